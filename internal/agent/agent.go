@@ -1,0 +1,113 @@
+// Package agent defines what hench asks of a coding agent, and holds the logic
+// that all agents share. Each agent has a subpackage.
+package agent
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/proc"
+)
+
+// Agent takes a prompt and a folder, and works until it has an answer.
+type Agent interface {
+	// Name is what users call it, such as "claude".
+	Name() string
+	// Check finds out, at no cost, whether the agent can be started.
+	// Its error says how to fix that.
+	Check(ctx context.Context) error
+	// Call makes one call. The reply holds whatever is known even beside an error,
+	// which is an *Error, proc.ErrTimeout, proc.ErrIdle, the context's cause,
+	// or anything else for an ordinary failure. Callers use Run.
+	Call(ctx context.Context, req Request) (Reply, error)
+}
+
+// Request is one call's input.
+type Request struct {
+	Prompt  string
+	Dir     string
+	Schema  Schema
+	Model   string // empty leaves the choice to the agent
+	Session string // a Reply.Session to go on from; empty starts afresh
+	Access  Access
+
+	Runner      proc.Runner // starts the agent's process
+	Env         []string    // KEY=value, added to the environment
+	Timeout     time.Duration
+	IdleTimeout time.Duration
+
+	Transcript io.Writer   // takes the agent's raw output, in whole lines
+	OnEvent    func(Event) // required; calls do not overlap
+}
+
+// Access is what the agent may do without asking.
+type Access struct {
+	// Open lifts every restriction. Otherwise the agent may edit files and run Commands.
+	Open bool
+	// Commands are the allowed starts of a shell command, such as "go" or "git diff".
+	Commands []string
+}
+
+// Schema says which optional fields the result is asked to have.
+type Schema struct {
+	Conventional bool // type and scope
+	Stop         bool // should_fully_stop
+}
+
+// Reply is one call's output.
+type Reply struct {
+	Result  *core.Result // nil when the agent gave none that fits the schema
+	Text    string       // its last message
+	Usage   core.Usage
+	Session string // empty when the agent cannot resume
+	Model   string // the model that served, where the agent tells
+	Turns   int
+	Denied  []string // shell commands that the agent was not allowed to run
+	// Overage is set when the provider billed the call as extra usage.
+	Overage *core.Limit
+}
+
+// EventKind tells an Event's fields apart.
+type EventKind int
+
+// The kinds of Event.
+const (
+	Text     EventKind = iota // the agent said Text
+	ToolCall                  // the agent called Tool; Text is its main argument
+	Spent                     // Usage is the running total of this call
+)
+
+// Event is something that the agent did during a call.
+type Event struct {
+	Kind  EventKind
+	Text  string
+	Tool  string
+	Usage core.Usage
+}
+
+// Class says what to do about an Error.
+type Class int
+
+// The classes of Error.
+const (
+	Transient Class = iota // try again after a pause
+	Limit                  // try again after the reset
+	Permanent              // no call will work until a person acts
+)
+
+// Error is a failure of the agent's provider or set-up, rather than of its work.
+type Error struct {
+	Class   Class
+	Message string    // the agent's own words
+	Fix     string    // for Permanent: what the user can do
+	Reset   time.Time // for Limit; zero when unknown
+}
+
+func (e *Error) Error() string {
+	if e.Fix == "" {
+		return e.Message
+	}
+	return e.Message + "\n" + e.Fix
+}

@@ -1,0 +1,170 @@
+// Package backlog is the source of work for `hench run`: tasks, their order and their claims.
+// Each file format has a subpackage that implements Store.
+package backlog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"hench/internal/core"
+)
+
+// Status is one of Rex's words for the state of a task.
+type Status string
+
+// The statuses.
+const (
+	Pending    Status = "pending"
+	InProgress Status = "in_progress"
+	Completed  Status = "completed"
+	Failing    Status = "failing"
+	Deferred   Status = "deferred"
+	Blocked    Status = "blocked"
+	Cancelled  Status = "cancelled"
+	Deleted    Status = "deleted"
+)
+
+// Priority ranks tasks.
+type Priority string
+
+// The priorities, highest first.
+const (
+	Critical Priority = "critical"
+	High     Priority = "high"
+	Medium   Priority = "medium"
+	Low      Priority = "low"
+)
+
+// Level is a task's place in the hierarchy.
+type Level string
+
+// The levels, outermost first.
+const (
+	LevelEpic    Level = "epic"
+	LevelFeature Level = "feature"
+	LevelTask    Level = "task"
+	LevelSubtask Level = "subtask"
+)
+
+// Task is one item of a backlog, at any level.
+type Task struct {
+	ID            core.ItemID
+	Level         Level
+	Title         string
+	Status        Status
+	Priority      Priority // Medium when the file gives none
+	Description   string
+	Body          string // hand-written text beside the fields, less any generated table
+	Criteria      []string
+	Tags          []string
+	BlockedBy     []core.ItemID
+	FailureReason string
+	Requirements  []Requirement
+	Run           json.RawMessage // the saved run block, not validated
+
+	Place    Place
+	Parent   *Task
+	Children []*Task // in the store's own order
+}
+
+// Requirement is a condition that a task and its descendants must meet.
+type Requirement struct {
+	Title    string   `json:"title"`
+	Category string   `json:"category"`
+	Priority Priority `json:"priority"`
+}
+
+// Place is a line of a file, whose path is from the project's root, with slashes.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Problem is a fault in a backlog that leaves the rest of it usable.
+type Problem struct {
+	Place   Place  `json:"place"`
+	Message string `json:"message"` // the cause and the way forward
+}
+
+func (p Problem) String() string { return p.Place.String() + ": " + p.Message }
+
+// Contents is a store as it was read. Later changes to the store do not alter it.
+type Contents struct {
+	Roots []*Task // duplicate ids are kept, for the caller to report
+	// Problems names each item that could not be read. It is missing from Roots, with its descendants.
+	Problems []Problem
+	// Incomplete holds the tasks that lost a child that way, and so must not count as done.
+	Incomplete map[*Task]bool
+}
+
+// Change edits a task. A nil field stays as it is.
+type Change struct {
+	Status           *Status
+	Title            *string
+	Priority         *Priority
+	Description      *string
+	Criteria         *[]string
+	Tags             *[]string
+	BlockedBy        *[]core.ItemID
+	FailureReason    *string
+	ResolutionType   *string
+	ResolutionDetail *string
+	// Started is when work began, for a task that has no start time and now gets one. Zero means now.
+	Started time.Time
+}
+
+// Edit is the effect of a write.
+type Edit struct {
+	Paths     []string      // written or removed, from the project's root, with slashes
+	Completed []core.ItemID // ancestors that were completed along with it
+}
+
+// LogEntry is one line of the execution log.
+type LogEntry struct {
+	Time   time.Time   `json:"timestamp"`
+	Event  string      `json:"event"`
+	ItemID core.ItemID `json:"itemId,omitempty"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// ErrNoTask says that no task has the id.
+var ErrNoTask = errors.New("no such task")
+
+// Store is a backlog on disk. Writes take the format's locks, re-read first,
+// and change only the bytes that must change.
+type Store interface {
+	// Paths lists the store's files and folders, from the project's root, with slashes.
+	Paths() []string
+	// Load reads the store. Reading it again costs little where little has changed.
+	Load() (*Contents, error)
+	// Add saves a new task under parent, or at the root when that is empty, and returns its id.
+	// Completed ancestors are opened again.
+	Add(parent core.ItemID, task Task) (core.ItemID, Edit, error)
+	// Update applies a change, with the time stamps and the effects on ancestors that a
+	// new status brings: they complete with their last child, and open again with it.
+	// It allows every move between statuses. Deleted removes the task with its descendants.
+	Update(id core.ItemID, change Change) (Edit, error)
+
+	// Checkpoint remembers the store as it is now, before an agent gets at it.
+	Checkpoint() (Checkpoint, error)
+
+	// Log appends to the execution log.
+	Log(entry LogEntry) error
+	// ReadLog returns the log's entries, oldest first.
+	ReadLog() ([]LogEntry, error)
+	// Workflow returns the project's own instructions for agents, if it has any.
+	Workflow() (string, error)
+}
+
+// Checkpoint is a store's state from before an attempt.
+type Checkpoint interface {
+	// Repair undoes what only a tool may do, where the log shows that no tool did it:
+	// it brings back items and files that are gone or broken, takes back completions,
+	// and gives current the status that it had. Other edits stay.
+	// It returns one sentence for each thing that it undid.
+	Repair(current core.ItemID) ([]string, error)
+}

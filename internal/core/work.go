@@ -1,0 +1,76 @@
+// Package core holds the types that every part of hench shares, and Step,
+// the pure function that decides what a run does next.
+package core
+
+// ItemID names one piece of work within its source.
+type ItemID string
+
+// Item is a piece of work: a task of a backlog, or the next step toward an objective.
+type Item struct {
+	ID    ItemID `json:"id"`
+	Title string `json:"title"`
+	// Failures counts the attempts that earlier runs spent on it without success.
+	Failures int `json:"failures,omitempty"`
+}
+
+// Result is what an agent answers at the end of an attempt.
+type Result struct {
+	Success   bool     `json:"success"`
+	Summary   string   `json:"summary"`
+	Changes   []string `json:"key_changes_made"`
+	Learnings []string `json:"key_learnings"`
+	// Type and Scope are the parts of a conventional commit subject.
+	Type  string `json:"type,omitempty"`
+	Scope string `json:"scope,omitempty"`
+	// Stop says that the objective's stop condition is met.
+	Stop bool `json:"should_fully_stop,omitempty"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes of an attempt.
+const (
+	Landed      Outcome = "landed"
+	Finished    Outcome = "finished"    // the stop condition was met, with nothing to land
+	NoChange    Outcome = "no-change"   // the agent claimed success and changed nothing
+	GaveUp      Outcome = "gave-up"     // the agent said that it failed
+	AgentError  Outcome = "agent-error" // the agent crashed, gave no result or left unusable work
+	TimedOut    Outcome = "timed-out"
+	HookFailed  Outcome = "hook-failed"
+	GateFailed  Outcome = "gate-failed"
+	Limited     Outcome = "limited"     // a usage limit
+	Unavailable Outcome = "unavailable" // a lost network or an overloaded provider
+	Rejected    Outcome = "rejected"    // a permanent error, such as an expired login
+	Interrupted Outcome = "interrupted" // a stop, a cap or a crash cut it short
+)
+
+// Failed reports whether the outcome uses up one of an item's attempts.
+func (o Outcome) Failed() bool {
+	switch o {
+	case NoChange, GaveUp, AgentError, TimedOut, HookFailed, GateFailed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Counted reports whether the attempt ran to a verdict, good or bad.
+func (o Outcome) Counted() bool { return o == Landed || o == Finished || o.Failed() }
+
+// Proof is what the gate showed about work that landed.
+type Proof string
+
+// The kinds of proof.
+const (
+	Tested   Proof = "tested"
+	Flaky    Proof = "flaky"    // the gate failed, then passed on the same tree
+	Untested Proof = "untested" // there was no gate, or it has never passed
+)
+
+// Hold is an agent's request to complete its task, kept until the gate has decided.
+type Hold struct {
+	ResolutionType   string `json:"resolutionType,omitempty"`
+	ResolutionDetail string `json:"resolutionDetail,omitempty"`
+	RequestedAt      string `json:"requestedAt,omitempty"`
+}

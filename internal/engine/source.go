@@ -1,0 +1,111 @@
+// Package engine carries out the commands of core.Step in a git checkout.
+package engine
+
+import (
+	"io"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+// Source gives the next piece of work and takes its outcome. Calls do not overlap.
+//
+// For each item the engine calls Next, then for each attempt Assign, Inspect,
+// perhaps Message and Complete, and Record; and at last Release.
+type Source interface {
+	// Paths lists the files and folders that the source keeps in the checkout,
+	// from the repo's root, with slashes. Changes there are never an attempt's work
+	// and are never rolled back; they go into the next commit.
+	Paths() []string
+
+	// Next takes the next item that is ready and not in skip, or returns nil.
+	Next(skip []core.ItemID) (*Selection, error)
+	// Assign says what the attempt's agent is to do.
+	Assign(a *Attempt) (Assignment, error)
+	// Inspect is called once the agent has ended, however it did.
+	// It undoes what the agent may not do to the source's files.
+	Inspect(a *Attempt) (Inspection, error)
+	// Message returns the commit message for the attempt's work.
+	Message(a *Attempt) Message
+	// Complete marks the item done in the source's files, just before the commit,
+	// and returns the paths that it wrote or removed, from the repo's root.
+	Complete(a *Attempt) ([]string, error)
+	// Reopen undoes Complete, and any completion that the agent wrote itself, for work
+	// that did not land. After a crash it is called by the next run, with only Item and Started set.
+	Reopen(a *Attempt) error
+	// Record takes the outcome of an attempt.
+	Record(a *Attempt) error
+	// Release gives the item back, done or not.
+	Release(id core.ItemID) error
+}
+
+// Selection is the item to work on next.
+type Selection struct {
+	Item core.Item
+	// Remaining counts the open items that the run may yet take, this one included.
+	// It is 0 for a source with no end.
+	Remaining int
+}
+
+// Attempt is one try at one item. The engine fills it in as the attempt goes on.
+type Attempt struct {
+	ID      string // names its record
+	RunID   string
+	Item    core.Item
+	Number  int // 1 for the item's first; an attempt that was not counted does not use up its number
+	Started time.Time
+	Agent   string
+
+	// Gate is the command that will judge the work, or empty for none.
+	Gate string
+	// StartFailure is the gate's digest for the commit that the attempt starts from, if it fails there.
+	StartFailure string
+	// Repair is set when the checkout holds an earlier attempt's work that a check refused.
+	Repair *Refusal
+	// Resumed says that the checkout holds this attempt's own partial work, from before a wait.
+	Resumed bool
+
+	// From the agent's end on:
+	Model  string
+	Result core.Result
+	// Subjects holds the repo's recent commit subjects, newest first.
+	Subjects []string
+
+	// For Record:
+	Outcome core.Outcome
+	Detail  string // why it failed: the digest, or the error's text
+	Commit  string // what landed
+	Shelf   string // where its work went, if it was shelved at once
+}
+
+// Refusal is a check's verdict against some work.
+type Refusal struct {
+	By     core.Outcome `json:"by"` // core.GateFailed or core.HookFailed
+	Digest string       `json:"digest"`
+}
+
+// Assignment is what a source asks of the agent.
+type Assignment struct {
+	Prompt string
+	Schema agent.Schema
+	Env    []string // KEY=value for the agent, the hooks and the gate
+	// Output, if set, takes a copy of the agent's raw output. The engine closes it.
+	Output io.WriteCloser
+}
+
+// Inspection is what a source found after the agent ended.
+type Inspection struct {
+	// Hold is the agent's request, made through a tool, to complete the item.
+	Hold *core.Hold
+}
+
+// Message is a commit message. The engine adds the agent's own messages and its labels.
+type Message struct {
+	Subject  string // one line
+	Body     string
+	Trailers []string // "Key: value"
+	// StatusSubject replaces Subject in a commit that holds nothing but the completion,
+	// which follows work that the agent has already pushed.
+	StatusSubject string
+}
