@@ -1,0 +1,35 @@
+package backlog
+
+import (
+	"errors"
+
+	"hench/internal/core"
+)
+
+// Claim says that a worktree is working on a task.
+type Claim struct {
+	Worktree string
+	PID      int
+	Mine     bool       // it is this worktree's
+	Run      bool       // a live run has it, and holds completion until its gate has decided
+	Hold     *core.Hold // the request to complete the task, if one was made
+}
+
+// ErrClaimed says that another worktree, or another run in this one, has the task.
+var ErrClaimed = errors.New("task is claimed")
+
+// Claims are the claims of all the worktrees of a repo, as one of them sees them.
+type Claims interface {
+	// Live returns the claims that have not lapsed.
+	Live() (map[core.ItemID]Claim, error)
+	// Take claims a task for this process's run, with no held completion. It may fail with ErrClaimed.
+	Take(id core.ItemID) error
+	// Renew puts off the expiry of a claim, and keeps its held completion.
+	Renew(id core.ItemID) error
+	// Release drops this worktree's claim, unless another process's run has it.
+	Release(id core.ItemID) error
+	// Hold stores a request to complete the task if a run of this worktree has it, and reports whether it did.
+	Hold(id core.ItemID, hold core.Hold) (held bool, err error)
+	// Mark claims a task for work outside a run.
+	Mark(id core.ItemID) error
+}
