@@ -1,0 +1,109 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"hench":  main,
+		"claude": standInAgent,
+	})
+}
+
+// TestScripts runs each story in testdata/script. A story starts in $WORK/repo, which holds
+// its files from repo/ and is not yet a repository; `newrepo` makes it one and commits them.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:   "testdata/script",
+		Setup: setUp,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"newrepo":   newRepo,
+			"exits":     exits,
+			"json":      checkJSON,
+			"setenvout": setEnvFromStdout,
+			"await":     await,
+		},
+	})
+}
+
+func setUp(env *testscript.Env) error {
+	home := filepath.Join(env.WorkDir, "home")
+	env.Cd = filepath.Join(env.WorkDir, "repo")
+	env.Setenv("HOME", home)
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
+	for _, dir := range []string{home, env.Cd} {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
+	config := "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+	return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o666)
+}
+
+func newRepo(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("git", "init", "-q"))
+	ts.Check(ts.Exec("git", "add", "-A"))
+	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", "Start the project"))
+}
+
+// exits CODE PROGRAM ARGS... is exec with an exact exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := err.(*exec.ExitError) //nolint:errorlint // Exec does not wrap it
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+}
+
+// json FILE PATH WANT compares the value at a gjson path. FILE may be stdout.
+func checkJSON(ts *testscript.TestScript, neg bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !gjson.Valid(text) && !strings.HasPrefix(args[1], "..") {
+		ts.Fatalf("%s is not JSON", args[0])
+	}
+	if got := gjson.Get(text, args[1]).String(); (got == args[2]) == neg {
+		ts.Fatalf("%s is %q; compared with %q", args[1], got, args[2])
+	}
+}
+
+// setenvout NAME [PATH] saves the last standard output, or the value at a gjson path in it.
+func setEnvFromStdout(ts *testscript.TestScript, _ bool, args []string) {
+	value := strings.TrimSpace(ts.ReadFile("stdout"))
+	if len(args) > 1 {
+		value = gjson.Get(value, args[1]).String()
+	}
+	if value == "" {
+		ts.Fatalf("nothing to save in %s", args[0])
+	}
+	ts.Setenv(args[0], value)
+}
+
+// await GLOB [TEXT] waits until a file exists and holds the text.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		paths, _ := filepath.Glob(ts.MkAbs(args[0]))
+		for _, path := range paths {
+			if data, err := os.ReadFile(path); err == nil && strings.Contains(string(data), strings.Join(args[1:], " ")) {
+				return
+			}
+		}
+	}
+	ts.Fatalf("gave up waiting for %v", args)
+}

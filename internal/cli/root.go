@@ -1,0 +1,97 @@
+// Package cli is hench's command line. Each command parses, resolves, wires up and prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/proc"
+	"hench/internal/settings"
+)
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// Main runs the command line and returns its exit code.
+func Main() int {
+	proc.ServeIfKeeper()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.rootCommand()
+	markUsageErrors(root)
+	err := root.ExecuteContext(context.Background())
+	if err != nil && err.Error() != "" {
+		a.notef("%s: %v", root.Name(), err)
+	}
+	return exitCode(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hench",
+		Short: "Run coding agents unattended in a git repo",
+		Example: `  hench init
+  hench task add "Reject expired coupons"
+  hench run --loop`,
+		Version: version(),
+	}
+	root.AddCommand(a.initCommand(), a.taskCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "0.0.0-dev"
+}
+
+// markUsageErrors gives every mistake in a command line exit code 2, and a suggestion where there is one.
+func markUsageErrors(cmd *cobra.Command) {
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	cmd.SetFlagErrorFunc(flagError)
+	if !cmd.Runnable() {
+		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, helpOrUnknownCommand
+	} else if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return refusef("%w\nUsage: %s", err, cmd.UseLine())
+			}
+			return refuse(errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		markUsageErrors(sub)
+	}
+}
+
+func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return refusef("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), near[0])
+	}
+	return refusef("unknown command %q\nSee `%s --help`.", args[0], cmd.CommandPath())
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if near := settings.Nearest(name, names); near != "" {
+			return refusef("%w\nDid you mean --%s?", err, near)
+		}
+	}
+	return refusef("%w\nSee `%s --help`.", err, cmd.CommandPath())
+}

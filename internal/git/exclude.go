@@ -1,0 +1,48 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// Exclude hides patterns from git in every checkout, without touching a tracked file.
+// A pattern that is listed already is not added again.
+func (r *Repo) Exclude(patterns ...string) error {
+	path := filepath.Join(r.CommonDir, "info", "exclude")
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text := string(old)
+	for _, pattern := range patterns {
+		if slices.Contains(strings.Split(strings.ReplaceAll(text, "\r", ""), "\n"), pattern) {
+			continue
+		}
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		text += pattern + "\n"
+	}
+	if text == string(old) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := maybe.WriteFile(path, []byte(text), 0o666); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+// QuotePattern makes an ignore pattern that matches just the given path.
+func QuotePattern(path string) string {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, "\n", `?`).Replace(path)
+}

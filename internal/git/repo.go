@@ -1,0 +1,136 @@
+// Package git is the only package that runs git.
+// It uses the real program, so that users' hooks, signing, filters and config apply.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"hench/internal/proc"
+)
+
+// DefaultTimeout bounds one git command, with its hooks, signing or network traffic.
+const DefaultTimeout = 10 * time.Minute
+
+// ErrNoRepo says that a folder is in no git work tree.
+var ErrNoRepo = errors.New("not a git repository")
+
+// Repo is one checkout of a repository. Its paths are absolute.
+type Repo struct {
+	Root      string
+	GitDir    string // this checkout's own
+	CommonDir string // shared by all checkouts
+	Timeout   time.Duration
+
+	hooksDir string
+	index    string // set on a view with an index of its own
+}
+
+// Open finds the checkout that holds dir.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	r := &Repo{Root: dir, Timeout: DefaultTimeout}
+	out, err := r.text(ctx, "rev-parse", "--path-format=absolute",
+		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks")
+	if _, ok := errors.AsType[*proc.StartError](err); ok {
+		return nil, fmt.Errorf("%w\nInstall git 2.36 or later and put it on PATH", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoRepo, err)
+	}
+	paths := strings.Split(out, "\n")
+	if len(paths) != 4 {
+		return nil, fmt.Errorf("cannot work in %q: hench needs git 2.36 or later, and a path with no line break", dir)
+	}
+	r.Root, r.GitDir, r.CommonDir, r.hooksDir = paths[0], paths[1], paths[2], paths[3]
+	return r, nil
+}
+
+// Error is a git command that failed.
+type Error struct {
+	Command string
+	Stderr  string
+	Err     error
+}
+
+func (e *Error) Error() string {
+	if _, exited := errors.AsType[*proc.ExitError](e.Err); exited && e.Stderr != "" {
+		return fmt.Sprintf("git %s: %s", e.Command, e.Stderr)
+	}
+	return strings.TrimSpace(fmt.Sprintf("git %s: %v\n%s", e.Command, e.Err, e.Stderr))
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// saidNo reports whether git answered a question with exit code 1.
+func saidNo(err error) bool {
+	exit, ok := errors.AsType[*proc.ExitError](err)
+	return ok && exit.Code == 1
+}
+
+// call is one git command.
+type call struct {
+	args   []string
+	stdin  string
+	env    []string
+	runner proc.Runner // nil starts git directly
+	output io.Writer   // takes both streams, in place of the return value
+}
+
+func (r *Repo) exec(ctx context.Context, c call) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := proc.Command{
+		Args:    append([]string{"git"}, c.args...),
+		Dir:     r.Root,
+		Env:     append([]string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, c.env...),
+		Unset:   LocationVariables(),
+		Stdout:  &stdout,
+		Stderr:  &stderr,
+		Timeout: r.Timeout,
+	}
+	if r.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
+	}
+	if c.output != nil {
+		cmd.Stdout, cmd.Stderr = c.output, c.output
+	}
+	if c.runner == nil {
+		c.runner = proc.Direct{}
+	}
+	if err := c.runner.Run(ctx, cmd); err != nil {
+		return stdout.String(), &Error{Command: c.args[0], Stderr: strings.TrimSpace(stderr.String()), Err: err}
+	}
+	return stdout.String(), nil
+}
+
+// LocationVariables names the environment variables that would point git at
+// another checkout, as they do when hench is started from a hook or an alias.
+func LocationVariables() []string {
+	return []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
+}
+
+func (r *Repo) run(ctx context.Context, args ...string) error {
+	_, err := r.exec(ctx, call{args: args})
+	return err
+}
+
+// text returns a command's output less its last line break.
+func (r *Repo) text(ctx context.Context, args ...string) (string, error) {
+	out, err := r.exec(ctx, call{args: args})
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// split cuts output into the records that sep ends or separates.
+func split(out, sep string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, sep), sep)
+}
