@@ -1,0 +1,10 @@
+//go:build unix && !linux
+
+package proc
+
+import "syscall"
+
+// newSession sets no parent-death signal, which these systems lack.
+func newSession(syscall.Signal) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true}
+}

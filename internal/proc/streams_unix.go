@@ -1,0 +1,45 @@
+//go:build unix
+
+package proc
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+)
+
+// pipeCapacity is the most that a command can leave unread in a pipe.
+const pipeCapacity = 1 << 20
+
+// readPipe delivers output until its end or, after stopReading, until the pipe is empty.
+func readPipe(r *os.File, buf []byte, deliver func([]byte)) {
+	for {
+		n, err := r.Read(buf)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+		if err != nil {
+			return
+		}
+		deliver(buf[:n])
+	}
+
+	raw, err := r.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		// The bound keeps a surviving descendant from holding the command open by writing.
+		for left := pipeCapacity; left > 0; {
+			n, _ := syscall.Read(int(fd), buf) // does not block: os.Pipe saw to that
+			if n <= 0 {
+				return
+			}
+			deliver(buf[:n])
+			left -= n
+		}
+	})
+}
+
+func stopReading(r *os.File) { _ = r.SetReadDeadline(time.Unix(1, 0)) }
