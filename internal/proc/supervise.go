@@ -5,8 +5,15 @@ import (
 	"time"
 )
 
-// grace is how long a process has between being asked to end and being killed.
-const grace = 2 * time.Second
+const (
+	// grace is how long a process has between being asked to end and being killed.
+	grace = 2 * time.Second
+	// killPatience is how long a killed process is waited for. One that is stuck
+	// in the kernel, or belongs to another user, may never go.
+	killPatience = 5 * time.Second
+	// keeperPatience is how long a keeper may take over both.
+	keeperPatience = grace + killPatience + 5*time.Second
+)
 
 // An executor starts a program and returns once it has exited,
 // ending it early if the context is cancelled. Its errors are those of [Runner].

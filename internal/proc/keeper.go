@@ -1,0 +1,69 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// ErrKeeperGone says that a keeper was closed or killed, and runs nothing more.
+var ErrKeeperGone = errors.New("the keeper process has ended")
+
+// KeeperOptions configures [StartKeeper].
+type KeeperOptions struct {
+	// Lock is a file to hold until the last process is gone; empty for no lock.
+	// It and its folder are made when missing.
+	Lock string
+}
+
+// Keeper runs commands one at a time through a process that outlives hench
+// just long enough to end them. When Run returns, the command's descendants are gone:
+// all of them on Linux, and those in its process group on other Unix systems.
+type Keeper struct {
+	process     *keeperProcess
+	previousEnd time.Time
+	turn        chan struct{} // full while a command runs
+	close       func() error
+}
+
+// StartKeeper takes the lock and starts a keeper. The program must call [ServeIfKeeper].
+//
+// If a live hench holds the lock, the error is a *LockedError.
+// If a dead one's keeper does, StartKeeper waits for it to finish.
+func StartKeeper(opts KeeperOptions) (*Keeper, error) {
+	k := &Keeper{turn: make(chan struct{}, 1)}
+	var held *lock
+	var err error
+	if opts.Lock != "" {
+		if held, k.previousEnd, err = acquireLock(opts.Lock); err != nil {
+			return nil, err
+		}
+	}
+	if k.process, err = startKeeperProcess(held); err != nil {
+		return nil, errors.Join(fmt.Errorf("start the keeper: %w", err), held.release())
+	}
+	k.close = sync.OnceValue(func() error { return errors.Join(k.process.stop(), held.release()) })
+	return k, nil
+}
+
+// Run implements [Runner]. Beyond that contract, it may fail with [ErrKeeperGone].
+// A command's deadlines count from its turn.
+func (k *Keeper) Run(ctx context.Context, cmd Command) error {
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+		return supervise(ctx, cmd, k.process.execute)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// PreviousEnd is the latest time at which a process of the lock's previous holder
+// can have been alive. It is zero if there was no such holder.
+func (k *Keeper) PreviousEnd() time.Time { return k.previousEnd }
+
+// Close ends the command that is running, if any, and releases the lock.
+// It may be called more than once.
+func (k *Keeper) Close() error { return k.close() }
