@@ -4,6 +4,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -19,9 +20,19 @@ type Agent interface {
 	// Its error says how to fix that.
 	Check(ctx context.Context) error
 	// Call makes one call. The reply holds whatever is known even beside an error,
-	// which is an *Error, proc.ErrTimeout, proc.ErrIdle, the context's cause,
-	// or anything else for an ordinary failure. Callers use Run.
+	// which is an *Error, ErrNoSession, proc.ErrTimeout, proc.ErrIdle, the context's
+	// cause, or anything else for an ordinary failure. Callers use Run.
 	Call(ctx context.Context, req Request) (Reply, error)
+}
+
+// ErrNoSession says that a call did no work because Request.Session could not be resumed.
+var ErrNoSession = errors.New("the session cannot be resumed")
+
+// Options are the user's choices for an agent that is a program.
+type Options struct {
+	Path string           // empty is the usual name, on PATH
+	Args []string         // extra arguments, which go first
+	Now  func() time.Time // for reading reset times; nil is time.Now
 }
 
 // Request is one call's input.

@@ -1,0 +1,180 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+// maxUnauthorized is how many 401s in a row end a call. The CLI would retry
+// for minutes, but only its first retry can help, by refreshing the login.
+const maxUnauthorized = 2
+
+// stream is what the output of one call has said so far.
+type stream struct {
+	req   agent.Request
+	now   func() time.Time
+	reply agent.Reply
+	meter meter
+
+	began        bool        // the CLI got as far as a session
+	succeeded    bool        // a result event said so
+	failure      *failure    // the CLI's own last word on what went wrong, unless it has recovered
+	limit        *core.Limit // the window is spent, and no overage pays for more
+	unauthorized int
+}
+
+func newStream(req agent.Request, now func() time.Time) *stream {
+	return &stream{req: req, now: now, meter: meter{resumed: req.Session != ""}}
+}
+
+// read takes in one line, and reports whether the call's outcome is known.
+func (s *stream) read(line []byte) (done bool) {
+	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
+		return false
+	}
+	var e event
+	if err := json.Unmarshal(line, &e); err != nil {
+		// A field of an unexpected type leaves the others good.
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
+			return false
+		}
+	}
+	s.reply.Session = cmp.Or(e.Session, s.reply.Session)
+
+	switch e.Type {
+	case "system":
+		s.readSystem(&e)
+	case "assistant":
+		s.readAssistant(&e)
+	case "rate_limit_event":
+		s.readRateLimit(e.RateLimit)
+	case "result":
+		s.readResult(&e)
+		// A success with no answer may be followed by another, once background work has ended.
+		return !s.succeeded || s.reply.Result != nil
+	}
+	return s.unauthorized >= maxUnauthorized
+}
+
+func (s *stream) readSystem(e *event) {
+	switch e.Subtype {
+	case "init":
+		s.began = true
+		s.reply.Model = cmp.Or(s.reply.Model, e.Model)
+	case "api_retry":
+		s.failure = &failure{code: e.Error, status: e.RetryStatus, retrying: true}
+		if e.RetryStatus == http.StatusUnauthorized {
+			s.unauthorized++
+		}
+	}
+}
+
+func (s *stream) readAssistant(e *event) {
+	s.began = true
+	own := e.ParentToolUse == ""
+	if e.Error != "" || e.Message.Model == syntheticModel {
+		if own && len(e.Message.Content) > 0 {
+			s.failure = &failure{code: e.Error, status: e.Status, text: e.Message.Content[0].Text}
+		}
+		return
+	}
+
+	s.failure, s.unauthorized = nil, 0
+	if own {
+		s.reply.Model = cmp.Or(e.Message.Model, s.reply.Model)
+	}
+	for _, b := range e.Message.Content {
+		switch {
+		case b.Type == "text" && strings.TrimSpace(b.Text) != "":
+			if own {
+				s.reply.Text = b.Text
+			}
+			s.req.OnEvent(agent.Event{Kind: agent.Text, Text: b.Text})
+		case b.Type == "tool_use" && b.Name != "StructuredOutput":
+			s.req.OnEvent(agent.Event{Kind: agent.ToolCall, Tool: b.Name, Text: b.Input.main()})
+		}
+	}
+	if s.meter.count(e.Message) {
+		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total()})
+	}
+}
+
+func (s *stream) readRateLimit(r rateLimit) {
+	s.limit = nil
+	if !r.Overage && r.Status != "rejected" {
+		return
+	}
+	limit := &core.Limit{Reset: agent.ParseReset(strings.Trim(string(r.ResetsAt), `"`), s.now())}
+	if r.Overage {
+		s.reply.Overage = limit
+	} else {
+		s.limit = limit
+	}
+}
+
+func (s *stream) readResult(e *event) {
+	s.reply.Turns += e.Turns
+	for _, d := range e.Denials {
+		if command := d.Input.Command; command != "" && !slices.Contains(s.reply.Denied, command) {
+			s.reply.Denied = append(s.reply.Denied, command)
+		}
+	}
+	if s.meter.settle(e.bill) {
+		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total()})
+	}
+
+	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
+		s.succeeded = s.reply.Result != nil
+		s.failure = s.failureOf(e)
+		return
+	}
+	s.succeeded, s.failure = true, nil
+	s.reply.Text = cmp.Or(e.Result, s.reply.Text)
+	if result := s.req.Schema.Parse(e.Output); result != nil {
+		s.reply.Result = result
+	} else if s.reply.Result == nil {
+		s.reply.Result = s.req.Schema.Find(s.reply.Text)
+	}
+}
+
+// failureOf joins a failed result with the error message that came before it.
+func (s *stream) failureOf(e *event) *failure {
+	var earlier failure
+	if s.failure != nil {
+		earlier = *s.failure
+	}
+	if s.saidByModel(e.Result) {
+		e.Result = ""
+	}
+	return &failure{
+		code:    earlier.code,
+		status:  cmp.Or(e.Status, earlier.status),
+		text:    cmp.Or(e.Result, strings.Join(e.Errors, "\n"), earlier.text),
+		subtype: e.Subtype,
+	}
+}
+
+// saidByModel reports whether an error's text only repeats the model's last message.
+func (s *stream) saidByModel(text string) bool {
+	return strings.TrimSpace(text) == strings.TrimSpace(s.reply.Text)
+}
+
+// usage is the call's usage, given how it ended.
+func (s *stream) usage(err error) core.Usage {
+	_, refused := errors.AsType[*agent.Error](err)
+	_, exited := errors.AsType[*agent.ExitError](err)
+	neverAsked := refused || errors.Is(err, agent.ErrNoSession) || (exited && !s.began)
+	if neverAsked && s.meter.idle() {
+		return core.Usage{}
+	}
+	return s.meter.total()
+}

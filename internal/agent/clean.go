@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+)
+
+// The most that is kept of an agent's words, in bytes, and of its lists, in items.
+const (
+	maxName    = 200
+	maxItem    = 2 << 10
+	maxMessage = 16 << 10
+	maxItems   = 100
+)
+
+// cleaner makes an agent's words fit for records, commits and later prompts.
+type cleaner struct{ keys Redactor }
+
+func (c cleaner) reply(r Reply) Reply {
+	r.Text = c.text(r.Text, maxMessage)
+	r.Model = c.text(r.Model, maxName)
+	r.Denied = c.list(r.Denied)
+	if r.Result != nil {
+		r.Result = &core.Result{
+			Success:   r.Result.Success,
+			Summary:   c.text(r.Result.Summary, maxItem),
+			Changes:   c.list(r.Result.Changes),
+			Learnings: c.list(r.Result.Learnings),
+			Type:      c.text(r.Result.Type, maxName),
+			Scope:     c.text(r.Result.Scope, maxName),
+			Stop:      r.Result.Stop,
+		}
+	}
+	return r
+}
+
+func (c cleaner) event(e Event) Event {
+	e.Text = c.text(e.Text, maxItem)
+	e.Tool = c.text(e.Tool, maxName)
+	return e
+}
+
+func (c cleaner) error(err error) error {
+	if err == nil {
+		return nil
+	}
+	if sorted, ok := errors.AsType[*Error](err); ok {
+		cleaned := *sorted
+		cleaned.Message = c.text(sorted.Message, maxMessage)
+		return &cleaned
+	}
+	if text := c.text(err.Error(), maxMessage); text != err.Error() {
+		return &cleanedError{text, err}
+	}
+	return err
+}
+
+// list also leaves out repeats.
+func (c cleaner) list(items []string) []string {
+	var kept []string
+	for _, item := range items {
+		if item = c.text(item, maxItem); len(kept) < maxItems && !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func (c cleaner) text(s string, limit int) string {
+	// Redact first: a key that is cut in half is no longer recognised.
+	s = c.keys.Replace(s)
+	if len(s) > limit {
+		s = strings.ToValidUTF8(s[:limit], "") + "…"
+	}
+	// Git refuses a NUL in a commit message.
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
+}
+
+// cleanedError rewords an error and keeps its identity.
+type cleanedError struct {
+	text string
+	err  error
+}
+
+func (e *cleanedError) Error() string { return e.text }
+func (e *cleanedError) Unwrap() error { return e.err }

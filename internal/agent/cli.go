@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"hench/internal/proc"
+)
+
+const (
+	maxLine      = 16 << 20
+	exitGrace    = 2 * time.Second // for an agent that has said its last to save its session
+	checkTimeout = 30 * time.Second
+)
+
+var errLingered = errors.New("did not exit after its result")
+
+// CLI is an agent's program that takes a prompt on standard input and prints a line per event.
+type CLI struct {
+	Name    string   // the agent's name, and the program's unless Path is set
+	Path    string   // the user's choice of program
+	Install string   // a sentence on how to get the program
+	Unset   []string // variables that it must not inherit
+}
+
+// Check finds out whether the program starts. Its error is Permanent.
+func (c CLI) Check(ctx context.Context) error {
+	var stdout, stderr tail
+	err := proc.Direct{}.Run(ctx, proc.Command{
+		Args: []string{c.program(), "--version"}, Unset: c.Unset,
+		Stdout: &stdout, Stderr: &stderr, Timeout: checkTimeout,
+	})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		keys := NewRedactor(os.Environ())
+		err = newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
+	}
+	return c.unusable(err)
+}
+
+// Run runs the program with args for one request. It copies each line of output
+// to the transcript and gives it to read, which must not keep it. Once read reports
+// that the outcome is known, the program has a moment to exit and is then ended,
+// which is no error.
+//
+// The error is an *ExitError, a Permanent *Error for a program that cannot start,
+// a deadline of proc, the context's cause or the transcript's error.
+func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line []byte) (done bool)) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	keys := NewRedactor(append(os.Environ(), req.Env...))
+	record := func(line []byte) {
+		if req.Transcript == nil {
+			return
+		}
+		if _, err := req.Transcript.Write(keys.ReplaceBytes(line)); err != nil {
+			stop(fmt.Errorf("write the transcript: %w", err))
+		}
+	}
+	var grace *time.Timer
+	lines := lineSplitter{
+		limit: maxLine,
+		onLine: func(line []byte) {
+			if !utf8.Valid(line) {
+				line = bytes.ToValidUTF8(line, []byte("?"))
+			}
+			record(line)
+			if read(line) && grace == nil {
+				grace = time.AfterFunc(exitGrace, func() { stop(errLingered) })
+			}
+		},
+		onDrop: func(size int64) {
+			record(fmt.Appendf(nil, `{"type":"hench","note":"dropped a line of %d bytes"}`+"\n", size))
+		},
+	}
+
+	var stdout, stderr tail
+	err := req.Runner.Run(ctx, proc.Command{
+		Args: append([]string{c.program()}, args...), Dir: req.Dir, Env: req.Env, Unset: c.Unset,
+		Stdin: strings.NewReader(req.Prompt), Stdout: io.MultiWriter(&lines, &stdout), Stderr: &stderr,
+		Timeout: req.Timeout, IdleTimeout: req.IdleTimeout,
+	})
+	lines.flush()
+
+	if grace != nil {
+		grace.Stop()
+		if errors.Is(err, errLingered) || errors.Is(err, proc.ErrTimeout) || errors.Is(err, proc.ErrIdle) {
+			return nil
+		}
+	}
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		return newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
+	}
+	if _, ok := errors.AsType[*proc.StartError](err); ok {
+		return c.unusable(err)
+	}
+	return err
+}
+
+func (c CLI) program() string {
+	if c.Path == "" {
+		return c.Name
+	}
+	// A relative path starts from the user's folder, not from each workspace.
+	if abs, err := filepath.Abs(c.Path); err == nil && filepath.Base(c.Path) != c.Path {
+		return abs
+	}
+	return c.Path
+}
+
+func (c CLI) unusable(err error) *Error {
+	return &Error{Class: Permanent, Message: fmt.Sprintf("%s cannot be run: %v", c.Name, err), Fix: c.Install}
+}
+
+// HasFlag reports whether args hold one of the flags, bare or as --flag=value.
+func HasFlag(args []string, flags ...string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(flags, name)
+	})
+}

@@ -1,0 +1,84 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// How much of the end of an agent's output an ExitError draws on, in bytes.
+const (
+	tailSize  = 4000
+	quoteSize = 400
+)
+
+// ExitError is an agent's exit with a code other than 0.
+type ExitError struct {
+	Agent  string
+	Code   int
+	Stderr string   // its end
+	Errors []string // the texts of the error events at the end of stdout
+
+	// quote is the end of stdout. It may be the model's words, so adapters cannot sort by it.
+	quote string
+}
+
+func newExitError(agent string, code int, stdout, stderr string) *ExitError {
+	e := &ExitError{Agent: agent, Code: code, Stderr: stderr, quote: lastBytes(stdout, quoteSize)}
+	for line := range strings.Lines(stdout) {
+		if text := errorText(line); text != "" && !slices.Contains(e.Errors, text) {
+			e.Errors = append(e.Errors, text)
+		}
+	}
+	return e
+}
+
+func (e *ExitError) Error() string {
+	detail := strings.TrimSpace(e.Stderr + "\n" + cmp.Or(strings.Join(e.Errors, "\n"), e.quote))
+	if detail == "" {
+		return fmt.Sprintf("%s exited with code %d and produced no output", e.Agent, e.Code)
+	}
+	return fmt.Sprintf("%s exited with code %d: %s", e.Agent, e.Code, detail)
+}
+
+// errorText returns the message of a line that is an error event, in any of the agents' shapes.
+func errorText(line string) string {
+	if !gjson.Valid(line) {
+		return ""
+	}
+	event := gjson.Parse(line)
+	paths := []string{"error", "error.message"}
+	if event.Get("is_error").Type == gjson.True || event.Get("type").Str == "error" {
+		paths = append(paths, "result", "message", "errors.0", "subtype")
+	}
+	for _, path := range paths {
+		if text := strings.TrimSpace(event.Get(path).Str); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// tail is a writer that keeps the end of what it is given.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	// Keep more than is shown, so that a key which straddles the cut is still recognised.
+	const keep = 4 * tailSize
+	t.kept = append(t.kept, p[max(0, len(p)-keep):]...)
+	if len(t.kept) > 2*keep {
+		t.kept = slices.Delete(t.kept, 0, len(t.kept)-keep)
+	}
+	return len(p), nil
+}
+
+func (t *tail) text(keys Redactor) string {
+	return lastBytes(keys.Replace(string(t.kept)), tailSize)
+}
+
+func lastBytes(s string, n int) string {
+	return strings.TrimSpace(strings.ToValidUTF8(s[max(0, len(s)-n):], "\uFFFD"))
+}

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/core"
+)
+
+const (
+	// maxSearched is how much of the end of a message Find looks at. No model says more at once.
+	maxSearched = 4 << 20
+	// maxRead is how many bytes Find reads over all its candidates,
+	// which would otherwise be quadratic in nested or unclosed objects.
+	maxRead = 8 * maxSearched
+)
+
+// Parse reads a result from one JSON object, or returns nil.
+// It insists only on a boolean success and a string summary:
+// finished work is not thrown away over the form of its report.
+func (s Schema) Parse(object []byte) *core.Result {
+	if !json.Valid(object) {
+		return nil
+	}
+	fields := gjson.ParseBytes(object)
+	success, summary := fields.Get("success"), fields.Get("summary")
+	if !success.IsBool() || summary.Type != gjson.String {
+		return nil
+	}
+	return &core.Result{
+		Success:   success.Bool(),
+		Summary:   summary.Str,
+		Changes:   lenientList(fields.Get("key_changes_made")),
+		Learnings: lenientList(fields.Get("key_learnings")),
+		Type:      fields.Get("type").Str,
+		Scope:     fields.Get("scope").Str,
+		Stop:      s.Stop && fields.Get("should_fully_stop").Type == gjson.True,
+	}
+}
+
+// Find returns the last result in a message, be it bare, fenced or wrapped in prose, or nil.
+func (s Schema) Find(text string) *core.Result {
+	text = text[max(0, len(text)-maxSearched):]
+	var (
+		found          *core.Result
+		foundEnd, read int
+	)
+	for start := len(text); read < maxRead; {
+		if start = strings.LastIndexByte(text[:start], '{'); start < 0 {
+			break
+		}
+		if !strings.HasPrefix(strings.TrimLeft(text[start+1:], " \t\r\n"), `"`) {
+			continue
+		}
+		rest := strings.NewReader(text[start:])
+		var object json.RawMessage
+		err := json.NewDecoder(rest).Decode(&object)
+		read += int(rest.Size()) - rest.Len()
+
+		// An object that starts earlier wins only if it encloses the one found.
+		if end := start + len(object); err == nil && end > foundEnd {
+			if result := s.Parse(object); result != nil {
+				found, foundEnd = result, end
+			}
+		}
+	}
+	return found
+}
+
+// lenientList reads a list of strings in each of the forms that models give it.
+func lenientList(value gjson.Result) []string {
+	if value.Type == gjson.String {
+		text := strings.TrimSpace(value.Str)
+		if value = gjson.Parse(text); text != "" && (!value.IsArray() || !json.Valid([]byte(text))) {
+			return []string{text}
+		}
+	}
+	if !value.IsArray() {
+		return nil
+	}
+	var items []string
+	value.ForEach(func(_, item gjson.Result) bool {
+		if item.Type == gjson.String {
+			items = append(items, item.Str)
+		}
+		return len(items) < maxItems
+	})
+	return items
+}

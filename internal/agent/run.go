@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"hench/internal/proc"
+)
+
+const restatePrompt = "Your last message held no result that could be read. Do no more work. " +
+	"Report on what you have already done, as one JSON object that fits this schema:\n\n"
+
+// Run gets a result out of an agent: a nil error means that Reply.Result is set.
+//
+// A session that cannot be resumed is replaced by a fresh one with the same prompt,
+// and an agent that ends well with no result is asked once to restate it.
+// req.Timeout, the usage and the Spent events cover all of these calls together.
+// The texts of the reply, the events and the error are bounded, valid UTF-8 and free of keys.
+func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
+	clean := cleaner{NewRedactor(append(os.Environ(), req.Env...))}
+	x := exchange{agent: a, req: req, clean: clean, start: time.Now()}
+
+	err := x.call(ctx, req.Prompt, req.Session)
+	if errors.Is(err, ErrNoSession) {
+		err = x.call(ctx, req.Prompt, "")
+	}
+	if err == nil && x.reply.Result == nil && x.reply.Session != "" {
+		err = x.call(ctx, restatePrompt+string(req.Schema.JSON()), x.reply.Session)
+	}
+	if (err == nil && x.reply.Result == nil) || errors.Is(err, ErrNoSession) {
+		err = fmt.Errorf("%s gave no result that fits the schema", a.Name())
+	}
+	return clean.reply(x.reply), clean.error(err)
+}
+
+// exchange is the calls that answer one request.
+type exchange struct {
+	agent Agent
+	req   Request
+	clean cleaner
+	start time.Time
+	reply Reply // of all calls so far
+}
+
+func (x *exchange) call(ctx context.Context, prompt, session string) error {
+	req := x.req
+	req.Prompt, req.Session = prompt, session
+	if req.Timeout > 0 {
+		if req.Timeout -= time.Since(x.start); req.Timeout <= 0 {
+			return proc.ErrTimeout
+		}
+	}
+	req.OnEvent = func(e Event) {
+		if e.Kind == Spent {
+			e.Usage = x.reply.Usage.Plus(e.Usage)
+		}
+		x.req.OnEvent(x.clean.event(e))
+	}
+
+	reply, err := x.agent.Call(ctx, req)
+	if errors.Is(err, ErrNoSession) {
+		x.reply.Usage = x.reply.Usage.Plus(reply.Usage)
+		x.reply.Session = ""
+		return err
+	}
+	if err == nil && reply.Result == nil {
+		reply.Result = req.Schema.Find(reply.Text)
+	}
+	x.reply = x.reply.followedBy(reply)
+	return err
+}
+
+// followedBy adds up the counts of two replies, and otherwise prefers what the later one knows.
+func (r Reply) followedBy(next Reply) Reply {
+	return Reply{
+		Result:  next.Result,
+		Text:    cmp.Or(next.Text, r.Text),
+		Usage:   r.Usage.Plus(next.Usage),
+		Session: cmp.Or(next.Session, r.Session),
+		Model:   cmp.Or(next.Model, r.Model),
+		Turns:   r.Turns + next.Turns,
+		Denied:  slices.Concat(r.Denied, next.Denied),
+		Overage: cmp.Or(next.Overage, r.Overage),
+	}
+}

@@ -1,0 +1,31 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+)
+
+// JSON returns the JSON Schema of the result. Every property in it is required,
+// because some providers accept no other kind of schema.
+func (s Schema) JSON() []byte {
+	const list = `{"type":"array","items":{"type":"string"}}`
+	var names, properties []string
+	add := func(name, schema string) {
+		names = append(names, `"`+name+`"`)
+		properties = append(properties, `"`+name+`":`+schema)
+	}
+
+	add("success", `{"type":"boolean"}`)
+	add("summary", `{"type":"string"}`)
+	add("key_changes_made", list)
+	add("key_learnings", list)
+	if s.Conventional {
+		add("type", `{"type":"string","enum":["build","ci","docs","feat","fix","perf","refactor","test","chore"]}`)
+		add("scope", `{"type":"string"}`)
+	}
+	if s.Stop {
+		add("should_fully_stop", `{"type":"boolean"}`)
+	}
+	return fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"properties":{%s},"required":[%s]}`,
+		strings.Join(properties, ","), strings.Join(names, ","))
+}
