@@ -1,0 +1,90 @@
+// Package brief writes the prompts that agents get.
+package brief
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+	"sync"
+	"text/template"
+	"unicode/utf8"
+
+	"hench/internal/core"
+)
+
+// Checks is what any prompt says about the gate and the state of the checkout.
+type Checks struct {
+	Gate         string // the command that judges the work, or empty for none
+	StartFailure string // the gate's digest, if it fails before any work
+
+	// RefusedBy is core.GateFailed or core.HookFailed when the checkout holds work to repair.
+	RefusedBy core.Outcome
+	Digest    string // of that refusal
+
+	Resumed bool // the checkout holds this attempt's own partial work
+}
+
+// Clip cuts text to at most limit characters, and then says how many it dropped.
+func Clip(text string, limit int) string {
+	count := 0
+	for offset := range text {
+		if count == limit {
+			return fmt.Sprintf("%s\n[%d more characters left out]", text[:offset], utf8.RuneCountInString(text[offset:]))
+		}
+		count++
+	}
+	return text
+}
+
+//go:embed templates/*.tmpl
+var templateFiles embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"clip":    func(limit int, text string) string { return Clip(strings.TrimSpace(text), limit) },
+		"line":    func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"join":    strings.Join,
+		"fence":   fence,
+		"failure": failure,
+	}).ParseFS(templateFiles, "templates/*.tmpl"))
+})
+
+func render(name string, data any) string {
+	var text strings.Builder
+	if err := templates().ExecuteTemplate(&text, name, data); err != nil {
+		panic(err) // the templates and their inputs' types are fixed at build time
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text.String(), "\x00", ""), "\uFFFD")
+}
+
+// fence makes a code block whose fence is longer than any run of backticks in text.
+func fence(text string) string {
+	// Dropping these later could join two short runs into one that ends the block.
+	text = strings.ReplaceAll(text, "\x00", "")
+	longest, run := 2, 0
+	for _, c := range []byte(text) {
+		if run++; c != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	marks := strings.Repeat("`", longest+1)
+	return marks + "\n" + text + "\n" + marks
+}
+
+func failure(outcome core.Outcome) string {
+	switch outcome {
+	case core.NoChange:
+		return "it reported success but changed no file"
+	case core.GaveUp:
+		return "the agent gave up"
+	case core.TimedOut:
+		return "it ran out of time"
+	case core.HookFailed:
+		return "a git hook refused the work"
+	case core.GateFailed:
+		return "the gate failed"
+	default:
+		return "the agent ended without usable work"
+	}
+}

@@ -1,0 +1,68 @@
+package brief
+
+import "hench/internal/core"
+
+// MaxNeighbours is how many neighbours a brief names.
+const MaxNeighbours = 20
+
+const (
+	maxRequirements = 25
+	maxEarlier      = 5
+)
+
+// TaskInput is everything that the brief for a task may hold. Empty parts are left out.
+type TaskInput struct {
+	ID            core.ItemID
+	Title         string
+	Description   string
+	Body          string
+	Criteria      []string
+	Tags          []string
+	Requirements  []string // its own first, then the inherited ones
+	FailureReason string   // from the backlog
+
+	Parents    []Parent    // nearest first
+	Neighbours []Neighbour // nearest first
+	// MoreNeighbours counts those that the caller left out, knowing MaxNeighbours.
+	MoreNeighbours int
+	Earlier        []Attempt // oldest first
+
+	Checks   Checks
+	Workflow string // the project's instructions for agents
+	Context  string // the context file's text
+}
+
+// Parent is an item that the task is a part of.
+type Parent struct{ Level, Title, Description string }
+
+// Neighbour is another task under the same parent.
+type Neighbour struct{ Title, Status string }
+
+// Attempt is an earlier attempt that failed.
+type Attempt struct {
+	Outcome   core.Outcome
+	Summary   string
+	Learnings []string
+	Detail    string
+}
+
+// Task returns the prompt for one attempt at a task. Its first part is the same
+// for every task of a run, so that a provider can cache it.
+func Task(in TaskInput) string {
+	data := struct {
+		TaskInput
+		MoreRequirements, MoreEarlier int
+	}{TaskInput: in}
+
+	data.Requirements, data.MoreRequirements = head(in.Requirements, maxRequirements)
+	neighbours, dropped := head(in.Neighbours, MaxNeighbours)
+	data.Neighbours, data.MoreNeighbours = neighbours, in.MoreNeighbours+dropped
+	data.MoreEarlier = max(0, len(in.Earlier)-maxEarlier)
+	data.Earlier = in.Earlier[data.MoreEarlier:]
+	return render("task.tmpl", data)
+}
+
+func head[T any](list []T, limit int) (kept []T, dropped int) {
+	n := min(len(list), limit)
+	return list[:n], len(list) - n
+}
