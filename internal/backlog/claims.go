@@ -33,3 +33,26 @@ type Claims interface {
 	// Mark claims a task for work outside a run.
 	Mark(id core.ItemID) error
 }
+
+// NoClaims stands in for Claims outside a git repo, where there is nowhere to keep them.
+type NoClaims struct{}
+
+var errNoClaims = errors.New("claims are kept in a git repository; run `git init` first")
+
+// Live finds none.
+func (NoClaims) Live() (map[core.ItemID]Claim, error) { return map[core.ItemID]Claim{}, nil }
+
+// Take fails.
+func (NoClaims) Take(core.ItemID) error { return errNoClaims }
+
+// Renew fails.
+func (NoClaims) Renew(core.ItemID) error { return errNoClaims }
+
+// Release has nothing to do.
+func (NoClaims) Release(core.ItemID) error { return nil }
+
+// Hold holds nothing.
+func (NoClaims) Hold(core.ItemID, core.Hold) (bool, error) { return false, nil }
+
+// Mark fails.
+func (NoClaims) Mark(core.ItemID) error { return errNoClaims }

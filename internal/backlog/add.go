@@ -1,0 +1,122 @@
+package backlog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+)
+
+// defaultEpic is the title of the epic that takes tasks with no parent, since Rex allows only epics at the root.
+const defaultEpic = "Backlog"
+
+// Add saves a new pending item and returns its id. Its parent and blockers may be
+// given by the start of their ids. With no level, it is a task, or a subtask under one.
+func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
+	v, err := b.View()
+	if err != nil {
+		return "", err
+	}
+	parent, err := v.place(&task, parentRef)
+	if err != nil {
+		return "", &RequestError{err}
+	}
+	if parent == nil {
+		return b.add("", task)
+	}
+	if parent.ID == "" { // the default epic, on its first use
+		if parent.ID, err = b.add("", *parent); err != nil {
+			return "", err
+		}
+	}
+	return b.add(parent.ID, task)
+}
+
+// place finds a new task's parent, and puts its title, level and blockers into their stored form.
+func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
+	if task.Title = oneLine(task.Title); task.Title == "" {
+		return nil, errNoTitle
+	}
+	switch {
+	case parentRef != "":
+		if parent, err = v.Find(parentRef); err != nil {
+			return nil, fmt.Errorf("parent: %w", err)
+		}
+	case task.Level != LevelEpic && task.Level != LevelSubtask:
+		parent = v.defaultEpic()
+	}
+	if task.Level, err = levelUnder(parent, task.Level); err != nil {
+		return nil, err
+	}
+	var parentEnd moment // whatever waits for it will wait for the new task too
+	if parent != nil {
+		parentEnd = moment{v.index.byID[parent.ID], true}
+	}
+	task.BlockedBy, err = v.resolveBlockers(task.BlockedBy, parentEnd)
+	return parent, err
+}
+
+var errNoTitle = errors.New("a task needs a title")
+
+func (b *Backlog) add(parent core.ItemID, task Task) (core.ItemID, error) {
+	task.Status = Pending
+	id, _, err := b.Store.Add(parent, task)
+	if err != nil {
+		return "", fmt.Errorf("add %q: %w", task.Title, err)
+	}
+	return id, b.log("item_added", id, fmt.Sprintf("%s: %s", task.Level, task.Title))
+}
+
+// defaultEpic returns the default epic, or one with no id if it has yet to be made.
+func (v *View) defaultEpic() *Task {
+	for _, t := range v.index.contents.Roots {
+		if n := v.index.node(t); t.Level == LevelEpic && strings.EqualFold(t.Title, defaultEpic) && n.barrier == nil && !n.duplicate {
+			return t
+		}
+	}
+	return &Task{Level: LevelEpic, Title: defaultEpic}
+}
+
+// levelUnder checks a level against Rex's hierarchy, or chooses one.
+func levelUnder(parent *Task, level Level) (Level, error) {
+	var allowed []Level // the usual one first
+	switch {
+	case parent == nil && level == LevelEpic:
+		return level, nil
+	case parent == nil:
+		return "", fmt.Errorf("a %s needs a parent; name one with --parent", level)
+	case parent.Level == LevelEpic:
+		allowed = []Level{LevelTask, LevelFeature}
+	case parent.Level == LevelFeature:
+		allowed = []Level{LevelTask}
+	default:
+		allowed = []Level{LevelSubtask}
+	}
+	if level == "" {
+		return allowed[0], nil
+	}
+	if !slices.Contains(allowed, level) {
+		return "", fmt.Errorf("the %s %q cannot hold an item of level %s; use --level %s or another parent", parent.Level, parent.Title, level, allowed[0])
+	}
+	return level, nil
+}
+
+// resolveBlockers turns references into whole ids, and refuses any that waits for waiter in its turn.
+func (v *View) resolveBlockers(refs []core.ItemID, waiter moment) ([]core.ItemID, error) {
+	var ids []core.ItemID
+	for _, ref := range refs {
+		blocker, err := v.Find(string(ref))
+		if err != nil {
+			return nil, fmt.Errorf("blocker: %w", err)
+		}
+		if v.index.waits(moment{v.index.node(blocker), true}, waiter) {
+			return nil, fmt.Errorf("blocker %q would make a cycle: it cannot finish before this task does", blocker.Title)
+		}
+		if !slices.Contains(ids, blocker.ID) {
+			ids = append(ids, blocker.ID)
+		}
+	}
+	return ids, nil
+}

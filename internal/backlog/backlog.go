@@ -1,0 +1,74 @@
+package backlog
+
+import (
+	"fmt"
+	"time"
+
+	"hench/internal/core"
+)
+
+// defaultMaxAttempts is the limit where none is set.
+const defaultMaxAttempts = 3
+
+// Backlog joins a store with what its files do not hold: claims and attempts.
+// It is not safe for concurrent use.
+type Backlog struct {
+	Store  Store  // required
+	Claims Claims // required
+	Ledger Ledger
+	// MaxAttempts is how many failures in a row make a task stuck. Zero means 3.
+	MaxAttempts int
+
+	index *index // kept while the store's contents stay the same
+	order order
+}
+
+// RequestError says that a request broke a rule of the backlog, and so changed nothing.
+type RequestError struct{ error }
+
+func (e *RequestError) Unwrap() error { return e.error }
+
+// View reads the backlog as it is now.
+func (b *Backlog) View() (*View, error) { return b.view(false) }
+
+// view reads the backlog; with reset, as it would be after --reset-deferred.
+func (b *Backlog) view(reset bool) (*View, error) {
+	x, err := b.load(reset)
+	if err != nil {
+		return nil, err
+	}
+	v := &View{index: x, order: &b.order, limit: b.MaxAttempts}
+	if v.limit <= 0 {
+		v.limit = defaultMaxAttempts
+	}
+	if v.claims, err = b.Claims.Live(); err != nil {
+		return nil, fmt.Errorf("read claims: %w", err)
+	}
+	if v.histories, err = b.Ledger.all(); err != nil {
+		return nil, err
+	}
+	if reset {
+		for id := range v.histories {
+			v.forgive(id)
+		}
+	}
+	return v, nil
+}
+
+func (b *Backlog) load(reset bool) (*index, error) {
+	contents, err := b.Store.Load()
+	if err != nil {
+		return nil, err
+	}
+	if b.index == nil || b.index.contents != contents || b.index.reset != reset {
+		b.index = newIndex(contents, reset)
+	}
+	return b.index, nil
+}
+
+func (b *Backlog) log(event string, id core.ItemID, detail string) error {
+	if err := b.Store.Log(LogEntry{Time: time.Now(), Event: event, ItemID: id, Detail: detail}); err != nil {
+		return fmt.Errorf("log %s: %w", event, err)
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package backlog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"hench/internal/brief"
+	"hench/internal/engine"
+)
+
+func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error) {
+	in := brief.TaskInput{
+		ID: t.ID, Title: t.Title, Description: t.Description, Body: t.Body,
+		Criteria: t.Criteria, Tags: t.Tags, FailureReason: t.FailureReason,
+		Checks:  brief.Checks{Gate: a.Gate, StartFailure: a.StartFailure, Resumed: a.Resumed},
+		Context: s.opts.Context,
+	}
+	for item := t; item != nil; item = item.Parent {
+		if item != t {
+			in.Parents = append(in.Parents, brief.Parent{
+				Level: string(item.Level), Title: item.Title, Description: cmp.Or(item.Description, item.Body),
+			})
+		}
+		for _, r := range item.Requirements {
+			in.Requirements = append(in.Requirements, r.describe())
+		}
+	}
+	siblings := s.backlog.index.contents.Roots
+	if t.Parent != nil {
+		siblings = t.Parent.Children
+	}
+	in.Neighbours, in.MoreNeighbours = neighbours(siblings, t)
+
+	history, err := s.backlog.Ledger.history(t.ID)
+	if err != nil {
+		return in, err
+	}
+	for _, past := range history.Attempts {
+		in.Earlier = append(in.Earlier, brief.Attempt{
+			Outcome: past.Outcome, Summary: past.Summary, Learnings: past.Learnings, Detail: past.Detail,
+		})
+	}
+	if a.Repair != nil {
+		in.Checks.RefusedBy, in.Checks.Digest = a.Repair.By, a.Repair.Digest
+		if last := len(in.Earlier) - 1; last >= 0 && in.Earlier[last].Outcome == a.Repair.By {
+			in.Earlier[last].Detail = "" // the repair section has it in full
+		}
+	}
+
+	if in.Workflow, err = s.backlog.Store.Workflow(); err != nil {
+		return in, fmt.Errorf("read the project's workflow: %w", err)
+	}
+	return in, nil
+}
+
+func (r Requirement) describe() string {
+	if r.Category == "" {
+		return fmt.Sprintf("%s (%s priority)", r.Title, cmp.Or(r.Priority, Medium))
+	}
+	return fmt.Sprintf("%s (%s, %s priority)", r.Title, r.Category, cmp.Or(r.Priority, Medium))
+}
+
+// neighbours returns the siblings nearest to t, nearest first, and how many others there are.
+func neighbours(siblings []*Task, t *Task) (nearest []brief.Neighbour, more int) {
+	at := slices.Index(siblings, t)
+	if at < 0 {
+		return nil, 0
+	}
+	for distance := 1; distance <= brief.MaxNeighbours; distance++ {
+		for _, i := range [...]int{at - distance, at + distance} {
+			if i >= 0 && i < len(siblings) && len(nearest) < brief.MaxNeighbours {
+				nearest = append(nearest, brief.Neighbour{Title: siblings[i].Title, Status: string(siblings[i].Status)})
+			}
+		}
+	}
+	return nearest, len(siblings) - 1 - len(nearest)
+}

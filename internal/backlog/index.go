@@ -1,0 +1,125 @@
+package backlog
+
+import (
+	"fmt"
+	"slices"
+
+	"hench/internal/core"
+)
+
+// index is a store's contents with the links between tasks resolved.
+type index struct {
+	contents *Contents
+	reset    bool    // deferred and failing tasks count as pending
+	nodes    []*node // in the order of a walk, parents first
+	byID     map[core.ItemID]*node
+	problems []Problem
+}
+
+// node is a task and what follows from its place in the backlog.
+type node struct {
+	*Task
+	status   Status
+	seq      int
+	parent   *node
+	children []*node
+
+	duplicate bool
+	twin      *node // the next task with the same id
+
+	// barrier is the nearest of the task and its ancestors that is set aside or has an open blocker.
+	barrier *node
+
+	// The keys of the order that do not depend on claims.
+	score            int
+	ancestorPriority int
+	doneShare        float64 // of its own children
+	dependants       int
+}
+
+func newIndex(contents *Contents, reset bool) *index {
+	x := &index{contents: contents, reset: reset, problems: slices.Clone(contents.Problems)}
+	x.walk(nil, contents.Roots)
+
+	x.byID = make(map[core.ItemID]*node, len(x.nodes))
+	for _, n := range x.nodes {
+		first, taken := x.byID[n.ID]
+		if !taken {
+			x.byID[n.ID] = n
+			continue
+		}
+		first.duplicate, n.duplicate = true, true
+		n.twin, first.twin = first.twin, n
+		x.report(n, "duplicate id %q, also at %s; give one of them another id", n.ID, first.Place)
+	}
+
+	for _, n := range x.nodes {
+		x.link(n)
+	}
+	x.reportCycles()
+	return x
+}
+
+func (x *index) walk(parent *node, tasks []*Task) []*node {
+	nodes := make([]*node, len(tasks))
+	for i, t := range tasks {
+		n := &node{Task: t, status: t.Status, seq: len(x.nodes), parent: parent}
+		if x.reset && t.Status.resettable() {
+			n.status = Pending
+		}
+		n.inheritRank()
+		nodes[i] = n
+		x.nodes = append(x.nodes, n)
+		n.children = x.walk(n, t.Children)
+		n.doneShare = doneShare(n.children)
+	}
+	return nodes
+}
+
+// link resolves the blockers of n. Its ancestors must be linked already.
+func (x *index) link(n *node) {
+	if n.parent != nil {
+		n.barrier = n.parent.barrier
+	}
+	if n.status.setAside() {
+		n.barrier = n
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(n.BlockedBy))) {
+		if !x.satisfied(id) {
+			n.barrier = n
+		}
+		blocker := x.byID[id]
+		if blocker != nil {
+			blocker.dependants++
+		}
+		switch {
+		case blocker == nil && n.holdsOpenWork():
+			x.report(n, "%q is blocked by %q, which is no item's id; correct its blockedBy", n.ID, id)
+		case id == n.ID && n.holdsOpenWork():
+			x.report(n, "%q is blocked by itself; take that id out of its blockedBy", n.ID)
+		}
+	}
+}
+
+// satisfied reports whether what waits on the id may start.
+func (x *index) satisfied(id core.ItemID) bool {
+	n := x.byID[id]
+	return n != nil && n.status == Completed && !n.duplicate && !x.contents.Incomplete[n.Task]
+}
+
+func (x *index) report(n *node, format string, args ...any) {
+	x.problems = append(x.problems, Problem{Place: n.Place, Message: fmt.Sprintf(format, args...)})
+}
+
+// node returns the node of t, which must be one of the index's tasks.
+func (x *index) node(t *Task) *node {
+	n := x.byID[t.ID]
+	for n.Task != t {
+		n = n.twin
+	}
+	return n
+}
+
+func (n *node) holdsOpenWork() bool {
+	return !n.status.Closed() || slices.ContainsFunc(n.children, (*node).holdsOpenWork)
+}

@@ -1,0 +1,82 @@
+package backlog
+
+import (
+	"fmt"
+	"time"
+
+	"hench/internal/core"
+)
+
+// renewEvery is far below a claim's four hours, because a ticker stands still while a laptop sleeps.
+const renewEvery = 10 * time.Minute
+
+// lease is a task that the run has taken and not yet released.
+type lease struct {
+	task       *Task // as last read; the store may lose it meanwhile
+	assigned   bool  // an agent has had it
+	checkpoint Checkpoint
+	hold       *core.Hold // the agent's request in the current attempt
+
+	stopRenewing func()
+}
+
+func (s *Source) take(t *Task) error {
+	l := &lease{task: t, stopRenewing: func() {}}
+	if !s.opts.DryRun {
+		if err := s.backlog.Claims.Take(t.ID); err != nil {
+			return err
+		}
+		l.stopRenewing = keepRenewing(s.backlog.Claims, t.ID)
+	}
+	s.leases[t.ID] = l
+	return nil
+}
+
+// keepRenewing keeps a claim alive through long attempts and waits. No renewal follows stop.
+func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		ticker := time.NewTicker(renewEvery)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				_ = claims.Renew(id) // the next tick tries again, and Assign reports a lost claim
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	return func() { stopped <- struct{}{} }
+}
+
+// Release implements engine.Source.
+func (s *Source) Release(id core.ItemID) error {
+	if l := s.leases[id]; l != nil {
+		l.stopRenewing()
+		delete(s.leases, id)
+	}
+	if s.opts.DryRun {
+		return nil
+	}
+	if err := s.backlog.Claims.Release(id); err != nil {
+		return fmt.Errorf("release task %q: %w", id, err)
+	}
+	return nil
+}
+
+// lease returns the lease on a task, brought up to date with the store.
+func (s *Source) lease(id core.ItemID) (*lease, error) {
+	l := s.leases[id]
+	if l == nil {
+		return nil, fmt.Errorf("task %q is not one that this run has taken", id)
+	}
+	x, err := s.backlog.load(s.opts.ResetDeferred && !s.begun)
+	if err != nil {
+		return nil, err
+	}
+	if n := x.byID[id]; n != nil {
+		l.task = n.Task
+	}
+	return l, nil
+}

@@ -1,0 +1,169 @@
+package backlog
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"hench/internal/brief"
+	"hench/internal/core"
+)
+
+const (
+	ledgerVersion = 1
+
+	maxKeptAttempts  = 10
+	maxKeptLearnings = 10
+	maxKeptText      = 2000
+)
+
+// Ledger keeps each task's failed attempts from one run to the next, in one file a task.
+type Ledger struct {
+	Dir string // empty keeps nothing
+}
+
+// History is what the ledger knows of a task that has not landed.
+type History struct {
+	// Failures counts the failed attempts in a row. A fresh start clears it and keeps Attempts.
+	Failures int           `json:"failures"`
+	Attempts []PastAttempt `json:"attempts"` // the latest few, oldest first
+}
+
+// PastAttempt is an attempt that failed.
+type PastAttempt struct {
+	Record    string       `json:"record"`
+	Outcome   core.Outcome `json:"outcome"`
+	Summary   string       `json:"summary,omitempty"`
+	Learnings []string     `json:"learnings,omitempty"`
+	Detail    string       `json:"detail,omitempty"`
+	Shelf     string       `json:"shelf,omitempty"`
+}
+
+type ledgerFile struct {
+	Version int         `json:"version"`
+	Task    core.ItemID `json:"task"`
+	History
+}
+
+func (l Ledger) all() (map[core.ItemID]History, error) {
+	entries, err := os.ReadDir(l.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read attempts: %w", err)
+	}
+	histories := make(map[core.ItemID]History, len(entries))
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".json" {
+			continue
+		}
+		file, err := readLedgerFile(filepath.Join(l.Dir, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if file.Task != "" {
+			histories[file.Task] = file.History
+		}
+	}
+	return histories, nil
+}
+
+func (l Ledger) history(id core.ItemID) (History, error) {
+	file, err := readLedgerFile(l.path(id))
+	return file.History, err
+}
+
+// fail adds a failed attempt. A second call for the same record replaces the first,
+// so that recovery from a crash does not count it twice.
+func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
+	history, err := l.history(id)
+	if err != nil {
+		return err
+	}
+	if last := len(history.Attempts) - 1; last >= 0 && attempt.Record != "" && history.Attempts[last].Record == attempt.Record {
+		history.Attempts = history.Attempts[:last]
+	} else {
+		history.Failures++
+	}
+	history.Attempts = append(history.Attempts, attempt.clipped())
+	history.Attempts = history.Attempts[max(0, len(history.Attempts)-maxKeptAttempts):]
+	return l.write(id, history)
+}
+
+// forgive clears a task's count of failures, and keeps what the attempts learned.
+func (l Ledger) forgive(id core.ItemID) error {
+	history, err := l.history(id)
+	if err != nil || history.Failures == 0 {
+		return err
+	}
+	history.Failures = 0
+	return l.write(id, history)
+}
+
+func (l Ledger) clear(id core.ItemID) error {
+	if err := os.Remove(l.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("clear attempts of task %q: %w", id, err)
+	}
+	return nil
+}
+
+func (l Ledger) write(id core.ItemID, history History) error {
+	if l.Dir == "" {
+		return nil
+	}
+	data, err := json.MarshalIndent(ledgerFile{ledgerVersion, id, history}, "", "  ")
+	if err == nil {
+		err = os.MkdirAll(l.Dir, 0o755)
+	}
+	if err == nil {
+		err = maybe.WriteFile(l.path(id), append(data, '\n'), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("save attempts of task %q: %w", id, err)
+	}
+	return nil
+}
+
+// path hashes the id, which may hold slashes, be very long, or differ from another only in case.
+func (l Ledger) path(id core.ItemID) string {
+	if l.Dir == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(id))
+	return filepath.Join(l.Dir, fmt.Sprintf("%x.json", sum[:16]))
+}
+
+// readLedgerFile takes a missing or damaged file for an empty one:
+// that costs a few more attempts, where an error would stop every command.
+func readLedgerFile(path string) (ledgerFile, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return ledgerFile{}, fmt.Errorf("read attempts: %w", err)
+	}
+	var file ledgerFile
+	damaged := json.Unmarshal(data, &file) != nil
+	if file.Version > ledgerVersion {
+		return ledgerFile{}, fmt.Errorf("%s has format %d, from a newer hench; upgrade hench or remove the file", path, file.Version)
+	}
+	if damaged {
+		file = ledgerFile{}
+	}
+	return file, nil
+}
+
+func (a PastAttempt) clipped() PastAttempt {
+	a.Summary, a.Detail = brief.Clip(a.Summary, maxKeptText), brief.Clip(a.Detail, maxKeptText)
+	learnings := make([]string, min(len(a.Learnings), maxKeptLearnings))
+	for i := range learnings {
+		learnings[i] = brief.Clip(a.Learnings[i], maxKeptText)
+	}
+	if more := len(a.Learnings) - len(learnings); more > 0 {
+		learnings = append(learnings, fmt.Sprintf("[%d more left out]", more))
+	}
+	a.Learnings = learnings
+	return a
+}

@@ -1,0 +1,159 @@
+package backlog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hench/internal/core"
+)
+
+// obstacle is what keeps a unit of work from being selected.
+// Those that need a person come first, so that a cut list still shows them.
+type obstacle int
+
+const (
+	noObstacle obstacle = iota
+	isStuck
+	isDuplicate
+	lostChild
+	hasCancelledChild
+	claimedElsewhere
+	isSetAside // itself or an ancestor
+	isDeferred
+	hasOpenBlocker
+	hasOpenChild
+	isClosed
+)
+
+func (v *View) obstacle(n *node) obstacle {
+	claim, claimed := v.claims[n.ID]
+	switch {
+	case n.status.Closed():
+		return isClosed
+	case n.duplicate:
+		return isDuplicate
+	case n.status == Deferred:
+		return isDeferred
+	case n.barrier != nil && n.barrier.status.setAside():
+		return isSetAside
+	case n.hasOpenChild():
+		return hasOpenChild
+	case v.index.contents.Incomplete[n.Task]:
+		return lostChild
+	case slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed }):
+		return hasCancelledChild
+	case claimed && !claim.Mine:
+		return claimedElsewhere
+	case v.Stuck(n.Task):
+		return isStuck
+	case n.barrier != nil:
+		return hasOpenBlocker
+	default:
+		return noObstacle
+	}
+}
+
+// WhyNotReady says what keeps an open unit of work from being selected, and the way forward.
+// The words follow the task's name, as in "is deferred; …". They are empty for any other task.
+func (v *View) WhyNotReady(t *Task) string {
+	if !t.IsUnit() {
+		return ""
+	}
+	n := v.index.node(t)
+	switch v.obstacle(n) {
+	case isStuck:
+		return fmt.Sprintf("is stuck after %d failed attempts; to try again: hench run --task %s", v.History(t).Failures, shellWord(t.ID))
+	case isDuplicate:
+		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
+	case lostChild:
+		return "has a subtask that cannot be read; repair that file"
+	case hasCancelledChild:
+		return "has no open subtask, but a cancelled one; to close it: " + moveCommand(t.ID, Completed)
+	case claimedElsewhere:
+		return v.claims[t.ID].describe()
+	case isSetAside:
+		return v.describeBarrier(n) + "; to open it: " + moveCommand(n.barrier.ID, Pending)
+	case isDeferred:
+		return "is deferred; to take it up again: hench run --reset-deferred"
+	case hasOpenBlocker:
+		return v.describeBarrier(n)
+	case hasOpenChild:
+		return "has open subtasks, and completes with the last of them"
+	default:
+		return ""
+	}
+}
+
+// Waiting says in a few sentences why the open tasks that f keeps are not ready.
+func (v *View) Waiting(f Filter) []string {
+	const maxSentences = 10
+	var waiting []*node
+	for _, n := range v.index.nodes {
+		// A task with open subtasks is spoken for by them.
+		if o := v.obstacle(n); f.keeps(n.Task) && o != noObstacle && o != isClosed && o != hasOpenChild {
+			waiting = append(waiting, n)
+		}
+	}
+	slices.SortStableFunc(waiting, func(a, b *node) int { return int(v.obstacle(a) - v.obstacle(b)) })
+
+	var sentences []string
+	for _, n := range waiting[:min(len(waiting), maxSentences)] {
+		sentences = append(sentences, fmt.Sprintf("%q %s", n.Title, v.WhyNotReady(n.Task)))
+	}
+	if more := len(waiting) - maxSentences; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: hench task list", more))
+	}
+	return sentences
+}
+
+func (v *View) describeBarrier(n *node) string {
+	state := string(n.barrier.status)
+	if !n.barrier.status.setAside() {
+		state = "blocked by " + v.openBlockers(n.barrier)
+	}
+	if n.barrier == n {
+		return "is " + state
+	}
+	return fmt.Sprintf("lies under %q, which is %s", n.barrier.Title, state)
+}
+
+func (v *View) openBlockers(n *node) string {
+	var names []string
+	for _, id := range n.BlockedBy {
+		switch blocker := v.index.byID[id]; {
+		case blocker == nil:
+			names = append(names, fmt.Sprintf("the unknown id %q", id))
+		case !v.index.satisfied(id):
+			names = append(names, fmt.Sprintf("%q", blocker.Title))
+		}
+	}
+	return listSome(names, 3)
+}
+
+func (c Claim) describe() string {
+	return fmt.Sprintf("is claimed by the worktree %q (process %d)", c.Worktree, c.PID)
+}
+
+// listSome joins the first few names, and counts the rest.
+func listSome(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
+
+func moveCommand(id core.ItemID, to Status) string {
+	return fmt.Sprintf("hench task update %s --status %s", shellWord(id), to)
+}
+
+// shellWord makes an id, which may be any string, safe to paste into a shell.
+func shellWord(id core.ItemID) string {
+	word, err := syntax.Quote(string(id), syntax.LangBash)
+	if err != nil {
+		return fmt.Sprintf("%q", id)
+	}
+	return word
+}

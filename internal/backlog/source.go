@@ -1,0 +1,244 @@
+package backlog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/engine"
+)
+
+// Options says which tasks a run takes, and how.
+type Options struct {
+	// Prefix is the project's folder from the repo's root: empty, or ending in a slash.
+	Prefix string
+
+	Task       string // goes first, with a fresh count of failures and whatever its blockers
+	Epic       string // as for View.Filter
+	EpicByEpic bool   // stay in an epic while it has a task that is ready
+	Tags       []string
+
+	ResetDeferred bool // deferred and failing tasks become pending, and every count is cleared
+	DryRun        bool // select as a run would, and write nothing
+
+	Context     string       // the context file's text
+	MaxAttempts int          // replaces the backlog's, if set
+	Warn        func(string) // takes each problem and each repair, once
+}
+
+// Source gives a backlog's tasks to the engine.
+type Source struct {
+	backlog *Backlog
+	opts    Options
+
+	first  core.ItemID // goes before the order, until it is taken
+	epic   core.ItemID // of the task that was taken last
+	fresh  core.ItemID // the task whose count starts again
+	begun  bool        // the resets are on disk
+	leases map[core.ItemID]*lease
+	warned map[string]bool
+}
+
+var _ engine.Source = (*Source)(nil)
+
+// NewSource checks the options against the backlog. Nothing is written before the first Next,
+// so a run that is refused for another reason leaves no trace.
+func NewSource(b *Backlog, opts Options) (*Source, error) {
+	if opts.MaxAttempts > 0 {
+		b.MaxAttempts = opts.MaxAttempts
+	}
+	s := &Source{backlog: b, opts: opts, leases: map[core.ItemID]*lease{}, warned: map[string]bool{}}
+	v, _, err := s.view()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Task != "" {
+		t, err := v.Find(opts.Task)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.admit(v, t); err != nil {
+			return nil, err
+		}
+		s.first, s.fresh = t.ID, t.ID
+	}
+	return s, nil
+}
+
+// admit checks a task that the user has asked for by name.
+func (s *Source) admit(v *View, t *Task) error {
+	n := v.index.node(t)
+	claim, claimed := v.claims[t.ID]
+	var refusal string
+	switch {
+	case t.Level == LevelEpic:
+		refusal = "is an epic; to run its tasks: hench run --loop --epic " + shellWord(t.ID)
+	case !t.IsUnit():
+		refusal = "is a feature; name one of its tasks instead"
+	case n.status == Completed:
+		refusal = "is completed already; to open it again: " + moveCommand(t.ID, Pending) + " --force"
+	case !n.status.workable():
+		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, moveCommand(t.ID, Pending))
+	case t.hasOpenChild():
+		refusal = "has open subtasks; name one of them, and it completes with the last"
+	case v.index.contents.Incomplete[t]:
+		refusal = v.WhyNotReady(t)
+	case claimed && !claim.Mine:
+		refusal = claim.describe() + "; wait for it, or choose another task"
+	}
+	if refusal != "" {
+		return fmt.Errorf("%q %s", t.Title, refusal)
+	}
+	if n.barrier != nil {
+		s.warn(fmt.Sprintf("%q %s; running it all the same", t.Title, v.describeBarrier(n)))
+	}
+	return nil
+}
+
+// view reads the backlog as this run sees it: with its resets, written or not.
+func (s *Source) view() (*View, Filter, error) {
+	v, err := s.backlog.view(s.opts.ResetDeferred && !s.begun)
+	if err != nil {
+		return nil, Filter{}, err
+	}
+	if !s.begun {
+		v.forgive(s.fresh)
+	}
+	for _, problem := range v.Problems() {
+		s.warn(problem.String())
+	}
+	filter, err := v.Filter(s.opts.Epic, s.opts.Tags)
+	if filter.Epic != nil {
+		s.opts.Epic = string(filter.Epic.ID) // the title may be edited during the run
+	}
+	return v, filter, err
+}
+
+func (s *Source) warn(text string) {
+	if s.opts.Warn != nil && !s.warned[text] {
+		s.warned[text] = true
+		s.opts.Warn(text)
+	}
+}
+
+// Ready returns the tasks that the run could start with, in order.
+func (s *Source) Ready() ([]*Task, error) {
+	v, filter, err := s.view()
+	if err != nil {
+		return nil, err
+	}
+	tasks := slices.DeleteFunc(v.Ready(filter), func(t *Task) bool { return t.ID == s.first })
+	if first := s.firstTask(v); first != nil {
+		tasks = slices.Insert(tasks, 0, first)
+	}
+	return tasks, nil
+}
+
+// StartWith puts one of the tasks of Ready first.
+func (s *Source) StartWith(id core.ItemID) { s.first = id }
+
+// Waiting says in a few sentences why the run's open tasks are not ready.
+func (s *Source) Waiting() ([]string, error) {
+	v, filter, err := s.view()
+	if err != nil {
+		return nil, err
+	}
+	return v.Waiting(filter), nil
+}
+
+// Paths implements engine.Source.
+func (s *Source) Paths() []string { return s.fromRepoRoot(s.backlog.Store.Paths()) }
+
+func (s *Source) fromRepoRoot(paths []string) []string {
+	prefixed := make([]string, len(paths))
+	for i, path := range paths {
+		prefixed[i] = s.opts.Prefix + path
+	}
+	return prefixed
+}
+
+// Next implements engine.Source.
+func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
+	if err := s.begin(); err != nil {
+		return nil, err
+	}
+	v, filter, err := s.view()
+	if err != nil {
+		return nil, err
+	}
+	passed := make(map[core.ItemID]bool, len(skip)+len(s.leases))
+	for _, id := range slices.AppendSeq(slices.Clone(skip), maps.Keys(s.leases)) {
+		passed[id] = true
+	}
+
+	for {
+		t := s.choose(v, filter, passed)
+		if t == nil {
+			return nil, nil //nolint:nilnil // the interface's word for nothing ready
+		}
+		passed[t.ID] = true
+		err := s.take(t)
+		if errors.Is(err, ErrClaimed) && t.ID != s.first {
+			continue // someone was quicker
+		}
+		if err != nil {
+			return nil, fmt.Errorf("claim task %q: %w", t.ID, err)
+		}
+		s.first, s.epic = "", t.root().ID
+		return &engine.Selection{
+			Item:      core.Item{ID: t.ID, Title: t.Title, Failures: v.History(t).Failures},
+			Remaining: 1 + v.countOpen(filter, passed),
+		}, nil
+	}
+}
+
+func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Task {
+	if first := s.firstTask(v); first != nil && !passed[first.ID] {
+		return first
+	}
+	candidates := slices.DeleteFunc(v.candidates(filter), func(c candidate) bool { return passed[c.ID] })
+	elsewhere := func(c candidate) bool { return c.root().ID != s.epic }
+	if s.opts.EpicByEpic && slices.ContainsFunc(candidates, func(c candidate) bool { return !elsewhere(c) }) {
+		candidates = slices.DeleteFunc(candidates, elsewhere)
+	}
+	return v.first(candidates)
+}
+
+func (s *Source) firstTask(v *View) *Task {
+	if n := v.index.byID[s.first]; n != nil && n.status.workable() {
+		return n.Task
+	}
+	return nil
+}
+
+// countOpen counts the tasks that are ready, or may become so as their blockers land.
+func (v *View) countOpen(f Filter, passed map[core.ItemID]bool) int {
+	count := 0
+	for _, n := range v.index.nodes {
+		if o := v.obstacle(n); (o == noObstacle || o == hasOpenBlocker) && f.keeps(n.Task) && !passed[n.ID] {
+			count++
+		}
+	}
+	return count
+}
+
+// begin writes the resets that the options ask for.
+func (s *Source) begin() error {
+	if s.begun || s.opts.DryRun {
+		return nil
+	}
+	if s.opts.ResetDeferred {
+		if err := s.backlog.resetDeferred(); err != nil {
+			return err
+		}
+	}
+	if s.fresh != "" {
+		if err := s.backlog.Ledger.forgive(s.fresh); err != nil {
+			return err
+		}
+	}
+	s.begun = true
+	return nil
+}

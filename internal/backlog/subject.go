@@ -1,0 +1,133 @@
+package backlog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"hench/internal/core"
+)
+
+const (
+	statusSubjectPrefix = "chore(prd): complete "
+	commitTypes         = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert"
+)
+
+var (
+	conventionalPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?i:` + commitTypes + `)(\([^()]*\))?!?: +`)
+	})
+	// stockSubject matches the subjects that say nothing about a repo's habits, since a tool or custom wrote them.
+	stockSubject = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(Merge |Revert "|fixup! |squash! |chore\(prd\): |(?i:init|initial|(initial|first) commit)$)`)
+	})
+	plainScope = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_./@-]{1,24}$`) })
+)
+
+// convention is how a repo writes its commit subjects.
+type convention struct {
+	conventional bool
+	firstLetter  func(rune) rune // nil keeps the title's own case
+}
+
+func conventionOf(subjects []string) convention {
+	var conventional, plain []string
+	for _, subject := range subjects {
+		if stockSubject().MatchString(subject) {
+			continue
+		}
+		if prefix := conventionalPrefix().FindString(subject); prefix != "" {
+			conventional = append(conventional, subject[len(prefix):])
+		} else {
+			plain = append(plain, subject)
+		}
+	}
+
+	if len(conventional) > 0 && len(conventional) >= len(plain) {
+		if upper, lower := countCases(conventional); upper > lower {
+			return convention{true, unicode.ToUpper}
+		}
+		return convention{true, unicode.ToLower}
+	}
+	// One subject is not yet a habit.
+	switch upper, lower := countCases(plain); {
+	case upper > max(lower, 1):
+		return convention{false, unicode.ToUpper}
+	case lower > max(upper, 1):
+		return convention{false, unicode.ToLower}
+	default:
+		return convention{}
+	}
+}
+
+func countCases(texts []string) (upper, lower int) {
+	for _, text := range texts {
+		switch first, _ := utf8.DecodeRuneInString(text); {
+		case unicode.IsUpper(first):
+			upper++
+		case unicode.IsLower(first):
+			lower++
+		}
+	}
+	return upper, lower
+}
+
+func (c convention) subject(title string, result core.Result) string {
+	if !strings.HasSuffix(title, "..") {
+		title = cmp.Or(strings.TrimSuffix(title, "."), title)
+	}
+	if conventionalPrefix().MatchString(title) {
+		return cutAtWord(title, lineWidth)
+	}
+	prefix := ""
+	if c.conventional {
+		prefix = strings.ToLower(strings.TrimSpace(result.Type))
+		if !slices.Contains(strings.Split(commitTypes, "|"), prefix) {
+			prefix = guessType(title)
+		}
+		if scope := strings.TrimSpace(result.Scope); plainScope().MatchString(scope) {
+			prefix += "(" + scope + ")"
+		}
+		prefix += ": "
+	}
+	return cutAtWord(prefix+c.recase(title), lineWidth)
+}
+
+// recase leaves alone a first word that is not an ordinary one, such as README, iOS or main.go.
+func (c convention) recase(title string) string {
+	word, _, _ := strings.Cut(title, " ")
+	first, size := utf8.DecodeRuneInString(word)
+	special := strings.ContainsFunc(word[size:], func(r rune) bool { return !unicode.IsLower(r) && r != '-' })
+	if c.firstLetter == nil || special {
+		return title
+	}
+	return string(c.firstLetter(first)) + title[size:]
+}
+
+func guessType(title string) string {
+	words := strings.Fields(strings.ToLower(title))
+	verb := words[0]
+	if len(words) > 1 && slices.Contains([]string{"add", "write", "update", "improve"}, verb) {
+		verb = words[1] // as in "Add tests for the parser"
+	}
+	switch verb {
+	case "fix", "repair", "correct", "resolve", "prevent", "stop":
+		return "fix"
+	case "document", "documentation", "docs", "readme", "describe", "explain":
+		return "docs"
+	case "test", "tests", "cover":
+		return "test"
+	case "refactor", "rename", "extract", "simplify", "move", "split", "inline":
+		return "refactor"
+	case "optimise", "optimize", "speed":
+		return "perf"
+	case "bump", "upgrade", "tidy", "clean":
+		return "chore"
+	default:
+		return "feat"
+	}
+}

@@ -1,0 +1,66 @@
+package backlog
+
+import "slices"
+
+// Statuses lists every status.
+func Statuses() []Status {
+	return []Status{Pending, InProgress, Completed, Failing, Deferred, Blocked, Cancelled, Deleted}
+}
+
+// Priorities lists every priority, highest first.
+func Priorities() []Priority { return []Priority{Critical, High, Medium, Low} }
+
+// Levels lists every level, outermost first.
+func Levels() []Level { return []Level{LevelEpic, LevelFeature, LevelTask, LevelSubtask} }
+
+// Closed reports whether no more work is wanted on a task with this status.
+func (s Status) Closed() bool { return s == Completed || s == Cancelled || s == Deleted }
+
+// workable reports whether a task with this status may be handed to an agent.
+func (s Status) workable() bool { return s == Pending || s == InProgress || s == Failing }
+
+// setAside reports whether the status keeps a task's descendants from running too.
+func (s Status) setAside() bool { return s == Blocked || s == Cancelled || s == Deleted }
+
+// resettable reports whether --reset-deferred makes a task with this status pending.
+func (s Status) resettable() bool { return s == Deferred || s == Failing }
+
+// moves lists the other statuses that Rex lets a task with this status take without force.
+func (s Status) moves() []Status {
+	switch s {
+	case Pending:
+		return []Status{InProgress, Completed, Deferred, Blocked, Cancelled, Deleted}
+	case InProgress:
+		return []Status{Pending, Completed, Failing, Deferred, Blocked, Cancelled, Deleted}
+	case Completed:
+		return []Status{Failing, Deleted}
+	case Failing:
+		return []Status{Pending, InProgress, Deferred, Cancelled, Deleted}
+	case Deferred:
+		return []Status{Pending, InProgress, Blocked, Cancelled, Deleted}
+	case Blocked:
+		return []Status{Pending, InProgress, Deferred, Cancelled, Deleted}
+	case Cancelled:
+		return []Status{Pending}
+	default:
+		return nil
+	}
+}
+
+// IsUnit reports whether t is at a level that agents work on. Epics and features only group.
+func (t *Task) IsUnit() bool { return t.Level == LevelTask || t.Level == LevelSubtask }
+
+func (t *Task) root() *Task {
+	for t.Parent != nil {
+		t = t.Parent
+	}
+	return t
+}
+
+func (t *Task) within(ancestor *Task) bool {
+	return t != nil && (t == ancestor || t.Parent.within(ancestor))
+}
+
+func (t *Task) hasOpenChild() bool {
+	return slices.ContainsFunc(t.Children, func(child *Task) bool { return !child.Status.Closed() })
+}

@@ -1,0 +1,208 @@
+package backlog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"hench/internal/core"
+)
+
+// UpdateRequest is an edit that a person or an agent asks for.
+type UpdateRequest struct {
+	Ref string // as for View.Find
+	Change
+	// Force allows any move between statuses, and overrides another worktree's claim.
+	Force bool
+	// ByAgent says that the request comes from an agent in a run, whose word completes nothing.
+	ByAgent bool
+}
+
+// Updated is the effect of an update.
+type Updated struct {
+	ID       core.ItemID `json:"id"`
+	Title    string      `json:"title"`
+	Previous Status      `json:"previousStatus"`
+	Status   Status      `json:"status"`
+	// Held says that the completion waits on the task's claim for the run's gate.
+	Held          bool          `json:"completionHeld"`
+	AutoCompleted []core.ItemID `json:"autoCompleted,omitempty"`
+}
+
+// Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
+func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
+	v, err := b.View()
+	if err != nil {
+		return Updated{}, err
+	}
+	t, err := v.Find(req.Ref)
+	if err == nil {
+		err = v.check(t, &req)
+	}
+	if err != nil {
+		return Updated{}, &RequestError{err}
+	}
+	result := Updated{ID: t.ID, Title: t.Title, Previous: v.Status(t), Status: v.Status(t)}
+	if req.Title != nil {
+		result.Title = *req.Title
+	}
+
+	change := req.Change
+	if req.Status != nil {
+		if result.Held, err = b.claimFor(t, req); err != nil {
+			return Updated{}, err
+		}
+		switch {
+		case result.Held:
+			change.Status, change.ResolutionType, change.ResolutionDetail = nil, nil, nil
+		case *req.Status == t.Status, *req.Status == InProgress && t.Status == Pending:
+			result.Status, change.Status = *req.Status, nil
+		case *req.Status == InProgress:
+			result.Status, change.Status = InProgress, new(Pending)
+		default:
+			result.Status = *req.Status
+		}
+	}
+	if result.AutoCompleted, err = b.write(t, change); err != nil {
+		return Updated{}, err
+	}
+	if req.Status != nil && !result.Held {
+		err = b.settle(v, t, *req.Status)
+	}
+	return result, err
+}
+
+// check refuses a request that breaks a rule, and puts its title and blockers into their stored form.
+func (v *View) check(t *Task, req *UpdateRequest) error {
+	if req.Title != nil {
+		if req.Title = new(oneLine(*req.Title)); *req.Title == "" {
+			return errNoTitle
+		}
+	}
+	if req.BlockedBy != nil {
+		ids, err := v.resolveBlockers(*req.BlockedBy, moment{v.index.node(t), false})
+		if err != nil {
+			return err
+		}
+		req.BlockedBy = &ids
+	}
+	if req.Status == nil {
+		return nil
+	}
+
+	from, to := v.Status(t), *req.Status
+	claim, claimed := v.claims[t.ID]
+	switch {
+	case req.ByAgent && to == Deleted:
+		return fmt.Errorf("an agent in a run cannot delete %q; say in your summary why it should go", t.Title)
+	case req.ByAgent && to == Completed && (!claim.Mine || !claim.Run):
+		return notAgentsTask(t)
+	case req.Force:
+		return nil
+	case claimed && !claim.Mine:
+		return fmt.Errorf("%q %s; add --force to change its status here too", t.Title, claim.describe())
+	case to != from && !slices.Contains(from.moves(), to):
+		return fmt.Errorf("%q cannot go from %s to %s, only to %v; add --force to move it anyway", t.Title, from, to, from.moves())
+	default:
+		return nil
+	}
+}
+
+func notAgentsTask(t *Task) error {
+	return fmt.Errorf("an agent in a run can ask to complete only its own task, and %q is another; it gets its own turn", t.Title)
+}
+
+// claimFor does the part of a new status that lives on the claim, and reports whether a completion was held.
+func (b *Backlog) claimFor(t *Task, req UpdateRequest) (held bool, err error) {
+	switch *req.Status {
+	case InProgress:
+		err = b.Claims.Mark(t.ID)
+	case Completed:
+		hold := core.Hold{RequestedAt: time.Now().UTC().Format("2006-01-02T15:04:05.000Z")}
+		if req.ResolutionType != nil {
+			hold.ResolutionType = *req.ResolutionType
+		}
+		if req.ResolutionDetail != nil {
+			hold.ResolutionDetail = *req.ResolutionDetail
+		}
+		switch held, err = b.Claims.Hold(t.ID, hold); {
+		case held:
+			return true, errors.Join(err, b.log("completion_held", t.ID, hold.ResolutionDetail))
+		case err == nil && req.ByAgent: // the run ended a moment ago
+			return false, &RequestError{notAgentsTask(t)}
+		}
+	default:
+	}
+	if err != nil {
+		return false, fmt.Errorf("update claim on %q: %w", t.Title, err)
+	}
+	return false, nil
+}
+
+// write applies a change and logs it, which tells Checkpoint.Repair that a tool made it.
+func (b *Backlog) write(t *Task, change Change) (autoCompleted []core.ItemID, err error) {
+	if change == (Change{}) {
+		return nil, nil
+	}
+	edit, err := b.Store.Update(t.ID, change)
+	if err != nil {
+		return nil, fmt.Errorf("update %q: %w", t.Title, err)
+	}
+	switch {
+	case change.Status == nil:
+		err = b.log("item_updated", t.ID, t.Title)
+	case *change.Status == Deleted:
+		err = b.log("item_deleted", t.ID, t.Title)
+	default:
+		err = b.log("status_changed", t.ID, fmt.Sprintf("%s → %s", t.Status, *change.Status))
+	}
+	return edit.Completed, errors.Join(err, b.logAutoCompleted(edit))
+}
+
+func (b *Backlog) logAutoCompleted(edit Edit) error {
+	for _, id := range edit.Completed {
+		if err := b.log("auto_completed", id, "all of its children are completed"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle drops the claim and the attempts that a new status makes stale.
+func (b *Backlog) settle(v *View, t *Task, status Status) error {
+	if claim := v.claims[t.ID]; claim.Mine && !claim.Run && status != InProgress {
+		if err := b.Claims.Release(t.ID); err != nil {
+			return fmt.Errorf("release %q: %w", t.Title, err)
+		}
+	}
+	if status == Completed || status == Deleted {
+		return b.Ledger.clear(t.ID)
+	}
+	return nil
+}
+
+// resetDeferred makes deferred and failing tasks pending, and clears every count of failures.
+func (b *Backlog) resetDeferred() error {
+	v, err := b.View()
+	if err != nil {
+		return err
+	}
+	for id := range v.histories {
+		if err := b.Ledger.forgive(id); err != nil {
+			return err
+		}
+	}
+	for _, n := range v.index.nodes {
+		if !n.status.resettable() || n.duplicate {
+			continue
+		}
+		if _, err := b.Store.Update(n.ID, Change{Status: new(Pending)}); err != nil {
+			return fmt.Errorf("reset %q: %w", n.Title, err)
+		}
+		if err := b.log("status_reset", n.ID, fmt.Sprintf("%s → %s", n.status, Pending)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

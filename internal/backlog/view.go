@@ -1,0 +1,104 @@
+package backlog
+
+import (
+	"slices"
+
+	"hench/internal/core"
+)
+
+// View is a backlog at one moment: its tasks, their claims and their attempts.
+// Its methods take only tasks that came from it.
+type View struct {
+	index     *index
+	order     *order
+	claims    map[core.ItemID]Claim
+	histories map[core.ItemID]History
+	limit     int
+	shortIDs  map[core.ItemID]int // how many ids start so; made on first use
+}
+
+// Filter narrows a backlog. The zero value keeps every unit of work.
+type Filter struct {
+	Epic *Task
+	Tags []string // a task must itself have one of them
+}
+
+func (f Filter) keeps(t *Task) bool {
+	return t.IsUnit() &&
+		(f.Epic == nil || t.within(f.Epic)) &&
+		(len(f.Tags) == 0 || slices.ContainsFunc(t.Tags, func(tag string) bool { return slices.Contains(f.Tags, tag) }))
+}
+
+// Problems lists the backlog's faults.
+func (v *View) Problems() []Problem { return v.index.problems }
+
+// Status returns the status of t, which is InProgress while a worktree has a claim on it.
+func (v *View) Status(t *Task) Status { return v.status(v.index.node(t)) }
+
+func (v *View) status(n *node) Status {
+	if _, claimed := v.claims[n.ID]; claimed && n.status.workable() {
+		return InProgress
+	}
+	return n.status
+}
+
+// History returns the attempts at t since it last landed.
+func (v *View) History(t *Task) History { return v.histories[t.ID] }
+
+// Stuck reports whether t is open and has failed too often in a row to be selected.
+func (v *View) Stuck(t *Task) bool {
+	return !t.Status.Closed() && v.histories[t.ID].Failures >= v.limit
+}
+
+// forgive makes the view, not the ledger, forget a task's count of failures.
+func (v *View) forgive(id core.ItemID) {
+	if history, ok := v.histories[id]; ok {
+		history.Failures = 0
+		v.histories[id] = history
+	}
+}
+
+// IsReady reports whether a run may select t.
+func (v *View) IsReady(t *Task) bool { return t.IsUnit() && v.obstacle(v.index.node(t)) == noObstacle }
+
+// Next returns the first of Ready, or nil.
+func (v *View) Next(f Filter) *Task { return v.first(v.candidates(f)) }
+
+// Ready returns the tasks that a run may select, in the order of selection.
+func (v *View) Ready(f Filter) []*Task {
+	candidates := v.candidates(f)
+	slices.SortFunc(candidates, v.order.compare)
+	tasks := make([]*Task, len(candidates))
+	for i, c := range candidates {
+		tasks[i] = c.Task
+	}
+	return tasks
+}
+
+// Units returns every task and subtask: those of Ready, then the others in the store's order.
+func (v *View) Units(f Filter) []*Task {
+	tasks := v.Ready(f)
+	for _, n := range v.index.nodes {
+		if f.keeps(n.Task) && v.obstacle(n) != noObstacle {
+			tasks = append(tasks, n.Task)
+		}
+	}
+	return tasks
+}
+
+func (v *View) candidates(f Filter) []candidate {
+	var candidates []candidate
+	for _, n := range v.index.nodes {
+		if f.keeps(n.Task) && v.obstacle(n) == noObstacle {
+			candidates = append(candidates, candidate{n, v.status(n).urgency()})
+		}
+	}
+	return candidates
+}
+
+func (v *View) first(candidates []candidate) *Task {
+	if len(candidates) == 0 {
+		return nil
+	}
+	return slices.MinFunc(candidates, v.order.compare).Task
+}
