@@ -1,0 +1,7 @@
+//go:build !linux
+
+package agenttest
+
+import "errors"
+
+func enterNamespace() error { return errors.New("network namespaces need Linux") }
