@@ -1,0 +1,131 @@
+package gate
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// digestLimit is the most bytes that a digest has.
+const digestLimit = 8000
+
+// Digest boils test output of any size down to why it failed, in bounded memory.
+// The zero value is ready to use. It is not safe for concurrent use.
+type Digest struct {
+	partial partialLine
+	count   int        // of finished lines
+	recent  [40]string // indexed by line number, in a ring
+
+	whole    []byte // all of the output, until it is too long
+	tooLong  bool
+	sawTests bool
+
+	open      *block // the block that the next line may belong to
+	causes    blocks
+	suspects  blocks // apart from the causes, so that a noisy log cannot crowd those out
+	goLogs    goTestLogs
+	failures  failureList
+	summaries excerpt
+	passes    excerpt
+}
+
+// Write never fails.
+func (d *Digest) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		piece, after, finished := bytes.Cut(rest, []byte{'\n'})
+		rest = after
+		if finished && d.partial.size == 0 && len(piece) <= partialHead {
+			d.addLine(clean(string(piece)))
+			continue
+		}
+		d.partial.add(piece)
+		if finished {
+			d.addLine(d.partial.text())
+			d.partial.reset()
+		}
+	}
+	return len(p), nil
+}
+
+func (d *Digest) addLine(text string) {
+	if d.tooLong = d.tooLong || len(d.whole)+len(text) >= digestLimit; !d.tooLong {
+		d.whole = append(append(d.whole, text...), '\n')
+	}
+	l := line{number: d.count + 1, text: clip(text)}
+	d.sortLine(l)
+	d.count++
+	d.recent[d.count%len(d.recent)] = l.text
+}
+
+// sortLine files a line under every heading where it belongs.
+func (d *Digest) sortLine(l line) {
+	c := classify(l.text)
+	if d.open != nil && !d.open.take(l, c) {
+		d.open.list.add(d.open)
+		d.open = nil
+	}
+	d.causes.addLines(d.goLogs.follow(l))
+
+	switch c.role {
+	case failure:
+		d.failures.add(l)
+	case summary:
+		d.summaries.add(l, 0, summaryLimit)
+	case suitePassed:
+		d.passes.add(l, passesLimit, 0)
+	case noise, testPassed, cause, suspect:
+	}
+	d.sawTests = d.sawTests || c.role == failure || c.role == summary
+
+	if d.open == nil && c.extent != noBlock {
+		list := &d.causes
+		if c.role == suspect {
+			list = &d.suspects
+		}
+		if list.admits(l.text) {
+			d.open = openBlock(list, d.finished(c.before), l, c)
+		}
+	}
+}
+
+// finished returns up to n of the latest finished lines.
+func (d *Digest) finished(n int) []line {
+	var lines []line
+	for number := max(d.count-n, 0) + 1; number <= d.count; number++ {
+		lines = append(lines, line{number: number, text: d.recent[number%len(d.recent)]})
+	}
+	return lines
+}
+
+// last is finished, with the unfinished line if there is one.
+func (d *Digest) last(n int) []line {
+	if text := d.partial.text(); text != "" {
+		return append(d.finished(n), line{number: d.count + 1, text: clip(text)})
+	}
+	return d.finished(n)
+}
+
+// String returns the digest of the output so far: valid UTF-8 with no escape codes.
+// Short output is given whole. Longer output is given cause first, under headings.
+func (d *Digest) String() string {
+	if unfinished := d.partial.text(); !d.tooLong && len(d.whole)+len(unfinished) <= digestLimit {
+		return strings.Trim(string(d.whole)+unfinished, "\n")
+	}
+	return d.report()
+}
+
+// failureList keeps the first lines that name a failure, and counts the rest.
+type failureList struct {
+	excerpt
+	leftOut int
+}
+
+func (f *failureList) add(l line) {
+	if f.headFull {
+		f.leftOut++
+	} else if !slices.ContainsFunc(f.head, func(kept line) bool { return kept.text == l.text }) {
+		if f.excerpt.add(l, failuresLimit, 0); f.headFull {
+			f.leftOut++
+		}
+	}
+}

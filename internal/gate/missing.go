@@ -1,0 +1,52 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+)
+
+// toolIsMissing tells a gate that could not start from one whose tests failed.
+func toolIsMissing(exitCode int, output *Digest) bool {
+	const notExecutable, notFound = 126, 127
+	if exitCode == notExecutable || exitCode == notFound {
+		return true
+	}
+	// Tests that ran may have printed anything, and a complaint comes at the very end.
+	const lastLines = 10
+	if output.sawTests {
+		return false
+	}
+	return slices.ContainsFunc(output.last(lastLines), func(l line) bool { return complainsOfMissingTool(l.text) })
+}
+
+func complainsOfMissingTool(text string) bool {
+	speaker, complaint, _ := strings.Cut(text, ": ")
+	speaker = speaker[strings.LastIndexAny(speaker, `/\`)+1:]
+	switch {
+	case strings.HasPrefix(speaker, "python"):
+		return hasPrefix(complaint, "No module named", "can't open file")
+	case speaker == "sh" || speaker == "dash":
+		// Line 0 means the script itself, rather than a file that it reads.
+		return hasPrefix(strings.TrimPrefix(complaint, "0: "), "cannot open", "Can't open", "can't open")
+	case hasPrefix(speaker, "make", "gmake"):
+		return strings.Contains(complaint, "No rule to make target") && !strings.Contains(complaint, "needed by") ||
+			strings.Contains(complaint, "no makefile found") ||
+			strings.HasSuffix(complaint, "] Error 127") || strings.HasSuffix(complaint, "] Error 126")
+	case strings.HasPrefix(text, `error Command "`): // yarn 1
+		return strings.HasSuffix(text, `" not found.`)
+	}
+	return hasPrefix(strings.TrimLeft(text, " \u2009"),
+		"npm error Missing script", "npm ERR! Missing script", "npm ERR! missing script",
+		"ERR_PNPM_NO_SCRIPT",
+		"Usage Error: Couldn't find a script named", // later yarns
+		"error: Script not found",                   // bun
+		"requireStack: []",                          // node, of the script that it was given
+		"error: no such command",                    // cargo
+		"error: Failed to spawn",                    // uv
+		"Command not found: ",                       // poetry
+	) || strings.Contains(text, "is not recognized as an internal or external command")
+}
+
+func hasPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}

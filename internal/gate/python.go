@@ -1,0 +1,152 @@
+package gate
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+func pythonTests(project folder) string {
+	tests := surveyPythonTests(project)
+	if tests.files == 0 && !hasPythonProject(project) {
+		return ""
+	}
+	python, pytest := pythonEnvironment(project)
+	switch {
+	case tests.needPytest || declaresPytest(project):
+		return pytest
+	case strings.Contains(strings.ToLower(project.read("manage.py")), "django"):
+		return python + " manage.py test"
+	case tests.files == 0 || tests.unittestFiles == 0:
+		return pytest
+	case tests.startDir != "":
+		return python + " -m unittest discover -s " + tests.startDir
+	default:
+		return python + " -m unittest discover"
+	}
+}
+
+func hasPythonProject(project folder) bool {
+	return project.has("pyproject.toml", "requirements*.txt", "setup.py", "Pipfile", "pytest.ini", "conftest.py", "manage.py")
+}
+
+func declaresPytest(project folder) bool {
+	if project.has("pytest.ini", "conftest.py") {
+		return true
+	}
+	for _, pattern := range []string{"pyproject.toml", "*requirements.txt", "requirements*.txt", "setup.*", "tox.ini", "Pipfile"} {
+		for _, name := range project.find(pattern) {
+			if strings.Contains(project.read(name), "pytest") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pythonSurvey is what a sample of the test files shows.
+type pythonSurvey struct {
+	files         int
+	unittestFiles int
+	needPytest    bool   // unittest would miss some of the tests
+	startDir      string // where unittest must be sent, as it enters only packages
+}
+
+func surveyPythonTests(project folder) pythonSurvey {
+	const sample = 20
+	var survey pythonSurvey
+	for _, name := range []string{"", "test", "tests"} {
+		f := project
+		if name != "" {
+			f = project.sub(name)
+		}
+		files := slices.Concat(f.find("test_*.py"), f.find("tests.py"), f.find("*_test.py"))
+		survey.needPytest = survey.needPytest || f.has("conftest.py", "*_test.py")
+		if len(files) > 0 && !f.has("__init__.py") {
+			survey.startDir = name
+		}
+		for _, file := range files[:min(len(files), sample)] {
+			source := "\n" + f.read(file)
+			survey.files++
+			if strings.Contains(source, "unittest") {
+				survey.unittestFiles++
+			}
+			if strings.Contains(source, "pytest") || strings.Contains(source, "\ndef test") {
+				survey.needPytest = true
+			}
+		}
+	}
+	return survey
+}
+
+// pythonEnvironment returns the commands that run python and pytest among the project's packages.
+func pythonEnvironment(project folder) (python, pytest string) {
+	manager, venvs := pythonManager(project), virtualEnvironments(project)
+	// A manager comes first, since it also works in a fresh worktree, which has no venv.
+	if manager != "" {
+		if _, err := exec.LookPath(manager); err == nil || len(venvs) == 0 {
+			return manager + " run python", manager + " run pytest"
+		}
+	}
+	if len(venvs) > 0 {
+		python = filepath.Join(venvs[0], "python")
+		return python, python + " -m pytest"
+	}
+	if runtime.GOOS == "windows" {
+		return "python", "pytest"
+	}
+	return "python3", "pytest"
+}
+
+func pythonManager(project folder) string {
+	for _, f := range project.upToRepoRoot() {
+		switch {
+		case f.has("uv.lock"):
+			return "uv"
+		case f.has("poetry.lock"):
+			return "poetry"
+		case f.has("pdm.lock"):
+			return "pdm"
+		case f.has("Pipfile"):
+			return "pipenv"
+		}
+	}
+	return ""
+}
+
+// virtualEnvironments lists the folders of programs in the project's venvs, relative to it.
+func virtualEnvironments(project folder) []string {
+	programs, python := "bin", "python"
+	if runtime.GOOS == "windows" {
+		programs, python = "Scripts", "python.exe"
+	}
+	var found []string
+	for _, name := range []string{".venv", "venv", "env"} {
+		if exists(project.path, name, programs, python) {
+			found = append(found, filepath.Join(name, programs))
+		}
+	}
+	return found
+}
+
+func pythonCommands(project folder) []string {
+	tools := []string{"python", "python3", "pip", "pip3", "pytest", "ruff", "mypy", "black", "tox"}
+	commands := slices.Clone(tools)
+	if manager := pythonManager(project); manager != "" {
+		commands = append(commands, manager)
+	}
+	venvs := virtualEnvironments(project)
+	if len(venvs) == 0 {
+		venvs = []string{".venv/bin"} // the one that a task would make
+	}
+	for _, venv := range venvs {
+		venv = filepath.ToSlash(venv)
+		for _, tool := range tools {
+			commands = append(commands, venv+"/"+tool, "./"+venv+"/"+tool)
+		}
+		commands = append(commands, "source "+venv+"/activate", ". "+venv+"/activate")
+	}
+	return commands
+}

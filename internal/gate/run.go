@@ -1,0 +1,91 @@
+// Package gate finds a project's test command, runs it, and says why it failed.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/proc"
+)
+
+// Spec describes one run of the gate.
+type Spec struct {
+	Command string // a shell command line
+	Dir     string
+	Env     []string      // KEY=value, laid over hench's own environment
+	Timeout time.Duration // 0 leaves that to the context
+	Log     io.Writer     // gets the whole output; may be nil, and its errors are ignored
+}
+
+// Result is the gate's verdict. At most one of its three flags is set.
+type Result struct {
+	Passed      bool
+	CannotStart bool // the command or its test tool is missing
+	TimedOut    bool
+	ExitCode    int // -1 if the command did not exit by itself
+	Duration    time.Duration
+	Digest      string // empty after a pass
+}
+
+// Run runs the gate, with CI=true unless CI is set, so that watch modes end.
+// A failing gate is a result; the error is for a cancellation or a broken runner.
+func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
+	// A shell would call an empty command a success.
+	if strings.TrimSpace(spec.Command) == "" {
+		return Result{CannotStart: true, ExitCode: -1, Digest: "the gate command is empty"}, nil
+	}
+	env := spec.Env
+	if _, set := os.LookupEnv("CI"); !set {
+		env = slices.Concat([]string{"CI=true"}, env)
+	}
+	out := &output{log: spec.Log}
+	start := time.Now()
+	err := runner.Run(ctx, proc.Command{
+		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: env,
+		Stdout: out, Stderr: out, Timeout: spec.Timeout,
+	})
+	result := Result{ExitCode: -1, Duration: time.Since(start)}
+
+	exit, exited := errors.AsType[*proc.ExitError](err)
+	_, notStarted := errors.AsType[*proc.StartError](err)
+	switch {
+	case err == nil:
+		result.Passed, result.ExitCode = true, 0
+		return result, nil
+	case ctx.Err() != nil:
+		return result, context.Cause(ctx)
+	case exited:
+		result.ExitCode, result.CannotStart = exit.Code, toolIsMissing(exit.Code, &out.digest)
+	case notStarted:
+		result.CannotStart = true
+		fmt.Fprintln(&out.digest, err)
+	case errors.Is(err, proc.ErrTimeout):
+		result.TimedOut = true
+		fmt.Fprintf(&out.digest, "\n(the gate was stopped after %v)\n", spec.Timeout)
+	default:
+		return result, fmt.Errorf("run the gate: %w", err)
+	}
+	result.Digest = out.digest.String()
+	return result, nil
+}
+
+// output feeds the digest even when the log cannot be written.
+type output struct {
+	digest Digest
+	log    io.Writer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.log != nil {
+		if _, err := o.log.Write(p); err != nil {
+			o.log = nil
+		}
+	}
+	return o.digest.Write(p)
+}
