@@ -70,8 +70,8 @@ func (c cleaner) list(items []string) []string {
 }
 
 func (c cleaner) text(s string, limit int) string {
-	// Redact first: a key that is cut in half is no longer recognised.
-	s = c.keys.Replace(s)
+	// Redact well past the cut: a key that is cut in half is no longer recognised.
+	s = c.keys.Replace(s[:min(len(s), limit+4*maxMessage)])
 	if len(s) > limit {
 		s = strings.ToValidUTF8(s[:limit], "") + "…"
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -50,9 +51,9 @@ func (c CLI) Check(ctx context.Context) error {
 }
 
 // Run runs the program with args for one request. It copies each line of output
-// to the transcript and gives it to read, which must not keep it. Once read reports
-// that the outcome is known, the program has a moment to exit and is then ended,
-// which is no error.
+// to the transcript and gives it to read, which must not keep it. read reports
+// whether the outcome is known by now. If that holds for a moment and the program
+// has not exited, it is ended, which is no error.
 //
 // The error is an *ExitError, a Permanent *Error for a program that cannot start,
 // a deadline of proc, the context's cause or the transcript's error.
@@ -73,12 +74,19 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 	lines := lineSplitter{
 		limit: maxLine,
 		onLine: func(line []byte) {
+			if len(line) > maxLine/4 {
+				// Reading a line copies it several times. Left to its own pace,
+				// the collector lets the copies of a few huge lines pile up.
+				defer runtime.GC()
+			}
 			if !utf8.Valid(line) {
 				line = bytes.ToValidUTF8(line, []byte("?"))
 			}
 			record(line)
-			if read(line) && grace == nil {
+			if done := read(line); done && grace == nil {
 				grace = time.AfterFunc(exitGrace, func() { stop(errLingered) })
+			} else if !done && grace != nil && grace.Stop() {
+				grace = nil
 			}
 		},
 		onDrop: func(size int64) {

@@ -27,6 +27,8 @@ func ClaudeEnv(t testing.TB, serverURL string, login Login) []string {
 	mustBeIsolated(t)
 	return []string{
 		"HOME=" + t.TempDir(),
+		// The default is shared by all who appear as the same user, as they do in a user namespace.
+		"CLAUDE_CODE_TMPDIR=" + t.TempDir(),
 		"ANTHROPIC_BASE_URL=" + serverURL,
 		string(login) + "=" + DummyKey,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",

@@ -18,7 +18,8 @@ type failure struct {
 	status   int    // of HTTP
 	text     string
 	subtype  string // of the result event
-	retrying bool   // the CLI has not given up yet
+	retrying bool   // it comes from a retry
+	final    bool   // it comes from a result event
 }
 
 func (f failure) String() string {
@@ -47,6 +48,10 @@ func (s *stream) verdict(err error) error {
 	case err == nil:
 		err = fmt.Errorf("%s reported an error: %s", name, f)
 	case exited:
+		// A long result event does not fit into the end of stdout that exit draws on.
+		if len(exit.Errors) == 0 && f.final {
+			exit.Errors = []string{f.String()}
+		}
 	case errors.Is(err, proc.ErrTimeout), errors.Is(err, proc.ErrIdle):
 		// Time that ran out in a wait for the provider is not the work's fault.
 		if !f.retrying && s.limit == nil {

@@ -37,15 +37,20 @@ func newStream(req agent.Request, now func() time.Time) *stream {
 }
 
 // read takes in one line, and reports whether the call's outcome is known.
+// A success with no answer leaves it open: another may follow when background work ends.
 func (s *stream) read(line []byte) (done bool) {
-	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
-		return false
+	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
+		s.readEvent(line)
 	}
+	return s.reply.Result != nil || (s.failure != nil && s.failure.final) || s.unauthorized >= maxUnauthorized
+}
+
+func (s *stream) readEvent(line []byte) {
 	var e event
 	if err := json.Unmarshal(line, &e); err != nil {
 		// A field of an unexpected type leaves the others good.
 		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
-			return false
+			return
 		}
 	}
 	s.reply.Session = cmp.Or(e.Session, s.reply.Session)
@@ -59,10 +64,7 @@ func (s *stream) read(line []byte) (done bool) {
 		s.readRateLimit(e.RateLimit)
 	case "result":
 		s.readResult(&e)
-		// A success with no answer may be followed by another, once background work has ended.
-		return !s.succeeded || s.reply.Result != nil
 	}
-	return s.unauthorized >= maxUnauthorized
 }
 
 func (s *stream) readSystem(e *event) {
@@ -160,6 +162,7 @@ func (s *stream) failureOf(e *event) *failure {
 		status:  cmp.Or(e.Status, earlier.status),
 		text:    cmp.Or(e.Result, strings.Join(e.Errors, "\n"), earlier.text),
 		subtype: e.Subtype,
+		final:   true,
 	}
 }
 

@@ -1,0 +1,57 @@
+package modelserver_test
+
+import (
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"hench/internal/modelserver"
+)
+
+func post(t *testing.T, reply modelserver.Reply, body string) (asked modelserver.Request, header http.Header, answer string) {
+	t.Helper()
+	server := modelserver.Start(func(modelserver.Request) modelserver.Reply { return reply })
+	defer server.Close()
+	response, err := http.Post(server.URL+"/v1/messages?beta=true", "application/json", strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server.Requests()[0], response.Header, string(data)
+}
+
+func TestConversation(t *testing.T) {
+	reply := modelserver.Reply{ToolCalls: []modelserver.ToolCall{{Name: "ls", Input: map[string]string{"path": "."}}}}
+	got, _, answer := post(t, reply, `{"model":"m","stream":true,"system":"rules","tools":[{"name":"ls"}],"messages":[
+		{"role":"user","content":[{"type":"text","text":"<system-reminder>"},{"type":"text","text":"task"}]},
+		{"role":"assistant","content":"first"},
+		{"role":"user","content":[{"type":"tool_result","content":"old"}]},
+		{"role":"assistant","content":"second"},
+		{"role":"user","content":[{"type":"tool_result","is_error":true,"content":[{"type":"text","text":"new"}]}]}]}`)
+
+	want := modelserver.Request{
+		Model: "m", Prompt: "task", Text: "rules\n<system-reminder>\ntask\nfirst\nold\nsecond\nnew", Turn: 3,
+		ToolResults: []modelserver.ToolResult{{Text: "new", IsError: true}}, Tools: []string{"ls"},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+	if !strings.Contains(answer, `"partial_json":"{\"path\":\".\"}"`) || !strings.Contains(answer, `"stop_reason":"tool_use"`) {
+		t.Errorf("the answer is\n%s", answer)
+	}
+}
+
+func TestSubscriptionLimit(t *testing.T) {
+	_, header, answer := post(t, modelserver.SubscriptionLimit(time.Unix(1798886160, 0)), `{"stream":true}`)
+
+	if header.Get("Anthropic-Ratelimit-Unified-Reset") != "1798886160" || !strings.Contains(answer, "rate_limit_error") {
+		t.Errorf("got %v and %s", header, answer)
+	}
+}
