@@ -146,6 +146,7 @@ func TestFailuresAreSortedByTheCLIsOwnWords(t *testing.T) {
 		"no credit on stderr":  {playback{begin, "Credit balance is too low", exit}, "permanent"},
 		"expired login":        {playback{failed("OAuth token has expired. Please run /login"), "", exit}, "permanent"},
 		"refused flags":        {playback{"", "error: unknown option '--json-schema'", exit}, "permanent"},
+		"refused folder":       {playback{"", "Temp directory has another owner. Refusing to use it", exit}, "permanent"},
 		"timed out in retries": {playback{begin + retry529, "", proc.ErrTimeout}, "transient"},
 		"crash after a retry":  {playback{begin + retry529 + said("a", "x", ""), "", exit}, "ordinary"},
 		"crash at the start":   {playback{"", "Segmentation fault", exit}, "ordinary"},

@@ -160,7 +160,7 @@ func refusedToStart(exit *agent.ExitError) bool {
 	const cannotExecute, notFound = 126, 127 // from a launcher script
 	return exit.Code == cannotExecute || exit.Code == notFound || containsAny(strings.ToLower(exit.Stderr),
 		"usage:", "unknown option", "error: option", "error: --", "cannot be used with", "cannot be launched",
-		"native binary not installed")
+		"refusing to", "native binary not installed")
 }
 
 func containsAny(text string, phrases ...string) bool {
