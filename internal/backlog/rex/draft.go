@@ -1,0 +1,190 @@
+package rex
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"hench/internal/backlog"
+)
+
+const newFileMode fs.FileMode = 0o666 // less the umask
+
+// draft gathers the changes of one write, so that nothing is touched until all are known to be possible.
+//
+// Each step of saving is atomic, and in their order no item is ever in two files or in none.
+type draft struct {
+	store *Store
+	now   time.Time
+
+	rewritten []*file
+	texts     map[*file]string
+	removed   []string // files, and folders that go only if they are empty
+	moved     []move
+	created   []*file
+	completed []*item // ancestors
+}
+
+type move struct{ from, to string }
+
+func (s *Store) newDraft() *draft {
+	return &draft{store: s, now: time.Now(), texts: map[*file]string{}}
+}
+
+// text returns a file's text with the changes so far.
+func (d *draft) text(f *file) string { return cmp.Or(d.texts[f], f.text) }
+
+func (d *draft) rewrite(f *file, text string) {
+	if d.texts[f] == "" {
+		d.rewritten = append(d.rewritten, f)
+	}
+	d.texts[f] = text
+}
+
+// set writes fields of an item, and keeps its row in its parent's table true.
+func (d *draft) set(it *item, fields ...field) error {
+	for _, f := range fields {
+		text, err := it.record.set(d.text(it.file), f)
+		if err != nil {
+			return fmt.Errorf("set %s of the item at %s: %w", f.key, it.task.Place, err)
+		}
+		d.rewrite(it.file, text)
+		d.editRow(it, func(text, link string) string { return setRow(text, link, f) })
+	}
+	return nil
+}
+
+// editRow edits the file whose table lists an item, if there is one.
+func (d *draft) editRow(it *item, edit func(text, link string) string) {
+	if parent := it.parent; parent != nil && parent.folder != "" && it.entry == it.file.own {
+		d.rewrite(parent.file, edit(d.text(parent.file), strings.TrimPrefix(it.file.path, parent.folder+"/")))
+	}
+}
+
+// move gives an item's file another path under the same parent.
+func (d *draft) move(it *item, to string) {
+	d.moved = append(d.moved, move{it.file.path, to})
+	d.editRow(it, func(text, link string) string {
+		return relinkRow(text, link, strings.TrimPrefix(to, it.parent.folder+"/"))
+	})
+}
+
+// folderOf returns the folder for an item's children. A leaf file becomes that folder's index.md.
+func (d *draft) folderOf(it *item) string {
+	if it.folder != "" {
+		return it.folder
+	}
+	if at := slices.IndexFunc(d.moved, func(m move) bool { return m.from == it.file.path }); at >= 0 {
+		return path.Dir(d.moved[at].to)
+	}
+	folder := firstFree(strings.TrimSuffix(it.file.path, ".md"), 2, d.store.occupied)
+	d.move(it, folder+"/"+indexFile)
+	return folder
+}
+
+func (d *draft) save() (backlog.Edit, error) {
+	var edit backlog.Edit
+	if err := d.checkSizes(); err != nil {
+		return edit, err
+	}
+	s := d.store
+	for _, f := range d.rewritten {
+		if d.texts[f] == f.text {
+			continue
+		}
+		if err := s.writeFile(f.path, d.texts[f], f.mode); err != nil {
+			return edit, err
+		}
+		edit.Paths = append(edit.Paths, f.path)
+	}
+	for _, p := range d.removed {
+		if isFolder(s.abs(p)) {
+			s.removeIfEmpty(p)
+			continue
+		}
+		if err := os.Remove(s.abs(p)); err != nil {
+			return edit, fmt.Errorf("remove item: %w", err)
+		}
+		edit.Paths = append(edit.Paths, p)
+	}
+	for _, m := range d.moved {
+		if err := s.moveFile(m); err != nil {
+			return edit, fmt.Errorf("move item: %w", err)
+		}
+		edit.Paths = append(edit.Paths, m.from, m.to)
+	}
+	for _, f := range d.created {
+		if err := s.writeFile(f.path, f.text, f.mode); err != nil {
+			return edit, err
+		}
+		edit.Paths = append(edit.Paths, f.path)
+	}
+	slices.Sort(edit.Paths)
+	edit.Paths = slices.Compact(edit.Paths)
+
+	for _, it := range d.completed {
+		edit.Completed = append(edit.Completed, it.task.ID)
+		detail := fmt.Sprintf("All children of %s %q are completed", it.task.Level, it.task.Title)
+		if err := s.Log(backlog.LogEntry{Event: eventAutoCompleted, ItemID: it.task.ID, Detail: detail}); err != nil {
+			return edit, err
+		}
+	}
+	return edit, nil
+}
+
+// checkSizes refuses to write what could not be read back.
+func (d *draft) checkSizes() error {
+	for _, f := range slices.Concat(d.rewritten, d.created) {
+		kind := markdownFormat
+		if path.Ext(f.path) == ".json" {
+			kind = jsonFormat
+		}
+		if int64(len(d.text(f))) > kind.limit() {
+			return fmt.Errorf("%s would be over the limit of %d MB; use a shorter text", f.path, kind.limit()>>20)
+		}
+	}
+	return nil
+}
+
+// writeFile writes a file whole. One that exists keeps its mode.
+func (s *Store) writeFile(file, text string, mode fs.FileMode) error {
+	err := os.MkdirAll(s.abs(path.Dir(file)), 0o777)
+	if err == nil {
+		err = maybe.WriteFile(s.abs(file), []byte(text), mode)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", file, err)
+	}
+	return nil
+}
+
+func (s *Store) moveFile(m move) error {
+	if err := os.MkdirAll(s.abs(path.Dir(m.to)), 0o777); err != nil {
+		return err
+	}
+	if err := os.Rename(s.abs(m.from), s.abs(m.to)); err != nil {
+		return err
+	}
+	s.removeIfEmpty(path.Dir(m.from))
+	return nil
+}
+
+func (s *Store) removeIfEmpty(folder string) { _ = os.Remove(s.abs(folder)) }
+
+func (s *Store) exists(path string) bool {
+	_, err := os.Lstat(s.abs(path))
+	return err == nil
+}
+
+// occupied reports whether anything but an empty folder is at path.
+func (s *Store) occupied(path string) bool {
+	names, err := os.ReadDir(s.abs(path))
+	return len(names) > 0 || err != nil && s.exists(path)
+}

@@ -1,0 +1,41 @@
+package rex
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+)
+
+// Init makes what is missing of a new store, and returns the paths that it made, from root.
+// A store that has items, in any form, stays as it is.
+func Init(root, dir, project string) (created []string, err error) {
+	s := newStore(root, dir)
+	found, err := s.scan()
+	if err != nil && !errors.Is(err, ErrNoStore) {
+		return nil, err
+	}
+	// A new tree would hide another form, and a stamp would misname an existing tree's slug rule.
+	if err == nil && (found.tree != s.path(treeFolder) || found.top.holdsItems()) {
+		return nil, nil
+	}
+
+	config := fmt.Sprintf("{\n  \"schema\": %q,\n  \"project\": %s,\n  \"adapter\": \"file\"\n}\n", schemaV1, quote(project))
+	meta := fmt.Sprintf(`{"title":"PRD","schema":%q,"slugRule":2}`+"\n", schemaV1)
+	for _, f := range []file{{path: s.path(configFile), text: config}, {path: s.path(metaFile), text: meta}} {
+		if s.exists(f.path) {
+			continue
+		}
+		if err := s.writeFile(f.path, f.text, newFileMode); err != nil {
+			return created, err
+		}
+		created = append(created, f.path)
+	}
+	switch err := os.Mkdir(s.abs(s.path(treeFolder)), 0o777); {
+	case err == nil:
+		created = append(created, s.path(treeFolder))
+	case !errors.Is(err, fs.ErrExist):
+		return created, fmt.Errorf("make Rex store: %w", err)
+	}
+	return created, nil
+}

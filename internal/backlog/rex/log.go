@@ -1,0 +1,127 @@
+package rex
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"hench/internal/backlog"
+)
+
+const (
+	logFile    = "execution-log.jsonl"
+	oldLogFile = "execution-log.1.jsonl"
+
+	maxLogSize = 1 << 20
+	maxDetail  = 2000 // characters
+
+	eventAutoCompleted = "auto_completed"
+)
+
+// Log appends to the execution log. A zero time means now.
+func (s *Store) Log(entry backlog.LogEntry) error {
+	if err := s.appendToLog(logLine(entry)); err != nil {
+		return fmt.Errorf("write execution log: %w", err)
+	}
+	return nil
+}
+
+func logLine(entry backlog.LogEntry) string {
+	if entry.Time.IsZero() {
+		entry.Time = time.Now()
+	}
+	if detail := []rune(entry.Detail); len(detail) > maxDetail {
+		entry.Detail = string(detail[:maxDetail]) + "..."
+	}
+	fields := []field{textField("timestamp", timestamp(entry.Time)), textField("event", entry.Event)}
+	if entry.ItemID != "" {
+		fields = append(fields, textField("itemId", entry.ItemID))
+	}
+	if entry.Detail != "" {
+		fields = append(fields, textField("detail", entry.Detail))
+	}
+	return renderObject(fields) + "\n"
+}
+
+func (s *Store) appendToLog(line string) error {
+	path := s.abs(s.path(logFile))
+	info, err := os.Stat(path)
+	switch {
+	case err != nil: // an agent may have removed the whole folder
+		err = os.MkdirAll(s.abs(s.dir), 0o777)
+	case info.Size() >= maxLogSize:
+		err = os.Rename(path, s.abs(s.path(oldLogFile)))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // another writer may have rotated it first
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, newFileMode)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(line)
+	return errors.Join(err, f.Close())
+}
+
+// ReadLog returns the entries of the rotated log and then of the current one, less lines that do not parse.
+func (s *Store) ReadLog() ([]backlog.LogEntry, error) {
+	text, err := s.logText()
+	return parseLog(text), err
+}
+
+func (s *Store) logText() (string, error) {
+	old, errOld := s.readOptional(oldLogFile)
+	current, err := s.readOptional(logFile)
+	return old + "\n" + current, errors.Join(errOld, err)
+}
+
+func parseLog(text string) []backlog.LogEntry {
+	var entries []backlog.LogEntry
+	for line := range strings.Lines(text) {
+		var entry backlog.LogEntry
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Event != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// logMark is a position in the log. It goes by the bytes before it,
+// since an offset means nothing once the log has been rotated or removed.
+type logMark struct {
+	tail string
+	time time.Time
+}
+
+func (s *Store) markLog() logMark {
+	mark := logMark{time: time.Now().Truncate(time.Millisecond)}
+	f, err := os.Open(s.abs(s.path(logFile)))
+	if err != nil {
+		return mark
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err == nil {
+		tail := make([]byte, min(info.Size(), 4*maxDetail+512)) // enough to take in a time stamp
+		n, _ := f.ReadAt(tail, info.Size()-int64(len(tail)))
+		mark.tail = string(tail[:n])
+	}
+	return mark
+}
+
+func (s *Store) logSince(mark logMark) ([]backlog.LogEntry, error) {
+	text, err := s.logText()
+	if _, after, found := strings.Cut(text, mark.tail); found && mark.tail != "" {
+		return parseLog(after), err
+	}
+	var entries []backlog.LogEntry
+	for _, entry := range parseLog(text) {
+		if !entry.Time.Before(mark.time) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, err
+}
