@@ -9,8 +9,12 @@ import (
 	"hench/internal/core"
 )
 
-// defaultEpic is the title of the epic that takes tasks with no parent, since Rex allows only epics at the root.
-const defaultEpic = "Backlog"
+// The default epic takes tasks with no parent, since Rex allows only epics at the root.
+// Its id is fixed, so that two commands or two branches that make it at once make the same one.
+const (
+	defaultEpicTitle = "Backlog"
+	defaultEpicID    = "bac4106e-5d0c-4f6b-9a37-1e8c2f7d4b90"
+)
 
 // Add saves a new pending item and returns its id. Its parent and blockers may be
 // given by the start of their ids. With no level, it is a task, or a subtask under one.
@@ -26,12 +30,13 @@ func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
 	if parent == nil {
 		return b.add("", task)
 	}
-	if parent.ID == "" { // the default epic, on its first use
-		if parent.ID, err = b.add("", *parent); err != nil {
+	parentID := parent.ID
+	if v.index.byID[parentID] == nil {
+		if parentID, err = b.addDefaultEpic(*parent); err != nil {
 			return "", err
 		}
 	}
-	return b.add(parent.ID, task)
+	return b.add(parentID, task)
 }
 
 // place finds a new task's parent, and puts its title, level and blockers into their stored form.
@@ -69,14 +74,28 @@ func (b *Backlog) add(parent core.ItemID, task Task) (core.ItemID, error) {
 	return id, b.log("item_added", id, fmt.Sprintf("%s: %s", task.Level, task.Title))
 }
 
-// defaultEpic returns the default epic, or one with no id if it has yet to be made.
+// defaultEpic returns the default epic, which may have yet to be saved.
 func (v *View) defaultEpic() *Task {
 	for _, t := range v.index.contents.Roots {
-		if n := v.index.node(t); t.Level == LevelEpic && strings.EqualFold(t.Title, defaultEpic) && n.barrier == nil && !n.duplicate {
+		if n := v.index.node(t); t.Level == LevelEpic && strings.EqualFold(t.Title, defaultEpicTitle) && n.barrier == nil && !n.duplicate {
 			return t
 		}
 	}
-	return &Task{Level: LevelEpic, Title: defaultEpic}
+	epic := &Task{Level: LevelEpic, Title: defaultEpicTitle}
+	if v.index.byID[defaultEpicID] == nil { // else the first one has been renamed or set aside
+		epic.ID = defaultEpicID
+	}
+	return epic
+}
+
+func (b *Backlog) addDefaultEpic(epic Task) (core.ItemID, error) {
+	id, err := b.add("", epic)
+	if err != nil {
+		if x, loadErr := b.load(false); loadErr == nil && x.byID[epic.ID] != nil {
+			return epic.ID, nil // someone was quicker
+		}
+	}
+	return id, err
 }
 
 // levelUnder checks a level against Rex's hierarchy, or chooses one.

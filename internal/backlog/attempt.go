@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hench/internal/agent"
@@ -56,7 +57,11 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 // Inspect implements engine.Source.
 func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	id := a.Item.ID
-	if l := s.leases[id]; l != nil && l.checkpoint != nil {
+	l, err := s.lease(id)
+	if err != nil {
+		return engine.Inspection{}, err
+	}
+	if l.checkpoint != nil {
 		repairs, err := l.checkpoint.Repair(id)
 		for _, repair := range repairs {
 			s.warn(repair)
@@ -65,8 +70,7 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 			return engine.Inspection{}, fmt.Errorf("check the backlog after the agent: %w", err)
 		}
 	}
-	l, err := s.lease(id)
-	if err != nil {
+	if err := s.reread(l); err != nil {
 		return engine.Inspection{}, err
 	}
 	claims, err := s.backlog.Claims.Live()
@@ -76,7 +80,10 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	if claim := claims[id]; claim.Mine {
 		l.hold = claim.Hold
 	}
-	return engine.Inspection{Hold: l.hold}, nil
+	if l.task.Status == Completed { // by a tool that knows no claims, such as an old Rex
+		l.hold, err = cmp.Or(l.hold, &core.Hold{}), s.Reopen(a)
+	}
+	return engine.Inspection{Hold: l.hold}, err
 }
 
 // Complete implements engine.Source. A task that has gained open subtasks stays open, and completes with them.
@@ -95,7 +102,7 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 	}
 
 	hold := *cmp.Or(l.hold, &core.Hold{})
-	change := Change{Status: new(Completed), ResolutionType: new(cmp.Or(hold.ResolutionType, "code-change")), Started: a.Started}
+	change := Change{Status: new(Completed), ResolutionType: new(resolution(hold)), Started: a.Started}
 	if hold.ResolutionDetail != "" {
 		change.ResolutionDetail = &hold.ResolutionDetail
 	}
@@ -108,10 +115,15 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 		return nil, fmt.Errorf("complete task %q: %w", t.ID, err)
 	}
 	// The log may be tracked, so it is written before the commit and not in Record.
-	if err := s.backlog.log("task_completed", t.ID, a.Result.Summary); err != nil {
-		return nil, err
+	return s.fromRepoRoot(edit.Paths), s.backlog.log("task_completed", t.ID, a.Result.Summary)
+}
+
+// resolution is the type that a hold asks for, unless the tool that made it gave none that Rex knows.
+func resolution(hold core.Hold) string {
+	if slices.Contains(Resolutions(), hold.ResolutionType) {
+		return hold.ResolutionType
 	}
-	return s.fromRepoRoot(edit.Paths), s.backlog.logAutoCompleted(edit)
+	return "code-change"
 }
 
 // Reopen implements engine.Source.
@@ -131,7 +143,7 @@ func (s *Source) Reopen(a *engine.Attempt) error {
 	if _, err := s.backlog.Store.Update(n.ID, change); err != nil {
 		return fmt.Errorf("reopen task %q: %w", n.ID, err)
 	}
-	return s.backlog.log("status_reset", n.ID, "completed → pending: its work did not land")
+	return s.backlog.log("status_reset", n.ID, "completed → pending: its work has not landed")
 }
 
 // Record implements engine.Source.
@@ -154,7 +166,7 @@ func (s *Source) Record(a *engine.Attempt) error {
 		return err
 	}
 	if l := s.leases[id]; l != nil && l.hold != nil {
-		detail := fmt.Sprintf("%s: %s %s", a.Outcome, cmp.Or(l.hold.ResolutionType, "code-change"), l.hold.ResolutionDetail)
+		detail := fmt.Sprintf("%s: %s %s", a.Outcome, resolution(*l.hold), l.hold.ResolutionDetail)
 		if err := b.log("completion_not_applied", id, strings.TrimSpace(detail)); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ const renewEvery = 10 * time.Minute
 
 // lease is a task that the run has taken and not yet released.
 type lease struct {
-	task       *Task // as last read; the store may lose it meanwhile
+	task       *Task // as of Next or the last Inspect; the store may lose it meanwhile
 	assigned   bool  // an agent has had it
 	checkpoint Checkpoint
 	hold       *core.Hold // the agent's request in the current attempt
@@ -65,18 +65,21 @@ func (s *Source) Release(id core.ItemID) error {
 	return nil
 }
 
-// lease returns the lease on a task, brought up to date with the store.
 func (s *Source) lease(id core.ItemID) (*lease, error) {
-	l := s.leases[id]
-	if l == nil {
-		return nil, fmt.Errorf("task %q is not one that this run has taken", id)
+	if l := s.leases[id]; l != nil {
+		return l, nil
 	}
+	return nil, fmt.Errorf("task %q is not one that this run has taken", id)
+}
+
+// reread brings a lease's task up to date. Each read checks every file of the store, so there is one an attempt.
+func (s *Source) reread(l *lease) error {
 	x, err := s.backlog.load(s.opts.ResetDeferred && !s.begun)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if n := x.byID[id]; n != nil {
+	if n := x.byID[l.task.ID]; n != nil {
 		l.task = n.Task
 	}
-	return l, nil
+	return nil
 }

@@ -57,7 +57,7 @@ func body(result core.Result) string {
 
 var (
 	// ourTrailer finds the keys that tie a commit to a task, which a search of the log finds anywhere in a line.
-	ourTrailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(n-dx[\w-]*)[\s:]*:`) })
+	ourTrailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(n-dx[\w-]*) ?:`) })
 	// specialLine matches what git reads as a trailer, a comment or the start of a patch.
 	specialLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^([\w-]+ ?:|BREAKING CHANGE:|---|#|diff -|\(cherry picked)`)
@@ -65,7 +65,7 @@ var (
 )
 
 // agentText makes text from an agent or a task file fit for a commit message.
-func agentText(text string) string { return ourTrailer().ReplaceAllString(oneLine(text), "$1") }
+func agentText(text string) string { return ourTrailer().ReplaceAllString(oneLine(text), "$1 =") }
 
 // oneLine turns control characters and runs of white space into single spaces.
 func oneLine(text string) string {

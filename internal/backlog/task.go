@@ -13,6 +13,11 @@ func Priorities() []Priority { return []Priority{Critical, High, Medium, Low} }
 // Levels lists every level, outermost first.
 func Levels() []Level { return []Level{LevelEpic, LevelFeature, LevelTask, LevelSubtask} }
 
+// Resolutions lists the ways in which a task can have been completed.
+func Resolutions() []string {
+	return []string{"code-change", "config-override", "acknowledgment", "deferred", "unclassified"}
+}
+
 // Closed reports whether no more work is wanted on a task with this status.
 func (s Status) Closed() bool { return s == Completed || s == Cancelled || s == Deleted }
 

@@ -151,22 +151,13 @@ func (b *Backlog) write(t *Task, change Change) (autoCompleted []core.ItemID, er
 	}
 	switch {
 	case change.Status == nil:
-		err = b.log("item_updated", t.ID, t.Title)
+		err = b.log("item_updated", t.ID, "fields edited")
 	case *change.Status == Deleted:
 		err = b.log("item_deleted", t.ID, t.Title)
 	default:
 		err = b.log("status_changed", t.ID, fmt.Sprintf("%s → %s", t.Status, *change.Status))
 	}
-	return edit.Completed, errors.Join(err, b.logAutoCompleted(edit))
-}
-
-func (b *Backlog) logAutoCompleted(edit Edit) error {
-	for _, id := range edit.Completed {
-		if err := b.log("auto_completed", id, "all of its children are completed"); err != nil {
-			return err
-		}
-	}
-	return nil
+	return edit.Completed, err
 }
 
 // settle drops the claim and the attempts that a new status makes stale.
