@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/backlog"
+)
+
+func (a *app) taskAddCommand() *cobra.Command {
+	var (
+		fields taskFields
+		parent string
+		level  backlog.Level
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "add TITLE [dir]",
+		Short: "Add a task, and print its id",
+		Long: `  hench task add "Reject expired coupons" --criteria "An expired code gives a 410"
+
+Add a task and print its id. The backlog is made if there is none, and a task
+with no parent goes under the epic "Backlog".
+
+Tasks of equal rank run in the order of their titles, not of their adding.
+Use --blocked-by or --priority where the order matters.`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			task := fields.task()
+			task.Title, task.Level = args[0], level
+			if strings.TrimSpace(task.Title) == "" {
+				return refusef("a task needs a title\nUsage: %s", cmd.UseLine())
+			}
+			b, _, err := a.openTasks(cmd.Context(), args[1:], createBacklog)
+			if err != nil {
+				return err
+			}
+			id, err := b.Add(parent, task)
+			if err != nil {
+				return refuseRequest(err)
+			}
+			if !asJSON {
+				a.printf("%s\n", id)
+				return nil
+			}
+			v, err := b.View()
+			if err != nil {
+				return err
+			}
+			added, err := v.Find(string(id))
+			if err != nil {
+				return err
+			}
+			return a.printJSON(summarizeTask(v, added))
+		},
+	}
+	fields.register(cmd.Flags())
+	cmd.Flags().StringVar(&parent, "parent", "", "`id` of the epic, feature or task that it belongs to")
+	taskWordFlag(cmd.Flags(), &level, "level", backlog.Levels())
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the task as JSON")
+	return cmd
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+func (a *app) taskListCommand() *cobra.Command {
+	var (
+		scope    taskScope
+		statuses []string
+		asJSON   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "list [dir]",
+		Short: "List the tasks, those that are ready first",
+		Long: `  hench task list --status pending --tags api
+
+List tasks and subtasks. Those that are ready come first, in the order that a
+run would take them now.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			wanted := nonBlank[backlog.Status](statuses)
+			for _, status := range wanted {
+				if !slices.Contains(backlog.Statuses(), status) {
+					return refusef("unknown status %q; use one of %s", status, joinWords(backlog.Statuses()))
+				}
+			}
+			_, v, err := a.openTasks(cmd.Context(), args, readBacklog)
+			if err != nil {
+				return err
+			}
+			filter, err := scope.filter(v)
+			if err != nil {
+				return err
+			}
+			tasks := slices.DeleteFunc(v.Units(filter), func(t *backlog.Task) bool {
+				return len(wanted) > 0 && !slices.Contains(wanted, v.Status(t))
+			})
+			if !asJSON {
+				return a.printTaskTable(v, tasks)
+			}
+			summaries := make([]taskSummary, len(tasks))
+			for i, t := range tasks {
+				summaries[i] = summarizeTask(v, t)
+			}
+			return a.printJSON(summaries)
+		},
+	}
+	scope.register(cmd.Flags())
+	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only tasks with one of these statuses")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return cmd
+}
+
+func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
+	if len(tasks) == 0 {
+		a.notef("No tasks. Add one with `hench task add \"what to do\"`.")
+		return nil
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "ID\tSTATUS\tPRIORITY\tTITLE")
+	for _, t := range tasks {
+		status := string(v.Status(t))
+		switch {
+		case v.Stuck(t):
+			status += " (stuck)"
+		case v.Status(t) == backlog.Pending && !v.IsReady(t):
+			status += " (waiting)"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", ui.OneLine(v.ShortID(t)), status, t.Priority, ui.OneLine(t.Title))
+	}
+	err := table.Flush()
+	a.printf("%s", &text)
+	return err
+}
+
+// taskScope holds the flags that narrow list and next.
+type taskScope struct {
+	epic string
+	tags []string
+}
+
+func (s *taskScope) register(flags *pflag.FlagSet) {
+	flags.StringVar(&s.epic, "epic", "", "only tasks of the epic with this id or title")
+	flags.StringSliceVar(&s.tags, "tags", nil, "only tasks with one of these tags")
+}
+
+func (s *taskScope) filter(v *backlog.View) (backlog.Filter, error) {
+	filter, err := v.Filter(s.epic, nonBlank[string](s.tags))
+	return filter, refuse(err)
+}
+
+// taskSummary is a task in JSON output.
+type taskSummary struct {
+	ID        core.ItemID      `json:"id"`
+	Title     string           `json:"title"`
+	Status    backlog.Status   `json:"status"`
+	Priority  backlog.Priority `json:"priority"`
+	Level     backlog.Level    `json:"level"`
+	Parent    *core.ItemID     `json:"parent"`
+	Tags      []string         `json:"tags"`
+	BlockedBy []core.ItemID    `json:"blockedBy"`
+	Ready     bool             `json:"ready"`
+	Attempts  int              `json:"attempts"` // failures in a row
+	Stuck     bool             `json:"stuck"`
+}
+
+func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
+	summary := taskSummary{
+		ID: t.ID, Title: t.Title, Status: v.Status(t), Priority: t.Priority, Level: t.Level,
+		Tags: neverNull(t.Tags), BlockedBy: neverNull(t.BlockedBy),
+		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t),
+	}
+	if t.Parent != nil {
+		summary.Parent = &t.Parent.ID
+	}
+	return summary
+}
+
+// neverNull makes an empty list print as [].
+func neverNull[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

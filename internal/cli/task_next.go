@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"hench/internal/ui"
+)
+
+func (a *app) taskNextCommand() *cobra.Command {
+	var (
+		scope  taskScope
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "next [dir]",
+		Short: "Show the task that a run would take next",
+		Long: `  hench task next --epic "Checkout"
+
+Show the task that a run would take next. With none ready, say why the open
+tasks wait, and exit 0.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, v, err := a.openTasks(cmd.Context(), args, readBacklog)
+			if err != nil {
+				return err
+			}
+			filter, err := scope.filter(v)
+			if err != nil {
+				return err
+			}
+			switch t := v.Next(filter); {
+			case t == nil && asJSON:
+				return a.printJSON(nil)
+			case t == nil:
+				a.notef("No task is ready.")
+				for _, reason := range v.Waiting(filter) {
+					a.notef("  %s", reason)
+				}
+			case asJSON:
+				return a.printJSON(summarizeTask(v, t))
+			default:
+				a.printf("%s  %s\n", ui.OneLine(v.ShortID(t)), ui.OneLine(t.Title))
+			}
+			return nil
+		},
+	}
+	scope.register(cmd.Flags())
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the task as JSON, or null")
+	return cmd
+}

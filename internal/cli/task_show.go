@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+func (a *app) taskShowCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "show ID [dir]",
+		Short: "Show one item in full, with its failed attempts",
+		Long: `  hench task show 7c1e0a52
+
+Show an item of any level in full: its text, its children, why it is not ready,
+and the attempts at it that failed.`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, v, err := a.openTasks(cmd.Context(), args[1:], readBacklog)
+			if err != nil {
+				return err
+			}
+			t, err := v.Find(args[0])
+			if err != nil {
+				return refuse(err)
+			}
+			if asJSON {
+				return a.printJSON(detailTask(v, t))
+			}
+			a.printTask(v, t)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the item as JSON")
+	return cmd
+}
+
+type taskDetail struct {
+	taskSummary
+	Description   string                `json:"description"`
+	Body          string                `json:"body,omitempty"`
+	Criteria      []string              `json:"acceptanceCriteria"`
+	FailureReason string                `json:"failureReason,omitempty"`
+	Children      []core.ItemID         `json:"children"`
+	Place         backlog.Place         `json:"place"`
+	WhyNotReady   string                `json:"whyNotReady,omitempty"`
+	History       []backlog.PastAttempt `json:"history"`
+}
+
+func detailTask(v *backlog.View, t *backlog.Task) taskDetail {
+	children := make([]core.ItemID, len(t.Children))
+	for i, child := range t.Children {
+		children[i] = child.ID
+	}
+	return taskDetail{
+		taskSummary: summarizeTask(v, t),
+		Description: t.Description, Body: t.Body, Criteria: neverNull(t.Criteria), FailureReason: t.FailureReason,
+		Children: children, Place: t.Place, WhyNotReady: v.WhyNotReady(t), History: neverNull(v.History(t).Attempts),
+	}
+}
+
+func (a *app) printTask(v *backlog.View, t *backlog.Task) {
+	field := func(name, value string) {
+		if value != "" {
+			a.printf("%-11s %s\n", name, ui.OneLine(value))
+		}
+	}
+	a.printf("%s\n\n", ui.OneLine(t.Title))
+	field("id", string(t.ID))
+	field("level", string(t.Level))
+	field("status", string(v.Status(t)))
+	field("priority", string(t.Priority))
+	if t.Parent != nil {
+		field("parent", v.ShortID(t.Parent)+" "+t.Parent.Title)
+	}
+	field("tags", joinWords(t.Tags))
+	field("blocked by", joinWords(t.BlockedBy))
+	field("failure", t.FailureReason)
+	field("file", t.Place.String())
+
+	if why := v.WhyNotReady(t); why != "" {
+		a.printf("\nNot ready: it %s\n", why)
+	}
+	for _, text := range []string{t.Description, t.Body} {
+		if text = strings.TrimSpace(text); text != "" {
+			a.printf("\n%s\n", text)
+		}
+	}
+
+	var children, attempts []string
+	for _, child := range t.Children {
+		children = append(children, v.ShortID(child)+" "+child.Title+" ("+string(v.Status(child))+")")
+	}
+	for _, past := range v.History(t).Attempts {
+		line := past.Record + " (" + string(past.Outcome) + ") " + past.Summary
+		if past.Shelf != "" {
+			line += " [shelf: " + past.Shelf + "]"
+		}
+		attempts = append(attempts, line)
+	}
+	a.printTaskSection("Acceptance criteria", t.Criteria)
+	a.printTaskSection("Children", children)
+	a.printTaskSection("Failed attempts (see `hench show ID`)", attempts)
+}
+
+func (a *app) printTaskSection(heading string, entries []string) {
+	if len(entries) > 0 {
+		a.printf("\n%s\n", heading)
+	}
+	for _, entry := range entries {
+		a.printf("  - %s\n", ui.OneLine(entry))
+	}
+}

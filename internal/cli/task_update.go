@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/backlog"
+)
+
+func (a *app) taskUpdateCommand() *cobra.Command {
+	var (
+		fields                                          taskFields
+		status                                          backlog.Status
+		title, reason, resolutionType, resolutionDetail string
+		force, asJSON                                   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "update ID [dir]",
+		Short: "Change an item's status or fields",
+		Long: `  hench task update 7c1e0a52 --status deferred
+
+Change an item's status or fields. A list replaces the old one, and an empty
+value clears it. The status "deleted" removes the item and all that is under it.
+
+While a run in this checkout works on the task, "--status completed" is only
+held: the run completes the task if its gate passes.`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			flags, task := cmd.Flags(), fields.task()
+			change := backlog.Change{
+				Status:           ifGiven(flags, "status", status),
+				Title:            ifGiven(flags, "title", title),
+				Priority:         ifGiven(flags, "priority", task.Priority),
+				Description:      ifGiven(flags, "description", task.Description),
+				Criteria:         ifGiven(flags, "criteria", task.Criteria),
+				Tags:             ifGiven(flags, "tags", task.Tags),
+				BlockedBy:        ifGiven(flags, "blocked-by", task.BlockedBy),
+				FailureReason:    ifGiven(flags, "reason", reason),
+				ResolutionType:   ifGiven(flags, "resolution-type", resolutionType),
+				ResolutionDetail: ifGiven(flags, "resolution-detail", resolutionDetail),
+			}
+			if change == (backlog.Change{}) {
+				return refusef("nothing to change\nGive a flag such as --status; see `%s --help`.", cmd.CommandPath())
+			}
+			b, _, err := a.openTasks(cmd.Context(), args[1:], writeBacklog)
+			if err != nil {
+				return err
+			}
+			updated, err := b.Update(backlog.UpdateRequest{
+				Ref: args[0], Change: change, Force: force, ByAgent: os.Getenv("HENCH_RUN_ID") != "",
+			})
+			if err != nil {
+				return refuseRequest(err)
+			}
+			if asJSON {
+				return a.printJSON(updated)
+			}
+			a.printUpdated(updated)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	fields.register(flags)
+	taskWordFlag(flags, &status, "status", backlog.Statuses())
+	flags.BoolVar(&force, "force", false, "allow any move between statuses")
+	flags.StringVar(&title, "title", "", "the new title")
+	flags.StringVar(&reason, "reason", "", "why the task failed or cannot go on; the next brief quotes it")
+	taskWordFlag(flags, &resolutionType, "resolution-type", backlog.Resolutions())
+	flags.StringVar(&resolutionDetail, "resolution-detail", "", "how the task was resolved")
+	flags.BoolVar(&asJSON, "json", false, "print the outcome as JSON")
+	return cmd
+}
+
+// ifGiven tells a flag that was left out from one that was given an empty value.
+func ifGiven[T any](flags *pflag.FlagSet, name string, value T) *T {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return &value
+}
+
+func (a *app) printUpdated(u backlog.Updated) {
+	switch {
+	case u.Held:
+		a.printf("Completion of %q is held: the run completes it once the gate has passed.\n", u.Title)
+	case u.Status != u.Previous:
+		a.printf("%q: %s → %s\n", u.Title, u.Previous, u.Status)
+	default:
+		a.printf("Updated %q.\n", u.Title)
+	}
+	if len(u.AutoCompleted) > 0 {
+		a.printf("Completed with it: %s\n", joinWords(u.AutoCompleted))
+	}
+}
