@@ -24,13 +24,14 @@ type block struct {
 	excerpt
 	list   *blocks // where it goes when it ends
 	class  class
+	shape  string // of the line that tells it from other blocks
 	indent int
 	taken  int // lines after the first, blank ones aside
 	ended  bool
 }
 
 func openBlock(list *blocks, before []line, first line, c class) *block {
-	b := &block{list: list, class: c, indent: indentOf(first.text)}
+	b := &block{list: list, class: c, shape: shapeOf(first.text), indent: indentOf(first.text)}
 	for _, l := range before {
 		// The line that matters must still fit.
 		if l.size() < blockHead/6 {
@@ -61,13 +62,23 @@ func (b *block) reaches(text string, c class) bool {
 	case indented:
 		return indentOf(text) > b.indent
 	case traceback:
-		b.ended = indentOf(text) <= b.indent
+		// All tracebacks start alike.
+		if b.ended = indentOf(text) <= b.indent; b.ended {
+			b.shape = shapeOf(text)
+		}
 		return true
 	case pytestErrors:
 		b.ended = text != "E" && !strings.HasPrefix(text, "E ")
-		return !b.ended || c.role == noise || c.role == suspect || strings.HasSuffix(text, "Error")
+		return !b.ended || c.role == noise || c.role == suspect || c.role == assertion
 	default:
-		return b.taken < b.class.after && (c.role == noise || c.role == suspect)
+		if b.taken >= b.class.after {
+			return false
+		}
+		explains := c.role == assertion && (b.class.role == failure || b.class.role == cause)
+		if explains && c.extent == traceback {
+			b.class.extent, b.indent = traceback, indentOf(text)
+		}
+		return explains || c.role == noise || c.role == suspect
 	}
 }
 
@@ -81,34 +92,29 @@ func (b *block) keep(l line) {
 
 // blocks holds the first blocks of one rank.
 type blocks struct {
-	lines  []line
-	size   int
-	shapes map[string]int
+	lines []line
+	size  int
+	spent map[string]int // bytes, by shape
 }
 
-// admits reports whether a block that starts with this line is wanted.
-// Only a few may start alike, so that one message in a loop leaves room for others.
-func (b *blocks) admits(first string) bool {
-	const alike, maxShapes = 3, 1000
-	if b.size >= causesLimit {
-		return false
-	}
-	shape := shapeOf(first)
-	if b.shapes[shape] >= alike {
-		return false
-	}
-	if b.shapes == nil || len(b.shapes) >= maxShapes {
-		b.shapes = map[string]int{}
-	}
-	b.shapes[shape]++
-	return true
+// wants reports whether there is room for a block of a shape.
+// Each shape has a share, so that one message in a loop leaves room for others.
+func (b *blocks) wants(shape string) bool {
+	const share = 600
+	return b.size < causesLimit && b.spent[shape] < share
 }
 
 func (b *blocks) add(ended *block) {
 	// A failure's name with nothing under it is in the list of failures.
-	if ended.taken > 0 || ended.class.role != failure || ended.class.before > 0 {
-		b.addLines(ended.lines())
+	bare := ended.class.role == failure && ended.taken == 0 && ended.class.before == 0
+	if bare || !b.wants(ended.shape) {
+		return
 	}
+	if b.spent == nil {
+		b.spent = map[string]int{}
+	}
+	b.spent[ended.shape] += ended.headSize + ended.tailSize
+	b.addLines(ended.lines())
 }
 
 func (b *blocks) addLines(lines []line) {

@@ -13,8 +13,9 @@ const (
 	suitePassed      // a package or file passed
 	summary          // counts, or a failed package
 	failure          // names a failed test or file
-	cause            // an assertion, a panic or a compiler's error
-	suspect          // may be a cause, or only something that a passing test logged
+	cause            // a test tool's account of a failure, a panic or a compiler's error
+	assertion        // reads like a cause, but a passing test may print it too
+	suspect          // mentions an error
 )
 
 // class is a line's role, and the block that it starts.
@@ -73,7 +74,7 @@ func classifyByStart(text string, indent int) class {
 		case indent == 0 && hasPrefix(text, "E  "):
 			return class{role: cause, extent: pytestErrors, before: 3}
 		case hasPrefix(text, "ERROR ", "ERROR: ") && (strings.Contains(text, ".py::") || hasPrefix(text[6:], "test", " test")):
-			return class{role: failure}
+			return class{role: failure, extent: following, after: 2}
 		}
 	case 'F':
 		return classifyFail(text)
@@ -88,7 +89,7 @@ func classifyByStart(text string, indent int) class {
 	case 'T':
 		switch {
 		case hasPrefix(text, "Traceback (most recent"):
-			return class{role: cause, extent: traceback, before: 2}
+			return class{role: assertion, extent: traceback, before: 2}
 		case hasPrefix(text, "Tests:", "Tests  ", "Test Suites:", "Test Files "): // jest, vitest
 			return class{role: summary}
 		}
@@ -118,7 +119,7 @@ func classifyByStart(text string, indent int) class {
 		case isCount(text):
 			return class{role: summary}
 		case indent > 0 && hasPrefix(strings.TrimLeft(text, digits), ") "): // mocha
-			return class{role: failure, extent: indented}
+			return class{role: failure, extent: following, after: 16}
 		}
 	default:
 		if text[0] >= 0x80 {
@@ -222,9 +223,9 @@ func classifyByWords(text string) class {
 		return class{role: cause, extent: indented}
 	case has("assertionerror"), has("assert") && has("failed"),
 		(has("expected") && !has("unexpected") || has("want")) && (has("got ") || has("got:") || has("actual") || has("received")):
-		return class{role: cause, extent: following, before: 1, after: 12}
+		return class{role: assertion, extent: following, before: 1, after: 12}
 	case strings.Contains(text, "FAIL") && (has("test") || has("[fail")):
-		return class{role: failure}
+		return class{role: failure, extent: indented}
 	case has("error"), has("exception"), has("failed"), has("failure"), strings.Contains(text, "FAIL"):
 		return class{role: suspect, extent: following, before: 1, after: 4}
 	}

@@ -20,9 +20,11 @@ type Digest struct {
 	tooLong  bool
 	sawTests bool
 
-	open      *block // the block that the next line may belong to
-	causes    blocks
-	suspects  blocks // apart from the causes, so that a noisy log cannot crowd those out
+	open *block // the block that the next line may belong to
+
+	// Blocks are kept by rank, so that a noisy log cannot crowd out a surer sign.
+	causes, assertions, suspects blocks
+
 	goLogs    goTestLogs
 	failures  failureList
 	summaries excerpt
@@ -73,18 +75,25 @@ func (d *Digest) sortLine(l line) {
 		d.summaries.add(l, 0, summaryLimit)
 	case suitePassed:
 		d.passes.add(l, passesLimit, 0)
-	case noise, testPassed, cause, suspect:
+	case noise, testPassed, cause, assertion, suspect:
 	}
 	d.sawTests = d.sawTests || c.role == failure || c.role == summary
 
 	if d.open == nil && c.extent != noBlock {
-		list := &d.causes
-		if c.role == suspect {
-			list = &d.suspects
-		}
-		if list.admits(l.text) {
+		if list := d.blocksOf(c.role); list.wants(shapeOf(l.text)) {
 			d.open = openBlock(list, d.finished(c.before), l, c)
 		}
+	}
+}
+
+func (d *Digest) blocksOf(r role) *blocks {
+	switch r {
+	case assertion:
+		return &d.assertions
+	case suspect:
+		return &d.suspects
+	default:
+		return &d.causes
 	}
 }
 

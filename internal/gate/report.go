@@ -18,7 +18,7 @@ const (
 
 func (d *Digest) report() string {
 	r := report{shown: map[int]bool{}}
-	r.section("First failures", withGaps(d.causes.with(d.open), r.shown), causesLimit)
+	r.section("First failures", withGaps(d.firstFailures(), r.shown), causesLimit)
 	r.section("Errors in the output", withGaps(d.suspects.with(d.open), r.shown), min(suspectsLimit, causesLimit-r.text.Len()))
 	r.section("Failed", d.failures.lines(), failuresLimit)
 	if d.failures.leftOut > 0 {
@@ -26,7 +26,7 @@ func (d *Digest) report() string {
 	}
 
 	suites := slices.Concat(d.passes.lines(), d.summaries.lines())
-	slices.SortFunc(suites, func(a, b line) int { return a.number - b.number })
+	slices.SortFunc(suites, byNumber)
 	r.section("Summary", suites, passesLimit+summaryLimit)
 
 	const headingSize = 40
@@ -39,6 +39,19 @@ func (d *Digest) report() string {
 	r.section("End of the output", tail[start:], room)
 	return strings.Trim(r.text.String(), "\n")
 }
+
+// firstFailures gives the causes the room that they need, and the assertions the rest.
+func (d *Digest) firstFailures() []line {
+	const gapsRoom = 300
+	lines := slices.Concat(d.causes.with(d.open), d.assertions.with(d.open))
+	end := 0
+	for size := 0; end < len(lines) && size+lines[end].size() <= causesLimit-gapsRoom; end++ {
+		size += lines[end].size()
+	}
+	return slices.SortedFunc(slices.Values(lines[:end]), byNumber)
+}
+
+func byNumber(a, b line) int { return a.number - b.number }
 
 // report is a digest being written. It shows no line twice.
 type report struct {

@@ -64,10 +64,10 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 		result.ExitCode, result.CannotStart = exit.Code, toolIsMissing(exit.Code, &out.digest)
 	case notStarted:
 		result.CannotStart = true
-		fmt.Fprintln(&out.digest, err)
+		_, _ = fmt.Fprintln(&out.digest, err)
 	case errors.Is(err, proc.ErrTimeout):
 		result.TimedOut = true
-		fmt.Fprintf(&out.digest, "\n(the gate was stopped after %v)\n", spec.Timeout)
+		_, _ = fmt.Fprintf(&out.digest, "\n(the gate was stopped after %v)\n", spec.Timeout)
 	default:
 		return result, fmt.Errorf("run the gate: %w", err)
 	}

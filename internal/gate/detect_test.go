@@ -1,0 +1,133 @@
+package gate_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"hench/internal/gate"
+)
+
+type files map[string]string
+
+func project(t *testing.T, content files) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range content {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+const (
+	testScript = `{"scripts": {"test": "jest"}}`
+	testCase   = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
+)
+
+func TestDetect(t *testing.T) {
+	t.Setenv("PATH", "")
+	for _, test := range []struct {
+		want  string
+		files files
+	}{
+		{"", files{"README.md": ""}},
+		{"make validate", files{"Makefile": "validate: test\ntest:\n", "package.json": testScript}},
+		{"npm run test", files{"Makefile": "test:\n", "package.json": testScript}},
+		{"make test", files{"Makefile": "lint test:: build\n\tgo test\n", "go.mod": ""}},
+		{"make check", files{"GNUmakefile": "check:\n", "Makefile": "test:\n"}},
+		{"cargo test", files{"Makefile": "check:\n", "Cargo.toml": "", "go.mod": ""}},
+		{"", files{"Makefile": ".PHONY: test\ntest := 1\n# test:\nX = test: \\\n test:\nall:\n\ttest: x\ndefine Y\ntest:\nendef\n"}},
+		{"npm run test:all", files{"package.json": `{"scripts": {"test": "a", "test:all": "b"}}`}},
+		{"", files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}},
+		{"go test ./...", files{"package.json": "{", "go.mod": ""}},
+		{"pnpm run test", files{"package.json": testScript, "pnpm-lock.yaml": ""}},
+		{"bun run test", files{"package.json": testScript, "bun.lockb": "", "yarn.lock": ""}},
+		{"yarn run test", files{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"test": "a"}}`, "package-lock.json": ""}},
+		{"swift test", files{"App.xcodeproj/project.pbxproj": ""}},
+		{"pytest", files{"requirements.txt": ""}},
+		{"pytest", files{"tests/test_a.py": "def test_a(): pass\n"}},
+		{"pytest", files{"tests/test_a.py": testCase, "requirements-dev.txt": "pytest==8\n"}},
+		{"pytest", files{"tests/test_a.py": "from unittest import mock\ndef test_a(): pass\n"}},
+		{"uv run pytest", files{"pyproject.toml": "", "uv.lock": ""}},
+		{"poetry run pytest", files{"pyproject.toml": "", "poetry.lock": ""}},
+		{"pdm run pytest", files{"pyproject.toml": "", "pdm.lock": ""}},
+		{"pipenv run pytest", files{"Pipfile": ""}},
+		{".venv/bin/python -m pytest", files{"pyproject.toml": "", "uv.lock": "", ".venv/bin/python": ""}},
+		{"venv/bin/python manage.py test", files{"manage.py": "import django\n", "venv/bin/python": ""}},
+		{"python3 -m unittest discover -s tests", files{"pyproject.toml": "", "tests/test_a.py": testCase}},
+		{"python3 -m unittest discover", files{"tests/__init__.py": "", "tests/test_a.py": testCase}},
+	} {
+		windows := files{}
+		for name, text := range test.files {
+			windows[name] = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+		}
+		for _, content := range []files{test.files, windows} {
+			if got := gate.Detect(project(t, content)); got != test.want {
+				t.Errorf("%q: got %q, want %q", content, got, test.want)
+			}
+		}
+	}
+}
+
+func TestDetectLooksUpToTheRepoRootOnly(t *testing.T) {
+	for root, want := range map[string]string{".git/HEAD": "pnpm run test", "apps/.git": "npm run test", "no-repo": "npm run test"} {
+		dir := project(t, files{root: "", "pnpm-lock.yaml": "", "apps/web/package.json": testScript})
+		if got := gate.Detect(filepath.Join(dir, "apps", "web")); got != want {
+			t.Errorf("with %s: got %q, want %q", root, got, want)
+		}
+	}
+}
+
+func TestCommands(t *testing.T) {
+	for _, test := range []struct {
+		files        files
+		want, refuse []string
+	}{
+		{files{"go.mod": "", "Makefile": ""}, []string{"go", "gofmt", "make"}, []string{"npm", "cargo"}},
+		{files{"package.json": "{}", "yarn.lock": ""}, []string{"yarn", "node"}, []string{"pnpm", "go"}},
+		{files{"pyproject.toml": "", "uv.lock": "", "venv/bin/python": ""}, []string{"uv", "pytest", "venv/bin/python"}, []string{"node"}},
+		{files{"api/Cargo.toml": "", "web/package.json": "{}"}, []string{"cargo", "npm"}, []string{"go"}},
+		{files{"README.md": ""}, []string{"go", "cargo", "npm", "python3", "make"}, nil},
+	} {
+		got := gate.Commands(project(t, test.files))
+		for _, start := range append(test.want, "grep", "sed -n", "mkdir", "git diff", "git commit") {
+			if !slices.Contains(got, start) {
+				t.Errorf("%q: %q is not allowed", test.files, start)
+			}
+		}
+		for _, start := range append(test.refuse, "git", "git push", "curl", "sudo", "sh", "bash", "sed") {
+			if slices.Contains(got, start) {
+				t.Errorf("%q: %q is allowed", test.files, start)
+			}
+		}
+	}
+}
+
+func TestPrograms(t *testing.T) {
+	for command, want := range map[string][]string{
+		"make test && go vet ./... && go test":     {"make", "go"},
+		"./scripts/test.sh unit":                   {"./scripts/test.sh"},
+		"sh check.sh fast":                         {"sh check.sh"},
+		`bash -eo pipefail "my check.sh"`:          {`bash -eo pipefail "my check.sh"`},
+		"sh -ec 'cargo test | tee log'":            {"cargo", "tee"},
+		"(cd web && CI=1 npm test)":                {"cd", "npm"},
+		"timeout 60 env A=b go test":               {"timeout 60 env A=b go", "env A=b go", "timeout 60 go", "go"},
+		`test -z "$(gofmt -l .)"`:                  {"test", "gofmt"},
+		"git -C sub diff --exit-code; git push":    {"git -C sub diff"},
+		"rm -rf out; sudo make; curl localhost|sh": {"rm -rf out"},
+		`$RUNNER x; sh "$SCRIPT"; env; timeout 5`:  nil,
+		"echo 'open": nil,
+	} {
+		if got := gate.Programs(command); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
