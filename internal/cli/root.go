@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"hench/internal/engine"
 	"hench/internal/proc"
 	"hench/internal/settings"
 )
@@ -20,12 +21,13 @@ import (
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	clock          engine.Clock
 }
 
 // Main runs the command line and returns its exit code.
 func Main() int {
 	proc.ServeIfKeeper()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, clock: engine.SystemClock{}}
 	root := a.rootCommand()
 	markUsageErrors(root)
 	err := root.ExecuteContext(context.Background())
@@ -44,7 +46,7 @@ func (a *app) rootCommand() *cobra.Command {
   hench run --loop`,
 		Version: version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand())
 	return root
 }
 

@@ -35,7 +35,8 @@ const (
 	Finished    Outcome = "finished"    // the stop condition was met, with nothing to land
 	NoChange    Outcome = "no-change"   // the agent claimed success and changed nothing
 	GaveUp      Outcome = "gave-up"     // the agent said that it failed
-	AgentError  Outcome = "agent-error" // the agent crashed, gave no result or left unusable work
+	AgentError  Outcome = "agent-error" // the agent crashed or gave no result
+	Unusable    Outcome = "unusable"    // no commit can hold the work as it was left
 	TimedOut    Outcome = "timed-out"
 	HookFailed  Outcome = "hook-failed"
 	GateFailed  Outcome = "gate-failed"
@@ -48,7 +49,7 @@ const (
 // Failed reports whether the outcome uses up one of an item's attempts.
 func (o Outcome) Failed() bool {
 	switch o {
-	case NoChange, GaveUp, AgentError, TimedOut, HookFailed, GateFailed:
+	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed:
 		return true
 	default:
 		return false
@@ -73,4 +74,10 @@ type Hold struct {
 	ResolutionType   string `json:"resolutionType,omitempty"`
 	ResolutionDetail string `json:"resolutionDetail,omitempty"`
 	RequestedAt      string `json:"requestedAt,omitempty"`
+}
+
+// LeftOut is a new file or folder that stays on disk, and out of commits and shelves.
+type LeftOut struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
 }

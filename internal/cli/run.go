@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/agent"
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/gate"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// maxStuckInARow is how many tasks may get stuck, one after another, before a run gives up.
+const maxStuckInARow = 3
+
+// runFlags are the flags of `hench run` that are not settings.
+type runFlags struct {
+	backlog     backlog.Options
+	auto, yes   bool
+	loop        bool
+	iterations  int
+	contextFile string
+	asJSON      bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [folder]",
+		Short: "Work through the backlog, one tested commit per task",
+		Example: `  hench run --loop                   # until no task is ready
+  hench run --auto --iterations 4    # the next four
+  hench run --task 7c1e0a52          # this one
+  hench run --dry-run                # print the next brief`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.iterations < 1 {
+				return refusef("--iterations must be 1 or more")
+			}
+			if (f.loop || f.backlog.EpicByEpic) && !cmd.Flags().Changed("iterations") {
+				f.iterations = 0
+			}
+			p, err := openRepoProject(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			s, err := a.newSession(p, settings.Defaults(), cmd.Flags())
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			return s.runBacklog(cmd.Context(), f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.auto, "auto", false, "take the next task without asking")
+	flags.BoolVar(&f.loop, "loop", false, "go on until no task is ready")
+	flags.IntVar(&f.iterations, "iterations", 1, "take up to this many tasks")
+	flags.StringVar(&f.backlog.Task, "task", "", "start with the task that has this `id`, stuck or not")
+	flags.StringVar(&f.backlog.Epic, "epic", "", "take only tasks of the epic with this id or `title`")
+	flags.BoolVar(&f.backlog.EpicByEpic, "epic-by-epic", false, "work through every epic, one at a time")
+	flags.StringSliceVar(&f.backlog.Tags, "tags", nil, "take only tasks with one of these `tags`")
+	flags.BoolVar(&f.backlog.ResetDeferred, "reset-deferred", false, "first make deferred, failing and stuck tasks pending again")
+	flags.StringVar(&f.contextFile, "context-file", "", "add the text of this `file` to each brief")
+	flags.BoolVar(&f.backlog.DryRun, "dry-run", false, "print the next task's brief, and change nothing")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "ask nothing")
+	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+	settings.AddFlags(flags, settings.Defaults())
+	cmd.MarkFlagsMutuallyExclusive("epic", "epic-by-epic")
+	return cmd
+}
+
+func (s *session) runBacklog(ctx context.Context, f runFlags) error {
+	s.asJSON = f.asJSON
+	source, err := s.openTasks(ctx, f)
+	if err != nil {
+		return err
+	}
+	ready, err := source.Ready()
+	if err != nil {
+		return refuse(err)
+	}
+	if len(ready) == 0 {
+		return s.nothingReady(source)
+	}
+	if f.backlog.DryRun {
+		return s.printBrief(source)
+	}
+
+	if err := s.checkBacklogRun(ctx, source); err != nil {
+		return err
+	}
+	if chosen := f.auto || f.yes || f.loop || f.backlog.EpicByEpic || f.backlog.Task != ""; !chosen && s.interactive() {
+		task, err := s.pickTask(ready)
+		if task == nil {
+			return err
+		}
+		source.StartWith(task.ID)
+	}
+
+	s.state.Policy.MaxStuck = maxStuckInARow
+	if f.iterations > 0 {
+		s.state.Policy.MaxItems = &f.iterations
+	}
+	return s.drive(ctx, func() []ui.Row {
+		waiting, _ := source.Waiting() // a backlog that cannot be read has been reported
+		return []ui.Row{{Label: "not ready", Lines: waiting}}
+	})
+}
+
+// openTasks takes the checkout, unless this is a dry run, and opens the backlog.
+func (s *session) openTasks(ctx context.Context, f runFlags) (*backlog.Source, error) {
+	opts := f.backlog
+	opts.Prefix, opts.MaxAttempts, opts.Warn = s.project.prefix, s.settings.MaxAttempts, s.warning
+	if f.contextFile != "" {
+		var err error
+		if opts.Context, err = settings.ReadText(f.contextFile); err != nil {
+			return nil, refusef("read --context-file: %w", err)
+		}
+	}
+	use := readBacklog
+	if !opts.DryRun {
+		use = writeBacklog
+		if err := s.acquire(ctx); err != nil {
+			return nil, err
+		}
+	}
+	b, err := s.project.openBacklog(use)
+	if err != nil {
+		return nil, err
+	}
+	source, err := backlog.NewSource(b, opts)
+	return source, refuse(err)
+}
+
+// checkBacklogRun refuses a run that could not work, before anything is spent.
+func (s *session) checkBacklogRun(ctx context.Context, source *backlog.Source) error {
+	if err := s.openWorkspace(ctx, source.Paths()); err != nil {
+		return err
+	}
+	if s.run.Workspace.Branch() == "" {
+		return refusef("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
+	}
+	if err := s.run.Workspace.RequireClean(); err != nil {
+		return refuse(err)
+	}
+	if err := s.run.Prepare(ctx); err != nil {
+		return refuse(err)
+	}
+	if err := s.chooseGate(); err != nil {
+		return err
+	}
+	s.run.Source, s.run.Access = source, s.taskAccess()
+	return nil
+}
+
+// taskAccess is what a task's agent may run: the project's tools, the gate's, hench's task commands and the user's choices.
+func (s *session) taskAccess() agent.Access {
+	commands := slices.Concat(gate.Commands(s.run.Dir), gate.Programs(s.start.GateCommand), []string{"hench task"})
+	for _, command := range s.settings.AllowedCommands {
+		if command != "git" { // n-dx lists it, and means only the allowed subcommands
+			commands = append(commands, command)
+		}
+	}
+	for _, subcommand := range s.settings.AllowedGit {
+		commands = append(commands, "git "+subcommand)
+	}
+	slices.Sort(commands)
+	return agent.Access{Commands: slices.Compact(commands)}
+}
+
+func (s *session) nothingReady(source *backlog.Source) error {
+	waiting, err := source.Waiting()
+	if err != nil {
+		return err
+	}
+	s.notef("No task is ready.")
+	for _, line := range waiting {
+		s.notef("  %s", line)
+	}
+	if !s.asJSON {
+		return nil
+	}
+	view := ui.NewView()
+	view.Start, view.Ending, view.Began, view.Ended = s.start, core.NothingReady, s.clock.Now(), s.clock.Now()
+	return s.printJSON(view.Report(exitOK))
+}
+
+func (s *session) printBrief(source *backlog.Source) error {
+	if err := s.chooseGate(); err != nil {
+		s.warn(fmt.Sprintf("a real run would be refused: %v", err))
+	}
+	selection, err := source.Next(nil)
+	if selection == nil {
+		return err
+	}
+	item := selection.Item
+	assignment, err := source.Assign(&engine.Attempt{Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand})
+	if err != nil {
+		return err
+	}
+	if s.asJSON {
+		return s.printJSON(struct {
+			ID    string `json:"id"`
+			Title string `json:"title"`
+			Brief string `json:"brief"`
+		}{string(item.ID), item.Title, assignment.Prompt})
+	}
+	s.printf("%s", assignment.Prompt)
+	return nil
+}

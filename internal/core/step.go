@@ -1,0 +1,188 @@
+package core
+
+import "slices"
+
+// Step takes in an event and decides what the run does next.
+// It has no clock and does no I/O: events carry the time, and commands do the work.
+func Step(s State, event Event) (State, []Command) {
+	if s.Doing == Ended {
+		return s, nil
+	}
+	commands := s.absorb(event)
+	if s.Push.Due && !s.Push.Running && !s.Forced {
+		s.Push.Due, s.Push.Running = false, true
+		commands = append(commands, Push{})
+	}
+	if s.Doing == Idle {
+		if command := s.next(); command != nil {
+			commands = append(commands, command)
+		}
+	}
+	return s, commands
+}
+
+// absorb notes what an event says. It returns only cancellations; next decides the rest.
+func (s *State) absorb(event Event) []Command {
+	switch e := event.(type) {
+	case Halt:
+		return s.halt(e)
+	case Spending:
+		if s.Doing == Working && reached(s.Tokens+e.Tokens, s.Policy.MaxTokens) {
+			s.end(TokenCap)
+			return []Command{Cancel{}}
+		}
+		return nil
+	case Pushed:
+		s.Push.Running, s.Push.Failed = false, !e.OK
+		return nil
+	case Selected:
+		s.selected(e.Item)
+	case Probed:
+		s.probed(e.Verdict)
+	case Worked:
+		s.worked(e)
+	case Judged:
+		s.judged(e.Verdict)
+	case Done:
+		s.done()
+	case Broke:
+		s.broke()
+	}
+	s.Doing = Idle
+	return nil
+}
+
+func (s *State) halt(h Halt) []Command {
+	s.end(h.Ending)
+	s.Forced = s.Forced || h.Force
+	var commands []Command
+	inAttempt := s.Doing == Working || s.Doing == Gating
+	if s.Doing == Waiting || s.Doing == Probing || inAttempt && s.Forced {
+		commands = append(commands, Cancel{})
+	}
+	if s.Push.Running && s.Forced {
+		commands = append(commands, Cancel{Push: true})
+	}
+	return commands
+}
+
+func (s *State) selected(item *Item) {
+	if item == nil {
+		s.end(NothingReady)
+		return
+	}
+	s.Job = Job{Item: *item, Failures: item.Failures}
+	s.Taken = append(slices.Clip(s.Taken), item.ID)
+}
+
+func (s *State) probed(v Verdict) {
+	g := &s.Gate
+	switch {
+	case v.Cancelled:
+	case v.Passed:
+		*g = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
+	case !g.Probed && g.Mode == GateBinding && v.CannotStart:
+		s.end(GateCannotStart)
+	case !g.Probed:
+		g.Probed, g.Red = true, v.Command != ""
+	case g.Doubted || v.TimedOut:
+		s.end(GateTurnedRed)
+	default:
+		g.Doubted = true
+	}
+}
+
+func (s *State) worked(w Worked) {
+	s.Tokens += w.Tokens
+	job := &s.Job
+	job.Dirty, job.Saved = w.Changed, false
+	job.Attempt.Stop = w.Stop
+	s.pauseAfter(w)
+	switch {
+	case w.Outcome == NoChange && w.Stop:
+		s.decide(Finished)
+	case w.Outcome != "":
+		s.decide(w.Outcome)
+	case s.Gate.Mode == GateOff:
+		job.Attempt.Proof = Untested
+	}
+}
+
+func (s *State) judged(v Verdict) {
+	a := &s.Job.Attempt
+	switch {
+	case v.Cancelled:
+		s.decide(Interrupted)
+	case v.Passed:
+		s.Gate = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
+		a.Proof = Tested
+		if a.GateRuns > 0 {
+			a.Proof = Flaky
+		}
+	case s.Gate.Mode == GateAuto:
+		s.Gate.Red = v.Command != ""
+		a.Proof = Untested
+	case a.GateRuns > 0 || v.TimedOut:
+		s.decide(GateFailed)
+	default:
+		a.GateRuns++
+	}
+}
+
+// decide closes the question of the attempt under way, and does the counting.
+func (s *State) decide(outcome Outcome) {
+	job := &s.Job
+	job.Attempt.Outcome, job.Last = outcome, outcome
+	job.Done = outcome == Landed || outcome == Finished
+	job.Resume = outcome == Limited || outcome == Unavailable
+	job.Repair = job.Dirty && (job.Repair || outcome == GateFailed || outcome == HookFailed)
+	if outcome.Counted() {
+		s.Calls++
+	}
+	if outcome.Failed() {
+		job.Failures++
+	}
+	if outcome == Rejected {
+		s.end(PermanentError)
+	}
+	// Refused work does not meet the stop condition, whatever the agent says of it.
+	if job.Attempt.Stop && (job.Done || outcome == GaveUp && !job.Repair) {
+		s.end(StopCondition)
+	}
+}
+
+func (s *State) done() {
+	job := &s.Job
+	switch s.Doing {
+	case Landing:
+		job.Dirty = false
+		s.decide(Landed)
+		s.Push.Due = s.Policy.Push
+	case Recording:
+		job.Attempt = Attempt{}
+	case Releasing:
+		s.Job = Job{}
+	default:
+	}
+}
+
+// broke winds the run down, passing over the command that failed so that the rest can tidy up.
+func (s *State) broke() {
+	s.end(Broken)
+	s.Forced = true
+	switch s.Doing {
+	case Working, Gating, Landing:
+		s.Job.Dirty, s.Job.Saved = true, false
+		s.decide(Interrupted)
+	default:
+		s.done()
+	}
+}
+
+func (s *State) end(ending Ending) {
+	if ending.weight() > s.Ending.weight() {
+		s.Ending = ending
+	}
+}
+
+func reached[N int | int64](n N, limit *N) bool { return limit != nil && n >= *limit }

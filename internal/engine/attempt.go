@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/uuid"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/workspace"
+)
+
+// openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
+func (r *Run) openAttempt(c core.Work) (Assignment, *journal.LineFile, error) {
+	a := &Attempt{
+		ID: uuid.NewString(), RunID: r.ID, Item: c.Item, Number: c.Number, Started: r.Clock.Now(),
+		Agent: r.Agent.Name(), Model: r.Model, Subjects: r.subjects, Gate: GateCommand(c.Gate, r.Dir), Resumed: c.Resume,
+	}
+	if c.Gate.Red {
+		a.StartFailure = r.branchFailure
+	}
+	if c.Repair {
+		a.Repair = r.job.refusal
+	}
+	r.job.record = nil
+	assignment, err := r.Source.Assign(a)
+	if err != nil {
+		return assignment, nil, err
+	}
+
+	r.job.attempt, r.job.env = a, assignment.Env
+	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
+	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+		return assignment, nil, err
+	}
+	record := &journal.Record{
+		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
+		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model,
+		Branch: string(r.job.mark.Branch), StartHead: string(r.job.mark.Tip),
+	}
+	transcript, err := r.Records.Create(record, r.redactor.Replace(assignment.Prompt))
+	if err != nil {
+		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
+	}
+	r.job.record = record
+	r.Journal.Add(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Attempt: a.ID, Number: a.Number, Repair: c.Repair})
+	return assignment, transcript, nil
+}
+
+// closeAttempt hands the outcome to the source, the record and the journal.
+func (r *Run) closeAttempt(outcome core.Outcome) error {
+	a, record := r.job.attempt, r.job.record
+	if record == nil {
+		return nil // it could not be opened
+	}
+	a.Outcome = outcome
+	if outcome == core.NoChange {
+		a.Detail = "the agent reported success and changed nothing"
+	}
+	text := a.Detail
+	if text == "" {
+		text = a.Result.Summary
+	}
+	if record.Finish(outcome, r.Clock.Now()); record.Status != journal.Completed {
+		record.Error = text
+	}
+	// The record goes last: while it says "running", recovery will hand the outcome to the source.
+	err := errors.Join(r.Source.Record(a), r.Records.Save(record))
+	r.Journal.Add(journal.Event{
+		Kind: journal.AttemptEnd, Item: a.Item, Attempt: a.ID, Number: a.Number,
+		Success: new(record.Status == journal.Completed), Outcome: outcome, Text: text,
+	})
+	return err
+}
+
+// shelve saves the work in the checkout, and takes it out unless keep is set.
+func (r *Run) shelve(ctx context.Context, keep bool, why core.Outcome) error {
+	if r.job.attempt == nil {
+		return nil
+	}
+	var shelves []workspace.Shelf
+	var err error
+	if keep {
+		var shelf workspace.Shelf
+		if shelf, err = r.Workspace.Shelve(ctx, r.job.work, r.label(string(why))); err == nil {
+			shelves = append(shelves, shelf)
+		}
+	} else if shelves, err = r.Workspace.Discard(ctx, r.job.work, r.label(string(why))); err == nil {
+		r.job.work = workspace.Work{}
+	}
+	r.reportShelves(shelves)
+	if len(shelves) == 0 || r.job.record == nil {
+		return err
+	}
+	a, record := r.job.attempt, r.job.record
+	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
+	if record.Status != journal.Running {
+		err = errors.Join(err, r.Records.Save(record))
+	}
+	return err
+}
+
+func (r *Run) label(reason string) workspace.Label {
+	a := r.job.attempt
+	return workspace.Label{Title: a.Item.Title, Reason: reason, Item: a.Item.ID, Attempt: a.ID}
+}
+
+func (r *Run) reportShelves(shelves []workspace.Shelf) {
+	for _, shelf := range shelves {
+		text := shelf.Reason
+		if shelf.Submodule != "" {
+			text += "; it is on the shelf of the submodule " + shelf.Submodule
+		}
+		r.Journal.Add(journal.Event{Kind: journal.Shelved, Item: core.Item{ID: shelf.Item, Title: shelf.Title}, Shelf: shelf.ID, Text: text})
+	}
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+	"hench/internal/git"
+	"hench/internal/journal"
+)
+
+// timeCapGrace is how long the attempt under way may go on past the run's time cap.
+const timeCapGrace = 2 * time.Minute
+
+// Drive carries out the core's commands until it ends the run, and returns its last state.
+// The error is that of the first command that could not be carried out.
+func (r *Run) Drive(ctx context.Context, state core.State, halts <-chan core.Halt) (core.State, error) {
+	r.redactor = agent.NewRedactor(os.Environ())
+	r.events = make(chan core.Event)
+	r.reported = map[string]bool{}
+	timeUp, stopAlarms := r.setAlarms()
+	defer stopAlarms()
+	r.Journal.Add(journal.Event{Kind: journal.LoopStart})
+
+	var failure error
+	failures := make(chan error)
+	cancel, cancelPush := func() {}, func() {}
+	var event core.Event = core.Started{}
+	for {
+		var commands []core.Command
+		state, commands = core.Step(state, event)
+		for _, command := range commands {
+			switch c := command.(type) {
+			case core.End:
+				return state, errors.Join(failure, r.Lease.settle(r.job.work.Changed && !state.Policy.KeepFailed))
+			case core.Cancel:
+				if c.Push {
+					cancelPush()
+				} else {
+					cancel()
+				}
+			case core.Push:
+				branch, tip := r.Workspace.Branch(), r.Workspace.Tip()
+				cancelPush = r.spawn(ctx, failures, func(ctx context.Context) (core.Event, error) { return r.push(ctx, branch, tip), nil })
+			default:
+				cancel = r.spawn(ctx, failures, func(ctx context.Context) (core.Event, error) { return r.carryOut(ctx, c) })
+			}
+		}
+
+		if err := r.Journal.Err(); err != nil && failure == nil {
+			failure, event = fmt.Errorf("write the journal: %w", err), core.Halt{Ending: core.Broken, Force: true}
+			continue
+		}
+		select {
+		case event = <-r.events:
+		case event = <-halts:
+		case event = <-timeUp:
+		case err := <-failures:
+			if event = (core.Broke{}); failure == nil {
+				failure = err
+			} else {
+				r.Journal.Warn(err.Error())
+			}
+		}
+	}
+}
+
+// spawn runs a command beside the driver, and returns the way to cancel it.
+func (r *Run) spawn(ctx context.Context, failures chan<- error, command func(context.Context) (core.Event, error)) context.CancelFunc {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		if event, err := command(ctx); err != nil {
+			failures <- err
+		} else {
+			r.events <- event
+		}
+	}()
+	return cancel
+}
+
+func (r *Run) carryOut(ctx context.Context, command core.Command) (core.Event, error) {
+	switch c := command.(type) {
+	case core.Select:
+		return r.selectItem(c)
+	case core.Probe:
+		return r.probe(ctx, c)
+	case core.Wait:
+		return core.Woke{}, r.wait(ctx, c.Pause)
+	case core.Work:
+		return r.work(ctx, c)
+	case core.Test:
+		return r.test(ctx, c)
+	case core.Land:
+		return core.Done{}, r.land(ctx, c.Proof)
+	case core.Shelve:
+		return core.Done{}, r.shelve(ctx, c.Keep, c.Why)
+	case core.Record:
+		return core.Done{}, r.closeAttempt(c.Outcome)
+	case core.Release:
+		return core.Done{}, r.release(c)
+	default:
+		return nil, fmt.Errorf("no way to carry out %T", command)
+	}
+}
+
+func (r *Run) setAlarms() (<-chan core.Halt, func()) {
+	if r.Limits.Run == 0 {
+		return nil, func() {}
+	}
+	alarms := make(chan core.Halt, 2)
+	grace := min(timeCapGrace, max(r.Limits.Run/10, 2*time.Second))
+	stopSoft := r.Clock.AfterFunc(r.Limits.Run, func() { alarms <- core.Halt{Ending: core.TimeCap} })
+	stopHard := r.Clock.AfterFunc(r.Limits.Run+grace, func() { alarms <- core.Halt{Ending: core.TimeCap, Force: true} })
+	return alarms, func() { stopSoft(); stopHard() }
+}
+
+func (r *Run) selectItem(c core.Select) (core.Event, error) {
+	selection, err := r.Source.Next(c.Skip)
+	if err != nil || selection == nil {
+		return core.Selected{}, err
+	}
+	r.job = job{}
+	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
+	return core.Selected{Item: &selection.Item}, nil
+}
+
+func (r *Run) release(c core.Release) error {
+	r.Journal.Add(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
+	return r.Source.Release(c.Item.ID)
+}
+
+func (r *Run) wait(ctx context.Context, pause core.Pause) error {
+	// Nothing of the run's moves the branch during a wait, so after a crash any new commit is the user's.
+	err := r.Lease.settle(r.job.work.Changed)
+	if r.job.work.Changed {
+		t := r.trace()
+		t.Mark.Tip = ""
+		err = r.Lease.leaveTrace(t)
+	}
+	if err != nil {
+		return err
+	}
+	r.Journal.Add(journal.Event{Kind: journal.WaitStart, Pause: &pause})
+	r.Clock.SleepUntil(ctx, pause.Until)
+	r.Journal.Add(journal.Event{Kind: journal.WaitEnd})
+	return r.Workspace.CatchUp(context.WithoutCancel(ctx))
+}
+
+func (r *Run) push(ctx context.Context, branch git.Branch, commit git.Hash) core.Event {
+	if err := r.Lease.push(ctx, branch, commit); err != nil {
+		r.Journal.Add(journal.Event{Kind: journal.PushFailed, Error: &journal.Error{Message: r.redactor.Replace(err.Error())}})
+		return core.Pushed{}
+	}
+	r.Journal.Add(journal.Event{Kind: journal.Pushed, Commit: string(commit)})
+	return core.Pushed{OK: true}
+}

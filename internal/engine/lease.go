@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+// Lease is one hench's exclusive hold on a checkout. Its keeper starts everything that runs there.
+type Lease struct {
+	repo   *git.Repo
+	keeper *proc.Keeper
+	pusher *proc.Keeper // pushes run beside the work, so they have a keeper of their own
+}
+
+// Acquire takes a checkout, or fails at once if another hench has it.
+func Acquire(repo *git.Repo) (*Lease, error) {
+	dir := filepath.Join(repo.GitDir, "hench")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: filepath.Join(dir, "lock")})
+	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
+		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or start this one with --worktree.", locked.PID, repo.Root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Lease{repo: repo, keeper: keeper}, nil
+}
+
+// Close ends whatever still runs in the checkout, and gives it up.
+func (l *Lease) Close() error {
+	var err error
+	if l.pusher != nil {
+		err = l.pusher.Close()
+	}
+	return errors.Join(err, l.keeper.Close())
+}
+
+func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (err error) {
+	if l.pusher == nil {
+		if l.pusher, err = proc.StartKeeper(proc.KeeperOptions{}); err != nil {
+			return err
+		}
+	}
+	return l.repo.Push(ctx, l.pusher, branch, commit)
+}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"strings"
+	"unicode"
+
+	"hench/internal/core"
+)
+
+// text puts a commit message together. The messages of the agent's own commits
+// are indented, so that no line of theirs can pass for a trailer or the start of a patch.
+func (m Message) text(folded []string, statusOnly bool) string {
+	paragraphs := []string{m.Subject}
+	if statusOnly && m.StatusSubject != "" {
+		paragraphs[0] = m.StatusSubject
+	}
+	if m.Body != "" {
+		paragraphs = append(paragraphs, m.Body)
+	}
+	for _, message := range folded {
+		paragraphs = append(paragraphs, "* "+strings.ReplaceAll(strings.ReplaceAll(message, "\n", "\n  "), "\n  \n", "\n\n"))
+	}
+	if len(m.Trailers) > 0 {
+		paragraphs = append(paragraphs, strings.Join(m.Trailers, "\n"))
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, strings.Join(paragraphs, "\n\n"))
+}
+
+// labelled adds a trailer to the message of work that has no clean pass of the gate behind it.
+func labelled(message string, proof core.Proof) string {
+	if proof == core.Tested {
+		return message
+	}
+	separator := "\n\n"
+	if i := strings.LastIndex(message, "\n\n"); i >= 0 && allTrailers(message[i+2:]) {
+		separator = "\n"
+	}
+	return message + separator + "Hench-Gate: " + string(proof)
+}
+
+func allTrailers(paragraph string) bool {
+	for line := range strings.Lines(paragraph) {
+		if key, _, found := strings.Cut(line, ": "); !found || strings.ContainsAny(key, " \t") {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/workspace"
+)
+
+// Recovery is what was put right after a crash.
+type Recovery struct {
+	Title   string // of the item that was under way, if any
+	Landed  bool
+	Shelves []workspace.Shelf
+}
+
+// Recover puts right what a run that died left in the checkout, and returns nil if none did.
+// It calls open for the dead run's source. It may itself be cut short at any point.
+func (l *Lease) Recover(ctx context.Context, records journal.Records, open func(Origin) (Source, error)) (*Recovery, error) {
+	t, err := l.readTrace()
+	if t == nil {
+		return nil, err
+	}
+	recovery, err := l.recover(ctx, t, records, open)
+	if err != nil {
+		return nil, fmt.Errorf("recover from a run that did not finish: %w", err)
+	}
+	return recovery, l.settle(false)
+}
+
+func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, open func(Origin) (Source, error)) (*Recovery, error) {
+	recovery := &Recovery{}
+	if t.landing != "" {
+		// The branch is the truth about what landed. One that has been deleted since holds nothing.
+		if tip, err := l.repo.Resolve(ctx, t.Mark.Branch.Ref()); err != nil {
+			return nil, err
+		} else if tip != "" {
+			if recovery.Landed, err = l.repo.IsAncestor(ctx, t.landing, tip); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if recovery.Landed {
+		t.Mark.Tip = t.landing
+	}
+
+	label := workspace.Label{Title: "Files that a run left behind", Reason: "crash"}
+	record, err := records.Load(t.Attempt)
+	if err == nil {
+		recovery.Title = record.TaskTitle
+		label.Title, label.Item, label.Attempt = record.TaskTitle, record.TaskID, record.ID
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+
+	end := l.keeper.PreviousEnd()
+	if end.IsZero() {
+		end = time.Now().Add(time.Hour)
+	}
+	if recovery.Shelves, err = workspace.Recover(ctx, l.repo, t.Mark, end, label); err != nil || record == nil {
+		return recovery, err
+	}
+
+	source, err := open(t.Origin)
+	if err != nil {
+		return nil, err
+	}
+	if record.Status == journal.Running {
+		if err := closeCrashed(t, record, recovery, source); err != nil {
+			return nil, err
+		}
+		if err := records.Save(record); err != nil {
+			return nil, err
+		}
+	}
+	return recovery, source.Release(record.TaskID)
+}
+
+// closeCrashed gives the attempt that the crash cut short its outcome, and the usage that its journal shows.
+func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source Source) error {
+	a := &Attempt{
+		ID: record.ID, RunID: record.RunID, Item: core.Item{ID: record.TaskID, Title: record.TaskTitle},
+		Number: record.Attempt, Started: record.StartedAt, Outcome: core.Interrupted,
+	}
+	if recovery.Landed {
+		a.Outcome, a.Commit = core.Landed, string(t.landing)
+		record.Commits = []journal.Commit{{SHA: a.Commit}}
+	} else {
+		record.Error = "hench ended in the middle of this attempt"
+		if err := source.Reopen(a); err != nil {
+			return err
+		}
+	}
+	if len(recovery.Shelves) > 0 {
+		a.Shelf, record.Shelf = recovery.Shelves[0].ID, recovery.Shelves[0].ID
+	}
+
+	usage, last := core.Usage{TokensPartial: true, CostPartial: true}, record.StartedAt
+	for e := range journal.Read(t.Origin.Journal) {
+		if e.Attempt == record.ID && e.Usage != nil {
+			usage, last = *e.Usage, e.Time
+			usage.TokensPartial = usage.TokensPartial || e.Kind == journal.Spending
+			usage.CostPartial = usage.CostPartial || e.Kind == journal.Spending
+		}
+	}
+	record.SetUsage(usage)
+	record.Finish(a.Outcome, last)
+	return source.Record(a)
+}

@@ -1,0 +1,84 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// WithIndex returns a view of the checkout that uses the index file at path, leaving the user's alone.
+func (r *Repo) WithIndex(path string) *Repo {
+	view := *r
+	view.index = path
+	return &view
+}
+
+// Stage makes the index agree with the work tree at the given paths.
+func (r *Repo) Stage(ctx context.Context, paths []string) error {
+	return r.withPaths(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+}
+
+// Unstage takes paths out of the index, whatever the work tree holds.
+func (r *Repo) Unstage(ctx context.Context, paths []string) error {
+	return r.withPaths(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
+}
+
+// Restore makes the work tree agree with a commit at the given paths.
+func (r *Repo) Restore(ctx context.Context, from Hash, paths []string) error {
+	return r.withPaths(ctx, paths, "restore", "--source="+string(from), "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+}
+
+func (r *Repo) withPaths(ctx context.Context, paths []string, args ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.exec(ctx, call{args: args, stdin: strings.Join(paths, "\x00") + "\x00", env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+	return err
+}
+
+// WriteTree saves the index as a tree.
+func (r *Repo) WriteTree(ctx context.Context) (Hash, error) { return r.hash(ctx, "write-tree") }
+
+// ResetIndex makes the index hold a tree. The work tree stays as it is.
+func (r *Repo) ResetIndex(ctx context.Context, tree Hash) error {
+	return r.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
+}
+
+// Overlay makes the index hold the files of all the trees, the later winning.
+func (r *Repo) Overlay(ctx context.Context, trees ...Hash) error {
+	return r.run(ctx, appendHashes([]string{"read-tree", "--no-recurse-submodules"}, trees)...)
+}
+
+// Switch takes the index and the work tree from one tree to another, touching only the paths
+// in which the two differ. It fails, changing nothing, if one of those has changed since from was saved.
+func (r *Repo) Switch(ctx context.Context, from, to Hash) error {
+	// A file that was only touched would count as changed.
+	if err := r.run(ctx, "update-index", "-q", "--refresh"); err != nil && !saidNo(err) {
+		return err
+	}
+	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
+}
+
+// Stamp tells versions of one of git's files apart without reading it.
+type Stamp struct{ Size, Modified int64 }
+
+func stampOf(path ...string) Stamp {
+	info, err := os.Stat(filepath.Join(path...))
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{info.Size(), info.ModTime().UnixNano()}
+}
+
+// IndexStamp changes whenever the index is written.
+func (r *Repo) IndexStamp() Stamp { return stampOf(r.GitDir, "index") }
+
+// LockFiles lists the locks that git takes to change the index and a branch.
+func (r *Repo) LockFiles(branch Branch) []string {
+	return []string{
+		filepath.Join(r.GitDir, "index.lock"),
+		filepath.Join(r.GitDir, "HEAD.lock"),
+		filepath.Join(r.CommonDir, branch.Ref()+".lock"),
+	}
+}

@@ -1,0 +1,122 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Branch is the short name of a local branch.
+type Branch string
+
+// Ref is the branch's full name.
+func (b Branch) Ref() string { return "refs/heads/" + string(b) }
+
+// CurrentBranch returns the branch that is checked out, or "" when HEAD is detached.
+func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
+	ref, err := r.text(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if saidNo(err) {
+		return "", nil
+	}
+	return Branch(strings.TrimPrefix(ref, "refs/heads/")), err
+}
+
+// Advance moves branch from one commit to another.
+// It fails, changing nothing, if branch is no longer at from.
+func (r *Repo) Advance(ctx context.Context, branch Branch, from, to Hash, reason string) error {
+	return r.run(ctx, "update-ref", "-m", reason, branch.Ref(), string(to), string(from))
+}
+
+// CreateRef makes a ref, and fails if it exists.
+func (r *Repo) CreateRef(ctx context.Context, ref string, at Hash) error {
+	return r.run(ctx, "update-ref", ref, string(at), "")
+}
+
+// Attach checks out branch without touching the index or the work tree.
+func (r *Repo) Attach(ctx context.Context, branch Branch) error {
+	return r.run(ctx, "symbolic-ref", "HEAD", branch.Ref())
+}
+
+// Detach puts HEAD at a commit without touching a branch, the index or the work tree.
+func (r *Repo) Detach(ctx context.Context, at Hash) error {
+	return r.run(ctx, "update-ref", "--no-deref", "HEAD", string(at))
+}
+
+// Reset moves the current branch and the index to a commit. The work tree stays as it is.
+func (r *Repo) Reset(ctx context.Context, to Hash) error {
+	return r.run(ctx, "reset", "--quiet", "--mixed", "--no-recurse-submodules", string(to), "--")
+}
+
+// Ref is a ref with what it points at. Time and Message are set for a commit.
+type Ref struct {
+	Name    string
+	Hash    Hash
+	Time    time.Time
+	Message string
+}
+
+// Refs lists the refs under a prefix, by name.
+func (r *Repo) Refs(ctx context.Context, prefix string) ([]Ref, error) {
+	out, err := r.text(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(committerdate:unix) %(contents)%00", prefix)
+	var refs []Ref
+	for _, record := range split(strings.TrimSuffix(out, "\x00"), "\x00\n") {
+		if fields := strings.SplitN(record, " ", 4); len(fields) == 4 {
+			seconds, _ := strconv.ParseInt(fields[2], 10, 64)
+			refs = append(refs, Ref{Hash: Hash(fields[0]), Name: fields[1], Time: time.Unix(seconds, 0), Message: fields[3]})
+		}
+	}
+	return refs, err
+}
+
+// Tips lists what every branch, remote branch and tag points at.
+func (r *Repo) Tips(ctx context.Context) ([]Hash, error) {
+	out, err := r.text(ctx, "rev-parse", "--branches", "--remotes", "--tags")
+	var tips []Hash
+	for _, line := range split(out, "\n") {
+		tips = append(tips, Hash(line))
+	}
+	return tips, err
+}
+
+// Reflog is git's record of where a ref has been.
+type Reflog struct{ path string }
+
+// HeadLog is the reflog of this checkout's HEAD.
+func (r *Repo) HeadLog() Reflog { return Reflog{filepath.Join(r.GitDir, "logs", "HEAD")} }
+
+// StashLog is the list of stashes.
+func (r *Repo) StashLog() Reflog { return Reflog{filepath.Join(r.CommonDir, "logs", "refs", "stash")} }
+
+// Stamp marks the log's present end.
+func (l Reflog) Stamp() Stamp { return stampOf(l.path) }
+
+// Move is one entry of a reflog.
+type Move struct {
+	To     Hash
+	Reason string
+}
+
+// Since returns the entries after a stamp, oldest first. It starts no process,
+// and finds none where reflogs are switched off.
+func (l Reflog) Since(stamp Stamp) []Move {
+	if l.Stamp().Size <= stamp.Size {
+		return nil
+	}
+	data, _ := os.ReadFile(l.path)
+	var moves []Move
+	for _, line := range split(string(data[min(int(stamp.Size), len(data)):]), "\n") {
+		entry, reason, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(entry); len(fields) > 2 && len(fields[0]) == len(fields[1]) {
+			moves = append(moves, Move{To: Hash(fields[1]), Reason: reason})
+		}
+	}
+	return moves
+}
+
+// StartBranch makes a branch at HEAD and checks it out.
+func (r *Repo) StartBranch(ctx context.Context, branch Branch) error {
+	return r.run(ctx, "switch", "--quiet", "--no-track", "--create", string(branch))
+}

@@ -1,0 +1,107 @@
+// Package journal keeps what runs have done: each run's list of events, and a record of each attempt.
+package journal
+
+import (
+	"time"
+
+	"hench/internal/core"
+)
+
+// FormatVersion is the version of the journal and of the records.
+const FormatVersion = 1
+
+// Kind names an event. Where gnhf logs the same event, the name is gnhf's.
+type Kind string
+
+// The kinds of event, each with the fields that it sets.
+const (
+	RunStart     Kind = "run:start"          // Start
+	LoopStart    Kind = "orchestrator:start" // the checks have passed
+	RunEnd       Kind = "run:complete"       // Ending, Text
+	Signal       Kind = "signal:"            // followed by the signal's name
+	Stopping     Kind = "orchestrator:graceful-stop-requested"
+	ForcedStop   Kind = "orchestrator:stop-requested"
+	ItemStart    Kind = "item:start"      // Item, Remaining
+	ItemEnd      Kind = "item:end"        // Item, Stuck, Kept
+	AttemptStart Kind = "iteration:start" // Item, Attempt, Number, Repair
+	AttemptEnd   Kind = "iteration:end"   // Item, Attempt, Number, Success, Outcome, Text
+	AgentStart   Kind = "agent:run:start"
+	Activity     Kind = "agent:activity"    // Tool, Text
+	Spending     Kind = "agent:usage"       // Usage, the running total of the call
+	AgentEnd     Kind = "agent:run:end"     // Usage, Denied
+	AgentError   Kind = "agent:run:error"   // Usage, Denied, Error
+	HookRefused  Kind = "git:commit:failed" // Text
+	GateStart    Kind = "gate:start"        // Gate
+	GateEnd      Kind = "gate:end"          // Gate
+	Landed       Kind = "git:commit"        // Item, Commit, Proof, Text
+	Shelved      Kind = "shelf"             // Item, Shelf, Text
+	LeftOut      Kind = "left-out"          // LeftOut
+	WaitStart    Kind = "wait:start"        // Pause
+	WaitEnd      Kind = "wait:end"
+	Pushed       Kind = "git:push:success" // Commit
+	PushFailed   Kind = "git:push:failed"  // Error
+	Notice       Kind = "notice"           // Text
+	Warning      Kind = "warning"          // Text
+)
+
+// Event is one line of a journal.
+type Event struct {
+	Time time.Time `json:"timestamp"`
+	PID  int       `json:"pid"`
+	Kind Kind      `json:"event"`
+	*Start
+
+	Item      core.Item `json:"item,omitzero"`
+	Remaining int       `json:"remaining,omitempty"`
+	Stuck     bool      `json:"stuck,omitempty"`
+	Kept      bool      `json:"kept,omitempty"`
+
+	Attempt string       `json:"attempt,omitempty"`
+	Number  int          `json:"iteration,omitempty"`
+	Repair  bool         `json:"repair,omitempty"`
+	Success *bool        `json:"success,omitempty"`
+	Outcome core.Outcome `json:"outcome,omitempty"`
+
+	Text    string        `json:"text,omitempty"`
+	Tool    string        `json:"tool,omitempty"`
+	Usage   *core.Usage   `json:"usage,omitempty"`
+	Denied  []string      `json:"denied,omitempty"`
+	Error   *Error        `json:"error,omitempty"`
+	Gate    *GateRun      `json:"gate,omitempty"`
+	Commit  string        `json:"commit,omitempty"`
+	Proof   core.Proof    `json:"proof,omitempty"`
+	Shelf   string        `json:"shelf,omitempty"`
+	LeftOut *core.LeftOut `json:"leftOut,omitempty"`
+	Pause   *core.Pause   `json:"pause,omitempty"`
+	Ending  core.Ending   `json:"ending,omitempty"`
+}
+
+// Start describes a run.
+type Start struct {
+	FormatVersion int    `json:"formatVersion"`
+	RunID         string `json:"runId"`
+	Program       string `json:"program"`
+	Agent         string `json:"agent"`
+	Objective     string `json:"objective,omitempty"` // its beginning; empty for a backlog
+	Branch        string `json:"branch"`
+	Base          string `json:"base"`
+	GateCommand   string `json:"gateCommand,omitempty"`
+	Worktree      bool   `json:"worktree"`
+	WorktreePath  string `json:"worktreePath,omitempty"`
+}
+
+// Error is an error's text.
+type Error struct {
+	Message string `json:"message"`
+}
+
+// GateRun is one run of the gate.
+type GateRun struct {
+	Command    string `json:"command"`
+	OnBranch   bool   `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
+	Rerun      bool   `json:"rerun,omitempty"`
+	Passed     bool   `json:"passed,omitempty"`
+	Cancelled  bool   `json:"cancelled,omitempty"`
+	DurationMs int64  `json:"durationMs,omitempty"`
+	Digest     string `json:"digest,omitempty"`
+}

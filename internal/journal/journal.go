@@ -1,0 +1,98 @@
+package journal
+
+import (
+	"bufio"
+	"encoding/json"
+	"iter"
+	"os"
+	"sync"
+	"time"
+)
+
+// maxChatter bounds the activity and usage events of one attempt that reach the file.
+// The transcript has the rest.
+const maxChatter = 2000
+
+// Journal is the append-only list of a run's events. It is safe for concurrent use.
+type Journal struct {
+	now func() time.Time
+
+	mu        sync.Mutex
+	file      *LineFile
+	listeners []func(Event)
+	chatter   int
+}
+
+// Open starts or continues the journal at path.
+func Open(path string, now func() time.Time) (*Journal, error) {
+	file, err := OpenLines(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{now: now, file: file}, nil
+}
+
+// Listen has listener called with each later event, in order. It must not block, or call Add.
+func (j *Journal) Listen(listener func(Event)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.listeners = append(j.listeners, listener)
+}
+
+// Add stamps an event and appends it. Err reports a failure to write.
+func (j *Journal) Add(e Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	e.Time, e.PID = j.now().UTC(), os.Getpid()
+
+	chatter := e.Kind == Activity || e.Kind == Spending
+	if chatter {
+		j.chatter++
+	} else if e.Kind == AttemptStart {
+		j.chatter = 0
+	}
+	if !chatter || j.chatter <= maxChatter {
+		enc := json.NewEncoder(j.file)
+		enc.SetEscapeHTML(false)
+		_ = enc.Encode(e) // an Event always encodes, and the file keeps its own error
+	}
+	for _, listener := range j.listeners {
+		listener(e)
+	}
+}
+
+// Warn adds a warning.
+func (j *Journal) Warn(text string) { j.Add(Event{Kind: Warning, Text: text}) }
+
+// Err returns the first failure to write.
+func (j *Journal) Err() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.file.Err()
+}
+
+// Close closes the journal's file.
+func (j *Journal) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.file.Close()
+}
+
+// Read yields the events of the journal at path. It passes over lines that are not events,
+// and yields nothing for a journal that cannot be opened.
+func Read(path string) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		for lines := bufio.NewReader(file); err == nil; {
+			var line []byte
+			var e Event
+			if line, err = lines.ReadBytes('\n'); json.Unmarshal(line, &e) == nil && !yield(e) {
+				return
+			}
+		}
+	}
+}

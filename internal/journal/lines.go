@@ -1,0 +1,60 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// LineFile is an append-only file that holds only whole lines, even when the disk fills up.
+type LineFile struct {
+	file  *os.File
+	size  int64
+	limit int64
+	full  bool
+	err   error
+}
+
+// MaxTranscript is the size at which a transcript stops growing.
+const MaxTranscript = 32 << 20
+
+// OpenLines opens a file for appending. Past limit, if that is not 0, it drops what it is given.
+func OpenLines(path string, limit int64) (*LineFile, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &LineFile{file: file, size: info.Size(), limit: limit}, nil
+}
+
+// Write appends whole lines. It never fails, so that a process is not left blocked
+// on its output; Err and Close report the first failure.
+func (f *LineFile) Write(lines []byte) (int, error) {
+	data := lines
+	if f.full || f.err != nil {
+		return len(lines), nil
+	}
+	if f.limit > 0 && f.size+int64(len(data)) > f.limit {
+		f.full = true
+		data = fmt.Appendf(nil, `{"type":"hench","note":"output past %d MiB is not kept"}`+"\n", f.limit>>20)
+	}
+	if _, f.err = f.file.Write(data); f.err != nil {
+		_ = f.file.Truncate(f.size) // the write's error is the one to report
+	}
+	f.size += int64(len(data))
+	return len(lines), nil
+}
+
+// Err returns the first failure to write.
+func (f *LineFile) Err() error { return f.err }
+
+// Close closes the file.
+func (f *LineFile) Close() error { return errors.Join(f.err, f.file.Close()) }

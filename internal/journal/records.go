@@ -1,0 +1,148 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// The files of a record's folder.
+const (
+	RecordFile     = "run.json"
+	BriefFile      = "brief.md"
+	TranscriptFile = "transcript.jsonl"
+)
+
+// Records is the store of a repository's attempts, a folder for each.
+type Records struct {
+	Dir string
+	// LinkDir, if set, is a folder in the checkout that has a link to each record.
+	LinkDir string
+}
+
+// RecordsIn returns the store under hench's folder in git's common directory.
+func RecordsIn(stateDir string) Records { return Records{Dir: filepath.Join(stateDir, "records")} }
+
+// Path is where one of a record's files is.
+func (s Records) Path(id, file string) string { return filepath.Join(s.Dir, id, file) }
+
+// Create starts a record with its brief, and opens its transcript.
+func (s Records) Create(r *Record, brief string) (*LineFile, error) {
+	transcript, err := OpenLines(s.Path(r.ID, TranscriptFile), MaxTranscript)
+	if err != nil {
+		return nil, err
+	}
+	// Readers pass over a folder until it has its run.json, so the brief needs no rename.
+	if err := os.WriteFile(s.Path(r.ID, BriefFile), []byte(brief), 0o666); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, r.ID)), transcript.Close())
+	}
+	if err := s.Save(r); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, r.ID)), transcript.Close())
+	}
+	if s.LinkDir != "" {
+		Link(filepath.Join(s.Dir, r.ID), filepath.Join(s.LinkDir, r.ID))
+	}
+	return transcript, nil
+}
+
+// Save writes a record's run.json.
+func (s Records) Save(r *Record) error {
+	r.FormatVersion = FormatVersion
+	if r.ToolCalls == nil {
+		r.ToolCalls = []ToolCall{}
+	}
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(s.Path(r.ID, RecordFile), append(data, '\n'), 0o666)
+}
+
+// Load reads a record.
+func (s Records) Load(id string) (*Record, error) {
+	path := s.Path(id, RecordFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r Record
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, fmt.Errorf("%s is not a record: %w", path, err)
+	}
+	if r.FormatVersion > FormatVersion {
+		return nil, fmt.Errorf("%s has format version %d; upgrade hench to read it", path, r.FormatVersion)
+	}
+	return &r, nil
+}
+
+// Match lists the ids that start with prefix.
+func (s Records) Match(prefix string) ([]string, error) {
+	entries, err := os.ReadDir(s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var ids []string
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, err
+}
+
+// Latest returns up to n records, newest first. It passes those that cannot be read to warn.
+func (s Records) Latest(n int, warn func(string)) ([]*Record, error) {
+	ids, err := s.Match("")
+	// A brief is written once, at the start, so its time orders the records without reading each.
+	started := make(map[string]time.Time, len(ids))
+	for _, id := range ids {
+		if info, err := os.Stat(s.Path(id, BriefFile)); err == nil {
+			started[id] = info.ModTime()
+		}
+	}
+	slices.SortFunc(ids, func(a, b string) int { return started[b].Compare(started[a]) })
+
+	records := []*Record{}
+	for i, id := range ids {
+		if len(records) >= n && (i == 0 || !started[id].Equal(started[ids[i-1]])) {
+			break
+		}
+		if r, err := s.Load(id); err == nil {
+			records = append(records, r)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			warn(err.Error())
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *Record) int { return b.StartedAt.Compare(a.StartedAt) })
+	return records[:min(n, len(records))], err
+}
+
+// Relink makes the checkout's links again if the one to the record id is gone, as it is after a `git clean`.
+func (s Records) Relink(id string) {
+	if _, err := os.Lstat(filepath.Join(s.LinkDir, id)); err == nil || s.LinkDir == "" {
+		return
+	}
+	ids, _ := s.Match("")
+	for _, id := range ids {
+		Link(filepath.Join(s.Dir, id), filepath.Join(s.LinkDir, id))
+	}
+}
+
+// Link makes a symbolic link where there is nothing yet. It is relative, so that the repo can be moved.
+// Links are a convenience that not every system allows, so a failure is no error.
+func Link(target, link string) {
+	if rel, err := filepath.Rel(filepath.Dir(link), target); err == nil {
+		target = rel
+	}
+	if errors.Is(os.Symlink(target, link), fs.ErrNotExist) && os.MkdirAll(filepath.Dir(link), 0o777) == nil {
+		_ = os.Symlink(target, link)
+	}
+}

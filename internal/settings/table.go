@@ -1,0 +1,100 @@
+package settings
+
+import "time"
+
+// Settings holds the value of every setting.
+type Settings struct {
+	Model      string
+	ClaudePath string
+
+	Gate        string // from the flag: a command, or "auto"
+	TestCommand string
+	SkipGate    bool
+
+	MaxAttempts         int
+	Rollback            bool
+	Backoff, MaxBackoff time.Duration
+	WaitBudget          time.Duration
+	AllowedCommands     []string
+	AllowedGit          []string
+
+	IdleTimeout, AttemptTimeout, GateTimeout, GitTimeout time.Duration
+}
+
+// Defaults returns the settings of a project that has set none.
+func Defaults() *Settings {
+	return &Settings{
+		MaxAttempts:    3,
+		Rollback:       true,
+		Backoff:        2 * time.Second,
+		MaxBackoff:     30 * time.Second,
+		WaitBudget:     24 * time.Hour,
+		IdleTimeout:    30 * time.Minute,
+		AttemptTimeout: 2 * time.Hour,
+		GateTimeout:    30 * time.Minute,
+		GitTimeout:     10 * time.Minute,
+	}
+}
+
+// Setting defines one setting. It has a key, a flag or both.
+type Setting struct {
+	Key   string
+	Alias string // n-dx's key, where ours differs
+	Flag  string
+	Value Value
+	Help  string
+}
+
+// Table lists the settings, each bound to its field of s.
+func (s *Settings) Table() []Setting {
+	return []Setting{
+		{Key: "hench.models.claude", Flag: "model", Value: text(&s.Model),
+			Help: "the `model` to ask the agent for, in place of its own default"},
+		{Key: "hench.claudePath", Value: text(&s.ClaudePath),
+			Help: "the Claude Code program, if it is not claude on PATH"},
+
+		{Flag: "gate", Value: text(&s.Gate),
+			Help: "the test `command` that work must pass; auto lands work as untested until the tests first pass"},
+		{Key: "hench.fullTestCommand", Value: text(&s.TestCommand),
+			Help: "the project's test command, in place of the one that is detected"},
+		{Key: "hench.skipFullTestGate", Flag: "skip-test-gate", Value: boolean(&s.SkipGate),
+			Help: "run no tests, and label every commit untested"},
+
+		{Key: "hench.maxFailedAttempts", Value: positive(&s.MaxAttempts),
+			Help: "failed attempts after which a task is stuck"},
+		{Key: "hench.rollbackOnFailure", Flag: "no-rollback", Value: boolean(&s.Rollback),
+			Help: "leave failed work in the checkout and end the run there, rather than shelve it"},
+		{Key: "hench.retry.baseDelayMs", Value: duration(&s.Backoff),
+			Help: "the pause after an agent crashes on a task; it doubles with each crash in a row"},
+		{Key: "hench.retry.maxDelayMs", Value: duration(&s.MaxBackoff),
+			Help: "the longest such pause"},
+		{Key: "hench.maxRateLimitWait", Flag: "max-rate-limit-wait", Value: duration(&s.WaitBudget),
+			Help: "the longest that a run may wait, in all, for usage limits and outages; 0 never waits"},
+
+		{Key: "hench.guard.allowedCommands", Value: list(&s.AllowedCommands),
+			Help: "shell commands that a task's agent may run, besides those that fit the project"},
+		{Key: "hench.guard.allowedGitSubcommands", Value: list(&s.AllowedGit),
+			Help: "git subcommands that it may run, besides those that read, stage and commit"},
+
+		{Key: "hench.idleTimeout", Flag: "idle-timeout", Value: duration(&s.IdleTimeout),
+			Help: "end an agent that prints nothing for this long"},
+		{Key: "hench.attemptTimeout", Flag: "attempt-timeout", Value: duration(&s.AttemptTimeout),
+			Help: "end an agent that works on one attempt for this long"},
+		{Key: "hench.gateTimeout", Alias: "hench.fullTestTimeoutMs", Flag: "gate-timeout", Value: duration(&s.GateTimeout),
+			Help: "end a gate that runs for this long"},
+		{Key: "hench.gitTimeout", Flag: "git-timeout", Value: duration(&s.GitTimeout),
+			Help: "end a git command, with its hooks, signing or push, that runs for this long"},
+	}
+}
+
+// foreignKeys are n-dx's settings that mean nothing to hench. A file may hold them, and anything below them.
+func foreignKeys() []string {
+	return []string{
+		"schema", "provider", "rexDir", "model", "models", "maxTokens", "tokenBudget", "apiKeyEnv", "maxTurns", "loopPauseMs",
+		"autoCommit", "commitMsgTimeoutMs", "permissionMode", "language", "planOnlyMaxRetries", "git", "testGate", "review",
+		"sessionStrategy", "tasksPerSession", "parentMaxAgeHours", "maxSpawnsPerTask", "livelockThreshold", "promptCache",
+		"promptCacheTtl", "prune", "autonomous", "retry.maxRetries", "guard.blockedPaths", "guard.commandTimeout",
+		"guard.spawnTimeout", "guard.maxFileSize", "guard.maxConcurrentProcesses", "guard.policy", "guard.memoryThrottle",
+		"guard.memoryMonitor",
+	}
+}

@@ -1,0 +1,124 @@
+package ui
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"hench/internal/core"
+)
+
+// Duration reads 5s, 3m 5s or 2h 3m.
+func Duration(d time.Duration) string {
+	switch s := int(d.Round(time.Second).Seconds()); {
+	case d < 950*time.Millisecond:
+		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm %ds", s/60, s%60)
+	default:
+		return fmt.Sprintf("%dh %dm", s/3600, s/60%60)
+	}
+}
+
+// Count reads 999, 1.2K or 1.5M.
+func Count(n int64) string {
+	switch {
+	case n < 1000:
+		return strconv.FormatInt(n, 10)
+	case n < 999_950:
+		return fmt.Sprintf("%.1fK", float64(n)/1e3)
+	case n < 999_950_000:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	default:
+		return fmt.Sprintf("%.1fB", float64(n)/1e9)
+	}
+}
+
+// TokenTotal gives the sum of a usage's tokens, and says so where that is not known.
+func TokenTotal(u core.Usage) string {
+	return hedged(Count(u.Tokens.Total()), u.TokensPartial, u.Tokens.Total() == 0)
+}
+
+// Tokens is TokenTotal with its four parts.
+func Tokens(u core.Usage) string {
+	t := u.Tokens
+	if t.Total() == 0 {
+		return TokenTotal(u)
+	}
+	return fmt.Sprintf("%s (%s in, %s out, %s cache read, %s cache write)",
+		TokenTotal(u), Count(t.Input), Count(t.Output), Count(t.CacheRead), Count(t.CacheWrite))
+}
+
+// Cost gives a usage's cost, and says so where that is not known.
+func Cost(u core.Usage) string {
+	text := fmt.Sprintf("$%.2f", u.CostUSD)
+	if u.CostUSD > 0 && u.CostUSD < 0.01 {
+		text = fmt.Sprintf("$%.4f", u.CostUSD)
+	}
+	return hedged(text, u.CostPartial, u.CostUSD == 0)
+}
+
+func hedged(figure string, partial, zero bool) string {
+	switch {
+	case partial && zero:
+		return "unknown"
+	case partial:
+		return "at least " + figure
+	default:
+		return figure
+	}
+}
+
+// Plural reads "1 task" or "2 tasks".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// ShortID is as much of an id or a hash as people need to name it.
+func ShortID(id string) string { return id[:min(len(id), 8)] }
+
+// Outcome says in a few words how an attempt ended.
+func Outcome(o core.Outcome) string {
+	switch o {
+	case core.NoChange:
+		return "changed nothing"
+	case core.GaveUp:
+		return "the agent gave up"
+	case core.AgentError:
+		return "agent error"
+	case core.Unusable:
+		return "unusable work"
+	case core.TimedOut:
+		return "timed out"
+	case core.HookFailed:
+		return "a hook refused the commit"
+	case core.GateFailed:
+		return "gate failed"
+	case core.Limited:
+		return "usage limit"
+	case core.Unavailable:
+		return "provider unavailable"
+	case core.Rejected:
+		return "permanent error"
+	default:
+		return string(o)
+	}
+}
+
+func pauseReason(why core.PauseReason) string {
+	switch why {
+	case core.UsageLimit:
+		return "the usage limit to reset"
+	case core.OverageWait:
+		return "the usage window to reset, since extra usage (overage) is being billed"
+	case core.Outage:
+		return "the provider to come back"
+	default:
+		return "the next try after an agent error"
+	}
+}

@@ -1,0 +1,80 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"hench/internal/journal"
+)
+
+// RecordTable lists attempts, a line each.
+func RecordTable(records []*journal.Record) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTARTED\tRESULT\tTOKENS\tCOST\tTASK")
+	for _, r := range records {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", ShortID(r.ID), r.StartedAt.Local().Format("Jan _2 15:04"),
+			recordResult(r), TokenTotal(r.Usage()), Cost(r.Usage()), Clip(r.TaskTitle, 60))
+	}
+	_ = table.Flush() // a Builder does not fail
+	return text.String()
+}
+
+func recordResult(r *journal.Record) string {
+	switch {
+	case r.Status != journal.Completed && r.Outcome != "":
+		return Outcome(r.Outcome)
+	case r.Proof != "":
+		return string(r.Status) + proofLabel(r.Proof)
+	default:
+		return string(r.Status)
+	}
+}
+
+// Record shows one attempt, whose files are in dir.
+func Record(r *journal.Record, dir string) string {
+	row := func(label string, texts ...string) Row {
+		if len(texts) == 1 && texts[0] == "" {
+			texts = nil
+		}
+		return Row{label, texts}
+	}
+	when := r.StartedAt.Local().Format(time.DateTime)
+	if !r.FinishedAt.IsZero() {
+		when += ", for " + Duration(r.FinishedAt.Sub(r.StartedAt))
+	}
+	return OneLine(r.TaskTitle) + "\n\n" + Rows([]Row{
+		row("id", r.ID),
+		row("task", fmt.Sprintf("%s, attempt %d", r.TaskID, r.Attempt)),
+		row("result", recordResult(r)),
+		row("started", when),
+		row("agent", fmt.Sprintf("%s, %s, %s", r.Vendor, cmp.Or(r.Model, "model unknown"), Plural(r.Turns, "turn"))),
+		row("tokens", Tokens(r.Usage())),
+		row("cost", Cost(r.Usage())),
+		row("summary", r.Summary),
+		row("learned", r.Learnings...),
+		row("tools", bounded(r.ToolCalls, func(c journal.ToolCall) string { return Clip(c.Tool+" "+c.Input, 100) })...),
+		row("denied", r.DeniedCommands...),
+		row("gate", gateResult(r.TestGate)),
+		row("error", r.Error),
+		row("commit", bounded(r.Commits, func(c journal.Commit) string { return ShortID(c.SHA) + " " + c.Subject })...),
+		row("shelf", r.Shelf),
+		row("files", dir+": "+strings.Join([]string{journal.RecordFile, journal.BriefFile, journal.TranscriptFile}, ", ")),
+	})
+}
+
+func gateResult(g journal.TestGate) string {
+	switch {
+	case !g.Ran:
+		return "not run"
+	case g.Flaky:
+		return "passed on its re-run: " + g.Command + "\n" + g.FailureDigest
+	case g.Passed:
+		return "passed: " + g.Command
+	default:
+		return "failed: " + g.Command
+	}
+}

@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+
+	"hench/internal/core"
+)
+
+// maxRows bounds each list in a summary.
+const maxRows = 20
+
+// Row is a labelled line, or several, of a summary.
+type Row struct {
+	Label string
+	Lines []string
+}
+
+// Summary is the text that stays on the terminal after a run. Extra rows follow the run's own.
+func (v *View) Summary(extra ...Row) string {
+	title := "finished"
+	if v.Ending != core.NothingReady && v.Ending != core.ItemCap {
+		title = "stopped"
+	}
+	head := fmt.Sprintf("%s %s: %s ran for %s on %s\n%s\n\n",
+		v.Program, title, v.Agent, Duration(v.Ended.Sub(v.Began)), v.Branch, v.Reason)
+
+	usage := v.Usage()
+	rows := []Row{
+		{"landed", v.landedLines()},
+		{"stuck", v.stuckLines()},
+		{"attempts", []string{fmt.Sprintf("%d good, %d failed", v.Good, v.Failed)}},
+		{"tokens", []string{Tokens(usage)}},
+		{"cost", []string{Cost(usage)}},
+		{"shelved", v.shelfLines()},
+		{"left out", bounded(v.LeftOut, func(l core.LeftOut) string { return l.Path + " (" + l.Why + ")" })},
+		{"denied", v.deniedLines()},
+		{"warnings", v.warningLines()},
+	}
+	return Safe(head) + Rows(append(rows, extra...))
+}
+
+// Rows lays out rows in two columns, leaving out those with no lines.
+func Rows(rows []Row) string {
+	var text strings.Builder
+	for _, row := range rows {
+		for _, line := range row.Lines {
+			for part := range strings.SplitSeq(Safe(line), "\n") {
+				text.WriteString(strings.TrimRight(fmt.Sprintf("  %-12s %s", row.Label, part), " ") + "\n")
+				row.Label = ""
+			}
+		}
+	}
+	return text.String()
+}
+
+func (v *View) landedLines() []string {
+	proofs := map[core.Proof]int{}
+	for _, c := range v.Commits {
+		proofs[c.Proof]++
+	}
+	count := Plural(len(v.Commits), "commit")
+	for _, proof := range []core.Proof{core.Untested, core.Flaky} {
+		if proofs[proof] > 0 {
+			count += fmt.Sprintf(", %d %s", proofs[proof], proof)
+		}
+	}
+	return append([]string{count}, bounded(v.Commits, func(c Commit) string {
+		return ShortID(c.Hash) + " " + Clip(c.Subject, 72) + proofLabel(c.Proof)
+	})...)
+}
+
+func (v *View) stuckLines() []string {
+	if v.Objective != "" {
+		return nil // the run's reason says it
+	}
+	return bounded(v.Stuck, func(s Stuck) string {
+		return fmt.Sprintf("%s (%s)\n  why: hench show %s    retry: hench run --task %s", Clip(s.Title, 72), Outcome(s.Outcome), ShortID(s.Attempt), OneLine(string(s.ID)))
+	})
+}
+
+func (v *View) shelfLines() []string {
+	lines := bounded(v.Shelves, func(s Shelf) string { return fmt.Sprintf("%s %s (%s)", s.ID, Clip(s.Title, 60), s.Reason) })
+	if len(lines) > 0 {
+		lines = append(lines, "To get one back: hench shelf restore ID")
+	}
+	return lines
+}
+
+func (v *View) deniedLines() []string {
+	lines := bounded(v.Denied, func(command string) string { return Clip(command, 100) })
+	if len(lines) > 0 {
+		lines = append(lines, "To allow a command, add its name to the list hench.guard.allowedCommands in the settings.")
+	}
+	return lines
+}
+
+func (v *View) warningLines() []string {
+	lines := bounded(v.Warnings, func(text string) string { return text })
+	if v.PushError != "" {
+		lines = append(lines, "push failed, so the remote lacks commits of this run: "+v.PushError)
+	}
+	if v.WorkKept {
+		lines = append(lines, "uncommitted work that did not land is left in the checkout")
+	}
+	return lines
+}
+
+func bounded[T any](items []T, line func(T) string) []string {
+	var lines []string
+	for _, item := range items[:min(len(items), maxRows)] {
+		lines = append(lines, line(item))
+	}
+	if len(items) > maxRows {
+		lines = append(lines, fmt.Sprintf("and %d more", len(items)-maxRows))
+	}
+	return lines
+}

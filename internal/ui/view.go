@@ -1,0 +1,144 @@
+package ui
+
+import (
+	"slices"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+)
+
+// View is the state of a run as its journal tells it. As JSON, it is the run's summary.
+type View struct {
+	journal.Start
+	Began  time.Time   `json:"startedAt"`
+	Ended  time.Time   `json:"finishedAt"`
+	Ending core.Ending `json:"ending"`
+	Reason string      `json:"reason"`
+
+	Commits  []Commit `json:"commits"`
+	Stuck    []Stuck  `json:"stuck"`
+	Good     int      `json:"goodAttempts"`
+	Failed   int      `json:"failedAttempts"`
+	Number   int      `json:"-"` // of the latest attempt
+	Shelves  []Shelf  `json:"shelves"`
+	WorkKept bool     `json:"workLeftInCheckout,omitempty"`
+
+	spent, spending core.Usage
+
+	Denied    []string       `json:"deniedCommands,omitempty"`
+	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	PushError string         `json:"pushError,omitempty"`
+	// LastError is why the latest attempt failed, until one succeeds.
+	LastError string       `json:"lastError,omitempty"`
+	Last      core.Outcome `json:"-"`
+
+	lastAttempt string
+}
+
+// Commit is work that landed.
+type Commit struct {
+	Hash    string      `json:"hash"`
+	Subject string      `json:"subject"`
+	Item    core.ItemID `json:"taskId"`
+	Proof   core.Proof  `json:"proof"`
+}
+
+// Stuck is an item that the run gave up on.
+type Stuck struct {
+	ID      core.ItemID  `json:"taskId"`
+	Title   string       `json:"title"`
+	Outcome core.Outcome `json:"outcome"`
+	Attempt string       `json:"attemptId"`
+}
+
+// Shelf is work that was put aside.
+type Shelf struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Reason string `json:"reason"`
+}
+
+// NewView returns the view of a run that has not begun.
+func NewView() *View { return &View{Commits: []Commit{}, Stuck: []Stuck{}, Shelves: []Shelf{}} }
+
+// Usage is what the run has used, the call under way included.
+func (v *View) Usage() core.Usage { return v.spent.Plus(v.spending) }
+
+// Apply takes in the journal's next event.
+func (v *View) Apply(e journal.Event) {
+	switch e.Kind {
+	case journal.RunStart:
+		v.Start, v.Began = *e.Start, e.Time
+	case journal.RunEnd:
+		v.Ended, v.Ending, v.Reason = e.Time, e.Ending, e.Text
+	case journal.AttemptStart:
+		v.Number = e.Number
+	case journal.Spending:
+		v.spending = *e.Usage
+	case journal.AgentEnd, journal.AgentError:
+		v.spent, v.spending = v.spent.Plus(*e.Usage), core.Usage{}
+		for _, command := range e.Denied {
+			v.Denied = appendNew(v.Denied, command)
+		}
+	case journal.AttemptEnd:
+		v.endAttempt(e)
+	case journal.ItemEnd:
+		v.WorkKept = e.Kept
+		if e.Stuck {
+			v.Stuck = append(v.Stuck, Stuck{ID: e.Item.ID, Title: e.Item.Title, Outcome: v.Last, Attempt: v.lastAttempt})
+		}
+	case journal.Landed:
+		v.Commits = append(v.Commits, Commit{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Proof: e.Proof})
+	case journal.Shelved:
+		v.Shelves = append(v.Shelves, Shelf{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text})
+	case journal.LeftOut:
+		v.LeftOut = append(v.LeftOut, *e.LeftOut)
+	case journal.Warning:
+		v.Warnings = appendNew(v.Warnings, e.Text)
+	case journal.Pushed:
+		v.PushError = ""
+	case journal.PushFailed:
+		v.PushError = e.Error.Message
+	default:
+	}
+}
+
+func (v *View) endAttempt(e journal.Event) {
+	v.Last, v.lastAttempt, v.LastError = e.Outcome, e.Attempt, e.Text
+	switch {
+	case *e.Success:
+		v.Good++
+		v.LastError = ""
+	case e.Outcome.Failed():
+		v.Failed++
+	case e.Outcome == core.Interrupted:
+		v.LastError = ""
+	}
+}
+
+// appendNew keeps a list of distinct texts, of a length that a night cannot blow up.
+func appendNew(list []string, text string) []string {
+	if len(list) >= 200 || slices.Contains(list, text) {
+		return list
+	}
+	return append(list, text)
+}
+
+// Report is a run's summary for programs.
+type Report struct {
+	*View
+	ExitCode int `json:"exitCode"`
+	// TokenUsage and CostUSD are null when unknown, and lower bounds when UsagePartial is set.
+	TokenUsage   *core.Tokens `json:"tokenUsage"`
+	CostUSD      *float64     `json:"costUsd"`
+	UsagePartial bool         `json:"usagePartial,omitempty"`
+}
+
+// Report returns the summary for programs.
+func (v *View) Report(exitCode int) Report {
+	var r journal.Record
+	r.SetUsage(v.Usage())
+	return Report{View: v, ExitCode: exitCode, TokenUsage: r.TokenUsage, CostUSD: r.CostUSD, UsagePartial: r.UsagePartial}
+}

@@ -1,0 +1,150 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+)
+
+// maxFileSize is the size above which a new file stays out of snapshots.
+const maxFileSize = 50_000_000
+
+// Why a new file is left out.
+const (
+	wasIgnored   = "ignored when the attempt began"
+	looksSecret  = "looks like a secret"
+	tooLarge     = "over 50 MB"
+	isDependency = "dependencies or a cache"
+	isNestedRepo = "a git repository of its own"
+)
+
+// filter decides which new files stay out of one snapshot.
+type filter struct {
+	root         string
+	ignored      map[string]bool
+	dependencies map[string]bool // by folder, as they are asked about
+	leftOut      []core.LeftOut
+}
+
+func (w *Workspace) newFilter() *filter {
+	f := &filter{root: w.Repo.Root, ignored: make(map[string]bool, len(w.mark.Ignored)), dependencies: map[string]bool{}}
+	for _, name := range w.mark.Ignored {
+		f.ignored[name] = true
+	}
+	return f
+}
+
+// reason says why a new file on disk stays out, or returns "" if it belongs in the snapshot.
+func (f *filter) reason(name string) string {
+	if why := f.reasonByName(name); why != "" {
+		return why
+	}
+	info, err := os.Lstat(filepath.Join(f.root, name))
+	switch {
+	case err != nil || !info.Mode().IsRegular():
+		return ""
+	case info.Size() > maxFileSize:
+		return f.note(name, tooLarge)
+	case holdsSecret(filepath.Join(f.root, name)):
+		return f.note(name, looksSecret)
+	}
+	return ""
+}
+
+func (f *filter) reasonByName(name string) string {
+	for i, c := range []byte(name) {
+		if c != '/' {
+			continue
+		}
+		if f.ignored[name[:i+1]] {
+			return wasIgnored
+		}
+		if f.isDependencyFolder(name[:i]) {
+			return f.note(name[:i+1], isDependency)
+		}
+	}
+	switch {
+	case f.ignored[name]:
+		return wasIgnored
+	case strings.HasSuffix(name, "/"):
+		return f.note(name, isNestedRepo)
+	case hasSecretName(name):
+		return f.note(name, looksSecret)
+	}
+	return ""
+}
+
+// note lists a path for the summary. Paths come in order, so a folder's files are together.
+func (f *filter) note(name, why string) string {
+	if n := len(f.leftOut); n == 0 || f.leftOut[n-1].Path != name {
+		f.leftOut = append(f.leftOut, core.LeftOut{Path: name, Why: why})
+	}
+	return why
+}
+
+func (f *filter) isDependencyFolder(dir string) bool {
+	answer, asked := f.dependencies[dir]
+	if asked {
+		return answer
+	}
+	holds := func(marker string) bool {
+		_, err := os.Lstat(filepath.Join(f.root, dir, marker))
+		return err == nil
+	}
+	switch path.Base(dir) {
+	case "node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".venv", "site-packages", "__pycache__", ".tox", ".gradle", ".terraform":
+		answer = true
+	case "vendor":
+		answer = holds("autoload.php") || holds("bundle") // Go's vendor folder is meant to be committed
+	default:
+		answer = holds("pyvenv.cfg") || holds("CACHEDIR.TAG")
+	}
+	f.dependencies[dir] = answer
+	return answer
+}
+
+func hasSecretName(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	parts := strings.FieldsFunc(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	if slices.ContainsFunc(parts, func(part string) bool {
+		return slices.Contains([]string{"example", "sample", "template", "tpl", "dist", "defaults", "schema"}, part)
+	}) {
+		return false
+	}
+	switch ext := path.Ext(base); {
+	case slices.Contains([]string{".js", ".ts", ".mjs", ".cjs", ".py", ".go", ".md"}, ext):
+		return false
+	case slices.Contains([]string{".env", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore"}, ext):
+		return true
+	}
+	return strings.HasPrefix(base, ".env.") || strings.HasSuffix("/"+name, "/.aws/credentials") ||
+		slices.Contains([]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials"}, base)
+}
+
+// holdsSecret recognises key files under any name. Source code that only mentions a key is not one.
+func holdsSecret(file string) bool {
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 16<<10))
+	head = bytes.TrimSpace(head)
+	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
+
+	switch strings.ToLower(filepath.Ext(file)) {
+	case ".pem":
+		return has("PRIVATE KEY") || !has("-----BEGIN ")
+	case ".json":
+		return has(`"private_key"`) && has("PRIVATE KEY-----")
+	case ".npmrc":
+		return has("_authToken=") && !has("_authToken=${")
+	}
+	return bytes.HasPrefix(head, []byte("-----BEGIN ")) && has("PRIVATE KEY")
+}

@@ -1,0 +1,95 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"hench/internal/git"
+)
+
+// guardedFile is content that git does not hold, and that `git reset --hard` or `git clean` would destroy.
+type guardedFile struct {
+	path    string
+	data    []byte
+	mode    fs.FileMode
+	tracked bool
+}
+
+// guard remembers the settings files, and the uncommitted edits that a run may start with.
+func (w *Workspace) guard() {
+	w.guarded = nil
+	remember := func(path string, tracked bool) {
+		file := filepath.Join(w.Repo.Root, path)
+		info, err := os.Lstat(file)
+		if err != nil || !info.Mode().IsRegular() {
+			return
+		}
+		if data, err := os.ReadFile(file); err == nil {
+			w.guarded = append(w.guarded, guardedFile{path, data, info.Mode().Perm(), tracked})
+		}
+	}
+	for _, entry := range w.scan.Entries {
+		if !entry.Untracked && !w.isWork(entry.Path) {
+			remember(entry.Path, true)
+		}
+	}
+	for _, path := range w.settings {
+		if under(path, w.mark.Private) || under(path, w.mark.Ignored) {
+			remember(path, false)
+		}
+	}
+}
+
+// restoreGuarded brings back each guarded file that is gone, or is as the last commit has it.
+func (w *Workspace) restoreGuarded() error {
+	for _, g := range w.guarded {
+		file := filepath.Join(w.Repo.Root, g.path)
+		if g.tracked {
+			if slices.ContainsFunc(w.scan.Entries, func(e git.Entry) bool { return e.Path == g.path }) {
+				continue
+			}
+			w.scan.Entries = append(w.scan.Entries, git.Entry{Path: g.path, Unstaged: true})
+		} else if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			return err
+		}
+		if err := maybe.WriteFile(file, g.data, g.mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// staleLockAge is how long a lock of git's may stand before it counts as left by a killed process.
+const staleLockAge = 3 * time.Second
+
+// pastLocks runs step, and once more if git fails: an editor's `git status` holds
+// the index for a moment, and a process that was killed leaves its lock for good.
+func (w *Workspace) pastLocks(ctx context.Context, step func() error) error {
+	err := step()
+	if _, fromGit := errors.AsType[*git.Error](err); !fromGit || ctx.Err() != nil {
+		return err
+	}
+	for _, lock := range w.Repo.LockFiles(w.mark.Branch) {
+		for deadline := time.Now().Add(staleLockAge); ; time.Sleep(20 * time.Millisecond) {
+			info, err := os.Lstat(lock)
+			if err != nil {
+				break
+			}
+			if time.Since(info.ModTime()) > staleLockAge || time.Now().After(deadline) {
+				_ = os.Remove(lock) // if it stays, the step's error names it
+				break
+			}
+		}
+	}
+	return step()
+}

@@ -1,0 +1,151 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/git"
+)
+
+const shelfRefs = "refs/hench/shelf/"
+
+// Label says what a shelf holds.
+type Label struct {
+	Title   string      `json:"title"`
+	Reason  string      `json:"reason"`
+	Item    core.ItemID `json:"taskId,omitempty"`
+	Attempt string      `json:"attemptId,omitempty"`
+}
+
+// Shelf is work that was put aside: one commit, on top of the commit that it was made from.
+type Shelf struct {
+	ID     string    `json:"id"`
+	Ref    string    `json:"ref"`
+	Commit git.Hash  `json:"commit"`
+	Time   time.Time `json:"time"`
+	Label
+	// Submodule is set when the shelf is in a submodule's repository, not this one.
+	Submodule string `json:"-"`
+}
+
+// Name is the last part of the shelf's ref.
+func (s Shelf) Name() string { return strings.TrimPrefix(s.Ref, shelfRefs) }
+
+// Shelve saves work on the shelf. The checkout stays as it is.
+func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, error) {
+	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	paragraphs := append([]string{oneLine(label.Title)}, work.Messages...)
+	paragraphs = append(paragraphs, fmt.Sprintf("Shelf-Reason: %s\nShelf-Task: %s\nShelf-Attempt: %s",
+		oneLine(label.Reason), oneLine(string(label.Item)), label.Attempt))
+
+	commit, err := w.Repo.CommitTree(ctx, git.NewCommit{
+		Tree: work.Tree, Parent: work.Base, Message: strings.Join(paragraphs, "\n\n"), ByHench: true,
+	})
+	if err != nil {
+		return Shelf{}, fmt.Errorf("shelve work: %w", err)
+	}
+	now := time.Now()
+	// The name sorts by time, which a commit's date holds only to the second.
+	ref := shelfRefs + now.UTC().Format("20060102-150405.000-") + commit.Short()
+	if err := w.Repo.CreateRef(ctx, ref, commit); err != nil {
+		return Shelf{}, fmt.Errorf("shelve work: %w", err)
+	}
+	return Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, nil
+}
+
+// ShelveStray saves a stray on the shelf, through the same filter as a snapshot as far as names and sizes tell.
+func (w *Workspace) ShelveStray(ctx context.Context, stray Stray, label Label) (Shelf, error) {
+	work, trees, err := w.strayTrees(ctx, stray)
+	if err != nil {
+		return Shelf{}, err
+	}
+	index := filepath.Join(w.Repo.GitDir, "hench", "stray-index")
+	defer os.Remove(index)
+	scratch := w.Repo.WithIndex(index)
+	if err := scratch.Overlay(ctx, trees...); err != nil {
+		return Shelf{}, err
+	}
+	whole, err := scratch.WriteTree(ctx)
+	if err != nil {
+		return Shelf{}, err
+	}
+	unwanted, err := w.unwantedIn(ctx, work.Base, whole)
+	if err != nil {
+		return Shelf{}, err
+	}
+	if err := scratch.Unstage(ctx, unwanted); err != nil {
+		return Shelf{}, err
+	}
+	if work.Tree, err = scratch.WriteTree(ctx); err != nil {
+		return Shelf{}, err
+	}
+	return w.Shelve(ctx, work, label)
+}
+
+// strayTrees returns a stray's base and messages, and the trees that hold its files.
+func (w *Workspace) strayTrees(ctx context.Context, stray Stray) (work Work, trees []git.Hash, err error) {
+	trees = []git.Hash{stray.Commit}
+	if stray.Stash {
+		if untracked, _ := w.Repo.Resolve(ctx, string(stray.Commit)+"^3"); untracked != "" {
+			trees = append(trees, untracked)
+		}
+		parent, err := w.Repo.Resolve(ctx, string(stray.Commit)+"^")
+		if err != nil {
+			return work, nil, err
+		}
+		stray.Commit = parent
+	}
+	own, origin, err := w.ownCommits(ctx, stray.Commit)
+	for _, commit := range slices.Backward(own) {
+		work.Messages = append(work.Messages, commit.Message)
+	}
+	if work.Base = origin; origin == "" {
+		work.Base = w.mark.Tip
+	}
+	return work, trees, err
+}
+
+func (w *Workspace) unwantedIn(ctx context.Context, base, tree git.Hash) ([]string, error) {
+	changes, err := w.Repo.Changes(ctx, base, tree)
+	if err != nil {
+		return nil, err
+	}
+	sizes, err := w.Repo.Sizes(ctx, tree)
+	filter := w.newFilter()
+	var unwanted []string
+	for _, c := range changes {
+		if c.Added && (!w.isWork(c.Path) || sizes[c.Path] > maxFileSize || filter.reasonByName(c.Path) != "") {
+			unwanted = append(unwanted, c.Path)
+		}
+	}
+	return unwanted, err
+}
+
+// Shelves lists a repository's shelves, newest first.
+func Shelves(ctx context.Context, repo *git.Repo) ([]Shelf, error) {
+	refs, err := repo.Refs(ctx, shelfRefs)
+	shelves := make([]Shelf, 0, len(refs))
+	for _, ref := range slices.Backward(refs) {
+		shelf := Shelf{ID: ref.Hash.Short(), Ref: ref.Name, Commit: ref.Hash, Time: ref.Time}
+		shelf.Title, _, _ = strings.Cut(ref.Message, "\n")
+		for line := range strings.Lines(ref.Message) {
+			key, value, _ := strings.Cut(line, ":")
+			switch value = strings.TrimSpace(value); key {
+			case "Shelf-Reason":
+				shelf.Reason = value
+			case "Shelf-Task":
+				shelf.Item = core.ItemID(value)
+			case "Shelf-Attempt":
+				shelf.Attempt = value
+			}
+		}
+		shelves = append(shelves, shelf)
+	}
+	return shelves, err
+}

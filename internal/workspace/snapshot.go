@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/git"
+)
+
+// Work is a value: a tree, and the commit that it was made from.
+type Work struct {
+	Base git.Hash
+	Tree git.Hash
+	// Changed is false when Tree is that of Base and no submodule was touched.
+	Changed bool
+	// Messages holds those of the agent's own commits, oldest first.
+	Messages []string
+	// Pushed is the last of those commits that is on a remote, and so must not be rewritten.
+	Pushed git.Hash
+	// Fault says why the work cannot land as it is.
+	Fault string
+	// Strays are commits and stashes that the agent made and then left.
+	Strays  []Stray
+	LeftOut []core.LeftOut
+
+	submodules []string // those that differ from Base
+}
+
+// Snapshot saves the checkout as work, and leaves that staged on the branch's last good commit,
+// whatever was done to HEAD. It builds on earlier, the work that the checkout held before, if any.
+func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
+	work := Work{Base: w.mark.Tip, Messages: earlier.Messages, Pushed: earlier.Pushed}
+	err := w.pastLocks(ctx, func() error {
+		if err := w.rescan(ctx); err != nil {
+			return err
+		}
+		if err := w.regain(ctx, &work); err != nil {
+			return err
+		}
+		if err := w.restoreGuarded(); err != nil {
+			return err
+		}
+		return w.capture(ctx, &work, earlier.Tree)
+	})
+	if err != nil {
+		return work, fmt.Errorf("take a snapshot of %s: %w", w.Repo.Root, err)
+	}
+	return work, nil
+}
+
+func (w *Workspace) rescan(ctx context.Context) (err error) {
+	w.scan, err = w.Repo.Status(ctx)
+	return err
+}
+
+// capture stages what the latest scan found, and fills in the tree.
+// If the index is still as hench wrote it, staged is the tree that it holds.
+func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) error {
+	filter := w.newFilter()
+	var paths []string
+	anyStaged := false
+	for _, entry := range w.scan.Entries {
+		anyStaged = anyStaged || entry.Staged
+		if !w.isWork(entry.Path) || entry.Untracked && filter.reason(entry.Path) != "" {
+			continue
+		}
+		if entry.Submodule {
+			work.submodules = append(work.submodules, entry.Path)
+		}
+		if entry.DirtyInside {
+			work.Fault = fmt.Sprintf("The submodule %s has changes that are not committed in it, so no commit here can hold them.", entry.Path)
+		}
+		if entry.Unstaged {
+			paths = append(paths, entry.Path)
+		}
+	}
+
+	work.LeftOut = filter.leftOut
+	switch {
+	case len(paths) > 0:
+		tree, err := w.stage(ctx, paths)
+		if err != nil {
+			return err
+		}
+		work.Tree = tree
+	case anyStaged:
+		work.Tree = staged
+	default:
+		work.Tree = w.tipTree
+	}
+	work.Changed = work.Tree != w.tipTree || len(work.submodules) > 0
+	return nil
+}
+
+func (w *Workspace) stage(ctx context.Context, paths []string) (git.Hash, error) {
+	if err := w.Repo.Stage(ctx, paths); err != nil {
+		return "", err
+	}
+	tree, err := w.Repo.WriteTree(ctx)
+	w.index = w.Repo.IndexStamp()
+	return tree, err
+}
+
+// indexIsForeign reports whether the latest scan shows staged changes that hench did not put there.
+func (w *Workspace) indexIsForeign() bool {
+	return w.Repo.IndexStamp() != w.index && slices.ContainsFunc(w.scan.Entries, func(e git.Entry) bool { return e.Staged })
+}
