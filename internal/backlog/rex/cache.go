@@ -23,6 +23,14 @@ type cachedFile struct {
 	file  *file
 }
 
+// refused returns a file that is not read, for the reason given.
+func (c cachedFile) refused(path, why string) *file {
+	if c.file != nil && c.file.unread && c.file.wholeFault().message == why {
+		return c.file
+	}
+	return &file{path: path, unread: true, entries: brokenEntries(&fault{1, why})}
+}
+
 // listing holds the names in a folder, sorted.
 type listing struct {
 	stamp   stamp
@@ -117,7 +125,7 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 		return old
 	}
 	if err == nil && info.Size() > kind.limit() {
-		return cachedFile{newStamp(info, now), unreadFile(path,
+		return cachedFile{newStamp(info, now), old.refused(path,
 			fmt.Sprintf("the file is over the limit of %d MB; shorten it or move it out of the backlog", kind.limit()>>20))}
 	}
 	var data []byte
@@ -128,7 +136,7 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 		return cachedFile{}
 	}
 	if err != nil {
-		return cachedFile{file: unreadFile(path, fmt.Sprintf("%v; make the file readable", err))}
+		return cachedFile{file: old.refused(path, fmt.Sprintf("%v; make the file readable", err))}
 	}
 
 	f := old.file
@@ -137,7 +145,7 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 		kind.parse(f)
 	}
 	if linked && len(f.entries) > 0 { // a write would replace the link
-		f = unreadFile(path, linkMessage)
+		f = old.refused(path, linkMessage)
 	}
 	return cachedFile{newStamp(info, now), f}
 }

@@ -55,10 +55,6 @@ func (k format) parse(f *file) {
 
 const linkMessage = "hench does not follow symbolic links to items; put what it points to in its place"
 
-func unreadFile(path, message string) *file {
-	return &file{path: path, unread: true, entries: brokenEntries(&fault{1, message})}
-}
-
 // present returns the files that exist.
 func present(files []*file) []*file {
 	return slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f == nil })

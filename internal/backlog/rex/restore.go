@@ -171,9 +171,14 @@ func (p *restoration) restoreMarkdown(old, parent *item) {
 
 // replaceable reports whether f is what is left of old, and not some other item.
 func (p *restoration) replaceable(f *file, old *item) bool {
-	return len(f.entries) == 0 || p.remainsOf(f.entries[0].fields.ID, f.entries[0].fields.Title, f.entries[0].fault != nil, old)
+	if len(f.entries) == 0 {
+		return true
+	}
+	e := f.entries[0]
+	return p.remainsOf(e.fields.ID, e.fields.Title, e.fault != nil, old)
 }
 
+// remainsOf reports whether what stands in the place of old is old itself, garbled or with its id changed.
 func (p *restoration) remainsOf(id core.ItemID, title string, broken bool, old *item) bool {
 	return id == old.task.ID || p.before.byID[id] == nil && (broken || title == old.task.Title)
 }
