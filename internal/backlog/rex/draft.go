@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"hench/internal/backlog"
 )
 
@@ -157,7 +155,7 @@ func (d *draft) checkSizes() error {
 func (s *Store) writeFile(file, text string, mode fs.FileMode) error {
 	err := os.MkdirAll(s.abs(path.Dir(file)), 0o777)
 	if err == nil {
-		err = maybe.WriteFile(s.abs(file), []byte(text), mode)
+		err = replaceFile(s.abs(file), []byte(text), mode)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", file, err)
