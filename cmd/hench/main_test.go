@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,6 +30,10 @@ func TestScripts(t *testing.T) {
 		Setup: setUp,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"newrepo":   newRepo,
+			"backlog":   writeBacklog,
+			"clean":     checkClean,
+			"subjects":  checkSubjects,
+			"calls":     checkCalls,
 			"exits":     exits,
 			"json":      checkJSON,
 			"setenvout": setEnvFromStdout,
@@ -55,6 +61,47 @@ func newRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("git", "init", "-q"))
 	ts.Check(ts.Exec("git", "add", "-A"))
 	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", "Start the project"))
+}
+
+// backlog ID... writes a Rex tree of one epic, with a task "Do ID" for each id.
+func writeBacklog(ts *testscript.TestScript, _ bool, ids []string) {
+	dir := ts.MkAbs(".rex/prd_tree/work")
+	ts.Check(os.MkdirAll(dir, 0o777))
+	write := func(name, id, level, title, body string) {
+		text := fmt.Sprintf("---\nid: %q\nlevel: %q\ntitle: %q\nstatus: \"pending\"\n---\n%s", id, level, title, body)
+		ts.Check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+	}
+	table := "\n## Children\n\n| Title | Status |\n|-------|--------|\n"
+	for _, id := range ids {
+		write(id+".md", id, "task", "Do "+id, "")
+		table += fmt.Sprintf("| [Do %s](./%s.md) | pending |\n", id, id)
+	}
+	write("index.md", "work", "epic", "Work", table)
+}
+
+// clean fails if `git status` shows anything.
+func checkClean(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("git", "status", "--porcelain"))
+	if out := ts.ReadFile("stdout"); out != "" {
+		ts.Fatalf("the checkout is not clean")
+	}
+}
+
+// subjects SUBJECT... compares the subjects of the commits after the first, oldest first.
+func checkSubjects(ts *testscript.TestScript, _ bool, want []string) {
+	ts.Check(ts.Exec("git", "log", "--reverse", "--format=%s"))
+	if got := strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n")[1:]; !slices.Equal(got, want) {
+		ts.Fatalf("the subjects are %q, want %q", got, want)
+	}
+}
+
+// calls N checks how often the stand-in agent has been called.
+func checkCalls(ts *testscript.TestScript, _ bool, args []string) {
+	prompts, err := filepath.Glob(filepath.Join(ts.Getenv("WORK"), "calls", "*.prompt"))
+	ts.Check(err)
+	if strconv.Itoa(len(prompts)) != args[0] {
+		ts.Fatalf("the agent was called %d times, want %s", len(prompts), args[0])
+	}
 }
 
 // exits CODE PROGRAM ARGS... is exec with an exact exit code.

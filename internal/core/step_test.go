@@ -1,0 +1,171 @@
+package core_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "hench/internal/core" //nolint:staticcheck,revive // the stories read better without the prefix
+)
+
+var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func newState(mode GateMode) State {
+	return State{
+		Policy: Policy{MaxAttempts: 3, MaxStuck: 3, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour},
+		Gate:   Gate{Mode: mode},
+	}
+}
+
+// play answers Select with the items and Done where that is the only answer, takes
+// every other answer from events, and returns the commands in a few words each.
+func play(t *testing.T, s State, items int, events ...Event) string {
+	t.Helper()
+	var story []string
+	var event Event = Started{}
+	for {
+		var commands []Command
+		s, commands = Step(s, event)
+		event = nil
+		for _, command := range commands {
+			if word := tell(command); word != "" {
+				story = append(story, word)
+			}
+			switch c := command.(type) {
+			case End:
+				if len(events) > 0 {
+					t.Errorf("%d events were not needed", len(events))
+				}
+				return strings.Join(story, ", ")
+			case Select:
+				if event = (Selected{}); len(c.Skip) < items {
+					event = Selected{Item: &Item{ID: ItemID(rune('a' + len(c.Skip)))}}
+				}
+			case Land, Shelve, Record, Release:
+				event = Done{}
+			}
+		}
+		if event == nil {
+			if len(events) == 0 {
+				t.Fatalf("out of events after: %s", strings.Join(story, ", "))
+			}
+			event, events = events[0], events[1:]
+		}
+	}
+}
+
+func tell(command Command) string {
+	switch c := command.(type) {
+	case Probe:
+		return "probe"
+	case Work:
+		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.Repair, " repair") + word(c.Resume, " resume")
+	case Test:
+		return "gate"
+	case Land:
+		return "land " + string(c.Proof)
+	case Shelve:
+		return "shelve" + word(c.Keep, " a copy")
+	case Release:
+		return word(c.Stuck, "stuck")
+	case Wait:
+		return "wait " + c.Pause.Length.String()
+	case Push:
+		return "push"
+	case Cancel:
+		return "cancel" + word(c.Push, " push")
+	case End:
+		return string(c.Ending)
+	default:
+		return ""
+	}
+}
+
+func word(when bool, text string) string {
+	if when {
+		return text
+	}
+	return ""
+}
+
+func TestStep(t *testing.T) {
+	var (
+		green, red = Probed{Verdict{Command: "t", Passed: true}}, Probed{Verdict{Command: "t"}}
+		pass, fail = Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
+		ready      = Worked{At: noon, Changed: true, Tokens: 10}
+		nothing    = Worked{At: noon, Outcome: NoChange}
+		crash      = Worked{At: noon, Outcome: AgentError}
+		limit      = func(in time.Duration) Worked { return Worked{At: noon, Outcome: Limited, Reset: noon.Add(in)} }
+		overage    = func(reset time.Time) Worked { return Worked{At: noon, Changed: true, Overage: &Limit{Reset: reset}} }
+	)
+	for _, tc := range []struct {
+		rule   string
+		mode   GateMode
+		policy func(*Policy)
+		items  int
+		events []Event
+		want   string
+	}{
+		{"with nothing ready the gate is not run", GateBinding, nil, 0, nil, "nothing-ready"},
+		{"work lands once the gate passes", GateBinding, nil, 2, []Event{green, ready, pass, ready, pass},
+			"probe, a1, gate, land tested, b1, gate, land tested, nothing-ready"},
+		{"a pass on the re-run is flaky", GateBinding, nil, 1, []Event{green, ready, fail, pass},
+			"probe, a1, gate, gate, land flaky, nothing-ready"},
+		{"two failures lead to a repair", GateBinding, nil, 1, []Event{green, ready, fail, fail, ready, pass},
+			"probe, a1, gate, gate, a2 repair, gate, land tested, nothing-ready"},
+		{"a gate that times out is not run again", GateBinding, nil, 1, []Event{green, ready, Judged{Verdict{Command: "t", TimedOut: true}}, ready, pass},
+			"probe, a1, gate, a2 repair, gate, land tested, nothing-ready"},
+		{"work to repair outlasts an attempt that gives up", GateBinding, nil, 1,
+			[]Event{green, ready, fail, fail, Worked{Outcome: GaveUp, Changed: true}, ready, pass},
+			"probe, a1, gate, gate, a2 repair, a3 repair, gate, land tested, nothing-ready"},
+		{"the gate is checked again after a stuck item", GateBinding, nil, 2, []Event{green, nothing, nothing, nothing, red, red},
+			"probe, a1, a2, a3, stuck, probe, probe, gate-turned-red"},
+		{"a gate that is red at the start gets one item", GateBinding, nil, 2, []Event{red, nothing, nothing, nothing},
+			"probe, a1, a2, a3, stuck, gate-stays-red"},
+		{"a gate that cannot start refuses the run", GateBinding, nil, 1, []Event{Probed{Verdict{Command: "t", CannotStart: true}}},
+			"probe, gate-cannot-start"},
+		{"an auto gate binds from its first pass", GateAuto, func(p *Policy) { p.MaxAttempts = 1 }, 4,
+			[]Event{Probed{}, ready, Judged{}, ready, fail, ready, pass, ready, fail, fail},
+			"probe, a1, gate, land untested, b1, gate, land untested, c1, gate, land tested, d1, gate, gate, shelve, stuck, nothing-ready"},
+		{"stuck items in a row end the run", GateOff, func(p *Policy) { p.MaxAttempts = 1 }, 9, []Event{nothing, ready, nothing, nothing, nothing},
+			"a1, stuck, b1, land untested, c1, stuck, d1, stuck, e1, stuck, too-many-failures"},
+		{"kept work ends the run", GateOff, func(p *Policy) { p.MaxAttempts, p.KeepFailed = 1, true }, 2, []Event{Worked{Outcome: GaveUp, Changed: true}},
+			"a1, stuck, work-kept"},
+		{"back-off doubles, and does not pass to the next item", GateOff, nil, 2, []Event{crash, Woke{}, crash, Woke{}, crash, ready},
+			"a1, wait 1m0s, a2, wait 2m0s, a3, stuck, b1, land untested, nothing-ready"},
+		{"a limit costs no attempt and keeps the work", GateOff, nil, 1,
+			[]Event{Worked{At: noon, Outcome: Limited, Changed: true, Reset: noon.Add(time.Hour)}, Woke{}, ready},
+			"a1, shelve a copy, wait 1h1m0s, a1 resume, land untested, nothing-ready"},
+		{"a reset in the past gives growing waits", GateOff, nil, 1, []Event{limit(-time.Hour), Woke{}, limit(-time.Hour), Woke{}, ready},
+			"a1, wait 1m0s, a1 resume, wait 2m0s, a1 resume, land untested, nothing-ready"},
+		{"a wait over the budget is not begun", GateOff, func(p *Policy) { p.WaitBudget = 90 * time.Minute }, 1, []Event{limit(time.Hour), Woke{}, limit(time.Hour)},
+			"a1, wait 1h1m0s, a1 resume, wait-budget"},
+		{"overage lands the work and then waits", GateOff, nil, 2, []Event{overage(noon.Add(time.Hour)), Woke{}, overage(time.Time{})},
+			"a1, land untested, wait 1h1m0s, b1, land untested, nothing-ready"},
+		{"overage with no reset ends the run", GateOff, nil, 2, []Event{overage(time.Time{})}, "a1, land untested, overage"},
+		{"a permanent error ends the run", GateOff, nil, 2, []Event{Worked{Outcome: Rejected, Changed: true}}, "a1, shelve, permanent-error"},
+		{"the token cap cuts an attempt short", GateOff, func(p *Policy) { p.MaxTokens = new(int64(15)) }, 3,
+			[]Event{ready, Spending{4}, Spending{5}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
+		{"the call cap counts failures", GateOff, func(p *Policy) { p.MaxCalls = new(2) }, 3, []Event{ready, crash}, "a1, land untested, b1, call-cap"},
+		{"a stop lets the attempt land", GateBinding, nil, 2, []Event{green, Halt{Ending: Interrupt}, ready, pass}, "probe, a1, gate, land tested, interrupt"},
+		{"a forced stop shelves finished work", GateBinding, nil, 2, []Event{green, Halt{Ending: Terminate, Force: true}, ready}, "probe, a1, cancel, shelve, terminate"},
+		{"a stop ends a wait", GateOff, nil, 1, []Event{crash, Halt{Ending: Interrupt}, Woke{}}, "a1, wait 1m0s, cancel, interrupt"},
+		{"refused work does not meet the stop condition", GateBinding, nil, 9,
+			[]Event{green, Worked{Changed: true, Stop: true}, fail, fail, ready, pass, Worked{Outcome: NoChange, Stop: true}},
+			"probe, a1, gate, gate, a2 repair, gate, land tested, b1, stop-condition"},
+		{"a failed push is tried after the next commit and at the end", GateOff, func(p *Policy) { p.Push = true }, 2,
+			[]Event{ready, Pushed{}, ready, Pushed{}, Pushed{}}, "a1, land untested, push, b1, land untested, push, push, nothing-ready"},
+		{"a fault of hench's own shelves the work", GateOff, nil, 2, []Event{Broke{}}, "a1, shelve, error"},
+	} {
+		t.Run(tc.rule, func(t *testing.T) {
+			s := newState(tc.mode)
+			if tc.policy != nil {
+				tc.policy(&s.Policy)
+			}
+			if got := play(t, s, tc.items, tc.events...); got != tc.want {
+				t.Errorf("\n got: %s\nwant: %s", got, tc.want)
+			}
+		})
+	}
+}
