@@ -1,0 +1,94 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// backlog is the shape of a generated Rex tree. Every item is pending, which leaves the most to rank.
+type backlog struct {
+	epics    int
+	features int // in each epic
+	tasks    int // in each feature
+}
+
+func (b backlog) totalTasks() int { return b.epics * b.features * b.tasks }
+
+// files returns the tree's files by path, one for each item.
+func (b backlog) files() map[string]string {
+	files := map[string]string{}
+	for e := range b.epics {
+		epic := item{level: "epic", name: fmt.Sprint(e)}
+		folder := path.Join(".rex/prd_tree", epic.slug())
+		var features []item
+		for f := range b.features {
+			feature := item{level: "feature", name: fmt.Sprint(e, "-", f)}
+			features = append(features, feature)
+			tasks := b.tasksOf(feature)
+			for _, task := range tasks {
+				files[path.Join(folder, feature.slug(), task.file())] = task.text(nil)
+			}
+			files[path.Join(folder, feature.file())] = feature.text(tasks)
+		}
+		files[path.Join(folder, "index.md")] = epic.text(features)
+	}
+	return files
+}
+
+func (b backlog) tasksOf(feature item) []item {
+	priorities := []string{"medium", "high", "low", "medium", "critical"}
+	tasks := make([]item, b.tasks)
+	for t := range tasks {
+		tasks[t] = item{level: "task", name: fmt.Sprint(feature.name, "-", t), priority: priorities[t%len(priorities)]}
+		if t%3 == 2 {
+			tasks[t].blockedBy = tasks[t-1].id()
+		}
+	}
+	return tasks
+}
+
+type item struct {
+	level, name         string
+	priority, blockedBy string // may be empty
+}
+
+func (it item) title() string { return "Build " + it.level + " " + it.name }
+func (it item) slug() string  { return "build-" + it.level + "-" + it.name }
+
+// id looks as random as a real one, since the length of a short id depends on that.
+func (it item) id() string {
+	h := sha256.Sum256([]byte(it.name))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])
+}
+
+// file is the item's path within its parent's folder.
+func (it item) file() string {
+	if it.level == "task" {
+		return it.slug() + ".md"
+	}
+	return it.slug() + "/index.md"
+}
+
+func (it item) text(children []item) string {
+	var s strings.Builder
+	fmt.Fprintf(&s, "---\nid: %q\nlevel: %q\ntitle: %q\nstatus: \"pending\"\n", it.id(), it.level, it.title())
+	if it.priority != "" {
+		fmt.Fprintf(&s, "priority: %q\n", it.priority)
+	}
+	s.WriteString("tags:\n  - \"api\"\n  - \"storage\"\n")
+	if it.blockedBy != "" {
+		fmt.Fprintf(&s, "blockedBy:\n  - %q\n", it.blockedBy)
+	}
+	s.WriteString("acceptanceCriteria:\n")
+	s.WriteString(strings.Repeat("  - \"A request that is out of range gets an error that names the limit\"\n", 3))
+	fmt.Fprintf(&s, "description: %q\n---\n", strings.Repeat("Check each request before it reaches the store.\n", 8))
+	if len(children) > 0 {
+		s.WriteString("\n## Children\n\n| Title | Status |\n|-------|--------|\n")
+	}
+	for _, child := range children {
+		fmt.Fprintf(&s, "| [%s](./%s) | pending |\n", child.title(), child.file())
+	}
+	return s.String()
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// bareLoop is the least that does hench's job. Its arguments are the count and the gate.
+const bareLoop = `set -e
+i=0
+while [ "$i" -lt "$1" ]; do
+	i=$((i + 1))
+	claude -p >/dev/null
+	"$2"
+	git add -A
+	git commit -qm "Do task $i"
+done`
+
+// loop times a hench command, start-up included, beside a bare shell loop that makes as many commits.
+type loop struct {
+	args     []string // hench's, less the gate
+	files    int
+	backlog  backlog
+	commits  int
+	maxRatio float64
+	maxMB    float64 // for each process; 0 for no target
+}
+
+func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
+	origin, err := l.newOrigin(ctx, s.files, s.backlog)
+	if err != nil {
+		return nil, err
+	}
+	defer l.discard(origin)
+
+	gate := l.bin("true") // by its path, or a shell would run its builtin and start no process
+	hench := command{args: slices.Concat([]string{"hench"}, s.args, []string{"--gate", "'" + gate + "'"})}
+	bare := command{args: []string{"sh", "-c", bareLoop, "sh", strconv.Itoa(s.commits), gate}}
+
+	sides := [2]command{hench, bare}
+	var times [2][]time.Duration
+	for round := range l.rounds {
+		for turn := range sides {
+			side := (round + turn) % len(sides) // neither always goes first
+			took, err := s.once(ctx, l, origin, sides[side])
+			if err != nil {
+				return nil, err
+			}
+			times[side] = append(times[side], took)
+		}
+	}
+	ours := milliseconds(median(times[0])) / float64(s.commits)
+	theirs := milliseconds(median(times[1])) / float64(s.commits)
+	ratio := row{
+		name:  fmt.Sprintf("%d commits in %d files, over the bare loop", s.commits, s.files),
+		value: ours / theirs, limit: s.maxRatio, unit: factor,
+		note: fmt.Sprintf("%s against %s each", ms.format(ours), ms.format(theirs)),
+	}
+
+	memory, err := peakMemory(l, s.maxMB, func(env []string) error {
+		_, err := s.once(ctx, l, origin, command{args: hench.args, env: env})
+		return err
+	})
+	return append([]row{ratio}, memory...), err
+}
+
+// once times c in a fresh copy of origin, and checks that it did all of the work.
+func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.Duration, error) {
+	dir, err := l.freshCopy(ctx, origin, c.args[0])
+	if err != nil {
+		return 0, err
+	}
+	defer l.discard(dir)
+	_, took, err := l.run(ctx, dir, c)
+	if err != nil {
+		return 0, err
+	}
+
+	withFirst := strconv.Itoa(s.commits + 1) // the origin has one
+	for _, check := range []struct {
+		what, want string
+		args       []string
+	}{
+		{"commits", withFirst, []string{"git", "rev-list", "--count", "HEAD"}},
+		{"commits of the agent's file", withFirst, []string{"git", "rev-list", "--count", "HEAD", "--", "work.txt"}},
+		{"uncommitted changes", "", []string{"git", "status", "--porcelain"}},
+	} {
+		got, err := l.output(ctx, dir, check.args...)
+		if err != nil {
+			return 0, err
+		}
+		if got != check.want {
+			return 0, fmt.Errorf("%s after %s: got %q, want %q", check.what, c.args[0], got, check.want)
+		}
+	}
+	return took, nil
+}

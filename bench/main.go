@@ -1,0 +1,103 @@
+// Bench measures hench against its targets and prints a Markdown table.
+//
+//	go run ./bench [-only REGEXP] [-rounds N] [-keep]
+//
+// It needs Go, git and a POSIX shell, and calls no real agent.
+// It exits 1 if a target is missed, and 2 if it could not measure.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+)
+
+var errMissed = errors.New("a target was missed")
+
+func main() {
+	only := flag.String("only", "", "run only the scenarios whose names match this `regexp`")
+	rounds := flag.Int("rounds", 5, "take each median over this many rounds")
+	keep := flag.Bool("keep", false, "keep the temp folder, and name it")
+	flag.Parse()
+	if flag.NArg() > 0 || *rounds < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(*only, *rounds, *keep); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		if errors.Is(err, errMissed) {
+			os.Exit(1)
+		}
+		os.Exit(2)
+	}
+}
+
+func run(only string, rounds int, keep bool) error {
+	chosen, err := choose(scenarios(), only)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	root, err := os.MkdirTemp("", "hench-bench-")
+	if err != nil {
+		return err
+	}
+	l := &lab{root: root, rounds: rounds, keep: keep}
+	defer l.discard(root)
+	if keep {
+		fmt.Fprintln(os.Stderr, "keeping", root)
+	}
+	if err := l.install(ctx); err != nil {
+		return err
+	}
+	machine, err := describeMachine(ctx, l)
+	if err != nil {
+		return err
+	}
+
+	var rows []row
+	for _, s := range chosen {
+		fmt.Fprintln(os.Stderr, "measuring", s.name)
+		measured, err := s.measure(ctx, l)
+		if err != nil {
+			return fmt.Errorf("measure %s: %w", s.name, err)
+		}
+		for _, r := range measured {
+			r.name = s.name + ": " + r.name
+			rows = append(rows, r)
+		}
+	}
+	fmt.Printf("%s; rounds: %d\n\n%s", machine, rounds, table(rows))
+	if slices.ContainsFunc(rows, row.missed) {
+		return errMissed
+	}
+	return nil
+}
+
+// choose returns the scenarios whose names match pattern. To match none is an error.
+func choose(all []scenario, pattern string) ([]scenario, error) {
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("read -only: %w", err)
+	}
+	var chosen []scenario
+	var names []string
+	for _, s := range all {
+		names = append(names, s.name)
+		if re.MatchString(s.name) {
+			chosen = append(chosen, s)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("-only %q matches none of %q", pattern, names)
+	}
+	return chosen, nil
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const gitignore = "node_modules/\ndist/\ncoverage/\n*.log\n*.o\n.env\n.DS_Store\n"
+
+// newOrigin makes a repo to take copies of: source files and a backlog, in one commit.
+func (l *lab) newOrigin(ctx context.Context, files int, b backlog) (string, error) {
+	dir, err := os.MkdirTemp(l.root, "origin-")
+	if err != nil {
+		return "", err
+	}
+	if err := l.runAll(ctx, dir, []string{"git", "init", "-q"}, []string{"hench", "init"}); err != nil {
+		return "", err
+	}
+	for _, tree := range []map[string]string{sources(files), b.files()} {
+		for path, text := range tree {
+			if err := writeFile(filepath.Join(dir, path), text); err != nil {
+				return "", err
+			}
+		}
+	}
+	// Pack now, and only now: so many loose objects would set off a gc during a timed run.
+	return dir, l.runAll(ctx, dir,
+		[]string{"git", "add", "-A"},
+		[]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "-qm", "Start the project"},
+		[]string{"git", "gc", "-q"},
+	)
+}
+
+// freshCopy makes a checkout of origin that looks as if it had been left alone for a while.
+func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error) {
+	dir, err := os.MkdirTemp(l.root, name+"-")
+	if err != nil {
+		return "", err
+	}
+	err = l.runAll(ctx, dir, []string{"git", "clone", "-q", origin, "."}, []string{"git", "remote", "remove", "origin"})
+	if err != nil {
+		return "", err
+	}
+	// Git distrusts the stat of a file that is as new as the index, and reads it at every scan.
+	past := time.Now().Add(-time.Hour)
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return os.Chtimes(path, past, past)
+	})
+	if err != nil {
+		return "", err
+	}
+	return dir, l.runAll(ctx, dir, []string{"git", "update-index", "--refresh"})
+}
+
+// sources returns n files by path, the same every time: about ten to a folder, two to five folders deep.
+func sources(n int) map[string]string {
+	var (
+		tops  = []string{"apps", "internal", "packages", "services", "tools"}
+		words = []string{"account", "api", "billing", "cache", "client", "model", "order", "search", "store", "view"}
+		kinds = []string{".go", ".ts", ".py", ".md"}
+		rng   = rand.New(rand.NewPCG(1, 2))
+	)
+	pick := func(from []string) string { return from[rng.IntN(len(from))] }
+
+	files := map[string]string{".gitignore": gitignore, "work.txt": "The agent appends to this file.\n"}
+	for len(files) < n {
+		folder := pick(tops)
+		for range 1 + rng.IntN(4) {
+			folder += "/" + pick(words)
+		}
+		for range min(1+rng.IntN(19), n-len(files)) {
+			path := fmt.Sprintf("%s/%s_%d%s", folder, pick(words), len(files), pick(kinds))
+			files[path] = strings.Repeat("a line of "+path+"\n", 5+rng.IntN(40))
+		}
+	}
+	return files
+}

@@ -1,0 +1,26 @@
+package main
+
+import "context"
+
+// scenario is one thing to measure. It may yield several rows.
+type scenario struct {
+	name    string // what -only matches, and the start of each row's name
+	measure func(context.Context, *lab) ([]row, error)
+}
+
+func scenarios() []scenario {
+	const small, large = 20, 20_000 // files
+	var (
+		fiftyTasks = backlog{epics: 1, features: 5, tasks: 10}
+		items1300  = backlog{epics: 26, features: 7, tasks: 6}
+		items10000 = backlog{epics: 200, features: 7, tasks: 6}
+		runLoop    = []string{"run", "--loop"}
+	)
+	return []scenario{
+		{"start-up", startUp{maxMS: 20}.measure},
+		{"run-small", loop{args: runLoop, files: small, backlog: fiftyTasks, commits: 50, maxRatio: 2.5, maxMB: 40}.measure},
+		{"run-large", loop{args: runLoop, files: large, backlog: fiftyTasks, commits: 50, maxRatio: 1.75}.measure},
+		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},
+		{"backlog-10000", queries{files: small, backlog: items10000, maxMS: 500}.measure},
+	}
+}
