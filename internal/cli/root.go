@@ -46,7 +46,7 @@ func (a *app) rootCommand() *cobra.Command {
   hench run --loop`,
 		Version: version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	return root
 }
 
