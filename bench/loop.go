@@ -34,7 +34,6 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer l.discard(origin)
 
 	gate := l.bin("true") // by its path, or a shell would run its builtin and start no process
 	hench := command{args: slices.Concat([]string{"hench"}, s.args, []string{"--gate", "'" + gate + "'"})}
@@ -68,12 +67,12 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 }
 
 // once times c in a fresh copy of origin, and checks that it did all of the work.
+// The copy stays until the end, since on ext4 a mass of deletions slows the next writes.
 func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.Duration, error) {
 	dir, err := l.freshCopy(ctx, origin, c.args[0])
 	if err != nil {
 		return 0, err
 	}
-	defer l.discard(dir)
 	_, took, err := l.run(ctx, dir, c)
 	if err != nil {
 		return 0, err

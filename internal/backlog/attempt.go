@@ -56,13 +56,14 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 
 // Inspect implements engine.Source.
 func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
-	id := a.Item.ID
+	id, repaired := a.Item.ID, false
 	l, err := s.lease(id)
 	if err != nil {
 		return engine.Inspection{}, err
 	}
 	if l.checkpoint != nil {
 		repairs, err := l.checkpoint.Repair(id)
+		repaired = len(repairs) > 0
 		for _, repair := range repairs {
 			s.warn(repair)
 		}
@@ -83,7 +84,7 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	if l.task.Status == Completed { // by a tool that knows no claims, such as an old Rex
 		l.hold, err = cmp.Or(l.hold, &core.Hold{}), s.Reopen(a)
 	}
-	return engine.Inspection{Hold: l.hold}, err
+	return engine.Inspection{Hold: l.hold, Repaired: repaired}, err
 }
 
 // Complete implements engine.Source. A task that has gained open subtasks stays open, and completes with them.

@@ -9,8 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"hench/internal/atomicfile"
 	"hench/internal/brief"
 	"hench/internal/core"
 )
@@ -120,7 +119,7 @@ func (l Ledger) write(id core.ItemID, history History) error {
 		err = os.MkdirAll(l.Dir, 0o755)
 	}
 	if err == nil {
-		err = maybe.WriteFile(l.path(id), append(data, '\n'), 0o644)
+		err = atomicfile.Write(l.path(id), append(data, '\n'), 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("save attempts of task %q: %w", id, err)

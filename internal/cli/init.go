@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
+	"hench/internal/atomicfile"
 	"hench/internal/gate"
 	"hench/internal/settings"
 )
@@ -84,7 +84,7 @@ func (p *project) setUp() (created []string, err error) {
 	if err := os.MkdirAll(filepath.Dir(config), 0o777); err != nil {
 		return nil, err
 	}
-	if err := maybe.WriteFile(config, []byte("{\n  \"schema\": \"hench/v1\"\n}\n"), 0o644); err != nil {
+	if err := atomicfile.Write(config, []byte("{\n  \"schema\": \"hench/v1\"\n}\n"), 0o644); err != nil {
 		return nil, fmt.Errorf("write settings: %w", err)
 	}
 	return append(created, p.layout.Config()), nil

@@ -25,7 +25,7 @@ func (r *Run) openAttempt(c core.Work) (Assignment, *journal.LineFile, error) {
 	if c.Repair {
 		a.Repair = r.job.refusal
 	}
-	r.job.record = nil
+	r.job.record, r.job.unswept = nil, false
 	assignment, err := r.Source.Assign(a)
 	if err != nil {
 		return assignment, nil, err
@@ -68,7 +68,7 @@ func (r *Run) closeAttempt(outcome core.Outcome) error {
 		record.Error = text
 	}
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
-	err := errors.Join(r.Source.Record(a), r.Records.Save(record))
+	err := errors.Join(r.untidy, r.Source.Record(a), r.Records.Save(record))
 	r.Journal.Add(journal.Event{
 		Kind: journal.AttemptEnd, Item: a.Item, Attempt: a.ID, Number: a.Number,
 		Success: new(record.Status == journal.Completed), Outcome: outcome, Text: text,

@@ -47,6 +47,11 @@ func (r *Run) test(ctx context.Context, c core.Test) (core.Event, error) {
 		if err != nil {
 			return nil, err
 		}
+		// What the gate has left cannot reach a commit made from the index, so the landing clears it away.
+		if r.job.unswept = verdict.Passed && r.Workspace.StillStaged(); r.job.unswept {
+			r.noteVerdict(run)
+			return core.Judged{Verdict: verdict}, nil
+		}
 		if r.job.work, err = r.sweep(ctx, tested, "the gate"); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,16 @@ func (r *Run) land(ctx context.Context, proof core.Proof) error {
 	a, record := r.job.attempt, r.job.record
 	message := labelled(r.job.message, proof)
 	subject, _, _ := strings.Cut(message, "\n")
-	commit, err := r.commit(ctx, message, subject)
+	commit, leftovers, err := r.Workspace.Land(ctx, workspace.Landing{
+		Work: r.job.work, Message: message, Sign: r.config.Sign, Rescan: r.job.unswept,
+		Complete: func() ([]string, error) { return r.Source.Complete(a) },
+		// The trace names the commit first, so that recovery can tell it from one of the agent's.
+		Announce: func(commit git.Hash) error {
+			t := r.trace()
+			t.Landing = commit
+			return r.Lease.leaveTrace(t)
+		},
+	})
 	if err != nil {
 		a.Detail = err.Error()
 		return errors.Join(err, r.Source.Reopen(a))
@@ -32,35 +41,23 @@ func (r *Run) land(ctx context.Context, proof core.Proof) error {
 	}
 	r.job.work = workspace.Work{}
 	r.Journal.Add(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
-	r.postCommit(ctx)
+
+	// As in git, nothing from here on can undo the landing.
+	if leftovers {
+		r.tidy(ctx, "the gate")
+	}
+	if r.hasHook("post-commit") {
+		if refusal := r.hook(ctx, "post-commit"); refusal != "" {
+			r.Journal.Warn(refusal)
+		}
+		r.tidy(ctx, "the post-commit hook")
+	}
 	return nil
 }
 
-func (r *Run) commit(ctx context.Context, message, subject string) (git.Hash, error) {
-	paths, err := r.Source.Complete(r.job.attempt)
-	if err != nil {
-		return "", err
-	}
-	landing, err := r.Workspace.Commit(ctx, r.job.work, paths, message, r.config.Sign)
-	if err != nil {
-		return "", err
-	}
-	// The trace names the commit first, so that recovery can tell it from one of the agent's.
-	if err := r.Lease.traceLanding(landing.Commit); err != nil {
-		return "", err
-	}
-	return landing.Commit, r.Workspace.Advance(ctx, landing, subject)
-}
-
-// postCommit runs that hook. As in git, it cannot undo the landing.
-func (r *Run) postCommit(ctx context.Context) {
-	if !r.hasHook("post-commit") {
-		return
-	}
-	if refusal := r.hook(ctx, "post-commit"); refusal != "" {
-		r.Journal.Warn(refusal)
-	}
-	if _, err := r.sweep(ctx, workspace.Work{}, "the post-commit hook"); err != nil {
-		r.Journal.Warn(err.Error())
+// tidy sweeps a checkout that holds no work. A failure ends the run, once the landing has been counted.
+func (r *Run) tidy(ctx context.Context, culprit string) {
+	if _, err := r.sweep(ctx, workspace.Work{}, culprit); err != nil {
+		r.untidy = err
 	}
 }

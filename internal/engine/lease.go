@@ -16,6 +16,7 @@ type Lease struct {
 	repo   *git.Repo
 	keeper *proc.Keeper
 	pusher *proc.Keeper // pushes run beside the work, so they have a keeper of their own
+	traced int          // bytes in the trace file
 }
 
 // Acquire takes a checkout, or fails at once if another hench has it.

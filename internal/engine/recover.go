@@ -35,18 +35,18 @@ func (l *Lease) Recover(ctx context.Context, records journal.Records, open func(
 
 func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, open func(Origin) (Source, error)) (*Recovery, error) {
 	recovery := &Recovery{}
-	if t.landing != "" {
+	if t.Landing != "" {
 		// The branch is the truth about what landed. One that has been deleted since holds nothing.
 		if tip, err := l.repo.Resolve(ctx, t.Mark.Branch.Ref()); err != nil {
 			return nil, err
 		} else if tip != "" {
-			if recovery.Landed, err = l.repo.IsAncestor(ctx, t.landing, tip); err != nil {
+			if recovery.Landed, err = l.repo.IsAncestor(ctx, t.Landing, tip); err != nil {
 				return nil, err
 			}
 		}
 	}
 	if recovery.Landed {
-		t.Mark.Tip = t.landing
+		t.Mark.Tip = t.Landing
 	}
 
 	label := workspace.Label{Title: "Files that a run left behind", Reason: "crash"}
@@ -88,7 +88,7 @@ func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source S
 		Number: record.Attempt, Started: record.StartedAt, Outcome: core.Interrupted,
 	}
 	if recovery.Landed {
-		a.Outcome, a.Commit = core.Landed, string(t.landing)
+		a.Outcome, a.Commit = core.Landed, string(t.Landing)
 		record.Commits = []journal.Commit{{SHA: a.Commit}}
 	} else {
 		record.Error = "hench ended in the middle of this attempt"

@@ -38,6 +38,7 @@ type Run struct {
 
 	branchFailure string // the gate's digest for the branch as it stands
 	job           job
+	untidy        error           // why the checkout could not be cleared after the last landing
 	reported      map[string]bool // paths that the journal has named as left out
 }
 
@@ -59,6 +60,7 @@ type job struct {
 	mark    workspace.Mark
 	env     []string
 	message string
+	unswept bool // the gate has run, and no scan has looked for what it left
 }
 
 // Prepare finds out, at no cost, whether the run will be able to call its agent and to commit.

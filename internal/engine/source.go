@@ -98,6 +98,8 @@ type Assignment struct {
 type Inspection struct {
 	// Hold is the agent's request, made through a tool, to complete the item.
 	Hold *core.Hold
+	// Repaired says that the source has changed its files.
+	Repaired bool
 }
 
 // Message is a commit message. The engine adds the agent's own messages and its labels.

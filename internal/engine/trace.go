@@ -9,8 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"hench/internal/atomicfile"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/workspace"
@@ -24,15 +23,17 @@ type Origin struct {
 }
 
 // trace is what a run leaves in the checkout's git folder while the checkout may hold its work.
-// One that is there when a run starts was left by a crash.
+// One that is there when a run starts was left by a crash. Of the file's lines, the last whole one counts.
 type trace struct {
 	Version int            `json:"formatVersion"`
 	Origin  Origin         `json:"origin"`
 	Mark    workspace.Mark `json:"mark"`
 	Attempt string         `json:"attempt,omitempty"` // the id of its record
-
-	landing git.Hash // a second line, added just before the branch moves to it
+	Landing git.Hash       `json:"landing,omitempty"` // the commit that the branch is about to move to
 }
+
+// maxTraceFile is the size at which the file starts afresh. Until then, appending is the cheaper write.
+const maxTraceFile = 1 << 20
 
 func (r *Run) trace() trace {
 	return trace{Origin: r.Origin, Mark: r.job.mark, Attempt: r.job.attempt.ID}
@@ -42,19 +43,20 @@ func (l *Lease) tracePath() string { return filepath.Join(l.repo.GitDir, "hench"
 
 func (l *Lease) leaveTrace(t trace) error {
 	t.Version = journal.FormatVersion
-	data, err := json.Marshal(t)
+	line, err := json.Marshal(t)
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(l.tracePath(), append(data, '\n'), 0o666)
-}
-
-func (l *Lease) traceLanding(commit git.Hash) error {
+	line = append(line, '\n')
+	if l.traced += len(line); l.traced == len(line) || l.traced > maxTraceFile {
+		l.traced = len(line)
+		return atomicfile.Write(l.tracePath(), line, 0o666)
+	}
 	file, err := journal.OpenLines(l.tracePath(), 0)
 	if err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintln(file, commit) // Close reports a failure
+	_, _ = file.Write(line) // Close reports a failure
 	return file.Close()
 }
 
@@ -67,9 +69,9 @@ func (l *Lease) readTrace() (*trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, second, _ := bytes.Cut(data, []byte("\n"))
-	t := trace{landing: git.Hash(bytes.TrimSpace(second))}
-	if err := json.Unmarshal(first, &t); err != nil {
+	data = data[:max(bytes.LastIndexByte(data, '\n'), 0)]
+	var t trace
+	if err := json.Unmarshal(data[bytes.LastIndexByte(data, '\n')+1:], &t); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w\nCheck `git status`, and then delete the file.", l.tracePath(), err)
 	}
 	return &t, nil
@@ -80,6 +82,7 @@ func (l *Lease) settle(workLeft bool) error {
 	if workLeft {
 		return nil
 	}
+	l.traced = 0
 	if err := os.Remove(l.tracePath()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

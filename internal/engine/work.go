@@ -140,6 +140,9 @@ func (r *Run) collect(ctx context.Context) error {
 	if inspection.Hold != nil {
 		r.job.record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *inspection.Hold}
 	}
+	if err == nil && inspection.Repaired {
+		err = r.Workspace.Rescan(ctx)
+	}
 	return err
 }
 

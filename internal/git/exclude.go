@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"hench/internal/atomicfile"
 )
 
 // Exclude hides patterns from git in every checkout, without touching a tracked file.
@@ -36,7 +36,7 @@ func (r *Repo) Exclude(patterns ...string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := maybe.WriteFile(path, []byte(text), 0o666); err != nil {
+	if err := atomicfile.Write(path, []byte(text), 0o666); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil

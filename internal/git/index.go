@@ -14,10 +14,16 @@ func (r *Repo) WithIndex(path string) *Repo {
 	return &view
 }
 
-// Stage makes the index agree with the work tree at the given paths.
-func (r *Repo) Stage(ctx context.Context, paths []string) error {
-	return r.withPaths(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+// Stager holds the index's lock until it is used or cancelled.
+type Stager struct{ standby }
+
+// NewStager gets ready to stage paths that are not yet known.
+func (r *Repo) NewStager(ctx context.Context) Stager {
+	return Stager{r.startAhead(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")}
 }
+
+// Stage makes the index agree with the work tree at the given paths.
+func (s Stager) Stage(paths []string) error { return s.finish(strings.Join(paths, "\x00") + "\x00") }
 
 // Unstage takes paths out of the index, whatever the work tree holds.
 func (r *Repo) Unstage(ctx context.Context, paths []string) error {
@@ -73,6 +79,11 @@ func stampOf(path ...string) Stamp {
 
 // IndexStamp changes whenever the index is written.
 func (r *Repo) IndexStamp() Stamp { return stampOf(r.GitDir, "index") }
+
+// HeadStamp changes whenever HEAD or the given branch is moved.
+func (r *Repo) HeadStamp(branch Branch) [3]Stamp {
+	return [3]Stamp{stampOf(r.GitDir, "HEAD"), stampOf(r.CommonDir, branch.Ref()), stampOf(r.GitDir, "reftable", "tables.list")}
+}
 
 // LockFiles lists the locks that git takes to change the index and a branch.
 func (r *Repo) LockFiles(branch Branch) []string {

@@ -24,10 +24,18 @@ func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
 	return Branch(strings.TrimPrefix(ref, "refs/heads/")), err
 }
 
+// Mover moves a branch once.
+type Mover struct{ standby }
+
+// NewMover gets ready to move a branch, with a reason for its reflog.
+func (r *Repo) NewMover(ctx context.Context, reason string) Mover {
+	return Mover{r.startAhead(ctx, "update-ref", "-m", reason, "-z", "--stdin")}
+}
+
 // Advance moves branch from one commit to another.
 // It fails, changing nothing, if branch is no longer at from.
-func (r *Repo) Advance(ctx context.Context, branch Branch, from, to Hash, reason string) error {
-	return r.run(ctx, "update-ref", "-m", reason, branch.Ref(), string(to), string(from))
+func (m Mover) Advance(branch Branch, from, to Hash) error {
+	return m.finish("update " + branch.Ref() + "\x00" + string(to) + "\x00" + string(from) + "\x00")
 }
 
 // CreateRef makes a ref, and fails if it exists.

@@ -76,6 +76,7 @@ func saidNo(err error) bool {
 type call struct {
 	args   []string
 	stdin  string
+	input  io.Reader // in place of stdin
 	env    []string
 	runner proc.Runner // nil starts git directly
 	output io.Writer   // takes both streams, in place of the return value
@@ -88,6 +89,7 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 		Dir:     r.Root,
 		Env:     append([]string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, c.env...),
 		Unset:   LocationVariables(),
+		Stdin:   c.input,
 		Stdout:  &stdout,
 		Stderr:  &stderr,
 		Timeout: r.Timeout,

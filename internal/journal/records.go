@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
+	"hench/internal/atomicfile"
 )
 
 // The files of a record's folder.
@@ -41,10 +41,10 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 		return nil, err
 	}
 	// Readers pass over a folder until it has its run.json, so the brief needs no rename.
-	if err := os.WriteFile(s.Path(r.ID, BriefFile), []byte(brief), 0o666); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, r.ID)), transcript.Close())
+	if err = os.WriteFile(s.Path(r.ID, BriefFile), []byte(brief), 0o666); err == nil {
+		err = s.Save(r)
 	}
-	if err := s.Save(r); err != nil {
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, r.ID)), transcript.Close())
 	}
 	if s.LinkDir != "" {
@@ -63,7 +63,7 @@ func (s Records) Save(r *Record) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(s.Path(r.ID, RecordFile), append(data, '\n'), 0o666)
+	return atomicfile.WriteUnsynced(s.Path(r.ID, RecordFile), append(data, '\n'), 0o666)
 }
 
 // Load reads a record.

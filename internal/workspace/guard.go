@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"hench/internal/atomicfile"
 	"hench/internal/git"
 )
 
@@ -62,7 +61,7 @@ func (w *Workspace) restoreGuarded() error {
 		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 			return err
 		}
-		if err := maybe.WriteFile(file, g.data, g.mode); err != nil {
+		if err := atomicfile.Write(file, g.data, g.mode); err != nil {
 			return err
 		}
 	}

@@ -1,80 +1,141 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 
+	"hench/internal/core"
 	"hench/internal/git"
 )
 
-// Landing is a commit that is made, and not yet on the branch.
+// Landing is staged work that is to become a commit.
 type Landing struct {
-	Commit git.Hash
-	tree   git.Hash
+	Work    Work
+	Message string
+	Sign    bool
+	// Complete writes the source's files for the commit, and returns their paths.
+	// Any others of the source's that had changed at the latest scan go in too.
+	Complete func() ([]string, error)
+	// Announce is told of the commit before the branch moves to it.
+	Announce func(git.Hash) error
+	// Rescan has the checkout scanned beside the landing, since something has run there.
+	Rescan bool
 }
 
-// Commit makes the commit for work, which must be staged. It adds the source's files:
-// those at the given paths, and any others that had changed at the latest scan.
-func (w *Workspace) Commit(ctx context.Context, work Work, sourcePaths []string, message string, sign bool) (Landing, error) {
-	var paths []string
+// StillStaged reports, without a scan, that the index and HEAD are as the last snapshot left them.
+func (w *Workspace) StillStaged() bool {
+	return w.Repo.IndexStamp() == w.index && w.Repo.HeadStamp(w.mark.Branch) == w.head
+}
+
+// Land commits work and moves the branch to it, unless someone else has moved that.
+// It reports whether the checkout then holds leftovers to sweep.
+func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, leftovers bool, err error) {
+	scan, scanErr := w.scan, error(nil)
+	var scanning sync.WaitGroup
+	defer scanning.Wait()
+	if l.Rescan {
+		scanning.Go(func() { scan, scanErr = w.Repo.Status(ctx) })
+	}
+
+	tree, staged, err := w.addSourceFiles(ctx, l)
+	if err != nil {
+		return "", false, err
+	}
+	if commit, err = w.commit(ctx, l, tree); err != nil {
+		return "", false, err
+	}
+	w.mark.Tip, w.tipTree = commit, tree
+
+	// The scan raced with the index and the branch, so only its word on the work tree holds.
+	scanning.Wait()
+	filter := w.newFilter()
+	scan.Head, scan.Entries = commit, slices.DeleteFunc(scan.Entries, func(e git.Entry) bool {
+		if l.Rescan && e.Unstaged && w.isWork(e.Path) && (!e.Untracked || filter.reason(e.Path) == "") {
+			leftovers = true
+		}
+		return w.isWork(e.Path) || staged[e.Path]
+	})
+	w.scan = scan
+	unreported := slices.ContainsFunc(filter.leftOut, func(left core.LeftOut) bool { return !slices.Contains(l.Work.LeftOut, left) })
+	return commit, leftovers || unreported || scanErr != nil, nil
+}
+
+// addSourceFiles returns the tree to commit, and the paths that it has staged for that.
+func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, map[string]bool, error) {
+	untouched := w.Repo.IndexStamp() == w.index
+	if untouched && len(w.mark.Source) > 0 {
+		w.stager = new(w.Repo.NewStager(ctx))
+		defer w.releaseIndex()
+	}
+	paths, err := l.Complete()
+	if err != nil {
+		return "", nil, err
+	}
 	for _, entry := range w.scan.Entries {
 		if under(entry.Path, w.mark.Source) && !under(entry.Path, w.mark.Private) {
-			sourcePaths = append(sourcePaths, entry.Path)
+			paths = append(paths, entry.Path)
 		}
 	}
-	filter := w.newFilter()
-	for _, path := range sourcePaths {
+	filter, staged := w.newFilter(), map[string]bool{}
+	for _, path := range paths {
 		if filter.reason(path) == "" && !under(path, w.scan.Ignored) {
-			paths = append(paths, path)
+			staged[path] = true
 		}
 	}
 
-	landing := Landing{tree: work.Tree}
-	err := w.pastLocks(ctx, func() (err error) {
-		if len(paths) == 0 {
-			return nil
-		}
-		if w.Repo.IndexStamp() != w.index {
-			if err := w.Repo.ResetIndex(ctx, work.Tree); err != nil {
+	tree := l.Work.Tree
+	if len(staged) == 0 {
+		return tree, nil, nil
+	}
+	err = w.pastLocks(ctx, func() (err error) {
+		if !untouched {
+			if err := w.Repo.ResetIndex(ctx, l.Work.Tree); err != nil {
 				return err
 			}
 		}
-		landing.tree, err = w.stage(ctx, paths)
+		tree, err = w.stage(ctx, slices.Sorted(maps.Keys(staged)))
 		return err
 	})
 	if err != nil {
-		return landing, fmt.Errorf("stage the task's status: %w", err)
+		return "", nil, fmt.Errorf("stage the task's status: %w", err)
 	}
-
-	commit := git.NewCommit{Tree: landing.tree, Parent: work.Base, Message: message, Sign: sign}
-	if work.Pushed != "" {
-		commit.Parent = work.Pushed
-	}
-	landing.Commit, err = w.Repo.CommitTree(ctx, commit)
-	return landing, err
+	return tree, staged, nil
 }
 
-// Advance moves the branch to a landing, unless someone else has moved it.
-func (w *Workspace) Advance(ctx context.Context, landing Landing, subject string) error {
-	err := w.pastLocks(ctx, func() error {
-		return w.Repo.Advance(ctx, w.mark.Branch, w.mark.Tip, landing.Commit, "hench: "+subject)
+func (w *Workspace) commit(ctx context.Context, l Landing, tree git.Hash) (git.Hash, error) {
+	subject, _, _ := strings.Cut(l.Message, "\n")
+	reason := "hench: " + subject[:min(len(subject), 200)]
+	mover := w.Repo.NewMover(ctx, reason)
+	defer mover.Cancel()
+
+	commit, err := w.Repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parent: cmp.Or(l.Work.Pushed, l.Work.Base), Message: l.Message, Sign: l.Sign})
+	if err != nil {
+		return "", err
+	}
+	if err := l.Announce(commit); err != nil {
+		return "", err
+	}
+	tried := false
+	err = w.pastLocks(ctx, func() error {
+		if tried {
+			mover = w.Repo.NewMover(ctx, reason)
+		}
+		tried = true
+		return mover.Advance(w.mark.Branch, w.mark.Tip, commit)
 	})
 	if err != nil {
-		// If someone has, their commits are not the agent's, and no rollback may take them off the branch.
-		if scanErr := w.rescan(ctx); scanErr == nil {
+		// If someone has moved it, their commits are not the agent's, and no rollback may take them off the branch.
+		if w.Rescan(ctx) == nil {
 			_, _ = w.follow(ctx)
 		}
-		return fmt.Errorf("move %s: %w", w.mark.Branch, err)
+		return "", fmt.Errorf("move %s: %w", w.mark.Branch, err)
 	}
-	w.mark.Tip, w.tipTree = landing.Commit, landing.tree
-	kept := w.scan.Entries[:0]
-	for _, entry := range w.scan.Entries {
-		if under(entry.Path, w.mark.Private) {
-			kept = append(kept, entry)
-		}
-	}
-	w.scan.Head, w.scan.Entries = landing.Commit, kept
-	return nil
+	return commit, nil
 }
 
 // AllPushed reports whether the agent has pushed the whole of its work, apart from the source's files.

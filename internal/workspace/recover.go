@@ -13,7 +13,7 @@ import (
 // of that run has touched since end. What the user has done since then stays as it is.
 func Recover(ctx context.Context, repo *git.Repo, mark Mark, end time.Time, label Label) ([]Shelf, error) {
 	w := &Workspace{Repo: repo, mark: mark, headLog: repo.HeadLog().Stamp(), stashes: repo.StashLog().Stamp()}
-	if err := w.rescan(ctx); err != nil {
+	if err := w.Rescan(ctx); err != nil {
 		return nil, err
 	}
 	if userUsedGit := w.headLog.Modified > end.UnixNano(); userUsedGit || mark.Tip == "" {

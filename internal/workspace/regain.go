@@ -26,6 +26,7 @@ func (w *Workspace) regain(ctx context.Context, work *Work) error {
 	if !moved && len(ops) == 0 && !w.indexIsForeign() {
 		return nil
 	}
+	w.releaseIndex()
 
 	if i := slices.IndexFunc(w.scan.Entries, func(e git.Entry) bool { return e.Unmerged }); i >= 0 {
 		work.Fault = fmt.Sprintf("A merge or rebase was left half done, with a conflict in %s.", w.scan.Entries[i].Path)
@@ -40,7 +41,7 @@ func (w *Workspace) regain(ctx context.Context, work *Work) error {
 	if err := w.returnToTip(ctx, ops); err != nil {
 		return err
 	}
-	return w.rescan(ctx)
+	return w.Rescan(ctx)
 }
 
 func (w *Workspace) returnToTip(ctx context.Context, ops []git.Operation) error {

@@ -36,7 +36,7 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 	if work.Tree == "" {
 		work = Work{Base: w.mark.Tip, Tree: w.tipTree}
 	}
-	if err := w.rescan(ctx); err != nil {
+	if err := w.Rescan(ctx); err != nil {
 		return work, nil, err
 	}
 	if followed, err := w.follow(ctx); err != nil || followed {
@@ -68,7 +68,7 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 
 // CatchUp takes note of what the user has committed while the run was waiting.
 func (w *Workspace) CatchUp(ctx context.Context) error {
-	if err := w.rescan(ctx); err != nil {
+	if err := w.Rescan(ctx); err != nil {
 		return err
 	}
 	if w.scan.Branch != w.mark.Branch {

@@ -33,7 +33,9 @@ type Work struct {
 func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 	work := Work{Base: w.mark.Tip, Messages: earlier.Messages, Pushed: earlier.Pushed}
 	err := w.pastLocks(ctx, func() error {
-		if err := w.rescan(ctx); err != nil {
+		w.stager = new(w.Repo.NewStager(ctx))
+		defer w.releaseIndex()
+		if err := w.Rescan(ctx); err != nil {
 			return err
 		}
 		if err := w.regain(ctx, &work); err != nil {
@@ -50,7 +52,9 @@ func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 	return work, nil
 }
 
-func (w *Workspace) rescan(ctx context.Context) (err error) {
+// Rescan looks at the checkout again.
+func (w *Workspace) Rescan(ctx context.Context) (err error) {
+	w.head = w.Repo.HeadStamp(w.mark.Branch)
 	w.scan, err = w.Repo.Status(ctx)
 	return err
 }
@@ -95,12 +99,24 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 }
 
 func (w *Workspace) stage(ctx context.Context, paths []string) (git.Hash, error) {
-	if err := w.Repo.Stage(ctx, paths); err != nil {
+	if w.stager == nil {
+		w.stager = new(w.Repo.NewStager(ctx))
+	}
+	defer w.releaseIndex()
+	if err := w.stager.Stage(paths); err != nil {
 		return "", err
 	}
 	tree, err := w.Repo.WriteTree(ctx)
 	w.index = w.Repo.IndexStamp()
 	return tree, err
+}
+
+// releaseIndex ends the stager that stands by, if one does.
+func (w *Workspace) releaseIndex() {
+	if w.stager != nil {
+		w.stager.Cancel()
+		w.stager = nil
+	}
 }
 
 // indexIsForeign reports whether the latest scan shows staged changes that hench did not put there.

@@ -39,11 +39,13 @@ type Workspace struct {
 	tips     []git.Hash // of all refs, when the run began
 	settings []string
 
-	scan    git.Status // the latest
-	index   git.Stamp  // of the index as hench last wrote it
+	scan    git.Status   // the latest
+	index   git.Stamp    // of the index as hench last wrote it
+	head    [3]git.Stamp // at that scan
 	headLog git.Stamp
 	stashes git.Stamp
 	guarded []guardedFile
+	stager  *git.Stager // started ahead of need
 }
 
 // Open scans a checkout that is on a branch, with no operation half done.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"hench/internal/atomicfile"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/proc"
@@ -245,10 +246,5 @@ func (c *Claims) write(others map[core.ItemID]*claim, own *claim) error {
 	if err != nil {
 		return err
 	}
-	// Claims need not survive a loss of power, so this spares each task two syncs.
-	temp := c.path() + ".tmp"
-	if err := os.WriteFile(temp, append(data, '\n'), newFileMode); err != nil {
-		return err
-	}
-	return os.Rename(temp, c.path())
+	return atomicfile.WriteUnsynced(c.path(), append(data, '\n'), newFileMode)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"hench/internal/atomicfile"
 	"hench/internal/backlog"
 )
 
@@ -155,7 +156,7 @@ func (d *draft) checkSizes() error {
 func (s *Store) writeFile(file, text string, mode fs.FileMode) error {
 	err := os.MkdirAll(s.abs(path.Dir(file)), 0o777)
 	if err == nil {
-		err = replaceFile(s.abs(file), []byte(text), mode)
+		err = atomicfile.Write(s.abs(file), []byte(text), mode)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", file, err)

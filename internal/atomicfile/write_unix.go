@@ -1,6 +1,7 @@
-//go:build !windows
+//go:build unix
 
-package rex
+// Package atomicfile writes files whole and renames them into place.
+package atomicfile
 
 import (
 	"io/fs"
@@ -9,7 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
+// Write replaces the file at path. One that exists keeps its mode.
+func Write(path string, data []byte, mode fs.FileMode) error {
 	// Left to choose a folder, renameio makes two probe files first, which doubles the cost of a write.
 	return renameio.WriteFile(path, data, mode, renameio.WithTempDir(filepath.Dir(path)))
 }
