@@ -110,7 +110,8 @@ func Outcome(o core.Outcome) string {
 	}
 }
 
-func pauseReason(why core.PauseReason) string {
+// PauseReason says what a run waits for, in words that follow "waiting for".
+func PauseReason(why core.PauseReason) string {
 	switch why {
 	case core.UsageLimit:
 		return "the usage limit to reset"

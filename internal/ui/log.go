@@ -34,12 +34,14 @@ func NewLog(out io.Writer) *Log {
 
 // Apply prints the journal's next event.
 func (l *Log) Apply(e journal.Event) {
-	if e.Kind == journal.AttemptStart {
+	switch e.Kind {
+	case journal.AttemptStart:
 		l.activity = 0
-	} else if e.Kind == journal.Activity {
+	case journal.Activity:
 		if l.activity++; l.activity > maxActivityLines {
 			return
 		}
+	default:
 	}
 	if text := describe(e); text != "" {
 		select {
@@ -98,7 +100,7 @@ func describe(e journal.Event) string {
 	case journal.LeftOut:
 		return fmt.Sprintf("left out of commits: %s (%s)", e.LeftOut.Path, e.LeftOut.Why)
 	case journal.WaitStart:
-		return fmt.Sprintf("waiting %s, until %s, for %s", Duration(e.Pause.Length), e.Pause.Until.Local().Format(time.TimeOnly), pauseReason(e.Pause.Why))
+		return fmt.Sprintf("waiting %s, until %s, for %s", Duration(e.Pause.Until.Sub(e.Time)), e.Pause.Until.Local().Format(time.TimeOnly), PauseReason(e.Pause.Why))
 	case journal.Pushed:
 		return "pushed " + ShortID(e.Commit)
 	case journal.PushFailed:

@@ -3,10 +3,23 @@ package screen
 
 import (
 	"context"
+	"io"
 	"os"
+	"sync"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
 	"hench/internal/journal"
+)
+
+const (
+	framesPerSecond = 10
+	// closeTimeout bounds the wait for a terminal that has stopped reading.
+	closeTimeout = 3 * time.Second
+
+	pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
 )
 
 // Options says where a screen is shown.
@@ -18,13 +31,155 @@ type Options struct {
 }
 
 // Screen is the live view of one run.
-type Screen struct{}
+type Screen struct {
+	opts     Options
+	program  *tea.Program
+	out      *output
+	keyboard *keyboard // nil when no keys are read
 
-// Start takes over the terminal until Close.
-func Start(Options) *Screen { return &Screen{} }
+	changed   chan struct{} // holds one token, however many events came since the last frame
+	dismissed chan struct{} // likewise, for the keys that leave the final screen
+	finished  chan struct{} // closed when the program has written its last byte
+
+	// mu is never held across a call to the terminal.
+	mu  sync.Mutex
+	run *run
+}
+
+// Start takes over the terminal until Close. A terminal that fails costs the picture, and never the run.
+func Start(opts Options) *Screen {
+	s := &Screen{
+		opts: opts, out: newOutput(opts.Out), run: newRun(),
+		changed: make(chan struct{}, 1), dismissed: make(chan struct{}, 1), finished: make(chan struct{}),
+	}
+	// Left to itself, bubbletea would find the profile by running tmux.
+	profile := colorprofile.ANSI
+	if os.Getenv("NO_COLOR") != "" {
+		profile = colorprofile.ASCII
+	}
+	s.program = tea.NewProgram(model{screen: s}, tea.WithInput(nil), tea.WithOutput(s.out),
+		tea.WithoutSignalHandler(), tea.WithColorProfile(profile), tea.WithFPS(framesPerSecond))
+	if opts.In != nil {
+		s.keyboard = openKeyboard(opts.In, s.press)
+	}
+	go func() {
+		defer close(s.finished)
+		_, _ = io.WriteString(s.out, pushTitle)
+		_, _ = s.program.Run() // with the terminal broken, there is nowhere to report to
+		_, _ = io.WriteString(s.out, popTitle)
+	}()
+	go s.refresh()
+	return s
+}
 
 // Apply takes in the journal's next event. It never waits for the terminal.
-func (s *Screen) Apply(journal.Event) {}
+func (s *Screen) Apply(e journal.Event) {
+	s.mu.Lock()
+	s.run.apply(e)
+	s.mu.Unlock()
+	notify(s.changed)
+}
 
-// Close restores the terminal. With hold, it first stays on the final screen until the user leaves it.
-func (s *Screen) Close(ctx context.Context, hold bool) {}
+// Close restores the terminal. With hold, and if keys are read, it first stays on the final screen
+// until the user leaves it, ctx ends or the terminal is gone.
+func (s *Screen) Close(ctx context.Context, hold bool) {
+	if hold && s.keyboard != nil {
+		s.hold(ctx)
+	}
+	go s.program.Send(tea.Quit()) // it blocks while the terminal does
+	select {
+	case <-s.finished:
+	case <-time.After(closeTimeout):
+	}
+	if s.keyboard != nil {
+		s.keyboard.close()
+	}
+}
+
+func (s *Screen) hold(ctx context.Context) {
+	s.mu.Lock()
+	s.run.held = true
+	s.mu.Unlock()
+	notify(s.changed)
+	select {
+	case <-s.dismissed:
+	case <-ctx.Done():
+	case <-s.keyboard.gone:
+	case <-s.out.gone:
+	case <-s.finished:
+	}
+}
+
+func (s *Screen) press(k key) {
+	s.mu.Lock()
+	over := s.run.held || s.run.phase == ended
+	s.mu.Unlock()
+	if over {
+		notify(s.dismissed)
+	} else if k == interruptKey && s.opts.Interrupt != nil {
+		s.opts.Interrupt()
+	}
+}
+
+// refresh asks for a frame after events and on each second of the run, and at no other time.
+func (s *Screen) refresh() {
+	var shown phase
+	for {
+		now := s.opts.Now()
+		s.mu.Lock()
+		elapsed, current := s.run.elapsed(now), s.run.phase
+		s.mu.Unlock()
+		if s.keyboard == nil && current != shown {
+			// The terminal then echoes what is typed, ^C included, over the picture.
+			s.program.Send(tea.ClearScreen())
+			shown = current
+		}
+		tick := time.After(time.Second - elapsed%time.Second)
+		s.program.Send(redraw{})
+		time.Sleep(time.Second / framesPerSecond)
+		select {
+		case <-s.changed:
+		case <-tick:
+		case <-s.out.gone:
+			return
+		case <-s.finished:
+			return
+		}
+	}
+}
+
+func notify(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+type redraw struct{}
+
+// model holds only the terminal's size. The run is kept outside the program, whose queue can stall.
+type model struct {
+	screen        *Screen
+	width, height int
+}
+
+func (m model) Init() tea.Cmd { return nil }
+
+func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if size, ok := msg.(tea.WindowSizeMsg); ok {
+		m.width, m.height = size.Width, size.Height
+	}
+	return m, nil
+}
+
+func (m model) View() tea.View {
+	now := m.screen.opts.Now()
+	m.screen.mu.Lock()
+	defer m.screen.mu.Unlock()
+	return tea.View{
+		Content:                   render(m.screen.run, now, m.width, m.height),
+		WindowTitle:               m.screen.run.title(),
+		AltScreen:                 true,
+		DisableBracketedPasteMode: true,
+	}
+}

@@ -1,0 +1,182 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+// head says who works where, and for how long.
+func (f frame) head() []line {
+	who := bold.paint(clean(f.Program))
+	if f.Agent != "" {
+		who += "  " + clean(f.Agent) + faint.paint(" on ") + clean(f.Branch)
+	}
+	return []line{
+		{spread(who, stopwatch(f.elapsed(f.now)), f.width), useful},
+		{faint.paint(strings.Repeat("─", f.width)), spacing},
+	}
+}
+
+// subject is the objective, or the current task.
+func (f frame) subject() []line {
+	text := cmp.Or(f.Objective, f.item.Title)
+	if text == "" {
+		return []line{{rank: spacing}}
+	}
+	return block(wrap(text, f.width, 3), bold, major)
+}
+
+// status is the phase, over a pane that says more about it.
+func (f frame) status() []line {
+	symbol, colour := f.symbol()
+	name, figure := bold.paint(f.phaseName()), faint.paint(stopwatch(f.now.Sub(f.since)))
+	var pane []line
+	switch f.phase {
+	case waiting:
+		// Rounded up, it reads 0:00 only when the wait is over.
+		figure, pane = yellow.paint(stopwatch(f.pause.Until.Sub(f.now)+time.Second-1)+" left"), f.waitPane()
+	case ended:
+		figure, pane = "", f.endPane()
+	case checkingBranch, gating, regating:
+		pane = block(wrap("$ "+f.GateCommand, f.width-2, f.pane), plain, useful)
+	case starting:
+		figure = ""
+	default:
+		pane = f.activityPane()
+	}
+	if f.inAttempt() {
+		name = firstFit(f.width-cells(figure)-4, name+faint.paint(fmt.Sprintf(" · attempt %d", f.Number)), name)
+	}
+	lines := []line{{spread(colour.paint(symbol)+" "+name, figure, f.width), vital}}
+	for _, l := range pane {
+		lines = append(lines, line{"  " + l.text, l.rank})
+	}
+	for len(lines) <= f.pane {
+		lines = append(lines, line{rank: detail})
+	}
+	return lines
+}
+
+func (r *run) phaseName() string {
+	switch r.phase {
+	case starting:
+		return "Starting"
+	case checkingBranch:
+		return "Checking the branch"
+	case working:
+		return "Agent working"
+	case repairing:
+		return "Agent repairing"
+	case checkingWork:
+		return "Checking the work"
+	case gating:
+		return "Running the gate"
+	case regating:
+		return "Running the gate again"
+	case between:
+		return "Moving on"
+	case waiting:
+		return "Waiting"
+	case stopping:
+		return "Stopping"
+	default:
+		if r.Ending == core.NothingReady || r.Ending == core.ItemCap || r.Ending == core.StopCondition {
+			return "Finished"
+		}
+		return "Stopped"
+	}
+}
+
+func (r *run) symbol() (string, style) {
+	switch {
+	case r.phase == waiting:
+		return "○", yellow
+	case r.phase == stopping:
+		return "●", yellow
+	case r.phase != ended:
+		return "●", cyan
+	case r.Ending.GaveUp() || len(r.Stuck) > 0 && r.Objective == "":
+		return "■", red
+	case r.Ending == core.Interrupt || r.Ending == core.Terminate:
+		return "■", yellow
+	default:
+		return "■", green
+	}
+}
+
+// activityPane is what the agent did last, with the newest line brightest.
+func (f frame) activityPane() []line {
+	recent := f.activity[max(len(f.activity)-f.pane, 0):]
+	lines := make([]line, len(recent))
+	for i, a := range recent {
+		tool, text := clean(a.tool), clean(a.text)
+		if tool != "" {
+			tool += " "
+		}
+		lines[i] = line{faint.paint(tool + text), detail}
+		if i == len(recent)-1 {
+			lines[i] = line{cyan.paint(tool) + text, useful}
+		}
+	}
+	return lines
+}
+
+func (f frame) waitPane() []line {
+	lines := block(wrap("for "+ui.PauseReason(f.pause.Why), f.width-2, f.pane-1), plain, major)
+	until := f.pause.Until.Local()
+	layout := time.TimeOnly
+	if until.Day() != f.now.Local().Day() {
+		layout = "Mon " + layout
+	}
+	return append(lines, line{faint.paint("until " + until.Format(layout)), useful})
+}
+
+// endPane is why the run ended. It may outgrow the pane, since nothing moves any more.
+func (f frame) endPane() []line {
+	const limit = 10
+	var texts []string
+	for paragraph := range strings.Lines(ui.Safe(f.Reason[:min(len(f.Reason), maxText)])) {
+		if len(texts) < limit {
+			texts = append(texts, wrap(paragraph, f.width-2, limit-len(texts))...)
+		}
+	}
+	lines := block(texts, plain, major)
+	for i := 1; i < min(len(lines), f.pane); i++ {
+		lines[i].rank = useful
+	}
+	return lines
+}
+
+// foot says what Ctrl+C will do.
+func (f frame) foot() string {
+	switch {
+	case f.held:
+		return firstFit(f.width, "Press Ctrl+C, q or Enter to leave and see the summary", "Ctrl+C, q or Enter to leave")
+	case f.phase == ended:
+		return ""
+	case f.phase == stopping:
+		return yellow.paint("Stopping at once")
+	case f.lastStep && f.inAttempt():
+		return yellow.paint(firstFit(f.width, "Stopping after this attempt · Ctrl+C again stops at once", "Stopping · Ctrl+C again stops at once"))
+	case f.lastStep:
+		return yellow.paint("Stopping · Ctrl+C again stops at once")
+	case f.inAttempt():
+		return faint.paint(firstFit(f.width, "Ctrl+C finishes this attempt, then stops", "Ctrl+C stops after this attempt"))
+	default:
+		return faint.paint("Ctrl+C stops the run")
+	}
+}
+
+// title is the terminal's title. It holds no clock, so that a tab does not flicker.
+func (r *run) title() string {
+	if r.Program == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s · %s · %s · tokens %s",
+		clean(r.Program), strings.ToLower(r.phaseName()), ui.Plural(len(r.Commits), "commit"), ui.TokenTotal(r.Usage()))
+}

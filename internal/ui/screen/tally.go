@@ -1,0 +1,132 @@
+package screen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/ui"
+)
+
+const maxCommits = 8
+
+// figures is what the run has done and used so far.
+func (f frame) figures() []line {
+	return slices.Concat(f.attempts(), f.backlog(), f.spent())
+}
+
+// attempts is a strip of the latest attempts, each a shape as well as a colour.
+func (f frame) attempts() []line {
+	count := faint.paint(fmt.Sprintf("%d good, %d failed", f.Good, f.Failed))
+	room := f.valueWidth() - cells(count) - 2
+	if room < 16 {
+		count, room = "", f.valueWidth()
+	}
+	marks := f.marks
+	if f.busy {
+		marks = append(slices.Clone(marks), markCurrent)
+	}
+	var symbols []string
+	if fits := max((room+1)/2, 2); len(marks) > fits {
+		symbols, marks = []string{faint.paint("…")}, marks[len(marks)-fits+1:]
+	}
+	for _, m := range marks {
+		symbols = append(symbols, m.symbol())
+	}
+	if len(symbols) == 0 {
+		symbols, count = []string{faint.paint("none yet")}, ""
+	}
+	return f.labelled("attempts", faint, line{spread(strings.Join(symbols, " "), count, f.valueWidth()), major})
+}
+
+func (m mark) symbol() string {
+	switch m {
+	case markGood:
+		return green.paint("✓")
+	case markFailed:
+		return red.paint("✗")
+	case markCurrent:
+		return cyan.paint("●")
+	default:
+		return faint.paint("·")
+	}
+}
+
+func (f frame) backlog() []line {
+	if f.total == 0 {
+		return nil
+	}
+	count := fmt.Sprintf("%d of %d done", f.done, f.total)
+	if len(f.Stuck) > 0 {
+		count += fmt.Sprintf(", %d stuck", len(f.Stuck))
+	}
+	text := count
+	if room := min(f.valueWidth()-len(count)-2, 40); room >= 6 {
+		filled := room * min(f.done, f.total) / f.total
+		bar := green.paint(strings.Repeat("━", filled)) + faint.paint(strings.Repeat("─", room-filled))
+		text = spread(bar, faint.paint(count), f.valueWidth())
+	}
+	return f.labelled("backlog", faint, line{text, useful})
+}
+
+func (f frame) spent() []line {
+	usage := f.Usage()
+	return slices.Concat(
+		f.labelled("tokens", faint, line{firstFit(f.valueWidth(), tokenParts(usage), ui.TokenTotal(usage)), useful}),
+		f.labelled("cost", faint, line{ui.Cost(usage), useful}),
+	)
+}
+
+// tokenParts is ui.Tokens with the parts set back from the total.
+func tokenParts(u core.Usage) string {
+	total := ui.TokenTotal(u)
+	return total + faint.paint(strings.TrimPrefix(ui.Tokens(u), total))
+}
+
+// messages is the last error, and the latest notices and warnings.
+func (f frame) messages() []line {
+	var lines []line
+	add := func(label string, s style, text string, r rank) {
+		lines = append(lines, f.labelled(label, s, block(wrap(text, f.valueWidth(), 3), plain, r)...)...)
+	}
+	if f.LastError != "" && !strings.Contains(f.Reason, f.LastError) {
+		add("error", red, ui.Outcome(f.Last)+": "+f.LastError[:min(len(f.LastError), maxText)], useful)
+	}
+	if f.PushError != "" {
+		add("warning", yellow, "push failed: "+f.PushError, useful)
+	}
+	for _, n := range slices.Backward(f.notes) {
+		if n.kind == journal.Warning {
+			add("warning", yellow, n.text, useful)
+		} else {
+			add("note", faint, n.text, spacing)
+		}
+	}
+	if len(lines) > 0 {
+		lines = append(lines, line{rank: detail})
+	}
+	return lines
+}
+
+// commits lists what landed last, the newest first.
+func (f frame) commits() []line {
+	if len(f.Commits) == 0 {
+		return f.labelled("landed", faint, line{faint.paint("nothing yet"), detail})
+	}
+	lines := []line{{ui.Plural(len(f.Commits), "commit"), useful}}
+	r := spacing
+	for _, c := range slices.Backward(f.Commits[max(len(f.Commits)-maxCommits, 0):]) {
+		text, proof := clean(c.Subject), ""
+		if f.width >= roomyWidth {
+			text = faint.paint(ui.ShortID(c.Hash)) + " " + text
+		}
+		if c.Proof != core.Tested {
+			proof = yellow.paint(string(c.Proof))
+		}
+		lines = append(lines, line{spread(text, proof, f.valueWidth()), r})
+		r = extra
+	}
+	return f.labelled("landed", faint, lines...)
+}

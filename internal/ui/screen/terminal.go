@@ -1,0 +1,94 @@
+package screen
+
+import (
+	"bytes"
+	"os"
+	"sync"
+	"time"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+)
+
+// output is the terminal as bubbletea writes to it.
+type output struct {
+	term.File
+	gone chan struct{} // closed when a write has failed
+	once sync.Once
+}
+
+func newOutput(file *os.File) *output { return &output{File: file, gone: make(chan struct{})} }
+
+func (o *output) Write(p []byte) (int, error) {
+	// A program with no input counts on the terminal to add the carriage return, which raw mode does not.
+	if _, err := o.File.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
+		o.once.Do(func() { close(o.gone) })
+		return 0, err
+	}
+	return len(p), nil
+}
+
+type key int
+
+const (
+	interruptKey key = iota // Ctrl+C
+	leaveKey                // q, Esc or Enter
+)
+
+// keyboard reads the few keys that the screen knows. Given the input, bubbletea would query the terminal
+// and switch its keyboard protocol, and would deliver no Ctrl+C while the output is stalled.
+type keyboard struct {
+	gone  chan struct{} // closed when no more keys will come
+	close func()        // stops reading, and restores the terminal's modes
+}
+
+// openKeyboard puts the terminal in raw mode and calls press for each key. It returns nil if it cannot.
+func openKeyboard(in *os.File, press func(key)) *keyboard {
+	fd := in.Fd()
+	modes, err := term.MakeRaw(fd)
+	if err != nil {
+		return nil
+	}
+	restore := func() { _ = term.Restore(fd, modes) } // it fails only on a terminal that is gone
+	reader, err := uv.NewCancelReader(in)
+	if err != nil {
+		restore()
+		return nil
+	}
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		for buf := make([]byte, 256); ; {
+			n, err := reader.Read(buf)
+			if err != nil {
+				return
+			}
+			for _, k := range decode(buf[:n]) {
+				press(k)
+			}
+		}
+	}()
+	return &keyboard{gone: gone, close: func() {
+		reader.Cancel()
+		select {
+		case <-gone:
+		case <-time.After(time.Second): // not every platform can cancel a read
+		}
+		reader.Close()
+		restore()
+	}}
+}
+
+// decode finds the keys in one read. An escape with more behind it is another key, such as an arrow.
+func decode(input []byte) []key {
+	var keys []key
+	for _, b := range input {
+		if b == ansi.ETX {
+			keys = append(keys, interruptKey)
+		} else if b == 'q' || b == '\r' || b == '\n' || b == ansi.ESC && len(input) == 1 {
+			keys = append(keys, leaveKey)
+		}
+	}
+	return keys
+}
