@@ -77,20 +77,28 @@ linters:
               desc: it is for tests
         base:
           list-mode: lax
-          files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/settings/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/atomicfile/**", "!$test"]
           deny: &upward
             - pkg: hench/
               desc: imports point down the list in docs/architecture.md
+        settings:
+          list-mode: lax
+          files: ["**/internal/settings/**", "!$test"]
+          allow:
+            - hench/internal/atomicfile
+          deny: *upward
         over-core:
           list-mode: lax
           files: ["**/internal/brief/**", "**/internal/journal/**", "**/internal/modelserver/**", "!$test"]
           allow:
+            - hench/internal/atomicfile
             - hench/internal/core
           deny: *upward
         over-proc:
           list-mode: lax
           files: ["**/internal/gate/**", "**/internal/git/**", "!$test"]
           allow:
+            - hench/internal/atomicfile
             - hench/internal/proc
           deny: *upward
         agent:
@@ -98,6 +106,7 @@ linters:
           files: ["**/internal/agent/**", "!$test"]
           allow:
             - hench/internal/agent
+            - hench/internal/atomicfile
             - hench/internal/core
             - hench/internal/proc
           deny: *upward
@@ -105,6 +114,7 @@ linters:
           list-mode: lax
           files: ["**/internal/workspace/**", "!$test"]
           allow:
+            - hench/internal/atomicfile
             - hench/internal/core
             - hench/internal/git
           deny: *upward
@@ -113,6 +123,8 @@ linters:
           files: ["**/internal/engine/**", "!$test"]
           allow:
             - hench/internal/agent$
+            - hench/internal/atomicfile
+            - hench/internal/brief
             - hench/internal/core
             - hench/internal/gate
             - hench/internal/git
@@ -120,11 +132,25 @@ linters:
             - hench/internal/proc
             - hench/internal/workspace
           deny: *upward
+        goal:
+          list-mode: lax
+          files: ["**/internal/goal/**", "!$test"]
+          allow:
+            - hench/internal/agent$
+            - hench/internal/atomicfile
+            - hench/internal/brief
+            - hench/internal/core
+            - hench/internal/engine
+            - hench/internal/git
+            - hench/internal/journal
+            - hench/internal/settings
+          deny: *upward
         backlog:
           list-mode: lax
           files: ["**/internal/backlog/**", "!$test"]
           allow:
             - hench/internal/agent$
+            - hench/internal/atomicfile
             - hench/internal/backlog$
             - hench/internal/brief
             - hench/internal/core
@@ -145,4 +171,5 @@ linters:
           allow:
             - hench/internal/core
             - hench/internal/journal
+            - hench/internal/ui$
           deny: *upward

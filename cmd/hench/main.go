@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"hench/internal/cli"
+	"hench/internal/engine"
+	"hench/internal/goal"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(cli.Main(goal.Hench, engine.SystemClock{})) }

@@ -11,13 +11,17 @@ import (
 	"testing"
 	"time"
 
+	"hench/internal/goal"
+	"hench/internal/proc"
+
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"hench":  main,
+		"hench":  program(goal.Hench),
+		"gnhf":   program(goal.Gnhf),
 		"claude": standInAgent,
 	})
 }
@@ -31,6 +35,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"newrepo":   newRepo,
 			"backlog":   writeBacklog,
+			"signal":    sendSignal,
 			"clean":     checkClean,
 			"subjects":  checkSubjects,
 			"calls":     checkCalls,
@@ -102,6 +107,15 @@ func checkCalls(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(len(prompts)) != args[0] {
 		ts.Fatalf("the agent was called %d times, want %s", len(prompts), args[0])
 	}
+}
+
+// signal NAME sends a signal to the hench that holds the checkout, or the one whose lock is at a second argument.
+func sendSignal(ts *testscript.TestScript, _ bool, args []string) {
+	pid, held := proc.Holder(ts.MkAbs(append(args, ".git/hench/lock")[1]))
+	if !held {
+		ts.Fatalf("no hench is running")
+	}
+	ts.Check(ts.Exec("sh", "-c", fmt.Sprintf("kill -%s %d", args[0], pid)))
 }
 
 // exits CODE PROGRAM ARGS... is exec with an exact exit code.

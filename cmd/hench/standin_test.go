@@ -16,7 +16,8 @@ import (
 // standInAgent plays the claude CLI. Call N saves its prompt and arguments as
 // $WORK/calls/N.prompt and N.args, and runs $WORK/agent.sh with CALL=N and PROMPT set.
 // If that exits 0 and has printed no result line, the call ends in success.
-// The script can end it otherwise with `answer '<result object>'`.
+// The script can end it otherwise with `answer '<result object>'`, `failure KIND TEXT`, `limit RESET`,
+// or `hang`, which first writes $WORK/hanging. `window RESET true` reports overage.
 func standInAgent() {
 	if slices.Contains(os.Args, "--version") {
 		fmt.Println("2.1.0 (Claude Code)")
@@ -35,7 +36,12 @@ func standInAgent() {
 
 	const answer = `answer() { printf '{"type":"result","subtype":"success","is_error":false,"num_turns":2,` +
 		`"session_id":"session-%s","total_cost_usd":0.25,"usage":{"input_tokens":100,"output_tokens":50,` +
-		`"cache_read_input_tokens":1000,"cache_creation_input_tokens":20},"structured_output":%s}\n' "$CALL" "$1"; }; `
+		`"cache_read_input_tokens":1000,"cache_creation_input_tokens":20},"structured_output":%s}\n' "$CALL" "$1"; }; ` +
+		`failure() { echo '{"type":"assistant","error":"'$1'","message":{"content":[{"type":"text","text":"'"$2"'"}]}}'; ` +
+		`echo '{"type":"result","subtype":"success","is_error":true,"session_id":"session-'$CALL'","result":"'"$2"'"}'; exit 1; }; ` +
+		`window() { echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$1',"isUsingOverage":'$2'}}'; }; ` +
+		`limit() { window $1 false; failure rate_limit 'Usage limit reached'; }; ` +
+		`hang() { echo $$ > $WORK/hanging; exec sleep 600; }; `
 	shell := func(script string, stdout io.Writer) {
 		cmd := exec.Command("sh", "-c", answer+script)
 		cmd.Env = append(os.Environ(), "CALL="+call, "PROMPT="+name+".prompt")

@@ -96,6 +96,8 @@ type Event struct {
 	Text  string
 	Tool  string
 	Usage core.Usage
+	// Final marks the Spent that comes with the answer, when cutting the call short would save nothing.
+	Final bool
 }
 
 // Class says what to do about an Error.

@@ -44,6 +44,10 @@ func (c CLI) Check(ctx context.Context) error {
 		return err
 	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		// A wrapper need not know --version. These two codes say that what it wraps is missing.
+		if exit.Code != 126 && exit.Code != 127 {
+			return nil
+		}
 		keys := NewRedactor(os.Environ())
 		err = newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
 	}

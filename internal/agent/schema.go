@@ -3,6 +3,8 @@ package agent
 import (
 	"fmt"
 	"strings"
+
+	"hench/internal/core"
 )
 
 // JSON returns the JSON Schema of the result. Every property in it is required,
@@ -20,7 +22,7 @@ func (s Schema) JSON() []byte {
 	add("key_changes_made", list)
 	add("key_learnings", list)
 	if s.Conventional {
-		add("type", `{"type":"string","enum":["build","ci","docs","feat","fix","perf","refactor","test","chore"]}`)
+		add("type", `{"type":"string","enum":["`+strings.Join(core.CommitTypes(), `","`)+`"]}`)
 		add("scope", `{"type":"string"}`)
 	}
 	if s.Stop {

@@ -13,7 +13,7 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 	in := brief.TaskInput{
 		ID: t.ID, Title: t.Title, Description: t.Description, Body: t.Body,
 		Criteria: t.Criteria, Tags: t.Tags, FailureReason: t.FailureReason,
-		Checks:  brief.Checks{Gate: a.Gate, StartFailure: a.StartFailure, Resumed: a.Resumed},
+		Checks:  a.Checks(),
 		Context: s.opts.Context,
 	}
 	for item := t; item != nil; item = item.Parent {
@@ -42,7 +42,6 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 		})
 	}
 	if a.Repair != nil {
-		in.Checks.RefusedBy, in.Checks.Digest = a.Repair.By, a.Repair.Digest
 		if last := len(in.Earlier) - 1; last >= 0 && in.Earlier[last].Outcome == a.Repair.By {
 			in.Earlier[last].Detail = "" // the repair section has it in full
 		}

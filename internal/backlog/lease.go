@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hench/internal/core"
+	"hench/internal/engine"
 )
 
 // renewEvery is far below a claim's four hours, because a ticker stands still while a laptop sleeps.
@@ -51,7 +52,7 @@ func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(id core.ItemID) error {
+func (s *Source) Release(id core.ItemID, _ engine.Parting) error {
 	if l := s.leases[id]; l != nil {
 		l.stopRenewing()
 		delete(s.leases, id)

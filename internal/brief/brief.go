@@ -15,6 +15,7 @@ import (
 // Checks is what any prompt says about the gate and the state of the checkout.
 type Checks struct {
 	Gate         string // the command that judges the work, or empty for none
+	Advises      bool   // the gate has yet to pass, and until then work lands without it
 	StartFailure string // the gate's digest, if it fails before any work
 
 	// RefusedBy is core.GateFailed or core.HookFailed when the checkout holds work to repair.

@@ -9,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"hench/internal/agent"
 	"hench/internal/agent/scripted"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/demo"
+	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/settings"
 	"hench/internal/ui"
@@ -103,12 +105,18 @@ func (a *app) runSample(ctx context.Context, p *project, flags *pflag.FlagSet) e
 		return err
 	}
 	defer s.close()
-	player := scripted.Agent{Script: demo.Script}
-	if isTerminal(a.stderr) {
+	s.playScript(demo.Script)
+	return s.runBacklog(ctx, runFlags{loop: true})
+}
+
+// playScript puts a scripted agent in place of the real ones.
+func (s *session) playScript(script func(agent.Request) scripted.Turn) {
+	player := scripted.Agent{Script: script}
+	if isTerminal(s.stderr) {
 		player.Pace = demoPace
 	}
-	s.run.Agent = player
-	return s.runBacklog(ctx, runFlags{loop: true})
+	s.run.Agents = []engine.Worker{{Agent: player}}
+	s.state.Policy.Standby, s.settings.PreventSleep = false, false
 }
 
 func (a *app) printDemoEnd(ctx context.Context, p *project) error {

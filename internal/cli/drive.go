@@ -5,13 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
+	"slices"
+	"strings"
 
 	"hench/internal/core"
 	"hench/internal/journal"
+	"hench/internal/proc"
 	"hench/internal/settings"
 	"hench/internal/ui"
+	"hench/internal/ui/screen"
 )
 
 // drive runs the engine to its end, and prints the summary with the rows that closing adds.
@@ -22,7 +24,8 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	}
 	defer j.Close()
 	s.run.Journal = j
-	s.start.Agent, s.start.Branch, s.start.Base = s.run.Agent.Name(), string(s.run.Workspace.Branch()), string(s.run.Workspace.Tip())
+	s.state.Agents = make([]core.AgentState, len(s.run.Agents))
+	s.start.Agent, s.start.Branch, s.start.Base = s.run.Agents[0].Agent.Name(), string(s.run.Workspace.Branch()), string(s.run.Workspace.Tip())
 
 	view := ui.NewView()
 	j.Listen(view.Apply)
@@ -35,16 +38,27 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	for _, event := range s.early { // the user has seen these
 		j.Add(event)
 	}
-	log := ui.NewLog(s.stderr)
-	j.Listen(log.Apply)
+	signals := watchSignals(ctx, j)
+	closeDisplay := s.display(j, signals)
 	j.Add(journal.Event{Kind: journal.RunStart, Start: &s.start})
+	for _, event := range s.opening {
+		j.Add(event)
+	}
 
-	halts, stopWatching := watchSignals(j)
-	state, failure := s.run.Drive(ctx, s.state, halts)
-	stopWatching()
+	allowSleep := func() error { return nil }
+	if s.settings.PreventSleep {
+		allowSleep = proc.KeepAwake(string(s.names))
+	}
+	state, failure := s.run.Drive(ctx, s.state, signals.halts)
+	signals.stop()
+	rows := closing()
+	if err := allowSleep(); err != nil {
+		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
+	}
 	reason := s.explain(state, view, gateDigest, failure)
 	j.Add(journal.Event{Kind: journal.RunEnd, Ending: state.Ending, Text: reason})
-	log.Close()
+	s.release() // the screen may stay for hours
+	closeDisplay(state.Ending)
 
 	if state.Ending == core.GateCannotStart {
 		return refuse(errors.New(reason))
@@ -53,11 +67,32 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	if s.asJSON {
 		return &exitError{code: code, err: errors.Join(failure, s.printJSON(view.Report(code)))}
 	}
-	s.printf("\n%s", view.Summary(closing()...))
-	if state.Ending == core.PermanentError {
-		failure = errors.New(reason)
+	s.printf("\n%s", view.Summary(rows...))
+	if state.Ending.GaveUp() {
+		failure = fmt.Errorf("%s\nThe run's log: %s", reason, s.run.Origin.Journal)
 	}
 	return &exitError{code: code, err: failure}
+}
+
+// display shows the journal: on the live screen where there is a terminal, and else as plain lines.
+func (s *session) display(j *journal.Journal, signals *signals) (closeDisplay func(core.Ending)) {
+	out, _ := s.stdout.(*os.File)
+	if !isTerminal(s.stdout) || !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" || s.asJSON {
+		log := ui.NewLog(s.stderr)
+		j.Listen(log.Apply)
+		return func(core.Ending) { log.Close() }
+	}
+	opts := screen.Options{Out: out, Now: s.clock.Now, Interrupt: signals.interrupt}
+	if isTerminal(s.stdin) {
+		opts.In, _ = s.stdin.(*os.File)
+	}
+	live := screen.Start(opts)
+	j.Listen(live.Apply)
+	return func(ending core.Ending) {
+		// Whoever comes back to a run that was cut off finds its last screen, but not someone who is there and stopped it.
+		seen := []core.Ending{core.NothingReady, core.ItemCap, core.GateCannotStart, core.Interrupt, core.Terminate}
+		live.Close(signals.gone, !slices.Contains(seen, ending))
+	}
 }
 
 func exitCodeOf(state core.State) int {
@@ -81,7 +116,18 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 		return "no task is left that is ready"
 	case core.ItemCap:
 		return fmt.Sprintf("took the %s asked for", ui.Plural(*policy.MaxItems, "task"))
+	case core.CallCap:
+		return strings.TrimSpace(fmt.Sprintf("max iterations reached (%d)\n%s", *policy.MaxCalls+s.firstStep, view.LastError))
+	case core.TokenCap:
+		return fmt.Sprintf("max tokens reached (%d/%d)", state.Tokens, *policy.MaxTokens)
+	case core.TimeCap:
+		return fmt.Sprintf("max time reached (%s)", settings.FormatDuration(s.run.Limits.Run))
+	case core.StopCondition:
+		return "stop condition met"
 	case core.TooManyStuck:
+		if s.start.Objective != "" {
+			return fmt.Sprintf("%d consecutive failures; the last: %s\n%s", policy.MaxAttempts, ui.Outcome(view.Last), view.LastError)
+		}
 		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
 	case core.GateCannotStart:
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, gateDigest)
@@ -106,41 +152,4 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	default:
 		return string(state.Ending)
 	}
-}
-
-// watchSignals turns signals into requests to end the run.
-func watchSignals(j *journal.Journal) (<-chan core.Halt, func()) {
-	// A closed terminal or pipe must not end the run. These two are caught, not ignored,
-	// since child processes would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	halts, done, stopped := make(chan core.Halt), make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for again := false; ; again = true {
-			halt, name := core.Halt{Ending: core.Interrupt, Force: again}, "SIGINT"
-			select {
-			case <-done:
-				return
-			case sig := <-signals:
-				if sig == syscall.SIGTERM {
-					halt, name = core.Halt{Ending: core.Terminate, Force: true}, "SIGTERM"
-				}
-			}
-			select {
-			case <-done:
-				return
-			case halts <- halt:
-			}
-			j.Add(journal.Event{Kind: journal.Signal + journal.Kind(name)})
-			if halt.Force {
-				j.Add(journal.Event{Kind: journal.ForcedStop})
-			} else {
-				j.Add(journal.Event{Kind: journal.Stopping})
-			}
-		}
-	}()
-	return halts, func() { close(done); <-stopped }
 }

@@ -54,7 +54,7 @@ type initReport struct {
 
 // projectToInit makes a folder that is named a project of its own, even inside another.
 func projectToInit(ctx context.Context, args []string) (*project, error) {
-	p, err := openRepoProject(ctx, args)
+	p, err := needRepo(findProject(ctx, args))
 	if err != nil || len(args) == 0 {
 		return p, err
 	}
@@ -65,7 +65,7 @@ func projectToInit(ctx context.Context, args []string) (*project, error) {
 	if err := os.MkdirAll(named.Abs(named.Hench), 0o777); err != nil {
 		return nil, err
 	}
-	return openRepoProject(ctx, args)
+	return needRepo(findProject(ctx, args))
 }
 
 // setUp makes what is missing, and returns its paths from the project's root.

@@ -20,9 +20,9 @@ type project struct {
 	noRepo error // why repo is nil
 }
 
-// openProject finds the project at or above the folder in rest, which holds what
+// findProject finds the project at or above the folder in rest, which holds what
 // is left of a command's arguments: nothing, or the trailing project folder.
-func openProject(ctx context.Context, rest []string) (*project, error) {
+func findProject(ctx context.Context, rest []string) (*project, error) {
 	dir := "."
 	if len(rest) > 0 {
 		dir = rest[0]
@@ -52,9 +52,21 @@ func openProject(ctx context.Context, rest []string) (*project, error) {
 	return p, nil
 }
 
+// openProject finds the project, and puts right what a crash has left there.
+func (a *app) openProject(ctx context.Context, rest []string) (*project, error) {
+	p, err := findProject(ctx, rest)
+	if err == nil {
+		a.recoverIfCrashed(ctx, p)
+	}
+	return p, err
+}
+
 // openRepoProject is openProject for the commands that cannot do without git.
-func openRepoProject(ctx context.Context, rest []string) (*project, error) {
-	p, err := openProject(ctx, rest)
+func (a *app) openRepoProject(ctx context.Context, rest []string) (*project, error) {
+	return needRepo(a.openProject(ctx, rest))
+}
+
+func needRepo(p *project, err error) (*project, error) {
 	if err != nil || p.repo != nil {
 		return p, err
 	}

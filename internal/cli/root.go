@@ -13,23 +13,28 @@ import (
 	"github.com/spf13/pflag"
 
 	"hench/internal/engine"
+	"hench/internal/goal"
 	"hench/internal/proc"
 	"hench/internal/settings"
 )
 
 // app is what every command shares.
 type app struct {
+	names          goal.Names
+	clock          engine.Clock
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	clock          engine.Clock
 }
 
-// Main runs the command line and returns its exit code.
-func Main() int {
+// Main runs the command line of the program with the given names, and returns its exit code.
+func Main(names goal.Names, clock engine.Clock) int {
 	proc.ServeIfKeeper()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, clock: engine.SystemClock{}}
+	a := &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
-	markUsageErrors(root)
+	if names == goal.Gnhf {
+		root = a.gnhfCommand()
+	}
+	finish(root)
 	err := root.ExecuteContext(context.Background())
 	if err != nil && err.Error() != "" {
 		a.notef("%s: %v", root.Name(), err)
@@ -46,8 +51,19 @@ func (a *app) rootCommand() *cobra.Command {
   hench run --loop`,
 		Version: version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	return root
+}
+
+// gnhfCommand is the goal command as a program of its own.
+func (a *app) gnhfCommand() *cobra.Command {
+	cmd := a.goalCommand()
+	cmd.Use, cmd.Args, cmd.Version = "gnhf [objective]", cobra.MaximumNArgs(1), version()
+	cmd.Example = strings.ReplaceAll(cmd.Example, "hench goal", "gnhf")
+	cmd.CompletionOptions.DisableDefaultCmd = true
+	cmd.Flags().BoolP("version", "V", false, "print the version")
+	cmd.SetVersionTemplate("{{.Version}}\n")
+	return cmd
 }
 
 func version() string {
@@ -57,10 +73,13 @@ func version() string {
 	return "0.0.0-dev"
 }
 
-// markUsageErrors gives every mistake in a command line exit code 2, and a suggestion where there is one.
-func markUsageErrors(cmd *cobra.Command) {
+// finish puts the examples first, and gives every mistake in a command line exit code 2 and a suggestion.
+func finish(cmd *cobra.Command) {
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetFlagErrorFunc(flagError)
+	if cmd.Example != "" { // help opens with it
+		cmd.Long, cmd.Example = cmd.Example+"\n\n"+cmd.Short+".\n"+cmd.Long, ""
+	}
 	if !cmd.Runnable() {
 		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, helpOrUnknownCommand
 	} else if check := cmd.Args; check != nil {
@@ -72,7 +91,7 @@ func markUsageErrors(cmd *cobra.Command) {
 		}
 	}
 	for _, sub := range cmd.Commands() {
-		markUsageErrors(sub)
+		finish(sub)
 	}
 }
 

@@ -46,11 +46,15 @@ func (a *app) runCommand() *cobra.Command {
 			if (f.loop || f.backlog.EpicByEpic) && !cmd.Flags().Changed("iterations") {
 				f.iterations = 0
 			}
-			p, err := openRepoProject(cmd.Context(), args)
+			set := settings.Defaults()
+			if err := a.loadUserSettings(set, cmd.Flags()); err != nil {
+				return err
+			}
+			p, err := needRepo(findProject(cmd.Context(), args))
 			if err != nil {
 				return err
 			}
-			s, err := a.newSession(p, settings.Defaults(), cmd.Flags())
+			s, err := a.newSession(p, set, cmd.Flags())
 			if err != nil {
 				return err
 			}
@@ -97,7 +101,7 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 		return err
 	}
 	if chosen := f.auto || f.yes || f.loop || f.backlog.EpicByEpic || f.backlog.Task != ""; !chosen && s.interactive() {
-		task, err := s.pickTask(ready)
+		task, err := s.pickTask(ctx, ready)
 		if task == nil {
 			return err
 		}
@@ -127,7 +131,11 @@ func (s *session) openTasks(ctx context.Context, f runFlags) (*backlog.Source, e
 	use := readBacklog
 	if !opts.DryRun {
 		use = writeBacklog
-		if err := s.acquire(ctx); err != nil {
+		take := s.acquire
+		if s.settings.Worktree {
+			take = s.enterBacklogWorktree
+		}
+		if err := take(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -145,13 +153,7 @@ func (s *session) checkBacklogRun(ctx context.Context, source *backlog.Source) e
 		return err
 	}
 	if s.run.Workspace.Branch() == "" {
-		return refusef("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
-	}
-	if err := s.run.Workspace.RequireClean(); err != nil {
-		return refuse(err)
-	}
-	if err := s.run.Prepare(ctx); err != nil {
-		return refuse(err)
+		return refuse(errDetached)
 	}
 	if err := s.chooseGate(); err != nil {
 		return err

@@ -1,23 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/spf13/pflag"
 
-	"hench/internal/agent"
-	"hench/internal/agent/claude"
-	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/gate"
+	"hench/internal/goal"
 	"hench/internal/journal"
 	"hench/internal/settings"
-	"hench/internal/ui"
 	"hench/internal/workspace"
 )
 
@@ -31,7 +29,13 @@ type session struct {
 	start    journal.Start
 	asJSON   bool
 
-	early []journal.Event // from before the journal was open
+	early     []journal.Event // from before the journal was open, and shown then
+	opening   []journal.Event // to follow the run's start
+	prepared  bool
+	firstStep int // the steps that a goal had taken before this run
+
+	worktree     *worktree
+	keepWorktree func() bool // says that a worktree with no commit has work waiting; may be nil
 }
 
 // newSession resolves the settings. The session holds nothing yet.
@@ -46,18 +50,23 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 		s.SkipGate = false
 	}
 	p.repo.Timeout = s.GitTimeout
+	workers, err := a.workers(s)
+	if err != nil {
+		return nil, refuse(err)
+	}
 	id := uuid.NewString()
 	return &session{
 		app: a, project: p, settings: s,
-		start: journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: "hench"},
+		start: journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(a.names)},
 		state: core.State{Policy: core.Policy{
-			MaxAttempts: s.MaxAttempts, Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget, KeepFailed: !s.Rollback,
+			MaxAttempts: s.MaxAttempts, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
+			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
+			Standby: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
 		}},
 		run: engine.Run{
-			ID: id, Dir: p.layout.Root, Model: s.Model, Clock: a.clock,
-			Agent:  claude.New(agent.Options{Path: s.ClaudePath, Now: a.clock.Now}),
+			ID: id, Dir: p.layout.Root, Agents: workers, Clock: a.clock,
 			Origin: engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
-			Limits: engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout},
+			Limits: engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
 	}, nil
 }
@@ -84,21 +93,14 @@ func (s *session) acquire(ctx context.Context) (err error) {
 	if s.run.Lease, err = engine.Acquire(s.project.repo); err != nil {
 		return refuse(err)
 	}
-	s.run.Records = s.project.records()
-	recovery, err := s.run.Lease.Recover(ctx, s.run.Records, func(origin engine.Origin) (engine.Source, error) {
-		return s.reopenSource(ctx, origin)
-	})
-	if recovery == nil {
-		return refuse(err)
+	if s.run.Records = s.project.records(); s.names != goal.Hench {
+		s.run.Records.LinkDir = ""
 	}
-	s.note(journal.Notice, "The last run here did not finish; hench has put things right.")
-	for _, shelf := range recovery.Shelves {
-		s.note(journal.Notice, fmt.Sprintf("Its partial work is shelved as %s: %s", shelf.ID, ui.Clip(shelf.Title, 72)))
-	}
-	return refuse(err)
+	return refuse(s.project.recover(ctx, s.run.Lease, func(text string) { s.note(journal.Notice, text) }))
 }
 
-func (s *session) close() {
+// release gives up the checkout.
+func (s *session) release() {
 	if s.run.Lease != nil {
 		if err := s.run.Lease.Close(); err != nil {
 			s.warn(err.Error())
@@ -107,32 +109,48 @@ func (s *session) close() {
 	}
 }
 
-// reopenSource opens the source of a run that crashed.
-func (s *session) reopenSource(ctx context.Context, origin engine.Origin) (engine.Source, error) {
-	p, err := openRepoProject(ctx, []string{origin.Dir})
-	if err != nil {
-		return nil, err
-	}
-	b, err := p.openBacklog(writeBacklog)
-	if err != nil {
-		return nil, err
-	}
-	return backlog.NewSource(b, backlog.Options{Prefix: p.prefix})
+func (s *session) close() {
+	s.release()
+	s.leaveWorktree(context.Background())
 }
 
-// openWorkspace scans the checkout, in which the source keeps files at the given paths.
+// ownFolder is the program's folder in a project.
+func (a *app) ownFolder(p *project) string {
+	if a.names == goal.Hench {
+		return p.layout.Hench // which n-dx may have moved
+	}
+	return a.names.Folder()
+}
+
+// openWorkspace scans the checkout, in which the source keeps files at the given paths,
+// and refuses a run that could not work there.
 func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err error) {
 	p := s.project
 	if err := p.hideOwnFiles(p.layout.Hench + "/"); err != nil {
 		return refuse(err)
 	}
-	opts := workspace.Options{Source: sourcePaths, Own: []string{p.prefix + p.layout.Hench}}
+	opts := workspace.Options{Source: sourcePaths, Own: []string{p.prefix + p.layout.Hench, p.prefix + s.ownFolder(p) + "/runs"}}
 	for _, name := range p.layout.Files() {
 		opts.Settings = append(opts.Settings, p.prefix+name)
 	}
-	s.run.Workspace, err = workspace.Open(ctx, p.repo, opts)
-	return refuse(err)
+	if s.run.Workspace, err = workspace.Open(ctx, p.repo, opts); err != nil {
+		return refuse(err)
+	}
+	if err := s.run.Workspace.RequireClean(); err != nil {
+		return refuse(err)
+	}
+	return s.prepare(ctx)
 }
+
+func (s *session) prepare(ctx context.Context) error {
+	if s.prepared {
+		return nil
+	}
+	s.prepared = true
+	return refuse(s.run.Prepare(ctx, s.project.repo))
+}
+
+var errDetached = errors.New("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
 
 // chooseGate fixes the gate for the run.
 func (s *session) chooseGate() error {

@@ -47,8 +47,8 @@ func (a *app) shelfCommand() *cobra.Command {
 	return cmd
 }
 
-func openShelves(ctx context.Context, rest []string) (*git.Repo, []workspace.Shelf, error) {
-	p, err := openRepoProject(ctx, rest)
+func (a *app) openShelves(ctx context.Context, rest []string) (*git.Repo, []workspace.Shelf, error) {
+	p, err := a.openRepoProject(ctx, rest)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -57,8 +57,8 @@ func openShelves(ctx context.Context, rest []string) (*git.Repo, []workspace.She
 }
 
 // findShelf takes a shelf's own id, or else finds the newest shelf of a task or an attempt.
-func findShelf(ctx context.Context, args []string) (*git.Repo, workspace.Shelf, error) {
-	repo, shelves, err := openShelves(ctx, args[1:])
+func (a *app) findShelf(ctx context.Context, args []string) (*git.Repo, workspace.Shelf, error) {
+	repo, shelves, err := a.openShelves(ctx, args[1:])
 	if err != nil {
 		return nil, workspace.Shelf{}, err
 	}
@@ -83,7 +83,7 @@ func findShelf(ctx context.Context, args []string) (*git.Repo, workspace.Shelf, 
 }
 
 func (a *app) listShelves(ctx context.Context, args []string, asJSON bool) error {
-	_, shelves, err := openShelves(ctx, args)
+	_, shelves, err := a.openShelves(ctx, args)
 	switch {
 	case err != nil:
 		return err
@@ -101,7 +101,7 @@ func (a *app) listShelves(ctx context.Context, args []string, asJSON bool) error
 }
 
 func (a *app) showShelf(ctx context.Context, args []string, asJSON bool) error {
-	repo, shelf, err := findShelf(ctx, args)
+	repo, shelf, err := a.findShelf(ctx, args)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (a *app) showShelf(ctx context.Context, args []string, asJSON bool) error {
 }
 
 func (a *app) restoreShelf(ctx context.Context, args []string, asJSON bool) error {
-	repo, shelf, err := findShelf(ctx, args)
+	repo, shelf, err := a.findShelf(ctx, args)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if last < 1 {
 				return refusef("--last must be 1 or more")
 			}
-			p, err := openRepoProject(cmd.Context(), args)
+			p, err := a.openRepoProject(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (a *app) showCommand() *cobra.Command {
 		Example: "  hench show 3f2a      # any start of an id that `hench status` lists",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := openRepoProject(cmd.Context(), args[1:])
+			p, err := a.openRepoProject(cmd.Context(), args[1:])
 			if err != nil {
 				return err
 			}
@@ -88,7 +88,7 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-// markIfDead shows an attempt whose hench has crashed as cut short. The next run puts that on disk.
+// markIfDead shows an attempt whose hench has crashed as cut short. The next command in its checkout puts that on disk.
 func markIfDead(record *journal.Record) {
 	if record.Status == journal.Running && !proc.Alive(record.PID) {
 		record.Status, record.Outcome = journal.Cancelled, core.Interrupted

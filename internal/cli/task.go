@@ -31,7 +31,7 @@ Wherever an id is asked for, its start is enough.`,
 
 // openTasks opens and reads the backlog of the project that rest names, and warns of its problems.
 func (a *app) openTasks(ctx context.Context, rest []string, use backlogUse) (*backlog.Backlog, *backlog.View, error) {
-	p, err := openProject(ctx, rest)
+	p, err := a.openProject(ctx, rest)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,6 +18,7 @@ type (
 	Work struct {
 		Item           Item
 		Number         int
+		Agent          int // its place in State.Agents
 		Gate           Gate
 		Repair, Resume bool
 	}
@@ -70,14 +71,16 @@ type (
 	// Started begins a run.
 	Started struct{}
 	// Selected holds the next item, or nil when none is ready.
-	Selected struct{ Item *Item }
+	Selected struct {
+		Item   *Item
+		Repair bool // it comes with refused work from an earlier run
+	}
 	// Probed is the gate's verdict on the branch.
 	Probed struct{ Verdict Verdict }
 	// Woke ends a wait.
 	Woke struct{}
 	// Worked ends the agent's part of an attempt.
 	Worked struct {
-		At      time.Time
 		Outcome Outcome // empty when the work is ready for the gate
 		Changed bool    // the checkout differs from the branch
 		Stop    bool

@@ -69,8 +69,9 @@ func (s *State) advanceJob() Command {
 		return s.release(stuck)
 	}
 
-	if s.Pause.Why != "" {
-		if command := s.wait(); command != nil {
+	agent, pause := s.readyAgent()
+	if pause != nil {
+		if command := s.wait(pause); command != nil {
 			return command
 		}
 		return s.advanceJob()
@@ -78,8 +79,8 @@ func (s *State) advanceJob() Command {
 	if g := s.Gate; !job.Dirty && (g.Mode != GateOff && !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red) {
 		return s.start(Probing, Probe{Gate: g})
 	}
-	job.Attempt = Attempt{Open: true}
-	return s.start(Working, Work{Item: job.Item, Number: job.Failures + 1, Gate: s.Gate, Repair: job.Repair, Resume: job.Resume})
+	job.Attempt = Attempt{Open: true, Agent: agent}
+	return s.start(Working, Work{Item: job.Item, Number: job.Failures + 1, Agent: agent, Gate: s.Gate, Repair: job.Repair, Resume: job.Resume})
 }
 
 func (s *State) release(stuck bool) Command {
@@ -91,10 +92,7 @@ func (s *State) release(stuck bool) Command {
 		s.Stuck++
 		s.StuckStreak++
 		s.Gate.Suspect = true
-		// The next item owes nothing to this one's errors.
-		if s.Pause.Why == BackingOff {
-			s.Pause = Pause{}
-		}
+		s.Pause = Pause{} // the next item owes nothing to this one's errors
 		switch {
 		case job.Dirty:
 			s.end(WorkKept)
@@ -111,7 +109,7 @@ func (s *State) finish() Command {
 	switch {
 	case s.Push.Running:
 		return nil
-	case s.Push.Failed && !s.Push.Retried && !s.Forced:
+	case s.Push.Failed && !s.Push.Retried && !s.hurried():
 		s.Push.Running, s.Push.Retried = true, true
 		return Push{}
 	default:

@@ -1,12 +1,14 @@
 package core
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Pause is a stretch of time in which no agent is called.
 type Pause struct {
-	Why    PauseReason   `json:"why"`
-	Until  time.Time     `json:"until"` // zero when waiting cannot help
-	Length time.Duration `json:"length"`
+	Why   PauseReason `json:"why"`
+	Until time.Time   `json:"until"` // zero when waiting cannot help
 }
 
 // PauseReason says what a run waits for.
@@ -28,58 +30,85 @@ const (
 	firstOutageWait, longestOutageWait = 2 * time.Second, 5 * time.Minute
 )
 
-// pauseAfter works out what must pass between this call and the next.
+// pauseAfter works out what must pass before the agent that has just ended is called again.
 func (s *State) pauseAfter(w Worked) {
-	pause := func(why PauseReason, length time.Duration) {
-		if length > s.Pause.Length {
-			s.Pause = Pause{Why: why, Until: w.At.Add(length), Length: length}
-		}
-	}
+	s.Agents = slices.Clone(s.Agents)
+	index := s.Job.Attempt.Agent
+	agent := &s.Agents[index]
+	after := func(why PauseReason, length time.Duration) Pause { return Pause{Why: why, Until: s.Now.Add(length)} }
 
-	refusals, agentErrors := s.Refusals, s.Job.Errors
-	s.Refusals, s.Job.Errors = 0, 0
 	switch w.Outcome {
 	case Limited:
-		s.Refusals, s.Job.Errors = refusals+1, agentErrors
-		if length, ahead := untilReset(w.Reset, w.At); ahead {
-			pause(UsageLimit, min(length, longestWait))
-		} else {
-			pause(UsageLimit, doubled(firstLimitWait, refusals, longestLimitWait))
+		length, ahead := untilReset(w.Reset, s.Now)
+		if !ahead {
+			length = doubled(firstLimitWait, agent.Refusals, longestLimitWait)
 		}
+		*agent = AgentState{after(UsageLimit, min(length, longestWait)), agent.Refusals + 1}
 		return // the limit's own wait covers any overage
 	case Unavailable:
-		s.Refusals, s.Job.Errors = refusals+1, agentErrors
-		pause(Outage, doubled(firstOutageWait, refusals, longestOutageWait))
+		*agent = AgentState{after(Outage, doubled(firstOutageWait, agent.Refusals, longestOutageWait)), agent.Refusals + 1}
 	case AgentError:
-		s.Job.Errors = agentErrors + 1
-		pause(BackingOff, doubled(s.Policy.Backoff, agentErrors, s.Policy.MaxBackoff))
+		s.Pause = after(BackingOff, doubled(s.Policy.Backoff, s.Job.Errors, s.Policy.MaxBackoff))
+		s.Job.Errors++
+		s.served(index)
 	default:
+		s.Job.Errors = 0
+		s.served(index)
 	}
 
 	if w.Overage != nil {
-		switch length, ahead := untilReset(w.Overage.Reset, w.At); {
+		switch length, ahead := untilReset(w.Overage.Reset, s.Now); {
 		case w.Overage.Reset.IsZero() || length > longestWait:
-			s.Pause = Pause{Why: OverageWait} // each further call would cost money
+			agent.Block = Pause{Why: OverageWait} // each further call would cost money
 		case ahead:
-			pause(OverageWait, length)
+			agent.Block = after(OverageWait, length)
 		}
 	}
 }
 
-// wait starts the pending pause, or ends the run and returns nil if that is not worth waiting for.
-func (s *State) wait() Command {
-	pause := s.Pause
-	s.Pause = Pause{}
+func (s *State) served(agent int) {
+	s.Agents[agent] = AgentState{}
+	if s.Policy.Standby && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
+		s.Agents[0] = AgentState{}
+	}
+}
+
+// readyAgent returns the first agent that may be called now, or else the pause that ends soonest.
+func (s *State) readyAgent() (agent int, pause *Pause) {
+	if s.Pause.Until.After(s.Now) {
+		return 0, &s.Pause
+	}
+	s.Agents = slices.Clone(s.Agents)
+	for i := range s.Agents {
+		block := &s.Agents[i].Block
+		if s.Policy.Standby && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {
+			break // another model is no help against an outage, and is billed as overage too
+		}
+		if block.Why == "" || !block.Until.IsZero() && !block.Until.After(s.Now) {
+			return i, nil
+		}
+		if pause == nil || pause.Until.IsZero() || !block.Until.IsZero() && block.Until.Before(pause.Until) {
+			pause = block
+		}
+	}
+	return 0, pause
+}
+
+// wait starts a pause and strikes it off, or ends the run and returns nil if it is not worth waiting for.
+func (s *State) wait(pending *Pause) Command {
+	pause := *pending
+	*pending = Pause{}
 	if pause.Until.IsZero() {
 		s.end(OverageUnknown)
 		return nil
 	}
 	if pause.Why != BackingOff {
-		if s.Waited+pause.Length > s.Policy.WaitBudget {
+		length := pause.Until.Sub(s.Now)
+		if s.Waited+length > s.Policy.WaitBudget {
 			s.end(OutOfWait)
 			return nil
 		}
-		s.Waited += pause.Length
+		s.Waited += length
 	}
 	return s.start(Waiting, Wait{Pause: pause})
 }

@@ -24,6 +24,7 @@ type world struct {
 	policy Policy
 	items  []Item
 
+	now       time.Time
 	held      *Item
 	open      bool // an attempt has begun and is not recorded
 	dirty     bool // the checkout holds work
@@ -42,12 +43,14 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateOff, GateAuto, GateBinding}).Draw(t, "mode")}}
+		s.Agents = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents"))
 		w.gateBinds = s.Gate.Mode == GateBinding
 
 		var pending []Command
 		var event Event = Started{}
 		for range 100_000 {
 			var commands []Command
+			s.Now = w.now
 			s, commands = stepThroughJSON(t, s, event)
 			for _, command := range commands {
 				switch command.(type) {
@@ -90,7 +93,7 @@ func stepThroughJSON(t *rapid.T, s State, event Event) (State, []Command) {
 }
 
 func newWorld(t *rapid.T) *world {
-	w := &world{T: t, landed: map[ItemID]bool{}, failures: map[ItemID]int{}}
+	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), landed: map[ItemID]bool{}, failures: map[ItemID]int{}}
 	w.policy = Policy{
 		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 3).Draw(t, "stuck"),
 		MaxCalls: rapid.Ptr(rapid.IntRange(0, 20), true).Draw(t, "calls"), MaxItems: rapid.Ptr(rapid.IntRange(1, 8), true).Draw(t, "items"),
@@ -135,7 +138,7 @@ func (w *world) check(command Command) {
 		w.must(w.passed || !w.gateBinds, "nothing lands past a binding gate")
 	case Wait:
 		if c.Pause.Why != BackingOff {
-			w.waited += c.Pause.Length
+			w.waited += c.Pause.Until.Sub(w.now)
 		}
 		w.must(w.waited <= w.policy.WaitBudget, "waits stay within their budget")
 	case Record:
@@ -184,6 +187,7 @@ func (w *world) answer(command Command) Event {
 	case Work:
 		return w.work()
 	case Wait:
+		w.now = c.Pause.Until
 		return Woke{}
 	case Push:
 		return Pushed{OK: w.chance(70)}
@@ -210,14 +214,13 @@ func (w *world) work() Event {
 		w.dirty = true
 		return Broke{}
 	}
-	now := time.Unix(2e9, 0).UTC()
-	e := Worked{At: now, Changed: w.chance(80)}
+	e := Worked{Changed: w.chance(80)}
 	switch {
 	case w.chance(2):
 		e.Outcome, w.rejected = Rejected, true
 	case w.chance(35):
 		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable}).Draw(w.T, "outcome")
-		e.Reset = now.Add(time.Duration(rapid.IntRange(-60, 120).Draw(w.T, "reset")) * time.Minute)
+		e.Reset = w.now.Add(time.Duration(rapid.IntRange(-60, 120).Draw(w.T, "reset")) * time.Minute)
 	case !e.Changed:
 		e.Outcome = NoChange
 	}

@@ -16,6 +16,9 @@ type Policy struct {
 	// WaitBudget bounds the sum of all waits for the provider.
 	WaitBudget time.Duration
 
+	// Standby says that the last of the agents takes over for one attempt, not until a reset.
+	Standby bool
+
 	KeepFailed bool // leave failed work in the checkout and end there, rather than shelve it
 	Push       bool
 }
@@ -44,11 +47,13 @@ const (
 // State is all that Step remembers between events. It is plain data, and Step never changes the one it is given.
 type State struct {
 	Policy Policy
+	Now    time.Time    // the driver sets it before each event
+	Agents []AgentState // in order of preference; at least one
 	Gate   Gate
 
 	Doing Activity // the command under way, apart from a push
 	Job   Job      // zero when no item is held
-	Pause Pause    // what must pass before the next agent call
+	Pause Pause    // a back-off that must pass before the next agent call
 	Push  PushState
 
 	Taken       []ItemID // never selected again
@@ -56,11 +61,16 @@ type State struct {
 	Tokens      int64    // of the calls that have ended
 	Stuck       int
 	StuckStreak int
-	Refusals    int // calls in a row that the provider did not serve
 	Waited      time.Duration
 
 	Ending Ending // set once the run is winding down
 	Forced bool   // the attempt under way is cut short too
+}
+
+// AgentState is whether an agent's provider will serve it.
+type AgentState struct {
+	Block    Pause // zero when it will
+	Refusals int   // calls in a row that it did not
 }
 
 // Activity is a kind of command.
@@ -100,6 +110,7 @@ type Job struct {
 // Attempt is the try under way. It is open from the agent's start until it has been recorded.
 type Attempt struct {
 	Open     bool
+	Agent    int     // its place in State.Agents
 	Stop     bool    // the agent says that the stop condition is met
 	GateRuns int     // those that failed
 	Proof    Proof   // set once the work may land

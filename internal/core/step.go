@@ -3,13 +3,13 @@ package core
 import "slices"
 
 // Step takes in an event and decides what the run does next.
-// It has no clock and does no I/O: events carry the time, and commands do the work.
+// It has no clock and does no I/O: the state carries the time, and commands do the work.
 func Step(s State, event Event) (State, []Command) {
 	if s.Doing == Ended {
 		return s, nil
 	}
 	commands := s.absorb(event)
-	if s.Push.Due && !s.Push.Running && !s.Forced {
+	if s.Push.Due && !s.Push.Running && !s.hurried() {
 		s.Push.Due, s.Push.Running = false, true
 		commands = append(commands, Push{})
 	}
@@ -28,15 +28,14 @@ func (s *State) absorb(event Event) []Command {
 		return s.halt(e)
 	case Spending:
 		if s.Doing == Working && reached(s.Tokens+e.Tokens, s.Policy.MaxTokens) {
-			s.end(TokenCap)
-			return []Command{Cancel{}}
+			return s.halt(Halt{Ending: TokenCap, Force: true})
 		}
 		return nil
 	case Pushed:
 		s.Push.Running, s.Push.Failed = false, !e.OK
 		return nil
 	case Selected:
-		s.selected(e.Item)
+		s.selected(e)
 	case Probed:
 		s.probed(e.Verdict)
 	case Worked:
@@ -60,19 +59,19 @@ func (s *State) halt(h Halt) []Command {
 	if s.Doing == Waiting || s.Doing == Probing || inAttempt && s.Forced {
 		commands = append(commands, Cancel{})
 	}
-	if s.Push.Running && s.Forced {
+	if s.Push.Running && s.hurried() {
 		commands = append(commands, Cancel{Push: true})
 	}
 	return commands
 }
 
-func (s *State) selected(item *Item) {
-	if item == nil {
+func (s *State) selected(e Selected) {
+	if e.Item == nil {
 		s.end(NothingReady)
 		return
 	}
-	s.Job = Job{Item: *item, Failures: item.Failures}
-	s.Taken = append(slices.Clip(s.Taken), item.ID)
+	s.Job = Job{Item: *e.Item, Failures: e.Item.Failures, Repair: e.Repair}
+	s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
 }
 
 func (s *State) probed(v Verdict) {
@@ -103,7 +102,7 @@ func (s *State) worked(w Worked) {
 		s.decide(Finished)
 	case w.Outcome != "":
 		s.decide(w.Outcome)
-	case s.Gate.Mode == GateOff:
+	case s.Gate.Mode == GateOff && !s.Forced:
 		job.Attempt.Proof = Untested
 	}
 }
@@ -178,6 +177,9 @@ func (s *State) broke() {
 		s.done()
 	}
 }
+
+// hurried reports whether someone is waiting for the run to end, so that not even a push may hold it up.
+func (s *State) hurried() bool { return s.Forced && (s.Ending == Interrupt || s.Ending == Terminate) }
 
 func (s *State) end(ending Ending) {
 	if ending.weight() > s.Ending.weight() {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	. "hench/internal/core" //nolint:staticcheck,revive // the stories read better without the prefix
+	. "hench/internal/core" //nolint:revive // the stories read better without the prefix
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -15,6 +15,8 @@ func newState(mode GateMode) State {
 	return State{
 		Policy: Policy{MaxAttempts: 3, MaxStuck: 3, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour},
 		Gate:   Gate{Mode: mode},
+		Now:    noon,
+		Agents: make([]AgentState, 1),
 	}
 }
 
@@ -60,7 +62,7 @@ func tell(command Command) string {
 	case Probe:
 		return "probe"
 	case Work:
-		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.Repair, " repair") + word(c.Resume, " resume")
+		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
 	case Test:
 		return "gate"
 	case Land:
@@ -70,7 +72,7 @@ func tell(command Command) string {
 	case Release:
 		return word(c.Stuck, "stuck")
 	case Wait:
-		return "wait " + c.Pause.Length.String()
+		return "wait " + c.Pause.Until.Sub(noon).String()
 	case Push:
 		return "push"
 	case Cancel:
@@ -93,11 +95,11 @@ func TestStep(t *testing.T) {
 	var (
 		green, red = Probed{Verdict{Command: "t", Passed: true}}, Probed{Verdict{Command: "t"}}
 		pass, fail = Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
-		ready      = Worked{At: noon, Changed: true, Tokens: 10}
-		nothing    = Worked{At: noon, Outcome: NoChange}
-		crash      = Worked{At: noon, Outcome: AgentError}
-		limit      = func(in time.Duration) Worked { return Worked{At: noon, Outcome: Limited, Reset: noon.Add(in)} }
-		overage    = func(reset time.Time) Worked { return Worked{At: noon, Changed: true, Overage: &Limit{Reset: reset}} }
+		ready      = Worked{Changed: true, Tokens: 10}
+		nothing    = Worked{Outcome: NoChange}
+		crash      = Worked{Outcome: AgentError}
+		limit      = func(in time.Duration) Worked { return Worked{Outcome: Limited, Reset: noon.Add(in)} }
+		overage    = func(reset time.Time) Worked { return Worked{Changed: true, Overage: &Limit{Reset: reset}} }
 	)
 	for _, tc := range []struct {
 		rule   string
@@ -135,7 +137,7 @@ func TestStep(t *testing.T) {
 		{"back-off doubles, and does not pass to the next item", GateOff, nil, 2, []Event{crash, Woke{}, crash, Woke{}, crash, ready},
 			"a1, wait 1m0s, a2, wait 2m0s, a3, stuck, b1, land untested, nothing-ready"},
 		{"a limit costs no attempt and keeps the work", GateOff, nil, 1,
-			[]Event{Worked{At: noon, Outcome: Limited, Changed: true, Reset: noon.Add(time.Hour)}, Woke{}, ready},
+			[]Event{Worked{Outcome: Limited, Changed: true, Reset: noon.Add(time.Hour)}, Woke{}, ready},
 			"a1, shelve a copy, wait 1h1m0s, a1 resume, land untested, nothing-ready"},
 		{"a reset in the past gives growing waits", GateOff, nil, 1, []Event{limit(-time.Hour), Woke{}, limit(-time.Hour), Woke{}, ready},
 			"a1, wait 1m0s, a1 resume, wait 2m0s, a1 resume, land untested, nothing-ready"},
@@ -144,6 +146,9 @@ func TestStep(t *testing.T) {
 		{"overage lands the work and then waits", GateOff, nil, 2, []Event{overage(noon.Add(time.Hour)), Woke{}, overage(time.Time{})},
 			"a1, land untested, wait 1h1m0s, b1, land untested, nothing-ready"},
 		{"overage with no reset ends the run", GateOff, nil, 2, []Event{overage(time.Time{})}, "a1, land untested, overage"},
+		{"a standby takes over for one attempt", GateOff, func(p *Policy) { p.Standby = true }, 2,
+			[]Event{limit(time.Hour), ready, limit(2 * time.Hour), limit(time.Hour), Woke{}, ready},
+			"a1, a1 resume by the second, land untested, b1, b1 resume by the second, wait 1h1m0s, b1 resume by the second, land untested, nothing-ready"},
 		{"a permanent error ends the run", GateOff, nil, 2, []Event{Worked{Outcome: Rejected, Changed: true}}, "a1, shelve, permanent-error"},
 		{"the token cap cuts an attempt short", GateOff, func(p *Policy) { p.MaxTokens = new(int64(15)) }, 3,
 			[]Event{ready, Spending{4}, Spending{5}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
@@ -162,6 +167,9 @@ func TestStep(t *testing.T) {
 			s := newState(tc.mode)
 			if tc.policy != nil {
 				tc.policy(&s.Policy)
+			}
+			if s.Policy.Standby {
+				s.Agents = make([]AgentState, 2)
 			}
 			if got := play(t, s, tc.items, tc.events...); got != tc.want {
 				t.Errorf("\n got: %s\nwant: %s", got, tc.want)

@@ -81,3 +81,8 @@ type LeftOut struct {
 	Path string `json:"path"`
 	Why  string `json:"why"`
 }
+
+// CommitTypes lists the values of Result.Type.
+func CommitTypes() []string {
+	return []string{"build", "ci", "docs", "feat", "fix", "perf", "refactor", "test", "chore"}
+}

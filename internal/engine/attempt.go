@@ -14,10 +14,25 @@ import (
 )
 
 // openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
-func (r *Run) openAttempt(c core.Work) (Assignment, *journal.LineFile, error) {
+func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
+	r.job.record, r.job.unswept = nil, false
+	if worker := r.Agents[c.Agent]; r.job.worker.Agent == nil || worker.Agent.Name() == r.job.worker.Agent.Name() {
+		r.job.worker = worker
+	} else {
+		r.job.worker, r.job.session = worker, ""
+	}
 	a := &Attempt{
 		ID: uuid.NewString(), RunID: r.ID, Item: c.Item, Number: c.Number, Started: r.Clock.Now(),
-		Agent: r.Agent.Name(), Model: r.Model, Subjects: r.subjects, Gate: GateCommand(c.Gate, r.Dir), Resumed: c.Resume,
+		Agent: r.job.worker.Agent.Name(), Model: r.job.worker.Model, Subjects: r.subjects, Resumed: c.Resume,
+		Gate: GateCommand(c.Gate, r.Dir), GateAdvises: c.Gate.Mode == core.GateAuto,
+	}
+	r.job.attempt = a
+	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
+	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+		return Assignment{}, nil, err
+	}
+	if err := r.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
+		return Assignment{}, nil, err
 	}
 	if c.Gate.Red {
 		a.StartFailure = r.branchFailure
@@ -25,17 +40,12 @@ func (r *Run) openAttempt(c core.Work) (Assignment, *journal.LineFile, error) {
 	if c.Repair {
 		a.Repair = r.job.refusal
 	}
-	r.job.record, r.job.unswept = nil, false
 	assignment, err := r.Source.Assign(a)
 	if err != nil {
 		return assignment, nil, err
 	}
 
-	r.job.attempt, r.job.env = a, assignment.Env
-	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
-	if err := r.Lease.leaveTrace(r.trace()); err != nil {
-		return assignment, nil, err
-	}
+	r.job.env = assignment.Env
 	record := &journal.Record{
 		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
 		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model,
@@ -46,8 +56,23 @@ func (r *Run) openAttempt(c core.Work) (Assignment, *journal.LineFile, error) {
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
 	}
 	r.job.record = record
-	r.Journal.Add(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Attempt: a.ID, Number: a.Number, Repair: c.Repair})
+	r.Journal.Add(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Attempt: a.ID, Number: a.Number, Repair: a.Repair != nil})
 	return assignment, transcript, nil
+}
+
+// takeUpShelf brings the refused work that came with the item into the checkout.
+func (r *Run) takeUpShelf(ctx context.Context) error {
+	shelf := r.job.takeUp
+	if shelf == "" {
+		return nil
+	}
+	r.job.takeUp = ""
+	work, err := r.Workspace.TakeUp(ctx, shelf)
+	if r.job.work = work; !work.Changed {
+		r.job.refusal = nil
+		r.Journal.Warn("the work that waits for a repair no longer applies to the branch; it stays on the shelf as " + shelf.Short())
+	}
+	return err
 }
 
 // closeAttempt hands the outcome to the source, the record and the journal.
@@ -96,6 +121,7 @@ func (r *Run) shelve(ctx context.Context, keep bool, why core.Outcome) error {
 		return err
 	}
 	a, record := r.job.attempt, r.job.record
+	r.job.shelf = shelves[0].Commit
 	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
 	if record.Status != journal.Running {
 		err = errors.Join(err, r.Records.Save(record))

@@ -32,6 +32,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, halts <-chan core.Hal
 	var event core.Event = core.Started{}
 	for {
 		var commands []core.Command
+		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
 		state, commands = core.Step(state, event)
 		for _, command := range commands {
 			switch c := command.(type) {
@@ -124,14 +125,14 @@ func (r *Run) selectItem(c core.Select) (core.Event, error) {
 	if err != nil || selection == nil {
 		return core.Selected{}, err
 	}
-	r.job = job{}
+	r.job = job{takeUp: git.Hash(selection.Shelf), refusal: selection.Refusal}
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
-	return core.Selected{Item: &selection.Item}, nil
+	return core.Selected{Item: &selection.Item, Repair: selection.Shelf != ""}, nil
 }
 
 func (r *Run) release(c core.Release) error {
 	r.Journal.Add(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
-	return r.Source.Release(c.Item.ID)
+	return r.Source.Release(c.Item.ID, Parting{Shelf: string(r.job.shelf), Stuck: c.Stuck})
 }
 
 func (r *Run) wait(ctx context.Context, pause core.Pause) error {

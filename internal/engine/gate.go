@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func (r *Run) runGate(ctx context.Context, run *journal.GateRun) (core.Verdict, 
 	}
 	run.Passed, run.DurationMs, run.Digest = result.Passed, result.Duration.Milliseconds(), ""
 	if !result.Passed {
-		run.Digest = r.redactor.Replace(result.Digest)
+		run.Digest = cmp.Or(r.redactor.Replace(result.Digest), fmt.Sprintf("The gate exited with code %d and printed nothing.", result.ExitCode))
 	}
 	r.Journal.Add(journal.Event{Kind: journal.GateEnd, Gate: new(*run)})
 	return core.Verdict{

@@ -39,7 +39,7 @@ func (r *Run) land(ctx context.Context, proof core.Proof) error {
 	if pushed := r.job.work.Pushed; pushed != "" {
 		r.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", so they stay as they are and the completion has a commit of its own")
 	}
-	r.job.work = workspace.Work{}
+	r.job.work, r.job.shelf = workspace.Work{}, ""
 	r.Journal.Add(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
 
 	// As in git, nothing from here on can undo the landing.

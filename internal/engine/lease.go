@@ -21,11 +21,7 @@ type Lease struct {
 
 // Acquire takes a checkout, or fails at once if another hench has it.
 func Acquire(repo *git.Repo) (*Lease, error) {
-	dir := filepath.Join(repo.GitDir, "hench")
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: filepath.Join(dir, "lock")})
+	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: lockPath(repo)})
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or start this one with --worktree.", locked.PID, repo.Root)
 	}
@@ -52,3 +48,19 @@ func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (e
 	}
 	return l.repo.Push(ctx, l.pusher, branch, commit)
 }
+
+// Crashed reports, at the cost of a look at one file in the usual case, whether a dead run has left something to recover.
+func Crashed(repo *git.Repo) bool {
+	if _, err := os.Stat((&Lease{repo: repo}).tracePath()); err != nil {
+		return false
+	}
+	return !Busy(repo)
+}
+
+// Busy reports whether a live hench has the checkout.
+func Busy(repo *git.Repo) bool {
+	pid, held := proc.Holder(lockPath(repo))
+	return held && proc.Alive(pid)
+}
+
+func lockPath(repo *git.Repo) string { return filepath.Join(repo.GitDir, "hench", "lock") }

@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"hench/internal/core"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/workspace"
 )
 
 // Recovery is what was put right after a crash.
 type Recovery struct {
-	Title   string // of the item that was under way, if any
 	Landed  bool
+	subject string // of what landed
 	Shelves []workspace.Shelf
 }
 
@@ -46,13 +47,16 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 		}
 	}
 	if recovery.Landed {
-		t.Mark.Tip = t.Landing
+		commits, err := l.repo.Log(ctx, git.Range{From: t.Landing, Max: 1})
+		if err != nil {
+			return nil, err
+		}
+		t.Mark.Tip, recovery.subject = t.Landing, commits[0].Subject()
 	}
 
 	label := workspace.Label{Title: "Files that a run left behind", Reason: "crash"}
 	record, err := records.Load(t.Attempt)
 	if err == nil {
-		recovery.Title = record.TaskTitle
 		label.Title, label.Item, label.Attempt = record.TaskTitle, record.TaskID, record.ID
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -78,7 +82,11 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 			return nil, err
 		}
 	}
-	return recovery, source.Release(record.TaskID)
+	var parting Parting
+	if len(recovery.Shelves) > 0 {
+		parting.Shelf = string(recovery.Shelves[0].Commit)
+	}
+	return recovery, source.Release(record.TaskID, parting)
 }
 
 // closeCrashed gives the attempt that the crash cut short its outcome, and the usage that its journal shows.
@@ -89,7 +97,7 @@ func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source S
 	}
 	if recovery.Landed {
 		a.Outcome, a.Commit = core.Landed, string(t.Landing)
-		record.Commits = []journal.Commit{{SHA: a.Commit}}
+		record.Commits, a.Result.Summary = []journal.Commit{{SHA: a.Commit, Subject: recovery.subject}}, recovery.subject
 	} else {
 		record.Error = "hench ended in the middle of this attempt"
 		if err := source.Reopen(a); err != nil {

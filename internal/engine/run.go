@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,7 @@ type Run struct {
 	Source    Source
 	Origin    Origin
 
-	Agent  agent.Agent
-	Model  string // may be empty
+	Agents []Worker // as in the core's state
 	Access agent.Access
 
 	Limits  Limits
@@ -42,6 +42,12 @@ type Run struct {
 	reported      map[string]bool // paths that the journal has named as left out
 }
 
+// Worker is an agent with the model to ask it for, which may be empty.
+type Worker struct {
+	Agent agent.Agent
+	Model string
+}
+
 // Limits are a run's deadlines.
 type Limits struct {
 	Attempt, Idle, Gate time.Duration
@@ -52,7 +58,10 @@ type Limits struct {
 type job struct {
 	work    workspace.Work // in the checkout
 	refusal *Refusal       // of that work
-	session string         // the agent's, for going on after a wait
+	takeUp  git.Hash       // a shelf of refused work to start from
+	shelf   git.Hash       // where the work last went
+	worker  Worker
+	session string // the agent's, for going on after a wait
 
 	// The open attempt, or the last one:
 	attempt *Attempt
@@ -64,13 +73,17 @@ type job struct {
 }
 
 // Prepare finds out, at no cost, whether the run will be able to call its agent and to commit.
-func (r *Run) Prepare(ctx context.Context) error {
-	repo := r.Workspace.Repo
+func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
+	if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
+		return cmp.Or(err, workspace.ErrNoCommit)
+	}
 	if !repo.HasIdentity(ctx) {
 		return errors.New("git has no identity to commit with\nSet one: git config --global user.name \"Your Name\" && git config --global user.email you@example.com")
 	}
-	if err := r.Agent.Check(ctx); err != nil {
-		return err
+	for _, worker := range r.Agents {
+		if err := worker.Agent.Check(ctx); err != nil {
+			return err
+		}
 	}
 	var err error
 	if r.config, err = repo.Config(ctx); err != nil {
@@ -81,7 +94,7 @@ func (r *Run) Prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	commits, err := repo.Log(ctx, git.Range{From: r.Workspace.Tip(), Max: 30})
+	commits, err := repo.Log(ctx, git.Range{From: "HEAD", Max: 30})
 	for _, commit := range commits {
 		r.subjects = append(r.subjects, commit.Subject())
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hench/internal/agent"
+	"hench/internal/brief"
 	"hench/internal/core"
 )
 
@@ -37,7 +38,13 @@ type Source interface {
 	// Record takes the outcome of an attempt.
 	Record(a *Attempt) error
 	// Release gives the item back, done or not.
-	Release(id core.ItemID) error
+	Release(id core.ItemID, how Parting) error
+}
+
+// Parting is how a run left an item.
+type Parting struct {
+	Shelf string // the commit that holds the work that it left, if any
+	Stuck bool
 }
 
 // Selection is the item to work on next.
@@ -46,6 +53,9 @@ type Selection struct {
 	// Remaining counts the open items that the run may yet take, this one included.
 	// It is 0 for a source with no end.
 	Remaining int
+	// Shelf is the commit of refused work from an earlier run, which the first attempt repairs if it still applies.
+	Shelf   string
+	Refusal *Refusal
 }
 
 // Attempt is one try at one item. The engine fills it in as the attempt goes on.
@@ -53,12 +63,14 @@ type Attempt struct {
 	ID      string // names its record
 	RunID   string
 	Item    core.Item
-	Number  int // 1 for the item's first; an attempt that was not counted does not use up its number
+	Number  int // 1 for the item's first, unless Assign changes it; one that is not counted does not use up its number
 	Started time.Time
 	Agent   string
 
 	// Gate is the command that will judge the work, or empty for none.
 	Gate string
+	// GateAdvises says that the gate has yet to pass, and that until then work lands without it.
+	GateAdvises bool
 	// StartFailure is the gate's digest for the commit that the attempt starts from, if it fails there.
 	StartFailure string
 	// Repair is set when the checkout holds an earlier attempt's work that a check refused.
@@ -77,6 +89,15 @@ type Attempt struct {
 	Detail  string // why it failed: the digest, or the error's text
 	Commit  string // what landed
 	Shelf   string // where its work went, if it was shelved at once
+}
+
+// Checks is what the attempt's prompt must say of the gate and the checkout.
+func (a *Attempt) Checks() brief.Checks {
+	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed}
+	if a.Repair != nil {
+		checks.RefusedBy, checks.Digest = a.Repair.By, a.Repair.Digest
+	}
+	return checks
 }
 
 // Refusal is a check's verdict against some work.

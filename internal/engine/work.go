@@ -19,7 +19,7 @@ const maxToolCalls = 500
 
 // work opens an attempt, calls the agent, takes the snapshot and runs the hooks.
 func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
-	assignment, transcript, err := r.openAttempt(c)
+	assignment, transcript, err := r.openAttempt(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -56,13 +56,13 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 	if worked.Outcome == "" && !r.job.work.Changed {
 		worked.Outcome = core.NoChange
 	}
-	worked.At, worked.Changed = r.Clock.Now(), r.job.work.Changed
+	worked.Changed = r.job.work.Changed
 	return worked, nil
 }
 
 func (r *Run) callAgent(ctx context.Context, assignment Assignment, transcript io.Writer, resume bool) (agent.Reply, error) {
 	request := agent.Request{
-		Prompt: assignment.Prompt, Dir: r.Dir, Schema: assignment.Schema, Model: r.Model, Access: r.Access,
+		Prompt: assignment.Prompt, Dir: r.Dir, Schema: assignment.Schema, Model: r.job.worker.Model, Access: r.Access,
 		Runner: r.Lease.keeper, Env: r.env(), Timeout: r.Limits.Attempt, IdleTimeout: r.Limits.Idle,
 		Transcript: transcript, OnEvent: r.onAgentEvent,
 	}
@@ -73,7 +73,7 @@ func (r *Run) callAgent(ctx context.Context, assignment Assignment, transcript i
 		request.Session = r.job.session
 	}
 	r.Journal.Add(journal.Event{Kind: journal.AgentStart})
-	reply, err := agent.Run(ctx, r.Agent, request)
+	reply, err := agent.Run(ctx, r.job.worker.Agent, request)
 
 	a, record := r.job.attempt, r.job.record
 	if r.job.session = request.Session; reply.Session != "" {
@@ -101,7 +101,9 @@ func (r *Run) callAgent(ctx context.Context, assignment Assignment, transcript i
 func (r *Run) onAgentEvent(e agent.Event) {
 	if e.Kind == agent.Spent {
 		r.Journal.Add(journal.Event{Kind: journal.Spending, Attempt: r.job.attempt.ID, Usage: &e.Usage})
-		r.events <- core.Spending{Tokens: e.Usage.Tokens.Total()}
+		if !e.Final {
+			r.events <- core.Spending{Tokens: e.Usage.Tokens.Total()}
+		}
 		return
 	}
 	text := clip(e.Text, 400)
@@ -122,9 +124,9 @@ func (r *Run) classify(ctx context.Context, err error) (core.Outcome, string) {
 	case ctx.Err() != nil:
 		return core.Interrupted, "the run was stopped"
 	case errors.Is(err, proc.ErrIdle):
-		return core.TimedOut, fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", r.Agent.Name(), r.Limits.Idle)
+		return core.TimedOut, fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", r.job.attempt.Agent, r.Limits.Idle)
 	case errors.Is(err, proc.ErrTimeout):
-		return core.TimedOut, fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", r.Agent.Name(), r.Limits.Attempt)
+		return core.TimedOut, fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", r.job.attempt.Agent, r.Limits.Attempt)
 	default:
 		return core.AgentError, err.Error()
 	}

@@ -1,11 +1,12 @@
 package gate
 
 import (
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"hench/internal/proc"
 )
 
 func pythonTests(project folder) string {
@@ -86,7 +87,7 @@ func pythonEnvironment(project folder) (python, pytest string) {
 	manager, venvs := pythonManager(project), virtualEnvironments(project)
 	// A manager comes first, since it also works in a fresh worktree, which has no venv.
 	if manager != "" {
-		if _, err := exec.LookPath(manager); err == nil || len(venvs) == 0 {
+		if proc.Installed(manager) || len(venvs) == 0 {
 			return manager + " run python", manager + " run pytest"
 		}
 	}

@@ -52,3 +52,50 @@ func (r *Repo) Apply(ctx context.Context, commit Hash) (conflicts []string, err 
 	}
 	return split(out, "\x00"), nil
 }
+
+// Replay returns the tree that a commit's change gives on top of onto, if it applies with no conflict.
+// It overwrites the index, so it suits a view from WithIndex.
+func (r *Repo) Replay(ctx context.Context, commit, onto Hash) (tree Hash, applies bool) {
+	patch, err := r.exec(ctx, call{args: []string{"diff-tree", "--no-commit-id", "--patch", "--binary", "--full-index", string(commit)}})
+	if err != nil || r.Overlay(ctx, onto) != nil {
+		return "", false
+	}
+	if _, err := r.exec(ctx, call{args: []string{"apply", "--cached", "--3way", "--whitespace=nowarn"}, stdin: patch}); err != nil {
+		return "", false
+	}
+	tree, err = r.WriteTree(ctx)
+	return tree, err == nil
+}
+
+// Stats is the size of the difference between two commits.
+type Stats struct {
+	Commits                 int // along first parents
+	Inserted, Removed       int // lines
+	Added, Updated, Deleted int // files
+}
+
+// Stats measures what has come between two commits.
+func (r *Repo) Stats(ctx context.Context, from, to Hash) (Stats, error) {
+	var s Stats
+	count, err := r.text(ctx, "rev-list", "--count", "--first-parent", string(from)+".."+string(to))
+	if err != nil {
+		return s, err
+	}
+	s.Commits, _ = strconv.Atoi(count)
+	out, err := r.text(ctx, "diff-tree", "-r", "--find-renames", "--raw", "--numstat", string(from), string(to))
+	for _, line := range split(out, "\n") {
+		switch fields := strings.Fields(line); {
+		case line[0] != ':':
+			inserted, _ := strconv.Atoi(fields[0]) // a binary file has a dash
+			removed, _ := strconv.Atoi(fields[1])
+			s.Inserted, s.Removed = s.Inserted+inserted, s.Removed+removed
+		case fields[4] == "A":
+			s.Added++
+		case fields[4] == "D":
+			s.Deleted++
+		default:
+			s.Updated++
+		}
+	}
+	return s, err
+}

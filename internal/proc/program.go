@@ -90,3 +90,9 @@ func lookPath(name string, env []string) (string, error) {
 	}
 	return "", exec.ErrNotFound
 }
+
+// Installed reports whether a program is on PATH.
+func Installed(name string) bool {
+	_, err := lookPath(name, os.Environ())
+	return err == nil
+}

@@ -1,8 +1,6 @@
 package settings
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -18,91 +15,114 @@ import (
 // Files lists the project's settings files, the one that wins last.
 func (l Layout) Files() []string { return []string{l.Config(), l.Shared, l.Local} }
 
+// LoadUser lays the user's own settings file, which is YAML, over s.
+func (s *Settings) LoadUser(path string, warn func(string)) error {
+	// As in gnhf, a key that is not known does no harm here.
+	f := file{name: path, table: s.Table(), warn: warn, lenient: true}
+	root, err := f.read(path, parseYAML)
+	if err != nil {
+		return err
+	}
+	if err := f.applyRoot(root); err != nil {
+		return err
+	}
+	s.resolvePaths(path)
+	return nil
+}
+
 // Load lays the project's settings files over s.
 func (s *Settings) Load(layout Layout, warn func(string)) error {
 	for _, name := range layout.Files() {
-		root, err := readJSON(layout.Abs(name), name)
+		f := file{name: name, table: s.Table(), warn: warn}
+		root, err := f.read(layout.Abs(name), parseJSON)
 		if err != nil {
 			return err
 		}
 		if name != layout.Config() {
-			root = root.Get("hench")
+			root = root.child("hench")
 		}
-		f := file{name: name, table: s.Table(), warn: warn}
-		if err := f.apply("hench", root); err != nil {
+		if err := f.applyRoot(root); err != nil {
 			return err
 		}
 	}
+	s.resolvePaths(layout.Abs(layout.Shared))
 	return nil
 }
 
 // ReadText reads a file that a person may have saved with a byte-order mark.
 func ReadText(path string) (string, error) {
 	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	return string(data), err
+	return DecodeText(data), err
 }
 
-// readJSON reads a file that holds an object. One that is missing or empty holds nothing.
-func readJSON(path, name string) (gjson.Result, error) {
-	text, err := ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
-		return gjson.Result{}, nil
-	}
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	data := []byte(text)
-	err = json.Unmarshal(data, new(map[string]json.RawMessage))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return gjson.Result{}, fmt.Errorf("%s:%d: %w\nCorrect the file; JSON allows no comments and no trailing commas.", name, line, err)
-	}
-	if err != nil {
-		return gjson.Result{}, fmt.Errorf("%s:1: settings must be one JSON object, in braces", name)
-	}
-	return gjson.Parse(text), nil
+// DecodeText turns bytes that may start with a byte-order mark into text.
+func DecodeText(data []byte) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // it replaces what it cannot decode
+	return text
 }
 
 // file applies one settings file.
 type file struct {
-	name  string
-	table []Setting
-	warn  func(string)
+	name    string
+	table   []Setting
+	warn    func(string)
+	lenient bool
 }
 
-func (f file) apply(key string, value gjson.Result) error {
-	if value.Type == gjson.Null {
-		return nil
+// read parses the file. One that is missing or empty holds nothing.
+func (f file) read(path string, parse func(string) (node, error)) (node, error) {
+	text, err := ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return node{}, nil
 	}
+	if err != nil {
+		return node{}, err
+	}
+	root, err := parse(text)
+	if err == nil && root.kind != objectNode && root.kind != null {
+		err = root.errorf("expected keys with their values")
+	}
+	if err != nil {
+		return root, fmt.Errorf("%s:%w", f.name, err)
+	}
+	return root, nil
+}
+
+func (f file) applyRoot(root node) error {
+	if err := f.apply("hench", root); err != nil {
+		return fmt.Errorf("%s:%w", f.name, err)
+	}
+	return nil
+}
+
+func (f file) apply(key string, n node) error {
+	name := strings.TrimPrefix(key, "hench.")
 	if i := slices.IndexFunc(f.table, func(s Setting) bool { return s.Key == key || s.Alias == key }); i >= 0 {
-		if strings.HasSuffix(key, "Ms") && value.Type == gjson.Number {
-			value = gjson.Result{Type: gjson.String, Str: value.Raw + "ms"}
+		if strings.HasSuffix(key, "Ms") && n.kind == literal {
+			n.text += "ms"
 		}
-		if err := f.table[i].Value.setJSON(value); err != nil {
-			return fmt.Errorf("%s: %s is %s: %w", f.name, key, value.String(), err)
+		return f.table[i].Value.read(name, n)
+	}
+	switch {
+	case !slices.ContainsFunc(f.table, func(s Setting) bool { return strings.HasPrefix(s.Key, key+".") }):
+		return f.unknown(name, n)
+	case n.kind != objectNode && n.kind != null:
+		return invalid(name, n, "expected an object")
+	}
+	for _, child := range n.children {
+		if err := f.apply(key+"."+child.key, child); err != nil {
+			return err
 		}
-		return nil
 	}
-	if !slices.ContainsFunc(f.table, func(s Setting) bool { return strings.HasPrefix(s.Key, key+".") }) {
-		return f.unknown(key)
-	}
-	if !value.IsObject() {
-		return fmt.Errorf("%s: %s must be an object, in braces", f.name, key)
-	}
-	var err error
-	value.ForEach(func(name, value gjson.Result) bool {
-		err = f.apply(key+"."+name.Str, value)
-		return err == nil
-	})
-	return err
+	return nil
+}
+
+func invalid(name string, n node, expected any) error {
+	return n.errorf("Invalid config value for %s: %v", name, expected)
 }
 
 // unknown refuses a key that looks like a slip. Any other may be a later n-dx's, and must not stop the project.
-func (f file) unknown(key string) error {
-	name := strings.TrimPrefix(key, "hench.")
+func (f file) unknown(name string, n node) error {
 	foreign := foreignKeys()
 	if name == "$schema" || slices.ContainsFunc(foreign, func(k string) bool { return name == k || strings.HasPrefix(name, k+".") }) {
 		return nil
@@ -114,12 +134,15 @@ func (f file) unknown(key string) error {
 			names = append(names, known, group)
 		}
 	}
-	if name == "hench" {
-		return fmt.Errorf("%s: unknown key %q\nKeys in this file go without that prefix; move them up a level.", f.name, name)
-	}
+	var advice string
 	if near := Nearest(name, names); near != "" {
-		return fmt.Errorf("%s: unknown key %q\nDid you mean %q?", f.name, name, near)
+		advice = fmt.Sprintf("Did you mean %q?", near)
+	} else if name == "hench" {
+		advice = "Keys in this file go without that prefix; move them up a level."
 	}
-	f.warn(fmt.Sprintf("%s: hench has no setting %q, and ignores it", f.name, name))
+	if advice != "" && !f.lenient {
+		return n.errorf("unknown key %q\n%s", name, advice)
+	}
+	f.warn(strings.TrimSpace(fmt.Sprintf("%s:%d: %q is not a setting, and is ignored. %s", f.name, n.line, name, advice)))
 	return nil
 }

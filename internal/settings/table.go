@@ -4,8 +4,19 @@ import "time"
 
 // Settings holds the value of every setting.
 type Settings struct {
-	Model      string
-	ClaudePath string
+	Agents                               []string // in order of preference
+	Model, FallbackModel                 string
+	ClaudePath                           string
+	AgentPaths, AgentModels, ACPCommands map[string]string
+	AgentArgs                            map[string][]string
+
+	MaxIterations                *int
+	MaxTokens                    *int64
+	MaxTime                      *time.Duration
+	Worktree, Push, PreventSleep bool
+
+	MaxConsecutiveFailures int
+	Conventional           bool
 
 	Gate        string // from the flag: a command, or "auto"
 	TestCommand string
@@ -24,15 +35,18 @@ type Settings struct {
 // Defaults returns the settings of a project that has set none.
 func Defaults() *Settings {
 	return &Settings{
-		MaxAttempts:    3,
-		Rollback:       true,
-		Backoff:        2 * time.Second,
-		MaxBackoff:     30 * time.Second,
-		WaitBudget:     24 * time.Hour,
-		IdleTimeout:    30 * time.Minute,
-		AttemptTimeout: 2 * time.Hour,
-		GateTimeout:    30 * time.Minute,
-		GitTimeout:     10 * time.Minute,
+		Agents:                 []string{"claude"},
+		PreventSleep:           true,
+		MaxConsecutiveFailures: 3,
+		MaxAttempts:            3,
+		Rollback:               true,
+		Backoff:                2 * time.Second,
+		MaxBackoff:             30 * time.Second,
+		WaitBudget:             24 * time.Hour,
+		IdleTimeout:            30 * time.Minute,
+		AttemptTimeout:         2 * time.Hour,
+		GateTimeout:            30 * time.Minute,
+		GitTimeout:             10 * time.Minute,
 	}
 }
 
@@ -48,10 +62,39 @@ type Setting struct {
 // Table lists the settings, each bound to its field of s.
 func (s *Settings) Table() []Setting {
 	return []Setting{
-		{Key: "hench.models.claude", Flag: "model", Value: text(&s.Model),
+		{Key: "hench.agent", Flag: "agent", Value: agentList(&s.Agents),
+			Help: "the `agent` that does the work"},
+		{Flag: "model", Value: text(&s.Model),
 			Help: "the `model` to ask the agent for, in place of its own default"},
+		{Key: "hench.fallbackModel", Flag: "fallback-model", Value: text(&s.FallbackModel),
+			Help: "a `model` to try at once, for one attempt, when the usual one is at its usage limit"},
+		{Key: "hench.agentModel", Value: byName[string]{&s.AgentModels, agentName, someText},
+			Help: "the model for each agent"},
+		{Key: "hench.agentPathOverride", Value: byName[string]{&s.AgentPaths, agentName, programPath},
+			Help: "the program for each agent, if it is not the usual one on PATH"},
+		{Key: "hench.agentArgsOverride", Value: byName[[]string]{&s.AgentArgs, agentName, agentArgs},
+			Help: "further arguments for each agent"},
+		{Key: "hench.acpRegistryOverrides", Value: byName[string]{&s.ACPCommands, acpName, someText},
+			Help: "the command line for each acp:NAME"},
 		{Key: "hench.claudePath", Value: text(&s.ClaudePath),
 			Help: "the Claude Code program, if it is not claude on PATH"},
+
+		{Flag: "max-iterations", Value: limit(&s.MaxIterations),
+			Help: "end the run after this many attempts, good or failed; a goal counts those of its earlier runs too"},
+		{Flag: "max-tokens", Value: limit(&s.MaxTokens),
+			Help: "end the run, in mid-attempt too, at this many tokens, cache reads and writes included"},
+		{Key: "hench.maxTime", Flag: "max-time", Value: optional(&s.MaxTime, "duration", parseDuration, FormatDuration),
+			Help: "end the run after this long; 0 is no limit. A goal with no cap ends after 12h"},
+		{Flag: "worktree", Value: boolean(&s.Worktree),
+			Help: "work in a new checkout beside this one, on a branch of its own"},
+		{Flag: "push", Value: boolean(&s.Push),
+			Help: "push the run's branch after each commit"},
+		{Key: "hench.preventSleep", Flag: "prevent-sleep", Value: onOff(&s.PreventSleep),
+			Help: "keep the machine awake during a run"},
+		{Key: "hench.maxConsecutiveFailures", Value: positive(&s.MaxConsecutiveFailures),
+			Help: "failed steps in a row that end a goal"},
+		{Key: "hench.commitMessage", Value: commitPreset{&s.Conventional},
+			Help: `{"preset": "conventional"} gives a new goal's commits conventional subjects`},
 
 		{Flag: "gate", Value: text(&s.Gate),
 			Help: "the test `command` that work must pass; auto lands work as untested until the tests first pass"},

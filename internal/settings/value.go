@@ -2,11 +2,10 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // Value is a setting's field, seen as text. It is a pflag.Value.
@@ -14,7 +13,8 @@ type Value interface {
 	Set(text string) error
 	String() string
 	Type() string
-	setJSON(value gjson.Result) error
+	// read takes the value from a file, in which the setting has the given name.
+	read(name string, n node) error
 }
 
 type field[T any] struct {
@@ -35,22 +35,27 @@ func (f field[T]) Set(text string) error {
 	return err
 }
 
-func (f field[T]) setJSON(value gjson.Result) error {
-	switch {
-	case f.kind == "list" && value.IsArray():
-		var items []string
-		for _, item := range value.Array() {
-			if item.Type != gjson.String {
-				return errors.New("expected a list of strings")
-			}
-			items = append(items, item.Str)
-		}
-		*any(f.to).(*[]string) = items //nolint:forcetypeassert // the kind says so
+func (f field[T]) read(name string, n node) error {
+	switch list, isList := any(f.to).(*[]string); {
+	case n.kind == null:
 		return nil
-	case value.Type == gjson.JSON, value.Type != gjson.String && (f.kind == "string" || f.kind == "list"):
-		return errors.New("expected a " + f.kind)
+	case n.kind == listNode && f.kind == "list" && isList:
+		*list = nil
+		for i, item := range n.children {
+			text, err := someText(fmt.Sprintf("%s[%d]", name, i), item)
+			if err != nil {
+				return err
+			}
+			*list = append(*list, text)
+		}
+		return nil
+	case n.kind == listNode, n.kind == objectNode, n.kind == literal && (f.kind == "string" || f.kind == "list"):
+		return invalid(name, n, "expected a "+f.kind)
 	}
-	return f.Set(value.String())
+	if err := f.Set(n.text); err != nil {
+		return invalid(name, n, err)
+	}
+	return nil
 }
 
 func text(to *string) Value {
@@ -72,8 +77,13 @@ func list(to *[]string) Value {
 	}, func(items []string) string { return strings.Join(items, ",") }}
 }
 
-func boolean(to *bool) Value {
-	return field[bool]{to, "bool", func(s string) (bool, error) {
+func boolean(to *bool) Value { return truth(to, "bool") }
+
+// onOff is a boolean whose flag needs a value.
+func onOff(to *bool) Value { return truth(to, "on|off") }
+
+func truth(to *bool, kind string) Value {
+	return field[bool]{to, kind, func(s string) (bool, error) {
 		switch strings.ToLower(s) {
 		case "true", "on":
 			return true, nil
@@ -92,6 +102,29 @@ func positive(to *int) Value {
 		}
 		return n, nil
 	}, strconv.Itoa}
+}
+
+// optional is a setting that may be left unset, where its zero has a meaning of its own.
+func optional[T any](to **T, kind string, parse func(string) (T, error), format func(T) string) Value {
+	return field[*T]{to, kind, func(s string) (*T, error) {
+		value, err := parse(s)
+		return &value, err
+	}, func(value *T) string {
+		if value == nil {
+			return ""
+		}
+		return format(*value)
+	}}
+}
+
+func limit[N int | int64](to **N) Value {
+	return optional(to, "number", func(s string) (N, error) {
+		n, err := strconv.ParseUint(s, 10, 53)
+		if err != nil {
+			return 0, errors.New("expected a whole number, 0 or more")
+		}
+		return N(n), nil
+	}, func(n N) string { return strconv.FormatInt(int64(n), 10) })
 }
 
 func duration(to *time.Duration) Value {

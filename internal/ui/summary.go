@@ -16,11 +16,19 @@ type Row struct {
 	Lines []string
 }
 
+// Line is a row of one formatted text.
+func Line(label, format string, args ...any) Row {
+	return Row{label, []string{fmt.Sprintf(format, args...)}}
+}
+
 // Summary is the text that stays on the terminal after a run. Extra rows follow the run's own.
 func (v *View) Summary(extra ...Row) string {
 	title := "finished"
-	if v.Ending != core.NothingReady && v.Ending != core.ItemCap {
+	if len(v.Stuck) > 0 || v.Ending != core.NothingReady && v.Ending != core.ItemCap {
 		title = "stopped"
+	}
+	if v.Ending == core.Interrupt || v.Ending == core.Terminate {
+		title = "wrapped"
 	}
 	head := fmt.Sprintf("%s %s: %s ran for %s on %s\n%s\n\n",
 		v.Program, title, v.Agent, Duration(v.Ended.Sub(v.Began)), v.Branch, v.Reason)

@@ -65,8 +65,8 @@ func (w *Workspace) ShelveStray(ctx context.Context, stray Stray, label Label) (
 	if err != nil {
 		return Shelf{}, err
 	}
-	index := filepath.Join(w.Repo.GitDir, "hench", "stray-index")
-	defer os.Remove(index)
+	index := filepath.Join(w.Repo.GitDir, "hench", "scratch-index")
+	defer func() { _ = os.Remove(index) }()
 	scratch := w.Repo.WithIndex(index)
 	if err := scratch.Overlay(ctx, trees...); err != nil {
 		return Shelf{}, err

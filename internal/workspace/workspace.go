@@ -11,6 +11,9 @@ import (
 	"hench/internal/git"
 )
 
+// ErrNoCommit refuses a branch that has no commit.
+var ErrNoCommit = errors.New("this branch has no commit yet, so there is nothing to go back to\nMake one first: git commit --allow-empty -m \"Start the project\"")
+
 // Mark is what must be known of the start of an attempt to undo it, after a crash too.
 type Mark struct {
 	Branch git.Branch `json:"branch"`
@@ -58,7 +61,7 @@ func Open(ctx context.Context, repo *git.Repo, opts Options) (*Workspace, error)
 		return nil, fmt.Errorf("a git %s is in progress in %s\nFinish or abort it first; `git status` says how.", ops[0].Name, repo.Root)
 	}
 	if scan.Head == "" {
-		return nil, errors.New("this branch has no commit yet, so there is nothing to go back to\nMake one first: git commit --allow-empty -m \"Start the project\"")
+		return nil, ErrNoCommit
 	}
 	w := &Workspace{Repo: repo, scan: scan, settings: opts.Settings}
 	w.mark = Mark{Branch: scan.Branch, Ignored: scan.Ignored, Source: opts.Source, Private: opts.Own}

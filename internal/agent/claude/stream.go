@@ -131,7 +131,7 @@ func (s *stream) readResult(e *event) {
 		}
 	}
 	if s.meter.settle(e.bill) {
-		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total()})
+		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total(), Final: true})
 	}
 
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {

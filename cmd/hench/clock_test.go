@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"hench/internal/cli"
+	"hench/internal/engine"
+	"hench/internal/goal"
+)
+
+// program is hench or gnhf, on a test's clock if CLOCK=test is set.
+func program(names goal.Names) func() {
+	return func() {
+		var clock engine.Clock = engine.SystemClock{}
+		if os.Getenv("CLOCK") == "test" {
+			clock = &testClock{}
+		}
+		os.Exit(cli.Main(names, clock))
+	}
+}
+
+// testClock starts at 2,000,000,000 seconds after the epoch. It moves only when the run waits,
+// which takes no time and is noted in $WORK/waits, and by the duration in $WORK/elapsed.
+type testClock struct {
+	mu     sync.Mutex
+	waited time.Duration
+}
+
+func (c *testClock) elapsed() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text, _ := os.ReadFile(filepath.Join(os.Getenv("WORK"), "elapsed"))
+	set, _ := time.ParseDuration(strings.TrimSpace(string(text)))
+	return c.waited + set
+}
+
+func (c *testClock) Now() time.Time { return time.Unix(2e9, 0).Add(c.elapsed()) }
+
+func (c *testClock) SleepUntil(_ context.Context, t time.Time) {
+	length := t.Sub(c.Now())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waited += length
+	log, err := os.OpenFile(filepath.Join(os.Getenv("WORK"), "waits"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	must(err)
+	_, err = log.WriteString(length.String() + "\n")
+	must(err)
+	must(log.Close())
+}
+
+func (c *testClock) AfterFunc(d time.Duration, f func()) func() bool {
+	due := c.elapsed() + d
+	go func() {
+		for c.elapsed() < due {
+			time.Sleep(5 * time.Millisecond)
+		}
+		f()
+	}()
+	return func() bool { return false }
+}

@@ -1,0 +1,17 @@
+package brief
+
+// StepInput is everything that the prompt for a step toward an objective holds.
+type StepInput struct {
+	Objective    string
+	StopWhen     string
+	Conventional bool
+	NotesPath    string
+
+	Number int
+	Notes  string
+	Checks Checks
+}
+
+// Step returns the prompt for one step. Up to the objective's end it is the same
+// for every step of a run, so that a provider can cache it.
+func Step(in StepInput) string { return render("step.tmpl", in) }

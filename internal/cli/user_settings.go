@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"hench/internal/atomicfile"
+	"hench/internal/goal"
+	"hench/internal/settings"
+)
+
+const firstUserSettings = `# The agent that does the work.
+agent: %s
+
+# Failed steps in a row that end a run.
+maxConsecutiveFailures: 3
+
+# Keep the machine awake during a run.
+preventSleep: true
+
+# Conventional commit subjects, for new runs:
+# commitMessage:
+#   preset: conventional
+
+# An agent's program, further arguments and model:
+# agentPathOverride:
+#   claude: ~/bin/claude
+# agentArgsOverride:
+#   claude: [--add-dir, ../shared]
+# agentModel:
+#   claude: opus
+`
+
+// loadUserSettings lays the settings in the user's home folder over s.
+func (a *app) loadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil //nolint:nilerr // with no home there are no such settings
+	}
+	path := filepath.Join(home, a.names.Folder(), "config.yml")
+	// gnhf's users expect the file to appear, holding their first call's agent.
+	if _, err := os.Lstat(path); err != nil && a.names == goal.Gnhf && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+		agent := flags.Lookup("agent").Value.String()
+		if strings.Contains(agent, ":") {
+			agent = strconv.Quote(agent)
+		}
+		_ = atomicfile.Write(path, fmt.Appendf(nil, firstUserSettings, agent), 0o666) // the run does not need it
+	}
+	return refuse(s.LoadUser(path, a.warn))
+}

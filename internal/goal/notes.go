@@ -1,0 +1,155 @@
+package goal
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"hench/internal/journal"
+)
+
+// A prompt carries at most maxNotes bytes of notes. Up to maxRecent of them are whole entries.
+const (
+	maxNotes    = 16_000
+	maxRecent   = 10_000
+	maxEntry    = 4_000
+	maxLearning = 600
+)
+
+const (
+	entryHeading     = "### Iteration "
+	changesHeading   = "**Changes:**\n"
+	learningsHeading = "**Learnings:**\n"
+	olderHeading     = "Learnings from earlier steps:\n\n"
+)
+
+// notes is notes.md, which keeps everything, and the part of it that fits in a prompt.
+// What it holds in memory does not grow with the file.
+type notes struct {
+	path string
+	size int64 // of the file, as last read or written
+
+	recent  []entry  // oldest first
+	learned []string // from entries that are no longer recent; oldest first, with no repeats
+}
+
+type entry struct {
+	text      string
+	learnings []string
+}
+
+// formatEntry gives an entry in gnhf's bytes.
+func formatEntry(number int, summary string, changes, learnings []string) string {
+	list := func(heading string, items []string) string {
+		if len(items) == 0 {
+			return ""
+		}
+		return heading + "- " + strings.Join(items, "\n- ") + "\n"
+	}
+	return fmt.Sprintf("\n%s%d\n\n**Summary:** %s\n\n%s\n%s", entryHeading, number, summary, list(changesHeading, changes), list(learningsHeading, learnings))
+}
+
+// add appends an entry to the file.
+func (n *notes) add(text string) error {
+	file, err := journal.OpenLines(n.path, 0)
+	if err != nil {
+		return err
+	}
+	_, _ = io.WriteString(file, text) // Close reports a failure
+	n.size += int64(len(text))
+	n.read(strings.NewReader(text))
+	return file.Close()
+}
+
+// digest returns the notes for a prompt. It reads the file again if someone else has changed it.
+func (n *notes) digest() string {
+	if info, err := os.Stat(n.path); err == nil && info.Size() != n.size {
+		if file, err := os.Open(n.path); err == nil {
+			*n = notes{path: n.path, size: info.Size()}
+			n.read(file)
+			file.Close()
+		}
+	}
+
+	var recent strings.Builder
+	for _, e := range n.recent {
+		recent.WriteString("\n" + e.text + "\n")
+	}
+	room := maxNotes - recent.Len() - len(olderHeading)
+	var older []string
+	for _, learning := range slices.Backward(n.learned) {
+		line := "- " + learning + "\n"
+		if len(line) <= room && !slices.ContainsFunc(n.recent, func(e entry) bool { return slices.Contains(e.learnings, learning) }) {
+			older, room = append(older, line), room-len(line)
+		}
+	}
+	if len(older) == 0 {
+		return strings.TrimSpace(recent.String())
+	}
+	slices.Reverse(older)
+	return strings.TrimSpace(olderHeading + strings.Join(older, "") + recent.String())
+}
+
+// read takes in entries. What stands before the first is the file's header.
+func (n *notes) read(from io.Reader) {
+	var current *entry
+	inLearnings := false
+	lines := bufio.NewReader(from)
+	for more := true; more; {
+		line, err := lines.ReadString('\n')
+		more = err == nil
+		line = strings.TrimRight(line, "\r\n")
+		if strings.HasPrefix(line, entryHeading) {
+			n.push(current)
+			current, inLearnings = &entry{}, false
+		}
+		if current == nil {
+			continue
+		}
+		if len(current.text) <= maxEntry {
+			current.text += line + "\n"
+		}
+		if learning, isItem := strings.CutPrefix(line, "- "); isItem && inLearnings {
+			current.learnings = append(current.learnings, clip(strings.TrimSpace(learning), maxLearning))
+		}
+		inLearnings = inLearnings || line+"\n" == learningsHeading
+	}
+	n.push(current)
+}
+
+// push makes an entry the latest, and keeps only the learnings of those that no longer fit.
+func (n *notes) push(e *entry) {
+	if e == nil {
+		return
+	}
+	e.text = clip(strings.TrimSpace(e.text), maxEntry)
+	n.recent = append(n.recent, *e)
+	for total(n.recent, func(e entry) int { return len(e.text) + 2 }) > maxRecent {
+		for _, learning := range n.recent[0].learnings {
+			n.learned = slices.DeleteFunc(n.learned, func(known string) bool { return strings.EqualFold(known, learning) })
+			n.learned = append(n.learned, learning)
+		}
+		n.recent = n.recent[1:]
+	}
+	for excess := total(n.learned, func(l string) int { return len(l) + 3 }) - maxNotes; excess > 0; n.learned = n.learned[1:] {
+		excess -= len(n.learned[0]) + 3
+	}
+}
+
+func total[T any](items []T, size func(T) int) int {
+	sum := 0
+	for _, item := range items {
+		sum += size(item)
+	}
+	return sum
+}
+
+func clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + " […]"
+}

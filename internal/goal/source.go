@@ -1,0 +1,171 @@
+package goal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"hench/internal/brief"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/journal"
+)
+
+// Source gives the engine one step after another. An item is the next good step,
+// so its attempts are the failures in a row, and each attempt has a number of the run's.
+type Source struct {
+	folder *Folder
+	notes  notes
+	state  state
+}
+
+var _ engine.Source = (*Source)(nil)
+
+// NewSource returns the source for a run folder.
+func NewSource(f *Folder) *Source {
+	return &Source{folder: f, notes: notes{path: f.path(notesFile)}, state: f.loadState()}
+}
+
+// Crashed returns as much of a source as recovery needs, for the run folder in dir.
+func Crashed(dir string) *Source { return NewSource(&Folder{Dir: dir}) }
+
+// Paths implements engine.Source. An objective keeps nothing that git tracks.
+func (*Source) Paths() []string { return nil }
+
+// Next implements engine.Source. There is always a next step.
+func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
+	f := s.folder
+	return &engine.Selection{
+		Item:  core.Item{ID: core.ItemID(fmt.Sprintf("%s/%d", f.ID, f.Steps+1)), Title: f.Title()},
+		Shelf: s.state.Shelf, Refusal: s.state.Refusal,
+	}, nil
+}
+
+// Title is the start of the objective, on one line.
+func (f *Folder) Title() string {
+	return clip(strings.Join(strings.Fields(clip(f.Objective, 1000)), " "), 200)
+}
+
+// Assign implements engine.Source.
+func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
+	f := s.folder
+	a.Number = f.Steps + 1
+	if a.Repair == nil {
+		if err := s.setRepair(nil, ""); err != nil {
+			return engine.Assignment{}, err
+		}
+	}
+	output, err := journal.OpenLines(f.outputPath(a.Number), journal.MaxTranscript)
+	if err != nil {
+		return engine.Assignment{}, err
+	}
+	return engine.Assignment{
+		Schema: f.schema(), Output: output,
+		Prompt: brief.Step(brief.StepInput{
+			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional,
+			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
+		}),
+	}, nil
+}
+
+func (f *Folder) outputPath(number int) string {
+	return f.path(fmt.Sprintf("iteration-%d.jsonl", number))
+}
+
+// Inspect implements engine.Source.
+func (s *Source) Inspect(*engine.Attempt) (engine.Inspection, error) {
+	s.folder.Relink()
+	return engine.Inspection{}, nil
+}
+
+// Message implements engine.Source.
+func (s *Source) Message(a *engine.Attempt) engine.Message {
+	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	prefix := fmt.Sprintf("%s %d", s.folder.Names, a.Number)
+	if s.folder.Conventional {
+		if prefix = a.Result.Type; !slices.Contains(core.CommitTypes(), prefix) {
+			prefix = "chore"
+		}
+		if scope := oneLine(a.Result.Scope); scope != "" {
+			prefix += "(" + scope + ")"
+		}
+	}
+	return engine.Message{Subject: prefix + ": " + cmp.Or(oneLine(a.Result.Summary), "take a step")}
+}
+
+// Complete implements engine.Source. A step has no status.
+func (*Source) Complete(*engine.Attempt) ([]string, error) { return nil, nil }
+
+// Reopen implements engine.Source.
+func (*Source) Reopen(*engine.Attempt) error { return nil }
+
+// Record implements engine.Source.
+func (s *Source) Record(a *engine.Attempt) error {
+	f := s.folder
+	if !a.Outcome.Counted() {
+		// The files give a resumed run its numbering, and this attempt has not used up its number.
+		output := f.outputPath(a.Number)
+		if err := os.Rename(output, strings.TrimSuffix(output, "jsonl")+"cut-short.jsonl"); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+
+	f.Steps = a.Number
+	var err error
+	switch a.Outcome {
+	case core.GateFailed, core.HookFailed:
+		err = s.setRepair(&engine.Refusal{By: a.Outcome, Digest: a.Detail}, "")
+	case core.Landed, core.Finished:
+		err = s.setRepair(nil, "")
+	default:
+	}
+	return errors.Join(err, s.notes.add(noteOn(a)))
+}
+
+func noteOn(a *engine.Attempt) string {
+	result := a.Result
+	switch a.Outcome {
+	case core.Landed, core.Finished:
+		return formatEntry(a.Number, result.Summary, result.Changes, result.Learnings)
+	case core.GaveUp:
+		return formatEntry(a.Number, "[FAIL] "+result.Summary, nil, result.Learnings)
+	case core.NoChange:
+		return formatEntry(a.Number, "[FAIL] Nothing changed: "+result.Summary, nil, result.Learnings)
+	case core.HookFailed:
+		return formatEntry(a.Number, "[ERROR] git commit failed; the work is kept for a repair", nil, []string{indented(a.Detail)})
+	case core.GateFailed:
+		return formatEntry(a.Number, "[FAIL] The gate failed: "+result.Summary, nil, append(slices.Clip(result.Learnings), indented(a.Detail)))
+	default:
+		return formatEntry(a.Number, "[ERROR] "+a.Detail, nil, nil)
+	}
+}
+
+// indented keeps a check's output within one item of a list.
+func indented(output string) string {
+	return strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  ")
+}
+
+// Release implements engine.Source.
+func (s *Source) Release(_ core.ItemID, how engine.Parting) error {
+	switch refusal := s.state.Refusal; {
+	case refusal == nil:
+		return nil
+	case how.Stuck && refusal.By == core.GateFailed:
+		return s.setRepair(nil, "") // work that the gate has refused again and again is a poor place to start
+	default:
+		return s.setRepair(refusal, cmp.Or(how.Shelf, s.state.Shelf))
+	}
+}
+
+func (s *Source) setRepair(refusal *engine.Refusal, shelf string) error {
+	if s.state.Refusal == refusal && s.state.Shelf == shelf {
+		return nil
+	}
+	s.state.Refusal, s.state.Shelf = refusal, shelf
+	return s.folder.saveState(s.state)
+}

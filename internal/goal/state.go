@@ -1,0 +1,39 @@
+package goal
+
+import (
+	"encoding/json"
+
+	"hench/internal/engine"
+	"hench/internal/journal"
+)
+
+const stateFile = "hench-state.json"
+
+// state is what hench keeps in a run folder beyond what gnhf does.
+type state struct {
+	Version int `json:"formatVersion"`
+	// Checkout is the git folder of the checkout that began the run.
+	Checkout string `json:"checkout,omitempty"`
+	// Refusal is set while work waits for a repair, and Shelf once that work is on the shelf.
+	Refusal *engine.Refusal `json:"refusal,omitempty"`
+	Shelf   string          `json:"shelf,omitempty"`
+}
+
+// loadState returns the zero state where there is none to read: the shelf holds the work either way.
+func (f *Folder) loadState() state {
+	var s state
+	_ = json.Unmarshal([]byte(f.readWord(stateFile)), &s)
+	return s
+}
+
+func (f *Folder) saveState(s state) error {
+	s.Version = journal.FormatVersion
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return f.write(stateFile, string(data)+"\n")
+}
+
+// AwaitsRepair reports whether refused work is on the shelf, to be taken up when the run is resumed.
+func (f *Folder) AwaitsRepair() bool { return f.loadState().Shelf != "" }

@@ -1,0 +1,185 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// reservedArgs lists, for each agent that has a name, the arguments that hench must be the one to give.
+func reservedArgs() map[string][]string {
+	return map[string][]string{
+		"claude":  {"-p", "--print", "--verbose", "--output-format", "--json-schema"},
+		"codex":   {"exec", "--json", "--output-schema", "--color"},
+		"copilot": {"-p", "--prompt", "-i", "--interactive", "-s", "--silent", "--output-format", "--stream", "--no-color", "--share", "--share-gist"},
+		"cursor": {"-p", "--print", "--output-format", "--stream-partial-output", "--workspace", "--resume", "--continue",
+			"-w", "--worktree", "--worktree-base", "--skip-worktree-setup", "--api-key"},
+		"gemini":   {"-p", "--prompt", "-i", "--prompt-interactive", "-o", "--output-format", "--acp"},
+		"opencode": {"serve", "--hostname", "--port", "--print-logs"},
+		"pi": {"--mode", "-p", "--print", "-c", "--continue", "-r", "--resume", "--session", "--fork", "--session-dir",
+			"--no-session", "--export", "--list-models", "-h", "--help", "-v", "--version", "--api-key"},
+		"rovodev": {"rovodev", "serve", "--disable-session-token"},
+	}
+}
+
+// AgentNames lists the agents that have a name.
+func AgentNames() []string { return slices.Sorted(maps.Keys(reservedArgs())) }
+
+func agentList(to *[]string) Value {
+	return field[[]string]{to, "string", parseAgents, func(agents []string) string { return strings.Join(agents, ",") }}
+}
+
+// parseAgents splits a list at its commas. A command line may hold commas, so it takes the rest of the list.
+func parseAgents(text string) ([]string, error) {
+	var agents []string
+	for more := true; more; {
+		name, rest, found := strings.Cut(text, ",")
+		kind, target, isCommand := strings.Cut(name, ":")
+		if isCommand && (kind == "exec" || strings.ContainsAny(target, " /")) {
+			name, target, found = text, text[len(kind)+1:], false
+		}
+		switch {
+		case isCommand && (kind == "acp" || kind == "exec"):
+			if target == "" || target != strings.TrimSpace(target) || strings.ContainsFunc(target, unicode.IsControl) {
+				return nil, errors.New("expected a name or a command right after " + kind + ":")
+			}
+		case !slices.Contains(AgentNames(), name):
+			hint := ""
+			if near := Nearest(name, AgentNames()); near != "" {
+				hint = "; did you mean " + near + "?"
+			}
+			return nil, fmt.Errorf("unknown agent %q: expected %s, acp:TARGET or exec:COMMAND%s", name, strings.Join(AgentNames(), ", "), hint)
+		}
+		agents, text, more = append(agents, name), strings.TrimSpace(rest), found
+	}
+	return agents, nil
+}
+
+// byName is a setting that maps names to values. Later files add to it.
+type byName[T any] struct {
+	to        *map[string]T
+	checkName func(setting string, n node) error
+	parse     func(setting string, n node) (T, error)
+}
+
+func (m byName[T]) Set(string) error { return errors.New("expected an object") }
+func (m byName[T]) String() string   { return fmt.Sprint(*m.to) }
+func (m byName[T]) Type() string     { return "object" }
+
+func (m byName[T]) read(name string, n node) error {
+	if n.kind != objectNode && n.kind != null {
+		return invalid(name, n, "expected an object")
+	}
+	for _, child := range n.children {
+		if err := m.checkName(name, child); err != nil {
+			return err
+		}
+		value, err := m.parse(name+"."+child.key, child)
+		if err != nil {
+			return err
+		}
+		if *m.to == nil {
+			*m.to = map[string]T{}
+		}
+		(*m.to)[child.key] = value
+	}
+	return nil
+}
+
+func agentName(setting string, n node) error {
+	if !slices.Contains(AgentNames(), n.key) {
+		return n.errorf("Invalid agent name in %s: %q; expected %s", setting, n.key, strings.Join(AgentNames(), ", "))
+	}
+	return nil
+}
+
+func acpName(setting string, n node) error {
+	odd := strings.ContainsFunc(n.key, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._:-", r)
+	})
+	if odd || n.key == "" || strings.ContainsAny(n.key[:1], "._:-") {
+		return n.errorf("Invalid target name in %s: %q; expected letters, digits and . _ : -", setting, n.key)
+	}
+	return nil
+}
+
+func someText(setting string, n node) (string, error) {
+	if n.kind != stringNode || strings.TrimSpace(n.text) == "" {
+		return "", invalid(setting, n, "expected some text")
+	}
+	return strings.TrimSpace(n.text), nil
+}
+
+func programPath(setting string, n node) (string, error) {
+	path, err := someText(setting, n)
+	if err != nil {
+		return "", n.errorf("Invalid path for %s: expected a program's name or path", setting)
+	}
+	return path, nil
+}
+
+func agentArgs(setting string, n node) ([]string, error) {
+	if n.kind != listNode {
+		return nil, invalid(setting, n, "expected a list of strings")
+	}
+	var args []string
+	for i, item := range n.children {
+		name := fmt.Sprintf("%s[%d]", setting, i)
+		arg, err := someText(name, item)
+		if err != nil {
+			return nil, err
+		}
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reservedArgs()[n.key], flag) {
+			return nil, invalid(name, item, flag+" is managed by gnhf and hench; take it out")
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+// resolvePaths makes the agents' paths absolute, from the folder of the file that has just been read.
+// A bare name stays as it is, to be looked up on PATH.
+func (s *Settings) resolvePaths(file string) {
+	for name, path := range s.AgentPaths {
+		if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+			home, _ := os.UserHomeDir() // with none, the program is reported as missing
+			s.AgentPaths[name] = filepath.Join(home, rest)
+		} else if !filepath.IsAbs(path) && filepath.Base(path) != path {
+			s.AgentPaths[name] = filepath.Join(filepath.Dir(file), path)
+		}
+	}
+}
+
+// commitPreset is gnhf's commitMessage, which allows one shape.
+type commitPreset struct{ conventional *bool }
+
+func (p commitPreset) Set(string) error { return errors.New("expected an object") }
+func (p commitPreset) Type() string     { return "object" }
+
+func (p commitPreset) String() string {
+	if *p.conventional {
+		return `{"preset":"conventional"}`
+	}
+	return ""
+}
+
+func (p commitPreset) read(name string, n node) error {
+	if n.kind != objectNode {
+		return invalid(name, n, "expected an object")
+	}
+	for _, child := range n.children {
+		if child.key != "preset" {
+			return child.errorf("Unsupported config key for %s.%s: only preset is", name, child.key)
+		}
+	}
+	if n.child("preset").text != "conventional" {
+		return invalid(name+".preset", n, `expected "conventional"`)
+	}
+	*p.conventional = true
+	return nil
+}
