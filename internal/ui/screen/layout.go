@@ -26,6 +26,8 @@ const (
 type line struct {
 	text string
 	rank rank
+	// wrapped says that it goes on with the text of the line above.
+	wrapped bool
 }
 
 // frame draws the parts of one picture of a run, each as lines no wider than width.
@@ -53,7 +55,7 @@ func render(r *run, now time.Time, width, height int) string {
 		f.status(), gap,
 		f.figures(), gap,
 		f.messages(), f.commits(),
-		[]line{{rank: detail}, {f.foot(), vital}},
+		[]line{{rank: detail}, {text: f.foot(), rank: vital}},
 	), height)
 
 	rows, indent := make([]string, height), strings.Repeat(" ", (width-f.width)/2)
@@ -73,6 +75,9 @@ func fit(lines []line, height int) []line {
 	for r := extra; r >= vital; r-- {
 		for i := len(lines) - 1; i >= 0 && len(lines) > height; i-- {
 			if lines[i].rank == r {
+				if lines[i].wrapped {
+					lines[i-1].text += "…"
+				}
 				lines = slices.Delete(lines, i, i+1)
 			}
 		}
@@ -84,7 +89,7 @@ func fit(lines []line, height int) []line {
 func block(texts []string, s style, first rank) []line {
 	lines := make([]line, len(texts))
 	for i, text := range texts {
-		lines[i] = line{s.paint(text), first}
+		lines[i] = line{text: s.paint(text), rank: first, wrapped: i > 0}
 		first = detail
 	}
 	return lines

@@ -17,8 +17,8 @@ func (f frame) head() []line {
 		who += "  " + clean(f.Agent) + faint.paint(" on ") + clean(f.Branch)
 	}
 	return []line{
-		{spread(who, stopwatch(f.elapsed(f.now)), f.width), useful},
-		{faint.paint(strings.Repeat("─", f.width)), spacing},
+		{text: spread(who, stopwatch(f.elapsed(f.now)), f.width), rank: useful},
+		{text: faint.paint(strings.Repeat("─", f.width)), rank: spacing},
 	}
 }
 
@@ -52,9 +52,10 @@ func (f frame) status() []line {
 	if f.inAttempt() {
 		name = firstFit(f.width-cells(figure)-4, name+faint.paint(fmt.Sprintf(" · attempt %d", f.Number)), name)
 	}
-	lines := []line{{spread(colour.paint(symbol)+" "+name, figure, f.width), vital}}
+	lines := []line{{text: spread(colour.paint(symbol)+" "+name, figure, f.width), rank: vital}}
 	for _, l := range pane {
-		lines = append(lines, line{"  " + l.text, l.rank})
+		l.text = "  " + l.text
+		lines = append(lines, l)
 	}
 	for len(lines) <= f.pane {
 		lines = append(lines, line{rank: detail})
@@ -118,9 +119,9 @@ func (f frame) activityPane() []line {
 		if tool != "" {
 			tool += " "
 		}
-		lines[i] = line{faint.paint(tool + text), detail}
+		lines[i] = line{text: faint.paint(tool + text), rank: detail}
 		if i == len(recent)-1 {
-			lines[i] = line{cyan.paint(tool) + text, useful}
+			lines[i] = line{text: cyan.paint(tool) + text, rank: useful}
 		}
 	}
 	return lines
@@ -133,7 +134,7 @@ func (f frame) waitPane() []line {
 	if until.Day() != f.now.Local().Day() {
 		layout = "Mon " + layout
 	}
-	return append(lines, line{faint.paint("until " + until.Format(layout)), useful})
+	return append(lines, line{text: faint.paint("until " + until.Format(layout)), rank: useful})
 }
 
 // endPane is why the run ended. It may outgrow the pane, since nothing moves any more.

@@ -38,7 +38,7 @@ func (f frame) attempts() []line {
 	if len(symbols) == 0 {
 		symbols, count = []string{faint.paint("none yet")}, ""
 	}
-	return f.labelled("attempts", faint, line{spread(strings.Join(symbols, " "), count, f.valueWidth()), major})
+	return f.labelled("attempts", faint, line{text: spread(strings.Join(symbols, " "), count, f.valueWidth()), rank: major})
 }
 
 func (m mark) symbol() string {
@@ -66,16 +66,16 @@ func (f frame) backlog() []line {
 	if room := min(f.valueWidth()-len(count)-2, 40); room >= 6 {
 		filled := room * min(f.done, f.total) / f.total
 		bar := green.paint(strings.Repeat("━", filled)) + faint.paint(strings.Repeat("─", room-filled))
-		text = spread(bar, faint.paint(count), f.valueWidth())
+		text = bar + "  " + count
 	}
-	return f.labelled("backlog", faint, line{text, useful})
+	return f.labelled("backlog", faint, line{text: text, rank: useful})
 }
 
 func (f frame) spent() []line {
 	usage := f.Usage()
 	return slices.Concat(
-		f.labelled("tokens", faint, line{firstFit(f.valueWidth(), tokenParts(usage), ui.TokenTotal(usage)), useful}),
-		f.labelled("cost", faint, line{ui.Cost(usage), useful}),
+		f.labelled("tokens", faint, line{text: firstFit(f.valueWidth(), tokenParts(usage), ui.TokenTotal(usage)), rank: useful}),
+		f.labelled("cost", faint, line{text: ui.Cost(usage), rank: useful}),
 	)
 }
 
@@ -105,7 +105,7 @@ func (f frame) messages() []line {
 		}
 	}
 	if len(lines) > 0 {
-		lines = append(lines, line{rank: detail})
+		lines = append(lines, line{rank: spacing})
 	}
 	return lines
 }
@@ -113,9 +113,9 @@ func (f frame) messages() []line {
 // commits lists what landed last, the newest first.
 func (f frame) commits() []line {
 	if len(f.Commits) == 0 {
-		return f.labelled("landed", faint, line{faint.paint("nothing yet"), detail})
+		return f.labelled("landed", faint, line{text: faint.paint("nothing yet"), rank: detail})
 	}
-	lines := []line{{ui.Plural(len(f.Commits), "commit"), useful}}
+	lines := []line{{text: ui.Plural(len(f.Commits), "commit"), rank: useful}}
 	r := spacing
 	for _, c := range slices.Backward(f.Commits[max(len(f.Commits)-maxCommits, 0):]) {
 		text, proof := clean(c.Subject), ""
@@ -125,7 +125,7 @@ func (f frame) commits() []line {
 		if c.Proof != core.Tested {
 			proof = yellow.paint(string(c.Proof))
 		}
-		lines = append(lines, line{spread(text, proof, f.valueWidth()), r})
+		lines = append(lines, line{text: spread(text, proof, f.valueWidth()), rank: r})
 		r = extra
 	}
 	return f.labelled("landed", faint, lines...)
