@@ -35,7 +35,9 @@ func (n Names) Worktrees(repoRoot string) string { return repoRoot + "-" + strin
 
 // RunID names the run for an objective, by gnhf's rule.
 func RunID(objective string) string {
-	slug := strings.Join(strings.FieldsFunc(strings.ToLower(objective), func(r rune) bool {
+	// JavaScript lowers this one letter to two characters, and Go to one.
+	lower := strings.ToLower(strings.ReplaceAll(objective, "İ", "i\u0307"))
+	slug := strings.Join(strings.FieldsFunc(lower, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), "-")
 	sum := sha256.Sum256([]byte(objective))

@@ -33,7 +33,7 @@ type notes struct {
 	size int64 // of the file, as last read or written
 
 	recent  []entry  // oldest first
-	learned []string // from entries that are no longer recent; oldest first, with no repeats
+	learned []string // those that no recent entry shows; oldest first, with no repeats
 }
 
 type entry struct {
@@ -101,7 +101,7 @@ func (n *notes) read(from io.Reader) {
 	for more := true; more; {
 		line, err := lines.ReadString('\n')
 		more = err == nil
-		line = strings.TrimRight(line, "\r\n")
+		line = strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff")
 		if strings.HasPrefix(line, entryHeading) {
 			n.push(current)
 			current, inLearnings = &entry{}, false
@@ -113,7 +113,11 @@ func (n *notes) read(from io.Reader) {
 			current.text += line + "\n"
 		}
 		if learning, isItem := strings.CutPrefix(line, "- "); isItem && inLearnings {
-			current.learnings = append(current.learnings, clip(strings.TrimSpace(learning), maxLearning))
+			if learning = clip(strings.TrimSpace(learning), maxLearning); len(current.text) <= maxEntry {
+				current.learnings = append(current.learnings, learning)
+			} else {
+				n.learn(learning) // the entry is cut before this, so it would not show there
+			}
 		}
 		inLearnings = inLearnings || line+"\n" == learningsHeading
 	}
@@ -129,11 +133,16 @@ func (n *notes) push(e *entry) {
 	n.recent = append(n.recent, *e)
 	for total(n.recent, func(e entry) int { return len(e.text) + 2 }) > maxRecent {
 		for _, learning := range n.recent[0].learnings {
-			n.learned = slices.DeleteFunc(n.learned, func(known string) bool { return strings.EqualFold(known, learning) })
-			n.learned = append(n.learned, learning)
+			n.learn(learning)
 		}
 		n.recent = n.recent[1:]
 	}
+}
+
+// learn makes a learning the latest, and forgets the oldest ones that no prompt would have room for.
+func (n *notes) learn(learning string) {
+	n.learned = slices.DeleteFunc(n.learned, func(known string) bool { return strings.EqualFold(known, learning) })
+	n.learned = append(n.learned, learning)
 	for excess := total(n.learned, func(l string) int { return len(l) + 3 }) - maxNotes; excess > 0; n.learned = n.learned[1:] {
 		excess -= len(n.learned[0]) + 3
 	}
