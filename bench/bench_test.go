@@ -21,6 +21,13 @@ func TestMedian(t *testing.T) {
 	}
 }
 
+func TestMedianGap(t *testing.T) {
+	times := []time.Time{time.Unix(0, 0), time.Unix(2, 0), time.Unix(60, 0), time.Unix(63, 0)}
+	if got := medianGap(times); got != 3*time.Second {
+		t.Errorf("got %v, want 3s", got)
+	}
+}
+
 func TestTable(t *testing.T) {
 	got := table([]row{
 		{name: "at the limit", value: 20, limit: 20, unit: ms},

@@ -1,8 +1,15 @@
 #!/bin/sh
-# An instant stand-in for Claude Code. It uses builtins only, so that a call costs one process.
+# An instant stand-in for Claude Code. It uses builtins only, but for one wc under BENCH_STEPS, so that a call costs one process.
 if [ "$1" = --version ]; then
 	echo '2.1.0 (Claude Code)'
 	exit
+fi
+
+if [ -n "$BENCH_RESET" ]; then
+	echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'"$BENCH_RESET"'}}'
+	echo '{"type":"assistant","error":"rate_limit","message":{"content":[{"type":"text","text":"Usage limit reached"}]}}'
+	echo '{"type":"result","subtype":"success","is_error":true,"session_id":"bench","result":"Usage limit reached"}'
+	exit 1
 fi
 
 echo "change by process $$" >>work.txt
@@ -23,4 +30,21 @@ if [ -n "$BENCH_PEAKS" ]; then
 	done >"$BENCH_PEAKS"
 fi
 
-echo '{"type":"result","subtype":"success","is_error":false,"num_turns":1,"session_id":"bench","total_cost_usd":0,"usage":{"input_tokens":100,"output_tokens":50},"structured_output":{"success":true,"summary":"Add a line","key_changes_made":["Added a line to work.txt"],"key_learnings":[]}}'
+changes='"Added a line to work.txt"'
+learnings=
+
+# Save the prompt's size and hench's resident memory, and report as much as a real agent would.
+if [ -n "$BENCH_STEPS" ]; then
+	resident=0
+	if [ -e "/proc/$PPID/status" ]; then
+		read -r _ _ _ hench _ <"/proc/$PPID/stat"
+		while read -r key value _; do
+			[ "$key" != VmRSS: ] || resident=$value
+		done <"/proc/$hench/status"
+	fi
+	echo "$(wc -c) $resident" >>"$BENCH_STEPS"
+	changes="$changes"',"Moved the check of each request ahead of the call to the store, and gave its error the name of the limit","Covered the empty, the largest and the malformed request with a table test"'
+	learnings='"In call '$$', the tests of the store needed a fresh fixture each, since the cache outlives a test","Call '$$' showed that most of the time goes to parsing the dates, not to the database"'
+fi
+
+echo '{"type":"result","subtype":"success","is_error":false,"num_turns":1,"session_id":"bench","total_cost_usd":0,"usage":{"input_tokens":100,"output_tokens":50},"structured_output":{"success":true,"summary":"Add a line","key_changes_made":['"$changes"'],"key_learnings":['"$learnings"']}}'

@@ -36,7 +36,7 @@ func (l *lab) install(ctx context.Context) error {
 		return err
 	}
 	// Links, since the folders of these programs may hold a real claude.
-	for _, name := range []string{"git", "sh", "true"} {
+	for _, name := range []string{"git", "sh", "true", "wc"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			return err
@@ -74,19 +74,25 @@ type command struct {
 	env  []string // KEY=value, added to the lab's
 }
 
-// run returns a command's standard output, and how long it took from start to exit.
-func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandDeadline)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
+func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.bin(c.args[0]), c.args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = append([]string{
 		"PATH=" + l.bin(""),
 		"HOME=" + filepath.Join(l.root, "home"),
 		"TMPDIR=" + l.root,
 		"GIT_CONFIG_NOSYSTEM=1",
 	}, c.env...)
+	return cmd
+}
+
+// run returns a command's standard output, and how long it took from start to exit.
+func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandDeadline)
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	cmd := l.prepare(ctx, dir, c)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 
 	start := time.Now()
 	err := cmd.Run()

@@ -64,6 +64,15 @@ func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error
 	return dir, l.runAll(ctx, dir, []string{"git", "update-index", "--refresh"})
 }
 
+// newCheckout makes one checkout with an empty backlog.
+func (l *lab) newCheckout(ctx context.Context, files int) (string, error) {
+	origin, err := l.newOrigin(ctx, files, backlog{})
+	if err != nil {
+		return "", err
+	}
+	return l.freshCopy(ctx, origin, "goal")
+}
+
 // sources returns n files by path, the same every time: about ten to a folder, two to five folders deep.
 func sources(n int) map[string]string {
 	var (

@@ -54,6 +54,8 @@ type unit struct {
 var (
 	ms        = unit{" ms", 1}
 	megabytes = unit{" MB", 1}
+	kilobytes = unit{" KB", 1}
+	percent   = unit{"%", 2}
 	factor    = unit{"×", 2}
 )
 

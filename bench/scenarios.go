@@ -1,6 +1,9 @@
 package main
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // scenario is one thing to measure. It may yield several rows.
 type scenario struct {
@@ -15,11 +18,16 @@ func scenarios() []scenario {
 		items1300  = backlog{epics: 26, features: 7, tasks: 6}
 		items10000 = backlog{epics: 200, features: 7, tasks: 6}
 		runLoop    = []string{"run", "--loop"}
+		fiftySteps = []string{"goal", "add lines", "--max-iterations", "50"}
 	)
 	return []scenario{
 		{"start-up", startUp{maxMS: 20}.measure},
 		{"run-small", loop{args: runLoop, files: small, backlog: fiftyTasks, commits: 50, maxRatio: 2.5, maxMB: 40}.measure},
 		{"run-large", loop{args: runLoop, files: large, backlog: fiftyTasks, commits: 50, maxRatio: 1.75}.measure},
+		{"goal-small", loop{args: fiftySteps, files: small, commits: 50, maxRatio: 2, maxMB: 40}.measure},
+		{"goal-large", loop{args: fiftySteps, files: large, commits: 50, maxRatio: 1.2}.measure},
+		{"goal-long", longGoal{files: small, early: 10, full: 100, last: 1000, maxRatio: 1.25, maxGrowth: 1.05, maxNotes: 16.384}.measure},
+		{"screen", waitingScreen{files: small, span: 10 * time.Second, maxPercent: 1}.measure},
 		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},
 		{"backlog-10000", queries{files: small, backlog: items10000, maxMS: 500}.measure},
 	}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// longGoal compares the late steps of one long goal with its early ones.
+// The stand-in adds about 500 bytes of notes a step, and no learning twice.
+type longGoal struct {
+	files             int
+	early, full, last int     // steps; by full, the prompt's notes have reached their cap
+	maxRatio          float64 // of time and of memory
+	maxGrowth         float64 // of the prompt, from full on
+	maxNotes          float64 // KB
+}
+
+// window is how many steps, around the one named, give a median time.
+const window = 19
+
+// sample is what the stand-in saw at one step.
+type sample struct{ promptBytes, residentKiB float64 }
+
+func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
+	dir, err := l.newCheckout(ctx, s.files)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(l.root, "steps")
+	_, _, err = l.run(ctx, dir, command{
+		args: []string{"hench", "goal", "add lines", "--max-iterations", strconv.Itoa(s.last + window), "--gate", "true"},
+		env:  []string{"BENCH_STEPS=" + file},
+	})
+	if err != nil {
+		return nil, err
+	}
+	samples, err := readSamples(file)
+	if err != nil {
+		return nil, err
+	}
+	starts, err := stepStarts(dir)
+	if err != nil {
+		return nil, err
+	}
+	if want := s.last + window; len(samples) != want || len(starts) != want {
+		return nil, fmt.Errorf("%d calls and %d commits, want %d", len(samples), len(starts), want)
+	}
+
+	ratio := func(what string, from int, in unit, at func(step int) float64) row {
+		return row{
+			name:  fmt.Sprintf("%s at step %d, over step %d", what, s.last, from),
+			value: at(s.last) / at(from), limit: s.maxRatio, unit: factor,
+			note: in.format(at(s.last)) + " against " + in.format(at(from)),
+		}
+	}
+	prompt := func(step int) float64 { return samples[step-1].promptBytes / 1e3 }
+	memory := func(from int) row {
+		r := ratio("memory", from, megabytes, func(step int) float64 { return samples[step-1].residentKiB * 1024 / 1e6 })
+		if runtime.GOOS != "linux" {
+			r.skipped = "needs Linux"
+		}
+		return r
+	}
+	growth := ratio("prompt", s.early, kilobytes, prompt)
+	growth.limit = 0 // it grows until the cap
+	capped := ratio("prompt", s.full, kilobytes, prompt)
+	capped.limit = s.maxGrowth
+	return []row{
+		ratio("time", s.early, ms, func(step int) float64 { return milliseconds(medianGap(starts[step-1-window/2:][:window+1])) }),
+		memory(s.early),
+		memory(s.full),
+		growth,
+		capped,
+		{name: fmt.Sprintf("notes in the prompt at step %d", s.last), value: prompt(s.last) - prompt(1), limit: s.maxNotes, unit: kilobytes},
+	}, nil
+}
+
+func readSamples(file string) ([]sample, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var samples []sample
+	for line := range strings.Lines(string(text)) {
+		var s sample
+		if _, err := fmt.Sscan(line, &s.promptBytes, &s.residentKiB); err != nil {
+			return nil, fmt.Errorf("read the sample %q: %w", line, err)
+		}
+		samples = append(samples, s)
+	}
+	return samples, nil
+}
+
+// stepStarts reads from the journal when each step that landed began.
+func stepStarts(dir string) ([]time.Time, error) {
+	var starts []time.Time
+	var start time.Time
+	text, err := goalJournal(dir)
+	for line := range strings.Lines(text) {
+		switch gjson.Get(line, "event").Str {
+		case "iteration:start":
+			start = gjson.Get(line, "timestamp").Time()
+		case "git:commit":
+			starts = append(starts, start)
+		}
+	}
+	return starts, err
+}
+
+// goalJournal returns the journal of the one goal in a checkout.
+func goalJournal(dir string) (string, error) {
+	paths, err := filepath.Glob(filepath.Join(dir, ".hench", "runs", "*", "hench.log"))
+	if err != nil || len(paths) == 0 {
+		return "", err
+	}
+	text, err := os.ReadFile(paths[0])
+	return string(text), err
+}
+
+func medianGap(times []time.Time) time.Duration {
+	var gaps []time.Duration
+	for i, t := range times[1:] {
+		gaps = append(gaps, t.Sub(times[i]))
+	}
+	return median(gaps)
+}
