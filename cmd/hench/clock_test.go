@@ -53,7 +53,7 @@ func (c *testClock) SleepUntil(_ context.Context, t time.Time) {
 	must(log.Close())
 }
 
-func (c *testClock) AfterFunc(d time.Duration, f func()) func() bool {
+func (c *testClock) AfterFunc(d time.Duration, f func()) func() {
 	due := c.elapsed() + d
 	go func() {
 		for c.elapsed() < due {
@@ -61,5 +61,5 @@ func (c *testClock) AfterFunc(d time.Duration, f func()) func() bool {
 		}
 		f()
 	}()
-	return func() bool { return false }
+	return func() {}
 }

@@ -41,7 +41,7 @@ func standInAgent() {
 		`echo '{"type":"result","subtype":"success","is_error":true,"session_id":"session-'$CALL'","result":"'"$2"'"}'; exit 1; }; ` +
 		`window() { echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$1',"isUsingOverage":'$2'}}'; }; ` +
 		`limit() { window $1 false; failure rate_limit 'Usage limit reached'; }; ` +
-		`hang() { echo $$ > $WORK/hanging; exec sleep 600; }; `
+		`hang() { echo $$ > $WORK/pid; mv $WORK/pid $WORK/hanging; exec sleep 600; }; `
 	shell := func(script string, stdout io.Writer) {
 		cmd := exec.Command("sh", "-c", answer+script)
 		cmd.Env = append(os.Environ(), "CALL="+call, "PROMPT="+name+".prompt")

@@ -13,9 +13,11 @@ import (
 )
 
 // Agent takes a prompt and a folder, and works until it has an answer.
+// One that keeps a process running between calls is an io.Closer too.
 type Agent interface {
 	// Name is what users call it, such as "claude".
 	Name() string
+	Traits() Traits
 	// Check finds out, at no cost, whether the agent can be started.
 	// Its error says how to fix that.
 	Check(ctx context.Context) error
@@ -35,6 +37,16 @@ type Options struct {
 	Now  func() time.Time // for reading reset times; nil is time.Now
 }
 
+// Traits are the facts about an agent that a run must know before it calls it.
+type Traits struct {
+	// State lists the absolute paths that it writes outside the project. A folder ends in a separator.
+	State []string
+	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
+	OwnSandbox bool
+	// LimitsCommands says that it honours Access.Commands. Any other agent always has open permissions.
+	LimitsCommands bool
+}
+
 // Request is one call's input.
 type Request struct {
 	Prompt  string
@@ -44,8 +56,11 @@ type Request struct {
 	Session string // a Reply.Session to go on from; empty starts afresh
 	Access  Access
 
-	Runner      proc.Runner // starts the agent's process
-	Env         []string    // KEY=value, added to the environment
+	Runner proc.Runner // starts the agent's process
+	// NewKeeper gives a runner, confined as Runner is, for a process that outlasts the call. The agent closes it.
+	NewKeeper   func() (*proc.Keeper, error)
+	MaxTurns    int      // for the built-in loop
+	Env         []string // KEY=value, added to the environment
 	Timeout     time.Duration
 	IdleTimeout time.Duration
 
@@ -59,12 +74,19 @@ type Access struct {
 	Open bool
 	// Commands are the allowed starts of a shell command, such as "go" or "git diff".
 	Commands []string
+	// Sandbox asks the agent to switch on its own sandbox, since the system does not confine it.
+	Sandbox bool
+	// ReadOnly says that the agent is only to look, and takes away its editing tools where that can be done.
+	ReadOnly bool
+	// Mode is a permission mode of Claude Code's, in place of the usual one.
+	Mode string
 }
 
 // Schema says which optional fields the result is asked to have.
 type Schema struct {
 	Conventional bool // type and scope
 	Stop         bool // should_fully_stop
+	Findings     bool // a reviewer's findings
 }
 
 // Reply is one call's output.

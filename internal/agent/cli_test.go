@@ -119,7 +119,7 @@ func TestCLIThatCannotStartIsPermanent(t *testing.T) {
 		t.Skip("the stand-ins are shell scripts")
 	}
 	t.Chdir(t.TempDir())
-	for name, body := range map[string]string{"works": "echo anything", "broken": "echo no node >&2; exit 1"} {
+	for name, body := range map[string]string{"works": "echo anything; test $# = 0", "broken": "echo no node >&2; exit 127"} {
 		if err := os.WriteFile(name, []byte("#!/bin/sh\n"+body), 0o700); err != nil {
 			t.Fatal(err)
 		}

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -26,6 +28,9 @@ func (s Schema) Parse(object []byte) *core.Result {
 	}
 	fields := gjson.ParseBytes(object)
 	success, summary := fields.Get("success"), fields.Get("summary")
+	if s.Findings {
+		return parseReview(fields)
+	}
 	if !success.IsBool() || summary.Type != gjson.String {
 		return nil
 	}
@@ -38,6 +43,26 @@ func (s Schema) Parse(object []byte) *core.Result {
 		Scope:     fields.Get("scope").Str,
 		Stop:      s.Stop && fields.Get("should_fully_stop").Type == gjson.True,
 	}
+}
+
+// parseReview insists on a list of findings, since a reviewer's silence is not a pass.
+// A value that it does not know reads as the gravest.
+func parseReview(fields gjson.Result) *core.Result {
+	list := fields.Get("findings")
+	if !list.IsArray() {
+		return nil
+	}
+	known := func(value gjson.Result, values []string) string {
+		return values[max(0, slices.Index(values, strings.ToLower(value.Str)))]
+	}
+	result := &core.Result{Success: fields.Get("success").Type != gjson.False, Summary: fields.Get("summary").Str}
+	for _, f := range list.Array() {
+		result.Findings = append(result.Findings, core.Finding{
+			Title: cmp.Or(f.Get("title").Str, f.Str, f.Raw), Location: f.Get("location").Str, Scenario: f.Get("scenario").Str,
+			Severity: known(f.Get("severity"), severities()), Verdict: known(f.Get("verdict"), verdicts()),
+		})
+	}
+	return result
 }
 
 // Find returns the last result in a message, be it bare, fenced or wrapped in prose, or nil.

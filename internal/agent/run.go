@@ -8,8 +8,6 @@ import (
 	"os"
 	"slices"
 	"time"
-
-	"hench/internal/proc"
 )
 
 const restatePrompt = "Your last message held no result that could be read. Do no more work. " +
@@ -51,9 +49,8 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	req := x.req
 	req.Prompt, req.Session = prompt, session
 	if req.Timeout > 0 {
-		if req.Timeout -= time.Since(x.start); req.Timeout <= 0 {
-			return proc.ErrTimeout
-		}
+		// The clock may have run on while the machine slept, so a further call always gets some time.
+		req.Timeout = max(req.Timeout-time.Since(x.start), req.Timeout/10)
 	}
 	req.OnEvent = func(e Event) {
 		if e.Kind == Spent {

@@ -19,6 +19,7 @@ const good = `{"success":true,"summary":"done"}`
 // fake is an agent whose every call is a function of the request.
 type fake func(Request) (Reply, error)
 
+func (fake) Traits() Traits                                       { return Traits{} }
 func (fake) Name() string                                         { return "fake" }
 func (fake) Check(context.Context) error                          { return nil }
 func (f fake) Call(_ context.Context, req Request) (Reply, error) { return f(req) }
@@ -82,8 +83,8 @@ func TestRunHasOneTimeoutForAllCalls(t *testing.T) {
 		if last != 59*time.Minute {
 			t.Errorf("the request to restate had %v", last)
 		}
-		if _, err := Run(t.Context(), a, Request{Timeout: time.Minute}); !errors.Is(err, proc.ErrTimeout) {
-			t.Errorf("with no time left, got %v", err)
+		if _, _ = Run(t.Context(), a, Request{Timeout: time.Minute}); last != 6*time.Second {
+			t.Errorf("with no time left, it had %v", last)
 		}
 	})
 }

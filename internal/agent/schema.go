@@ -28,6 +28,19 @@ func (s Schema) JSON() []byte {
 	if s.Stop {
 		add("should_fully_stop", `{"type":"boolean"}`)
 	}
+	if s.Findings {
+		add("findings", `{"type":"array","items":{"type":"object","additionalProperties":false,"properties":{`+
+			`"title":{"type":"string"},"location":{"type":"string"},"scenario":{"type":"string"},`+
+			`"severity":{"type":"string","enum":["`+strings.Join(severities(), `","`)+`"]},`+
+			`"verdict":{"type":"string","enum":["`+strings.Join(verdicts(), `","`)+`"]}},`+
+			`"required":["title","location","scenario","severity","verdict"]}}`)
+	}
 	return fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"properties":{%s},"required":[%s]}`,
 		strings.Join(properties, ","), strings.Join(names, ","))
+}
+
+// The values of a finding's fields, the gravest first.
+func severities() []string { return []string{"critical", "high", "medium", "low"} }
+func verdicts() []string {
+	return []string{core.MustFix, "should-fix", "not-worth-fixing", "out-of-scope"}
 }

@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +22,9 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 		if err := s.startAttempt(l, a.Resumed); err != nil {
 			return engine.Assignment{}, err
 		}
+	}
+	if a.Open, err = s.openItems(); err != nil {
+		return engine.Assignment{}, err
 	}
 	input, err := s.briefInput(l.task, a)
 	if err != nil {
@@ -47,7 +49,7 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("renew claim on task %q: %w", l.task.ID, err)
 	}
-	l.assigned = true
+	l.assigned, l.before = true, l.task
 	if l.checkpoint, err = s.backlog.Store.Checkpoint(); err != nil {
 		return fmt.Errorf("remember the backlog: %w", err)
 	}
@@ -56,23 +58,14 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 
 // Inspect implements engine.Source.
 func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
-	id, repaired := a.Item.ID, false
+	id := a.Item.ID
 	l, err := s.lease(id)
 	if err != nil {
 		return engine.Inspection{}, err
 	}
-	if l.checkpoint != nil {
-		repairs, err := l.checkpoint.Repair(id)
-		repaired = len(repairs) > 0
-		for _, repair := range repairs {
-			s.warn(repair)
-		}
-		if err != nil {
-			return engine.Inspection{}, fmt.Errorf("check the backlog after the agent: %w", err)
-		}
-	}
-	if err := s.reread(l); err != nil {
-		return engine.Inspection{}, err
+	found, err := s.check(l)
+	if err != nil {
+		return found, err
 	}
 	claims, err := s.backlog.Claims.Live()
 	if err != nil {
@@ -84,7 +77,37 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	if l.task.Status == Completed { // by a tool that knows no claims, such as an old Rex
 		l.hold, err = cmp.Or(l.hold, &core.Hold{}), s.Reopen(a)
 	}
-	return engine.Inspection{Hold: l.hold, Repaired: repaired}, err
+	found.Hold = l.hold
+	return found, err
+}
+
+// check undoes what was done to the store by hand and may not be, and says what tools have made of the task.
+func (s *Source) check(l *lease) (found engine.Inspection, err error) {
+	if l.checkpoint != nil {
+		repairs, err := l.checkpoint.Repair(l.task.ID)
+		for _, repair := range repairs {
+			s.warn(repair)
+		}
+		if found.Repaired = len(repairs) > 0; err != nil {
+			return found, fmt.Errorf("check the backlog after the agent: %w", err)
+		}
+	}
+	x, err := s.backlog.load(false)
+	if err != nil {
+		return found, err
+	}
+	n := x.byID[l.task.ID]
+	if n == nil {
+		return engine.Inspection{Outcome: core.Withdrawn, Detail: "the task was deleted"}, nil
+	}
+	l.task, found.Split = n.Task, n.hasOpenChild()
+	switch t := n.Task; {
+	case t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason):
+		found.Outcome, found.Detail = core.GaveUp, strings.TrimSpace("the task was marked as failing. "+t.FailureReason)
+	case !t.Status.workable() && t.Status != Completed:
+		found.Outcome, found.Detail = core.Withdrawn, "the task was marked as "+string(t.Status)
+	}
+	return found, nil
 }
 
 // Complete implements engine.Source. A task that has gained open subtasks stays open, and completes with them.
@@ -95,6 +118,12 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
 		return nil, err
+	}
+	// The gate has run the agent's code, and taken its time.
+	if found, err := s.check(l); err != nil {
+		return nil, err
+	} else if found.Outcome != "" {
+		return nil, fmt.Errorf("%w: %s", engine.ErrWithdrawn, found.Detail)
 	}
 	t := l.task
 	if t.hasOpenChild() {
@@ -108,10 +137,6 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 		change.ResolutionDetail = &hold.ResolutionDetail
 	}
 	edit, err := s.backlog.Store.Update(t.ID, change)
-	if errors.Is(err, ErrNoTask) {
-		s.warn(fmt.Sprintf("%q is no longer in the backlog; its work lands all the same", t.Title))
-		return nil, nil
-	}
 	if err != nil {
 		return nil, fmt.Errorf("complete task %q: %w", t.ID, err)
 	}
@@ -125,26 +150,6 @@ func resolution(hold core.Hold) string {
 		return hold.ResolutionType
 	}
 	return "code-change"
-}
-
-// Reopen implements engine.Source.
-func (s *Source) Reopen(a *engine.Attempt) error {
-	if s.opts.DryRun {
-		return nil
-	}
-	x, err := s.backlog.load(false)
-	if err != nil {
-		return err
-	}
-	n := x.byID[a.Item.ID]
-	if n == nil || n.duplicate || n.status != Completed {
-		return nil
-	}
-	change := Change{Status: new(Pending), ResolutionType: new(""), ResolutionDetail: new("")}
-	if _, err := s.backlog.Store.Update(n.ID, change); err != nil {
-		return fmt.Errorf("reopen task %q: %w", n.ID, err)
-	}
-	return s.backlog.log("status_reset", n.ID, "completed → pending: its work has not landed")
 }
 
 // Record implements engine.Source.

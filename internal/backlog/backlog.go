@@ -37,6 +37,9 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if problems := x.contents.Problems; len(x.nodes) == 0 && len(problems) > 0 {
+		return nil, fmt.Errorf("no task can be read: %s", problems[0])
+	}
 	v := &View{index: x, order: &b.order, limit: b.MaxAttempts}
 	if v.limit <= 0 {
 		v.limit = defaultMaxAttempts

@@ -14,6 +14,7 @@ const renewEvery = 10 * time.Minute
 // lease is a task that the run has taken and not yet released.
 type lease struct {
 	task       *Task // as of Next or the last Inspect; the store may lose it meanwhile
+	before     *Task // as the current attempt found it
 	assigned   bool  // an agent has had it
 	checkpoint Checkpoint
 	hold       *core.Hold // the agent's request in the current attempt

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"hench/internal/core"
@@ -129,6 +131,13 @@ type LogEntry struct {
 	Event  string      `json:"event"`
 	ItemID core.ItemID `json:"itemId,omitempty"`
 	Detail string      `json:"detail,omitempty"`
+}
+
+// ChangesBacklog reports whether an event of the log vouches for a change to an item, and so is for tools alone to write.
+func ChangesBacklog(event string) bool {
+	return slices.ContainsFunc([]string{"status_", "item_", "items_", "_removed", "_completed", "prune", "reshape", "reorganize"}, func(part string) bool {
+		return strings.Contains(event, part)
+	})
 }
 
 // ErrNoTask says that no task has the id.

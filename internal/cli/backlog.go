@@ -9,6 +9,8 @@ import (
 	"hench/internal/backlog/rex"
 )
 
+var errNoBacklog = errors.New("has no backlog")
+
 // backlogUse is what a command is about to do with the backlog.
 type backlogUse int
 
@@ -28,7 +30,7 @@ func (p *project) openBacklog(use backlogUse) (*backlog.Backlog, error) {
 	}
 	store, err := rex.Open(p.layout.Root, p.layout.Rex)
 	if errors.Is(err, rex.ErrNoStore) {
-		return nil, refusef("%s has no backlog\nStart one with `hench task add \"what to do\"`, or `hench init`.", p.layout.Root)
+		return nil, refusef("%s %w\nStart one with `hench task add \"what to do\"`, or `hench init`.", p.layout.Root, errNoBacklog)
 	}
 	if err != nil {
 		return nil, refuse(err)

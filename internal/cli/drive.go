@@ -77,7 +77,7 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 // display shows the journal: on the live screen where there is a terminal, and else as plain lines.
 func (s *session) display(j *journal.Journal, signals *signals) (closeDisplay func(core.Ending)) {
 	out, _ := s.stdout.(*os.File)
-	if !isTerminal(s.stdout) || !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" || s.asJSON {
+	if !isTerminal(s.stdout) || !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" || s.asJSON || !proc.InForeground(out) {
 		log := ui.NewLog(s.stderr)
 		j.Listen(log.Apply)
 		return func(core.Ending) { log.Close() }
@@ -87,6 +87,10 @@ func (s *session) display(j *journal.Journal, signals *signals) (closeDisplay fu
 		opts.In, _ = s.stdin.(*os.File)
 	}
 	live := screen.Start(opts)
+	for _, event := range s.early { // the screen hides what was printed before it
+		event.Time = s.clock.Now()
+		live.Apply(event)
+	}
 	j.Listen(live.Apply)
 	return func(ending core.Ending) {
 		// Whoever comes back to a run that was cut off finds its last screen, but not someone who is there and stopped it.
@@ -129,6 +133,8 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 			return fmt.Sprintf("%d consecutive failures; the last: %s\n%s", policy.MaxAttempts, ui.Outcome(view.Last), view.LastError)
 		}
 		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
+	case core.NoProgress:
+		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Withdrawals)
 	case core.GateCannotStart:
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, gateDigest)
 	case core.GateStaysRed:

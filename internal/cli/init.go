@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,11 @@ the repo's root, or in the folder that is named. Running it again changes nothin
 			if err != nil {
 				return err
 			}
-			report := initReport{Root: p.layout.Root, Created: neverNull(created), TestCommand: gate.Detect(p.layout.Root)}
+			set := settings.Defaults()
+			if err := set.Load(p.layout, a.warn); err != nil {
+				return refuse(err)
+			}
+			report := initReport{Root: p.layout.Root, Created: neverNull(created), TestCommand: cmp.Or(set.TestCommand, gate.Detect(p.layout.Root))}
 			if asJSON {
 				return a.printJSON(report)
 			}
@@ -94,7 +99,9 @@ func (a *app) printInit(report initReport, layout settings.Layout) {
 	for _, path := range report.Created {
 		a.printf("Made %s\n", path)
 	}
-	if len(report.Created) == 0 {
+	if len(report.Created) > 0 {
+		a.printf("in %s\n", report.Root)
+	} else {
 		a.printf("%s is set up already.\n", report.Root)
 	}
 	if report.TestCommand != "" {

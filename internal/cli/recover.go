@@ -47,7 +47,7 @@ func crashedSource(ctx context.Context, origin engine.Origin) (engine.Source, er
 	if err != nil {
 		return nil, err
 	}
-	b, err := p.openBacklog(writeBacklog)
+	b, err := p.openBacklog(createBacklog) // the agent may have deleted one that was never committed
 	if err != nil {
 		return nil, err
 	}

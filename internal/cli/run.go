@@ -46,15 +46,11 @@ func (a *app) runCommand() *cobra.Command {
 			if (f.loop || f.backlog.EpicByEpic) && !cmd.Flags().Changed("iterations") {
 				f.iterations = 0
 			}
-			set := settings.Defaults()
-			if err := a.loadUserSettings(set, cmd.Flags()); err != nil {
-				return err
-			}
 			p, err := needRepo(findProject(cmd.Context(), args))
 			if err != nil {
 				return err
 			}
-			s, err := a.newSession(p, set, cmd.Flags())
+			s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
 			if err != nil {
 				return err
 			}
@@ -91,7 +87,7 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 		return refuse(err)
 	}
 	if len(ready) == 0 {
-		return s.nothingReady(source)
+		return s.nothingReady(source, f.backlog.DryRun)
 	}
 	if f.backlog.DryRun {
 		return s.printBrief(source)
@@ -108,6 +104,9 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 		source.StartWith(task.ID)
 	}
 
+	if err := s.run.Workspace.BackUp(ctx); err != nil {
+		return refuse(err)
+	}
 	s.state.Policy.MaxStuck = maxStuckInARow
 	if f.iterations > 0 {
 		s.state.Policy.MaxItems = &f.iterations
@@ -177,7 +176,7 @@ func (s *session) taskAccess() agent.Access {
 	return agent.Access{Commands: slices.Compact(commands)}
 }
 
-func (s *session) nothingReady(source *backlog.Source) error {
+func (s *session) nothingReady(source *backlog.Source, dryRun bool) error {
 	waiting, err := source.Waiting()
 	if err != nil {
 		return err
@@ -188,6 +187,9 @@ func (s *session) nothingReady(source *backlog.Source) error {
 	}
 	if !s.asJSON {
 		return nil
+	}
+	if dryRun {
+		return s.printJSON(nil)
 	}
 	view := ui.NewView()
 	view.Start, view.Ending, view.Began, view.Ended = s.start, core.NothingReady, s.clock.Now(), s.clock.Now()

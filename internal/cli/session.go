@@ -38,7 +38,15 @@ type session struct {
 	keepWorktree func() bool // says that a worktree with no commit has work waiting; may be nil
 }
 
-// newSession resolves the settings. The session holds nothing yet.
+// openSession is newSession, with the user's own settings under the project's.
+func (a *app) openSession(p *project, s *settings.Settings, flags *pflag.FlagSet) (*session, error) {
+	if err := a.loadUserSettings(s, flags); err != nil {
+		return nil, err
+	}
+	return a.newSession(p, s, flags)
+}
+
+// newSession lays the project's settings and the flags over s. The session holds nothing yet.
 func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet) (*session, error) {
 	if err := errors.Join(s.Load(p.layout, a.warn), s.ApplyFlags(flags)); err != nil {
 		return nil, refuse(err)
@@ -90,6 +98,7 @@ func (s *session) warning(text string) { s.note(journal.Warning, text) }
 
 // acquire takes the checkout, and puts right what a crash has left there. The caller closes the session.
 func (s *session) acquire(ctx context.Context) (err error) {
+	surviveHangups()
 	if s.run.Lease, err = engine.Acquire(s.project.repo); err != nil {
 		return refuse(err)
 	}
@@ -129,17 +138,22 @@ func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err 
 	if err := p.hideOwnFiles(p.layout.Hench + "/"); err != nil {
 		return refuse(err)
 	}
-	opts := workspace.Options{Source: sourcePaths, Own: []string{p.prefix + p.layout.Hench, p.prefix + s.ownFolder(p) + "/runs"}}
-	for _, name := range p.layout.Files() {
-		opts.Settings = append(opts.Settings, p.prefix+name)
-	}
-	if s.run.Workspace, err = workspace.Open(ctx, p.repo, opts); err != nil {
+	if s.run.Workspace, err = workspace.Open(ctx, p.repo, s.workspaceOptions(sourcePaths)); err != nil {
 		return refuse(err)
 	}
 	if err := s.run.Workspace.RequireClean(); err != nil {
 		return refuse(err)
 	}
 	return s.prepare(ctx)
+}
+
+func (s *session) workspaceOptions(sourcePaths []string) workspace.Options {
+	p := s.project
+	opts := workspace.Options{Source: sourcePaths, Own: []string{p.prefix + p.layout.Hench, p.prefix + s.ownFolder(p) + "/runs"}}
+	for _, name := range p.layout.Files() {
+		opts.Settings = append(opts.Settings, p.prefix+name)
+	}
+	return opts
 }
 
 func (s *session) prepare(ctx context.Context) error {

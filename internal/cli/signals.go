@@ -19,10 +19,11 @@ type signals struct {
 	stop func()
 }
 
+// surviveHangups keeps a closed terminal or pipe from ending the run.
+// The signals are caught, not ignored, since child processes would inherit an ignored signal.
+func surviveHangups() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) }
+
 func watchSignals(ctx context.Context, j *journal.Journal) *signals {
-	// A closed terminal or pipe must not end the run. These two are caught, not ignored,
-	// since child processes would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	gone, leave := context.WithCancel(ctx)
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

@@ -33,6 +33,9 @@ With --event, add an entry instead.`,
 				if use = writeBacklog; strings.TrimSpace(entry.Event) == "" {
 					return refusef("an entry needs a name; give one with --event")
 				}
+				if os.Getenv("HENCH_RUN_ID") != "" && backlog.ChangesBacklog(entry.Event) {
+					return refusef("%q is the name of a change to the backlog; give the entry another, such as note", entry.Event)
+				}
 			}
 			ref, rest := splitLogArgs(args)
 			b, v, err := a.openTasks(cmd.Context(), rest, use)

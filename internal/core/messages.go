@@ -27,7 +27,7 @@ type (
 		Gate  Gate
 		Rerun bool
 	}
-	// Land commits the attempt's work: Done.
+	// Land commits the attempt's work: Done, or Recalled.
 	Land struct{ Proof Proof }
 	// Shelve saves the work in the checkout, and takes it out unless Keep is set: Done.
 	Shelve struct {
@@ -92,6 +92,8 @@ type (
 	Judged struct{ Verdict Verdict }
 	// Done says that a command with no result has been carried out.
 	Done struct{}
+	// Recalled says that the source has taken back the item that was to land.
+	Recalled struct{}
 	// Pushed ends a push.
 	Pushed struct{ OK bool }
 	// Broke says that the command under way could not be carried out.
@@ -112,6 +114,7 @@ func (Probed) event()   {}
 func (Woke) event()     {}
 func (Worked) event()   {}
 func (Judged) event()   {}
+func (Recalled) event() {}
 func (Done) event()     {}
 func (Pushed) event()   {}
 func (Broke) event()    {}

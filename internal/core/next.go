@@ -85,8 +85,15 @@ func (s *State) advanceJob() Command {
 
 func (s *State) release(stuck bool) Command {
 	job := s.Job
-	if job.Done {
-		s.StuckStreak = 0
+	if job.Last == Withdrawn {
+		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
+		if s.Withdrawals++; s.Withdrawals > s.Policy.MaxStuck {
+			s.end(NoProgress)
+		} else if job.Dirty {
+			s.end(WorkKept)
+		}
+	} else if job.Done {
+		s.StuckStreak, s.Withdrawals = 0, 0
 	}
 	if stuck {
 		s.Stuck++

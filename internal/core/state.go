@@ -61,6 +61,7 @@ type State struct {
 	Tokens      int64    // of the calls that have ended
 	Stuck       int
 	StuckStreak int
+	Withdrawals int // since the last landing
 	Waited      time.Duration
 
 	Ending Ending // set once the run is winding down
@@ -138,6 +139,7 @@ const (
 	StopCondition Ending = "stop-condition"
 
 	TooManyStuck   Ending = "too-many-failures"
+	NoProgress     Ending = "no-progress"     // item after item was withdrawn
 	GateStaysRed   Ending = "gate-stays-red"  // it failed at the start, and an item could not make it pass
 	GateTurnedRed  Ending = "gate-turned-red" // it no longer passes on the branch
 	WorkKept       Ending = "work-kept"       // failed work was left in the checkout

@@ -44,6 +44,8 @@ func (s *State) absorb(event Event) []Command {
 		s.judged(e.Verdict)
 	case Done:
 		s.done()
+	case Recalled:
+		s.decide(Withdrawn)
 	case Broke:
 		s.broke()
 	}
@@ -132,7 +134,7 @@ func (s *State) judged(v Verdict) {
 func (s *State) decide(outcome Outcome) {
 	job := &s.Job
 	job.Attempt.Outcome, job.Last = outcome, outcome
-	job.Done = outcome == Landed || outcome == Finished
+	job.Done = outcome == Landed || outcome == Finished || outcome == Withdrawn
 	job.Resume = outcome == Limited || outcome == Unavailable
 	job.Repair = job.Dirty && (job.Repair || outcome == GateFailed || outcome == HookFailed)
 	if outcome.Counted() {

@@ -24,6 +24,8 @@ type Result struct {
 	Scope string `json:"scope,omitempty"`
 	// Stop says that the objective's stop condition is met.
 	Stop bool `json:"should_fully_stop,omitempty"`
+	// Findings are a reviewer's.
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // Outcome is how an attempt ended.
@@ -43,6 +45,7 @@ const (
 	Limited     Outcome = "limited"     // a usage limit
 	Unavailable Outcome = "unavailable" // a lost network or an overloaded provider
 	Rejected    Outcome = "rejected"    // a permanent error, such as an expired login
+	Withdrawn   Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
 	Interrupted Outcome = "interrupted" // a stop, a cap or a crash cut it short
 )
 
@@ -57,7 +60,7 @@ func (o Outcome) Failed() bool {
 }
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
-func (o Outcome) Counted() bool { return o == Landed || o == Finished || o.Failed() }
+func (o Outcome) Counted() bool { return o == Landed || o == Finished || o == Withdrawn || o.Failed() }
 
 // Proof is what the gate showed about work that landed.
 type Proof string
@@ -86,3 +89,15 @@ type LeftOut struct {
 func CommitTypes() []string {
 	return []string{"build", "ci", "docs", "feat", "fix", "perf", "refactor", "test", "chore"}
 }
+
+// Finding is a fault that a reviewer sees in some work.
+type Finding struct {
+	Title    string `json:"title"`
+	Location string `json:"location,omitempty"` // path:line
+	Scenario string `json:"scenario"`           // the inputs, and the wrong result
+	Severity string `json:"severity"`           // critical, high, medium or low
+	Verdict  string `json:"verdict"`            // MustFix, should-fix, not-worth-fixing or out-of-scope
+}
+
+// MustFix is the verdict that keeps work from landing.
+const MustFix = "must-fix"

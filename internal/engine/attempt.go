@@ -27,10 +27,10 @@ func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journa
 		Gate: GateCommand(c.Gate, r.Dir), GateAdvises: c.Gate.Mode == core.GateAuto,
 	}
 	r.job.attempt = a
-	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
-	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+	if err := r.checkDisk(); err != nil {
 		return Assignment{}, nil, err
 	}
+	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
 	if err := r.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
 		return Assignment{}, nil, err
 	}
@@ -46,6 +46,9 @@ func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journa
 	}
 
 	r.job.env = assignment.Env
+	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+		return assignment, nil, err
+	}
 	record := &journal.Record{
 		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
 		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model,
@@ -67,6 +70,9 @@ func (r *Run) takeUpShelf(ctx context.Context) error {
 		return nil
 	}
 	r.job.takeUp = ""
+	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+		return err
+	}
 	work, err := r.Workspace.TakeUp(ctx, shelf)
 	if r.job.work = work; !work.Changed {
 		r.job.refusal = nil
@@ -84,6 +90,9 @@ func (r *Run) closeAttempt(outcome core.Outcome) error {
 	a.Outcome = outcome
 	if outcome == core.NoChange {
 		a.Detail = "the agent reported success and changed nothing"
+		for _, left := range record.LeftOut[:min(len(record.LeftOut), 5)] {
+			a.Detail += fmt.Sprintf("; %s cannot be committed (%s)", left.Path, left.Why)
+		}
 	}
 	text := a.Detail
 	if text == "" {
@@ -105,6 +114,9 @@ func (r *Run) closeAttempt(outcome core.Outcome) error {
 func (r *Run) shelve(ctx context.Context, keep bool, why core.Outcome) error {
 	if r.job.attempt == nil {
 		return nil
+	}
+	if pushed := r.job.work.Pushed; pushed != "" && !keep {
+		r.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")
 	}
 	var shelves []workspace.Shelf
 	var err error
@@ -136,6 +148,10 @@ func (r *Run) label(reason string) workspace.Label {
 
 func (r *Run) reportShelves(shelves []workspace.Shelf) {
 	for _, shelf := range shelves {
+		if r.reported[shelf.Ref] {
+			continue
+		}
+		r.reported[shelf.Ref] = true
 		text := shelf.Reason
 		if shelf.Submodule != "" {
 			text += "; it is on the shelf of the submodule " + shelf.Submodule

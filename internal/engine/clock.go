@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"time"
+
+	"hench/internal/proc"
 )
 
 // Clock is the time that a run's waits and its time cap follow.
@@ -11,7 +13,7 @@ type Clock interface {
 	// SleepUntil returns when the wall clock reaches t, or the context ends.
 	SleepUntil(ctx context.Context, t time.Time)
 	// AfterFunc calls f once the machine has been awake for d, unless stop is called first.
-	AfterFunc(d time.Duration, f func()) (stop func() bool)
+	AfterFunc(d time.Duration, f func()) (stop func())
 }
 
 // SystemClock is the real time.
@@ -33,4 +35,4 @@ func (SystemClock) SleepUntil(ctx context.Context, t time.Time) {
 }
 
 // AfterFunc implements Clock.
-func (SystemClock) AfterFunc(d time.Duration, f func()) func() bool { return time.AfterFunc(d, f).Stop }
+func (SystemClock) AfterFunc(d time.Duration, f func()) func() { return proc.AfterFunc(d, f).Stop }

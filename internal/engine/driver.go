@@ -37,7 +37,11 @@ func (r *Run) Drive(ctx context.Context, state core.State, halts <-chan core.Hal
 		for _, command := range commands {
 			switch c := command.(type) {
 			case core.End:
-				return state, errors.Join(failure, r.Lease.settle(r.job.work.Changed && !state.Policy.KeepFailed))
+				// After a failure the trace stays, and the next command checks that all was put right.
+				if failure != nil {
+					return state, r.explainFailure(failure)
+				}
+				return state, r.Lease.settle()
 			case core.Cancel:
 				if c.Push {
 					cancelPush()
@@ -97,7 +101,11 @@ func (r *Run) carryOut(ctx context.Context, command core.Command) (core.Event, e
 	case core.Test:
 		return r.test(ctx, c)
 	case core.Land:
-		return core.Done{}, r.land(ctx, c.Proof)
+		err := r.land(ctx, c.Proof)
+		if errors.Is(err, ErrWithdrawn) {
+			return core.Recalled{}, nil
+		}
+		return core.Done{}, err
 	case core.Shelve:
 		return core.Done{}, r.shelve(ctx, c.Keep, c.Why)
 	case core.Record:
@@ -137,11 +145,13 @@ func (r *Run) release(c core.Release) error {
 
 func (r *Run) wait(ctx context.Context, pause core.Pause) error {
 	// Nothing of the run's moves the branch during a wait, so after a crash any new commit is the user's.
-	err := r.Lease.settle(r.job.work.Changed)
+	var err error
 	if r.job.work.Changed {
 		t := r.trace()
 		t.Mark.Tip = ""
 		err = r.Lease.leaveTrace(t)
+	} else {
+		err = r.Lease.settle()
 	}
 	if err != nil {
 		return err
@@ -149,7 +159,7 @@ func (r *Run) wait(ctx context.Context, pause core.Pause) error {
 	r.Journal.Add(journal.Event{Kind: journal.WaitStart, Pause: &pause})
 	r.Clock.SleepUntil(ctx, pause.Until)
 	r.Journal.Add(journal.Event{Kind: journal.WaitEnd})
-	return r.Workspace.CatchUp(context.WithoutCancel(ctx))
+	return r.Workspace.CatchUp(context.WithoutCancel(ctx), r.job.work.Changed)
 }
 
 func (r *Run) push(ctx context.Context, branch git.Branch, commit git.Hash) core.Event {

@@ -107,6 +107,9 @@ func (r *Run) sweep(ctx context.Context, work workspace.Work, culprit string) (w
 	label := workspace.Label{Title: "Files that changed while " + culprit + " ran", Reason: "leftovers"}
 	swept, shelves, err := r.Workspace.Sweep(context.WithoutCancel(ctx), work, label)
 	r.reportShelves(shelves)
+	if len(swept.Rewritten) > 0 {
+		r.Journal.Warn(fmt.Sprintf("%s changed while %s ran; commits hold that as it was before, so run formatters and generators in a pre-commit hook", swept.Rewritten[0], culprit))
+	}
 	r.reportLeftOut(swept)
 	return swept, err
 }

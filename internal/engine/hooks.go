@@ -15,6 +15,9 @@ import (
 	"hench/internal/proc"
 )
 
+// notFound is a shell's exit code for a program that is missing.
+const notFound = 127
+
 // runCommitHooks gives the user's hooks their say on the staged work and its message.
 // They come before the gate, since a formatter changes the tree. The outcome is empty if none objects.
 func (r *Run) runCommitHooks(ctx context.Context) (core.Outcome, error) {
@@ -31,6 +34,10 @@ func (r *Run) runCommitHooks(ctx context.Context) (core.Outcome, error) {
 		return core.Interrupted, nil
 	}
 	r.refuse(core.HookFailed, refusal)
+	if r.job.hookBroken {
+		r.job.attempt.Detail += "\nInstall what the hook needs, or remove the hook."
+		return core.Rejected, nil
+	}
 	r.Journal.Add(journal.Event{Kind: journal.HookRefused, Text: refusal})
 	return core.HookFailed, nil
 }
@@ -90,6 +97,8 @@ func (r *Run) hook(ctx context.Context, name string, args ...string) string {
 	if err == nil {
 		return ""
 	}
+	exit, exited := errors.AsType[*proc.ExitError](err)
+	r.job.hookBroken = exited && exit.Code == notFound
 	how := errors.Unwrap(err).Error()
 	if errors.Is(err, proc.ErrTimeout) {
 		how = fmt.Sprintf("timed out after %v (--git-timeout)", repo.Timeout)

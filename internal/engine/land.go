@@ -59,5 +59,9 @@ func (r *Run) land(ctx context.Context, proof core.Proof) error {
 func (r *Run) tidy(ctx context.Context, culprit string) {
 	if _, err := r.sweep(ctx, workspace.Work{}, culprit); err != nil {
 		r.untidy = err
+	} else {
+		t := r.trace()
+		t.Landing = r.Workspace.Tip() // a hook may have amended the commit
+		r.untidy = r.Lease.leaveTrace(t)
 	}
 }

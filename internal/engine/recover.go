@@ -31,7 +31,7 @@ func (l *Lease) Recover(ctx context.Context, records journal.Records, open func(
 	if err != nil {
 		return nil, fmt.Errorf("recover from a run that did not finish: %w", err)
 	}
-	return recovery, l.settle(false)
+	return recovery, l.settle()
 }
 
 func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, open func(Origin) (Source, error)) (*Recovery, error) {
@@ -74,13 +74,11 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 	if err != nil {
 		return nil, err
 	}
-	if record.Status == journal.Running {
-		if err := closeCrashed(t, record, recovery, source); err != nil {
-			return nil, err
-		}
-		if err := records.Save(record); err != nil {
-			return nil, err
-		}
+	if err := closeCrashed(t, record, recovery, source); err != nil {
+		return nil, err
+	}
+	if err := records.Save(record); err != nil {
+		return nil, err
 	}
 	var parting Parting
 	if len(recovery.Shelves) > 0 {
@@ -93,19 +91,24 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source Source) error {
 	a := &Attempt{
 		ID: record.ID, RunID: record.RunID, Item: core.Item{ID: record.TaskID, Title: record.TaskTitle},
-		Number: record.Attempt, Started: record.StartedAt, Outcome: core.Interrupted,
+		Number: record.Attempt, Started: record.StartedAt, Open: t.Open, Outcome: core.Interrupted,
 	}
-	if recovery.Landed {
-		a.Outcome, a.Commit = core.Landed, string(t.Landing)
-		record.Commits, a.Result.Summary = []journal.Commit{{SHA: a.Commit, Subject: recovery.subject}}, recovery.subject
-	} else {
-		record.Error = "hench ended in the middle of this attempt"
+	if !recovery.Landed {
 		if err := source.Reopen(a); err != nil {
 			return err
 		}
 	}
 	if len(recovery.Shelves) > 0 {
 		a.Shelf, record.Shelf = recovery.Shelves[0].ID, recovery.Shelves[0].ID
+	}
+	if record.Status != journal.Running {
+		return nil
+	}
+	if recovery.Landed {
+		a.Outcome, a.Commit = core.Landed, string(t.Landing)
+		record.Commits, a.Result.Summary = []journal.Commit{{SHA: a.Commit, Subject: recovery.subject}}, recovery.subject
+	} else {
+		record.Error = "hench ended in the middle of this attempt"
 	}
 
 	usage, last := core.Usage{TokensPartial: true, CostPartial: true}, record.StartedAt

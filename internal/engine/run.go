@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"hench/internal/agent"
@@ -39,7 +35,7 @@ type Run struct {
 	branchFailure string // the gate's digest for the branch as it stands
 	job           job
 	untidy        error           // why the checkout could not be cleared after the last landing
-	reported      map[string]bool // paths that the journal has named as left out
+	reported      map[string]bool // the left-out paths and the shelves that the journal has named
 }
 
 // Worker is an agent with the model to ask it for, which may be empty.
@@ -64,53 +60,13 @@ type job struct {
 	session string // the agent's, for going on after a wait
 
 	// The open attempt, or the last one:
-	attempt *Attempt
-	record  *journal.Record
-	mark    workspace.Mark
-	env     []string
-	message string
-	unswept bool // the gate has run, and no scan has looked for what it left
-}
-
-// Prepare finds out, at no cost, whether the run will be able to call its agent and to commit.
-func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
-	if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
-		return cmp.Or(err, workspace.ErrNoCommit)
-	}
-	if !repo.HasIdentity(ctx) {
-		return errors.New("git has no identity to commit with\nSet one: git config --global user.name \"Your Name\" && git config --global user.email you@example.com")
-	}
-	for _, worker := range r.Agents {
-		if err := worker.Agent.Check(ctx); err != nil {
-			return err
-		}
-	}
-	var err error
-	if r.config, err = repo.Config(ctx); err != nil {
-		return err
-	}
-	if r.config.Sign {
-		if err := CheckSigning(ctx, repo); err != nil {
-			return err
-		}
-	}
-	commits, err := repo.Log(ctx, git.Range{From: "HEAD", Max: 30})
-	for _, commit := range commits {
-		r.subjects = append(r.subjects, commit.Subject())
-	}
-	return err
-}
-
-// CheckSigning makes sure that git can sign a commit with no one there to help.
-func CheckSigning(ctx context.Context, repo *git.Repo) error {
-	hurried := *repo
-	hurried.Timeout = min(repo.Timeout, 10*time.Second)
-	_, err := hurried.CommitTree(ctx, git.NewCommit{Tree: "HEAD^{tree}", Parent: "HEAD", Message: "Try signing", Sign: true})
-	if err != nil {
-		return fmt.Errorf("commit.gpgsign is on, and git cannot sign unattended: %w\n"+
-			"Unlock the key for the night, or turn signing off for this repo: git config commit.gpgsign false", err)
-	}
-	return nil
+	attempt    *Attempt
+	record     *journal.Record
+	mark       workspace.Mark
+	env        []string
+	message    string
+	hookBroken bool // the last hook to refuse lacks a program, which no repair would change
+	unswept    bool // the gate has run, and no scan has looked for what it left
 }
 
 // env is what the agent, the hooks and the gate get on top of hench's environment.

@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"errors"
 	"io"
 	"time"
 
@@ -31,15 +32,19 @@ type Source interface {
 	Message(a *Attempt) Message
 	// Complete marks the item done in the source's files, just before the commit,
 	// and returns the paths that it wrote or removed, from the repo's root.
+	// It fails with ErrWithdrawn if the item is no longer wanted.
 	Complete(a *Attempt) ([]string, error)
 	// Reopen undoes Complete, and any completion that the agent wrote itself, for work
-	// that did not land. After a crash it is called by the next run, with only Item and Started set.
+	// that did not land. After a crash it is called by the next run, with only Item, Started and Open set.
 	Reopen(a *Attempt) error
 	// Record takes the outcome of an attempt.
 	Record(a *Attempt) error
 	// Release gives the item back, done or not.
 	Release(id core.ItemID, how Parting) error
 }
+
+// ErrWithdrawn says that an item was cancelled or put off while it was being worked on.
+var ErrWithdrawn = errors.New("the task was withdrawn")
 
 // Parting is how a run left an item.
 type Parting struct {
@@ -77,6 +82,9 @@ type Attempt struct {
 	Repair *Refusal
 	// Resumed says that the checkout holds this attempt's own partial work, from before a wait.
 	Resumed bool
+
+	// Open is set by Assign: the items that were not done then. It outlives a crash, for Reopen.
+	Open []core.ItemID
 
 	// From the agent's end on:
 	Model  string
@@ -119,6 +127,11 @@ type Assignment struct {
 type Inspection struct {
 	// Hold is the agent's request, made through a tool, to complete the item.
 	Hold *core.Hold
+	// Outcome, if set, overrules the agent's success, for the reason in Detail.
+	Outcome core.Outcome
+	Detail  string
+	// Split says that the item has gained parts, which is all that an attempt need do.
+	Split bool
 	// Repaired says that the source has changed its files.
 	Repaired bool
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"hench/internal/atomicfile"
+	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/workspace"
@@ -29,6 +30,7 @@ type trace struct {
 	Origin  Origin         `json:"origin"`
 	Mark    workspace.Mark `json:"mark"`
 	Attempt string         `json:"attempt,omitempty"` // the id of its record
+	Open    []core.ItemID  `json:"open,omitempty"`
 	Landing git.Hash       `json:"landing,omitempty"` // the commit that the branch is about to move to
 }
 
@@ -36,7 +38,7 @@ type trace struct {
 const maxTraceFile = 1 << 20
 
 func (r *Run) trace() trace {
-	return trace{Origin: r.Origin, Mark: r.job.mark, Attempt: r.job.attempt.ID}
+	return trace{Origin: r.Origin, Mark: r.job.mark, Attempt: r.job.attempt.ID, Open: r.job.attempt.Open}
 }
 
 func (l *Lease) tracePath() string { return filepath.Join(l.repo.GitDir, "hench", "trace") }
@@ -77,11 +79,8 @@ func (l *Lease) readTrace() (*trace, error) {
 	return &t, nil
 }
 
-// settle removes the trace, unless the run leaves work behind for the next one to shelve.
-func (l *Lease) settle(workLeft bool) error {
-	if workLeft {
-		return nil
-	}
+// settle removes the trace: the checkout holds nothing of the run's.
+func (l *Lease) settle() error {
 	l.traced = 0
 	if err := os.Remove(l.tracePath()); !errors.Is(err, fs.ErrNotExist) {
 		return err

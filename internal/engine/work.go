@@ -29,7 +29,8 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 		writeErr = errors.Join(writeErr, assignment.Output.Close())
 	}
 	// What the agent left is taken in even when the run has been told to stop.
-	if err := r.collect(context.WithoutCancel(ctx)); err != nil {
+	inspection, err := r.collect(context.WithoutCancel(ctx))
+	if err != nil {
 		return nil, err
 	}
 	if writeErr != nil {
@@ -44,6 +45,10 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 		if e, ok := errors.AsType[*agent.Error](callErr); ok {
 			worked.Reset = e.Reset
 		}
+	case inspection.Outcome != "":
+		worked.Outcome, a.Detail = inspection.Outcome, inspection.Detail
+	case inspection.Split && !r.job.work.Changed:
+		worked.Outcome, a.Detail = core.Withdrawn, "the task was split into subtasks"
 	case !a.Result.Success:
 		worked.Outcome = core.GaveUp
 	case r.job.work.Fault != "":
@@ -52,6 +57,9 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 		if worked.Outcome, err = r.runCommitHooks(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if worked.Outcome.Failed() && inspection.Outcome == core.Withdrawn {
+		worked.Outcome = core.Withdrawn
 	}
 	if worked.Outcome == "" && !r.job.work.Changed {
 		worked.Outcome = core.NoChange
@@ -133,9 +141,9 @@ func (r *Run) classify(ctx context.Context, err error) (core.Outcome, string) {
 }
 
 // collect takes the snapshot, and has the source look over its own files.
-func (r *Run) collect(ctx context.Context) error {
+func (r *Run) collect(ctx context.Context) (Inspection, error) {
 	if err := r.snapshot(ctx); err != nil {
-		return err
+		return Inspection{}, err
 	}
 	r.Records.Relink(r.job.attempt.ID)
 	inspection, err := r.Source.Inspect(r.job.attempt)
@@ -145,7 +153,10 @@ func (r *Run) collect(ctx context.Context) error {
 	if err == nil && inspection.Repaired {
 		err = r.Workspace.Rescan(ctx)
 	}
-	return err
+	for _, path := range r.Workspace.ChangedSettings() {
+		r.Journal.Warn(path + " changed during an attempt, and the next run will go by it; check that the change is yours")
+	}
+	return inspection, err
 }
 
 func (r *Run) snapshot(ctx context.Context) error {
@@ -157,18 +168,9 @@ func (r *Run) snapshot(ctx context.Context) error {
 	r.job.work = work
 	r.job.record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
 	r.reportLeftOut(work)
-	for _, stray := range work.Strays {
-		reason := "the agent committed this and then left it"
-		if stray.Stash {
-			reason = "the agent stashed this"
-		}
-		shelf, err := r.Workspace.ShelveStray(ctx, stray, r.label(reason))
-		if err != nil {
-			return err
-		}
-		r.reportShelves([]workspace.Shelf{shelf})
-	}
-	return nil
+	shelves, err := r.Workspace.ShelveStrays(ctx, work, r.label(""))
+	r.reportShelves(shelves)
+	return err
 }
 
 func (r *Run) reportLeftOut(work workspace.Work) {

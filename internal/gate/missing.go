@@ -26,6 +26,9 @@ func complainsOfMissingTool(text string) bool {
 	case strings.HasPrefix(speaker, "python"):
 		return hasPrefix(complaint, "No module named", "can't open file")
 	case speaker == "sh" || speaker == "dash":
+		if strings.Contains(strings.ToLower(complaint), "syntax error") {
+			return true
+		}
 		// Line 0 means the script itself, rather than a file that it reads.
 		return hasPrefix(strings.TrimPrefix(complaint, "0: "), "cannot open", "Can't open", "can't open")
 	case hasPrefix(speaker, "make", "gmake"):
@@ -37,6 +40,7 @@ func complainsOfMissingTool(text string) bool {
 	}
 	return hasPrefix(strings.TrimLeft(text, " \u2009"),
 		"npm error Missing script", "npm ERR! Missing script", "npm ERR! missing script",
+		"npm error enoent Could not read package.json", "npm ERR! enoent Could not read package.json",
 		"ERR_PNPM_NO_SCRIPT",
 		"Usage Error: Couldn't find a script named", // later yarns
 		"error: Script not found",                   // bun

@@ -14,7 +14,16 @@ type Change struct {
 
 // Changes lists the paths in which two trees or commits differ.
 func (r *Repo) Changes(ctx context.Context, from, to Hash) ([]Change, error) {
-	out, err := r.exec(ctx, call{args: []string{"diff-tree", "-r", "-z", "--no-renames", "--name-status", string(from), string(to)}})
+	return r.changes(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", string(from), string(to))
+}
+
+// StagedChanges lists the paths in which the index differs from a commit.
+func (r *Repo) StagedChanges(ctx context.Context, from Hash) ([]Change, error) {
+	return r.changes(ctx, "diff-index", "--cached", "-z", "--no-renames", "--name-status", string(from), "--")
+}
+
+func (r *Repo) changes(ctx context.Context, args ...string) ([]Change, error) {
+	out, err := r.exec(ctx, call{args: args})
 	fields := split(out, "\x00")
 	var changes []Change
 	for i := 0; i+1 < len(fields); i += 2 {

@@ -23,7 +23,7 @@ func (r *Repo) NewStager(ctx context.Context) Stager {
 }
 
 // Stage makes the index agree with the work tree at the given paths.
-func (s Stager) Stage(paths []string) error { return s.finish(strings.Join(paths, "\x00") + "\x00") }
+func (s Stager) Stage(paths []string) error { return s.finish(strings.Join(append(paths, ""), "\x00")) }
 
 // Unstage takes paths out of the index, whatever the work tree holds.
 func (r *Repo) Unstage(ctx context.Context, paths []string) error {

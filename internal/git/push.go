@@ -20,7 +20,7 @@ func (r *Repo) Push(ctx context.Context, runner proc.Runner, branch Branch, comm
 	}
 	// A commit is pushed rather than the branch, on which an agent may be making commits of its own.
 	push := []string{"push", "--quiet", "--no-follow-tags", "--", remote, string(commit) + ":" + branch.Ref()}
-	if _, err := r.exec(ctx, call{args: push, runner: runner}); err != nil || upstream != "" {
+	if _, err := r.exec(ctx, call{args: push, runner: runner, quiet: true}); err != nil || upstream != "" {
 		return err
 	}
 	if err := r.run(ctx, "config", "branch."+string(branch)+".remote", remote); err != nil {

@@ -3,7 +3,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -61,6 +60,9 @@ func (e *Error) Error() string {
 	if _, exited := errors.AsType[*proc.ExitError](e.Err); exited && e.Stderr != "" {
 		return fmt.Sprintf("git %s: %s", e.Command, e.Stderr)
 	}
+	if errors.Is(e.Err, proc.ErrTimeout) {
+		return strings.TrimSpace(fmt.Sprintf("git %s timed out (--git-timeout)\n%s", e.Command, e.Stderr))
+	}
 	return strings.TrimSpace(fmt.Sprintf("git %s: %v\n%s", e.Command, e.Err, e.Stderr))
 }
 
@@ -78,12 +80,14 @@ type call struct {
 	stdin  string
 	input  io.Reader // in place of stdin
 	env    []string
+	quiet  bool        // all that it prints is a message
 	runner proc.Runner // nil starts git directly
 	output io.Writer   // takes both streams, in place of the return value
 }
 
 func (r *Repo) exec(ctx context.Context, c call) (string, error) {
-	var stdout, stderr bytes.Buffer
+	var stdout strings.Builder
+	var stderr messages
 	cmd := proc.Command{
 		Args:    append([]string{"git"}, c.args...),
 		Dir:     r.Root,
@@ -103,11 +107,14 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 	if c.output != nil {
 		cmd.Stdout, cmd.Stderr = c.output, c.output
 	}
+	if c.quiet {
+		cmd.Stdout = &stderr
+	}
 	if c.runner == nil {
 		c.runner = proc.Direct{}
 	}
 	if err := c.runner.Run(ctx, cmd); err != nil {
-		return stdout.String(), &Error{Command: c.args[0], Stderr: strings.TrimSpace(stderr.String()), Err: err}
+		return stdout.String(), &Error{Command: c.args[0], Stderr: stderr.String(), Err: err}
 	}
 	return stdout.String(), nil
 }

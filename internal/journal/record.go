@@ -122,7 +122,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = Timeout
 	case core.Limited, core.Unavailable:
 		r.Status = Transient
-	case core.Interrupted:
+	case core.Interrupted, core.Withdrawn:
 		r.Status = Cancelled
 	default:
 		r.Status = Failed

@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Shell returns the arguments that run a user's command line.
@@ -88,4 +91,10 @@ func (g group) end() {
 			return
 		}
 	}
+}
+
+// InForeground reports whether hench may draw on a terminal, which it may not as a shell's background job.
+func InForeground(terminal *os.File) bool {
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err != nil || group == syscall.Getpgrp() // a terminal that does not control hench has no jobs
 }

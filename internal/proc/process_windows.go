@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -58,3 +59,6 @@ func executeDirectly(ctx context.Context, prog program, files stdio) error {
 	}
 	return err
 }
+
+// InForeground reports whether hench may draw on a terminal.
+func InForeground(*os.File) bool { return true }

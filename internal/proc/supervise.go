@@ -33,13 +33,13 @@ func supervise(ctx context.Context, cmd Command, execute executor) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if cmd.Timeout > 0 {
-		defer time.AfterFunc(cmd.Timeout, func() { cancel(ErrTimeout) }).Stop()
+		defer AfterFunc(cmd.Timeout, func() { cancel(ErrTimeout) }).Stop()
 	}
 	var pipes streams
 	if cmd.IdleTimeout > 0 {
-		idle := time.AfterFunc(cmd.IdleTimeout, func() { cancel(ErrIdle) })
+		idle := AfterFunc(cmd.IdleTimeout, func() { cancel(ErrIdle) })
 		defer idle.Stop()
-		pipes.onOutput = func() { idle.Reset(cmd.IdleTimeout) }
+		pipes.onOutput = idle.Reset
 	}
 
 	defer pipes.close()

@@ -21,6 +21,7 @@ const (
 	looksSecret  = "looks like a secret"
 	tooLarge     = "over 50 MB"
 	isDependency = "dependencies or a cache"
+	unreadable   = "cannot be read"
 	isNestedRepo = "a git repository of its own"
 )
 
@@ -30,6 +31,7 @@ type filter struct {
 	ignored      map[string]bool
 	dependencies map[string]bool // by folder, as they are asked about
 	leftOut      []core.LeftOut
+	unignored    []string // files that git ignored, and no longer does
 }
 
 func (w *Workspace) newFilter() *filter {
@@ -51,7 +53,13 @@ func (f *filter) reason(name string) string {
 		return ""
 	case info.Size() > maxFileSize:
 		return f.note(name, tooLarge)
-	case holdsSecret(filepath.Join(f.root, name)):
+	}
+	file, err := os.Open(filepath.Join(f.root, name))
+	if err != nil {
+		return f.note(name, unreadable)
+	}
+	defer file.Close()
+	if holdsSecret(file) {
 		return f.note(name, looksSecret)
 	}
 	return ""
@@ -63,7 +71,8 @@ func (f *filter) reasonByName(name string) string {
 			continue
 		}
 		if f.ignored[name[:i+1]] {
-			return wasIgnored
+			f.unignored = append(f.unignored, name)
+			return f.note(name[:i+1], wasIgnored)
 		}
 		if f.isDependencyFolder(name[:i]) {
 			return f.note(name[:i+1], isDependency)
@@ -71,7 +80,8 @@ func (f *filter) reasonByName(name string) string {
 	}
 	switch {
 	case f.ignored[name]:
-		return wasIgnored
+		f.unignored = append(f.unignored, name)
+		return f.note(name, wasIgnored)
 	case strings.HasSuffix(name, "/"):
 		return f.note(name, isNestedRepo)
 	case hasSecretName(name):
@@ -128,17 +138,12 @@ func hasSecretName(name string) bool {
 }
 
 // holdsSecret recognises key files under any name. Source code that only mentions a key is not one.
-func holdsSecret(file string) bool {
-	f, err := os.Open(file)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 16<<10))
+func holdsSecret(file *os.File) bool {
+	head, _ := io.ReadAll(io.LimitReader(file, 16<<10))
 	head = bytes.TrimSpace(head)
 	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
 
-	switch strings.ToLower(filepath.Ext(file)) {
+	switch strings.ToLower(filepath.Ext(file.Name())) {
 	case ".pem":
 		return has("PRIVATE KEY") || !has("-----BEGIN ")
 	case ".json":

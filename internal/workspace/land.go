@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +50,7 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 	if commit, err = w.commit(ctx, l, tree); err != nil {
 		return "", false, err
 	}
-	w.mark.Tip, w.tipTree = commit, tree
+	w.mark.Tip, w.tipTree, w.mark.Backup = commit, tree, ""
 
 	// The scan raced with the index and the branch, so only its word on the work tree holds.
 	scanning.Wait()
@@ -60,7 +61,9 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 		}
 		return w.isWork(e.Path) || staged[e.Path]
 	})
-	w.scan = scan
+	if w.scan = scan; l.Rescan {
+		w.unignored = filter.unignored
+	}
 	unreported := slices.ContainsFunc(filter.leftOut, func(left core.LeftOut) bool { return !slices.Contains(l.Work.LeftOut, left) })
 	return commit, leftovers || unreported || scanErr != nil, nil
 }
@@ -83,7 +86,7 @@ func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, ma
 	}
 	filter, staged := w.newFilter(), map[string]bool{}
 	for _, path := range paths {
-		if filter.reason(path) == "" && !under(path, w.scan.Ignored) {
+		if filter.reason(path) == "" && !under(path, w.scan.Ignored) && !w.behindLink(path) {
 			staged[path] = true
 		}
 	}
@@ -150,4 +153,11 @@ func (w *Workspace) AllPushed(ctx context.Context, work Work) (bool, error) {
 		}
 	}
 	return err == nil, err
+}
+
+// behindLink reports whether one of a path's folders is a link, so that git holds nothing there.
+func (w *Workspace) behindLink(name string) bool {
+	dir := filepath.Dir(filepath.Join(w.Repo.Root, name))
+	resolved, err := filepath.EvalSymlinks(dir)
+	return err == nil && resolved != dir
 }

@@ -21,6 +21,8 @@ func Recover(ctx context.Context, repo *git.Repo, mark Mark, end time.Time, labe
 			return nil, nil
 		}
 		w.mark.Branch, w.mark.Tip = w.scan.Branch, w.scan.Head
+	} else {
+		w.headLog, w.stashes = mark.HeadLog, mark.Stashes
 	}
 	if err := w.setTip(ctx, w.mark.Tip); err != nil {
 		return nil, err
@@ -32,5 +34,9 @@ func Recover(ctx context.Context, repo *git.Repo, mark Mark, end time.Time, labe
 			w.mark.Private = append(w.mark.Private, entry.Path)
 		}
 	}
-	return w.Discard(ctx, Work{}, label)
+	shelves, err := w.Discard(ctx, Work{}, label)
+	if err == nil && w.mark.Tip == mark.Tip {
+		err = w.restoreBackup(ctx)
+	}
+	return shelves, err
 }

@@ -15,9 +15,18 @@ type Stray struct {
 	Stash  bool
 }
 
+// indexMode says what a snapshot takes from the agent's index.
+type indexMode bool
+
+const (
+	filesOnly indexMode = false
+	// keepRemovals lets a file go that the agent has stopped tracking, and has git ignore.
+	keepRemovals indexMode = true
+)
+
 // regain undoes whatever was done to HEAD, the branch and the index, and keeps the files.
 // What only the agent's commits held goes into work.
-func (w *Workspace) regain(ctx context.Context, work *Work) error {
+func (w *Workspace) regain(ctx context.Context, work *Work, mode indexMode) error {
 	if err := w.findStrays(ctx, work); err != nil {
 		return err
 	}
@@ -33,6 +42,16 @@ func (w *Workspace) regain(ctx context.Context, work *Work) error {
 	} else if i := slices.IndexFunc(ops, func(op git.Operation) bool { return op.Name == "rebase" || op.Name == "am" }); i >= 0 {
 		work.Fault = fmt.Sprintf("A git %s was left half done.", ops[i].Name)
 	}
+	staged, err := w.Repo.StagedChanges(ctx, w.mark.Tip)
+	if err != nil {
+		return err
+	}
+	var removed []string
+	for _, change := range staged {
+		if mode == keepRemovals && change.Deleted && w.isWork(change.Path) && under(change.Path, w.scan.Ignored) {
+			removed = append(removed, change.Path)
+		}
+	}
 	if w.scan.Head != w.mark.Tip && w.scan.Head != "" {
 		if err := w.takeCommits(ctx, work); err != nil {
 			return err
@@ -41,7 +60,16 @@ func (w *Workspace) regain(ctx context.Context, work *Work) error {
 	if err := w.returnToTip(ctx, ops); err != nil {
 		return err
 	}
-	return w.Rescan(ctx)
+	if err := w.Repo.Unstage(ctx, removed); err != nil {
+		return err
+	}
+	err = w.Rescan(ctx)
+	for _, change := range staged {
+		if change.Added && len(work.forced) < 20 && w.isWork(change.Path) && under(change.Path, w.scan.Ignored) {
+			work.forced = append(work.forced, change.Path)
+		}
+	}
+	return err
 }
 
 func (w *Workspace) returnToTip(ctx context.Context, ops []git.Operation) error {
@@ -151,7 +179,7 @@ func (w *Workspace) transplant(ctx context.Context, from, onto git.Hash) error {
 // findStrays looks in the reflogs for new stashes, and for a last commit that HEAD has left behind.
 func (w *Workspace) findStrays(ctx context.Context, work *Work) error {
 	for _, move := range w.Repo.StashLog().Since(w.stashes) {
-		work.Strays = append(work.Strays, Stray{Commit: move.To, Stash: true})
+		work.strays = append(work.strays, Stray{Commit: move.To, Stash: true})
 	}
 	moves := w.Repo.HeadLog().Since(w.headLog)
 	w.headLog, w.stashes = w.Repo.HeadLog().Stamp(), w.Repo.StashLog().Stamp()
@@ -165,7 +193,7 @@ func (w *Workspace) findStrays(ctx context.Context, work *Work) error {
 				return err
 			}
 		}
-		work.Strays = append(work.Strays, Stray{Commit: move.To})
+		work.strays = append(work.strays, Stray{Commit: move.To})
 		break
 	}
 	return nil

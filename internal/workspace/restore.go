@@ -40,9 +40,7 @@ func Restore(ctx context.Context, repo *git.Repo, shelf Shelf) (conflicts []stri
 // TakeUp brings a shelf's changes into a checkout that holds no work.
 // If they do not apply cleanly to the tip, it changes nothing and returns no work.
 func (w *Workspace) TakeUp(ctx context.Context, shelf git.Hash) (Work, error) {
-	index := filepath.Join(w.Repo.GitDir, "hench", "scratch-index")
-	defer func() { _ = os.Remove(index) }()
-	tree, applies := w.Repo.WithIndex(index).Replay(ctx, shelf, w.mark.Tip)
+	tree, applies := w.scratch().Replay(ctx, shelf, w.mark.Tip)
 	if !applies || tree == w.tipTree {
 		return Work{}, nil
 	}

@@ -15,8 +15,12 @@ func (w *Workspace) Discard(ctx context.Context, earlier Work, label Label) ([]S
 	var shelves []Shelf
 	// Taking out an ignore rule brings to light the files that it hid, so look again until nothing is left.
 	for range 4 {
-		work, err := w.Snapshot(ctx, earlier)
-		if err != nil || !work.Changed {
+		work, err := w.snapshot(ctx, earlier, filesOnly)
+		if err != nil {
+			return shelves, err
+		}
+		strays, err := w.ShelveStrays(ctx, work, label)
+		if shelves = append(shelves, strays...); err != nil || !work.Changed {
 			return shelves, err
 		}
 		shelved, err := w.swap(ctx, work, Work{Tree: w.tipTree}, label)
@@ -24,7 +28,7 @@ func (w *Workspace) Discard(ctx context.Context, earlier Work, label Label) ([]S
 		if err != nil {
 			return shelves, fmt.Errorf("roll back %s: %w", w.Repo.Root, err)
 		}
-		earlier = Work{}
+		earlier, label = Work{}, Label{Title: "Files that were hidden by: " + label.Title, Reason: "ignored by the work"}
 	}
 	return shelves, fmt.Errorf("roll back %s: its files keep changing\nStop whatever writes to them; `git status` names them.", w.Repo.Root)
 }
@@ -46,10 +50,16 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 		return work, nil, err
 	}
 
+	work.Rewritten = nil
+	for _, entry := range w.scan.Entries {
+		if entry.Unstaged && !entry.Untracked && w.isWork(entry.Path) {
+			work.Rewritten = append(work.Rewritten, entry.Path)
+		}
+	}
 	after := Work{Base: w.mark.Tip}
 	var shelves []Shelf
 	err := w.pastLocks(ctx, func() error {
-		if err := w.regain(ctx, &after); err != nil {
+		if err := w.regain(ctx, &after, keepRemovals); err != nil {
 			return err
 		}
 		if err := w.capture(ctx, &after, work.Tree); err != nil || after.Tree == work.Tree && after.Fault == "" {
@@ -66,16 +76,27 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 	return work, shelves, nil
 }
 
-// CatchUp takes note of what the user has committed while the run was waiting.
-func (w *Workspace) CatchUp(ctx context.Context) error {
+// CatchUp takes note of what the user has done while the run was waiting.
+func (w *Workspace) CatchUp(ctx context.Context, holdsWork bool) error {
 	if err := w.Rescan(ctx); err != nil {
 		return err
 	}
 	if w.scan.Branch != w.mark.Branch {
 		return fmt.Errorf("%s is no longer on the branch %s\nTo use your checkout during a run, start hench with --worktree.", w.Repo.Root, w.mark.Branch)
 	}
-	_, err := w.follow(ctx)
-	return err
+	if _, err := w.follow(ctx); err != nil || holdsWork {
+		return err
+	}
+	// What has changed meanwhile is the user's. A new file can be left alone, but an edit would sway the gate.
+	for _, entry := range w.scan.Entries {
+		if entry.Untracked && w.isWork(entry.Path) {
+			w.mark.Private = append(w.mark.Private, entry.Path)
+		}
+	}
+	if err := w.Rescan(ctx); err != nil {
+		return err
+	}
+	return w.RequireClean()
 }
 
 // follow builds on commits that someone else has added to the branch since the last scan.

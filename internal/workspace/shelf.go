@@ -3,8 +3,6 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,11 +32,20 @@ type Shelf struct {
 	Submodule string `json:"-"`
 }
 
+// shelved is a shelf with the work that it holds, which need not be shelved again.
+type shelved struct {
+	Shelf
+	base, tree git.Hash
+}
+
 // Name is the last part of the shelf's ref.
 func (s Shelf) Name() string { return strings.TrimPrefix(s.Ref, shelfRefs) }
 
 // Shelve saves work on the shelf. The checkout stays as it is.
 func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, error) {
+	if same := w.lastShelved; same.tree == work.Tree && same.base == work.Base && same.Item == label.Item {
+		return same.Shelf, nil
+	}
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	paragraphs := append([]string{oneLine(label.Title)}, work.Messages...)
 	paragraphs = append(paragraphs, fmt.Sprintf("Shelf-Reason: %s\nShelf-Task: %s\nShelf-Attempt: %s",
@@ -56,18 +63,33 @@ func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, 
 	if err := w.Repo.CreateRef(ctx, ref, commit); err != nil {
 		return Shelf{}, fmt.Errorf("shelve work: %w", err)
 	}
-	return Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, nil
+	w.lastShelved = shelved{Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, work.Base, work.Tree}
+	return w.lastShelved.Shelf, nil
 }
 
-// ShelveStray saves a stray on the shelf, through the same filter as a snapshot as far as names and sizes tell.
-func (w *Workspace) ShelveStray(ctx context.Context, stray Stray, label Label) (Shelf, error) {
+// ShelveStrays saves the strays that a snapshot found.
+func (w *Workspace) ShelveStrays(ctx context.Context, work Work, label Label) ([]Shelf, error) {
+	var shelves []Shelf
+	for _, stray := range work.strays {
+		if label.Reason = "the agent committed this and then left it"; stray.Stash {
+			label.Reason = "the agent stashed this"
+		}
+		shelf, err := w.shelveStray(ctx, stray, label)
+		if err != nil {
+			return shelves, err
+		}
+		shelves = append(shelves, shelf)
+	}
+	return shelves, nil
+}
+
+// shelveStray applies the filter of a snapshot, as far as names and sizes tell.
+func (w *Workspace) shelveStray(ctx context.Context, stray Stray, label Label) (Shelf, error) {
 	work, trees, err := w.strayTrees(ctx, stray)
 	if err != nil {
 		return Shelf{}, err
 	}
-	index := filepath.Join(w.Repo.GitDir, "hench", "scratch-index")
-	defer func() { _ = os.Remove(index) }()
-	scratch := w.Repo.WithIndex(index)
+	scratch := w.scratch()
 	if err := scratch.Overlay(ctx, trees...); err != nil {
 		return Shelf{}, err
 	}

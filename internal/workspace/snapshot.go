@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"hench/internal/core"
@@ -20,17 +21,24 @@ type Work struct {
 	// Pushed is the last of those commits that is on a remote, and so must not be rewritten.
 	Pushed git.Hash
 	// Fault says why the work cannot land as it is.
-	Fault string
-	// Strays are commits and stashes that the agent made and then left.
-	Strays  []Stray
+	Fault   string
 	LeftOut []core.LeftOut
 
+	// Rewritten is set by Sweep: the tracked files that had changed.
+	Rewritten []string
+
+	forced     []string // ignored files that the agent added all the same
+	strays     []Stray
 	submodules []string // those that differ from Base
 }
 
 // Snapshot saves the checkout as work, and leaves that staged on the branch's last good commit,
 // whatever was done to HEAD. It builds on earlier, the work that the checkout held before, if any.
 func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
+	return w.snapshot(ctx, earlier, keepRemovals)
+}
+
+func (w *Workspace) snapshot(ctx context.Context, earlier Work, mode indexMode) (Work, error) {
 	work := Work{Base: w.mark.Tip, Messages: earlier.Messages, Pushed: earlier.Pushed}
 	err := w.pastLocks(ctx, func() error {
 		w.stager = new(w.Repo.NewStager(ctx))
@@ -38,7 +46,7 @@ func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 		if err := w.Rescan(ctx); err != nil {
 			return err
 		}
-		if err := w.regain(ctx, &work); err != nil {
+		if err := w.regain(ctx, &work, mode); err != nil {
 			return err
 		}
 		if err := w.restoreGuarded(); err != nil {
@@ -65,6 +73,10 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 	filter := w.newFilter()
 	var paths []string
 	anyStaged := false
+	untracked := map[string]bool{}
+	for _, entry := range w.scan.Entries {
+		untracked[entry.Path] = entry.Untracked
+	}
 	for _, entry := range w.scan.Entries {
 		anyStaged = anyStaged || entry.Staged
 		if !w.isWork(entry.Path) || entry.Untracked && filter.reason(entry.Path) != "" {
@@ -76,14 +88,17 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 		if entry.DirtyInside {
 			work.Fault = fmt.Sprintf("The submodule %s has changes that are not committed in it, so no commit here can hold them.", entry.Path)
 		}
-		if entry.Unstaged {
+		if entry.Unstaged && !replaced(entry.Path, untracked) {
 			paths = append(paths, entry.Path)
 		}
 	}
 
-	work.LeftOut = filter.leftOut
+	for _, name := range work.forced {
+		filter.note(name, "git ignores it")
+	}
+	work.LeftOut, w.unignored = filter.leftOut, filter.unignored
 	switch {
-	case len(paths) > 0:
+	case len(paths) > 0 || anyStaged && w.Repo.IndexStamp() != w.index:
 		tree, err := w.stage(ctx, paths)
 		if err != nil {
 			return err
@@ -96,6 +111,17 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 	}
 	work.Changed = work.Tree != w.tipTree || len(work.submodules) > 0
 	return nil
+}
+
+// replaced reports whether a file or a link now stands where one of a path's folders was.
+// Staging that removes the path, and git refuses to look for it beyond a link.
+func replaced(name string, untracked map[string]bool) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if untracked[dir] {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *Workspace) stage(ctx context.Context, paths []string) (git.Hash, error) {

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"hench/internal/git"
@@ -24,6 +27,11 @@ type Mark struct {
 	Source []string `json:"source,omitempty"`
 	// Private lists hench's own files and the user's uncommitted settings, which join no commit.
 	Private []string `json:"private,omitempty"`
+	// Backup is the tip with the uncommitted files of the source, if there were any when the run began.
+	Backup git.Hash `json:"backup,omitempty"`
+	// HeadLog and Stashes are where the reflogs ended.
+	HeadLog git.Stamp `json:"headLog"`
+	Stashes git.Stamp `json:"stashes"`
 }
 
 // Options says which paths of a checkout are not the agent's. All are from the repo's root.
@@ -42,13 +50,15 @@ type Workspace struct {
 	tips     []git.Hash // of all refs, when the run began
 	settings []string
 
-	scan    git.Status   // the latest
-	index   git.Stamp    // of the index as hench last wrote it
-	head    [3]git.Stamp // at that scan
-	headLog git.Stamp
-	stashes git.Stamp
-	guarded []guardedFile
-	stager  *git.Stager // started ahead of need
+	scan        git.Status   // the latest
+	index       git.Stamp    // of the index as hench last wrote it
+	head        [3]git.Stamp // at that scan
+	headLog     git.Stamp
+	stashes     git.Stamp
+	unignored   []string // the user's files that landed work has stopped ignoring
+	lastShelved shelved
+	guarded     []guardedFile
+	stager      *git.Stager // started ahead of need
 }
 
 // Open scans a checkout that is on a branch, with no operation half done.
@@ -114,19 +124,28 @@ func (w *Workspace) RequireClean() error {
 	if len(names) > shown {
 		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
 	}
-	return fmt.Errorf("the working tree is not clean; it has uncommitted changes:\n  %s\nCommit them, or put them aside with `git stash -u`.", strings.Join(names, "\n  "))
+	return fmt.Errorf("the working tree is not clean; it has uncommitted changes:\n  %s\nCommit them, or put them aside with `git stash -u -- FILE...`.", strings.Join(names, "\n  "))
 }
 
 // Begin notes how things stand before an agent or a gate gets at the checkout.
 func (w *Workspace) Begin(onTop bool) Mark {
 	// On top of failed work, the ignore rules may be that work's.
 	if !onTop {
-		w.mark.Ignored = w.scan.Ignored
+		w.mark.Ignored = slices.Concat(w.scan.Ignored, w.unignored)
 	}
 	w.index = git.Stamp{}
 	w.headLog, w.stashes = w.Repo.HeadLog().Stamp(), w.Repo.StashLog().Stamp()
+	w.mark.HeadLog, w.mark.Stashes = w.headLog, w.stashes
 	w.guard()
 	return w.mark
+}
+
+// scratch is a view of the checkout with an empty index of its own.
+func (w *Workspace) scratch() *git.Repo {
+	index := filepath.Join(w.Repo.GitDir, "hench", "scratch-index")
+	_ = os.Remove(index + ".lock") // only the holder of the checkout uses it, so a lock is a dead run's
+	_ = os.Remove(index)
+	return w.Repo.WithIndex(index)
 }
 
 // isWork reports whether a change at path can be an attempt's work.

@@ -47,6 +47,9 @@ func New(opts agent.Options) *Agent {
 // Name implements agent.Agent.
 func (*Agent) Name() string { return name }
 
+// Traits implements agent.Agent.
+func (*Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true} }
+
 // Check implements agent.Agent.
 func (a *Agent) Check(ctx context.Context) error { return a.cli.Check(ctx) }
 

@@ -125,7 +125,7 @@ func causeOf(f failure, words string) (cause, bool) {
 		fix:      "Choose a model that the account can use, with --model.",
 		codes:    []string{"model_not_found"},
 		statuses: []int{http.StatusNotFound},
-		phrases:  []string{"issue with the selected model", "not_found_error"},
+		phrases:  []string{"issue with the selected model", "not_found_error", "unknown model", "model not found"},
 	}, {
 		class:    agent.Limit,
 		codes:    []string{"rate_limit"},
@@ -160,7 +160,8 @@ func refusedToStart(exit *agent.ExitError) bool {
 	const cannotExecute, notFound = 126, 127 // from a launcher script
 	return exit.Code == cannotExecute || exit.Code == notFound || containsAny(strings.ToLower(exit.Stderr),
 		"usage:", "unknown option", "error: option", "error: --", "cannot be used with", "cannot be launched",
-		"refusing to", "native binary not installed")
+		"refusing to", "native binary not installed", "cannot find module", "requires node", "no longer supported",
+		"needs an update", "configuration file", "invalid settings")
 }
 
 func containsAny(text string, phrases ...string) bool {

@@ -45,6 +45,9 @@ type entry struct {
 // Name implements agent.Agent.
 func (Agent) Name() string { return "scripted" }
 
+// Traits implements agent.Agent. It runs no commands at all.
+func (Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true} }
+
 // Check implements agent.Agent.
 func (Agent) Check(context.Context) error { return nil }
 

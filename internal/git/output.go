@@ -1,0 +1,18 @@
+package git
+
+import "strings"
+
+// maxMessage bounds what is kept of git's messages, which hold whatever a hook or a server prints.
+const maxMessage = 8 << 10
+
+// messages keeps the start of what is written to it.
+type messages struct{ kept []byte }
+
+func (m *messages) Write(p []byte) (int, error) {
+	m.kept = append(m.kept, p[:min(len(p), maxMessage-len(m.kept))]...)
+	return len(p), nil
+}
+
+func (m *messages) String() string {
+	return strings.TrimSpace(strings.ToValidUTF8(string(m.kept), "?"))
+}
