@@ -120,6 +120,14 @@ func (s Folders) Open(ctx context.Context, id string) (*Folder, error) {
 		}
 	}
 
+	// With no owner on record, every other checkout would take the run for its own.
+	if kept := f.loadState(); kept.Checkout == "" {
+		kept.Checkout = s.Repo.GitDir
+		if err := f.saveState(kept); err != nil {
+			return nil, err
+		}
+	}
+
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
 		if rest, ok := strings.CutPrefix(entry.Name(), "iteration-"); ok {
