@@ -32,9 +32,22 @@ func (c cleaner) reply(r Reply) Reply {
 			Type:      c.text(r.Result.Type, maxName),
 			Scope:     c.text(r.Result.Scope, maxName),
 			Stop:      r.Result.Stop,
+			Findings:  c.findings(r.Result.Findings),
 		}
 	}
 	return r
+}
+
+func (c cleaner) findings(findings []core.Finding) []core.Finding {
+	// The must-fix ones go first, so that no bound can turn a refusal into a pass.
+	slices.SortStableFunc(findings, func(a, b core.Finding) int {
+		return slices.Index(verdicts(), a.Verdict) - slices.Index(verdicts(), b.Verdict)
+	})
+	findings = findings[:min(len(findings), maxItems)]
+	for i, f := range findings {
+		findings[i].Title, findings[i].Location, findings[i].Scenario = c.text(f.Title, maxItem), c.text(f.Location, maxName), c.text(f.Scenario, maxItem)
+	}
+	return findings
 }
 
 func (c cleaner) event(e Event) Event {
