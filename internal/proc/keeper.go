@@ -11,11 +11,18 @@ import (
 // ErrKeeperGone says that a keeper was closed or killed, and runs nothing more.
 var ErrKeeperGone = errors.New("the keeper process has ended")
 
+// ErrCannotConfine says that confinement was asked for where [CanConfine] is false.
+var ErrCannotConfine = errors.New("confining writes needs Linux 5.19 or later with Landlock switched on")
+
 // KeeperOptions configures [StartKeeper].
 type KeeperOptions struct {
 	// Lock is a file to hold until the last process is gone; empty for no lock.
 	// It and its folder are made when missing.
 	Lock string
+
+	// Writable, unless nil, confines the keeper and all that it starts: they can write only at
+	// and below these absolute paths, and to the usual devices. Missing paths are passed over.
+	Writable []string
 }
 
 // Keeper runs commands one at a time through a process that outlives hench
@@ -41,7 +48,16 @@ func StartKeeper(opts KeeperOptions) (*Keeper, error) {
 			return nil, err
 		}
 	}
-	if k.process, err = startKeeperProcess(held); err != nil {
+	start := func() (err error) {
+		k.process, err = startKeeperProcess(held)
+		return err
+	}
+	if opts.Writable == nil {
+		err = start()
+	} else {
+		err = confined(opts.Writable, start)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start the keeper: %w", err), held.release())
 	}
 	k.close = sync.OnceValue(func() error { return errors.Join(k.process.stop(), held.release()) })

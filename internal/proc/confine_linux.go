@@ -1,0 +1,121 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The versions of Landlock that matter here.
+const (
+	abiWithRenames  = 2
+	abiWithTruncate = 3
+)
+
+const (
+	fileWrites   = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	folderWrites = fileWrites | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+		unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+)
+
+// systemPaths are written by ordinary programs. All of /dev would take in the disks.
+// In /proc a process names its threads, and a browser sets up its own sandbox.
+func systemPaths() []string {
+	return []string{
+		"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
+		"/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm", "/dev/mqueue",
+		"/dev/kvm", "/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia0",
+		"/proc",
+	}
+}
+
+// CanConfine reports whether this system can honour [KeeperOptions.Writable].
+func CanConfine() bool { return landlockABI() >= abiWithRenames }
+
+// landlockABI is zero where Landlock is missing or switched off.
+func landlockABI() int {
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return int(abi)
+}
+
+// confined calls start on a thread that can write only to writable, which a child inherits.
+// So the keeper is confined from its first instruction, and a failure is known without waiting for it.
+// Confining a whole Go process instead would take cgo.
+func confined(writable []string, start func() error) error {
+	if !CanConfine() {
+		return ErrCannotConfine
+	}
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread() // never unlocked, so that nothing else runs on this thread
+		if err := confineThread(slices.Concat(systemPaths(), writable)); err != nil {
+			result <- fmt.Errorf("confine its writes: %w", err)
+			return
+		}
+		result <- start()
+	}()
+	return <-result
+}
+
+func confineThread(writable []string) error {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: folderWrites}
+	if landlockABI() < abiWithTruncate {
+		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return os.NewSyscallError("landlock_create_ruleset", errno)
+	}
+	defer func() { _ = unix.Close(int(ruleset)) }()
+
+	for _, path := range writable {
+		if err := allow(ruleset, path, attr.Handled_access_fs); err != nil {
+			return fmt.Errorf("allow %q: %w", path, err)
+		}
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
+		return os.NewSyscallError("landlock_restrict_self", errno)
+	}
+	return nil
+}
+
+// allow passes over a path that is missing or out of the user's reach.
+func allow(ruleset uintptr, path string, access uint64) error {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(fd) }()
+
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		access &= fileWrites
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
+		return os.NewSyscallError("landlock_add_rule", errno)
+	}
+	return nil
+}

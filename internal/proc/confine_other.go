@@ -1,0 +1,8 @@
+//go:build !linux
+
+package proc
+
+// CanConfine reports whether this system can honour [KeeperOptions.Writable].
+func CanConfine() bool { return false }
+
+func confined([]string, func() error) error { return ErrCannotConfine }

@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	reach       = 1024 // how far from a sign of denial its path can be
+	maxSuspects = 256
+)
+
+// Denials watches output for writes that were denied. Landlock tells nobody but the writer,
+// so the writer's message is all there is to go by. The text may be JSON-escaped.
+// The zero value is ready, and it is safe for concurrent use.
+type Denials struct {
+	mu       sync.Mutex
+	text     []byte // the end of the output, for a message that spans writes
+	examined int    // text holds no unexamined sign before this
+	suspects []string
+}
+
+// Write never fails.
+func (d *Denials) Write(output []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for piece := range slices.Chunk(output, 32*reach) {
+		d.text = append(d.text, piece...)
+		if settled := len(d.text) - reach; settled > 4*reach {
+			d.examine(settled)
+			d.text = slices.Delete(d.text, 0, settled-reach)
+			d.examined = reach
+		}
+	}
+	return len(output), nil
+}
+
+// examine notes the paths around each new sign of denial that starts before end.
+func (d *Denials) examine(end int) {
+	for _, sign := range denialSigns() {
+		for at := d.examined; len(d.suspects) < maxSuspects; at += len(sign) {
+			next := bytes.Index(d.text[at:], []byte(sign))
+			if at += next; next < 0 || at >= end {
+				break
+			}
+			before, after := d.text[max(0, at-reach):at], d.text[at:min(len(d.text), at+reach)]
+			for _, path := range deniedPaths(string(before), string(after)) {
+				if !slices.Contains(d.suspects, path) {
+					d.suspects = append(d.suspects, strings.Clone(path))
+				}
+			}
+		}
+	}
+}
+
+// Paths lists the folders outside writable at which writes were denied, in order and without
+// those that the user could not write to anyway. Where the folder would be the home folder
+// or one of its private parts, it gives the denied path itself.
+func (d *Denials) Paths(writable []string) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.examine(len(d.text))
+	if len(d.suspects) == 0 {
+		return nil
+	}
+
+	home, _ := os.UserHomeDir()
+	private := privatePaths(home)
+	var allowed, denied []string
+	for _, path := range writable {
+		allowed = append(allowed, resolve(path))
+	}
+	for _, suspect := range d.suspects {
+		if path := resolve(suspect); !covered(path, allowed) && userCanWrite(path) {
+			denied = append(denied, toAllow(path, private))
+		}
+	}
+
+	slices.Sort(denied)
+	var outermost []string
+	for _, path := range denied {
+		if !covered(path, outermost) {
+			outermost = append(outermost, path)
+		}
+	}
+	return outermost
+}
+
+// toAllow is what must be writable for a write at path to succeed.
+func toAllow(path string, private []string) string {
+	// Allowing the first missing folder is enough, since Writable makes it.
+	if !exists(filepath.Dir(path)) {
+		for !exists(filepath.Dir(path)) && !exposes(filepath.Dir(path), private) {
+			path = filepath.Dir(path)
+		}
+		return path
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || exposes(filepath.Dir(path), private) {
+		return path
+	}
+	return filepath.Dir(path)
+}
+
+func covered(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+}
+
+// AllowLine is the line of the settings that permits writes at paths.
+func AllowLine(paths []string) string {
+	home, _ := os.UserHomeDir()
+	var quoted []string
+	for _, path := range paths {
+		for _, home := range []string{filepath.Clean(home), resolve(home)} {
+			if filepath.IsAbs(home) && home != separator && within(path, home) {
+				path = "~" + path[len(home):]
+			}
+		}
+		text, _ := json.Marshal(path) // a string always encodes
+		quoted = append(quoted, string(text))
+	}
+	return `"sandbox": {"allowWrite": [` + strings.Join(quoted, ", ") + `]}`
+}
