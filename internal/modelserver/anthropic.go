@@ -2,75 +2,82 @@ package modelserver
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"strconv"
 )
 
-// serveAnthropic speaks the streaming form of the Messages API.
-func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
-	var body anthropicRequest
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
-		writeAnthropicFailure(w, Failure{http.StatusBadRequest, err.Error()})
-		return
-	}
-	reply, number := s.answer(body.neutral())
-
-	maps.Copy(w.Header(), reply.Header)
-	if reply.Limit != nil {
-		const prefix = "Anthropic-Ratelimit-Unified-"
-		w.Header().Set(prefix+"Status", "rejected")
-		w.Header().Set(prefix+"Reset", strconv.FormatInt(reply.Limit.Reset.Unix(), 10))
-		w.Header().Set(prefix+"Representative-Claim", "five_hour")
-		if reply.Failure == nil {
-			w.Header().Set(prefix+"Overage-Status", "allowed")
-		}
-	}
-	switch {
-	case reply.Failure != nil:
-		writeAnthropicFailure(w, *reply.Failure)
-	case !body.Stream:
-		writeAnthropicFailure(w, Failure{http.StatusBadRequest, "the scripted server only streams"})
-	default:
-		w.Header().Set("Content-Type", "text/event-stream")
-		writeAnthropicStream(w, body.Model, number, reply)
-	}
+// anthropicCall is a call to the streaming form of the Messages API.
+type anthropicCall struct {
+	Model    string  `json:"model"`
+	Stream   bool    `json:"stream"`
+	System   content `json:"system"`
+	Messages []struct {
+		Role    string  `json:"role"`
+		Content content `json:"content"`
+	} `json:"messages"`
+	Tools []struct {
+		Name string `json:"name"`
+	} `json:"tools"`
 }
 
-func writeAnthropicStream(w io.Writer, model string, number int, reply Reply) {
-	send := func(event, fields string, args ...any) {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", event, event, fmt.Sprintf(fields, args...))
+func (a *anthropicCall) conversation() conversation {
+	c := conversation{model: a.Model}
+	for _, t := range a.Tools {
+		c.tools = append(c.tools, t.Name)
 	}
+	c.add(system, a.System)
+	for _, m := range a.Messages {
+		for _, block := range m.Content {
+			if block.Type == "tool_result" {
+				c.messages = append(c.messages, message{tool, block.Content.text(), block.IsError})
+			} else {
+				c.add(m.Role, content{block})
+			}
+		}
+	}
+	return c
+}
+
+func (a *anthropicCall) stream(w http.ResponseWriter, number int, reply Reply) {
+	if !a.Stream {
+		a.fail(w, Fail(http.StatusBadRequest, "the scripted server only streams"))
+		return
+	}
+	setAnthropicLimit(w.Header(), reply)
 	index := 0
 	sendBlock := func(start, delta string) {
-		send("content_block_start", `,"index":%d,"content_block":%s`, index, start)
-		send("content_block_delta", `,"index":%d,"delta":%s`, index, delta)
-		send("content_block_stop", `,"index":%d`, index)
+		sendEvent(w, "content_block_start", `,"index":%d,"content_block":%s`, index, start)
+		sendEvent(w, "content_block_delta", `,"index":%d,"delta":%s`, index, delta)
+		sendEvent(w, "content_block_stop", `,"index":%d`, index)
 		index++
 	}
 
 	// As with the real API, the output count is a placeholder until the end.
-	send("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[],`+
+	sendEvent(w, "message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[],`+
 		`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`,
-		number, toJSON(model), reply.Usage.Input, reply.Usage.CacheWrite, reply.Usage.CacheRead, min(1, reply.Usage.Output))
+		number, toJSON(a.Model), reply.Usage.Input, reply.Usage.CacheWrite, reply.Usage.CacheRead, min(1, reply.Usage.Output))
 	if reply.Text != "" {
 		sendBlock(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+toJSON(reply.Text)+`}`)
 	}
 	stopReason := "end_turn"
-	for _, call := range reply.ToolCalls {
+	for i, call := range reply.ToolCalls {
 		stopReason = "tool_use"
 		sendBlock(
 			fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d_%d","name":%s,"input":{}}`, number, index, toJSON(call.Name)),
-			`{"type":"input_json_delta","partial_json":`+toJSON(toJSON(call.Input))+`}`)
+			`{"type":"input_json_delta","partial_json":`+toJSON(reply.arguments(i))+`}`)
 	}
-	send("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stopReason, reply.Usage.Output)
-	send("message_stop", "")
+	if reply.End == Broken {
+		return
+	}
+	if reply.End == CutOff {
+		stopReason = "max_tokens"
+	}
+	sendEvent(w, "message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stopReason, reply.Usage.Output)
+	sendEvent(w, "message_stop", "")
 }
 
-func writeAnthropicFailure(w http.ResponseWriter, f Failure) {
+func (*anthropicCall) fail(w http.ResponseWriter, reply Reply) {
 	kinds := map[int]string{
 		http.StatusBadRequest:      "invalid_request_error",
 		http.StatusUnauthorized:    "authentication_error",
@@ -79,16 +86,20 @@ func writeAnthropicFailure(w http.ResponseWriter, f Failure) {
 		http.StatusTooManyRequests: "rate_limit_error",
 		StatusOverloaded:           "overloaded_error",
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(f.Status)
-	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"message":%s}}`, cmp.Or(kinds[f.Status], "api_error"), toJSON(f.Message))
+	setAnthropicLimit(w.Header(), reply)
+	f := reply.Failure
+	sendJSON(w, f.Status, `{"type":"error","error":{"type":%q,"message":%s}}`, cmp.Or(kinds[f.Status], "api_error"), toJSON(f.Message))
 }
 
-// toJSON panics on a value that has no JSON form, which is a mistake in the script.
-func toJSON(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
+func setAnthropicLimit(header http.Header, reply Reply) {
+	if reply.Limit == nil {
+		return
 	}
-	return string(data)
+	const prefix = "Anthropic-Ratelimit-Unified-"
+	header.Set(prefix+"Status", "rejected")
+	header.Set(prefix+"Reset", strconv.FormatInt(reply.Limit.Reset.Unix(), 10))
+	header.Set(prefix+"Representative-Claim", "five_hour")
+	if reply.Failure == nil {
+		header.Set(prefix+"Overage-Status", "allowed")
+	}
 }

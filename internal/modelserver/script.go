@@ -20,6 +20,9 @@ type Request struct {
 	Turn        int          // 1, plus the model's replies so far in this conversation
 	ToolResults []ToolResult // those that came since the model's last reply
 	Tools       []string     // the names of the tools on offer
+
+	Header http.Header
+	Body   string // as it came, for a test of the wire format itself
 }
 
 // ToolResult is the outcome of a ToolCall.
@@ -33,23 +36,59 @@ type Reply struct {
 	Text      string
 	ToolCalls []ToolCall
 	Usage     core.Tokens
+	End       End
 
 	Failure *Failure    // when set, the fields above are not sent
 	Limit   *core.Limit // the subscription's window is spent; with no Failure, overage pays
 	Header  http.Header
 }
 
+// End is the way in which a reply ends.
+type End int
+
+// The kinds of End.
+const (
+	Whole  End = iota
+	CutOff     // the model ran out of tokens, half-way through its last tool call if it has one
+	Broken     // the stream stops after the content, with no reason given
+)
+
 // ToolCall asks the agent to use one of its tools.
 type ToolCall struct {
 	Name  string
-	Input any // is sent as JSON
+	Input any // is sent as JSON, but for a string in the Responses format, which calls a custom tool
 }
+
+// arguments returns the input of the reply's i-th call as it goes into a stream.
+func (r Reply) arguments(i int) string {
+	text := toJSON(r.ToolCalls[i].Input)
+	if r.End == CutOff && i == len(r.ToolCalls)-1 {
+		return text[:len(text)/2]
+	}
+	return text
+}
+
+// promptTokens counts as all formats but Anthropic's do: with the cached ones.
+func (r Reply) promptTokens() int64 { return r.Usage.Input + r.Usage.CacheRead + r.Usage.CacheWrite }
 
 // Failure is an HTTP error.
 type Failure struct {
 	Status  int
 	Message string
+
+	cause cause
 }
+
+// cause marks the failures that each provider reports in a way of its own.
+type cause int
+
+const (
+	badKey cause = iota + 1
+	noCredit
+	unknownModel
+	overloaded
+	tooLong
+)
 
 // StatusOverloaded is the status with which providers shed load.
 const StatusOverloaded = 529
@@ -69,18 +108,30 @@ func SubscriptionLimit(reset time.Time) Reply {
 }
 
 // Unauthorized refuses the agent's key or login.
-func Unauthorized() Reply { return Fail(http.StatusUnauthorized, "invalid x-api-key") }
+func Unauthorized() Reply { return refuse(badKey, http.StatusUnauthorized, "invalid x-api-key") }
 
 // NoCredit refuses a request from an account that cannot pay.
-func NoCredit() Reply { return Fail(http.StatusBadRequest, "Your credit balance is too low.") }
+func NoCredit() Reply {
+	return refuse(noCredit, http.StatusBadRequest, "Your credit balance is too low.")
+}
 
 // UnknownModel refuses the model that was asked for.
-func UnknownModel(model string) Reply { return Fail(http.StatusNotFound, "model: "+model) }
+func UnknownModel(model string) Reply {
+	return refuse(unknownModel, http.StatusNotFound, "model: "+model)
+}
 
 // Overloaded refuses a request for now.
-func Overloaded() Reply { return Fail(StatusOverloaded, "Overloaded") }
+func Overloaded() Reply { return refuse(overloaded, StatusOverloaded, "Overloaded") }
 
-// Fail answers with an HTTP error.
-func Fail(status int, message string) Reply {
-	return Reply{Failure: &Failure{Status: status, Message: message}}
+// TooLong refuses a conversation that does not fit the model's context.
+func TooLong() Reply {
+	return refuse(tooLong, http.StatusBadRequest, "prompt is too long: 210000 tokens > 200000 maximum")
+}
+
+// Fail answers with an HTTP error. The helpers above differ from it in that they
+// give the status and the words of the provider whose format was asked for.
+func Fail(status int, message string) Reply { return refuse(0, status, message) }
+
+func refuse(c cause, status int, message string) Reply {
+	return Reply{Failure: &Failure{Status: status, Message: message, cause: c}}
 }

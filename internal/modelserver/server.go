@@ -1,13 +1,17 @@
 package modelserver
 
 import (
+	"encoding/json"
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
 )
 
-// Server serves a Script on loopback.
+// Server serves a Script on loopback. The path of a request chooses its format: Anthropic's
+// Messages, OpenAI's Responses or Chat Completions, all under /v1, or Gemini's under /v1beta.
 type Server struct {
 	URL string // the base, with no path
 
@@ -23,7 +27,10 @@ type Server struct {
 func Start(script Script) *Server {
 	s := &Server{script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", s.serveAnthropic)
+	mux.Handle("POST /v1/messages", s.handler(func(*http.Request) call { return &anthropicCall{} }))
+	mux.Handle("POST /v1/responses", s.handler(func(*http.Request) call { return &responsesCall{} }))
+	mux.Handle("POST /v1/chat/completions", s.handler(func(*http.Request) call { return &chatCall{} }))
+	mux.Handle("POST /v1beta/models/{action}", s.handler(newGeminiCall))
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s
@@ -37,6 +44,39 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// call is one request in a provider's format. Its body is decoded into it.
+type call interface {
+	conversation() conversation
+	// stream writes a reply. number is unique to the request, for ids.
+	stream(w http.ResponseWriter, number int, reply Reply)
+	// fail writes a reply that has a Failure.
+	fail(w http.ResponseWriter, reply Reply)
+}
+
+func (s *Server) handler(newCall func(*http.Request) call) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := newCall(r)
+		body, err := io.ReadAll(r.Body)
+		if err == nil {
+			err = json.Unmarshal(body, c)
+		}
+		if err != nil {
+			c.fail(w, Fail(http.StatusBadRequest, err.Error()))
+			return
+		}
+		req := c.conversation().request()
+		req.Header, req.Body = r.Header, string(body)
+
+		reply, number := s.answer(req)
+		maps.Copy(w.Header(), reply.Header)
+		if reply.Failure != nil {
+			c.fail(w, reply)
+		} else {
+			c.stream(w, number, reply)
+		}
+	}
 }
 
 // answer also returns a number that is unique to the request, for ids.

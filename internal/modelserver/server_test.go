@@ -24,7 +24,9 @@ func post(t *testing.T, reply modelserver.Reply, body string) (asked modelserver
 	if err != nil {
 		t.Fatal(err)
 	}
-	return server.Requests()[0], response.Header, string(data)
+	asked = server.Requests()[0]
+	asked.Header, asked.Body = nil, ""
+	return asked, response.Header, string(data)
 }
 
 func TestConversation(t *testing.T) {
