@@ -44,8 +44,8 @@ func (c CLI) Check(ctx context.Context) error {
 		return err
 	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		// A wrapper need not know --version. These two codes say that what it wraps is missing.
-		if exit.Code != 126 && exit.Code != 127 {
+		// A wrapper need not know --version, but what it wraps must be there.
+		if !notRunnable(exit.Code) {
 			return nil
 		}
 		keys := NewRedactor(os.Environ())

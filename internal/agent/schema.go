@@ -7,6 +7,19 @@ import (
 	"hench/internal/core"
 )
 
+// Instruction asks for the result in words, for an agent that has no other way to take a schema.
+// Stand-ins that were written for gnhf look for its heading.
+func (s Schema) Instruction() string {
+	return "## gnhf final output contract\n\n" +
+		"When your work is over, make your last message one JSON object that fits the schema below. " +
+		"Put no other words and no code fence around it.\n\n" + string(s.JSON()) + "\n"
+}
+
+// InPrompt returns prompt with the Instruction as its last section.
+func (s Schema) InPrompt(prompt string) string {
+	return strings.TrimRight(prompt, "\n") + "\n\n" + s.Instruction()
+}
+
 // JSON returns the JSON Schema of the result. Every property in it is required,
 // because some providers accept no other kind of schema.
 func (s Schema) JSON() []byte {

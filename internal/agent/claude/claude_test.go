@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hench/internal/agent"
+	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/proc"
 )
@@ -44,6 +45,21 @@ func (p playback) Run(_ context.Context, cmd proc.Command) error {
 func (p playback) call(t *testing.T, session string) (agent.Reply, error) {
 	now := func() time.Time { return time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC) }
 	return New(agent.Options{Now: now}).Call(t.Context(), agent.Request{Runner: p, Session: session, OnEvent: func(agent.Event) {}})
+}
+
+func TestConformance(t *testing.T) {
+	a := New(agent.Options{})
+	work := begin + strings.Repeat(said("a", "Working.", `"input_tokens":7,"cache_read_input_tokens":100`), 2)
+	const bill = `,"usage":{"input_tokens":7,"output_tokens":9,"cache_read_input_tokens":100},"total_cost_usd":0.5}`
+	agenttest.Conformance{
+		Success:   agenttest.Playback{Stdout: work + answer + bill}.As(a),
+		Usage:     core.Usage{Tokens: core.Tokens{Input: 7, Output: 9, CacheRead: 100}, CostUSD: 0.5},
+		Failure:   agenttest.Playback{Stdout: said("a", agenttest.Bait, "") + failed(agenttest.Bait), Err: agenttest.Exit(1)}.As(a),
+		Limit:     agenttest.Playback{Stdout: rejected + failed("Credit balance is too low"), Err: agenttest.Exit(1)}.As(a),
+		Reset:     time.Unix(1798886160, 0),
+		Permanent: agenttest.Playback{Stdout: failed("Invalid API key"), Err: agenttest.Exit(1)}.As(a),
+		Hang:      agenttest.Playback{Stdout: work, Hangs: true}.As(a),
+	}.Run(t)
 }
 
 func TestPermissions(t *testing.T) {
