@@ -57,10 +57,11 @@ func notRunnable(code int) bool { return code == 126 || code == 127 }
 
 // errorText returns the message of a line that is an error event, in any of the agents' shapes.
 func errorText(line string) string {
-	if !gjson.Valid(line) {
+	event := gjson.Parse(line)
+	// The error of a retry may long have passed.
+	if !gjson.Valid(line) || event.Get("subtype").Str == "api_retry" {
 		return ""
 	}
-	event := gjson.Parse(line)
 	paths := []string{"error", "error.message"}
 	if event.Get("is_error").Type == gjson.True || event.Get("type").Str == "error" {
 		paths = append(paths, "result", "message", "errors.0", "subtype")
