@@ -22,7 +22,7 @@ type Denials struct {
 	mu       sync.Mutex
 	text     []byte // the end of the output, for a message that spans writes
 	examined int    // text holds no unexamined sign before this
-	suspects []string
+	suspects []suspect
 }
 
 // Write never fails.
@@ -49,9 +49,9 @@ func (d *Denials) examine(end int) {
 				break
 			}
 			before, after := d.text[max(0, at-reach):at], d.text[at:min(len(d.text), at+reach)]
-			for _, path := range deniedPaths(string(before), string(after)) {
-				if !slices.Contains(d.suspects, path) {
-					d.suspects = append(d.suspects, strings.Clone(path))
+			for _, s := range readDenial(string(before), string(after)) {
+				if !slices.Contains(d.suspects, s) {
+					d.suspects = append(d.suspects, s)
 				}
 			}
 		}
@@ -60,7 +60,7 @@ func (d *Denials) examine(end int) {
 
 // Paths lists the folders outside writable at which writes were denied, in order and without
 // those that the user could not write to anyway. Where the folder would be the home folder
-// or one of its private parts, it gives the denied path itself.
+// or one of its private parts, it gives the denied path itself if allowing that is enough.
 func (d *Denials) Paths(writable []string) []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -75,9 +75,9 @@ func (d *Denials) Paths(writable []string) []string {
 	for _, path := range writable {
 		allowed = append(allowed, resolve(path))
 	}
-	for _, suspect := range d.suspects {
-		if path := resolve(suspect); !covered(path, allowed) && userCanWrite(path) {
-			denied = append(denied, toAllow(path, private))
+	for _, s := range d.suspects {
+		if s.path = resolve(s.path); !covered(s.path, allowed) && userCanWrite(s.path) {
+			denied = append(denied, s.toAllow(private))
 		}
 	}
 
@@ -91,19 +91,20 @@ func (d *Denials) Paths(writable []string) []string {
 	return outermost
 }
 
-// toAllow is what must be writable for a write at path to succeed.
-func toAllow(path string, private []string) string {
-	// Allowing the first missing folder is enough, since Writable makes it.
-	if !exists(filepath.Dir(path)) {
-		for !exists(filepath.Dir(path)) && !exposes(filepath.Dir(path), private) {
-			path = filepath.Dir(path)
-		}
-		return path
+// toAllow is what must be writable for the write to succeed. If it is missing, [Writable] will make it a folder.
+func (s suspect) toAllow(private []string) string {
+	folder := filepath.Dir(s.path)
+	info, err := os.Stat(s.path)
+	switch {
+	case err == nil && !info.Mode().IsRegular() && s.action != changeEntry:
+		return s.path
+	case !exposes(folder, private):
+		return folder
+	case err == nil && s.action != changeEntry, s.action == createFolder:
+		return s.path
+	default:
+		return folder
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || exposes(filepath.Dir(path), private) {
-		return path
-	}
-	return filepath.Dir(path)
 }
 
 func covered(path string, folders []string) bool {

@@ -13,30 +13,66 @@ func denialSigns() [4]string {
 	return [...]string{"mission denied", "EACCES", "os error 13)", "[Errno 13]"}
 }
 
-// deniedPaths finds the absolute paths in the message whose sign of denial begins after.
-func deniedPaths(before, after string) []string {
-	lines := strings.Split(unescaper().Replace(before), "\n")
-	line := lines[len(lines)-1]
+// suspect is a path that a message says was denied.
+type suspect struct {
+	path   string
+	action action
+}
+
+type action int
+
+const (
+	writeFile action = iota // or not told
+	createFolder
+	changeEntry // to remove, rename or replace a path is to write its folder
+)
+
+// readDenial reads the message whose sign of denial begins after. Only absolute paths count.
+func readDenial(before, after string) []suspect {
+	lines := strings.Split("\n\n\n"+unescaper().Replace(before), "\n")
+	slices.Reverse(lines)
+	lead := lines[0]
 	rest, _, _ := strings.Cut(unescaper().Replace(after), "\n")
-	if notAWrite().MatchString(line + rest) {
+	if lines[1] == "Caused by:" && len(pathsIn(lead)) == 0 { // as cargo has it
+		lead = lines[3] + " "
+	}
+	if notAWrite().MatchString(lead + rest) {
 		return nil
 	}
 
-	// Node and Python put the paths last, and the others put the one that matters just before.
-	if paths := pathsIn(rest); len(paths) > 0 {
-		return paths
+	words := pathPattern().ReplaceAllString(lead+rest, " ")
+	if strings.Contains(words, "PermissionError") {
+		words += lines[1] + lines[2] // the call is in the traceback
 	}
-	paths := pathsIn(line)
-	if len(paths) == 0 && len(lines) > 3 && lines[len(lines)-2] == "Caused by:" { // as cargo has it
-		paths = pathsIn(lines[len(lines)-4])
+	act := writeFile
+	switch {
+	case containsAny(words, "remove", "unlink", "rmdir", "rename", "move ", "lock "):
+		act = changeEntry
+	case containsAny(words, "mkdir", "directory", "directories", "work tree dir"):
+		act = createFolder
 	}
-	if strings.Contains(line, "cannot move") || strings.Contains(line, "rename ") {
-		return paths[max(0, len(paths)-2):] // either end can be the cause
+
+	// Node and Python put the paths last, and the others just before the sign.
+	paths := pathsIn(rest)
+	if len(paths) == 0 {
+		paths = pathsIn(lead)
 	}
-	return paths[max(0, len(paths)-1):]
+	blamed := 1 // of a copy or a link, only the target is written
+	if containsAny(words, "rename", "cannot move") {
+		blamed = 2
+	}
+	var suspects []suspect
+	for _, path := range paths[max(0, len(paths)-blamed):] {
+		suspects = append(suspects, suspect{path: strings.Clone(path), action: act})
+	}
+	return suspects
 }
 
-// unescaper undoes one or two rounds of JSON's escapes and drops the commonest colours.
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// unescaper undoes one or two rounds of JSON's escapes.
 // A fragment is not JSON, so no decoder would take it. The ends of JSON strings become line ends.
 var unescaper = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(
@@ -47,7 +83,8 @@ var unescaper = sync.OnceValue(func() *strings.Replacer {
 
 // notAWrite matches denials that the sandbox does not cause.
 var notAWrite = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`fork/exec |spawn(Sync)? |\bexec: |cannot execute|bad interpreter|dial unix |connect EACCES|\(publickey`)
+	return regexp.MustCompile(`fork/exec |spawn(Sync)? |\bexec: |cannot execute|bad interpreter|dial unix |connect EACCES|` +
+		`[ '"]/proc/|: \d+: /[^:]*: Permission denied`) // the last is dash failing to run a file
 })
 
 var pathPattern = sync.OnceValue(func() *regexp.Regexp {

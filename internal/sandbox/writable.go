@@ -22,12 +22,12 @@ type Spec struct {
 
 // Writable lists the absolute paths at and below which a run may write.
 // Only what exists can be allowed, so it makes the folders that are likely to be needed.
-// Nothing but the workspace, its git folders and Extra can open up the home folder or its private parts.
+// No variable, cache or agent's state opens up the home folder or its private parts.
 func Writable(spec Spec) []string {
 	home, _ := os.UserHomeDir()
-	paths := []string{spec.Workspace, spec.GitDir, spec.CommonDir}
+	paths := []string{spec.Workspace, spec.GitDir, spec.CommonDir, "/tmp"}
 
-	places := []place{{path: "/tmp"}, {path: os.Getenv("TMPDIR"), make: makeFolder}}
+	places := []place{{path: os.Getenv("TMPDIR"), make: makeFolder}}
 	for _, state := range spec.AgentState {
 		p := place{path: state}
 		if strings.HasSuffix(state, separator) {
