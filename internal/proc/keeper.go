@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,6 +24,9 @@ type KeeperOptions struct {
 	// Writable, unless nil, confines the keeper and all that it starts: they can write only at
 	// and below these absolute paths, and to the usual devices. Missing paths are passed over.
 	Writable []string
+
+	// Env is given to every command, under its own [Command.Env].
+	Env []string
 }
 
 // Keeper runs commands one at a time through a process that outlives hench
@@ -31,6 +35,7 @@ type KeeperOptions struct {
 type Keeper struct {
 	process     *keeperProcess
 	previousEnd time.Time
+	env         []string
 	turn        chan struct{} // full while a command runs
 	close       func() error
 }
@@ -40,7 +45,7 @@ type Keeper struct {
 // If a live hench holds the lock, the error is a *LockedError.
 // If a dead one's keeper does, StartKeeper waits for it to finish.
 func StartKeeper(opts KeeperOptions) (*Keeper, error) {
-	k := &Keeper{turn: make(chan struct{}, 1)}
+	k := &Keeper{env: opts.Env, turn: make(chan struct{}, 1)}
 	var held *lock
 	var err error
 	if opts.Lock != "" {
@@ -70,6 +75,7 @@ func (k *Keeper) Run(ctx context.Context, cmd Command) error {
 	select {
 	case k.turn <- struct{}{}:
 		defer func() { <-k.turn }()
+		cmd.Env = slices.Concat(k.env, cmd.Env)
 		return supervise(ctx, cmd, k.process.execute)
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -1,4 +1,6 @@
 package sandbox
 
-// userCanWrite is false because nothing is confined on Windows, so no denial is hench's.
-func userCanWrite(string) bool { return false }
+// Nothing is confined on Windows, so no denial is hench's and no tool needs steering.
+
+func userCanWrite(string) bool        { return false }
+func sameFileSystem(_, _ string) bool { return true }

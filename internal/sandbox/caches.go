@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"hench/internal/proc"
 )
 
 // cacheList gathers the places where build tools write.
@@ -16,14 +17,19 @@ type cacheList struct {
 	places              []place
 }
 
-func caches(home, workspace string) []place {
-	c := cacheList{home: home, workspace: workspace}
+func newCacheList(workspace string) *cacheList {
+	home, _ := os.UserHomeDir()
+	c := &cacheList{home: home, workspace: workspace}
 	c.config = c.variable("XDG_CONFIG_HOME", ".config")
 	c.data = c.variable("XDG_DATA_HOME", ".local/share")
 	c.state = c.variable("XDG_STATE_HOME", ".local/state")
+	return c
+}
 
+func caches(workspace string) []place {
+	c := newCacheList(workspace)
 	c.add(true, c.variable("XDG_CACHE_HOME", ".cache"))
-	c.add(false, under(home, ".cache")) // some tools know no other
+	c.add(false, under(c.home, ".cache")) // some tools know no other
 	c.addGo()
 	c.addJavaScript()
 	c.addRust()
@@ -36,46 +42,15 @@ func (c *cacheList) addGo() {
 	saved := readAssignments(cmp.Or(c.path(os.Getenv("GOENV")), under(c.config, "go/env")))
 	setting := func(name string) string { return cmp.Or(os.Getenv(name), saved[name]) }
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), under(c.home, "go")), string(filepath.ListSeparator))
-	c.add(installed("go"),
+	c.add(proc.Installed("go"),
 		setting("GOCACHE"), setting("GOMODCACHE"), setting("GOTMPDIR"),
 		under(gopath, "pkg"), under(c.config, "go/telemetry"))
 	c.add(false, c.variable("GOLANGCI_LINT_CACHE", ""))
 }
 
-func (c *cacheList) addJavaScript() {
-	// A project's own .npmrc is not read: the agent could widen the next run's sandbox with it.
-	npmrc := readAssignments(cmp.Or(c.path(npmVariable("userconfig")), under(c.home, ".npmrc")))
-	setting := func(name string) string { return c.path(cmp.Or(npmVariable(name), npmrc[name])) }
-	c.add(installed("npm"), cmp.Or(setting("cache"), under(c.home, ".npm")), setting("logs-dir"))
-	c.add(installed("corepack"), c.variable("COREPACK_HOME", ""))
-
-	// Corepack and npx run these without installing them.
-	pnpm := installed("pnpm") || c.projectHas("pnpm-lock.yaml")
-	yarn := installed("yarn") || c.projectHas("yarn.lock")
-
-	pnpmrc := readAssignments(under(c.config, "pnpm/rc"))
-	pnpmSetting := func(name string) string { return cmp.Or(setting(name), c.path(pnpmrc[name])) }
-	pnpmHome := cmp.Or(c.variable("PNPM_HOME", ""), under(c.data, "pnpm"))
-	c.add(pnpm,
-		cmp.Or(pnpmSetting("store-dir"), under(pnpmHome, "store")), under(pnpmHome, ".tools"),
-		cmp.Or(pnpmSetting("state-dir"), under(c.state, "pnpm")), pnpmSetting("cache-dir"))
-	c.add(false, under(c.home, ".pnpm-store"))
-
-	c.add(yarn, c.variable("YARN_CACHE_FOLDER", ""), c.variable("YARN_GLOBAL_FOLDER", ".yarn/berry"))
-	c.add(installed("bun"), cmp.Or(c.variable("BUN_INSTALL_CACHE_DIR", ""), under(c.variable("BUN_INSTALL", ".bun"), "install/cache")))
-	c.add(installed("deno"), c.variable("DENO_DIR", ""))
-	c.add(false, c.variable("PLAYWRIGHT_BROWSERS_PATH", ""), c.variable("CYPRESS_CACHE_FOLDER", ""))
-}
-
-// npmVariable is the value that the environment gives to one of npm's or pnpm's settings.
-func npmVariable(setting string) string {
-	name := "npm_config_" + strings.ReplaceAll(setting, "-", "_")
-	return cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name)), os.Getenv("p"+name), os.Getenv(strings.ToUpper("p"+name)))
-}
-
 // addRust names the parts of cargo's home, which also holds programs, settings and tokens.
 func (c *cacheList) addRust() {
-	cargo, home := installed("cargo"), c.variable("CARGO_HOME", ".cargo")
+	cargo, home := proc.Installed("cargo"), c.variable("CARGO_HOME", ".cargo")
 	c.add(cargo, under(home, "registry"), under(home, "git"),
 		c.variable("CARGO_TARGET_DIR", ""), c.variable("CARGO_BUILD_TARGET_DIR", ""), c.variable("CARGO_BUILD_BUILD_DIR", ""))
 	for _, name := range []string{".package-cache", ".package-cache-mutate", ".global-cache"} {
@@ -85,28 +60,28 @@ func (c *cacheList) addRust() {
 		}
 		c.places = append(c.places, file)
 	}
-	c.add(installed("rustup"), c.variable("RUSTUP_HOME", ".rustup"))
+	c.add(proc.Installed("rustup"), c.variable("RUSTUP_HOME", ".rustup"))
 	c.add(false, c.variable("SCCACHE_DIR", ""))
 }
 
 func (c *cacheList) addPython() {
 	c.add(false, c.variable("VIRTUAL_ENV", ""))
 	c.add(true, c.variable("PIP_CACHE_DIR", ""), c.variable("PYTHONPYCACHEPREFIX", ""), c.variable("PRE_COMMIT_HOME", ""))
-	c.add(installed("uv"), c.variable("UV_CACHE_DIR", ""), c.variable("UV_PROJECT_ENVIRONMENT", ""),
+	c.add(proc.Installed("uv"), c.variable("UV_CACHE_DIR", ""), c.variable("UV_PROJECT_ENVIRONMENT", ""),
 		cmp.Or(c.variable("UV_PYTHON_INSTALL_DIR", ""), under(c.data, "uv/python")))
-	c.add(installed("poetry"), c.variable("POETRY_CACHE_DIR", ""), c.variable("POETRY_VIRTUALENVS_PATH", ""))
-	c.add(installed("pipenv"), cmp.Or(c.variable("WORKON_HOME", ""), under(c.data, "virtualenvs")))
-	c.add(installed("hatch"), under(c.data, "hatch"))
+	c.add(proc.Installed("poetry"), c.variable("POETRY_CACHE_DIR", ""), c.variable("POETRY_VIRTUALENVS_PATH", ""))
+	c.add(proc.Installed("pipenv"), cmp.Or(c.variable("WORKON_HOME", ""), under(c.data, "virtualenvs")))
+	c.add(proc.Installed("hatch"), under(c.data, "hatch"))
 	c.add(false, under(c.data, "virtualenv"))
 }
 
 func (c *cacheList) addOthers() {
-	c.add(installed("gradle") || c.projectHas("gradlew"), c.variable("GRADLE_USER_HOME", ".gradle"))
-	c.add(installed("mvn") || c.projectHas("mvnw"), under(c.home, ".m2/repository"), under(c.home, ".m2/wrapper"))
-	c.add(installed("sbt"), under(c.home, ".sbt"), under(c.home, ".ivy2"))
-	c.add(installed("dotnet"), c.variable("NUGET_PACKAGES", ".nuget/packages"), under(c.data, "NuGet"))
-	c.add(installed("dart"), c.variable("PUB_CACHE", ".pub-cache"))
-	c.add(installed("mix"), c.variable("HEX_HOME", ".hex"))
+	c.add(proc.Installed("gradle") || c.projectHas("gradlew"), c.variable("GRADLE_USER_HOME", ".gradle"))
+	c.add(proc.Installed("mvn") || c.projectHas("mvnw"), under(c.home, ".m2/repository"), under(c.home, ".m2/wrapper"))
+	c.add(proc.Installed("sbt"), under(c.home, ".sbt"), under(c.home, ".ivy2"))
+	c.add(proc.Installed("dotnet"), c.variable("NUGET_PACKAGES", ".nuget/packages"), under(c.data, "NuGet"))
+	c.add(proc.Installed("dart"), c.variable("PUB_CACHE", ".pub-cache"))
+	c.add(proc.Installed("mix"), c.variable("HEX_HOME", ".hex"))
 	c.add(false, c.variable("CCACHE_DIR", ".ccache"), c.variable("COMPOSER_CACHE_DIR", ".composer/cache"),
 		c.variable("ZIG_GLOBAL_CACHE_DIR", ""), under(c.home, ".bundle/cache"), under(c.data, "kotlin"))
 }
@@ -134,12 +109,6 @@ func (c *cacheList) variable(name, inHome string) string {
 func (c *cacheList) path(value string) string { return expand(value, c.home, "") }
 
 func (c *cacheList) projectHas(name string) bool { return exists(under(c.workspace, name)) }
-
-func installed(program string) bool {
-	return slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return exists(under(dir, program))
-	})
-}
 
 // readAssignments reads a file of name=value lines. A missing file has none.
 func readAssignments(path string) map[string]string {

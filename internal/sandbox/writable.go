@@ -36,7 +36,7 @@ func Writable(spec Spec) []string {
 		places = append(places, p)
 	}
 	private := privatePaths(home)
-	for _, p := range append(places, caches(home, spec.Workspace)...) {
+	for _, p := range append(places, caches(spec.Workspace)...) {
 		if !filepath.IsAbs(p.path) || exposes(p.path, private) {
 			continue
 		}
