@@ -1,0 +1,103 @@
+package acp
+
+import (
+	"cmp"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"hench/internal/agent"
+	"hench/internal/agent/resident"
+)
+
+// turn follows the updates of one prompt.
+type turn struct {
+	call      *resident.Call
+	session   *session
+	cancelled func() bool
+
+	reply   agent.Reply
+	message resident.Message
+	meter   meter
+	tools   map[sdk.ToolCallId]*tool
+}
+
+// tool is what has been told of a tool call so far.
+type tool struct {
+	kind     sdk.ToolKind
+	title    string
+	argument string
+	command  string
+	paths    []sdk.ToolCallLocation
+	reported bool
+}
+
+func newTurn(call *resident.Call, s *session, prompt string, cancelled func() bool) *turn {
+	return &turn{
+		call: call, session: s, cancelled: cancelled, reply: agent.Reply{Session: s.handle, Model: s.model},
+		meter: meter{promptBytes: int64(len(prompt))}, tools: map[sdk.ToolCallId]*tool{},
+	}
+}
+
+func (t *turn) read(u sdk.SessionUpdate) {
+	switch {
+	case u.AgentMessageChunk != nil:
+		t.message.Add(t.meter.hear(u.AgentMessageChunk.Content))
+	case u.AgentThoughtChunk != nil:
+		t.meter.hear(u.AgentThoughtChunk.Content)
+		t.endMessage()
+	case u.ToolCall != nil:
+		c := u.ToolCall
+		t.readTool(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Kind: sdk.PatchSet(c.Kind), Title: sdk.PatchSet(c.Title),
+			Status: sdk.PatchSet(c.Status), RawInput: sdk.PatchSet(c.RawInput), Locations: sdk.PatchSet(c.Locations),
+		})
+	case u.ToolCallUpdate != nil:
+		c := u.ToolCallUpdate
+		t.readTool(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Kind: c.Kind, Title: c.Title, Status: c.Status, RawInput: c.RawInput, Locations: c.Locations,
+		})
+	case u.UsageUpdate != nil:
+		t.meter.read(u.UsageUpdate, t.session)
+		t.call.Spend(t.meter.total(nil))
+	}
+}
+
+// readTool adds news to what is known of a tool call, and reports the call once its input is there.
+func (t *turn) readTool(news sdk.ToolCallUpdate) *tool {
+	known := t.tools[news.ToolCallId]
+	if known == nil {
+		known = &tool{}
+		t.tools[news.ToolCallId] = known
+		t.endMessage()
+		t.meter.toolCalls++
+		t.call.Spend(t.meter.total(nil))
+	}
+	kind, _ := news.Kind.Value()
+	title, _ := news.Title.Value()
+	input, _ := news.RawInput.Value()
+	known.kind, known.title = cmp.Or(kind, known.kind), cmp.Or(title, known.title)
+	known.command = cmp.Or(commandIn(input), known.command)
+	known.argument = cmp.Or(known.command, resident.MainArgument(string(input)), known.argument)
+	if paths, _ := news.Locations.Value(); len(paths) > 0 {
+		known.paths = paths
+	}
+
+	status, _ := news.Status.Value()
+	if !known.reported && (known.argument != "" || (status != "" && status != sdk.ToolCallStatusPending)) {
+		known.reported = true
+		t.call.UseTool(string(cmp.Or(known.kind, sdk.ToolKindOther)), cmp.Or(known.argument, known.title))
+	}
+	if status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
+		t.tools[news.ToolCallId] = &tool{reported: true} // lets go of its input
+	}
+	return known
+}
+
+// endMessage keeps the latest result, since an agent may well say or do a little more after it.
+func (t *turn) endMessage() {
+	if text := t.message.Take(); text != "" {
+		t.call.Say(text)
+		t.reply.Text = text
+		t.reply.Result = cmp.Or(t.call.Schema.Find(text), t.reply.Result)
+	}
+}

@@ -1,0 +1,161 @@
+// Package resident holds what is common to agents whose process stays between calls:
+// its life, the deadlines and transcript of a call, and a client for those that serve HTTP.
+package resident
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"hench/internal/agent"
+)
+
+// Conn is an adapter's state for one process.
+type Conn interface {
+	// Leave tidies up in a process that is about to be ended.
+	Leave(ctx context.Context)
+}
+
+// Pool keeps an agent's processes, no more of them than there have been calls at once.
+// It is safe for concurrent use.
+type Pool[C Conn] struct {
+	CLI   agent.CLI
+	Login string           // a sentence on how to log in
+	Now   func() time.Time // nil is time.Now
+	// Connect starts p, and returns once it is ready for work.
+	Connect func(ctx context.Context, call *Call, p *Process) (C, error)
+
+	mu      sync.Mutex
+	members []*member[C]
+}
+
+type member[C Conn] struct {
+	dir     string
+	env     []string
+	process *Process
+	conn    C
+	busy    bool
+}
+
+// Call has work done by a process that was started with the request's folder and environment.
+// The context of work ends with the request's deadlines, whose errors then stand for its own.
+// After a failure the process is ended, so that nothing that it started goes on writing.
+func (p *Pool[C]) Call(ctx context.Context, req agent.Request, work func(context.Context, *Call, C) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	m, reused := p.take(req)
+	ctx, call, finish := watch(ctx, req, m.process)
+	defer finish()
+
+	var err error
+	if !reused {
+		m.conn, err = p.Connect(ctx, call, m.process)
+	}
+	connected := err == nil
+	if connected {
+		call.Alive()
+		err = work(ctx, call, m.conn)
+	}
+	if ctx.Err() == nil && (err == nil || errors.Is(err, agent.ErrNoSession)) {
+		p.release(m)
+		return err
+	}
+
+	if err != nil {
+		err = m.process.explain(ctx, err)
+	}
+	if exit, ok := errors.AsType[*agent.ExitError](err); ok && !connected {
+		err = p.sortRefusal(exit)
+	}
+	p.remove(m)
+	return cmp.Or(err, m.end(connected))
+}
+
+// Sort is agent.Failure.Sort for this agent. An ordinary failure comes back in f's words.
+func (p *Pool[C]) Sort(f agent.Failure) error {
+	f.Login = p.Login
+	if err := f.Sort(p.Time()); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s reported an error: %s", p.CLI.Name, cmp.Or(f.Message, f.Words))
+}
+
+// Time tells the time by Now.
+func (p *Pool[C]) Time() time.Time {
+	if p.Now == nil {
+		return time.Now()
+	}
+	return p.Now()
+}
+
+// Close ends every process. A call that is under way fails.
+func (p *Pool[C]) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var errs []error
+	for _, m := range p.members {
+		errs = append(errs, m.end(!m.busy))
+	}
+	p.members = nil
+	return errors.Join(errs...)
+}
+
+// take finds an idle process that suits req, or else makes a member in place of an idle one.
+func (p *Pool[C]) take(req agent.Request) (m *member[C], reused bool) {
+	p.mu.Lock()
+	i := slices.IndexFunc(p.members, func(m *member[C]) bool { return !m.busy && m.dir == req.Dir })
+	if i < 0 {
+		i = slices.IndexFunc(p.members, func(m *member[C]) bool { return !m.busy })
+	}
+	if i >= 0 {
+		old := p.members[i]
+		if old.dir == req.Dir && slices.Equal(old.env, req.Env) && old.process.running() {
+			old.busy = true
+			p.mu.Unlock()
+			return old, true
+		}
+		p.members = slices.Delete(p.members, i, i+1)
+		defer func() { _ = old.end(true) }() // its fate does not bear on this call
+	}
+	m = &member[C]{dir: req.Dir, env: slices.Clone(req.Env), process: newProcess(p.CLI), busy: true}
+	p.members = append(p.members, m)
+	p.mu.Unlock()
+	return m, false
+}
+
+func (p *Pool[C]) release(m *member[C]) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m.busy = false
+}
+
+func (p *Pool[C]) remove(m *member[C]) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.members = slices.DeleteFunc(p.members, func(other *member[C]) bool { return other == m })
+}
+
+// sortRefusal sorts an exit that came before any work, when the output can hold no word of a model's.
+func (p *Pool[C]) sortRefusal(exit *agent.ExitError) error {
+	if err := (agent.Failure{Words: exit.Stderr, Message: exit.Error(), Login: p.Login}).Sort(p.Time()); err != nil {
+		return err
+	}
+	if exit.RefusedToStart() {
+		return &agent.Error{Class: agent.Permanent, Message: exit.Error(), Fix: "Check the command and the arguments that are configured for it."}
+	}
+	return exit
+}
+
+func (m *member[C]) end(politely bool) error {
+	if politely && m.process.running() {
+		ctx, cancel := Farewell(context.Background())
+		defer cancel()
+		m.conn.Leave(ctx)
+	}
+	return m.process.stop()
+}
