@@ -1,0 +1,118 @@
+package api
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"hench/internal/tools"
+)
+
+// conversation is all that a request carries, in no provider's format.
+// The user and the model take turns, and each call has its result in the next message.
+type conversation struct {
+	id       string
+	system   string
+	tools    []tools.Spec
+	messages []message
+	room     room
+}
+
+type message struct {
+	fromModel bool
+	text      string
+
+	results []result // the user's; they go before the text
+
+	calls     []toolCall        // the model's
+	thinking  []json.RawMessage // Anthropic's blocks, which it wants back as they came
+	reasoning string            // the reasoning_content that some chat servers want back
+}
+
+type toolCall struct {
+	id, name string
+	input    json.RawMessage // an object, once the call is in a conversation
+	extra    json.RawMessage // extra_content, which holds Gemini's thought signature
+	flaw     string          // why it must not be run
+}
+
+type result struct {
+	id string
+	tools.Output
+}
+
+func newConversation(window int64) *conversation {
+	return &conversation{id: rand.Text(), room: room{window: window}}
+}
+
+// equip sets what goes before the messages.
+func (c *conversation) equip(system string, specs []tools.Spec) {
+	same := func(a, b tools.Spec) bool { return a.Name == b.Name && a.Description == b.Description }
+	if system != c.system || !slices.EqualFunc(specs, c.tools, same) {
+		c.dropThinking()
+	}
+	c.system, c.tools = system, specs
+}
+
+// dropThinking follows a change to what was already sent, since a block's signature may cover all that came before it.
+func (c *conversation) dropThinking() {
+	for i := range c.messages {
+		c.messages[i].thinking = nil
+	}
+}
+
+// tell adds the user's words.
+func (c *conversation) tell(text string) {
+	if len(c.messages) == 0 || c.messages[len(c.messages)-1].fromModel {
+		c.messages = append(c.messages, message{})
+	}
+	last := &c.messages[len(c.messages)-1]
+	last.text = strings.TrimLeft(last.text+"\n\n"+text, "\n")
+}
+
+// hear adds the model's reply in a form that the provider will take back, and returns that form.
+func (c *conversation) hear(a answer) message {
+	m := a.message
+	m.fromModel = true
+	if strings.TrimSpace(m.text) == "" {
+		m.text = ""
+	}
+	// Some servers give no ids, and some count from zero in each reply.
+	taken := map[string]bool{"": true}
+	for _, earlier := range c.messages {
+		for _, call := range earlier.calls {
+			taken[call.id] = true
+		}
+	}
+	for i := range m.calls {
+		call := &m.calls[i]
+		if taken[call.id] {
+			call.id = rand.Text()[:9] // the one length that Mistral's models accept
+		}
+		taken[call.id] = true
+		call.mend(a.end == cutOff && i == len(m.calls)-1)
+	}
+	if m.text != "" || len(m.calls) > 0 {
+		c.messages = append(c.messages, m)
+	}
+	return m
+}
+
+func (t *toolCall) mend(cut bool) {
+	switch t.input = bytes.TrimSpace(t.input); {
+	case cut:
+		// What came may parse and still lack a field.
+		t.flaw = "Your reply reached its length limit inside this call, so it was not run. " +
+			"Send less at once: write a long file in several parts, or edit it in small pieces."
+	case len(t.input) > 0 && (t.input[0] != '{' || !json.Valid(t.input)):
+		t.flaw = "The arguments were not one JSON object, so the call was not run. Send it again."
+	}
+	if t.flaw != "" || len(t.input) == 0 {
+		t.input = json.RawMessage("{}")
+	}
+	if t.name == "" {
+		t.name = "unnamed"
+	}
+}

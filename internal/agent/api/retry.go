@@ -1,0 +1,129 @@
+package api
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/proc"
+)
+
+const (
+	firstPause = 500 * time.Millisecond
+	// longestPause is the most that the loop waits by itself. The engine shows a longer wait, and can use another agent.
+	longestPause = time.Minute
+)
+
+// ask gets the model's next reply, through failures that pass and a context that is too full.
+func (l *loop) ask(ctx context.Context) (answer, error) {
+	for retries := 0; ; {
+		a, err := l.request(ctx)
+		if err == nil || ctx.Err() != nil || errors.Is(err, proc.ErrIdle) {
+			return a, err
+		}
+		r, ok := errors.AsType[*refusal](err)
+		if !ok {
+			r = &refusal{body: err.Error()}
+		}
+		words := l.report.keys.Replace(l.server.url.Host + ": " + r.Error())
+		l.report.note("%s", words)
+
+		if r.tooLong() {
+			freed := l.talk.overflowed()
+			if freed == 0 {
+				return a, fmt.Errorf("%s\nNothing more can be left out. Use a model with a larger context, or split the work.", words)
+			}
+			l.trimmed(freed)
+			continue
+		}
+
+		now := l.options.Now()
+		reset := r.reset(now)
+		failure := l.sort(err, r, words, now, reset)
+		if !r.worthRetrying(failure) {
+			return a, failure
+		}
+		pause := backOff(retries)
+		if !reset.IsZero() {
+			pause = reset.Sub(now)
+		}
+		if pause > longestPause {
+			return a, &agent.Error{Class: agent.Limit, Message: words, Reset: reset}
+		}
+		if retries++; retries > l.options.MaxRetries {
+			return a, failure
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return a, context.Cause(ctx)
+		}
+	}
+}
+
+// request makes one request, and counts what it used if it fails.
+// The idle timeout runs only here: tools have a limit of their own.
+func (l *loop) request(ctx context.Context) (answer, error) {
+	if ctx.Err() != nil {
+		return answer{}, context.Cause(ctx)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	w := wire{onData: func() {}}
+	if l.req.IdleTimeout > 0 {
+		idle := proc.AfterFunc(l.req.IdleTimeout, func() { stop(proc.ErrIdle) })
+		defer idle.Stop()
+		w.onData = idle.Reset
+	}
+
+	a, err := l.provider.send(ctx, l.talk, &w)
+	if err == nil && a.end == unfinished {
+		err = errBrokenStream
+	}
+	if err == nil {
+		return a, nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if w.accepted() || ctx.Err() != nil {
+		l.spend(answer{tokens: a.tokens}, false)
+	}
+	return answer{}, err
+}
+
+// sort says what a failed request means for the run.
+func (l *loop) sort(err error, r *refusal, words string, now, reset time.Time) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return permanent(words, l.server.addressFix())
+	}
+	if r.status == http.StatusNotFound && !strings.Contains(strings.ToLower(r.body), "model") {
+		return permanent(words, l.server.addressFix())
+	}
+	known := agent.Failure{Status: r.status, Words: r.body, Message: words, Reset: reset, Login: l.server.keyFix()}
+	switch sorted := known.Sort(now); {
+	case sorted != nil:
+		return sorted
+	case r.status == 0 || r.status == http.StatusConflict:
+		return &agent.Error{Class: agent.Transient, Message: words}
+	case r.mentions("max_tokens", "max_completion_tokens"):
+		return permanent(words, "Lower hench.maxTokens to what the model allows.")
+	case len(l.talk.messages) == 1 && !r.mentions("policy", "filter"):
+		// Nothing of the model's was in the request, so the next task would fare no better.
+		return permanent(words, "Choose a model that the server has and that can call tools, with --model.")
+	default:
+		return errors.New(words)
+	}
+}
+
+// backOff doubles, with jitter so that parallel attempts spread out.
+func backOff(retries int) time.Duration {
+	pause := min(firstPause<<min(retries, 10), longestPause/2)
+	return pause - rand.N(pause/4)
+}
