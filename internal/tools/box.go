@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"hench/internal/git"
@@ -20,7 +23,7 @@ type Config struct {
 	Env      []string    // KEY=value, added to commands' environment
 	HideEnv  []string    // names to keep from commands, besides those of API keys
 	Guard    Guard
-	ReadOnly bool    // offers only the tools that look, and commands
+	ReadOnly bool    // offers only the tools that look, and commands that name no file to write
 	Backlog  Backlog // nil leaves out the rex tools
 }
 
@@ -55,22 +58,99 @@ type Output struct {
 	IsError bool
 }
 
-// Box is the tools of one attempt.
-type Box struct{}
+// Box is the tools of one attempt. It is safe for concurrent use.
+type Box struct {
+	config Config
+	paths  *paths
+	shell  shell
+	tools  []tool
 
-// New makes the tools for the project in config.Dir.
-func New(config Config) (*Box, error) { return nil, errors.ErrUnsupported }
-
-// Specs lists the tools on offer, always in the same order.
-func (b *Box) Specs() []Spec { return nil }
-
-// Call runs one tool.
-func (b *Box) Call(ctx context.Context, name string, input json.RawMessage) Output {
-	return Output{Text: fmt.Sprintf("[ERROR] There is no tool %q.", name), IsError: true}
+	mu     sync.RWMutex // shared by the calls that only look
+	denied []string
 }
 
-// Denied lists the commands that the allowed list refused.
-func (b *Box) Denied() []string { return nil }
+// New makes the tools for the project in config.Dir.
+func New(config Config) (*Box, error) {
+	paths, err := openPaths(config)
+	if err != nil {
+		return nil, err
+	}
+	b := &Box{config: config, paths: paths, shell: installedShell()}
+	b.tools = []tool{b.readTool(), b.listTool(), b.searchTool(), b.commandTool(), b.gitTool()}
+	if !config.ReadOnly {
+		b.tools = append(b.tools, b.writeTool(), b.editTool())
+		if config.Backlog != nil {
+			b.tools = append(b.tools, rexTools(config.Backlog)...)
+		}
+	}
+	return b, nil
+}
+
+// Specs lists the tools on offer, always in the same order.
+func (b *Box) Specs() []Spec {
+	specs := make([]Spec, len(b.tools))
+	for i, t := range b.tools {
+		specs[i] = Spec{Name: t.name, Description: t.description, Schema: t.schema(), ReadOnly: t.readOnly}
+	}
+	return specs
+}
+
+// Call runs one tool. A call that is not read-only waits for all others.
+func (b *Box) Call(ctx context.Context, name string, input json.RawMessage) Output {
+	text, err := b.call(ctx, name, input)
+	if _, refused := errors.AsType[*refusal](err); refused {
+		text = "[GUARD] " + err.Error()
+	} else if err != nil {
+		text = "[ERROR] " + err.Error()
+	}
+	return Output{Text: strings.ToValidUTF8(clip(text, maxOutput), "\uFFFD"), IsError: err != nil}
+}
+
+func (b *Box) call(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	i := slices.IndexFunc(b.tools, func(t tool) bool { return t.name == name })
+	if i < 0 {
+		var names []string
+		for _, t := range b.tools {
+			names = append(names, t.name)
+		}
+		return "", fmt.Errorf("There is no tool %q. The tools are: %s.", name, strings.Join(names, ", "))
+	}
+	t := b.tools[i]
+	input, err := t.validate(input)
+	if err != nil {
+		return "", err
+	}
+	if t.readOnly {
+		b.mu.RLock()
+		defer b.mu.RUnlock()
+	} else {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+	}
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	return t.run(ctx, input)
+}
+
+// Denied lists, once each, the commands that the allowed list refused.
+func (b *Box) Denied() []string {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return slices.Clone(b.denied)
+}
 
 // Close lets go of the project's folder.
-func (b *Box) Close() error { return nil }
+func (b *Box) Close() error { return b.paths.root.Close() }
+
+// refusal is an error that comes from the guard.
+type refusal struct {
+	reason   string
+	unlisted bool // the allowed list lacks the command
+}
+
+func (r *refusal) Error() string { return r.reason }
+
+func refuse(format string, args ...any) error {
+	return &refusal{reason: fmt.Sprintf(format, args...)}
+}

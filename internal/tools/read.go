@@ -1,0 +1,151 @@
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	maxPage       = maxOutput - 1000 // leaves room for the note on where to go on
+	sniffSize     = 8000             // as far as git looks for a NUL
+)
+
+func pathParam(about string, n need) param {
+	return param{name: "path", Kind: text, need: n, About: about + ", from the project's folder."}
+}
+
+type readInput struct {
+	Path          string
+	Offset, Limit int
+}
+
+func (b *Box) readTool() tool {
+	return tool{
+		name: "read_file", readOnly: true, run: typed(b.readFile),
+		description: "Read a text file. A long one comes in pages, each with the offset of the next.",
+		params: []param{
+			pathParam("The file", required),
+			{name: "offset", Kind: integer, About: "The first line to read, counting from 1."},
+			{name: "limit", Kind: integer, About: "How many lines to read."},
+		},
+	}
+}
+
+func (b *Box) readFile(ctx context.Context, in readInput) (string, error) {
+	file, info, err := b.existingFile(in.Path, read)
+	if err != nil {
+		return "", err
+	}
+	if in.Offset == 0 && in.Limit == 0 {
+		if err := b.checkSize(in.Path, info.Size(), "Read a part of it with offset and limit, or use search_files."); err != nil {
+			return "", err
+		}
+	}
+	f, err := b.paths.root.Open(b.paths.inRoot(file))
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	lines := bufio.NewReaderSize(f, sniffSize)
+	start, _ := lines.Peek(sniffSize) // an error shows again at the first read
+	if isBinary(start) {
+		return "", fmt.Errorf("%q is a binary file of %d bytes, and only text can be read.", in.Path, info.Size())
+	}
+	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
+		_, _ = lines.Discard(len(byteOrderMark))
+	}
+	return readPage(ctx, lines, max(in.Offset, 1), in.Limit)
+}
+
+func readPage(ctx context.Context, lines *bufio.Reader, first, limit int) (string, error) {
+	var page strings.Builder
+	for number := 1; ctx.Err() == nil; number++ {
+		line, err := readLine(lines)
+		switch {
+		case err != nil:
+			return "", err
+		case line == "" && number == 1:
+			return "(the file is empty)", nil
+		case line == "" && number <= first:
+			return "", fmt.Errorf("The offset %d is past the end: the last line is %d.", first, number-1)
+		case line == "":
+			return page.String(), nil
+		case limit > 0 && number-first == limit, page.Len()+len(line) > maxPage:
+			return fmt.Sprintf("%s[Lines %d to %d. The file goes on at offset %d.]", &page, first, number-1, number), nil
+		case number >= first:
+			page.WriteString(line)
+		}
+	}
+	return "", context.Cause(ctx)
+}
+
+// readLine returns "" at the end, and cuts a line that would fill a page.
+func readLine(lines *bufio.Reader) (string, error) {
+	line := clipper{limit: maxPage - maxQuote}
+	for {
+		part, err := lines.ReadSlice('\n')
+		_, _ = line.Write(part)
+		if errors.Is(err, io.EOF) {
+			return line.String(), nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line.String(), err
+		}
+	}
+}
+
+func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), sniffSize)], 0) >= 0 }
+
+// existing finds a file or folder that the guard allows.
+func (b *Box) existing(name string, how access) (string, fs.FileInfo, error) {
+	file, err := b.paths.check(b.paths.dir, name, how)
+	if err != nil {
+		return "", nil, err
+	}
+	info, err := b.paths.root.Stat(b.paths.inRoot(file))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%q does not exist. Paths start at the project's folder; list_directory shows what is there.", name)
+	}
+	return file, info, err
+}
+
+func (b *Box) existingFile(name string, how access) (string, fs.FileInfo, error) {
+	file, info, err := b.existing(name, how)
+	if err == nil {
+		err = checkRegular(name, info)
+	}
+	return file, info, err
+}
+
+func (b *Box) existingFolder(name string) (string, error) {
+	dir, info, err := b.existing(name, read)
+	if err == nil && !info.IsDir() {
+		err = fmt.Errorf("%q is a file. Name a folder.", name)
+	}
+	return dir, err
+}
+
+// checkRegular also keeps the tools from waiting for ever on a named pipe.
+func checkRegular(name string, info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return fmt.Errorf("%q is a folder. Name a file; list_directory shows those in it.", name)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%q is not a regular file.", name)
+	}
+	return nil
+}
+
+func (b *Box) checkSize(name string, size int64, advice string) error {
+	if limit := b.config.Guard.MaxFileSize; limit > 0 && size > limit {
+		return refuse("%q comes to %d bytes, and the limit is %d (setting: hench.guard.maxFileSize). %s", name, size, limit, advice)
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+type commandInput struct {
+	Command, Cwd string
+	Timeout      int64
+}
+
+func (b *Box) commandTool() tool {
+	description := fmt.Sprintf("Run a command line in a new %s with no input, and get all that it prints. "+
+		"Whatever it leaves running is ended.", b.shell.program)
+	if limit := b.config.Guard.CommandTimeout; limit > 0 {
+		description += fmt.Sprintf(" It is stopped after %v.", limit)
+	}
+	if !b.config.Guard.AnyCommand {
+		description += " Each command in it must start with one of: " + strings.Join(b.config.Guard.Commands, ", ") + "."
+	}
+	return tool{
+		name: "run_command", description: description, run: typed(b.runCommand),
+		params: []param{
+			{name: "command", Kind: text, need: required, About: "The command line."},
+			{name: "cwd", Kind: text, About: "The folder to run it in, from the project's folder."},
+			{name: "timeout", Kind: integer, About: "A shorter time limit, in milliseconds."},
+		},
+	}
+}
+
+func (b *Box) runCommand(ctx context.Context, in commandInput) (string, error) {
+	dir, err := b.existingFolder(cmp.Or(in.Cwd, "."))
+	if err != nil {
+		return "", err
+	}
+	if _, err := b.checker().script(in.Command, b.shell, dir); err != nil {
+		return "", b.noteDenial(in.Command, err)
+	}
+	return b.run(ctx, []string{b.shell.program, "-c", "--", in.Command}, dir, time.Duration(in.Timeout)*time.Millisecond)
+}
+
+type gitInput struct{ Subcommand, Args string }
+
+func (b *Box) gitTool() tool {
+	return tool{
+		name: "git", run: typed(b.runGit),
+		description: "Run git in the project's folder.",
+		params: []param{
+			{name: "subcommand", Kind: text, need: required, About: "Such as status, diff or log."},
+			{name: "args", Kind: text, About: "Its arguments, quoted as for a shell. No shell runs, so there are no pipes or variables."},
+		},
+	}
+}
+
+func (b *Box) runGit(ctx context.Context, in gitInput) (string, error) {
+	line := strings.TrimSpace("git " + in.Subcommand + " " + in.Args)
+	args, err := splitWords(line)
+	if err != nil {
+		return "", err
+	}
+	if _, err := b.checker().command(args, b.paths.dir); err != nil {
+		return "", b.noteDenial(line, err)
+	}
+	return b.run(ctx, args, b.paths.dir, 0)
+}
+
+func (b *Box) checker() checker { return checker{guard: b.config.Guard, paths: b.paths} }
+
+func (b *Box) noteDenial(command string, err error) error {
+	if r, ok := errors.AsType[*refusal](err); ok && r.unlisted && !slices.Contains(b.denied, command) {
+		b.denied = append(b.denied, command)
+	}
+	return err
+}
+
+// run runs a command that the guard has passed. A timeout of 0 is the guard's.
+func (b *Box) run(ctx context.Context, args []string, dir string, timeout time.Duration) (string, error) {
+	limit := b.config.Guard.CommandTimeout
+	if timeout == 0 || limit > 0 && timeout > limit {
+		timeout = limit
+	}
+	out := &clipper{limit: maxCommandOutput}
+	cmd := proc.Command{Args: args, Dir: dir, Stdout: out, Stderr: out, Timeout: timeout}
+	cmd.Env, cmd.Unset = b.environment()
+	err := b.config.Runner.Run(ctx, cmd)
+	printed := cmp.Or(out.String(), "(no output)")
+	_, exited := errors.AsType[*proc.ExitError](err)
+	switch {
+	case err == nil:
+		return printed, nil
+	case exited:
+		return "", fmt.Errorf("The command %w.\n%s", err, printed)
+	case errors.Is(err, proc.ErrTimeout) && timeout == limit:
+		return "", refuse("The command was stopped after %v, which is the most allowed (setting: hench.guard.commandTimeout). "+
+			"Run a smaller part, such as the tests of one package.\n%s", limit, printed)
+	case errors.Is(err, proc.ErrTimeout):
+		return "", fmt.Errorf("The command was stopped after %v, the timeout of this call, which is in milliseconds.\n%s", timeout, printed)
+	}
+	return "", fmt.Errorf("run the command: %w", err)
+}
+
+// environment says what to add to hench's own, and what to take out.
+func (b *Box) environment() (add, unset []string) {
+	// The shell's own would make it do other things than the guard has read.
+	unset = slices.Concat(git.LocationVariables(), []string{"BASH_ENV", "BASHOPTS", "SHELLOPTS", "CDPATH"})
+	for _, entry := range os.Environ() {
+		if b.isHidden(entry) {
+			unset = append(unset, variableName(entry))
+		}
+	}
+	add = slices.Concat([]string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true"}, b.config.Env)
+	return slices.DeleteFunc(add, b.isHidden), unset
+}
+
+func (b *Box) isHidden(entry string) bool {
+	name := variableName(entry)
+	return slices.Contains(b.config.HideEnv, name) || strings.Contains(strings.ToUpper(name), "API_KEY") ||
+		oneOf(name, "ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS CLAUDE_CODE_OAUTH_TOKEN OPENAI_ADMIN_KEY AWS_BEARER_TOKEN_BEDROCK")
+}
+
+func variableName(assignment string) string {
+	name, _, _ := strings.Cut(assignment, "=")
+	return name
+}
