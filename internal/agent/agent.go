@@ -37,6 +37,13 @@ type Options struct {
 	Now  func() time.Time // for reading reset times; nil is time.Now
 }
 
+func (o Options) now() time.Time {
+	if o.Now == nil {
+		return time.Now()
+	}
+	return o.Now()
+}
+
 // Traits are the facts about an agent that a run must know before it calls it.
 type Traits struct {
 	// State lists the absolute paths that it writes outside the project. A folder ends in a separator.
@@ -76,6 +83,8 @@ type Access struct {
 	Commands []string
 	// Sandbox asks the agent to switch on its own sandbox, since the system does not confine it.
 	Sandbox bool
+	// Writable lists the absolute paths outside the project that this sandbox is to leave open, where it can be told.
+	Writable []string
 	// ReadOnly says that the agent is only to look, and takes away its editing tools where that can be done.
 	ReadOnly bool
 	// Mode is a permission mode of Claude Code's, in place of the usual one.

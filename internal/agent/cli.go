@@ -45,7 +45,7 @@ func (c CLI) Check(ctx context.Context) error {
 	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		// A wrapper need not know --version, but what it wraps must be there.
-		if !notRunnable(exit.Code) {
+		if !NotRunnable(exit.Code) {
 			return nil
 		}
 		keys := NewRedactor(os.Environ())
@@ -108,7 +108,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 
 	if grace != nil {
 		grace.Stop()
-		if errors.Is(err, errLingered) || errors.Is(err, proc.ErrTimeout) || errors.Is(err, proc.ErrIdle) {
+		if errors.Is(err, errLingered) || ranOutOfTime(err) {
 			return nil
 		}
 	}
@@ -119,6 +119,10 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 		return c.unusable(err)
 	}
 	return err
+}
+
+func ranOutOfTime(err error) bool {
+	return errors.Is(err, proc.ErrTimeout) || errors.Is(err, proc.ErrIdle)
 }
 
 func (c CLI) program() string {

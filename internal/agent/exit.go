@@ -46,14 +46,15 @@ func (e *ExitError) Error() string {
 
 // RefusedToStart reports whether an exit that came before any session would come again on every call.
 func (e *ExitError) RefusedToStart() bool {
-	return notRunnable(e.Code) || containsAny(e.Stderr,
+	return NotRunnable(e.Code) || containsAny(e.Stderr,
 		"usage:", "unknown option", "unknown argument", "unexpected argument", "error: option", "error: --", "invalid value",
 		"cannot be used with", "cannot be launched", "refusing to", "native binary not installed", "cannot find module",
-		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings")
+		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings",
+		"command for sandbox")
 }
 
-// notRunnable reports whether an exit code is a shell's word that it cannot find or execute a program.
-func notRunnable(code int) bool { return code == 126 || code == 127 }
+// NotRunnable reports whether an exit code is a shell's word that it cannot find or execute a program.
+func NotRunnable(code int) bool { return code == 126 || code == 127 }
 
 // errorText returns the message of a line that is an error event, in any of the agents' shapes.
 func errorText(line string) string {

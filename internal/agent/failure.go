@@ -81,14 +81,14 @@ func (f Failure) causes() []cause {
 		statuses: []int{http.StatusNotFound},
 		phrases: []string{
 			"issue with the selected model", "not_found_error", "unknown model", "model not found", "model_not_found",
-			"model is not supported", "cannot use this model",
+			"model is not supported", "cannot use this model", "use --list-models",
 		},
 	}, {
 		class:    Limit,
 		statuses: []int{http.StatusTooManyRequests},
 		phrases: []string{
 			"usage limit", "hit your", "limit reached ∙ resets", "limit reached · resets", "rate_limit", "rate limit",
-			"too many requests", "resource_exhausted",
+			"too many requests", "resource_exhausted", "quota increase", "exhausted your", "exceeded your current quota",
 		},
 	}, {
 		class:    Transient,

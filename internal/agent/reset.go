@@ -14,13 +14,18 @@ import (
 // Agents round it down, and their message takes a while to arrive.
 const justPassed = 30 * time.Minute
 
-type resetPatterns struct{ epoch, rfc3339, httpDate, clock *regexp.Regexp }
+// spanForm is one part of a delay, such as "2 days" or "1.5s".
+const spanForm = `(\d{1,4}(?:\.\d+)?) ?(ms|[dhms])[a-z]*`
+
+type resetPatterns struct{ epoch, rfc3339, httpDate, clock, delay, span *regexp.Regexp }
 
 var resetForms = sync.OnceValue(func() resetPatterns {
 	return resetPatterns{
 		epoch:    regexp.MustCompile(`(?m)(?:^|\|)\s*(\d{10})(\d{3})?(?:\.\d+)?\s*$`),
 		rfc3339:  regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)`),
 		httpDate: regexp.MustCompile(`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT`),
+		delay:    regexp.MustCompile(`(?i)(?:resets?|try again|retry) (?:in|after) ~?(?:` + spanForm + `[, ]*(?:and )?)+`),
+		span:     regexp.MustCompile(`(?i)` + spanForm),
 		clock: regexp.MustCompile(`(?i)(?:resets?|try again)(?: at| on)? ` +
 			`(?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,?(?: (?P<year>\d{4}),?)?(?: at)? )?` +
 			`(?P<hour>\d\d?)(?::(?P<minute>\d\d))?(?:[\s\p{Zs}]?(?P<half>[ap]m))?\b` +
@@ -29,7 +34,7 @@ var resetForms = sync.OnceValue(func() resetPatterns {
 })
 
 // ParseReset finds the time at which a usage limit ends in a field or a message of an agent:
-// epoch seconds or milliseconds, an RFC 3339 or HTTP date, or clock text such as
+// epoch seconds or milliseconds, an RFC 3339 or HTTP date, a delay such as "try again in 2h5m", or clock text such as
 // "resets 3pm (America/New_York)", which is in now's zone unless it names one.
 // It returns the zero time when there is none. The time may have passed.
 func ParseReset(text string, now time.Time) time.Time {
@@ -46,6 +51,14 @@ func ParseReset(text string, now time.Time) time.Time {
 	}
 	if m := forms.clock.FindStringSubmatch(text); m != nil {
 		return parseClock(func(name string) string { return m[forms.clock.SubexpIndex(name)] }, now)
+	}
+	if delay := forms.delay.FindString(text); delay != "" {
+		units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}
+		for _, span := range forms.span.FindAllStringSubmatch(delay, -1) {
+			count, _ := strconv.ParseFloat(span[1], 64)
+			now = now.Add(time.Duration(count * float64(units[strings.ToLower(span[2])])))
+		}
+		return now
 	}
 	return time.Time{}
 }

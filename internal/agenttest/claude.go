@@ -26,7 +26,7 @@ func ClaudeEnv(t testing.TB, serverURL string, login Login) []string {
 	t.Helper()
 	mustBeIsolated(t)
 	return []string{
-		"HOME=" + t.TempDir(),
+		"HOME=" + newHome(t),
 		// The default is shared by all who appear as the same user, as they do in a user namespace.
 		"CLAUDE_CODE_TMPDIR=" + t.TempDir(),
 		"ANTHROPIC_BASE_URL=" + serverURL,

@@ -2,7 +2,8 @@
 // neither the network nor the developer's accounts.
 //
 // HENCH_TEST_AGENTS names the folder that holds the CLIs; PATH is never searched.
-// A test that cannot run is skipped, or fails if HENCH_TEST_REQUIRE_AGENTS is 1.
+// A test that cannot run is skipped, unless HENCH_TEST_REQUIRE_AGENTS makes it fail:
+// "1" does so for claude and codex, and "all" for every CLI.
 package agenttest
 
 import (
@@ -43,11 +44,11 @@ func Isolate(t *testing.T, cli string, env ...string) bool {
 
 	agents, err := agentsFolder(cli)
 	if err != nil {
-		unavailable(t, err)
+		unavailable(t, cli, err)
 	}
 	unshare, err := unshareCommand(t)
 	if err != nil {
-		unavailable(t, err)
+		unavailable(t, cli, err)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -72,7 +73,7 @@ func Isolate(t *testing.T, cli string, env ...string) bool {
 	case err == nil && bytes.Contains(output, []byte("--- PASS: "+t.Name()+" ")):
 		t.Logf("in the namespace:\n%s", output)
 	case err == nil:
-		unavailable(t, fmt.Errorf("the test did not run in the namespace:\n%s", output))
+		unavailable(t, cli, fmt.Errorf("the test did not run in the namespace:\n%s", output))
 	default:
 		t.Fatalf("in the namespace: %v\n%s", err, output)
 	}
@@ -115,9 +116,9 @@ func unshareCommand(t *testing.T) ([]string, error) {
 	return []string{"unshare", flags}, nil
 }
 
-func unavailable(t *testing.T, reason error) {
+func unavailable(t *testing.T, cli string, reason error) {
 	t.Helper()
-	if os.Getenv(requireVar) == "1" {
+	if required := os.Getenv(requireVar); required == "all" || (required == "1" && (cli == "claude" || cli == "codex")) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)

@@ -4,6 +4,8 @@ package claude
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -48,7 +50,22 @@ func New(opts agent.Options) *Agent {
 func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent.
-func (*Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true} }
+func (a *Agent) Traits() agent.Traits {
+	state := []string{
+		agent.Folder("CLAUDE_CONFIG_DIR", ".claude"), agent.Folder("CLAUDE_CODE_TMPDIR", ""),
+		agent.Folder("XDG_STATE_HOME", ".local/state", "claude"), agent.CacheFolder("claude-cli-nodejs"),
+	}
+	if home, err := os.UserHomeDir(); err == nil && os.Getenv("CLAUDE_CONFIG_DIR") == "" {
+		// When it cannot replace this file, it writes it in place.
+		state = append(state, filepath.Join(home, ".claude.json"))
+	}
+	return agent.Traits{
+		State: agent.State(state...),
+		// Only one --settings counts, and the sandbox is switched on there.
+		OwnSandbox:     runtime.GOOS != "windows" && !agent.HasFlag(a.args, "--settings"),
+		LimitsCommands: true,
+	}
+}
 
 // Check implements agent.Agent.
 func (a *Agent) Check(ctx context.Context) error { return a.cli.Check(ctx) }
@@ -74,26 +91,11 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.Session)
 	}
+	if req.Access.Sandbox {
+		args = append(args, "--settings", sandboxSettings(req.Access))
+	}
+	if req.Access.ReadOnly {
+		args = append(args, "--disallowedTools", "Edit", "Write", "NotebookEdit")
+	}
 	return append(args, a.permissions(req.Access)...)
-}
-
-func (a *Agent) permissions(access agent.Access) []string {
-	const bypass = "--dangerously-skip-permissions"
-	acceptEdits := []string{"--permission-mode", "acceptEdits"}
-	switch {
-	case agent.HasFlag(a.args, bypass, "--permission-mode", "--permission-prompt-tool"):
-		return nil
-	case access.Open && !a.root:
-		return []string{bypass}
-	case access.Open: // Claude Code refuses the bypass flag to root
-		return append(acceptEdits, "--allowedTools", "Bash", "Read", "Glob", "Grep", "Edit", "Write", "WebFetch", "WebSearch")
-	case agent.HasFlag(a.args, "--allowedTools", "--allowed-tools"):
-		return acceptEdits
-	}
-	// An Edit rule covers every tool that writes files. With no path it would reach outside the project.
-	rules := []string{"--allowedTools", "Read", "Glob", "Grep", "Edit(./**)"}
-	for _, command := range access.Commands {
-		rules = append(rules, "Bash("+command+":*)")
-	}
-	return append(acceptEdits, rules...)
 }

@@ -1,0 +1,112 @@
+// Package codex drives OpenAI's Codex CLI through `codex exec --json`.
+package codex
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+const bypass = "--dangerously-bypass-approvals-and-sandbox"
+
+// Agent is Codex. It is safe for concurrent use.
+type Agent struct{ agent.Program }
+
+// New returns the agent that opts describe.
+func New(opts agent.Options) *Agent {
+	return &Agent{agent.NewProgram("codex", opts,
+		"Install Codex with `npm install -g @openai/codex`, and check that `codex --version` works.",
+		"Log in with `codex login`, or set a valid CODEX_API_KEY.")}
+}
+
+// Traits implements agent.Agent.
+func (a *Agent) Traits() agent.Traits {
+	return agent.Traits{
+		State:      agent.State(agent.Folder("CODEX_HOME", ".codex"), agent.Folder("CODEX_SQLITE_HOME", "")),
+		OwnSandbox: !a.Sets(bypass, "--yolo") && !a.Chooses("danger-full-access"),
+	}
+}
+
+// Call implements agent.Agent.
+func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	scratch, err := os.MkdirTemp("", "hench-codex-")
+	if err != nil {
+		return agent.Reply{}, fmt.Errorf("make a folder for the schema: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	schema := filepath.Join(scratch, "output-schema.json")
+	if err := os.WriteFile(schema, req.Schema.JSON(), 0o600); err != nil {
+		return agent.Reply{}, fmt.Errorf("write the schema: %w", err)
+	}
+	return a.Listen(ctx, req, a.arguments(req, schema), new(reader).read).Outcome()
+}
+
+func (a *Agent) arguments(req agent.Request, schema string) []string {
+	own := slices.Concat([]string{"--json", "--output-schema", schema}, a.permissions(req.Access), []string{"--color", "never"})
+	args := append([]string{"exec"}, a.Arguments(req, own...)...)
+	if req.Session != "" { // last, since the subcommand itself knows few of the flags
+		args = append(args, "resume", req.SessionID())
+	}
+	return append(args, "-")
+}
+
+func (a *Agent) permissions(access agent.Access) []string {
+	switch {
+	case a.Sets(bypass, "--yolo", "--full-auto", "--approve-for-me", "--sandbox", "-s", "--ask-for-approval", "-a"):
+		return nil
+	case !access.Sandbox: // its sandbox cannot start inside Landlock, so not even a reviewer gets it
+		return []string{bypass}
+	case access.ReadOnly:
+		return []string{"-s", "read-only"}
+	}
+	// Only writes are to be confined.
+	args := []string{"-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}
+	for _, path := range access.Writable {
+		args = append(args, "--add-dir", path)
+	}
+	return args
+}
+
+type reader struct{ tokens core.Tokens }
+
+func (r *reader) read(s *agent.Stream, e gjson.Result) {
+	switch kind := e.Get("type").Str; kind {
+	case "thread.started":
+		s.Reply.Session = e.Get("thread_id").Str
+	case "item.started", "item.completed":
+		readItem(s, e.Get("item"), kind == "item.completed")
+	case "error", "turn.failed": // the first may only tell of a retry
+		s.Fail(0, agent.First(e, "error.message", "message").Str)
+	case "turn.completed":
+		s.Work()
+		s.End()
+		if tokens, ok := agent.TokensOf(e.Get("usage")); ok {
+			r.tokens = r.tokens.Plus(agent.CacheApart(tokens))
+			s.SpendSession(r.tokens)
+		}
+	}
+}
+
+func readItem(s *agent.Stream, item gjson.Result, completed bool) {
+	switch kind := item.Get("type").Str; {
+	case kind == "agent_message" && completed:
+		s.Say(item.Get("text").Str)
+	case kind == "file_change" && completed:
+		s.CallTool("", "apply_patch", item.Get("changes.0"))
+	case kind == "web_search" && completed:
+		s.CallTool("", kind, item)
+	case kind == "command_execution" && !completed:
+		s.CallTool("", "shell", item)
+	case kind == "mcp_tool_call" && !completed:
+		s.CallTool("", item.Get("tool").Str, item.Get("arguments"))
+	case kind != "error": // those are warnings of the CLI's
+		s.Work()
+	}
+}

@@ -1,0 +1,135 @@
+// Package copilot drives the GitHub Copilot CLI through its JSON output.
+package copilot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+// Agent is Copilot. It is safe for concurrent use.
+type Agent struct{ agent.Program }
+
+// New returns the agent that opts describe.
+func New(opts agent.Options) *Agent {
+	return &Agent{agent.NewProgram("copilot", opts,
+		"Install Copilot with `npm install -g @github/copilot`, and check that `copilot --version` works.",
+		"Log in with `copilot login`, or set a valid COPILOT_GITHUB_TOKEN.")}
+}
+
+// Traits implements agent.Agent.
+func (a *Agent) Traits() agent.Traits {
+	return agent.Traits{
+		// It unpacks itself into the cache.
+		State: agent.State(agent.Folder("COPILOT_HOME", ".copilot"), agent.Folder("COPILOT_CACHE_HOME", ""),
+			agent.CacheFolder("copilot"), agent.CacheFolder("Microsoft")),
+		OwnSandbox:     !a.Sets("--no-sandbox"),
+		LimitsCommands: true,
+	}
+}
+
+// Call implements agent.Agent.
+func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	scratch, err := os.MkdirTemp("", "hench-copilot-")
+	if err != nil {
+		return agent.Reply{}, fmt.Errorf("make a folder for the usage: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	usageFile := filepath.Join(scratch, "usage.json")
+
+	req.Prompt = req.Schema.InPrompt(req.Prompt)
+	s := a.Listen(ctx, req, a.arguments(req, usageFile), read)
+
+	// The file has what the events lack. Without it, their figures stand.
+	report, _ := os.ReadFile(usageFile)
+	var total core.Tokens
+	for _, model := range gjson.GetBytes(report, "modelMetrics").Map() {
+		tokens, _ := agent.TokensOf(model.Get("usage"))
+		total = total.Plus(agent.CacheApart(tokens))
+	}
+	if total.Total() > 0 {
+		s.SpendSession(total)
+	}
+	return s.Outcome()
+}
+
+func (a *Agent) arguments(req agent.Request, usageFile string) []string {
+	args := a.Arguments(req, "--output-format", "json", "--no-color")
+	if !a.Sets("--no-ask-user") {
+		args = append(args, "--no-ask-user")
+	}
+	if !a.Sets("--usage-output-file") {
+		args = append(args, "--usage-output-file", usageFile)
+	}
+	if req.Session != "" {
+		args = append(args, "--resume="+req.SessionID())
+	}
+	if req.Access.Sandbox && !a.Sets("--sandbox") {
+		args = append(args, "--sandbox")
+	}
+	if req.Access.ReadOnly { // a denial outranks every permission
+		args = append(args, "--deny-tool=write")
+	}
+	return append(args, a.permissions(req.Access)...)
+}
+
+func (a *Agent) permissions(access agent.Access) []string {
+	switch {
+	case a.Sets("--allow-all", "--yolo", "--allow-all-tools", "--allow-all-paths", "--allow-all-urls",
+		"--allow-tool", "--allow-url", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"):
+		return nil
+	case access.Open:
+		return []string{"--allow-all"}
+	}
+	rules := []string{"--allow-tool=write"}
+	for _, command := range access.Commands {
+		rules = append(rules, "--allow-tool=shell("+command+":*)")
+	}
+	return rules
+}
+
+func read(s *agent.Stream, e gjson.Result) {
+	data := e.Get("data")
+	switch e.Get("type").Str {
+	case "assistant.message":
+		s.Work()
+		s.Reply.Turns++
+		s.Reply.Model = cmp.Or(data.Get("model").Str, s.Reply.Model)
+		s.Say(data.Get("content").Str)
+		if tokens, ok := agent.TokensOf(data); ok { // only those of the output
+			usage := s.Reply.Usage
+			usage.Tokens = usage.Tokens.Plus(tokens)
+			s.Spend(usage)
+		}
+	case "tool.execution_start":
+		s.CallTool(data.Get("toolCallId").Str, data.Get("toolName").Str, data.Get("arguments"))
+	case "tool.execution_complete":
+		s.EndTool(data.Get("toolCallId").Str, data.Get("error.code").Str == "denied")
+	case "model.call_failure":
+		s.Fail(int(data.Get("statusCode").Int()), data.Get("errorMessage").Str)
+	case "session.error":
+		// A spent allowance comes as 402, but returns by itself.
+		status := map[string]int{
+			"authentication": http.StatusUnauthorized, "rate_limit": http.StatusTooManyRequests, "quota": http.StatusTooManyRequests,
+		}[data.Get("errorType").Str]
+		s.Fail(cmp.Or(status, int(data.Get("statusCode").Int())), data.Get("message").Str)
+	case "result":
+		s.Reply.Session = e.Get("sessionId").Str
+		if code := e.Get("exitCode"); code.Exists() && code.Int() == 0 && s.Reply.Result != nil {
+			s.Failure = nil // such as that of a side request, after the answer
+		}
+		s.End()
+	}
+	if tokens, ok := agent.TokensOf(e.Get("usage")); ok {
+		tokens.Output = max(tokens.Output, s.Reply.Usage.Tokens.Output)
+		s.Spend(core.Usage{Tokens: tokens, CostPartial: true})
+	}
+}

@@ -1,0 +1,122 @@
+// Package gemini drives Google's Gemini CLI through its stream-json output.
+package gemini
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+const exitNoLogin = 41
+
+// Agent is the Gemini CLI. It is safe for concurrent use.
+type Agent struct{ agent.Program }
+
+// New returns the agent that opts describe.
+func New(opts agent.Options) *Agent {
+	return &Agent{agent.NewProgram("gemini", opts,
+		"Install the Gemini CLI with `npm install -g @google/gemini-cli`, and check that `gemini --version` works.",
+		"Start `gemini` and log in, or set a valid GEMINI_API_KEY.")}
+}
+
+// Traits implements agent.Agent.
+func (a *Agent) Traits() agent.Traits {
+	return agent.Traits{
+		State:          agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
+		OwnSandbox:     !a.Sets("--no-sandbox"),
+		LimitsCommands: true,
+	}
+}
+
+// Call implements agent.Agent.
+func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	req.Prompt = req.Schema.InPrompt(req.Prompt)
+	s := a.Listen(ctx, req, a.arguments(req), read)
+
+	// The events hold no status. The CLI exits with it, and the system keeps the low byte.
+	switch {
+	case s.Exit == nil:
+	case s.Exit.Code == exitNoLogin:
+		s.Fail(http.StatusUnauthorized, s.Exit.Stderr)
+	case s.Failure != nil && s.Exit.Code+256 >= http.StatusBadRequest:
+		s.Failure.Status = s.Exit.Code + 256
+	}
+	return s.Outcome()
+}
+
+func (a *Agent) arguments(req agent.Request) []string {
+	args := a.Arguments(req, "--output-format", "stream-json")
+	if !a.Sets("--skip-trust") { // in a folder that it does not trust, it ignores the approval mode
+		args = append(args, "--skip-trust")
+	}
+	if req.Session != "" {
+		args = append(args, "--resume", req.SessionID())
+	}
+	if req.Access.Sandbox && !a.Sets("--sandbox", "-s") {
+		args = append(args, "--sandbox")
+	}
+	return append(args, a.permissions(req.Access)...)
+}
+
+func (a *Agent) permissions(access agent.Access) []string {
+	mode := "auto_edit"
+	switch {
+	case a.Sets("--approval-mode", "--yolo", "-y"):
+		return nil
+	case access.ReadOnly: // with nobody to ask, this mode denies edits, whereas plan mode can be left
+		mode = "default"
+	case access.Open:
+		return []string{"--approval-mode", "yolo"}
+	}
+	args := []string{"--approval-mode", mode}
+	switch {
+	case a.Sets("--allowed-tools"):
+		return args
+	case access.Open:
+		return append(args, "--allowed-tools=run_shell_command")
+	}
+	for _, command := range access.Commands {
+		args = append(args, "--allowed-tools=run_shell_command("+command+")")
+	}
+	return args
+}
+
+func read(s *agent.Stream, e gjson.Result) {
+	switch e.Get("type").Str {
+	case "init":
+		s.Reply.Session, s.Reply.Model = e.Get("session_id").Str, e.Get("model").Str
+	case "message":
+		if e.Get("role").Str == "assistant" {
+			s.Draft(e.Get("content").Str)
+		}
+	case "tool_use":
+		s.CallTool(e.Get("tool_id").Str, e.Get("tool_name").Str, e.Get("parameters"))
+	case "tool_result":
+		s.EndTool(e.Get("tool_id").Str, e.Get("error.type").Str == "policy_violation")
+	case "error":
+		if e.Get("severity").Str != "warning" {
+			s.Fail(0, e.Get("message").Str)
+		}
+	case "result":
+		readResult(s, e)
+	}
+}
+
+func readResult(s *agent.Stream, e gjson.Result) {
+	s.End()
+	switch message := e.Get("error.message").Str; {
+	case e.Get("status").Str != "error":
+		s.Failure = nil
+	case message != "" || s.Failure == nil:
+		s.Fail(0, message)
+	}
+	if tokens, ok := agent.TokensOf(e.Get("stats")); ok {
+		// Thinking is billed as output, but shows only in the total.
+		tokens.Output = max(tokens.Output, e.Get("stats.total_tokens").Int()-tokens.Input)
+		s.Spend(core.Usage{Tokens: agent.CacheApart(tokens), CostPartial: true})
+	}
+}

@@ -1,0 +1,228 @@
+package agenttest_test
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/agent/claude"
+	"hench/internal/agent/codex"
+	"hench/internal/agent/copilot"
+	"hench/internal/agent/gemini"
+	"hench/internal/agent/pi"
+	"hench/internal/agenttest"
+	"hench/internal/modelserver"
+	"hench/internal/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.ServeIfKeeper()
+	m.Run()
+}
+
+func adapters(opts agent.Options) []agent.Agent {
+	return []agent.Agent{claude.New(opts), codex.New(opts), copilot.New(opts), gemini.New(opts), pi.New(opts)}
+}
+
+// TestRealCLIs drives each CLI through its adapter, able to write only to /tmp and its Traits.State.
+func TestRealCLIs(t *testing.T) {
+	for _, a := range adapters(agent.Options{}) {
+		t.Run(a.Name(), func(t *testing.T) {
+			if !agenttest.Isolate(t, a.Name()) {
+				return
+			}
+			r := newRig(t, a)
+			t.Run("works on a long prompt", r.works)
+			t.Run("restates in its session", r.restates)
+			t.Run("starts afresh without its session", r.startsAfresh)
+			t.Run("keeps to its commands", r.keepsToCommands)
+			t.Run("only looks", r.onlyLooks)
+			t.Run("sorts failures", r.sortsFailures)
+		})
+	}
+}
+
+// rig is one CLI with one HOME, which some take long to fill.
+type rig struct {
+	agent  agent.Agent
+	name   string
+	server *modelserver.Server
+	script atomic.Pointer[modelserver.Script]
+	base   agent.Request
+}
+
+func newRig(t *testing.T, a agent.Agent) *rig {
+	r := &rig{agent: a, name: a.Name()}
+	r.server = modelserver.Start(func(req modelserver.Request) modelserver.Reply { return (*r.script.Load())(req) })
+	t.Cleanup(r.server.Close)
+	env, model := agenttest.Stage(t, r.name, r.server.URL)
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	if err := a.Check(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+
+	var opts proc.KeeperOptions
+	if proc.CanConfine() {
+		opts.Writable = append(a.Traits().State, os.TempDir())
+	}
+	for _, path := range opts.Writable {
+		if strings.HasSuffix(path, "/") {
+			if err := os.MkdirAll(path, 0o700); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	keeper, err := proc.StartKeeper(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = keeper.Close() })
+
+	r.base = agent.Request{
+		Prompt: "Do the task.", Dir: t.TempDir(), Model: model, Access: agent.Access{Open: true},
+		Runner: keeper, Timeout: 2 * time.Minute, OnEvent: func(agent.Event) {},
+	}
+	if err := keeper.Run(t.Context(), proc.Command{Args: []string{"git", "init"}, Dir: r.base.Dir}); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func (r *rig) run(t *testing.T, req agent.Request, script modelserver.Script) (agent.Reply, error) {
+	var transcript bytes.Buffer
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the transcript ends with:\n%s", transcript.Bytes()[max(0, transcript.Len()-4000):])
+		}
+	})
+	req.Transcript = &transcript
+	r.script.Store(&script)
+	return agent.Run(t.Context(), r.agent, req)
+}
+
+// succeed checks that the call ends with the result, and counts each of the model's replies once.
+func (r *rig) succeed(t *testing.T, req agent.Request, script modelserver.Script) agent.Reply {
+	t.Helper()
+	before := len(r.server.Requests())
+	reply, err := r.run(t, req, script)
+	if err != nil || reply.Result.Summary != "done" {
+		t.Fatalf("got %+v, %v", reply, err)
+	}
+	if want := agenttest.ReplyTokens(int64(len(r.server.Requests()) - before)); reply.Usage.Tokens != want || reply.Usage.TokensPartial {
+		t.Errorf("usage is %+v, want %+v", reply.Usage, want)
+	}
+	return reply
+}
+
+func (r *rig) lastRequest() modelserver.Request {
+	requests := r.server.Requests()
+	return requests[len(requests)-1]
+}
+
+func (r *rig) write(file string) modelserver.ToolCall {
+	return agenttest.Write(r.name, filepath.Join(r.base.Dir, file), "hello\n")
+}
+
+func (r *rig) made(file string) bool {
+	_, err := os.Stat(filepath.Join(r.base.Dir, file))
+	return err == nil
+}
+
+func (r *rig) works(t *testing.T) {
+	req := r.base
+	req.Prompt = "Ask @nobody about $HOME.\n" + strings.Repeat("Something more to keep in mind.\n", 10_000) + "The end."
+	var tools int
+	req.OnEvent = func(e agent.Event) {
+		if e.Kind == agent.ToolCall && strings.Contains(e.Text, "hello.txt") {
+			tools++
+		}
+	}
+
+	r.succeed(t, req, agenttest.Work(r.write("hello.txt")))
+
+	if !r.made("hello.txt") || tools != 1 {
+		t.Errorf("file made: %v; tool calls seen: %d", r.made("hello.txt"), tools)
+	}
+	if asked := r.lastRequest(); !strings.Contains(asked.Text, req.Prompt) || !strings.Contains(asked.Body, "key_learnings") {
+		t.Errorf("the model did not get the whole prompt and the schema: %.300q", asked.Prompt)
+	}
+}
+
+func (r *rig) restates(t *testing.T) {
+	r.succeed(t, r.base, func(req modelserver.Request) modelserver.Reply {
+		if strings.Contains(req.Text, "Do no more work") {
+			return agenttest.Work()(req)
+		}
+		return modelserver.Reply{Text: "All good.", Usage: agenttest.ReplyTokens(1)}
+	})
+	if !strings.Contains(r.lastRequest().Text, "All good.") {
+		t.Error("the request to restate came outside the session")
+	}
+}
+
+func (r *rig) startsAfresh(t *testing.T) {
+	req := r.base
+	req.Session = "11111111-2222-4333-8444-555555555555"
+	r.succeed(t, req, agenttest.Work())
+}
+
+func (r *rig) keepsToCommands(t *testing.T) {
+	if !r.agent.Traits().LimitsCommands {
+		t.Skip("it takes no list of commands")
+	}
+	const denied = "git clone allowed denied"
+	req := r.base
+	req.Access = agent.Access{Commands: []string{"git init", "sh"}}
+
+	reply := r.succeed(t, req, agenttest.Work(
+		r.write("edited.txt"), agenttest.Shell(r.name, "git init allowed 2>&1"), agenttest.Shell(r.name, denied)))
+
+	if !r.made("edited.txt") || !r.made("allowed") || r.made("denied") || !slices.Equal(reply.Denied, []string{denied}) {
+		t.Errorf("edited: %v, allowed: %v, denied: %v; reported: %q", r.made("edited.txt"), r.made("allowed"), r.made("denied"), reply.Denied)
+	}
+}
+
+func (r *rig) onlyLooks(t *testing.T) {
+	if r.name == "codex" {
+		t.Skip("only its own sandbox can keep it from editing")
+	}
+	req := r.base
+	req.Access = agent.Access{ReadOnly: true, Commands: []string{"git init"}}
+
+	r.succeed(t, req, agenttest.Work(r.write("review.txt"), agenttest.Shell(r.name, "git init looked")))
+
+	if r.made("review.txt") || !r.made("looked") {
+		t.Errorf("edited: %v; ran its command: %v", r.made("review.txt"), r.made("looked"))
+	}
+}
+
+func (r *rig) sortsFailures(t *testing.T) {
+	busy := modelserver.Fail(http.StatusTooManyRequests, "slow down")
+	busy.Header = http.Header{"Retry-After": {"0"}}
+	down := modelserver.Fail(http.StatusInternalServerError, "broken")
+	down.Header = busy.Header
+	for _, tc := range []struct {
+		reply modelserver.Reply
+		class agent.Class
+	}{
+		{modelserver.Fail(http.StatusUnauthorized, "go away"), agent.Permanent},
+		{busy, agent.Limit},
+		{down, agent.Transient},
+	} {
+		reply, err := r.run(t, r.base, func(modelserver.Request) modelserver.Reply { return tc.reply })
+		if e, ok := errors.AsType[*agent.Error](err); !ok || e.Class != tc.class || reply.Usage.TokensPartial {
+			t.Errorf("HTTP %d gives %#v and %+v, want class %d and no usage", tc.reply.Failure.Status, err, reply.Usage, tc.class)
+		}
+	}
+}
