@@ -17,20 +17,32 @@ type Server struct {
 
 	http    *httptest.Server
 	script  Script
+	rules   *Rules     // nil accepts anything
 	playing sync.Mutex // apart from mu, so that a script may block while a test reads Requests
 
 	mu       sync.Mutex
 	requests []Request
+	faults   []string
 }
 
 // Start returns a server that listens until it is closed.
-func Start(script Script) *Server {
-	s := &Server{script: script}
+func Start(script Script) *Server { return start(script, nil) }
+
+// StartStrict is Start for a server that refuses what the real Messages and Chat Completions APIs
+// would. A request that it refuses reaches neither the script nor Requests.
+func StartStrict(script Script, rules Rules) *Server { return start(script, &rules) }
+
+func start(script Script, rules *Rules) *Server {
+	s := &Server{script: script, rules: rules}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(func(*http.Request) call { return &anthropicCall{} }))
 	mux.Handle("POST /v1/responses", s.handler(func(*http.Request) call { return &responsesCall{} }))
 	mux.Handle("POST /v1/chat/completions", s.handler(func(*http.Request) call { return &chatCall{} }))
 	mux.Handle("POST /v1beta/models/{action}", s.handler(newGeminiCall))
+	mux.Handle("POST /v1beta/openai/chat/completions", s.handler(func(*http.Request) call { return &chatCall{} }))
+	if rules != nil {
+		mux.HandleFunc("GET /v1/models", rules.listModels)
+	}
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s
@@ -68,6 +80,10 @@ func (s *Server) handler(newCall func(*http.Request) call) http.HandlerFunc {
 		}
 		req := c.conversation().request()
 		req.Header, req.Body = r.Header, string(body)
+		if refusal := s.judge(c, req); refusal.Failure != nil {
+			c.fail(w, refusal)
+			return
+		}
 
 		reply, number := s.answer(req)
 		maps.Copy(w.Header(), reply.Header)

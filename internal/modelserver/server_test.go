@@ -11,11 +11,11 @@ import (
 	"hench/internal/modelserver"
 )
 
-func post(t *testing.T, reply modelserver.Reply, body string) (asked modelserver.Request, header http.Header, answer string) {
+func post(t *testing.T, path string, reply modelserver.Reply, body string) (asked modelserver.Request, header http.Header, answer string) {
 	t.Helper()
 	server := modelserver.Start(func(modelserver.Request) modelserver.Reply { return reply })
 	defer server.Close()
-	response, err := http.Post(server.URL+"/v1/messages?beta=true", "application/json", strings.NewReader(body))
+	response, err := http.Post(server.URL+path, "application/json", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func post(t *testing.T, reply modelserver.Reply, body string) (asked modelserver
 
 func TestConversation(t *testing.T) {
 	reply := modelserver.Reply{ToolCalls: []modelserver.ToolCall{{Name: "ls", Input: map[string]string{"path": "."}}}}
-	got, _, answer := post(t, reply, `{"model":"m","stream":true,"system":"rules","tools":[{"name":"ls"}],"messages":[
+	got, _, answer := post(t, "/v1/messages?beta=true", reply, `{"model":"m","stream":true,"system":"rules","tools":[{"name":"ls"}],"messages":[
 		{"role":"user","content":[{"type":"text","text":"<system-reminder>"},{"type":"text","text":"task"}]},
 		{"role":"assistant","content":"first"},
 		{"role":"user","content":[{"type":"tool_result","content":"old"}]},
@@ -51,9 +51,37 @@ func TestConversation(t *testing.T) {
 }
 
 func TestSubscriptionLimit(t *testing.T) {
-	_, header, answer := post(t, modelserver.SubscriptionLimit(time.Unix(1798886160, 0)), `{"stream":true}`)
+	_, header, answer := post(t, "/v1/messages", modelserver.SubscriptionLimit(time.Unix(1798886160, 0)), `{"stream":true}`)
 
 	if header.Get("Anthropic-Ratelimit-Unified-Reset") != "1798886160" || !strings.Contains(answer, "rate_limit_error") {
 		t.Errorf("got %v and %s", header, answer)
+	}
+}
+
+func TestOtherFormats(t *testing.T) {
+	for path, c := range map[string]struct{ body, call, badKey string }{
+		"/v1/chat/completions": {`{"model":"m","stream":true,"tools":[{"function":{"name":"ls"}}],"messages":[
+			{"role":"system","content":"rules"},{"role":"user","content":"task"},
+			{"role":"assistant","content":null},{"role":"tool","content":"files"}]}`,
+			`"function":{"name":"ls","arguments":"{}"}`, "invalid_api_key"},
+		"/v1/responses": {`{"model":"m","instructions":"rules","tools":[{"name":"ls"}],"input":[
+			{"role":"user","content":[{"text":"task"}]},{"type":"function_call"},{"type":"function_call_output","output":"files"}]}`,
+			`"name":"ls","arguments":"{}"`, "invalid_api_key"},
+		"/v1beta/models/m:streamGenerateContent": {`{"systemInstruction":{"parts":[{"text":"rules"}]},
+			"tools":[{"functionDeclarations":[{"name":"ls"}]}],"contents":[{"role":"user","parts":[{"text":"task"}]},
+			{"role":"model","parts":[{"functionCall":{}}]},{"role":"user","parts":[{"functionResponse":{"response":{"output":"files"}}}]}]}`,
+			`"functionCall":{"name":"ls","args":{}}`, "INVALID_ARGUMENT"},
+	} {
+		got, _, answer := post(t, path, modelserver.Reply{ToolCalls: []modelserver.ToolCall{{Name: "ls", Input: struct{}{}}}}, c.body)
+		want := modelserver.Request{
+			Model: "m", Prompt: "task", Text: "rules\ntask\n\nfiles", Turn: 2,
+			ToolResults: []modelserver.ToolResult{{Text: "files"}}, Tools: []string{"ls"},
+		}
+		if !reflect.DeepEqual(got, want) || !strings.Contains(answer, c.call) {
+			t.Errorf("%s: got %+v, and the answer is\n%s", path, got, answer)
+		}
+		if _, _, answer := post(t, path, modelserver.Unauthorized(), c.body); !strings.Contains(answer, c.badKey) {
+			t.Errorf("%s: the refusal is %s", path, answer)
+		}
 	}
 }
