@@ -11,6 +11,13 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"hench/internal/agent"
+	"hench/internal/agent/claude"
+	"hench/internal/agent/codex"
+	"hench/internal/agent/copilot"
+	"hench/internal/agent/cursor"
+	"hench/internal/agent/gemini"
+	"hench/internal/agent/pi"
 	"hench/internal/agent/resident"
 )
 
@@ -20,32 +27,32 @@ const custom = "custom"
 // known is an agent that can be asked for by name.
 type known struct {
 	command string
-	home    string // its folder, from the user's home
-	moved   string // the variable that puts that folder elsewhere
-	xdg     string // its name in the XDG folders
+	state   []string
 }
 
 func registry() map[string]known {
-	droid := known{command: "droid exec --output-format acp", home: ".factory"}
+	var usual agent.Options
+	home := func(folder string) []string { return []string{agent.Folder("", folder)} }
+	droid := known{"droid exec --output-format acp", home(".factory")}
 	return map[string]known{
-		"claude":        {command: "npx -y @agentclientprotocol/claude-agent-acp@^0.31.0", home: ".claude", moved: "CLAUDE_CONFIG_DIR", xdg: "claude"},
-		"codex":         {command: "npx -y @zed-industries/codex-acp@^0.12.0", home: ".codex", moved: "CODEX_HOME"},
-		"copilot":       {command: "copilot --acp --stdio", home: ".copilot", moved: "COPILOT_HOME", xdg: "copilot"},
-		"cursor":        {command: "cursor-agent acp", home: ".cursor", xdg: "cursor"},
+		"claude":        {"npx -y @agentclientprotocol/claude-agent-acp@^0.31.0", claude.New(usual).Traits().State},
+		"codex":         {"npx -y @zed-industries/codex-acp@^0.12.0", codex.New(usual).Traits().State},
+		"copilot":       {"copilot --acp --stdio", copilot.New(usual).Traits().State},
+		"cursor":        {"cursor-agent acp", cursor.New(usual).Traits().State},
 		"droid":         droid,
 		"factory-droid": droid,
 		"factorydroid":  droid,
-		"gemini":        {command: "gemini --acp", home: ".gemini"},
-		"iflow":         {command: "iflow --experimental-acp", home: ".iflow"},
-		"kilocode":      {command: "npx -y @kilocode/cli acp", home: ".kilocode", xdg: "kilo"},
-		"kimi":          {command: "kimi acp", home: ".kimi"},
-		"kiro":          {command: "kiro-cli-chat acp", home: ".kiro", xdg: "kiro-cli"},
-		"openclaw":      {command: "openclaw acp", home: ".openclaw"},
-		"opencode":      {command: "npx -y opencode-ai acp", xdg: "opencode"},
-		"pi":            {command: "npx -y pi-acp@^0.0.26", home: ".pi"},
-		"qoder":         {command: "qodercli --acp", home: ".qoder"},
-		"qwen":          {command: "qwen --acp", home: ".qwen"},
-		"trae":          {command: "traecli acp serve", home: ".trae"},
+		"gemini":        {"gemini --acp", gemini.New(usual).Traits().State},
+		"iflow":         {"iflow --experimental-acp", home(".iflow")},
+		"kilocode":      {"npx -y @kilocode/cli acp", resident.XDGFolders("kilo")},
+		"kimi":          {"kimi acp", home(".kimi")},
+		"kiro":          {"kiro-cli-chat acp", append(home(".kiro"), resident.XDGFolders("kiro-cli")...)},
+		"openclaw":      {"openclaw acp", home(".openclaw")},
+		"opencode":      {"npx -y opencode-ai acp", resident.XDGFolders("opencode")},
+		"pi":            {"npx -y pi-acp@^0.0.26", append(home(".pi/pi-acp"), pi.New(usual).Traits().State...)},
+		"qoder":         {"qodercli --acp", home(".qoder")},
+		"qwen":          {"qwen --acp", home(".qwen")},
+		"trae":          {"traecli acp serve", home(".trae")},
 	}
 }
 
@@ -81,23 +88,16 @@ func resolve(text string, overrides map[string]string) target {
 
 // state lists npm's cache, and the folders of each known agent that the name or the command points to.
 func (t target) state() []string {
-	paths := resident.Folder("npm_config_cache", ".npm")
+	paths := []string{agent.Folder("npm_config_cache", ".npm")}
 	for name, k := range registry() {
 		program, _, _ := strings.Cut(k.command, " ")
 		named := func(word string) bool {
 			base := strings.ToLower(filepath.Base(word))
 			return base == name || strings.HasPrefix(base, name+"-") || (base == program && program != "npx")
 		}
-		if !named(t.name) && !slices.ContainsFunc(t.words, named) {
-			continue
-		}
-		if k.home != "" {
-			paths = append(paths, resident.Folder(k.moved, k.home)...)
-		}
-		if k.xdg != "" {
-			paths = append(paths, resident.XDGFolders(k.xdg)...)
+		if named(t.name) || slices.ContainsFunc(t.words, named) {
+			paths = append(paths, k.state...)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return agent.State(paths...)
 }

@@ -1,30 +1,11 @@
 package resident
 
-import (
-	"os"
-	"path/filepath"
-)
-
-// Folder returns, for agent.Traits.State, the folder that a variable names, or else the one at usual
-// in the user's home. The variable may be empty, and so is the list if there is no home.
-func Folder(variable, usual string) []string {
-	path := os.Getenv(variable)
-	if !filepath.IsAbs(path) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil
-		}
-		path = filepath.Join(home, usual)
-	}
-	return []string{filepath.Clean(path) + string(filepath.Separator)}
-}
+import "hench/internal/agent"
 
 // XDGFolders returns the data, state, cache and config folders of a program, for agent.Traits.State.
-func XDGFolders(program string) (paths []string) {
-	for _, base := range [][2]string{{"DATA", ".local/share"}, {"STATE", ".local/state"}, {"CACHE", ".cache"}, {"CONFIG", ".config"}} {
-		for _, path := range Folder("XDG_"+base[0]+"_HOME", base[1]) {
-			paths = append(paths, path+program+string(filepath.Separator))
-		}
-	}
-	return paths
+func XDGFolders(program string) []string {
+	return agent.State(
+		agent.Folder("XDG_DATA_HOME", ".local/share", program), agent.Folder("XDG_STATE_HOME", ".local/state", program),
+		agent.Folder("XDG_CACHE_HOME", ".cache", program), agent.Folder("XDG_CONFIG_HOME", ".config", program),
+	)
 }

@@ -37,7 +37,7 @@ func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent.
 func (*Agent) Traits() agent.Traits {
-	return agent.Traits{State: append(resident.XDGFolders("acli"), resident.Folder("", ".rovodev")...)}
+	return agent.Traits{State: agent.State(append(resident.XDGFolders("acli"), agent.Folder("", ".rovodev"))...)}
 }
 
 // Check implements agent.Agent.
