@@ -85,6 +85,7 @@ linters:
           list-mode: lax
           files: ["**/internal/settings/**", "!$test"]
           allow:
+            - hench/internal/core
             - hench/internal/atomicfile
           deny: *upward
         over-core:
@@ -96,7 +97,7 @@ linters:
           deny: *upward
         over-proc:
           list-mode: lax
-          files: ["**/internal/gate/**", "**/internal/git/**", "!$test"]
+          files: ["**/internal/gate/**", "**/internal/git/**", "**/internal/sandbox/**", "!$test"]
           allow:
             - hench/internal/atomicfile
             - hench/internal/proc
@@ -106,8 +107,17 @@ linters:
           files: ["**/internal/agent/**", "!$test"]
           allow:
             - hench/internal/agent
+            - hench/internal/tools
             - hench/internal/atomicfile
             - hench/internal/core
+            - hench/internal/proc
+          deny: *upward
+        tools:
+          list-mode: lax
+          files: ["**/internal/tools/**", "!$test"]
+          allow:
+            - hench/internal/atomicfile
+            - hench/internal/git
             - hench/internal/proc
           deny: *upward
         workspace:
@@ -130,6 +140,7 @@ linters:
             - hench/internal/git
             - hench/internal/journal
             - hench/internal/proc
+            - hench/internal/sandbox
             - hench/internal/workspace
           deny: *upward
         goal:

@@ -19,7 +19,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 		return engine.Assignment{}, err
 	}
 	if !s.opts.DryRun {
-		if err := s.startAttempt(l, a.Resumed); err != nil {
+		if err := s.startAttempt(l, a.Resumed || a.Repair != nil && a.Repair.By == core.NeedsFixes); err != nil {
 			return engine.Assignment{}, err
 		}
 	}
@@ -31,7 +31,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 		return engine.Assignment{}, err
 	}
 	return engine.Assignment{
-		Prompt: brief.Task(input),
+		Prompt: brief.Task(input), Asked: brief.Asked(input),
 		Schema: agent.Schema{Conventional: conventionOf(a.Subjects).conventional},
 		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID)},
 	}, nil
@@ -131,7 +131,7 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 		return nil, nil
 	}
 
-	hold := *cmp.Or(l.hold, &core.Hold{})
+	hold := *cmp.Or(l.hold, a.Hold, &core.Hold{})
 	change := Change{Status: new(Completed), ResolutionType: new(resolution(hold)), Started: a.Started}
 	if hold.ResolutionDetail != "" {
 		change.ResolutionDetail = &hold.ResolutionDetail
@@ -166,7 +166,7 @@ func (s *Source) Record(a *engine.Attempt) error {
 
 	err := b.Ledger.fail(id, PastAttempt{
 		Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
-		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf,
+		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateOnly, DoneBefore: a.DoneBefore,
 	})
 	if err != nil {
 		return err

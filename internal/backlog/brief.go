@@ -14,7 +14,7 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 		ID: t.ID, Title: t.Title, Description: t.Description, Body: t.Body,
 		Criteria: t.Criteria, Tags: t.Tags, FailureReason: t.FailureReason,
 		Checks:  a.Checks(),
-		Context: s.opts.Context,
+		Context: cmp.Or(s.opts.Context, a.Context),
 	}
 	for item := t; item != nil; item = item.Parent {
 		if item != t {

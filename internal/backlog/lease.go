@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -53,7 +54,7 @@ func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(id core.ItemID, _ engine.Parting) error {
+func (s *Source) Release(id core.ItemID, how engine.Parting) error {
 	if l := s.leases[id]; l != nil {
 		l.stopRenewing()
 		delete(s.leases, id)
@@ -61,7 +62,7 @@ func (s *Source) Release(id core.ItemID, _ engine.Parting) error {
 	if s.opts.DryRun {
 		return nil
 	}
-	if err := s.backlog.Claims.Release(id); err != nil {
+	if err := errors.Join(s.part(id, how), s.backlog.Claims.Release(id)); err != nil {
 		return fmt.Errorf("release task %q: %w", id, err)
 	}
 	return nil

@@ -32,16 +32,21 @@ type History struct {
 	// Failures counts the failed attempts in a row. A fresh start clears it and keeps Attempts.
 	Failures int           `json:"failures"`
 	Attempts []PastAttempt `json:"attempts"` // the latest few, oldest first
+	// Shelf is the commit of the latest work that was shelved, and ShelfRecord the attempt that made it.
+	Shelf       string `json:"shelf,omitempty"`
+	ShelfRecord string `json:"shelfRecord,omitempty"`
 }
 
 // PastAttempt is an attempt that failed.
 type PastAttempt struct {
-	Record    string       `json:"record"`
-	Outcome   core.Outcome `json:"outcome"`
-	Summary   string       `json:"summary,omitempty"`
-	Learnings []string     `json:"learnings,omitempty"`
-	Detail    string       `json:"detail,omitempty"`
-	Shelf     string       `json:"shelf,omitempty"`
+	Record     string       `json:"record"`
+	Outcome    core.Outcome `json:"outcome"`
+	Summary    string       `json:"summary,omitempty"`
+	Learnings  []string     `json:"learnings,omitempty"`
+	Detail     string       `json:"detail,omitempty"`
+	Shelf      string       `json:"shelf,omitempty"`
+	GateOnly   bool         `json:"gateOnly,omitempty"`
+	DoneBefore bool         `json:"doneBefore,omitempty"`
 }
 
 type ledgerFile struct {
@@ -85,7 +90,7 @@ func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
 	}
 	if last := len(history.Attempts) - 1; last >= 0 && attempt.Record != "" && history.Attempts[last].Record == attempt.Record {
 		history.Attempts = history.Attempts[:last]
-	} else {
+	} else if !attempt.GateOnly {
 		history.Failures++
 	}
 	history.Attempts = append(history.Attempts, attempt.clipped())

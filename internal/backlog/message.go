@@ -25,13 +25,17 @@ func (s *Source) Message(a *engine.Attempt) engine.Message {
 	id := oneLine(string(a.Item.ID))
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 
+	model := cmp.Or(oneLine(a.Model), "unknown")
+	if a.Model != "" && a.Weight != "" && a.Weight != "standard" {
+		model += " (" + a.Weight + ")"
+	}
 	var trailers []string
 	if l := s.leases[a.Item.ID]; l == nil || !l.task.hasOpenChild() {
 		trailers = append(trailers, fmt.Sprintf("N-DX-Status: %s %s → %s", id, InProgress, Completed))
 	}
 	trailers = append(trailers,
 		"N-DX-Item: "+id,
-		fmt.Sprintf("N-DX: %s/%s · run %s", oneLine(a.Agent), cmp.Or(oneLine(a.Model), "unknown"), a.ID))
+		fmt.Sprintf("N-DX: %s/%s · run %s", oneLine(a.Agent), model, a.ID))
 
 	return engine.Message{
 		Subject:       conventionOf(a.Subjects).subject(title, a.Result),

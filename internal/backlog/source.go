@@ -188,7 +188,8 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 		}
 		s.first, s.epic = "", t.root().ID
 		return &engine.Selection{
-			Item:      core.Item{ID: t.ID, Title: t.Title, Failures: v.History(t).Failures},
+			Item:  core.Item{ID: t.ID, Title: t.Title, Failures: v.History(t).Failures},
+			Saved: t.Run, Earlier: s.earlier(t, v.History(t)),
 			Remaining: 1 + v.countOpen(filter, passed),
 		}, nil
 	}

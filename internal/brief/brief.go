@@ -18,7 +18,7 @@ type Checks struct {
 	Advises      bool   // the gate has yet to pass, and until then work lands without it
 	StartFailure string // the gate's digest, if it fails before any work
 
-	// RefusedBy is core.GateFailed or core.HookFailed when the checkout holds work to repair.
+	// RefusedBy is set when the checkout holds work to repair.
 	RefusedBy core.Outcome
 	Digest    string // of that refusal
 
@@ -83,6 +83,14 @@ func failure(outcome core.Outcome) string {
 		return "it ran out of time"
 	case core.HookFailed:
 		return "a git hook refused the work"
+	case core.Protected:
+		return "it changed files that are protected"
+	case core.NeedsFixes, core.ReviewFailed:
+		return "a reviewer found faults that must be fixed"
+	case core.ReviewError:
+		return "it could not be reviewed"
+	case core.OverBudget:
+		return "it used up the token budget"
 	case core.GateFailed:
 		return "the gate failed"
 	default:

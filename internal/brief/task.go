@@ -52,7 +52,8 @@ func Task(in TaskInput) string {
 	data := struct {
 		TaskInput
 		MoreRequirements, MoreEarlier int
-	}{TaskInput: in}
+		EditsWanted                   bool
+	}{TaskInput: in, EditsWanted: len(in.Earlier) > 0 && in.Earlier[len(in.Earlier)-1].Outcome == core.NoChange}
 
 	data.Requirements, data.MoreRequirements = head(in.Requirements, maxRequirements)
 	neighbours, dropped := head(in.Neighbours, MaxNeighbours)

@@ -3,40 +3,86 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
 
 	"hench/internal/agent"
+	"hench/internal/agent/acp"
+	"hench/internal/agent/api"
 	"hench/internal/agent/claude"
-	"hench/internal/engine"
+	"hench/internal/agent/opencode"
+	"hench/internal/agent/rovodev"
 	"hench/internal/settings"
 )
 
-// workers returns the agents that the settings name, in order, and then the fallback model if there is one.
-func (a *app) workers(s *settings.Settings) ([]engine.Worker, error) {
-	var workers []engine.Worker
-	for i, name := range s.Agents {
-		made, err := a.newAgent(name, s)
-		if err != nil {
-			return nil, err
-		}
-		worker := engine.Worker{Agent: made, Model: s.AgentModels[name]}
-		if i == 0 { // a model's name means nothing to another maker's agent
-			worker.Model = cmp.Or(s.Model, worker.Model)
-		}
-		workers = append(workers, worker)
+// agentFor returns an agent by its name and provider. Each is made once, since it may keep a server running.
+func (s *session) agentFor(name, provider string) (agent.Agent, error) {
+	if s.scripted != nil {
+		return s.scripted, nil
 	}
-	if s.FallbackModel != "" {
-		workers = append(workers, engine.Worker{Agent: workers[0].Agent, Model: s.FallbackModel})
+	key := provider + " " + name
+	if made, ok := s.agents[key]; ok {
+		return made, nil
 	}
-	return workers, nil
+	made, err := s.newAgent(name, provider)
+	if err == nil {
+		s.agents[key] = made
+	}
+	return made, err
 }
 
-func (a *app) newAgent(name string, s *settings.Settings) (agent.Agent, error) {
-	opts := agent.Options{Path: s.AgentPaths[name], Args: s.AgentArgs[name], Now: a.clock.Now}
-	switch name {
-	case "claude":
-		opts.Path = cmp.Or(opts.Path, s.ClaudePath)
-		return claude.New(opts), nil
-	default:
-		return nil, fmt.Errorf("hench cannot drive %s yet\nUse --agent claude.", name)
+func (s *session) closeAgents() {
+	for key, made := range s.agents {
+		if closer, ok := made.(io.Closer); ok {
+			if err := closer.Close(); err != nil {
+				s.warn(err.Error())
+			}
+		}
+		delete(s.agents, key)
 	}
+}
+
+func (s *session) newAgent(name, provider string) (agent.Agent, error) {
+	set := s.settings
+	opts := agent.Options{Path: set.AgentPaths[name], Args: set.AgentArgs[name], Now: s.clock.Now}
+	if vendor := settings.VendorOf(name); vendor != "" {
+		opts.Path = cmp.Or(opts.Path, set.LLM.Vendors[vendor].Program)
+	}
+	if provider == "api" {
+		return s.newLoop(settings.VendorOf(name))
+	}
+	switch kind, target, _ := strings.Cut(name, ":"); kind {
+	case "claude":
+		return claude.New(opts), nil
+	case "opencode":
+		return opencode.New(opts), nil
+	case "rovodev":
+		return rovodev.New(opts), nil
+	case "acp":
+		return acp.New(target, set.ACPCommands, opts), nil
+	//MORE
+	default:
+		return nil, fmt.Errorf("%s has no program that hench can drive", settings.AgentName(name))
+	}
+}
+
+// newLoop returns the built-in loop over a vendor's API.
+func (s *session) newLoop(name string) (agent.Agent, error) {
+	set, vendor := s.settings, s.settings.LLM.Vendors[name]
+	opts := api.Options{
+		Vendor: name, Endpoint: vendor.Endpoint, Key: cmp.Or(vendor.Key, os.Getenv(vendor.KeyEnv)),
+		MaxReplyTokens: set.MaxReplyTokens, MaxRetries: int(set.MaxRetries), PromptCache: set.PromptCache, CacheTTL: set.PromptCacheTTL,
+		Tools: s.toolBox, Now: s.clock.Now,
+	}
+	// The usual variable may hold the key of another account.
+	if vendor.KeyEnv != "" && opts.Key == "" {
+		return nil, fmt.Errorf("the settings name %s as the variable with the API key, and it is empty\nSet it, or change apiKeyEnv.", vendor.KeyEnv)
+	}
+	if name == settings.Local && opts.Endpoint == "" {
+		opts.Endpoint = "http://" + net.JoinHostPort(set.LLM.LocalHost, strconv.Itoa(set.LLM.LocalPort)) + "/v1"
+	}
+	return api.New(opts), nil
 }

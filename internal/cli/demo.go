@@ -14,7 +14,6 @@ import (
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/demo"
-	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/settings"
 	"hench/internal/ui"
@@ -115,8 +114,7 @@ func (s *session) playScript(script func(agent.Request) scripted.Turn) {
 	if isTerminal(s.stderr) {
 		player.Pace = demoPace
 	}
-	s.run.Agents = []engine.Worker{{Agent: player}}
-	s.state.Policy.Standby, s.settings.PreventSleep = false, false
+	s.scripted, s.settings.PreventSleep = player, false
 }
 
 func (a *app) printDemoEnd(ctx context.Context, p *project) error {

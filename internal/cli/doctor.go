@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/backlog"
-	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/gate"
 	"hench/internal/proc"
@@ -95,6 +94,7 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 		return []finding{newFinding("settings", "", err)}
 	}
 	p.repo.Timeout = doctorPatience
+	gateErr := s.chooseGate()
 
 	checks := []struct {
 		name string
@@ -106,7 +106,7 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 		}},
 		{"signing", s.examineSigning},
 		{"agent", s.examineAgents},
-		{"gate", s.examineGate},
+		{"gate", func(context.Context) (string, error) { return s.examineGate(gateErr) }},
 		{"backlog", s.examineBacklog},
 		{"disk", s.examineDisk},
 	}
@@ -150,20 +150,20 @@ func (s *session) examineSigning(ctx context.Context) (string, error) {
 }
 
 func (s *session) examineAgents(ctx context.Context) (string, error) {
-	for _, worker := range s.run.Agents {
-		if err := worker.Agent.Check(ctx); err != nil {
-			return "", err
-		}
+	plan, _, err := s.plan(nil)
+	if err != nil {
+		return "", err
 	}
-	return s.run.Agents[0].Agent.Name() + " starts; whether it is logged in shows at the first call", nil
+	first := plan.Workers[0]
+	return first.Agent.Name() + " starts; whether it is logged in shows at the first call\n" + s.confinement(first.Access), checkAgents(ctx, plan)
 }
 
-func (s *session) examineGate(context.Context) (string, error) {
-	if err := s.chooseGate(); err != nil {
+func (s *session) examineGate(err error) (string, error) {
+	if err != nil {
 		return "", err
 	}
 	command := s.start.GateCommand
-	if command == "" || s.state.Gate.Mode == core.GateOff {
+	if command == "" {
 		return "", caution{errors.New("there is no gate, so work will land untested\nName one with --gate CMD.")}
 	}
 	if missing := gate.MissingProgram(command, s.run.Dir); missing != "" {

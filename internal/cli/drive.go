@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"hench/internal/core"
@@ -13,7 +11,6 @@ import (
 	"hench/internal/proc"
 	"hench/internal/settings"
 	"hench/internal/ui"
-	"hench/internal/ui/screen"
 )
 
 // drive runs the engine to its end, and prints the summary with the rows that closing adds.
@@ -24,14 +21,13 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	}
 	defer j.Close()
 	s.run.Journal = j
-	s.state.Agents = make([]core.AgentState, len(s.run.Agents))
-	s.start.Agent, s.start.Branch, s.start.Base = s.run.Agents[0].Agent.Name(), string(s.run.Workspace.Branch()), string(s.run.Workspace.Tip())
+	s.start.Branch, s.start.Base = string(s.run.Workspace.Branch()), string(s.run.Workspace.Tip())
 
 	view := ui.NewView()
 	j.Listen(view.Apply)
 	var gateDigest string
 	j.Listen(func(e journal.Event) {
-		if e.Kind == journal.GateEnd && e.Gate.OnBranch {
+		if e.Kind == journal.GateEnd && (e.Gate.OnBranch || gateDigest == "") {
 			gateDigest = e.Gate.Digest
 		}
 	})
@@ -39,7 +35,10 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 		j.Add(event)
 	}
 	signals := watchSignals(ctx, j)
-	closeDisplay := s.display(j, signals)
+	display := s.openDisplay(signals)
+	if s.attended {
+		s.run.GateRules.Ask = display.askAboutGate
+	}
 	j.Add(journal.Event{Kind: journal.RunStart, Start: &s.start})
 	for _, event := range s.opening {
 		j.Add(event)
@@ -58,9 +57,12 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	reason := s.explain(state, view, gateDigest, failure)
 	j.Add(journal.Event{Kind: journal.RunEnd, Ending: state.Ending, Text: reason})
 	s.release() // the screen may stay for hours
-	closeDisplay(state.Ending)
+	display.close(state.Ending)
 
-	if state.Ending == core.GateCannotStart {
+	if state.Ending == core.GateCannotStart && state.Calls == 0 {
+		if view.Warnings != nil && isTerminal(s.stdout) {
+			s.warn(strings.Join(view.Warnings, "\n"))
+		}
 		return refuse(errors.New(reason))
 	}
 	code := exitCodeOf(state)
@@ -72,31 +74,6 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 		failure = fmt.Errorf("%s\nThe run's log: %s", reason, s.run.Origin.Journal)
 	}
 	return &exitError{code: code, err: failure}
-}
-
-// display shows the journal: on the live screen where there is a terminal, and else as plain lines.
-func (s *session) display(j *journal.Journal, signals *signals) (closeDisplay func(core.Ending)) {
-	out, _ := s.stdout.(*os.File)
-	if !isTerminal(s.stdout) || !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" || s.asJSON || !proc.InForeground(out) {
-		log := ui.NewLog(s.stderr)
-		j.Listen(log.Apply)
-		return func(core.Ending) { log.Close() }
-	}
-	opts := screen.Options{Out: out, Now: s.clock.Now, Interrupt: signals.interrupt}
-	if isTerminal(s.stdin) {
-		opts.In, _ = s.stdin.(*os.File)
-	}
-	live := screen.Start(opts)
-	for _, event := range s.early { // the screen hides what was printed before it
-		event.Time = s.clock.Now()
-		live.Apply(event)
-	}
-	j.Listen(live.Apply)
-	return func(ending core.Ending) {
-		// Whoever comes back to a run that was cut off finds its last screen, but not someone who is there and stopped it.
-		seen := []core.Ending{core.NothingReady, core.ItemCap, core.GateCannotStart, core.Interrupt, core.Terminate}
-		live.Close(signals.gone, !slices.Contains(seen, ending))
-	}
 }
 
 func exitCodeOf(state core.State) int {
@@ -136,6 +113,9 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	case core.NoProgress:
 		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Withdrawals)
 	case core.GateCannotStart:
+		if state.Gate.Command == "" {
+			return s.noGate().Error()
+		}
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, gateDigest)
 	case core.GateStaysRed:
 		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, or choose another --gate:\n" + gateDigest

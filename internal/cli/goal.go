@@ -47,6 +47,9 @@ func (a *app) goalCommand() *cobra.Command {
 			if meteors > 5 {
 				return refusef("--meteor-frequency must be from 0 to 5")
 			}
+			if f.currentBranch && cmd.Flags().Changed("worktree") {
+				return refusef("--current-branch and --worktree contradict each other; give one of them")
+			}
 			if mock {
 				return a.mockGoal(cmd.Context(), cmd.Flags())
 			}
@@ -68,7 +71,6 @@ func (a *app) goalCommand() *cobra.Command {
 	flags.Uint8Var(&meteors, "meteor-frequency", 3, "accepted for gnhf's sake; it has no effect")
 	_ = flags.MarkHidden("meteor-frequency") // it has just been defined
 	settings.AddFlags(flags, goalDefaults())
-	cmd.MarkFlagsMutuallyExclusive("worktree", "current-branch")
 	return cmd
 }
 
@@ -79,7 +81,7 @@ func goalDefaults() *settings.Settings {
 }
 
 func (a *app) goal(cmd *cobra.Command, args []string, f goalFlags) error {
-	if len(args) == 1 && args[0] == "." {
+	if len(args) == 1 && args[0] == "." && a.names == goal.Hench {
 		args = []string{"", "."}
 	}
 	set := goalDefaults()
@@ -118,7 +120,7 @@ func (a *app) readObjective(args []string) (string, error) {
 }
 
 func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) error {
-	s.asJSON = f.asJSON
+	s.asJSON, s.isGoal = f.asJSON, true
 	folder, err := s.openGoal(ctx, objective, f)
 	if folder == nil {
 		return refuse(err)
@@ -128,17 +130,14 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 			return refuse(err)
 		}
 	}
-	if err := s.chooseGate(); err != nil {
-		return err
-	}
 
 	s.start.Objective, s.firstStep = folder.Title(), folder.Steps
-	s.run.Source, s.run.Access.Open = goal.NewSource(folder), true
+	s.run.Source = goal.NewSource(folder)
 	s.run.Origin.Goal, s.run.Origin.Journal = folder.Dir, folder.Journal()
 	s.keepWorktree = folder.AwaitsRepair
 	// An item is the next good step, so one that is stuck is a run of failures.
 	policy := &s.state.Policy
-	policy.MaxAttempts, policy.MaxStuck = s.settings.MaxConsecutiveFailures, 1
+	policy.Steps, policy.MaxAttempts, policy.MaxStuck = true, s.settings.MaxConsecutiveFailures, 1
 	policy.Backoff, policy.MaxBackoff = time.Minute, 24*time.Hour
 	if policy.MaxCalls != nil {
 		policy.MaxCalls = new(*policy.MaxCalls - folder.Steps)

@@ -36,10 +36,10 @@ the repo's root, or in the folder that is named. Running it again changes nothin
 				return err
 			}
 			set := settings.Defaults()
-			if err := set.Load(p.layout, a.warn); err != nil {
+			if err := p.loadSettings(set, a.warn); err != nil {
 				return refuse(err)
 			}
-			report := initReport{Root: p.layout.Root, Created: neverNull(created), TestCommand: cmp.Or(set.TestCommand, gate.Detect(p.layout.Root))}
+			report := initReport{Root: p.layout.Root, Created: neverNull(created), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, gate.Detect(p.layout.Root))}
 			if asJSON {
 				return a.printJSON(report)
 			}

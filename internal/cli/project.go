@@ -98,3 +98,8 @@ func (p *project) hideOwnFiles(patterns ...string) error {
 	}
 	return nil
 }
+
+// loadSettings lays the project's settings files over s.
+func (p *project) loadSettings(s *settings.Settings, warn func(string)) error {
+	return s.Load(p.layout, func(name string) bool { return p.repo != nil && p.repo.Tracks(context.Background(), p.prefix+name) }, warn)
+}

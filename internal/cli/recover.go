@@ -16,7 +16,7 @@ func (a *app) recoverIfCrashed(ctx context.Context, p *project) {
 	if p.repo == nil || !engine.Crashed(p.repo) {
 		return
 	}
-	lease, err := engine.Acquire(p.repo)
+	lease, err := engine.Acquire(p.repo, nil)
 	if err != nil {
 		return // whoever was quicker does it
 	}

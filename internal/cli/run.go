@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"hench/internal/agent"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/engine"
-	"hench/internal/gate"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
@@ -89,14 +86,16 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	if len(ready) == 0 {
 		return s.nothingReady(source, f.backlog.DryRun)
 	}
-	if f.backlog.DryRun {
+	if s.firstBlock = ready[0].Run; f.backlog.DryRun {
 		return s.printBrief(source)
 	}
 
 	if err := s.checkBacklogRun(ctx, source); err != nil {
 		return err
 	}
-	if chosen := f.auto || f.yes || f.loop || f.backlog.EpicByEpic || f.backlog.Task != ""; !chosen && s.interactive() {
+	present := s.interactive() && !f.auto && !f.yes && !f.loop && !f.backlog.EpicByEpic
+	s.attended = present && f.iterations == 1
+	if present && f.backlog.Task == "" {
 		task, err := s.pickTask(ctx, ready)
 		if task == nil {
 			return err
@@ -154,26 +153,8 @@ func (s *session) checkBacklogRun(ctx context.Context, source *backlog.Source) e
 	if s.run.Workspace.Branch() == "" {
 		return refuse(errDetached)
 	}
-	if err := s.chooseGate(); err != nil {
-		return err
-	}
-	s.run.Source, s.run.Access = source, s.taskAccess()
+	s.run.Source = source
 	return nil
-}
-
-// taskAccess is what a task's agent may run: the project's tools, the gate's, hench's task commands and the user's choices.
-func (s *session) taskAccess() agent.Access {
-	commands := slices.Concat(gate.Commands(s.run.Dir), gate.Programs(s.start.GateCommand), []string{"hench task"})
-	for _, command := range s.settings.AllowedCommands {
-		if command != "git" { // n-dx lists it, and means only the allowed subcommands
-			commands = append(commands, command)
-		}
-	}
-	for _, subcommand := range s.settings.AllowedGit {
-		commands = append(commands, "git "+subcommand)
-	}
-	slices.Sort(commands)
-	return agent.Access{Commands: slices.Compact(commands)}
 }
 
 func (s *session) nothingReady(source *backlog.Source, dryRun bool) error {
@@ -204,8 +185,12 @@ func (s *session) printBrief(source *backlog.Source) error {
 	if selection == nil {
 		return err
 	}
+	plan, err := s.planItem(selection)
+	if err != nil {
+		s.warn(fmt.Sprintf("a real run would be refused: %v", err))
+	}
 	item := selection.Item
-	assignment, err := source.Assign(&engine.Attempt{Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand})
+	assignment, err := source.Assign(&engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand})
 	if err != nil {
 		return err
 	}

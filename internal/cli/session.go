@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/spf13/pflag"
 
+	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/gate"
@@ -22,12 +24,18 @@ import (
 // session is a run being set up. The command fills in what is particular to its source of work.
 type session struct {
 	*app
-	project  *project
-	settings *settings.Settings
-	run      engine.Run
-	state    core.State
-	start    journal.Start
-	asJSON   bool
+	project    *project
+	settings   *settings.Settings
+	run        engine.Run
+	state      core.State
+	start      journal.Start
+	isGoal     bool
+	attended   bool   // someone is there to ask about a failed gate
+	firstBlock []byte // the saved settings of the first task
+	agents     map[string]agent.Agent
+	scripted   agent.Agent // takes the place of every other
+	commands   []string
+	asJSON     bool
 
 	early     []journal.Event // from before the journal was open, and shown then
 	opening   []journal.Event // to follow the run's start
@@ -48,35 +56,28 @@ func (a *app) openSession(p *project, s *settings.Settings, flags *pflag.FlagSet
 
 // newSession lays the project's settings and the flags over s. The session holds nothing yet.
 func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet) (*session, error) {
-	if err := errors.Join(s.Load(p.layout, a.warn), s.ApplyFlags(flags)); err != nil {
+	if err := errors.Join(p.loadSettings(s, a.warn), s.ApplyFlags(flags)); err != nil {
 		return nil, refuse(err)
-	}
-	if flags.Changed("gate") {
-		if flags.Changed("skip-test-gate") && s.SkipGate {
-			return nil, refusef("--gate and --skip-test-gate contradict each other; give one of them")
-		}
-		s.SkipGate = false
 	}
 	p.repo.Timeout = s.GitTimeout
-	workers, err := a.workers(s)
-	if err != nil {
-		return nil, refuse(err)
-	}
 	id := uuid.NewString()
-	return &session{
-		app: a, project: p, settings: s,
+	session := &session{
+		app: a, project: p, settings: s, agents: map[string]agent.Agent{},
 		start: journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(a.names)},
 		state: core.State{Policy: core.Policy{
-			MaxAttempts: s.MaxAttempts, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
+			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
 			Standby: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
 		}},
 		run: engine.Run{
-			ID: id, Dir: p.layout.Root, Agents: workers, Clock: a.clock,
-			Origin: engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
-			Limits: engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
+			ID: id, Dir: p.layout.Root, Clock: a.clock, Price: s.Cost,
+			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
+			Origin:    engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
+			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
-	}, nil
+	}
+	session.run.Plan = session.planItem
+	return session, nil
 }
 
 // note tells the user something: through the journal once that is open, and at once before then.
@@ -99,7 +100,7 @@ func (s *session) warning(text string) { s.note(journal.Warning, text) }
 // acquire takes the checkout, and puts right what a crash has left there. The caller closes the session.
 func (s *session) acquire(ctx context.Context) (err error) {
 	surviveHangups()
-	if s.run.Lease, err = engine.Acquire(s.project.repo); err != nil {
+	if s.run.Lease, err = engine.Acquire(s.project.repo, s.writable()); err != nil {
 		return refuse(err)
 	}
 	if s.run.Records = s.project.records(); s.names != goal.Hench {
@@ -110,6 +111,7 @@ func (s *session) acquire(ctx context.Context) (err error) {
 
 // release gives up the checkout.
 func (s *session) release() {
+	s.closeAgents()
 	if s.run.Lease != nil {
 		if err := s.run.Lease.Close(); err != nil {
 			s.warn(err.Error())
@@ -153,51 +155,69 @@ func (s *session) workspaceOptions(sourcePaths []string) workspace.Options {
 	for _, name := range p.layout.Files() {
 		opts.Settings = append(opts.Settings, p.prefix+name)
 	}
+	if sourcePaths == nil { // a backlog that this run does not use need not be committed either
+		opts.Settings = append(opts.Settings, p.prefix+p.layout.Rex)
+	}
 	return opts
 }
 
+// prepare checks, once, that the run can commit, test and call its agents.
 func (s *session) prepare(ctx context.Context) error {
 	if s.prepared {
 		return nil
 	}
 	s.prepared = true
-	return refuse(s.run.Prepare(ctx, s.project.repo))
+	if err := s.run.Prepare(ctx, s.project.repo); err != nil {
+		return refuse(err)
+	}
+	gateErr := s.chooseGate()
+	_, warnings, projectErr := s.plan(nil)
+	for _, warning := range warnings {
+		s.warning(warning.Message)
+	}
+	plan, _, err := s.plan(s.firstBlock)
+	if err = cmp.Or(projectErr, err); err == nil {
+		err = checkAgents(ctx, plan)
+	}
+	if err != nil {
+		return refuse(err)
+	}
+	s.state.Agents, s.start.Agent = make([]core.AgentState, len(plan.Workers)), plan.Workers[0].Agent.Name()
+	s.opening = append(s.opening, journal.Event{Kind: journal.Notice, Text: s.confinement(plan.Workers[0].Access)})
+	return gateErr
 }
 
 var errDetached = errors.New("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
 
-// chooseGate fixes the gate for the run.
+// chooseGate fixes the gate for the run. It is an error to have none, unless the first piece of work skips it.
 func (s *session) chooseGate() error {
-	command, auto := s.settings.Gate, false
-	if command == "auto" {
-		command, auto = "", true
-	}
-	if command == "" {
-		command = s.settings.TestCommand
-	}
-	if command == "auto" {
-		command, auto = "", true
-	}
-
-	switch {
-	case s.settings.SkipGate:
-		s.state.Gate = core.Gate{Mode: core.GateOff}
-	case auto:
-		s.state.Gate = core.Gate{Mode: core.GateAuto, Command: command}
-	default:
-		if command == "" {
-			command = gate.Detect(s.run.Dir)
+	set := s.settings
+	choices := []string{set.Gate, set.GateTemplate, set.TestCommand}
+	s.state.Gate = core.Gate{Mode: core.GateBinding}
+	for _, command := range choices {
+		if command == "auto" {
+			s.state.Gate.Mode = core.GateAuto
+		} else if s.state.Gate.Command = command; command != "" {
+			break
 		}
-		if command == "" {
-			return refusef("found no test command in %s, and work lands only when tests pass. Choose one of:\n"+
-				"  --gate CMD        name the command (or set hench.fullTestCommand)\n"+
-				"  --gate auto       for a new project: land work as untested until its first tests pass\n"+
-				"  --skip-test-gate  land all work untested", s.run.Dir)
-		}
-		s.state.Gate = core.Gate{Mode: core.GateBinding, Command: command}
 	}
-	s.start.GateCommand = engine.GateCommand(s.state.Gate, s.run.Dir)
+	if s.state.Gate == (core.Gate{Mode: core.GateBinding}) {
+		s.state.Gate.Command = gate.Detect(s.run.Dir)
+	}
+	if first, _ := s.resolve(0, s.firstBlock); first.SkipTestGate.Value {
+		return nil
+	}
+	if s.start.GateCommand = engine.GateCommand(s.state.Gate, s.run.Dir); s.state.Gate == (core.Gate{Mode: core.GateBinding}) {
+		return refuse(s.noGate())
+	}
 	return nil
+}
+
+func (s *session) noGate() error {
+	return fmt.Errorf("found no test command in %s, and work lands only when tests pass. Choose one of:\n"+
+		"  --gate CMD        name the command (or set hench.fullTestCommand)\n"+
+		"  --gate auto       for a new project: land work as untested until its first tests pass\n"+
+		"  --skip-test-gate  land all work untested", s.run.Dir)
 }
 
 // records is the store of the repo's attempts. It needs a repo.

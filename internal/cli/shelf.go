@@ -63,6 +63,9 @@ func (a *app) findShelf(ctx context.Context, args []string) (*git.Repo, workspac
 		return nil, workspace.Shelf{}, err
 	}
 	id := args[0]
+	if i := slices.IndexFunc(shelves, func(s workspace.Shelf) bool { return id != "" && string(s.Item) == id }); i >= 0 {
+		return repo, shelves[i], nil
+	}
 	for _, names := range []func(workspace.Shelf) []string{
 		func(s workspace.Shelf) []string { return []string{string(s.Commit), s.Ref, s.Name()} },
 		func(s workspace.Shelf) []string { return []string{s.Attempt} },
@@ -125,7 +128,7 @@ func (a *app) restoreShelf(ctx context.Context, args []string, asJSON bool) erro
 		return err
 	}
 	// During a run, restored files would pass for the agent's work.
-	lease, err := engine.Acquire(repo)
+	lease, err := engine.Acquire(repo, nil)
 	if err != nil {
 		return refuse(err)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,7 +46,7 @@ func (a *app) loadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error
 	path := filepath.Join(home, a.names.Folder(), "config.yml")
 	// gnhf's users expect the file to appear, holding their first call's agent.
 	if _, err := os.Lstat(path); err != nil && a.names == goal.Gnhf && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		agent := flags.Lookup("agent").Value.String()
+		agent := cmp.Or(flags.Lookup("agent").Value.String(), settings.Claude)
 		if strings.Contains(agent, ":") {
 			agent = strconv.Quote(agent)
 		}

@@ -45,7 +45,7 @@ func (s *session) enterWorktree(ctx context.Context, id string, resumable func(i
 		_, err := os.Lstat(filepath.Join(parent, id))
 		return err == nil || taken(id)
 	})
-	if err == nil {
+	if err == nil && s.isGoal {
 		err = s.prepare(ctx)
 	}
 	if err != nil {

@@ -21,7 +21,10 @@ type (
 		Agent          int // its place in State.Agents
 		Gate           Gate
 		Repair, Resume bool
+		GateOnly       bool
 	}
+	// Review has the attempt's work reviewed: Reviewed.
+	Review struct{ Again bool }
 	// Test runs the gate on the attempt's work: Judged.
 	Test struct {
 		Gate  Gate
@@ -44,7 +47,7 @@ type (
 	}
 	// Push publishes the branch, beside whatever else is under way: Pushed.
 	Push struct{}
-	// Cancel cuts short the Probe, Wait, Work or Test under way, or with Push set, the push.
+	// Cancel cuts short the Probe, Wait, Work, Review or Test under way, or with Push set, the push.
 	Cancel struct{ Push bool }
 	// End is the last command of a run.
 	End struct{ Ending Ending }
@@ -54,6 +57,7 @@ func (Select) command()  {}
 func (Probe) command()   {}
 func (Wait) command()    {}
 func (Work) command()    {}
+func (Review) command()  {}
 func (Test) command()    {}
 func (Land) command()    {}
 func (Shelve) command()  {}
@@ -73,6 +77,7 @@ type (
 	// Selected holds the next item, or nil when none is ready.
 	Selected struct {
 		Item   *Item
+		Terms  Terms
 		Repair bool // it comes with refused work from an earlier run
 	}
 	// Probed is the gate's verdict on the branch.
@@ -81,12 +86,20 @@ type (
 	Woke struct{}
 	// Worked ends the agent's part of an attempt.
 	Worked struct {
-		Outcome Outcome // empty when the work is ready for the gate
-		Changed bool    // the checkout differs from the branch
-		Stop    bool
-		Tokens  int64
-		Reset   time.Time // for Limited; zero when unknown
-		Overage *Limit
+		Outcome    Outcome // empty when the work is ready for the gate
+		Changed    bool    // the checkout differs from the branch
+		Stop       bool
+		Tokens     Tokens
+		Reviewed   bool      // an earlier review stands
+		DoneBefore bool      // for NoChange: the branch holds an earlier attempt's work
+		Reset      time.Time // for Limited; zero when unknown
+		Overage    *Limit
+	}
+	// Reviewed ends a review.
+	Reviewed struct {
+		Outcome Outcome // empty for a pass
+		Tokens  Tokens
+		Reset   time.Time
 	}
 	// Judged is the gate's verdict on an attempt's work.
 	Judged struct{ Verdict Verdict }
@@ -100,7 +113,7 @@ type (
 	Broke struct{}
 
 	// Spending is the running total of the agent call under way.
-	Spending struct{ Tokens int64 }
+	Spending struct{ Tokens Tokens }
 	// Halt asks the run to end: after the attempt under way, or with Force at once.
 	Halt struct {
 		Ending Ending
@@ -113,6 +126,7 @@ func (Selected) event() {}
 func (Probed) event()   {}
 func (Woke) event()     {}
 func (Worked) event()   {}
+func (Reviewed) event() {}
 func (Judged) event()   {}
 func (Recalled) event() {}
 func (Done) event()     {}
@@ -128,4 +142,8 @@ type Verdict struct {
 	TimedOut    bool
 	CannotStart bool
 	Cancelled   bool
+	// For a failure of an attempt's work, at most one of these:
+	Rerun bool // it may be a flake
+	Skip  bool // the user wants the work all the same
+	Abort bool // the user wants no repair
 }

@@ -23,20 +23,6 @@ func (s *State) start(activity Activity, command Command) Command {
 	return command
 }
 
-// judge takes finished work through the gate to the branch.
-func (s *State) judge() Command {
-	a := s.Job.Attempt
-	switch {
-	case a.Proof != "":
-		return s.start(Landing, Land{Proof: a.Proof})
-	case s.Forced:
-		s.decide(Interrupted)
-		return nil
-	default:
-		return s.start(Gating, Test{Gate: s.Gate, Rerun: a.GateRuns > 0})
-	}
-}
-
 func (s *State) checkCaps() {
 	switch {
 	case reached(s.Calls, s.Policy.MaxCalls):
@@ -52,7 +38,7 @@ func (s *State) checkCaps() {
 func (s *State) advanceJob() Command {
 	job := &s.Job
 	// The call cap outranks the failure limit: a run that used just the calls it was given has ended as asked.
-	stuck := job.Failures >= s.Policy.MaxAttempts && !job.Done && s.Ending != CallCap && s.Ending != StopCondition
+	stuck := (job.Failures >= s.Policy.MaxAttempts || job.Hopeless) && !job.Done && s.Ending != CallCap && s.Ending != StopCondition
 	leaving := job.Done || stuck || s.Ending != ""
 
 	switch {
@@ -69,6 +55,10 @@ func (s *State) advanceJob() Command {
 		return s.release(stuck)
 	}
 
+	if job.Terms.GateOnly {
+		job.Terms.GateOnly, job.Attempt = false, Attempt{Open: true, GateOnly: true}
+		return s.start(Working, Work{Item: job.Item, Number: job.Failures + 1, Gate: s.Gate, GateOnly: true})
+	}
 	agent, pause := s.readyAgent()
 	if pause != nil {
 		if command := s.wait(pause); command != nil {
@@ -76,7 +66,7 @@ func (s *State) advanceJob() Command {
 		}
 		return s.advanceJob()
 	}
-	if g := s.Gate; !job.Dirty && (g.Mode != GateOff && !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red) {
+	if g := s.Gate; !job.Dirty && !job.Terms.SkipGate && (!g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red) {
 		return s.start(Probing, Probe{Gate: g})
 	}
 	job.Attempt = Attempt{Open: true, Agent: agent}
@@ -105,7 +95,7 @@ func (s *State) release(stuck bool) Command {
 			s.end(WorkKept)
 		case s.StuckStreak >= s.Policy.MaxStuck:
 			s.end(TooManyStuck)
-		case s.Gate.Mode == GateBinding && s.Gate.Red:
+		case s.Gate.Mode == GateBinding && s.Gate.Red && !job.Terms.SkipGate:
 			s.end(GateStaysRed)
 		}
 	}

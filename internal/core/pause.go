@@ -38,15 +38,10 @@ func (s *State) pauseAfter(w Worked) {
 	after := func(why PauseReason, length time.Duration) Pause { return Pause{Why: why, Until: s.Now.Add(length)} }
 
 	switch w.Outcome {
-	case Limited:
-		length, ahead := untilReset(w.Reset, s.Now)
-		if !ahead {
-			length = doubled(firstLimitWait, agent.Refusals, longestLimitWait)
+	case Limited, Unavailable:
+		if *agent = (AgentState{s.refusedFor(w.Outcome, w.Reset, agent.Refusals), agent.Refusals + 1}); w.Outcome == Limited {
+			return // the limit's own wait covers any overage
 		}
-		*agent = AgentState{after(UsageLimit, min(length, longestWait)), agent.Refusals + 1}
-		return // the limit's own wait covers any overage
-	case Unavailable:
-		*agent = AgentState{after(Outage, doubled(firstOutageWait, agent.Refusals, longestOutageWait)), agent.Refusals + 1}
 	case AgentError:
 		s.Pause = after(BackingOff, doubled(s.Policy.Backoff, s.Job.Errors, s.Policy.MaxBackoff))
 		s.Job.Errors++
@@ -64,6 +59,18 @@ func (s *State) pauseAfter(w Worked) {
 			agent.Block = after(OverageWait, length)
 		}
 	}
+}
+
+// refusedFor is the pause after a provider has not served a call, nor some others just before it.
+func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
+	if outcome == Unavailable {
+		return Pause{Why: Outage, Until: s.Now.Add(doubled(firstOutageWait, before, longestOutageWait))}
+	}
+	length, ahead := untilReset(reset, s.Now)
+	if !ahead {
+		length = doubled(firstLimitWait, before, longestLimitWait)
+	}
+	return Pause{Why: UsageLimit, Until: s.Now.Add(min(length, longestWait))}
 }
 
 func (s *State) served(agent int) {

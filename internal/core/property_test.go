@@ -29,11 +29,15 @@ type world struct {
 	open      bool // an attempt has begun and is not recorded
 	dirty     bool // the checkout holds work
 	passed    bool // the gate has passed on that work
+	reviewed  bool // and so has its reviewer
+	terms     Terms
+	fixes     int // that the review has asked for since the last counted attempt
 	gateBinds bool
 	landed    map[ItemID]bool
 	failures  map[ItemID]int
 	counted   int
 	waited    time.Duration
+	last      Outcome
 	streak    int
 	halted    bool
 	rejected  bool
@@ -42,7 +46,7 @@ type world struct {
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
-		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateOff, GateAuto, GateBinding}).Draw(t, "mode")}}
+		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateAuto, GateBinding}).Draw(t, "mode")}}
 		s.Agents = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents"))
 		w.gateBinds = s.Gate.Mode == GateBinding
 
@@ -98,7 +102,7 @@ func newWorld(t *rapid.T) *world {
 		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 3).Draw(t, "stuck"),
 		MaxCalls: rapid.Ptr(rapid.IntRange(0, 20), true).Draw(t, "calls"), MaxItems: rapid.Ptr(rapid.IntRange(1, 8), true).Draw(t, "items"),
 		Backoff: time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour,
-		KeepFailed: w.chance(15), Push: w.chance(50),
+		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"), Steps: w.chance(30), KeepFailed: w.chance(15), Push: w.chance(50),
 	}
 	for i := range rapid.IntRange(0, 8).Draw(t, "backlog") {
 		item := Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}
@@ -131,11 +135,13 @@ func (w *world) check(command Command) {
 		w.must(!w.halted && !w.rejected, "nothing is spent after a stop or a permanent error")
 		w.must(!w.open, "attempts do not overlap")
 		w.must(!w.dirty || c.Repair || c.Resume || w.policy.KeepFailed, "an attempt knows of the work that it starts from")
-		w.open, w.passed = true, false
+		w.must(w.fixes <= w.policy.ReviewRounds, "a review asks for a bounded number of repairs")
+		w.open, w.passed, w.reviewed = true, false, false
 	case Land:
 		w.must(w.dirty, "an attempt that changed nothing is not a completion")
 		w.must(w.passed == (c.Proof != Untested), "a commit's label is true")
-		w.must(w.passed || !w.gateBinds, "nothing lands past a binding gate")
+		w.must(w.passed || !w.gateBinds || w.terms.SkipGate, "nothing lands past a binding gate")
+		w.must(w.reviewed || !w.terms.Review, "nothing lands past its reviewer")
 	case Wait:
 		if c.Pause.Why != BackingOff {
 			w.waited += c.Pause.Until.Sub(w.now)
@@ -146,13 +152,18 @@ func (w *world) check(command Command) {
 		w.must((c.Outcome == Landed) == w.landed[w.held.ID], "the record says what happened")
 		w.open = false
 		if c.Outcome.Counted() {
-			w.counted++
+			w.counted, w.fixes = w.counted+1, 0
 		}
+		if c.Outcome == NeedsFixes {
+			w.fixes++
+		}
+		w.last = c.Outcome
 		if c.Outcome.Failed() {
 			w.failures[w.held.ID]++
 		}
 	case Release:
-		w.must(!c.Stuck || w.failures[c.Item.ID] == w.policy.MaxAttempts, "only an item out of attempts is stuck")
+		hopeless := w.last == NoChange || w.last == ReviewFailed || w.last == ReviewError
+		w.must(!c.Stuck || w.failures[c.Item.ID] == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
 		if w.held = nil; c.Stuck {
 			w.streak++
 		} else {
@@ -174,7 +185,8 @@ func (w *world) answer(command Command) Event {
 		for _, item := range w.items {
 			if !slices.Contains(c.Skip, item.ID) {
 				w.held = &item
-				return Selected{Item: &item}
+				w.terms, w.fixes = Terms{Review: w.chance(40), SkipGate: w.chance(20)}, 0
+				return Selected{Item: &item, Terms: w.terms}
 			}
 		}
 		return Selected{}
@@ -182,8 +194,13 @@ func (w *world) answer(command Command) Event {
 		return Probed{w.verdict()}
 	case Test:
 		verdict := w.verdict()
-		w.passed = verdict.Passed
+		w.passed, verdict.Rerun = verdict.Passed, !verdict.Passed && !c.Rerun && !verdict.TimedOut
 		return Judged{verdict}
+	case Review:
+		if w.reviewed = w.chance(50); w.reviewed {
+			return Reviewed{}
+		}
+		return Reviewed{Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited}).Draw(w.T, "review")}
 	case Work:
 		return w.work()
 	case Wait:

@@ -7,6 +7,10 @@ type Policy struct {
 	MaxAttempts int // failed attempts after which an item is stuck
 	MaxStuck    int // stuck items in a row that end the run
 
+	ReviewRounds int // repairs that an item's review may ask for
+	// Steps says that items are steps toward one objective. Where a task would be left, a step is dropped and tried afresh.
+	Steps bool
+
 	MaxItems  *int   // items taken
 	MaxCalls  *int   // counted attempts
 	MaxTokens *int64 // of all four kinds
@@ -39,7 +43,6 @@ type GateMode string
 
 // The modes of a gate.
 const (
-	GateOff     GateMode = "off"
 	GateAuto    GateMode = "auto" // work lands untested until the first pass, which makes it binding
 	GateBinding GateMode = "binding"
 )
@@ -84,6 +87,7 @@ const (
 	Probing   Activity = "probing"
 	Waiting   Activity = "waiting"
 	Working   Activity = "working"
+	Reviewing Activity = "reviewing"
 	Gating    Activity = "gating"
 	Landing   Activity = "landing"
 	Shelving  Activity = "shelving"
@@ -95,6 +99,10 @@ const (
 // Job is the run's progress on the item that it holds.
 type Job struct {
 	Item     Item
+	Terms    Terms
+	Spent    int64   // toward its budget
+	Rounds   int     // repairs that its review has asked for
+	Hopeless bool    // it gets no further attempt in this run
 	Failures int     // counted attempts that failed, those of earlier runs included
 	Errors   int     // agent errors in a row
 	Done     bool    // it needs no further attempt
@@ -108,14 +116,26 @@ type Job struct {
 	Attempt Attempt
 }
 
+// Terms are how one item is to be treated.
+type Terms struct {
+	Review, SkipGate bool
+	Budget           int64 // tokens other than cache reads; 0 is no limit
+	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work
+}
+
 // Attempt is the try under way. It is open from the agent's start until it has been recorded.
 type Attempt struct {
-	Open     bool
-	Agent    int     // its place in State.Agents
-	Stop     bool    // the agent says that the stop condition is met
-	GateRuns int     // those that failed
-	Proof    Proof   // set once the work may land
-	Outcome  Outcome // set once it is decided
+	Open       bool
+	Agent      int  // its place in State.Agents
+	Stop       bool // the agent says that the stop condition is met
+	GateOnly   bool
+	OverBudget bool
+	Reviewed   bool
+	Reviews    int     // calls of the reviewer that gave no verdict
+	Stalled    bool    // the last of those met a limit
+	GateRuns   int     // those that failed
+	Proof      Proof   // set once the work may land
+	Outcome    Outcome // set once it is decided
 }
 
 // PushState tracks the pushes that run beside the work.

@@ -27,10 +27,7 @@ func (s *State) absorb(event Event) []Command {
 	case Halt:
 		return s.halt(e)
 	case Spending:
-		if s.Doing == Working && reached(s.Tokens+e.Tokens, s.Policy.MaxTokens) {
-			return s.halt(Halt{Ending: TokenCap, Force: true})
-		}
-		return nil
+		return s.spending(e.Tokens)
 	case Pushed:
 		s.Push.Running, s.Push.Failed = false, !e.OK
 		return nil
@@ -40,6 +37,8 @@ func (s *State) absorb(event Event) []Command {
 		s.probed(e.Verdict)
 	case Worked:
 		s.worked(e)
+	case Reviewed:
+		s.reviewed(e)
 	case Judged:
 		s.judged(e.Verdict)
 	case Done:
@@ -57,7 +56,7 @@ func (s *State) halt(h Halt) []Command {
 	s.end(h.Ending)
 	s.Forced = s.Forced || h.Force
 	var commands []Command
-	inAttempt := s.Doing == Working || s.Doing == Gating
+	inAttempt := s.Doing == Working || s.Doing == Reviewing || s.Doing == Gating
 	if s.Doing == Waiting || s.Doing == Probing || inAttempt && s.Forced {
 		commands = append(commands, Cancel{})
 	}
@@ -72,7 +71,7 @@ func (s *State) selected(e Selected) {
 		s.end(NothingReady)
 		return
 	}
-	s.Job = Job{Item: *e.Item, Failures: e.Item.Failures, Repair: e.Repair}
+	s.Job = Job{Item: *e.Item, Terms: e.Terms, Failures: e.Item.Failures, Repair: e.Repair}
 	s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
 }
 
@@ -93,70 +92,14 @@ func (s *State) probed(v Verdict) {
 	}
 }
 
-func (s *State) worked(w Worked) {
-	s.Tokens += w.Tokens
-	job := &s.Job
-	job.Dirty, job.Saved = w.Changed, false
-	job.Attempt.Stop = w.Stop
-	s.pauseAfter(w)
-	switch {
-	case w.Outcome == NoChange && w.Stop:
-		s.decide(Finished)
-	case w.Outcome != "":
-		s.decide(w.Outcome)
-	case s.Gate.Mode == GateOff && !s.Forced:
-		job.Attempt.Proof = Untested
-	}
-}
-
-func (s *State) judged(v Verdict) {
-	a := &s.Job.Attempt
-	switch {
-	case v.Cancelled:
-		s.decide(Interrupted)
-	case v.Passed:
-		s.Gate = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
-		a.Proof = Tested
-		if a.GateRuns > 0 {
-			a.Proof = Flaky
-		}
-	case s.Gate.Mode == GateAuto:
-		s.Gate.Red = v.Command != ""
-		a.Proof = Untested
-	case a.GateRuns > 0 || v.TimedOut:
-		s.decide(GateFailed)
-	default:
-		a.GateRuns++
-	}
-}
-
-// decide closes the question of the attempt under way, and does the counting.
-func (s *State) decide(outcome Outcome) {
-	job := &s.Job
-	job.Attempt.Outcome, job.Last = outcome, outcome
-	job.Done = outcome == Landed || outcome == Finished || outcome == Withdrawn
-	job.Resume = outcome == Limited || outcome == Unavailable
-	job.Repair = job.Dirty && (job.Repair || outcome == GateFailed || outcome == HookFailed)
-	if outcome.Counted() {
-		s.Calls++
-	}
-	if outcome.Failed() {
-		job.Failures++
-	}
-	if outcome == Rejected {
-		s.end(PermanentError)
-	}
-	// Refused work does not meet the stop condition, whatever the agent says of it.
-	if job.Attempt.Stop && (job.Done || outcome == GaveUp && !job.Repair) {
-		s.end(StopCondition)
-	}
-}
-
 func (s *State) done() {
 	job := &s.Job
 	switch s.Doing {
 	case Landing:
 		job.Dirty = false
+		if job.Attempt.Proof == Untested && s.Gate.Mode == GateBinding {
+			s.Gate.Probed = false // the branch may be red now
+		}
 		s.decide(Landed)
 		s.Push.Due = s.Policy.Push
 	case Recording:
@@ -172,9 +115,13 @@ func (s *State) broke() {
 	s.end(Broken)
 	s.Forced = true
 	switch s.Doing {
-	case Working, Gating, Landing:
+	case Working, Reviewing, Gating, Landing:
 		s.Job.Dirty, s.Job.Saved = true, false
 		s.decide(Interrupted)
+	case Waiting:
+		if s.Job.Attempt.Open {
+			s.decide(Interrupted)
+		}
 	default:
 		s.done()
 	}

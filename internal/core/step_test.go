@@ -11,9 +11,12 @@ import (
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
+// GateOff stands for a run whose every item skips the gate.
+const GateOff GateMode = "off"
+
 func newState(mode GateMode) State {
 	return State{
-		Policy: Policy{MaxAttempts: 3, MaxStuck: 3, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour},
+		Policy: Policy{MaxAttempts: 3, MaxStuck: 3, ReviewRounds: 1, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour},
 		Gate:   Gate{Mode: mode},
 		Now:    noon,
 		Agents: make([]AgentState, 1),
@@ -22,7 +25,7 @@ func newState(mode GateMode) State {
 
 // play answers Select with the items and Done where that is the only answer, takes
 // every other answer from events, and returns the commands in a few words each.
-func play(t *testing.T, s State, items int, events ...Event) string {
+func play(t *testing.T, s State, items int, terms Terms, events ...Event) string {
 	t.Helper()
 	var story []string
 	var event Event = Started{}
@@ -42,7 +45,7 @@ func play(t *testing.T, s State, items int, events ...Event) string {
 				return strings.Join(story, ", ")
 			case Select:
 				if event = (Selected{}); len(c.Skip) < items {
-					event = Selected{Item: &Item{ID: ItemID(rune('a' + len(c.Skip)))}}
+					event = Selected{Item: &Item{ID: ItemID(rune('a' + len(c.Skip)))}, Terms: terms}
 				}
 			case Land, Shelve, Record, Release:
 				event = Done{}
@@ -62,7 +65,9 @@ func tell(command Command) string {
 	case Probe:
 		return "probe"
 	case Work:
-		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
+		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.GateOnly, " with no agent") + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
+	case Review:
+		return "review"
 	case Test:
 		return "gate"
 	case Land:
@@ -95,8 +100,9 @@ func TestStep(t *testing.T) {
 	var (
 		green, red = Probed{Verdict{Command: "t", Passed: true}}, Probed{Verdict{Command: "t"}}
 		pass, fail = Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
-		ready      = Worked{Changed: true, Tokens: 10}
-		nothing    = Worked{Outcome: NoChange}
+		flake      = Judged{Verdict{Command: "t", Rerun: true}}
+		ready      = Worked{Changed: true, Tokens: Tokens{Input: 10}}
+		quits      = Worked{Outcome: GaveUp}
 		crash      = Worked{Outcome: AgentError}
 		limit      = func(in time.Duration) Worked { return Worked{Outcome: Limited, Reset: noon.Add(in)} }
 		overage    = func(reset time.Time) Worked { return Worked{Changed: true, Overage: &Limit{Reset: reset}} }
@@ -112,25 +118,25 @@ func TestStep(t *testing.T) {
 		{"with nothing ready the gate is not run", GateBinding, nil, 0, nil, "nothing-ready"},
 		{"work lands once the gate passes", GateBinding, nil, 2, []Event{green, ready, pass, ready, pass},
 			"probe, a1, gate, land tested, b1, gate, land tested, nothing-ready"},
-		{"a pass on the re-run is flaky", GateBinding, nil, 1, []Event{green, ready, fail, pass},
+		{"a pass on the re-run is flaky", GateBinding, nil, 1, []Event{green, ready, flake, pass},
 			"probe, a1, gate, gate, land flaky, nothing-ready"},
-		{"two failures lead to a repair", GateBinding, nil, 1, []Event{green, ready, fail, fail, ready, pass},
+		{"two failures lead to a repair", GateBinding, nil, 1, []Event{green, ready, flake, fail, ready, pass},
 			"probe, a1, gate, gate, a2 repair, gate, land tested, nothing-ready"},
-		{"a gate that times out is not run again", GateBinding, nil, 1, []Event{green, ready, Judged{Verdict{Command: "t", TimedOut: true}}, ready, pass},
+		{"a failure that is no flake is not run again", GateBinding, nil, 1, []Event{green, ready, Judged{Verdict{Command: "t", TimedOut: true}}, ready, pass},
 			"probe, a1, gate, a2 repair, gate, land tested, nothing-ready"},
 		{"work to repair outlasts an attempt that gives up", GateBinding, nil, 1,
-			[]Event{green, ready, fail, fail, Worked{Outcome: GaveUp, Changed: true}, ready, pass},
+			[]Event{green, ready, flake, fail, Worked{Outcome: GaveUp, Changed: true}, ready, pass},
 			"probe, a1, gate, gate, a2 repair, a3 repair, gate, land tested, nothing-ready"},
-		{"the gate is checked again after a stuck item", GateBinding, nil, 2, []Event{green, nothing, nothing, nothing, red, red},
+		{"the gate is checked again after a stuck item", GateBinding, nil, 2, []Event{green, quits, quits, quits, red, red},
 			"probe, a1, a2, a3, stuck, probe, probe, gate-turned-red"},
-		{"a gate that is red at the start gets one item", GateBinding, nil, 2, []Event{red, nothing, nothing, nothing},
+		{"a gate that is red at the start gets one item", GateBinding, nil, 2, []Event{red, quits, quits, quits},
 			"probe, a1, a2, a3, stuck, gate-stays-red"},
 		{"a gate that cannot start refuses the run", GateBinding, nil, 1, []Event{Probed{Verdict{Command: "t", CannotStart: true}}},
 			"probe, gate-cannot-start"},
 		{"an auto gate binds from its first pass", GateAuto, func(p *Policy) { p.MaxAttempts = 1 }, 4,
-			[]Event{Probed{}, ready, Judged{}, ready, fail, ready, pass, ready, fail, fail},
+			[]Event{Probed{}, ready, Judged{}, ready, fail, ready, pass, ready, flake, fail},
 			"probe, a1, gate, land untested, b1, gate, land untested, c1, gate, land tested, d1, gate, gate, shelve, stuck, nothing-ready"},
-		{"stuck items in a row end the run", GateOff, func(p *Policy) { p.MaxAttempts = 1 }, 9, []Event{nothing, ready, nothing, nothing, nothing},
+		{"stuck items in a row end the run", GateOff, func(p *Policy) { p.MaxAttempts = 1 }, 9, []Event{quits, ready, quits, quits, quits},
 			"a1, stuck, b1, land untested, c1, stuck, d1, stuck, e1, stuck, too-many-failures"},
 		{"kept work ends the run", GateOff, func(p *Policy) { p.MaxAttempts, p.KeepFailed = 1, true }, 2, []Event{Worked{Outcome: GaveUp, Changed: true}},
 			"a1, stuck, work-kept"},
@@ -151,13 +157,13 @@ func TestStep(t *testing.T) {
 			"a1, a1 resume by the second, land untested, b1, b1 resume by the second, wait 1h1m0s, b1 resume by the second, land untested, nothing-ready"},
 		{"a permanent error ends the run", GateOff, nil, 2, []Event{Worked{Outcome: Rejected, Changed: true}}, "a1, shelve, permanent-error"},
 		{"the token cap cuts an attempt short", GateOff, func(p *Policy) { p.MaxTokens = new(int64(15)) }, 3,
-			[]Event{ready, Spending{4}, Spending{5}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
+			[]Event{ready, Spending{Tokens{Output: 4}}, Spending{Tokens{CacheRead: 5}}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
 		{"the call cap counts failures", GateOff, func(p *Policy) { p.MaxCalls = new(2) }, 3, []Event{ready, crash}, "a1, land untested, b1, call-cap"},
 		{"a stop lets the attempt land", GateBinding, nil, 2, []Event{green, Halt{Ending: Interrupt}, ready, pass}, "probe, a1, gate, land tested, interrupt"},
 		{"a forced stop shelves finished work", GateBinding, nil, 2, []Event{green, Halt{Ending: Terminate, Force: true}, ready}, "probe, a1, cancel, shelve, terminate"},
 		{"a stop ends a wait", GateOff, nil, 1, []Event{crash, Halt{Ending: Interrupt}, Woke{}}, "a1, wait 1m0s, cancel, interrupt"},
 		{"refused work does not meet the stop condition", GateBinding, nil, 9,
-			[]Event{green, Worked{Changed: true, Stop: true}, fail, fail, ready, pass, Worked{Outcome: NoChange, Stop: true}},
+			[]Event{green, Worked{Changed: true, Stop: true}, flake, fail, ready, pass, Worked{Outcome: NoChange, Stop: true}},
 			"probe, a1, gate, gate, a2 repair, gate, land tested, b1, stop-condition"},
 		{"a failed push is tried after the next commit and at the end", GateOff, func(p *Policy) { p.Push = true }, 2,
 			[]Event{ready, Pushed{}, ready, Pushed{}, Pushed{}}, "a1, land untested, push, b1, land untested, push, push, nothing-ready"},
@@ -171,7 +177,52 @@ func TestStep(t *testing.T) {
 			if s.Policy.Standby {
 				s.Agents = make([]AgentState, 2)
 			}
-			if got := play(t, s, tc.items, tc.events...); got != tc.want {
+			if got := play(t, s, tc.items, Terms{SkipGate: tc.mode == GateOff}, tc.events...); got != tc.want {
+				t.Errorf("\n got: %s\nwant: %s", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestTerms(t *testing.T) {
+	var (
+		green, pass, fail = Probed{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
+		ready, idle       = Worked{Changed: true, Tokens: Tokens{Input: 10, CacheRead: 500}}, Worked{Outcome: NoChange}
+		fine, faulty      = Reviewed{}, Reviewed{Outcome: NeedsFixes}
+		nonsense          = Reviewed{Outcome: ReviewError}
+		reviewed          = Terms{Review: true}
+	)
+	for _, tc := range []struct {
+		rule   string
+		steps  bool
+		terms  Terms
+		events []Event
+		want   string
+	}{
+		{"review comes before the gate, and its repairs use up no attempt", false, reviewed, []Event{green, ready, faulty, ready, fine, pass},
+			"probe, a1, review, a1 repair, review, gate, land tested, nothing-ready"},
+		{"a finding that outlasts the rounds keeps a task from landing", false, reviewed, []Event{green, ready, faulty, ready, faulty},
+			"probe, a1, review, a1 repair, review, shelve, stuck, nothing-ready"},
+		{"such a step is dropped, and the next starts afresh", true, reviewed, []Event{green, ready, faulty, ready, faulty, green, ready, faulty, ready, fine, pass},
+			"probe, a1, review, a1 repair, review, shelve, probe, a2, review, a2 repair, review, gate, land tested, nothing-ready"},
+		{"a reviewer that fails twice is not a pass", false, reviewed, []Event{green, ready, nonsense, nonsense},
+			"probe, a1, review, review, shelve, stuck, nothing-ready"},
+		{"a reviewer's limit is waited out", false, reviewed, []Event{green, ready, Reviewed{Outcome: Limited}, Woke{}, fine, pass},
+			"probe, a1, review, wait 1m0s, review, gate, land tested, nothing-ready"},
+		{"a success that changes nothing gets one retry", false, Terms{}, []Event{green, idle, idle}, "probe, a1, a2, stuck, nothing-ready"},
+		{"and none if its work is committed already", false, Terms{}, []Event{green, Worked{Outcome: NoChange, DoneBefore: true}}, "probe, a1, stuck, nothing-ready"},
+		{"a budget holds across attempts, and leaves out cache reads", false, Terms{Budget: 15},
+			[]Event{green, ready, fail, Spending{Tokens{Input: 4}}, Spending{Tokens{Input: 5}}, Worked{Outcome: Interrupted, Changed: true}},
+			"probe, a1, gate, a2 repair, cancel, shelve, stuck, nothing-ready"},
+		{"a gate-only retry that fails goes on to the agent, at no cost in attempts", false, Terms{GateOnly: true}, []Event{ready, fail, ready, pass},
+			"a1 with no agent, gate, a1 repair, gate, land tested, nothing-ready"},
+		{"a user may skip a failed gate", false, Terms{}, []Event{green, ready, Judged{Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
+		{"or abort", false, Terms{}, []Event{green, ready, Judged{Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
+	} {
+		t.Run(tc.rule, func(t *testing.T) {
+			s := newState(GateBinding)
+			s.Policy.Steps = tc.steps
+			if got := play(t, s, 1, tc.terms, tc.events...); got != tc.want {
 				t.Errorf("\n got: %s\nwant: %s", got, tc.want)
 			}
 		})

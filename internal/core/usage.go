@@ -13,6 +13,9 @@ type Tokens struct {
 // Total is the sum of all four kinds.
 func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheWrite + t.CacheRead }
 
+// Fresh is what counts toward an item's budget: all but cache reads.
+func (t Tokens) Fresh() int64 { return t.Total() - t.CacheRead }
+
 // Plus returns the sum of t and u.
 func (t Tokens) Plus(u Tokens) Tokens {
 	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheWrite + u.CacheWrite, t.CacheRead + u.CacheRead}

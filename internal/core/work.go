@@ -33,26 +33,31 @@ type Outcome string
 
 // The outcomes of an attempt.
 const (
-	Landed      Outcome = "landed"
-	Finished    Outcome = "finished"    // the stop condition was met, with nothing to land
-	NoChange    Outcome = "no-change"   // the agent claimed success and changed nothing
-	GaveUp      Outcome = "gave-up"     // the agent said that it failed
-	AgentError  Outcome = "agent-error" // the agent crashed or gave no result
-	Unusable    Outcome = "unusable"    // no commit can hold the work as it was left
-	TimedOut    Outcome = "timed-out"
-	HookFailed  Outcome = "hook-failed"
-	GateFailed  Outcome = "gate-failed"
-	Limited     Outcome = "limited"     // a usage limit
-	Unavailable Outcome = "unavailable" // a lost network or an overloaded provider
-	Rejected    Outcome = "rejected"    // a permanent error, such as an expired login
-	Withdrawn   Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
-	Interrupted Outcome = "interrupted" // a stop, a cap or a crash cut it short
+	Landed       Outcome = "landed"
+	Finished     Outcome = "finished"    // the stop condition was met, with nothing to land
+	NoChange     Outcome = "no-change"   // the agent claimed success and changed nothing
+	GaveUp       Outcome = "gave-up"     // the agent said that it failed
+	AgentError   Outcome = "agent-error" // the agent crashed or gave no result
+	Unusable     Outcome = "unusable"    // no commit can hold the work as it was left
+	TimedOut     Outcome = "timed-out"
+	HookFailed   Outcome = "hook-failed"
+	GateFailed   Outcome = "gate-failed"
+	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
+	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
+	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
+	ReviewError  Outcome = "review-error"   // the reviewer gave no verdict
+	OverBudget   Outcome = "over-budget"
+	Limited      Outcome = "limited"     // a usage limit
+	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
+	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
+	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
+	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut it short
 )
 
 // Failed reports whether the outcome uses up one of an item's attempts.
 func (o Outcome) Failed() bool {
 	switch o {
-	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed:
+	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, ReviewFailed, ReviewError, OverBudget:
 		return true
 	default:
 		return false

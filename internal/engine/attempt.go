@@ -15,8 +15,8 @@ import (
 
 // openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
 func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
-	r.job.record, r.job.unswept = nil, false
-	if worker := r.Agents[c.Agent]; r.job.worker.Agent == nil || worker.Agent.Name() == r.job.worker.Agent.Name() {
+	r.job.record, r.job.unswept, r.job.weakenings, r.job.gateBase = nil, false, nil, ""
+	if worker := r.job.plan.Workers[c.Agent]; r.job.worker.Agent == nil || worker.Agent.Name() == r.job.worker.Agent.Name() {
 		r.job.worker = worker
 	} else {
 		r.job.worker, r.job.session = worker, ""
@@ -24,7 +24,10 @@ func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journa
 	a := &Attempt{
 		ID: uuid.NewString(), RunID: r.ID, Item: c.Item, Number: c.Number, Started: r.Clock.Now(),
 		Agent: r.job.worker.Agent.Name(), Model: r.job.worker.Model, Subjects: r.subjects, Resumed: c.Resume,
-		Gate: GateCommand(c.Gate, r.Dir), GateAdvises: c.Gate.Mode == core.GateAuto,
+		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: r.job.plan.Context,
+	}
+	if !r.job.plan.SkipGate {
+		a.Gate = r.withBase(GateCommand(c.Gate, r.Dir))
 	}
 	r.job.attempt = a
 	if err := r.checkDisk(); err != nil {
@@ -34,7 +37,7 @@ func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journa
 	if err := r.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
 		return Assignment{}, nil, err
 	}
-	if c.Gate.Red {
+	if c.Gate.Red && a.Gate != "" {
 		a.StartFailure = r.branchFailure
 	}
 	if c.Repair {
@@ -45,13 +48,13 @@ func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journa
 		return assignment, nil, err
 	}
 
-	r.job.env = assignment.Env
+	r.job.env, r.job.asked = assignment.Env, assignment.Asked
 	if err := r.Lease.leaveTrace(r.trace()); err != nil {
 		return assignment, nil, err
 	}
 	record := &journal.Record{
 		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
-		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model,
+		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model, ModelSource: r.job.worker.ModelSource,
 		Branch: string(r.job.mark.Branch), StartHead: string(r.job.mark.Tip),
 	}
 	transcript, err := r.Records.Create(record, r.redactor.Replace(assignment.Prompt))
@@ -74,7 +77,7 @@ func (r *Run) takeUpShelf(ctx context.Context) error {
 		return err
 	}
 	work, err := r.Workspace.TakeUp(ctx, shelf)
-	if r.job.work = work; !work.Changed {
+	if r.job.work = work; !work.Changed && r.job.refusal != nil {
 		r.job.refusal = nil
 		r.Journal.Warn("the work that waits for a repair no longer applies to the branch; it stays on the shelf as " + shelf.Short())
 	}
@@ -88,12 +91,10 @@ func (r *Run) closeAttempt(outcome core.Outcome) error {
 		return nil // it could not be opened
 	}
 	a.Outcome = outcome
-	if outcome == core.NoChange {
-		a.Detail = "the agent reported success and changed nothing"
-		for _, left := range record.LeftOut[:min(len(record.LeftOut), 5)] {
-			a.Detail += fmt.Sprintf("; %s cannot be committed (%s)", left.Path, left.Why)
-		}
+	if outcome == core.OverBudget {
+		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", r.job.plan.TokenBudget)
 	}
+	r.auditConfinement()
 	text := a.Detail
 	if text == "" {
 		text = a.Result.Summary
@@ -133,7 +134,8 @@ func (r *Run) shelve(ctx context.Context, keep bool, why core.Outcome) error {
 		return err
 	}
 	a, record := r.job.attempt, r.job.record
-	r.job.shelf = shelves[0].Commit
+	r.job.shelf = shelves[0]
+	r.job.shelf.Attempt = a.ID
 	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
 	if record.Status != journal.Running {
 		err = errors.Join(err, r.Records.Save(record))
@@ -148,10 +150,9 @@ func (r *Run) label(reason string) workspace.Label {
 
 func (r *Run) reportShelves(shelves []workspace.Shelf) {
 	for _, shelf := range shelves {
-		if r.reported[shelf.Ref] {
+		if !r.isNews(shelf.Ref) {
 			continue
 		}
-		r.reported[shelf.Ref] = true
 		text := shelf.Reason
 		if shelf.Submodule != "" {
 			text += "; it is on the shelf of the submodule " + shelf.Submodule

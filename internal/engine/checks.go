@@ -14,18 +14,13 @@ import (
 	"hench/internal/workspace"
 )
 
-// Prepare finds out, at no cost, whether the run will be able to call its agent and to commit.
+// Prepare finds out, at no cost, whether the run will be able to commit.
 func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
 	if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
 		return cmp.Or(err, workspace.ErrNoCommit)
 	}
 	if err := CheckIdentity(ctx, repo); err != nil {
 		return err
-	}
-	for _, worker := range r.Agents {
-		if err := worker.Agent.Check(ctx); err != nil {
-			return err
-		}
 	}
 	var err error
 	if r.config, err = repo.Config(ctx); err != nil {

@@ -21,7 +21,7 @@ const timeCapGrace = 2 * time.Minute
 func (r *Run) Drive(ctx context.Context, state core.State, halts <-chan core.Halt) (core.State, error) {
 	r.redactor = agent.NewRedactor(os.Environ())
 	r.events = make(chan core.Event)
-	r.reported = map[string]bool{}
+	r.reported, r.setup = map[string]bool{}, r.Workspace.Repo.Setup()
 	timeUp, stopAlarms := r.setAlarms()
 	defer stopAlarms()
 	r.Journal.Add(journal.Event{Kind: journal.LoopStart})
@@ -91,13 +91,15 @@ func (r *Run) spawn(ctx context.Context, failures chan<- error, command func(con
 func (r *Run) carryOut(ctx context.Context, command core.Command) (core.Event, error) {
 	switch c := command.(type) {
 	case core.Select:
-		return r.selectItem(c)
+		return r.selectItem(ctx, c)
 	case core.Probe:
 		return r.probe(ctx, c)
 	case core.Wait:
 		return core.Woke{}, r.wait(ctx, c.Pause)
 	case core.Work:
 		return r.work(ctx, c)
+	case core.Review:
+		return r.review(ctx, c)
 	case core.Test:
 		return r.test(ctx, c)
 	case core.Land:
@@ -128,19 +130,30 @@ func (r *Run) setAlarms() (<-chan core.Halt, func()) {
 	return alarms, func() { stopSoft(); stopHard() }
 }
 
-func (r *Run) selectItem(c core.Select) (core.Event, error) {
+func (r *Run) selectItem(ctx context.Context, c core.Select) (core.Event, error) {
 	selection, err := r.Source.Next(c.Skip)
 	if err != nil || selection == nil {
 		return core.Selected{}, err
 	}
-	r.job = job{takeUp: git.Hash(selection.Shelf), refusal: selection.Refusal}
+	plan, err := r.Plan(selection)
+	if err != nil {
+		return nil, errors.Join(err, r.Source.Release(selection.Item.ID, Parting{}))
+	}
+	earlier := selection.Earlier
+	r.job = job{plan: plan, earlier: earlier, refusal: earlier.Refusal, source: r.earlierRecord(ctx, earlier)}
+	if earlier.Refusal != nil || r.job.source != nil {
+		r.job.takeUp = git.Hash(earlier.Shelf)
+	}
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
-	return core.Selected{Item: &selection.Item, Repair: selection.Shelf != ""}, nil
+	return core.Selected{
+		Item: &selection.Item, Repair: earlier.Refusal != nil,
+		Terms: core.Terms{Review: plan.Review != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: r.job.source != nil},
+	}, nil
 }
 
 func (r *Run) release(c core.Release) error {
 	r.Journal.Add(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
-	return r.Source.Release(c.Item.ID, Parting{Shelf: string(r.job.shelf), Stuck: c.Stuck})
+	return r.Source.Release(c.Item.ID, Parting{Shelf: string(r.job.shelf.Commit), Attempt: r.job.shelf.Attempt, Stuck: c.Stuck})
 }
 
 func (r *Run) wait(ctx context.Context, pause core.Pause) error {

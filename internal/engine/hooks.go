@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,7 +66,7 @@ func (r *Run) composeMessage(ctx context.Context) (refusal string, err error) {
 	if err != nil {
 		return "", err
 	}
-	r.job.message = r.Source.Message(r.job.attempt).text(r.job.work.Messages, statusOnly)
+	r.job.message = r.Source.Message(r.job.attempt).text(r.job.work.Messages, statusOnly || !r.job.work.Changed)
 	if !r.hasHook("prepare-commit-msg") && !r.hasHook("commit-msg") {
 		return "", nil
 	}
@@ -93,7 +94,7 @@ func (r *Run) hook(ctx context.Context, name string, args ...string) string {
 	}
 	var output gate.Digest
 	repo := r.Workspace.Repo
-	err := repo.RunHook(ctx, git.Hook{Name: name, Args: args, Env: r.env(), Runner: r.Lease.keeper, Output: &output})
+	err := repo.RunHook(ctx, git.Hook{Name: name, Args: args, Env: r.env(), Runner: r.Lease.keeper, Output: io.MultiWriter(&output, &r.denials)})
 	if err == nil {
 		return ""
 	}

@@ -34,12 +34,15 @@ func (r *Run) land(ctx context.Context, proof core.Proof) error {
 	a.Commit, a.Detail = string(commit), ""
 	record.Commits, record.Proof = []journal.Commit{{SHA: a.Commit, Subject: subject}}, proof
 	if !record.TestGate.Ran {
-		record.TestGate.SkipReason = "the run had no gate"
+		record.TestGate.SkipReason = "there was no gate, or it was switched off"
 	}
 	if pushed := r.job.work.Pushed; pushed != "" {
 		r.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", so they stay as they are and the completion has a commit of its own")
 	}
-	r.job.work, r.job.shelf = workspace.Work{}, ""
+	for _, text := range r.job.weakenings {
+		r.Journal.Add(journal.Event{Kind: journal.ToCheck, Text: commit.Short() + " " + text})
+	}
+	r.job.work, r.job.shelf = workspace.Work{}, workspace.Shelf{}
 	r.Journal.Add(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
 
 	// As in git, nothing from here on can undo the landing.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"hench/internal/git"
 	"hench/internal/proc"
@@ -13,22 +14,24 @@ import (
 
 // Lease is one hench's exclusive hold on a checkout. Its keeper starts everything that runs there.
 type Lease struct {
-	repo   *git.Repo
-	keeper *proc.Keeper
-	pusher *proc.Keeper // pushes run beside the work, so they have a keeper of their own
-	traced int          // bytes in the trace file
+	repo     *git.Repo
+	keeper   *proc.Keeper
+	writable []string
+	pusher   *proc.Keeper // pushes run beside the work, so they have a keeper of their own
+	traced   int          // bytes in the trace file
 }
 
 // Acquire takes a checkout, or fails at once if another hench has it.
-func Acquire(repo *git.Repo) (*Lease, error) {
-	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: lockPath(repo)})
+// Unless writable is nil, what runs there can write only at those paths.
+func Acquire(repo *git.Repo, writable []string) (*Lease, error) {
+	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: lockPath(repo), Writable: writable})
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or start this one with --worktree.", locked.PID, repo.Root)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Lease{repo: repo, keeper: keeper}, nil
+	return &Lease{repo: repo, keeper: keeper, writable: writable}, nil
 }
 
 // Close ends whatever still runs in the checkout, and gives it up.
@@ -40,9 +43,18 @@ func (l *Lease) Close() error {
 	return errors.Join(err, l.keeper.Close())
 }
 
+// newKeeper starts a keeper for a process that outlasts a call.
+func (l *Lease) newKeeper() (*proc.Keeper, error) {
+	return proc.StartKeeper(proc.KeeperOptions{Writable: l.writable})
+}
+
 func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (err error) {
 	if l.pusher == nil {
-		if l.pusher, err = proc.StartKeeper(proc.KeeperOptions{}); err != nil {
+		var opts proc.KeeperOptions
+		if l.writable != nil { // it runs the pre-push hook
+			opts.Writable = slices.Concat(l.writable, l.repo.PushFolders(ctx))
+		}
+		if l.pusher, err = proc.StartKeeper(opts); err != nil {
 			return err
 		}
 	}

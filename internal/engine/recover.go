@@ -82,7 +82,7 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 	}
 	var parting Parting
 	if len(recovery.Shelves) > 0 {
-		parting.Shelf = string(recovery.Shelves[0].Commit)
+		parting = Parting{Shelf: string(recovery.Shelves[0].Commit), Attempt: record.ID}
 	}
 	return recovery, source.Release(record.TaskID, parting)
 }
@@ -111,15 +111,26 @@ func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source S
 		record.Error = "hench ended in the middle of this attempt"
 	}
 
-	usage, last := core.Usage{TokensPartial: true, CostPartial: true}, record.StartedAt
-	for e := range journal.Read(t.Origin.Journal) {
-		if e.Attempt == record.ID && e.Usage != nil {
-			usage, last = *e.Usage, e.Time
-			usage.TokensPartial = usage.TokensPartial || e.Kind == journal.Spending
-			usage.CostPartial = usage.CostPartial || e.Kind == journal.Spending
+	// A call is unknown until it reports, and a lower bound until it ends.
+	var ended, running core.Usage
+	last, within := record.StartedAt, false
+	for e := range journal.ReadFrom(t.Origin.Journal, 0) {
+		if e.Kind == journal.AttemptStart {
+			within = e.Attempt == record.ID
 		}
+		switch {
+		case !within:
+			continue
+		case e.Kind == journal.AgentStart:
+			running = core.Usage{TokensPartial: true, CostPartial: true}
+		case e.Kind == journal.Spending:
+			running.Tokens, running.CostUSD = e.Usage.Tokens, e.Usage.CostUSD
+		case e.Usage != nil:
+			ended, running = ended.Plus(*e.Usage), core.Usage{}
+		}
+		last = e.Time
 	}
-	record.SetUsage(usage)
+	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: ended.Plus(running)})
 	record.Finish(a.Outcome, last)
 	return source.Record(a)
 }

@@ -7,6 +7,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/sandbox"
 	"hench/internal/workspace"
 )
 
@@ -19,8 +20,10 @@ type Run struct {
 	Source    Source
 	Origin    Origin
 
-	Agents []Worker // as in the core's state
-	Access agent.Access
+	// Plan says how to work on an item that has been selected.
+	Plan      func(*Selection) (Plan, error)
+	Price     Pricer
+	GateRules GateRules
 
 	Limits  Limits
 	Clock   Clock
@@ -29,6 +32,8 @@ type Run struct {
 
 	config   git.Config
 	subjects []string
+	setup    git.Setup
+	denials  sandbox.Denials
 	redactor agent.Redactor
 	events   chan core.Event
 
@@ -36,12 +41,6 @@ type Run struct {
 	job           job
 	untidy        error           // why the checkout could not be cleared after the last landing
 	reported      map[string]bool // the left-out paths and the shelves that the journal has named
-}
-
-// Worker is an agent with the model to ask it for, which may be empty.
-type Worker struct {
-	Agent agent.Agent
-	Model string
 }
 
 // Limits are a run's deadlines.
@@ -52,10 +51,17 @@ type Limits struct {
 
 // job is what the commands pass to one another about the item under way.
 type job struct {
-	work    workspace.Work // in the checkout
-	refusal *Refusal       // of that work
-	takeUp  git.Hash       // a shelf of refused work to start from
-	shelf   git.Hash       // where the work last went
+	plan      Plan
+	earlier   Earlier
+	source    *journal.Record // of the work that a gate-only attempt takes up
+	rounds    []journal.ReviewRound
+	mustFix   []core.Finding
+	askedRuns int
+
+	work    workspace.Work  // in the checkout
+	refusal *Refusal        // of that work
+	takeUp  git.Hash        // a shelf of refused work to start from
+	shelf   workspace.Shelf // where the work last went
 	worker  Worker
 	session string // the agent's, for going on after a wait
 
@@ -64,6 +70,9 @@ type job struct {
 	record     *journal.Record
 	mark       workspace.Mark
 	env        []string
+	asked      string // what a reviewer holds the work to
+	weakenings []string
+	gateBase   git.Hash // if not the tip
 	message    string
 	hookBroken bool // the last hook to refuse lacks a program, which no repair would change
 	unswept    bool // the gate has run, and no scan has looked for what it left

@@ -48,8 +48,9 @@ var ErrWithdrawn = errors.New("the task was withdrawn")
 
 // Parting is how a run left an item.
 type Parting struct {
-	Shelf string // the commit that holds the work that it left, if any
-	Stuck bool
+	Shelf   string // the commit that holds the work that it left, if any
+	Attempt string // the id of the attempt that made that
+	Stuck   bool
 }
 
 // Selection is the item to work on next.
@@ -58,9 +59,19 @@ type Selection struct {
 	// Remaining counts the open items that the run may yet take, this one included.
 	// It is 0 for a source with no end.
 	Remaining int
-	// Shelf is the commit of refused work from an earlier run, which the first attempt repairs if it still applies.
-	Shelf   string
+	Saved     []byte // its own settings, as JSON
+	Earlier   Earlier
+}
+
+// Earlier is the work that earlier runs have left of an item.
+type Earlier struct {
+	Shelf string // the commit that holds it
+	// Refusal, if set, has the first attempt repair that work, if it still applies.
 	Refusal *Refusal
+	// GateOnly, if set, is the id of the attempt that made it, and has it tested again before an agent is called.
+	GateOnly string
+	// Advice says what to do if the branch turns out to hold it already.
+	Advice string
 }
 
 // Attempt is one try at one item. The engine fills it in as the attempt goes on.
@@ -83,20 +94,27 @@ type Attempt struct {
 	// Resumed says that the checkout holds this attempt's own partial work, from before a wait.
 	Resumed bool
 
+	// GateOnly says that no agent is called.
+	GateOnly bool
+	// Context is text for the brief from the item's own settings.
+	Context string
+
 	// Open is set by Assign: the items that were not done then. It outlives a crash, for Reopen.
 	Open []core.ItemID
 
 	// From the agent's end on:
-	Model  string
-	Result core.Result
+	Model, Weight string
+	Hold          *core.Hold
+	Result        core.Result
 	// Subjects holds the repo's recent commit subjects, newest first.
 	Subjects []string
 
 	// For Record:
-	Outcome core.Outcome
-	Detail  string // why it failed: the digest, or the error's text
-	Commit  string // what landed
-	Shelf   string // where its work went, if it was shelved at once
+	Outcome    core.Outcome
+	Detail     string // why it failed: the digest, or the error's text
+	DoneBefore bool   // it changed nothing, and the branch holds an earlier attempt's work
+	Commit     string // what landed
+	Shelf      string // where its work went, if it was shelved at once
 }
 
 // Checks is what the attempt's prompt must say of the gate and the checkout.
@@ -110,13 +128,14 @@ func (a *Attempt) Checks() brief.Checks {
 
 // Refusal is a check's verdict against some work.
 type Refusal struct {
-	By     core.Outcome `json:"by"` // core.GateFailed or core.HookFailed
+	By     core.Outcome `json:"by"` // the outcome that it gave
 	Digest string       `json:"digest"`
 }
 
 // Assignment is what a source asks of the agent.
 type Assignment struct {
 	Prompt string
+	Asked  string // what a reviewer holds the work to
 	Schema agent.Schema
 	Env    []string // KEY=value for the agent, the hooks and the gate
 	// Output, if set, takes a copy of the agent's raw output. The engine closes it.

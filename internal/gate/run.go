@@ -31,6 +31,8 @@ type Result struct {
 	ExitCode    int // -1 if the command did not exit by itself
 	Duration    time.Duration
 	Digest      string // empty after a pass
+	// Selected and Failed are the suites that the project's runner names, if it does.
+	Selected, Failed []string
 }
 
 // Run runs the gate, with CI=true unless CI is set, so that watch modes end.
@@ -50,7 +52,8 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: env,
 		Stdout: out, Stderr: out, Timeout: spec.Timeout,
 	})
-	result := Result{ExitCode: -1, Duration: time.Since(start)}
+	out.suites.read(out.suites.tail)
+	result := Result{ExitCode: -1, Duration: time.Since(start), Selected: out.suites.selected, Failed: out.suites.failed}
 
 	exit, exited := errors.AsType[*proc.ExitError](err)
 	_, notStarted := errors.AsType[*proc.StartError](err)
@@ -78,6 +81,7 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 // output feeds the digest even when the log cannot be written.
 type output struct {
 	digest Digest
+	suites suiteLines
 	log    io.Writer
 }
 
@@ -87,5 +91,6 @@ func (o *output) Write(p []byte) (int, error) {
 			o.log = nil
 		}
 	}
+	_, _ = o.suites.Write(p)
 	return o.digest.Write(p)
 }

@@ -6,10 +6,13 @@ import "strings"
 const maxMessage = 8 << 10
 
 // messages keeps the start of what is written to it.
-type messages struct{ kept []byte }
+type messages struct {
+	limit int
+	kept  []byte
+}
 
 func (m *messages) Write(p []byte) (int, error) {
-	m.kept = append(m.kept, p[:min(len(p), maxMessage-len(m.kept))]...)
+	m.kept = append(m.kept, p[:min(len(p), m.limit-len(m.kept))]...)
 	return len(p), nil
 }
 

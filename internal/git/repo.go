@@ -87,7 +87,7 @@ type call struct {
 
 func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 	var stdout strings.Builder
-	var stderr messages
+	stderr := messages{limit: maxMessage}
 	cmd := proc.Command{
 		Args:    append([]string{"git"}, c.args...),
 		Dir:     r.Root,

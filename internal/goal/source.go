@@ -39,9 +39,13 @@ func (*Source) Paths() []string { return nil }
 // Next implements engine.Source. There is always a next step.
 func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
 	f := s.folder
+	var earlier engine.Earlier
+	if s.state.Shelf != "" {
+		earlier = engine.Earlier{Shelf: s.state.Shelf, Refusal: s.state.Refusal}
+	}
 	return &engine.Selection{
-		Item:  core.Item{ID: core.ItemID(fmt.Sprintf("%s/%d", f.ID, f.Steps+1)), Title: f.Title()},
-		Shelf: s.state.Shelf, Refusal: s.state.Refusal,
+		Item:    core.Item{ID: core.ItemID(fmt.Sprintf("%s/%d", f.ID, f.Steps+1)), Title: f.Title()},
+		Earlier: earlier,
 	}, nil
 }
 
@@ -64,7 +68,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 		return engine.Assignment{}, err
 	}
 	return engine.Assignment{
-		Schema: f.schema(), Output: output,
+		Schema: f.schema(), Output: output, Asked: brief.AskedOfStep(f.Objective),
 		Prompt: brief.Step(brief.StepInput{
 			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional,
 			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
@@ -120,7 +124,7 @@ func (s *Source) Record(a *engine.Attempt) error {
 	switch a.Outcome {
 	case core.GateFailed, core.HookFailed:
 		err = s.setRepair(&engine.Refusal{By: a.Outcome, Digest: a.Detail}, "")
-	case core.Landed, core.Finished:
+	case core.Landed, core.Finished, core.ReviewFailed, core.ReviewError, core.OverBudget:
 		err = s.setRepair(nil, "")
 	default:
 	}
@@ -129,6 +133,7 @@ func (s *Source) Record(a *engine.Attempt) error {
 
 func noteOn(a *engine.Attempt) string {
 	result := a.Result
+	refusedBy := map[core.Outcome]string{core.GateFailed: "The gate failed: ", core.ReviewFailed: "The review failed: ", core.Protected: "Protected files changed: "}
 	switch a.Outcome {
 	case core.Landed, core.Finished:
 		return formatEntry(a.Number, result.Summary, result.Changes, result.Learnings)
@@ -138,8 +143,8 @@ func noteOn(a *engine.Attempt) string {
 		return formatEntry(a.Number, "[FAIL] Nothing changed: "+result.Summary, nil, result.Learnings)
 	case core.HookFailed:
 		return formatEntry(a.Number, "[ERROR] git commit failed; the work is kept for a repair", nil, []string{indented(a.Detail)})
-	case core.GateFailed:
-		return formatEntry(a.Number, "[FAIL] The gate failed: "+result.Summary, nil, append(slices.Clip(result.Learnings), indented(a.Detail)))
+	case core.GateFailed, core.ReviewFailed, core.Protected:
+		return formatEntry(a.Number, "[FAIL] "+refusedBy[a.Outcome]+result.Summary, nil, append(slices.Clip(result.Learnings), indented(a.Detail)))
 	default:
 		return formatEntry(a.Number, "[ERROR] "+a.Detail, nil, nil)
 	}

@@ -79,7 +79,7 @@ func TestRefusedWorkIsOfferedToTheNextRun(t *testing.T) {
 		if err := source.Release("", engine.Parting{Shelf: "shelf", Stuck: tt.stuck}); err != nil {
 			t.Fatal(err)
 		}
-		if next, err := NewSource(f).Next(nil); err != nil || next.Shelf != tt.want {
+		if next, err := NewSource(f).Next(nil); err != nil || next.Earlier.Shelf != tt.want {
 			t.Errorf("%s, stuck %v: got %+v, %v; want the shelf %q", tt.by, tt.stuck, next, err, tt.want)
 		}
 	}

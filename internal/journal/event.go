@@ -21,16 +21,18 @@ const (
 	Signal       Kind = "signal:"            // followed by the signal's name
 	Stopping     Kind = "orchestrator:graceful-stop-requested"
 	ForcedStop   Kind = "orchestrator:stop-requested"
-	ItemStart    Kind = "item:start"      // Item, Remaining
-	ItemEnd      Kind = "item:end"        // Item, Stuck, Kept
-	AttemptStart Kind = "iteration:start" // Item, Attempt, Number, Repair
-	AttemptEnd   Kind = "iteration:end"   // Item, Attempt, Number, Success, Outcome, Text
-	AgentStart   Kind = "agent:run:start"
+	ItemStart    Kind = "item:start"        // Item, Remaining
+	ItemEnd      Kind = "item:end"          // Item, Stuck, Kept
+	AttemptStart Kind = "iteration:start"   // Item, Attempt, Number, Repair
+	AttemptEnd   Kind = "iteration:end"     // Item, Attempt, Number, Success, Outcome, Text
+	AgentStart   Kind = "agent:run:start"   // Text, the agent
 	Activity     Kind = "agent:activity"    // Tool, Text
 	Spending     Kind = "agent:usage"       // Usage, the running total of the call
 	AgentEnd     Kind = "agent:run:end"     // Usage, Denied
 	AgentError   Kind = "agent:run:error"   // Usage, Denied, Error
 	HookRefused  Kind = "git:commit:failed" // Text
+	ReviewStart  Kind = "review:start"      // Text, the reviewer
+	ReviewEnd    Kind = "review:end"        // Review
 	GateStart    Kind = "gate:start"        // Gate
 	GateEnd      Kind = "gate:end"          // Gate
 	Landed       Kind = "git:commit"        // Item, Commit, Proof, Text
@@ -40,6 +42,7 @@ const (
 	WaitEnd      Kind = "wait:end"
 	Pushed       Kind = "git:push:success" // Commit
 	PushFailed   Kind = "git:push:failed"  // Error
+	ToCheck      Kind = "to-check"         // Text
 	Notice       Kind = "notice"           // Text
 	Warning      Kind = "warning"          // Text
 )
@@ -68,6 +71,7 @@ type Event struct {
 	Denied  []string      `json:"denied,omitempty"`
 	Error   *Error        `json:"error,omitempty"`
 	Gate    *GateRun      `json:"gate,omitempty"`
+	Review  *Review       `json:"review,omitempty"`
 	Commit  string        `json:"commit,omitempty"`
 	Proof   core.Proof    `json:"proof,omitempty"`
 	Shelf   string        `json:"shelf,omitempty"`
@@ -97,11 +101,14 @@ type Error struct {
 
 // GateRun is one run of the gate.
 type GateRun struct {
-	Command    string `json:"command"`
-	OnBranch   bool   `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
-	Rerun      bool   `json:"rerun,omitempty"`
-	Passed     bool   `json:"passed,omitempty"`
-	Cancelled  bool   `json:"cancelled,omitempty"`
-	DurationMs int64  `json:"durationMs,omitempty"`
-	Digest     string `json:"digest,omitempty"`
+	Command    string   `json:"command"`
+	OnBranch   bool     `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
+	Rerun      bool     `json:"rerun,omitempty"`
+	Passed     bool     `json:"passed,omitempty"`
+	Cancelled  bool     `json:"cancelled,omitempty"`
+	TimedOut   bool     `json:"timedOut,omitempty"`
+	Selected   []string `json:"selectedSuites,omitempty"`
+	Failed     []string `json:"failedSuites,omitempty"`
+	DurationMs int64    `json:"durationMs,omitempty"`
+	Digest     string   `json:"digest,omitempty"`
 }

@@ -3,7 +3,9 @@ package journal
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"iter"
+	"math"
 	"os"
 	"sync"
 	"time"
@@ -15,7 +17,8 @@ const maxChatter = 2000
 
 // Journal is the append-only list of a run's events. It is safe for concurrent use.
 type Journal struct {
-	now func() time.Time
+	now   func() time.Time
+	began int64
 
 	mu        sync.Mutex
 	file      *LineFile
@@ -29,8 +32,11 @@ func Open(path string, now func() time.Time) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{now: now, file: file}, nil
+	return &Journal{now: now, began: file.size, file: file}, nil
 }
+
+// Began is where in its file this journal's first event is.
+func (j *Journal) Began() int64 { return j.began }
 
 // Listen has listener called with each later event, in order. It must not block, or call Add.
 func (j *Journal) Listen(listener func(Event)) {
@@ -78,16 +84,16 @@ func (j *Journal) Close() error {
 	return j.file.Close()
 }
 
-// Read yields the events of the journal at path. It passes over lines that are not events,
+// ReadFrom yields the events of the journal at path, from an offset. It passes over lines that are not events,
 // and yields nothing for a journal that cannot be opened.
-func Read(path string) iter.Seq[Event] {
+func ReadFrom(path string, offset int64) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		file, err := os.Open(path)
 		if err != nil {
 			return
 		}
 		defer file.Close()
-		for lines := bufio.NewReader(file); err == nil; {
+		for lines := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset)); err == nil; {
 			var line []byte
 			var e Event
 			if line, err = lines.ReadBytes('\n'); json.Unmarshal(line, &e) == nil && !yield(e) {

@@ -16,17 +16,24 @@ type Record struct {
 	Attempt       int         `json:"attempt"`
 	PID           int         `json:"pid"`
 
-	StartedAt  time.Time    `json:"startedAt"`
-	FinishedAt time.Time    `json:"finishedAt,omitzero"`
-	Status     Status       `json:"status"`
-	Outcome    core.Outcome `json:"outcome,omitempty"`
-	Summary    string       `json:"summary,omitempty"`
-	Learnings  []string     `json:"learnings,omitempty"`
-	Error      string       `json:"error,omitempty"`
+	StartedAt   time.Time    `json:"startedAt"`
+	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
+	Status      Status       `json:"status"`
+	Outcome     core.Outcome `json:"outcome,omitempty"`
+	Summary     string       `json:"summary,omitempty"`
+	Changes     []string     `json:"changes,omitempty"`
+	CommitType  string       `json:"commitType,omitempty"`
+	CommitScope string       `json:"commitScope,omitempty"`
+	Learnings   []string     `json:"learnings,omitempty"`
+	Error       string       `json:"error,omitempty"`
 
 	Vendor string `json:"vendor"`
 	Model  string `json:"model"`
-	Turns  int    `json:"turns"`
+	// Weight is the tier of the model, and ModelSource the setting that chose it.
+	Weight      string `json:"weight,omitempty"`
+	ModelSource string `json:"modelSource,omitempty"`
+	Calls       []Call `json:"calls,omitempty"`
+	Turns       int    `json:"turns"`
 	// TokenUsage and CostUSD are null when unknown.
 	TokenUsage *core.Tokens `json:"tokenUsage"`
 	CostUSD    *float64     `json:"costUsd"`
@@ -38,6 +45,11 @@ type Record struct {
 	Branch         string          `json:"branch"`
 	StartHead      string          `json:"startHead"`
 	TestGate       TestGate        `json:"testGate"`
+	Review         *Review         `json:"review,omitempty"`
+	ReviewRounds   []ReviewRound   `json:"reviewRounds,omitempty"`
+	GateOnlyRetry  *GateOnlyRetry  `json:"gateOnlyRetry,omitempty"`
+	ToCheck        []string        `json:"toCheck,omitempty"`
+	Diagnostics    Diagnostics     `json:"diagnostics,omitzero"`
 	CompletionHold *CompletionHold `json:"completionHold,omitempty"`
 	Commits        []Commit        `json:"commits,omitempty"`
 	Proof          core.Proof      `json:"proof,omitempty"`
@@ -50,12 +62,13 @@ type Status string
 
 // The statuses of a record.
 const (
-	Running   Status = "running"
-	Completed Status = "completed"
-	Failed    Status = "failed"
-	Timeout   Status = "timeout"
-	Transient Status = "error_transient"
-	Cancelled Status = "cancelled"
+	Running    Status = "running"
+	Completed  Status = "completed"
+	Failed     Status = "failed"
+	Timeout    Status = "timeout"
+	OverBudget Status = "budget_exceeded"
+	Transient  Status = "error_transient"
+	Cancelled  Status = "cancelled"
 )
 
 // ToolCall is one use of a tool by the agent. The transcript has its whole input and output.
@@ -64,16 +77,19 @@ type ToolCall struct {
 	Input string `json:"input"`
 }
 
-// TestGate is what the gate made of an attempt.
-type TestGate struct {
-	Ran             bool   `json:"ran"`
-	Passed          bool   `json:"passed"`
-	Command         string `json:"command,omitempty"`
-	TotalDurationMs int64  `json:"totalDurationMs,omitempty"`
-	// Flaky says that it passed only when it was run again; FailureDigest is then that of the first run.
-	Flaky         bool   `json:"flaky,omitempty"`
-	FailureDigest string `json:"failureDigest,omitempty"`
-	SkipReason    string `json:"skipReason,omitempty"`
+// Call is what one call of an agent used.
+type Call struct {
+	Agent  string     `json:"agent"`
+	Model  string     `json:"model"`
+	Review bool       `json:"review,omitempty"`
+	Usage  core.Usage `json:"usage"`
+	// Estimated says that the cost is from the price table, not from the agent.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Diagnostics holds words for programs about how an attempt was handled.
+type Diagnostics struct {
+	Notes []string `json:"notes"`
 }
 
 // CompletionHold is the agent's request to complete its task, and what came of it.
@@ -86,6 +102,26 @@ type CompletionHold struct {
 type Commit struct {
 	SHA     string `json:"sha"`
 	Subject string `json:"subject,omitempty"`
+}
+
+// SetResult keeps the agent's answer.
+func (r *Record) SetResult(result core.Result) {
+	r.Summary, r.Changes, r.Learnings, r.CommitType, r.CommitScope = result.Summary, result.Changes, result.Learnings, result.Type, result.Scope
+}
+
+// Result is the answer of an agent that reported success.
+func (r *Record) Result() core.Result {
+	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope}
+}
+
+// AddCall puts a call on the record, and in its totals.
+func (r *Record) AddCall(call Call) {
+	r.Calls = append(r.Calls, call)
+	var total core.Usage
+	for _, c := range r.Calls {
+		total = total.Plus(c.Usage)
+	}
+	r.SetUsage(total)
 }
 
 // SetUsage notes what the attempt's agent used.
@@ -120,6 +156,8 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = Completed
 	case core.TimedOut:
 		r.Status = Timeout
+	case core.OverBudget:
+		r.Status = OverBudget
 	case core.Limited, core.Unavailable:
 		r.Status = Transient
 	case core.Interrupted, core.Withdrawn:

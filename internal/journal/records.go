@@ -53,6 +53,14 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 	return transcript, nil
 }
 
+// OpenReview keeps a reviewer's prompt beside the record, and opens its transcript.
+func (s Records) OpenReview(id, prompt string) (*LineFile, error) {
+	if err := atomicfile.WriteUnsynced(s.Path(id, "review.md"), []byte(prompt), 0o666); err != nil {
+		return nil, err
+	}
+	return OpenLines(s.Path(id, "review.jsonl"), MaxTranscript)
+}
+
 // Save writes a record's run.json.
 func (s Records) Save(r *Record) error {
 	r.FormatVersion = FormatVersion

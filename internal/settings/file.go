@@ -1,12 +1,14 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,30 +20,17 @@ func (l Layout) Files() []string { return []string{l.Config(), l.Shared, l.Local
 // LoadUser lays the user's own settings file, which is YAML, over s.
 func (s *Settings) LoadUser(path string, warn func(string)) error {
 	// As in gnhf, a key that is not known does no harm here.
-	f := file{name: path, table: s.Table(), warn: warn, lenient: true}
-	root, err := f.read(path, parseYAML)
-	if err != nil {
-		return err
-	}
-	if err := f.applyRoot(root); err != nil {
-		return err
-	}
+	f := file{Settings: s, name: path, warn: warn, lenient: true}
+	err := f.load(path, parseYAML, true)
 	s.resolvePaths(path)
-	return nil
+	return err
 }
 
-// Load lays the project's settings files over s.
-func (s *Settings) Load(layout Layout, warn func(string)) error {
+// Load lays the project's settings files over s. It asks tracked about a file only if that holds a private setting.
+func (s *Settings) Load(layout Layout, tracked func(name string) bool, warn func(string)) error {
 	for _, name := range layout.Files() {
-		f := file{name: name, table: s.Table(), warn: warn}
-		root, err := f.read(layout.Abs(name), parseJSON)
-		if err != nil {
-			return err
-		}
-		if name != layout.Config() {
-			root = root.child("hench")
-		}
-		if err := f.applyRoot(root); err != nil {
+		f := file{Settings: s, name: name, warn: warn, tracked: sync.OnceValue(func() bool { return tracked(name) })}
+		if err := f.load(layout.Abs(name), parseJSON, name == layout.Config()); err != nil {
 			return err
 		}
 	}
@@ -63,49 +52,70 @@ func DecodeText(data []byte) string {
 
 // file applies one settings file.
 type file struct {
+	*Settings
 	name    string
 	table   []Setting
 	warn    func(string)
+	tracked func() bool // nil for a file outside the repo
 	lenient bool
 }
 
-// read parses the file. One that is missing or empty holds nothing.
-func (f file) read(path string, parse func(string) (node, error)) (node, error) {
+// load applies the file, which holds nothing if it is missing or empty. In a bare one, hench's keys are at the top.
+func (f file) load(path string, parse func(string) (node, error), bare bool) error {
 	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return node{}, nil
+		return nil
 	}
 	if err != nil {
-		return node{}, err
+		return err
 	}
 	root, err := parse(text)
-	if err == nil && root.kind != objectNode && root.kind != null {
-		err = root.errorf("expected keys with their values")
+	if err == nil {
+		err = f.applyRoot(root, bare)
 	}
 	if err != nil {
-		return root, fmt.Errorf("%s:%w", f.name, err)
-	}
-	return root, nil
-}
-
-func (f file) applyRoot(root node) error {
-	if err := f.apply("hench", root); err != nil {
 		return fmt.Errorf("%s:%w", f.name, err)
 	}
 	return nil
 }
 
+func (f file) applyRoot(root node, bare bool) error {
+	if root.kind != objectNode && root.kind != null {
+		return root.errorf("expected keys with their values")
+	}
+	f.table = f.Table()
+	own, oldClaude := root.child("hench"), root.child("claude")
+	if bare {
+		own, oldClaude = root, node{}
+		own.children = slices.DeleteFunc(slices.Clone(root.children), func(n node) bool { return n.key == "llm" })
+	}
+	if capsReplies(own) {
+		own.children = slices.Clone(own.children)
+		for i := range own.children {
+			if own.children[i].key == "maxTokens" {
+				own.children[i].key = "maxReplyTokens"
+			}
+		}
+	}
+	// The order is that in which they win, where two keys mean one setting.
+	return cmp.Or(f.apply("hench", own), f.apply("llm.claude", oldClaude), f.apply("llm", root.child("llm")))
+}
+
+// capsReplies reports whether hench's part of a file is as n-dx writes it, with maxTokens as the cap on one reply.
+func capsReplies(own node) bool {
+	return own.child("tokenBudget").kind != null || own.child("rexDir").kind != null
+}
+
+func isBelow(key, parent string) bool { return strings.HasPrefix(key, parent+".") }
+
 func (f file) apply(key string, n node) error {
 	name := strings.TrimPrefix(key, "hench.")
 	if i := slices.IndexFunc(f.table, func(s Setting) bool { return s.Key == key || s.Alias == key }); i >= 0 {
-		if strings.HasSuffix(key, "Ms") && n.kind == literal {
-			n.text += "ms"
-		}
-		return f.table[i].Value.read(name, n)
+		return f.set(f.table[i], key, n)
 	}
 	switch {
-	case !slices.ContainsFunc(f.table, func(s Setting) bool { return strings.HasPrefix(s.Key, key+".") }):
-		return f.unknown(name, n)
+	case !slices.ContainsFunc(f.table, func(s Setting) bool { return isBelow(s.Key, key) }):
+		return f.unknown(key, n)
 	case n.kind != objectNode && n.kind != null:
 		return invalid(name, n, "expected an object")
 	}
@@ -117,25 +127,44 @@ func (f file) apply(key string, n node) error {
 	return nil
 }
 
+func (f file) set(s Setting, key string, n node) error {
+	if s.Private && n.kind != null && f.tracked != nil && f.tracked() {
+		usual := []string{s.Value.String()}
+		if key == "hench.apiKeyEnv" { // n-dx writes it into every project
+			usual = append(usual, "ANTHROPIC_API_KEY")
+		}
+		if !slices.Contains(usual, n.text) {
+			f.warn(fmt.Sprintf("%s:%d: %s is ignored, since git tracks this file and anyone who can commit could send your key elsewhere; move it to the local settings file", f.name, n.line, key))
+		}
+		return nil
+	}
+	if n.kind == literal && (strings.HasSuffix(key, "Ms") || key == "hench.guard.commandTimeout") {
+		n.text += "ms"
+	}
+	if n.kind != null {
+		f.origins[s.Key] = Origin{File: f.name, Line: n.line, Key: key}
+	}
+	return s.Value.read(strings.TrimPrefix(key, "hench."), n)
+}
+
 func invalid(name string, n node, expected any) error {
 	return n.errorf("Invalid config value for %s: %v", name, expected)
 }
 
 // unknown refuses a key that looks like a slip. Any other may be a later n-dx's, and must not stop the project.
-func (f file) unknown(name string, n node) error {
-	foreign := foreignKeys()
-	if name == "$schema" || slices.ContainsFunc(foreign, func(k string) bool { return name == k || strings.HasPrefix(name, k+".") }) {
+func (f file) unknown(key string, n node) error {
+	if isForeign(key) {
 		return nil
 	}
-	names := foreign
-	for _, s := range f.table {
-		if known, ok := strings.CutPrefix(s.Key, "hench."); ok {
-			group, _, _ := strings.Cut(known, ".")
-			names = append(names, known, group)
-		}
+	name := strings.TrimPrefix(key, "hench.")
+	var names []string
+	for _, known := range append(foreignKeys(), f.Keys()...) {
+		known = strings.TrimPrefix(known, "hench.")
+		group, _, _ := strings.Cut(known, ".")
+		names = append(names, known, group)
 	}
 	var advice string
-	if near := Nearest(name, names); near != "" {
+	if near := Nearest(name, names); near != "" && near != name {
 		advice = fmt.Sprintf("Did you mean %q?", near)
 	} else if name == "hench" {
 		advice = "Keys in this file go without that prefix; move them up a level."
@@ -145,4 +174,13 @@ func (f file) unknown(name string, n node) error {
 	}
 	f.warn(strings.TrimSpace(fmt.Sprintf("%s:%d: %q is not a setting, and is ignored. %s", f.name, n.line, name, advice)))
 	return nil
+}
+
+// Keys lists every key that a file may set, aliases included.
+func (s *Settings) Keys() []string {
+	var keys []string
+	for _, setting := range s.Table() {
+		keys = append(keys, setting.Key, setting.Alias)
+	}
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
 }

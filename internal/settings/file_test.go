@@ -35,7 +35,7 @@ func load(t *testing.T, files map[string]string) loaded {
 	}
 	warn := func(text string) { l.warnings = append(l.warnings, text) }
 	if l.err = l.LoadUser(filepath.Join(l.dir, userFile), warn); l.err == nil {
-		l.err = l.Load(LayoutAt(l.dir), warn)
+		l.err = l.Load(LayoutAt(l.dir), func(string) bool { return false }, warn)
 	}
 	return l
 }
@@ -189,7 +189,7 @@ func fuzzFile(f *testing.F, name string, seeds ...string) {
 		switch got := load(t, map[string]string{name: text}); {
 		case got.err != nil && !namesALine.MatchString(got.err.Error()):
 			t.Errorf("the error names no line: %v", got.err)
-		case len(got.Agents) == 0 || got.MaxAttempts < 1 || got.MaxConsecutiveFailures < 1 || got.WaitBudget < 0:
+		case len(got.AgentChain()) == 0 || got.MaxAttempts < 1 || got.MaxConsecutiveFailures < 1 || got.WaitBudget < 0:
 			t.Errorf("got %+v", got.Settings)
 		}
 	})

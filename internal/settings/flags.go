@@ -1,22 +1,23 @@
 package settings
 
 import (
+	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 )
 
-// AddFlags defines the flag of each setting that has one, with its value in defaults as the default.
+// AddFlags defines the flags of each setting, with its value in defaults as the default.
 // The flags only check and keep what they are given, for ApplyFlags.
 func AddFlags(flags *pflag.FlagSet, defaults *Settings) {
 	for _, s := range defaults.Table() {
-		if s.Flag == "" {
-			continue
+		if s.Flag != "" {
+			if flag := flags.VarPF(s.Value, s.Flag, "", s.Help); s.Value.Type() == "bool" {
+				flag.NoOptDefVal = "true"
+			}
 		}
-		flag := flags.VarPF(s.flagValue(), s.Flag, "", s.Help)
-		if s.Value.Type() == "bool" {
-			flag.NoOptDefVal = "true"
+		if s.Negated != "" {
+			flags.Bool(s.Negated, false, "do not "+s.Help)
 		}
 	}
 }
@@ -24,30 +25,37 @@ func AddFlags(flags *pflag.FlagSet, defaults *Settings) {
 // ApplyFlags lays the flags that were given over s.
 func (s *Settings) ApplyFlags(flags *pflag.FlagSet) error {
 	for _, setting := range s.Table() {
-		if flags.Changed(setting.Flag) {
-			if err := setting.flagValue().Set(flags.Lookup(setting.Flag).Value.String()); err != nil {
-				return err
-			}
+		var text string
+		switch given, negated := flags.Changed(setting.Flag), flags.Changed(setting.Negated); {
+		case given && negated:
+			return contradiction(setting.Flag, setting.Negated)
+		case given:
+			text = flags.Lookup(setting.Flag).Value.String()
+		case negated:
+			text = strconv.FormatBool(flags.Lookup(setting.Negated).Value.String() == "false")
+		default:
+			continue
+		}
+		if err := setting.Value.Set(text); err != nil {
+			return err
+		}
+		s.origins[setting.Name()] = Origin{Flag: true}
+	}
+
+	if flags.Changed("gate") && flags.Changed("skip-test-gate") && s.SkipGate {
+		return contradiction("gate", "skip-test-gate")
+	}
+	if flags.Changed("review") && flags.Changed("review-mode") && s.Review.Mode == "off" {
+		return contradiction("review", "review-mode=off")
+	}
+	for _, name := range []string{"review-mode", "reviewer", "review-model", "review-optional"} {
+		if flags.Changed("no-review") && flags.Changed(name) && (name != "review-mode" || s.Review.Mode != "off") {
+			return contradiction(name, "no-review")
 		}
 	}
 	return nil
 }
 
-func (s Setting) flagValue() pflag.Value {
-	if strings.HasPrefix(s.Flag, "no-") {
-		return negated{s.Value}
-	}
-	return s.Value
-}
-
-// negated is a switch seen through its --no- flag.
-type negated struct{ Value }
-
-func (n negated) String() string { return strconv.FormatBool(n.Value.String() == "false") }
-
-func (n negated) Set(text string) error {
-	if err := n.Value.Set(text); err != nil {
-		return err
-	}
-	return n.Value.Set(n.String())
+func contradiction(a, b string) error {
+	return fmt.Errorf("--%s and --%s contradict each other; give one of them", a, b)
 }

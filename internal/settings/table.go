@@ -1,88 +1,174 @@
 package settings
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// Settings holds the value of every setting.
+// Settings holds the value of every setting, and where each came from.
 type Settings struct {
 	Agents                               []string // in order of preference
+	Provider                             string
 	Model, FallbackModel                 string
-	ClaudePath                           string
+	PermissionMode                       string
 	AgentPaths, AgentModels, ACPCommands map[string]string
 	AgentArgs                            map[string][]string
+	LLM                                  LLM
+	Prices                               map[string]Price
+
+	MaxTurns, MaxReplyTokens int
+	MaxRetries               int64
+	TokenBudget              int64
+	PromptCache              bool
+	PromptCacheTTL           string
+
+	Gate                                    string // from the flag: a command, or "auto"
+	GateTemplate, TestCommand, RerunCommand string
+	SkipGate                                bool
+	Protect                                 []string
+
+	Review Review
 
 	MaxIterations                *int
 	MaxTokens                    *int64
 	MaxTime                      *time.Duration
 	Worktree, Push, PreventSleep bool
 
-	MaxConsecutiveFailures int
-	Conventional           bool
+	MaxAttempts, MaxConsecutiveFailures int
+	Rollback, Conventional              bool
+	Backoff, MaxBackoff, WaitBudget     time.Duration
 
-	Gate        string // from the flag: a command, or "auto"
-	TestCommand string
-	SkipGate    bool
-
-	MaxAttempts         int
-	Rollback            bool
-	Backoff, MaxBackoff time.Duration
-	WaitBudget          time.Duration
-	AllowedCommands     []string
-	AllowedGit          []string
+	Guard      Guard
+	Sandbox    bool
+	AllowWrite []string
 
 	IdleTimeout, AttemptTimeout, GateTimeout, GitTimeout time.Duration
+
+	origins map[string]Origin // by Setting.Name, for those that are set
+}
+
+// Review holds the settings of review.
+type Review struct {
+	Self          bool // the flag --review
+	Mode          string
+	Vendor, Model string
+	Optional      bool
+	Rounds        int
+}
+
+// Guard holds the limits on what an agent's tools may do.
+type Guard struct {
+	Commands, GitSubcommands []string
+	Blocked, Protected       []string
+	CommandTimeout           time.Duration
+	MaxFileSize              int
+	AllowOutside             bool
 }
 
 // Defaults returns the settings of a project that has set none.
 func Defaults() *Settings {
 	return &Settings{
-		Agents:                 []string{"claude"},
-		PreventSleep:           true,
-		MaxConsecutiveFailures: 3,
-		MaxAttempts:            3,
-		Rollback:               true,
-		Backoff:                2 * time.Second,
-		MaxBackoff:             30 * time.Second,
-		WaitBudget:             24 * time.Hour,
-		IdleTimeout:            30 * time.Minute,
-		AttemptTimeout:         2 * time.Hour,
-		GateTimeout:            30 * time.Minute,
-		GitTimeout:             10 * time.Minute,
+		Provider: "cli", LLM: newLLM(),
+		MaxTurns: 50, MaxReplyTokens: 16384, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
+		Review:       Review{Mode: "off", Rounds: 2},
+		PreventSleep: true, Rollback: true, Sandbox: true,
+		MaxAttempts: 3, MaxConsecutiveFailures: 3,
+		Backoff: 2 * time.Second, MaxBackoff: 30 * time.Second, WaitBudget: 24 * time.Hour,
+		Guard:       Guard{CommandTimeout: 30 * time.Second, MaxFileSize: 1 << 20},
+		IdleTimeout: 30 * time.Minute, AttemptTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, GitTimeout: 10 * time.Minute,
+		origins: map[string]Origin{},
 	}
 }
 
 // Setting defines one setting. It has a key, a flag or both.
 type Setting struct {
-	Key   string
-	Alias string // n-dx's key, where ours differs
-	Flag  string
-	Value Value
-	Help  string
+	Key     string
+	Alias   string // another key that n-dx has for it
+	Flag    string
+	Negated string // a flag that switches it off
+	Value   Value
+	Help    string
+	// Private settings say where keys go, or are keys, and are never taken from a file that git tracks.
+	Private bool
+}
+
+// Name is the setting's key, or else its flag.
+func (s Setting) Name() string {
+	if s.Key == "" {
+		return "--" + s.Flag
+	}
+	return s.Key
+}
+
+// Group is the settings of one topic.
+type Group struct {
+	Title    string
+	Settings []Setting
 }
 
 // Table lists the settings, each bound to its field of s.
 func (s *Settings) Table() []Setting {
-	return []Setting{
+	var table []Setting
+	for _, group := range s.Groups() {
+		table = append(table, group.Settings...)
+	}
+	return table
+}
+
+// Groups is Table by topic.
+func (s *Settings) Groups() []Group {
+	return []Group{{"The agent", []Setting{
 		{Key: "hench.agent", Flag: "agent", Value: agentList(&s.Agents),
-			Help: "the `agent` that does the work"},
+			Help: "the `agent` that does the work (default claude); with several, the next works while one is at its usage limit"},
+		{Key: "hench.provider", Flag: "provider", Value: choice(&s.Provider, "cli", "api"),
+			Help: "drive the agent's own program, or the built-in loop over its maker's API"},
 		{Flag: "model", Value: text(&s.Model),
-			Help: "the `model` to ask the agent for, in place of its own default"},
+			Help: "the `model` to ask the agent for"},
 		{Key: "hench.fallbackModel", Flag: "fallback-model", Value: text(&s.FallbackModel),
 			Help: "a `model` to try at once, for one attempt, when the usual one is at its usage limit"},
+		{Key: "hench.permissionMode", Flag: "permission-mode", Value: choice(&s.PermissionMode, "default", "acceptEdits", "bypassPermissions", "plan"),
+			Help: "Claude Code's permission mode on a task, in place of acceptEdits"},
 		{Key: "hench.agentModel", Value: byName[string]{&s.AgentModels, agentName, someText},
-			Help: "the model for each agent"},
+			Help: "the model for each agent, where nothing else names one"},
 		{Key: "hench.agentPathOverride", Value: byName[string]{&s.AgentPaths, agentName, programPath},
 			Help: "the program for each agent, if it is not the usual one on PATH"},
 		{Key: "hench.agentArgsOverride", Value: byName[[]string]{&s.AgentArgs, agentName, agentArgs},
 			Help: "further arguments for each agent"},
 		{Key: "hench.acpRegistryOverrides", Value: byName[string]{&s.ACPCommands, acpName, someText},
 			Help: "the command line for each acp:NAME"},
-		{Key: "hench.claudePath", Value: text(&s.ClaudePath),
-			Help: "the Claude Code program, if it is not claude on PATH"},
-
+	}}, {"The gate", []Setting{
+		{Flag: "gate", Value: text(&s.Gate),
+			Help: "the test `command` that work must pass; auto lands work as untested until the tests first pass"},
+		{Key: "hench.testGate.command", Value: text(&s.GateTemplate),
+			Help: "the gate, in which {base} stands for the commit that the work starts from"},
+		{Key: "hench.fullTestCommand", Value: text(&s.TestCommand),
+			Help: "the project's test command, in place of the one that is detected"},
+		{Key: "hench.testGate.rerunCommand", Value: text(&s.RerunCommand),
+			Help: "the re-run of a failed gate, in which {suites} stands for the suites that failed"},
+		{Key: "hench.testGate.protect", Value: globs(&s.Protect),
+			Help: "paths, as globs, that an attempt fails by changing"},
+		{Key: "hench.skipFullTestGate", Flag: "skip-test-gate", Negated: "no-skip-test-gate", Value: boolean(&s.SkipGate),
+			Help: "run no tests, and label every commit untested"},
+	}}, {"Review", []Setting{
+		{Flag: "review", Negated: "no-review", Value: boolean(&s.Review.Self),
+			Help: "have the agent review the work, in a fresh session"},
+		{Key: "hench.review.mode", Flag: "review-mode", Value: choice(&s.Review.Mode, "off", "self", "pair"),
+			Help: "who reviews the work before the gate: no one, the same agent, or another maker's"},
+		{Key: "hench.review.vendor", Flag: "reviewer", Value: choice(&s.Review.Vendor, "claude", "codex"),
+			Help: "the reviewer of a pair; by default the one that does not do the work"},
+		{Flag: "review-model", Value: text(&s.Review.Model),
+			Help: "the reviewer's `model`"},
+		{Key: "hench.review.optional", Flag: "review-optional", Value: boolean(&s.Review.Optional),
+			Help: "let work go on to the gate when the reviewer fails"},
+		{Key: "hench.review.rounds", Value: number(&s.Review.Rounds, 1, 3),
+			Help: "how often the agent may repair a reviewer's must-fix findings"},
+	}}, {"The run", []Setting{
 		{Flag: "max-iterations", Value: limit(&s.MaxIterations),
 			Help: "end the run after this many attempts, good or failed; a goal counts those of its earlier runs too"},
 		{Flag: "max-tokens", Value: limit(&s.MaxTokens),
 			Help: "end the run, in mid-attempt too, at this many tokens, cache reads and writes included"},
+		{Key: "hench.tokenBudget", Alias: "hench.maxTokens", Flag: "token-budget", Value: number(&s.TokenBudget, 0, maxExact),
+			Help: "the tokens, cache reads apart, that one task or step may use in a run; 0 is no limit"},
 		{Key: "hench.maxTime", Flag: "max-time", Value: optional(&s.MaxTime, "duration", parseDuration, FormatDuration),
 			Help: "end the run after this long; 0 is no limit. A goal with no cap ends after 12h"},
 		{Flag: "worktree", Value: boolean(&s.Worktree),
@@ -91,34 +177,24 @@ func (s *Settings) Table() []Setting {
 			Help: "push the run's branch after each commit"},
 		{Key: "hench.preventSleep", Flag: "prevent-sleep", Value: onOff(&s.PreventSleep),
 			Help: "keep the machine awake during a run"},
-		{Key: "hench.maxConsecutiveFailures", Value: positive(&s.MaxConsecutiveFailures),
-			Help: "failed steps in a row that end a goal"},
 		{Key: "hench.commitMessage", Value: commitPreset{&s.Conventional},
 			Help: `{"preset": "conventional"} gives a new goal's commits conventional subjects`},
-
-		{Flag: "gate", Value: text(&s.Gate),
-			Help: "the test `command` that work must pass; auto lands work as untested until the tests first pass"},
-		{Key: "hench.fullTestCommand", Value: text(&s.TestCommand),
-			Help: "the project's test command, in place of the one that is detected"},
-		{Key: "hench.skipFullTestGate", Flag: "skip-test-gate", Value: boolean(&s.SkipGate),
-			Help: "run no tests, and label every commit untested"},
-
-		{Key: "hench.maxFailedAttempts", Value: positive(&s.MaxAttempts),
+		{Key: "hench.prices", Value: byName[Price]{&s.Prices, anyName, readPrice},
+			Help: "dollars per million tokens for each model, as input, output, cacheRead and cacheWrite, where the agent reports no cost"},
+	}}, {"Failures", []Setting{
+		{Key: "hench.maxFailedAttempts", Value: number(&s.MaxAttempts, 1, maxExact),
 			Help: "failed attempts after which a task is stuck"},
-		{Key: "hench.rollbackOnFailure", Flag: "no-rollback", Value: boolean(&s.Rollback),
-			Help: "leave failed work in the checkout and end the run there, rather than shelve it"},
+		{Key: "hench.maxConsecutiveFailures", Value: number(&s.MaxConsecutiveFailures, 1, maxExact),
+			Help: "failed steps in a row that end a goal"},
+		{Key: "hench.rollbackOnFailure", Negated: "no-rollback", Value: boolean(&s.Rollback),
+			Help: "shelve failed work, rather than leave it in the checkout and end the run there"},
 		{Key: "hench.retry.baseDelayMs", Value: duration(&s.Backoff),
 			Help: "the pause after an agent crashes on a task; it doubles with each crash in a row"},
 		{Key: "hench.retry.maxDelayMs", Value: duration(&s.MaxBackoff),
 			Help: "the longest such pause"},
 		{Key: "hench.maxRateLimitWait", Flag: "max-rate-limit-wait", Value: duration(&s.WaitBudget),
 			Help: "the longest that a run may wait, in all, for usage limits and outages; 0 never waits"},
-
-		{Key: "hench.guard.allowedCommands", Value: list(&s.AllowedCommands),
-			Help: "shell commands that a task's agent may run, besides those that fit the project"},
-		{Key: "hench.guard.allowedGitSubcommands", Value: list(&s.AllowedGit),
-			Help: "git subcommands that it may run, besides those that read, stage and commit"},
-
+	}}, {"Deadlines", []Setting{
 		{Key: "hench.idleTimeout", Flag: "idle-timeout", Value: duration(&s.IdleTimeout),
 			Help: "end an agent that prints nothing for this long"},
 		{Key: "hench.attemptTimeout", Flag: "attempt-timeout", Value: duration(&s.AttemptTimeout),
@@ -127,17 +203,62 @@ func (s *Settings) Table() []Setting {
 			Help: "end a gate that runs for this long"},
 		{Key: "hench.gitTimeout", Flag: "git-timeout", Value: duration(&s.GitTimeout),
 			Help: "end a git command, with its hooks, signing or push, that runs for this long"},
-	}
+	}}, {"Guardrails", []Setting{
+		{Key: "hench.sandbox.mode", Flag: "sandbox", Value: onOff(&s.Sandbox),
+			Help: "confine the writes of agents, gates and hooks"},
+		{Key: "hench.sandbox.allowWrite", Value: list(&s.AllowWrite),
+			Help: "further places where they may write"},
+		{Key: "hench.guard.allowedCommands", Value: list(&s.Guard.Commands),
+			Help: "shell commands that a task's agent may run, besides those that fit the project"},
+		{Key: "hench.guard.allowedGitSubcommands", Value: list(&s.Guard.GitSubcommands),
+			Help: "git subcommands that it may run, besides those that read, stage and commit"},
+		{Key: "hench.guard.blockedPaths", Value: globs(&s.Guard.Blocked),
+			Help: "paths, as globs, that the built-in loop may neither read nor write"},
+		{Key: "hench.guard.protectedPaths", Value: list(&s.Guard.Protected),
+			Help: "paths that it may not write; by default the backlog, hench's settings and .git"},
+		{Key: "hench.guard.allowOutside", Value: boolean(&s.Guard.AllowOutside),
+			Help: "let its tools reach outside the project"},
+		{Key: "hench.guard.commandTimeout", Value: duration(&s.Guard.CommandTimeout),
+			Help: "the time that it gives one command"},
+		{Key: "hench.guard.maxFileSize", Value: number(&s.Guard.MaxFileSize, 1, maxExact),
+			Help: "the bytes that it may write to one file"},
+	}}, {"The built-in loop", []Setting{
+		{Key: "hench.maxTurns", Flag: "max-turns", Value: number(&s.MaxTurns, 1, maxExact),
+			Help: "the built-in loop's requests in one attempt"},
+		{Key: "hench.maxReplyTokens", Value: number(&s.MaxReplyTokens, 1, maxExact),
+			Help: "the tokens in one reply"},
+		{Key: "hench.retry.maxRetries", Value: number(&s.MaxRetries, 0, 100),
+			Help: "how often a failed request is sent again"},
+		{Key: "hench.promptCache", Value: boolean(&s.PromptCache),
+			Help: "ask Anthropic's API to cache prompts"},
+		{Key: "hench.promptCacheTtl", Value: choice(&s.PromptCacheTTL, "5m", "1h"),
+			Help: "for how long"},
+	}}, {"Vendors and models", s.LLM.table()}}
 }
 
-// foreignKeys are n-dx's settings that mean nothing to hench. A file may hold them, and anything below them.
+// Origin is where a setting's value came from: a file, or a flag. It is zero for a default.
+type Origin struct {
+	File string
+	Line int
+	Key  string // as the file has it, which may be the alias
+	Flag bool
+}
+
+// Origin returns where the setting with the given Name came from.
+func (s *Settings) Origin(name string) Origin { return s.origins[name] }
+
+// isForeign reports whether a key is, or is below, one of n-dx's that mean nothing to hench.
+func isForeign(key string) bool {
+	return slices.ContainsFunc(foreignKeys(), func(foreign string) bool { return key == foreign || isBelow(key, foreign) })
+}
+
 func foreignKeys() []string {
 	return []string{
-		"schema", "provider", "rexDir", "model", "models", "maxTokens", "tokenBudget", "apiKeyEnv", "maxTurns", "loopPauseMs",
-		"autoCommit", "commitMsgTimeoutMs", "permissionMode", "language", "planOnlyMaxRetries", "git", "testGate", "review",
-		"sessionStrategy", "tasksPerSession", "parentMaxAgeHours", "maxSpawnsPerTask", "livelockThreshold", "promptCache",
-		"promptCacheTtl", "prune", "autonomous", "retry.maxRetries", "guard.blockedPaths", "guard.commandTimeout",
-		"guard.spawnTimeout", "guard.maxFileSize", "guard.maxConcurrentProcesses", "guard.policy", "guard.memoryThrottle",
-		"guard.memoryMonitor",
+		"hench.$schema", "hench.schema", "hench.rexDir", "hench.model", "hench.loopPauseMs", "hench.autoCommit",
+		"hench.commitMsgTimeoutMs", "hench.language", "hench.planOnlyMaxRetries", "hench.git", "hench.testGate.maxWorkers",
+		"hench.testGate.hostSlot", "hench.sessionStrategy", "hench.tasksPerSession", "hench.parentMaxAgeHours",
+		"hench.maxSpawnsPerTask", "hench.livelockThreshold", "hench.prune", "hench.autonomous", "hench.guard.spawnTimeout",
+		"hench.guard.maxConcurrentProcesses", "hench.guard.policy", "hench.guard.memoryThrottle", "hench.guard.memoryMonitor",
+		"llm.autoFailover", "llm.effort", "llm.local.timeoutMs",
 	}
 }

@@ -3,9 +3,12 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Value is a setting's field, seen as text. It is a pflag.Value.
@@ -40,7 +43,7 @@ func (f field[T]) read(name string, n node) error {
 	case n.kind == null:
 		return nil
 	case n.kind == listNode && f.kind == "list" && isList:
-		*list = nil
+		*list = []string{}
 		for i, item := range n.children {
 			text, err := someText(fmt.Sprintf("%s[%d]", name, i), item)
 			if err != nil {
@@ -94,14 +97,50 @@ func truth(to *bool, kind string) Value {
 	}, strconv.FormatBool}
 }
 
-func positive(to *int) Value {
-	return field[int]{to, "number", func(s string) (int, error) {
-		n, err := strconv.Atoi(s)
-		if err != nil || n < 1 {
-			return 0, errors.New("expected a whole number, 1 or more")
+// maxExact is the largest number that every reader of JSON holds exactly.
+const maxExact = 1<<53 - 1
+
+func number[N int | int64](to *N, least, most int64) Value {
+	return field[N]{to, "number", func(s string) (N, error) {
+		n, err := strconv.ParseInt(s, 10, 64)
+		switch {
+		case err == nil && n >= least && n <= most:
+			return N(n), nil
+		case most == maxExact:
+			return 0, fmt.Errorf("expected a whole number, %d or more", least)
+		default:
+			return 0, fmt.Errorf("expected a whole number from %d to %d", least, most)
 		}
-		return n, nil
-	}, strconv.Itoa}
+	}, func(n N) string { return strconv.FormatInt(int64(n), 10) }}
+}
+
+// choice has its values, joined by bars, as its type.
+func choice(to *string, values ...string) Value {
+	return field[string]{to, strings.Join(values, "|"), func(s string) (string, error) {
+		i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, s) })
+		if i < 0 {
+			return "", errors.New("expected one of " + strings.Join(values, ", "))
+		}
+		return values[i], nil
+	}, func(s string) string { return s }}
+}
+
+// globList is a list whose items must be well-formed globs.
+type globList struct {
+	Value
+	to *[]string
+}
+
+func globs(to *[]string) Value { return globList{list(to), to} }
+
+func (g globList) read(name string, n node) error {
+	if err := g.Value.read(name, n); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(*g.to, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
+		return invalid(name, n, fmt.Sprintf("%q is not a glob", (*g.to)[i]))
+	}
+	return nil
 }
 
 // optional is a setting that may be left unset, where its zero has a meaning of its own.

@@ -99,6 +99,16 @@ func Outcome(o core.Outcome) string {
 		return "a hook refused the commit"
 	case core.GateFailed:
 		return "gate failed"
+	case core.Protected:
+		return "changed a protected path"
+	case core.NeedsFixes:
+		return "the review asks for fixes"
+	case core.ReviewFailed:
+		return "must-fix findings remain"
+	case core.ReviewError:
+		return "the reviewer failed"
+	case core.OverBudget:
+		return "token budget used up"
 	case core.Limited:
 		return "usage limit"
 	case core.Unavailable:

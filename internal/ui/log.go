@@ -81,6 +81,10 @@ func describe(e journal.Event) string {
 			text += "; it was denied: " + strings.Join(e.Denied, "; ")
 		}
 		return text
+	case journal.ReviewEnd:
+		return "review: " + reviewResult(e.Review)
+	case journal.ToCheck:
+		return "to check: " + e.Text
 	case journal.GateEnd:
 		return describeGate(e.Gate)
 	case journal.Landed:

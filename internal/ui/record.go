@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"hench/internal/core"
 	"hench/internal/journal"
 )
 
@@ -58,6 +59,8 @@ func Record(r *journal.Record, dir string) string {
 		row("learned", r.Learnings...),
 		row("tools", bounded(r.ToolCalls, func(c journal.ToolCall) string { return Clip(c.Tool+" "+c.Input, 100) })...),
 		row("denied", r.DeniedCommands...),
+		row("review", reviewLines(r.Review)...),
+		row("to check", r.ToCheck...),
 		row("gate", gateResult(r.TestGate)),
 		row("error", r.Error),
 		row("commit", bounded(r.Commits, func(c journal.Commit) string { return ShortID(c.SHA) + " " + c.Subject })...),
@@ -71,10 +74,26 @@ func gateResult(g journal.TestGate) string {
 	case !g.Ran:
 		return "not run"
 	case g.Flaky:
-		return "passed on its re-run: " + g.Command + "\n" + g.FailureDigest
+		return "passed on its re-run: " + g.Command + "\n" + g.FirstAttempt.FailureDigest
 	case g.Passed:
 		return "passed: " + g.Command
 	default:
 		return "failed: " + g.Command
 	}
+}
+
+func reviewResult(r *journal.Review) string {
+	if r.Failed != "" {
+		return r.Vendor + " gave no verdict: " + r.Detail
+	}
+	return fmt.Sprintf("%s has %s, %d to be fixed", r.Vendor, Plural(len(r.Findings), "finding"), r.UnrepairedMustFixCount)
+}
+
+func reviewLines(r *journal.Review) []string {
+	if r == nil {
+		return nil
+	}
+	return append([]string{reviewResult(r)}, bounded(r.Findings, func(f core.Finding) string {
+		return Clip(fmt.Sprintf("%s: %s %s", f.Verdict, f.Title, f.Location), 200)
+	})...)
 }

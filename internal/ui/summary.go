@@ -40,6 +40,7 @@ func (v *View) Summary(extra ...Row) string {
 		{"attempts", []string{fmt.Sprintf("%d good, %d failed", v.Good, v.Failed)}},
 		{"tokens", []string{Tokens(usage)}},
 		{"cost", []string{Cost(usage)}},
+		{"to check", bounded(v.ToCheck, func(text string) string { return text })},
 		{"shelved", v.shelfLines()},
 		{"left out", bounded(v.LeftOut, func(l core.LeftOut) string { return l.Path + " (" + l.Why + ")" })},
 		{"denied", v.deniedLines()},

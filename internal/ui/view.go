@@ -28,6 +28,7 @@ type View struct {
 
 	Denied    []string       `json:"deniedCommands,omitempty"`
 	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
+	ToCheck   []string       `json:"toCheck,omitempty"`
 	Warnings  []string       `json:"warnings,omitempty"`
 	PushError string         `json:"pushError,omitempty"`
 	// LastError is why the latest attempt failed, until one succeeds.
@@ -95,6 +96,8 @@ func (v *View) Apply(e journal.Event) {
 		v.Shelves = append(v.Shelves, Shelf{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text})
 	case journal.LeftOut:
 		v.LeftOut = append(v.LeftOut, *e.LeftOut)
+	case journal.ToCheck:
+		v.ToCheck = appendNew(v.ToCheck, e.Text)
 	case journal.Warning:
 		v.Warnings = appendNew(v.Warnings, e.Text)
 	case journal.Pushed:

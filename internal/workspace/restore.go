@@ -37,6 +37,28 @@ func Restore(ctx context.Context, repo *git.Repo, shelf Shelf) (conflicts []stri
 	return repo.Apply(ctx, shelf.Commit)
 }
 
+// Fit is how a shelf's changes stand to the branch.
+type Fit int
+
+// The ways that a shelf can fit.
+const (
+	Conflicts Fit = iota
+	Applies
+	Included // the branch holds its changes already
+)
+
+// Fit finds out how a shelf stands to the tip, and changes nothing.
+func (w *Workspace) Fit(ctx context.Context, shelf git.Hash) Fit {
+	switch tree, applies := w.scratch().Replay(ctx, shelf, w.mark.Tip); {
+	case !applies:
+		return Conflicts
+	case tree == w.tipTree:
+		return Included
+	default:
+		return Applies
+	}
+}
+
 // TakeUp brings a shelf's changes into a checkout that holds no work.
 // If they do not apply cleanly to the tip, it changes nothing and returns no work.
 func (w *Workspace) TakeUp(ctx context.Context, shelf git.Hash) (Work, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"hench/internal/core"
 	"hench/internal/git"
 )
 
@@ -56,9 +57,24 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 			work.Rewritten = append(work.Rewritten, entry.Path)
 		}
 	}
+	shelves, leftOut, err := w.returnTo(ctx, work, label)
+	work.LeftOut = leftOut
+	return work, shelves, err
+}
+
+// Undo shelves and takes back all that has been done to a checkout that held work, commits included.
+func (w *Workspace) Undo(ctx context.Context, work Work, label Label) ([]Shelf, error) {
+	if err := w.Rescan(ctx); err != nil {
+		return nil, err
+	}
+	shelves, _, err := w.returnTo(ctx, work, label)
+	return shelves, err
+}
+
+// returnTo makes the checkout, as the latest scan found it, hold just work again.
+func (w *Workspace) returnTo(ctx context.Context, work Work, label Label) (shelves []Shelf, leftOut []core.LeftOut, err error) {
 	after := Work{Base: w.mark.Tip}
-	var shelves []Shelf
-	err := w.pastLocks(ctx, func() error {
+	err = w.pastLocks(ctx, func() error {
 		if err := w.regain(ctx, &after, keepRemovals); err != nil {
 			return err
 		}
@@ -70,10 +86,9 @@ func (w *Workspace) Sweep(ctx context.Context, work Work, label Label) (Work, []
 		return err
 	})
 	if err != nil {
-		return work, shelves, fmt.Errorf("clear away what was left in %s: %w", w.Repo.Root, err)
+		err = fmt.Errorf("clear away what was left in %s: %w", w.Repo.Root, err)
 	}
-	work.LeftOut = after.LeftOut
-	return work, shelves, nil
+	return shelves, after.LeftOut, err
 }
 
 // CatchUp takes note of what the user has done while the run was waiting.

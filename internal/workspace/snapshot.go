@@ -16,6 +16,7 @@ type Work struct {
 	Tree git.Hash
 	// Changed is false when Tree is that of Base and no submodule was touched.
 	Changed bool
+	Paths   []string // that differ from Base
 	// Messages holds those of the agent's own commits, oldest first.
 	Messages []string
 	// Pushed is the last of those commits that is on a remote, and so must not be rewritten.
@@ -82,6 +83,7 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 		if !w.isWork(entry.Path) || entry.Untracked && filter.reason(entry.Path) != "" {
 			continue
 		}
+		work.Paths = append(work.Paths, entry.Path)
 		if entry.Submodule {
 			work.submodules = append(work.submodules, entry.Path)
 		}

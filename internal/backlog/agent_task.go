@@ -1,0 +1,57 @@
+package backlog
+
+import (
+	"fmt"
+	"slices"
+
+	"hench/internal/core"
+)
+
+// AgentTask is a task as the tools of the agent that works on it may change it.
+type AgentTask struct {
+	Backlog *Backlog
+	ID      core.ItemID
+}
+
+// SetStatus changes the task's status, or holds its completion for the gate.
+func (t AgentTask) SetStatus(status, resolutionType, detail string) (string, error) {
+	change := Change{Status: new(Status(status))}
+	switch *change.Status {
+	case Completed:
+		if resolutionType != "" {
+			change.ResolutionType = &resolutionType
+		}
+		if detail != "" {
+			change.ResolutionDetail = &detail
+		}
+	case Failing:
+		change.FailureReason = &detail
+	case Pending, InProgress:
+		return "The task is in progress.", nil
+	case Deferred, Blocked:
+	default:
+		return "", fmt.Errorf("%q is not a status that an agent may give", status)
+	}
+	updated, err := t.Backlog.Update(UpdateRequest{Ref: string(t.ID), Change: change, ByAgent: true})
+	if updated.Held {
+		return "The completion is held until the gate has passed. Finish with your result.", err
+	}
+	return fmt.Sprintf("The task is now %s.", updated.Status), err
+}
+
+// Log adds an entry about the task to the execution log.
+func (t AgentTask) Log(event, detail string) error {
+	if ChangesBacklog(event) {
+		event = "agent_note"
+	}
+	return t.Backlog.log(event, t.ID, detail)
+}
+
+// AddSubtask adds a part to the task, which then stays open until that is done.
+func (t AgentTask) AddSubtask(title, description, priority string) (string, error) {
+	if priority != "" && !slices.Contains([]Priority{Critical, High, Medium, Low}, Priority(priority)) {
+		return "", fmt.Errorf("%q is not a priority; use critical, high, medium or low", priority)
+	}
+	id, err := t.Backlog.Add(string(t.ID), Task{Title: title, Description: description, Priority: Priority(priority), Level: LevelSubtask})
+	return string(id), err
+}

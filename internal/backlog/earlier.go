@@ -1,0 +1,49 @@
+package backlog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/engine"
+)
+
+// earlier says what a run may make of the work that earlier ones have shelved for a task.
+func (s *Source) earlier(t *Task, h History) engine.Earlier {
+	if h.Shelf == "" {
+		return engine.Earlier{}
+	}
+	earlier := engine.Earlier{Shelf: h.Shelf, Advice: fmt.Sprintf(
+		"The work of the earlier run %s is committed already. To complete the task once that passes the gate: hench run --task %s\n"+
+			"Or check it yourself, and then: %s", h.ShelfRecord, shellWord(t.ID), moveCommand(t.ID, Completed))}
+
+	// A second failure of the same work is probably real, so the last attempt must have had an agent.
+	attempts := slices.DeleteFunc(slices.Clone(h.Attempts), func(a PastAttempt) bool { return a.DoneBefore })
+	if n := len(attempts); n > 0 && t.ID == s.fresh {
+		if last := attempts[n-1]; last.Outcome == core.GateFailed && !last.GateOnly && last.Record == h.ShelfRecord {
+			earlier.GateOnly = last.Record
+		}
+	}
+	return earlier
+}
+
+// part notes how a run has left a task that did not land.
+func (s *Source) part(id core.ItemID, how engine.Parting) error {
+	if how == (engine.Parting{}) {
+		return nil
+	}
+	history, err := s.backlog.Ledger.history(id)
+	if err != nil || len(history.Attempts) == 0 {
+		return err
+	}
+	last := history.Attempts[len(history.Attempts)-1]
+	if how.Shelf != "" {
+		history.Shelf, history.ShelfRecord = how.Shelf, how.Attempt
+	}
+	// Another run would only pay for the same again.
+	if how.Stuck && (last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {
+		history.Failures = max(history.Failures, cmp.Or(s.backlog.MaxAttempts, defaultMaxAttempts))
+	}
+	return s.backlog.Ledger.write(id, history)
+}

@@ -1,0 +1,47 @@
+package brief
+
+import (
+	"fmt"
+	"strings"
+
+	"hench/internal/core"
+)
+
+// MaxDiff is how many bytes of a diff a reviewer is given. It can read the rest in the checkout.
+const MaxDiff = 120_000
+
+// ReviewInput is everything that a reviewer's prompt holds.
+type ReviewInput struct {
+	Asked   string // the task with its criteria, or the objective
+	Summary string // the author's
+	Diff    string
+	ToCheck []string
+	Gate    string
+	Earlier []core.Finding // the must-fix findings of the last round
+}
+
+// Review returns the prompt for a review.
+func Review(in ReviewInput) string {
+	return render("review.tmpl", struct {
+		ReviewInput
+		Cut      bool
+		Repaired string
+	}{in, len(in.Diff) >= MaxDiff, Findings(in.Earlier)})
+}
+
+// Findings lists findings for an agent or a person.
+func Findings(findings []core.Finding) string {
+	var text strings.Builder
+	for _, f := range findings {
+		fmt.Fprintf(&text, "- %s (%s)\n  %s\n", f.Title, strings.TrimSuffix(f.Severity+", "+f.Location, ", "), f.Scenario)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// Asked puts a task as a reviewer needs it.
+func Asked(in TaskInput) string { return strings.TrimSpace(render("asked", in)) }
+
+// AskedOfStep puts an objective as the reviewer of one step needs it.
+func AskedOfStep(objective string) string {
+	return "One small step toward this objective. It need not reach it.\n\n" + Clip(objective, 24000)
+}

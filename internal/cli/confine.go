@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"hench/internal/agent"
+	"hench/internal/proc"
+	"hench/internal/sandbox"
+	"hench/internal/settings"
+)
+
+func (s *session) confined() bool { return s.settings.Sandbox && proc.CanConfine() }
+
+// writable lists where the run's processes may write, or returns nil where they are not confined.
+func (s *session) writable() []string {
+	if !s.confined() {
+		return nil
+	}
+	repo := s.project.repo
+	spec := sandbox.Spec{Workspace: repo.Root, GitDir: repo.GitDir, CommonDir: repo.CommonDir, Extra: s.settings.AllowWrite}
+	// Any task may ask for a review by either of the two reviewers.
+	names := slices.DeleteFunc([]string{settings.Claude, settings.Codex}, func(name string) bool {
+		return !proc.Installed(name) && s.settings.AgentPaths[name] == "" && s.settings.LLM.Vendors[name].Program == ""
+	})
+	for _, name := range append(names, s.settings.AgentChain()...) {
+		if made, err := s.agentFor(name, "cli"); err == nil {
+			spec.AgentState = append(spec.AgentState, made.Traits().State...)
+		}
+	}
+	return sandbox.Writable(spec)
+}
+
+// needsOwnSandbox reports whether an agent must confine itself, and refuses one that then could do anything.
+func (s *session) needsOwnSandbox(a agent.Agent, access agent.Access) (bool, error) {
+	if !s.settings.Sandbox || s.confined() || s.scripted != nil {
+		return false, nil
+	}
+	traits := a.Traits()
+	if !traits.OwnSandbox && (access.Open || !traits.LimitsCommands) {
+		return false, fmt.Errorf("%s would have open permissions, and nothing on this system can confine its writes\nTo accept that, give --sandbox=off.", a.Name())
+	}
+	return traits.OwnSandbox, nil
+}
+
+// confinement says what is in force for an agent.
+func (s *session) confinement(access agent.Access) string {
+	switch {
+	case !s.settings.Sandbox:
+		return "sandbox: off; writes are not confined"
+	case s.confined():
+		return "sandbox: Landlock confines writes to the project, its git folder, temporary folders and caches"
+	case access.Sandbox:
+		return "sandbox: the agent's own; gates and hooks are not confined"
+	default:
+		return "sandbox: none on this system; the agent is held to its allowed commands"
+	}
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/proc"
+)
+
+// maxToolCalls bounds the list in a record. The transcript has them all.
+const maxToolCalls = 500
+
+// failedCall is why a call gave no result.
+type failedCall struct {
+	outcome core.Outcome
+	detail  string
+	reset   time.Time // of a limit
+}
+
+// call makes one call for the open attempt, to do its work or to review it, and puts what that used on the books.
+func (r *Run) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
+	request.Dir, request.Model, request.Access, request.MaxTurns = r.Dir, worker.Model, worker.Access, r.job.plan.MaxTurns
+	request.Runner, request.NewKeeper, request.Env = r.Lease.keeper, r.Lease.newKeeper, r.env()
+	request.Timeout, request.IdleTimeout = r.Limits.Attempt, r.Limits.Idle
+	request.Transcript = io.MultiWriter(request.Transcript, &r.denials)
+	request.OnEvent = func(e agent.Event) { r.onAgentEvent(e, worker.Model) }
+
+	id, record := r.job.attempt.ID, r.job.record
+	r.Journal.Add(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
+	reply, err := agent.Run(ctx, worker.Agent, request)
+	reply.Model = cmp.Or(reply.Model, worker.Model)
+	usage, estimated := r.priced(reply.Usage, reply.Model)
+	record.AddCall(journal.Call{Agent: worker.Agent.Name(), Model: reply.Model, Review: request.Schema.Findings, Usage: usage, Estimated: estimated})
+
+	end := journal.Event{Kind: journal.AgentEnd, Attempt: id, Usage: &usage, Denied: reply.Denied}
+	var failed *failedCall
+	if err != nil {
+		failed = r.classify(ctx, worker.Agent.Name(), err)
+		end.Kind, end.Error = journal.AgentError, &journal.Error{Message: failed.detail}
+	}
+	r.Journal.Add(end)
+	return reply, failed
+}
+
+// priced fills in a cost that the agent does not report, where the model's price is known.
+func (r *Run) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
+	if !usage.CostPartial || usage.CostUSD > 0 || usage.Tokens.Total() == 0 {
+		return usage, false
+	}
+	dollars, known := r.Price(model, usage.Tokens)
+	if known {
+		usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
+	}
+	return usage, known
+}
+
+func (r *Run) onAgentEvent(e agent.Event, model string) {
+	if e.Kind == agent.Spent {
+		usage, _ := r.priced(e.Usage, model)
+		r.Journal.Add(journal.Event{Kind: journal.Spending, Attempt: r.job.attempt.ID, Usage: &usage})
+		if !e.Final {
+			r.events <- core.Spending{Tokens: usage.Tokens}
+		}
+		return
+	}
+	text := clip(e.Text, 400)
+	if record := r.job.record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
+		record.ToolCalls = append(record.ToolCalls, journal.ToolCall{Tool: e.Tool, Input: text})
+	}
+	r.Journal.Add(journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})
+}
+
+// classify says what a failed call means for the attempt.
+func (r *Run) classify(ctx context.Context, name string, err error) *failedCall {
+	if e, ok := errors.AsType[*agent.Error](err); ok {
+		outcomes := map[agent.Class]core.Outcome{agent.Transient: core.Unavailable, agent.Limit: core.Limited, agent.Permanent: core.Rejected}
+		return &failedCall{outcomes[e.Class], e.Error(), e.Reset}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return &failedCall{outcome: core.Interrupted, detail: "the call was cut short"}
+	case errors.Is(err, proc.ErrIdle):
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", name, r.Limits.Idle)}
+	case errors.Is(err, proc.ErrTimeout):
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", name, r.Limits.Attempt)}
+	default:
+		return &failedCall{outcome: core.AgentError, detail: err.Error()}
+	}
+}
+
+func clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
+}

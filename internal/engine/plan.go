@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"context"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+// Plan is how one item is to be worked on.
+type Plan struct {
+	Workers     []Worker // as in the core's state
+	Review      *Review  // nil for none
+	SkipGate    bool
+	MaxTurns    int
+	TokenBudget int64
+	Context     string // for the brief
+}
+
+// Worker is an agent, with what to ask of it.
+type Worker struct {
+	Agent       agent.Agent
+	Access      agent.Access
+	Model       string // may be empty
+	ModelSource string // the setting that chose it
+	// Weight gives the tier of a model.
+	Weight func(model string) string
+}
+
+// Review is who looks over an item's work before the gate.
+type Review struct {
+	Worker
+	Mode     string
+	Optional bool // work goes on when the reviewer fails
+	// Saved says that only this item asks for the reviewer, whose permanent error then does not end the run.
+	Saved bool
+}
+
+// GateRules are the parts of the gate that the core does not decide.
+type GateRules struct {
+	Rerun   string   // the template for running failed suites again; empty runs the whole gate
+	Protect []string // globs from the run's folder
+	// Ask, if set, puts a failure to the user, in place of the re-run.
+	Ask func(ctx context.Context, digest string) Choice
+}
+
+// Choice is what a user makes of a failed gate.
+type Choice int
+
+// The choices.
+const (
+	ChooseRepair Choice = iota
+	ChooseRerun
+	ChooseAbort
+	ChooseSkip
+)
+
+// Pricer gives the dollars that a model's tokens come to, if it knows.
+type Pricer func(model string, tokens core.Tokens) (dollars float64, known bool)

@@ -1,0 +1,105 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+)
+
+// TestGate is what the gate made of an attempt. After a re-run that passed, its own fields describe that.
+type TestGate struct {
+	Ran             bool     `json:"ran"`
+	Passed          bool     `json:"passed"`
+	Command         string   `json:"command,omitempty"`
+	Base            string   `json:"base,omitempty"` // what {base} stood for
+	Suites          []string `json:"suites,omitempty"`
+	FailedSuites    []string `json:"failedSuites,omitempty"`
+	TotalDurationMs int64    `json:"totalDurationMs"`
+	FailureDigest   string   `json:"failureDigest,omitempty"`
+	Error           string   `json:"error,omitempty"` // why it gave no verdict
+	SkipReason      string   `json:"skipReason,omitempty"`
+
+	// Flaky says that it passed only when it was run again.
+	Flaky        bool          `json:"flaky,omitempty"`
+	FlakyRerun   []FlakySuite  `json:"flakyRerun,omitempty"`
+	FirstAttempt *FirstAttempt `json:"firstAttempt,omitempty"`
+	Rerun        *Rerun        `json:"rerun,omitempty"`
+	RerunSkipped string        `json:"rerunSkipped,omitempty"`
+}
+
+// FlakySuite is a suite that failed and then passed.
+type FlakySuite struct {
+	Suite        string `json:"suite"`
+	FirstFailure string `json:"firstFailure"`
+}
+
+// FirstAttempt is the verdict of a gate that was then run again.
+type FirstAttempt struct {
+	Command         string   `json:"command"`
+	TotalDurationMs int64    `json:"totalDurationMs"`
+	FailedSuites    []string `json:"failedSuites,omitempty"`
+	Suites          []string `json:"suites,omitempty"`
+	FailureDigest   string   `json:"failureDigest"`
+}
+
+// Rerun is the second run of a gate.
+type Rerun struct {
+	Command         string   `json:"command"`
+	Suites          []string `json:"suites,omitempty"`
+	Passed          bool     `json:"passed"`
+	TotalDurationMs int64    `json:"totalDurationMs"`
+	Error           string   `json:"error,omitempty"`
+}
+
+// wholeGate stands for the suite of a runner that names none.
+const wholeGate = "all"
+
+// Add takes in one run of the gate.
+func (g *TestGate) Add(run GateRun) {
+	var noVerdict string
+	if run.TimedOut {
+		noVerdict = "timed out"
+	}
+	if run.Rerun {
+		if g.FirstAttempt == nil {
+			g.FirstAttempt = &FirstAttempt{g.Command, g.TotalDurationMs, g.FailedSuites, g.Suites, g.FailureDigest}
+		}
+		g.Rerun = &Rerun{run.Command, g.FirstAttempt.FailedSuites, run.Passed, run.DurationMs, noVerdict}
+		if !run.Passed {
+			return
+		}
+		g.Flaky, g.FlakyRerun = true, g.FirstAttempt.flakySuites()
+	}
+	g.Ran, g.Passed, g.Command, g.TotalDurationMs = true, run.Passed, run.Command, run.DurationMs
+	g.FailedSuites, g.FailureDigest, g.Error = run.Failed, run.Digest, noVerdict
+	if run.Selected != nil {
+		g.Suites = run.Selected
+	}
+}
+
+func (f *FirstAttempt) flakySuites() []FlakySuite {
+	suites := f.FailedSuites
+	if len(suites) == 0 {
+		suites = []string{wholeGate}
+	}
+	lines := slices.DeleteFunc(strings.Split(f.FailureDigest, "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "test-gate: ")
+	})
+	lines = append(lines, "it failed with no output")
+	var flaky []FlakySuite
+	for _, suite := range suites {
+		// The best line is a failure that names the suite, then any failure, then the first.
+		best := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FAIL") && strings.Contains(line, suite) })
+		if best < 0 {
+			best = slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FAIL") })
+		}
+		flaky = append(flaky, FlakySuite{suite, strings.TrimSpace(lines[max(best, 0)])})
+	}
+	return flaky
+}
+
+// GateOnlyRetry marks an attempt that called no agent, and took its work from an earlier one.
+type GateOnlyRetry struct {
+	SourceRunID string   `json:"sourceRunId"`
+	Base        string   `json:"base"`
+	Commits     []string `json:"commits"` // the shelf that held the work
+}

@@ -1,0 +1,29 @@
+package journal
+
+import "hench/internal/core"
+
+// Review is a reviewer's word on an attempt's work.
+type Review struct {
+	Mode                   string         `json:"mode"`
+	Vendor                 string         `json:"vendor"`
+	Model                  string         `json:"model,omitempty"`
+	Summary                string         `json:"summary,omitempty"`
+	Findings               []core.Finding `json:"findings,omitempty"`
+	UnrepairedMustFixCount int            `json:"unrepairedMustFixCount"`
+	InheritedFrom          string         `json:"inheritedFrom,omitempty"`
+
+	// Failed says why there is no verdict, and Gated that this kept the work from landing.
+	Failed string `json:"failed,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	Gated  bool   `json:"gated,omitempty"`
+}
+
+// Passed reports whether the reviewer gave a verdict with nothing that must be fixed.
+func (r *Review) Passed() bool { return r.Failed == "" && r.UnrepairedMustFixCount == 0 }
+
+// ReviewRound is one of the verdicts on an item's work in one run.
+type ReviewRound struct {
+	Round     int            `json:"round"`
+	Findings  []core.Finding `json:"findings"`
+	Remaining int            `json:"remaining"` // those that must be fixed
+}

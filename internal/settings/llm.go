@@ -1,0 +1,162 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+)
+
+// The vendors, as n-dx names them.
+const (
+	Claude = "claude"
+	Codex  = "codex"
+	Google = "google"
+	Local  = "local"
+)
+
+// Vendors lists the vendors.
+func Vendors() []string { return []string{Claude, Codex, Google, Local} }
+
+// Tiers lists the tiers, the lightest first.
+func Tiers() []string { return []string{"light", "standard", "heavy"} }
+
+// LLM holds the settings of vendors and models.
+type LLM struct {
+	Vendor             string
+	Model, ReviewModel string
+	Routes             map[string]string
+	LocalHost          string
+	LocalPort          int
+	Vendors            map[string]*Vendor
+}
+
+// Vendor holds one vendor's settings.
+type Vendor struct {
+	Pin                            string // hench.models
+	Model, LightModel, ReviewModel string
+	Tiers                          [3]string
+	Key, KeyEnv, Endpoint          string
+	Program                        string
+}
+
+func newLLM() LLM {
+	l := LLM{Vendor: Claude, LocalHost: "localhost", LocalPort: 1234, Vendors: map[string]*Vendor{}}
+	for _, name := range Vendors() {
+		l.Vendors[name] = &Vendor{}
+	}
+	return l
+}
+
+func (l *LLM) table() []Setting {
+	table := []Setting{
+		{Key: "llm.vendor", Value: choice(&l.Vendor, Vendors()...), Help: "whose agent or API does the work, where hench.agent names none"},
+		{Key: "llm.model", Value: text(&l.Model), Help: "that vendor's standard model"},
+		{Key: "llm.reviewModel", Value: text(&l.ReviewModel), Help: "its reviewer's model"},
+		{Key: "llm.routes", Value: byName[string]{&l.Routes, anyName, someText}, Help: "the tier for each class of call; the agent's is agent.execute"},
+		{Key: "llm.local.host", Private: true, Value: text(&l.LocalHost), Help: "the host of a local OpenAI-compatible server"},
+		{Key: "llm.local.port", Private: true, Value: number(&l.LocalPort, 1, 65535), Help: "its port"},
+	}
+	for _, name := range Vendors() {
+		v, key := l.Vendors[name], "llm."+name+"."
+		keyEnv := Setting{Key: key + "apiKeyEnv", Private: true, Value: text(&v.KeyEnv), Help: "the variable that holds the API key"}
+		program := Setting{Key: key + "cli_path", Value: text(&v.Program), Help: "the vendor's agent program"}
+		if name == Claude {
+			keyEnv.Alias, program.Alias = "hench.apiKeyEnv", "hench.claudePath"
+		}
+		table = append(table,
+			Setting{Key: "hench.models." + name, Value: text(&v.Pin), Help: "the model that does the work on this vendor"},
+			Setting{Key: key + "model", Value: text(&v.Model), Help: "the vendor's standard model"},
+			Setting{Key: key + "lightModel", Value: text(&v.LightModel), Help: "the vendor's light model"},
+			Setting{Key: key + "reviewModel", Value: text(&v.ReviewModel), Help: "the vendor's model as a reviewer"},
+			Setting{Key: key + "api_endpoint", Private: true, Value: text(&v.Endpoint), Help: "the address of the vendor's API"},
+			Setting{Key: key + "api_key", Private: true, Value: text(&v.Key), Help: "the API key"},
+			keyEnv, program)
+		for i, tier := range Tiers() {
+			table = append(table, Setting{Key: "llm.tiers." + name + "." + tier, Value: text(&v.Tiers[i]), Help: "the vendor's model for this tier"})
+		}
+	}
+	return table
+}
+
+// VendorOf returns the vendor whose models an agent runs, or "" for one that may run anyone's.
+func VendorOf(agent string) string {
+	switch {
+	case agent == "gemini":
+		return Google
+	case slices.Contains(Vendors(), agent):
+		return agent
+	default:
+		return ""
+	}
+}
+
+// defaultModels gives a vendor's model for each tier. A local server has what it has loaded.
+func defaultModels(vendor string) [3]string {
+	return map[string][3]string{
+		Claude: {"claude-haiku-4-5", "claude-sonnet-5-5", "claude-opus-5-5"},
+		Codex:  {"gpt-5.6-luna", "gpt-5.6-terra", "gpt-5.6-sol"},
+		Google: {"gemini-3.5-flash-lite", "gemini-3.7-flash", "gemini-2.5-pro"},
+	}[vendor]
+}
+
+// FullModelName turns Claude's short names into the ids that its API takes.
+func FullModelName(model string) string {
+	if i := slices.Index([]string{"haiku", "sonnet", "opus"}, model); i >= 0 {
+		return defaultModels(Claude)[i]
+	}
+	return model
+}
+
+// makerOf tells a model's vendor by its name, or returns "".
+func makerOf(model string) string {
+	family, _, _ := strings.Cut(FullModelName(model), "-")
+	return map[string]string{"claude": Claude, "gpt": Codex, "o1": Codex, "o3": Codex, "o4": Codex, "gemini": Google}[family]
+}
+
+// canRun reports whether a vendor can run a model, as far as names tell. Another endpoint may serve anything.
+func (l *LLM) canRun(vendor, model string) bool {
+	maker := makerOf(model)
+	return maker == "" || maker == vendor || vendor == Local || vendor == "" || l.Vendors[vendor].Endpoint != ""
+}
+
+// tierModel returns a vendor's model for a tier, with the key that supplies it.
+func (l *LLM) tierModel(vendor, tier string) Sourced[string] {
+	v, i := l.Vendors[vendor], slices.Index(Tiers(), tier)
+	chain := []Sourced[string]{{Value: v.Tiers[i], Source: "llm.tiers." + vendor + "." + tier}}
+	switch tier {
+	case "light":
+		chain = append(chain, Sourced[string]{Value: v.LightModel, Source: "llm." + vendor + ".lightModel"})
+	case "standard":
+		if vendor == l.Vendor {
+			chain = append(chain, Sourced[string]{Value: l.Model, Source: "llm.model"})
+		}
+		chain = append(chain, Sourced[string]{Value: v.Model, Source: "llm." + vendor + ".model"})
+	}
+	return firstSet(append(chain, Sourced[string]{Value: defaultModels(vendor)[i], Source: VendorDefault})...)
+}
+
+// routedTier is the tier of the agent's calls: by the exact name of their class, or else by the longest prefix.
+func (l *LLM) routedTier() string {
+	const class = "agent.execute"
+	for i := len(class) + 1; i >= 0; i-- {
+		pattern := class
+		if i <= len(class) {
+			pattern = class[:i] + "*"
+		}
+		if tier := l.Routes[pattern]; slices.Contains(Tiers(), tier) {
+			return tier
+		}
+	}
+	return "standard"
+}
+
+// Weight is the tier of a model: the routed one or else the heaviest that it serves, or "custom".
+func (l *LLM) Weight(vendor, model string) string {
+	if vendor != "" && model != "" {
+		for _, tier := range []string{l.routedTier(), "heavy", "standard", "light"} {
+			if FullModelName(l.tierModel(vendor, tier).Value) == FullModelName(model) {
+				return tier
+			}
+		}
+	}
+	return "custom"
+}

@@ -1,0 +1,48 @@
+package settings
+
+import (
+	"strconv"
+
+	"hench/internal/core"
+)
+
+// Price is what a model costs, in dollars per million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
+}
+
+// Cost returns the dollars that a model's tokens come to, if its price is known.
+func (s *Settings) Cost(model string, t core.Tokens) (dollars float64, known bool) {
+	p, known := s.Prices[model]
+	if !known {
+		p, known = s.Prices[FullModelName(model)]
+	}
+	if !known {
+		p, known = listPrice(FullModelName(model))
+	}
+	return (float64(t.Input)*p.Input + float64(t.Output)*p.Output + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite) / 1e6, known
+}
+
+func anyName(string, node) error { return nil }
+
+// readPrice takes a cache price that is not given to be that of input.
+func readPrice(setting string, n node) (Price, error) {
+	var p Price
+	fields := map[string]*float64{"input": &p.Input, "output": &p.Output, "cacheRead": &p.CacheRead, "cacheWrite": &p.CacheWrite}
+	if n.child("input").kind == null || n.child("output").kind == null {
+		return p, invalid(setting, n, `expected dollars per million tokens, as in {"input": 3, "output": 15}`)
+	}
+	p.CacheRead, _ = strconv.ParseFloat(n.child("input").text, 64) // the loop checks it
+	p.CacheWrite = p.CacheRead
+	for _, child := range n.children {
+		dollars, err := strconv.ParseFloat(child.text, 64)
+		if fields[child.key] == nil || err != nil || !(dollars >= 0 && dollars < 1e6) {
+			return p, invalid(setting+"."+child.key, child, "expected input, output, cacheRead or cacheWrite, with a number")
+		}
+		*fields[child.key] = dollars
+	}
+	return p, nil
+}

@@ -1,0 +1,279 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// The sources of a value that are not keys.
+const (
+	FromFlag      = "cli-flag"
+	FromTask      = "task.run"
+	VendorDefault = "vendor-default"
+	AgentDefault  = "agent-default" // no model is asked for
+	BuiltIn       = "built-in"
+	Unsupported   = "vendor-unsupported"
+)
+
+// Sourced is a value with the key that supplied it.
+type Sourced[T comparable] struct {
+	Value  T      `json:"value"`
+	Source string `json:"source"`
+	// Fallback is what the project would have used, where a task's saved value won.
+	Fallback *Sourced[T] `json:"fallback,omitempty"`
+}
+
+// firstSet returns the first of a chain that has a value, or else the last.
+func firstSet(chain ...Sourced[string]) Sourced[string] {
+	for _, link := range chain {
+		if link.Value != "" {
+			return link
+		}
+	}
+	return chain[len(chain)-1]
+}
+
+// Notice is a warning or a refusal.
+type Notice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// Resolved is the settings that may differ from task to task.
+type Resolved struct {
+	Vendor         Sourced[string] `json:"vendor"` // the agent
+	Provider       Sourced[string] `json:"provider"`
+	Model          Sourced[string] `json:"model"`
+	PermissionMode Sourced[string] `json:"permissionMode"`
+	Review         Sourced[bool]   `json:"review"`
+	ReviewMode     Sourced[string] `json:"reviewMode"`
+	ReviewVendor   Sourced[string] `json:"reviewVendor"`
+	ReviewModel    Sourced[string] `json:"reviewModel"`
+	ReviewOptional Sourced[bool]   `json:"reviewOptional"`
+	SkipTestGate   Sourced[bool]   `json:"skipTestGate"`
+	MaxTurns       Sourced[int64]  `json:"maxTurns"`
+	TokenBudget    Sourced[int64]  `json:"tokenBudget"`
+
+	// Warnings name the values that were passed over. Refusals come only from flags and the project's settings.
+	Warnings, Refusals []Notice `json:"-"`
+}
+
+// Query asks for the settings of one piece of work.
+type Query struct {
+	Agent int       // its place in AgentChain
+	Saved *RunBlock // may be nil
+	// OwnModel leaves the model to an agent's program where nothing names one.
+	OwnModel bool
+}
+
+// AgentChain lists the agents in order of preference. A vendor with no program of its own has its vendor's name.
+func (s *Settings) AgentChain() []string {
+	if len(s.Agents) > 0 {
+		return s.Agents
+	}
+	return []string{s.LLM.Vendor}
+}
+
+// Resolve follows the chain for each setting: flag, the task's saved block, hench.*, llm.*, default.
+func (s *Settings) Resolve(q Query) Resolved {
+	r := s.resolve(q)
+	if q.Saved == nil {
+		return r
+	}
+	q.Saved = nil
+	plain := s.resolve(q)
+	r.Provider.fallBackTo(plain.Provider)
+	r.Model.fallBackTo(plain.Model)
+	r.PermissionMode.fallBackTo(plain.PermissionMode)
+	r.Review.fallBackTo(plain.Review)
+	r.ReviewMode.fallBackTo(plain.ReviewMode)
+	r.ReviewVendor.fallBackTo(plain.ReviewVendor)
+	r.ReviewModel.fallBackTo(plain.ReviewModel)
+	r.ReviewOptional.fallBackTo(plain.ReviewOptional)
+	r.SkipTestGate.fallBackTo(plain.SkipTestGate)
+	r.MaxTurns.fallBackTo(plain.MaxTurns)
+	r.TokenBudget.fallBackTo(plain.TokenBudget)
+	return r
+}
+
+// Saved reports whether the value came from the task.
+func (v *Sourced[T]) Saved() bool { return v.Source == FromTask || isBelow(v.Source, FromTask) }
+
+func (v *Sourced[T]) fallBackTo(plain Sourced[T]) {
+	if v.Saved() {
+		v.Fallback = &plain
+	}
+}
+
+// resolver resolves one query.
+type resolver struct {
+	*Settings
+	Query
+	saved  RunBlock
+	vendor string // may be empty
+	out    Resolved
+}
+
+func (s *Settings) resolve(q Query) Resolved {
+	agent := s.AgentChain()[q.Agent]
+	r := &resolver{Settings: s, Query: q, saved: *cmp.Or(q.Saved, &RunBlock{}), vendor: VendorOf(agent)}
+	if r.out.Vendor = sourced(s, "hench.agent", agent); len(s.Agents) == 0 {
+		r.out.Vendor = sourced(s, "llm.vendor", agent)
+	}
+	r.resolveProvider()
+	r.resolveModel()
+	r.resolvePermissionMode()
+	r.resolveReview()
+
+	r.out.SkipTestGate = overlay(sourced(s, "hench.skipFullTestGate", s.SkipGate), r.saved.SkipTestGate)
+	if s.Origin("--gate").Flag { // naming a gate is asking for it
+		r.out.SkipTestGate = Sourced[bool]{Source: FromFlag}
+	}
+	r.out.MaxTurns = overlay(sourced(s, "hench.maxTurns", int64(s.MaxTurns)), r.saved.MaxTurns)
+	r.out.TokenBudget = overlay(sourced(s, "hench.tokenBudget", s.TokenBudget), r.saved.TokenBudget)
+	return r.out
+}
+
+// sourced gives a setting's value as the flags and the files have left it.
+func sourced[T comparable](s *Settings, name string, value T) Sourced[T] {
+	switch origin := s.Origin(name); {
+	case origin.Flag:
+		return Sourced[T]{Value: value, Source: FromFlag}
+	case origin.File != "":
+		return Sourced[T]{Value: value, Source: origin.Key}
+	default:
+		return Sourced[T]{Value: value, Source: BuiltIn}
+	}
+}
+
+// overlay puts a saved value, if there is one, between a flag and the project's settings.
+func overlay[T comparable](project Sourced[T], saved *T) Sourced[T] {
+	if saved == nil || project.Source == FromFlag {
+		return project
+	}
+	return Sourced[T]{Value: *saved, Source: FromTask}
+}
+
+func ifSet(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func (r *resolver) warn(code, format string, args ...any) {
+	r.out.Warnings = append(r.out.Warnings, Notice{code, fmt.Sprintf(format, args...)})
+}
+
+func (r *resolver) refuse(code, format string, args ...any) {
+	r.out.Refusals = append(r.out.Refusals, Notice{code, fmt.Sprintf(format, args...)})
+}
+
+// AgentName is an agent's name in messages. A command line may hold secrets, so it is left out.
+func AgentName(agent string) string {
+	kind, target, _ := strings.Cut(agent, ":")
+	switch {
+	case kind == "exec":
+		return kind
+	case kind == "acp" && acpName("", node{key: target}) != nil:
+		return "acp:custom"
+	default:
+		return agent
+	}
+}
+
+func (r *resolver) resolveProvider() {
+	agent := r.out.Vendor.Value
+	has := map[string]bool{"api": r.vendor != "", "cli": agent != Google && agent != Local}
+	project := sourced(r.Settings, "hench.provider", r.Provider)
+	r.out.Provider = overlay(project, ifSet(r.saved.Provider))
+	if p := r.out.Provider; p.Saved() && !has[p.Value] {
+		r.warn("saved-provider-unavailable", "its saved provider %s is skipped, since %s has none", p.Value, AgentName(agent))
+		r.out.Provider = project
+	}
+	switch {
+	case !has["cli"] && r.out.Provider.Value == "cli":
+		r.out.Provider = Sourced[string]{Value: "api", Source: VendorDefault}
+	case !has[r.out.Provider.Value]:
+		r.refuse("provider-unsupported", "the built-in loop has no API for %s\nUse --provider cli, or one of the agents claude, codex and gemini.", AgentName(agent))
+	}
+}
+
+func (r *resolver) resolveModel() {
+	// A model's name means nothing to another maker's agent.
+	if r.Model != "" && r.Agent == 0 {
+		r.out.Model = Sourced[string]{Value: r.Model, Source: FromFlag}
+		return
+	}
+	if r.out.Model = r.savedModel(r.vendor, "", r.saved.Models, r.saved.Tier); r.out.Model.Value != "" {
+		return
+	}
+	agent := r.out.Vendor.Value
+	chain := []Sourced[string]{{Value: r.AgentModels[agent], Source: "hench.agentModel." + agent}}
+	if r.vendor != "" {
+		chain = append([]Sourced[string]{{Value: r.LLM.Vendors[r.vendor].Pin, Source: "hench.models." + r.vendor}}, chain[0], r.LLM.tierModel(r.vendor, r.LLM.routedTier()))
+	}
+	model := firstSet(chain...)
+	ownChoice := r.OwnModel || agent == "gemini" || r.choosesModel(agent)
+	switch {
+	case model.Value == "" || model.Source == VendorDefault && r.out.Provider.Value == "cli" && ownChoice && r.LLM.routedTier() == "standard":
+		model = Sourced[string]{Source: AgentDefault}
+	case !r.LLM.canRun(r.vendor, model.Value) && model.Source != "hench.agentModel."+agent:
+		r.refuse("model-vendor-mismatch", "%s is %s, which %s cannot run\nChange that setting or the vendor, or give --model.", model.Source, model.Value, agent)
+	}
+	r.out.Model = model
+}
+
+// choosesModel reports whether the user has told the agent's own program which models to use.
+func (r *resolver) choosesModel(agent string) bool {
+	if slices.ContainsFunc(r.AgentArgs[agent], func(arg string) bool {
+		return arg == "-m" || strings.HasPrefix(arg, "--model") || strings.HasPrefix(arg, "model=") || arg == "--profile" || arg == "--oss"
+	}) {
+		return true
+	}
+	return agent == Claude && slices.ContainsFunc([]string{"ANTHROPIC_MODEL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
+		func(name string) bool { return os.Getenv(name) != "" })
+}
+
+// savedModel returns the model that a task's pins or tier give on a vendor. Their keys start with role, if that is set.
+func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier string) Sourced[string] {
+	modelsKey, tierKey := "models", "tier"
+	if role != "" {
+		modelsKey, tierKey = role+"Models", role+"Tier"
+	}
+	if pin := pins[vendor]; pin != "" {
+		if r.LLM.canRun(vendor, pin) {
+			return Sourced[string]{Value: pin, Source: FromTask + "." + modelsKey}
+		}
+		r.warn("saved-model-incompatible", "its saved %s.%s is skipped, since %[2]s cannot run %s", modelsKey, vendor, pin)
+	}
+	if tier == "" {
+		return Sourced[string]{}
+	}
+	if vendor != "" && vendor != Local {
+		if model := r.LLM.tierModel(vendor, tier).Value; r.LLM.canRun(vendor, model) {
+			return Sourced[string]{Value: model, Source: FromTask + "." + tierKey}
+		}
+	}
+	r.warn("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, AgentName(r.out.Vendor.Value), tier)
+	return Sourced[string]{}
+}
+
+func (r *resolver) resolvePermissionMode() {
+	mode := overlay(sourced(r.Settings, "hench.permissionMode", r.PermissionMode), ifSet(r.saved.PermissionMode))
+	switch {
+	case r.out.Vendor.Value != Claude || r.out.Provider.Value != "cli":
+		if mode.Saved() {
+			r.warn("saved-permission-mode-dropped", "its saved permissionMode is skipped, since only Claude Code has one")
+		} else if mode.Source == FromFlag {
+			r.warn("permission-mode-dropped", "--permission-mode has no effect, since only Claude Code has one")
+		}
+		mode = Sourced[string]{Source: Unsupported}
+	case mode.Value == "":
+		mode = Sourced[string]{Value: "acceptEdits", Source: "autonomous-default"}
+	}
+	r.out.PermissionMode = mode
+}

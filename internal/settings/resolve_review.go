@@ -1,0 +1,94 @@
+package settings
+
+func (r *resolver) resolveReview() {
+	mode := r.reviewMode()
+	r.out.ReviewMode, r.out.Review = mode, Sourced[bool]{Value: mode.Value != "off", Source: mode.Source}
+	r.out.ReviewOptional = sourced(r.Settings, "hench.review.optional", r.Review.Optional)
+	r.out.ReviewVendor, r.out.ReviewModel = Sourced[string]{Source: BuiltIn}, Sourced[string]{Source: BuiltIn}
+	if mode.Value == "off" {
+		return // and what the task has saved about its review goes with it
+	}
+	r.out.ReviewOptional = overlay(r.out.ReviewOptional, r.saved.ReviewOptional)
+	if r.out.ReviewVendor.Value = r.out.Vendor.Value; mode.Value == "pair" {
+		r.out.ReviewVendor = r.pairReviewer()
+	}
+	r.out.ReviewModel = r.reviewModel(VendorOf(r.out.ReviewVendor.Value))
+}
+
+func (r *resolver) reviewMode() Sourced[string] {
+	asMode := map[bool]string{true: "self", false: "off"}
+	project := sourced(r.Settings, "hench.review.mode", r.Review.Mode)
+	if r.Origin("--review").Flag && project.Source != FromFlag {
+		project = Sourced[string]{Value: asMode[r.Review.Self], Source: FromFlag}
+	}
+	saved := r.saved.ReviewMode
+	if saved == "" && r.saved.Review != nil {
+		saved = asMode[*r.saved.Review]
+	}
+
+	const why = "since a self review needs the cli provider"
+	impossible := func(mode Sourced[string]) bool { return mode.Value == "self" && r.out.Provider.Value == "api" }
+	mode := overlay(project, ifSet(saved))
+	if impossible(mode) && mode.Saved() {
+		r.warn("saved-review-unsupported", "its saved review is skipped, "+why)
+		mode = project
+	}
+	switch {
+	case !impossible(mode):
+		return mode
+	case mode.Source == FromFlag && r.out.Provider.Saved() && r.Provider == "cli":
+		r.warn("saved-provider-overridden", "its saved provider api is skipped, "+why)
+		r.out.Provider = sourced(r.Settings, "hench.provider", r.Provider)
+		return mode
+	case mode.Source == FromFlag:
+		r.refuse("provider-unsupported", "a self review needs the cli provider\nUse --provider cli, or --review-mode pair.")
+	default:
+		r.warn("review-unsupported", "%s is skipped, %s", mode.Source, why)
+	}
+	return Sourced[string]{Value: "off", Source: Unsupported}
+}
+
+func (r *resolver) pairReviewer() Sourced[string] {
+	project := sourced(r.Settings, "hench.review.vendor", r.Review.Vendor)
+	reviewer := overlay(project, ifSet(r.saved.ReviewVendor))
+	if reviewer.Saved() && reviewer.Value == r.vendor {
+		r.warn("saved-review-unsupported", "its saved reviewVendor is skipped, since %s does the work and that would be a self review", r.vendor)
+		reviewer = project
+	}
+	if reviewer.Value != "" && reviewer.Value != r.vendor {
+		return reviewer
+	}
+	// Only a saved mode or a stand-in agent makes a pair that the user's own settings did not ask for.
+	if reviewer.Value != "" && !r.out.ReviewMode.Saved() && r.Agent == 0 {
+		r.refuse("reviewer-is-executor", "%s cannot be its own pair reviewer\nName the other one with --reviewer, or use --review-mode self.", r.vendor)
+	}
+	if r.vendor == Claude {
+		return Sourced[string]{Value: Codex, Source: BuiltIn}
+	}
+	return Sourced[string]{Value: Claude, Source: BuiltIn}
+}
+
+// reviewModel never inherits the model that does the work.
+func (r *resolver) reviewModel(vendor string) Sourced[string] {
+	if r.Review.Model != "" {
+		return Sourced[string]{Value: r.Review.Model, Source: FromFlag}
+	}
+	if saved := r.savedModel(vendor, "review", r.saved.ReviewModels, r.saved.ReviewTier); saved.Value != "" {
+		return saved
+	}
+	if vendor == "" {
+		return Sourced[string]{Source: AgentDefault}
+	}
+	chain := []Sourced[string]{{Value: r.LLM.Vendors[vendor].ReviewModel, Source: "llm." + vendor + ".reviewModel"}}
+	if r.LLM.canRun(vendor, r.LLM.ReviewModel) {
+		chain = append(chain, Sourced[string]{Value: r.LLM.ReviewModel, Source: "llm.reviewModel"})
+	}
+	byDefault := Sourced[string]{Value: defaultModels(vendor)[2], Source: VendorDefault}
+	if vendor == Codex {
+		byDefault.Value = defaultModels(vendor)[1]
+	}
+	if r.choosesModel(vendor) {
+		byDefault = Sourced[string]{Source: AgentDefault}
+	}
+	return firstSet(append(chain, byDefault)...)
+}
