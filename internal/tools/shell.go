@@ -33,6 +33,28 @@ func installedShell() shell {
 	return shellNamed("sh")
 }
 
+// parse refuses the two things that the parser and a shell are known to read differently.
+func (sh shell) parse(source string) (*syntax.File, error) {
+	if !isKnown(source) {
+		return nil, refuse("A command line, and one given to a shell or to eval, must be fixed text. Write it out.")
+	}
+	// To a shell it is part of a word, not a space.
+	if strings.Contains(source, "\r") {
+		return nil, refuse("The command holds a carriage return. End its lines with a line feed alone.")
+	}
+	file, err := syntax.NewParser(syntax.Variant(sh.grammar), syntax.KeepComments(true)).Parse(strings.NewReader(source), "")
+	if err != nil {
+		return nil, fmt.Errorf("The command is not valid for %s: %w", sh.program, err)
+	}
+	for node := range syntax.Preorder(file) {
+		// To a shell the next line is a new command, not more arguments.
+		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(comment.Text, "\\\n") {
+			return nil, refuse("A comment ends in a backslash, which does not continue the line. Take the comment out.")
+		}
+	}
+	return file, nil
+}
+
 // checker applies the guard to one command line, following it from folder to folder.
 type checker struct {
 	guard     Guard
@@ -60,16 +82,9 @@ func either(a, b string) string {
 
 // script checks a command line that starts in dir.
 func (c checker) script(source string, sh shell, dir string) (place, error) {
-	if !isKnown(source) {
-		return place{}, refuse("A command line, and one given to a shell or to eval, must be fixed text. Write it out.")
-	}
-	// The parser takes it for a space, and a shell for part of a word.
-	if strings.Contains(source, "\r") {
-		return place{}, refuse("The command holds a carriage return. End its lines with a line feed alone.")
-	}
-	file, err := syntax.NewParser(syntax.Variant(sh.grammar)).Parse(strings.NewReader(source), "")
+	file, err := sh.parse(source)
 	if err != nil {
-		return place{}, fmt.Errorf("The command is not valid for %s: %w", sh.program, err)
+		return place{}, err
 	}
 	c.shell, c.functions = sh, nil
 	end := at(dir)
