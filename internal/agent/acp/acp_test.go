@@ -129,6 +129,7 @@ func heard(req agent.Request, path string) string {
 func TestConformance(t *testing.T) {
 	agenttest.Conformance{
 		Success: playing(
+			says("Working."), `1 {"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"hm"}}`,
 			says(agenttest.Result[:9]), says(agenttest.Result[9:]),
 			`2 {"sessionUpdate":"usage_update","used":1150,"size":9000,"cost":{"amount":0.25,"currency":"USD"}}`,
 			`result {"stopReason":"end_turn","usage":{"inputTokens":1100,"cachedReadTokens":1000,"outputTokens":50,"thoughtTokens":20,"totalTokens":1170}}`),

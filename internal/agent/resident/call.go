@@ -66,9 +66,9 @@ func (c *Call) Record(message string) {
 	}
 }
 
-// Say reports a message of the agent's, unless it is blank.
+// Say reports a message of the agent's, unless it is blank or nothing but the result.
 func (c *Call) Say(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	if text = strings.TrimSpace(text); text != "" && c.Schema.Parse([]byte(text)) == nil {
 		c.OnEvent(agent.Event{Kind: agent.Text, Text: c.process.keys.Replace(text)})
 	}
 }
