@@ -51,9 +51,9 @@ func (m *meter) total(counted *sdk.Usage) core.Usage {
 		return usage
 	}
 	tokensIn := func(bytes int64) int64 { return (bytes + bytesPerToken - 1) / bytesPerToken }
-	usage.Tokens = core.Tokens{Input: m.context, Output: tokensIn(m.outputBytes)}
-	if m.context == 0 {
-		usage.Tokens.Input = tokensIn(m.promptBytes) + m.toolCalls*tokensPerTool
+	usage.Tokens = core.Tokens{Input: tokensIn(m.promptBytes) + m.toolCalls*tokensPerTool, Output: tokensIn(m.outputBytes)}
+	if m.context > 0 { // the context holds the output too
+		usage.Tokens.Input = max(tokensIn(m.promptBytes), m.context-usage.Tokens.Output)
 	}
 	return usage
 }
