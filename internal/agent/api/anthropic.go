@@ -60,7 +60,7 @@ func (p *anthropicAPI) send(ctx context.Context, c *conversation, w *wire) (answ
 
 func (p *anthropicAPI) params(c *conversation) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{
-		Model: anthropic.Model(p.model), MaxTokens: p.maxTokens,
+		Model: p.model, MaxTokens: p.maxTokens,
 		System: []anthropic.TextBlockParam{{Text: c.system, CacheControl: p.cache}}, // the mark covers the tools too
 	}
 	for _, spec := range c.tools {
@@ -118,7 +118,7 @@ func (r *anthropicReply) add(event *anthropic.MessageStreamEventUnion) (last boo
 	switch event.Type {
 	case "message_start":
 		u := event.Message.Usage
-		r.model = string(event.Message.Model)
+		r.model = event.Message.Model
 		r.tokens = core.Tokens{Input: u.InputTokens, Output: u.OutputTokens, CacheWrite: u.CacheCreationInputTokens, CacheRead: u.CacheReadInputTokens}
 	case "content_block_start":
 		r.blocks = append(r.blocks, &anthropicBlock{index: event.Index, start: event.ContentBlock})
