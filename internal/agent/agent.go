@@ -95,6 +95,8 @@ type Access struct {
 type Schema struct {
 	Conventional bool // type and scope
 	Stop         bool // should_fully_stop
+	Task         bool // needs
+	Question     bool // question
 	Findings     bool // a reviewer's findings
 }
 

@@ -32,6 +32,8 @@ func (c cleaner) reply(r Reply) Reply {
 			Type:      c.text(r.Result.Type, maxName),
 			Scope:     c.text(r.Result.Scope, maxName),
 			Stop:      r.Result.Stop,
+			Needs:     r.Result.Needs,
+			Question:  c.text(r.Result.Question, maxItem),
 			Findings:  c.findings(r.Result.Findings),
 		}
 	}

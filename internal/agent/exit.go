@@ -49,8 +49,7 @@ func (e *ExitError) RefusedToStart() bool {
 	return NotRunnable(e.Code) || containsAny(e.Stderr,
 		"usage:", "unknown option", "unknown argument", "unexpected argument", "error: option", "error: --", "invalid value",
 		"cannot be used with", "cannot be launched", "refusing to", "native binary not installed", "cannot find module",
-		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings",
-		"command for sandbox")
+		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings")
 }
 
 // NotRunnable reports whether an exit code is a shell's word that it cannot find or execute a program.

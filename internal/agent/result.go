@@ -34,7 +34,15 @@ func (s Schema) Parse(object []byte) *core.Result {
 	if !success.IsBool() || summary.Type != gjson.String {
 		return nil
 	}
+	var needs, question string
+	if value := fields.Get("needs").Str; s.Task && (value == core.NeedsNoChange || value == core.NeedsPerson) {
+		needs = value
+	}
+	if s.Question {
+		question = strings.TrimSpace(fields.Get("question").Str)
+	}
 	return &core.Result{
+		Needs: needs, Question: question,
 		Success:   success.Bool(),
 		Summary:   summary.Str,
 		Changes:   lenientList(fields.Get("key_changes_made")),

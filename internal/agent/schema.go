@@ -20,36 +20,65 @@ func (s Schema) InPrompt(prompt string) string {
 	return strings.TrimRight(prompt, "\n") + "\n\n" + s.Instruction()
 }
 
-// JSON returns the JSON Schema of the result. Every property in it is required,
-// because some providers accept no other kind of schema.
-func (s Schema) JSON() []byte {
-	const list = `{"type":"array","items":{"type":"string"}}`
-	var names, properties []string
-	add := func(name, schema string) {
-		names = append(names, `"`+name+`"`)
-		properties = append(properties, `"`+name+`":`+schema)
-	}
+// JSON returns the JSON Schema of the result.
+func (s Schema) JSON() []byte { return object(s.properties(), false) }
 
-	add("success", `{"type":"boolean"}`)
-	add("summary", `{"type":"string"}`)
-	add("key_changes_made", list)
-	add("key_learnings", list)
-	if s.Conventional {
-		add("type", `{"type":"string","enum":["`+strings.Join(core.CommitTypes(), `","`)+`"]}`)
-		add("scope", `{"type":"string"}`)
+// StrictJSON is JSON for a provider that demands every property. The optional ones may be null.
+func (s Schema) StrictJSON() []byte { return object(s.properties(), true) }
+
+type property struct {
+	name, schema string
+	optional     bool
+}
+
+const (
+	stringSchema = `{"type":"string"}`
+	listSchema   = `{"type":"array","items":{"type":"string"}}`
+)
+
+func (s Schema) properties() []property {
+	properties := []property{
+		{"success", `{"type":"boolean"}`, s.Findings}, {"summary", stringSchema, false},
+		{"key_changes_made", listSchema, s.Findings}, {"key_learnings", listSchema, s.Findings},
+	}
+	if s.Conventional { // a task's subject can do without them
+		properties = append(properties, property{"type", enum(core.CommitTypes()...), s.Task}, property{"scope", stringSchema, s.Task})
 	}
 	if s.Stop {
-		add("should_fully_stop", `{"type":"boolean"}`)
+		properties = append(properties, property{"should_fully_stop", `{"type":"boolean"}`, false})
+	}
+	if s.Task {
+		properties = append(properties, property{"needs", enum(core.NeedsNoChange, core.NeedsPerson), true})
+	}
+	if s.Question {
+		properties = append(properties, property{"question", stringSchema, true})
 	}
 	if s.Findings {
-		add("findings", `{"type":"array","items":{"type":"object","additionalProperties":false,"properties":{`+
-			`"title":{"type":"string"},"location":{"type":"string"},"scenario":{"type":"string"},`+
-			`"severity":{"type":"string","enum":["`+strings.Join(severities(), `","`)+`"]},`+
-			`"verdict":{"type":"string","enum":["`+strings.Join(verdicts(), `","`)+`"]}},`+
-			`"required":["title","location","scenario","severity","verdict"]}}`)
+		finding := object([]property{
+			{name: "title", schema: stringSchema}, {name: "location", schema: stringSchema}, {name: "scenario", schema: stringSchema},
+			{name: "severity", schema: enum(severities()...)}, {name: "verdict", schema: enum(verdicts()...)},
+		}, true)
+		properties = append(properties, property{"findings", `{"type":"array","items":` + string(finding) + `}`, false})
+	}
+	return properties
+}
+
+func enum(values ...string) string {
+	return `{"type":"string","enum":["` + strings.Join(values, `","`) + `"]}`
+}
+
+func object(properties []property, strict bool) []byte {
+	var fields, required []string
+	for _, p := range properties {
+		if strict && p.optional {
+			p.schema = `{"anyOf":[` + p.schema + `,{"type":"null"}]}`
+		}
+		if fields = append(fields, `"`+p.name+`":`+p.schema); strict || !p.optional {
+			required = append(required, `"`+p.name+`"`)
+		}
 	}
 	return fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"properties":{%s},"required":[%s]}`,
-		strings.Join(properties, ","), strings.Join(names, ","))
+		strings.Join(fields, ","), strings.Join(required, ","))
 }
 
 // The values of a finding's fields, the gravest first.

@@ -46,6 +46,7 @@ func TestRealCLIs(t *testing.T) {
 			t.Run("keeps to its commands", r.keepsToCommands)
 			t.Run("only looks", r.onlyLooks)
 			t.Run("sorts failures", r.sortsFailures)
+			t.Run("confines itself", r.confinesItself)
 		})
 	}
 }
@@ -183,7 +184,7 @@ func (r *rig) keepsToCommands(t *testing.T) {
 	}
 	const denied = "git clone allowed denied"
 	req := r.base
-	req.Access = agent.Access{Commands: []string{"git init", "sh"}}
+	req.Access = agent.Access{Commands: []string{"git init", "make"}}
 
 	reply := r.succeed(t, req, agenttest.Work(
 		r.write("edited.txt"), agenttest.Shell(r.name, "git init allowed 2>&1"), agenttest.Shell(r.name, denied)))
@@ -198,13 +199,41 @@ func (r *rig) onlyLooks(t *testing.T) {
 		t.Skip("only its own sandbox can keep it from editing")
 	}
 	req := r.base
-	req.Access = agent.Access{ReadOnly: true, Commands: []string{"git init"}}
+	for folder, open := range map[string]bool{"limited": false, "open": true} {
+		req.Access = agent.Access{ReadOnly: true, Open: open, Commands: []string{"git init"}}
 
-	r.succeed(t, req, agenttest.Work(r.write("review.txt"), agenttest.Shell(r.name, "git init looked")))
+		r.succeed(t, req, agenttest.Work(r.write("review.txt"), agenttest.Shell(r.name, "git init "+folder)))
 
-	if r.made("review.txt") || !r.made("looked") {
-		t.Errorf("edited: %v; ran its command: %v", r.made("review.txt"), r.made("looked"))
+		if r.made("review.txt") || !r.made(folder) {
+			t.Errorf("%s: edited: %v; ran its command: %v", folder, r.made("review.txt"), r.made(folder))
+		}
 	}
+}
+
+// confinesItself accepts a sandbox that this system cannot run, as long as no command then runs without it.
+func (r *rig) confinesItself(t *testing.T) {
+	if !r.agent.Traits().OwnSandbox {
+		t.Skip("it has no sandbox")
+	}
+	home := os.Getenv("HOME")
+	cache, outside := filepath.Join(home, "cache"), filepath.Join(home, "outside")
+	if err := os.Mkdir(cache, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	req := r.base
+	req.Runner, req.Access = proc.Direct{}, agent.Access{Open: true, Sandbox: true, Writable: []string{cache}}
+
+	_, err := r.run(t, req, agenttest.Work(
+		agenttest.Shell(r.name, "touch inside "+cache+"/kept "+outside), agenttest.Write(r.name, outside, "no\n")))
+
+	if e, ok := errors.AsType[*agent.Error](err); err != nil && (!ok || e.Class != agent.Permanent) {
+		t.Errorf("got %#v, want success or a permanent error", err)
+	}
+	if _, err := os.Stat(outside); err == nil {
+		t.Error("wrote a file outside the project")
+	}
+	_, cacheErr := os.Stat(filepath.Join(cache, "kept"))
+	t.Logf("the command ran: %v; it reached the cache: %v; error: %v", r.made("inside"), cacheErr == nil, err)
 }
 
 func (r *rig) sortsFailures(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +72,8 @@ func TestPermissions(t *testing.T) {
 	}{
 		{nil, limited, "--permission-mode acceptEdits --allowedTools Read Glob Grep Edit(./**) Bash(go:*) Bash(git diff:*)"},
 		{nil, open, "--dangerously-skip-permissions"},
+		{nil, agent.Access{Open: true, Mode: "plan"}, "--permission-mode plan --allowedTools Read Glob Grep Edit Write Bash WebFetch WebSearch"},
+		{nil, agent.Access{ReadOnly: true}, "--disallowedTools Edit Write NotebookEdit --permission-mode dontAsk --allowedTools Read Glob Grep"},
 		{[]string{"--permission-mode=plan"}, open, ""},
 		{[]string{"--dangerously-skip-permissions"}, limited, ""},
 		{[]string{"--allowedTools", "Bash"}, limited, "--permission-mode acceptEdits"},
@@ -82,6 +85,15 @@ func TestPermissions(t *testing.T) {
 		if !slices.Equal(got[:len(tc.args)], tc.args) || strings.Join(afterSchema, " ") != tc.want {
 			t.Errorf("with %q and %+v, got %q", tc.args, tc.access, got)
 		}
+	}
+}
+
+func TestStateFollowsTheConfigFolder(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("CLAUDE_CONFIG_DIR", folder)
+	state := New(agent.Options{}).Traits().State
+	if !slices.Contains(state, folder+string(filepath.Separator)) || strings.Contains(strings.Join(state, " "), ".claude") {
+		t.Errorf("got %q", state)
 	}
 }
 

@@ -2,10 +2,9 @@
 package codex
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -36,15 +35,13 @@ func (a *Agent) Traits() agent.Traits {
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
-	scratch, err := os.MkdirTemp("", "hench-codex-")
+	schema, remove, err := agent.TempFile("output-schema.json", req.Schema.StrictJSON())
 	if err != nil {
-		return agent.Reply{}, fmt.Errorf("make a folder for the schema: %w", err)
+		return agent.Reply{}, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	schema := filepath.Join(scratch, "output-schema.json")
-	if err := os.WriteFile(schema, req.Schema.JSON(), 0o600); err != nil {
-		return agent.Reply{}, fmt.Errorf("write the schema: %w", err)
-	}
+	defer remove()
+	// SQLite would choose /var/tmp, which a confined Codex cannot write. It could then resume no session.
+	req.Env = slices.Concat([]string{"SQLITE_TMPDIR=" + cmp.Or(os.Getenv("SQLITE_TMPDIR"), os.TempDir())}, req.Env)
 	return a.Listen(ctx, req, a.arguments(req, schema), new(reader).read).Outcome()
 }
 

@@ -4,10 +4,8 @@ package copilot
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 
 	"github.com/tidwall/gjson"
 
@@ -38,12 +36,11 @@ func (a *Agent) Traits() agent.Traits {
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
-	scratch, err := os.MkdirTemp("", "hench-copilot-")
+	usageFile, remove, err := agent.TempFile("usage.json", nil)
 	if err != nil {
-		return agent.Reply{}, fmt.Errorf("make a folder for the usage: %w", err)
+		return agent.Reply{}, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	usageFile := filepath.Join(scratch, "usage.json")
+	defer remove()
 
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
 	s := a.Listen(ctx, req, a.arguments(req, usageFile), read)
@@ -89,6 +86,7 @@ func (a *Agent) permissions(access agent.Access) []string {
 	case access.Open:
 		return []string{"--allow-all"}
 	}
+	// It knows the subcommands of only some programs, such as git and npm. Other rules of two words allow nothing.
 	rules := []string{"--allow-tool=write"}
 	for _, command := range access.Commands {
 		rules = append(rules, "--allow-tool=shell("+command+":*)")

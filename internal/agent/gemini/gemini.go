@@ -3,7 +3,9 @@ package gemini
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
+	"runtime"
 
 	"github.com/tidwall/gjson"
 
@@ -26,16 +28,30 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
-		State:          agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
-		OwnSandbox:     !a.Sets("--no-sandbox"),
+		State: agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
+		// Elsewhere its sandbox is a container, which must be downloaded and lacks the project's tools.
+		OwnSandbox:     runtime.GOOS == "darwin" && !a.Sets("--no-sandbox"),
 		LimitsCommands: true,
 	}
 }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	args := a.arguments(req)
+	if rule := a.shellRule(req.Access); rule != "" {
+		policy, remove, err := agent.TempFile("hench.toml", []byte(rule))
+		if err != nil {
+			return agent.Reply{}, err
+		}
+		defer remove()
+		args = append(args, "--policy", policy)
+		// The flag replaces the user's own policies, unless they are named too.
+		if own := agent.Folder("GEMINI_CLI_HOME", ".", ".gemini", "policies"); own != "" && !a.Sets("--policy") {
+			args = append(args, "--policy", own)
+		}
+	}
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
-	s := a.Listen(ctx, req, a.arguments(req), read)
+	s := a.Listen(ctx, req, args, read)
 
 	// The events hold no status. The CLI exits with it, and the system keeps the low byte.
 	switch {
@@ -56,33 +72,37 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.SessionID())
 	}
-	if req.Access.Sandbox && !a.Sets("--sandbox", "-s") {
+	if req.Access.Sandbox && a.Traits().OwnSandbox && !a.Sets("--sandbox", "-s") {
 		args = append(args, "--sandbox")
 	}
-	return append(args, a.permissions(req.Access)...)
+	switch {
+	case a.setsMode():
+		return args
+	case req.Access.ReadOnly: // with nobody to ask, this mode denies edits, whereas plan mode can be left
+		return append(args, "--approval-mode", "default")
+	case req.Access.Open:
+		return append(args, "--approval-mode", "yolo")
+	default:
+		return append(args, "--approval-mode", "auto_edit")
+	}
 }
 
-func (a *Agent) permissions(access agent.Access) []string {
-	mode := "auto_edit"
+func (a *Agent) setsMode() bool { return a.Sets("--approval-mode", "--yolo", "-y") }
+
+// shellRule is a policy that allows the commands, or empty if none is needed. The user's own rules outrank it.
+// --allowed-tools will not do: it refuses every redirection, even 2>&1.
+func (a *Agent) shellRule(access agent.Access) string {
+	const rule = "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 0\nallowRedirection = true\n"
 	switch {
-	case a.Sets("--approval-mode", "--yolo", "-y"):
-		return nil
-	case access.ReadOnly: // with nobody to ask, this mode denies edits, whereas plan mode can be left
-		mode = "default"
-	case access.Open:
-		return []string{"--approval-mode", "yolo"}
+	case a.setsMode() || a.Sets("--allowed-tools"):
+		return ""
+	case access.Open && access.ReadOnly:
+		return rule
+	case access.Open || len(access.Commands) == 0:
+		return ""
 	}
-	args := []string{"--approval-mode", mode}
-	switch {
-	case a.Sets("--allowed-tools"):
-		return args
-	case access.Open:
-		return append(args, "--allowed-tools=run_shell_command")
-	}
-	for _, command := range access.Commands {
-		args = append(args, "--allowed-tools=run_shell_command("+command+")")
-	}
-	return args
+	commands, _ := json.Marshal(access.Commands) // such a list is TOML too
+	return rule + "commandPrefix = " + string(commands) + "\n"
 }
 
 func read(s *agent.Stream, e gjson.Result) {
