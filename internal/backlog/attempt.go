@@ -32,7 +32,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	}
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input),
-		Schema: agent.Schema{Conventional: conventionOf(a.Subjects).conventional},
+		Schema: agent.Schema{Task: true, Conventional: conventionOf(a.Subjects).conventional},
 		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID)},
 	}, nil
 }

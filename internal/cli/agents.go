@@ -13,7 +13,13 @@ import (
 	"hench/internal/agent/acp"
 	"hench/internal/agent/api"
 	"hench/internal/agent/claude"
+	"hench/internal/agent/codex"
+	"hench/internal/agent/copilot"
+	"hench/internal/agent/cursor"
+	"hench/internal/agent/execagent"
+	"hench/internal/agent/gemini"
 	"hench/internal/agent/opencode"
+	"hench/internal/agent/pi"
 	"hench/internal/agent/rovodev"
 	"hench/internal/settings"
 )
@@ -63,7 +69,18 @@ func (s *session) newAgent(name, provider string) (agent.Agent, error) {
 		return rovodev.New(opts), nil
 	case "acp":
 		return acp.New(target, set.ACPCommands, opts), nil
-	//MORE
+	case "codex":
+		return codex.New(opts), nil
+	case "copilot":
+		return copilot.New(opts), nil
+	case "cursor":
+		return cursor.New(opts), nil
+	case "gemini":
+		return gemini.New(opts), nil
+	case "pi":
+		return pi.New(opts), nil
+	case "exec":
+		return execagent.New(target, opts), nil
 	default:
 		return nil, fmt.Errorf("%s has no program that hench can drive", settings.AgentName(name))
 	}

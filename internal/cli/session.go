@@ -176,7 +176,7 @@ func (s *session) prepare(ctx context.Context) error {
 		s.warning(warning.Message)
 	}
 	plan, _, err := s.plan(s.firstBlock)
-	if err = cmp.Or(projectErr, err); err == nil {
+	if err = cmp.Or(projectErr, err); err == nil && (s.settings.MaxIterations == nil || *s.settings.MaxIterations > 0) {
 		err = checkAgents(ctx, plan)
 	}
 	if err != nil {

@@ -113,7 +113,7 @@ func (s *State) judge() Command {
 func (s *State) decide(outcome Outcome) {
 	job := &s.Job
 	job.Attempt.Outcome, job.Last = outcome, outcome
-	job.Done = outcome == Landed || outcome == Finished || outcome == Withdrawn
+	job.Done = outcome == Landed || outcome == Finished || outcome == Withdrawn || outcome == Declined
 	job.Resume = outcome == Limited || outcome == Unavailable
 	repairable := outcome == GateFailed || outcome == HookFailed || outcome == Protected || outcome == NeedsFixes
 	job.Repair = job.Dirty && (job.Repair || repairable)

@@ -24,9 +24,19 @@ type Result struct {
 	Scope string `json:"scope,omitempty"`
 	// Stop says that the objective's stop condition is met.
 	Stop bool `json:"should_fully_stop,omitempty"`
+	// Needs is NeedsNoChange or NeedsPerson for a task that is not one for an agent to do.
+	Needs string `json:"needs,omitempty"`
+	// Question is a decision that the agent leaves to the user.
+	Question string `json:"question,omitempty"`
 	// Findings are a reviewer's.
 	Findings []Finding `json:"findings,omitempty"`
 }
+
+// The values of Result.Needs.
+const (
+	NeedsNoChange = "no_change"
+	NeedsPerson   = "person"
+)
 
 // Outcome is how an attempt ended.
 type Outcome string
@@ -42,6 +52,7 @@ const (
 	TimedOut     Outcome = "timed-out"
 	HookFailed   Outcome = "hook-failed"
 	GateFailed   Outcome = "gate-failed"
+	Declined     Outcome = "declined"       // the agent says that the task needs no change, or needs a person
 	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
 	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
@@ -65,7 +76,9 @@ func (o Outcome) Failed() bool {
 }
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
-func (o Outcome) Counted() bool { return o == Landed || o == Finished || o == Withdrawn || o.Failed() }
+func (o Outcome) Counted() bool {
+	return o == Landed || o == Finished || o == Withdrawn || o == Declined || o.Failed()
+}
 
 // Proof is what the gate showed about work that landed.
 type Proof string

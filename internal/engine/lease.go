@@ -10,6 +10,7 @@ import (
 
 	"hench/internal/git"
 	"hench/internal/proc"
+	"hench/internal/sandbox"
 )
 
 // Lease is one hench's exclusive hold on a checkout. Its keeper starts everything that runs there.
@@ -24,7 +25,7 @@ type Lease struct {
 // Acquire takes a checkout, or fails at once if another hench has it.
 // Unless writable is nil, what runs there can write only at those paths.
 func Acquire(repo *git.Repo, writable []string) (*Lease, error) {
-	keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: lockPath(repo), Writable: writable})
+	keeper, err := proc.StartKeeper(keeperOptions(repo, lockPath(repo), writable))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or start this one with --worktree.", locked.PID, repo.Root)
 	}
@@ -32,6 +33,14 @@ func Acquire(repo *git.Repo, writable []string) (*Lease, error) {
 		return nil, err
 	}
 	return &Lease{repo: repo, keeper: keeper, writable: writable}, nil
+}
+
+func keeperOptions(repo *git.Repo, lock string, writable []string) proc.KeeperOptions {
+	opts := proc.KeeperOptions{Lock: lock, Writable: writable}
+	if writable != nil {
+		opts.Env = sandbox.Env(repo.Root)
+	}
+	return opts
 }
 
 // Close ends whatever still runs in the checkout, and gives it up.
@@ -45,7 +54,7 @@ func (l *Lease) Close() error {
 
 // newKeeper starts a keeper for a process that outlasts a call.
 func (l *Lease) newKeeper() (*proc.Keeper, error) {
-	return proc.StartKeeper(proc.KeeperOptions{Writable: l.writable})
+	return proc.StartKeeper(keeperOptions(l.repo, "", l.writable))
 }
 
 func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (err error) {

@@ -45,6 +45,8 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 		worked.Outcome, a.Detail = inspection.Outcome, inspection.Detail
 	case inspection.Split && !r.job.work.Changed:
 		worked.Outcome, a.Detail = core.Withdrawn, "the task was split into subtasks"
+	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!r.job.work.Changed || !a.Result.Success):
+		worked.Outcome = core.Declined
 	case !a.Result.Success:
 		worked.Outcome = core.GaveUp
 	case r.job.work.Fault != "":

@@ -160,7 +160,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = OverBudget
 	case core.Limited, core.Unavailable:
 		r.Status = Transient
-	case core.Interrupted, core.Withdrawn:
+	case core.Interrupted, core.Withdrawn, core.Declined:
 		r.Status = Cancelled
 	default:
 		r.Status = Failed
