@@ -24,6 +24,8 @@ func Detect(dir string) string {
 		return "cargo test"
 	case project.has("go.mod"):
 		return "go test ./..."
+	case project.has("go.work"): // "./..." matches nothing outside a module
+		return "go test $(go list -m -f '{{.Path}}/...')"
 	}
 	if command := pythonTests(project); command != "" {
 		return command

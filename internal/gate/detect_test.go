@@ -63,6 +63,11 @@ func TestDetect(t *testing.T) {
 		{".venv/bin/python -m pytest", files{"pyproject.toml": "", "uv.lock": "", ".venv/bin/python": ""}},
 		{"venv/bin/python manage.py test", files{"manage.py": "import django\n", "venv/bin/python": ""}},
 		{"python3 -m unittest discover -s tests", files{"pyproject.toml": "", "tests/test_a.py": testCase}},
+		{"python3 -m unittest discover -s tests/unit", files{"tests/unit/test_a.py": testCase, "tests/fixtures/test_b.py": "import pytest\n"}},
+		{"python3 -m unittest discover -s tests", files{"tests/unit/__init__.py": "", "tests/unit/test_a.py": testCase, "tests/test_b.py": testCase}},
+		{"python3 -m unittest discover -s tests && python3 -m unittest discover -s 'tests/end to end'",
+			files{"tests/test_a.py": testCase, "tests/end to end/test_b.py": testCase}},
+		{"go test $(go list -m -f '{{.Path}}/...')", files{"go.work": "", "api/go.mod": ""}},
 		{"python3 -m unittest discover", files{"tests/__init__.py": "", "tests/test_a.py": testCase}},
 	} {
 		windows := files{}
@@ -130,4 +135,31 @@ func TestPrograms(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
+}
+
+func FuzzPrograms(f *testing.F) {
+	for _, seed := range []string{"timeout 60 env A=b go test", `sh -ec 'cd "a b" && make | tee log'`, "git -C x diff; echo `id` <<E\n$(ls)\nE"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		for _, start := range gate.Programs(command) {
+			// Each of these would let an agent run anything.
+			if slices.Contains([]string{"", "sh", "bash", "env", "sudo", "git", "xargs"}, start) {
+				t.Errorf("%q allows %q", command, start)
+			}
+		}
+	})
+}
+
+func FuzzMakefile(f *testing.F) {
+	f.Add("X = a \\\n test:\ndefine Y\nvalidate:\nendef\nlint test:: build\n\tcheck:\n")
+	f.Fuzz(func(t *testing.T, makefile string) {
+		got := gate.Detect(project(t, files{"Makefile": makefile}))
+		if !strings.Contains(makefile, strings.TrimPrefix(got, "make ")) {
+			t.Errorf("%q has no target for %q", makefile, got)
+		}
+		if got := gate.Detect(project(t, files{"Makefile": "validate:\n" + makefile})); got != "make validate" {
+			t.Errorf("%q hides the rule before it: got %q", makefile, got)
+		}
+	})
 }

@@ -1,10 +1,13 @@
 package gate
 
 import (
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"hench/internal/proc"
 )
@@ -22,11 +25,17 @@ func pythonTests(project folder) string {
 		return python + " manage.py test"
 	case tests.files == 0 || tests.unittestFiles == 0:
 		return pytest
-	case tests.startDir != "":
-		return python + " -m unittest discover -s " + tests.startDir
-	default:
-		return python + " -m unittest discover"
 	}
+	var commands []string
+	for _, start := range withoutRepeats(tests.starts) {
+		command := python + " -m unittest discover"
+		if start != "." {
+			quoted, _ := syntax.Quote(start, syntax.LangBash) // it refuses only a NUL, which no file's name has
+			command += " -s " + quoted
+		}
+		commands = append(commands, command)
+	}
+	return strings.Join(commands, " && ")
 }
 
 func hasPythonProject(project folder) bool {
@@ -51,35 +60,44 @@ func declaresPytest(project folder) bool {
 type pythonSurvey struct {
 	files         int
 	unittestFiles int
-	needPytest    bool   // unittest would miss some of the tests
-	startDir      string // where unittest must be sent, as it enters only packages
+	needPytest    bool     // unittest would miss some of the tests
+	starts        []string // where unittest must be sent, as it enters only packages
 }
 
 func surveyPythonTests(project folder) pythonSurvey {
-	const sample = 20
 	var survey pythonSurvey
-	for _, name := range []string{"", "test", "tests"} {
-		f := project
-		if name != "" {
-			f = project.sub(name)
+	survey.visit(project, ".", ".")
+	return survey
+}
+
+// visit looks at the folder at dir and the test folders below it. Discovery from start reaches its parent.
+func (s *pythonSurvey) visit(f folder, dir, start string) {
+	const sample, maxDepth = 20, 3
+	if !f.has("__init__.py") {
+		start = dir
+	}
+	files := slices.Concat(f.find("test_*.py"), f.find("tests.py"), f.find("*_test.py"))
+	s.needPytest = s.needPytest || f.has("conftest.py", "*_test.py")
+	if len(files) > 0 {
+		s.starts = append(s.starts, start)
+	}
+	for _, file := range files[:min(len(files), sample)] {
+		source := "\n" + f.read(file)
+		s.files++
+		if strings.Contains(source, "unittest") {
+			s.unittestFiles++
 		}
-		files := slices.Concat(f.find("test_*.py"), f.find("tests.py"), f.find("*_test.py"))
-		survey.needPytest = survey.needPytest || f.has("conftest.py", "*_test.py")
-		if len(files) > 0 && !f.has("__init__.py") {
-			survey.startDir = name
-		}
-		for _, file := range files[:min(len(files), sample)] {
-			source := "\n" + f.read(file)
-			survey.files++
-			if strings.Contains(source, "unittest") {
-				survey.unittestFiles++
-			}
-			if strings.Contains(source, "pytest") || strings.Contains(source, "\ndef test") {
-				survey.needPytest = true
-			}
+		if strings.Contains(source, "pytest") || strings.Contains(source, "\ndef test") {
+			s.needPytest = true
 		}
 	}
-	return survey
+	for _, entry := range f.entries {
+		name := entry.Name()
+		ofTests := name == "test" || name == "tests" || dir != "." && !hasPrefix(name, ".", "__") && !isSampleFolder(name)
+		if entry.IsDir() && ofTests && strings.Count(dir, "/") < maxDepth {
+			s.visit(f.sub(name), path.Join(dir, name), start)
+		}
+	}
 }
 
 // pythonEnvironment returns the commands that run python and pytest among the project's packages.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +36,7 @@ func TestVerdicts(t *testing.T) {
 		"printf 'no runner' >&2;exit 127": {CannotStart: true, ExitCode: 127, Digest: "no runner"},
 		"":                                {CannotStart: true, ExitCode: -1, Digest: "the gate command is empty"},
 	} {
-		if got := run(t, gate.Spec{Command: command}); got != want {
+		if got := run(t, gate.Spec{Command: command}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, want %+v", command, got, want)
 		}
 	}
@@ -74,7 +75,7 @@ func TestCannotStart(t *testing.T) {
 
 func TestTimeoutIsAResultAndCancellationAnError(t *testing.T) {
 	got := run(t, gate.Spec{Command: "exec sleep 60", Timeout: 20 * time.Millisecond})
-	if want := (gate.Result{TimedOut: true, ExitCode: -1, Digest: "(the gate was stopped after 20ms)"}); got != want {
+	if want := (gate.Result{TimedOut: true, ExitCode: -1, Digest: "(the gate was stopped after 20ms)"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 

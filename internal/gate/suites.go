@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -42,22 +40,34 @@ func (s *suiteLines) read(lines []byte) {
 		return
 	}
 	for line := range bytes.Lines(lines) {
-		text, _ := strings.CutPrefix(strings.TrimSpace(ansi.Strip(string(line[:min(len(line), maxProtocolLine)]))), protocolPrefix)
-		if kind, list, found := strings.Cut(text, "="); found && bytes.Contains(line, []byte(protocolPrefix+kind)) {
-			var labels []string
-			for label := range strings.SplitSeq(list, ",") {
-				if label = strings.TrimSpace(label); label != "" {
-					labels = append(labels, label)
-				}
-			}
-			switch kind {
-			case "selected-suites":
-				s.selected = labels
-			case "failed-suites":
-				s.failed = labels
-			}
+		line = line[:min(len(line), maxProtocolLine)]
+		if !bytes.Contains(line, []byte(protocolPrefix)) {
+			continue
+		}
+		text, ours := strings.CutPrefix(strings.TrimSpace(clean(string(line))), protocolPrefix)
+		kind, list, _ := strings.Cut(text, "=")
+		switch {
+		case !ours:
+		case kind == "selected-suites":
+			s.selected = labels(list, len(line))
+		case kind == "failed-suites":
+			s.failed = labels(list, len(line))
 		}
 	}
+}
+
+// labels splits a list. One that was cut short gives none, since a re-run of a part could pass for the whole.
+func labels(list string, lineSize int) []string {
+	if lineSize >= maxProtocolLine {
+		return nil
+	}
+	var found []string
+	for label := range strings.SplitSeq(list, ",") {
+		if label = strings.TrimSpace(label); label != "" {
+			found = append(found, label)
+		}
+	}
+	return found
 }
 
 // Rerun fills in a template for running failed suites again, or says why that cannot be done.

@@ -11,17 +11,22 @@ import (
 
 var (
 	testDeclaration = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(?:func (?:\(.*\) )?((?:Test|Fuzz|test)\w*)\(|(?:async )?def (test\w*)|` +
-			"[xf]?(?:it|test)(?:\\.\\w+)*[( ]\\s*['\"`](.*?)['\"`]" + `|(#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\]))`)
+		return regexp.MustCompile(`^\s*(?:func (?:\(.*\) )?((?:Test|Fuzz)\w*)\(|func (test\w*)\(\)(?: async| throws)* \{|(?:async )?def (test\w*)|` +
+			"[xf]?(?:it|test)(?:\\.\\w+)*[( ]\\s*['\"`](.*?)['\"`]" + `|(#\[(?:\w+::)?test\b.*?\]|@Test\b|\[(?:Fact|Theory|Test)\]))`)
 	})
 	skipMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b[tbf]\.Skip(?:f|Now)?\(|//go:build ignore|\b(?:it|test|describe|suite|context)(?:\.\w+)*\.(?:skip|only|todo|fails|failing)\b|` +
+		return regexp.MustCompile(`\b[tbf]\.Skip(?:f|Now)?\(|//go:build ignore|\b(?:it|test|describe|suite|context)(?:\.\w+)*\.(?:skip|skipIf|only|todo|fails|failing)\b|\b(?:this|t)\.skip\(|` +
 			`^\s*(?:x(?:it|test|describe)|f(?:it|describe))[( ]|\b(?:skip|only): true|\bpytest\.(?:mark\.)?(?:skip|xfail|importorskip)|` +
 			`@(?:unittest\.)?(?:skip|expectedFailure)|\.skipTest\(|#\[ignore\b|@(?:Disabled|Ignore)\b`)
 	})
 	testSetting = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)"(?:pre|post)?test[\w:-]*"\s*:|^(?:test|check|validate)\s*:|\b(?:go|cargo|npm|pnpm|yarn|swift) (?:run )?test\b|` +
-			`\b(?:testpaths|addopts|testPathIgnorePatterns|testMatch|autotests)\b|^\t.*test`)
+			`\b(?:testpaths|addopts|testPathIgnorePatterns|testMatch|autotests)\b|^\t.*(?:\b|py|vi|unit|c)test`)
+	})
+	// exclusion matches a setting that takes tests out of a run.
+	exclusion = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(?:collect_ignore|pytest_ignore_collect|pytest_collection_modifyitems|norecursedirs|testPathIgnorePatterns)|` +
+			`--deselect\b|\baddopts\b.*(?:--ignore|-[km] )|^(?:test|autotests) *= *false`)
 	})
 )
 
@@ -31,24 +36,49 @@ func BearsOnTests(file, command string) bool {
 }
 
 func isTestFile(file string) bool {
-	base := path.Base(file)
-	stem := strings.TrimSuffix(base, path.Ext(base))
-	return hasPrefix(stem, "test_") ||
-		slices.ContainsFunc([]string{"_test", ".test", ".spec", "_spec", "Test", "Tests"}, func(end string) bool { return strings.HasSuffix(stem, end) }) ||
-		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool {
-			return slices.Contains([]string{"test", "tests", "__tests__", "spec"}, dir)
-		})
+	dirs := strings.Split(path.Dir(file), "/")
+	if !isCode(file) || slices.ContainsFunc(dirs, isSampleFolder) {
+		return false
+	}
+	// Go and Python go by the name alone, so a file that loses it is no longer run.
+	byFolder := path.Ext(file) != ".go" && path.Ext(file) != ".py"
+	return namedAsTest(file) || byFolder && slices.ContainsFunc(dirs, func(dir string) bool {
+		return slices.Contains([]string{"test", "tests", "__tests__", "spec"}, dir)
+	})
 }
 
-// isRunner reports whether a file is one that the command names, or is all about running tests.
+func namedAsTest(file string) bool {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if path.Ext(file) == ".go" {
+		return strings.HasSuffix(stem, "_test")
+	}
+	return stem == "tests" || hasPrefix(stem, "test_") ||
+		slices.ContainsFunc([]string{"_test", ".test", ".spec", "_spec", "Test", "Tests"}, func(end string) bool { return strings.HasSuffix(stem, end) })
+}
+
+func isCode(file string) bool {
+	return slices.Contains(strings.Fields(".go .py .rs .js .jsx .mjs .cjs .ts .tsx .mts .cts .rb .java .kt .scala .swift .cs .fs .php "+
+		".c .cc .cpp .ex .exs .zig .dart .lua .pl .t .sh .bash .bats"), path.Ext(file))
+}
+
+// isSampleFolder reports whether a folder's name says that it holds the tests' inputs.
+func isSampleFolder(name string) bool {
+	return slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "node_modules"}, name)
+}
+
+// isRunner reports whether a file is a script that the command names, or is all about running tests.
 func isRunner(file, command string) bool {
 	named := slices.ContainsFunc(strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"", r) }),
 		func(word string) bool { return path.Clean(word) == file })
-	return named || hasPrefix(path.Base(file), "jest.config.", "vitest.config.", ".mocharc", "pytest.ini", "conftest.py", "tox.ini")
+	script := path.Ext(file) == "" || path.Ext(file) == ".sh" || isCode(file) && !namedAsTest(file)
+	return named && script || hasPrefix(path.Base(file), "jest.config.", "vitest.config.", ".mocharc", "pytest.ini", "tox.ini")
 }
 
+// isManifest reports whether a file has settings for the tests among others.
 func isManifest(file string) bool {
-	return slices.Contains([]string{"package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "pyproject.toml", "setup.cfg", "Cargo.toml"}, path.Base(file))
+	return slices.Contains([]string{
+		"package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "pyproject.toml", "setup.cfg", "conftest.py", "Cargo.toml",
+	}, path.Base(file))
 }
 
 // FileChange is the lines that a change takes out of a file and puts in.
@@ -77,14 +107,42 @@ func Weakenings(changes []FileChange, command string) []string {
 		case len(gone) > 0:
 			found = append(found, fmt.Sprintf("%s: tests are deleted or renamed: %.200s", c.Path, strings.Join(gone, ", ")))
 		}
-		if added := matching(c.Added, skipMarker()); len(added) > len(matching(c.Removed, skipMarker())) {
-			found = append(found, fmt.Sprintf("%s: a skip or only marker is added: %.120s", c.Path, strings.TrimSpace(added[0])))
+		if marker := addedMarker(c); marker != "" {
+			found = append(found, fmt.Sprintf("%s: a skip or only marker is added: %.120s", c.Path, marker))
 		}
-		if !c.New && isRunner(c.Path, command) || isManifest(c.Path) && changesTestSetting(c) {
+		if changesTestScript(c, command) {
 			found = append(found, c.Path+": the test script is changed")
 		}
 	}
 	return found
+}
+
+// addedMarker returns a new line that keeps tests from running, if the file has gained more of those than it has lost.
+func addedMarker(c FileChange) string {
+	markers := func(lines []string) (found []string) {
+		for _, line := range lines {
+			line = strings.TrimSpace(line)
+			constraint := !c.New && hasPrefix(line, "//go:build ", "// +build ")
+			comment := hasPrefix(line, "// ", "# ", "* ")
+			if hasPrefix(line, "#[ignore") || (isTestFile(c.Path) || path.Base(c.Path) == "conftest.py") && (constraint || !comment && skipMarker().MatchString(line)) {
+				found = append(found, line)
+			}
+		}
+		return found
+	}
+	added, removed := markers(c.Added), markers(c.Removed)
+	if len(added) <= len(removed) {
+		return ""
+	}
+	return added[max(0, slices.IndexFunc(added, func(line string) bool { return !slices.Contains(removed, line) }))]
+}
+
+func changesTestScript(c FileChange, command string) bool {
+	runner := isRunner(c.Path, command)
+	if !runner && !isManifest(c.Path) {
+		return false
+	}
+	return runner && !c.New || changesTestSetting(c) || len(matching(c.Added, exclusion())) > len(matching(c.Removed, exclusion()))
 }
 
 func changesTestSetting(c FileChange) bool {
