@@ -89,6 +89,8 @@ type Access struct {
 	ReadOnly bool
 	// Mode is a permission mode of Claude Code's, in place of the usual one.
 	Mode string
+	// MCP is a server to add to the user's own, for an agent that takes one. Adapters read it through Request.MCP.
+	MCP *MCPServer
 }
 
 // Schema says which optional fields the result is asked to have.
@@ -98,6 +100,7 @@ type Schema struct {
 	Task         bool // needs
 	Question     bool // question
 	Findings     bool // a reviewer's findings
+	Proposal     bool // a planner's tasks
 }
 
 // Reply is one call's output.

@@ -35,6 +35,7 @@ func (c cleaner) reply(r Reply) Reply {
 			Needs:     r.Result.Needs,
 			Question:  c.text(r.Result.Question, maxItem),
 			Findings:  c.findings(r.Result.Findings),
+			Tasks:     c.tasks(r.Result.Tasks),
 		}
 	}
 	return r

@@ -3,12 +3,17 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"hench/internal/core"
+	"hench/internal/proc"
 )
 
 // Program is most of an Agent that is started for each call and prints its events as JSON lines.
@@ -27,8 +32,19 @@ func NewProgram(name string, opts Options, install, login string) Program {
 // Name implements Agent.
 func (p Program) Name() string { return p.CLI.Name }
 
-// Check implements Agent.
-func (p Program) Check(ctx context.Context) error { return p.CLI.Check(ctx) }
+// Check implements Agent. It only looks for the program: some take seconds to print a version,
+// and a wrapper may take any start for a call. One that is broken fails its first call for good.
+func (p Program) Check(context.Context) error {
+	program := p.CLI.program()
+	if !proc.Installed(program) {
+		return p.CLI.unusable(fmt.Errorf("%q is not on PATH", program))
+	}
+	// On Windows a path may leave out the extension.
+	if _, err := os.Stat(program); err != nil && filepath.IsAbs(program) && runtime.GOOS != "windows" {
+		return p.CLI.unusable(err)
+	}
+	return nil
+}
 
 // Sets reports whether the user's arguments hold one of the flags.
 func (p Program) Sets(flags ...string) bool { return HasFlag(p.Options.Args, flags...) }

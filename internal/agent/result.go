@@ -31,6 +31,9 @@ func (s Schema) Parse(object []byte) *core.Result {
 	if s.Findings {
 		return parseReview(fields)
 	}
+	if s.Proposal {
+		return parseProposal(fields)
+	}
 	if !success.IsBool() || summary.Type != gjson.String {
 		return nil
 	}

@@ -39,7 +39,7 @@ const (
 func (s Schema) properties() []property {
 	properties := []property{
 		{"success", `{"type":"boolean"}`, s.Findings}, {"summary", stringSchema, false},
-		{"key_changes_made", listSchema, s.Findings}, {"key_learnings", listSchema, s.Findings},
+		{"key_changes_made", listSchema, s.Findings || s.Proposal}, {"key_learnings", listSchema, s.Findings || s.Proposal},
 	}
 	if s.Conventional { // a task's subject can do without them
 		properties = append(properties, property{"type", enum(core.CommitTypes()...), s.Task}, property{"scope", stringSchema, s.Task})
@@ -59,6 +59,9 @@ func (s Schema) properties() []property {
 			{name: "severity", schema: enum(severities()...)}, {name: "verdict", schema: enum(verdicts()...)},
 		}, true)
 		properties = append(properties, property{"findings", `{"type":"array","items":` + string(finding) + `}`, false})
+	}
+	if s.Proposal {
+		properties = append(properties, tasksProperty())
 	}
 	return properties
 }

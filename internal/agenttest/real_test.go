@@ -75,7 +75,7 @@ func newRig(t *testing.T, a agent.Agent) *rig {
 
 	var opts proc.KeeperOptions
 	if proc.CanConfine() {
-		opts.Writable = append(a.Traits().State, os.TempDir())
+		opts.Writable = append([]string{os.TempDir()}, a.Traits().State...)
 	}
 	for _, path := range opts.Writable {
 		if strings.HasSuffix(path, "/") {

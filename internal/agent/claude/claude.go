@@ -94,6 +94,9 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Access.Sandbox {
 		args = append(args, "--settings", sandboxSettings(req.Access))
 	}
+	if server := req.MCP(); server != nil { // both flags add to any earlier ones
+		args = append(args, "--mcp-config", agent.MCPConfig(server.Name, server), "--allowedTools", "mcp__"+server.Name)
+	}
 	if req.Access.ReadOnly {
 		args = append(args, "--disallowedTools", "Edit", "Write", "NotebookEdit")
 	}

@@ -4,6 +4,9 @@ package codex
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -46,7 +49,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 }
 
 func (a *Agent) arguments(req agent.Request, schema string) []string {
-	own := slices.Concat([]string{"--json", "--output-schema", schema}, a.permissions(req.Access), []string{"--color", "never"})
+	own := slices.Concat([]string{"--json", "--output-schema", schema}, a.permissions(req.Access), serverArguments(req.MCP()), []string{"--color", "never"})
 	args := append([]string{"exec"}, a.Arguments(req, own...)...)
 	if req.Session != "" { // last, since the subcommand itself knows few of the flags
 		args = append(args, "resume", req.SessionID())
@@ -67,6 +70,24 @@ func (a *Agent) permissions(access agent.Access) []string {
 	args := []string{"-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}
 	for _, path := range access.Writable {
 		args = append(args, "--add-dir", path)
+	}
+	return args
+}
+
+func serverArguments(server *agent.MCPServer) []string {
+	if server == nil {
+		return nil
+	}
+	var args []string
+	set := func(key string, value any) {
+		text, _ := json.Marshal(value) // strings and lists of them are TOML too
+		args = append(args, "-c", fmt.Sprintf("mcp_servers.%s.%s=%s", server.Name, key, text))
+	}
+	set("command", server.Command)
+	set("args", server.Args)
+	set("default_tools_approval_mode", "approve") // in its sandbox, it would cancel every call
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		set("env."+name, server.Env[name])
 	}
 	return args
 }

@@ -72,6 +72,13 @@ func (a *Agent) arguments(req agent.Request, usageFile string) []string {
 	if req.Access.Sandbox && !a.Sets("--sandbox") {
 		args = append(args, "--sandbox")
 	}
+	if server := req.MCP(); server != nil {
+		entry := struct {
+			*agent.MCPServer
+			Tools []string `json:"tools"`
+		}{server, []string{"*"}}
+		args = append(args, "--additional-mcp-config", agent.MCPConfig(server.Name, entry), "--allow-tool="+server.Name)
+	}
 	if req.Access.ReadOnly { // a denial outranks every permission
 		args = append(args, "--deny-tool=write")
 	}

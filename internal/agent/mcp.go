@@ -1,0 +1,37 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// MCPServer is a program that serves tools on its standard streams.
+type MCPServer struct {
+	Name    string            `json:"-"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
+}
+
+// MCP returns Access.MCP as the agent is to start it, or nil. It is told the request's folder, as its
+// last argument, and the request's HENCH_ variables, since not every agent passes on its own.
+func (r Request) MCP() *MCPServer {
+	if r.Access.MCP == nil {
+		return nil
+	}
+	server := *r.Access.MCP
+	server.Args, server.Env = append(slices.Clip(server.Args), r.Dir), map[string]string{}
+	for _, variable := range r.Env {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HENCH_") {
+			server.Env[name] = value
+		}
+	}
+	return &server
+}
+
+// MCPConfig returns the usual configuration file, with one server's entry.
+func MCPConfig[Entry any](name string, entry Entry) string {
+	config, _ := json.Marshal(map[string]map[string]Entry{"mcpServers": {name: entry}})
+	return string(config)
+}
