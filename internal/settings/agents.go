@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,13 +31,40 @@ func reservedArgs() map[string][]string {
 // AgentNames lists the agents that have a name.
 func AgentNames() []string { return slices.Sorted(maps.Keys(reservedArgs())) }
 
+// agents is a list of agents, as one text or as a list in a file.
+type agents struct{ field[[]string] }
+
 func agentList(to *[]string) Value {
-	return field[[]string]{to, "string", parseAgents, func(agents []string) string { return strings.Join(agents, ",") }}
+	return agents{field[[]string]{to, "string", parseAgents, func(names []string) string { return strings.Join(names, ",") }}}
+}
+
+func (a agents) read(name string, n node) error {
+	if n.kind != listNode {
+		return a.field.read(name, n)
+	}
+	var all []string
+	for i, item := range n.children {
+		if err := a.field.read(fmt.Sprintf("%s[%d]", name, i), item); err != nil {
+			return err
+		}
+		if item.kind != null {
+			all = append(all, *a.to...)
+		}
+	}
+	*a.to = all
+	return nil
+}
+
+func (a agents) data() any {
+	if len(*a.to) > 1 {
+		return *a.to
+	}
+	return a.field.data()
 }
 
 // parseAgents splits a list at its commas. A command line may hold commas, so it takes the rest of the list.
 func parseAgents(text string) ([]string, error) {
-	var agents []string
+	var names []string
 	for more := true; more; {
 		name, rest, found := strings.Cut(text, ",")
 		kind, target, isCommand := strings.Cut(name, ":")
@@ -55,9 +83,9 @@ func parseAgents(text string) ([]string, error) {
 			}
 			return nil, fmt.Errorf("unknown agent %q: expected %s, acp:TARGET or exec:COMMAND%s", name, strings.Join(AgentNames(), ", "), hint)
 		}
-		agents, text, more = append(agents, name), strings.TrimSpace(rest), found
+		names, text, more = append(names, name), strings.TrimSpace(rest), found
 	}
-	return agents, nil
+	return names, nil
 }
 
 // byName is a setting that maps names to values. Later files add to it.
@@ -70,6 +98,7 @@ type byName[T any] struct {
 func (m byName[T]) Set(string) error { return errors.New("expected an object") }
 func (m byName[T]) String() string   { return fmt.Sprint(*m.to) }
 func (m byName[T]) Type() string     { return "object" }
+func (m byName[T]) data() any        { return *m.to }
 
 func (m byName[T]) read(name string, n node) error {
 	if n.kind != objectNode && n.kind != null {
@@ -166,6 +195,13 @@ func (p commitPreset) String() string {
 		return `{"preset":"conventional"}`
 	}
 	return ""
+}
+
+func (p commitPreset) data() any {
+	if *p.conventional {
+		return json.RawMessage(p.String())
+	}
+	return nil
 }
 
 func (p commitPreset) read(name string, n node) error {

@@ -138,13 +138,23 @@ func (f file) set(s Setting, key string, n node) error {
 		}
 		return nil
 	}
-	if n.kind == literal && (strings.HasSuffix(key, "Ms") || key == "hench.guard.commandTimeout") {
+	if n.kind == literal && inMilliseconds(key) {
 		n.text += "ms"
 	}
 	if n.kind != null {
 		f.origins[s.Key] = Origin{File: f.name, Line: n.line, Key: key}
 	}
+	if n.kind == objectNode {
+		for _, entry := range n.children {
+			f.origins[s.Key+"."+entry.key] = Origin{File: f.name, Line: entry.line, Key: key + "." + entry.key}
+		}
+	}
 	return s.Value.read(strings.TrimPrefix(key, "hench."), n)
+}
+
+// inMilliseconds reports whether a key is one at which n-dx keeps a duration as a bare number.
+func inMilliseconds(key string) bool {
+	return strings.HasSuffix(key, "Ms") || key == "hench.guard.commandTimeout"
 }
 
 func invalid(name string, n node, expected any) error {
@@ -157,14 +167,8 @@ func (f file) unknown(key string, n node) error {
 		return nil
 	}
 	name := strings.TrimPrefix(key, "hench.")
-	var names []string
-	for _, known := range append(foreignKeys(), f.Keys()...) {
-		known = strings.TrimPrefix(known, "hench.")
-		group, _, _ := strings.Cut(known, ".")
-		names = append(names, known, group)
-	}
 	var advice string
-	if near := Nearest(name, names); near != "" && near != name {
+	if near := f.nearestKey(name); near != "" && near != name {
 		advice = fmt.Sprintf("Did you mean %q?", near)
 	} else if name == "hench" {
 		advice = "Keys in this file go without that prefix; move them up a level."
@@ -174,6 +178,17 @@ func (f file) unknown(key string, n node) error {
 	}
 	f.warn(strings.TrimSpace(fmt.Sprintf("%s:%d: %q is not a setting, and is ignored. %s", f.name, n.line, name, advice)))
 	return nil
+}
+
+// nearestKey returns the key or group of keys that name is most likely a slip for. Both are without "hench.".
+func (s *Settings) nearestKey(name string) string {
+	var names []string
+	for _, known := range append(s.Keys(), foreignKeys()...) {
+		known = strings.TrimPrefix(known, "hench.")
+		group, _, _ := strings.Cut(known, ".")
+		names = append(names, known, group)
+	}
+	return Nearest(name, names)
 }
 
 // Keys lists every key that a file may set, aliases included.

@@ -49,11 +49,11 @@ func newLLM() LLM {
 func (l *LLM) table() []Setting {
 	table := []Setting{
 		{Key: "llm.vendor", Value: choice(&l.Vendor, Vendors()...), Help: "whose agent or API does the work, where hench.agent names none"},
-		{Key: "llm.model", Value: text(&l.Model), Help: "that vendor's standard model"},
-		{Key: "llm.reviewModel", Value: text(&l.ReviewModel), Help: "its reviewer's model"},
+		{Key: "llm.model", Value: text(&l.Model), Help: "the standard model of the vendor that llm.vendor names"},
+		{Key: "llm.reviewModel", Value: text(&l.ReviewModel), Help: "the reviewer's model, where its vendor can run it"},
 		{Key: "llm.routes", Value: byName[string]{&l.Routes, anyName, someText}, Help: "the tier for each class of call; the agent's is agent.execute"},
 		{Key: "llm.local.host", Private: true, Value: text(&l.LocalHost), Help: "the host of a local OpenAI-compatible server"},
-		{Key: "llm.local.port", Private: true, Value: number(&l.LocalPort, 1, 65535), Help: "its port"},
+		{Key: "llm.local.port", Private: true, Value: number(&l.LocalPort, 1, 65535), Help: "that server's port"},
 	}
 	for _, name := range Vendors() {
 		v, key := l.Vendors[name], "llm."+name+"."
@@ -153,7 +153,7 @@ func (l *LLM) routedTier() string {
 func (l *LLM) Weight(vendor, model string) string {
 	if vendor != "" && model != "" {
 		for _, tier := range []string{l.routedTier(), "heavy", "standard", "light"} {
-			if FullModelName(l.tierModel(vendor, tier).Value) == FullModelName(model) {
+			if modelStem(FullModelName(l.tierModel(vendor, tier).Value)) == modelStem(FullModelName(model)) {
 				return tier
 			}
 		}

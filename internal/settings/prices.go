@@ -2,6 +2,7 @@ package settings
 
 import (
 	"strconv"
+	"time"
 
 	"hench/internal/core"
 )
@@ -16,14 +17,31 @@ type Price struct {
 
 // Cost returns the dollars that a model's tokens come to, if its price is known.
 func (s *Settings) Cost(model string, t core.Tokens) (dollars float64, known bool) {
-	p, known := s.Prices[model]
-	if !known {
-		p, known = s.Prices[FullModelName(model)]
-	}
-	if !known {
-		p, known = listPrice(FullModelName(model))
-	}
+	p, known := s.price(model)
 	return (float64(t.Input)*p.Input + float64(t.Output)*p.Output + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite) / 1e6, known
+}
+
+// price looks in the user's table first, and in each for the exact name first.
+func (s *Settings) price(model string) (Price, bool) {
+	for _, table := range []map[string]Price{s.Prices, listPrices()} {
+		for _, name := range []string{model, FullModelName(model), modelStem(model)} {
+			if p, known := table[name]; known {
+				return p, true
+			}
+		}
+	}
+	return Price{}, false
+}
+
+// modelStem is a model's id without the date of its snapshot.
+func modelStem(model string) string {
+	for _, layout := range []string{"-20060102", "-2006-01-02"} {
+		cut := max(len(model)-len(layout), 0)
+		if _, err := time.Parse(layout, model[cut:]); err == nil {
+			return model[:cut]
+		}
+	}
+	return model
 }
 
 func anyName(string, node) error { return nil }

@@ -83,19 +83,24 @@ func (s *Settings) Resolve(q Query) Resolved {
 	if q.Saved == nil {
 		return r
 	}
-	q.Saved = nil
-	plain := s.resolve(q)
+	saved := *q.Saved
+	without := func(block *RunBlock) Resolved { q.Saved = block; return s.resolve(q) }
+	plain := without(nil)
 	r.Provider.fallBackTo(plain.Provider)
 	r.Model.fallBackTo(plain.Model)
 	r.PermissionMode.fallBackTo(plain.PermissionMode)
 	r.Review.fallBackTo(plain.Review)
 	r.ReviewMode.fallBackTo(plain.ReviewMode)
-	r.ReviewVendor.fallBackTo(plain.ReviewVendor)
-	r.ReviewModel.fallBackTo(plain.ReviewModel)
 	r.ReviewOptional.fallBackTo(plain.ReviewOptional)
 	r.SkipTestGate.fallBackTo(plain.SkipTestGate)
 	r.MaxTurns.fallBackTo(plain.MaxTurns)
 	r.TokenBudget.fallBackTo(plain.TokenBudget)
+
+	// The project may have no review at all, so these two fall back within the one that the task asks for.
+	saved.ReviewModels, saved.ReviewTier = nil, ""
+	r.ReviewModel.fallBackTo(without(&saved).ReviewModel)
+	saved.ReviewVendor = ""
+	r.ReviewVendor.fallBackTo(without(&saved).ReviewVendor)
 	return r
 }
 
@@ -124,6 +129,7 @@ func (s *Settings) resolve(q Query) Resolved {
 		r.out.Vendor = sourced(s, "llm.vendor", agent)
 	}
 	r.resolveProvider()
+	r.out.ReviewMode = r.reviewMode() // it may overrule a saved provider, on which the next two depend
 	r.resolveModel()
 	r.resolvePermissionMode()
 	r.resolveReview()
@@ -185,9 +191,11 @@ func AgentName(agent string) string {
 	}
 }
 
+func hasProgram(agent string) bool { return agent != Google && agent != Local }
+
 func (r *resolver) resolveProvider() {
 	agent := r.out.Vendor.Value
-	has := map[string]bool{"api": r.vendor != "", "cli": agent != Google && agent != Local}
+	has := map[string]bool{"api": r.vendor != "", "cli": hasProgram(agent)}
 	project := sourced(r.Settings, "hench.provider", r.Provider)
 	r.out.Provider = overlay(project, ifSet(r.saved.Provider))
 	if p := r.out.Provider; p.Saved() && !has[p.Value] {
@@ -258,7 +266,7 @@ func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier 
 			return Sourced[string]{Value: model, Source: FromTask + "." + tierKey}
 		}
 	}
-	r.warn("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, AgentName(r.out.Vendor.Value), tier)
+	r.warn("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, cmp.Or(vendor, AgentName(r.out.Vendor.Value)), tier)
 	return Sourced[string]{}
 }
 
@@ -266,9 +274,12 @@ func (r *resolver) resolvePermissionMode() {
 	mode := overlay(sourced(r.Settings, "hench.permissionMode", r.PermissionMode), ifSet(r.saved.PermissionMode))
 	switch {
 	case r.out.Vendor.Value != Claude || r.out.Provider.Value != "cli":
-		if mode.Saved() {
+		switch {
+		case mode.Saved():
 			r.warn("saved-permission-mode-dropped", "its saved permissionMode is skipped, since only Claude Code has one")
-		} else if mode.Source == FromFlag {
+		case mode.Source == FromFlag && r.out.Provider.Saved() && r.out.Vendor.Value == Claude:
+			r.warn("saved-permission-mode-dropped", "its saved provider api goes without --permission-mode, since only Claude Code has one")
+		case mode.Source == FromFlag:
 			r.warn("permission-mode-dropped", "--permission-mode has no effect, since only Claude Code has one")
 		}
 		mode = Sourced[string]{Source: Unsupported}

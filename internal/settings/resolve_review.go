@@ -1,8 +1,8 @@
 package settings
 
 func (r *resolver) resolveReview() {
-	mode := r.reviewMode()
-	r.out.ReviewMode, r.out.Review = mode, Sourced[bool]{Value: mode.Value != "off", Source: mode.Source}
+	mode := r.out.ReviewMode
+	r.out.Review = Sourced[bool]{Value: mode.Value != "off", Source: mode.Source}
 	r.out.ReviewOptional = sourced(r.Settings, "hench.review.optional", r.Review.Optional)
 	r.out.ReviewVendor, r.out.ReviewModel = Sourced[string]{Source: BuiltIn}, Sourced[string]{Source: BuiltIn}
 	if mode.Value == "off" {
@@ -36,12 +36,14 @@ func (r *resolver) reviewMode() Sourced[string] {
 	switch {
 	case !impossible(mode):
 		return mode
-	case mode.Source == FromFlag && r.out.Provider.Saved() && r.Provider == "cli":
+	case mode.Source == FromFlag && r.out.Provider.Saved() && r.Provider == "cli" && hasProgram(r.out.Vendor.Value):
 		r.warn("saved-provider-overridden", "its saved provider api is skipped, "+why)
 		r.out.Provider = sourced(r.Settings, "hench.provider", r.Provider)
 		return mode
 	case mode.Source == FromFlag:
 		r.refuse("provider-unsupported", "a self review needs the cli provider\nUse --provider cli, or --review-mode pair.")
+	case r.out.Provider.Saved():
+		r.warn("saved-review-unsupported", "its saved provider api goes without the review of %s, %s", mode.Source, why)
 	default:
 		r.warn("review-unsupported", "%s is skipped, %s", mode.Source, why)
 	}
@@ -61,6 +63,8 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	// Only a saved mode or a stand-in agent makes a pair that the user's own settings did not ask for.
 	if reviewer.Value != "" && !r.out.ReviewMode.Saved() && r.Agent == 0 {
 		r.refuse("reviewer-is-executor", "%s cannot be its own pair reviewer\nName the other one with --reviewer, or use --review-mode self.", r.vendor)
+	} else if reviewer.Value != "" && r.Agent == 0 {
+		r.warn("saved-review-unsupported", "its saved pair review is by the other vendor, since %s does the work and cannot be its own pair reviewer", r.vendor)
 	}
 	if r.vendor == Claude {
 		return Sourced[string]{Value: Codex, Source: BuiltIn}
@@ -83,12 +87,17 @@ func (r *resolver) reviewModel(vendor string) Sourced[string] {
 	if r.LLM.canRun(vendor, r.LLM.ReviewModel) {
 		chain = append(chain, Sourced[string]{Value: r.LLM.ReviewModel, Source: "llm.reviewModel"})
 	}
-	byDefault := Sourced[string]{Value: defaultModels(vendor)[2], Source: VendorDefault}
-	if vendor == Codex {
-		byDefault.Value = defaultModels(vendor)[1]
-	}
+	byDefault := Sourced[string]{Value: DefaultReviewModel(vendor), Source: VendorDefault}
 	if r.choosesModel(vendor) {
 		byDefault = Sourced[string]{Source: AgentDefault}
 	}
 	return firstSet(append(chain, byDefault)...)
+}
+
+// DefaultReviewModel is a vendor's model as a reviewer, where nothing names one.
+func DefaultReviewModel(vendor string) string {
+	if vendor == Codex {
+		return defaultModels(vendor)[1]
+	}
+	return defaultModels(vendor)[2]
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,6 +60,18 @@ func ParseRunBlock(data []byte) (*RunBlock, error) {
 		return nil, err
 	}
 	return b, nil
+}
+
+// CleanRunBlock checks a block and returns it as it is to be saved: compact, and empty if it sets nothing.
+func CleanRunBlock(data []byte) (json.RawMessage, error) {
+	block, err := ParseRunBlock(data)
+	if block == nil {
+		return nil, err
+	}
+	if text := encode(block); text != "{}" {
+		return json.RawMessage(text), nil
+	}
+	return nil, nil
 }
 
 // A blockReader's error is to follow the key's name.

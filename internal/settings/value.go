@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,10 @@ type Value interface {
 	Type() string
 	// read takes the value from a file, in which the setting has the given name.
 	read(name string, n node) error
+	// data is the value for encoding as JSON, and nil where there is none.
+	data() any
+	// schema describes what read takes.
+	schema() *schema
 }
 
 type field[T any] struct {
@@ -29,6 +34,19 @@ type field[T any] struct {
 
 func (f field[T]) String() string { return f.format(*f.to) }
 func (f field[T]) Type() string   { return f.kind }
+
+func (f field[T]) data() any {
+	switch text := f.String(); {
+	case f.kind == "list":
+		return *f.to
+	case text == "":
+		return nil
+	case f.kind == "number" || f.kind == "bool" || f.kind == "on|off":
+		return json.RawMessage(text)
+	default:
+		return text
+	}
+}
 
 func (f field[T]) Set(text string) error {
 	value, err := f.parse(text)
@@ -101,7 +119,7 @@ func truth(to *bool, kind string) Value {
 const maxExact = 1<<53 - 1
 
 func number[N int | int64](to *N, least, most int64) Value {
-	return field[N]{to, "number", func(s string) (N, error) {
+	return bounded{least: least, most: most, Value: field[N]{to, "number", func(s string) (N, error) {
 		n, err := strconv.ParseInt(s, 10, 64)
 		switch {
 		case err == nil && n >= least && n <= most:
@@ -111,7 +129,13 @@ func number[N int | int64](to *N, least, most int64) Value {
 		default:
 			return 0, fmt.Errorf("expected a whole number from %d to %d", least, most)
 		}
-	}, func(n N) string { return strconv.FormatInt(int64(n), 10) }}
+	}, func(n N) string { return strconv.FormatInt(int64(n), 10) }}}
+}
+
+// bounded is a number that knows its range.
+type bounded struct {
+	Value
+	least, most int64
 }
 
 // choice has its values, joined by bars, as its type.
@@ -167,10 +191,11 @@ func limit[N int | int64](to **N) Value {
 }
 
 func duration(to *time.Duration) Value {
-	return field[time.Duration]{to, "duration", parseDuration, FormatDuration}
+	return field[time.Duration]{to, "duration", ParseDuration, FormatDuration}
 }
 
-func parseDuration(s string) (time.Duration, error) {
+// ParseDuration reads a duration with its unit, which may be d for days.
+func ParseDuration(s string) (time.Duration, error) {
 	s = strings.ToLower(strings.TrimSpace(s))
 	unit := time.Duration(1)
 	if days, ok := strings.CutSuffix(s, "d"); ok && len(days) <= 5 && strings.Trim(days, "0123456789") == "" {

@@ -1,0 +1,175 @@
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Key is what a user names to read or change: a setting, one entry of a setting that is a map,
+// or a key that hench does not use.
+type Key struct {
+	base    string // with its prefix; it may be the setting's alias
+	entry   string
+	setting Setting // zero for a key that hench does not use
+}
+
+// wholeKey adds the prefix that a user may leave out.
+func wholeKey(name string) string {
+	if first, _, _ := strings.Cut(name, "."); first == "hench" || first == "llm" {
+		return name
+	}
+	return "hench." + name
+}
+
+// LookUp finds a key. Where it fails, the key can still be taken out of a file.
+func LookUp(name string) (Key, error) {
+	s, whole := Defaults(), wholeKey(name)
+	for _, setting := range s.Table() {
+		if whole == setting.Key || whole == setting.Alias {
+			return Key{base: whole, setting: setting}, nil
+		}
+		if entry, ok := strings.CutPrefix(whole, setting.Key+"."); ok && entry != "" && setting.Value.Type() == "object" {
+			return Key{setting.Key, entry, setting}, nil
+		}
+	}
+	key := Key{base: whole}
+	switch near := s.nearestKey(strings.TrimPrefix(whole, "hench.")); {
+	case isForeign(whole):
+		return key, nil
+	case len(s.Entries(whole)) > 0:
+		return key, fmt.Errorf("%q is a group of settings\nName one of them; `hench config %[2]s` lists them.", name, whole)
+	case near != "":
+		return key, fmt.Errorf("unknown key %q\nDid you mean %q?", name, near)
+	default:
+		return key, fmt.Errorf("unknown key %q\n`hench config` lists the keys.", name)
+	}
+}
+
+func (k Key) String() string { return k.spelled(k.base) }
+
+func (k Key) spelled(base string) string {
+	if k.entry == "" {
+		return base
+	}
+	return base + "." + k.entry
+}
+
+// Ignored reports whether the key has no effect in hench.
+func (k Key) Ignored() bool { return k.setting.Value == nil }
+
+// Is reports whether the key names the given setting, by any spelling.
+func (k Key) Is(key string) bool { return k.setting.Key == key }
+
+// IsList reports whether the key's value is a list.
+func (k Key) IsList() bool {
+	return !k.Ignored() && (k.setting.Value.Type() == "list" || k.entry != "" && k.Is("hench.agentArgsOverride"))
+}
+
+// Parse checks a value as a user types it, and returns it as compact JSON.
+func (k Key) Parse(text string) (string, error) {
+	value, isJSON := encode(text), json.Valid([]byte(text))
+	// A command may start with a bracket, so only what can be a list or an object is read as one.
+	structured := k.Ignored() || k.IsList() || k.Is("hench.agent") || k.setting.Value.Type() == "object"
+	switch opens := strings.IndexAny(strings.TrimSpace(text), "[{") == 0; {
+	case isJSON && (k.Ignored() || structured && opens):
+		value = gjson.Get(text, "@ugly").Raw
+	case structured && opens:
+		return "", fmt.Errorf("the value for %s starts like JSON, and is not\nPut it in single quotes, with double quotes around each string.", k)
+	case k.IsList():
+		items := []string{}
+		_ = list(&items).Set(text) // any text is a list
+		value = encode(items)
+	}
+	return k.check(value)
+}
+
+// check reads JSON as a file's would be read, and returns it in the form in which it is written.
+func (k Key) check(value string) (string, error) {
+	if k.Ignored() {
+		return value, nil
+	}
+	if k.entry != "" {
+		value = nest([]string{k.entry}, value)
+	}
+	n, err := parseJSON(value)
+	if _, notNumber := strconv.Atoi(n.text); n.kind == stringNode && notNumber == nil && inMilliseconds(k.base) {
+		n.kind = literal
+	}
+	s := Defaults()
+	if err == nil {
+		err = file{Settings: s}.set(s.setting(k), k.base, n)
+	}
+	if fault, ok := errors.AsType[*lineError](err); ok {
+		return "", fault.err
+	}
+	return s.valueOf(k), err
+}
+
+// setting returns the key's setting, bound to s.
+func (s *Settings) setting(k Key) Setting {
+	table := s.Table()
+	return table[slices.IndexFunc(table, func(setting Setting) bool { return k.Is(setting.Key) })]
+}
+
+// valueOf returns a key's value as JSON.
+func (s *Settings) valueOf(k Key) string {
+	value := encode(s.setting(k).Value.data())
+	if k.entry == "" {
+		return inUnitOf(k.base, value)
+	}
+	if entry := gjson.Get(value, gjson.Escape(k.entry)); entry.Exists() {
+		return entry.Raw
+	}
+	return "null"
+}
+
+// inUnitOf turns a duration into a number where n-dx expects one at the key.
+func inUnitOf(key, value string) string {
+	if d, err := ParseDuration(gjson.Parse(value).Str); err == nil && inMilliseconds(key) {
+		return strconv.FormatInt(d.Milliseconds(), 10)
+	}
+	return value
+}
+
+// Entry is a key's value in force, and where that is from.
+type Entry struct {
+	Key    string          `json:"key"`
+	Value  json.RawMessage `json:"value"`  // an API key is masked
+	Source string          `json:"source"` // a file, FromFlag or BuiltIn
+	Line   int             `json:"line,omitempty"`
+}
+
+// Text is the value as a person would type it.
+func (e Entry) Text() string { return gjson.ParseBytes(e.Value).String() }
+
+// Entry returns the entry of a key that hench uses.
+func (s *Settings) Entry(k Key) Entry {
+	value, origin := s.valueOf(k), s.Origin(k.spelled(k.setting.Key))
+	if strings.HasSuffix(k.setting.Key, ".api_key") && value != "null" {
+		value = `"********"`
+	}
+	entry := Entry{Key: k.String(), Value: json.RawMessage(value), Source: BuiltIn}
+	if origin.Flag {
+		entry.Source = FromFlag
+	} else if origin.File != "" {
+		entry.Source, entry.Line = origin.File, origin.Line
+	}
+	return entry
+}
+
+// Entries lists the settings in a group such as "guard" or "llm.claude", or all of them for "".
+func (s *Settings) Entries(group string) []Entry {
+	var entries []Entry
+	for _, setting := range s.Table() {
+		if setting.Key != "" && (group == "" || isBelow(setting.Key, wholeKey(group))) {
+			entries = append(entries, s.Entry(Key{base: setting.Key, setting: setting}))
+		}
+	}
+	return entries
+}
