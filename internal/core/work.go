@@ -30,6 +30,8 @@ type Result struct {
 	Question string `json:"question,omitempty"`
 	// Findings are a reviewer's.
 	Findings []Finding `json:"findings,omitempty"`
+	// Tasks are a planner's.
+	Tasks []ProposedTask `json:"tasks,omitempty"`
 }
 
 // The values of Result.Needs.

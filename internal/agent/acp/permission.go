@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,8 +45,14 @@ func (t *turn) allows(asked *tool) bool {
 	case sdk.ToolKindExecute:
 		return access.Open || onlyRuns(cmp.Or(asked.command, asked.title), access.Commands)
 	default:
-		return access.Open
+		return access.Open || access.MCP != nil && namesToolOf(access.MCP.Name, asked.title)
 	}
+}
+
+// namesToolOf reports whether a title is that of a tool of an MCP server, which the protocol does not tell.
+func namesToolOf(server, title string) bool {
+	forms := strings.ReplaceAll(`^(mcp__NAME__\w+|(Tool: )?NAME[-_/.]\w+|\w+ \(NAME MCP Server\))$`, "NAME", regexp.QuoteMeta(server))
+	return regexp.MustCompile(forms).MatchString(title)
 }
 
 // within goes by names alone, but for the links in dir, which the agent may have resolved.

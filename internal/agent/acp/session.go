@@ -58,7 +58,7 @@ func (c *connection) openSession(ctx context.Context, req agent.Request) (*sessi
 
 func (c *connection) load(ctx context.Context, req agent.Request) (s session, err error) {
 	if req.Session == "" {
-		s, err = request[session](ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: req.Dir, McpServers: []sdk.McpServer{}})
+		s, err = request[session](ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: req.Dir, McpServers: servers(req.MCP())})
 		if s.cost = new(0.0); err == nil && s.ID == "" {
 			err = fmt.Errorf("%s opened a session with no id", c.name)
 		}
@@ -70,12 +70,23 @@ func (c *connection) load(ctx context.Context, req agent.Request) (s session, er
 	if !c.capabilities.LoadSession || dir != req.Dir {
 		return s, agent.ErrNoSession
 	}
-	s, err = request[session](ctx, c, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: req.Dir, McpServers: []sdk.McpServer{}})
+	s, err = request[session](ctx, c, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: req.Dir, McpServers: servers(req.MCP())})
 	if _, refused := errors.AsType[*sdk.RequestError](err); refused {
 		err = agent.ErrNoSession
 	}
 	s.ID = sdk.SessionId(id)
 	return s, err
+}
+
+func servers(server *agent.MCPServer) []sdk.McpServer {
+	if server == nil {
+		return []sdk.McpServer{}
+	}
+	stdio := &sdk.McpServerStdio{Name: server.Name, Command: server.Command, Args: server.Args, Env: []sdk.EnvVariable{}}
+	for name, value := range server.Env {
+		stdio.Env = append(stdio.Env, sdk.EnvVariable{Name: name, Value: value})
+	}
+	return []sdk.McpServer{{Stdio: stdio}}
 }
 
 // closeSession frees what the agent holds for a session, which can be a process.

@@ -97,7 +97,11 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 	if err != nil {
 		return nil, err
 	}
-	return &server{Server: s}, s.AwaitReady(ctx, "/global/health")
+	started := &server{Server: s}
+	if err := s.AwaitReady(ctx, "/global/health"); err != nil {
+		return started, err
+	}
+	return started, started.addMCP(ctx, call.MCP())
 }
 
 type model struct {

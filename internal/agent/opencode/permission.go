@@ -27,6 +27,9 @@ func rules(access agent.Access) []rule {
 		add("deny", "*", "*")
 		add("allow", "*", "read", "glob", "grep", "list", "lsp", "skill", "todowrite", "external_directory", "edit", "invalid", "StructuredOutput")
 		add("deny", "../*", "edit")
+		if access.MCP != nil {
+			add("allow", "*", access.MCP.Name+"_*")
+		}
 		for _, command := range access.Commands {
 			add("allow", command+" *", "bash") // matches the bare command too
 		}

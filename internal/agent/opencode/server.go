@@ -35,6 +35,26 @@ func (s *server) Leave(ctx context.Context) {
 	}
 }
 
+// addMCP adds a server, which may be nil, for the life of the process.
+func (s *server) addMCP(ctx context.Context, mcp *agent.MCPServer) error {
+	if mcp == nil {
+		return nil
+	}
+	type config struct {
+		Type    string            `json:"type"`
+		Command []string          `json:"command"`
+		Env     map[string]string `json:"environment"`
+	}
+	err := s.Do(ctx, http.MethodPost, "/mcp", struct {
+		Name   string `json:"name"`
+		Config config `json:"config"`
+	}{mcp.Name, config{"local", append([]string{mcp.Command}, mcp.Args...), mcp.Env}}, nil)
+	if resident.Refused(err) {
+		return nil // an older version, which can work without it
+	}
+	return err
+}
+
 // openSession starts or resumes a session, under the request's permissions.
 func (s *server) openSession(ctx context.Context, req agent.Request) (id string, err error) {
 	var opened session
