@@ -1,15 +1,14 @@
 package workspace
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"hench/internal/core"
+	"hench/internal/secret"
 )
 
 // maxFileSize is the size above which a new file stays out of snapshots.
@@ -59,7 +58,7 @@ func (f *filter) reason(name string) string {
 		return f.note(name, unreadable)
 	}
 	defer file.Close()
-	if holdsSecret(file) {
+	if head, _ := io.ReadAll(io.LimitReader(file, secret.HeadSize)); secret.InContent(name, head) {
 		return f.note(name, looksSecret)
 	}
 	return ""
@@ -84,7 +83,7 @@ func (f *filter) reasonByName(name string) string {
 		return f.note(name, wasIgnored)
 	case strings.HasSuffix(name, "/"):
 		return f.note(name, isNestedRepo)
-	case hasSecretName(name):
+	case secret.InName(name):
 		return f.note(name, looksSecret)
 	}
 	return ""
@@ -117,39 +116,4 @@ func (f *filter) isDependencyFolder(dir string) bool {
 	}
 	f.dependencies[dir] = answer
 	return answer
-}
-
-func hasSecretName(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	parts := strings.FieldsFunc(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
-	if slices.ContainsFunc(parts, func(part string) bool {
-		return slices.Contains([]string{"example", "sample", "template", "tpl", "dist", "defaults", "schema"}, part)
-	}) {
-		return false
-	}
-	switch ext := path.Ext(base); {
-	case slices.Contains([]string{".js", ".ts", ".mjs", ".cjs", ".py", ".go", ".md"}, ext):
-		return false
-	case slices.Contains([]string{".env", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore"}, ext):
-		return true
-	}
-	return strings.HasPrefix(base, ".env.") || strings.HasSuffix("/"+name, "/.aws/credentials") ||
-		slices.Contains([]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials"}, base)
-}
-
-// holdsSecret recognises key files under any name. Source code that only mentions a key is not one.
-func holdsSecret(file *os.File) bool {
-	head, _ := io.ReadAll(io.LimitReader(file, 16<<10))
-	head = bytes.TrimSpace(head)
-	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
-
-	switch strings.ToLower(filepath.Ext(file.Name())) {
-	case ".pem":
-		return has("PRIVATE KEY") || !has("-----BEGIN ")
-	case ".json":
-		return has(`"private_key"`) && has("PRIVATE KEY-----")
-	case ".npmrc":
-		return has("_authToken=") && !has("_authToken=${")
-	}
-	return bytes.HasPrefix(head, []byte("-----BEGIN ")) && has("PRIVATE KEY")
 }
