@@ -1,0 +1,77 @@
+package rank
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"hench/internal/atomicfile"
+	"hench/internal/git"
+)
+
+// cacheHeader starts the cache, which goes on with a gob and that gob's checksum.
+// Its number must change with the format, the terms, the kinds, or the files that are left out.
+const cacheHeader = "hench index 1\n"
+
+type cache struct {
+	Contents contents
+	Commits  []git.PastCommit
+}
+
+// Worktrees share the cache: they differ in few blobs.
+func (x *Index) cachePath() string { return filepath.Join(x.repo.CommonDir, "hench", "file-index") }
+
+// load fills an empty index from the cache. One that is missing, damaged or of another version counts as empty.
+func (x *Index) load() {
+	if x.numbers != nil {
+		return
+	}
+	data, _ := os.ReadFile(x.cachePath())
+	c := decodeCache(data)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.setContents(c.Contents)
+	x.history = newHistory(c.Commits)
+}
+
+func decodeCache(data []byte) cache {
+	data, ours := bytes.CutPrefix(data, []byte(cacheHeader))
+	end := len(data) - crc32.Size
+	if !ours || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return cache{}
+	}
+	var c cache
+	if gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&c) != nil {
+		return cache{}
+	}
+	return c
+}
+
+// Save writes the cache, unless so little has changed that reading that again is cheaper.
+func (x *Index) Save() error {
+	x.updating.Lock()
+	defer x.updating.Unlock()
+	if x.unsaved <= len(x.numbers)/200 {
+		return nil
+	}
+	x.mu.Lock()
+	x.pack()
+	x.mu.Unlock()
+
+	out := bytes.NewBufferString(cacheHeader)
+	if err := gob.NewEncoder(out).Encode(cache{x.contents, x.history.commits}); err != nil {
+		return err
+	}
+	data := binary.BigEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes()[len(cacheHeader):]))
+	if err := os.MkdirAll(filepath.Dir(x.cachePath()), 0o777); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(x.cachePath(), data, 0o666); err != nil {
+		return err
+	}
+	x.unsaved = 0
+	return nil
+}

@@ -1,0 +1,142 @@
+package rank
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+)
+
+// field is an inverted index over one text of each document. Documents are numbered as they are added.
+//
+// A posting is four bytes: a document's number, and in the lowest byte how often it has the term.
+// Most postings are packed, a form that loads from the cache with no work for each term.
+type field struct {
+	Lengths  []uint32 // by document, in terms; 0 once it is dropped
+	Terms    []term   // in order
+	Ends     []uint32 // of each term's postings
+	Postings []byte
+
+	recent map[term][]byte // postings that have come since the packing
+}
+
+const postingSize = 4
+
+func appendPosting(list []byte, document, count int) []byte {
+	return binary.LittleEndian.AppendUint32(list, uint32(document<<8|min(count, 0xff)))
+}
+
+func firstPosting(list []byte) (document, count int) {
+	p := binary.LittleEndian.Uint32(list)
+	return int(p >> 8), int(p & 0xff)
+}
+
+func (f *field) add(c counts) {
+	if f.recent == nil {
+		f.recent = map[term][]byte{}
+	}
+	length := 0
+	for t, n := range c {
+		f.recent[t] = appendPosting(f.recent[t], len(f.Lengths), n)
+		length += n
+	}
+	f.Lengths = append(f.Lengths, uint32(length))
+}
+
+// drop leaves the document's postings where they are, until the next packing.
+func (f *field) drop(document int) { f.Lengths[document] = 0 }
+
+func (f *field) lists(t term) [2][]byte {
+	i, found := slices.BinarySearch(f.Terms, t)
+	if !found {
+		return [2][]byte{nil, f.recent[t]}
+	}
+	start := uint32(0)
+	if i > 0 {
+		start = f.Ends[i-1]
+	}
+	return [2][]byte{f.Postings[start:f.Ends[i]], f.recent[t]}
+}
+
+// packed returns the field with only the documents in kept, which is in order, numbered from 0.
+func (f *field) packed(kept []int) field {
+	var p field
+	numbers := make([]int, len(f.Lengths))
+	for number, document := range kept {
+		numbers[document], p.Lengths = number, append(p.Lengths, f.Lengths[document])
+	}
+	size := len(f.Postings)
+	for _, list := range f.recent {
+		size += len(list)
+	}
+	p.Postings = make([]byte, 0, size)
+
+	terms := slices.AppendSeq(slices.Clone(f.Terms), maps.Keys(f.recent))
+	slices.Sort(terms)
+	for _, t := range slices.Compact(terms) {
+		start := len(p.Postings)
+		for _, list := range f.lists(t) {
+			for ; len(list) > 0; list = list[postingSize:] {
+				if document, count := firstPosting(list); f.Lengths[document] > 0 {
+					p.Postings = appendPosting(p.Postings, numbers[document], count)
+				}
+			}
+		}
+		if len(p.Postings) > start {
+			p.Terms, p.Ends = append(p.Terms, t), append(p.Ends, uint32(len(p.Postings)))
+		}
+	}
+	return p
+}
+
+// weighted is a term of a query, and how much it counts.
+type weighted struct {
+	term   term
+	weight float32
+}
+
+// score returns each document's BM25 score, scaled so that the best is 1, and what each term was worth.
+func (f *field) score(query []weighted) (scores []float32, worth map[term]float32) {
+	const k1, b = 1.2, 0.75 // the textbook's
+
+	documents, total := 0, 0
+	for _, length := range f.Lengths {
+		documents, total = documents+int(min(length, 1)), total+int(length)
+	}
+	perTerm := k1 * b * float32(documents) / float32(max(total, 1))
+	scores, worth = make([]float32, len(f.Lengths)), make(map[term]float32, len(query))
+	for _, q := range query {
+		lists, holders := f.lists(q.term), 0
+		for _, list := range lists {
+			for ; len(list) > 0; list = list[postingSize:] {
+				document, _ := firstPosting(list)
+				holders += int(min(f.Lengths[document], 1))
+			}
+		}
+		weight := q.weight * float32(math.Log(1+(float64(documents-holders)+0.5)/(float64(holders)+0.5)))
+		worth[q.term] = weight
+		for _, list := range lists {
+			for ; len(list) > 0; list = list[postingSize:] {
+				if document, count := firstPosting(list); f.Lengths[document] > 0 {
+					scores[document] += weight * float32(count) / (float32(count) + k1*(1-b) + perTerm*float32(f.Lengths[document]))
+				}
+			}
+		}
+	}
+	return scaled(scores), worth
+}
+
+func scaled(scores []float32) []float32 {
+	var best float32
+	for _, score := range scores {
+		if score > best {
+			best = score
+		}
+	}
+	if best > 0 {
+		for i := range scores {
+			scores[i] /= best
+		}
+	}
+	return scores
+}
