@@ -47,6 +47,9 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 		}
 	}
 
+	if s.opts.Code != nil {
+		in.Code = s.opts.Code(in.Query(), a)
+	}
 	if in.Workflow, err = s.backlog.Store.Workflow(); err != nil {
 		return in, fmt.Errorf("read the project's workflow: %w", err)
 	}

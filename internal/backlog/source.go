@@ -26,6 +26,9 @@ type Options struct {
 	Context     string       // the context file's text
 	MaxAttempts int          // replaces the backlog's, if set
 	Warn        func(string) // takes each problem and each repair, once
+
+	// Code, if set, returns a brief's part about the code. The query is the task's text, title first.
+	Code func(query string, a *engine.Attempt) string
 }
 
 // Source gives a backlog's tasks to the engine.

@@ -6,6 +6,7 @@ type StepInput struct {
 	StopWhen     string
 	Conventional bool
 	NotesPath    string
+	Code         string // as the function Code returns it, for a guide alone
 
 	Number int
 	Notes  string

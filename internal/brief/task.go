@@ -28,6 +28,7 @@ type TaskInput struct {
 	Earlier        []Attempt // oldest first
 
 	Checks   Checks
+	Code     string // as the function Code returns it
 	Workflow string // the project's instructions for agents
 	Context  string // the context file's text
 }

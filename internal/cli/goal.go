@@ -132,7 +132,8 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 	}
 
 	s.start.Objective, s.firstStep = folder.Title(), folder.Steps
-	s.run.Source = goal.NewSource(folder)
+	source := goal.NewSource(folder)
+	s.run.Source, source.Guide = source, s.goalGuide(ctx)
 	s.run.Origin.Goal, s.run.Origin.Journal = folder.Dir, folder.Journal()
 	s.keepWorktree = folder.AwaitsRepair
 	// An item is the next good step, so one that is stuck is a run of failures.

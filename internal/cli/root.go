@@ -51,7 +51,7 @@ func (a *app) rootCommand() *cobra.Command {
   hench run --loop`,
 		Version: version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	return root
 }
 

@@ -75,6 +75,8 @@ func (a *app) runCommand() *cobra.Command {
 
 func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	s.asJSON = f.asJSON
+	var code codeContext
+	f.backlog.Code = code.section
 	source, err := s.openTasks(ctx, f)
 	if err != nil {
 		return err
@@ -86,6 +88,7 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	if len(ready) == 0 {
 		return s.nothingReady(source, f.backlog.DryRun)
 	}
+	defer code.open(ctx, s, source.Paths(), f.backlog.DryRun)()
 	if s.firstBlock = ready[0].Run; f.backlog.DryRun {
 		return s.printBrief(source)
 	}
@@ -190,7 +193,11 @@ func (s *session) printBrief(source *backlog.Source) error {
 		s.warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}
 	item := selection.Item
-	assignment, err := source.Assign(&engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand})
+	attempt := &engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand}
+	if len(plan.Workers) > 0 {
+		attempt.Agent = plan.Workers[0].Agent.Name()
+	}
+	assignment, err := source.Assign(attempt)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ import (
 // Source gives the engine one step after another. An item is the next good step,
 // so its attempts are the failures in a row, and each attempt has a number of the run's.
 type Source struct {
+	// Guide returns the project's instructions that an agent does not load by itself.
+	Guide func(agent string) string
+
 	folder *Folder
 	notes  notes
 	state  state
@@ -27,7 +30,7 @@ var _ engine.Source = (*Source)(nil)
 
 // NewSource returns the source for a run folder.
 func NewSource(f *Folder) *Source {
-	return &Source{folder: f, notes: notes{path: f.path(notesFile)}, state: f.loadState()}
+	return &Source{Guide: func(string) string { return "" }, folder: f, notes: notes{path: f.path(notesFile)}, state: f.loadState()}
 }
 
 // Crashed returns as much of a source as recovery needs, for the run folder in dir.
@@ -70,7 +73,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	return engine.Assignment{
 		Schema: f.schema(), Output: output, Asked: brief.AskedOfStep(f.Objective),
 		Prompt: brief.Step(brief.StepInput{
-			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional,
+			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional, Code: s.Guide(a.Agent),
 			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
 		}),
 	}, nil

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/rank"
+	"hench/internal/settings"
+)
+
+const maxContextText = 1 << 20
+
+func (a *app) contextCommand() *cobra.Command {
+	var limit int
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "context [text] [folder]",
+		Short: "List the files that a piece of work is likely to change, best first",
+		Example: `  hench context "Reject expired coupons"
+  hench context --limit 5 --json < issue.md`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if limit < 1 {
+				return refusef("--limit must be 1 or more")
+			}
+			if len(args) == 1 && args[0] == "." {
+				args = []string{"", "."}
+			}
+			p, err := needRepo(findProject(cmd.Context(), args[min(len(args), 1):]))
+			if err != nil {
+				return err
+			}
+			query, err := a.readQuery(args)
+			if err != nil {
+				return err
+			}
+			index := rank.New(p.repo, p.backlogPaths())
+			if err := index.Refresh(cmd.Context()); err != nil {
+				return fmt.Errorf("index the files: %w", err)
+			}
+			matches := index.Rank(query, limit)
+			if err := index.Save(); err != nil {
+				a.warn(fmt.Sprintf("save the index of files: %v", err))
+			}
+			if asJSON {
+				return a.printJSON(matches)
+			}
+			if len(matches) == 0 {
+				a.notef("No file matches.")
+			}
+			for _, match := range matches {
+				a.printf("%s\n", match.Path)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().IntVar(&limit, "limit", 100, "list up to this many files")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files as JSON, with scores and reasons")
+	return cmd
+}
+
+// readQuery takes the argument, or else the start of standard input.
+func (a *app) readQuery(args []string) (query string, err error) {
+	if len(args) > 0 && args[0] != "" {
+		query = args[0]
+	} else if !isTerminal(a.stdin) {
+		data, err := io.ReadAll(io.LimitReader(a.stdin, maxContextText))
+		if err != nil {
+			return "", fmt.Errorf("read standard input: %w", err)
+		}
+		query = settings.DecodeText(data)
+	}
+	if strings.TrimSpace(query) == "" {
+		return "", refusef("there is no text to find files for\nGive it in quotes, or on standard input: hench context \"Reject expired coupons\"")
+	}
+	return query, nil
+}
+
+// backlogPaths lists the files of the project's backlog, if it has one, from the repo's root.
+func (p *project) backlogPaths() (paths []string) {
+	if b, err := p.openBacklog(readBacklog); err == nil {
+		for _, path := range b.Store.Paths() {
+			paths = append(paths, p.prefix+path)
+		}
+	}
+	return paths
+}
