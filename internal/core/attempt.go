@@ -1,67 +1,58 @@
 package core
 
-func (s *State) spending(tokens Tokens) []Command {
-	switch job := &s.Job; {
-	case reached(s.Tokens+tokens.Total(), s.Policy.MaxTokens):
-		return s.halt(Halt{Ending: TokenCap, Force: true})
-	case s.Doing == Working && job.overBudget(tokens.Fresh()):
-		job.Attempt.OverBudget = true
-		return []Command{Cancel{}}
-	default:
-		return nil
-	}
+import "slices"
+
+func (j *Job) overBudget() bool {
+	return j.Terms.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Terms.Budget
 }
 
-func (j *Job) overBudget(more int64) bool {
-	return j.Terms.Budget > 0 && j.Spent+more >= j.Terms.Budget
-}
-
-func (s *State) worked(w Worked) {
-	s.Tokens += w.Tokens.Total()
-	job := &s.Job
-	job.Spent += w.Tokens.Fresh()
+func (s *State) worked(job *Job, w Worked) {
+	s.Used = s.Used.Plus(w.Usage)
+	job.Fresh += w.Usage.Tokens.Fresh()
 	job.Dirty, job.Saved = w.Changed, false
 	job.Attempt.Stop, job.Attempt.Reviewed = w.Stop, w.Reviewed
-	s.pauseAfter(w)
+	if !job.Attempt.GateOnly {
+		s.pauseAfter(job, w)
+	}
 	switch {
-	case job.Attempt.OverBudget:
-		s.decide(OverBudget)
+	case job.Attempt.Cut != "":
+		s.decide(job, job.Attempt.Cut)
 	case w.Outcome == NoChange && w.Stop:
-		s.decide(Finished)
+		s.decide(job, Finished)
 	case w.Outcome == NoChange && (w.DoneBefore || job.Last == NoChange):
-		s.decide(NoChange)
+		s.decide(job, NoChange)
 		job.Hopeless = !s.Policy.Steps // it has had its one retry, or would gain nothing by one
 	case w.Outcome != "":
-		s.decide(w.Outcome)
+		s.decide(job, w.Outcome)
 	}
 }
 
-func (s *State) reviewed(r Reviewed) {
-	s.Tokens += r.Tokens.Total()
-	job, a := &s.Job, &s.Job.Attempt
+func (s *State) reviewed(job *Job, r Reviewed) {
+	s.Used = s.Used.Plus(r.Usage)
+	a := &job.Attempt
 	switch {
 	case r.Outcome == "":
 		a.Reviewed = true
 	case r.Outcome == NeedsFixes && job.Rounds < s.Policy.ReviewRounds:
 		job.Rounds++
-		s.decide(NeedsFixes)
+		s.decide(job, NeedsFixes)
 	case r.Outcome == NeedsFixes:
-		s.decide(ReviewFailed)
+		s.decide(job, ReviewFailed)
 	case r.Outcome == Limited || r.Outcome == Unavailable:
-		s.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
+		job.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
 		a.Reviews++
 	case r.Outcome == ReviewError && a.Reviews == 0:
 		a.Reviews++ // a second review costs less than the work that it would save
 	default:
-		s.decide(r.Outcome)
+		s.decide(job, r.Outcome)
 	}
 }
 
-func (s *State) judged(v Verdict) {
-	a := &s.Job.Attempt
+func (s *State) judged(job *Job, v Verdict) {
+	a := &job.Attempt
 	switch {
 	case v.Cancelled:
-		s.decide(Interrupted)
+		s.decide(job, Interrupted)
 	case v.Passed:
 		s.Gate = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
 		a.Proof = Tested
@@ -75,69 +66,94 @@ func (s *State) judged(v Verdict) {
 		a.Proof = Untested
 	case v.CannotStart && a.GateOnly:
 		s.end(GateCannotStart)
-		s.decide(Interrupted)
+		s.decide(job, Interrupted)
 	case v.Rerun:
 		a.GateRuns++
 	default:
-		s.decide(GateFailed)
-		s.Job.Hopeless = s.Job.Hopeless || v.Abort
+		s.decide(job, GateFailed)
+		job.Hopeless = job.Hopeless || v.Abort
 	}
 }
 
-// judge takes finished work through its review and the gate to the branch. It returns nil once the attempt is decided.
-func (s *State) judge() Command {
-	job, a := &s.Job, &s.Job.Attempt
+func (s *State) measured(job *Job, m Measured) {
 	switch {
-	case a.Proof != "":
-		return s.start(Landing, Land{Proof: a.Proof})
-	case s.Forced || a.Stalled && s.Ending != "":
-		s.decide(Interrupted)
-		return nil
-	case a.Stalled && s.Pause.Why != "":
-		if command := s.wait(&s.Pause); command != nil {
-			return command
+	case m.Cancelled:
+		s.decide(job, Interrupted)
+	case !m.Better:
+		s.decide(job, NoGain)
+		if s.Fruitless++; reached(s.Fruitless, s.Policy.MaxNoGain) {
+			s.end(NoProgress)
 		}
-		return s.judge()
-	case job.Terms.Review && !a.Reviewed:
+	default:
+		if job.Attempt.Better = true; m.OnTarget {
+			s.end(TargetMet)
+		}
+	}
+}
+
+// judge takes finished work through its review, the gate and the metric to the branch.
+// It returns nil once the attempt is decided, and while it waits in the queue.
+func (s *State) judge(job *Job) Command {
+	a := &job.Attempt
+	reviewDue := job.Terms.Review && !a.Reviewed
+	switch {
+	case a.Proof != "" && (a.Better || !s.Policy.Metric):
+		return job.start(Landing, Land{Of: job.of(), Proof: a.Proof})
+	case s.Forced, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
+		s.decide(job, Interrupted)
+		return nil
+	case a.Proof != "":
+		return job.start(Measuring, Measure{job.of()})
+	case a.Stalled && job.Pause.holds(s.Now):
+		return s.wait(job, job.Pause)
+	case reviewDue:
 		a.Stalled = false
-		return s.start(Reviewing, Review{Again: a.Reviews > 0})
+		return job.start(Reviewing, Review{Of: job.of(), Again: a.Reviews > 0})
+	case a.Entry.Queued:
+		return s.judgeEntry(job)
+	case s.Policy.queued():
+		return job.start(Joining, Join{job.of()})
 	case job.Terms.SkipGate:
 		a.Proof = Untested
-		return s.judge()
+		return s.judge(job)
 	default:
-		return s.start(Gating, Test{Gate: s.Gate, Rerun: a.GateRuns > 0})
+		return job.start(Gating, Test{Of: job.of(), Gate: s.Gate, Rerun: a.GateRuns > 0})
 	}
 }
 
-// decide closes the question of the attempt under way, and does the counting.
-func (s *State) decide(outcome Outcome) {
-	job := &s.Job
-	job.Attempt.Outcome, job.Last = outcome, outcome
-	job.Done = outcome == Landed || outcome == Finished || outcome == Withdrawn || outcome == Declined
+// decide closes the question of a job's attempt, and does the counting.
+func (s *State) decide(job *Job, outcome Outcome) {
+	a := &job.Attempt
+	a.Outcome, a.Entry, job.Last = outcome, Entry{}, outcome
+	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
+
+	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
 	job.Resume = outcome == Limited || outcome == Unavailable
-	repairable := outcome == GateFailed || outcome == HookFailed || outcome == Protected || outcome == NeedsFixes
-	job.Repair = job.Dirty && (job.Repair || repairable)
-	if outcome.Counted() && !job.Attempt.GateOnly {
+	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsFixes, Conflict}, outcome)
+	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
+	if outcome.Counted() && !a.GateOnly {
 		s.Calls++
 	}
-	if outcome.Failed() && !job.Attempt.GateOnly {
+	if outcome.Failed() && !a.GateOnly {
 		job.Failures++
+	} else if outcome == NoGain {
+		job.Failures = 0 // the step was sound, if of no use
 	}
 	if outcome == Rejected {
 		s.end(PermanentError)
 	}
 	// Refused work does not meet the stop condition, whatever the agent says of it.
-	if job.Attempt.Stop && (job.Done || outcome == GaveUp && !job.Repair) {
+	if a.Stop && (outcome == Landed || outcome == Finished || outcome == GaveUp && !job.Repair) {
 		s.end(StopCondition)
 	}
 
 	job.Hopeless = outcome == ReviewFailed || outcome == ReviewError || outcome == OverBudget
 	switch {
 	case !s.Policy.Steps:
-		job.Hopeless = job.Hopeless || job.overBudget(0)
+		job.Hopeless = job.Hopeless || job.overBudget()
 	case job.Hopeless:
-		job.Hopeless, job.Repair, job.Rounds, job.Spent = false, false, 0, 0
+		job.Hopeless, job.Repair, job.Rounds, job.Fresh = false, false, 0, 0
 	case outcome.Counted():
-		job.Spent = 0
+		job.Fresh = 0
 	}
 }

@@ -2,138 +2,189 @@ package core
 
 import "time"
 
-// Command is something that Step asks its driver to do.
+// Message is what a command and its answer have in common: the job that they are about, if any.
+type Message interface{ Job() ItemID }
+
+// Of names the job of a command or an event. It is empty for one that is about the run.
+type Of struct{ ID ItemID }
+
+// Job implements Message.
+func (o Of) Job() ItemID { return o.ID }
+
+// Command is something that Step asks its driver to do. A job has one under way at a time.
 // Each one but Cancel and End is answered by one event: the one named in its comment, or Broke.
-type Command interface{ command() }
+type Command = Message
 
 // The commands.
 type (
 	// Select takes the next ready item that is not in Skip: Selected.
-	Select struct{ Skip []ItemID }
+	Select struct {
+		Of
+		Skip []ItemID
+	}
 	// Probe runs the gate on the branch as it stands: Probed.
-	Probe struct{ Gate Gate }
-	// Wait lets a pause pass: Woke.
-	Wait struct{ Pause Pause }
+	Probe struct {
+		Of
+		Gate Gate
+	}
+	// Wait lets a pause pass: Done.
+	Wait struct {
+		Of
+		Pause Pause
+	}
 	// Work opens an attempt, and runs the agent, the hooks and the snapshot: Worked.
 	Work struct {
-		Item           Item
-		Number         int
-		Agent          int // its place in State.Agents
-		Gate           Gate
-		Repair, Resume bool
-		GateOnly       bool
+		Of
+		Item                     Item
+		Number, Slot             int
+		Agent                    int // its place in State.Agents
+		Gate                     Gate
+		Repair, Resume, GateOnly bool
 	}
 	// Review has the attempt's work reviewed: Reviewed.
-	Review struct{ Again bool }
-	// Test runs the gate on the attempt's work: Judged.
+	Review struct {
+		Of
+		Again bool
+	}
+	// Join takes the attempt's work out of its slot, for the queue: Done.
+	Join struct{ Of }
+	// Merge puts that work on top of a candidate, or of the branch if Onto is empty: Merged.
+	Merge struct {
+		Of
+		Onto string
+	}
+	// Test runs the gate on the attempt's work, or on its candidate in one of the gates' slots: Judged.
 	Test struct {
+		Of
 		Gate  Gate
+		Slot  int
 		Rerun bool
 	}
-	// Land commits the attempt's work: Done, or Recalled.
-	Land struct{ Proof Proof }
-	// Shelve saves the work in the checkout, and takes it out unless Keep is set: Done.
+	// Measure scores the attempt's work, or with no job the branch: Measured.
+	Measure struct{ Of }
+	// Land commits the attempt's work: Done, Recalled or Overtaken.
+	Land struct {
+		Of
+		Proof Proof
+	}
+	// Shelve saves the job's work, and discards it unless Keep is set: Done.
 	Shelve struct {
+		Of
 		Keep bool
 		Why  Outcome // of the last attempt
 	}
 	// Record closes the attempt: Done.
-	Record struct{ Outcome Outcome }
+	Record struct {
+		Of
+		Outcome Outcome
+	}
 	// Release gives the item back to its source: Done.
 	Release struct {
+		Of
 		Item  Item
 		Stuck bool
 		Kept  bool // its failed work stays in the checkout
 	}
 	// Push publishes the branch, beside whatever else is under way: Pushed.
-	Push struct{}
-	// Cancel cuts short the Probe, Wait, Work, Review or Test under way, or with Push set, the push.
-	Cancel struct{ Push bool }
+	Push struct{ Of }
+	// Cancel cuts short a job's command; with no job, the Probe or Measure; with Push set, the push.
+	Cancel struct {
+		Of
+		Push bool
+	}
 	// End is the last command of a run.
-	End struct{ Ending Ending }
+	End struct {
+		Of
+		Ending Ending
+	}
 )
 
-func (Select) command()  {}
-func (Probe) command()   {}
-func (Wait) command()    {}
-func (Work) command()    {}
-func (Review) command()  {}
-func (Test) command()    {}
-func (Land) command()    {}
-func (Shelve) command()  {}
-func (Record) command()  {}
-func (Release) command() {}
-func (Push) command()    {}
-func (Cancel) command()  {}
-func (End) command()     {}
-
 // Event is something that has happened.
-type Event interface{ event() }
+type Event = Message
 
 // The events.
 type (
-	// Started begins a run.
-	Started struct{}
+	// Stirred begins a run, and later says that the source may have more that is ready.
+	Stirred struct{ Of }
 	// Selected holds the next item, or nil when none is ready.
 	Selected struct {
+		Of
 		Item   *Item
 		Terms  Terms
-		Repair bool // it comes with refused work from an earlier run
+		Repair bool // it comes with work from an earlier run
+		Failed bool // the source could not be read
 	}
 	// Probed is the gate's verdict on the branch.
-	Probed struct{ Verdict Verdict }
-	// Woke ends a wait.
-	Woke struct{}
+	Probed struct {
+		Of
+		Verdict Verdict
+	}
 	// Worked ends the agent's part of an attempt.
 	Worked struct {
+		Of
 		Outcome    Outcome // empty when the work is ready for the gate
-		Changed    bool    // the checkout differs from the branch
+		Changed    bool    // the job has work
 		Stop       bool
-		Tokens     Tokens
-		Reviewed   bool      // an earlier review stands
-		DoneBefore bool      // for NoChange: the branch holds an earlier attempt's work
+		Reviewed   bool // an earlier review stands
+		DoneBefore bool // for NoChange: the branch holds an earlier attempt's work
+		Usage      Usage
 		Reset      time.Time // for Limited; zero when unknown
 		Overage    *Limit
+		Windows    []Window
 	}
 	// Reviewed ends a review.
 	Reviewed struct {
+		Of
 		Outcome Outcome // empty for a pass
-		Tokens  Tokens
+		Usage   Usage
 		Reset   time.Time
 	}
+	// Merged holds the candidate, which is empty after a conflict.
+	Merged struct {
+		Of
+		Candidate string
+	}
 	// Judged is the gate's verdict on an attempt's work.
-	Judged struct{ Verdict Verdict }
+	Judged struct {
+		Of
+		Verdict Verdict
+	}
+	// Measured is the metric's verdict.
+	Measured struct {
+		Of
+		Better, OnTarget, Cancelled bool
+	}
 	// Done says that a command with no result has been carried out.
-	Done struct{}
+	Done struct{ Of }
 	// Recalled says that the source has taken back the item that was to land.
-	Recalled struct{}
+	Recalled struct{ Of }
+	// Overtaken says that someone else has moved the branch since the candidate was made.
+	Overtaken struct{ Of }
 	// Pushed ends a push.
-	Pushed struct{ OK bool }
-	// Broke says that the command under way could not be carried out.
-	Broke struct{}
+	Pushed struct {
+		Of
+		OK bool
+	}
+	// Broke says that a command could not be carried out.
+	Broke struct{ Of }
 
-	// Spending is the running total of the agent call under way.
-	Spending struct{ Tokens Tokens }
-	// Halt asks the run to end: after the attempt under way, or with Force at once.
+	// Spending is the running total of a job's call.
+	Spending struct {
+		Of
+		Usage Usage
+	}
+	// Paused stops new attempts from starting, or lets them again.
+	Paused struct {
+		Of
+		On bool
+	}
+	// Halt asks the run to end: after the attempts under way, or with Force at once.
 	Halt struct {
+		Of
 		Ending Ending
 		Force  bool
 	}
 )
-
-func (Started) event()  {}
-func (Selected) event() {}
-func (Probed) event()   {}
-func (Woke) event()     {}
-func (Worked) event()   {}
-func (Reviewed) event() {}
-func (Judged) event()   {}
-func (Recalled) event() {}
-func (Done) event()     {}
-func (Pushed) event()   {}
-func (Broke) event()    {}
-func (Spending) event() {}
-func (Halt) event()     {}
 
 // Verdict is the result of one run of the gate.
 type Verdict struct {

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"slices"
 	"time"
 )
 
@@ -19,6 +18,7 @@ const (
 	BackingOff  PauseReason = "back-off"
 	UsageLimit  PauseReason = "usage-limit"
 	OverageWait PauseReason = "overage"
+	ReserveWait PauseReason = "reserve"
 	Outage      PauseReason = "outage"
 )
 
@@ -30,33 +30,58 @@ const (
 	firstOutageWait, longestOutageWait = 2 * time.Second, 5 * time.Minute
 )
 
-// pauseAfter works out what must pass before the agent that has just ended is called again.
-func (s *State) pauseAfter(w Worked) {
-	s.Agents = slices.Clone(s.Agents)
-	index := s.Job.Attempt.Agent
-	agent := &s.Agents[index]
-	after := func(why PauseReason, length time.Duration) Pause { return Pause{Why: why, Until: s.Now.Add(length)} }
+// holds reports whether the pause has yet to pass.
+func (p Pause) holds(now time.Time) bool {
+	return p.Why != "" && (p.Until.IsZero() || p.Until.After(now))
+}
 
-	switch w.Outcome {
-	case Limited, Unavailable:
-		if *agent = (AgentState{s.refusedFor(w.Outcome, w.Reset, agent.Refusals), agent.Refusals + 1}); w.Outcome == Limited {
-			return // the limit's own wait covers any overage
+// endsBefore reports whether p is over sooner than q.
+func (p Pause) endsBefore(q Pause) bool {
+	return !p.Until.IsZero() && (q.Until.IsZero() || p.Until.Before(q.Until))
+}
+
+// pauseAfter works out what must pass before the agent that has just ended is called again.
+func (s *State) pauseAfter(job *Job, w Worked) {
+	index := job.Attempt.Agent
+	agent := &s.Agents[index]
+	// Calls that were under way together meet the same limit, which counts once.
+	blocked := agent.Block.holds(s.Now)
+	block := func(pause Pause) {
+		if !agent.Block.holds(s.Now) || agent.Block.endsBefore(pause) {
+			agent.Block = pause
 		}
-	case AgentError:
-		s.Pause = after(BackingOff, doubled(s.Policy.Backoff, s.Job.Errors, s.Policy.MaxBackoff))
-		s.Job.Errors++
+	}
+	untilResetOf := func(why PauseReason, reset time.Time) {
+		switch length, ahead := untilReset(reset, s.Now); {
+		case reset.IsZero() || length > longestWait:
+			block(Pause{Why: why})
+		case ahead:
+			block(Pause{Why: why, Until: s.Now.Add(length)})
+		}
+	}
+
+	switch refused := w.Outcome == Limited || w.Outcome == Unavailable; {
+	case refused && !blocked:
+		block(s.refusedFor(w.Outcome, w.Reset, agent.Refusals))
+		agent.Refusals++
+	case refused && w.Reset.After(s.Now):
+		block(s.refusedFor(w.Outcome, w.Reset, 0))
+	case refused:
+	case w.Outcome == AgentError:
+		job.Pause = Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, job.Errors, s.Policy.MaxBackoff))}
+		job.Errors++
 		s.served(index)
 	default:
-		s.Job.Errors = 0
+		job.Errors = 0
 		s.served(index)
 	}
 
-	if w.Overage != nil {
-		switch length, ahead := untilReset(w.Overage.Reset, s.Now); {
-		case w.Overage.Reset.IsZero() || length > longestWait:
-			agent.Block = Pause{Why: OverageWait} // each further call would cost money
-		case ahead:
-			agent.Block = after(OverageWait, length)
+	if w.Overage != nil && w.Outcome != Limited { // a limit's own wait covers any overage
+		untilResetOf(OverageWait, w.Overage.Reset)
+	}
+	for _, window := range w.Windows {
+		if s.Policy.Reserve > 0 && window.Used+s.Policy.Reserve >= 1-1e-9 && w.Outcome != Limited {
+			untilResetOf(ReserveWait, window.Reset)
 		}
 	}
 }
@@ -74,50 +99,53 @@ func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
 }
 
 func (s *State) served(agent int) {
-	s.Agents[agent] = AgentState{}
+	s.Agents[agent].Refusals = 0
 	if s.Policy.Standby && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
 		s.Agents[0] = AgentState{}
 	}
 }
 
-// readyAgent returns the first agent that may be called now, or else the pause that ends soonest.
-func (s *State) readyAgent() (agent int, pause *Pause) {
-	if s.Pause.Until.After(s.Now) {
-		return 0, &s.Pause
+// readyAgent returns the first agent that a job may call now, or else the pause that ends soonest.
+func (s *State) readyAgent(job *Job) (agent int, pause *Pause) {
+	if job.Pause.holds(s.Now) {
+		return 0, &job.Pause
 	}
-	s.Agents = slices.Clone(s.Agents)
 	for i := range s.Agents {
 		block := &s.Agents[i].Block
 		if s.Policy.Standby && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {
 			break // another model is no help against an outage, and is billed as overage too
 		}
-		if block.Why == "" || !block.Until.IsZero() && !block.Until.After(s.Now) {
+		if !block.holds(s.Now) {
 			return i, nil
 		}
-		if pause == nil || pause.Until.IsZero() || !block.Until.IsZero() && block.Until.Before(pause.Until) {
+		if pause == nil || block.endsBefore(*pause) {
 			pause = block
 		}
 	}
 	return 0, pause
 }
 
-// wait starts a pause and strikes it off, or ends the run and returns nil if it is not worth waiting for.
-func (s *State) wait(pending *Pause) Command {
-	pause := *pending
-	*pending = Pause{}
-	if pause.Until.IsZero() {
-		s.end(OverageUnknown)
+// wait has a job sit out a pause, or ends the run and returns nil if that is not worth waiting for.
+func (s *State) wait(job *Job, pause Pause) Command {
+	length := max(pause.Until.Sub(s.Now)-max(s.WaitedUntil.Sub(s.Now), 0), 0)
+	switch hopeless := pause.Until.IsZero() || s.Waited+length > s.Policy.WaitBudget; {
+	case pause.Why == BackingOff:
+	case !hopeless:
+		s.Waited += length
+		if pause.Until.After(s.WaitedUntil) {
+			s.WaitedUntil = pause.Until
+		}
+	case pause.Why == ReserveWait:
+		s.end(ReserveReached)
+		return nil
+	case pause.Until.IsZero():
+		s.end(OverageUnknown) // each further call would cost money
+		return nil
+	default:
+		s.end(OutOfWait)
 		return nil
 	}
-	if pause.Why != BackingOff {
-		length := pause.Until.Sub(s.Now)
-		if s.Waited+length > s.Policy.WaitBudget {
-			s.end(OutOfWait)
-			return nil
-		}
-		s.Waited += length
-	}
-	return s.start(Waiting, Wait{Pause: pause})
+	return job.start(Waiting, Wait{Of: job.of(), Pause: pause})
 }
 
 // untilReset is the one rule for what a reported reset time is worth.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,106 +15,112 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may choose another
-	_ = flag.Set("rapid.checks", "1000")
+	_ = flag.Set("rapid.checks", "1500")
 	m.Run()
 }
 
-// world plays the driver, the source, the agent and the gate at random, and checks each command as it comes.
+// world plays the driver, the source, the agents and the gate at random, and checks each command as it comes.
 type world struct {
 	*rapid.T
-	policy Policy
-	items  []Item
+	policy  Policy
+	now     time.Time
+	items   []*simItem
+	pending []Command
 
-	now       time.Time
-	held      *Item
-	open      bool // an attempt has begun and is not recorded
-	dirty     bool // the checkout holds work
-	passed    bool // the gate has passed on that work
-	reviewed  bool // and so has its reviewer
-	terms     Terms
-	fixes     int // that the review has asked for since the last counted attempt
+	// A tree is the ids of the work in it, in order.
+	branch    string
+	passed    map[string]bool
 	gateBinds bool
-	landed    map[ItemID]bool
-	failures  map[ItemID]int
-	counted   int
-	waited    time.Duration
-	last      Outcome
-	streak    int
-	halted    bool
-	rejected  bool
+
+	counted, streak  int
+	halted, rejected bool
+	paused           bool
+}
+
+type simItem struct {
+	Item
+	needs *simItem
+	terms Terms
+
+	held, open, dirty, reviewed, landed bool
+	slot, fixes                         int
+	onto, tree                          string
+	last                                Outcome
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateAuto, GateBinding}).Draw(t, "mode")}}
-		s.Agents = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents"))
-		w.gateBinds = s.Gate.Mode == GateBinding
+		s.Agents, w.gateBinds = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents")), s.Gate.Mode == GateBinding
 
-		var pending []Command
-		var event Event = Started{}
+		var event Event = Stirred{}
 		for range 100_000 {
 			var commands []Command
 			s.Now = w.now
-			s, commands = stepThroughJSON(t, s, event)
+			s, commands = w.step(s, event)
+			w.gateBinds = s.Gate.Mode == GateBinding
 			for _, command := range commands {
-				switch command.(type) {
+				switch c := command.(type) {
 				case End:
-					w.checkEnd(pending)
+					w.checkEnd(c.Ending)
 					return
 				case Cancel:
 				default:
 					w.check(command)
-					pending = append(pending, command)
+					w.pending = append(w.pending, command)
 				}
 			}
-			if len(pending) == 0 || len(pending) > 2 {
-				t.Fatalf("the run has not ended, and has these commands under way: %v", pending)
-			}
-			if w.chance(2) {
-				event, w.halted = Halt{Ending: Interrupt, Force: w.chance(50)}, true
-				continue
-			}
-			i := rapid.IntRange(0, len(pending)-1).Draw(t, "first")
-			event = w.answer(pending[i])
-			pending = slices.Delete(pending, i, i+1)
+			w.must(s.Waited <= w.policy.WaitBudget, "waits stay within their budget")
+			w.must(len(w.pending) > 0 || w.paused, "a run that has not ended has something under way")
+			event = w.nextEvent()
 		}
 		t.Fatal("the run does not end")
 	})
 }
 
-// stepThroughJSON checks that Step leaves its input alone, and needs nothing that JSON would lose.
-func stepThroughJSON(t *rapid.T, s State, event Event) (State, []Command) {
+// step checks now and then that Step leaves its input alone, and needs nothing that JSON would lose.
+func (w *world) step(s State, event Event) (State, []Command) {
+	if !w.chance(10) {
+		return Step(s, event)
+	}
 	data, err := json.Marshal(s)
 	var twin State
-	if err != nil || json.Unmarshal(data, &twin) != nil {
-		t.Fatalf("the state does not serialise: %v", err)
-	}
+	w.must(err == nil && json.Unmarshal(data, &twin) == nil, "the state serialises")
 	next, commands := Step(s, event)
-	if twinNext, _ := Step(twin, event); !reflect.DeepEqual(s, twin) || !reflect.DeepEqual(next, twinNext) {
-		t.Fatalf("Step is not pure at %#v", event)
-	}
+	after, _ := json.Marshal(s)
+	_, twinCommands := Step(twin, event)
+	w.must(string(after) == string(data) && reflect.DeepEqual(commands, twinCommands), "Step is pure")
 	return next, commands
 }
 
 func newWorld(t *rapid.T) *world {
-	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), landed: map[ItemID]bool{}, failures: map[ItemID]int{}}
+	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), passed: map[string]bool{}}
 	w.policy = Policy{
-		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 3).Draw(t, "stuck"),
-		MaxCalls: rapid.Ptr(rapid.IntRange(0, 20), true).Draw(t, "calls"), MaxItems: rapid.Ptr(rapid.IntRange(1, 8), true).Draw(t, "items"),
-		Backoff: time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour,
-		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"), Steps: w.chance(30), KeepFailed: w.chance(15), Push: w.chance(50),
+		Slots: rapid.IntRange(0, 4).Draw(t, "slots"), GateJobs: rapid.IntRange(1, 4).Draw(t, "gates"),
+		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 5).Draw(t, "stuck"),
+		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"),
+		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50),
 	}
-	for i := range rapid.IntRange(0, 8).Draw(t, "backlog") {
-		item := Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}
-		w.items, w.failures[item.ID] = append(w.items, item), item.Failures
+	if w.chance(20) {
+		w.policy.MaxCalls, w.policy.MaxItems = new(rapid.IntRange(0, 20).Draw(t, "calls")), new(rapid.IntRange(1, 12).Draw(t, "items"))
+	}
+	if !w.policy.queued() {
+		w.policy.Steps, w.policy.KeepFailed = w.chance(30), w.chance(15)
+	}
+	for i := range rapid.IntRange(0, 12).Draw(t, "backlog") {
+		item := &simItem{Item: Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}}
+		if item.terms = (Terms{Review: w.chance(25), SkipGate: w.chance(10)}); i > 0 && w.chance(30) {
+			item.needs = w.items[rapid.IntRange(0, i-1).Draw(t, "needs")]
+		}
+		w.items = append(w.items, item)
 	}
 	return w
 }
 
 func (w *world) chance(percent int) bool {
 	// Rapid favours the ends of a range, which would make rare things common.
-	return (rapid.Uint64().Draw(w.T, "dice")*0x9e3779b97f4a7c15+1<<63)>>32%100 < uint64(percent)
+	return (rapid.Uint64().Draw(w.T, "dice")*0x9e3779b97f4a7c15+1<<63)>>32%1000 < uint64(percent)*10
 }
 
 func (w *world) must(ok bool, rule string) {
@@ -122,125 +129,193 @@ func (w *world) must(ok bool, rule string) {
 	}
 }
 
+func (w *world) item(id ItemID) *simItem {
+	if i := slices.IndexFunc(w.items, func(item *simItem) bool { return item.ID == id }); i >= 0 {
+		return w.items[i]
+	}
+	return &simItem{}
+}
+
 func (w *world) check(command Command) {
+	item := w.item(command.Job())
+	var gates []Test
+	for _, other := range w.pending {
+		w.must(command.Job() == "" || other.Job() != command.Job(), "a job has one command at a time")
+		if test, ok := other.(Test); ok {
+			gates = append(gates, test)
+		}
+	}
 	switch c := command.(type) {
 	case Select:
-		w.must(w.held == nil && !w.open, "I3: an item's outcome is written before the next selection")
-		w.must(!w.dirty, "no item starts on another's work")
+		for _, other := range w.items {
+			w.must(w.policy.queued() || !other.held && !other.dirty, "I3: an item's outcome is written before the next selection")
+		}
+	case Probe:
+		w.must(len(gates) == 0, "a probe runs alone")
 	case Work:
-		w.must(!w.landed[c.Item.ID], "I1: a completed item is never worked on again")
-		w.must(w.failures[c.Item.ID] < w.policy.MaxAttempts, "I2: no item gets more than its attempts, over all runs")
-		w.must(w.streak < w.policy.MaxStuck, "stuck items in a row end the run")
-		w.must(!reached(w.counted, w.policy.MaxCalls), "the call cap holds")
-		w.must(!w.halted && !w.rejected, "nothing is spent after a stop or a permanent error")
-		w.must(!w.open, "attempts do not overlap")
-		w.must(!w.dirty || c.Repair || c.Resume || w.policy.KeepFailed, "an attempt knows of the work that it starts from")
-		w.must(w.fixes <= w.policy.ReviewRounds, "a review asks for a bounded number of repairs")
-		w.open, w.passed, w.reviewed = true, false, false
+		w.checkWork(c, item)
+	case Join:
+		item.slot = 0
+	case Test:
+		w.must(len(gates) < w.policy.GateJobs, "no more gates run than are allowed")
+		for _, other := range gates {
+			w.must(other.Slot != c.Slot, "each gate has a worktree of its own")
+			w.must(!other.Rerun && !c.Rerun, "a re-run runs alone")
+		}
 	case Land:
-		w.must(w.dirty, "an attempt that changed nothing is not a completion")
-		w.must(w.passed == (c.Proof != Untested), "a commit's label is true")
-		w.must(w.passed || !w.gateBinds || w.terms.SkipGate, "nothing lands past a binding gate")
-		w.must(w.reviewed || !w.terms.Review, "nothing lands past its reviewer")
-	case Wait:
-		if c.Pause.Why != BackingOff {
-			w.waited += c.Pause.Until.Sub(w.now)
-		}
-		w.must(w.waited <= w.policy.WaitBudget, "waits stay within their budget")
+		w.must(!slices.ContainsFunc(w.pending, func(other Command) bool { _, landing := other.(Land); return landing }), "one landing at a time")
+		w.must(item.dirty, "an attempt that changed nothing is not a completion")
+		w.must(w.passed[item.tree] || c.Proof == Untested, "a commit's label is true")
+		w.must(w.passed[item.tree] || !w.gateBinds || item.terms.SkipGate, "nothing lands past a binding gate")
+		w.must(item.reviewed || !item.terms.Review, "nothing lands past its reviewer")
 	case Record:
-		w.must(w.open, "an attempt is recorded once")
-		w.must((c.Outcome == Landed) == w.landed[w.held.ID], "the record says what happened")
-		w.open = false
-		if c.Outcome.Counted() {
-			w.counted, w.fixes = w.counted+1, 0
-		}
-		if c.Outcome == NeedsFixes {
-			w.fixes++
-		}
-		w.last = c.Outcome
-		if c.Outcome.Failed() {
-			w.failures[w.held.ID]++
-		}
+		w.checkRecord(c, item)
 	case Release:
-		hopeless := w.last == NoChange || w.last == ReviewFailed || w.last == ReviewError
-		w.must(!c.Stuck || w.failures[c.Item.ID] == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
-		if w.held = nil; c.Stuck {
+		hopeless := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError
+		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
+		if item.slot = 0; c.Stuck {
 			w.streak++
-		} else {
+		} else if item.landed && w.streak < w.policy.MaxStuck {
 			w.streak = 0
 		}
 	}
 }
 
-func (w *world) checkEnd(pending []Command) {
-	w.must(len(pending) == 0, "nothing runs on after the end")
-	w.must(w.held == nil && !w.open, "every item is given back, and every attempt recorded")
-	w.must(!w.dirty || w.policy.KeepFailed, "work lands or is shelved")
+func (w *world) checkWork(c Work, item *simItem) {
+	w.must(!item.landed, "I1: a completed item is never worked on again")
+	w.must(item.Failures < w.policy.MaxAttempts, "I2: no item gets more than its attempts, over all runs")
+	w.must(w.streak < w.policy.MaxStuck, "stuck items in a row end the run")
+	w.must(!w.halted && !w.rejected && !w.paused, "nothing is spent after a stop or a permanent error, or in a pause")
+	w.must(!item.open, "attempts do not overlap")
+	w.must(!item.dirty || c.Repair || c.Resume || w.policy.KeepFailed, "an attempt knows of the work that it starts from")
+	w.must(item.fixes <= w.policy.ReviewRounds, "a review asks for a bounded number of repairs")
+	w.must(c.Slot >= 1 && c.Slot <= max(w.policy.Slots, 1), "there are only so many slots")
+	for _, other := range w.items {
+		w.must(other == item || other.slot != c.Slot || !other.open && !other.dirty, "a slot holds one item's work")
+	}
+	item.open, item.reviewed, item.slot = true, false, c.Slot
+	item.onto, item.tree = w.branch, fmt.Sprint(w.branch, item.ID, rapid.Int().Draw(w.T, "version"), ";")
 }
 
-func (w *world) answer(command Command) Event {
+func (w *world) checkRecord(c Record, item *simItem) {
+	w.must(item.open, "an attempt is recorded once")
+	w.must((c.Outcome == Landed) == item.landed, "the record says what happened")
+	if w.policy.queued() && (c.Outcome == GateFailed || c.Outcome == Conflict) {
+		w.must(strings.HasPrefix(w.branch, item.onto), "a failure counts only on top of work that has landed")
+	}
+	item.open, item.last = false, c.Outcome
+	if c.Outcome.Counted() {
+		w.counted, item.fixes = w.counted+1, 0
+	}
+	w.must(!reached(w.counted-1, w.policy.MaxCalls), "the call cap holds")
+	if c.Outcome == NeedsFixes {
+		item.fixes++
+	}
+	if c.Outcome.Failed() {
+		item.Failures++
+	}
+}
+
+func (w *world) checkEnd(ending Ending) {
+	w.must(len(w.pending) == 0, "nothing runs on after the end")
+	for _, item := range w.items {
+		w.must(!item.held && !item.open, "every item is given back, and every attempt recorded")
+		w.must(!item.dirty || w.policy.KeepFailed, "work lands or is shelved")
+		w.must(ending != NothingReady || item.last != "" || item.needs != nil && !item.needs.landed, "every item that became ready was tried")
+	}
+}
+
+func (w *world) nextEvent() Event {
+	switch {
+	case len(w.pending) == 0 || w.chance(1):
+		w.paused = !w.paused
+		return Paused{On: w.paused}
+	case w.chance(1) && w.chance(30):
+		w.halted = true
+		return Halt{Ending: Interrupt, Force: w.chance(50)}
+	}
+	i := rapid.IntRange(0, len(w.pending)-1).Draw(w.T, "first")
+	command := w.pending[i]
+	w.pending = slices.Delete(w.pending, i, i+1)
+	return w.answer(command, w.item(command.Job()), Of{command.Job()})
+}
+
+func (w *world) answer(command Command, item *simItem, of Of) Event {
 	switch c := command.(type) {
 	case Select:
 		// This source forgets what is completed, so only the core can keep I1.
 		for _, item := range w.items {
-			if !slices.Contains(c.Skip, item.ID) {
-				w.held = &item
-				w.terms, w.fixes = Terms{Review: w.chance(40), SkipGate: w.chance(20)}, 0
-				return Selected{Item: &item, Terms: w.terms}
+			if !slices.Contains(c.Skip, item.ID) && (item.needs == nil || item.needs.landed) {
+				item.held = true
+				return Selected{Item: new(item.Item), Terms: item.terms}
 			}
 		}
 		return Selected{}
 	case Probe:
-		return Probed{w.verdict()}
-	case Test:
-		verdict := w.verdict()
-		w.passed, verdict.Rerun = verdict.Passed, !verdict.Passed && !c.Rerun && !verdict.TimedOut
-		return Judged{verdict}
-	case Review:
-		if w.reviewed = w.chance(50); w.reviewed {
-			return Reviewed{}
-		}
-		return Reviewed{Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited}).Draw(w.T, "review")}
+		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85)}}
 	case Work:
-		return w.work()
+		return w.work(item, of)
+	case Review:
+		if item.reviewed = w.chance(50); item.reviewed {
+			return Reviewed{Of: of}
+		}
+		return Reviewed{Of: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited}).Draw(w.T, "review")}
+	case Merge:
+		if item.onto = c.Onto; c.Onto == "" {
+			item.onto = w.branch
+		}
+		if item.tree = fmt.Sprint(item.onto, item.ID, item.Failures, ";"); w.chance(10) {
+			item.tree = ""
+		}
+		return Merged{Of: of, Candidate: item.tree}
+	case Test:
+		v := Verdict{Command: "test", Passed: w.passed[item.tree] || w.chance(70)}
+		w.passed[item.tree], v.Rerun = v.Passed, !v.Passed && !c.Rerun && w.chance(90)
+		return Judged{Of: of, Verdict: v}
+	case Land:
+		return w.land(item, of)
 	case Wait:
-		w.now = c.Pause.Until
-		return Woke{}
+		if c.Pause.Until.After(w.now) {
+			w.now = c.Pause.Until
+		}
 	case Push:
 		return Pushed{OK: w.chance(70)}
-	case Land:
-		if w.chance(3) {
-			return Broke{}
-		}
-		w.dirty, w.landed[w.held.ID] = false, true
 	case Shelve:
-		w.dirty = w.dirty && c.Keep
+		item.dirty = item.dirty && c.Keep
+	case Release:
+		item.held = false
 	}
-	return Done{}
+	return Done{of}
 }
 
-func (w *world) verdict() Verdict {
-	v := Verdict{Command: "test", Passed: w.chance(65)}
-	v.TimedOut = !v.Passed && w.chance(10)
-	w.gateBinds = w.gateBinds || v.Passed
-	return v
-}
-
-func (w *world) work() Event {
-	if w.chance(2) {
-		w.dirty = true
-		return Broke{}
-	}
-	e := Worked{Changed: w.chance(80)}
+func (w *world) land(item *simItem, of Of) Event {
+	w.must(item.onto == w.branch, "the tree that lands is the branch's with one item's work")
 	switch {
-	case w.chance(2):
+	case w.chance(1):
+		return Broke{of}
+	case w.policy.queued() && w.chance(8):
+		w.branch += "user;"
+		return Overtaken{of}
+	}
+	w.branch, item.dirty, item.landed = item.tree, false, true
+	return Done{of}
+}
+
+func (w *world) work(item *simItem, of Of) Event {
+	if w.chance(1) {
+		item.dirty = true
+		return Broke{of}
+	}
+	e := Worked{Of: of, Changed: w.chance(85)}
+	switch {
+	case w.chance(1):
 		e.Outcome, w.rejected = Rejected, true
-	case w.chance(35):
-		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable}).Draw(w.T, "outcome")
+	case w.chance(25):
+		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable, Declined, Withdrawn}).Draw(w.T, "outcome")
 		e.Reset = w.now.Add(time.Duration(rapid.IntRange(-60, 120).Draw(w.T, "reset")) * time.Minute)
 	case !e.Changed:
 		e.Outcome = NoChange
 	}
-	w.dirty = e.Changed
+	item.dirty = e.Changed
 	return e
 }

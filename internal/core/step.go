@@ -5,74 +5,111 @@ import "slices"
 // Step takes in an event and decides what the run does next.
 // It has no clock and does no I/O: the state carries the time, and commands do the work.
 func Step(s State, event Event) (State, []Command) {
-	if s.Doing == Ended {
+	if s.Ended {
 		return s, nil
 	}
-	commands := s.absorb(event)
-	if s.Push.Due && !s.Push.Running && !s.hurried() {
-		s.Push.Due, s.Push.Running = false, true
-		commands = append(commands, Push{})
+	s.Jobs, s.Agents, s.Queue = slices.Clone(s.Jobs), slices.Clone(s.Agents), slices.Clone(s.Queue)
+	if job := s.job(event.Job()); job != nil {
+		s.absorbForJob(job, event)
+	} else {
+		s.absorb(event)
 	}
-	if s.Doing == Idle {
-		if command := s.next(); command != nil {
-			commands = append(commands, command)
-		}
-	}
+	commands := s.schedule()
 	return s, commands
 }
 
-// absorb notes what an event says. It returns only cancellations; next decides the rest.
-func (s *State) absorb(event Event) []Command {
-	switch e := event.(type) {
-	case Halt:
-		return s.halt(e)
-	case Spending:
-		return s.spending(e.Tokens)
-	case Pushed:
-		s.Push.Running, s.Push.Failed = false, !e.OK
-		return nil
-	case Selected:
-		s.selected(e)
-	case Probed:
-		s.probed(e.Verdict)
-	case Worked:
-		s.worked(e)
-	case Reviewed:
-		s.reviewed(e)
-	case Judged:
-		s.judged(e.Verdict)
-	case Done:
-		s.done()
-	case Recalled:
-		s.decide(Withdrawn)
-	case Broke:
-		s.broke()
+func (s *State) job(id ItemID) *Job {
+	if i := slices.IndexFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id }); i >= 0 {
+		return &s.Jobs[i]
 	}
-	s.Doing = Idle
 	return nil
 }
 
-func (s *State) halt(h Halt) []Command {
-	s.end(h.Ending)
-	s.Forced = s.Forced || h.Force
-	var commands []Command
-	inAttempt := s.Doing == Working || s.Doing == Reviewing || s.Doing == Gating
-	if s.Doing == Waiting || s.Doing == Probing || inAttempt && s.Forced {
-		commands = append(commands, Cancel{})
+// absorb notes what an event about the run says.
+func (s *State) absorb(event Event) {
+	switch e := event.(type) {
+	case Stirred:
+		s.stir()
+	case Halt:
+		s.end(e.Ending)
+		s.Forced = s.Forced || e.Force
+	case Paused:
+		s.Held = e.On
+		s.stir()
+	case Pushed:
+		s.Push.Task, s.Push.Failed = Task{}, !e.OK
+	case Selected:
+		s.selected(e)
+	case Probed:
+		s.Checking = Task{}
+		s.probed(e.Verdict)
+	case Measured:
+		if s.Checking, s.Measured = (Task{}), true; e.OnTarget {
+			s.end(TargetMet)
+		}
+	case Broke:
+		s.Checking = Task{}
+		s.fail()
 	}
-	if s.Push.Running && s.hurried() {
-		commands = append(commands, Cancel{Push: true})
+}
+
+// absorbForJob notes what an event about one job says.
+func (s *State) absorbForJob(job *Job, event Event) {
+	if e, ok := event.(Spending); ok {
+		if job.Live = e.Usage; job.Doing == Working && job.overBudget() {
+			job.Attempt.Cut = OverBudget
+		}
+		return
 	}
-	return commands
+	doing := job.Doing
+	job.Task, job.Live = Task{}, Usage{}
+	switch e := event.(type) {
+	case Worked:
+		s.worked(job, e)
+	case Reviewed:
+		s.reviewed(job, e)
+	case Merged:
+		job.Attempt.Entry.Merged, job.Attempt.Entry.Candidate = true, e.Candidate
+	case Judged:
+		if entry := &job.Attempt.Entry; !entry.Queued {
+			s.judged(job, e.Verdict)
+		} else if entry.GateSlot = 0; !e.Verdict.Cancelled {
+			entry.Verdict = &e.Verdict
+		}
+	case Measured:
+		s.measured(job, e)
+	case Recalled:
+		s.decide(job, Withdrawn)
+	case Overtaken:
+		s.Tip = ""
+		job.Attempt.requeue()
+	case Done:
+		s.done(job, doing)
+	case Broke:
+		s.broke(job, doing)
+	}
+}
+
+func (s *State) stir() { s.Starved, s.Stirred = false, true }
+
+// fail winds the run down after a fault of hench's own.
+func (s *State) fail() {
+	s.end(Broken)
+	s.Forced = true
 }
 
 func (s *State) selected(e Selected) {
-	if e.Item == nil {
-		s.end(NothingReady)
-		return
+	s.Selecting = false
+	switch {
+	case e.Failed:
+		s.fail()
+	case e.Item == nil:
+		s.Starved = !s.Stirred
+	default:
+		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Terms: e.Terms, Failures: e.Item.Failures, Repair: e.Repair})
+		s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
+		s.Items++
 	}
-	s.Job = Job{Item: *e.Item, Terms: e.Terms, Failures: e.Item.Failures, Repair: e.Repair}
-	s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
 }
 
 func (s *State) probed(v Verdict) {
@@ -92,48 +129,41 @@ func (s *State) probed(v Verdict) {
 	}
 }
 
-func (s *State) done() {
-	job := &s.Job
-	switch s.Doing {
+func (s *State) done(job *Job, doing Activity) {
+	switch doing {
+	case Joining:
+		job.Slot, job.Attempt.Entry.Queued = 0, true
+		s.Queue = append(s.Queue, job.Item.ID)
+		s.stir() // tasks may have been added meanwhile
 	case Landing:
-		job.Dirty = false
 		if job.Attempt.Proof == Untested && s.Gate.Mode == GateBinding {
 			s.Gate.Probed = false // the branch may be red now
 		}
-		s.decide(Landed)
-		s.Push.Due = s.Policy.Push
+		job.Dirty, s.Tip, s.Push.Due = false, job.Attempt.Entry.Candidate, s.Policy.Push
+		s.decide(job, Landed)
+		s.stir()
 	case Recording:
 		job.Attempt = Attempt{}
 	case Releasing:
-		s.Job = Job{}
-	default:
-	}
-}
-
-// broke winds the run down, passing over the command that failed so that the rest can tidy up.
-func (s *State) broke() {
-	s.end(Broken)
-	s.Forced = true
-	switch s.Doing {
-	case Working, Reviewing, Gating, Landing:
-		s.Job.Dirty, s.Job.Saved = true, false
-		s.decide(Interrupted)
-	case Waiting:
-		if s.Job.Attempt.Open {
-			s.decide(Interrupted)
+		id := job.Item.ID
+		if job.Last == Parked { // its source keeps it back until it is answered
+			s.Taken = slices.DeleteFunc(slices.Clone(s.Taken), func(taken ItemID) bool { return taken == id })
 		}
+		s.Jobs = slices.DeleteFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id })
+		s.stir()
 	default:
-		s.done()
 	}
 }
 
-// hurried reports whether someone is waiting for the run to end, so that not even a push may hold it up.
-func (s *State) hurried() bool { return s.Forced && (s.Ending == Interrupt || s.Ending == Terminate) }
-
-func (s *State) end(ending Ending) {
-	if ending.weight() > s.Ending.weight() {
-		s.Ending = ending
+// broke passes over the command that failed, so that the rest can tidy up.
+func (s *State) broke(job *Job, doing Activity) {
+	s.fail()
+	switch doing {
+	case Shelving, Recording, Releasing:
+		s.done(job, doing)
+	case Waiting:
+	default:
+		job.Dirty, job.Saved = true, false
+		s.decide(job, Interrupted)
 	}
 }
-
-func reached[N int | int64](n N, limit *N) bool { return limit != nil && n >= *limit }

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -28,13 +29,15 @@ func newState(mode GateMode) State {
 func play(t *testing.T, s State, items int, terms Terms, events ...Event) string {
 	t.Helper()
 	var story []string
-	var event Event = Started{}
+	var held ItemID
+	var wake time.Time
+	var event Event = Stirred{}
 	for {
 		var commands []Command
 		s, commands = Step(s, event)
 		event = nil
 		for _, command := range commands {
-			if word := tell(command); word != "" {
+			if word := tell(command, s.Now); word != "" {
 				story = append(story, word)
 			}
 			switch c := command.(type) {
@@ -44,28 +47,51 @@ func play(t *testing.T, s State, items int, terms Terms, events ...Event) string
 				}
 				return strings.Join(story, ", ")
 			case Select:
-				if event = (Selected{}); len(c.Skip) < items {
-					event = Selected{Item: &Item{ID: ItemID(rune('a' + len(c.Skip)))}, Terms: terms}
+				if event = (Selected{}); s.Items < items {
+					held = ItemID(rune('a' + s.Items))
+					event = Selected{Item: &Item{ID: held}, Terms: terms}
 				}
+			case Wait:
+				wake = c.Pause.Until
 			case Land, Shelve, Record, Release:
-				event = Done{}
+				event = Done{Of{c.Job()}}
 			}
 		}
 		if event == nil {
 			if len(events) == 0 {
 				t.Fatalf("out of events after: %s", strings.Join(story, ", "))
 			}
-			event, events = events[0], events[1:]
+			event, events = about(held, events[0], s), events[1:]
+			if _, woke := event.(Done); woke {
+				s.Now = wake
+			}
 		}
 	}
 }
 
-func tell(command Command) string {
+// about makes an event one about a job, if it is of a kind that can be.
+func about(id ItemID, event Event, s State) Event {
+	switch event.(type) {
+	case Probed, Halt, Pushed, Paused:
+		return event
+	}
+	if s.Checking.Doing != Idle {
+		return event
+	}
+	value := reflect.New(reflect.TypeOf(event)).Elem()
+	value.Set(reflect.ValueOf(event))
+	value.FieldByName("ID").SetString(string(id))
+	return value.Interface().(Event)
+}
+
+func tell(command Command, now time.Time) string {
 	switch c := command.(type) {
 	case Probe:
 		return "probe"
 	case Work:
 		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.GateOnly, " with no agent") + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
+	case Measure:
+		return "measure"
 	case Review:
 		return "review"
 	case Test:
@@ -77,7 +103,7 @@ func tell(command Command) string {
 	case Release:
 		return word(c.Stuck, "stuck")
 	case Wait:
-		return "wait " + c.Pause.Until.Sub(noon).String()
+		return "wait " + c.Pause.Until.Sub(now).String()
 	case Push:
 		return "push"
 	case Cancel:
@@ -98,14 +124,17 @@ func word(when bool, text string) string {
 
 func TestStep(t *testing.T) {
 	var (
-		green, red = Probed{Verdict{Command: "t", Passed: true}}, Probed{Verdict{Command: "t"}}
-		pass, fail = Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
-		flake      = Judged{Verdict{Command: "t", Rerun: true}}
-		ready      = Worked{Changed: true, Tokens: Tokens{Input: 10}}
+		green, red = Probed{Verdict: Verdict{Command: "t", Passed: true}}, Probed{Verdict: Verdict{Command: "t"}}
+		pass, fail = Judged{Verdict: Verdict{Command: "t", Passed: true}}, Judged{Verdict: Verdict{Command: "t"}}
+		flake      = Judged{Verdict: Verdict{Command: "t", Rerun: true}}
+		ready      = Worked{Changed: true, Usage: Usage{Tokens: Tokens{Input: 10}}}
 		quits      = Worked{Outcome: GaveUp}
 		crash      = Worked{Outcome: AgentError}
 		limit      = func(in time.Duration) Worked { return Worked{Outcome: Limited, Reset: noon.Add(in)} }
-		overage    = func(reset time.Time) Worked { return Worked{Changed: true, Overage: &Limit{Reset: reset}} }
+		window     = func(used float64, in time.Duration) Worked {
+			return Worked{Changed: true, Windows: []Window{{used, noon.Add(in)}}}
+		}
+		overage = func(reset time.Time) Worked { return Worked{Changed: true, Overage: &Limit{Reset: reset}} }
 	)
 	for _, tc := range []struct {
 		rule   string
@@ -122,7 +151,7 @@ func TestStep(t *testing.T) {
 			"probe, a1, gate, gate, land flaky, nothing-ready"},
 		{"two failures lead to a repair", GateBinding, nil, 1, []Event{green, ready, flake, fail, ready, pass},
 			"probe, a1, gate, gate, a2 repair, gate, land tested, nothing-ready"},
-		{"a failure that is no flake is not run again", GateBinding, nil, 1, []Event{green, ready, Judged{Verdict{Command: "t", TimedOut: true}}, ready, pass},
+		{"a failure that is no flake is not run again", GateBinding, nil, 1, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", TimedOut: true}}, ready, pass},
 			"probe, a1, gate, a2 repair, gate, land tested, nothing-ready"},
 		{"work to repair outlasts an attempt that gives up", GateBinding, nil, 1,
 			[]Event{green, ready, flake, fail, Worked{Outcome: GaveUp, Changed: true}, ready, pass},
@@ -131,7 +160,7 @@ func TestStep(t *testing.T) {
 			"probe, a1, a2, a3, stuck, probe, probe, gate-turned-red"},
 		{"a gate that is red at the start gets one item", GateBinding, nil, 2, []Event{red, quits, quits, quits},
 			"probe, a1, a2, a3, stuck, gate-stays-red"},
-		{"a gate that cannot start refuses the run", GateBinding, nil, 1, []Event{Probed{Verdict{Command: "t", CannotStart: true}}},
+		{"a gate that cannot start refuses the run", GateBinding, nil, 1, []Event{Probed{Verdict: Verdict{Command: "t", CannotStart: true}}},
 			"probe, gate-cannot-start"},
 		{"an auto gate binds from its first pass", GateAuto, func(p *Policy) { p.MaxAttempts = 1 }, 4,
 			[]Event{Probed{}, ready, Judged{}, ready, fail, ready, pass, ready, flake, fail},
@@ -140,28 +169,40 @@ func TestStep(t *testing.T) {
 			"a1, stuck, b1, land untested, c1, stuck, d1, stuck, e1, stuck, too-many-failures"},
 		{"kept work ends the run", GateOff, func(p *Policy) { p.MaxAttempts, p.KeepFailed = 1, true }, 2, []Event{Worked{Outcome: GaveUp, Changed: true}},
 			"a1, stuck, work-kept"},
-		{"back-off doubles, and does not pass to the next item", GateOff, nil, 2, []Event{crash, Woke{}, crash, Woke{}, crash, ready},
+		{"back-off doubles, and does not pass to the next item", GateOff, nil, 2, []Event{crash, Done{}, crash, Done{}, crash, ready},
 			"a1, wait 1m0s, a2, wait 2m0s, a3, stuck, b1, land untested, nothing-ready"},
 		{"a limit costs no attempt and keeps the work", GateOff, nil, 1,
-			[]Event{Worked{Outcome: Limited, Changed: true, Reset: noon.Add(time.Hour)}, Woke{}, ready},
+			[]Event{Worked{Outcome: Limited, Changed: true, Reset: noon.Add(time.Hour)}, Done{}, ready},
 			"a1, shelve a copy, wait 1h1m0s, a1 resume, land untested, nothing-ready"},
-		{"a reset in the past gives growing waits", GateOff, nil, 1, []Event{limit(-time.Hour), Woke{}, limit(-time.Hour), Woke{}, ready},
+		{"a reset in the past gives growing waits", GateOff, nil, 1, []Event{limit(-time.Hour), Done{}, limit(-time.Hour), Done{}, ready},
 			"a1, wait 1m0s, a1 resume, wait 2m0s, a1 resume, land untested, nothing-ready"},
-		{"a wait over the budget is not begun", GateOff, func(p *Policy) { p.WaitBudget = 90 * time.Minute }, 1, []Event{limit(time.Hour), Woke{}, limit(time.Hour)},
+		{"a wait over the budget is not begun", GateOff, func(p *Policy) { p.WaitBudget = 90 * time.Minute }, 1, []Event{limit(time.Hour), Done{}, limit(2 * time.Hour)},
 			"a1, wait 1h1m0s, a1 resume, wait-budget"},
-		{"overage lands the work and then waits", GateOff, nil, 2, []Event{overage(noon.Add(time.Hour)), Woke{}, overage(time.Time{})},
+		{"overage lands the work and then waits", GateOff, nil, 2, []Event{overage(noon.Add(time.Hour)), Done{}, overage(time.Time{})},
 			"a1, land untested, wait 1h1m0s, b1, land untested, nothing-ready"},
 		{"overage with no reset ends the run", GateOff, nil, 2, []Event{overage(time.Time{})}, "a1, land untested, overage"},
 		{"a standby takes over for one attempt", GateOff, func(p *Policy) { p.Standby = true }, 2,
-			[]Event{limit(time.Hour), ready, limit(2 * time.Hour), limit(time.Hour), Woke{}, ready},
+			[]Event{limit(time.Hour), ready, limit(2 * time.Hour), limit(time.Hour), Done{}, ready},
 			"a1, a1 resume by the second, land untested, b1, b1 resume by the second, wait 1h1m0s, b1 resume by the second, land untested, nothing-ready"},
+		{"the reserve is waited out, or ends the run if it will not reset", GateOff, func(p *Policy) { p.Reserve = 0.2 }, 4,
+			[]Event{window(0.79, time.Hour), window(0.8, time.Hour), Done{}, window(0.9, 70*time.Hour)},
+			"a1, land untested, b1, land untested, wait 1h1m0s, c1, land untested, reserve"},
+		{"the cost cap cuts an attempt short", GateOff, func(p *Policy) { p.MaxCost = new(1.0) }, 2,
+			[]Event{Spending{Usage: Usage{CostUSD: 0.9}}, Spending{Usage: Usage{CostUSD: 1}}, ready}, "a1, cancel, shelve, cost-cap"},
+		{"a pause lets the attempt land and starts no other", GateOff, nil, 2, []Event{Paused{On: true}, ready, Paused{}, ready},
+			"a1, land untested, b1, land untested, nothing-ready"},
+		{"a question parks the work, and the run goes on", GateOff, nil, 2, []Event{Worked{Outcome: Parked, Changed: true}, Worked{Outcome: Declined}},
+			"a1, shelve, b1, nothing-ready"},
+		{"only a better score lands, and the target ends the run", GateOff, func(p *Policy) { p.Metric, p.Steps, p.MaxAttempts = true, true, 1 }, 9,
+			[]Event{Measured{}, ready, Measured{}, ready, Measured{Better: true, OnTarget: true}},
+			"measure, a1, measure, shelve, a1, measure, land untested, target-met"},
 		{"a permanent error ends the run", GateOff, nil, 2, []Event{Worked{Outcome: Rejected, Changed: true}}, "a1, shelve, permanent-error"},
 		{"the token cap cuts an attempt short", GateOff, func(p *Policy) { p.MaxTokens = new(int64(15)) }, 3,
-			[]Event{ready, Spending{Tokens{Output: 4}}, Spending{Tokens{CacheRead: 5}}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
+			[]Event{ready, Spending{Usage: Usage{Tokens: Tokens{Output: 4}}}, Spending{Usage: Usage{Tokens: Tokens{CacheRead: 5}}}, Worked{Outcome: Interrupted, Changed: true}}, "a1, land untested, b1, cancel, shelve, token-cap"},
 		{"the call cap counts failures", GateOff, func(p *Policy) { p.MaxCalls = new(2) }, 3, []Event{ready, crash}, "a1, land untested, b1, call-cap"},
 		{"a stop lets the attempt land", GateBinding, nil, 2, []Event{green, Halt{Ending: Interrupt}, ready, pass}, "probe, a1, gate, land tested, interrupt"},
 		{"a forced stop shelves finished work", GateBinding, nil, 2, []Event{green, Halt{Ending: Terminate, Force: true}, ready}, "probe, a1, cancel, shelve, terminate"},
-		{"a stop ends a wait", GateOff, nil, 1, []Event{crash, Halt{Ending: Interrupt}, Woke{}}, "a1, wait 1m0s, cancel, interrupt"},
+		{"a stop ends a wait", GateOff, nil, 1, []Event{crash, Halt{Ending: Interrupt}, Done{}}, "a1, wait 1m0s, cancel, interrupt"},
 		{"refused work does not meet the stop condition", GateBinding, nil, 9,
 			[]Event{green, Worked{Changed: true, Stop: true}, flake, fail, ready, pass, Worked{Outcome: NoChange, Stop: true}},
 			"probe, a1, gate, gate, a2 repair, gate, land tested, b1, stop-condition"},
@@ -186,8 +227,8 @@ func TestStep(t *testing.T) {
 
 func TestTerms(t *testing.T) {
 	var (
-		green, pass, fail = Probed{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t", Passed: true}}, Judged{Verdict{Command: "t"}}
-		ready, idle       = Worked{Changed: true, Tokens: Tokens{Input: 10, CacheRead: 500}}, Worked{Outcome: NoChange}
+		green, pass, fail = Probed{Verdict: Verdict{Command: "t", Passed: true}}, Judged{Verdict: Verdict{Command: "t", Passed: true}}, Judged{Verdict: Verdict{Command: "t"}}
+		ready, idle       = Worked{Changed: true, Usage: Usage{Tokens: Tokens{Input: 10, CacheRead: 500}}}, Worked{Outcome: NoChange}
 		fine, faulty      = Reviewed{}, Reviewed{Outcome: NeedsFixes}
 		nonsense          = Reviewed{Outcome: ReviewError}
 		reviewed          = Terms{Review: true}
@@ -207,17 +248,17 @@ func TestTerms(t *testing.T) {
 			"probe, a1, review, a1 repair, review, shelve, probe, a2, review, a2 repair, review, gate, land tested, nothing-ready"},
 		{"a reviewer that fails twice is not a pass", false, reviewed, []Event{green, ready, nonsense, nonsense},
 			"probe, a1, review, review, shelve, stuck, nothing-ready"},
-		{"a reviewer's limit is waited out", false, reviewed, []Event{green, ready, Reviewed{Outcome: Limited}, Woke{}, fine, pass},
+		{"a reviewer's limit is waited out", false, reviewed, []Event{green, ready, Reviewed{Outcome: Limited}, Done{}, fine, pass},
 			"probe, a1, review, wait 1m0s, review, gate, land tested, nothing-ready"},
 		{"a success that changes nothing gets one retry", false, Terms{}, []Event{green, idle, idle}, "probe, a1, a2, stuck, nothing-ready"},
 		{"and none if its work is committed already", false, Terms{}, []Event{green, Worked{Outcome: NoChange, DoneBefore: true}}, "probe, a1, stuck, nothing-ready"},
 		{"a budget holds across attempts, and leaves out cache reads", false, Terms{Budget: 15},
-			[]Event{green, ready, fail, Spending{Tokens{Input: 4}}, Spending{Tokens{Input: 5}}, Worked{Outcome: Interrupted, Changed: true}},
+			[]Event{green, ready, fail, Spending{Usage: Usage{Tokens: Tokens{Input: 4}}}, Spending{Usage: Usage{Tokens: Tokens{Input: 5}}}, Worked{Outcome: Interrupted, Changed: true}},
 			"probe, a1, gate, a2 repair, cancel, shelve, stuck, nothing-ready"},
 		{"a gate-only retry that fails goes on to the agent, at no cost in attempts", false, Terms{GateOnly: true}, []Event{ready, fail, ready, pass},
 			"a1 with no agent, gate, a1 repair, gate, land tested, nothing-ready"},
-		{"a user may skip a failed gate", false, Terms{}, []Event{green, ready, Judged{Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
-		{"or abort", false, Terms{}, []Event{green, ready, Judged{Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
+		{"a user may skip a failed gate", false, Terms{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
+		{"or abort", false, Terms{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
 			s := newState(GateBinding)

@@ -45,3 +45,9 @@ func (u Usage) Plus(v Usage) Usage {
 type Limit struct {
 	Reset time.Time `json:"reset,omitzero"` // zero when unknown
 }
+
+// Window is how much of one of a subscription's usage windows is used, from 0 to 1.
+type Window struct {
+	Used  float64
+	Reset time.Time // zero when unknown
+}

@@ -54,7 +54,10 @@ const (
 	TimedOut     Outcome = "timed-out"
 	HookFailed   Outcome = "hook-failed"
 	GateFailed   Outcome = "gate-failed"
+	Conflict     Outcome = "conflict"       // it cannot be merged with what has landed
+	NoGain       Outcome = "no-gain"        // it passed the gate and did not improve the metric
 	Declined     Outcome = "declined"       // the agent says that the task needs no change, or needs a person
+	Parked       Outcome = "parked"         // the agent has a question
 	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
 	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
@@ -70,7 +73,7 @@ const (
 // Failed reports whether the outcome uses up one of an item's attempts.
 func (o Outcome) Failed() bool {
 	switch o {
-	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, ReviewFailed, ReviewError, OverBudget:
+	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, Conflict, ReviewFailed, ReviewError, OverBudget:
 		return true
 	default:
 		return false
@@ -79,7 +82,7 @@ func (o Outcome) Failed() bool {
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
 func (o Outcome) Counted() bool {
-	return o == Landed || o == Finished || o == Withdrawn || o == Declined || o.Failed()
+	return o == Landed || o == Finished || o == Withdrawn || o == NoGain || o == Declined || o.Failed()
 }
 
 // Proof is what the gate showed about work that landed.

@@ -1,0 +1,87 @@
+package core
+
+// Ending is why a run ended.
+type Ending string
+
+// The endings.
+const (
+	NothingReady   Ending = "nothing-ready"
+	ItemCap        Ending = "item-cap"
+	CallCap        Ending = "call-cap"
+	TokenCap       Ending = "token-cap"
+	CostCap        Ending = "cost-cap"
+	TimeCap        Ending = "time-cap"
+	ReserveReached Ending = "reserve" // and the usage window will not reset soon enough to wait for
+	StopCondition  Ending = "stop-condition"
+	TargetMet      Ending = "target-met"
+	QuestionOpen   Ending = "question" // the one objective cannot go on without an answer
+	Stopped        Ending = "stopped"  // by `hench stop`
+
+	TooManyStuck   Ending = "too-many-failures"
+	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
+	GateStaysRed   Ending = "gate-stays-red"  // it failed at the start, and an item could not make it pass
+	GateTurnedRed  Ending = "gate-turned-red" // it no longer passes on the branch
+	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
+	PermanentError Ending = "permanent-error"
+	OutOfWait      Ending = "wait-budget"
+	OverageUnknown Ending = "overage" // extra usage is being billed, with no reset in sight
+	Broken         Ending = "error"   // a command of hench's own failed
+
+	GateCannotStart Ending = "gate-cannot-start"
+
+	Interrupt Ending = "interrupt"
+	Terminate Ending = "terminate"
+)
+
+// GaveUp reports whether the run ended short of what was asked, for a reason other than a signal.
+func (e Ending) GaveUp() bool { return e.weight() == 2 }
+
+// weight ranks endings: when several hold, the heaviest is the one reported.
+func (e Ending) weight() int {
+	switch e {
+	case "":
+		return 0
+	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped:
+		return 1
+	case Interrupt:
+		return 3
+	case Terminate:
+		return 4
+	default:
+		return 2
+	}
+}
+
+func (s *State) end(ending Ending) {
+	if ending.weight() > s.Ending.weight() {
+		s.Ending = ending
+	}
+}
+
+// checkCaps ends the run at a cap. One on what is spent also cuts short the calls under way.
+func (s *State) checkCaps() {
+	used := s.Used
+	for _, job := range s.Jobs {
+		used = used.Plus(job.Live)
+	}
+	tokens, cost := reached(used.Tokens.Total(), s.Policy.MaxTokens), reached(used.CostUSD, s.Policy.MaxCost)
+	s.Spent = s.Spent || tokens || cost
+	switch {
+	case reached(s.Calls, s.Policy.MaxCalls):
+		s.end(CallCap)
+	case tokens:
+		s.end(TokenCap)
+	case cost:
+		s.end(CostCap)
+	case len(s.Jobs) > 0 || s.Selecting:
+	case reached(s.Items, s.Policy.MaxItems):
+		s.end(ItemCap)
+	case s.Starved:
+		s.end(NothingReady)
+	}
+}
+
+// hurried reports whether someone is waiting for the run to end, so that not even a push may hold it up.
+func (s *State) hurried() bool {
+	return s.Forced && (s.Ending == Interrupt || s.Ending == Terminate || s.Ending == Stopped)
+}

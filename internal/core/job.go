@@ -1,0 +1,111 @@
+package core
+
+import "slices"
+
+func (j *Job) of() Of { return Of{j.Item.ID} }
+
+// advance picks the command for a job that has none under way. It returns nil while the job waits for others.
+func (s *State) advance(job *Job) Command {
+	if a := &job.Attempt; a.Open && a.Outcome == "" {
+		if command := s.judge(job); a.Outcome == "" {
+			return command
+		}
+		s.checkCaps()
+	}
+
+	// The call cap outranks the failure limit: a run that used just the calls it was given has ended as asked.
+	asAsked := s.Policy.Steps && s.Ending == CallCap || s.Ending == StopCondition
+	stuck := (job.Failures >= s.Policy.MaxAttempts || job.Hopeless) && !job.Done && !asAsked
+	leaving := job.Done || stuck || s.Ending != ""
+	switch {
+	case job.Dirty && !s.Policy.KeepFailed && (leaving || !job.Repair && !job.Resume):
+		job.Dirty, job.Repair, job.Resume = false, false, false
+		s.Gate.Suspect = s.Gate.Suspect || !s.Policy.queued()
+		return job.start(Shelving, Shelve{Of: job.of(), Why: job.Last})
+	case job.Dirty && job.Resume && !job.Saved && !leaving:
+		job.Saved = true
+		return job.start(Shelving, Shelve{Of: job.of(), Keep: true, Why: job.Last})
+	case job.Attempt.Open:
+		return job.start(Recording, Record{Of: job.of(), Outcome: job.Attempt.Outcome})
+	case leaving:
+		return s.release(job, stuck)
+	default:
+		return s.startAttempt(job)
+	}
+}
+
+// startAttempt opens the job's next attempt, once all that must come first has.
+func (s *State) startAttempt(job *Job) Command {
+	if s.Held || !s.takeSlot(job) {
+		return nil
+	}
+	work := Work{Of: job.of(), Item: job.Item, Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
+	if job.Terms.GateOnly {
+		job.Terms.GateOnly, job.Attempt, work.GateOnly = false, Attempt{Open: true, GateOnly: true}, true
+		return job.start(Working, work)
+	}
+
+	agent, pause := s.readyAgent(job)
+	if pause != nil {
+		return s.wait(job, *pause)
+	}
+	undecided := 0
+	for _, other := range s.Jobs {
+		if other.Attempt.Open && other.Attempt.Outcome == "" {
+			undecided++
+		}
+	}
+	// While the gate fails on the branch, only the first item is paid to try and mend that.
+	redForOthers := s.Gate.Mode == GateBinding && s.Gate.Red && job != &s.Jobs[0] && !job.Terms.SkipGate
+	if s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured || redForOthers || reached(s.Calls+undecided, s.Policy.MaxCalls) {
+		return nil
+	}
+	job.Attempt = Attempt{Open: true, Agent: agent}
+	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
+	return job.start(Working, work)
+}
+
+// takeSlot gives a job the first slot that is free, unless it has one.
+func (s *State) takeSlot(job *Job) bool {
+	for slot := 1; job.Slot == 0 && slot <= max(s.Policy.Slots, 1); slot++ {
+		if !slices.ContainsFunc(s.Jobs, func(other Job) bool { return other.Slot == slot }) {
+			job.Slot = slot
+		}
+	}
+	if first := &s.Jobs[0]; job.Slot == 0 && job == first {
+		// Those that wait for the first item to mend the gate must not keep it from a slot.
+		if i := slices.IndexFunc(s.Jobs, func(other Job) bool {
+			return other.Slot > 0 && other.Doing == Idle && !other.Attempt.Open && !other.Dirty
+		}); i > 0 {
+			first.Slot, s.Jobs[i].Slot = s.Jobs[i].Slot, 0
+		}
+	}
+	return job.Slot > 0
+}
+
+func (s *State) release(job *Job, stuck bool) Command {
+	switch {
+	case job.Dirty && (stuck || job.Done):
+		s.end(WorkKept)
+	case job.Last == Parked && s.Policy.Steps:
+		s.end(QuestionOpen)
+	}
+	switch {
+	case stuck:
+		s.Stuck++
+		s.Gate.Suspect = true
+		if s.StuckStreak++; s.StuckStreak >= s.Policy.MaxStuck {
+			s.end(TooManyStuck)
+		} else if s.Gate.Mode == GateBinding && s.Gate.Red && !job.Terms.SkipGate {
+			s.end(GateStaysRed)
+		}
+	case job.Last == Withdrawn:
+		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
+		if s.Fruitless++; s.Fruitless > s.Policy.MaxStuck*max(s.Policy.Slots, 1) {
+			s.end(NoProgress)
+		}
+	case job.Last == Landed:
+		s.StuckStreak, s.Fruitless = 0, 0
+	}
+	return job.start(Releasing, Release{Of: job.of(), Item: job.Item, Stuck: stuck, Kept: job.Dirty})
+}

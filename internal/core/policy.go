@@ -1,0 +1,47 @@
+package core
+
+import "time"
+
+// Policy holds the rules of a run. A nil cap is no cap.
+type Policy struct {
+	// Slots is how many items may be worked on at once, each in a worktree, and GateJobs how many
+	// gates may run. With no slots, one item at a time is worked on and tested in the user's checkout.
+	Slots, GateJobs int
+
+	MaxAttempts  int // failed attempts after which an item is stuck
+	MaxStuck     int // stuck items in a row that end the run
+	ReviewRounds int // repairs that an item's review may ask for
+	// Steps says that items are steps toward one objective. Where a task would be left, a step is dropped and tried afresh.
+	Steps bool
+	// Metric says that work lands only if it improves a score. MaxNoGain attempts in a row that do not end the run.
+	Metric    bool
+	MaxNoGain *int
+
+	MaxItems  *int   // items taken
+	MaxCalls  *int   // counted attempts
+	MaxTokens *int64 // of all four kinds
+	MaxCost   *float64
+	Reserve   float64 // the share of a usage window to leave unused
+
+	// Backoff is the pause after an agent error. It doubles with each one in a row, up to MaxBackoff.
+	Backoff, MaxBackoff time.Duration
+	// WaitBudget bounds the time in which anything waits for a provider.
+	WaitBudget time.Duration
+	// Standby says that the last of the agents takes over for one attempt, not until a reset.
+	Standby bool
+
+	KeepFailed bool // leave failed work in the checkout and end there, rather than shelve it
+	Push       bool
+}
+
+// queued reports whether work lands through the queue.
+func (p Policy) queued() bool { return p.Slots > 0 }
+
+// Terms are how one item is to be treated.
+type Terms struct {
+	Review, SkipGate bool
+	Budget           int64 // tokens other than cache reads; 0 is no limit
+	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work
+}
+
+func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }

@@ -1,0 +1,133 @@
+package core
+
+import "slices"
+
+// schedule starts all that can start, and cancels what is no longer wanted.
+func (s *State) schedule() []Command {
+	var commands []Command
+	add := func(command Command) {
+		if command != nil {
+			commands = append(commands, command)
+		}
+	}
+	// One job's step can end the run or free the way for another, so go round until nothing moves.
+	for moved := true; moved; {
+		before, ending, queued := len(commands), s.Ending, len(s.Queue)
+		s.checkCaps()
+		for _, command := range s.advanceQueue() {
+			add(command)
+		}
+		for i := range s.Jobs {
+			if job := &s.Jobs[i]; job.Doing == Idle {
+				add(s.advance(job))
+			}
+		}
+		add(s.check())
+		add(s.selectMore())
+		moved = len(commands) > before || s.Ending != ending || len(s.Queue) != queued
+	}
+
+	for i := range s.Jobs {
+		add(s.cancelIfUnwanted(&s.Jobs[i]))
+	}
+	add(s.Checking.cancelIf(s.Ending != "", Cancel{}))
+	add(s.Push.cancelIf(s.hurried(), Cancel{Push: true}))
+	finished := s.Ending != "" && len(s.Jobs) == 0 && !s.Selecting && s.Checking.Doing == Idle
+	add(s.push(finished))
+	if s.Ended = finished && s.Push.Doing == Idle; s.Ended {
+		add(End{Ending: s.Ending})
+	}
+	return commands
+}
+
+func (t *Task) start(activity Activity, command Command) Command {
+	t.Doing = activity
+	return command
+}
+
+func (t *Task) cancelIf(unwanted bool, cancel Cancel) Command {
+	if !unwanted || t.Doing == Idle || t.Cancelled {
+		return nil
+	}
+	t.Cancelled = true
+	return cancel
+}
+
+func (s *State) cancelIfUnwanted(job *Job) Command {
+	var unwanted bool
+	switch job.Doing {
+	case Waiting:
+		unwanted = s.Ending != ""
+	case Working, Reviewing:
+		if a := &job.Attempt; a.Cut == "" && !a.GateOnly && s.Spent {
+			a.Cut = Interrupted
+		}
+		unwanted = s.Forced || job.Attempt.Cut != ""
+	case Gating, Measuring:
+		unwanted = s.Forced
+	default:
+	}
+	return job.cancelIf(unwanted, Cancel{Of: job.of()})
+}
+
+func (s *State) selectMore() Command {
+	busy := 0
+	for _, job := range s.Jobs {
+		if !s.Policy.queued() || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing {
+			busy++
+		}
+	}
+	if s.Ending != "" || s.Held || s.Selecting || s.Starved || busy >= max(s.Policy.Slots, 1) || reached(s.Items, s.Policy.MaxItems) {
+		return nil
+	}
+	s.Selecting, s.Stirred = true, false
+	return Select{Skip: s.Taken}
+}
+
+// needsProbe reports whether the gate must be run on the branch before a job's agent is paid.
+func (s *State) needsProbe(job *Job) bool {
+	g := s.Gate
+	if job.Attempt.Open || job.Doing != Idle || job.Terms.SkipGate || job.Dirty && !s.Policy.queued() {
+		return false
+	}
+	return !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red
+}
+
+func (s *State) probeIsDue() bool {
+	return s.Ending == "" && !s.Held && slices.ContainsFunc(s.Jobs, func(job Job) bool { return s.needsProbe(&job) })
+}
+
+// check runs the gate or the metric on the branch. It runs alone, so that it cannot fail on another gate's account.
+func (s *State) check() Command {
+	switch {
+	case s.Checking.Doing != Idle || s.Ending != "" || s.count(Gating) > 0:
+		return nil
+	case s.probeIsDue():
+		return s.Checking.start(Probing, Probe{Gate: s.Gate})
+	case s.Policy.Metric && !s.Measured && len(s.Jobs) > 0:
+		return s.Checking.start(Measuring, Measure{})
+	default:
+		return nil
+	}
+}
+
+func (s *State) count(activity Activity) int {
+	n := 0
+	for _, job := range s.Jobs {
+		if job.Doing == activity {
+			n++
+		}
+	}
+	return n
+}
+
+// push follows each landing, and a failure once more at the end.
+func (s *State) push(finished bool) Command {
+	p := &s.Push
+	retry := finished && p.Failed && !p.Retried && !p.Due
+	if p.Doing != Idle || s.hurried() || !p.Due && !retry {
+		return nil
+	}
+	p.Due, p.Retried = false, p.Retried || retry
+	return p.start(Pushing, Push{})
+}
