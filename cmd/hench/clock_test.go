@@ -63,3 +63,5 @@ func (c *testClock) AfterFunc(d time.Duration, f func()) func() {
 	}()
 	return func() {}
 }
+
+func (c *testClock) At(t time.Time, f func()) func() { return c.AfterFunc(t.Sub(c.Now()), f) }

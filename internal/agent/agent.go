@@ -48,6 +48,8 @@ func (o Options) now() time.Time {
 type Traits struct {
 	// State lists the absolute paths that it writes outside the project. A folder ends in a separator.
 	State []string
+	// ReportsCost says that its calls come with their cost, and ReportsWindows with how much of a subscription is used.
+	ReportsCost, ReportsWindows bool
 	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
 	OwnSandbox bool
 	// LimitsCommands says that it honours Access.Commands. Any other agent always has open permissions.
@@ -114,6 +116,7 @@ type Reply struct {
 	Denied  []string // shell commands that the agent was not allowed to run
 	// Overage is set when the provider billed the call as extra usage.
 	Overage *core.Limit
+	Windows []core.Window
 }
 
 // EventKind tells an Event's fields apart.
@@ -123,15 +126,18 @@ type EventKind int
 const (
 	Text     EventKind = iota // the agent said Text
 	ToolCall                  // the agent called Tool; Text is its main argument
+	Account                   // Text says which account pays
 	Spent                     // Usage is the running total of this call
 )
 
 // Event is something that the agent did during a call.
 type Event struct {
-	Kind  EventKind
-	Text  string
-	Tool  string
-	Usage core.Usage
+	Kind         EventKind
+	Text         string
+	Tool         string
+	Usage        core.Usage
+	Model        string // for Spent, where the agent tells
+	Subscription bool   // for Account
 	// Final marks the Spent that comes with the answer, when cutting the call short would save nothing.
 	Final bool
 }

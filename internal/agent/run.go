@@ -82,6 +82,7 @@ func (r Reply) followedBy(next Reply) Reply {
 		Model:   cmp.Or(next.Model, r.Model),
 		Turns:   r.Turns + next.Turns,
 		Denied:  slices.Concat(r.Denied, next.Denied),
+		Windows: append(r.Windows, next.Windows...),
 		Overage: cmp.Or(next.Overage, r.Overage),
 	}
 }

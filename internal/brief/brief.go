@@ -22,6 +22,9 @@ type Checks struct {
 	RefusedBy core.Outcome
 	Digest    string // of that refusal
 
+	Steering []string // the user's notes
+	Metric   string   // what scores the work, if anything
+
 	Resumed bool // the checkout holds this attempt's own partial work
 }
 
@@ -83,6 +86,8 @@ func failure(outcome core.Outcome) string {
 		return "it ran out of time"
 	case core.HookFailed:
 		return "a git hook refused the work"
+	case core.Conflict:
+		return "they conflict with work that has landed since"
 	case core.Protected:
 		return "it changed files that are protected"
 	case core.NeedsFixes, core.ReviewFailed:

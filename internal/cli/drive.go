@@ -100,7 +100,7 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	case core.CallCap:
 		return strings.TrimSpace(fmt.Sprintf("max iterations reached (%d)\n%s", *policy.MaxCalls+s.firstStep, view.LastError))
 	case core.TokenCap:
-		return fmt.Sprintf("max tokens reached (%d/%d)", state.Tokens, *policy.MaxTokens)
+		return fmt.Sprintf("max tokens reached (%d/%d)", state.Used.Tokens.Total(), *policy.MaxTokens)
 	case core.TimeCap:
 		return fmt.Sprintf("max time reached (%s)", settings.FormatDuration(s.run.Limits.Run))
 	case core.StopCondition:
@@ -111,7 +111,7 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 		}
 		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
 	case core.NoProgress:
-		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Withdrawals)
+		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Fruitless)
 	case core.GateCannotStart:
 		if state.Gate.Command == "" {
 			return s.noGate().Error()

@@ -13,7 +13,7 @@ import (
 // signals turns signals, and the screen's Ctrl+C, into requests to end the run.
 type signals struct {
 	incoming chan os.Signal
-	halts    chan core.Halt
+	halts    chan core.Event
 	// gone ends when the terminal has been closed, or a signal comes after the run's end.
 	gone context.Context
 	stop func()
@@ -29,7 +29,7 @@ func watchSignals(ctx context.Context, j *journal.Journal) *signals {
 	signal.Notify(hangups, syscall.SIGHUP)
 
 	ended, stopped := make(chan struct{}), make(chan struct{})
-	s := &signals{incoming: make(chan os.Signal, 4), halts: make(chan core.Halt), gone: gone, stop: func() { close(ended); <-stopped }}
+	s := &signals{incoming: make(chan os.Signal, 4), halts: make(chan core.Event), gone: gone, stop: func() { close(ended); <-stopped }}
 	signal.Notify(s.incoming, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer leave()

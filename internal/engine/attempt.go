@@ -14,149 +14,180 @@ import (
 )
 
 // openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
-func (r *Run) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
-	r.job.record, r.job.unswept, r.job.weakenings, r.job.gateBase = nil, false, nil, ""
-	if worker := r.job.plan.Workers[c.Agent]; r.job.worker.Agent == nil || worker.Agent.Name() == r.job.worker.Agent.Name() {
-		r.job.worker = worker
+func (j *job) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
+	j.unswept, j.weakenings, j.gateBase = false, nil, ""
+	if j.Steering != nil && !c.GateOnly {
+		j.steering = append(j.steering, j.Steering()...)
+	}
+	if worker := j.plan.Workers[c.Agent]; j.worker.Agent == nil || worker.Agent.Name() == j.worker.Agent.Name() {
+		j.worker = worker
 	} else {
-		r.job.worker, r.job.session = worker, ""
+		j.worker, j.session = worker, ""
 	}
 	a := &Attempt{
-		ID: uuid.NewString(), RunID: r.ID, Item: c.Item, Number: c.Number, Started: r.Clock.Now(),
-		Agent: r.job.worker.Agent.Name(), Model: r.job.worker.Model, Subjects: r.subjects, Resumed: c.Resume,
-		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: r.job.plan.Context,
+		ID: uuid.NewString(), RunID: j.ID, Item: c.Item, Number: c.Number, Started: j.Clock.Now(),
+		Agent: j.worker.Agent.Name(), Model: j.worker.Model, Subjects: j.subjects, Resumed: c.Resume,
+		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: j.plan.Context,
+		Branch: j.branch(), Steering: j.steering, Metric: j.Metric.describe(),
 	}
-	if !r.job.plan.SkipGate {
-		a.Gate = r.withBase(GateCommand(c.Gate, r.Dir))
+	if !j.plan.SkipGate {
+		a.Gate = j.withBase(GateCommand(c.Gate, j.site.dir))
 	}
-	r.job.attempt = a
-	if err := r.checkDisk(); err != nil {
+	j.attempt = a
+	if err := j.checkDisk(); err != nil {
 		return Assignment{}, nil, err
 	}
-	r.job.mark = r.Workspace.Begin(r.job.work.Changed)
-	if err := r.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
+	j.mark = j.site.ws.Begin(j.work.Changed)
+	if err := j.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
 		return Assignment{}, nil, err
 	}
 	if c.Gate.Red && a.Gate != "" {
-		a.StartFailure = r.branchFailure
+		j.mu.Lock()
+		a.StartFailure = j.branchFailure
+		j.mu.Unlock()
 	}
 	if c.Repair {
-		a.Repair = r.job.refusal
+		a.Repair = j.refusal
 	}
-	assignment, err := r.Source.Assign(a)
+	assignment, err := j.source.Assign(a)
 	if err != nil {
 		return assignment, nil, err
 	}
 
-	r.job.env, r.job.asked = assignment.Env, assignment.Asked
-	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+	j.sourceEnv, j.asked = assignment.Env, assignment.Asked
+	if err := j.site.lease.leaveTrace(j.trace()); err != nil {
 		return assignment, nil, err
 	}
 	record := &journal.Record{
-		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
-		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model, ModelSource: r.job.worker.ModelSource,
-		Branch: string(r.job.mark.Branch), StartHead: string(r.job.mark.Tip),
+		ID: a.ID, RunID: j.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
+		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model, ModelSource: j.worker.ModelSource,
+		Branch: a.Branch, StartHead: string(j.mark.Tip),
 	}
-	transcript, err := r.Records.Create(record, r.redactor.Replace(assignment.Prompt))
+	transcript, err := j.Records.Create(record, j.redactor.Replace(assignment.Prompt))
 	if err != nil {
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
 	}
-	r.job.record = record
-	r.Journal.Add(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Attempt: a.ID, Number: a.Number, Repair: a.Repair != nil})
-	return assignment, transcript, nil
+	j.record = record
+	j.log(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
+	// The slot's trace now covers the work.
+	return assignment, transcript, j.leaveQueue(context.WithoutCancel(ctx))
 }
 
 // takeUpShelf brings the refused work that came with the item into the checkout.
-func (r *Run) takeUpShelf(ctx context.Context) error {
-	shelf := r.job.takeUp
+func (j *job) takeUpShelf(ctx context.Context) error {
+	shelf := j.takeUp
 	if shelf == "" {
 		return nil
 	}
-	r.job.takeUp = ""
-	if err := r.Lease.leaveTrace(r.trace()); err != nil {
+	j.takeUp = ""
+	if err := j.site.lease.leaveTrace(j.trace()); err != nil {
 		return err
 	}
-	work, err := r.Workspace.TakeUp(ctx, shelf)
-	if r.job.work = work; !work.Changed && r.job.refusal != nil {
-		r.job.refusal = nil
-		r.Journal.Warn("the work that waits for a repair no longer applies to the branch; it stays on the shelf as " + shelf.Short())
+	work, err := j.site.ws.TakeUp(ctx, shelf)
+	if j.work = work; !work.Changed && j.reused == nil {
+		j.refusal = nil
+		j.Journal.Warn("the work from an earlier run no longer applies to the branch; it stays on the shelf as " + shelf.Short())
 	}
 	return err
 }
 
 // closeAttempt hands the outcome to the source, the record and the journal.
-func (r *Run) closeAttempt(outcome core.Outcome) error {
-	a, record := r.job.attempt, r.job.record
+func (j *job) closeAttempt(outcome core.Outcome) error {
+	a, record := j.attempt, j.record
 	if record == nil {
 		return nil // it could not be opened
 	}
 	a.Outcome = outcome
 	if outcome == core.OverBudget {
-		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", r.job.plan.TokenBudget)
+		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", j.plan.TokenBudget)
 	}
-	r.auditConfinement()
+	j.auditConfinement()
+	if j.site != nil && !j.work.Changed {
+		j.untidy = errors.Join(j.untidy, j.vacate())
+	}
 	text := a.Detail
 	if text == "" {
 		text = a.Result.Summary
 	}
-	if record.Finish(outcome, r.Clock.Now()); record.Status != journal.Completed {
+	if record.Finish(outcome, j.Clock.Now()); record.Status != journal.Completed {
 		record.Error = text
 	}
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
-	err := errors.Join(r.untidy, r.Source.Record(a), r.Records.Save(record))
-	r.Journal.Add(journal.Event{
-		Kind: journal.AttemptEnd, Item: a.Item, Attempt: a.ID, Number: a.Number,
+	err := errors.Join(j.untidy, j.source.Record(a), j.Records.Save(record))
+	j.log(journal.Event{
+		Kind: journal.AttemptEnd, Item: a.Item, Number: a.Number,
 		Success: new(record.Status == journal.Completed), Outcome: outcome, Text: text,
 	})
 	return err
 }
 
 // shelve saves the work in the checkout, and takes it out unless keep is set.
-func (r *Run) shelve(ctx context.Context, keep bool, why core.Outcome) error {
-	if r.job.attempt == nil {
+func (j *job) shelve(ctx context.Context, keep bool, why core.Outcome) error {
+	if j.attempt == nil {
 		return nil
 	}
-	if pushed := r.job.work.Pushed; pushed != "" && !keep {
-		r.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")
+	if pushed := j.work.Pushed; pushed != "" && !keep {
+		j.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")
 	}
 	var shelves []workspace.Shelf
 	var err error
-	if keep {
+	switch label := j.label(string(why)); {
+	case j.entry.shelf.Ref != "": // the work is in no checkout
 		var shelf workspace.Shelf
-		if shelf, err = r.Workspace.Shelve(ctx, r.job.work, r.label(string(why))); err == nil {
+		if shelf, err = j.Workspace.Park(ctx, j.work, label); err == nil {
+			shelves, j.work, err = append(shelves, shelf), workspace.Work{}, j.leaveQueue(ctx)
+		}
+	case j.site == nil || j.Pool != nil && j.mark.Tip == "":
+	case keep:
+		var shelf workspace.Shelf
+		if shelf, err = j.site.ws.Shelve(ctx, j.work, label); err == nil {
 			shelves = append(shelves, shelf)
 		}
-	} else if shelves, err = r.Workspace.Discard(ctx, r.job.work, r.label(string(why))); err == nil {
-		r.job.work = workspace.Work{}
+	case j.site.away && !j.work.Changed: // what is there is the user's
+	default:
+		if err = j.comeBack(ctx); err != nil {
+			j.Journal.Warn(err.Error())
+		}
+		if shelves, err = j.site.ws.Discard(ctx, j.work, label); err == nil {
+			j.work = workspace.Work{}
+			err = j.vacate()
+		}
 	}
-	r.reportShelves(shelves)
-	if len(shelves) == 0 || r.job.record == nil {
+	j.reportShelves(shelves)
+	if len(shelves) == 0 || j.record == nil {
 		return err
 	}
-	a, record := r.job.attempt, r.job.record
-	r.job.shelf = shelves[0]
-	r.job.shelf.Attempt = a.ID
+	a, record := j.attempt, j.record
+	j.shelf = shelves[0]
+	j.shelf.Attempt = a.ID
 	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
 	if record.Status != journal.Running {
-		err = errors.Join(err, r.Records.Save(record))
+		err = errors.Join(err, j.Records.Save(record))
 	}
 	return err
 }
 
-func (r *Run) label(reason string) workspace.Label {
-	a := r.job.attempt
+// branch is the one that work lands on.
+func (j *job) branch() string {
+	j.trunkMu.Lock()
+	defer j.trunkMu.Unlock()
+	return string(j.trunk.ws.Branch())
+}
+
+func (j *job) label(reason string) workspace.Label {
+	a := j.attempt
 	return workspace.Label{Title: a.Item.Title, Reason: reason, Item: a.Item.ID, Attempt: a.ID}
 }
 
-func (r *Run) reportShelves(shelves []workspace.Shelf) {
+func (j *job) reportShelves(shelves []workspace.Shelf) {
 	for _, shelf := range shelves {
-		if !r.isNews(shelf.Ref) {
+		if !j.isNews(shelf.Ref) {
 			continue
 		}
 		text := shelf.Reason
 		if shelf.Submodule != "" {
 			text += "; it is on the shelf of the submodule " + shelf.Submodule
 		}
-		r.Journal.Add(journal.Event{Kind: journal.Shelved, Item: core.Item{ID: shelf.Item, Title: shelf.Title}, Shelf: shelf.ID, Text: text})
+		j.log(journal.Event{Kind: journal.Shelved, Item: core.Item{ID: shelf.Item, Title: shelf.Title}, Shelf: shelf.ID, Text: text})
 	}
 }

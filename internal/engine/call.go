@@ -26,60 +26,67 @@ type failedCall struct {
 }
 
 // call makes one call for the open attempt, to do its work or to review it, and puts what that used on the books.
-func (r *Run) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
-	request.Dir, request.Model, request.Access, request.MaxTurns = r.Dir, worker.Model, worker.Access, r.job.plan.MaxTurns
-	request.Runner, request.NewKeeper, request.Env = r.Lease.keeper, r.Lease.newKeeper, r.env()
-	request.Timeout, request.IdleTimeout = r.Limits.Attempt, r.Limits.Idle
-	request.Transcript = io.MultiWriter(request.Transcript, &r.denials)
-	request.OnEvent = func(e agent.Event) { r.onAgentEvent(e, worker.Model) }
+func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
+	request.Dir, request.Model, request.Access, request.MaxTurns = j.site.dir, worker.Model, worker.Access, j.plan.MaxTurns
+	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, j.env()
+	request.Timeout, request.IdleTimeout = j.Limits.Attempt, j.Limits.Idle
+	request.Transcript = io.MultiWriter(request.Transcript, &j.denials)
+	request.OnEvent = func(e agent.Event) { j.onAgentEvent(e, worker.Model) }
 
-	id, record := r.job.attempt.ID, r.job.record
-	r.Journal.Add(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
+	record := j.record
+	j.log(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
 	reply, err := agent.Run(ctx, worker.Agent, request)
 	reply.Model = cmp.Or(reply.Model, worker.Model)
-	usage, estimated := r.priced(reply.Usage, reply.Model)
+	usage, estimated := j.priced(reply.Usage, reply.Model)
+	reply.Usage = usage
 	record.AddCall(journal.Call{Agent: worker.Agent.Name(), Model: reply.Model, Review: request.Schema.Findings, Usage: usage, Estimated: estimated})
 
-	end := journal.Event{Kind: journal.AgentEnd, Attempt: id, Usage: &usage, Denied: reply.Denied}
+	end := journal.Event{Kind: journal.AgentEnd, Usage: &usage, Denied: reply.Denied}
 	var failed *failedCall
 	if err != nil {
-		failed = r.classify(ctx, worker.Agent.Name(), err)
+		failed = j.classify(ctx, worker.Agent.Name(), err)
 		end.Kind, end.Error = journal.AgentError, &journal.Error{Message: failed.detail}
 	}
-	r.Journal.Add(end)
+	j.log(end)
 	return reply, failed
 }
 
 // priced fills in a cost that the agent does not report, where the model's price is known.
-func (r *Run) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
+func (j *job) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
 	if !usage.CostPartial || usage.CostUSD > 0 || usage.Tokens.Total() == 0 {
 		return usage, false
 	}
-	dollars, known := r.Price(model, usage.Tokens)
+	dollars, known := j.Price(model, usage.Tokens)
 	if known {
 		usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
 	}
 	return usage, known
 }
 
-func (r *Run) onAgentEvent(e agent.Event, model string) {
+func (j *job) onAgentEvent(e agent.Event, model string) {
+	if e.Kind == agent.Account {
+		if j.isNews("account: " + e.Text) {
+			j.log(journal.Event{Kind: journal.Account, Text: e.Text, Subscription: e.Subscription})
+		}
+		return
+	}
 	if e.Kind == agent.Spent {
-		usage, _ := r.priced(e.Usage, model)
-		r.Journal.Add(journal.Event{Kind: journal.Spending, Attempt: r.job.attempt.ID, Usage: &usage})
+		usage, _ := j.priced(e.Usage, cmp.Or(e.Model, model))
+		j.log(journal.Event{Kind: journal.Spending, Usage: &usage})
 		if !e.Final {
-			r.events <- core.Spending{Tokens: usage.Tokens}
+			j.events <- core.Spending{Of: j.of(), Usage: usage}
 		}
 		return
 	}
 	text := clip(e.Text, 400)
-	if record := r.job.record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
+	if record := j.record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
 		record.ToolCalls = append(record.ToolCalls, journal.ToolCall{Tool: e.Tool, Input: text})
 	}
-	r.Journal.Add(journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})
+	j.log(journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})
 }
 
 // classify says what a failed call means for the attempt.
-func (r *Run) classify(ctx context.Context, name string, err error) *failedCall {
+func (j *job) classify(ctx context.Context, name string, err error) *failedCall {
 	if e, ok := errors.AsType[*agent.Error](err); ok {
 		outcomes := map[agent.Class]core.Outcome{agent.Transient: core.Unavailable, agent.Limit: core.Limited, agent.Permanent: core.Rejected}
 		return &failedCall{outcomes[e.Class], e.Error(), e.Reset}
@@ -88,9 +95,9 @@ func (r *Run) classify(ctx context.Context, name string, err error) *failedCall 
 	case ctx.Err() != nil:
 		return &failedCall{outcome: core.Interrupted, detail: "the call was cut short"}
 	case errors.Is(err, proc.ErrIdle):
-		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", name, r.Limits.Idle)}
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", name, j.Limits.Idle)}
 	case errors.Is(err, proc.ErrTimeout):
-		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", name, r.Limits.Attempt)}
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", name, j.Limits.Attempt)}
 	default:
 		return &failedCall{outcome: core.AgentError, detail: err.Error()}
 	}

@@ -14,6 +14,8 @@ type Clock interface {
 	SleepUntil(ctx context.Context, t time.Time)
 	// AfterFunc calls f once the machine has been awake for d, unless stop is called first.
 	AfterFunc(d time.Duration, f func()) (stop func())
+	// At calls f when the wall clock reaches t, unless stop is called first.
+	At(t time.Time, f func()) (stop func())
 }
 
 // SystemClock is the real time.
@@ -36,3 +38,14 @@ func (SystemClock) SleepUntil(ctx context.Context, t time.Time) {
 
 // AfterFunc implements Clock.
 func (SystemClock) AfterFunc(d time.Duration, f func()) func() { return proc.AfterFunc(d, f).Stop }
+
+// At implements Clock.
+func (c SystemClock) At(t time.Time, f func()) func() {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		if c.SleepUntil(ctx, t); ctx.Err() == nil {
+			f()
+		}
+	}()
+	return stop
+}

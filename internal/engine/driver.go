@@ -9,173 +9,165 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
-	"hench/internal/git"
 	"hench/internal/journal"
 )
 
-// timeCapGrace is how long the attempt under way may go on past the run's time cap.
+// timeCapGrace is how long the attempts under way may go on past the run's time cap.
 const timeCapGrace = 2 * time.Minute
 
-// Drive carries out the core's commands until it ends the run, and returns its last state.
-// The error is that of the first command that could not be carried out.
-func (r *Run) Drive(ctx context.Context, state core.State, halts <-chan core.Halt) (core.State, error) {
-	r.redactor = agent.NewRedactor(os.Environ())
-	r.events = make(chan core.Event)
-	r.reported, r.setup = map[string]bool{}, r.Workspace.Repo.Setup()
-	timeUp, stopAlarms := r.setAlarms()
-	defer stopAlarms()
-	r.Journal.Add(journal.Event{Kind: journal.LoopStart})
+// driver runs the core's commands in goroutines, and feeds it their events.
+type driver struct {
+	*Run
+	jobs     map[core.ItemID]*job
+	cancels  map[core.Cancel]context.CancelFunc
+	results  chan result
+	underWay int
+	failure  error
+}
 
-	var failure error
-	failures := make(chan error)
-	cancel, cancelPush := func() {}, func() {}
-	var event core.Event = core.Started{}
+// result is how a command ended.
+type result struct {
+	event    core.Event
+	err      error
+	selected *job
+}
+
+// Drive carries out the core's commands until it ends the run, and returns its last state.
+// Controls are the user's events: Halt, Paused and Stirred.
+// The error is that of the first command that could not be carried out.
+func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
+	r.redactor, r.events, r.source = agent.NewRedactor(os.Environ()), make(chan core.Event), &sharedSource{source: r.Source}
+	r.home = &site{lease: r.Lease, ws: r.Workspace, dir: r.Dir}
+	r.trunk, r.reported, r.setup = r.home, map[string]bool{}, r.Workspace.Repo.Setup()
+	d := &driver{Run: r, jobs: map[core.ItemID]*job{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	timeUp := r.setAlarms(ctx)
+	r.Journal.Add(journal.Event{Kind: journal.LoopStart})
+	var event core.Event = core.Stirred{}
 	for {
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
 		state, commands = core.Step(state, event)
-		for _, command := range commands {
-			switch c := command.(type) {
-			case core.End:
-				// After a failure the trace stays, and the next command checks that all was put right.
-				if failure != nil {
-					return state, r.explainFailure(failure)
-				}
-				return state, r.Lease.settle()
-			case core.Cancel:
-				if c.Push {
-					cancelPush()
-				} else {
-					cancel()
-				}
-			case core.Push:
-				branch, tip := r.Workspace.Branch(), r.Workspace.Tip()
-				cancelPush = r.spawn(ctx, failures, func(ctx context.Context) (core.Event, error) { return r.push(ctx, branch, tip), nil })
-			default:
-				cancel = r.spawn(ctx, failures, func(ctx context.Context) (core.Event, error) { return r.carryOut(ctx, c) })
-			}
+		if state.Ended {
+			return state, d.finish()
 		}
-
-		if err := r.Journal.Err(); err != nil && failure == nil {
-			failure, event = fmt.Errorf("write the journal: %w", err), core.Halt{Ending: core.Broken, Force: true}
+		for _, command := range commands {
+			d.start(ctx, command)
+		}
+		if err := d.betweenEvents(); err != nil && d.failure == nil {
+			d.failure, event = err, core.Halt{Ending: core.Broken, Force: true}
 			continue
 		}
 		select {
 		case event = <-r.events:
-		case event = <-halts:
+		case event = <-controls:
 		case event = <-timeUp:
-		case err := <-failures:
-			if event = (core.Broke{}); failure == nil {
-				failure = err
-			} else {
-				r.Journal.Warn(err.Error())
-			}
+		case result := <-d.results:
+			event = d.take(result)
 		}
 	}
 }
 
-// spawn runs a command beside the driver, and returns the way to cancel it.
-func (r *Run) spawn(ctx context.Context, failures chan<- error, command func(context.Context) (core.Event, error)) context.CancelFunc {
+// start runs a command beside the driver.
+func (d *driver) start(ctx context.Context, command core.Command) {
+	if cancel, ok := command.(core.Cancel); ok {
+		d.cancels[cancel]()
+		return
+	}
+	of := core.Of{ID: command.Job()}
+	j := d.jobs[of.ID]
 	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		defer cancel()
-		if event, err := command(ctx); err != nil {
-			failures <- err
-		} else {
-			r.events <- event
+	carryOut := func() result {
+		event, err := j.carryOut(ctx, command)
+		if err != nil {
+			event = core.Broke{Of: of}
 		}
-	}()
-	return cancel
-}
+		return result{event: event, err: err}
+	}
 
-func (r *Run) carryOut(ctx context.Context, command core.Command) (core.Event, error) {
 	switch c := command.(type) {
 	case core.Select:
-		return r.selectItem(ctx, c)
-	case core.Probe:
-		return r.probe(ctx, c)
-	case core.Wait:
-		return core.Woke{}, r.wait(ctx, c.Pause)
-	case core.Work:
-		return r.work(ctx, c)
-	case core.Review:
-		return r.review(ctx, c)
-	case core.Test:
-		return r.test(ctx, c)
-	case core.Land:
-		err := r.land(ctx, c.Proof)
-		if errors.Is(err, ErrWithdrawn) {
-			return core.Recalled{}, nil
+		carryOut = func() result {
+			j, selected, err := d.selectItem(ctx, c)
+			selected.Failed = err != nil
+			return result{selected, err, j}
 		}
-		return core.Done{}, err
-	case core.Shelve:
-		return core.Done{}, r.shelve(ctx, c.Keep, c.Why)
-	case core.Record:
-		return core.Done{}, r.closeAttempt(c.Outcome)
+	case core.Push:
+		carryOut, d.cancels[core.Cancel{Push: true}] = func() result { return result{event: d.push(ctx)} }, cancel
 	case core.Release:
-		return core.Done{}, r.release(c)
+		delete(d.jobs, of.ID)
+		delete(d.cancels, core.Cancel{Of: of})
 	default:
-		return nil, fmt.Errorf("no way to carry out %T", command)
+		if d.cancels[core.Cancel{Of: of}] = cancel; j == nil {
+			j = &job{Run: d.Run, site: d.home}
+		}
 	}
+	d.underWay++
+	go func() {
+		defer cancel()
+		d.results <- carryOut()
+	}()
 }
 
-func (r *Run) setAlarms() (<-chan core.Halt, func()) {
-	if r.Limits.Run == 0 {
-		return nil, func() {}
+func (d *driver) take(r result) core.Event {
+	d.underWay--
+	if r.selected != nil {
+		d.jobs[r.selected.item.ID] = r.selected
+		d.Pool.warm(d.Run, len(d.jobs))
 	}
-	alarms := make(chan core.Halt, 2)
-	grace := min(timeCapGrace, max(r.Limits.Run/10, 2*time.Second))
-	stopSoft := r.Clock.AfterFunc(r.Limits.Run, func() { alarms <- core.Halt{Ending: core.TimeCap} })
-	stopHard := r.Clock.AfterFunc(r.Limits.Run+grace, func() { alarms <- core.Halt{Ending: core.TimeCap, Force: true} })
-	return alarms, func() { stopSoft(); stopHard() }
+	if r.err != nil && d.failure == nil {
+		d.failure = r.err
+	} else if r.err != nil {
+		d.Journal.Warn(r.err.Error())
+	}
+	return r.event
 }
 
-func (r *Run) selectItem(ctx context.Context, c core.Select) (core.Event, error) {
-	selection, err := r.Source.Next(c.Skip)
-	if err != nil || selection == nil {
-		return core.Selected{}, err
+func (d *driver) betweenEvents() error {
+	if err := d.Journal.Err(); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
 	}
-	plan, err := r.Plan(selection)
-	if err != nil {
-		return nil, errors.Join(err, r.Source.Release(selection.Item.ID, Parting{}))
+	if d.underWay > 0 {
+		return nil
 	}
-	earlier := selection.Earlier
-	r.job = job{plan: plan, earlier: earlier, refusal: earlier.Refusal, source: r.earlierRecord(ctx, earlier)}
-	if earlier.Refusal != nil || r.job.source != nil {
-		r.job.takeUp = git.Hash(earlier.Shelf)
+	// The run is paused, and has come to rest.
+	resting := &job{Run: d.Run, site: d.home}
+	for _, j := range d.jobs {
+		resting = j
 	}
-	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
-	return core.Selected{
-		Item: &selection.Item, Repair: earlier.Refusal != nil,
-		Terms: core.Terms{Review: plan.Review != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: r.job.source != nil},
-	}, nil
+	return resting.stepAway()
 }
 
-func (r *Run) release(c core.Release) error {
-	r.Journal.Add(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
-	return r.Source.Release(c.Item.ID, Parting{Shelf: string(r.job.shelf.Commit), Attempt: r.job.shelf.Attempt, Stuck: c.Stuck})
+func (d *driver) finish() error {
+	// After a failure the traces stay, and the next command checks that all was put right.
+	if err := errors.Join(d.failure, d.Pool.close(d.Run, d.failure)); err != nil {
+		return d.explainFailure(err)
+	}
+	return d.Lease.settle()
 }
 
-func (r *Run) wait(ctx context.Context, pause core.Pause) error {
-	// Nothing of the run's moves the branch during a wait, so after a crash any new commit is the user's.
-	var err error
-	if r.job.work.Changed {
-		t := r.trace()
-		t.Mark.Tip = ""
-		err = r.Lease.leaveTrace(t)
-	} else {
-		err = r.Lease.settle()
+// setAlarms halts the run at its time caps: gently, and after a grace by force.
+func (r *Run) setAlarms(ctx context.Context) <-chan core.Event {
+	alarms := make(chan core.Event, 4)
+	grace := func(d time.Duration) time.Duration { return min(timeCapGrace, max(d/10, 2*time.Second)) }
+	halt := func(force bool) func() { return func() { alarms <- core.Halt{Ending: core.TimeCap, Force: force} } }
+	if d := r.Limits.Run; d > 0 {
+		context.AfterFunc(ctx, r.Clock.AfterFunc(d, halt(false)))
+		context.AfterFunc(ctx, r.Clock.AfterFunc(d+grace(d), halt(true)))
 	}
-	if err != nil {
-		return err
+	if t := r.Limits.Until; !t.IsZero() {
+		context.AfterFunc(ctx, r.Clock.At(t, halt(false)))
+		context.AfterFunc(ctx, r.Clock.At(t.Add(grace(t.Sub(r.Clock.Now()))), halt(true)))
 	}
-	r.Journal.Add(journal.Event{Kind: journal.WaitStart, Pause: &pause})
-	r.Clock.SleepUntil(ctx, pause.Until)
-	r.Journal.Add(journal.Event{Kind: journal.WaitEnd})
-	return r.Workspace.CatchUp(context.WithoutCancel(ctx), r.job.work.Changed)
+	return alarms
 }
 
-func (r *Run) push(ctx context.Context, branch git.Branch, commit git.Hash) core.Event {
+func (r *Run) push(ctx context.Context) core.Event {
+	r.trunkMu.Lock()
+	branch, commit := r.trunk.ws.Branch(), r.trunk.ws.Landed()
+	r.trunkMu.Unlock()
 	if err := r.Lease.push(ctx, branch, commit); err != nil {
 		r.Journal.Add(journal.Event{Kind: journal.PushFailed, Error: &journal.Error{Message: r.redactor.Replace(err.Error())}})
 		return core.Pushed{}

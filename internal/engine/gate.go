@@ -25,59 +25,93 @@ func GateCommand(g core.Gate, dir string) string {
 	return g.Command
 }
 
-func (r *Run) gateBase() git.Hash { return cmp.Or(r.job.gateBase, r.Workspace.Tip()) }
+// base is the commit that the work under test follows.
+func (j *job) base() git.Hash {
+	if j.gateBase != "" {
+		return j.gateBase
+	}
+	return j.site.ws.Tip()
+}
 
-func (r *Run) withBase(template string) string {
-	return strings.ReplaceAll(template, "{base}", string(r.gateBase()))
+func (j *job) withBase(template string) string {
+	return strings.ReplaceAll(template, "{base}", string(j.base()))
 }
 
 // probe runs the gate on the branch as it stands.
-func (r *Run) probe(ctx context.Context, c core.Probe) (core.Event, error) {
-	template := GateCommand(c.Gate, r.Dir)
+func (j *job) probe(ctx context.Context, c core.Probe) (core.Event, error) {
+	if err := j.readyBranch(ctx); err != nil || ctx.Err() != nil {
+		return core.Probed{Verdict: core.Verdict{Cancelled: true}}, ignoreCancel(ctx, err)
+	}
+	template := GateCommand(c.Gate, j.site.dir)
 	if template == "" {
 		return core.Probed{Verdict: core.Verdict{CannotStart: true}}, nil
 	}
-	if err := r.Lease.leaveTrace(trace{Origin: r.Origin, Mark: r.Workspace.Begin(false)}); err != nil {
-		return nil, err
+	if j.Pool == nil {
+		if err := j.site.lease.leaveTrace(trace{Origin: j.Origin, Mark: j.site.ws.Begin(false)}); err != nil {
+			return nil, err
+		}
 	}
-	run := journal.GateRun{Command: r.withBase(template), OnBranch: true}
-	verdict, err := r.runGate(ctx, &run)
-	verdict.Command, r.branchFailure = template, run.Digest
-	_, sweepErr := r.sweep(ctx, workspace.Work{}, "the gate")
-	r.auditConfinement()
-	return core.Probed{Verdict: verdict}, errors.Join(err, sweepErr)
+	run := journal.GateRun{Command: j.withBase(template), OnBranch: true}
+	verdict, err := j.runGate(ctx, &run)
+	verdict.Command = template
+	j.mu.Lock()
+	j.branchFailure = run.Digest
+	j.mu.Unlock()
+	if j.Pool == nil {
+		_, sweepErr := j.sweep(ctx, workspace.Work{}, "the gate")
+		err = errors.Join(err, sweepErr)
+	}
+	j.auditConfinement()
+	return core.Probed{Verdict: verdict}, err
+}
+
+// readyBranch puts the job where the branch can be tested: in a parallel run, in a worktree, which that proves.
+func (j *job) readyBranch(ctx context.Context) error {
+	if j.Pool == nil {
+		return j.comeBack(ctx)
+	}
+	if err := j.enter(ctx, j.Pool.Slots+1, ""); err != nil {
+		return err
+	}
+	return j.proveHooks(ctx)
 }
 
 // test runs the gate on the attempt's work.
-func (r *Run) test(ctx context.Context, c core.Test) (core.Event, error) {
-	template := GateCommand(c.Gate, r.Dir)
+func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
+	template := cmp.Or(c.Gate.Command, j.detected)
 	if template == "" {
-		return core.Judged{Verdict: core.Verdict{CannotStart: true}}, nil
+		return core.Judged{Of: j.of(), Verdict: core.Verdict{CannotStart: true}}, nil
 	}
-	record, rules := &r.job.record.TestGate, r.GateRules
+	record, rules := &j.record.TestGate, j.GateRules
 	run := journal.GateRun{Rerun: c.Rerun}
 	command := template
 	if c.Rerun && rules.Ask == nil && rules.Rerun != "" {
 		command, _ = gate.Rerun(rules.Rerun, record.FailedSuites)
 	}
-	verdict, err := r.testWork(ctx, command, template, &run)
+	var verdict core.Verdict
+	var err error
+	if j.Pool != nil {
+		verdict, err = j.testCandidate(ctx, c.Slot, command, &run)
+	} else {
+		verdict, err = j.testWork(ctx, command, template, &run)
+	}
 	if verdict.Command = template; err != nil || run.Cancelled {
-		return core.Judged{Verdict: verdict}, err
+		return core.Judged{Of: j.of(), Verdict: verdict}, err
 	}
 
 	if record.Add(run); strings.Contains(template, "{base}") {
-		record.Base = string(r.gateBase())
+		record.Base = string(j.base())
 	}
 	if run.Passed {
-		return core.Judged{Verdict: verdict}, nil
+		return core.Judged{Of: j.of(), Verdict: verdict}, nil
 	}
-	r.refuse(core.GateFailed, record.FailureDigest)
+	j.refuse(core.GateFailed, record.FailureDigest)
 	switch {
 	case c.Gate.Mode != core.GateBinding:
 	case rules.Ask != nil:
-		r.job.askedRuns++
+		j.askedRuns++
 		choice := rules.Ask(ctx, run.Digest)
-		verdict.Rerun, verdict.Abort, verdict.Skip = choice == ChooseRerun && r.job.askedRuns < maxAskedRuns, choice == ChooseAbort, choice == ChooseSkip
+		verdict.Rerun, verdict.Abort, verdict.Skip = choice == ChooseRerun && j.askedRuns < maxAskedRuns, choice == ChooseAbort, choice == ChooseSkip
 		if verdict.Skip {
 			record.SkipReason = "the user skipped it after a failure"
 		}
@@ -90,31 +124,31 @@ func (r *Run) test(ctx context.Context, c core.Test) (core.Event, error) {
 	default:
 		verdict.Rerun = true
 	}
-	return core.Judged{Verdict: verdict}, nil
+	return core.Judged{Of: j.of(), Verdict: verdict}, nil
 }
 
 // testWork runs a command on the work. A commit of the user's meanwhile changes what would land, which the whole gate then tests again.
-func (r *Run) testWork(ctx context.Context, command, whole string, run *journal.GateRun) (core.Verdict, error) {
+func (j *job) testWork(ctx context.Context, command, whole string, run *journal.GateRun) (core.Verdict, error) {
 	for range 3 {
-		tested := r.job.work
-		run.Command = r.withBase(command)
-		verdict, err := r.runGate(ctx, run)
+		tested := j.work
+		run.Command = j.withBase(command)
+		verdict, err := j.runGate(ctx, run)
 		if err != nil {
 			return verdict, err
 		}
 		// What the gate has left cannot reach a commit made from the index, so the landing clears it away.
-		if r.job.unswept = verdict.Passed && r.Workspace.StillStaged(); r.job.unswept {
+		if j.unswept = verdict.Passed && j.site.ws.StillStaged(); j.unswept {
 			return verdict, nil
 		}
-		swept, err := r.sweep(ctx, tested, "the gate")
+		swept, err := j.sweep(ctx, tested, "the gate")
 		if err != nil {
 			return verdict, err
 		}
-		if r.job.work = swept; swept.Base == tested.Base {
+		if j.work = swept; swept.Base == tested.Base {
 			return verdict, nil
 		}
-		r.job.mark.Tip, command = swept.Base, whole
-		if err := r.Lease.leaveTrace(r.trace()); err != nil {
+		j.mark.Tip, command = swept.Base, whole
+		if err := j.site.lease.leaveTrace(j.trace()); err != nil {
 			return verdict, err
 		}
 	}
@@ -122,33 +156,33 @@ func (r *Run) testWork(ctx context.Context, command, whole string, run *journal.
 }
 
 // runGate runs the gate once, and fills in the rest of run.
-func (r *Run) runGate(ctx context.Context, run *journal.GateRun) (core.Verdict, error) {
-	r.Journal.Add(journal.Event{Kind: journal.GateStart, Gate: new(*run)})
-	result, err := gate.Run(ctx, r.Lease.keeper, gate.Spec{Command: run.Command, Dir: r.Dir, Env: r.env(), Timeout: r.Limits.Gate, Log: &r.denials})
+func (j *job) runGate(ctx context.Context, run *journal.GateRun) (core.Verdict, error) {
+	j.log(journal.Event{Kind: journal.GateStart, Gate: new(*run)})
+	result, err := gate.Run(ctx, j.site.lease.keeper, gate.Spec{Command: run.Command, Dir: j.site.dir, Env: j.env(), Timeout: j.Limits.Gate, Log: &j.denials})
 	if run.Cancelled = err != nil && ctx.Err() != nil; run.Cancelled {
 		err = nil
 	}
 	run.Passed, run.TimedOut, run.DurationMs, run.Digest = result.Passed, result.TimedOut, result.Duration.Milliseconds(), ""
 	run.Selected, run.Failed = result.Selected, result.Failed
 	if !result.Passed {
-		run.Digest = cmp.Or(r.redactor.Replace(result.Digest), fmt.Sprintf("The gate exited with code %d and printed nothing.", result.ExitCode))
+		run.Digest = cmp.Or(j.redactor.Replace(result.Digest), fmt.Sprintf("The gate exited with code %d and printed nothing.", result.ExitCode))
 	}
-	r.Journal.Add(journal.Event{Kind: journal.GateEnd, Gate: new(*run)})
+	j.log(journal.Event{Kind: journal.GateEnd, Gate: new(*run)})
 	return core.Verdict{Passed: result.Passed, TimedOut: result.TimedOut, CannotStart: result.CannotStart, Cancelled: run.Cancelled}, err
 }
 
-func (r *Run) refuse(by core.Outcome, digest string) {
-	r.job.refusal, r.job.attempt.Detail = &Refusal{By: by, Digest: digest}, digest
+func (j *job) refuse(by core.Outcome, digest string) {
+	j.refusal, j.attempt.Detail = &Refusal{By: by, Digest: digest}, digest
 }
 
 // sweep clears away what the culprit left in the checkout beside work, even when the run has been told to stop.
-func (r *Run) sweep(ctx context.Context, work workspace.Work, culprit string) (workspace.Work, error) {
+func (j *job) sweep(ctx context.Context, work workspace.Work, culprit string) (workspace.Work, error) {
 	label := workspace.Label{Title: "Files that changed while " + culprit + " ran", Reason: "leftovers"}
-	swept, shelves, err := r.Workspace.Sweep(context.WithoutCancel(ctx), work, label)
-	r.reportShelves(shelves)
+	swept, shelves, err := j.site.ws.Sweep(context.WithoutCancel(ctx), work, label)
+	j.reportShelves(shelves)
 	if len(swept.Rewritten) > 0 {
-		r.Journal.Warn(fmt.Sprintf("%s changed while %s ran; commits hold that as it was before, so run formatters and generators in a pre-commit hook", swept.Rewritten[0], culprit))
+		j.Journal.Warn(fmt.Sprintf("%s changed while %s ran; commits hold that as it was before, so run formatters and generators in a pre-commit hook", swept.Rewritten[0], culprit))
 	}
-	r.reportLeftOut(swept)
+	j.reportLeftOut(swept)
 	return swept, err
 }

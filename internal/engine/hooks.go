@@ -21,10 +21,10 @@ const notFound = 127
 
 // runCommitHooks gives the user's hooks their say on the staged work and its message.
 // They come before the gate, since a formatter changes the tree. The outcome is empty if none objects.
-func (r *Run) runCommitHooks(ctx context.Context) (core.Outcome, error) {
-	refusal, err := r.preCommit(ctx)
+func (j *job) runCommitHooks(ctx context.Context) (core.Outcome, error) {
+	refusal, err := j.preCommit(ctx)
 	if err == nil && refusal == "" {
-		refusal, err = r.composeMessage(ctx)
+		refusal, err = j.composeMessage(ctx)
 	}
 	switch {
 	case err != nil:
@@ -34,75 +34,78 @@ func (r *Run) runCommitHooks(ctx context.Context) (core.Outcome, error) {
 	case ctx.Err() != nil:
 		return core.Interrupted, nil
 	}
-	r.refuse(core.HookFailed, refusal)
-	if r.job.hookBroken {
-		r.job.attempt.Detail += "\nInstall what the hook needs, or remove the hook."
+	j.refuse(core.HookFailed, refusal)
+	if j.hookBroken {
+		j.attempt.Detail += "\nInstall what the hook needs, or remove the hook."
 		return core.Rejected, nil
 	}
-	r.Journal.Add(journal.Event{Kind: journal.HookRefused, Text: refusal})
+	j.log(journal.Event{Kind: journal.HookRefused, Text: refusal})
 	return core.HookFailed, nil
 }
 
-func (r *Run) preCommit(ctx context.Context) (refusal string, err error) {
-	if !r.hasHook("pre-commit") {
+func (j *job) preCommit(ctx context.Context) (refusal string, err error) {
+	if !j.hasHook("pre-commit") {
 		return "", nil
 	}
 	// Many hooks fix files and then fail, expecting to be run again on the result.
 	for range 2 {
-		before := r.job.work.Tree
-		refusal = r.hook(ctx, "pre-commit")
-		if err := r.snapshot(context.WithoutCancel(ctx)); err != nil {
+		before := j.work.Tree
+		refusal = j.hook(ctx, "pre-commit")
+		if err := j.snapshot(context.WithoutCancel(ctx)); err != nil {
 			return "", err
 		}
-		if refusal == "" || r.job.work.Tree == before {
+		if refusal == "" || j.work.Tree == before {
 			break
 		}
 	}
 	return refusal, nil
 }
 
-func (r *Run) composeMessage(ctx context.Context) (refusal string, err error) {
-	statusOnly, err := r.Workspace.AllPushed(context.WithoutCancel(ctx), r.job.work)
+func (j *job) composeMessage(ctx context.Context) (refusal string, err error) {
+	if j.Pool != nil {
+		j.work.Pushed = "" // the queue's history is linear
+	}
+	statusOnly, err := j.site.ws.AllPushed(context.WithoutCancel(ctx), j.work)
 	if err != nil {
 		return "", err
 	}
-	r.job.message = r.Source.Message(r.job.attempt).text(r.job.work.Messages, statusOnly || !r.job.work.Changed)
-	if !r.hasHook("prepare-commit-msg") && !r.hasHook("commit-msg") {
+	j.message = j.source.Message(j.attempt).text(j.work.Messages, statusOnly || !j.work.Changed)
+	if !j.hasHook("prepare-commit-msg") && !j.hasHook("commit-msg") {
 		return "", nil
 	}
 
-	file := filepath.Join(r.Workspace.Repo.GitDir, "COMMIT_EDITMSG")
-	if err := os.WriteFile(file, []byte(r.job.message+"\n"), 0o666); err != nil {
+	file := filepath.Join(j.site.ws.Repo.GitDir, "COMMIT_EDITMSG")
+	if err := os.WriteFile(file, []byte(j.message+"\n"), 0o666); err != nil {
 		return "", err
 	}
-	if refusal = r.hook(ctx, "prepare-commit-msg", file, "message"); refusal == "" {
-		refusal = r.hook(ctx, "commit-msg", file)
+	if refusal = j.hook(ctx, "prepare-commit-msg", file, "message"); refusal == "" {
+		refusal = j.hook(ctx, "commit-msg", file)
 	}
 	edited, err := os.ReadFile(file)
 	if text := strings.TrimSpace(string(edited)); text != "" {
-		r.job.message = text
+		j.message = text
 	}
 	return refusal, err
 }
 
-func (r *Run) hasHook(name string) bool { return r.Workspace.Repo.HasHook(name, r.config) }
+func (j *job) hasHook(name string) bool { return j.site.ws.Repo.HasHook(name, j.config) }
 
 // hook runs a hook if there is one, and returns the digest of its refusal, or "".
-func (r *Run) hook(ctx context.Context, name string, args ...string) string {
-	if !r.hasHook(name) {
+func (j *job) hook(ctx context.Context, name string, args ...string) string {
+	if !j.hasHook(name) {
 		return ""
 	}
 	var output gate.Digest
-	repo := r.Workspace.Repo
-	err := repo.RunHook(ctx, git.Hook{Name: name, Args: args, Env: r.env(), Runner: r.Lease.keeper, Output: io.MultiWriter(&output, &r.denials)})
+	repo := j.site.ws.Repo
+	err := repo.RunHook(ctx, git.Hook{Name: name, Args: args, Env: j.env(), Runner: j.site.lease.keeper, Output: io.MultiWriter(&output, &j.denials)})
 	if err == nil {
 		return ""
 	}
 	exit, exited := errors.AsType[*proc.ExitError](err)
-	r.job.hookBroken = exited && exit.Code == notFound
+	j.hookBroken = exited && exit.Code == notFound
 	how := errors.Unwrap(err).Error()
 	if errors.Is(err, proc.ErrTimeout) {
 		how = fmt.Sprintf("timed out after %v (--git-timeout)", repo.Timeout)
 	}
-	return r.redactor.Replace(strings.TrimSpace(fmt.Sprintf("The %s hook %s.\n%s", name, how, output.String())))
+	return j.redactor.Replace(strings.TrimSpace(fmt.Sprintf("The %s hook %s.\n%s", name, how, output.String())))
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -12,59 +13,84 @@ import (
 )
 
 // land puts the attempt's work on the branch, in one commit with its completion.
-func (r *Run) land(ctx context.Context, proof core.Proof) error {
-	a, record := r.job.attempt, r.job.record
-	message := labelled(r.job.message, proof)
+func (j *job) land(ctx context.Context, proof core.Proof) error {
+	a, record := j.attempt, j.record
+	message := labelled(j.message, proof)
 	subject, _, _ := strings.Cut(message, "\n")
-	commit, leftovers, err := r.Workspace.Land(ctx, workspace.Landing{
-		Work: r.job.work, Message: message, Sign: r.config.Sign, Rescan: r.job.unswept,
-		Complete: func() ([]string, error) { return r.Source.Complete(a) },
+	landing := workspace.Landing{
+		Work: j.work, Message: message, Sign: j.config.Sign, Rescan: j.unswept,
+		Complete: func() ([]string, error) { return j.source.Complete(a) },
 		// The trace names the commit first, so that recovery can tell it from one of the agent's.
 		Announce: func(commit git.Hash) error {
-			t := r.trace()
+			t := j.trace()
 			t.Landing = commit
-			return r.Lease.leaveTrace(t)
+			return j.site.lease.leaveTrace(t)
 		},
-	})
+	}
+	j.trunkMu.Lock()
+	defer j.trunkMu.Unlock()
+	var commit git.Hash
+	var leftovers bool
+	var err error
+	if j.Pool != nil {
+		commit, err = j.landEntry(ctx, landing)
+	} else {
+		commit, leftovers, err = j.site.ws.Land(ctx, landing)
+	}
 	if err != nil {
 		a.Detail = err.Error()
-		return errors.Join(err, r.Source.Reopen(a))
+		return cmp.Or(j.source.Reopen(a), err)
 	}
 
-	a.Commit, a.Detail = string(commit), ""
+	a.Commit, a.Detail, a.Branch = string(commit), "", string(j.trunk.ws.Branch())
+	record.Branch = a.Branch
 	record.Commits, record.Proof = []journal.Commit{{SHA: a.Commit, Subject: subject}}, proof
 	if !record.TestGate.Ran {
 		record.TestGate.SkipReason = "there was no gate, or it was switched off"
 	}
-	if pushed := r.job.work.Pushed; pushed != "" {
-		r.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", so they stay as they are and the completion has a commit of its own")
+	if pushed := j.work.Pushed; pushed != "" && j.Pool == nil {
+		j.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", so they stay as they are and the completion has a commit of its own")
 	}
-	for _, text := range r.job.weakenings {
-		r.Journal.Add(journal.Event{Kind: journal.ToCheck, Text: commit.Short() + " " + text})
+	for _, text := range j.weakenings {
+		j.log(journal.Event{Kind: journal.ToCheck, Text: commit.Short() + " " + text})
 	}
-	r.job.work, r.job.shelf = workspace.Work{}, workspace.Shelf{}
-	r.Journal.Add(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
+	j.work, j.shelf = workspace.Work{}, workspace.Shelf{}
+	j.log(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
 
 	// As in git, nothing from here on can undo the landing.
-	if leftovers {
-		r.tidy(ctx, "the gate")
-	}
-	if r.hasHook("post-commit") {
-		if refusal := r.hook(ctx, "post-commit"); refusal != "" {
-			r.Journal.Warn(refusal)
+	if j.Pool != nil {
+		if proof == core.Flaky && j.isNews("one gate at a time") {
+			j.Journal.Warn("a gate failed and then passed when it ran alone, so gates run one at a time from here on\nTo run them side by side, have the tests choose their ports and databases by HENCH_SLOT.")
 		}
-		r.tidy(ctx, "the post-commit hook")
+		j.site = j.trunk
+		j.postCommit(ctx)
+		j.site, j.untidy = nil, errors.Join(j.untidy, j.leaveQueue(ctx))
+		return nil
+	}
+	if leftovers {
+		j.tidy(ctx, "the gate")
+	}
+	if j.postCommit(ctx) {
+		j.tidy(ctx, "the post-commit hook")
 	}
 	return nil
 }
 
+// postCommit runs that hook, and reports whether there is one.
+func (j *job) postCommit(ctx context.Context) bool {
+	if refusal := j.hook(ctx, "post-commit"); refusal != "" {
+		j.Journal.Warn(refusal)
+	}
+	return j.hasHook("post-commit")
+}
+
 // tidy sweeps a checkout that holds no work. A failure ends the run, once the landing has been counted.
-func (r *Run) tidy(ctx context.Context, culprit string) {
-	if _, err := r.sweep(ctx, workspace.Work{}, culprit); err != nil {
-		r.untidy = err
+func (j *job) tidy(ctx context.Context, culprit string) {
+	if _, err := j.sweep(ctx, workspace.Work{}, culprit); err != nil {
+		j.untidy = err
 	} else {
-		t := r.trace()
-		t.Landing = r.Workspace.Tip() // a hook may have amended the commit
-		r.untidy = r.Lease.leaveTrace(t)
+		t := j.trace()
+		t.Landing = j.site.ws.Tip() // a hook may have amended the commit
+		j.untidy = j.site.lease.leaveTrace(t)
 	}
 }

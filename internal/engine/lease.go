@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -72,10 +71,7 @@ func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (e
 
 // Crashed reports, at the cost of a look at one file in the usual case, whether a dead run has left something to recover.
 func Crashed(repo *git.Repo) bool {
-	if _, err := os.Stat((&Lease{repo: repo}).tracePath()); err != nil {
-		return false
-	}
-	return !Busy(repo)
+	return (&Lease{repo: repo}).hasTrace() && !Busy(repo)
 }
 
 // Busy reports whether a live hench has the checkout.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"slices"
 	"time"
 
 	"hench/internal/core"
@@ -14,10 +14,12 @@ import (
 )
 
 // Recovery is what was put right after a crash.
-type Recovery struct {
-	Landed  bool
-	subject string // of what landed
-	Shelves []workspace.Shelf
+type Recovery struct{ Shelves []workspace.Shelf }
+
+// crashedAttempt is one that a dead run had under way.
+type crashedAttempt struct {
+	record *journal.Record
+	commit git.Hash // if it landed
 }
 
 // Recover puts right what a run that died left in the checkout, and returns nil if none did.
@@ -27,99 +29,119 @@ func (l *Lease) Recover(ctx context.Context, records journal.Records, open func(
 	if t == nil {
 		return nil, err
 	}
-	recovery, err := l.recover(ctx, t, records, open)
+	shelves, err := l.recover(ctx, t, records, open)
 	if err != nil {
 		return nil, fmt.Errorf("recover from a run that did not finish: %w", err)
 	}
-	return recovery, l.settle()
+	return &Recovery{shelves}, l.settle()
 }
 
-func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, open func(Origin) (Source, error)) (*Recovery, error) {
-	recovery := &Recovery{}
-	if t.Landing != "" {
-		// The branch is the truth about what landed. One that has been deleted since holds nothing.
-		if tip, err := l.repo.Resolve(ctx, t.Mark.Branch.Ref()); err != nil {
-			return nil, err
-		} else if tip != "" {
-			if recovery.Landed, err = l.repo.IsAncestor(ctx, t.Landing, tip); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if recovery.Landed {
-		commits, err := l.repo.Log(ctx, git.Range{From: t.Landing, Max: 1})
-		if err != nil {
-			return nil, err
-		}
-		t.Mark.Tip, recovery.subject = t.Landing, commits[0].Subject()
-	}
-
-	label := workspace.Label{Title: "Files that a run left behind", Reason: "crash"}
-	record, err := records.Load(t.Attempt)
-	if err == nil {
-		label.Title, label.Item, label.Attempt = record.TaskTitle, record.TaskID, record.ID
-	} else if !errors.Is(err, fs.ErrNotExist) {
+func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, open func(Origin) (Source, error)) ([]workspace.Shelf, error) {
+	landed, err := l.hasLanded(ctx, t)
+	if err != nil {
 		return nil, err
 	}
-
-	end := l.keeper.PreviousEnd()
-	if end.IsZero() {
-		end = time.Now().Add(time.Hour)
+	recoverWork := l.recoverCheckout
+	if t.Pool != "" {
+		recoverWork = l.recoverPool
 	}
-	if recovery.Shelves, err = workspace.Recover(ctx, l.repo, t.Mark, end, label); err != nil || record == nil {
-		return recovery, err
+	crashed, shelves, err := recoverWork(ctx, t, landed, records)
+	if err != nil || len(crashed) == 0 {
+		return shelves, err
 	}
-
 	source, err := open(t.Origin)
 	if err != nil {
 		return nil, err
 	}
-	if err := closeCrashed(t, record, recovery, source); err != nil {
-		return nil, err
+	for _, c := range crashed {
+		var parting Parting
+		if i := slices.IndexFunc(shelves, func(s workspace.Shelf) bool { return s.Attempt == c.record.ID }); i >= 0 {
+			parting, c.record.Shelf = Parting{Shelf: string(shelves[i].Commit), Attempt: c.record.ID}, shelves[i].ID
+		}
+		if err := l.closeCrashed(ctx, t, c, source); err != nil {
+			return nil, err
+		}
+		if err := errors.Join(records.Save(c.record), source.Release(c.record.TaskID, parting)); err != nil {
+			return nil, err
+		}
 	}
-	if err := records.Save(record); err != nil {
-		return nil, err
-	}
-	var parting Parting
-	if len(recovery.Shelves) > 0 {
-		parting = Parting{Shelf: string(recovery.Shelves[0].Commit), Attempt: record.ID}
-	}
-	return recovery, source.Release(record.TaskID, parting)
+	return shelves, nil
 }
 
-// closeCrashed gives the attempt that the crash cut short its outcome, and the usage that its journal shows.
-func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source Source) error {
+// hasLanded reads the branch, which is the truth about what landed. One that has been deleted since holds nothing.
+func (l *Lease) hasLanded(ctx context.Context, t *trace) (bool, error) {
+	if t.Landing == "" {
+		return false, nil
+	}
+	tip, err := l.repo.Resolve(ctx, t.Mark.Branch.Ref())
+	if err != nil || tip == "" {
+		return false, err
+	}
+	return l.repo.IsAncestor(ctx, t.Landing, tip)
+}
+
+// recoverCheckout shelves what a run that worked in the user's checkout has left there.
+func (l *Lease) recoverCheckout(ctx context.Context, t *trace, landed bool, records journal.Records) ([]crashedAttempt, []workspace.Shelf, error) {
+	var commit git.Hash
+	if landed {
+		t.Mark.Tip, commit = t.Landing, t.Landing
+	}
+	end := l.keeper.PreviousEnd()
+	if end.IsZero() {
+		end = time.Now().Add(time.Hour)
+	}
+	shelves, err := workspace.Recover(ctx, l.repo, t.Mark, end, crashLabel(records, t.Attempt))
+	if record, loadErr := records.Load(t.Attempt); loadErr == nil {
+		return []crashedAttempt{{record, commit}}, shelves, err
+	}
+	return nil, shelves, err // it died before an attempt had its record
+}
+
+func crashLabel(records journal.Records, attempt string) workspace.Label {
+	record, err := records.Load(attempt)
+	if err != nil {
+		return workspace.Label{Title: "Files that a run left behind", Reason: "crash"}
+	}
+	return workspace.Label{Title: record.TaskTitle, Reason: "crash", Item: record.TaskID, Attempt: record.ID}
+}
+
+// closeCrashed gives an attempt that the crash cut short its outcome.
+func (l *Lease) closeCrashed(ctx context.Context, t *trace, c crashedAttempt, source Source) error {
+	record := c.record
 	a := &Attempt{
 		ID: record.ID, RunID: record.RunID, Item: core.Item{ID: record.TaskID, Title: record.TaskTitle},
-		Number: record.Attempt, Started: record.StartedAt, Open: t.Open, Outcome: core.Interrupted,
+		Number: record.Attempt, Started: record.StartedAt, Open: t.Open, Outcome: core.Interrupted, Shelf: record.Shelf, Branch: record.Branch,
 	}
-	if !recovery.Landed {
+	if c.commit == "" && t.Attempt == record.ID {
 		if err := source.Reopen(a); err != nil {
 			return err
 		}
 	}
-	if len(recovery.Shelves) > 0 {
-		a.Shelf, record.Shelf = recovery.Shelves[0].ID, recovery.Shelves[0].ID
-	}
 	if record.Status != journal.Running {
 		return nil
 	}
-	if recovery.Landed {
-		a.Outcome, a.Commit = core.Landed, string(t.Landing)
-		record.Commits, a.Result.Summary = []journal.Commit{{SHA: a.Commit, Subject: recovery.subject}}, recovery.subject
-	} else {
-		record.Error = "hench ended in the middle of this attempt"
-	}
-
-	// A call is unknown until it reports, and a lower bound until it ends.
-	var ended, running core.Usage
-	last, within := record.StartedAt, false
-	for e := range journal.ReadFrom(t.Origin.Journal, 0) {
-		if e.Kind == journal.AttemptStart {
-			within = e.Attempt == record.ID
+	if record.Error = "hench ended in the middle of this attempt"; c.commit != "" {
+		commits, err := l.repo.Log(ctx, git.Range{From: c.commit, Max: 1})
+		if err != nil {
+			return err
 		}
+		a.Outcome, a.Commit, a.Result.Summary = core.Landed, string(c.commit), commits[0].Subject()
+		record.Commits, record.Error = []journal.Commit{{SHA: a.Commit, Subject: a.Result.Summary}}, ""
+	}
+	usage, last := usageFromJournal(t.Origin.Journal, record)
+	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: usage})
+	record.Finish(a.Outcome, last)
+	return source.Record(a)
+}
+
+// usageFromJournal returns what an attempt used, and when it was last heard of.
+// A call is unknown until it reports, and a lower bound until it ends.
+func usageFromJournal(path string, record *journal.Record) (core.Usage, time.Time) {
+	var ended, running core.Usage
+	last := record.StartedAt
+	for e := range journal.ReadFrom(path, 0) {
 		switch {
-		case !within:
+		case e.Attempt != record.ID:
 			continue
 		case e.Kind == journal.AgentStart:
 			running = core.Usage{TokensPartial: true, CostPartial: true}
@@ -130,7 +152,5 @@ func closeCrashed(t *trace, record *journal.Record, recovery *Recovery, source S
 		}
 		last = e.Time
 	}
-	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: ended.Plus(running)})
-	record.Finish(a.Outcome, last)
-	return source.Record(a)
+	return ended.Plus(running), last
 }

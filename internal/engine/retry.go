@@ -18,16 +18,16 @@ func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Recor
 		return nil
 	}
 	record, err := r.Records.Load(earlier.GateOnly)
-	if err != nil || record.Branch != string(r.Workspace.Branch()) || r.Workspace.Fit(ctx, git.Hash(earlier.Shelf)) == workspace.Conflicts {
+	if err != nil || record.Branch != string(r.trunk.ws.Branch()) || r.trunk.ws.Fit(ctx, git.Hash(earlier.Shelf)) == workspace.Conflicts {
 		return nil
 	}
 	return record
 }
 
 // reuseWork stands in for the agent, with the work and the answer of the attempt that failed only at the gate.
-func (r *Run) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, error) {
-	a, record, source := r.job.attempt, r.job.record, r.job.source
-	if err := cmp.Or(transcript.Close(), r.snapshot(context.WithoutCancel(ctx))); err != nil {
+func (j *job) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, error) {
+	a, record, source := j.attempt, j.record, j.reused
+	if err := cmp.Or(transcript.Close(), j.snapshot(context.WithoutCancel(ctx))); err != nil {
 		return nil, err
 	}
 	a.Agent, a.Model, a.Weight, a.Result = source.Vendor, source.Model, source.Weight, source.Result()
@@ -35,37 +35,37 @@ func (r *Run) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, 
 	record.SetResult(a.Result)
 	record.SetUsage(core.Usage{})
 	if source.CompletionHold != nil {
-		r.hold(&source.CompletionHold.Hold)
+		j.hold(&source.CompletionHold.Hold)
 	}
 	// The gate covers all that has come since the work began.
-	if within, _ := r.Workspace.Repo.IsAncestor(ctx, git.Hash(source.StartHead), r.Workspace.Tip()); within {
-		r.job.gateBase = git.Hash(source.StartHead)
+	if within, _ := j.site.ws.Repo.IsAncestor(ctx, git.Hash(source.StartHead), j.site.ws.Tip()); within {
+		j.gateBase = git.Hash(source.StartHead)
 	}
-	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: source.ID, Base: string(r.gateBase()), Commits: []string{r.job.earlier.Shelf}}
-	r.Journal.Add(journal.Event{Kind: journal.Notice, Text: "the last attempt failed only at the gate, so its work is tested again before any agent is called"})
+	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: source.ID, Base: string(j.base()), Commits: []string{j.earlier.Shelf}}
+	j.log(journal.Event{Kind: journal.Notice, Text: "the last attempt failed only at the gate, so its work is tested again before any agent is called"})
 
-	worked := core.Worked{Changed: true}
-	if review := source.Review; review != nil && review.Passed() && source.StartHead == string(r.Workspace.Tip()) {
+	worked := core.Worked{Of: j.of(), Changed: true}
+	if review := source.Review; review != nil && review.Passed() && source.StartHead == string(j.site.ws.Tip()) {
 		review.InheritedFrom, record.Review, worked.Reviewed = source.ID, review, true
 	}
 	var err error
-	worked.Outcome, err = r.vet(ctx)
+	worked.Outcome, err = j.vet(ctx)
 	return worked, err
 }
 
 // explainNoChange says why an attempt that changed nothing has failed, and reports whether
 // the branch holds the item's work already, so that asking for edits would be in vain.
-func (r *Run) explainNoChange(ctx context.Context) (doneBefore bool) {
-	a, earlier := r.job.attempt, r.job.earlier
+func (j *job) explainNoChange(ctx context.Context) (doneBefore bool) {
+	a, earlier := j.attempt, j.earlier
 	a.Detail = "the agent reported success and changed nothing"
-	for _, left := range r.job.record.LeftOut[:min(len(r.job.record.LeftOut), 5)] {
+	for _, left := range j.record.LeftOut[:min(len(j.record.LeftOut), 5)] {
 		a.Detail += fmt.Sprintf("; %s cannot be committed (%s)", left.Path, left.Why)
 	}
-	if earlier.Advice == "" || r.Workspace.Fit(ctx, git.Hash(earlier.Shelf)) != workspace.Included {
+	if earlier.Advice == "" || j.site.ws.Fit(ctx, git.Hash(earlier.Shelf)) != workspace.Included {
 		return false
 	}
 	a.Detail, a.DoneBefore = a.Detail+". "+earlier.Advice, true
-	r.job.record.Diagnostics.Notes = append(r.job.record.Diagnostics.Notes, "read_only_refusal_suppressed")
-	r.Journal.Warn(earlier.Advice)
+	j.record.Diagnostics.Notes = append(j.record.Diagnostics.Notes, "read_only_refusal_suppressed")
+	j.Journal.Warn(earlier.Advice)
 	return true
 }

@@ -1,29 +1,33 @@
 package engine
 
 import (
+	"sync"
 	"time"
 
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/sandbox"
 	"hench/internal/workspace"
 )
 
-// Run is one invocation: a source of work, an agent and a checkout. All fields are required.
+// Run is one invocation: a source of work, its agents and the user's checkout.
 type Run struct {
 	ID        string
 	Lease     *Lease
 	Workspace *workspace.Workspace
-	Dir       string // where the agent and the gate run
+	Dir       string // the project's folder
 	Source    Source
 	Origin    Origin
+	Pool      *Pool   // nil works in the checkout itself
+	Metric    *Metric // may be nil
 
 	// Plan says how to work on an item that has been selected.
 	Plan      func(*Selection) (Plan, error)
 	Price     Pricer
 	GateRules GateRules
+	// Steering takes the notes that the user has left for the next brief. It may be nil.
+	Steering func() []string
 
 	Limits  Limits
 	Clock   Clock
@@ -32,51 +36,46 @@ type Run struct {
 
 	config   git.Config
 	subjects []string
-	setup    git.Setup
-	denials  sandbox.Denials
 	redactor agent.Redactor
 	events   chan core.Event
+	source   *sharedSource
+	home     *site // the user's checkout
 
-	branchFailure string // the gate's digest for the branch as it stands
-	job           job
-	untidy        error           // why the checkout could not be cleared after the last landing
-	reported      map[string]bool // the left-out paths and the shelves that the journal has named
+	// trunk is where work lands: home, unless the queue has had to turn to another branch.
+	// Its mutex is held through a landing, in which the source is ahead of the branch.
+	trunkMu sync.Mutex
+	trunk   *site
+
+	mu            sync.Mutex
+	setup         git.Setup
+	branchFailure string          // the gate's digest for the branch as it stands
+	reported      map[string]bool // what the journal has named already
+	denied        []string        // folders in which the sandbox has denied a write
 }
 
 // Limits are a run's deadlines.
 type Limits struct {
 	Attempt, Idle, Gate time.Duration
-	Run                 time.Duration // 0 is none
+	Run                 time.Duration // of time awake; 0 is none
+	Until               time.Time     // by the wall clock; zero is none
 }
 
-// job is what the commands pass to one another about the item under way.
-type job struct {
-	plan      Plan
-	earlier   Earlier
-	source    *journal.Record // of the work that a gate-only attempt takes up
-	rounds    []journal.ReviewRound
-	mustFix   []core.Finding
-	askedRuns int
+// site is a checkout, with the keeper that starts what runs there.
+type site struct {
+	lease *Lease
+	ws    *workspace.Workspace
+	dir   string   // the project's folder in it
+	env   []string // for what runs there
 
-	work    workspace.Work  // in the checkout
-	refusal *Refusal        // of that work
-	takeUp  git.Hash        // a shelf of refused work to start from
-	shelf   workspace.Shelf // where the work last went
-	worker  Worker
-	session string // the agent's, for going on after a wait
-
-	// The open attempt, or the last one:
-	attempt    *Attempt
-	record     *journal.Record
-	mark       workspace.Mark
-	env        []string
-	asked      string // what a reviewer holds the work to
-	weakenings []string
-	gateBase   git.Hash // if not the tip
-	message    string
-	hookBroken bool // the last hook to refuse lacks a program, which no repair would change
-	unswept    bool // the gate has run, and no scan has looked for what it left
+	installed string // the lockfiles that its set-up last ran for
+	away      bool   // the user may have been at it since its last scan
 }
 
-// env is what the agent, the hooks and the gate get on top of hench's environment.
-func (r *Run) env() []string { return append([]string{"HENCH_RUN_ID=" + r.ID}, r.job.env...) }
+// isNews reports whether the run has yet to tell of something.
+func (r *Run) isNews(key string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	told := r.reported[key]
+	r.reported[key] = true
+	return !told
+}

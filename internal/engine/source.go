@@ -68,6 +68,8 @@ type Earlier struct {
 	Shelf string // the commit that holds it
 	// Refusal, if set, has the first attempt repair that work, if it still applies.
 	Refusal *Refusal
+	// GoOn has it start from that work with nothing to repair.
+	GoOn bool
 	// GateOnly, if set, is the id of the attempt that made it, and has it tested again before an agent is called.
 	GateOnly string
 	// Advice says what to do if the branch turns out to hold it already.
@@ -94,6 +96,9 @@ type Attempt struct {
 	// Resumed says that the checkout holds this attempt's own partial work, from before a wait.
 	Resumed bool
 
+	Branch   string // that the work is for
+	Steering []string
+	Metric   string
 	// GateOnly says that no agent is called.
 	GateOnly bool
 	// Context is text for the brief from the item's own settings.
@@ -112,6 +117,7 @@ type Attempt struct {
 	// For Record:
 	Outcome    core.Outcome
 	Detail     string // why it failed: the digest, or the error's text
+	Score      string // in words
 	DoneBefore bool   // it changed nothing, and the branch holds an earlier attempt's work
 	Commit     string // what landed
 	Shelf      string // where its work went, if it was shelved at once
@@ -119,7 +125,7 @@ type Attempt struct {
 
 // Checks is what the attempt's prompt must say of the gate and the checkout.
 func (a *Attempt) Checks() brief.Checks {
-	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed}
+	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed, Steering: a.Steering, Metric: a.Metric}
 	if a.Repair != nil {
 		checks.RefusedBy, checks.Digest = a.Repair.By, a.Repair.Digest
 	}

@@ -32,16 +32,25 @@ type trace struct {
 	Attempt string         `json:"attempt,omitempty"` // the id of its record
 	Open    []core.ItemID  `json:"open,omitempty"`
 	Landing git.Hash       `json:"landing,omitempty"` // the commit that the branch is about to move to
+
+	// For a parallel run, which does no work in the checkout itself:
+	Pool   string               `json:"pool,omitempty"`   // the folder of its worktrees
+	Moving *workspace.Candidate `json:"moving,omitempty"` // whose files are being written there
 }
 
 // maxTraceFile is the size at which the file starts afresh. Until then, appending is the cheaper write.
 const maxTraceFile = 1 << 20
 
-func (r *Run) trace() trace {
-	return trace{Origin: r.Origin, Mark: r.job.mark, Attempt: r.job.attempt.ID, Open: r.job.attempt.Open}
+func (j *job) trace() trace {
+	return trace{Origin: j.Origin, Mark: j.mark, Attempt: j.attempt.ID, Open: j.attempt.Open}
 }
 
 func (l *Lease) tracePath() string { return filepath.Join(l.repo.GitDir, "hench", "trace") }
+
+func (l *Lease) hasTrace() bool {
+	_, err := os.Stat(l.tracePath())
+	return err == nil
+}
 
 func (l *Lease) leaveTrace(t trace) error {
 	t.Version = journal.FormatVersion

@@ -17,76 +17,91 @@ import (
 
 // vet takes finished work through the checks that cost no call: the hooks, and those on its tests.
 // The outcome is empty if none objects.
-func (r *Run) vet(ctx context.Context) (core.Outcome, error) {
-	outcome, err := r.runCommitHooks(ctx)
+func (j *job) vet(ctx context.Context) (core.Outcome, error) {
+	if left := j.site.ws.Unresolved(j.entry.conflicts); len(left) > 0 {
+		j.refuse(core.Conflict, conflictDigest(left))
+		return core.Conflict, nil
+	}
+	outcome, err := j.runCommitHooks(ctx)
 	if err != nil || outcome != "" {
 		return outcome, err
 	}
+	if j.attempt.GateAdvises {
+		j.detected = gate.Detect(j.site.dir)
+	}
 	var protected, ofTests []string
-	for _, path := range r.job.work.Paths {
-		if r.isProtected(r.fromDir(path)) {
+	for _, path := range j.work.Paths {
+		if j.isProtected(j.fromDir(path)) {
 			protected = append(protected, path)
 		}
-		if gate.BearsOnTests(r.fromDir(path), r.job.attempt.Gate) {
+		if gate.BearsOnTests(j.fromDir(path), j.attempt.Gate) {
 			ofTests = append(ofTests, path)
 		}
 	}
 	if len(protected) > 0 {
-		r.refuse(core.Protected, "These paths are protected (hench.testGate.protect), and must be as they were:\n"+clip(strings.Join(protected, "\n"), 4000))
+		j.refuse(core.Protected, "These paths are protected (hench.testGate.protect), and must be as they were:\n"+clip(strings.Join(protected, "\n"), 4000))
 		return core.Protected, nil
 	}
-	return "", r.noteWeakenings(context.WithoutCancel(ctx), ofTests)
+	return "", j.noteWeakenings(context.WithoutCancel(ctx), ofTests)
 }
 
 // fromDir turns a path from the repo's root into one from the run's folder.
-func (r *Run) fromDir(path string) string {
-	rel, _ := filepath.Rel(r.Dir, filepath.Join(r.Workspace.Repo.Root, path)) // both are absolute
+func (j *job) fromDir(path string) string {
+	rel, _ := filepath.Rel(j.site.dir, filepath.Join(j.site.ws.Repo.Root, path)) // both are absolute
 	return filepath.ToSlash(rel)
 }
 
-func (r *Run) isProtected(path string) bool {
-	return slices.ContainsFunc(r.GateRules.Protect, func(glob string) bool {
+func (j *job) isProtected(path string) bool {
+	return slices.ContainsFunc(j.GateRules.Protect, func(glob string) bool {
 		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 	})
 }
 
-func (r *Run) noteWeakenings(ctx context.Context, paths []string) error {
+func (j *job) noteWeakenings(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	edits, err := r.Workspace.Repo.Edits(ctx, r.job.work.Base, r.job.work.Tree, paths)
+	edits, err := j.site.ws.Repo.Edits(ctx, j.work.Base, j.work.Tree, paths)
 	changes := make([]gate.FileChange, len(edits))
 	for i, edit := range edits {
 		changes[i] = gate.FileChange(edit)
-		changes[i].Path = r.fromDir(edit.Path)
+		changes[i].Path = j.fromDir(edit.Path)
 	}
-	found := gate.Weakenings(changes, r.job.attempt.Gate)
-	r.job.weakenings = found[:min(len(found), 50)]
-	r.job.record.ToCheck = append(r.job.record.ToCheck, r.job.weakenings...)
+	found := gate.Weakenings(changes, j.attempt.Gate)
+	j.weakenings = found[:min(len(found), 50)]
+	j.record.ToCheck = append(j.record.ToCheck, j.weakenings...)
 	return err
 }
 
 // toCheck tells the user of something that is not wrong in itself.
-func (r *Run) toCheck(text string) {
-	if record := r.job.record; record != nil {
+func (j *job) toCheck(text string) {
+	if record := j.record; record != nil {
 		record.ToCheck = append(record.ToCheck, text)
 	}
-	r.Journal.Add(journal.Event{Kind: journal.ToCheck, Text: text})
+	j.log(journal.Event{Kind: journal.ToCheck, Text: text})
 }
 
 // auditConfinement reports the writes that were denied since the last audit, and those that could not be.
-func (r *Run) auditConfinement() {
-	setup := r.Workspace.Repo.Setup()
-	for _, path := range setup.Changed(r.setup) {
-		r.toCheck(fmt.Sprintf("%s changed during the run; git's config and hooks can run programs", path))
-	}
-	r.setup = setup
-
-	if r.Lease.writable != nil {
-		if paths := slices.DeleteFunc(r.denials.Paths(r.Lease.writable), func(path string) bool { return !r.isNews(path) }); len(paths) > 0 {
-			r.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nTo permit it, add to hench's settings: %s", strings.Join(paths, ", "), sandbox.AllowLine(paths)))
+func (j *job) auditConfinement() {
+	setup := j.Workspace.Repo.Setup()
+	j.mu.Lock()
+	changed, known := setup.Changed(j.setup), len(j.denied)
+	if j.site != nil && j.site.lease.writable != nil {
+		for _, path := range j.denials.Paths(j.site.lease.writable) {
+			if !slices.Contains(j.denied, path) {
+				j.denied = append(j.denied, path)
+			}
 		}
 	}
-	r.denials = sandbox.Denials{}
+	denied := j.denied
+	j.setup, j.denials = setup, sandbox.Denials{}
+	j.mu.Unlock()
+
+	for _, path := range changed {
+		j.toCheck(fmt.Sprintf("%s changed during the run; git's config and hooks can run programs", path))
+	}
+	if len(denied) > known { // the line permits all so far, since it has one key
+		j.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nTo permit it, add to hench's settings: %s", strings.Join(denied[known:], ", "), sandbox.AllowLine(denied)))
+	}
 }

@@ -13,22 +13,26 @@ import (
 	"hench/internal/workspace"
 )
 
-// work opens an attempt, calls the agent, takes the snapshot and runs the hooks.
-func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
-	assignment, transcript, err := r.openAttempt(ctx, c)
+// attemptWork opens an attempt, calls the agent, takes the snapshot and runs the hooks.
+func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) {
+	j.record = nil
+	if err := j.takeSlot(ctx, c.Slot); err != nil {
+		return core.Worked{Of: j.of(), Outcome: core.Interrupted, Changed: j.work.Changed}, ignoreCancel(ctx, err)
+	}
+	assignment, transcript, err := j.openAttempt(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	if c.GateOnly {
-		return r.reuseWork(ctx, transcript)
+		return j.reuseWork(ctx, transcript)
 	}
-	reply, failed := r.callWorker(ctx, assignment, transcript, c)
+	reply, failed := j.callWorker(ctx, assignment, transcript, c)
 	writeErr := transcript.Close()
 	if assignment.Output != nil {
 		writeErr = errors.Join(writeErr, assignment.Output.Close())
 	}
 	// What the agent left is taken in even when the run has been told to stop.
-	inspection, err := r.collect(context.WithoutCancel(ctx))
+	inspection, err := j.collect(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -36,45 +40,50 @@ func (r *Run) work(ctx context.Context, c core.Work) (core.Event, error) {
 		return nil, fmt.Errorf("write the transcript: %w", writeErr)
 	}
 
-	a := r.job.attempt
-	worked := core.Worked{Tokens: reply.Usage.Tokens, Overage: reply.Overage, Stop: a.Result.Stop}
+	a := j.attempt
+	worked := core.Worked{Of: j.of(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
 	switch {
 	case failed != nil && (inspection.Outcome != core.Withdrawn || !failed.outcome.Failed()):
 		worked.Outcome, a.Detail, worked.Reset = failed.outcome, failed.detail, failed.reset
 	case inspection.Outcome != "":
 		worked.Outcome, a.Detail = inspection.Outcome, inspection.Detail
-	case inspection.Split && !r.job.work.Changed:
+	case inspection.Split && !j.work.Changed:
 		worked.Outcome, a.Detail = core.Withdrawn, "the task was split into subtasks"
-	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!r.job.work.Changed || !a.Result.Success):
+	case a.Result.Question != "":
+		worked.Outcome, a.Detail, j.record.Question = core.Parked, a.Result.Question, a.Result.Question
+		j.log(journal.Event{Kind: journal.Question, Item: a.Item, Text: a.Result.Question})
+	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!j.work.Changed || !a.Result.Success):
 		worked.Outcome = core.Declined
 	case !a.Result.Success:
 		worked.Outcome = core.GaveUp
-	case r.job.work.Fault != "":
-		worked.Outcome, a.Detail = core.Unusable, r.job.work.Fault
-	case r.job.work.Changed:
-		if worked.Outcome, err = r.vet(ctx); err != nil {
+	case j.work.Fault != "":
+		worked.Outcome, a.Detail = core.Unusable, j.work.Fault
+	case j.Pool != nil && j.work.MovesSubmodule():
+		worked.Outcome, a.Detail = core.Unusable, "A submodule's new commit would exist only in this worktree. Run this task without --parallel."
+	case j.work.Changed:
+		if worked.Outcome, err = j.vet(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if worked.Outcome == "" && !r.job.work.Changed {
-		worked.Outcome, worked.DoneBefore = core.NoChange, r.explainNoChange(context.WithoutCancel(ctx))
+	if worked.Outcome == "" && !j.work.Changed {
+		worked.Outcome, worked.DoneBefore = core.NoChange, j.explainNoChange(context.WithoutCancel(ctx))
 	}
-	worked.Changed = r.job.work.Changed
+	worked.Changed = j.work.Changed
 	return worked, nil
 }
 
-func (r *Run) callWorker(ctx context.Context, assignment Assignment, transcript io.Writer, c core.Work) (agent.Reply, *failedCall) {
-	a, record, worker := r.job.attempt, r.job.record, r.job.worker
+func (j *job) callWorker(ctx context.Context, assignment Assignment, transcript io.Writer, c core.Work) (agent.Reply, *failedCall) {
+	a, record, worker := j.attempt, j.record, j.worker
 	request := agent.Request{Prompt: assignment.Prompt, Schema: assignment.Schema, Transcript: transcript}
 	if assignment.Output != nil {
 		request.Transcript = io.MultiWriter(transcript, assignment.Output)
 	}
 	if c.Resume || a.Repair != nil && a.Repair.By == core.NeedsFixes {
-		request.Session = r.job.session
+		request.Session = j.session
 	}
-	reply, failed := r.call(ctx, worker, request)
+	reply, failed := j.call(ctx, worker, request)
 
-	r.job.session, a.Model = cmp.Or(reply.Session, request.Session), reply.Model
+	j.session, a.Model = cmp.Or(reply.Session, request.Session), reply.Model
 	a.Weight = worker.Weight(cmp.Or(worker.Model, reply.Model))
 	if failed == nil {
 		a.Result = *reply.Result
@@ -85,54 +94,47 @@ func (r *Run) callWorker(ctx context.Context, assignment Assignment, transcript 
 }
 
 // collect takes the snapshot, and has the source look over its own files.
-func (r *Run) collect(ctx context.Context) (Inspection, error) {
-	if err := r.snapshot(ctx); err != nil {
+func (j *job) collect(ctx context.Context) (Inspection, error) {
+	if err := j.snapshot(ctx); err != nil {
 		return Inspection{}, err
 	}
-	r.Records.Relink(r.job.attempt.ID)
-	inspection, err := r.Source.Inspect(r.job.attempt)
-	r.hold(inspection.Hold)
+	j.Records.Relink(j.attempt.ID)
+	inspection, err := j.source.Inspect(j.attempt)
+	j.hold(inspection.Hold)
 	if err == nil && inspection.Repaired {
-		err = r.Workspace.Rescan(ctx)
+		err = j.site.ws.Rescan(ctx)
 	}
-	for _, path := range r.Workspace.ChangedSettings() {
-		r.toCheck(path + " changed during an attempt, and the next run will go by it")
+	for _, path := range j.site.ws.ChangedSettings() {
+		j.toCheck(path + " changed during an attempt, and the next run will go by it")
 	}
 	return inspection, err
 }
 
 // hold keeps the agent's request for completion.
-func (r *Run) hold(hold *core.Hold) {
-	if r.job.attempt.Hold = hold; hold != nil {
-		r.job.record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
+func (j *job) hold(hold *core.Hold) {
+	if j.attempt.Hold = hold; hold != nil {
+		j.record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
 	}
 }
 
-func (r *Run) snapshot(ctx context.Context) error {
-	work, err := r.Workspace.Snapshot(ctx, r.job.work)
+func (j *job) snapshot(ctx context.Context) error {
+	work, err := j.site.ws.Snapshot(ctx, j.work)
 	if err != nil {
-		r.job.work.Changed = true // as far as anyone knows
+		j.work.Changed = true // as far as anyone knows
 		return err
 	}
-	r.job.work = work
-	r.job.record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
-	r.reportLeftOut(work)
-	shelves, err := r.Workspace.ShelveStrays(ctx, work, r.label(""))
-	r.reportShelves(shelves)
+	j.work = work
+	j.record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
+	j.reportLeftOut(work)
+	shelves, err := j.site.ws.ShelveStrays(ctx, work, j.label(""))
+	j.reportShelves(shelves)
 	return err
 }
 
-func (r *Run) reportLeftOut(work workspace.Work) {
+func (j *job) reportLeftOut(work workspace.Work) {
 	for _, left := range work.LeftOut {
-		if r.isNews(left.Path) {
-			r.Journal.Add(journal.Event{Kind: journal.LeftOut, LeftOut: &left})
+		if j.isNews(left.Path) {
+			j.log(journal.Event{Kind: journal.LeftOut, LeftOut: &left})
 		}
 	}
-}
-
-// isNews reports whether the run has yet to tell of something.
-func (r *Run) isNews(key string) bool {
-	told := r.reported[key]
-	r.reported[key] = true
-	return !told
 }

@@ -22,6 +22,9 @@ type Hook struct {
 	Output io.Writer
 }
 
+// HooksDir is where the checkout's hooks are.
+func (r *Repo) HooksDir() string { return r.hooksDir }
+
 // HasHook reports, without starting a process, whether git would run anything for a hook.
 func (r *Repo) HasHook(name string, config Config) bool {
 	info, err := os.Stat(filepath.Join(r.hooksDir, name))

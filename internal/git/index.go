@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -59,11 +60,59 @@ func (r *Repo) Overlay(ctx context.Context, trees ...Hash) error {
 // Switch takes the index and the work tree from one tree to another, touching only the paths
 // in which the two differ. It fails, changing nothing, if one of those has changed since from was saved.
 func (r *Repo) Switch(ctx context.Context, from, to Hash) error {
-	// A file that was only touched would count as changed.
+	args := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to)}
+	if err := r.run(ctx, args...); err == nil || IsLocked(err) {
+		return err
+	}
+	// A file that was only touched counts as changed until the index has been refreshed.
 	if err := r.run(ctx, "update-index", "-q", "--refresh"); err != nil && !saidNo(err) {
 		return err
 	}
-	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
+	return r.run(ctx, args...)
+}
+
+// Compose makes the index hold base with the changes between two other trees, where base is the first in all that changes.
+func (r *Repo) Compose(ctx context.Context, base, from, to Hash) error {
+	if base == from {
+		return r.Overlay(ctx, to)
+	}
+	return r.run(ctx, "read-tree", "-m", "-i", "--aggressive", string(from), string(base), string(to))
+}
+
+// DifferingOnDisk says for which of some paths the work tree does not hold what the index does, a file or none.
+func (r *Repo) DifferingOnDisk(ctx context.Context, changes []Change) (map[string]bool, error) {
+	args := []string{"ls-files", "-z", "--modified", "--others", "--"}
+	for _, change := range changes {
+		args = append(args, change.Path)
+	}
+	differing := map[string]bool{}
+	if len(changes) == 0 {
+		return differing, nil
+	}
+	out, err := r.exec(ctx, call{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+	for _, path := range split(out, "\x00") {
+		differing[path] = true
+	}
+	return differing, err
+}
+
+// Revert makes the index and the work tree agree with HEAD at the given paths.
+func (r *Repo) Revert(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	// Git restores only the paths that it knows.
+	if err := r.NewStager(ctx).Stage(paths); err != nil {
+		return err
+	}
+	staged, err := r.StagedChanges(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !slices.ContainsFunc(staged, func(c Change) bool { return c.Path == path })
+	})
+	return r.withPaths(ctx, paths, "restore", "--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
 // Stamp tells versions of one of git's files apart without reading it.

@@ -43,6 +43,11 @@ func (r *Repo) CreateRef(ctx context.Context, ref string, at Hash) error {
 	return r.run(ctx, "update-ref", ref, string(at), "")
 }
 
+// DeleteRef removes a ref.
+func (r *Repo) DeleteRef(ctx context.Context, ref string) error {
+	return r.run(ctx, "-c", "core.packedRefsTimeout=10000", "update-ref", "-d", ref)
+}
+
 // Attach checks out branch without touching the index or the work tree.
 func (r *Repo) Attach(ctx context.Context, branch Branch) error {
 	return r.run(ctx, "symbolic-ref", "HEAD", branch.Ref())

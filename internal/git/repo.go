@@ -68,6 +68,12 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// IsLocked reports whether git failed because another holds one of its locks.
+func IsLocked(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(e.Stderr, ".lock")
+}
+
 // saidNo reports whether git answered a question with exit code 1.
 func saidNo(err error) bool {
 	exit, ok := errors.AsType[*proc.ExitError](err)
@@ -114,9 +120,16 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 		c.runner = proc.Direct{}
 	}
 	if err := c.runner.Run(ctx, cmd); err != nil {
-		return stdout.String(), &Error{Command: c.args[0], Stderr: stderr.String(), Err: err}
+		return stdout.String(), &Error{Command: subcommand(c.args), Stderr: stderr.String(), Err: err}
 	}
 	return stdout.String(), nil
+}
+
+func subcommand(args []string) string {
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
 }
 
 // LocationVariables names the environment variables that would point git at

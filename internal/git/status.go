@@ -39,11 +39,19 @@ func (r *Repo) RefreshedStatus(ctx context.Context) (Status, error) {
 	return r.status(ctx, "GIT_OPTIONAL_LOCKS=1")
 }
 
-func (r *Repo) status(ctx context.Context, locks string) (Status, error) {
-	out, err := r.exec(ctx, call{env: []string{locks}, args: []string{
+// StatusOf is Status for some files and folders only.
+func (r *Repo) StatusOf(ctx context.Context, paths []string) (Status, error) {
+	if len(paths) == 0 {
+		return Status{}, nil
+	}
+	return r.status(ctx, "GIT_OPTIONAL_LOCKS=0", paths...)
+}
+
+func (r *Repo) status(ctx context.Context, locks string, paths ...string) (Status, error) {
+	out, err := r.exec(ctx, call{env: []string{locks, "GIT_LITERAL_PATHSPECS=1"}, args: append([]string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=none",
-	}})
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=none", "--",
+	}, paths...)})
 	if err != nil {
 		return Status{}, err
 	}

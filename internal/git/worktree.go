@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -33,4 +35,51 @@ func (r *Repo) AddWorktree(ctx context.Context, path string, branch Branch) erro
 // RemoveWorktree removes a checkout. It fails if that holds changes or untracked files.
 func (r *Repo) RemoveWorktree(ctx context.Context, path string) error {
 	return r.run(ctx, "worktree", "remove", "--", path)
+}
+
+// AddEmptyWorktree makes a checkout at path, detached at HEAD, whose files CheckOutAll then writes.
+func (r *Repo) AddEmptyWorktree(ctx context.Context, path string) (*Repo, error) {
+	if err := r.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", "--", path, "HEAD"); err != nil {
+		return nil, err
+	}
+	added, err := Open(ctx, path)
+	if err == nil {
+		added.Timeout = r.Timeout
+	}
+	return added, err
+}
+
+// CheckOutAll writes the files of HEAD.
+func (r *Repo) CheckOutAll(ctx context.Context) error {
+	return r.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+}
+
+// ForceCheckOut detaches HEAD at a commit, and overwrites all changes to tracked files. It runs no hook.
+func (r *Repo) ForceCheckOut(ctx context.Context, commit Hash) error {
+	return r.run(ctx, "-c", "core.hooksPath="+os.DevNull, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit))
+}
+
+// UpdateSubmodules checks out each submodule at its commit.
+func (r *Repo) UpdateSubmodules(ctx context.Context) error {
+	// The user's own checkout has cloned from these same addresses.
+	return r.run(ctx, "-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--init", "--recursive", "--force")
+}
+
+// ForgetWorktreesIn drops git's notes on the worktrees that were in a folder.
+// `git worktree prune` would also drop the user's own that are out of reach for the moment.
+func (r *Repo) ForgetWorktreesIn(dir string) error {
+	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
+	var errs []error
+	for _, entry := range entries {
+		note := filepath.Join(r.CommonDir, "worktrees", entry.Name(), "gitdir")
+		data, _ := os.ReadFile(note) // one that cannot be read is not known to be ours
+		place := filepath.FromSlash(strings.TrimSpace(string(data)))
+		if !filepath.IsAbs(place) {
+			place = filepath.Join(filepath.Dir(note), place)
+		}
+		if filepath.Dir(filepath.Dir(place)) == dir {
+			errs = append(errs, os.RemoveAll(filepath.Dir(note)))
+		}
+	}
+	return errors.Join(errs...)
 }

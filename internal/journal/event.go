@@ -2,6 +2,7 @@
 package journal
 
 import (
+	"fmt"
 	"time"
 
 	"hench/internal/core"
@@ -13,7 +14,7 @@ const FormatVersion = 1
 // Kind names an event. Where gnhf logs the same event, the name is gnhf's.
 type Kind string
 
-// The kinds of event, each with the fields that it sets.
+// The kinds of event, each with the fields that it sets. All that are about an attempt set Attempt and Slot too.
 const (
 	RunStart     Kind = "run:start"          // Start
 	LoopStart    Kind = "orchestrator:start" // the checks have passed
@@ -33,12 +34,20 @@ const (
 	HookRefused  Kind = "git:commit:failed" // Text
 	ReviewStart  Kind = "review:start"      // Text, the reviewer
 	ReviewEnd    Kind = "review:end"        // Review
-	GateStart    Kind = "gate:start"        // Gate
-	GateEnd      Kind = "gate:end"          // Gate
-	Landed       Kind = "git:commit"        // Item, Commit, Proof, Text
-	Shelved      Kind = "shelf"             // Item, Shelf, Text
-	LeftOut      Kind = "left-out"          // LeftOut
-	WaitStart    Kind = "wait:start"        // Pause
+	Queued       Kind = "queue:join"        // Item
+	Diverted     Kind = "queue:divert"      // ToBranch, Text
+	Scored       Kind = "metric"            // Score
+	Question     Kind = "question"          // Item, Text
+	Account      Kind = "account"           // Text, Subscription
+	Steered      Kind = "steer"             // Text
+	Paused       Kind = "pause"
+	Resumed      Kind = "resume"
+	GateStart    Kind = "gate:start" // Gate
+	GateEnd      Kind = "gate:end"   // Gate
+	Landed       Kind = "git:commit" // Item, Commit, Proof, Text
+	Shelved      Kind = "shelf"      // Item, Shelf, Text
+	LeftOut      Kind = "left-out"   // LeftOut
+	WaitStart    Kind = "wait:start" // Pause
 	WaitEnd      Kind = "wait:end"
 	Pushed       Kind = "git:push:success" // Commit
 	PushFailed   Kind = "git:push:failed"  // Error
@@ -60,24 +69,28 @@ type Event struct {
 	Kept      bool      `json:"kept,omitempty"`
 
 	Attempt string       `json:"attempt,omitempty"`
+	Slot    int          `json:"slot,omitempty"` // in a parallel run, while the attempt has one
 	Number  int          `json:"iteration,omitempty"`
 	Repair  bool         `json:"repair,omitempty"`
 	Success *bool        `json:"success,omitempty"`
 	Outcome core.Outcome `json:"outcome,omitempty"`
 
-	Text    string        `json:"text,omitempty"`
-	Tool    string        `json:"tool,omitempty"`
-	Usage   *core.Usage   `json:"usage,omitempty"`
-	Denied  []string      `json:"denied,omitempty"`
-	Error   *Error        `json:"error,omitempty"`
-	Gate    *GateRun      `json:"gate,omitempty"`
-	Review  *Review       `json:"review,omitempty"`
-	Commit  string        `json:"commit,omitempty"`
-	Proof   core.Proof    `json:"proof,omitempty"`
-	Shelf   string        `json:"shelf,omitempty"`
-	LeftOut *core.LeftOut `json:"leftOut,omitempty"`
-	Pause   *core.Pause   `json:"pause,omitempty"`
-	Ending  core.Ending   `json:"ending,omitempty"`
+	Text         string        `json:"text,omitempty"`
+	Tool         string        `json:"tool,omitempty"`
+	Usage        *core.Usage   `json:"usage,omitempty"`
+	Denied       []string      `json:"denied,omitempty"`
+	Error        *Error        `json:"error,omitempty"`
+	Gate         *GateRun      `json:"gate,omitempty"`
+	Review       *Review       `json:"review,omitempty"`
+	Score        *Score        `json:"score,omitempty"`
+	ToBranch     string        `json:"toBranch,omitempty"`
+	Subscription bool          `json:"subscription,omitempty"` // its dollars are list-price equivalents
+	Commit       string        `json:"commit,omitempty"`
+	Proof        core.Proof    `json:"proof,omitempty"`
+	Shelf        string        `json:"shelf,omitempty"`
+	LeftOut      *core.LeftOut `json:"leftOut,omitempty"`
+	Pause        *core.Pause   `json:"pause,omitempty"`
+	Ending       core.Ending   `json:"ending,omitempty"`
 }
 
 // Start describes a run.
@@ -90,6 +103,7 @@ type Start struct {
 	Branch        string `json:"branch"`
 	Base          string `json:"base"`
 	GateCommand   string `json:"gateCommand,omitempty"`
+	Slots         int    `json:"slots,omitempty"` // of a parallel run
 	Worktree      bool   `json:"worktree"`
 	WorktreePath  string `json:"worktreePath,omitempty"`
 }
@@ -111,4 +125,21 @@ type GateRun struct {
 	Failed     []string `json:"failedSuites,omitempty"`
 	DurationMs int64    `json:"durationMs,omitempty"`
 	Digest     string   `json:"digest,omitempty"`
+}
+
+// Score is what a metric made of some work, or of the branch that a run began with.
+type Score struct {
+	Value  float64 `json:"value"`
+	Best   float64 `json:"best"`   // before it
+	Margin float64 `json:"margin"` // by which it had to win
+	Runs   int     `json:"runs"`
+	Better bool    `json:"better"`
+}
+
+func (s Score) String() string {
+	verdict := "no gain on"
+	if s.Better {
+		verdict = "a gain on"
+	}
+	return fmt.Sprintf("it scored %.6g, %s the best of %.6g with noise of %.2g", s.Value, verdict, s.Best, s.Margin)
 }

@@ -23,7 +23,7 @@ type Journal struct {
 	mu        sync.Mutex
 	file      *LineFile
 	listeners []func(Event)
-	chatter   int
+	chatter   map[string]int // by attempt
 }
 
 // Open starts or continues the journal at path.
@@ -32,7 +32,7 @@ func Open(path string, now func() time.Time) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{now: now, began: file.size, file: file}, nil
+	return &Journal{now: now, began: file.size, file: file, chatter: map[string]int{}}, nil
 }
 
 // Began is where in its file this journal's first event is.
@@ -53,11 +53,11 @@ func (j *Journal) Add(e Event) {
 
 	chatter := e.Kind == Activity || e.Kind == Spending
 	if chatter {
-		j.chatter++
-	} else if e.Kind == AttemptStart {
-		j.chatter = 0
+		j.chatter[e.Attempt]++
+	} else if e.Kind == AttemptEnd {
+		delete(j.chatter, e.Attempt)
 	}
-	if !chatter || j.chatter <= maxChatter {
+	if !chatter || j.chatter[e.Attempt] <= maxChatter {
 		enc := json.NewEncoder(j.file)
 		enc.SetEscapeHTML(false)
 		_ = enc.Encode(e) // an Event always encodes, and the file keeps its own error

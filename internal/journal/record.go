@@ -48,6 +48,8 @@ type Record struct {
 	Review         *Review         `json:"review,omitempty"`
 	ReviewRounds   []ReviewRound   `json:"reviewRounds,omitempty"`
 	GateOnlyRetry  *GateOnlyRetry  `json:"gateOnlyRetry,omitempty"`
+	Score          *Score          `json:"score,omitempty"`
+	Question       string          `json:"question,omitempty"`
 	ToCheck        []string        `json:"toCheck,omitempty"`
 	Diagnostics    Diagnostics     `json:"diagnostics,omitzero"`
 	CompletionHold *CompletionHold `json:"completionHold,omitempty"`
@@ -160,7 +162,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = OverBudget
 	case core.Limited, core.Unavailable:
 		r.Status = Transient
-	case core.Interrupted, core.Withdrawn, core.Declined:
+	case core.Interrupted, core.Withdrawn, core.Declined, core.Parked:
 		r.Status = Cancelled
 	default:
 		r.Status = Failed

@@ -99,6 +99,8 @@ func Outcome(o core.Outcome) string {
 		return "a hook refused the commit"
 	case core.GateFailed:
 		return "gate failed"
+	case core.NoGain:
+		return "no gain"
 	case core.Protected:
 		return "changed a protected path"
 	case core.NeedsFixes:
@@ -127,6 +129,8 @@ func PauseReason(why core.PauseReason) string {
 		return "the usage limit to reset"
 	case core.OverageWait:
 		return "the usage window to reset, since extra usage (overage) is being billed"
+	case core.ReserveWait:
+		return "the usage window to reset, since only its reserve is left"
 	case core.Outage:
 		return "the provider to come back"
 	default:

@@ -115,7 +115,7 @@ func describe(e journal.Event) string {
 		return "stopping at once"
 	case journal.Notice:
 		return e.Text
-	case journal.Warning:
+	case journal.Warning, journal.Diverted:
 		return "warning: " + e.Text
 	default:
 		return ""

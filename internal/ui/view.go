@@ -24,7 +24,9 @@ type View struct {
 	Shelves  []Shelf  `json:"shelves"`
 	WorkKept bool     `json:"workLeftInCheckout,omitempty"`
 
-	spent, spending core.Usage
+	spent    core.Usage
+	spending map[string]core.Usage // by attempt
+	lastOf   map[core.ItemID]Stuck
 
 	Denied    []string       `json:"deniedCommands,omitempty"`
 	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
@@ -34,8 +36,6 @@ type View struct {
 	// LastError is why the latest attempt failed, until one succeeds.
 	LastError string       `json:"lastError,omitempty"`
 	Last      core.Outcome `json:"-"`
-
-	lastAttempt string
 }
 
 // Commit is work that landed.
@@ -62,10 +62,18 @@ type Shelf struct {
 }
 
 // NewView returns the view of a run that has not begun.
-func NewView() *View { return &View{Commits: []Commit{}, Stuck: []Stuck{}, Shelves: []Shelf{}} }
+func NewView() *View {
+	return &View{Commits: []Commit{}, Stuck: []Stuck{}, Shelves: []Shelf{}, spending: map[string]core.Usage{}, lastOf: map[core.ItemID]Stuck{}}
+}
 
 // Usage is what the run has used, the call under way included.
-func (v *View) Usage() core.Usage { return v.spent.Plus(v.spending) }
+func (v *View) Usage() core.Usage {
+	usage := v.spent
+	for _, call := range v.spending {
+		usage = usage.Plus(call)
+	}
+	return usage
+}
 
 // Apply takes in the journal's next event.
 func (v *View) Apply(e journal.Event) {
@@ -77,9 +85,10 @@ func (v *View) Apply(e journal.Event) {
 	case journal.AttemptStart:
 		v.Number = e.Number
 	case journal.Spending:
-		v.spending = *e.Usage
+		v.spending[e.Attempt] = *e.Usage
 	case journal.AgentEnd, journal.AgentError:
-		v.spent, v.spending = v.spent.Plus(*e.Usage), core.Usage{}
+		v.spent = v.spent.Plus(*e.Usage)
+		delete(v.spending, e.Attempt)
 		for _, command := range e.Denied {
 			v.Denied = appendNew(v.Denied, command)
 		}
@@ -88,8 +97,9 @@ func (v *View) Apply(e journal.Event) {
 	case journal.ItemEnd:
 		v.WorkKept = e.Kept
 		if e.Stuck {
-			v.Stuck = append(v.Stuck, Stuck{ID: e.Item.ID, Title: e.Item.Title, Outcome: v.Last, Attempt: v.lastAttempt})
+			v.Stuck = append(v.Stuck, v.lastOf[e.Item.ID])
 		}
+		delete(v.lastOf, e.Item.ID)
 	case journal.Landed:
 		v.Commits = append(v.Commits, Commit{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Proof: e.Proof})
 	case journal.Shelved:
@@ -98,7 +108,7 @@ func (v *View) Apply(e journal.Event) {
 		v.LeftOut = append(v.LeftOut, *e.LeftOut)
 	case journal.ToCheck:
 		v.ToCheck = appendNew(v.ToCheck, e.Text)
-	case journal.Warning:
+	case journal.Warning, journal.Diverted:
 		v.Warnings = appendNew(v.Warnings, e.Text)
 	case journal.Pushed:
 		v.PushError = ""
@@ -109,14 +119,16 @@ func (v *View) Apply(e journal.Event) {
 }
 
 func (v *View) endAttempt(e journal.Event) {
-	v.Last, v.lastAttempt, v.LastError = e.Outcome, e.Attempt, e.Text
-	switch {
-	case *e.Success:
+	v.lastOf[e.Item.ID] = Stuck{ID: e.Item.ID, Title: e.Item.Title, Outcome: e.Outcome, Attempt: e.Attempt}
+	if *e.Success {
 		v.Good++
-		v.LastError = ""
-	case e.Outcome.Failed():
+	} else if e.Outcome.Failed() {
 		v.Failed++
-	case e.Outcome == core.Interrupted:
+	}
+	if v.Last == core.Rejected {
+		return // that is why the run ends, whatever becomes of other attempts
+	}
+	if v.Last, v.LastError = e.Outcome, e.Text; *e.Success || e.Outcome == core.Interrupted {
 		v.LastError = ""
 	}
 }

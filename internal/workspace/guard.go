@@ -38,7 +38,7 @@ func (w *Workspace) guard() {
 			remember(entry.Path, true)
 		}
 	}
-	for _, path := range w.settings {
+	for _, path := range w.options.Settings {
 		if under(path, w.mark.Private) || under(path, w.mark.Ignored) {
 			remember(path, false)
 		}

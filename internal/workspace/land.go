@@ -50,7 +50,7 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 	if commit, err = w.commit(ctx, l, tree); err != nil {
 		return "", false, err
 	}
-	w.mark.Tip, w.tipTree, w.mark.Backup = commit, tree, ""
+	w.mark.Tip, w.tipTree, w.landed, w.mark.Backup = commit, tree, commit, ""
 
 	// The scan raced with the index and the branch, so only its word on the work tree holds.
 	scanning.Wait()
@@ -79,18 +79,7 @@ func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, ma
 	if err != nil {
 		return "", nil, err
 	}
-	for _, entry := range w.scan.Entries {
-		if under(entry.Path, w.mark.Source) && !under(entry.Path, w.mark.Private) {
-			paths = append(paths, entry.Path)
-		}
-	}
-	filter, staged := w.newFilter(), map[string]bool{}
-	for _, path := range paths {
-		if filter.reason(path) == "" && !under(path, w.scan.Ignored) && !w.behindLink(path) {
-			staged[path] = true
-		}
-	}
-
+	staged := w.sourceFiles(paths)
 	tree := l.Work.Tree
 	if len(staged) == 0 {
 		return tree, nil, nil
@@ -110,9 +99,30 @@ func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, ma
 	return tree, staged, nil
 }
 
-func (w *Workspace) commit(ctx context.Context, l Landing, tree git.Hash) (git.Hash, error) {
+// sourceFiles returns those of the source's files that belong in a commit: the ones it has written, and others that have changed.
+func (w *Workspace) sourceFiles(paths []string) map[string]bool {
+	for _, entry := range w.scan.Entries {
+		if under(entry.Path, w.mark.Source) && !under(entry.Path, w.mark.Private) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	filter, files := w.newFilter(), map[string]bool{}
+	for _, path := range paths {
+		if filter.reason(path) == "" && !under(path, w.scan.Ignored) && !w.behindLink(path) {
+			files[path] = true
+		}
+	}
+	return files
+}
+
+// reason is the landing's entry in the reflog.
+func (l Landing) reason() string {
 	subject, _, _ := strings.Cut(l.Message, "\n")
-	reason := "hench: " + subject[:min(len(subject), 200)]
+	return "hench: " + subject[:min(len(subject), 200)]
+}
+
+func (w *Workspace) commit(ctx context.Context, l Landing, tree git.Hash) (git.Hash, error) {
+	reason := l.reason()
 	mover := w.Repo.NewMover(ctx, reason)
 	defer mover.Cancel()
 

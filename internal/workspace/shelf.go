@@ -46,6 +46,15 @@ func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, 
 	if same := w.lastShelved; same.tree == work.Tree && same.base == work.Base && same.Item == label.Item {
 		return same.Shelf, nil
 	}
+	shelf, err := w.Park(ctx, work, label)
+	if err == nil {
+		w.lastShelved = shelved{shelf, work.Base, work.Tree}
+	}
+	return shelf, err
+}
+
+// Park makes a new shelf, which the caller may drop again.
+func (w *Workspace) Park(ctx context.Context, work Work, label Label) (Shelf, error) {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	paragraphs := append([]string{oneLine(label.Title)}, work.Messages...)
 	paragraphs = append(paragraphs, fmt.Sprintf("Shelf-Reason: %s\nShelf-Task: %s\nShelf-Attempt: %s",
@@ -63,8 +72,7 @@ func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, 
 	if err := w.Repo.CreateRef(ctx, ref, commit); err != nil {
 		return Shelf{}, fmt.Errorf("shelve work: %w", err)
 	}
-	w.lastShelved = shelved{Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, work.Base, work.Tree}
-	return w.lastShelved.Shelf, nil
+	return Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, nil
 }
 
 // ShelveStrays saves the strays that a snapshot found.

@@ -12,8 +12,9 @@ import (
 
 // Work is a value: a tree, and the commit that it was made from.
 type Work struct {
-	Base git.Hash
-	Tree git.Hash
+	Base   git.Hash
+	Tree   git.Hash
+	Commit git.Hash // of the two, once the work is parked
 	// Changed is false when Tree is that of Base and no submodule was touched.
 	Changed bool
 	Paths   []string // that differ from Base
@@ -32,6 +33,9 @@ type Work struct {
 	strays     []Stray
 	submodules []string // those that differ from Base
 }
+
+// MovesSubmodule reports whether the work holds a submodule at another commit.
+func (w Work) MovesSubmodule() bool { return len(w.submodules) > 0 }
 
 // Snapshot saves the checkout as work, and leaves that staged on the branch's last good commit,
 // whatever was done to HEAD. It builds on earlier, the work that the checkout held before, if any.

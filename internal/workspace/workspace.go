@@ -45,10 +45,12 @@ type Options struct {
 type Workspace struct {
 	Repo *git.Repo
 
-	mark     Mark
-	tipTree  git.Hash
-	tips     []git.Hash // of all refs, when the run began
-	settings []string
+	mark          Mark
+	tipTree       git.Hash
+	tips          []git.Hash // of all refs, when the run began
+	options       Options
+	landed        git.Hash // the last commit that the run made
+	lastCandidate git.Hash // which that was made of, while the branch is still there
 
 	scan        git.Status   // the latest
 	index       git.Stamp    // of the index as hench last wrote it
@@ -73,8 +75,8 @@ func Open(ctx context.Context, repo *git.Repo, opts Options) (*Workspace, error)
 	if scan.Head == "" {
 		return nil, ErrNoCommit
 	}
-	w := &Workspace{Repo: repo, scan: scan, settings: opts.Settings}
-	w.mark = Mark{Branch: scan.Branch, Ignored: scan.Ignored, Source: opts.Source, Private: opts.Own}
+	w := &Workspace{Repo: repo, scan: scan, options: opts}
+	w.mark = Mark{Branch: scan.Branch, Ignored: scan.Ignored, Source: opts.Source, Private: slices.Clone(opts.Own)}
 	for _, entry := range scan.Entries {
 		if under(entry.Path, opts.Settings) {
 			w.mark.Private = append(w.mark.Private, entry.Path)
@@ -97,6 +99,12 @@ func (w *Workspace) Branch() git.Branch { return w.mark.Branch }
 
 // Tip is the branch's last good commit.
 func (w *Workspace) Tip() git.Hash { return w.mark.Tip }
+
+// Landed is the last commit that the run made.
+func (w *Workspace) Landed() git.Hash { return w.landed }
+
+// Options returns what the workspace was opened with.
+func (w *Workspace) Options() Options { return w.options }
 
 // StartBranch makes a branch at the tip, checks it out, and lands work there from now on.
 func (w *Workspace) StartBranch(ctx context.Context, branch git.Branch) error {

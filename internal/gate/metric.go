@@ -1,0 +1,94 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+	"mvdan.cc/sh/v3/syntax"
+
+	"hench/internal/proc"
+)
+
+// numberPattern takes a sign only where it does not join two words, and thousands only in threes.
+var numberPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\B-)?(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)(?:[eE][-+]?\d+)?`)
+})
+
+// Measure runs a metric, and returns the last number that it prints: on standard output, or else on standard error.
+func Measure(ctx context.Context, runner proc.Runner, spec Spec) (float64, error) {
+	var stdout, stderr ending
+	err := runner.Run(ctx, proc.Command{
+		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: spec.Env, Timeout: spec.Timeout,
+		Stdout: &stdout, Stderr: io.MultiWriter(&stderr, spec.Log),
+	})
+	if err != nil {
+		return 0, fmt.Errorf("it %w\n%s", err, strings.TrimSpace(string(stdout)+string(stderr)))
+	}
+	for _, output := range []ending{stdout, stderr} {
+		if score, found := lastNumber(string(output)); found {
+			return score, nil
+		}
+	}
+	return 0, errors.New("it printed no number")
+}
+
+// ending keeps the last few kilobytes that are written to it.
+type ending []byte
+
+func (e *ending) Write(p []byte) (int, error) {
+	const keep = 4 << 10
+	*e = append(*e, p[max(0, len(p)-keep):]...)
+	*e = slices.Delete(*e, 0, max(0, len(*e)-keep))
+	return len(p), nil
+}
+
+func lastNumber(output string) (float64, bool) {
+	numbers := numberPattern().FindAllString(ansi.Strip(output), -1)
+	if len(numbers) == 0 {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(strings.ReplaceAll(numbers[len(numbers)-1], ",", ""), 64)
+	return number, err == nil
+}
+
+// IsScriptOf reports whether a file is one that a command runs, as opposed to one that it reads.
+func IsScriptOf(command, file string) bool {
+	program, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return false
+	}
+	for node := range syntax.Preorder(program) {
+		if call, ok := node.(*syntax.CallExpr); ok && slices.Contains(scripts(call.Args), file) {
+			return true
+		}
+	}
+	return false
+}
+
+func scripts(args []*syntax.Word) []string {
+	for _, arg := range args {
+		word, _ := unquote(arg.Parts)
+		switch name := strings.TrimRight(path.Base(word), "0123456789."); {
+		case strings.HasPrefix(word, "-") || strings.Contains(word, "="):
+		case name == "make":
+			return []string{"Makefile", "makefile", "GNUmakefile"}
+		case slices.Contains([]string{"npm", "pnpm", "yarn"}, name):
+			return []string{"package.json"}
+		case word == "." || name == "" || slices.Contains([]string{
+			"sh", "bash", "zsh", "dash", "source", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "npx", "uv", "poetry", "go", "run", "env", "time", "timeout",
+		}, name):
+		default:
+			return []string{path.Clean(word)}
+		}
+	}
+	return nil
+}

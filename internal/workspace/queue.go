@@ -1,0 +1,206 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hench/internal/git"
+)
+
+// Candidate is work on top of the commit that it is to follow.
+type Candidate struct {
+	Onto   git.Hash `json:"onto"`
+	Commit git.Hash `json:"commit"`
+	Tree   git.Hash `json:"tree"`
+}
+
+// Merge puts parked work on top of a commit. After a conflict, the candidate has only its tree, with markers.
+func Merge(ctx context.Context, repo *git.Repo, work Work, onto git.Hash) (c Candidate, conflicts []string, err error) {
+	if onto == work.Base {
+		return Candidate{onto, work.Commit, work.Tree}, nil, nil
+	}
+	// Candidates are not in the branch's history, so the merge is given its base by way of a commit made for that.
+	ours, err := repo.CommitTree(ctx, git.NewCommit{Tree: onto + "^{tree}", Parent: work.Base, Message: "What is ahead", ByHench: true})
+	if err != nil {
+		return c, nil, err
+	}
+	c.Onto = onto
+	if c.Tree, conflicts, err = repo.MergeTrees(ctx, ours, work.Commit); err != nil || len(conflicts) > 0 {
+		return c, conflicts, err
+	}
+	c.Commit, err = repo.CommitTree(ctx, git.NewCommit{Tree: c.Tree, Parent: onto, Message: "A candidate of the merge queue", ByHench: true})
+	return c, nil, err
+}
+
+// ErrOvertaken says that the branch is no longer what a candidate was made for.
+var ErrOvertaken = errors.New("the branch has moved")
+
+// InTheWayError says that a checkout cannot follow its branch without harm to what the user is doing there.
+type InTheWayError struct{ Why string }
+
+func (e *InTheWayError) Error() string { return e.Why }
+
+// BranchTip reads where the branch is, which the user may move during a parallel run.
+func (w *Workspace) BranchTip(ctx context.Context) (git.Hash, error) {
+	tip, err := w.Repo.Resolve(ctx, w.mark.Branch.Ref())
+	if err == nil && tip == "" {
+		err = fmt.Errorf("the branch %s has been deleted", w.mark.Branch)
+	}
+	if err == nil && tip != w.mark.Tip {
+		w.lastCandidate, err = "", w.setTip(ctx, tip)
+	}
+	return tip, err
+}
+
+// LandCandidate moves the branch to a commit of the candidate with the source's files, and the checkout along with it.
+// The user's own changes there stay as they are, staged or not.
+func (w *Workspace) LandCandidate(ctx context.Context, c Candidate, l Landing) (git.Hash, error) {
+	tip, err := w.BranchTip(ctx)
+	if err != nil {
+		return "", err
+	}
+	if c.Onto != tip && c.Onto != w.lastCandidate {
+		return "", ErrOvertaken
+	}
+	if err := l.Announce(""); err != nil {
+		return "", err
+	}
+	if err := w.bringIn(ctx, c); err != nil {
+		return "", err
+	}
+
+	commit, tree, err := w.commitCandidate(ctx, c, l)
+	if err == nil {
+		w.mark.Tip, w.tipTree, w.landed, w.lastCandidate = commit, tree, commit, c.Commit
+		return commit, nil
+	}
+	if backErr := TakeBack(ctx, w.Repo, c); backErr != nil {
+		return "", errors.Join(err, backErr)
+	}
+	if now, _ := w.BranchTip(ctx); now != tip && now != "" {
+		return "", ErrOvertaken
+	}
+	return "", err
+}
+
+// bringIn makes a candidate's changes in the checkout, or none of them.
+func (w *Workspace) bringIn(ctx context.Context, c Candidate) error {
+	if branch, err := w.Repo.CurrentBranch(ctx); err != nil {
+		return err
+	} else if ops := w.Repo.Operations(); branch != w.mark.Branch || len(ops) > 0 {
+		return &InTheWayError{fmt.Sprintf("your checkout has left %s, or is in the middle of a merge", w.mark.Branch)}
+	}
+	changes, err := w.Repo.Changes(ctx, c.Onto, c.Commit)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		// Git itself would overwrite an ignored file without a word.
+		if info, err := os.Lstat(filepath.Join(w.Repo.Root, change.Path)); change.Added && err == nil && !info.IsDir() {
+			return &InTheWayError{"your own " + change.Path + " is in the way"}
+		}
+	}
+	if err := w.patiently(func() error { return w.Repo.Switch(ctx, c.Onto, c.Commit) }); err != nil {
+		return &InTheWayError{fmt.Sprintf("your uncommitted changes are in the way (%v)", err)}
+	}
+	return nil
+}
+
+// patiently runs a step again while another git, such as the user's, may be what makes it fail.
+func (w *Workspace) patiently(step func() error) error {
+	err := step()
+	for deadline := time.Now().Add(staleLockAge); git.IsLocked(err) && time.Now().Before(deadline); err = step() {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return err
+}
+
+// commitCandidate builds the commit in an index of its own, since the user's may hold their staged changes.
+func (w *Workspace) commitCandidate(ctx context.Context, c Candidate, l Landing) (commit, tree git.Hash, err error) {
+	written, err := l.Complete()
+	if err != nil {
+		return "", "", err
+	}
+	if w.scan, err = w.Repo.StatusOf(ctx, w.mark.Source); err != nil {
+		return "", "", err
+	}
+	paths := slices.Sorted(maps.Keys(w.sourceFiles(written)))
+
+	scratch := w.scratch()
+	if err := scratch.Compose(ctx, w.mark.Tip, c.Onto, c.Commit); err != nil {
+		return "", "", err
+	}
+	if err := scratch.NewStager(ctx).Stage(paths); err != nil {
+		return "", "", err
+	}
+	if tree, err = scratch.WriteTree(ctx); err != nil {
+		return "", "", err
+	}
+	if commit, err = w.Repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parent: w.mark.Tip, Message: l.Message, Sign: l.Sign}); err != nil {
+		return "", "", err
+	}
+	if err := l.Announce(commit); err != nil {
+		return "", "", err
+	}
+	if err := w.patiently(func() error { return w.Repo.NewStager(ctx).Stage(paths) }); err != nil {
+		return "", "", err
+	}
+	return commit, tree, w.patiently(func() error { return w.Repo.NewMover(ctx, l.reason()).Advance(w.mark.Branch, w.mark.Tip, commit) })
+}
+
+// TakeBack undoes in a checkout the changes of a candidate that has not landed, however far they got.
+// A file that is neither the candidate's nor what it replaced is the user's, and stays.
+func TakeBack(ctx context.Context, repo *git.Repo, c Candidate) error {
+	changes, err := repo.Changes(ctx, c.Onto, c.Commit)
+	if err != nil {
+		return err
+	}
+	w := &Workspace{Repo: repo}
+	var differing [2]map[string]bool
+	for i, version := range []git.Hash{c.Onto, c.Commit} {
+		scratch := w.scratch()
+		if err := scratch.Overlay(ctx, version); err != nil {
+			return err
+		}
+		if differing[i], err = scratch.DifferingOnDisk(ctx, changes); err != nil {
+			return err
+		}
+	}
+	var ours []string
+	for _, change := range changes {
+		if !differing[0][change.Path] || !differing[1][change.Path] {
+			ours = append(ours, change.Path)
+		}
+	}
+	return w.pastLocks(ctx, func() error { return repo.Revert(ctx, ours) })
+}
+
+// TakeOver makes this checkout, on a new branch, the one that work lands in from now on.
+func (w *Workspace) TakeOver(ctx context.Context, from *Workspace, branch git.Branch) error {
+	if err := w.MoveTo(ctx, from.mark.Tip); err != nil {
+		return err
+	}
+	if err := w.StartBranch(ctx, branch); err != nil {
+		return err
+	}
+	w.lastCandidate, w.landed = from.lastCandidate, from.landed
+	if current, err := from.Repo.CurrentBranch(ctx); err != nil || current != from.mark.Branch {
+		return err // its files are another branch's
+	}
+	for _, path := range w.mark.Source {
+		if err := os.RemoveAll(filepath.Join(w.Repo.Root, path)); err != nil {
+			return err
+		}
+		if err := copyPath(filepath.Join(from.Repo.Root, path), filepath.Join(w.Repo.Root, path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
