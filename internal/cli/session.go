@@ -68,6 +68,7 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
 			Standby: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
+			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
 		}},
 		run: engine.Run{
 			ID: id, Dir: p.layout.Root, Clock: a.clock, Price: s.Cost,
@@ -75,6 +76,9 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 			Origin:    engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
 			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
+	}
+	if s.Until != nil {
+		session.run.Limits.Until = s.Until.After(a.clock.Now())
 	}
 	session.run.Plan = session.planItem
 	return session, nil

@@ -52,11 +52,11 @@ func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (a
 }
 
 // priced fills in a cost that the agent does not report, where the model's price is known.
-func (j *job) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
+func (r *Run) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
 	if !usage.CostPartial || usage.CostUSD > 0 || usage.Tokens.Total() == 0 {
 		return usage, false
 	}
-	dollars, known := j.Price(model, usage.Tokens)
+	dollars, known := r.Price(model, usage.Tokens)
 	if known {
 		usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
 	}
@@ -86,7 +86,7 @@ func (j *job) onAgentEvent(e agent.Event, model string) {
 }
 
 // classify says what a failed call means for the attempt.
-func (j *job) classify(ctx context.Context, name string, err error) *failedCall {
+func (r *Run) classify(ctx context.Context, name string, err error) *failedCall {
 	if e, ok := errors.AsType[*agent.Error](err); ok {
 		outcomes := map[agent.Class]core.Outcome{agent.Transient: core.Unavailable, agent.Limit: core.Limited, agent.Permanent: core.Rejected}
 		return &failedCall{outcomes[e.Class], e.Error(), e.Reset}
@@ -95,9 +95,9 @@ func (j *job) classify(ctx context.Context, name string, err error) *failedCall 
 	case ctx.Err() != nil:
 		return &failedCall{outcome: core.Interrupted, detail: "the call was cut short"}
 	case errors.Is(err, proc.ErrIdle):
-		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", name, j.Limits.Idle)}
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it printed nothing for %v (--idle-timeout)", name, r.Limits.Idle)}
 	case errors.Is(err, proc.ErrTimeout):
-		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", name, j.Limits.Attempt)}
+		return &failedCall{outcome: core.TimedOut, detail: fmt.Sprintf("%s timed out: it was still working after %v (--attempt-timeout)", name, r.Limits.Attempt)}
 	default:
 		return &failedCall{outcome: core.AgentError, detail: err.Error()}
 	}

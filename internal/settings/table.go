@@ -32,7 +32,15 @@ type Settings struct {
 	MaxIterations                *int
 	MaxTokens                    *int64
 	MaxTime                      *time.Duration
+	MaxCost                      *float64
+	Until                        *TimeOfDay
+	Reserve                      *float64 // a share, from 0 to 1
 	Worktree, Push, PreventSleep bool
+	NotifyCommand, NotifyWebhook string
+
+	Parallel, GateJobs int
+	WorktreeSetup      *string
+	WorktreeCopy       []string
 
 	MaxAttempts, MaxConsecutiveFailures int
 	Rollback, Conventional              bool
@@ -46,6 +54,9 @@ type Settings struct {
 
 	origins map[string]Origin // by Setting.Name, for those that are set
 }
+
+// maxSlots is far more agents than one machine can hold.
+const maxSlots = 256
 
 // Review holds the settings of review.
 type Review struct {
@@ -72,6 +83,7 @@ func Defaults() *Settings {
 		MaxTurns: 50, MaxReplyTokens: 16384, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
 		Review:       Review{Mode: "off", Rounds: 2},
 		PreventSleep: true, Rollback: true, Sandbox: true,
+		Parallel: 1, WorktreeCopy: []string{".env"},
 		MaxAttempts: 3, MaxConsecutiveFailures: 3,
 		Backoff: 2 * time.Second, MaxBackoff: 30 * time.Second, WaitBudget: 24 * time.Hour,
 		Guard:       Guard{CommandTimeout: 30 * time.Second, MaxFileSize: 1 << 20},
@@ -171,6 +183,16 @@ func (s *Settings) Groups() []Group {
 			Help: "the tokens, cache reads apart, that one task or step may use in a run; 0 is no limit"},
 		{Key: "hench.maxTime", Flag: "max-time", Value: optional(&s.MaxTime, "duration", ParseDuration, FormatDuration),
 			Help: "end the run after this long; 0 is no limit. A goal with no cap ends after 12h"},
+		{Flag: "until", Value: optional(&s.Until, "time", parseTimeOfDay, TimeOfDay.String),
+			Help: "end the run at this `time` of day, such as 07:00"},
+		{Key: "hench.maxCost", Flag: "max-cost", Value: optional(&s.MaxCost, "dollars", parseDollars, formatDollars),
+			Help: "end the run, in mid-attempt too, at this many dollars"},
+		{Key: "hench.reserve", Flag: "reserve", Value: optional(&s.Reserve, "percent", parseShare, formatShare),
+			Help: "leave this share of a subscription's usage window unused, such as 20%"},
+		{Key: "hench.notify.command", Value: text(&s.NotifyCommand),
+			Help: "a command to run when a run ends, gives up, starts a long wait or has a question"},
+		{Key: "hench.notify.webhook", Value: text(&s.NotifyWebhook),
+			Help: "an address to which the same news is posted as JSON"},
 		{Flag: "worktree", Value: boolean(&s.Worktree),
 			Help: "work in a new checkout beside this one, on a branch of its own"},
 		{Flag: "push", Value: boolean(&s.Push),
@@ -181,6 +203,15 @@ func (s *Settings) Groups() []Group {
 			Help: `{"preset": "conventional"} gives a new goal's commits conventional subjects`},
 		{Key: "hench.prices", Value: byName[Price]{&s.Prices, anyName, readPrice},
 			Help: "dollars per million tokens for each model, as input, output, cacheRead and cacheWrite, where the agent reports no cost"},
+	}}, {"Parallel runs", []Setting{
+		{Key: "hench.parallel", Flag: "parallel", Value: number(&s.Parallel, 1, maxSlots),
+			Help: "work on this many tasks at once, each in a worktree of its own"},
+		{Key: "hench.gateJobs", Flag: "gate-jobs", Value: number(&s.GateJobs, 0, maxSlots),
+			Help: "the gates that may run at once; 0 is one for each slot"},
+		{Key: "hench.worktree.setup", Value: optional(&s.WorktreeSetup, "string", asIs, func(s string) string { return s }),
+			Help: "the command that readies a worktree, in place of the install that the lockfile calls for; empty runs none"},
+		{Key: "hench.worktree.copy", Value: globs(&s.WorktreeCopy),
+			Help: "ignored files, as globs, to copy into each worktree"},
 	}}, {"Failures", []Setting{
 		{Key: "hench.maxFailedAttempts", Value: number(&s.MaxAttempts, 1, maxExact),
 			Help: "failed attempts after which a task is stuck"},

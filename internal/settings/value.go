@@ -219,3 +219,5 @@ func FormatDuration(d time.Duration) string {
 	}
 	return s
 }
+
+func asIs(s string) (string, error) { return s, nil }

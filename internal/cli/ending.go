@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+func exitCodeOf(state core.State) int {
+	switch {
+	case state.Ending == core.Terminate:
+		return exitTerminated
+	case state.Ending == core.Interrupt:
+		return exitInterrupted
+	case state.Ending.GaveUp() || state.Stuck > 0:
+		return exitFailed
+	default:
+		return exitOK
+	}
+}
+
+// explain says why the run ended, and what to do about it.
+func (s *session) explain(state core.State, view *ui.View, gateDigest string, failure error) string {
+	policy := state.Policy
+	switch state.Ending {
+	case core.NothingReady:
+		return "no task is left that is ready"
+	case core.ItemCap:
+		return fmt.Sprintf("took the %s asked for", ui.Plural(*policy.MaxItems, "task"))
+	case core.CallCap:
+		return strings.TrimSpace(fmt.Sprintf("max iterations reached (%d)\n%s", *policy.MaxCalls+s.firstStep, view.LastError))
+	case core.TokenCap:
+		return fmt.Sprintf("max tokens reached (%d/%d)", state.Used.Tokens.Total(), *policy.MaxTokens)
+	case core.CostCap:
+		return fmt.Sprintf("max cost reached ($%.2f of $%.2f)", state.Used.CostUSD, *policy.MaxCost)
+	case core.ReserveReached:
+		return fmt.Sprintf("the usage window is down to its reserve of %.6g%%", policy.Reserve*100)
+	case core.TargetMet:
+		return "target met"
+	case core.QuestionOpen:
+		return "the agent has a question"
+	case core.Stopped:
+		return "stopped"
+	case core.TimeCap:
+		if until := s.run.Limits.Until; !until.IsZero() && !s.clock.Now().Before(until) {
+			return fmt.Sprintf("time is up (--until %s)", s.settings.Until)
+		}
+		return fmt.Sprintf("max time reached (%s)", settings.FormatDuration(s.run.Limits.Run))
+	case core.StopCondition:
+		return "stop condition met"
+	case core.TooManyStuck:
+		if s.start.Objective != "" {
+			return fmt.Sprintf("%d consecutive failures; the last: %s\n%s", policy.MaxAttempts, ui.Outcome(view.Last), view.LastError)
+		}
+		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
+	case core.NoProgress:
+		if policy.Metric {
+			return fmt.Sprintf("%d steps in a row did not improve the score", state.Fruitless)
+		}
+		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Fruitless)
+	case core.GateCannotStart:
+		if state.Gate.Command == "" {
+			return s.noGate().Error()
+		}
+		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, gateDigest)
+	case core.GateStaysRed:
+		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, or choose another --gate:\n" + gateDigest
+	case core.GateTurnedRed:
+		return "the gate no longer passes on the branch. Failed work may have changed something that git does not hold, such as packages or a database:\n" + gateDigest
+	case core.WorkKept:
+		return "failed work is left in the checkout, as --no-rollback asks"
+	case core.PermanentError:
+		return view.LastError
+	case core.OutOfWait:
+		return fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)\n%s", settings.FormatDuration(policy.WaitBudget), view.LastError)
+	case core.OverageUnknown:
+		return "extra usage (overage) is being billed, and no reset is in sight within 24 hours"
+	case core.Broken:
+		return failure.Error()
+	case core.Interrupt:
+		return "interrupted"
+	case core.Terminate:
+		return "terminated"
+	default:
+		return string(state.Ending)
+	}
+}
