@@ -30,6 +30,13 @@ func (r Request) MCP() *MCPServer {
 	return &server
 }
 
+// refusesMCP reports whether a call ended over a server before any work. An organisation may forbid
+// further servers, and Codex cannot merge this one with a remote one of the same name.
+func refusesMCP(reply Reply, err error) bool {
+	return err != nil && reply.Usage.Tokens.Total() == 0 && reply.Session == "" &&
+		(strings.Contains(err.Error(), "MCP server") || strings.Contains(err.Error(), "mcp_servers."))
+}
+
 // MCPConfig returns the usual configuration file, with one server's entry.
 func MCPConfig[Entry any](name string, entry Entry) string {
 	config, _ := json.Marshal(map[string]map[string]Entry{"mcpServers": {name: entry}})

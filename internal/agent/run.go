@@ -16,6 +16,7 @@ const restatePrompt = "Your last message held no result that could be read. Do n
 // Run gets a result out of an agent: a nil error means that Reply.Result is set.
 //
 // A session that cannot be resumed is replaced by a fresh one with the same prompt,
+// an agent that will not start with Access.MCP works without it,
 // and an agent that ends well with no result is asked once to restate it.
 // req.Timeout, the usage and the Spent events cover all of these calls together.
 // The texts of the reply, the events and the error are bounded, valid UTF-8 and free of keys.
@@ -24,6 +25,10 @@ func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
 	x := exchange{agent: a, req: req, clean: clean, start: time.Now()}
 
 	err := x.call(ctx, req.Prompt, req.Session)
+	if req.Access.MCP != nil && refusesMCP(x.reply, err) {
+		x.req.Access.MCP, x.reply = nil, Reply{}
+		err = x.call(ctx, req.Prompt, req.Session)
+	}
 	if errors.Is(err, ErrNoSession) {
 		err = x.call(ctx, req.Prompt, "")
 	}

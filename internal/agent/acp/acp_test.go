@@ -215,6 +215,19 @@ func TestPermissionsFollowAccess(t *testing.T) {
 	}
 }
 
+func TestOnlyToolsOfTheGivenServerAreAllowed(t *testing.T) {
+	a, req := stage(t, playing(
+		`ask {"toolCallId":"1","kind":"other","title":"mcp__rex__add_item"}`,
+		`ask {"toolCallId":"2","title":"Add it","_meta":{"gemini-cli":{"mcp":{"server_name":"rex"}}}}`,
+		`ask {"toolCallId":"3","kind":"other","title":"mcp__mail__send"}`,
+		`ask {"toolCallId":"4","kind":"execute","title":"rex/wipe"}`, ends))
+	req.Access = agent.Access{MCP: &agent.MCPServer{Name: "rex", Command: "hench"}}
+	_, err := a.Call(t.Context(), req)
+	if got := heard(req, "result.outcome.optionId"); err != nil || got != "yes yes no no" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func FuzzOnlyRuns(f *testing.F) {
 	for _, script := range []string{"go test", "go test; rm x", "go test\nrm x", "if go x; then rm x; fi", "$X test", "gox", "go 'a"} {
 		f.Add(script)

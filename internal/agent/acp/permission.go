@@ -22,7 +22,7 @@ func (t *turn) decide(question sdk.RequestPermissionRequest) sdk.RequestPermissi
 	switch access := t.call.Access; {
 	case access.Open && !access.ReadOnly:
 		wanted = []sdk.PermissionOptionKind{sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindAllowAlways}
-	case t.allows(asked):
+	case t.allows(asked), access.MCP != nil && isToolOf(access.MCP.Name, asked, question.ToolCall):
 		wanted = []sdk.PermissionOptionKind{sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce}
 	case asked.kind == sdk.ToolKindExecute:
 		t.reply.Denied = append(t.reply.Denied, cmp.Or(asked.command, asked.title))
@@ -45,14 +45,17 @@ func (t *turn) allows(asked *tool) bool {
 	case sdk.ToolKindExecute:
 		return access.Open || onlyRuns(cmp.Or(asked.command, asked.title), access.Commands)
 	default:
-		return access.Open || access.MCP != nil && namesToolOf(access.MCP.Name, asked.title)
+		return access.Open
 	}
 }
 
-// namesToolOf reports whether a title is that of a tool of an MCP server, which the protocol does not tell.
-func namesToolOf(server, title string) bool {
-	forms := strings.ReplaceAll(`^(mcp__NAME__\w+|(Tool: )?NAME[-_/.]\w+|\w+ \(NAME MCP Server\))$`, "NAME", regexp.QuoteMeta(server))
-	return regexp.MustCompile(forms).MatchString(title)
+// isToolOf reports whether a call is to an MCP server. The protocol does not tell, so this goes by agents' habits.
+func isToolOf(server string, asked *tool, call sdk.ToolCallUpdate) bool {
+	if meta, _ := json.Marshal(call.Meta); gjson.GetBytes(meta, "gemini-cli.mcp.server_name").Str == server {
+		return true
+	}
+	titles := regexp.MustCompile(`^(mcp__|Tool: )?` + regexp.QuoteMeta(server) + `[-_/.]\w+$`)
+	return cmp.Or(asked.kind, sdk.ToolKindOther) == sdk.ToolKindOther && titles.MatchString(asked.title)
 }
 
 // within goes by names alone, but for the links in dir, which the agent may have resolved.
