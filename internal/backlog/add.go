@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,10 +50,12 @@ func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
 		if parent, err = v.Find(parentRef); err != nil {
 			return nil, fmt.Errorf("parent: %w", err)
 		}
-	case task.Level != LevelEpic && task.Level != LevelSubtask:
+	case v.File() == nil && task.Level != LevelEpic && task.Level != LevelSubtask:
 		parent = v.defaultEpic()
 	}
-	if task.Level, err = levelUnder(parent, task.Level); err != nil {
+	if v.File() != nil { // its format has rules of its own
+		task.Level = cmp.Or(task.Level, LevelTask)
+	} else if task.Level, err = levelUnder(parent, task.Level); err != nil {
 		return nil, err
 	}
 	var parentEnd moment // whatever waits for it will wait for the new task too

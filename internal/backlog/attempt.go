@@ -12,6 +12,9 @@ import (
 	"hench/internal/engine"
 )
 
+// TasksVariable names the task file to the hench commands that an agent runs. It is empty for a Rex store.
+const TasksVariable = "HENCH_TASKS"
+
 // Assign implements engine.Source.
 func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	l, err := s.lease(a.Item.ID)
@@ -33,7 +36,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input),
 		Schema: agent.Schema{Task: true, Conventional: conventionOf(a.Subjects).conventional},
-		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID)},
+		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
 	}, nil
 }
 
@@ -43,7 +46,7 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 	case resumed:
 		err = s.backlog.Claims.Renew(l.task.ID)
 	default:
-		l.hold = nil
+		l.hold, l.ticked = nil, false
 		err = s.backlog.Claims.Take(l.task.ID) // a renewal that drops the last attempt's hold
 	}
 	if err != nil {
@@ -74,6 +77,9 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	if claim := claims[id]; claim.Mine {
 		l.hold = claim.Hold
 	}
+	if l.ticked {
+		l.hold = cmp.Or(l.hold, &core.Hold{})
+	}
 	if l.task.Status == Completed { // by a tool that knows no claims, such as an old Rex
 		l.hold, err = cmp.Or(l.hold, &core.Hold{}), s.Reopen(a)
 	}
@@ -88,7 +94,10 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 		for _, repair := range repairs {
 			s.warn(repair)
 		}
-		if found.Repaired = len(repairs) > 0; err != nil {
+		if ticks, ok := l.checkpoint.(TickCheckpoint); ok && ticks.Ticked() {
+			l.ticked = true
+		}
+		if found.Repaired = len(repairs) > 0 || l.ticked; err != nil {
 			return found, fmt.Errorf("check the backlog after the agent: %w", err)
 		}
 	}
@@ -140,6 +149,9 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("complete task %q: %w", t.ID, err)
 	}
+	if edit.Advice != "" {
+		s.warn(edit.Advice)
+	}
 	// The log may be tracked, so it is written before the commit and not in Record.
 	return s.fromRepoRoot(edit.Paths), s.backlog.log("task_completed", t.ID, a.Result.Summary)
 }
@@ -153,17 +165,27 @@ func resolution(hold core.Hold) string {
 }
 
 // Record implements engine.Source.
-func (s *Source) Record(a *engine.Attempt) error {
-	b, id := s.backlog, a.Item.ID
+func (s *Source) Record(a *engine.Attempt) (err error) {
 	switch {
 	case s.opts.DryRun:
 		return nil
 	case a.Outcome == core.Landed:
-		return b.Ledger.clear(id)
-	case !a.Outcome.Failed():
+		return s.backlog.Ledger.clear(a.Item.ID)
+	case a.Outcome == core.Declined:
+		err = s.decline(a)
+	case a.Outcome.Failed():
+		err = s.recordFailure(a)
+	default:
 		return nil
 	}
+	if l := s.leases[a.Item.ID]; err == nil && l != nil && s.backlog.index.contents.File != nil {
+		err = s.backlog.Ledger.name(l.task)
+	}
+	return err
+}
 
+func (s *Source) recordFailure(a *engine.Attempt) error {
+	b, id := s.backlog, a.Item.ID
 	err := b.Ledger.fail(id, PastAttempt{
 		Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
 		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateOnly, DoneBefore: a.DoneBefore,

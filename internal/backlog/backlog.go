@@ -28,6 +28,9 @@ type RequestError struct{ error }
 
 func (e *RequestError) Unwrap() error { return e.error }
 
+// Refusef makes a RequestError, for a store whose format cannot hold what was asked.
+func Refusef(format string, args ...any) error { return &RequestError{fmt.Errorf(format, args...)} }
+
 // View reads the backlog as it is now.
 func (b *Backlog) View() (*View, error) { return b.view(false) }
 
@@ -50,8 +53,10 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if v.histories, err = b.Ledger.all(); err != nil {
 		return nil, err
 	}
-	if reset {
-		for id := range v.histories {
+	for id, history := range v.histories {
+		if n := x.byID[id]; n != nil && history.isOfAnother(n.Task) {
+			delete(v.histories, id)
+		} else if reset {
 			v.forgive(id)
 		}
 	}

@@ -26,6 +26,9 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 			in.Requirements = append(in.Requirements, r.describe())
 		}
 	}
+	if file := s.backlog.index.contents.File; file != nil {
+		in.TaskFile, in.TaskFileNotes = file.Name, file.Notes
+	}
 	siblings := s.backlog.index.contents.Roots
 	if t.Parent != nil {
 		siblings = t.Parent.Children
@@ -35,6 +38,9 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 	history, err := s.backlog.Ledger.history(t.ID)
 	if err != nil {
 		return in, err
+	}
+	if history.isOfAnother(t) { // only in a dry run
+		history = History{}
 	}
 	for _, past := range history.Attempts {
 		in.Earlier = append(in.Earlier, brief.Attempt{

@@ -119,5 +119,5 @@ func (x *index) reportCycle(cycle []moment, reported []bool) {
 			fmt.Fprintf(&text, "%d more → ", len(members)-maxNamed)
 		}
 	}
-	x.report(first, "cycle: %s%q wait on each other; remove one of these links from blockedBy", &text, first.ID)
+	x.report(first, "cycle: %s%q wait on each other; remove one of these links from %s", &text, first.ID, x.blockersKey())
 }

@@ -94,11 +94,19 @@ func (x *index) link(n *node) {
 		}
 		switch {
 		case blocker == nil && n.holdsOpenWork():
-			x.report(n, "%q is blocked by %q, which is no item's id; correct its blockedBy", n.ID, id)
+			x.report(n, "%q is blocked by %q, which is no item's id; correct its %s", n.ID, id, x.blockersKey())
 		case id == n.ID && n.holdsOpenWork():
-			x.report(n, "%q is blocked by itself; take that id out of its blockedBy", n.ID)
+			x.report(n, "%q is blocked by itself; take that id out of its %s", n.ID, x.blockersKey())
 		}
 	}
+}
+
+// blockersKey is what the store calls a task's blockers.
+func (x *index) blockersKey() string {
+	if x.contents.File != nil {
+		return "dependencies"
+	}
+	return "blockedBy"
 }
 
 // satisfied reports whether what waits on the id may start.

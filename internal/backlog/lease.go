@@ -19,6 +19,7 @@ type lease struct {
 	assigned   bool  // an agent has had it
 	checkpoint Checkpoint
 	hold       *core.Hold // the agent's request in the current attempt
+	ticked     bool       // it made that by ticking the task
 
 	stopRenewing func()
 }
@@ -26,6 +27,9 @@ type lease struct {
 func (s *Source) take(t *Task) error {
 	l := &lease{task: t, stopRenewing: func() {}}
 	if !s.opts.DryRun {
+		if err := s.backlog.Ledger.clearAnother(t); err != nil {
+			return err
+		}
 		if err := s.backlog.Claims.Take(t.ID); err != nil {
 			return err
 		}

@@ -35,7 +35,14 @@ type History struct {
 	// Shelf is the commit of the latest work that was shelved, and ShelfRecord the attempt that made it.
 	Shelf       string `json:"shelf,omitempty"`
 	ShelfRecord string `json:"shelfRecord,omitempty"`
+	// Declined is the agent's answer to the text whose digest is DeclinedText. A fresh start clears it.
+	Declined     *Decline `json:"declined,omitempty"`
+	DeclinedText string   `json:"declinedText,omitempty"`
+	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
+	Title string `json:"title,omitempty"`
 }
+
+func (h History) isOfAnother(t *Task) bool { return h.Title != "" && h.Title != t.Title }
 
 // PastAttempt is an attempt that failed.
 type PastAttempt struct {
@@ -98,14 +105,33 @@ func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
 	return l.write(id, history)
 }
 
-// forgive clears a task's count of failures, and keeps what the attempts learned.
+// forgive clears a task's count of failures and its decline, and keeps what the attempts learned.
 func (l Ledger) forgive(id core.ItemID) error {
 	history, err := l.history(id)
-	if err != nil || history.Failures == 0 {
+	if err != nil || history.Failures == 0 && history.Declined == nil {
 		return err
 	}
-	history.Failures = 0
+	history.Failures, history.Declined = 0, nil
 	return l.write(id, history)
+}
+
+// name ties a task's history to its title.
+func (l Ledger) name(t *Task) error {
+	history, err := l.history(t.ID)
+	if err != nil || history.Title == t.Title {
+		return err
+	}
+	history.Title = t.Title
+	return l.write(t.ID, history)
+}
+
+// clearAnother drops the history of an earlier task that had the id of t.
+func (l Ledger) clearAnother(t *Task) error {
+	history, err := l.history(t.ID)
+	if err != nil || !history.isOfAnother(t) {
+		return err
+	}
+	return l.clear(t.ID)
 }
 
 func (l Ledger) clear(id core.ItemID) error {

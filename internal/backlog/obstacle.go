@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -16,6 +17,7 @@ type obstacle int
 
 const (
 	noObstacle obstacle = iota
+	isDeclined
 	isStuck
 	isDuplicate
 	lostChild
@@ -23,8 +25,11 @@ const (
 	claimedElsewhere
 	isSetAside // itself or an ancestor
 	isDeferred
+	isEarly
 	hasOpenBlocker
+	waitsItsTurn
 	hasOpenChild
+	isOptional
 	isClosed
 )
 
@@ -33,6 +38,8 @@ func (v *View) obstacle(n *node) obstacle {
 	switch {
 	case n.status.Closed():
 		return isClosed
+	case n.Optional:
+		return isOptional
 	case n.duplicate:
 		return isDuplicate
 	case n.status == Deferred:
@@ -47,10 +54,16 @@ func (v *View) obstacle(n *node) obstacle {
 		return hasCancelledChild
 	case claimed && !claim.Mine:
 		return claimedElsewhere
+	case v.Declined(n.Task) != nil:
+		return isDeclined
 	case v.Stuck(n.Task):
 		return isStuck
+	case n.waitsForItsTime():
+		return isEarly
 	case n.barrier != nil:
 		return hasOpenBlocker
+	case v.waitsItsTurn(n):
+		return waitsItsTurn
 	default:
 		return noObstacle
 	}
@@ -64,6 +77,14 @@ func (v *View) WhyNotReady(t *Task) string {
 	}
 	n := v.index.node(t)
 	switch v.obstacle(n) {
+	case isDeclined:
+		return v.Declined(t).describe(t.ID)
+	case isEarly:
+		return "is put off until " + t.NotBefore.Local().Format(time.DateTime)
+	case waitsItsTurn:
+		return fmt.Sprintf("follows %q in the file, which is open", v.front().Title)
+	case isOptional:
+		return "is optional; to run it: hench run --task " + shellWord(t.ID)
 	case isStuck:
 		return fmt.Sprintf("is stuck after %d failed attempts; to try again: hench run --task %s", v.History(t).Failures, shellWord(t.ID))
 	case isDuplicate:
@@ -88,12 +109,20 @@ func (v *View) WhyNotReady(t *Task) string {
 }
 
 // Waiting says in a few sentences why the open tasks that f keeps are not ready.
+// Each that the agent has declined is named, however many there are.
 func (v *View) Waiting(f Filter) []string {
-	const maxSentences = 10
+	maxSentences, followers := 10, 0
 	var waiting []*node
 	for _, n := range v.index.nodes {
-		// A task with open subtasks is spoken for by them.
-		if o := v.obstacle(n); f.keeps(n.Task) && o != noObstacle && o != isClosed && o != hasOpenChild {
+		switch o := v.obstacle(n); {
+		case !f.keeps(n.Task), o == noObstacle, o == isClosed:
+		case o == hasOpenChild: // its subtasks speak for it
+		case o == waitsItsTurn:
+			followers++
+		case o == isDeclined:
+			maxSentences++
+			fallthrough
+		default:
 			waiting = append(waiting, n)
 		}
 	}
@@ -105,6 +134,9 @@ func (v *View) Waiting(f Filter) []string {
 	}
 	if more := len(waiting) - maxSentences; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: hench task list", more))
+	}
+	if followers > 0 {
+		sentences = append(sentences, v.describeFollowers(followers))
 	}
 	return sentences
 }

@@ -14,7 +14,7 @@ type candidate struct {
 	urgency int
 }
 
-// order is Rex's order of selection.
+// order is the order of selection: a task file's own, or else Rex's.
 type order struct {
 	// Titles are collated only when every other key ties, and once each.
 	collator *collate.Collator
@@ -25,6 +25,7 @@ type order struct {
 func (o *order) compare(a, b candidate) int {
 	if c := cmp.Or(
 		cmp.Compare(a.urgency, b.urgency),
+		cmp.Compare(a.Order, b.Order),
 		cmp.Compare(a.Priority.rank(), b.Priority.rank()),
 		cmp.Compare(b.score, a.score),
 		cmp.Compare(a.ancestorPriority, b.ancestorPriority),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"hench/internal/core"
@@ -15,12 +16,12 @@ type Options struct {
 	// Prefix is the project's folder from the repo's root: empty, or ending in a slash.
 	Prefix string
 
-	Task       string // goes first, with a fresh count of failures and whatever its blockers
+	Task       string // goes first, with a fresh count of failures, whatever its blockers and though it was declined
 	Epic       string // as for View.Filter
 	EpicByEpic bool   // stay in an epic while it has a task that is ready
 	Tags       []string
 
-	ResetDeferred bool // deferred and failing tasks become pending, and every count is cleared
+	ResetDeferred bool // deferred and failing tasks become pending, and every count and decline is cleared
 	DryRun        bool // select as a run would, and write nothing
 
 	Context     string       // the context file's text
@@ -96,6 +97,8 @@ func (s *Source) admit(v *View, t *Task) error {
 	}
 	if n.barrier != nil {
 		s.warn(fmt.Sprintf("%q %s; running it all the same", t.Title, v.describeBarrier(n)))
+	} else if v.waitsItsTurn(n) {
+		s.warn(fmt.Sprintf("%q follows %q in the file; running it all the same", t.Title, v.front().Title))
 	}
 	return nil
 }
@@ -156,8 +159,8 @@ func (s *Source) Paths() []string { return s.fromRepoRoot(s.backlog.Store.Paths(
 
 func (s *Source) fromRepoRoot(paths []string) []string {
 	prefixed := make([]string, len(paths))
-	for i, path := range paths {
-		prefixed[i] = s.opts.Prefix + path
+	for i, name := range paths {
+		prefixed[i] = path.Join(s.opts.Prefix, name)
 	}
 	return prefixed
 }
@@ -221,7 +224,7 @@ func (s *Source) firstTask(v *View) *Task {
 func (v *View) countOpen(f Filter, passed map[core.ItemID]bool) int {
 	count := 0
 	for _, n := range v.index.nodes {
-		if o := v.obstacle(n); (o == noObstacle || o == hasOpenBlocker) && f.keeps(n.Task) && !passed[n.ID] {
+		if o := v.obstacle(n); (o == noObstacle || o == hasOpenBlocker || o == waitsItsTurn) && f.keeps(n.Task) && !passed[n.ID] {
 			count++
 		}
 	}

@@ -231,7 +231,7 @@ func TestDryRunWritesNothing(t *testing.T) {
 	p.check(s.Release("a", engine.Parting{}))
 
 	p.wantIn(assignment.Prompt, "Your task: Do a", "Do e (epic)", "Do b (pending)", "the context")
-	if selection.Remaining != 2 || !slices.Equal(assignment.Env, []string{"HENCH_TASK_ID=a"}) {
+	if selection.Remaining != 2 || !slices.Equal(assignment.Env, []string{"HENCH_TASK_ID=a", "HENCH_TASKS="}) {
 		t.Errorf("remaining %d, env %q", selection.Remaining, assignment.Env)
 	}
 	if after := p.files(); !maps.Equal(before, after) {

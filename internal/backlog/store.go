@@ -1,5 +1,5 @@
 // Package backlog is the source of work for `hench run`: tasks, their order and their claims.
-// Each file format has a subpackage that implements Store.
+// Subpackages implement Store: rex for a Rex store, and taskfile for the files of other tools.
 package backlog
 
 import (
@@ -61,10 +61,18 @@ type Task struct {
 	Body          string // hand-written text beside the fields, less any generated table
 	Criteria      []string
 	Tags          []string
-	BlockedBy     []core.ItemID
+	BlockedBy     []core.ItemID // it waits until each of these is completed
 	FailureReason string
 	Requirements  []Requirement
 	Run           json.RawMessage // the saved run block, not validated
+
+	// Stage, from 1, is its place in a file whose order is a dependency. It follows the tasks of every lower stage:
+	// it waits while one is open, unless the agent has declined that one. The tasks of a stage may run side by side.
+	Stage int
+	// Order, from 1, ranks it in a format that has an order of its own. Zero leaves that to Rex's rules.
+	Order     int
+	Optional  bool      // it is run only when asked for by name
+	NotBefore time.Time // it waits until then
 
 	Place    Place
 	Parent   *Task
@@ -101,6 +109,14 @@ type Contents struct {
 	Problems []Problem
 	// Incomplete holds the tasks that lost a child that way, and so must not count as done.
 	Incomplete map[*Task]bool
+	File       *File // nil for a Rex store
+}
+
+// File describes a task file of another tool.
+type File struct {
+	Name   string // as --tasks takes it: from the project's root, or absolute if it is outside the repo
+	Format string
+	Notes  string // what it says that bears on all its tasks
 }
 
 // Change edits a task. A nil field stays as it is.
@@ -115,6 +131,7 @@ type Change struct {
 	FailureReason    *string
 	ResolutionType   *string
 	ResolutionDetail *string
+	Run              *json.RawMessage // replaces the whole block; an empty one removes it
 	// Started is when work began, for a task that has no start time and now gets one. Zero means now.
 	Started time.Time
 }
@@ -123,6 +140,7 @@ type Change struct {
 type Edit struct {
 	Paths     []string      // written or removed, from the project's root, with slashes
 	Completed []core.ItemID // ancestors that were completed along with it
+	Advice    string        // what the user has yet to do about it
 }
 
 // LogEntry is one line of the execution log.
@@ -176,4 +194,11 @@ type Checkpoint interface {
 	// and gives current the status that it had. Other edits stay.
 	// It returns one sentence for each thing that it undid.
 	Repair(current core.ItemID) ([]string, error)
+}
+
+// TickCheckpoint is the Checkpoint of a format in which an agent asks for completion by ticking its task.
+type TickCheckpoint interface {
+	Checkpoint
+	// Ticked reports whether the last Repair took back the completion of current. That has no sentence.
+	Ticked() bool
 }

@@ -1,6 +1,9 @@
 package backlog
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Statuses lists every status.
 func Statuses() []Status {
@@ -54,6 +57,10 @@ func (s Status) moves() []Status {
 
 // IsUnit reports whether t is at a level that agents work on. Epics and features only group.
 func (t *Task) IsUnit() bool { return t.Level == LevelTask || t.Level == LevelSubtask }
+
+func (t *Task) waitsForItsTime() bool {
+	return !t.Status.Closed() && !t.NotBefore.IsZero() && t.NotBefore.After(time.Now())
+}
 
 func (t *Task) root() *Task {
 	for t.Parent != nil {

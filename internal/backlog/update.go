@@ -28,6 +28,7 @@ type Updated struct {
 	// Held says that the completion waits on the task's claim for the run's gate.
 	Held          bool          `json:"completionHeld"`
 	AutoCompleted []core.ItemID `json:"autoCompleted,omitempty"`
+	Advice        string        `json:"advice,omitempty"`
 }
 
 // Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
@@ -64,9 +65,11 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 			result.Status = *req.Status
 		}
 	}
-	if result.AutoCompleted, err = b.write(t, change); err != nil {
+	edit, err := b.write(t, change)
+	if err != nil {
 		return Updated{}, err
 	}
+	result.AutoCompleted, result.Advice = edit.Completed, edit.Advice
 	if req.Status != nil && !result.Held {
 		err = b.settle(v, t, *req.Status)
 	}
@@ -141,13 +144,13 @@ func (b *Backlog) claimFor(t *Task, req UpdateRequest) (held bool, err error) {
 }
 
 // write applies a change and logs it, which tells Checkpoint.Repair that a tool made it.
-func (b *Backlog) write(t *Task, change Change) (autoCompleted []core.ItemID, err error) {
+func (b *Backlog) write(t *Task, change Change) (Edit, error) {
 	if change == (Change{}) {
-		return nil, nil
+		return Edit{}, nil
 	}
 	edit, err := b.Store.Update(t.ID, change)
 	if err != nil {
-		return nil, fmt.Errorf("update %q: %w", t.Title, err)
+		return edit, fmt.Errorf("update %q: %w", t.Title, err)
 	}
 	switch {
 	case change.Status == nil:
@@ -157,7 +160,7 @@ func (b *Backlog) write(t *Task, change Change) (autoCompleted []core.ItemID, er
 	default:
 		err = b.log("status_changed", t.ID, fmt.Sprintf("%s → %s", t.Status, *change.Status))
 	}
-	return edit.Completed, err
+	return edit, err
 }
 
 // settle drops the claim and the attempts that a new status makes stale.
@@ -173,7 +176,7 @@ func (b *Backlog) settle(v *View, t *Task, status Status) error {
 	return nil
 }
 
-// resetDeferred makes deferred and failing tasks pending, and clears every count of failures.
+// resetDeferred makes deferred and failing tasks pending, and clears every count of failures and every decline.
 func (b *Backlog) resetDeferred() error {
 	v, err := b.View()
 	if err != nil {

@@ -15,6 +15,9 @@ type View struct {
 	histories map[core.ItemID]History
 	limit     int
 	shortIDs  map[core.ItemID]int // how many ids start so; made on first use
+
+	frontNode  *node // see front
+	frontKnown bool
 }
 
 // Filter narrows a backlog. The zero value keeps every unit of work.
@@ -24,13 +27,16 @@ type Filter struct {
 }
 
 func (f Filter) keeps(t *Task) bool {
-	return t.IsUnit() &&
+	return t.IsUnit() && (!t.Optional || t.Status.Closed()) &&
 		(f.Epic == nil || t.within(f.Epic)) &&
 		(len(f.Tags) == 0 || slices.ContainsFunc(t.Tags, func(tag string) bool { return slices.Contains(f.Tags, tag) }))
 }
 
 // Problems lists the backlog's faults.
 func (v *View) Problems() []Problem { return v.index.problems }
+
+// File describes the backlog's task file. It is nil for a Rex store.
+func (v *View) File() *File { return v.index.contents.File }
 
 // Status returns the status of t, which is InProgress while a worktree has a claim on it.
 func (v *View) Status(t *Task) Status { return v.status(v.index.node(t)) }
@@ -50,10 +56,10 @@ func (v *View) Stuck(t *Task) bool {
 	return !t.Status.Closed() && v.histories[t.ID].Failures >= v.limit
 }
 
-// forgive makes the view, not the ledger, forget a task's count of failures.
+// forgive makes the view, not the ledger, forget a task's count of failures and its decline.
 func (v *View) forgive(id core.ItemID) {
 	if history, ok := v.histories[id]; ok {
-		history.Failures = 0
+		history.Failures, history.Declined, v.frontKnown = 0, nil, false
 		v.histories[id] = history
 	}
 }

@@ -21,6 +21,9 @@ type TaskInput struct {
 	Requirements  []string // its own first, then the inherited ones
 	FailureReason string   // from the backlog
 
+	TaskFile      string // empty for a Rex store
+	TaskFileNotes string // what that file says of all its tasks
+
 	Parents    []Parent    // nearest first
 	Neighbours []Neighbour // nearest first
 	// MoreNeighbours counts those that the caller left out, knowing MaxNeighbours.
