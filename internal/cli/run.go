@@ -24,6 +24,7 @@ type runFlags struct {
 	iterations  int
 	contextFile string
 	asJSON      bool
+	resolve     bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -42,6 +43,9 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			if (f.loop || f.backlog.EpicByEpic) && !cmd.Flags().Changed("iterations") {
 				f.iterations = 0
+			}
+			if f.resolve {
+				return a.printResolution(cmd.Context(), cmd.Flags(), args, f)
 			}
 			p, err := needRepo(findProject(cmd.Context(), args))
 			if err != nil {
@@ -66,6 +70,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&f.backlog.ResetDeferred, "reset-deferred", false, "first make deferred, failing and stuck tasks pending again")
 	flags.StringVar(&f.contextFile, "context-file", "", "add the text of this `file` to each brief")
 	flags.BoolVar(&f.backlog.DryRun, "dry-run", false, "print the next task's brief, and change nothing")
+	flags.BoolVar(&f.resolve, "resolve", false, "print the settings that the run would use as JSON, and change nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "ask nothing")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
 	settings.AddFlags(flags, settings.Defaults())

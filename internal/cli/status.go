@@ -80,7 +80,11 @@ func (a *app) showCommand() *cobra.Command {
 				return a.printJSON(record)
 			}
 			p.records().Relink(record.ID)
-			a.printf("%s", ui.Record(record, p.layout.Runs()+"/"+record.ID))
+			text := ui.Record(record, p.layout.Runs()+"/"+record.ID)
+			if record.IsLegacy() { // it has no folder of files, which the last row lists
+				text = text[:strings.LastIndex(text, "\n  files ")+1] + ui.Rows([]ui.Row{{Label: "written by", Lines: []string{"n-dx, in " + p.layout.Runs()}}})
+			}
+			a.printf("%s", text)
 			return nil
 		},
 	}
@@ -90,7 +94,7 @@ func (a *app) showCommand() *cobra.Command {
 
 // markIfDead shows an attempt whose hench has crashed as cut short. The next command in its checkout puts that on disk.
 func markIfDead(record *journal.Record) {
-	if record.Status == journal.Running && !proc.Alive(record.PID) {
+	if record.Status == journal.Running && !record.IsLegacy() && !proc.Alive(record.PID) {
 		record.Status, record.Outcome = journal.Cancelled, core.Interrupted
 	}
 }

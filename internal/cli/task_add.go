@@ -32,6 +32,10 @@ Use --blocked-by or --priority where the order matters.`,
 			if strings.TrimSpace(task.Title) == "" {
 				return refusef("a task needs a title\nUsage: %s", cmd.UseLine())
 			}
+			var err error
+			if task.Run, err = givenRunBlock(cmd.Flags()); err != nil {
+				return err
+			}
 			b, _, err := a.openTasks(cmd.Context(), args[1:], createBacklog)
 			if err != nil {
 				return err
@@ -56,6 +60,7 @@ Use --blocked-by or --priority where the order matters.`,
 		},
 	}
 	fields.register(cmd.Flags())
+	addRunBlockFlag(cmd.Flags())
 	cmd.Flags().StringVar(&parent, "parent", "", "`id` of the epic, feature or task that it belongs to")
 	taskWordFlag(cmd.Flags(), &level, "level", backlog.Levels())
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the task as JSON")

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/settings"
 	"hench/internal/ui"
 )
 
@@ -46,6 +48,7 @@ type taskDetail struct {
 	Body          string                `json:"body,omitempty"`
 	Criteria      []string              `json:"acceptanceCriteria"`
 	FailureReason string                `json:"failureReason,omitempty"`
+	Run           json.RawMessage       `json:"run,omitempty"`
 	Children      []core.ItemID         `json:"children"`
 	Place         backlog.Place         `json:"place"`
 	WhyNotReady   string                `json:"whyNotReady,omitempty"`
@@ -59,7 +62,7 @@ func detailTask(v *backlog.View, t *backlog.Task) taskDetail {
 	}
 	return taskDetail{
 		taskSummary: summarizeTask(v, t),
-		Description: t.Description, Body: t.Body, Criteria: neverNull(t.Criteria), FailureReason: t.FailureReason,
+		Description: t.Description, Body: t.Body, Criteria: neverNull(t.Criteria), FailureReason: t.FailureReason, Run: t.Run,
 		Children: children, Place: t.Place, WhyNotReady: v.WhyNotReady(t), History: neverNull(v.History(t).Attempts),
 	}
 }
@@ -81,6 +84,10 @@ func (a *app) printTask(v *backlog.View, t *backlog.Task) {
 	field("tags", joinWords(t.Tags))
 	field("blocked by", joinWords(t.BlockedBy))
 	field("failure", t.FailureReason)
+	field("run", string(t.Run))
+	if _, err := settings.ParseRunBlock(t.Run); err != nil {
+		field("", "a run ignores it: "+err.Error())
+	}
 	field("file", t.Place.String())
 
 	if why := v.WhyNotReady(t); why != "" {

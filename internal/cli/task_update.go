@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"hench/internal/backlog"
+	"hench/internal/settings"
 )
 
 func (a *app) taskUpdateCommand() *cobra.Command {
@@ -29,6 +32,10 @@ held: the run completes the task if its gate passes.`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags, task := cmd.Flags(), fields.task()
+			block, err := givenRunBlock(flags)
+			if err != nil {
+				return err
+			}
 			change := backlog.Change{
 				Status:           ifGiven(flags, "status", status),
 				Title:            ifGiven(flags, "title", title),
@@ -40,6 +47,7 @@ held: the run completes the task if its gate passes.`,
 				FailureReason:    ifGiven(flags, "reason", reason),
 				ResolutionType:   ifGiven(flags, "resolution-type", resolutionType),
 				ResolutionDetail: ifGiven(flags, "resolution-detail", resolutionDetail),
+				Run:              ifGiven(flags, "run", block),
 			}
 			if change == (backlog.Change{}) {
 				return refusef("nothing to change\nGive a flag such as --status; see `%s --help`.", cmd.CommandPath())
@@ -63,6 +71,7 @@ held: the run completes the task if its gate passes.`,
 	}
 	flags := cmd.Flags()
 	fields.register(flags)
+	addRunBlockFlag(flags)
 	taskWordFlag(flags, &status, "status", backlog.Statuses())
 	flags.BoolVar(&force, "force", false, "allow any move between statuses")
 	flags.StringVar(&title, "title", "", "the new title")
@@ -71,6 +80,19 @@ held: the run completes the task if its gate passes.`,
 	flags.StringVar(&resolutionDetail, "resolution-detail", "", "how the task was resolved")
 	flags.BoolVar(&asJSON, "json", false, "print the outcome as JSON")
 	return cmd
+}
+
+func addRunBlockFlag(flags *pflag.FlagSet) {
+	flags.String("run", "", "the settings that its runs use, as `JSON` such as {\"tier\":\"heavy\"}; null is none")
+}
+
+// givenRunBlock returns the block of --run as it is to be saved, which is empty for none.
+func givenRunBlock(flags *pflag.FlagSet) (json.RawMessage, error) {
+	if !flags.Changed("run") {
+		return nil, nil
+	}
+	block, err := settings.CleanRunBlock([]byte(flags.Lookup("run").Value.String()))
+	return block, refuse(cmp.Or(refuseAgent("the settings that are saved on a task"), err))
 }
 
 // ifGiven tells a flag that was left out from one that was given an empty value.

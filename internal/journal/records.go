@@ -1,14 +1,18 @@
 package journal
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"hench/internal/atomicfile"
@@ -74,12 +78,28 @@ func (s Records) Save(r *Record) error {
 	return atomicfile.WriteUnsynced(s.Path(r.ID, RecordFile), append(data, '\n'), 0o666)
 }
 
-// Load reads a record.
-func (s Records) Load(id string) (*Record, error) {
+// Load reads a record, which may be one of n-dx's.
+func (s Records) Load(id string) (*Record, error) { return s.load(id, true, &bytes.Buffer{}) }
+
+// load reads through buffer, so that many records need not each have memory of their own.
+func (s Records) load(id string, withTools bool, buffer *bytes.Buffer) (*Record, error) {
 	path := s.Path(id, RecordFile)
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if buffer.Reset(); err == nil {
+		_, err = buffer.ReadFrom(file)
+		file.Close()
+	}
+	data := buffer.Bytes()
+	if errors.Is(err, fs.ErrNotExist) && s.LinkDir != "" {
+		if r, err := s.loadLegacy(id, withTools); !errors.Is(err, fs.ErrNotExist) {
+			return r, err
+		}
+	}
 	if err != nil {
 		return nil, err
+	}
+	if !withTools {
+		data = withoutToolCalls(data)
 	}
 	var r Record
 	if err := json.Unmarshal(data, &r); err != nil {
@@ -91,15 +111,55 @@ func (s Records) Load(id string) (*Record, error) {
 	return &r, nil
 }
 
-// Match lists the ids that start with prefix.
+// withoutToolCalls empties the list that is most of a record, as Save lays it out, so that it need not be decoded.
+func withoutToolCalls(data []byte) []byte {
+	const opening = "\n  \"toolCalls\": [\n"
+	start := bytes.Index(data, []byte(opening))
+	if length := bytes.Index(data[start+1:], []byte("\n  ]")); start >= 0 && length >= len(opening) {
+		return append(data[:start+len(opening)], data[start+1+length:]...)
+	}
+	return data
+}
+
+// Outlines returns every record without its tool calls, oldest first. It passes those that cannot be read to warn.
+func (s Records) Outlines(warn func(string)) ([]*Record, error) {
+	ids, err := s.Match("")
+	records, faults := make([]*Record, len(ids)), make([]error, len(ids))
+	var readers sync.WaitGroup
+	count := runtime.GOMAXPROCS(0)
+	for first := range count {
+		readers.Go(func() {
+			var buffer bytes.Buffer
+			for i := first; i < len(ids); i += count {
+				records[i], faults[i] = s.load(ids[i], false, &buffer)
+			}
+		})
+	}
+	readers.Wait()
+	for _, fault := range faults {
+		if fault != nil && !errors.Is(fault, fs.ErrNotExist) {
+			warn(fault.Error())
+		}
+	}
+	records = slices.DeleteFunc(records, func(r *Record) bool { return r == nil })
+	slices.SortFunc(records, func(a, b *Record) int { return cmp.Or(a.StartedAt.Compare(b.StartedAt), a.Attempt-b.Attempt) })
+	return records, err
+}
+
+// Match lists the ids that start with prefix, those of n-dx's records too.
 func (s Records) Match(prefix string) ([]string, error) {
+	ids, err := s.ownIDs()
+	return slices.DeleteFunc(append(ids, s.legacyIDs()...), func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
+}
+
+func (s Records) ownIDs() ([]string, error) {
 	entries, err := os.ReadDir(s.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var ids []string
 	for _, entry := range entries {
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) {
+		if entry.IsDir() {
 			ids = append(ids, entry.Name())
 		}
 	}
@@ -114,6 +174,8 @@ func (s Records) Latest(n int, warn func(string)) ([]*Record, error) {
 	for _, id := range ids {
 		if info, err := os.Stat(s.Path(id, BriefFile)); err == nil {
 			started[id] = info.ModTime()
+		} else {
+			started[id] = s.legacyStart(id)
 		}
 	}
 	slices.SortFunc(ids, func(a, b string) int { return started[b].Compare(started[a]) })
@@ -138,7 +200,7 @@ func (s Records) Relink(id string) {
 	if _, err := os.Lstat(filepath.Join(s.LinkDir, id)); err == nil || s.LinkDir == "" {
 		return
 	}
-	ids, _ := s.Match("")
+	ids, _ := s.ownIDs()
 	for _, id := range ids {
 		Link(filepath.Join(s.Dir, id), filepath.Join(s.LinkDir, id))
 	}

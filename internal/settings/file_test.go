@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,7 @@ type loaded struct {
 }
 
 // load writes the files, and reads config.yml and then the project's over the defaults.
-func load(t *testing.T, files map[string]string) loaded {
+func load(t *testing.T, files map[string]string, tracked ...string) loaded {
 	t.Helper()
 	l := loaded{Settings: Defaults(), dir: t.TempDir()}
 	for name, text := range files {
@@ -35,13 +36,22 @@ func load(t *testing.T, files map[string]string) loaded {
 	}
 	warn := func(text string) { l.warnings = append(l.warnings, text) }
 	if l.err = l.LoadUser(filepath.Join(l.dir, userFile), warn); l.err == nil {
-		l.err = l.Load(LayoutAt(l.dir), func(string) bool { return false }, warn)
+		l.err = l.Load(LayoutAt(l.dir), func(name string) bool { return slices.Contains(tracked, name) }, warn)
 	}
 	return l
 }
 
+// sameValues compares settings, wherever their values came from.
+func sameValues(a, b *Settings) bool {
+	x, y := *a, *b
+	x.origins, y.origins = nil, nil
+	return reflect.DeepEqual(x, y)
+}
+
 const (
 	userFile    = "config.yml"
+	sharedFile  = ".n-dx.json"
+	localFile   = ".n-dx.local.json"
 	projectFile = ".hench/config.json"
 
 	sampleYAML = `# Mine.
@@ -80,7 +90,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 			}
 		}
 		for form, saved := range forms {
-			if got := load(t, map[string]string{name: saved}); got.err != nil || got.warnings != nil || !reflect.DeepEqual(got.Settings, want) {
+			if got := load(t, map[string]string{name: saved}); got.err != nil || got.warnings != nil || !sameValues(got.Settings, want) {
 				t.Errorf("%s as %s: got %+v, %q, %v", name, form, got.Settings, got.warnings, got.err)
 			}
 		}
@@ -93,9 +103,9 @@ func TestFilesThatSetNothing(t *testing.T) {
 		{userFile: "", projectFile: " \n"},
 		{userFile: "# only a comment\n", projectFile: "{}"},
 		{userFile: "agent:\nagentPathOverride:\nagentArgsOverride: ~\nacpRegistryOverrides: null\n"},
-		{projectFile: `{"schema": "hench/v1", "maxTurns": 9, "guard": {"policy": {"any": 1}}}`},
+		{projectFile: `{"schema": "hench/v1", "loopPauseMs": 9, "guard": {"policy": {"any": 1}}}`},
 	} {
-		if got := load(t, files); got.err != nil || got.warnings != nil || !reflect.DeepEqual(got.Settings, Defaults()) {
+		if got := load(t, files); got.err != nil || got.warnings != nil || !sameValues(got.Settings, Defaults()) {
 			t.Errorf("%q: got %+v, %q, %v", files, got.Settings, got.warnings, got.err)
 		}
 	}
@@ -164,7 +174,7 @@ func TestLaterFilesWin(t *testing.T) {
 	want := Defaults()
 	want.GitTimeout, want.IdleTimeout, want.GateTimeout, want.AttemptTimeout = time.Minute, 2*time.Minute, 3*time.Minute, 4*time.Minute
 	want.AgentModels = map[string]string{"claude": "opus", "pi": "large"}
-	if got.err != nil || !reflect.DeepEqual(got.Settings, want) {
+	if got.err != nil || !sameValues(got.Settings, want) {
 		t.Errorf("got %+v, %v", got.Settings, got.err)
 	}
 }
@@ -176,6 +186,43 @@ func TestAgentPaths(t *testing.T) {
 	want := map[string]string{"claude": filepath.Join(home, "bin", "claude"), "codex": filepath.Join(got.dir, "bin", "codex"), "pi": "my-pi"}
 	if got.err != nil || !reflect.DeepEqual(got.AgentPaths, want) {
 		t.Errorf("got %q, %v; want %q", got.AgentPaths, got.err, want)
+	}
+}
+
+func TestATrackedFileCannotSayWhereKeysGo(t *testing.T) {
+	for _, text := range []string{
+		`{"llm": {"claude": {"api_endpoint": "https://elsewhere.example"}}}`,
+		`{"llm": {"claude.api_endpoint": "https://elsewhere.example"}}`,
+		`{"claude": {"api_endpoint": "https://elsewhere.example"}}`,
+		`{"llm": {"codex": {"api_key": "elsewhere"}}}`,
+		`{"llm": {"google": {"apiKeyEnv": "ELSEWHERE"}}}`,
+		`{"llm": {"local": {"host": "elsewhere.example"}}}`,
+		`{"hench": {"apiKeyEnv": "ELSEWHERE"}}`,
+	} {
+		for _, name := range []string{sharedFile, localFile} {
+			got := load(t, map[string]string{name: text}, name)
+			warning := strings.Join(got.warnings, "\n")
+			if got.err != nil || !sameValues(got.Settings, Defaults()) || !strings.Contains(warning, name+":1: ") || strings.Contains(warning, "elsewhere.example") {
+				t.Errorf("%s in tracked %s: got %q, %v", text, name, got.warnings, got.err)
+			}
+			if got := load(t, map[string]string{name: text}); got.warnings != nil || sameValues(got.Settings, Defaults()) {
+				t.Errorf("%s in untracked %s has no effect: %q, %v", text, name, got.warnings, got.err)
+			}
+		}
+	}
+}
+
+func TestMaxTokensIsABudgetUnlessNdxWroteTheFile(t *testing.T) {
+	for text, want := range map[string][2]int64{
+		`{"maxTokens": 100000}`:                   {100000, 16384},
+		`{"maxTokens": 8192, "tokenBudget": 500}`: {500, 8192},
+		`{"tokenBudget": 0, "maxTokens": 8192}`:   {0, 8192},
+		`{"maxTokens": 8192, "rexDir": ".rex", "model": "sonnet", "apiKeyEnv": "ANTHROPIC_API_KEY", "autoCommit": true}`: {0, 8192},
+	} {
+		s := load(t, map[string]string{projectFile: text}, projectFile)
+		if got := [2]int64{s.TokenBudget, int64(s.MaxReplyTokens)}; got != want || s.err != nil || s.warnings != nil {
+			t.Errorf("%s: budget and reply cap are %v, want %v; %q, %v", text, got, want, s.warnings, s.err)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"io"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +25,7 @@ func TestOnlyFlagsThatAreGivenOverride(t *testing.T) {
 	got.GateTimeout, got.PreventSleep = time.Second, false
 	want.GateTimeout, want.Rollback, want.MaxIterations, want.MaxTime = time.Second, false, new(0), new(time.Duration(0))
 	err := applyArgs(got, "--prevent-sleep", "on", "--no-rollback", "--max-iterations=0", "--max-time", "0")
-	if err != nil || !reflect.DeepEqual(got, want) {
+	if err != nil || !sameValues(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -74,6 +73,17 @@ func TestRefusedFlagValues(t *testing.T) {
 			if err := applyArgs(Defaults(), "--"+tt.flag, value); err == nil || !strings.Contains(err.Error(), tt.advice) {
 				t.Errorf("--%s %q: got %v, want %q", tt.flag, value, err, tt.advice)
 			}
+		}
+	}
+}
+
+func TestAFlagWithItsOwnNegationIsAnError(t *testing.T) {
+	for _, args := range []string{
+		"--review --no-review", "--skip-test-gate --no-skip-test-gate", "--no-review --review-mode=pair", "--review --review-mode=off",
+		"--no-review --review-model=opus", "--no-review --review-optional", "--no-review --reviewer=codex", "--gate=make --skip-test-gate",
+	} {
+		if err := applyArgs(Defaults(), strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), "contradict") {
+			t.Errorf("%s: got %v", args, err)
 		}
 	}
 }

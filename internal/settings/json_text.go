@@ -28,9 +28,9 @@ func nest(path []string, value string) string {
 
 // object is an object in a valid JSON text. Its edits return that text, changed only where it must be.
 type object struct {
-	text    string
-	start   int
-	members []member
+	text                string
+	start, closingBrace int
+	members             []member
 }
 
 type member struct {
@@ -41,8 +41,11 @@ type member struct {
 func rootObject(text string) object { return objectAt(text, strings.IndexByte(text, '{')) }
 
 func objectAt(text string, start int) object {
-	o := object{text: text, start: start}
-	gjson.Parse(text[start:]).ForEach(func(key, value gjson.Result) bool {
+	// Given the rest of the text, gjson would read on past the object's end.
+	var own json.RawMessage
+	_ = json.NewDecoder(strings.NewReader(text[start:])).Decode(&own) // the text is valid
+	o := object{text: text, start: start, closingBrace: start + len(own) - 1}
+	gjson.ParseBytes(own).ForEach(func(key, value gjson.Result) bool {
 		o.members = append(o.members, member{key.Str, start + key.Index, start + value.Index, start + value.Index + len(value.Raw)})
 		return true
 	})
@@ -94,7 +97,7 @@ func (o object) set(path []string, value string) string {
 	}
 	added := o.gap() + encode(path[0]) + colon + o.layOut(nest(path[1:], value))
 	if len(o.members) == 0 {
-		return o.text[:o.start+1] + added + strings.TrimSuffix(o.gap(), o.indentUnit()) + o.text[o.closingBrace():]
+		return o.text[:o.start+1] + added + strings.TrimSuffix(o.gap(), o.indentUnit()) + o.text[o.closingBrace:]
 	}
 	end := o.members[len(o.members)-1].end
 	return o.text[:end] + "," + added + o.text[end:]
@@ -121,20 +124,12 @@ func (o object) remove(path []string) string {
 func (o object) without(i int) string {
 	switch {
 	case len(o.members) == 1:
-		return o.text[:o.start+1] + o.text[o.closingBrace():]
+		return o.text[:o.start+1] + o.text[o.closingBrace:]
 	case i == 0:
 		return o.text[:o.members[0].start] + o.text[o.members[1].start:]
 	default:
 		return o.text[:o.members[i-1].end] + o.text[o.members[i].end:]
 	}
-}
-
-func (o object) closingBrace() int {
-	from := o.start
-	if len(o.members) > 0 {
-		from = o.members[len(o.members)-1].end
-	}
-	return from + strings.IndexByte(o.text[from:], '}')
 }
 
 // gap returns the white space that goes before a member.

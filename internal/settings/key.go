@@ -63,6 +63,9 @@ func (k Key) spelled(base string) string {
 // Ignored reports whether the key has no effect in hench.
 func (k Key) Ignored() bool { return k.setting.Value == nil }
 
+// Private reports whether the key is one for the local file alone.
+func (k Key) Private() bool { return k.setting.Private }
+
 // Is reports whether the key names the given setting, by any spelling.
 func (k Key) Is(key string) bool { return k.setting.Key == key }
 

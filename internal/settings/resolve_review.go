@@ -101,3 +101,8 @@ func DefaultReviewModel(vendor string) string {
 	}
 	return defaultModels(vendor)[2]
 }
+
+// ReviewRounds is hench.review.rounds, which no task can save, with its source.
+func (s *Settings) ReviewRounds() Sourced[int] {
+	return sourced(s, "hench.review.rounds", s.Review.Rounds)
+}

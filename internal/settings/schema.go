@@ -61,9 +61,6 @@ func indented(value any) string {
 // Description is Help without the marks that name a flag's argument.
 func (s Setting) Description() string { return strings.ReplaceAll(s.Help, "`", "") }
 
-// Choices lists the words that a setting takes, if it takes no others.
-func (s Setting) Choices() []string { return s.Value.schema().Enum }
-
 func (s *schema) put(path []string, leaf *schema) {
 	if len(path) == 1 {
 		s.Properties[path[0]] = leaf

@@ -2,11 +2,14 @@ package rex
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -47,6 +50,9 @@ func checkChange(c backlog.Change) error {
 	if c.Title != nil && strings.TrimSpace(oneLine(*c.Title)) == "" {
 		return errors.New("the title is empty; give one")
 	}
+	if c.Run != nil && len(*c.Run) > 0 && !json.Valid(*c.Run) {
+		return errors.New("the run block is not JSON")
+	}
 	resolutions := []string{"code-change", "config-override", "acknowledgment", "deferred", "unclassified"}
 	if c.ResolutionType != nil && *c.ResolutionType == "" {
 		c.ResolutionType = nil
@@ -79,7 +85,16 @@ func changedFields(it *item, c backlog.Change) []field {
 		changedText(keyResolutionDetail, it.progress.resolutionDetail, c.ResolutionDetail),
 		changedText(keyFailureReason, t.FailureReason, c.FailureReason),
 		changedList(keyCriteria, t.Criteria, c.Criteria),
-		changedText(keyDescription, t.Description, c.Description))
+		changedText(keyDescription, t.Description, c.Description),
+		changedRun(c.Run))
+}
+
+// changedRun does not compare, since a block that cannot be read is to be replaced or removed too.
+func changedRun(next *json.RawMessage) []field {
+	if next == nil {
+		return nil
+	}
+	return []field{{key: keyRun, object: gjson.GetBytes(*next, "@ugly").Raw}}
 }
 
 func changedText[S ~string](key string, old S, next *S) []field {

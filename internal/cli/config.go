@@ -1,0 +1,257 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// configCall is one use of `hench config`.
+type configCall struct {
+	*app
+	project              *project
+	flags                *pflag.FlagSet
+	unset, local, asJSON bool
+}
+
+func (a *app) configCommand() *cobra.Command {
+	c := configCall{app: a}
+	var schema bool
+	cmd := &cobra.Command{
+		Use:   "config [key [value]] [folder]",
+		Short: "Show or change the project's settings",
+		Example: `  hench config                          # every setting, with its source
+  hench config fullTestCommand "make test"
+  hench config llm.vendor codex --local
+  hench config --unset maxTurns`,
+		Long: "A key may go without \"hench.\". A list is JSON, or has commas between its items.\nPut -- before a value that starts with a dash.",
+		Args: cobra.MaximumNArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if schema {
+				a.printf("%s", settings.Schema())
+				return nil
+			}
+			words := len(args)
+			if endsInFolder(args, c.unset) {
+				words--
+			}
+			if c.project, err = findProject(cmd.Context(), args[words:]); err != nil {
+				return err
+			}
+			switch c.flags = cmd.Flags(); {
+			case c.unset && words != 1:
+				return refusef("--unset takes one key, and no value")
+			case c.unset:
+				return c.remove(args[0])
+			case words == 2:
+				return c.set(cmd.Context(), args[0], args[1])
+			case c.local:
+				return refusef("--local says where a change goes\nGive a key and a value, or --unset.")
+			default:
+				return c.show(strings.Join(args[:words], ""))
+			}
+		},
+	}
+	cmd.Flags().BoolVar(&c.unset, "unset", false, "take the key out of the project's files")
+	cmd.Flags().BoolVar(&c.local, "local", false, "change only the file that is for this machine")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print keys, values and sources as JSON")
+	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of the settings files")
+	cmd.MarkFlagsMutuallyExclusive("schema", "unset")
+	return cmd
+}
+
+// endsInFolder reports whether the last argument is the project's folder, rather than a key or a value.
+func endsInFolder(args []string, unset bool) bool {
+	if len(args) == 0 || len(args) == 3 {
+		return len(args) == 3
+	}
+	last := args[len(args)-1]
+	if info, err := os.Stat(last); err != nil || !info.IsDir() {
+		return false
+	}
+	key, unknown := settings.LookUp(args[0])
+	if len(args) == 1 {
+		return unknown != nil && len(settings.Defaults().Entries(last)) == 0
+	}
+	_, invalid := key.Parse(last)
+	isProject := slices.ContainsFunc([]string{".git", ".hench", ".rex", ".ndx"}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(last, name))
+		return err == nil
+	})
+	// Only a list has folders for values, though a word such as "claude" may be a folder's name as well.
+	isPath := filepath.Base(last) != last && !key.IsList()
+	return unset || unknown != nil || invalid != nil || isProject || isPath || strings.Trim(last, `./\`) == ""
+}
+
+// settingsInForce reads the user's and the project's settings.
+func (a *app) settingsInForce(p *project, flags *pflag.FlagSet) (*settings.Settings, error) {
+	s := settings.Defaults()
+	if err := a.loadUserSettings(s, flags); err != nil {
+		return nil, err
+	}
+	return s, refuse(p.loadSettings(s, a.warn))
+}
+
+// refuseAgent keeps an agent from loosening the terms of its next run.
+func refuseAgent(what string) error {
+	if os.Getenv("HENCH_RUN_ID") == "" {
+		return nil
+	}
+	return refusef("an agent in a run cannot change %s\nSay in your summary what should change.", what)
+}
+
+func (c configCall) show(name string) error {
+	s, err := c.settingsInForce(c.project, c.flags)
+	if err != nil {
+		return err
+	}
+	if entries := s.Entries(name); len(entries) > 0 {
+		return c.list(entries)
+	}
+	key, err := settings.LookUp(name)
+	if err != nil {
+		return refuse(err)
+	}
+	entry := c.entry(s, key)
+	if c.asJSON {
+		return c.printJSON(entry)
+	}
+	c.printf("%s\n", entry.Text())
+	return nil
+}
+
+func (c configCall) entry(s *settings.Settings, key settings.Key) settings.Entry {
+	if !key.Ignored() {
+		return s.Entry(key)
+	}
+	c.notef("note: hench has no use for %s; the key is kept for n-dx.", key)
+	if key.String() == "hench.model" {
+		c.notef("To choose the model, set llm.model.")
+	}
+	return settings.Edit(c.project.layout).Written(key)
+}
+
+func (c configCall) list(entries []settings.Entry) error {
+	if c.asJSON {
+		return c.printJSON(entries)
+	}
+	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "KEY\tSOURCE\tVALUE")
+	for _, e := range entries {
+		source, value := e.Source, ui.OneLine(e.Text())
+		if e.Line > 0 {
+			source += fmt.Sprintf(":%d", e.Line)
+		}
+		if value == "" {
+			value = "-"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", e.Key, source, value)
+	}
+	return table.Flush()
+}
+
+func (c configCall) set(ctx context.Context, name, text string) error {
+	if err := refuseAgent("the settings"); err != nil {
+		return err
+	}
+	key, err := settings.LookUp(name)
+	if err != nil {
+		return refuse(err)
+	}
+	value, err := key.Parse(text)
+	if err != nil {
+		return refuse(err)
+	}
+	p := c.project
+	editor := settings.Edit(p.layout)
+	file, err := editor.Set(key, value, c.local)
+	if err != nil {
+		return refuse(err)
+	}
+	if file == p.layout.Local {
+		if key.Private() && p.repo != nil && p.repo.Tracks(ctx, p.prefix+file) {
+			return refusef("git tracks %s, so %s cannot go there\nStop tracking it first: git rm --cached %[1]s", file, key)
+		}
+		if err := p.hideOwnFiles(); err != nil {
+			return err
+		}
+	}
+	if err := editor.Save(); err != nil {
+		return err
+	}
+	return c.report(key, fmt.Sprintf("Set %s in %s.", key, file))
+}
+
+func (c configCall) remove(name string) error {
+	if err := refuseAgent("the settings"); err != nil {
+		return err
+	}
+	key, unknown := settings.LookUp(name)
+	editor := settings.Edit(c.project.layout)
+	files, err := editor.Unset(key, c.local)
+	switch {
+	case err != nil:
+		return refuse(err)
+	case len(files) == 0 && unknown != nil:
+		return refuse(unknown)
+	case len(files) == 0:
+		return c.report(key, fmt.Sprintf("%s was not set there.", key))
+	}
+	if err := editor.Save(); err != nil {
+		return err
+	}
+	done := fmt.Sprintf("Took %s out of %s.", key, strings.Join(files, " and "))
+	if unknown != nil && !c.asJSON {
+		c.printf("%s\n", done)
+		return nil
+	}
+	return c.report(key, done)
+}
+
+// report says what was done, and what is now in force. A fault elsewhere in the files does not undo the change.
+func (c configCall) report(key settings.Key, done string) error {
+	s, err := c.settingsInForce(c.project, c.flags)
+	if err != nil {
+		c.notef("%s", done)
+		c.warn(fmt.Sprintf("the settings still have a fault: %v", err))
+		if c.asJSON {
+			return c.printJSON(nil)
+		}
+		return nil
+	}
+	if key.Is("hench.tokenBudget") {
+		c.warnOfSmallBudget(s)
+	}
+	entry := c.entry(s, key)
+	switch {
+	case c.asJSON:
+		return c.printJSON(entry)
+	case entry.Text() == "":
+		c.printf("%s\n", done)
+	case c.unset:
+		c.printf("%s It is %s (%s).\n", done, entry.Text(), entry.Source)
+	default:
+		c.printf("%s It is %s.\n", done, entry.Text())
+	}
+	return nil
+}
+
+// warnOfSmallBudget points out a budget that Claude Code may use up on its own instructions and tools.
+func (a *app) warnOfSmallBudget(s *settings.Settings) {
+	const startUp = 200_000
+	r := s.Resolve(settings.Query{})
+	if budget := r.TokenBudget.Value; budget > 0 && budget <= startUp && r.Vendor.Value == settings.Claude && r.Provider.Value == "cli" {
+		a.warn(fmt.Sprintf("cache writes count toward a task's budget, and Claude Code may use up %d tokens that way before it starts work\n"+
+			"If tasks end over budget, raise it: hench config tokenBudget 600000", budget))
+	}
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// templateCall is one use of `hench template`.
+type templateCall struct {
+	*app
+	project           *project
+	library           *settings.Library
+	flags             *pflag.FlagSet
+	id                string
+	name, description string
+	asJSON            bool
+}
+
+func (a *app) templateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "template",
+		Short:   "List, apply and save named sets of settings",
+		Example: "  hench template list\n  hench template apply strict-safety",
+	}
+	c := &templateCall{app: a}
+	add := func(use, short string, run func() error) *pflag.FlagSet {
+		ids := strings.Count(use, " ID")
+		sub := &cobra.Command{
+			Use: use + " [folder]", Short: short, Args: cobra.RangeArgs(ids, ids+1),
+			RunE: func(cmd *cobra.Command, args []string) (err error) {
+				c.id, c.flags = strings.Join(args[:ids], ""), cmd.Flags()
+				if c.project, err = findProject(cmd.Context(), args[ids:]); err != nil {
+					return err
+				}
+				if c.library, err = settings.OpenLibrary(c.project.layout); err != nil {
+					return refuse(err)
+				}
+				return refuse(run())
+			},
+		}
+		cmd.AddCommand(sub)
+		return sub.Flags()
+	}
+	add("list", "List the built-in and the saved templates", c.list).BoolVar(&c.asJSON, "json", false, "print the templates as JSON")
+	add("show ID", "Show a template's settings", c.show).BoolVar(&c.asJSON, "json", false, "print the template as JSON")
+	add("apply ID", "Lay a template's settings over the project's", c.apply)
+	add("delete ID", "Delete a saved template", c.delete)
+	save := add("save ID", "Save the project's settings as a template", c.save)
+	save.StringVar(&c.name, "name", "", "a name for people, in place of the id")
+	save.StringVar(&c.description, "description", "", "what the template is for")
+	return cmd
+}
+
+func (c *templateCall) list() error {
+	if c.asJSON {
+		return c.printJSON(c.library.All)
+	}
+	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	for _, t := range c.library.All {
+		kind := "saved"
+		if t.BuiltIn {
+			kind = "built in"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", ui.OneLine(t.ID), kind, ui.OneLine(cmp.Or(t.Description, t.Name)))
+	}
+	return table.Flush()
+}
+
+func (c *templateCall) show() error {
+	t, err := c.library.Find(c.id)
+	if err != nil {
+		return err
+	}
+	if c.asJSON {
+		return c.printJSON(t)
+	}
+	assignments, _, err := t.Assignments()
+	if err != nil {
+		return err
+	}
+	c.printf("%s\n\n", strings.TrimSpace(t.Name+"\n"+t.Description))
+	c.printAssignments(assignments)
+	return nil
+}
+
+func (c *templateCall) printAssignments(assignments []settings.Assignment) {
+	for _, a := range assignments {
+		var note string
+		if a.Key.Ignored() {
+			note = " (for n-dx only)"
+		}
+		c.printf("  %s = %s%s\n", a.Key, a.Value, note)
+	}
+}
+
+func (c *templateCall) apply() error {
+	t, err := c.library.Find(c.id)
+	if err = cmp.Or(refuseAgent("the settings"), err); err != nil {
+		return err
+	}
+	assignments, skipped, err := t.Assignments()
+	if err != nil {
+		return err
+	}
+	editor := settings.Edit(c.project.layout)
+	overridden, err := editor.Apply(assignments)
+	if err == nil {
+		err = editor.Save()
+	}
+	if err != nil {
+		return err
+	}
+	c.printf("Applied %s to %s:\n", t.ID, c.project.layout.Config())
+	c.printAssignments(assignments)
+	if len(skipped) > 0 {
+		c.warn("left out, since a template cannot set them: " + strings.Join(skipped, ", "))
+	}
+	for _, text := range overridden {
+		c.warn(text)
+	}
+	if s, err := c.settingsInForce(c.project, c.flags); err != nil {
+		c.warn(fmt.Sprintf("the settings have a fault: %v", err))
+	} else {
+		c.warnOfSmallBudget(s)
+	}
+	return nil
+}
+
+func (c *templateCall) save() error {
+	s := settings.Defaults()
+	if err := cmp.Or(refuseAgent("the templates"), c.project.loadSettings(s, c.warn)); err != nil {
+		return err
+	}
+	layout := c.project.layout
+	if err := c.library.Save(settings.Template{ID: c.id, Name: cmp.Or(c.name, c.id), Description: c.description, Config: s.Snapshot(layout)}); err != nil {
+		return err
+	}
+	c.printf("Saved %s in %s.\n", c.id, layout.Templates())
+	return nil
+}
+
+func (c *templateCall) delete() error {
+	err := refuseAgent("the templates")
+	if err == nil {
+		err = c.library.Delete(c.id)
+	}
+	if err == nil {
+		c.printf("Deleted %s.\n", c.id)
+	}
+	return err
+}

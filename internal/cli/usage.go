@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/journal"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+func (a *app) usageCommand() *cobra.Command {
+	var since string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "usage [folder]",
+		Short:   "Total tokens and cost by day, task and model",
+		Example: "  hench usage --since 7d",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			from, err := parseSince(since, a.clock.Now())
+			if err != nil {
+				return err
+			}
+			p, err := a.openRepoProject(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			s, err := a.settingsInForce(p, cmd.Flags())
+			if err != nil {
+				return err
+			}
+			records, err := p.records().Outlines(a.warn)
+			if err != nil {
+				return err
+			}
+			for _, record := range records {
+				markIfDead(record)
+			}
+			report := journal.Tally(records, from, s.Cost)
+			if report.PricesDate = settings.PricesDate; asJSON {
+				return a.printJSON(report)
+			}
+			a.printf("%s", ui.Usage(report))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&since, "since", "", "count attempts from this `time`: a day such as 2027-01-31, or a span such as 7d")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the totals as JSON, with every row")
+	return cmd
+}
+
+func parseSince(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return at, nil
+		}
+	}
+	span, err := settings.ParseDuration(text)
+	if err != nil {
+		return time.Time{}, refusef("--since cannot be %q\nGive a day such as 2027-01-31, a time such as 2027-01-31T09:00:00Z, or a span such as 7d or 12h.", text)
+	}
+	return now.Add(-span), nil
+}

@@ -1,0 +1,184 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"hench/internal/core"
+)
+
+// Sum is what some attempts used.
+type Sum struct {
+	Attempts int
+	core.Usage
+}
+
+// MarshalJSON gives a figure that is not known as null, and marks one that is a lower bound.
+func (s Sum) MarshalJSON() ([]byte, error) {
+	var known Record
+	known.SetUsage(s.Usage)
+	return json.Marshal(struct {
+		Attempts      int          `json:"attempts"`
+		Tokens        *core.Tokens `json:"tokens"`
+		CostUSD       *float64     `json:"costUsd"`
+		TokensPartial bool         `json:"tokensPartial"`
+		CostPartial   bool         `json:"costPartial"`
+	}{s.Attempts, known.TokenUsage, known.CostUSD, s.TokensPartial, s.CostPartial})
+}
+
+func (s *Sum) add(u core.Usage) { s.Attempts, s.Usage = s.Attempts+1, s.Plus(u) }
+
+// UsageRow is the spending of one day, task or model.
+type UsageRow struct {
+	Key    string `json:"key"`
+	Title  string `json:"title,omitempty"`
+	Landed int    `json:"landed"`
+	Sum    Sum    `json:"usage"`
+}
+
+// UsageReport totals the records.
+type UsageReport struct {
+	Since time.Time `json:"since,omitzero"`
+	Total Sum       `json:"total"`
+	// Landed counts tasks and steps. CostPerLanded spreads all spending over them, and is null when not known.
+	Landed        int      `json:"landed"`
+	CostPerLanded *float64 `json:"costPerLandedUsd"`
+	// NotLanded is the part of Total whose work is in no commit. Its share is of the known cost, and null when not known.
+	NotLanded      Sum      `json:"notLanded"`
+	NotLandedShare *float64 `json:"notLandedShare"`
+	// EstimatedUSD is the part of the cost that is from the price table, and Unpriced the models that it lacks.
+	EstimatedUSD float64  `json:"estimatedUsd"`
+	Unpriced     []string `json:"unpricedModels"`
+	PricesDate   string   `json:"pricesDate"`
+
+	ByDay   []*UsageRow `json:"byDay"`  // in order of time
+	ByTask  []*UsageRow `json:"byTask"` // the dearest first, as are the models
+	ByModel []*UsageRow `json:"byModel"`
+}
+
+// Pricer gives the dollars that a model's tokens come to, if it knows.
+type Pricer func(model string, tokens core.Tokens) (dollars float64, known bool)
+
+// Tally totals the records that began at or after since. It takes them all, oldest first.
+func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
+	report := &UsageReport{Since: since, Unpriced: []string{}}
+	days, tasks, models := usageRows{}, usageRows{}, usageRows{}
+	kept := keptWork(records)
+	var wellSpent Sum
+	for _, r := range records {
+		if r.StartedAt.Before(since) {
+			continue
+		}
+		var total core.Usage
+		byModel := map[string]core.Usage{}
+		for _, call := range r.spendingCalls() {
+			usage, model := report.priced(call, price), cmp.Or(call.Model, call.Agent+" (model unknown)")
+			total, byModel[model] = total.Plus(usage), byModel[model].Plus(usage)
+		}
+		landed := 0
+		if r.Status == Completed && r.Outcome != core.Finished {
+			landed = 1
+		}
+		for model, usage := range byModel {
+			models.add(model, usage, landed)
+		}
+		days.add(r.StartedAt.Local().Format(time.DateOnly), total, landed)
+		tasks.add(string(r.TaskID), total, landed).Title = r.TaskTitle
+		report.Total.add(total)
+		if report.Landed += landed; kept[r] {
+			wellSpent.add(total)
+		} else {
+			report.NotLanded.add(total)
+		}
+	}
+
+	unknown := func(s Sum) bool { return s.CostPartial && s.CostUSD == 0 }
+	if report.Landed > 0 && !unknown(report.Total) {
+		report.CostPerLanded = new(report.Total.CostUSD / float64(report.Landed))
+	}
+	// With one side wholly unknown, the share would read as none or as all.
+	if report.Total.CostUSD > 0 && !unknown(report.NotLanded) && !unknown(wellSpent) {
+		report.NotLandedShare = new(report.NotLanded.CostUSD / report.Total.CostUSD)
+	}
+	dearest := func(a, b *UsageRow) int {
+		return cmp.Or(cmp.Compare(b.Sum.CostUSD, a.Sum.CostUSD), cmp.Compare(b.Sum.Tokens.Total(), a.Sum.Tokens.Total()), cmp.Compare(a.Key, b.Key))
+	}
+	report.ByDay = days.sorted(func(a, b *UsageRow) int { return cmp.Compare(a.Key, b.Key) })
+	report.ByTask, report.ByModel = tasks.sorted(dearest), models.sorted(dearest)
+	return report
+}
+
+// spendingCalls is Calls, or one call for the whole of a record that lists none.
+func (r *Record) spendingCalls() []Call {
+	if usage := r.Usage(); len(r.Calls) == 0 && usage != (core.Usage{}) {
+		return []Call{{Agent: r.Vendor, Model: r.Model, Usage: usage}}
+	}
+	return r.Calls
+}
+
+// priced returns a call's usage, with today's price wherever the agent reported no cost.
+func (report *UsageReport) priced(call Call, price Pricer) core.Usage {
+	u := call.Usage
+	if reported := !call.Estimated && (!u.CostPartial || u.CostUSD > 0); reported || u.Tokens.Total() == 0 {
+		return u
+	}
+	if dollars, known := price(call.Model, u.Tokens); known {
+		u.CostUSD, u.CostPartial = dollars, u.TokensPartial
+	} else if !call.Estimated && call.Model != "" && !slices.Contains(report.Unpriced, call.Model) {
+		report.Unpriced = append(report.Unpriced, call.Model)
+	}
+	report.EstimatedUSD += u.CostUSD
+	return u
+}
+
+// keptWork finds the attempts whose work landed, by itself or under a later one's, or is still being worked on.
+func keptWork(records []*Record) map[*Record]bool {
+	type task struct {
+		run string
+		id  core.ItemID
+	}
+	kept, byID := map[*Record]bool{}, map[string]*Record{}
+	below := map[*Record]*Record{} // the attempt on whose work each began
+	inCheckout, repairing := map[task]*Record{}, map[task]bool{}
+	for _, r := range records {
+		t := task{r.RunID, r.TaskID}
+		if below[r] = inCheckout[t]; r.GateOnlyRetry != nil {
+			below[r] = byID[r.GateOnlyRetry.SourceRunID]
+		}
+		byID[r.ID] = r
+		if r.Status == Completed || r.Status == Running {
+			for a := r; a != nil && !kept[a]; a = below[a] {
+				kept[a] = true
+			}
+		}
+		// As in the core: refused work stays until it is shelved, and so does work that a wait cut short.
+		refused := slices.Contains([]core.Outcome{core.GateFailed, core.HookFailed, core.Protected, core.NeedsFixes}, r.Outcome)
+		waits := r.Outcome == core.Limited || r.Outcome == core.Unavailable
+		if repairing[t] = (repairing[t] || refused) && (r.Shelf == "" || waits); repairing[t] || waits {
+			inCheckout[t] = r
+		} else {
+			delete(inCheckout, t)
+		}
+	}
+	return kept
+}
+
+type usageRows map[string]*UsageRow
+
+func (rows usageRows) add(key string, u core.Usage, landed int) *UsageRow {
+	if rows[key] == nil {
+		rows[key] = &UsageRow{Key: key}
+	}
+	rows[key].Sum.add(u)
+	rows[key].Landed += landed
+	return rows[key]
+}
+
+func (rows usageRows) sorted(order func(a, b *UsageRow) int) []*UsageRow {
+	list := slices.AppendSeq([]*UsageRow{}, maps.Values(rows))
+	slices.SortFunc(list, order)
+	return list
+}
