@@ -52,6 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Version: version(),
 	}
 	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
+	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
 	return root
 }
 
