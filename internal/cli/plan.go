@@ -97,11 +97,11 @@ func (s *session) access(r settings.Resolved) agent.Access {
 	mode := r.PermissionMode
 	switch {
 	case mode.Value == "bypassPermissions", s.isGoal && mode.Source != settings.FromFlag:
-		return agent.Access{Open: true}
+		return agent.Access{Open: true, MCP: s.backlogServer()}
 	case mode.Value == "acceptEdits":
-		return agent.Access{Commands: s.allowedCommands()}
+		return agent.Access{Commands: s.allowedCommands(), MCP: s.backlogServer()}
 	default:
-		return agent.Access{Commands: s.allowedCommands(), Mode: mode.Value}
+		return agent.Access{Commands: s.allowedCommands(), Mode: mode.Value, MCP: s.backlogServer()}
 	}
 }
 

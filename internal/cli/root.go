@@ -53,6 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
+	root.AddCommand(a.proposeCommand(), a.mcpCommand())
 	return root
 }
 
