@@ -27,7 +27,11 @@ func standInAgent() {
 	must(os.MkdirAll(calls, 0o777))
 	earlier, err := filepath.Glob(filepath.Join(calls, "*.prompt"))
 	must(err)
-	call := strconv.Itoa(len(earlier) + 1)
+	number := len(earlier) + 1
+	for os.Mkdir(filepath.Join(calls, fmt.Sprintf(".%d", number)), 0o777) != nil { // a call beside this one has it
+		number++
+	}
+	call := strconv.Itoa(number)
 	prompt, err := io.ReadAll(os.Stdin)
 	must(err)
 	name := filepath.Join(calls, call)

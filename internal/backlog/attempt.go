@@ -26,8 +26,10 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 			return engine.Assignment{}, err
 		}
 	}
-	if a.Open, err = s.openItems(); err != nil {
-		return engine.Assignment{}, err
+	if !s.opts.Parallel {
+		if a.Open, err = s.openItems(); err != nil {
+			return engine.Assignment{}, err
+		}
 	}
 	input, err := s.briefInput(l.task, a)
 	if err != nil {
@@ -53,6 +55,9 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 		return fmt.Errorf("renew claim on task %q: %w", l.task.ID, err)
 	}
 	l.assigned, l.before = true, l.task
+	if s.opts.Parallel { // what changes in the store meanwhile is the user's doing, or another task's
+		return nil
+	}
 	if l.checkpoint, err = s.backlog.Store.Checkpoint(); err != nil {
 		return fmt.Errorf("remember the backlog: %w", err)
 	}

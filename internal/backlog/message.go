@@ -31,7 +31,7 @@ func (s *Source) Message(a *engine.Attempt) engine.Message {
 	}
 	var trailers []string
 	if l := s.leases[a.Item.ID]; l == nil || !l.task.hasOpenChild() {
-		trailers = append(trailers, fmt.Sprintf("N-DX-Status: %s %s → %s", id, InProgress, Completed))
+		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", StatusTrailer, id, InProgress, Completed))
 	}
 	trailers = append(trailers,
 		"N-DX-Item: "+id,

@@ -9,6 +9,7 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/engine"
+	"hench/internal/git"
 )
 
 // Options says which tasks a run takes, and how.
@@ -30,6 +31,13 @@ type Options struct {
 
 	// Code, if set, returns a brief's part about the code. The query is the task's text, title first.
 	Code func(query string, a *engine.Attempt) string
+
+	// Parallel says that several tasks run at once, each in a worktree away from the store.
+	Parallel bool
+	// Likely, if set, returns the files that the task with this text will probably change.
+	Likely func(query string) []string
+	// Elsewhere, if set, returns the commits with a StatusTrailer on branches that have yet to be merged.
+	Elsewhere func() ([]git.Marked, error)
 }
 
 // Source gives a backlog's tasks to the engine.
@@ -37,12 +45,14 @@ type Source struct {
 	backlog *Backlog
 	opts    Options
 
-	first  core.ItemID // goes before the order, until it is taken
-	epic   core.ItemID // of the task that was taken last
-	fresh  core.ItemID // the task whose count starts again
-	begun  bool        // the resets are on disk
-	leases map[core.ItemID]*lease
-	warned map[string]bool
+	first     core.ItemID // goes before the order, until it is taken
+	epic      core.ItemID // of the task that was taken last
+	fresh     core.ItemID // the task whose count starts again
+	begun     bool        // the resets are on disk
+	leases    map[core.ItemID]*lease
+	warned    map[string]bool
+	likely    map[core.ItemID][]string
+	elsewhere []git.Marked
 }
 
 var _ engine.Source = (*Source)(nil)
@@ -53,7 +63,7 @@ func NewSource(b *Backlog, opts Options) (*Source, error) {
 	if opts.MaxAttempts > 0 {
 		b.MaxAttempts = opts.MaxAttempts
 	}
-	s := &Source{backlog: b, opts: opts, leases: map[core.ItemID]*lease{}, warned: map[string]bool{}}
+	s := &Source{backlog: b, opts: opts, leases: map[core.ItemID]*lease{}, warned: map[string]bool{}, likely: map[core.ItemID][]string{}}
 	v, _, err := s.view()
 	if err != nil {
 		return nil, err
@@ -135,7 +145,10 @@ func (s *Source) Ready() ([]*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	tasks := slices.DeleteFunc(v.Ready(filter), func(t *Task) bool { return t.ID == s.first })
+	if err := s.refreshElsewhere(); err != nil {
+		return nil, err
+	}
+	tasks := slices.DeleteFunc(v.Ready(filter), func(t *Task) bool { return t.ID == s.first || s.doneElsewhere(v, t) })
 	if first := s.firstTask(v); first != nil {
 		tasks = slices.Insert(tasks, 0, first)
 	}
@@ -184,13 +197,22 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 		if t == nil {
 			return nil, nil //nolint:nilnil // the interface's word for nothing ready
 		}
-		passed[t.ID] = true
+		if passed[t.ID] = true; s.doneElsewhere(v, t) {
+			continue
+		}
 		err := s.take(t)
 		if errors.Is(err, ErrClaimed) && t.ID != s.first {
 			continue // someone was quicker
 		}
 		if err != nil {
 			return nil, fmt.Errorf("claim task %q: %w", t.ID, err)
+		}
+		// Another run lands a task before it drops its claim, so only now can this be sure.
+		if err := s.refreshElsewhere(); err != nil || s.doneElsewhere(v, t) {
+			if err := errors.Join(err, s.Release(t.ID, engine.Parting{})); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		s.first, s.epic = "", t.root().ID
 		return &engine.Selection{
@@ -209,6 +231,9 @@ func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Ta
 	elsewhere := func(c candidate) bool { return c.root().ID != s.epic }
 	if s.opts.EpicByEpic && slices.ContainsFunc(candidates, func(c candidate) bool { return !elsewhere(c) }) {
 		candidates = slices.DeleteFunc(candidates, elsewhere)
+	}
+	if s.opts.Parallel {
+		return s.firstBeside(v, candidates)
 	}
 	return v.first(candidates)
 }

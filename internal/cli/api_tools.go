@@ -1,19 +1,28 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"hench/internal/agent"
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/git"
 	"hench/internal/tools"
 )
 
 // toolBox gives the built-in loop its tools for one call.
 func (s *session) toolBox(req agent.Request) (*tools.Box, error) {
 	guard, layout := s.settings.Guard, s.project.layout
+	repo := s.project.repo
+	if req.Dir != layout.Root { // in a slot
+		var err error
+		if repo, err = git.Open(context.Background(), req.Dir); err != nil {
+			return nil, err
+		}
+	}
 	config := tools.Config{
-		Dir: req.Dir, Repo: s.project.repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
+		Dir: req.Dir, Repo: repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
 		Guard: tools.Guard{
 			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected, Blocked: guard.Blocked,
 			CommandTimeout: guard.CommandTimeout, MaxFileSize: int64(guard.MaxFileSize), AllowOutside: guard.AllowOutside,

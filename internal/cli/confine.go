@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hench/internal/agent"
+	"hench/internal/git"
 	"hench/internal/proc"
 	"hench/internal/sandbox"
 	"hench/internal/settings"
@@ -13,12 +14,14 @@ import (
 func (s *session) confined() bool { return s.settings.Sandbox && proc.CanConfine() }
 
 // writable lists where the run's processes may write, or returns nil where they are not confined.
-func (s *session) writable() []string {
+func (s *session) writable() []string { return s.writableIn()(s.project.repo) }
+
+// writableIn returns writable for any checkout, with further paths that exist. That function is safe for concurrent use.
+func (s *session) writableIn(shared ...string) func(*git.Repo) []string {
 	if !s.confined() {
-		return nil
+		return func(*git.Repo) []string { return nil }
 	}
-	repo := s.project.repo
-	spec := sandbox.Spec{Workspace: repo.Root, GitDir: repo.GitDir, CommonDir: repo.CommonDir, Extra: s.settings.AllowWrite}
+	spec := sandbox.Spec{AgentState: shared, Extra: s.settings.AllowWrite}
 	// Any task may ask for a review by either of the two reviewers.
 	names := slices.DeleteFunc([]string{settings.Claude, settings.Codex}, func(name string) bool {
 		return !proc.Installed(name) && s.settings.AgentPaths[name] == "" && s.settings.LLM.Vendors[name].Program == ""
@@ -28,7 +31,11 @@ func (s *session) writable() []string {
 			spec.AgentState = append(spec.AgentState, made.Traits().State...)
 		}
 	}
-	return sandbox.Writable(spec)
+	return func(repo *git.Repo) []string {
+		spec := spec
+		spec.Workspace, spec.GitDir, spec.CommonDir = repo.Root, repo.GitDir, repo.CommonDir
+		return sandbox.Writable(spec)
+	}
 }
 
 // needsOwnSandbox reports whether an agent must confine itself, and refuses one that then could do anything.

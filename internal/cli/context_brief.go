@@ -84,14 +84,29 @@ func (c *codeContext) section(query string, a *engine.Attempt) string {
 	return brief.Code(in)
 }
 
-func (c *codeContext) leads(query string) []rank.Lead {
+// likely names the few files that a task will most probably change.
+func (c *codeContext) likely(query string) []string {
+	if !c.ready() {
+		return nil
+	}
+	return c.index.Likely(query, 3)
+}
+
+func (c *codeContext) ready() bool {
 	select {
 	case <-c.indexed:
 	case <-c.patience.Done():
 	}
 	select {
 	case <-c.indexed:
+		return true
 	default:
+		return false
+	}
+}
+
+func (c *codeContext) leads(query string) []rank.Lead {
+	if !c.ready() {
 		return nil
 	}
 	if err := c.catchUp(); err != nil {

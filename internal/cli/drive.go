@@ -50,7 +50,7 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	}
 	state, failure := s.run.Drive(ctx, s.state, signals.halts)
 	signals.stop()
-	rows := closing()
+	rows := append(s.gateJobsRow(state), closing()...)
 	if err := allowSleep(); err != nil {
 		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
 	}

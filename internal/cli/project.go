@@ -56,6 +56,9 @@ func findProject(ctx context.Context, rest []string) (*project, error) {
 func (a *app) openProject(ctx context.Context, rest []string) (*project, error) {
 	p, err := findProject(ctx, rest)
 	if err == nil {
+		p, err = outOfSlot(ctx, p)
+	}
+	if err == nil {
 		a.recoverIfCrashed(ctx, p)
 	}
 	return p, err

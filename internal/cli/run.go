@@ -56,6 +56,9 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			defer s.close()
+			if s.parallel() && s.settings.Origin("hench.parallel").Flag && !cmd.Flags().Changed("iterations") && f.backlog.Task == "" {
+				f.loop, f.iterations = true, 0 // one task would leave the other slots idle
+			}
 			return s.runBacklog(cmd.Context(), f)
 		},
 	}
@@ -81,7 +84,7 @@ func (a *app) runCommand() *cobra.Command {
 func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	s.asJSON = f.asJSON
 	var code codeContext
-	f.backlog.Code = code.section
+	f.backlog.Code, f.backlog.Likely, f.backlog.Parallel = code.section, code.likely, s.parallel()
 	source, err := s.openTasks(ctx, f)
 	if err != nil {
 		return err
@@ -102,7 +105,7 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 		return err
 	}
 	present := s.interactive() && !f.auto && !f.yes && !f.loop && !f.backlog.EpicByEpic
-	s.attended = present && f.iterations == 1
+	s.attended = present && f.iterations == 1 && !s.parallel()
 	if present && f.backlog.Task == "" {
 		task, err := s.pickTask(ctx, ready)
 		if task == nil {
@@ -149,6 +152,7 @@ func (s *session) openTasks(ctx context.Context, f runFlags) (*backlog.Source, e
 	if err != nil {
 		return nil, err
 	}
+	opts.Elsewhere = s.project.landedElsewhere(ctx)
 	source, err := backlog.NewSource(b, opts)
 	return source, refuse(err)
 }
@@ -161,7 +165,9 @@ func (s *session) checkBacklogRun(ctx context.Context, source *backlog.Source) e
 	if s.run.Workspace.Branch() == "" {
 		return refuse(errDetached)
 	}
-	s.run.Source = source
+	if s.run.Source = source; s.parallel() {
+		return refuse(s.openPool(source))
+	}
 	return nil
 }
 

@@ -147,7 +147,7 @@ func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err 
 	if s.run.Workspace, err = workspace.Open(ctx, p.repo, s.workspaceOptions(sourcePaths)); err != nil {
 		return refuse(err)
 	}
-	if err := s.run.Workspace.RequireClean(); err != nil {
+	if err := s.run.Workspace.RequireClean(); err != nil && !s.parallel() {
 		return refuse(err)
 	}
 	return s.prepare(ctx)

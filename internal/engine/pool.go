@@ -41,8 +41,7 @@ func (p *Pool) site(r *Run, number int) (*site, error) {
 		if err != nil {
 			return nil, fmt.Errorf("make a worktree in %s: %w", p.Dir, err)
 		}
-		// An agent's `hench task` must reach the run's backlog, not this worktree's copy.
-		s.env = []string{"HENCH_SLOT=" + strconv.Itoa(number), "HENCH_PROJECT=" + r.Dir}
+		s.env = []string{"HENCH_SLOT=" + strconv.Itoa(number)}
 		return s, nil
 	}))
 	return made.(func() (*site, error))() //nolint:forcetypeassert // it holds nothing else

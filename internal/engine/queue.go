@@ -15,6 +15,9 @@ import (
 // queuedReason labels the shelf that holds work while it is in the queue, so that a crash cannot lose it.
 const queuedReason = "was in the merge queue"
 
+// WaitingBranch starts the name of a branch that takes the work when the user's checkout cannot.
+const WaitingBranch = "hench/waiting-"
+
 // entry is a job's work in the queue.
 type entry struct {
 	shelf     workspace.Shelf // zero while the work is in a slot
@@ -128,7 +131,7 @@ func (j *job) divert(ctx context.Context, why error) error {
 		return err
 	}
 	from := j.home.ws.Branch()
-	branch := git.Branch(fmt.Sprintf("hench/waiting-%.8s", j.ID))
+	branch := git.Branch(fmt.Sprintf("%s%.8s", WaitingBranch, j.ID))
 	if err := s.ws.TakeOver(ctx, j.home.ws, branch); err != nil {
 		return err
 	}
