@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -83,7 +84,7 @@ func (a *app) readQuery(args []string) (query string, err error) {
 func (p *project) backlogPaths() (paths []string) {
 	if b, err := p.openBacklog(readBacklog); err == nil {
 		for _, path := range b.Store.Paths() {
-			paths = append(paths, p.prefix+path)
+			paths = append(paths, filepath.ToSlash(filepath.Join(p.prefix, path)))
 		}
 	}
 	return paths

@@ -12,9 +12,10 @@ import (
 	"hench/internal/git"
 )
 
-// cacheHeader starts the cache, which goes on with a gob and that gob's checksum.
+// cacheHeader starts the cache, which goes on with a gob, the packed part of the texts' field, and a checksum of both.
+// That part is most of it, and is used where it lies.
 // Its number must change with the format, the terms, the kinds, or the files that are left out.
-const cacheHeader = "hench index 1\n"
+const cacheHeader = "hench index 2\n"
 
 type cache struct {
 	Contents contents
@@ -44,9 +45,11 @@ func decodeCache(data []byte) cache {
 		return cache{}
 	}
 	var c cache
-	if gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&c) != nil {
+	rest := bytes.NewBuffer(data[:end])
+	if gob.NewDecoder(rest).Decode(&c) != nil {
 		return cache{}
 	}
+	c.Contents.Text.Packed = rest.Bytes()
 	return c
 }
 
@@ -62,9 +65,13 @@ func (x *Index) Save() error {
 	x.mu.Unlock()
 
 	out := bytes.NewBufferString(cacheHeader)
-	if err := gob.NewEncoder(out).Encode(cache{x.contents, x.history.commits}); err != nil {
+	c := cache{x.contents, x.history.commits}
+	c.Contents.Text.Packed = nil
+	if err := gob.NewEncoder(out).Encode(c); err != nil {
 		return err
 	}
+	out.Grow(len(x.Text.Packed) + crc32.Size)
+	out.Write(x.Text.Packed)
 	data := binary.BigEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes()[len(cacheHeader):]))
 	if err := os.MkdirAll(filepath.Dir(x.cachePath()), 0o777); err != nil {
 		return err

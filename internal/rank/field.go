@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sort"
 )
 
 // field is an inverted index over one text of each document. Documents are numbered as they are added.
@@ -12,15 +13,16 @@ import (
 // A posting is four bytes: a document's number, and in the lowest byte how often it has the term.
 // Most postings are packed, a form that loads from the cache with no work for each term.
 type field struct {
-	Lengths  []uint32 // by document, in terms; 0 once it is dropped
-	Terms    []term   // in order
-	Ends     []uint32 // of each term's postings
-	Postings []byte
+	Lengths []uint32 // by document, in terms; 0 once it is dropped
+	Terms   int      // how many are packed
+	// Packed has an entry for each term, in order, and then the postings.
+	// An entry is the term and the offset of its first posting.
+	Packed []byte
 
 	recent map[term][]byte // postings that have come since the packing
 }
 
-const postingSize = 4
+const postingSize, entrySize = 4, 8
 
 func appendPosting(list []byte, document, count int) []byte {
 	return binary.LittleEndian.AppendUint32(list, uint32(document<<8|min(count, 0xff)))
@@ -46,16 +48,31 @@ func (f *field) add(c counts) {
 // drop leaves the document's postings where they are, until the next packing.
 func (f *field) drop(document int) { f.Lengths[document] = 0 }
 
+func (f *field) termAt(i int) term { return term(binary.LittleEndian.Uint32(f.Packed[i*entrySize:])) }
+
+func (f *field) offsetAt(i int) int {
+	if i == f.Terms {
+		return len(f.Packed)
+	}
+	return int(binary.LittleEndian.Uint32(f.Packed[i*entrySize+4:]))
+}
+
 func (f *field) lists(t term) [2][]byte {
-	i, found := slices.BinarySearch(f.Terms, t)
-	if !found {
+	i := sort.Search(f.Terms, func(i int) bool { return f.termAt(i) >= t })
+	if i == f.Terms || f.termAt(i) != t {
 		return [2][]byte{nil, f.recent[t]}
 	}
-	start := uint32(0)
-	if i > 0 {
-		start = f.Ends[i-1]
+	return [2][]byte{f.Packed[f.offsetAt(i):f.offsetAt(i+1)], f.recent[t]}
+}
+
+func (f *field) holders(lists [2][]byte) (n int) {
+	for _, list := range lists {
+		for ; len(list) > 0; list = list[postingSize:] {
+			document, _ := firstPosting(list)
+			n += int(min(f.Lengths[document], 1))
+		}
 	}
-	return [2][]byte{f.Postings[start:f.Ends[i]], f.recent[t]}
+	return n
 }
 
 // packed returns the field with only the documents in kept, which is in order, numbered from 0.
@@ -65,25 +82,27 @@ func (f *field) packed(kept []int) field {
 	for number, document := range kept {
 		numbers[document], p.Lengths = number, append(p.Lengths, f.Lengths[document])
 	}
-	size := len(f.Postings)
-	for _, list := range f.recent {
-		size += len(list)
+	terms := slices.Collect(maps.Keys(f.recent))
+	for i := range f.Terms {
+		terms = append(terms, f.termAt(i))
 	}
-	p.Postings = make([]byte, 0, size)
-
-	terms := slices.AppendSeq(slices.Clone(f.Terms), maps.Keys(f.recent))
 	slices.Sort(terms)
-	for _, t := range slices.Compact(terms) {
-		start := len(p.Postings)
+	postings := 0
+	terms = slices.DeleteFunc(slices.Compact(terms), func(t term) bool {
+		n := f.holders(f.lists(t))
+		postings += n
+		return n == 0
+	})
+
+	p.Terms, p.Packed = len(terms), make([]byte, len(terms)*entrySize, len(terms)*entrySize+postings*postingSize)
+	for i, t := range terms {
+		binary.LittleEndian.PutUint64(p.Packed[i*entrySize:], uint64(t)|uint64(len(p.Packed))<<32)
 		for _, list := range f.lists(t) {
 			for ; len(list) > 0; list = list[postingSize:] {
 				if document, count := firstPosting(list); f.Lengths[document] > 0 {
-					p.Postings = appendPosting(p.Postings, numbers[document], count)
+					p.Packed = appendPosting(p.Packed, numbers[document], count)
 				}
 			}
-		}
-		if len(p.Postings) > start {
-			p.Terms, p.Ends = append(p.Terms, t), append(p.Ends, uint32(len(p.Postings)))
 		}
 	}
 	return p
@@ -106,13 +125,8 @@ func (f *field) score(query []weighted) (scores []float32, worth map[term]float3
 	perTerm := k1 * b * float32(documents) / float32(max(total, 1))
 	scores, worth = make([]float32, len(f.Lengths)), make(map[term]float32, len(query))
 	for _, q := range query {
-		lists, holders := f.lists(q.term), 0
-		for _, list := range lists {
-			for ; len(list) > 0; list = list[postingSize:] {
-				document, _ := firstPosting(list)
-				holders += int(min(f.Lengths[document], 1))
-			}
-		}
+		lists := f.lists(q.term)
+		holders := f.holders(lists)
 		weight := q.weight * float32(math.Log(1+(float64(documents-holders)+0.5)/(float64(holders)+0.5)))
 		worth[q.term] = weight
 		for _, list := range lists {

@@ -114,9 +114,11 @@ func (x *Index) testsOf(source file) []string {
 		near[name] = nearness(name, source.Path)
 	}
 	slices.SortFunc(tests, func(a, b string) int { return cmp.Or(near[b]-near[a], strings.Compare(a, b)) })
-	return slices.DeleteFunc(tests[:min(len(tests), testsPerLead)], func(name string) bool {
+	const considered = 8 // a name such as index has thousands of each
+	tests = slices.DeleteFunc(tests[:min(len(tests), considered)], func(name string) bool {
 		return slices.ContainsFunc(namesakes, func(other string) bool { return nearness(name, other) > near[name] })
 	})
+	return tests[:min(len(tests), testsPerLead)]
 }
 
 // nearness is the number of the source's folders that the test's path has too, less those that it lacks.
