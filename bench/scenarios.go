@@ -27,6 +27,7 @@ func scenarios() []scenario {
 		{"goal-small", loop{args: fiftySteps, files: small, commits: 50, maxRatio: 2, maxMB: 40}.measure},
 		{"goal-large", loop{args: fiftySteps, files: large, commits: 50, maxRatio: 1.2}.measure},
 		{"goal-long", longGoal{files: small, early: 10, full: 100, last: 1000, maxRatio: 1.25, maxGrowth: 1.05, maxNotes: 16.384}.measure},
+		{"context", ranking{files: large, commits: 1000, maxColdMS: 5000, maxWarmMS: 200}.measure},
 		{"screen", waitingScreen{files: small, span: 10 * time.Second, maxPercent: 1}.measure},
 		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},
 		{"backlog-10000", queries{files: small, backlog: items10000, maxMS: 500}.measure},
