@@ -43,6 +43,9 @@ func (s *session) toolBox(req agent.Request) (*tools.Box, error) {
 			if err != nil {
 				return nil, err
 			}
+			if guard.Protected == nil {
+				config.Guard.Protected = append(config.Guard.Protected, b.Store.Paths()...)
+			}
 			config.Backlog = backlog.AgentTask{Backlog: b, ID: core.ItemID(id)}
 		}
 	}

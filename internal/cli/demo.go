@@ -82,6 +82,7 @@ func makeSample(ctx context.Context, dir string) (*project, error) {
 		return nil, err
 	}
 	p := &project{layout: settings.LayoutAt(repo.Root), repo: repo}
+	p.tasks = p.layout.Rex
 	b, err := p.openBacklog(createBacklog)
 	if err != nil {
 		return nil, err

@@ -79,6 +79,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	a.addTasksFlag(cmd.Flags())
 	settings.AddFlags(cmd.Flags(), settings.Defaults())
 	return cmd
 }
@@ -89,6 +90,7 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 	if err != nil {
 		return []finding{newFinding("git", "", err)}
 	}
+	a.chooseTasks(p)
 	s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
 	if err != nil {
 		return []finding{newFinding("settings", "", err)}
@@ -131,7 +133,7 @@ func (s *session) examineCheckout(ctx context.Context) (string, error) {
 	case engine.Crashed(&repo):
 		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
 	}
-	w, err := workspace.Open(ctx, &repo, s.workspaceOptions([]string{s.project.prefix + s.project.layout.Rex}))
+	w, err := workspace.Open(ctx, &repo, s.workspaceOptions(s.project.backlogPaths()))
 	if err != nil {
 		return "", err
 	}
@@ -191,6 +193,9 @@ func (s *session) examineBacklog(context.Context) (string, error) {
 	ready := len(view.Ready(backlog.Filter{}))
 	if ready == 0 {
 		return "", caution{errors.New(strings.Join(append([]string{"no task is ready", "Add one with `hench task add`."}, view.Waiting(backlog.Filter{})...), "\n"))}
+	}
+	if file := view.File(); file != nil {
+		return fmt.Sprintf("%s ready in %s (%s)", ui.Plural(ready, "task"), file.Name, file.Format), nil
 	}
 	return ui.Plural(ready, "task") + " ready", nil
 }

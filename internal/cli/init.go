@@ -24,7 +24,8 @@ func (a *app) initCommand() *cobra.Command {
 		Long: `  hench init
 
 Make an empty backlog and a settings file, where they are missing. They go at
-the repo's root, or in the folder that is named. Running it again changes nothing.`,
+the repo's root, or in the folder that is named. Running it again changes nothing.
+Where there is a task file such as TODO.md, that is the backlog.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := projectToInit(cmd.Context(), args)
@@ -39,7 +40,7 @@ the repo's root, or in the folder that is named. Running it again changes nothin
 			if err := p.loadSettings(set, a.warn); err != nil {
 				return refuse(err)
 			}
-			report := initReport{Root: p.layout.Root, Created: neverNull(created), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, gate.Detect(p.layout.Root))}
+			report := initReport{Root: p.layout.Root, Created: neverNull(created), TaskFiles: p.obviousTaskFiles(), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, gate.Detect(p.layout.Root))}
 			if asJSON {
 				return a.printJSON(report)
 			}
@@ -54,6 +55,7 @@ the repo's root, or in the folder that is named. Running it again changes nothin
 type initReport struct {
 	Root        string   `json:"root"`
 	Created     []string `json:"created"`
+	TaskFiles   []string `json:"taskFiles,omitempty"`
 	TestCommand string   `json:"testCommand,omitempty"`
 }
 
@@ -75,10 +77,13 @@ func projectToInit(ctx context.Context, args []string) (*project, error) {
 
 // setUp makes what is missing, and returns its paths from the project's root.
 func (p *project) setUp() (created []string, err error) {
-	if created, err = p.makeStore(); err != nil {
-		return nil, err
+	if len(p.obviousTaskFiles()) > 0 {
+		err = p.hideOwnFiles()
+	} else if created, err = p.makeStore(); err == nil {
+		p.tasks = p.layout.Rex
+		_, err = p.openBacklog(writeBacklog)
 	}
-	if _, err := p.openBacklog(writeBacklog); err != nil {
+	if err != nil {
 		return nil, err
 	}
 
@@ -109,5 +114,12 @@ func (a *app) printInit(report initReport, layout settings.Layout) {
 	} else {
 		a.printf("\nNo test command was detected. Set \"fullTestCommand\" in %s, or pass --gate CMD to a run.\n", layout.Config())
 	}
-	a.printf("\nNext:\n  hench task add \"what to do\"\n  hench run --loop\n")
+	switch files := report.TaskFiles; len(files) {
+	case 0:
+		a.printf("\nNext:\n  hench task add \"what to do\"\n  hench run --loop\n")
+	case 1:
+		a.printf("\nThe backlog is %s.\n\nNext:\n  hench task list\n  hench run --loop\n", files[0])
+	default:
+		a.printf("\nThere are several task files: %s\n\nNext:\n  hench run --loop --tasks %s\n", joinWords(files), shellQuote(files[0]))
+	}
 }

@@ -18,6 +18,8 @@ type project struct {
 	// prefix is the project's folder from the repo's root: empty, or ending in a slash.
 	prefix string
 	noRepo error // why repo is nil
+	// tasks names its backlog, from its root or absolutely. Empty leaves that to findStore.
+	tasks string
 }
 
 // findProject finds the project at or above the folder in rest, which holds what
@@ -59,6 +61,7 @@ func (a *app) openProject(ctx context.Context, rest []string) (*project, error) 
 		p, err = outOfSlot(ctx, p)
 	}
 	if err == nil {
+		a.chooseTasks(p)
 		a.recoverIfCrashed(ctx, p)
 	}
 	return p, err

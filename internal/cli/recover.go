@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/taskfile"
 	"hench/internal/engine"
 	"hench/internal/goal"
 	"hench/internal/journal"
@@ -47,6 +48,14 @@ func crashedSource(ctx context.Context, origin engine.Origin) (engine.Source, er
 	if err != nil {
 		return nil, err
 	}
+	if origin.Tasks != "" {
+		store, err := taskfile.Recover(p.taskFiles(), origin.Tasks)
+		if err != nil {
+			return nil, err
+		}
+		return backlog.NewSource(p.backlogOf(store), backlog.Options{Prefix: p.prefix})
+	}
+	p.tasks = p.layout.Rex
 	b, err := p.openBacklog(createBacklog) // the agent may have deleted one that was never committed
 	if err != nil {
 		return nil, err

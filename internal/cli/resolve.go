@@ -92,6 +92,7 @@ func (a *app) printResolution(ctx context.Context, flags *pflag.FlagSet, args []
 		return err
 	}
 	r := &resolution{Options: runOptions(), Refusals: []refusal{}, Warnings: []settings.Notice{}, Command: commandLine(flags, args)}
+	a.chooseTasks(p)
 	r.Workspace.Root = p.layout.Root
 
 	if _, err := needRepo(p, nil); err != nil {

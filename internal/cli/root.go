@@ -24,6 +24,7 @@ type app struct {
 	clock          engine.Clock
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	tasks          string // what --tasks names
 }
 
 // Main runs the command line of the program with the given names, and returns its exit code.

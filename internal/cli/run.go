@@ -51,6 +51,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.chooseTasks(p)
 			s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
 			if err != nil {
 				return err
@@ -66,11 +67,12 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&f.auto, "auto", false, "take the next task without asking")
 	flags.BoolVar(&f.loop, "loop", false, "go on until no task is ready")
 	flags.IntVar(&f.iterations, "iterations", 1, "take up to this many tasks")
-	flags.StringVar(&f.backlog.Task, "task", "", "start with the task that has this `id`, stuck or not")
+	flags.StringVar(&f.backlog.Task, "task", "", "start with the task that has this `id`, even if it is stuck or declined")
+	a.addTasksFlag(flags)
 	flags.StringVar(&f.backlog.Epic, "epic", "", "take only tasks of the epic with this id or `title`")
 	flags.BoolVar(&f.backlog.EpicByEpic, "epic-by-epic", false, "work through every epic, one at a time")
 	flags.StringSliceVar(&f.backlog.Tags, "tags", nil, "take only tasks with one of these `tags`")
-	flags.BoolVar(&f.backlog.ResetDeferred, "reset-deferred", false, "first make deferred, failing and stuck tasks pending again")
+	flags.BoolVar(&f.backlog.ResetDeferred, "reset-deferred", false, "first make deferred, failing, stuck and declined tasks pending again")
 	flags.StringVar(&f.contextFile, "context-file", "", "add the text of this `file` to each brief")
 	flags.BoolVar(&f.backlog.DryRun, "dry-run", false, "print the next task's brief, and change nothing")
 	flags.BoolVar(&f.resolve, "resolve", false, "print the settings that the run would use as JSON, and change nothing")
@@ -152,6 +154,7 @@ func (s *session) openTasks(ctx context.Context, f runFlags) (*backlog.Source, e
 	if err != nil {
 		return nil, err
 	}
+	s.run.Origin.Tasks = s.project.pinTasks(b)
 	opts.Elsewhere = s.project.landedElsewhere(ctx)
 	source, err := backlog.NewSource(b, opts)
 	return source, refuse(err)

@@ -21,11 +21,17 @@ func (a *app) taskCommand() *cobra.Command {
 		Long: `  hench task add "Reject expired coupons" --priority high
   hench task list
 
-Add, list and edit the tasks of the project's backlog, a Rex store.
-Wherever an id is asked for, its start is enough.`,
+Add, list and edit the tasks of the project's backlog. Wherever an id is asked
+for, its start is enough.
+
+The backlog is the Rex store, or a task file that --tasks names: a Markdown
+checklist (plain, Spec Kit, Kiro or OpenSpec), a ralphex plan, ralph's prd.json,
+ralphy's YAML, Task Master's tasks.json, a Backlog.md folder or a Beads export.
+With no Rex store, one such file in its usual place is found without the flag.`,
 	}
 	cmd.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskNextCommand(),
-		a.taskShowCommand(), a.taskUpdateCommand(), a.taskLogCommand())
+		a.taskShowCommand(), a.taskUpdateCommand(), a.taskLogCommand(), a.taskImportCommand())
+	a.addTasksFlag(cmd.PersistentFlags())
 	return cmd
 }
 
@@ -35,6 +41,10 @@ func (a *app) openTasks(ctx context.Context, rest []string, use backlogUse) (*ba
 	if err != nil {
 		return nil, nil, err
 	}
+	return a.viewBacklog(p, use)
+}
+
+func (a *app) viewBacklog(p *project, use backlogUse) (*backlog.Backlog, *backlog.View, error) {
 	b, err := p.openBacklog(use)
 	if err != nil {
 		return nil, nil, err

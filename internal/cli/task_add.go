@@ -24,7 +24,8 @@ Add a task and print its id. The backlog is made if there is none, and a task
 with no parent goes under the epic "Backlog".
 
 Tasks of equal rank run in the order of their titles, not of their adding.
-Use --blocked-by or --priority where the order matters.`,
+Use --blocked-by or --priority where the order matters. In a task file, the new
+task goes last.`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			task := fields.task()

@@ -67,12 +67,15 @@ func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		a.notef("No tasks. Add one with `hench task add \"what to do\"`.")
 		return nil
 	}
-	var text strings.Builder
+	var text, declined strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "ID\tSTATUS\tPRIORITY\tTITLE")
 	for _, t := range tasks {
 		status := string(v.Status(t))
 		switch {
+		case v.Declined(t) != nil:
+			status += " (declined)"
+			fmt.Fprintf(&declined, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Stuck(t):
 			status += " (stuck)"
 		case v.Status(t) == backlog.Pending && !v.IsReady(t):
@@ -82,6 +85,9 @@ func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 	}
 	err := table.Flush()
 	a.printf("%s", &text)
+	if declined.Len() > 0 {
+		a.printf("\n%s", &declined)
+	}
 	return err
 }
 
@@ -114,13 +120,14 @@ type taskSummary struct {
 	Ready     bool             `json:"ready"`
 	Attempts  int              `json:"attempts"` // failures in a row
 	Stuck     bool             `json:"stuck"`
+	Declined  *backlog.Decline `json:"declined,omitempty"`
 }
 
 func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
 	summary := taskSummary{
 		ID: t.ID, Title: t.Title, Status: v.Status(t), Priority: t.Priority, Level: t.Level,
 		Tags: neverNull(t.Tags), BlockedBy: neverNull(t.BlockedBy),
-		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t),
+		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t), Declined: v.Declined(t),
 	}
 	if t.Parent != nil {
 		summary.Parent = &t.Parent.ID

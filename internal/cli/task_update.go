@@ -62,6 +62,9 @@ held: the run completes the task if its gate passes.`,
 			if err != nil {
 				return refuseRequest(err)
 			}
+			if updated.Advice != "" {
+				a.warn(updated.Advice)
+			}
 			if asJSON {
 				return a.printJSON(updated)
 			}

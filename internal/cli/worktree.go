@@ -87,7 +87,7 @@ func (s *session) moveTo(ctx context.Context, w *worktree) error {
 	repo.Timeout = s.settings.GitTimeout
 	root, layout := filepath.Join(repo.Root, s.project.prefix), s.project.layout
 	layout.Root = root
-	s.project = &project{layout: layout, repo: repo, prefix: s.project.prefix}
+	s.project = &project{layout: layout, repo: repo, prefix: s.project.prefix, tasks: s.project.tasks}
 	s.run.Dir, s.run.Origin.Dir = root, root
 	return s.acquire(ctx)
 }
@@ -113,9 +113,11 @@ func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'",
 // enterBacklogWorktree moves a backlog run to a worktree: one whose work has yet to be merged, or a new one.
 func (s *session) enterBacklogWorktree(ctx context.Context) error {
 	home := s.project
-	if _, err := home.openBacklog(writeBacklog); err != nil {
+	b, err := home.openBacklog(writeBacklog)
+	if err != nil {
 		return err
 	}
+	home.pinTasks(b)
 	unmerged := func(id, path string) bool {
 		repo, err := git.Open(ctx, path)
 		if err != nil || engine.Busy(repo) {
@@ -129,9 +131,5 @@ func (s *session) enterBacklogWorktree(ctx context.Context) error {
 		return refuse(err)
 	}
 	// The backlog comes along as it is on disk, committed or not.
-	rex := s.project.layout.Abs(home.layout.Rex)
-	if err := os.RemoveAll(rex); err != nil {
-		return refuse(err)
-	}
-	return refuse(os.CopyFS(rex, os.DirFS(home.layout.Abs(home.layout.Rex))))
+	return refuse(copyBacklog(b.Store.Paths(), home, s.project))
 }

@@ -18,9 +18,10 @@ import (
 
 // Origin says where a run's work came from, so that the run after a crash can open that source again.
 type Origin struct {
-	Dir     string `json:"dir"`            // the project's folder
-	Journal string `json:"journal"`        // the path of the run's journal
-	Goal    string `json:"goal,omitempty"` // an objective's run folder; empty for a backlog
+	Dir     string `json:"dir"`             // the project's folder
+	Journal string `json:"journal"`         // the path of the run's journal
+	Goal    string `json:"goal,omitempty"`  // an objective's run folder; empty for a backlog
+	Tasks   string `json:"tasks,omitempty"` // a backlog's task file; empty for a Rex store
 }
 
 // trace is what a run leaves in the checkout's git folder while the checkout may hold its work.

@@ -1,0 +1,150 @@
+package taskfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hench/internal/atomicfile"
+	"hench/internal/backlog"
+	"hench/internal/core"
+)
+
+// draft gathers the changes of one write, so that nothing is touched until the result is known to read as intended.
+type draft struct {
+	*document
+	store   *Store
+	splices map[*file][]splice
+	marks   map[core.ItemID]mark
+	known   []anchor
+
+	statuses map[*item]backlog.Status // that are given
+	added    int
+	closed   []core.ItemID // parents
+}
+
+func (s *Store) newDraft(d *document) *draft {
+	return &draft{
+		document: d, store: s, splices: map[*file][]splice{}, marks: d.readMarks(), known: d.anchors,
+		statuses: map[*item]backlog.Status{},
+	}
+}
+
+// write has plan draw up changes to the file as it is under the lock, and saves them.
+func (s *Store) write(plan func(*draft) error) (backlog.Edit, error) {
+	unlock, err := s.lock()
+	if err != nil {
+		return backlog.Edit{}, err
+	}
+	defer unlock()
+	now, err := s.load()
+	if err != nil {
+		return backlog.Edit{}, err
+	}
+	d := s.newDraft(now)
+	if err := plan(d); err != nil {
+		return backlog.Edit{}, err
+	}
+	return d.save()
+}
+
+func (d *draft) splice(it *item, s splice) {
+	if it.file.at(s.span) != s.text {
+		d.splices[it.file] = append(d.splices[it.file], s)
+	}
+}
+
+// result reads the files as they would be.
+func (d *draft) result() (*document, error) {
+	marks := d.document.marks
+	if !maps.Equal(d.marks, d.readMarks()) {
+		text, err := json.MarshalIndent(d.marks, "", "  ")
+		if err != nil {
+			return nil, err
+		}
+		marks = &file{path: d.store.statePath(marksFile), text: string(text) + "\n"}
+	} else if len(d.splices) == 0 {
+		return d.document, nil
+	}
+	files := slices.Clone(d.files)
+	for i, f := range files {
+		if splices := d.splices[f]; splices != nil {
+			files[i] = f.spliced(splices)
+		}
+	}
+	next, err := d.store.parse(files)
+	if err != nil {
+		return nil, err
+	}
+	return d.store.finish(next, marks, d.known), nil
+}
+
+// holds reports whether next differs from the document only as intended.
+func (d *draft) holds(next *document) bool {
+	if len(next.items) != len(d.items)+d.added {
+		return false
+	}
+	for _, it := range d.items {
+		want, given := d.statuses[it]
+		if !given {
+			want = it.Status
+		}
+		if now := next.byID[it.ID]; it.slots != nil && d.byID[it.ID] == it && (now == nil || now.Status != want && want != "") {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *draft) save() (backlog.Edit, error) {
+	s, edit := d.store, backlog.Edit{Completed: d.closed}
+	next, err := d.result()
+	if err != nil || !d.holds(next) {
+		return edit, backlog.Refusef("%s would not read as intended after this change, so it was left as it is; edit it by hand", s.name)
+	}
+	// What Repair is to let stand is on record before it is in the file.
+	for it, status := range d.statuses {
+		if status != "" {
+			if err := s.append(writesFile, backlog.LogEntry{Event: string(status), ItemID: it.ID}); err != nil {
+				return edit, err
+			}
+		}
+	}
+	if next == d.document {
+		return edit, nil
+	}
+	for i, f := range next.files {
+		if f == d.files[i] {
+			continue
+		}
+		if err := s.writeFile(f); err != nil {
+			return edit, err
+		}
+		if edit.Advice = d.advice; s.inRepo() {
+			edit.Paths = append(edit.Paths, f.name)
+		}
+	}
+	if next.marks != d.document.marks {
+		if err := s.writeFile(next.marks); err != nil {
+			return edit, err
+		}
+	}
+	s.doc = next
+	return edit, s.remember(next)
+}
+
+// writeFile writes a file whole. One that exists keeps its mode.
+func (s *Store) writeFile(f *file) error {
+	err := os.MkdirAll(filepath.Dir(f.path), 0o777)
+	if err == nil {
+		err = atomicfile.Write(f.path, []byte(f.text), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", f.path, err)
+	}
+	s.cache[f.path] = cached{file: f}
+	return nil
+}

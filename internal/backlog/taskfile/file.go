@@ -1,0 +1,152 @@
+package taskfile
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/backlog"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// file is the text of one file at one moment.
+type file struct {
+	path string
+	name string // as the user is told it
+	text string
+
+	lineStarts []int // made on first use
+}
+
+// span is a range of a file's bytes.
+type span struct{ start, end int }
+
+// splice replaces a span.
+type splice struct {
+	span
+	text string
+}
+
+func insert(at int, text string) splice { return splice{span{at, at}, text} }
+
+func (f *file) at(s span) string { return f.text[s.start:s.end] }
+
+// start is where the text begins, after any byte-order mark.
+func (f *file) start() int { return len(f.text) - len(strings.TrimPrefix(f.text, byteOrderMark)) }
+
+func (f *file) with(text string) *file { return &file{path: f.path, name: f.name, text: text} }
+
+// spliced returns the file with the splices made. Those at one place keep their order.
+func (f *file) spliced(splices []splice) *file {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	var text strings.Builder
+	done := 0
+	for _, s := range splices {
+		text.WriteString(f.text[done:max(done, s.start)])
+		text.WriteString(s.text)
+		done = max(done, s.end)
+	}
+	text.WriteString(f.text[done:])
+	return f.with(text.String())
+}
+
+// line returns the rest of the line at an offset, less its ending, and where the next one starts.
+func (f *file) line(at int) (line span, next int) {
+	length := strings.IndexAny(f.text[at:], "\r\n")
+	if length < 0 {
+		return span{at, len(f.text)}, len(f.text)
+	}
+	end := at + length
+	if strings.HasPrefix(f.text[end:], "\r\n") {
+		return span{at, end}, end + 2
+	}
+	return span{at, end}, end + 1
+}
+
+func (f *file) lines() []int {
+	if f.lineStarts == nil {
+		for at := f.start(); at < len(f.text); _, at = f.line(at) {
+			f.lineStarts = append(f.lineStarts, at)
+		}
+	}
+	return f.lineStarts
+}
+
+func (f *file) place(offset int) backlog.Place {
+	if offset <= f.start() {
+		return backlog.Place{File: f.name, Line: 1}
+	}
+	line, _ := slices.BinarySearch(f.lines(), offset+1)
+	return backlog.Place{File: f.name, Line: max(line, 1)}
+}
+
+// lineEnding is that of the first line.
+func (f *file) lineEnding() string {
+	line, next := f.line(0)
+	return cmp.Or(f.text[line.end:next], "\n")
+}
+
+// trim drops the blank lines at the end of a span, and the last line's ending.
+func (f *file) trim(s span) span {
+	end := s.start + len(strings.TrimRight(f.at(s), " \t\r\n"))
+	line, _ := f.line(end)
+	return span{s.start, min(line.end, s.end)}
+}
+
+// prose returns the text of a span with plain line endings and without the indent that its lines share.
+func (f *file) prose(s span) string {
+	text := strings.TrimRight(f.at(s), " \t\r\n")
+	if text == "" {
+		return ""
+	}
+	lines := strings.Split(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\n")
+	shared := len(text)
+	for _, line := range lines {
+		if rest := strings.TrimLeft(line, " \t"); rest != "" {
+			shared = min(shared, len(line)-len(rest))
+		}
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line[min(shared, len(line)):], " \t")
+	}
+	return strings.TrimLeft(strings.Join(lines, "\n"), "\n")
+}
+
+// cache gives the same *file for as long as a path holds the same text.
+type cache map[string]cached
+
+type cached struct {
+	*file
+	info fs.FileInfo // nil if it cannot vouch for the text
+}
+
+// settleTime is how old a file must be before its time stamp is trusted. A tick keeps the size,
+// and within one step of the file system's clock it keeps the stamp too.
+const settleTime = 2 * time.Second
+
+func (c cache) read(path, name string) (*file, error) {
+	old := c[path]
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if old.info != nil && os.SameFile(old.info, info) && old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
+		return old.file, nil
+	}
+	if time.Since(info.ModTime()) < settleTime {
+		info = nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if old.file == nil || old.text != string(data) {
+		old.file = &file{path: path, name: name, text: string(data)}
+	}
+	c[path] = cached{old.file, info}
+	return old.file, nil
+}

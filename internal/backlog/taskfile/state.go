@@ -1,0 +1,175 @@
+package taskfile
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"hench/internal/atomicfile"
+	"hench/internal/backlog"
+	"hench/internal/core"
+)
+
+// What a format cannot hold. The first three are shared by a repo's worktrees; each copy of the file has its own of the others.
+const (
+	logFile     = "log.jsonl"
+	marksFile   = "statuses.json"
+	anchorsFile = "ids.tsv"
+
+	writesFile = "writes.jsonl" // each status that hench has given, which Repair lets stand
+	savedFile  = "checkpoint"   // the text that the last attempt found
+)
+
+// StateDir is the folder for what hench knows of these tasks. Each file has its own,
+// since ids such as T001 repeat between files. It is empty outside git.
+func (s *Store) StateDir() string {
+	if s.project.State == "" {
+		return ""
+	}
+	key := s.path
+	if s.inRepo() {
+		key, _ = filepath.Rel(s.project.Repo, s.path)
+	}
+	return filepath.Join(s.project.State, "task-files", shortHash(key+"#"+s.hint.tag))
+}
+
+func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// statePath is empty outside git, where every read finds nothing.
+func (s *Store) statePath(name string) string {
+	if s.project.State == "" {
+		return ""
+	}
+	if name == writesFile || name == savedFile {
+		name = shortHash(s.path) + "." + name
+	}
+	return filepath.Join(s.StateDir(), name)
+}
+
+// readState returns the file of marks, and takes in the anchors that another process has saved.
+func (s *Store) readState() (marks *file, err error) {
+	read := func(name string) (*file, error) {
+		f, err := s.cache.read(s.statePath(name), name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return f, err
+	}
+	anchors, err := read(anchorsFile)
+	if err != nil {
+		return nil, err
+	}
+	if anchors != nil && anchors != s.knownFile {
+		s.known, s.knownFile, s.doc = decodeAnchors(anchors.text), anchors, nil
+	}
+	return read(marksFile)
+}
+
+// remember makes a document's ids the ones to carry on from. Numbers hold only within this process:
+// once a run is over, a task that has been renumbered goes by its new number.
+func (s *Store) remember(d *document) error {
+	s.known = d.anchors
+	if len(d.anchors) == 0 || s.project.State == "" || slices.ContainsFunc(d.anchors, func(a anchor) bool { return a.label != "" }) {
+		return nil
+	}
+	f := &file{path: s.statePath(anchorsFile), text: encodeAnchors(d.anchors)}
+	if s.knownFile != nil && s.knownFile.text == f.text {
+		return nil
+	}
+	s.knownFile, s.cache[f.path] = f, cached{file: f}
+	return atomicfile.WriteUnsynced(f.path, []byte(f.text), 0o666)
+}
+
+// mark is a status that the format has no word for.
+type mark struct {
+	Title  string         `json:"title"` // a later task with the same id is another
+	Status backlog.Status `json:"status"`
+	Reason string         `json:"reason,omitempty"`
+}
+
+func (d *document) readMarks() map[core.ItemID]mark {
+	var marks map[core.ItemID]mark
+	if d.marks == nil || json.Unmarshal([]byte(d.marks.text), &marks) != nil || marks == nil {
+		return map[core.ItemID]mark{} // damaged marks only open their tasks again
+	}
+	return marks
+}
+
+func (d *document) applyMarks() {
+	marks := d.readMarks()
+	for _, it := range d.items {
+		it.inFile = it.Status
+		if m, ok := marks[it.ID]; ok && m.Title == it.Title && it.Status != backlog.Completed {
+			it.Status, it.FailureReason = cmp.Or(m.Status, it.Status), m.Reason
+		}
+	}
+}
+
+// lock keeps other hench processes from writing.
+func (s *Store) lock() (unlock func(), err error) {
+	const patience = 10 * time.Second
+	if s.project.State == "" {
+		return func() {}, nil
+	}
+	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	lock := flock.New(filepath.Join(s.StateDir(), "lock"))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("wait for another hench to finish writing %s: %w", s.name, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Log appends to the execution log. Outside git there is none.
+func (s *Store) Log(entry backlog.LogEntry) error { return s.append(logFile, entry) }
+
+// ReadLog returns the log's entries, less lines that do not parse.
+func (s *Store) ReadLog() ([]backlog.LogEntry, error) { return s.readEntries(logFile, 0) }
+
+func (s *Store) append(name string, entry backlog.LogEntry) error {
+	const maxDetail = 2000
+	if s.project.State == "" {
+		return nil
+	}
+	if detail := []rune(entry.Detail); len(detail) > maxDetail {
+		entry.Detail = string(detail[:maxDetail]) + "..."
+	}
+	entry.Time = cmp.Or(entry.Time, time.Now()).UTC()
+	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(s.statePath(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(f).Encode(entry), f.Close())
+}
+
+func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error) {
+	data, err := os.ReadFile(s.statePath(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var entries []backlog.LogEntry
+	for line := range strings.Lines(string(data[min(from, int64(len(data))):])) {
+		var entry backlog.LogEntry
+		if json.Unmarshal([]byte(line), &entry) == nil {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}

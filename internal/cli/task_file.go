@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
+	"hench/internal/backlog/taskfile"
+)
+
+func (a *app) addTasksFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&a.tasks, "tasks", "", "work on the task file at this `path`, in any format that hench reads")
+}
+
+// chooseTasks gives the project the task file that --tasks names: from the current folder, or else from the project's.
+func (a *app) chooseTasks(p *project) {
+	if p.tasks = a.tasks; a.tasks == "" {
+		return
+	}
+	file, _, _ := strings.Cut(a.tasks, "#")
+	if _, err := os.Stat(file); err == nil {
+		p.tasks, _ = filepath.Abs(a.tasks) // it fails only where Stat does
+	}
+}
+
+func (p *project) taskFiles() taskfile.Project {
+	if p.repo == nil {
+		return taskfile.Project{Root: p.layout.Root}
+	}
+	return taskfile.Project{Root: p.layout.Root, Repo: p.repo.Root, State: p.stateDir()}
+}
+
+// findStore returns the task file that is named, or else a Rex store that has items, or else the one obvious task file,
+// or else an empty Rex store. With none of them the error is rex.ErrNoStore.
+func (p *project) findStore() (backlog.Store, error) {
+	name := cmp.Or(p.tasks, os.Getenv(backlog.TasksVariable))
+	if name != "" && !p.isRex(name) {
+		return taskfile.Open(p.taskFiles(), name)
+	}
+	store, err := rex.Open(p.layout.Root, p.layout.Rex)
+	if name != "" || err != nil && !errors.Is(err, rex.ErrNoStore) {
+		return store, err
+	}
+	if err == nil && !isEmpty(store) {
+		return store, nil
+	}
+	switch found := taskfile.Find(p.taskFiles()); len(found) {
+	case 0:
+		return store, err
+	case 1:
+		return found[0].Store, found[0].Err
+	default:
+		return nil, fmt.Errorf("%s has several task files:\n%s\nName one with --tasks PATH.", p.layout.Root, listTaskFiles(found))
+	}
+}
+
+func isEmpty(store *rex.Store) bool {
+	contents, err := store.Load()
+	return err == nil && len(contents.Roots)+len(contents.Problems) == 0
+}
+
+// obviousTaskFiles names those among which findStore would choose.
+func (p *project) obviousTaskFiles() (names []string) {
+	if store, err := rex.Open(p.layout.Root, p.layout.Rex); errors.Is(err, rex.ErrNoStore) || err == nil && isEmpty(store) {
+		for _, found := range taskfile.Find(p.taskFiles()) {
+			names = append(names, found.Name)
+		}
+	}
+	return names
+}
+
+func (p *project) isRex(name string) bool {
+	if !filepath.IsAbs(name) {
+		name = p.layout.Abs(name)
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	rel, err := filepath.Rel(p.layout.Abs(p.layout.Rex), name)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func listTaskFiles(found []taskfile.Found) string {
+	lines := make([]string, len(found))
+	for i, f := range found {
+		state := "it cannot be read"
+		if f.Err == nil {
+			state = f.Store.Summary()
+		}
+		lines[i] = fmt.Sprintf("  %s (%s)", f.Name, state)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// pinTasks holds the project to the backlog that it has opened, whatever files come and go,
+// and returns the name of its task file, which is empty for a Rex store.
+func (p *project) pinTasks(b *backlog.Backlog) (name string) {
+	if store, ok := b.Store.(*taskfile.Store); ok {
+		name = store.Name()
+	}
+	p.tasks = cmp.Or(name, p.layout.Rex)
+	return name
+}
+
+// copyBacklog makes the files at some paths of a project what they are in another checkout.
+func copyBacklog(paths []string, from, to *project) error {
+	for _, path := range paths {
+		source, target := from.layout.Abs(path), to.layout.Abs(path)
+		info, err := os.Stat(source)
+		if err != nil {
+			continue // a store need not have all its parts
+		}
+		if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o777)); err != nil {
+			return err
+		}
+		var data []byte
+		if info.IsDir() {
+			err = os.CopyFS(target, os.DirFS(source))
+		} else if data, err = os.ReadFile(source); err == nil {
+			err = os.WriteFile(target, data, info.Mode().Perm())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
