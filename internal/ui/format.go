@@ -99,6 +99,10 @@ func Outcome(o core.Outcome) string {
 		return "a hook refused the commit"
 	case core.GateFailed:
 		return "gate failed"
+	case core.Conflict:
+		return "a conflict with work that landed"
+	case core.Parked:
+		return "the agent has a question"
 	case core.NoGain:
 		return "no gain"
 	case core.Protected:

@@ -36,17 +36,24 @@ func (v *View) Summary(extra ...Row) string {
 	usage := v.Usage()
 	rows := []Row{
 		{"landed", v.landedLines()},
+		{"waiting", v.diversionLines()},
+		{"questions", bounded(v.Questions, Question.describe)},
 		{"stuck", v.stuckLines()},
+		{"score", v.scoreLines()},
 		{"attempts", []string{fmt.Sprintf("%d good, %d failed", v.Good, v.Failed)}},
 		{"tokens", []string{Tokens(usage)}},
-		{"cost", []string{Cost(usage)}},
+		{"cost", []string{Cost(usage) + v.CostBasis()}},
+		{"paid by", bounded(v.Accounts, func(a Account) string { return a.Name })},
 		{"to check", bounded(v.ToCheck, func(text string) string { return text })},
 		{"shelved", v.shelfLines()},
 		{"left out", bounded(v.LeftOut, func(l core.LeftOut) string { return l.Path + " (" + l.Why + ")" })},
 		{"denied", v.deniedLines()},
 		{"warnings", v.warningLines()},
 	}
-	return Safe(head) + Rows(append(rows, extra...))
+	if rows = append(rows, extra...); v.Number > 0 && v.Program == "hench" {
+		rows = append(rows, Line("report", "hench report"))
+	}
+	return Safe(head) + Rows(rows)
 }
 
 // Rows lays out rows in two columns, leaving out those with no lines.
@@ -74,6 +81,9 @@ func (v *View) landedLines() []string {
 			count += fmt.Sprintf(", %d %s", proofs[proof], proof)
 		}
 	}
+	if v.Diversion != nil {
+		count += ", the latest on " + v.Diversion.Branch
+	}
 	return append([]string{count}, bounded(v.Commits, func(c Commit) string {
 		return ShortID(c.Hash) + " " + Clip(c.Subject, 72) + proofLabel(c.Proof)
 	})...)
@@ -84,8 +94,33 @@ func (v *View) stuckLines() []string {
 		return nil // the run's reason says it
 	}
 	return bounded(v.Stuck, func(s Stuck) string {
-		return fmt.Sprintf("%s (%s)\n  why: hench show %s    retry: hench run --task %s", Clip(s.Title, 72), Outcome(s.Outcome), ShortID(s.Attempt), OneLine(string(s.ID)))
+		text := fmt.Sprintf("%s (%s)\n", Clip(s.Title, 72), Outcome(s.Outcome))
+		if digest := Clip(s.Digest, 100); digest != "" {
+			text += "  " + digest + "\n"
+		}
+		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), OneLine(string(s.ID)))
 	})
+}
+
+func (q Question) describe() string {
+	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), q.HowToAnswer())
+}
+
+// HowToAnswer is the command that answers the question.
+func (q Question) HowToAnswer() string { return `hench answer ` + OneLine(string(q.ID)) + ` "…"` }
+
+func (v *View) diversionLines() []string {
+	if v.Diversion == nil {
+		return nil
+	}
+	return []string{v.Diversion.Advice}
+}
+
+func (v *View) scoreLines() []string {
+	if v.Score == nil {
+		return nil
+	}
+	return []string{v.Score.String()}
 }
 
 func (v *View) shelfLines() []string {

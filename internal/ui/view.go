@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +25,11 @@ type View struct {
 	Shelves  []Shelf  `json:"shelves"`
 	WorkKept bool     `json:"workLeftInCheckout,omitempty"`
 
+	Questions []Question `json:"questions,omitempty"` // that are still open
+	Diversion *Diversion `json:"diversion,omitempty"`
+	Score     *Progress  `json:"score,omitempty"`
+	Accounts  []Account  `json:"accounts,omitempty"`
+
 	spent    core.Usage
 	spending map[string]core.Usage // by attempt
 	lastOf   map[core.ItemID]Stuck
@@ -36,6 +42,7 @@ type View struct {
 	// LastError is why the latest attempt failed, until one succeeds.
 	LastError string       `json:"lastError,omitempty"`
 	Last      core.Outcome `json:"-"`
+	lastItem  core.ItemID
 }
 
 // Commit is work that landed.
@@ -52,6 +59,36 @@ type Stuck struct {
 	Title   string       `json:"title"`
 	Outcome core.Outcome `json:"outcome"`
 	Attempt string       `json:"attemptId"`
+	Digest  string       `json:"digest,omitempty"`
+}
+
+// Question is what an agent needs decided before its item can go on.
+type Question struct {
+	ID    core.ItemID `json:"taskId"`
+	Title string      `json:"title"`
+	Text  string      `json:"question"`
+}
+
+// Diversion is where work lands since the user's checkout could not take it.
+type Diversion struct {
+	Branch string `json:"branch"`
+	Advice string `json:"advice"`
+}
+
+// Progress is how far a run has moved its metric.
+type Progress struct {
+	Start float64 `json:"start"`
+	Best  float64 `json:"best"`
+}
+
+func (p Progress) String() string {
+	return fmt.Sprintf("%.6g at the start, %.6g at best", p.Start, p.Best)
+}
+
+// Account is who pays for an agent's calls.
+type Account struct {
+	Name         string `json:"name"`
+	Subscription bool   `json:"subscription"`
 }
 
 // Shelf is work that was put aside.
@@ -75,6 +112,21 @@ func (v *View) Usage() core.Usage {
 	return usage
 }
 
+// Parallel reports whether the run has several slots.
+func (v *View) Parallel() bool { return v.Slots > 1 }
+
+// CostBasis qualifies the run's cost where a subscription pays, and is empty otherwise.
+func (v *View) CostBasis() string {
+	switch usage := v.Usage(); {
+	case usage.CostUSD == 0 || !slices.ContainsFunc(v.Accounts, func(a Account) bool { return a.Subscription }):
+		return ""
+	case slices.ContainsFunc(v.Accounts, func(a Account) bool { return !a.Subscription }):
+		return " (in part a list-price equivalent)"
+	default:
+		return " (list-price equivalent)"
+	}
+}
+
 // Apply takes in the journal's next event.
 func (v *View) Apply(e journal.Event) {
 	switch e.Kind {
@@ -84,6 +136,19 @@ func (v *View) Apply(e journal.Event) {
 		v.Ended, v.Ending, v.Reason = e.Time, e.Ending, e.Text
 	case journal.AttemptStart:
 		v.Number = e.Number
+		v.Questions = slices.DeleteFunc(v.Questions, func(q Question) bool { return q.ID == e.Item.ID })
+	case journal.Question:
+		v.Questions = append(v.Questions, Question{ID: e.Item.ID, Title: e.Item.Title, Text: e.Text})
+	case journal.Account:
+		v.Accounts = appendNew(v.Accounts, Account{Name: e.Text, Subscription: e.Subscription})
+	case journal.Diverted:
+		v.Diversion = &Diversion{Branch: e.ToBranch, Advice: e.Text}
+	case journal.Scored:
+		if v.Score == nil {
+			v.Score = &Progress{Start: e.Score.Value, Best: e.Score.Value}
+		} else if e.Score.Better {
+			v.Score.Best = e.Score.Value
+		}
 	case journal.Spending:
 		v.spending[e.Attempt] = *e.Usage
 	case journal.AgentEnd, journal.AgentError:
@@ -95,7 +160,7 @@ func (v *View) Apply(e journal.Event) {
 	case journal.AttemptEnd:
 		v.endAttempt(e)
 	case journal.ItemEnd:
-		v.WorkKept = e.Kept
+		v.WorkKept = v.WorkKept || e.Kept
 		if e.Stuck {
 			v.Stuck = append(v.Stuck, v.lastOf[e.Item.ID])
 		}
@@ -108,7 +173,7 @@ func (v *View) Apply(e journal.Event) {
 		v.LeftOut = append(v.LeftOut, *e.LeftOut)
 	case journal.ToCheck:
 		v.ToCheck = appendNew(v.ToCheck, e.Text)
-	case journal.Warning, journal.Diverted:
+	case journal.Warning:
 		v.Warnings = appendNew(v.Warnings, e.Text)
 	case journal.Pushed:
 		v.PushError = ""
@@ -119,7 +184,7 @@ func (v *View) Apply(e journal.Event) {
 }
 
 func (v *View) endAttempt(e journal.Event) {
-	v.lastOf[e.Item.ID] = Stuck{ID: e.Item.ID, Title: e.Item.Title, Outcome: e.Outcome, Attempt: e.Attempt}
+	v.lastOf[e.Item.ID] = Stuck{ID: e.Item.ID, Title: e.Item.Title, Outcome: e.Outcome, Attempt: e.Attempt, Digest: e.Text}
 	if *e.Success {
 		v.Good++
 	} else if e.Outcome.Failed() {
@@ -128,17 +193,21 @@ func (v *View) endAttempt(e journal.Event) {
 	if v.Last == core.Rejected {
 		return // that is why the run ends, whatever becomes of other attempts
 	}
-	if v.Last, v.LastError = e.Outcome, e.Text; *e.Success || e.Outcome == core.Interrupted {
+	faultless := *e.Success || e.Outcome == core.Interrupted || e.Outcome == core.Parked
+	if faultless && v.Parallel() && e.Item.ID != v.lastItem {
+		return // it says nothing about another slot's failure
+	}
+	if v.Last, v.LastError, v.lastItem = e.Outcome, e.Text, e.Item.ID; faultless {
 		v.LastError = ""
 	}
 }
 
-// appendNew keeps a list of distinct texts, of a length that a night cannot blow up.
-func appendNew(list []string, text string) []string {
-	if len(list) >= 200 || slices.Contains(list, text) {
+// appendNew keeps a list of distinct items, of a length that a night cannot blow up.
+func appendNew[T comparable](list []T, item T) []T {
+	if len(list) >= 200 || slices.Contains(list, item) {
 		return list
 	}
-	return append(list, text)
+	return append(list, item)
 }
 
 // Report is a run's summary for programs.

@@ -36,7 +36,8 @@ type frame struct {
 	now   time.Time
 	width int
 	// pane is the height of the part under the phase. It is fixed, so that what follows stays still.
-	pane int
+	pane   int
+	height int
 }
 
 // render draws a run in a column, with the foot on the last row.
@@ -48,13 +49,13 @@ func render(r *run, now time.Time, width, height int) string {
 	if width < roomyWidth {
 		margin = 1
 	}
-	f := frame{run: r, now: now, width: max(min(width-2*margin, maxWidth), 1), pane: min(max(height/6, 3), maxActivity)}
+	f := frame{run: r, now: now, width: max(min(width-2*margin, maxWidth), 1), pane: min(max(height/6, 3), maxActivity), height: height}
 	gap := []line{{rank: spacing}}
 	lines := fit(slices.Concat(
 		[]line{{rank: extra}}, f.head(), f.subject(), gap,
 		f.status(), gap,
 		f.figures(), gap,
-		f.messages(), f.commits(),
+		f.needs(), f.messages(), f.commits(),
 		[]line{{rank: detail}, {text: f.foot(), rank: vital}},
 	), height)
 

@@ -162,6 +162,8 @@ func everywhere(text string) map[string]*run {
 	)
 	return map[string]*run{
 		"working": play(body),
+		"slots":   play(crowd(32, 32, text), events{{Kind: journal.Queued, Attempt: "2"}, {Kind: journal.Question, Text: text}, {Kind: journal.Diverted, Text: text}}),
+		"few":     play(crowd(3, 2, text), events{{Kind: journal.Activity, Attempt: "1", Text: text}}),
 		"gate":    play(body, events{{Kind: journal.GateStart, Gate: &journal.GateRun{Rerun: true}}, {Kind: journal.Stopping}}),
 		"waiting": play(body, wait(core.OverageWait, 23*time.Hour)),
 		"ended":   play(body, events{{Kind: journal.RunEnd, Ending: core.Broken, Text: text + "\n" + text}}),
@@ -234,5 +236,50 @@ func TestLongRun(t *testing.T) {
 	cost := func(r *run) float64 { return testing.AllocsPerRun(10, func() { render(r, began, 80, 24) }) }
 	if early, late := cost(short), cost(long); late > early*1.2 {
 		t.Errorf("a frame takes %v allocations late in a run, and %v early", late, early)
+	}
+}
+
+// crowd is a parallel run in which task N is in slot N.
+func crowd(slots, busy int, title string) events {
+	all := events{{Kind: journal.RunStart, Start: &journal.Start{Program: "hench", Agent: "claude", Branch: "main", Slots: slots}}}
+	for n := 1; n <= busy; n++ {
+		id := fmt.Sprint(n)
+		all = append(all, journal.Event{Kind: journal.AttemptStart, Attempt: id, Slot: n, Number: 1, Item: core.Item{ID: core.ItemID(id), Title: title + id}})
+	}
+	return all
+}
+
+func TestSlots(t *testing.T) {
+	spend := func(attempt string, dollars float64) journal.Event {
+		return journal.Event{Kind: journal.Spending, Attempt: attempt, Usage: &core.Usage{CostUSD: dollars}}
+	}
+	overlapping := play(crowd(4, 4, "Task "), events{
+		{Kind: journal.Account, Text: "a Max plan", Subscription: true},
+		spend("1", 1), spend("2", 2), spend("1", 1.5),
+		{Kind: journal.Activity, Attempt: "1", Slot: 1, Tool: "Read", Text: "main.go"},
+		{Kind: journal.ReviewStart, Attempt: "2", Slot: 2},
+		{Kind: journal.Queued, Attempt: "3", Slot: 3},
+		{Kind: journal.GateStart, Attempt: "3", Gate: &journal.GateRun{}},
+		{Kind: journal.Question, Attempt: "4", Item: core.Item{ID: "4"}, Text: "Which port?"},
+		{Kind: journal.AttemptEnd, Attempt: "4", Success: new(false), Outcome: core.Parked},
+	})
+	for _, tt := range []struct {
+		run           *run
+		width, height int
+		want          []string
+	}{
+		{overlapping, 80, 24, []string{
+			"2 of 4 slots · 1 in the queue", "1 ● Task 1 Read main.go 1:05", "2 ◆ Task 2 in review", "3 · idle", "4 · idle",
+			"queue ▶ Task 3 running the gate", "$3.50 (list-price equivalent) · a Max plan", "Which port?",
+		}},
+		{play(crowd(32, 31, "Task ")), 80, 24, []string{"31 of 32 slots", " 1 ● Task 1", "31 ● Task 31", "32 · idle", "cost", "Ctrl+C"}},
+		{play(crowd(32, 32, "Task ")), 40, 12, []string{"32 of 32 slots", "1 ● Task 1", "and 30 more slots", "Ctrl+C"}},
+	} {
+		got := picture(tt.run, tt.width, tt.height)
+		for _, text := range tt.want {
+			if !strings.Contains(got, text) {
+				t.Errorf("%q is missing from:\n%s", text, got)
+			}
+		}
 	}
 }

@@ -24,10 +24,13 @@ const (
 	working
 	repairing
 	checkingWork
+	reviewing
+	queued
 	gating
 	regating
 	between
 	waiting
+	resting  // paused, with nothing under way
 	stopping // at once; a gentle stop lets the phases go on
 	ended
 )
@@ -47,16 +50,31 @@ type run struct {
 	phase    phase
 	since    time.Time // when the phase began
 	lastStep bool      // a gentle stop was asked for
-	held     bool      // the final screen waits for a key
+	paused   bool
+	held     bool // the final screen waits for a key
+	keys     keyState
 
 	item     core.Item
-	busy     bool // an attempt is under way
+	open     []*attempt // those under way, the oldest first
 	pause    core.Pause
+	waits    int // under way
 	activity []activity
 	marks    []mark // of the latest attempts that ended
 	notes    []note
 	// done and total count the backlog's items. A total of 0 means no end.
 	done, total int
+	taken       map[core.ItemID]bool // and not yet done
+}
+
+// attempt is one that is under way.
+type attempt struct {
+	id, title string
+	number    int
+	slot      int
+	queued    bool // it has left its slot
+	phase     phase
+	since     time.Time
+	latest    activity
 }
 
 type activity struct{ tool, text string }
@@ -66,78 +84,121 @@ type note struct {
 	text string
 }
 
-func newRun() *run { return &run{View: ui.NewView()} }
+func newRun() *run { return &run{View: ui.NewView(), taken: map[core.ItemID]bool{}} }
 
 func (r *run) apply(e journal.Event) {
 	r.Apply(e)
-	if next := r.phaseAfter(e); next != r.phase {
-		r.phase, r.since = next, e.Time
-	}
+	r.follow(e)
 	switch e.Kind {
 	case journal.ItemStart:
-		r.item, r.total = e.Item, 0
-		if e.Remaining > 0 {
-			r.total = r.done + len(r.Stuck) + e.Remaining
+		if r.item, r.total = e.Item, 0; e.Remaining > 0 {
+			r.total = r.done + len(r.Stuck) + len(r.taken) + e.Remaining
 		}
+		r.taken[e.Item.ID] = true
+	case journal.ItemEnd:
+		delete(r.taken, e.Item.ID)
 	case journal.AttemptStart:
-		r.item, r.busy, r.activity = e.Item, true, nil
+		r.item, r.activity = e.Item, nil
 	case journal.Activity:
 		r.activity = keepLast(r.activity, activity{e.Tool, e.Text}, maxActivity)
 	case journal.AttemptEnd:
 		r.endAttempt(e)
 	case journal.WaitStart:
 		r.pause = *e.Pause
+		r.waits++
+	case journal.WaitEnd:
+		r.waits--
+	case journal.Paused, journal.Resumed:
+		r.paused = e.Kind == journal.Paused
 	case journal.Stopping:
 		r.lastStep = true
-	case journal.Notice, journal.Warning:
+	case journal.Notice, journal.Warning, journal.Steered:
 		if n := (note{e.Kind, e.Text}); !slices.Contains(r.notes, n) {
 			r.notes = keepLast(r.notes, n, maxNotes)
 		}
 	case journal.RunEnd:
-		r.busy = false
+		r.open = nil
 	default:
+	}
+	if next := r.phaseAfter(e); next != r.phase {
+		r.phase, r.since = next, e.Time
 	}
 }
 
-func (r *run) phaseAfter(e journal.Event) phase {
-	if e.Kind == journal.RunEnd {
-		return ended
+// follow keeps the list of open attempts.
+func (r *run) follow(e journal.Event) {
+	i := slices.IndexFunc(r.open, func(a *attempt) bool { return a.id == e.Attempt })
+	if i < 0 && e.Kind == journal.AttemptStart {
+		i, r.open = len(r.open), append(r.open, &attempt{id: e.Attempt})
 	}
-	if r.phase == stopping || r.phase == ended {
-		return r.phase
+	if i < 0 {
+		return
 	}
+	a := r.open[i]
 	switch e.Kind {
-	case journal.ForcedStop:
-		return stopping
+	case journal.AttemptStart:
+		a.title, a.number, a.slot = e.Item.Title, e.Number, e.Slot
+	case journal.Activity:
+		a.latest = activity{e.Tool, e.Text}
+	case journal.Queued:
+		a.queued, r.open = true, append(slices.Delete(r.open, i, i+1), a) // in the queue's order
+	case journal.AttemptEnd:
+		r.open = slices.Delete(r.open, i, i+1)
+	default:
+	}
+	if next := a.phaseAfter(e); next != a.phase {
+		a.phase, a.since = next, e.Time
+	}
+}
+
+func (a *attempt) phaseAfter(e journal.Event) phase {
+	switch e.Kind {
 	case journal.AttemptStart:
 		if e.Repair {
 			return repairing
 		}
 		return working
+	case journal.ReviewStart:
+		return reviewing
 	case journal.GateStart:
-		return gatePhase(e.Gate)
-	case journal.AgentEnd, journal.AgentError, journal.GateEnd:
-		if r.busy {
-			return checkingWork
+		if e.Gate.Rerun {
+			return regating
 		}
-		return between
-	case journal.AttemptEnd, journal.WaitEnd:
-		return between
-	case journal.WaitStart:
-		return waiting
+		return gating
+	case journal.Queued:
+		return queued
+	case journal.AgentEnd, journal.AgentError:
+		return checkingWork
+	case journal.GateEnd:
+		if a.queued {
+			return queued
+		}
+		return checkingWork
 	default:
-		return r.phase
+		return a.phase
 	}
 }
 
-func gatePhase(g *journal.GateRun) phase {
+func (r *run) phaseAfter(e journal.Event) phase {
 	switch {
-	case g.OnBranch:
+	case e.Kind == journal.RunEnd || r.phase == ended:
+		return ended
+	case e.Kind == journal.ForcedStop || r.phase == stopping:
+		return stopping
+	case e.Kind == journal.GateStart && e.Gate.OnBranch, r.phase == checkingBranch && e.Kind != journal.GateEnd:
 		return checkingBranch
-	case g.Rerun:
-		return regating
+	case r.Parallel() && len(r.open) > 0:
+		return working
+	case r.waits > 0:
+		return waiting
+	case len(r.open) > 0:
+		return r.open[len(r.open)-1].phase
+	case r.paused:
+		return resting
+	case r.phase == starting:
+		return starting
 	default:
-		return gating
+		return between
 	}
 }
 
@@ -146,14 +207,17 @@ func (r *run) endAttempt(e journal.Event) {
 	if *e.Success {
 		m = markGood
 		r.done++
+		delete(r.taken, e.Item.ID)
 	} else if e.Outcome.Failed() {
 		m = markFailed
 	}
-	r.busy, r.marks = false, keepLast(r.marks, m, maxMarks)
+	r.marks = keepLast(r.marks, m, maxMarks)
 }
 
 // inAttempt reports whether a gentle stop would have something to finish. It cuts a wait or a check of the branch short.
-func (r *run) inAttempt() bool { return r.busy && r.phase != waiting && r.phase != checkingBranch }
+func (r *run) inAttempt() bool {
+	return len(r.open) > 0 && r.phase != waiting && r.phase != checkingBranch
+}
 
 func (r *run) elapsed(now time.Time) time.Duration {
 	if r.Began.IsZero() {

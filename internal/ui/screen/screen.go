@@ -24,10 +24,13 @@ const (
 
 // Options says where a screen is shown.
 type Options struct {
-	In        *os.File         // nil reads no keys, and leaves Ctrl+C a signal
-	Out       *os.File         // required
-	Now       func() time.Time // required
-	Interrupt func()           // called for each Ctrl+C key while the run goes on
+	In  *os.File         // nil reads no keys, and leaves Ctrl+C a signal
+	Out *os.File         // required
+	Now func() time.Time // required
+	// Interrupt is called for each Ctrl+C key while the run goes on.
+	// With none, the screen is a visitor's, who may leave it at any time: see Left.
+	Interrupt func()
+	Controls  Controls // nil offers no keys for them
 }
 
 // Screen is the live view of one run.
@@ -60,7 +63,11 @@ func Start(opts Options) *Screen {
 	s.program = tea.NewProgram(model{screen: s}, tea.WithInput(nil), tea.WithOutput(s.out),
 		tea.WithoutSignalHandler(), tea.WithColorProfile(profile), tea.WithFPS(framesPerSecond))
 	if opts.In != nil {
+		s.run.keys = keyState{visitor: opts.Interrupt == nil, controls: opts.Controls != nil}
 		s.keyboard = openKeyboard(opts.In, s.press)
+	}
+	if s.keyboard == nil {
+		s.run.keys = keyState{visitor: opts.Interrupt == nil}
 	}
 	go func() {
 		defer close(s.finished)
@@ -79,6 +86,9 @@ func (s *Screen) Apply(e journal.Event) {
 	s.mu.Unlock()
 	notify(s.changed)
 }
+
+// Left yields when a visitor has asked to leave the screen.
+func (s *Screen) Left() <-chan struct{} { return s.dismissed }
 
 // Close restores the terminal. With hold, and if keys are read, it first stays on the final screen
 // until the user leaves it, ctx ends or the terminal is gone.
@@ -107,17 +117,6 @@ func (s *Screen) hold(ctx context.Context) {
 	case <-s.keyboard.gone:
 	case <-s.out.gone:
 	case <-s.finished:
-	}
-}
-
-func (s *Screen) press(k key) {
-	s.mu.Lock()
-	over := s.run.held || s.run.phase == ended
-	s.mu.Unlock()
-	if over {
-		notify(s.dismissed)
-	} else if k == interruptKey && s.opts.Interrupt != nil {
-		s.opts.Interrupt()
 	}
 }
 

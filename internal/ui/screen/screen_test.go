@@ -87,8 +87,8 @@ func TestHoldEnds(t *testing.T) {
 	}
 }
 
-func TestOtherKeysAreIgnored(t *testing.T) {
-	if keys := decode([]byte("x \x1b[A")); len(keys) > 0 {
+func TestArrowsAreIgnored(t *testing.T) {
+	if keys := decode([]byte("\x1b[A")); len(keys) > 0 {
 		t.Errorf("got keys %v", keys)
 	}
 }

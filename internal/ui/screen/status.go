@@ -24,6 +24,9 @@ func (f frame) head() []line {
 
 // subject is the objective, or the current task.
 func (f frame) subject() []line {
+	if f.Parallel() && f.Objective == "" {
+		return nil // each slot has its own
+	}
 	text := cmp.Or(f.Objective, f.item.Title)
 	if text == "" {
 		return []line{{rank: spacing}}
@@ -46,7 +49,12 @@ func (f frame) status() []line {
 		pane = block(wrap("$ "+f.GateCommand, f.width-2, f.pane), plain, useful)
 	case starting:
 		figure = ""
+	case resting:
+		pane = block(wrap("No attempt starts until the run is resumed.", f.width-2, f.pane), plain, useful)
 	default:
+		if f.Parallel() {
+			return f.slots()
+		}
 		pane = f.activityPane()
 	}
 	if f.inAttempt() {
@@ -70,11 +78,20 @@ func (r *run) phaseName() string {
 	case checkingBranch:
 		return "Checking the branch"
 	case working:
+		if r.Parallel() {
+			return "Working"
+		}
 		return "Agent working"
 	case repairing:
 		return "Agent repairing"
 	case checkingWork:
 		return "Checking the work"
+	case reviewing:
+		return "Reviewing"
+	case queued:
+		return "In the queue"
+	case resting:
+		return "Paused"
 	case gating:
 		return "Running the gate"
 	case regating:
@@ -86,7 +103,7 @@ func (r *run) phaseName() string {
 	case stopping:
 		return "Stopping"
 	default:
-		if r.Ending == core.NothingReady || r.Ending == core.ItemCap || r.Ending == core.StopCondition {
+		if r.Ending == core.NothingReady || r.Ending == core.ItemCap || r.Ending == core.StopCondition || r.Ending == core.TargetMet {
 			return "Finished"
 		}
 		return "Stopped"
@@ -95,7 +112,7 @@ func (r *run) phaseName() string {
 
 func (r *run) symbol() (string, style) {
 	switch {
-	case r.phase == waiting:
+	case r.phase == waiting || r.phase == resting:
 		return "○", yellow
 	case r.phase == stopping:
 		return "●", yellow
@@ -151,26 +168,6 @@ func (f frame) endPane() []line {
 		lines[i].rank = useful
 	}
 	return lines
-}
-
-// foot says what Ctrl+C will do.
-func (f frame) foot() string {
-	switch {
-	case f.held:
-		return firstFit(f.width, "Press Ctrl+C, q or Enter to leave and see the summary", "Ctrl+C, q or Enter to leave")
-	case f.phase == ended:
-		return ""
-	case f.phase == stopping:
-		return yellow.paint("Stopping at once")
-	case f.lastStep && f.inAttempt():
-		return yellow.paint(firstFit(f.width, "Stopping after this attempt · Ctrl+C again stops at once", "Stopping · Ctrl+C again stops at once"))
-	case f.lastStep:
-		return yellow.paint("Stopping · Ctrl+C again stops at once")
-	case f.inAttempt():
-		return faint.paint(firstFit(f.width, "Ctrl+C finishes this attempt, then stops", "Ctrl+C stops after this attempt"))
-	default:
-		return faint.paint("Ctrl+C stops the run")
-	}
 }
 
 // title is the terminal's title. It holds no clock, so that a tab does not flicker.

@@ -14,7 +14,7 @@ const maxCommits = 8
 
 // figures is what the run has done and used so far.
 func (f frame) figures() []line {
-	return slices.Concat(f.attempts(), f.backlog(), f.spent())
+	return slices.Concat(f.attempts(), f.backlog(), f.score(), f.spent())
 }
 
 // attempts is a strip of the latest attempts, each a shape as well as a colour.
@@ -25,7 +25,7 @@ func (f frame) attempts() []line {
 		count, room = "", f.valueWidth()
 	}
 	marks := f.marks
-	if f.busy {
+	if len(f.open) > 0 {
 		marks = append(slices.Clone(marks), markCurrent)
 	}
 	var symbols []string
@@ -71,11 +71,22 @@ func (f frame) backlog() []line {
 	return f.labelled("backlog", faint, line{text: text, rank: useful})
 }
 
+func (f frame) score() []line {
+	if f.Score == nil {
+		return nil
+	}
+	return f.labelled("score", faint, line{text: f.Score.String(), rank: useful})
+}
+
 func (f frame) spent() []line {
 	usage := f.Usage()
+	cost := ui.Cost(usage) + faint.paint(f.CostBasis())
+	if n := len(f.Accounts); n > 0 {
+		cost += faint.paint(" · " + clean(f.Accounts[n-1].Name))
+	}
 	return slices.Concat(
 		f.labelled("tokens", faint, line{text: firstFit(f.valueWidth(), tokenParts(usage), ui.TokenTotal(usage)), rank: useful}),
-		f.labelled("cost", faint, line{text: ui.Cost(usage), rank: useful}),
+		f.labelled("cost", faint, line{text: cost, rank: useful}),
 	)
 }
 
@@ -83,6 +94,24 @@ func (f frame) spent() []line {
 func tokenParts(u core.Usage) string {
 	total := ui.TokenTotal(u)
 	return total + faint.paint(strings.TrimPrefix(ui.Tokens(u), total))
+}
+
+// needs is what waits for the user: the latest question, and work on another branch.
+func (f frame) needs() []line {
+	var lines []line
+	if n := len(f.Questions); n > 0 {
+		q := f.Questions[n-1]
+		how := clean(q.HowToAnswer())
+		if n > 1 {
+			how += fmt.Sprintf(" (and %d more)", n-1)
+		}
+		asked := block(wrap(q.Text, f.valueWidth(), 2), plain, useful)
+		lines = f.labelled("question", yellow, append(asked, line{text: faint.paint(how), rank: spacing})...)
+	}
+	if d := f.Diversion; d != nil {
+		lines = append(lines, f.labelled("waiting", yellow, block(wrap(d.Advice, f.valueWidth(), 3), plain, useful)...)...)
+	}
+	return lines
 }
 
 // messages is the last error, and the latest notices and warnings.
@@ -98,9 +127,12 @@ func (f frame) messages() []line {
 		add("warning", yellow, "push failed: "+f.PushError, useful)
 	}
 	for _, n := range slices.Backward(f.notes) {
-		if n.kind == journal.Warning {
+		switch n.kind {
+		case journal.Warning:
 			add("warning", yellow, n.text, useful)
-		} else {
+		case journal.Steered:
+			add("steered", cyan, n.text, spacing)
+		default:
 			add("note", faint, n.text, spacing)
 		}
 	}

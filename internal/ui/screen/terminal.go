@@ -29,14 +29,7 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-type key int
-
-const (
-	interruptKey key = iota // Ctrl+C
-	leaveKey                // q, Esc or Enter
-)
-
-// keyboard reads the few keys that the screen knows. Given the input, bubbletea would query the terminal
+// keyboard reads the screen's keys. Given the input, bubbletea would query the terminal
 // and switch its keyboard protocol, and would deliver no Ctrl+C while the output is stalled.
 type keyboard struct {
 	gone  chan struct{} // closed when no more keys will come
@@ -44,7 +37,7 @@ type keyboard struct {
 }
 
 // openKeyboard puts the terminal in raw mode and calls press for each key. It returns nil if it cannot.
-func openKeyboard(in *os.File, press func(key)) *keyboard {
+func openKeyboard(in *os.File, press func(rune)) *keyboard {
 	fd := in.Fd()
 	modes, err := term.MakeRaw(fd)
 	if err != nil {
@@ -59,7 +52,7 @@ func openKeyboard(in *os.File, press func(key)) *keyboard {
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		for buf := make([]byte, 256); ; {
+		for buf := make([]byte, 16<<10); ; {
 			n, err := reader.Read(buf)
 			if err != nil {
 				return
@@ -80,15 +73,14 @@ func openKeyboard(in *os.File, press func(key)) *keyboard {
 	}}
 }
 
-// decode finds the keys in one read. An escape with more behind it is another key, such as an arrow.
-func decode(input []byte) []key {
-	var keys []key
-	for _, b := range input {
-		if b == ansi.ETX {
-			keys = append(keys, interruptKey)
-		} else if b == 'q' || b == '\r' || b == '\n' || b == ansi.ESC && len(input) == 1 {
-			keys = append(keys, leaveKey)
-		}
+// decode finds the keys in one read. An escape with more behind it is another key, such as an arrow, and is dropped.
+func decode(input []byte) []rune {
+	if len(input) == 1 {
+		return []rune{rune(input[0])}
 	}
-	return keys
+	before, _, escaped := bytes.Cut(input, []byte{ansi.ESC})
+	if escaped && bytes.IndexByte(input[len(before):], ansi.ETX) >= 0 {
+		return append([]rune(string(before)), ansi.ETX)
+	}
+	return []rune(string(before))
 }

@@ -1,0 +1,119 @@
+package screen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/ui"
+)
+
+const (
+	// rowsAroundSlots is what the head, the queue, the figures and the foot take.
+	rowsAroundSlots = 14
+	minCell         = 17
+	wideCell        = 64 // has room for the phase and the latest action
+	maxQueueRows    = 4
+)
+
+// slots is the status of a parallel run: a row for each slot, and the queue.
+func (f frame) slots() []line {
+	holders := make([]*attempt, f.Slots)
+	var queue []*attempt
+	busy := 0
+	for _, a := range f.open {
+		if a.queued {
+			queue = append(queue, a)
+		} else if a.slot > 0 && a.slot <= f.Slots {
+			holders[a.slot-1] = a
+			busy++
+		}
+	}
+	symbol, colour := f.symbol()
+	name := colour.paint(symbol) + " " + bold.paint(f.phaseName())
+	count := faint.paint(fmt.Sprintf(" · %d of %d slots", busy, f.Slots))
+	head := firstFit(f.width, name+count+faint.paint(fmt.Sprintf(" · %d in the queue", len(queue))), name+count)
+	lines := []line{{text: head, rank: vital}}
+	if left := f.pause.Until.Sub(f.now); f.waits > 0 && left > 0 {
+		lines = append(lines, line{text: yellow.paint("  ○ waiting " + stopwatch(left) + " for " + ui.PauseReason(f.pause.Why)), rank: major})
+	}
+	return slices.Concat(lines, f.grid(holders), f.queue(queue))
+}
+
+// grid sets the slots in as few columns as the height allows. Those that still do not fit are counted.
+func (f frame) grid(holders []*attempt) []line {
+	const gutter = 2
+	room := max(f.height-rowsAroundSlots, 2)
+	columns := max(min((len(holders)+room-1)/room, f.width/(minCell+gutter)), 1)
+	width, shown := f.width/columns-gutter, len(holders)
+	if shown > room*columns {
+		shown = (room - 1) * columns
+	}
+	lines := make([]line, (shown+columns-1)/columns)
+	for i, a := range holders[:shown] {
+		cell := cut(faint.paint(fmt.Sprintf("%*d ", len(fmt.Sprint(len(holders))), i+1))+f.cell(a, width-1-len(fmt.Sprint(len(holders)))), width)
+		row := &lines[i%len(lines)]
+		row.text += strings.Repeat(" ", gutter) + cell + strings.Repeat(" ", max(width-cells(cell), 0))
+		row.rank = useful
+	}
+	if shown < len(holders) {
+		lines = append(lines, line{text: faint.paint("  and " + ui.Plural(len(holders)-shown, "more slot")), rank: useful})
+	}
+	return lines
+}
+
+// cell shows an attempt, with as much detail as the width allows.
+func (f frame) cell(a *attempt, width int) string {
+	if a == nil {
+		return faint.paint("· idle")
+	}
+	symbol, doing := a.doing()
+	title, clock := symbol+" "+clean(a.title), faint.paint(stopwatch(f.now.Sub(a.since)))
+	switch {
+	case width < minCell+8:
+		return cut(title, width)
+	case width < wideCell:
+		return spread(title, clock, width)
+	}
+	if a.number > 1 {
+		doing = fmt.Sprintf("attempt %d · %s", a.number, doing)
+	}
+	title = cut(title, width/2)
+	return spread(title+strings.Repeat(" ", width/2-cells(title)+2)+faint.paint(doing), clock, width)
+}
+
+// doing gives an attempt's phase as a shape, and in words.
+func (a *attempt) doing() (symbol, words string) {
+	switch a.phase {
+	case reviewing:
+		return cyan.paint("◆"), "in review"
+	case gating:
+		return green.paint("▶"), "running the gate"
+	case regating:
+		return yellow.paint("▶"), "running the gate again"
+	case queued:
+		return faint.paint("○"), "waiting its turn"
+	case checkingWork:
+		return cyan.paint("●"), "checking the work"
+	default:
+		if words = clean(a.latest.tool + " " + a.latest.text); words == "" {
+			words = "agent working"
+		}
+		return cyan.paint("●"), words
+	}
+}
+
+// queue lists the work that waits to land, the next first.
+func (f frame) queue(entries []*attempt) []line {
+	lines := []line{{text: faint.paint("empty"), rank: spacing}}
+	if len(entries) > 0 {
+		lines = nil
+	}
+	for i, a := range entries[:min(len(entries), maxQueueRows)] {
+		lines = append(lines, line{text: f.cell(a, f.valueWidth()), rank: detail})
+		if i == 0 {
+			lines[0].rank = useful
+		}
+	}
+	return append([]line{{rank: spacing}}, f.labelled("queue", faint, lines...)...)
+}
