@@ -191,8 +191,12 @@ func (s *Source) Record(a *engine.Attempt) (err error) {
 
 func (s *Source) recordFailure(a *engine.Attempt) error {
 	b, id := s.backlog, a.Item.ID
+	var text string
+	if l := s.leases[id]; l != nil {
+		text = l.task.digest()
+	}
 	err := b.Ledger.fail(id, PastAttempt{
-		Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
+		Text: text, Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
 		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateOnly, DoneBefore: a.DoneBefore,
 	})
 	if err != nil {

@@ -21,7 +21,7 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 	// A second failure of the same work is probably real, so the last attempt must have had an agent.
 	attempts := slices.DeleteFunc(slices.Clone(h.Attempts), func(a PastAttempt) bool { return a.DoneBefore })
 	if n := len(attempts); n > 0 && t.ID == s.fresh {
-		if last := attempts[n-1]; last.Outcome == core.GateFailed && !last.GateOnly && last.Record == h.ShelfRecord {
+		if last := attempts[n-1]; last.Outcome == core.GateFailed && !last.GateOnly && last.Record == h.ShelfRecord && last.Text == t.digest() {
 			earlier.GateOnly = last.Record
 		}
 	}

@@ -54,6 +54,7 @@ type PastAttempt struct {
 	Shelf      string       `json:"shelf,omitempty"`
 	GateOnly   bool         `json:"gateOnly,omitempty"`
 	DoneBefore bool         `json:"doneBefore,omitempty"`
+	Text       string       `json:"text,omitempty"` // a digest of what the task asked for then
 }
 
 type ledgerFile struct {

@@ -17,11 +17,28 @@ import (
 // resolve follows the chain of settings for one of the agents, and one task's saved block, which may be empty.
 func (s *session) resolve(agent int, block []byte) (settings.Resolved, *settings.RunBlock) {
 	saved, err := settings.ParseRunBlock(block)
-	resolved := s.settings.Resolve(settings.Query{Agent: agent, Saved: saved, OwnModel: s.isGoal})
+	query := settings.Query{Agent: agent, Saved: saved, OwnModel: s.isGoal}
+	resolved := s.settings.Resolve(query)
+	if why := s.savedProviderFault(resolved); why != nil { // one task's choice must not strand the others
+		saved.Provider = ""
+		resolved = s.settings.Resolve(query)
+		resolved.Warnings = append(resolved.Warnings, settings.Notice{Code: "saved-provider-unavailable", Message: "its saved provider is ignored: " + why.Error()})
+	}
 	if err != nil {
 		resolved.Warnings = append(resolved.Warnings, settings.Notice{Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
 	}
 	return resolved, saved
+}
+
+func (s *session) savedProviderFault(r settings.Resolved) error {
+	if !r.Provider.Saved() {
+		return nil
+	}
+	made, err := s.agentFor(r.Vendor.Value, r.Provider.Value)
+	if err != nil {
+		return err
+	}
+	return made.Check(context.Background())
 }
 
 // planItem is the engine's way to the settings of the item that it has selected.
@@ -45,6 +62,9 @@ func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 		if err != nil {
 			return plan, nil, err
 		}
+		if worker.Reviewer, err = s.reviewer(resolved); err != nil {
+			return plan, nil, err
+		}
 		if plan.Workers = append(plan.Workers, worker); i > 0 {
 			continue
 		}
@@ -54,9 +74,7 @@ func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 		if saved != nil {
 			plan.Context = saved.ContextNotes
 		}
-		if plan.Review, err = s.reviewer(resolved); err != nil {
-			return plan, nil, err
-		}
+		plan.Review = worker.Reviewer
 	}
 	if model := s.settings.FallbackModel; model != "" {
 		standby := plan.Workers[0]
@@ -85,7 +103,9 @@ func (s *session) worker(name, provider string, model settings.Sourced[string], 
 	if s.scripted != nil {
 		model = settings.Sourced[string]{Source: settings.AgentDefault}
 	}
-	access.Sandbox, err = s.needsOwnSandbox(made, access)
+	if access.Sandbox, err = s.needsOwnSandbox(made, access); access.Sandbox {
+		access.Writable = s.writableOutside(access)
+	}
 	return engine.Worker{
 		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,
 		Weight: func(model string) string { return s.settings.LLM.Weight(settings.VendorOf(name), model) },

@@ -29,6 +29,7 @@ func (s *State) worked(job *Job, w Worked) {
 
 func (s *State) reviewed(job *Job, r Reviewed) {
 	s.Used = s.Used.Plus(r.Usage)
+	job.Fresh += r.Usage.Tokens.Fresh()
 	a := &job.Attempt
 	switch {
 	case r.Outcome == "":

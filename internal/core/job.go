@@ -107,5 +107,5 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Landed:
 		s.StuckStreak, s.Fruitless = 0, 0
 	}
-	return job.start(Releasing, Release{Of: job.of(), Item: job.Item, Stuck: stuck, Kept: job.Dirty})
+	return job.start(Releasing, Release{Of: job.of(), Item: job.Item, Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
 }

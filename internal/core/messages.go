@@ -81,9 +81,10 @@ type (
 	// Release gives the item back to its source: Done.
 	Release struct {
 		Of
-		Item  Item
-		Stuck bool
-		Kept  bool // its failed work stays in the checkout
+		Item       Item
+		Stuck      bool
+		Kept       bool // its failed work stays in the checkout
+		OverBudget bool // it is stuck for that, though its last attempt ended otherwise
 	}
 	// Push publishes the branch, beside whatever else is under way: Pushed.
 	Push struct{ Of }

@@ -15,7 +15,7 @@ import (
 
 // openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
 func (j *job) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
-	j.unswept, j.weakenings, j.gateBase = false, nil, ""
+	j.unswept, j.weakenings, j.gateBase, j.askedRuns = false, nil, "", 0
 	if j.Steering != nil && !c.GateOnly {
 		j.steering = append(j.steering, j.Steering()...)
 	}
@@ -153,13 +153,18 @@ func (j *job) shelve(ctx context.Context, keep bool, why core.Outcome) error {
 			err = j.vacate()
 		}
 	}
+	if !keep {
+		j.mustFix, j.rounds = nil, nil
+	}
 	j.reportShelves(shelves)
 	if len(shelves) == 0 || j.record == nil {
 		return err
 	}
 	a, record := j.attempt, j.record
-	j.shelf = shelves[0]
-	j.shelf.Attempt = a.ID
+	if !a.GateOnly || why.Failed() { // with no verdict, the earlier work may be tested again
+		j.shelf = shelves[0]
+		j.shelf.Attempt = a.ID
+	}
 	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
 	if record.Status != journal.Running {
 		err = errors.Join(err, j.Records.Save(record))

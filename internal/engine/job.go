@@ -101,6 +101,9 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 	case core.Record:
 		return done, j.closeAttempt(c.Outcome)
 	case core.Release:
+		if c.OverBudget {
+			j.Journal.Warn(fmt.Sprintf("%s gets no further attempt: the token budget of %d is used up (hench.tokenBudget)", c.Item.Title, j.plan.TokenBudget))
+		}
 		j.log(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
 		return done, j.source.Release(c.Item.ID, Parting{Shelf: string(j.shelf.Commit), Attempt: j.shelf.Attempt, Stuck: c.Stuck})
 	default:

@@ -25,6 +25,8 @@ type Worker struct {
 	ModelSource string // the setting that chose it
 	// Weight gives the tier of a model.
 	Weight func(model string) string
+	// Reviewer, if set, takes the place of the plan's for this agent's work.
+	Reviewer *Review
 }
 
 // Review is who looks over an item's work before the gate.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,17 @@ import (
 	"hench/internal/agent"
 	"hench/internal/brief"
 	"hench/internal/core"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/workspace"
 )
+
+// ReviewVariable is set for a reviewer, which may not change the backlog.
+const ReviewVariable = "HENCH_REVIEW"
+
+func (j *job) reviewer() *Review { return cmp.Or(j.worker.Reviewer, j.plan.Review) }
+
+func isMustFix(f core.Finding) bool { return f.Verdict == core.MustFix }
 
 // review has a fresh agent look for faults in the attempt's work.
 func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
@@ -25,8 +34,12 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 			return nil, err
 		}
 	}
-	a, work, reviewer := j.attempt, j.work, j.plan.Review
-	diff, err := j.site.ws.Repo.Diff(steady, work.Base, work.Tree, brief.MaxDiff)
+	a, work, reviewer := j.attempt, j.work, j.reviewer()
+	from, to := work.Base, work.Tree
+	if a.GateOnly && !work.Changed { // the branch holds the work already
+		from, to = git.Hash(j.earlier.Shelf+"^"), git.Hash(j.earlier.Shelf)
+	}
+	diff, err := j.site.ws.Repo.Diff(steady, from, to, brief.MaxDiff)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +52,10 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 	}
 
 	j.log(journal.Event{Kind: journal.ReviewStart, Text: reviewer.Agent.Name()})
-	reply, failed := j.call(ctx, reviewer.Worker, agent.Request{Prompt: prompt, Schema: agent.Schema{Findings: true}, Transcript: transcript})
-	if failed == nil && !reply.Result.Success && len(reply.Result.Findings) == 0 {
+	reply, failed := j.call(ctx, reviewer.Worker, agent.Request{
+		Prompt: prompt, Schema: agent.Schema{Findings: true}, Transcript: transcript, Env: []string{ReviewVariable + "=1"},
+	})
+	if failed == nil && !reply.Result.Success && !slices.ContainsFunc(reply.Result.Findings, isMustFix) {
 		failed = &failedCall{outcome: core.GaveUp, detail: reply.Result.Summary}
 	}
 	shelves, err := j.site.ws.Undo(steady, work, workspace.Label{Title: "Files that changed during a review", Reason: "leftovers"})
@@ -62,7 +77,7 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 }
 
 func (j *job) reviewFailed(report *journal.Review, failed *failedCall) core.Outcome {
-	reviewer := j.plan.Review
+	reviewer := j.reviewer()
 	report.Failed, report.Detail, report.Gated = "no-report", failed.detail, !reviewer.Optional
 	if failed.outcome == core.Rejected {
 		report.Failed = "spawn-failed"
@@ -80,7 +95,7 @@ func (j *job) reviewFailed(report *journal.Review, failed *failedCall) core.Outc
 }
 
 func (j *job) takeFindings(report *journal.Review, result *core.Result) core.Outcome {
-	mustFix := slices.DeleteFunc(slices.Clone(result.Findings), func(f core.Finding) bool { return f.Verdict != core.MustFix })
+	mustFix := slices.DeleteFunc(slices.Clone(result.Findings), func(f core.Finding) bool { return !isMustFix(f) })
 	report.Summary, report.Findings, report.UnrepairedMustFixCount = result.Summary, result.Findings, len(mustFix)
 	j.rounds = append(j.rounds, journal.ReviewRound{Round: len(j.rounds) + 1, Findings: result.Findings, Remaining: len(mustFix)})
 	j.record.ReviewRounds, j.mustFix, j.attempt.Detail = j.rounds, mustFix, ""

@@ -69,7 +69,12 @@ func (r *Repo) Replay(ctx context.Context, commit, onto Hash) (tree Hash, applie
 	if err != nil || r.Overlay(ctx, onto) != nil {
 		return "", false
 	}
-	if _, err := r.exec(ctx, call{args: []string{"apply", "--cached", "--3way", "--whitespace=nowarn"}, stdin: patch}); err != nil {
+	apply := func(how ...string) bool {
+		_, err := r.exec(ctx, call{args: append([]string{"apply", "--cached", "--whitespace=nowarn"}, how...), stdin: patch})
+		return err == nil
+	}
+	// A three-way apply fails on a new file that is there already.
+	if !apply("--3way") && (r.Overlay(ctx, onto) != nil || !apply("--reverse", "--check")) {
 		return "", false
 	}
 	tree, err = r.WriteTree(ctx)
