@@ -148,17 +148,32 @@ func (p *proposal) sort() (order []int) {
 	return order
 }
 
+// TakesProposals fails for another tool's task file, from which half a plan could not be taken out again.
+func (v *View) TakesProposals() error {
+	if file := v.File(); file != nil {
+		return Refusef("the backlog is %s, which cannot hold a plan's epic and tiers\nConvert it first: hench task import %s", file.Name, shellWord(core.ItemID(file.Name)))
+	}
+	return nil
+}
+
 // AddProposal saves tasks as CheckProposal has returned them, under the item that parentRef names,
 // or else under epic, which is new. It returns the ids of that parent and of the tasks.
 // After a failure it takes out what it has added.
 func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.ProposedTask) (parent core.ItemID, ids []core.ItemID, err error) {
+	v, err := b.View()
+	if err == nil {
+		err = v.TakesProposals()
+	}
+	if err != nil {
+		return "", nil, err
+	}
 	var added []core.ItemID
 	var before *Task
 	if parentRef == "" {
 		epic.Level = LevelEpic
 		parent, err = b.Add("", epic)
 		added = append(added, parent)
-	} else if _, before, err = b.Find(parentRef); err == nil {
+	} else if before, err = v.Find(parentRef); err == nil {
 		parent = before.ID
 	}
 	byKey := map[string]core.ItemID{}

@@ -38,6 +38,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			return nil
 		},
 	}
+	a.addTasksFlag(cmd.Flags())
 	return cmd
 }
 

@@ -129,6 +129,9 @@ func (p *project) placeProposal(plan *proposal, input *brief.PlanInput, parentRe
 		return err
 	}
 	v, err := b.View()
+	if err == nil {
+		err = v.TakesProposals()
+	}
 	if err != nil {
 		return err
 	}

@@ -125,5 +125,4 @@ func (a *app) printProposal(plan *proposal) {
 			a.printf("     - %s\n", ui.OneLine(criterion))
 		}
 	}
-	a.printf("\n")
 }
