@@ -11,6 +11,16 @@ type StepInput struct {
 	Number int
 	Notes  string
 	Checks Checks
+
+	MayAsk    bool       // the result may hold a question
+	Decisions []Decision // oldest first
+	Answered  bool       // this step asked the last of those, and now goes on
+}
+
+// Decision is a question of an agent's, with the user's answer.
+type Decision struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
 }
 
 // Step returns the prompt for one step. Up to the objective's end it is the same

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"strings"
 
 	"hench/internal/core"
 	"hench/internal/gate"
@@ -15,7 +16,11 @@ import (
 type Metric struct {
 	Command string
 	Target  *float64
+	// Files, unless nil, replaces the guess at what is the metric's own.
+	Files []string
 	gate.Scoreboard
+
+	yardstick gate.Yardstick // as the branch has it
 }
 
 // MetricError says that the metric gives no score for the branch as it stands.
@@ -30,9 +35,44 @@ func (m *Metric) describe() string {
 	if m.Maximize {
 		way = "higher"
 	}
-	return fmt.Sprintf("The score is the last number that this command prints, and %s is better:\n\n    %s\n\n"+
-		"The best so far is %.6g. A step is kept only if it beats that by more than the noise, which is about %.2g, and leaves the command's own script alone.",
-		way, m.Command, m.Best(), m.Noise())
+	text := fmt.Sprintf("The score is the last number that this command prints, and %s is better:\n\n    %s\n\n"+
+		"The best so far is %.6g. A step is kept only if it beats that by more than the noise, which is about %.2g. "+
+		"Improve what is measured, never the way that it is measured.", way, m.Command, m.Best(), m.Noise())
+	if m.Target != nil {
+		text += fmt.Sprintf(" The target is %.6g.", *m.Target)
+	}
+	if own := m.ownParts(); own != "" {
+		text += " A step that changes any of these is not kept: " + own + "."
+	}
+	return text
+}
+
+func (m *Metric) ownParts() string { return clip(strings.Join(m.yardstick.Names(), ", "), 1000) }
+
+// surveyMetric finds what is the metric's own, in a checkout that holds no work.
+func (j *job) surveyMetric() {
+	m := j.Metric
+	if m.yardstick = (gate.Yardstick{Paths: m.Files}); m.Files == nil {
+		m.yardstick = gate.FindYardstick(os.DirFS(j.site.dir), m.Command)
+	}
+	if own := m.ownParts(); own != "" {
+		j.log(journal.Event{Kind: journal.Notice, Text: "No step may change what is the metric's own (--metric-files): " + own})
+	}
+}
+
+// tampering names a part of the metric that the work changes, or returns "".
+func (j *job) tampering(ctx context.Context) (string, error) {
+	m := j.Metric
+	changes, err := j.site.ws.Repo.Changes(context.WithoutCancel(ctx), j.work.Base, j.work.Tree)
+	for _, change := range changes {
+		if m.yardstick.Holds(j.fromDir(change.Path), change.Added) {
+			return change.Path, nil
+		}
+	}
+	if err != nil || len(m.yardstick.Recipes) == 0 {
+		return "", err
+	}
+	return m.yardstick.ChangedRecipe(gate.FindYardstick(os.DirFS(j.site.dir), m.Command)), nil
 }
 
 // measure scores the attempt's work, or with no attempt the branch.
@@ -42,8 +82,11 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 		if err := j.site.lease.leaveTrace(trace{Origin: j.Origin, Mark: j.site.ws.Begin(false)}); err != nil {
 			return nil, err
 		}
-	} else if i := slices.IndexFunc(j.work.Paths, func(path string) bool { return gate.IsScriptOf(m.Command, j.fromDir(path)) }); i >= 0 {
-		j.attempt.Detail = j.work.Paths[i] + " is the metric's own script, and a change to it is no improvement"
+		j.surveyMetric()
+	} else if part, err := j.tampering(ctx); err != nil {
+		return nil, err
+	} else if part != "" {
+		j.attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
 		return event, nil
 	}
 
@@ -67,7 +110,7 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 		event.Cancelled = true
 		return event, nil
 	case err != nil && j.attempt == nil:
-		return nil, MetricError{fmt.Errorf("the metric %q gives no score: %s", m.Command, j.redactor.Replace(err.Error()))}
+		return nil, MetricError{fmt.Errorf("the metric %q gives no score: %s\nMend it, or name another with --metric CMD.", m.Command, strings.TrimSpace(j.redactor.Replace(err.Error())))}
 	case err != nil:
 		j.attempt.Detail = "the metric gave no score: " + j.redactor.Replace(err.Error())
 		return event, nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/charmbracelet/x/ansi"
-	"mvdan.cc/sh/v3/syntax"
 
 	"hench/internal/proc"
 )
@@ -58,37 +56,4 @@ func lastNumber(output string) (float64, bool) {
 	}
 	number, err := strconv.ParseFloat(strings.ReplaceAll(numbers[len(numbers)-1], ",", ""), 64)
 	return number, err == nil
-}
-
-// IsScriptOf reports whether a file is one that a command runs, as opposed to one that it reads.
-func IsScriptOf(command, file string) bool {
-	program, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
-		return false
-	}
-	for node := range syntax.Preorder(program) {
-		if call, ok := node.(*syntax.CallExpr); ok && slices.Contains(scripts(call.Args), file) {
-			return true
-		}
-	}
-	return false
-}
-
-func scripts(args []*syntax.Word) []string {
-	for _, arg := range args {
-		word, _ := unquote(arg.Parts)
-		switch name := strings.TrimRight(path.Base(word), "0123456789."); {
-		case strings.HasPrefix(word, "-") || strings.Contains(word, "="):
-		case name == "make":
-			return []string{"Makefile", "makefile", "GNUmakefile"}
-		case slices.Contains([]string{"npm", "pnpm", "yarn"}, name):
-			return []string{"package.json"}
-		case word == "." || name == "" || slices.Contains([]string{
-			"sh", "bash", "zsh", "dash", "source", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "npx", "uv", "poetry", "go", "run", "env", "time", "timeout",
-		}, name):
-		default:
-			return []string{path.Clean(word)}
-		}
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ const samples = 5
 type Scoreboard struct {
 	Maximize bool
 
+	first    float64
 	best     float64
 	bestRuns int
 	// The noise is pooled over every tree that has been run more than once.
@@ -24,6 +25,12 @@ type Score struct {
 	Runs   int     `json:"runs"`
 	Better bool    `json:"better"`
 }
+
+// Scored reports whether any tree has a score yet.
+func (b *Scoreboard) Scored() bool { return b.bestRuns > 0 }
+
+// First is the score of the first tree.
+func (b *Scoreboard) First() float64 { return b.first }
 
 // Best is the best score so far.
 func (b *Scoreboard) Best() float64 { return b.best }
@@ -65,6 +72,8 @@ func (b *Scoreboard) Judge(measure func() (float64, error)) (Score, error) {
 		t := 2.33 + 5.7/float64(b.freedom)
 		score.Best, score.Margin = b.best, t*b.Noise()*math.Sqrt(1/float64(len(values))+1/float64(b.bestRuns))
 		score.Better = b.gain(mean) > score.Margin
+	} else {
+		b.first = mean
 	}
 	if score.Better {
 		b.best, b.bestRuns = mean, len(values)

@@ -61,14 +61,3 @@ func TestLastNumber(t *testing.T) {
 		}
 	}
 }
-
-func TestIsScriptOf(t *testing.T) {
-	for command, want := range map[string]bool{
-		"./bench/m.sh": true, "python3 -u bench/m.sh | tail -1": true, "cd . && timeout 60 sh bench/m.sh": true,
-		"wc -c bench/m.sh": false, "wc -c < bench/m.sh": false, "sh other.sh bench/m.sh": false,
-	} {
-		if IsScriptOf(command, "bench/m.sh") != want {
-			t.Errorf("%s: want %v", command, want)
-		}
-	}
-}

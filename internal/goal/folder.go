@@ -201,8 +201,15 @@ func (f *Folder) Relink() {
 	}
 }
 
-// SetObjective replaces the objective. The run keeps its id, notes, base and numbering.
+// SetObjective replaces the objective. The run keeps its id, notes, base and numbering,
+// and drops a question about the old one.
 func (f *Folder) SetObjective(objective string) error {
+	if kept := f.loadState(); kept.Question != nil {
+		kept.Question = nil
+		if err := f.saveState(kept); err != nil {
+			return err
+		}
+	}
 	f.Objective = objective
 	return f.write(promptFile, objective)
 }

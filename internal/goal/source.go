@@ -24,6 +24,7 @@ type Source struct {
 	folder *Folder
 	notes  notes
 	state  state
+	latest string // the id of the attempt that was recorded last
 }
 
 var _ engine.Source = (*Source)(nil)
@@ -45,6 +46,8 @@ func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
 	var earlier engine.Earlier
 	if s.state.Shelf != "" {
 		earlier = engine.Earlier{Shelf: s.state.Shelf, Refusal: s.state.Refusal}
+	} else if q := s.state.Question; q != nil {
+		earlier = engine.Earlier{Shelf: q.Shelf, GoOn: true}
 	}
 	return &engine.Selection{
 		Item:    core.Item{ID: core.ItemID(fmt.Sprintf("%s/%d", f.ID, f.Steps+1)), Title: f.Title()},
@@ -70,11 +73,14 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	if err != nil {
 		return engine.Assignment{}, err
 	}
+	schema := f.schema()
+	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
 	return engine.Assignment{
-		Schema: f.schema(), Output: output, Asked: brief.AskedOfStep(f.Objective),
+		Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective),
 		Prompt: brief.Step(brief.StepInput{
 			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional, Code: s.Guide(a.Agent),
 			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
+			MayAsk: schema.Question, Decisions: s.state.Decisions, Answered: s.state.Question != nil,
 		}),
 	}, nil
 }
@@ -113,6 +119,12 @@ func (*Source) Reopen(*engine.Attempt) error { return nil }
 // Record implements engine.Source.
 func (s *Source) Record(a *engine.Attempt) error {
 	f := s.folder
+	s.latest = a.ID
+	if a.Outcome == core.Parked {
+		if err := s.park(a); err != nil {
+			return err
+		}
+	}
 	if !a.Outcome.Counted() {
 		// The files give a resumed run its numbering, and this attempt has not used up its number.
 		output := f.outputPath(a.Number)
@@ -127,8 +139,8 @@ func (s *Source) Record(a *engine.Attempt) error {
 	switch a.Outcome {
 	case core.GateFailed, core.HookFailed:
 		err = s.setRepair(&engine.Refusal{By: a.Outcome, Digest: a.Detail}, "")
-	case core.Landed, core.Finished, core.ReviewFailed, core.ReviewError, core.OverBudget:
-		err = s.setRepair(nil, "")
+	case core.Landed, core.Finished, core.NoGain, core.ReviewFailed, core.ReviewError, core.OverBudget:
+		err = errors.Join(s.setRepair(nil, ""), s.closeQuestion())
 	default:
 	}
 	return errors.Join(err, s.notes.add(noteOn(a)))
@@ -139,7 +151,14 @@ func noteOn(a *engine.Attempt) string {
 	refusedBy := map[core.Outcome]string{core.GateFailed: "The gate failed: ", core.ReviewFailed: "The review failed: ", core.Protected: "Protected files changed: "}
 	switch a.Outcome {
 	case core.Landed, core.Finished:
+		if a.Score != "" {
+			result.Summary += " (kept: " + a.Score + ")"
+		}
 		return formatEntry(a.Number, result.Summary, result.Changes, result.Learnings)
+	case core.NoGain:
+		// As a learning, it outlasts its entry in the prompt, so that it is not tried again.
+		tried := "Tried and not kept: " + indented(result.Summary+" ("+a.Detail+")")
+		return formatEntry(a.Number, "[NO GAIN] "+result.Summary, result.Changes, append(slices.Clip(result.Learnings), tried))
 	case core.GaveUp:
 		return formatEntry(a.Number, "[FAIL] "+result.Summary, nil, result.Learnings)
 	case core.NoChange:
@@ -160,6 +179,18 @@ func indented(output string) string {
 
 // Release implements engine.Source.
 func (s *Source) Release(_ core.ItemID, how engine.Parting) error {
+	var err error
+	// The shelf may be that of an attempt before the one that asked.
+	if q := s.state.Question; how.Stuck {
+		err = s.closeQuestion()
+	} else if q != nil && how.Shelf != "" && how.Attempt == s.latest {
+		q.Shelf = how.Shelf
+		err = s.folder.saveState(s.state)
+	}
+	return errors.Join(err, s.releaseRepair(how))
+}
+
+func (s *Source) releaseRepair(how engine.Parting) error {
 	switch refusal := s.state.Refusal; {
 	case refusal == nil:
 		return nil

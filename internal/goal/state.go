@@ -3,6 +3,7 @@ package goal
 import (
 	"encoding/json"
 
+	"hench/internal/brief"
 	"hench/internal/engine"
 	"hench/internal/journal"
 )
@@ -17,7 +18,14 @@ type state struct {
 	// Refusal is set while work waits for a repair, and Shelf once that work is on the shelf.
 	Refusal *engine.Refusal `json:"refusal,omitempty"`
 	Shelf   string          `json:"shelf,omitempty"`
+
+	Metric *Metric `json:"metric,omitempty"`
+	// Question is set from when a step asks it until that step, with the answer, has come to an end.
+	Question  *Question        `json:"question,omitempty"`
+	Decisions []brief.Decision `json:"decisions,omitempty"`
 }
+
+func (s state) isPending() bool { return s.Shelf != "" || s.Question != nil }
 
 // loadState returns the zero state where there is none to read: the shelf holds the work either way.
 func (f *Folder) loadState() state {
@@ -34,6 +42,9 @@ func (f *Folder) saveState(s state) error {
 	}
 	return f.write(stateFile, string(data)+"\n")
 }
+
+// IsPending reports whether a resumed run would have a repair or a question to go on with.
+func (f *Folder) IsPending() bool { return f.loadState().isPending() }
 
 // AwaitsRepair reports whether refused work is on the shelf, to be taken up when the run is resumed.
 func (f *Folder) AwaitsRepair() bool { return f.loadState().Shelf != "" }
