@@ -25,7 +25,7 @@ const (
 	ItemStart    Kind = "item:start"        // Item, Remaining
 	ItemEnd      Kind = "item:end"          // Item, Stuck, Kept
 	AttemptStart Kind = "iteration:start"   // Item, Attempt, Number, Repair
-	AttemptEnd   Kind = "iteration:end"     // Item, Attempt, Number, Success, Outcome, Text
+	AttemptEnd   Kind = "iteration:end"     // Item, Attempt, Number, Success, Outcome, Text, Totals
 	AgentStart   Kind = "agent:run:start"   // Text, the agent
 	Activity     Kind = "agent:activity"    // Tool, Text
 	Spending     Kind = "agent:usage"       // Usage, the running total of the call
@@ -62,6 +62,7 @@ type Event struct {
 	PID  int       `json:"pid"`
 	Kind Kind      `json:"event"`
 	*Start
+	*Totals
 
 	Item      core.Item `json:"item,omitzero"`
 	Remaining int       `json:"remaining,omitempty"`
@@ -106,6 +107,13 @@ type Start struct {
 	Slots         int    `json:"slots,omitempty"` // of a parallel run
 	Worktree      bool   `json:"worktree"`
 	WorktreePath  string `json:"worktreePath,omitempty"`
+}
+
+// Totals is what an invocation's calls have used so far, as gnhf counts it: cache reads are input, and cache writes are left out.
+type Totals struct {
+	InputTokens  int64 `json:"totalInputTokens"`
+	OutputTokens int64 `json:"totalOutputTokens"`
+	Estimated    bool  `json:"tokensEstimated"`
 }
 
 // Error is an error's text.

@@ -24,6 +24,7 @@ type Journal struct {
 	file      *LineFile
 	listeners []func(Event)
 	chatter   map[string]int // by attempt
+	totals    Totals
 }
 
 // Open starts or continues the journal at path.
@@ -50,6 +51,13 @@ func (j *Journal) Add(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	e.Time, e.PID = j.now().UTC(), os.Getpid()
+	if used := e.Usage; used != nil && (e.Kind == AgentEnd || e.Kind == AgentError) {
+		j.totals.InputTokens += used.Tokens.Input + used.Tokens.CacheRead
+		j.totals.OutputTokens += used.Tokens.Output
+		j.totals.Estimated = j.totals.Estimated || used.TokensPartial
+	} else if e.Kind == AttemptEnd {
+		e.Totals = new(j.totals)
+	}
 
 	chatter := e.Kind == Activity || e.Kind == Spending
 	if chatter {
