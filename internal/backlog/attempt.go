@@ -37,7 +37,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	}
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input),
-		Schema: agent.Schema{Task: true, Conventional: conventionOf(a.Subjects).conventional},
+		Schema: agent.Schema{Task: true, Question: true, Conventional: conventionOf(a.Subjects).conventional},
 		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
 	}, nil
 }
@@ -176,6 +176,8 @@ func (s *Source) Record(a *engine.Attempt) (err error) {
 		return nil
 	case a.Outcome == core.Landed:
 		return s.backlog.Ledger.clear(a.Item.ID)
+	case a.Outcome == core.Parked:
+		err = s.park(a)
 	case a.Outcome == core.Declined:
 		err = s.decline(a)
 	case a.Outcome.Failed():

@@ -42,6 +42,12 @@ func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error)
 	if history.isOfAnother(t) { // only in a dry run
 		history = History{}
 	}
+	for _, q := range history.Questions {
+		in.Answers = append(in.Answers, brief.Answer{Question: q.Text, Answer: q.Answer})
+	}
+	if undone := history.Undone; undone != nil {
+		in.UndoneCommit, in.UndoneReason = undone.Commit, undone.Reason
+	}
 	for _, past := range history.Attempts {
 		in.Earlier = append(in.Earlier, brief.Attempt{
 			Outcome: past.Outcome, Summary: past.Summary, Learnings: past.Learnings, Detail: past.Detail,

@@ -18,6 +18,9 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 		"The work of the earlier run %s is committed already. To complete the task once that passes the gate: hench run --task %s\n"+
 			"Or check it yourself, and then: %s", h.ShelfRecord, shellWord(t.ID), moveCommand(t.ID, Completed))}
 
+	if q := h.lastQuestion(); q != nil && q.Record == h.ShelfRecord {
+		return engine.Earlier{Shelf: h.Shelf, GoOn: true}
+	}
 	// A second failure of the same work is probably real, so the last attempt must have had an agent.
 	attempts := slices.DeleteFunc(slices.Clone(h.Attempts), func(a PastAttempt) bool { return a.DoneBefore })
 	if n := len(attempts); n > 0 && t.ID == s.fresh {
@@ -34,12 +37,15 @@ func (s *Source) part(id core.ItemID, how engine.Parting) error {
 		return nil
 	}
 	history, err := s.backlog.Ledger.history(id)
-	if err != nil || len(history.Attempts) == 0 {
+	if err != nil || len(history.Attempts)+len(history.Questions) == 0 {
 		return err
 	}
-	last := history.Attempts[len(history.Attempts)-1]
 	if how.Shelf != "" {
 		history.Shelf, history.ShelfRecord = how.Shelf, how.Attempt
+	}
+	var last PastAttempt
+	if n := len(history.Attempts); n > 0 {
+		last = history.Attempts[n-1]
 	}
 	// Another run would only pay for the same again.
 	if how.Stuck && (last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {

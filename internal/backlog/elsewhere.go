@@ -3,8 +3,6 @@ package backlog
 import (
 	"fmt"
 	"strings"
-
-	"hench/internal/git"
 )
 
 // StatusTrailer is in each commit that completes a task. Its value starts with the task's id.
@@ -23,7 +21,10 @@ func (s *Source) refreshElsewhere() (err error) {
 // doneElsewhere reports whether another worktree has done a task, and tells the user so.
 func (s *Source) doneElsewhere(v *View, t *Task) bool {
 	for _, commit := range s.elsewhere {
-		if strings.HasPrefix(commit.Trailer, oneLine(string(t.ID))+" ") && t.ID != s.first && (v.index.contents.File == nil || isAbout(commit, t)) {
+		if strings.HasPrefix(commit.Trailer, oneLine(string(t.ID))+" ") && t.ID != s.first && (v.File() == nil || isAbout(commit.Subject, t)) {
+			if !strings.HasSuffix(commit.Trailer, string(Completed)) { // it has been undone there
+				return false
+			}
 			s.warn(fmt.Sprintf("%q is left alone, since it has landed on the branch %s; merge that, or run it again with --task", t.Title, commit.Branch))
 			return true
 		}
@@ -32,7 +33,7 @@ func (s *Source) doneElsewhere(v *View, t *Task) bool {
 }
 
 // isAbout tells apart the tasks of two files, which may share an id such as US-001.
-func isAbout(commit git.Marked, t *Task) bool {
+func isAbout(subject string, t *Task) bool {
 	start := strings.TrimRight(cutAtWord(agentText(t.Title), lineWidth/2), ".…")
-	return strings.Contains(strings.ToLower(commit.Subject), strings.ToLower(start))
+	return strings.Contains(strings.ToLower(subject), strings.ToLower(start))
 }

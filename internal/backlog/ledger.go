@@ -36,8 +36,10 @@ type History struct {
 	Shelf       string `json:"shelf,omitempty"`
 	ShelfRecord string `json:"shelfRecord,omitempty"`
 	// Declined is the agent's answer to the text whose digest is DeclinedText. A fresh start clears it.
-	Declined     *Decline `json:"declined,omitempty"`
-	DeclinedText string   `json:"declinedText,omitempty"`
+	Declined     *Decline   `json:"declined,omitempty"`
+	DeclinedText string     `json:"declinedText,omitempty"`
+	Questions    []Question `json:"questions,omitempty"` // oldest first; only the last can be open
+	Undone       *Undone    `json:"undone,omitempty"`
 	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
 	Title string `json:"title,omitempty"`
 }

@@ -17,6 +17,7 @@ type obstacle int
 
 const (
 	noObstacle obstacle = iota
+	hasQuestion
 	isDeclined
 	isStuck
 	isDuplicate
@@ -54,6 +55,8 @@ func (v *View) obstacle(n *node) obstacle {
 		return hasCancelledChild
 	case claimed && !claim.Mine:
 		return claimedElsewhere
+	case v.Question(n.Task) != nil:
+		return hasQuestion
 	case v.Declined(n.Task) != nil:
 		return isDeclined
 	case v.Stuck(n.Task):
@@ -77,6 +80,8 @@ func (v *View) WhyNotReady(t *Task) string {
 	}
 	n := v.index.node(t)
 	switch v.obstacle(n) {
+	case hasQuestion:
+		return v.Question(t).describe(t.ID)
 	case isDeclined:
 		return v.Declined(t).describe(t.ID)
 	case isEarly:
@@ -109,7 +114,7 @@ func (v *View) WhyNotReady(t *Task) string {
 }
 
 // Waiting says in a few sentences why the open tasks that f keeps are not ready.
-// Each that the agent has declined is named, however many there are.
+// Each that the agent has declined or asked about is named, however many there are.
 func (v *View) Waiting(f Filter) []string {
 	maxSentences, followers := 10, 0
 	var waiting []*node
@@ -119,7 +124,7 @@ func (v *View) Waiting(f Filter) []string {
 		case o == hasOpenChild: // its subtasks speak for it
 		case o == waitsItsTurn:
 			followers++
-		case o == isDeclined:
+		case o == isDeclined, o == hasQuestion:
 			maxSentences++
 			fallthrough
 		default:

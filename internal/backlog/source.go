@@ -99,6 +99,8 @@ func (s *Source) admit(v *View, t *Task) error {
 		refusal = "has open subtasks; name one of them, and it completes with the last"
 	case v.index.contents.Incomplete[t]:
 		refusal = v.WhyNotReady(t)
+	case v.Question(t) != nil:
+		refusal = v.Question(t).describe(t.ID)
 	case claimed && !claim.Mine:
 		refusal = claim.describe() + "; wait for it, or choose another task"
 	}

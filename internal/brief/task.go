@@ -29,6 +29,9 @@ type TaskInput struct {
 	// MoreNeighbours counts those that the caller left out, knowing MaxNeighbours.
 	MoreNeighbours int
 	Earlier        []Attempt // oldest first
+	Answers        []Answer  // oldest first
+	// UndoneCommit held earlier work on the task, which the user has reverted.
+	UndoneCommit, UndoneReason string
 
 	Checks   Checks
 	Code     string // as the function Code returns it
@@ -41,6 +44,9 @@ type Parent struct{ Level, Title, Description string }
 
 // Neighbour is another task under the same parent.
 type Neighbour struct{ Title, Status string }
+
+// Answer is what the user has said to an agent's question.
+type Answer struct{ Question, Answer string }
 
 // Attempt is an earlier attempt that failed.
 type Attempt struct {

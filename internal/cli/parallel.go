@@ -24,8 +24,11 @@ const slotsSuffix = "-hench-slots"
 func (s *session) parallel() bool { return s.settings.Parallel > 1 && !s.isGoal }
 
 // openPool has the run work in worktrees, and land through the queue.
-func (s *session) openPool(source *backlog.Source) error {
+func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 	set, p := s.settings, s.project
+	if err := p.repo.CheckMergeTrees(ctx); err != nil {
+		return err
+	}
 	if !set.Rollback {
 		return errors.New("--no-rollback leaves failed work in your checkout, and a parallel run does not work there\nLeave out one of the two; failed work is always on the shelf.")
 	}

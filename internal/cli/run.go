@@ -80,7 +80,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
 	settings.AddFlags(flags, settings.Defaults())
 	cmd.MarkFlagsMutuallyExclusive("epic", "epic-by-epic")
-	return cmd
+	return a.detachable(cmd)
 }
 
 func (s *session) runBacklog(ctx context.Context, f runFlags) error {
@@ -169,7 +169,7 @@ func (s *session) checkBacklogRun(ctx context.Context, source *backlog.Source) e
 		return refuse(errDetached)
 	}
 	if s.run.Source = source; s.parallel() {
-		return refuse(s.openPool(source))
+		return refuse(s.openPool(ctx, source))
 	}
 	return nil
 }

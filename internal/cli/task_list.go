@@ -73,6 +73,9 @@ func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 	for _, t := range tasks {
 		status := string(v.Status(t))
 		switch {
+		case v.Question(t) != nil:
+			status += " (question)"
+			fmt.Fprintf(&declined, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Declined(t) != nil:
 			status += " (declined)"
 			fmt.Fprintf(&declined, "%q %s\n", t.Title, v.WhyNotReady(t))
@@ -109,25 +112,26 @@ func (s *taskScope) filter(v *backlog.View) (backlog.Filter, error) {
 
 // taskSummary is a task in JSON output.
 type taskSummary struct {
-	ID        core.ItemID      `json:"id"`
-	Title     string           `json:"title"`
-	Status    backlog.Status   `json:"status"`
-	Priority  backlog.Priority `json:"priority"`
-	Level     backlog.Level    `json:"level"`
-	Parent    *core.ItemID     `json:"parent"`
-	Tags      []string         `json:"tags"`
-	BlockedBy []core.ItemID    `json:"blockedBy"`
-	Ready     bool             `json:"ready"`
-	Attempts  int              `json:"attempts"` // failures in a row
-	Stuck     bool             `json:"stuck"`
-	Declined  *backlog.Decline `json:"declined,omitempty"`
+	ID        core.ItemID       `json:"id"`
+	Title     string            `json:"title"`
+	Status    backlog.Status    `json:"status"`
+	Priority  backlog.Priority  `json:"priority"`
+	Level     backlog.Level     `json:"level"`
+	Parent    *core.ItemID      `json:"parent"`
+	Tags      []string          `json:"tags"`
+	BlockedBy []core.ItemID     `json:"blockedBy"`
+	Ready     bool              `json:"ready"`
+	Attempts  int               `json:"attempts"` // failures in a row
+	Stuck     bool              `json:"stuck"`
+	Declined  *backlog.Decline  `json:"declined,omitempty"`
+	Question  *backlog.Question `json:"question,omitempty"`
 }
 
 func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
 	summary := taskSummary{
 		ID: t.ID, Title: t.Title, Status: v.Status(t), Priority: t.Priority, Level: t.Level,
 		Tags: neverNull(t.Tags), BlockedBy: neverNull(t.BlockedBy),
-		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t), Declined: v.Declined(t),
+		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t), Declined: v.Declined(t), Question: v.Question(t),
 	}
 	if t.Parent != nil {
 		summary.Parent = &t.Parent.ID

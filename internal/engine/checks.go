@@ -22,11 +22,6 @@ func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
 	if err := CheckIdentity(ctx, repo); err != nil {
 		return err
 	}
-	if r.Pool != nil {
-		if err := repo.CheckMergeTrees(ctx); err != nil {
-			return err
-		}
-	}
 	var err error
 	if r.config, err = repo.Config(ctx); err != nil {
 		return err

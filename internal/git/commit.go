@@ -91,6 +91,7 @@ type Range struct {
 	Not       []Hash // commits in their histories are left out
 	NotPushed bool   // so are those on a remote
 	Max       int    // 0 is all
+	Grep      string // text that the message must hold
 }
 
 // Log lists commits, newest first.
@@ -98,6 +99,9 @@ func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
 	args := []string{"log", "-z", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--stdin"}
 	if span.Max > 0 {
 		args = append(args, "--max-count="+strconv.Itoa(span.Max))
+	}
+	if span.Grep != "" {
+		args = append(args, "--fixed-strings", "--grep="+span.Grep)
 	}
 	if span.NotPushed {
 		args = append(args, "--not", "--remotes", "--not")

@@ -52,6 +52,11 @@ func (r *Repo) ResetIndex(ctx context.Context, tree Hash) error {
 	return r.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
 }
 
+// ResetPaths makes the index hold a commit's files at some paths.
+func (r *Repo) ResetPaths(ctx context.Context, commit Hash, paths []string) error {
+	return r.withPaths(ctx, paths, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
+}
+
 // Overlay makes the index hold the files of all the trees, the later winning.
 func (r *Repo) Overlay(ctx context.Context, trees ...Hash) error {
 	return r.run(ctx, appendHashes([]string{"read-tree", "--no-recurse-submodules"}, trees)...)

@@ -1,0 +1,60 @@
+package backlog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/engine"
+	"hench/internal/git"
+)
+
+// Undone is a task's landed work that the user has taken back.
+type Undone struct {
+	Commit string `json:"commit"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// CompletionMark is the text that finds the commits in which a task's status has changed.
+func CompletionMark(t *Task) string { return StatusTrailer + ": " + oneLine(string(t.ID)) + " " }
+
+// Completes reports whether a commit with the task's mark is the one in which its work landed.
+func (v *View) Completes(commit git.Commit, t *Task) bool {
+	return slices.Contains(strings.Split(commit.Message, "\n"), fmt.Sprintf("%s%s → %s", CompletionMark(t), InProgress, Completed)) &&
+		(v.File() == nil || isAbout(commit.Subject(), t))
+}
+
+// UndoMessage is the message of the commit that reverts a task.
+func UndoMessage(commit git.Commit, t *Task, reason string) engine.Message {
+	return engine.Message{
+		Subject:  `Revert "` + commit.Subject() + `"`,
+		Body:     strings.TrimSpace(fmt.Sprintf("This reverts commit %s.\n\n%s", commit.Hash, oneLine(reason))),
+		Trailers: []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + oneLine(string(t.ID))},
+	}
+}
+
+// Undo opens a task again, keeps the reason for its next brief, and returns the paths that it wrote.
+func (b *Backlog) Undo(t *Task, undone Undone) ([]string, error) {
+	history := History{Undone: &undone}
+	if b.index.contents.File != nil {
+		history.Title = t.Title
+	}
+	if err := b.Ledger.write(t.ID, history); err != nil {
+		return nil, err
+	}
+	edit, err := b.Store.Update(t.ID, Change{Status: new(Pending), ResolutionType: new(""), ResolutionDetail: new("")})
+	if err != nil {
+		return nil, fmt.Errorf("reopen task %q: %w", t.ID, err)
+	}
+	return edit.Paths, b.log("status_reset", t.ID, strings.TrimSpace("completed → pending: its commit was reverted. "+undone.Reason))
+}
+
+// CompletedAfter returns the completed tasks that t blocked.
+func (v *View) CompletedAfter(t *Task) (tasks []*Task) {
+	for _, n := range v.index.nodes {
+		if n.status == Completed && slices.Contains(n.BlockedBy, t.ID) {
+			tasks = append(tasks, n.Task)
+		}
+	}
+	return tasks
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/backlog"
+	"hench/internal/goal"
+)
+
+func (a *app) answerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "answer [ID ANSWER] [folder]",
+		Short: "Answer an agent's question, or list those that are open",
+		Example: `  hench answer
+  hench answer 7c1e0a52 "Keep the old endpoint until June"`,
+		Long: "ID is a task's id, or the name of a goal's run. The work goes on from where the agent asked:\nin the run under way, or in the next.",
+		Args: cobra.MaximumNArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && args[0] != "." || len(args) > 1 && strings.TrimSpace(args[1]) == "" {
+				return refusef("the answer is missing\nGive it in quotes: hench answer ID \"…\"")
+			}
+			p, err := a.openRepoProject(cmd.Context(), args[min(2, len(args)):])
+			if err != nil {
+				return err
+			}
+			if a.chooseTasks(p); len(args) < 2 {
+				return a.listQuestions(p)
+			}
+			if err := refuseAgent("the answer to a question"); err != nil {
+				return err
+			}
+			return a.answer(p, args[0], args[1])
+		},
+	}
+	a.addTasksFlag(cmd.Flags())
+	return cmd
+}
+
+func (a *app) answer(p *project, ref, answer string) error {
+	if slices.ContainsFunc(goal.OpenQuestions(p.repo), func(q goal.Question) bool { return q.Run == ref }) {
+		if err := goal.Answer(p.repo, ref, answer); err != nil {
+			return err
+		}
+		a.printf("Answered. To go on, give the same `hench goal` command again.\n")
+		return nil
+	}
+	b, v, err := a.viewBacklog(p, writeBacklog)
+	if errors.Is(err, errNoBacklog) {
+		return refusef("no goal named %q has an open question\nTo see those that are open: hench answer", ref)
+	}
+	if err != nil {
+		return err
+	}
+	t, err := v.Find(ref)
+	if err != nil {
+		return refuse(err)
+	}
+	if err := b.Answer(t, answer); err != nil {
+		return refuseRequest(err)
+	}
+	a.printf("Answered. %q goes on in the run under way, or in the next: hench run --loop\n", t.Title)
+	return nil
+}
+
+func (a *app) listQuestions(p *project) error {
+	var open []string
+	for _, q := range goal.OpenQuestions(p.repo) {
+		open = append(open, q.Run+"\n"+q.Text)
+	}
+	_, v, err := a.viewBacklog(p, readBacklog)
+	if err == nil {
+		for _, t := range v.Units(backlog.Filter{}) {
+			if q := v.Question(t); q != nil {
+				open = append(open, v.ShortID(t)+"  "+t.Title+"\n"+q.Text)
+			}
+		}
+	} else if !errors.Is(err, errNoBacklog) {
+		return err
+	}
+	if len(open) == 0 {
+		a.notef("No question is open.")
+	}
+	for _, text := range open {
+		a.printf("%s\n", strings.ReplaceAll(text, "\n", "\n    "))
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hench/internal/backlog"
+	"hench/internal/git"
+	"hench/internal/settings"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "undo ID [reason] [folder]",
+		Short:   "Revert a landed task, and open it again",
+		Example: `  hench undo 7c1e0a52 "Expiry must use the shop's time zone"`,
+		Long:    "The revert is a new commit, and must pass the gate. The task's next brief has the reason.",
+		Args:    cobra.RangeArgs(1, 3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseAgent("what has landed"); err != nil {
+				return err
+			}
+			p, err := needRepo(findProject(cmd.Context(), args[min(2, len(args)):]))
+			if err != nil {
+				return err
+			}
+			a.chooseTasks(p)
+			s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return s.undo(ctx, args[0], append(args, "")[1])
+		},
+	}
+	var all pflag.FlagSet
+	settings.AddFlags(&all, settings.Defaults())
+	for _, name := range []string{"gate", "skip-test-gate", "sandbox"} {
+		cmd.Flags().AddFlag(all.Lookup(name))
+	}
+	a.addTasksFlag(cmd.Flags())
+	return cmd
+}
+
+func (s *session) undo(ctx context.Context, ref, reason string) error {
+	if err := s.acquire(ctx); err != nil {
+		return err
+	}
+	p := s.project
+	b, v, err := s.viewBacklog(p, writeBacklog)
+	if err != nil {
+		return err
+	}
+	t, err := v.Find(ref)
+	if err != nil {
+		return refuse(err)
+	}
+	s.prepared = true // no agent is called
+	if err := s.openWorkspace(ctx, p.backlogPaths()); err != nil {
+		return err
+	}
+	if s.run.Workspace.Branch() == "" {
+		return refuse(errDetached)
+	}
+	commits, err := p.repo.Log(ctx, git.Range{From: "HEAD", Grep: backlog.CompletionMark(t), Max: 1})
+	if err != nil {
+		return err
+	}
+	if len(commits) == 0 || !v.Completes(commits[0], t) {
+		return refusef("%q has no work on this branch that hench has landed\nTo open it again: hench task update %s --status pending --force", t.Title, v.ShortID(t))
+	}
+	if err := s.run.Prepare(ctx, p.repo); err != nil {
+		return refuse(err)
+	}
+	if err := s.chooseGate(); err != nil {
+		return err
+	}
+
+	landed := commits[0]
+	reverted, err := s.run.Revert(ctx, landed, backlog.UndoMessage(landed, t, reason), s.start.GateCommand, func() ([]string, error) {
+		paths, err := b.Undo(t, backlog.Undone{Commit: landed.Hash.Short(), Reason: reason})
+		for i := range paths {
+			paths[i] = path.Join(p.prefix, paths[i])
+		}
+		return paths, err
+	})
+	if err != nil {
+		return fmt.Errorf("undo %q: %w", t.Title, err)
+	}
+	s.printf("%s reverts %s, and %q is open again.\n", reverted.Short(), landed.Hash.Short(), t.Title)
+	for _, later := range v.CompletedAfter(t) {
+		s.warn(fmt.Sprintf("%q was built on it, and stays completed", later.Title))
+	}
+	return nil
+}
