@@ -1,0 +1,156 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/journal"
+)
+
+// Scope chooses runs. The zero value is the latest one.
+type Scope struct {
+	Run   string // the start of a run's id, or a goal's name
+	All   bool
+	Since time.Time // runs that were going then or later
+}
+
+// ErrNoSuchRun says that Scope.Run does not name one run or goal.
+var ErrNoSuchRun = errors.New("does not name one run")
+
+// journalFile holds one backlog run, or a goal with every time that it was resumed.
+type journalFile struct {
+	path    string
+	goal    string
+	changed time.Time
+}
+
+// journalFiles lists the journals, the last written first.
+func (rd Reader) journalFiles() []journalFile {
+	var files []journalFile
+	state := os.DirFS(rd.StateDir)
+	for _, pattern := range []string{"journals/*.jsonl", "goals/*/*/*.log"} {
+		names, _ := fs.Glob(state, pattern) // only a bad pattern fails
+		for _, name := range names {
+			if info, err := fs.Stat(state, name); err == nil {
+				file := journalFile{path: filepath.Join(rd.StateDir, name), changed: info.ModTime()}
+				if path.Ext(name) == ".log" {
+					file.goal = path.Base(path.Dir(name))
+				}
+				files = append(files, file)
+			}
+		}
+	}
+	slices.SortFunc(files, func(a, b journalFile) int { return b.changed.Compare(a.changed) })
+	return files
+}
+
+func (rd Reader) runs(scope Scope) ([]*Run, error) {
+	runs, named := []*Run{}, map[string]bool{}
+	for _, file := range rd.journalFiles() {
+		if file.changed.Before(scope.Since) || file.goal == "" && !strings.HasPrefix(filepath.Base(file.path), scope.Run) {
+			continue
+		}
+		found, err := rd.readRuns(file)
+		if err != nil {
+			return nil, err
+		}
+		if scope == (Scope{}) && len(found) > 0 {
+			return latest(found, 1), nil
+		}
+		for _, run := range found {
+			if !run.Ended.Before(scope.Since) && (run.Goal == scope.Run || strings.HasPrefix(run.ID, scope.Run)) {
+				runs, named[cmp.Or(run.Goal, run.ID)] = append(runs, run), true
+			}
+		}
+	}
+	if scope.Run != "" && len(named) != 1 {
+		return nil, fmt.Errorf("%q %w: it matches %d", scope.Run, ErrNoSuchRun, len(named))
+	}
+	slices.SortStableFunc(runs, func(a, b *Run) int { return a.Began.Compare(b.Began) })
+	return runs, nil
+}
+
+func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
+	var runs []*Run
+	var newer error
+	err := scan(file.path, func(kind journal.Kind, _ string) bool {
+		return kind != journal.Activity && kind != journal.Spending && kind != journal.ItemStart && kind != journal.Notice
+	}, func(e *journal.Event) {
+		if e.Kind == journal.RunStart && e.Start != nil {
+			if runs = append(runs, newRun(file, e)); e.FormatVersion > journal.FormatVersion {
+				newer = fmt.Errorf("%s has format version %d; upgrade hench to read it", file.path, e.FormatVersion)
+			}
+		} else if len(runs) > 0 {
+			runs[len(runs)-1].apply(e)
+		}
+	})
+	for i, run := range runs {
+		err = cmp.Or(err, rd.settle(run, i == len(runs)-1))
+	}
+	return runs, cmp.Or(newer, err)
+}
+
+// scan hands take a journal's events in order, passing over lines that are not events.
+// Decoding is most of the cost, so it is done only for the lines that want asks for, and on every core.
+func scan(path string, want func(kind journal.Kind, line string) bool, take func(*journal.Event)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	type entry struct {
+		line  []byte
+		event journal.Event
+		valid bool
+	}
+	const batchSize = 2048
+	var batch []entry
+	flush := func() {
+		eachAtOnce(batch, func(e *entry) { e.valid = json.Unmarshal(e.line, &e.event) == nil })
+		for i := range batch {
+			if batch[i].valid {
+				take(&batch[i].event)
+			}
+		}
+		batch = batch[:0]
+	}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, 256<<10), math.MaxInt32)
+	for lines.Scan() {
+		if line := lines.Text(); want(journal.Kind(gjson.Get(line, "event").Str), line) {
+			if batch = append(batch, entry{line: []byte(line)}); len(batch) == batchSize {
+				flush()
+			}
+		}
+	}
+	flush()
+	return lines.Err()
+}
+
+// scanAttempts is scan for the events of some kinds about some attempts.
+func scanAttempts(path string, attempts map[string]*attempt, kinds []journal.Kind, take func(*attempt, *journal.Event)) error {
+	if len(attempts) == 0 {
+		return nil
+	}
+	return scan(path, func(kind journal.Kind, line string) bool {
+		return slices.Contains(kinds, kind) && attempts[gjson.Get(line, "attempt").Str] != nil
+	}, func(e *journal.Event) {
+		if a := attempts[e.Attempt]; a != nil {
+			take(a, e)
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"hench/internal/ui"
+)
+
+// maxBody is what GitHub takes as the body of a pull request.
+const maxBody = 65_000
+
+// Markdown is the report for a pull request's body. Its lists are cut until it fits one.
+func (r *Report) Markdown() string {
+	for listed := maxListed; ; listed /= 2 {
+		if text := r.markdown(listed); len(text) <= maxBody || listed == 0 {
+			return text
+		}
+	}
+}
+
+func (r *Report) markdown(listed int) string {
+	var out strings.Builder
+	paragraphs := func(texts ...string) {
+		for _, text := range texts {
+			out.WriteString(inline(text) + "\n\n")
+		}
+	}
+	fmt.Fprintf(&out, "**%s**\n\n", inline(r.headline()))
+	paragraphs(r.runLines()...)
+
+	out.WriteString("## What needs you\n\n")
+	if len(r.Needs) == 0 {
+		paragraphs(nothingNeeded)
+	}
+	for _, need := range first(r.Needs, listed) {
+		fmt.Fprintf(&out, "**%s:** %s\n\n", need.Kind, inline(ui.Clip(need.Title, 300)))
+		if need.Text != "" {
+			fmt.Fprintf(&out, "> %s\n\n", inline(excerpt(need.Text)))
+		}
+		out.WriteString(fenced("text", excerpt(need.Digest)) + fenced("sh", strings.Join(need.Commands, "\n")))
+	}
+	paragraphs(more(len(r.Needs)-listed, "more item")...)
+
+	out.WriteString("## What landed\n\n")
+	if len(r.Landed) == 0 {
+		paragraphs(nothingLanded)
+	}
+	paragraphs(more(len(r.Landed)-listed, "earlier commit")...)
+	for _, c := range latest(r.Landed, listed) {
+		fmt.Fprintf(&out, "### %s %s\n\n", inline(ui.ShortID(c.Hash)), inline(ui.Clip(c.Subject, 100)))
+		for _, criterion := range c.Criteria {
+			fmt.Fprintf(&out, "- %s\n", inline(ui.Clip(criterion, 200)))
+		}
+		if len(c.Criteria) > 0 {
+			out.WriteString("\n")
+		}
+		paragraphs(c.factLine())
+	}
+
+	out.WriteString("## Where the time and money went\n\n")
+	paragraphs(r.Spending.summary()...)
+	for _, t := range r.Spending.tables() {
+		out.WriteString(tableRow(t.Head) + strings.Repeat("| --- ", len(t.Head)) + "|\n")
+		for _, row := range t.Rows {
+			out.WriteString(tableRow(row))
+		}
+		out.WriteString("\n")
+		paragraphs(t.More...)
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func tableRow(cells []string) string {
+	row := "|"
+	for _, cell := range cells {
+		row += " " + inline(cell) + " |"
+	}
+	return row + "\n"
+}
+
+// inline makes one line in which nothing is markup. A forge finds mentions, references and addresses
+// after it has undone escapes, so those are broken with a space of no width.
+func inline(text string) string {
+	const gap = "&#8203;"
+	text = ui.OneLine(text)
+	number := len(text) - len(strings.TrimLeft(text, "0123456789"))
+	var out strings.Builder
+	for i, c := range text {
+		after := func(word string) bool { return i >= len(word) && strings.EqualFold(text[i-len(word):i], word) }
+		startsList := i == 0 && (c == '-' || c == '+') || i == number && (c == '.' || c == ')')
+		if c == '/' && after(":") || c == '.' && after("www") || c == '-' && after("gh") {
+			out.WriteString(gap)
+		}
+		if startsList || strings.ContainsRune("\\`*_[]<>&|~#$", c) {
+			out.WriteByte('\\')
+		}
+		if out.WriteRune(c); c == '@' || c == '#' {
+			out.WriteString(gap)
+		}
+	}
+	return out.String()
+}
+
+// fenced is a block of code that nothing in the text can close.
+func fenced(language, text string) string {
+	if text == "" {
+		return ""
+	}
+	text, fence := ui.Safe(text), "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + text + "\n" + fence + "\n\n"
+}

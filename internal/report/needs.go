@@ -1,0 +1,129 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hench/internal/core"
+	"hench/internal/git"
+	"hench/internal/ui"
+)
+
+// Need is something that waits for the user.
+type Need struct {
+	Kind     NeedKind    `json:"kind"`
+	Task     core.ItemID `json:"taskId,omitempty"`
+	Title    string      `json:"title"`
+	Text     string      `json:"text,omitempty"`
+	Digest   string      `json:"digest,omitempty"`
+	Commands []string    `json:"commands,omitempty"` // that deal with it
+}
+
+// NeedKind says why the user is needed.
+type NeedKind string
+
+// The kinds of need, in the order in which they are listed.
+const (
+	Question NeedKind = "question"
+	GaveUp   NeedKind = "run"
+	Stuck    NeedKind = "stuck"
+	Declined NeedKind = "declined"
+	ToCheck  NeedKind = "check"
+	Branch   NeedKind = "branch"
+)
+
+// AddNeeds puts needs in their place on the list.
+func (r *Report) AddNeeds(needs ...Need) {
+	order := []NeedKind{Question, GaveUp, Stuck, Declined, ToCheck, Branch}
+	r.Needs = append(r.Needs, needs...)
+	slices.SortStableFunc(r.Needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+}
+
+// LeftStuck gives the items that the report's runs gave up on, by whatever limit they had.
+func (r *Report) LeftStuck() map[core.ItemID]bool {
+	stuck := map[core.ItemID]bool{}
+	for _, run := range r.Runs {
+		for _, id := range run.stuck {
+			stuck[id] = true
+		}
+	}
+	return stuck
+}
+
+// Command makes a line that is safe to paste into a shell, whatever an id or a branch's name holds.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
+			quoted[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// runNeeds lists what the runs asked the user to look at, and what went wrong with the last of them.
+func runNeeds(runs []*Run) []Need {
+	var needs []Need
+	seen := map[string]bool{}
+	for i, run := range runs {
+		for _, text := range run.toCheck {
+			if title, rest, _ := strings.Cut(text, "\n"); !seen[text] {
+				needs, seen[text] = append(needs, Need{Kind: ToCheck, Title: title, Text: rest}), true
+			}
+		}
+		if i < len(runs)-1 {
+			continue
+		}
+		if run.pushError != "" {
+			needs = append(needs, Need{Kind: ToCheck, Title: "The run's last push failed", Digest: run.pushError, Commands: []string{"git push"}})
+		}
+		if run.State == Crashed {
+			needs = append(needs, Need{Kind: GaveUp, Title: "The run crashed or was killed", Text: "Any work that was under way is on the shelf.", Commands: []string{"hench shelf list"}})
+		} else if run.Ending.GaveUp() {
+			needs = append(needs, run.gaveUp())
+		}
+	}
+	return needs
+}
+
+func (r *Run) gaveUp() Need {
+	need := Need{Kind: GaveUp, Title: "The run gave up", Text: r.Reason}
+	// A backlog's stuck tasks are listed with their own digests.
+	for _, last := range latest(r.attempts, 1) {
+		if r.Goal != "" && last.outcome.Failed() {
+			need.Digest, need.Commands = last.text, []string{Command("hench", "show", ui.ShortID(last.id))}
+		}
+	}
+	return need
+}
+
+// waitingBranches lists the side branches that HEAD lacks: any that a parallel run fell back on, and those of the runs.
+func (rd Reader) waitingBranches(ctx context.Context, runs []*Run) ([]Need, error) {
+	const heads = "refs/heads/"
+	ofRuns := map[string]bool{}
+	for _, run := range runs {
+		ofRuns[run.Branch] = ofRuns[run.Branch] || len(run.commits) > 0 && (run.worktree || run.Goal != "")
+	}
+	refs, err := rd.Repo.Refs(ctx, heads)
+	var needs []Need
+	for _, ref := range refs {
+		name := strings.TrimPrefix(ref.Name, heads)
+		if !ofRuns[name] && !strings.HasPrefix(name, "hench/waiting-") {
+			continue
+		}
+		if stats, err := rd.Repo.Stats(ctx, git.Hash("HEAD"), ref.Hash); err == nil && stats.Commits > 0 {
+			needs = append(needs, Need{
+				Kind: Branch, Title: "Work waits on the branch " + name,
+				Text:     fmt.Sprintf("It has %s that this checkout lacks.", ui.Plural(stats.Commits, "commit")),
+				Commands: []string{Command("git", "merge", name)},
+			})
+		}
+	}
+	return needs, err
+}

@@ -1,0 +1,166 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/git"
+	"hench/internal/journal"
+	"hench/internal/ui"
+)
+
+// The bounds on a page.
+const (
+	maxDrawnRuns       = 5
+	maxDiffBytes       = 40 << 10
+	maxTranscripts     = 50
+	maxTranscriptLines = 150
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle string
+)
+
+type page struct {
+	*Report
+	Policy      string
+	Style       template.CSS
+	Cost        string
+	RunLines    []string
+	Summary     []string
+	Tables      []table
+	Commits     []commitView
+	Drawings    []drawing
+	Transcripts []*transcript
+}
+
+type commitView struct {
+	*Commit
+	Facts []fact
+	Patch []line
+}
+
+type drawing struct {
+	timeline
+	Plots []plot
+}
+
+type transcript struct {
+	ID, Title, Verdict, Tone, Figures, Result string
+	Lines                                     []line
+	Omitted                                   int
+}
+
+// line is of a diff or a transcript. Its kind is a class in the one, and a tool in the other.
+type line struct{ Kind, Text string }
+
+// Page is the report as one HTML file. It has no script, and its policy lets it load nothing.
+func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
+	style := strings.ReplaceAll(pageStyle, "\r", "") // as a browser does before it hashes
+	hash := sha256.Sum256([]byte(style))
+	p := page{
+		Report: r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
+		Summary: r.Spending.summary(), Tables: r.Spending.tables(),
+		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),
+	}
+	for _, c := range latest(r.Landed, maxListed) {
+		p.Commits = append(p.Commits, commitView{Commit: c, Facts: c.facts()})
+	}
+	eachAtOnce(p.Commits, func(c *commitView) { c.Patch = rd.patch(ctx, c.Commit) })
+	for _, run := range latest(r.Runs, maxDrawnRuns) {
+		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
+	}
+	for _, run := range slices.Backward(r.Runs) {
+		found, err := run.transcripts(maxTranscripts - len(p.Transcripts))
+		if err != nil {
+			return nil, err
+		}
+		p.Transcripts = append(found, p.Transcripts...)
+	}
+
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"line": ui.OneLine, "excerpt": excerpt, "short": ui.ShortID, "stamp": stamp, "plural": ui.Plural,
+		"listed": func(needs []Need) []Need { return first(needs, maxListed) },
+		"beyond": func(n int, noun string) []string { return more(n-maxListed, noun) },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = layout.Execute(&out, p)
+	return out.Bytes(), err
+}
+
+// patch gives a commit's diff, with neighbouring lines of a kind as one. It is empty for a commit that is gone.
+func (rd Reader) patch(ctx context.Context, c *Commit) []line {
+	text, err := rd.Repo.Diff(ctx, c.parent(), git.Hash(c.Hash), maxDiffBytes)
+	if err != nil {
+		return nil
+	}
+	var lines []line
+	inHunk := false
+	for text := range strings.Lines(text) {
+		var kind string
+		switch {
+		case strings.HasPrefix(text, "diff --git "):
+			kind, inHunk = "file", false
+		case strings.HasPrefix(text, "@@"):
+			kind, inHunk = "hunk", true
+		case !inHunk:
+			kind = "about"
+		case text[0] == '+':
+			kind = "added"
+		case text[0] == '-':
+			kind = "removed"
+		}
+		// Unlike ui.Safe, this shows the reader of a diff that something was there.
+		if safe := ui.Safe(strings.TrimRight(text, "\r\n")); safe != strings.TrimRight(text, "\r\n") {
+			text = fmt.Sprintf("%s  [control characters left out]\n", safe)
+		}
+		if last := len(lines) - 1; last >= 0 && lines[last].Kind == kind {
+			lines[last].Text += text
+		} else {
+			lines = append(lines, line{kind, text})
+		}
+	}
+	if len(text) >= maxDiffBytes-3 { // the cut may have split a character
+		lines = append(lines, line{"hunk", "The diff is cut here. For all of it: git show " + ui.ShortID(c.Hash)})
+	}
+	return lines
+}
+
+// transcripts gives the end of what the agent said and did in the run's last few attempts.
+// They come from the journal, which has them in one shape for every agent.
+func (r *Run) transcripts(count int) ([]*transcript, error) {
+	var list []*transcript
+	attempts, of := map[string]*attempt{}, map[*attempt]*transcript{}
+	for _, a := range latest(r.attempts, count) {
+		t := &transcript{
+			ID: a.id, Title: a.item.Title, Verdict: a.verdict(), Result: a.text,
+			Figures: fmt.Sprintf("attempt %d · %s · cost %s", a.number, between(a.began, a.ended), ui.Cost(a.usage)),
+		}
+		if a.outcome == core.Landed {
+			t.Tone = "good"
+		} else if a.outcome.Failed() {
+			t.Tone = "bad"
+		}
+		list, attempts[a.id], of[a] = append(list, t), a, t
+	}
+	return list, scanAttempts(r.file.path, attempts, []journal.Kind{journal.Activity}, func(a *attempt, e *journal.Event) {
+		t := of[a]
+		if t.Lines = append(t.Lines, line{e.Tool, e.Text}); len(t.Lines) > maxTranscriptLines {
+			t.Lines, t.Omitted = t.Lines[1:], t.Omitted+1
+		}
+	})
+}

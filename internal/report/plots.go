@@ -1,0 +1,210 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+// Places on a drawing are in percent, so that it fits any width while its text keeps its size.
+
+// grain is the least width that is drawn. Keeping one thing to each bounds a drawing, however long the run.
+const grain = 0.2
+
+type timeline struct {
+	Title string
+	Lanes []*lane
+	Ticks []string
+}
+
+type lane struct {
+	Name  string
+	Bars  []bar
+	Marks []mark
+	busy  time.Time // until
+}
+
+type bar struct {
+	X, Width    float64
+	Class, Note string
+}
+
+type mark struct {
+	X, Y        float64
+	Class, Note string
+}
+
+type plot struct {
+	Title, Top, Bottom string
+	Line, Area         string // an SVG's points
+	Marks              []mark
+	Ticks              []string
+}
+
+func percent(value, low, high float64) float64 {
+	if high <= low {
+		return 50
+	}
+	return math.Round(max(0, min(1, (value-low)/(high-low)))*1e4) / 100
+}
+
+func (r *Run) place(t time.Time) float64 {
+	return percent(t.Sub(r.Began).Seconds(), 0, r.Ended.Sub(r.Began).Seconds())
+}
+
+func (r *Run) ticks() []string {
+	var ticks []string
+	length := r.Ended.Sub(r.Began)
+	for i := range time.Duration(5) {
+		switch offset := length / 4 * i; {
+		case length < 10*time.Minute:
+			ticks = append(ticks, ui.Duration(offset))
+		case length < 24*time.Hour:
+			ticks = append(ticks, r.Began.Add(offset).Local().Format("15:04"))
+		default:
+			ticks = append(ticks, r.Began.Add(offset).Local().Format("Mon 15h"))
+		}
+	}
+	return ticks
+}
+
+func (r *Run) timeline() timeline {
+	slots, gates := map[int]*lane{}, []*lane{}
+	waits, landed := &lane{Name: "Waits"}, &lane{Name: "Landed"}
+	for _, s := range r.spans {
+		on := waits
+		switch s.kind {
+		case working, reviewing:
+			if slots[s.slot] == nil {
+				slots[s.slot] = &lane{Name: "Agent"}
+			}
+			if on = slots[s.slot]; s.slot > 0 {
+				on.Name = fmt.Sprintf("Slot %d", s.slot)
+			}
+		case gating:
+			free := slices.IndexFunc(gates, func(l *lane) bool { return !l.busy.After(s.began) })
+			if free < 0 {
+				free, gates = len(gates), append(gates, &lane{Name: "Gate"})
+			}
+			on = gates[free]
+		case waiting:
+		}
+		on.draw(r, s)
+	}
+	for _, c := range r.commits {
+		if x := r.place(c.Time); len(landed.Marks) == 0 || x-landed.Marks[len(landed.Marks)-1].X >= grain {
+			landed.Marks = append(landed.Marks, mark{X: x, Note: ui.ShortID(c.Hash) + " " + ui.Clip(c.Subject, 100)})
+		}
+	}
+	var lanes []*lane
+	for _, slot := range slices.Sorted(maps.Keys(slots)) {
+		lanes = append(lanes, slots[slot])
+	}
+	lanes = slices.DeleteFunc(slices.Concat(lanes, gates, []*lane{waits, landed}), func(l *lane) bool { return l.Bars == nil && l.Marks == nil })
+	return timeline{Title: ui.OneLine(r.title()), Lanes: lanes, Ticks: r.ticks()}
+}
+
+func (l *lane) draw(r *Run, s *span) {
+	l.busy = s.ended
+	from, to := r.place(s.began), r.place(s.ended)
+	if last := len(l.Bars) - 1; last >= 0 && to-l.Bars[last].X < grain {
+		return
+	}
+	b := bar{X: min(from, 100-grain), Width: max(grain, math.Round((to-from)*100)/100), Class: string(s.kind)}
+	if b.Note = fmt.Sprintf("%s %s, %s", s.kind, s.name, s.length()); s.failed {
+		b.Class, b.Note = "failed", b.Note+", failed"
+	}
+	if a := s.attempt; a != nil {
+		b.Note += fmt.Sprintf(": %s (attempt %d, %s)", ui.Clip(a.item.Title, 72), a.number, a.verdict())
+	}
+	b.Note = strings.Replace(ui.OneLine(b.Note), " ,", ",", 1)
+	l.Bars = append(l.Bars, b)
+}
+
+// plots draws what the run has figures for.
+func (r *Run) plots() []plot {
+	return slices.DeleteFunc([]plot{r.costPlot(), r.metricPlot()}, func(p plot) bool { return p.Line == "" })
+}
+
+func (r *Run) costPlot() plot {
+	var total core.Usage
+	calls := slices.SortedStableFunc(slices.Values(r.spans), func(a, b *span) int { return a.ended.Compare(b.ended) })
+	for _, call := range calls {
+		total = total.Plus(call.usage)
+	}
+	if total.CostUSD == 0 {
+		return plot{}
+	}
+	p := plot{Title: "Cost so far", Top: ui.Cost(total), Bottom: "$0", Ticks: r.ticks()}
+	if r.Subscription {
+		p.Title += ", as a list-price equivalent"
+	}
+	steps := stairs{{0, 100}}
+	var spent float64
+	for _, call := range calls {
+		spent += call.usage.CostUSD
+		steps.to(r.place(call.ended), percent(total.CostUSD-spent, 0, total.CostUSD))
+	}
+	p.Line = steps.points()
+	p.Area = p.Line + " 100,100"
+	return p
+}
+
+func (r *Run) metricPlot() plot {
+	if len(r.scores) == 0 {
+		return plot{}
+	}
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, s := range r.scores {
+		low, high = min(low, s.Value), max(high, s.Value)
+	}
+	p := plot{
+		Title: "Score of each step; the line follows those that beat the best", Top: fmt.Sprintf("%.6g", high), Bottom: fmt.Sprintf("%.6g", low),
+		Ticks: []string{"start", ui.Plural(len(r.scores), "score")},
+	}
+	var best stairs
+	for i, s := range r.scores {
+		m := mark{X: percent(float64(i), 0, float64(len(r.scores)-1)), Y: 100 - percent(s.Value, low, high), Class: "dropped", Note: s.String()}
+		if s.baseline {
+			m.Note = fmt.Sprintf("the branch scored %.6g at the start", s.Value)
+		}
+		if s.Better || s.baseline {
+			m.Class = "kept"
+			best.to(m.X, m.Y)
+		}
+		if i == 0 || m.X-p.Marks[len(p.Marks)-1].X >= grain {
+			p.Marks = append(p.Marks, m)
+		}
+	}
+	p.Line = best.points()
+	return p
+}
+
+// stairs is a line that keeps each height until the next.
+type stairs [][2]float64
+
+func (s *stairs) to(x, y float64) {
+	if last := len(*s) - 1; last > 0 && x-(*s)[last][0] < grain {
+		(*s)[last][1] = y
+	} else {
+		*s = append(*s, [2]float64{x, y})
+	}
+}
+
+func (s stairs) points() string {
+	var points []string
+	for i, step := range s {
+		until := 100.0
+		if i+1 < len(s) {
+			until = s[i+1][0]
+		}
+		points = append(points, fmt.Sprintf("%.2f,%.2f %.2f,%.2[2]f", step[0], step[1], until))
+	}
+	return strings.Join(points, " ")
+}

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+)
+
+// Spending is where the time and money went. In a parallel run the parts overlap, and can add up to more than Time.
+type Spending struct {
+	Time  Millis      `json:"timeMs"`
+	Total journal.Sum `json:"total"`
+	// ListPrice says that a subscription paid for some or all, whose dollars are list-price equivalents.
+	ListPrice bool       `json:"listPriceEquivalent"`
+	Tasks     []*Share   `json:"byTask"` // the dearest first, as are the agents
+	Agents    []*Share   `json:"byAgent"`
+	Gates     Stretch    `json:"gates"`
+	Waits     []*Stretch `json:"waits"`
+}
+
+// Millis is a length of time.
+type Millis int64
+
+func between(from, to time.Time) Millis { return Millis(max(0, to.Sub(from).Milliseconds())) }
+
+// Share is what went to one task, or to the calls of one agent.
+type Share struct {
+	ID      string       `json:"id"`
+	Title   string       `json:"title"`
+	Outcome core.Outcome `json:"outcome,omitempty"` // of a task's last attempt
+	Time    Millis       `json:"timeMs"`
+	Usage   journal.Sum  `json:"usage"`
+
+	verdict string
+}
+
+// Stretch is time in which nothing was paid for.
+type Stretch struct {
+	Reason string `json:"reason,omitempty"`
+	Count  int    `json:"count"`
+	Failed int    `json:"failed,omitempty"`
+	Time   Millis `json:"timeMs"`
+}
+
+func tally(runs []*Run) Spending {
+	s := Spending{Waits: []*Stretch{}}
+	tasks, agents := shares{}, shares{}
+	for _, run := range runs {
+		s.Time += between(run.Began, run.Ended)
+		s.ListPrice = s.ListPrice || run.Subscription
+		for _, a := range run.attempts {
+			s.Total = plus(s.Total, a.usage)
+			task := tasks.add(cmp.Or(run.Goal, string(a.item.ID)), cmp.Or(run.Objective, a.item.Title), between(a.began, a.ended), a.usage)
+			task.Outcome, task.verdict = a.outcome, a.verdict()
+		}
+		for _, part := range run.spans {
+			switch part.kind {
+			case working:
+				agents.add(part.name, part.name, part.length(), part.usage)
+			case reviewing:
+				agents.add(part.name, part.name+", reviewing", part.length(), part.usage)
+			case gating:
+				s.Gates.add(part)
+			case waiting:
+				s.wait(part.name).add(part)
+			}
+		}
+	}
+	s.Tasks, s.Agents = tasks.dearestFirst(), agents.dearestFirst()
+	return s
+}
+
+func (s *span) length() Millis { return between(s.began, s.ended) }
+
+func (s *Spending) wait(reason string) *Stretch {
+	i := slices.IndexFunc(s.Waits, func(w *Stretch) bool { return w.Reason == reason })
+	if i < 0 {
+		i, s.Waits = len(s.Waits), append(s.Waits, &Stretch{Reason: reason})
+	}
+	return s.Waits[i]
+}
+
+func (s *Stretch) add(part *span) {
+	if s.Count, s.Time = s.Count+1, s.Time+part.length(); part.failed {
+		s.Failed++
+	}
+}
+
+func plus(sum journal.Sum, u core.Usage) journal.Sum {
+	return journal.Sum{Attempts: sum.Attempts + 1, Usage: sum.Plus(u)}
+}
+
+type shares map[[2]string]*Share
+
+func (all shares) add(id, title string, took Millis, u core.Usage) *Share {
+	share := all[[2]string{id, title}]
+	if share == nil {
+		share = &Share{ID: id, Title: title}
+		all[[2]string{id, title}] = share
+	}
+	share.Time, share.Usage = share.Time+took, plus(share.Usage, u)
+	return share
+}
+
+func (all shares) dearestFirst() []*Share {
+	list := make([]*Share, 0, len(all))
+	for _, share := range all {
+		list = append(list, share)
+	}
+	slices.SortFunc(list, func(a, b *Share) int {
+		return cmp.Or(cmp.Compare(b.Usage.CostUSD, a.Usage.CostUSD), cmp.Compare(b.Time, a.Time), cmp.Compare(a.Title, b.Title), cmp.Compare(a.ID, b.ID))
+	})
+	return list
+}

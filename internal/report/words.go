@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+// This file has the wording that the terminal, Markdown and the page share.
+
+const (
+	nothingNeeded = "Nothing needs you."
+	nothingLanded = "Nothing landed."
+	maxTableRows  = 20
+)
+
+func (m Millis) String() string { return ui.Duration(time.Duration(m) * time.Millisecond) }
+
+func stamp(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }
+
+func (r *Report) headline() string {
+	return fmt.Sprintf("%s landed, %d for you, in %s; cost %s", ui.Plural(len(r.Landed), "commit"), len(r.Needs), r.Spending.Time, r.Spending.cost())
+}
+
+func (s Spending) cost() string {
+	if s.ListPrice && s.Total.CostUSD > 0 {
+		return ui.Cost(s.Total.Usage) + " (list-price equivalent)"
+	}
+	return ui.Cost(s.Total.Usage)
+}
+
+// runLines describes the latest few runs.
+func (r *Report) runLines() []string {
+	if len(r.Runs) == 0 {
+		return []string{"No run to report on. Start one with hench run."}
+	}
+	shown := latest(r.Runs, 10)
+	lines := more(len(r.Runs)-len(shown), "earlier run")
+	for _, run := range shown {
+		lines = append(lines, run.title()+": "+run.ending())
+	}
+	return lines
+}
+
+func (r *Run) title() string {
+	name, slots := "Run "+ui.ShortID(r.ID), ""
+	if r.Goal != "" {
+		name = "Goal " + r.Goal
+	}
+	if r.Slots > 1 {
+		slots = " in " + ui.Plural(r.Slots, "slot")
+	}
+	return fmt.Sprintf("%s, %s%s on %s, from %s", name, r.Agent, slots, r.Branch, stamp(r.Began))
+}
+
+func (r *Run) ending() string {
+	switch r.State {
+	case Running:
+		return "still going"
+	case Crashed:
+		return "it did not finish"
+	default:
+		line, _, _ := strings.Cut(r.Reason, "\n")
+		return ui.Clip(cmp.Or(line, string(r.Ending)), 200)
+	}
+}
+
+// more says what a list leaves out, if anything.
+func more(n int, noun string) []string {
+	if n <= 0 {
+		return nil
+	}
+	return []string{ui.Plural(n, noun) + " not shown; hench report --json has everything"}
+}
+
+// excerpt bounds an agent's or a gate's text.
+func excerpt(text string) string {
+	const maxLines, maxBytes = 30, 3000
+	text = strings.Trim(ui.Safe(text), "\n")
+	kept := strings.Join(first(strings.Split(text, "\n"), maxLines), "\n")
+	if kept = strings.ToValidUTF8(kept[:min(len(kept), maxBytes)], ""); kept != text {
+		return kept + " …"
+	}
+	return text
+}
+
+// fact is a labelled verdict on a commit. Its tone is good, warn, or empty for neither.
+type fact struct{ Label, Text, Tone string }
+
+func (c *Commit) facts() []fact {
+	facts := []fact{c.gateFact(), c.reviewFact()}
+	if s := c.Score; s != nil {
+		facts = append(facts, fact{"score", fmt.Sprintf("%.6g, from %.6g", s.Value, s.Best), "good"})
+	}
+	size := "size unknown"
+	if d := c.Diff; d != nil {
+		size = fmt.Sprintf("%s, +%d -%d", ui.Plural(d.Files, "file"), d.Inserted, d.Removed)
+	}
+	return append(facts, fact{"diff", size, ""}, fact{"cost", ui.Cost(c.Usage.Usage) + ", " + ui.Plural(c.Usage.Attempts, "attempt"), ""})
+}
+
+func (c *Commit) gateFact() fact {
+	switch c.Proof {
+	case core.Tested:
+		return fact{"gate", "passed", "good"}
+	case core.Flaky:
+		return fact{"gate", "flaky: it passed only when run again", "warn"}
+	case core.Untested:
+		return fact{"gate", "untested", "warn"}
+	default:
+		return fact{"gate", "verdict unknown", "warn"}
+	}
+}
+
+func (c *Commit) reviewFact() fact {
+	switch r := c.Review; {
+	case r == nil:
+		return fact{"review", "none", ""}
+	case r.Failed != "":
+		return fact{"review", "no verdict from " + r.Vendor + " (" + r.Failed + ")", "warn"}
+	case !r.Passed():
+		return fact{"review", ui.Plural(r.UnrepairedMustFixCount, "must-fix finding") + " left by " + r.Vendor, "warn"}
+	case len(r.Findings) > 0:
+		return fact{"review", "passed by " + r.Vendor + ", " + ui.Plural(len(r.Findings), "lesser finding"), "good"}
+	default:
+		return fact{"review", "passed by " + r.Vendor, "good"}
+	}
+}
+
+// table is some figures. The first cell of a row names it.
+type table struct {
+	Head []string
+	Rows [][]string
+	More []string
+}
+
+func (s Spending) summary() []string {
+	lines := []string{fmt.Sprintf("%s in %s; tokens %s; cost %s", ui.Plural(s.Total.Attempts, "attempt"), s.Time, ui.TokenTotal(s.Total.Usage), s.cost())}
+	if s.ListPrice {
+		lines = append(lines, "Dollars under a subscription are list-price equivalents, not charges.")
+	}
+	return lines
+}
+
+func (s Spending) tables() []table {
+	figures := func(share *Share) []string {
+		return []string{ui.Clip(share.Title, 60), strconv.Itoa(share.Usage.Attempts), share.Time.String(), ui.TokenTotal(share.Usage.Usage), ui.Cost(share.Usage.Usage)}
+	}
+	tasks := table{Head: []string{"Task", "Attempts", "Time", "Tokens", "Cost", "Last outcome"}, More: more(len(s.Tasks)-maxTableRows, "more task")}
+	for _, share := range first(s.Tasks, maxTableRows) {
+		tasks.Rows = append(tasks.Rows, append(figures(share), share.verdict))
+	}
+	agents := table{Head: []string{"Agent", "Calls", "Time", "Tokens", "Cost"}}
+	for _, share := range s.Agents {
+		agents.Rows = append(agents.Rows, figures(share))
+	}
+	rest := table{Head: []string{"Gates and waits", "Times", "Time"}}
+	if g := s.Gates; g.Count > 0 {
+		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("gate (%d failed)", g.Failed), strconv.Itoa(g.Count), g.Time.String()})
+	}
+	for _, w := range s.Waits {
+		rest.Rows = append(rest.Rows, []string{"wait (" + w.Reason + ")", strconv.Itoa(w.Count), w.Time.String()})
+	}
+	var tables []table
+	for _, t := range []table{tasks, agents, rest} {
+		if len(t.Rows) > 0 {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
