@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"hench/internal/control"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
@@ -22,14 +23,15 @@ const answerPatience = 10 * time.Minute
 type display struct {
 	*session
 	signals *signals
+	post    *control.Post // may be nil
 
 	mu   sync.Mutex
 	log  *ui.Log
 	live *screen.Screen
 }
 
-func (s *session) openDisplay(signals *signals) *display {
-	d := &display{session: s, signals: signals}
+func (s *session) openDisplay(signals *signals, post *control.Post) *display {
+	d := &display{session: s, signals: signals, post: post}
 	d.open()
 	s.run.Journal.Listen(func(e journal.Event) {
 		d.mu.Lock()
@@ -46,14 +48,13 @@ func (s *session) openDisplay(signals *signals) *display {
 func (d *display) open() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	out, _ := d.stdout.(*os.File)
-	if !isTerminal(d.stdout) || !isTerminal(d.stderr) || os.Getenv("TERM") == "dumb" || d.asJSON || !proc.InForeground(out) {
+	opts, drawable := d.screenOptions()
+	if !drawable || d.asJSON {
 		d.log = ui.NewLog(d.stderr)
 		return
 	}
-	opts := screen.Options{Out: out, Now: d.clock.Now, Interrupt: d.signals.interrupt}
-	if isTerminal(d.stdin) {
-		opts.In, _ = d.stdin.(*os.File)
+	if opts.Interrupt = d.signals.interrupt; d.post != nil {
+		opts.Controls = d.post.Run
 	}
 	d.live = screen.Start(opts)
 	for e := range journal.ReadFrom(d.run.Origin.Journal, d.run.Journal.Began()) { // the screen hides what came before it
@@ -61,7 +62,21 @@ func (d *display) open() {
 	}
 }
 
-// close ends the display. Whoever comes back to a run that was cut off finds its last screen, but not someone who is there.
+// screenOptions aims a screen at the terminal, and reports whether there is one to draw on.
+func (a *app) screenOptions() (_ screen.Options, drawable bool) {
+	opts := screen.Options{Now: a.clock.Now}
+	if opts.Out, _ = a.stdout.(*os.File); isTerminal(a.stdin) {
+		opts.In, _ = a.stdin.(*os.File)
+	}
+	return opts, isTerminal(a.stdout) && isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" && proc.InForeground(opts.Out)
+}
+
+// staysOnScreen is true of a run that was cut off, for whoever comes back to it, but not for someone who is there.
+func staysOnScreen(ending core.Ending) bool {
+	return !slices.Contains([]core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.Stopped, core.Interrupt, core.Terminate}, ending)
+}
+
+// close ends the display.
 func (d *display) close(ending core.Ending) {
 	d.mu.Lock()
 	log, live := d.log, d.live
@@ -71,8 +86,7 @@ func (d *display) close(ending core.Ending) {
 		log.Close()
 		return
 	}
-	seen := []core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.Interrupt, core.Terminate}
-	live.Close(d.signals.gone, !slices.Contains(seen, ending))
+	live.Close(d.signals.gone, staysOnScreen(ending))
 }
 
 // askAboutGate steps out of the display to ask what to do about a failed gate.

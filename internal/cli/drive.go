@@ -25,6 +25,7 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 
 	view := ui.NewView()
 	j.Listen(view.Apply)
+	defer s.notifyOf(j)()
 	var gateDigest string
 	j.Listen(func(e journal.Event) {
 		if e.Kind == journal.GateEnd && (e.Gate.OnBranch || gateDigest == "") {
@@ -34,8 +35,12 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	for _, event := range s.early { // the user has seen these
 		j.Add(event)
 	}
+	post, unreachable := s.postRun()
+	if err := s.letGoOnceChecked(unreachable); err != nil {
+		return err
+	}
 	signals := watchSignals(ctx, j)
-	display := s.openDisplay(signals)
+	display := s.openDisplay(signals, post)
 	if s.attended {
 		s.run.GateRules.Ask = display.askAboutGate
 	}
@@ -43,13 +48,18 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	for _, event := range s.opening {
 		j.Add(event)
 	}
+	if unreachable != nil {
+		j.Add(journal.Event{Kind: journal.Notice, Text: "`hench attach`, `steer`, `pause` and `stop` cannot reach this run: " + unreachable.Error()})
+	}
+	finishRequests := s.takeRequests(post, signals)
 
 	allowSleep := func() error { return nil }
 	if s.settings.PreventSleep {
 		allowSleep = proc.KeepAwake(string(s.names))
 	}
-	state, failure := s.run.Drive(ctx, s.state, signals.halts)
+	state, failure := s.run.Drive(ctx, s.state, signals.events)
 	signals.stop()
+	finishRequests()
 	rows := append(s.gateJobsRow(state), closing()...)
 	if err := allowSleep(); err != nil {
 		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
@@ -57,6 +67,9 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	reason := s.explain(state, view, gateDigest, failure)
 	j.Add(journal.Event{Kind: journal.RunEnd, Ending: state.Ending, Text: reason})
 	s.release() // the screen may stay for hours
+	if post != nil {
+		_ = post.Close() // what stays behind is cleared like a crashed run's
+	}
 	display.close(state.Ending)
 
 	if state.Ending == core.GateCannotStart && state.Calls == 0 {

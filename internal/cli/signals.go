@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"hench/internal/core"
@@ -13,7 +14,10 @@ import (
 // signals turns signals, and the screen's Ctrl+C, into requests to end the run.
 type signals struct {
 	incoming chan os.Signal
-	halts    chan core.Event
+	events   chan core.Event // for the engine
+	journal  *journal.Journal
+	halting  atomic.Bool // the next Ctrl+C stops at once
+	ended    chan struct{}
 	// gone ends when the terminal has been closed, or a signal comes after the run's end.
 	gone context.Context
 	stop func()
@@ -29,11 +33,11 @@ func watchSignals(ctx context.Context, j *journal.Journal) *signals {
 	signal.Notify(hangups, syscall.SIGHUP)
 
 	ended, stopped := make(chan struct{}), make(chan struct{})
-	s := &signals{incoming: make(chan os.Signal, 4), halts: make(chan core.Event), gone: gone, stop: func() { close(ended); <-stopped }}
+	s := &signals{incoming: make(chan os.Signal, 4), events: make(chan core.Event), journal: j, ended: ended, gone: gone, stop: func() { close(ended); <-stopped }}
 	signal.Notify(s.incoming, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer leave()
-		s.relay(j, ended)
+		s.relay()
 		close(stopped)
 		select {
 		case <-s.incoming:
@@ -43,27 +47,44 @@ func watchSignals(ctx context.Context, j *journal.Journal) *signals {
 	return s
 }
 
-func (s *signals) relay(j *journal.Journal, ended <-chan struct{}) {
-	for again := false; ; again = true {
-		halt, name, kind := core.Halt{Ending: core.Interrupt, Force: again}, "SIGINT", journal.Stopping
+func (s *signals) relay() {
+	for {
 		select {
-		case <-ended:
+		case <-s.ended:
 			return
 		case sig := <-s.incoming:
 			if sig == syscall.SIGTERM {
-				halt, name = core.Halt{Ending: core.Terminate, Force: true}, "SIGTERM"
+				s.halt(core.Halt{Ending: core.Terminate, Force: true}, "SIGTERM")
+			} else {
+				s.halt(core.Halt{Ending: core.Interrupt, Force: s.halting.Load()}, "SIGINT")
 			}
 		}
-		select {
-		case <-ended:
-			return
-		case s.halts <- halt:
-		}
-		if halt.Force {
-			kind = journal.ForcedStop
-		}
-		j.Add(journal.Event{Kind: journal.Signal + journal.Kind(name)})
-		j.Add(journal.Event{Kind: kind})
+	}
+}
+
+// halt asks the run to end, and notes that in the journal with the signal's name, if one is behind it.
+func (s *signals) halt(halt core.Halt, name string) {
+	if !s.send(halt) {
+		return
+	}
+	s.halting.Store(true)
+	if name != "" {
+		s.journal.Add(journal.Event{Kind: journal.Signal + journal.Kind(name)})
+	}
+	kind := journal.Stopping
+	if halt.Force {
+		kind = journal.ForcedStop
+	}
+	s.journal.Add(journal.Event{Kind: kind, Ending: halt.Ending})
+}
+
+// send gives the engine an event, unless the run has ended.
+func (s *signals) send(event core.Event) bool {
+	select {
+	case <-s.ended:
+		return false
+	case s.events <- event:
+		return true
 	}
 }
 

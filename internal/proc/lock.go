@@ -31,6 +31,12 @@ func Holder(lock string) (pid int, held bool) {
 	return readPID(file), true
 }
 
+// Hold takes a lock for this process alone, until release is called or it dies. [Holder] tells of it.
+func Hold(path string) (release func() error, err error) {
+	held, _, err := acquireLock(path)
+	return held.release, err
+}
+
 // lock is a locked file, which hench and its keeper both have open.
 // Its content is hench's process id. Its modification time, the stamp,
 // is a time by which all of the holder's processes are gone.

@@ -14,9 +14,9 @@ const maxActivityLines = 500
 
 // Narrator puts a journal's events in words. The zero value is ready for the first.
 type Narrator struct {
-	parallel bool
-	worker   string            // the agent that was last given work
-	stories  map[string]*story // by attempt, while it is open
+	parallel, goal bool
+	worker         string            // the agent that was last given work
+	stories        map[string]*story // by attempt, while it is open
 }
 
 type story struct {
@@ -34,7 +34,7 @@ func (n *Narrator) Line(e journal.Event) string {
 	text := describe(e)
 	switch e.Kind {
 	case journal.RunStart:
-		*n = Narrator{parallel: e.Slots > 1, worker: e.Agent, stories: map[string]*story{}}
+		*n = Narrator{parallel: e.Slots > 1, goal: e.Objective != "", worker: e.Agent, stories: map[string]*story{}}
 	case journal.AttemptStart:
 		if n.stories != nil {
 			n.stories[e.Attempt] = s
@@ -45,6 +45,8 @@ func (n *Narrator) Line(e journal.Event) string {
 		if s.activity++; s.activity > maxActivityLines {
 			return ""
 		}
+	case journal.Question:
+		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), questionIn(e, n.goal).HowToAnswer())
 	case journal.ReviewStart, journal.ReviewEnd:
 		s.reviewing = e.Kind == journal.ReviewStart
 	case journal.AgentStart:
@@ -113,8 +115,6 @@ func describe(e journal.Event) string {
 			return fmt.Sprintf("the branch scores %.6g as it stands", e.Score.Value)
 		}
 		return e.Score.String()
-	case journal.Question:
-		return fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), Question{ID: e.Item.ID}.HowToAnswer())
 	case journal.Steered:
 		return "your note is in the next brief: " + e.Text
 	case journal.Paused:

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -67,6 +68,14 @@ type Question struct {
 	ID    core.ItemID `json:"taskId"`
 	Title string      `json:"title"`
 	Text  string      `json:"question"`
+}
+
+func questionIn(e journal.Event, ofGoal bool) Question {
+	id := e.Item.ID
+	if ofGoal { // its steps are named RUN/NUMBER, and an answer goes to the run
+		id = core.ItemID(path.Dir(string(id)))
+	}
+	return Question{ID: id, Title: e.Item.Title, Text: e.Text}
 }
 
 // Diversion is where work lands since the user's checkout could not take it.
@@ -138,7 +147,7 @@ func (v *View) Apply(e journal.Event) {
 		v.Number = e.Number
 		v.Questions = slices.DeleteFunc(v.Questions, func(q Question) bool { return q.ID == e.Item.ID })
 	case journal.Question:
-		v.Questions = append(v.Questions, Question{ID: e.Item.ID, Title: e.Item.Title, Text: e.Text})
+		v.Questions = append(v.Questions, questionIn(e, v.Objective != ""))
 	case journal.Account:
 		v.Accounts = appendNew(v.Accounts, Account{Name: e.Text, Subscription: e.Subscription})
 	case journal.Diverted:

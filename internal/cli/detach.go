@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/ui"
+)
+
+// detachable gives a command that starts a run the flag --detach.
+// A copy of hench does all the work, checks included, so a detached run starts just as any other does.
+func (a *app) detachable(cmd *cobra.Command) *cobra.Command {
+	detach := cmd.Flags().Bool("detach", false, "go on in the background once the checks have passed")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*detach {
+			return run(cmd, args)
+		}
+		if proc.Detached() {
+			a.stdout, a.stderr = divertible(a.stdout), divertible(a.stderr)
+			return run(cmd, args)
+		}
+		stdin, _ := a.stdin.(*os.File) // it may hold an objective
+		if isTerminal(stdin) {
+			stdin = nil
+		}
+		err := proc.Detach(stdin, a.stdout, a.stderr)
+		if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+			return &exitError{code: exit.Code}
+		} else if err != nil {
+			return refusef("start in the background: %w", err)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// detachedStream is an output of a detached run: to the terminal that started it, and later to its log.
+type detachedStream struct{ to atomic.Pointer[io.Writer] }
+
+func divertible(to io.Writer) *detachedStream {
+	s := new(detachedStream)
+	s.to.Store(&to)
+	return s
+}
+
+func (s *detachedStream) Write(p []byte) (int, error) { return (*s.to.Load()).Write(p) }
+
+// letGoOnceChecked has a detached run leave its terminal when nothing can refuse it any more: as its first attempt
+// starts, or it begins to wait. The first gate, a worktree's set-up and a metric's first score all come before that.
+func (s *session) letGoOnceChecked(unreachable error) error {
+	stdout, detached := s.stdout.(*detachedStream)
+	stderr, _ := s.stderr.(*detachedStream)
+	if !detached {
+		return nil
+	}
+	if unreachable != nil {
+		return refusef("a run in the background could not be found again: %w\nSet XDG_STATE_HOME to a folder that you can write to.", unreachable)
+	}
+	path := filepath.Join(s.project.stateDir(), "journals", s.run.ID+".log")
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return refuse(err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return refuse(fmt.Errorf("start the run's log: %w", err))
+	}
+	_ = debug.SetCrashOutput(file, debug.CrashOptions{}) // the run does not depend on it
+	var log io.Writer = file
+	stderr.to.Store(new(io.MultiWriter(log, *stderr.to.Load())))
+
+	gone := false
+	s.run.Journal.Listen(func(e journal.Event) {
+		if gone || e.Kind != journal.AttemptStart && e.Kind != journal.WaitStart {
+			return
+		}
+		gone = true
+		s.sayWhereToLook(path)
+		stdout.to.Store(&log)
+		stderr.to.Store(&log)
+		proc.LetGo()
+	})
+	return nil
+}
+
+func (s *session) sayWhereToLook(log string) {
+	if s.asJSON {
+		_ = s.printJSON(struct { // a terminal that has closed must not end the run
+			RunID string `json:"runId"`
+			PID   int    `json:"pid"`
+			Log   string `json:"log"`
+		}{s.run.ID, os.Getpid(), log})
+		return
+	}
+	s.printf("Run %s goes on in the background, as process %d.\n%s", ui.ShortID(s.run.ID), os.Getpid(), ui.Rows([]ui.Row{
+		ui.Line("watch", "hench attach"),
+		ui.Line("steer", `hench steer "…", hench pause, hench stop`),
+		ui.Line("log", "%s", log),
+	}))
+}

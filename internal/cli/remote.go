@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hench/internal/agent"
+	"hench/internal/control"
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/ui"
+)
+
+const (
+	requestInterval = 250 * time.Millisecond
+	// stirInterval is how often the idle slots of a parallel run read the backlog again.
+	stirInterval = 3 * time.Second
+)
+
+// remote is a run's side of `hench steer`, `pause`, `resume` and `stop`.
+type remote struct {
+	post    *control.Post
+	journal *journal.Journal
+	signals *signals
+	redact  func() agent.Redactor
+	paused  bool
+	items   atomic.Int64 // that the run has in hand
+}
+
+// postRun puts the run on its repo's board. The caller closes the post.
+func (s *session) postRun() (*control.Post, error) {
+	board, err := control.BoardOf(s.project.repo.CommonDir)
+	if err != nil {
+		return nil, err
+	}
+	return board.Post(control.Run{
+		ID: s.run.ID, Began: s.clock.Now(), Dir: s.run.Dir, Branch: s.start.Branch,
+		Journal: s.run.Origin.Journal, Offset: s.run.Journal.Began(),
+	})
+}
+
+// takeRequests serves the user's requests until the signals are stopped. Its result then waits for that,
+// and tells of the notes that came too late. With no post, only the backlog is watched.
+func (s *session) takeRequests(post *control.Post, signals *signals) (finish func()) {
+	r := &remote{post: post, journal: s.run.Journal, signals: signals}
+	r.redact = sync.OnceValue(func() agent.Redactor { return agent.NewRedactor(os.Environ()) })
+	var requests, stirs <-chan time.Time
+	if post != nil {
+		s.run.Steering, requests = r.takeNotes, time.Tick(requestInterval)
+	}
+	if s.start.Slots > 1 {
+		stirs = time.Tick(stirInterval)
+		r.journal.Listen(r.countItems)
+	}
+	var serving sync.WaitGroup
+	serving.Go(func() { r.serve(requests, stirs) })
+	return func() {
+		if serving.Wait(); post != nil {
+			for _, note := range post.Notes() {
+				r.journal.Warn("no brief took your note, so it waits for the next run (`hench steer --clear` drops it): " + r.quote(note))
+			}
+		}
+	}
+}
+
+func (r *remote) serve(requests, stirs <-chan time.Time) {
+	for {
+		select {
+		case <-r.signals.ended:
+			return
+		case <-requests:
+			for request := range r.post.Requests() {
+				r.act(request)
+			}
+		case <-stirs:
+			if r.items.Load() > 0 { // with none the run is ending, which a slow backlog must not put off
+				r.signals.send(core.Stirred{})
+			}
+		}
+	}
+}
+
+func (r *remote) act(request control.Request) {
+	switch request {
+	case control.Pause, control.Resume:
+		on, kind := request == control.Pause, journal.Resumed
+		if on {
+			kind = journal.Paused
+		}
+		if on != r.paused && r.signals.send(core.Paused{On: on}) {
+			r.paused = on
+			r.journal.Add(journal.Event{Kind: kind})
+		}
+	case control.Stop, control.StopNow:
+		r.signals.halt(core.Halt{Ending: core.Stopped, Force: request == control.StopNow}, "")
+	case control.Noted:
+		if notes := r.post.Notes(); len(notes) > 0 {
+			r.journal.Add(journal.Event{Kind: journal.Notice, Text: "your note waits for the next brief: " + r.quote(notes[len(notes)-1])})
+		}
+	}
+}
+
+func (r *remote) countItems(e journal.Event) {
+	switch e.Kind {
+	case journal.ItemStart:
+		r.items.Add(1)
+	case journal.ItemEnd:
+		r.items.Add(-1)
+	default:
+	}
+}
+
+// takeNotes gives each note to one brief, however many slots ask at once.
+func (r *remote) takeNotes() []string {
+	var texts []string
+	for _, note := range r.post.Notes() {
+		if note.Drop() {
+			texts = append(texts, note.Text)
+			r.journal.Add(journal.Event{Kind: journal.Steered, Text: r.redact().Replace(note.Text)})
+		}
+	}
+	return texts
+}
+
+func (r *remote) quote(note control.Note) string { return ui.Clip(r.redact().Replace(note.Text), 200) }

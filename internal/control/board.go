@@ -1,0 +1,123 @@
+// Package control lets the user find a repo's runs, and steer them from another process.
+// It works through files in the user's state folder, which is outside the sandbox. The git folder is not.
+package control
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/atomicfile"
+	"hench/internal/proc"
+)
+
+// Board is where the runs of one repo, in all its worktrees, are posted.
+type Board struct {
+	runs, notes string // folders that all repos share
+	repo        string // starts the names of this repo's entries
+}
+
+// BoardOf returns the board of the repo with the given common git folder.
+func BoardOf(commonDir string) (Board, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return Board{}, err
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	dir, sum := filepath.Join(state, "hench"), sha256.Sum256([]byte(commonDir))
+	return Board{runs: filepath.Join(dir, "runs"), notes: filepath.Join(dir, "notes"), repo: fmt.Sprintf("%x-", sum[:8])}, nil
+}
+
+// Run is a run as it is posted.
+type Run struct {
+	ID      string    `json:"runId"`
+	PID     int       `json:"pid"`
+	Began   time.Time `json:"startedAt"`
+	Dir     string    `json:"dir"`
+	Branch  string    `json:"branch"`
+	Journal string    `json:"journal"`
+	Offset  int64     `json:"offset"` // of its first event; a goal's journal holds earlier runs too
+
+	board Board
+}
+
+func (r Run) path(name string) string { return filepath.Join(r.board.runs, r.board.repo+r.ID, name) }
+
+// Going reports whether the run has yet to end.
+func (r Run) Going() bool {
+	_, held := proc.Holder(r.path("lock"))
+	return held
+}
+
+// Runs lists the runs that are going, the oldest first, and clears away the posts of those that crashed.
+func (b Board) Runs() []Run {
+	var runs []Run
+	for _, name := range list(b.runs, b.repo) {
+		run := Run{board: b}
+		data, err := os.ReadFile(filepath.Join(b.runs, name, "run.json"))
+		switch {
+		case err != nil || json.Unmarshal(data, &run) != nil: // it is being posted
+		case run.Going():
+			runs = append(runs, run)
+		default:
+			_ = os.RemoveAll(filepath.Join(b.runs, name))
+		}
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return a.Began.Compare(b.Began) })
+	return runs
+}
+
+// Post is a run's own side of its entry on the board.
+type Post struct {
+	Run
+	release func() error
+}
+
+// Post announces this process's run until Close, and gives it the notes that no other run will take.
+func (b Board) Post(run Run) (*Post, error) {
+	run.board, run.PID = b, os.Getpid()
+	if err := os.MkdirAll(run.path(""), 0o700); err != nil {
+		return nil, err
+	}
+	release, err := proc.Hold(run.path("lock"))
+	if err != nil {
+		return nil, err
+	}
+	post := &Post{run, release}
+	data, err := json.Marshal(run)
+	if err == nil {
+		err = atomicfile.WriteUnsynced(run.path("run.json"), data, 0o600)
+	}
+	if err != nil {
+		return nil, errors.Join(err, post.Close())
+	}
+	post.adoptNotes()
+	return post, nil
+}
+
+// Close takes the run off the board.
+func (p *Post) Close() error { return errors.Join(p.release(), os.RemoveAll(p.path(""))) }
+
+// list returns the whole files and the folders in dir whose names have a prefix, in order.
+func list(dir, prefix string) []string {
+	entries, _ := os.ReadDir(dir) // a folder that is missing holds nothing
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, prefix) && !strings.HasSuffix(name, ".tmp") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// stamp is a name that is unique, and sorts by time.
+func stamp() string { return fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid()) }

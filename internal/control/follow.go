@@ -1,0 +1,56 @@
+package control
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"hench/internal/journal"
+)
+
+const followInterval = 100 * time.Millisecond
+
+// ErrCrashed says that a run has gone with no last event.
+var ErrCrashed = errors.New("the run ended without a word")
+
+// Follow passes on each of the run's events, from its first to its last.
+func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
+	file, err := os.Open(r.Journal)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Seek(r.Offset, io.SeekStart); err != nil {
+		return err
+	}
+	var line []byte
+	for lines, going := bufio.NewReader(file), true; ; {
+		part, err := lines.ReadBytes('\n')
+		line = append(line, part...)
+		switch {
+		case err == nil:
+			var e journal.Event
+			if json.Unmarshal(line, &e) == nil && e.PID == r.PID {
+				if apply(e); e.Kind == journal.RunEnd {
+					return nil
+				}
+			}
+			line = line[:0]
+		case !errors.Is(err, io.EOF):
+			return err
+		case !going:
+			return ErrCrashed
+		default:
+			going = r.Going() // one more read follows, for what it wrote last
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(followInterval):
+			}
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hench/internal/atomicfile"
+)
+
+// maxNote is as much of a note as a brief holds, in bytes.
+const maxNote = 8000
+
+// Note is the user's word for a brief. Its file, whose extension names the run that it is for, outlives that run.
+type Note struct {
+	Text string
+	path string
+}
+
+// Drop removes the note, and reports whether it was still there.
+func (n Note) Drop() bool { return os.Remove(n.path) == nil }
+
+func (n Note) runID() string { return strings.TrimPrefix(filepath.Ext(n.path), ".") }
+
+// Leave leaves a note for the next run that starts.
+func (b Board) Leave(text string) error { return b.leave(text, "next") }
+
+func (b Board) leave(text, runID string) error {
+	switch text = strings.TrimSpace(text); {
+	case text == "":
+		return errors.New("the note is empty")
+	case len(text) > maxNote:
+		return fmt.Errorf("the note is over %d bytes\nPut the details in a file, and name that in the note.", maxNote)
+	}
+	if err := os.MkdirAll(b.notes, 0o700); err != nil {
+		return err
+	}
+	return atomicfile.WriteUnsynced(filepath.Join(b.notes, b.repo+stamp()+"."+runID), []byte(text), 0o600)
+}
+
+// Notes lists the notes that no brief has taken, the oldest first.
+func (b Board) Notes() []Note {
+	var notes []Note
+	for _, name := range list(b.notes, b.repo) {
+		path := filepath.Join(b.notes, name)
+		if text, err := os.ReadFile(path); err == nil {
+			notes = append(notes, Note{string(text), path})
+		}
+	}
+	return notes
+}
+
+// Notes lists those of the board's notes that are for this run.
+func (p *Post) Notes() []Note {
+	var notes []Note
+	for _, note := range p.board.Notes() {
+		if note.runID() == p.ID {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+func (p *Post) adoptNotes() {
+	for _, note := range p.board.Notes() {
+		if id := note.runID(); !(Run{ID: id, board: p.board}).Going() {
+			_ = os.Rename(note.path, strings.TrimSuffix(note.path, id)+p.ID) // another run may be quicker
+		}
+	}
+}
