@@ -28,6 +28,7 @@ type goalFlags struct {
 	stopWhen      *string // nil keeps a resumed run's
 	currentBranch bool
 	asJSON        bool
+	metric        *metricFlags
 }
 
 func (a *app) goalCommand() *cobra.Command {
@@ -40,6 +41,7 @@ func (a *app) goalCommand() *cobra.Command {
 		Short: "Work toward one objective, one commit per good step",
 		Example: `  hench goal "make the importer faster"
   hench goal "port the tests to vitest" --stop-when "no test uses jest" --worktree
+  hench goal "speed up the parser" --metric ./bench.sh --minimize --target 250
   hench goal < objective.md
   hench goal --max-iterations 40      # on the run's branch: go on with it`,
 		Args: cobra.MaximumNArgs(2),
@@ -70,8 +72,9 @@ func (a *app) goalCommand() *cobra.Command {
 	flags.BoolVar(&mock, "mock", false, "show the screen with a scripted agent, in a temporary repo")
 	flags.Uint8Var(&meteors, "meteor-frequency", 3, "accepted for gnhf's sake; it has no effect")
 	_ = flags.MarkHidden("meteor-frequency") // it has just been defined
+	f.metric = addMetricFlags(flags)
 	settings.AddFlags(flags, goalDefaults())
-	return cmd
+	return a.detachable(cmd)
 }
 
 func goalDefaults() *settings.Settings {
@@ -133,12 +136,18 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 			return refuse(err)
 		}
 	}
+	if q := folder.OpenQuestion(); q != nil {
+		return refusef("this run waits for the answer to a question:\n%s", howToAnswer(q))
+	}
+	if m := folder.Metric(); m != nil {
+		s.run.Metric, s.state.Policy.Metric = m.ForEngine(), true
+	}
 
 	s.start.Objective, s.firstStep = folder.Title(), folder.Steps
 	source := goal.NewSource(folder)
 	s.run.Source, source.Guide = source, s.goalGuide(ctx)
 	s.run.Origin.Goal, s.run.Origin.Journal = folder.Dir, folder.Journal()
-	s.keepWorktree = folder.AwaitsRepair
+	s.keepWorktree = folder.IsPending
 	// An item is the next good step, so one that is stuck is a run of failures.
 	policy := &s.state.Policy
 	policy.Steps, policy.MaxAttempts, policy.MaxStuck = true, s.settings.MaxConsecutiveFailures, 1
@@ -146,9 +155,10 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 	if policy.MaxCalls != nil {
 		policy.MaxCalls = new(*policy.MaxCalls - folder.Steps)
 	}
-	if policy.MaxCalls == nil && policy.MaxTokens == nil && s.settings.MaxTime == nil {
+	if policy.MaxCalls == nil && policy.MaxTokens == nil && policy.MaxCost == nil && s.settings.MaxTime == nil && s.settings.Until == nil {
 		s.run.Limits.Run = uncappedGoalTime
 		s.opening = append(s.opening, journal.Event{Kind: journal.Notice, Text: "With no cap, this run ends after 12 hours; --max-time 0 lifts that."})
+		s.endAtPlateau()
 	}
 	return s.drive(ctx, func() []ui.Row { return s.goalRows(ctx, folder) })
 }
@@ -165,6 +175,12 @@ func (s *session) goalRows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	}
 	if folder.AwaitsRepair() {
 		rows = append(rows, ui.Line("repair", "uncommitted work is on the shelf; resuming the run takes it up again"))
+	}
+	if m := s.run.Metric; m != nil && m.Scored() {
+		rows = append(rows, ui.Line("score", "%.6g, from %.6g", m.Best(), m.First()))
+	}
+	if q := folder.OpenQuestion(); q != nil {
+		rows = append(rows, ui.Line("question", "%s", howToAnswer(q)))
 	}
 	span := fmt.Sprintf("%.12s..HEAD", folder.Base)
 	return append(rows,

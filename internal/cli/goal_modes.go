@@ -29,6 +29,22 @@ func (s *session) openGoal(ctx context.Context, objective string, f goalFlags) (
 		return nil, err
 	}
 
+	metric, err := s.chooseMetric(plan, f.metric)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := s.enterGoal(ctx, plan, objective)
+	if err == nil {
+		err = folder.SetMetric(metric)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return folder, nil
+}
+
+// enterGoal gets onto the planned run's branch, and makes or opens its folder.
+func (s *session) enterGoal(ctx context.Context, plan goal.Plan, objective string) (*goal.Folder, error) {
 	folders := s.goalFolders()
 	if err := s.project.repo.Exclude(git.QuotePattern(s.project.prefix+folders.Runs) + "/"); err != nil {
 		return nil, err
