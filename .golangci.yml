@@ -176,6 +176,15 @@ linters:
             - hench/internal/agent/scripted
             - hench/internal/core
           deny: *upward
+        notify:
+          list-mode: lax
+          files: ["**/internal/notify/**", "!$test"]
+          allow:
+            - hench/internal/core
+            - hench/internal/journal
+            - hench/internal/proc
+            - hench/internal/ui$
+          deny: *upward
         ui:
           list-mode: lax
           files: ["**/internal/ui/**", "!$test"]

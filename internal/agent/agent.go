@@ -50,11 +50,47 @@ type Traits struct {
 	State []string
 	// ReportsCost says that its calls come with their cost, and ReportsWindows with how much of a subscription is used.
 	ReportsCost, ReportsWindows bool
+	// Counts says when it tells the tokens of a call.
+	Counts Counting
+	// StopsAtCost says that it honours Request.MaxCost.
+	StopsAtCost bool
+	// Payer is the account that pays, where that is known before a call.
+	Payer Payer
 	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
 	OwnSandbox bool
 	// LimitsCommands says that it honours Access.Commands. Any other agent always has open permissions.
 	LimitsCommands bool
 }
+
+// Counting is when an agent tells the tokens that it uses.
+type Counting int
+
+// The kinds of Counting.
+const (
+	AsItGoes Counting = iota
+	AtTheEnd
+	Never
+)
+
+// Payer is an account that pays for calls. The zero value is an unknown one.
+type Payer struct {
+	Name         string // follows "paid for by"
+	Subscription bool
+}
+
+// KeyIn is the account of the key in a variable or setting.
+func KeyIn(source string) Payer { return Payer{Name: "the API key in " + source} }
+
+// Login is the subscription that an agent is logged in to.
+func Login() Payer {
+	return Payer{Name: "the subscription that it is logged in to", Subscription: true}
+}
+
+// OverLogin is p, for an agent that would otherwise use its login.
+func (p Payer) OverLogin() Payer { return Payer{Name: p.Name + ", in place of any subscription"} }
+
+// Event tells of p.
+func (p Payer) Event() Event { return Event{Kind: Account, Text: p.Name, Subscription: p.Subscription} }
 
 // Request is one call's input.
 type Request struct {
@@ -70,6 +106,8 @@ type Request struct {
 	NewKeeper   func() (*proc.Keeper, error)
 	MaxTurns    int      // for the built-in loop
 	Env         []string // KEY=value, added to the environment
+	Secrets     []string // values to redact, beside the keys in the environment
+	MaxCost     float64  // the dollars that are left under the run's cap; 0 is no cap
 	Timeout     time.Duration
 	IdleTimeout time.Duration
 
@@ -126,7 +164,7 @@ type EventKind int
 const (
 	Text     EventKind = iota // the agent said Text
 	ToolCall                  // the agent called Tool; Text is its main argument
-	Account                   // Text says which account pays
+	Account                   // Text names the account that pays
 	Spent                     // Usage is the running total of this call
 )
 

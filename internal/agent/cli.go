@@ -65,7 +65,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	keys := NewRedactor(append(os.Environ(), req.Env...))
+	keys := req.Redactor()
 	record := func(line []byte) {
 		if req.Transcript == nil {
 			return

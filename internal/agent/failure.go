@@ -27,7 +27,7 @@ type Failure struct {
 func (f Failure) Sort(now time.Time) error {
 	status := cmp.Or(f.Status, statusIn(f.Words))
 	// Providers send these under the status of a bad request or of a limit.
-	if containsAny(f.Words, "credit balance is too low", "insufficient_quota", "quota exceeded. check your plan") {
+	if containsAny(f.Words, "credit balance is too low", "insufficient_quota", "quota exceeded. check your plan", "prepayment credits are depleted") {
 		status = http.StatusPaymentRequired
 	}
 

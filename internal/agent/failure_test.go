@@ -7,14 +7,15 @@ import (
 
 func failureCases() map[Failure]string {
 	return map[Failure]string{
-		{Status: 401, Words: "rate limit"}:                    "log in",
-		{Status: 400, Words: "API key not valid"}:             "log in",
-		{Words: "Authentication failed (HTTP 403)."}:          "log in",
-		{Status: 429, Words: "insufficient_quota"}:            "permanent",
-		{Words: "404 no such model"}:                          "permanent",
-		{Words: "last status: 429 Too Many Requests"}:         "limit",
-		{Words: `{"code":429,"message":"retry in 2h"}`}:       "limit 11:36",
-		{Status: 429, Words: "retry in 2h", Reset: testNow()}: "limit 09:36",
+		{Status: 401, Words: "rate limit"}:                            "log in",
+		{Status: 400, Words: "API key not valid"}:                     "log in",
+		{Words: "Authentication failed (HTTP 403)."}:                  "log in",
+		{Status: 429, Words: "insufficient_quota"}:                    "permanent",
+		{Status: 429, Words: "Your prepayment credits are depleted."}: "permanent",
+		{Words: "404 no such model"}:                                  "permanent",
+		{Words: "last status: 429 Too Many Requests"}:                 "limit",
+		{Words: `{"code":429,"message":"retry in 2h"}`}:               "limit 11:36",
+		{Status: 429, Words: "retry in 2h", Reset: testNow()}:         "limit 09:36",
 		{Status: 529}: "transient",
 		{Words: "Reconnecting... 1/5 (unexpected status 503)"}:  "transient",
 		{Words: "connect ECONNREFUSED 127.0.0.1:443"}:           "transient",

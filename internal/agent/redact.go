@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +17,17 @@ const (
 // Text that holds none is not copied. The zero value changes nothing.
 type Redactor struct{ keys []string }
 
-// NewRedactor finds the keys among environ's KEY=value pairs.
-func NewRedactor(environ []string) Redactor {
-	var keys []string
+// NewRedactor finds the keys among environ's KEY=value pairs, and adds secrets to them.
+func NewRedactor(environ []string, secrets ...string) Redactor {
+	secrets = slices.Clip(secrets)
 	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		if value = strings.TrimSpace(value); len(value) >= minKeyLen && namesKey(name) {
+		if name, value, _ := strings.Cut(pair, "="); namesKey(name) {
+			secrets = append(secrets, value)
+		}
+	}
+	var keys []string
+	for _, value := range secrets {
+		if value = strings.TrimSpace(value); len(value) >= minKeyLen {
 			// Inside a JSON string, quotes, backslashes and line breaks are escaped.
 			quoted := strconv.Quote(value)
 			keys = append(keys, quoted[1:len(quoted)-1], value)
@@ -30,6 +36,11 @@ func NewRedactor(environ []string) Redactor {
 	// Longest first, since one key may hold another.
 	slices.SortStableFunc(keys, func(a, b string) int { return len(b) - len(a) })
 	return Redactor{slices.Compact(keys)}
+}
+
+// Redactor takes out every key that the call may come across, and further secrets.
+func (r Request) Redactor(secrets ...string) Redactor {
+	return NewRedactor(append(os.Environ(), r.Env...), slices.Concat(r.Secrets, secrets)...)
 }
 
 // Replace returns s with a mark in place of each key.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 )
@@ -21,7 +20,7 @@ const restatePrompt = "Your last message held no result that could be read. Do n
 // req.Timeout, the usage and the Spent events cover all of these calls together.
 // The texts of the reply, the events and the error are bounded, valid UTF-8 and free of keys.
 func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
-	clean := cleaner{NewRedactor(append(os.Environ(), req.Env...))}
+	clean := cleaner{req.Redactor()}
 	x := exchange{agent: a, req: req, clean: clean, start: time.Now()}
 
 	err := x.call(ctx, req.Prompt, req.Session)

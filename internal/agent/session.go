@@ -28,6 +28,13 @@ func (s *Stream) SpendSession(total core.Tokens) {
 	s.Spend(core.Usage{Tokens: own, CostPartial: true})
 }
 
+// SpendSessionSoFar is SpendSession for a figure that may date from an earlier call.
+func (s *Stream) SpendSessionSoFar(total core.Tokens) {
+	if total.Total() > s.total.Total() {
+		s.SpendSession(total)
+	}
+}
+
 func joinSession(id string, total core.Tokens) string {
 	if id == "" || total.Total() == 0 {
 		return id

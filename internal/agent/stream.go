@@ -91,8 +91,11 @@ func (s *Stream) Fail(status int, words string) {
 // Spend takes in the running total of this call.
 func (s *Stream) Spend(usage core.Usage) {
 	s.Reply.Usage = usage
-	s.req.OnEvent(Event{Kind: Spent, Usage: usage, Final: s.Reply.Result != nil || (s.ended && s.Reply.Text != "")})
+	s.req.OnEvent(Event{Kind: Spent, Usage: usage, Model: s.Reply.Model, Final: s.Reply.Result != nil || (s.ended && s.Reply.Text != "")})
 }
+
+// PaidBy takes in the account that pays.
+func (s *Stream) PaidBy(payer Payer) { s.req.OnEvent(payer.Event()) }
 
 // Outcome is what Agent.Call returns.
 func (s *Stream) Outcome() (Reply, error) {

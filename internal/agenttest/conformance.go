@@ -72,7 +72,8 @@ func (c Conformance) countsOnce(t *testing.T) {
 		t.Errorf("usage is %+v, want %+v", p.reply.Usage, c.Usage)
 	}
 	spent := slices.DeleteFunc(p.events, isActivity)
-	for _, e := range spent {
+	for i, e := range spent {
+		spent[i].Model = ""
 		if e.Usage.Tokens.Total() > c.Usage.Tokens.Total() {
 			t.Errorf("a running total of %+v is above the whole", e.Usage)
 		}

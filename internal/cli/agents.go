@@ -90,7 +90,7 @@ func (s *session) newAgent(name, provider string) (agent.Agent, error) {
 func (s *session) newLoop(name string) (agent.Agent, error) {
 	set, vendor := s.settings, s.settings.LLM.Vendors[name]
 	opts := api.Options{
-		Vendor: name, Endpoint: vendor.Endpoint, Key: cmp.Or(vendor.Key, os.Getenv(vendor.KeyEnv)),
+		Vendor: name, Endpoint: vendor.Endpoint, Key: cmp.Or(vendor.Key, os.Getenv(vendor.KeyEnv)), KeySource: vendor.KeyEnv,
 		MaxReplyTokens: set.MaxReplyTokens, MaxRetries: int(set.MaxRetries), PromptCache: set.PromptCache, CacheTTL: set.PromptCacheTTL,
 		Tools: s.toolBox, Now: s.clock.Now,
 	}
@@ -98,7 +98,11 @@ func (s *session) newLoop(name string) (agent.Agent, error) {
 	if vendor.KeyEnv != "" && opts.Key == "" {
 		return nil, fmt.Errorf("the settings name %s as the variable with the API key, and it is empty\nSet it, or change apiKeyEnv.", vendor.KeyEnv)
 	}
-	if name == settings.Local && opts.Endpoint == "" {
+	if vendor.Key != "" {
+		opts.KeySource = "llm." + name + ".api_key"
+	}
+	chosen := func(key string) bool { return set.Origin(key) != settings.Origin{} }
+	if name == settings.Local && opts.Endpoint == "" && (chosen("llm.local.host") || chosen("llm.local.port")) {
 		opts.Endpoint = "http://" + net.JoinHostPort(set.LLM.LocalHost, strconv.Itoa(set.LLM.LocalPort)) + "/v1"
 	}
 	return api.New(opts), nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"hench/internal/agent"
@@ -48,6 +49,16 @@ func (s *session) needsOwnSandbox(a agent.Agent, access agent.Access) (bool, err
 		return false, fmt.Errorf("%s would have open permissions, and nothing on this system can confine its writes\nTo accept that, give --sandbox=off.", a.Name())
 	}
 	return traits.OwnSandbox, nil
+}
+
+// writableOutside lists what an agent's own sandbox is to leave open, beside the folder that it works in.
+func (s *session) writableOutside(access agent.Access) []string {
+	repo := s.project.repo
+	spec := sandbox.Spec{Workspace: repo.Root, Extra: s.settings.AllowWrite}
+	if !access.ReadOnly {
+		spec.GitDir, spec.CommonDir = repo.GitDir, repo.CommonDir
+	}
+	return slices.DeleteFunc(sandbox.Writable(spec), func(path string) bool { return path == filepath.Clean(repo.Root) })
 }
 
 // confinement says what is in force for an agent.

@@ -36,6 +36,8 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 		return fmt.Sprintf("max tokens reached (%d/%d)", state.Used.Tokens.Total(), *policy.MaxTokens)
 	case core.CostCap:
 		return fmt.Sprintf("max cost reached ($%.2f of $%.2f)", state.Used.CostUSD, *policy.MaxCost)
+	case core.CostUnknown:
+		return s.explainUnknownCost()
 	case core.ReserveReached:
 		return fmt.Sprintf("the usage window is down to its reserve of %.6g%%", policy.Reserve*100)
 	case core.TargetMet:

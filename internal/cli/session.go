@@ -71,7 +71,7 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
 		}},
 		run: engine.Run{
-			ID: id, Dir: p.layout.Root, Clock: a.clock, Price: s.Cost,
+			ID: id, Dir: p.layout.Root, Clock: a.clock, Price: s.Cost, Secrets: secretsIn(s),
 			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
 			Origin:    engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
 			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
@@ -182,6 +182,9 @@ func (s *session) prepare(ctx context.Context) error {
 	plan, _, err := s.plan(s.firstBlock)
 	if err = cmp.Or(projectErr, err); err == nil && (s.settings.MaxIterations == nil || *s.settings.MaxIterations > 0) {
 		err = checkAgents(ctx, plan)
+	}
+	if err = cmp.Or(err, s.checkWebhook()); err == nil {
+		err = s.checkBudget(plan)
 	}
 	if err != nil {
 		return refuse(err)

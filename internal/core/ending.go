@@ -24,8 +24,9 @@ const (
 	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
 	PermanentError Ending = "permanent-error"
 	OutOfWait      Ending = "wait-budget"
-	OverageUnknown Ending = "overage" // extra usage is being billed, with no reset in sight
-	Broken         Ending = "error"   // a command of hench's own failed
+	OverageUnknown Ending = "overage"      // extra usage is being billed, with no reset in sight
+	CostUnknown    Ending = "cost-unknown" // so the cap on it cannot hold
+	Broken         Ending = "error"        // a command of hench's own failed
 
 	GateCannotStart Ending = "gate-cannot-start"
 

@@ -28,16 +28,22 @@ type failedCall struct {
 // call makes one call for the open attempt, to do its work or to review it, and puts what that used on the books.
 func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
 	request.Dir, request.Model, request.Access, request.MaxTurns = j.site.dir, worker.Model, worker.Access, j.plan.MaxTurns
-	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, j.env()
+	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, append(j.env(), request.Env...)
 	request.Timeout, request.IdleTimeout = j.Limits.Attempt, j.Limits.Idle
 	request.Transcript = io.MultiWriter(request.Transcript, &j.denials)
-	request.OnEvent = func(e agent.Event) { j.onAgentEvent(e, worker.Model) }
+	request.Secrets, request.MaxCost = j.Secrets, j.budget.dollarsLeft()
+	var heard bool
+	request.OnEvent = func(e agent.Event) {
+		heard = heard || e.Kind == agent.Text || e.Kind == agent.ToolCall
+		j.onAgentEvent(e, worker)
+	}
 
 	record := j.record
+	j.onAgentEvent(worker.Agent.Traits().Payer.Event(), worker)
 	j.log(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
 	reply, err := agent.Run(ctx, worker.Agent, request)
 	reply.Model = cmp.Or(reply.Model, worker.Model)
-	usage, estimated := j.priced(reply.Usage, reply.Model)
+	usage, estimated := j.priced(reply.Usage, reply.Model, worker.Model)
 	reply.Usage = usage
 	record.AddCall(journal.Call{Agent: worker.Agent.Name(), Model: reply.Model, Review: request.Schema.Findings, Usage: usage, Estimated: estimated})
 
@@ -48,33 +54,48 @@ func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (a
 		end.Kind, end.Error = journal.AgentError, &journal.Error{Message: failed.detail}
 	}
 	j.log(end)
+
+	if worked := heard || err == nil; !estimated && uncosted(usage) && (worked || usage.Tokens.Total() > 0) && ctx.Err() == nil {
+		j.haltIfCapped(worker, reply.Model, false)
+	}
+	if err == nil && len(reply.Windows) == 0 && !request.Schema.Findings {
+		j.warnIfReserving(worker)
+	}
 	return reply, failed
 }
 
-// priced fills in a cost that the agent does not report, where the model's price is known.
-func (r *Run) priced(usage core.Usage, model string) (_ core.Usage, estimated bool) {
-	if !usage.CostPartial || usage.CostUSD > 0 || usage.Tokens.Total() == 0 {
+// priced fills in a cost that the agent does not report, at the price of the first of the models that has one.
+func (r *Run) priced(usage core.Usage, models ...string) (_ core.Usage, estimated bool) {
+	if !uncosted(usage) || usage.Tokens.Total() == 0 {
 		return usage, false
 	}
-	dollars, known := r.Price(model, usage.Tokens)
-	if known {
-		usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
+	for _, model := range models {
+		if dollars, known := r.Price(model, usage.Tokens); known {
+			usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
+			return usage, true
+		}
 	}
-	return usage, known
+	return usage, false
 }
 
-func (j *job) onAgentEvent(e agent.Event, model string) {
+func uncosted(usage core.Usage) bool { return usage.CostPartial && usage.CostUSD == 0 }
+
+func (j *job) onAgentEvent(e agent.Event, worker Worker) {
 	if e.Kind == agent.Account {
-		if j.isNews("account: " + e.Text) {
-			j.log(journal.Event{Kind: journal.Account, Text: e.Text, Subscription: e.Subscription})
+		if event, news := j.Account(worker.Agent, agent.Payer{Name: e.Text, Subscription: e.Subscription}); news {
+			j.log(event)
 		}
 		return
 	}
 	if e.Kind == agent.Spent {
-		usage, _ := j.priced(e.Usage, cmp.Or(e.Model, model))
+		usage, estimated := j.priced(e.Usage, e.Model, worker.Model)
 		j.log(journal.Event{Kind: journal.Spending, Usage: &usage})
-		if !e.Final {
-			j.events <- core.Spending{Of: j.of(), Usage: usage}
+		if e.Final {
+			return
+		}
+		j.events <- core.Spending{Of: j.of(), Usage: usage}
+		if !estimated && uncosted(usage) && usage.Tokens.Total() > 0 && !worker.Agent.Traits().StopsAtCost {
+			j.haltIfCapped(worker, cmp.Or(e.Model, worker.Model), true)
 		}
 		return
 	}

@@ -15,7 +15,7 @@ import (
 func (r *Run) Consult(ctx context.Context, worker Worker, request agent.Request, record *journal.Record) (agent.Reply, core.Outcome, error) {
 	request.Dir, request.Model, request.Access = r.Dir, worker.Model, worker.Access
 	request.Runner, request.NewKeeper, request.Env = r.Lease.keeper, r.Lease.newKeeper, []string{"HENCH_RUN_ID=" + r.ID}
-	request.Timeout, request.IdleTimeout = r.Limits.Attempt, r.Limits.Idle
+	request.Timeout, request.IdleTimeout, request.Secrets = r.Limits.Attempt, r.Limits.Idle, r.Secrets
 
 	reply, err := agent.Run(ctx, worker.Agent, request)
 	record.Model = cmp.Or(reply.Model, worker.Model)

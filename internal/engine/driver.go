@@ -36,7 +36,7 @@ type result struct {
 // Controls are the user's events: Halt, Paused and Stirred.
 // The error is that of the first command that could not be carried out.
 func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
-	r.redactor, r.events, r.source = agent.NewRedactor(os.Environ()), make(chan core.Event), &sharedSource{source: r.Source}
+	r.redactor, r.events, r.source = agent.NewRedactor(os.Environ(), r.Secrets...), make(chan core.Event), &sharedSource{source: r.Source}
 	r.home = &site{lease: r.Lease, ws: r.Workspace, dir: r.Dir}
 	r.trunk, r.reported, r.setup = r.home, map[string]bool{}, r.Workspace.Repo.Setup()
 	d := &driver{Run: r, jobs: map[core.ItemID]*job{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
@@ -50,6 +50,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
 		state, commands = core.Step(state, event)
+		r.budget.follow(state)
 		if state.Ended {
 			return state, d.finish()
 		}

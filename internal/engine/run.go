@@ -29,6 +29,7 @@ type Run struct {
 	// Steering takes the notes that the user has left for the next brief. It may be nil.
 	Steering func() []string
 
+	Secrets []string // values to redact, beside the keys in the environment
 	Limits  Limits
 	Clock   Clock
 	Journal *journal.Journal
@@ -37,6 +38,7 @@ type Run struct {
 	config   git.Config
 	subjects []string
 	redactor agent.Redactor
+	budget   budget
 	events   chan core.Event
 	source   *sharedSource
 	home     *site // the user's checkout

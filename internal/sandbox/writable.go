@@ -27,7 +27,7 @@ func Writable(spec Spec) []string {
 	home, _ := os.UserHomeDir()
 	paths := []string{spec.Workspace, spec.GitDir, spec.CommonDir, "/tmp"}
 
-	places := []place{{path: os.Getenv("TMPDIR"), make: makeFolder}}
+	places := []place{{path: os.Getenv("TMPDIR"), make: makeFolder}, {path: "/var/tmp"}} // SQLite's choice, with no TMPDIR
 	for _, state := range spec.AgentState {
 		p := place{path: state}
 		if strings.HasSuffix(state, separator) {

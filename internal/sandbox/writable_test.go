@@ -81,7 +81,7 @@ func TestNoVariableOpensUpTheHomeFolder(t *testing.T) {
 func TestWithoutAHomeFolder(t *testing.T) {
 	newHome(t, "go", "npm", "cargo")
 	t.Setenv("HOME", "")
-	if got := sandbox.Writable(sandbox.Spec{Extra: []string{"~/data"}}); !slices.Equal(got, []string{"/tmp"}) {
+	if got := sandbox.Writable(sandbox.Spec{Extra: []string{"~/data"}}); !slices.Equal(got, []string{"/tmp", "/var/tmp"}) {
 		t.Errorf("got %q", got)
 	}
 }

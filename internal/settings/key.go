@@ -154,7 +154,7 @@ func (e Entry) Text() string { return gjson.ParseBytes(e.Value).String() }
 // Entry returns the entry of a key that hench uses.
 func (s *Settings) Entry(k Key) Entry {
 	value, origin := s.valueOf(k), s.Origin(k.spelled(k.setting.Key))
-	if strings.HasSuffix(k.setting.Key, ".api_key") && value != "null" {
+	if (strings.HasSuffix(k.setting.Key, ".api_key") || k.setting.Key == "hench.notify.webhook") && value != "null" {
 		value = `"********"`
 	}
 	entry := Entry{Key: k.String(), Value: json.RawMessage(value), Source: BuiltIn}

@@ -87,6 +87,10 @@ func (f field[T]) schema() *schema {
 		return &schema{AnyOf: []*schema{{Type: "boolean"}, {Enum: []string{"on", "off"}}}}
 	case "number":
 		return &schema{Type: "integer", Minimum: new(int64)}
+	case "dollars":
+		return &schema{AnyOf: []*schema{{Type: "number", Minimum: new(int64)}, {Type: "string", Pattern: `^\$?[0-9.]+$`}}}
+	case "percent":
+		return &schema{Type: "string", Pattern: `^[0-9.]+ ?%$`}
 	case "duration":
 		return &schema{Type: "string", Pattern: `^(0|[0-9]+d|([0-9.]+(ms|s|m|h))+)$`}
 	default:

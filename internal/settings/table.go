@@ -191,7 +191,7 @@ func (s *Settings) Groups() []Group {
 			Help: "leave this share of a subscription's usage window unused, such as 20%"},
 		{Key: "hench.notify.command", Value: text(&s.NotifyCommand),
 			Help: "a command to run when a run ends, gives up, starts a long wait or has a question"},
-		{Key: "hench.notify.webhook", Value: text(&s.NotifyWebhook),
+		{Key: "hench.notify.webhook", Private: true, Value: text(&s.NotifyWebhook),
 			Help: "an address to which the same news is posted as JSON"},
 		{Flag: "worktree", Value: boolean(&s.Worktree),
 			Help: "work in a new checkout beside this one, on a branch of its own"},

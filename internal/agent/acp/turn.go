@@ -58,7 +58,7 @@ func (t *turn) read(u sdk.SessionUpdate) {
 		})
 	case u.UsageUpdate != nil:
 		t.meter.read(u.UsageUpdate, t.session)
-		t.call.Spend(t.meter.total(nil))
+		t.call.Spend(t.meter.total(nil), t.reply.Model)
 	}
 }
 
@@ -70,7 +70,7 @@ func (t *turn) readTool(news sdk.ToolCallUpdate) *tool {
 		t.tools[news.ToolCallId] = known
 		t.endMessage()
 		t.meter.toolCalls++
-		t.call.Spend(t.meter.total(nil))
+		t.call.Spend(t.meter.total(nil), t.reply.Model)
 	}
 	kind, _ := news.Kind.Value()
 	title, _ := news.Title.Value()

@@ -4,8 +4,6 @@ package api
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"hench/internal/agent"
@@ -15,9 +13,10 @@ import (
 
 // Options are the user's choices for the loop.
 type Options struct {
-	Vendor   string // "claude", "codex" (OpenAI), "google" or "local"
-	Endpoint string // empty is the vendor's variable, or else its usual address
-	Key      string // empty is the vendor's variable; "local" has none and needs none
+	Vendor    string // "claude", "codex" (OpenAI), "google" or "local"
+	Endpoint  string // empty is the vendor's variable, or else its usual address
+	Key       string // empty is the vendor's variable; "local" has none and needs none
+	KeySource string // the setting or variable that gave Key
 
 	MaxReplyTokens int    // of one reply; 0 leaves it to the provider, where that is allowed
 	MaxRetries     int    // of one request
@@ -45,8 +44,14 @@ func New(options Options) *Agent {
 // Name is the vendor's, with "-api" after it.
 func (a *Agent) Name() string { return a.options.Vendor + "-api" }
 
-// Traits says that the tools' guard limits commands.
-func (*Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true} }
+// Traits says that the tools' guard limits commands, and whose key pays.
+func (a *Agent) Traits() agent.Traits {
+	traits := agent.Traits{LimitsCommands: true}
+	if s, err := findServer(a.options); err == nil && s.key != "" {
+		traits.Payer = agent.KeyIn(s.keySource)
+	}
+	return traits
+}
 
 // Check finds a missing key, a bad endpoint or a local server that is not running. It sends no request.
 func (a *Agent) Check(ctx context.Context) error {
@@ -83,8 +88,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		defer proc.AfterFunc(req.Timeout, func() { stop(proc.ErrTimeout) }).Stop()
 	}
 
-	// A key from the settings is in no variable, so only the loop can take it out.
-	keys := agent.NewRedactor(slices.Concat(os.Environ(), req.Env, []string{"API_KEY=" + a.options.Key}))
+	keys := req.Redactor(a.options.Key)
 	l := loop{
 		options: a.options, req: req, server: server, provider: server.provider(a.options, req.Model),
 		box: box, talk: talk, report: reporter{req: req, keys: keys, stop: stop},

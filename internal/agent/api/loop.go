@@ -85,7 +85,7 @@ func (l *loop) spend(a answer, final bool) {
 	usage.Tokens = usage.Tokens.Plus(a.tokens)
 	usage.TokensPartial = usage.TokensPartial || a.end == unfinished || a.tokens.Total() == 0
 	usage.CostPartial = true // no API tells it
-	l.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: *usage, Final: final})
+	l.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: *usage, Model: l.reply.Model, Final: final})
 }
 
 func (l *loop) trimmed(bytes int) {

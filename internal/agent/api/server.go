@@ -46,7 +46,8 @@ type server struct {
 	vendor
 	name string
 	url  *url.URL
-	key  string
+
+	key, keySource string
 }
 
 // findServer settles the options against the environment. Its error is Permanent.
@@ -55,9 +56,11 @@ func findServer(o Options) (server, error) {
 	if !ok {
 		return server{}, permanent(fmt.Sprintf("the API loop knows no vendor %q", o.Vendor), "Set llm.vendor to claude, codex, google or local.")
 	}
-	s := server{vendor: v, name: o.Vendor, key: o.Key}
+	s := server{vendor: v, name: o.Vendor, key: o.Key, keySource: o.KeySource}
 	for _, name := range v.keyVariables {
-		s.key = cmp.Or(s.key, os.Getenv(name))
+		if s.key == "" {
+			s.key, s.keySource = os.Getenv(name), name
+		}
 	}
 	if s.key == "" && s.name != local {
 		return server{}, permanent("there is no API key for "+s.name, s.keyFix())

@@ -3,11 +3,15 @@ package claude
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 )
@@ -64,6 +68,8 @@ func (a *Agent) Traits() agent.Traits {
 		// Only one --settings counts, and the sandbox is switched on there.
 		OwnSandbox:     runtime.GOOS != "windows" && !agent.HasFlag(a.args, "--settings"),
 		LimitsCommands: true,
+		ReportsCost:    true, ReportsWindows: true, StopsAtCost: true,
+		Payer: payerByEnvironment(),
 	}
 }
 
@@ -72,6 +78,9 @@ func (a *Agent) Check(ctx context.Context) error { return a.cli.Check(ctx) }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	if req.MaxCost > 0 && req.Transcript != nil {
+		req.Transcript = withoutPartials{req.Transcript}
+	}
 	s := newStream(req, a.now)
 	err := a.cli.Run(ctx, req, a.arguments(req), s.read)
 	if err == nil || ctx.Err() == nil {
@@ -91,6 +100,13 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.Session)
 	}
+	if req.MaxCost > 0 { // only these events have a message's true output count before the call ends
+		args = append(args, "--include-partial-messages")
+	}
+	// Its own cap covers subagents, and models that hench has no price for. A resumed session's total holds its earlier calls.
+	if req.MaxCost > 0 && req.Session == "" && !agent.HasFlag(a.args, "--max-budget-usd") {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
+	}
 	if req.Access.Sandbox {
 		args = append(args, "--settings", sandboxSettings(req.Access))
 	}
@@ -101,4 +117,14 @@ func (a *Agent) arguments(req agent.Request) []string {
 		args = append(args, "--disallowedTools", "Edit", "Write", "NotebookEdit")
 	}
 	return append(args, a.permissions(req.Access)...)
+}
+
+// withoutPartials keeps the word-by-word events out of a transcript, which gets each message whole.
+type withoutPartials struct{ io.Writer }
+
+func (w withoutPartials) Write(line []byte) (int, error) {
+	if gjson.GetBytes(line, "type").Str == "stream_event" {
+		return len(line), nil
+	}
+	return w.Writer.Write(line)
 }

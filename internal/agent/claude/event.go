@@ -3,6 +3,10 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
+	"time"
+
+	"hench/internal/agent"
 )
 
 // event is one line of the stream. Its type says which fields are set.
@@ -13,7 +17,11 @@ type event struct {
 
 	// system
 	Model       string `json:"model"`
+	KeySource   string `json:"apiKeySource"`
 	RetryStatus int    `json:"error_status"`
+
+	// stream_event
+	Partial partial `json:"event"`
 
 	// assistant; Error is on system retries too
 	Message       message `json:"message"`
@@ -39,6 +47,13 @@ type message struct {
 	Model   string  `json:"model"`
 	Content []block `json:"content"`
 	Usage   *tokens `json:"usage"`
+}
+
+// partial is an event of the API's own stream.
+type partial struct {
+	Type    string  `json:"type"`
+	Message message `json:"message"` // of message_start
+	Usage   tokens  `json:"usage"`   // of message_delta
 }
 
 // syntheticModel marks a message that the CLI wrote in the model's place.
@@ -69,7 +84,18 @@ type denial struct {
 }
 
 type rateLimit struct {
-	Status   string          `json:"status"`
+	Status  string `json:"status"`
+	Overage bool   `json:"isUsingOverage"`
+	// Windows has every window. Older versions tell only of one that is nearly spent, at the top level.
+	Windows map[string]window `json:"unifiedWindows"`
+	window
+}
+
+type window struct {
+	Used     *float64        `json:"utilization"`
 	ResetsAt json.RawMessage `json:"resetsAt"`
-	Overage  bool            `json:"isUsingOverage"`
+}
+
+func (w window) reset(now time.Time) time.Time {
+	return agent.ParseReset(strings.Trim(string(w.ResetsAt), `"`), now)
 }

@@ -124,7 +124,7 @@ func TestRealWorksWithinItsAccess(t *testing.T) {
 	for _, want := range []agent.Event{
 		{Kind: agent.Text, Text: "Starting."},
 		{Kind: agent.ToolCall, Tool: "Bash", Text: "git init allowed"},
-		{Kind: agent.Spent, Usage: reply.Usage, Final: true},
+		{Kind: agent.Spent, Usage: reply.Usage, Model: model, Final: true},
 	} {
 		if !slices.Contains(r.events, want) {
 			t.Errorf("no %+v among %+v", want, r.events)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type stream struct {
 	failure      *failure    // the CLI's own last word on what went wrong, unless it has recovered
 	limit        *core.Limit // the window is spent, and no overage pays for more
 	unauthorized int
+	answering    bool   // the latest message holds the result, so to cut the call short would only lose it
+	writing      string // the id of the message that partial events are about
 }
 
 func newStream(req agent.Request, now func() time.Time) *stream {
@@ -60,6 +63,8 @@ func (s *stream) readEvent(line []byte) {
 		s.readSystem(&e)
 	case "assistant":
 		s.readAssistant(&e)
+	case "stream_event":
+		s.readPartial(&e)
 	case "rate_limit_event":
 		s.readRateLimit(e.RateLimit)
 	case "result":
@@ -72,6 +77,9 @@ func (s *stream) readSystem(e *event) {
 	case "init":
 		s.began = true
 		s.reply.Model = cmp.Or(s.reply.Model, e.Model)
+		if e.KeySource != "" {
+			s.req.OnEvent(payerOf(e.KeySource).Event())
+		}
 	case "api_retry":
 		s.failure = &failure{code: e.Error, status: e.RetryStatus, retrying: true}
 		if e.RetryStatus == http.StatusUnauthorized {
@@ -95,6 +103,7 @@ func (s *stream) readAssistant(e *event) {
 		s.reply.Model = cmp.Or(e.Message.Model, s.reply.Model)
 	}
 	for _, b := range e.Message.Content {
+		s.answering = own && b.Name == "StructuredOutput"
 		switch {
 		case b.Type == "text" && strings.TrimSpace(b.Text) != "":
 			if own {
@@ -106,16 +115,39 @@ func (s *stream) readAssistant(e *event) {
 		}
 	}
 	if s.meter.count(e.Message) {
-		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total()})
+		s.spend(s.answering)
 	}
 }
 
+func (s *stream) readPartial(e *event) {
+	switch p := e.Partial; {
+	case e.ParentToolUse != "":
+	case p.Type == "message_start":
+		s.writing = p.Message.ID
+		s.meter.count(p.Message)
+	case p.Type == "message_delta":
+		s.meter.countOutput(s.writing, p.Usage.Output)
+		s.spend(s.answering)
+	}
+}
+
+func (s *stream) spend(final bool) {
+	s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total(), Model: s.reply.Model, Final: final})
+}
+
 func (s *stream) readRateLimit(r rateLimit) {
+	s.reply.Windows = nil
+	for _, w := range append(slices.Collect(maps.Values(r.Windows)), r.window) {
+		if w.Used != nil {
+			s.reply.Windows = append(s.reply.Windows, core.Window{Used: *w.Used, Reset: w.reset(s.now())})
+		}
+	}
+
 	s.limit = nil
 	if !r.Overage && r.Status != "rejected" {
 		return
 	}
-	limit := &core.Limit{Reset: agent.ParseReset(strings.Trim(string(r.ResetsAt), `"`), s.now())}
+	limit := &core.Limit{Reset: r.reset(s.now())}
 	if r.Overage {
 		s.reply.Overage = limit
 	} else {
@@ -131,7 +163,7 @@ func (s *stream) readResult(e *event) {
 		}
 	}
 	if s.meter.settle(e.bill) {
-		s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total(), Final: true})
+		s.spend(e.Subtype != "error_max_budget_usd") // that is the run's cap cutting the call short
 	}
 
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {

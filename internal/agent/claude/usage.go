@@ -66,6 +66,9 @@ func (m *meter) count(msg message) bool {
 		return false
 	}
 	now, before := core.Tokens(*msg.Usage), m.open[msg.ID]
+	if msg.ID != "" { // a block may come after the message's true output count
+		now.Output = max(now.Output, before.Output)
+	}
 	m.open[msg.ID] = now
 	growth := core.Tokens{
 		Input: now.Input - before.Input, Output: now.Output - before.Output,
@@ -77,6 +80,13 @@ func (m *meter) count(msg message) bool {
 	}
 	m.live = m.live.Plus(growth)
 	return growth != core.Tokens{}
+}
+
+// countOutput replaces the placeholder of a message that has been counted.
+func (m *meter) countOutput(id string, output int64) {
+	usage := tokens(m.open[id])
+	usage.Output = output
+	m.count(message{ID: id, Usage: &usage})
 }
 
 // settle takes in a result's figures, and reports whether it had any to go by.

@@ -31,9 +31,20 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
-		State:      agent.State(agent.Folder("CODEX_HOME", ".codex"), agent.Folder("CODEX_SQLITE_HOME", "")),
+		ReportsWindows: true, Payer: payerByEnvironment(),
+		State:      agent.State(home(), agent.Folder("CODEX_SQLITE_HOME", "")),
 		OwnSandbox: !a.Sets(bypass, "--yolo") && !a.Chooses("danger-full-access"),
 	}
+}
+
+func home() string { return agent.Folder("CODEX_HOME", ".codex") }
+
+// payerByEnvironment goes by the one variable that `codex exec` prefers to its login.
+func payerByEnvironment() agent.Payer {
+	if os.Getenv("CODEX_API_KEY") == "" {
+		return agent.Payer{}
+	}
+	return agent.KeyIn("CODEX_API_KEY").OverLogin()
 }
 
 // Call implements agent.Agent.
@@ -43,9 +54,12 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return agent.Reply{}, err
 	}
 	defer remove()
-	// SQLite would choose /var/tmp, which a confined Codex cannot write. It could then resume no session.
+	// SQLite would choose /var/tmp, which a confined Codex may be unable to write. It could then resume no session.
 	req.Env = slices.Concat([]string{"SQLITE_TMPDIR=" + cmp.Or(os.Getenv("SQLITE_TMPDIR"), os.TempDir())}, req.Env)
-	return a.Listen(ctx, req, a.arguments(req, schema), new(reader).read).Outcome()
+	var r reader
+	s := a.Listen(ctx, req, a.arguments(req, schema), r.read)
+	r.rollout.catchUp(s)
+	return s.Outcome()
 }
 
 func (a *Agent) arguments(req agent.Request, schema string) []string {
@@ -92,7 +106,10 @@ func serverArguments(server *agent.MCPServer) []string {
 	return args
 }
 
-type reader struct{ tokens core.Tokens }
+type reader struct {
+	tokens  core.Tokens
+	rollout rollout
+}
 
 func (r *reader) read(s *agent.Stream, e gjson.Result) {
 	switch kind := e.Get("type").Str; kind {
@@ -100,6 +117,7 @@ func (r *reader) read(s *agent.Stream, e gjson.Result) {
 		s.Reply.Session = e.Get("thread_id").Str
 	case "item.started", "item.completed":
 		readItem(s, e.Get("item"), kind == "item.completed")
+		r.rollout.catchUp(s)
 	case "error", "turn.failed": // the first may only tell of a retry
 		s.Fail(0, agent.First(e, "error.message", "message").Str)
 	case "turn.completed":

@@ -3,8 +3,12 @@ package codex
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 	"hench/internal/agenttest"
@@ -76,6 +80,25 @@ func TestResumedCallsCountOnlyThemselves(t *testing.T) {
 		reply, _ := agenttest.Playback{Stdout: agenttest.Lines(begin, step.end)}.Call(t, New(agent.Options{}), session)
 		if session = reply.Session; reply.Usage.Tokens != agenttest.ReplyTokens(step.want) {
 			t.Errorf("call %d used %+v, want that of %d requests", i+1, reply.Usage, step.want)
+		}
+	}
+}
+
+func TestCallsWithNoClosingEventCountFromTheRollout(t *testing.T) {
+	t.Setenv("CODEX_HOME", t.TempDir())
+	folder := filepath.Join(home(), "sessions/2027/01/02")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	records, session := `{"type":"turn_context","payload":{"model":"gpt-test"}}`+"\n", ""
+	for _, requests := range []int{2, 4} { // the second call resumes, and finds the first one's records too
+		records += fmt.Sprintf(`{"payload":{"type":"token_count","info":{"total_token_usage":%s}}}`+"\n", gjson.Get(completed(requests), "usage").Raw)
+		if err := os.WriteFile(filepath.Join(folder, "rollout-then-t.jsonl"), []byte(records+`{"half`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		reply, _ := agenttest.Playback{Stdout: agenttest.Lines(begin, command, failed("no"))}.Call(t, New(agent.Options{}), session)
+		if session = reply.Session; reply.Usage.Tokens != agenttest.ReplyTokens(2) || reply.Model != "gpt-test" {
+			t.Errorf("after %d requests in the thread, got %+v", requests, reply)
 		}
 	}
 }

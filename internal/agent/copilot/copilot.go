@@ -26,6 +26,7 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
+		Counts: agent.AtTheEnd,
 		// It unpacks itself into the cache.
 		State: agent.State(agent.Folder("COPILOT_HOME", ".copilot"), agent.Folder("COPILOT_CACHE_HOME", ""),
 			agent.CacheFolder("copilot"), agent.CacheFolder("Microsoft")),

@@ -31,6 +31,7 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent. Cursor takes allowed commands only from its own files.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
+		Counts: agent.AtTheEnd,
 		State: agent.State(
 			agent.Folder("CURSOR_CONFIG_DIR", ".cursor"), agent.Folder("CURSOR_DATA_DIR", ".cursor"),
 			agent.Folder("XDG_CONFIG_HOME", ".config", "cursor"), agent.CacheFolder("cursor-compile-cache")),
@@ -73,6 +74,12 @@ func read(s *agent.Stream, e gjson.Result) {
 	switch kind, subtype := e.Get("type").Str, e.Get("subtype").Str; {
 	case kind == "system" && subtype == "init":
 		s.Reply.Model = e.Get("model").Str
+		switch e.Get("apiKeySource").Str {
+		case "env":
+			s.PaidBy(agent.KeyIn("CURSOR_API_KEY"))
+		case "login":
+			s.PaidBy(agent.Login())
+		}
 	case kind == "assistant":
 		s.Say(agent.TextOf(e.Get("message.content")))
 	case kind == "tool_call" && subtype == "started":

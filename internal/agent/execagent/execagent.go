@@ -34,7 +34,7 @@ func New(command string, opts agent.Options) *Agent { return &Agent{command, opt
 func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent. Nothing is known of the command.
-func (*Agent) Traits() agent.Traits { return agent.Traits{} }
+func (*Agent) Traits() agent.Traits { return agent.Traits{Counts: agent.Never} }
 
 // Check implements agent.Agent. It does not run the command, which may do anything.
 func (a *Agent) Check(context.Context) error {

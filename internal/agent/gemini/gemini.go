@@ -28,7 +28,8 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
-		State: agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
+		Counts: agent.AtTheEnd,
+		State:  agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
 		// Elsewhere its sandbox is a container, which must be downloaded and lacks the project's tools.
 		OwnSandbox:     runtime.GOOS == "darwin" && !a.Sets("--no-sandbox"),
 		LimitsCommands: true,

@@ -43,7 +43,7 @@ func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent.
 func (*Agent) Traits() agent.Traits {
-	return agent.Traits{State: resident.XDGFolders(name), LimitsCommands: true}
+	return agent.Traits{State: resident.XDGFolders(name), LimitsCommands: true, ReportsCost: true}
 }
 
 // Check implements agent.Agent.

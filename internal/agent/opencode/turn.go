@@ -108,12 +108,12 @@ func (t *turn) readMessage(info gjson.Result, own bool) {
 		t.prompts[strings.Clone(info.Get("id").Str)] = true
 		return
 	}
+	if id := info.Get("modelID").Str; own && id != "" {
+		t.reply.Model = info.Get("providerID").Str + "/" + id
+	}
 	t.count(info.Get("id").Str, info)
 	if !own {
 		return
-	}
-	if id := info.Get("modelID").Str; id != "" {
-		t.reply.Model = info.Get("providerID").Str + "/" + id
 	}
 	t.reply.Result = cmp.Or(t.call.Schema.Parse([]byte(info.Get("structured").Raw)), t.reply.Result)
 }
@@ -167,7 +167,7 @@ func (t *turn) count(message string, from gjson.Result) {
 		return
 	}
 	t.spent[strings.Clone(message)] = usage
-	t.call.Spend(t.total())
+	t.call.Spend(t.total(), t.reply.Model)
 }
 
 func (t *turn) total() (sum core.Usage) {

@@ -78,10 +78,10 @@ func (c *Call) UseTool(tool, argument string) {
 	c.OnEvent(agent.Event{Kind: agent.ToolCall, Tool: tool, Text: argument})
 }
 
-// Spend reports the running total.
-func (c *Call) Spend(usage core.Usage) {
+// Spend reports the running total. The model may be empty.
+func (c *Call) Spend(usage core.Usage, model string) {
 	usage.TokensPartial, usage.CostPartial = true, true
-	c.OnEvent(agent.Event{Kind: agent.Spent, Usage: usage})
+	c.OnEvent(agent.Event{Kind: agent.Spent, Usage: usage, Model: model})
 }
 
 // Settle reports and returns the usage of a call that has ended with err.

@@ -67,7 +67,7 @@ func (p *Process) Start(req agent.Request, launch Launch) error {
 		return fmt.Errorf("start %s: %w", p.cli.Name, err)
 	}
 	env := slices.Concat(req.Env, launch.Env)
-	p.keeper, p.keys = keeper, agent.NewRedactor(append(os.Environ(), env...))
+	p.keeper, p.keys = keeper, agent.NewRedactor(append(os.Environ(), env...), req.Secrets...)
 
 	lasting := agent.Request{Dir: req.Dir, Env: env, Runner: withInput{keeper, launch.Stdin}}
 	go func() {

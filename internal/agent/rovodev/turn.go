@@ -77,5 +77,5 @@ func (t *turn) count(event gjson.Result) {
 	}
 	t.reply.Turns++
 	t.reply.Usage = t.reply.Usage.Plus(core.Usage{Tokens: tokens, CostPartial: true})
-	t.call.Spend(t.reply.Usage)
+	t.call.Spend(t.reply.Usage, t.reply.Model)
 }

@@ -46,7 +46,7 @@ type entry struct {
 func (Agent) Name() string { return "scripted" }
 
 // Traits implements agent.Agent. It runs no commands at all.
-func (Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true} }
+func (Agent) Traits() agent.Traits { return agent.Traits{LimitsCommands: true, ReportsCost: true} }
 
 // Check implements agent.Agent.
 func (Agent) Check(context.Context) error { return nil }

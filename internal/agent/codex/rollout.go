@@ -1,0 +1,68 @@
+package codex
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+)
+
+// rollout follows the file in which Codex keeps a thread. It has what the output lacks:
+// the model, the tokens after each request, and the usage windows. A call works without it.
+type rollout struct {
+	path   string
+	offset int64
+}
+
+// catchUp takes in the whole lines that have been added.
+func (r *rollout) catchUp(s *agent.Stream) {
+	if r.path == "" && s.Reply.Session != "" && home() != "" {
+		if found, _ := fs.Glob(os.DirFS(home()), "sessions/*/*/*/rollout-*-"+s.Reply.Session+".jsonl"); len(found) == 1 {
+			r.path = home() + found[0]
+		}
+	}
+	file, err := os.Open(r.path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	for lines := bufio.NewReader(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset)); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		r.offset += int64(len(line))
+		readRecord(s, gjson.ParseBytes(line))
+	}
+}
+
+func readRecord(s *agent.Stream, record gjson.Result) {
+	payload := record.Get("payload")
+	if record.Get("type").Str == "turn_context" {
+		s.Reply.Model = cmp.Or(payload.Get("model").Str, s.Reply.Model)
+	}
+	if payload.Get("type").Str != "token_count" {
+		return
+	}
+	tokens, _ := agent.TokensOf(payload.Get("info.total_token_usage"))
+	s.SpendSessionSoFar(agent.CacheApart(tokens))
+
+	var windows []core.Window
+	for _, w := range payload.Get("rate_limits.[primary,secondary]").Array() {
+		if used, reset := w.Get("used_percent"), w.Get("resets_at").Int(); used.Exists() && reset > 0 {
+			windows = append(windows, core.Window{Used: used.Float() / 100, Reset: time.Unix(reset, 0)})
+		}
+	}
+	if windows != nil {
+		s.Reply.Windows = windows
+		s.PaidBy(agent.Login())
+	}
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"hench/internal/agent"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/settings"
+)
+
+const (
+	capTokensInstead = "or cap the run with --max-tokens instead."
+	priceFix         = `Give the model's price in hench.prices, as in {"MODEL": {"input": 3, "output": 15}}, name a model that has one with --model, ` + capTokensInstead
+)
+
+// checkBudget refuses a cap that could not hold with a plan's agents, and says which accounts will pay.
+func (s *session) checkBudget(plan engine.Plan) error {
+	for _, worker := range plan.Workers {
+		if s.state.Policy.Reserve > 0 && !worker.Agent.Traits().ReportsWindows {
+			return fmt.Errorf("--reserve cannot hold, since %s does not report how much of a usage window is used\n"+
+				"Use claude or codex, or give --reserve 0%%.", worker.Agent.Name())
+		}
+	}
+	paid := plan.Workers
+	if plan.Review != nil {
+		paid = append(slices.Clip(paid), plan.Review.Worker)
+	}
+	var late []string
+	for _, worker := range paid {
+		if err := s.checkCostIsKnown(worker); err != nil {
+			return err
+		}
+		if s.settings.MaxCost != nil && worker.Agent.Traits().Counts == agent.AtTheEnd {
+			late = append(late, worker.Agent.Name())
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(late))) {
+		s.warning(name + " tells its tokens only when a call ends, so the last call may go past --max-cost")
+	}
+	for _, worker := range paid {
+		if event, news := s.run.Account(worker.Agent, worker.Agent.Traits().Payer); news {
+			s.early = append(s.early, event)
+			s.notef("%s", event.Text)
+		}
+	}
+	return nil
+}
+
+func (s *session) checkCostIsKnown(worker engine.Worker) error {
+	name, traits := worker.Agent.Name(), worker.Agent.Traits()
+	switch _, priced := s.settings.Cost(worker.Model, core.Tokens{}); {
+	case s.settings.MaxCost == nil || traits.ReportsCost:
+		return nil
+	case traits.Counts == agent.Never:
+		return fmt.Errorf("--max-cost cannot hold, since %s reports neither cost nor tokens\nCap the run with --max-iterations or --max-time instead.", name)
+	case !priced:
+		return fmt.Errorf("--max-cost cannot hold, since %s reports no cost and hench has no price for %s\n%s",
+			name, cmp.Or(worker.Model, "the model that it chooses for itself"), priceFix)
+	default:
+		return nil
+	}
+}
+
+func (s *session) explainUnknownCost() string {
+	return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", s.run.Uncosted(), priceFix)
+}
+
+// secretsIn lists the values that the settings hold or name, and that no record may.
+func secretsIn(s *settings.Settings) []string {
+	secrets := []string{s.NotifyWebhook}
+	for _, vendor := range s.LLM.Vendors {
+		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
+	}
+	return secrets
+}

@@ -1,0 +1,62 @@
+package notify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"hench/internal/proc"
+)
+
+// body is the news as JSON, with the fields that Slack reads.
+func (n News) body() *bytes.Reader {
+	// Slack takes these three for markup, such as <!channel>, even with mrkdwn off.
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+	body, _ := json.Marshal(struct { // it holds only strings
+		News
+		Text   string `json:"text"`
+		Markup bool   `json:"mrkdwn"`
+	}{News: n, Text: escape(n.Title + "\n" + n.Message)})
+	return bytes.NewReader(append(body, '\n'))
+}
+
+// Command returns a shell command that gets the news in its environment, and as JSON on standard input.
+func (n News) Command(line, dir string) proc.Command {
+	return proc.Command{Args: proc.Shell(line), Dir: dir, Stdin: n.body(), Env: []string{
+		"HENCH_EVENT=" + string(n.Kind), "HENCH_TITLE=" + n.Title, "HENCH_MESSAGE=" + n.Message,
+	}}
+}
+
+// Webhook returns a sender that posts to an address. That is a secret, so no error holds it.
+func Webhook(address string) (Sender, error) {
+	target, err := url.Parse(address)
+	if err != nil || (target.Scheme != "http" && target.Scheme != "https") || target.Hostname() == "" {
+		return nil, errors.New("it is not an http:// or https:// address")
+	}
+	// A redirect would turn the post into a GET, which succeeds and delivers nothing.
+	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return func(ctx context.Context, news News) error {
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, address, news.body()) // the address has been parsed
+		req.Header = http.Header{
+			"Content-Type": {"application/json"},
+			// With these, ntfy shows two of the fields and not the JSON.
+			"X-Template": {"yes"}, "X-Title": {"{{.title}}"}, "X-Message": {"{{.message}}"},
+		}
+		response, err := client.Do(req)
+		if err != nil {
+			cause := cmp.Or(context.Cause(ctx), errors.Unwrap(err)) // the wrapper quotes the address
+			return errors.New(strings.ReplaceAll(cause.Error(), target.Hostname(), "its host"))
+		}
+		defer response.Body.Close()
+		if response.StatusCode >= http.StatusMultipleChoices {
+			return fmt.Errorf("it answered HTTP %d", response.StatusCode)
+		}
+		return nil
+	}, nil
+}
