@@ -32,13 +32,12 @@ func (t *Task) digest() string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-func (d Decline) describe(id core.ItemID) string {
+func (d Decline) describe() string {
 	needs := "needs no change"
 	if d.Needs == core.NeedsPerson {
 		needs = "needs a person"
 	}
-	return fmt.Sprintf("%s, says the agent (%s); to close it: %s",
-		needs, cutAtWord(strings.TrimSuffix(oneLine(d.Reason), "."), 300), moveCommand(id, Completed))
+	return fmt.Sprintf("%s, says the agent (%s)", needs, cutAtWord(strings.TrimSuffix(oneLine(d.Reason), "."), 300))
 }
 
 // decline keeps the agent's answer, so that no later run pays for it again.

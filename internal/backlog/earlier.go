@@ -14,9 +14,10 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 	if h.Shelf == "" {
 		return engine.Earlier{}
 	}
+	file := s.backlog.index.contents.File
 	earlier := engine.Earlier{Shelf: h.Shelf, Advice: fmt.Sprintf(
-		"The work of the earlier run %s is committed already. To complete the task once that passes the gate: hench run --task %s\n"+
-			"Or check it yourself, and then: %s", h.ShelfRecord, shellWord(t.ID), moveCommand(t.ID, Completed))}
+		"The work of the earlier run %s is committed already. To complete the task once that passes the gate: %s\n"+
+			"Or check it yourself, and then: %s", h.ShelfRecord, file.runCommand(t.ID), file.MoveCommand(t.ID, Completed))}
 
 	if q := h.lastQuestion(); q != nil && q.Record == h.ShelfRecord {
 		return engine.Earlier{Shelf: h.Shelf, GoOn: true}

@@ -29,7 +29,7 @@ func (v *View) describeFollowers(count int) string {
 		text = fmt.Sprintf("1 more follows %q in the file, and waits for it", front.Title)
 	}
 	if o := v.obstacle(front); o != noObstacle && o != claimedElsewhere {
-		text += "; to go on without it: " + moveCommand(front.ID, Cancelled)
+		text += "; to go on without it: " + v.File().MoveCommand(front.ID, Cancelled)
 	}
 	return text
 }

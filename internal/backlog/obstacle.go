@@ -83,27 +83,27 @@ func (v *View) WhyNotReady(t *Task) string {
 	case hasQuestion:
 		return v.Question(t).describe(t.ID)
 	case isDeclined:
-		return v.Declined(t).describe(t.ID)
+		return v.Declined(t).describe() + "; to close it: " + v.File().MoveCommand(t.ID, Completed)
 	case isEarly:
 		return "is put off until " + t.NotBefore.Local().Format(time.DateTime)
 	case waitsItsTurn:
 		return fmt.Sprintf("follows %q in the file, which is open", v.front().Title)
 	case isOptional:
-		return "is optional; to run it: hench run --task " + shellWord(t.ID)
+		return "is optional; to run it: " + v.File().runCommand(t.ID)
 	case isStuck:
-		return fmt.Sprintf("is stuck after %d failed attempts; to try again: hench run --task %s", v.History(t).Failures, shellWord(t.ID))
+		return fmt.Sprintf("is stuck after %d failed attempts; to try again: %s", v.History(t).Failures, v.File().runCommand(t.ID))
 	case isDuplicate:
 		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
 	case lostChild:
 		return "has a subtask that cannot be read; repair that file"
 	case hasCancelledChild:
-		return "has no open subtask, but a cancelled one; to close it: " + moveCommand(t.ID, Completed)
+		return "has no open subtask, but a cancelled one; to close it: " + v.File().MoveCommand(t.ID, Completed)
 	case claimedElsewhere:
 		return v.claims[t.ID].describe()
 	case isSetAside:
-		return v.describeBarrier(n) + "; to open it: " + moveCommand(n.barrier.ID, Pending)
+		return v.describeBarrier(n) + "; to open it: " + v.File().MoveCommand(n.barrier.ID, Pending)
 	case isDeferred:
-		return "is deferred; to take it up again: hench run --reset-deferred"
+		return "is deferred; to take it up again: " + v.File().command("run --reset-deferred")
 	case hasOpenBlocker:
 		return v.describeBarrier(n)
 	case hasOpenChild:
@@ -138,7 +138,7 @@ func (v *View) Waiting(f Filter) []string {
 		sentences = append(sentences, fmt.Sprintf("%q %s", n.Title, v.WhyNotReady(n.Task)))
 	}
 	if more := len(waiting) - maxSentences; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: hench task list", more))
+		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: %s", more, v.File().command("task list")))
 	}
 	if followers > 0 {
 		sentences = append(sentences, v.describeFollowers(followers))
@@ -182,9 +182,21 @@ func listSome(names []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
 
-func moveCommand(id core.ItemID, to Status) string {
-	return fmt.Sprintf("hench task update %s --status %s", shellWord(id), to)
+// command spells a hench command for the user to paste. It names a task file,
+// since another may have the same ids. The file is nil for a Rex store.
+func (f *File) command(args string) string {
+	if f == nil {
+		return "hench " + args
+	}
+	return "hench " + args + " --tasks " + shellWord(core.ItemID(f.Name))
 }
+
+// MoveCommand is the command that gives a task a status.
+func (f *File) MoveCommand(id core.ItemID, to Status) string {
+	return f.command(fmt.Sprintf("task update %s --status %s", shellWord(id), to))
+}
+
+func (f *File) runCommand(id core.ItemID) string { return f.command("run --task " + shellWord(id)) }
 
 // shellWord makes an id, which may be any string, safe to paste into a shell.
 func shellWord(id core.ItemID) string {

@@ -88,13 +88,13 @@ func (s *Source) admit(v *View, t *Task) error {
 	var refusal string
 	switch {
 	case t.Level == LevelEpic:
-		refusal = "is an epic; to run its tasks: hench run --loop --epic " + shellWord(t.ID)
+		refusal = "is an epic; to run its tasks: " + v.File().command("run --loop --epic "+shellWord(t.ID))
 	case !t.IsUnit():
 		refusal = "is a feature; name one of its tasks instead"
 	case n.status == Completed:
-		refusal = "is completed already; to open it again: " + moveCommand(t.ID, Pending) + " --force"
+		refusal = "is completed already; to open it again: " + v.File().MoveCommand(t.ID, Pending) + " --force"
 	case !n.status.workable():
-		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, moveCommand(t.ID, Pending))
+		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, v.File().MoveCommand(t.ID, Pending))
 	case t.hasOpenChild():
 		refusal = "has open subtasks; name one of them, and it completes with the last"
 	case v.index.contents.Incomplete[t]:

@@ -93,9 +93,9 @@ func (d *document) readIssue(it *item) int {
 	}
 
 	// Some versions of bd leave a zero out.
-	priority, err := strconv.Atoi(strings.TrimPrefix(cmp.Or(r.text("priority"), "0"), "P"))
-	if err != nil {
-		priority = 2
+	priority := 2
+	if number, err := strconv.ParseFloat(strings.TrimPrefix(cmp.Or(r.text("priority"), "0"), "P"), 64); err == nil {
+		priority = int(number)
 	}
 	it.Priority = backlog.Priorities()[min(max(priority, 0), 3)]
 	return priority

@@ -101,7 +101,7 @@ func nested(b *block) bool { return b.above != nil }
 
 func (m *markdown) underCriteria() bool {
 	return slices.ContainsFunc(m.headings, func(i int) bool {
-		title := strings.ToLower(m.file.at(m.blocks[i].title))
+		title := strings.ToLower(oneLine(m.file.at(m.blocks[i].title)))
 		return strings.Contains(title, "success criteria") || strings.Contains(title, "acceptance criteria") || strings.Contains(title, "definition of done")
 	})
 }
@@ -138,10 +138,10 @@ func (m *markdown) readSpecKit() {
 func leadingTags(text string) (tags []string, rest string) {
 	for strings.HasPrefix(text, "[") {
 		tag, after, _ := strings.Cut(text[1:], "]")
-		if strings.Contains(tag, " ") || !strings.HasPrefix(after, " ") && !strings.HasPrefix(after, "[") {
+		if strings.Contains(tag, " ") || trimSpace(after) == after && !strings.HasPrefix(after, "[") {
 			break
 		}
-		tags, text = append(tags, tag), strings.TrimLeft(after, " ")
+		tags, text = append(tags, tag), trimSpace(after)
 	}
 	return tags, text
 }

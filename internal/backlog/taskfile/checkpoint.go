@@ -124,7 +124,8 @@ func (c *checkpoint) takeBackTicks(d *draft, current core.ItemID, given map[core
 		case it.ID == current && completed:
 			c.ticked = true
 		case completed:
-			undone = append(undone, fmt.Sprintf("Opened %q again, since it was marked as done in %s during an attempt; if it is done: hench task update %s --status completed", it.Title, it.file.name, it.ID))
+			undone = append(undone, fmt.Sprintf("Opened %q again, since it was marked as done in %s during an attempt; if it is done: %s",
+				it.Title, it.file.name, d.contents.File.MoveCommand(it.ID, backlog.Completed)))
 		default:
 			undone = append(undone, fmt.Sprintf("Put the progress of %q back as it was, since %s was edited directly.", it.Title, it.file.name))
 		}

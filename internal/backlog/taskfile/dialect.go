@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // The Markdown dialects.
@@ -18,7 +19,7 @@ const (
 )
 
 var planHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\**(?:Task|Iteration) +(\d[\w.-]*?) *:(?:\*\*)?\s*`)
+	return regexp.MustCompile(`^\**(?:Task|Iteration)\pZ+(\d[\w.-]*?)\pZ*:(?:\*\*)?\pZ*`)
 })
 
 func (m *markdown) dialect() string {
@@ -55,7 +56,7 @@ func (m *markdown) dialect() string {
 	switch {
 	case withID > 0 && 3*withID >= outermost:
 		return specKit
-	case numbered+dotted > 0 && strings.Contains(path, "/openspec/"):
+	case strings.Contains(path, "/openspec/changes/"):
 		return openSpec
 	case numbered > 0 && 3*(numbered+dotted) >= outermost && kiroMarks:
 		return kiro
@@ -97,7 +98,7 @@ func specKitID(title string) (id string, length int) {
 	for end < len(text) && (isWordByte(text[end]) || strings.IndexByte(".-", text[end]) >= 0 && end+1 < len(text) && isWordByte(text[end+1])) {
 		end++
 	}
-	return text[:end], len(title) - len(strings.TrimLeft(strings.TrimLeft(text[end:], "*]:."), " \t"))
+	return text[:end], len(title) - len(trimSpace(strings.TrimLeft(text[end:], "*]:.")))
 }
 
 // numberAt returns the number that starts a title, as in "2. text" or "2.1 text", and the length of all before the text.
@@ -114,11 +115,13 @@ func numberAt(title string) (number string, length int) {
 		rest = rest[1:]
 	}
 	number = strings.TrimRight(text[:len(text)-len(rest)], ".")
-	if rest = strings.TrimLeft(rest, "*:."); !strings.HasPrefix(rest, " ") {
+	if rest = strings.TrimLeft(rest, "*:."); trimSpace(rest) == rest {
 		return "", 0
 	}
-	return number, len(title) - len(strings.TrimLeft(rest, " \t"))
+	return number, len(title) - len(trimSpace(rest))
 }
+
+func trimSpace(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 

@@ -107,7 +107,9 @@ func parse(f *file, h hint) (*document, error) {
 			err = nil
 		}
 	default:
-		d.readMarkdown(f, h)
+		if d.readMarkdown(f, h); len(d.items) == 0 && text != "" && strings.HasPrefix(filepath.Ext(f.path), ".json") {
+			err = d.readJSON(f, h) // which says what is wrong with it
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func usualNames(root string) []string {
 		}
 	}
 	for _, pattern := range []string{
-		"scripts/ralph/prd.json", "ralph/prd.json", "tasks/prd.json", "docs/plans/*.md",
+		"scripts/ralph/prd.json", "ralph/prd.json", "tasks/prd.json", ".ralphy/tasks.yaml", "docs/plans/*.md",
 		"specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md",
 		".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".beads/issues.jsonl",
 	} {

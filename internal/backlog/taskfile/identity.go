@@ -135,8 +135,7 @@ func align(old, now []anchor) []int {
 	}
 	const place = sameLabel | sameSection | sameDetail
 	rounds := []trait{
-		place | sameState, place,
-		place | sameState | samePrevious | sameNext, place | samePrevious | sameNext,
+		place | sameState | samePrevious | sameNext, place | sameState, place | samePrevious | sameNext, place,
 		place | samePrevious, place | sameNext, place | sameState,
 		sameLabel, sameSection | sameDetail, sameSection, sameDetail | sameState, sameDetail, 0,
 	}
