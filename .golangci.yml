@@ -185,6 +185,14 @@ linters:
             - hench/internal/proc
             - hench/internal/ui$
           deny: *upward
+        control:
+          list-mode: lax
+          files: ["**/internal/control/**", "!$test"]
+          allow:
+            - hench/internal/atomicfile
+            - hench/internal/journal
+            - hench/internal/proc
+          deny: *upward
         ui:
           list-mode: lax
           files: ["**/internal/ui/**", "!$test"]
