@@ -60,13 +60,13 @@ func TestLoopStopsAtTheCostCap(t *testing.T) {
 	// With no host or port in the settings, OPENAI_BASE_URL says where the local server is.
 	repo.writeFile(".n-dx.local.json", `{"llm":{"vendor":"local","local":{"api_key":"`+settingsKey+`"}},"hench":{"prices":{"mine":{"input":0,"output":15}}}}`)
 
-	repo.wantPrinted("run --auto --provider api --model mine --gate true --max-cost 1", "paid for by the API key in llm.local.api_key", "max cost reached")
+	repo.wantPrinted("run --auto --provider api --model mine --gate true --max-cost 1", "paid by: the API key in llm.local.api_key", "max cost reached")
 	repo.wantCutShortAt(1, 2)
 }
 
 func TestRealAgentsStopAtTheCostCap(t *testing.T) {
 	for _, c := range []struct{ name, cli, flags, account string }{
-		{"claude", "claude", "", "claude is paid for by the API key in ANTHROPIC_API_KEY"},
+		{"claude", "claude", "", "paid by: the API key in ANTHROPIC_API_KEY"},
 		{"claude-in-slots", "claude", "--parallel 2", ""},
 		{"claude-unpriced", "claude", "--model claude-unheard-of", ""},
 		{"codex", "codex", "", ""},
@@ -115,7 +115,7 @@ func TestRealAgentsKeepTheReserve(t *testing.T) {
 			repo.run("hench", "task", "add", "Add soup")
 
 			repo.wantPrinted(fmt.Sprintf("run --loop --gate true --reserve 70%% --agent %s --model %s", cli, model),
-				cli+" is paid for by the subscription", "down to its reserve of 70%")
+				"list-price", "down to its reserve of 70%")
 			repo.want("Post the hours", "git", "log", "-1", "--format=%s")
 		})
 	}

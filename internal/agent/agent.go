@@ -74,7 +74,7 @@ const (
 
 // Payer is an account that pays for calls. The zero value is an unknown one.
 type Payer struct {
-	Name         string // follows "paid for by"
+	Name         string // follows "paid by"
 	Subscription bool
 }
 
@@ -83,7 +83,7 @@ func KeyIn(source string) Payer { return Payer{Name: "the API key in " + source}
 
 // Login is the subscription that an agent is logged in to.
 func Login() Payer {
-	return Payer{Name: "the subscription that it is logged in to", Subscription: true}
+	return Payer{Name: "the logged-in subscription", Subscription: true}
 }
 
 // OverLogin is p, for an agent that would otherwise use its login.

@@ -44,7 +44,7 @@ func (s *session) checkBudget(plan engine.Plan) error {
 	for _, worker := range paid {
 		if event, news := s.run.Account(worker.Agent, worker.Agent.Traits().Payer); news {
 			s.early = append(s.early, event)
-			s.notef("%s", event.Text)
+			s.notef("paid by: %s", event.Text)
 		}
 	}
 	return nil

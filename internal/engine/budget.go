@@ -40,7 +40,7 @@ func (b *budget) dollarsLeft() float64 {
 
 // Account returns the event that says who pays for an agent, if that is known and the run has yet to say so.
 func (r *Run) Account(a agent.Agent, payer agent.Payer) (_ journal.Event, news bool) {
-	text := a.Name() + " is paid for by " + payer.Name
+	text := payer.Name + " (" + a.Name() + ")"
 	_, told := r.budget.accounts.LoadOrStore(text, true)
 	return journal.Event{Kind: journal.Account, Text: text, Subscription: payer.Subscription}, !told && payer.Name != ""
 }
