@@ -3,11 +3,13 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path/filepath"
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"hench/internal/backlog"
+	"hench/internal/backlog/taskfile"
 	"hench/internal/rank"
 	"hench/internal/settings"
 )
@@ -80,11 +82,21 @@ func (a *app) readQuery(args []string) (query string, err error) {
 	return query, nil
 }
 
-// backlogPaths lists the files of the project's backlog, if it has one, from the repo's root.
+// backlogPaths lists the files of the project's backlog from the repo's root.
+// Where it is unclear which task file that is, it lists those of each.
 func (p *project) backlogPaths() (paths []string) {
-	if b, err := p.openBacklog(readBacklog); err == nil {
-		for _, path := range b.Store.Paths() {
-			paths = append(paths, filepath.ToSlash(filepath.Join(p.prefix, path)))
+	add := func(store backlog.Store) {
+		for _, name := range store.Paths() {
+			paths = append(paths, path.Join(p.prefix, name))
+		}
+	}
+	if store, err := p.findStore(); err == nil {
+		add(store)
+		return paths
+	}
+	for _, found := range taskfile.Find(p.taskFiles()) {
+		if found.Err == nil {
+			add(found.Store)
 		}
 	}
 	return paths

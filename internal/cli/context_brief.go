@@ -106,6 +106,11 @@ func (c *codeContext) ready() bool {
 }
 
 func (c *codeContext) leads(query string) []rank.Lead {
+	defer func() {
+		if fault := recover(); fault != nil { // a bug in an aid must not end a night's run
+			c.warn(fmt.Errorf("%v", fault))
+		}
+	}()
 	if !c.ready() {
 		return nil
 	}

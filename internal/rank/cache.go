@@ -46,7 +46,8 @@ func decodeCache(data []byte) cache {
 	}
 	var c cache
 	rest := bytes.NewBuffer(data[:end])
-	if gob.NewDecoder(rest).Decode(&c) != nil {
+	err := gob.NewDecoder(rest).Decode(&c)
+	if n := len(c.Contents.Files); err != nil || len(c.Contents.Text.Lengths) != n || len(c.Contents.Path.Lengths) != n {
 		return cache{}
 	}
 	c.Contents.Text.Packed = rest.Bytes()

@@ -74,12 +74,12 @@ func eachTerm(text string, yield func(term)) {
 	for text != "" {
 		kind, folded, size := firstLetter(text)
 		text = text[size:]
-		switch {
-		case kind == gap:
+		switch kind {
+		case gap:
 			if previous != gap {
 				endWord()
 			}
-		case kind == underscore:
+		case underscore:
 			endPart()
 		default:
 			if kind == ideograph || previous == ideograph {
