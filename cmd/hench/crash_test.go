@@ -44,7 +44,7 @@ func TestCrashes(t *testing.T) {
 	for seed := range *crashSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			site := newCrashSite(t, 20)
+			site := newCrashSite(t, 20, crashAgent)
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			kills := 0
 			// The window widens as kills add up, so that the run ends on a slow machine too.
@@ -67,7 +67,7 @@ type crashSite struct {
 	tasks []string
 }
 
-func newCrashSite(t *testing.T, tasks int) *crashSite {
+func newCrashSite(t *testing.T, tasks int, agent string) *crashSite {
 	home := t.TempDir()
 	s := &crashSite{T: t, dir: filepath.Join(home, "repo"), env: []string{
 		"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
@@ -75,7 +75,7 @@ func newCrashSite(t *testing.T, tasks int) *crashSite {
 	for i := range tasks {
 		s.tasks = append(s.tasks, fmt.Sprint("t", 10+i))
 	}
-	must(os.WriteFile(filepath.Join(home, "claude"), []byte(crashAgent), 0o755))
+	must(os.WriteFile(filepath.Join(home, "claude"), []byte(agent), 0o755))
 	must(os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644))
 	must(writeRexTree(s.dir, s.tasks))
 	must(os.WriteFile(filepath.Join(s.dir, "done.txt"), nil, 0o644))
@@ -132,6 +132,11 @@ func (s *crashSite) checkPromises() {
 	if status := s.output("git", "status", "--porcelain", "--branch"); status != "## main" {
 		s.Errorf("the checkout is left as:\n%s", status)
 	}
+	s.checkAtRest()
+}
+
+// checkAtRest wants a sound repository, and no claim, attempt or process still there.
+func (s *crashSite) checkAtRest() {
 	if faults := s.output("git", "fsck", "--no-dangling", "--no-progress"); faults != "" {
 		s.Error(faults)
 	}

@@ -36,7 +36,7 @@ func (s *State) advance(job *Job) Command {
 
 // startAttempt opens the job's next attempt, once all that must come first has.
 func (s *State) startAttempt(job *Job) Command {
-	if s.Held || !s.takeSlot(job) {
+	if s.Held || s.yields(job) || !s.takeSlot(job) {
 		return nil
 	}
 	work := Work{Of: job.of(), Item: job.Item, Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}

@@ -144,6 +144,7 @@ type (
 	Merged struct {
 		Of
 		Candidate string
+		Conflicts []string // the files, if there is no candidate
 	}
 	// Judged is the gate's verdict on an attempt's work.
 	Judged struct {

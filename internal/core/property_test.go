@@ -266,6 +266,7 @@ func (w *world) answer(command Command, item *simItem, of Of) Event {
 		}
 		if item.tree = fmt.Sprint(item.onto, item.ID, item.Failures, ";"); w.chance(10) {
 			item.tree = ""
+			return Merged{Of: of, Conflicts: []string{rapid.SampledFrom([]string{"a", "b"}).Draw(w.T, "file")}}
 		}
 		return Merged{Of: of, Candidate: item.tree}
 	case Test:

@@ -60,6 +60,7 @@ func (s *State) judgeEntry(job *Job) Command {
 	case !atHead:
 		return nil
 	case a.Entry.Candidate == "":
+		job.Contested = a.Entry.Conflicts
 		s.decide(job, Conflict)
 		return nil
 	case job.Terms.SkipGate:
@@ -75,6 +76,18 @@ func (s *State) judgeEntry(job *Job) Command {
 		return nil
 	}
 	return s.judge(job)
+}
+
+// yields reports whether a job's repair must wait for that of another with a conflict in the same file.
+// Side by side, only one of them could land, and the rest would have used an attempt for nothing.
+func (s *State) yields(job *Job) bool {
+	if len(job.Contested) == 0 || job.Slot > 0 || job.Attempt.Open {
+		return false
+	}
+	contested := func(path string) bool { return slices.Contains(job.Contested, path) }
+	return slices.ContainsFunc(s.Jobs, func(other Job) bool {
+		return other.Attempt.Open && slices.ContainsFunc(other.Contested, contested)
+	})
 }
 
 // startGate tests an entry if there is room. The re-run of a failed gate runs alone, since suites may share a port.

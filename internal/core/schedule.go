@@ -73,7 +73,7 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 func (s *State) selectMore() Command {
 	busy := 0
 	for _, job := range s.Jobs {
-		if !s.Policy.queued() || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing {
+		if !s.Policy.queued() || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(&job) {
 			busy++
 		}
 	}

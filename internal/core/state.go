@@ -114,6 +114,8 @@ type Job struct {
 	Repair bool // a check refused that work, and the next attempt starts from it
 	Resume bool // a wait cut that work short, and the next attempt goes on with it
 
+	Contested []string // the files in which its work last conflicted with what had landed
+
 	Attempt Attempt
 }
 
@@ -142,6 +144,7 @@ type Entry struct {
 	// Merged says that the work has been put on top of Onto, which gave Candidate, or a conflict if that is empty.
 	Merged          bool
 	Onto, Candidate string
+	Conflicts       []string
 	GateSlot        int      // while its gate runs
 	Verdict         *Verdict // it counts once all ahead have landed
 }

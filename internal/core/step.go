@@ -69,7 +69,8 @@ func (s *State) absorbForJob(job *Job, event Event) {
 	case Reviewed:
 		s.reviewed(job, e)
 	case Merged:
-		job.Attempt.Entry.Merged, job.Attempt.Entry.Candidate = true, e.Candidate
+		entry := &job.Attempt.Entry
+		entry.Merged, entry.Candidate, entry.Conflicts = true, e.Candidate, e.Conflicts
 	case Judged:
 		if entry := &job.Attempt.Entry; !entry.Queued {
 			s.judged(job, e.Verdict)

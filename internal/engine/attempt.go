@@ -173,10 +173,10 @@ func (j *job) shelve(ctx context.Context, keep bool, why core.Outcome) error {
 }
 
 // branch is the one that work lands on.
-func (j *job) branch() string {
-	j.trunkMu.Lock()
-	defer j.trunkMu.Unlock()
-	return string(j.trunk.ws.Branch())
+func (r *Run) branch() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return string(r.trunk.ws.Branch())
 }
 
 func (j *job) label(reason string) workspace.Label {

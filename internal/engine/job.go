@@ -99,6 +99,9 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 	case core.Shelve:
 		return done, j.shelve(ctx, c.Keep, c.Why)
 	case core.Record:
+		if c.Outcome == core.Landed { // here, so that the next landing need not wait for it
+			j.untidy = errors.Join(j.untidy, j.leaveQueue(ctx))
+		}
 		return done, j.closeAttempt(c.Outcome)
 	case core.Release:
 		if c.OverBudget {
@@ -113,9 +116,9 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 
 // selectItem takes the source's next item, and returns its job.
 func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selected, error) {
-	r.trunkMu.Lock()
-	defer r.trunkMu.Unlock()
+	r.ahead.Lock()
 	selection, err := r.source.Next(c.Skip)
+	r.ahead.Unlock()
 	if err != nil || selection == nil {
 		return nil, core.Selected{}, err
 	}

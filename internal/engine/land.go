@@ -3,8 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
+	"sync"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -17,9 +17,13 @@ func (j *job) land(ctx context.Context, proof core.Proof) error {
 	a, record := j.attempt, j.record
 	message := labelled(j.message, proof)
 	subject, _, _ := strings.Cut(message, "\n")
+	hold := sync.OnceFunc(j.ahead.Lock)
 	landing := workspace.Landing{
 		Work: j.work, Message: message, Sign: j.config.Sign, Rescan: j.unswept,
-		Complete: func() ([]string, error) { return j.source.Complete(a) },
+		Complete: func() ([]string, error) {
+			hold()
+			return j.source.Complete(a)
+		},
 		// The trace names the commit first, so that recovery can tell it from one of the agent's.
 		Announce: func(commit git.Hash) error {
 			t := j.trace()
@@ -37,9 +41,11 @@ func (j *job) land(ctx context.Context, proof core.Proof) error {
 	} else {
 		commit, leftovers, err = j.site.ws.Land(ctx, landing)
 	}
-	if err != nil {
-		a.Detail = err.Error()
-		return cmp.Or(j.source.Reopen(a), err)
+	if hold(); err != nil {
+		a.Detail, err = err.Error(), cmp.Or(j.source.Reopen(a), err)
+	}
+	if j.ahead.Unlock(); err != nil {
+		return err
 	}
 
 	a.Commit, a.Detail, a.Branch = string(commit), "", string(j.trunk.ws.Branch())
@@ -64,7 +70,7 @@ func (j *job) land(ctx context.Context, proof core.Proof) error {
 		}
 		j.site = j.trunk
 		j.postCommit(ctx)
-		j.site, j.untidy = nil, errors.Join(j.untidy, j.leaveQueue(ctx))
+		j.site = nil
 		return nil
 	}
 	if leftovers {

@@ -32,6 +32,14 @@ type Pool struct {
 	making  sync.Map // from a number to the function that returns its site
 	warming sync.WaitGroup
 	passed  sync.Map // the trees that the gate has passed
+	trees   sync.Map // of the commits that the queue has made, which saves asking git
+}
+
+// treeOf returns a commit's tree, if that is known.
+func (p *Pool) treeOf(commit git.Hash) git.Hash {
+	known, _ := p.trees.Load(commit)
+	tree, _ := known.(git.Hash)
+	return tree
 }
 
 // site returns the worktree with a number, and makes it if need be.
@@ -50,7 +58,10 @@ func (p *Pool) site(r *Run, number int) (*site, error) {
 // warm starts on a slot's worktree ahead of need. A failure shows when the slot is used.
 func (p *Pool) warm(r *Run, slot int) {
 	if p != nil && slot <= p.Slots {
-		p.warming.Go(func() { _, _ = p.site(r, slot) })
+		p.warming.Go(func() {
+			_, _ = p.site(r, p.Slots+1) // all wait for the first gate, so its worktree goes first
+			_, _ = p.site(r, slot)
+		})
 	}
 }
 
@@ -107,11 +118,17 @@ func (p *Pool) close(r *Run, failure error) error {
 		return nil
 	}
 	p.warming.Wait()
-	var errs []error
-	for _, lease := range p.leases {
-		errs = append(errs, lease.Close())
+	keep := failure != nil && slices.ContainsFunc(p.leases, (*Lease).hasTrace)
+	errs := make([]error, len(p.leases))
+	var closing sync.WaitGroup
+	for i, lease := range p.leases {
+		closing.Go(func() {
+			if errs[i] = lease.Close(); !keep {
+				_ = os.RemoveAll(lease.repo.Root) // removePool reports what stays
+			}
+		})
 	}
-	if failure != nil && slices.ContainsFunc(p.leases, (*Lease).hasTrace) {
+	if closing.Wait(); keep {
 		return errors.Join(errs...)
 	}
 	return errors.Join(append(errs, removePool(r.Workspace.Repo, p.Dir))...)

@@ -59,8 +59,9 @@ func (j *job) merge(ctx context.Context, onto git.Hash) (_ core.Event, err error
 	j.record.TestGate, j.attempt.Detail = journal.TestGate{}, ""
 	if len(conflicts) > 0 {
 		j.refuse(core.Conflict, conflictDigest(conflicts))
-		return core.Merged{Of: j.of()}, err
+		return core.Merged{Of: j.of(), Conflicts: conflicts}, err
 	}
+	j.Pool.trees.Store(candidate.Commit, candidate.Tree)
 	return core.Merged{Of: j.of(), Candidate: string(candidate.Commit)}, err
 }
 
@@ -115,6 +116,7 @@ func (j *job) landEntry(ctx context.Context, landing workspace.Landing) (git.Has
 			commit, err = j.trunk.ws.LandCandidate(ctx, j.entry.candidate, landing)
 		}
 	}
+	j.Pool.trees.Store(j.trunk.ws.Tip(), j.trunk.ws.TipTree())
 	// Whatever the user does to these files from here on, recovery must leave alone.
 	t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.attempt.ID, Landing: commit}
 	t.Mark.Branch = j.trunk.ws.Branch()
@@ -139,7 +141,9 @@ func (j *job) divert(ctx context.Context, why error) error {
 	err = j.Pool.Rehome(filepath.Clean(s.dir))
 	unlock()
 	if err == nil {
+		j.mu.Lock()
 		j.trunk = s
+		j.mu.Unlock()
 		j.Journal.Add(journal.Event{Kind: journal.Diverted, ToBranch: string(branch), Text: fmt.Sprintf(
 			"%v, so the work waits on the branch %s\nTo take it, commit or stash your changes on %s, and then: git merge %[2]s", why, branch, from)})
 	}

@@ -16,7 +16,7 @@ import (
 // recoverPool puts right what a parallel run has left: in the user's checkout, in its worktrees and in its queue.
 func (l *Lease) recoverPool(ctx context.Context, t *trace, landed bool, records journal.Records) (crashed []crashedAttempt, shelves []workspace.Shelf, err error) {
 	if t.Moving != nil && !landed {
-		if err := workspace.TakeBack(ctx, l.repo, *t.Moving); err != nil {
+		if err := workspace.TakeBack(ctx, l.repo, *t.Moving, t.Landing); err != nil {
 			return nil, nil, err
 		}
 	}

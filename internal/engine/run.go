@@ -44,9 +44,11 @@ type Run struct {
 	home     *site // the user's checkout
 
 	// trunk is where work lands: home, unless the queue has had to turn to another branch.
-	// Its mutex is held through a landing, in which the source is ahead of the branch.
+	// Its mutex is held through a landing. To change it takes mu too, so that branch need not wait for one.
 	trunkMu sync.Mutex
 	trunk   *site
+	// ahead is held while the source says that an item is done and the branch does not, so that nothing is selected on that word.
+	ahead sync.Mutex
 
 	mu            sync.Mutex
 	setup         git.Setup
@@ -70,6 +72,7 @@ type site struct {
 	env   []string // for what runs there
 
 	installed string // the lockfiles that its set-up last ran for
+	used      bool   // something has run there since it was made
 	away      bool   // the user may have been at it since its last scan
 }
 

@@ -11,6 +11,7 @@ import (
 	"hench/internal/gate"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/workspace"
 )
 
 // SetupError says that a worktree could not be readied for work.
@@ -32,17 +33,17 @@ func (j *job) enter(ctx context.Context, number int, commit git.Hash) error {
 			return err
 		}
 	}
-	j.site = s
-	if err := s.ws.MoveTo(steady, commit); err != nil {
-		return err
+	if j.site = s; s.used || s.ws.Tip() != commit {
+		if err := s.ws.MoveTo(steady, commit, j.Pool.treeOf(commit)); err != nil {
+			return err
+		}
 	}
+	s.used = true
 	return j.install(ctx)
 }
 
 func (r *Run) tip(ctx context.Context) (git.Hash, error) {
-	r.trunkMu.Lock()
-	defer r.trunkMu.Unlock()
-	return r.trunk.ws.BranchTip(ctx)
+	return workspace.BranchTip(ctx, r.Workspace.Repo, git.Branch(r.branch()))
 }
 
 // install runs the set-up, if it has not run here for the lockfiles that the worktree now holds.

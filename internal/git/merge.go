@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -26,4 +28,22 @@ func (r *Repo) CheckMergeTrees(ctx context.Context) error {
 		return fmt.Errorf("--parallel needs git 2.38 or later, and this is %s: %w", strings.TrimPrefix(version, "git version "), err)
 	}
 	return nil
+}
+
+// BranchTip returns where a branch is, or "" if there is none. One that has moved lately is a file, and costs no process.
+func (r *Repo) BranchTip(ctx context.Context, branch Branch) (Hash, error) {
+	data, _ := os.ReadFile(filepath.Join(r.CommonDir, branch.Ref())) // git knows the other places
+	if hash, whole := strings.CutSuffix(string(data), "\n"); whole && hash != "" && strings.Trim(hash, "0123456789abcdef") == "" {
+		return Hash(hash), nil
+	}
+	return r.Resolve(ctx, branch.Ref())
+}
+
+// IsOn reports whether a branch is checked out, as a rule with no process.
+func (r *Repo) IsOn(ctx context.Context, branch Branch) (bool, error) {
+	if head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")); string(head) == "ref: "+branch.Ref()+"\n" {
+		return true, nil
+	}
+	current, err := r.CurrentBranch(ctx)
+	return current == branch, err
 }

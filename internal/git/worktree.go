@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Worktrees maps the folder of each of the repo's checkouts to its branch, which is empty when detached.
@@ -73,6 +74,13 @@ func (r *Repo) ForgetWorktreesIn(dir string) error {
 	for _, entry := range entries {
 		note := filepath.Join(r.CommonDir, "worktrees", entry.Name(), "gitdir")
 		data, _ := os.ReadFile(note) // one that cannot be read is not known to be ours
+		if len(data) == 0 && strings.Trim(entry.Name(), "0123456789") == "" {
+			// A kill has cut short the making or the removal of a numbered one, unless another run is making it just now.
+			time.Sleep(100 * time.Millisecond)
+			if data, _ = os.ReadFile(note); len(data) == 0 {
+				errs = append(errs, os.RemoveAll(filepath.Dir(note)))
+			}
+		}
 		place := filepath.FromSlash(strings.TrimSpace(string(data)))
 		if !filepath.IsAbs(place) {
 			place = filepath.Join(filepath.Dir(note), place)

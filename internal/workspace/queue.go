@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"hench/internal/git"
@@ -47,14 +48,11 @@ type InTheWayError struct{ Why string }
 
 func (e *InTheWayError) Error() string { return e.Why }
 
-// BranchTip reads where the branch is, which the user may move during a parallel run.
-func (w *Workspace) BranchTip(ctx context.Context) (git.Hash, error) {
-	tip, err := w.Repo.Resolve(ctx, w.mark.Branch.Ref())
+// BranchTip reads where a branch is, which the user may move during a parallel run.
+func BranchTip(ctx context.Context, repo *git.Repo, branch git.Branch) (git.Hash, error) {
+	tip, err := repo.BranchTip(ctx, branch)
 	if err == nil && tip == "" {
-		err = fmt.Errorf("the branch %s has been deleted", w.mark.Branch)
-	}
-	if err == nil && tip != w.mark.Tip {
-		w.lastCandidate, err = "", w.setTip(ctx, tip)
+		err = fmt.Errorf("the branch %s has been deleted", branch)
 	}
 	return tip, err
 }
@@ -62,7 +60,10 @@ func (w *Workspace) BranchTip(ctx context.Context) (git.Hash, error) {
 // LandCandidate moves the branch to a commit of the candidate with the source's files, and the checkout along with it.
 // The user's own changes there stay as they are, staged or not.
 func (w *Workspace) LandCandidate(ctx context.Context, c Candidate, l Landing) (git.Hash, error) {
-	tip, err := w.BranchTip(ctx)
+	tip, err := BranchTip(ctx, w.Repo, w.mark.Branch)
+	if err == nil && tip != w.mark.Tip {
+		w.lastCandidate, err = "", w.setTip(ctx, tip)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -72,29 +73,49 @@ func (w *Workspace) LandCandidate(ctx context.Context, c Candidate, l Landing) (
 	if err := l.Announce(""); err != nil {
 		return "", err
 	}
-	if err := w.bringIn(ctx, c); err != nil {
-		return "", err
+
+	// The commit is built in an index of its own, since the user's may hold their staged changes.
+	// Landings come one at a time, so what can overlap within one does.
+	scratch := w.scratch()
+	var beside sync.WaitGroup
+	var composeErr, scanErr error
+	beside.Go(func() { composeErr = scratch.Compose(ctx, tip, c.Onto, c.Commit) })
+	beside.Go(func() { w.scan, scanErr = w.Repo.StatusOf(ctx, w.mark.Source) })
+	err = w.bringIn(ctx, c)
+	if beside.Wait(); err != nil {
+		return "", w.unlessOvertaken(ctx, err)
 	}
 
-	commit, tree, err := w.commitCandidate(ctx, c, l)
+	var commit, tree git.Hash
+	if err = errors.Join(composeErr, scanErr); err == nil {
+		commit, tree, err = w.commitCandidate(ctx, scratch, l)
+	}
 	if err == nil {
 		w.mark.Tip, w.tipTree, w.landed, w.lastCandidate = commit, tree, commit, c.Commit
 		return commit, nil
 	}
-	if backErr := TakeBack(ctx, w.Repo, c); backErr != nil {
+	if backErr := TakeBack(ctx, w.Repo, c, commit); backErr != nil {
 		return "", errors.Join(err, backErr)
 	}
-	if now, _ := w.BranchTip(ctx); now != tip && now != "" {
-		return "", ErrOvertaken
-	}
-	return "", err
+	return "", w.unlessOvertaken(ctx, err)
 }
+
+// unlessOvertaken puts a landing's failure down to the user's commit, if they have made one meanwhile.
+func (w *Workspace) unlessOvertaken(ctx context.Context, err error) error {
+	if now, _ := w.Repo.BranchTip(ctx, w.mark.Branch); now != w.mark.Tip && now != "" {
+		return ErrOvertaken
+	}
+	return err
+}
+
+// TipTree is the tree of Tip.
+func (w *Workspace) TipTree() git.Hash { return w.tipTree }
 
 // bringIn makes a candidate's changes in the checkout, or none of them.
 func (w *Workspace) bringIn(ctx context.Context, c Candidate) error {
-	if branch, err := w.Repo.CurrentBranch(ctx); err != nil {
+	if on, err := w.Repo.IsOn(ctx, w.mark.Branch); err != nil {
 		return err
-	} else if ops := w.Repo.Operations(); branch != w.mark.Branch || len(ops) > 0 {
+	} else if !on || len(w.Repo.Operations()) > 0 {
 		return &InTheWayError{fmt.Sprintf("your checkout has left %s, or is in the middle of a merge", w.mark.Branch)}
 	}
 	changes, err := w.Repo.Changes(ctx, c.Onto, c.Commit)
@@ -122,22 +143,20 @@ func (w *Workspace) patiently(step func() error) error {
 	return err
 }
 
-// commitCandidate builds the commit in an index of its own, since the user's may hold their staged changes.
-func (w *Workspace) commitCandidate(ctx context.Context, c Candidate, l Landing) (commit, tree git.Hash, err error) {
+// commitCandidate adds the source's files to the candidate, which scratch holds, and moves the branch.
+func (w *Workspace) commitCandidate(ctx context.Context, scratch *git.Repo, l Landing) (commit, tree git.Hash, err error) {
+	stager, mover := scratch.NewStager(ctx), w.Repo.NewMover(ctx, l.reason())
+	// This one holds the lock on the user's index, so that a commit of theirs meanwhile cannot take the work along.
+	ofUser := w.Repo.NewStager(ctx)
+	defer ofUser.Cancel()
+	defer stager.Cancel()
+	defer mover.Cancel()
 	written, err := l.Complete()
 	if err != nil {
 		return "", "", err
 	}
-	if w.scan, err = w.Repo.StatusOf(ctx, w.mark.Source); err != nil {
-		return "", "", err
-	}
 	paths := slices.Sorted(maps.Keys(w.sourceFiles(written)))
-
-	scratch := w.scratch()
-	if err := scratch.Compose(ctx, w.mark.Tip, c.Onto, c.Commit); err != nil {
-		return "", "", err
-	}
-	if err := scratch.NewStager(ctx).Stage(paths); err != nil {
+	if err := stager.Stage(paths); err != nil {
 		return "", "", err
 	}
 	if tree, err = scratch.WriteTree(ctx); err != nil {
@@ -149,20 +168,39 @@ func (w *Workspace) commitCandidate(ctx context.Context, c Candidate, l Landing)
 	if err := l.Announce(commit); err != nil {
 		return "", "", err
 	}
-	if err := w.patiently(func() error { return w.Repo.NewStager(ctx).Stage(paths) }); err != nil {
-		return "", "", err
+	if err = ofUser.Stage(paths); git.IsLocked(err) {
+		err = w.patiently(func() error { return w.Repo.NewStager(ctx).Stage(paths) })
 	}
-	return commit, tree, w.patiently(func() error { return w.Repo.NewMover(ctx, l.reason()).Advance(w.mark.Branch, w.mark.Tip, commit) })
+	if err != nil {
+		return commit, "", err
+	}
+	if err = mover.Advance(w.mark.Branch, w.mark.Tip, commit); git.IsLocked(err) {
+		err = w.patiently(func() error { return w.Repo.NewMover(ctx, l.reason()).Advance(w.mark.Branch, w.mark.Tip, commit) })
+	}
+	return commit, tree, err
 }
 
 // TakeBack undoes in a checkout the changes of a candidate that has not landed, however far they got.
 // A file that is neither the candidate's nor what it replaced is the user's, and stays.
-func TakeBack(ctx context.Context, repo *git.Repo, c Candidate) error {
+// If the landing's commit was made, the source's files in it are unstaged.
+func TakeBack(ctx context.Context, repo *git.Repo, c Candidate, landing git.Hash) error {
 	changes, err := repo.Changes(ctx, c.Onto, c.Commit)
 	if err != nil {
 		return err
 	}
 	w := &Workspace{Repo: repo}
+	var ofSource []string
+	if landing != "" {
+		all, err := repo.Changes(ctx, landing+"^", landing)
+		if err != nil {
+			return err
+		}
+		for _, change := range all {
+			if !slices.Contains(changes, change) {
+				ofSource = append(ofSource, change.Path)
+			}
+		}
+	}
 	var differing [2]map[string]bool
 	for i, version := range []git.Hash{c.Onto, c.Commit} {
 		scratch := w.scratch()
@@ -179,19 +217,19 @@ func TakeBack(ctx context.Context, repo *git.Repo, c Candidate) error {
 			ours = append(ours, change.Path)
 		}
 	}
-	return w.pastLocks(ctx, func() error { return repo.Revert(ctx, ours) })
+	return w.pastLocks(ctx, func() error { return errors.Join(repo.Revert(ctx, ours), repo.ResetPaths(ctx, "HEAD", ofSource)) })
 }
 
 // TakeOver makes this checkout, on a new branch, the one that work lands in from now on.
 func (w *Workspace) TakeOver(ctx context.Context, from *Workspace, branch git.Branch) error {
-	if err := w.MoveTo(ctx, from.mark.Tip); err != nil {
+	if err := w.MoveTo(ctx, from.mark.Tip, from.tipTree); err != nil {
 		return err
 	}
 	if err := w.StartBranch(ctx, branch); err != nil {
 		return err
 	}
 	w.lastCandidate, w.landed = from.lastCandidate, from.landed
-	if current, err := from.Repo.CurrentBranch(ctx); err != nil || current != from.mark.Branch {
+	if on, err := from.Repo.IsOn(ctx, from.mark.Branch); err != nil || !on {
 		return err // its files are another branch's
 	}
 	for _, path := range w.mark.Source {

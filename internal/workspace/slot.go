@@ -16,8 +16,9 @@ import (
 	"hench/internal/git"
 )
 
-// MoveTo puts one of hench's own worktrees at a commit. All that it held of any worth has been parked or shelved.
-func (w *Workspace) MoveTo(ctx context.Context, commit git.Hash) error {
+// MoveTo puts one of hench's own worktrees at a commit, whose tree is given if it is known.
+// All that it held of any worth has been parked or shelved.
+func (w *Workspace) MoveTo(ctx context.Context, commit, tree git.Hash) error {
 	err := w.pastLocks(ctx, func() error {
 		for _, op := range w.Repo.Operations() {
 			if err := w.Repo.Quit(ctx, op); err != nil {
@@ -42,7 +43,10 @@ func (w *Workspace) MoveTo(ctx context.Context, commit git.Hash) error {
 		}
 	}
 	w.scan.Entries = nil
-	return errors.Join(err, w.setTip(ctx, commit))
+	if w.mark.Tip, w.tipTree = commit, tree; tree == "" {
+		err = errors.Join(err, w.setTip(ctx, commit))
+	}
+	return err
 }
 
 // Adopt takes what a worktree's set-up has made there to be part of the furniture, and undoes its changes to tracked files.
@@ -59,7 +63,7 @@ func (w *Workspace) Adopt(ctx context.Context) error {
 	for _, left := range filter.leftOut {
 		w.mark.Private = append(w.mark.Private, left.Path)
 	}
-	return w.MoveTo(ctx, w.mark.Tip)
+	return w.MoveTo(ctx, w.mark.Tip, w.tipTree)
 }
 
 // Bring copies into a new worktree the files of home that it lacks: those that match globs in the
