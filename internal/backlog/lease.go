@@ -78,15 +78,3 @@ func (s *Source) lease(id core.ItemID) (*lease, error) {
 	}
 	return nil, fmt.Errorf("task %q is not one that this run has taken", id)
 }
-
-// reread brings a lease's task up to date. Each read checks every file of the store, so there is one an attempt.
-func (s *Source) reread(l *lease) error {
-	x, err := s.backlog.load(s.opts.ResetDeferred && !s.begun)
-	if err != nil {
-		return err
-	}
-	if n := x.byID[l.task.ID]; n != nil {
-		l.task = n.Task
-	}
-	return nil
-}

@@ -73,7 +73,7 @@ func (s *scanner) step(at int) int {
 	switch level := len(text) - len(strings.TrimLeft(text, "#")); {
 	case indent >= margin+4 && !inText:
 		return next // indented code
-	case level > 0 && level <= 6 && indent < 4 && (level == len(text) || text[level] == ' ' || text[level] == '\t'):
+	case level > 0 && level <= 6 && indent < 4 && (level == len(text) || trimSpace(text[level:]) != text[level:]):
 		s.addHeading(line, span{start + level, line.end}, level)
 	case paragraph != nil && strings.Trim(text, "= \t") == "":
 		s.addHeading(span{paragraph.start, line.end}, *paragraph, 1)

@@ -87,11 +87,12 @@ func yamlValue(n *yaml.Node) (text string, list []string) {
 		n = n.Alias
 	}
 	for i, element := range n.Content {
-		if element.Kind == yaml.MappingNode && len(element.Content) == 2 { // as in "- Note: text"
+		switch {
+		case element.Kind == yaml.MappingNode && len(element.Content) == 2: // as in "- Note: text"
 			list = append(list, element.Content[0].Value+": "+element.Content[1].Value)
-		} else if n.Kind == yaml.SequenceNode {
+		case n.Kind == yaml.SequenceNode:
 			list = append(list, element.Value)
-		} else if i%2 == 1 {
+		case i%2 == 1:
 			list = append(list, n.Content[i-1].Value+": "+element.Value)
 		}
 	}
