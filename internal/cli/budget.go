@@ -17,23 +17,37 @@ const (
 	priceFix         = `Give the model's price in hench.prices, as in {"MODEL": {"input": 3, "output": 15}}, name a model that has one with --model, ` + capTokensInstead
 )
 
-// checkBudget refuses a cap that could not hold with a plan's agents, and says which accounts will pay.
-func (s *session) checkBudget(plan engine.Plan) error {
+// checkCaps refuses a cap that could not hold with a plan's agents.
+func (s *session) checkCaps(plan engine.Plan) error {
 	for _, worker := range plan.Workers {
 		if s.state.Policy.Reserve > 0 && !worker.Agent.Traits().ReportsWindows {
 			return fmt.Errorf("--reserve cannot hold, since %s does not report how much of a usage window is used\n"+
 				"Use claude or codex, or give --reserve 0%%.", worker.Agent.Name())
 		}
 	}
-	paid := plan.Workers
-	if plan.Review != nil {
-		paid = append(slices.Clip(paid), plan.Review.Worker)
-	}
-	var late []string
-	for _, worker := range paid {
+	for _, worker := range paidWorkers(plan) {
 		if err := s.checkCostIsKnown(worker); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func paidWorkers(plan engine.Plan) []engine.Worker {
+	if plan.Review == nil {
+		return plan.Workers
+	}
+	return append(slices.Clip(plan.Workers), plan.Review.Worker)
+}
+
+// checkBudget is checkCaps, and says which accounts will pay.
+func (s *session) checkBudget(plan engine.Plan) error {
+	if err := s.checkCaps(plan); err != nil {
+		return err
+	}
+	paid := paidWorkers(plan)
+	var late []string
+	for _, worker := range paid {
 		if s.settings.MaxCost != nil && worker.Agent.Traits().Counts == agent.AtTheEnd {
 			late = append(late, worker.Agent.Name())
 		}

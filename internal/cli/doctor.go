@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"hench/internal/agent"
 	"hench/internal/backlog"
 	"hench/internal/engine"
 	"hench/internal/gate"
@@ -96,7 +99,14 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 		return []finding{newFinding("settings", "", err)}
 	}
 	p.repo.Timeout = doctorPatience
+	defer s.closeAgents()
+
+	// As in a run, the first task's own settings bear on the gate and the agents.
+	tasks, backlogErr := s.examineBacklog()
 	gateErr := s.chooseGate()
+	_, _, projectErr := s.plan(nil)
+	plan, _, planErr := s.plan(s.firstBlock)
+	planErr = cmp.Or(projectErr, planErr)
 
 	checks := []struct {
 		name string
@@ -107,9 +117,16 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 			return "git knows who commits", engine.CheckIdentity(ctx, p.repo)
 		}},
 		{"signing", s.examineSigning},
-		{"agent", s.examineAgents},
+		{"agent", func(ctx context.Context) (string, error) {
+			if planErr != nil {
+				return "", planErr
+			}
+			return s.examineAgents(ctx, plan)
+		}},
+		{"sandbox", func(context.Context) (string, error) { return s.examineSandbox(plan) }},
+		{"settings", func(ctx context.Context) (string, error) { return s.examineSettings(ctx, plan) }},
 		{"gate", func(context.Context) (string, error) { return s.examineGate(gateErr) }},
-		{"backlog", s.examineBacklog},
+		{"backlog", func(context.Context) (string, error) { return tasks, backlogErr }},
 		{"disk", s.examineDisk},
 	}
 	findings := make([]finding, len(checks))
@@ -128,17 +145,25 @@ func (s *session) examineCheckout(ctx context.Context) (string, error) {
 	repo := *s.project.repo
 	repo.Timeout = s.settings.GitTimeout
 	switch {
+	case s.settings.Worktree:
+		if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
+			return "", cmp.Or(err, workspace.ErrNoCommit)
+		}
+		return "the run gets a checkout of its own, without what you have not committed", nil
 	case engine.Busy(&repo):
 		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
 	case engine.Crashed(&repo):
 		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
 	}
-	w, err := workspace.Open(ctx, &repo, s.workspaceOptions(s.project.backlogPaths()))
+	w, err := scanUntouched(ctx, &repo, s.workspaceOptions(s.project.backlogPaths()))
 	if err != nil {
 		return "", err
 	}
 	if w.Branch() == "" {
 		return "", errDetached
+	}
+	if s.parallel() && w.RequireClean() != nil {
+		return "", caution{errors.New("agents and gates will not see your uncommitted changes\nCommit those that the tasks need.")}
 	}
 	return fmt.Sprintf("on %s, with nothing of yours uncommitted", w.Branch()), w.RequireClean()
 }
@@ -151,13 +176,50 @@ func (s *session) examineSigning(ctx context.Context) (string, error) {
 	return "git can sign with no one there", engine.CheckSigning(ctx, s.project.repo)
 }
 
-func (s *session) examineAgents(ctx context.Context) (string, error) {
-	plan, _, err := s.plan(nil)
-	if err != nil {
-		return "", err
+func (s *session) examineAgents(ctx context.Context, plan engine.Plan) (string, error) {
+	for _, name := range s.settings.AgentChain() {
+		if command, ok := strings.CutPrefix(name, "exec:"); ok {
+			if missing := gate.MissingProgram(command, s.run.Dir); missing != "" {
+				return "", fmt.Errorf("the agent %q cannot start: %s was not found\nThe shell must be able to run it in the project's folder.", name, missing)
+			}
+		}
 	}
-	first := plan.Workers[0]
-	return first.Agent.Name() + " starts; whether it is logged in shows at the first call\n" + s.confinement(first.Access), checkAgents(ctx, plan)
+	var names []string
+	for _, worker := range plan.Workers {
+		names = append(names, worker.Agent.Name())
+	}
+	agents := strings.Join(slices.Compact(names), ", then ")
+	if plan.Review != nil {
+		agents += ", reviewed by " + plan.Review.Worker.Agent.Name()
+	}
+	return agents + "; a login is not tried before the first call", checkAgents(ctx, plan)
+}
+
+func (s *session) examineSandbox(plan engine.Plan) (string, error) {
+	var access agent.Access
+	if len(plan.Workers) > 0 {
+		access = plan.Workers[0].Access
+	}
+	detail := strings.TrimPrefix(s.confinement(access), "sandbox: ")
+	if !s.confined() {
+		return detail, nil
+	}
+	// The run's own list is not used, since making it creates folders.
+	keeper, err := proc.StartKeeper(proc.KeeperOptions{Writable: []string{s.project.repo.Root}})
+	if err != nil {
+		return "", fmt.Errorf("%w\nTo run unconfined, give --sandbox=off.", err)
+	}
+	return detail, keeper.Close()
+}
+
+// examineSettings finds what is valid by itself, and yet has a run refused.
+func (s *session) examineSettings(ctx context.Context, plan engine.Plan) (string, error) {
+	err := cmp.Or(s.checkWebhook(), s.checkCaps(plan))
+	// The slots of a live or a dead run are in the way only until that has ended or been put right.
+	if repo := s.project.repo; err == nil && s.parallel() && !engine.Busy(repo) && !engine.Crashed(repo) {
+		err = s.checkPool(ctx)
+	}
+	return "they are valid, and fit together", err
 }
 
 func (s *session) examineGate(err error) (string, error) {
@@ -174,7 +236,8 @@ func (s *session) examineGate(err error) (string, error) {
 	return command, nil
 }
 
-func (s *session) examineBacklog(context.Context) (string, error) {
+// examineBacklog also notes the saved settings of the task that a run would start with.
+func (s *session) examineBacklog() (string, error) {
 	b, err := s.project.openBacklog(readBacklog)
 	if errors.Is(err, errNoBacklog) {
 		return "", caution{err} // a goal needs none
@@ -190,14 +253,15 @@ func (s *session) examineBacklog(context.Context) (string, error) {
 	if problems := view.Problems(); len(problems) > 0 {
 		return "", fmt.Errorf("%s\n`hench task list` names all %s.", problems[0], ui.Plural(len(problems), "fault"))
 	}
-	ready := len(view.Ready(backlog.Filter{}))
-	if ready == 0 {
+	ready := view.Ready(backlog.Filter{})
+	if len(ready) == 0 {
 		return "", caution{errors.New(strings.Join(append([]string{"no task is ready", "Add one with `hench task add`."}, view.Waiting(backlog.Filter{})...), "\n"))}
 	}
+	s.firstBlock = ready[0].Run
 	if file := view.File(); file != nil {
-		return fmt.Sprintf("%s ready in %s (%s)", ui.Plural(ready, "task"), file.Name, file.Format), nil
+		return fmt.Sprintf("%s ready in %s (%s)", ui.Plural(len(ready), "task"), file.Name, file.Format), nil
 	}
-	return ui.Plural(ready, "task") + " ready", nil
+	return ui.Plural(len(ready), "task") + " ready", nil
 }
 
 func (s *session) examineDisk(context.Context) (string, error) {

@@ -23,8 +23,8 @@ const slotsSuffix = "-hench-slots"
 
 func (s *session) parallel() bool { return s.settings.Parallel > 1 && !s.isGoal }
 
-// openPool has the run work in worktrees, and land through the queue.
-func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
+// checkPool refuses a parallel run that could not work.
+func (s *session) checkPool(ctx context.Context) error {
 	set, p := s.settings, s.project
 	if err := p.repo.CheckMergeTrees(ctx); err != nil {
 		return err
@@ -35,6 +35,15 @@ func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 	dir := p.repo.Root + slotsSuffix
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is where a parallel run keeps its worktrees, and it is not empty\nMove or remove it.", dir)
+	}
+	return nil
+}
+
+// openPool has the run work in worktrees, and land through the queue.
+func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
+	set, p := s.settings, s.project
+	if err := s.checkPool(ctx); err != nil {
+		return err
 	}
 	if s.run.Workspace.RequireClean() != nil {
 		s.note(journal.Notice, "your uncommitted changes stay in your checkout; agents and gates do not see them")
@@ -48,7 +57,7 @@ func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 	writable := s.writableIn(shared...)
 	s.start.Slots, s.state.Policy.Slots, s.state.Policy.GateJobs = set.Parallel, set.Parallel, cmp.Or(set.GateJobs, set.Parallel)
 	s.run.Pool = &engine.Pool{
-		Dir: dir, Slots: set.Parallel, Setup: set.WorktreeSetup, Copy: set.WorktreeCopy, Writable: writable,
+		Dir: p.repo.Root + slotsSuffix, Slots: set.Parallel, Setup: set.WorktreeSetup, Copy: set.WorktreeCopy, Writable: writable,
 		Rehome: func(dir string) error {
 			moved := *p
 			moved.layout.Root = dir
