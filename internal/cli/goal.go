@@ -49,7 +49,7 @@ func (a *app) goalCommand() *cobra.Command {
 			if meteors > 5 {
 				return refusef("--meteor-frequency must be from 0 to 5")
 			}
-			if f.currentBranch && cmd.Flags().Changed("worktree") {
+			if f.currentBranch && cmd.Flags().Lookup("worktree").Value.String() == "true" {
 				return refusef("--current-branch and --worktree contradict each other; give one of them")
 			}
 			if mock {
@@ -113,6 +113,9 @@ func (a *app) goal(cmd *cobra.Command, args []string, f goalFlags) error {
 // readObjective takes the argument as it is, or else standard input, trimmed.
 func (a *app) readObjective(args []string) (string, error) {
 	if len(args) > 0 && args[0] != "" {
+		if strings.TrimSpace(args[0]) == "" {
+			return "", errors.New("the objective is blank\nSay what to work toward, or give no argument to resume a run.")
+		}
 		return args[0], nil
 	}
 	if isTerminal(a.stdin) {

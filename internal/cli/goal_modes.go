@@ -147,6 +147,6 @@ func (s *session) planWorktreeGoal(ctx context.Context, objective string) (goal.
 		folders.Project = filepath.Join(worktree, s.project.prefix)
 		return folders.Has(id)
 	}
-	id, resumed, err := s.enterWorktree(ctx, goal.RunID(objective), hasFolder, s.goalFolders().Has)
+	id, resumed, err := s.enterWorktree(ctx, s.names.RunID(objective), hasFolder, s.goalFolders().Has)
 	return goal.Plan{ID: id, Resume: resumed}, err
 }

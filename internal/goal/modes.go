@@ -25,7 +25,7 @@ func (s Folders) OnCurrentBranch(objective string) (Plan, error) {
 	if objective == "" {
 		return Plan{}, ErrNoObjective
 	}
-	for id := range Candidates(RunID(objective)) {
+	for id := range Candidates(s.Names.RunID(objective)) {
 		if !s.Has(id) {
 			return Plan{ID: id}, nil
 		}
@@ -35,7 +35,7 @@ func (s Folders) OnCurrentBranch(objective string) (Plan, error) {
 			return Plan{ID: id, Resume: true}, nil
 		}
 	}
-	return Plan{}, errTaken(RunID(objective))
+	return Plan{}, errTaken(s.Names.RunID(objective))
 }
 
 // OnNewBranch plans a run under the first name that is free.
@@ -43,7 +43,7 @@ func (s Folders) OnNewBranch(ctx context.Context, objective string) (Plan, error
 	if objective == "" {
 		return Plan{}, ErrNoObjective
 	}
-	id, err := FreeID(ctx, s.Repo, s.Names, RunID(objective), s.Has)
+	id, err := FreeID(ctx, s.Repo, s.Names, s.Names.RunID(objective), s.Has)
 	return Plan{ID: id, NewBranch: true}, err
 }
 
@@ -60,6 +60,9 @@ func (s Folders) Objective(id string) (string, error) {
 
 // FreeID returns the first of an id's candidates that has no branch and is not taken otherwise.
 func FreeID(ctx context.Context, repo *git.Repo, names Names, id string, taken func(id string) bool) (string, error) {
+	if tip, err := repo.Resolve(ctx, git.Branch(names).Ref()); err == nil && tip != "" {
+		return "", fmt.Errorf("git cannot make %s while there is a branch named %s\nRename that one: git branch -m %[2]s NEW-NAME", names.Branch(id), names)
+	}
 	for candidate := range Candidates(id) {
 		if taken(candidate) {
 			continue

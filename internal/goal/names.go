@@ -44,6 +44,16 @@ func RunID(objective string) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(slug[:min(len(slug), 20)], "-"), sum[:3])
 }
 
+// RunID names this program's run for an objective. One with no Latin letter or digit has no slug,
+// and hench's commands would take an id that starts with a dash for a flag.
+func (n Names) RunID(objective string) string {
+	id := RunID(objective)
+	if n == Hench && strings.HasPrefix(id, "-") {
+		return "goal" + id
+	}
+	return id
+}
+
 // Candidates yields an id, and then the ids to use while that is taken.
 func Candidates(id string) iter.Seq[string] {
 	return func(yield func(string) bool) {
