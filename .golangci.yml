@@ -127,6 +127,7 @@ linters:
             - hench/internal/atomicfile
             - hench/internal/core
             - hench/internal/git
+            - hench/internal/secret
           deny: *upward
         engine:
           list-mode: lax
@@ -166,6 +167,7 @@ linters:
             - hench/internal/brief
             - hench/internal/core
             - hench/internal/engine
+            - hench/internal/git
             - hench/internal/proc
           deny: *upward
         demo:
@@ -199,5 +201,31 @@ linters:
           allow:
             - hench/internal/core
             - hench/internal/journal
+            - hench/internal/ui$
+          deny: *upward
+        mcpserver:
+          list-mode: lax
+          files: ["**/internal/mcpserver/**", "!$test"]
+          allow:
+            - hench/internal/backlog$
+            - hench/internal/core
+            - hench/internal/settings
+          deny: *upward
+        rank:
+          list-mode: lax
+          files: ["**/internal/rank/**", "!$test"]
+          allow:
+            - hench/internal/atomicfile
+            - hench/internal/git
+            - hench/internal/secret
+          deny: *upward
+        report:
+          list-mode: lax
+          files: ["**/internal/report/**", "!$test"]
+          allow:
+            - hench/internal/core
+            - hench/internal/git
+            - hench/internal/journal
+            - hench/internal/proc
             - hench/internal/ui$
           deny: *upward

@@ -201,7 +201,9 @@ func (s *cleanupSurvey) surveyJournals() {
 		}
 		for first := range journal.ReadFrom(entry.path, 0) {
 			if !s.isLive(first.PID) {
-				s.add(leftover{oldJournal, run, "", func() error { return os.Remove(entry.path) }}, "")
+				s.add(leftover{oldJournal, run, "", func() error {
+					return errors.Join(os.RemoveAll(strings.TrimSuffix(entry.path, ".jsonl")+".log"), os.Remove(entry.path)) // a detached run has a log
+				}}, "")
 			}
 			break
 		}

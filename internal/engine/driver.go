@@ -44,7 +44,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timeUp := r.setAlarms(ctx)
-	r.Journal.Add(journal.Event{Kind: journal.LoopStart})
+	r.Journal.Add(journal.Event{Kind: journal.LoopStart, Text: r.Origin.Tasks})
 	var event core.Event = core.Stirred{}
 	for {
 		var commands []core.Command
@@ -142,6 +142,9 @@ func (d *driver) betweenEvents() error {
 }
 
 func (d *driver) finish() error {
+	if errors.As(d.failure, new(MetricError)) { // what it left has been cleared away
+		return errors.Join(d.failure, d.Lease.settle())
+	}
 	// After a failure the traces stay, and the next command checks that all was put right.
 	if err := errors.Join(d.failure, d.Pool.close(d.Run, d.failure)); err != nil {
 		return d.explainFailure(err)
