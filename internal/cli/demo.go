@@ -15,8 +15,8 @@ import (
 	"hench/internal/core"
 	"hench/internal/demo"
 	"hench/internal/git"
+	"hench/internal/report"
 	"hench/internal/settings"
-	"hench/internal/ui"
 )
 
 // demoPace gives a person time to read each thing that the scripted agent does.
@@ -28,10 +28,10 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Watch a run on a sample repo, with a scripted agent and no key",
 		Long: `  hench demo
 
-Make a small sample repo with three tasks, and work through them. The agent
-follows a script and calls no model; the tests, the repair and the commits
-are real. The repo goes in a new temporary folder, or in the one that is named,
-which must be empty or missing.`,
+Make a small sample repo with four tasks, work through them, and report. The
+agent follows a script and calls no model; the tests, the repair, the commits
+and the question are real. The repo goes in a new temporary folder, or in the
+one that is named, which must be empty or missing.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := demoFolder(args)
@@ -42,12 +42,12 @@ which must be empty or missing.`,
 			if err != nil {
 				return refusef("make the sample repo: %w", err)
 			}
-			a.notef("A sample repo with three tasks is in %s", p.layout.Root)
+			a.notef("A sample repo with four tasks is in %s", p.layout.Root)
 			a.notef("The agent is scripted: it calls no model and costs nothing. The rest is real.\n")
 			if err := a.runSample(cmd.Context(), p, cmd.Flags()); exitCode(err) != exitOK {
 				return err
 			}
-			return a.printDemoEnd(cmd.Context(), p)
+			return a.printDemoEnd(cmd.Context(), p, cmd.Flags())
 		},
 	}
 }
@@ -118,19 +118,16 @@ func (s *session) playScript(script func(agent.Request) scripted.Turn) {
 	s.scripted, s.settings.PreventSleep = player, false
 }
 
-func (a *app) printDemoEnd(ctx context.Context, p *project) error {
-	commits, err := p.repo.Log(ctx, git.Range{From: "HEAD"})
+func (a *app) printDemoEnd(ctx context.Context, p *project, flags *pflag.FlagSet) error {
+	r, err := a.readReport(ctx, p, report.Scope{}, flags)
 	if err != nil {
 		return err
 	}
-	a.printf("\nThe sample's history has one tested commit per task, and no trace of the mistake:\n")
-	for _, commit := range commits {
-		a.printf("  %s %s\n", ui.ShortID(string(commit.Hash)), commit.Subject())
-	}
+	a.printf("\nThe morning after, `hench report` says:\n\n%s", r.Text())
 	a.printf(`
 To look closer, go to %s and run:
-  git log --patch
-  hench status
+  hench report --open   # a page with the timeline, diffs and transcripts
+  git log --patch       # one tested commit per task, and no trace of the mistake
 
 To do the same in your own repo, with Claude Code installed and logged in:
   hench init

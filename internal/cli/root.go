@@ -57,6 +57,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.proposeCommand(), a.mcpCommand(), a.answerCommand(), a.undoCommand())
 	root.AddCommand(a.cleanCommand())
 	root.AddCommand(a.controlCommands()...)
+	root.AddCommand(a.reportCommand())
 	return root
 }
 

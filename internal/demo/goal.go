@@ -15,7 +15,7 @@ const (
 
 // GoalScript returns a script that takes the sample's tasks as steps, with the same mistake on the way.
 func GoalScript() func(agent.Request) scripted.Turn {
-	tasks := Tasks()
+	tasks := steps()
 	return func(req agent.Request) scripted.Turn {
 		step := Script(agent.Request{Prompt: "Your task: " + tasks[0].Title + "\n" + req.Prompt})
 		if mistaken := tasks[0].Title == punctuationTitle && !strings.Contains(req.Prompt, lostDigits); !mistaken {

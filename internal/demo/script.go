@@ -15,10 +15,14 @@ const (
 	caseTitle        = "Put slugs in lower case"
 	punctuationTitle = "Drop punctuation"
 	dashesTitle      = "Collapse and trim dashes"
+	lengthTitle      = "Keep slugs short"
 )
 
 // Tasks lists the sample's backlog. Each task builds on the one before.
-func Tasks() []Task {
+func Tasks() []Task { return append(steps(), Task{lengthTitle, "A long title gives a short slug"}) }
+
+// steps are the tasks that the script can do without asking.
+func steps() []Task {
 	return []Task{
 		{caseTitle, "'Release Notes' gives release-notes"},
 		{punctuationTitle, "'Ready, set, go!' gives ready-set-go"},
@@ -49,8 +53,13 @@ func Script(req agent.Request) scripted.Turn {
 		return turn("One last stage can tidy the dashes.", "A slug has single dashes, and none at its ends.",
 			program(lowerCase, keepLettersAndDigits, spacesToDashes, tidyDashes),
 			tests(joinsWords, keepsDigits, lowersCase, dropsPunctuation, tidiesDashes))
+	case asked(lengthTitle):
+		return scripted.Turn{
+			Say:    []string{"The task names no limit, and a guess would change people's links."},
+			Result: core.Result{Summary: "The limit is the user's to choose.", Question: "How long may a slug be, and may the cut fall within a word?"},
+		}
 	default:
-		return scripted.Turn{Result: core.Result{Summary: "The demo's script knows only its own three tasks."}}
+		return scripted.Turn{Result: core.Result{Summary: "The demo's script knows only its own tasks."}}
 	}
 }
 

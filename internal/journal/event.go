@@ -17,7 +17,7 @@ type Kind string
 // The kinds of event, each with the fields that it sets. All that are about an attempt set Attempt and Slot too.
 const (
 	RunStart     Kind = "run:start"          // Start
-	LoopStart    Kind = "orchestrator:start" // the checks have passed
+	LoopStart    Kind = "orchestrator:start" // the checks have passed; Text, the task file of a backlog that is one
 	RunEnd       Kind = "run:complete"       // Ending, Text
 	Signal       Kind = "signal:"            // followed by the signal's name
 	Stopping     Kind = "orchestrator:graceful-stop-requested"

@@ -67,6 +67,11 @@ func Command(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
+// QuestionNeed is the open question of the task or goal that ref names to `hench answer`.
+func QuestionNeed(ref, text string, flags ...string) Need {
+	return Need{Kind: Question, Text: text, Commands: []string{Command(slices.Concat([]string{"hench", "answer"}, flags, []string{ref})...) + ` "…"`}}
+}
+
 // runNeeds lists what the runs asked the user to look at, and what went wrong with the last of them.
 func runNeeds(runs []*Run) []Need {
 	var needs []Need

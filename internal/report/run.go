@@ -16,6 +16,7 @@ type Run struct {
 	ID        string    `json:"id"`
 	Goal      string    `json:"goal,omitempty"`
 	Objective string    `json:"objective,omitempty"`
+	TaskFile  string    `json:"taskFile,omitempty"`
 	Agent     string    `json:"agent"`
 	Branch    string    `json:"branch"`
 	Slots     int       `json:"slots,omitempty"`
@@ -116,6 +117,8 @@ func (r *Run) apply(e *journal.Event) {
 		r.applyToAttempt(a, e)
 	}
 	switch e.Kind {
+	case journal.LoopStart:
+		r.TaskFile = e.Text
 	case journal.RunEnd:
 		r.State, r.Ending, r.Reason = Ended, e.Ending, e.Text
 	case journal.AttemptStart:

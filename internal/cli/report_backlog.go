@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/report"
+	"hench/internal/ui"
+)
+
+// addBacklog gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
+func (a *app) addBacklog(r *report.Report, p *project, flags *pflag.FlagSet) error {
+	s, err := a.settingsInForce(p, flags)
+	if err != nil {
+		return err
+	}
+	a.chooseTasks(p)
+	for _, run := range slices.Backward(r.Runs) {
+		if p.tasks = cmp.Or(p.tasks, run.TaskFile); run.Goal == "" {
+			break
+		}
+	}
+	var naming []string // how a command finds the same backlog
+	if p.tasks != "" {
+		naming = []string{"--tasks", p.tasks}
+	}
+	b, err := p.openBacklog(readBacklog)
+	if err != nil {
+		return err
+	}
+	b.MaxAttempts = s.MaxAttempts
+	view, err := b.View()
+	if err != nil {
+		return err
+	}
+
+	var needs []report.Need
+	criteria, leftStuck := map[core.ItemID][]string{}, r.LeftStuck()
+	for _, t := range view.Units(backlog.Filter{}) {
+		criteria[t.ID] = t.Criteria
+		if need := taskNeed(view, t, leftStuck[t.ID], naming); need.Kind != "" {
+			need.Task, need.Title = t.ID, t.Title
+			needs = append(needs, need)
+		}
+	}
+	for _, commit := range r.Landed {
+		commit.Criteria = criteria[commit.Task]
+	}
+	r.AddNeeds(needs...)
+	return nil
+}
+
+// taskNeed has no kind for a task that does not need the user.
+func taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []string) report.Need {
+	if status := view.Status(t); status.Closed() || status == backlog.InProgress {
+		return report.Need{}
+	}
+	id, history := view.ShortID(t), view.History(t)
+	command := func(words ...string) string {
+		return report.Command(slices.Concat([]string{"hench"}, words, naming)...)
+	}
+	retry := command("run", "--task", id)
+	switch declined := view.Declined(t); {
+	case view.Question(t) != nil:
+		return report.QuestionNeed(id, view.Question(t).Text, naming...)
+	case declined != nil:
+		needs := "no change"
+		if declined.Needs == core.NeedsPerson {
+			needs = "a person"
+		}
+		return report.Need{
+			Kind: report.Declined, Text: fmt.Sprintf("The agent says that it needs %s: %s", needs, declined.Reason),
+			Commands: []string{command("task", "update", id, "--status", "completed"), retry},
+		}
+	case len(history.Attempts) > 0 && (view.Stuck(t) || leftStuck && history.Failures > 0):
+		last := history.Attempts[len(history.Attempts)-1]
+		return report.Need{
+			Kind: report.Stuck, Text: fmt.Sprintf("%s; the last: %s.", ui.Plural(history.Failures, "failed attempt"), ui.Outcome(last.Outcome)),
+			Digest: cmp.Or(last.Detail, last.Summary), Commands: []string{report.Command("hench", "show", ui.ShortID(last.Record)), retry},
+		}
+	default:
+		return report.Need{}
+	}
+}
