@@ -43,15 +43,16 @@ func (b backlog) tasksOf(feature item) []item {
 	for t := range tasks {
 		tasks[t] = item{level: "task", name: fmt.Sprint(feature.name, "-", t), priority: priorities[t%len(priorities)]}
 		if t%3 == 2 {
-			tasks[t].blockedBy = tasks[t-1].id()
+			tasks[t].blockedBy = []string{tasks[t-1].id()}
 		}
 	}
 	return tasks
 }
 
 type item struct {
-	level, name         string
-	priority, blockedBy string // may be empty
+	level, name string
+	priority    string // may be empty
+	blockedBy   []string
 }
 
 func (it item) title() string { return "Build " + it.level + " " + it.name }
@@ -78,8 +79,11 @@ func (it item) text(children []item) string {
 		fmt.Fprintf(&s, "priority: %q\n", it.priority)
 	}
 	s.WriteString("tags:\n  - \"api\"\n  - \"storage\"\n")
-	if it.blockedBy != "" {
-		fmt.Fprintf(&s, "blockedBy:\n  - %q\n", it.blockedBy)
+	if len(it.blockedBy) > 0 {
+		s.WriteString("blockedBy:\n")
+	}
+	for _, id := range it.blockedBy {
+		fmt.Fprintf(&s, "  - %q\n", id)
 	}
 	s.WriteString("acceptanceCriteria:\n")
 	s.WriteString(strings.Repeat("  - \"A request that is out of range gets an error that names the limit\"\n", 3))

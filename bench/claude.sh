@@ -12,7 +12,11 @@ if [ -n "$BENCH_RESET" ]; then
 	exit 1
 fi
 
-echo "change by process $$" >>work.txt
+if [ -n "$BENCH_PLANS" ]; then
+	. "$BENCH_PLANS/$HENCH_TASK_ID"
+else
+	echo "change by process $$" >>work.txt
+fi
 
 # Save the memory peaks of the keeper, which is the parent, and then of hench, which is the keeper's.
 # This comes before the result, after which hench may end the call.
