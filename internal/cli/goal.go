@@ -169,7 +169,14 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 // goalRows tells where the whole run stands, over all the times that it has been resumed.
 func (s *session) goalRows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	folder.Relink()
-	files := s.project.layout.Abs(folder.Shown)
+	files, tip, pullRequest := s.project.layout.Abs(folder.Shown), "HEAD", "gh pr create"
+	if w := s.worktree; w != nil { // the user reads this in another checkout
+		tip = string(s.run.Workspace.Branch())
+		pullRequest += " --head " + tip
+		if w.base == s.run.Workspace.Tip() {
+			files = folder.Dir // the link may go with the worktree
+		}
+	}
 	rows := []ui.Row{ui.Line("iterations", "%d in all", folder.Steps)}
 	if stats, err := s.project.repo.Stats(ctx, folder.Base, s.run.Workspace.Tip()); err == nil {
 		rows = append(rows,
@@ -185,9 +192,9 @@ func (s *session) goalRows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	if q := folder.OpenQuestion(); q != nil {
 		rows = append(rows, ui.Line("question", "%s", howToAnswer(q)))
 	}
-	span := fmt.Sprintf("%.12s..HEAD", folder.Base)
+	span := fmt.Sprintf("%.12s..%s", folder.Base, tip)
 	return append(rows,
 		ui.Line("notes", "%s", filepath.Join(files, "notes.md")),
 		ui.Line("log", "%s", filepath.Join(files, filepath.Base(folder.Journal()))),
-		ui.Line("next", "git log --oneline %s\ngit diff --stat %[1]s\ngh pr create", span))
+		ui.Line("next", "git log --oneline %s\ngit diff --stat %[1]s\n%[2]s", span, pullRequest))
 }
