@@ -44,6 +44,14 @@ type History struct {
 	Title string `json:"title,omitempty"`
 }
 
+// counted is Failures, less what was added to make a task stuck before its limit.
+func (h History) counted() int {
+	if len(h.Attempts) < maxKeptAttempts {
+		return min(h.Failures, len(h.Attempts))
+	}
+	return h.Failures
+}
+
 func (h History) isOfAnother(t *Task) bool { return h.Title != "" && h.Title != t.Title }
 
 // PastAttempt is an attempt that failed.

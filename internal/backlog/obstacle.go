@@ -91,7 +91,7 @@ func (v *View) WhyNotReady(t *Task) string {
 	case isOptional:
 		return "is optional; to run it: " + v.File().runCommand(t.ID)
 	case isStuck:
-		return fmt.Sprintf("is stuck after %d failed attempts; to try again: %s", v.History(t).Failures, v.File().runCommand(t.ID))
+		return fmt.Sprintf("is stuck after %d failed attempts; to try again: %s", v.History(t).counted(), v.File().runCommand(t.ID))
 	case isDuplicate:
 		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
 	case lostChild:
