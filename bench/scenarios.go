@@ -34,6 +34,9 @@ func scenarios() []scenario {
 		{"context", ranking{files: large, commits: 1000, maxColdMS: 5000, maxWarmMS: 200}.measure},
 		{"screen", waitingScreen{files: small, span: 10 * time.Second, maxPercent: 1}.measure},
 		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},
+		{"mcp-1300", toolCalls{files: small, backlog: items1300, maxReadMS: 10, maxWriteMS: 25}.measure},
 		{"backlog-10000", queries{files: small, backlog: items10000, maxMS: 500}.measure},
+		{"history-10000", history{attempts: 10_000, maxMS: 1000}.measure},
+		{"formats-10000", taskFiles{tasks: 10_000, maxMS: 500}.measure},
 	}
 }
