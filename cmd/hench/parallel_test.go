@@ -58,6 +58,9 @@ func TestParallelRuns(t *testing.T) {
 			site.checkReports(landed)
 			site.checkNoWorkIsLost()
 			site.checkNothingIsLeft()
+			if strings.Contains(site.log.String(), "DATA RACE") { // a run that is stopped cannot say so in its exit code
+				t.Error("the race detector has spoken")
+			}
 			if t.Failed() {
 				t.Log(&site.log)
 			}
