@@ -14,6 +14,7 @@ func WriteSample(dir string) error {
 	for _, file := range []scripted.File{
 		{Path: "README.md", Content: readme},
 		{Path: ".hench/config.json", Content: config},
+		{Path: "test.sh", Content: testScript},
 		program(spacesToDashes),
 		tests(joinsWords, keepsDigits),
 	} {
@@ -71,7 +72,10 @@ const (
 )
 
 func tests(cases ...string) scripted.File {
-	return scripted.File{Path: "test.sh", Content: `#!/bin/sh
+	return scripted.File{Path: "cases.sh", Content: strings.Join(cases, "\n") + "\n"}
+}
+
+const testScript = `#!/bin/sh
 # Usage: sh test.sh
 passed=0
 failed=0
@@ -87,9 +91,8 @@ check() {
 	fi
 }
 
-` + strings.Join(cases, "\n") + `
+. ./cases.sh
 
 echo "($passed passed, $failed failed)"
 [ "$failed" -eq 0 ]
-`}
-}
+`
