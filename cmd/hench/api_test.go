@@ -123,6 +123,7 @@ func TestLoopTakesAGoalStep(t *testing.T) {
 	model := apiModel{{
 		{Name: "run_command", Input: map[string]string{"command": "echo soup: 6 | tee -a menu.txt"}},
 		{Name: "run_command", Input: map[string]string{"command": "echo " + settingsKey + " " + openAIKey}},
+		{Name: "read_file", Input: map[string]string{"path": ".n-dx.local.json"}},
 	}}
 	server := modelserver.StartStrict(model.reply, modelserver.Rules{Key: settingsKey})
 	t.Cleanup(server.Close)
@@ -135,6 +136,9 @@ func TestLoopTakesAGoalStep(t *testing.T) {
 
 	if report.Ending != core.StopCondition || report.Good != 1 || report.TokenUsage == nil || *report.TokenUsage != model.total() {
 		t.Errorf("got %+v with %+v", report, report.TokenUsage)
+	}
+	if got := server.Requests()[1].ToolResults[2].Text; !strings.HasPrefix(got, "[GUARD]") {
+		t.Errorf("the model was given the file with the keys:\n%s", got)
 	}
 	repo.want("hench 1: Add soup", "git", "log", "-1", "--format=%s")
 	repo.want("tea: 2\nsoup: 6", "git", "show", "HEAD:menu.txt")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hench/internal/agent"
@@ -24,7 +25,8 @@ func (s *session) toolBox(req agent.Request) (*tools.Box, error) {
 	config := tools.Config{
 		Dir: req.Dir, Repo: repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
 		Guard: tools.Guard{
-			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected, Blocked: guard.Blocked,
+			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected,
+			Blocked:        append(slices.Clip(guard.Blocked), layout.Local), // which holds API keys
 			CommandTimeout: guard.CommandTimeout, MaxFileSize: int64(guard.MaxFileSize), AllowOutside: guard.AllowOutside,
 		},
 	}
