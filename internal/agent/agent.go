@@ -112,6 +112,7 @@ type Request struct {
 	IdleTimeout time.Duration
 
 	Transcript io.Writer   // takes the agent's raw output, in whole lines
+	Stderr     io.Writer   // if set, takes what a program that runs for one call prints there, keys and all
 	OnEvent    func(Event) // required; calls do not overlap
 }
 

@@ -30,7 +30,7 @@ func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (a
 	request.Dir, request.Model, request.Access, request.MaxTurns = j.site.dir, worker.Model, worker.Access, j.plan.MaxTurns
 	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, append(j.env(), request.Env...)
 	request.Timeout, request.IdleTimeout = j.Limits.Attempt, j.Limits.Idle
-	request.Transcript = io.MultiWriter(request.Transcript, &j.denials)
+	request.Transcript, request.Stderr = io.MultiWriter(request.Transcript, &j.denials), &j.denials
 	request.Secrets, request.MaxCost = j.Secrets, j.budget.dollarsLeft()
 	var heard bool
 	request.OnEvent = func(e agent.Event) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"hench/internal/core"
 )
 
@@ -98,7 +100,7 @@ func (v *View) stuckLines() []string {
 		if digest := Clip(s.Digest, 100); digest != "" {
 			text += "  " + digest + "\n"
 		}
-		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), OneLine(string(s.ID)))
+		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), nameTask(s.ID, v.taskFile))
 	})
 }
 
@@ -107,7 +109,21 @@ func (q Question) describe() string {
 }
 
 // HowToAnswer is the command that answers the question.
-func (q Question) HowToAnswer() string { return `hench answer ` + OneLine(string(q.ID)) + ` "…"` }
+func (q Question) HowToAnswer() string {
+	return `hench answer ` + nameTask(q.ID, q.taskFile) + ` "…"`
+}
+
+// nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
+func nameTask(id core.ItemID, taskFile string) string {
+	word := func(text string) string {
+		quoted, _ := syntax.Quote(OneLine(text), syntax.LangBash) // it fails only on a NUL, which OneLine removes
+		return quoted
+	}
+	if taskFile == "" {
+		return word(string(id))
+	}
+	return word(string(id)) + " --tasks " + word(taskFile)
+}
 
 func (v *View) diversionLines() []string {
 	if v.Diversion == nil {
@@ -134,7 +150,7 @@ func (v *View) shelfLines() []string {
 func (v *View) deniedLines() []string {
 	lines := bounded(v.Denied, func(command string) string { return Clip(command, 100) })
 	if len(lines) > 0 {
-		lines = append(lines, "To allow a command, add its name to the list hench.guard.allowedCommands in the settings.")
+		lines = append(lines, "To allow a command, add its first words to the list hench.guard.allowedCommands in the settings.")
 	}
 	return lines
 }
