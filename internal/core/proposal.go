@@ -15,5 +15,5 @@ type ProposedTask struct {
 	Tier      string   `json:"tier"`
 }
 
-// Tiers lists the values of ProposedTask.Tier, the cheapest first.
+// Tiers lists the tiers of models, the lightest first.
 func Tiers() []string { return []string{"light", "standard", "heavy"} }

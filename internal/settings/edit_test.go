@@ -55,6 +55,7 @@ func TestAnEditKeepsTheRestOfTheFile(t *testing.T) {
 		{`{"z":1}`, "commitMessage.preset conventional", `{"z":1,"commitMessage":{"preset":"conventional"}}`},
 		{`{"z":1}`, `prices.gpt-5.5 {"input": 1, "output": 2}`, `{"z":1,"prices":{"gpt-5.5":{"input":1,"output":2,"cacheRead":1,"cacheWrite":1}}}`},
 		{`{"agentModel": {"pi": "a"}}`, "agentModel.claude opus", `{"agentModel": {"pi": "a","claude": "opus"}}`},
+		{`{"sandbox":{"mode":true}}`, "sandbox.mode off", `{"sandbox":{"mode":"off"}}`},
 		{`{"review":{"mode":"off"},"rounds":"}"}`, "review.rounds 2", `{"review":{"mode":"off","rounds":2},"rounds":"}"}`},
 		{`{"review":{"rounds":1},"z":{}}`, "review.rounds", `{"z":{}}`},
 		{`{"review.rounds": 1}`, "review.rounds 2", `{"review.rounds": 2}`},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,12 @@ func (s *Settings) Load(layout Layout, tracked func(name string) bool, warn func
 		}
 	}
 	s.resolvePaths(layout.Abs(layout.Shared))
+	// These are matched from the project's folder, so one that spells that folder out would guard nothing.
+	for _, globs := range [][]string{s.Protect, s.Guard.Blocked} {
+		for i, glob := range globs {
+			globs[i] = strings.TrimPrefix(glob, filepath.ToSlash(layout.Root)+"/")
+		}
+	}
 	return nil
 }
 

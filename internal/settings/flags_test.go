@@ -63,7 +63,7 @@ func TestRefusedFlagValues(t *testing.T) {
 	}{
 		{"max-rate-limit-wait", "with its unit", []string{"", "30", "-1h", "d", "1w", "999999d"}},
 		{"max-iterations", "whole number", []string{"", "-1", "+1", "1.5", "1e3", "9007199254740992"}},
-		{"prevent-sleep", "true or false", []string{"", "yes"}},
+		{"prevent-sleep", "on or off", []string{"", "yes"}},
 		{"model", "some text", []string{" "}},
 		{"agent", "did you mean claude?", []string{"clade", "pi,Claude"}},
 		{"agent", "unknown agent", []string{"", "claude,", "mcp:x"}},

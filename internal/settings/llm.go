@@ -3,6 +3,8 @@ package settings
 import (
 	"slices"
 	"strings"
+
+	"hench/internal/core"
 )
 
 // The vendors, as n-dx names them.
@@ -15,9 +17,6 @@ const (
 
 // Vendors lists the vendors.
 func Vendors() []string { return []string{Claude, Codex, Google, Local} }
-
-// Tiers lists the tiers, the lightest first.
-func Tiers() []string { return []string{"light", "standard", "heavy"} }
 
 // LLM holds the settings of vendors and models.
 type LLM struct {
@@ -70,7 +69,7 @@ func (l *LLM) table() []Setting {
 			Setting{Key: key + "api_endpoint", Private: true, Value: text(&v.Endpoint), Help: "the address of the vendor's API"},
 			Setting{Key: key + "api_key", Private: true, Value: text(&v.Key), Help: "the API key"},
 			keyEnv, program)
-		for i, tier := range Tiers() {
+		for i, tier := range core.Tiers() {
 			table = append(table, Setting{Key: "llm.tiers." + name + "." + tier, Value: text(&v.Tiers[i]), Help: "the vendor's model for this tier"})
 		}
 	}
@@ -120,7 +119,7 @@ func (l *LLM) canRun(vendor, model string) bool {
 
 // tierModel returns a vendor's model for a tier, with the key that supplies it.
 func (l *LLM) tierModel(vendor, tier string) Sourced[string] {
-	v, i := l.Vendors[vendor], slices.Index(Tiers(), tier)
+	v, i := l.Vendors[vendor], slices.Index(core.Tiers(), tier)
 	chain := []Sourced[string]{{Value: v.Tiers[i], Source: "llm.tiers." + vendor + "." + tier}}
 	switch tier {
 	case "light":
@@ -142,7 +141,7 @@ func (l *LLM) routedTier() string {
 		if i <= len(class) {
 			pattern = class[:i] + "*"
 		}
-		if tier := l.Routes[pattern]; slices.Contains(Tiers(), tier) {
+		if tier := l.Routes[pattern]; slices.Contains(core.Tiers(), tier) {
 			return tier
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hench/internal/core"
 )
 
 var update = flag.Bool("update", false, "rewrite the schema file and the reference tables from the table of settings")
@@ -84,7 +86,7 @@ func referenceRow(s *Settings, setting Setting) string {
 func foldedKey(key string) string {
 	parts := strings.Split(key, ".")
 	for i, part := range parts {
-		if slices.Contains(Tiers(), part) {
+		if slices.Contains(core.Tiers(), part) {
 			parts[i] = "<tier>"
 		} else if slices.Contains(Vendors(), part) && slices.Contains(Defaults().Keys(), strings.Replace(key, part, Codex, 1)) {
 			parts[i] = "<vendor>"

@@ -5,6 +5,7 @@ func (r *resolver) resolveReview() {
 	r.out.Review = Sourced[bool]{Value: mode.Value != "off", Source: mode.Source}
 	r.out.ReviewOptional = sourced(r.Settings, "hench.review.optional", r.Review.Optional)
 	r.out.ReviewVendor, r.out.ReviewModel = Sourced[string]{Source: BuiltIn}, Sourced[string]{Source: BuiltIn}
+	r.warnOfIdleReviewFlags(mode.Value)
 	if mode.Value == "off" {
 		return // and what the task has saved about its review goes with it
 	}
@@ -13,6 +14,20 @@ func (r *resolver) resolveReview() {
 		r.out.ReviewVendor = r.pairReviewer()
 	}
 	r.out.ReviewModel = r.reviewModel(VendorOf(r.out.ReviewVendor.Value))
+}
+
+// warnOfIdleReviewFlags does not refuse them, since a task's saved block may ask for the review that they shape.
+func (r *resolver) warnOfIdleReviewFlags(mode string) {
+	const code = "review-flag-idle"
+	if mode != "pair" && r.Origin("hench.review.vendor").Flag {
+		r.warn(code, "--reviewer does not switch on a review by %s; for that, add --review-mode pair", r.Review.Vendor)
+	}
+	if mode == "off" && r.Review.Model != "" {
+		r.warn(code, "--review-model does not switch on a review; for that, add --review")
+	}
+	if mode == "off" && r.Review.Optional && r.Origin("hench.review.optional").Flag {
+		r.warn(code, "--review-optional does not switch on a review; for that, add --review")
+	}
 }
 
 func (r *resolver) reviewMode() Sourced[string] {

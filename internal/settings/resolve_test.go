@@ -136,6 +136,15 @@ func TestThePairReviewerIsFlagThenSavedThenTheProjectThenTheOtherVendor(t *testi
 		chain{flags: "--review-mode=pair --agent=codex", want: "reviewVendor=claude@built-in"})
 }
 
+func TestAFlagForAReviewThatIsNotOnGetsAWarning(t *testing.T) {
+	check(t,
+		chain{flags: "--reviewer=codex", want: "reviewMode=off@built-in review-flag-idle"},
+		chain{flags: "--review --reviewer=codex", want: "reviewVendor=claude@built-in review-flag-idle"},
+		chain{flags: "--review-model=opus", want: "review-flag-idle"},
+		chain{flags: "--review-optional", want: "review-flag-idle"},
+		chain{flags: "--reviewer=codex --review-optional", saved: `"reviewMode": "pair"`, want: "reviewVendor=codex@cli-flag"})
+}
+
 func TestASavedReviewerThatIsTheExecutorIsSkippedWithAWarning(t *testing.T) {
 	check(t,
 		chain{saved: `"reviewMode": "pair", "reviewVendor": "claude"`, want: "reviewVendor=codex@built-in saved-review-unsupported"},

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/core"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -79,7 +81,7 @@ type blockReader func(gjson.Result) error
 
 func (b *RunBlock) readers() map[string]blockReader {
 	return map[string]blockReader{
-		"tier": oneOf(&b.Tier, Tiers()...), "reviewTier": oneOf(&b.ReviewTier, Tiers()...),
+		"tier": oneOf(&b.Tier, core.Tiers()...), "reviewTier": oneOf(&b.ReviewTier, core.Tiers()...),
 		"models": pins(&b.Models), "reviewModels": pins(&b.ReviewModels),
 		"provider":       oneOf(&b.Provider, "cli", "api"),
 		"permissionMode": oneOf(&b.PermissionMode, "default", "acceptEdits"),

@@ -41,7 +41,7 @@ func (f field[T]) data() any {
 		return *f.to
 	case text == "":
 		return nil
-	case f.kind == "number" || f.kind == "bool" || f.kind == "on|off":
+	case f.kind == "number" || f.kind == "bool":
 		return json.RawMessage(text)
 	default:
 		return text
@@ -98,12 +98,12 @@ func list(to *[]string) Value {
 	}, func(items []string) string { return strings.Join(items, ",") }}
 }
 
-func boolean(to *bool) Value { return truth(to, "bool") }
+func boolean(to *bool) Value { return truth(to, "bool", "true", "false") }
 
 // onOff is a boolean whose flag needs a value.
-func onOff(to *bool) Value { return truth(to, "on|off") }
+func onOff(to *bool) Value { return truth(to, "on|off", "on", "off") }
 
-func truth(to *bool, kind string) Value {
+func truth(to *bool, kind, yes, no string) Value {
 	return field[bool]{to, kind, func(s string) (bool, error) {
 		switch strings.ToLower(s) {
 		case "true", "on":
@@ -111,8 +111,13 @@ func truth(to *bool, kind string) Value {
 		case "false", "off":
 			return false, nil
 		}
-		return false, errors.New("expected true or false")
-	}, strconv.FormatBool}
+		return false, fmt.Errorf("expected %s or %s", yes, no)
+	}, func(value bool) string {
+		if value {
+			return yes
+		}
+		return no
+	}}
 }
 
 // maxExact is the largest number that every reader of JSON holds exactly.
