@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -56,8 +57,10 @@ func TestGateQuestionComesAgainAfterAFailedRerun(t *testing.T) {
 	d, id := deskWithATask(t)
 	c := d.open(nil, "hench", "run", "--task", id, "--gate", laterGate)
 	c.await(gateQuestion)
-	c.press("r\r")
-	c.await(`(?s)FAIL: run 2.*` + gateQuestion)
+	for run := 2; run <= 7; run++ {
+		c.press("r\r")
+		c.await(fmt.Sprintf(`(?s)FAIL: run %d.*%s`, run, gateQuestion))
+	}
 	c.press("a\r")
 	c.exits(1)
 	d.checkCommits("0")

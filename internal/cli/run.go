@@ -100,7 +100,7 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	}
 	defer code.open(ctx, s, source.Paths(), f.backlog.DryRun)()
 	if s.firstBlock = ready[0].Run; f.backlog.DryRun {
-		return s.printBrief(source)
+		return s.printBrief(ctx, source)
 	}
 
 	if err := s.checkBacklogRun(ctx, source); err != nil {
@@ -194,7 +194,7 @@ func (s *session) nothingReady(source *backlog.Source, dryRun bool) error {
 	return s.printJSON(view.Report(exitOK))
 }
 
-func (s *session) printBrief(source *backlog.Source) error {
+func (s *session) printBrief(ctx context.Context, source *backlog.Source) error {
 	if err := s.chooseGate(); err != nil {
 		s.warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}
@@ -208,6 +208,9 @@ func (s *session) printBrief(source *backlog.Source) error {
 	}
 	item := selection.Item
 	attempt := &engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.start.GateCommand}
+	if head, err := s.project.repo.Resolve(ctx, "HEAD"); err == nil && head != "" { // a new repo has none
+		attempt.Gate = engine.WithBase(attempt.Gate, head)
+	}
 	if len(plan.Workers) > 0 {
 		attempt.Agent = plan.Workers[0].Agent.Name()
 	}

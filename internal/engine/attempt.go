@@ -15,7 +15,7 @@ import (
 
 // openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
 func (j *job) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
-	j.unswept, j.weakenings, j.gateBase, j.askedRuns = false, nil, "", 0
+	j.unswept, j.weakenings, j.gateBase = false, nil, ""
 	if j.Steering != nil && !c.GateOnly {
 		j.steering = append(j.steering, j.Steering()...)
 	}

@@ -14,15 +14,17 @@ import (
 	"hench/internal/workspace"
 )
 
-// maxAskedRuns bounds how often a user is offered a re-run of one gate.
-const maxAskedRuns = 5
-
 // GateCommand is the command that would be run in dir now, or "" for none.
 func GateCommand(g core.Gate, dir string) string {
 	if g.Mode == core.GateAuto && g.Command == "" {
 		return gate.Detect(dir)
 	}
 	return g.Command
+}
+
+// WithBase fills in the commit that a gate's command calls {base}.
+func WithBase(template string, base git.Hash) string {
+	return strings.ReplaceAll(template, "{base}", string(base))
 }
 
 // base is the commit that the work under test follows.
@@ -33,9 +35,7 @@ func (j *job) base() git.Hash {
 	return j.site.ws.Tip()
 }
 
-func (j *job) withBase(template string) string {
-	return strings.ReplaceAll(template, "{base}", string(j.base()))
-}
+func (j *job) withBase(template string) string { return WithBase(template, j.base()) }
 
 // probe runs the gate on the branch as it stands.
 func (j *job) probe(ctx context.Context, c core.Probe) (core.Event, error) {
@@ -109,9 +109,8 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 	switch {
 	case c.Gate.Mode != core.GateBinding:
 	case rules.Ask != nil:
-		j.askedRuns++
 		choice := rules.Ask(ctx, run.Digest)
-		verdict.Rerun, verdict.Abort, verdict.Skip = choice == ChooseRerun && j.askedRuns < maxAskedRuns, choice == ChooseAbort, choice == ChooseSkip
+		verdict.Rerun, verdict.Abort, verdict.Skip = choice == ChooseRerun, choice == ChooseAbort, choice == ChooseSkip
 		if verdict.Skip {
 			record.SkipReason = "the user skipped it after a failure"
 		}

@@ -19,14 +19,13 @@ type job struct {
 	site *site // where its command runs
 	slot int
 
-	item      core.Item
-	plan      Plan
-	earlier   Earlier
-	reused    *journal.Record // of the work that a gate-only attempt takes up
-	rounds    []journal.ReviewRound
-	mustFix   []core.Finding
-	steering  []string
-	askedRuns int
+	item     core.Item
+	plan     Plan
+	earlier  Earlier
+	reused   *journal.Record // of the work that a gate-only attempt takes up
+	rounds   []journal.ReviewRound
+	mustFix  []core.Finding
+	steering []string
 
 	work    workspace.Work  // in the site, or in the queue
 	refusal *Refusal        // of that work

@@ -33,7 +33,7 @@ func (r *Run) Revert(ctx context.Context, commit git.Commit, message Message, co
 			if command == "" {
 				return reopen()
 			}
-			spec := gate.Spec{Command: strings.ReplaceAll(command, "{base}", string(candidate.Onto)), Dir: r.Dir, Timeout: r.Limits.Gate}
+			spec := gate.Spec{Command: WithBase(command, candidate.Onto), Dir: r.Dir, Timeout: r.Limits.Gate}
 			switch result, err := gate.Run(ctx, r.Lease.keeper, spec); {
 			case err != nil:
 				return nil, err
