@@ -82,6 +82,9 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 		if r.Status == Completed && r.Outcome != core.Finished {
 			landed = 1
 		}
+		if _, called := byModel[r.Model]; r.GateOnlyRetry != nil && r.Model != "" && !called {
+			byModel[r.Model] = core.Usage{} // the work is that model's
+		}
 		for model, usage := range byModel {
 			models.add(model, usage, landed)
 		}
