@@ -31,6 +31,25 @@ func (r *Repo) Unstage(ctx context.Context, paths []string) error {
 	return r.withPaths(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
 }
 
+// Overlooked lists, in order, the files that are marked assume-unchanged or skip-worktree.
+func (r *Repo) Overlooked(ctx context.Context) (paths []string, err error) {
+	out, err := r.exec(ctx, call{args: []string{"ls-files", "-z", "-v"}})
+	for record := range strings.SplitSeq(out, "\x00") {
+		if tag, path, _ := strings.Cut(record, " "); tag == "h" || tag == "s" || tag == "S" {
+			paths = append(paths, strings.Clone(path))
+		}
+	}
+	return paths, err
+}
+
+// StopOverlooking clears both marks.
+func (r *Repo) StopOverlooking(ctx context.Context, paths []string) error {
+	if err := r.withPaths(ctx, paths, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
+		return err
+	}
+	return r.withPaths(ctx, paths, "update-index", "--no-skip-worktree", "-z", "--stdin")
+}
+
 // Restore makes the work tree agree with a commit at the given paths.
 func (r *Repo) Restore(ctx context.Context, from Hash, paths []string) error {
 	return r.withPaths(ctx, paths, "restore", "--source="+string(from), "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")

@@ -46,6 +46,9 @@ func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 func (w *Workspace) snapshot(ctx context.Context, earlier Work, mode indexMode) (Work, error) {
 	work := Work{Base: w.mark.Tip, Messages: earlier.Messages, Pushed: earlier.Pushed}
 	err := w.pastLocks(ctx, func() error {
+		if err := w.reveal(ctx); err != nil {
+			return err
+		}
 		w.stager = new(w.Repo.NewStager(ctx))
 		defer w.releaseIndex()
 		if err := w.Rescan(ctx); err != nil {

@@ -54,6 +54,8 @@ type Workspace struct {
 
 	scan        git.Status   // the latest
 	index       git.Stamp    // of the index as hench last wrote it
+	begun       git.Stamp    // of the index as the attempt found it
+	overlooked  []string     // the files that the user has told git to overlook, in order
 	head        [3]git.Stamp // at that scan
 	headLog     git.Stamp
 	stashes     git.Stamp
@@ -81,6 +83,9 @@ func Open(ctx context.Context, repo *git.Repo, opts Options) (*Workspace, error)
 		if under(entry.Path, opts.Settings) {
 			w.mark.Private = append(w.mark.Private, entry.Path)
 		}
+	}
+	if w.overlooked, err = repo.Overlooked(ctx); err != nil {
+		return nil, err
 	}
 	if w.tips, err = repo.Tips(ctx); err != nil {
 		return nil, err
@@ -141,7 +146,7 @@ func (w *Workspace) Begin(onTop bool) Mark {
 	if !onTop {
 		w.mark.Ignored = slices.Concat(w.scan.Ignored, w.unignored)
 	}
-	w.index = git.Stamp{}
+	w.index, w.begun = git.Stamp{}, w.Repo.IndexStamp()
 	w.headLog, w.stashes = w.Repo.HeadLog().Stamp(), w.Repo.StashLog().Stamp()
 	w.mark.HeadLog, w.mark.Stashes = w.headLog, w.stashes
 	w.guard()
