@@ -21,7 +21,7 @@ func (v *View) Find(ref string) (*Task, error) {
 	}
 	switch {
 	case len(matches) == 0:
-		return nil, fmt.Errorf("%w: %q; to see the ids: %s", ErrNoTask, ref, v.File().command("task list"))
+		return nil, fmt.Errorf("%w: %q; to see the ids: %s", ErrNoTask, ref, v.File().Command("task list"))
 	case len(matches) == 1:
 		return matches[0].Task, nil
 	case matches[0].duplicate:

@@ -81,7 +81,7 @@ func (v *View) WhyNotReady(t *Task) string {
 	n := v.index.node(t)
 	switch v.obstacle(n) {
 	case hasQuestion:
-		return v.Question(t).describe(t.ID)
+		return v.Question(t).describe(t.ID, v.File())
 	case isDeclined:
 		return v.Declined(t).describe() + "; to close it: " + v.File().MoveCommand(t.ID, Completed)
 	case isEarly:
@@ -103,7 +103,7 @@ func (v *View) WhyNotReady(t *Task) string {
 	case isSetAside:
 		return v.describeBarrier(n) + "; to open it: " + v.File().MoveCommand(n.barrier.ID, Pending)
 	case isDeferred:
-		return "is deferred; to take it up again: " + v.File().command("run --reset-deferred")
+		return "is deferred; to take it up again: " + v.File().Command("run --reset-deferred")
 	case hasOpenBlocker:
 		return v.describeBarrier(n)
 	case hasOpenChild:
@@ -138,7 +138,7 @@ func (v *View) Waiting(f Filter) []string {
 		sentences = append(sentences, fmt.Sprintf("%q %s", n.Title, v.WhyNotReady(n.Task)))
 	}
 	if more := len(waiting) - maxSentences; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: %s", more, v.File().command("task list")))
+		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: %s", more, v.File().Command("task list")))
 	}
 	if followers > 0 {
 		sentences = append(sentences, v.describeFollowers(followers))
@@ -182,9 +182,9 @@ func listSome(names []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
 
-// command spells a hench command for the user to paste. It names a task file,
+// Command spells a hench command for the user to paste. It names a task file,
 // since another may have the same ids. The file is nil for a Rex store.
-func (f *File) command(args string) string {
+func (f *File) Command(args string) string {
 	if f == nil {
 		return "hench " + args
 	}
@@ -193,10 +193,10 @@ func (f *File) command(args string) string {
 
 // MoveCommand is the command that gives a task a status.
 func (f *File) MoveCommand(id core.ItemID, to Status) string {
-	return f.command(fmt.Sprintf("task update %s --status %s", shellWord(id), to))
+	return f.Command(fmt.Sprintf("task update %s --status %s", shellWord(id), to))
 }
 
-func (f *File) runCommand(id core.ItemID) string { return f.command("run --task " + shellWord(id)) }
+func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shellWord(id)) }
 
 // shellWord makes an id, which may be any string, safe to paste into a shell.
 func shellWord(id core.ItemID) string {

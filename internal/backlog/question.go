@@ -30,8 +30,8 @@ func (v *View) Question(t *Task) *Question {
 	return nil
 }
 
-func (q Question) describe(id core.ItemID) string {
-	return "has a question (" + cutAtWord(oneLine(q.Text), 300) + "); to go on: hench answer " + shellWord(id) + ` "…"`
+func (q Question) describe(id core.ItemID, file *File) string {
+	return "has a question (" + cutAtWord(oneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shellWord(id)+` "…"`)
 }
 
 // park keeps the attempt's question.
@@ -56,7 +56,7 @@ func (b *Backlog) Answer(t *Task, answer string) error {
 	}
 	q := history.lastQuestion()
 	if q == nil || t.Status.Closed() || history.isOfAnother(t) {
-		return Refusef("%q has no question\nTo see those that are open: hench answer", t.Title)
+		return Refusef("%q has no question\nTo see those that are open: %s", t.Title, b.index.contents.File.Command("answer"))
 	}
 	q.Answer = strings.TrimSpace(answer)
 	if err := b.Ledger.write(t.ID, history); err != nil {

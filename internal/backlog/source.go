@@ -88,7 +88,7 @@ func (s *Source) admit(v *View, t *Task) error {
 	var refusal string
 	switch {
 	case t.Level == LevelEpic:
-		refusal = "is an epic; to run its tasks: " + v.File().command("run --loop --epic "+shellWord(t.ID))
+		refusal = "is an epic; to run its tasks: " + v.File().Command("run --loop --epic "+shellWord(t.ID))
 	case !t.IsUnit():
 		refusal = "is a feature; name one of its tasks instead"
 	case n.status == Completed:
@@ -100,7 +100,7 @@ func (s *Source) admit(v *View, t *Task) error {
 	case v.index.contents.Incomplete[t]:
 		refusal = v.WhyNotReady(t)
 	case v.Question(t) != nil:
-		refusal = v.Question(t).describe(t.ID)
+		refusal = v.Question(t).describe(t.ID, v.File())
 	case claimed && !claim.Mine:
 		refusal = claim.describe() + "; wait for it, or choose another task"
 	}

@@ -132,6 +132,8 @@ type Change struct {
 	ResolutionType   *string
 	ResolutionDetail *string
 	Run              *json.RawMessage // replaces the whole block; an empty one removes it
+	// ReopenSteps has a task that is opened again lose the ticks of its steps too, since their work is gone.
+	ReopenSteps bool
 	// Started is when work began, for a task that has no start time and now gets one. Zero means now.
 	Started time.Time
 }

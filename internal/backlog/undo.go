@@ -18,10 +18,15 @@ type Undone struct {
 // CompletionMark is the text that finds the commits in which a task's status has changed.
 func CompletionMark(t *Task) string { return StatusTrailer + ": " + oneLine(string(t.ID)) + " " }
 
-// Completes reports whether a commit with the task's mark is the one in which its work landed.
-func (v *View) Completes(commit git.Commit, t *Task) bool {
-	return slices.Contains(strings.Split(commit.Message, "\n"), fmt.Sprintf("%s%s → %s", CompletionMark(t), InProgress, Completed)) &&
-		(v.File() == nil || isAbout(commit.Subject(), t))
+// Landing finds the commit in which a task's work landed, and has not been undone since,
+// among those with its mark, newest first.
+func (v *View) Landing(commits []git.Commit, t *Task) (git.Commit, bool) {
+	for _, commit := range commits {
+		if v.File() == nil || isAbout(commit.Subject(), t) {
+			return commit, slices.Contains(strings.Split(commit.Message, "\n"), fmt.Sprintf("%s%s → %s", CompletionMark(t), InProgress, Completed))
+		}
+	}
+	return git.Commit{}, false
 }
 
 // UndoMessage is the message of the commit that reverts a task.
@@ -42,7 +47,7 @@ func (b *Backlog) Undo(t *Task, undone Undone) ([]string, error) {
 	if err := b.Ledger.write(t.ID, history); err != nil {
 		return nil, err
 	}
-	edit, err := b.Store.Update(t.ID, Change{Status: new(Pending), ResolutionType: new(""), ResolutionDetail: new("")})
+	edit, err := b.Store.Update(t.ID, Change{Status: new(Pending), ReopenSteps: true, ResolutionType: new(""), ResolutionDetail: new("")})
 	if err != nil {
 		return nil, fmt.Errorf("reopen task %q: %w", t.ID, err)
 	}

@@ -62,7 +62,7 @@ func (a *app) answer(p *project, ref, answer string) error {
 	if err := b.Answer(t, answer); err != nil {
 		return refuseRequest(err)
 	}
-	a.printf("Answered. %q goes on in the run under way, or in the next: hench run --loop\n", t.Title)
+	a.printf("Answered. %q goes on in the run under way, or in the next: %s\n", t.Title, v.File().Command("run --loop"))
 	return nil
 }
 
@@ -71,15 +71,30 @@ func (a *app) listQuestions(p *project) error {
 	for _, q := range goal.OpenQuestions(p.repo) {
 		open = append(open, q.Run+"\n"+q.Text)
 	}
-	_, v, err := a.viewBacklog(p, readBacklog)
-	if err == nil {
+	files := []string{p.tasks}
+	if found := p.obviousTaskFiles(); p.tasks == "" && len(found) > 1 {
+		files = found
+	}
+	for _, p.tasks = range files {
+		_, v, err := a.viewBacklog(p, readBacklog)
+		switch {
+		case errors.Is(err, errNoBacklog):
+			continue
+		case err != nil && len(files) == 1:
+			return err
+		case err != nil:
+			a.warn(err.Error())
+			continue
+		}
 		for _, t := range v.Units(backlog.Filter{}) {
 			if q := v.Question(t); q != nil {
-				open = append(open, v.ShortID(t)+"  "+t.Title+"\n"+q.Text)
+				heading := v.ShortID(t) + "  " + t.Title
+				if len(files) > 1 {
+					heading += "  (--tasks " + p.tasks + ")"
+				}
+				open = append(open, heading+"\n"+q.Text)
 			}
 		}
-	} else if !errors.Is(err, errNoBacklog) {
-		return err
 	}
 	if len(open) == 0 {
 		a.notef("No question is open.")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hench/internal/backlog"
+	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/settings"
 )
@@ -71,12 +72,13 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 	if s.run.Workspace.Branch() == "" {
 		return refuse(errDetached)
 	}
-	commits, err := p.repo.Log(ctx, git.Range{From: "HEAD", Grep: backlog.CompletionMark(t), Max: 1})
+	commits, err := p.commitsMarking(ctx, v, t)
 	if err != nil {
 		return err
 	}
-	if len(commits) == 0 || !v.Completes(commits[0], t) {
-		return refusef("%q has no work on this branch that hench has landed\nTo open it again: hench task update %s --status pending --force", t.Title, v.ShortID(t))
+	landed, found := v.Landing(commits, t)
+	if !found {
+		return refusef("%q has no work on this branch that hench has landed\nTo open it again: %s --force", t.Title, v.File().MoveCommand(core.ItemID(v.ShortID(t)), backlog.Pending))
 	}
 	if err := s.run.Prepare(ctx, p.repo); err != nil {
 		return refuse(err)
@@ -85,7 +87,6 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 		return err
 	}
 
-	landed := commits[0]
 	reverted, err := s.run.Revert(ctx, landed, backlog.UndoMessage(landed, t, reason), s.start.GateCommand, func() ([]string, error) {
 		paths, err := b.Undo(t, backlog.Undone{Commit: landed.Hash.Short(), Reason: reason})
 		for i := range paths {
@@ -101,4 +102,23 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 		s.warn(fmt.Sprintf("%q was built on it, and stays completed", later.Title))
 	}
 	return nil
+}
+
+// commitsMarking lists the commits in which the status of a task with t's id has changed, newest first.
+// Another task file may have the same ids and titles, so where git tracks this one, only commits that change it count.
+func (p *project) commitsMarking(ctx context.Context, v *backlog.View, t *backlog.Task) ([]git.Commit, error) {
+	span := git.Range{From: "HEAD", Grep: backlog.CompletionMark(t)}
+	if v.File() == nil {
+		span.Max = 1
+		return p.repo.Log(ctx, span)
+	}
+	paths := p.backlogPaths()
+	changes, err := p.repo.Log(ctx, git.Range{From: "HEAD", Paths: paths, Max: 1})
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 {
+		span.Paths = paths
+	}
+	return p.repo.Log(ctx, span)
 }

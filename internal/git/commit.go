@@ -88,10 +88,11 @@ func (c Commit) Subject() string {
 // Range selects commits along first parents.
 type Range struct {
 	From      Hash
-	Not       []Hash // commits in their histories are left out
-	NotPushed bool   // so are those on a remote
-	Max       int    // 0 is all
-	Grep      string // text that the message must hold
+	Not       []Hash   // commits in their histories are left out
+	NotPushed bool     // so are those on a remote
+	Max       int      // 0 is all
+	Grep      string   // text that the message must hold
+	Paths     []string // of which a commit must change one, if any is given
 }
 
 // Log lists commits, newest first.
@@ -106,12 +107,13 @@ func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
 	if span.NotPushed {
 		args = append(args, "--not", "--remotes", "--not")
 	}
+	args = append(append(args, "--"), span.Paths...)
 	var revisions strings.Builder
 	revisions.WriteString(string(span.From) + "\n")
 	for _, h := range span.Not {
 		revisions.WriteString("^" + string(h) + "\n")
 	}
-	out, err := r.exec(ctx, call{args: args, stdin: revisions.String()})
+	out, err := r.exec(ctx, call{args: args, stdin: revisions.String(), env: []string{"GIT_LITERAL_PATHSPECS=1"}})
 	var commits []Commit
 	for _, record := range split(out, "\x00") {
 		head, message, _ := strings.Cut(record, "\n")

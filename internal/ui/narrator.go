@@ -15,7 +15,8 @@ const maxActivityLines = 500
 // Narrator puts a journal's events in words. The zero value is ready for the first.
 type Narrator struct {
 	parallel, goal bool
-	worker         string            // the agent that was last given work
+	worker         string // the agent that was last given work
+	taskFile       string
 	stories        map[string]*story // by attempt, while it is open
 }
 
@@ -35,6 +36,8 @@ func (n *Narrator) Line(e journal.Event) string {
 	switch e.Kind {
 	case journal.RunStart:
 		*n = Narrator{parallel: e.Slots > 1, goal: e.Objective != "", worker: e.Agent, stories: map[string]*story{}}
+	case journal.LoopStart:
+		n.taskFile = e.Text
 	case journal.AttemptStart:
 		if n.stories != nil {
 			n.stories[e.Attempt] = s
@@ -46,7 +49,7 @@ func (n *Narrator) Line(e journal.Event) string {
 			return ""
 		}
 	case journal.Question:
-		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), questionIn(e, n.goal).HowToAnswer())
+		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), questionIn(e, n.goal, n.taskFile).HowToAnswer())
 	case journal.ReviewStart, journal.ReviewEnd:
 		s.reviewing = e.Kind == journal.ReviewStart
 	case journal.AgentStart:

@@ -32,6 +32,7 @@ type View struct {
 	Accounts  []Account  `json:"accounts,omitempty"`
 
 	spent    core.Usage
+	taskFile string                // empty for a Rex store or a goal
 	spending map[string]core.Usage // by attempt
 	lastOf   map[core.ItemID]Stuck
 
@@ -68,14 +69,16 @@ type Question struct {
 	ID    core.ItemID `json:"taskId"`
 	Title string      `json:"title"`
 	Text  string      `json:"question"`
+
+	taskFile string
 }
 
-func questionIn(e journal.Event, ofGoal bool) Question {
+func questionIn(e journal.Event, ofGoal bool, taskFile string) Question {
 	id := e.Item.ID
 	if ofGoal { // its steps are named RUN/NUMBER, and an answer goes to the run
 		id = core.ItemID(path.Dir(string(id)))
 	}
-	return Question{ID: id, Title: e.Item.Title, Text: e.Text}
+	return Question{ID: id, Title: e.Item.Title, Text: e.Text, taskFile: taskFile}
 }
 
 // Diversion is where work lands since the user's checkout could not take it.
@@ -141,13 +144,15 @@ func (v *View) Apply(e journal.Event) {
 	switch e.Kind {
 	case journal.RunStart:
 		v.Start, v.Began = *e.Start, e.Time
+	case journal.LoopStart:
+		v.taskFile = e.Text
 	case journal.RunEnd:
 		v.Ended, v.Ending, v.Reason = e.Time, e.Ending, e.Text
 	case journal.AttemptStart:
 		v.Number = e.Number
 		v.Questions = slices.DeleteFunc(v.Questions, func(q Question) bool { return q.ID == e.Item.ID })
 	case journal.Question:
-		v.Questions = append(v.Questions, questionIn(e, v.Objective != ""))
+		v.Questions = append(v.Questions, questionIn(e, v.Objective != "", v.taskFile))
 	case journal.Account:
 		v.Accounts = appendNew(v.Accounts, Account{Name: e.Text, Subscription: e.Subscription})
 	case journal.Diverted:

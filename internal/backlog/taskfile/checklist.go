@@ -269,7 +269,7 @@ func (m *markdown) boxSlots(boxes []*block, own int) []slot {
 	for i, b := range boxes {
 		mark, text := m.file.at(b.mark), m.file.at(b.title)
 		seen[text]++
-		s := slot{name: fmt.Sprint(seen[text], " ", text), place: place{span: b.mark}, ticked: isTick(mark), done: m.tick}
+		s := slot{name: fmt.Sprint(seen[text], " ", text), place: place{span: b.mark}, ticked: isTick(mark), done: m.tick, undone: " "}
 		switch {
 		case i == 0 && m.name != plan:
 			s.name = "" // its title may change

@@ -69,6 +69,7 @@ type slot struct {
 	ticked bool   // it says that something is done
 	done   string // what completion writes
 	open   string // what reopening writes, if anything
+	undone string // what a step gets when its work is reverted
 	drop   bool   // reopening removes it
 }
 

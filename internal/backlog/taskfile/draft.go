@@ -21,6 +21,8 @@ type draft struct {
 	marks   map[core.ItemID]mark
 	known   []anchor
 
+	reopenSteps bool // as in backlog.Change
+
 	statuses map[*item]backlog.Status // that are given
 	added    int
 	closed   []core.ItemID // parents

@@ -107,7 +107,7 @@ func taskMasterSlots(r *record) []slot {
 	slots := []slot{{place: r.place("status"), ticked: taskMasterStatus(r) == backlog.Completed, done: `"done"`, open: `"pending"`}}
 	for i, sub := range r.objects("subtasks") {
 		if status := taskMasterStatus(sub); len(sub.fields) > 0 {
-			s := slot{name: "subtask " + cmp.Or(sub.text("id"), fmt.Sprint("#", i)), place: sub.place("status"), ticked: status == backlog.Completed, done: `"done"`}
+			s := slot{name: "subtask " + cmp.Or(sub.text("id"), fmt.Sprint("#", i)), place: sub.place("status"), ticked: status == backlog.Completed, done: `"done"`, undone: `"pending"`}
 			if status != backlog.Pending {
 				s.done = r.file.at(s.span)
 			}

@@ -23,7 +23,7 @@ func (s *Store) Update(id core.ItemID, change backlog.Change) (backlog.Edit, err
 		if err := d.setFields(it, change); err != nil {
 			return err
 		}
-		if change.Status != nil {
+		if d.reopenSteps = change.ReopenSteps; change.Status != nil {
 			if err := d.setStatus(it, *change.Status); err != nil {
 				return err
 			}
@@ -138,6 +138,8 @@ func (d *draft) open(it *item, word string) {
 				d.splice(it, splice{span: s.entry})
 			case s.open != "":
 				d.splice(it, s.set(s.open))
+			case d.reopenSteps && s.ticked && s.undone != "" && len(it.Children) == 0:
+				d.splice(it, s.set(s.undone))
 			}
 		}
 	}
