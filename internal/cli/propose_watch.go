@@ -111,11 +111,9 @@ func (w *checkoutWatch) stageFiles(ctx context.Context, view *git.Repo) (git.Has
 		return "", err
 	}
 	var paths []string
+	leftOut := workspace.LeavesOut(view.Root, w.before.Ignored)
 	for _, entry := range scan.Entries {
-		wasIgnored := slices.ContainsFunc(w.before.Ignored, func(ignored string) bool {
-			return entry.Path == ignored || strings.HasSuffix(ignored, "/") && strings.HasPrefix(entry.Path, ignored)
-		})
-		if entry.Unstaged && !wasIgnored && !entry.Submodule && !strings.HasSuffix(entry.Path, "/") {
+		if entry.Unstaged && !entry.Submodule && (!entry.Untracked || !leftOut(entry.Path)) {
 			paths = append(paths, entry.Path)
 		}
 	}

@@ -33,9 +33,17 @@ type filter struct {
 	unignored    []string // files that git ignored, and no longer does
 }
 
-func (w *Workspace) newFilter() *filter {
-	f := &filter{root: w.Repo.Root, ignored: make(map[string]bool, len(w.mark.Ignored)), dependencies: map[string]bool{}}
-	for _, name := range w.mark.Ignored {
+// LeavesOut returns the test of whether snapshots leave out a new file, given what git ignored before the work began.
+func LeavesOut(root string, ignored []string) func(name string) bool {
+	f := filterFor(root, ignored)
+	return func(name string) bool { return f.reason(name) != "" }
+}
+
+func (w *Workspace) newFilter() *filter { return filterFor(w.Repo.Root, w.mark.Ignored) }
+
+func filterFor(root string, ignored []string) *filter {
+	f := &filter{root: root, ignored: make(map[string]bool, len(ignored)), dependencies: map[string]bool{}}
+	for _, name := range ignored {
 		f.ignored[name] = true
 	}
 	return f
