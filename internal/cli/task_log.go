@@ -30,12 +30,7 @@ With --event, add an entry instead.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			use := readBacklog
 			if cmd.Flags().Changed("event") || cmd.Flags().Changed("detail") {
-				if use = writeBacklog; strings.TrimSpace(entry.Event) == "" {
-					return refusef("an entry needs a name; give one with --event")
-				}
-				if os.Getenv("HENCH_RUN_ID") != "" && backlog.ChangesBacklog(entry.Event) {
-					return refusef("%q is the name of a change to the backlog; give the entry another, such as note", entry.Event)
-				}
+				use = writeBacklog
 			}
 			ref, rest := splitLogArgs(args)
 			b, v, err := a.openTasks(cmd.Context(), rest, use)
@@ -46,16 +41,8 @@ With --event, add an entry instead.`,
 				return a.showTaskLog(b, v, ref, asJSON)
 			}
 
-			if ref != "" {
-				t, err := v.Find(ref)
-				if err != nil {
-					return refuse(err)
-				}
-				entry.ItemID = t.ID
-			}
-			entry.Time = time.Now().UTC().Truncate(time.Millisecond)
-			if err := b.Store.Log(entry); err != nil {
-				return err
+			if entry, err = b.Note(ref, entry, os.Getenv("HENCH_RUN_ID") != ""); err != nil {
+				return refuseRequest(err)
 			}
 			if asJSON {
 				return a.printJSON(entry)
