@@ -33,6 +33,7 @@ func (a *app) cleanCommand() *cobra.Command {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "remove without asking")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be removed, and stop")
 	flags.BoolVar(&f.asJSON, "json", false, "print the list as JSON")
+	a.addTasksFlag(flags)
 	cmd.MarkFlagsMutuallyExclusive("yes", "dry-run")
 	return cmd
 }
@@ -49,6 +50,7 @@ func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
 	if err != nil {
 		return err
 	}
+	a.chooseTasks(p)
 	before := a.clock.Now().Add(-age)
 	plan, err := planCleanup(ctx, p, before, a.warn)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/taskfile"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
@@ -94,34 +95,51 @@ func (s *cleanupSurvey) findCheckouts(ctx context.Context) error {
 	return err
 }
 
-// findOpenTasks counts a task of another project or branch as open for as long as it has attempts on the ledger.
+// findOpenTasks counts a task of another project, branch or task file as open for as long as it is on a ledger.
 func (s *cleanupSurvey) findOpenTasks() error {
-	for _, entry := range s.stateEntries("tasks") {
-		data, _ := os.ReadFile(entry.path) // its task may just have landed
-		if id := gjson.GetBytes(data, "task").Str; id != "" {
-			s.openTasks[core.ItemID(id)] = true
+	closed, ownLedger := map[core.ItemID]bool{}, ""
+	if s.tasks != "" || len(s.obviousTaskFiles()) < 2 {
+		var err error
+		if ownLedger, err = s.readStatuses(closed); err != nil && !errors.Is(err, errNoBacklog) {
+			return err
 		}
 	}
-	b, err := s.openBacklog(readBacklog)
-	if errors.Is(err, errNoBacklog) {
-		return nil
+	ledgers := []string{"tasks"}
+	for _, file := range s.stateEntries(taskfile.StateFolder) {
+		ledgers = append(ledgers, filepath.Join(taskfile.StateFolder, file.Name(), "tasks"))
 	}
+	for _, ledger := range ledgers {
+		for _, entry := range s.stateEntries(ledger) {
+			data, _ := os.ReadFile(entry.path) // its task may just have landed
+			// Ids repeat between task files, so a status speaks only for its own backlog's ledger.
+			if id := core.ItemID(gjson.GetBytes(data, "task").Str); id != "" && (!closed[id] || filepath.Dir(entry.path) != ownLedger) {
+				s.openTasks[id] = true
+			}
+		}
+	}
+	return nil
+}
+
+// readStatuses sorts the project's own tasks into open and closed, and returns the folder of their ledger.
+func (s *cleanupSurvey) readStatuses(closed map[core.ItemID]bool) (ledger string, _ error) {
+	b, err := s.openBacklog(readBacklog)
 	if err != nil {
-		return err
+		return "", err
 	}
 	view, err := b.View()
 	if err != nil {
-		return err
+		return "", err
 	}
 	var visit func([]*backlog.Task)
 	visit = func(tasks []*backlog.Task) {
 		for _, task := range tasks {
-			s.openTasks[task.ID] = !view.Status(task).Closed()
+			closed[task.ID] = view.Status(task).Closed()
+			s.openTasks[task.ID] = !closed[task.ID]
 			visit(task.Children)
 		}
 	}
 	visit(view.Roots())
-	return nil
+	return b.Ledger.Dir, nil
 }
 
 func (s *cleanupSurvey) isLive(pid int) bool { return s.underWay && proc.Alive(pid) }

@@ -31,6 +31,9 @@ const (
 	savedFile  = "checkpoint"   // the text that the last attempt found
 )
 
+// StateFolder, in the project's state, holds the StateDir of every task file.
+const StateFolder = "task-files"
+
 // StateDir is the folder for what hench knows of these tasks. Each file has its own,
 // since ids such as T001 repeat between files. It is empty outside git.
 func (s *Store) StateDir() string {
@@ -41,7 +44,7 @@ func (s *Store) StateDir() string {
 	if s.inRepo() {
 		key, _ = filepath.Rel(s.project.Repo, s.path)
 	}
-	return filepath.Join(s.project.State, "task-files", shortHash(key+"#"+s.hint.tag))
+	return filepath.Join(s.project.State, StateFolder, shortHash(key+"#"+s.hint.tag))
 }
 
 func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
