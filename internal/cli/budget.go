@@ -55,6 +55,7 @@ func (s *session) checkBudget(plan engine.Plan) error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(late))) {
 		s.warning(name + " tells its tokens only when a call ends, so the last call may go past --max-cost")
 	}
+	s.payerDue = len(paid) > 0 && paid[0].Agent.Traits().OpensWithPayer && paid[0].Agent.Traits().Payer.Name == ""
 	for _, worker := range paid {
 		if event, news := s.run.Account(worker.Agent, worker.Agent.Traits().Payer); news {
 			s.early = append(s.early, event)

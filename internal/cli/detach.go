@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,9 @@ import (
 	"hench/internal/proc"
 	"hench/internal/ui"
 )
+
+// payerPatience is how long --detach waits for an agent to name the account that pays.
+const payerPatience = 5 * time.Second
 
 // detachable gives a command that starts a run the flag --detach.
 // A copy of hench does all the work, checks included, so a detached run starts just as any other does.
@@ -57,6 +62,7 @@ func (s *detachedStream) Write(p []byte) (int, error) { return (*s.to.Load()).Wr
 
 // letGoOnceChecked has a detached run leave its terminal when nothing can refuse it any more: as its first attempt
 // starts, or it begins to wait. The first gate, a worktree's set-up and a metric's first score all come before that.
+// Where only the call can tell who pays, it stays for that too.
 func (s *session) letGoOnceChecked(unreachable error) error {
 	stdout, detached := s.stdout.(*detachedStream)
 	stderr, _ := s.stderr.(*detachedStream)
@@ -78,28 +84,44 @@ func (s *session) letGoOnceChecked(unreachable error) error {
 	var log io.Writer = file
 	stderr.to.Store(new(io.MultiWriter(log, *stderr.to.Load())))
 
-	gone := false
+	var settled sync.Once
+	letGo := func(payer string) {
+		settled.Do(func() {
+			s.sayWhereToLook(path, payer)
+			stdout.to.Store(&log)
+			stderr.to.Store(&log)
+			proc.LetGo()
+		})
+	}
+	payerDue := s.payerDue
+	awaitPayer := sync.OnceFunc(func() { time.AfterFunc(payerPatience, func() { letGo("") }) })
 	s.run.Journal.Listen(func(e journal.Event) {
-		if gone || e.Kind != journal.AttemptStart && e.Kind != journal.WaitStart {
-			return
+		switch {
+		case e.Kind == journal.RunEnd:
+			settled.Do(func() {}) // its summary is for the terminal
+		case e.Kind == journal.AttemptStart && payerDue:
+			awaitPayer()
+		case e.Kind == journal.Account && e.Attempt != "" && payerDue:
+			letGo(e.Text)
+		case e.Kind == journal.AttemptStart, e.Kind == journal.WaitStart, e.Kind == journal.AgentEnd, e.Kind == journal.Activity && e.Attempt != "":
+			letGo("")
 		}
-		gone = true
-		s.sayWhereToLook(path)
-		stdout.to.Store(&log)
-		stderr.to.Store(&log)
-		proc.LetGo()
 	})
 	return nil
 }
 
-func (s *session) sayWhereToLook(log string) {
+func (s *session) sayWhereToLook(log, payer string) {
 	if s.asJSON {
 		_ = s.printJSON(struct { // a terminal that has closed must not end the run
 			RunID string `json:"runId"`
+			Payer string `json:"paidBy,omitempty"`
 			PID   int    `json:"pid"`
 			Log   string `json:"log"`
-		}{s.run.ID, os.Getpid(), log})
+		}{s.run.ID, payer, os.Getpid(), log})
 		return
+	}
+	if payer != "" {
+		s.printf("paid by: %s\n", ui.OneLine(payer))
 	}
 	s.printf("Run %s goes on in the background, as process %d.\n%s", ui.ShortID(s.run.ID), os.Getpid(), ui.Rows([]ui.Row{
 		ui.Line("watch", "hench attach"),

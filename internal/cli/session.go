@@ -40,7 +40,8 @@ type session struct {
 	early     []journal.Event // from before the journal was open, and shown then
 	opening   []journal.Event // to follow the run's start
 	prepared  bool
-	firstStep int // the steps that a goal had taken before this run
+	payerDue  bool // the first call is about to name the account that pays
+	firstStep int  // the steps that a goal had taken before this run
 
 	worktree     *worktree
 	keepWorktree func() bool // says that a worktree with no commit has work waiting; may be nil

@@ -69,7 +69,7 @@ func (a *Agent) Traits() agent.Traits {
 		OwnSandbox:     runtime.GOOS != "windows" && !agent.HasFlag(a.args, "--settings"),
 		LimitsCommands: true,
 		ReportsCost:    true, ReportsWindows: true, StopsAtCost: true,
-		Payer: payerByEnvironment(),
+		Payer: payerByEnvironment(), OpensWithPayer: true,
 	}
 }
 
