@@ -3,6 +3,7 @@ package notify
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"hench/internal/core"
@@ -41,9 +42,11 @@ type News struct {
 type Watcher struct {
 	Project string
 
-	start                    journal.Start
-	landed, stuck, questions int
-	waitEnd                  time.Time // of the last wait that was told, until an agent has been served after it
+	start         journal.Start
+	landed, stuck int
+	asking        []core.ItemID // the items whose questions are open
+	diversion     string        // the branch on which work waits
+	waitEnd       time.Time     // of the last wait that was told, until an agent has been served after it
 }
 
 // Read takes in each event in turn, and returns the news that it makes, if any.
@@ -53,6 +56,10 @@ func (w *Watcher) Read(e journal.Event) (_ News, ok bool) {
 		w.start = *e.Start
 	case journal.Landed:
 		w.landed++
+	case journal.Diverted:
+		w.diversion = e.ToBranch
+	case journal.AttemptStart:
+		w.asking = slices.DeleteFunc(w.asking, func(id core.ItemID) bool { return id == e.Item.ID })
 	case journal.ItemEnd:
 		if e.Stuck {
 			w.stuck++
@@ -68,10 +75,13 @@ func (w *Watcher) Read(e journal.Event) (_ News, ok bool) {
 				ui.Duration(length), e.Pause.Until.Local().Format("15:04"), ui.PauseReason(e.Pause.Why))), true
 		}
 	case journal.Question:
-		w.questions++
+		w.asking = append(w.asking, e.Item.ID)
 		return w.news(Question, "has a question", e, fmt.Sprintf("%s (%s)\n%s", ui.Clip(e.Item.Title, 72), e.Item.ID, e.Text)), true
 	case journal.RunEnd:
-		message := fmt.Sprintf("%d landed, %d stuck, %s.\n%s", w.landed, w.stuck, ui.Plural(w.questions, "question"), e.Text)
+		message := fmt.Sprintf("%d landed, %d stuck, %s.\n%s", w.landed, w.stuck, ui.Plural(len(w.asking), "question"), e.Text)
+		if w.diversion != "" {
+			message += "\nWork waits on the branch " + w.diversion + "."
+		}
 		if e.Ending.GaveUp() {
 			return w.news(GaveUp, "gave up", e, message), true
 		}

@@ -108,6 +108,8 @@ type Shelf struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
 	Reason string `json:"reason"`
+
+	item core.ItemID
 }
 
 // NewView returns the view of a run that has not begun.
@@ -181,8 +183,10 @@ func (v *View) Apply(e journal.Event) {
 		delete(v.lastOf, e.Item.ID)
 	case journal.Landed:
 		v.Commits = append(v.Commits, Commit{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Proof: e.Proof})
+		// Work that was parked with a question has gone on, and is not there to be got back.
+		v.Shelves = slices.DeleteFunc(v.Shelves, func(s Shelf) bool { return s.item == e.Item.ID && s.Reason == string(core.Parked) })
 	case journal.Shelved:
-		v.Shelves = append(v.Shelves, Shelf{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text})
+		v.Shelves = append(v.Shelves, Shelf{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text, item: e.Item.ID})
 	case journal.LeftOut:
 		v.LeftOut = append(v.LeftOut, *e.LeftOut)
 	case journal.ToCheck:
