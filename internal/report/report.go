@@ -5,6 +5,7 @@ package report
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +41,8 @@ type Commit struct {
 	Gate     string          `json:"gateCommand,omitempty"`
 	Review   *journal.Review `json:"review"`
 	Score    *journal.Score  `json:"score,omitempty"`
-	Diff     *DiffSize       `json:"diff"` // null when not measured
+	Diff     *DiffSize       `json:"diff"`               // null when not measured
+	UndoneBy string          `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
 	// Usage covers the attempts of its run that led to it, those that failed too.
 	Usage journal.Sum `json:"usage"`
 }
@@ -71,6 +73,7 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	}
 	slices.SortStableFunc(r.Landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
 	eachAtOnce(latest(r.Landed, maxListed), func(c **Commit) { rd.inspect(ctx, *c) })
+	rd.findReverts(ctx, r.Landed)
 
 	branches, err := rd.waitingBranches(ctx, runs)
 	r.AddNeeds(slices.Concat(branches, runNeeds(runs))...)
@@ -86,6 +89,23 @@ func (rd Reader) inspect(ctx context.Context, c *Commit) {
 	}
 	if record, err := rd.records().Load(c.Attempt); err == nil && c.Review == nil {
 		c.Review = record.Review // a gate-only retry inherits one
+	}
+}
+
+// findReverts goes by the line that both `hench undo` and `git revert` write.
+func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
+	const mark = "This reverts commit "
+	if len(landed) == 0 {
+		return
+	}
+	oldest := latest(landed, maxListed)[0]
+	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
+	for _, revert := range reverts {
+		for _, c := range latest(landed, maxListed) {
+			if strings.Contains(revert.Message, mark+c.Hash) {
+				c.UndoneBy = string(revert.Hash)
+			}
+		}
 	}
 }
 

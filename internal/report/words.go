@@ -94,6 +94,9 @@ type fact struct{ Label, Text, Tone string }
 
 func (c *Commit) facts() []fact {
 	facts := []fact{c.gateFact(), c.reviewFact()}
+	if c.UndoneBy != "" {
+		facts = append([]fact{{"undone", "by " + ui.ShortID(c.UndoneBy), "warn"}}, facts...)
+	}
 	if s := c.Score; s != nil {
 		facts = append(facts, fact{"score", fmt.Sprintf("%.6g, from %.6g", s.Value, s.Best), "good"})
 	}
