@@ -107,7 +107,7 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 // commitsMarking lists the commits in which the status of a task with t's id has changed, newest first.
 // Another task file may have the same ids and titles, so where git tracks this one, only commits that change it count.
 func (p *project) commitsMarking(ctx context.Context, v *backlog.View, t *backlog.Task) ([]git.Commit, error) {
-	span := git.Range{From: "HEAD", Grep: backlog.CompletionMark(t)}
+	span := git.Range{From: "HEAD", Merged: true, Grep: backlog.CompletionMark(t)}
 	if v.File() == nil {
 		span.Max = 1
 		return p.repo.Log(ctx, span)

@@ -85,11 +85,12 @@ func (c Commit) Subject() string {
 	return subject
 }
 
-// Range selects commits along first parents.
+// Range selects commits, by default along first parents.
 type Range struct {
 	From      Hash
 	Not       []Hash   // commits in their histories are left out
 	NotPushed bool     // so are those on a remote
+	Merged    bool     // those that a merge brought in count too
 	Max       int      // 0 is all
 	Grep      string   // text that the message must hold
 	Paths     []string // of which a commit must change one, if any is given
@@ -97,7 +98,11 @@ type Range struct {
 
 // Log lists commits, newest first.
 func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
-	args := []string{"log", "-z", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--stdin"}
+	walk := "--first-parent"
+	if span.Merged {
+		walk = "--date-order"
+	}
+	args := []string{"log", "-z", walk, "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--stdin"}
 	if span.Max > 0 {
 		args = append(args, "--max-count="+strconv.Itoa(span.Max))
 	}

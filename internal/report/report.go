@@ -99,7 +99,7 @@ func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 		return
 	}
 	oldest := latest(landed, maxListed)[0]
-	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
+	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
 	for _, revert := range reverts {
 		for _, c := range latest(landed, maxListed) {
 			if strings.Contains(revert.Message, mark+c.Hash) {
