@@ -26,7 +26,7 @@ type Lease struct {
 func Acquire(repo *git.Repo, writable []string) (*Lease, error) {
 	keeper, err := proc.StartKeeper(keeperOptions(repo, lockPath(repo), writable))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
-		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or start this one with --worktree.", locked.PID, repo.Root)
+		return nil, fmt.Errorf("another hench (process %d) is already running in %s\nWait for it to end, or end it with `hench stop`. A second run can start with --worktree.", locked.PID, repo.Root)
 	}
 	if err != nil {
 		return nil, err
