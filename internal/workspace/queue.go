@@ -213,7 +213,9 @@ func TakeBack(ctx context.Context, repo *git.Repo, c Candidate, landing git.Hash
 	}
 	var ours []string
 	for _, change := range changes {
-		if !differing[0][change.Path] || !differing[1][change.Path] {
+		// Git writes a file by removing it, making it and filling it, and may have been killed in between.
+		info, err := os.Lstat(filepath.Join(repo.Root, change.Path))
+		if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 || !differing[0][change.Path] || !differing[1][change.Path] {
 			ours = append(ours, change.Path)
 		}
 	}
