@@ -190,7 +190,7 @@ func (s *session) examineAgents(ctx context.Context, plan engine.Plan) (string, 
 	}
 	agents := strings.Join(slices.Compact(names), ", then ")
 	if plan.Review != nil {
-		agents += ", reviewed by " + plan.Review.Worker.Agent.Name()
+		agents += ", reviewed by " + plan.Review.Agent.Name()
 	}
 	return agents + "; a login is not tried before the first call", checkAgents(ctx, plan)
 }

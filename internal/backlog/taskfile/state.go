@@ -31,7 +31,7 @@ const (
 	savedFile  = "checkpoint"   // the text that the last attempt found
 )
 
-// StateFolder, in the project's state, holds the StateDir of every task file.
+// StateFolder is the folder, in the project's state, that holds the StateDir of every task file.
 const StateFolder = "task-files"
 
 // StateDir is the folder for what hench knows of these tasks. Each file has its own,
