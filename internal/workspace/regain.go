@@ -179,7 +179,10 @@ func (w *Workspace) transplant(ctx context.Context, from, onto git.Hash) error {
 // findStrays looks in the reflogs for new stashes, and for a last commit that HEAD has left behind.
 func (w *Workspace) findStrays(ctx context.Context, work *Work) error {
 	for _, move := range w.Repo.StashLog().Since(w.stashes) {
-		work.strays = append(work.strays, Stray{Commit: move.To, Stash: true})
+		// Worktrees share the stash. A slot is on no branch, so one that was made on a branch is the user's.
+		if w.mark.Branch != "" || strings.Contains(move.Reason, "(no branch)") {
+			work.strays = append(work.strays, Stray{Commit: move.To, Stash: true})
+		}
 	}
 	moves := w.Repo.HeadLog().Since(w.headLog)
 	w.headLog, w.stashes = w.Repo.HeadLog().Stamp(), w.Repo.StashLog().Stamp()

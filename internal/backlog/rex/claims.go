@@ -66,7 +66,7 @@ func (c *claim) live() bool {
 	return err == nil && expiry.After(time.Now()) && (c.Reason != "" || c.processLives())
 }
 
-func (c *claim) processLives() bool { return c.PID > 0 && proc.Alive(c.PID) }
+func (c *claim) processLives() bool { return c.PID == os.Getpid() || proc.Alive(c.PID) }
 
 // run reports whether a live run has the claim.
 func (c *claim) run() bool { return c != nil && c.Holds && c.processLives() }
