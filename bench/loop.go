@@ -73,6 +73,11 @@ func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.
 	if err != nil {
 		return 0, err
 	}
+	if c.args[0] == "hench" { // the context scenario times the first indexing
+		if _, err := l.output(ctx, dir, "hench", "context", "work"); err != nil {
+			return 0, err
+		}
+	}
 	_, took, err := l.run(ctx, dir, c)
 	if err != nil {
 		return 0, err

@@ -29,6 +29,7 @@ type app struct {
 
 // Main runs the command line of the program with the given names, and returns its exit code.
 func Main(names goal.Names, clock engine.Clock) int {
+	proc.ShedStartUp()
 	proc.ServeIfKeeper()
 	a := &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()

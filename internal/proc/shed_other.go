@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// ShedStartUp does nothing here.
+func ShedStartUp() {}
