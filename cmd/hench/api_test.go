@@ -153,7 +153,7 @@ func newAPIRepo(t *testing.T, serverURL string) menuRepo {
 	home := t.TempDir()
 	menuRepo{t: t, dir: home}.writeFile(".gitconfig", gitConfig)
 	r := menuRepo{t: t, dir: t.TempDir(), env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
 		"ANTHROPIC_BASE_URL=" + serverURL, "ANTHROPIC_API_KEY=" + claudeKey,
 		"OPENAI_BASE_URL=" + serverURL + "/v1", "OPENAI_API_KEY=" + openAIKey, "GEMINI_API_KEY=" + keyStart + "for-google",
 	}}

@@ -70,7 +70,7 @@ type crashSite struct {
 func newCrashSite(t *testing.T, tasks int, agent string) *crashSite {
 	home := t.TempDir()
 	s := &crashSite{T: t, dir: filepath.Join(home, "repo"), env: []string{
-		"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
 	}}
 	for i := range tasks {
 		s.tasks = append(s.tasks, fmt.Sprint("t", 10+i))

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"hench/internal/goal"
@@ -27,10 +29,15 @@ func TestScripts(t *testing.T) {
 		Dir:   "testdata/script",
 		Setup: setUp,
 		Condition: func(name string) (bool, error) {
-			if name != "mounts" {
+			switch name {
+			case "mounts":
+				return exec.Command("unshare", "-rm", "true").Run() == nil, nil
+			case "race":
+				info, _ := debug.ReadBuildInfo()
+				return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
+			default:
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			return exec.Command("unshare", "-rm", "true").Run() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"newrepo":   newRepo,
@@ -49,6 +56,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// promptExit spares each process the second that the race detector would sleep at its end.
+const promptExit = "atexit_sleep_ms=0"
+
 const gitConfig = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
 
 func setUp(env *testscript.Env) error {
@@ -56,6 +66,7 @@ func setUp(env *testscript.Env) error {
 	env.Cd = filepath.Join(env.WorkDir, "repo")
 	env.Setenv("HOME", home)
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("GORACE", promptExit)
 	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 	for _, dir := range []string{home, env.Cd} {
 		if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -215,7 +215,7 @@ func newDesk(t *testing.T, agent string) *desk {
 	t.Parallel()
 	work := t.TempDir()
 	d := &desk{t: t, work: work, env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + work, "WORK=" + work, "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + work, "WORK=" + work, "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
 		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}}
 	d.check(os.Mkdir(filepath.Join(work, "repo"), 0o777))
