@@ -34,10 +34,10 @@ func (s *session) checkCaps(plan engine.Plan) error {
 }
 
 func paidWorkers(plan engine.Plan) []engine.Worker {
-	if plan.Review == nil {
+	if plan.Review() == nil {
 		return plan.Workers
 	}
-	return append(slices.Clip(plan.Workers), plan.Review.Worker)
+	return append(slices.Clip(plan.Workers), plan.Review().Worker)
 }
 
 // checkBudget is checkCaps, and says which accounts will pay.

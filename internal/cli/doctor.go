@@ -189,8 +189,8 @@ func (s *session) examineAgents(ctx context.Context, plan engine.Plan) (string, 
 		names = append(names, worker.Agent.Name())
 	}
 	agents := strings.Join(slices.Compact(names), ", then ")
-	if plan.Review != nil {
-		agents += ", reviewed by " + plan.Review.Agent.Name()
+	if plan.Review() != nil {
+		agents += ", reviewed by " + plan.Review().Agent.Name()
 	}
 	return agents + "; a login is not tried before the first call", checkAgents(ctx, plan)
 }

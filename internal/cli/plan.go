@@ -74,7 +74,6 @@ func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 		if saved != nil {
 			plan.Context = saved.ContextNotes
 		}
-		plan.Review = worker.Reviewer
 	}
 	if model := s.settings.FallbackModel; model != "" {
 		standby := plan.Workers[0]
@@ -149,7 +148,7 @@ func (s *session) allowedCommands() []string {
 // checkAgents finds out whether the agents of a plan will start. A reviewer that one task asks for may fail that task alone.
 func checkAgents(ctx context.Context, plan engine.Plan) error {
 	workers := plan.Workers
-	if review := plan.Review; review != nil && !review.Optional && !review.Saved {
+	if review := plan.Review(); review != nil && !review.Optional && !review.Saved {
 		workers = append(slices.Clip(workers), review.Worker)
 	}
 	checked := map[string]bool{}

@@ -138,7 +138,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selecte
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
 	return j, core.Selected{
 		Item: &selection.Item, Repair: goesOn,
-		Terms: core.Terms{Review: plan.Review != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.reused != nil},
+		Terms: core.Terms{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.reused != nil},
 	}, nil
 }
 

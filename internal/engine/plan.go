@@ -10,11 +10,18 @@ import (
 // Plan is how one item is to be worked on.
 type Plan struct {
 	Workers     []Worker // as in the core's state
-	Review      *Review  // nil for none
 	SkipGate    bool
 	MaxTurns    int
 	TokenBudget int64
 	Context     string // for the brief
+}
+
+// Review is who looks over the first agent's work, or nil for none.
+func (p Plan) Review() *Review {
+	if len(p.Workers) == 0 { // a plan that could not be made
+		return nil
+	}
+	return p.Workers[0].Reviewer
 }
 
 // Worker is an agent, with what to ask of it.
@@ -25,7 +32,7 @@ type Worker struct {
 	ModelSource string // the setting that chose it
 	// Weight gives the tier of a model.
 	Weight func(model string) string
-	// Reviewer, if set, takes the place of the plan's for this agent's work.
+	// Reviewer looks over this agent's work. Without one, the first agent's does.
 	Reviewer *Review
 }
 

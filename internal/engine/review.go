@@ -18,7 +18,7 @@ import (
 // ReviewVariable is set for a reviewer, which may not change the backlog.
 const ReviewVariable = "HENCH_REVIEW"
 
-func (j *job) reviewer() *Review { return cmp.Or(j.worker.Reviewer, j.plan.Review) }
+func (j *job) reviewer() *Review { return cmp.Or(j.worker.Reviewer, j.plan.Review()) }
 
 func isMustFix(f core.Finding) bool { return f.Verdict == core.MustFix }
 
