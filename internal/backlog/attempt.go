@@ -158,7 +158,7 @@ func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
 		s.warn(edit.Advice)
 	}
 	// The log may be tracked, so it is written before the commit and not in Record.
-	return s.fromRepoRoot(edit.Paths), s.backlog.log("task_completed", t.ID, a.Result.Summary)
+	return FromRepoRoot(s.opts.Prefix, edit.Paths), s.backlog.log("task_completed", t.ID, a.Result.Summary)
 }
 
 // resolution is the type that a hold asks for, unless the tool that made it gave none that Rex knows.

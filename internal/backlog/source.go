@@ -170,12 +170,13 @@ func (s *Source) Waiting() ([]string, error) {
 }
 
 // Paths implements engine.Source.
-func (s *Source) Paths() []string { return s.fromRepoRoot(s.backlog.Store.Paths()) }
+func (s *Source) Paths() []string { return FromRepoRoot(s.opts.Prefix, s.backlog.Store.Paths()) }
 
-func (s *Source) fromRepoRoot(paths []string) []string {
+// FromRepoRoot turns a store's paths into those of the repo, given the project's folder there.
+func FromRepoRoot(prefix string, paths []string) []string {
 	prefixed := make([]string, len(paths))
 	for i, name := range paths {
-		prefixed[i] = path.Join(s.opts.Prefix, name)
+		prefixed[i] = path.Join(prefix, name)
 	}
 	return prefixed
 }

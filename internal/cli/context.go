@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,9 +85,7 @@ func (a *app) readQuery(args []string) (query string, err error) {
 // Where it is unclear which task file that is, it lists those of each.
 func (p *project) backlogPaths() (paths []string) {
 	add := func(store backlog.Store) {
-		for _, name := range store.Paths() {
-			paths = append(paths, path.Join(p.prefix, name))
-		}
+		paths = append(paths, backlog.FromRepoRoot(p.prefix, store.Paths())...)
 	}
 	if store, err := p.findStore(); err == nil {
 		add(store)

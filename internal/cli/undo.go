@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -89,10 +88,7 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 
 	reverted, err := s.run.Revert(ctx, landed, backlog.UndoMessage(landed, t, reason), s.start.GateCommand, func() ([]string, error) {
 		paths, err := b.Undo(t, backlog.Undone{Commit: landed.Hash.Short(), Reason: reason})
-		for i := range paths {
-			paths[i] = path.Join(p.prefix, paths[i])
-		}
-		return paths, err
+		return backlog.FromRepoRoot(p.prefix, paths), err
 	})
 	if err != nil {
 		return fmt.Errorf("undo %q: %w", t.Title, err)
