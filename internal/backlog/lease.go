@@ -25,7 +25,7 @@ type lease struct {
 }
 
 func (s *Source) take(t *Task) error {
-	l := &lease{task: t, stopRenewing: func() {}}
+	l := &lease{task: t, before: t, stopRenewing: func() {}}
 	if !s.opts.DryRun {
 		if err := s.backlog.Ledger.clearAnother(t); err != nil {
 			return err
@@ -37,6 +37,20 @@ func (s *Source) take(t *Task) error {
 	}
 	s.leases[t.ID] = l
 	return nil
+}
+
+// Adopt takes a task that was selected from another copy of the backlog.
+func (s *Source) Adopt(id core.ItemID) error {
+	x, err := s.backlog.load(false)
+	if err != nil {
+		return err
+	}
+	n := x.byID[id]
+	if n == nil { // the next check finds it deleted
+		s.leases[id] = &lease{task: &Task{ID: id}, stopRenewing: func() {}}
+		return nil
+	}
+	return s.take(n.Task)
 }
 
 // keepRenewing keeps a claim alive through long attempts and waits. No renewal follows stop.

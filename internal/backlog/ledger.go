@@ -12,6 +12,7 @@ import (
 	"hench/internal/atomicfile"
 	"hench/internal/brief"
 	"hench/internal/core"
+	"hench/internal/git"
 )
 
 const (
@@ -92,6 +93,17 @@ func (l Ledger) all() (map[core.ItemID]History, error) {
 		}
 	}
 	return histories, nil
+}
+
+// Shelves lists the commits that hold the tasks' earlier work.
+func (l Ledger) Shelves() (shelves []git.Hash, err error) {
+	histories, err := l.all()
+	for _, history := range histories {
+		if history.Shelf != "" {
+			shelves = append(shelves, git.Hash(history.Shelf))
+		}
+	}
+	return shelves, err
 }
 
 func (l Ledger) history(id core.ItemID) (History, error) {

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"hench/internal/brief"
@@ -24,9 +25,11 @@ func (s *Source) firstBeside(v *View, candidates []candidate) *Task {
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return chains[c.node] < chains[longest.node] })
 
 	busy := map[string]bool{}
-	for _, l := range s.leases {
-		for _, path := range s.likelyFiles(l.task) {
-			busy[path] = true
+	for _, id := range slices.AppendSeq(slices.Clone(s.opts.Beside), maps.Keys(s.leases)) {
+		if running := v.index.byID[id]; running != nil {
+			for _, path := range s.likelyFiles(running.Task) {
+				busy[path] = true
+			}
 		}
 	}
 	first := v.first(candidates)

@@ -27,17 +27,19 @@ type Options struct {
 
 	Context     string       // the context file's text
 	MaxAttempts int          // replaces the backlog's, if set
-	Warn        func(string) // takes each problem and each repair, once
+	Warn        func(string) `json:"-"` // takes each problem and each repair, once
 
 	// Code, if set, returns a brief's part about the code. The query is the task's text, title first.
-	Code func(query string, a *engine.Attempt) string
+	Code func(query string, a *engine.Attempt) string `json:"-"`
 
 	// Parallel says that several tasks run at once, each in a worktree away from the store.
 	Parallel bool
+	// Beside lists the tasks that are running on other machines.
+	Beside []core.ItemID
 	// Likely, if set, returns the files that the task with this text will probably change.
-	Likely func(query string) []string
+	Likely func(query string) []string `json:"-"`
 	// Elsewhere, if set, returns the commits with a StatusTrailer on branches that have yet to be merged.
-	Elsewhere func() ([]git.Marked, error)
+	Elsewhere func() ([]git.Marked, error) `json:"-"`
 }
 
 // Source gives a backlog's tasks to the engine.
@@ -189,6 +191,11 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 	v, filter, err := s.view()
 	if err != nil {
 		return nil, err
+	}
+	if s.epic == "" && len(skip) > 0 { // another machine took the last task
+		if last := v.index.byID[skip[len(skip)-1]]; last != nil {
+			s.epic = last.root().ID
+		}
 	}
 	passed := make(map[core.ItemID]bool, len(skip)+len(s.leases))
 	for _, id := range slices.AppendSeq(slices.Clone(skip), maps.Keys(s.leases)) {

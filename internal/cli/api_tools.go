@@ -8,22 +8,24 @@ import (
 	"hench/internal/agent"
 	"hench/internal/backlog"
 	"hench/internal/core"
-	"hench/internal/git"
 	"hench/internal/tools"
 )
 
 // toolBox gives the built-in loop its tools for one call.
 func (s *session) toolBox(req agent.Request) (*tools.Box, error) {
 	guard, layout := s.settings.Guard, s.project.layout
-	repo := s.project.repo
+	here, home := s.project, s.project
 	if req.Dir != layout.Root { // in a slot
 		var err error
-		if repo, err = git.Open(context.Background(), req.Dir); err != nil {
+		if here, err = home.at(context.Background(), req.Dir); err != nil {
 			return nil, err
 		}
 	}
+	if s.start.Fleet { // each slot has its own copy of the backlog
+		home = here
+	}
 	config := tools.Config{
-		Dir: req.Dir, Repo: repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
+		Dir: req.Dir, Repo: here.repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
 		Guard: tools.Guard{
 			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected,
 			Blocked:        append(slices.Clip(guard.Blocked), layout.Local), // which holds API keys
@@ -41,7 +43,7 @@ func (s *session) toolBox(req agent.Request) (*tools.Box, error) {
 	}
 	for _, variable := range req.Env {
 		if id, ok := strings.CutPrefix(variable, "HENCH_TASK_ID="); ok {
-			b, err := s.project.openBacklog(readBacklog)
+			b, err := home.openBacklog(readBacklog)
 			if err != nil {
 				return nil, err
 			}

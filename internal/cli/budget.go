@@ -57,8 +57,9 @@ func (s *session) checkBudget(plan engine.Plan) error {
 	}
 	s.payerDue = len(paid) > 0 && paid[0].Agent.Traits().OpensWithPayer && paid[0].Agent.Traits().Payer.Name == ""
 	for _, worker := range paid {
-		if event, news := s.run.Account(worker.Agent, worker.Agent.Traits().Payer); news {
-			s.early = append(s.early, event)
+		payer := worker.Agent.Traits().Payer
+		if event := engine.Account(worker.Agent, payer); payer.Name != "" && !slices.Contains(s.run.Told, event.Text) {
+			s.early, s.run.Told = append(s.early, event), append(s.run.Told, event.Text)
 			s.notef("paid by: %s", event.Text)
 		}
 	}
@@ -78,10 +79,6 @@ func (s *session) checkCostIsKnown(worker engine.Worker) error {
 	default:
 		return nil
 	}
-}
-
-func (s *session) explainUnknownCost() string {
-	return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", s.run.Uncosted(), priceFix)
 }
 
 // secretsIn lists the values that the settings hold or name, and that no record may.

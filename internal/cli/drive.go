@@ -13,15 +13,20 @@ import (
 	"hench/internal/ui"
 )
 
-// drive runs the engine to its end, and prints the summary with the rows that closing adds.
-func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
+// driver takes a run from its first state to its last, as engine.Run.Drive does.
+type driver func(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error)
+
+// drive shows a run while its driver takes it to its end, and prints the summary with the rows that closing adds.
+func (s *session) drive(ctx context.Context, run driver, closing func() []ui.Row) error {
 	j, err := journal.Open(s.run.Origin.Journal, s.clock.Now)
 	if err != nil {
 		return refuse(fmt.Errorf("start the journal: %w", err))
 	}
 	defer j.Close()
 	s.run.Journal = j
-	s.start.Branch, s.start.Base = string(s.run.Workspace.Branch()), string(s.run.Workspace.Tip())
+	if ws := s.run.Workspace; ws != nil { // a fleet's run has none here
+		s.start.Branch, s.start.Base = string(ws.Branch()), string(ws.Tip())
+	}
 
 	view := ui.NewView()
 	j.Listen(view.Apply)
@@ -39,12 +44,12 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	if err := s.letGoOnceChecked(unreachable); err != nil {
 		return err
 	}
-	signals := watchSignals(ctx, j)
+	signals := watchSignals(ctx, j, s.start.Fleet)
 	display := s.openDisplay(signals, post)
 	if s.attended {
 		s.run.GateRules.Ask = display.askAboutGate
 	}
-	j.Add(journal.Event{Kind: journal.RunStart, Start: &s.start})
+	j.Add(journal.Event{Time: s.began, Kind: journal.RunStart, Start: &s.start})
 	for _, event := range s.opening {
 		j.Add(event)
 	}
@@ -57,7 +62,7 @@ func (s *session) drive(ctx context.Context, closing func() []ui.Row) error {
 	if s.settings.PreventSleep {
 		allowSleep = proc.KeepAwake(string(s.names))
 	}
-	state, failure := s.run.Drive(ctx, s.state, signals.events)
+	state, failure := run(ctx, s.state, signals.events)
 	signals.stop()
 	finishRequests()
 	rows := append(s.gateJobsRow(state), closing()...)

@@ -37,7 +37,7 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	case core.CostCap:
 		return fmt.Sprintf("max cost reached ($%.2f of $%.2f)", state.Used.CostUSD, *policy.MaxCost)
 	case core.CostUnknown:
-		return s.explainUnknownCost()
+		return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", state.Cause, priceFix)
 	case core.ReserveReached:
 		return fmt.Sprintf("the usage window is down to its reserve of %.6g%%", policy.Reserve*100)
 	case core.TargetMet:
@@ -85,6 +85,9 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	case core.Interrupt:
 		return "interrupted"
 	case core.Terminate:
+		if s.start.Fleet {
+			return "terminated here, while the run goes on; `hench-fleet attach` comes back to it"
+		}
 		return "terminated"
 	default:
 		return string(state.Ending)

@@ -163,7 +163,7 @@ func (s *session) runGoal(ctx context.Context, objective string, f goalFlags) er
 		s.opening = append(s.opening, journal.Event{Kind: journal.Notice, Text: "With no cap, this run ends after 12 hours; --max-time 0 lifts that."})
 		s.endAtPlateau()
 	}
-	return s.drive(ctx, func() []ui.Row { return s.goalRows(ctx, folder) })
+	return s.drive(ctx, s.run.Drive, func() []ui.Row { return s.goalRows(ctx, folder) })
 }
 
 // goalRows tells where the whole run stands, over all the times that it has been resumed.

@@ -43,6 +43,7 @@ func (s *session) notifyOf(j *journal.Journal) (stop func()) {
 	}
 
 	watcher := notify.Watcher{Project: filepath.Base(s.project.layout.Root)}
+	opened := s.clock.Now()
 	j.Listen(func(e journal.Event) {
 		if ended.Load() {
 			return
@@ -50,7 +51,7 @@ func (s *session) notifyOf(j *journal.Journal) (stop func()) {
 		if e.Kind == journal.RunEnd {
 			ended.Store(true)
 		}
-		if news, ok := watcher.Read(e); ok {
+		if news, ok := watcher.Read(e); ok && (s.began.IsZero() || !e.Time.Before(opened)) { // not what one who attaches catches up on
 			for _, outbox := range outboxes {
 				outbox.Post(news)
 			}

@@ -21,6 +21,8 @@ import (
 // slotsSuffix names the folder, beside a checkout, that holds the worktrees of its parallel run.
 const slotsSuffix = "-hench-slots"
 
+var errNoRollback = errors.New("--no-rollback leaves failed work in your checkout, and a parallel run does not work there\nLeave out one of the two; failed work is always on the shelf.")
+
 func (s *session) parallel() bool { return s.settings.Parallel > 1 && !s.isGoal }
 
 // checkPool refuses a parallel run that could not work.
@@ -30,7 +32,7 @@ func (s *session) checkPool(ctx context.Context) error {
 		return err
 	}
 	if !set.Rollback {
-		return errors.New("--no-rollback leaves failed work in your checkout, and a parallel run does not work there\nLeave out one of the two; failed work is always on the shelf.")
+		return errNoRollback
 	}
 	dir := p.repo.Root + slotsSuffix
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
@@ -73,7 +75,7 @@ func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 
 // gateJobsRow says so if the run has found that its gates cannot run side by side.
 func (s *session) gateJobsRow(last core.State) []ui.Row {
-	if last.Policy.GateJobs == s.state.Policy.GateJobs {
+	if last.Policy.GateJobs == s.state.Policy.GateJobs || s.start.Fleet {
 		return nil
 	}
 	return []ui.Row{{Label: "gates", Lines: []string{

@@ -131,7 +131,7 @@ func (s *session) allowedCommands() []string {
 		return s.commands
 	}
 	guard := s.settings.Guard
-	commands := slices.Concat(gate.Commands(s.run.Dir), gate.Programs(s.start.GateCommand), []string{"hench task"})
+	commands := slices.Concat(gate.Commands(s.project.layout.Root), gate.Programs(s.start.GateCommand), []string{"hench task"})
 	for _, command := range guard.Commands {
 		if command != "git" { // n-dx lists it, and means only the allowed subcommands
 			commands = append(commands, command)

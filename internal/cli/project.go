@@ -54,6 +54,16 @@ func findProject(ctx context.Context, rest []string) (*project, error) {
 	return p, nil
 }
 
+// at returns the same project, with the same backlog, in its folder in another checkout.
+func (p *project) at(ctx context.Context, dir string) (*project, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	repo.Timeout = p.repo.Timeout
+	return &project{layout: settings.LayoutAt(dir), repo: repo, prefix: p.prefix, tasks: p.tasks}, nil
+}
+
 // openProject finds the project, and puts right what a crash has left there.
 func (a *app) openProject(ctx context.Context, rest []string) (*project, error) {
 	p, err := findProject(ctx, rest)

@@ -50,7 +50,7 @@ func (s *session) takeRequests(post *control.Post, signals *signals) (finish fun
 	if post != nil {
 		s.run.Steering, requests = r.takeNotes, time.Tick(requestInterval)
 	}
-	if s.start.Slots > 1 {
+	if s.start.Parallel() {
 		stirs = time.Tick(stirInterval)
 		r.journal.Listen(r.countItems)
 	}

@@ -29,13 +29,20 @@ type app struct {
 
 // Main runs the command line of the program with the given names, and returns its exit code.
 func Main(names goal.Names, clock engine.Clock) int {
+	a := newApp(names, clock)
+	if names == goal.Gnhf {
+		return a.execute(a.gnhfCommand())
+	}
+	return a.execute(a.rootCommand())
+}
+
+func newApp(names goal.Names, clock engine.Clock) *app {
 	proc.ShedStartUp()
 	proc.ServeIfKeeper()
-	a := &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	root := a.rootCommand()
-	if names == goal.Gnhf {
-		root = a.gnhfCommand()
-	}
+	return &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+}
+
+func (a *app) execute(root *cobra.Command) int {
 	finish(root)
 	err := root.ExecuteContext(context.Background())
 	if err != nil && err.Error() != "" {
@@ -53,7 +60,7 @@ func (a *app) rootCommand() *cobra.Command {
   hench run --loop`,
 		Version: version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand(), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand((*session).runBacklog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
 	root.AddCommand(a.proposeCommand(), a.mcpCommand(), a.answerCommand(), a.undoCommand())
 	root.AddCommand(a.cleanCommand())

@@ -27,7 +27,7 @@ type runFlags struct {
 	resolve     bool
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (a *app) runCommand(run func(*session, context.Context, runFlags) error) *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [folder]",
@@ -60,7 +60,8 @@ func (a *app) runCommand() *cobra.Command {
 			if s.parallel() && s.settings.Origin("hench.parallel").Flag && !cmd.Flags().Changed("iterations") && f.backlog.Task == "" {
 				f.loop, f.iterations = true, 0 // one task would leave the other slots idle
 			}
-			return s.runBacklog(cmd.Context(), f)
+			s.asJSON = f.asJSON
+			return run(s, cmd.Context(), f)
 		},
 	}
 	flags := cmd.Flags()
@@ -84,7 +85,6 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (s *session) runBacklog(ctx context.Context, f runFlags) error {
-	s.asJSON = f.asJSON
 	var code codeContext
 	f.backlog.Code, f.backlog.Likely, f.backlog.Parallel = code.section, code.likely, s.parallel()
 	source, err := s.openTasks(ctx, f)
@@ -119,25 +119,39 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	if err := s.run.Workspace.BackUp(ctx); err != nil {
 		return refuse(err)
 	}
-	s.state.Policy.MaxStuck = maxStuckInARow
-	if f.iterations > 0 {
-		s.state.Policy.MaxItems = &f.iterations
+	f.limit(&s.state.Policy)
+	return s.drive(ctx, s.run.Drive, func() []ui.Row { return notReadyRows(source) })
+}
+
+// limit sets the caps that only a backlog's run has.
+func (f runFlags) limit(policy *core.Policy) {
+	if policy.MaxStuck = maxStuckInARow; f.iterations > 0 {
+		policy.MaxItems = &f.iterations
 	}
-	return s.drive(ctx, func() []ui.Row {
-		waiting, _ := source.Waiting() // a backlog that cannot be read has been reported
-		return []ui.Row{{Label: "not ready", Lines: waiting}}
-	})
+}
+
+func notReadyRows(source *backlog.Source) []ui.Row {
+	waiting, _ := source.Waiting() // a backlog that cannot be read has been reported
+	return []ui.Row{{Label: "not ready", Lines: waiting}}
+}
+
+// backlogOptions says which tasks the run takes, and what their briefs hold.
+func (s *session) backlogOptions(f runFlags) (opts backlog.Options, err error) {
+	opts = f.backlog
+	opts.Prefix, opts.MaxAttempts, opts.Warn = s.project.prefix, s.settings.MaxAttempts, s.warning
+	if f.contextFile != "" {
+		if opts.Context, err = settings.ReadText(f.contextFile); err != nil {
+			return opts, refusef("read --context-file: %w", err)
+		}
+	}
+	return opts, nil
 }
 
 // openTasks takes the checkout, unless this is a dry run, and opens the backlog.
 func (s *session) openTasks(ctx context.Context, f runFlags) (*backlog.Source, error) {
-	opts := f.backlog
-	opts.Prefix, opts.MaxAttempts, opts.Warn = s.project.prefix, s.settings.MaxAttempts, s.warning
-	if f.contextFile != "" {
-		var err error
-		if opts.Context, err = settings.ReadText(f.contextFile); err != nil {
-			return nil, refusef("read --context-file: %w", err)
-		}
+	opts, err := s.backlogOptions(f)
+	if err != nil {
+		return nil, err
 	}
 	use := readBacklog
 	if !opts.DryRun {

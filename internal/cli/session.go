@@ -37,6 +37,7 @@ type session struct {
 	commands   []string
 	asJSON     bool
 
+	began     time.Time       // of a run that did so in another process
 	early     []journal.Event // from before the journal was open, and shown then
 	opening   []journal.Event // to follow the run's start
 	prepared  bool
@@ -60,6 +61,10 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 	if err := errors.Join(p.loadSettings(s, a.warn), s.ApplyFlags(flags)); err != nil {
 		return nil, refuse(err)
 	}
+	return a.sessionOf(p, s), nil
+}
+
+func (a *app) sessionOf(p *project, s *settings.Settings) *session {
 	p.repo.Timeout = s.GitTimeout
 	id := uuid.NewString()
 	session := &session{
@@ -74,7 +79,7 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 		run: engine.Run{
 			ID: id, Dir: p.layout.Root, Clock: a.clock, Price: s.Cost, Secrets: secretsIn(s),
 			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
-			Origin:    engine.Origin{Dir: p.layout.Root, Journal: filepath.Join(p.stateDir(), "journals", id+".jsonl")},
+			Origin:    engine.Origin{Dir: p.layout.Root, Journal: p.journalPath(id)},
 			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
 	}
@@ -82,7 +87,7 @@ func (a *app) newSession(p *project, s *settings.Settings, flags *pflag.FlagSet)
 		session.run.Limits.Until = s.Until.After(a.clock.Now())
 	}
 	session.run.Plan = session.planItem
-	return session, nil
+	return session
 }
 
 // note tells the user something: through the journal once that is open, and at once before then.
@@ -233,4 +238,8 @@ func (p *project) records() journal.Records {
 	records := journal.RecordsIn(p.stateDir())
 	records.LinkDir = p.layout.Abs(p.layout.Runs())
 	return records
+}
+
+func (p *project) journalPath(run string) string {
+	return filepath.Join(p.stateDir(), "journals", run+".jsonl")
 }

@@ -16,6 +16,7 @@ type signals struct {
 	incoming chan os.Signal
 	events   chan core.Event // for the engine
 	journal  *journal.Journal
+	outlives bool        // the run goes on after SIGTERM
 	halting  atomic.Bool // the next Ctrl+C stops at once
 	ended    chan struct{}
 	// gone ends when the terminal has been closed, or a signal comes after the run's end.
@@ -27,13 +28,13 @@ type signals struct {
 // The signals are caught, not ignored, since child processes would inherit an ignored signal.
 func surviveHangups() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) }
 
-func watchSignals(ctx context.Context, j *journal.Journal) *signals {
+func watchSignals(ctx context.Context, j *journal.Journal, outlives bool) *signals {
 	gone, leave := context.WithCancel(ctx)
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
 	ended, stopped := make(chan struct{}), make(chan struct{})
-	s := &signals{incoming: make(chan os.Signal, 4), events: make(chan core.Event), journal: j, ended: ended, gone: gone, stop: func() { close(ended); <-stopped }}
+	s := &signals{incoming: make(chan os.Signal, 4), events: make(chan core.Event), journal: j, outlives: outlives, ended: ended, gone: gone, stop: func() { close(ended); <-stopped }}
 	signal.Notify(s.incoming, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer leave()
@@ -64,7 +65,7 @@ func (s *signals) relay() {
 
 // halt asks the run to end, and notes that in the journal with the signal's name, if one is behind it.
 func (s *signals) halt(halt core.Halt, name string) {
-	if !s.send(halt) {
+	if !s.send(halt) || halt.Ending == core.Terminate && s.outlives {
 		return
 	}
 	s.halting.Store(true)

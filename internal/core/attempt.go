@@ -2,6 +2,9 @@ package core
 
 import "slices"
 
+// maxLosses ends the attempts at an item that may itself be what kills its workers.
+const maxLosses = 4
+
 func (j *Job) overBudget() bool {
 	return j.Terms.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Terms.Budget
 }
@@ -129,7 +132,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
-	job.Resume = outcome == Limited || outcome == Unavailable
+	job.Resume = outcome == Limited || outcome == Unavailable || outcome == Lost && job.Dirty
 	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsFixes, Conflict}, outcome)
 	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
 	if outcome.Counted() && !a.GateOnly {
@@ -142,13 +145,15 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	}
 	if outcome == Rejected {
 		s.end(PermanentError)
+	} else if outcome == Lost {
+		job.Losses++
 	}
 	// Refused work does not meet the stop condition, whatever the agent says of it.
 	if a.Stop && (outcome == Landed || outcome == Finished || outcome == GaveUp && !job.Repair) {
 		s.end(StopCondition)
 	}
 
-	job.Hopeless = outcome == ReviewFailed || outcome == ReviewError || outcome == OverBudget
+	job.Hopeless = outcome == ReviewFailed || outcome == ReviewError || outcome == OverBudget || job.Losses >= maxLosses
 	switch {
 	case !s.Policy.Steps:
 		job.Hopeless = job.Hopeless || job.overBudget()

@@ -39,13 +39,16 @@ func (s *State) startAttempt(job *Job) Command {
 	if s.Held || s.yields(job) || !s.takeSlot(job) {
 		return nil
 	}
-	work := Work{Of: job.of(), Item: job.Item, Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
+	work := Work{Of: job.of(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
 	if job.Terms.GateOnly {
 		job.Terms.GateOnly, job.Attempt, work.GateOnly = false, Attempt{Open: true, GateOnly: true}, true
 		return job.start(Working, work)
 	}
 
-	agent, pause := s.readyAgent(job)
+	agent, pause := s.ReadyAgent()
+	if job.Pause.holds(s.Now) {
+		pause = &job.Pause
+	}
 	if pause != nil {
 		return s.wait(job, *pause)
 	}
@@ -107,5 +110,5 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Landed:
 		s.StuckStreak, s.Fruitless = 0, 0
 	}
-	return job.start(Releasing, Release{Of: job.of(), Item: job.Item, Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
+	return job.start(Releasing, Release{Of: job.of(), Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
 }

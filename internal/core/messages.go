@@ -35,7 +35,6 @@ type (
 	// Work opens an attempt, and runs the agent, the hooks and the snapshot: Worked.
 	Work struct {
 		Of
-		Item                     Item
 		Number, Slot             int
 		Agent                    int // its place in State.Agents
 		Gate                     Gate
@@ -81,7 +80,6 @@ type (
 	// Release gives the item back to its source: Done.
 	Release struct {
 		Of
-		Item       Item
 		Stuck      bool
 		Kept       bool // its failed work stays in the checkout
 		OverBudget bool // it is stuck for that, though its last attempt ended otherwise
@@ -162,6 +160,8 @@ type (
 	Recalled struct{ Of }
 	// Overtaken says that someone else has moved the branch since the candidate was made.
 	Overtaken struct{ Of }
+	// Untaken says that no worker of a fleet has started on a Work or a Review, which may be asked for again.
+	Untaken struct{ Of }
 	// Pushed ends a push.
 	Pushed struct {
 		Of
@@ -185,6 +185,7 @@ type (
 		Of
 		Ending Ending
 		Force  bool
+		Cause  string
 	}
 )
 

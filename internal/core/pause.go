@@ -40,9 +40,24 @@ func (p Pause) endsBefore(q Pause) bool {
 	return !p.Until.IsZero() && (q.Until.IsZero() || p.Until.Before(q.Until))
 }
 
-// pauseAfter works out what must pass before the agent that has just ended is called again.
+// pauseAfter works out what must pass before the job's next call.
 func (s *State) pauseAfter(job *Job, w Worked) {
-	index := job.Attempt.Agent
+	switch w.Outcome {
+	case AgentError:
+		job.Pause = Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, job.Errors, s.Policy.MaxBackoff))}
+		job.Errors++
+	case Limited, Unavailable:
+	default:
+		job.Errors = 0
+	}
+	if !s.Policy.Fleet {
+		s.NoteCall(job.Attempt.Agent, w)
+	}
+}
+
+// NoteCall works out what must pass before the agent whose call has just ended is called again.
+// It and ReadyAgent need only Agents, Now and the policy, so a fleet's worker keeps a State of its own for them.
+func (s *State) NoteCall(index int, w Worked) {
 	agent := &s.Agents[index]
 	// Calls that were under way together meet the same limit, which counts once.
 	blocked := agent.Block.holds(s.Now)
@@ -67,12 +82,7 @@ func (s *State) pauseAfter(job *Job, w Worked) {
 	case refused && w.Reset.After(s.Now):
 		block(s.refusedFor(w.Outcome, w.Reset, 0))
 	case refused:
-	case w.Outcome == AgentError:
-		job.Pause = Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, job.Errors, s.Policy.MaxBackoff))}
-		job.Errors++
-		s.served(index)
 	default:
-		job.Errors = 0
 		s.served(index)
 	}
 
@@ -105,11 +115,8 @@ func (s *State) served(agent int) {
 	}
 }
 
-// readyAgent returns the first agent that a job may call now, or else the pause that ends soonest.
-func (s *State) readyAgent(job *Job) (agent int, pause *Pause) {
-	if job.Pause.holds(s.Now) {
-		return 0, &job.Pause
-	}
+// ReadyAgent returns the first agent that may be called now, or else the pause that ends soonest.
+func (s *State) ReadyAgent() (agent int, pause *Pause) {
 	for i := range s.Agents {
 		block := &s.Agents[i].Block
 		if s.Policy.Standby && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {

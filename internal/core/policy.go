@@ -7,6 +7,9 @@ type Policy struct {
 	// Slots is how many items may be worked on at once, each in a worktree, and GateJobs how many
 	// gates may run. With no slots, one item at a time is worked on and tested in the user's checkout.
 	Slots, GateJobs int
+	// Fleet says that the slots are on several machines, which share neither logins nor ports.
+	// Each machine then waits out its own limits.
+	Fleet bool
 
 	MaxAttempts  int // failed attempts after which an item is stuck
 	MaxStuck     int // stuck items in a row that end the run
@@ -45,3 +48,24 @@ type Terms struct {
 }
 
 func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }
+
+// Allowance is what a call needs to know of the run's caps.
+type Allowance struct {
+	Dollars   float64 // that are left, with nothing taken off for the calls under way; 0 is no cap
+	Reserving bool
+}
+
+// Allowance returns what the next call may spend.
+func (s *State) Allowance() Allowance {
+	const leastDollars = 1e-6 // stands for a cap that is all but spent
+	a := Allowance{Reserving: s.Policy.Reserve > 0}
+	if limit := s.Policy.MaxCost; limit != nil {
+		a.Dollars = max(*limit-s.Used.CostUSD, leastDollars)
+	}
+	return a
+}
+
+// Grace is how long the attempts under way may go on past a time cap of some length.
+func Grace(length time.Duration) time.Duration {
+	return min(2*time.Minute, max(length/10, 2*time.Second))
+}

@@ -120,7 +120,7 @@ func (s *State) startGate(job *Job) Command {
 
 // oneGateAtATime follows a gate that passed only when it ran alone. Other failures may have had the same cause.
 func (s *State) oneGateAtATime() {
-	if s.Policy.GateJobs == 1 {
+	if s.Policy.GateJobs == 1 || s.Policy.Fleet {
 		return
 	}
 	s.Policy.GateJobs = 1

@@ -34,6 +34,7 @@ type State struct {
 
 	Held   bool   // the user has paused the run
 	Ending Ending // set once the run is winding down
+	Cause  string // of the first Halt that gave one
 	Spent  bool   // a cap allows no further call, and cuts short those under way
 	Forced bool   // all attempts under way are cut short
 	Ended  bool
@@ -102,6 +103,7 @@ type Job struct {
 
 	Failures int     // counted attempts that failed, those of earlier runs included
 	Errors   int     // agent errors in a row
+	Losses   int     // attempts whose worker was lost
 	Rounds   int     // repairs that its review has asked for
 	Fresh    int64   // tokens toward its budget
 	Pause    Pause   // what must pass before its next call

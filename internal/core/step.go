@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Step takes in an event and decides what the run does next.
 // It has no clock and does no I/O: the state carries the time, and commands do the work.
@@ -32,7 +35,7 @@ func (s *State) absorb(event Event) {
 		s.stir()
 	case Halt:
 		s.end(e.Ending)
-		s.Forced = s.Forced || e.Force
+		s.Forced, s.Cause = s.Forced || e.Force, cmp.Or(s.Cause, e.Cause)
 	case Paused:
 		s.Held = e.On
 		s.stir()
@@ -84,6 +87,12 @@ func (s *State) absorbForJob(job *Job, event Event) {
 	case Overtaken:
 		s.Tip = ""
 		job.Attempt.requeue()
+	case Untaken:
+		if doing == Working {
+			job.Attempt = Attempt{}
+		} else {
+			job.Attempt.Stalled = s.Ending.GaveUp()
+		}
 	case Done:
 		s.done(job, doing)
 	case Broke:

@@ -89,7 +89,7 @@ func tell(command Command, now time.Time) string {
 	case Probe:
 		return "probe"
 	case Work:
-		return fmt.Sprintf("%s%d", c.Item.ID, c.Number) + word(c.GateOnly, " with no agent") + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
+		return fmt.Sprintf("%s%d", c.ID, c.Number) + word(c.GateOnly, " with no agent") + word(c.Repair, " repair") + word(c.Resume, " resume") + word(c.Agent > 0, " by the second")
 	case Measure:
 		return "measure"
 	case Review:

@@ -65,6 +65,7 @@ const (
 	OverBudget   Outcome = "over-budget"
 	Limited      Outcome = "limited"     // a usage limit
 	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
+	Lost         Outcome = "worker-lost" // its worker in a fleet was stopped or cut off
 	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
 	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
 	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut it short

@@ -31,14 +31,14 @@ func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (a
 	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, append(j.env(), request.Env...)
 	request.Timeout, request.IdleTimeout = j.Limits.Attempt, j.Limits.Idle
 	request.Transcript, request.Stderr = io.MultiWriter(request.Transcript, &j.denials), &j.denials
-	request.Secrets, request.MaxCost = j.Secrets, j.budget.dollarsLeft()
+	request.Secrets, request.MaxCost = j.Secrets, j.allowed().Dollars
 	var heard bool
 	request.OnEvent = func(e agent.Event) {
 		heard = heard || e.Kind == agent.Text || e.Kind == agent.ToolCall
 		j.onAgentEvent(e, worker)
 	}
 
-	record := j.record
+	record := j.Record
 	j.onAgentEvent(worker.Agent.Traits().Payer.Event(), worker)
 	j.log(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
 	reply, err := agent.Run(ctx, worker.Agent, request)
@@ -82,7 +82,7 @@ func uncosted(usage core.Usage) bool { return usage.CostPartial && usage.CostUSD
 
 func (j *job) onAgentEvent(e agent.Event, worker Worker) {
 	if e.Kind == agent.Account {
-		if event, news := j.Account(worker.Agent, agent.Payer{Name: e.Text, Subscription: e.Subscription}); news {
+		if event := Account(worker.Agent, agent.Payer{Name: e.Text, Subscription: e.Subscription}); e.Text != "" && j.isNews(event.Text) {
 			j.log(event)
 		}
 		return
@@ -100,7 +100,7 @@ func (j *job) onAgentEvent(e agent.Event, worker Worker) {
 		return
 	}
 	text := clip(e.Text, 400)
-	if record := j.record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
+	if record := j.Record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
 		record.ToolCalls = append(record.ToolCalls, journal.ToolCall{Tool: e.Tool, Input: text})
 	}
 	j.log(journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})

@@ -4,16 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"time"
 
-	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/journal"
 )
-
-// timeCapGrace is how long the attempts under way may go on past the run's time cap.
-const timeCapGrace = 2 * time.Minute
 
 // driver runs the core's commands in goroutines, and feeds it their events.
 type driver struct {
@@ -36,9 +30,10 @@ type result struct {
 // Controls are the user's events: Halt, Paused and Stirred.
 // The error is that of the first command that could not be carried out.
 func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
-	r.redactor, r.events, r.source = agent.NewRedactor(os.Environ(), r.Secrets...), make(chan core.Event), &sharedSource{source: r.Source}
+	r.open()
+	events := make(chan core.Event)
 	r.home = &site{lease: r.Lease, ws: r.Workspace, dir: r.Dir}
-	r.trunk, r.reported, r.setup = r.home, map[string]bool{}, r.Workspace.Repo.Setup()
+	r.events, r.source, r.trunk = events, &sharedSource{source: r.Source}, r.home
 	d := &driver{Run: r, jobs: map[core.ItemID]*job{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
 
 	ctx, stop := context.WithCancel(ctx)
@@ -50,7 +45,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
 		state, commands = core.Step(state, event)
-		r.budget.follow(state)
+		r.allow(state.Allowance())
 		if state.Ended {
 			return state, d.finish()
 		}
@@ -62,7 +57,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 			continue
 		}
 		select {
-		case event = <-r.events:
+		case event = <-events:
 		case event = <-controls:
 		case event = <-timeUp:
 		case result := <-d.results:
@@ -115,7 +110,7 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 func (d *driver) take(r result) core.Event {
 	d.underWay--
 	if r.selected != nil {
-		d.jobs[r.selected.item.ID] = r.selected
+		d.jobs[r.selected.Item.ID] = r.selected
 		d.Pool.warm(d.Run, len(d.jobs))
 	}
 	if r.err != nil && d.failure == nil {
@@ -155,15 +150,14 @@ func (d *driver) finish() error {
 // setAlarms halts the run at its time caps: gently, and after a grace by force.
 func (r *Run) setAlarms(ctx context.Context) <-chan core.Event {
 	alarms := make(chan core.Event, 4)
-	grace := func(d time.Duration) time.Duration { return min(timeCapGrace, max(d/10, 2*time.Second)) }
 	halt := func(force bool) func() { return func() { alarms <- core.Halt{Ending: core.TimeCap, Force: force} } }
 	if d := r.Limits.Run; d > 0 {
 		context.AfterFunc(ctx, r.Clock.AfterFunc(d, halt(false)))
-		context.AfterFunc(ctx, r.Clock.AfterFunc(d+grace(d), halt(true)))
+		context.AfterFunc(ctx, r.Clock.AfterFunc(d+core.Grace(d), halt(true)))
 	}
 	if t := r.Limits.Until; !t.IsZero() {
 		context.AfterFunc(ctx, r.Clock.At(t, halt(false)))
-		context.AfterFunc(ctx, r.Clock.At(t.Add(grace(t.Sub(r.Clock.Now()))), halt(true)))
+		context.AfterFunc(ctx, r.Clock.At(t.Add(core.Grace(t.Sub(r.Clock.Now()))), halt(true)))
 	}
 	return alarms
 }

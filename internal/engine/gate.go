@@ -29,8 +29,8 @@ func WithBase(template string, base git.Hash) string {
 
 // base is the commit that the work under test follows.
 func (j *job) base() git.Hash {
-	if j.gateBase != "" {
-		return j.gateBase
+	if j.GateBase != "" {
+		return j.GateBase
 	}
 	return j.site.ws.Tip()
 }
@@ -78,11 +78,11 @@ func (j *job) readyBranch(ctx context.Context) error {
 
 // test runs the gate on the attempt's work.
 func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
-	template := cmp.Or(c.Gate.Command, j.detected)
+	template := cmp.Or(c.Gate.Command, j.Detected)
 	if template == "" {
 		return core.Judged{Of: j.of(), Verdict: core.Verdict{CannotStart: true}}, nil
 	}
-	record, rules := &j.record.TestGate, j.GateRules
+	record, rules := &j.Record.TestGate, j.GateRules
 	run := journal.GateRun{Rerun: c.Rerun}
 	command := template
 	if c.Rerun && rules.Ask == nil && rules.Rerun != "" {
@@ -129,7 +129,7 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 // testWork runs a command on the work. A commit of the user's meanwhile changes what would land, which the whole gate then tests again.
 func (j *job) testWork(ctx context.Context, command, whole string, run *journal.GateRun) (core.Verdict, error) {
 	for range 3 {
-		tested := j.work
+		tested := j.Work
 		run.Command = j.withBase(command)
 		verdict, err := j.runGate(ctx, run)
 		if err != nil {
@@ -143,7 +143,7 @@ func (j *job) testWork(ctx context.Context, command, whole string, run *journal.
 		if err != nil {
 			return verdict, err
 		}
-		if j.work = swept; swept.Base == tested.Base {
+		if j.Work = swept; swept.Base == tested.Base {
 			return verdict, nil
 		}
 		j.mark.Tip, command = swept.Base, whole
@@ -171,7 +171,7 @@ func (j *job) runGate(ctx context.Context, run *journal.GateRun) (core.Verdict, 
 }
 
 func (j *job) refuse(by core.Outcome, digest string) {
-	j.refusal, j.attempt.Detail = &Refusal{By: by, Digest: digest}, digest
+	j.Refusal, j.Attempt.Detail = &Refusal{By: by, Digest: digest}, digest
 }
 
 // sweep clears away what the culprit left in the checkout beside work, even when the run has been told to stop.

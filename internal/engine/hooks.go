@@ -36,7 +36,7 @@ func (j *job) runCommitHooks(ctx context.Context) (core.Outcome, error) {
 	}
 	j.refuse(core.HookFailed, refusal)
 	if j.hookBroken {
-		j.attempt.Detail += "\nInstall what the hook needs, or remove the hook."
+		j.Attempt.Detail += "\nInstall what the hook needs, or remove the hook."
 		return core.Rejected, nil
 	}
 	j.log(journal.Event{Kind: journal.HookRefused, Text: refusal})
@@ -49,12 +49,12 @@ func (j *job) preCommit(ctx context.Context) (refusal string, err error) {
 	}
 	// Many hooks fix files and then fail, expecting to be run again on the result.
 	for range 2 {
-		before := j.work.Tree
+		before := j.Work.Tree
 		refusal = j.hook(ctx, "pre-commit")
 		if err := j.snapshot(context.WithoutCancel(ctx)); err != nil {
 			return "", err
 		}
-		if refusal == "" || j.work.Tree == before {
+		if refusal == "" || j.Work.Tree == before {
 			break
 		}
 	}
@@ -63,19 +63,19 @@ func (j *job) preCommit(ctx context.Context) (refusal string, err error) {
 
 func (j *job) composeMessage(ctx context.Context) (refusal string, err error) {
 	if j.Pool != nil {
-		j.work.Pushed = "" // the queue's history is linear
+		j.Work.Pushed = "" // the queue's history is linear
 	}
-	statusOnly, err := j.site.ws.AllPushed(context.WithoutCancel(ctx), j.work)
+	statusOnly, err := j.site.ws.AllPushed(context.WithoutCancel(ctx), j.Work)
 	if err != nil {
 		return "", err
 	}
-	j.message = j.source.Message(j.attempt).text(j.work.Messages, statusOnly || !j.work.Changed)
+	j.Message = j.source.Message(j.Attempt).text(j.Work.Messages, statusOnly || !j.Work.Changed)
 	if !j.hasHook("prepare-commit-msg") && !j.hasHook("commit-msg") {
 		return "", nil
 	}
 
 	file := filepath.Join(j.site.ws.Repo.GitDir, "COMMIT_EDITMSG")
-	if err := os.WriteFile(file, []byte(j.message+"\n"), 0o666); err != nil {
+	if err := os.WriteFile(file, []byte(j.Message+"\n"), 0o666); err != nil {
 		return "", err
 	}
 	if refusal = j.hook(ctx, "prepare-commit-msg", file, "message"); refusal == "" {
@@ -83,7 +83,7 @@ func (j *job) composeMessage(ctx context.Context) (refusal string, err error) {
 	}
 	edited, err := os.ReadFile(file)
 	if text := strings.TrimSpace(string(edited)); text != "" {
-		j.message = text
+		j.Message = text
 	}
 	return refusal, err
 }

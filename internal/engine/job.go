@@ -13,57 +13,66 @@ import (
 	"hench/internal/workspace"
 )
 
-// job is what the commands pass to one another about one item. One that is about no item checks the branch.
+// Progress is what the commands pass to one another about one item.
+// It is plain data that names no checkout, so that a fleet can take it from one machine to the next.
+type Progress struct {
+	Selection
+	TokenBudget int64
+	Slot        int
+	Reused      *journal.Record // of the work that a gate-only attempt takes up
+	Rounds      []journal.ReviewRound
+	MustFix     []core.Finding
+	Notes       []string // the user's
+
+	Work    workspace.Work  // in the site, or parked
+	Refusal *Refusal        // of that work
+	TakeUp  git.Hash        // a shelf of earlier work to start from
+	Shelf   workspace.Shelf // where the work last went
+	Entry   Entry
+
+	// The open attempt, or the last one:
+	Attempt    *Attempt
+	Record     *journal.Record
+	SourceEnv  []string
+	Asked      string // what a reviewer holds the work to
+	Weakenings []string
+	GateBase   git.Hash // if not the tip
+	Detected   string   // the test command that the work brings, while the run has fixed none
+	Message    string
+}
+
+// job is an item's progress, and what this machine holds for it. One that is about no item checks the branch.
 type job struct {
 	*Run
+	Progress
 	site *site // where its command runs
-	slot int
 
-	item     core.Item
-	plan     Plan
-	earlier  Earlier
-	reused   *journal.Record // of the work that a gate-only attempt takes up
-	rounds   []journal.ReviewRound
-	mustFix  []core.Finding
-	steering []string
-
-	work    workspace.Work  // in the site, or in the queue
-	refusal *Refusal        // of that work
-	takeUp  git.Hash        // a shelf of earlier work to start from
-	shelf   workspace.Shelf // where the work last went
-	entry   entry
+	plan    Plan
 	worker  Worker
 	session string // the agent's, for going on where it stopped
 
-	// The open attempt, or the last one:
-	attempt    *Attempt
-	record     *journal.Record
 	mark       workspace.Mark
-	sourceEnv  []string
-	asked      string // what a reviewer holds the work to
-	weakenings []string
-	gateBase   git.Hash // if not the tip
-	detected   string   // the test command that the work brings, while the run has fixed none
-	message    string
 	denials    sandbox.Denials
 	hookBroken bool  // the last hook to refuse lacks a program, which no repair would change
 	unswept    bool  // the gate has run, and no scan has looked for what it left
 	untidy     error // why the checkout could not be cleared after the landing
 }
 
-func (j *job) of() core.Of { return core.Of{ID: j.item.ID} }
+func (j *job) of() core.Of { return core.Of{ID: j.Item.ID} }
 
 // env is what the agent, the hooks and the gate get on top of hench's environment.
 func (j *job) env() []string {
-	return slices.Concat([]string{"HENCH_RUN_ID=" + j.ID}, j.site.env, j.sourceEnv)
+	return slices.Concat([]string{"HENCH_RUN_ID=" + j.ID}, j.site.env, j.SourceEnv)
 }
 
 // log adds an event about the job to the journal.
 func (j *job) log(e journal.Event) {
-	if j.record != nil {
-		e.Attempt = j.record.ID
+	if j.Record != nil {
+		e.Attempt = j.Record.ID
 	}
-	e.Slot = j.slot
+	if e.Slot = j.Slot; j.errand != nil {
+		e.Worker = j.errand.Machine
+	}
 	j.Journal.Add(e)
 }
 
@@ -104,10 +113,10 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 		return done, j.closeAttempt(c.Outcome)
 	case core.Release:
 		if c.OverBudget {
-			j.Journal.Warn(fmt.Sprintf("%s gets no further attempt: the token budget of %d is used up (hench.tokenBudget)", c.Item.Title, j.plan.TokenBudget))
+			j.Journal.Warn(fmt.Sprintf("%s gets no further attempt: the token budget of %d is used up (hench.tokenBudget)", j.Item.Title, j.TokenBudget))
 		}
-		j.log(journal.Event{Kind: journal.ItemEnd, Item: c.Item, Stuck: c.Stuck, Kept: c.Kept})
-		return done, j.source.Release(c.Item.ID, Parting{Shelf: string(j.shelf.Commit), Attempt: j.shelf.Attempt, Stuck: c.Stuck})
+		j.log(journal.Event{Kind: journal.ItemEnd, Item: j.Item, Stuck: c.Stuck, Kept: c.Kept})
+		return done, j.source.Release(j.Item.ID, Parting{Shelf: string(j.Shelf.Commit), Attempt: j.Shelf.Attempt, Stuck: c.Stuck})
 	default:
 		return nil, fmt.Errorf("no way to carry out %T", command)
 	}
@@ -127,10 +136,10 @@ func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selecte
 	}
 
 	earlier := selection.Earlier
-	j := &job{Run: r, item: selection.Item, plan: plan, earlier: earlier, refusal: earlier.Refusal, reused: r.earlierRecord(ctx, earlier)}
+	j := &job{Run: r, plan: plan, Progress: Progress{Selection: *selection, TokenBudget: plan.TokenBudget, Refusal: earlier.Refusal, Reused: r.earlierRecord(ctx, earlier)}}
 	goesOn := earlier.Shelf != "" && (earlier.Refusal != nil || earlier.GoOn)
-	if goesOn || j.reused != nil {
-		j.takeUp = git.Hash(earlier.Shelf)
+	if goesOn || j.Reused != nil {
+		j.TakeUp = git.Hash(earlier.Shelf)
 	}
 	if r.Pool == nil {
 		j.site = r.home
@@ -138,7 +147,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selecte
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
 	return j, core.Selected{
 		Item: &selection.Item, Repair: goesOn,
-		Terms: core.Terms{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.reused != nil},
+		Terms: core.Terms{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.Reused != nil},
 	}, nil
 }
 
@@ -163,7 +172,7 @@ func (j *job) stepAway() error {
 	if j.Pool != nil {
 		return nil
 	}
-	if j.site.away = true; !j.work.Changed {
+	if j.site.away = true; !j.Work.Changed {
 		return j.site.lease.settle()
 	}
 	t := j.trace()
@@ -176,7 +185,7 @@ func (j *job) comeBack(ctx context.Context) error {
 	if !j.site.away {
 		return nil
 	}
-	err := j.site.ws.CatchUp(context.WithoutCancel(ctx), j.work.Changed)
+	err := j.site.ws.CatchUp(context.WithoutCancel(ctx), j.Work.Changed)
 	j.site.away = err != nil
 	return err
 }

@@ -14,12 +14,12 @@ import (
 
 // land puts the attempt's work on the branch, in one commit with its completion.
 func (j *job) land(ctx context.Context, proof core.Proof) error {
-	a, record := j.attempt, j.record
-	message := labelled(j.message, proof)
+	a, record := j.Attempt, j.Record
+	message := labelled(j.Message, proof)
 	subject, _, _ := strings.Cut(message, "\n")
 	hold := sync.OnceFunc(j.ahead.Lock)
 	landing := workspace.Landing{
-		Work: j.work, Message: message, Sign: j.config.Sign, Rescan: j.unswept,
+		Work: j.Work, Message: message, Sign: j.config.Sign, Rescan: j.unswept,
 		Complete: func() ([]string, error) {
 			hold()
 			return j.source.Complete(a)
@@ -48,22 +48,25 @@ func (j *job) land(ctx context.Context, proof core.Proof) error {
 		return err
 	}
 
-	a.Commit, a.Detail, a.Branch = string(commit), "", string(j.trunk.ws.Branch())
+	a.Commit, a.Detail, a.Branch = string(commit), "", j.branch()
 	record.Branch = a.Branch
 	record.Commits, record.Proof = []journal.Commit{{SHA: a.Commit, Subject: subject}}, proof
 	if !record.TestGate.Ran {
 		record.TestGate.SkipReason = "there was no gate, or it was switched off"
 	}
-	if pushed := j.work.Pushed; pushed != "" && j.Pool == nil {
+	if pushed := j.Work.Pushed; pushed != "" && j.Pool == nil {
 		j.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", so they stay as they are and the completion has a commit of its own")
 	}
-	for _, text := range j.weakenings {
+	for _, text := range j.Weakenings {
 		j.log(journal.Event{Kind: journal.ToCheck, Text: commit.Short() + " " + text})
 	}
-	j.work, j.shelf = workspace.Work{}, workspace.Shelf{}
+	j.Work, j.Shelf = workspace.Work{}, workspace.Shelf{}
 	j.log(journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: proof, Text: subject})
 
 	// As in git, nothing from here on can undo the landing.
+	if j.errand != nil {
+		return nil // it has yet to be pushed, so no hook is told of it
+	}
 	if j.Pool != nil {
 		if proof == core.Flaky && j.isNews("one gate at a time") {
 			j.Journal.Warn("a gate failed and then passed when it ran alone, so gates run one at a time from here on\nTo run them side by side, have the tests choose their ports and databases by HENCH_SLOT.")

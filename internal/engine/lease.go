@@ -58,15 +58,19 @@ func (l *Lease) newKeeper() (*proc.Keeper, error) {
 
 func (l *Lease) push(ctx context.Context, branch git.Branch, commit git.Hash) (err error) {
 	if l.pusher == nil {
-		var opts proc.KeeperOptions
-		if l.writable != nil { // it runs the pre-push hook
-			opts.Writable = slices.Concat(l.writable, l.repo.PushFolders(ctx))
-		}
-		if l.pusher, err = proc.StartKeeper(opts); err != nil {
+		if l.pusher, err = StartPusher(ctx, l.repo, l.writable); err != nil {
 			return err
 		}
 	}
 	return l.repo.Push(ctx, l.pusher, branch, commit)
+}
+
+// StartPusher starts a keeper for pushes. It is confined as for Acquire, since a push runs the pre-push hook.
+func StartPusher(ctx context.Context, repo *git.Repo, writable []string) (*proc.Keeper, error) {
+	if writable != nil {
+		writable = slices.Concat(writable, repo.PushFolders(ctx))
+	}
+	return proc.StartKeeper(proc.KeeperOptions{Writable: writable})
 }
 
 // Crashed reports, at the cost of a look at one file in the usual case, whether a dead run has left something to recover.

@@ -63,7 +63,7 @@ func (j *job) surveyMetric() {
 // tampering names a part of the metric that the work changes, or returns "".
 func (j *job) tampering(ctx context.Context) (string, error) {
 	m := j.Metric
-	changes, err := j.site.ws.Repo.Changes(context.WithoutCancel(ctx), j.work.Base, j.work.Tree)
+	changes, err := j.site.ws.Repo.Changes(context.WithoutCancel(ctx), j.Work.Base, j.Work.Tree)
 	for _, change := range changes {
 		if m.yardstick.Holds(j.fromDir(change.Path), change.Added) {
 			return change.Path, nil
@@ -78,7 +78,7 @@ func (j *job) tampering(ctx context.Context) (string, error) {
 // measure scores the attempt's work, or with no attempt the branch.
 func (j *job) measure(ctx context.Context) (core.Event, error) {
 	m, event := j.Metric, core.Measured{Of: j.of()}
-	if j.attempt == nil {
+	if j.Attempt == nil {
 		if err := j.site.lease.leaveTrace(trace{Origin: j.Origin, Mark: j.site.ws.Begin(false)}); err != nil {
 			return nil, err
 		}
@@ -86,11 +86,11 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 	} else if part, err := j.tampering(ctx); err != nil {
 		return nil, err
 	} else if part != "" {
-		j.attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
+		j.Attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
 		return event, nil
 	}
 
-	tested := j.work
+	tested := j.Work
 	if j.unswept { // what the gate left must not sway the score
 		if _, err := j.sweep(ctx, tested, "the gate"); err != nil {
 			return nil, err
@@ -100,8 +100,8 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 		return gate.Measure(ctx, j.site.lease.keeper, gate.Spec{Command: m.Command, Dir: j.site.dir, Env: j.env(), Timeout: j.Limits.Gate, Log: &j.denials})
 	})
 	swept, sweepErr := j.sweep(ctx, tested, "the metric")
-	if j.unswept = false; sweepErr == nil && j.attempt != nil && swept.Base != tested.Base {
-		j.work, sweepErr = swept, errors.New("the branch moved while the metric ran, so the work is no longer what was tested")
+	if j.unswept = false; sweepErr == nil && j.Attempt != nil && swept.Base != tested.Base {
+		j.Work, sweepErr = swept, errors.New("the branch moved while the metric ran, so the work is no longer what was tested")
 	}
 	switch {
 	case sweepErr != nil:
@@ -109,19 +109,19 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 	case ctx.Err() != nil:
 		event.Cancelled = true
 		return event, nil
-	case err != nil && j.attempt == nil:
+	case err != nil && j.Attempt == nil:
 		return nil, MetricError{fmt.Errorf("the metric %q gives no score: %s\nMend it, or name another with --metric CMD.", m.Command, strings.TrimSpace(j.redactor.Replace(err.Error())))}
 	case err != nil:
-		j.attempt.Detail = "the metric gave no score: " + j.redactor.Replace(err.Error())
+		j.Attempt.Detail = "the metric gave no score: " + j.redactor.Replace(err.Error())
 		return event, nil
 	}
 
 	event.Better, event.OnTarget = score.Better, score.Better && m.Target != nil && m.Reaches(*m.Target)
 	noted := journal.Score(score)
-	if j.attempt != nil {
-		j.record.Score, j.attempt.Score = &noted, noted.String()
-		if j.attempt.Detail = ""; !score.Better {
-			j.attempt.Detail = noted.String()
+	if j.Attempt != nil {
+		j.Record.Score, j.Attempt.Score = &noted, noted.String()
+		if j.Attempt.Detail = ""; !score.Better {
+			j.Attempt.Detail = noted.String()
 		}
 	}
 	j.log(journal.Event{Kind: journal.Scored, Score: &noted})

@@ -95,7 +95,7 @@ func (p *Pool) make(ctx context.Context, r *Run, name string) (*site, error) {
 func (p *Pool) add(ctx context.Context, r *Run, path string) (*git.Repo, *Lease, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.traced {
+	if !p.traced && r.home != nil {
 		if err := r.Lease.leaveTrace(trace{Origin: r.Origin, Pool: p.Dir}); err != nil {
 			return nil, nil, err
 		}

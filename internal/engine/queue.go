@@ -18,30 +18,41 @@ const queuedReason = "was in the merge queue"
 // WaitingBranch starts the name of a branch that takes the work when the user's checkout cannot.
 const WaitingBranch = "hench/waiting-"
 
-// entry is a job's work in the queue.
-type entry struct {
-	shelf     workspace.Shelf // zero while the work is in a slot
-	candidate workspace.Candidate
-	conflicts []string // that the agent has been asked to resolve
+// Entry is a job's work outside its slot.
+type Entry struct {
+	Shelf     workspace.Shelf // zero while the work is in a slot
+	Candidate workspace.Candidate
+	Conflicts []string // that the agent has been asked to resolve
 }
 
-// join takes the attempt's work out of its slot.
-func (j *job) join(ctx context.Context) error {
-	shelf, err := j.site.ws.Park(ctx, j.work, j.label(queuedReason))
+// join puts the attempt's work in the queue.
+func (j *job) join(ctx context.Context) (err error) {
+	if j.site != nil { // in a fleet it has left its slot already
+		err = j.park(ctx)
+	}
+	if j.Entry.Shelf.Ref != "" {
+		j.log(journal.Event{Kind: journal.Queued, Item: j.Item})
+		j.Slot = 0
+	}
+	return err
+}
+
+// park takes the work out of its slot, and keeps it on the shelf.
+func (j *job) park(ctx context.Context) error {
+	shelf, err := workspace.Park(ctx, j.site.ws.Repo, j.Work, j.label(queuedReason))
 	if err != nil {
 		return err
 	}
-	j.entry, j.work.Commit = entry{shelf: shelf}, shelf.Commit
+	j.Entry, j.Work.Commit = Entry{Shelf: shelf}, shelf.Commit
 	err = j.vacate()
-	j.log(journal.Event{Kind: journal.Queued, Item: j.item})
-	j.site, j.slot = nil, 0
+	j.site = nil
 	return err
 }
 
 // leaveQueue drops the shelf that held the work, which is now elsewhere.
 func (j *job) leaveQueue(ctx context.Context) error {
-	shelf := j.entry.shelf
-	if j.entry.shelf = (workspace.Shelf{}); shelf.Ref == "" {
+	shelf := j.Entry.Shelf
+	if j.Entry.Shelf = (workspace.Shelf{}); shelf.Ref == "" || j.errand != nil { // a fleet has its own refs for that
 		return nil
 	}
 	return j.Workspace.Repo.DeleteRef(ctx, shelf.Ref)
@@ -54,9 +65,9 @@ func (j *job) merge(ctx context.Context, onto git.Hash) (_ core.Event, err error
 			return nil, err
 		}
 	}
-	candidate, conflicts, err := workspace.Merge(ctx, j.Workspace.Repo, j.work, onto)
-	j.entry.candidate, j.gateBase = candidate, onto
-	j.record.TestGate, j.attempt.Detail = journal.TestGate{}, ""
+	candidate, conflicts, err := workspace.Merge(ctx, j.Workspace.Repo, j.Work, onto)
+	j.Entry.Candidate, j.GateBase = candidate, onto
+	j.Record.TestGate, j.Attempt.Detail = journal.TestGate{}, ""
 	if len(conflicts) > 0 {
 		j.refuse(core.Conflict, conflictDigest(conflicts))
 		return core.Merged{Of: j.of(), Conflicts: conflicts}, err
@@ -67,14 +78,14 @@ func (j *job) merge(ctx context.Context, onto git.Hash) (_ core.Event, err error
 
 // testCandidate runs a command on the entry's candidate, in one of the gates' worktrees.
 func (j *job) testCandidate(ctx context.Context, slot int, command string, run *journal.GateRun) (core.Verdict, error) {
-	tree := j.entry.candidate.Tree
+	tree := j.Entry.Candidate.Tree
 	if _, passed := j.Pool.passed.Load(tree); passed {
 		run.Command, run.Passed = j.withBase(command), true
 		return core.Verdict{Passed: true}, nil
 	}
 	defer func() { j.site = nil }()
 	run.Command = j.withBase(command)
-	err := j.enter(ctx, j.Pool.Slots+slot, j.entry.candidate.Commit)
+	err := j.enter(ctx, j.Pool.Slots+slot, j.Entry.Candidate.Commit)
 	if setup, failed := errors.AsType[*SetupError](err); failed { // the work may have broken the lockfile
 		run.Digest = setup.Digest
 		return core.Verdict{}, nil
@@ -102,23 +113,23 @@ func ignoreCancel(ctx context.Context, err error) error {
 // The caller holds the trunk.
 func (j *job) landEntry(ctx context.Context, landing workspace.Landing) (git.Hash, error) {
 	announce := func(commit git.Hash) error {
-		t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.attempt.ID, Landing: commit}
+		t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.Attempt.ID, Landing: commit}
 		t.Mark.Branch = j.trunk.ws.Branch()
 		if j.trunk == j.home {
-			t.Moving = &j.entry.candidate
+			t.Moving = &j.Entry.Candidate
 		}
 		return j.Lease.leaveTrace(t)
 	}
 	landing.Announce = announce
-	commit, err := j.trunk.ws.LandCandidate(ctx, j.entry.candidate, landing)
+	commit, err := j.trunk.ws.LandCandidate(ctx, j.Entry.Candidate, landing)
 	if blocked, ok := errors.AsType[*workspace.InTheWayError](err); ok && j.trunk == j.home {
 		if err = j.divert(ctx, blocked); err == nil {
-			commit, err = j.trunk.ws.LandCandidate(ctx, j.entry.candidate, landing)
+			commit, err = j.trunk.ws.LandCandidate(ctx, j.Entry.Candidate, landing)
 		}
 	}
 	j.Pool.trees.Store(j.trunk.ws.Tip(), j.trunk.ws.TipTree())
 	// Whatever the user does to these files from here on, recovery must leave alone.
-	t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.attempt.ID, Landing: commit}
+	t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.Attempt.ID, Landing: commit}
 	t.Mark.Branch = j.trunk.ws.Branch()
 	if traceErr := j.Lease.leaveTrace(t); traceErr != nil && err == nil {
 		j.untidy = traceErr

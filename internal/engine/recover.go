@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -128,29 +129,35 @@ func (l *Lease) closeCrashed(ctx context.Context, t *trace, c crashedAttempt, so
 		a.Outcome, a.Commit, a.Result.Summary = core.Landed, string(c.commit), commits[0].Subject()
 		record.Commits, record.Error = []journal.Commit{{SHA: a.Commit, Subject: a.Result.Summary}}, ""
 	}
-	usage, last := usageFromJournal(t.Origin.Journal, record)
-	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: usage})
-	record.Finish(a.Outcome, last)
+	spent := spendingIn(journal.ReadFrom(t.Origin.Journal, 0), record)
+	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: spent.total()})
+	record.Finish(a.Outcome, spent.last)
 	return source.Record(a)
 }
 
-// usageFromJournal returns what an attempt used, and when it was last heard of.
-// A call is unknown until it reports, and a lower bound until it ends.
-func usageFromJournal(path string, record *journal.Record) (core.Usage, time.Time) {
-	var ended, running core.Usage
-	last := record.StartedAt
-	for e := range journal.ReadFrom(path, 0) {
+// spending is what some events say that an attempt has used.
+type spending struct {
+	ended, running core.Usage // a call is unknown until it reports, and a lower bound until it ends
+	agent          string     // of the latest call
+	last           time.Time  // when the attempt was last heard of
+}
+
+func (s spending) total() core.Usage { return s.ended.Plus(s.running) }
+
+func spendingIn(events iter.Seq[journal.Event], record *journal.Record) spending {
+	s := spending{last: record.StartedAt}
+	for e := range events {
 		switch {
 		case e.Attempt != record.ID:
 			continue
 		case e.Kind == journal.AgentStart:
-			running = core.Usage{TokensPartial: true, CostPartial: true}
+			s.agent, s.running = e.Text, core.Usage{TokensPartial: true, CostPartial: true}
 		case e.Kind == journal.Spending:
-			running.Tokens, running.CostUSD = e.Usage.Tokens, e.Usage.CostUSD
+			s.running.Tokens, s.running.CostUSD = e.Usage.Tokens, e.Usage.CostUSD
 		case e.Usage != nil:
-			ended, running = ended.Plus(*e.Usage), core.Usage{}
+			s.ended, s.running = s.ended.Plus(*e.Usage), core.Usage{}
 		}
-		last = e.Time
+		s.last = e.Time
 	}
-	return ended.Plus(running), last
+	return s
 }

@@ -20,14 +20,7 @@ func (l *Lease) recoverPool(ctx context.Context, t *trace, landed bool, records 
 			return nil, nil, err
 		}
 	}
-	entries, _ := os.ReadDir(t.Pool) // it may be gone
-	for _, entry := range entries {
-		shelved, err := recoverSlot(ctx, filepath.Join(t.Pool, entry.Name()), records)
-		if shelves = append(shelves, shelved...); err != nil {
-			return nil, shelves, fmt.Errorf("%s: %w", filepath.Join(t.Pool, entry.Name()), err)
-		}
-	}
-	if err := removePool(l.repo, t.Pool); err != nil {
+	if shelves, err = ClearPool(ctx, l.repo, t.Pool, records); err != nil {
 		return nil, shelves, err
 	}
 
@@ -54,6 +47,22 @@ func (l *Lease) recoverPool(ctx context.Context, t *trace, landed bool, records 
 		}
 	}
 	return crashed, shelves, nil
+}
+
+// ClearPool shelves the work that a pool's worktrees hold, and removes them.
+func ClearPool(ctx context.Context, repo *git.Repo, dir string, records journal.Records) (shelves []workspace.Shelf, err error) {
+	entries, _ := os.ReadDir(dir) // it may be gone
+	for _, entry := range entries {
+		if entry.Name() == deskName {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		shelved, err := recoverSlot(ctx, path, records)
+		if shelves = append(shelves, shelved...); err != nil {
+			return shelves, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return shelves, removePool(repo, dir)
 }
 
 // recoverSlot shelves the work in one of a dead run's worktrees.

@@ -26,7 +26,7 @@ func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Recor
 
 // reuseWork stands in for the agent, with the work and the answer of the attempt that failed only at the gate.
 func (j *job) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, error) {
-	a, record, source := j.attempt, j.record, j.reused
+	a, record, source := j.Attempt, j.Record, j.Reused
 	if err := cmp.Or(transcript.Close(), j.snapshot(context.WithoutCancel(ctx))); err != nil {
 		return nil, err
 	}
@@ -39,9 +39,9 @@ func (j *job) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, 
 	}
 	// The gate covers all that has come since the work began.
 	if within, _ := j.site.ws.Repo.IsAncestor(ctx, git.Hash(source.StartHead), j.site.ws.Tip()); within {
-		j.gateBase = git.Hash(source.StartHead)
+		j.GateBase = git.Hash(source.StartHead)
 	}
-	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: source.ID, Base: string(j.base()), Commits: []string{j.earlier.Shelf}}
+	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: source.ID, Base: string(j.base()), Commits: []string{j.Earlier.Shelf}}
 	j.log(journal.Event{Kind: journal.Notice, Text: "the last attempt failed only at the gate, so its work is taken up again before any agent is called"})
 
 	worked := core.Worked{Of: j.of(), Changed: true}
@@ -56,16 +56,16 @@ func (j *job) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, 
 // explainNoChange says why an attempt that changed nothing has failed, and reports whether
 // the branch holds the item's work already, so that asking for edits would be in vain.
 func (j *job) explainNoChange(ctx context.Context) (doneBefore bool) {
-	a, earlier := j.attempt, j.earlier
+	a, earlier := j.Attempt, j.Earlier
 	a.Detail = "the agent reported success and changed nothing"
-	for _, left := range j.record.LeftOut[:min(len(j.record.LeftOut), 5)] {
+	for _, left := range j.Record.LeftOut[:min(len(j.Record.LeftOut), 5)] {
 		a.Detail += fmt.Sprintf("; %s cannot be committed (%s)", left.Path, left.Why)
 	}
 	if earlier.Advice == "" || j.site.ws.Fit(ctx, git.Hash(earlier.Shelf)) != workspace.Included {
 		return false
 	}
 	a.Detail, a.DoneBefore = a.Detail+". "+earlier.Advice, true
-	j.record.Diagnostics.Notes = append(j.record.Diagnostics.Notes, "read_only_refusal_suppressed")
+	j.Record.Diagnostics.Notes = append(j.Record.Diagnostics.Notes, "read_only_refusal_suppressed")
 	j.Journal.Warn(earlier.Advice)
 	return true
 }

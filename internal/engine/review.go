@@ -34,17 +34,17 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 			return nil, err
 		}
 	}
-	a, work, reviewer := j.attempt, j.work, j.reviewer()
+	a, work, reviewer := j.Attempt, j.Work, j.reviewer()
 	from, to := work.Base, work.Tree
 	if a.GateOnly && !work.Changed { // the branch holds the work already
-		from, to = git.Hash(j.earlier.Shelf+"^"), git.Hash(j.earlier.Shelf)
+		from, to = git.Hash(j.Earlier.Shelf+"^"), git.Hash(j.Earlier.Shelf)
 	}
 	diff, err := j.site.ws.Repo.Diff(steady, from, to, brief.MaxDiff)
 	if err != nil {
 		return nil, err
 	}
 	prompt := brief.Review(brief.ReviewInput{
-		Asked: j.asked, Summary: a.Result.Summary, Diff: diff, ToCheck: j.weakenings, Gate: a.Gate, Earlier: j.mustFix,
+		Asked: j.Asked, Summary: a.Result.Summary, Diff: diff, ToCheck: j.Weakenings, Gate: a.Gate, Earlier: j.MustFix,
 	})
 	transcript, err := j.Records.OpenReview(a.ID, j.redactor.Replace(prompt))
 	if err != nil {
@@ -65,7 +65,7 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 	}
 
 	report := &journal.Review{Mode: reviewer.Mode, Vendor: reviewer.Agent.Name(), Model: reply.Model}
-	j.record.Review = report
+	j.Record.Review = report
 	reviewed := core.Reviewed{Of: j.of(), Usage: reply.Usage}
 	if failed != nil {
 		reviewed.Outcome, reviewed.Reset = j.reviewFailed(report, failed), failed.reset
@@ -87,7 +87,7 @@ func (j *job) reviewFailed(report *journal.Review, failed *failedCall) core.Outc
 		j.Journal.Warn(detail + "\nReview is optional, so the work goes on without it.")
 		return ""
 	}
-	j.attempt.Detail = detail
+	j.Attempt.Detail = detail
 	if failed.outcome.Failed() || failed.outcome == core.Rejected && reviewer.Saved {
 		return core.ReviewError
 	}
@@ -97,8 +97,8 @@ func (j *job) reviewFailed(report *journal.Review, failed *failedCall) core.Outc
 func (j *job) takeFindings(report *journal.Review, result *core.Result) core.Outcome {
 	mustFix := slices.DeleteFunc(slices.Clone(result.Findings), func(f core.Finding) bool { return !isMustFix(f) })
 	report.Summary, report.Findings, report.UnrepairedMustFixCount = result.Summary, result.Findings, len(mustFix)
-	j.rounds = append(j.rounds, journal.ReviewRound{Round: len(j.rounds) + 1, Findings: result.Findings, Remaining: len(mustFix)})
-	j.record.ReviewRounds, j.mustFix, j.attempt.Detail = j.rounds, mustFix, ""
+	j.Rounds = append(j.Rounds, journal.ReviewRound{Round: len(j.Rounds) + 1, Findings: result.Findings, Remaining: len(mustFix)})
+	j.Record.ReviewRounds, j.MustFix, j.Attempt.Detail = j.Rounds, mustFix, ""
 	if len(mustFix) == 0 {
 		return ""
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"sync"
 	"time"
 
@@ -19,8 +20,9 @@ type Run struct {
 	Dir       string // the project's folder
 	Source    Source
 	Origin    Origin
-	Pool      *Pool   // nil works in the checkout itself
-	Metric    *Metric // may be nil
+	Branch    git.Branch // on a fleet's worker, the remote branch that work is for
+	Pool      *Pool      // nil works in the checkout itself
+	Metric    *Metric    // may be nil
 
 	// Plan says how to work on an item that has been selected.
 	Plan      func(*Selection) (Plan, error)
@@ -29,6 +31,7 @@ type Run struct {
 	// Steering takes the notes that the user has left for the next brief. It may be nil.
 	Steering func() []string
 
+	Told    []string // the accounts that the user has heard of already
 	Secrets []string // values to redact, beside the keys in the environment
 	Limits  Limits
 	Clock   Clock
@@ -38,10 +41,15 @@ type Run struct {
 	config   git.Config
 	subjects []string
 	redactor agent.Redactor
-	budget   budget
-	events   chan core.Event
+	events   chan<- core.Event
 	source   *sharedSource
-	home     *site // the user's checkout
+	errand   *Errand // set on a fleet's worker, in a copy of the run for each
+	*shared
+}
+
+// shared is what the commands of a run have in common on one machine.
+type shared struct {
+	home *site // the user's checkout; nil on a fleet's worker
 
 	// trunk is where work lands: home, unless the queue has had to turn to another branch.
 	// Its mutex is held through a landing. To change it takes mu too, so that branch need not wait for one.
@@ -49,12 +57,25 @@ type Run struct {
 	trunk   *site
 	// ahead is held while the source says that an item is done and the branch does not, so that nothing is selected on that word.
 	ahead sync.Mutex
+	// deskMu is held through a command at a fleet worker's desk, whose files are those of deskView.
+	deskMu   sync.Mutex
+	deskView git.Hash
 
 	mu            sync.Mutex
+	allowance     core.Allowance
 	setup         git.Setup
 	branchFailure string          // the gate's digest for the branch as it stands
 	reported      map[string]bool // what the journal has named already
 	denied        []string        // folders in which the sandbox has denied a write
+}
+
+// open readies the run for its first command.
+func (r *Run) open() {
+	r.redactor = agent.NewRedactor(os.Environ(), r.Secrets...)
+	r.shared = &shared{reported: map[string]bool{}, setup: r.Workspace.Repo.Setup()}
+	for _, account := range r.Told {
+		r.reported[account] = true
+	}
 }
 
 // Limits are a run's deadlines.

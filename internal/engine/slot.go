@@ -24,6 +24,9 @@ func (e *SetupError) Error() string {
 // enter moves the job to a worktree of the pool, with a commit checked out: the branch's tip, if none is given.
 func (j *job) enter(ctx context.Context, number int, commit git.Hash) error {
 	steady := context.WithoutCancel(ctx)
+	if j.errand != nil {
+		number = j.errand.Place
+	}
 	s, err := j.Pool.site(j.Run, number)
 	if err != nil {
 		return err
@@ -43,6 +46,9 @@ func (j *job) enter(ctx context.Context, number int, commit git.Hash) error {
 }
 
 func (r *Run) tip(ctx context.Context) (git.Hash, error) {
+	if r.errand != nil {
+		return r.errand.View, nil
+	}
 	return workspace.BranchTip(ctx, r.Workspace.Repo, git.Branch(r.branch()))
 }
 
@@ -86,22 +92,22 @@ func (j *job) takeSlot(ctx context.Context, slot int) error {
 	if j.Pool == nil {
 		return j.comeBack(ctx)
 	}
-	if j.slot = slot; j.work.Changed && j.entry.shelf.Commit == "" {
+	if j.Slot = slot; j.Work.Changed && j.Entry.Shelf.Commit == "" {
 		return nil // the work has not left its slot
 	}
-	if err := j.enter(ctx, slot, ""); err != nil || j.entry.shelf.Commit == "" {
+	if err := j.enter(ctx, slot, ""); err != nil || j.Entry.Shelf.Commit == "" {
 		return err
 	}
-	work, conflicts, err := j.site.ws.Rebase(context.WithoutCancel(ctx), j.work)
+	work, conflicts, err := j.site.ws.Rebase(context.WithoutCancel(ctx), j.Work)
 	if err != nil {
 		return err
 	}
-	if j.work, j.entry.conflicts = work, conflicts; len(conflicts) > 0 {
+	if j.Work, j.Entry.Conflicts = work, conflicts; len(conflicts) > 0 {
 		digest := conflictDigest(conflicts)
-		if j.refusal != nil && j.refusal.By != core.Conflict {
-			digest += "\n\nBefore that, this had gone wrong:\n" + j.refusal.Digest
+		if j.Refusal != nil && j.Refusal.By != core.Conflict {
+			digest += "\n\nBefore that, this had gone wrong:\n" + j.Refusal.Digest
 		}
-		j.refusal = &Refusal{By: core.Conflict, Digest: digest}
+		j.Refusal = &Refusal{By: core.Conflict, Digest: digest}
 	}
 	return nil
 }
@@ -113,13 +119,16 @@ func conflictDigest(paths []string) string {
 
 // vacate readies the job's slot for another. Files that no commit can hold are moved out of it, since it will be deleted.
 func (j *job) vacate() error {
-	if j.Pool == nil || j.record == nil {
+	if j.Pool == nil || j.Record == nil {
 		return nil
 	}
-	dir := filepath.Join(j.Workspace.Repo.CommonDir, "hench", "left-out", j.attempt.ID)
-	moved, err := j.site.ws.MoveLeftOut(j.record.LeftOut, dir)
+	dir := filepath.Join(j.Workspace.Repo.CommonDir, "hench", "left-out", j.Attempt.ID)
+	moved, err := j.site.ws.MoveLeftOut(j.Record.LeftOut, dir)
+	if moved && j.errand != nil {
+		dir += " on " + j.errand.Machine
+	}
 	if moved {
-		j.toCheck("files that were left out of the work on " + j.item.Title + " are kept in " + dir)
+		j.toCheck("files that were left out of the work on " + j.Item.Title + " are kept in " + dir)
 	}
 	return errors.Join(err, j.site.lease.settle())
 }

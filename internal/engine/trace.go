@@ -43,7 +43,7 @@ type trace struct {
 const maxTraceFile = 1 << 20
 
 func (j *job) trace() trace {
-	return trace{Origin: j.Origin, Mark: j.mark, Attempt: j.attempt.ID, Open: j.attempt.Open}
+	return trace{Origin: j.Origin, Mark: j.mark, Attempt: j.Attempt.ID, Open: j.Attempt.Open}
 }
 
 func (l *Lease) tracePath() string { return filepath.Join(l.repo.GitDir, "hench", "trace") }

@@ -18,7 +18,7 @@ import (
 // vet takes finished work through the checks that cost no call: the hooks, and those on its tests.
 // The outcome is empty if none objects.
 func (j *job) vet(ctx context.Context) (core.Outcome, error) {
-	if left := j.site.ws.Unresolved(j.entry.conflicts); len(left) > 0 {
+	if left := j.site.ws.Unresolved(j.Entry.Conflicts); len(left) > 0 {
 		j.refuse(core.Conflict, conflictDigest(left))
 		return core.Conflict, nil
 	}
@@ -26,15 +26,15 @@ func (j *job) vet(ctx context.Context) (core.Outcome, error) {
 	if err != nil || outcome != "" {
 		return outcome, err
 	}
-	if j.attempt.GateAdvises {
-		j.detected = gate.Detect(j.site.dir)
+	if j.Attempt.GateAdvises {
+		j.Detected = gate.Detect(j.site.dir)
 	}
 	var protected, ofTests []string
-	for _, path := range j.work.Paths {
+	for _, path := range j.Work.Paths {
 		if j.isProtected(j.fromDir(path)) {
 			protected = append(protected, path)
 		}
-		if gate.BearsOnTests(j.fromDir(path), j.attempt.Gate) {
+		if gate.BearsOnTests(j.fromDir(path), j.Attempt.Gate) {
 			ofTests = append(ofTests, path)
 		}
 	}
@@ -62,21 +62,21 @@ func (j *job) noteWeakenings(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	edits, err := j.site.ws.Repo.Edits(ctx, j.work.Base, j.work.Tree, paths)
+	edits, err := j.site.ws.Repo.Edits(ctx, j.Work.Base, j.Work.Tree, paths)
 	changes := make([]gate.FileChange, len(edits))
 	for i, edit := range edits {
 		changes[i] = gate.FileChange(edit)
 		changes[i].Path = j.fromDir(edit.Path)
 	}
-	found := gate.Weakenings(changes, j.attempt.Gate)
-	j.weakenings = found[:min(len(found), 50)]
-	j.record.ToCheck = append(j.record.ToCheck, j.weakenings...)
+	found := gate.Weakenings(changes, j.Attempt.Gate)
+	j.Weakenings = found[:min(len(found), 50)]
+	j.Record.ToCheck = append(j.Record.ToCheck, j.Weakenings...)
 	return err
 }
 
 // toCheck tells the user of something that is not wrong in itself.
 func (j *job) toCheck(text string) {
-	if record := j.record; record != nil {
+	if record := j.Record; record != nil {
 		record.ToCheck = append(record.ToCheck, text)
 	}
 	j.log(journal.Event{Kind: journal.ToCheck, Text: text})

@@ -15,9 +15,9 @@ import (
 
 // attemptWork opens an attempt, calls the agent, takes the snapshot and runs the hooks.
 func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) {
-	j.record = nil
+	j.Record = nil
 	if err := j.takeSlot(ctx, c.Slot); err != nil {
-		return core.Worked{Of: j.of(), Outcome: core.Interrupted, Changed: j.work.Changed}, ignoreCancel(ctx, err)
+		return core.Worked{Of: j.of(), Outcome: core.Interrupted, Changed: j.Work.Changed}, ignoreCancel(ctx, err)
 	}
 	assignment, transcript, err := j.openAttempt(ctx, c)
 	if err != nil {
@@ -40,40 +40,40 @@ func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) 
 		return nil, fmt.Errorf("write the transcript: %w", writeErr)
 	}
 
-	a := j.attempt
+	a := j.Attempt
 	worked := core.Worked{Of: j.of(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
 	switch {
 	case failed != nil && (inspection.Outcome != core.Withdrawn || !failed.outcome.Failed()):
 		worked.Outcome, a.Detail, worked.Reset = failed.outcome, failed.detail, failed.reset
 	case inspection.Outcome != "":
 		worked.Outcome, a.Detail = inspection.Outcome, inspection.Detail
-	case inspection.Split && !j.work.Changed:
+	case inspection.Split && !j.Work.Changed:
 		worked.Outcome, a.Detail = core.Withdrawn, "the task was split into subtasks"
 	case a.Result.Question != "":
-		worked.Outcome, a.Detail, j.record.Question = core.Parked, a.Result.Question, a.Result.Question
+		worked.Outcome, a.Detail, j.Record.Question = core.Parked, a.Result.Question, a.Result.Question
 		j.log(journal.Event{Kind: journal.Question, Item: a.Item, Text: a.Result.Question})
-	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!j.work.Changed || !a.Result.Success):
+	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!j.Work.Changed || !a.Result.Success):
 		worked.Outcome = core.Declined
 	case !a.Result.Success:
 		worked.Outcome = core.GaveUp
-	case j.work.Fault != "":
-		worked.Outcome, a.Detail = core.Unusable, j.work.Fault
-	case j.Pool != nil && j.work.MovesSubmodule():
+	case j.Work.Fault != "":
+		worked.Outcome, a.Detail = core.Unusable, j.Work.Fault
+	case j.Pool != nil && j.Work.MovesSubmodule():
 		worked.Outcome, a.Detail = core.Unusable, "A submodule's new commit would exist only in this worktree. Run this task without --parallel."
-	case j.work.Changed:
+	case j.Work.Changed:
 		if worked.Outcome, err = j.vet(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if worked.Outcome == "" && !j.work.Changed {
+	if worked.Outcome == "" && !j.Work.Changed {
 		worked.Outcome, worked.DoneBefore = core.NoChange, j.explainNoChange(context.WithoutCancel(ctx))
 	}
-	worked.Changed = j.work.Changed
+	worked.Changed = j.Work.Changed
 	return worked, nil
 }
 
 func (j *job) callWorker(ctx context.Context, assignment Assignment, transcript io.Writer, c core.Work) (agent.Reply, *failedCall) {
-	a, record, worker := j.attempt, j.record, j.worker
+	a, record, worker := j.Attempt, j.Record, j.worker
 	request := agent.Request{Prompt: assignment.Prompt, Schema: assignment.Schema, Transcript: transcript}
 	if assignment.Output != nil {
 		request.Transcript = io.MultiWriter(transcript, assignment.Output)
@@ -98,8 +98,8 @@ func (j *job) collect(ctx context.Context) (Inspection, error) {
 	if err := j.snapshot(ctx); err != nil {
 		return Inspection{}, err
 	}
-	j.Records.Relink(j.attempt.ID)
-	inspection, err := j.source.Inspect(j.attempt)
+	j.Records.Relink(j.Attempt.ID)
+	inspection, err := j.source.Inspect(j.Attempt)
 	j.hold(inspection.Hold)
 	if err == nil && inspection.Repaired {
 		err = j.site.ws.Rescan(ctx)
@@ -112,19 +112,19 @@ func (j *job) collect(ctx context.Context) (Inspection, error) {
 
 // hold keeps the agent's request for completion.
 func (j *job) hold(hold *core.Hold) {
-	if j.attempt.Hold = hold; hold != nil {
-		j.record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
+	if j.Attempt.Hold = hold; hold != nil {
+		j.Record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
 	}
 }
 
 func (j *job) snapshot(ctx context.Context) error {
-	work, err := j.site.ws.Snapshot(ctx, j.work)
+	work, err := j.site.ws.Snapshot(ctx, j.Work)
 	if err != nil {
-		j.work.Changed = true // as far as anyone knows
+		j.Work.Changed = true // as far as anyone knows
 		return err
 	}
-	j.work = work
-	j.record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
+	j.Work = work
+	j.Record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
 	j.reportLeftOut(work)
 	shelves, err := j.site.ws.ShelveStrays(ctx, work, j.label(""))
 	j.reportShelves(shelves)

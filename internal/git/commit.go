@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -50,6 +51,7 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit Hash) (bool, err
 // NewCommit describes a commit to make.
 type NewCommit struct {
 	Tree, Parent Hash
+	Also         []Hash // further parents
 	Message      string
 	Sign         bool
 	// ByHench makes hench the author, for commits that must succeed whatever the user's set-up.
@@ -59,8 +61,14 @@ type NewCommit struct {
 // CommitTree makes a commit, and moves no ref.
 func (r *Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
 	cmd := call{
-		args:  []string{"commit-tree", "--no-gpg-sign", "-p", string(c.Parent), string(c.Tree)},
+		args:  []string{"commit-tree", "--no-gpg-sign", string(c.Tree)},
 		stdin: strings.ReplaceAll(c.Message, "\x00", "") + "\n",
+	}
+	parents := append([]Hash{c.Parent}, c.Also...)
+	for i, parent := range parents {
+		if parent != "" && !slices.Contains(parents[:i], parent) {
+			cmd.args = append(cmd.args, "-p", string(parent))
+		}
 	}
 	if c.Sign {
 		cmd.args[1] = "-S"
@@ -88,6 +96,7 @@ func (c Commit) Subject() string {
 // Range selects commits, by default along first parents.
 type Range struct {
 	From      Hash
+	Also      []Hash   // further commits to start from
 	Not       []Hash   // commits in their histories are left out
 	NotPushed bool     // so are those on a remote
 	Merged    bool     // those that a merge brought in count too
@@ -114,7 +123,9 @@ func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
 	}
 	args = append(append(args, "--"), span.Paths...)
 	var revisions strings.Builder
-	revisions.WriteString(string(span.From) + "\n")
+	for _, h := range append([]Hash{span.From}, span.Also...) {
+		revisions.WriteString(string(h) + "\n")
+	}
 	for _, h := range span.Not {
 		revisions.WriteString("^" + string(h) + "\n")
 	}

@@ -36,7 +36,7 @@ func (r *Repo) BranchTip(ctx context.Context, branch Branch) (Hash, error) {
 	if hash, whole := strings.CutSuffix(string(data), "\n"); whole && hash != "" && strings.Trim(hash, "0123456789abcdef") == "" {
 		return Hash(hash), nil
 	}
-	return r.Resolve(ctx, branch.Ref())
+	return r.Resolve(ctx, branch.refOrHead())
 }
 
 // IsOn reports whether a branch is checked out, as a rule with no process.

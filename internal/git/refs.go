@@ -15,6 +15,14 @@ type Branch string
 // Ref is the branch's full name.
 func (b Branch) Ref() string { return "refs/heads/" + string(b) }
 
+// refOrHead takes no branch for a detached HEAD.
+func (b Branch) refOrHead() string {
+	if b == "" {
+		return "HEAD"
+	}
+	return b.Ref()
+}
+
 // CurrentBranch returns the branch that is checked out, or "" when HEAD is detached.
 func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
 	ref, err := r.text(ctx, "symbolic-ref", "--quiet", "HEAD")
@@ -35,7 +43,7 @@ func (r *Repo) NewMover(ctx context.Context, reason string) Mover {
 // Advance moves branch from one commit to another.
 // It fails, changing nothing, if branch is no longer at from.
 func (m Mover) Advance(branch Branch, from, to Hash) error {
-	return m.finish("update " + branch.Ref() + "\x00" + string(to) + "\x00" + string(from) + "\x00")
+	return m.finish("update " + branch.refOrHead() + "\x00" + string(to) + "\x00" + string(from) + "\x00")
 }
 
 // CreateRef makes a ref, and fails if it exists.
@@ -46,6 +54,15 @@ func (r *Repo) CreateRef(ctx context.Context, ref string, at Hash) error {
 // DeleteRef removes a ref.
 func (r *Repo) DeleteRef(ctx context.Context, ref string) error {
 	return r.run(ctx, "-c", "core.packedRefsTimeout=10000", "update-ref", "-d", ref)
+}
+
+// DeleteRefs removes the refs under a prefix.
+func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
+	commands, err := r.exec(ctx, call{args: []string{"for-each-ref", "--format=delete %(refname)", prefix}})
+	if err == nil && commands != "" {
+		_, err = r.exec(ctx, call{args: []string{"-c", "core.packedRefsTimeout=10000", "update-ref", "--stdin"}, stdin: commands})
+	}
+	return err
 }
 
 // Attach checks out branch without touching the index or the work tree.
@@ -71,9 +88,9 @@ type Ref struct {
 	Message string
 }
 
-// Refs lists the refs under a prefix, by name.
-func (r *Repo) Refs(ctx context.Context, prefix string) ([]Ref, error) {
-	out, err := r.text(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(committerdate:unix) %(contents)%00", prefix)
+// Refs lists the refs at or under some prefixes, by name.
+func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
+	out, err := r.text(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(committerdate:unix) %(contents)%00"}, prefixes...)...)
 	var refs []Ref
 	for _, record := range split(strings.TrimSuffix(out, "\x00"), "\x00\n") {
 		if fields := strings.SplitN(record, " ", 4); len(fields) == 4 {

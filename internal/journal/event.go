@@ -70,7 +70,8 @@ type Event struct {
 	Kept      bool      `json:"kept,omitempty"`
 
 	Attempt string       `json:"attempt,omitempty"`
-	Slot    int          `json:"slot,omitempty"` // in a parallel run, while the attempt has one
+	Slot    int          `json:"slot,omitempty"`   // in a parallel run, while the attempt has one
+	Worker  string       `json:"worker,omitempty"` // in a fleet's run
 	Number  int          `json:"iteration,omitempty"`
 	Repair  bool         `json:"repair,omitempty"`
 	Success *bool        `json:"success,omitempty"`
@@ -94,6 +95,9 @@ type Event struct {
 	Ending       core.Ending   `json:"ending,omitempty"`
 }
 
+// IsChatter reports whether the event is one of the many that only show how a call is going.
+func (e Event) IsChatter() bool { return e.Kind == Activity || e.Kind == Spending }
+
 // Start describes a run.
 type Start struct {
 	FormatVersion int    `json:"formatVersion"`
@@ -105,9 +109,13 @@ type Start struct {
 	Base          string `json:"base"`
 	GateCommand   string `json:"gateCommand,omitempty"`
 	Slots         int    `json:"slots,omitempty"` // of a parallel run
+	Fleet         bool   `json:"fleet,omitempty"`
 	Worktree      bool   `json:"worktree"`
 	WorktreePath  string `json:"worktreePath,omitempty"`
 }
+
+// Parallel reports whether attempts may overlap.
+func (s Start) Parallel() bool { return s.Slots > 1 || s.Fleet }
 
 // Totals is what an invocation's calls have used so far, as gnhf counts it: cache reads are input, and cache writes are left out.
 type Totals struct {

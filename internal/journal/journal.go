@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// maxChatter bounds the activity and usage events of one attempt that reach the file.
+// MaxChatter bounds the activity and usage events of one attempt that reach the file.
 // The transcript has the rest.
-const maxChatter = 2000
+const MaxChatter = 2000
 
 // Journal is the append-only list of a run's events. It is safe for concurrent use.
 type Journal struct {
@@ -36,6 +36,11 @@ func Open(path string, now func() time.Time) (*Journal, error) {
 	return &Journal{now: now, began: file.size, file: file, chatter: map[string]int{}}, nil
 }
 
+// Relay returns a journal with no file, whose events only its listener gets.
+func Relay(now func() time.Time, listener func(Event)) *Journal {
+	return &Journal{now: now, listeners: []func(Event){listener}, chatter: map[string]int{}}
+}
+
 // Began is where in its file this journal's first event is.
 func (j *Journal) Began() int64 { return j.began }
 
@@ -46,11 +51,13 @@ func (j *Journal) Listen(listener func(Event)) {
 	j.listeners = append(j.listeners, listener)
 }
 
-// Add stamps an event and appends it. Err reports a failure to write.
+// Add appends an event, stamped with the time unless it has one. Err reports a failure to write.
 func (j *Journal) Add(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	e.Time, e.PID = j.now().UTC(), os.Getpid()
+	if e.PID = os.Getpid(); e.Time.IsZero() {
+		e.Time = j.now().UTC()
+	}
 	if used := e.Usage; used != nil && (e.Kind == AgentEnd || e.Kind == AgentError) {
 		j.totals.InputTokens += used.Tokens.Input + used.Tokens.CacheRead
 		j.totals.OutputTokens += used.Tokens.Output
@@ -59,13 +66,13 @@ func (j *Journal) Add(e Event) {
 		e.Totals = new(j.totals)
 	}
 
-	chatter := e.Kind == Activity || e.Kind == Spending
+	chatter := e.IsChatter()
 	if chatter {
 		j.chatter[e.Attempt]++
 	} else if e.Kind == AttemptEnd {
 		delete(j.chatter, e.Attempt)
 	}
-	if !chatter || j.chatter[e.Attempt] <= maxChatter {
+	if j.file != nil && (!chatter || j.chatter[e.Attempt] <= MaxChatter) {
 		enc := json.NewEncoder(j.file)
 		enc.SetEscapeHTML(false)
 		_ = enc.Encode(e) // an Event always encodes, and the file keeps its own error

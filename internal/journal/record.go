@@ -15,6 +15,7 @@ type Record struct {
 	TaskTitle     string      `json:"taskTitle"`
 	Attempt       int         `json:"attempt"`
 	PID           int         `json:"pid"`
+	Worker        string      `json:"worker,omitempty"` // in a fleet's run
 
 	StartedAt   time.Time    `json:"startedAt"`
 	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
@@ -160,7 +161,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = Timeout
 	case core.OverBudget:
 		r.Status = OverBudget
-	case core.Limited, core.Unavailable:
+	case core.Limited, core.Unavailable, core.Lost:
 		r.Status = Transient
 	case core.Interrupted, core.Withdrawn, core.Declined, core.Parked:
 		r.Status = Cancelled

@@ -7,56 +7,47 @@ import (
 
 // Settings holds the value of every setting, and where each came from.
 type Settings struct {
+	Terms
+
 	Agents                               []string // in order of preference
 	Provider                             string
-	Model, FallbackModel                 string
+	FallbackModel                        string
 	PermissionMode                       string
 	AgentPaths, AgentModels, ACPCommands map[string]string
 	AgentArgs                            map[string][]string
 	LLM                                  LLM
-	Prices                               map[string]Price
 
-	MaxTurns, MaxReplyTokens int
-	MaxRetries               int64
-	TokenBudget              int64
-	PromptCache              bool
-	PromptCacheTTL           string
+	MaxReplyTokens int
+	MaxRetries     int64
+	PromptCache    bool
+	PromptCacheTTL string
 
-	Gate                                    string // from the flag: a command, or "auto"
-	GateTemplate, TestCommand, RerunCommand string
-	SkipGate                                bool
-	Protect                                 []string
-
-	Review Review
+	GateTemplate, TestCommand string
 
 	MaxIterations                *int
 	MaxTokens                    *int64
 	MaxTime                      *time.Duration
-	MaxCost                      *float64
 	Until                        *TimeOfDay
-	Reserve                      *float64 // a share, from 0 to 1
 	Worktree, Push, PreventSleep bool
 	NotifyCommand, NotifyWebhook string
 
 	Parallel, GateJobs int
-	WorktreeSetup      *string
 	WorktreeCopy       []string
 
-	MaxAttempts, MaxConsecutiveFailures int
-	Rollback, Conventional              bool
-	Backoff, MaxBackoff, WaitBudget     time.Duration
+	MaxConsecutiveFailures          int
+	Rollback, Conventional          bool
+	Backoff, MaxBackoff, WaitBudget time.Duration
 
 	Guard      Guard
 	Sandbox    bool
 	AllowWrite []string
-
-	IdleTimeout, AttemptTimeout, GateTimeout, GitTimeout time.Duration
+	GitTimeout time.Duration
 
 	origins map[string]Origin // by Setting.Name, for those that are set
 }
 
-// maxSlots is far more agents than one machine can hold.
-const maxSlots = 256
+// MaxSlots is far more agents than one machine can hold.
+const MaxSlots = 256
 
 // Review holds the settings of review.
 type Review struct {
@@ -79,16 +70,18 @@ type Guard struct {
 // Defaults returns the settings of a project that has set none.
 func Defaults() *Settings {
 	return &Settings{
+		Terms: Terms{
+			MaxTurns: 50, MaxAttempts: 3, Review: Review{Mode: "off", Rounds: 2},
+			IdleTimeout: 30 * time.Minute, AttemptTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute,
+		},
 		Provider: "cli", LLM: newLLM(),
-		MaxTurns: 50, MaxReplyTokens: 16384, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
-		Review:       Review{Mode: "off", Rounds: 2},
+		MaxReplyTokens: 16384, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
 		PreventSleep: true, Rollback: true, Sandbox: true,
 		Parallel: 1, WorktreeCopy: []string{".env"},
-		MaxAttempts: 3, MaxConsecutiveFailures: 3,
-		Backoff: 2 * time.Second, MaxBackoff: 30 * time.Second, WaitBudget: 24 * time.Hour,
-		Guard:       Guard{CommandTimeout: 30 * time.Second, MaxFileSize: 1 << 20},
-		IdleTimeout: 30 * time.Minute, AttemptTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, GitTimeout: 10 * time.Minute,
-		origins: map[string]Origin{},
+		MaxConsecutiveFailures: 3, Backoff: 2 * time.Second, MaxBackoff: 30 * time.Second, WaitBudget: 24 * time.Hour,
+		Guard:      Guard{CommandTimeout: 30 * time.Second, MaxFileSize: 1 << 20},
+		GitTimeout: 10 * time.Minute,
+		origins:    map[string]Origin{},
 	}
 }
 
@@ -204,9 +197,9 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.prices", Value: byName[Price]{&s.Prices, anyName, readPrice},
 			Help: "dollars per million tokens for each model, as input, output, cacheRead and cacheWrite, where the agent reports no cost"},
 	}}, {"Parallel runs", []Setting{
-		{Key: "hench.parallel", Flag: "parallel", Value: number(&s.Parallel, 1, maxSlots),
+		{Key: "hench.parallel", Flag: "parallel", Value: number(&s.Parallel, 1, MaxSlots),
 			Help: "work on this many tasks at once, each in a worktree of its own"},
-		{Key: "hench.gateJobs", Flag: "gate-jobs", Value: number(&s.GateJobs, 0, maxSlots),
+		{Key: "hench.gateJobs", Flag: "gate-jobs", Value: number(&s.GateJobs, 0, MaxSlots),
 			Help: "the gates that may run at once; 0 is one for each slot"},
 		{Key: "hench.worktree.setup", Value: optional(&s.WorktreeSetup, "string", asIs, func(s string) string { return s }),
 			Help: "the command that readies a worktree, in place of the install that the lockfile calls for; empty runs none"},

@@ -119,6 +119,8 @@ func Outcome(o core.Outcome) string {
 		return "usage limit"
 	case core.Unavailable:
 		return "provider unavailable"
+	case core.Lost:
+		return "its worker was lost"
 	case core.Rejected:
 		return "permanent error"
 	default:

@@ -35,7 +35,7 @@ func (n *Narrator) Line(e journal.Event) string {
 	text := describe(e)
 	switch e.Kind {
 	case journal.RunStart:
-		*n = Narrator{parallel: e.Slots > 1, goal: e.Objective != "", worker: e.Agent, stories: map[string]*story{}}
+		*n = Narrator{parallel: e.Parallel(), goal: e.Objective != "", worker: e.Agent, stories: map[string]*story{}}
 	case journal.LoopStart:
 		n.taskFile = e.Text
 	case journal.AttemptStart:
@@ -53,7 +53,9 @@ func (n *Narrator) Line(e journal.Event) string {
 	case journal.ReviewStart, journal.ReviewEnd:
 		s.reviewing = e.Kind == journal.ReviewStart
 	case journal.AgentStart:
-		if !s.reviewing && e.Text != n.worker {
+		if e.Worker != "" {
+			text = e.Text + " starts on " + e.Worker
+		} else if !s.reviewing && e.Text != n.worker {
 			text, n.worker = e.Text+" takes over from "+n.worker, e.Text
 		}
 	default:

@@ -126,9 +126,6 @@ func (v *View) Usage() core.Usage {
 	return usage
 }
 
-// Parallel reports whether the run has several slots.
-func (v *View) Parallel() bool { return v.Slots > 1 }
-
 // CostBasis qualifies the run's cost where a subscription pays, and is empty otherwise.
 func (v *View) CostBasis() string {
 	switch usage := v.Usage(); {

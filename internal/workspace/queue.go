@@ -68,7 +68,11 @@ func (w *Workspace) LandCandidate(ctx context.Context, c Candidate, l Landing) (
 		return "", err
 	}
 	if c.Onto != tip && c.Onto != w.lastCandidate {
-		return "", ErrOvertaken
+		if changes, err := w.Repo.Changes(ctx, c.Onto, tip); err != nil {
+			return "", err
+		} else if slices.ContainsFunc(changes, func(c git.Change) bool { return !under(c.Path, w.mark.Source) }) {
+			return "", ErrOvertaken
+		}
 	}
 	if err := l.Announce(""); err != nil {
 		return "", err

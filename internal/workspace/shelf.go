@@ -46,7 +46,7 @@ func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, 
 	if same := w.lastShelved; same.tree == work.Tree && same.base == work.Base && same.Item == label.Item {
 		return same.Shelf, nil
 	}
-	shelf, err := w.Park(ctx, work, label)
+	shelf, err := Park(ctx, w.Repo, work, label)
 	if err == nil {
 		w.lastShelved = shelved{shelf, work.Base, work.Tree}
 	}
@@ -54,13 +54,13 @@ func (w *Workspace) Shelve(ctx context.Context, work Work, label Label) (Shelf, 
 }
 
 // Park makes a new shelf, which the caller may drop again.
-func (w *Workspace) Park(ctx context.Context, work Work, label Label) (Shelf, error) {
+func Park(ctx context.Context, repo *git.Repo, work Work, label Label) (Shelf, error) {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	paragraphs := append([]string{oneLine(label.Title)}, work.Messages...)
 	paragraphs = append(paragraphs, fmt.Sprintf("Shelf-Reason: %s\nShelf-Task: %s\nShelf-Attempt: %s",
 		oneLine(label.Reason), oneLine(string(label.Item)), label.Attempt))
 
-	commit, err := w.Repo.CommitTree(ctx, git.NewCommit{
+	commit, err := repo.CommitTree(ctx, git.NewCommit{
 		Tree: work.Tree, Parent: work.Base, Message: strings.Join(paragraphs, "\n\n"), ByHench: true,
 	})
 	if err != nil {
@@ -69,10 +69,24 @@ func (w *Workspace) Park(ctx context.Context, work Work, label Label) (Shelf, er
 	now := time.Now()
 	// The name sorts by time, which a commit's date holds only to the second.
 	ref := shelfRefs + now.UTC().Format("20060102-150405.000-") + commit.Short()
-	if err := w.Repo.CreateRef(ctx, ref, commit); err != nil {
+	if err := repo.CreateRef(ctx, ref, commit); err != nil {
 		return Shelf{}, fmt.Errorf("shelve work: %w", err)
 	}
 	return Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: now, Label: label}, nil
+}
+
+// Reshelve makes a new shelf of the change in a commit.
+func Reshelve(ctx context.Context, repo *git.Repo, commit git.Hash, label Label) (Shelf, error) {
+	return Park(ctx, repo, Work{Base: commit + "^", Tree: commit + "^{tree}"}, label)
+}
+
+// Receive puts a shelf that another clone has made on this one's, unless it is there.
+func Receive(ctx context.Context, repo *git.Repo, shelf Shelf) error {
+	ref := shelfRefs + shelf.Name()
+	if held, err := repo.Resolve(ctx, ref); err != nil || held != "" {
+		return err
+	}
+	return repo.CreateRef(ctx, ref, shelf.Commit)
 }
 
 // ShelveStrays saves the strays that a snapshot found.

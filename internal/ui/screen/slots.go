@@ -24,14 +24,15 @@ func (f frame) slots() []line {
 	for _, a := range f.open {
 		if a.queued {
 			queue = append(queue, a)
-		} else if a.slot > 0 && a.slot <= f.Slots {
+		} else if a.slot > 0 {
+			holders = append(holders, make([]*attempt, max(a.slot-len(holders), 0))...) // a fleet can grow
 			holders[a.slot-1] = a
 			busy++
 		}
 	}
 	symbol, colour := f.symbol()
 	name := colour.paint(symbol) + " " + bold.paint(f.phaseName())
-	count := faint.paint(fmt.Sprintf(" · %d of %d slots", busy, f.Slots))
+	count := faint.paint(fmt.Sprintf(" · %d of %d slots", busy, len(holders)))
 	head := firstFit(f.width, name+count+faint.paint(fmt.Sprintf(" · %d in the queue", len(queue))), name+count)
 	lines := []line{{text: head, rank: vital}}
 	if left := f.pause.Until.Sub(f.now); f.waits > 0 && left > 0 {

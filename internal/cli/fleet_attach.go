@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/core"
+	"hench/internal/fleet"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+func (a *app) fleetAttachCommand(dial Dial) *cobra.Command {
+	return a.following(dial, func() core.Event { return nil }, &cobra.Command{
+		Use:     "attach [folder]",
+		Short:   "Follow this branch's run to its end, and collect its records",
+		Example: "  hench-fleet attach",
+		Long:    "It works from any clone, and after the run has ended too. Ctrl+C stops the run, as it does where that was started.",
+	})
+}
+
+func (a *app) fleetStopCommand(dial Dial) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stop [folder]",
+		Short: "End this branch's run after the work under way, and collect its records",
+		Example: `  hench-fleet stop
+  hench-fleet stop --now    # shelve the work under way`,
+	}
+	now := cmd.Flags().Bool("now", false, "cut short the work under way; if no worker answers within a minute, end the run without them")
+	return a.following(dial, func() core.Event { return core.Halt{Ending: core.Stopped, Force: *now} }, cmd)
+}
+
+// following has a command give the branch's run an event, unless that is nil, and follow it.
+func (a *app) following(dial Dial, event func() core.Event, cmd *cobra.Command) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print the summary as JSON")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if err := refuseAgent("how a run goes"); err != nil {
+			return err
+		}
+		p, err := needRepo(findProject(ctx, args))
+		if err != nil {
+			return err
+		}
+		s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
+		if err != nil {
+			return err
+		}
+		l, err := s.openLink(ctx, dial)
+		if err != nil {
+			return err
+		}
+		defer l.close()
+		switch s.asJSON = *asJSON; {
+		case l.spec == nil:
+			return refusef("the fleet has no run on %s\n`hench report` tells how the last one went.", l.branch)
+		case l.follower == 0:
+			return s.attachTo(ctx, l, event())
+		case event() == nil:
+			return refusef("process %d follows this run in this clone already\nTo watch it: hench attach", l.follower)
+		}
+		if err := l.broker.Tell(ctx, l.spec.Start.RunID, fleet.Control{Event: fleet.Wire{Message: event()}}); err != nil {
+			return err
+		}
+		a.notef("Run %s is stopping. Process %d collects it.", ui.ShortID(l.spec.Start.RunID), l.follower)
+		return nil
+	}
+	return cmd
+}
+
+func (s *session) attachTo(ctx context.Context, l *link, first core.Event) error {
+	if prefix := l.spec.Options.Prefix; prefix != s.project.prefix {
+		return refusef("the run on %s is for the project in ./%s\nGive the command there.", l.branch, prefix)
+	}
+	follower, err := s.follower(l)
+	if err != nil {
+		return err
+	}
+	s.began = l.spec.Began
+	return s.follow(ctx, follower, first)
+}

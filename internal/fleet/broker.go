@@ -1,0 +1,87 @@
+// Package fleet carries out a run's commands on several machines.
+//
+// A broker decides which machine gets a command, and knows only ids and outcomes. All else goes through
+// the git remote: a machine fetches the job's last parcel, carries out the command, and pushes the next.
+// That push is a compare-and-swap, so of two machines with the same command, only one has any effect.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"hench/internal/core"
+)
+
+// Broker keeps runs going, and hands their commands to workers.
+type Broker interface {
+	// Serve gives a worker commands until the context ends, and then waits for those under way.
+	Serve(ctx context.Context, w *Worker) error
+	// Slots counts those of the workers that have lately served a repo.
+	Slots(ctx context.Context, repo string) (int, error)
+	Start(ctx context.Context, course Course) error
+
+	// Await returns when a run has ended. It and the methods below fail with ErrUnknownRun for one that never began here.
+	Await(ctx context.Context, run string) (Outcome, error)
+	Running(ctx context.Context, run string) (bool, error)
+	// Look tells how far a run has come. Of many commands under way, each call reports on a few in turn.
+	Look(ctx context.Context, run string) (Glance, error)
+	Tell(ctx context.Context, run string, control Control) error
+	// Abort ends a run with no word from its workers.
+	Abort(ctx context.Context, run string) error
+
+	// String says where the broker is.
+	String() string
+	Close()
+}
+
+// The ways in which a run can be out of a broker's hands.
+var (
+	ErrUnknownRun = errors.New("the run is not known there")
+	ErrAborted    = errors.New("the run was ended without its workers")
+)
+
+// Address says which run something is about.
+type Address struct{ Repo, Branch, Run string }
+
+// Course is all that a broker needs to drive a run.
+type Course struct {
+	Address
+	State core.State // its gate's command is sealed
+	// MaxSlots and MaxGates bound what the workers offer, unless they are 0.
+	MaxSlots, MaxGates int
+	Alarms             []Alarm // in order
+}
+
+// Fit sizes the run for the slots that its workers have.
+func (c *Course) Fit(slots int) {
+	policy := &c.State.Policy
+	policy.Slots = min(slots, cmp.Or(c.MaxSlots, slots))
+	policy.GateJobs = cmp.Or(c.MaxGates, policy.Slots)
+}
+
+// Alarm halts a run at its time cap.
+type Alarm struct {
+	At    time.Time
+	Force bool
+}
+
+// Control is a word to a run: an event for its core, or a user's note for the next brief.
+type Control struct {
+	Event Wire
+	Note  Sealed
+	Seq   int // of the command that an event is about, which may have ended since
+}
+
+// Glance is a run at one moment.
+type Glance struct {
+	Answered int      // commands
+	Lives    []Sealed // from Trip.Live
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	State   core.State
+	Failure string // of the first command that left no parcel
+}

@@ -1,0 +1,159 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+const (
+	// remoteRefs holds a fleet's refs on the remote. Each is a commit whose message is JSON, and whose further parents are the code that it names.
+	remoteRefs = "refs/hench/fleet/"
+	// mirrorRefs holds a clone's copies of them.
+	mirrorRefs = "refs/hench/mirror/"
+	// fetchLanes is how many fetches may overlap. Each has copies of its own, since git fails where two would move one ref.
+	fetchLanes = 4
+
+	repoName = "repo"
+)
+
+func specName(branch string) string      { return "branches/" + digest(branch) }
+func runNames(run string) string         { return "runs/" + run + "/" }
+func booksName(run string) string        { return runNames(run) + "books" }
+func jobName(run string, job int) string { return fmt.Sprintf("%sjobs/%08d", runNames(run), job) }
+
+// Depot is the git remote through which a fleet works, as one clone reaches it.
+type Depot struct {
+	Repo   *git.Repo
+	Remote string
+	ID     string // of the repo: the same in each of its clones, whatever address they have for the remote
+
+	writable  []string
+	hooked    bool
+	mirror    string
+	lanes     chan int
+	emptyTree git.Hash
+}
+
+// OpenDepot reaches the remote of a branch, and gives the repo its id if it has none.
+// No two processes in a clone may have the same user. Writable confines a pre-push hook, as for engine.Acquire.
+func OpenDepot(ctx context.Context, repo *git.Repo, branch git.Branch, user string, writable []string) (*Depot, error) {
+	remote, _, remoteErr := repo.RemoteOf(ctx, branch)
+	config, configErr := repo.Config(ctx)
+	emptyTree, err := repo.SaveFiles(ctx, nil)
+	d := &Depot{
+		Repo: repo, Remote: remote, writable: writable, hooked: repo.HasHook("pre-push", config),
+		mirror: mirrorRefs + user + "/", lanes: make(chan int, fetchLanes), emptyTree: emptyTree,
+	}
+	for lane := range fetchLanes {
+		d.lanes <- lane
+	}
+	if err = cmp.Or(remoteErr, configErr, err); err == nil {
+		err = d.identify(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reach the remote %s: %w\nA fleet needs a remote that every machine can fetch from and push to, refs/hench/ included.", remote, err)
+	}
+	return d, nil
+}
+
+// identify takes the id from a commit that the first machine to come has pushed. A fork does not inherit it.
+func (d *Depot) identify(ctx context.Context) error {
+	var pushErr error
+	for range 2 {
+		refs, err := d.fetch(ctx, "", repoName)
+		if d.ID = refs[repoName].Hash.Short(); d.ID != "" || err != nil {
+			return err
+		}
+		commit, err := d.write(ctx, "The name of this repo to its fleet", rand.Text(), "")
+		if err != nil {
+			return err
+		}
+		if pushErr = d.swap(ctx, git.Swap{Ref: remoteRefs + repoName, To: commit}); pushErr == nil {
+			d.ID = commit.Short()
+			return nil
+		}
+	}
+	return pushErr
+}
+
+// Close drops the clone's copies of the remote's refs.
+func (d *Depot) Close() error { return d.Repo.DeleteRefs(context.Background(), d.mirror) }
+
+// forget drops the copies of one run's refs.
+func (d *Depot) forget(ctx context.Context, run string) (err error) {
+	for lane := range fetchLanes {
+		err = errors.Join(err, d.Repo.DeleteRefs(ctx, fmt.Sprintf("%s%d/%s", d.mirror, lane, runNames(run))))
+	}
+	return err
+}
+
+// tipName is the key under which fetch returns a branch.
+const tipName = "tip"
+
+// fetch returns the refs at or under some names, and a branch unless that is empty.
+func (d *Depot) fetch(ctx context.Context, branch string, names ...string) (map[string]git.Ref, error) {
+	lane := <-d.lanes
+	defer func() { d.lanes <- lane }()
+	mirror := fmt.Sprintf("%s%d/", d.mirror, lane)
+	var refspecs, copies []string
+	for _, name := range names { // as patterns, since a missing ref is no error then
+		refspecs, copies = append(refspecs, "+"+remoteRefs+name+"*:"+mirror+name+"*"), append(copies, mirror+name)
+	}
+	if branch != "" {
+		refspecs, copies = append(refspecs, "+"+git.Branch(branch).Ref()+"*:"+mirror+"heads/"+branch+"*"), append(copies, mirror+"heads/"+branch)
+	}
+	if err := d.Repo.Fetch(ctx, d.Remote, refspecs...); err != nil {
+		return nil, err
+	}
+	refs, err := d.Repo.Refs(ctx, copies...)
+	byName := make(map[string]git.Ref, len(refs))
+	for _, ref := range refs {
+		name := strings.TrimPrefix(ref.Name, mirror)
+		if name == "heads/"+branch {
+			name = tipName
+		}
+		byName[name] = ref
+	}
+	return byName, err
+}
+
+// write makes a commit that holds a value, a tree unless that is empty, and all that its parents do.
+func (d *Depot) write(ctx context.Context, subject string, value any, tree git.Hash, parents ...git.Hash) (git.Hash, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	return d.Repo.CommitTree(ctx, git.NewCommit{Tree: cmp.Or(tree, d.emptyTree), Also: parents, Message: subject + "\n\n" + string(data), ByHench: true})
+}
+
+// decode reads the value in a message from write. An empty message gives the zero value.
+func decode[T any](message string) (value T, err error) {
+	if subject, data, _ := strings.Cut(message, "\n\n"); message != "" {
+		if err := json.Unmarshal([]byte(data), &value); err != nil {
+			return value, fmt.Errorf("read %q from the remote: %w", subject, err)
+		}
+	}
+	return value, nil
+}
+
+func (d *Depot) swap(ctx context.Context, swaps ...git.Swap) error {
+	var runner proc.Runner
+	if d.hooked { // Git LFS, for one, sends its files from there
+		keeper, err := engine.StartPusher(ctx, d.Repo, d.writable)
+		if err != nil {
+			return err
+		}
+		defer keeper.Close()
+		runner = keeper
+	}
+	return d.Repo.SwapRefs(ctx, runner, d.Remote, swaps)
+}

@@ -1,0 +1,71 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"hench/internal/atomicfile"
+	"hench/internal/core"
+	"hench/internal/git"
+)
+
+// syncedPath holds the ledger as the clone and the books last agreed on it, which tells whose change a difference is.
+func (f *Follower) syncedPath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".json") }
+
+func (f *Follower) synced() (files ledger, err error) {
+	data, err := os.ReadFile(f.syncedPath())
+	if errors.Is(err, fs.ErrNotExist) { // the run was started in another clone
+		return nil, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &files)
+	}
+	return files, err
+}
+
+func (f *Follower) keepSynced(files ledger) error {
+	data, err := json.Marshal(files)
+	if err := errors.Join(err, os.MkdirAll(f.Dir, 0o777)); err != nil {
+		return err
+	}
+	return atomicfile.Write(f.syncedPath(), data, 0o666)
+}
+
+// takeLedger makes the workers' changes in the clone's ledger.
+func (f *Follower) takeLedger() error {
+	ref, found := f.refs[booksName(f.Spec.Start.RunID)]
+	b, decodeErr := decode[books](ref.Message)
+	synced, err := f.synced()
+	changes := b.Ledger.since(synced)
+	if err = errors.Join(decodeErr, err); err != nil || !found || len(changes) == 0 {
+		return err
+	}
+	if err := changes.writeTo(f.Ledger.Dir); err != nil {
+		return err
+	}
+	return f.keepSynced(b.Ledger)
+}
+
+// sendLedger puts the user's changes, such as an answer, in the books. Whatever fails is tried again by the next call.
+func (f *Follower) sendLedger(ctx context.Context) {
+	name := booksName(f.Spec.Start.RunID)
+	b, decodeErr := decode[books](f.refs[name].Message)
+	synced, syncedErr := f.synced()
+	files, err := readLedger(f.Ledger.Dir)
+	changes := files.since(synced)
+	maps.DeleteFunc(changes, func(name, _ string) bool { return synced[name] == "" })
+	if errors.Join(decodeErr, syncedErr, err) != nil || len(changes) == 0 || f.refs[name].Hash == "" {
+		return
+	}
+	b.Ledger = b.Ledger.with(changes)
+	commit, err := f.Depot.write(ctx, "The books of a run", b, "", f.refs[name].Hash)
+	if err == nil && f.Depot.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
+		f.outbox = append(f.outbox, Control{Event: Wire{core.Stirred{}}})
+	}
+	_ = f.pull(ctx)
+}

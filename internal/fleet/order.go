@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"hench/internal/core"
+)
+
+// Order asks some worker for a job's next commands.
+type Order struct {
+	Address
+	Seq int // its number in the run
+	// Job is the number of the order that selected the item, or Seq for an order that is about none.
+	// After is that of the job's last order, and Ahead the job that made what a Merge is to go onto.
+	Job, After, Ahead int
+	Commands          []Wire // all but the last were answered with Done in advance
+
+	Allowance core.Allowance
+	Metered   bool          // a cap needs the running total of a call
+	Beside    []core.ItemID // for a Select, the items in hand
+	First     bool          // for a Select, that no item has been taken yet
+	Notes     []Sealed
+
+	// Lost asks for a call to be written off, since its worker has gone. Heard is the last of Trip.Live.
+	Lost  bool
+	Heard Sealed
+}
+
+// Command is the one whose answer the run waits for.
+func (o Order) Command() core.Command { return o.Commands[len(o.Commands)-1].Message }
+
+// Need is what an order takes up on a worker.
+type Need int
+
+// The needs. An order with any but the first may take hours.
+const (
+	NeedsDesk Need = iota
+	NeedsTime
+	NeedsAgent
+	NeedsGate
+)
+
+// Need says what the order takes up.
+func (o Order) Need() Need {
+	if o.Lost {
+		return NeedsDesk
+	}
+	switch o.Command().(type) {
+	case core.Work, core.Review:
+		return NeedsAgent
+	case core.Test, core.Probe:
+		return NeedsGate
+	case core.Wait:
+		return NeedsTime
+	default:
+		return NeedsDesk
+	}
+}
+
+// Wire is a command or an event that JSON can carry.
+type Wire struct{ core.Message }
+
+func messageKinds() []core.Message {
+	return []core.Message{
+		core.Select{}, core.Probe{}, core.Wait{}, core.Work{}, core.Review{}, core.Join{}, core.Merge{}, core.Test{},
+		core.Land{}, core.Shelve{}, core.Record{}, core.Release{},
+		core.Stirred{}, core.Selected{}, core.Probed{}, core.Worked{}, core.Reviewed{}, core.Merged{}, core.Judged{}, core.Done{},
+		core.Recalled{}, core.Overtaken{}, core.Untaken{}, core.Broke{}, core.Spending{}, core.Paused{}, core.Halt{},
+	}
+}
+
+// MarshalJSON writes the message under the name of its type.
+func (w Wire) MarshalJSON() ([]byte, error) {
+	if w.Message == nil {
+		return []byte("null"), nil
+	}
+	return json.Marshal(map[string]core.Message{reflect.TypeOf(w.Message).Name(): w.Message})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (w *Wire) UnmarshalJSON(data []byte) error {
+	var named map[string]json.RawMessage
+	if err := json.Unmarshal(data, &named); err != nil || named == nil {
+		return err
+	}
+	for _, kind := range messageKinds() {
+		if fields, ok := named[reflect.TypeOf(kind).Name()]; ok {
+			message := reflect.New(reflect.TypeOf(kind))
+			err := json.Unmarshal(fields, message.Interface())
+			w.Message, _ = reflect.TypeAssert[core.Message](message.Elem())
+			return err
+		}
+	}
+	return fmt.Errorf("%.100s is no command or event of this version of hench", data)
+}

@@ -1,0 +1,107 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"hench/internal/core"
+	"hench/internal/fleet"
+)
+
+const (
+	beatEvery = time.Second
+	// Each running total that a cap needs is an event in the run's history.
+	meterEvery = 5 * time.Second
+)
+
+// carrier is a worker's side of the activity.
+type carrier struct {
+	*Broker
+	worker *fleet.Worker
+}
+
+func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, error) {
+	info := activity.GetInfo(ctx)
+	// The SDK would end the context at the first heartbeat that fails, and a server that restarts must not cost a call.
+	ctx = context.WithoutCancel(ctx)
+	tripCtx, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	trip := c.worker.NewTrip(order)
+	ended, heard := make(chan struct{}), make(chan struct{})
+	go c.beat(ctx, trip, info, cut, ended)
+	go func() {
+		defer close(heard)
+		c.relay(ctx, trip, order)
+	}()
+
+	answer, err := trip.Run(tripCtx)
+	close(trip.Events)
+	<-heard
+	close(ended)
+	switch {
+	case err == nil:
+		return fleet.Wire{Message: answer}, nil
+	case errors.As(err, new(fleet.FinalError)):
+		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(err.Error(), finalError, nil)
+	case errors.Is(err, fleet.ErrUntaken):
+		return fleet.Wire{}, sdk.NewApplicationError(c.worker.Name+": "+err.Error(), untakenError)
+	default:
+		return fleet.Wire{}, sdk.NewApplicationError(c.worker.Name+": "+err.Error(), otherError, trip.Live())
+	}
+}
+
+// beat tells the server how a trip is going, and cuts it short when the run no longer wants it from this worker.
+func (c carrier) beat(ctx context.Context, trip *fleet.Trip, info activity.Info, cut context.CancelCauseFunc, ended <-chan struct{}) {
+	answered := time.Now()
+	for beats := time.Tick(beatEvery); ; {
+		select {
+		case <-ended:
+			return
+		case <-beats:
+		case <-trip.News:
+		}
+		ctx, cancel := context.WithTimeout(ctx, info.HeartbeatTimeout/3)
+		err := c.client.RecordActivityHeartbeat(ctx, info.TaskToken, trip.Live())
+		switch cancel(); {
+		case err == nil:
+			answered = time.Now()
+		case sdk.IsCanceledError(err):
+			cut(context.Canceled)
+		case errors.As(err, new(*serviceerror.NotFound)), time.Since(answered) > info.HeartbeatTimeout:
+			cut(fleet.ErrCutOff)
+		}
+	}
+}
+
+// relay passes a trip's events on to the run. The answer has the final figures, so a running total may go astray.
+func (c carrier) relay(ctx context.Context, trip *fleet.Trip, order fleet.Order) {
+	send := func(control fleet.Control) {
+		ctx, cancel := context.WithTimeout(ctx, c.tuning.Patience)
+		defer cancel()
+		_ = c.Tell(ctx, order.Run, control)
+	}
+	var total core.Event
+	var due <-chan time.Time
+	for {
+		select {
+		case event, open := <-trip.Events:
+			if _, spending := event.(core.Spending); !open {
+				return
+			} else if !spending {
+				send(fleet.Control{Event: fleet.Wire{Message: event}})
+			} else if total = event; due == nil && order.Metered {
+				due = time.After(0)
+			}
+		case <-due:
+			if due = nil; total != nil {
+				send(fleet.Control{Event: fleet.Wire{Message: total}, Seq: order.Seq})
+				total, due = nil, time.After(meterEvery)
+			}
+		}
+	}
+}

@@ -1,0 +1,169 @@
+// Package temporal is a fleet's broker on Temporal. Only hench-fleet links it.
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/log"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"hench/internal/fleet"
+)
+
+// Tuning is how quickly a run gives up on a worker, and how soon it starts a new history.
+type Tuning struct {
+	// Patience is how long a worker may be silent, and a call wait for one, before the run decides again.
+	Patience time.Duration
+	// MaxHistory is the events after which a run continues as new, unless the server suggests it sooner.
+	MaxHistory int
+}
+
+// Defaults has a lost worker's task go to another well within a minute, though two of its tasks time out in turn.
+func Defaults() Tuning { return Tuning{Patience: 15 * time.Second, MaxHistory: 4000} }
+
+const (
+	// A worker's long poll lasts about a minute, so one that has not been seen for longer is gone.
+	pollerAge = 90 * time.Second
+	// livesPerLook bounds the load that a screen puts on the server.
+	livesPerLook = 16
+	slotsMark    = " slots="
+)
+
+// Broker implements fleet.Broker.
+type Broker struct {
+	client client.Client
+	tuning Tuning
+	place  string
+	looked int // the last order that Look has reported on
+}
+
+// Dial connects by Temporal's usual variables and config file, and by default to its development server.
+func (t Tuning) Dial(ctx context.Context) (fleet.Broker, error) {
+	opts, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("read Temporal's settings: %w", err)
+	}
+	opts.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	b := &Broker{tuning: t, place: fmt.Sprintf("Temporal at %s (namespace %s)", cmp.Or(opts.HostPort, client.DefaultHostPort), cmp.Or(opts.Namespace, client.DefaultNamespace))}
+	if b.client, err = client.DialContext(ctx, opts); err != nil {
+		return nil, fmt.Errorf("reach %s: %w\nStart one with `temporal server start-dev --db-filename temporal.db`, or set TEMPORAL_ADDRESS.", b.place, err)
+	}
+	return b, nil
+}
+
+func (b *Broker) String() string { return b.place }
+
+// Close implements fleet.Broker.
+func (b *Broker) Close() { b.client.Close() }
+
+// queue names one of a repo's task queues. That of the desk has the workflows too.
+func queue(repo string, need fleet.Need) string {
+	return "hench-" + repo + map[fleet.Need]string{fleet.NeedsAgent: "-agents", fleet.NeedsGate: "-gates"}[need]
+}
+
+func runID(run string) string             { return "hench-" + run }
+func errandID(run string, seq int) string { return fmt.Sprintf("hench-%s-%d", run, seq) }
+
+// Slots implements fleet.Broker. Each worker's identity says how many it has.
+func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
+	//nolint:staticcheck // its successor lists the pollers of only one partition
+	described, err := b.client.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
+		TaskQueue: queue(repo, fleet.NeedsDesk), TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
+	})
+	slots := map[string]int{}
+	for _, version := range described.VersionsInfo { //nolint:staticcheck // as above
+		for _, poller := range version.TypesInfo[client.TaskQueueTypeActivity].Pollers {
+			if name, count, _ := strings.Cut(poller.Identity, slotsMark); time.Since(poller.LastAccessTime) < pollerAge {
+				slots[name], _ = strconv.Atoi(count) // one that is no worker has none
+			}
+		}
+	}
+	total := 0
+	for _, n := range slots {
+		total += n
+	}
+	return total, err
+}
+
+// Start implements fleet.Broker.
+func (b *Broker) Start(ctx context.Context, course fleet.Course) error {
+	opts := client.StartWorkflowOptions{ID: runID(course.Run), TaskQueue: queue(course.Repo, fleet.NeedsDesk)}
+	_, err := b.client.ExecuteWorkflow(ctx, opts, runWorkflow, newRun(course, b.tuning))
+	return err
+}
+
+// Await implements fleet.Broker. It outlasts a server that is away.
+func (b *Broker) Await(ctx context.Context, run string) (outcome fleet.Outcome, err error) {
+	for {
+		err = known(b.client.GetWorkflow(ctx, runID(run), "").Get(ctx, &outcome))
+		if sdk.IsTerminatedError(err) || sdk.IsCanceledError(err) {
+			return outcome, fleet.ErrAborted
+		}
+		if _, failed := errors.AsType[*sdk.WorkflowExecutionError](err); err == nil || failed || errors.Is(err, fleet.ErrUnknownRun) {
+			return outcome, err
+		}
+		select {
+		case <-ctx.Done():
+			return outcome, ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func known(err error) error {
+	if errors.As(err, new(*serviceerror.NotFound)) {
+		return fleet.ErrUnknownRun
+	}
+	return err
+}
+
+// Running implements fleet.Broker.
+func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
+	described, err := b.client.DescribeWorkflowExecution(ctx, runID(run), "")
+	status := described.GetWorkflowExecutionInfo().GetStatus()
+	return status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, known(err)
+}
+
+// Look implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
+func (b *Broker) Look(ctx context.Context, run string) (fleet.Glance, error) {
+	var now progress
+	answer, err := b.client.QueryWorkflow(ctx, runID(run), "", progressQuery)
+	if err == nil {
+		err = answer.Get(&now)
+	}
+	glance := fleet.Glance{Answered: now.Answered}
+	next, _ := slices.BinarySearch(now.Errands, b.looked+1)
+	for _, b.looked = range slices.Concat(now.Errands[next:], now.Errands[:next])[:min(len(now.Errands), livesPerLook)] {
+		described, _ := b.client.DescribeWorkflowExecution(ctx, errandID(run, b.looked), "") // its parcel tells the same in the end
+		for _, pending := range described.GetPendingActivities() {
+			var live fleet.Sealed
+			if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &live) == nil && live != "" {
+				glance.Lives = append(glance.Lives, live)
+			}
+		}
+	}
+	return glance, known(err)
+}
+
+// Tell implements fleet.Broker.
+func (b *Broker) Tell(ctx context.Context, run string, control fleet.Control) error {
+	return known(b.client.SignalWorkflow(ctx, runID(run), "", controlSignal, control))
+}
+
+// Abort implements fleet.Broker.
+func (b *Broker) Abort(ctx context.Context, run string) error {
+	return known(b.client.TerminateWorkflow(ctx, runID(run), "", "its workers did not answer a forced stop"))
+}

@@ -1,0 +1,165 @@
+package temporal
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"hench/internal/core"
+	"hench/internal/fleet"
+)
+
+// The names that a history holds.
+const (
+	runWorkflow, errandWorkflow  = "HenchRun", "HenchErrand"
+	carryActivity, slotsActivity = "Carry", "Slots"
+	controlSignal, reportSignal  = "control", "report"
+	progressQuery                = "progress"
+)
+
+// countEvery is how often a run counts its workers' slots, and looks for tasks that have been pushed.
+const countEvery = 30 * time.Second
+
+// run is the workflow that drives core.Step. Its exported fields are all that it takes into a new history.
+type run struct {
+	fleet.Course
+	Tuning
+	Inbox    []fleet.Wire // events that the core has yet to hear
+	Seq      int          // of the latest order
+	Answered int
+	Landed   int // the job that did so last
+	Jobs     []job
+	Errands  []errand // the long orders under way, oldest first
+	Notes    []fleet.Sealed
+	Count    time.Time // when the next is due
+	Unserved time.Time // since when no worker has been willing to call an agent
+	Failure  string
+
+	busy    int // coroutines whose work a new history would lose
+	reports workflow.Channel
+}
+
+// job is where an item's parcels are.
+type job struct {
+	ID            core.ItemID
+	Number, After int
+	Deferred      []fleet.Wire // commands that go with its next order
+}
+
+// progress answers a query.
+type progress struct {
+	Answered int
+	Errands  []int
+}
+
+func newRun(course fleet.Course, tuning Tuning) *run {
+	return &run{Course: course, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.Stirred{}}}}
+}
+
+func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
+	if err := workflow.SetQueryHandler(ctx, progressQuery, r.progress); err != nil {
+		return fleet.Outcome{}, err
+	}
+	// To cancel the workflow is to stop it at once, which takes further commands.
+	cancelled := ctx.Done()
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	r.reports = workflow.NewBufferedChannel(ctx, 1)
+	news := workflow.NewSelector(ctx)
+	for _, reports := range []workflow.ReceiveChannel{r.reports, workflow.GetSignalChannel(ctx, reportSignal)} {
+		news.AddReceive(reports, func(c workflow.ReceiveChannel, _ bool) { r.take(ctx, receive[report](ctx, c)) })
+	}
+	news.AddReceive(workflow.GetSignalChannel(ctx, controlSignal), func(c workflow.ReceiveChannel, _ bool) { r.obey(receive[fleet.Control](ctx, c)) })
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		cancelled.Receive(ctx, nil)
+		r.aside(ctx, func(workflow.Context) report { return tell(core.Halt{Ending: core.Stopped, Force: true}) })
+	})
+	workflow.Go(ctx, r.keepTime)
+
+	for {
+		info := workflow.GetInfo(ctx)
+		full := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > r.MaxHistory
+		if full && r.busy == 0 && !news.HasPending() {
+			return fleet.Outcome{}, workflow.NewContinueAsNewError(ctx, runWorkflow, r)
+		}
+		for !full && len(r.Inbox) > 0 {
+			var commands []core.Command
+			r.State.Now = workflow.Now(ctx)
+			r.State, commands = core.Step(r.State, r.Inbox[0].Message)
+			if r.Inbox = r.Inbox[1:]; r.State.Ended {
+				return fleet.Outcome{State: r.State, Failure: r.Failure}, nil
+			}
+			for _, command := range commands {
+				r.start(ctx, command)
+			}
+		}
+		news.Select(ctx)
+	}
+}
+
+func receive[T any](ctx workflow.Context, c workflow.ReceiveChannel) (value T) {
+	c.Receive(ctx, &value)
+	return value
+}
+
+func (r *run) progress() (progress, error) {
+	now := progress{Answered: r.Answered}
+	for _, e := range r.Errands {
+		now.Errands = append(now.Errands, e.Seq)
+	}
+	return now, nil
+}
+
+func (r *run) hear(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Message: event}) }
+
+func (r *run) obey(c fleet.Control) {
+	switch {
+	case c.Note != "":
+		r.Notes = append(r.Notes, c.Note)
+	case c.Event.Message != nil && (c.Seq == 0 || slices.ContainsFunc(r.Errands, func(e errand) bool { return e.Seq == c.Seq })):
+		r.hear(c.Event.Message)
+	}
+}
+
+// aside runs something short beside the loop, which then takes its report.
+func (r *run) aside(ctx workflow.Context, do func(workflow.Context) report) {
+	r.busy++
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		done := do(ctx)
+		done.Aside = true
+		r.reports.Send(ctx, done)
+	})
+}
+
+func tell(event core.Event) report { return report{Answer: fleet.Wire{Message: event}} }
+
+// keepTime rings the alarms, and has the slots follow the workers that come and go.
+func (r *run) keepTime(ctx workflow.Context) {
+	for {
+		if r.Count.IsZero() { // the starter has just counted
+			r.Count = workflow.Now(ctx).Add(countEvery)
+		}
+		next := r.Count
+		if len(r.Alarms) > 0 && r.Alarms[0].At.Before(next) {
+			next = r.Alarms[0].At
+		}
+		_ = workflow.Sleep(ctx, max(next.Sub(workflow.Now(ctx)), 0)) // nothing cancels it
+		if !next.Equal(r.Count) {
+			halt := core.Halt{Ending: core.TimeCap, Force: r.Alarms[0].Force}
+			r.Alarms = r.Alarms[1:]
+			r.aside(ctx, func(workflow.Context) report { return tell(halt) })
+			continue
+		}
+		r.Count = workflow.Now(ctx).Add(countEvery)
+		r.aside(ctx, r.countSlots)
+	}
+}
+
+func (r *run) countSlots(ctx workflow.Context) report {
+	var slots int
+	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{ScheduleToCloseTimeout: 5 * time.Second})
+	if workflow.ExecuteLocalActivity(ctx, slotsActivity, r.Repo).Get(ctx, &slots) == nil && slots > 0 {
+		r.Fit(slots)
+	}
+	return tell(core.Stirred{})
+}

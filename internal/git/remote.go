@@ -1,0 +1,70 @@
+package git
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"hench/internal/proc"
+)
+
+// RemoteOf names the remote that a branch is pushed to: origin, unless it has another.
+func (r *Repo) RemoteOf(ctx context.Context, branch Branch) (remote string, hasUpstream bool, err error) {
+	out, err := r.text(ctx, "for-each-ref", "--format=%(push:remotename) %(upstream)", branch.Ref())
+	remote, upstream, _ := strings.Cut(out, " ")
+	if remote == "" || remote == "." {
+		remote = "origin"
+	}
+	return remote, upstream != "", err
+}
+
+// Push moves the branch of the same name on the branch's remote to commit, never by force.
+// A branch with no upstream goes to origin, which then becomes its upstream.
+func (r *Repo) Push(ctx context.Context, runner proc.Runner, branch Branch, commit Hash) error {
+	remote, hasUpstream, err := r.RemoteOf(ctx, branch)
+	if err != nil {
+		return err
+	}
+	// A commit is pushed rather than the branch, on which an agent may be making commits of its own.
+	push := []string{"push", "--quiet", "--no-follow-tags", "--", remote, string(commit) + ":" + branch.Ref()}
+	if _, err := r.exec(ctx, call{args: push, runner: runner, quiet: true}); err != nil || hasUpstream {
+		return err
+	}
+	if err := r.run(ctx, "config", "branch."+string(branch)+".remote", remote); err != nil {
+		return err
+	}
+	return r.run(ctx, "config", "branch."+string(branch)+".merge", branch.Ref())
+}
+
+// Swap moves one of a remote's refs. An empty From is a ref that does not exist, and an empty To deletes it.
+type Swap struct {
+	Ref      string
+	From, To Hash
+}
+
+// SwapRefs makes all the swaps or, unless each ref is at its From, none. With no runner, no pre-push hook runs.
+func (r *Repo) SwapRefs(ctx context.Context, runner proc.Runner, remote string, swaps []Swap) error {
+	args, refspecs := []string{"push", "--quiet", "--atomic", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, []string{"--", remote}
+	if runner == nil {
+		args = append(args, "--no-verify")
+	}
+	for _, swap := range swaps {
+		// This is git's compare-and-swap. A plain push would also put back commits that someone has just taken off.
+		args = append(args, "--force-with-lease="+swap.Ref+":"+string(swap.From))
+		refspecs = append(refspecs, string(swap.To)+":"+swap.Ref)
+	}
+	_, err := r.exec(ctx, call{args: append(args, refspecs...), runner: runner, quiet: true})
+	return err
+}
+
+// Fetch makes the local refs of some refspecs what they are on a remote, and touches no others.
+func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) error {
+	return r.run(ctx, append([]string{
+		"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance", "--refmap=", "--", remote,
+	}, refspecs...)...)
+}
+
+// FastForward moves the branch that is checked out, and its files, on to a commit. It overwrites nothing, and runs no hook.
+func (r *Repo) FastForward(ctx context.Context, commit Hash) error {
+	return r.run(ctx, "-c", "core.hooksPath="+os.DevNull, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", string(commit))
+}
