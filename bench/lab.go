@@ -48,10 +48,14 @@ func (l *lab) install(ctx context.Context) error {
 	if err := os.WriteFile(l.bin("claude"), []byte(standIn), 0o777); err != nil {
 		return err
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-o", l.bin("hench"), "hench/cmd/hench")
+	return l.build(ctx, "hench")
+}
+
+func (l *lab) build(ctx context.Context, program string) error {
+	build := exec.CommandContext(ctx, "go", "build", "-o", l.bin(program), "hench/cmd/"+program)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build hench: %w\n%s", err, out)
+		return fmt.Errorf("build %s: %w\n%s", program, err, out)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ const drawSeed = 264
 type sideBySide struct {
 	tasks, slots int
 	median       time.Duration // of the agent's time, which is log-normal with a sigma of 1
+	even         bool          // or else the same for every task
 	gate         time.Duration
 	blockers     int  // the most that a task has
 	collideEvery int  // one task in so many changes the same line; 0 for none
@@ -41,6 +42,9 @@ func (s sideBySide) draw() []timedTask {
 		t := &tasks[i]
 		t.item = item{level: "task", name: fmt.Sprintf("%03d", i)}
 		t.takes = time.Duration(float64(s.median) * math.Exp(times.NormFloat64())).Round(time.Millisecond)
+		if s.even {
+			t.takes = s.median
+		}
 		t.blockers = edges.Perm(i)[:min(i, edges.IntN(s.blockers+1))]
 		for _, blocker := range t.blockers {
 			t.blockedBy = append(t.blockedBy, tasks[blocker].id())
@@ -155,12 +159,8 @@ func (s sideBySide) once(ctx context.Context, l *lab, origin string, hench comma
 	if _, took, err = l.run(ctx, dir, hench); err != nil {
 		return 0, 0, err
 	}
-	count, err := l.output(ctx, dir, "git", "rev-list", "--count", "--grep=^N-DX-Item: ", "HEAD", "--", "*.txt")
-	if err != nil {
+	if err := s.checkLanded(ctx, l, dir); err != nil {
 		return 0, 0, err
-	}
-	if count != strconv.Itoa(s.tasks) {
-		return 0, 0, fmt.Errorf("%s tasks have landed, want %d", count, s.tasks)
 	}
 	tally := filepath.Join(origin+"-plans", "calls")
 	lines, err := os.ReadFile(tally)
@@ -168,4 +168,12 @@ func (s sideBySide) once(ctx context.Context, l *lab, origin string, hench comma
 		return 0, 0, err
 	}
 	return took, strings.Count(string(lines), "\n"), os.Remove(tally)
+}
+
+func (s sideBySide) checkLanded(ctx context.Context, l *lab, dir string) error {
+	count, err := l.output(ctx, dir, "git", "rev-list", "--count", "--grep=^N-DX-Item: ", "HEAD", "--", "*.txt")
+	if err == nil && count != strconv.Itoa(s.tasks) {
+		err = fmt.Errorf("%s tasks have landed, want %d", count, s.tasks)
+	}
+	return err
 }

@@ -7,17 +7,20 @@ import (
 	"time"
 )
 
-// row is one measurement. Lower is better.
+// row is one measurement. Lower is better, unless it has a floor.
 type row struct {
 	name    string
 	value   float64
 	limit   float64 // the most that meets the target; 0 for no target
+	floor   float64 // the least that does
 	unit    unit
 	note    string // shown beside the value
 	skipped string // why there is no value
 }
 
-func (r row) missed() bool { return r.skipped == "" && r.limit > 0 && r.value > r.limit }
+func (r row) missed() bool {
+	return r.skipped == "" && (r.limit > 0 && r.value > r.limit || r.value < r.floor)
+}
 
 func (r row) cells() []string {
 	measured, target, result := r.unit.format(r.value), "none", ""
@@ -26,6 +29,8 @@ func (r row) cells() []string {
 	}
 	if r.limit > 0 {
 		target, result = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix), "met"
+	} else if r.floor > 0 {
+		target, result = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix), "met"
 	}
 	switch {
 	case r.skipped != "":
@@ -56,6 +61,7 @@ var (
 	megabytes = unit{" MB", 1}
 	kilobytes = unit{" KB", 1}
 	percent   = unit{"%", 2}
+	count     = unit{"", 1}
 	factor    = unit{"×", 2}
 )
 

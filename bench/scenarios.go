@@ -31,6 +31,8 @@ func scenarios() []scenario {
 		{"parallel-graph", sideBySide{tasks: 40, slots: 8, median: time.Second, gate: time.Second / 2, blockers: 2}.measure},
 		{"parallel-collide", sideBySide{tasks: 40, slots: 8, median: time.Second, gate: time.Second / 2, collideEvery: 5}.measure},
 		{"parallel-500", sideBySide{tasks: 500, slots: 32, median: 2 * time.Second, gate: time.Second / 2, long: true}.measure},
+		{"fleet-64", fleetGain{backlog: sideBySide{tasks: 64, slots: 4, median: 10 * time.Second, even: true, gate: time.Second / 2}, workers: 4, minGain: 3}.measure},
+		{"fleet-instant", fleetRate{backlog: sideBySide{tasks: 200, slots: 4, even: true}, workers: 4}.measure},
 		{"context", ranking{files: large, commits: 1000, maxColdMS: 5000, maxWarmMS: 200}.measure},
 		{"screen", waitingScreen{files: small, span: 10 * time.Second, maxPercent: 1}.measure},
 		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},

@@ -12,6 +12,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/modelserver"
+	"hench/internal/scripttest"
 	"hench/internal/ui"
 )
 
@@ -151,9 +152,9 @@ func TestLoopTakesAGoalStep(t *testing.T) {
 // newAPIRepo points the SDKs' variables at the server, so that no request can go elsewhere.
 func newAPIRepo(t *testing.T, serverURL string) menuRepo {
 	home := t.TempDir()
-	menuRepo{t: t, dir: home}.writeFile(".gitconfig", gitConfig)
+	menuRepo{t: t, dir: home}.writeFile(".gitconfig", scripttest.GitConfig)
 	r := menuRepo{t: t, dir: t.TempDir(), env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + scripttest.PromptExit,
 		"ANTHROPIC_BASE_URL=" + serverURL, "ANTHROPIC_API_KEY=" + claudeKey,
 		"OPENAI_BASE_URL=" + serverURL + "/v1", "OPENAI_API_KEY=" + openAIKey, "GEMINI_API_KEY=" + keyStart + "for-google",
 	}}

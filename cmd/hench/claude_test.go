@@ -16,6 +16,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/modelserver"
+	"hench/internal/scripttest"
 	"hench/internal/ui"
 )
 
@@ -133,7 +134,7 @@ type menuRepo struct {
 func newMenuRepo(t *testing.T, serverURL string) menuRepo {
 	// TestMain has put the stand-in first on PATH.
 	path := filepath.Dir(agenttest.Path(t, "claude")) + string(os.PathListSeparator) + os.Getenv("PATH")
-	env := append(agenttest.ClaudeEnv(t, serverURL, agenttest.APIKey), "PATH="+path, "GIT_CONFIG_NOSYSTEM=1", "GORACE="+promptExit)
+	env := append(agenttest.ClaudeEnv(t, serverURL, agenttest.APIKey), "PATH="+path, "GIT_CONFIG_NOSYSTEM=1", "GORACE="+scripttest.PromptExit)
 	r := menuRepo{t: t, dir: t.TempDir(), env: env}
 	for name, content := range map[string]string{"menu.txt": "tea: 2\n", "test.sh": menuGate} {
 		if err := os.WriteFile(filepath.Join(r.dir, name), []byte(content), 0o666); err != nil {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"hench/internal/scripttest"
 )
 
 var crashSeeds = flag.Int("crash-seeds", 3, "how many runs TestCrashes makes")
@@ -70,14 +72,14 @@ type crashSite struct {
 func newCrashSite(t *testing.T, tasks int, agent string) *crashSite {
 	home := t.TempDir()
 	s := &crashSite{T: t, dir: filepath.Join(home, "repo"), env: []string{
-		"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
+		"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + scripttest.PromptExit,
 	}}
 	for i := range tasks {
 		s.tasks = append(s.tasks, fmt.Sprint("t", 10+i))
 	}
 	must(os.WriteFile(filepath.Join(home, "claude"), []byte(agent), 0o755))
-	must(os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644))
-	must(writeRexTree(s.dir, s.tasks))
+	must(os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(scripttest.GitConfig), 0o644))
+	must(scripttest.WriteRexTree(s.dir, s.tasks))
 	must(os.WriteFile(filepath.Join(s.dir, "done.txt"), nil, 0o644))
 	s.output("sh", "-c", "git init -q && git add -A && git commit -qm Start")
 	return s

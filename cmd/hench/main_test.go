@@ -2,14 +2,13 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"testing"
 
 	"hench/internal/goal"
+	"hench/internal/scripttest"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -27,7 +26,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata/script",
-		Setup: setUp,
+		Setup: scripttest.SetUp,
 		Condition: func(name string) (bool, error) {
 			switch name {
 			case "mounts":
@@ -39,39 +38,6 @@ func TestScripts(t *testing.T) {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"newrepo":   newRepo,
-			"backlog":   writeBacklog,
-			"signal":    sendSignal,
-			"gone":      awaitGone,
-			"released":  awaitRelease,
-			"clean":     checkClean,
-			"subjects":  checkSubjects,
-			"calls":     checkCalls,
-			"exits":     exits,
-			"json":      checkJSON,
-			"setenvout": setEnvFromStdout,
-			"await":     await,
-		},
+		Cmds: scripttest.Commands(),
 	})
-}
-
-// promptExit spares each process the second that the race detector would sleep at its end.
-const promptExit = "atexit_sleep_ms=0"
-
-const gitConfig = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
-
-func setUp(env *testscript.Env) error {
-	home := filepath.Join(env.WorkDir, "home")
-	env.Cd = filepath.Join(env.WorkDir, "repo")
-	env.Setenv("HOME", home)
-	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	env.Setenv("GORACE", promptExit)
-	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
-	for _, dir := range []string{home, env.Cd} {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o666)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"hench/internal/proc"
+	"hench/internal/scripttest"
 )
 
 // TestSandbox runs the stories in testdata/sandbox. They cannot be with the others,
@@ -38,7 +39,7 @@ func TestSandbox(t *testing.T) {
 			// A fresh home folder has no toolchain for rustup to run.
 			env.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
 			// The stand-in agent's notes must go where it can write.
-			return errors.Join(setUp(env), os.Symlink(env.Getenv("TMPDIR"), filepath.Join(env.WorkDir, "calls")))
+			return errors.Join(scripttest.SetUp(env), os.Symlink(env.Getenv("TMPDIR"), filepath.Join(env.WorkDir, "calls")))
 		},
 		Condition: func(name string) (bool, error) {
 			if name != "venv" {
@@ -46,10 +47,6 @@ func TestSandbox(t *testing.T) {
 			}
 			return exec.Command("python3", "-c", "import ensurepip, venv").Run() == nil, nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"newrepo":  newRepo,
-			"backlog":  writeBacklog,
-			"subjects": checkSubjects,
-		},
+		Cmds: scripttest.Commands(),
 	})
 }

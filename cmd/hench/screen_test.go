@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"hench/internal/scripttest"
+
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/term"
@@ -215,7 +217,7 @@ func newDesk(t *testing.T, agent string) *desk {
 	t.Parallel()
 	work := t.TempDir()
 	d := &desk{t: t, work: work, env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + work, "WORK=" + work, "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + promptExit,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + work, "WORK=" + work, "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + scripttest.PromptExit,
 		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}}
 	d.check(os.Mkdir(filepath.Join(work, "repo"), 0o777))

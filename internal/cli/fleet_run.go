@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -16,6 +17,9 @@ import (
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
+
+// workerPatience is how long a worker that has just been started may take to show at the broker.
+const workerPatience = 8 * time.Second
 
 // runFleet is runBacklog, on the workers.
 func (s *session) runFleet(ctx context.Context, dial Dial, f runFlags) error {
@@ -178,6 +182,10 @@ func (s *session) setCourse(ctx context.Context, l *link, f runFlags) (fleet.Cou
 		course.MaxGates = set.GateJobs
 	}
 	slots, err := l.broker.Slots(ctx, l.depot.ID)
+	for deadline := time.Now().Add(workerPatience); err == nil && slots == 0 && time.Now().Before(deadline); {
+		time.Sleep(workerPatience / 30)
+		slots, err = l.broker.Slots(ctx, l.depot.ID)
+	}
 	if err != nil {
 		return course, fmt.Errorf("look for workers at %s: %w", l.broker, err)
 	} else if slots == 0 {

@@ -68,6 +68,7 @@ type Alarm struct {
 }
 
 // Control is a word to a run: an event for its core, or a user's note for the next brief.
+// An empty one says that the remote has news for its followers.
 type Control struct {
 	Event Wire
 	Note  Sealed

@@ -23,8 +23,8 @@ import (
 type Trip struct {
 	// Events gives what the core must hear before the answer. The caller reads it while Run does.
 	Events chan core.Event
-	// News says that Live has changed in more than its chatter.
-	News chan struct{}
+	// Announce has the broker take in Live before a call begins, so that the call is on the bill even if the worker is lost.
+	Announce func()
 
 	*station
 	order  Order
@@ -36,7 +36,7 @@ type Trip struct {
 
 // NewTrip readies a try at an order. The caller runs it.
 func (w *Worker) NewTrip(order Order) *Trip {
-	t := &Trip{Events: make(chan core.Event), News: make(chan struct{}, 1), station: w.enter(order.Address), order: order}
+	t := &Trip{Events: make(chan core.Event), station: w.enter(order.Address), order: order}
 	t.teller.story = story{Seq: order.Seq, Job: order.Job, After: order.After, Try: rand.Text()}
 	t.log = journal.Relay(w.Clock.Now, t.hear)
 	return t
@@ -46,10 +46,8 @@ func (t *Trip) hear(e journal.Event) {
 	if t.teller.add(e); e.IsChatter() || t.order.Need() == NeedsDesk { // which may be done over
 		return
 	}
-	t.Log(e)
-	select {
-	case t.News <- struct{}{}:
-	default:
+	if t.Log(e); e.Kind == journal.AgentStart {
+		t.Announce()
 	}
 }
 

@@ -3,6 +3,7 @@ package temporal
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -32,8 +33,18 @@ func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, erro
 	tripCtx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	trip := c.worker.NewTrip(order)
+	trip.Announce = c.heartbeat(ctx, trip, info, cut)
 	ended, heard := make(chan struct{}), make(chan struct{})
-	go c.beat(ctx, trip, info, cut, ended)
+	go func() {
+		for beats := time.Tick(beatEvery); ; {
+			select {
+			case <-ended:
+				return
+			case <-beats:
+				trip.Announce()
+			}
+		}
+	}()
 	go func() {
 		defer close(heard)
 		c.relay(ctx, trip, order)
@@ -43,6 +54,9 @@ func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, erro
 	close(trip.Events)
 	<-heard
 	close(ended)
+	if order.Need() == fleet.NeedsAgent && errors.Is(context.Cause(tripCtx), fleet.ErrCutOff) {
+		c.tell(ctx, order, fleet.Control{}) // so that a follower looks for what came too late
+	}
 	switch {
 	case err == nil:
 		return fleet.Wire{Message: answer}, nil
@@ -55,16 +69,13 @@ func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, erro
 	}
 }
 
-// beat tells the server how a trip is going, and cuts it short when the run no longer wants it from this worker.
-func (c carrier) beat(ctx context.Context, trip *fleet.Trip, info activity.Info, cut context.CancelCauseFunc, ended <-chan struct{}) {
+// heartbeat returns the function that tells the server how a trip is going, and cuts it short if the run no longer wants it from this worker.
+func (c carrier) heartbeat(ctx context.Context, trip *fleet.Trip, info activity.Info, cut context.CancelCauseFunc) func() {
+	var inTurn sync.Mutex
 	answered := time.Now()
-	for beats := time.Tick(beatEvery); ; {
-		select {
-		case <-ended:
-			return
-		case <-beats:
-		case <-trip.News:
-		}
+	return func() {
+		inTurn.Lock()
+		defer inTurn.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, info.HeartbeatTimeout/3)
 		err := c.client.RecordActivityHeartbeat(ctx, info.TaskToken, trip.Live())
 		switch cancel(); {
@@ -80,11 +91,6 @@ func (c carrier) beat(ctx context.Context, trip *fleet.Trip, info activity.Info,
 
 // relay passes a trip's events on to the run. The answer has the final figures, so a running total may go astray.
 func (c carrier) relay(ctx context.Context, trip *fleet.Trip, order fleet.Order) {
-	send := func(control fleet.Control) {
-		ctx, cancel := context.WithTimeout(ctx, c.tuning.Patience)
-		defer cancel()
-		_ = c.Tell(ctx, order.Run, control)
-	}
 	var total core.Event
 	var due <-chan time.Time
 	for {
@@ -93,15 +99,21 @@ func (c carrier) relay(ctx context.Context, trip *fleet.Trip, order fleet.Order)
 			if _, spending := event.(core.Spending); !open {
 				return
 			} else if !spending {
-				send(fleet.Control{Event: fleet.Wire{Message: event}})
+				c.tell(ctx, order, fleet.Control{Event: fleet.Wire{Message: event}})
 			} else if total = event; due == nil && order.Metered {
 				due = time.After(0)
 			}
 		case <-due:
 			if due = nil; total != nil {
-				send(fleet.Control{Event: fleet.Wire{Message: total}, Seq: order.Seq})
+				c.tell(ctx, order, fleet.Control{Event: fleet.Wire{Message: total}, Seq: order.Seq})
 				total, due = nil, time.After(meterEvery)
 			}
 		}
 	}
+}
+
+func (c carrier) tell(ctx context.Context, order fleet.Order, control fleet.Control) {
+	ctx, cancel := context.WithTimeout(ctx, c.tuning.Patience)
+	defer cancel()
+	_ = c.Tell(ctx, order.Run, control)
 }

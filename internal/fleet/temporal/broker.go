@@ -31,8 +31,12 @@ type Tuning struct {
 	MaxHistory int
 }
 
-// Defaults has a lost worker's task go to another well within a minute, though two of its tasks time out in turn.
-func Defaults() Tuning { return Tuning{Patience: 15 * time.Second, MaxHistory: 4000} }
+// Defaults has a lost worker's task go to another within a minute. That allows for a worker that is frozen:
+// each of its open polls swallows a task, which must time out in its turn.
+func Defaults() Tuning { return Tuning{Patience: 12 * time.Second, MaxHistory: 4000} }
+
+// brief is the patience with a step that costs nothing to do again.
+func brief(patience time.Duration) time.Duration { return max(patience/3, 3*time.Second) }
 
 const (
 	// A worker's long poll lasts about a minute, so one that has not been seen for longer is gone.
@@ -56,6 +60,7 @@ func (t Tuning) Dial(ctx context.Context) (fleet.Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read Temporal's settings: %w", err)
 	}
+	opts.Identity = "hench-fleet"
 	opts.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	b := &Broker{tuning: t, place: fmt.Sprintf("Temporal at %s (namespace %s)", cmp.Or(opts.HostPort, client.DefaultHostPort), cmp.Or(opts.Namespace, client.DefaultNamespace))}
 	if b.client, err = client.DialContext(ctx, opts); err != nil {
@@ -100,7 +105,7 @@ func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
 
 // Start implements fleet.Broker.
 func (b *Broker) Start(ctx context.Context, course fleet.Course) error {
-	opts := client.StartWorkflowOptions{ID: runID(course.Run), TaskQueue: queue(course.Repo, fleet.NeedsDesk)}
+	opts := client.StartWorkflowOptions{ID: runID(course.Run), TaskQueue: queue(course.Repo, fleet.NeedsDesk), WorkflowTaskTimeout: brief(b.tuning.Patience)}
 	_, err := b.client.ExecuteWorkflow(ctx, opts, runWorkflow, newRun(course, b.tuning))
 	return err
 }

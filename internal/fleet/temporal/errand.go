@@ -64,6 +64,8 @@ func carry(ctx workflow.Context, order fleet.Order, patience time.Duration) repo
 	call := order.Need() == fleet.NeedsAgent
 	if call { // only the core may decide to pay again, and it must not be kept waiting by workers that rest
 		opts.RetryPolicy.MaximumAttempts, opts.ScheduleToStartTimeout = 1, patience
+	} else if order.Need() == fleet.NeedsDesk {
+		opts.HeartbeatTimeout = brief(patience)
 	}
 	done := report{Seq: order.Seq}
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, opts), carryActivity, order).Get(ctx, &done.Answer)

@@ -41,7 +41,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	r.Errands = append(r.Errands, errand{Seq: order.Seq, Item: j.ID, Call: order.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx), Notes: order.Notes})
 	// An activity cannot outlive a history, and some call is always under way. A child can.
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: errandID(r.Run, order.Seq), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
+		WorkflowID: errandID(r.Run, order.Seq), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowTaskTimeout: brief(r.Patience),
 	}), errandWorkflow, order, r.Patience)
 	r.aside(ctx, func(ctx workflow.Context) report {
 		if err := child.GetChildWorkflowExecution().Get(ctx, nil); err != nil {

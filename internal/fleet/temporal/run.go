@@ -1,7 +1,6 @@
 package temporal
 
 import (
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -18,8 +17,8 @@ const (
 	progressQuery                = "progress"
 )
 
-// countEvery is how often a run counts its workers' slots, and looks for tasks that have been pushed.
-const countEvery = 30 * time.Second
+// A run counts its workers' slots, and looks for tasks that have been pushed, at intervals that double from the first to the last.
+const firstCount, countEvery = 2 * time.Second, 30 * time.Second
 
 // run is the workflow that drives core.Step. Its exported fields are all that it takes into a new history.
 type run struct {
@@ -33,6 +32,7 @@ type run struct {
 	Errands  []errand // the long orders under way, oldest first
 	Notes    []fleet.Sealed
 	Count    time.Time // when the next is due
+	Interval time.Duration
 	Unserved time.Time // since when no worker has been willing to call an agent
 	Failure  string
 
@@ -114,9 +114,11 @@ func (r *run) hear(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Mess
 
 func (r *run) obey(c fleet.Control) {
 	switch {
+	case c.Note == "" && c.Event.Message == nil:
+		r.Answered++
 	case c.Note != "":
 		r.Notes = append(r.Notes, c.Note)
-	case c.Event.Message != nil && (c.Seq == 0 || slices.ContainsFunc(r.Errands, func(e errand) bool { return e.Seq == c.Seq })):
+	case c.Seq == 0 || r.errand(c.Seq) != nil:
 		r.hear(c.Event.Message)
 	}
 }
@@ -136,8 +138,9 @@ func tell(event core.Event) report { return report{Answer: fleet.Wire{Message: e
 // keepTime rings the alarms, and has the slots follow the workers that come and go.
 func (r *run) keepTime(ctx workflow.Context) {
 	for {
-		if r.Count.IsZero() { // the starter has just counted
-			r.Count = workflow.Now(ctx).Add(countEvery)
+		if r.Count.IsZero() {
+			r.Interval = min(max(2*r.Interval, firstCount), countEvery)
+			r.Count = workflow.Now(ctx).Add(r.Interval)
 		}
 		next := r.Count
 		if len(r.Alarms) > 0 && r.Alarms[0].At.Before(next) {
@@ -150,7 +153,7 @@ func (r *run) keepTime(ctx workflow.Context) {
 			r.aside(ctx, func(workflow.Context) report { return tell(halt) })
 			continue
 		}
-		r.Count = workflow.Now(ctx).Add(countEvery)
+		r.Count = time.Time{}
 		r.aside(ctx, r.countSlots)
 	}
 }

@@ -68,6 +68,7 @@ func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (w
 	opts := worker.Options{
 		Identity:          fmt.Sprintf("%s %s%s%d", w.Name, w.Tag(), slotsMark, w.Slots),
 		WorkerStopTimeout: longest, DisableWorkflowWorker: need != fleet.NeedsDesk,
+		MaxConcurrentActivityTaskPollers: 1, StickyScheduleToStartTimeout: brief(b.tuning.Patience),
 		// Builds and agents can starve the process for a while, which is no deadlock.
 		DeadlockDetectionTimeout: time.Minute,
 		OnFatalError:             func(err error) { fatal <- err },
@@ -94,17 +95,15 @@ func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (w
 	p.RegisterActivityWithOptions(carrier{b, w}.carry, activity.RegisterOptions{Name: carryActivity})
 	if need == fleet.NeedsDesk {
 		p.RegisterActivityWithOptions(b.Slots, activity.RegisterOptions{Name: slotsActivity})
-		register(p)
+		Register(p)
 	}
 	return p, nil
 }
 
-// registry is a worker or a replayer.
-type registry interface {
+// Register gives a worker or a replayer the workflows.
+func Register(r interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
-}
-
-func register(r registry) {
+}) {
 	r.RegisterWorkflowWithOptions(drive, workflow.RegisterOptions{Name: runWorkflow})
 	r.RegisterWorkflowWithOptions(runErrand, workflow.RegisterOptions{Name: errandWorkflow})
 }

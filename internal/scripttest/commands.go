@@ -1,4 +1,4 @@
-package main
+package scripttest
 
 import (
 	"errors"
@@ -17,6 +17,25 @@ import (
 	"hench/internal/proc"
 )
 
+// Commands returns the commands that every script has.
+func Commands() map[string]func(*testscript.TestScript, bool, []string) {
+	return map[string]func(*testscript.TestScript, bool, []string){
+		"newrepo":   newRepo,
+		"backlog":   writeBacklog,
+		"signal":    sendSignal,
+		"gone":      awaitGone,
+		"released":  awaitRelease,
+		"clean":     checkClean,
+		"subjects":  checkSubjects,
+		"calls":     checkCalls,
+		"exits":     exits,
+		"json":      checkJSON,
+		"setenvout": setEnvFromStdout,
+		"await":     await,
+	}
+}
+
+// newrepo makes the folder a repository, and commits its files.
 func newRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("git", "init", "-q"))
 	ts.Check(ts.Exec("git", "add", "-A"))
@@ -25,10 +44,11 @@ func newRepo(ts *testscript.TestScript, _ bool, _ []string) {
 
 // backlog ID... writes a Rex tree of one epic, with a task "Do ID" for each id.
 func writeBacklog(ts *testscript.TestScript, _ bool, ids []string) {
-	ts.Check(writeRexTree(ts.MkAbs("."), ids))
+	ts.Check(WriteRexTree(ts.MkAbs("."), ids))
 }
 
-func writeRexTree(root string, ids []string) error {
+// WriteRexTree is the backlog command, for a test that is no script.
+func WriteRexTree(root string, ids []string) error {
 	dir := filepath.Join(root, ".rex/prd_tree/work")
 	err := os.MkdirAll(dir, 0o777)
 	write := func(name, id, level, title, body string) {

@@ -1,0 +1,103 @@
+// Package devserver runs Temporal's development server on loopback, for tests and the benchmark.
+package devserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+)
+
+// ErrMissing says why there can be no server.
+var ErrMissing = errors.New("the Temporal CLI is not on PATH; conda-forge has it as temporalio-cli")
+
+// Server is one that keeps its address and its database when it is started again.
+type Server struct {
+	Address string
+	Client  client.Client
+
+	dir    string
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+// Start starts a server with its database in dir. The caller kills it.
+func Start(ctx context.Context, dir string) (*Server, error) {
+	if _, err := exec.LookPath("temporal"); err != nil {
+		return nil, ErrMissing
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Address: free.Addr().String(), dir: dir}
+	if err := free.Close(); err != nil {
+		return nil, err
+	}
+	return s, s.Resume(ctx)
+}
+
+// Resume starts the server, and waits until it answers.
+func (s *Server) Resume(ctx context.Context) error {
+	host, port, _ := net.SplitHostPort(s.Address)
+	var output bytes.Buffer
+	s.cmd = exec.Command("temporal", "server", "start-dev", "--headless", "--ip", host, "--port", port,
+		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--log-level", "error")
+	s.cmd.Env, s.cmd.Stdout, s.cmd.Stderr = []string{"HOME=" + s.dir}, &output, &output
+	if err := s.cmd.Start(); err != nil {
+		return err
+	}
+	cmd, exited := s.cmd, make(chan struct{})
+	s.exited = exited
+	go func() {
+		_ = cmd.Wait() // it only ever ends by a kill, or in a failure that its output tells of
+		close(exited)
+	}()
+	for !s.answers(ctx) {
+		select {
+		case <-exited:
+			return fmt.Errorf("the Temporal server has exited:\n%s", &output)
+		case <-ctx.Done():
+			s.Kill()
+			return ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return nil
+}
+
+func (s *Server) answers(ctx context.Context) bool {
+	c, err := client.DialContext(ctx, client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	if err != nil {
+		return false
+	}
+	if _, err := c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: client.DefaultNamespace}); err != nil {
+		c.Close()
+		return false
+	}
+	s.Client = c
+	return true
+}
+
+// Kill ends the server with no warning.
+func (s *Server) Kill() {
+	_ = s.cmd.Process.Kill() // it may have ended
+	if <-s.exited; s.Client != nil {
+		s.Client.Close()
+		s.Client = nil
+	}
+}
+
+// ProcessorTime is what the server has used, once it has been killed.
+func (s *Server) ProcessorTime() time.Duration {
+	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
+}
