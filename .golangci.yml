@@ -63,7 +63,7 @@ linters:
       rules:
         processes:
           list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/proc/**", "!**/internal/agenttest/**"]
+          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/proc/**", "!**/internal/agenttest/**", "!**/internal/scripttest/**", "!**/internal/devserver/**"]
           deny:
             - pkg: os/exec
               desc: only proc starts processes
@@ -75,6 +75,18 @@ linters:
               desc: it is for tests
             - pkg: hench/internal/modelserver
               desc: it is for tests
+            - pkg: hench/internal/scripttest
+              desc: it is for tests
+            - pkg: hench/internal/devserver
+              desc: it is for tests
+        temporal:
+          list-mode: lax
+          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/cmd/hench-fleet/**", "!**/internal/fleet/temporal/**", "!**/internal/devserver/**"]
+          deny:
+            - pkg: go.temporal.io
+              desc: only hench-fleet links Temporal
+            - pkg: hench/internal/fleet/temporal
+              desc: only hench-fleet links Temporal
         base:
           list-mode: lax
           files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/atomicfile/**", "!$test"]
@@ -169,6 +181,20 @@ linters:
             - hench/internal/engine
             - hench/internal/git
             - hench/internal/proc
+          deny: *upward
+        fleet:
+          list-mode: lax
+          files: ["**/internal/fleet/**", "!$test"]
+          allow:
+            - hench/internal/atomicfile
+            - hench/internal/backlog$
+            - hench/internal/core
+            - hench/internal/engine
+            - hench/internal/fleet$
+            - hench/internal/git
+            - hench/internal/journal
+            - hench/internal/proc
+            - hench/internal/workspace
           deny: *upward
         demo:
           list-mode: lax

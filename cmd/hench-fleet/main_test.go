@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"maps"
 	"os"
 	"os/exec"
@@ -26,6 +27,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // the stories mostly wait; the command line may choose otherwise
 	// Short histories have every story continue as new, again and again.
 	tuning := temporal.Tuning{Patience: 6 * time.Second, MaxHistory: 150}
 	testscript.Main(m, map[string]func(){

@@ -86,6 +86,9 @@ func (s *State) takeSlot(job *Job) bool {
 	return job.Slot > 0
 }
 
+// Closing returns a job's commands from a Land that is answered by Done. Nothing that happens meanwhile changes them.
+func Closing(id ItemID) []Command { return []Command{Record{Of{id}, Landed}, Release{Of: Of{id}}} }
+
 func (s *State) release(job *Job, stuck bool) Command {
 	switch {
 	case job.Dirty && (stuck || job.Done):

@@ -138,6 +138,7 @@ func (w *world) item(id ItemID) *simItem {
 
 func (w *world) check(command Command) {
 	item := w.item(command.Job())
+	w.must(!item.landed || slices.Contains(Closing(item.ID), command), "a landing is followed only by its closing")
 	var gates []Test
 	for _, other := range w.pending {
 		w.must(command.Job() == "" || other.Job() != command.Job(), "a job has one command at a time")

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -46,7 +47,7 @@ func (j *job) atDesk(ctx context.Context, command func() (core.Event, error)) (c
 	if desk.ws.Tip() != e.Tip {
 		e.Landed, j.deskView = desk.ws.Tip(), desk.ws.Tip()
 	}
-	if err = errors.Join(err, j.closeSource(ctx, desk, e.View)); err != nil {
+	if err = errors.Join(err, j.closeSource(ctx, desk)); err != nil {
 		j.deskView = ""
 	} else if e.Edited != "" {
 		j.deskView = e.Edited
@@ -54,26 +55,26 @@ func (j *job) atDesk(ctx context.Context, command func() (core.Event, error)) (c
 	return event, err
 }
 
+// updateDesk keeps the code that briefs tell of from falling far behind, on a machine that has had no command for its desk.
 func (j *job) updateDesk(ctx context.Context) error {
 	j.deskMu.Lock()
 	defer j.deskMu.Unlock()
+	if j.Clock.Now().Sub(j.deskMoved) < time.Minute {
+		return nil
+	}
 	return j.mirror(ctx)
 }
 
 // mirror has the desk hold what the errand takes for the branch.
 func (j *job) mirror(ctx context.Context) error {
 	e, ws := j.errand, j.trunk.ws
-	view := e.View
-	if e.Edited != "" { // by the errand's last command
-		view = e.Edited
-	}
-	if ws.Tip() == e.Tip && j.deskView == view {
+	if j.deskMoved = j.Clock.Now(); ws.Tip() == e.Tip && j.deskView == e.View {
 		return nil
 	}
 	j.deskView = ""
-	err := ws.Mirror(context.WithoutCancel(ctx), e.Tip, view)
+	err := ws.Mirror(context.WithoutCancel(ctx), e.Tip, e.View)
 	if err == nil {
-		j.deskView = view
+		j.deskView = e.View
 	}
 	return err
 }

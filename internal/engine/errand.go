@@ -16,7 +16,7 @@ import (
 // Errand is a job's next commands, for a machine that holds nothing of the job before them or after.
 // Work leaves its slot with each, and what lands does so only at the machine's desk, for the caller to push.
 type Errand struct {
-	Commands []core.Command // all but the last are answered by Done
+	Commands []core.Command // each but the last must be answered by Done for the next to follow
 	Progress Progress       // Send brings it up to date
 	Machine  string
 	Place    int // the number of the worktree for an agent or a gate
@@ -38,28 +38,42 @@ type Errand struct {
 	Shelves []workspace.Shelf
 }
 
-// Send carries out an errand, and returns the event that answers its last command. OpenDesk comes first.
-func (r *Run) Send(ctx context.Context, e *Errand) (event core.Event, err error) {
+// Send carries out an errand, and returns the event that answers the last command that it came to. OpenDesk comes first.
+func (r *Run) Send(ctx context.Context, e *Errand) (core.Event, error) {
 	j := r.jobFor(e)
 	defer func() { e.Progress = j.Progress }()
-	for _, command := range e.Commands {
-		switch c := command.(type) {
-		case core.Select:
-			event, err = j.atDesk(ctx, func() (core.Event, error) { return j.selectAndBecome(ctx, c) })
-		case core.Land, core.Record, core.Release:
-			event, err = j.atDesk(ctx, func() (core.Event, error) { return j.carryOut(ctx, c) })
-		case core.Work:
-			event, err = j.workAndLeave(ctx, c)
-		case core.Review:
-			event, err = j.reviewAndLeave(ctx, c)
-		default:
-			event, err = j.carryOut(ctx, c)
+	inTurn := func() (event core.Event, err error) {
+		for _, command := range e.Commands {
+			event, err = j.visit(ctx, command)
+			if _, done := event.(core.Done); !done || err != nil {
+				break
+			}
 		}
-		if err != nil {
-			break
-		}
+		return event, err
 	}
-	return event, err
+	switch e.Commands[0].(type) {
+	case core.Select, core.Land, core.Record, core.Release:
+		return j.atDesk(ctx, inTurn)
+	default:
+		return inTurn()
+	}
+}
+
+func (j *job) visit(ctx context.Context, command core.Command) (core.Event, error) {
+	switch c := command.(type) {
+	case core.Select:
+		selected, event, err := j.selectItem(ctx, c)
+		if selected != nil {
+			j.Progress = selected.Progress
+		}
+		return event, err
+	case core.Work:
+		return j.workAndLeave(ctx, c)
+	case core.Review:
+		return j.reviewAndLeave(ctx, c)
+	default:
+		return j.carryOut(ctx, c)
+	}
 }
 
 func (r *Run) jobFor(e *Errand) *job {
@@ -72,14 +86,6 @@ func (r *Run) jobFor(e *Errand) *job {
 	return &job{Run: &own, Progress: e.Progress}
 }
 
-func (j *job) selectAndBecome(ctx context.Context, c core.Select) (core.Event, error) {
-	selected, event, err := j.selectItem(ctx, c)
-	if selected != nil {
-		j.Progress = selected.Progress
-	}
-	return event, err
-}
-
 // openSource opens the source's files at a site, for an errand.
 func (j *job) openSource(s *site) error {
 	source, err := j.errand.Source(s.dir, j.Item.ID)
@@ -90,15 +96,15 @@ func (j *job) openSource(s *site) error {
 }
 
 // closeSource gives up the item, and keeps what has changed in the source's files at a site.
-func (j *job) closeSource(ctx context.Context, s *site, view git.Hash) (err error) {
+func (j *job) closeSource(ctx context.Context, s *site) (err error) {
 	if j.Item.ID != "" {
 		err = j.source.Release(j.Item.ID, Parting{})
 	}
 	if j.source = nil; j.errand.Landed != "" { // the commit has them all
 		return err
 	}
-	edited, editErr := s.ws.SourceEdits(context.WithoutCancel(ctx), view)
-	j.errand.Edited = cmp.Or(edited, j.errand.Edited)
+	edited, editErr := s.ws.SourceEdits(context.WithoutCancel(ctx), j.errand.View)
+	j.errand.Edited = edited
 	return errors.Join(err, editErr)
 }
 
@@ -112,7 +118,7 @@ func (j *job) workAndLeave(ctx context.Context, c core.Work) (_ core.Event, err 
 	event, err := j.attemptWork(ctx, c)
 	steady := context.WithoutCancel(ctx)
 	if j.source != nil {
-		err = errors.Join(err, j.closeSource(steady, j.site, j.errand.View))
+		err = errors.Join(err, j.closeSource(steady, j.site))
 	}
 	switch {
 	case j.site == nil || j.Entry.Shelf.Ref != "": // the work never got there

@@ -58,8 +58,9 @@ type shared struct {
 	// ahead is held while the source says that an item is done and the branch does not, so that nothing is selected on that word.
 	ahead sync.Mutex
 	// deskMu is held through a command at a fleet worker's desk, whose files are those of deskView.
-	deskMu   sync.Mutex
-	deskView git.Hash
+	deskMu    sync.Mutex
+	deskView  git.Hash
+	deskMoved time.Time
 
 	mu            sync.Mutex
 	allowance     core.Allowance

@@ -78,6 +78,7 @@ type Control struct {
 // Glance is a run at one moment.
 type Glance struct {
 	Answered int      // commands
+	Jobs     []int    // those whose refs workers may yet need
 	Lives    []Sealed // from Trip.Live
 }
 

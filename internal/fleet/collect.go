@@ -28,10 +28,14 @@ func (f *Follower) pull(ctx context.Context) error {
 	}
 	span := git.Range{From: f.Spec.commit, Not: []git.Hash{f.Spec.commit}}
 	for name, ref := range refs {
-		if old := f.refs[name].Hash; name != tipName && name != booksName(start.RunID) && ref.Hash != old {
-			if span.Also = append(span.Also, ref.Hash); old != "" {
-				span.Not = append(span.Not, old)
-			}
+		switch old := f.refs[name].Hash; {
+		case name == tipName || name == booksName(start.RunID) || ref.Hash == old:
+		case name == archiveName(start.RunID):
+			span.Also = append(span.Also, archived(ref)[len(archived(f.refs[name])):]...)
+		case old != "":
+			span.Also, span.Not = append(span.Also, ref.Hash), append(span.Not, old)
+		default:
+			span.Also = append(span.Also, ref.Hash)
 		}
 	}
 	commits, err := f.Depot.Repo.Log(ctx, span)
@@ -70,6 +74,9 @@ func (f *Follower) unpack(ctx context.Context, commit git.Hash, p parcel) error 
 		return err
 	}
 	f.relate(p.story)
+	if slices.ContainsFunc(p.events(), func(e journal.Event) bool { return e.Kind == journal.ItemEnd }) {
+		f.ended = append(f.ended, p.Job)
+	}
 	switch {
 	case p.Fault == "":
 	case f.fault != nil:
@@ -184,7 +191,6 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 
 // clearAway deletes the run's refs from the remote. The books go first, which tells the workers that it is over, and the spec last.
 func (f *Follower) clearAway(ctx context.Context) error {
-	const batch = 100 // keeps the command line short
 	start := f.Spec.Start
 	refs, err := f.Depot.fetch(ctx, "", runNames(start.RunID), specName(start.Branch))
 	if err != nil {
@@ -199,7 +205,7 @@ func (f *Follower) clearAway(ctx context.Context) error {
 	if name := specName(start.Branch); refs[name].Hash == f.Spec.commit {
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + name, From: f.Spec.commit})
 	}
-	for swaps := range slices.Chunk(swaps, batch) {
+	for swaps := range slices.Chunk(swaps, maxSwaps) {
 		if err := f.Depot.swap(ctx, swaps...); err != nil {
 			return err
 		}

@@ -38,6 +38,9 @@ type load struct {
 }
 
 func (l *load) fail(command core.Command, worker string, err error) {
+	if l.errand.Landed != "" { // it did so only at the desk
+		l.errand.Landed, l.Progress, l.Events, l.ledger = "", l.before, nil, nil
+	}
 	l.Answer.Message, l.Fault = Failed(command), fmt.Sprintf("on %s: %v", worker, err)
 	_, l.Unready = errors.AsType[*engine.SetupError](err)
 }
@@ -70,7 +73,6 @@ func (t *Trip) deliver(at standing, l *load) (core.Event, error) {
 			}
 		})
 	case refused && l.errand.Landed != "": // if only the branch is closed to it, the run can still hear why
-		l.errand.Landed, l.errand.Edited, l.Progress, l.Events = "", "", l.before, nil
 		l.fail(t.order.Command(), t.Name, fmt.Errorf("the remote does not take the commit on %s: %w\nRun on a branch that the workers may push to.", t.order.Branch, err))
 		return t.push(ctx, at, l)
 	}
@@ -113,7 +115,7 @@ func (t *Trip) push(ctx context.Context, at standing, l *load) (core.Event, erro
 		now, lookErr := t.look(ctx, t.order)
 		switch over := errors.As(lookErr, new(FinalError)); {
 		case over:
-			t.salvage(ctx, l, false)
+			t.salvage(ctx, l, errors.Is(lookErr, errPassed))
 			return nil, lookErr
 		case lookErr != nil || now.sameAs(at):
 			if failures++; failures == pushTries {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"hench/internal/engine"
@@ -21,6 +21,8 @@ const (
 	mirrorRefs = "refs/hench/mirror/"
 	// fetchLanes is how many fetches may overlap. Each has copies of its own, since git fails where two would move one ref.
 	fetchLanes = 4
+	// maxSwaps keeps a command line short.
+	maxSwaps = 100
 
 	repoName = "repo"
 )
@@ -28,6 +30,7 @@ const (
 func specName(branch string) string      { return "branches/" + digest(branch) }
 func runNames(run string) string         { return "runs/" + run + "/" }
 func booksName(run string) string        { return runNames(run) + "books" }
+func archiveName(run string) string      { return runNames(run) + "archive" }
 func jobName(run string, job int) string { return fmt.Sprintf("%sjobs/%08d", runNames(run), job) }
 
 // Depot is the git remote through which a fleet works, as one clone reaches it.
@@ -88,40 +91,37 @@ func (d *Depot) identify(ctx context.Context) error {
 // Close drops the clone's copies of the remote's refs.
 func (d *Depot) Close() error { return d.Repo.DeleteRefs(context.Background(), d.mirror) }
 
-// forget drops the copies of one run's refs.
-func (d *Depot) forget(ctx context.Context, run string) (err error) {
-	for lane := range fetchLanes {
-		err = errors.Join(err, d.Repo.DeleteRefs(ctx, fmt.Sprintf("%s%d/%s", d.mirror, lane, runNames(run))))
-	}
-	return err
-}
-
 // tipName is the key under which fetch returns a branch.
 const tipName = "tip"
 
-// fetch returns the refs at or under some names, and a branch unless that is empty.
+// fetch returns the refs whose names start with any of some, and a branch unless that is empty.
 func (d *Depot) fetch(ctx context.Context, branch string, names ...string) (map[string]git.Ref, error) {
 	lane := <-d.lanes
 	defer func() { d.lanes <- lane }()
-	mirror := fmt.Sprintf("%s%d/", d.mirror, lane)
-	var refspecs, copies []string
-	for _, name := range names { // as patterns, since a missing ref is no error then
-		refspecs, copies = append(refspecs, "+"+remoteRefs+name+"*:"+mirror+name+"*"), append(copies, mirror+name)
+	// Each fetch overwrites the copies of the last, since git reads all of a clone's refs for one.
+	mirror, sources := fmt.Sprintf("%s%d/", d.mirror, lane), map[string]string{}
+	for i, name := range names {
+		sources[fmt.Sprintf("%s%d/at", mirror, i)] = remoteRefs + name
 	}
 	if branch != "" {
-		refspecs, copies = append(refspecs, "+"+git.Branch(branch).Ref()+"*:"+mirror+"heads/"+branch+"*"), append(copies, mirror+"heads/"+branch)
+		sources[mirror+"branch/at"] = git.Branch(branch).Ref()
+	}
+	var refspecs, folders []string
+	for copies, source := range sources { // as patterns, since a missing ref is no error then
+		refspecs, folders = append(refspecs, "+"+source+"*:"+copies+"*"), append(folders, path.Dir(copies))
 	}
 	if err := d.Repo.Fetch(ctx, d.Remote, refspecs...); err != nil {
 		return nil, err
 	}
-	refs, err := d.Repo.Refs(ctx, copies...)
+	refs, err := d.Repo.Refs(ctx, folders...)
 	byName := make(map[string]git.Ref, len(refs))
 	for _, ref := range refs {
-		name := strings.TrimPrefix(ref.Name, mirror)
-		if name == "heads/"+branch {
-			name = tipName
+		folder, rest, _ := strings.Cut(strings.TrimPrefix(ref.Name, mirror), "/at")
+		if source := sources[mirror+folder+"/at"] + rest; source == git.Branch(branch).Ref() {
+			byName[tipName] = ref
+		} else if name, ours := strings.CutPrefix(source, remoteRefs); ours {
+			byName[name] = ref
 		}
-		byName[name] = ref
 	}
 	return byName, err
 }

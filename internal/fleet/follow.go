@@ -37,6 +37,7 @@ type Follower struct {
 	refs     map[string]git.Ref // as last fetched
 	answered int
 	latest   map[int]parcel // by job
+	ended    []int          // the jobs that have, and are in no archive
 	heard    map[string]int // by try
 	said     map[string]bool
 	outbox   []Control
@@ -130,6 +131,7 @@ func (f *Follower) look(ctx context.Context) {
 		})
 	}
 	if err == nil && glance.Answered != f.answered {
+		f.archive(ctx, glance.Jobs) // before the pull, which may bring jobs that began after the glance
 		if err = f.pull(ctx); err == nil {
 			f.answered = glance.Answered
 		}

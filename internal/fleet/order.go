@@ -15,7 +15,7 @@ type Order struct {
 	// Job is the number of the order that selected the item, or Seq for an order that is about none.
 	// After is that of the job's last order, and Ahead the job that made what a Merge is to go onto.
 	Job, After, Ahead int
-	Commands          []Wire // all but the last were answered with Done in advance
+	Commands          []Wire // as in an engine.Errand
 
 	Allowance core.Allowance
 	Metered   bool          // a cap needs the running total of a call
@@ -28,7 +28,7 @@ type Order struct {
 	Heard Sealed
 }
 
-// Command is the one whose answer the run waits for.
+// Command is the last of them.
 func (o Order) Command() core.Command { return o.Commands[len(o.Commands)-1].Message }
 
 // Need is what an order takes up on a worker.

@@ -26,7 +26,10 @@ type FinalError struct{ error }
 // ErrUntaken says that a worker has not started on an order, and that another should.
 var ErrUntaken = errors.New("the worker cannot take the order now")
 
-var errOver = FinalError{errors.New("the run has ended, or is no longer on the remote")}
+var (
+	errOver   = FinalError{errors.New("the run has ended, or is no longer on the remote")}
+	errPassed = FinalError{errors.New("the job has gone on without this order")}
+)
 
 // station is what a worker holds for one run.
 type station struct {
@@ -95,7 +98,7 @@ func (s *station) close() error {
 		return nil
 	}
 	s.kit.Close()
-	return errors.Join(s.kit.Run.CloseDesk(), s.clear(s.dir()), s.Depot.forget(context.Background(), s.address.Run))
+	return errors.Join(s.kit.Run.CloseDesk(), s.clear(s.dir()))
 }
 
 // warn keeps an event that is about no one order, unless it is old news.
@@ -154,7 +157,7 @@ func (s standing) sameAs(other standing) bool {
 func (s *station) look(ctx context.Context, order Order) (at standing, err error) {
 	job, booksRef := jobName(order.Run, order.Job), booksName(order.Run)
 	names := []string{job, booksRef}
-	if order.Ahead > 0 {
+	if order.Ahead > 0 && order.Ahead != order.Job {
 		names = append(names, jobName(order.Run, order.Ahead))
 	}
 	refs, err := s.Depot.fetch(ctx, order.Branch, names...)
@@ -164,6 +167,9 @@ func (s *station) look(ctx context.Context, order Order) (at standing, err error
 	at = standing{tip: refs[tipName].Hash, view: refs[tipName].Hash, booksAt: refs[booksRef].Hash, jobAt: refs[job].Hash}
 	if at.booksAt == "" {
 		return at, errOver
+	}
+	if at.jobAt == "" && order.After > 0 {
+		return at, errPassed
 	}
 	if at.tip == "" {
 		return at, FinalError{fmt.Errorf("the branch %s has been deleted from the remote", order.Branch)}

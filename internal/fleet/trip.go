@@ -95,7 +95,7 @@ func (t *Trip) Run(ctx context.Context) (core.Event, error) {
 // adopt takes the answer that another try has given.
 func (t *Trip) adopt(at standing) (core.Event, error) {
 	if at.last.Seq > t.order.Seq {
-		return nil, FinalError{errors.New("the job has gone on without this order")}
+		return nil, errPassed
 	}
 	return at.last.Answer.Message, nil
 }
@@ -116,9 +116,6 @@ func (t *Trip) carry(ctx context.Context, at standing) (*load, error) {
 	}
 
 	l := &load{parcel: parcel{Sender: filepath.Base(t.folder)}, errand: errand, before: at.last.Progress}
-	if l.Answer.Message = t.spec.Key.conceal(event); err != nil {
-		l.fail(t.order.Command(), t.Name, err)
-	}
 	if _, err := os.Stat(filepath.Join(t.folder, ledgerFolder)); err == nil {
 		now, err := readLedger(filepath.Join(t.folder, ledgerFolder))
 		if l.ledger = now.since(at.books.Ledger); err != nil {
@@ -132,6 +129,9 @@ func (t *Trip) carry(ctx context.Context, at standing) (*load, error) {
 	l.Shelves = slices.DeleteFunc(errand.Shelves, func(s workspace.Shelf) bool { return s.Submodule != "" })
 	if a := l.Progress.Attempt; a != nil {
 		a.Open = nil // only a crash in the user's checkout needs it
+	}
+	if l.Answer.Message = t.spec.Key.conceal(event); err != nil {
+		l.fail(t.order.Command(), t.Name, err)
 	}
 	return l, nil
 }

@@ -149,7 +149,7 @@ func (b *Broker) Look(ctx context.Context, run string) (fleet.Glance, error) {
 	if err == nil {
 		err = answer.Get(&now)
 	}
-	glance := fleet.Glance{Answered: now.Answered}
+	glance := now.Glance
 	next, _ := slices.BinarySearch(now.Errands, b.looked+1)
 	for _, b.looked = range slices.Concat(now.Errands[next:], now.Errands[:next])[:min(len(now.Errands), livesPerLook)] {
 		described, _ := b.client.DescribeWorkflowExecution(ctx, errandID(run, b.looked), "") // its parcel tells the same in the end

@@ -19,21 +19,15 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 		return
 	}
 	j := r.job(command.Job())
-	// These decide nothing, and the job's next command follows at once, so they need no trip of their own.
-	record, _ := command.(core.Record)
-	if record.Outcome == core.Landed {
-		r.Landed = j.Number
-	}
-	if _, joining := command.(core.Join); joining || record.Outcome == core.Landed {
-		j.Deferred = append(j.Deferred, fleet.Wire{Message: command})
+	_, j.Leaving = command.(core.Release)
+	// Each order costs a fetch and a push, so the commands that decide nothing go with the one after or before.
+	if _, joining := command.(core.Join); joining || j.Closed {
+		j.Joining = joining
 		r.hear(core.Done{Of: core.Of{ID: j.ID}})
+		r.drop(j)
 		return
 	}
-
 	order := r.order(j, command)
-	if _, last := command.(core.Release); last {
-		r.Jobs = slices.DeleteFunc(r.Jobs, func(j job) bool { return j.ID == command.Job() })
-	}
 	if order.Need() == fleet.NeedsDesk {
 		r.aside(ctx, func(ctx workflow.Context) report { return carry(ctx, order, r.Patience) })
 		return
@@ -61,6 +55,13 @@ func (r *run) job(id core.ItemID) *job {
 	return &job{}
 }
 
+// drop forgets a job whose command has been answered, if that was its last.
+func (r *run) drop(j *job) {
+	if id := j.ID; j.Leaving {
+		r.Jobs = slices.DeleteFunc(r.Jobs, func(other job) bool { return other.ID == id })
+	}
+}
+
 func (r *run) errand(seq int) *errand {
 	if i := slices.IndexFunc(r.Errands, func(e errand) bool { return e.Seq == seq }); i >= 0 {
 		return &r.Errands[i]
@@ -73,9 +74,17 @@ func (r *run) order(j *job, command core.Command) fleet.Order {
 	state := &r.State
 	order := fleet.Order{
 		Address: r.Address, Seq: r.Seq, Job: cmp.Or(j.Number, r.Seq), After: j.After, Allowance: state.Allowance(),
-		Commands: append(j.Deferred, fleet.Wire{Message: command}), Metered: state.Policy.MaxCost != nil || state.Policy.MaxTokens != nil,
+		Metered: state.Policy.MaxCost != nil || state.Policy.MaxTokens != nil,
 	}
-	j.Deferred = nil
+	commands := []core.Command{command}
+	if _, j.Landing = command.(core.Land); j.Landing {
+		commands = append(commands, core.Closing(j.ID)...)
+	} else if j.Joining {
+		commands, j.Joining = []core.Command{core.Join{Of: core.Of{ID: j.ID}}, command}, false
+	}
+	for _, command := range commands {
+		order.Commands = append(order.Commands, fleet.Wire{Message: command})
+	}
 	_, selecting := command.(core.Select)
 	merge, _ := command.(core.Merge)
 	for _, other := range state.Jobs {
@@ -128,6 +137,10 @@ func (r *run) take(ctx workflow.Context, done report) {
 	if done.Delivered {
 		j.After = done.Seq
 	}
+	if _, ok := event.(core.Done); ok && j.Landing {
+		j.Closed, r.Landed = true, j.Number
+	}
+	r.drop(j)
 	if selected, _ := event.(core.Selected); selected.Item != nil {
 		r.Jobs = append(r.Jobs, job{ID: selected.Item.ID, Number: done.Seq, After: done.Seq})
 	}

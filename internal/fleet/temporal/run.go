@@ -44,13 +44,16 @@ type run struct {
 type job struct {
 	ID            core.ItemID
 	Number, After int
-	Deferred      []fleet.Wire // commands that go with its next order
+	Joining       bool // its Join goes with its next order
+	Landing       bool // its last order was to land it
+	Leaving       bool // its last command is under way
+	Closed        bool // and did so, which leaves nothing to do
 }
 
 // progress answers a query.
 type progress struct {
-	Answered int
-	Errands  []int
+	fleet.Glance
+	Errands []int
 }
 
 func newRun(course fleet.Course, tuning Tuning) *run {
@@ -103,7 +106,10 @@ func receive[T any](ctx workflow.Context, c workflow.ReceiveChannel) (value T) {
 }
 
 func (r *run) progress() (progress, error) {
-	now := progress{Answered: r.Answered}
+	now := progress{Glance: fleet.Glance{Answered: r.Answered, Jobs: []int{r.Landed}}}
+	for _, j := range r.Jobs {
+		now.Jobs = append(now.Jobs, j.Number)
+	}
 	for _, e := range r.Errands {
 		now.Errands = append(now.Errands, e.Seq)
 	}
