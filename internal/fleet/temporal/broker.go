@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +60,12 @@ func (t Tuning) Dial(ctx context.Context) (fleet.Broker, error) {
 	opts, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return nil, fmt.Errorf("read Temporal's settings: %w", err)
+	}
+	// Agents and gates inherit the environment. They must not get the key, and a project's own tests must not find this server.
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			_ = os.Unsetenv(name) // it fails only for a name that is none
+		}
 	}
 	opts.Identity = "hench-fleet"
 	opts.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
