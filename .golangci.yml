@@ -89,7 +89,7 @@ linters:
               desc: only hench-fleet links Temporal
         base:
           list-mode: lax
-          files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/atomicfile/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/atomicfile/**", "**/internal/shell/**", "!$test"]
           deny: &upward
             - pkg: hench/
               desc: imports point down the list in docs/architecture.md
@@ -113,6 +113,7 @@ linters:
           allow:
             - hench/internal/atomicfile
             - hench/internal/proc
+            - hench/internal/shell
           deny: *upward
         agent:
           list-mode: lax
@@ -155,6 +156,7 @@ linters:
             - hench/internal/proc
             - hench/internal/sandbox
             - hench/internal/workspace
+            - hench/internal/shell
           deny: *upward
         goal:
           list-mode: lax
@@ -168,6 +170,7 @@ linters:
             - hench/internal/git
             - hench/internal/journal
             - hench/internal/settings
+            - hench/internal/shell
           deny: *upward
         backlog:
           list-mode: lax
@@ -181,6 +184,7 @@ linters:
             - hench/internal/engine
             - hench/internal/git
             - hench/internal/proc
+            - hench/internal/shell
           deny: *upward
         fleet:
           list-mode: lax
@@ -228,6 +232,7 @@ linters:
             - hench/internal/core
             - hench/internal/journal
             - hench/internal/ui$
+            - hench/internal/shell
           deny: *upward
         mcpserver:
           list-mode: lax
@@ -254,4 +259,5 @@ linters:
             - hench/internal/journal
             - hench/internal/proc
             - hench/internal/ui$
+            - hench/internal/shell
           deny: *upward

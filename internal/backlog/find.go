@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // Find returns the task whose id is ref, or else the only one whose id starts with it.
@@ -87,7 +88,7 @@ func (v *View) matching(match func(*node) bool) []*node {
 func nameAll(nodes []*node) string {
 	names := make([]string, len(nodes))
 	for i, n := range nodes {
-		names[i] = fmt.Sprintf("%q (%s)", n.Title, shellWord(n.ID))
+		names[i] = fmt.Sprintf("%q (%s)", n.Title, shell.Quote(n.ID))
 	}
 	return listSome(names, 20)
 }

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // obstacle is what keeps a unit of work from being selected.
@@ -188,21 +187,12 @@ func (f *File) Command(args string) string {
 	if f == nil {
 		return "hench " + args
 	}
-	return "hench " + args + " --tasks " + shellWord(core.ItemID(f.Name))
+	return "hench " + args + " --tasks " + shell.Quote(f.Name)
 }
 
 // MoveCommand is the command that gives a task a status.
 func (f *File) MoveCommand(id core.ItemID, to Status) string {
-	return f.Command(fmt.Sprintf("task update %s --status %s", shellWord(id), to))
+	return f.Command(fmt.Sprintf("task update %s --status %s", shell.Quote(id), to))
 }
 
-func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shellWord(id)) }
-
-// shellWord makes an id, which may be any string, safe to paste into a shell.
-func shellWord(id core.ItemID) string {
-	word, err := syntax.Quote(string(id), syntax.LangBash)
-	if err != nil {
-		return fmt.Sprintf("%q", id)
-	}
-	return word
-}
+func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shell.Quote(id)) }

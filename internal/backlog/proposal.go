@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // CheckProposal names every fault in an agent's tasks. If there is none, it returns them with each after those
@@ -151,7 +152,7 @@ func (p *proposal) sort() (order []int) {
 // TakesProposals fails for another tool's task file, from which half a plan could not be taken out again.
 func (v *View) TakesProposals() error {
 	if file := v.File(); file != nil {
-		return Refusef("the backlog is %s, which cannot hold a plan's epic and tiers\nConvert it first: hench task import %s", file.Name, shellWord(core.ItemID(file.Name)))
+		return Refusef("the backlog is %s, which cannot hold a plan's epic and tiers\nConvert it first: hench task import %s", file.Name, shell.Quote(file.Name))
 	}
 	return nil
 }

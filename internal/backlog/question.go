@@ -6,6 +6,7 @@ import (
 	"hench/internal/brief"
 	"hench/internal/core"
 	"hench/internal/engine"
+	"hench/internal/shell"
 )
 
 // Question is a decision that an agent has left to the user.
@@ -31,7 +32,7 @@ func (v *View) Question(t *Task) *Question {
 }
 
 func (q Question) describe(id core.ItemID, file *File) string {
-	return "has a question (" + cutAtWord(oneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shellWord(id)+` "…"`)
+	return "has a question (" + cutAtWord(oneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shell.Quote(id)+` "…"`)
 }
 
 // park keeps the attempt's question.

@@ -10,6 +10,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
+	"hench/internal/shell"
 )
 
 // Options says which tasks a run takes, and how.
@@ -90,7 +91,7 @@ func (s *Source) admit(v *View, t *Task) error {
 	var refusal string
 	switch {
 	case t.Level == LevelEpic:
-		refusal = "is an epic; to run its tasks: " + v.File().Command("run --loop --epic "+shellWord(t.ID))
+		refusal = "is an epic; to run its tasks: " + v.File().Command("run --loop --epic "+shell.Quote(t.ID))
 	case !t.IsUnit():
 		refusal = "is a feature; name one of its tasks instead"
 	case n.status == Completed:

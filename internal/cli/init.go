@@ -14,6 +14,7 @@ import (
 	"hench/internal/atomicfile"
 	"hench/internal/gate"
 	"hench/internal/settings"
+	"hench/internal/shell"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -120,6 +121,6 @@ func (a *app) printInit(report initReport, layout settings.Layout) {
 	case 1:
 		a.printf("\nThe backlog is %s.\n\nNext:\n  hench task list\n  hench run --loop\n", files[0])
 	default:
-		a.printf("\nThere are several task files: %s\n\nNext:\n  hench run --loop --tasks %s\n", joinWords(files), shellQuote(files[0]))
+		a.printf("\nThere are several task files: %s\n\nNext:\n  hench run --loop --tasks %s\n", joinWords(files), shell.Quote(files[0]))
 	}
 }

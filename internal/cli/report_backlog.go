@@ -10,6 +10,7 @@ import (
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/report"
+	"hench/internal/shell"
 	"hench/internal/ui"
 )
 
@@ -62,7 +63,7 @@ func taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []stri
 	}
 	id, history := view.ShortID(t), view.History(t)
 	command := func(words ...string) string {
-		return report.Command(slices.Concat([]string{"hench"}, words, naming)...)
+		return shell.Join(slices.Concat([]string{"hench"}, words, naming)...)
 	}
 	retry := command("run", "--task", id)
 	switch declined := view.Declined(t); {
@@ -81,7 +82,7 @@ func taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []stri
 		last := history.Attempts[len(history.Attempts)-1]
 		return report.Need{
 			Kind: report.Stuck, Text: fmt.Sprintf("%s; the last: %s.", ui.Plural(history.Failures, "failed attempt"), ui.Outcome(last.Outcome)),
-			Digest: cmp.Or(last.Detail, last.Summary), Commands: []string{report.Command("hench", "show", ui.ShortID(last.Record)), retry},
+			Digest: cmp.Or(last.Detail, last.Summary), Commands: []string{shell.Join("hench", "show", ui.ShortID(last.Record)), retry},
 		}
 	default:
 		return report.Need{}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"mvdan.cc/sh/v3/syntax"
 
 	"hench/internal/settings"
+	"hench/internal/shell"
 )
 
 // runOption describes a setting's flag, for a program that offers it.
@@ -65,23 +65,18 @@ func commandLine(flags *pflag.FlagSet, args []string) string {
 		switch {
 		case f.Name == "resolve" || f.Name == "json":
 		case f.Name == "task":
-			words = slices.Insert(words, 2, "--task="+quoteIfNeeded(value))
+			words = slices.Insert(words, 2, "--task="+shell.Quote(value))
 		case value == f.NoOptDefVal && value != "":
 			words = append(words, "--"+f.Name)
 		default:
-			words = append(words, "--"+f.Name+"="+quoteIfNeeded(value))
+			words = append(words, "--"+f.Name+"="+shell.Quote(value))
 		}
 	})
 	for _, folder := range args {
 		if strings.HasPrefix(folder, "-") {
 			folder = "./" + folder
 		}
-		words = append(words, quoteIfNeeded(folder))
+		words = append(words, shell.Quote(folder))
 	}
 	return strings.Join(words, " ")
-}
-
-func quoteIfNeeded(word string) string {
-	quoted, _ := syntax.Quote(word, syntax.LangBash) // it fails only on NUL, which no argument holds
-	return quoted
 }

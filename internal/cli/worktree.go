@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/goal"
 	"hench/internal/journal"
+	"hench/internal/shell"
 )
 
 // worktree is the checkout that a session with --worktree has moved to.
@@ -105,10 +105,8 @@ func (s *session) leaveWorktree(ctx context.Context) {
 			return
 		}
 	}
-	s.notef("%s: worktree preserved at %s\nOnce its branch is merged, remove it: git worktree remove %s", s.names, w.path, shellQuote(w.path))
+	s.notef("%s: worktree preserved at %s\nOnce its branch is merged, remove it: git worktree remove %s", s.names, w.path, shell.Quote(w.path))
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // enterBacklogWorktree moves a backlog run to a worktree: one whose work has yet to be merged, or a new one.
 func (s *session) enterBacklogWorktree(ctx context.Context) error {

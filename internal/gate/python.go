@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"hench/internal/proc"
+	"hench/internal/shell"
 )
 
 func pythonTests(project folder) string {
@@ -30,8 +29,7 @@ func pythonTests(project folder) string {
 	for _, start := range withoutRepeats(tests.starts) {
 		command := python + " -m unittest discover"
 		if start != "." {
-			quoted, _ := syntax.Quote(start, syntax.LangBash) // it refuses only a NUL, which no file's name has
-			command += " -s " + quoted
+			command += " -s " + shell.Quote(start)
 		}
 		commands = append(commands, command)
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"hench/internal/core"
 	"hench/internal/git"
+	"hench/internal/shell"
 	"hench/internal/ui"
 )
 
@@ -55,21 +53,9 @@ func (r *Report) LeftStuck() map[core.ItemID]bool {
 	return stuck
 }
 
-// Command makes a line that is safe to paste into a shell, whatever an id or a branch's name holds.
-func Command(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		var err error
-		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
-			quoted[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
 // QuestionNeed is the open question of the task or goal that ref names to `hench answer`.
 func QuestionNeed(ref, text string, flags ...string) Need {
-	return Need{Kind: Question, Text: text, Commands: []string{Command(slices.Concat([]string{"hench", "answer"}, flags, []string{ref})...) + ` "…"`}}
+	return Need{Kind: Question, Text: text, Commands: []string{shell.Join(slices.Concat([]string{"hench", "answer"}, flags, []string{ref})...) + ` "…"`}}
 }
 
 // runNeeds lists what the runs asked the user to look at, and what went wrong with the last of them.
@@ -102,7 +88,7 @@ func (r *Run) gaveUp() Need {
 	// A backlog's stuck tasks are listed with their own digests.
 	for _, last := range latest(r.attempts, 1) {
 		if r.Goal != "" && last.outcome.Failed() {
-			need.Digest, need.Commands = last.text, []string{Command("hench", "show", ui.ShortID(last.id))}
+			need.Digest, need.Commands = last.text, []string{shell.Join("hench", "show", ui.ShortID(last.id))}
 		}
 	}
 	return need
@@ -126,7 +112,7 @@ func (rd Reader) waitingBranches(ctx context.Context, runs []*Run) ([]Need, erro
 			needs = append(needs, Need{
 				Kind: Branch, Title: "Work waits on the branch " + name,
 				Text:     fmt.Sprintf("It has %s that this checkout lacks.", ui.Plural(stats.Commits, "commit")),
-				Commands: []string{Command("git", "merge", name)},
+				Commands: []string{shell.Join("git", "merge", name)},
 			})
 		}
 	}

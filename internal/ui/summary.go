@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // maxRows bounds each list in a summary.
@@ -115,14 +114,10 @@ func (q Question) HowToAnswer() string {
 
 // nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
 func nameTask(id core.ItemID, taskFile string) string {
-	word := func(text string) string {
-		quoted, _ := syntax.Quote(OneLine(text), syntax.LangBash) // it fails only on a NUL, which OneLine removes
-		return quoted
-	}
 	if taskFile == "" {
-		return word(string(id))
+		return shell.Quote(id)
 	}
-	return word(string(id)) + " --tasks " + word(taskFile)
+	return shell.Join(string(id), "--tasks", taskFile)
 }
 
 func (v *View) diversionLines() []string {
