@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hench/internal/atomicfile"
+	"hench/internal/jsonedit"
 )
 
 // Editor changes a project's settings files. It reads only their JSON, so it can mend a file with a bad value.
@@ -198,7 +199,7 @@ func (d *document) set(k Key, value string) {
 		for _, base := range bases {
 			spelled := inUnitOf(base, value)
 			if inMilliseconds(k.base) && !inMilliseconds(base) {
-				spelled = encode(value + "ms")
+				spelled = jsonedit.Encode(value + "ms")
 			}
 			d.text = rootObject(d.text).set(d.pathOf(base, k.entry), spelled)
 		}

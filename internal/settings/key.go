@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"hench/internal/jsonedit"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -76,7 +78,7 @@ func (k Key) IsList() bool {
 
 // Parse checks a value as a user types it, and returns it as compact JSON.
 func (k Key) Parse(text string) (string, error) {
-	value, isJSON := encode(text), json.Valid([]byte(text))
+	value, isJSON := jsonedit.Encode(text), json.Valid([]byte(text))
 	// A command may start with a bracket, so only what can be a list or an object is read as one.
 	structured := k.Ignored() || k.IsList() || k.Is("hench.agent") || k.setting.Value.Type() == "object"
 	switch opens := strings.IndexAny(strings.TrimSpace(text), "[{") == 0; {
@@ -87,7 +89,7 @@ func (k Key) Parse(text string) (string, error) {
 	case k.IsList():
 		items := []string{}
 		_ = list(&items).Set(text) // any text is a list
-		value = encode(items)
+		value = jsonedit.Encode(items)
 	}
 	return k.check(value)
 }
@@ -122,7 +124,7 @@ func (s *Settings) setting(k Key) Setting {
 
 // valueOf returns a key's value as JSON.
 func (s *Settings) valueOf(k Key) string {
-	value := encode(s.setting(k).Value.data())
+	value := jsonedit.Encode(s.setting(k).Value.data())
 	if k.entry == "" {
 		return inUnitOf(k.base, value)
 	}

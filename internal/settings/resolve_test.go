@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"hench/internal/jsonedit"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -37,7 +39,7 @@ func check(t *testing.T, chains ...chain) {
 		var got []string
 		for word := range strings.FieldsSeq(c.want) {
 			if name, _, ok := strings.Cut(word, "="); ok {
-				setting := gjson.Get(encode(r), name)
+				setting := gjson.Get(jsonedit.Encode(r), name)
 				got = append(got, name+"="+setting.Get("value").String()+"@"+setting.Get("source").Str)
 			}
 		}
@@ -201,7 +203,7 @@ func TestNoSavedValueIsEverARefusal(t *testing.T) {
 				s := chain{flags: flags, hench: hench, llm: `"vendor": "` + vendor + `"`}.settings(t)
 				for _, block := range blocks {
 					if refusals := s.Resolve(Query{Saved: block}).Refusals; refusals != nil && s.Resolve(Query{}).Refusals == nil {
-						t.Errorf("%s %s %s with %s: %v", vendor, hench, flags, encode(block), refusals)
+						t.Errorf("%s %s %s with %s: %v", vendor, hench, flags, jsonedit.Encode(block), refusals)
 					}
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hench/internal/core"
+	"hench/internal/jsonedit"
 
 	"github.com/tidwall/gjson"
 )
@@ -70,7 +71,7 @@ func CleanRunBlock(data []byte) (json.RawMessage, error) {
 	if block == nil {
 		return nil, err
 	}
-	if text := encode(block); text != "{}" {
+	if text := jsonedit.Encode(block); text != "{}" {
 		return json.RawMessage(text), nil
 	}
 	return nil, nil

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"hench/internal/jsonedit"
 )
 
 // schema is as much of JSON Schema as the settings need.
@@ -54,7 +56,7 @@ func Schema() string {
 
 func indented(value any) string {
 	var text bytes.Buffer
-	_ = json.Indent(&text, []byte(encode(value)), "", "  ") // it is valid
+	_ = json.Indent(&text, []byte(jsonedit.Encode(value)), "", "  ") // it is valid
 	return text.String() + "\n"
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/jsonedit"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -104,7 +106,7 @@ func (l *Library) Save(t Template) error {
 	if !regexp.MustCompile(`^[a-z][a-z0-9-]{1,49}$`).MatchString(t.ID) {
 		return fmt.Errorf("%q cannot be a template's id\nUse 2 to 50 of a-z, 0-9 and -, with a letter first.", t.ID)
 	}
-	return l.replace(t.ID, json.RawMessage(encode(struct {
+	return l.replace(t.ID, json.RawMessage(jsonedit.Encode(struct {
 		Template
 		UseCases []string `json:"useCases"` // n-dx expects both lists
 		Tags     []string `json:"tags"`

@@ -13,6 +13,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/jsonedit"
 )
 
 // Add saves a new item under parent, or at the root when that is empty, and opens completed ancestors again.
@@ -144,7 +145,6 @@ func (d *draft) addToDocument(now *snapshot, parent *item, fields []field) error
 		return fmt.Errorf("%s:%d: %s", f.path, why.line, why.message)
 	}
 	path, text := childList(d.text(f), parent)
-	list := openContainer(text, path)
-	d.rewrite(f, list.insert(len(list.members), list.layOut(renderObject(fields))))
+	d.rewrite(f, jsonedit.Open(text, path).Append(renderObject(fields)))
 	return nil
 }

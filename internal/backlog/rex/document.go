@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"hench/internal/jsonedit"
 
 	"github.com/tidwall/gjson"
 )
@@ -138,14 +141,26 @@ type jsonRecord struct {
 func (r jsonRecord) path() string { return r.list + "." + strconv.Itoa(r.index) }
 
 func (r jsonRecord) set(text string, f field) (string, error) {
-	object := openContainer(text, r.path())
-	if f.absent() {
-		return object.removeKey(f.key), nil
+	if !f.absent() {
+		return setKey(text, r.path(), f.key, f.json()), nil
 	}
-	return object.setKey(f.key, f.json()), nil
+	object := jsonedit.Open(text, r.path())
+	if at := slices.Index(object.Keys, f.key); at >= 0 {
+		return object.Remove(at), nil
+	}
+	return text, nil
 }
 
-func (r jsonRecord) remove(text string) string { return openContainer(text, r.list).remove(r.index) }
+// setKey gives a key of the object at path a value, in compact JSON. A new key goes in Rex's order.
+func setKey(text, path, key, value string) string {
+	object := jsonedit.Open(text, path)
+	if at := slices.Index(object.Keys, key); at >= 0 {
+		return object.Set(at, value)
+	}
+	return object.InsertKey(predecessor(object.Keys, key)+1, key, value)
+}
+
+func (r jsonRecord) remove(text string) string { return jsonedit.Open(text, r.list).Remove(r.index) }
 
 // childList returns the path of the list for the children of parent, or for the roots
 // if that is nil, and the text with such a list in it.
@@ -157,7 +172,7 @@ func childList(text string, parent *item) (path, withList string) {
 	if path = at + "." + keyChildren; gjson.Get(text, path).IsArray() {
 		return path, text
 	}
-	return path, openContainer(text, at).setKey(keyChildren, "[]")
+	return path, setKey(text, at, keyChildren, "[]")
 }
 
 // renderObject returns a new item as compact JSON.

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hench/internal/core"
+	"hench/internal/jsonedit"
 )
 
 func (r *repair) restoreFile(old *file) error {
@@ -208,12 +209,12 @@ func (p *restoration) restoreObject(old *item, record jsonRecord, parent *item) 
 	} else if children != "[]" {
 		object = strings.TrimRight(object[:len(object)-1], " \t\r\n") + `, "children": ` + children + "}"
 	}
-	list := openContainer(text, listPath)
+	list := jsonedit.Open(text, listPath)
 	if at < 0 {
-		p.draft.rewrite(f, list.insert(record.index, object))
+		p.draft.rewrite(f, list.Insert(record.index, object))
 		return
 	}
-	p.draft.rewrite(f, text[:list.members[at].start]+object+text[list.members[at].end:])
+	p.draft.rewrite(f, list.Replace(at, object))
 }
 
 // restoreStrays brings back the files that are gone and held no usable item, unless they only moved.

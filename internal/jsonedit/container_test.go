@@ -1,0 +1,23 @@
+package jsonedit
+
+import "testing"
+
+func TestEditsKeepTheLayout(t *testing.T) {
+	const spread = "{\r\n\t\"a\" : [],\r\n\t\"b\" : 1\r\n}\r\n"
+	for _, tc := range []struct{ name, got, want string }{
+		{"first key", Root("{}\n").InsertKey(0, "a", `{"b":1}`), "{\n  \"a\": {\n    \"b\": 1\n  }\n}\n"},
+		{"one line", Open(`{"a":{}}`, "a").InsertKey(0, "<b>", "[1,2]"), `{"a":{"<b>":[1,2]}}`},
+		{"between keys", Root(spread).InsertKey(1, "c", "2"), "{\r\n\t\"a\" : [],\r\n\t\"c\" : 2,\r\n\t\"b\" : 1\r\n}\r\n"},
+		{"empty list", Open(spread, "a").Append("[2]"), "{\r\n\t\"a\" : [\r\n\t\t[\r\n\t\t\t2\r\n\t\t]\r\n\t],\r\n\t\"b\" : 1\r\n}\r\n"},
+		{"new value", Root(spread).Set(1, "[2]"), "{\r\n\t\"a\" : [],\r\n\t\"b\" : [\r\n\t\t2\r\n\t]\r\n}\r\n"},
+		{"value as written", Root(spread).Replace(1, "[ 2]"), "{\r\n\t\"a\" : [],\r\n\t\"b\" : [ 2]\r\n}\r\n"},
+		{"front of a list", Open(`{"a":[1, 2]}`, "a").Insert(0, "0"), `{"a":[0, 1, 2]}`},
+		{"without the first", Root(spread).Remove(0), "{\r\n\t\"b\" : 1\r\n}\r\n"},
+		{"without the last", Root(spread).Remove(1), "{\r\n\t\"a\" : []\r\n}\r\n"},
+		{"without the only", Open(`{"a":[ 1 ]}`, "a").Remove(0), `{"a":[]}`},
+	} {
+		if tc.got != tc.want {
+			t.Errorf("%s: got %q, want %q", tc.name, tc.got, tc.want)
+		}
+	}
+}
