@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -39,8 +40,14 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 	scan, scanErr := w.scan, error(nil)
 	var scanning sync.WaitGroup
 	defer scanning.Wait()
+	rescanned := false
 	if l.Rescan {
-		scanning.Go(func() { scan, scanErr = w.Repo.Status(ctx) })
+		skip, since := w.beyondWork(), w.index
+		scanning.Go(func() {
+			if rescanned = !untouched(w.Repo.Root, w.Repo.GitDir, time.Unix(0, since.Modified), skip); rescanned {
+				scan, scanErr = w.Repo.Status(ctx)
+			}
+		})
 	}
 
 	tree, staged, err := w.addSourceFiles(ctx, l)
@@ -56,16 +63,25 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 	scanning.Wait()
 	filter := w.newFilter()
 	scan.Head, scan.Entries = commit, slices.DeleteFunc(scan.Entries, func(e git.Entry) bool {
-		if l.Rescan && e.Unstaged && w.isWork(e.Path) && (!e.Untracked || filter.reason(e.Path) == "") {
+		if rescanned && e.Unstaged && w.isWork(e.Path) && (!e.Untracked || filter.reason(e.Path) == "") {
 			leftovers = true
 		}
 		return w.isWork(e.Path) || staged[e.Path]
 	})
-	if w.scan = scan; l.Rescan {
+	if w.scan = scan; rescanned {
 		w.unignored = filter.unignored
 	}
 	unreported := slices.ContainsFunc(filter.leftOut, func(left core.LeftOut) bool { return !slices.Contains(l.Work.LeftOut, left) })
 	return commit, leftovers || unreported || scanErr != nil, nil
+}
+
+// beyondWork lists the paths below which no change is work, as of the latest scan.
+func (w *Workspace) beyondWork() map[string]bool {
+	paths := map[string]bool{}
+	for _, path := range slices.Concat(w.scan.Ignored, w.mark.Source, w.mark.Private) {
+		paths[strings.TrimSuffix(path, "/")] = true
+	}
+	return paths
 }
 
 // addSourceFiles returns the tree to commit, and the paths that it has staged for that.
