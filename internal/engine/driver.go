@@ -161,15 +161,3 @@ func (r *Run) setAlarms(ctx context.Context) <-chan core.Event {
 	}
 	return alarms
 }
-
-func (r *Run) push(ctx context.Context) core.Event {
-	r.trunkMu.Lock()
-	branch, commit := r.trunk.ws.Branch(), r.trunk.ws.Landed()
-	r.trunkMu.Unlock()
-	if err := r.Lease.push(ctx, branch, commit); err != nil {
-		r.Journal.Add(journal.Event{Kind: journal.PushFailed, Error: &journal.Error{Message: r.redactor.Replace(err.Error())}})
-		return core.Pushed{}
-	}
-	r.Journal.Add(journal.Event{Kind: journal.Pushed, Commit: string(commit)})
-	return core.Pushed{OK: true}
-}

@@ -103,3 +103,22 @@ func (j *job) tidy(ctx context.Context, culprit string) {
 		j.untidy = j.site.lease.leaveTrace(t)
 	}
 }
+
+// branch is the one that work lands on.
+func (r *Run) branch() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return string(cmp.Or(r.Branch, r.trunk.ws.Branch()))
+}
+
+func (r *Run) push(ctx context.Context) core.Event {
+	r.trunkMu.Lock()
+	branch, commit := r.trunk.ws.Branch(), r.trunk.ws.Landed()
+	r.trunkMu.Unlock()
+	if err := r.Lease.push(ctx, branch, commit); err != nil {
+		r.Journal.Add(journal.Event{Kind: journal.PushFailed, Error: &journal.Error{Message: r.redactor.Replace(err.Error())}})
+		return core.Pushed{}
+	}
+	r.Journal.Add(journal.Event{Kind: journal.Pushed, Commit: string(commit)})
+	return core.Pushed{OK: true}
+}

@@ -7,6 +7,16 @@ import (
 	"hench/internal/core"
 )
 
+// Message is a commit message. The engine adds the agent's own messages and its labels.
+type Message struct {
+	Subject  string // one line
+	Body     string
+	Trailers []string // "Key: value"
+	// StatusSubject replaces Subject in a commit that holds nothing but the completion,
+	// which follows work that the agent has already pushed.
+	StatusSubject string
+}
+
 // text puts a commit message together. The messages of the agent's own commits
 // are indented, so that no line of theirs can pass for a trailer or the start of a patch.
 func (m Message) text(folded []string, statusOnly bool) string {

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -78,64 +77,4 @@ func (r *Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
 	}
 	out, err := r.exec(ctx, cmd)
 	return Hash(strings.TrimSpace(out)), err
-}
-
-// Commit is a commit that exists.
-type Commit struct {
-	Hash    Hash
-	Parent  Hash // the first; empty for a root
-	Message string
-}
-
-// Subject is the first line of the message.
-func (c Commit) Subject() string {
-	subject, _, _ := strings.Cut(c.Message, "\n")
-	return subject
-}
-
-// Range selects commits, by default along first parents.
-type Range struct {
-	From      Hash
-	Also      []Hash   // further commits to start from
-	Not       []Hash   // commits in their histories are left out
-	NotPushed bool     // so are those on a remote
-	Merged    bool     // those that a merge brought in count too
-	Max       int      // 0 is all
-	Grep      string   // text that the message must hold
-	Paths     []string // of which a commit must change one, if any is given
-}
-
-// Log lists commits, newest first.
-func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
-	walk := "--first-parent"
-	if span.Merged {
-		walk = "--date-order"
-	}
-	args := []string{"log", "-z", walk, "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--stdin"}
-	if span.Max > 0 {
-		args = append(args, "--max-count="+strconv.Itoa(span.Max))
-	}
-	if span.Grep != "" {
-		args = append(args, "--fixed-strings", "--grep="+span.Grep)
-	}
-	if span.NotPushed {
-		args = append(args, "--not", "--remotes", "--not")
-	}
-	args = append(append(args, "--"), span.Paths...)
-	var revisions strings.Builder
-	for _, h := range append([]Hash{span.From}, span.Also...) {
-		revisions.WriteString(string(h) + "\n")
-	}
-	for _, h := range span.Not {
-		revisions.WriteString("^" + string(h) + "\n")
-	}
-	out, err := r.exec(ctx, call{args: args, stdin: revisions.String(), env: []string{"GIT_LITERAL_PATHSPECS=1"}})
-	var commits []Commit
-	for _, record := range split(out, "\x00") {
-		head, message, _ := strings.Cut(record, "\n")
-		hash, parents, _ := strings.Cut(head, " ")
-		parent, _, _ := strings.Cut(parents, " ")
-		commits = append(commits, Commit{Hash: Hash(hash), Parent: Hash(parent), Message: strings.TrimSpace(message)})
-	}
-	return commits, err
 }

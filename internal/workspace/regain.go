@@ -4,16 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"hench/internal/git"
 )
-
-// Stray is work that the agent committed or stashed, and then took out of the checkout.
-type Stray struct {
-	Commit git.Hash
-	Stash  bool
-}
 
 // indexMode says what a snapshot takes from the agent's index.
 type indexMode bool
@@ -174,30 +167,4 @@ func (w *Workspace) transplant(ctx context.Context, from, onto git.Hash) error {
 		}
 	}
 	return w.Repo.Restore(ctx, onto, paths)
-}
-
-// findStrays looks in the reflogs for new stashes, and for a last commit that HEAD has left behind.
-func (w *Workspace) findStrays(ctx context.Context, work *Work) error {
-	for _, move := range w.Repo.StashLog().Since(w.stashes) {
-		// Worktrees share the stash. A slot is on no branch, so one that was made on a branch is the user's.
-		if w.mark.Branch != "" || strings.Contains(move.Reason, "(no branch)") {
-			work.strays = append(work.strays, Stray{Commit: move.To, Stash: true})
-		}
-	}
-	moves := w.Repo.HeadLog().Since(w.headLog)
-	w.headLog, w.stashes = w.Repo.HeadLog().Stamp(), w.Repo.StashLog().Stamp()
-
-	for _, move := range slices.Backward(moves) {
-		if !strings.HasPrefix(move.Reason, "commit") {
-			continue
-		}
-		if w.scan.Head != "" {
-			if kept, err := w.Repo.IsAncestor(ctx, move.To, w.scan.Head); kept || err != nil {
-				return err
-			}
-		}
-		work.strays = append(work.strays, Stray{Commit: move.To})
-		break
-	}
-	return nil
 }

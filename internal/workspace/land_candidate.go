@@ -15,31 +15,6 @@ import (
 	"hench/internal/git"
 )
 
-// Candidate is work on top of the commit that it is to follow.
-type Candidate struct {
-	Onto   git.Hash `json:"onto"`
-	Commit git.Hash `json:"commit"`
-	Tree   git.Hash `json:"tree"`
-}
-
-// Merge puts parked work on top of a commit. After a conflict, the candidate has only its tree, with markers.
-func Merge(ctx context.Context, repo *git.Repo, work Work, onto git.Hash) (c Candidate, conflicts []string, err error) {
-	if onto == work.Base {
-		return Candidate{onto, work.Commit, work.Tree}, nil, nil
-	}
-	// Candidates are not in the branch's history, so the merge is given its base by way of a commit made for that.
-	ours, err := repo.CommitTree(ctx, git.NewCommit{Tree: onto + "^{tree}", Parent: work.Base, Message: "What is ahead", ByHench: true})
-	if err != nil {
-		return c, nil, err
-	}
-	c.Onto = onto
-	if c.Tree, conflicts, err = repo.MergeTrees(ctx, ours, work.Commit); err != nil || len(conflicts) > 0 {
-		return c, conflicts, err
-	}
-	c.Commit, err = repo.CommitTree(ctx, git.NewCommit{Tree: c.Tree, Parent: onto, Message: "A candidate of the merge queue", ByHench: true})
-	return c, nil, err
-}
-
 // ErrOvertaken says that the branch is no longer what a candidate was made for.
 var ErrOvertaken = errors.New("the branch has moved")
 
@@ -182,48 +157,6 @@ func (w *Workspace) commitCandidate(ctx context.Context, scratch *git.Repo, l La
 		err = w.patiently(func() error { return w.Repo.NewMover(ctx, l.reason()).Advance(w.mark.Branch, w.mark.Tip, commit) })
 	}
 	return commit, tree, err
-}
-
-// TakeBack undoes in a checkout the changes of a candidate that has not landed, however far they got.
-// A file that is neither the candidate's nor what it replaced is the user's, and stays.
-// If the landing's commit was made, the source's files in it are unstaged.
-func TakeBack(ctx context.Context, repo *git.Repo, c Candidate, landing git.Hash) error {
-	changes, err := repo.Changes(ctx, c.Onto, c.Commit)
-	if err != nil {
-		return err
-	}
-	w := &Workspace{Repo: repo}
-	var ofSource []string
-	if landing != "" {
-		all, err := repo.Changes(ctx, landing+"^", landing)
-		if err != nil {
-			return err
-		}
-		for _, change := range all {
-			if !slices.Contains(changes, change) {
-				ofSource = append(ofSource, change.Path)
-			}
-		}
-	}
-	var differing [2]map[string]bool
-	for i, version := range []git.Hash{c.Onto, c.Commit} {
-		scratch := w.scratch()
-		if err := scratch.Overlay(ctx, version); err != nil {
-			return err
-		}
-		if differing[i], err = scratch.DifferingOnDisk(ctx, changes); err != nil {
-			return err
-		}
-	}
-	var ours []string
-	for _, change := range changes {
-		// Git writes a file by removing it, making it and filling it, and may have been killed in between.
-		info, err := os.Lstat(filepath.Join(repo.Root, change.Path))
-		if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 || !differing[0][change.Path] || !differing[1][change.Path] {
-			ours = append(ours, change.Path)
-		}
-	}
-	return w.pastLocks(ctx, func() error { return errors.Join(repo.Revert(ctx, ours), repo.ResetPaths(ctx, "HEAD", ofSource)) })
 }
 
 // TakeOver makes this checkout, on a new branch, the one that work lands in from now on.

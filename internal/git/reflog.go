@@ -1,0 +1,42 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Reflog is git's record of where a ref has been.
+type Reflog struct{ path string }
+
+// HeadLog is the reflog of this checkout's HEAD.
+func (r *Repo) HeadLog() Reflog { return Reflog{filepath.Join(r.GitDir, "logs", "HEAD")} }
+
+// StashLog is the list of stashes.
+func (r *Repo) StashLog() Reflog { return Reflog{filepath.Join(r.CommonDir, "logs", "refs", "stash")} }
+
+// Stamp marks the log's present end.
+func (l Reflog) Stamp() Stamp { return stampOf(l.path) }
+
+// Move is one entry of a reflog.
+type Move struct {
+	To     Hash
+	Reason string
+}
+
+// Since returns the entries after a stamp, oldest first. It starts no process,
+// and finds none where reflogs are switched off.
+func (l Reflog) Since(stamp Stamp) []Move {
+	if l.Stamp().Size <= stamp.Size {
+		return nil
+	}
+	data, _ := os.ReadFile(l.path)
+	var moves []Move
+	for _, line := range split(string(data[min(int(stamp.Size), len(data)):]), "\n") {
+		entry, reason, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(entry); len(fields) > 2 && len(fields[0]) == len(fields[1]) {
+			moves = append(moves, Move{To: Hash(fields[1]), Reason: reason})
+		}
+	}
+	return moves
+}

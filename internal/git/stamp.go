@@ -1,0 +1,25 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// Stamp tells versions of one of git's files apart without reading it.
+type Stamp struct{ Size, Modified int64 }
+
+func stampOf(path ...string) Stamp {
+	info, err := os.Stat(filepath.Join(path...))
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{info.Size(), info.ModTime().UnixNano()}
+}
+
+// IndexStamp changes whenever the index is written.
+func (r *Repo) IndexStamp() Stamp { return stampOf(r.GitDir, "index") }
+
+// HeadStamp changes whenever HEAD or the given branch is moved.
+func (r *Repo) HeadStamp(branch Branch) [3]Stamp {
+	return [3]Stamp{stampOf(r.GitDir, "HEAD"), stampOf(r.CommonDir, branch.Ref()), stampOf(r.GitDir, "reftable", "tables.list")}
+}
