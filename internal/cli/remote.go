@@ -35,10 +35,14 @@ func (s *session) postRun() (*control.Post, error) {
 	if err != nil {
 		return nil, err
 	}
-	return board.Post(control.Run{
+	post, err := board.Post(control.Run{
 		ID: s.run.ID, Began: s.clock.Now(), Dir: s.run.Dir, Branch: s.start.Branch,
 		Journal: s.run.Origin.Journal, Offset: s.run.Journal.Began(),
 	})
+	if err == nil && !s.start.Fleet { // a fleet's source is with its workers
+		s.keepParkedNotes(board)
+	}
+	return post, err
 }
 
 // takeRequests serves the user's requests until the signals are stopped. Its result then waits for that,

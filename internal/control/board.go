@@ -4,6 +4,7 @@ package control
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ func BoardOf(commonDir string) (Board, error) {
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	dir, sum := filepath.Join(state, "hench"), sha256.Sum256([]byte(commonDir))
-	return Board{runs: filepath.Join(dir, "runs"), notes: filepath.Join(dir, "notes"), repo: fmt.Sprintf("%x-", sum[:8])}, nil
+	dir := filepath.Join(state, "hench")
+	return Board{runs: filepath.Join(dir, "runs"), notes: filepath.Join(dir, "notes"), repo: digest(commonDir) + "-"}, nil
 }
 
 // Run is a run as it is posted.
@@ -121,3 +122,9 @@ func list(dir, prefix string) []string {
 
 // stamp is a name that is unique, and sorts by time.
 func stamp() string { return fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid()) }
+
+// digest is a short name for any text.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}
