@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -21,6 +22,7 @@ import (
 	"hench/internal/agent/opencode"
 	"hench/internal/agent/pi"
 	"hench/internal/agent/rovodev"
+	"hench/internal/engine"
 	"hench/internal/settings"
 )
 
@@ -106,4 +108,43 @@ func (s *session) newLoop(name string) (agent.Agent, error) {
 		opts.Endpoint = "http://" + net.JoinHostPort(set.LLM.LocalHost, strconv.Itoa(set.LLM.LocalPort)) + "/v1"
 	}
 	return api.New(opts), nil
+}
+
+// checkAgents finds out whether all the agents that a plan needs will start.
+func (s *session) checkAgents(ctx context.Context, plan engine.Plan) error {
+	for _, worker := range plan.Workers {
+		if err := s.check(ctx, worker.Agent); err != nil {
+			return err
+		}
+	}
+	return s.checkReviewers(ctx, plan)
+}
+
+func (s *session) checkReviewers(ctx context.Context, plan engine.Plan) error {
+	for _, worker := range plan.Workers {
+		if review := worker.Reviewer; review != nil && !review.Optional {
+			if err := s.check(ctx, review.Agent); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *session) checkNamed(name, provider string) error {
+	made, err := s.agentFor(name, provider)
+	if err != nil {
+		return err
+	}
+	return s.check(context.Background(), made)
+}
+
+// check finds out whether an agent will start. That may take a process, so each is asked once in a run.
+func (s *session) check(ctx context.Context, a agent.Agent) error {
+	err, known := s.checked[a.Name()]
+	if !known {
+		err = a.Check(ctx)
+		s.checked[a.Name()] = err
+	}
+	return err
 }

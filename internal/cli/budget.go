@@ -33,18 +33,19 @@ func (s *session) checkCaps(plan engine.Plan) error {
 	return nil
 }
 
+// paidWorkers lists a plan's authors, and then their reviewers.
 func paidWorkers(plan engine.Plan) []engine.Worker {
-	if plan.Review() == nil {
-		return plan.Workers
+	paid := slices.Clone(plan.Workers)
+	for _, worker := range plan.Workers {
+		if worker.Reviewer != nil {
+			paid = append(paid, worker.Reviewer.Worker)
+		}
 	}
-	return append(slices.Clip(plan.Workers), plan.Review().Worker)
+	return paid
 }
 
-// checkBudget is checkCaps, and says which accounts will pay.
-func (s *session) checkBudget(plan engine.Plan) error {
-	if err := s.checkCaps(plan); err != nil {
-		return err
-	}
+// tellOfBudget says which accounts will pay, and where a cap may be overshot.
+func (s *session) tellOfBudget(plan engine.Plan) {
 	paid := paidWorkers(plan)
 	var late []string
 	for _, worker := range paid {
@@ -55,7 +56,6 @@ func (s *session) checkBudget(plan engine.Plan) error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(late))) {
 		s.warning(name + " tells its tokens only when a call ends, so the last call may go past --max-cost")
 	}
-	s.payerDue = len(paid) > 0 && paid[0].Agent.Traits().OpensWithPayer && paid[0].Agent.Traits().Payer.Name == ""
 	for _, worker := range paid {
 		payer := worker.Agent.Traits().Payer
 		if event := engine.Account(worker.Agent, payer); payer.Name != "" && !slices.Contains(s.run.Told, event.Text) {
@@ -63,7 +63,6 @@ func (s *session) checkBudget(plan engine.Plan) error {
 			s.notef("paid by: %s", event.Text)
 		}
 	}
-	return nil
 }
 
 func (s *session) checkCostIsKnown(worker engine.Worker) error {

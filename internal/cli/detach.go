@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,8 +19,8 @@ import (
 	"hench/internal/ui"
 )
 
-// payerPatience is how long --detach waits for an agent to name the account that pays.
-const payerPatience = 5 * time.Second
+// loginPatience is how long --detach waits for a sign that the first agent's login is good.
+const loginPatience = 5 * time.Second
 
 // detachable gives a command that starts a run the flag --detach.
 // A copy of hench does all the work, checks included, so a detached run starts just as any other does.
@@ -60,9 +61,7 @@ func divertible(to io.Writer) *detachedStream {
 
 func (s *detachedStream) Write(p []byte) (int, error) { return (*s.to.Load()).Write(p) }
 
-// letGoOnceChecked has a detached run leave its terminal when nothing can refuse it any more: as its first attempt
-// starts, or it begins to wait. The first gate, a worktree's set-up and a metric's first score all come before that.
-// Where only the call can tell who pays, it stays for that too.
+// letGoOnceChecked has a detached run write a log, and leave its terminal once nothing is likely to refuse it any more.
 func (s *session) letGoOnceChecked(unreachable error) error {
 	stdout, detached := s.stdout.(*detachedStream)
 	stderr, _ := s.stderr.(*detachedStream)
@@ -84,31 +83,42 @@ func (s *session) letGoOnceChecked(unreachable error) error {
 	var log io.Writer = file
 	stderr.to.Store(new(io.MultiWriter(log, *stderr.to.Load())))
 
-	var settled sync.Once
-	letGo := func(payer string) {
-		settled.Do(func() {
-			s.sayWhereToLook(path, payer)
-			stdout.to.Store(&log)
-			stderr.to.Store(&log)
-			proc.LetGo()
-		})
-	}
-	payerDue := s.payerDue
-	awaitPayer := sync.OnceFunc(func() { time.AfterFunc(payerPatience, func() { letGo("") }) })
-	s.run.Journal.Listen(func(e journal.Event) {
-		switch {
-		case e.Kind == journal.RunEnd:
-			settled.Do(func() {}) // its summary is for the terminal
-		case e.Kind == journal.AttemptStart && payerDue:
-			awaitPayer()
-		case e.Kind == journal.Account && e.Attempt != "" && payerDue:
-			letGo(e.Text)
-		case e.Kind == journal.AttemptStart, e.Kind == journal.WaitStart, e.Kind == journal.AgentEnd, e.Kind == journal.Activity && e.Attempt != "":
-			letGo("")
-		}
-	})
+	leaving := &departure{leave: func(payer string) {
+		s.sayWhereToLook(path, payer)
+		stdout.to.Store(&log)
+		stderr.to.Store(&log)
+		proc.LetGo()
+	}}
+	s.run.Journal.Listen(leaving.read)
 	return nil
 }
+
+// departure picks the moment for a detached run to leave its terminal: when a model first answers, or a wait begins.
+// The first gate, a worktree's set-up, a metric's first score and the refusal of a login all come before that.
+type departure struct {
+	leave func(payer string)
+
+	settled  sync.Once
+	payer    atomic.Pointer[string] // as a call has named it
+	patience *time.Timer            // for an agent that says nothing
+}
+
+func (d *departure) read(e journal.Event) {
+	switch {
+	case e.Kind == journal.RunEnd: // its summary is for the terminal
+		d.settled.Do(func() {})
+	case e.Kind == journal.Account && e.Attempt != "":
+		d.payer.Store(&e.Text)
+	case e.Kind == journal.AttemptStart && d.patience == nil:
+		d.patience = time.AfterFunc(loginPatience, d.settle)
+	case e.Kind == journal.AgentError && d.patience != nil: // the run may be about to end
+		d.patience.Reset(loginPatience)
+	case e.Kind == journal.WaitStart, e.Kind == journal.AgentEnd, e.Kind == journal.Activity && e.Attempt != "":
+		d.settle()
+	}
+}
+
+func (d *departure) settle() { d.settled.Do(func() { d.leave(*cmp.Or(d.payer.Load(), new(""))) }) }
 
 func (s *session) sayWhereToLook(log, payer string) {
 	if s.asJSON {

@@ -104,9 +104,7 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 	// As in a run, the first task's own settings bear on the gate and the agents.
 	tasks, backlogErr := s.examineBacklog()
 	gateErr := s.chooseGate()
-	_, _, projectErr := s.plan(nil)
-	plan, _, planErr := s.plan(s.firstBlock)
-	planErr = cmp.Or(projectErr, planErr)
+	plan, _, planErr := s.firstPlan(ctx)
 
 	checks := []struct {
 		name string
@@ -117,12 +115,7 @@ func (a *app) examine(cmd *cobra.Command, args []string) []finding {
 			return "git knows who commits", engine.CheckIdentity(ctx, p.repo)
 		}},
 		{"signing", s.examineSigning},
-		{"agent", func(ctx context.Context) (string, error) {
-			if planErr != nil {
-				return "", planErr
-			}
-			return s.examineAgents(ctx, plan)
-		}},
+		{"agent", func(context.Context) (string, error) { return s.examineAgents(plan, planErr) }},
 		{"sandbox", func(context.Context) (string, error) { return s.examineSandbox(plan) }},
 		{"settings", func(ctx context.Context) (string, error) { return s.examineSettings(ctx, plan) }},
 		{"gate", func(context.Context) (string, error) { return s.examineGate(gateErr) }},
@@ -176,7 +169,7 @@ func (s *session) examineSigning(ctx context.Context) (string, error) {
 	return "git can sign with no one there", engine.CheckSigning(ctx, s.project.repo)
 }
 
-func (s *session) examineAgents(ctx context.Context, plan engine.Plan) (string, error) {
+func (s *session) examineAgents(plan engine.Plan, planErr error) (string, error) {
 	for _, name := range s.settings.AgentChain() {
 		if command, ok := strings.CutPrefix(name, "exec:"); ok {
 			if missing := gate.MissingProgram(command, s.run.Dir); missing != "" {
@@ -192,7 +185,7 @@ func (s *session) examineAgents(ctx context.Context, plan engine.Plan) (string, 
 	if plan.Review() != nil {
 		agents += ", reviewed by " + plan.Review().Agent.Name()
 	}
-	return agents + "; a login is not tried before the first call", checkAgents(ctx, plan)
+	return agents + "; a login is not tried before the first call", planErr
 }
 
 func (s *session) examineSandbox(plan engine.Plan) (string, error) {

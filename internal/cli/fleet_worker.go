@@ -87,7 +87,7 @@ func (s *session) serve(ctx context.Context, dial Dial, w *fleet.Worker) error {
 	defer release() //nolint:errcheck // the lock goes with the process
 	plan, _, err := s.plan(nil)
 	if err = cmp.Or(s.run.Prepare(ctx, repo), err); err == nil {
-		err = cmp.Or(repo.CheckMergeTrees(ctx), checkAgents(ctx, plan))
+		err = cmp.Or(repo.CheckMergeTrees(ctx), s.checkAgents(ctx, plan))
 	}
 	if err != nil {
 		return refuse(err)

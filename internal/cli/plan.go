@@ -1,44 +1,61 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"hench/internal/agent"
 	"hench/internal/engine"
-	"hench/internal/gate"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
 
 // resolve follows the chain of settings for one of the agents, and one task's saved block, which may be empty.
-func (s *session) resolve(agent int, block []byte) (settings.Resolved, *settings.RunBlock) {
+// It skips a saved choice of an agent that will not start, since one task's choice must not strand the others.
+func (s *session) resolve(agent int, block []byte) settings.Resolved {
+	var skipped []settings.Notice
 	saved, err := settings.ParseRunBlock(block)
-	query := settings.Query{Agent: agent, Saved: saved, OwnModel: s.isGoal}
-	resolved := s.settings.Resolve(query)
-	if why := s.savedProviderFault(resolved); why != nil { // one task's choice must not strand the others
-		saved.Provider = ""
-		resolved = s.settings.Resolve(query)
-		resolved.Warnings = append(resolved.Warnings, settings.Notice{Code: "saved-provider-unavailable", Message: "its saved provider is ignored: " + why.Error()})
-	}
 	if err != nil {
-		resolved.Warnings = append(resolved.Warnings, settings.Notice{Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
+		skipped = append(skipped, settings.Notice{Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
 	}
-	return resolved, saved
+	for {
+		resolved := s.settings.Resolve(settings.Query{Agent: agent, Saved: saved, OwnModel: s.isGoal})
+		notice := s.dropUnavailable(saved, resolved)
+		if notice == nil {
+			resolved.Warnings = append(resolved.Warnings, skipped...)
+			return resolved
+		}
+		skipped = append(skipped, *notice)
+	}
 }
 
-func (s *session) savedProviderFault(r settings.Resolved) error {
-	if !r.Provider.Saved() {
+// dropUnavailable takes out of a block the first of its choices that has led to an agent that will not start, if any has.
+func (s *session) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *settings.Notice {
+	if r.Provider.Saved() {
+		if err := s.checkNamed(r.Vendor.Value, r.Provider.Value); err != nil {
+			saved.Provider = ""
+			return &settings.Notice{Code: "saved-provider-unavailable", Message: "its saved provider is ignored: " + err.Error()}
+		}
+	}
+	if !r.Review.Value || !r.ReviewVendor.Saved() && !r.ReviewMode.Saved() {
 		return nil
 	}
-	made, err := s.agentFor(r.Vendor.Value, r.Provider.Value)
-	if err != nil {
-		return err
+	err := s.checkNamed(r.ReviewVendor.Value, "cli")
+	var key string
+	switch {
+	case err == nil:
+		return nil
+	case r.ReviewVendor.Saved():
+		key, saved.ReviewVendor = "reviewVendor", ""
+	case saved.ReviewMode != "":
+		key, saved.ReviewMode = "reviewMode", ""
+	default:
+		key, saved.Review = "review", nil
 	}
-	return made.Check(context.Background())
+	return &settings.Notice{Code: "saved-review-unavailable", Message: "its saved " + key + " is ignored: " + err.Error()}
 }
 
 // planItem is the engine's way to the settings of the item that it has selected.
@@ -49,30 +66,25 @@ func (s *session) planItem(selection *engine.Selection) (engine.Plan, error) {
 			s.warning(fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
 		}
 	}
-	return plan, err
+	// An earlier task may have gone without the project's review, and so without this check.
+	return plan, cmp.Or(err, s.checkReviewers(context.Background(), plan))
 }
 
+// plan says how to work on an item with the given saved block. The warnings are those about the first agent.
 func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Notice, err error) {
 	for i := range s.settings.AgentChain() {
-		resolved, saved := s.resolve(i, block)
-		if len(resolved.Refusals) > 0 {
-			return plan, nil, errors.New(resolved.Refusals[0].Message)
-		}
-		worker, err := s.worker(resolved.Vendor.Value, resolved.Provider.Value, resolved.Model, s.access(resolved))
+		resolved := s.resolve(i, block)
+		worker, err := s.author(resolved, s.access(resolved))
 		if err != nil {
-			return plan, nil, err
+			return engine.Plan{}, nil, err
 		}
 		if worker.Reviewer, err = s.reviewer(resolved); err != nil {
-			return plan, nil, err
+			return engine.Plan{}, nil, err
 		}
-		if plan.Workers = append(plan.Workers, worker); i > 0 {
-			continue
-		}
-
-		warnings = resolved.Warnings
-		plan.SkipGate, plan.MaxTurns, plan.TokenBudget = resolved.SkipTestGate.Value, int(resolved.MaxTurns.Value), resolved.TokenBudget.Value
-		if saved != nil {
-			plan.Context = saved.ContextNotes
+		plan.Workers = append(plan.Workers, worker)
+		if i == 0 {
+			warnings = resolved.Warnings
+			plan.SkipGate, plan.MaxTurns, plan.TokenBudget = resolved.SkipTestGate.Value, int(resolved.MaxTurns.Value), resolved.TokenBudget.Value
 		}
 	}
 	if model := s.settings.FallbackModel; model != "" {
@@ -80,7 +92,18 @@ func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 		standby.Model, standby.ModelSource = model, "hench.fallbackModel"
 		plan.Workers = append(plan.Workers, standby)
 	}
+	if saved, _ := settings.ParseRunBlock(block); saved != nil { // resolve has warned of a bad one
+		plan.Context = saved.ContextNotes
+	}
 	return plan, warnings, nil
+}
+
+// author is the agent that does the work, unless the settings have been refused.
+func (s *session) author(r settings.Resolved, access agent.Access) (engine.Worker, error) {
+	if len(r.Refusals) > 0 {
+		return engine.Worker{}, errors.New(r.Refusals[0].Message)
+	}
+	return s.worker(r.Vendor.Value, r.Provider.Value, r.Model, access)
 }
 
 func (s *session) reviewer(r settings.Resolved) (*engine.Review, error) {
@@ -109,56 +132,4 @@ func (s *session) worker(name, provider string, model settings.Sourced[string], 
 		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,
 		Weight: func(model string) string { return s.settings.LLM.Weight(settings.VendorOf(name), model) },
 	}, err
-}
-
-// access is what the agent may do: anything toward a goal, and on a task what fits the project.
-func (s *session) access(r settings.Resolved) agent.Access {
-	mode := r.PermissionMode
-	switch {
-	case mode.Value == "bypassPermissions", s.isGoal && mode.Source != settings.FromFlag:
-		return agent.Access{Open: true, MCP: s.backlogServer()}
-	case mode.Value == "acceptEdits":
-		return agent.Access{Commands: s.allowedCommands(), MCP: s.backlogServer()}
-	default:
-		return agent.Access{Commands: s.allowedCommands(), Mode: mode.Value, MCP: s.backlogServer()}
-	}
-}
-
-// allowedCommands lists the project's tools, the gate's, hench's task commands and the user's choices.
-// Like the settings, it is fixed when the run starts.
-func (s *session) allowedCommands() []string {
-	if s.commands != nil {
-		return s.commands
-	}
-	guard := s.settings.Guard
-	commands := slices.Concat(gate.Commands(s.project.layout.Root), gate.Programs(s.start.GateCommand), []string{"hench task"})
-	for _, command := range guard.Commands {
-		if command != "git" { // n-dx lists it, and means only the allowed subcommands
-			commands = append(commands, command)
-		}
-	}
-	for _, subcommand := range guard.GitSubcommands {
-		commands = append(commands, "git "+subcommand)
-	}
-	slices.Sort(commands)
-	s.commands = slices.Compact(commands)
-	return s.commands
-}
-
-// checkAgents finds out whether the agents of a plan will start. A reviewer that one task asks for may fail that task alone.
-func checkAgents(ctx context.Context, plan engine.Plan) error {
-	workers := plan.Workers
-	if review := plan.Review(); review != nil && !review.Optional && !review.Saved {
-		workers = append(slices.Clip(workers), review.Worker)
-	}
-	checked := map[string]bool{}
-	for _, worker := range workers {
-		if name := worker.Agent.Name(); !checked[name] {
-			checked[name] = true
-			if err := worker.Agent.Check(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

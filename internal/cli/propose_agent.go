@@ -76,12 +76,8 @@ func (s *session) askPlanner(ctx context.Context, input brief.PlanInput, plan *p
 
 // preparePlanner takes the checkout for an agent that only reads. sealed says that it cannot write there.
 func (s *session) preparePlanner(ctx context.Context) (worker engine.Worker, sealed bool, err error) {
-	resolved, _ := s.resolve(0, nil)
-	if len(resolved.Refusals) > 0 {
-		return worker, false, errors.New(resolved.Refusals[0].Message)
-	}
 	reading := []string{"ls", "cat", "head", "tail", "wc", "grep", "git status", "git log", "git show", "git diff", "git ls-files", "git grep"}
-	if worker, err = s.worker(resolved.Vendor.Value, resolved.Provider.Value, resolved.Model, agent.Access{ReadOnly: true, Commands: reading}); err != nil {
+	if worker, err = s.author(s.resolve(0, nil), agent.Access{ReadOnly: true, Commands: reading}); err != nil {
 		return worker, false, err
 	}
 	if err := worker.Agent.Check(ctx); err != nil {

@@ -124,8 +124,8 @@ func (r *resolution) setSettings(s *settings.Settings, resolved settings.Resolve
 // preview makes the checks of a run's start that leave no trace.
 func (s *session) preview(ctx context.Context, r *resolution, f runFlags) {
 	sourcePaths := s.previewTask(ctx, r, f)
-	var resolved settings.Resolved
-	resolved, r.Saved = s.resolve(0, s.firstBlock)
+	resolved := s.resolve(0, s.firstBlock)
+	r.Saved, _ = settings.ParseRunBlock(s.firstBlock) // a bad one is among the warnings
 	r.setSettings(s.settings, resolved, f)
 
 	s.previewCheckout(ctx, r, sourcePaths)
@@ -133,11 +133,10 @@ func (s *session) preview(ctx context.Context, r *resolution, f runFlags) {
 	if len(resolved.Refusals) > 0 {
 		return
 	}
-	plan, _, err := s.plan(s.firstBlock)
-	if _, _, projectErr := s.plan(nil); cmp.Or(err, projectErr) != nil {
-		r.refuseIf("agent-unavailable", cmp.Or(err, projectErr))
+	if plan, _, err := s.firstPlan(ctx); len(plan.Workers) > 0 && resolved.Provider.Value == "cli" {
+		r.refuseIf("vendor-cli-missing", err)
 	} else {
-		r.refuseIf(map[string]string{"cli": "vendor-cli-missing", "api": "agent-unavailable"}[resolved.Provider.Value], checkAgents(ctx, plan))
+		r.refuseIf("agent-unavailable", err)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -14,11 +13,9 @@ import (
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/engine"
-	"hench/internal/gate"
 	"hench/internal/goal"
 	"hench/internal/journal"
 	"hench/internal/settings"
-	"hench/internal/workspace"
 )
 
 // session is a run being set up. The command fills in what is particular to its source of work.
@@ -33,7 +30,8 @@ type session struct {
 	attended   bool   // someone is there to ask about a failed gate
 	firstBlock []byte // the saved settings of the first task
 	agents     map[string]agent.Agent
-	scripted   agent.Agent // takes the place of every other
+	checked    map[string]error // by agent, why it will not start
+	scripted   agent.Agent      // takes the place of every other
 	commands   []string
 	asJSON     bool
 
@@ -41,8 +39,7 @@ type session struct {
 	early     []journal.Event // from before the journal was open, and shown then
 	opening   []journal.Event // to follow the run's start
 	prepared  bool
-	payerDue  bool // the first call is about to name the account that pays
-	firstStep int  // the steps that a goal had taken before this run
+	firstStep int // the steps that a goal had taken before this run
 
 	worktree     *worktree
 	keepWorktree func() bool // says that a worktree with no commit has work waiting; may be nil
@@ -68,7 +65,7 @@ func (a *app) sessionOf(p *project, s *settings.Settings) *session {
 	p.repo.Timeout = s.GitTimeout
 	id := uuid.NewString()
 	session := &session{
-		app: a, project: p, settings: s, agents: map[string]agent.Agent{},
+		app: a, project: p, settings: s, agents: map[string]agent.Agent{}, checked: map[string]error{},
 		start: journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(a.names)},
 		state: core.State{Policy: core.Policy{
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
@@ -141,96 +138,6 @@ func (a *app) ownFolder(p *project) string {
 		return p.layout.Hench // which n-dx may have moved
 	}
 	return a.names.Folder()
-}
-
-// openWorkspace scans the checkout, in which the source keeps files at the given paths,
-// and refuses a run that could not work there.
-func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err error) {
-	p := s.project
-	if err := p.hideOwnFiles(p.layout.Hench + "/"); err != nil {
-		return refuse(err)
-	}
-	if s.run.Workspace, err = workspace.Open(ctx, p.repo, s.workspaceOptions(sourcePaths)); err != nil {
-		return refuse(err)
-	}
-	if err := s.run.Workspace.RequireClean(); err != nil && !s.parallel() {
-		return refuse(err)
-	}
-	return s.prepare(ctx)
-}
-
-func (s *session) workspaceOptions(sourcePaths []string) workspace.Options {
-	p := s.project
-	opts := workspace.Options{Source: sourcePaths, Own: []string{p.prefix + p.layout.Hench, p.prefix + s.ownFolder(p) + "/runs"}}
-	for _, name := range p.layout.Files() {
-		opts.Settings = append(opts.Settings, p.prefix+name)
-	}
-	if sourcePaths == nil { // a backlog that this run does not use need not be committed either
-		opts.Settings = append(opts.Settings, p.prefix+p.layout.Rex)
-	}
-	return opts
-}
-
-// prepare checks, once, that the run can commit, test and call its agents.
-func (s *session) prepare(ctx context.Context) error {
-	if s.prepared {
-		return nil
-	}
-	s.prepared = true
-	if err := s.run.Prepare(ctx, s.project.repo); err != nil {
-		return refuse(err)
-	}
-	gateErr := s.chooseGate()
-	_, warnings, projectErr := s.plan(nil)
-	for _, warning := range warnings {
-		s.warning(warning.Message)
-	}
-	plan, _, err := s.plan(s.firstBlock)
-	if err = cmp.Or(projectErr, err); err == nil && (s.settings.MaxIterations == nil || *s.settings.MaxIterations > 0) {
-		err = checkAgents(ctx, plan)
-	}
-	if err = cmp.Or(err, s.checkWebhook()); err == nil {
-		err = s.checkBudget(plan)
-	}
-	if err != nil {
-		return refuse(err)
-	}
-	s.state.Agents, s.start.Agent = make([]core.AgentState, len(plan.Workers)), plan.Workers[0].Agent.Name()
-	s.opening = append(s.opening, journal.Event{Kind: journal.Notice, Text: s.confinement(plan.Workers[0].Access)})
-	return gateErr
-}
-
-var errDetached = errors.New("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
-
-// chooseGate fixes the gate for the run. It is an error to have none, unless the first piece of work skips it.
-func (s *session) chooseGate() error {
-	set := s.settings
-	choices := []string{set.Gate, set.GateTemplate, set.TestCommand}
-	s.state.Gate = core.Gate{Mode: core.GateBinding}
-	for _, command := range choices {
-		if command == "auto" {
-			s.state.Gate.Mode = core.GateAuto
-		} else if s.state.Gate.Command = command; command != "" {
-			break
-		}
-	}
-	if s.state.Gate == (core.Gate{Mode: core.GateBinding}) {
-		s.state.Gate.Command = gate.Detect(s.run.Dir)
-	}
-	if first, _ := s.resolve(0, s.firstBlock); first.SkipTestGate.Value {
-		return nil
-	}
-	if s.start.GateCommand = engine.GateCommand(s.state.Gate, s.run.Dir); s.state.Gate == (core.Gate{Mode: core.GateBinding}) {
-		return refuse(s.noGate())
-	}
-	return nil
-}
-
-func (s *session) noGate() error {
-	return fmt.Errorf("found no test command in %s, and work lands only when tests pass. Choose one of:\n"+
-		"  --gate CMD        name the command (or set hench.fullTestCommand)\n"+
-		"  --gate auto       for a new project: land work as untested until its first tests pass\n"+
-		"  --skip-test-gate  land all work untested", s.run.Dir)
 }
 
 // records is the store of the repo's attempts. It needs a repo.
