@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -37,13 +38,6 @@ type Options struct {
 	Now  func() time.Time // for reading reset times; nil is time.Now
 }
 
-func (o Options) now() time.Time {
-	if o.Now == nil {
-		return time.Now()
-	}
-	return o.Now()
-}
-
 // Traits are the facts about an agent that a run must know before it calls it.
 type Traits struct {
 	// State lists the absolute paths that it writes outside the project. A folder ends in a separator.
@@ -74,26 +68,6 @@ const (
 	Never
 )
 
-// Payer is an account that pays for calls. The zero value is an unknown one.
-type Payer struct {
-	Name         string // follows "paid by"
-	Subscription bool
-}
-
-// KeyIn is the account of the key in a variable or setting.
-func KeyIn(source string) Payer { return Payer{Name: "the API key in " + source} }
-
-// Login is the subscription that an agent is logged in to.
-func Login() Payer {
-	return Payer{Name: "the logged-in subscription", Subscription: true}
-}
-
-// OverLogin is p, for an agent that would otherwise use its login.
-func (p Payer) OverLogin() Payer { return Payer{Name: p.Name + ", in place of any subscription"} }
-
-// Event tells of p.
-func (p Payer) Event() Event { return Event{Kind: Account, Text: p.Name, Subscription: p.Subscription} }
-
 // Request is one call's input.
 type Request struct {
 	Prompt  string
@@ -118,6 +92,17 @@ type Request struct {
 	OnEvent    func(Event) // required; calls do not overlap
 }
 
+// Transcribe adds a line, with its line break and free of keys, to the transcript if there is one.
+func (r Request) Transcribe(line []byte) error {
+	if r.Transcript == nil {
+		return nil
+	}
+	if _, err := r.Transcript.Write(line); err != nil {
+		return fmt.Errorf("write the transcript: %w", err)
+	}
+	return nil
+}
+
 // Access is what the agent may do without asking.
 type Access struct {
 	// Open lifts every restriction. Otherwise the agent may edit files and run Commands.
@@ -134,16 +119,6 @@ type Access struct {
 	Mode string
 	// MCP is a server to add to the user's own, for an agent that takes one. Adapters read it through Request.MCP.
 	MCP *MCPServer
-}
-
-// Schema says which optional fields the result is asked to have.
-type Schema struct {
-	Conventional bool // type and scope
-	Stop         bool // should_fully_stop
-	Task         bool // needs
-	Question     bool // question
-	Findings     bool // a reviewer's findings
-	Proposal     bool // a planner's tasks
 }
 
 // Reply is one call's output.
@@ -181,29 +156,4 @@ type Event struct {
 	Subscription bool   // for Account
 	// Final marks the Spent that comes with the answer, when cutting the call short would save nothing.
 	Final bool
-}
-
-// Class says what to do about an Error.
-type Class int
-
-// The classes of Error.
-const (
-	Transient Class = iota // try again after a pause
-	Limit                  // try again after the reset
-	Permanent              // no call will work until a person acts
-)
-
-// Error is a failure of the agent's provider or set-up, rather than of its work.
-type Error struct {
-	Class   Class
-	Message string    // the agent's own words
-	Fix     string    // for Permanent: what the user can do
-	Reset   time.Time // for Limit; zero when unknown
-}
-
-func (e *Error) Error() string {
-	if e.Fix == "" {
-		return e.Message
-	}
-	return e.Message + "\n" + e.Fix
 }

@@ -48,7 +48,9 @@ func (c cleaner) findings(findings []core.Finding) []core.Finding {
 	})
 	findings = findings[:min(len(findings), maxItems)]
 	for i, f := range findings {
-		findings[i].Title, findings[i].Location, findings[i].Scenario = c.text(f.Title, maxItem), c.text(f.Location, maxName), c.text(f.Scenario, maxItem)
+		findings[i].Title = c.text(f.Title, maxItem)
+		findings[i].Location = c.text(f.Location, maxName)
+		findings[i].Scenario = c.text(f.Scenario, maxItem)
 	}
 	return findings
 }
@@ -78,7 +80,8 @@ func (c cleaner) error(err error) error {
 func (c cleaner) list(items []string) []string {
 	var kept []string
 	for _, item := range items {
-		if item = c.text(item, maxItem); len(kept) < maxItems && !slices.Contains(kept, item) {
+		item = c.text(item, maxItem)
+		if len(kept) < maxItems && !slices.Contains(kept, item) {
 			kept = append(kept, item)
 		}
 	}
@@ -103,3 +106,17 @@ type cleanedError struct {
 
 func (e *cleanedError) Error() string { return e.text }
 func (e *cleanedError) Unwrap() error { return e.err }
+
+func (c cleaner) tasks(tasks []core.ProposedTask) []core.ProposedTask {
+	var cleaned []core.ProposedTask
+	for _, t := range tasks {
+		for i, ref := range t.DependsOn { // not through list, whose bound would drop some
+			t.DependsOn[i] = c.text(ref, maxName)
+		}
+		cleaned = append(cleaned, core.ProposedTask{
+			Key: c.text(t.Key, maxName), Title: c.text(t.Title, maxName), Description: c.text(t.Description, maxMessage),
+			Criteria: c.list(t.Criteria), DependsOn: t.DependsOn, Priority: c.text(t.Priority, maxName), Tier: c.text(t.Tier, maxName),
+		})
+	}
+	return cleaned
+}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -52,7 +51,7 @@ func (c CLI) Check(ctx context.Context) error {
 		keys := NewRedactor(os.Environ())
 		err = newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
 	}
-	return c.unusable(err)
+	return c.Unusable(err)
 }
 
 // Run runs the program with args for one request. It copies each line of output
@@ -68,11 +67,8 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 
 	keys := req.Redactor()
 	record := func(line []byte) {
-		if req.Transcript == nil {
-			return
-		}
-		if _, err := req.Transcript.Write(keys.ReplaceBytes(line)); err != nil {
-			stop(fmt.Errorf("write the transcript: %w", err))
+		if err := req.Transcribe(keys.ReplaceBytes(line)); err != nil {
+			stop(err)
 		}
 	}
 	var grace *time.Timer
@@ -88,9 +84,10 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 				line = bytes.ToValidUTF8(line, []byte("?"))
 			}
 			record(line)
-			if done := read(line); done && grace == nil {
+			switch done := read(line); {
+			case done && grace == nil:
 				grace = time.AfterFunc(exitGrace, func() { stop(errLingered) })
-			} else if !done && grace != nil && grace.Stop() {
+			case !done && grace != nil && grace.Stop():
 				grace = nil
 			}
 		},
@@ -109,7 +106,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 
 	if grace != nil {
 		grace.Stop()
-		if errors.Is(err, errLingered) || ranOutOfTime(err) {
+		if errors.Is(err, errLingered) || RanOutOfTime(err) {
 			return nil
 		}
 	}
@@ -117,12 +114,13 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 		return newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
 	}
 	if _, ok := errors.AsType[*proc.StartError](err); ok {
-		return c.unusable(err)
+		return c.Unusable(err)
 	}
 	return err
 }
 
-func ranOutOfTime(err error) bool {
+// RanOutOfTime reports whether err is one of a request's two deadlines.
+func RanOutOfTime(err error) bool {
 	return errors.Is(err, proc.ErrTimeout) || errors.Is(err, proc.ErrIdle)
 }
 
@@ -137,14 +135,7 @@ func (c CLI) program() string {
 	return c.Path
 }
 
-func (c CLI) unusable(err error) *Error {
+// Unusable is the error for a program that cannot be run, for the reason err.
+func (c CLI) Unusable(err error) *Error {
 	return &Error{Class: Permanent, Message: fmt.Sprintf("%s cannot be run: %v", c.Name, err), Fix: c.Install}
-}
-
-// HasFlag reports whether args hold one of the flags, bare or as --flag=value.
-func HasFlag(args []string, flags ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(flags, name)
-	})
 }

@@ -46,7 +46,7 @@ func (e *ExitError) Error() string {
 
 // RefusedToStart reports whether an exit that came before any session would come again on every call.
 func (e *ExitError) RefusedToStart() bool {
-	return NotRunnable(e.Code) || containsAny(e.Stderr,
+	return NotRunnable(e.Code) || Mentions(e.Stderr,
 		"usage:", "unknown option", "unknown argument", "unexpected argument", "error: option", "error: --", "invalid value",
 		"cannot be used with", "cannot be launched", "refusing to", "native binary not installed", "cannot find module",
 		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings")
@@ -72,25 +72,4 @@ func errorText(line string) string {
 		}
 	}
 	return ""
-}
-
-// tail is a writer that keeps the end of what it is given.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	// Keep more than is shown, so that a key which straddles the cut is still recognised.
-	const keep = 4 * tailSize
-	t.kept = append(t.kept, p[max(0, len(p)-keep):]...)
-	if len(t.kept) > 2*keep {
-		t.kept = slices.Delete(t.kept, 0, len(t.kept)-keep)
-	}
-	return len(p), nil
-}
-
-func (t *tail) text(keys Redactor) string {
-	return lastBytes(keys.Replace(string(t.kept)), tailSize)
-}
-
-func lastBytes(s string, n int) string {
-	return strings.TrimSpace(strings.ToValidUTF8(s[max(0, len(s)-n):], "\uFFFD"))
 }

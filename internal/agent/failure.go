@@ -12,6 +12,31 @@ import (
 	"time"
 )
 
+// Class says what to do about an Error.
+type Class int
+
+// The classes of Error.
+const (
+	Transient Class = iota // try again after a pause
+	Limit                  // try again after the reset
+	Permanent              // no call will work until a person acts
+)
+
+// Error is a failure of the agent's provider or set-up, rather than of its work.
+type Error struct {
+	Class   Class
+	Message string    // the agent's own words
+	Fix     string    // for Permanent: what the user can do
+	Reset   time.Time // for Limit; zero when unknown
+}
+
+func (e *Error) Error() string {
+	if e.Fix == "" {
+		return e.Message
+	}
+	return e.Message + "\n" + e.Fix
+}
+
 // Failure is what an agent's program or its provider said went wrong.
 // It must hold no word of the model's or of a tool's, which may quote any error.
 type Failure struct {
@@ -27,7 +52,7 @@ type Failure struct {
 func (f Failure) Sort(now time.Time) error {
 	status := cmp.Or(f.Status, statusIn(f.Words))
 	// Providers send these under the status of a bad request or of a limit.
-	if containsAny(f.Words, "credit balance is too low", "insufficient_quota", "quota exceeded. check your plan", "prepayment credits are depleted") {
+	if Mentions(f.Words, "credit balance is too low", "insufficient_quota", "quota exceeded. check your plan", "prepayment credits are depleted") {
 		status = http.StatusPaymentRequired
 	}
 
@@ -36,7 +61,7 @@ func (f Failure) Sort(now time.Time) error {
 		return slices.Contains(c.statuses, min(status, http.StatusInternalServerError))
 	})
 	if i < 0 {
-		i = slices.IndexFunc(causes, func(c cause) bool { return containsAny(f.Words, c.phrases...) })
+		i = slices.IndexFunc(causes, func(c cause) bool { return Mentions(f.Words, c.phrases...) })
 	}
 	if i < 0 {
 		return nil
@@ -47,7 +72,8 @@ func (f Failure) Sort(now time.Time) error {
 		Message: cmp.Or(f.Message, strings.TrimSpace(f.Words), fmt.Sprintf("the provider answered HTTP %d", status)),
 	}
 	if sorted.Class == Limit {
-		if sorted.Reset = f.Reset; f.Reset.IsZero() {
+		sorted.Reset = f.Reset
+		if f.Reset.IsZero() {
 			sorted.Reset = ParseReset(f.Words, now)
 		}
 	}
@@ -113,8 +139,8 @@ func statusIn(words string) (status int) {
 	return status
 }
 
-// containsAny looks for lower-case phrases in a text of any case.
-func containsAny(text string, phrases ...string) bool {
+// Mentions looks for lower-case phrases in a text of any case.
+func Mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,20 +29,6 @@ func CacheFolder(name string) string {
 func State(paths ...string) []string {
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
-}
-
-// TempFile makes a file for a program to read or replace during one call.
-func TempFile(name string, content []byte) (path string, remove func(), err error) {
-	dir, err := os.MkdirTemp("", "hench-")
-	if err != nil {
-		return "", nil, fmt.Errorf("make a folder for %s: %w", name, err)
-	}
-	path, remove = filepath.Join(dir, name), func() { _ = os.RemoveAll(dir) }
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		remove()
-		return "", nil, err
-	}
-	return path, remove, nil
 }
 
 func folder(base string, below []string) string {

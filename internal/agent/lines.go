@@ -14,7 +14,8 @@ type lineSplitter struct {
 
 func (s *lineSplitter) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		if s.size += int64(len(piece)); s.size <= int64(s.limit) {
+		s.size += int64(len(piece))
+		if s.size <= int64(s.limit) {
 			s.line.Write(piece)
 		}
 		if piece[len(piece)-1] != '\n' {

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -16,8 +17,9 @@ import (
 	"hench/internal/proc"
 )
 
-// Program is most of an Agent that is started for each call and prints its events as JSON lines.
-// An adapter embeds it, and adds the arguments and the meaning of the events.
+// Program is an agent's program, with the user's choices for it. An adapter embeds it.
+// If the program is started for each call and prints JSON lines, the adapter adds only
+// the arguments and the meaning of the events.
 type Program struct {
 	CLI     CLI
 	Options Options
@@ -37,17 +39,36 @@ func (p Program) Name() string { return p.CLI.Name }
 func (p Program) Check(context.Context) error {
 	program := p.CLI.program()
 	if !proc.Installed(program) {
-		return p.CLI.unusable(fmt.Errorf("%q is not on PATH", program))
+		return p.CLI.Unusable(fmt.Errorf("%q is not on PATH", program))
 	}
 	// On Windows a path may leave out the extension.
 	if _, err := os.Stat(program); err != nil && filepath.IsAbs(program) && runtime.GOOS != "windows" {
-		return p.CLI.unusable(err)
+		return p.CLI.Unusable(err)
 	}
 	return nil
 }
 
-// Sets reports whether the user's arguments hold one of the flags.
-func (p Program) Sets(flags ...string) bool { return HasFlag(p.Options.Args, flags...) }
+// Now tells the time by Options.Now.
+func (p Program) Now() time.Time {
+	if p.Options.Now == nil {
+		return time.Now()
+	}
+	return p.Options.Now()
+}
+
+// Sort is Failure.Sort, with this program's advice on logging in.
+func (p Program) Sort(f Failure) error {
+	f.Login = p.Login
+	return f.Sort(p.Now())
+}
+
+// Sets reports whether the user's arguments hold one of the flags, bare or as --flag=value.
+func (p Program) Sets(flags ...string) bool {
+	return slices.ContainsFunc(p.Options.Args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(flags, name)
+	})
+}
 
 // Chooses reports whether the user's arguments give some flag this value.
 func (p Program) Chooses(value string) bool {
@@ -62,10 +83,12 @@ func (p Program) Arguments(req Request, own ...string) []string {
 	}
 	var args []string
 	for i := 0; i < len(p.Options.Args); i++ {
-		if arg := p.Options.Args[i]; !HasFlag([]string{arg}, "-m", "--model") {
+		arg := p.Options.Args[i]
+		switch flag, _, hasValue := strings.Cut(arg, "="); {
+		case flag != "-m" && flag != "--model":
 			args = append(args, arg)
-		} else if !strings.Contains(arg, "=") {
-			i++
+		case !hasValue:
+			i++ // past the model's name
 		}
 	}
 	return slices.Concat(args, own, []string{"--model", req.Model})
@@ -89,44 +112,16 @@ func (p Program) Listen(ctx context.Context, req Request, args []string, read fu
 	return s
 }
 
-// First returns the value at the first of the paths that exists.
-func First(object gjson.Result, paths ...string) gjson.Result {
-	for _, path := range paths {
-		if value := object.Get(path); value.Exists() {
-			return value
-		}
+// TempFile makes a file for a program to read or replace during one call.
+func TempFile(name string, content []byte) (path string, remove func(), err error) {
+	dir, err := os.MkdirTemp("", "hench-")
+	if err != nil {
+		return "", nil, fmt.Errorf("make a folder for %s: %w", name, err)
 	}
-	return gjson.Result{}
-}
-
-// TextOf returns the text of a message's content, which is a string or a list of blocks.
-func TextOf(content gjson.Result) string {
-	var text strings.Builder
-	for _, block := range content.Array() { // a string is a list of itself
-		if block.IsObject() {
-			block = block.Get("text")
-		}
-		text.WriteString(block.Str)
+	path, remove = filepath.Join(dir, name), func() { _ = os.RemoveAll(dir) }
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		remove()
+		return "", nil, err
 	}
-	return text.String()
-}
-
-// TokensOf reads usage in any of the usual spellings, and reports whether there was any.
-func TokensOf(usage gjson.Result) (core.Tokens, bool) {
-	count := func(paths ...string) int64 { return max(0, First(usage, paths...).Int()) }
-	tokens := core.Tokens{
-		Input:  count("inputTokens", "input_tokens", "input"),
-		Output: count("outputTokens", "output_tokens", "output"),
-		CacheRead: count("cacheReadTokens", "cache_read_tokens", "cache_read_input_tokens",
-			"cached_input_tokens", "cacheRead", "cached"),
-		CacheWrite: count("cacheWriteTokens", "cache_write_tokens", "cache_write_input_tokens", "cacheWrite",
-			"cacheCreationTokens", "cache_creation_tokens", "cache_creation_input_tokens"),
-	}
-	return tokens, tokens != core.Tokens{}
-}
-
-// CacheApart mends a count whose input includes the cached tokens.
-func CacheApart(tokens core.Tokens) core.Tokens {
-	tokens.Input = max(0, tokens.Input-tokens.CacheRead-tokens.CacheWrite)
-	return tokens
+	return path, remove, nil
 }

@@ -49,17 +49,3 @@ func parseProposedTask(t gjson.Result) core.ProposedTask {
 	}
 	return task
 }
-
-func (c cleaner) tasks(tasks []core.ProposedTask) []core.ProposedTask {
-	var cleaned []core.ProposedTask
-	for _, t := range tasks {
-		for i, ref := range t.DependsOn { // not through list, whose bound would drop some
-			t.DependsOn[i] = c.text(ref, maxName)
-		}
-		cleaned = append(cleaned, core.ProposedTask{
-			Key: c.text(t.Key, maxName), Title: c.text(t.Title, maxName), Description: c.text(t.Description, maxMessage),
-			Criteria: c.list(t.Criteria), DependsOn: t.DependsOn, Priority: c.text(t.Priority, maxName), Tier: c.text(t.Tier, maxName),
-		})
-	}
-	return cleaned
-}

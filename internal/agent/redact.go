@@ -27,7 +27,8 @@ func NewRedactor(environ []string, secrets ...string) Redactor {
 	}
 	var keys []string
 	for _, value := range secrets {
-		if value = strings.TrimSpace(value); len(value) >= minKeyLen {
+		value = strings.TrimSpace(value)
+		if len(value) >= minKeyLen {
 			// Inside a JSON string, quotes, backslashes and line breaks are escaped.
 			quoted := strconv.Quote(value)
 			keys = append(keys, quoted[1:len(quoted)-1], value)

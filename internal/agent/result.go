@@ -84,7 +84,8 @@ func (s Schema) Find(text string) *core.Result {
 		foundEnd, read int
 	)
 	for start := len(text); read < maxRead; {
-		if start = strings.LastIndexByte(text[:start], '{'); start < 0 {
+		start = strings.LastIndexByte(text[:start], '{')
+		if start < 0 {
 			break
 		}
 		if !strings.HasPrefix(strings.TrimLeft(text[start+1:], " \t\r\n"), `"`) {
@@ -109,7 +110,8 @@ func (s Schema) Find(text string) *core.Result {
 func lenientList(value gjson.Result) []string {
 	if value.Type == gjson.String {
 		text := strings.TrimSpace(value.Str)
-		if value = gjson.Parse(text); text != "" && (!value.IsArray() || !json.Valid([]byte(text))) {
+		value = gjson.Parse(text)
+		if text != "" && (!value.IsArray() || !json.Valid([]byte(text))) {
 			return []string{text}
 		}
 	}

@@ -7,6 +7,16 @@ import (
 	"hench/internal/core"
 )
 
+// Schema says which optional fields the result is asked to have.
+type Schema struct {
+	Conventional bool // type and scope
+	Stop         bool // should_fully_stop
+	Task         bool // needs
+	Question     bool // question
+	Findings     bool // a reviewer's findings
+	Proposal     bool // a planner's tasks
+}
+
 // Instruction asks for the result in words, for an agent that has no other way to take a schema.
 // Stand-ins that were written for gnhf look for its heading.
 func (s Schema) Instruction() string {
@@ -76,7 +86,8 @@ func object(properties []property, strict bool) []byte {
 		if strict && p.optional {
 			p.schema = `{"anyOf":[` + p.schema + `,{"type":"null"}]}`
 		}
-		if fields = append(fields, `"`+p.name+`":`+p.schema); strict || !p.optional {
+		fields = append(fields, `"`+p.name+`":`+p.schema)
+		if strict || !p.optional {
 			required = append(required, `"`+p.name+`"`)
 		}
 	}

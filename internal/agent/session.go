@@ -16,12 +16,9 @@ func (r Request) SessionID() string {
 // The count so far travels in Reply.Session, so an agent keeps no state.
 func (s *Stream) SpendSession(total core.Tokens) {
 	_, before := splitSession(s.req.Session)
-	own := core.Tokens{
-		Input: total.Input - before.Input, Output: total.Output - before.Output,
-		CacheWrite: total.CacheWrite - before.CacheWrite, CacheRead: total.CacheRead - before.CacheRead,
-	}
+	own, shrank := Growth(before, total)
 	// Figures that did not grow with the work are those of a version that counts each call alone.
-	if min(own.Input, own.Output, own.CacheWrite, own.CacheRead) < 0 || (own.Total() == 0 && s.worked) {
+	if shrank || (own.Total() == 0 && s.worked) {
 		own = total
 	}
 	s.total = total

@@ -130,12 +130,11 @@ func (s *Stream) verdict() error {
 		s.Exit.Errors = []string{f.Words}
 	case s.Exit != nil && !s.worked: // later, stderr may quote a tool
 		f.Words = strings.TrimSpace(strings.Join(append(s.Exit.Errors, s.Exit.Stderr), "\n"))
-	case s.Exit == nil && !ranOutOfTime(err): // time that ran out in a wait for the provider is not the work's fault
+	case s.Exit == nil && !RanOutOfTime(err): // time that ran out in a wait for the provider is not the work's fault
 		return err
 	}
 
-	f.Login = s.program.Login
-	if sorted := f.Sort(s.program.Options.now()); sorted != nil {
+	if sorted := s.program.Sort(f); sorted != nil {
 		return sorted
 	}
 	switch {

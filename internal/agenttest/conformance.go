@@ -12,7 +12,6 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
-	"hench/internal/proc"
 )
 
 // Result is the result that Conformance.Success must end with.
@@ -131,17 +130,13 @@ type performance struct {
 func play(ctx context.Context, t *testing.T, scene Scene, onActivity func()) *performance {
 	t.Helper()
 	p := &performance{}
-	req := agent.Request{
-		Prompt: "Do the task.", Dir: t.TempDir(), Access: agent.Access{Open: true}, MaxTurns: 10, Timeout: time.Minute,
-		Runner:     proc.Direct{},
-		NewKeeper:  func() (*proc.Keeper, error) { return proc.StartKeeper(proc.KeeperOptions{}) },
-		Transcript: &p.transcript,
-		OnEvent: func(e agent.Event) {
-			p.events = append(p.events, e)
-			if onActivity != nil && isActivity(e) {
-				onActivity()
-			}
-		},
+	req := newRequest(t)
+	req.Transcript = &p.transcript
+	req.OnEvent = func(e agent.Event) {
+		p.events = append(p.events, e)
+		if onActivity != nil && isActivity(e) {
+			onActivity()
+		}
 	}
 	a := scene(t, &req)
 	p.reply, p.err = agent.Run(ctx, a, req)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,9 +18,9 @@ import (
 	"hench/internal/proc"
 )
 
-// Agent is an ACP agent. It is safe for concurrent use.
+// Agent is an ACP agent, whose name is "acp:custom" for a command line. It is safe for concurrent use.
 type Agent struct {
-	pool   resident.Pool[*connection]
+	*resident.Pool[*connection]
 	target target
 }
 
@@ -27,36 +28,31 @@ type Agent struct {
 // whose command line it is. Check reports a target that makes no sense. Of opts, only Now applies.
 func New(target string, overrides map[string]string, opts agent.Options) *Agent {
 	a := &Agent{target: resolve(target, overrides)}
-	a.pool.CLI = agent.CLI{
-		Name:    "acp:" + a.target.name,
-		Install: "Install the agent, or correct its command after --agent acp: or in acpRegistryOverrides.",
-	}
+	opts = agent.Options{Now: opts.Now}
 	if a.target.err == nil {
-		a.pool.CLI.Path = a.target.words[0]
+		opts.Path = a.target.words[0]
 	}
-	a.pool.Login = "Log in with the agent's own program, or give it a valid key."
-	a.pool.Now, a.pool.Connect = opts.Now, a.connect
+	a.Pool = resident.NewPool(agent.NewProgram("acp:"+a.target.name, opts,
+		"Install the agent, or correct its command after --agent acp: or in acpRegistryOverrides.",
+		"Log in with the agent's own program, or give it a valid key."), a.connect)
 	return a
 }
-
-// Name implements agent.Agent. It is "acp:custom" for a command line.
-func (a *Agent) Name() string { return a.pool.CLI.Name }
 
 // Traits implements agent.Agent. Commands count as unlimited, since an agent need not ask before it runs one.
 func (a *Agent) Traits() agent.Traits { return agent.Traits{State: a.target.state()} }
 
 // Check implements agent.Agent. It runs nothing, as there is no knowing what an unknown program would do.
 func (a *Agent) Check(context.Context) error {
-	err := a.target.err
-	if program := a.pool.CLI.Path; err == nil && !installed(program) {
-		if err = fmt.Errorf("%s was not found", program); a.target.name == custom {
-			err = errors.New("its program was not found")
-		}
+	switch {
+	case a.target.err != nil:
+		return a.CLI.Unusable(a.target.err)
+	case installed(a.CLI.Path):
+		return nil
+	case a.target.name == custom:
+		return a.CLI.Unusable(errors.New("its program was not found"))
+	default:
+		return a.CLI.Unusable(fmt.Errorf("%s was not found", a.CLI.Path))
 	}
-	if err != nil {
-		return &agent.Error{Class: agent.Permanent, Message: fmt.Sprintf("%s cannot be run: %v", a.Name(), err), Fix: a.pool.CLI.Install}
-	}
-	return nil
 }
 
 func installed(program string) bool {
@@ -67,16 +63,13 @@ func installed(program string) bool {
 	return err == nil
 }
 
-// Close ends the agent's process.
-func (a *Agent) Close() error { return a.pool.Close() }
-
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	if a.target.err != nil {
 		return agent.Reply{}, a.Check(ctx)
 	}
 	var reply agent.Reply
-	err := a.pool.Call(ctx, req, func(ctx context.Context, call *resident.Call, c *connection) error {
+	err := a.Do(ctx, req, func(ctx context.Context, call *resident.Call, c *connection) error {
 		s, err := c.openSession(ctx, req)
 		if err == nil {
 			reply, err = c.prompt(ctx, call, s)
@@ -93,11 +86,11 @@ func (a *Agent) sort(e *sdk.RequestError) error {
 	f := agent.Failure{Words: strings.TrimSpace(e.Message + " " + string(e.Data))}
 	switch {
 	case e.Code == sdk.NewAuthRequired(nil).Code:
-		f.Status = 401
+		f.Status = http.StatusUnauthorized
 	case e.Code >= 400 && e.Code < 600 && e.Code != 500: // some agents give the provider's status, and 500 for all else
 		f.Status = e.Code
 	}
-	err := a.pool.Sort(f)
+	err := a.Blame(f)
 	if _, sorted := errors.AsType[*agent.Error](err); !sorted && gjson.GetBytes(e.Data, "retryable").Type == gjson.False {
 		return &agent.Error{Class: agent.Permanent, Message: err.Error(), Fix: "The agent says that trying again will not help. Run it by hand to see why."}
 	}
@@ -112,9 +105,9 @@ func (a *Agent) conceal(err error) error {
 	var secrets []string
 	for _, word := range a.target.words {
 		_, value, _ := strings.Cut(word, "=")
-		secrets = append(secrets, "SECRET="+word, "SECRET="+value)
+		secrets = append(secrets, word, value)
 	}
-	keys := agent.NewRedactor(secrets)
+	keys := agent.NewRedactor(nil, secrets...)
 	if sorted, ok := errors.AsType[*agent.Error](err); ok {
 		sorted.Message = keys.Replace(sorted.Message)
 	} else if text := keys.Replace(err.Error()); text != err.Error() {

@@ -22,16 +22,7 @@ import (
 	"hench/internal/proc"
 )
 
-const stepsVar = "STAND_IN_STEPS"
-
-func TestMain(m *testing.M) {
-	proc.ServeIfKeeper()
-	if steps, ok := os.LookupEnv(stepsVar); ok {
-		standIn(steps)
-		return
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }
 
 // standIn is an agent that takes the same steps for each prompt, and keeps what it hears in a file.
 func standIn(steps string) {
@@ -103,21 +94,9 @@ const (
 )
 
 func playing(steps ...string) agenttest.Scene {
-	return func(_ *testing.T, req *agent.Request) agent.Agent {
-		req.Env = []string{stepsVar + "=" + strings.Join(steps, "\n")}
-		self, _ := os.Executable()
+	return agenttest.StandIn(strings.Join(steps, "\n"), func(self string) agent.Agent {
 		return New(shellquote.Join(self, "--key="+secret), nil, agent.Options{})
-	}
-}
-
-func stage(t *testing.T, scene agenttest.Scene) (*Agent, agent.Request) {
-	req := agent.Request{
-		Prompt: "Do the task.", Dir: t.TempDir(), Access: agent.Access{Open: true}, Timeout: 2 * time.Minute, OnEvent: func(agent.Event) {},
-		NewKeeper: func() (*proc.Keeper, error) { return proc.StartKeeper(proc.KeeperOptions{}) },
-	}
-	a := scene(t, &req).(*Agent)
-	t.Cleanup(func() { a.Close() })
-	return a, req
+	})
 }
 
 // heard lists the values at path in the messages that the stand-in got.
@@ -143,7 +122,7 @@ func TestConformance(t *testing.T) {
 
 func TestEstimateIsPartial(t *testing.T) {
 	// The flood is more than the library would queue.
-	a, req := stage(t, playing(says(agenttest.Result), usesTool, "5000 "+chunk("word"), ends))
+	a, req := agenttest.Set(t, playing(says(agenttest.Result), usesTool, "5000 "+chunk("word"), ends))
 	reply, err := a.Call(t.Context(), req)
 	if tokens := reply.Usage.Tokens; err != nil || reply.Result == nil || !reply.Usage.TokensPartial || tokens.Input <= tokensPerTool || tokens.Output <= 5000 {
 		t.Errorf("got %+v, %v", reply.Usage, err)
@@ -151,7 +130,7 @@ func TestEstimateIsPartial(t *testing.T) {
 }
 
 func TestSessionIsResumed(t *testing.T) {
-	a, req := stage(t, playing(says("hello"), ends))
+	a, req := agenttest.Set(t, playing(says("hello"), ends))
 	req.Model = "other"
 	for range 2 {
 		for range 2 {
@@ -175,7 +154,7 @@ func TestSessionIsResumed(t *testing.T) {
 }
 
 func TestCancellationIsPassedOn(t *testing.T) {
-	a, req := stage(t, playing(usesTool))
+	a, req := agenttest.Set(t, playing(usesTool))
 	ctx, cancel := context.WithCancel(t.Context())
 	req.OnEvent = func(agent.Event) { cancel() }
 	if _, err := a.Call(ctx, req); !errors.Is(err, context.Canceled) || !strings.HasSuffix(heard(req, "method"), "session/cancel") {
@@ -184,7 +163,7 @@ func TestCancellationIsPassedOn(t *testing.T) {
 }
 
 func TestAgentThatDoesNotReadMeetsItsDeadline(t *testing.T) {
-	a, req := stage(t, playing("deaf"))
+	a, req := agenttest.Set(t, playing("deaf"))
 	req.Prompt, req.IdleTimeout = strings.Repeat("x", 1<<20), 300*time.Millisecond
 	if _, err := a.Call(t.Context(), req); !errors.Is(err, proc.ErrIdle) {
 		t.Errorf("got %v", err)
@@ -206,7 +185,7 @@ func TestPermissionsFollowAccess(t *testing.T) {
 		"yes no yes no no yes":    {Commands: commands},
 		"no no yes no no yes":     {Commands: commands, ReadOnly: true},
 	} {
-		a, req := stage(t, scene)
+		a, req := agenttest.Set(t, scene)
 		req.Access = access
 		reply, err := a.Call(t.Context(), req)
 		if got := heard(req, "result.outcome.optionId"); err != nil || got != want || slices.Equal(reply.Denied, []string{"go vet $(git push)"}) == access.Open {
@@ -216,7 +195,7 @@ func TestPermissionsFollowAccess(t *testing.T) {
 }
 
 func TestOnlyToolsOfTheGivenServerAreAllowed(t *testing.T) {
-	a, req := stage(t, playing(
+	a, req := agenttest.Set(t, playing(
 		`ask {"toolCallId":"1","kind":"other","title":"mcp__rex__add_item"}`,
 		`ask {"toolCallId":"2","title":"Add it","_meta":{"gemini-cli":{"mcp":{"server_name":"rex"}}}}`,
 		`ask {"toolCallId":"3","kind":"other","title":"mcp__mail__send"}`,
@@ -240,7 +219,7 @@ func FuzzOnlyRuns(f *testing.F) {
 }
 
 func TestCustomCommandIsNeverShown(t *testing.T) {
-	a, req := stage(t, playing("exit"))
+	a, req := agenttest.Set(t, playing("exit"))
 	_, crash := a.Call(t.Context(), req)
 	missing := New("KEY="+secret+" agent", nil, agent.Options{})
 	_, unstarted := missing.Call(t.Context(), req)

@@ -68,7 +68,7 @@ func (r realAgent) test(t *testing.T) {
 	defer models.Close()
 
 	var transcript strings.Builder
-	a, req := stage(t, func(t *testing.T, req *agent.Request) agent.Agent {
+	a, req := agenttest.Set(t, func(t *testing.T, req *agent.Request) agent.Agent {
 		req.Model, req.Env, req.Transcript, req.Access = r.model, r.env(t, models.URL), &transcript, agent.Access{Commands: []string{"touch"}}
 		return New(r.command, nil, agent.Options{})
 	})

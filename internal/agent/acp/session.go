@@ -59,7 +59,8 @@ func (c *connection) openSession(ctx context.Context, req agent.Request) (*sessi
 func (c *connection) load(ctx context.Context, req agent.Request) (s session, err error) {
 	if req.Session == "" {
 		s, err = request[session](ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: req.Dir, McpServers: servers(req.MCP())})
-		if s.cost = new(0.0); err == nil && s.ID == "" {
+		s.cost = new(0.0)
+		if err == nil && s.ID == "" {
 			err = fmt.Errorf("%s opened a session with no id", c.name)
 		}
 		return s, err

@@ -70,7 +70,8 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	}
 	talk := newConversation(server.window)
 	if req.Session != "" {
-		if talk = a.sessions.take(req.Session); talk == nil {
+		talk = a.sessions.take(req.Session)
+		if talk == nil {
 			return agent.Reply{}, agent.ErrNoSession
 		}
 	}

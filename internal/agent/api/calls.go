@@ -15,8 +15,8 @@ const maxParallelCalls = 8
 // runTools gives every call a result, even one that is not run, so that the conversation can be resumed.
 func (l *loop) runTools(ctx context.Context, calls []toolCall, withheld bool) {
 	results := make([]result, len(calls))
-	for start, end := 0, 0; start < len(calls); start = end {
-		end = start + batchSize(calls[start:], l.readOnly)
+	for start := 0; start < len(calls); {
+		end := start + batchSize(calls[start:], l.readOnly)
 		var batch errgroup.Group
 		batch.SetLimit(maxParallelCalls)
 		for i := start; i < end; i++ {
@@ -44,6 +44,7 @@ func (l *loop) runTools(ctx context.Context, calls []toolCall, withheld bool) {
 			results[i].Text += l.repeats.warning(calls[i])
 			l.report.result(calls[i], results[i].Output)
 		}
+		start = end
 	}
 	l.talk.messages = append(l.talk.messages, message{results: results})
 }

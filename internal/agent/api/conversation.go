@@ -101,7 +101,8 @@ func (c *conversation) hear(a answer) message {
 }
 
 func (t *toolCall) mend(cut bool) {
-	switch t.input = bytes.TrimSpace(t.input); {
+	t.input = bytes.TrimSpace(t.input)
+	switch {
 	case cut:
 		// What came may parse and still lack a field.
 		t.flaw = "Your reply reached its length limit inside this call, so it was not run. " +

@@ -51,7 +51,9 @@ func (l *loop) run(ctx context.Context) error {
 		done := len(m.calls) == 0 && (a.end != cutOff || l.req.Schema.Find(m.text) != nil)
 		l.report.answer(m, a)
 		l.spend(a, done)
-		if cutOffs++; a.end != cutOff {
+		if a.end == cutOff {
+			cutOffs++
+		} else {
 			cutOffs = 0
 		}
 

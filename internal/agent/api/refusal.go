@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,10 +42,7 @@ func (r *refusal) field(path string) gjson.Result {
 }
 
 // mentions looks for phrases in lower case.
-func (r *refusal) mentions(phrases ...string) bool {
-	body := strings.ToLower(r.body)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(body, phrase) })
-}
+func (r *refusal) mentions(phrases ...string) bool { return agent.Mentions(r.body, phrases...) }
 
 // tooLong reports whether the conversation does not fit the model's context.
 func (r *refusal) tooLong() bool {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/jsonedit"
 	"hench/internal/tools"
 )
 
@@ -61,17 +61,8 @@ func (r reporter) note(format string, args ...any) {
 }
 
 func (r reporter) write(e entry) {
-	if r.req.Transcript == nil {
-		return
-	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false) // an escaped key would not be recognised
-	err := encoder.Encode(e)
-	if err == nil {
-		_, err = r.req.Transcript.Write(r.keys.ReplaceBytes(line.Bytes()))
-	}
-	if err != nil {
-		r.stop(fmt.Errorf("write the transcript: %w", err))
+	line := jsonedit.Encode(e) + "\n" // a key whose < or & was escaped would not be recognised
+	if err := r.req.Transcribe([]byte(r.keys.Replace(line))); err != nil {
+		r.stop(err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"time"
 
 	"hench/internal/agent"
@@ -56,7 +55,8 @@ func (l *loop) ask(ctx context.Context) (answer, error) {
 		if pause > longestPause {
 			return a, &agent.Error{Class: agent.Limit, Message: words, Reset: reset}
 		}
-		if retries++; retries > l.options.MaxRetries {
+		retries++
+		if retries > l.options.MaxRetries {
 			return a, failure
 		}
 		select {
@@ -103,7 +103,7 @@ func (l *loop) sort(err error, r *refusal, words string, now, reset time.Time) e
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		return permanent(words, l.server.addressFix())
 	}
-	if r.status == http.StatusNotFound && !strings.Contains(strings.ToLower(r.body), "model") {
+	if r.status == http.StatusNotFound && !r.mentions("model") {
 		return permanent(words, l.server.addressFix())
 	}
 	known := agent.Failure{Status: r.status, Words: r.body, Message: words, Reset: reset, Login: l.server.keyFix()}

@@ -10,7 +10,7 @@ import (
 
 func (a *Agent) permissions(access agent.Access) []string {
 	const bypass = "--dangerously-skip-permissions"
-	if agent.HasFlag(a.args, bypass, "--permission-mode", "--permission-prompt-tool") {
+	if a.Sets(bypass, "--permission-mode", "--permission-prompt-tool") {
 		return nil
 	}
 	// Claude Code refuses the bypass flag to root, and its sandbox does not cover the tools that edit.
@@ -18,14 +18,14 @@ func (a *Agent) permissions(access agent.Access) []string {
 		return []string{bypass}
 	}
 
-	mode := []string{"--permission-mode", cmp.Or(access.Mode, "acceptEdits")}
+	mode := cmp.Or(access.Mode, "acceptEdits")
 	if access.ReadOnly { // acceptEdits would let commands such as rm through
-		mode[1] = "dontAsk"
+		mode = "dontAsk"
 	}
-	if !access.Open && agent.HasFlag(a.args, "--allowedTools", "--allowed-tools") {
-		return mode
+	if !access.Open && a.Sets("--allowedTools", "--allowed-tools") {
+		return []string{"--permission-mode", mode}
 	}
-	return append(append(mode, "--allowedTools"), allowedTools(access)...)
+	return append([]string{"--permission-mode", mode, "--allowedTools"}, allowedTools(access)...)
 }
 
 func allowedTools(access agent.Access) []string {

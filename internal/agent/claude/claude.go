@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,38 +19,24 @@ const name = "claude"
 
 // Agent is Claude Code. It is safe for concurrent use.
 type Agent struct {
-	cli  agent.CLI
-	args []string
-	now  func() time.Time
+	agent.Program
 	root bool
 }
 
 // New returns the agent that opts describe.
 func New(opts agent.Options) *Agent {
-	if opts.Now == nil {
-		opts.Now = time.Now
+	program := agent.NewProgram(name, opts,
+		"Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and check that `claude --version` works.",
+		"Log in with `claude auth login`, or set a valid ANTHROPIC_API_KEY.")
+	// Claude Code sets these in its shells. They would tie this session to that one.
+	program.CLI.Unset = []string{
+		"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+		"CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED",
+		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CHILD_NOTES_DIR",
+		"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
 	}
-	return &Agent{
-		cli: agent.CLI{
-			Name:    name,
-			Path:    opts.Path,
-			Install: "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and check that `claude --version` works.",
-			// Claude Code sets these in its shells. They would tie this session to that one.
-			Unset: []string{
-				"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
-				"CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED",
-				"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CHILD_NOTES_DIR",
-				"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
-			},
-		},
-		args: opts.Args,
-		now:  opts.Now,
-		root: os.Geteuid() == 0,
-	}
+	return &Agent{Program: program, root: os.Geteuid() == 0}
 }
-
-// Name implements agent.Agent.
-func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
@@ -66,23 +51,23 @@ func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
 		State: agent.State(state...),
 		// Only one --settings counts, and the sandbox is switched on there.
-		OwnSandbox:     runtime.GOOS != "windows" && !agent.HasFlag(a.args, "--settings"),
+		OwnSandbox:     runtime.GOOS != "windows" && !a.Sets("--settings"),
 		LimitsCommands: true,
 		ReportsCost:    true, ReportsWindows: true, StopsAtCost: true,
 		Payer: payerByEnvironment(), OpensWithPayer: true,
 	}
 }
 
-// Check implements agent.Agent.
-func (a *Agent) Check(ctx context.Context) error { return a.cli.Check(ctx) }
+// Check implements agent.Agent. Claude Code is quick to print its version, so it is asked to.
+func (a *Agent) Check(ctx context.Context) error { return a.CLI.Check(ctx) }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	if req.MaxCost > 0 && req.Transcript != nil {
 		req.Transcript = withoutPartials{req.Transcript}
 	}
-	s := newStream(req, a.now)
-	err := a.cli.Run(ctx, req, a.arguments(req), s.read)
+	s := newStream(req, a.Program)
+	err := a.CLI.Run(ctx, req, a.arguments(req), s.read)
 	if err == nil || ctx.Err() == nil {
 		err = s.verdict(err)
 	}
@@ -91,7 +76,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 }
 
 func (a *Agent) arguments(req agent.Request) []string {
-	args := slices.Concat(a.args, []string{
+	args := slices.Concat(a.Options.Args, []string{
 		"-p", "--verbose", "--output-format", "stream-json", "--json-schema", string(req.Schema.JSON()),
 	})
 	if req.Model != "" {
@@ -104,7 +89,7 @@ func (a *Agent) arguments(req agent.Request) []string {
 		args = append(args, "--include-partial-messages")
 	}
 	// Its own cap covers subagents, and models that hench has no price for. A resumed session's total holds its earlier calls.
-	if req.MaxCost > 0 && req.Session == "" && !agent.HasFlag(a.args, "--max-budget-usd") {
+	if req.MaxCost > 0 && req.Session == "" && !a.Sets("--max-budget-usd") {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
 	}
 	if req.Access.Sandbox {

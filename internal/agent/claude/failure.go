@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"hench/internal/agent"
-	"hench/internal/proc"
 )
 
 // failure is an error in the CLI's own words and fields. It holds nothing of the model's.
@@ -64,7 +63,7 @@ func (s *stream) verdict(err error) error {
 		if len(exit.Errors) == 0 && f.final {
 			exit.Errors = []string{f.String()}
 		}
-	case errors.Is(err, proc.ErrTimeout), errors.Is(err, proc.ErrIdle):
+	case agent.RanOutOfTime(err):
 		// Time that ran out in a wait for the provider is not the work's fault.
 		if !f.retrying && s.limit == nil {
 			return err
@@ -80,18 +79,15 @@ func (s *stream) verdict(err error) error {
 	}
 	message := cmp.Or(f.text, words, f.String())
 
-	known := agent.Failure{
-		Status: f.httpStatus(), Words: words, Message: message,
-		Login: "Log in with `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
-	}
+	known := agent.Failure{Status: f.httpStatus(), Words: words, Message: message}
 	if s.limit != nil { // it outranks whatever else was said
 		known.Status, known.Reset = http.StatusTooManyRequests, s.limit.Reset
 		known.Words, known.Message = "", cmp.Or(message, name+" is at its usage limit")
 		if known.Reset.IsZero() {
-			known.Reset = agent.ParseReset(words, s.now())
+			known.Reset = agent.ParseReset(words, s.program.Now())
 		}
 	}
-	if sorted := known.Sort(s.now()); sorted != nil {
+	if sorted := s.program.Sort(known); sorted != nil {
 		return sorted
 	}
 	switch {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"hench/internal/agent"
 	"hench/internal/core"
@@ -21,10 +20,10 @@ const maxUnauthorized = 2
 
 // stream is what the output of one call has said so far.
 type stream struct {
-	req   agent.Request
-	now   func() time.Time
-	reply agent.Reply
-	meter meter
+	req     agent.Request
+	program agent.Program
+	reply   agent.Reply
+	meter   meter
 
 	began        bool        // the CLI got as far as a session
 	succeeded    bool        // a result event said so
@@ -35,8 +34,8 @@ type stream struct {
 	writing      string // the id of the message that partial events are about
 }
 
-func newStream(req agent.Request, now func() time.Time) *stream {
-	return &stream{req: req, now: now, meter: meter{resumed: req.Session != ""}}
+func newStream(req agent.Request, program agent.Program) *stream {
+	return &stream{req: req, program: program, meter: meter{resumed: req.Session != ""}}
 }
 
 // read takes in one line, and reports whether the call's outcome is known.
@@ -139,7 +138,7 @@ func (s *stream) readRateLimit(r rateLimit) {
 	s.reply.Windows = nil
 	for _, w := range append(slices.Collect(maps.Values(r.Windows)), r.window) {
 		if w.Used != nil {
-			s.reply.Windows = append(s.reply.Windows, core.Window{Used: *w.Used, Reset: w.reset(s.now())})
+			s.reply.Windows = append(s.reply.Windows, core.Window{Used: *w.Used, Reset: w.reset(s.program.Now())})
 		}
 	}
 
@@ -147,7 +146,7 @@ func (s *stream) readRateLimit(r rateLimit) {
 	if !r.Overage && r.Status != "rejected" {
 		return
 	}
-	limit := &core.Limit{Reset: r.reset(s.now())}
+	limit := &core.Limit{Reset: r.reset(s.program.Now())}
 	if r.Overage {
 		s.reply.Overage = limit
 	} else {

@@ -1,6 +1,9 @@
 package claude
 
-import "hench/internal/core"
+import (
+	"hench/internal/agent"
+	"hench/internal/core"
+)
 
 // maxOpenMessages bounds the ids that a meter remembers.
 // Only the messages of agents that run side by side interleave.
@@ -70,12 +73,9 @@ func (m *meter) count(msg message) bool {
 		now.Output = max(now.Output, before.Output)
 	}
 	m.open[msg.ID] = now
-	growth := core.Tokens{
-		Input: now.Input - before.Input, Output: now.Output - before.Output,
-		CacheWrite: now.CacheWrite - before.CacheWrite, CacheRead: now.CacheRead - before.CacheRead,
-	}
+	growth, shrank := agent.Growth(before, now)
 	// With no id, only a figure that shrank shows a new message.
-	if msg.ID == "" && min(growth.Input, growth.Output, growth.CacheWrite, growth.CacheRead) < 0 {
+	if msg.ID == "" && shrank {
 		growth = now
 	}
 	m.live = m.live.Plus(growth)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"time"
 
@@ -34,7 +33,11 @@ func (r *rollout) catchUp(s *agent.Stream) {
 		return
 	}
 	defer file.Close()
-	for lines := bufio.NewReader(io.NewSectionReader(file, r.offset, math.MaxInt64-r.offset)); ; {
+	if _, err := file.Seek(r.offset, io.SeekStart); err != nil {
+		return
+	}
+	lines := bufio.NewReader(file)
+	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return

@@ -19,7 +19,8 @@ type Agent struct{ agent.Program }
 func New(opts agent.Options) *Agent {
 	if opts.Path == "" {
 		// Newer installers use the second name, and so do other products.
-		if opts.Path = "cursor-agent"; !proc.Installed(opts.Path) && proc.Installed("agent") {
+		opts.Path = "cursor-agent"
+		if !proc.Installed(opts.Path) && proc.Installed("agent") {
 			opts.Path = "agent"
 		}
 	}
@@ -52,18 +53,24 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 
 func (a *Agent) arguments(req agent.Request) []string {
 	own := []string{"-p", "--output-format", "stream-json"}
-	unless := func(set bool, args ...string) {
-		if !set {
-			own = append(own, args...)
+	// Forced commands run outside the sandbox.
+	if !req.Access.Sandbox && !a.Sets("--force", "-f", "--yolo", "--auto-review") {
+		own = append(own, "--force")
+	}
+	for _, flag := range []string{"--trust", "--approve-mcps"} {
+		if !a.Sets(flag) {
+			own = append(own, flag)
 		}
 	}
-	// Forced commands run outside the sandbox.
-	unless(req.Access.Sandbox || a.Sets("--force", "-f", "--yolo", "--auto-review"), "--force")
-	unless(a.Sets("--trust"), "--trust")
-	unless(a.Sets("--approve-mcps"), "--approve-mcps")
-	unless(!req.Access.Sandbox || a.Sets("--sandbox"), "--sandbox", "enabled")
-	unless(!req.Access.ReadOnly || a.Sets("--mode", "--plan"), "--mode", "ask")
-	unless(req.Session == "", "--resume", req.SessionID())
+	if req.Access.Sandbox && !a.Sets("--sandbox") {
+		own = append(own, "--sandbox", "enabled")
+	}
+	if req.Access.ReadOnly && !a.Sets("--mode", "--plan") {
+		own = append(own, "--mode", "ask")
+	}
+	if req.Session != "" {
+		own = append(own, "--resume", req.SessionID())
+	}
 	return a.Arguments(req, own...)
 }
 

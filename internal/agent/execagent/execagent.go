@@ -56,9 +56,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	var last string
 	cli := agent.CLI{Name: name, Path: shell[0], Install: fix}
 	err := cli.Run(ctx, req, append(shell[1:], a.args...), func(line []byte) bool {
-		if output = append(output, line...); len(output) > 2*maxOutput {
-			output = append(output[:0], output[len(output)-maxOutput:]...)
-		}
+		output = agent.KeepEnd(output, line, maxOutput)
 		if text := strings.TrimSpace(string(line)); text != "" {
 			last = text
 			req.OnEvent(agent.Event{Kind: agent.Text, Text: text})
@@ -74,7 +72,8 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return reply, err
 	}
 	// A reviewer's silence is not a pass.
-	if reply.Result = req.Schema.Find(string(output)); reply.Result == nil && !req.Schema.Findings {
+	reply.Result = req.Schema.Find(string(output))
+	if reply.Result == nil && !req.Schema.Findings {
 		reply.Result = &core.Result{Success: true, Summary: cmp.Or(last, "The command printed nothing.")}
 	}
 	return reply, nil

@@ -36,15 +36,15 @@ func readFailure(e gjson.Result, now time.Time) *failure {
 }
 
 func (a *Agent) sort(f failure) error {
-	err := a.pool.Sort(f.Failure)
+	err := a.Blame(f.Failure)
 	sorted, ok := errors.AsType[*agent.Error](err)
 	switch {
-	case !ok && f.retrying && f.Reset.Sub(a.pool.Time()) > longestRetry/2:
+	case !ok && f.retrying && f.Reset.Sub(a.Now()) > longestRetry/2:
 		// Only a provider's own word makes OpenCode wait so long.
 		return &agent.Error{Class: agent.Limit, Message: f.Words, Reset: f.Reset}
 	case !ok && f.retrying:
 		return &agent.Error{Class: agent.Transient, Message: f.Words}
-	case ok && sorted.Class == agent.Transient && strings.Contains(strings.ToLower(f.Words), "overloaded"):
+	case ok && sorted.Class == agent.Transient && agent.Mentions(f.Words, "overloaded"):
 		sorted.Message = "OpenCode provider overloaded: " + sorted.Message
 	}
 	return err

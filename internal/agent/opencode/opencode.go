@@ -5,14 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"hench/internal/agent"
 	"hench/internal/agent/resident"
-	"hench/internal/proc"
 )
 
 const (
@@ -21,36 +19,23 @@ const (
 )
 
 // Agent is OpenCode. It is safe for concurrent use.
-type Agent struct {
-	pool resident.Pool[*server]
-	args []string
-}
+type Agent struct{ *resident.Pool[*server] }
 
-// New returns the agent that opts describe. It starts nothing before the first call.
+// New returns the agent that opts describe.
 func New(opts agent.Options) *Agent {
-	a := &Agent{args: opts.Args}
-	a.pool.CLI = agent.CLI{
-		Name: name, Path: opts.Path, Unset: []string{"OPENCODE_SERVER_USERNAME"},
-		Install: "Install OpenCode with `npm install -g opencode-ai`, and check that `opencode --version` works.",
-	}
-	a.pool.Login = "Log in with `opencode auth login`, or set a valid key for the provider."
-	a.pool.Now, a.pool.Connect = opts.Now, a.connect
+	program := agent.NewProgram(name, opts,
+		"Install OpenCode with `npm install -g opencode-ai`, and check that `opencode --version` works.",
+		"Log in with `opencode auth login`, or set a valid key for the provider.")
+	program.CLI.Unset = []string{"OPENCODE_SERVER_USERNAME"}
+	a := &Agent{}
+	a.Pool = resident.NewPool(program, a.connect)
 	return a
 }
-
-// Name implements agent.Agent.
-func (*Agent) Name() string { return name }
 
 // Traits implements agent.Agent.
 func (*Agent) Traits() agent.Traits {
 	return agent.Traits{State: resident.XDGFolders(name), LimitsCommands: true, ReportsCost: true}
 }
-
-// Check implements agent.Agent.
-func (a *Agent) Check(ctx context.Context) error { return a.pool.CLI.Check(ctx) }
-
-// Close ends the server.
-func (a *Agent) Close() error { return a.pool.Close() }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
@@ -59,12 +44,12 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return agent.Reply{}, err
 	}
 	var t turn
-	err = a.pool.Call(ctx, req, func(ctx context.Context, call *resident.Call, s *server) error {
+	err = a.Do(ctx, req, func(ctx context.Context, call *resident.Call, s *server) error {
 		id, err := s.openSession(ctx, req)
 		if err != nil {
 			return err
 		}
-		t = newTurn(call, id, a.pool.Time)
+		t = newTurn(call, id, a.Now)
 		err = s.prompt(ctx, &t, chosen)
 		if err == nil && t.failure != nil && t.reply.Result == nil {
 			err = a.sort(*t.failure)
@@ -76,7 +61,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return err
 	})
 	// Time that ran out in a wait for the provider is not the work's fault.
-	if (errors.Is(err, proc.ErrTimeout) || errors.Is(err, proc.ErrIdle)) && t.failure != nil && t.failure.retrying {
+	if agent.RanOutOfTime(err) && t.failure != nil && t.failure.retrying {
 		err = a.sort(*t.failure)
 	}
 	return t.reply, err
@@ -91,7 +76,7 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 	password := rand.Text()
 	s.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
 	err = p.Start(call.Request, resident.Launch{
-		Args: slices.Concat([]string{"serve"}, a.args, []string{"--hostname", resident.Host, "--port", s.Port, "--print-logs"}),
+		Args: slices.Concat([]string{"serve"}, a.Options.Args, []string{"--hostname", resident.Host, "--port", s.Port, "--print-logs"}),
 		Env:  []string{"OPENCODE_SERVER_PASSWORD=" + password},
 	})
 	if err != nil {

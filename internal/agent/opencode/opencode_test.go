@@ -20,15 +20,7 @@ import (
 	"hench/internal/proc"
 )
 
-const eventsVar = "STAND_IN_EVENTS"
-
-func TestMain(m *testing.M) {
-	proc.ServeIfKeeper()
-	if events, ok := os.LookupEnv(eventsVar); ok {
-		standIn(events)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }
 
 // standIn is a server that answers each prompt with the same events, and lists the requests in a file.
 func standIn(events string) {
@@ -66,21 +58,9 @@ func standIn(events string) {
 func now() time.Time { return time.Unix(1_800_000_000, 0) }
 
 func playing(events ...string) agenttest.Scene {
-	return func(_ *testing.T, req *agent.Request) agent.Agent {
-		req.Env = []string{eventsVar + "=" + strings.Join(events, "\n")}
-		self, _ := os.Executable()
+	return agenttest.StandIn(strings.Join(events, "\n"), func(self string) agent.Agent {
 		return New(agent.Options{Path: self, Now: now})
-	}
-}
-
-func stage(t *testing.T, scene agenttest.Scene) (*Agent, agent.Request) {
-	req := agent.Request{
-		Prompt: "Do the task.", Dir: t.TempDir(), Access: agent.Access{Open: true}, Timeout: time.Minute, OnEvent: func(agent.Event) {},
-		NewKeeper: func() (*proc.Keeper, error) { return proc.StartKeeper(proc.KeeperOptions{}) },
-	}
-	a := scene(t, &req).(*Agent)
-	t.Cleanup(func() { a.Close() })
-	return a, req
+	})
 }
 
 func expectRequests(t *testing.T, req agent.Request, wanted ...string) {
@@ -139,7 +119,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestSessionIsResumedAndDeleted(t *testing.T) {
-	a, req := stage(t, playing(success()...))
+	a, req := agenttest.Set(t, playing(success()...))
 	req.Model, req.Session = "mock/org/model", "gone"
 	reply, err := agent.Run(t.Context(), a, req)
 	if err != nil {
@@ -155,7 +135,7 @@ func TestSessionIsResumedAndDeleted(t *testing.T) {
 }
 
 func TestCancellationAbortsAndDeletesTheSession(t *testing.T) {
-	a, req := stage(t, playing(says("Working.")))
+	a, req := agenttest.Set(t, playing(says("Working.")))
 	ctx, cancel := context.WithCancel(t.Context())
 	req.OnEvent = func(agent.Event) { cancel() }
 	if reply, err := a.Call(ctx, req); !errors.Is(err, context.Canceled) || reply.Session != "" {
@@ -165,7 +145,7 @@ func TestCancellationAbortsAndDeletesTheSession(t *testing.T) {
 }
 
 func TestHeartbeatsAreNoWork(t *testing.T) {
-	a, req := stage(t, playing())
+	a, req := agenttest.Set(t, playing())
 	req.IdleTimeout = 300 * time.Millisecond
 	if _, err := a.Call(t.Context(), req); !errors.Is(err, proc.ErrIdle) {
 		t.Errorf("got %v", err)
@@ -178,7 +158,7 @@ func TestOverloadIsTransient(t *testing.T) {
 		fails("APIError", `{"message":"Overloaded","statusCode":529}`),
 		retries("Provider is overloaded", time.Hour),
 	} {
-		a, req := stage(t, playing(overload))
+		a, req := agenttest.Set(t, playing(overload))
 		reply, err := a.Call(t.Context(), req)
 		if e, ok := errors.AsType[*agent.Error](err); !ok || e.Class != agent.Transient || !strings.HasPrefix(e.Message, "OpenCode provider overloaded") || reply.Session != "s" {
 			t.Errorf("%s: got %+v, %#v", overload, reply, err)
@@ -187,7 +167,7 @@ func TestOverloadIsTransient(t *testing.T) {
 }
 
 func TestResultInTextOutlastsPassingErrors(t *testing.T) {
-	a, req := stage(t, playing(
+	a, req := agenttest.Set(t, playing(
 		retries("Too Many Requests", time.Second), fails("ContextOverflowError", `{}`), event("message.part.updated", `"part":{"type":"step-start"}`),
 		says(agenttest.Result[:9]), event("message.part.delta", fmt.Sprintf(`"partID":"p","field":"text","delta":%q`, agenttest.Result[9:])),
 		event("message.updated", `"info":{"id":"u","role":"user"}`),

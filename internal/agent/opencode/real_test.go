@@ -53,7 +53,7 @@ func TestRealOpenCode(t *testing.T) {
 	defer models.Close()
 
 	var transcript strings.Builder
-	a, req := stage(t, func(t *testing.T, req *agent.Request) agent.Agent {
+	a, req := agenttest.Set(t, func(t *testing.T, req *agent.Request) agent.Agent {
 		req.Model, req.Access, req.Transcript = "mock/model", agent.Access{Commands: []string{"env", "echo"}}, &transcript
 		req.Timeout, req.Env = 2*time.Minute, []string{
 			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", fmt.Sprintf(

@@ -2,8 +2,6 @@ package resident
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -57,18 +55,16 @@ func (c *Call) Alive() {
 // Record is Alive, and adds a message of the agent's to the transcript as one line.
 func (c *Call) Record(message string) {
 	c.Alive()
-	if c.Transcript == nil {
-		return
-	}
 	line := strings.ReplaceAll(strings.TrimSpace(c.process.keys.Replace(message)), "\n", " ")
-	if _, err := io.WriteString(c.Transcript, strings.ToValidUTF8(line, "?")+"\n"); err != nil {
-		c.cancel(fmt.Errorf("write the transcript: %w", err))
+	if err := c.Transcribe([]byte(strings.ToValidUTF8(line, "?") + "\n")); err != nil {
+		c.cancel(err)
 	}
 }
 
 // Say reports a message of the agent's, unless it is blank or nothing but the result.
 func (c *Call) Say(text string) {
-	if text = strings.TrimSpace(text); text != "" && c.Schema.Parse([]byte(text)) == nil {
+	text = strings.TrimSpace(text)
+	if text != "" && c.Schema.Parse([]byte(text)) == nil {
 		c.OnEvent(agent.Event{Kind: agent.Text, Text: c.process.keys.Replace(text)})
 	}
 }

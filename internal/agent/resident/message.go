@@ -1,8 +1,9 @@
 package resident
 
 import (
-	"slices"
 	"strings"
+
+	"hench/internal/agent"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,11 +15,7 @@ const maxMessage = 4 << 20
 type Message struct{ text []byte }
 
 // Add appends a piece.
-func (m *Message) Add(piece string) {
-	if m.text = append(m.text, piece...); len(m.text) > 2*maxMessage {
-		m.text = slices.Clone(m.text[len(m.text)-maxMessage:])
-	}
-}
+func (m *Message) Add(piece string) { m.text = agent.KeepEnd(m.text, piece, maxMessage) }
 
 // Take returns the text without the space around it, and starts afresh.
 func (m *Message) Take() string {

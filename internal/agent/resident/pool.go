@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"hench/internal/agent"
 )
@@ -21,17 +20,25 @@ type Conn interface {
 }
 
 // Pool keeps an agent's processes, no more of them than there have been calls at once.
-// It is safe for concurrent use.
+// An adapter embeds it, and adds Traits and Call. It is safe for concurrent use.
 type Pool[C Conn] struct {
-	CLI   agent.CLI
-	Login string           // a sentence on how to log in
-	Now   func() time.Time // nil is time.Now
-	// Connect starts p, and returns once it is ready for work.
-	Connect func(ctx context.Context, call *Call, p *Process) (C, error)
+	agent.Program
+	connect Connect[C]
 
 	mu      sync.Mutex
 	members []*member[C]
 }
+
+// Connect starts p, and returns once it is ready for work.
+type Connect[C Conn] func(ctx context.Context, call *Call, p *Process) (C, error)
+
+// NewPool starts nothing before the first call.
+func NewPool[C Conn](program agent.Program, connect Connect[C]) *Pool[C] {
+	return &Pool[C]{Program: program, connect: connect}
+}
+
+// Check implements agent.Agent, by asking the program for its version.
+func (p *Pool[C]) Check(ctx context.Context) error { return p.CLI.Check(ctx) }
 
 type member[C Conn] struct {
 	dir     string
@@ -41,20 +48,23 @@ type member[C Conn] struct {
 	busy    bool
 }
 
-// Call has work done by a process that was started with the request's folder and environment.
+// Do has work done by a process that was started with the request's folder and environment.
 // The context of work ends with the request's deadlines, whose errors then stand for its own.
 // After a failure the process is ended, so that nothing that it started goes on writing.
-func (p *Pool[C]) Call(ctx context.Context, req agent.Request, work func(context.Context, *Call, C) error) error {
+func (p *Pool[C]) Do(ctx context.Context, req agent.Request, work func(context.Context, *Call, C) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	m, reused := p.take(req)
+	m, reused, replaced := p.take(req)
+	if replaced != nil {
+		_ = replaced.end(true) // its fate does not bear on this call
+	}
 	ctx, call, finish := watch(ctx, req, m.process)
 	defer finish()
 
 	var err error
 	if !reused {
-		m.conn, err = p.Connect(ctx, call, m.process)
+		m.conn, err = p.connect(ctx, call, m.process)
 	}
 	connected := err == nil
 	if connected {
@@ -76,21 +86,12 @@ func (p *Pool[C]) Call(ctx context.Context, req agent.Request, work func(context
 	return cmp.Or(err, m.end(connected))
 }
 
-// Sort is agent.Failure.Sort for this agent. An ordinary failure comes back in f's words.
-func (p *Pool[C]) Sort(f agent.Failure) error {
-	f.Login = p.Login
-	if err := f.Sort(p.Time()); err != nil {
+// Blame is Sort, but an ordinary failure comes back too, in f's words.
+func (p *Pool[C]) Blame(f agent.Failure) error {
+	if err := p.Sort(f); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s reported an error: %s", p.CLI.Name, cmp.Or(f.Message, f.Words))
-}
-
-// Time tells the time by Now.
-func (p *Pool[C]) Time() time.Time {
-	if p.Now == nil {
-		return time.Now()
-	}
-	return p.Now()
 }
 
 // Close ends every process. A call that is under way fails.
@@ -106,8 +107,9 @@ func (p *Pool[C]) Close() error {
 }
 
 // take finds an idle process that suits req, or else makes a member in place of an idle one.
-func (p *Pool[C]) take(req agent.Request) (m *member[C], reused bool) {
+func (p *Pool[C]) take(req agent.Request) (m *member[C], reused bool, replaced *member[C]) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	i := slices.IndexFunc(p.members, func(m *member[C]) bool { return !m.busy && m.dir == req.Dir })
 	if i < 0 {
 		i = slices.IndexFunc(p.members, func(m *member[C]) bool { return !m.busy })
@@ -116,16 +118,14 @@ func (p *Pool[C]) take(req agent.Request) (m *member[C], reused bool) {
 		old := p.members[i]
 		if old.dir == req.Dir && slices.Equal(old.env, req.Env) && old.process.running() {
 			old.busy = true
-			p.mu.Unlock()
-			return old, true
+			return old, true, nil
 		}
 		p.members = slices.Delete(p.members, i, i+1)
-		defer func() { _ = old.end(true) }() // its fate does not bear on this call
+		replaced = old
 	}
 	m = &member[C]{dir: req.Dir, env: slices.Clone(req.Env), process: newProcess(p.CLI), busy: true}
 	p.members = append(p.members, m)
-	p.mu.Unlock()
-	return m, false
+	return m, false, replaced
 }
 
 func (p *Pool[C]) release(m *member[C]) {
@@ -142,7 +142,7 @@ func (p *Pool[C]) remove(m *member[C]) {
 
 // sortRefusal sorts an exit that came before any work, when the output can hold no word of a model's.
 func (p *Pool[C]) sortRefusal(exit *agent.ExitError) error {
-	if err := (agent.Failure{Words: exit.Stderr, Message: exit.Error(), Login: p.Login}).Sort(p.Time()); err != nil {
+	if err := p.Sort(agent.Failure{Words: exit.Stderr, Message: exit.Error()}); err != nil {
 		return err
 	}
 	if exit.RefusedToStart() {

@@ -34,8 +34,7 @@ func (s *shell) Leave(context.Context) { s.left = true }
 const withChild = "sleep 600 & echo $!; wait"
 
 func newPool(t *testing.T, script string) *Pool[*shell] {
-	pool := &Pool[*shell]{CLI: agent.CLI{Name: "sh"}}
-	pool.Connect = func(ctx context.Context, call *Call, p *Process) (*shell, error) {
+	pool := NewPool(agent.NewProgram("sh", agent.Options{}, "", ""), func(ctx context.Context, call *Call, p *Process) (*shell, error) {
 		pids := make(chan int, 1)
 		err := p.Start(call.Request, Launch{Args: []string{"-c", script}, Env: []string{"OWN_PASSWORD=hunter2hunter2"}, OnLine: func(line []byte) {
 			pid, _ := strconv.Atoi(string(bytes.TrimSpace(line)))
@@ -47,7 +46,7 @@ func newPool(t *testing.T, script string) *Pool[*shell] {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-	}
+	})
 	t.Cleanup(func() { pool.Close() })
 	return pool
 }
@@ -58,7 +57,7 @@ func newRequest(t *testing.T) agent.Request {
 
 func servedBy(t *testing.T, pool *Pool[*shell], req agent.Request) (s *shell) {
 	t.Helper()
-	if err := pool.Call(t.Context(), req, func(_ context.Context, _ *Call, conn *shell) error { s = conn; return nil }); err != nil {
+	if err := pool.Do(t.Context(), req, func(_ context.Context, _ *Call, conn *shell) error { s = conn; return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return s
@@ -94,7 +93,7 @@ func TestProcessLastsWhileItSuitsTheRequest(t *testing.T) {
 func TestCallsAtOnceHaveAProcessEach(t *testing.T) {
 	pool, first, second := newPool(t, withChild), newRequest(t), newRequest(t)
 	var outer, inner *shell
-	err := pool.Call(t.Context(), first, func(_ context.Context, _ *Call, s *shell) error {
+	err := pool.Do(t.Context(), first, func(_ context.Context, _ *Call, s *shell) error {
 		outer, inner = s, servedBy(t, pool, second)
 		return nil
 	})
@@ -119,7 +118,7 @@ func TestCallThatIsCutShortLeavesNothingRunning(t *testing.T) {
 		pool, req := newPool(t, withChild), newRequest(t)
 		s := servedBy(t, pool, req)
 		cut(&req, nil)
-		err := pool.Call(t.Context(), req, func(ctx context.Context, call *Call, _ *shell) error {
+		err := pool.Do(t.Context(), req, func(ctx context.Context, call *Call, _ *shell) error {
 			cut(&req, call)
 			<-ctx.Done()
 			return errors.New("the adapter's own words")
@@ -132,7 +131,7 @@ func TestCallThatIsCutShortLeavesNothingRunning(t *testing.T) {
 
 func TestExitExplainsALostConnection(t *testing.T) {
 	pool := newPool(t, "sleep 600 & echo $!; wait; echo rate limit $OWN_PASSWORD >&2; exit 3")
-	err := pool.Call(t.Context(), newRequest(t), func(_ context.Context, _ *Call, s *shell) error {
+	err := pool.Do(t.Context(), newRequest(t), func(_ context.Context, _ *Call, s *shell) error {
 		child, _ := os.FindProcess(s.pid)
 		return errors.Join(ErrLost, child.Kill())
 	})
@@ -144,7 +143,7 @@ func TestExitExplainsALostConnection(t *testing.T) {
 
 func TestRefusalToStartIsPermanent(t *testing.T) {
 	for _, script := range []string{"echo You are not logged in >&2; exit 1", "echo unknown option --x >&2; exit 2", "exit 127"} {
-		err := newPool(t, script).Call(t.Context(), newRequest(t), nil)
+		err := newPool(t, script).Do(t.Context(), newRequest(t), nil)
 		if e, ok := errors.AsType[*agent.Error](err); !ok || e.Class != agent.Permanent || e.Fix == "" {
 			t.Errorf("%s: got %#v", script, err)
 		}
@@ -155,7 +154,7 @@ func TestTranscriptHasWholeLinesAndNoKeys(t *testing.T) {
 	var transcript bytes.Buffer
 	req := newRequest(t)
 	req.Transcript, req.Env = &transcript, []string{"SOME_API_KEY=sk-0123456789"}
-	err := newPool(t, withChild).Call(t.Context(), req, func(_ context.Context, call *Call, _ *shell) error {
+	err := newPool(t, withChild).Do(t.Context(), req, func(_ context.Context, call *Call, _ *shell) error {
 		call.Record("{\"a\":\n\"sk-0123456789 hunter2hunter2 \xff\"}\n")
 		return nil
 	})

@@ -11,7 +11,8 @@ type Sessions []string
 // Use makes id the latest, and returns the session that is now to be given up, if any.
 func (s *Sessions) Use(id string) (oldest string) {
 	s.Forget(id)
-	if *s = append(*s, id); len(*s) > keptSessions {
+	*s = append(*s, id)
+	if len(*s) > keptSessions {
 		oldest, *s = (*s)[0], (*s)[1:]
 	}
 	return oldest

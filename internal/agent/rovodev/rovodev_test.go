@@ -15,18 +15,9 @@ import (
 	"hench/internal/agent"
 	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/proc"
 )
 
-const eventsVar = "STAND_IN_EVENTS"
-
-func TestMain(m *testing.M) {
-	proc.ServeIfKeeper()
-	if events, ok := os.LookupEnv(eventsVar); ok {
-		standIn(events)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }
 
 // standIn is a server that answers each message with the same events, and lists the requests in a file.
 func standIn(events string) {
@@ -67,11 +58,9 @@ func raises(message string) string {
 }
 
 func playing(events ...string) agenttest.Scene {
-	return func(_ *testing.T, req *agent.Request) agent.Agent {
-		req.Env = []string{eventsVar + "=" + strings.Join(events, "")}
-		self, _ := os.Executable()
+	return agenttest.StandIn(strings.Join(events, ""), func(self string) agent.Agent {
 		return New(agent.Options{Path: self, Args: []string{"--extra"}})
-	}
+	})
 }
 
 func TestConformance(t *testing.T) {
@@ -92,11 +81,8 @@ func TestConformance(t *testing.T) {
 }
 
 func requestsOf(ctx context.Context, t *testing.T, scene agenttest.Scene, onEvent func()) (string, error) {
-	req := agent.Request{
-		Prompt: "Go", Dir: t.TempDir(), Session: "unknown", OnEvent: func(agent.Event) { onEvent() },
-		NewKeeper: func() (*proc.Keeper, error) { return proc.StartKeeper(proc.KeeperOptions{}) },
-	}
-	a := scene(t, &req).(*Agent)
+	a, req := agenttest.Set(t, scene)
+	req.Prompt, req.Session, req.OnEvent = "Go", "unknown", func(agent.Event) { onEvent() }
 	_, err := agent.Run(ctx, a, req)
 	a.Close()
 	log, _ := os.ReadFile(filepath.Join(req.Dir, "requests"))

@@ -38,7 +38,8 @@ func (s *server) openSession(ctx context.Context, req agent.Request) error {
 		if err := s.Do(ctx, http.MethodPost, "/v3/sessions/create", map[string]string{"custom_title": "hench"}, &created); err != nil {
 			return err
 		}
-		if s.session = created.ID; s.session == "" {
+		s.session = created.ID
+		if s.session == "" {
 			return errors.New("rovodev opened a session with no id")
 		}
 		s.Header.Set(sessionHeader, s.session)

@@ -26,7 +26,8 @@ func (t *turn) read(kind, data string) (done bool) {
 		return kind == "close"
 	}
 	event := gjson.Parse(data)
-	if kind = cmp.Or(kind, event.Get("event_kind").Str); kind == "ping" {
+	kind = cmp.Or(kind, event.Get("event_kind").Str)
+	if kind == "ping" {
 		return false
 	}
 	if line, err := sjson.Set(data, "event_kind", kind); err == nil {

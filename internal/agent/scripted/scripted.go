@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -56,7 +55,7 @@ func (a Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error)
 	turn := a.Script(req)
 	for _, text := range turn.Say {
 		req.OnEvent(agent.Event{Kind: agent.Text, Text: text})
-		if err := a.step(ctx, req.Transcript, entry{Type: "text", Text: text}); err != nil {
+		if err := a.step(ctx, req, entry{Type: "text", Text: text}); err != nil {
 			return agent.Reply{}, err
 		}
 	}
@@ -65,17 +64,17 @@ func (a Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error)
 			return agent.Reply{}, fmt.Errorf("write %q: %w", file.Path, err)
 		}
 		req.OnEvent(agent.Event{Kind: agent.ToolCall, Tool: "Write", Text: file.Path})
-		if err := a.step(ctx, req.Transcript, entry{Type: "tool_call", Tool: "Write", Text: file.Path}); err != nil {
+		if err := a.step(ctx, req, entry{Type: "tool_call", Tool: "Write", Text: file.Path}); err != nil {
 			return agent.Reply{}, err
 		}
 	}
 	reply := agent.Reply{Result: &turn.Result, Text: turn.Result.Summary, Turns: 1}
-	return reply, record(req.Transcript, entry{Type: "result", Result: reply.Result})
+	return reply, record(req, entry{Type: "result", Result: reply.Result})
 }
 
 // step records what the agent just did, and pauses.
-func (a Agent) step(ctx context.Context, transcript io.Writer, e entry) error {
-	if err := record(transcript, e); err != nil {
+func (a Agent) step(ctx context.Context, req agent.Request, e entry) error {
+	if err := record(req, e); err != nil {
 		return err
 	}
 	select {
@@ -85,14 +84,9 @@ func (a Agent) step(ctx context.Context, transcript io.Writer, e entry) error {
 	return context.Cause(ctx)
 }
 
-func record(transcript io.Writer, e entry) error {
-	if transcript == nil {
-		return nil
-	}
-	if err := json.NewEncoder(transcript).Encode(e); err != nil {
-		return fmt.Errorf("write the transcript: %w", err)
-	}
-	return nil
+func record(req agent.Request, e entry) error {
+	line, _ := json.Marshal(e) // it holds only texts
+	return req.Transcribe(append(line, '\n'))
 }
 
 func (f File) write(dir string) error {
