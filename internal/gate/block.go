@@ -63,7 +63,8 @@ func (b *block) reaches(text string, c class) bool {
 		return indentOf(text) > b.indent
 	case traceback:
 		// All tracebacks start alike.
-		if b.ended = indentOf(text) <= b.indent; b.ended {
+		b.ended = indentOf(text) <= b.indent
+		if b.ended {
 			b.shape = shapeOf(text)
 		}
 		return true

@@ -50,7 +50,8 @@ func (d *Digest) Write(p []byte) (int, error) {
 }
 
 func (d *Digest) addLine(text string) {
-	if d.tooLong = d.tooLong || len(d.whole)+len(text) >= digestLimit; !d.tooLong {
+	d.tooLong = d.tooLong || len(d.whole)+len(text) >= digestLimit
+	if !d.tooLong {
 		d.whole = append(append(d.whole, text...), '\n')
 	}
 	l := line{number: d.count + 1, text: clip(text)}
@@ -130,11 +131,10 @@ type failureList struct {
 }
 
 func (f *failureList) add(l line) {
+	if !f.headFull && !slices.ContainsFunc(f.head, func(kept line) bool { return kept.text == l.text }) {
+		f.excerpt.add(l, failuresLimit, 0)
+	}
 	if f.headFull {
 		f.leftOut++
-	} else if !slices.ContainsFunc(f.head, func(kept line) bool { return kept.text == l.text }) {
-		if f.excerpt.add(l, failuresLimit, 0); f.headFull {
-			f.leftOut++
-		}
 	}
 }

@@ -39,10 +39,6 @@ type lockfile struct{ language, name, install string }
 
 // lockfiles lists them by preference. Go and Cargo fetch what they need by themselves.
 func lockfiles(dir, home string) []lockfile {
-	exists := func(path ...string) bool {
-		_, err := os.Stat(filepath.Join(path...))
-		return err == nil
-	}
 	yarn := "yarn install --frozen-lockfile"
 	if exists(dir, ".yarnrc.yml") {
 		yarn = "yarn install --immutable"

@@ -53,7 +53,8 @@ func clean(raw string) string {
 	for raw != "" {
 		start := strings.LastIndexByte(raw, '\r')
 		text := ansi.Strip(strings.ToValidUTF8(raw[start+1:], "\ufffd"))
-		if text = strings.TrimRight(strings.Map(dropControl, text), " \t"); text != "" {
+		text = strings.TrimRight(strings.Map(dropControl, text), " \t")
+		if text != "" {
 			return text
 		}
 		raw = raw[:max(start, 0)]
@@ -63,7 +64,7 @@ func clean(raw string) string {
 
 func isPlain(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; c-' ' > '~'-' ' && c != '\t' {
+		if c := text[i]; (c < ' ' || c > '~') && c != '\t' {
 			return false
 		}
 	}
@@ -109,7 +110,8 @@ type excerpt struct {
 }
 
 func (e *excerpt) add(l line, headLimit, tailLimit int) {
-	if e.headFull = e.headFull || e.headSize+l.size() > headLimit; !e.headFull {
+	e.headFull = e.headFull || e.headSize+l.size() > headLimit
+	if !e.headFull {
 		e.head, e.headSize = append(e.head, l), e.headSize+l.size()
 		return
 	}
@@ -120,3 +122,7 @@ func (e *excerpt) add(l line, headLimit, tailLimit int) {
 }
 
 func (e *excerpt) lines() []line { return slices.Concat(e.head, e.tail) }
+
+func hasPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}

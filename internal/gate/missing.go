@@ -1,9 +1,39 @@
 package gate
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"hench/internal/proc"
 )
+
+// MissingProgram returns the first program of a gate's command line if that is not to be found,
+// without running anything. What comes later may depend on what has run by then.
+func MissingProgram(command, dir string) string {
+	all := calls(command)
+	if len(all) == 0 || len(all[0].Assigns) > 0 || len(all[0].Args) == 0 {
+		return ""
+	}
+	name, fixed := unquote(all[0].Args[0].Parts)
+	builtins := []string{"cd", ".", ":", "source", "export", "set", "exit", "exec", "eval", "command", "ulimit", "umask", "unset", "trap"}
+	if !fixed || slices.Contains(builtins, name) || strings.HasPrefix(name, "~") || canFind(name, dir) {
+		return ""
+	}
+	return name
+}
+
+func canFind(program, dir string) bool {
+	if !strings.Contains(program, "/") {
+		return proc.Installed(program)
+	}
+	if !filepath.IsAbs(program) {
+		program = filepath.Join(dir, program)
+	}
+	_, err := os.Stat(program)
+	return err == nil
+}
 
 // toolIsMissing tells a gate that could not start from one whose tests failed.
 func toolIsMissing(exitCode int, output *Digest) bool {
@@ -49,8 +79,4 @@ func complainsOfMissingTool(text string) bool {
 		"error: Failed to spawn",                    // uv
 		"Command not found: ",                       // poetry
 	) || strings.Contains(text, "is not recognized as an internal or external command")
-}
-
-func hasPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

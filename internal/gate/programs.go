@@ -4,61 +4,17 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // Programs lists the starts of the shell commands that let an agent run a gate command,
 // or parts of it. A program that can run any other is listed only with what it runs.
 // A command that does not parse gives none.
 func Programs(command string) []string {
-	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
-		return nil
-	}
 	var starts []string
-	for node := range syntax.Preorder(script) {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			starts = append(starts, allowedStarts(fixedWords(command, call.Args))...)
-		}
+	for _, call := range calls(command) {
+		starts = append(starts, allowedStarts(fixedWords(command, call.Args))...)
 	}
 	return withoutRepeats(starts)
-}
-
-// word is a shell word as it was written, and without its quotes.
-type word struct{ source, value string }
-
-// fixedWords returns the words up to the first whose value depends on an expansion.
-func fixedWords(command string, args []*syntax.Word) []word {
-	var words []word
-	for _, arg := range args {
-		value, fixed := unquote(arg.Parts)
-		if !fixed {
-			break
-		}
-		words = append(words, word{source: command[arg.Pos().Offset():arg.End().Offset()], value: value})
-	}
-	return words
-}
-
-func unquote(parts []syntax.WordPart) (value string, fixed bool) {
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value += part.Value
-		case *syntax.SglQuoted:
-			value += part.Value
-		case *syntax.DblQuoted:
-			inner, fixed := unquote(part.Parts)
-			if !fixed {
-				return "", false
-			}
-			value += inner
-		default:
-			return "", false
-		}
-	}
-	return value, true
 }
 
 func allowedStarts(words []word) []string {
@@ -128,12 +84,4 @@ func firstOperand(words []word, takeValue ...string) int {
 		}
 	}
 	return -1
-}
-
-func join(words []word) string {
-	sources := make([]string, len(words))
-	for i, w := range words {
-		sources[i] = w.source
-	}
-	return strings.Join(sources, " ")
 }

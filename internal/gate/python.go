@@ -102,10 +102,8 @@ func (s *pythonSurvey) visit(f folder, dir, start string) {
 func pythonEnvironment(project folder) (python, pytest string) {
 	manager, venvs := pythonManager(project), virtualEnvironments(project)
 	// A manager comes first, since it also works in a fresh worktree, which has no venv.
-	if manager != "" {
-		if proc.Installed(manager) || len(venvs) == 0 {
-			return manager + " run python", manager + " run pytest"
-		}
+	if manager != "" && (proc.Installed(manager) || len(venvs) == 0) {
+		return manager + " run python", manager + " run pytest"
 	}
 	if len(venvs) > 0 {
 		python = filepath.Join(venvs[0], "python")

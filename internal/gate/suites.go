@@ -63,7 +63,8 @@ func labels(list string, lineSize int) []string {
 	}
 	var found []string
 	for label := range strings.SplitSeq(list, ",") {
-		if label = strings.TrimSpace(label); label != "" {
+		label = strings.TrimSpace(label)
+		if label != "" {
 			found = append(found, label)
 		}
 	}

@@ -100,7 +100,14 @@ func Weakenings(changes []FileChange, command string) []string {
 	var found []string
 	for _, c := range changes {
 		removed := testNames(c.Removed)
-		gone := slices.DeleteFunc(slices.Clone(removed), func(name string) bool { declared[name]--; return declared[name] >= 0 })
+		var gone []string
+		for _, name := range removed {
+			if declared[name] > 0 {
+				declared[name]--
+			} else {
+				gone = append(gone, name)
+			}
+		}
 		switch {
 		case c.Deleted && isTestFile(c.Path) && (len(gone) > 0 || len(removed) == 0):
 			found = append(found, c.Path+": the test file is deleted")

@@ -126,7 +126,10 @@ func (s *survey) readCall(dir string, words []string, direct bool) {
 // hold adds a path of the project, with the folder of measuring tools that it is in and those that it names.
 func (s *survey) hold(name string, direct bool) {
 	info, err := fs.Stat(s.project, name)
-	if err != nil || slices.Contains(s.Paths, name) || !measuringName().MatchString(name) && (!direct || info.IsDir()) {
+	if err != nil || slices.Contains(s.Paths, name) {
+		return
+	}
+	if ownScript := direct && !info.IsDir(); !ownScript && !measuringName().MatchString(name) {
 		return
 	}
 	s.Paths = append(s.Paths, name)

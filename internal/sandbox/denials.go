@@ -45,7 +45,8 @@ func (d *Denials) examine(end int) {
 	for _, sign := range denialSigns() {
 		for at := d.examined; len(d.suspects) < maxSuspects; at += len(sign) {
 			next := bytes.Index(d.text[at:], []byte(sign))
-			if at += next; next < 0 || at >= end {
+			at += next
+			if next < 0 || at >= end {
 				break
 			}
 			before, after := d.text[max(0, at-reach):at], d.text[at:min(len(d.text), at+reach)]
@@ -76,7 +77,8 @@ func (d *Denials) Paths(writable []string) []string {
 		allowed = append(allowed, resolve(path))
 	}
 	for _, s := range d.suspects {
-		if s.path = resolve(s.path); !covered(s.path, allowed) && userCanWrite(s.path) {
+		s.path = resolve(s.path)
+		if !covered(s.path, allowed) && userCanWrite(s.path) {
 			denied = append(denied, s.toAllow(private))
 		}
 	}

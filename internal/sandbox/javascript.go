@@ -54,7 +54,8 @@ func (c *cacheList) distantPnpmStore() (store string) {
 		return ""
 	}
 	for dir := resolve(c.workspace); dir != filepath.Dir(dir); {
-		if dir = filepath.Dir(dir); sameFileSystem(dir, c.workspace) && userCanWrite(dir) {
+		dir = filepath.Dir(dir)
+		if sameFileSystem(dir, c.workspace) && userCanWrite(dir) {
 			store = filepath.Join(dir, ".pnpm-store")
 		}
 	}

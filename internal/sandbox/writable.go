@@ -47,7 +47,8 @@ func Writable(spec Spec) []string {
 	}
 
 	for _, extra := range spec.Extra {
-		if extra = expand(extra, home, spec.Workspace); extra != "" {
+		extra = expand(extra, home, spec.Workspace)
+		if extra != "" {
 			makeFolder(extra)
 			paths = append(paths, extra)
 		}

@@ -9,7 +9,7 @@ import (
 
 // InLine reports whether a line of any file may hold a key or a password. It errs toward yes.
 func InLine(line string) bool {
-	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !isDigit(r) && (r|0x20 < 'a' || r|0x20 > 'z') }) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !isDigit(r) && !isLetter(r) }) {
 		if len(word) >= 16 && strings.ContainsFunc(word[:len(word)-4], isDigit) && strings.Trim(word, "0123456789") != "" {
 			return true
 		}
@@ -32,6 +32,8 @@ func WithoutLines(text string) string {
 }
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 
 // credential matches a literal that is given to a name such as db_password, and a URL with a password.
 var credential = sync.OnceValue(func() *regexp.Regexp {

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -88,38 +87,6 @@ func parseAgents(text string) ([]string, error) {
 	return names, nil
 }
 
-// byName is a setting that maps names to values. Later files add to it.
-type byName[T any] struct {
-	to        *map[string]T
-	checkName func(setting string, n node) error
-	parse     func(setting string, n node) (T, error)
-}
-
-func (m byName[T]) Set(string) error { return errors.New("expected an object") }
-func (m byName[T]) String() string   { return fmt.Sprint(*m.to) }
-func (m byName[T]) Type() string     { return "object" }
-func (m byName[T]) data() any        { return *m.to }
-
-func (m byName[T]) read(name string, n node) error {
-	if n.kind != objectNode && n.kind != null {
-		return invalid(name, n, "expected an object")
-	}
-	for _, child := range n.children {
-		if err := m.checkName(name, child); err != nil {
-			return err
-		}
-		value, err := m.parse(name+"."+child.key, child)
-		if err != nil {
-			return err
-		}
-		if *m.to == nil {
-			*m.to = map[string]T{}
-		}
-		(*m.to)[child.key] = value
-	}
-	return nil
-}
-
 func agentName(setting string, n node) error {
 	if !slices.Contains(AgentNames(), n.key) {
 		return n.errorf("Invalid agent name in %s: %q; expected %s", setting, n.key, strings.Join(AgentNames(), ", "))
@@ -135,13 +102,6 @@ func acpName(setting string, n node) error {
 		return n.errorf("Invalid target name in %s: %q; expected letters, digits and . _ : -", setting, n.key)
 	}
 	return nil
-}
-
-func someText(setting string, n node) (string, error) {
-	if n.kind != stringNode || strings.TrimSpace(n.text) == "" {
-		return "", invalid(setting, n, "expected some text")
-	}
-	return strings.TrimSpace(n.text), nil
 }
 
 func programPath(setting string, n node) (string, error) {
@@ -184,38 +144,15 @@ func (s *Settings) resolvePaths(file string) {
 	}
 }
 
-// commitPreset is gnhf's commitMessage, which allows one shape.
-type commitPreset struct{ conventional *bool }
-
-func (p commitPreset) Set(string) error { return errors.New("expected an object") }
-func (p commitPreset) Type() string     { return "object" }
-
-func (p commitPreset) String() string {
-	if *p.conventional {
-		return `{"preset":"conventional"}`
+// AgentName is an agent's name in messages. A command line may hold secrets, so it is left out.
+func AgentName(agent string) string {
+	kind, target, _ := strings.Cut(agent, ":")
+	switch {
+	case kind == "exec":
+		return kind
+	case kind == "acp" && acpName("", node{key: target}) != nil:
+		return "acp:custom"
+	default:
+		return agent
 	}
-	return ""
-}
-
-func (p commitPreset) data() any {
-	if *p.conventional {
-		return json.RawMessage(p.String())
-	}
-	return nil
-}
-
-func (p commitPreset) read(name string, n node) error {
-	if n.kind != objectNode {
-		return invalid(name, n, "expected an object")
-	}
-	for _, child := range n.children {
-		if child.key != "preset" {
-			return child.errorf("Unsupported config key for %s.%s: only preset is", name, child.key)
-		}
-	}
-	if n.child("preset").text != "conventional" {
-		return invalid(name+".preset", n, `expected "conventional"`)
-	}
-	*p.conventional = true
-	return nil
 }

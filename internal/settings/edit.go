@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"hench/internal/atomicfile"
 	"hench/internal/jsonedit"
 )
 
@@ -123,23 +121,6 @@ func (e *Editor) Save() error {
 	return nil
 }
 
-func writeFile(path, text string, private bool) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // the link stays a link
-	}
-	mode := fs.FileMode(0o666)
-	if private {
-		mode = 0o600
-		if err := os.Chmod(path, mode); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, []byte(text), mode)
-}
-
 func (d *document) pathOf(base, entry string) []string {
 	if d.bare {
 		base = strings.TrimPrefix(base, "hench.")
@@ -191,7 +172,8 @@ func (d *document) spellings(k Key) []string {
 func (d *document) set(k Key, value string) {
 	bases := d.spellings(k)
 	if len(bases) == 0 {
-		if bases = []string{k.base}; k.base == maxTokensKey && d.maxTokensMeans() != budgetKey {
+		bases = []string{k.base}
+		if k.base == maxTokensKey && d.maxTokensMeans() != budgetKey {
 			bases[0] = budgetKey
 		}
 	}

@@ -5,18 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// Files lists the project's settings files, the one that wins last.
-func (l Layout) Files() []string { return []string{l.Config(), l.Shared, l.Local} }
 
 // LoadUser lays the user's own settings file, which is YAML, over s.
 func (s *Settings) LoadUser(path string, warn func(string)) error {
@@ -43,18 +36,6 @@ func (s *Settings) Load(layout Layout, tracked func(name string) bool, warn func
 		}
 	}
 	return nil
-}
-
-// ReadText reads a file that a person may have saved with a byte-order mark.
-func ReadText(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	return DecodeText(data), err
-}
-
-// DecodeText turns bytes that may start with a byte-order mark into text.
-func DecodeText(data []byte) string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // it replaces what it cannot decode
-	return text
 }
 
 // file applies one settings file.

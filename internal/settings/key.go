@@ -103,7 +103,7 @@ func (k Key) check(value string) (string, error) {
 		value = nest([]string{k.entry}, value)
 	}
 	n, err := parseJSON(value)
-	if _, notNumber := strconv.Atoi(n.text); n.kind == stringNode && notNumber == nil && inMilliseconds(k.base) {
+	if _, numberErr := strconv.Atoi(n.text); numberErr == nil && n.kind == stringNode && inMilliseconds(k.base) {
 		n.kind = literal
 	}
 	s := Defaults()

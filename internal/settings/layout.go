@@ -37,6 +37,12 @@ func LayoutAt(root string) Layout {
 // Config is the path of hench's own settings file.
 func (l Layout) Config() string { return l.Hench + "/config.json" }
 
+// Files lists the project's settings files, the one that wins last.
+func (l Layout) Files() []string { return []string{l.Config(), l.Shared, l.Local} }
+
+// Templates is the path of the file of saved templates.
+func (l Layout) Templates() string { return l.Hench + "/templates.json" }
+
 // Runs is the folder of links to the attempts' records.
 func (l Layout) Runs() string { return l.Hench + "/runs" }
 

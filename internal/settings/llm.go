@@ -136,11 +136,11 @@ func (l *LLM) tierModel(vendor, tier string) Sourced[string] {
 // routedTier is the tier of the agent's calls: by the exact name of their class, or else by the longest prefix.
 func (l *LLM) routedTier() string {
 	const class = "agent.execute"
-	for i := len(class) + 1; i >= 0; i-- {
-		pattern := class
-		if i <= len(class) {
-			pattern = class[:i] + "*"
-		}
+	patterns := []string{class}
+	for i := len(class); i >= 0; i-- {
+		patterns = append(patterns, class[:i]+"*")
+	}
+	for _, pattern := range patterns {
 		if tier := l.Routes[pattern]; slices.Contains(core.Tiers(), tier) {
 			return tier
 		}

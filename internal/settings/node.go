@@ -76,7 +76,8 @@ func parseJSON(text string) (node, error) {
 		case value.Type != gjson.JSON:
 			n.text = value.Raw
 		default:
-			if n.kind = objectNode; value.IsArray() {
+			n.kind = objectNode
+			if value.IsArray() {
 				n.kind = listNode
 			}
 			value.ForEach(func(key, item gjson.Result) bool {

@@ -44,8 +44,6 @@ func modelStem(model string) string {
 	return model
 }
 
-func anyName(string, node) error { return nil }
-
 // readPrice takes a cache price that is not given to be that of input.
 func readPrice(setting string, n node) (Price, error) {
 	var p Price

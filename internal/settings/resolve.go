@@ -84,8 +84,11 @@ func (s *Settings) Resolve(q Query) Resolved {
 		return r
 	}
 	saved := *q.Saved
-	without := func(block *RunBlock) Resolved { q.Saved = block; return s.resolve(q) }
-	plain := without(nil)
+	with := func(block *RunBlock) Resolved {
+		q.Saved = block
+		return s.resolve(q)
+	}
+	plain := with(nil)
 	r.Provider.fallBackTo(plain.Provider)
 	r.Model.fallBackTo(plain.Model)
 	r.PermissionMode.fallBackTo(plain.PermissionMode)
@@ -98,9 +101,9 @@ func (s *Settings) Resolve(q Query) Resolved {
 
 	// The project may have no review at all, so these two fall back within the one that the task asks for.
 	saved.ReviewModels, saved.ReviewTier = nil, ""
-	r.ReviewModel.fallBackTo(without(&saved).ReviewModel)
+	r.ReviewModel.fallBackTo(with(&saved).ReviewModel)
 	saved.ReviewVendor = ""
-	r.ReviewVendor.fallBackTo(without(&saved).ReviewVendor)
+	r.ReviewVendor.fallBackTo(with(&saved).ReviewVendor)
 	return r
 }
 
@@ -125,7 +128,8 @@ type resolver struct {
 func (s *Settings) resolve(q Query) Resolved {
 	agent := s.AgentChain()[q.Agent]
 	r := &resolver{Settings: s, Query: q, saved: *cmp.Or(q.Saved, &RunBlock{}), vendor: VendorOf(agent)}
-	if r.out.Vendor = sourced(s, "hench.agent", agent); len(s.Agents) == 0 {
+	r.out.Vendor = sourced(s, "hench.agent", agent)
+	if len(s.Agents) == 0 {
 		r.out.Vendor = sourced(s, "llm.vendor", agent)
 	}
 	r.resolveProvider()
@@ -178,19 +182,6 @@ func (r *resolver) refuse(code, format string, args ...any) {
 	r.out.Refusals = append(r.out.Refusals, Notice{code, fmt.Sprintf(format, args...)})
 }
 
-// AgentName is an agent's name in messages. A command line may hold secrets, so it is left out.
-func AgentName(agent string) string {
-	kind, target, _ := strings.Cut(agent, ":")
-	switch {
-	case kind == "exec":
-		return kind
-	case kind == "acp" && acpName("", node{key: target}) != nil:
-		return "acp:custom"
-	default:
-		return agent
-	}
-}
-
 func hasProgram(agent string) bool { return agent != Google && agent != Local }
 
 func (r *resolver) resolveProvider() {
@@ -216,18 +207,20 @@ func (r *resolver) resolveModel() {
 		r.out.Model = Sourced[string]{Value: r.Model, Source: FromFlag}
 		return
 	}
-	if r.out.Model = r.savedModel(r.vendor, "", r.saved.Models, r.saved.Tier); r.out.Model.Value != "" {
+	r.out.Model = r.savedModel(r.vendor, "", r.saved.Models, r.saved.Tier)
+	if r.out.Model.Value != "" {
 		return
 	}
 	agent := r.out.Vendor.Value
-	chain := []Sourced[string]{{Value: r.AgentModels[agent], Source: "hench.agentModel." + agent}}
+	model := Sourced[string]{Value: r.AgentModels[agent], Source: "hench.agentModel." + agent}
 	if r.vendor != "" {
-		chain = append([]Sourced[string]{{Value: r.LLM.Vendors[r.vendor].Pin, Source: "hench.models." + r.vendor}}, chain[0], r.LLM.tierModel(r.vendor, r.LLM.routedTier()))
+		pin := Sourced[string]{Value: r.LLM.Vendors[r.vendor].Pin, Source: "hench.models." + r.vendor}
+		model = firstSet(pin, model, r.LLM.tierModel(r.vendor, r.LLM.routedTier()))
 	}
-	model := firstSet(chain...)
-	ownChoice := r.OwnModel || agent == "gemini" || r.choosesModel(agent)
+	unasked := model.Source == VendorDefault && r.LLM.routedTier() == "standard"
+	ownChoice := r.out.Provider.Value == "cli" && (r.OwnModel || agent == "gemini" || r.choosesModel(agent))
 	switch {
-	case model.Value == "" || model.Source == VendorDefault && r.out.Provider.Value == "cli" && ownChoice && r.LLM.routedTier() == "standard":
+	case model.Value == "", unasked && ownChoice:
 		model = Sourced[string]{Source: AgentDefault}
 	case !r.LLM.canRun(r.vendor, model.Value) && model.Source != "hench.agentModel."+agent:
 		r.refuse("model-vendor-mismatch", "%s is %s, which %s cannot run\nChange that setting or the vendor, or give --model.", model.Source, model.Value, agent)

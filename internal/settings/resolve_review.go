@@ -10,7 +10,8 @@ func (r *resolver) resolveReview() {
 		return // and what the task has saved about its review goes with it
 	}
 	r.out.ReviewOptional = overlay(r.out.ReviewOptional, r.saved.ReviewOptional)
-	if r.out.ReviewVendor.Value = r.out.Vendor.Value; mode.Value == "pair" {
+	r.out.ReviewVendor.Value = r.out.Vendor.Value
+	if mode.Value == "pair" {
 		r.out.ReviewVendor = r.pairReviewer()
 	}
 	r.out.ReviewModel = r.reviewModel(VendorOf(r.out.ReviewVendor.Value))

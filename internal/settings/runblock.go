@@ -135,7 +135,8 @@ func pins(to *map[string]string) blockReader {
 			if !slices.Contains(Vendors(), vendor) {
 				return fmt.Errorf(".%s names no vendor; those are %s", vendor, strings.Join(Vendors(), ", "))
 			}
-			if (*to)[vendor] = model.Str; strings.TrimSpace(model.Str) == "" || len(model.Str) > 256 {
+			(*to)[vendor] = model.Str
+			if strings.TrimSpace(model.Str) == "" || len(model.Str) > 256 {
 				return fmt.Errorf(".%s must be a model's name of 1 to 256 bytes", vendor)
 			}
 		}

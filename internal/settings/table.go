@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"slices"
 	"time"
 )
 
@@ -270,19 +269,3 @@ type Origin struct {
 
 // Origin returns where the setting with the given Name came from.
 func (s *Settings) Origin(name string) Origin { return s.origins[name] }
-
-// isForeign reports whether a key is, or is below, one of n-dx's that mean nothing to hench.
-func isForeign(key string) bool {
-	return slices.ContainsFunc(foreignKeys(), func(foreign string) bool { return key == foreign || isBelow(key, foreign) })
-}
-
-func foreignKeys() []string {
-	return []string{
-		"hench.$schema", "hench.schema", "hench.rexDir", "hench.model", "hench.loopPauseMs", "hench.autoCommit",
-		"hench.commitMsgTimeoutMs", "hench.language", "hench.planOnlyMaxRetries", "hench.git", "hench.testGate.maxWorkers",
-		"hench.testGate.hostSlot", "hench.sessionStrategy", "hench.tasksPerSession", "hench.parentMaxAgeHours",
-		"hench.maxSpawnsPerTask", "hench.livelockThreshold", "hench.prune", "hench.autonomous", "hench.guard.spawnTimeout",
-		"hench.guard.maxConcurrentProcesses", "hench.guard.policy", "hench.guard.memoryThrottle", "hench.guard.memoryMonitor",
-		"llm.autoFailover", "llm.effort", "llm.local.timeoutMs",
-	}
-}

@@ -24,9 +24,6 @@ type Template struct {
 	BuiltIn bool            `json:"builtIn"`
 }
 
-// Templates is the path of the file of saved templates.
-func (l Layout) Templates() string { return l.Hench + "/templates.json" }
-
 func builtInTemplates() []Template {
 	const ownFolders = `".hench/**", ".rex/**", ".git/**"`
 	builtIn := func(id, name, description, config string) Template {
@@ -78,7 +75,8 @@ func OpenLibrary(layout Layout) (*Library, error) {
 		return nil, fmt.Errorf("%s is not a list of templates: %w\nCorrect the file, or delete it.", layout.Templates(), err)
 	}
 	for _, t := range saved {
-		if t.BuiltIn = false; l.index(t.ID) < 0 {
+		t.BuiltIn = false
+		if l.index(t.ID) < 0 {
 			l.All = append(l.All, t)
 		}
 	}
@@ -169,7 +167,8 @@ func (t Template) Assignments() (assignments []Assignment, skipped []string, err
 			assignments = append(assignments, Assignment{key, checked})
 		}
 	}
-	if walk("hench", gjson.ParseBytes(t.Config)); err != nil {
+	walk("hench", gjson.ParseBytes(t.Config))
+	if err != nil {
 		return nil, nil, fmt.Errorf("template %q: %w", t.ID, err)
 	}
 	return assignments, skipped, nil

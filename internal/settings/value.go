@@ -199,30 +199,4 @@ func duration(to *time.Duration) Value {
 	return field[time.Duration]{to, "duration", ParseDuration, FormatDuration}
 }
 
-// ParseDuration reads a duration with its unit, which may be d for days.
-func ParseDuration(s string) (time.Duration, error) {
-	s = strings.ToLower(strings.TrimSpace(s))
-	unit := time.Duration(1)
-	if days, ok := strings.CutSuffix(s, "d"); ok && len(days) <= 5 && strings.Trim(days, "0123456789") == "" {
-		s, unit = days+"h", 24
-	}
-	d, err := time.ParseDuration(s)
-	if err != nil || d < 0 {
-		return 0, errors.New("expected a duration with its unit, such as 90s, 30m, 2h or 1d")
-	}
-	return d * unit, nil
-}
-
-// FormatDuration writes a duration as a user would: 2h, not 2h0m0s.
-func FormatDuration(d time.Duration) string {
-	s := d.String()
-	if strings.HasSuffix(s, "m0s") {
-		s = s[:len(s)-2]
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = s[:len(s)-2]
-	}
-	return s
-}
-
 func asIs(s string) (string, error) { return s, nil }

@@ -18,7 +18,8 @@ func parseOptions(args []string, valued string) arguments {
 	var parsed arguments
 	for len(args) > 0 {
 		var ended bool
-		if args, ended = parsed.takeOptions(args, valued); ended || len(args) == 0 {
+		args, ended = parsed.takeOptions(args, valued)
+		if ended || len(args) == 0 {
 			break
 		}
 		parsed.operands, args = append(parsed.operands, args[0]), args[1:]

@@ -165,7 +165,8 @@ func follow(file string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", errors.New("too many levels of symbolic links")
 		}
 		restart(absolute(done, target) + separator + rest)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 )
 
@@ -16,10 +15,6 @@ const (
 	maxPage       = maxOutput - 1000 // leaves room for the note on where to go on
 	sniffSize     = 8000             // as far as git looks for a NUL
 )
-
-func pathParam(about string, n need) param {
-	return param{name: "path", Kind: text, need: n, About: about + ", from the project's folder."}
-}
 
 type readInput struct {
 	Path          string
@@ -99,53 +94,4 @@ func readLine(lines *bufio.Reader) (string, error) {
 			return line.String(), err
 		}
 	}
-}
-
-func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), sniffSize)], 0) >= 0 }
-
-// existing finds a file or folder that the guard allows.
-func (b *Box) existing(name string, how access) (string, fs.FileInfo, error) {
-	file, err := b.paths.check(b.paths.dir, name, how)
-	if err != nil {
-		return "", nil, err
-	}
-	info, err := b.paths.root.Stat(b.paths.inRoot(file))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%q does not exist. Paths start at the project's folder; list_directory shows what is there.", name)
-	}
-	return file, info, err
-}
-
-func (b *Box) existingFile(name string, how access) (string, fs.FileInfo, error) {
-	file, info, err := b.existing(name, how)
-	if err == nil {
-		err = checkRegular(name, info)
-	}
-	return file, info, err
-}
-
-func (b *Box) existingFolder(name string) (string, error) {
-	dir, info, err := b.existing(name, read)
-	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%q is a file. Name a folder.", name)
-	}
-	return dir, err
-}
-
-// checkRegular also keeps the tools from waiting for ever on a named pipe.
-func checkRegular(name string, info fs.FileInfo) error {
-	switch {
-	case info.IsDir():
-		return fmt.Errorf("%q is a folder. Name a file; list_directory shows those in it.", name)
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%q is not a regular file.", name)
-	}
-	return nil
-}
-
-func (b *Box) checkSize(name string, size int64, advice string) error {
-	if limit := b.config.Guard.MaxFileSize; limit > 0 && size > limit {
-		return refuse("%q comes to %d bytes, and the limit is %d (setting: hench.guard.maxFileSize). %s", name, size, limit, advice)
-	}
-	return nil
 }

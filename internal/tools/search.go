@@ -10,16 +10,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
 	maxMatches    = 50
 	maxSearchSize = 16 << 20 // of one file, which is read whole
 	searchers     = 8
-	searchBatch   = 64 // files that each searcher takes before the matches are counted
+	searchBatch   = 512 // files that are searched before the matches are counted
 )
 
 type searchInput struct{ Pattern, Path, Glob string }
@@ -47,21 +47,22 @@ func (b *Box) searchFiles(ctx context.Context, in searchInput) (string, error) {
 		return "", err
 	}
 	var lines []string
-	for batch := range slices.Chunk(files, searchers*searchBatch) {
+	for batch := range slices.Chunk(files, searchBatch) {
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
 		found := make([][]string, len(batch))
-		var group sync.WaitGroup
-		for first := range searchers {
-			group.Go(func() {
-				for i := first; i < len(batch); i += searchers {
-					found[i] = b.searchFile(batch[i], pattern)
-				}
+		var group errgroup.Group
+		group.SetLimit(searchers)
+		for i, file := range batch {
+			group.Go(func() error {
+				found[i] = b.searchFile(file, pattern)
+				return nil
 			})
 		}
-		group.Wait()
-		if lines = append(lines, slices.Concat(found...)...); len(lines) > maxMatches {
+		_ = group.Wait() // none fails
+		lines = append(lines, slices.Concat(found...)...)
+		if len(lines) > maxMatches {
 			lines = append(lines[:maxMatches], "[There are more matches. Narrow the pattern, the path or the glob.]")
 			break
 		}
@@ -117,7 +118,8 @@ func (b *Box) searchFile(file string, pattern *regexp.Regexp) []string {
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++
-		if line = bytes.TrimSuffix(line, []byte("\n")); pattern.Match(line) {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		if pattern.Match(line) {
 			found = append(found, fmt.Sprintf("%s:%d: %s", b.paths.show(file), number, clip(string(line), maxQuote)))
 			if len(found) > maxMatches {
 				break
