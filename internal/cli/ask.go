@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -40,4 +41,13 @@ func ask(ctx context.Context, in io.Reader, out io.Writer, question string) (str
 		}
 		return answer, nil
 	}
+}
+
+// confirm asks a question to which anything but a yes is a no.
+func (a *app) confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := ask(ctx, a.stdin, a.stderr, question+" [y/N] ")
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return answer == "y" || answer == "yes", err
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"hench/internal/cleanup"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
@@ -50,32 +52,35 @@ func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
 	if err != nil {
 		return err
 	}
-	a.chooseTasks(p)
 	before := a.clock.Now().Add(-age)
-	plan, err := planCleanup(ctx, p, before, a.warn)
+	plan, err := p.planCleanup(ctx, before, a.warn)
 	if err != nil {
 		return err
 	}
 
 	removes := !f.dryRun && len(plan.Remove) > 0
-	if f.asJSON && removes && !f.yes && a.interactive() {
-		plan.show(a.notef, f.olderThan)
-	} else if !f.asJSON {
-		plan.show(func(format string, args ...any) { a.printf(format+"\n", args...) }, f.olderThan)
+	asks := removes && !f.yes
+	if !f.asJSON {
+		a.printf("%s\n", describeCleanup(plan, f.olderThan))
+	} else if asks && a.interactive() {
+		a.notef("%s", describeCleanup(plan, f.olderThan))
 	}
-	if removes && !f.yes {
-		if removes, err = a.confirmCleanup(ctx); err != nil {
+	if asks {
+		if !a.interactive() {
+			return refusef("nothing was removed, since there is no terminal to ask on\nAdd --yes to remove, or --dry-run to look.")
+		}
+		if removes, err = a.confirm(ctx, "Remove these for good?"); err != nil {
 			return err
 		}
 		// A run may have begun while the question stood.
-		now, err := planCleanup(ctx, p, before, func(string) {})
+		now, err := p.planCleanup(ctx, before, func(string) {})
 		if err != nil {
 			return err
 		}
-		plan.narrowTo(now)
+		plan.NarrowTo(now)
 	}
 	if removes {
-		err = plan.carryOut()
+		err = plan.CarryOut()
 		a.notef("Removed %s.", ui.Plural(len(plan.Remove), "item"))
 	}
 	if f.asJSON {
@@ -84,69 +89,47 @@ func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
 	return err
 }
 
-func (a *app) confirmCleanup(ctx context.Context) (bool, error) {
-	if !a.interactive() {
-		return false, refusef("nothing was removed, since there is no terminal to ask on\nAdd --yes to remove, or --dry-run to look.")
-	}
-	answer, err := ask(ctx, a.stdin, a.stderr, "Remove these for good? [y/N] ")
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return answer == "y" || answer == "yes", err
-}
-
-// show counts the records and journals, and names each of the things that hold work.
-func (c *cleanup) show(line func(format string, args ...any), age string) {
-	if len(c.Remove) == 0 {
-		line("Nothing older than %s is to be removed.", age)
-	} else {
-		line("To remove, older than %s:", age)
-	}
-	counts := map[string]int{}
-	for _, item := range c.Remove {
-		if counts[item.Kind]++; item.Kind != oldRecord && item.Kind != oldJournal {
-			line("  %s", item)
+func (p *project) planCleanup(ctx context.Context, before time.Time, warn func(string)) (*cleanup.Plan, error) {
+	place := cleanup.Project{Repo: p.repo, StateDir: p.stateDir(), Prefix: p.prefix, Layout: p.layout}
+	if p.tasks != "" || len(p.obviousTaskFiles()) < 2 {
+		var err error
+		if place.Backlog, err = p.openBacklog(readBacklog); err != nil && !errors.Is(err, errNoBacklog) {
+			return nil, err
 		}
 	}
-	for _, kind := range []string{oldRecord, oldJournal} {
+	return cleanup.Survey(ctx, place, before, warn)
+}
+
+// describeCleanup counts what each run leaves, and names each of the things that hold work.
+func describeCleanup(plan *cleanup.Plan, age string) string {
+	name := func(item cleanup.Leftover) string {
+		return fmt.Sprintf("  %s %s: %s", item.Kind, item.Name, ui.Clip(item.About, 160))
+	}
+	lines := []string{fmt.Sprintf("To remove, older than %s:", age)}
+	if len(plan.Remove) == 0 {
+		lines[0] = fmt.Sprintf("Nothing older than %s is to be removed.", age)
+	}
+	counted, counts := []cleanup.Kind{cleanup.Record, cleanup.Journal, cleanup.Backup}, map[cleanup.Kind]int{}
+	for _, item := range plan.Remove {
+		counts[item.Kind]++
+		if !slices.Contains(counted, item.Kind) {
+			lines = append(lines, name(item))
+		}
+	}
+	for _, kind := range counted {
 		if counts[kind] > 0 {
-			line("  %s", ui.Plural(counts[kind], kind))
+			lines = append(lines, "  "+ui.Plural(counts[kind], string(kind)))
 		}
 	}
-	if counts[oldRecord] > 0 {
-		line("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.", c.Usage.Tokens.Total(), c.Usage.CostUSD)
+	if counts[cleanup.Record] > 0 {
+		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.",
+			plan.Usage.Tokens.Total(), plan.Usage.CostUSD))
 	}
-	if len(c.Keep) > 0 {
-		line("Old, but kept:")
+	if len(plan.Keep) > 0 {
+		lines = append(lines, "Old, but kept:")
 	}
-	for _, item := range c.Keep {
-		line("  %s", item)
+	for _, item := range plan.Keep {
+		lines = append(lines, name(item))
 	}
-}
-
-func (item leftover) String() string {
-	return fmt.Sprintf("%s %s: %s", item.Kind, item.Name, ui.Clip(item.About, 160))
-}
-
-// narrowTo drops what a later plan would not remove.
-func (c *cleanup) narrowTo(later *cleanup) {
-	still := make(map[[2]string]bool, len(later.Remove))
-	for _, item := range later.Remove {
-		still[[2]string{item.Kind, item.Name}] = true
-	}
-	c.Remove = slices.DeleteFunc(c.Remove, func(item leftover) bool { return !still[[2]string{item.Kind, item.Name}] })
-}
-
-// carryOut goes on past a failure, and leaves in Remove what it did remove.
-func (c *cleanup) carryOut() error {
-	var errs []error
-	c.Remove = slices.DeleteFunc(c.Remove, func(item leftover) bool {
-		err := item.remove()
-		if err != nil {
-			errs = append(errs, fmt.Errorf("remove %s %s: %w", item.Kind, item.Name, err))
-		}
-		return err != nil
-	})
-	c.Removed = true
-	return errors.Join(errs...)
+	return strings.Join(lines, "\n")
 }

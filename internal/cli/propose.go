@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,11 +176,7 @@ func (a *app) offerProposal(ctx context.Context, p *project, plan *proposal, f p
 		a.printProposal(plan)
 	}
 	if !f.yes && !f.asJSON && a.interactive() {
-		var answer string
-		answer, err = ask(ctx, a.stdin, a.stderr, "\nSave "+ui.Plural(len(plan.Tasks), "task")+"? [y/N] ")
-		if f.yes = answer == "y" || answer == "yes"; errors.Is(err, io.EOF) {
-			err = nil
-		}
+		f.yes, err = a.confirm(ctx, "\nSave "+ui.Plural(len(plan.Tasks), "task")+"?")
 	}
 	if f.yes {
 		return a.saveProposal(p, plan, f.asJSON)

@@ -88,11 +88,11 @@ func (t *target) find(ctx context.Context, rest []string) (control.Run, error) {
 	}
 }
 
-// confirm waits for a run to act on a request that has been sent, and then says what became of it.
-func (t *target) confirm(ctx context.Context, run control.Run, await func(context.Context) error, outcome string) error {
+// await waits for a run to act on a request that has been sent, and then says what became of it.
+func (t *target) await(ctx context.Context, run control.Run, acted func(context.Context) error, outcome string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestPatience)
 	defer cancel()
-	if await(ctx) != nil {
+	if acted(ctx) != nil {
 		return fmt.Errorf("run %s has not acted within %s; the request stands\nSee whether process %d is suspended.", ui.ShortID(run.ID), ui.Duration(requestPatience), run.PID)
 	}
 	t.printf("Run %s %s\n", ui.ShortID(run.ID), outcome)
@@ -110,7 +110,7 @@ func (a *app) pauseCommand(on bool, name, short, outcome string) *cobra.Command 
 		if err != nil {
 			return refuse(err)
 		}
-		return t.confirm(cmd.Context(), run, run.AwaitAnswer, outcome)
+		return t.await(cmd.Context(), run, run.AwaitAnswer, outcome)
 	}
 	return cmd
 }
@@ -131,11 +131,11 @@ func (a *app) stopCommand() *cobra.Command {
 		}
 		switch {
 		case errors.Is(err, control.ErrEnded), err == nil && *now:
-			return t.confirm(cmd.Context(), run, run.AwaitEnd, "has stopped.")
+			return t.await(cmd.Context(), run, run.AwaitEnd, "has stopped.")
 		case err != nil:
 			return refuse(err)
 		default:
-			return t.confirm(cmd.Context(), run, run.AwaitAnswer, "stops after the attempts under way. `hench stop --now` cuts them short.")
+			return t.await(cmd.Context(), run, run.AwaitAnswer, "stops after the attempts under way. `hench stop --now` cuts them short.")
 		}
 	}
 	return cmd

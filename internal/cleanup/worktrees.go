@@ -1,4 +1,4 @@
-package cli
+package cleanup
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 )
 
 // surveyWorktrees looks at those that --worktree made. A parallel run's are removed by the run, or by its recovery.
-func (s *cleanupSurvey) surveyWorktrees(ctx context.Context) {
+func (s *survey) surveyWorktrees(ctx context.Context) {
 	for _, repo := range s.checkouts {
 		for _, names := range []goal.Names{goal.Hench, goal.Gnhf} {
 			isInPlace := slices.ContainsFunc(s.checkouts, func(home *git.Repo) bool { return filepath.Dir(repo.Root) == names.Worktrees(home.Root) })
@@ -23,15 +23,15 @@ func (s *cleanupSurvey) surveyWorktrees(ctx context.Context) {
 				continue
 			}
 			branch := names.Branch(filepath.Base(repo.Root))
-			item := leftover{oldWorktree, repo.Root, "merged; its branch " + string(branch) + " stays", func() error { return s.repo.RemoveWorktree(ctx, repo.Root) }}
+			item := Leftover{Worktree, repo.Root, "merged; its branch " + string(branch) + " stays", func() error { return s.Repo.RemoveWorktree(ctx, repo.Root) }}
 			s.add(item, s.whyWorktreeStays(ctx, repo, branch, names))
 		}
 	}
 }
 
-func (s *cleanupSurvey) whyWorktreeStays(ctx context.Context, repo *git.Repo, branch git.Branch, names goal.Names) string {
+func (s *survey) whyWorktreeStays(ctx context.Context, repo *git.Repo, branch git.Branch, names goal.Names) string {
 	switch {
-	case repo.Root == s.repo.Root:
+	case repo.Root == s.Repo.Root:
 		return "you are in it"
 	case engine.Busy(repo):
 		return "a run is under way in it"
@@ -44,11 +44,11 @@ func (s *cleanupSurvey) whyWorktreeStays(ctx context.Context, repo *git.Repo, br
 	if err != nil {
 		return err.Error()
 	}
-	merged, err := s.repo.IsAncestor(ctx, status.Head, "HEAD")
+	merged, err := s.Repo.IsAncestor(ctx, status.Head, "HEAD")
 	// Git would delete these without a word.
 	ignored := slices.DeleteFunc(status.Ignored, func(path string) bool {
-		path = strings.TrimPrefix(path, s.prefix)
-		return strings.HasPrefix(path, names.Folder()+"/") || strings.HasPrefix(path, s.layout.Hench+"/")
+		path = strings.TrimPrefix(path, s.Prefix)
+		return strings.HasPrefix(path, names.Folder()+"/") || strings.HasPrefix(path, s.Layout.Hench+"/")
 	})
 	switch {
 	case err != nil:
