@@ -165,3 +165,14 @@ func FuzzJSONEdits(f *testing.F) {
 		}
 	})
 }
+
+func TestASnapshotHoldsNoPrivateSetting(t *testing.T) {
+	layout := LayoutAt(load(t, map[string]string{".n-dx.local.json": `{"hench":{"maxTurns":7,"notify":{"webhook":"https://example.com/made-up"}}}`}).dir)
+	s := Defaults()
+	if err := s.Load(layout, func(string) bool { return false }, func(string) {}); err != nil || s.NotifyWebhook == "" {
+		t.Fatalf("the webhook is not loaded: %v", err)
+	}
+	if got := gjson.GetBytes(s.Snapshot(layout), "@ugly").Raw; got != `{"maxTurns":7}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -128,10 +128,11 @@ func (l *Library) replace(id string, with ...json.RawMessage) error {
 }
 
 // Snapshot returns, as a template's Config, the hench.* settings that the project's files give.
+// It leaves out the private ones, since the file of templates is meant to be committed.
 func (s *Settings) Snapshot(layout Layout) json.RawMessage {
 	config := document{bare: true, text: "{}"}
 	for _, setting := range s.Table() {
-		if isBelow(setting.Key, "hench") && slices.Contains(layout.Files(), s.Origin(setting.Key).File) {
+		if isBelow(setting.Key, "hench") && !setting.Private && slices.Contains(layout.Files(), s.Origin(setting.Key).File) {
 			key := Key{base: setting.Key, setting: setting}
 			config.set(key, s.valueOf(key))
 		}
