@@ -26,7 +26,7 @@ func Measure(ctx context.Context, runner proc.Runner, spec Spec) (float64, error
 	var stdout, stderr ending
 	err := runner.Run(ctx, proc.Command{
 		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: spec.Env, Timeout: spec.Timeout,
-		Stdout: &stdout, Stderr: io.MultiWriter(&stderr, spec.Log),
+		Stdout: &stdout, Stderr: io.MultiWriter(&stderr, &optionalLog{spec.Log}),
 	})
 	if err != nil {
 		return 0, fmt.Errorf("it %w\n%s", err, strings.TrimSpace(string(stdout)+string(stderr)))

@@ -46,7 +46,7 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 	if _, set := os.LookupEnv("CI"); !set {
 		env = slices.Concat([]string{"CI=true"}, env)
 	}
-	out := &output{log: spec.Log}
+	out := &output{log: optionalLog{spec.Log}}
 	start := time.Now()
 	err := runner.Run(ctx, proc.Command{
 		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: env,
@@ -78,19 +78,27 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 	return result, nil
 }
 
-// output feeds the digest even when the log cannot be written.
+// output takes all that the gate prints.
 type output struct {
 	digest Digest
 	suites suiteLines
-	log    io.Writer
+	log    optionalLog
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	if o.log != nil {
-		if _, err := o.log.Write(p); err != nil {
-			o.log = nil
-		}
-	}
+	_, _ = o.log.Write(p)
 	_, _ = o.suites.Write(p)
 	return o.digest.Write(p)
+}
+
+// optionalLog writes to Spec.Log, if there is one, until that fails. It never fails itself.
+type optionalLog struct{ to io.Writer }
+
+func (l *optionalLog) Write(p []byte) (int, error) {
+	if l.to != nil {
+		if _, err := l.to.Write(p); err != nil {
+			l.to = nil
+		}
+	}
+	return len(p), nil
 }

@@ -113,3 +113,9 @@ func TestBrokenLogLeavesTheDigest(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAMetricNeedsNoLog(t *testing.T) {
+	if score, err := gate.Measure(t.Context(), proc.Direct{}, gate.Spec{Command: "echo 1.5 >&2"}); score != 1.5 || err != nil {
+		t.Errorf("got %v, %v", score, err)
+	}
+}
