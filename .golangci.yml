@@ -1,29 +1,22 @@
 version: "2"
 
-run:
-  tests: true
-
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 
 linters:
   default: standard
-  enable:
-    - depguard
-    - errorlint
-    - exhaustive
-    - gocritic
-    - misspell
-    - nolintlint
-    - revive
-    - unconvert
-    - unparam
+  enable: [depguard, errorlint, exhaustive, gocritic, misspell, nolintlint, revive, unconvert, unparam]
 
   exclusions:
     rules:
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|fmt\.Fprint.*)` is not checked'
+      - linters: [depguard]
+        path: _test\.go$
+      - linters: [depguard] # any package above these two may use them
+        text: "import 'hench/internal/(atomicfile|shell)'"
+        path-except: ^internal/(atomicfile|shell|core)/
 
   settings:
     exhaustive:
@@ -58,206 +51,86 @@ linters:
         - name: unreachable-code
         - name: var-declaration
 
-    # Each rule lists all that its packages may import of hench. docs/architecture.md gives the reasons.
     depguard:
       rules:
         processes:
-          list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/proc/**", "!**/internal/agenttest/**", "!**/internal/scripttest/**", "!**/internal/devserver/**"]
-          deny:
-            - pkg: os/exec
-              desc: only proc starts processes
-        test-support:
-          list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/internal/agenttest/**"]
-          deny:
-            - pkg: hench/internal/agenttest
-              desc: it is for tests
-            - pkg: hench/internal/modelserver
-              desc: it is for tests
-            - pkg: hench/internal/scripttest
-              desc: it is for tests
-            - pkg: hench/internal/devserver
-              desc: it is for tests
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,agenttest,scripttest,devserver}/*.go"]
+          deny: [{pkg: os/exec, desc: only proc starts processes}]
         temporal:
+          files: ["**/cmd/**", "**/internal/**", "!**/cmd/hench-fleet/*.go", "!**/internal/fleet/temporal/*.go", "!**/internal/devserver/*.go"]
+          deny: [{pkg: go.temporal.io, desc: only hench-fleet links Temporal}]
+
+        # A package that is not named here may import nothing at all. Name it once it has a rule below.
+        no-rule:
+          list-mode: strict
+          deny: [{pkg: hench/, desc: give this package a rule in .golangci.yml and a row in docs/architecture.md}]
+          files:
+            - $all
+            - "!**/bench/*.go" # it stands above all the rest
+            - "!**/cmd/{hench,gnhf,hench-fleet}/*.go"
+            - "!**/internal/{gendocs,cli,fleet,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
+            - "!**/internal/{backlog,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
+            - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,agenttest,modelserver,scripttest,devserver}/*.go"
+
+        # The table in docs/architecture.md. A name that ends in $ leaves out its subpackages.
+        cmd:
+          <<: &row {list-mode: lax, deny: [{pkg: hench/, desc: imports point down the table in docs/architecture.md}]}
+          files: ["**/cmd/{hench,gnhf}/*.go", "**/internal/gendocs/*.go"]
+          allow: [hench/internal/cli, hench/internal/engine, hench/internal/goal]
+        cmd-fleet: {<<: *row, files: ["**/cmd/hench-fleet/*.go"],
+          allow: [hench/internal/cli, hench/internal/engine, hench/internal/fleet/temporal]}
+        cli:
+          files: ["**/internal/cli/*.go"]
           list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!$test", "!**/cmd/hench-fleet/**", "!**/internal/fleet/temporal/**", "!**/internal/devserver/**"]
-          deny:
-            - pkg: go.temporal.io
-              desc: only hench-fleet links Temporal
-            - pkg: hench/internal/fleet/temporal
-              desc: only hench-fleet links Temporal
-        base:
-          list-mode: lax
-          files: ["**/internal/core/**", "**/internal/proc/**", "**/internal/atomicfile/**", "**/internal/shell/**", "!$test"]
-          deny: &upward
-            - pkg: hench/
-              desc: imports point down the list in docs/architecture.md
-        settings:
-          list-mode: lax
-          files: ["**/internal/settings/**", "!$test"]
-          allow:
-            - hench/internal/core
-            - hench/internal/atomicfile
-          deny: *upward
-        over-core:
-          list-mode: lax
-          files: ["**/internal/brief/**", "**/internal/journal/**", "**/internal/modelserver/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/core
-          deny: *upward
-        over-proc:
-          list-mode: lax
-          files: ["**/internal/gate/**", "**/internal/git/**", "**/internal/sandbox/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/proc
-            - hench/internal/shell
-          deny: *upward
-        agent:
-          list-mode: lax
-          files: ["**/internal/agent/**", "!$test"]
-          allow:
-            - hench/internal/agent
-            - hench/internal/tools
-            - hench/internal/atomicfile
-            - hench/internal/core
-            - hench/internal/proc
-          deny: *upward
-        tools:
-          list-mode: lax
-          files: ["**/internal/tools/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/git
-            - hench/internal/proc
-          deny: *upward
-        workspace:
-          list-mode: lax
-          files: ["**/internal/workspace/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/core
-            - hench/internal/git
-            - hench/internal/secret
-          deny: *upward
-        engine:
-          list-mode: lax
-          files: ["**/internal/engine/**", "!$test"]
-          allow:
-            - hench/internal/agent$
-            - hench/internal/atomicfile
-            - hench/internal/brief
-            - hench/internal/core
-            - hench/internal/gate
-            - hench/internal/git
-            - hench/internal/journal
-            - hench/internal/proc
-            - hench/internal/sandbox
-            - hench/internal/workspace
-            - hench/internal/shell
-          deny: *upward
-        goal:
-          list-mode: lax
-          files: ["**/internal/goal/**", "!$test"]
-          allow:
-            - hench/internal/agent$
-            - hench/internal/atomicfile
-            - hench/internal/brief
-            - hench/internal/core
-            - hench/internal/engine
-            - hench/internal/git
-            - hench/internal/journal
-            - hench/internal/settings
-            - hench/internal/shell
-          deny: *upward
-        backlog:
-          list-mode: lax
-          files: ["**/internal/backlog/**", "!$test"]
-          allow:
-            - hench/internal/agent$
-            - hench/internal/atomicfile
-            - hench/internal/backlog$
-            - hench/internal/brief
-            - hench/internal/core
-            - hench/internal/engine
-            - hench/internal/git
-            - hench/internal/proc
-            - hench/internal/shell
-          deny: *upward
-        fleet:
-          list-mode: lax
-          files: ["**/internal/fleet/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/backlog$
-            - hench/internal/core
-            - hench/internal/engine
-            - hench/internal/fleet$
-            - hench/internal/git
-            - hench/internal/journal
-            - hench/internal/proc
-            - hench/internal/workspace
-          deny: *upward
-        demo:
-          list-mode: lax
-          files: ["**/internal/demo/**", "!$test"]
-          allow:
-            - hench/internal/agent$
-            - hench/internal/agent/scripted
-            - hench/internal/core
-          deny: *upward
-        notify:
-          list-mode: lax
-          files: ["**/internal/notify/**", "!$test"]
-          allow:
-            - hench/internal/core
-            - hench/internal/journal
-            - hench/internal/proc
-            - hench/internal/ui$
-          deny: *upward
-        control:
-          list-mode: lax
-          files: ["**/internal/control/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/journal
-            - hench/internal/proc
-          deny: *upward
-        ui:
-          list-mode: lax
-          files: ["**/internal/ui/**", "!$test"]
-          allow:
-            - hench/internal/core
-            - hench/internal/journal
-            - hench/internal/ui$
-            - hench/internal/shell
-          deny: *upward
-        mcpserver:
-          list-mode: lax
-          files: ["**/internal/mcpserver/**", "!$test"]
-          allow:
-            - hench/internal/backlog$
-            - hench/internal/core
-            - hench/internal/settings
-          deny: *upward
-        rank:
-          list-mode: lax
-          files: ["**/internal/rank/**", "!$test"]
-          allow:
-            - hench/internal/atomicfile
-            - hench/internal/git
-            - hench/internal/secret
-          deny: *upward
-        report:
-          list-mode: lax
-          files: ["**/internal/report/**", "!$test"]
-          allow:
-            - hench/internal/core
-            - hench/internal/git
-            - hench/internal/journal
-            - hench/internal/proc
-            - hench/internal/ui$
-            - hench/internal/shell
-          deny: *upward
+          deny: [{pkg: hench/internal/fleet/temporal}, {pkg: hench/internal/agenttest}, {pkg: hench/internal/modelserver},
+            {pkg: hench/internal/scripttest}, {pkg: hench/internal/devserver}]
+        fleet-temporal: {<<: *row, files: ["**/internal/fleet/temporal/*.go"],
+          allow: [hench/internal/fleet$, hench/internal/core]}
+        fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/workspace, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        demo: {<<: *row, files: ["**/internal/demo/*.go"],
+          allow: [hench/internal/agent$, hench/internal/agent/scripted, hench/internal/core]}
+        report: {<<: *row, files: ["**/internal/report/*.go"],
+          allow: [hench/internal/ui$, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        notify: {<<: *row, files: ["**/internal/notify/*.go"],
+          allow: [hench/internal/ui$, hench/internal/journal, hench/internal/proc, hench/internal/core]}
+        control: {<<: *row, files: ["**/internal/control/*.go"],
+          allow: [hench/internal/journal, hench/internal/proc]}
+        ui-screen: {<<: *row, files: ["**/internal/ui/screen/*.go"],
+          allow: [hench/internal/ui$, hench/internal/journal, hench/internal/core]}
+        ui: {<<: *row, files: ["**/internal/ui/*.go"],
+          allow: [hench/internal/journal, hench/internal/core]}
+        mcpserver: {<<: *row, files: ["**/internal/mcpserver/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/settings, hench/internal/core]}
+        goal: {<<: *row, files: ["**/internal/goal/*.go"],
+          allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
+        stores: {<<: *row, files: ["**/internal/backlog/{rex,taskfile}/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/proc, hench/internal/core]}
+        backlog: {<<: *row, files: ["**/internal/backlog/*.go"],
+          allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/git, hench/internal/core]}
+        engine: {<<: *row, files: ["**/internal/engine/*.go"],
+          allow: [hench/internal/workspace, hench/internal/brief, hench/internal/gate, hench/internal/agent$, hench/internal/sandbox, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        workspace: {<<: *row, files: ["**/internal/workspace/*.go"],
+          allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
+        rank: {<<: *row, files: ["**/internal/rank/*.go"],
+          allow: [hench/internal/git, hench/internal/secret]}
+        acp: {<<: *row, files: ["**/internal/agent/acp/*.go"],
+          allow: [hench/internal/agent, hench/internal/proc, hench/internal/core]}
+        api: {<<: *row, files: ["**/internal/agent/api/*.go"],
+          allow: [hench/internal/agent$, hench/internal/tools, hench/internal/jsonedit, hench/internal/proc, hench/internal/core]}
+        adapters: {<<: *row, files: ["**/internal/agent/{claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"],
+          allow: [hench/internal/agent$, hench/internal/agent/resident, hench/internal/proc, hench/internal/core]}
+        agent: {<<: *row, files: ["**/internal/agent/*.go"],
+          allow: [hench/internal/proc, hench/internal/core]}
+        tools: {<<: *row, files: ["**/internal/tools/*.go"],
+          allow: [hench/internal/git, hench/internal/proc]}
+        settings: {<<: *row, files: ["**/internal/settings/*.go"],
+          allow: [hench/internal/jsonedit, hench/internal/core]}
+        over-core: {<<: *row, files: ["**/internal/{brief,journal,modelserver}/*.go"],
+          allow: [hench/internal/core]}
+        over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,scripttest}/*.go"],
+          allow: [hench/internal/proc]}
+        agenttest: {<<: *row, files: ["**/internal/agenttest/*.go"],
+          allow: [hench/internal/agent$, hench/internal/modelserver, hench/internal/proc, hench/internal/core]}
+        base: {<<: *row, files: ["**/internal/{proc,secret,jsonedit,atomicfile,shell,core,devserver}/*.go"]}
