@@ -19,34 +19,107 @@ type Imported struct {
 	Skipped   int         `json:"skipped"`   // since an earlier import has added them
 }
 
+// Grafter is a Store that can add many items for the cost of reading it once.
+type Grafter interface {
+	Graft(grafts []Graft) error
+}
+
+// Graft is new items, each with its id, level, status and Children, under a stored one or at the root.
+type Graft struct {
+	Parent core.ItemID
+	Tasks  []*Task
+}
+
+// Open reports whether the graft gives its parent more work.
+func (g Graft) Open() bool {
+	return slices.ContainsFunc(g.Tasks, func(t *Task) bool { return !t.Status.Closed() })
+}
+
 // Import copies the tasks of a task file, under one epic. Their ids follow from the file's name
 // and their own ids and titles, so a second import adds only what is missing.
 func (b *Backlog) Import(from *View) (Imported, error) {
+	store, ok := b.Store.(Grafter)
+	if !ok {
+		return Imported{}, Refusef("tasks can be imported only into a Rex store")
+	}
 	to, err := b.load(false)
 	if err != nil {
 		return Imported{}, err
 	}
-	file := from.index.contents.File
-	im := &importer{Backlog: b, from: from.index, present: to.byID, name: file.Name, follows: from.index.stageBlockers()}
+	file := from.File()
+	im := &importer{from: from.index, present: to.byID, name: file.Name, follows: from.index.stageBlockers()}
 	im.Epic = im.uuid("")
-	epic := Task{ID: im.Epic, Level: LevelEpic, Title: file.Name, Description: file.Notes}
-	var roots []*node
-	for _, t := range from.index.contents.Roots {
-		roots = append(roots, from.index.node(t))
+	epic := &Task{ID: im.Epic, Level: LevelEpic, Title: file.Name, Description: file.Notes}
+	if im.copy(epic, from.index.roots); im.present[epic.ID] == nil {
+		im.grafts = append(im.grafts, Graft{Tasks: []*Task{epic}})
 	}
-	if _, err := im.copy("", epic, roots); err != nil {
-		return im.Imported, err
+
+	if err := store.Graft(im.grafts); err != nil {
+		return Imported{}, fmt.Errorf("import %s: %w", file.Name, err)
+	}
+	for _, group := range im.finished {
+		if _, err := b.Store.Update(group.ID, Change{Status: new(Completed)}); err != nil {
+			return Imported{}, fmt.Errorf("complete %q: %w", group.Title, err)
+		}
 	}
 	return im.Imported, b.log("items_imported", im.Epic, fmt.Sprintf("%d tasks from %s", im.Tasks, file.Name))
 }
 
+// importer works out what an import has to write.
 type importer struct {
-	*Backlog
 	Imported
 	from    *index
 	name    string
 	present map[core.ItemID]*node
 	follows map[int][]*node // what each stage waits for
+
+	grafts   []Graft
+	finished []*Task // stored groups that are open, with nothing open under them
+}
+
+// copy gives an item the children that the store lacks, and the status that it will have there.
+func (im *importer) copy(task *Task, children []*node) {
+	allClosed := true
+	for _, n := range children {
+		child := im.convert(n, task.Level)
+		if im.copy(child, n.children); im.present[child.ID] == nil {
+			task.Children = append(task.Children, child)
+		}
+		allClosed = allClosed && child.Status.Closed()
+	}
+
+	stored := im.present[task.ID]
+	if stored != nil {
+		task.Status = stored.Status
+	}
+	followsChildren := len(children) > 0 && (task.Status == Completed || task.Status == "")
+	switch {
+	case allClosed && (followsChildren || len(children) > 0 && !task.IsUnit()):
+		task.Status = Completed
+	case followsChildren:
+		task.Status = Pending
+	}
+
+	im.count(task, stored != nil)
+	if stored != nil && len(task.Children) > 0 {
+		im.grafts = append(im.grafts, Graft{task.ID, task.Children})
+	}
+	if stored != nil && stored.Status != Completed && task.Status == Completed {
+		im.finished = append(im.finished, task)
+	}
+}
+
+func (im *importer) count(task *Task, stored bool) {
+	switch {
+	case !task.IsUnit():
+	case stored:
+		im.Skipped++
+	case task.Status == Completed:
+		im.Completed++
+		fallthrough
+	default:
+		im.Tasks++
+	}
 }
 
 func (im *importer) uuid(key string) core.ItemID {
@@ -60,38 +133,8 @@ func (im *importer) id(n *node) core.ItemID {
 	return im.uuid(string(n.ID) + "\n" + n.Title)
 }
 
-// copy adds an item and what lies under it, and returns its status.
-func (im *importer) copy(parent core.ItemID, task Task, children []*node) (Status, error) {
-	if old := im.present[task.ID]; old != nil {
-		if task.Status = old.Status; task.IsUnit() {
-			im.Skipped++
-		}
-	} else if _, _, err := im.Store.Add(parent, task); err != nil {
-		return "", fmt.Errorf("import %q: %w", task.Title, err)
-	} else if task.IsUnit() {
-		if im.Tasks++; task.Status == Completed {
-			im.Completed++
-		}
-	}
-
-	done := len(children) > 0
-	for _, child := range children {
-		status, err := im.copy(task.ID, im.convert(child, task.Level), child.children)
-		if err != nil {
-			return "", err
-		}
-		done = done && status.Closed()
-	}
-	// Adding a child opens its parent, so a group is closed last.
-	if done && (!task.IsUnit() || task.Status == Completed || task.Status == "") {
-		_, err := im.Store.Update(task.ID, Change{Status: new(Completed)})
-		return Completed, err
-	}
-	return task.Status, nil
-}
-
-func (im *importer) convert(n *node, under Level) Task {
-	task := Task{
+func (im *importer) convert(n *node, under Level) *Task {
+	task := &Task{
 		ID: im.id(n), Level: LevelSubtask, Title: n.Title, Status: n.Status, Priority: n.Priority,
 		Criteria: n.Criteria, Tags: n.Tags, FailureReason: n.FailureReason,
 		Description: strings.TrimSpace(fmt.Sprintf("%s\n\nFrom %s, id %s.", strings.TrimSpace(n.Description+"\n\n"+n.Body), n.Place.File, n.ID)),

@@ -12,6 +12,7 @@ type index struct {
 	contents *Contents
 	reset    bool    // deferred and failing tasks count as pending
 	nodes    []*node // in the order of a walk, parents first
+	roots    []*node
 	byID     map[core.ItemID]*node
 	problems []Problem
 }
@@ -39,7 +40,7 @@ type node struct {
 
 func newIndex(contents *Contents, reset bool) *index {
 	x := &index{contents: contents, reset: reset, problems: slices.Clone(contents.Problems)}
-	x.walk(nil, contents.Roots)
+	x.roots = x.walk(nil, contents.Roots)
 
 	x.byID = make(map[core.ItemID]*node, len(x.nodes))
 	for _, n := range x.nodes {
