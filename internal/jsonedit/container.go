@@ -77,8 +77,15 @@ func (c Container) Replace(i int, value string) string {
 	return c.text[:c.members[i].valueStart] + value + c.text[c.members[i].end:]
 }
 
-// Append adds compact JSON to a list.
-func (c Container) Append(value string) string { return c.Insert(len(c.members), c.layOut(value)) }
+
+// Append adds one or more values, in compact JSON, to the end of a list.
+func (c Container) Append(values ...string) string {
+	members := make([]string, len(values))
+	for i, value := range values {
+		members[i] = c.layOut(value)
+	}
+	return c.Insert(len(c.members), strings.Join(members, ","+c.gap()))
+}
 
 // InsertKey adds a key to an object, with a value in compact JSON. It goes where Insert would put it.
 func (c Container) InsertKey(i int, key, value string) string {

@@ -119,10 +119,10 @@ func (d *draft) save() (backlog.Edit, error) {
 		}
 		edit.Paths = append(edit.Paths, m.from, m.to)
 	}
+	if err := s.writeNew(d.created); err != nil {
+		return edit, err
+	}
 	for _, f := range d.created {
-		if err := s.writeFile(f.path, f.text, f.mode); err != nil {
-			return edit, err
-		}
 		edit.Paths = append(edit.Paths, f.path)
 	}
 	slices.Sort(edit.Paths)

@@ -3,10 +3,15 @@ package rex
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/jsonedit"
 )
 
 var _ backlog.Grafter = (*Store)(nil)
@@ -110,7 +115,6 @@ func (g *grafter) intoTree(parent *item, sprouts []sprout) error {
 }
 
 // createFiles returns the path of each item's file from the folder.
-// A parent's file is saved before its children's, so a write that is cut short leaves a sound tree.
 func (g *grafter) createFiles(folder string, sprouts []sprout) (links []string) {
 	taken := func(slug string) bool { return g.stems[folder+"/"+slug] || g.store.slugTaken(folder+"/"+slug) }
 	for _, s := range sprouts {
@@ -156,12 +160,7 @@ func (g *grafter) intoDocument(parent *item, sprouts []sprout) error {
 		return fmt.Errorf("%s:%d: %s", f.path, why.line, why.message)
 	}
 	path, text := childList(g.text(f), parent)
-	list := openContainer(text, path)
-	members := renderObjects(sprouts)
-	for i, member := range members {
-		members[i] = list.layOut(member)
-	}
-	g.rewrite(f, list.insert(len(list.members), strings.Join(members, ","+list.gap())))
+	g.rewrite(f, jsonedit.Open(text, path).Append(renderObjects(sprouts)...))
 	return nil
 }
 
@@ -174,4 +173,26 @@ func renderObjects(sprouts []sprout) []string {
 		objects[i] = renderObject(s.fields)
 	}
 	return objects
+}
+
+// writeNew saves new files several at a time, since each waits for the disk.
+// Parents go before their children, so a write that is cut short leaves a sound tree.
+func (s *Store) writeNew(files []*file) error {
+	const atOnce = 32
+	generations := map[int][]*file{}
+	for _, f := range files {
+		depth := strings.Count(strings.TrimSuffix(f.path, "/"+indexFile), "/")
+		generations[depth] = append(generations[depth], f)
+	}
+	for _, depth := range slices.Sorted(maps.Keys(generations)) {
+		var writes errgroup.Group
+		writes.SetLimit(atOnce)
+		for _, f := range generations[depth] {
+			writes.Go(func() error { return s.writeFile(f.path, f.text, f.mode) })
+		}
+		if err := writes.Wait(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
