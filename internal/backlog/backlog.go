@@ -21,6 +21,7 @@ type Backlog struct {
 
 	index *index // kept while the store's contents stay the same
 	order order
+	asked []core.ItemID // the tasks whose questions came in this run
 }
 
 // RequestError says that a request broke a rule of the backlog, and so changed nothing.
@@ -43,7 +44,7 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if problems := x.contents.Problems; len(x.nodes) == 0 && len(problems) > 0 {
 		return nil, fmt.Errorf("no task can be read: %s", problems[0])
 	}
-	v := &View{index: x, order: &b.order, limit: b.MaxAttempts}
+	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked}
 	if v.limit <= 0 {
 		v.limit = defaultMaxAttempts
 	}

@@ -45,15 +45,25 @@ type History struct {
 	Title string `json:"title,omitempty"`
 }
 
-// counted is Failures, less what was added to make a task stuck before its limit.
-func (h History) counted() int {
-	if len(h.Attempts) < maxKeptAttempts {
-		return min(h.Failures, len(h.Attempts))
+func (h History) describeStuck() string {
+	count := h.Failures
+	if len(h.Attempts) < maxKeptAttempts { // leave out what was added to make a task stuck before its limit
+		count = min(count, len(h.Attempts))
 	}
-	return h.Failures
+	if count == 1 {
+		return "is stuck after 1 failed attempt"
+	}
+	return fmt.Sprintf("is stuck after %d failed attempts", count)
 }
 
-func (h History) isOfAnother(t *Task) bool { return h.Title != "" && h.Title != t.Title }
+// isOfAnother reports whether the history is that of an earlier task with the id of t.
+// Any new title is a fresh start, except that questions and their answers outlast a rewording.
+func (h History) isOfAnother(t *Task) bool {
+	if h.Title == "" || h.Title == t.Title {
+		return false
+	}
+	return len(h.Questions) == 0 || !Reworded(h.Title, t.Title)
+}
 
 // PastAttempt is an attempt that failed.
 type PastAttempt struct {
@@ -145,6 +155,16 @@ func (l Ledger) name(t *Task) error {
 		return err
 	}
 	history.Title = t.Title
+	return l.write(t.ID, history)
+}
+
+// retitle keeps a task's questions with it under a new title.
+func (l Ledger) retitle(t *Task, title string) error {
+	history, err := l.history(t.ID)
+	if err != nil || history.Title == "" || len(history.Questions) == 0 || history.isOfAnother(t) {
+		return err
+	}
+	history.Title = title
 	return l.write(t.ID, history)
 }
 

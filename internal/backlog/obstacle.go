@@ -90,7 +90,7 @@ func (v *View) WhyNotReady(t *Task) string {
 	case isOptional:
 		return "is optional; to run it: " + v.File().runCommand(t.ID)
 	case isStuck:
-		return fmt.Sprintf("is stuck after %d failed attempts; to try again: %s", v.History(t).counted(), v.File().runCommand(t.ID))
+		return v.History(t).describeStuck() + "; to try again: " + v.File().runCommand(t.ID)
 	case isDuplicate:
 		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
 	case lostChild:
@@ -113,7 +113,8 @@ func (v *View) WhyNotReady(t *Task) string {
 }
 
 // Waiting says in a few sentences why the open tasks that f keeps are not ready.
-// Each that the agent has declined or asked about is named, however many there are.
+// Each that the agent has declined or asked about is named, however many there are,
+// but for the questions of this run, which its summary lists.
 func (v *View) Waiting(f Filter) []string {
 	maxSentences, followers := 10, 0
 	var waiting []*node
@@ -121,6 +122,7 @@ func (v *View) Waiting(f Filter) []string {
 		switch o := v.obstacle(n); {
 		case !f.keeps(n.Task), o == noObstacle, o == isClosed:
 		case o == hasOpenChild: // its subtasks speak for it
+		case o == hasQuestion && slices.Contains(v.asked, n.ID):
 		case o == waitsItsTurn:
 			followers++
 		case o == isDeclined, o == hasQuestion:

@@ -46,6 +46,7 @@ func (s *Source) park(a *engine.Attempt) error {
 	if err := b.Ledger.write(id, history); err != nil {
 		return err
 	}
+	b.asked = append(b.asked, id)
 	return b.log("task_question", id, a.Result.Question)
 }
 

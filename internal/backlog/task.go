@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -75,4 +76,17 @@ func (t *Task) within(ancestor *Task) bool {
 
 func (t *Task) hasOpenChild() bool {
 	return slices.ContainsFunc(t.Children, func(child *Task) bool { return !child.Status.Closed() })
+}
+
+// Reworded reports whether a title has most of the words of an old one.
+func Reworded(old, now string) bool {
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ~*_`.,:;()", r) })
+	}
+	had, has := words(old), map[string]bool{}
+	for _, word := range words(now) {
+		has[word] = true
+	}
+	lost := len(slices.DeleteFunc(slices.Clone(had), func(word string) bool { return has[word] }))
+	return 2*lost <= len(had)
 }

@@ -152,6 +152,11 @@ func (b *Backlog) write(t *Task, change Change) (Edit, error) {
 	if err != nil {
 		return edit, fmt.Errorf("update %q: %w", t.Title, err)
 	}
+	if change.Title != nil {
+		if err := b.Ledger.retitle(t, *change.Title); err != nil {
+			return edit, err
+		}
+	}
 	switch {
 	case change.Status == nil:
 		err = b.log("item_updated", t.ID, "fields edited")

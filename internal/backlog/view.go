@@ -13,6 +13,7 @@ type View struct {
 	order     *order
 	claims    map[core.ItemID]Claim
 	histories map[core.ItemID]History
+	asked     []core.ItemID
 	limit     int
 	shortIDs  map[core.ItemID]int // how many ids start so; made on first use
 

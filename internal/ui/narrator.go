@@ -17,6 +17,7 @@ type Narrator struct {
 	parallel, goal bool
 	worker         string // the agent that was last given work
 	taskFile       string
+	pushed         string            // the last commit
 	stories        map[string]*story // by attempt, while it is open
 }
 
@@ -50,6 +51,13 @@ func (n *Narrator) Line(e journal.Event) string {
 		}
 	case journal.Question:
 		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), questionIn(e, n.goal, n.taskFile).HowToAnswer())
+	case journal.Pushed:
+		if e.Commit == n.pushed { // a push that starts during a landing takes that commit ahead of its own push
+			return ""
+		}
+		n.pushed = e.Commit
+	case journal.PushFailed:
+		n.pushed = "" // so that the log tells of the recovery
 	case journal.ReviewStart, journal.ReviewEnd:
 		s.reviewing = e.Kind == journal.ReviewStart
 	case journal.AgentStart:

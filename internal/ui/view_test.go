@@ -73,3 +73,14 @@ func TestLogOfOverlappingAttempts(t *testing.T) {
 		t.Error("a reviewer is said to take over")
 	}
 }
+
+func TestLogTellsOfEachPushedCommitOnce(t *testing.T) {
+	var narrator ui.Narrator
+	var log string
+	for _, commit := range []string{"aaaa", "aaaa", "bbbb"} {
+		log += narrator.Line(journal.Event{Kind: journal.Pushed, Commit: commit})
+	}
+	if strings.Count(log, "pushed aaaa") != 1 || strings.Count(log, "pushed bbbb") != 1 {
+		t.Errorf("the log is:\n%s", log)
+	}
+}

@@ -175,7 +175,7 @@ func align(old, now []anchor) []int {
 
 	// A line that stands where an open task stood, and has most of its words, is that task reworded.
 	for i, next := 0, 0; i < len(now); i++ {
-		if from[i] < 0 && next < len(old) && !used[next] && old[next].done != "true" && old[next].label == now[i].label && resembles(old[next].title, now[i].title) {
+		if from[i] < 0 && next < len(old) && !used[next] && old[next].done != "true" && old[next].label == now[i].label && backlog.Reworded(old[next].title, now[i].title) {
 			from[i], used[next] = next, true
 		}
 		if from[i] >= 0 {
@@ -183,18 +183,6 @@ func align(old, now []anchor) []int {
 		}
 	}
 	return from
-}
-
-func resembles(old, now string) bool {
-	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ~*_`.,:;()", r) })
-	}
-	had, has := words(old), map[string]bool{}
-	for _, word := range words(now) {
-		has[word] = true
-	}
-	lost := len(slices.DeleteFunc(slices.Clone(had), func(word string) bool { return has[word] }))
-	return 2*lost <= len(had)
 }
 
 func encodeAnchors(anchors []anchor) string {
