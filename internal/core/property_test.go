@@ -33,6 +33,7 @@ type world struct {
 	gateBinds bool
 
 	counted, streak  int
+	mostSlots        int // that the run has had
 	halted, rejected bool
 	paused           bool
 }
@@ -43,7 +44,7 @@ type simItem struct {
 	terms Terms
 
 	held, open, dirty, reviewed, landed bool
-	slot, fixes                         int
+	slot, fixes, losses                 int
 	onto, tree                          string
 	last                                Outcome
 }
@@ -53,6 +54,10 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 		w := newWorld(t)
 		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateAuto, GateBinding}).Draw(t, "mode")}}
 		s.Agents, w.gateBinds = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents")), s.Gate.Mode == GateBinding
+
+		if w.policy.Fleet { // its workers choose theirs
+			s.Agents = s.Agents[:1]
+		}
 
 		var event Event = Stirred{}
 		for range 100_000 {
@@ -73,7 +78,11 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 			}
 			w.must(s.Waited <= w.policy.WaitBudget, "waits stay within their budget")
 			w.must(len(w.pending) > 0 || w.paused, "a run that has not ended has something under way")
-			event = w.nextEvent()
+			if w.policy.Fleet && w.chance(3) {
+				event = w.resize(&s.Policy)
+			} else {
+				event = w.nextEvent()
+			}
 		}
 		t.Fatal("the run does not end")
 	})
@@ -107,7 +116,10 @@ func newWorld(t *rapid.T) *world {
 	}
 	if !w.policy.queued() {
 		w.policy.Steps, w.policy.KeepFailed = w.chance(30), w.chance(15)
+	} else if w.chance(35) {
+		w.policy.Fleet, w.policy.Push = true, false
 	}
+	w.mostSlots = max(w.policy.Slots, 1)
 	for i := range rapid.IntRange(0, 12).Draw(t, "backlog") {
 		item := &simItem{Item: Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}}
 		if item.terms = (Terms{Review: w.chance(25), SkipGate: w.chance(10)}); i > 0 && w.chance(30) {
@@ -116,6 +128,13 @@ func newWorld(t *rapid.T) *world {
 		w.items = append(w.items, item)
 	}
 	return w
+}
+
+// resize has a fleet's workers come and go.
+func (w *world) resize(policy *Policy) Event {
+	policy.Slots, policy.GateJobs = rapid.IntRange(1, 4).Draw(w.T, "slots"), rapid.IntRange(1, 4).Draw(w.T, "gates")
+	w.policy, w.mostSlots = *policy, max(w.mostSlots, policy.Slots)
+	return Stirred{}
 }
 
 func (w *world) chance(percent int) bool {
@@ -155,6 +174,10 @@ func (w *world) check(command Command) {
 		w.must(len(gates) == 0, "a probe runs alone")
 	case Work:
 		w.checkWork(c, item)
+	case Wait:
+		w.must(!w.policy.Fleet || c.Pause.Why == BackingOff || item.open, "one login's limit holds up no call of a fleet's")
+	case Push, Measure:
+		w.must(!w.policy.Fleet, "a fleet gets only commands that it can carry")
 	case Join:
 		item.slot = 0
 	case Test:
@@ -172,7 +195,7 @@ func (w *world) check(command Command) {
 	case Record:
 		w.checkRecord(c, item)
 	case Release:
-		hopeless := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError
+		hopeless := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError || item.losses == maxLosses
 		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
 		if item.slot = 0; c.Stuck {
 			w.streak++
@@ -185,12 +208,13 @@ func (w *world) check(command Command) {
 func (w *world) checkWork(c Work, item *simItem) {
 	w.must(!item.landed, "I1: a completed item is never worked on again")
 	w.must(item.Failures < w.policy.MaxAttempts, "I2: no item gets more than its attempts, over all runs")
+	w.must(item.losses < maxLosses, "an item loses only so many workers")
 	w.must(w.streak < w.policy.MaxStuck, "stuck items in a row end the run")
 	w.must(!w.halted && !w.rejected && !w.paused, "nothing is spent after a stop or a permanent error, or in a pause")
 	w.must(!item.open, "attempts do not overlap")
 	w.must(!item.dirty || c.Repair || c.Resume || w.policy.KeepFailed, "an attempt knows of the work that it starts from")
 	w.must(item.fixes <= w.policy.ReviewRounds, "a review asks for a bounded number of repairs")
-	w.must(c.Slot >= 1 && c.Slot <= max(w.policy.Slots, 1), "there are only so many slots")
+	w.must(c.Slot >= 1 && c.Slot <= w.mostSlots, "there are only so many slots")
 	for _, other := range w.items {
 		w.must(other == item || other.slot != c.Slot || !other.open && !other.dirty, "a slot holds one item's work")
 	}
@@ -211,6 +235,9 @@ func (w *world) checkRecord(c Record, item *simItem) {
 	w.must(!reached(w.counted-1, w.policy.MaxCalls), "the call cap holds")
 	if c.Outcome == NeedsFixes {
 		item.fixes++
+	}
+	if c.Outcome == Lost {
+		item.losses++
 	}
 	if c.Outcome.Failed() {
 		item.Failures++
@@ -257,10 +284,13 @@ func (w *world) answer(command Command, item *simItem, of Of) Event {
 	case Work:
 		return w.work(item, of)
 	case Review:
+		if w.policy.Fleet && w.chance(15) {
+			return Untaken{of}
+		}
 		if item.reviewed = w.chance(50); item.reviewed {
 			return Reviewed{Of: of}
 		}
-		return Reviewed{Of: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited}).Draw(w.T, "review")}
+		return Reviewed{Of: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
 	case Merge:
 		if item.onto = c.Onto; c.Onto == "" {
 			item.onto = w.branch
@@ -310,6 +340,11 @@ func (w *world) work(item *simItem, of Of) Event {
 	}
 	e := Worked{Of: of, Changed: w.chance(85)}
 	switch {
+	case w.policy.Fleet && w.chance(15):
+		item.open = false
+		return Untaken{of}
+	case w.policy.Fleet && w.chance(25):
+		e.Outcome = Lost
 	case w.chance(1):
 		e.Outcome, w.rejected = Rejected, true
 	case w.chance(25):
