@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hench/internal/control"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/fleet"
@@ -69,7 +70,7 @@ func (s *session) openLink(ctx context.Context, dial Dial) (_ *link, err error) 
 		return nil, refuse(cmp.Or(err, errDetached))
 	}
 	user := "follower-" + url.PathEscape(string(l.branch))
-	release, err := proc.Hold(filepath.Join(s.fleetDir(), user+".lock"))
+	release, err := proc.Hold(filepath.Join(s.project.fleetDir(), user+".lock"))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		l.follower, user, release = locked.PID, fmt.Sprint("visitor-", os.Getpid()), func() error { return nil }
 	} else if err != nil {
@@ -97,7 +98,19 @@ func (s *session) openLink(ctx context.Context, dial Dial) (_ *link, err error) 
 	return l, nil
 }
 
-func (s *session) fleetDir() string { return filepath.Join(s.project.stateDir(), "fleet") }
+func (p *project) fleetDir() string { return filepath.Join(p.stateDir(), "fleet") }
+
+// posted finds a run on the clone's board, where its follower has put it.
+func (s *session) posted(id string) (control.Run, bool) {
+	if board, err := control.BoardOf(s.project.repo.CommonDir); err == nil {
+		for _, run := range board.Runs() {
+			if run.ID == id {
+				return run, true
+			}
+		}
+	}
+	return control.Run{}, false
+}
 
 // follower returns one for the link's run, which drive gives its journal.
 func (s *session) follower(l *link) (*fleet.Follower, error) {
@@ -110,17 +123,22 @@ func (s *session) follower(l *link) (*fleet.Follower, error) {
 	s.start, s.run.ID, s.run.Limits.Run = l.spec.Start, l.spec.Start.RunID, l.spec.MaxTime
 	s.run.Origin.Tasks, s.run.Origin.Journal = p.pinTasks(b), p.journalPath(s.run.ID)
 	return &fleet.Follower{
-		Depot: l.depot, Broker: l.broker, Spec: l.spec, Records: p.records(), Ledger: b.Ledger, Dir: s.fleetDir(), Now: s.clock.Now,
+		Depot: l.depot, Broker: l.broker, Spec: l.spec, Records: p.records(), Ledger: b.Ledger, Dir: p.fleetDir(), Now: s.clock.Now,
 	}, refuse(p.hideOwnFiles(p.layout.Hench + "/"))
 }
 
-// follow shows the run to its end, after giving it an event unless that is nil.
-func (s *session) follow(ctx context.Context, f *fleet.Follower, first core.Event) error {
+// follow shows the run to its end, after giving it a halt unless that is nil.
+func (s *session) follow(ctx context.Context, f *fleet.Follower, first *core.Halt) error {
 	if err := os.RemoveAll(s.run.Origin.Journal); err != nil { // the remote has all that it held
 		return refuse(err)
 	}
 	return s.drive(ctx, func(ctx context.Context, _ core.State, controls <-chan core.Event) (core.State, error) {
 		f.Journal, f.Notes = s.run.Journal, s.run.Steering
+		f.Unread = func(note string) {
+			if run, posted := s.posted(s.run.ID); !posted || run.Steer(note) != nil { // the run's end tells of those on its post
+				f.Journal.Warn("no brief took one of your notes")
+			}
+		}
 		f.Journal.Add(journal.Event{Time: s.began, Kind: journal.LoopStart, Text: s.run.Origin.Tasks})
 		return f.Follow(ctx, first, controls)
 	}, func() []ui.Row {

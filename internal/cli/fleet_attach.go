@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) fleetAttachCommand(dial Dial) *cobra.Command {
-	return a.following(dial, func() core.Event { return nil }, &cobra.Command{
+	return a.following(dial, func() *core.Halt { return nil }, &cobra.Command{
 		Use:     "attach [folder]",
 		Short:   "Follow this branch's run to its end, and collect its records",
 		Example: "  hench-fleet attach",
@@ -28,11 +28,11 @@ func (a *app) fleetStopCommand(dial Dial) *cobra.Command {
   hench-fleet stop --now    # shelve the work under way`,
 	}
 	now := cmd.Flags().Bool("now", false, "cut short the work under way; if no worker answers within a minute, end the run without them")
-	return a.following(dial, func() core.Event { return core.Halt{Ending: core.Stopped, Force: *now} }, cmd)
+	return a.following(dial, func() *core.Halt { return &core.Halt{Ending: core.Stopped, Force: *now} }, cmd)
 }
 
-// following has a command give the branch's run an event, unless that is nil, and follow it.
-func (a *app) following(dial Dial, event func() core.Event, cmd *cobra.Command) *cobra.Command {
+// following has a command give the branch's run a halt, unless that is nil, and follow it.
+func (a *app) following(dial Dial, halt func() *core.Halt, cmd *cobra.Command) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the summary as JSON")
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -57,11 +57,11 @@ func (a *app) following(dial Dial, event func() core.Event, cmd *cobra.Command) 
 		case l.spec == nil:
 			return refusef("the fleet has no run on %s\n`hench report` tells how the last one went.", l.branch)
 		case l.follower == 0:
-			return s.attachTo(ctx, l, event())
-		case event() == nil:
+			return s.attachTo(ctx, l, halt())
+		case halt() == nil:
 			return refusef("process %d follows this run in this clone already\nTo watch it: hench attach", l.follower)
 		}
-		if err := l.broker.Tell(ctx, l.spec.Start.RunID, fleet.Control{Event: fleet.Wire{Message: event()}}); err != nil {
+		if err := s.haltBeside(ctx, l, *halt()); err != nil {
 			return err
 		}
 		a.notef("Run %s is stopping. Process %d collects it.", ui.ShortID(l.spec.Start.RunID), l.follower)
@@ -70,7 +70,15 @@ func (a *app) following(dial Dial, event func() core.Event, cmd *cobra.Command) 
 	return cmd
 }
 
-func (s *session) attachTo(ctx context.Context, l *link, first core.Event) error {
+// haltBeside stops a run through the process that follows it, since only that gives up on workers that do not answer.
+func (s *session) haltBeside(ctx context.Context, l *link, halt core.Halt) error {
+	if run, posted := s.posted(l.spec.Start.RunID); posted && run.Stop(halt.Force) == nil {
+		return nil
+	}
+	return l.broker.Tell(ctx, l.spec.Start.RunID, fleet.Control{Event: fleet.Wire{Message: halt}})
+}
+
+func (s *session) attachTo(ctx context.Context, l *link, first *core.Halt) error {
 	if prefix := l.spec.Options.Prefix; prefix != s.project.prefix {
 		return refusef("the run on %s is for the project in ./%s\nGive the command there.", l.branch, prefix)
 	}

@@ -78,7 +78,7 @@ func (a *app) workerLog() func(journal.Event) {
 func (s *session) serve(ctx context.Context, dial Dial, w *fleet.Worker) error {
 	surviveHangups()
 	repo := s.project.repo
-	release, err := proc.Hold(filepath.Join(s.fleetDir(), "worker.lock"))
+	release, err := proc.Hold(filepath.Join(s.project.fleetDir(), "worker.lock"))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		return refusef("this clone has a worker already (process %d)\nGive that one more --slots, or use another clone.", locked.PID)
 	} else if err != nil {

@@ -93,7 +93,8 @@ func (r *remote) act(request control.Request) {
 		if on {
 			kind = journal.Paused
 		}
-		if on != r.paused && r.signals.send(core.Paused{On: on}) {
+		// A fleet's run may have been paused before this process came to follow it.
+		if (on != r.paused || r.signals.outlives) && r.signals.send(core.Paused{On: on}) {
 			r.paused = on
 			r.journal.Add(journal.Event{Kind: kind})
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/core"
+	"hench/internal/fleet"
 	"hench/internal/journal"
 	"hench/internal/proc"
 	"hench/internal/ui"
@@ -32,7 +33,10 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			for _, record := range records {
-				markIfDead(record)
+				p.markIfDead(record)
+			}
+			if fleet.Uncollected(p.fleetDir()) {
+				a.notef("A fleet's attempt is listed once its agent has ended, and `hench-fleet run` or `hench-fleet attach` has heard of that.")
 			}
 			switch {
 			case asJSON:
@@ -76,7 +80,7 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if markIfDead(record); asJSON {
+			if p.markIfDead(record); asJSON {
 				return a.printJSON(record)
 			}
 			p.records().Relink(record.ID)
@@ -93,7 +97,10 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 // markIfDead shows an attempt whose hench has crashed as cut short. The next command in its checkout puts that on disk.
-func markIfDead(record *journal.Record) {
+func (p *project) markIfDead(record *journal.Record) {
+	if record.Worker != "" && fleet.Uncollected(p.fleetDir()) { // it goes on without the process that follows it
+		return
+	}
 	if record.Status == journal.Running && !record.IsLegacy() && !proc.Alive(record.PID) {
 		record.Status, record.Outcome = journal.Cancelled, core.Interrupted
 	}

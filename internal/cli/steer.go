@@ -12,13 +12,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/control"
+	"hench/internal/fleet"
 	"hench/internal/ui"
 )
 
 // requestPatience is how long a command waits for a run to act.
 const requestPatience = 30 * time.Second
 
-var errNoRun = errors.New("no run is going in this repo\n`hench report` tells how the last one went.")
+var (
+	errNoRun      = errors.New("no run is going in this repo\n`hench report` tells how the last one went.")
+	errUnfollowed = errors.New("nothing here follows the fleet's run, which may still be going\nFollow it with `hench-fleet attach`, or end it with `hench-fleet stop`.")
+)
 
 // controlCommands are those that act on a run from another terminal.
 func (a *app) controlCommands() []*cobra.Command {
@@ -35,6 +39,7 @@ type target struct {
 	*app
 	id    string
 	board control.Board
+	fleet bool // a fleet's run may be going, though the board has none
 }
 
 func (a *app) newTarget(cmd *cobra.Command) *target {
@@ -51,6 +56,7 @@ func (t *target) open(ctx context.Context, rest []string) error {
 	p, err := needRepo(findProject(ctx, rest))
 	if err == nil {
 		t.board, err = control.BoardOf(p.repo.CommonDir)
+		t.fleet = fleet.Uncollected(p.fleetDir())
 	}
 	return refuse(err)
 }
@@ -66,6 +72,8 @@ func (t *target) find(ctx context.Context, rest []string) (control.Run, error) {
 		return runs[0], nil
 	case len(runs) == 0 && t.id != "":
 		return control.Run{}, refusef("no run whose id starts with %q is going in this repo", t.id)
+	case len(runs) == 0 && t.fleet:
+		return control.Run{}, refuse(errUnfollowed)
 	case len(runs) == 0:
 		return control.Run{}, refuse(errNoRun)
 	}
@@ -156,7 +164,7 @@ func (a *app) steerCommand() *cobra.Command {
 			return t.listNotes(cmd.Context(), args, *drop)
 		}
 		run, err := t.find(cmd.Context(), args[1:])
-		if errors.Is(err, errNoRun) {
+		if errors.Is(err, errNoRun) || errors.Is(err, errUnfollowed) {
 			err = t.board.Leave(args[0])
 		} else if err == nil {
 			if err = run.Steer(args[0]); err == nil {
@@ -166,6 +174,10 @@ func (a *app) steerCommand() *cobra.Command {
 		}
 		if err != nil && !errors.Is(err, control.ErrEnded) {
 			return refuse(err)
+		}
+		if t.fleet {
+			a.printf("The note waits for `hench-fleet attach`, or for the next run. `hench steer --clear` drops it.\n")
+			return nil
 		}
 		a.printf("No run is going, so the note waits for the first brief of the next one. `hench steer --clear` drops it.\n")
 		return nil

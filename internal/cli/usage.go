@@ -36,7 +36,7 @@ func (a *app) usageCommand() *cobra.Command {
 				return err
 			}
 			for _, record := range records {
-				markIfDead(record)
+				p.markIfDead(record)
 			}
 			report := journal.Tally(records, from, s.Cost)
 			if report.PricesDate = settings.PricesDate; asJSON {

@@ -80,10 +80,13 @@ type Glance struct {
 	Answered int      // commands
 	Jobs     []int    // those whose refs workers may yet need
 	Lives    []Sealed // from Trip.Live
+	Excuses  []string // from Trip.Excuse, for commands that keep failing
+	Held     bool     // the run is paused
 }
 
 // Outcome is how a run ended.
 type Outcome struct {
 	State   core.State
-	Failure string // of the first command that left no parcel
+	Failure string   // the excuse for the first command that left no parcel
+	Notes   []Sealed // that no brief took
 }

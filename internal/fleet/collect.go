@@ -135,8 +135,11 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, p parcel) er
 
 // collect takes all that an ended run has left on the remote, and then clears that away.
 func (f *Follower) collect(ctx context.Context) error {
-	if err := f.pull(ctx); err != nil {
+	if err := besideOthers(ctx, f.pull); err != nil {
 		return err
+	}
+	if _, found := f.refs[booksName(f.Spec.Start.RunID)]; !found {
+		f.Journal.Warn("the run was collected elsewhere first, so its last records and shelves may be only there")
 	}
 	for _, job := range slices.Sorted(maps.Keys(f.latest)) { // a run that was aborted has not tidied up
 		progress := f.latest[job].Progress
@@ -156,7 +159,16 @@ func (f *Follower) collect(ctx context.Context) error {
 	if err := f.updateCheckout(ctx); err != nil {
 		return err
 	}
-	return f.clearAway(ctx)
+	return besideOthers(ctx, f.clearAway)
+}
+
+// besideOthers tries a step again, since it fails if a follower in another clone deletes the run's refs meanwhile.
+func besideOthers(ctx context.Context, step func(context.Context) error) error {
+	err := step(ctx)
+	for tries := 1; err != nil && tries < pushTries && sleep(ctx, pushPause); tries++ {
+		err = step(ctx)
+	}
+	return err
 }
 
 // updateCheckout moves the user's checkout on to the branch if that harms nothing, and gives it the backlog's changes that did not land.

@@ -59,22 +59,23 @@ func (t *Trip) deliver(at standing, l *load) (core.Event, error) {
 	if err := t.pack(ctx, l); err != nil {
 		return nil, err
 	}
-	answer, err := t.push(ctx, at, l)
+	answer, err := t.push(ctx, at, l, pushTries)
 	_, refused := errors.AsType[*git.Error](err)
 	switch {
 	case refused && t.order.Need() == NeedsAgent:
 		t.trips.Go(func() {
 			for refused && sleep(t.life, pushPause) {
-				_, err := t.push(ctx, at, l)
+				_, err := t.push(ctx, at, l, pushTries)
 				_, refused = errors.AsType[*git.Error](err)
 			}
 			if refused {
 				t.salvage(ctx, l, false)
 			}
 		})
-	case refused && l.errand.Landed != "": // if only the branch is closed to it, the run can still hear why
+	case refused && l.errand.Landed != "":
+		// If only the branch is closed to it, the run can still hear why. A second try would take a remote that has come back for that.
 		l.fail(t.order.Command(), t.Name, fmt.Errorf("the remote does not take the commit on %s: %w\nRun on a branch that the workers may push to.", t.order.Branch, err))
-		return t.push(ctx, at, l)
+		return t.push(ctx, at, l, 1)
 	}
 	return answer, err
 }
@@ -98,7 +99,7 @@ func (t *Trip) pack(ctx context.Context, l *load) (err error) {
 	return err
 }
 
-func (t *Trip) push(ctx context.Context, at standing, l *load) (core.Event, error) {
+func (t *Trip) push(ctx context.Context, at standing, l *load, tries int) (core.Event, error) {
 	for failures := 0; ; {
 		swaps, err := t.swaps(ctx, at, *l)
 		if err != nil {
@@ -118,13 +119,13 @@ func (t *Trip) push(ctx context.Context, at standing, l *load) (core.Event, erro
 			t.salvage(ctx, l, errors.Is(lookErr, errPassed))
 			return nil, lookErr
 		case lookErr != nil || now.sameAs(at):
-			if failures++; failures == pushTries {
+			if failures++; failures == tries {
 				return nil, err
 			}
 			time.Sleep(pushPause)
 		case now.last.Seq == l.Seq && now.last.Sender == l.Sender: // only the reply was lost
 			t.unload(ctx, l)
-			return l.Answer.Message, nil
+			return t.adopt(now)
 		case now.last.Seq >= l.Seq:
 			t.salvage(ctx, l, true)
 			return t.adopt(now)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"hench/internal/backlog"
@@ -30,8 +32,9 @@ type Follower struct {
 	Journal *journal.Journal // empty but for the run's start
 	Records journal.Records
 	Ledger  backlog.Ledger
-	Dir     string          // for its own files
-	Notes   func() []string // takes those that the user has left; may be nil
+	Dir     string            // for its own files
+	Notes   func() []string   // takes those that the user has left; may be nil
+	Unread  func(note string) // gives back one that no brief took
 	Now     func() time.Time
 
 	refs     map[string]git.Ref // as last fetched
@@ -40,6 +43,7 @@ type Follower struct {
 	ended    []int          // the jobs that have, and are in no archive
 	heard    map[string]int // by try
 	said     map[string]bool
+	calls    map[string]journal.Event // by attempt, what to say of one under way if it never ends
 	outbox   []Control
 	quiet    time.Time // since when the broker has not answered
 	fault    error
@@ -50,8 +54,9 @@ type Follower struct {
 // Follow passes the user's controls on to a run, and its news into the journal, until it has ended and been collected.
 // It is the fleet's engine.Run.Drive. A Halt for Terminate only ends the following: a machine that shuts down must not end the run.
 // First, unless it is nil, is taken for a control.
-func (f *Follower) Follow(ctx context.Context, first core.Event, controls <-chan core.Event) (core.State, error) {
+func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan core.Event) (core.State, error) {
 	f.latest, f.heard, f.said, f.answered = map[int]parcel{}, map[string]int{}, map[string]bool{}, -1
+	f.calls = map[string]journal.Event{}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	run := f.Spec.Start.RunID
@@ -66,7 +71,7 @@ func (f *Follower) Follow(ctx context.Context, first core.Event, controls <-chan
 	}()
 
 	if first != nil {
-		f.pass(ctx, first)
+		f.pass(ctx, *first)
 	}
 	for looks := time.Tick(lookEvery); ; {
 		select {
@@ -92,9 +97,10 @@ func (f *Follower) pass(ctx context.Context, event core.Event) {
 	if halt, _ := event.(core.Halt); halt.Force && f.forced == "" {
 		f.forced, f.overdue = halt.Ending, time.After(stopPatience)
 	}
-	if _, routine := event.(core.Stirred); routine { // the run looks at the branch by itself
+	if _, halting := event.(core.Halt); !halting { // an answer that was given in a pause must be there when that ends
 		f.sendLedger(ctx)
-	} else {
+	}
+	if _, routine := event.(core.Stirred); !routine { // the run looks at the branch by itself
 		f.outbox = append(f.outbox, Control{Event: Wire{event}})
 	}
 	_ = f.flush(ctx) // the next look tries again
@@ -133,7 +139,16 @@ func (f *Follower) look(ctx context.Context) {
 	if err == nil && glance.Answered != f.answered {
 		f.archive(ctx, glance.Jobs) // before the pull, which may bring jobs that began after the glance
 		if err = f.pull(ctx); err == nil {
+			if f.answered < 0 && glance.Held { // under an earlier follower
+				f.Journal.Add(journal.Event{Kind: journal.Paused})
+			}
 			f.answered = glance.Answered
+		}
+	}
+	for _, excuse := range glance.Excuses {
+		if text := f.Spec.Key.openExcuse(excuse); !f.said[text] {
+			f.said[text] = true
+			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "a command keeps failing, and is tried again, on " + text})
 		}
 	}
 	if f.noteSilence(err); err != nil {
@@ -178,6 +193,27 @@ func (f *Follower) relate(s story) {
 			f.said[e.Text] = true
 		}
 		f.Journal.Add(e)
+		f.noteCall(e)
+	}
+}
+
+func (f *Follower) noteCall(e journal.Event) {
+	switch e.Kind {
+	case journal.AgentStart, journal.Spending:
+		atLeast := cmp.Or(e.Usage, &core.Usage{}).Plus(core.Usage{TokensPartial: true, CostPartial: true})
+		f.calls[e.Attempt] = journal.Event{
+			Kind: journal.AgentError, Attempt: e.Attempt, Item: e.Item, Slot: e.Slot, Usage: &atLeast, Error: &journal.Error{Message: ErrAborted.Error()},
+		}
+	case journal.AgentEnd, journal.AgentError, journal.AttemptEnd:
+		delete(f.calls, e.Attempt)
+	default:
+	}
+}
+
+// writeOffCalls puts those that an aborted run had under way on its bill.
+func (f *Follower) writeOffCalls() {
+	for _, attempt := range slices.Sorted(maps.Keys(f.calls)) {
+		f.Journal.Add(f.calls[attempt])
 	}
 }
 
@@ -192,12 +228,23 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 	case err != nil:
 		state.Ending = core.Broken
 	case outcome.Failure != "":
-		err = errors.New(outcome.Failure)
+		err = errors.New(f.Spec.Key.openExcuse(outcome.Failure))
+	}
+	for _, control := range f.outbox {
+		outcome.Notes = append(outcome.Notes, control.Note)
+	}
+	for _, sealed := range outcome.Notes {
+		if note, _ := f.Spec.Key.open(sealed); note != "" {
+			f.Unread(note)
+		}
 	}
 	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // only for a message
 	if collectErr := f.collect(ctx); collectErr != nil {
 		state.Ending = core.Broken
 		return state, fmt.Errorf("collect the run from %s: %w\nNothing is lost. To try again: hench-fleet attach", f.Depot.Remote, collectErr)
+	}
+	if !outcome.State.Ended {
+		f.writeOffCalls()
 	}
 	return state, cmp.Or(f.fault, err)
 }

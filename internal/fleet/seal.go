@@ -44,6 +44,14 @@ func (k key) open(sealed Sealed) (string, error) {
 	return string(text), nil
 }
 
+// openExcuse reads what Trip.Excuse gave, or the broker's own words.
+func (k key) openExcuse(excuse string) string {
+	if text, err := k.open(Sealed(excuse)); err == nil {
+		return text
+	}
+	return excuse
+}
+
 // conceal takes out of an event the text that the broker must not keep.
 func (k key) conceal(event core.Event) core.Event {
 	switch e := event.(type) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -44,6 +45,8 @@ type station struct {
 	spec    *Spec
 	kit     *Kit
 
+	complaint atomic.Value // the latest
+
 	state    sync.Mutex
 	agents   core.State
 	warned   map[string]bool
@@ -71,7 +74,7 @@ func (s *station) open() error {
 	}
 	if err != nil {
 		s.say(journal.Warning, "%v", err)
-		return FinalError{fmt.Errorf("the worker %s cannot work on this run: %w", s.Name, err)}
+		return FinalError{fmt.Errorf("the worker cannot work on this run: %w", err)}
 	}
 	s.say(journal.Notice, "working on run %.8s, for %s", s.address.Run, s.address.Branch)
 	return nil
@@ -107,6 +110,13 @@ func (s *station) warn(e journal.Event) {
 	defer s.state.Unlock()
 	if !s.warned[e.Text] {
 		s.warned[e.Text], s.warnings = true, append(s.warnings, e)
+	}
+}
+
+// complain logs why an order has failed, unless the last failed in the same way.
+func (s *station) complain(text string) {
+	if s.complaint.Swap(text) != text {
+		s.say(journal.Warning, "%s", text)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/engine"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/workspace"
 )
@@ -63,6 +64,23 @@ func (t *Trip) Live() Sealed {
 // To end the context is the core's Cancel, unless the cause is ErrCutOff.
 func (t *Trip) Run(ctx context.Context) (core.Event, error) {
 	defer t.trips.Done()
+	answer, err := t.run(ctx)
+	if failed, ok := errors.AsType[*git.Error](err); ok && t.life.Err() == nil {
+		t.complain(failed.Error())
+	}
+	return answer, err
+}
+
+// Excuse is an error from Run, for the broker. It may quote a hook, so it is sealed once the trip has the run's key.
+func (t *Trip) Excuse(err error) string {
+	text := t.Name + ": " + err.Error()
+	if k := t.key.Load(); k != nil {
+		return string(k.seal(text))
+	}
+	return text
+}
+
+func (t *Trip) run(ctx context.Context) (core.Event, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(t.life, func() { cancel(ErrCutOff) })()
@@ -187,6 +205,11 @@ func (t *Trip) send(ctx context.Context, e *engine.Errand) (core.Event, error) {
 		if work.Agent, rests = t.readyAgent(); rests {
 			return nil, ErrUntaken
 		}
+		if _, held := t.claimed.LoadOrStore(work.ID, nil); held { // a clone has one claim on a task, whatever the branch
+			t.complain(fmt.Sprintf("run %.8s waits for task %s, which another branch's run has here", t.order.Run, work.ID))
+			return nil, ErrUntaken
+		}
+		defer t.claimed.Delete(work.ID)
 		*last = work
 	}
 	if t.order.Need() == NeedsDesk {

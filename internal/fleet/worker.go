@@ -32,6 +32,7 @@ type Worker struct {
 	life     context.Context
 	quit     context.CancelCauseFunc
 	places   map[Need]chan int
+	claimed  sync.Map // the items that agents are working on
 	mu       sync.Mutex
 	stations map[string]*station // by run
 }

@@ -32,6 +32,7 @@ type Run struct {
 	file      journalFile
 	pid       int
 	worktree  bool
+	fleet     bool // it outlives the process that wrote its journal
 	attempts  []*attempt
 	open      map[string]*attempt
 	spans     []*span
@@ -103,7 +104,7 @@ type spanKey struct {
 func newRun(file journalFile, e *journal.Event) *Run {
 	return &Run{
 		ID: e.RunID, Goal: file.goal, Objective: e.Objective, Agent: e.Agent, Branch: e.Branch, Slots: e.Slots,
-		Began: e.Time, Ended: e.Time, State: Running, file: file, pid: e.PID, worktree: e.Worktree,
+		Began: e.Time, Ended: e.Time, State: Running, file: file, pid: e.PID, worktree: e.Worktree, fleet: e.Fleet,
 		open: map[string]*attempt{}, going: map[spanKey]*span{}, unlanded: map[core.ItemID]journal.Sum{},
 	}
 }
@@ -251,7 +252,7 @@ func (rd Reader) settle(r *Run, lastInFile bool) error {
 		if r.open[a.id] == nil {
 			continue
 		}
-		if r.State != Running {
+		if r.State != Running && !r.unfollowed() {
 			a.outcome = core.Interrupted
 			// Recovery tells the record, not the journal, of a commit that was made just before the crash.
 			if record, err := rd.records().Load(a.id); err == nil && a.commit == nil && len(record.Commits) > 0 {
@@ -262,6 +263,9 @@ func (rd Reader) settle(r *Run, lastInFile bool) error {
 	}
 	return err
 }
+
+// unfollowed reports whether the journal stops short of the end of a run that may have gone on.
+func (r *Run) unfollowed() bool { return r.fleet && (r.State == Crashed || r.Ending == core.Terminate) }
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 

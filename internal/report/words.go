@@ -63,6 +63,9 @@ func (r *Run) ending() string {
 	case Running:
 		return "still going"
 	case Crashed:
+		if r.fleet {
+			return "it may still be going"
+		}
 		return "it did not finish"
 	default:
 		line, _, _ := strings.Cut(r.Reason, "\n")

@@ -61,11 +61,11 @@ func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, erro
 	case err == nil:
 		return fleet.Wire{Message: answer}, nil
 	case errors.As(err, new(fleet.FinalError)):
-		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(err.Error(), finalError, nil)
+		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(trip.Excuse(err), finalError, nil)
 	case errors.Is(err, fleet.ErrUntaken):
-		return fleet.Wire{}, sdk.NewApplicationError(c.worker.Name+": "+err.Error(), untakenError)
+		return fleet.Wire{}, sdk.NewApplicationError(trip.Excuse(err), untakenError)
 	default:
-		return fleet.Wire{}, sdk.NewApplicationError(c.worker.Name+": "+err.Error(), otherError, trip.Live())
+		return fleet.Wire{}, sdk.NewApplicationError(trip.Excuse(err), otherError, trip.Live())
 	}
 }
 

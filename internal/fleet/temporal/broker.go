@@ -44,7 +44,9 @@ const (
 	pollerAge = 90 * time.Second
 	// livesPerLook bounds the load that a screen puts on the server.
 	livesPerLook = 16
-	slotsMark    = " slots="
+	// quietTries is how often an order may fail before the user is told.
+	quietTries = 2
+	slotsMark  = " slots="
 )
 
 // Broker implements fleet.Broker.
@@ -52,7 +54,9 @@ type Broker struct {
 	client client.Client
 	tuning Tuning
 	place  string
-	looked int // the last order that Look has reported on
+
+	looked   int // the last order that Look has reported on
+	answered int // as Look last found it
 }
 
 // Dial connects by Temporal's usual variables and config file, and by default to its development server.
@@ -159,15 +163,27 @@ func (b *Broker) Look(ctx context.Context, run string) (fleet.Glance, error) {
 	glance := now.Glance
 	next, _ := slices.BinarySearch(now.Errands, b.looked+1)
 	for _, b.looked = range slices.Concat(now.Errands[next:], now.Errands[:next])[:min(len(now.Errands), livesPerLook)] {
-		described, _ := b.client.DescribeWorkflowExecution(ctx, errandID(run, b.looked), "") // its parcel tells the same in the end
-		for _, pending := range described.GetPendingActivities() {
-			var live fleet.Sealed
-			if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &live) == nil && live != "" {
-				glance.Lives = append(glance.Lives, live)
-			}
+		b.lookInto(ctx, errandID(run, b.looked), &glance)
+	}
+	if err == nil && now.Answered == b.answered { // a short order may be holding it up
+		b.lookInto(ctx, runID(run), &glance)
+	}
+	b.answered = now.Answered
+	return glance, known(err)
+}
+
+// lookInto adds what a workflow's activities are doing to a glance.
+func (b *Broker) lookInto(ctx context.Context, workflowID string, glance *fleet.Glance) {
+	described, _ := b.client.DescribeWorkflowExecution(ctx, workflowID, "") // their parcels tell the same in the end
+	for _, pending := range described.GetPendingActivities() {
+		var live fleet.Sealed
+		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &live) == nil && live != "" {
+			glance.Lives = append(glance.Lives, live)
+		}
+		if failure := pending.GetLastFailure(); failure.GetApplicationFailureInfo() != nil && pending.GetAttempt() > quietTries {
+			glance.Excuses = append(glance.Excuses, failure.GetMessage())
 		}
 	}
-	return glance, known(err)
 }
 
 // Tell implements fleet.Broker.

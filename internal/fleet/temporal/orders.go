@@ -156,7 +156,7 @@ func (r *run) take(ctx workflow.Context, done report) {
 func (r *run) noteCall(now time.Time, call errand, event core.Event) {
 	worked, _ := event.(core.Worked)
 	_, untaken := event.(core.Untaken)
-	if untaken {
+	if untaken || worked.Outcome == core.Lost {
 		r.Notes = append(call.Notes, r.Notes...)
 	}
 	// A call that no worker takes comes back after Patience, so one that has been out for longer is being served.

@@ -90,7 +90,7 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			r.State.Now = workflow.Now(ctx)
 			r.State, commands = core.Step(r.State, r.Inbox[0].Message)
 			if r.Inbox = r.Inbox[1:]; r.State.Ended {
-				return fleet.Outcome{State: r.State, Failure: r.Failure}, nil
+				return fleet.Outcome{State: r.State, Failure: r.Failure, Notes: r.Notes}, nil
 			}
 			for _, command := range commands {
 				r.start(ctx, command)
@@ -106,7 +106,7 @@ func receive[T any](ctx workflow.Context, c workflow.ReceiveChannel) (value T) {
 }
 
 func (r *run) progress() (progress, error) {
-	now := progress{Glance: fleet.Glance{Answered: r.Answered, Jobs: []int{r.Landed}}}
+	now := progress{Glance: fleet.Glance{Answered: r.Answered, Jobs: []int{r.Landed}, Held: r.State.Held}}
 	for _, j := range r.Jobs {
 		now.Jobs = append(now.Jobs, j.Number)
 	}
