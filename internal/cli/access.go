@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"os"
 	"slices"
 
 	"hench/internal/agent"
 	"hench/internal/gate"
+	"hench/internal/mcpserver"
 	"hench/internal/settings"
 )
 
@@ -40,4 +42,13 @@ func (s *session) allowedCommands() []string {
 	slices.Sort(commands)
 	s.commands = slices.Compact(commands)
 	return s.commands
+}
+
+// backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.
+func (s *session) backlogServer() *agent.MCPServer {
+	self, err := os.Executable()
+	if s.isGoal || err != nil {
+		return nil
+	}
+	return &agent.MCPServer{Name: mcpserver.Name, Command: self, Args: []string{"mcp"}}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (a *app) answerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.chooseTasks(p); len(args) < 2 {
+			if len(args) < 2 {
 				return a.listQuestions(p)
 			}
 			if err := refuseAgent("the answer to a question"); err != nil {
@@ -75,7 +76,8 @@ func (a *app) listQuestions(p *project) error {
 	if found := p.obviousTaskFiles(); p.tasks == "" && len(found) > 1 {
 		files = found
 	}
-	for _, p.tasks = range files {
+	for _, file := range files {
+		p.tasks = file
 		_, v, err := a.viewBacklog(p, readBacklog)
 		switch {
 		case errors.Is(err, errNoBacklog):
@@ -90,7 +92,7 @@ func (a *app) listQuestions(p *project) error {
 			if q := v.Question(t); q != nil {
 				heading := v.ShortID(t) + "  " + t.Title
 				if len(files) > 1 {
-					heading += "  (--tasks " + p.tasks + ")"
+					heading += "  (--tasks " + file + ")"
 				}
 				open = append(open, heading+"\n"+q.Text)
 			}
@@ -103,4 +105,9 @@ func (a *app) listQuestions(p *project) error {
 		a.printf("%s\n", strings.ReplaceAll(text, "\n", "\n    "))
 	}
 	return nil
+}
+
+// howToAnswer shows a goal's question, and the way on from it.
+func howToAnswer(q *goal.Question) string {
+	return fmt.Sprintf("%s\nAnswer it, and then give the same `hench goal` command again:\n  hench answer %s \"…\"", q.Text, q.Run)
 }

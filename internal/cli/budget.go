@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/engine"
-	"hench/internal/settings"
 )
 
 const (
@@ -78,13 +76,4 @@ func (s *session) checkCostIsKnown(worker engine.Worker) error {
 	default:
 		return nil
 	}
-}
-
-// secretsIn lists the values that the settings hold or name, and that no record may.
-func secretsIn(s *settings.Settings) []string {
-	secrets := []string{s.NotifyWebhook}
-	for _, vendor := range s.LLM.Vendors {
-		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
-	}
-	return secrets
 }

@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -48,7 +48,8 @@ func (a *app) configCommand() *cobra.Command {
 			if c.project, err = findProject(cmd.Context(), args[words:]); err != nil {
 				return err
 			}
-			switch c.flags = cmd.Flags(); {
+			c.flags = cmd.Flags()
+			switch {
 			case c.unset && words != 1:
 				return refusef("--unset takes one key, and no value")
 			case c.unset:
@@ -93,23 +94,6 @@ func endsInFolder(args []string, unset bool) bool {
 	return unset || unknown != nil || invalid != nil || isProject || isPath || strings.Trim(last, `./\`) == ""
 }
 
-// settingsInForce reads the user's and the project's settings.
-func (a *app) settingsInForce(p *project, flags *pflag.FlagSet) (*settings.Settings, error) {
-	s := settings.Defaults()
-	if err := a.loadUserSettings(s, flags); err != nil {
-		return nil, err
-	}
-	return s, refuse(p.loadSettings(s, a.warn))
-}
-
-// refuseAgent keeps an agent from loosening the terms of its next run.
-func refuseAgent(what string) error {
-	if os.Getenv("HENCH_RUN_ID") == "" {
-		return nil
-	}
-	return refusef("an agent in a run cannot change %s\nSay in your summary what should change.", what)
-}
-
 func (c configCall) show(name string) error {
 	s, err := c.settingsInForce(c.project, c.flags)
 	if err != nil {
@@ -145,19 +129,15 @@ func (c configCall) list(entries []settings.Entry) error {
 	if c.asJSON {
 		return c.printJSON(entries)
 	}
-	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "KEY\tSOURCE\tVALUE")
+	rows := [][]string{{"KEY", "SOURCE", "VALUE"}}
 	for _, e := range entries {
 		source, value := e.Source, ui.OneLine(e.Text())
 		if e.Line > 0 {
 			source += fmt.Sprintf(":%d", e.Line)
 		}
-		if value == "" {
-			value = "-"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", e.Key, source, value)
+		rows = append(rows, []string{e.Key, source, cmp.Or(value, "-")})
 	}
-	return table.Flush()
+	return c.printTable(rows)
 }
 
 func (c configCall) set(ctx context.Context, name, text string) error {

@@ -74,3 +74,15 @@ func (s *session) confinement(access agent.Access) string {
 		return "sandbox: none on this system; the agent is held to its allowed commands"
 	}
 }
+
+func encloses(folder, path string) bool {
+	rel, err := filepath.Rel(resolveLinks(folder), resolveLinks(path))
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func resolveLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

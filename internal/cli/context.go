@@ -7,8 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hench/internal/backlog"
-	"hench/internal/backlog/taskfile"
 	"hench/internal/rank"
 	"hench/internal/settings"
 )
@@ -79,22 +77,4 @@ func (a *app) readQuery(args []string) (query string, err error) {
 		return "", refusef("there is no text to find files for\nGive it in quotes, or on standard input: hench context \"Reject expired coupons\"")
 	}
 	return query, nil
-}
-
-// backlogPaths lists the files of the project's backlog from the repo's root.
-// Where it is unclear which task file that is, it lists those of each.
-func (p *project) backlogPaths() (paths []string) {
-	add := func(store backlog.Store) {
-		paths = append(paths, backlog.FromRepoRoot(p.prefix, store.Paths())...)
-	}
-	if store, err := p.findStore(); err == nil {
-		add(store)
-		return paths
-	}
-	for _, found := range taskfile.Find(p.taskFiles()) {
-		if found.Err == nil {
-			add(found.Store)
-		}
-	}
-	return paths
 }

@@ -58,7 +58,8 @@ func (c *codeContext) open(ctx context.Context, s *session, backlogPaths []strin
 	return func() {
 		stopWaiting()
 		cancel()
-		if <-c.indexed; !dryRun {
+		<-c.indexed
+		if !dryRun {
 			_ = c.index.Save() // without a cache, the next run only starts more slowly
 		}
 	}

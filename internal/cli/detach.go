@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -71,7 +72,7 @@ func (s *session) letGoOnceChecked(unreachable error) error {
 	if unreachable != nil {
 		return refusef("a run in the background could not be found again: %w\nSet XDG_STATE_HOME to a folder that you can write to.", unreachable)
 	}
-	path := filepath.Join(s.project.stateDir(), "journals", s.run.ID+".log")
+	path := strings.TrimSuffix(s.project.journalPath(s.run.ID), ".jsonl") + ".log"
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return refuse(err)
 	}

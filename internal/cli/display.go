@@ -53,7 +53,8 @@ func (d *display) open() {
 		d.log = ui.NewLog(d.stderr)
 		return
 	}
-	if opts.Interrupt = d.signals.interrupt; d.post != nil {
+	opts.Interrupt = d.signals.interrupt
+	if d.post != nil {
 		opts.Controls = d.post.Run
 	}
 	d.live = screen.Start(opts)
@@ -65,7 +66,8 @@ func (d *display) open() {
 // screenOptions aims a screen at the terminal, and reports whether there is one to draw on.
 func (a *app) screenOptions() (_ screen.Options, drawable bool) {
 	opts := screen.Options{Now: a.clock.Now}
-	if opts.Out, _ = a.stdout.(*os.File); isTerminal(a.stdin) {
+	opts.Out, _ = a.stdout.(*os.File)
+	if isTerminal(a.stdin) {
 		opts.In, _ = a.stdin.(*os.File)
 	}
 	return opts, isTerminal(a.stdout) && isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" && proc.InForeground(opts.Out)

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"hench/internal/core"
-	"hench/internal/engine"
 	"hench/internal/journal"
 	"hench/internal/proc"
 	"hench/internal/ui"
@@ -30,7 +27,8 @@ func (s *session) drive(ctx context.Context, run driver, closing func() []ui.Row
 
 	view := ui.NewView()
 	j.Listen(view.Apply)
-	defer s.notifyOf(j)()
+	stopNotifying := s.notifyOf(j)
+	defer stopNotifying()
 	var gateDigest string
 	j.Listen(func(e journal.Event) {
 		if e.Kind == journal.GateEnd && (e.Gate.OnBranch || gateDigest == "") {
@@ -76,23 +74,5 @@ func (s *session) drive(ctx context.Context, run driver, closing func() []ui.Row
 		_ = post.Close() // what stays behind is cleared like a crashed run's
 	}
 	display.close(state.Ending)
-
-	if state.Ending == core.GateCannotStart && state.Calls == 0 {
-		if view.Warnings != nil && isTerminal(s.stdout) {
-			s.warn(strings.Join(view.Warnings, "\n"))
-		}
-		return refuse(errors.New(reason))
-	}
-	if _, unready := errors.AsType[*engine.SetupError](failure); unready && state.Calls == 0 || errors.As(failure, new(engine.MetricError)) {
-		return refuse(failure)
-	}
-	code := exitCodeOf(state)
-	if s.asJSON {
-		return &exitError{code: code, err: errors.Join(failure, s.printJSON(view.Report(code)))}
-	}
-	s.printf("\n%s", view.Summary(rows...))
-	if state.Ending.GaveUp() {
-		failure = fmt.Errorf("%s\nThe run's log: %s", reason, s.run.Origin.Journal)
-	}
-	return &exitError{code: code, err: failure}
+	return s.conclude(state, view, rows, reason, failure)
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"hench/internal/core"
+	"hench/internal/engine"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
@@ -92,4 +94,28 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 	default:
 		return string(state.Ending)
 	}
+}
+
+// conclude prints the summary and gives the exit code. A run that could not get to its first call counts as refused.
+func (s *session) conclude(state core.State, view *ui.View, rows []ui.Row, reason string, failure error) error {
+	if state.Ending == core.GateCannotStart && state.Calls == 0 {
+		if view.Warnings != nil && isTerminal(s.stdout) {
+			s.warn(strings.Join(view.Warnings, "\n"))
+		}
+		return refuse(errors.New(reason))
+	}
+	_, unready := errors.AsType[*engine.SetupError](failure)
+	_, unscored := errors.AsType[engine.MetricError](failure)
+	if unready && state.Calls == 0 || unscored {
+		return refuse(failure)
+	}
+	code := exitCodeOf(state)
+	if s.asJSON {
+		return &exitError{code: code, err: errors.Join(failure, s.printJSON(view.Report(code)))}
+	}
+	s.printf("\n%s", view.Summary(rows...))
+	if state.Ending.GaveUp() {
+		failure = fmt.Errorf("%s\nThe run's log: %s", reason, s.run.Origin.Journal)
+	}
+	return &exitError{code: code, err: failure}
 }

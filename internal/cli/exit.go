@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 )
 
 // The exit codes.
@@ -47,4 +48,15 @@ func exitCode(err error) int {
 		return exitFailed
 	}
 	return exitOK
+}
+
+// inRun reports whether the command was given by a run's agent, gate or hook.
+func inRun() bool { return os.Getenv("HENCH_RUN_ID") != "" }
+
+// refuseAgent keeps an agent from loosening the terms of its next run.
+func refuseAgent(what string) error {
+	if !inRun() {
+		return nil
+	}
+	return refusef("an agent in a run cannot change %s\nSay in your summary what should change.", what)
 }

@@ -100,10 +100,10 @@ func (a *app) goal(cmd *cobra.Command, args []string, f goalFlags) error {
 		return err
 	}
 	s, err := a.newSession(p, set, cmd.Flags())
-	if err == nil {
-		err = refuseParallel(set)
-	}
 	if err != nil {
+		return err
+	}
+	if err := refuseParallel(set); err != nil {
 		return err
 	}
 	defer s.close()

@@ -52,6 +52,9 @@ func (s *session) enterGoal(ctx context.Context, plan goal.Plan, objective strin
 	if err := s.openWorkspace(ctx, nil); err != nil {
 		return nil, err
 	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
 	if plan.NewBranch {
 		if err := s.run.Workspace.StartBranch(ctx, s.names.Branch(plan.ID)); err != nil {
 			return nil, err

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"hench/internal/agent"
 	"hench/internal/backlog"
 	"hench/internal/mcpserver"
 )
@@ -30,7 +28,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			uses := map[mcpserver.Use]backlogUse{mcpserver.Read: readBacklog, mcpserver.Write: writeBacklog, mcpserver.Create: createBacklog}
 			err = mcpserver.Serve(cmd.Context(), mcpserver.Options{
 				Open:    func(use mcpserver.Use) (*backlog.Backlog, error) { return p.openBacklog(uses[use]) },
-				Project: filepath.Base(p.layout.Root), Version: version(), InRun: os.Getenv("HENCH_RUN_ID") != "",
+				Project: filepath.Base(p.layout.Root), Version: version(), InRun: inRun(),
 			}, a.stdin, a.stdout)
 			if err != nil {
 				return fmt.Errorf("talk to the MCP client: %w", err)
@@ -40,13 +38,4 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	a.addTasksFlag(cmd.Flags())
 	return cmd
-}
-
-// backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.
-func (s *session) backlogServer() *agent.MCPServer {
-	self, err := os.Executable()
-	if s.isGoal || err != nil {
-		return nil
-	}
-	return &agent.MCPServer{Name: mcpserver.Name, Command: self, Args: []string{"mcp"}}
 }

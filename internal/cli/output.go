@@ -3,6 +3,8 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
+	"text/tabwriter"
 
 	"hench/internal/ui"
 )
@@ -26,4 +28,32 @@ func (a *app) printJSON(value any) error {
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
 	return enc.Encode(value)
+}
+
+// neverNull makes an empty list print as [].
+func neverNull[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// printTable writes rows of cells to standard output, in columns.
+func (a *app) printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, cells := range rows {
+		fmt.Fprintln(table, ui.Safe(strings.Join(cells, "\t")))
+	}
+	return table.Flush()
+}
+
+// tell writes a line of progress that needs no formatting.
+func (a *app) tell(text string) { a.notef("%s", text) }
+
+// tellNothingReady says why the open tasks wait.
+func (a *app) tellNothingReady(waiting []string) {
+	a.tell("No task is ready.")
+	for _, reason := range waiting {
+		a.tell("  " + reason)
+	}
 }

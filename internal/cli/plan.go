@@ -1,135 +1,184 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hench/internal/agent"
-	"hench/internal/engine"
+	"hench/internal/backlog"
+	"hench/internal/brief"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
 
-// resolve follows the chain of settings for one of the agents, and one task's saved block, which may be empty.
-// It skips a saved choice of an agent that will not start, since one task's choice must not strand the others.
-func (s *session) resolve(agent int, block []byte) settings.Resolved {
-	var skipped []settings.Notice
-	saved, err := settings.ParseRunBlock(block)
-	if err != nil {
-		skipped = append(skipped, settings.Notice{Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
-	}
-	for {
-		resolved := s.settings.Resolve(settings.Query{Agent: agent, Saved: saved, OwnModel: s.isGoal})
-		notice := s.dropUnavailable(saved, resolved)
-		if notice == nil {
-			resolved.Warnings = append(resolved.Warnings, skipped...)
-			return resolved
-		}
-		skipped = append(skipped, *notice)
-	}
+// planFlags are the flags of `hench plan` that are not settings.
+type planFlags struct {
+	from, parent      string
+	yes, save, asJSON bool
 }
 
-// dropUnavailable takes out of a block the first of its choices that has led to an agent that will not start, if any has.
-func (s *session) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *settings.Notice {
-	if r.Provider.Saved() {
-		if err := s.checkNamed(r.Vendor.Value, r.Provider.Value); err != nil {
-			saved.Provider = ""
-			return &settings.Notice{Code: "saved-provider-unavailable", Message: "its saved provider is ignored: " + err.Error()}
-		}
+func (a *app) planCommand() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan [idea] [folder]",
+		Short: "Have an agent turn an idea into tasks",
+		Example: `  hench plan "Let customers pay with gift cards"
+  hench plan --from spec.md --yes
+  hench plan --save                # the last proposal, at no cost`,
+		Long: "The agent reads the repo and changes nothing. Its tasks are checked, shown, and saved on a yes.",
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseAgent("the backlog by a plan"); err != nil {
+				return err
+			}
+			if f.save {
+				return a.saveKeptProposal(cmd.Context(), args, f)
+			}
+			return a.propose(cmd.Context(), cmd.Flags(), args, f)
+		},
 	}
-	if !r.Review.Value || !r.ReviewVendor.Saved() && !r.ReviewMode.Saved() {
-		return nil
+	flags := cmd.Flags()
+	flags.StringVar(&f.from, "from", "", "read the idea from this `file`; - is standard input")
+	flags.StringVar(&f.parent, "parent", "", "put the tasks under the item with this `id`, not under a new epic")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "save the tasks without asking")
+	flags.BoolVar(&f.save, "save", false, "save the last proposal, and call no agent")
+	flags.BoolVar(&f.asJSON, "json", false, "print the proposal as JSON")
+	addSettingFlags(flags, "agent", "provider", "model", "max-turns", "sandbox", "idle-timeout", "attempt-timeout")
+	cmd.MarkFlagsMutuallyExclusive("from", "save")
+	return cmd
+}
+
+func (a *app) propose(ctx context.Context, flags *pflag.FlagSet, args []string, f planFlags) error {
+	idea, rest, err := a.readIdea(args, f.from)
+	if err != nil {
+		return refuse(err)
 	}
-	err := s.checkNamed(r.ReviewVendor.Value, "cli")
-	var key string
+	s, err := a.sessionAt(ctx, rest, flags)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	input := brief.PlanInput{Idea: idea}
+	plan := &proposal{FormatVersion: proposalVersion}
+	if err := s.project.placeProposal(plan, &input, f.parent); err != nil {
+		return refuse(err)
+	}
+	if plan.Parent == "" {
+		plan.Title, plan.Description = epicFor(agent.NewRedactor(os.Environ()).Replace(idea), f.from)
+	}
+	if err := s.askPlanner(ctx, input, plan); err != nil {
+		return err
+	}
+	s.release()
+	return a.offerProposal(ctx, s.project, plan, f)
+}
+
+// readIdea takes the idea from a file, the first argument or standard input, and returns the other arguments.
+func (a *app) readIdea(args []string, from string) (idea string, rest []string, err error) {
+	var first os.FileInfo
+	if len(args) > 0 {
+		first, _ = os.Stat(args[0])
+	}
+	isFolder := len(args) == 1 && first != nil && first.IsDir()
 	switch {
-	case err == nil:
-		return nil
-	case r.ReviewVendor.Saved():
-		key, saved.ReviewVendor = "reviewVendor", ""
-	case saved.ReviewMode != "":
-		key, saved.ReviewMode = "reviewMode", ""
+	case from != "" && len(args) > 0 && !isFolder:
+		return "", nil, errors.New("with --from, the only argument is the project's folder")
+	case from != "" && from != "-":
+		idea, err = settings.ReadText(from)
+	case len(args) == 0 || isFolder:
+		idea, err = a.readObjective(nil)
+	case first != nil && first.Mode().IsRegular():
+		return "", nil, refusef("%q is a file\nTo plan from it: hench plan --from %s", args[0], args[0])
 	default:
-		key, saved.Review = "review", nil
+		idea, args = args[0], args[1:]
 	}
-	return &settings.Notice{Code: "saved-review-unavailable", Message: "its saved " + key + " is ignored: " + err.Error()}
+	idea = strings.TrimSpace(idea)
+	switch {
+	case err != nil:
+		return "", nil, refusef("read the idea: %w", err)
+	case idea == "":
+		return "", nil, errors.New("there is nothing to plan\nSay what you want, as in: hench plan \"Add gift cards\", or hench plan --from spec.md")
+	case utf8.RuneCountInString(idea) > brief.MaxIdea:
+		return "", nil, refusef("the idea is over %d characters\nLeave the details in a file of the repo, and name that in a shorter one.", brief.MaxIdea)
+	}
+	return idea, args, nil
 }
 
-// planItem is the engine's way to the settings of the item that it has selected.
-func (s *session) planItem(selection *engine.Selection) (engine.Plan, error) {
-	plan, warnings, err := s.plan(selection.Saved)
-	for _, warning := range warnings {
-		if strings.HasPrefix(warning.Code, "saved-") {
-			s.warning(fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
-		}
+// placeProposal tells the planner of the backlog, if there is one, and finds the parent before anything is spent.
+func (p *project) placeProposal(plan *proposal, input *brief.PlanInput, parentRef string) error {
+	b, err := p.openBacklog(readBacklog)
+	if errors.Is(err, errNoBacklog) && parentRef == "" {
+		return nil
 	}
-	// An earlier task may have gone without the project's review, and so without this check.
-	return plan, cmp.Or(err, s.checkReviewers(context.Background(), plan))
-}
-
-// plan says how to work on an item with the given saved block. The warnings are those about the first agent.
-func (s *session) plan(block []byte) (plan engine.Plan, warnings []settings.Notice, err error) {
-	for i := range s.settings.AgentChain() {
-		resolved := s.resolve(i, block)
-		worker, err := s.author(resolved, s.access(resolved))
-		if err != nil {
-			return engine.Plan{}, nil, err
-		}
-		if worker.Reviewer, err = s.reviewer(resolved); err != nil {
-			return engine.Plan{}, nil, err
-		}
-		plan.Workers = append(plan.Workers, worker)
-		if i == 0 {
-			warnings = resolved.Warnings
-			plan.SkipGate, plan.MaxTurns, plan.TokenBudget = resolved.SkipTestGate.Value, int(resolved.MaxTurns.Value), resolved.TokenBudget.Value
-		}
-	}
-	if model := s.settings.FallbackModel; model != "" {
-		standby := plan.Workers[0]
-		standby.Model, standby.ModelSource = model, "hench.fallbackModel"
-		plan.Workers = append(plan.Workers, standby)
-	}
-	if saved, _ := settings.ParseRunBlock(block); saved != nil { // resolve has warned of a bad one
-		plan.Context = saved.ContextNotes
-	}
-	return plan, warnings, nil
-}
-
-// author is the agent that does the work, unless the settings have been refused.
-func (s *session) author(r settings.Resolved, access agent.Access) (engine.Worker, error) {
-	if len(r.Refusals) > 0 {
-		return engine.Worker{}, errors.New(r.Refusals[0].Message)
-	}
-	return s.worker(r.Vendor.Value, r.Provider.Value, r.Model, access)
-}
-
-func (s *session) reviewer(r settings.Resolved) (*engine.Review, error) {
-	if !r.Review.Value || s.scripted != nil {
-		return nil, nil
-	}
-	worker, err := s.worker(r.ReviewVendor.Value, "cli", r.ReviewModel, agent.Access{ReadOnly: true, Commands: s.allowedCommands()})
-	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
-}
-
-func (s *session) worker(name, provider string, model settings.Sourced[string], access agent.Access) (engine.Worker, error) {
-	made, err := s.agentFor(name, provider)
 	if err != nil {
-		return engine.Worker{}, err
+		return err
 	}
-	if provider == "api" {
-		model.Value = settings.FullModelName(model.Value)
+	v, err := b.View()
+	if err == nil {
+		err = v.TakesProposals()
 	}
-	if s.scripted != nil {
-		model = settings.Sourced[string]{Source: settings.AgentDefault}
+	if err != nil {
+		return err
 	}
-	if access.Sandbox, err = s.needsOwnSandbox(made, access); access.Sandbox {
-		access.Writable = s.writableOutside(access)
+	for _, t := range v.Units(backlog.Filter{}) {
+		if !t.Status.Closed() {
+			input.Open = append(input.Open, t.Title)
+		}
 	}
-	return engine.Worker{
-		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,
-		Weight: func(model string) string { return s.settings.LLM.Weight(settings.VendorOf(name), model) },
-	}, err
+	if parentRef == "" {
+		return nil
+	}
+	parent, err := v.Find(parentRef)
+	if err != nil {
+		return refusef("--parent: %w", err)
+	}
+	plan.Parent, plan.Title, input.Parent = parent.ID, parent.Title, parent.Title
+	return nil
+}
+
+// epicFor names an epic after a specification's heading or an idea's first line.
+// Its description reaches the brief of each task.
+func epicFor(idea, from string) (title, description string) {
+	title, _, _ = strings.Cut(idea, "\n")
+	if _, heading, found := strings.Cut("\n"+idea, "\n# "); found {
+		title, _, _ = strings.Cut(heading, "\n")
+	}
+	if title = ui.Clip(ui.OneLine(strings.Trim(title, "#- \t\r")), 80); title == "" {
+		title = "Plan"
+	}
+	if from != "" && from != "-" {
+		idea = "Planned from " + filepath.Base(from) + ".\n\n" + idea
+	}
+	if idea == title {
+		return title, ""
+	}
+	return title, brief.Clip(idea, 2000)
+}
+
+// offerProposal shows a proposal, and saves it if the user wants that. Until then it is kept.
+func (a *app) offerProposal(ctx context.Context, p *project, plan *proposal, f planFlags) (err error) {
+	keepErr := p.keepProposal(plan)
+	if !f.asJSON {
+		a.printProposal(plan)
+	}
+	if !f.yes && !f.asJSON && a.interactive() {
+		f.yes, err = a.confirm(ctx, "\nSave "+ui.Plural(len(plan.Tasks), "task")+"?")
+	}
+	if f.yes {
+		return a.saveProposal(p, plan, f.asJSON)
+	}
+	if keepErr == nil {
+		a.notef("Nothing is saved. To save these tasks, at no further cost: hench plan --save\nTo change them first, edit %s", p.proposalPath())
+	}
+	if f.asJSON {
+		err = a.printJSON(plan)
+	}
+	return errors.Join(err, keepErr)
 }

@@ -15,7 +15,7 @@ import (
 var errDetached = errors.New("HEAD is detached, so commits would be on no branch\nCheck one out, or make one: git switch -c NAME")
 
 // openWorkspace scans the checkout, in which the source keeps files at the given paths,
-// and refuses a run that could not work there.
+// and refuses one that holds changes of the user's, unless the run works elsewhere.
 func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err error) {
 	p := s.project
 	if err := p.hideOwnFiles(p.layout.Hench + "/"); err != nil {
@@ -27,7 +27,7 @@ func (s *session) openWorkspace(ctx context.Context, sourcePaths []string) (err 
 	if err := s.run.Workspace.RequireClean(); err != nil && !s.parallel() {
 		return refuse(err)
 	}
-	return s.prepare(ctx)
+	return nil
 }
 
 func (s *session) workspaceOptions(sourcePaths []string) workspace.Options {

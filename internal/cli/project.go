@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"hench/internal/git"
+	"hench/internal/journal"
 	"hench/internal/settings"
 )
 
@@ -118,4 +119,15 @@ func (p *project) hideOwnFiles(patterns ...string) error {
 // loadSettings lays the project's settings files over s.
 func (p *project) loadSettings(s *settings.Settings, warn func(string)) error {
 	return s.Load(p.layout, func(name string) bool { return p.repo != nil && p.repo.Tracks(context.Background(), p.prefix+name) }, warn)
+}
+
+// records is the store of the repo's attempts. It needs a repo.
+func (p *project) records() journal.Records {
+	records := journal.RecordsIn(p.stateDir())
+	records.LinkDir = p.layout.Abs(p.layout.Runs())
+	return records
+}
+
+func (p *project) journalPath(run string) string {
+	return filepath.Join(p.stateDir(), "journals", run+".jsonl")
 }

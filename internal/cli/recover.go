@@ -22,7 +22,7 @@ func (a *app) recoverIfCrashed(ctx context.Context, p *project) {
 		return // whoever was quicker does it
 	}
 	defer lease.Close()
-	if err := p.recover(ctx, lease, func(text string) { a.notef("%s", text) }); err != nil {
+	if err := p.recover(ctx, lease, a.tell); err != nil {
 		a.warn(err.Error())
 	}
 }

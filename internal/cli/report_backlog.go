@@ -22,7 +22,8 @@ func (a *app) addBacklog(r *report.Report, p *project, flags *pflag.FlagSet) err
 	}
 	a.chooseTasks(p)
 	for _, run := range slices.Backward(r.Runs) {
-		if p.tasks = cmp.Or(p.tasks, run.TaskFile); run.Goal == "" {
+		p.tasks = cmp.Or(p.tasks, run.TaskFile)
+		if run.Goal == "" {
 			break
 		}
 	}

@@ -62,7 +62,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand((*session).runBacklog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
-	root.AddCommand(a.proposeCommand(), a.mcpCommand(), a.answerCommand(), a.undoCommand())
+	root.AddCommand(a.planCommand(), a.mcpCommand(), a.answerCommand(), a.undoCommand())
 	root.AddCommand(a.cleanCommand())
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.reportCommand())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/google/uuid"
@@ -43,6 +42,16 @@ type session struct {
 
 	worktree     *worktree
 	keepWorktree func() bool // says that a worktree with no commit has work waiting; may be nil
+}
+
+// sessionAt opens a session on the project that rest names, with the backlog that --tasks does.
+func (a *app) sessionAt(ctx context.Context, rest []string, flags *pflag.FlagSet) (*session, error) {
+	p, err := needRepo(findProject(ctx, rest))
+	if err != nil {
+		return nil, err
+	}
+	a.chooseTasks(p)
+	return a.openSession(p, settings.Defaults(), flags)
 }
 
 // openSession is newSession, with the user's own settings under the project's.
@@ -110,7 +119,8 @@ func (s *session) acquire(ctx context.Context) (err error) {
 	if s.run.Lease, err = engine.Acquire(s.project.repo, s.writable()); err != nil {
 		return refuse(err)
 	}
-	if s.run.Records = s.project.records(); s.names != goal.Hench {
+	s.run.Records = s.project.records()
+	if s.names != goal.Hench {
 		s.run.Records.LinkDir = ""
 	}
 	return refuse(s.project.recover(ctx, s.run.Lease, func(text string) { s.note(journal.Notice, text) }))
@@ -138,15 +148,4 @@ func (a *app) ownFolder(p *project) string {
 		return p.layout.Hench // which n-dx may have moved
 	}
 	return a.names.Folder()
-}
-
-// records is the store of the repo's attempts. It needs a repo.
-func (p *project) records() journal.Records {
-	records := journal.RecordsIn(p.stateDir())
-	records.LinkDir = p.layout.Abs(p.layout.Runs())
-	return records
-}
-
-func (p *project) journalPath(run string) string {
-	return filepath.Join(p.stateDir(), "journals", run+".jsonl")
 }

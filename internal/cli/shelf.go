@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -96,11 +95,11 @@ func (a *app) listShelves(ctx context.Context, args []string, asJSON bool) error
 		a.notef("The shelf is empty.")
 		return nil
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, s := range shelves {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.ID, s.Time.Format("Jan _2 15:04"), ui.OneLine(s.Reason), ui.Clip(s.Title, 72))
+		rows = append(rows, []string{s.ID, s.Time.Format("Jan _2 15:04"), ui.OneLine(s.Reason), ui.Clip(s.Title, 72)})
 	}
-	return table.Flush()
+	return a.printTable(rows)
 }
 
 func (a *app) showShelf(ctx context.Context, args []string, asJSON bool) error {

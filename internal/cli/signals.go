@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -95,4 +96,23 @@ func (s *signals) interrupt() {
 	case s.incoming <- os.Interrupt:
 	default:
 	}
+}
+
+// untilSignal returns a context whose cause is the exit that SIGINT or SIGTERM calls for.
+func untilSignal(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		select {
+		case <-ctx.Done():
+		case sig := <-signals:
+			exit := &exitError{code: exitInterrupted, err: errors.New("interrupted; nothing is saved")}
+			if sig == syscall.SIGTERM {
+				exit.code = exitTerminated
+			}
+			cancel(exit)
+		}
+	}()
+	return ctx, func() { signal.Stop(signals); cancel(nil) }
 }

@@ -21,7 +21,8 @@ func (a *app) addTasksFlag(flags *pflag.FlagSet) {
 
 // chooseTasks gives the project the task file that --tasks names: from the current folder, or else from the project's.
 func (a *app) chooseTasks(p *project) {
-	if p.tasks = a.tasks; a.tasks == "" {
+	p.tasks = a.tasks
+	if a.tasks == "" {
 		return
 	}
 	file, _, _ := strings.Cut(a.tasks, "#")
@@ -109,26 +110,20 @@ func (p *project) pinTasks(b *backlog.Backlog) (name string) {
 	return name
 }
 
-// copyBacklog makes the files at some paths of a project what they are in another checkout.
-func copyBacklog(paths []string, from, to *project) error {
-	for _, path := range paths {
-		source, target := from.layout.Abs(path), to.layout.Abs(path)
-		info, err := os.Stat(source)
-		if err != nil {
-			continue // a store need not have all its parts
-		}
-		if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o777)); err != nil {
-			return err
-		}
-		var data []byte
-		if info.IsDir() {
-			err = os.CopyFS(target, os.DirFS(source))
-		} else if data, err = os.ReadFile(source); err == nil {
-			err = os.WriteFile(target, data, info.Mode().Perm())
-		}
-		if err != nil {
-			return err
+// backlogPaths lists the files of the project's backlog from the repo's root.
+// Where it is unclear which task file that is, it lists those of each.
+func (p *project) backlogPaths() (paths []string) {
+	add := func(store backlog.Store) {
+		paths = append(paths, backlog.FromRepoRoot(p.prefix, store.Paths())...)
+	}
+	if store, err := p.findStore(); err == nil {
+		add(store)
+		return paths
+	}
+	for _, found := range taskfile.Find(p.taskFiles()) {
+		if found.Err == nil {
+			add(found.Store)
 		}
 	}
-	return nil
+	return paths
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -67,29 +66,27 @@ func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		a.notef("No tasks. Add one with `hench task add \"what to do\"`.")
 		return nil
 	}
-	var text, declined strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "ID\tSTATUS\tPRIORITY\tTITLE")
+	var reasons strings.Builder // of the tasks that need the user
+	rows := [][]string{{"ID", "STATUS", "PRIORITY", "TITLE"}}
 	for _, t := range tasks {
 		status := string(v.Status(t))
 		switch {
 		case v.Question(t) != nil:
 			status += " (question)"
-			fmt.Fprintf(&declined, "%q %s\n", t.Title, v.WhyNotReady(t))
+			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Declined(t) != nil:
 			status += " (declined)"
-			fmt.Fprintf(&declined, "%q %s\n", t.Title, v.WhyNotReady(t))
+			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Stuck(t):
 			status += " (stuck)"
 		case v.Status(t) == backlog.Pending && !v.IsReady(t):
 			status += " (waiting)"
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", ui.OneLine(v.ShortID(t)), status, t.Priority, ui.OneLine(t.Title))
+		rows = append(rows, []string{ui.OneLine(v.ShortID(t)), status, string(t.Priority), ui.OneLine(t.Title)})
 	}
-	err := table.Flush()
-	a.printf("%s", &text)
-	if declined.Len() > 0 {
-		a.printf("\n%s", &declined)
+	err := a.printTable(rows)
+	if reasons.Len() > 0 {
+		a.printf("\n%s", &reasons)
 	}
 	return err
 }
@@ -137,12 +134,4 @@ func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
 		summary.Parent = &t.Parent.ID
 	}
 	return summary
-}
-
-// neverNull makes an empty list print as [].
-func neverNull[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

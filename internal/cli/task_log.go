@@ -41,7 +41,7 @@ With --event, add an entry instead.`,
 				return a.showTaskLog(b, v, ref, asJSON)
 			}
 
-			if entry, err = b.Note(ref, entry, os.Getenv("HENCH_RUN_ID") != ""); err != nil {
+			if entry, err = b.Note(ref, entry, inRun()); err != nil {
 				return refuseRequest(err)
 			}
 			if asJSON {

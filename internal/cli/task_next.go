@@ -32,10 +32,7 @@ tasks wait, and exit 0.`,
 			case t == nil && asJSON:
 				return a.printJSON(nil)
 			case t == nil:
-				a.notef("No task is ready.")
-				for _, reason := range v.Waiting(filter) {
-					a.notef("  %s", reason)
-				}
+				a.tellNothingReady(v.Waiting(filter))
 			case asJSON:
 				return a.printJSON(summarizeTask(v, t))
 			default:

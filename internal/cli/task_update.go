@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
-	"os"
-
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"hench/internal/backlog"
-	"hench/internal/settings"
 )
 
 func (a *app) taskUpdateCommand() *cobra.Command {
@@ -57,7 +51,7 @@ held: the run completes the task if its gate passes.`,
 				return err
 			}
 			updated, err := b.Update(backlog.UpdateRequest{
-				Ref: args[0], Change: change, Force: force, ByAgent: os.Getenv("HENCH_RUN_ID") != "",
+				Ref: args[0], Change: change, Force: force, ByAgent: inRun(),
 			})
 			if err != nil {
 				return refuseRequest(err)
@@ -83,27 +77,6 @@ held: the run completes the task if its gate passes.`,
 	flags.StringVar(&resolutionDetail, "resolution-detail", "", "how the task was resolved")
 	flags.BoolVar(&asJSON, "json", false, "print the outcome as JSON")
 	return cmd
-}
-
-func addRunBlockFlag(flags *pflag.FlagSet) {
-	flags.String("run", "", "the settings that its runs use, as `JSON` such as {\"tier\":\"heavy\"}; null is none")
-}
-
-// givenRunBlock returns the block of --run as it is to be saved, which is empty for none.
-func givenRunBlock(flags *pflag.FlagSet) (json.RawMessage, error) {
-	if !flags.Changed("run") {
-		return nil, nil
-	}
-	block, err := settings.CleanRunBlock([]byte(flags.Lookup("run").Value.String()))
-	return block, refuse(cmp.Or(refuseAgent("the settings that are saved on a task"), err))
-}
-
-// ifGiven tells a flag that was left out from one that was given an empty value.
-func ifGiven[T any](flags *pflag.FlagSet, name string, value T) *T {
-	if !flags.Changed(name) {
-		return nil
-	}
-	return &value
 }
 
 func (a *app) printUpdated(u backlog.Updated) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -63,15 +62,15 @@ func (c *templateCall) list() error {
 	if c.asJSON {
 		return c.printJSON(c.library.All)
 	}
-	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, t := range c.library.All {
 		kind := "saved"
 		if t.BuiltIn {
 			kind = "built in"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", ui.OneLine(t.ID), kind, ui.OneLine(cmp.Or(t.Description, t.Name)))
+		rows = append(rows, []string{ui.OneLine(t.ID), kind, ui.OneLine(cmp.Or(t.Description, t.Name))})
 	}
-	return table.Flush()
+	return c.printTable(rows)
 }
 
 func (c *templateCall) show() error {
@@ -148,12 +147,12 @@ func (c *templateCall) save() error {
 }
 
 func (c *templateCall) delete() error {
-	err := refuseAgent("the templates")
-	if err == nil {
-		err = c.library.Delete(c.id)
+	if err := refuseAgent("the templates"); err != nil {
+		return err
 	}
-	if err == nil {
-		c.printf("Deleted %s.\n", c.id)
+	if err := c.library.Delete(c.id); err != nil {
+		return err
 	}
-	return err
+	c.printf("Deleted %s.\n", c.id)
+	return nil
 }

@@ -8,12 +8,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/git"
-	"hench/internal/settings"
 )
 
 func (a *app) undoCommand() *cobra.Command {
@@ -27,26 +25,21 @@ func (a *app) undoCommand() *cobra.Command {
 			if err := refuseAgent("what has landed"); err != nil {
 				return err
 			}
-			p, err := needRepo(findProject(cmd.Context(), args[min(2, len(args)):]))
-			if err != nil {
-				return err
-			}
-			a.chooseTasks(p)
-			s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
+			s, err := a.sessionAt(cmd.Context(), args[min(2, len(args)):], cmd.Flags())
 			if err != nil {
 				return err
 			}
 			defer s.close()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return s.undo(ctx, args[0], append(args, "")[1])
+			var reason string
+			if len(args) > 1 {
+				reason = args[1]
+			}
+			return s.undo(ctx, args[0], reason)
 		},
 	}
-	var all pflag.FlagSet
-	settings.AddFlags(&all, settings.Defaults())
-	for _, name := range []string{"gate", "skip-test-gate", "sandbox"} {
-		cmd.Flags().AddFlag(all.Lookup(name))
-	}
+	addSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox")
 	a.addTasksFlag(cmd.Flags())
 	return cmd
 }
@@ -64,7 +57,6 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 	if err != nil {
 		return refuse(err)
 	}
-	s.prepared = true // no agent is called
 	if err := s.openWorkspace(ctx, p.backlogPaths()); err != nil {
 		return err
 	}

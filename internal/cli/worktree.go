@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -130,4 +131,28 @@ func (s *session) enterBacklogWorktree(ctx context.Context) error {
 	}
 	// The backlog comes along as it is on disk, committed or not.
 	return refuse(copyBacklog(b.Store.Paths(), home, s.project))
+}
+
+// copyBacklog makes the files at some paths of a project what they are in another checkout.
+func copyBacklog(paths []string, from, to *project) error {
+	for _, path := range paths {
+		source, target := from.layout.Abs(path), to.layout.Abs(path)
+		info, err := os.Stat(source)
+		if err != nil {
+			continue // a store need not have all its parts
+		}
+		if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o777)); err != nil {
+			return err
+		}
+		var data []byte
+		if info.IsDir() {
+			err = os.CopyFS(target, os.DirFS(source))
+		} else if data, err = os.ReadFile(source); err == nil {
+			err = os.WriteFile(target, data, info.Mode().Perm())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

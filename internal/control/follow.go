@@ -35,7 +35,8 @@ func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 		case err == nil:
 			var e journal.Event
 			if json.Unmarshal(line, &e) == nil && e.PID == r.PID {
-				if apply(e); e.Kind == journal.RunEnd {
+				apply(e)
+				if e.Kind == journal.RunEnd {
 					return nil
 				}
 			}

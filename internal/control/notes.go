@@ -29,7 +29,8 @@ func (n Note) reader() string { return strings.TrimPrefix(filepath.Ext(n.path), 
 func (b Board) Leave(text string) error { return b.leave(text, "next") }
 
 func (b Board) leave(text, reader string) error {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return errors.New("the note is empty")
 	case len(text) > maxNote:

@@ -5,13 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -138,41 +135,6 @@ func (s Folders) Open(ctx context.Context, id string) (*Folder, error) {
 	return f, errors.Join(err, f.complete())
 }
 
-// takeOver moves a real folder out of the checkout.
-func (f *Folder) takeOver() error {
-	if info, err := os.Lstat(f.link); err != nil || !info.IsDir() {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(f.Dir), 0o777); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Dir, f.Dir+time.Now().Format(".until-20060102-150405")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if os.Rename(f.link, f.Dir) == nil {
-		return nil
-	}
-	// A worktree may be on another file system.
-	if err := os.CopyFS(f.Dir, os.DirFS(f.link)); err != nil {
-		return err
-	}
-	return os.RemoveAll(f.link)
-}
-
-// guessBase finds where a run began from the commit with which early versions of gnhf marked that.
-func guessBase(ctx context.Context, repo *git.Repo, id string) (git.Hash, error) {
-	commits, err := repo.Log(ctx, git.Range{From: "HEAD"})
-	if err != nil {
-		return "", err
-	}
-	for _, commit := range slices.Backward(commits) {
-		if s := commit.Subject(); commit.Parent != "" && (s == "gnhf: initialize run "+id || s == "gnhf: overwrite run "+id) {
-			return commit.Parent, nil
-		}
-	}
-	return commits[0].Hash, nil
-}
-
 // complete writes the files that are missing, and the link.
 func (f *Folder) complete() error {
 	preset := "default"
@@ -250,4 +212,25 @@ func (f *Folder) write(name, text string) error {
 func (f *Folder) readWord(name string) string {
 	text, _ := settings.ReadText(f.path(name))
 	return strings.TrimSpace(text)
+}
+
+// Title is the start of the objective, on one line.
+func (f *Folder) Title() string {
+	return clip(strings.Join(strings.Fields(clip(f.Objective, 1000)), " "), 200)
+}
+
+func (f *Folder) outputPath(number int) string {
+	return f.path(fmt.Sprintf("iteration-%d.jsonl", number))
+}
+
+func allFolders(repo *git.Repo) []*Folder {
+	var folders []*Folder
+	for _, names := range []Names{Hench, Gnhf} {
+		store := Folders{Names: names, Repo: repo}
+		entries, _ := os.ReadDir(filepath.Dir(store.folder("any").Dir)) // there may be none
+		for _, entry := range entries {
+			folders = append(folders, store.folder(entry.Name()))
+		}
+	}
+	return folders
 }

@@ -113,7 +113,8 @@ func (n *notes) read(from io.Reader) {
 			current.text += line + "\n"
 		}
 		if learning, isItem := strings.CutPrefix(line, "- "); isItem && inLearnings {
-			if learning = clip(strings.TrimSpace(learning), maxLearning); len(current.text) <= maxEntry {
+			learning = clip(strings.TrimSpace(learning), maxLearning)
+			if len(current.text) <= maxEntry {
 				current.learnings = append(current.learnings, learning)
 			} else {
 				n.learn(learning) // the entry is cut before this, so it would not show there

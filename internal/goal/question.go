@@ -3,8 +3,6 @@ package goal
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"hench/internal/brief"
@@ -75,39 +73,4 @@ func (s *Source) closeQuestion() error {
 	}
 	s.state.Question = nil
 	return s.folder.saveState(s.state)
-}
-
-// Pending is what a run will take up again when it is resumed.
-type Pending struct {
-	Run      string
-	Checkout string   // the git folder of the checkout that began the run
-	Shelves  []string // commits
-}
-
-// AllPending lists the runs of a repository that have a repair or a question under way.
-func AllPending(repo *git.Repo) []Pending {
-	var pending []Pending
-	for _, f := range allFolders(repo) {
-		kept := f.loadState()
-		p := Pending{Run: f.ID, Checkout: kept.Checkout, Shelves: []string{kept.Shelf}}
-		if kept.Question != nil {
-			p.Shelves = append(p.Shelves, kept.Question.Shelf)
-		}
-		if kept.isPending() {
-			pending = append(pending, p)
-		}
-	}
-	return pending
-}
-
-func allFolders(repo *git.Repo) []*Folder {
-	var folders []*Folder
-	for _, names := range []Names{Hench, Gnhf} {
-		store := Folders{Names: names, Repo: repo}
-		entries, _ := os.ReadDir(filepath.Dir(store.folder("any").Dir)) // there may be none
-		for _, entry := range entries {
-			folders = append(folders, store.folder(entry.Name()))
-		}
-	}
-	return folders
 }

@@ -55,11 +55,6 @@ func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
 	}, nil
 }
 
-// Title is the start of the objective, on one line.
-func (f *Folder) Title() string {
-	return clip(strings.Join(strings.Fields(clip(f.Objective, 1000)), " "), 200)
-}
-
 // Assign implements engine.Source.
 func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	f := s.folder
@@ -83,10 +78,6 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 			MayAsk: schema.Question, Decisions: s.state.Decisions, Answered: s.state.Question != nil,
 		}),
 	}, nil
-}
-
-func (f *Folder) outputPath(number int) string {
-	return f.path(fmt.Sprintf("iteration-%d.jsonl", number))
 }
 
 // Inspect implements engine.Source.

@@ -5,6 +5,7 @@ import (
 
 	"hench/internal/brief"
 	"hench/internal/engine"
+	"hench/internal/git"
 	"hench/internal/journal"
 )
 
@@ -48,3 +49,26 @@ func (f *Folder) IsPending() bool { return f.loadState().isPending() }
 
 // AwaitsRepair reports whether refused work is on the shelf, to be taken up when the run is resumed.
 func (f *Folder) AwaitsRepair() bool { return f.loadState().Shelf != "" }
+
+// Pending is what a run will take up again when it is resumed.
+type Pending struct {
+	Run      string
+	Checkout string   // the git folder of the checkout that began the run
+	Shelves  []string // commits
+}
+
+// AllPending lists the runs of a repository that have a repair or a question under way.
+func AllPending(repo *git.Repo) []Pending {
+	var pending []Pending
+	for _, f := range allFolders(repo) {
+		kept := f.loadState()
+		p := Pending{Run: f.ID, Checkout: kept.Checkout, Shelves: []string{kept.Shelf}}
+		if kept.Question != nil {
+			p.Shelves = append(p.Shelves, kept.Question.Shelf)
+		}
+		if kept.isPending() {
+			pending = append(pending, p)
+		}
+	}
+	return pending
+}

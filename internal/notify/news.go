@@ -38,9 +38,9 @@ type News struct {
 	Ending  core.Ending `json:"ending,omitempty"`
 }
 
-// Watcher picks the news out of a run's events.
-type Watcher struct {
-	Project string
+// watcher picks the news out of a run's events.
+type watcher struct {
+	project string
 
 	start         journal.Start
 	landed, stuck int
@@ -49,8 +49,8 @@ type Watcher struct {
 	waitEnd       time.Time     // of the last wait that was told, until an agent has been served after it
 }
 
-// Read takes in each event in turn, and returns the news that it makes, if any.
-func (w *Watcher) Read(e journal.Event) (_ News, ok bool) {
+// read takes in each event in turn, and returns the news that it makes, if any.
+func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 	switch e.Kind {
 	case journal.RunStart:
 		w.start = *e.Start
@@ -91,13 +91,13 @@ func (w *Watcher) Read(e journal.Event) (_ News, ok bool) {
 	return News{}, false
 }
 
-func (w *Watcher) news(kind Kind, what string, e journal.Event, message string) News {
+func (w *watcher) news(kind Kind, what string, e journal.Event, message string) News {
 	if runes := []rune(message); len(runes) > maxMessage {
 		message = string(runes[:maxMessage]) + "…"
 	}
 	news := News{
-		Kind: kind, Title: ui.OneLine(fmt.Sprintf("%s %s in %s", w.start.Program, what, w.Project)), Message: ui.Safe(message),
-		Project: w.Project, RunID: w.start.RunID, Ending: e.Ending,
+		Kind: kind, Title: ui.OneLine(fmt.Sprintf("%s %s in %s", w.start.Program, what, w.project)), Message: ui.Safe(message),
+		Project: w.project, RunID: w.start.RunID, Ending: e.Ending,
 	}
 	if kind == Question {
 		news.TaskID = e.Item.ID

@@ -17,17 +17,17 @@ var errTooSlow = errors.New("it did not answer in time")
 // Sender delivers news, and gives up when the context ends.
 type Sender func(context.Context, News) error
 
-// Outbox sends news in order, beside the run.
-type Outbox struct {
+// outbox sends news in order, beside the run.
+type outbox struct {
 	queue  chan News
 	done   chan struct{}
 	cancel context.CancelCauseFunc
 }
 
-// Open starts an outbox. failed is called from its goroutine, for each piece of news that did not go out.
-func Open(send Sender, failed func(error)) *Outbox {
+// openOutbox starts an outbox. failed is called from its goroutine, for each piece of news that did not go out.
+func openOutbox(send Sender, failed func(error)) *outbox {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	o := &Outbox{queue: make(chan News, maxQueued), done: make(chan struct{}), cancel: cancel}
+	o := &outbox{queue: make(chan News, maxQueued), done: make(chan struct{}), cancel: cancel}
 	go func() {
 		defer close(o.done)
 		for news := range o.queue {
@@ -41,16 +41,16 @@ func Open(send Sender, failed func(error)) *Outbox {
 	return o
 }
 
-// Post never blocks: it drops news when too much is waiting.
-func (o *Outbox) Post(news News) {
+// post never blocks: it drops news when too much is waiting.
+func (o *outbox) post(news News) {
 	select {
 	case o.queue <- news:
 	default:
 	}
 }
 
-// Close gives what is waiting a short time to go out. Nothing may be posted after it.
-func (o *Outbox) Close() {
+// close gives what is waiting a short time to go out. Nothing may be posted after it.
+func (o *outbox) close() {
 	close(o.queue)
 	defer time.AfterFunc(closeGrace, func() { o.cancel(errTooSlow) }).Stop()
 	<-o.done

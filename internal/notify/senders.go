@@ -26,11 +26,19 @@ func (n News) body() *bytes.Reader {
 	return bytes.NewReader(append(body, '\n'))
 }
 
-// Command returns a shell command that gets the news in its environment, and as JSON on standard input.
-func (n News) Command(line, dir string) proc.Command {
-	return proc.Command{Args: proc.Shell(line), Dir: dir, Stdin: n.body(), Env: []string{
-		"HENCH_EVENT=" + string(n.Kind), "HENCH_TITLE=" + n.Title, "HENCH_MESSAGE=" + n.Message,
-	}}
+// Command returns a sender that runs a shell command, with the news in its environment and as JSON on standard input.
+// Unless writable is nil, the command may write only there.
+func Command(line, dir string, writable []string) Sender {
+	return func(ctx context.Context, n News) error {
+		keeper, err := proc.StartKeeper(proc.KeeperOptions{Writable: writable})
+		if err != nil {
+			return err
+		}
+		err = keeper.Run(ctx, proc.Command{Args: proc.Shell(line), Dir: dir, Stdin: n.body(), Env: []string{
+			"HENCH_EVENT=" + string(n.Kind), "HENCH_TITLE=" + n.Title, "HENCH_MESSAGE=" + n.Message,
+		}})
+		return errors.Join(err, keeper.Close())
+	}
 }
 
 // Webhook returns a sender that posts to an address. That is a secret, so no error holds it.

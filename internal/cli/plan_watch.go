@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"hench/internal/atomicfile"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/ui"
@@ -161,23 +159,4 @@ func differingPaths(before, now []git.Entry) []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-// copyIndex keeps the time of the file, by which git knows which of its entries to trust.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(to)
-	}
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := atomicfile.Write(to, data, info.Mode().Perm()); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/google/uuid"
 
@@ -60,7 +57,8 @@ func (s *session) askPlanner(ctx context.Context, input brief.PlanInput, plan *p
 		s.warn(err.Error()) // the proposal is paid for, and still of use
 	}
 
-	if record.Finish(outcome, s.clock.Now()); failure != nil {
+	record.Finish(outcome, s.clock.Now())
+	if failure != nil {
 		record.Error = failure.Error()
 	}
 	plan.Record, plan.TokenUsage, plan.CostUSD = record.ID, record.TokenUsage, record.CostUSD
@@ -97,41 +95,10 @@ func (s *session) preparePlanner(ctx context.Context) (worker engine.Worker, sea
 	if s.run.Lease, err = engine.Acquire(repo, writable); err != nil {
 		return worker, false, err
 	}
-	if err := s.project.recover(ctx, s.run.Lease, func(text string) { s.notef("%s", text) }); err != nil {
+	if err := s.project.recover(ctx, s.run.Lease, s.tell); err != nil {
 		return worker, false, err
 	}
 	return worker, sealed, s.project.hideOwnFiles()
-}
-
-func encloses(folder, path string) bool {
-	rel, err := filepath.Rel(resolveLinks(folder), resolveLinks(path))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// untilSignal returns a context whose cause is the exit that SIGINT or SIGTERM calls for.
-func untilSignal(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		select {
-		case <-ctx.Done():
-		case sig := <-signals:
-			exit := &exitError{code: exitInterrupted, err: errors.New("interrupted; nothing is saved")}
-			if sig == syscall.SIGTERM {
-				exit.code = exitTerminated
-			}
-			cancel(exit)
-		}
-	}()
-	return ctx, func() { signal.Stop(signals); cancel(nil) }
 }
 
 // propose asks for tasks, and once more if they have faults.
@@ -144,7 +111,8 @@ func (p planner) propose(ctx context.Context, input brief.PlanInput, plan *propo
 			return outcome, err
 		}
 		result := reply.Result
-		if p.record.SetResult(*result); !result.Success {
+		p.record.SetResult(*result)
+		if !result.Success {
 			return core.GaveUp, fmt.Errorf("%s has no plan: %s", p.record.Vendor, result.Summary)
 		}
 		tasks, faults := backlog.CheckProposal(result.Tasks)

@@ -54,3 +54,30 @@ func (a *app) loadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error
 	}
 	return refuse(s.LoadUser(path, a.warn))
 }
+
+// settingsInForce reads the user's and the project's settings.
+func (a *app) settingsInForce(p *project, flags *pflag.FlagSet) (*settings.Settings, error) {
+	s := settings.Defaults()
+	if err := a.loadUserSettings(s, flags); err != nil {
+		return nil, err
+	}
+	return s, refuse(p.loadSettings(s, a.warn))
+}
+
+// secretsIn lists the values that the settings hold or name, and that no record may.
+func secretsIn(s *settings.Settings) []string {
+	secrets := []string{s.NotifyWebhook}
+	for _, vendor := range s.LLM.Vendors {
+		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
+	}
+	return secrets
+}
+
+// addSettingFlags gives a command the flags of only some settings.
+func addSettingFlags(flags *pflag.FlagSet, names ...string) {
+	var all pflag.FlagSet
+	settings.AddFlags(&all, settings.Defaults())
+	for _, name := range names {
+		flags.AddFlag(all.Lookup(name))
+	}
+}

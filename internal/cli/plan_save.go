@@ -74,7 +74,7 @@ func (p *project) keptProposal() (*proposal, error) {
 	return plan, nil
 }
 
-func (a *app) saveKeptProposal(ctx context.Context, args []string, f proposeFlags) error {
+func (a *app) saveKeptProposal(ctx context.Context, args []string, f planFlags) error {
 	p, err := a.openRepoProject(ctx, args)
 	if err != nil {
 		return err
@@ -100,7 +100,8 @@ func (a *app) saveProposal(p *project, plan *proposal, asJSON bool) error {
 	if err := os.Remove(p.proposalPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		a.warn(err.Error())
 	}
-	if plan.Saved = true; asJSON {
+	plan.Saved = true
+	if asJSON {
 		return a.printJSON(plan)
 	}
 	a.printf("Saved %s under %s. To start on them: hench run --loop\n", ui.Plural(len(plan.IDs), "task"), plan.Parent)
