@@ -68,7 +68,7 @@ linters:
             - $all
             - "!**/bench/*.go" # it stands above all the rest
             - "!**/cmd/{hench,gnhf,hench-fleet}/*.go"
-            - "!**/internal/{gendocs,cli,fleet,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
+            - "!**/internal/{gendocs,cli,fleet,fleet/temporal,cleanup,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/{backlog,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,agenttest,modelserver,scripttest,devserver}/*.go"
@@ -89,6 +89,9 @@ linters:
           allow: [hench/internal/fleet$, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
           allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/workspace, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        cleanup: {<<: *row, files: ["**/internal/cleanup/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/backlog/taskfile, hench/internal/goal, hench/internal/engine, hench/internal/workspace,
+            hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/proc, hench/internal/core]}
         demo: {<<: *row, files: ["**/internal/demo/*.go"],
           allow: [hench/internal/agent$, hench/internal/agent/scripted, hench/internal/core]}
         report: {<<: *row, files: ["**/internal/report/*.go"],

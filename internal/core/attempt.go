@@ -145,7 +145,8 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	}
 	if outcome == Rejected {
 		s.end(PermanentError)
-	} else if outcome == Lost {
+	}
+	if outcome == Lost {
 		job.Losses++
 	}
 	// Refused work does not meet the stop condition, whatever the agent says of it.

@@ -35,7 +35,7 @@ func (r *Repo) TreeWith(ctx context.Context, tree, commit Hash, paths []string) 
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	scratch := r.WithIndex(filepath.Join(dir, "index"))
 	if err := scratch.Overlay(ctx, tree); err != nil {
 		return "", err
