@@ -42,7 +42,8 @@ func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
 
 // place finds a new task's parent, and puts its title, level and blockers into their stored form.
 func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
-	if task.Title = oneLine(task.Title); task.Title == "" {
+	task.Title = oneLine(task.Title)
+	if task.Title == "" {
 		return nil, errNoTitle
 	}
 	switch {

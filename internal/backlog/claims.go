@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"errors"
+	"fmt"
 
 	"hench/internal/core"
 )
@@ -56,3 +57,7 @@ func (NoClaims) Hold(core.ItemID, core.Hold) (bool, error) { return false, nil }
 
 // Mark fails.
 func (NoClaims) Mark(core.ItemID) error { return errNoClaims }
+
+func (c Claim) describe() string {
+	return fmt.Sprintf("is claimed by the worktree %q (process %d)", c.Worktree, c.PID)
+}

@@ -92,3 +92,16 @@ func nameAll(nodes []*node) string {
 	}
 	return listSome(names, 20)
 }
+
+// Find reads the backlog, and looks up one item as View.Find does.
+func (b *Backlog) Find(ref string) (*View, *Task, error) {
+	v, err := b.View()
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := v.Find(ref)
+	if err != nil {
+		return nil, nil, &RequestError{err}
+	}
+	return v, t, nil
+}

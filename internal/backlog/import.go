@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +49,8 @@ func (b *Backlog) Import(from *View) (Imported, error) {
 	im := &importer{from: from.index, present: to.byID, name: file.Name, follows: from.index.stageBlockers()}
 	im.Epic = im.uuid("")
 	epic := &Task{ID: im.Epic, Level: LevelEpic, Title: file.Name, Description: file.Notes}
-	if im.copy(epic, from.index.roots); im.present[epic.ID] == nil {
+	im.copy(epic, from.index.roots)
+	if im.present[epic.ID] == nil {
 		im.grafts = append(im.grafts, Graft{Tasks: []*Task{epic}})
 	}
 
@@ -82,7 +82,8 @@ func (im *importer) copy(task *Task, children []*node) {
 	allClosed := true
 	for _, n := range children {
 		child := im.convert(n, task.Level)
-		if im.copy(child, n.children); im.present[child.ID] == nil {
+		im.copy(child, n.children)
+		if im.present[child.ID] == nil {
 			task.Children = append(task.Children, child)
 		}
 		allClosed = allClosed && child.Status.Closed()
@@ -116,7 +117,7 @@ func (im *importer) count(task *Task, stored bool) {
 		im.Skipped++
 	case task.Status == Completed:
 		im.Completed++
-		fallthrough
+		im.Tasks++
 	default:
 		im.Tasks++
 	}
@@ -166,32 +167,4 @@ func (im *importer) convert(n *node, under Level) *Task {
 		}
 	}
 	return task
-}
-
-// stageBlockers restates the stages as dependencies: each waits for the open tasks of the nearest
-// one before it that has any. Where those are a whole group, it waits for the group, which keeps the lists short.
-func (x *index) stageBlockers() map[int][]*node {
-	staged := slices.DeleteFunc(slices.Clone(x.nodes), func(n *node) bool { return n.Stage == 0 })
-	slices.SortStableFunc(staged, func(a, b *node) int { return cmp.Compare(a.Stage, b.Stage) })
-
-	blockers := map[int][]*node{}
-	var earlier []*node
-	for len(staged) > 0 {
-		first, size := staged[0], 1
-		for size < len(staged) && staged[size].Stage == first.Stage {
-			size++
-		}
-		stage := staged[:size]
-		staged, blockers[first.Stage] = staged[size:], earlier
-
-		open := slices.DeleteFunc(slices.Clone(stage), func(n *node) bool { return n.status.Closed() || n.Optional })
-		neverCompletes := func(n *node) bool { return n.status == Cancelled || n.Optional }
-		switch {
-		case len(open) > 1 && first.parent != nil && slices.Equal(stage, first.parent.children) && !slices.ContainsFunc(stage, neverCompletes):
-			earlier = []*node{first.parent}
-		case len(open) > 0:
-			earlier = open
-		}
-	}
-	return blockers
 }

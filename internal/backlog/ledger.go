@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 
 	"hench/internal/atomicfile"
-	"hench/internal/brief"
 	"hench/internal/core"
 	"hench/internal/git"
 )
@@ -26,56 +25,6 @@ const (
 // Ledger keeps each task's failed attempts from one run to the next, in one file a task.
 type Ledger struct {
 	Dir string // empty keeps nothing
-}
-
-// History is what the ledger knows of a task that has not landed.
-type History struct {
-	// Failures counts the failed attempts in a row. A fresh start clears it and keeps Attempts.
-	Failures int           `json:"failures"`
-	Attempts []PastAttempt `json:"attempts"` // the latest few, oldest first
-	// Shelf is the commit of the latest work that was shelved, and ShelfRecord the attempt that made it.
-	Shelf       string `json:"shelf,omitempty"`
-	ShelfRecord string `json:"shelfRecord,omitempty"`
-	// Declined is the agent's answer to the text whose digest is DeclinedText. A fresh start clears it.
-	Declined     *Decline   `json:"declined,omitempty"`
-	DeclinedText string     `json:"declinedText,omitempty"`
-	Questions    []Question `json:"questions,omitempty"` // oldest first; only the last can be open
-	Undone       *Undone    `json:"undone,omitempty"`
-	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
-	Title string `json:"title,omitempty"`
-}
-
-func (h History) describeStuck() string {
-	count := h.Failures
-	if len(h.Attempts) < maxKeptAttempts { // leave out what was added to make a task stuck before its limit
-		count = min(count, len(h.Attempts))
-	}
-	if count == 1 {
-		return "is stuck after 1 failed attempt"
-	}
-	return fmt.Sprintf("is stuck after %d failed attempts", count)
-}
-
-// isOfAnother reports whether the history is that of an earlier task with the id of t.
-// Any new title is a fresh start, except that questions and their answers outlast a rewording.
-func (h History) isOfAnother(t *Task) bool {
-	if h.Title == "" || h.Title == t.Title {
-		return false
-	}
-	return len(h.Questions) == 0 || !Reworded(h.Title, t.Title)
-}
-
-// PastAttempt is an attempt that failed.
-type PastAttempt struct {
-	Record     string       `json:"record"`
-	Outcome    core.Outcome `json:"outcome"`
-	Summary    string       `json:"summary,omitempty"`
-	Learnings  []string     `json:"learnings,omitempty"`
-	Detail     string       `json:"detail,omitempty"`
-	Shelf      string       `json:"shelf,omitempty"`
-	GateOnly   bool         `json:"gateOnly,omitempty"`
-	DoneBefore bool         `json:"doneBefore,omitempty"`
-	Text       string       `json:"text,omitempty"` // a digest of what the task asked for then
 }
 
 type ledgerFile struct {
@@ -226,17 +175,4 @@ func readLedgerFile(path string) (ledgerFile, error) {
 		file = ledgerFile{}
 	}
 	return file, nil
-}
-
-func (a PastAttempt) clipped() PastAttempt {
-	a.Summary, a.Detail = brief.Clip(a.Summary, maxKeptText), brief.Clip(a.Detail, maxKeptText)
-	learnings := make([]string, min(len(a.Learnings), maxKeptLearnings))
-	for i := range learnings {
-		learnings[i] = brief.Clip(a.Learnings[i], maxKeptText)
-	}
-	if more := len(a.Learnings) - len(learnings); more > 0 {
-		learnings = append(learnings, fmt.Sprintf("[%d more left out]", more))
-	}
-	a.Learnings = learnings
-	return a
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"hench/internal/core"
@@ -71,13 +70,6 @@ var (
 // agentText makes text from an agent or a task file fit for a commit message.
 func agentText(text string) string { return ourTrailer().ReplaceAllString(oneLine(text), "$1 =") }
 
-// oneLine turns control characters and runs of white space into single spaces.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	}), " ")
-}
-
 // wrap fills lines with words. It indents any line that git would give a meaning of its own.
 func wrap(text, firstIndent, indent string) string {
 	var lines []string
@@ -97,20 +89,4 @@ func wrap(text, firstIndent, indent string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// cutAtWord shortens text to at most limit characters, at a space where there is one in its second half.
-func cutAtWord(text string, limit int) string {
-	runes := []rune(text)
-	if len(runes) <= limit {
-		return text
-	}
-	end := limit - 1
-	for i := end; i > limit/2; i-- {
-		if runes[i] == ' ' {
-			end = i
-			break
-		}
-	}
-	return strings.TrimRight(string(runes[:end]), " ,;:") + "…"
 }

@@ -3,11 +3,7 @@ package backlog
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"hench/internal/core"
-	"hench/internal/shell"
 )
 
 // obstacle is what keeps a unit of work from being selected.
@@ -127,7 +123,7 @@ func (v *View) Waiting(f Filter) []string {
 			followers++
 		case o == isDeclined, o == hasQuestion:
 			maxSentences++
-			fallthrough
+			waiting = append(waiting, n)
 		default:
 			waiting = append(waiting, n)
 		}
@@ -170,31 +166,3 @@ func (v *View) openBlockers(n *node) string {
 	}
 	return listSome(names, 3)
 }
-
-func (c Claim) describe() string {
-	return fmt.Sprintf("is claimed by the worktree %q (process %d)", c.Worktree, c.PID)
-}
-
-// listSome joins the first few names, and counts the rest.
-func listSome(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
-}
-
-// Command spells a hench command for the user to paste. It names a task file,
-// since another may have the same ids. The file is nil for a Rex store.
-func (f *File) Command(args string) string {
-	if f == nil {
-		return "hench " + args
-	}
-	return "hench " + args + " --tasks " + shell.Quote(f.Name)
-}
-
-// MoveCommand is the command that gives a task a status.
-func (f *File) MoveCommand(id core.ItemID, to Status) string {
-	return f.Command(fmt.Sprintf("task update %s --status %s", shell.Quote(id), to))
-}
-
-func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shell.Quote(id)) }

@@ -1,8 +1,6 @@
 package backlog
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 )
@@ -11,10 +9,10 @@ import (
 // An agent in a run may not write one that would pass for a change.
 func (b *Backlog) Note(ref string, entry LogEntry, byAgent bool) (LogEntry, error) {
 	if strings.TrimSpace(entry.Event) == "" {
-		return entry, &RequestError{errors.New("an entry needs an event, such as note")}
+		return entry, Refusef("an entry needs an event, such as note")
 	}
 	if byAgent && ChangesBacklog(entry.Event) {
-		return entry, &RequestError{fmt.Errorf("%q is the name of a change to the backlog; give the entry another, such as note", entry.Event)}
+		return entry, Refusef("%q is the name of a change to the backlog; give the entry another, such as note", entry.Event)
 	}
 	if ref != "" {
 		_, t, err := b.Find(ref)
@@ -34,7 +32,7 @@ func (b *Backlog) Claim(ref string) (*Task, error) {
 		return nil, err
 	}
 	if t.Status.Closed() {
-		return nil, &RequestError{fmt.Errorf("%q is %s, so there is no work to claim", t.Title, t.Status)}
+		return nil, Refusef("%q is %s, so there is no work to claim", t.Title, t.Status)
 	}
 	return t, b.Claims.Mark(t.ID)
 }
@@ -49,25 +47,9 @@ func (b *Backlog) Unclaim(ref string) (t *Task, had bool, err error) {
 	case !claimed:
 		return t, false, nil
 	case !claim.Mine:
-		return nil, false, &RequestError{fmt.Errorf("%q %s; release it there", t.Title, claim.describe())}
+		return nil, false, Refusef("%q %s; release it there", t.Title, claim.describe())
 	case claim.Run:
-		return nil, false, &RequestError{fmt.Errorf("a run is working on %q, and releases it when that ends", t.Title)}
+		return nil, false, Refusef("a run is working on %q, and releases it when that ends", t.Title)
 	}
 	return t, true, b.Claims.Release(t.ID)
 }
-
-// Find reads the backlog, and looks up one item as View.Find does.
-func (b *Backlog) Find(ref string) (*View, *Task, error) {
-	v, err := b.View()
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := v.Find(ref)
-	if err != nil {
-		return nil, nil, &RequestError{err}
-	}
-	return v, t, nil
-}
-
-// Roots returns the items that have no parent.
-func (v *View) Roots() []*Task { return v.index.contents.Roots }

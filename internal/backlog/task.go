@@ -1,59 +1,47 @@
 package backlog
 
 import (
+	"encoding/json"
 	"slices"
-	"strings"
 	"time"
+
+	"hench/internal/core"
 )
 
-// Statuses lists every status.
-func Statuses() []Status {
-	return []Status{Pending, InProgress, Completed, Failing, Deferred, Blocked, Cancelled, Deleted}
+// Task is one item of a backlog, at any level.
+type Task struct {
+	ID            core.ItemID
+	Level         Level
+	Title         string
+	Status        Status
+	Priority      Priority // Medium when the file gives none
+	Description   string
+	Body          string // hand-written text beside the fields, less any generated table
+	Criteria      []string
+	Tags          []string
+	BlockedBy     []core.ItemID // it waits until each of these is completed
+	FailureReason string
+	Requirements  []Requirement
+	Run           json.RawMessage // the saved run block, not validated
+
+	// Stage, from 1, is its place in a file whose order is a dependency. It follows the tasks of every lower stage:
+	// it waits while one is open, unless the agent has declined that one. The tasks of a stage may run side by side.
+	Stage int
+	// Order, from 1, ranks it in a format that has an order of its own. Zero leaves that to Rex's rules.
+	Order     int
+	Optional  bool      // it is run only when asked for by name
+	NotBefore time.Time // it waits until then
+
+	Place    Place
+	Parent   *Task
+	Children []*Task // in the store's own order
 }
 
-// Priorities lists every priority, highest first.
-func Priorities() []Priority { return []Priority{Critical, High, Medium, Low} }
-
-// Levels lists every level, outermost first.
-func Levels() []Level { return []Level{LevelEpic, LevelFeature, LevelTask, LevelSubtask} }
-
-// Resolutions lists the ways in which a task can have been completed.
-func Resolutions() []string {
-	return []string{"code-change", "config-override", "acknowledgment", "deferred", "unclassified"}
-}
-
-// Closed reports whether no more work is wanted on a task with this status.
-func (s Status) Closed() bool { return s == Completed || s == Cancelled || s == Deleted }
-
-// workable reports whether a task with this status may be handed to an agent.
-func (s Status) workable() bool { return s == Pending || s == InProgress || s == Failing }
-
-// setAside reports whether the status keeps a task's descendants from running too.
-func (s Status) setAside() bool { return s == Blocked || s == Cancelled || s == Deleted }
-
-// resettable reports whether --reset-deferred makes a task with this status pending.
-func (s Status) resettable() bool { return s == Deferred || s == Failing }
-
-// moves lists the other statuses that Rex lets a task with this status take without force.
-func (s Status) moves() []Status {
-	switch s {
-	case Pending:
-		return []Status{InProgress, Completed, Deferred, Blocked, Cancelled, Deleted}
-	case InProgress:
-		return []Status{Pending, Completed, Failing, Deferred, Blocked, Cancelled, Deleted}
-	case Completed:
-		return []Status{Failing, Deleted}
-	case Failing:
-		return []Status{Pending, InProgress, Deferred, Cancelled, Deleted}
-	case Deferred:
-		return []Status{Pending, InProgress, Blocked, Cancelled, Deleted}
-	case Blocked:
-		return []Status{Pending, InProgress, Deferred, Cancelled, Deleted}
-	case Cancelled:
-		return []Status{Pending}
-	default:
-		return nil
-	}
+// Requirement is a condition that a task and its descendants must meet.
+type Requirement struct {
+	Title    string   `json:"title"`
+	Category string   `json:"category"`
+	Priority Priority `json:"priority"`
 }
 
 // IsUnit reports whether t is at a level that agents work on. Epics and features only group.
@@ -76,17 +64,4 @@ func (t *Task) within(ancestor *Task) bool {
 
 func (t *Task) hasOpenChild() bool {
 	return slices.ContainsFunc(t.Children, func(child *Task) bool { return !child.Status.Closed() })
-}
-
-// Reworded reports whether a title has most of the words of an old one.
-func Reworded(old, now string) bool {
-	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ~*_`.,:;()", r) })
-	}
-	had, has := words(old), map[string]bool{}
-	for _, word := range words(now) {
-		has[word] = true
-	}
-	lost := len(slices.DeleteFunc(slices.Clone(had), func(word string) bool { return has[word] }))
-	return 2*lost <= len(had)
 }

@@ -33,15 +33,11 @@ type Updated struct {
 
 // Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
 func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
-	v, err := b.View()
+	v, t, err := b.Find(req.Ref)
 	if err != nil {
 		return Updated{}, err
 	}
-	t, err := v.Find(req.Ref)
-	if err == nil {
-		err = v.check(t, &req)
-	}
-	if err != nil {
+	if err := v.check(t, &req); err != nil {
 		return Updated{}, &RequestError{err}
 	}
 	result := Updated{ID: t.ID, Title: t.Title, Previous: v.Status(t), Status: v.Status(t)}
@@ -79,7 +75,8 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 // check refuses a request that breaks a rule, and puts its title and blockers into their stored form.
 func (v *View) check(t *Task, req *UpdateRequest) error {
 	if req.Title != nil {
-		if req.Title = new(oneLine(*req.Title)); *req.Title == "" {
+		req.Title = new(oneLine(*req.Title))
+		if *req.Title == "" {
 			return errNoTitle
 		}
 	}

@@ -33,6 +33,9 @@ func (f Filter) keeps(t *Task) bool {
 		(len(f.Tags) == 0 || slices.ContainsFunc(t.Tags, func(tag string) bool { return slices.Contains(f.Tags, tag) }))
 }
 
+// Roots returns the items that have no parent.
+func (v *View) Roots() []*Task { return v.index.contents.Roots }
+
 // Problems lists the backlog's faults.
 func (v *View) Problems() []Problem { return v.index.problems }
 

@@ -46,7 +46,7 @@ var templateFiles embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"clip":    func(limit int, text string) string { return Clip(strings.TrimSpace(text), limit) },
-		"line":    func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"line":    oneLine,
 		"join":    strings.Join,
 		"fence":   fence,
 		"failure": failure,
@@ -61,13 +61,16 @@ func render(name string, data any) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text.String(), "\x00", ""), "\uFFFD")
 }
 
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // fence makes a code block whose fence is longer than any run of backticks in text.
 func fence(text string) string {
 	// Dropping these later could join two short runs into one that ends the block.
 	text = strings.ReplaceAll(text, "\x00", "")
 	longest, run := 2, 0
 	for _, c := range []byte(text) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -41,7 +41,7 @@ type Line struct {
 
 // Query is the text to find a task's files by, with the title as its first line.
 func (in TaskInput) Query() string {
-	title := strings.Join(strings.Fields(in.Title), " ")
+	title := oneLine(in.Title)
 	return strings.Join(append([]string{title, in.Description, in.Body}, in.Criteria...), "\n")
 }
 
@@ -60,7 +60,8 @@ func Code(in CodeInput) string {
 	left := codeBudget - headings - len(data.Guide.Text)
 	floor := left - findingsBudget
 	for _, finding := range in.Findings {
-		if finding = cut(strings.Join(strings.Fields(finding), " "), maxFinding); left-len(finding)-3 >= floor {
+		finding = cut(oneLine(finding), maxFinding)
+		if left-len(finding)-3 >= floor {
 			data.Findings, left = append(data.Findings, finding), left-len(finding)-3
 		}
 	}

@@ -25,8 +25,8 @@ type PlanInput struct {
 
 // Plan returns the prompt that asks for tasks.
 func Plan(in PlanInput) string {
-	moreOpen := max(0, len(in.Open)-maxOpenTitles)
-	in.Open = in.Open[:len(in.Open)-moreOpen]
+	var moreOpen int
+	in.Open, moreOpen = head(in.Open, maxOpenTitles)
 	answer, _ := json.Marshal(in.Refused)
 	return render("plan.tmpl", struct {
 		PlanInput

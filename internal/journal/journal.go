@@ -55,7 +55,8 @@ func (j *Journal) Listen(listener func(Event)) {
 func (j *Journal) Add(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if e.PID = os.Getpid(); e.Time.IsZero() {
+	e.PID = os.Getpid()
+	if e.Time.IsZero() {
 		e.Time = j.now().UTC()
 	}
 	if used := e.Usage; used != nil && (e.Kind == AgentEnd || e.Kind == AgentError) {
@@ -111,7 +112,8 @@ func ReadFrom(path string, offset int64) iter.Seq[Event] {
 		for lines := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset)); err == nil; {
 			var line []byte
 			var e Event
-			if line, err = lines.ReadBytes('\n'); json.Unmarshal(line, &e) == nil && !yield(e) {
+			line, err = lines.ReadBytes('\n')
+			if json.Unmarshal(line, &e) == nil && !yield(e) {
 				return
 			}
 		}

@@ -69,7 +69,8 @@ func (s Records) readLegacy(id string, limit int64) (path string, data []byte, e
 func (s Records) legacyStart(id string) (start time.Time) {
 	for _, limit := range []int64{4 << 10, maxLegacySize} {
 		_, data, _ := s.readLegacy(id, limit) // loading it will report the fault
-		if start = gjson.GetBytes(data, "startedAt").Time(); !start.IsZero() {
+		start = gjson.GetBytes(data, "startedAt").Time()
+		if !start.IsZero() {
 			break
 		}
 	}

@@ -2,34 +2,12 @@ package journal
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"hench/internal/core"
 )
-
-// Sum is what some attempts used.
-type Sum struct {
-	Attempts int
-	core.Usage
-}
-
-// MarshalJSON gives a figure that is not known as null, and marks one that is a lower bound.
-func (s Sum) MarshalJSON() ([]byte, error) {
-	var known Record
-	known.SetUsage(s.Usage)
-	return json.Marshal(struct {
-		Attempts      int          `json:"attempts"`
-		Tokens        *core.Tokens `json:"tokens"`
-		CostUSD       *float64     `json:"costUsd"`
-		TokensPartial bool         `json:"tokensPartial"`
-		CostPartial   bool         `json:"costPartial"`
-	}{s.Attempts, known.TokenUsage, known.CostUSD, s.TokensPartial, s.CostPartial})
-}
-
-func (s *Sum) add(u core.Usage) { s.Attempts, s.Usage = s.Attempts+1, s.Plus(u) }
 
 // UsageRow is the spending of one day, task or model.
 type UsageRow struct {
@@ -90,11 +68,12 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 		}
 		days.add(r.StartedAt.Local().Format(time.DateOnly), total, landed)
 		tasks.add(string(r.TaskID), total, landed).Title = r.TaskTitle
-		report.Total.add(total)
-		if report.Landed += landed; kept[r] {
-			wellSpent.add(total)
+		report.Total = report.Total.With(total)
+		report.Landed += landed
+		if kept[r] {
+			wellSpent = wellSpent.With(total)
 		} else {
-			report.NotLanded.add(total)
+			report.NotLanded = report.NotLanded.With(total)
 		}
 	}
 
@@ -148,7 +127,8 @@ func keptWork(records []*Record) map[*Record]bool {
 	inCheckout, repairing := map[task]*Record{}, map[task]bool{}
 	for _, r := range records {
 		t := task{r.RunID, r.TaskID}
-		if below[r] = inCheckout[t]; r.GateOnlyRetry != nil {
+		below[r] = inCheckout[t]
+		if r.GateOnlyRetry != nil {
 			below[r] = byID[r.GateOnlyRetry.SourceRunID]
 		}
 		byID[r.ID] = r
@@ -160,7 +140,8 @@ func keptWork(records []*Record) map[*Record]bool {
 		// As in the core: refused work stays until it is shelved, and so does work that a wait cut short.
 		refused := slices.Contains([]core.Outcome{core.GateFailed, core.HookFailed, core.Protected, core.NeedsFixes}, r.Outcome)
 		waits := r.Outcome == core.Limited || r.Outcome == core.Unavailable || r.Outcome == core.Lost
-		if repairing[t] = (repairing[t] || refused) && (r.Shelf == "" || waits); repairing[t] || waits {
+		repairing[t] = (repairing[t] || refused) && (r.Shelf == "" || waits)
+		if repairing[t] || waits {
 			inCheckout[t] = r
 		} else {
 			delete(inCheckout, t)
@@ -175,7 +156,7 @@ func (rows usageRows) add(key string, u core.Usage, landed int) *UsageRow {
 	if rows[key] == nil {
 		rows[key] = &UsageRow{Key: key}
 	}
-	rows[key].Sum.add(u)
+	rows[key].Sum = rows[key].Sum.With(u)
 	rows[key].Landed += landed
 	return rows[key]
 }

@@ -104,7 +104,8 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	x.updating.Lock()
 	defer x.updating.Unlock()
 	watch := x.watch
-	if x.watch = nil; watch == nil { // and it stays so if this update fails
+	x.watch = nil
+	if watch == nil { // and it stays so if this update fails
 		return x.refresh(ctx)
 	}
 	changed, ok := watch.Changed()

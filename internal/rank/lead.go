@@ -125,7 +125,8 @@ func (x *Index) testsOf(source file) []string {
 func nearness(test, source string) (n int) {
 	folders := strings.Split(path.Dir(test), "/")
 	for folder := range strings.SplitSeq(path.Dir(source), "/") {
-		if n--; slices.Contains(folders, folder) {
+		n--
+		if slices.Contains(folders, folder) {
 			n += 2
 		}
 	}

@@ -60,13 +60,15 @@ func eachTerm(text string, yield func(term)) {
 	start, parts, previous := 0, 0, gap
 	endPart := func() {
 		if part := word[start:]; len(part) > 0 {
-			if start, parts = len(word), parts+1; len(part) > 1 && !isStopWord(part) {
+			start, parts = len(word), parts+1
+			if len(part) > 1 && !isStopWord(part) {
 				yield(hash(stem(part)))
 			}
 		}
 	}
 	endWord := func() {
-		if endPart(); parts > 1 {
+		endPart()
+		if parts > 1 {
 			yield(hash(stem(word)))
 		}
 		word, start, parts = word[:0], 0, 0

@@ -1,21 +1,16 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"hench/internal/journal"
 )
@@ -90,7 +85,8 @@ func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
 		return kind != journal.Activity && kind != journal.Spending && kind != journal.ItemStart && kind != journal.Notice
 	}, func(e *journal.Event) {
 		if e.Kind == journal.RunStart && e.Start != nil {
-			if runs = append(runs, newRun(file, e)); e.FormatVersion > journal.FormatVersion {
+			runs = append(runs, newRun(file, e))
+			if e.FormatVersion > journal.FormatVersion {
 				newer = fmt.Errorf("%s has format version %d; upgrade hench to read it", file.path, e.FormatVersion)
 			}
 		} else if len(runs) > 0 {
@@ -101,56 +97,4 @@ func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
 		err = cmp.Or(err, rd.settle(run, i == len(runs)-1))
 	}
 	return runs, cmp.Or(newer, err)
-}
-
-// scan hands take a journal's events in order, passing over lines that are not events.
-// Decoding is most of the cost, so it is done only for the lines that want asks for, and on every core.
-func scan(path string, want func(kind journal.Kind, line string) bool, take func(*journal.Event)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-
-	type entry struct {
-		line  []byte
-		event journal.Event
-		valid bool
-	}
-	const batchSize = 2048
-	var batch []entry
-	flush := func() {
-		eachAtOnce(batch, func(e *entry) { e.valid = json.Unmarshal(e.line, &e.event) == nil })
-		for i := range batch {
-			if batch[i].valid {
-				take(&batch[i].event)
-			}
-		}
-		batch = batch[:0]
-	}
-	lines := bufio.NewScanner(file)
-	lines.Buffer(make([]byte, 256<<10), math.MaxInt32)
-	for lines.Scan() {
-		if line := lines.Text(); want(journal.Kind(gjson.Get(line, "event").Str), line) {
-			if batch = append(batch, entry{line: []byte(line)}); len(batch) == batchSize {
-				flush()
-			}
-		}
-	}
-	flush()
-	return lines.Err()
-}
-
-// scanAttempts is scan for the events of some kinds about some attempts.
-func scanAttempts(path string, attempts map[string]*attempt, kinds []journal.Kind, take func(*attempt, *journal.Event)) error {
-	if len(attempts) == 0 {
-		return nil
-	}
-	return scan(path, func(kind journal.Kind, line string) bool {
-		return slices.Contains(kinds, kind) && attempts[gjson.Get(line, "attempt").Str] != nil
-	}, func(e *journal.Event) {
-		if a := attempts[e.Attempt]; a != nil {
-			take(a, e)
-		}
-	})
 }

@@ -95,7 +95,8 @@ func inline(text string) string {
 		if startsList || strings.ContainsRune("\\`*_[]<>&|~#$", c) {
 			out.WriteByte('\\')
 		}
-		if out.WriteRune(c); c == '@' || c == '#' {
+		out.WriteRune(c)
+		if c == '@' || c == '#' {
 			out.WriteString(gap)
 		}
 	}

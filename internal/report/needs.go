@@ -62,15 +62,16 @@ func QuestionNeed(ref, text string, flags ...string) Need {
 func runNeeds(runs []*Run) []Need {
 	var needs []Need
 	seen := map[string]bool{}
-	for i, run := range runs {
+	for _, run := range runs {
 		for _, text := range run.toCheck {
-			if title, rest, _ := strings.Cut(text, "\n"); !seen[text] {
-				needs, seen[text] = append(needs, Need{Kind: ToCheck, Title: title, Text: rest}), true
+			if !seen[text] {
+				seen[text] = true
+				title, rest, _ := strings.Cut(text, "\n")
+				needs = append(needs, Need{Kind: ToCheck, Title: title, Text: rest})
 			}
 		}
-		if i < len(runs)-1 {
-			continue
-		}
+	}
+	for _, run := range latest(runs, 1) {
 		if run.pushError != "" {
 			needs = append(needs, Need{Kind: ToCheck, Title: "The run's last push failed", Digest: run.pushError, Commands: []string{"git push"}})
 		}

@@ -159,7 +159,8 @@ func (r *Run) transcripts(count int) ([]*transcript, error) {
 	}
 	return list, scanAttempts(r.file.path, attempts, []journal.Kind{journal.Activity}, func(a *attempt, e *journal.Event) {
 		t := of[a]
-		if t.Lines = append(t.Lines, line{e.Tool, e.Text}); len(t.Lines) > maxTranscriptLines {
+		t.Lines = append(t.Lines, line{e.Tool, e.Text})
+		if len(t.Lines) > maxTranscriptLines {
 			t.Lines, t.Omitted = t.Lines[1:], t.Omitted+1
 		}
 	})

@@ -84,7 +84,8 @@ func (r *Run) timeline() timeline {
 			if slots[s.slot] == nil {
 				slots[s.slot] = &lane{Name: "Agent"}
 			}
-			if on = slots[s.slot]; s.slot > 0 {
+			on = slots[s.slot]
+			if s.slot > 0 {
 				on.Name = fmt.Sprintf("Slot %d", s.slot)
 			}
 		case gating:
@@ -117,7 +118,8 @@ func (l *lane) draw(r *Run, s *span) {
 		return
 	}
 	b := bar{X: min(from, 100-grain), Width: max(grain, math.Round((to-from)*100)/100), Class: string(s.kind)}
-	if b.Note = fmt.Sprintf("%s %s, %s", s.kind, s.name, s.length()); s.failed {
+	b.Note = fmt.Sprintf("%s %s, %s", s.kind, s.name, s.length())
+	if s.failed {
 		b.Class, b.Note = "failed", b.Note+", failed"
 	}
 	if a := s.attempt; a != nil {

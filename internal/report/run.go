@@ -2,12 +2,10 @@ package report
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/proc"
 	"hench/internal/ui"
 )
 
@@ -73,32 +71,6 @@ type attempt struct {
 type scored struct {
 	journal.Score
 	baseline bool // of the branch, not of an attempt's work
-}
-
-// span is a stretch of time that went to one thing.
-type span struct {
-	kind         spanKind
-	name         string // of the agent, or the reason for a wait
-	attempt      *attempt
-	slot         int
-	began, ended time.Time
-	failed       bool
-	usage        core.Usage
-}
-
-type spanKind string
-
-const (
-	working   spanKind = "agent"
-	reviewing spanKind = "review"
-	gating    spanKind = "gate"
-	waiting   spanKind = "wait"
-)
-
-// spanKey ties the event that ends a span to the one that began it.
-type spanKey struct {
-	opener  journal.Kind
-	attempt string
 }
 
 func newRun(file journalFile, e *journal.Event) *Run {
@@ -167,7 +139,8 @@ func (r *Run) applyToAttempt(a *attempt, e *journal.Event) {
 		r.begin(e, kind, e.Text).usage = unknownUsage()
 	case journal.AgentEnd, journal.AgentError:
 		call := r.end(e, journal.AgentStart)
-		if call.failed = e.Kind == journal.AgentError; e.Usage != nil {
+		call.failed = e.Kind == journal.AgentError
+		if e.Usage != nil {
 			call.usage = *e.Usage
 		}
 		a.usage = a.usage.Plus(call.usage)
@@ -190,27 +163,6 @@ func (r *Run) applyToAttempt(a *attempt, e *journal.Event) {
 
 func unknownUsage() core.Usage { return core.Usage{TokensPartial: true, CostPartial: true} }
 
-func (r *Run) begin(e *journal.Event, kind spanKind, name string) *span {
-	key := spanKey{e.Kind, e.Attempt}
-	if r.going[key] == nil {
-		r.going[key] = &span{kind: kind, name: name, attempt: r.open[e.Attempt], slot: e.Slot, began: e.Time}
-		r.spans = append(r.spans, r.going[key])
-	}
-	return r.going[key]
-}
-
-// end closes a span. One whose start was lost is on no list.
-func (r *Run) end(e *journal.Event, opener journal.Kind) *span {
-	key := spanKey{opener, e.Attempt}
-	s := r.going[key]
-	if s == nil {
-		return &span{}
-	}
-	delete(r.going, key)
-	s.ended = e.Time
-	return s
-}
-
 func (r *Run) land(a *attempt, at time.Time, commit journal.Commit, proof core.Proof) {
 	a.commit = &Commit{
 		Hash: commit.SHA, Subject: commit.Subject, Time: at, Run: r.ID, Task: a.item.ID, Attempt: a.id,
@@ -221,52 +173,15 @@ func (r *Run) land(a *attempt, at time.Time, commit journal.Commit, proof core.P
 
 func (r *Run) close(a *attempt, at time.Time) {
 	delete(r.open, a.id)
-	a.ended, r.unlanded[a.item.ID] = at, plus(r.unlanded[a.item.ID], a.usage)
+	a.ended = at
+	r.unlanded[a.item.ID] = r.unlanded[a.item.ID].With(a.usage)
 	if a.commit != nil {
 		a.outcome, a.commit.Summary, a.commit.Usage = core.Landed, a.text, r.unlanded[a.item.ID]
 		delete(r.unlanded, a.item.ID)
 	}
 }
 
-// settle closes what a run's journal leaves open, because the run is going or has crashed.
-func (rd Reader) settle(r *Run, lastInFile bool) error {
-	err := scanAttempts(r.file.path, r.open, []journal.Kind{journal.Spending, journal.Activity}, func(a *attempt, e *journal.Event) {
-		if call := r.going[spanKey{journal.AgentStart, a.id}]; call != nil && e.Usage != nil && !e.Time.Before(call.began) {
-			call.usage = e.Usage.Plus(unknownUsage())
-		}
-		r.Ended = later(r.Ended, e.Time)
-	})
-	switch {
-	case r.State == Ended:
-	case lastInFile && proc.Alive(r.pid):
-		r.Ended = later(r.Ended, rd.Now.UTC())
-	default:
-		r.State = Crashed
-	}
-	for _, s := range r.going {
-		if s.ended = r.Ended; s.attempt != nil {
-			s.attempt.usage = s.attempt.usage.Plus(s.usage)
-		}
-	}
-	for _, a := range r.attempts {
-		if r.open[a.id] == nil {
-			continue
-		}
-		if r.State != Running && !r.unfollowed() {
-			a.outcome = core.Interrupted
-			// Recovery tells the record, not the journal, of a commit that was made just before the crash.
-			if record, err := rd.records().Load(a.id); err == nil && a.commit == nil && len(record.Commits) > 0 {
-				r.land(a, r.Ended, record.Commits[0], record.Proof)
-			}
-		}
-		r.close(a, r.Ended)
-	}
-	return err
-}
-
 // unfollowed reports whether the journal stops short of the end of a run that may have gone on.
 func (r *Run) unfollowed() bool { return r.fleet && (r.State == Crashed || r.Ending == core.Terminate) }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 func (a *attempt) verdict() string { return cmp.Or(ui.Outcome(a.outcome), "under way") }

@@ -52,7 +52,7 @@ func tally(runs []*Run) Spending {
 		s.Time += between(run.Began, run.Ended)
 		s.ListPrice = s.ListPrice || run.Subscription
 		for _, a := range run.attempts {
-			s.Total = plus(s.Total, a.usage)
+			s.Total = s.Total.With(a.usage)
 			task := tasks.add(cmp.Or(run.Goal, string(a.item.ID)), cmp.Or(run.Objective, a.item.Title), between(a.began, a.ended), a.usage)
 			task.Outcome, task.verdict = a.outcome, a.verdict()
 		}
@@ -73,8 +73,6 @@ func tally(runs []*Run) Spending {
 	return s
 }
 
-func (s *span) length() Millis { return between(s.began, s.ended) }
-
 func (s *Spending) wait(reason string) *Stretch {
 	i := slices.IndexFunc(s.Waits, func(w *Stretch) bool { return w.Reason == reason })
 	if i < 0 {
@@ -84,13 +82,10 @@ func (s *Spending) wait(reason string) *Stretch {
 }
 
 func (s *Stretch) add(part *span) {
-	if s.Count, s.Time = s.Count+1, s.Time+part.length(); part.failed {
+	s.Count, s.Time = s.Count+1, s.Time+part.length()
+	if part.failed {
 		s.Failed++
 	}
-}
-
-func plus(sum journal.Sum, u core.Usage) journal.Sum {
-	return journal.Sum{Attempts: sum.Attempts + 1, Usage: sum.Plus(u)}
 }
 
 type shares map[[2]string]*Share
@@ -101,7 +96,7 @@ func (all shares) add(id, title string, took Millis, u core.Usage) *Share {
 		share = &Share{ID: id, Title: title}
 		all[[2]string{id, title}] = share
 	}
-	share.Time, share.Usage = share.Time+took, plus(share.Usage, u)
+	share.Time, share.Usage = share.Time+took, share.Usage.With(u)
 	return share
 }
 

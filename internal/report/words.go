@@ -86,7 +86,8 @@ func excerpt(text string) string {
 	const maxLines, maxBytes = 30, 3000
 	text = strings.Trim(ui.Safe(text), "\n")
 	kept := strings.Join(first(strings.Split(text, "\n"), maxLines), "\n")
-	if kept = strings.ToValidUTF8(kept[:min(len(kept), maxBytes)], ""); kept != text {
+	kept = strings.ToValidUTF8(kept[:min(len(kept), maxBytes)], "")
+	if kept != text {
 		return kept + " …"
 	}
 	return text

@@ -46,7 +46,8 @@ func (n *Narrator) Line(e journal.Event) string {
 	case journal.AttemptEnd:
 		delete(n.stories, e.Attempt)
 	case journal.Activity:
-		if s.activity++; s.activity > maxActivityLines {
+		s.activity++
+		if s.activity > maxActivityLines {
 			return ""
 		}
 	case journal.Question:

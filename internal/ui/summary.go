@@ -2,25 +2,11 @@ package ui
 
 import (
 	"fmt"
-	"strings"
 
 	"hench/internal/core"
+	"hench/internal/journal"
 	"hench/internal/shell"
 )
-
-// maxRows bounds each list in a summary.
-const maxRows = 20
-
-// Row is a labelled line, or several, of a summary.
-type Row struct {
-	Label string
-	Lines []string
-}
-
-// Line is a row of one formatted text.
-func Line(label, format string, args ...any) Row {
-	return Row{label, []string{fmt.Sprintf(format, args...)}}
-}
 
 // Summary is the text that stays on the terminal after a run. Extra rows follow the run's own.
 func (v *View) Summary(extra ...Row) string {
@@ -51,24 +37,11 @@ func (v *View) Summary(extra ...Row) string {
 		{"denied", v.deniedLines()},
 		{"warnings", v.warningLines()},
 	}
-	if rows = append(rows, extra...); v.Number > 0 && v.Program == "hench" {
+	rows = append(rows, extra...)
+	if v.Number > 0 && v.Program == "hench" {
 		rows = append(rows, Line("report", "hench report"))
 	}
 	return Safe(head) + Rows(rows)
-}
-
-// Rows lays out rows in two columns, leaving out those with no lines.
-func Rows(rows []Row) string {
-	var text strings.Builder
-	for _, row := range rows {
-		for _, line := range row.Lines {
-			for part := range strings.SplitSeq(Safe(line), "\n") {
-				text.WriteString(strings.TrimRight(fmt.Sprintf("  %-12s %s", row.Label, part), " ") + "\n")
-				row.Label = ""
-			}
-		}
-	}
-	return text.String()
 }
 
 func (v *View) landedLines() []string {
@@ -161,13 +134,19 @@ func (v *View) warningLines() []string {
 	return lines
 }
 
-func bounded[T any](items []T, line func(T) string) []string {
-	var lines []string
-	for _, item := range items[:min(len(items), maxRows)] {
-		lines = append(lines, line(item))
-	}
-	if len(items) > maxRows {
-		lines = append(lines, fmt.Sprintf("and %d more", len(items)-maxRows))
-	}
-	return lines
+// Report is a run's summary for programs.
+type Report struct {
+	*View
+	ExitCode int `json:"exitCode"`
+	// TokenUsage and CostUSD are null when unknown, and lower bounds when UsagePartial is set.
+	TokenUsage   *core.Tokens `json:"tokenUsage"`
+	CostUSD      *float64     `json:"costUsd"`
+	UsagePartial bool         `json:"usagePartial,omitempty"`
+}
+
+// Report returns the summary for programs.
+func (v *View) Report(exitCode int) Report {
+	var r journal.Record
+	r.SetUsage(v.Usage())
+	return Report{View: v, ExitCode: exitCode, TokenUsage: r.TokenUsage, CostUSD: r.CostUSD, UsagePartial: r.UsagePartial}
 }

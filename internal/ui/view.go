@@ -212,7 +212,8 @@ func (v *View) endAttempt(e journal.Event) {
 	if faultless && v.Parallel() && e.Item.ID != v.lastItem {
 		return // it says nothing about another slot's failure
 	}
-	if v.Last, v.LastError, v.lastItem = e.Outcome, e.Text, e.Item.ID; faultless {
+	v.Last, v.LastError, v.lastItem = e.Outcome, e.Text, e.Item.ID
+	if faultless {
 		v.LastError = ""
 	}
 }
@@ -223,21 +224,4 @@ func appendNew[T comparable](list []T, item T) []T {
 		return list
 	}
 	return append(list, item)
-}
-
-// Report is a run's summary for programs.
-type Report struct {
-	*View
-	ExitCode int `json:"exitCode"`
-	// TokenUsage and CostUSD are null when unknown, and lower bounds when UsagePartial is set.
-	TokenUsage   *core.Tokens `json:"tokenUsage"`
-	CostUSD      *float64     `json:"costUsd"`
-	UsagePartial bool         `json:"usagePartial,omitempty"`
-}
-
-// Report returns the summary for programs.
-func (v *View) Report(exitCode int) Report {
-	var r journal.Record
-	r.SetUsage(v.Usage())
-	return Report{View: v, ExitCode: exitCode, TokenUsage: r.TokenUsage, CostUSD: r.CostUSD, UsagePartial: r.UsagePartial}
 }

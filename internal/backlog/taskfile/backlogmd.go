@@ -159,7 +159,8 @@ func (b *board) link(byKey map[string]*item, finished map[string]bool) {
 	for _, it := range b.items {
 		byID[it.ID] = it
 		if key := idKey(it.record.text("parent_task_id")); key != "" && byKey[key] != nil {
-			if b.adopt(byKey[key], it); it.parent != nil {
+			b.adopt(byKey[key], it)
+			if it.parent != nil {
 				it.parent.Level, it.parent.closesWithChildren = backlog.LevelFeature, true
 			}
 		}

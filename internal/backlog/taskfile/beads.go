@@ -11,6 +11,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // isBeads reports whether one of the first lines is a whole issue.
@@ -34,15 +35,17 @@ func (d *document) readBeads(f *file) {
 		name: "Beads export", addAdvice: "add it with `bd create`, which keeps the database",
 		keys:   keys{title: "title", description: "description", criteria: "acceptance_criteria", tags: "labels"},
 		words:  map[backlog.Status]string{backlog.Deferred: `"deferred"`, backlog.Blocked: `"blocked"`},
-		advice: f.name + " is an export; before bd writes it again, bring the changes into its database: bd import -i " + f.name,
+		advice: f.name + " is an export; before bd writes it again, bring the changes into its database: bd import -i " + shell.Quote(f.name),
 	}
 	byID, deleted := map[core.ItemID]*item{}, map[core.ItemID]bool{}
 	priorities := map[*item]int{}
 	for _, at := range f.lines() {
 		line, _ := f.line(at)
-		if text := f.at(line); strings.TrimSpace(text) == "" {
+		text := f.at(line)
+		if strings.TrimSpace(text) == "" {
 			continue
-		} else if !gjson.Valid(text) {
+		}
+		if !gjson.Valid(text) {
 			d.report(f, at, "this line is not JSON, so its issue is left out; correct it, or export the file again")
 			continue
 		}
@@ -109,7 +112,8 @@ func (d *document) linkIssue(it *item, byID map[core.ItemID]*item, deleted map[c
 		case kind == "blocks" || kind == "":
 			it.BlockedBy = append(it.BlockedBy, id)
 		case kind == "parent-child" && other != nil && it.parent == nil:
-			if d.adopt(other, it); other.IsUnit() && !it.Status.Closed() {
+			d.adopt(other, it)
+			if other.IsUnit() && !it.Status.Closed() {
 				other.Level = backlog.LevelFeature
 			}
 		case (kind == "waits-for" || kind == "conditional-blocks") && !it.Status.Closed():

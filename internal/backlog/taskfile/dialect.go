@@ -2,10 +2,8 @@ package taskfile
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -17,10 +15,6 @@ const (
 	kiro      = "Kiro list"
 	openSpec  = "OpenSpec list"
 )
-
-var planHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\**(?:Task|Iteration)\pZ+(\d[\w.-]*?)\pZ*:(?:\*\*)?\pZ*`)
-})
 
 func (m *markdown) dialect() string {
 	var outermost, withID, numbered, dotted int
@@ -71,54 +65,6 @@ func (m *markdown) dialect() string {
 
 func isDialect(name string) bool {
 	return slices.Contains([]string{checklist, plan, specKit, kiro, openSpec}, name)
-}
-
-func (m *markdown) startsPlanTask(b *block) bool {
-	return b.level == 3 && planHeading().MatchString(m.file.at(b.title))
-}
-
-func (m *markdown) hasID(b *block) bool {
-	id, _ := specKitID(m.file.at(b.title))
-	return id != ""
-}
-
-func (m *markdown) numberOf(b *block) string {
-	number, _ := numberAt(m.file.at(b.title))
-	return number
-}
-
-// specKitID returns the id that starts a title, as in "**T008a** text", and the length of all before the text.
-func specKitID(title string) (id string, length int) {
-	text := strings.TrimLeft(title, "*[")
-	rest, ok := strings.CutPrefix(text, "T")
-	if !ok || rest == "" || !isDigit(rest[0]) {
-		return "", 0
-	}
-	end := 1
-	for end < len(text) && (isWordByte(text[end]) || strings.IndexByte(".-", text[end]) >= 0 && end+1 < len(text) && isWordByte(text[end+1])) {
-		end++
-	}
-	return text[:end], len(title) - len(trimSpace(strings.TrimLeft(text[end:], "*]:.")))
-}
-
-// numberAt returns the number that starts a title, as in "2. text" or "2.1 text", and the length of all before the text.
-func numberAt(title string) (number string, length int) {
-	text := strings.TrimLeft(title, "*")
-	if text == "" || !isDigit(text[0]) {
-		return "", 0
-	}
-	rest := strings.TrimLeft(text, "0123456789.")
-	if !strings.Contains(text[:len(text)-len(rest)], ".") {
-		return "", 0
-	}
-	if rest != "" && rest[0] >= 'a' && rest[0] <= 'z' { // as in 2.1a
-		rest = rest[1:]
-	}
-	number = strings.TrimRight(text[:len(text)-len(rest)], ".")
-	if rest = strings.TrimLeft(rest, "*:."); trimSpace(rest) == rest {
-		return "", 0
-	}
-	return number, len(title) - len(trimSpace(rest))
 }
 
 func trimSpace(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }

@@ -2,18 +2,13 @@ package taskfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
 )
-
-// errNoTasks says that a file is in none of the formats, or holds no task.
-var errNoTasks = errors.New("holds no task that hench knows")
 
 // document is a task file as its format's reader found it.
 type document struct {
@@ -83,52 +78,6 @@ type place struct {
 
 func (p place) set(value string) splice { return splice{p.span, p.before + value + p.after} }
 
-// hint is what is known of a file before it is read.
-type hint struct {
-	format string // keeps a run to one dialect, whatever is added to the file
-	tag    string
-}
-
-// parse tells a file's format from its content, and reads it.
-func parse(f *file, h hint) (*document, error) {
-	d := &document{files: []*file{f}}
-	text := strings.TrimSpace(f.text[f.start():])
-	var err error
-	switch {
-	case strings.Contains(text, "\x00"):
-		return nil, fmt.Errorf("%s is not UTF-8 text\nSave it as UTF-8.", f.name)
-	case strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{%"):
-		err = d.readJSON(f, h)
-	case strings.HasPrefix(text, "tasks:") || strings.Contains(text, "\ntasks:"):
-		if err = d.readYAML(f); len(d.items) > 0 || strings.HasPrefix(filepath.Ext(f.path), ".y") {
-			break
-		}
-		d = &document{files: d.files} // it was only a line of a Markdown file
-		if d.readMarkdown(f, h); len(d.items) > 0 {
-			err = nil
-		}
-	default:
-		if d.readMarkdown(f, h); len(d.items) == 0 && text != "" && strings.HasPrefix(filepath.Ext(f.path), ".json") {
-			err = d.readJSON(f, h) // which says what is wrong with it
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return d, d.requireTasks(f.name)
-}
-
-func (d *document) requireTasks(name string) error {
-	switch {
-	case slices.ContainsFunc(d.items, (*item).IsUnit):
-		return nil
-	case len(d.problems) > 0:
-		return fmt.Errorf("%s %w\n%s", name, errNoTasks, d.problems[0])
-	default:
-		return fmt.Errorf("%s %w\nWrite one as `- [ ] what to do`, or name another file; `hench task --help` lists the formats.", name, errNoTasks)
-	}
-}
-
 func (d *document) report(f *file, offset int, format string, args ...any) {
 	d.problems = append(d.problems, backlog.Problem{Place: f.place(offset), Message: fmt.Sprintf(format, args...)})
 }
@@ -191,7 +140,8 @@ const maxDepth = 32
 func (d *document) adopt(parent, it *item) {
 	depth := 0
 	for above := parent; above != nil; above = above.parent {
-		if depth++; above == it || depth > maxDepth {
+		depth++
+		if above == it || depth > maxDepth {
 			d.report(it.file, it.start, "%q is its own ancestor, or nested too deep; correct its parent", it.Title)
 			return
 		}

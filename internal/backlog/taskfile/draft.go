@@ -125,7 +125,8 @@ func (d *draft) save() (backlog.Edit, error) {
 		if err := s.writeFile(f); err != nil {
 			return edit, err
 		}
-		if edit.Advice = d.advice; s.inRepo() {
+		edit.Advice = d.advice
+		if s.inRepo() {
 			edit.Paths = append(edit.Paths, f.name)
 		}
 	}

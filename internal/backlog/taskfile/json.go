@@ -61,7 +61,8 @@ func jsonRecord(f *file, object gjson.Result) *record {
 	r.fields = make([]field, 0, 8)
 	object.ForEach(func(key, value gjson.Result) bool {
 		added := field{key: key.Str, place: place{span: spanOf(value)}}
-		if r.lead = f.text[r.addAt:key.Index]; len(r.fields) > 0 {
+		r.lead = f.text[r.addAt:key.Index]
+		if len(r.fields) > 0 {
 			added.entry = span{r.addAt, added.end}
 		} else {
 			r.lead, r.keysAt = ","+r.lead, key.Index

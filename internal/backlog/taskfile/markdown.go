@@ -1,266 +1,183 @@
 package taskfile
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"hench/internal/backlog"
 )
 
-// block is a line of a Markdown file that bears on tasks: a heading or a box.
-type block struct {
-	span         // the line, with a heading's underline
-	title span   // what follows the hashes or the box
-	level int    // of a heading; 0 for a box
-	mark  span   // between a box's brackets
-	above *block // the box that it is nested under
-
-	optional  bool // a star follows the box
-	hasDetail bool // it has a bullet of its own that is more than a list of requirements
-}
-
-// scanner finds the headings and boxes of a Markdown file, in one pass over its lines.
-type scanner struct {
+// markdown reads the tasks of any dialect from a file's blocks.
+type markdown struct {
 	*document
 	file   *file
 	blocks []*block
+	tick   string // x or X, as the file has it
 
-	open      []listItem // the items that the line lies in, outermost first
-	paragraph *span      // the line before, if it began a paragraph outside any list
-	inText    bool       // the line before was text, which this one may continue
+	headings []int // of the blocks, those that the reader is under, outermost first
+	section  *item // of the last of them, once it has a task
+	stage    int
 }
 
-type listItem struct {
-	indent, content int    // the columns of its marker and its text
-	box             *block // its own, or else the nearest around it
-}
-
-func (d *document) scan(f *file) []*block {
-	s := &scanner{document: d, file: f}
-	at := f.start()
-	if matter, next := frontMatter(f); next > 0 && !strings.Contains(f.at(matter), "- [") {
-		at = next
+func (d *document) readMarkdown(f *file, h hint) {
+	m := &markdown{document: d, file: f, blocks: d.scan(f), tick: "x"}
+	d.name = h.format
+	if !isDialect(d.name) {
+		d.name = m.dialect()
 	}
-	for at < len(f.text) {
-		at = s.step(at)
+	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
+	if upper, lower := m.uses("X"), m.uses("x"); upper > lower || upper == lower && (upper > 0 || d.name == specKit) {
+		m.tick = "X"
 	}
-	return s.blocks
-}
-
-// step reads the line at an offset, and returns where the next one to read starts.
-func (s *scanner) step(at int) int {
-	line, next := s.file.line(at)
-	indent, text := indentOf(s.file.at(line))
-	paragraph, inText := s.paragraph, s.inText
-	s.paragraph, s.inText = nil, false
-	if text == "" {
-		return next
-	}
-
-	marker := listMarker(text)
-	if marker > 0 || !inText {
-		for len(s.open) > 0 && indent < s.open[len(s.open)-1].indent+2 {
-			s.open = s.open[:len(s.open)-1]
-		}
-	}
-	margin := 0
-	if len(s.open) > 0 {
-		margin = s.open[len(s.open)-1].content
-	}
-	if _, content := indentOf(text[marker:]); isFence(content) && (indent < margin+4 || inText || len(s.open) > 0) {
-		return s.skipFence(line, next, content)
-	}
-	start := line.end - len(text)
-	switch level := len(text) - len(strings.TrimLeft(text, "#")); {
-	case indent >= margin+4 && !inText:
-		return next // indented code
-	case level > 0 && level <= 6 && indent < 4 && (level == len(text) || trimSpace(text[level:]) != text[level:]):
-		s.addHeading(line, span{start + level, line.end}, level)
-	case paragraph != nil && strings.Trim(text, "= \t") == "":
-		s.addHeading(span{paragraph.start, line.end}, *paragraph, 1)
-	case paragraph != nil && len(text) > 1 && strings.TrimRight(strings.TrimLeft(text, "-"), " \t") == "":
-		s.addHeading(span{paragraph.start, line.end}, *paragraph, 2)
-	case marker > 0:
-		s.addItem(line, start+marker, listItem{indent: indent, content: indent + marker + 1})
-		s.inText = true
+	switch d.name {
+	case plan:
+		m.readPlan()
+	case specKit:
+		m.readSpecKit()
+		m.pointAt("spec.md", "plan.md")
+	case kiro:
+		m.readNumbered()
+		m.pointAt("requirements.md", "design.md")
+	case openSpec:
+		m.readNumbered()
+		m.pointAt("proposal.md", "design.md", "specs")
 	default:
-		s.checkNearMiss(start, text)
-		if s.inText = strings.Trim(text, "-*_ \t") != "" && !strings.HasPrefix(text, "<!--"); s.inText && !inText && len(s.open) == 0 {
-			s.paragraph = &line
+		d.add = m.addBox
+		m.readChecklist(true)
+		if len(d.items) == 0 {
+			d.notes = nil
+			m.readChecklist(false)
 		}
 	}
-	return s.skipComments(span{start, line.end}, next)
+	if len(d.items) > 0 {
+		d.notes = append(d.notes, fmt.Sprintf("The task is one of those in `%s`, whose other text may bear on it.", f.name),
+			f.prose(span{f.start(), d.items[0].start}))
+	}
 }
 
-func (s *scanner) addHeading(line, title span, level int) {
-	title = s.titleIn(title)
-	if text := s.file.at(title); strings.HasSuffix(strings.TrimRight(text, "#"), " ") {
-		title.end = title.start + len(strings.TrimRight(text, "# "))
-	}
-	s.blocks, s.open = append(s.blocks, &block{span: line, title: title, level: level}), nil
-}
-
-func (s *scanner) addItem(line span, afterMarker int, entry listItem) {
-	if len(s.open) > 0 {
-		entry.box = s.open[len(s.open)-1].box
-	}
-	_, text := indentOf(s.file.text[afterMarker:line.end])
-	start := line.end - len(text)
-	if mark, length, optional := boxAt(text); length > 0 {
-		box := &block{span: line, mark: span{start + 1, start + 1 + mark}, above: entry.box, optional: optional}
-		if box.title = s.titleIn(span{start + length, line.end}); box.title.start < box.title.end {
-			s.blocks, entry.box = append(s.blocks, box), box
+func (m *markdown) uses(mark string) (count int) {
+	for _, b := range m.blocks {
+		if m.file.at(b.mark) == mark {
+			count++
 		}
-	} else if entry.box != nil {
-		entry.box.hasDetail = entry.box.hasDetail || !strings.HasPrefix(strings.TrimLeft(text, "_*"), "Requirements")
-	} else {
-		s.checkNearMiss(start, "- "+text)
 	}
-	s.open = append(s.open, entry)
+	return count
 }
 
-// checkNearMiss reports a line that was surely meant for an open box.
-func (s *scanner) checkNearMiss(offset int, text string) {
-	for _, miss := range [...]string{"- [] ", "- [  ] ", "-[ ] ", "-[] ", "*[ ] "} {
-		if strings.HasPrefix(text, miss) {
-			s.report(s.file, offset, "this is not quite a box, so it is not a task; start it with `- [ ] `")
+// pointAt tells the agent of the documents beside the file.
+func (m *markdown) pointAt(names ...string) {
+	for _, name := range names {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(m.file.path), name)); err == nil {
+			m.notes = append(m.notes, fmt.Sprintf("Read `%s` for the background.", path.Join(path.Dir(m.file.name), name)))
 		}
 	}
 }
 
-// titleIn trims a span of its spaces and of a comment at its end.
-func (s *scanner) titleIn(title span) span {
-	text := s.file.at(title)
-	if at := commentAt(text); at >= 0 && (strings.HasSuffix(strings.TrimSpace(text), "-->") || at == 0) {
-		text = text[:at]
+func nested(b *block) bool { return b.above != nil }
+
+// addTask adds the box at i, with the steps that follow it. Its title leaves out the first skip bytes.
+func (m *markdown) addTask(i, skip int, isStep func(*block) bool) *item {
+	end := i + 1
+	for end < len(m.blocks) && isStep(m.blocks[end]) {
+		end++
 	}
-	text = strings.TrimRightFunc(text, unicode.IsSpace)
-	end := title.start + len(text)
-	return span{end - len(strings.TrimLeftFunc(text, unicode.IsSpace)), end}
+	section, boxes := m.currentSection(), m.blocks[i:end]
+	it := m.newSpan(i, end, skip)
+	it.parent, it.Status = section, m.status(boxes[0])
+	it.slots = func() []slot { return m.boxSlots(boxes, 1) }
+	return it
 }
 
-func (s *scanner) skipFence(line span, at int, opening string) int {
-	fence := opening[:len(opening)-len(strings.TrimLeft(opening, opening[:1]))]
-	column, _ := indentOf(s.file.at(line))
-	for at < len(s.file.text) {
-		var inner span
-		inner, at = s.file.line(at)
-		if indent, text := indentOf(s.file.at(inner)); indent < column+4 && strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]+" \t") == "" {
-			return at
-		}
+// newSpan adds a task whose text runs from the block at i to that at end.
+func (m *markdown) newSpan(i, end, skip int) *item {
+	b := m.blocks[i]
+	title := b.title
+	if title.start+skip < title.end {
+		title.start += skip
 	}
-	s.report(s.file, line.start, "this code fence is never closed, and hides any task below it; close it")
-	return at
+	it := m.newItem(m.file, m.file.trim(span{b.start, m.startOf(end)}), cmp.Or(oneLine(strings.ReplaceAll(m.file.at(title), "**", "")), "**"))
+	if strings.Contains(m.file.at(title), "`") || strings.Contains(m.file.at(title), "/**") { // the stars may be code, or a glob
+		it.Title = oneLine(m.file.at(title))
+	}
+	it.title, it.Description = title, m.file.prose(span{b.end, max(b.end, it.end)})
+	return it
 }
 
-// skipComments returns the start of the first line that does not begin inside a comment.
-func (s *scanner) skipComments(line span, next int) int {
-	for first := true; ; first = false {
-		at := commentAt(s.file.at(line))
-		if at < 0 {
-			return next
-		}
-		inside := line.start + at + len("<!--")
-		rest, opensLine := s.file.text[inside:], first && at == 0
-		if !opensLine { // it may be a mere mention, whose end would be that of the next comment
-			rest, _, _ = strings.Cut(rest, "<!--")
-		}
-		length := strings.Index(rest, "-->")
+func (m *markdown) status(box *block) backlog.Status {
+	switch mark := m.file.at(box.mark); {
+	case isTick(mark):
+		return backlog.Completed
+	case strings.TrimSpace(mark) == "", m.name == kiro && (mark == "-" || mark == "~"):
+		return backlog.Pending
+	default:
+		m.report(m.file, box.start, "[%s] is neither open nor done, so this is not run; write [ ] or [x]", mark)
+		return backlog.Cancelled
+	}
+}
+
+func isTick(mark string) bool { return mark == "x" || mark == "X" }
+
+// boxSlots returns the slots of some boxes, of which the first few are the task's own and the others its steps.
+func (m *markdown) boxSlots(boxes []*block, own int) []slot {
+	var slots []slot
+	seen := map[string]int{}
+	for i, b := range boxes {
+		mark, text := m.file.at(b.mark), m.file.at(b.title)
+		seen[text]++
+		s := slot{name: fmt.Sprint(seen[text], " ", text), place: place{span: b.mark}, ticked: isTick(mark), done: m.tick, undone: " "}
 		switch {
-		case length < 0 && opensLine:
-			s.report(s.file, line.start, "this comment is never closed, and hides any task below it; close it with -->")
-			return len(s.file.text)
-		case length < 0:
-			line.start = inside
-		case inside+length < line.end:
-			line.start = inside + length
-		default:
-			line, next = s.file.line(inside + length)
+		case i == 0 && m.name != plan:
+			s.name = "" // its title may change
+		case !s.ticked && strings.TrimSpace(mark) != "" && m.name != kiro:
+			s.done = mark // a step that was struck out
 		}
+		if i < own && (s.ticked || m.name != plan) {
+			s.open = " "
+		}
+		slots = append(slots, s)
 	}
+	return slots
 }
 
-// commentAt returns where a line's first comment opens outside inline code, or -1.
-func commentAt(text string) int {
-	for from := 0; ; {
-		at := strings.Index(text[from:], "<!--")
-		if at < 0 {
-			return -1
-		}
-		if at += from; strings.Count(text[from:at], "`")%2 == 0 {
-			return at
-		}
-		closing := strings.IndexByte(text[at:], '`')
-		if closing < 0 {
-			return at
-		}
-		from = at + closing + 1
+// enter moves under the heading at i.
+func (m *markdown) enter(i int) {
+	for len(m.headings) > 0 && m.blocks[m.headings[len(m.headings)-1]].level >= m.blocks[i].level {
+		m.headings = m.headings[:len(m.headings)-1]
 	}
+	m.headings, m.section = append(m.headings, i), nil
 }
 
-func isFence(text string) bool {
-	return strings.HasPrefix(text, "~~~") || strings.HasPrefix(text, "```") && !strings.Contains(strings.TrimLeft(text, "`"), "`")
-}
-
-// indentOf returns the column at which a line's text starts, and that text.
-func indentOf(line string) (column int, text string) {
-	for i, r := range line {
-		switch r {
-		case ' ', '\u00A0':
-			column++
-		case '\t':
-			column += 4 - column%4
-		default:
-			return column, line[i:]
+// currentSection returns the epic for the heading that the reader is under, if any.
+func (m *markdown) currentSection() *item {
+	const maxIntroduction = 4000
+	if m.section != nil || len(m.headings) == 0 {
+		return m.section
+	}
+	headings := m.headings
+	if len(headings) > 1 && m.blocks[headings[0]].level == 1 && headings[0] == 0 {
+		headings = headings[1:] // the file's title
+	}
+	var titles, texts []string
+	for _, i := range headings {
+		b := m.blocks[i]
+		titles = append(titles, m.file.at(b.title))
+		if text := (span{b.end, m.startOf(i + 1)}); text.end-text.start <= maxIntroduction || i == headings[len(headings)-1] {
+			texts = append(texts, m.file.prose(text))
 		}
 	}
-	return column, ""
+	start := m.blocks[headings[len(headings)-1]].start
+	m.section = m.newItem(m.file, span{start, start}, cmp.Or(strings.Join(titles, " / "), "#"))
+	m.section.Level, m.section.Description = backlog.LevelEpic, paragraphs(texts...)
+	return m.section
 }
 
-// listMarker returns the length of the marker that starts a list item, or 0.
-func listMarker(text string) int {
-	length := len(text) - len(strings.TrimLeft(text, "0123456789"))
-	marks := "-*+"
-	if length > 0 {
-		marks = ".)"
+func (m *markdown) startOf(i int) int {
+	if i == len(m.blocks) {
+		return len(m.file.text)
 	}
-	if length == len(text) || !strings.Contains(marks, text[length:length+1]) {
-		return 0
-	}
-	if gap, _ := indentOf(text[length+1:]); gap == 0 {
-		return 0
-	}
-	return length + 1
-}
-
-// boxAt returns the length of the box that starts a text and that of its mark, or zeros.
-func boxAt(text string) (mark, length int, optional bool) {
-	rest, ok := strings.CutPrefix(text, "[")
-	r, mark := utf8.DecodeRuneInString(rest)
-	if !ok || !strings.HasPrefix(rest[mark:], "]") || r != 'x' && r != 'X' && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-		return 0, 0, false
-	}
-	rest = rest[mark+1:]
-	for _, star := range [...]string{"* ", `\* `} {
-		if strings.HasPrefix(rest, star) {
-			return mark, len(text) - len(rest) + len(star), true
-		}
-	}
-	if strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, ":") { // a link
-		return 0, 0, false
-	}
-	return mark, len(text) - len(rest), false
-}
-
-// frontMatter returns the lines between a file's opening pair of ---, and where the rest starts, or 0.
-func frontMatter(f *file) (matter span, next int) {
-	line, start := f.line(f.start())
-	if strings.TrimSpace(f.at(line)) != "---" {
-		return span{}, 0
-	}
-	for next = start; next < len(f.text); {
-		if line, next = f.line(next); strings.TrimRight(f.at(line), " \t") == "---" {
-			return span{start, line.start}, next
-		}
-	}
-	return span{}, 0
+	return m.blocks[i].start
 }

@@ -73,26 +73,3 @@ func (d *document) addStory(_ *item, t backlog.Task) (splice, error) {
 	}
 	return addAfter(last, append(entries, newEntry{"passes", "false"})), nil
 }
-
-// nextID spells an id like that of the last record, with a number above all the others.
-func (d *document) nextID() string {
-	split := func(it *item) (prefix, digits string) {
-		id := it.record.text("id")
-		prefix = strings.TrimRight(id, "0123456789")
-		return prefix, id[len(prefix):]
-	}
-	highest := 0
-	for _, it := range d.items {
-		_, digits := split(it)
-		if number, err := strconv.Atoi(digits); err == nil {
-			highest = max(highest, number)
-		}
-	}
-	last := d.items[len(d.items)-1]
-	prefix, digits := split(last)
-	id := fmt.Sprintf("%s%0*d", prefix, len(digits), highest+1)
-	if last.file.at(last.record.place("id").span) == digits {
-		return id
-	}
-	return literal(id)
-}

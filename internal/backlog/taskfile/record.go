@@ -113,33 +113,6 @@ func (d *document) readFlag(it *item, key string) {
 	}
 }
 
-// newEntry is a field of a record that is to be added.
-type newEntry struct{ key, value string }
-
-// addAfter adds a record after last, laid out as that is.
-func addAfter(last *item, entries []newEntry) splice {
-	r := last.record
-	var text strings.Builder
-	text.WriteString(separatorBefore(last))
-	text.WriteString(r.file.text[last.start:r.keysAt])
-	for i, e := range entries {
-		if i > 0 {
-			text.WriteString(r.lead + r.trail)
-		}
-		text.WriteString(r.spell(e.key) + r.colon + e.value)
-	}
-	text.WriteString(r.file.text[r.fields[len(r.fields)-1].end:r.closedAt()])
-	return insert(last.end, text.String())
-}
-
-// closedAt is the end of the bracket that closes the record, or of its last value if it has none.
-func (r *record) closedAt() int {
-	if r.isJSON || r.trail != "" {
-		return r.end
-	}
-	return r.fields[len(r.fields)-1].end
-}
-
 // separatorBefore is what must stand between an item and the one before it.
 func separatorBefore(it *item) string {
 	before := it.file.text[:it.start]

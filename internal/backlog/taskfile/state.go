@@ -1,24 +1,19 @@
 package taskfile
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"hench/internal/atomicfile"
-	"hench/internal/backlog"
-	"hench/internal/core"
 )
 
 // What a format cannot hold. The first three are shared by a repo's worktrees; each copy of the file has its own of the others.
@@ -94,31 +89,6 @@ func (s *Store) remember(d *document) error {
 	return atomicfile.WriteUnsynced(f.path, []byte(f.text), 0o666)
 }
 
-// mark is a status that the format has no word for.
-type mark struct {
-	Title  string         `json:"title"` // a later task with the same id is another
-	Status backlog.Status `json:"status"`
-	Reason string         `json:"reason,omitempty"`
-}
-
-func (d *document) readMarks() map[core.ItemID]mark {
-	var marks map[core.ItemID]mark
-	if d.marks == nil || json.Unmarshal([]byte(d.marks.text), &marks) != nil || marks == nil {
-		return map[core.ItemID]mark{} // damaged marks only open their tasks again
-	}
-	return marks
-}
-
-func (d *document) applyMarks() {
-	marks := d.readMarks()
-	for _, it := range d.items {
-		it.inFile = it.Status
-		if m, ok := marks[it.ID]; ok && m.Title == it.Title && it.Status != backlog.Completed {
-			it.Status, it.FailureReason = cmp.Or(m.Status, it.Status), m.Reason
-		}
-	}
-}
-
 // lock keeps other hench processes from writing.
 func (s *Store) lock() (unlock func(), err error) {
 	const patience = 10 * time.Second
@@ -135,44 +105,4 @@ func (s *Store) lock() (unlock func(), err error) {
 		return nil, fmt.Errorf("wait for another hench to finish writing %s: %w", s.name, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
-}
-
-// Log appends to the execution log. Outside git there is none.
-func (s *Store) Log(entry backlog.LogEntry) error { return s.append(logFile, entry) }
-
-// ReadLog returns the log's entries, less lines that do not parse.
-func (s *Store) ReadLog() ([]backlog.LogEntry, error) { return s.readEntries(logFile, 0) }
-
-func (s *Store) append(name string, entry backlog.LogEntry) error {
-	const maxDetail = 2000
-	if s.project.State == "" {
-		return nil
-	}
-	if detail := []rune(entry.Detail); len(detail) > maxDetail {
-		entry.Detail = string(detail[:maxDetail]) + "..."
-	}
-	entry.Time = cmp.Or(entry.Time, time.Now()).UTC()
-	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(s.statePath(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(json.NewEncoder(f).Encode(entry), f.Close())
-}
-
-func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error) {
-	data, err := os.ReadFile(s.statePath(name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var entries []backlog.LogEntry
-	for line := range strings.Lines(string(data[min(from, int64(len(data))):])) {
-		var entry backlog.LogEntry
-		if json.Unmarshal([]byte(line), &entry) == nil {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
 }

@@ -74,7 +74,8 @@ func locate(p Project, name string) *Store {
 // inFolder returns the task file that a folder stands for, or else the Backlog.md folder.
 func inFolder(dir string) (found string, isFolder bool) {
 	for _, name := range []string{"tasks.md", "issues.jsonl", "tasks.json", "tasks/tasks.json", "prd.json"} {
-		if found = filepath.Join(dir, name); exists(found) {
+		found = filepath.Join(dir, name)
+		if exists(found) {
 			return found, false
 		}
 	}

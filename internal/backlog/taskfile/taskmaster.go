@@ -12,6 +12,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/shell"
 )
 
 // readTaskMasterTag reads one tag of a tagged file: the one asked for, the current one, or master.
@@ -35,7 +36,8 @@ func (d *document) readTaskMasterTag(top *record, tag string) error {
 		tasks = jsonRecord(f, jsonAt(f, top.place(tag).span)).objects("tasks")
 	}
 	if len(tasks) == 0 {
-		return fmt.Errorf("%s has no task under the tag %q\nIts tags are %s; name one, as in --tasks '%[1]s#%[4]s'.", f.name, tag, strings.Join(tags, ", "), tags[len(tags)-1])
+		return fmt.Errorf("%s has no task under the tag %q\nIts tags are %s; name one, as in --tasks %s.",
+			f.name, tag, strings.Join(tags, ", "), shell.Quote(f.name+"#"+tags[len(tags)-1]))
 	}
 	d.tag = tag
 	return d.readTaskMaster(f, tasks)
@@ -56,7 +58,8 @@ func (d *document) readTaskMaster(f *file, tasks []*record) error {
 		if it == nil {
 			continue
 		}
-		if it.Status = taskMasterStatus(r); it.Status == "" {
+		it.Status = taskMasterStatus(r)
+		if it.Status == "" {
 			d.setAside(it, "status", "pending or done")
 		}
 		var steps []string
@@ -75,7 +78,8 @@ func (d *document) readTaskMaster(f *file, tasks []*record) error {
 		var blockers []core.ItemID
 		for _, id := range it.BlockedBy {
 			done, isSubtask := doneSubtasks[id]
-			if owner := id[:max(0, strings.LastIndexByte(string(id), '.'))]; !isSubtask || ids[id] {
+			owner := id[:max(0, strings.LastIndexByte(string(id), '.'))]
+			if !isSubtask || ids[id] {
 				blockers = append(blockers, id)
 			} else if !done && owner != it.ID {
 				blockers = append(blockers, owner)

@@ -91,7 +91,8 @@ func (r *run) apply(e journal.Event) {
 	r.follow(e)
 	switch e.Kind {
 	case journal.ItemStart:
-		if r.item, r.total = e.Item, 0; e.Remaining > 0 {
+		r.item, r.total = e.Item, 0
+		if e.Remaining > 0 {
 			r.total = r.done + len(r.Stuck) + len(r.taken) + e.Remaining
 		}
 		r.taken[e.Item.ID] = true

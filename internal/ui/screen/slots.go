@@ -3,6 +3,7 @@ package screen
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hench/internal/ui"
@@ -50,9 +51,10 @@ func (f frame) grid(holders []*attempt) []line {
 	if shown > room*columns {
 		shown = (room - 1) * columns
 	}
+	digits := len(strconv.Itoa(len(holders)))
 	lines := make([]line, (shown+columns-1)/columns)
 	for i, a := range holders[:shown] {
-		cell := cut(faint.paint(fmt.Sprintf("%*d ", len(fmt.Sprint(len(holders))), i+1))+f.cell(a, width-1-len(fmt.Sprint(len(holders)))), width)
+		cell := cut(faint.paint(fmt.Sprintf("%*d ", digits, i+1))+f.cell(a, width-1-digits), width)
 		row := &lines[i%len(lines)]
 		row.text += strings.Repeat(" ", gutter) + cell + strings.Repeat(" ", max(width-cells(cell), 0))
 		row.rank = useful
@@ -97,7 +99,8 @@ func (a *attempt) doing() (symbol, words string) {
 	case checkingWork:
 		return cyan.paint("●"), "checking the work"
 	default:
-		if words = clean(a.latest.tool + " " + a.latest.text); words == "" {
+		words = clean(a.latest.tool + " " + a.latest.text)
+		if words == "" {
 			words = "agent working"
 		}
 		return cyan.paint("●"), words

@@ -54,7 +54,8 @@ func cut(text string, width int) string { return ansi.TruncateWc(text, max(width
 
 // wrap cleans text and breaks it into at most limit lines.
 func wrap(text string, width, limit int) []string {
-	if text = clean(text); text == "" {
+	text = clean(text)
+	if text == "" {
 		return nil
 	}
 	lines := strings.Split(ansi.WrapWc(text, max(width, 2), ""), "\n")

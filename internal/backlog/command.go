@@ -1,0 +1,24 @@
+package backlog
+
+import (
+	"fmt"
+
+	"hench/internal/core"
+	"hench/internal/shell"
+)
+
+// Command spells a hench command for the user to paste. It names a task file,
+// since another may have the same ids. The file is nil for a Rex store.
+func (f *File) Command(args string) string {
+	if f == nil {
+		return "hench " + args
+	}
+	return "hench " + args + " --tasks " + shell.Quote(f.Name)
+}
+
+// MoveCommand is the command that gives a task a status.
+func (f *File) MoveCommand(id core.ItemID, to Status) string {
+	return f.Command(fmt.Sprintf("task update %s --status %s", shell.Quote(id), to))
+}
+
+func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shell.Quote(id)) }

@@ -1,0 +1,53 @@
+package taskfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"hench/internal/backlog"
+)
+
+// Log appends to the execution log. Outside git there is none.
+func (s *Store) Log(entry backlog.LogEntry) error { return s.append(logFile, entry) }
+
+// ReadLog returns the log's entries, less lines that do not parse.
+func (s *Store) ReadLog() ([]backlog.LogEntry, error) { return s.readEntries(logFile, 0) }
+
+func (s *Store) append(name string, entry backlog.LogEntry) error {
+	const maxDetail = 2000
+	if s.project.State == "" {
+		return nil
+	}
+	if detail := []rune(entry.Detail); len(detail) > maxDetail {
+		entry.Detail = string(detail[:maxDetail]) + "..."
+	}
+	entry.Time = cmp.Or(entry.Time, time.Now()).UTC()
+	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(s.statePath(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(f).Encode(entry), f.Close())
+}
+
+func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error) {
+	data, err := os.ReadFile(s.statePath(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var entries []backlog.LogEntry
+	for line := range strings.Lines(string(data[min(from, int64(len(data))):])) {
+		var entry backlog.LogEntry
+		if json.Unmarshal([]byte(line), &entry) == nil {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}

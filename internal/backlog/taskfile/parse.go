@@ -1,0 +1,61 @@
+package taskfile
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// errNoTasks says that a file is in none of the formats, or holds no task.
+var errNoTasks = errors.New("holds no task that hench knows")
+
+// hint is what is known of a file before it is read.
+type hint struct {
+	format string // keeps a run to one dialect, whatever is added to the file
+	tag    string
+}
+
+// parse tells a file's format from its content, and reads it.
+func parse(f *file, h hint) (*document, error) {
+	d := &document{files: []*file{f}}
+	text := strings.TrimSpace(f.text[f.start():])
+	var err error
+	switch {
+	case strings.Contains(text, "\x00"):
+		return nil, fmt.Errorf("%s is not UTF-8 text\nSave it as UTF-8.", f.name)
+	case strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{%"):
+		err = d.readJSON(f, h)
+	case strings.HasPrefix(text, "tasks:") || strings.Contains(text, "\ntasks:"):
+		err = d.readYAML(f)
+		if len(d.items) > 0 || strings.HasPrefix(filepath.Ext(f.path), ".y") {
+			break
+		}
+		d = &document{files: d.files} // it was only a line of a Markdown file
+		d.readMarkdown(f, h)
+		if len(d.items) > 0 {
+			err = nil
+		}
+	default:
+		d.readMarkdown(f, h)
+		if len(d.items) == 0 && text != "" && strings.HasPrefix(filepath.Ext(f.path), ".json") {
+			err = d.readJSON(f, h) // which says what is wrong with it
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, d.requireTasks(f.name)
+}
+
+func (d *document) requireTasks(name string) error {
+	switch {
+	case slices.ContainsFunc(d.items, (*item).IsUnit):
+		return nil
+	case len(d.problems) > 0:
+		return fmt.Errorf("%s %w\n%s", name, errNoTasks, d.problems[0])
+	default:
+		return fmt.Errorf("%s %w\nWrite one as `- [ ] what to do`, or name another file; `hench task --help` lists the formats.", name, errNoTasks)
+	}
+}

@@ -1,0 +1,126 @@
+package taskfile
+
+import (
+	"slices"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+)
+
+func (d *draft) setStatus(it *item, status backlog.Status) error {
+	switch {
+	case status == backlog.Deleted:
+		return backlog.Refusef("hench takes nothing out of a %s; remove it at %s, or give it the status cancelled", d.name, it.Place)
+	case it.slots == nil && status != backlog.Pending && status != it.Status:
+		return backlog.Refusef("it is a heading, which is done when its tasks are; update those")
+	case it.slots == nil:
+		return nil
+	}
+
+	d.statuses[it] = status
+	if m, marked := d.marks[it.ID]; marked {
+		m.Status = ""
+		if status == backlog.Completed || m.Title != it.Title {
+			m.Reason = ""
+		}
+		if err := d.setMark(it, m); err != nil {
+			return err
+		}
+	}
+	word, hasWord := d.words[status]
+	switch {
+	case status == backlog.Completed:
+		d.store.before = d.document
+		d.complete(it)
+	case hasWord:
+		d.open(it, word)
+	case status == backlog.Pending:
+		d.open(it, "")
+	default:
+		d.open(it, "")
+		return d.setMark(it, mark{Title: it.Title, Status: status, Reason: d.marks[it.ID].Reason})
+	}
+	return nil
+}
+
+// complete ticks an item, and each parent that closes with it.
+func (d *draft) complete(it *item) {
+	if it.Status == backlog.Completed {
+		return
+	}
+	for _, s := range it.slots() {
+		if !s.ticked {
+			d.splice(it, s.set(s.done))
+		}
+	}
+	parent := it.parent
+	if parent == nil || !parent.closesWithChildren || parent.Status != backlog.Pending ||
+		slices.ContainsFunc(parent.Children, func(t *backlog.Task) bool { return t != &it.Task && holdsWork(t) }) {
+		return
+	}
+	d.statuses[parent], d.closed = backlog.Completed, append(d.closed, parent.ID)
+	d.complete(parent)
+}
+
+// open gives an item an open state, or the format's word for another, and opens the parents that had closed with it.
+func (d *draft) open(it *item, word string) {
+	was := d.store.before.openItem(it.ID)
+	switch {
+	case word == "" && it.inFile == backlog.Pending:
+	case word == "" && was != nil && it.inFile == backlog.Completed:
+		d.restore(it, was)
+	default:
+		for i, s := range it.slots() {
+			switch {
+			case i == 0 && word != "":
+				d.splice(it, s.set(word))
+			case s.drop && !s.absent:
+				d.splice(it, splice{span: s.entry})
+			case s.open != "":
+				d.splice(it, s.set(s.open))
+			case d.reopenSteps && s.ticked && s.undone != "" && len(it.Children) == 0:
+				d.splice(it, s.set(s.undone))
+			}
+		}
+	}
+	if parent := it.parent; it.Status == backlog.Completed && parent != nil && parent.closesWithChildren && parent.Status == backlog.Completed &&
+		(was == nil || d.store.before.openItem(parent.ID) != nil) {
+		d.statuses[parent] = backlog.Pending
+		d.open(parent, "")
+	}
+}
+
+// openItem returns the item with the id if it is open in the file. The document may be nil.
+func (d *document) openItem(id core.ItemID) *item {
+	if d == nil || d.byID[id] == nil || d.byID[id].slots == nil || d.byID[id].inFile != backlog.Pending {
+		return nil
+	}
+	return d.byID[id]
+}
+
+// restore gives an item's slots the bytes that they had.
+func (d *draft) restore(it, was *item) {
+	old := slotsByName(was)
+	for _, s := range it.slots() {
+		switch w, existed := old[s.name]; {
+		case s.absent && (!existed || w.absent):
+		case !existed && s.ticked && s.open != "": // a box that is new would keep the task done
+			d.splice(it, s.set(s.open))
+		case !existed:
+		case !w.absent && w.before == "":
+			d.splice(it, s.set(was.file.at(w.span)))
+		case w.absent && s.entry != span{}:
+			d.splice(it, splice{span: s.entry})
+		case s.open != "" && s.ticked:
+			d.splice(it, s.set(s.open))
+		}
+	}
+}
+
+func slotsByName(it *item) map[string]slot {
+	slots := map[string]slot{}
+	for _, s := range it.slots() {
+		slots[s.name] = s
+	}
+	return slots
+}

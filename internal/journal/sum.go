@@ -1,0 +1,29 @@
+package journal
+
+import (
+	"encoding/json"
+
+	"hench/internal/core"
+)
+
+// Sum is what some attempts used.
+type Sum struct {
+	Attempts int
+	core.Usage
+}
+
+// MarshalJSON gives a figure that is not known as null, and marks one that is a lower bound.
+func (s Sum) MarshalJSON() ([]byte, error) {
+	var known Record
+	known.SetUsage(s.Usage)
+	return json.Marshal(struct {
+		Attempts      int          `json:"attempts"`
+		Tokens        *core.Tokens `json:"tokens"`
+		CostUSD       *float64     `json:"costUsd"`
+		TokensPartial bool         `json:"tokensPartial"`
+		CostPartial   bool         `json:"costPartial"`
+	}{s.Attempts, known.TokenUsage, known.CostUSD, s.TokensPartial, s.CostPartial})
+}
+
+// With returns the sum with one more attempt, which used u.
+func (s Sum) With(u core.Usage) Sum { return Sum{s.Attempts + 1, s.Plus(u)} }

@@ -1,0 +1,61 @@
+package screen
+
+// foot says what the keys will do, or shows the note that is being typed.
+func (f frame) foot() string {
+	switch {
+	case f.held:
+		return firstFit(f.width, "Press Ctrl+C, q or Enter to leave and see the summary", "Ctrl+C, q or Enter to leave")
+	case f.phase == ended:
+		return ""
+	case f.keys.typing:
+		return f.noteLine()
+	case f.phase == stopping:
+		return yellow.paint("Stopping at once")
+	}
+	state, keys := f.prospect(), "s steer · p pause · X stop"
+	if f.paused {
+		keys = "s steer · p resume · X stop"
+	}
+	if !f.keys.controls || f.lastStep || cells(state)+2+cells(keys) > f.width {
+		return state
+	}
+	return spread(state, faint.paint(keys), f.width)
+}
+
+// prospect says how the run or the screen can be ended, or how it is ending.
+func (f frame) prospect() string {
+	work, again := "this attempt", "Ctrl+C again stops at once"
+	if f.Parallel() {
+		work = "these attempts"
+	}
+	if f.keys.visitor {
+		again = "X stops at once · q leaves"
+	}
+	switch {
+	case f.lastStep && f.inAttempt():
+		return yellow.paint(firstFit(f.width, "Stopping after "+work+" · "+again, "Stopping · "+again))
+	case f.lastStep:
+		return yellow.paint("Stopping · " + again)
+	case f.paused && f.inAttempt():
+		return yellow.paint("Pausing after " + work)
+	case f.keys.visitor:
+		return faint.paint("q or Ctrl+C leaves; the run goes on")
+	case f.inAttempt():
+		return faint.paint(firstFit(f.width, "Ctrl+C finishes "+work+", then stops", "Ctrl+C stops after "+work))
+	default:
+		return faint.paint("Ctrl+C stops the run")
+	}
+}
+
+// noteLine shows the end of the draft.
+func (f frame) noteLine() string {
+	const prompt = "Note: "
+	if len(f.keys.draft) == 0 {
+		return cyan.paint(prompt) + "▌" + faint.paint(" for the next brief · Enter sends · Esc cancels")
+	}
+	draft := f.keys.draft[max(len(f.keys.draft)-f.width, 0):]
+	for len(draft) > 0 && cells(string(draft)) > f.width-len(prompt)-1 {
+		draft = draft[1:]
+	}
+	return cyan.paint(prompt) + string(draft) + "▌"
+}
