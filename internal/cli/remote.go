@@ -61,7 +61,8 @@ func (s *session) takeRequests(post *control.Post, signals *signals) (finish fun
 	var serving sync.WaitGroup
 	serving.Go(func() { r.serve(requests, stirs) })
 	return func() {
-		if serving.Wait(); post != nil {
+		serving.Wait()
+		if post != nil {
 			for _, note := range post.Notes() {
 				r.journal.Warn("no brief took your note, so it waits for the next run (`hench steer --clear` drops it): " + r.quote(note))
 			}

@@ -63,7 +63,7 @@ func (s *session) previewTask(ctx context.Context, r *resolution, f runFlags) (s
 	code := "not-actionable"
 	claims, _ := b.Claims.Live() // the view has just read them
 	if claim, claimed := claims[t.ID]; claimed {
-		r.Task.ClaimedBy = (&claimHolder{claim.Worktree, claim.PID})
+		r.Task.ClaimedBy = &claimHolder{claim.Worktree, claim.PID}
 		if !claim.Mine {
 			code = "claimed-elsewhere"
 		}

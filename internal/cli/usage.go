@@ -39,7 +39,8 @@ func (a *app) usageCommand() *cobra.Command {
 				p.markIfDead(record)
 			}
 			report := journal.Tally(records, from, s.Cost)
-			if report.PricesDate = settings.PricesDate; asJSON {
+			report.PricesDate = settings.PricesDate
+			if asJSON {
 				return a.printJSON(report)
 			}
 			a.printf("%s", ui.Usage(report))

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/ui"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "show ID [folder]",
+		Short:   "Show one attempt",
+		Example: "  hench show 3f2a      # any start of an id that `hench status` lists",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := a.openRepoProject(cmd.Context(), args[1:])
+			if err != nil {
+				return err
+			}
+			ids, err := p.records().Match(strings.ToLower(args[0]))
+			switch {
+			case err != nil:
+				return err
+			case len(ids) == 0:
+				return refusef("no attempt's id starts with %q\n`hench status` lists them; for a task, use `hench task show`.", args[0])
+			case len(ids) > 1:
+				return refusef("%q starts %d ids, such as %s and %s; give more of it", args[0], len(ids), ids[0], ids[1])
+			}
+			record, err := p.records().Load(ids[0])
+			if err != nil {
+				return err
+			}
+			p.markIfDead(record)
+			if asJSON {
+				return a.printJSON(record)
+			}
+			p.records().Relink(record.ID)
+			text := ui.Record(record, p.layout.Runs()+"/"+record.ID)
+			if record.IsLegacy() { // it has no folder of files, which the last row lists
+				text = text[:strings.LastIndex(text, "\n  files ")+1] + ui.Rows([]ui.Row{{Label: "written by", Lines: []string{"n-dx, in " + p.layout.Runs()}}})
+			}
+			a.printf("%s", text)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the record as JSON")
+	return cmd
+}

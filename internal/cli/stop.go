@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"hench/internal/control"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stop [folder]",
+		Short: "End a run",
+		Example: `  hench stop          # after the attempts under way
+  hench stop --now    # at once; their work goes to the shelf`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	t, now := a.newTarget(cmd), cmd.Flags().Bool("now", false, "cut the attempts under way short, and wait for the run's end")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run, err := t.find(cmd.Context(), args)
+		if err == nil {
+			err = run.Stop(*now)
+		}
+		switch {
+		case errors.Is(err, control.ErrEnded), err == nil && *now:
+			return t.await(cmd.Context(), run, run.AwaitEnd, "has stopped.")
+		case err != nil:
+			return refuse(err)
+		default:
+			return t.await(cmd.Context(), run, run.AwaitAnswer, "stops after the attempts under way. `hench stop --now` cuts them short.")
+		}
+	}
+	return cmd
+}
