@@ -75,11 +75,12 @@ func runNeeds(runs []*Run) []Need {
 		if run.pushError != "" {
 			needs = append(needs, Need{Kind: ToCheck, Title: "The run's last push failed", Digest: run.pushError, Commands: []string{"git push"}})
 		}
-		if run.unfollowed() {
+		switch {
+		case run.unfollowed():
 			needs = append(needs, Need{Kind: ToCheck, Title: "The fleet's run has gone on with nothing here following it", Text: "This report lacks what it has done since.", Commands: []string{"hench-fleet attach"}})
-		} else if run.State == Crashed {
+		case run.State == Crashed:
 			needs = append(needs, Need{Kind: GaveUp, Title: "The run crashed or was killed", Text: "Any work that was under way is on the shelf.", Commands: []string{"hench shelf list"}})
-		} else if run.Ending.GaveUp() {
+		case run.Ending.GaveUp():
 			needs = append(needs, run.gaveUp())
 		}
 	}

@@ -6,13 +6,10 @@ import (
 	"math"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 
-	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/proc"
 )
 
 // scan hands take a journal's events in order, passing over lines that are not events.
@@ -67,42 +64,3 @@ func scanAttempts(path string, attempts map[string]*attempt, kinds []journal.Kin
 		}
 	})
 }
-
-// settle closes what a run's journal leaves open, because the run is going or has crashed.
-func (rd Reader) settle(r *Run, lastInFile bool) error {
-	err := scanAttempts(r.file.path, r.open, []journal.Kind{journal.Spending, journal.Activity}, func(a *attempt, e *journal.Event) {
-		if call := r.going[spanKey{journal.AgentStart, a.id}]; call != nil && e.Usage != nil && !e.Time.Before(call.began) {
-			call.usage = e.Usage.Plus(unknownUsage())
-		}
-		r.Ended = later(r.Ended, e.Time)
-	})
-	switch {
-	case r.State == Ended:
-	case lastInFile && proc.Alive(r.pid):
-		r.Ended = later(r.Ended, rd.Now.UTC())
-	default:
-		r.State = Crashed
-	}
-	for _, s := range r.going {
-		s.ended = r.Ended
-		if s.attempt != nil {
-			s.attempt.usage = s.attempt.usage.Plus(s.usage)
-		}
-	}
-	for _, a := range r.attempts {
-		if r.open[a.id] == nil {
-			continue
-		}
-		if r.State != Running {
-			a.outcome = core.Interrupted
-			// Recovery tells the record, not the journal, of a commit that was made just before the crash.
-			if record, err := rd.records().Load(a.id); err == nil && a.commit == nil && len(record.Commits) > 0 {
-				r.land(a, r.Ended, record.Commits[0], record.Proof)
-			}
-		}
-		r.close(a, r.Ended)
-	}
-	return err
-}
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
