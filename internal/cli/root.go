@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,8 +42,7 @@ func newApp(names goal.Names, clock engine.Clock) *app {
 }
 
 func (a *app) execute(root *cobra.Command) int {
-	finish(root)
-	err := root.ExecuteContext(context.Background())
+	err := a.complete(root).ExecuteContext(context.Background())
 	if err != nil && err.Error() != "" {
 		a.notef("%s: %v", root.Name(), err)
 	}
@@ -80,11 +78,20 @@ func (a *app) gnhfCommand() *cobra.Command {
 	return cmd
 }
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version[1:]
+// Programs returns the commands of hench, gnhf and hench-fleet as their users see them, to be described and not run.
+func Programs() (hench, gnhf, fleet *cobra.Command) {
+	a, g := &app{names: goal.Hench}, &app{names: goal.Gnhf}
+	return a.complete(a.rootCommand()), g.complete(g.gnhfCommand()), a.complete(a.fleetCommand(nil))
+}
+
+// complete gives a program what every program has.
+func (a *app) complete(root *cobra.Command) *cobra.Command {
+	if a.names != goal.Gnhf { // gnhf has no subcommands, and prints a bare version
+		root.Version += " (commit " + commit() + ")"
+		addCobraCommands(root)
 	}
-	return "0.0.0-dev"
+	finish(root)
+	return root
 }
 
 // finish puts the examples first, and gives every mistake in a command line exit code 2 and a suggestion.

@@ -34,6 +34,7 @@ func (a *app) templateCommand() *cobra.Command {
 		ids := strings.Count(use, " ID")
 		sub := &cobra.Command{
 			Use: use + " [folder]", Short: short, Args: cobra.RangeArgs(ids, ids+1),
+			Example: "  hench template " + strings.Replace(use, "ID", "overnight", 1),
 			RunE: func(cmd *cobra.Command, args []string) (err error) {
 				c.id, c.flags = strings.Join(args[:ids], ""), cmd.Flags()
 				if c.project, err = findProject(cmd.Context(), args[ids:]); err != nil {
