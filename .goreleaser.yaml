@@ -4,7 +4,7 @@ project_name: hench
 
 before:
   hooks:
-    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run ./internal/gendocs .generated
+    - go run ./internal/gendocs .generated
 
 builds:
   - &build

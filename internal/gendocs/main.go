@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 
 	"hench/internal/cli"
 )
@@ -39,40 +37,14 @@ func writeFiles(root *cobra.Command, dir string) error {
 		return err
 	}
 	for _, cmd := range tree(root) {
-		cmd.Example, cmd.Long = splitHelp(cmd)
-		cmd.Long, cmd.DisableAutoGenTag = escape(cmd.Long), true
+		if err := os.WriteFile(filepath.Join(man, slug(cmd)+".1"), manPage(cmd), 0o666); err != nil {
+			return err
+		}
 	}
 	return errors.Join(
-		doc.GenManTree(root, &doc.GenManHeader{Source: "hench", Manual: "hench manual"}, man),
 		root.GenBashCompletionFileV2(filepath.Join(completions, name+".bash"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_"+name)),
 		root.GenFishCompletionFile(filepath.Join(completions, name+".fish"), true),
 		root.GenPowerShellCompletionFileWithDesc(filepath.Join(completions, name+".ps1")),
 	)
-}
-
-// tree lists a command and those under it that its help shows, parents first.
-func tree(cmd *cobra.Command) []*cobra.Command {
-	all := []*cobra.Command{cmd}
-	for _, sub := range cmd.Commands() {
-		if !sub.Hidden {
-			all = append(all, tree(sub)...)
-		}
-	}
-	return all
-}
-
-// splitHelp parts the examples with which a command's help opens from the text after them.
-func splitHelp(cmd *cobra.Command) (examples, text string) {
-	examples, text, _ = strings.Cut(cmd.Long, "\n\n")
-	return strings.ReplaceAll(strings.TrimSpace(examples), "\n  ", "\n"), strings.TrimSpace(text)
-}
-
-// escape keeps Markdown from taking plain text for markup. Code spans stay code spans.
-func escape(text string) string {
-	parts := strings.Split(text, "`")
-	for i := 0; i < len(parts); i += 2 {
-		parts[i] = strings.NewReplacer(`\`, `\\`, "<", `\<`, "*", `\*`).Replace(parts[i])
-	}
-	return strings.Join(parts, "`")
 }

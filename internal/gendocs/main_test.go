@@ -48,7 +48,7 @@ func TestEachProgramGetsManPagesAndCompletions(t *testing.T) {
 		t.Fatal(err)
 	}
 	for file, want := range map[string]string{
-		"hench/man1/hench-task-add.1":              ".SH EXAMPLE\n.EX\nhench task add ",
+		"hench/man1/hench-task-add.1":              ".SH EXAMPLES\n.EX\nhench task add ",
 		"gnhf/man1/gnhf.1":                         "--stop-when",
 		"hench-fleet/man1/hench-fleet-worker.1":    "--slots",
 		"hench/completions/_hench":                 "#compdef hench",

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"hench/internal/cli"
 )
@@ -45,37 +44,24 @@ func reference(commands []*cobra.Command) string {
 	for _, cmd := range commands {
 		path := cmd.CommandPath()
 		if cmd.Parent() == cmd.Root() {
-			fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", path, strings.ReplaceAll(path, " ", "-"), cell(cmd.Short))
+			fmt.Fprintf(&index, "| [`%s`](#%s) | %s |\n", path, slug(cmd), cell(escape(cmd.Short)))
 		}
 		examples, text := splitHelp(cmd)
-		fmt.Fprintf(&sections, "\n%s %s\n\n```sh\n%s\n```\n\n%s\n\nUsage: `%s`\n%s",
-			strings.Repeat("#", 1+len(strings.Fields(path))), path, examples, escape(text), cmd.UseLine(), flagTable(cmd))
+		fmt.Fprintf(&sections, "\n%s %s\n\n%s\n\n%s\n\nUsage: `%s`\n%s",
+			strings.Repeat("#", 1+len(strings.Fields(path))), path, examples, text, cmd.UseLine(), flagTable(cmd))
 	}
 	return strings.ReplaceAll(opening, "~", "`") + index.String() + sections.String()
 }
 
 func flagTable(cmd *cobra.Command) string {
 	var rows string
-	addRow := func(f *pflag.Flag) {
-		if f.Hidden {
-			return
-		}
-		value, usage := pflag.UnquoteUsage(f)
-		name := strings.TrimSpace("--" + f.Name + " " + value)
-		if f.Shorthand != "" {
-			name = "-" + f.Shorthand + ", " + name
-		}
-		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
-			usage += " (default `" + f.DefValue + "`)"
-		}
-		rows += fmt.Sprintf("| %s | %s |\n", cell("`"+name+"`"), cell(usage))
+	for _, o := range options(cmd) {
+		rows += fmt.Sprintf("| %s | %s |\n", cell(o.name), cell(o.effect))
 	}
-	cmd.NonInheritedFlags().VisitAll(addRow)
-	cmd.InheritedFlags().VisitAll(addRow)
 	if rows == "" {
 		return ""
 	}
 	return "\n| Flag | Effect |\n|---|---|\n" + rows
 }
 
-func cell(text string) string { return strings.ReplaceAll(escape(text), "|", `\|`) }
+func cell(text string) string { return strings.ReplaceAll(text, "|", `\|`) }
