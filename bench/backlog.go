@@ -7,11 +7,12 @@ import (
 	"strings"
 )
 
-// backlog is the shape of a generated Rex tree. Every item is pending, which leaves the most to rank.
+// backlog is the shape of a generated Rex tree.
 type backlog struct {
 	epics    int
 	features int // in each epic
 	tasks    int // in each feature
+	done     int // of those; the rest are pending
 }
 
 func (b backlog) totalTasks() int { return b.epics * b.features * b.tasks }
@@ -37,11 +38,20 @@ func (b backlog) files() map[string]string {
 	return files
 }
 
+// split returns the tasks that are done, and those that are not.
+func (b backlog) split() (done, open []item) {
+	for n := range b.epics * b.features {
+		tasks := b.tasksOf(item{name: fmt.Sprint(n/b.features, "-", n%b.features)})
+		done, open = append(done, tasks[:b.done]...), append(open, tasks[b.done:]...)
+	}
+	return done, open
+}
+
 func (b backlog) tasksOf(feature item) []item {
 	priorities := []string{"medium", "high", "low", "medium", "critical"}
 	tasks := make([]item, b.tasks)
 	for t := range tasks {
-		tasks[t] = item{level: "task", name: fmt.Sprint(feature.name, "-", t), priority: priorities[t%len(priorities)]}
+		tasks[t] = item{level: "task", name: fmt.Sprint(feature.name, "-", t), priority: priorities[t%len(priorities)], done: t < b.done}
 		if t%3 == 2 {
 			tasks[t].blockedBy = []string{tasks[t-1].id()}
 		}
@@ -53,6 +63,14 @@ type item struct {
 	level, name string
 	priority    string // may be empty
 	blockedBy   []string
+	done        bool
+}
+
+func (it item) status() string {
+	if it.done {
+		return "completed"
+	}
+	return "pending"
 }
 
 func (it item) title() string { return "Build " + it.level + " " + it.name }
@@ -74,7 +92,7 @@ func (it item) file() string {
 
 func (it item) text(children []item) string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "---\nid: %q\nlevel: %q\ntitle: %q\nstatus: \"pending\"\n", it.id(), it.level, it.title())
+	fmt.Fprintf(&s, "---\nid: %q\nlevel: %q\ntitle: %q\nstatus: %q\n", it.id(), it.level, it.title(), it.status())
 	if it.priority != "" {
 		fmt.Fprintf(&s, "priority: %q\n", it.priority)
 	}
@@ -92,7 +110,7 @@ func (it item) text(children []item) string {
 		s.WriteString("\n## Children\n\n| Title | Status |\n|-------|--------|\n")
 	}
 	for _, child := range children {
-		fmt.Fprintf(&s, "| [%s](./%s) | pending |\n", child.title(), child.file())
+		fmt.Fprintf(&s, "| [%s](./%s) | %s |\n", child.title(), child.file(), child.status())
 	}
 	return s.String()
 }

@@ -34,6 +34,7 @@ func TestTable(t *testing.T) {
 		{name: "over it", value: 2.567, limit: 2.5, unit: factor, note: "why"},
 		{name: "for interest", value: 55, unit: megabytes},
 		{name: "elsewhere", limit: 40, unit: megabytes, skipped: "needs Linux"},
+		{name: "two sizes", value: 5, limit: 100, unit: ms, beside: []row{{value: 65, unit: ms}, {value: 13, limit: 12, unit: factor}}},
 	})
 	const want = `| Row | Measured | Target | Result |
 |---|---|---|---|
@@ -41,6 +42,7 @@ func TestTable(t *testing.T) {
 | over it | 2.57× (why) | ≤ 2.5× | **missed** |
 | for interest | 55.0 MB | none |  |
 | elsewhere | needs Linux | ≤ 40 MB | not measured |
+| two sizes | 5.0 ms, 65.0 ms, 13.00× | ≤ 100 ms, none, ≤ 12× | **missed** |
 `
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

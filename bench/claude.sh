@@ -14,6 +14,8 @@ fi
 
 if [ -n "$BENCH_PLANS" ]; then
 	. "$BENCH_PLANS/$HENCH_TASK_ID"
+elif [ -n "$BENCH_WORK" ]; then
+	eval "$BENCH_WORK"
 else
 	echo "change by process $$" >>work.txt
 fi

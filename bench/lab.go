@@ -22,9 +22,12 @@ const (
 
 // lab is a temp folder in which commands see none of the user's settings, keys or agents.
 type lab struct {
-	root   string
-	rounds int
-	keep   bool
+	root        string
+	rounds      int
+	keep        bool
+	byProcessor bool // the rows with two sizes give processor time
+
+	projects []*project // made on first need
 }
 
 // install makes the lab's HOME, and the one folder that is on its PATH.
@@ -36,7 +39,7 @@ func (l *lab) install(ctx context.Context) error {
 		return err
 	}
 	// Links, since the folders of these programs may hold a real claude.
-	for _, name := range []string{"git", "sh", "true", "wc"} {
+	for _, name := range []string{"cat", "git", "mkdir", "rm", "sed", "sh", "sleep", "tr", "true", "wc"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			return err
@@ -74,8 +77,12 @@ func (l *lab) discard(dir string) {
 
 // command is a program on the lab's PATH, and its arguments.
 type command struct {
-	args []string
-	env  []string // KEY=value, added to the lab's
+	args  []string
+	env   []string // KEY=value, added to the lab's
+	input string
+	// until, if set, ends the command once its standard error holds this text, which is then its output.
+	until string
+	sized bool // it is for a row with two sizes
 }
 
 func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
@@ -94,17 +101,44 @@ func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
 func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandDeadline)
 	defer cancel()
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
+	stderr := lookout{text: c.until, found: cancel}
 	cmd := l.prepare(ctx, dir, c)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if c.input != "" {
+		cmd.Stdin = strings.NewReader(c.input)
+	}
 
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)
-	if err != nil {
-		return "", 0, fmt.Errorf("run %q: %w\n%s%s", c.args, err, &stderr, &stdout)
+	if stderr.sawText() {
+		stdout = stderr.seen
+	} else if err != nil {
+		return "", 0, fmt.Errorf("run %q: %w\n%s%s", c.args, err, &stderr.seen, &stdout)
+	}
+	if c.sized && l.byProcessor {
+		took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	return strings.TrimSpace(stdout.String()), took, nil
+}
+
+// lookout keeps what is written to it, and says when that holds a text.
+type lookout struct {
+	text  string // empty looks for nothing
+	found func()
+	seen  bytes.Buffer
+}
+
+func (w *lookout) sawText() bool {
+	return w.text != "" && bytes.Contains(w.seen.Bytes(), []byte(w.text))
+}
+
+func (w *lookout) Write(p []byte) (int, error) {
+	if w.seen.Write(p); w.sawText() {
+		w.found()
+	}
+	return len(p), nil
 }
 
 // output runs a command that is not being timed.

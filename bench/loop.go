@@ -66,6 +66,24 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 	return append([]row{ratio}, memory...), err
 }
 
+// longRun times a whole run, and one with ten times the tasks.
+type longRun loop
+
+func (s longRun) measure(ctx context.Context, l *lab) ([]row, error) {
+	name := fmt.Sprintf("a run of %d tasks", s.backlog.totalTasks())
+	r, err := atBothSizes(name, limits{}, func(scale int) (time.Duration, error) {
+		s := loop(s)
+		s.backlog.epics *= scale
+		s.commits = s.backlog.totalTasks()
+		origin, err := l.newOrigin(ctx, s.files, s.backlog)
+		if err != nil {
+			return 0, err
+		}
+		return s.once(ctx, l, origin, command{args: slices.Concat([]string{"hench"}, s.args, []string{"--gate", "true"}), sized: true})
+	})
+	return []row{r}, err
+}
+
 // once times c in a fresh copy of origin, and checks that it did all of the work.
 // The copy stays until the end, since on ext4 a mass of deletions slows the next writes.
 func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.Duration, error) {
@@ -73,7 +91,7 @@ func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.
 	if err != nil {
 		return 0, err
 	}
-	if c.args[0] == "hench" { // the context scenario times the first indexing
+	if c.args[0] == "hench" { // the read scenario times the first indexing
 		if _, err := l.output(ctx, dir, "hench", "context", "work"); err != nil {
 			return 0, err
 		}

@@ -1,6 +1,6 @@
 // Bench measures hench against its targets and prints a Markdown table.
 //
-//	go run ./bench [-only REGEXP] [-rounds N] [-keep]
+//	go run ./bench [-only REGEXP] [-rounds N] [-cpu] [-keep]
 //
 // It needs Go, git and a POSIX shell, and calls no real agent.
 // It exits 1 if a target is missed, and 2 if it could not measure.
@@ -22,14 +22,15 @@ var errMissed = errors.New("a target was missed")
 
 func main() {
 	only := flag.String("only", "", "run only the scenarios whose names match this `regexp`")
-	rounds := flag.Int("rounds", 5, "take each median over this many rounds")
+	rounds := flag.Int("rounds", 3, "take each median over this many rounds")
+	cpu := flag.Bool("cpu", false, "give processor time in the rows with two sizes, as suits a busy machine")
 	keep := flag.Bool("keep", false, "keep the temp folder, and name it")
 	flag.Parse()
 	if flag.NArg() > 0 || *rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(*only, *rounds, *keep); err != nil {
+	if err := run(*only, &lab{rounds: *rounds, keep: *keep, byProcessor: *cpu}); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		if errors.Is(err, errMissed) {
 			os.Exit(1)
@@ -38,7 +39,7 @@ func main() {
 	}
 }
 
-func run(only string, rounds int, keep bool) error {
+func run(only string, l *lab) error {
 	chosen, err := choose(scenarios(), only)
 	if err != nil {
 		return err
@@ -50,9 +51,9 @@ func run(only string, rounds int, keep bool) error {
 	if err != nil {
 		return err
 	}
-	l := &lab{root: root, rounds: rounds, keep: keep}
+	l.root = root
 	defer l.discard(root)
-	if keep {
+	if l.keep {
 		fmt.Fprintln(os.Stderr, "keeping", root)
 	}
 	if err := l.install(ctx); err != nil {
@@ -75,7 +76,7 @@ func run(only string, rounds int, keep bool) error {
 			rows = append(rows, r)
 		}
 	}
-	fmt.Printf("%s; rounds: %d\n\n%s", machine, rounds, table(rows))
+	fmt.Printf("%s; rounds: %d\n\n%s", machine, l.rounds, table(rows))
 	if slices.ContainsFunc(rows, row.missed) {
 		return errMissed
 	}

@@ -47,9 +47,13 @@ func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error
 	if err != nil {
 		return "", err
 	}
-	// Git distrusts the stat of a file that is as new as the index, and reads it at every scan.
+	return dir, l.age(ctx, dir)
+}
+
+// age backdates a checkout. Git distrusts the stat of a file that is as new as the index, and reads it at every scan.
+func (l *lab) age(ctx context.Context, dir string) error {
 	past := time.Now().Add(-time.Hour)
-	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -59,9 +63,9 @@ func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error
 		return os.Chtimes(path, past, past)
 	})
 	if err != nil {
-		return "", err
+		return err
 	}
-	return dir, l.runAll(ctx, dir, []string{"git", "update-index", "--refresh"})
+	return l.runAll(ctx, dir, []string{"git", "update-index", "--refresh"})
 }
 
 // newCheckout makes one checkout with an empty backlog.

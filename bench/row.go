@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +17,11 @@ type row struct {
 	unit    unit
 	note    string // shown beside the value
 	skipped string // why there is no value
+	beside  []row  // further figures of the same line, each with its own target
 }
 
 func (r row) missed() bool {
-	return r.skipped == "" && (r.limit > 0 && r.value > r.limit || r.value < r.floor)
+	return r.skipped == "" && (r.limit > 0 && r.value > r.limit || r.value < r.floor || slices.ContainsFunc(r.beside, row.missed))
 }
 
 func (r row) cells() []string {
@@ -31,6 +33,10 @@ func (r row) cells() []string {
 		target, result = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix), "met"
 	} else if r.floor > 0 {
 		target, result = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix), "met"
+	}
+	for _, other := range r.beside {
+		cells := other.cells()
+		measured, target, result = measured+", "+cells[1], target+", "+cells[2], cmp.Or(result, cells[3])
 	}
 	switch {
 	case r.skipped != "":

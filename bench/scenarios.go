@@ -15,8 +15,6 @@ func scenarios() []scenario {
 	const small, large = 20, 20_000 // files
 	var (
 		fiftyTasks = backlog{epics: 1, features: 5, tasks: 10}
-		items1300  = backlog{epics: 26, features: 7, tasks: 6}
-		items10000 = backlog{epics: 200, features: 7, tasks: 6}
 		runLoop    = []string{"run", "--loop"}
 		fiftySteps = []string{"goal", "add lines", "--max-iterations", "50"}
 	)
@@ -32,13 +30,16 @@ func scenarios() []scenario {
 		{"parallel-collide", sideBySide{tasks: 40, slots: 8, median: time.Second, gate: time.Second / 2, collideEvery: 5}.measure},
 		{"parallel-500", sideBySide{tasks: 500, slots: 32, median: 2 * time.Second, gate: time.Second / 2, long: true}.measure},
 		{"fleet-64", fleetGain{backlog: sideBySide{tasks: 64, slots: 4, median: 10 * time.Second, even: true, gate: time.Second / 2}, workers: 4, minGain: 3}.measure},
-		{"fleet-instant", fleetRate{backlog: sideBySide{tasks: 200, slots: 4, even: true}, workers: 4}.measure},
-		{"context", ranking{files: large, commits: 1000, maxColdMS: 5000, maxWarmMS: 200}.measure},
+		{"fleet-instant", fleetRate{backlog: sideBySide{tasks: 100, slots: 4, even: true}, workers: 4}.measure},
 		{"screen", waitingScreen{files: small, span: 10 * time.Second, maxPercent: 1}.measure},
-		{"backlog-1300", queries{files: small, backlog: items1300, maxMS: 100}.measure},
-		{"mcp-1300", toolCalls{files: small, backlog: items1300, maxReadMS: 10, maxWriteMS: 25}.measure},
-		{"backlog-10000", queries{files: small, backlog: items10000, maxMS: 500}.measure},
-		{"history-10000", history{attempts: 10_000, maxMS: 1000}.measure},
+		{"screen-busy", busyScreen{slots: []int{1, 8, 80}, span: 2 * time.Second}.measure},
 		{"formats-10000", taskFiles{tasks: 10_000, maxMS: 500}.measure},
+		{"growth", longRun{args: runLoop, files: small, backlog: fiftyTasks}.measure},
+		// These share their projects, so those that change the most go last.
+		{"read", reads().measure},
+		{"mcp", tools().measure},
+		{"write", writes().measure},
+		{"live", controls().measureLive},
+		{"clean", removals().measure},
 	}
 }
