@@ -18,7 +18,7 @@ func reads() probes {
 		{line: "context $request", how: "cold", before: "rm -f .git/hench/file-index", want: couponFile, most: limits{large: 5000}},
 		{line: "context $request --limit 1", how: "warm", want: couponFile, most: limits{maxRead, 200}},
 		{line: "task next", want: "Build task", most: limits{maxRead, 500}},
-		{line: "task list", want: "\n", times: "$tasks", most: quick},
+		{line: "task list", want: "completed", times: "$done", most: quick},
 		{line: "task list --json", want: `"title": "Build task`, times: "$tasks", most: limits{maxRead, 500}},
 		{line: "task show $asking", want: "Which limit", most: quick},
 		{line: "task log", want: "$landed", times: "4", most: quick},

@@ -84,7 +84,7 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 	if err := l.runAll(ctx, dir, []string{"git", "clone", "-q", "--bare", origin, "remote.git"}, []string{"git", "clone", "-q", "remote.git", "starter"}); err != nil {
 		return run, err
 	}
-	env, packets := append(hench.env, "TEMPORAL_ADDRESS="+server.Address), filepath.Join(dir, "trace")
+	env, packets := append(slices.Clip(hench.env), "TEMPORAL_ADDRESS="+server.Address), filepath.Join(dir, "trace")
 	for i := range workers {
 		name := fmt.Sprint("worker", i)
 		worker := l.prepare(ctx, filepath.Join(dir, name), command{

@@ -59,7 +59,7 @@ func (l *lab) project(ctx context.Context, scale int) (*project, error) {
 		"oldest": attemptID(0), "attempt": attemptID(2*len(p.done) - 1), "request": "Reject an expired coupon\n" + p.prose.words(40), // the common words take the time
 	}
 	for name, n := range map[string]int{
-		"tasks": p.backlog.totalTasks(), "epics": p.backlog.epics, "attempts": 2 * len(p.done), "night": usualNight * scale, "shelves": usualShelves * scale,
+		"tasks": p.backlog.totalTasks(), "done": len(p.done), "epics": p.backlog.epics, "attempts": 2 * len(p.done), "night": usualNight * scale, "shelves": usualShelves * scale,
 		"questions": usualQuestions * scale, "diff": usualDiff * scale, "plan": usualPlan * scale, "import": usualImport * scale,
 	} {
 		p.vars[name] = strconv.Itoa(n)
