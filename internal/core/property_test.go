@@ -79,7 +79,8 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 			w.must(s.Waited <= w.policy.WaitBudget, "waits stay within their budget")
 			w.must(len(w.pending) > 0 || w.paused, "a run that has not ended has something under way")
 			if w.policy.Fleet && w.chance(3) {
-				event = w.resize(&s.Policy)
+				w.resize(&s.Policy)
+				event = Stirred{}
 			} else {
 				event = w.nextEvent()
 			}
@@ -131,10 +132,9 @@ func newWorld(t *rapid.T) *world {
 }
 
 // resize has a fleet's workers come and go.
-func (w *world) resize(policy *Policy) Event {
+func (w *world) resize(policy *Policy) {
 	policy.Slots, policy.GateJobs = rapid.IntRange(1, 4).Draw(w.T, "slots"), rapid.IntRange(1, 4).Draw(w.T, "gates")
 	w.policy, w.mostSlots = *policy, max(w.mostSlots, policy.Slots)
-	return Stirred{}
 }
 
 func (w *world) chance(percent int) bool {
