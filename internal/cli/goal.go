@@ -59,7 +59,9 @@ func (a *app) goalCommand() *cobra.Command {
 				f.stopWhen = &stopWhen
 			}
 			err := a.goal(cmd, args, f)
-			if errors.Is(err, goal.ErrNoObjective) {
+			if errors.Is(err, goal.ErrNoObjective) && len(args) > 0 && args[0] == "" { // as from a variable that is not set
+				return refusef("the objective is empty, and there is no run on this branch to go on with\nSay what to do, in quotes.")
+			} else if errors.Is(err, goal.ErrNoObjective) {
 				return cmd.Help()
 			}
 			return err

@@ -45,6 +45,10 @@ run would take them now.`,
 			tasks := slices.DeleteFunc(v.Units(filter), func(t *backlog.Task) bool {
 				return len(wanted) > 0 && !slices.Contains(wanted, v.Status(t))
 			})
+			if len(tasks) == 0 && len(v.Units(backlog.Filter{})) > 0 && !asJSON {
+				a.notef("No task matches.")
+				return nil
+			}
 			if !asJSON {
 				return a.printTaskTable(v, tasks)
 			}

@@ -95,12 +95,12 @@ func errandID(run string, seq int) string { return fmt.Sprintf("hench-%s-%d", ru
 
 // Slots implements fleet.Broker. Each worker's identity says how many it has.
 func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
-	//nolint:staticcheck // its successor lists the pollers of only one partition
+	// The plain form lists the pollers of only one partition.
 	described, err := b.client.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
 		TaskQueue: queue(repo, fleet.NeedsDesk), TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
 	})
 	slots := map[string]int{}
-	for _, version := range described.VersionsInfo { //nolint:staticcheck // as above
+	for _, version := range described.VersionsInfo { //nolint:staticcheck // nothing else has them
 		for _, poller := range version.TypesInfo[client.TaskQueueTypeActivity].Pollers {
 			if name, count, _ := strings.Cut(poller.Identity, slotsMark); time.Since(poller.LastAccessTime) < pollerAge {
 				slots[name], _ = strconv.Atoi(count) // one that is no worker has none
@@ -148,9 +148,11 @@ func known(err error) error {
 
 // Running implements fleet.Broker.
 func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
-	described, err := b.client.DescribeWorkflowExecution(ctx, runID(run), "")
-	status := described.GetWorkflowExecutionInfo().GetStatus()
-	return status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, known(err)
+	described, err := b.client.DescribeWorkflow(ctx, runID(run), "")
+	if err != nil {
+		return false, known(err)
+	}
+	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
 
 // Look implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
@@ -174,8 +176,11 @@ func (b *Broker) Look(ctx context.Context, run string) (fleet.Glance, error) {
 
 // lookInto adds what a workflow's activities are doing to a glance.
 func (b *Broker) lookInto(ctx context.Context, workflowID string, glance *fleet.Glance) {
-	described, _ := b.client.DescribeWorkflowExecution(ctx, workflowID, "") // their parcels tell the same in the end
-	for _, pending := range described.GetPendingActivities() {
+	described, err := b.client.DescribeWorkflow(ctx, workflowID, "")
+	if err != nil {
+		return // their parcels tell the same in the end
+	}
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		var live fleet.Sealed
 		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &live) == nil && live != "" {
 			glance.Lives = append(glance.Lives, live)

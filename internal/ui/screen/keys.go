@@ -18,6 +18,7 @@ type Controls interface {
 
 // keyState is what the keys do at the moment.
 type keyState struct {
+	stopped  bool // X has been pressed
 	visitor  bool // leaving the screen leaves the run going
 	controls bool
 	typing   bool // a note
@@ -57,7 +58,8 @@ func (s *Screen) react(key rune) func() error {
 		on := !r.paused
 		return func() error { return controls.Pause(on) }
 	case key == 'X': // a capital, so that no stray key ends a night
-		now := r.lastStep
+		now := r.lastStep || keys.stopped // the run may not have heard the first press yet
+		keys.stopped = true
 		return func() error { return controls.Stop(now) }
 	}
 	return nil
