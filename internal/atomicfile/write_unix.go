@@ -4,7 +4,9 @@
 package atomicfile
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
@@ -12,6 +14,23 @@ import (
 
 // Write replaces the file at path. One that exists keeps its mode.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	// Left to choose a folder, renameio makes two probe files first, which doubles the cost of a write.
-	return renameio.WriteFile(path, data, mode, renameio.WithTempDir(filepath.Dir(path)))
+	return renameio.WriteFile(path, data, mode, beside(path))
 }
+
+// stage writes a temporary file through to the disk. It returns its path even if it fails half way.
+func stage(f File) (temp string, err error) {
+	pending, err := renameio.NewPendingFile(f.Path, beside(f.Path), renameio.WithPermissions(f.Mode), renameio.WithExistingPermissions())
+	if err != nil {
+		return "", err
+	}
+	if _, err = pending.Write(f.Data); err == nil {
+		err = pending.Sync()
+	}
+	return pending.Name(), errors.Join(err, pending.Close())
+}
+
+func place(temp string, f File) error { return os.Rename(temp, f.Path) }
+
+// beside names the folder for the temporary file. Left to choose one,
+// renameio makes two probe files first, which doubles the cost of a write.
+func beside(path string) renameio.Option { return renameio.WithTempDir(filepath.Dir(path)) }
