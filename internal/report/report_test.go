@@ -381,3 +381,15 @@ func TestPlots(t *testing.T) {
 	}
 	wantAll(t, page, "<span>120</span><span>61</span>")
 }
+
+func TestAttemptOfAnUnfollowedFleetRunIsStillUnderWay(t *testing.T) {
+	for fleet, want := range map[bool]core.Outcome{true: "", false: core.Interrupted} {
+		n := newNight(t)
+		n.start("journals/r1.jsonl", journal.Start{RunID: "r1", Fleet: fleet})
+		n.after(1, journal.Event{Kind: journal.AttemptStart, Attempt: "a1", Number: 1, Item: core.Item{ID: "cart", Title: "Cart"}})
+		n.after(1, journal.Event{Kind: journal.RunEnd, Ending: core.Terminate})
+		if got := n.read(Scope{}).Runs[0].attempts[0].outcome; got != want {
+			t.Errorf("with fleet %t, the outcome is %q, want %q", fleet, got, want)
+		}
+	}
+}
