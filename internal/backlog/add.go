@@ -56,7 +56,7 @@ func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
 	}
 	if v.File() != nil { // its format has rules of its own
 		task.Level = cmp.Or(task.Level, LevelTask)
-	} else if task.Level, err = levelUnder(parent, task.Level); err != nil {
+	} else if task.Level, err = LevelUnder(parent, task.Level); err != nil {
 		return nil, err
 	}
 	var parentEnd moment // whatever waits for it will wait for the new task too
@@ -75,7 +75,21 @@ func (b *Backlog) add(parent core.ItemID, task Task) (core.ItemID, error) {
 	if err != nil {
 		return "", fmt.Errorf("add %q: %w", task.Title, err)
 	}
-	return id, b.log("item_added", id, fmt.Sprintf("%s: %s", task.Level, task.Title))
+	task.ID, task.Children = id, nil
+	return id, b.logAdded(&task)
+}
+
+// logAdded logs new items and their descendants.
+func (b *Backlog) logAdded(tasks ...*Task) error {
+	for _, t := range tasks {
+		if err := b.log("item_added", t.ID, fmt.Sprintf("%s: %s", t.Level, t.Title)); err != nil {
+			return err
+		}
+		if err := b.logAdded(t.Children...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // defaultEpic returns the default epic, which may have yet to be saved.
@@ -102,8 +116,8 @@ func (b *Backlog) addDefaultEpic(epic Task) (core.ItemID, error) {
 	return id, err
 }
 
-// levelUnder checks a level against Rex's hierarchy, or chooses one.
-func levelUnder(parent *Task, level Level) (Level, error) {
+// LevelUnder checks a level against Rex's hierarchy, or chooses one.
+func LevelUnder(parent *Task, level Level) (Level, error) {
 	var allowed []Level // the usual one first
 	switch {
 	case parent == nil && level == LevelEpic:

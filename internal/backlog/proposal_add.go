@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"hench/internal/core"
 	"hench/internal/shell"
 )
@@ -29,30 +31,51 @@ func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.Proposed
 	if err != nil {
 		return "", nil, err
 	}
-	var added []core.ItemID
-	var before *Task
-	if parentRef == "" {
-		epic.Level = LevelEpic
-		parent, err = b.Add("", epic)
-		added = append(added, parent)
-	} else if before, err = v.Find(parentRef); err == nil {
-		parent = before.ID
+	store, ok := b.Store.(Grafter)
+	if !ok {
+		return "", nil, Refusef("a plan can be saved only in a Rex store")
 	}
-	byKey := map[string]core.ItemID{}
-	for i := 0; i < len(tasks) && err == nil; i++ {
-		var id core.ItemID
-		id, err = b.Add(string(parent), proposedTask(tasks[i], byKey))
-		byKey[tasks[i].Key] = id
-		ids = append(ids, id)
+	epic.ID, epic.Level, epic.Status = newID(), LevelEpic, Pending
+	under := &epic
+	if parentRef == "" {
+		_, err = v.place(&epic, "")
+	} else {
+		under, err = v.Find(parentRef)
 	}
 	if err != nil {
-		return "", nil, errors.Join(err, b.takeBack(append(added, ids...), before))
+		return "", nil, err
 	}
-	return parent, ids, nil
+	level, err := LevelUnder(under, "")
+	if err != nil {
+		return "", nil, err
+	}
+	var children []*Task
+	byKey := map[string]core.ItemID{}
+	for _, p := range tasks {
+		t := proposedTask(p, level, byKey)
+		byKey[p.Key], ids, children = t.ID, append(ids, t.ID), append(children, t)
+	}
+
+	graft := Graft{under.ID, children}
+	if under == &epic {
+		epic.Children, graft = children, Graft{Tasks: []*Task{&epic}}
+	}
+	if err = store.Graft([]Graft{graft}); err == nil {
+		err = b.logAdded(graft.Tasks...)
+	}
+	if err != nil {
+		return "", nil, errors.Join(err, b.takeBack(graft.Tasks, under))
+	}
+	return under.ID, ids, nil
 }
 
-func proposedTask(p core.ProposedTask, ids map[string]core.ItemID) Task {
-	t := Task{Title: p.Title, Description: p.Description, Criteria: p.Criteria, Priority: Priority(p.Priority)}
+func newID() core.ItemID { return core.ItemID(uuid.NewString()) }
+
+func proposedTask(p core.ProposedTask, level Level, ids map[string]core.ItemID) *Task {
+	t := &Task{
+		ID: newID(), Level: level, Status: Pending,
+		Title: p.Title, Description: p.Description, Criteria: p.Criteria, Priority: Priority(p.Priority),
+	}
 	for _, key := range p.DependsOn {
 		t.BlockedBy = append(t.BlockedBy, ids[key])
 	}
@@ -62,20 +85,18 @@ func proposedTask(p core.ProposedTask, ids map[string]core.ItemID) Task {
 	return t
 }
 
-// takeBack deletes new items, and closes their parent again if they had opened it.
-func (b *Backlog) takeBack(added []core.ItemID, parent *Task) error {
+// takeBack deletes those of the new items that were saved, and closes their parent again if they had opened it.
+func (b *Backlog) takeBack(added []*Task, parent *Task) error {
 	var errs []error
 	move := func(id core.ItemID, to Status) {
-		if _, err := b.Update(UpdateRequest{Ref: string(id), Change: Change{Status: &to}, Force: true}); err != nil {
+		if _, err := b.Update(UpdateRequest{Ref: string(id), Change: Change{Status: &to}, Force: true}); err != nil && !errors.Is(err, ErrNoTask) {
 			errs = append(errs, fmt.Errorf("undo the change to %q: %w", id, err))
 		}
 	}
-	for _, id := range slices.Backward(added) {
-		if id != "" {
-			move(id, Deleted)
-		}
+	for _, t := range slices.Backward(added) {
+		move(t.ID, Deleted)
 	}
-	if parent != nil && parent.Status == Completed {
+	if parent.Status == Completed {
 		move(parent.ID, Completed)
 	}
 	return errors.Join(errs...)

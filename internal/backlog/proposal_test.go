@@ -67,14 +67,18 @@ func FuzzCheckProposal(f *testing.F) {
 	})
 }
 
-// fullStore has no room for a task of one title.
+// fullStore runs out of room before the last new task.
 type fullStore struct{ *rex.Store }
 
-func (s fullStore) Add(parent core.ItemID, task backlog.Task) (core.ItemID, backlog.Edit, error) {
-	if task.Title == "Last" {
-		return "", backlog.Edit{}, errors.New("no space left")
+func (s fullStore) Graft(grafts []backlog.Graft) error {
+	graft := grafts[0]
+	if graft.Parent == "" {
+		epic := *graft.Tasks[0]
+		epic.Children, graft.Tasks = epic.Children[:len(epic.Children)-1], []*backlog.Task{&epic}
+	} else {
+		graft.Tasks = graft.Tasks[:len(graft.Tasks)-1]
 	}
-	return s.Store.Add(parent, task)
+	return errors.Join(s.Store.Graft([]backlog.Graft{graft}), errors.New("no space left"))
 }
 
 func TestProposalIsSavedWholeOrNotAtAll(t *testing.T) {

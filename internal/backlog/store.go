@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"hench/internal/core"
@@ -72,21 +70,6 @@ type Edit struct {
 	Advice    string        // what the user has yet to do about it
 }
 
-// LogEntry is one line of the execution log.
-type LogEntry struct {
-	Time   time.Time   `json:"timestamp"`
-	Event  string      `json:"event"`
-	ItemID core.ItemID `json:"itemId,omitempty"`
-	Detail string      `json:"detail,omitempty"`
-}
-
-// ChangesBacklog reports whether an event of the log vouches for a change to an item, and so is for tools alone to write.
-func ChangesBacklog(event string) bool {
-	return slices.ContainsFunc([]string{"status_", "item_", "items_", "_removed", "_completed", "prune", "reshape", "reorganize"}, func(part string) bool {
-		return strings.Contains(event, part)
-	})
-}
-
 // ErrNoTask says that no task has the id.
 var ErrNoTask = errors.New("no such task")
 
@@ -98,12 +81,14 @@ type Store interface {
 	// Load reads the store. Reading it again costs little where little has changed.
 	Load() (*Contents, error)
 	// Add saves a new task under parent, or at the root when that is empty, and returns its id.
-	// Completed ancestors are opened again.
+	// An open task opens its completed ancestors again.
 	Add(parent core.ItemID, task Task) (core.ItemID, Edit, error)
 	// Update applies a change, with the time stamps and the effects on ancestors that a
 	// new status brings: they complete with their last child, and open again with it.
 	// It allows every move between statuses. Deleted removes the task with its descendants.
 	Update(id core.ItemID, change Change) (Edit, error)
+	// Reset makes deferred and failing tasks pending, as Update would, for the cost of one write.
+	Reset(ids []core.ItemID) error
 
 	// Checkpoint remembers the store as it is now, before an agent gets at it.
 	Checkpoint() (Checkpoint, error)

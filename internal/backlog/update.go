@@ -189,13 +189,20 @@ func (b *Backlog) resetDeferred() error {
 			return err
 		}
 	}
+	var ids []core.ItemID
 	for _, n := range v.index.nodes {
-		if !n.status.resettable() || n.duplicate {
-			continue
+		if n.status.resettable() && !n.duplicate {
+			ids = append(ids, n.ID)
 		}
-		if _, err := b.Store.Update(n.ID, Change{Status: new(Pending)}); err != nil {
-			return fmt.Errorf("reset %q: %w", n.Title, err)
-		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := b.Store.Reset(ids); err != nil {
+		return fmt.Errorf("reset deferred and failing tasks: %w", err)
+	}
+	for _, id := range ids {
+		n := v.index.byID[id]
 		if err := b.log("status_reset", n.ID, fmt.Sprintf("%s → %s", n.status, Pending)); err != nil {
 			return err
 		}

@@ -4,50 +4,28 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
-	"hench/internal/jsonedit"
 )
 
-// Add saves a new item under parent, or at the root when that is empty, and opens completed ancestors again.
+// Add saves a new item under parent, or at the root when that is empty. It is Graft for one item.
 // An empty ID becomes a new UUID, an empty level a task, and an empty status pending.
-//
-// Only an epic may be at the root: Rex reads a task there, but `rex add` refuses one
-// and `rex validate` fails on it. A feature goes under an epic, a task under
-// a feature or an epic, and a subtask under a task or a subtask.
 func (s *Store) Add(parent core.ItemID, task backlog.Task) (core.ItemID, backlog.Edit, error) {
 	task.ID = cmp.Or(task.ID, core.ItemID(uuid.NewString()))
 	task.Level = cmp.Or(task.Level, backlog.LevelTask)
 	task.Status = cmp.Or(task.Status, backlog.Pending)
-	edit, err := s.write(func(now *snapshot, d *draft) error {
-		fields, err := d.newFields(task)
-		if err != nil {
-			return err
-		}
-		if other := now.byID[task.ID]; other != nil {
-			return fmt.Errorf("id %q is already used at %s; choose another", task.ID, other.task.Place)
-		}
-		var under *item
-		if parent != "" {
-			if under, err = now.find(parent); err != nil {
-				return err
-			}
-		}
-		if err := cmp.Or(checkPlace(task.Level, under), d.reopen(under)); err != nil {
-			return err
-		}
-		if now.tree == "" {
-			return d.addToDocument(now, under, fields)
-		}
-		return d.addToTree(now, under, task, fields)
-	})
+	task.Children = nil
+	edit, err := s.graft([]backlog.Graft{{Parent: parent, Tasks: []*backlog.Task{&task}}})
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		err = refused.cause // the caller knows which item it is
+	}
 	if err != nil {
 		return "", edit, err
 	}
@@ -58,7 +36,7 @@ func (s *Store) Add(parent core.ItemID, task backlog.Task) (core.ItemID, backlog
 func (d *draft) newFields(t backlog.Task) ([]field, error) {
 	err := cmp.Or(
 		checkChange(backlog.Change{Title: &t.Title, Status: &t.Status, Priority: new(cmp.Or(t.Priority, backlog.Medium))}),
-		checkField(keyLevel, &t.Level, levels()))
+		checkField(keyLevel, &t.Level, backlog.Levels()))
 	if err != nil {
 		return nil, err
 	}
@@ -78,73 +56,4 @@ func (d *draft) newFields(t backlog.Task) ([]field, error) {
 	}
 	slices.SortFunc(fields, func(a, b field) int { return rank(a.key) - rank(b.key) })
 	return slices.DeleteFunc(fields, field.absent), nil
-}
-
-func checkPlace(level backlog.Level, parent *item) error {
-	var allowed []backlog.Level
-	switch level {
-	case backlog.LevelEpic:
-		if parent != nil {
-			return fmt.Errorf("an epic belongs at the root, not under %q; give it no parent", parent.task.Title)
-		}
-		return nil
-	case backlog.LevelFeature:
-		allowed = []backlog.Level{backlog.LevelEpic}
-	case backlog.LevelTask:
-		allowed = []backlog.Level{backlog.LevelEpic, backlog.LevelFeature}
-	case backlog.LevelSubtask:
-		allowed = []backlog.Level{backlog.LevelTask, backlog.LevelSubtask}
-	}
-	where := "at the root"
-	if parent != nil {
-		if slices.Contains(allowed, parent.task.Level) {
-			return nil
-		}
-		where = fmt.Sprintf("under the %s %q", parent.task.Level, parent.task.Title)
-	}
-	return fmt.Errorf("a %s cannot be %s; give it a parent whose level is %s",
-		level, where, strings.Join(convert[string](allowed), " or "))
-}
-
-func (d *draft) addToTree(now *snapshot, parent *item, task backlog.Task, fields []field) error {
-	rule, err := now.usedSlugRule()
-	if err != nil {
-		return err
-	}
-	folder := now.tree
-	if parent != nil {
-		if parent.entry != parent.file.own {
-			return fmt.Errorf("add a child to the item at %s: %w", parent.task.Place, errOldForm)
-		}
-		if strings.Count(parent.file.path[len(now.tree):], "/") > maxDepth {
-			return errTooDeep
-		}
-		folder = d.folderOf(parent)
-	}
-	name := rule.slug(task.Title, task.ID, func(slug string) bool { return d.store.slugTaken(folder + "/" + slug) }) + ".md"
-	d.created = append(d.created, &file{path: folder + "/" + name, text: renderMarkdown(fields, task.Body), mode: newFileMode})
-	if parent == nil {
-		return nil
-	}
-	d.rewrite(parent.file, addRow(d.text(parent.file), name, task.Title, task.Status))
-	if index := folder + "/" + indexFile; parent.folder != "" && parent.file.path != index {
-		d.move(parent, index) // under its own name it stands for the folder only while it is alone there
-	}
-	return nil
-}
-
-func (d *draft) addToDocument(now *snapshot, parent *item, fields []field) error {
-	f := now.documents[0]
-	if parent != nil {
-		f = parent.file
-		if strings.Count(parent.record.(jsonRecord).list, keyChildren) >= maxDepth {
-			return errTooDeep
-		}
-	}
-	if why := f.wholeFault(); why != nil {
-		return fmt.Errorf("%s:%d: %s", f.path, why.line, why.message)
-	}
-	path, text := childList(d.text(f), parent)
-	d.rewrite(f, jsonedit.Open(text, path).Append(renderObject(fields)))
-	return nil
 }

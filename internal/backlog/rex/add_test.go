@@ -43,9 +43,9 @@ func TestAddRefuses(t *testing.T) {
 			task   backlog.Task
 			want   string
 		}{
-			{"", backlog.Task{Title: "T"}, "a task cannot be at the root"},
-			{"e", backlog.Task{Title: "T", Level: backlog.LevelEpic}, "belongs at the root"},
-			{"f", backlog.Task{Title: "T", Level: backlog.LevelSubtask}, "task or subtask"},
+			{"", backlog.Task{Title: "T"}, "a task needs a parent"},
+			{"e", backlog.Task{Title: "T", Level: backlog.LevelEpic}, "cannot hold an item of level epic"},
+			{"f", backlog.Task{Title: "T", Level: backlog.LevelSubtask}, "cannot hold an item of level subtask"},
 			{"f", backlog.Task{Title: "T", Level: "story"}, `level "story"`},
 			{"f", backlog.Task{Title: "T", ID: "a"}, "already used"},
 			{"f", backlog.Task{}, "title is empty"},

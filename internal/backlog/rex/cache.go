@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"hench/internal/backlog"
 )
 
 // cache remembers files and folders, so that reading an unchanged one costs a stat.
@@ -19,7 +21,7 @@ type cache struct {
 }
 
 type cachedFile struct {
-	stamp stamp
+	stamp backlog.Stamp
 	file  *file
 }
 
@@ -33,7 +35,7 @@ func (c cachedFile) refused(path, why string) *file {
 
 // listing holds the names in a folder, sorted.
 type listing struct {
-	stamp   stamp
+	stamp   backlog.Stamp
 	files   []string
 	folders []string
 	links   []string // symbolic links to folders
@@ -57,7 +59,7 @@ func (c *cache) list(path string) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	if old := c.listings[path]; old.stamp.vouches(info) {
+	if old := c.listings[path]; old.stamp.Vouches(info) {
 		return old, nil
 	}
 	entries, err := os.ReadDir(c.abs(path))
@@ -121,7 +123,7 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 		return cachedFile{}
 	}
 	old := c.files[path]
-	if err == nil && old.stamp.vouches(info) {
+	if err == nil && old.stamp.Vouches(info) {
 		return old
 	}
 	if err == nil && info.Size() > kind.limit() {
@@ -150,24 +152,10 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 	return cachedFile{newStamp(info, now), f}
 }
 
-// stamp is what stat said of a file just before it was read.
-type stamp struct {
-	info fs.FileInfo
-	// settled is false for a file read within a tick of its last write,
-	// when a further write could leave size and time as they are.
-	settled bool
-}
-
-func newStamp(info fs.FileInfo, now time.Time) stamp {
+func newStamp(info fs.FileInfo, now time.Time) backlog.Stamp {
 	tick := 20 * time.Millisecond
 	if info.ModTime().Nanosecond() == 0 { // a file system that keeps whole seconds
 		tick = 2 * time.Second
 	}
-	return stamp{info, now.Sub(info.ModTime()) > tick}
-}
-
-// vouches reports whether the file is certainly as it was read.
-func (s stamp) vouches(info fs.FileInfo) bool {
-	return s.settled && s.info.Size() == info.Size() && s.info.Mode() == info.Mode() &&
-		s.info.ModTime().Equal(info.ModTime()) && os.SameFile(s.info, info)
+	return backlog.NewStamp(info, now, tick)
 }

@@ -65,7 +65,7 @@ func (p *documentParser) lineAt(offset int) int {
 func (p *documentParser) entries(list gjson.Result, path string, depth int) []*entry {
 	var entries []*entry
 	list.ForEach(func(_, object gjson.Result) bool {
-		entries = append(entries, p.entry(object, jsonRecord{path, len(entries)}, depth))
+		entries = append(entries, p.entry(object, jsonRecord{list: path, index: len(entries)}, depth))
 		return true
 	})
 	return entries
@@ -85,6 +85,10 @@ func (p *documentParser) entry(object gjson.Result, at jsonRecord, depth int) *e
 			e.fail(repeatedKey(key, here, earlier))
 		}
 		lineOf[key] = here
+		if key == keyStatus {
+			at.status = extent{value.Index, value.Index + len(value.Raw)}
+			e.record = at
+		}
 		switch {
 		case key != keyChildren:
 			e.read(key, jsonValue{value}, here)
@@ -134,8 +138,9 @@ func (v jsonValue) json() (string, error) {
 
 // jsonRecord is an item in a JSON file: an element of the list at a gjson path.
 type jsonRecord struct {
-	list  string
-	index int
+	list   string
+	index  int
+	status extent // of its value, in the text that was read
 }
 
 func (r jsonRecord) path() string { return r.list + "." + strconv.Itoa(r.index) }

@@ -50,20 +50,27 @@ func (d *draft) rewrite(f *file, text string) {
 // set writes fields of an item, and keeps its row in its parent's table true.
 func (d *draft) set(it *item, fields ...field) error {
 	for _, f := range fields {
-		text, err := it.record.set(d.text(it.file), f)
-		if err != nil {
-			return fmt.Errorf("set %s of the item at %s: %w", f.key, it.task.Place, err)
+		if err := d.setField(it, f); err != nil {
+			return err
 		}
-		d.rewrite(it.file, text)
 		d.editRow(it, func(text, link string) string { return setRow(text, link, f) })
 	}
 	return nil
 }
 
+func (d *draft) setField(it *item, f field) error {
+	text, err := it.record.set(d.text(it.file), f)
+	if err != nil {
+		return fmt.Errorf("set %s of the item at %s: %w", f.key, it.task.Place, err)
+	}
+	d.rewrite(it.file, text)
+	return nil
+}
+
 // editRow edits the file whose table lists an item, if there is one.
 func (d *draft) editRow(it *item, edit func(text, link string) string) {
-	if parent := it.parent; parent != nil && parent.folder != "" && it.entry == it.file.own {
-		d.rewrite(parent.file, edit(d.text(parent.file), strings.TrimPrefix(it.file.path, parent.folder+"/")))
+	if f, link := it.listedIn(); f != nil {
+		d.rewrite(f, edit(d.text(f), link))
 	}
 }
 
@@ -94,14 +101,14 @@ func (d *draft) save() (backlog.Edit, error) {
 		return edit, err
 	}
 	s := d.store
+	var changed []*file
 	for _, f := range d.rewritten {
-		if d.texts[f] == f.text {
-			continue
+		if d.texts[f] != f.text {
+			changed = append(changed, &file{path: f.path, text: d.texts[f], mode: f.mode})
 		}
-		if err := s.writeFile(f.path, d.texts[f], f.mode); err != nil {
-			return edit, err
-		}
-		edit.Paths = append(edit.Paths, f.path)
+	}
+	if err := s.writeFiles(changed...); err != nil {
+		return edit, err
 	}
 	for _, p := range d.removed {
 		if isFolder(s.abs(p)) {
@@ -119,10 +126,10 @@ func (d *draft) save() (backlog.Edit, error) {
 		}
 		edit.Paths = append(edit.Paths, m.from, m.to)
 	}
-	if err := s.writeNew(d.created); err != nil {
+	if err := s.writeFiles(d.created...); err != nil {
 		return edit, err
 	}
-	for _, f := range d.created {
+	for _, f := range slices.Concat(changed, d.created) {
 		edit.Paths = append(edit.Paths, f.path)
 	}
 	slices.Sort(edit.Paths)
@@ -152,14 +159,14 @@ func (d *draft) checkSizes() error {
 	return nil
 }
 
-// writeFile writes a file whole. One that exists keeps its mode.
-func (s *Store) writeFile(file, text string, mode fs.FileMode) error {
-	err := os.MkdirAll(s.abs(path.Dir(file)), 0o777)
-	if err == nil {
-		err = atomicfile.Write(s.abs(file), []byte(text), mode)
+// writeFiles writes files whole, and in order. One that exists keeps its mode.
+func (s *Store) writeFiles(files ...*file) error {
+	all := make([]atomicfile.File, len(files))
+	for i, f := range files {
+		all[i] = atomicfile.File{Path: s.abs(f.path), Data: []byte(f.text), Mode: f.mode}
 	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", file, err)
+	if written, err := atomicfile.WriteAll(all); err != nil {
+		return fmt.Errorf("write %s: %w", files[written].path, err)
 	}
 	return nil
 }

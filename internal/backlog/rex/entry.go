@@ -63,13 +63,13 @@ func (e *entry) read(key string, v rawValue, line int) {
 		id, err = v.text()
 		t.ID = core.ItemID(id)
 	case keyLevel:
-		t.Level, err = readWord(v, levels())
+		t.Level, err = readWord(v, backlog.Levels())
 	case keyTitle:
 		t.Title, err = v.text()
 	case keyStatus:
-		t.Status, err = readWord(v, statuses())
+		t.Status, err = readWord(v, backlog.Statuses())
 	case keyPriority:
-		t.Priority, err = readWord(v, priorities())
+		t.Priority, err = readWord(v, backlog.Priorities())
 	case keyTags:
 		t.Tags, err = v.list()
 	case keyBlockedBy:
@@ -154,21 +154,6 @@ func checkWord[W ~string](word W, words []W) error {
 		return nil
 	}
 	return fmt.Errorf("%.60q is unknown; use one of %s", word, strings.Join(convert[string](words), ", "))
-}
-
-func levels() []backlog.Level {
-	return []backlog.Level{backlog.LevelEpic, backlog.LevelFeature, backlog.LevelTask, backlog.LevelSubtask}
-}
-
-func statuses() []backlog.Status {
-	return []backlog.Status{
-		backlog.Pending, backlog.InProgress, backlog.Completed, backlog.Failing,
-		backlog.Deferred, backlog.Blocked, backlog.Cancelled, backlog.Deleted,
-	}
-}
-
-func priorities() []backlog.Priority {
-	return []backlog.Priority{backlog.Critical, backlog.High, backlog.Medium, backlog.Low}
 }
 
 func convert[To, From ~string](from []From) []To {

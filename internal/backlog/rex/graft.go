@@ -3,11 +3,7 @@ package rex
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -16,10 +12,18 @@ import (
 
 var _ backlog.Grafter = (*Store)(nil)
 
-// Graft saves new items and their descendants in one write, by the rules of Add.
-// It opens completed ancestors again only for an item that is open.
+// Graft saves new items and their descendants in one write.
+// It opens completed ancestors again for an item that is open.
+//
+// Only an epic may be at the root: Rex reads a task there, but `rex add` refuses one
+// and `rex validate` fails on it.
 func (s *Store) Graft(grafts []backlog.Graft) error {
-	_, err := s.write(func(now *snapshot, d *draft) (err error) {
+	_, err := s.graft(grafts)
+	return err
+}
+
+func (s *Store) graft(grafts []backlog.Graft) (backlog.Edit, error) {
+	return s.write(func(now *snapshot, d *draft) (err error) {
 		g := &grafter{draft: d, found: now, ids: map[core.ItemID]bool{}, stems: map[string]bool{}}
 		if now.tree != "" {
 			g.rule, err = now.usedSlugRule()
@@ -29,8 +33,17 @@ func (s *Store) Graft(grafts []backlog.Graft) error {
 		}
 		return err
 	})
-	return err
 }
+
+// refusal says which of the new items broke a rule.
+type refusal struct {
+	title string
+	cause error
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("add %q: %v", r.title, r.cause) }
+
+func (r *refusal) Unwrap() error { return r.cause }
 
 // grafter drafts new items, and keeps them apart from each other while none is on disk.
 type grafter struct {
@@ -43,10 +56,12 @@ type grafter struct {
 
 func (g *grafter) graft(graft backlog.Graft) (err error) {
 	var parent *item
+	var under *backlog.Task
 	if graft.Parent != "" {
 		if parent, err = g.found.find(graft.Parent); err != nil {
 			return err
 		}
+		under = parent.task
 	}
 	if graft.Open() {
 		if err := g.reopen(parent); err != nil {
@@ -57,7 +72,7 @@ func (g *grafter) graft(graft backlog.Graft) (err error) {
 	for above := parent; above != nil; above = above.parent {
 		depth++
 	}
-	sprouts, err := g.check(parent, graft.Tasks, depth)
+	sprouts, err := g.check(under, graft.Tasks, depth)
 	if err != nil {
 		return err
 	}
@@ -74,27 +89,34 @@ type sprout struct {
 	children []sprout
 }
 
-func (g *grafter) check(parent *item, tasks []*backlog.Task, depth int) ([]sprout, error) {
+func (g *grafter) check(parent *backlog.Task, tasks []*backlog.Task, depth int) ([]sprout, error) {
 	sprouts := make([]sprout, len(tasks))
 	for i, t := range tasks {
 		fields, err := g.newFields(*t)
-		switch {
-		case depth > maxDepth+1:
-			err = errTooDeep
-		case g.ids[t.ID] || g.found.byID[t.ID] != nil:
-			err = fmt.Errorf("id %q is already used; choose another", t.ID)
-		}
-		if err = cmp.Or(err, checkPlace(t.Level, parent)); err != nil {
-			return nil, fmt.Errorf("add %q: %w", t.Title, err)
+		if err = cmp.Or(err, g.checkPlace(t, parent, depth)); err != nil {
+			return nil, &refusal{t.Title, err}
 		}
 		g.ids[t.ID] = true
-		children, err := g.check(&item{task: t}, t.Children, depth+1)
+		children, err := g.check(t, t.Children, depth+1)
 		if err != nil {
 			return nil, err
 		}
 		sprouts[i] = sprout{t, fields, children}
 	}
 	return sprouts, nil
+}
+
+func (g *grafter) checkPlace(t, parent *backlog.Task, depth int) error {
+	switch other := g.found.byID[t.ID]; {
+	case other != nil:
+		return fmt.Errorf("id %q is already used at %s; choose another", t.ID, other.task.Place)
+	case g.ids[t.ID]:
+		return fmt.Errorf("id %q is already used; choose another", t.ID)
+	case depth > maxDepth+1:
+		return errTooDeep
+	}
+	_, err := backlog.LevelUnder(parent, t.Level)
+	return err
 }
 
 func (g *grafter) intoTree(parent *item, sprouts []sprout) error {
@@ -109,12 +131,13 @@ func (g *grafter) intoTree(parent *item, sprouts []sprout) error {
 	g.stems[folder] = true
 	g.rewrite(parent.file, addRows(g.text(parent.file), sprouts, g.createFiles(folder, sprouts)))
 	if index := folder + "/" + indexFile; parent.folder != "" && parent.file.path != index {
-		g.move(parent, index)
+		g.move(parent, index) // under its own name it stands for the folder only while it is alone there
 	}
 	return nil
 }
 
 // createFiles returns the path of each item's file from the folder.
+// Parents go before their children, so a write that is cut short leaves a sound tree.
 func (g *grafter) createFiles(folder string, sprouts []sprout) (links []string) {
 	taken := func(slug string) bool { return g.stems[folder+"/"+slug] || g.store.slugTaken(folder+"/"+slug) }
 	for _, s := range sprouts {
@@ -173,26 +196,4 @@ func renderObjects(sprouts []sprout) []string {
 		objects[i] = renderObject(s.fields)
 	}
 	return objects
-}
-
-// writeNew saves new files several at a time, since each waits for the disk.
-// Parents go before their children, so a write that is cut short leaves a sound tree.
-func (s *Store) writeNew(files []*file) error {
-	const atOnce = 32
-	generations := map[int][]*file{}
-	for _, f := range files {
-		depth := strings.Count(strings.TrimSuffix(f.path, "/"+indexFile), "/")
-		generations[depth] = append(generations[depth], f)
-	}
-	for _, depth := range slices.Sorted(maps.Keys(generations)) {
-		var writes errgroup.Group
-		writes.SetLimit(atOnce)
-		for _, f := range generations[depth] {
-			writes.Go(func() error { return s.writeFile(f.path, f.text, f.mode) })
-		}
-		if err := writes.Wait(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

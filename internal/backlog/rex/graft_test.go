@@ -51,8 +51,8 @@ func TestGraftWritesNothingIfItRefusesAnItem(t *testing.T) {
 	eachForm(t, func(t *testing.T, x fixture) {
 		before := x.disk()
 		for want, bad := range map[string]*backlog.Task{
-			"already used":     sprig("c", backlog.LevelSubtask),
-			"a task cannot be": sprig("t", backlog.LevelTask),
+			"already used": sprig("c", backlog.LevelSubtask),
+			"cannot hold":  sprig("t", backlog.LevelTask),
 		} {
 			wantError(t, x.Graft([]backlog.Graft{{Parent: "f", Tasks: []*backlog.Task{sprig("c", backlog.LevelTask, bad)}}}), want)
 			x.wantDisk(before)

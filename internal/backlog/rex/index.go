@@ -3,6 +3,7 @@ package rex
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -33,6 +34,14 @@ func (it *item) subtree() []*item {
 		all = append(all, child.subtree()...)
 	}
 	return append(all, it)
+}
+
+// listedIn returns the file whose table may list the item, or nil, and the item's link there.
+func (it *item) listedIn() (f *file, link string) {
+	if it.parent == nil || it.parent.folder == "" || it.entry != it.file.own {
+		return nil, ""
+	}
+	return it.parent.file, strings.TrimPrefix(it.file.path, it.parent.folder+"/")
 }
 
 func newIndex(found *scan) *index {

@@ -26,7 +26,7 @@ func Init(root, dir, project string) (created []string, err error) {
 		if s.exists(f.path) {
 			continue
 		}
-		if err := s.writeFile(f.path, f.text, newFileMode); err != nil {
+		if err := s.writeFiles(&file{path: f.path, text: f.text, mode: newFileMode}); err != nil {
 			return created, err
 		}
 		created = append(created, f.path)

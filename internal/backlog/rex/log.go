@@ -1,7 +1,6 @@
 package rex
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,26 +16,19 @@ const (
 	oldLogFile = "execution-log.1.jsonl"
 
 	maxLogSize = 1 << 20
-	maxDetail  = 2000 // characters
 
 	eventAutoCompleted = "auto_completed"
 )
 
 // Log appends to the execution log. A zero time means now.
 func (s *Store) Log(entry backlog.LogEntry) error {
-	if err := s.appendToLog(logLine(entry)); err != nil {
+	if err := s.appendToLog(logLine(entry.Stored())); err != nil {
 		return fmt.Errorf("write execution log: %w", err)
 	}
 	return nil
 }
 
 func logLine(entry backlog.LogEntry) string {
-	if entry.Time.IsZero() {
-		entry.Time = time.Now()
-	}
-	if detail := []rune(entry.Detail); len(detail) > maxDetail {
-		entry.Detail = string(detail[:maxDetail]) + "..."
-	}
 	fields := []field{textField("timestamp", timestamp(entry.Time)), textField("event", entry.Event)}
 	if entry.ItemID != "" {
 		fields = append(fields, textField("itemId", entry.ItemID))
@@ -70,24 +62,13 @@ func (s *Store) appendToLog(line string) error {
 // ReadLog returns the entries of the rotated log and then of the current one, less lines that do not parse.
 func (s *Store) ReadLog() ([]backlog.LogEntry, error) {
 	text, err := s.logText()
-	return parseLog(text), err
+	return backlog.ParseLog(text), err
 }
 
 func (s *Store) logText() (string, error) {
 	old, errOld := s.readOptional(oldLogFile)
 	current, err := s.readOptional(logFile)
 	return old + "\n" + current, errors.Join(errOld, err)
-}
-
-func parseLog(text string) []backlog.LogEntry {
-	var entries []backlog.LogEntry
-	for line := range strings.Lines(text) {
-		var entry backlog.LogEntry
-		if json.Unmarshal([]byte(line), &entry) == nil && entry.Event != "" {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
 }
 
 // logMark is a position in the log. It goes by the bytes before it,
@@ -105,7 +86,7 @@ func (s *Store) markLog() logMark {
 	}
 	defer func() { _ = f.Close() }()
 	if info, err := f.Stat(); err == nil {
-		tail := make([]byte, min(info.Size(), 4*maxDetail+512)) // enough to take in a time stamp
+		tail := make([]byte, min(info.Size(), 4*backlog.MaxLogDetail+512)) // enough to take in a time stamp
 		n, _ := f.ReadAt(tail, info.Size()-int64(len(tail)))
 		mark.tail = string(tail[:n])
 	}
@@ -115,10 +96,10 @@ func (s *Store) markLog() logMark {
 func (s *Store) logSince(mark logMark) ([]backlog.LogEntry, error) {
 	text, err := s.logText()
 	if _, after, found := strings.Cut(text, mark.tail); found && mark.tail != "" {
-		return parseLog(after), err
+		return backlog.ParseLog(after), err
 	}
 	var entries []backlog.LogEntry
-	for _, entry := range parseLog(text) {
+	for _, entry := range backlog.ParseLog(text) {
 		if !entry.Time.Before(mark.time) {
 			entries = append(entries, entry)
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 func (r *repair) restoreFile(old *file) error {
-	if err := r.store.writeFile(old.path, old.text, old.mode); err != nil {
+	if err := r.store.writeFiles(old); err != nil {
 		return err
 	}
 	r.report("Restored %s, which was removed or broken.", old.path)

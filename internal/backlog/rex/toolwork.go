@@ -42,7 +42,7 @@ func readToolWork(entries []backlog.LogEntry) toolWork {
 // statusAfterArrow reads a detail such as "pending → blocked (forced)".
 func statusAfterArrow(detail string) backlog.Status {
 	_, after, _ := strings.Cut(detail, "→ ")
-	all := statuses()
+	all := backlog.Statuses()
 	if at := slices.IndexFunc(all, func(s backlog.Status) bool { return strings.HasPrefix(after, string(s)) }); at >= 0 {
 		return all[at]
 	}

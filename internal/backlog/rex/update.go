@@ -53,14 +53,13 @@ func checkChange(c backlog.Change) error {
 	if c.Run != nil && len(*c.Run) > 0 && !json.Valid(*c.Run) {
 		return errors.New("the run block is not JSON")
 	}
-	resolutions := []string{"code-change", "config-override", "acknowledgment", "deferred", "unclassified"}
 	if c.ResolutionType != nil && *c.ResolutionType == "" {
 		c.ResolutionType = nil
 	}
 	return cmp.Or(
-		checkField(keyStatus, c.Status, statuses()),
-		checkField(keyPriority, c.Priority, priorities()),
-		checkField(keyResolutionType, c.ResolutionType, resolutions))
+		checkField(keyStatus, c.Status, backlog.Statuses()),
+		checkField(keyPriority, c.Priority, backlog.Priorities()),
+		checkField(keyResolutionType, c.ResolutionType, backlog.Resolutions()))
 }
 
 func checkField[W ~string](key string, word *W, words []W) error {

@@ -1,9 +1,10 @@
 package taskfile
 
 import (
-	"io/fs"
 	"os"
 	"time"
+
+	"hench/internal/backlog"
 )
 
 // cache gives the same *file for as long as a path holds the same text.
@@ -11,7 +12,7 @@ type cache map[string]cached
 
 type cached struct {
 	*file
-	info fs.FileInfo // nil if it cannot vouch for the text
+	stamp backlog.Stamp
 }
 
 // settleTime is how old a file must be before its time stamp is trusted. A tick keeps the size,
@@ -24,12 +25,10 @@ func (c cache) read(path, name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old.info != nil && os.SameFile(old.info, info) && old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
+	if old.stamp.Vouches(info) {
 		return old.file, nil
 	}
-	if time.Since(info.ModTime()) < settleTime {
-		info = nil
-	}
+	stamp := backlog.NewStamp(info, time.Now(), settleTime)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -37,6 +36,6 @@ func (c cache) read(path, name string) (*file, error) {
 	if old.file == nil || old.text != string(data) {
 		old.file = &file{path: path, name: name, text: string(data)}
 	}
-	c[path] = cached{old.file, info}
+	c[path] = cached{old.file, stamp}
 	return old.file, nil
 }

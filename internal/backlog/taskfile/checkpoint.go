@@ -154,7 +154,7 @@ func (c *checkpoint) bringBack() (undone []string, err error) {
 				if len(lost) > 1 {
 					text = fmt.Sprintf("Put %q and %d more back into %s, from which they had been removed.", lost[0].Title, len(lost)-1, s.name)
 				}
-				return []string{text}, s.writeFile(next.files[0])
+				return []string{text}, s.writeFiles(next.files[0])
 			}
 		}
 		files = nil
@@ -223,7 +223,7 @@ func (s *Store) putBack(f *file) (string, error) {
 	spoilt, err := os.ReadFile(f.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Sprintf("Brought back %s, which had been deleted.", f.name), s.writeFile(f)
+		return fmt.Sprintf("Brought back %s, which had been deleted.", f.name), s.writeFiles(f)
 	case err != nil || string(spoilt) == f.text:
 		return "", err
 	}
@@ -231,5 +231,5 @@ func (s *Store) putBack(f *file) (string, error) {
 	if err := os.WriteFile(kept, spoilt, 0o666); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Brought back %s, whose tasks could no longer be read; that version is kept as %s.", f.name, kept), s.writeFile(f)
+	return fmt.Sprintf("Brought back %s, whose tasks could no longer be read; that version is kept as %s.", f.name, kept), s.writeFiles(f)
 }

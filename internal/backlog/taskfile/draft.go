@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"hench/internal/atomicfile"
@@ -118,36 +116,38 @@ func (d *draft) save() (backlog.Edit, error) {
 	if next == d.document {
 		return edit, nil
 	}
+	var changed []*file
 	for i, f := range next.files {
 		if f == d.files[i] {
 			continue
 		}
-		if err := s.writeFile(f); err != nil {
-			return edit, err
-		}
-		edit.Advice = d.advice
+		changed, edit.Advice = append(changed, f), d.advice
 		if s.inRepo() {
 			edit.Paths = append(edit.Paths, f.name)
 		}
 	}
 	if next.marks != d.document.marks {
-		if err := s.writeFile(next.marks); err != nil {
-			return edit, err
-		}
+		changed = append(changed, next.marks)
+	}
+	if err := s.writeFiles(changed...); err != nil {
+		return backlog.Edit{}, err
 	}
 	s.doc = next
 	return edit, s.remember(next)
 }
 
-// writeFile writes a file whole. One that exists keeps its mode.
-func (s *Store) writeFile(f *file) error {
-	err := os.MkdirAll(filepath.Dir(f.path), 0o777)
-	if err == nil {
-		err = atomicfile.Write(f.path, []byte(f.text), 0o666)
+// writeFiles writes files whole, and in order. One that exists keeps its mode.
+func (s *Store) writeFiles(files ...*file) error {
+	all := make([]atomicfile.File, len(files))
+	for i, f := range files {
+		all[i] = atomicfile.File{Path: f.path, Data: []byte(f.text), Mode: 0o666}
+	}
+	written, err := atomicfile.WriteAll(all)
+	for _, f := range files[:written] {
+		s.cache[f.path] = cached{file: f}
 	}
 	if err != nil {
-		return fmt.Errorf("write %s: %w", f.path, err)
+		return fmt.Errorf("write %s: %w", files[written].path, err)
 	}
-	s.cache[f.path] = cached{file: f}
 	return nil
 }

@@ -1,13 +1,10 @@
 package taskfile
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
-	"time"
 
 	"hench/internal/backlog"
 )
@@ -19,14 +16,9 @@ func (s *Store) Log(entry backlog.LogEntry) error { return s.append(logFile, ent
 func (s *Store) ReadLog() ([]backlog.LogEntry, error) { return s.readEntries(logFile, 0) }
 
 func (s *Store) append(name string, entry backlog.LogEntry) error {
-	const maxDetail = 2000
 	if s.project.State == "" {
 		return nil
 	}
-	if detail := []rune(entry.Detail); len(detail) > maxDetail {
-		entry.Detail = string(detail[:maxDetail]) + "..."
-	}
-	entry.Time = cmp.Or(entry.Time, time.Now()).UTC()
 	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
 		return err
 	}
@@ -34,7 +26,7 @@ func (s *Store) append(name string, entry backlog.LogEntry) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(f).Encode(entry), f.Close())
+	return errors.Join(json.NewEncoder(f).Encode(entry.Stored()), f.Close())
 }
 
 func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error) {
@@ -42,12 +34,5 @@ func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var entries []backlog.LogEntry
-	for line := range strings.Lines(string(data[min(from, int64(len(data))):])) {
-		var entry backlog.LogEntry
-		if json.Unmarshal([]byte(line), &entry) == nil {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
+	return backlog.ParseLog(string(data[min(from, int64(len(data))):])), nil
 }

@@ -20,20 +20,7 @@ func (s *Store) Update(id core.ItemID, change backlog.Change) (backlog.Edit, err
 		if err != nil {
 			return err
 		}
-		if err := d.setFields(it, change); err != nil {
-			return err
-		}
-		d.reopenSteps = change.ReopenSteps
-		if change.Status != nil {
-			if err := d.setStatus(it, *change.Status); err != nil {
-				return err
-			}
-		}
-		if m := d.marks[id]; change.FailureReason != nil || m != (mark{}) {
-			m.Title, m.Reason = *cmp.Or(change.Title, &it.Title), *cmp.Or(change.FailureReason, &m.Reason)
-			return d.setMark(it, m)
-		}
-		return nil
+		return d.update(it, change)
 	})
 	for _, parent := range edit.Completed {
 		err = cmp.Or(err, s.Log(backlog.LogEntry{Event: "auto_completed", ItemID: parent, Detail: "all its tasks are completed"}))
@@ -42,6 +29,42 @@ func (s *Store) Update(id core.ItemID, change backlog.Change) (backlog.Edit, err
 		err = s.Log(backlog.LogEntry{Event: "resolution", ItemID: id, Detail: detail})
 	}
 	return edit, err
+}
+
+// Reset makes deferred and failing tasks pending in one write.
+func (s *Store) Reset(ids []core.ItemID) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.write(func(d *draft) error {
+		for _, id := range ids {
+			it := d.byID[id]
+			if it == nil || it.Status != backlog.Deferred && it.Status != backlog.Failing {
+				continue // another writer was quicker
+			}
+			if err := d.update(it, backlog.Change{Status: new(backlog.Pending)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+func (d *draft) update(it *item, change backlog.Change) error {
+	if err := d.setFields(it, change); err != nil {
+		return err
+	}
+	d.reopenSteps = change.ReopenSteps
+	if change.Status != nil {
+		if err := d.setStatus(it, *change.Status); err != nil {
+			return err
+		}
+	}
+	if m := d.marks[it.ID]; change.FailureReason != nil || m != (mark{}) {
+		m.Title, m.Reason = *cmp.Or(change.Title, &it.Title), *cmp.Or(change.FailureReason, &m.Reason)
+		return d.setMark(it, m)
+	}
+	return nil
 }
 
 func (d *document) find(id core.ItemID) (*item, error) {
