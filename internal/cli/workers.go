@@ -32,7 +32,7 @@ func (s *session) resolve(agent int, block []byte) settings.Resolved {
 	}
 }
 
-// dropUnavailable takes out of a block the first of its choices that has led to an agent that will not start, if any has.
+// dropUnavailable takes out of a block, or eases, the first of its choices that has led to an agent that will not start, if any has.
 func (s *session) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *settings.Notice {
 	if r.Provider.Saved() {
 		if err := s.checkNamed(r.Vendor.Value, r.Provider.Value); err != nil {
@@ -44,18 +44,20 @@ func (s *session) dropUnavailable(saved *settings.RunBlock, r settings.Resolved)
 		return nil
 	}
 	err := s.checkNamed(r.ReviewVendor.Value, "cli")
-	var key string
+	var outcome string
 	switch {
 	case err == nil:
 		return nil
 	case r.ReviewVendor.Saved():
-		key, saved.ReviewVendor = "reviewVendor", ""
+		outcome, saved.ReviewVendor = "reviewVendor is ignored", ""
+	case saved.ReviewMode == "pair" && s.settings.Review.Mode != "pair": // the project's own pair review is never eased
+		outcome, saved.ReviewMode = "pair review becomes a self review", "self"
 	case saved.ReviewMode != "":
-		key, saved.ReviewMode = "reviewMode", ""
+		outcome, saved.ReviewMode = "reviewMode is ignored", ""
 	default:
-		key, saved.Review = "review", nil
+		outcome, saved.Review = "review is ignored", nil
 	}
-	return &settings.Notice{Code: "saved-review-unavailable", Message: "its saved " + key + " is ignored: " + err.Error()}
+	return &settings.Notice{Code: "saved-review-unavailable", Message: "its saved " + outcome + ": " + err.Error()}
 }
 
 // planItem is the engine's way to the settings of the item that it has selected.
