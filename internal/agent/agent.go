@@ -50,8 +50,6 @@ type Traits struct {
 	StopsAtCost bool
 	// Payer is the account that pays, where that is known before a call.
 	Payer Payer
-	// OpensWithPayer says that each call starts by naming that account.
-	OpensWithPayer bool
 	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
 	OwnSandbox bool
 	// LimitsCommands says that it honours Access.Commands. Any other agent always has open permissions.

@@ -54,7 +54,7 @@ func (a *Agent) Traits() agent.Traits {
 		OwnSandbox:     runtime.GOOS != "windows" && !a.Sets("--settings"),
 		LimitsCommands: true,
 		ReportsCost:    true, ReportsWindows: true, StopsAtCost: true,
-		Payer: payerByEnvironment(), OpensWithPayer: true,
+		Payer: payerByEnvironment(),
 	}
 }
 

@@ -32,7 +32,7 @@ func New(opts agent.Options) *Agent {
 // Traits implements agent.Agent. Cursor takes allowed commands only from its own files.
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
-		Counts: agent.AtTheEnd, OpensWithPayer: true,
+		Counts: agent.AtTheEnd,
 		State: agent.State(
 			agent.Folder("CURSOR_CONFIG_DIR", ".cursor"), agent.Folder("CURSOR_DATA_DIR", ".cursor"),
 			agent.Folder("XDG_CONFIG_HOME", ".config", "cursor"), agent.CacheFolder("cursor-compile-cache")),
