@@ -22,6 +22,7 @@ const (
 // remote is a run's side of `hench steer`, `pause`, `resume` and `stop`.
 type remote struct {
 	post    *control.Post
+	rung    <-chan struct{} // nil with no post
 	journal *journal.Journal
 	signals *signals
 	redact  func() agent.Redactor
@@ -52,7 +53,7 @@ func (s *session) takeRequests(post *control.Post, signals *signals) (finish fun
 	r.redact = sync.OnceValue(func() agent.Redactor { return agent.NewRedactor(os.Environ()) })
 	var requests, stirs <-chan time.Time
 	if post != nil {
-		s.run.Steering, requests = r.takeNotes, time.Tick(requestInterval)
+		s.run.Steering, requests, r.rung = r.takeNotes, time.Tick(requestInterval), post.Rung
 	}
 	if s.start.Parallel() {
 		stirs = time.Tick(stirInterval)
@@ -76,14 +77,20 @@ func (r *remote) serve(requests, stirs <-chan time.Time) {
 		case <-r.signals.ended:
 			return
 		case <-requests:
-			for request := range r.post.Requests() {
-				r.act(request)
-			}
+			r.actOnAll()
+		case <-r.rung:
+			r.actOnAll()
 		case <-stirs:
 			if r.items.Load() > 0 { // with none the run is ending, which a slow backlog must not put off
 				r.signals.send(core.Stirred{})
 			}
 		}
+	}
+}
+
+func (r *remote) actOnAll() {
+	for request := range r.post.Requests() {
+		r.act(request)
 	}
 }
 

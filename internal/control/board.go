@@ -80,7 +80,10 @@ func (b Board) Runs() []Run {
 // Post is a run's own side of its entry on the board.
 type Post struct {
 	Run
-	release func() error
+	// Rung tells of a request at once, where the system allows. The run must still look now and then.
+	Rung         <-chan struct{}
+	release      func() error
+	takeDownBell func()
 }
 
 // Post announces this process's run until Close, and gives it the notes that no other run will take.
@@ -93,7 +96,8 @@ func (b Board) Post(run Run) (*Post, error) {
 	if err != nil {
 		return nil, err
 	}
-	post := &Post{run, release}
+	rung := make(chan struct{}, 1)
+	post := &Post{run, rung, release, hangBell(run.path(bellName), rung)}
 	data, err := json.Marshal(run)
 	if err == nil {
 		err = atomicfile.WriteUnsynced(run.path("run.json"), data, 0o600)
@@ -106,7 +110,10 @@ func (b Board) Post(run Run) (*Post, error) {
 }
 
 // Close takes the run off the board.
-func (p *Post) Close() error { return errors.Join(p.release(), os.RemoveAll(p.path(""))) }
+func (p *Post) Close() error {
+	p.takeDownBell()
+	return errors.Join(p.release(), os.RemoveAll(p.path("")))
+}
 
 // list returns the whole files and the folders in dir whose names have a prefix, in order.
 func list(dir, prefix string) []string {

@@ -23,7 +23,10 @@ const (
 	Noted   Request = "noted" // a note has been left
 )
 
-const requestPrefix = "request-"
+const (
+	requestPrefix = "request-"
+	bellName      = "bell"
+)
 
 // ErrEnded says that a run is no longer going.
 var ErrEnded = errors.New("the run has ended")
@@ -34,6 +37,7 @@ func (r Run) Send(request Request) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrEnded
 	}
+	ring(r.path(bellName))
 	return err
 }
 
@@ -76,7 +80,7 @@ func await(ctx context.Context, done func() bool) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(5 * time.Millisecond):
 		}
 	}
 	return nil
