@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -82,7 +83,12 @@ func (a *app) reporter(p *project) report.Reader {
 }
 
 func (a *app) readReport(ctx context.Context, p *project, scope report.Scope, flags *pflag.FlagSet) (*report.Report, error) {
+	// The backlog is the slowest part, so it is read beside the journals, and again only if they name a task file.
+	var tasks reportedBacklog
+	var reading sync.WaitGroup
+	reading.Go(func() { tasks = a.readBacklogToReport(p, flags) })
 	r, err := a.reporter(p).Read(ctx, scope)
+	reading.Wait()
 	if errors.Is(err, report.ErrNoSuchRun) {
 		return nil, refusef("%w\n`hench report --all` lists the latest runs and goals.", err)
 	}
@@ -96,7 +102,7 @@ func (a *app) readReport(ctx context.Context, p *project, scope report.Scope, fl
 		r.AddNeeds(need)
 	}
 	// The rest of the report still holds, but it must not say that nothing is needed.
-	if err := a.addBacklog(r, p, flags); err != nil && !errors.Is(err, errNoBacklog) {
+	if err := tasks.addTo(r); err != nil && !errors.Is(err, errNoBacklog) {
 		r.AddNeeds(report.Need{Kind: report.ToCheck, Title: "The backlog cannot be read, so its questions and stuck tasks are missing here", Digest: err.Error()})
 	}
 	return r, nil

@@ -10,35 +10,60 @@ import (
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/report"
+	"hench/internal/settings"
 	"hench/internal/shell"
 	"hench/internal/ui"
 )
 
-// addBacklog gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
-func (a *app) addBacklog(r *report.Report, p *project, flags *pflag.FlagSet) error {
+// reportedBacklog is a project's backlog, as a report needs it.
+type reportedBacklog struct {
+	project  *project
+	settings *settings.Settings // nil if they cannot be read
+	view     *backlog.View
+	err      error
+}
+
+func (a *app) readBacklogToReport(p *project, flags *pflag.FlagSet) reportedBacklog {
 	s, err := a.settingsInForce(p, flags)
 	if err != nil {
-		return err
+		return reportedBacklog{err: err}
 	}
 	a.chooseTasks(p)
+	b := reportedBacklog{project: p, settings: s}
+	b.view, b.err = b.read()
+	return b
+}
+
+func (b reportedBacklog) read() (*backlog.View, error) {
+	opened, err := b.project.openBacklog(readBacklog)
+	if err != nil {
+		return nil, err
+	}
+	opened.MaxAttempts = b.settings.MaxAttempts
+	return opened.View()
+}
+
+// addTo gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
+func (b reportedBacklog) addTo(r *report.Report) error {
+	if b.settings == nil {
+		return b.err
+	}
+	p, view, err := b.project, b.view, b.err
 	for _, run := range slices.Backward(r.Runs) {
-		p.tasks = cmp.Or(p.tasks, run.TaskFile)
+		if p.tasks == "" && run.TaskFile != "" {
+			p.tasks = run.TaskFile
+			view, err = b.read()
+		}
 		if run.Goal == "" {
 			break
 		}
 	}
+	if err != nil {
+		return err
+	}
 	var naming []string // how a command finds the same backlog
 	if p.tasks != "" {
 		naming = []string{"--tasks", p.tasks}
-	}
-	b, err := p.openBacklog(readBacklog)
-	if err != nil {
-		return err
-	}
-	b.MaxAttempts = s.MaxAttempts
-	view, err := b.View()
-	if err != nil {
-		return err
 	}
 
 	var needs []report.Need

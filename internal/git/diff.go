@@ -90,15 +90,42 @@ type Stats struct {
 
 // Stats measures what has come between two commits.
 func (r *Repo) Stats(ctx context.Context, from, to Hash) (Stats, error) {
-	var s Stats
 	count, err := r.text(ctx, "rev-list", "--count", "--first-parent", string(from)+".."+string(to))
 	if err != nil {
-		return s, err
+		return Stats{}, err
 	}
-	s.Commits, _ = strconv.Atoi(count)
 	out, err := r.text(ctx, "diff-tree", "-r", "--find-renames", "--raw", "--numstat", string(from), string(to))
-	for _, line := range split(out, "\n") {
+	s := parseStats(out)
+	s.Commits, _ = strconv.Atoi(count)
+	return s, err
+}
+
+// StatsOfEach measures commits against their first parents. It leaves out those that are gone, or have no parent.
+func (r *Repo) StatsOfEach(ctx context.Context, commits []Hash) (map[Hash]Stats, error) {
+	var list strings.Builder
+	for _, commit := range commits {
+		list.WriteString(string(commit) + "\n")
+	}
+	out, err := r.exec(ctx, call{stdin: list.String(), args: []string{
+		"diff-tree", "--stdin", "--always", "--format=%x00%H %P", "--diff-merges=first-parent", "-r", "--find-renames", "--raw", "--numstat",
+	}})
+	all := map[Hash]Stats{}
+	for _, record := range strings.Split(out, "\x00")[1:] {
+		head, files, _ := strings.Cut(record, "\n")
+		if commit, parents, _ := strings.Cut(head, " "); parents != "" {
+			s := parseStats(files)
+			s.Commits = 1
+			all[Hash(commit)] = s
+		}
+	}
+	return all, err
+}
+
+// parseStats adds up the output of --raw --numstat.
+func parseStats(out string) (s Stats) {
+	for line := range strings.Lines(out) {
 		switch fields := strings.Fields(line); {
+		case len(fields) < 3: // --stdin adds blank lines, and echoes what is not a hash
 		case line[0] != ':':
 			inserted, _ := strconv.Atoi(fields[0]) // a binary file has a dash
 			removed, _ := strconv.Atoi(fields[1])
@@ -111,7 +138,8 @@ func (r *Repo) Stats(ctx context.Context, from, to Hash) (Stats, error) {
 			s.Updated++
 		}
 	}
-	return s, err
+	return s
+
 }
 
 // Diff returns up to limit bytes of the difference between two trees, after a list of its files.

@@ -81,6 +81,9 @@ func (s Records) Save(r *Record) error {
 // Load reads a record, which may be one of n-dx's.
 func (s Records) Load(id string) (*Record, error) { return s.load(id, true, &bytes.Buffer{}) }
 
+// Outline is Load without the tool calls, which are most of the cost.
+func (s Records) Outline(id string) (*Record, error) { return s.load(id, false, &bytes.Buffer{}) }
+
 // load reads through buffer, so that many records need not each have memory of their own.
 func (s Records) load(id string, withTools bool, buffer *bytes.Buffer) (*Record, error) {
 	path := s.Path(id, RecordFile)

@@ -55,19 +55,28 @@ func (rd Reader) journalFiles() []journalFile {
 }
 
 func (rd Reader) runs(scope Scope) ([]*Run, error) {
-	runs, named := []*Run{}, map[string]bool{}
+	if scope == (Scope{}) {
+		return rd.latestRun()
+	}
+	type reading struct {
+		file journalFile
+		runs []*Run
+		err  error
+	}
+	var readings []*reading
 	for _, file := range rd.journalFiles() {
-		if file.changed.Before(scope.Since) || file.goal == "" && !strings.HasPrefix(filepath.Base(file.path), scope.Run) {
-			continue
+		if !file.changed.Before(scope.Since) && (file.goal != "" || strings.HasPrefix(filepath.Base(file.path), scope.Run)) {
+			readings = append(readings, &reading{file: file})
 		}
-		found, err := rd.readRuns(file)
-		if err != nil {
-			return nil, err
+	}
+	eachAtOnce(readings, 1, func(r *reading) { r.runs, r.err = rd.readRuns(r.file) })
+
+	runs, named := []*Run{}, map[string]bool{}
+	for _, found := range readings {
+		if found.err != nil {
+			return nil, found.err
 		}
-		if scope == (Scope{}) && len(found) > 0 {
-			return latest(found, 1), nil
-		}
-		for _, run := range found {
+		for _, run := range found.runs {
 			if !run.Ended.Before(scope.Since) && (run.Goal == scope.Run || strings.HasPrefix(run.ID, scope.Run)) {
 				runs, named[cmp.Or(run.Goal, run.ID)] = append(runs, run), true
 			}
@@ -80,10 +89,20 @@ func (rd Reader) runs(scope Scope) ([]*Run, error) {
 	return runs, nil
 }
 
+// latestRun returns a list of one, or of none.
+func (rd Reader) latestRun() ([]*Run, error) {
+	for _, file := range rd.journalFiles() {
+		if found, err := rd.readRuns(file); err != nil || len(found) > 0 {
+			return latest(found, 1), err
+		}
+	}
+	return []*Run{}, nil
+}
+
 func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
 	var runs []*Run
 	var newer error
-	err := scan(file.path, func(kind journal.Kind, _ string) bool {
+	err := scan(file.path, func(kind journal.Kind, _ []byte) bool {
 		return kind != journal.Activity && kind != journal.Spending && kind != journal.ItemStart && kind != journal.Notice
 	}, func(e *journal.Event) {
 		if e.Kind == journal.RunStart && e.Start != nil {

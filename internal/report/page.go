@@ -40,7 +40,7 @@ type page struct {
 	RunLines    []string
 	Summary     []string
 	Tables      []table
-	Commits     []commitView
+	Commits     []*commitView
 	Drawings    []drawing
 	Transcripts []*transcript
 }
@@ -75,9 +75,9 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),
 	}
 	for _, c := range latest(r.Landed, maxListed) {
-		p.Commits = append(p.Commits, commitView{Commit: c, Facts: c.facts()})
+		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts()})
 	}
-	eachAtOnce(p.Commits, func(c *commitView) { c.Patch = rd.patch(ctx, c.Commit) })
+	eachAtOnce(p.Commits, 1, func(c *commitView) { c.Patch = rd.patch(ctx, c.Commit) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {
 		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
 	}

@@ -72,36 +72,52 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 		r.Landed = append(r.Landed, run.commits...)
 	}
 	slices.SortStableFunc(r.Landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
-	eachAtOnce(latest(r.Landed, maxListed), func(c **Commit) { rd.inspect(ctx, *c) })
-	rd.findReverts(ctx, r.Landed)
-
+	var group sync.WaitGroup
+	if listed := latest(r.Landed, maxListed); len(listed) > 0 {
+		group.Go(func() { rd.measure(ctx, listed) })
+		group.Go(func() { rd.findReverts(ctx, listed) })
+		group.Go(func() { rd.findReviews(listed) })
+	}
 	branches, err := rd.waitingBranches(ctx, runs)
+	group.Wait()
 	r.AddNeeds(slices.Concat(branches, runNeeds(runs))...)
 	return r, err
 }
 
 func (rd Reader) records() journal.Records { return journal.RecordsIn(rd.StateDir) }
 
-// inspect adds what the journal does not hold. A commit or a record may have been pruned since.
-func (rd Reader) inspect(ctx context.Context, c *Commit) {
-	if stats, err := rd.Repo.Stats(ctx, c.parent(), git.Hash(c.Hash)); err == nil {
-		c.Diff = &DiffSize{Files: stats.Added + stats.Updated + stats.Deleted, Inserted: stats.Inserted, Removed: stats.Removed}
+// measure gives each commit its size, unless it has been pruned since.
+func (rd Reader) measure(ctx context.Context, landed []*Commit) {
+	hashes := make([]git.Hash, len(landed))
+	for i, c := range landed {
+		hashes[i] = git.Hash(c.Hash)
 	}
-	if record, err := rd.records().Load(c.Attempt); err == nil && c.Review == nil {
-		c.Review = record.Review // a gate-only retry inherits one
+	all, _ := rd.Repo.StatsOfEach(ctx, hashes) // the rest of the report holds without them
+	for _, c := range landed {
+		if stats, ok := all[git.Hash(c.Hash)]; ok {
+			c.Diff = &DiffSize{Files: stats.Added + stats.Updated + stats.Deleted, Inserted: stats.Inserted, Removed: stats.Removed}
+		}
+	}
+}
+
+// findReviews adds the review that a gate-only retry inherits, which only its record holds.
+func (rd Reader) findReviews(landed []*Commit) {
+	for _, c := range landed {
+		if c.Review != nil {
+			continue
+		}
+		if record, err := rd.records().Outline(c.Attempt); err == nil { // it may have been pruned
+			c.Review = record.Review
+		}
 	}
 }
 
 // findReverts goes by the line that both `hench undo` and `git revert` write.
 func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 	const mark = "This reverts commit "
-	if len(landed) == 0 {
-		return
-	}
-	oldest := latest(landed, maxListed)[0]
-	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
+	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(landed[0].Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
 	for _, revert := range reverts {
-		for _, c := range latest(landed, maxListed) {
+		for _, c := range landed {
 			if strings.Contains(revert.Message, mark+c.Hash) {
 				c.UndoneBy = string(revert.Hash)
 			}
@@ -115,16 +131,19 @@ func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
-// eachAtOnce shares out the elements of a list among a few goroutines.
-func eachAtOnce[T any](list []T, do func(*T)) {
+// eachAtOnce shares out the elements of a list among a few goroutines, unless it is too short to repay them.
+func eachAtOnce[T any](list []T, leastShare int, do func(T)) {
 	const workers = 4
-	var group sync.WaitGroup
-	for part := range slices.Chunk(list, len(list)/workers+1) {
-		group.Go(func() {
-			for i := range part {
-				do(&part[i])
-			}
-		})
+	doAll := func(part []T) {
+		for _, element := range part {
+			do(element)
+		}
 	}
+	share := min(len(list), max(leastShare, len(list)/workers+1))
+	var group sync.WaitGroup
+	for part := range slices.Chunk(list[share:], max(share, 1)) {
+		group.Go(func() { doAll(part) })
+	}
+	doAll(list[:share])
 	group.Wait()
 }

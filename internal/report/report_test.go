@@ -393,3 +393,22 @@ func TestAttemptOfAnUnfollowedFleetRunIsStillUnderWay(t *testing.T) {
 		}
 	}
 }
+
+func TestEachCommitHasItsOwnSizeUnlessItIsGone(t *testing.T) {
+	n := newNight(t)
+	n.start("journals/night.jsonl", journal.Start{})
+	gone := strings.Repeat("1", 40)
+	for _, hash := range []string{n.commit("a.txt", "1\n2\n3\n"), gone, n.commit("a.txt", "1\n4\n"), n.commit("a b.bin", "\x00")} {
+		n.after(1, journal.Event{Kind: journal.AttemptStart, Attempt: hash})
+		n.after(1, journal.Event{Kind: journal.Landed, Attempt: hash, Commit: hash})
+	}
+	n.end()
+
+	var got []string
+	for _, c := range n.read(Scope{}).Landed {
+		got = append(got, fmt.Sprint(c.Diff))
+	}
+	if got, want := strings.Join(got, " "), "&{1 3 0} <nil> &{1 1 2} &{1 0 0}"; got != want {
+		t.Errorf("the files, inserted and removed lines are %s, want %s", got, want)
+	}
+}

@@ -14,7 +14,7 @@ import (
 
 // scan hands take a journal's events in order, passing over lines that are not events.
 // Decoding is most of the cost, so it is done only for the lines that want asks for, and on every core.
-func scan(path string, want func(kind journal.Kind, line string) bool, take func(*journal.Event)) error {
+func scan(path string, want func(kind journal.Kind, line []byte) bool, take func(*journal.Event)) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -27,21 +27,21 @@ func scan(path string, want func(kind journal.Kind, line string) bool, take func
 		valid bool
 	}
 	const batchSize = 2048
-	var batch []entry
+	var batch []*entry
 	flush := func() {
-		eachAtOnce(batch, func(e *entry) { e.valid = json.Unmarshal(e.line, &e.event) == nil })
-		for i := range batch {
-			if batch[i].valid {
-				take(&batch[i].event)
+		eachAtOnce(batch, batchSize/8, func(e *entry) { e.valid = json.Unmarshal(e.line, &e.event) == nil })
+		for _, e := range batch {
+			if e.valid {
+				take(&e.event)
 			}
 		}
 		batch = batch[:0]
 	}
 	lines := bufio.NewScanner(file)
-	lines.Buffer(make([]byte, 256<<10), math.MaxInt32)
+	lines.Buffer(make([]byte, 16<<10), math.MaxInt32)
 	for lines.Scan() {
-		if line := lines.Text(); want(journal.Kind(gjson.Get(line, "event").Str), line) {
-			batch = append(batch, entry{line: []byte(line)})
+		if line := lines.Bytes(); want(journal.Kind(gjson.GetBytes(line, "event").Str), line) {
+			batch = append(batch, &entry{line: slices.Clone(line)})
 			if len(batch) == batchSize {
 				flush()
 			}
@@ -56,8 +56,8 @@ func scanAttempts(path string, attempts map[string]*attempt, kinds []journal.Kin
 	if len(attempts) == 0 {
 		return nil
 	}
-	return scan(path, func(kind journal.Kind, line string) bool {
-		return slices.Contains(kinds, kind) && attempts[gjson.Get(line, "attempt").Str] != nil
+	return scan(path, func(kind journal.Kind, line []byte) bool {
+		return slices.Contains(kinds, kind) && attempts[gjson.GetBytes(line, "attempt").Str] != nil
 	}, func(e *journal.Event) {
 		if a := attempts[e.Attempt]; a != nil {
 			take(a, e)
