@@ -34,7 +34,7 @@ func (p *project) openBacklog(use backlogUse) (*backlog.Backlog, error) {
 		if _, err := p.makeStore(); err != nil {
 			return nil, err
 		}
-		store, err = rex.Open(p.layout.Root, p.layout.Rex)
+		store, err = p.openRex()
 	}
 	if errors.Is(err, rex.ErrNoStore) {
 		return nil, refusef("%s %w\nStart one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH.", p.layout.Root, errNoBacklog)

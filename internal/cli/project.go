@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
+	"hench/internal/backlog/rex"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/settings"
@@ -21,6 +23,7 @@ type project struct {
 	noRepo error // why repo is nil
 	// tasks names its backlog, from its root or absolutely. Empty leaves that to findStore.
 	tasks string
+	rex   atomic.Pointer[rex.Store] // once openRex has found one
 }
 
 // findProject finds the project at or above the folder in rest, which holds what

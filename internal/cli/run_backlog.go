@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"sync"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
 	"hench/internal/core"
 	"hench/internal/settings"
 	"hench/internal/ui"
@@ -15,6 +17,10 @@ const maxStuckInARow = 3
 func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	var code codeContext
 	f.backlog.Code, f.backlog.Likely, f.backlog.Parallel = code.section, code.likely, s.parallel()
+	if f.backlog.DryRun {
+		closeCode := code.open(ctx, s, s.project.backlogPaths(), true) // the files are indexed while the backlog is read
+		defer closeCode()
+	}
 	source, err := s.openSource(ctx, f)
 	if err != nil {
 		return err
@@ -26,12 +32,12 @@ func (s *session) runBacklog(ctx context.Context, f runFlags) error {
 	if len(ready) == 0 {
 		return s.nothingReady(source, f.backlog.DryRun)
 	}
-	closeCode := code.open(ctx, s, source.Paths(), f.backlog.DryRun)
-	defer closeCode()
 	s.firstBlock = ready[0].Run
 	if f.backlog.DryRun {
 		return s.printBrief(ctx, source)
 	}
+	closeCode := code.open(ctx, s, source.Paths(), false)
+	defer closeCode()
 
 	if err := s.checkBacklogRun(ctx, source); err != nil {
 		return err
@@ -100,6 +106,9 @@ func (s *session) openSource(ctx context.Context, f runFlags) (*backlog.Source, 
 		return nil, err
 	}
 	s.run.Origin.Tasks = s.project.pinTasks(b)
+	if store, ok := b.Store.(*rex.Store); ok && opts.DryRun {
+		b.Store = storeReadOnce{store, sync.OnceValues(store.Load)}
+	}
 	opts.Elsewhere = s.project.landedElsewhere(ctx)
 	source, err := backlog.NewSource(b, opts)
 	return source, refuse(err)

@@ -5,8 +5,17 @@ import (
 	"fmt"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
 	"hench/internal/engine"
 )
+
+// storeReadOnce spares a dry run, which is over in a moment, a look at every file for each question that it asks.
+type storeReadOnce struct {
+	*rex.Store
+	load func() (*backlog.Contents, error)
+}
+
+func (s storeReadOnce) Load() (*backlog.Contents, error) { return s.load() }
 
 func (s *session) printBrief(ctx context.Context, source *backlog.Source) error {
 	if err := s.chooseGate(); err != nil {

@@ -45,14 +45,11 @@ func (p *project) findStore() (backlog.Store, error) {
 	if name != "" && !p.isRex(name) {
 		return taskfile.Open(p.taskFiles(), name)
 	}
-	store, err := rex.Open(p.layout.Root, p.layout.Rex)
+	store, err := p.openRex()
 	if name != "" || err != nil && !errors.Is(err, rex.ErrNoStore) {
 		return store, err
 	}
-	if err == nil && !isEmpty(store) {
-		return store, nil
-	}
-	switch found := taskfile.Find(p.taskFiles()); len(found) {
+	switch found := p.rivalsOf(store); len(found) {
 	case 0:
 		return store, err
 	case 1:
@@ -62,15 +59,32 @@ func (p *project) findStore() (backlog.Store, error) {
 	}
 }
 
-func isEmpty(store *rex.Store) bool {
-	contents, err := store.Load()
-	return err == nil && len(contents.Roots)+len(contents.Problems) == 0
+// openRex gives the same store each time, so that its files are parsed once.
+func (p *project) openRex() (*rex.Store, error) {
+	store, err := rex.Open(p.layout.Root, p.layout.Rex) // it may have come or gone since
+	if err != nil {
+		return nil, err
+	}
+	p.rex.CompareAndSwap(nil, store)
+	return p.rex.Load(), nil
+}
+
+// rivalsOf returns the obvious task files, unless there is a Rex store and it has items.
+// That takes a reading of the whole store, so it is asked last.
+func (p *project) rivalsOf(store *rex.Store) []taskfile.Found {
+	found := taskfile.Find(p.taskFiles())
+	if len(found) > 0 && store != nil {
+		if contents, err := store.Load(); err != nil || len(contents.Roots)+len(contents.Problems) > 0 {
+			return nil
+		}
+	}
+	return found
 }
 
 // obviousTaskFiles names those among which findStore would choose.
 func (p *project) obviousTaskFiles() (names []string) {
-	if store, err := rex.Open(p.layout.Root, p.layout.Rex); errors.Is(err, rex.ErrNoStore) || err == nil && isEmpty(store) {
-		for _, found := range taskfile.Find(p.taskFiles()) {
+	if store, err := p.openRex(); err == nil || errors.Is(err, rex.ErrNoStore) {
+		for _, found := range p.rivalsOf(store) {
 			names = append(names, found.Name)
 		}
 	}
