@@ -1,7 +1,9 @@
 package git
 
 import (
+	"bytes"
 	"context"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -102,30 +104,75 @@ func (r *Repo) Stats(ctx context.Context, from, to Hash) (Stats, error) {
 
 // StatsOfEach measures commits against their first parents. It leaves out those that are gone, or have no parent.
 func (r *Repo) StatsOfEach(ctx context.Context, commits []Hash) (map[Hash]Stats, error) {
+	texts, err := r.diffEach(ctx, commits, math.MaxInt, "--raw", "--numstat")
+	all := map[Hash]Stats{}
+	for commit, text := range texts {
+		s := parseStats(text)
+		s.Commits = 1
+		all[commit] = s
+	}
+	return all, err
+}
+
+// DiffOfEach is Diff for commits against their first parents. It leaves out those that are gone, or have no parent.
+func (r *Repo) DiffOfEach(ctx context.Context, commits []Hash, limit int) (map[Hash]string, error) {
+	return r.diffEach(ctx, commits, limit, "--stat", "--patch")
+}
+
+// diffEach asks one git about all the commits, and keeps up to limit bytes for each.
+func (r *Repo) diffEach(ctx context.Context, commits []Hash, limit int, format ...string) (map[Hash]string, error) {
 	var list strings.Builder
 	for _, commit := range commits {
 		list.WriteString(string(commit) + "\n")
 	}
-	out, err := r.exec(ctx, call{stdin: list.String(), args: []string{
-		"diff-tree", "--stdin", "--always", "--format=%x00%H %P", "--diff-merges=first-parent", "-r", "--find-renames", "--raw", "--numstat",
-	}})
-	all := map[Hash]Stats{}
-	for _, record := range strings.Split(out, "\x00")[1:] {
-		head, files, _ := strings.Cut(record, "\n")
-		if commit, parents, _ := strings.Cut(head, " "); parents != "" {
-			s := parseStats(files)
-			s.Commits = 1
-			all[Hash(commit)] = s
+	args := []string{"diff-tree", "--stdin", "--always", "--format=%x00%H %P", "--diff-merges=first-parent", "-r", "--find-renames"}
+	out := sections{limit: limit}
+	_, err := r.exec(ctx, call{args: append(args, format...), stdin: list.String(), output: &out})
+	texts := map[Hash]string{}
+	for _, section := range out.all {
+		head, _, _ := strings.Cut(section.head, "\n")
+		if names := strings.Fields(head); len(names) > 1 {
+			texts[Hash(names[0])] = strings.ToValidUTF8(string(section.body.kept), "?")
 		}
 	}
-	return all, err
+	return texts, err
+}
+
+// sections splits git's output at each line that starts with a NUL, as no line of a diff does.
+type sections struct {
+	limit   int // of a body
+	all     []*section
+	midLine bool
+}
+
+type section struct {
+	head string // that line, and the one by which git sets the body apart
+	body messages
+}
+
+func (s *sections) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p) {
+		if !s.midLine && line[0] == 0 {
+			s.all, line = append(s.all, &section{body: messages{limit: s.limit}}), line[1:]
+		}
+		s.midLine = !bytes.HasSuffix(line, []byte("\n"))
+		if len(s.all) == 0 {
+			continue
+		}
+		if last := s.all[len(s.all)-1]; strings.Count(last.head, "\n") < 2 {
+			last.head += string(line)
+		} else {
+			_, _ = last.body.Write(line)
+		}
+	}
+	return len(p), nil
 }
 
 // parseStats adds up the output of --raw --numstat.
 func parseStats(out string) (s Stats) {
 	for line := range strings.Lines(out) {
 		switch fields := strings.Fields(line); {
-		case len(fields) < 3: // --stdin adds blank lines, and echoes what is not a hash
+		case len(fields) < 3: // --stdin echoes what is not a hash
 		case line[0] != ':':
 			inserted, _ := strconv.Atoi(fields[0]) // a binary file has a dash
 			removed, _ := strconv.Atoi(fields[1])

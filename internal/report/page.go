@@ -40,7 +40,7 @@ type page struct {
 	RunLines    []string
 	Summary     []string
 	Tables      []table
-	Commits     []*commitView
+	Commits     []commitView
 	Drawings    []drawing
 	Transcripts []*transcript
 }
@@ -74,10 +74,11 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 		Summary: r.Spending.summary(), Tables: r.Spending.tables(),
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),
 	}
-	for _, c := range latest(r.Landed, maxListed) {
-		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts()})
+	listed := latest(r.Landed, maxListed)
+	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(listed), maxDiffBytes) // the rest of the page holds without them
+	for _, c := range listed {
+		p.Commits = append(p.Commits, commitView{Commit: c, Facts: c.facts(), Patch: c.patch(diffs[git.Hash(c.Hash)])})
 	}
-	eachAtOnce(p.Commits, 1, func(c *commitView) { c.Patch = rd.patch(ctx, c.Commit) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {
 		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
 	}
@@ -102,12 +103,8 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// patch gives a commit's diff, with neighbouring lines of a kind as one. It is empty for a commit that is gone.
-func (rd Reader) patch(ctx context.Context, c *Commit) []line {
-	text, err := rd.Repo.Diff(ctx, c.parent(), git.Hash(c.Hash), maxDiffBytes)
-	if err != nil {
-		return nil
-	}
+// patch lays out the commit's diff, with neighbouring lines of a kind as one.
+func (c *Commit) patch(text string) []line {
 	var lines []line
 	inHunk := false
 	for text := range strings.Lines(text) {

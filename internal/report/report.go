@@ -88,11 +88,7 @@ func (rd Reader) records() journal.Records { return journal.RecordsIn(rd.StateDi
 
 // measure gives each commit its size, unless it has been pruned since.
 func (rd Reader) measure(ctx context.Context, landed []*Commit) {
-	hashes := make([]git.Hash, len(landed))
-	for i, c := range landed {
-		hashes[i] = git.Hash(c.Hash)
-	}
-	all, _ := rd.Repo.StatsOfEach(ctx, hashes) // the rest of the report holds without them
+	all, _ := rd.Repo.StatsOfEach(ctx, hashesOf(landed)) // the rest of the report holds without them
 	for _, c := range landed {
 		if stats, ok := all[git.Hash(c.Hash)]; ok {
 			c.Diff = &DiffSize{Files: stats.Added + stats.Updated + stats.Deleted, Inserted: stats.Inserted, Removed: stats.Removed}
@@ -125,7 +121,13 @@ func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 	}
 }
 
-func (c *Commit) parent() git.Hash { return git.Hash(c.Hash + "^") }
+func hashesOf(commits []*Commit) []git.Hash {
+	hashes := make([]git.Hash, len(commits))
+	for i, c := range commits {
+		hashes[i] = git.Hash(c.Hash)
+	}
+	return hashes
+}
 
 func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
