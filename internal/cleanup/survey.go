@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -55,10 +56,22 @@ func Survey(ctx context.Context, p Project, before time.Time, warn func(string))
 		Plan: Plan{Remove: []Leftover{}, Keep: []Leftover{}}, Project: p, before: before, pending: goal.AllPending(p.Repo),
 		openTasks: map[core.ItemID]bool{}, liveAttempts: map[string]bool{}, keptAttempts: map[string]bool{}, keptRuns: map[string]bool{},
 	}
-	if err := errors.Join(s.findCheckouts(ctx), s.findOpenTasks()); err != nil {
+	// This comes first, or a run that ends meanwhile would leave records that look abandoned.
+	if err := s.findCheckouts(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.surveyRecords(warn), s.surveyShelves(ctx), s.surveyBackups(ctx)); err != nil {
+	var records []*journal.Record
+	var shelves []workspace.Shelf
+	var reading errgroup.Group
+	reading.Go(s.findOpenTasks)
+	reading.Go(func() (err error) { records, err = s.records().Outlines(warn); return err })
+	reading.Go(func() (err error) { shelves, err = workspace.Shelves(ctx, s.Repo); return err })
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	s.surveyRecords(records)
+	s.surveyShelves(ctx, shelves)
+	if err := s.surveyBackups(ctx); err != nil {
 		return nil, err
 	}
 	s.surveyJournals()
@@ -80,9 +93,10 @@ func (s *survey) findCheckouts(ctx context.Context) error {
 
 func (s *survey) isLive(pid int) bool { return s.underWay && proc.Alive(pid) }
 
-func (s *survey) surveyRecords(warn func(string)) error {
-	store := journal.RecordsIn(s.StateDir) // with no folder of links, it sees none of n-dx's
-	records, err := store.Outlines(warn)
+// records has no folder of links, so it sees none of n-dx's.
+func (s *survey) records() journal.Records { return journal.RecordsIn(s.StateDir) }
+
+func (s *survey) surveyRecords(records []*journal.Record) {
 	for _, r := range records {
 		live := s.isLive(r.PID) || s.underWay && r.Status == journal.Running
 		s.liveAttempts[r.ID] = live
@@ -92,10 +106,9 @@ func (s *survey) surveyRecords(warn func(string)) error {
 		}
 		s.Usage = s.Usage.Plus(r.Usage())
 		s.Remove = append(s.Remove, Leftover{Record, r.ID, r.TaskTitle, func() error {
-			return errors.Join(s.unlink(r.ID), os.RemoveAll(store.Path(r.ID, "")))
+			return errors.Join(s.unlink(r.ID), os.RemoveAll(s.records().Path(r.ID, "")))
 		}})
 	}
-	return err
 }
 
 // unlink removes a record's link from every checkout.
@@ -109,8 +122,7 @@ func (s *survey) unlink(id string) (err error) {
 	return err
 }
 
-func (s *survey) surveyShelves(ctx context.Context) error {
-	shelves, err := workspace.Shelves(ctx, s.Repo)
+func (s *survey) surveyShelves(ctx context.Context, shelves []workspace.Shelf) {
 	for _, shelf := range shelves {
 		if !shelf.Time.Before(s.before) {
 			continue
@@ -118,7 +130,6 @@ func (s *survey) surveyShelves(ctx context.Context) error {
 		item := Leftover{Shelf, shelf.ID, shelf.Title + " (" + shelf.Reason + ")", func() error { return s.Repo.DeleteRef(ctx, shelf.Ref) }}
 		s.add(item, s.whyShelfStays(shelf))
 	}
-	return err
 }
 
 func (s *survey) whyShelfStays(shelf workspace.Shelf) string {

@@ -33,11 +33,11 @@ type finding struct {
 // caution marks a fault that need not spoil a night.
 type caution struct{ error }
 
-func newFinding(check, detail string, err error) finding {
+func newFinding(check, detail string, err error) *finding {
 	if err == nil {
-		return finding{Check: check, Status: "ok", Detail: detail}
+		return &finding{Check: check, Status: "ok", Detail: detail}
 	}
-	f := finding{Check: check, Status: "problem"}
+	f := &finding{Check: check, Status: "problem"}
 	if _, ok := errors.AsType[caution](err); ok {
 		f.Status = "warning"
 	}
@@ -80,49 +80,46 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) examine(cmd *cobra.Command, args []string) []finding {
+func (a *app) examine(cmd *cobra.Command, args []string) []*finding {
 	ctx := cmd.Context()
 	p, err := needRepo(findProject(ctx, args))
 	if err != nil {
-		return []finding{newFinding("git", "", err)}
+		return []*finding{newFinding("git", "", err)}
 	}
 	a.chooseTasks(p)
 	s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
 	if err != nil {
-		return []finding{newFinding("settings", "", err)}
+		return []*finding{newFinding("settings", "", err)}
 	}
 	p.repo.Timeout = doctorPatience
 	defer s.closeAgents()
+
+	var findings []*finding
+	var all sync.WaitGroup
+	check := func(name string, run func(context.Context) (string, error)) {
+		found := new(finding)
+		findings = append(findings, found)
+		all.Go(func() {
+			detail, err := run(ctx)
+			*found = *newFinding(name, detail, err)
+		})
+	}
+	check("git", s.examineCheckout)
+	check("identity", func(ctx context.Context) (string, error) {
+		return "git knows who commits", engine.CheckIdentity(ctx, p.repo)
+	})
+	check("signing", s.examineSigning)
 
 	// As in a run, the first task's own settings bear on the gate and the agents.
 	tasks, backlogErr := s.examineBacklog()
 	gateErr := s.chooseGate()
 	plan, _, planErr := s.firstPlan(ctx)
-
-	checks := []struct {
-		name string
-		run  func(context.Context) (string, error)
-	}{
-		{"git", s.examineCheckout},
-		{"identity", func(ctx context.Context) (string, error) {
-			return "git knows who commits", engine.CheckIdentity(ctx, p.repo)
-		}},
-		{"signing", s.examineSigning},
-		{"agent", func(context.Context) (string, error) { return s.examineAgents(plan, planErr) }},
-		{"sandbox", func(context.Context) (string, error) { return s.examineSandbox(plan) }},
-		{"settings", func(ctx context.Context) (string, error) { return s.examineSettings(ctx, plan) }},
-		{"gate", func(context.Context) (string, error) { return s.examineGate(gateErr) }},
-		{"backlog", func(context.Context) (string, error) { return tasks, backlogErr }},
-		{"disk", s.examineDisk},
-	}
-	findings := make([]finding, len(checks))
-	var all sync.WaitGroup
-	for i, check := range checks {
-		all.Go(func() {
-			detail, err := check.run(ctx)
-			findings[i] = newFinding(check.name, detail, err)
-		})
-	}
+	check("agent", func(context.Context) (string, error) { return s.examineAgents(plan, planErr) })
+	check("sandbox", func(context.Context) (string, error) { return s.examineSandbox(plan) })
+	check("settings", func(ctx context.Context) (string, error) { return s.examineSettings(ctx, plan) })
+	check("gate", func(context.Context) (string, error) { return s.examineGate(gateErr) })
+	check("backlog", func(context.Context) (string, error) { return tasks, backlogErr })
+	check("disk", s.examineDisk)
 	all.Wait()
 	return findings
 }

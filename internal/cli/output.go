@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -40,11 +42,12 @@ func neverNull[T any](list []T) []T {
 
 // printTable writes rows of cells to standard output, in columns.
 func (a *app) printTable(rows [][]string) error {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(a.stdout) // a table writes each cell and each gap by itself
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
 		fmt.Fprintln(table, ui.Safe(strings.Join(cells, "\t")))
 	}
-	return table.Flush()
+	return cmp.Or(table.Flush(), out.Flush())
 }
 
 // tell writes a line of progress that needs no formatting.

@@ -47,7 +47,7 @@ With --event, add an entry instead.`,
 			if asJSON {
 				return a.printJSON(entry)
 			}
-			a.printLogEntry(entry)
+			a.printf("%s", logLine(entry))
 			return nil
 		},
 	}
@@ -90,15 +90,17 @@ func (a *app) showTaskLog(b *backlog.Backlog, v *backlog.View, ref string, asJSO
 	if len(entries) == 0 {
 		a.notef("No entries.")
 	}
+	var lines strings.Builder
 	for _, entry := range entries {
-		a.printLogEntry(entry)
+		lines.WriteString(logLine(entry))
 	}
+	a.printf("%s", &lines)
 	return nil
 }
 
-func (a *app) printLogEntry(e backlog.LogEntry) {
+func logLine(e backlog.LogEntry) string {
 	columns := nonBlank[string]([]string{
 		e.Time.Local().Format(time.DateTime), ui.OneLine(e.Event), ui.OneLine(string(e.ItemID)), ui.OneLine(e.Detail),
 	})
-	a.printf("%s\n", strings.Join(columns, "  "))
+	return strings.Join(columns, "  ") + "\n"
 }
