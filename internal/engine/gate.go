@@ -129,7 +129,6 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 // testWork runs a command on the work. A commit of the user's meanwhile changes what would land, which the whole gate then tests again.
 func (j *job) testWork(ctx context.Context, command, whole string, run *journal.GateRun) (core.Verdict, error) {
 	for range 3 {
-		tested := j.Work
 		run.Command = j.withBase(command)
 		verdict, err := j.runGate(ctx, run)
 		if err != nil {
@@ -139,6 +138,10 @@ func (j *job) testWork(ctx context.Context, command, whole string, run *journal.
 		if j.unswept = verdict.Passed && j.site.ws.StillStaged(); j.unswept {
 			return verdict, nil
 		}
+		if err := j.writeTree(ctx); err != nil {
+			return verdict, err
+		}
+		tested := j.Work
 		swept, err := j.sweep(ctx, tested, "the gate")
 		if err != nil {
 			return verdict, err

@@ -47,6 +47,9 @@ func (j *job) preCommit(ctx context.Context) (refusal string, err error) {
 	if !j.hasHook("pre-commit") {
 		return "", nil
 	}
+	if err := j.writeTree(ctx); err != nil {
+		return "", err
+	}
 	// Many hooks fix files and then fail, expecting to be run again on the result.
 	for range 2 {
 		before := j.Work.Tree

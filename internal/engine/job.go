@@ -78,6 +78,13 @@ func (j *job) log(e journal.Event) {
 
 func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, error) {
 	done := core.Done{Of: j.of()}
+	switch command.(type) {
+	case core.Test, core.Land, core.Record, core.Release:
+	default:
+		if err := j.writeTree(ctx); err != nil {
+			return nil, err
+		}
+	}
 	switch c := command.(type) {
 	case core.Probe:
 		return j.probe(ctx, c)

@@ -59,6 +59,9 @@ func (j *job) noteWeakenings(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
+	if err := j.writeTree(ctx); err != nil {
+		return err
+	}
 	edits, err := j.site.ws.Repo.Edits(ctx, j.Work.Base, j.Work.Tree, paths)
 	changes := make([]gate.FileChange, len(edits))
 	for i, edit := range edits {

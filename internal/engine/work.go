@@ -95,7 +95,11 @@ func (j *job) callWorker(ctx context.Context, assignment Assignment, transcript 
 
 // collect takes the snapshot, and has the source look over its own files.
 func (j *job) collect(ctx context.Context) (Inspection, error) {
-	if err := j.snapshot(ctx); err != nil {
+	take := j.site.ws.Stage
+	if j.Pool != nil { // the queue takes trees
+		take = j.site.ws.Snapshot
+	}
+	if err := j.takeIn(ctx, take); err != nil {
 		return Inspection{}, err
 	}
 	j.Records.Relink(j.Attempt.ID)
@@ -117,8 +121,16 @@ func (j *job) hold(hold *core.Hold) {
 	}
 }
 
-func (j *job) snapshot(ctx context.Context) error {
-	work, err := j.site.ws.Snapshot(ctx, j.Work)
+func (j *job) snapshot(ctx context.Context) error { return j.takeIn(ctx, j.site.ws.Snapshot) }
+
+// writeTree comes before any use of the work but the gate's and the landing's. See workspace.Stage.
+func (j *job) writeTree(ctx context.Context) (err error) {
+	j.Work, err = j.Workspace.WriteTree(context.WithoutCancel(ctx), j.Work)
+	return err
+}
+
+func (j *job) takeIn(ctx context.Context, take func(context.Context, workspace.Work) (workspace.Work, error)) error {
+	work, err := take(ctx, j.Work)
 	if err != nil {
 		j.Work.Changed = true // as far as anyone knows
 		return err

@@ -95,18 +95,26 @@ func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, ma
 	if err != nil {
 		return "", nil, err
 	}
-	staged := w.sourceFiles(paths)
-	tree := l.Work.Tree
-	if len(staged) == 0 {
+	staged, tree := w.sourceFiles(paths), l.Work.Tree
+	if len(staged) == 0 && !l.Work.unwritten {
 		return tree, nil, nil
 	}
 	err = w.pastLocks(ctx, func() (err error) {
 		if !untouched {
-			if err := w.Repo.ResetIndex(ctx, l.Work.Tree); err != nil {
+			work, err := w.WriteTree(ctx, l.Work)
+			if err == nil {
+				err = w.Repo.ResetIndex(ctx, work.Tree)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		tree, err = w.stage(ctx, slices.Sorted(maps.Keys(staged)))
+		if len(staged) == 0 {
+			w.releaseIndex()
+		} else if err := w.stage(ctx, slices.Sorted(maps.Keys(staged))); err != nil {
+			return err
+		}
+		tree, err = w.writeTree(ctx)
 		return err
 	})
 	if err != nil {

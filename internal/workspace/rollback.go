@@ -16,7 +16,7 @@ func (w *Workspace) Discard(ctx context.Context, earlier Work, label Label) ([]S
 	var shelves []Shelf
 	// Taking out an ignore rule brings to light the files that it hid, so look again until nothing is left.
 	for range 4 {
-		work, err := w.snapshot(ctx, earlier, filesOnly)
+		work, err := w.snapshot(ctx, earlier, filesOnly, false)
 		if err != nil {
 			return shelves, err
 		}
@@ -78,7 +78,7 @@ func (w *Workspace) returnTo(ctx context.Context, work Work, label Label) (shelv
 		if err := w.regain(ctx, &after, keepRemovals); err != nil {
 			return err
 		}
-		if err := w.capture(ctx, &after, work.Tree); err != nil || after.Tree == work.Tree && after.Fault == "" {
+		if err := w.capture(ctx, &after, work.Tree, false); err != nil || after.Tree == work.Tree && after.Fault == "" {
 			return err
 		}
 		shelved, err := w.swap(ctx, after, work, label)

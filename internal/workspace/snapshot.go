@@ -13,7 +13,7 @@ import (
 // Work is a value: a tree, and the commit that it was made from.
 type Work struct {
 	Base   git.Hash
-	Tree   git.Hash
+	Tree   git.Hash // but see Stage
 	Commit git.Hash // of the two, once the work is parked
 	// Changed is false when Tree is that of Base and no submodule was touched.
 	Changed bool
@@ -29,6 +29,7 @@ type Work struct {
 	// Rewritten is set by Sweep: the tracked files that had changed.
 	Rewritten []string
 
+	unwritten  bool
 	forced     []string // ignored files that the agent added all the same
 	strays     []Stray
 	submodules []string // those that differ from Base
@@ -40,10 +41,10 @@ func (w Work) MovesSubmodule() bool { return len(w.submodules) > 0 }
 // Snapshot saves the checkout as work, and leaves that staged on the branch's last good commit,
 // whatever was done to HEAD. It builds on earlier, the work that the checkout held before, if any.
 func (w *Workspace) Snapshot(ctx context.Context, earlier Work) (Work, error) {
-	return w.snapshot(ctx, earlier, keepRemovals)
+	return w.snapshot(ctx, earlier, keepRemovals, false)
 }
 
-func (w *Workspace) snapshot(ctx context.Context, earlier Work, mode indexMode) (Work, error) {
+func (w *Workspace) snapshot(ctx context.Context, earlier Work, mode indexMode, lazily bool) (Work, error) {
 	work := Work{Base: w.mark.Tip, Messages: earlier.Messages, Pushed: earlier.Pushed}
 	err := w.pastLocks(ctx, func() error {
 		if err := w.reveal(ctx); err != nil {
@@ -60,7 +61,7 @@ func (w *Workspace) snapshot(ctx context.Context, earlier Work, mode indexMode) 
 		if err := w.restoreGuarded(); err != nil {
 			return err
 		}
-		return w.capture(ctx, &work, earlier.Tree)
+		return w.capture(ctx, &work, earlier.Tree, lazily)
 	})
 	if err != nil {
 		return work, fmt.Errorf("take a snapshot of %s: %w", w.Repo.Root, err)
@@ -77,7 +78,7 @@ func (w *Workspace) Rescan(ctx context.Context) (err error) {
 
 // capture stages what the latest scan found, and fills in the tree.
 // If the index is still as hench wrote it, staged is the tree that it holds.
-func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) error {
+func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash, lazily bool) (err error) {
 	filter := w.newFilter()
 	var paths []string
 	anyStaged := false
@@ -107,19 +108,21 @@ func (w *Workspace) capture(ctx context.Context, work *Work, staged git.Hash) er
 	}
 	work.LeftOut, w.unignored = filter.leftOut, filter.unignored
 	switch {
-	case len(paths) > 0 || anyStaged && w.Repo.IndexStamp() != w.index:
-		tree, err := w.stage(ctx, paths)
-		if err != nil {
-			return err
+	case lazily && len(paths) > 0 && !anyStaged && work.Pushed == "" && len(work.submodules) == 0:
+		if work.unwritten, err = w.stageAndKeep(ctx, paths); err == nil && !work.unwritten {
+			work.Tree, err = w.writeTree(ctx)
 		}
-		work.Tree = tree
+	case len(paths) > 0 || anyStaged && w.Repo.IndexStamp() != w.index:
+		if err = w.stage(ctx, paths); err == nil {
+			work.Tree, err = w.writeTree(ctx)
+		}
 	case anyStaged:
 		work.Tree = staged
 	default:
 		work.Tree = w.tipTree
 	}
 	work.Changed = work.Tree != w.tipTree || len(work.submodules) > 0
-	return nil
+	return err
 }
 
 // replaced reports whether a file or a link now stands where one of a path's folders was.
@@ -133,16 +136,23 @@ func replaced(name string, untracked map[string]bool) bool {
 	return false
 }
 
-func (w *Workspace) stage(ctx context.Context, paths []string) (git.Hash, error) {
+func (w *Workspace) stage(ctx context.Context, paths []string) error {
 	if w.stager == nil {
 		w.stager = new(w.Repo.NewStager(ctx))
 	}
 	defer w.releaseIndex()
-	if err := w.stager.Stage(paths); err != nil {
-		return "", err
+	err := w.stager.Stage(paths)
+	if err == nil {
+		w.index = w.Repo.IndexStamp()
 	}
+	return err
+}
+
+func (w *Workspace) writeTree(ctx context.Context) (git.Hash, error) {
 	tree, err := w.Repo.WriteTree(ctx)
-	w.index = w.Repo.IndexStamp()
+	if w.index = w.Repo.IndexStamp(); err != nil {
+		w.index = git.Stamp{} // no tree is known for what it holds
+	}
 	return tree, err
 }
 

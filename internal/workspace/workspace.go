@@ -62,6 +62,7 @@ type Workspace struct {
 	unignored   []string // the user's files that landed work has stopped ignoring
 	lastShelved shelved
 	guarded     []guardedFile
+	watch       *git.Watch
 	stager      *git.Stager // started ahead of need
 }
 
