@@ -27,7 +27,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 		}
 	}
 	if !s.opts.Parallel {
-		if a.Open, err = s.openItems(); err != nil {
+		if a.Open, err = s.openItems(l); err != nil {
 			return engine.Assignment{}, err
 		}
 	}
@@ -106,7 +106,7 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 			return found, fmt.Errorf("check the backlog after the agent: %w", err)
 		}
 	}
-	x, err := s.backlog.load(false)
+	x, err := s.backlog.loadAfter(l.checkpoint)
 	if err != nil {
 		return found, err
 	}

@@ -69,10 +69,22 @@ func (b *Backlog) load(reset bool) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.indexOf(contents, reset), nil
+}
+
+// loadAfter is load, straight after a checkpoint, which may be nil, has read the store.
+func (b *Backlog) loadAfter(c Checkpoint) (*index, error) {
+	if c != nil && c.Read() != nil {
+		return b.indexOf(c.Read(), false), nil
+	}
+	return b.load(false)
+}
+
+func (b *Backlog) indexOf(contents *Contents, reset bool) *index {
 	if b.index == nil || b.index.contents != contents || b.index.reset != reset {
 		b.index = newIndex(contents, reset)
 	}
-	return b.index, nil
+	return b.index
 }
 
 func (b *Backlog) log(event string, id core.ItemID, detail string) error {

@@ -53,8 +53,8 @@ func (s *Source) Reopen(a *engine.Attempt) error {
 }
 
 // openItems lists every item that is not completed.
-func (s *Source) openItems() ([]core.ItemID, error) {
-	x, err := s.backlog.load(false)
+func (s *Source) openItems(l *lease) ([]core.ItemID, error) {
+	x, err := s.backlog.loadAfter(l.checkpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -108,6 +108,8 @@ type Checkpoint interface {
 	// and gives current the status that it had. Other edits stay.
 	// It returns one sentence for each thing that it undid.
 	Repair(current core.ItemID) ([]string, error)
+	// Read returns what the checkpoint, or its last Repair, has just read of the store, or nil if that must be read again.
+	Read() *Contents
 }
 
 // TickCheckpoint is the Checkpoint of a format in which an agent asks for completion by ticking its task.

@@ -13,10 +13,11 @@ import (
 
 // checkpoint holds a store's files in memory, which costs nothing beyond what the cache holds.
 type checkpoint struct {
-	store  *Store
-	before *snapshot
-	others []*file // settings, notes and whatever else is not an item
-	mark   logMark
+	store   *Store
+	before  *snapshot
+	others  []*file // settings, notes and whatever else is not an item
+	mark    logMark
+	changed bool // the last Repair found it so
 }
 
 // Checkpoint remembers the store as it is now, but for its log and for files over the size limit.
@@ -29,7 +30,7 @@ func (s *Store) Checkpoint() (backlog.Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &checkpoint{s, now, s.readOthers(now), mark}, nil
+	return &checkpoint{store: s, before: now, others: s.readOthers(now), mark: mark}, nil
 }
 
 func (s *Store) readOthers(now *snapshot) []*file {
@@ -43,12 +44,22 @@ func (s *Store) readOthers(now *snapshot) []*file {
 	return present(s.cache.read(paths, plainFormat))
 }
 
+// Read implements backlog.Checkpoint.
+func (c *checkpoint) Read() *backlog.Contents {
+	if c.changed {
+		return nil
+	}
+	return c.before.contents
+}
+
 // Repair undoes what only a tool may do and no tool did. It returns a sentence for each thing undone.
 func (c *checkpoint) Repair(current core.ItemID) ([]string, error) {
 	s := c.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now, err := s.load(); err == nil && now.index == c.before.index && slices.Equal(s.readOthers(now), c.others) {
+	now, err := s.load()
+	c.changed = err != nil || now.index != c.before.index || !slices.Equal(s.readOthers(now), c.others)
+	if !c.changed {
 		return nil, nil
 	}
 

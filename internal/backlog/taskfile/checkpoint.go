@@ -63,6 +63,8 @@ func Recover(p Project, name string) (*Store, error) {
 	return s, nil
 }
 
+func (c *checkpoint) Read() *backlog.Contents { return nil } // one file is soon read
+
 func (c *checkpoint) Ticked() bool { return c.ticked }
 
 // Repair brings back the tasks that are gone, and takes back each tick that hench did not make. Other edits stay.
