@@ -41,6 +41,9 @@ func (a *app) configCommand() *cobra.Command {
 				a.printf("%s", settings.Schema())
 				return nil
 			}
+			if len(args) > 1 && (args[0] == "set" || args[0] == "get") {
+				return refusef("config takes no %q\nShow a setting with `hench config KEY`, and change it with `hench config KEY VALUE`.", args[0])
+			}
 			words := len(args)
 			if endsInFolder(args, c.unset) {
 				words--

@@ -20,7 +20,7 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "init [dir]",
+		Use:   "init [folder]",
 		Short: "Set a repo up for hench",
 		Long: `  hench init
 

@@ -106,7 +106,7 @@ func finish(cmd *cobra.Command) {
 	} else if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			if err := check(cmd, args); err != nil {
-				return refusef("%w\nUsage: %s", err, cmd.UseLine())
+				return refusef("%w\nUsage: %s%s", err, cmd.UseLine(), quotingHint(cmd, args))
 			}
 			return refuse(errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
 		}
@@ -114,6 +114,14 @@ func finish(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		finish(sub)
 	}
+}
+
+// quotingHint is for more words than the command has places for, which are most often text without its quotes.
+func quotingHint(cmd *cobra.Command, args []string) string {
+	if places := len(strings.Fields(cmd.Use)) - 1; places > 0 && len(args) > places {
+		return "\nPut quotes around text with spaces."
+	}
+	return ""
 }
 
 func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {

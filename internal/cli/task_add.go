@@ -16,7 +16,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 		asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use:   "add TITLE [dir]",
+		Use:   "add TITLE [folder]",
 		Short: "Add a task, and print its id",
 		Long: `  hench task add "Reject expired coupons" --criteria "An expired code gives a 410"
 

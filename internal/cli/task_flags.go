@@ -25,9 +25,9 @@ type taskFields struct {
 
 func (f *taskFields) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.description, "description", "", "what to do, and why")
-	flags.StringArrayVar(&f.criteria, "criteria", nil, "an acceptance criterion; repeat the flag for more")
+	flags.StringArrayVar(&f.criteria, "criteria", nil, "the `text` of an acceptance criterion; repeat the flag for more")
 	taskWordFlag(flags, &f.priority, "priority", backlog.Priorities())
-	flags.StringSliceVar(&f.tags, "tags", nil, "tags, with commas between")
+	flags.StringSliceVar(&f.tags, "tags", nil, "`tags`, with commas between")
 	flags.StringSliceVar(&f.blockedBy, "blocked-by", nil, "`ids` of the items that must be completed first")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "blockedBy" { // Rex's spelling

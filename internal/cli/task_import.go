@@ -11,7 +11,7 @@ import (
 func (a *app) taskImportCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "import PATH [dir]",
+		Use:   "import PATH [folder]",
 		Short: "Copy the tasks of a task file into the Rex store",
 		Long: `  hench task import TODO.md
 

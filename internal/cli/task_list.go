@@ -20,7 +20,7 @@ func (a *app) taskListCommand() *cobra.Command {
 		asJSON   bool
 	)
 	cmd := &cobra.Command{
-		Use:   "list [dir]",
+		Use:   "list [folder]",
 		Short: "List the tasks, those that are ready first",
 		Long: `  hench task list --status pending --tags api
 
@@ -60,7 +60,7 @@ run would take them now.`,
 		},
 	}
 	scope.register(cmd.Flags())
-	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only tasks with one of these statuses")
+	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only tasks with one of these `statuses`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
 }
@@ -103,7 +103,7 @@ type taskScope struct {
 
 func (s *taskScope) register(flags *pflag.FlagSet) {
 	flags.StringVar(&s.epic, "epic", "", "only tasks of the epic with this id or title")
-	flags.StringSliceVar(&s.tags, "tags", nil, "only tasks with one of these tags")
+	flags.StringSliceVar(&s.tags, "tags", nil, "only tasks with one of these `tags`")
 }
 
 func (s *taskScope) filter(v *backlog.View) (backlog.Filter, error) {

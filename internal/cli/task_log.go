@@ -20,7 +20,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 		asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use:   "log [ID] [dir]",
+		Use:   "log [ID] [folder]",
 		Short: "Show the execution log, or add to it",
 		Long: `  hench task log 7c1e0a52 --event decision --detail "Kept the old endpoint"
 

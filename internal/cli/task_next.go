@@ -12,7 +12,7 @@ func (a *app) taskNextCommand() *cobra.Command {
 		asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use:   "next [dir]",
+		Use:   "next [folder]",
 		Short: "Show the task that a run would take next",
 		Long: `  hench task next --epic "Checkout"
 

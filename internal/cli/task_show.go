@@ -15,7 +15,7 @@ import (
 func (a *app) taskShowCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "show ID [dir]",
+		Use:   "show ID [folder]",
 		Short: "Show one item in full, with its failed attempts",
 		Long: `  hench task show 7c1e0a52
 

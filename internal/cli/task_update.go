@@ -14,7 +14,7 @@ func (a *app) taskUpdateCommand() *cobra.Command {
 		force, asJSON                                   bool
 	)
 	cmd := &cobra.Command{
-		Use:   "update ID [dir]",
+		Use:   "update ID [folder]",
 		Short: "Change an item's status or fields",
 		Long: `  hench task update 7c1e0a52 --status deferred
 

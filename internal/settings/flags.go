@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
@@ -12,14 +13,22 @@ import (
 func AddFlags(flags *pflag.FlagSet, defaults *Settings) {
 	for _, s := range defaults.Table() {
 		if s.Flag != "" {
-			if flag := flags.VarPF(s.Value, s.Flag, "", s.Help); s.Value.Type() == "bool" {
+			if flag := flags.VarPF(s.Value, s.Flag, "", s.flagHelp()); s.Value.Type() == "bool" {
 				flag.NoOptDefVal = "true"
 			}
 		}
 		if s.Negated != "" {
-			flags.Bool(s.Negated, false, "do not "+s.Help)
+			flags.Bool(s.Negated, false, s.NegatedHelp)
 		}
 	}
+}
+
+// flagHelp lists the choices after the help where that names a placeholder, which would hide them.
+func (s Setting) flagHelp() string {
+	if kind := s.Value.Type(); strings.Contains(kind, "|") && strings.Contains(s.Help, "`") {
+		return s.Help + "; one of " + strings.ReplaceAll(kind, "|", ", ")
+	}
+	return s.Help
 }
 
 // ApplyFlags lays the flags that were given over s.

@@ -92,6 +92,8 @@ type Setting struct {
 	Negated string // a flag that switches it off
 	Value   Value
 	Help    string
+	// NegatedHelp is the help of the Negated flag.
+	NegatedHelp string
 	// Private settings say where keys go, or are keys, and are never taken from a file that git tracks.
 	Private bool
 }
@@ -131,7 +133,7 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.fallbackModel", Flag: "fallback-model", Value: text(&s.FallbackModel),
 			Help: "a `model` to try at once, for one attempt, when the usual one is at its usage limit"},
 		{Key: "hench.permissionMode", Flag: "permission-mode", Value: choice(&s.PermissionMode, "default", "acceptEdits", "bypassPermissions", "plan"),
-			Help: "Claude Code's permission mode on a task, in place of acceptEdits"},
+			Help: "Claude Code's permission `mode` on a task, in place of acceptEdits"},
 		{Key: "hench.agentModel", Value: byName[string]{&s.AgentModels, agentName, someText},
 			Help: "the model for each agent, where nothing else names one"},
 		{Key: "hench.agentPathOverride", Value: byName[string]{&s.AgentPaths, agentName, programPath},
@@ -152,10 +154,10 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.testGate.protect", Value: globs(&s.Protect),
 			Help: "paths, as globs, that an attempt fails by changing"},
 		{Key: "hench.skipFullTestGate", Flag: "skip-test-gate", Negated: "no-skip-test-gate", Value: boolean(&s.SkipGate),
-			Help: "run no tests, and label every commit untested"},
+			Help: "run no tests, and label every commit untested", NegatedHelp: "run the tests, even if a setting skips them"},
 	}}, {"Review", []Setting{
 		{Flag: "review", Negated: "no-review", Value: boolean(&s.Review.Self),
-			Help: "have the agent review the work, in a fresh session"},
+			Help: "have the agent review the work, in a fresh session", NegatedHelp: "have no review, even if a setting asks for one"},
 		{Key: "hench.review.mode", Flag: "review-mode", Value: choice(&s.Review.Mode, "off", "self", "pair"),
 			Help: "who reviews the work before the gate: no one, the same agent, or another maker's"},
 		{Key: "hench.review.vendor", Flag: "reviewer", Value: choice(&s.Review.Vendor, "claude", "codex"),
@@ -210,7 +212,7 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.maxConsecutiveFailures", Value: number(&s.MaxConsecutiveFailures, 1, maxExact),
 			Help: "failed steps in a row that end a goal"},
 		{Key: "hench.rollbackOnFailure", Negated: "no-rollback", Value: boolean(&s.Rollback),
-			Help: "shelve failed work, rather than leave it in the checkout and end the run there"},
+			Help: "shelve failed work, rather than leave it in the checkout and end the run there", NegatedHelp: "leave failed work in the checkout, and end the run there"},
 		{Key: "hench.retry.baseDelayMs", Value: duration(&s.Backoff),
 			Help: "the pause after an agent crashes on a task; it doubles with each crash in a row"},
 		{Key: "hench.retry.maxDelayMs", Value: duration(&s.MaxBackoff),
