@@ -9,6 +9,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/journal"
 	"hench/internal/report"
 	"hench/internal/settings"
 	"hench/internal/shell"
@@ -70,7 +71,7 @@ func (b reportedBacklog) addTo(r *report.Report) error {
 	criteria, leftStuck := map[core.ItemID][]string{}, r.LeftStuck()
 	for _, t := range view.Units(backlog.Filter{}) {
 		criteria[t.ID] = t.Criteria
-		if need := taskNeed(view, t, leftStuck[t.ID], naming); need.Kind != "" {
+		if need := p.taskNeed(view, t, leftStuck[t.ID], naming); need.Kind != "" {
 			need.Task, need.Title = t.ID, t.Title
 			needs = append(needs, need)
 		}
@@ -83,7 +84,7 @@ func (b reportedBacklog) addTo(r *report.Report) error {
 }
 
 // taskNeed has no kind for a task that does not need the user.
-func taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []string) report.Need {
+func (p *project) taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []string) report.Need {
 	if status := view.Status(t); status.Closed() || status == backlog.InProgress {
 		return report.Need{}
 	}
@@ -108,9 +109,22 @@ func taskNeed(view *backlog.View, t *backlog.Task, leftStuck bool, naming []stri
 		last := history.Attempts[len(history.Attempts)-1]
 		return report.Need{
 			Kind: report.Stuck, Text: fmt.Sprintf("%s; the last: %s.", ui.Plural(history.Failures, "failed attempt"), ui.Outcome(last.Outcome)),
-			Digest: cmp.Or(last.Detail, last.Summary), Commands: []string{shell.Join("hench", "show", ui.ShortID(last.Record)), retry},
+			Digest: cmp.Or(p.gateDigestOf(last.Record, last.Outcome), last.Detail, last.Summary), Commands: []string{shell.Join("hench", "show", ui.ShortID(last.Record)), retry},
 		}
 	default:
 		return report.Need{}
 	}
+}
+
+// gateDigestOf returns the whole digest of an attempt that failed the gate, if its record is still there.
+// A task's history keeps only the start, which may end before the first failure.
+func (p *project) gateDigestOf(record string, outcome core.Outcome) string {
+	if outcome != core.GateFailed {
+		return ""
+	}
+	r, err := journal.RecordsIn(p.stateDir()).Load(record)
+	if err != nil {
+		return ""
+	}
+	return r.TestGate.FailureDigest
 }

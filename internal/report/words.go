@@ -85,6 +85,11 @@ func more(n int, noun string) []string {
 func excerpt(text string) string {
 	const maxLines, maxBytes = 30, 3000
 	text = strings.Trim(ui.Safe(text), "\n")
+	if strings.Count(text, "\n") >= maxLines { // what failed must not be the part that is cut
+		if rest := ui.FromFailure(text); rest != text {
+			text = "…\n" + rest
+		}
+	}
 	kept := strings.Join(first(strings.Split(text, "\n"), maxLines), "\n")
 	kept = strings.ToValidUTF8(kept[:min(len(kept), maxBytes)], "")
 	if kept != text {

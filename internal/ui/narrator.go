@@ -149,7 +149,7 @@ func describe(e journal.Event) string {
 		if *e.Success || e.Outcome == core.Parked {
 			return ""
 		}
-		return fmt.Sprintf("attempt %d ended, %s: %s", e.Number, Outcome(e.Outcome), e.Text)
+		return fmt.Sprintf("attempt %d ended, %s: %s", e.Number, Outcome(e.Outcome), Cause(e.Outcome, e.Text))
 	case journal.ItemEnd:
 		if !e.Stuck {
 			return ""

@@ -69,7 +69,7 @@ func (v *View) stuckLines() []string {
 	}
 	return bounded(v.Stuck, func(s Stuck) string {
 		text := fmt.Sprintf("%s (%s)\n", Clip(s.Title, 72), Outcome(s.Outcome))
-		if digest := Clip(s.Digest, 100); digest != "" {
+		if digest := Clip(Cause(s.Outcome, s.Digest), 100); digest != "" {
 			text += "  " + digest + "\n"
 		}
 		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), nameTask(s.ID, v.taskFile))

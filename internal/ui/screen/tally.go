@@ -121,7 +121,8 @@ func (f frame) messages() []line {
 		lines = append(lines, f.labelled(label, s, block(wrap(text, f.valueWidth(), 3), plain, r)...)...)
 	}
 	if f.LastError != "" && !strings.Contains(f.Reason, f.LastError) {
-		add("error", red, ui.Outcome(f.Last)+": "+f.LastError[:min(len(f.LastError), maxText)], useful)
+		cause := ui.Cause(f.Last, f.LastError)
+		add("error", red, ui.Outcome(f.Last)+": "+cause[:min(len(cause), maxText)], useful)
 	}
 	if f.PushError != "" {
 		add("warning", yellow, "push failed: "+f.PushError, useful)
