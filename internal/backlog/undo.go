@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
 )
@@ -27,6 +28,18 @@ func (v *View) Landing(commits []git.Commit, t *Task) (git.Commit, bool) {
 		}
 	}
 	return git.Commit{}, false
+}
+
+// LandedIn returns the id of the task whose work a commit holds, or none.
+func LandedIn(commit git.Commit) core.ItemID {
+	for line := range strings.SplitSeq(commit.Message, "\n") {
+		if change, ok := strings.CutPrefix(line, StatusTrailer+": "); ok {
+			if id, ok := strings.CutSuffix(change, fmt.Sprintf(" %s → %s", InProgress, Completed)); ok {
+				return core.ItemID(id)
+			}
+		}
+	}
+	return ""
 }
 
 // UndoMessage is the message of the commit that reverts a task.

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,7 +21,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Use:     "undo ID [reason] [folder]",
 		Short:   "Revert a landed task, and open it again",
 		Example: `  hench undo 7c1e0a52 "Expiry must use the shop's time zone"`,
-		Long:    "The revert is a new commit, and must pass the gate. The task's next brief has the reason.",
+		Long:    "ID is that of the task, or of the commit in which it landed.\nThe revert is a new commit, and must pass the gate. The task's next brief has the reason.",
 		Args:    cobra.RangeArgs(1, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseAgent("what has landed"); err != nil {
@@ -54,6 +56,13 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 		return err
 	}
 	t, err := v.Find(ref)
+	var named git.Hash
+	if errors.Is(err, backlog.ErrNoTask) { // the report and the summary list work by its commit
+		if commit, id := p.landingNamed(ctx, ref); id != "" {
+			named = commit
+			t, err = v.Find(string(id))
+		}
+	}
 	if err != nil {
 		return refuse(err)
 	}
@@ -70,6 +79,9 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 	landed, found := v.Landing(commits, t)
 	if !found {
 		return refusef("%q has no work on this branch that hench has landed\nTo open it again: %s --force", t.Title, v.File().MoveCommand(core.ItemID(v.ShortID(t)), backlog.Pending))
+	}
+	if named != "" && named != landed.Hash {
+		return refusef("the work of %q on this branch is %s, not %s\nTo undo that: hench undo %[2]s", t.Title, landed.Hash.Short(), named.Short())
 	}
 	if err := s.run.Prepare(ctx, p.repo); err != nil {
 		return refuse(err)
@@ -90,6 +102,19 @@ func (s *session) undo(ctx context.Context, ref, reason string) error {
 		s.warn(fmt.Sprintf("%q was built on it, and stays completed", later.Title))
 	}
 	return nil
+}
+
+// landingNamed returns the commit whose hash starts with ref, and the task that it landed, or no id if there is none.
+func (p *project) landingNamed(ctx context.Context, ref string) (git.Hash, core.ItemID) {
+	hash, err := p.repo.Resolve(ctx, ref+"^{commit}")
+	if err != nil || hash == "" || !strings.HasPrefix(string(hash), ref) {
+		return "", ""
+	}
+	commits, err := p.repo.Log(ctx, git.Range{From: hash, Max: 1})
+	if err != nil || len(commits) == 0 {
+		return "", ""
+	}
+	return hash, backlog.LandedIn(commits[0])
 }
 
 // commitsMarking lists the commits in which the status of a task with t's id has changed, newest first.
