@@ -69,6 +69,9 @@ func (s *session) explain(state core.State, view *ui.View, gateDigest string, fa
 		if state.Gate.Command == "" {
 			return s.noGate().Error()
 		}
+		if lack := s.lackInSlots(); lack != nil {
+			return fmt.Sprintf("the gate %q cannot start:\n%s\n%s", state.Gate.Command, gateDigest, lack)
+		}
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, gateDigest)
 	case core.GateStaysRed:
 		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, or choose another --gate:\n" + gateDigest

@@ -12,16 +12,24 @@ import (
 // MissingProgram returns the first program of a gate's command line if that is not to be found,
 // without running anything. What comes later may depend on what has run by then.
 func MissingProgram(command, dir string) string {
+	name := firstProgram(command)
+	builtins := []string{"cd", ".", ":", "source", "export", "set", "exit", "exec", "eval", "command", "ulimit", "umask", "unset", "trap"}
+	if name == "" || slices.Contains(builtins, name) || strings.HasPrefix(name, "~") || canFind(name, dir) {
+		return ""
+	}
+	return name
+}
+
+// firstProgram is empty where the command line alone does not tell it.
+func firstProgram(command string) string {
 	all := calls(command)
 	if len(all) == 0 || len(all[0].Assigns) > 0 || len(all[0].Args) == 0 {
 		return ""
 	}
-	name, fixed := unquote(all[0].Args[0].Parts)
-	builtins := []string{"cd", ".", ":", "source", "export", "set", "exit", "exec", "eval", "command", "ulimit", "umask", "unset", "trap"}
-	if !fixed || slices.Contains(builtins, name) || strings.HasPrefix(name, "~") || canFind(name, dir) {
-		return ""
+	if name, fixed := unquote(all[0].Args[0].Parts); fixed {
+		return name
 	}
-	return name
+	return ""
 }
 
 func canFind(program, dir string) bool {
