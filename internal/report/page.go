@@ -40,7 +40,7 @@ type page struct {
 	RunLines    []string
 	Summary     []string
 	Tables      []table
-	Commits     []commitView
+	Commits     []*commitView
 	Drawings    []drawing
 	Transcripts []*transcript
 }
@@ -77,8 +77,9 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	listed := latest(r.Landed, maxListed)
 	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(listed), maxDiffBytes) // the rest of the page holds without them
 	for _, c := range listed {
-		p.Commits = append(p.Commits, commitView{Commit: c, Facts: c.facts(), Patch: c.patch(diffs[git.Hash(c.Hash)])})
+		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts()})
 	}
+	eachAtOnce(p.Commits, 1, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {
 		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
 	}
@@ -106,6 +107,7 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 // patch lays out the commit's diff, with neighbouring lines of a kind as one.
 func (c *Commit) patch(text string) []line {
 	var lines []line
+	var joined strings.Builder // the text of the last of them
 	inHunk := false
 	for text := range strings.Lines(text) {
 		var kind string
@@ -125,11 +127,12 @@ func (c *Commit) patch(text string) []line {
 		if safe := ui.Safe(strings.TrimRight(text, "\r\n")); safe != strings.TrimRight(text, "\r\n") {
 			text = fmt.Sprintf("%s  [control characters left out]\n", safe)
 		}
-		if last := len(lines) - 1; last >= 0 && lines[last].Kind == kind {
-			lines[last].Text += text
-		} else {
-			lines = append(lines, line{kind, text})
+		if len(lines) == 0 || lines[len(lines)-1].Kind != kind {
+			lines = append(lines, line{Kind: kind})
+			joined.Reset()
 		}
+		joined.WriteString(text)
+		lines[len(lines)-1].Text = joined.String()
 	}
 	if len(text) >= maxDiffBytes-3 { // the cut may have split a character
 		lines = append(lines, line{"hunk", "The diff is cut here. For all of it: git show " + ui.ShortID(c.Hash)})
