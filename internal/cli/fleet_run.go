@@ -123,9 +123,9 @@ func (s *session) collectEarlier(ctx context.Context, l *link) error {
 		return fmt.Errorf("the fleet has a run going on %s\nWatch it with `hench-fleet attach`, or end it with `hench-fleet stop`.", l.branch)
 	}
 
-	quiet, project, id := *s.app, *s.project, ui.ShortID(l.spec.Start.RunID)
+	quiet, project, id := *s.app, s.project.clone(), ui.ShortID(l.spec.Start.RunID)
 	quiet.stdout, quiet.stderr = io.Discard, io.Discard
-	failure := quiet.sessionOf(&project, settings.Defaults()).attachTo(ctx, l, nil)
+	failure := quiet.sessionOf(project, settings.Defaults()).attachTo(ctx, l, nil)
 	var err error
 	if l.spec, l.tip, err = l.depot.Spec(ctx, string(l.branch)); err != nil || l.spec != nil {
 		return cmp.Or(err, failure)

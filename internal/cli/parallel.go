@@ -64,7 +64,7 @@ func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 	s.run.Pool = &engine.Pool{
 		Dir: p.repo.Root + slotsSuffix, Slots: set.Parallel, Setup: set.WorktreeSetup, Copy: set.WorktreeCopy, Writable: writable,
 		Rehome: func(dir string) error {
-			moved := &project{layout: p.layout, repo: p.repo, prefix: p.prefix, tasks: p.tasks}
+			moved := p.clone()
 			moved.layout.Root = dir
 			b, err := moved.openBacklog(readBacklog)
 			if err == nil {

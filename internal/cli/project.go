@@ -58,6 +58,11 @@ func findProject(ctx context.Context, rest []string) (*project, error) {
 	return p, nil
 }
 
+// clone returns a copy that may be changed, and that opens a store of its own.
+func (p *project) clone() *project {
+	return &project{layout: p.layout, repo: p.repo, prefix: p.prefix, noRepo: p.noRepo, tasks: p.tasks}
+}
+
 // at returns the same project, with the same backlog, in its folder in another checkout.
 func (p *project) at(ctx context.Context, dir string) (*project, error) {
 	repo, err := git.Open(ctx, dir)
