@@ -58,7 +58,7 @@ type PastAttempt struct {
 }
 
 func (a PastAttempt) clipped() PastAttempt {
-	a.Summary, a.Detail = brief.Clip(a.Summary, maxKeptText), brief.Clip(a.Detail, maxKeptText)
+	a.Summary, a.Detail = brief.Clip(a.Summary, maxKeptText), bothEnds(a.Detail)
 	learnings := make([]string, min(len(a.Learnings), maxKeptLearnings))
 	for i := range learnings {
 		learnings[i] = brief.Clip(a.Learnings[i], maxKeptText)
@@ -68,4 +68,14 @@ func (a PastAttempt) clipped() PastAttempt {
 	}
 	a.Learnings = learnings
 	return a
+}
+
+// bothEnds shortens a failure's text. A digest has the causes first, and a test runner's own output has them last.
+func bothEnds(text string) string {
+	const half = maxKeptText / 2
+	runes := []rune(text)
+	if len(runes) <= maxKeptText {
+		return text
+	}
+	return fmt.Sprintf("%s\n[%d characters left out]\n%s", string(runes[:half]), len(runes)-2*half, string(runes[len(runes)-half:]))
 }

@@ -193,7 +193,7 @@ func TestFailuresLastAcrossRuns(t *testing.T) {
 			if want := []int{0, 1, 2, 2}[run]; a.Item.Failures != want {
 				t.Fatalf("run %d starts with %d failures, want %d", run, a.Item.Failures, want)
 			}
-			a.ID, a.Outcome, a.Detail, a.Result.Learnings = fmt.Sprint(run), outcome, "FAIL TestX", []string{"the cache lies"}
+			a.ID, a.Outcome, a.Detail, a.Result.Learnings = fmt.Sprint(run), outcome, strings.Repeat("ok TestW\n", 500)+"FAIL TestX", []string{"the cache lies"}
 			p.check(s.Record(a))
 			p.check(s.Record(a)) // as recovery from a crash may
 			p.check(s.Release("a", engine.Parting{}))

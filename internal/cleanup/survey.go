@@ -154,7 +154,7 @@ func (s *survey) surveyBackups(ctx context.Context) error {
 	if s.underWay {
 		return nil
 	}
-	refs, err := s.Repo.Refs(ctx, "refs/hench/backlog/")
+	refs, err := s.Repo.Refs(ctx, workspace.BackupRefs)
 	for _, ref := range refs {
 		if ref.Time.Before(s.before) {
 			s.add(Leftover{Backup, ref.Name, "", func() error { return s.Repo.DeleteRef(ctx, ref.Name) }}, "")

@@ -109,7 +109,10 @@ func (s *session) examineGate(err error) (string, error) {
 	if missing := gate.MissingProgram(command, s.run.Dir); missing != "" {
 		return "", fmt.Errorf("the gate %q cannot start: %s was not found\nInstall it, or name another gate with --gate CMD.", command, missing)
 	}
-	if err := cmp.Or(s.lackInSlots(), s.wrongCodeInSlots()); err != nil {
+	if err := s.wrongCodeInWorktrees(); err != nil {
+		return "", err
+	}
+	if err := s.lackInSlots(); err != nil {
 		return "", caution{err}
 	}
 	return command, nil

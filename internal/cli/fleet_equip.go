@@ -55,7 +55,7 @@ func (o outfitter) equip(ctx context.Context, spec *fleet.Spec, dir string, tip 
 		plan, _, err = s.plan(nil)
 	}
 	if err == nil {
-		err = cmp.Or(s.checkAgents(ctx, plan), s.checkCaps(plan))
+		err = cmp.Or(s.checkAgents(ctx, plan), s.checkCaps(plan), s.wrongCodeInWorktrees())
 	}
 	if err != nil {
 		s.closeAgents()

@@ -50,9 +50,6 @@ func (s *session) openPool(ctx context.Context, source *backlog.Source) error {
 	if s.run.Workspace.RequireClean() != nil {
 		s.note(journal.Notice, "your uncommitted changes stay in your checkout; agents and gates do not see them")
 	}
-	if err := s.wrongCodeInSlots(); err != nil {
-		s.note(journal.Warning, err.Error())
-	}
 
 	// An agent's `hench task` writes to the run's backlog, not to its worktree's copy.
 	var shared []string

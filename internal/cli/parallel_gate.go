@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"hench/internal/gate"
 	"hench/internal/shell"
@@ -23,14 +22,25 @@ func (s *session) lackInSlots() error {
 		folder, shell.Join("hench", "config", "worktree.setup", install))
 }
 
-var errImportsCheckout = errors.New("the active Python environment has an editable install of your checkout, so the tests in a worktree may import your code and not the agent's\n" +
-	"Put the worktree's code first, as in --gate 'PYTHONPATH=src pytest', or have hench.worktree.setup make an environment for the gate.")
-
-// wrongCodeInSlots finds a gate that could pass in a worktree without running the work there.
-func (s *session) wrongCodeInSlots() error {
-	env := cmp.Or(os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
-	if s.parallel() && s.start.GateCommand != "" && gate.ImportsCheckout(s.start.GateCommand, env, s.project.repo.Root) {
-		return errImportsCheckout
+// wrongCodeInWorktrees refuses a gate that could pass in a worktree without running the work there.
+func (s *session) wrongCodeInWorktrees() error {
+	if s.start.GateCommand == "" || !s.parallel() && !s.settings.Worktree && !s.start.Fleet {
+		return nil
+	}
+	checkout := s.project.repo
+	if s.worktree != nil {
+		checkout = s.worktree.home
+	}
+	home, _ := os.UserHomeDir() // with none, nothing is installed there
+	envs := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), filepath.Join(home, ".local")}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		envs = append(envs, filepath.Dir(dir))
+	}
+	for _, env := range envs {
+		if filepath.IsAbs(env) && gate.ImportsCheckout(s.start.GateCommand, env, checkout.Root) {
+			return fmt.Errorf("the Python environment %s has an editable install of your checkout, so the tests in a worktree would import your code and not the agent's\n"+
+				"Put the worktree's code first, as in --gate 'PYTHONPATH=src pytest', or have hench.worktree.setup make an environment for the gate.", env)
+		}
 	}
 	return nil
 }

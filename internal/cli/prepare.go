@@ -56,7 +56,7 @@ func (s *session) prepare(ctx context.Context) error {
 	for _, warning := range warnings {
 		s.warning(warning.Message)
 	}
-	if err := cmp.Or(err, s.checkWebhook(), s.checkCaps(plan)); err != nil {
+	if err := cmp.Or(err, s.checkWebhook(), s.checkCaps(plan), s.wrongCodeInWorktrees()); err != nil {
 		return refuse(err)
 	}
 	s.tellOfBudget(plan)

@@ -142,6 +142,12 @@ func (d *driver) finish() error {
 	if errors.As(d.failure, new(MetricError)) { // what it left has been cleared away
 		return errors.Join(d.failure, d.Lease.settle())
 	}
+	if errors.As(d.failure, new(*SetupError)) && !d.Pool.holdsWork() { // it came before any work in its worktree
+		if err := d.Pool.close(d.Run, nil); err != nil {
+			return errors.Join(d.failure, err)
+		}
+		return errors.Join(d.failure, d.Lease.settle())
+	}
 	// After a failure the traces stay, and the next command checks that all was put right.
 	if err := errors.Join(d.failure, d.Pool.close(d.Run, d.failure)); err != nil {
 		return d.explainFailure(err)

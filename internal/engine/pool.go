@@ -112,13 +112,18 @@ func (p *Pool) add(ctx context.Context, r *Run, path string) (*git.Repo, *Lease,
 	return repo, lease, err
 }
 
+// holdsWork reports, once all the worktrees are made, whether any may have work that is nowhere else.
+func (p *Pool) holdsWork() bool {
+	p.warming.Wait()
+	return slices.ContainsFunc(p.leases, (*Lease).hasTrace)
+}
+
 // close removes the worktrees, unless a failure may have left work in one for recovery to shelve.
 func (p *Pool) close(r *Run, failure error) error {
 	if p == nil {
 		return nil
 	}
-	p.warming.Wait()
-	keep := failure != nil && slices.ContainsFunc(p.leases, (*Lease).hasTrace)
+	keep := p.holdsWork() && failure != nil
 	errs := make([]error, len(p.leases))
 	var closing sync.WaitGroup
 	for i, lease := range p.leases {

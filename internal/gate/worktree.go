@@ -35,7 +35,7 @@ func ImportsCheckout(command, env, root string) bool {
 	if env == "" || ownEnvironment || strings.Contains(command, "PYTHONPATH=") {
 		return false
 	}
-	origins, _ := fs.Glob(os.DirFS(env), "lib/python*/site-packages/*.dist-info/direct_url.json") // the pattern is well-formed
+	origins, _ := fs.Glob(os.DirFS(env), "lib/python*/*-packages/*.dist-info/direct_url.json") // the pattern is well-formed
 	return slices.ContainsFunc(origins, func(origin string) bool {
 		source, err := filepath.Rel(root, editableSource(filepath.Join(env, origin)))
 		return err == nil && filepath.IsLocal(source)

@@ -9,6 +9,9 @@ import (
 	"hench/internal/git"
 )
 
+// BackupRefs holds the copies of the source's uncommitted files that runs began with.
+const BackupRefs = "refs/hench/backlog/"
+
 // BackUp saves the source's uncommitted files in git, since an agent could spoil them and then hench could die.
 func (w *Workspace) BackUp(ctx context.Context) error {
 	var paths []string
@@ -36,7 +39,7 @@ func (w *Workspace) BackUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.Repo.CreateRef(ctx, "refs/hench/backlog/"+time.Now().UTC().Format("20060102-150405.000000"), w.mark.Backup)
+	return w.Repo.CreateRef(ctx, BackupRefs+time.Now().UTC().Format("20060102-150405.000000"), w.mark.Backup)
 }
 
 // restoreBackup brings back the source's new files if they are all gone, as they are after a `git clean`.
