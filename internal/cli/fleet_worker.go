@@ -77,6 +77,7 @@ func (a *app) workerLog() func(journal.Event) {
 // serve checks that the machine can work, and has it do so until a signal comes.
 func (s *session) serve(ctx context.Context, dial Dial, w *fleet.Worker) error {
 	surviveHangups()
+	proc.AllowForWaits()
 	repo := s.project.repo
 	release, err := proc.Hold(filepath.Join(s.project.fleetDir(), "worker.lock"))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {

@@ -14,6 +14,7 @@ import (
 	"hench/internal/engine"
 	"hench/internal/goal"
 	"hench/internal/journal"
+	"hench/internal/proc"
 	"hench/internal/settings"
 )
 
@@ -116,6 +117,7 @@ func (s *session) warning(text string) { s.note(journal.Warning, text) }
 // acquire takes the checkout, and puts right what a crash has left there. The caller closes the session.
 func (s *session) acquire(ctx context.Context) (err error) {
 	surviveHangups()
+	proc.AllowForWaits()
 	if s.run.Lease, err = engine.Acquire(s.project.repo, s.writable()); err != nil {
 		return refuse(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -16,26 +17,28 @@ import (
 
 // Prepare finds out, at no cost, whether the run will be able to commit.
 func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
-	if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
-		return cmp.Or(err, workspace.ErrNoCommit)
+	var head git.Hash
+	var commits []git.Commit
+	var headErr, identityErr, configErr, logErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { identityErr = CheckIdentity(ctx, repo) })
+	asking.Go(func() { r.config, configErr = repo.Config(ctx) })
+	asking.Go(func() { commits, logErr = repo.Log(ctx, git.Range{From: "HEAD", Max: 30}) })
+	head, headErr = repo.Resolve(ctx, "HEAD")
+	asking.Wait()
+	if headErr == nil && head == "" {
+		return workspace.ErrNoCommit
 	}
-	if err := CheckIdentity(ctx, repo); err != nil {
+	if err := cmp.Or(headErr, identityErr, configErr, logErr); err != nil {
 		return err
 	}
-	var err error
-	if r.config, err = repo.Config(ctx); err != nil {
-		return err
-	}
-	if r.config.Sign {
-		if err := CheckSigning(ctx, repo); err != nil {
-			return err
-		}
-	}
-	commits, err := repo.Log(ctx, git.Range{From: "HEAD", Max: 30})
 	for _, commit := range commits {
 		r.subjects = append(r.subjects, commit.Subject())
 	}
-	return err
+	if r.config.Sign {
+		return CheckSigning(ctx, repo)
+	}
+	return nil
 }
 
 // CheckSigning makes sure that git can sign a commit with no one there to help.

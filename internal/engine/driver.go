@@ -7,7 +7,6 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/proc"
 )
 
 // driver runs the core's commands in goroutines, and feeds it their events.
@@ -32,7 +31,6 @@ type result struct {
 // The error is that of the first command that could not be carried out.
 func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
 	r.open()
-	proc.AllowForWaits()
 	events := make(chan core.Event)
 	r.home = &site{lease: r.Lease, ws: r.Workspace, dir: r.Dir}
 	r.events, r.source, r.trunk = events, &sharedSource{source: r.Source}, r.home

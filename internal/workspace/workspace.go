@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"hench/internal/git"
 )
 
@@ -85,13 +87,11 @@ func Open(ctx context.Context, repo *git.Repo, opts Options) (*Workspace, error)
 			w.mark.Private = append(w.mark.Private, entry.Path)
 		}
 	}
-	if w.overlooked, err = repo.Overlooked(ctx); err != nil {
-		return nil, err
-	}
-	if w.tips, err = repo.Tips(ctx); err != nil {
-		return nil, err
-	}
-	return w, w.setTip(ctx, scan.Head)
+	var asking errgroup.Group
+	asking.Go(func() (err error) { w.overlooked, err = repo.Overlooked(ctx); return err })
+	asking.Go(func() (err error) { w.tips, err = repo.Tips(ctx); return err })
+	asking.Go(func() error { return w.setTip(ctx, scan.Head) })
+	return w, asking.Wait()
 }
 
 func (w *Workspace) setTip(ctx context.Context, tip git.Hash) (err error) {
