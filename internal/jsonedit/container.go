@@ -77,7 +77,6 @@ func (c Container) Replace(i int, value string) string {
 	return c.text[:c.members[i].valueStart] + value + c.text[c.members[i].end:]
 }
 
-
 // Append adds one or more values, in compact JSON, to the end of a list.
 func (c Container) Append(values ...string) string {
 	members := make([]string, len(values))
