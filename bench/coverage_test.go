@@ -13,6 +13,9 @@ func TestEveryCommandAndToolHasARow(t *testing.T) {
 		t.Skip("the lab needs a POSIX shell")
 	}
 	l := &lab{root: t.TempDir()}
+	if err := l.install(); err != nil {
+		t.Fatal(err)
+	}
 	// Not l.build, whose settings would leave the packages that other tests have compiled unused.
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", l.bin("hench"), "hench/cmd/hench").CombinedOutput(); err != nil {
 		t.Fatalf("build hench: %v\n%s", err, out)

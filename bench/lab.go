@@ -31,7 +31,7 @@ type lab struct {
 }
 
 // install makes the lab's HOME, and the one folder that is on its PATH.
-func (l *lab) install(ctx context.Context) error {
+func (l *lab) install() error {
 	if err := writeFile(filepath.Join(l.root, "home", ".gitconfig"), gitConfig); err != nil {
 		return err
 	}
@@ -48,10 +48,7 @@ func (l *lab) install(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := os.WriteFile(l.bin("claude"), []byte(standIn), 0o777); err != nil {
-		return err
-	}
-	return l.build(ctx, "hench")
+	return os.WriteFile(l.bin("claude"), []byte(standIn), 0o777)
 }
 
 func (l *lab) build(ctx context.Context, program string) error {

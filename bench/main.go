@@ -56,7 +56,7 @@ func run(only string, l *lab) error {
 	if l.keep {
 		fmt.Fprintln(os.Stderr, "keeping", root)
 	}
-	if err := l.install(ctx); err != nil {
+	if err := errors.Join(l.install(), l.build(ctx, "hench")); err != nil {
 		return err
 	}
 	machine, err := describeMachine(ctx, l)
