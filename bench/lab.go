@@ -132,7 +132,8 @@ func (w *lookout) sawText() bool {
 }
 
 func (w *lookout) Write(p []byte) (int, error) {
-	if w.seen.Write(p); w.sawText() {
+	w.seen.Write(p)
+	if w.sawText() {
 		w.found()
 	}
 	return len(p), nil

@@ -81,7 +81,8 @@ func (c toolCall) measure(ctx context.Context, l *lab, p *project) (time.Duratio
 		return time.Since(start), nil
 	}
 	return l.typical(func() (time.Duration, error) {
-		if p.nextCall(); c.before != "" {
+		p.nextCall()
+		if c.before != "" {
 			if _, err := call(c.before); err != nil {
 				return 0, err
 			}

@@ -29,7 +29,8 @@ const (
 func WriteAll(files []File) (written int, err error) {
 	for batch := range slices.Chunk(files, batchSize) {
 		n, err := writeBatch(batch)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
@@ -42,7 +43,8 @@ func writeBatch(files []File) (written int, err error) {
 	staging.SetLimit(atOnce)
 	for i, f := range files {
 		staging.Go(func() error {
-			if errs[i] = os.MkdirAll(filepath.Dir(f.Path), 0o777); errs[i] == nil {
+			errs[i] = os.MkdirAll(filepath.Dir(f.Path), 0o777)
+			if errs[i] == nil {
 				temps[i], errs[i] = stage(f)
 			}
 			return nil

@@ -102,7 +102,8 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 		if ticks, ok := l.checkpoint.(TickCheckpoint); ok && ticks.Ticked() {
 			l.ticked = true
 		}
-		if found.Repaired = len(repairs) > 0 || l.ticked; err != nil {
+		found.Repaired = len(repairs) > 0 || l.ticked
+		if err != nil {
 			return found, fmt.Errorf("check the backlog after the agent: %w", err)
 		}
 	}

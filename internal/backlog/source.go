@@ -208,7 +208,8 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 		if t == nil {
 			return nil, nil //nolint:nilnil // the interface's word for nothing ready
 		}
-		if passed[t.ID] = true; s.doneElsewhere(v, t) {
+		passed[t.ID] = true
+		if s.doneElsewhere(v, t) {
 			continue
 		}
 		err := s.take(t)

@@ -139,7 +139,8 @@ func (c *backlogCopies) backlogIn(dir string) (*backlog.Backlog, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.open[dir] = b; dir == c.desk.layout.Root { // a claim is for an agent's tools to find, and only a slot has an agent
+	c.open[dir] = b
+	if dir == c.desk.layout.Root { // a claim is for an agent's tools to find, and only a slot has an agent
 		b.Claims = rex.OpenClaims("", dir)
 	}
 	return b, nil

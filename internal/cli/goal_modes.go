@@ -127,7 +127,8 @@ func (s *session) askAboutNewObjective(ctx context.Context, branch git.Branch, s
 			return "", noAnswer
 		}
 		defer tty.Close()
-		if in = tty; runtime.GOOS != "windows" {
+		in = tty
+		if runtime.GOOS != "windows" {
 			out = tty
 		}
 	}

@@ -150,7 +150,8 @@ func epicFor(idea, from string) (title, description string) {
 	if _, heading, found := strings.Cut("\n"+idea, "\n# "); found {
 		title, _, _ = strings.Cut(heading, "\n")
 	}
-	if title = ui.Clip(ui.OneLine(strings.Trim(title, "#- \t\r")), 80); title == "" {
+	title = ui.Clip(ui.OneLine(strings.Trim(title, "#- \t\r")), 80)
+	if title == "" {
 		title = "Plan"
 	}
 	if from != "" && from != "-" {

@@ -68,7 +68,8 @@ func (p *project) keptProposal() (*proposal, error) {
 		return nil, fmt.Errorf("%s has format %d; upgrade hench to read it", path, plan.FormatVersion)
 	}
 	var faults []string
-	if plan.Tasks, faults = backlog.CheckProposal(plan.Tasks); faults != nil {
+	plan.Tasks, faults = backlog.CheckProposal(plan.Tasks)
+	if faults != nil {
 		return nil, fmt.Errorf("%s has faults:\n  %s\nCorrect them, or plan again.", path, strings.Join(faults, "\n  "))
 	}
 	return plan, nil

@@ -50,7 +50,8 @@ func (f *taskFields) task() backlog.Task {
 func nonBlank[T ~string](values []string) []T {
 	var kept []T
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			kept = append(kept, T(value))
 		}
 	}

@@ -94,7 +94,8 @@ func (a *app) printTask(v *backlog.View, t *backlog.Task) {
 		a.printf("\nNot ready: it %s\n", why)
 	}
 	for _, text := range []string{t.Description, t.Body} {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			a.printf("\n%s\n", text)
 		}
 	}

@@ -127,7 +127,8 @@ func (s *session) worker(name, provider string, model settings.Sourced[string], 
 	if s.scripted != nil {
 		model = settings.Sourced[string]{Source: settings.AgentDefault}
 	}
-	if access.Sandbox, err = s.needsOwnSandbox(made, access); access.Sandbox {
+	access.Sandbox, err = s.needsOwnSandbox(made, access)
+	if access.Sandbox {
 		access.Writable = s.writableOutside(access)
 	}
 	return engine.Worker{

@@ -85,11 +85,13 @@ func (s *State) measured(job *Job, m Measured) {
 		s.decide(job, Interrupted)
 	case !m.Better:
 		s.decide(job, NoGain)
-		if s.Fruitless++; reached(s.Fruitless, s.Policy.MaxNoGain) {
+		s.Fruitless++
+		if reached(s.Fruitless, s.Policy.MaxNoGain) {
 			s.end(NoProgress)
 		}
 	default:
-		if job.Attempt.Better = true; m.OnTarget {
+		job.Attempt.Better = true
+		if m.OnTarget {
 			s.end(TargetMet)
 		}
 	}

@@ -100,14 +100,16 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case stuck:
 		s.Stuck++
 		s.Gate.Suspect = true
-		if s.StuckStreak++; s.StuckStreak >= s.Policy.MaxStuck {
+		s.StuckStreak++
+		if s.StuckStreak >= s.Policy.MaxStuck {
 			s.end(TooManyStuck)
 		} else if s.Gate.Mode == GateBinding && s.Gate.Red && !job.Terms.SkipGate {
 			s.end(GateStaysRed)
 		}
 	case job.Last == Withdrawn:
 		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
-		if s.Fruitless++; s.Fruitless > s.Policy.MaxStuck*max(s.Policy.Slots, 1) {
+		s.Fruitless++
+		if s.Fruitless > s.Policy.MaxStuck*max(s.Policy.Slots, 1) {
 			s.end(NoProgress)
 		}
 	case job.Last == Landed:

@@ -20,12 +20,14 @@ func (s *State) advanceQueue() []Command {
 		case job.Doing == Gating:
 			commands = append(commands, job.cancelIf(true, Cancel{Of: job.of()}))
 		case job.Doing == Idle:
-			if a.requeue(); known {
+			a.requeue()
+			if known {
 				a.Entry.Onto = onto
 				commands = append(commands, job.start(Merging, Merge{Of: job.of(), Onto: onto}))
 			}
 		}
-		if known = current; known && !s.failing(a) {
+		known = current
+		if known && !s.failing(a) {
 			onto = a.Entry.Candidate
 		}
 	}
@@ -68,7 +70,8 @@ func (s *State) judgeEntry(job *Job) Command {
 	default:
 		verdict := *a.Entry.Verdict
 		a.Entry.Verdict = nil
-		if s.judged(job, verdict); a.Proof == Flaky {
+		s.judged(job, verdict)
+		if a.Proof == Flaky {
 			s.oneGateAtATime()
 		}
 	}

@@ -34,7 +34,8 @@ func (s *State) schedule() []Command {
 	add(s.Push.cancelIf(s.hurried(), Cancel{Push: true}))
 	finished := s.Ending != "" && len(s.Jobs) == 0 && !s.Selecting && s.Checking.Doing == Idle
 	add(s.push(finished))
-	if s.Ended = finished && s.Push.Doing == Idle; s.Ended {
+	s.Ended = finished && s.Push.Doing == Idle
+	if s.Ended {
 		add(End{Ending: s.Ending})
 	}
 	return commands

@@ -47,7 +47,8 @@ func (s *State) absorb(event Event) {
 		s.Checking = Task{}
 		s.probed(e.Verdict)
 	case Measured:
-		if s.Checking, s.Measured = (Task{}), true; e.OnTarget {
+		s.Checking, s.Measured = (Task{}), true
+		if e.OnTarget {
 			s.end(TargetMet)
 		}
 	case Broke:
@@ -59,7 +60,8 @@ func (s *State) absorb(event Event) {
 // absorbForJob notes what an event about one job says.
 func (s *State) absorbForJob(job *Job, event Event) {
 	if e, ok := event.(Spending); ok {
-		if job.Live = e.Usage; job.Doing == Working && job.overBudget() {
+		job.Live = e.Usage
+		if job.Doing == Working && job.overBudget() {
 			job.Attempt.Cut = OverBudget
 		}
 		return

@@ -19,7 +19,8 @@ func GoalScript() func(agent.Request) scripted.Turn {
 	return func(req agent.Request) scripted.Turn {
 		step := Script(agent.Request{Prompt: "Your task: " + tasks[0].Title + "\n" + req.Prompt})
 		if mistaken := tasks[0].Title == punctuationTitle && !strings.Contains(req.Prompt, lostDigits); !mistaken {
-			if step.Result.Stop = len(tasks) == 1; !step.Result.Stop {
+			step.Result.Stop = len(tasks) == 1
+			if !step.Result.Stop {
 				tasks = tasks[1:]
 			}
 		}

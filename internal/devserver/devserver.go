@@ -91,7 +91,8 @@ func (s *Server) answers(ctx context.Context) bool {
 // Kill ends the server with no warning.
 func (s *Server) Kill() {
 	_ = s.cmd.Process.Kill() // it may have ended
-	if <-s.exited; s.Client != nil {
+	<-s.exited
+	if s.Client != nil {
 		s.Client.Close()
 		s.Client = nil
 	}

@@ -97,7 +97,8 @@ func (j *job) takeUpShelf(ctx context.Context) error {
 		return err
 	}
 	work, err := j.site.ws.TakeUp(ctx, shelf)
-	if j.Work = work; !work.Changed && j.Reused == nil {
+	j.Work = work
+	if !work.Changed && j.Reused == nil {
 		j.Refusal = nil
 		j.Journal.Warn("the work from an earlier run no longer applies to the branch; it stays on the shelf as " + shelf.Short())
 	}
@@ -122,7 +123,8 @@ func (j *job) closeAttempt(outcome core.Outcome) error {
 	if text == "" {
 		text = a.Result.Summary
 	}
-	if record.Finish(outcome, j.Clock.Now()); record.Status != journal.Completed {
+	record.Finish(outcome, j.Clock.Now())
+	if record.Status != journal.Completed {
 		record.Error = text
 	}
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.

@@ -43,7 +43,8 @@ func (SystemClock) AfterFunc(d time.Duration, f func()) func() { return proc.Aft
 func (c SystemClock) At(t time.Time, f func()) func() {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		if c.SleepUntil(ctx, t); ctx.Err() == nil {
+		c.SleepUntil(ctx, t)
+		if ctx.Err() == nil {
 			f()
 		}
 	}()

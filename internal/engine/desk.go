@@ -68,7 +68,8 @@ func (j *job) updateDesk(ctx context.Context) error {
 // mirror has the desk hold what the errand takes for the branch.
 func (j *job) mirror(ctx context.Context) error {
 	e, ws := j.errand, j.trunk.ws
-	if j.deskMoved = j.Clock.Now(); ws.Tip() == e.Tip && j.deskView == e.View {
+	j.deskMoved = j.Clock.Now()
+	if ws.Tip() == e.Tip && j.deskView == e.View {
 		return nil
 	}
 	j.deskView = ""

@@ -96,7 +96,8 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 		delete(d.jobs, of.ID)
 		delete(d.cancels, core.Cancel{Of: of})
 	default:
-		if d.cancels[core.Cancel{Of: of}] = cancel; j == nil {
+		d.cancels[core.Cancel{Of: of}] = cancel
+		if j == nil {
 			j = &job{Run: d.Run, site: d.home}
 		}
 	}

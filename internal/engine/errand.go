@@ -100,7 +100,8 @@ func (j *job) closeSource(ctx context.Context, s *site) (err error) {
 	if j.Item.ID != "" {
 		err = j.source.Release(j.Item.ID, Parting{})
 	}
-	if j.source = nil; j.errand.Landed != "" { // the commit has them all
+	j.source = nil
+	if j.errand.Landed != "" { // the commit has them all
 		return err
 	}
 	edited, editErr := s.ws.SourceEdits(context.WithoutCancel(ctx), j.errand.View)
@@ -177,7 +178,8 @@ func (r *Run) WriteOff(e *Errand, heard []journal.Event, why string) core.Event 
 	if spent.running != (core.Usage{}) {
 		j.log(journal.Event{Kind: journal.AgentError, Usage: &spent.running, Error: &journal.Error{Message: why}})
 	}
-	if j.Attempt.Detail = why; reviewing {
+	j.Attempt.Detail = why
+	if reviewing {
 		return core.Reviewed{Of: j.of(), Outcome: core.Unavailable, Usage: spent.total()}
 	}
 	return core.Worked{Of: j.of(), Outcome: core.Lost, Changed: j.Work.Changed, Usage: spent.total()}

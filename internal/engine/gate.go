@@ -95,11 +95,13 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 	} else {
 		verdict, err = j.testWork(ctx, command, template, &run)
 	}
-	if verdict.Command = template; err != nil || run.Cancelled {
+	verdict.Command = template
+	if err != nil || run.Cancelled {
 		return core.Judged{Of: j.of(), Verdict: verdict}, err
 	}
 
-	if record.Add(run); strings.Contains(template, "{base}") {
+	record.Add(run)
+	if strings.Contains(template, "{base}") {
 		record.Base = string(j.base())
 	}
 	if run.Passed {
@@ -135,7 +137,8 @@ func (j *job) testWork(ctx context.Context, command, whole string, run *journal.
 			return verdict, err
 		}
 		// What the gate has left cannot reach a commit made from the index, so the landing clears it away.
-		if j.unswept = verdict.Passed && j.site.ws.StillStaged(); j.unswept {
+		j.unswept = verdict.Passed && j.site.ws.StillStaged()
+		if j.unswept {
 			return verdict, nil
 		}
 		if err := j.writeTree(ctx); err != nil {
@@ -146,7 +149,8 @@ func (j *job) testWork(ctx context.Context, command, whole string, run *journal.
 		if err != nil {
 			return verdict, err
 		}
-		if j.Work = swept; swept.Base == tested.Base {
+		j.Work = swept
+		if swept.Base == tested.Base {
 			return verdict, nil
 		}
 		j.mark.Tip, command = swept.Base, whole
@@ -161,7 +165,8 @@ func (j *job) testWork(ctx context.Context, command, whole string, run *journal.
 func (j *job) runGate(ctx context.Context, run *journal.GateRun) (core.Verdict, error) {
 	j.log(journal.Event{Kind: journal.GateStart, Gate: new(*run)})
 	result, err := gate.Run(ctx, j.site.lease.keeper, gate.Spec{Command: run.Command, Dir: j.site.dir, Env: j.env(), Timeout: j.Limits.Gate, Log: &j.denials})
-	if run.Cancelled = err != nil && ctx.Err() != nil; run.Cancelled {
+	run.Cancelled = err != nil && ctx.Err() != nil
+	if run.Cancelled {
 		err = nil
 	}
 	run.Passed, run.TimedOut, run.DurationMs, run.Digest = result.Passed, result.TimedOut, result.Duration.Milliseconds(), ""

@@ -81,7 +81,8 @@ func (j *job) composeMessage(ctx context.Context) (refusal string, err error) {
 	if err := os.WriteFile(file, []byte(j.Message+"\n"), 0o666); err != nil {
 		return "", err
 	}
-	if refusal = j.hook(ctx, "prepare-commit-msg", file, "message"); refusal == "" {
+	refusal = j.hook(ctx, "prepare-commit-msg", file, "message")
+	if refusal == "" {
 		refusal = j.hook(ctx, "commit-msg", file)
 	}
 	edited, err := os.ReadFile(file)

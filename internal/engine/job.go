@@ -70,7 +70,8 @@ func (j *job) log(e journal.Event) {
 	if j.Record != nil {
 		e.Attempt = j.Record.ID
 	}
-	if e.Slot = j.Slot; j.errand != nil {
+	e.Slot = j.Slot
+	if j.errand != nil {
 		e.Worker = j.errand.Machine
 	}
 	j.Journal.Add(e)

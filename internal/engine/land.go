@@ -41,10 +41,12 @@ func (j *job) land(ctx context.Context, proof core.Proof) error {
 	} else {
 		commit, leftovers, err = j.site.ws.Land(ctx, landing)
 	}
-	if hold(); err != nil {
+	hold()
+	if err != nil {
 		a.Detail, err = err.Error(), cmp.Or(j.source.Reopen(a), err)
 	}
-	if j.ahead.Unlock(); err != nil {
+	j.ahead.Unlock()
+	if err != nil {
 		return err
 	}
 

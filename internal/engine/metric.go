@@ -52,7 +52,8 @@ func (m *Metric) ownParts() string { return clip(strings.Join(m.yardstick.Names(
 // surveyMetric finds what is the metric's own, in a checkout that holds no work.
 func (j *job) surveyMetric() {
 	m := j.Metric
-	if m.yardstick = (gate.Yardstick{Paths: m.Files}); m.Files == nil {
+	m.yardstick = (gate.Yardstick{Paths: m.Files})
+	if m.Files == nil {
 		m.yardstick = gate.FindYardstick(os.DirFS(j.site.dir), m.Command)
 	}
 	if own := m.ownParts(); own != "" {
@@ -100,7 +101,8 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 		return gate.Measure(ctx, j.site.lease.keeper, gate.Spec{Command: m.Command, Dir: j.site.dir, Env: j.env(), Timeout: j.Limits.Gate, Log: &j.denials})
 	})
 	swept, sweepErr := j.sweep(ctx, tested, "the metric")
-	if j.unswept = false; sweepErr == nil && j.Attempt != nil && swept.Base != tested.Base {
+	j.unswept = false
+	if sweepErr == nil && j.Attempt != nil && swept.Base != tested.Base {
 		j.Work, sweepErr = swept, errors.New("the branch moved while the metric ran, so the work is no longer what was tested")
 	}
 	switch {
@@ -120,7 +122,8 @@ func (j *job) measure(ctx context.Context) (core.Event, error) {
 	noted := journal.Score(score)
 	if j.Attempt != nil {
 		j.Record.Score, j.Attempt.Score = &noted, noted.String()
-		if j.Attempt.Detail = ""; !score.Better {
+		j.Attempt.Detail = ""
+		if !score.Better {
 			j.Attempt.Detail = noted.String()
 		}
 	}

@@ -128,12 +128,14 @@ func (p *Pool) close(r *Run, failure error) error {
 	var closing sync.WaitGroup
 	for i, lease := range p.leases {
 		closing.Go(func() {
-			if errs[i] = lease.Close(); !keep {
+			errs[i] = lease.Close()
+			if !keep {
 				_ = os.RemoveAll(lease.repo.Root) // removePool reports what stays
 			}
 		})
 	}
-	if closing.Wait(); keep {
+	closing.Wait()
+	if keep {
 		return errors.Join(errs...)
 	}
 	return errors.Join(append(errs, removePool(r.Workspace.Repo, p.Dir))...)

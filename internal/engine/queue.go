@@ -52,7 +52,8 @@ func (j *job) park(ctx context.Context) error {
 // leaveQueue drops the shelf that held the work, which is now elsewhere.
 func (j *job) leaveQueue(ctx context.Context) error {
 	shelf := j.Entry.Shelf
-	if j.Entry.Shelf = (workspace.Shelf{}); shelf.Ref == "" || j.errand != nil { // a fleet has its own refs for that
+	j.Entry.Shelf = workspace.Shelf{}
+	if shelf.Ref == "" || j.errand != nil { // a fleet has its own refs for that
 		return nil
 	}
 	return j.Workspace.Repo.DeleteRef(ctx, shelf.Ref)
@@ -90,7 +91,8 @@ func (j *job) testCandidate(ctx context.Context, slot int, command string, run *
 		run.Digest = setup.Digest
 		return core.Verdict{}, nil
 	}
-	if run.Cancelled = ctx.Err() != nil; run.Cancelled || err != nil {
+	run.Cancelled = ctx.Err() != nil
+	if run.Cancelled || err != nil {
 		return core.Verdict{Cancelled: run.Cancelled}, ignoreCancel(ctx, err)
 	}
 	verdict, err := j.runGate(ctx, run)

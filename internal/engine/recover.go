@@ -120,7 +120,8 @@ func (l *Lease) closeCrashed(ctx context.Context, t *trace, c crashedAttempt, so
 	if record.Status != journal.Running {
 		return nil
 	}
-	if record.Error = "hench ended in the middle of this attempt"; c.commit != "" {
+	record.Error = "hench ended in the middle of this attempt"
+	if c.commit != "" {
 		commits, err := l.repo.Log(ctx, git.Range{From: c.commit, Max: 1})
 		if err != nil {
 			return err

@@ -38,7 +38,8 @@ func (l *Lease) recoverPool(ctx context.Context, t *trace, landed bool, records 
 		}
 	}
 	queued, err := l.recoverQueue(ctx, attempts, commits)
-	if shelves = append(shelves, queued...); err != nil {
+	shelves = append(shelves, queued...)
+	if err != nil {
 		return nil, shelves, err
 	}
 	for _, id := range attempts {
@@ -58,7 +59,8 @@ func ClearPool(ctx context.Context, repo *git.Repo, dir string, records journal.
 		}
 		path := filepath.Join(dir, entry.Name())
 		shelved, err := recoverSlot(ctx, path, records)
-		if shelves = append(shelves, shelved...); err != nil {
+		shelves = append(shelves, shelved...)
+		if err != nil {
 			return shelves, fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -36,7 +36,8 @@ func (j *job) enter(ctx context.Context, number int, commit git.Hash) error {
 			return err
 		}
 	}
-	if j.site = s; s.used || s.ws.Tip() != commit {
+	j.site = s
+	if s.used || s.ws.Tip() != commit {
 		if err := s.ws.MoveTo(steady, commit, j.Pool.treeOf(commit)); err != nil {
 			return err
 		}
@@ -92,7 +93,8 @@ func (j *job) takeSlot(ctx context.Context, slot int) error {
 	if j.Pool == nil {
 		return j.comeBack(ctx)
 	}
-	if j.Slot = slot; j.Work.Changed && j.Entry.Shelf.Commit == "" {
+	j.Slot = slot
+	if j.Work.Changed && j.Entry.Shelf.Commit == "" {
 		return nil // the work has not left its slot
 	}
 	if err := j.enter(ctx, slot, ""); err != nil || j.Entry.Shelf.Commit == "" {
@@ -102,7 +104,8 @@ func (j *job) takeSlot(ctx context.Context, slot int) error {
 	if err != nil {
 		return err
 	}
-	if j.Work, j.Entry.Conflicts = work, conflicts; len(conflicts) > 0 {
+	j.Work, j.Entry.Conflicts = work, conflicts
+	if len(conflicts) > 0 {
 		digest := conflictDigest(conflicts)
 		if j.Refusal != nil && j.Refusal.By != core.Conflict {
 			digest += "\n\nBefore that, this had gone wrong:\n" + j.Refusal.Digest

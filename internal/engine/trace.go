@@ -60,7 +60,8 @@ func (l *Lease) leaveTrace(t trace) error {
 		return err
 	}
 	line = append(line, '\n')
-	if l.traced += len(line); l.traced == len(line) || l.traced > maxTraceFile {
+	l.traced += len(line)
+	if l.traced == len(line) || l.traced > maxTraceFile {
 		l.traced = len(line)
 		return atomicfile.Write(l.tracePath(), line, 0o666)
 	}

@@ -29,7 +29,8 @@ func (j *job) stepAway() error {
 	if j.Pool != nil {
 		return nil
 	}
-	if j.site.away = true; !j.Work.Changed {
+	j.site.away = true
+	if !j.Work.Changed {
 		return j.site.lease.settle()
 	}
 	t := j.trace()

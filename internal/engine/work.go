@@ -116,7 +116,8 @@ func (j *job) collect(ctx context.Context) (Inspection, error) {
 
 // hold keeps the agent's request for completion.
 func (j *job) hold(hold *core.Hold) {
-	if j.Attempt.Hold = hold; hold != nil {
+	j.Attempt.Hold = hold
+	if hold != nil {
 		j.Record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
 	}
 }

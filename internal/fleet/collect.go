@@ -86,9 +86,11 @@ func (f *Follower) unpack(ctx context.Context, commit git.Hash, p parcel) error 
 	default:
 		f.fault = errors.New(p.Fault)
 	}
-	if delete(f.heard, p.Try); p.Job > 0 {
+	delete(f.heard, p.Try)
+	if p.Job > 0 {
 		kept := parcel{story: story{Seq: p.Seq}}
-		if kept.Progress.Entry = p.Progress.Entry; p.Progress.Record != nil && p.Progress.Record.Status == journal.Running {
+		kept.Progress.Entry = p.Progress.Entry
+		if p.Progress.Record != nil && p.Progress.Record.Status == journal.Running {
 			kept.Progress.Record = p.Progress.Record
 		}
 		f.latest[p.Job] = kept

@@ -119,7 +119,8 @@ func (t *Trip) push(ctx context.Context, at standing, l *load, tries int) (core.
 			t.salvage(ctx, l, errors.Is(lookErr, errPassed))
 			return nil, lookErr
 		case lookErr != nil || now.sameAs(at):
-			if failures++; failures == tries {
+			failures++
+			if failures == tries {
 				return nil, err
 			}
 			time.Sleep(pushPause)
@@ -146,7 +147,8 @@ func (t *Trip) swaps(ctx context.Context, at standing, l load) (swaps []git.Swap
 	if !books.equal(at.books) {
 		// The ledger may name the job's shelf to a later job, on any machine.
 		commit, err := t.Depot.write(ctx, "The books of a run", books, "", at.booksAt, books.Pending, l.Progress.Shelf.Commit)
-		if swaps = append(swaps, git.Swap{Ref: remoteRefs + booksName(t.order.Run), From: at.booksAt, To: commit}); err != nil {
+		swaps = append(swaps, git.Swap{Ref: remoteRefs + booksName(t.order.Run), From: at.booksAt, To: commit})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +182,8 @@ func (t *Trip) postTo(ctx context.Context, at standing, l *load) (books, error) 
 		b.Pending = ""
 	case e.Edited != "":
 		moved, dropped, err := workspace.MoveEdits(ctx, t.Depot.Repo, e.Edited, at.view, at.tip)
-		if b.Pending = moved; err != nil || len(dropped) == 0 {
+		b.Pending = moved
+		if err != nil || len(dropped) == 0 {
 			return b, err
 		}
 		return b, t.shelveEdits(ctx, l, e.Edited, dropped)

@@ -73,7 +73,8 @@ func (d *Depot) identify(ctx context.Context) error {
 	var pushErr error
 	for range 2 {
 		refs, err := d.fetch(ctx, "", repoName)
-		if d.ID = refs[repoName].Hash.Short(); d.ID != "" || err != nil {
+		d.ID = refs[repoName].Hash.Short()
+		if d.ID != "" || err != nil {
 			return err
 		}
 		commit, err := d.write(ctx, "The name of this repo to its fleet", rand.Text(), "")

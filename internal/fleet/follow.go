@@ -151,7 +151,8 @@ func (f *Follower) look(ctx context.Context) {
 			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "a command keeps failing, and is tried again, on " + text})
 		}
 	}
-	if f.noteSilence(err); err != nil {
+	f.noteSilence(err)
+	if err != nil {
 		return
 	}
 	for _, sealed := range glance.Lives {
@@ -166,7 +167,8 @@ func (f *Follower) noteSilence(err error) {
 	const key = "silence"
 	switch {
 	case err == nil:
-		if f.quiet = (time.Time{}); f.said[key] {
+		f.quiet = time.Time{}
+		if f.said[key] {
 			f.said[key] = false
 			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "the run answers again"})
 		}
@@ -186,7 +188,8 @@ func (f *Follower) relate(s story) {
 		if numbered.N > 0 && numbered.N <= f.heard[s.Try] {
 			continue
 		}
-		if f.heard[s.Try] = max(numbered.N, f.heard[s.Try]); e.Kind == journal.Warning || e.Kind == journal.Account {
+		f.heard[s.Try] = max(numbered.N, f.heard[s.Try])
+		if e.Kind == journal.Warning || e.Kind == journal.Account {
 			if f.said[e.Text] { // by another worker
 				continue
 			}

@@ -20,7 +20,8 @@ func (f *Follower) Launch(ctx context.Context, course Course, limits engine.Limi
 	_, _ = rand.Read(spec.Key[:]) // it never fails
 	course.Address = Address{Repo: f.Depot.ID, Branch: start.Branch, Run: start.RunID}
 	course.State.Gate.Command = string(spec.Key.seal(course.State.Gate.Command))
-	if course.Alarms = alarms(spec.Began, limits); course.Alarms != nil {
+	course.Alarms = alarms(spec.Began, limits)
+	if course.Alarms != nil {
 		spec.MaxTime = course.Alarms[0].At.Sub(spec.Began).Round(time.Second)
 	}
 

@@ -66,7 +66,8 @@ type teller struct {
 func (t *teller) add(e journal.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.told++; len(t.story.Events) > journal.MaxChatter+liveChatter*8 { // the transcript has the rest
+	t.told++
+	if len(t.story.Events) > journal.MaxChatter+liveChatter*8 { // the transcript has the rest
 		if i := slices.IndexFunc(t.story.Events[journal.MaxChatter:], func(e numbered) bool { return e.Event.IsChatter() }); i >= 0 {
 			t.story.Events = slices.Delete(t.story.Events, journal.MaxChatter+i, journal.MaxChatter+i+1)
 		}
@@ -78,7 +79,8 @@ func (t *teller) add(e journal.Event) {
 func (t *teller) restart(from story) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.story.Events = from.Events; len(from.Events) > 0 {
+	t.story.Events = from.Events
+	if len(from.Events) > 0 {
 		t.story.Try, t.told = from.Try, from.Events[len(from.Events)-1].N
 	}
 }

@@ -36,7 +36,8 @@ type Spec struct {
 func (d *Depot) Spec(ctx context.Context, branch string) (_ *Spec, tip git.Hash, err error) {
 	refs, err := d.fetch(ctx, branch, specName(branch))
 	ref, found := refs[specName(branch)]
-	if tip = refs[tipName].Hash; !found {
+	tip = refs[tipName].Hash
+	if !found {
 		return nil, tip, err
 	}
 	spec, err := decode[Spec](ref.Message)

@@ -69,7 +69,8 @@ func (s *station) open() error {
 	if err == nil && (spec == nil || spec.Start.RunID != s.address.Run || tip == "") {
 		return errOver
 	}
-	if s.spec = spec; err == nil {
+	s.spec = spec
+	if err == nil {
 		err = s.equip(tip)
 	}
 	if err != nil {
@@ -97,7 +98,8 @@ func (s *station) equip(tip git.Hash) error {
 
 func (s *station) close() error {
 	s.end(ErrCutOff)
-	if s.trips.Wait(); s.kit == nil {
+	s.trips.Wait()
+	if s.kit == nil {
 		return nil
 	}
 	s.kit.Close()

@@ -44,10 +44,12 @@ func (w *Worker) NewTrip(order Order) *Trip {
 }
 
 func (t *Trip) hear(e journal.Event) {
-	if t.teller.add(e); e.IsChatter() || t.order.Need() == NeedsDesk { // which may be done over
+	t.teller.add(e)
+	if e.IsChatter() || t.order.Need() == NeedsDesk { // which may be done over
 		return
 	}
-	if t.Log(e); e.Kind == journal.AgentStart {
+	t.Log(e)
+	if e.Kind == journal.AgentStart {
 		t.Announce()
 	}
 }
@@ -136,7 +138,8 @@ func (t *Trip) carry(ctx context.Context, at standing) (*load, error) {
 	l := &load{parcel: parcel{Sender: filepath.Base(t.folder)}, errand: errand, before: at.last.Progress}
 	if _, err := os.Stat(filepath.Join(t.folder, ledgerFolder)); err == nil {
 		now, err := readLedger(filepath.Join(t.folder, ledgerFolder))
-		if l.ledger = now.since(at.books.Ledger); err != nil {
+		l.ledger = now.since(at.books.Ledger)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,7 +151,8 @@ func (t *Trip) carry(ctx context.Context, at standing) (*load, error) {
 	if a := l.Progress.Attempt; a != nil {
 		a.Open = nil // only a crash in the user's checkout needs it
 	}
-	if l.Answer.Message = t.spec.Key.conceal(event); err != nil {
+	l.Answer.Message = t.spec.Key.conceal(event)
+	if err != nil {
 		l.fail(t.order.Command(), t.Name, err)
 	}
 	return l, nil
@@ -202,7 +206,8 @@ func (t *Trip) send(ctx context.Context, e *engine.Errand) (core.Event, error) {
 	work, working := (*last).(core.Work)
 	if working {
 		var rests bool
-		if work.Agent, rests = t.readyAgent(); rests {
+		work.Agent, rests = t.readyAgent()
+		if rests {
 			return nil, ErrUntaken
 		}
 		if _, held := t.claimed.LoadOrStore(work.ID, nil); held { // a clone has one claim on a task, whatever the branch
@@ -226,7 +231,8 @@ func (t *Trip) send(ctx context.Context, e *engine.Errand) (core.Event, error) {
 		t.tellOf(t.noteCall(work.Agent, answer))
 		return answer, err
 	case core.Reviewed:
-		if answer.Reset = (time.Time{}); cutOff && answer.Outcome == core.Interrupted { // another login may serve sooner
+		answer.Reset = time.Time{} // another login may serve sooner
+		if cutOff && answer.Outcome == core.Interrupted {
 			answer.Outcome = core.Unavailable
 		}
 		return answer, err

@@ -15,7 +15,8 @@ func (r *Repo) MergeTrees(ctx context.Context, ours, theirs Hash) (tree Hash, co
 	if len(fields) == 0 || err != nil && !saidNo(err) {
 		return "", nil, err
 	}
-	if conflicts = fields[1:]; err != nil && len(conflicts) == 0 {
+	conflicts = fields[1:]
+	if err != nil && len(conflicts) == 0 {
 		conflicts = []string{"(a folder that was renamed)"}
 	}
 	return Hash(fields[0]), conflicts, nil

@@ -89,7 +89,8 @@ func readEntries(index []byte) *entries {
 
 func (e *entries) next() {
 	const blobAt, flagsAt, extended, nameLength = 40, 40 + sha1Size, 0x4000, 0xfff
-	if e.name = nil; e.left == 0 || len(e.rest) < flagsAt+2 {
+	e.name = nil
+	if e.left == 0 || len(e.rest) < flagsAt+2 {
 		return
 	}
 	flags, start := int(binary.BigEndian.Uint16(e.rest[flagsAt:])), flagsAt+2

@@ -77,7 +77,8 @@ func (r *Repo) ForgetWorktreesIn(dir string) error {
 		if len(data) == 0 && strings.Trim(entry.Name(), "0123456789") == "" {
 			// A kill has cut short the making or the removal of a numbered one, unless another run is making it just now.
 			time.Sleep(100 * time.Millisecond)
-			if data, _ = os.ReadFile(note); len(data) == 0 {
+			data, _ = os.ReadFile(note)
+			if len(data) == 0 {
 				errs = append(errs, os.RemoveAll(filepath.Dir(note)))
 			}
 		}

@@ -179,7 +179,8 @@ func (f *Folder) SetObjective(objective string) error {
 // SetStopWhen replaces the stop condition. An empty one clears it.
 func (f *Folder) SetStopWhen(condition string) error {
 	var err error
-	if f.StopWhen = strings.TrimSpace(condition); f.StopWhen != "" {
+	f.StopWhen = strings.TrimSpace(condition)
+	if f.StopWhen != "" {
 		err = f.write(stopFile, f.StopWhen+"\n")
 	} else if exists(f.path(stopFile)) {
 		err = os.Remove(f.path(stopFile))

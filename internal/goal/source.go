@@ -91,7 +91,8 @@ func (s *Source) Message(a *engine.Attempt) engine.Message {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	prefix := fmt.Sprintf("%s %d", s.folder.Names, a.Number)
 	if s.folder.Conventional {
-		if prefix = a.Result.Type; !slices.Contains(core.CommitTypes(), prefix) {
+		prefix = a.Result.Type
+		if !slices.Contains(core.CommitTypes(), prefix) {
 			prefix = "chore"
 		}
 		if scope := oneLine(a.Result.Scope); scope != "" {

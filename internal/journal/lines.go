@@ -46,7 +46,8 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 		f.full = true
 		data = fmt.Appendf(nil, `{"type":"hench","note":"output past %d MiB is not kept"}`+"\n", f.limit>>20)
 	}
-	if _, f.err = f.file.Write(data); f.err != nil {
+	_, f.err = f.file.Write(data)
+	if f.err != nil {
 		_ = f.file.Truncate(f.size) // the write's error is the one to report
 	}
 	f.size += int64(len(data))

@@ -88,7 +88,8 @@ func (s Records) Outline(id string) (*Record, error) { return s.load(id, false, 
 func (s Records) load(id string, withTools bool, buffer *bytes.Buffer) (*Record, error) {
 	path := s.Path(id, RecordFile)
 	file, err := os.Open(path)
-	if buffer.Reset(); err == nil {
+	buffer.Reset()
+	if err == nil {
 		_, err = buffer.ReadFrom(file)
 		file.Close()
 	}

@@ -51,7 +51,8 @@ func Detach(stdin *os.File, stdout, stderr io.Writer) error {
 	var relays sync.WaitGroup
 	relays.Go(func() { relay(stderr, progress) })
 	letGo := relay(stdout, results)
-	if relays.Wait(); letGo {
+	relays.Wait()
+	if letGo {
 		return nil
 	}
 	err = cmd.Wait()
@@ -72,7 +73,8 @@ func relay(to io.Writer, from io.Reader) bool {
 			_, _ = to.Write(line[:n])
 			return true
 		}
-		if _, _ = to.Write(line); err != nil {
+		_, _ = to.Write(line)
+		if err != nil {
 			return false
 		}
 	}

@@ -23,7 +23,8 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 	t := &Timer{}
 	var onTick func()
 	onTick = func() {
-		if left--; t.reset.Swap(false) {
+		left--
+		if t.reset.Swap(false) {
 			left = ticks
 		}
 		switch {

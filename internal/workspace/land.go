@@ -44,7 +44,8 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 	if l.Rescan {
 		skip, since := w.beyondWork(), w.index
 		scanning.Go(func() {
-			if rescanned = !untouched(w.Repo.Root, w.Repo.GitDir, time.Unix(0, since.Modified), skip); rescanned {
+			rescanned = !untouched(w.Repo.Root, w.Repo.GitDir, time.Unix(0, since.Modified), skip)
+			if rescanned {
 				scan, scanErr = w.Repo.Status(ctx)
 			}
 		})
@@ -68,7 +69,8 @@ func (w *Workspace) Land(ctx context.Context, l Landing) (commit git.Hash, lefto
 		}
 		return w.isWork(e.Path) || staged[e.Path]
 	})
-	if w.scan = scan; rescanned {
+	w.scan = scan
+	if rescanned {
 		w.unignored = filter.unignored
 	}
 	unreported := slices.ContainsFunc(filter.leftOut, func(left core.LeftOut) bool { return !slices.Contains(l.Work.LeftOut, left) })

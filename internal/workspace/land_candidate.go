@@ -61,7 +61,8 @@ func (w *Workspace) LandCandidate(ctx context.Context, c Candidate, l Landing) (
 	beside.Go(func() { composeErr = scratch.Compose(ctx, tip, c.Onto, c.Commit) })
 	beside.Go(func() { w.scan, scanErr = w.Repo.StatusOf(ctx, w.mark.Source) })
 	err = w.bringIn(ctx, c)
-	if beside.Wait(); err != nil {
+	beside.Wait()
+	if err != nil {
 		return "", w.unlessOvertaken(ctx, err)
 	}
 

@@ -21,7 +21,8 @@ func (w *Workspace) Discard(ctx context.Context, earlier Work, label Label) ([]S
 			return shelves, err
 		}
 		strays, err := w.ShelveStrays(ctx, work, label)
-		if shelves = append(shelves, strays...); err != nil || !work.Changed {
+		shelves = append(shelves, strays...)
+		if err != nil || !work.Changed {
 			return shelves, err
 		}
 		shelved, err := w.swap(ctx, work, Work{Tree: w.tipTree}, label)

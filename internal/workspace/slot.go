@@ -43,7 +43,8 @@ func (w *Workspace) MoveTo(ctx context.Context, commit, tree git.Hash) error {
 		}
 	}
 	w.scan.Entries = nil
-	if w.mark.Tip, w.tipTree = commit, tree; tree == "" {
+	w.mark.Tip, w.tipTree = commit, tree
+	if tree == "" {
 		err = errors.Join(err, w.setTip(ctx, commit))
 	}
 	return err

@@ -150,7 +150,8 @@ func (w *Workspace) stage(ctx context.Context, paths []string) error {
 
 func (w *Workspace) writeTree(ctx context.Context) (git.Hash, error) {
 	tree, err := w.Repo.WriteTree(ctx)
-	if w.index = w.Repo.IndexStamp(); err != nil {
+	w.index = w.Repo.IndexStamp()
+	if err != nil {
 		w.index = git.Stamp{} // no tree is known for what it holds
 	}
 	return tree, err

@@ -44,7 +44,8 @@ func (w *Workspace) findStrays(ctx context.Context, work *Work) error {
 func (w *Workspace) ShelveStrays(ctx context.Context, work Work, label Label) ([]Shelf, error) {
 	var shelves []Shelf
 	for _, stray := range work.strays {
-		if label.Reason = "the agent committed this and then left it"; stray.Stash {
+		label.Reason = "the agent committed this and then left it"
+		if stray.Stash {
 			label.Reason = "the agent stashed this"
 		}
 		shelf, err := w.shelveStray(ctx, stray, label)
@@ -100,7 +101,8 @@ func (w *Workspace) strayTrees(ctx context.Context, stray Stray) (work Work, tre
 	for _, commit := range slices.Backward(own) {
 		work.Messages = append(work.Messages, commit.Message)
 	}
-	if work.Base = origin; origin == "" {
+	work.Base = origin
+	if origin == "" {
 		work.Base = w.mark.Tip
 	}
 	return work, trees, err

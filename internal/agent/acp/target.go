@@ -78,7 +78,8 @@ func resolve(text string, overrides map[string]string) target {
 			line = overrides[name]
 		}
 	}
-	if t.words, t.err = shellquote.Split(line); t.err != nil {
+	t.words, t.err = shellquote.Split(line)
+	if t.err != nil {
 		t.words, t.err = nil, fmt.Errorf("its command cannot be read: %w", t.err)
 	} else if len(t.words) == 0 || t.words[0] == "" {
 		t.words, t.err = nil, errors.New("its command is empty")

@@ -118,7 +118,8 @@ func (c *Claims) Hold(id core.ItemID, hold core.Hold) (held bool, err error) {
 		hold.RequestedAt = timestamp(time.Now())
 	}
 	err = c.update(id, func(old *claim) (*claim, error) {
-		if held = old.run() && old.Worktree == c.worktree; !held {
+		held = old.run() && old.Worktree == c.worktree
+		if !held {
 			return old, nil
 		}
 		next := *old

@@ -174,7 +174,8 @@ func childList(text string, parent *item) (path, withList string) {
 		return keyItems, text
 	}
 	at := parent.record.(jsonRecord).path()
-	if path = at + "." + keyChildren; gjson.Get(text, path).IsArray() {
+	path = at + "." + keyChildren
+	if gjson.Get(text, path).IsArray() {
 		return path, text
 	}
 	return path, setKey(text, at, keyChildren, "[]")

@@ -96,7 +96,8 @@ func (e *entry) read(key string, v rawValue, line int) {
 		t.Requirements, err = readRequirements(v)
 	case keyRun:
 		var block string
-		if block, err = v.json(); block != "" {
+		block, err = v.json()
+		if block != "" {
 			t.Run = json.RawMessage(block)
 		}
 	}
@@ -142,7 +143,8 @@ func readRequirements(v rawValue) ([]backlog.Requirement, error) {
 func readWord[W ~string](v rawValue, words []W) (W, error) {
 	text, err := v.text()
 	text, _, _ = strings.Cut(text, " #")
-	if text = strings.TrimSpace(text); err != nil || text == "" {
+	text = strings.TrimSpace(text)
+	if err != nil || text == "" {
 		return "", err
 	}
 	word := W(strings.ToLower(text))

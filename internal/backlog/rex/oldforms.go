@@ -80,7 +80,8 @@ func findSections(text string, from int) []section {
 	open := false
 	for l := range lines(text, from) {
 		if strings.HasPrefix(l.text, "## ") {
-			if open = strings.HasPrefix(l.text, subtaskHeading); open {
+			open = strings.HasPrefix(l.text, subtaskHeading)
+			if open {
 				sections = append(sections, nil)
 			}
 		}

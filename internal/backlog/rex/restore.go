@@ -113,7 +113,8 @@ type restoration struct {
 func (p *restoration) restore(old *item) error {
 	var parent *item
 	if old.parent != nil {
-		if parent = p.now.byID[old.parent.task.ID]; parent == nil {
+		parent = p.now.byID[old.parent.task.ID]
+		if parent == nil {
 			return nil // it is under a broken item that the checkpoint never saw
 		}
 	}

@@ -18,7 +18,8 @@ func (s *Store) Workflow() (string, error) {
 	if base == "" {
 		return own, nil
 	}
-	if own = strings.TrimSpace(withoutComments(own)); own == "" {
+	own = strings.TrimSpace(withoutComments(own))
+	if own == "" {
 		return base, nil
 	}
 	return base + "\n\n## Project-Specific Rules\n\n" + own, nil

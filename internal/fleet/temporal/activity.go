@@ -104,7 +104,8 @@ func (c carrier) relay(ctx context.Context, trip *fleet.Trip, order fleet.Order)
 				due = time.After(0)
 			}
 		case <-due:
-			if due = nil; total != nil {
+			due = nil
+			if total != nil {
 				c.tell(ctx, order, fleet.Control{Event: fleet.Wire{Message: total}, Seq: order.Seq})
 				total, due = nil, time.After(meterEvery)
 			}

@@ -69,7 +69,8 @@ func carry(ctx workflow.Context, order fleet.Order, patience time.Duration) repo
 	}
 	done := report{Seq: order.Seq}
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, opts), carryActivity, order).Get(ctx, &done.Answer)
-	if done.Delivered = err == nil; done.Delivered {
+	done.Delivered = err == nil
+	if done.Delivered {
 		return done
 	}
 

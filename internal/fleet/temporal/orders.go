@@ -77,7 +77,8 @@ func (r *run) order(j *job, command core.Command) fleet.Order {
 		Metered: state.Policy.MaxCost != nil || state.Policy.MaxTokens != nil,
 	}
 	commands := []core.Command{command}
-	if _, j.Landing = command.(core.Land); j.Landing {
+	_, j.Landing = command.(core.Land)
+	if j.Landing {
 		commands = append(commands, core.Closing(j.ID)...)
 	} else if j.Joining {
 		commands, j.Joining = []core.Command{core.Join{Of: core.Of{ID: j.ID}}, command}, false
@@ -129,7 +130,8 @@ func (r *run) take(ctx workflow.Context, done report) {
 	if event == nil {
 		return
 	}
-	if r.hear(event); done.Seq == 0 {
+	r.hear(event)
+	if done.Seq == 0 {
 		return
 	}
 	r.Answered, r.Failure = r.Answered+1, cmp.Or(r.Failure, done.Failure)

@@ -89,7 +89,8 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			var commands []core.Command
 			r.State.Now = workflow.Now(ctx)
 			r.State, commands = core.Step(r.State, r.Inbox[0].Message)
-			if r.Inbox = r.Inbox[1:]; r.State.Ended {
+			r.Inbox = r.Inbox[1:]
+			if r.State.Ended {
 				return fleet.Outcome{State: r.State, Failure: r.Failure, Notes: r.Notes}, nil
 			}
 			for _, command := range commands {

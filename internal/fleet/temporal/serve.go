@@ -30,7 +30,8 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 		for _, p := range polling[min(1, len(polling)):] {
 			stopping.Go(p.Stop)
 		}
-		if stopping.Wait(); len(polling) > 0 {
+		stopping.Wait()
+		if len(polling) > 0 {
 			polling[0].Stop()
 		}
 	}()
