@@ -88,8 +88,8 @@ func (w *Workspace) beyondWork() map[string]bool {
 
 // addSourceFiles returns the tree to commit, and the paths that it has staged for that.
 func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, map[string]bool, error) {
-	untouched := w.Repo.IndexStamp() == w.index
-	if untouched && len(w.mark.Source) > 0 {
+	asStaged := w.Repo.IndexStamp() == w.index
+	if asStaged && len(w.mark.Source) > 0 {
 		w.stager = new(w.Repo.NewStager(ctx))
 		defer w.releaseIndex()
 	}
@@ -102,7 +102,7 @@ func (w *Workspace) addSourceFiles(ctx context.Context, l Landing) (git.Hash, ma
 		return tree, nil, nil
 	}
 	err = w.pastLocks(ctx, func() (err error) {
-		if !untouched {
+		if !asStaged {
 			work, err := w.WriteTree(ctx, l.Work)
 			if err == nil {
 				err = w.Repo.ResetIndex(ctx, work.Tree)
