@@ -7,7 +7,6 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/fleet"
-	"hench/internal/settings"
 	"hench/internal/ui"
 )
 
@@ -40,11 +39,7 @@ func (a *app) following(dial Dial, halt func() *core.Halt, cmd *cobra.Command) *
 		if err := refuseAgent("how a run goes"); err != nil {
 			return err
 		}
-		p, err := needRepo(findProject(ctx, args))
-		if err != nil {
-			return err
-		}
-		s, err := a.openSession(p, settings.Defaults(), cmd.Flags())
+		s, err := a.sessionAt(ctx, args, cmd.Flags())
 		if err != nil {
 			return err
 		}
@@ -53,7 +48,8 @@ func (a *app) following(dial Dial, halt func() *core.Halt, cmd *cobra.Command) *
 			return err
 		}
 		defer l.close()
-		switch s.asJSON = *asJSON; {
+		s.asJSON = *asJSON
+		switch {
 		case l.spec == nil:
 			return refusef("the fleet has no run on %s\n`hench report` tells how the last one went.", l.branch)
 		case l.follower == 0:

@@ -8,12 +8,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"hench/internal/fleet"
 	"hench/internal/journal"
@@ -34,26 +32,20 @@ func (a *app) workerCommand(dial Dial) *cobra.Command {
 		Long: "Ctrl+C lets the work under way finish. A second one, or SIGTERM, hands it to other workers.",
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags, all := cmd.Flags(), pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags := cmd.Flags()
 	slots := flags.Int("slots", 1, "work on this many tasks at once")
 	name := flags.String("name", "", "what records and the screen call this worker, in place of the host's `name`")
-	settings.AddFlags(all, settings.Defaults())
-	for _, own := range slices.Concat(settings.MachineFlags(), []string{"model", "gate-jobs", "git-timeout", "prevent-sleep"}) {
-		flags.AddFlag(all.Lookup(own))
-	}
+	addSettingFlags(flags, append(settings.MachineFlags(), "model", "gate-jobs", "git-timeout", "prevent-sleep")...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *slots < 1 || *slots > settings.MaxSlots {
 			return refusef("--slots must be from 1 to %d", settings.MaxSlots)
 		}
-		p, err := needRepo(findProject(cmd.Context(), args))
-		if err != nil {
-			return err
-		}
-		s, err := a.openSession(p, settings.Defaults(), flags)
+		s, err := a.sessionAt(cmd.Context(), args, flags)
 		if err != nil {
 			return err
 		}
 		defer s.close()
+		p := s.project
 		host, _ := os.Hostname() // the name is only for people
 		return s.serve(cmd.Context(), dial, &fleet.Worker{
 			Name: cmp.Or(ui.OneLine(*name), host, "a worker"), Slots: *slots, Gates: cmp.Or(s.settings.GateJobs, *slots),
@@ -86,11 +78,8 @@ func (s *session) serve(ctx context.Context, dial Dial, w *fleet.Worker) error {
 		return refuse(err)
 	}
 	defer release() //nolint:errcheck // the lock goes with the process
-	plan, _, err := s.plan(nil)
-	if err = cmp.Or(s.run.Prepare(ctx, repo), err); err == nil {
-		err = cmp.Or(repo.CheckMergeTrees(ctx), s.checkAgents(ctx, plan))
-	}
-	if err != nil {
+	plan, _, err := s.firstPlan(ctx)
+	if err := cmp.Or(s.run.Prepare(ctx, repo), repo.CheckMergeTrees(ctx), err); err != nil {
 		return refuse(err)
 	}
 	s.notef("%s\nagent: %s", s.confinement(plan.Workers[0].Access), plan.Workers[0].Agent.Name())
