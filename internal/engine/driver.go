@@ -138,20 +138,14 @@ func (d *driver) betweenEvents() error {
 }
 
 func (d *driver) finish() error {
-	if errors.As(d.failure, new(MetricError)) { // what it left has been cleared away
-		return errors.Join(d.failure, d.Lease.settle())
-	}
-	if errors.As(d.failure, new(*SetupError)) && !d.Pool.holdsWork() { // it came before any work in its worktree
-		if err := d.Pool.close(d.Run, nil); err != nil {
-			return errors.Join(d.failure, err)
-		}
-		return errors.Join(d.failure, d.Lease.settle())
-	}
 	// After a failure the traces stay, and the next command checks that all was put right.
-	if err := errors.Join(d.failure, d.Pool.close(d.Run, d.failure)); err != nil {
-		return d.explainFailure(err)
+	// But what a metric left has been cleared away, and a set-up comes before any work in its worktree.
+	tidy := errors.As(d.failure, new(MetricError)) || errors.As(d.failure, new(*SetupError)) && !d.Pool.holdsWork()
+	closeErr := d.Pool.close(d.Run, d.failure)
+	if closeErr == nil && (d.failure == nil || tidy) {
+		return errors.Join(d.failure, d.Lease.settle())
 	}
-	return d.Lease.settle()
+	return d.explainFailure(errors.Join(d.failure, closeErr))
 }
 
 // setAlarms halts the run at its time caps: gently, and after a grace by force.
