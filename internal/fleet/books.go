@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"hench/internal/atomicfile"
 	"hench/internal/git"
 )
 
@@ -55,13 +54,13 @@ func (l ledger) with(changes ledger) ledger {
 	return changed
 }
 
-// writeTo makes the changes in a folder.
-func (l ledger) writeTo(dir string) error {
+// writeTo makes the changes in a folder, with one of atomicfile's ways to write.
+func (l ledger) writeTo(dir string, write func(string, []byte, fs.FileMode) error) error {
 	for name, text := range l {
 		path := filepath.Join(dir, filepath.Base(name))
 		err := os.MkdirAll(dir, 0o777)
 		if err == nil && text != "" {
-			err = atomicfile.Write(path, []byte(text), 0o666)
+			err = write(path, []byte(text), 0o666)
 		} else if err == nil {
 			err = os.Remove(path)
 		}

@@ -3,6 +3,8 @@ package fleet
 import (
 	"maps"
 	"testing"
+
+	"hench/internal/atomicfile"
 )
 
 func TestLedgerChanges(t *testing.T) {
@@ -19,7 +21,7 @@ func TestLedgerChanges(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for _, step := range []ledger{theirs, changes, changes} {
-		must(t, step.writeTo(dir))
+		must(t, step.writeTo(dir, atomicfile.Write))
 	}
 	if got, err := readLedger(dir); err != nil || !maps.Equal(got, want) {
 		t.Errorf("in a folder they give %v, %v, want %v", got, err, want)

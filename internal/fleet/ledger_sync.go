@@ -51,7 +51,7 @@ func (f *Follower) takeLedger() error {
 	if err = errors.Join(decodeErr, err); err != nil || !found || len(changes) == 0 {
 		return err
 	}
-	if err := changes.writeTo(f.Ledger.Dir); err != nil {
+	if err := changes.writeTo(f.Ledger.Dir, atomicfile.Write); err != nil {
 		return err
 	}
 	return f.keepSynced(b.Ledger)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hench/internal/atomicfile"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
@@ -178,7 +179,9 @@ func (t *Trip) errand(at standing) (*engine.Errand, error) {
 	}
 
 	ledgerDir := filepath.Join(t.folder, ledgerFolder)
-	layOut := sync.OnceValue(func() error { return cmp.Or(os.MkdirAll(ledgerDir, 0o777), at.books.Ledger.writeTo(ledgerDir)) })
+	layOut := sync.OnceValue(func() error { // the copy goes with the trip
+		return cmp.Or(os.MkdirAll(ledgerDir, 0o777), at.books.Ledger.writeTo(ledgerDir, atomicfile.WriteUnsynced))
+	})
 	e.Source = func(dir string, taken core.ItemID) (engine.Source, error) {
 		if err := layOut(); err != nil {
 			return nil, err
