@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -136,13 +135,4 @@ func (r *Repo) Revert(ctx context.Context, paths []string) error {
 		return !slices.ContainsFunc(staged, func(c Change) bool { return c.Path == path })
 	})
 	return r.withPaths(ctx, paths, "restore", "--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-}
-
-// LockFiles lists the locks that git takes to change the index and a branch.
-func (r *Repo) LockFiles(branch Branch) []string {
-	return []string{
-		filepath.Join(r.GitDir, "index.lock"),
-		filepath.Join(r.GitDir, "HEAD.lock"),
-		filepath.Join(r.CommonDir, branch.Ref()+".lock"),
-	}
 }

@@ -103,8 +103,8 @@ func (w *Workspace) bringIn(ctx context.Context, c Candidate) error {
 		return err
 	}
 	for _, change := range changes {
-		// Git itself would overwrite an ignored file without a word.
-		if info, err := os.Lstat(filepath.Join(w.Repo.Root, change.Path)); change.Added && err == nil && !info.IsDir() {
+		// Git itself would overwrite an ignored file, or delete an ignored folder, without a word.
+		if change.Added && holdsUntracked(w.Repo.Root, change.Path, changes) {
 			return &InTheWayError{"your own " + change.Path + " is in the way"}
 		}
 	}
@@ -114,10 +114,23 @@ func (w *Workspace) bringIn(ctx context.Context, c Candidate) error {
 	return nil
 }
 
+// holdsUntracked reports whether there is a file at or below name that the changes do not delete.
+func holdsUntracked(root, name string, changes []git.Change) (found bool) {
+	_ = filepath.WalkDir(filepath.Join(root, name), func(path string, entry fs.DirEntry, err error) error {
+		rel, _ := filepath.Rel(root, path)
+		if err == nil && !entry.IsDir() && !slices.Contains(changes, git.Change{Path: filepath.ToSlash(rel), Deleted: true}) {
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
 // patiently runs a step again while another git, such as the user's, may be what makes it fail.
 func (w *Workspace) patiently(step func() error) error {
 	err := step()
-	for deadline := time.Now().Add(staleLockAge); git.IsLocked(err) && time.Now().Before(deadline); err = step() {
+	for deadline := time.Now().Add(lockPatience); git.IsLocked(err) && time.Now().Before(deadline); err = step() {
 		time.Sleep(20 * time.Millisecond)
 	}
 	return err
