@@ -33,8 +33,8 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 }
 
 // part notes how a run has left a task that did not land.
-func (s *Source) part(id core.ItemID, how engine.Parting) error {
-	if how == (engine.Parting{}) {
+func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
+	if how == (engine.ReleaseInfo{}) {
 		return nil
 	}
 	history, err := s.backlog.Ledger.history(id)

@@ -72,7 +72,7 @@ func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(id core.ItemID, how engine.Parting) error {
+func (s *Source) Release(id core.ItemID, how engine.ReleaseInfo) error {
 	if l := s.leases[id]; l != nil {
 		l.stopRenewing()
 		delete(s.leases, id)

@@ -221,7 +221,7 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 		}
 		// Another run lands a task before it drops its claim, so only now can this be sure.
 		if err := s.refreshElsewhere(); err != nil || s.doneElsewhere(v, t) {
-			if err := errors.Join(err, s.Release(t.ID, engine.Parting{})); err != nil {
+			if err := errors.Join(err, s.Release(t.ID, engine.ReleaseInfo{})); err != nil {
 				return nil, err
 			}
 			continue

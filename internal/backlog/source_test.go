@@ -112,7 +112,7 @@ func (p *project) next(s *backlog.Source) *engine.Attempt {
 	if selection == nil {
 		return nil
 	}
-	p.Cleanup(func() { p.check(s.Release(selection.Item.ID, engine.Parting{})) })
+	p.Cleanup(func() { p.check(s.Release(selection.Item.ID, engine.ReleaseInfo{})) })
 	return &engine.Attempt{Item: selection.Item, Started: time.Now()}
 }
 
@@ -139,7 +139,7 @@ func (p *project) landAll(s *backlog.Source) string {
 		p.check(err)
 		a.Outcome = core.Landed
 		p.check(s.Record(a))
-		p.check(s.Release(a.Item.ID, engine.Parting{}))
+		p.check(s.Release(a.Item.ID, engine.ReleaseInfo{}))
 		ids = append(ids, string(a.Item.ID))
 	}
 	return strings.Join(ids, " ")
@@ -196,7 +196,7 @@ func TestFailuresLastAcrossRuns(t *testing.T) {
 			a.ID, a.Outcome, a.Detail, a.Result.Learnings = fmt.Sprint(run), outcome, strings.Repeat("ok TestW\n", 500)+"FAIL TestX", []string{"the cache lies"}
 			p.check(s.Record(a))
 			p.check(s.Record(a)) // as recovery from a crash may
-			p.check(s.Release("a", engine.Parting{}))
+			p.check(s.Release("a", engine.ReleaseInfo{}))
 		}
 		p.wantStatus("a", backlog.Pending)
 
@@ -228,7 +228,7 @@ func TestDryRunWritesNothing(t *testing.T) {
 	p.check(err)
 	assignment, err := s.Assign(&engine.Attempt{Item: selection.Item})
 	p.check(err)
-	p.check(s.Release("a", engine.Parting{}))
+	p.check(s.Release("a", engine.ReleaseInfo{}))
 
 	p.wantIn(assignment.Prompt, "Your task: Do a", "Do e (epic)", "Do b (pending)", "the context")
 	if selection.Remaining != 2 || !slices.Equal(assignment.Env, []string{"HENCH_TASK_ID=a", "HENCH_TASKS="}) {
@@ -308,7 +308,7 @@ func TestTaskThatGainsSubtasksStaysOpen(t *testing.T) {
 	}
 	_, err := s.Complete(a)
 	p.check(err)
-	p.check(s.Release("a", engine.Parting{}))
+	p.check(s.Release("a", engine.ReleaseInfo{}))
 	p.wantStatus("a", backlog.Pending)
 
 	p.landAll(s)

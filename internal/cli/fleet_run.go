@@ -173,7 +173,7 @@ func (s *session) setCourse(ctx context.Context, l *link, f runFlags) (fleet.Cou
 	}
 	policy, set := &s.state.Policy, s.settings
 	f.limit(policy)
-	policy.Fleet, policy.Push, policy.Standby, s.state.Agents = true, false, false, make([]core.AgentState, 1)
+	policy.Fleet, policy.Push, policy.FallbackModel, s.state.Agents = true, false, false, make([]core.AgentState, 1)
 	course := fleet.Course{State: s.state}
 	if set.Origin("hench.parallel").Flag { // in a file, these two are about one machine
 		course.MaxSlots = set.Parallel

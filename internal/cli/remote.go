@@ -82,7 +82,7 @@ func (r *remote) serve(requests, stirs <-chan time.Time) {
 			r.actOnAll()
 		case <-stirs:
 			if r.items.Load() > 0 { // with none the run is ending, which a slow backlog must not put off
-				r.signals.send(core.Stirred{})
+				r.signals.send(core.SourceChanged{})
 			}
 		}
 	}

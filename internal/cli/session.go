@@ -80,7 +80,7 @@ func (a *app) sessionOf(p *project, s *settings.Settings) *session {
 		state: core.State{Policy: core.Policy{
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
-			Standby: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
+			FallbackModel: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
 			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
 		}},
 		run: engine.Run{

@@ -6,7 +6,7 @@ import "slices"
 const maxLosses = 4
 
 func (j *Job) overBudget() bool {
-	return j.Terms.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Terms.Budget
+	return j.Options.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Options.Budget
 }
 
 func (s *State) worked(job *Job, w Worked) {
@@ -101,29 +101,29 @@ func (s *State) measured(job *Job, m Measured) {
 // It returns nil once the attempt is decided, and while it waits in the queue.
 func (s *State) judge(job *Job) Command {
 	a := &job.Attempt
-	reviewDue := job.Terms.Review && !a.Reviewed
+	reviewDue := job.Options.Review && !a.Reviewed
 	switch {
 	case a.Proof != "" && (a.Better || !s.Policy.Metric):
-		return job.start(Landing, Land{Of: job.of(), Proof: a.Proof})
+		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof})
 	case s.Forced, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
 		s.decide(job, Interrupted)
 		return nil
 	case a.Proof != "":
-		return job.start(Measuring, Measure{job.of()})
+		return job.start(Measuring, Measure{job.ref()})
 	case a.Stalled && job.Pause.holds(s.Now):
 		return s.wait(job, job.Pause)
 	case reviewDue:
 		a.Stalled = false
-		return job.start(Reviewing, Review{Of: job.of(), Again: a.Reviews > 0})
+		return job.start(Reviewing, Review{JobRef: job.ref(), Again: a.Reviews > 0})
 	case a.Entry.Queued:
 		return s.judgeEntry(job)
 	case s.Policy.queued():
-		return job.start(Joining, Join{job.of()})
-	case job.Terms.SkipGate:
+		return job.start(Joining, Join{job.ref()})
+	case job.Options.SkipGate:
 		a.Proof = Untested
 		return s.judge(job)
 	default:
-		return job.start(Gating, Test{Of: job.of(), Gate: s.Gate, Rerun: a.GateRuns > 0})
+		return job.start(Gating, Test{JobRef: job.ref(), Gate: s.Gate, Rerun: a.GateRuns > 0})
 	}
 }
 

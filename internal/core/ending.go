@@ -77,7 +77,7 @@ func (s *State) checkCaps() {
 	case len(s.Jobs) > 0 || s.Selecting:
 	case reached(s.Items, s.Policy.MaxItems):
 		s.end(ItemCap)
-	case s.Starved:
+	case s.NothingReady:
 		s.end(NothingReady)
 	}
 }

@@ -2,7 +2,7 @@ package core
 
 import "slices"
 
-func (j *Job) of() Of { return Of{j.Item.ID} }
+func (j *Job) ref() JobRef { return JobRef{j.Item.ID} }
 
 // advance picks the command for a job that has none under way. It returns nil while the job waits for others.
 func (s *State) advance(job *Job) Command {
@@ -21,12 +21,12 @@ func (s *State) advance(job *Job) Command {
 	case job.Dirty && !s.Policy.KeepFailed && (leaving || !job.Repair && !job.Resume):
 		job.Dirty, job.Repair, job.Resume = false, false, false
 		s.Gate.Suspect = s.Gate.Suspect || !s.Policy.queued()
-		return job.start(Shelving, Shelve{Of: job.of(), Why: job.Last})
+		return job.start(Shelving, Shelve{JobRef: job.ref(), Why: job.Last})
 	case job.Dirty && job.Resume && !job.Saved && !leaving:
 		job.Saved = true
-		return job.start(Shelving, Shelve{Of: job.of(), Keep: true, Why: job.Last})
+		return job.start(Shelving, Shelve{JobRef: job.ref(), Keep: true, Why: job.Last})
 	case job.Attempt.Open:
-		return job.start(Recording, Record{Of: job.of(), Outcome: job.Attempt.Outcome})
+		return job.start(Recording, Record{JobRef: job.ref(), Outcome: job.Attempt.Outcome})
 	case leaving:
 		return s.release(job, stuck)
 	default:
@@ -39,9 +39,9 @@ func (s *State) startAttempt(job *Job) Command {
 	if s.Held || s.yields(job) || !s.takeSlot(job) {
 		return nil
 	}
-	work := Work{Of: job.of(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
-	if job.Terms.GateOnly {
-		job.Terms.GateOnly, job.Attempt, work.GateOnly = false, Attempt{Open: true, GateOnly: true}, true
+	work := Work{JobRef: job.ref(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
+	if job.Options.GateOnly {
+		job.Options.GateOnly, job.Attempt, work.GateOnly = false, Attempt{Open: true, GateOnly: true}, true
 		return job.start(Working, work)
 	}
 
@@ -59,7 +59,7 @@ func (s *State) startAttempt(job *Job) Command {
 		}
 	}
 	// While the gate fails on the branch, only the first item is paid to try and mend that.
-	redForOthers := s.Gate.Mode == GateBinding && s.Gate.Red && job != &s.Jobs[0] && !job.Terms.SkipGate
+	redForOthers := s.Gate.Mode == GateBinding && s.Gate.Red && job != &s.Jobs[0] && !job.Options.SkipGate
 	if s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured || redForOthers || reached(s.Calls+undecided, s.Policy.MaxCalls) {
 		return nil
 	}
@@ -87,7 +87,9 @@ func (s *State) takeSlot(job *Job) bool {
 }
 
 // Closing returns a job's commands from a Land that is answered by Done. Nothing that happens meanwhile changes them.
-func Closing(id ItemID) []Command { return []Command{Record{Of{id}, Landed}, Release{Of: Of{id}}} }
+func Closing(id ItemID) []Command {
+	return []Command{Record{JobRef{id}, Landed}, Release{JobRef: JobRef{id}}}
+}
 
 func (s *State) release(job *Job, stuck bool) Command {
 	switch {
@@ -103,7 +105,7 @@ func (s *State) release(job *Job, stuck bool) Command {
 		s.StuckStreak++
 		if s.StuckStreak >= s.Policy.MaxStuck {
 			s.end(TooManyStuck)
-		} else if s.Gate.Mode == GateBinding && s.Gate.Red && !job.Terms.SkipGate {
+		} else if s.Gate.Mode == GateBinding && s.Gate.Red && !job.Options.SkipGate {
 			s.end(GateStaysRed)
 		}
 	case job.Last == Withdrawn:
@@ -115,5 +117,5 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Landed:
 		s.StuckStreak, s.Fruitless = 0, 0
 	}
-	return job.start(Releasing, Release{Of: job.of(), Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
+	return job.start(Releasing, Release{JobRef: job.ref(), Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
 }

@@ -110,7 +110,7 @@ func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
 
 func (s *State) served(agent int) {
 	s.Agents[agent].Refusals = 0
-	if s.Policy.Standby && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
+	if s.Policy.FallbackModel && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
 		s.Agents[0] = AgentState{}
 	}
 }
@@ -119,7 +119,7 @@ func (s *State) served(agent int) {
 func (s *State) ReadyAgent() (agent int, pause *Pause) {
 	for i := range s.Agents {
 		block := &s.Agents[i].Block
-		if s.Policy.Standby && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {
+		if s.Policy.FallbackModel && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {
 			break // another model is no help against an outage, and is billed as overage too
 		}
 		if !block.holds(s.Now) {
@@ -152,7 +152,7 @@ func (s *State) wait(job *Job, pause Pause) Command {
 		s.end(OutOfWait)
 		return nil
 	}
-	return job.start(Waiting, Wait{Of: job.of(), Pause: pause})
+	return job.start(Waiting, Wait{JobRef: job.ref(), Pause: pause})
 }
 
 // untilReset is the one rule for what a reported reset time is worth.

@@ -30,8 +30,8 @@ type Policy struct {
 	Backoff, MaxBackoff time.Duration
 	// WaitBudget bounds the time in which anything waits for a provider.
 	WaitBudget time.Duration
-	// Standby says that the last of the agents takes over for one attempt, not until a reset.
-	Standby bool
+	// FallbackModel says that the last of the agents takes over for one attempt, not until a reset.
+	FallbackModel bool `json:"Standby"`
 
 	KeepFailed bool // leave failed work in the checkout and end there, rather than shelve it
 	Push       bool
@@ -40,8 +40,8 @@ type Policy struct {
 // queued reports whether work lands through the queue.
 func (p Policy) queued() bool { return p.Slots > 0 }
 
-// Terms are how one item is to be treated.
-type Terms struct {
+// ItemOptions are how one item is to be treated.
+type ItemOptions struct {
 	Review, SkipGate bool
 	Budget           int64 // tokens other than cache reads; 0 is no limit
 	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work

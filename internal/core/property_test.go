@@ -41,7 +41,7 @@ type world struct {
 type simItem struct {
 	Item
 	needs *simItem
-	terms Terms
+	terms ItemOptions
 
 	held, open, dirty, reviewed, landed bool
 	slot, fixes, losses                 int
@@ -59,7 +59,7 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 			s.Agents = s.Agents[:1]
 		}
 
-		var event Event = Stirred{}
+		var event Event = SourceChanged{}
 		for range 100_000 {
 			var commands []Command
 			s.Now = w.now
@@ -80,7 +80,7 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 			w.must(len(w.pending) > 0 || w.paused, "a run that has not ended has something under way")
 			if w.policy.Fleet && w.chance(3) {
 				w.resize(&s.Policy)
-				event = Stirred{}
+				event = SourceChanged{}
 			} else {
 				event = w.nextEvent()
 			}
@@ -123,7 +123,7 @@ func newWorld(t *rapid.T) *world {
 	w.mostSlots = max(w.policy.Slots, 1)
 	for i := range rapid.IntRange(0, 12).Draw(t, "backlog") {
 		item := &simItem{Item: Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}}
-		if item.terms = (Terms{Review: w.chance(25), SkipGate: w.chance(10)}); i > 0 && w.chance(30) {
+		if item.terms = (ItemOptions{Review: w.chance(25), SkipGate: w.chance(10)}); i > 0 && w.chance(30) {
 			item.needs = w.items[rapid.IntRange(0, i-1).Draw(t, "needs")]
 		}
 		w.items = append(w.items, item)
@@ -265,17 +265,17 @@ func (w *world) nextEvent() Event {
 	i := rapid.IntRange(0, len(w.pending)-1).Draw(w.T, "first")
 	command := w.pending[i]
 	w.pending = slices.Delete(w.pending, i, i+1)
-	return w.answer(command, w.item(command.Job()), Of{command.Job()})
+	return w.answer(command, w.item(command.Job()), JobRef{command.Job()})
 }
 
-func (w *world) answer(command Command, item *simItem, of Of) Event {
+func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 	switch c := command.(type) {
 	case Select:
 		// This source forgets what is completed, so only the core can keep I1.
 		for _, item := range w.items {
 			if !slices.Contains(c.Skip, item.ID) && (item.needs == nil || item.needs.landed) {
 				item.held = true
-				return Selected{Item: new(item.Item), Terms: item.terms}
+				return Selected{Item: new(item.Item), Options: item.terms}
 			}
 		}
 		return Selected{}
@@ -288,22 +288,22 @@ func (w *world) answer(command Command, item *simItem, of Of) Event {
 			return Untaken{of}
 		}
 		if item.reviewed = w.chance(50); item.reviewed {
-			return Reviewed{Of: of}
+			return Reviewed{JobRef: of}
 		}
-		return Reviewed{Of: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
+		return Reviewed{JobRef: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
 	case Merge:
 		if item.onto = c.Onto; c.Onto == "" {
 			item.onto = w.branch
 		}
 		if item.tree = fmt.Sprint(item.onto, item.ID, item.Failures, ";"); w.chance(10) {
 			item.tree = ""
-			return Merged{Of: of, Conflicts: []string{rapid.SampledFrom([]string{"a", "b"}).Draw(w.T, "file")}}
+			return Merged{JobRef: of, Conflicts: []string{rapid.SampledFrom([]string{"a", "b"}).Draw(w.T, "file")}}
 		}
-		return Merged{Of: of, Candidate: item.tree}
+		return Merged{JobRef: of, Candidate: item.tree}
 	case Test:
 		v := Verdict{Command: "test", Passed: w.passed[item.tree] || w.chance(70)}
 		w.passed[item.tree], v.Rerun = v.Passed, !v.Passed && !c.Rerun && w.chance(90)
-		return Judged{Of: of, Verdict: v}
+		return Judged{JobRef: of, Verdict: v}
 	case Land:
 		return w.land(item, of)
 	case Wait:
@@ -320,25 +320,25 @@ func (w *world) answer(command Command, item *simItem, of Of) Event {
 	return Done{of}
 }
 
-func (w *world) land(item *simItem, of Of) Event {
+func (w *world) land(item *simItem, of JobRef) Event {
 	w.must(item.onto == w.branch, "the tree that lands is the branch's with one item's work")
 	switch {
 	case w.chance(1):
-		return Broke{of}
+		return CommandFailed{of}
 	case w.policy.queued() && w.chance(8):
 		w.branch += "user;"
-		return Overtaken{of}
+		return BranchMoved{of}
 	}
 	w.branch, item.dirty, item.landed = item.tree, false, true
 	return Done{of}
 }
 
-func (w *world) work(item *simItem, of Of) Event {
+func (w *world) work(item *simItem, of JobRef) Event {
 	if w.chance(1) {
 		item.dirty = true
-		return Broke{of}
+		return CommandFailed{of}
 	}
-	e := Worked{Of: of, Changed: w.chance(85)}
+	e := Worked{JobRef: of, Changed: w.chance(85)}
 	switch {
 	case w.policy.Fleet && w.chance(15):
 		item.open = false

@@ -18,12 +18,12 @@ func (s *State) advanceQueue() []Command {
 		switch {
 		case current, s.Forced:
 		case job.Doing == Gating:
-			commands = append(commands, job.cancelIf(true, Cancel{Of: job.of()}))
+			commands = append(commands, job.cancelIf(true, Cancel{JobRef: job.ref()}))
 		case job.Doing == Idle:
 			a.requeue()
 			if known {
 				a.Entry.Onto = onto
-				commands = append(commands, job.start(Merging, Merge{Of: job.of(), Onto: onto}))
+				commands = append(commands, job.start(Merging, Merge{JobRef: job.ref(), Onto: onto}))
 			}
 		}
 		known = current
@@ -57,7 +57,7 @@ func (s *State) judgeEntry(job *Job) Command {
 	switch {
 	case !a.Entry.Merged:
 		return nil
-	case a.Entry.Candidate != "" && a.Entry.Verdict == nil && !job.Terms.SkipGate:
+	case a.Entry.Candidate != "" && a.Entry.Verdict == nil && !job.Options.SkipGate:
 		return s.startGate(job)
 	case !atHead:
 		return nil
@@ -65,7 +65,7 @@ func (s *State) judgeEntry(job *Job) Command {
 		job.Contested = a.Entry.Conflicts
 		s.decide(job, Conflict)
 		return nil
-	case job.Terms.SkipGate:
+	case job.Options.SkipGate:
 		a.Proof = Untested
 	default:
 		verdict := *a.Entry.Verdict
@@ -103,7 +103,7 @@ func (s *State) startGate(job *Job) Command {
 			break
 		}
 		// The room goes to those ahead, whose verdicts are needed first.
-		if a.GateRuns > 0 && a.Proof == "" || other.Doing == Idle && a.Entry.Candidate != "" && a.Entry.Verdict == nil && a.Proof == "" && !other.Terms.SkipGate {
+		if a.GateRuns > 0 && a.Proof == "" || other.Doing == Idle && a.Entry.Candidate != "" && a.Entry.Verdict == nil && a.Proof == "" && !other.Options.SkipGate {
 			return nil
 		}
 	}
@@ -118,7 +118,7 @@ func (s *State) startGate(job *Job) Command {
 		slot++
 	}
 	job.Attempt.Entry.GateSlot = slot
-	return job.start(Gating, Test{Of: job.of(), Gate: s.Gate, Slot: slot, Rerun: job.Attempt.GateRuns > 0})
+	return job.start(Gating, Test{JobRef: job.ref(), Gate: s.Gate, Slot: slot, Rerun: job.Attempt.GateRuns > 0})
 }
 
 // oneGateAtATime follows a gate that passed only when it ran alone. Other failures may have had the same cause.

@@ -41,12 +41,12 @@ func (s *State) schedule() []Command {
 	return commands
 }
 
-func (t *Task) start(activity Activity, command Command) Command {
+func (t *RunningCommand) start(activity Activity, command Command) Command {
 	t.Doing = activity
 	return command
 }
 
-func (t *Task) cancelIf(unwanted bool, cancel Cancel) Command {
+func (t *RunningCommand) cancelIf(unwanted bool, cancel Cancel) Command {
 	if !unwanted || t.Doing == Idle || t.Cancelled {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 		unwanted = s.Forced
 	default:
 	}
-	return job.cancelIf(unwanted, Cancel{Of: job.of()})
+	return job.cancelIf(unwanted, Cancel{JobRef: job.ref()})
 }
 
 func (s *State) selectMore() Command {
@@ -78,17 +78,17 @@ func (s *State) selectMore() Command {
 			busy++
 		}
 	}
-	if s.Ending != "" || s.Held || s.Selecting || s.Starved || busy >= max(s.Policy.Slots, 1) || reached(s.Items, s.Policy.MaxItems) {
+	if s.Ending != "" || s.Held || s.Selecting || s.NothingReady || busy >= max(s.Policy.Slots, 1) || reached(s.Items, s.Policy.MaxItems) {
 		return nil
 	}
-	s.Selecting, s.Stirred = true, false
+	s.Selecting, s.ChangedMeanwhile = true, false
 	return Select{Skip: s.Taken}
 }
 
 // needsProbe reports whether the gate must be run on the branch before a job's agent is paid.
 func (s *State) needsProbe(job *Job) bool {
 	g := s.Gate
-	if job.Attempt.Open || job.Doing != Idle || job.Terms.SkipGate || job.Dirty && !s.Policy.queued() {
+	if job.Attempt.Open || job.Doing != Idle || job.Options.SkipGate || job.Dirty && !s.Policy.queued() {
 		return false
 	}
 	return !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red

@@ -2,7 +2,8 @@ package core
 
 import "time"
 
-// State is all that Step remembers between events. It is plain data, and Step never changes the one it is given.
+// State is all that Step remembers between events. It is plain data, and Step never changes the one that it is given.
+// A fleet's history holds it as JSON, so a field that is renamed keeps its stored name in a tag.
 type State struct {
 	Policy Policy
 	Now    time.Time    // the driver sets it before each event
@@ -11,31 +12,34 @@ type State struct {
 	Jobs   []Job // the items that the run holds, oldest first
 	Push   PushState
 
-	// Queue lists the jobs whose work waits to land, in order. Tip stands for the branch:
-	// it is the candidate that landed last, or empty for the branch as it is.
+	// Queue lists the jobs whose work waits to land, in order.
 	Queue []ItemID
-	Tip   string
+	// Tip is the candidate that landed last. It is empty when the queue starts from the branch itself.
+	Tip string
 
-	Selecting bool
-	Starved   bool // the source had nothing ready, and nothing has happened since to change that
-	Stirred   bool // something has, during the selection under way
-	Checking  Task // the probe or the first measurement, on the branch as it stands
-	Measured  bool // the metric has its baseline
+	Selecting bool // a Select is under way
+	// NothingReady says that the last Select found no item, and that the source has not changed since.
+	NothingReady bool `json:"Starved"`
+	// ChangedMeanwhile says that the source has changed during the Select that is under way.
+	ChangedMeanwhile bool `json:"Stirred"`
 
-	Taken       []ItemID // not selected again
-	Items       int
-	Calls       int   // counted attempts
-	Used        Usage // by the calls that have ended
-	Stuck       int
-	StuckStreak int
-	Fruitless   int // withdrawals, and steps with no gain, since the last landing
+	Checking RunningCommand // the probe or the first measurement of the branch
+	Measured bool           // the metric has its baseline
+
+	Taken       []ItemID // the items that are not to be selected again
+	Items       int      // how many have been selected
+	Calls       int      // counted attempts
+	Used        Usage    // by the calls that have ended
+	Stuck       int      // items that got stuck
+	StuckStreak int      // items that got stuck since the last landing
+	Fruitless   int      // withdrawals, and steps with no gain, since the last landing
 	Waited      time.Duration
-	WaitedUntil time.Time // waits that overlap are counted once
+	WaitedUntil time.Time // the end of the latest wait, so that waits that overlap are counted once
 
 	Held   bool   // the user has paused the run
 	Ending Ending // set once the run is winding down
-	Cause  string // of the first Halt that gave one
-	Spent  bool   // a cap allows no further call, and cuts short those under way
+	Cause  string // the first cause that a Halt gave
+	Spent  bool   // a cap allows no further call, and cuts short the calls under way
 	Forced bool   // all attempts under way are cut short
 	Ended  bool
 }
@@ -43,12 +47,12 @@ type State struct {
 // Gate is what a run knows of its test command.
 type Gate struct {
 	Mode    GateMode
-	Command string // under GateAuto, empty means detect one each time
+	Command string // under GateAuto, an empty command is detected anew each time
 
-	Red     bool `json:",omitempty"` // it fails on the branch as it stands
-	Probed  bool `json:",omitempty"` // it has been run on the branch
-	Suspect bool `json:",omitempty"` // since then, failed work may have spoiled what git does not hold
-	Doubted bool `json:",omitempty"` // it has just failed once on a branch where it passed
+	Red     bool `json:",omitempty"` // the gate fails on the branch as it stands
+	Probed  bool `json:",omitempty"` // the gate has been run on the branch
+	Suspect bool `json:",omitempty"` // since the last probe, failed work may have spoiled what git does not hold
+	Doubted bool `json:",omitempty"` // the gate has just failed once on a branch where it had passed
 }
 
 // GateMode says what a gate's failure means.
@@ -62,12 +66,12 @@ const (
 
 // AgentState is whether an agent's provider will serve it.
 type AgentState struct {
-	Block    Pause // it will not until this has passed
-	Refusals int   // waits in a row after which it did not
+	Block    Pause // the provider serves no call until this pause has passed
+	Refusals int   // waits in a row after which the provider still refused
 }
 
-// Task is a command under way.
-type Task struct {
+// RunningCommand is a command under way.
+type RunningCommand struct {
 	Doing     Activity
 	Cancelled bool
 }
@@ -95,28 +99,28 @@ const (
 
 // Job is the run's progress on an item that it holds.
 type Job struct {
-	Item  Item
-	Terms Terms
-	Task
-	Slot int   // from 1; 0 while it has none
-	Live Usage // of the call under way
+	Item    Item
+	Options ItemOptions `json:"Terms"`
+	RunningCommand
+	Slot int   // the number of the job's slot, from 1; 0 while the job has none
+	Live Usage // what the call under way has used
 
 	Failures int     // counted attempts that failed, those of earlier runs included
 	Errors   int     // agent errors in a row
 	Losses   int     // attempts whose worker was lost
-	Rounds   int     // repairs that its review has asked for
-	Fresh    int64   // tokens toward its budget
-	Pause    Pause   // what must pass before its next call
-	Last     Outcome // of its last attempt
-	Done     bool    // it needs no further attempt
-	Hopeless bool    // it gets none in this run
+	Rounds   int     // repairs that a reviewer has asked for
+	Fresh    int64   // tokens toward the item's budget
+	Pause    Pause   // what must pass before the job's next call
+	Last     Outcome // how the job's last attempt ended
+	Done     bool    // the item needs no further attempt
+	Hopeless bool    // the item gets no further attempt in this run
 
-	Dirty  bool // it has work that has neither landed nor been discarded
-	Saved  bool // and the shelf holds that work as it is now
-	Repair bool // a check refused that work, and the next attempt starts from it
-	Resume bool // a wait cut that work short, and the next attempt goes on with it
+	Dirty  bool // the job has work that has neither landed nor been discarded
+	Saved  bool // the shelf holds the job's work as it is now
+	Repair bool // a check refused the job's work, and the next attempt starts from it
+	Resume bool // a wait cut the job's work short, and the next attempt goes on with it
 
-	Contested []string // the files in which its work last conflicted with what had landed
+	Contested []string // the files in which the job's work last conflicted with what had landed
 
 	Attempt Attempt
 }
@@ -124,20 +128,20 @@ type Job struct {
 // Attempt is the try under way. It is open from the agent's start until it has been recorded.
 type Attempt struct {
 	Open     bool
-	Agent    int // its place in State.Agents
+	Agent    int // the agent's index in State.Agents
 	GateOnly bool
 	Stop     bool    // the agent says that the stop condition is met
-	Cut      Outcome // why its call is being cut short
+	Cut      Outcome // why the attempt's call is being cut short
 
 	Reviewed bool
 	Reviews  int  // calls of the reviewer that gave no verdict
-	Stalled  bool // the last of those met a limit
+	Stalled  bool // the reviewer's last call met a limit
 
 	Entry    Entry
-	GateRuns int     // those that failed
+	GateRuns int     // runs of the gate that failed
 	Proof    Proof   // set once the gate lets the work land
-	Better   bool    // and so does the metric
-	Outcome  Outcome // set once it is decided
+	Better   bool    // the metric lets the work land
+	Outcome  Outcome // set once the attempt is decided
 }
 
 // Entry is an attempt's place in the queue.
@@ -147,13 +151,13 @@ type Entry struct {
 	Merged          bool
 	Onto, Candidate string
 	Conflicts       []string
-	GateSlot        int      // while its gate runs
-	Verdict         *Verdict // it counts once all ahead have landed
+	GateSlot        int      // set while the entry's gate runs
+	Verdict         *Verdict // a verdict counts once the entries ahead have landed
 }
 
 // PushState tracks the pushes that run beside the work.
 type PushState struct {
-	Task
+	RunningCommand
 	Due     bool // a commit has landed since the last push began
 	Failed  bool // the last push failed
 	Retried bool // the extra try at the run's end has been made

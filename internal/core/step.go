@@ -31,28 +31,28 @@ func (s *State) job(id ItemID) *Job {
 // absorb notes what an event about the run says.
 func (s *State) absorb(event Event) {
 	switch e := event.(type) {
-	case Stirred:
-		s.stir()
+	case SourceChanged:
+		s.noteSourceChange()
 	case Halt:
 		s.end(e.Ending)
 		s.Forced, s.Cause = s.Forced || e.Force, cmp.Or(s.Cause, e.Cause)
 	case Paused:
 		s.Held = e.On
-		s.stir()
+		s.noteSourceChange()
 	case Pushed:
-		s.Push.Task, s.Push.Failed = Task{}, !e.OK
+		s.Push.RunningCommand, s.Push.Failed = RunningCommand{}, !e.OK
 	case Selected:
 		s.selected(e)
 	case Probed:
-		s.Checking = Task{}
+		s.Checking = RunningCommand{}
 		s.probed(e.Verdict)
 	case Measured:
-		s.Checking, s.Measured = (Task{}), true
+		s.Checking, s.Measured = (RunningCommand{}), true
 		if e.OnTarget {
 			s.end(TargetMet)
 		}
-	case Broke:
-		s.Checking = Task{}
+	case CommandFailed:
+		s.Checking = RunningCommand{}
 		s.fail()
 	}
 }
@@ -67,7 +67,7 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		return
 	}
 	doing := job.Doing
-	job.Task, job.Live = Task{}, Usage{}
+	job.RunningCommand, job.Live = RunningCommand{}, Usage{}
 	switch e := event.(type) {
 	case Worked:
 		s.worked(job, e)
@@ -84,9 +84,9 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		}
 	case Measured:
 		s.measured(job, e)
-	case Recalled:
+	case ItemWithdrawn:
 		s.decide(job, Withdrawn)
-	case Overtaken:
+	case BranchMoved:
 		s.Tip = ""
 		job.Attempt.requeue()
 	case Untaken:
@@ -97,12 +97,12 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		}
 	case Done:
 		s.done(job, doing)
-	case Broke:
-		s.broke(job, doing)
+	case CommandFailed:
+		s.commandFailed(job, doing)
 	}
 }
 
-func (s *State) stir() { s.Starved, s.Stirred = false, true }
+func (s *State) noteSourceChange() { s.NothingReady, s.ChangedMeanwhile = false, true }
 
 // fail winds the run down after a fault of hench's own.
 func (s *State) fail() {
@@ -116,9 +116,9 @@ func (s *State) selected(e Selected) {
 	case e.Failed:
 		s.fail()
 	case e.Item == nil:
-		s.Starved = !s.Stirred
+		s.NothingReady = !s.ChangedMeanwhile
 	default:
-		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Terms: e.Terms, Failures: e.Item.Failures, Repair: e.Repair})
+		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Options: e.Options, Failures: e.Item.Failures, Repair: e.Repair})
 		s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
 		s.Items++
 	}
@@ -146,14 +146,14 @@ func (s *State) done(job *Job, doing Activity) {
 	case Joining:
 		job.Slot, job.Attempt.Entry.Queued = 0, true
 		s.Queue = append(s.Queue, job.Item.ID)
-		s.stir() // tasks may have been added meanwhile
+		s.noteSourceChange() // tasks may have been added meanwhile
 	case Landing:
 		if job.Attempt.Proof == Untested && s.Gate.Mode == GateBinding {
 			s.Gate.Probed = false // the branch may be red now
 		}
 		job.Dirty, s.Tip, s.Push.Due = false, job.Attempt.Entry.Candidate, s.Policy.Push
 		s.decide(job, Landed)
-		s.stir()
+		s.noteSourceChange()
 	case Recording:
 		job.Attempt = Attempt{}
 	case Releasing:
@@ -162,13 +162,13 @@ func (s *State) done(job *Job, doing Activity) {
 			s.Taken = slices.DeleteFunc(slices.Clone(s.Taken), func(taken ItemID) bool { return taken == id })
 		}
 		s.Jobs = slices.DeleteFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id })
-		s.stir()
+		s.noteSourceChange()
 	default:
 	}
 }
 
-// broke passes over the command that failed, so that the rest can tidy up.
-func (s *State) broke(job *Job, doing Activity) {
+// commandFailed passes over the command that failed, so that the rest can tidy up.
+func (s *State) commandFailed(job *Job, doing Activity) {
 	s.fail()
 	switch doing {
 	case Shelving, Recording, Releasing:

@@ -26,12 +26,12 @@ func newState(mode GateMode) State {
 
 // play answers Select with the items and Done where that is the only answer, takes
 // every other answer from events, and returns the commands in a few words each.
-func play(t *testing.T, s State, items int, terms Terms, events ...Event) string {
+func play(t *testing.T, s State, items int, terms ItemOptions, events ...Event) string {
 	t.Helper()
 	var story []string
 	var held ItemID
 	var wake time.Time
-	var event Event = Stirred{}
+	var event Event = SourceChanged{}
 	for {
 		var commands []Command
 		s, commands = Step(s, event)
@@ -49,12 +49,12 @@ func play(t *testing.T, s State, items int, terms Terms, events ...Event) string
 			case Select:
 				if event = (Selected{}); s.Items < items {
 					held = ItemID(rune('a' + s.Items))
-					event = Selected{Item: &Item{ID: held}, Terms: terms}
+					event = Selected{Item: &Item{ID: held}, Options: terms}
 				}
 			case Wait:
 				wake = c.Pause.Until
 			case Land, Shelve, Record, Release:
-				event = Done{Of{c.Job()}}
+				event = Done{JobRef{c.Job()}}
 			}
 		}
 		if event == nil {
@@ -181,7 +181,7 @@ func TestStep(t *testing.T) {
 		{"overage lands the work and then waits", GateOff, nil, 2, []Event{overage(noon.Add(time.Hour)), Done{}, overage(time.Time{})},
 			"a1, land untested, wait 1h1m0s, b1, land untested, nothing-ready"},
 		{"overage with no reset ends the run", GateOff, nil, 2, []Event{overage(time.Time{})}, "a1, land untested, overage"},
-		{"a standby takes over for one attempt", GateOff, func(p *Policy) { p.Standby = true }, 2,
+		{"a standby takes over for one attempt", GateOff, func(p *Policy) { p.FallbackModel = true }, 2,
 			[]Event{limit(time.Hour), ready, limit(2 * time.Hour), limit(time.Hour), Done{}, ready},
 			"a1, a1 resume by the second, land untested, b1, b1 resume by the second, wait 1h1m0s, b1 resume by the second, land untested, nothing-ready"},
 		{"the reserve is waited out, or ends the run if it will not reset", GateOff, func(p *Policy) { p.Reserve = 0.2 }, 4,
@@ -208,17 +208,17 @@ func TestStep(t *testing.T) {
 			"probe, a1, gate, gate, a2 repair, gate, land tested, b1, stop-condition"},
 		{"a failed push is tried after the next commit and at the end", GateOff, func(p *Policy) { p.Push = true }, 2,
 			[]Event{ready, Pushed{}, ready, Pushed{}, Pushed{}}, "a1, land untested, push, b1, land untested, push, push, nothing-ready"},
-		{"a fault of hench's own shelves the work", GateOff, nil, 2, []Event{Broke{}}, "a1, shelve, error"},
+		{"a fault of hench's own shelves the work", GateOff, nil, 2, []Event{CommandFailed{}}, "a1, shelve, error"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
 			s := newState(tc.mode)
 			if tc.policy != nil {
 				tc.policy(&s.Policy)
 			}
-			if s.Policy.Standby {
+			if s.Policy.FallbackModel {
 				s.Agents = make([]AgentState, 2)
 			}
-			if got := play(t, s, tc.items, Terms{SkipGate: tc.mode == GateOff}, tc.events...); got != tc.want {
+			if got := play(t, s, tc.items, ItemOptions{SkipGate: tc.mode == GateOff}, tc.events...); got != tc.want {
 				t.Errorf("\n got: %s\nwant: %s", got, tc.want)
 			}
 		})
@@ -231,12 +231,12 @@ func TestTerms(t *testing.T) {
 		ready, idle       = Worked{Changed: true, Usage: Usage{Tokens: Tokens{Input: 10, CacheRead: 500}}}, Worked{Outcome: NoChange}
 		fine, faulty      = Reviewed{}, Reviewed{Outcome: NeedsFixes}
 		nonsense          = Reviewed{Outcome: ReviewError}
-		reviewed          = Terms{Review: true}
+		reviewed          = ItemOptions{Review: true}
 	)
 	for _, tc := range []struct {
 		rule   string
 		steps  bool
-		terms  Terms
+		terms  ItemOptions
 		events []Event
 		want   string
 	}{
@@ -250,15 +250,15 @@ func TestTerms(t *testing.T) {
 			"probe, a1, review, review, shelve, stuck, nothing-ready"},
 		{"a reviewer's limit is waited out", false, reviewed, []Event{green, ready, Reviewed{Outcome: Limited}, Done{}, fine, pass},
 			"probe, a1, review, wait 1m0s, review, gate, land tested, nothing-ready"},
-		{"a success that changes nothing gets one retry", false, Terms{}, []Event{green, idle, idle}, "probe, a1, a2, stuck, nothing-ready"},
-		{"and none if its work is committed already", false, Terms{}, []Event{green, Worked{Outcome: NoChange, DoneBefore: true}}, "probe, a1, stuck, nothing-ready"},
-		{"a budget holds across attempts, and leaves out cache reads", false, Terms{Budget: 15},
+		{"a success that changes nothing gets one retry", false, ItemOptions{}, []Event{green, idle, idle}, "probe, a1, a2, stuck, nothing-ready"},
+		{"and none if its work is committed already", false, ItemOptions{}, []Event{green, Worked{Outcome: NoChange, DoneBefore: true}}, "probe, a1, stuck, nothing-ready"},
+		{"a budget holds across attempts, and leaves out cache reads", false, ItemOptions{Budget: 15},
 			[]Event{green, ready, fail, Spending{Usage: Usage{Tokens: Tokens{Input: 4}}}, Spending{Usage: Usage{Tokens: Tokens{Input: 5}}}, Worked{Outcome: Interrupted, Changed: true}},
 			"probe, a1, gate, a2 repair, cancel, shelve, stuck, nothing-ready"},
-		{"a gate-only retry that fails goes on to the agent, at no cost in attempts", false, Terms{GateOnly: true}, []Event{ready, fail, ready, pass},
+		{"a gate-only retry that fails goes on to the agent, at no cost in attempts", false, ItemOptions{GateOnly: true}, []Event{ready, fail, ready, pass},
 			"a1 with no agent, gate, a1 repair, gate, land tested, nothing-ready"},
-		{"a user may skip a failed gate", false, Terms{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
-		{"or abort", false, Terms{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
+		{"a user may skip a failed gate", false, ItemOptions{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
+		{"or abort", false, ItemOptions{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
 			s := newState(GateBinding)

@@ -93,7 +93,7 @@ func (j *job) onAgentEvent(e agent.Event, worker Worker) {
 		if e.Final {
 			return
 		}
-		j.events <- core.Spending{Of: j.of(), Usage: usage}
+		j.events <- core.Spending{JobRef: j.of(), Usage: usage}
 		if !estimated && uncosted(usage) && usage.Tokens.Total() > 0 && !worker.Agent.Traits().StopsAtCost {
 			j.haltIfCapped(worker, cmp.Or(e.Model, worker.Model), true)
 		}

@@ -40,7 +40,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 	defer stop()
 	timeUp := r.setAlarms(ctx)
 	r.Journal.Add(journal.Event{Kind: journal.LoopStart, Text: r.Origin.Tasks})
-	var event core.Event = core.Stirred{}
+	var event core.Event = core.SourceChanged{}
 	for {
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
@@ -72,13 +72,13 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 		d.cancels[cancel]()
 		return
 	}
-	of := core.Of{ID: command.Job()}
+	of := core.JobRef{ID: command.Job()}
 	j := d.jobs[of.ID]
 	ctx, cancel := context.WithCancel(ctx)
 	carryOut := func() result {
 		event, err := j.carryOut(ctx, command)
 		if err != nil {
-			event = core.Broke{Of: of}
+			event = core.CommandFailed{JobRef: of}
 		}
 		return result{event: event, err: err}
 	}
@@ -94,9 +94,9 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 		carryOut, d.cancels[core.Cancel{Push: true}] = func() result { return result{event: d.push(ctx)} }, cancel
 	case core.Release:
 		delete(d.jobs, of.ID)
-		delete(d.cancels, core.Cancel{Of: of})
+		delete(d.cancels, core.Cancel{JobRef: of})
 	default:
-		d.cancels[core.Cancel{Of: of}] = cancel
+		d.cancels[core.Cancel{JobRef: of}] = cancel
 		if j == nil {
 			j = &job{Run: d.Run, site: d.home}
 		}

@@ -98,7 +98,7 @@ func (j *job) openSource(s *site) error {
 // closeSource gives up the item, and keeps what has changed in the source's files at a site.
 func (j *job) closeSource(ctx context.Context, s *site) (err error) {
 	if j.Item.ID != "" {
-		err = j.source.Release(j.Item.ID, Parting{})
+		err = j.source.Release(j.Item.ID, ReleaseInfo{})
 	}
 	j.source = nil
 	if j.errand.Landed != "" { // the commit has them all
@@ -146,7 +146,7 @@ func (j *job) reviewAndLeave(ctx context.Context, c core.Review) (_ core.Event, 
 	parked := j.Work
 	defer func() { j.Work = parked }()
 	if err := j.enter(ctx, j.errand.Place, parked.Base); err != nil {
-		return core.Reviewed{Of: j.of(), Outcome: core.Interrupted}, ignoreCancel(ctx, err)
+		return core.Reviewed{JobRef: j.of(), Outcome: core.Interrupted}, ignoreCancel(ctx, err)
 	}
 	if j.Work, _, err = j.site.ws.Rebase(context.WithoutCancel(ctx), parked); err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ func (r *Run) WriteOff(e *Errand, heard []journal.Event, why string) core.Event 
 		j.Attempt = &Attempt{ID: start.Attempt, RunID: j.ID, Item: j.Item, Number: start.Number, Started: start.Time, Branch: j.branch()}
 		j.Record = j.newRecord()
 	} else if _, working := command.(core.Work); working {
-		return core.Untaken{Of: j.of()}
+		return core.Untaken{JobRef: j.of()}
 	}
 
 	_, reviewing := command.(core.Review)
@@ -180,7 +180,7 @@ func (r *Run) WriteOff(e *Errand, heard []journal.Event, why string) core.Event 
 	}
 	j.Attempt.Detail = why
 	if reviewing {
-		return core.Reviewed{Of: j.of(), Outcome: core.Unavailable, Usage: spent.total()}
+		return core.Reviewed{JobRef: j.of(), Outcome: core.Unavailable, Usage: spent.total()}
 	}
-	return core.Worked{Of: j.of(), Outcome: core.Lost, Changed: j.Work.Changed, Usage: spent.total()}
+	return core.Worked{JobRef: j.of(), Outcome: core.Lost, Changed: j.Work.Changed, Usage: spent.total()}
 }

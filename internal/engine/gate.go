@@ -80,7 +80,7 @@ func (j *job) readyBranch(ctx context.Context) error {
 func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 	template := cmp.Or(c.Gate.Command, j.Detected)
 	if template == "" {
-		return core.Judged{Of: j.of(), Verdict: core.Verdict{CannotStart: true}}, nil
+		return core.Judged{JobRef: j.of(), Verdict: core.Verdict{CannotStart: true}}, nil
 	}
 	record, rules := &j.Record.TestGate, j.GateRules
 	run := journal.GateRun{Rerun: c.Rerun}
@@ -97,7 +97,7 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 	}
 	verdict.Command = template
 	if err != nil || run.Cancelled {
-		return core.Judged{Of: j.of(), Verdict: verdict}, err
+		return core.Judged{JobRef: j.of(), Verdict: verdict}, err
 	}
 
 	record.Add(run)
@@ -105,7 +105,7 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 		record.Base = string(j.base())
 	}
 	if run.Passed {
-		return core.Judged{Of: j.of(), Verdict: verdict}, nil
+		return core.Judged{JobRef: j.of(), Verdict: verdict}, nil
 	}
 	j.refuse(core.GateFailed, record.FailureDigest)
 	switch {
@@ -125,7 +125,7 @@ func (j *job) test(ctx context.Context, c core.Test) (core.Event, error) {
 	default:
 		verdict.Rerun = true
 	}
-	return core.Judged{Of: j.of(), Verdict: verdict}, nil
+	return core.Judged{JobRef: j.of(), Verdict: verdict}, nil
 }
 
 // testWork runs a command on the work. A commit of the user's meanwhile changes what would land, which the whole gate then tests again.

@@ -58,7 +58,7 @@ type job struct {
 	untidy     error // why the checkout could not be cleared after the landing
 }
 
-func (j *job) of() core.Of { return core.Of{ID: j.Item.ID} }
+func (j *job) of() core.JobRef { return core.JobRef{ID: j.Item.ID} }
 
 // env is what the agent, the hooks and the gate get on top of hench's environment.
 func (j *job) env() []string {
@@ -78,7 +78,7 @@ func (j *job) log(e journal.Event) {
 }
 
 func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, error) {
-	done := core.Done{Of: j.of()}
+	done := core.Done{JobRef: j.of()}
 	switch command.(type) {
 	case core.Test, core.Land, core.Record, core.Release:
 	default:
@@ -106,9 +106,9 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 	case core.Land:
 		switch err := j.land(ctx, c.Proof); {
 		case errors.Is(err, ErrWithdrawn):
-			return core.Recalled{Of: j.of()}, nil
+			return core.ItemWithdrawn{JobRef: j.of()}, nil
 		case errors.Is(err, workspace.ErrOvertaken):
-			return core.Overtaken{Of: j.of()}, nil
+			return core.BranchMoved{JobRef: j.of()}, nil
 		default:
 			return done, err
 		}
@@ -124,7 +124,7 @@ func (j *job) carryOut(ctx context.Context, command core.Command) (core.Event, e
 			j.Journal.Warn(fmt.Sprintf("%s gets no further attempt: the token budget of %d is used up (hench.tokenBudget)", j.Item.Title, j.TokenBudget))
 		}
 		j.log(journal.Event{Kind: journal.ItemEnd, Item: j.Item, Stuck: c.Stuck, Kept: c.Kept})
-		return done, j.source.Release(j.Item.ID, Parting{Shelf: string(j.Shelf.Commit), Attempt: j.Shelf.Attempt, Stuck: c.Stuck})
+		return done, j.source.Release(j.Item.ID, ReleaseInfo{Shelf: string(j.Shelf.Commit), Attempt: j.Shelf.Attempt, Stuck: c.Stuck})
 	default:
 		return nil, fmt.Errorf("no way to carry out %T", command)
 	}

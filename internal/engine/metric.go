@@ -78,7 +78,7 @@ func (j *job) tampering(ctx context.Context) (string, error) {
 
 // measure scores the attempt's work, or with no attempt the branch.
 func (j *job) measure(ctx context.Context) (core.Event, error) {
-	m, event := j.Metric, core.Measured{Of: j.of()}
+	m, event := j.Metric, core.Measured{JobRef: j.of()}
 	if j.Attempt == nil {
 		if err := j.site.lease.leaveTrace(trace{Origin: j.Origin, Mark: j.site.ws.Begin(false)}); err != nil {
 			return nil, err

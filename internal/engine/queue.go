@@ -71,10 +71,10 @@ func (j *job) merge(ctx context.Context, onto git.Hash) (_ core.Event, err error
 	j.Record.TestGate, j.Attempt.Detail = journal.TestGate{}, ""
 	if len(conflicts) > 0 {
 		j.refuse(core.Conflict, conflictDigest(conflicts))
-		return core.Merged{Of: j.of(), Conflicts: conflicts}, err
+		return core.Merged{JobRef: j.of(), Conflicts: conflicts}, err
 	}
 	j.Pool.trees.Store(candidate.Commit, candidate.Tree)
-	return core.Merged{Of: j.of(), Candidate: string(candidate.Commit)}, err
+	return core.Merged{JobRef: j.of(), Candidate: string(candidate.Commit)}, err
 }
 
 // testCandidate runs a command on the entry's candidate, in one of the gates' worktrees.

@@ -54,9 +54,9 @@ func (l *Lease) recover(ctx context.Context, t *trace, records journal.Records, 
 		return nil, err
 	}
 	for _, c := range crashed {
-		var parting Parting
+		var parting ReleaseInfo
 		if i := slices.IndexFunc(shelves, func(s workspace.Shelf) bool { return s.Attempt == c.record.ID }); i >= 0 {
-			parting, c.record.Shelf = Parting{Shelf: string(shelves[i].Commit), Attempt: c.record.ID}, shelves[i].ID
+			parting, c.record.Shelf = ReleaseInfo{Shelf: string(shelves[i].Commit), Attempt: c.record.ID}, shelves[i].ID
 		}
 		if err := l.closeCrashed(ctx, t, c, source); err != nil {
 			return nil, err

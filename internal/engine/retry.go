@@ -44,7 +44,7 @@ func (j *job) reuseWork(ctx context.Context, transcript io.Closer) (core.Event, 
 	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: source.ID, Base: string(j.base()), Commits: []string{j.Earlier.Shelf}}
 	j.log(journal.Event{Kind: journal.Notice, Text: "the last attempt failed only at the gate, so its work is taken up again before any agent is called"})
 
-	worked := core.Worked{Of: j.of(), Changed: true}
+	worked := core.Worked{JobRef: j.of(), Changed: true}
 	if review := source.Review; review != nil && review.Passed() && source.StartHead == string(j.site.ws.Tip()) {
 		review.InheritedFrom, record.Review, worked.Reviewed = source.ID, review, true
 	}

@@ -66,7 +66,7 @@ func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
 
 	report := &journal.Review{Mode: reviewer.Mode, Vendor: reviewer.Agent.Name(), Model: reply.Model}
 	j.Record.Review = report
-	reviewed := core.Reviewed{Of: j.of(), Usage: reply.Usage}
+	reviewed := core.Reviewed{JobRef: j.of(), Usage: reply.Usage}
 	if failed != nil {
 		reviewed.Outcome, reviewed.Reset = j.reviewFailed(report, failed), failed.reset
 	} else {

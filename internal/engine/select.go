@@ -19,7 +19,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selecte
 	}
 	plan, err := r.Plan(selection)
 	if err != nil {
-		return nil, core.Selected{}, errors.Join(err, r.source.Release(selection.Item.ID, Parting{}))
+		return nil, core.Selected{}, errors.Join(err, r.source.Release(selection.Item.ID, ReleaseInfo{}))
 	}
 
 	earlier := selection.Earlier
@@ -34,6 +34,6 @@ func (r *Run) selectItem(ctx context.Context, c core.Select) (*job, core.Selecte
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
 	return j, core.Selected{
 		Item: &selection.Item, Repair: goesOn,
-		Terms: core.Terms{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.Reused != nil},
+		Options: core.ItemOptions{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: j.Reused != nil},
 	}, nil
 }

@@ -52,7 +52,7 @@ func (s *sharedSource) Record(a *Attempt) error {
 	return s.source.Record(a)
 }
 
-func (s *sharedSource) Release(id core.ItemID, how Parting) error {
+func (s *sharedSource) Release(id core.ItemID, how ReleaseInfo) error {
 	defer s.lock()()
 	return s.source.Release(id, how)
 }

@@ -36,14 +36,14 @@ type Source interface {
 	// Record takes the outcome of an attempt.
 	Record(a *Attempt) error
 	// Release gives the item back, done or not.
-	Release(id core.ItemID, how Parting) error
+	Release(id core.ItemID, how ReleaseInfo) error
 }
 
 // ErrWithdrawn says that an item was cancelled or put off while it was being worked on.
 var ErrWithdrawn = errors.New("the task was withdrawn")
 
-// Parting is how a run left an item.
-type Parting struct {
+// ReleaseInfo is how a run left an item.
+type ReleaseInfo struct {
 	Shelf   string // the commit that holds the work that it left, if any
 	Attempt string // the id of the attempt that made that
 	Stuck   bool

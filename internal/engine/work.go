@@ -17,7 +17,7 @@ import (
 func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) {
 	j.Record = nil
 	if err := j.takeSlot(ctx, c.Slot); err != nil {
-		return core.Worked{Of: j.of(), Outcome: core.Interrupted, Changed: j.Work.Changed}, ignoreCancel(ctx, err)
+		return core.Worked{JobRef: j.of(), Outcome: core.Interrupted, Changed: j.Work.Changed}, ignoreCancel(ctx, err)
 	}
 	assignment, transcript, err := j.openAttempt(ctx, c)
 	if err != nil {
@@ -41,7 +41,7 @@ func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) 
 	}
 
 	a := j.Attempt
-	worked := core.Worked{Of: j.of(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
+	worked := core.Worked{JobRef: j.of(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
 	switch {
 	case failed != nil && (inspection.Outcome != core.Withdrawn || !failed.outcome.Failed()):
 		worked.Outcome, a.Detail, worked.Reset = failed.outcome, failed.detail, failed.reset

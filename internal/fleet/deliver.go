@@ -50,7 +50,7 @@ func Failed(command core.Command) core.Event {
 	if _, selecting := command.(core.Select); selecting {
 		return core.Selected{Failed: true}
 	}
-	return core.Broke{Of: core.Of{ID: command.Job()}}
+	return core.CommandFailed{JobRef: core.JobRef{ID: command.Job()}}
 }
 
 // deliver pushes a load. What an agent was paid for is never given up: past pushTries, it goes on beside the next trips.

@@ -100,7 +100,7 @@ func (f *Follower) pass(ctx context.Context, event core.Event) {
 	if _, halting := event.(core.Halt); !halting { // an answer that was given in a pause must be there when that ends
 		f.sendLedger(ctx)
 	}
-	if _, routine := event.(core.Stirred); !routine { // the run looks at the branch by itself
+	if _, routine := event.(core.SourceChanged); !routine { // the run looks at the branch by itself
 		f.outbox = append(f.outbox, Control{Event: Wire{event}})
 	}
 	_ = f.flush(ctx) // the next look tries again

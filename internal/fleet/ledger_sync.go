@@ -71,7 +71,7 @@ func (f *Follower) sendLedger(ctx context.Context) {
 	b.Ledger = b.Ledger.with(changes)
 	commit, err := f.Depot.write(ctx, "The books of a run", b, "", f.refs[name].Hash)
 	if err == nil && f.Depot.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
-		f.outbox = append(f.outbox, Control{Event: Wire{core.Stirred{}}})
+		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}
 	_ = f.pull(ctx)
 }

@@ -62,21 +62,29 @@ func (o Order) Need() Need {
 // Wire is a command or an event that JSON can carry.
 type Wire struct{ core.Message }
 
-func messageKinds() []core.Message {
-	return []core.Message{
-		core.Select{}, core.Probe{}, core.Wait{}, core.Work{}, core.Review{}, core.Join{}, core.Merge{}, core.Test{},
-		core.Land{}, core.Shelve{}, core.Record{}, core.Release{},
-		core.Stirred{}, core.Selected{}, core.Probed{}, core.Worked{}, core.Reviewed{}, core.Merged{}, core.Judged{}, core.Done{},
-		core.Recalled{}, core.Overtaken{}, core.Untaken{}, core.Broke{}, core.Spending{}, core.Paused{}, core.Halt{},
+// messageKinds gives each message the name under which histories and the remote hold it.
+func messageKinds() map[string]core.Message {
+	return map[string]core.Message{
+		"Select": core.Select{}, "Probe": core.Probe{}, "Wait": core.Wait{}, "Work": core.Work{}, "Review": core.Review{}, "Join": core.Join{},
+		"Merge": core.Merge{}, "Test": core.Test{}, "Land": core.Land{}, "Shelve": core.Shelve{}, "Record": core.Record{}, "Release": core.Release{},
+
+		"Stirred": core.SourceChanged{}, "Selected": core.Selected{}, "Probed": core.Probed{}, "Worked": core.Worked{}, "Reviewed": core.Reviewed{},
+		"Merged": core.Merged{}, "Judged": core.Judged{}, "Done": core.Done{}, "Recalled": core.ItemWithdrawn{}, "Overtaken": core.BranchMoved{},
+		"Untaken": core.Untaken{}, "Broke": core.CommandFailed{}, "Spending": core.Spending{}, "Paused": core.Paused{}, "Halt": core.Halt{},
 	}
 }
 
-// MarshalJSON writes the message under the name of its type.
+// MarshalJSON writes the message under the name of its kind.
 func (w Wire) MarshalJSON() ([]byte, error) {
 	if w.Message == nil {
 		return []byte("null"), nil
 	}
-	return json.Marshal(map[string]core.Message{reflect.TypeOf(w.Message).Name(): w.Message})
+	for name, kind := range messageKinds() {
+		if reflect.TypeOf(kind) == reflect.TypeOf(w.Message) {
+			return json.Marshal(map[string]core.Message{name: w.Message})
+		}
+	}
+	return nil, fmt.Errorf("a fleet cannot carry %T", w.Message)
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -85,8 +93,8 @@ func (w *Wire) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &named); err != nil || named == nil {
 		return err
 	}
-	for _, kind := range messageKinds() {
-		if fields, ok := named[reflect.TypeOf(kind).Name()]; ok {
+	for name, kind := range messageKinds() {
+		if fields, ok := named[name]; ok {
 			message := reflect.New(reflect.TypeOf(kind))
 			err := json.Unmarshal(fields, message.Interface())
 			w.Message, _ = reflect.TypeAssert[core.Message](message.Elem())

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"reflect"
 	"slices"
 	"testing"
@@ -45,7 +46,7 @@ func fill(v reflect.Value) {
 }
 
 func TestWireLosesNothing(t *testing.T) {
-	for _, kind := range append(messageKinds(), nil) {
+	for _, kind := range append(slices.Collect(maps.Values(messageKinds())), nil) {
 		sent := []core.Message{kind}
 		if kind != nil {
 			full := reflect.New(reflect.TypeOf(kind)).Elem()

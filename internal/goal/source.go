@@ -170,7 +170,7 @@ func indented(output string) string {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(_ core.ItemID, how engine.Parting) error {
+func (s *Source) Release(_ core.ItemID, how engine.ReleaseInfo) error {
 	var err error
 	// The shelf may be that of an attempt before the one that asked.
 	if q := s.state.Question; how.Stuck {
@@ -182,7 +182,7 @@ func (s *Source) Release(_ core.ItemID, how engine.Parting) error {
 	return errors.Join(err, s.releaseRepair(how))
 }
 
-func (s *Source) releaseRepair(how engine.Parting) error {
+func (s *Source) releaseRepair(how engine.ReleaseInfo) error {
 	switch refusal := s.state.Refusal; {
 	case refusal == nil:
 		return nil

@@ -76,7 +76,7 @@ func TestRefusedWorkIsOfferedToTheNextRun(t *testing.T) {
 		if err := source.Record(&engine.Attempt{Number: 1, Outcome: tt.by}); err != nil {
 			t.Fatal(err)
 		}
-		if err := source.Release("", engine.Parting{Shelf: "shelf", Stuck: tt.stuck}); err != nil {
+		if err := source.Release("", engine.ReleaseInfo{Shelf: "shelf", Stuck: tt.stuck}); err != nil {
 			t.Fatal(err)
 		}
 		if next, err := NewSource(f).Next(nil); err != nil || next.Earlier.Shelf != tt.want {

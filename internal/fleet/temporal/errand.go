@@ -76,7 +76,7 @@ func carry(ctx workflow.Context, order fleet.Order, patience time.Duration) repo
 
 	timeout, timedOut := errors.AsType[*sdk.TimeoutError](err)
 	failed, _ := errors.AsType[*sdk.ApplicationError](err)
-	of := core.Of{ID: order.Command().Job()}
+	of := core.JobRef{ID: order.Command().Job()}
 	switch {
 	case failed != nil && failed.Type() == finalError, !call && ctx.Err() == nil:
 		return failure(order, err)
@@ -89,7 +89,7 @@ func carry(ctx workflow.Context, order fleet.Order, patience time.Duration) repo
 		_ = failed.Details(&order.Heard)
 	default:
 		_ = workflow.Sleep(ctx, time.Second) // a worker that cannot reach the remote would hand it straight back
-		done.Answer.Message = core.Untaken{Of: of}
+		done.Answer.Message = core.Untaken{JobRef: of}
 		return done
 	}
 	order.Lost = true
@@ -99,13 +99,13 @@ func carry(ctx workflow.Context, order fleet.Order, patience time.Duration) repo
 
 // cancelled is the answer to a gate or a wait that was no longer wanted before any worker had finished it.
 func cancelled(command core.Command) core.Event {
-	of := core.Of{ID: command.Job()}
+	of := core.JobRef{ID: command.Job()}
 	switch command.(type) {
 	case core.Probe:
 		return core.Probed{Verdict: core.Verdict{Cancelled: true}}
 	case core.Test:
-		return core.Judged{Of: of, Verdict: core.Verdict{Cancelled: true}}
+		return core.Judged{JobRef: of, Verdict: core.Verdict{Cancelled: true}}
 	default:
-		return core.Done{Of: of}
+		return core.Done{JobRef: of}
 	}
 }

@@ -23,7 +23,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	// Each order costs a fetch and a push, so the commands that decide nothing go with the one after or before.
 	if _, joining := command.(core.Join); joining || j.Closed {
 		j.Joining = joining
-		r.hear(core.Done{Of: core.Of{ID: j.ID}})
+		r.hear(core.Done{JobRef: core.JobRef{ID: j.ID}})
 		r.drop(j)
 		return
 	}
@@ -81,7 +81,7 @@ func (r *run) order(j *job, command core.Command) fleet.Order {
 	if j.Landing {
 		commands = append(commands, core.Closing(j.ID)...)
 	} else if j.Joining {
-		commands, j.Joining = []core.Command{core.Join{Of: core.Of{ID: j.ID}}, command}, false
+		commands, j.Joining = []core.Command{core.Join{JobRef: core.JobRef{ID: j.ID}}, command}, false
 	}
 	for _, command := range commands {
 		order.Commands = append(order.Commands, fleet.Wire{Message: command})
@@ -90,7 +90,7 @@ func (r *run) order(j *job, command core.Command) fleet.Order {
 	merge, _ := command.(core.Merge)
 	for _, other := range state.Jobs {
 		id := other.Item.ID
-		order.Metered = order.Metered || id == j.ID && other.Terms.Budget > 0
+		order.Metered = order.Metered || id == j.ID && other.Options.Budget > 0
 		if selecting {
 			order.Beside = append(order.Beside, id)
 		}

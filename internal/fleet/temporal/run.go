@@ -57,7 +57,7 @@ type progress struct {
 }
 
 func newRun(course fleet.Course, tuning Tuning) *run {
-	return &run{Course: course, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.Stirred{}}}}
+	return &run{Course: course, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.SourceChanged{}}}}
 }
 
 func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
@@ -171,5 +171,5 @@ func (r *run) countSlots(ctx workflow.Context) report {
 	if workflow.ExecuteLocalActivity(ctx, slotsActivity, r.Repo).Get(ctx, &slots) == nil && slots > 0 {
 		r.Fit(slots)
 	}
-	return tell(core.Stirred{})
+	return tell(core.SourceChanged{})
 }
