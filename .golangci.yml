@@ -54,10 +54,10 @@ linters:
     depguard:
       rules:
         processes:
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,agenttest,scripttest,devserver}/*.go"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,testkit/agenttest,testkit/scripttest,testkit/devserver}/*.go"]
           deny: [{pkg: os/exec, desc: only proc starts processes}]
         temporal:
-          files: ["**/cmd/**", "**/internal/**", "!**/cmd/hench-fleet/*.go", "!**/internal/fleet/temporal/*.go", "!**/internal/devserver/*.go"]
+          files: ["**/cmd/**", "**/internal/**", "!**/cmd/hench-fleet/*.go", "!**/internal/fleet/temporal/*.go", "!**/internal/testkit/devserver/*.go"]
           deny: [{pkg: go.temporal.io, desc: only hench-fleet links Temporal}]
 
         # A package that is not named here may import nothing at all. Name it once it has a rule below.
@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/temporal,cleanup,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/{backlog,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
-            - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,agenttest,modelserver,scripttest,devserver}/*.go"
+            - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
         # The table in docs/architecture.md. A name that ends in $ leaves out its subpackages.
         cmd:
@@ -83,8 +83,8 @@ linters:
         cli:
           files: ["**/internal/cli/*.go"]
           list-mode: lax
-          deny: [{pkg: hench/internal/fleet/temporal}, {pkg: hench/internal/agenttest}, {pkg: hench/internal/modelserver},
-            {pkg: hench/internal/scripttest}, {pkg: hench/internal/devserver}]
+          deny: [{pkg: hench/internal/fleet/temporal}, {pkg: hench/internal/testkit/agenttest}, {pkg: hench/internal/testkit/modelserver},
+            {pkg: hench/internal/testkit/scripttest}, {pkg: hench/internal/testkit/devserver}]
         fleet-temporal: {<<: *row, files: ["**/internal/fleet/temporal/*.go"],
           allow: [hench/internal/fleet$, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
@@ -130,10 +130,10 @@ linters:
           allow: [hench/internal/git, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
           allow: [hench/internal/jsonedit, hench/internal/core]}
-        over-core: {<<: *row, files: ["**/internal/{brief,journal,modelserver}/*.go"],
+        over-core: {<<: *row, files: ["**/internal/{brief,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
-        over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,scripttest}/*.go"],
+        over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
-        agenttest: {<<: *row, files: ["**/internal/agenttest/*.go"],
-          allow: [hench/internal/agent$, hench/internal/modelserver, hench/internal/proc, hench/internal/core]}
-        base: {<<: *row, files: ["**/internal/{proc,secret,jsonedit,atomicfile,shell,core,devserver}/*.go"]}
+        agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
+          allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/proc, hench/internal/core]}
+        base: {<<: *row, files: ["**/internal/{proc,secret,jsonedit,atomicfile,shell,core,testkit/devserver}/*.go"]}

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"hench/internal/devserver"
+	"hench/internal/testkit/devserver"
 )
 
 // fleetGain compares several workers with one, on the same backlog.

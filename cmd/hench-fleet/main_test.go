@@ -18,12 +18,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"hench/internal/cli"
-	"hench/internal/devserver"
 	"hench/internal/engine"
 	"hench/internal/fleet/temporal"
 	"hench/internal/goal"
 	"hench/internal/proc"
-	"hench/internal/scripttest"
+	"hench/internal/testkit/devserver"
+	"hench/internal/testkit/scripttest"
 )
 
 func TestMain(m *testing.M) {

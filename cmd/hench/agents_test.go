@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"hench/internal/agenttest"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 	"hench/internal/ui"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/modelserver"
-	"hench/internal/scripttest"
+	"hench/internal/testkit/modelserver"
+	"hench/internal/testkit/scripttest"
 	"hench/internal/ui"
 )
 

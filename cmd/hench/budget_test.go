@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 // endlessModel never finishes. Nearly all of its cost is in its output.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/goal"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 	"hench/internal/ui"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"hench/internal/agenttest"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 	"hench/internal/ui"
 )
 

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/modelserver"
-	"hench/internal/scripttest"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
+	"hench/internal/testkit/scripttest"
 	"hench/internal/ui"
 )
 

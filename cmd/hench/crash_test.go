@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"hench/internal/scripttest"
+	"hench/internal/testkit/scripttest"
 )
 
 var crashSeeds = flag.Int("crash-seeds", 3, "how many runs TestCrashes makes")

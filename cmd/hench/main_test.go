@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"hench/internal/goal"
-	"hench/internal/scripttest"
+	"hench/internal/testkit/scripttest"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"mvdan.cc/sh/v3/syntax"
 
-	"hench/internal/scripttest"
+	"hench/internal/testkit/scripttest"
 )
 
 // notRun has the examples that no story can run, by their starts. TestManualCommandsParse still parses them.

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"hench/internal/agenttest"
 	"hench/internal/journal"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 // toolUser plays a model that makes the calls that it is given, and keeps what they answer.

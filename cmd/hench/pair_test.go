@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 const freeSoup = "The soup costs nothing"

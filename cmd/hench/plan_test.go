@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"hench/internal/agenttest"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 const menuPlan = `{"success":true,"summary":"Two steps.","tasks":[

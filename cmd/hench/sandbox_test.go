@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"hench/internal/proc"
-	"hench/internal/scripttest"
+	"hench/internal/testkit/scripttest"
 )
 
 // TestSandbox runs the stories in testdata/sandbox. They cannot be with the others,

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"hench/internal/scripttest"
+	"hench/internal/testkit/scripttest"
 
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"

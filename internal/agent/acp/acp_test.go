@@ -17,9 +17,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
 )
 
 func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 // realAgent is how one agent is pointed at a model server, and what its tools are called.

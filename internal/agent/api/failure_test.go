@@ -10,8 +10,8 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/api"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/modelserver"
 )
 
 func with(r reply, header, value string) reply {

@@ -17,9 +17,9 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/api"
-	"hench/internal/agenttest"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 	"hench/internal/tools"
 )
 

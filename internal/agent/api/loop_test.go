@@ -14,9 +14,9 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/api"
-	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 func TestConformance(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 func wantFields(t *testing.T, body string, fields map[string]string) {

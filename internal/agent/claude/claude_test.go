@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/claude"
-	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 // Every scripted reply uses these tokens, which the CLI prices at costPerReply for the model.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
 )
 
 func TestConformance(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
+	"hench/internal/testkit/agenttest"
 )
 
 const (

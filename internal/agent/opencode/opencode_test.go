@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
 )
 
 func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }

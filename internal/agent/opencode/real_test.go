@@ -15,9 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 func TestRealOpenCode(t *testing.T) {

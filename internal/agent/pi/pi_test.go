@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
+	"hench/internal/testkit/agenttest"
 )
 
 const usage = `"usage":{"input":100,"output":50,"cacheRead":1000,"cost":{"total":0.25}}`

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"hench/internal/agent"
-	"hench/internal/agenttest"
 	"hench/internal/core"
+	"hench/internal/testkit/agenttest"
 )
 
 func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
-	"hench/internal/modelserver"
+	"hench/internal/testkit/modelserver"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/cursor"
-	"hench/internal/agenttest"
+	"hench/internal/testkit/agenttest"
 )
 
 // FuzzStreams gives the same output to every adapter that reads JSON lines.

@@ -18,9 +18,9 @@ import (
 	"hench/internal/agent/copilot"
 	"hench/internal/agent/gemini"
 	"hench/internal/agent/pi"
-	"hench/internal/agenttest"
-	"hench/internal/modelserver"
 	"hench/internal/proc"
+	"hench/internal/testkit/agenttest"
+	"hench/internal/testkit/modelserver"
 )
 
 func TestMain(m *testing.M) {

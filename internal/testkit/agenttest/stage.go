@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/modelserver"
 )
 
 // cli is how one real CLI is pointed at a model server, and what its tools are called.

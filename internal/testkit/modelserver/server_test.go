@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"hench/internal/modelserver"
+	"hench/internal/testkit/modelserver"
 )
 
 func post(t *testing.T, path string, reply modelserver.Reply, body string) (asked modelserver.Request, header http.Header, answer string) {

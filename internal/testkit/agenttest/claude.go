@@ -5,7 +5,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
-	"hench/internal/modelserver"
+	"hench/internal/testkit/modelserver"
 )
 
 // Login is the variable through which Claude Code gets its dummy key.
