@@ -20,35 +20,37 @@ else
 	echo "change by process $$" >>work.txt
 fi
 
-# Save the memory peaks of the keeper, which is the parent, and then of hench, which is the keeper's.
+# Add the private memory of the keeper, which is the parent, and then of hench, which is the keeper's, as one line.
 # This comes before the result, after which hench may end the call.
-if [ -n "$BENCH_PEAKS" ]; then
+if [ -n "$BENCH_MEMORY" ]; then
 	pid=$PPID
+	line=
 	for _ in keeper hench; do
 		while read -r key value _; do
 			case $key in
 			Name:) name=$value ;;
 			PPid:) parent=$value ;;
-			VmHWM:) echo "$name $value" ;;
+			RssAnon:) line="$line $name $value" ;;
 			esac
 		done <"/proc/$pid/status"
 		pid=$parent
-	done >"$BENCH_PEAKS"
+	done
+	echo "$line" >>"$BENCH_MEMORY"
 fi
 
 changes='"Added a line to work.txt"'
 learnings=
 
-# Save the prompt's size and hench's resident memory, and report as much as a real agent would.
+# Save the prompt's size and hench's private memory, and report as much as a real agent would.
 if [ -n "$BENCH_STEPS" ]; then
-	resident=0
+	private=0
 	if [ -e "/proc/$PPID/status" ]; then
 		read -r _ _ _ hench _ <"/proc/$PPID/stat"
 		while read -r key value _; do
-			[ "$key" != VmRSS: ] || resident=$value
+			[ "$key" != RssAnon: ] || private=$value
 		done <"/proc/$hench/status"
 	fi
-	echo "$(wc -c) $resident" >>"$BENCH_STEPS"
+	echo "$(wc -c) $private" >>"$BENCH_STEPS"
 	changes="$changes"',"Moved the check of each request ahead of the call to the store, and gave its error the name of the limit","Covered the empty, the largest and the malformed request with a table test"'
 	learnings='"In call '$$', the tests of the store needed a fresh fixture each, since the cache outlives a test","Call '$$' showed that most of the time goes to parsing the dates, not to the database"'
 fi

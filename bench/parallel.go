@@ -25,7 +25,7 @@ type sideBySide struct {
 	gate         time.Duration
 	blockers     int  // the most that a task has
 	collideEvery int  // one task in so many changes the same line; 0 for none
-	long         bool // run it once, and take the peak memory too
+	long         bool // run it once, and take the private memory too
 	maxRatio     float64
 }
 

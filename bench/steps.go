@@ -27,7 +27,7 @@ type longGoal struct {
 const window = 19
 
 // sample is what the stand-in saw at one step.
-type sample struct{ promptBytes, residentKiB float64 }
+type sample struct{ promptBytes, privateKiB float64 }
 
 func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
 	dir, err := l.newCheckout(ctx, s.files)
@@ -63,7 +63,7 @@ func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
 	}
 	prompt := func(step int) float64 { return samples[step-1].promptBytes / 1e3 }
 	memory := func(from int) row {
-		r := ratio("memory", from, megabytes, func(step int) float64 { return samples[step-1].residentKiB * 1024 / 1e6 })
+		r := ratio("memory", from, megabytes, func(step int) float64 { return samples[step-1].privateKiB * 1024 / 1e6 })
 		if runtime.GOOS != "linux" {
 			r.skipped = "needs Linux"
 		}
@@ -91,7 +91,7 @@ func readSamples(file string) ([]sample, error) {
 	var samples []sample
 	for line := range strings.Lines(string(text)) {
 		var s sample
-		if _, err := fmt.Sscan(line, &s.promptBytes, &s.residentKiB); err != nil {
+		if _, err := fmt.Sscan(line, &s.promptBytes, &s.privateKiB); err != nil {
 			return nil, fmt.Errorf("read the sample %q: %w", line, err)
 		}
 		samples = append(samples, s)

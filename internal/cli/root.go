@@ -36,7 +36,6 @@ func Main(names goal.Names, clock engine.Clock) int {
 }
 
 func newApp(names goal.Names, clock engine.Clock) *app {
-	proc.ShedStartUp()
 	proc.ServeIfKeeper()
 	return &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 }

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package proc
-
-// ShedStartUp does nothing here.
-func ShedStartUp() {}
