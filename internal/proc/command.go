@@ -24,6 +24,19 @@ type Command struct {
 
 	Timeout     time.Duration // for the whole command; 0 leaves that to the context
 	IdleTimeout time.Duration // for a stretch with no output; 0 is no limit
+
+	// Finish is for a short command that must not be cut in half. A [Keeper] that is closed, or whose
+	// hench dies, gives it a few seconds to reach its end, and holds the lock meanwhile. Its deadlines
+	// and its context still end it. [Direct] ignores Finish, and so does Windows.
+	Finish bool
+
+	// Hidden is an absolute folder whose files the command and its descendants can list, but neither
+	// read nor execute, except at and below the absolute paths in Visible.
+	//
+	// Only a confined [Keeper] hides anything, and only a folder that is neither at nor below one
+	// that it may write: files that are made in Hidden's parents after the start are unreadable too.
+	Hidden  string
+	Visible []string
 }
 
 // Runner runs a command to its end.

@@ -18,6 +18,7 @@ const (
 )
 
 const (
+	fileReads    = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
 	fileWrites   = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	folderWrites = fileWrites | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
@@ -56,32 +57,54 @@ func confined(writable []string, start func() error) error {
 	if !CanConfine() {
 		return ErrCannotConfine
 	}
+	return onOwnThread(func() error {
+		if err := confineThread(slices.Concat(systemPaths(), writable)); err != nil {
+			return fmt.Errorf("confine its writes: %w", err)
+		}
+		return start()
+	})
+}
+
+// onOwnThread calls f on a thread that ends with it.
+func onOwnThread(f func() error) error {
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so that nothing else runs on this thread
-		if err := confineThread(slices.Concat(systemPaths(), writable)); err != nil {
-			result <- fmt.Errorf("confine its writes: %w", err)
-			return
-		}
-		result <- start()
+		result <- f()
 	}()
 	return <-result
 }
 
 func confineThread(writable []string) error {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: folderWrites}
+	var writes uint64 = folderWrites
 	if landlockABI() < abiWithTruncate {
-		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+		writes &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
+	var grants []grant
+	for _, path := range writable {
+		grants = append(grants, grant{path: path, access: writes})
+	}
+	return restrictThread(writes, grants)
+}
+
+// grant allows some kinds of access at and below a path.
+type grant struct {
+	path   string
+	access uint64
+}
+
+// restrictThread adds a Landlock layer to this thread, which denies the handled kinds of access unless granted.
+func restrictThread(handled uint64, grants []grant) error {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: handled}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return os.NewSyscallError("landlock_create_ruleset", errno)
 	}
 	defer func() { _ = unix.Close(int(ruleset)) }()
 
-	for _, path := range writable {
-		if err := allow(ruleset, path, attr.Handled_access_fs); err != nil {
-			return fmt.Errorf("allow %q: %w", path, err)
+	for _, g := range grants {
+		if err := allow(ruleset, g.path, g.access); err != nil {
+			return fmt.Errorf("allow %q: %w", g.path, err)
 		}
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
@@ -93,10 +116,10 @@ func confineThread(writable []string) error {
 	return nil
 }
 
-// allow passes over a path that is missing or out of the user's reach.
+// allow passes over a path that is missing or out of the user's reach, such as a mount whose server has gone.
 func allow(ruleset uintptr, path string, access uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES) {
+	if outOfReach(err) {
 		return nil
 	}
 	if err != nil {
@@ -105,11 +128,13 @@ func allow(ruleset uintptr, path string, access uint64) error {
 	defer func() { _ = unix.Close(fd) }()
 
 	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil {
+	if err := unix.Fstat(fd, &stat); outOfReach(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
-		access &= fileWrites
+		access &= fileWrites | fileReads
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
@@ -118,4 +143,9 @@ func allow(ruleset uintptr, path string, access uint64) error {
 		return os.NewSyscallError("landlock_add_rule", errno)
 	}
 	return nil
+}
+
+func outOfReach(err error) bool {
+	errno, _ := errors.AsType[unix.Errno](err)
+	return slices.Contains([]unix.Errno{unix.ENOENT, unix.ENOTDIR, unix.EACCES, unix.ENOTCONN, unix.ESTALE}, errno)
 }

@@ -35,6 +35,18 @@ func (f *family) reap() {
 	}
 }
 
+// awaitLeader waits for the leader to exit, for no longer than patience.
+func (f *family) awaitLeader(patience time.Duration) {
+	timeout := time.After(patience)
+	for f.reap(); !f.exited; f.reap() {
+		select {
+		case <-f.childEnded:
+		case <-timeout:
+			return
+		}
+	}
+}
+
 // end asks every member to end, and kills those that are left after the grace.
 // It signals whole groups, because a fork cannot slip past that.
 func (f *family) end() {

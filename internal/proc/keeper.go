@@ -36,6 +36,7 @@ type Keeper struct {
 	process     *keeperProcess
 	previousEnd time.Time
 	env         []string
+	writable    []string      // nil if the keeper is not confined
 	turn        chan struct{} // full while a command runs
 	close       func() error
 }
@@ -45,7 +46,7 @@ type Keeper struct {
 // If a live hench holds the lock, the error is a *LockedError.
 // If a dead one's keeper does, StartKeeper waits for it to finish.
 func StartKeeper(opts KeeperOptions) (*Keeper, error) {
-	k := &Keeper{env: opts.Env, turn: make(chan struct{}, 1)}
+	k := &Keeper{env: opts.Env, writable: opts.Writable, turn: make(chan struct{}, 1)}
 	var held *lock
 	var err error
 	if opts.Lock != "" {
@@ -76,6 +77,7 @@ func (k *Keeper) Run(ctx context.Context, cmd Command) error {
 	case k.turn <- struct{}{}:
 		defer func() { <-k.turn }()
 		cmd.Env = slices.Concat(k.env, cmd.Env)
+		cmd.Hidden = hideable(cmd.Hidden, k.writable)
 		return supervise(ctx, cmd, k.process.execute)
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -86,6 +88,6 @@ func (k *Keeper) Run(ctx context.Context, cmd Command) error {
 // can have been alive. It is zero if there was no such holder.
 func (k *Keeper) PreviousEnd() time.Time { return k.previousEnd }
 
-// Close ends the command that is running, if any, and releases the lock.
+// Close ends the command that is running, if any, and releases the lock. See also [Command.Finish].
 // It may be called more than once.
 func (k *Keeper) Close() error { return k.close() }

@@ -32,7 +32,7 @@ func actAsHenchIfAsked() {
 			panic(err)
 		}
 		panic(syscall.Exec("/bin/sh", proc.Shell(os.Args[2]), os.Environ()))
-	case "--with-keeper":
+	case "--with-keeper", "--to-finish":
 		signal.Ignore(syscall.SIGHUP, syscall.SIGINT)
 		keeper, err := proc.StartKeeper(proc.KeeperOptions{Lock: os.Args[3]})
 		if err != nil {
@@ -43,7 +43,8 @@ func actAsHenchIfAsked() {
 	default:
 		return
 	}
-	fmt.Println(runner.Run(context.Background(), proc.Command{Args: proc.Shell(os.Args[2]), Stdout: os.Stdout}))
+	cmd := proc.Command{Args: proc.Shell(os.Args[2]), Stdout: os.Stdout, Finish: os.Args[1] == "--to-finish"}
+	fmt.Println(runner.Run(context.Background(), cmd))
 	syscall.Exit(0)
 }
 

@@ -8,3 +8,6 @@ import "syscall"
 func newSession(syscall.Signal) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }
+
+// whileHidden hides nothing, which takes Landlock.
+func whileHidden(_ string, _ []string, run func() error) error { return run() }

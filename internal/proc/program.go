@@ -17,6 +17,10 @@ type program struct {
 	dir  string // absolute
 	args []string
 	env  []string
+
+	finish  bool
+	hidden  string
+	visible []string
 }
 
 func resolve(cmd Command) (program, error) {
@@ -32,7 +36,10 @@ func resolve(cmd Command) (program, error) {
 	if err != nil {
 		return program{}, &StartError{Program: cmd.Args[0], Err: err}
 	}
-	return program{path: path, dir: dir, args: cmd.Args, env: env}, nil
+	return program{
+		path: path, dir: dir, args: cmd.Args, env: env,
+		finish: cmd.Finish, hidden: cmd.Hidden, visible: cmd.Visible,
+	}, nil
 }
 
 func (p program) startError(err error) error {

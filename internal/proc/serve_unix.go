@@ -101,17 +101,44 @@ func (s *server) readRequests() {
 
 // run sees a command and its descendants to their end, and reports whether to go on serving.
 func (s *server) run(request message) (goOn bool) {
-	pid, err := spawn(decodeProgram(request.body), request.files, syscall.SIGKILL)
-	for _, fd := range request.files {
-		_ = syscall.Close(fd)
+	prog := decodeProgram(request.body)
+	var files stdio
+	for i, fd := range request.files {
+		files[i] = os.NewFile(uintptr(fd), "stdio")
 	}
+
+	var reply message
+	goOn = true
+	// The command is awaited on the thread that starts it, since the parent-death signal follows that thread.
+	err := whileHidden(prog.hidden, prog.visible, func() (err error) {
+		reply, goOn, err = s.execute(prog, files)
+		return err
+	})
+	closeAll(files[:])
 	if err != nil {
 		errno := syscall.EINVAL
 		errors.As(err, &errno)
-		return s.wire.send(message{kind: commandNotStarted, number: int(errno)}) == nil
+		reply = message{kind: commandNotStarted, number: int(errno)}
+	}
+	return s.wire.send(reply) == nil && goOn
+}
+
+// execute returns the last word on a command, or the error that kept it from starting.
+func (s *server) execute(prog program, files stdio) (reply message, goOn bool, err error) {
+	if prog.finish {
+		var pipes streams
+		defer pipes.close()
+		if files, err = pipes.relay(files); err != nil {
+			return message{}, true, err
+		}
+	}
+	pid, err := spawn(prog, files.descriptors(), syscall.SIGKILL)
+	if err != nil {
+		return message{}, true, err
 	}
 
 	started := family{leader: pid, childEnded: s.childEnded}
+	defer started.end()
 	goOn = s.wire.send(message{kind: commandStarted, number: pid}) == nil
 	for stopped := false; goOn && !stopped && !started.exited; started.reap() {
 		select {
@@ -122,10 +149,11 @@ func (s *server) run(request message) (goOn bool) {
 			goOn = false
 		}
 	}
-	reply := message{kind: commandStopped}
-	if started.exited {
-		reply = message{kind: commandExited, number: started.exitCode}
+	if prog.finish && !goOn {
+		started.awaitLeader(finishPatience)
 	}
-	started.end()
-	return s.wire.send(reply) == nil && goOn
+	if !started.exited {
+		return message{kind: commandStopped}, goOn, nil
+	}
+	return message{kind: commandExited, number: started.exitCode}, goOn, nil
 }

@@ -43,3 +43,24 @@ func readPipe(r *os.File, buf []byte, deliver func([]byte)) {
 }
 
 func stopReading(r *os.File) { _ = r.SetReadDeadline(time.Unix(1, 0)) }
+
+// relay returns files whose output is passed on to the given ones for as long as those are read,
+// and is then discarded. Ignoring SIGPIPE in the child would not do: git restores it.
+// The caller must call close, even after an error.
+func (s *streams) relay(to stdio) (files stdio, err error) {
+	stdout, err := to[1].Stat()
+	if err != nil {
+		return files, err
+	}
+	stderr, err := to[2].Stat()
+	if err != nil {
+		return files, err
+	}
+	outputs := Command{Stdout: to[1], Stderr: to[2]}
+	if os.SameFile(stdout, stderr) {
+		outputs.Stderr = outputs.Stdout
+	}
+	files, err = s.open(outputs)
+	files[0] = to[0]
+	return files, err
+}

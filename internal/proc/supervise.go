@@ -11,8 +11,10 @@ const (
 	// killPatience is how long a killed process is waited for. One that is stuck
 	// in the kernel, or belongs to another user, may never go.
 	killPatience = 5 * time.Second
-	// keeperPatience is how long a keeper may take over both.
-	keeperPatience = grace + killPatience + 5*time.Second
+	// finishPatience is how long a command with [Command.Finish] may run on without hench.
+	finishPatience = 5 * time.Second
+	// keeperPatience is how long a keeper may take over all three.
+	keeperPatience = finishPatience + grace + killPatience + 3*time.Second
 )
 
 // An executor starts a program and returns once it has exited,

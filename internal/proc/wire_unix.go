@@ -3,12 +3,12 @@
 package proc
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 	"net"
 	"os"
-	"slices"
 	"syscall"
 )
 
@@ -109,21 +109,35 @@ func (w wire) receive() (message, error) {
 
 // encode keeps every byte, where JSON would replace those that are not UTF-8.
 func (p program) encode() []byte {
-	data := binary.BigEndian.AppendUint32(nil, uint32(len(p.args)))
-	for _, field := range slices.Concat([]string{p.path, p.dir}, p.args, p.env) {
-		data = binary.BigEndian.AppendUint32(data, uint32(len(field)))
-		data = append(data, field...)
+	data := []byte{0}
+	if p.finish {
+		data[0] = 1
+	}
+	for _, list := range [][]string{{p.path, p.dir, p.hidden}, p.args, p.env, p.visible} {
+		data = binary.BigEndian.AppendUint32(data, uint32(len(list)))
+		for _, field := range list {
+			data = binary.BigEndian.AppendUint32(data, uint32(len(field)))
+			data = append(data, field...)
+		}
 	}
 	return data
 }
 
 // decodeProgram trusts its input, which only encode can have written.
 func decodeProgram(data []byte) program {
-	argsEnd := 2 + binary.BigEndian.Uint32(data)
-	var fields []string
-	for data = data[4:]; len(data) > 0; {
-		end := 4 + binary.BigEndian.Uint32(data)
-		fields, data = append(fields, string(data[4:end])), data[end:]
+	rest := bytes.NewBuffer(data)
+	nextLength := func() int { return int(binary.BigEndian.Uint32(rest.Next(4))) }
+	nextList := func() []string {
+		list := make([]string, nextLength())
+		for i := range list {
+			list[i] = string(rest.Next(nextLength()))
+		}
+		return list
 	}
-	return program{path: fields[0], dir: fields[1], args: fields[2:argsEnd], env: fields[argsEnd:]}
+	finish := rest.Next(1)[0] == 1
+	paths := nextList()
+	return program{
+		finish: finish, path: paths[0], dir: paths[1], hidden: paths[2],
+		args: nextList(), env: nextList(), visible: nextList(),
+	}
 }
