@@ -20,6 +20,9 @@ const (
 // Add saves a new pending item and returns its id. Its parent and blockers may be
 // given by the start of their ids. With no level, it is a task, or a subtask under one.
 func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
+	if b.Relay != nil {
+		return b.Relay.Add(parentRef, task)
+	}
 	v, err := b.View()
 	if err != nil {
 		return "", err

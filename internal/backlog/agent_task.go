@@ -3,6 +3,7 @@ package backlog
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hench/internal/core"
 )
@@ -41,10 +42,11 @@ func (t AgentTask) SetStatus(status, resolutionType, detail string) (string, err
 
 // Log adds an entry about the task to the execution log.
 func (t AgentTask) Log(event, detail string) error {
-	if ChangesBacklog(event) {
+	if ChangesBacklog(event) || strings.TrimSpace(event) == "" {
 		event = "agent_note"
 	}
-	return t.Backlog.log(event, t.ID, detail)
+	_, err := t.Backlog.Note(string(t.ID), LogEntry{Event: event, Detail: detail}, true)
+	return err
 }
 
 // AddSubtask adds a part to the task, which then stays open until that is done.

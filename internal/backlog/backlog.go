@@ -18,6 +18,8 @@ type Backlog struct {
 	Ledger Ledger
 	// MaxAttempts is how many failures in a row make a task stuck. Zero means 3.
 	MaxAttempts int
+	// Relay, if set, takes the writes of Writer in the store's place. Import and AddProposal are then refused.
+	Relay Writer
 
 	index *index // kept while the store's contents stay the same
 	order order

@@ -37,6 +37,9 @@ func (g Graft) Open() bool {
 // Import copies the tasks of a task file, under one epic. Their ids follow from the file's name
 // and their own ids and titles, so a second import adds only what is missing.
 func (b *Backlog) Import(from *View) (Imported, error) {
+	if b.Relay != nil {
+		return Imported{}, Refusef("an agent in a run cannot import tasks\nAdd them one at a time with `hench task add`.")
+	}
 	store, ok := b.Store.(Grafter)
 	if !ok {
 		return Imported{}, Refusef("tasks can be imported only into a Rex store")

@@ -24,6 +24,9 @@ func (v *View) TakesProposals() error {
 // or else under epic, which is new. It returns the ids of that parent and of the tasks.
 // After a failure it takes out what it has added.
 func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.ProposedTask) (parent core.ItemID, ids []core.ItemID, err error) {
+	if b.Relay != nil {
+		return "", nil, Refusef("an agent in a run cannot save a plan\nAdd its tasks one at a time with `hench task add`.")
+	}
 	v, err := b.View()
 	if err == nil {
 		err = v.TakesProposals()

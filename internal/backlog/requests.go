@@ -3,11 +3,25 @@ package backlog
 import (
 	"strings"
 	"time"
+
+	"hench/internal/core"
 )
+
+// Writer makes the writes that an agent may ask for. Backlog's methods of the same names state the rules.
+type Writer interface {
+	Add(parentRef string, task Task) (core.ItemID, error)
+	Update(req UpdateRequest) (Updated, error)
+	Note(ref string, entry LogEntry, byAgent bool) (LogEntry, error)
+	Claim(ref string) (ClaimResult, error)
+	Unclaim(ref string) (ClaimResult, error)
+}
 
 // Note adds an entry to the execution log, about the item that ref names, or about none if that is empty.
 // An agent in a run may not write one that would pass for a change.
 func (b *Backlog) Note(ref string, entry LogEntry, byAgent bool) (LogEntry, error) {
+	if b.Relay != nil {
+		return b.Relay.Note(ref, entry, byAgent)
+	}
 	if strings.TrimSpace(entry.Event) == "" {
 		return entry, Refusef("an entry needs an event, such as note")
 	}
@@ -25,31 +39,45 @@ func (b *Backlog) Note(ref string, entry LogEntry, byAgent bool) (LogEntry, erro
 	return entry, b.Store.Log(entry)
 }
 
-// Claim has this worktree claim a task for work outside a run, so that other worktrees pass over it.
-func (b *Backlog) Claim(ref string) (*Task, error) {
-	_, t, err := b.Find(ref)
-	if err != nil {
-		return nil, err
-	}
-	if t.Status.Closed() {
-		return nil, Refusef("%q is %s, so there is no work to claim", t.Title, t.Status)
-	}
-	return t, b.Claims.Mark(t.ID)
+// ClaimResult is the effect of Claim or Unclaim.
+type ClaimResult struct {
+	ID       core.ItemID `json:"id"`
+	Title    string      `json:"title"`
+	Claimed  bool        `json:"claimed"`
+	Released bool        `json:"released"`
 }
 
-// Unclaim gives up this worktree's claim on a task, and reports whether it had one.
-func (b *Backlog) Unclaim(ref string) (t *Task, had bool, err error) {
+// Claim has this worktree claim a task for work outside a run, so that other worktrees pass over it.
+func (b *Backlog) Claim(ref string) (ClaimResult, error) {
+	if b.Relay != nil {
+		return b.Relay.Claim(ref)
+	}
+	_, t, err := b.Find(ref)
+	if err != nil {
+		return ClaimResult{}, err
+	}
+	if t.Status.Closed() {
+		return ClaimResult{}, Refusef("%q is %s, so there is no work to claim", t.Title, t.Status)
+	}
+	return ClaimResult{ID: t.ID, Title: t.Title, Claimed: true}, b.Claims.Mark(t.ID)
+}
+
+// Unclaim gives up this worktree's claim on a task, if it has one.
+func (b *Backlog) Unclaim(ref string) (ClaimResult, error) {
+	if b.Relay != nil {
+		return b.Relay.Unclaim(ref)
+	}
 	v, t, err := b.Find(ref)
 	if err != nil {
-		return nil, false, err
+		return ClaimResult{}, err
 	}
 	switch claim, claimed := v.claims[t.ID]; {
 	case !claimed:
-		return t, false, nil
+		return ClaimResult{ID: t.ID, Title: t.Title}, nil
 	case !claim.Mine:
-		return nil, false, Refusef("%q %s; release it there", t.Title, claim.describe())
+		return ClaimResult{}, Refusef("%q %s; release it there", t.Title, claim.describe())
 	case claim.Run:
-		return nil, false, Refusef("a run is working on %q, and releases it when that ends", t.Title)
+		return ClaimResult{}, Refusef("a run is working on %q, and releases it when that ends", t.Title)
 	}
-	return t, true, b.Claims.Release(t.ID)
+	return ClaimResult{ID: t.ID, Title: t.Title, Released: true}, b.Claims.Release(t.ID)
 }

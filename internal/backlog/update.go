@@ -33,6 +33,9 @@ type Updated struct {
 
 // Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
 func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
+	if b.Relay != nil {
+		return b.Relay.Update(req)
+	}
 	v, t, err := b.Find(req.Ref)
 	if err != nil {
 		return Updated{}, err

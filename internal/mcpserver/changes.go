@@ -160,28 +160,9 @@ func (s *server) appendLog(b *backlog.Backlog, in logRequest) (backlog.LogEntry,
 	return b.Note(in.ItemID, backlog.LogEntry{Event: in.Event, Detail: in.Detail}, s.InRun)
 }
 
-type claimed struct {
-	ID       core.ItemID `json:"id"`
-	Title    string      `json:"title"`
-	Claimed  bool        `json:"claimed"`
-	Released bool        `json:"released"`
-}
+func claim(b *backlog.Backlog, in byID) (backlog.ClaimResult, error) { return b.Claim(in.ID) }
 
-func claim(b *backlog.Backlog, in byID) (claimed, error) {
-	t, err := b.Claim(in.ID)
-	if err != nil {
-		return claimed{}, err
-	}
-	return claimed{ID: t.ID, Title: t.Title, Claimed: true}, nil
-}
-
-func release(b *backlog.Backlog, in byID) (claimed, error) {
-	t, had, err := b.Unclaim(in.ID)
-	if err != nil {
-		return claimed{}, err
-	}
-	return claimed{ID: t.ID, Title: t.Title, Released: had}, nil
-}
+func release(b *backlog.Backlog, in byID) (backlog.ClaimResult, error) { return b.Unclaim(in.ID) }
 
 func ifSet[Text ~string](text Text) *Text {
 	if text == "" {
