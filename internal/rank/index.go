@@ -3,6 +3,7 @@ package rank
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -25,7 +26,7 @@ type Index struct {
 	// updating lets one update run at a time. Only its holder writes the fields below,
 	// so it reads them freely, and holds up queries only while it writes.
 	updating sync.Mutex
-	watch    *git.Watch
+	head     git.Hash // as of the last update; empty if that failed, or there was no commit
 	ignored  map[string]bool
 	unsaved  int // files and commits that the cache lacks
 
@@ -67,10 +68,16 @@ func (x *Index) refresh(ctx context.Context) error {
 	others.Go(loaded)
 	others.Go(func() { x.refreshHistory(ctx, loaded) })
 
-	began, watch := time.Now(), x.repo.NewWatch()
+	// HEAD is read first, so that the next CatchUp takes in a commit that lands during the listing.
+	x.head = ""
+	head, err := x.repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return fmt.Errorf("resolve HEAD: %w", err)
+	}
+	began := time.Now()
 	listing, err := x.repo.ListFiles(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("list the checkout's files: %w", err)
 	}
 	loaded()
 	x.ignored = listing.Ignored
@@ -94,36 +101,38 @@ func (x *Index) refresh(ctx context.Context) error {
 	if err := x.update(ctx, gone, stale, began); err != nil {
 		return err
 	}
-	x.watch = watch
+	x.head = head
 	return nil
 }
 
-// CatchUp takes in the files that have been staged or committed since the last update, but not the commits' messages.
-// It is far cheaper than Refresh, and as a rule starts no process.
+// CatchUp takes in the files that commits have changed since the last update, but neither their messages
+// nor uncommitted edits. It starts one process and reads only those files, unless the ignore rules
+// have changed or HEAD has moved back or aside; then it is a Refresh.
 func (x *Index) CatchUp(ctx context.Context) error {
 	x.updating.Lock()
 	defer x.updating.Unlock()
-	watch := x.watch
-	x.watch = nil
-	if watch == nil { // and it stays so if this update fails
+	if x.head == "" {
 		return x.refresh(ctx)
 	}
-	changed, ok := watch.Changed()
-	if !ok {
+	move, forward, err := x.repo.LogSince(ctx, x.head)
+	// After an error, such as a commit that has been pruned, a listing may still work.
+	if err != nil || !forward || slices.ContainsFunc(move.Paths, isIgnoreFile) {
 		return x.refresh(ctx)
 	}
 	var stale []staleFile
-	for _, name := range changed {
+	for _, name := range move.Paths {
 		if x.admits(name) {
-			stale = append(stale, staleFile{name: name})
+			stale = append(stale, staleFile{name: strings.Clone(name)}) // or it would keep all of git's output
 		}
 	}
 	if err := x.update(ctx, nil, stale, time.Time{}); err != nil {
 		return err
 	}
-	x.watch = watch
+	x.head = move.Head
 	return nil
 }
+
+func isIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
 
 func (x *Index) admits(name string) bool {
 	return !x.ignored[name] && !x.isHidden(name) && !isLeftOut(name)

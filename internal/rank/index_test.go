@@ -140,6 +140,43 @@ func TestOnlyWhatChangedIsRead(t *testing.T) {
 	}
 }
 
+func TestCatchUpFollowsHead(t *testing.T) {
+	c := newCheckout(t, "a.go", "apple", "b.go", "pear", "c.go", "plum")
+	x := c.index()
+	catchUp := func(wantRead int) {
+		t.Helper()
+		x.unsaved = 0
+		c.must(x.CatchUp(t.Context()))
+		if x.unsaved != wantRead {
+			t.Errorf("read %d files and commits, want %d", x.unsaved, wantRead)
+		}
+	}
+	catchUp(0)
+
+	c.git("branch", "side")
+	c.commit("One", "a.go", "cherry")
+	c.git("mv", "b.go", "two words.go")
+	c.commit("Two", "a.go", "quince")
+	c.commit("Nothing")
+	catchUp(3)
+	catchUp(0)
+	c.want(x, "quince", "a.go")
+	c.want(x, "pear", "two words.go")
+
+	c.git("switch", "-q", "side")
+	c.commit("Three", "d.go", "fig")
+	c.git("merge", "-q", "--no-edit", "--strategy=ours", "@{-1}")
+	catchUp(4)
+	catchUp(0)
+	c.want(x, "quince")
+	c.want(x, "pear", "b.go")
+	c.want(x, "fig", "d.go")
+
+	c.git("reset", "-q", "--hard", "HEAD~2")
+	c.must(x.CatchUp(t.Context()))
+	c.want(x, "fig")
+}
+
 func TestDamagedCacheIsRebuilt(t *testing.T) {
 	c := newCheckout(t, "a.go", "apple")
 	x := c.index()
@@ -161,10 +198,9 @@ func TestDamagedCacheIsRebuilt(t *testing.T) {
 }
 
 func TestUpdatedIndexRanksAsAFreshOne(t *testing.T) {
-	for seed, indexForm := range []string{"--index-version=2", "--index-version=2", "--index-version=4", "--split-index"} {
-		t.Run(fmt.Sprint(seed, indexForm), func(t *testing.T) {
+	for seed := range 4 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := newCheckout(t, "first.go", "cart")
-			c.git("update-index", indexForm)
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
 			pick := func(from ...string) string { return from[rng.IntN(len(from))] }
 			words := func() (text string) {
@@ -175,6 +211,11 @@ func TestUpdatedIndexRanksAsAFreshOne(t *testing.T) {
 			}
 			x := c.index()
 			for step := range 15 {
+				update := rng.IntN(4)
+				if update == 0 { // CatchUp knows nothing of edits that are undone before a commit
+					c.commit(words())
+					c.must(x.Refresh(t.Context()))
+				}
 				for range 3 {
 					switch name := pick("", "tax/") + pick("cart", "order", "cart_test") + pick(".go", ".md"); rng.IntN(8) {
 					case 0, 1:
@@ -185,10 +226,11 @@ func TestUpdatedIndexRanksAsAFreshOne(t *testing.T) {
 						c.write(name, words())
 					}
 				}
-				switch rng.IntN(4) {
+				switch update {
 				case 0:
-					c.git("add", "--all")
+					c.commit(words())
 					c.must(x.CatchUp(t.Context()))
+					x.refreshHistory(t.Context(), func() {}) // which CatchUp leaves out
 				case 1:
 					c.commit(words())
 					c.must(x.Refresh(t.Context()))
