@@ -45,7 +45,7 @@ const (
 	GateStart    Kind = "gate:start" // Gate
 	GateEnd      Kind = "gate:end"   // Gate
 	Landed       Kind = "git:commit" // Item, Commit, Proof, Text
-	Shelved      Kind = "shelf"      // Item, Shelf, Text
+	Shelved      Kind = "shelf"      // Item, Shelf, Text, and the Outcome for which it was shelved, if any
 	LeftOut      Kind = "left-out"   // LeftOut
 	WaitStart    Kind = "wait:start" // Pause
 	WaitEnd      Kind = "wait:end"

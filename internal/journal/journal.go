@@ -3,6 +3,7 @@ package journal
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"math"
@@ -101,21 +102,32 @@ func (j *Journal) Close() error {
 }
 
 // ReadFrom yields the events of the journal at path, from an offset. It passes over lines that are not events,
-// and yields nothing for a journal that cannot be opened.
+// and ends early, with no error, where the journal cannot be read.
 func ReadFrom(path string, offset int64) iter.Seq[Event] {
-	return func(yield func(Event) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer file.Close()
-		for lines := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset)); err == nil; {
-			var line []byte
-			var e Event
-			line, err = lines.ReadBytes('\n')
-			if json.Unmarshal(line, &e) == nil && !yield(e) {
-				return
-			}
+	return func(yield func(Event) bool) { _ = read(path, offset, yield) }
+}
+
+// Replay calls apply with each event of the journal at path. It passes over lines that are not events.
+func Replay(path string, apply func(Event)) error {
+	return read(path, 0, func(e Event) bool { apply(e); return true })
+}
+
+func read(path string, offset int64, yield func(Event) bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("open the journal: %w", err)
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(io.NewSectionReader(file, offset, math.MaxInt64-offset))
+	lines.Buffer(nil, math.MaxInt32)
+	for lines.Scan() {
+		var e Event
+		if json.Unmarshal(lines.Bytes(), &e) == nil && !yield(e) {
+			break
 		}
 	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("read the journal: %w", err)
+	}
+	return nil
 }

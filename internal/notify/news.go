@@ -3,7 +3,6 @@ package notify
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"hench/internal/core"
@@ -41,29 +40,14 @@ type News struct {
 // watcher picks the news out of a run's events.
 type watcher struct {
 	project string
-
-	start         journal.Start
-	landed, stuck int
-	asking        []core.ItemID // the items whose questions are open
-	diversion     string        // the branch on which work waits
-	waitEnd       time.Time     // of the last wait that was told, until an agent has been served after it
+	run     journal.Reading
+	waitEnd time.Time // of the last wait that was told, until an agent has been served after it
 }
 
 // read takes in each event in turn, and returns the news that it makes, if any.
 func (w *watcher) read(e journal.Event) (_ News, ok bool) {
+	w.run.Apply(e)
 	switch e.Kind {
-	case journal.RunStart:
-		w.start = *e.Start
-	case journal.Landed:
-		w.landed++
-	case journal.Diverted:
-		w.diversion = e.ToBranch
-	case journal.AttemptStart:
-		w.asking = slices.DeleteFunc(w.asking, func(id core.ItemID) bool { return id == e.Item.ID })
-	case journal.ItemEnd:
-		if e.Stuck {
-			w.stuck++
-		}
 	case journal.AgentEnd:
 		if !e.Time.Before(w.waitEnd) {
 			w.waitEnd = time.Time{}
@@ -75,12 +59,11 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 				ui.Duration(length), e.Pause.Until.Local().Format("15:04"), ui.PauseReason(e.Pause.Why))), true
 		}
 	case journal.Question:
-		w.asking = append(w.asking, e.Item.ID)
 		return w.news(Question, "has a question", e, fmt.Sprintf("%s (%s)\n%s", ui.Clip(e.Item.Title, 72), e.Item.ID, e.Text)), true
 	case journal.RunEnd:
-		message := fmt.Sprintf("%d landed, %d stuck, %s.\n%s", w.landed, w.stuck, ui.Plural(len(w.asking), "question"), e.Text)
-		if w.diversion != "" {
-			message += "\nWork waits on the branch " + w.diversion + "."
+		message := fmt.Sprintf("%d landed, %d stuck, %s.\n%s", w.run.CommitCount, w.run.StuckCount, ui.Plural(len(w.run.Questions), "question"), e.Text)
+		if w.run.Diversion != nil {
+			message += "\nWork waits on the branch " + w.run.Diversion.Branch + "."
 		}
 		if e.Ending.GaveUp() {
 			return w.news(GaveUp, "gave up", e, message), true
@@ -96,8 +79,8 @@ func (w *watcher) news(kind Kind, what string, e journal.Event, message string) 
 		message = string(runes[:maxMessage]) + "…"
 	}
 	news := News{
-		Kind: kind, Title: ui.OneLine(fmt.Sprintf("%s %s in %s", w.start.Program, what, w.project)), Message: ui.Safe(message),
-		Project: w.project, RunID: w.start.RunID, Ending: e.Ending,
+		Kind: kind, Title: ui.OneLine(fmt.Sprintf("%s %s in %s", w.run.Program, what, w.project)), Message: ui.Safe(message),
+		Project: w.project, RunID: w.run.RunID, Ending: e.Ending,
 	}
 	if kind == Question {
 		news.TaskID = e.Item.ID

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/proc"
 )
@@ -58,21 +57,21 @@ func (rd Reader) runs(scope Scope) ([]*Run, error) {
 	if scope == (Scope{}) {
 		return rd.latestRun()
 	}
-	type reading struct {
+	type result struct {
 		file journalFile
 		runs []*Run
 		err  error
 	}
-	var readings []*reading
+	var results []*result
 	for _, file := range rd.journalFiles() {
 		if !file.changed.Before(scope.Since) && (file.goal != "" || strings.HasPrefix(filepath.Base(file.path), scope.Run)) {
-			readings = append(readings, &reading{file: file})
+			results = append(results, &result{file: file})
 		}
 	}
-	eachAtOnce(readings, 1, func(r *reading) { r.runs, r.err = rd.readRuns(r.file) })
+	eachAtOnce(results, func(r *result) { r.runs, r.err = rd.readRuns(r.file) })
 
 	runs, named := []*Run{}, map[string]bool{}
-	for _, found := range readings {
+	for _, found := range results {
 		if found.err != nil {
 			return nil, found.err
 		}
@@ -100,61 +99,27 @@ func (rd Reader) latestRun() ([]*Run, error) {
 }
 
 func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
-	var runs []*Run
-	var newer error
-	err := scan(file.path, func(kind journal.Kind, _ []byte) bool {
-		return kind != journal.Activity && kind != journal.Spending && kind != journal.ItemStart && kind != journal.Notice
-	}, func(e *journal.Event) {
+	var readings []*journal.Reading
+	var pid int // of the last of them
+	err := journal.Replay(file.path, func(e journal.Event) {
 		if e.Kind == journal.RunStart && e.Start != nil {
-			runs = append(runs, newRun(file, e))
-			if e.FormatVersion > journal.FormatVersion {
-				newer = fmt.Errorf("%s has format version %d; upgrade hench to read it", file.path, e.FormatVersion)
-			}
-		} else if len(runs) > 0 {
-			runs[len(runs)-1].apply(e)
+			readings = append(readings, &journal.Reading{Detail: journal.WholeHistory})
+			pid = e.PID
+		} else if e.Kind == journal.RunStart || e.PID != pid { // the next run's warnings come before its start
+			return
 		}
-	})
-	for i, run := range runs {
-		err = cmp.Or(err, rd.settle(run, i == len(runs)-1))
-	}
-	return runs, cmp.Or(newer, err)
-}
-
-// settle closes what a run's journal leaves open, because the run is going or has crashed.
-func (rd Reader) settle(r *Run, lastInFile bool) error {
-	err := scanAttempts(r.file.path, r.open, []journal.Kind{journal.Spending, journal.Activity}, func(a *attempt, e *journal.Event) {
-		if call := r.going[spanKey{journal.AgentStart, a.id}]; call != nil && e.Usage != nil && !e.Time.Before(call.began) {
-			call.usage = e.Usage.Plus(unknownUsage())
-		}
-		r.Ended = later(r.Ended, e.Time)
-	})
-	switch {
-	case r.State == Ended:
-	case lastInFile && proc.Alive(r.pid):
-		r.Ended = later(r.Ended, rd.Now.UTC())
-	default:
-		r.State = Crashed
-	}
-	for _, s := range r.going {
-		s.ended = r.Ended
-		if s.attempt != nil {
-			s.attempt.usage = s.attempt.usage.Plus(s.usage)
-		}
-	}
-	for _, a := range r.attempts {
-		if r.open[a.id] == nil {
-			continue
-		}
-		if r.State != Running && !r.unfollowed() {
-			a.outcome = core.Interrupted
-			// Recovery tells the record, not the journal, of a commit that was made just before the crash.
-			if record, err := rd.records().Load(a.id); err == nil && a.commit == nil && len(record.Commits) > 0 {
-				r.land(a, r.Ended, record.Commits[0], record.Proof)
+		for _, reading := range latest(readings, 1) {
+			if reading.Phase != journal.PhaseEnded {
+				reading.Apply(e)
 			}
 		}
-		r.close(a, r.Ended)
+	})
+	var runs []*Run
+	for i, reading := range readings {
+		if reading.FormatVersion > journal.FormatVersion {
+			return nil, fmt.Errorf("%s has format version %d; upgrade hench to read it", file.path, reading.FormatVersion)
+		}
+		runs = append(runs, rd.describe(file, reading, i == len(readings)-1 && proc.Alive(pid)))
 	}
-	return err
+	return runs, err
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

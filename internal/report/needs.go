@@ -46,8 +46,8 @@ func (r *Report) AddNeeds(needs ...Need) {
 func (r *Report) LeftStuck() map[core.ItemID]bool {
 	stuck := map[core.ItemID]bool{}
 	for _, run := range r.Runs {
-		for _, id := range run.stuck {
-			stuck[id] = true
+		for _, item := range run.reading.Stuck {
+			stuck[item.ID] = true
 		}
 	}
 	return stuck
@@ -63,7 +63,7 @@ func runNeeds(runs []*Run) []Need {
 	var needs []Need
 	seen := map[string]bool{}
 	for _, run := range runs {
-		for _, text := range run.toCheck {
+		for _, text := range run.reading.History.Concerns {
 			if !seen[text] {
 				seen[text] = true
 				title, rest, _ := strings.Cut(text, "\n")
@@ -72,8 +72,8 @@ func runNeeds(runs []*Run) []Need {
 		}
 	}
 	for _, run := range latest(runs, 1) {
-		if run.pushError != "" {
-			needs = append(needs, Need{Kind: ToCheck, Title: "The run's last push failed", Digest: run.pushError, Commands: []string{"git push"}})
+		if run.reading.PushError != "" {
+			needs = append(needs, Need{Kind: ToCheck, Title: "The run's last push failed", Digest: run.reading.PushError, Commands: []string{"git push"}})
 		}
 		switch {
 		case run.unfollowed():
@@ -90,9 +90,9 @@ func runNeeds(runs []*Run) []Need {
 func (r *Run) gaveUp() Need {
 	need := Need{Kind: GaveUp, Title: "The run gave up", Text: r.Reason}
 	// A backlog's stuck tasks are listed with their own digests.
-	for _, last := range latest(r.attempts, 1) {
-		if r.Goal != "" && last.outcome.Failed() {
-			need.Digest, need.Commands = last.text, []string{shell.Join("hench", "show", ui.ShortID(last.id))}
+	for _, last := range latest(r.reading.History.Attempts, 1) {
+		if r.Goal != "" && last.Outcome.Failed() {
+			need.Digest, need.Commands = last.Text, []string{shell.Join("hench", "show", ui.ShortID(last.ID))}
 		}
 	}
 	return need
@@ -103,7 +103,7 @@ func (rd Reader) waitingBranches(ctx context.Context, runs []*Run) ([]Need, erro
 	const heads = "refs/heads/"
 	ofRuns := map[string]bool{}
 	for _, run := range runs {
-		ofRuns[run.Branch] = ofRuns[run.Branch] || len(run.commits) > 0 && (run.worktree || run.Goal != "")
+		ofRuns[run.Branch] = ofRuns[run.Branch] || len(run.commits) > 0 && (run.reading.Worktree || run.Goal != "")
 	}
 	refs, err := rd.Repo.Refs(ctx, heads)
 	var needs []Need

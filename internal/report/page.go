@@ -79,7 +79,7 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	for _, c := range listed {
 		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts()})
 	}
-	eachAtOnce(p.Commits, 1, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
+	eachAtOnce(p.Commits, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {
 		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
 	}
@@ -144,24 +144,32 @@ func (c *Commit) patch(text string) []line {
 // They come from the journal, which has them in one shape for every agent.
 func (r *Run) transcripts(count int) ([]*transcript, error) {
 	var list []*transcript
-	attempts, of := map[string]*attempt{}, map[*attempt]*transcript{}
-	for _, a := range latest(r.attempts, count) {
+	byAttempt := map[string]*transcript{}
+	for _, a := range latest(r.reading.History.Attempts, count) {
 		t := &transcript{
-			ID: a.id, Title: a.item.Title, Verdict: a.verdict(), Result: a.text,
-			Figures: fmt.Sprintf("attempt %d · %s · cost %s", a.number, between(a.began, a.ended), ui.Cost(a.usage)),
+			ID: a.ID, Title: a.Item.Title, Verdict: verdictOf(a), Result: a.Text,
+			Figures: fmt.Sprintf("attempt %d · %s · cost %s", a.Number, between(a.Began, a.Ended), ui.Cost(a.Spent.Total())),
 		}
-		if a.outcome == core.Landed {
+		if a.Outcome == core.Landed {
 			t.Tone = "good"
-		} else if a.outcome.Failed() {
+		} else if a.Outcome.Failed() {
 			t.Tone = "bad"
 		}
-		list, attempts[a.id], of[a] = append(list, t), a, t
+		list = append(list, t)
+		byAttempt[a.ID] = t
 	}
-	return list, scanAttempts(r.file.path, attempts, []journal.Kind{journal.Activity}, func(a *attempt, e *journal.Event) {
-		t := of[a]
+	if len(list) == 0 {
+		return nil, nil
+	}
+	return list, journal.Replay(r.file.path, func(e journal.Event) {
+		t := byAttempt[e.Attempt]
+		if t == nil || e.Kind != journal.Activity {
+			return
+		}
 		t.Lines = append(t.Lines, line{e.Tool, e.Text})
 		if len(t.Lines) > maxTranscriptLines {
-			t.Lines, t.Omitted = t.Lines[1:], t.Omitted+1
+			t.Lines = t.Lines[1:]
+			t.Omitted++
 		}
 	})
 }

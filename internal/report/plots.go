@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hench/internal/core"
+	"hench/internal/journal"
 	"hench/internal/ui"
 )
 
@@ -77,24 +78,24 @@ func (r *Run) ticks() []string {
 func (r *Run) timeline() timeline {
 	slots, gates := map[int]*lane{}, []*lane{}
 	waits, landed := &lane{Name: "Waits"}, &lane{Name: "Landed"}
-	for _, s := range r.spans {
+	for _, s := range r.reading.History.Spans {
 		on := waits
-		switch s.kind {
-		case working, reviewing:
-			if slots[s.slot] == nil {
-				slots[s.slot] = &lane{Name: "Agent"}
+		switch s.Kind {
+		case journal.SpanAgent, journal.SpanReview:
+			if slots[s.Slot] == nil {
+				slots[s.Slot] = &lane{Name: "Agent"}
 			}
-			on = slots[s.slot]
-			if s.slot > 0 {
-				on.Name = fmt.Sprintf("Slot %d", s.slot)
+			on = slots[s.Slot]
+			if s.Slot > 0 {
+				on.Name = fmt.Sprintf("Slot %d", s.Slot)
 			}
-		case gating:
-			free := slices.IndexFunc(gates, func(l *lane) bool { return !l.busy.After(s.began) })
+		case journal.SpanGate:
+			free := slices.IndexFunc(gates, func(l *lane) bool { return !l.busy.After(s.Began) })
 			if free < 0 {
 				free, gates = len(gates), append(gates, &lane{Name: "Gate"})
 			}
 			on = gates[free]
-		case waiting:
+		case journal.SpanWait:
 		}
 		on.draw(r, s)
 	}
@@ -111,19 +112,19 @@ func (r *Run) timeline() timeline {
 	return timeline{Title: ui.OneLine(r.title()), Lanes: lanes, Ticks: r.ticks()}
 }
 
-func (l *lane) draw(r *Run, s *span) {
-	l.busy = s.ended
-	from, to := r.place(s.began), r.place(s.ended)
+func (l *lane) draw(r *Run, s *journal.Span) {
+	l.busy = s.Ended
+	from, to := r.place(s.Began), r.place(s.Ended)
 	if last := len(l.Bars) - 1; last >= 0 && to-l.Bars[last].X < grain {
 		return
 	}
-	b := bar{X: min(from, 100-grain), Width: max(grain, math.Round((to-from)*100)/100), Class: string(s.kind)}
-	b.Note = fmt.Sprintf("%s %s, %s", s.kind, s.name, s.length())
-	if s.failed {
+	b := bar{X: min(from, 100-grain), Width: max(grain, math.Round((to-from)*100)/100), Class: string(s.Kind)}
+	b.Note = fmt.Sprintf("%s %s, %s", s.Kind, s.Name, lengthOf(s))
+	if s.Failed {
 		b.Class, b.Note = "failed", b.Note+", failed"
 	}
-	if a := s.attempt; a != nil {
-		b.Note += fmt.Sprintf(": %s (attempt %d, %s)", ui.Clip(a.item.Title, 72), a.number, a.verdict())
+	if a := s.Attempt; a != nil {
+		b.Note += fmt.Sprintf(": %s (attempt %d, %s)", ui.Clip(a.Item.Title, 72), a.Number, verdictOf(a))
 	}
 	b.Note = strings.Replace(ui.OneLine(b.Note), " ,", ",", 1)
 	l.Bars = append(l.Bars, b)
@@ -136,9 +137,9 @@ func (r *Run) plots() []plot {
 
 func (r *Run) costPlot() plot {
 	var total core.Usage
-	calls := slices.SortedStableFunc(slices.Values(r.spans), func(a, b *span) int { return a.ended.Compare(b.ended) })
+	calls := slices.SortedStableFunc(slices.Values(r.reading.History.Spans), func(a, b *journal.Span) int { return a.Ended.Compare(b.Ended) })
 	for _, call := range calls {
-		total = total.Plus(call.usage)
+		total = total.Plus(call.Usage)
 	}
 	if total.CostUSD == 0 {
 		return plot{}
@@ -150,8 +151,8 @@ func (r *Run) costPlot() plot {
 	steps := stairs{{0, 100}}
 	var spent float64
 	for _, call := range calls {
-		spent += call.usage.CostUSD
-		steps.to(r.place(call.ended), percent(total.CostUSD-spent, 0, total.CostUSD))
+		spent += call.Usage.CostUSD
+		steps.to(r.place(call.Ended), percent(total.CostUSD-spent, 0, total.CostUSD))
 	}
 	p.Line = steps.points()
 	p.Area = p.Line + " 100,100"
@@ -159,24 +160,25 @@ func (r *Run) costPlot() plot {
 }
 
 func (r *Run) metricPlot() plot {
-	if len(r.scores) == 0 {
+	scores := r.reading.History.Scores
+	if len(scores) == 0 {
 		return plot{}
 	}
 	low, high := math.Inf(1), math.Inf(-1)
-	for _, s := range r.scores {
+	for _, s := range scores {
 		low, high = min(low, s.Value), max(high, s.Value)
 	}
 	p := plot{
 		Title: "Score of each step; the line follows those that beat the best", Top: fmt.Sprintf("%.6g", high), Bottom: fmt.Sprintf("%.6g", low),
-		Ticks: []string{"start", ui.Plural(len(r.scores), "score")},
+		Ticks: []string{"start", ui.Plural(len(scores), "score")},
 	}
 	var best stairs
-	for i, s := range r.scores {
-		m := mark{X: percent(float64(i), 0, float64(len(r.scores)-1)), Y: 100 - percent(s.Value, low, high), Class: "dropped", Note: s.String()}
-		if s.baseline {
+	for i, s := range scores {
+		m := mark{X: percent(float64(i), 0, float64(len(scores)-1)), Y: 100 - percent(s.Value, low, high), Class: "dropped", Note: s.String()}
+		if s.Baseline {
 			m.Note = fmt.Sprintf("the branch scored %.6g at the start", s.Value)
 		}
-		if s.Better || s.baseline {
+		if s.Better || s.Baseline {
 			m.Class = "kept"
 			best.to(m.X, m.Y)
 		}

@@ -133,15 +133,15 @@ func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
-// eachAtOnce shares out the elements of a list among a few goroutines, unless it is too short to repay them.
-func eachAtOnce[T any](list []T, leastShare int, do func(T)) {
+// eachAtOnce shares out the elements of a list among a few goroutines.
+func eachAtOnce[T any](list []T, do func(T)) {
 	const workers = 4
 	doAll := func(part []T) {
 		for _, element := range part {
 			do(element)
 		}
 	}
-	share := min(len(list), max(leastShare, len(list)/workers+1))
+	share := min(len(list), len(list)/workers+1)
 	var group sync.WaitGroup
 	for part := range slices.Chunk(list[share:], max(share, 1)) {
 		group.Go(func() { doAll(part) })

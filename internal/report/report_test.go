@@ -131,7 +131,7 @@ func TestTimeAndMoneyAddUp(t *testing.T) {
 	n.try("a", "One", 0, 11, dollars(4), core.GateFailed)
 	n.wait(60)
 	n.try("b", "One", 0, 11, dollars(8), core.Landed)
-	n.try("c", "Two", 0, 11, unknownUsage(), core.Landed)
+	n.try("c", "Two", 0, 11, core.Usage{TokensPartial: true, CostPartial: true}, core.Landed)
 	n.end()
 
 	wantAll(t, strings.Join(strings.Fields(n.read(Scope{}).Text()), " "),
@@ -388,7 +388,7 @@ func TestAttemptOfAnUnfollowedFleetRunIsStillUnderWay(t *testing.T) {
 		n.start("journals/r1.jsonl", journal.Start{RunID: "r1", Fleet: fleet})
 		n.after(1, journal.Event{Kind: journal.AttemptStart, Attempt: "a1", Number: 1, Item: core.Item{ID: "cart", Title: "Cart"}})
 		n.after(1, journal.Event{Kind: journal.RunEnd, Ending: core.Terminate})
-		if got := n.read(Scope{}).Runs[0].attempts[0].outcome; got != want {
+		if got := n.read(Scope{}).Runs[0].reading.History.Attempts[0].Outcome; got != want {
 			t.Errorf("with fleet %t, the outcome is %q, want %q", fleet, got, want)
 		}
 	}

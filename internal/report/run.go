@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"hench/internal/core"
@@ -27,20 +28,9 @@ type Run struct {
 	// Subscription says that its dollars are list-price equivalents.
 	Subscription bool `json:"subscription"`
 
-	file      journalFile
-	pid       int
-	worktree  bool
-	fleet     bool // it outlives the process that wrote its journal
-	attempts  []*attempt
-	open      map[string]*attempt
-	spans     []*span
-	going     map[spanKey]*span
-	commits   []*Commit
-	unlanded  map[core.ItemID]journal.Sum // since the item's last commit
-	stuck     []core.ItemID
-	scores    []scored
-	toCheck   []string
-	pushError string
+	file    journalFile
+	reading *journal.Reading
+	commits []*Commit
 }
 
 // State says whether a run is over.
@@ -53,135 +43,73 @@ const (
 	Crashed State = "crashed"
 )
 
-type attempt struct {
-	id           string
-	item         core.Item
-	number       int
-	began, ended time.Time
-	outcome      core.Outcome
-	text         string
-	usage        core.Usage
-	gate         string
-	review       *journal.Review
-	reviewing    bool
-	score        *journal.Score
-	commit       *Commit
-}
-
-type scored struct {
-	journal.Score
-	baseline bool // of the branch, not of an attempt's work
-}
-
-func newRun(file journalFile, e *journal.Event) *Run {
-	return &Run{
-		ID: e.RunID, Goal: file.goal, Objective: e.Objective, Agent: e.Agent, Branch: e.Branch, Slots: e.Slots,
-		Began: e.Time, Ended: e.Time, State: Running, file: file, pid: e.PID, worktree: e.Worktree, fleet: e.Fleet,
-		open: map[string]*attempt{}, going: map[spanKey]*span{}, unlanded: map[core.ItemID]journal.Sum{},
+// describe closes what the reading leaves open, because the run is going or has crashed, and makes its entry.
+func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool) *Run {
+	r := &Run{
+		ID: reading.RunID, Goal: file.goal, Objective: reading.Objective, TaskFile: reading.TaskFile,
+		Agent: reading.Agent, Branch: reading.Branch, Slots: reading.Slots, Began: reading.Began, Ended: reading.Heard,
+		State: Crashed, Ending: reading.Ending, Reason: reading.Reason, Subscription: reading.HasSubscription(),
+		file: file, reading: reading,
 	}
-}
-
-func (r *Run) apply(e *journal.Event) {
-	if e.PID != r.pid || r.State == Ended { // the next run's warnings come before its start
-		return
+	if reading.Phase == journal.PhaseEnded {
+		r.State = Ended
+		r.Ended = reading.Ended
+	} else if alive {
+		r.State = Running
+		r.Ended = slices.MaxFunc([]time.Time{r.Ended, rd.Now.UTC()}, time.Time.Compare)
 	}
-	r.Ended = e.Time
-	if a := r.open[e.Attempt]; a != nil {
-		r.applyToAttempt(a, e)
-	}
-	switch e.Kind {
-	case journal.LoopStart:
-		r.TaskFile = e.Text
-	case journal.RunEnd:
-		r.State, r.Ending, r.Reason = Ended, e.Ending, e.Text
-	case journal.AttemptStart:
-		a := &attempt{id: e.Attempt, item: e.Item, number: e.Number, began: e.Time}
-		r.attempts, r.open[a.id] = append(r.attempts, a), a
-	case journal.ItemEnd:
-		if e.Stuck {
-			r.stuck = append(r.stuck, e.Item.ID)
+	landings := slices.Clone(reading.Commits)
+	if r.State != Running && !r.unfollowed() {
+		for _, a := range reading.Open {
+			a.Outcome = core.Interrupted
+			landings = rd.withRecovered(landings, a, r.Ended)
 		}
-	case journal.GateStart:
-		r.begin(e, gating, "")
-	case journal.GateEnd:
-		r.end(e, journal.GateStart).failed = e.Gate != nil && !e.Gate.Passed && !e.Gate.Cancelled
-	case journal.WaitStart:
-		r.begin(e, waiting, string(cmp.Or(e.Pause, &core.Pause{}).Why))
-	case journal.WaitEnd:
-		r.end(e, journal.WaitStart)
-	case journal.Paused:
-		r.begin(e, waiting, "paused")
-	case journal.Resumed:
-		r.end(e, journal.Paused)
-	case journal.Scored:
-		if e.Score != nil {
-			r.scores = append(r.scores, scored{*e.Score, e.Attempt == ""})
+	}
+	reading.CloseAt(r.Ended)
+	r.addCommits(landings)
+	return r
+}
+
+// withRecovered adds a commit that an attempt made just before a crash. Recovery tells the record of it, not the journal.
+func (rd Reader) withRecovered(landings []journal.Landing, a *journal.Attempt, at time.Time) []journal.Landing {
+	record, err := rd.records().Outline(a.ID)
+	listed := slices.ContainsFunc(landings, func(l journal.Landing) bool { return l.Attempt == a.ID })
+	if err != nil || listed || len(record.Commits) == 0 {
+		return landings
+	}
+	commit := record.Commits[0]
+	return append(landings, journal.Landing{Hash: commit.SHA, Subject: commit.Subject, Proof: record.Proof, Attempt: a.ID, Time: at})
+}
+
+// addCommits joins each landing to its attempt, and to the usage of its item's attempts since the last one.
+func (r *Run) addCommits(landings []journal.Landing) {
+	byAttempt := map[string]*Commit{}
+	for _, l := range landings {
+		c := &Commit{Hash: l.Hash, Subject: l.Subject, Time: l.Time, Run: r.ID, Task: l.Item, Attempt: l.Attempt, Proof: l.Proof}
+		byAttempt[l.Attempt] = c
+		r.commits = append(r.commits, c)
+	}
+	unlanded := map[core.ItemID]journal.Sum{}
+	for _, a := range r.reading.History.Attempts {
+		unlanded[a.Item.ID] = unlanded[a.Item.ID].With(a.Spent.Total())
+		c := byAttempt[a.ID]
+		if c == nil {
+			continue
 		}
-	case journal.Account:
-		r.Subscription = r.Subscription || e.Subscription
-	case journal.ToCheck, journal.Warning:
-		r.toCheck = append(r.toCheck, e.Text)
-	case journal.Pushed:
-		r.pushError = ""
-	case journal.PushFailed:
-		r.pushError = cmp.Or(e.Error, &journal.Error{}).Message
-	default:
+		a.Outcome = core.Landed // even if the run ended before the attempt did
+		c.Task = a.Item.ID
+		c.Summary = a.Text
+		c.Gate = a.GateCommand
+		c.Review = a.Review
+		c.Score = a.Score
+		c.Usage = unlanded[a.Item.ID]
+		delete(unlanded, a.Item.ID)
 	}
 }
 
-func (r *Run) applyToAttempt(a *attempt, e *journal.Event) {
-	switch e.Kind {
-	case journal.AgentStart:
-		kind := working
-		if a.reviewing {
-			kind = reviewing
-		}
-		r.begin(e, kind, e.Text).usage = unknownUsage()
-	case journal.AgentEnd, journal.AgentError:
-		call := r.end(e, journal.AgentStart)
-		call.failed = e.Kind == journal.AgentError
-		if e.Usage != nil {
-			call.usage = *e.Usage
-		}
-		a.usage = a.usage.Plus(call.usage)
-	case journal.ReviewStart, journal.ReviewEnd:
-		a.reviewing, a.review = e.Kind == journal.ReviewStart, e.Review
-	case journal.GateStart:
-		if e.Gate != nil && !e.Gate.Rerun {
-			a.gate = e.Gate.Command
-		}
-	case journal.Scored:
-		a.score = e.Score
-	case journal.Landed:
-		r.land(a, e.Time, journal.Commit{SHA: e.Commit, Subject: e.Text}, e.Proof)
-	case journal.AttemptEnd:
-		a.outcome, a.text = e.Outcome, e.Text
-		r.close(a, e.Time)
-	default:
-	}
+// unfollowed reports whether the journal stops short of the end of a fleet's run, which may have gone on.
+func (r *Run) unfollowed() bool {
+	return r.reading.Fleet && (r.State == Crashed || r.Ending == core.Terminate)
 }
 
-func unknownUsage() core.Usage { return core.Usage{TokensPartial: true, CostPartial: true} }
-
-func (r *Run) land(a *attempt, at time.Time, commit journal.Commit, proof core.Proof) {
-	a.commit = &Commit{
-		Hash: commit.SHA, Subject: commit.Subject, Time: at, Run: r.ID, Task: a.item.ID, Attempt: a.id,
-		Proof: proof, Gate: a.gate, Review: a.review, Score: a.score,
-	}
-	r.commits = append(r.commits, a.commit)
-}
-
-func (r *Run) close(a *attempt, at time.Time) {
-	delete(r.open, a.id)
-	a.ended = at
-	r.unlanded[a.item.ID] = r.unlanded[a.item.ID].With(a.usage)
-	if a.commit != nil {
-		a.outcome, a.commit.Summary, a.commit.Usage = core.Landed, a.text, r.unlanded[a.item.ID]
-		delete(r.unlanded, a.item.ID)
-	}
-}
-
-// unfollowed reports whether the journal stops short of the end of a run that may have gone on.
-func (r *Run) unfollowed() bool { return r.fleet && (r.State == Crashed || r.Ending == core.Terminate) }
-
-func (a *attempt) verdict() string { return cmp.Or(ui.Outcome(a.outcome), "under way") }
+func verdictOf(a *journal.Attempt) string { return cmp.Or(ui.Outcome(a.Outcome), "under way") }

@@ -26,6 +26,8 @@ type Millis int64
 
 func between(from, to time.Time) Millis { return Millis(max(0, to.Sub(from).Milliseconds())) }
 
+func lengthOf(s *journal.Span) Millis { return between(s.Began, s.Ended) }
+
 // Share is what went to one task, or to the calls of one agent.
 type Share struct {
 	ID      string       `json:"id"`
@@ -51,21 +53,21 @@ func tally(runs []*Run) Spending {
 	for _, run := range runs {
 		s.Time += between(run.Began, run.Ended)
 		s.ListPrice = s.ListPrice || run.Subscription
-		for _, a := range run.attempts {
-			s.Total = s.Total.With(a.usage)
-			task := tasks.add(cmp.Or(run.Goal, string(a.item.ID)), cmp.Or(run.Objective, a.item.Title), between(a.began, a.ended), a.usage)
-			task.Outcome, task.verdict = a.outcome, a.verdict()
+		for _, a := range run.reading.History.Attempts {
+			s.Total = s.Total.With(a.Spent.Total())
+			task := tasks.add(cmp.Or(run.Goal, string(a.Item.ID)), cmp.Or(run.Objective, a.Item.Title), between(a.Began, a.Ended), a.Spent.Total())
+			task.Outcome, task.verdict = a.Outcome, verdictOf(a)
 		}
-		for _, part := range run.spans {
-			switch part.kind {
-			case working:
-				agents.add(part.name, part.name, part.length(), part.usage)
-			case reviewing:
-				agents.add(part.name, part.name+", reviewing", part.length(), part.usage)
-			case gating:
+		for _, part := range run.reading.History.Spans {
+			switch part.Kind {
+			case journal.SpanAgent:
+				agents.add(part.Name, part.Name, lengthOf(part), part.Usage)
+			case journal.SpanReview:
+				agents.add(part.Name, part.Name+", reviewing", lengthOf(part), part.Usage)
+			case journal.SpanGate:
 				s.Gates.add(part)
-			case waiting:
-				s.wait(part.name).add(part)
+			case journal.SpanWait:
+				s.wait(part.Name).add(part)
 			}
 		}
 	}
@@ -81,9 +83,9 @@ func (s *Spending) wait(reason string) *Stretch {
 	return s.Waits[i]
 }
 
-func (s *Stretch) add(part *span) {
-	s.Count, s.Time = s.Count+1, s.Time+part.length()
-	if part.failed {
+func (s *Stretch) add(part *journal.Span) {
+	s.Count, s.Time = s.Count+1, s.Time+lengthOf(part)
+	if part.Failed {
 		s.Failed++
 	}
 }

@@ -63,7 +63,7 @@ func (r *Run) ending() string {
 	case Running:
 		return "still going"
 	case Crashed:
-		if r.fleet {
+		if r.reading.Fleet {
 			return "it may still be going"
 		}
 		return "it did not finish"

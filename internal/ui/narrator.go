@@ -14,44 +14,46 @@ const maxActivityLines = 500
 
 // Narrator puts a journal's events in words. The zero value is ready for the first.
 type Narrator struct {
-	parallel, goal bool
-	worker         string // the agent that was last given work
-	taskFile       string
-	pushed         string            // the last commit
-	stories        map[string]*story // by attempt, while it is open
-}
+	// run is nil until a run starts. A fleet's worker sees only parts of attempts, which would stay open for good.
+	run *journal.Reading
 
-type story struct {
-	title     string
-	activity  int
-	reviewing bool
+	// What the log has said so far.
+	agent  string // that was last given work
+	pushed string // the last commit
 }
 
 // Line returns the log's line for the next event, or "" if it has none.
 func (n *Narrator) Line(e journal.Event) string {
-	s, open := n.stories[e.Attempt]
-	if !open {
-		s = &story{title: e.Item.Title}
+	if e.Kind == journal.RunStart {
+		*n = Narrator{run: &journal.Reading{}, agent: e.Agent}
 	}
+	run := n.run
+	if run == nil {
+		run = &journal.Reading{}
+	}
+	open := run.Attempt(e.Attempt) // before the event, which may close it
+	run.Apply(e)
+	text := n.tell(e, run, open)
+	if text == "" {
+		return ""
+	}
+	if run.Parallel() {
+		text = origin(e, open) + text
+	}
+	return e.Time.Local().Format(time.TimeOnly) + "  " + Clip(text, 600) + "\n"
+}
+
+// tell is describe, with the events whose words depend on what came before. open may be nil.
+func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Attempt) string {
 	text := describe(e)
 	switch e.Kind {
-	case journal.RunStart:
-		*n = Narrator{parallel: e.Parallel(), goal: e.Objective != "", worker: e.Agent, stories: map[string]*story{}}
-	case journal.LoopStart:
-		n.taskFile = e.Text
-	case journal.AttemptStart:
-		if n.stories != nil {
-			n.stories[e.Attempt] = s
-		}
-	case journal.AttemptEnd:
-		delete(n.stories, e.Attempt)
 	case journal.Activity:
-		s.activity++
-		if s.activity > maxActivityLines {
+		if open != nil && open.ActionCount > maxActivityLines {
 			return ""
 		}
 	case journal.Question:
-		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), questionIn(e, n.goal, n.taskFile).HowToAnswer())
+		asked := run.Questions[len(run.Questions)-1]
+		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), HowToAnswer(asked, run.TaskFile))
 	case journal.Pushed:
 		if e.Commit == n.pushed { // a push that starts during a landing takes that commit ahead of its own push
 			return ""
@@ -59,34 +61,28 @@ func (n *Narrator) Line(e journal.Event) string {
 		n.pushed = e.Commit
 	case journal.PushFailed:
 		n.pushed = "" // so that the log tells of the recovery
-	case journal.ReviewStart, journal.ReviewEnd:
-		s.reviewing = e.Kind == journal.ReviewStart
 	case journal.AgentStart:
+		reviewing := open != nil && open.InReview
 		if e.Worker != "" {
 			text = e.Text + " starts on " + e.Worker
-		} else if !s.reviewing && e.Text != n.worker {
-			text, n.worker = e.Text+" takes over from "+n.worker, e.Text
+		} else if !reviewing && e.Text != n.agent {
+			text = e.Text + " takes over from " + n.agent
+			n.agent = e.Text
 		}
 	default:
 	}
-	if text == "" {
-		return ""
-	}
-	if n.parallel {
-		text = origin(e, s.title, open) + text
-	}
-	return e.Time.Local().Format(time.TimeOnly) + "  " + Clip(text, 600) + "\n"
+	return text
 }
 
 // origin tells the lines of one slot or queue entry from those of the others.
-func origin(e journal.Event, title string, open bool) string {
+func origin(e journal.Event, open *journal.Attempt) string {
 	switch {
-	case e.Slot > 0 && open:
-		return fmt.Sprintf("[slot %d: %s] ", e.Slot, Clip(title, 24))
+	case e.Slot > 0 && open != nil:
+		return fmt.Sprintf("[slot %d: %s] ", e.Slot, Clip(open.Item.Title, 24))
 	case e.Slot > 0:
 		return fmt.Sprintf("[slot %d] ", e.Slot)
-	case open:
-		return fmt.Sprintf("[queue: %s] ", Clip(title, 24))
+	case open != nil:
+		return fmt.Sprintf("[queue: %s] ", Clip(open.Item.Title, 24))
 	default:
 		return ""
 	}

@@ -24,13 +24,13 @@ func (v *View) Summary(extra ...Row) string {
 	rows := []Row{
 		{"landed", v.landedLines()},
 		{"waiting", v.diversionLines()},
-		{"questions", bounded(v.Questions, Question.describe)},
+		{"questions", bounded(v.Questions, v.describeQuestion)},
 		{"stuck", v.stuckLines()},
 		{"score", v.scoreLines()},
 		{"attempts", []string{fmt.Sprintf("%d good, %d failed", v.Good, v.Failed)}},
 		{"tokens", []string{Tokens(usage)}},
-		{"cost", []string{Cost(usage) + v.CostBasis()}},
-		{"paid by", bounded(v.Accounts, func(a Account) string { return a.Name })},
+		{"cost", []string{Cost(usage) + CostBasis(&v.Reading)}},
+		{"paid by", bounded(v.Accounts, func(a journal.Payer) string { return a.Name })},
 		{"to check", bounded(v.ToCheck, func(text string) string { return text })},
 		{"shelved", v.shelfLines()},
 		{"left out", bounded(v.LeftOut, func(l core.LeftOut) string { return l.Path + " (" + l.Why + ")" })},
@@ -58,7 +58,7 @@ func (v *View) landedLines() []string {
 	if v.Diversion != nil {
 		count += ", the latest on " + v.Diversion.Branch
 	}
-	return append([]string{count}, bounded(v.Commits, func(c Commit) string {
+	return append([]string{count}, bounded(v.Commits, func(c journal.Landing) string {
 		return ShortID(c.Hash) + " " + Clip(c.Subject, 72) + proofLabel(c.Proof)
 	})...)
 }
@@ -67,22 +67,22 @@ func (v *View) stuckLines() []string {
 	if v.Objective != "" {
 		return nil // the run's reason says it
 	}
-	return bounded(v.Stuck, func(s Stuck) string {
+	return bounded(v.Stuck, func(s journal.StuckItem) string {
 		text := fmt.Sprintf("%s (%s)\n", Clip(s.Title, 72), Outcome(s.Outcome))
 		if digest := Clip(Cause(s.Outcome, s.Digest), 100); digest != "" {
 			text += "  " + digest + "\n"
 		}
-		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), nameTask(s.ID, v.taskFile))
+		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), nameTask(s.ID, v.TaskFile))
 	})
 }
 
-func (q Question) describe() string {
-	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), q.HowToAnswer())
+func (v *View) describeQuestion(q journal.OpenQuestion) string {
+	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), HowToAnswer(q, v.TaskFile))
 }
 
-// HowToAnswer is the command that answers the question.
-func (q Question) HowToAnswer() string {
-	return `hench answer ` + nameTask(q.ID, q.taskFile) + ` "…"`
+// HowToAnswer is the command that answers a question of the run with the given task file.
+func HowToAnswer(q journal.OpenQuestion, taskFile string) string {
+	return `hench answer ` + nameTask(q.ID, taskFile) + ` "…"`
 }
 
 // nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
@@ -108,7 +108,9 @@ func (v *View) scoreLines() []string {
 }
 
 func (v *View) shelfLines() []string {
-	lines := bounded(v.Shelves, func(s Shelf) string { return fmt.Sprintf("%s %s (%s)", s.ID, Clip(s.Title, 60), s.Reason) })
+	lines := bounded(v.Shelves, func(s journal.ShelvedWork) string {
+		return fmt.Sprintf("%s %s (%s)", s.ID, Clip(s.Title, 60), s.Reason)
+	})
 	if len(lines) > 0 {
 		lines = append(lines, "To get one back: hench shelf restore ID")
 	}
@@ -136,7 +138,7 @@ func (v *View) warningLines() []string {
 
 // Report is a run's summary for programs.
 type Report struct {
-	*View
+	journal.Results
 	ExitCode int `json:"exitCode"`
 	// TokenUsage and CostUSD are null when unknown, and lower bounds when UsagePartial is set.
 	TokenUsage   *core.Tokens `json:"tokenUsage"`
@@ -148,5 +150,5 @@ type Report struct {
 func (v *View) Report(exitCode int) Report {
 	var r journal.Record
 	r.SetUsage(v.Usage())
-	return Report{View: v, ExitCode: exitCode, TokenUsage: r.TokenUsage, CostUSD: r.CostUSD, UsagePartial: r.UsagePartial}
+	return Report{Results: v.Results, ExitCode: exitCode, TokenUsage: r.TokenUsage, CostUSD: r.CostUSD, UsagePartial: r.UsagePartial}
 }

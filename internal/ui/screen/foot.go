@@ -1,22 +1,24 @@
 package screen
 
+import "hench/internal/journal"
+
 // foot says what the keys will do, or shows the note that is being typed.
 func (f frame) foot() string {
 	switch {
 	case f.held:
 		return firstFit(f.width, "Press Ctrl+C, q or Enter to leave and see the summary", "Ctrl+C, q or Enter to leave")
-	case f.phase == ended:
+	case f.Phase == journal.PhaseEnded:
 		return ""
 	case f.keys.typing:
 		return f.noteLine()
-	case f.phase == stopping:
+	case f.Phase == journal.PhaseStopping:
 		return yellow.paint("Stopping at once")
 	}
 	state, keys := f.prospect(), "s steer · p pause · X stop"
-	if f.paused {
+	if f.Paused {
 		keys = "s steer · p resume · X stop"
 	}
-	if !f.keys.controls || f.lastStep || cells(state)+2+cells(keys) > f.width {
+	if !f.keys.controls || f.StopsGently || cells(state)+2+cells(keys) > f.width {
 		return state
 	}
 	return spread(state, faint.paint(keys), f.width)
@@ -32,11 +34,11 @@ func (f frame) prospect() string {
 		again = "X stops at once · q leaves"
 	}
 	switch {
-	case f.lastStep && f.inAttempt():
+	case f.StopsGently && f.inAttempt():
 		return yellow.paint(firstFit(f.width, "Stopping after "+work+" · "+again, "Stopping · "+again))
-	case f.lastStep:
+	case f.StopsGently:
 		return yellow.paint("Stopping · " + again)
-	case f.paused && f.inAttempt():
+	case f.Paused && f.inAttempt():
 		return yellow.paint("Pausing after " + work)
 	case f.keys.visitor:
 		return faint.paint("q or Ctrl+C leaves; the run goes on")

@@ -40,7 +40,7 @@ func (s *Screen) press(key rune) {
 // react takes in a key, and returns what is to be done about it once the screen is unlocked, if anything.
 func (s *Screen) react(key rune) func() error {
 	r, controls := s.run, s.opts.Controls
-	over, enter := r.held || r.phase == ended, key == '\r' || key == '\n'
+	over, enter := r.held || r.Phase == journal.PhaseEnded, key == '\r' || key == '\n'
 	switch keys := &r.keys; {
 	case keys.typing && !over:
 		if note := keys.edit(key); note != "" {
@@ -55,10 +55,10 @@ func (s *Screen) react(key rune) func() error {
 	case key == 's':
 		keys.typing = true
 	case key == 'p':
-		on := !r.paused
+		on := !r.Paused
 		return func() error { return controls.Pause(on) }
 	case key == 'X': // a capital, so that no stray key ends a night
-		now := r.lastStep || keys.stopped // the run may not have heard the first press yet
+		now := r.StopsGently || keys.stopped // the run may not have heard the first press yet
 		keys.stopped = true
 		return func() error { return controls.Stop(now) }
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"hench/internal/journal"
 )
 
 const (
@@ -49,7 +51,7 @@ func render(r *run, now time.Time, width, height int) string {
 	if width < roomyWidth {
 		margin = 1
 	}
-	f := frame{run: r, now: now, width: max(min(width-2*margin, maxWidth), 1), pane: min(max(height/6, 3), maxActivity), height: height}
+	f := frame{run: r, now: now, width: max(min(width-2*margin, maxWidth), 1), pane: min(max(height/6, 3), journal.MaxActions), height: height}
 	gap := []line{{rank: spacing}}
 	lines := fit(slices.Concat(
 		[]line{{rank: extra}}, f.head(), f.subject(), gap,

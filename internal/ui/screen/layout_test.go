@@ -49,10 +49,10 @@ func wait(why core.PauseReason, length time.Duration) events {
 }
 
 func play(parts ...events) *run {
-	r := newRun()
+	r := &run{}
 	for _, e := range slices.Concat(parts...) {
 		e.Time = began
-		r.apply(e)
+		r.Apply(e)
 	}
 	return r
 }

@@ -52,7 +52,7 @@ type Screen struct {
 // Start takes over the terminal until Close. A terminal that fails costs the picture, and never the run.
 func Start(opts Options) *Screen {
 	s := &Screen{
-		opts: opts, out: newOutput(opts.Out), run: newRun(),
+		opts: opts, out: newOutput(opts.Out), run: &run{},
 		changed: make(chan struct{}, 1), dismissed: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	// Left to itself, bubbletea would find the profile by running tmux.
@@ -82,7 +82,7 @@ func Start(opts Options) *Screen {
 // Apply takes in the journal's next event. It never waits for the terminal.
 func (s *Screen) Apply(e journal.Event) {
 	s.mu.Lock()
-	s.run.apply(e)
+	s.run.Apply(e)
 	s.mu.Unlock()
 	notify(s.changed)
 }
@@ -122,11 +122,11 @@ func (s *Screen) hold(ctx context.Context) {
 
 // refresh asks for a frame after events and on each second of the run, and at no other time.
 func (s *Screen) refresh() {
-	var shown phase
+	var shown journal.Phase
 	for {
 		now := s.opts.Now()
 		s.mu.Lock()
-		elapsed, current := s.run.elapsed(now), s.run.phase
+		elapsed, current := s.run.elapsed(now), s.run.Phase
 		s.mu.Unlock()
 		if s.keyboard == nil && current != shown {
 			// The terminal then echoes what is typed, ^C included, over the picture.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hench/internal/journal"
 	"hench/internal/ui"
 )
 
@@ -19,15 +20,15 @@ const (
 
 // slots is the status of a parallel run: a row for each slot, and the queue.
 func (f frame) slots() []line {
-	holders := make([]*attempt, f.Slots)
-	var queue []*attempt
+	holders := make([]*journal.Attempt, f.Slots)
+	var queue []*journal.Attempt
 	busy := 0
-	for _, a := range f.open {
-		if a.queued {
+	for _, a := range f.underWay() {
+		if a.Queued {
 			queue = append(queue, a)
-		} else if a.slot > 0 {
-			holders = append(holders, make([]*attempt, max(a.slot-len(holders), 0))...) // a fleet can grow
-			holders[a.slot-1] = a
+		} else if a.Slot > 0 {
+			holders = append(holders, make([]*journal.Attempt, max(a.Slot-len(holders), 0))...) // a fleet can grow
+			holders[a.Slot-1] = a
 			busy++
 		}
 	}
@@ -36,14 +37,14 @@ func (f frame) slots() []line {
 	count := faint.paint(fmt.Sprintf(" · %d of %d slots", busy, len(holders)))
 	head := firstFit(f.width, name+count+faint.paint(fmt.Sprintf(" · %d in the queue", len(queue))), name+count)
 	lines := []line{{text: head, rank: vital}}
-	if left := f.pause.Until.Sub(f.now); f.waits > 0 && left > 0 {
-		lines = append(lines, line{text: yellow.paint("  ○ waiting " + stopwatch(left) + " for " + ui.PauseReason(f.pause.Why)), rank: major})
+	if left := f.Pause.Until.Sub(f.now); f.Waits > 0 && left > 0 {
+		lines = append(lines, line{text: yellow.paint("  ○ waiting " + stopwatch(left) + " for " + ui.PauseReason(f.Pause.Why)), rank: major})
 	}
 	return slices.Concat(lines, f.grid(holders), f.queue(queue))
 }
 
 // grid sets the slots in as few columns as the height allows. Those that still do not fit are counted.
-func (f frame) grid(holders []*attempt) []line {
+func (f frame) grid(holders []*journal.Attempt) []line {
 	const gutter = 2
 	room := max(f.height-rowsAroundSlots, 2)
 	columns := max(min((len(holders)+room-1)/room, f.width/(minCell+gutter)), 1)
@@ -66,40 +67,40 @@ func (f frame) grid(holders []*attempt) []line {
 }
 
 // cell shows an attempt, with as much detail as the width allows.
-func (f frame) cell(a *attempt, width int) string {
+func (f frame) cell(a *journal.Attempt, width int) string {
 	if a == nil {
 		return faint.paint("· idle")
 	}
-	symbol, doing := a.doing()
-	title, clock := symbol+" "+clean(a.title), faint.paint(stopwatch(f.now.Sub(a.since)))
+	symbol, doing := doingOf(a)
+	title, clock := symbol+" "+clean(a.Item.Title), faint.paint(stopwatch(f.now.Sub(a.Since)))
 	switch {
 	case width < minCell+8:
 		return cut(title, width)
 	case width < wideCell:
 		return spread(title, clock, width)
 	}
-	if a.number > 1 {
-		doing = fmt.Sprintf("attempt %d · %s", a.number, doing)
+	if a.Number > 1 {
+		doing = fmt.Sprintf("attempt %d · %s", a.Number, doing)
 	}
 	title = cut(title, width/2)
 	return spread(title+strings.Repeat(" ", width/2-cells(title)+2)+faint.paint(doing), clock, width)
 }
 
-// doing gives an attempt's phase as a shape, and in words.
-func (a *attempt) doing() (symbol, words string) {
-	switch a.phase {
-	case reviewing:
+// doingOf gives an attempt's phase as a shape, and in words.
+func doingOf(a *journal.Attempt) (symbol, words string) {
+	switch a.Phase {
+	case journal.PhaseReviewing:
 		return cyan.paint("◆"), "in review"
-	case gating:
+	case journal.PhaseGating:
 		return green.paint("▶"), "running the gate"
-	case regating:
+	case journal.PhaseRegating:
 		return yellow.paint("▶"), "running the gate again"
-	case queued:
+	case journal.PhaseQueued:
 		return faint.paint("○"), "waiting its turn"
-	case checkingWork:
+	case journal.PhaseCheckingWork:
 		return cyan.paint("●"), "checking the work"
 	default:
-		words = clean(a.latest.tool + " " + a.latest.text)
+		words = clean(a.LatestAction.Tool + " " + a.LatestAction.Text)
 		if words == "" {
 			words = "agent working"
 		}
@@ -108,7 +109,7 @@ func (a *attempt) doing() (symbol, words string) {
 }
 
 // queue lists the work that waits to land, the next first.
-func (f frame) queue(entries []*attempt) []line {
+func (f frame) queue(entries []*journal.Attempt) []line {
 	lines := []line{{text: faint.paint("empty"), rank: spacing}}
 	if len(entries) > 0 {
 		lines = nil

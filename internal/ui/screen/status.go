@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hench/internal/core"
+	"hench/internal/journal"
 	"hench/internal/ui"
 )
 
@@ -27,7 +28,7 @@ func (f frame) subject() []line {
 	if f.Parallel() && f.Objective == "" {
 		return nil // each slot has its own
 	}
-	text := cmp.Or(f.Objective, f.item.Title)
+	text := cmp.Or(f.Objective, f.Item.Title)
 	if text == "" {
 		return []line{{rank: spacing}}
 	}
@@ -37,19 +38,19 @@ func (f frame) subject() []line {
 // status is the phase, over a pane that says more about it.
 func (f frame) status() []line {
 	symbol, colour := f.symbol()
-	name, figure := bold.paint(f.phaseName()), faint.paint(stopwatch(f.now.Sub(f.since)))
+	name, figure := bold.paint(f.phaseName()), faint.paint(stopwatch(f.now.Sub(f.Since)))
 	var pane []line
-	switch f.phase {
-	case waiting:
+	switch f.Phase {
+	case journal.PhaseWaiting:
 		// Rounded up, it reads 0:00 only when the wait is over.
-		figure, pane = yellow.paint(stopwatch(f.pause.Until.Sub(f.now)+time.Second-1)+" left"), f.waitPane()
-	case ended:
+		figure, pane = yellow.paint(stopwatch(f.Pause.Until.Sub(f.now)+time.Second-1)+" left"), f.waitPane()
+	case journal.PhaseEnded:
 		figure, pane = "", f.endPane()
-	case checkingBranch, gating, regating:
+	case journal.PhaseCheckingBranch, journal.PhaseGating, journal.PhaseRegating:
 		pane = block(wrap("$ "+f.GateCommand, f.width-2, f.pane), plain, useful)
-	case starting:
+	case journal.PhaseStarting:
 		figure = ""
-	case resting:
+	case journal.PhasePaused:
 		pane = block(wrap("No attempt starts until the run is resumed.", f.width-2, f.pane), plain, useful)
 	default:
 		if f.Parallel() {
@@ -72,35 +73,35 @@ func (f frame) status() []line {
 }
 
 func (r *run) phaseName() string {
-	switch r.phase {
-	case starting:
+	switch r.Phase {
+	case journal.PhaseStarting:
 		return "Starting"
-	case checkingBranch:
+	case journal.PhaseCheckingBranch:
 		return "Checking the branch"
-	case working:
+	case journal.PhaseWorking:
 		if r.Parallel() {
 			return "Working"
 		}
 		return "Agent working"
-	case repairing:
+	case journal.PhaseRepairing:
 		return "Agent repairing"
-	case checkingWork:
+	case journal.PhaseCheckingWork:
 		return "Checking the work"
-	case reviewing:
+	case journal.PhaseReviewing:
 		return "Reviewing"
-	case queued:
+	case journal.PhaseQueued:
 		return "In the queue"
-	case resting:
+	case journal.PhasePaused:
 		return "Paused"
-	case gating:
+	case journal.PhaseGating:
 		return "Running the gate"
-	case regating:
+	case journal.PhaseRegating:
 		return "Running the gate again"
-	case between:
+	case journal.PhaseBetween:
 		return "Moving on"
-	case waiting:
+	case journal.PhaseWaiting:
 		return "Waiting"
-	case stopping:
+	case journal.PhaseStopping:
 		return "Stopping"
 	default:
 		if r.Ending == core.NothingReady || r.Ending == core.ItemCap || r.Ending == core.StopCondition || r.Ending == core.TargetMet {
@@ -112,13 +113,13 @@ func (r *run) phaseName() string {
 
 func (r *run) symbol() (string, style) {
 	switch {
-	case r.phase == waiting || r.phase == resting:
+	case r.Phase == journal.PhaseWaiting || r.Phase == journal.PhasePaused:
 		return "○", yellow
-	case r.phase == stopping:
+	case r.Phase == journal.PhaseStopping:
 		return "●", yellow
-	case r.phase != ended:
+	case r.Phase != journal.PhaseEnded:
 		return "●", cyan
-	case r.Ending.GaveUp() || len(r.Stuck) > 0 && r.Objective == "":
+	case r.Ending.GaveUp() || r.StuckCount > 0 && r.Objective == "":
 		return "■", red
 	case r.Ending == core.Interrupt || r.Ending == core.Terminate:
 		return "■", yellow
@@ -129,10 +130,10 @@ func (r *run) symbol() (string, style) {
 
 // activityPane is what the agent did last, with the newest line brightest.
 func (f frame) activityPane() []line {
-	recent := f.activity[max(len(f.activity)-f.pane, 0):]
+	recent := f.Actions[max(len(f.Actions)-f.pane, 0):]
 	lines := make([]line, len(recent))
 	for i, a := range recent {
-		tool, text := clean(a.tool), clean(a.text)
+		tool, text := clean(a.Tool), clean(a.Text)
 		if tool != "" {
 			tool += " "
 		}
@@ -145,8 +146,8 @@ func (f frame) activityPane() []line {
 }
 
 func (f frame) waitPane() []line {
-	lines := block(wrap("for "+ui.PauseReason(f.pause.Why), f.width-2, f.pane-1), plain, major)
-	until := f.pause.Until.Local()
+	lines := block(wrap("for "+ui.PauseReason(f.Pause.Why), f.width-2, f.pane-1), plain, major)
+	until := f.Pause.Until.Local()
 	layout := time.TimeOnly
 	if until.Day() != f.now.Local().Day() {
 		layout = "Mon " + layout
@@ -176,5 +177,5 @@ func (r *run) title() string {
 		return ""
 	}
 	return fmt.Sprintf("%s · %s · %s · tokens %s",
-		clean(r.Program), strings.ToLower(r.phaseName()), ui.Plural(len(r.Commits), "commit"), ui.TokenTotal(r.Usage()))
+		clean(r.Program), strings.ToLower(r.phaseName()), ui.Plural(r.CommitCount, "commit"), ui.TokenTotal(r.UsageSoFar()))
 }

@@ -24,47 +24,47 @@ func (f frame) attempts() []line {
 	if room < 16 {
 		count, room = "", f.valueWidth()
 	}
-	marks := f.marks
-	if len(f.open) > 0 {
-		marks = append(slices.Clone(marks), markCurrent)
+	verdicts := f.Verdicts
+	var symbols, current []string
+	if len(f.underWay()) > 0 {
+		current = []string{cyan.paint("●")}
 	}
-	var symbols []string
-	if fits := max((room+1)/2, 2); len(marks) > fits {
-		symbols, marks = []string{faint.paint("…")}, marks[len(marks)-fits+1:]
+	if fits := max((room+1)/2, 2) - len(current); len(verdicts) > fits {
+		symbols = []string{faint.paint("…")}
+		verdicts = verdicts[len(verdicts)-fits+1:]
 	}
-	for _, m := range marks {
-		symbols = append(symbols, m.symbol())
+	for _, v := range verdicts {
+		symbols = append(symbols, symbolOf(v))
 	}
+	symbols = append(symbols, current...)
 	if len(symbols) == 0 {
 		symbols, count = []string{faint.paint("none yet")}, ""
 	}
 	return f.labelled("attempts", faint, line{text: spread(strings.Join(symbols, " "), count, f.valueWidth()), rank: major})
 }
 
-func (m mark) symbol() string {
-	switch m {
-	case markGood:
+func symbolOf(v journal.Verdict) string {
+	switch v {
+	case journal.VerdictGood:
 		return green.paint("✓")
-	case markFailed:
+	case journal.VerdictFailed:
 		return red.paint("✗")
-	case markCurrent:
-		return cyan.paint("●")
 	default:
 		return faint.paint("·")
 	}
 }
 
 func (f frame) backlog() []line {
-	if f.total == 0 {
+	if f.TotalItems == 0 {
 		return nil
 	}
-	count := fmt.Sprintf("%d of %d done", f.done, f.total)
-	if len(f.Stuck) > 0 {
-		count += fmt.Sprintf(", %d stuck", len(f.Stuck))
+	count := fmt.Sprintf("%d of %d done", f.Good, f.TotalItems)
+	if f.StuckCount > 0 {
+		count += fmt.Sprintf(", %d stuck", f.StuckCount)
 	}
 	text := count
 	if room := min(f.valueWidth()-len(count)-2, 40); room >= 6 {
-		filled := room * min(f.done, f.total) / f.total
+		filled := room * min(f.Good, f.TotalItems) / f.TotalItems
 		bar := green.paint(strings.Repeat("━", filled)) + faint.paint(strings.Repeat("─", room-filled))
 		text = bar + "  " + count
 	}
@@ -79,8 +79,8 @@ func (f frame) score() []line {
 }
 
 func (f frame) spent() []line {
-	usage := f.Usage()
-	cost := ui.Cost(usage) + faint.paint(f.CostBasis())
+	usage := f.UsageSoFar()
+	cost := ui.Cost(usage) + faint.paint(ui.CostBasis(&f.Reading))
 	if n := len(f.Accounts); n > 0 {
 		cost += faint.paint(" · " + clean(f.Accounts[n-1].Name))
 	}
@@ -101,7 +101,7 @@ func (f frame) needs() []line {
 	var lines []line
 	if n := len(f.Questions); n > 0 {
 		q := f.Questions[n-1]
-		how := clean(q.HowToAnswer())
+		how := clean(ui.HowToAnswer(q, f.TaskFile))
 		if n > 1 {
 			how += fmt.Sprintf(" (and %d more)", n-1)
 		}
@@ -127,14 +127,14 @@ func (f frame) messages() []line {
 	if f.PushError != "" {
 		add("warning", yellow, "push failed: "+f.PushError, useful)
 	}
-	for _, n := range slices.Backward(f.notes) {
-		switch n.kind {
+	for _, n := range slices.Backward(f.Notes) {
+		switch n.Kind {
 		case journal.Warning:
-			add("warning", yellow, n.text, useful)
+			add("warning", yellow, n.Text, useful)
 		case journal.Steered:
-			add("steered", cyan, n.text, spacing)
+			add("steered", cyan, n.Text, spacing)
 		default:
-			add("note", faint, n.text, spacing)
+			add("note", faint, n.Text, spacing)
 		}
 	}
 	if len(lines) > 0 {
@@ -148,7 +148,7 @@ func (f frame) commits() []line {
 	if len(f.Commits) == 0 {
 		return f.labelled("landed", faint, line{text: faint.paint("nothing yet"), rank: detail})
 	}
-	lines := []line{{text: ui.Plural(len(f.Commits), "commit"), rank: useful}}
+	lines := []line{{text: ui.Plural(f.CommitCount, "commit"), rank: useful}}
 	r := spacing
 	for _, c := range slices.Backward(f.Commits[max(len(f.Commits)-maxCommits, 0):]) {
 		text, proof := clean(c.Subject), ""

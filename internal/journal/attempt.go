@@ -1,0 +1,80 @@
+package journal
+
+import (
+	"time"
+
+	"hench/internal/core"
+)
+
+// Attempt is one try at an item, as its events tell it.
+type Attempt struct {
+	ID           string
+	Item         core.Item
+	Number, Slot int
+	Began, Ended time.Time
+	Spent        Spent
+
+	Phase        Phase
+	Since        time.Time // when the phase began
+	Queued       bool      // it has left its slot
+	InReview     bool      // so a call is the reviewer's
+	LatestAction Action
+	ActionCount  int
+
+	GateCommand string
+	Review      *Review
+	Score       *Score
+	Outcome     core.Outcome // empty until it ends
+	Text        string       // the agent's summary, or why it failed
+}
+
+// Action is something that an agent said, or did with a tool.
+type Action struct{ Tool, Text string }
+
+// Verdict says how an attempt counts.
+type Verdict int
+
+// The verdicts.
+const (
+	VerdictNone Verdict = iota // it was cut short, as by a limit, an outage or a stop
+	VerdictGood
+	VerdictFailed
+)
+
+func verdictOf(end Event) Verdict {
+	switch {
+	case valueOf(end.Success):
+		return VerdictGood
+	case end.Outcome.Failed():
+		return VerdictFailed
+	default:
+		return VerdictNone
+	}
+}
+
+func (a *Attempt) apply(e Event) {
+	switch e.Kind {
+	case Activity:
+		a.LatestAction = Action{Tool: e.Tool, Text: e.Text}
+		a.ActionCount++
+	case ReviewStart, ReviewEnd:
+		a.InReview = e.Kind == ReviewStart
+		a.Review = e.Review
+	case Queued:
+		a.Queued = true
+	case GateStart:
+		if e.Gate != nil && !e.Gate.Rerun {
+			a.GateCommand = e.Gate.Command
+		}
+	case Scored:
+		a.Score = e.Score
+	case AttemptEnd:
+		a.Outcome = e.Outcome
+		a.Text = e.Text
+	default:
+	}
+	if next := a.phaseAfter(e); next != a.Phase {
+		a.Phase = next
+		a.Since = e.Time
+	}
+}

@@ -1,0 +1,75 @@
+package journal
+
+// Phase is what a run or an attempt is doing.
+type Phase int
+
+// The phases. Those from PhaseWorking to PhaseRegating are an attempt's, which a serial run shares.
+const (
+	PhaseStarting Phase = iota
+	PhaseCheckingBranch
+	PhaseWorking
+	PhaseRepairing
+	PhaseCheckingWork
+	PhaseReviewing
+	PhaseQueued
+	PhaseGating
+	PhaseRegating
+	PhaseBetween // one attempt and the next
+	PhaseWaiting
+	PhasePaused   // with nothing under way
+	PhaseStopping // at once; a gentle stop lets the phases go on
+	PhaseEnded
+)
+
+func (a *Attempt) phaseAfter(e Event) Phase {
+	switch e.Kind {
+	case AttemptStart:
+		if e.Repair {
+			return PhaseRepairing
+		}
+		return PhaseWorking
+	case ReviewStart:
+		return PhaseReviewing
+	case GateStart:
+		if valueOf(e.Gate).Rerun {
+			return PhaseRegating
+		}
+		return PhaseGating
+	case Queued:
+		return PhaseQueued
+	case AgentEnd, AgentError:
+		return PhaseCheckingWork
+	case GateEnd:
+		if a.Queued {
+			return PhaseQueued
+		}
+		return PhaseCheckingWork
+	default:
+		return a.Phase
+	}
+}
+
+func (r *Reading) phaseAfter(e Event) Phase {
+	branchCheckBegins := e.Kind == GateStart && valueOf(e.Gate).OnBranch
+	branchCheckGoesOn := r.Phase == PhaseCheckingBranch && e.Kind != GateEnd
+	switch {
+	case e.Kind == RunEnd || r.Phase == PhaseEnded:
+		return PhaseEnded
+	case e.Kind == ForcedStop || r.Phase == PhaseStopping:
+		return PhaseStopping
+	case branchCheckBegins || branchCheckGoesOn:
+		return PhaseCheckingBranch
+	case r.Parallel() && len(r.Open) > 0:
+		return PhaseWorking
+	case r.Waits > 0:
+		return PhaseWaiting
+	case len(r.Open) > 0:
+		return r.Open[len(r.Open)-1].Phase
+	case r.Paused:
+		return PhasePaused
+	case r.Phase == PhaseStarting:
+		return PhaseStarting
+	default:
+		return PhaseBetween
+	}
+}

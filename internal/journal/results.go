@@ -1,0 +1,233 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"hench/internal/core"
+)
+
+// Results is what has come of a run. As JSON, it is the run's summary.
+type Results struct {
+	Start
+	Began  time.Time   `json:"startedAt"`
+	Ended  time.Time   `json:"finishedAt"`
+	Ending core.Ending `json:"ending"`
+	Reason string      `json:"reason"`
+
+	Commits  []Landing     `json:"commits"`
+	Stuck    []StuckItem   `json:"stuck"`
+	Good     int           `json:"goodAttempts"`
+	Failed   int           `json:"failedAttempts"`
+	Shelves  []ShelvedWork `json:"shelves"`
+	WorkKept bool          `json:"workLeftInCheckout,omitempty"`
+	// CommitCount and StuckCount hold at every [Detail].
+	CommitCount int `json:"-"`
+	StuckCount  int `json:"-"`
+
+	Questions []OpenQuestion `json:"questions,omitempty"`
+	Diversion *Diversion     `json:"diversion,omitempty"`
+	Score     *Progress      `json:"score,omitempty"`
+	Accounts  []Payer        `json:"accounts,omitempty"`
+
+	Denied    []string       `json:"deniedCommands,omitempty"`
+	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
+	ToCheck   []string       `json:"toCheck,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	PushError string         `json:"pushError,omitempty"`
+	// LastError is why the latest attempt failed, until one succeeds. Last is that attempt's outcome.
+	LastError string       `json:"lastError,omitempty"`
+	Last      core.Outcome `json:"-"`
+
+	lastItem core.ItemID
+	lastOf   map[core.ItemID]StuckItem // what to list if an item that is under way ends stuck
+}
+
+// Landing is a commit that a run made.
+type Landing struct {
+	Hash    string      `json:"hash"`
+	Subject string      `json:"subject"`
+	Item    core.ItemID `json:"taskId"`
+	Proof   core.Proof  `json:"proof"`
+	Attempt string      `json:"-"`
+	Time    time.Time   `json:"-"`
+}
+
+// StuckItem is an item that the run gave up on, with its last attempt.
+type StuckItem struct {
+	ID      core.ItemID  `json:"taskId"`
+	Title   string       `json:"title"`
+	Outcome core.Outcome `json:"outcome"`
+	Attempt string       `json:"attemptId"`
+	Digest  string       `json:"digest,omitempty"`
+}
+
+// ShelvedWork is work that was put aside.
+type ShelvedWork struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Reason string `json:"reason"`
+
+	item    core.ItemID
+	outcome core.Outcome
+}
+
+// OpenQuestion is what an agent needs decided before its item can go on.
+type OpenQuestion struct {
+	ID    core.ItemID `json:"taskId"` // that an answer goes to: the task, or the goal
+	Title string      `json:"title"`
+	Text  string      `json:"question"`
+
+	item core.ItemID
+}
+
+// Diversion is where work lands since the user's checkout could not take it.
+type Diversion struct {
+	Branch string `json:"branch"`
+	Advice string `json:"advice"`
+}
+
+// Progress is how far a run has moved its metric.
+type Progress struct {
+	Start float64 `json:"start"`
+	Best  float64 `json:"best"`
+}
+
+func (p Progress) String() string {
+	return fmt.Sprintf("%.6g at the start, %.6g at best", p.Start, p.Best)
+}
+
+// Payer is an account that pays for an agent's calls.
+type Payer struct {
+	Name         string `json:"name"`
+	Subscription bool   `json:"subscription"`
+}
+
+// HasSubscription reports whether some of the run's dollars are list-price equivalents.
+func (r *Results) HasSubscription() bool {
+	return slices.ContainsFunc(r.Accounts, func(p Payer) bool { return p.Subscription })
+}
+
+func (r *Reading) applyToResults(e Event) {
+	switch e.Kind {
+	case RunStart:
+		r.Start = valueOf(e.Start)
+		r.Began = e.Time
+	case RunEnd:
+		r.Ended = e.Time
+		r.Ending = e.Ending
+		r.Reason = e.Text
+	case AttemptStart:
+		r.Questions = slices.DeleteFunc(r.Questions, func(q OpenQuestion) bool { return q.item == e.Item.ID })
+	case Question:
+		r.addQuestion(e)
+	case Account:
+		r.Accounts = appendDistinct(r.Accounts, Payer{Name: e.Text, Subscription: e.Subscription})
+	case Diverted:
+		r.Diversion = &Diversion{Branch: e.ToBranch, Advice: e.Text}
+	case Scored:
+		r.addScore(valueOf(e.Score))
+	case AgentEnd, AgentError:
+		for _, command := range e.Denied {
+			r.Denied = appendDistinct(r.Denied, command)
+		}
+	case AttemptEnd:
+		r.countAttempt(e)
+	case ItemEnd:
+		r.endItem(e)
+	case Landed:
+		r.addCommit(e)
+	case Shelved:
+		// An event with no outcome gives that as its reason.
+		outcome := cmp.Or(e.Outcome, core.Outcome(e.Text))
+		shelf := ShelvedWork{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text, item: e.Item.ID, outcome: outcome}
+		r.Shelves = appendResult(r.Shelves, shelf, r.Detail)
+	case LeftOut:
+		r.LeftOut = appendResult(r.LeftOut, valueOf(e.LeftOut), r.Detail)
+	case ToCheck:
+		r.ToCheck = appendDistinct(r.ToCheck, e.Text)
+	case Warning:
+		r.Warnings = appendDistinct(r.Warnings, e.Text)
+	case Pushed, PushFailed:
+		r.PushError = valueOf(e.Error).Message
+	default:
+	}
+}
+
+func (r *Results) addQuestion(e Event) {
+	q := OpenQuestion{ID: e.Item.ID, Title: e.Item.Title, Text: e.Text, item: e.Item.ID}
+	if r.Objective != "" { // a goal's steps are named GOAL/NUMBER
+		q.ID = core.ItemID(path.Dir(string(q.ID)))
+	}
+	r.Questions = append(r.Questions, q)
+}
+
+func (r *Results) addScore(s Score) {
+	if r.Score == nil {
+		r.Score = &Progress{Start: s.Value, Best: s.Value}
+	} else if s.Better {
+		r.Score.Best = s.Value
+	}
+}
+
+func (r *Results) countAttempt(e Event) {
+	r.lastOf = with(r.lastOf, e.Item.ID, StuckItem{Title: e.Item.Title, Outcome: e.Outcome, Attempt: e.Attempt, Digest: e.Text})
+	verdict := verdictOf(e)
+	switch verdict {
+	case VerdictGood:
+		r.Good++
+	case VerdictFailed:
+		r.Failed++
+	case VerdictNone:
+	}
+	if r.Last == core.Rejected {
+		return // that is why the run ends, whatever becomes of other attempts
+	}
+	faultless := verdict == VerdictGood || e.Outcome == core.Interrupted || e.Outcome == core.Parked
+	if faultless && r.Parallel() && e.Item.ID != r.lastItem {
+		return // it says nothing about another slot's failure
+	}
+	r.Last = e.Outcome
+	r.lastItem = e.Item.ID
+	r.LastError = e.Text
+	if faultless {
+		r.LastError = ""
+	}
+}
+
+func (r *Reading) endItem(e Event) {
+	r.WorkKept = r.WorkKept || e.Kept
+	if e.Stuck {
+		stuck := r.lastOf[e.Item.ID]
+		stuck.ID = e.Item.ID
+		r.Stuck = appendResult(r.Stuck, stuck, r.Detail)
+		r.StuckCount++
+	}
+	delete(r.lastOf, e.Item.ID)
+}
+
+func (r *Reading) addCommit(e Event) {
+	commit := Landing{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Proof: e.Proof, Attempt: e.Attempt, Time: e.Time}
+	r.Commits = appendResult(r.Commits, commit, r.Detail)
+	r.CommitCount++
+	// Work that was parked with a question has gone on, and is not there to be got back.
+	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return s.item == e.Item.ID && s.outcome == core.Parked })
+}
+
+func appendResult[T any](list []T, item T, detail Detail) []T {
+	if detail == LatestOnly {
+		return keepLast(list, item, maxLatest)
+	}
+	return append(list, item)
+}
+
+// appendDistinct adds an item that the list lacks, unless the list is full.
+func appendDistinct[T comparable](list []T, item T) []T {
+	if len(list) >= maxDistinct || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
