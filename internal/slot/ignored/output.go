@@ -1,0 +1,180 @@
+package ignored
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"hench/internal/git"
+)
+
+// NoteOutput learns what a gate or a set-up has written. No agent may have run since the last Reset.
+func (f *Files) NoteOutput(ignored []string) error {
+	inv, err := f.scan(ignored)
+	if err != nil {
+		return err
+	}
+	defer inv.root.Close()
+
+	for name, file := range f.state.Copies {
+		file.Current = inv.current(name)
+		file.Stamp = stampOf(inv.copies[name])
+		f.state.Copies[name] = file
+	}
+
+	var lessons []string
+	clear(f.state.Output)
+	for _, e := range inv.output {
+		f.state.Output[e.path] = inv.fingerprint(e)
+		if e.class == classTracking {
+			lessons = append(lessons, e.path)
+		}
+	}
+	parents := f.state.parentsOfCopies()
+	appeared := pathSet{}
+	for _, e := range inv.others {
+		if parents[e.path] || f.state.holdsCopy(e.path) || appeared.covers(e.path) {
+			continue
+		}
+		appeared[e.path] = true
+		lessons = append(lessons, e.path)
+		if e.class != classLog {
+			f.state.Output[e.path] = inv.fingerprint(e)
+		}
+	}
+	if err := f.checkout.learned.add(lessons); err != nil {
+		return err
+	}
+	return f.save()
+}
+
+// NoteSetup is NoteOutput for a set-up. If that has made build output or generated code, as `npm run build` does,
+// Reset asks for the set-up again whenever a tracked file has changed, since the gate may not build.
+func (f *Files) NoteSetup(ignored []string) error {
+	before := f.state.clone()
+	if err := f.NoteOutput(ignored); err != nil {
+		return err
+	}
+	for name, now := range f.state.Output {
+		isWritten := !before.hasOutput(name) || before.Output[name] != now
+		isFromSources := isBuildFile(name) || isInBuildFolder(name) || isGeneratedName(name) || isGeneratedName(name+"/")
+		if isWritten && isFromSources {
+			f.state.SetupBuilds = true
+		}
+	}
+	return f.save()
+}
+
+// fingerprint changes whenever a file in some output is written, added or removed. It is empty for no files.
+type fingerprint string
+
+// fingerprint leaves out copies and caches, and does not look into output that tracks its inputs.
+func (inv *inventory) fingerprint(e entry) fingerprint {
+	if e.class == classTracking {
+		return ""
+	}
+	sum := sha256.New()
+	files := 0
+	walkAll(inv.root, e.path, func(name string, info fs.FileInfo) bool {
+		if _, isCopy := inv.state.Copies[name]; isCopy || isCache(name) || isLog(name) {
+			return false
+		}
+		if !info.IsDir() {
+			fmt.Fprintln(sum, name, stampOf(info))
+			files++
+		}
+		return true
+	})
+	if files == 0 {
+		return ""
+	}
+	return fingerprint(fmt.Sprintf("%x", sum.Sum(nil)[:16]))
+}
+
+// staleness is how much of a slot's output can no longer be trusted.
+type staleness int
+
+const (
+	staleNone   staleness = iota
+	staleBuilds           // classBuild
+	staleAll              // classTracking too
+)
+
+// stalenessOf judges the output by the tracked files that have changed, and by what an agent has done to it.
+// Output that an agent has touched may be of other work, or written by hand.
+// The parts of a build go together, as dist and its tsbuildinfo do, so one stale part condemns the rest.
+func (inv *inventory) stalenessOf(changed []git.Change) staleness {
+	if slices.ContainsFunc(changed, func(c git.Change) bool { return c.Deleted }) {
+		return staleBuilds
+	}
+	present := 0
+	for _, e := range inv.output {
+		if last, isKnown := inv.state.Output[e.path]; isKnown {
+			present++
+			if inv.fingerprint(e) != last {
+				return staleBuilds
+			}
+		}
+	}
+	if present < len(inv.state.Output) {
+		return staleBuilds
+	}
+	return staleNone
+}
+
+// dropOutput removes the output that is stale, and that which only an agent has made.
+// It is lost if something that a gate or a set-up left is gone.
+func (inv *inventory) dropOutput(stale staleness) (removed pathSet, lost bool, err error) {
+	removed = pathSet{}
+	kept := map[string]fingerprint{}
+	for _, e := range inv.output {
+		last, isKnown := inv.state.Output[e.path]
+		var keep bool
+		switch {
+		case stale == staleAll:
+		case e.class == classTracking:
+			// A gate that has made this in any slot runs the tool that brings it up to date.
+			keep = isKnown || inv.checkout.learned.covers(e.path)
+		case isKnown:
+			keep = stale == staleNone
+		default:
+			keep = e.info.IsDir() && inv.fingerprint(e) == "" // it may be there only to hold a copy
+		}
+		if keep {
+			if isKnown {
+				kept[e.path] = last
+			}
+			continue
+		}
+		if err := removeAll(inv.root, e.path); err != nil {
+			return nil, false, fmt.Errorf("remove output %q: %w", e.path, err)
+		}
+		removed[e.path] = true
+	}
+	lost = len(kept) < len(inv.state.Output)
+	inv.state.Output = kept
+	return removed, lost, nil
+}
+
+// dropBytecode removes __pycache__ beside each changed Python file.
+// Python trusts bytecode if the source has the same size and was written in the same second.
+func (inv *inventory) dropBytecode(changed []git.Change) error {
+	for _, change := range changed {
+		cache := path.Join(path.Dir(change.Path), "__pycache__")
+		if path.Ext(change.Path) != ".py" || !inv.isFolder(cache) {
+			continue
+		}
+		// With the rule "*.pyc", git lists the files and not their folder.
+		for _, name := range readNames(inv.root, cache) {
+			if file := cache + "/" + name; inv.listed.covers(file) {
+				if err := removeAll(inv.root, file); err != nil {
+					return fmt.Errorf("remove bytecode %q: %w", file, err)
+				}
+			}
+		}
+		_ = inv.root.Remove(cache) // it stays if it holds a tracked file
+	}
+	return nil
+}

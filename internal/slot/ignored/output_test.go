@@ -1,0 +1,103 @@
+//go:build unix
+
+package ignored_test
+
+import (
+	"os"
+	"testing"
+
+	"hench/internal/git"
+	"hench/internal/slot/ignored"
+)
+
+const outputRules = ".env .claude/ dist/ lib/ *.tsbuildinfo target/ .cache/ node_modules/ *.log *.db gen/ __pycache__/"
+
+func TestWhenOutputIsDropped(t *testing.T) {
+	local := files{".env": "key", ".claude/settings.local.json": "{}", "test.db": "rows", "gen/a.go": "a"}
+	builds := files{"dist/app.js": "built", "a.tsbuildinfo": "built", "lib/app.js": "built"}
+	tracking := files{"target/CACHEDIR.TAG": "", "target/app": "built"}
+	lasting := files{".cache/a": "", "node_modules/a/index.js": "", "test.log": ""}
+	all := union(local, builds, tracking, lasting)
+
+	tests := []struct {
+		name    string
+		happen  func(*slot)
+		changed git.Change
+		dropped bool
+		want    files
+	}{
+		{name: "a source is edited", changed: git.Change{Path: "a.ts"}, want: all},
+		{name: "a source is deleted", changed: git.Change{Path: "a.ts", Deleted: true}, dropped: true, want: union(local, tracking, lasting)},
+		{name: "an agent builds", happen: func(s *slot) { s.write(files{"dist/app.js": "other work"}) },
+			dropped: true, want: union(local, tracking, lasting)},
+		{name: "an agent cleans", happen: func(s *slot) { s.remove("lib") }, dropped: true, want: union(local, tracking, lasting)},
+		{name: "an agent builds what no gate does", want: all, happen: func(s *slot) {
+			s.write(files{"web/dist/app.js": "", "web/target/CACHEDIR.TAG": ""})
+		}},
+		{name: "an agent runs cargo", happen: func(s *slot) { s.write(files{"target/new": ""}) }, want: union(all, files{"target/new": ""})},
+		{name: "an agent changes a local file", happen: func(s *slot) { s.write(files{".env": "other"}) }, dropped: true, want: union(local, lasting)},
+		{name: "an agent changes its settings", happen: func(s *slot) { s.write(files{".claude/settings.local.json": "[]"}) }, want: all},
+		{name: "a gate writes to a database", happen: func(s *slot) { s.gate(files{"test.db": "more rows"}) }, want: all},
+		{name: "a gate generates the same code", happen: func(s *slot) { s.gate(files{"gen/a.go": "a"}) }, want: all},
+		{name: "a gate generates other code", happen: func(s *slot) { s.gate(files{"gen/a.go": "b"}) }, dropped: true, want: union(local, lasting)},
+		{name: "the user saves a local file as it was", want: all, happen: func(s *slot) {
+			s.project.write(files{".env": "key"})
+			s.nextRun()
+		}},
+		{name: "the user changes a local file", dropped: true, want: union(local, lasting, files{".env": "new"}), happen: func(s *slot) {
+			s.project.write(files{".env": "new"})
+			s.nextRun()
+		}},
+		{name: "the state is damaged", dropped: true, want: union(local, lasting), happen: func(s *slot) {
+			must(s.t, os.WriteFile(s.stateFile, []byte("{"), 0o600))
+			s.nextRun()
+		}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			s := newProject(t, outputRules, local).newSlot()
+			s.gate(union(builds, tracking, lasting))
+			if test.happen != nil {
+				test.happen(s)
+			}
+			s.wantReset(ignored.ResetRequest{Changed: []git.Change{test.changed}}, test.dropped)
+			s.want(test.want)
+			s.wantReset(ignored.ResetRequest{}, false)
+		})
+	}
+}
+
+func TestBytecodeGoesWithItsSource(t *testing.T) {
+	for _, rule := range []string{"__pycache__/", "*.pyc"} {
+		s := newProject(t, rule, nil).newSlot()
+		s.gate(files{"a/__pycache__/x.pyc": "", "b/__pycache__/x.pyc": ""})
+		s.wantReset(ignored.ResetRequest{Changed: []git.Change{{Path: "a/x.py"}}}, false)
+		s.want(files{"b/__pycache__/x.pyc": ""})
+	}
+}
+
+func TestLearnedOutputIsSharedAndKept(t *testing.T) {
+	p := newProject(t, "lib/ .env", nil)
+	p.newSlot().gate(files{"lib/app.js": "built", ".env": "by the set-up"})
+	p.write(files{"lib/app.js": "the user's build", ".env": "key"})
+	p.survey()
+
+	s := p.newSlot()
+	s.want(files{".env": "key"})
+	s.write(files{"lib/app.js": "an agent's build"})
+	wantSaved(t, s.collect())
+}
+
+func TestSetupThatBuildsRunsAfterEachChange(t *testing.T) {
+	edit := ignored.ResetRequest{Changed: []git.Change{{Path: "a.ts"}}}
+	s := newProject(t, "dist/ deps/", nil).newSlot()
+	s.write(files{"deps/a": ""})
+	must(t, s.files.NoteSetup(s.ignored()))
+	s.wantReset(edit, false)
+
+	s.write(files{"dist/app.js": ""})
+	must(t, s.files.NoteSetup(s.ignored()))
+	s.wantReset(ignored.ResetRequest{}, false)
+	s.wantReset(edit, true)
+	s.want(files{"deps/a": "", "dist/app.js": ""})
+}
