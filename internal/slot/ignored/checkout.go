@@ -51,7 +51,7 @@ type Checkout struct {
 
 	files   map[string]stamp       // the local files and links
 	folders map[string]fs.FileMode // the local folders
-	prisma  []string               // the folders in node_modules that hold generated code
+	prisma  pathSet                // the folders in node_modules that hold generated code
 	listed  []entry                // all that Missing may name
 
 	overlays  sync.Map // the overlay of each commit that has been read, by git.Hash
@@ -64,6 +64,7 @@ func Survey(ctx context.Context, checkout *git.Repo, ignored []string, opts Opti
 		repo:    checkout,
 		skip:    newPathSet(opts.Skip),
 		learned: loadLearned(opts.Dir),
+		prisma:  pathSet{},
 		files:   map[string]stamp{},
 		folders: map[string]fs.FileMode{},
 	}
@@ -90,7 +91,7 @@ func Survey(ctx context.Context, checkout *git.Repo, ignored []string, opts Opti
 	}
 	for name := range listed {
 		if client := name + "/.prisma"; path.Base(name) == "node_modules" && s.isFolder(client) {
-			c.prisma = append(c.prisma, client)
+			c.prisma[client] = true
 			c.addTree(s, client)
 		}
 	}

@@ -117,7 +117,8 @@ func (inv *inventory) isGenerated(e entry) bool {
 }
 
 func (inv *inventory) isGeneratedPath(name string) bool {
-	return inv.state.Folders.covers(path.Dir(name)) || inv.state.Copies[name].Source.Blob != "" || isGeneratedName(name)
+	isInLocalFolder := inv.state.Folders.covers(path.Dir(name)) || inv.checkout.prisma.covers(name)
+	return isInLocalFolder || inv.state.Copies[name].Source.Blob != "" || isGeneratedName(name)
 }
 
 // saysGenerated reports whether a file starts with the notice that generators write.

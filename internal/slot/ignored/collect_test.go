@@ -155,6 +155,16 @@ func TestPrismaClientIsGeneratedCode(t *testing.T) {
 	s.want(union(packages, files{client: "old"}))
 	s.write(files{client: "new"})
 	installed(s.collect().Generated).want(union(packages, files{client: "new"}))
+
+	// An install after the first Reset brings a client too.
+	s = p.newSlot()
+	s.gate(union(packages, files{client: "old"}))
+	if s.collect().Regenerated {
+		t.Error("the installed client is taken for the agent's")
+	}
+	s.write(files{client: "new"})
+	s.reset(ignored.ResetRequest{Generated: []git.Hash{s.collect().Generated}})
+	s.want(union(packages, files{client: "new"}))
 }
 
 func TestFolderIgnoredByItsContentIsGeneratedCode(t *testing.T) {

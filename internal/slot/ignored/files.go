@@ -143,7 +143,7 @@ func (f *Files) scan(ignored []string) (*inventory, error) {
 			inv.add(name)
 		}
 	}
-	for _, client := range f.checkout.prisma {
+	for client := range f.checkout.prisma {
 		if inv.isFolder(path.Dir(client)) {
 			inv.add(client)
 		}

@@ -19,10 +19,10 @@ func TestOnlyLocalFilesAreCopied(t *testing.T) {
 		".husky/_/pre-commit": "d", "gen/api.go": "e", "data/out/rows.csv": "f", "app.egg-info/PKG-INFO": "g",
 		"tools/build/.env": "h", ":odd \"name\"\n.cfg": "i",
 	}
-	p := newProject(t, ".env* .claude/ gen/ data/ *.egg-info *.cfg *.log *.o dist/ out/* rust/ cm/ app node_modules __pycache__ .hench/", union(local, files{
+	p := newProject(t, ".env* .claude/ gen/ data/ *.egg-info *.cfg *.log *.o dist/ out/* rust/ cm/ app node_modules __pycache__ .hench/ vendor/", union(local, files{
 		"dist/app.js": "", "out/app.js": "", "src/a.o": "", "rust/CACHEDIR.TAG": "", "rust/app": "", "cm/CMakeCache.txt": "",
 		"app": "\x7fELF", "node_modules/x/index.js": "", "env/.gitignore": "*", "env/pyvenv.cfg": "", "env/bin/activate": "",
-		"gen/__pycache__/a.pyc": "", "debug.log": "", "data/run.log.1": "", ".hench/run.json": "",
+		"gen/__pycache__/a.pyc": "", "debug.log": "", "data/run.log.1": "", ".hench/run.json": "", "vendor/composer/installed.json": "",
 	}))
 	must(t, os.Chmod(p.path("app"), 0o755))
 	must(t, os.Chmod(p.path(".env"), 0o600))

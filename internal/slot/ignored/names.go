@@ -12,7 +12,7 @@ import (
 func isPackages(name string) bool {
 	switch base := path.Base(name); base {
 	case "node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".pnp.cjs", ".pnp.loader.mjs",
-		".venv", "site-packages", "__pypackages__":
+		".venv", "venv", "site-packages", "__pypackages__":
 		return true
 	case "cache", "unplugged", "install-state.gz":
 		return path.Base(path.Dir(name)) == ".yarn"

@@ -38,6 +38,13 @@ func (f *Files) NoteOutput(ignored []string) error {
 		if parents[e.path] || f.state.holdsCopy(e.path) || appeared.covers(e.path) {
 			continue
 		}
+		if isPrismaClient(e.listed) {
+			// An install writes the client. It is never output, since an agent's version must reach the gate.
+			if !e.info.IsDir() {
+				f.state.Copies[e.path] = copied{Stamp: stampOf(e.info), Current: digestOf(inv.root, e.path)}
+			}
+			continue
+		}
 		appeared[e.path] = true
 		lessons = append(lessons, e.path)
 		if e.class != classLog {

@@ -179,7 +179,7 @@ func (r *reset) isTracked(name string) bool {
 
 // hasRoomFor reports whether a path leads through no link, and needs no node_modules that the slot lacks.
 func (r *reset) hasRoomFor(name string) bool {
-	for _, client := range r.checkout.prisma {
+	for client := range r.checkout.prisma {
 		if strings.HasPrefix(name+"/", client+"/") && !r.isFolder(path.Dir(client)) {
 			return false
 		}

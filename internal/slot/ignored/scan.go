@@ -145,8 +145,9 @@ func (s *scanner) byMarker(dir string) class {
 	if asked {
 		return found
 	}
+	isComposers := path.Base(dir) == "vendor" && s.exists(dir+"/composer")
 	switch {
-	case s.exists(dir+"/pyvenv.cfg") || s.exists(dir+"/conda-meta"):
+	case isComposers || s.exists(dir+"/pyvenv.cfg") || s.exists(dir+"/conda-meta"):
 		found = classPackages
 	case s.exists(dir+"/CACHEDIR.TAG") || s.exists(dir+"/CMakeCache.txt"):
 		found = classTracking
