@@ -78,7 +78,7 @@ func (s Records) legacyStart(id string) (start time.Time) {
 }
 
 // loadLegacy reads the fields that mean the same in both programs' records.
-func (s Records) loadLegacy(id string, withTools bool) (*Record, error) {
+func (s Records) loadLegacy(id string) (*Record, error) {
 	path, data, err := s.readLegacy(id, maxLegacySize)
 	if err == nil && !gjson.ValidBytes(data) {
 		err = errors.New("it is not JSON")
@@ -107,10 +107,8 @@ func (s Records) loadLegacy(id string, withTools bool) (*Record, error) {
 	for _, commit := range fields["commits"].Array() {
 		r.Commits = append(r.Commits, Commit{SHA: commit.Get("sha").Str, Subject: commit.Get("subject").Str})
 	}
-	if withTools {
-		for _, call := range fields["toolCalls"].Array() {
-			r.ToolCalls = append(r.ToolCalls, ToolCall{Tool: call.Get("tool").Str, Input: call.Get("input").String()})
-		}
+	for _, call := range fields["toolCalls"].Array() {
+		r.ToolCalls = append(r.ToolCalls, ToolCall{Tool: call.Get("tool").Str, Input: call.Get("input").String()})
 	}
 	if r.Status == Running && time.Since(cmp.Or(fields["lastActivityAt"].Time(), r.StartedAt)) > legacySilence {
 		r.Status, r.Outcome = Cancelled, core.Interrupted

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -79,31 +78,16 @@ func (s Records) Save(r *Record) error {
 }
 
 // Load reads a record, which may be one of n-dx's.
-func (s Records) Load(id string) (*Record, error) { return s.load(id, true, &bytes.Buffer{}) }
-
-// Outline is Load without the tool calls, which are most of the cost.
-func (s Records) Outline(id string) (*Record, error) { return s.load(id, false, &bytes.Buffer{}) }
-
-// load reads through buffer, so that many records need not each have memory of their own.
-func (s Records) load(id string, withTools bool, buffer *bytes.Buffer) (*Record, error) {
+func (s Records) Load(id string) (*Record, error) {
 	path := s.Path(id, RecordFile)
-	file, err := os.Open(path)
-	buffer.Reset()
-	if err == nil {
-		_, err = buffer.ReadFrom(file)
-		file.Close()
-	}
-	data := buffer.Bytes()
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && s.LinkDir != "" {
-		if r, err := s.loadLegacy(id, withTools); !errors.Is(err, fs.ErrNotExist) {
+		if r, err := s.loadLegacy(id); !errors.Is(err, fs.ErrNotExist) {
 			return r, err
 		}
 	}
 	if err != nil {
-		return nil, err
-	}
-	if !withTools {
-		data = withoutToolCalls(data)
+		return nil, fmt.Errorf("read the record %q: %w", id, err)
 	}
 	var r Record
 	if err := json.Unmarshal(data, &r); err != nil {
@@ -115,14 +99,13 @@ func (s Records) load(id string, withTools bool, buffer *bytes.Buffer) (*Record,
 	return &r, nil
 }
 
-// withoutToolCalls empties the list that is most of a record, as Save lays it out, so that it need not be decoded.
-func withoutToolCalls(data []byte) []byte {
-	const opening = "\n  \"toolCalls\": [\n"
-	start := bytes.Index(data, []byte(opening))
-	if length := bytes.Index(data[start+1:], []byte("\n  ]")); start >= 0 && length >= len(opening) {
-		return append(data[:start+len(opening)], data[start+1+length:]...)
+// Outline is Load without the tool calls, which are most of a record's memory.
+func (s Records) Outline(id string) (*Record, error) {
+	r, err := s.Load(id)
+	if err == nil {
+		r.ToolCalls = []ToolCall{}
 	}
-	return data
+	return r, err
 }
 
 // Outlines returns every record without its tool calls, oldest first. It passes those that cannot be read to warn.
@@ -133,9 +116,8 @@ func (s Records) Outlines(warn func(string)) ([]*Record, error) {
 	count := runtime.GOMAXPROCS(0)
 	for first := range count {
 		readers.Go(func() {
-			var buffer bytes.Buffer
 			for i := first; i < len(ids); i += count {
-				records[i], faults[i] = s.load(ids[i], false, &buffer)
+				records[i], faults[i] = s.Outline(ids[i])
 			}
 		})
 	}
