@@ -1,0 +1,290 @@
+package packages
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+
+	"hench/internal/shell"
+)
+
+// Run runs a shell command in a slot, in the absolute folder dir and with [Installer.Env].
+type Run func(ctx context.Context, dir, command string) error
+
+// Installer keeps the packages of one slot in step with its manifests. One goroutine uses it at a time.
+type Installer struct {
+	checkout  *Checkout
+	root      string
+	private   string // holds what has no place in the slot: see [Installer.Writable]
+	stateFile string
+	state     state
+	stampSize int  // of the next check
+	lent      bool // the slot is the checkout itself, which is left as it is
+}
+
+// target is a set of packages that is installed as a whole.
+type target interface {
+	key() string
+	digest(root string) string     // of its manifests, in a slot or in the checkout
+	source() string                // a stamp of the user's packages
+	watched(i *Installer) []string // the absolute folders in which only an install writes
+	install(ctx context.Context, j *job) error
+}
+
+// Open returns the installer of the slot at slotRoot, and links the checkout's siblings beside the slot.
+// The slot's files need not be there yet. Agents must not be able to write stateFile.
+func (c *Checkout) Open(slotRoot, stateFile string) (*Installer, error) {
+	i := &Installer{checkout: c, root: slotRoot, private: stateFile + ".d", stateFile: stateFile, stampSize: fullStamp}
+	if resolve(slotRoot) == c.root {
+		i.lent = true
+		return i, nil
+	}
+	if err := os.MkdirAll(i.private, 0o700); err != nil {
+		return nil, fmt.Errorf("make the folder for the slot's environments: %w", err)
+	}
+	i.state = loadState(stateFile)
+	c.noteLockfiles(i.state.NewLockfiles)
+	if err := i.linkSiblings(); err != nil {
+		return nil, fmt.Errorf("link the checkout's siblings: %w", err)
+	}
+	if err := i.writeGoWork(); err != nil {
+		return nil, fmt.Errorf("give the slot a go.work: %w", err)
+	}
+	return i, nil
+}
+
+// Writable lists the folders outside the slot that its processes must be able to read and write.
+// They hold the slot's own version of a Python environment or a build folder that the user keeps outside the checkout.
+func (i *Installer) Writable() []string {
+	if i.lent {
+		return nil
+	}
+	return []string{i.private}
+}
+
+// Invalidate makes the user's set-up command run again.
+func (i *Installer) Invalidate() {
+	if i.state.Setup != "" {
+		i.state.Setup = ""
+		_ = i.state.save(i.stateFile) // the next Install saves again, and reports a failure
+	}
+}
+
+// Recheck makes the next Install look for edits in every file of the packages, as the first of a run does.
+// Other calls look only at the upper levels. Call it after an agent has worked in the slot.
+func (i *Installer) Recheck() { i.stampSize = fullStamp }
+
+// Install brings the slot's packages in line with its manifests, and undoes other changes to them.
+// Changed holds the tracked paths that differ from what the slot last held. Ran says that it installed something.
+func (i *Installer) Install(ctx context.Context, changed []string, run Run) (ran bool, err error) {
+	if i.lent {
+		return false, nil
+	}
+	targets := slices.Concat(i.checkout.targets, i.newTrees(changed))
+	digests := map[string]string{}
+	for _, t := range targets {
+		digests[t.key()] = t.digest(i.root)
+	}
+
+	wanted := targets
+	if i.checkout.setup != nil {
+		// The user's command cannot know of an environment outside the checkout, which would import their code.
+		wanted = slices.DeleteFunc(slices.Clone(targets), func(t target) bool {
+			env, ok := t.(*environment)
+			return !ok || env.inCheckout != ""
+		})
+	}
+	if err := i.removeAllBut(wanted); err != nil {
+		return false, err
+	}
+
+	var installed []target
+	for _, t := range wanted {
+		if i.holds(t, digests[t.key()]) {
+			continue
+		}
+		if err := i.install(ctx, t, digests[t.key()], run); err != nil {
+			return true, fmt.Errorf("install the packages of %s: %w", t.key(), err)
+		}
+		installed = append(installed, t)
+	}
+	ranSetup, err := i.setUp(ctx, digests, run)
+	if err != nil {
+		return true, err
+	}
+	if ranSetup {
+		installed = wanted // the command may have installed into them
+	}
+
+	i.stampSize = quickStamp
+	if len(installed) == 0 && !ranSetup {
+		return false, nil
+	}
+	// Stamps come last, since one install's scripts may start another.
+	for _, t := range installed {
+		r := i.state.Targets[t.key()]
+		r.Folders = t.watched(i)
+		r.Quick = stamp(r.Folders, quickStamp)
+		r.Full = stamp(r.Folders, fullStamp)
+		i.state.Targets[t.key()] = r
+	}
+	return true, i.state.save(i.stateFile)
+}
+
+// holds reports whether the slot has a target as it was installed, from the same manifests and source.
+func (i *Installer) holds(t target, manifests string) bool {
+	r := i.state.Targets[t.key()]
+	if r.Manifests != manifests || r.Source != t.source() {
+		return false
+	}
+	if i.stampSize == fullStamp {
+		return r.Full == stamp(t.watched(i), fullStamp)
+	}
+	return r.Quick == stamp(t.watched(i), quickStamp)
+}
+
+func (i *Installer) install(ctx context.Context, t target, manifests string, run Run) error {
+	// An install that is cut short must not count as done.
+	i.state.Targets[t.key()] = record{Folders: t.watched(i)}
+	i.state.Setup = ""
+	if err := i.state.save(i.stateFile); err != nil {
+		return err
+	}
+	slot, err := os.OpenRoot(i.root)
+	if err != nil {
+		return err
+	}
+	defer slot.Close()
+
+	j := &job{Installer: i, slot: slot, runner: run, asInCheckout: manifests == i.checkout.digests[t.key()]}
+	if err := t.install(ctx, j); err != nil {
+		return err
+	}
+	i.state.Targets[t.key()] = record{Manifests: manifests, Source: t.source(), Provisional: j.provisional}
+	return nil
+}
+
+// removeAllBut removes what was installed for a lockfile that is gone, or for packages that the user has removed.
+func (i *Installer) removeAllBut(wanted []target) error {
+	for key, r := range i.state.Targets {
+		if slices.ContainsFunc(wanted, func(t target) bool { return t.key() == key }) {
+			continue
+		}
+		for _, folder := range r.Folders {
+			if err := i.remove(folder); err != nil {
+				return err
+			}
+		}
+		delete(i.state.Targets, key)
+		if err := i.state.save(i.stateFile); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove removes an absolute folder that lies in the slot or in its private folder.
+func (i *Installer) remove(folder string) error {
+	for _, base := range []string{i.root, i.private} {
+		if rel, inside := relative(base, folder); inside {
+			root, err := os.OpenRoot(base)
+			if err != nil {
+				return fmt.Errorf("remove %q: %w", folder, err)
+			}
+			defer root.Close()
+			return removeFolder(root, rel)
+		}
+	}
+	return nil
+}
+
+// setUp runs the user's set-up command, unless it has run for these manifests.
+func (i *Installer) setUp(ctx context.Context, digests map[string]string, run Run) (ran bool, err error) {
+	if i.checkout.setup == nil || *i.checkout.setup == "" {
+		return false, nil
+	}
+	command := *i.checkout.setup
+	parts := []string{command, fmt.Sprint(digests)} // a map prints in the order of its keys
+	for _, dir := range upward(i.checkout.project) {
+		parts = append(parts, digestFiles(join(i.root, dir), []string{"requirements.txt", "go.sum", "Cargo.lock"}))
+	}
+	digest := digestText(parts...)
+	if i.state.Setup == digest {
+		return false, nil
+	}
+	i.state.Setup = ""
+	if err := i.state.save(i.stateFile); err != nil {
+		return false, err
+	}
+	if err := run(ctx, join(i.root, i.checkout.project), command); err != nil {
+		return true, fmt.Errorf("run hench.worktree.setup: %w", err)
+	}
+	i.state.Setup = digest
+	return true, nil
+}
+
+// newTrees returns a tree for each lockfile in the slot that work has added and that no other target covers.
+func (i *Installer) newTrees(changed []string) []target {
+	c := i.checkout
+	byLockfile := map[string]*ecosystem{}
+	for _, e := range ecosystems() {
+		for _, name := range e.lockfiles() {
+			byLockfile[name] = e
+		}
+	}
+	var added []string
+	for _, file := range changed {
+		if byLockfile[path.Base(file)] != nil && !isFixture(file) && !exists(c.root, file) {
+			added = append(added, file)
+		}
+	}
+
+	var trees []target
+	i.state.NewLockfiles = nil
+	for _, file := range c.noteLockfiles(added) {
+		e := byLockfile[path.Base(file)]
+		if e == nil || !exists(i.root, file) {
+			continue
+		}
+		t := c.newTree(e, path.Dir(file))
+		known := c.digests[t.key()] != "" || slices.ContainsFunc(trees, func(other target) bool { return other.key() == t.key() })
+		if !known && !c.coveredOtherwise(e, t.dir) {
+			trees = append(trees, t)
+			i.state.NewLockfiles = append(i.state.NewLockfiles, file)
+		}
+	}
+	return trees
+}
+
+// isFixture reports whether a lockfile is a test's data, or part of a package.
+func isFixture(file string) bool {
+	names := []string{"testdata", "fixtures", "__fixtures__", "vendor", nodeModules}
+	return slices.ContainsFunc(upward(file), func(dir string) bool { return slices.Contains(names, path.Base(dir)) })
+}
+
+// job is the install of one target.
+type job struct {
+	*Installer
+	slot         *os.Root
+	runner       Run
+	asInCheckout bool // the target's manifests are those that the checkout had
+	provisional  bool // see [record.Provisional]
+}
+
+// run runs a command in dir, a path from the slot's root.
+func (j *job) run(ctx context.Context, dir, command string) error {
+	if err := j.runner(ctx, join(j.root, dir), command); err != nil {
+		return fmt.Errorf("run %s: %w", shell.Quote(command), err)
+	}
+	return nil
+}
+
+// canDoWithout reports whether the user's packages may stand in for a command that failed,
+// as when the machine is offline. They serve the same manifests in the checkout.
+func (j *job) canDoWithout(ctx context.Context, failure error) bool {
+	ok := failure != nil && j.asInCheckout && ctx.Err() == nil
+	j.provisional = j.provisional || ok
+	return ok
+}
