@@ -91,9 +91,7 @@ func (s *State) measured(job *Job, m Measured) {
 		}
 	default:
 		job.Attempt.Better = true
-		if m.OnTarget {
-			s.end(TargetMet)
-		}
+		job.Attempt.OnTarget = m.OnTarget
 	}
 }
 
@@ -150,6 +148,9 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	}
 	if outcome == Lost {
 		job.Losses++
+	}
+	if a.OnTarget && outcome == Landed {
+		s.end(TargetMet)
 	}
 	// Refused work does not meet the stop condition, whatever the agent says of it.
 	if a.Stop && (outcome == Landed || outcome == Finished || outcome == GaveUp && !job.Repair) {

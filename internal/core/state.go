@@ -141,6 +141,7 @@ type Attempt struct {
 	GateRuns int     // runs of the gate that failed
 	Proof    Proof   // set once the gate lets the work land
 	Better   bool    // the metric lets the work land
+	OnTarget bool    // the work meets the metric's target
 	Outcome  Outcome // set once the attempt is decided
 }
 
