@@ -40,6 +40,13 @@ func (p Pause) endsBefore(q Pause) bool {
 	return !p.Until.IsZero() && (q.Until.IsZero() || p.Until.Before(q.Until))
 }
 
+// extend replaces p by q, unless p still holds and lasts as long.
+func (p *Pause) extend(q Pause, now time.Time) {
+	if !p.holds(now) || p.endsBefore(q) {
+		*p = q
+	}
+}
+
 // pauseAfter works out what must pass before the job's next call.
 func (s *State) pauseAfter(job *Job, w Worked) {
 	switch w.Outcome {
@@ -61,18 +68,18 @@ func (s *State) NoteCall(index int, w Worked) {
 	agent := &s.Agents[index]
 	// Calls that were under way together meet the same limit, which counts once.
 	blocked := agent.Block.holds(s.Now)
-	block := func(pause Pause) {
-		if !agent.Block.holds(s.Now) || agent.Block.endsBefore(pause) {
-			agent.Block = pause
-		}
-	}
+	block := func(pause Pause) { agent.Block.extend(pause, s.Now) }
 	untilResetOf := func(why PauseReason, reset time.Time) {
+		pause := Pause{Why: why}
 		switch length, ahead := untilReset(reset, s.Now); {
 		case reset.IsZero() || length > longestWait:
-			block(Pause{Why: why})
 		case ahead:
-			block(Pause{Why: why, Until: s.Now.Add(length)})
+			pause.Until = s.Now.Add(length)
+		default:
+			return
 		}
+		block(pause)
+		agent.Withheld.extend(pause, s.Now)
 	}
 
 	switch refused := w.Outcome == Limited || w.Outcome == Unavailable; {
@@ -111,7 +118,8 @@ func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
 func (s *State) served(agent int) {
 	s.Agents[agent].Refusals = 0
 	if s.Policy.FallbackModel && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
-		s.Agents[0] = AgentState{}
+		withheld := s.Agents[0].Withheld
+		s.Agents[0] = AgentState{Block: withheld, Withheld: withheld}
 	}
 }
 

@@ -66,7 +66,9 @@ const (
 
 // AgentState is whether an agent's provider will serve it.
 type AgentState struct {
-	Block    Pause // the provider serves no call until this pause has passed
+	Block Pause // the provider serves no call until this pause has passed
+	// Withheld is the longest pause for a reserve or for overage, which still holds when a longer Block is lifted.
+	Withheld Pause `json:",omitzero"`
 	Refusals int   // waits in a row after which the provider still refused
 }
 
