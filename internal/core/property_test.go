@@ -36,6 +36,10 @@ type world struct {
 	mostSlots        int // that the run has had
 	halted, rejected bool
 	paused           bool
+
+	spending simSpending
+	metric   simMetric
+	agents   []simAgent
 }
 
 type simItem struct {
@@ -47,23 +51,23 @@ type simItem struct {
 	slot, fixes, losses                 int
 	onto, tree                          string
 	last                                Outcome
+	score                               Measured // of its latest attempt
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateAuto, GateBinding}).Draw(t, "mode")}}
-		s.Agents, w.gateBinds = make([]AgentState, rapid.IntRange(1, 3).Draw(t, "agents")), s.Gate.Mode == GateBinding
-
-		if w.policy.Fleet { // its workers choose theirs
-			s.Agents = s.Agents[:1]
-		}
+		s.Agents = make([]AgentState, len(w.agents))
+		w.gateBinds = s.Gate.Mode == GateBinding
 
 		var event Event = SourceChanged{}
 		for range 100_000 {
 			var commands []Command
 			s.Now = w.now
+			w.noteSpending(event)
 			s, commands = w.step(s, event)
+			w.checkSpending(s, commands)
 			w.gateBinds = s.Gate.Mode == GateBinding
 			for _, command := range commands {
 				switch c := command.(type) {
@@ -113,13 +117,16 @@ func newWorld(t *rapid.T) *world {
 		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50),
 	}
 	if w.chance(20) {
-		w.policy.MaxCalls, w.policy.MaxItems = new(rapid.IntRange(0, 20).Draw(t, "calls")), new(rapid.IntRange(1, 12).Draw(t, "items"))
+		w.policy.MaxItems = new(rapid.IntRange(1, 12).Draw(t, "items"))
 	}
 	if !w.policy.queued() {
 		w.policy.Steps, w.policy.KeepFailed = w.chance(30), w.chance(15)
 	} else if w.chance(35) {
 		w.policy.Fleet, w.policy.Push = true, false
 	}
+	w.drawCaps()
+	w.drawMetric()
+	w.drawAgents()
 	w.mostSlots = max(w.policy.Slots, 1)
 	for i := range rapid.IntRange(0, 12).Draw(t, "backlog") {
 		item := &simItem{Item: Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}}
@@ -158,6 +165,8 @@ func (w *world) item(id ItemID) *simItem {
 func (w *world) check(command Command) {
 	item := w.item(command.Job())
 	w.must(!item.landed || slices.Contains(Closing(item.ID), command), "a landing is followed only by its closing")
+	w.checkMetric(command, item)
+	w.checkAgents(command, item)
 	var gates []Test
 	for _, other := range w.pending {
 		w.must(command.Job() == "" || other.Job() != command.Job(), "a job has one command at a time")
@@ -241,11 +250,16 @@ func (w *world) checkRecord(c Record, item *simItem) {
 	}
 	if c.Outcome.Failed() {
 		item.Failures++
+	} else if c.Outcome == NoGain {
+		item.Failures = 0
 	}
 }
 
 func (w *world) checkEnd(ending Ending) {
 	w.must(len(w.pending) == 0, "nothing runs on after the end")
+	w.checkCapsAtEnd(ending)
+	w.must(ending != TargetMet || w.metric.onTarget, "a run ends for its target only once the branch meets that")
+	w.must(ending != ReserveReached || w.hasMetReserve(), "a run ends for its reserve only once that is reached")
 	for _, item := range w.items {
 		w.must(!item.held && !item.open, "every item is given back, and every attempt recorded")
 		w.must(!item.dirty || w.policy.KeepFailed, "work lands or is shelved")
@@ -261,6 +275,9 @@ func (w *world) nextEvent() Event {
 	case w.chance(1) && w.chance(30):
 		w.halted = true
 		return Halt{Ending: Interrupt, Force: w.chance(50)}
+	}
+	if event := w.liveSpending(); event != nil {
+		return event
 	}
 	i := rapid.IntRange(0, len(w.pending)-1).Draw(w.T, "first")
 	command := w.pending[i]
@@ -282,15 +299,17 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 	case Probe:
 		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85)}}
 	case Work:
-		return w.work(item, of)
+		return w.work(c, item)
+	case Measure:
+		return w.measure(item, of)
 	case Review:
 		if w.policy.Fleet && w.chance(15) {
 			return Untaken{of}
 		}
 		if item.reviewed = w.chance(50); item.reviewed {
-			return Reviewed{JobRef: of}
+			return Reviewed{JobRef: of, Usage: w.spend(of.ID)}
 		}
-		return Reviewed{JobRef: of, Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
+		return Reviewed{JobRef: of, Usage: w.spend(of.ID), Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
 	case Merge:
 		if item.onto = c.Onto; c.Onto == "" {
 			item.onto = w.branch
@@ -333,12 +352,13 @@ func (w *world) land(item *simItem, of JobRef) Event {
 	return Done{of}
 }
 
-func (w *world) work(item *simItem, of JobRef) Event {
+func (w *world) work(c Work, item *simItem) Event {
+	of := c.JobRef
 	if w.chance(1) {
 		item.dirty = true
 		return CommandFailed{of}
 	}
-	e := Worked{JobRef: of, Changed: w.chance(85)}
+	e := Worked{JobRef: of, Changed: w.chance(85), Usage: w.spend(of.ID), Windows: w.drawWindows()}
 	switch {
 	case w.policy.Fleet && w.chance(15):
 		item.open = false
@@ -354,5 +374,6 @@ func (w *world) work(item *simItem, of JobRef) Event {
 		e.Outcome = NoChange
 	}
 	item.dirty = e.Changed
+	w.noteProvider(c.Agent, e)
 	return e
 }
