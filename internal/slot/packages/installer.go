@@ -162,7 +162,7 @@ func (i *Installer) install(ctx context.Context, t target, manifests string, run
 	if err := t.install(ctx, j); err != nil {
 		return err
 	}
-	i.state.Targets[t.key()] = record{Manifests: manifests, Source: t.source(), Provisional: j.provisional}
+	i.state.Targets[t.key()] = record{Folders: t.watched(i), Manifests: manifests, Source: t.source(), Provisional: j.provisional}
 	return nil
 }
 

@@ -34,7 +34,8 @@ func (m mapping) applyIf(text string, keep func(rest string) bool) string {
 		if stop := strings.IndexAny(rest, ":;,?=\"' \t\n"); stop >= 0 {
 			rest = rest[:stop]
 		}
-		if keep(rest) {
+		alreadyMoved := len(m.to) > end-start && strings.HasPrefix(text[start:], m.to) // the new folder may lie in the old
+		if !alreadyMoved && keep(rest) {
 			out.WriteString(text[at:start] + m.to)
 		} else {
 			out.WriteString(text[at:end])

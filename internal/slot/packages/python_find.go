@@ -24,7 +24,10 @@ type environment struct {
 	lib         string   // the folder of its version, such as "python3.12"
 	sites       []string // the folders that it imports packages from, in order
 	bins        []string // the folders of its scripts, in order
-	shims       string   // the folder on PATH through which pyenv leads to it, or ""
+
+	active      bool     // VIRTUAL_ENV or CONDA_PREFIX names it
+	isDefault   bool     // it is the first Python on PATH
+	pathEntries []string // the folders on PATH that the thin environment must come before
 
 	dir           string            // the folder of its manifests, from the root
 	takesLockfile bool              // the manager of a lockfile in dir would install into it
@@ -43,57 +46,56 @@ type localInstall struct {
 // findEnvironments returns the environments in the checkout, and those outside it that a slot must not use as they are.
 // It reads files, since asking Python would cost each run a process.
 func (c *Checkout) findEnvironments(folders []string) []*environment {
-	var found []*environment
-	add := func(prefix string, needed func(*environment) bool) {
-		known := slices.ContainsFunc(found, func(env *environment) bool { return env.prefix == prefix })
-		if !filepath.IsAbs(prefix) || known {
-			return
+	var all []*environment
+	at := func(prefix string) *environment {
+		if n := slices.IndexFunc(all, func(env *environment) bool { return env.prefix == prefix }); n >= 0 {
+			return all[n]
 		}
-		if env := c.readEnvironment(prefix); env != nil && needed(env) {
-			found = append(found, env)
+		env := c.readEnvironment(prefix)
+		if env != nil {
+			all = append(all, env)
 		}
+		return env
 	}
 	for _, folder := range folders {
-		if prefix := join(c.root, folder); isEnvironment(prefix) {
-			add(prefix, func(*environment) bool { return true })
-		}
+		at(join(c.root, folder))
 	}
+	at(c.canonical(c.vars["VIRTUAL_ENV"]))
+	at(c.canonical(c.vars["CONDA_PREFIX"]))
 
-	usedHere := func(env *environment) bool {
-		isolated := isEnvironment(env.prefix) && len(pythonManifests(join(c.root, env.dir))) > 0
-		return isolated || env.inCheckout != "" || len(env.local) > 0 || c.importsCheckout(env)
-	}
-	add(c.canonical(c.vars["VIRTUAL_ENV"]), usedHere)
-	add(c.canonical(c.vars["CONDA_PREFIX"]), usedHere)
-
-	// A later Python on PATH counts only if it has the checkout installed, since its scripts may still be found.
-	first := true
+	var onPath []*environment
 	for _, dir := range filepath.SplitList(c.vars["PATH"]) {
-		prefix := c.canonical(filepath.Dir(filepath.Clean(dir)))
-		isShims := filepath.Base(dir) == "shims" && exists(dir, "python3")
-		if isShims {
+		dir = filepath.Clean(dir)
+		prefix := c.canonical(filepath.Dir(dir))
+		switch filepath.Base(dir) {
+		case "bin":
+		case "shims":
 			prefix = c.pyenvPrefix(prefix)
-		} else if filepath.Base(dir) != "bin" || !isDir(prefix, "lib") {
+		default:
 			continue
 		}
-		add(prefix, func(env *environment) bool {
-			if isShims {
-				env.shims = dir
-			}
-			if first {
-				first = false
-				return usedHere(env)
-			}
-			sameAsEarlier := env.config == nil && slices.ContainsFunc(found, func(e *environment) bool { return e.interpreter == env.interpreter })
-			return !sameAsEarlier && (len(env.local) > 0 || c.importsCheckout(env))
-		})
-		first = first && !slices.ContainsFunc(found, func(env *environment) bool { return env.prefix == prefix })
+		env := at(prefix)
+		if env == nil || slices.Contains(onPath, env) {
+			continue
+		}
+		env.pathEntries = []string{dir}
+		if len(onPath) == 0 {
+			env.isDefault = true
+			env.pathEntries = append(env.pathEntries, env.bins...)
+		}
+		onPath = append(onPath, env)
 	}
 
-	for _, env := range found {
-		env.declared = env.declarations(c.root)
+	var needed []*environment
+	for _, env := range all {
+		// An agent would install into one of these. A Python that belongs to the system is closed to it anyway.
+		inUse := (env.active || env.isDefault) && isEnvironment(env.prefix) && len(pythonManifests(join(c.root, env.dir))) > 0
+		if env.inCheckout != "" || inUse || len(env.local) > 0 || c.importsCheckout(env) {
+			env.declared = env.declarations(c.root)
+			needed = append(needed, env)
+		}
 	}
-	return found
+	return needed
 }
 
 // canonical spells a path in the checkout from its root.
@@ -126,6 +128,9 @@ func (c *Checkout) pyenvPrefix(home string) string {
 
 // readEnvironment returns the environment at prefix, or nil if that holds no Python.
 func (c *Checkout) readEnvironment(prefix string) *environment {
+	if !filepath.IsAbs(prefix) {
+		return nil
+	}
 	programs := glob(prefix, "bin/python3", "bin/python")
 	if len(programs) == 0 {
 		return nil
@@ -155,8 +160,8 @@ func (c *Checkout) readEnvironment(prefix string) *environment {
 	if at := slices.IndexFunc(upward(env.dir), func(dir string) bool { return len(pythonManifests(join(c.root, dir))) > 0 }); at >= 0 {
 		env.dir = upward(env.dir)[at]
 	}
-	active := prefix == c.canonical(c.vars["VIRTUAL_ENV"]) || prefix == c.canonical(c.vars["CONDA_PREFIX"])
-	env.takesLockfile = active || env.inCheckout == path.Join(env.dir, ".venv")
+	env.active = prefix == c.canonical(c.vars["VIRTUAL_ENV"]) || prefix == c.canonical(c.vars["CONDA_PREFIX"])
+	env.takesLockfile = env.active || env.inCheckout == path.Join(env.dir, ".venv")
 	return env
 }
 
@@ -271,12 +276,7 @@ func (e *environment) activate(vars variables, thin string) {
 		vars["VIRTUAL_ENV"] = thin // uv and Poetry would install into conda's
 	}
 	dirs := filepath.SplitList(vars["PATH"])
-	if at := slices.IndexFunc(dirs, func(dir string) bool { return e.leadsHere(dir) }); at >= 0 {
+	if at := slices.IndexFunc(dirs, func(dir string) bool { return slices.Contains(e.pathEntries, filepath.Clean(dir)) }); at >= 0 {
 		vars["PATH"] = strings.Join(slices.Insert(dirs, at, join(thin, "bin")), string(os.PathListSeparator))
 	}
-}
-
-// leadsHere reports whether a folder on PATH holds the environment's interpreter.
-func (e *environment) leadsHere(dir string) bool {
-	return filepath.Clean(dir) == e.bins[0] || dir != "" && dir == e.shims
 }
