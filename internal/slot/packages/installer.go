@@ -13,7 +13,8 @@ import (
 // Run runs a shell command in a slot, in the absolute folder dir and with [Installer.Env].
 type Run func(ctx context.Context, dir, command string) error
 
-// Installer keeps the packages of one slot in step with its manifests. One goroutine uses it at a time.
+// Installer keeps the packages of one slot in step with its manifests.
+// Env and Rewrite may be called at any time, and the other methods by one goroutine at a time.
 type Installer struct {
 	checkout  *Checkout
 	root      string

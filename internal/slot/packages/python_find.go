@@ -48,7 +48,11 @@ type localInstall struct {
 func (c *Checkout) findEnvironments(folders []string) []*environment {
 	var all []*environment
 	at := func(prefix string) *environment {
-		if n := slices.IndexFunc(all, func(env *environment) bool { return env.prefix == prefix }); n >= 0 {
+		// /bin may be a link to /usr/bin. A link in the checkout needs a thin environment of its own.
+		same := func(env *environment) bool {
+			return env.prefix == prefix || env.config == nil && resolve(env.bins[0]) == resolve(join(prefix, "bin"))
+		}
+		if n := slices.IndexFunc(all, same); n >= 0 {
 			return all[n]
 		}
 		env := c.readEnvironment(prefix)

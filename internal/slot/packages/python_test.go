@@ -196,3 +196,17 @@ func TestInstallsRequirementsThatLandedInAnEarlierRun(t *testing.T) {
 	p.install()
 	p.wantCommands("-r requirements.txt")
 }
+
+func TestEnvironmentThatIsALink(t *testing.T) {
+	p := newPythonProject(t)
+	prefix := p.top + "/env"
+	p.venv(prefix)
+	p.fill(prefix, prefix+"/bin/python", p.editable())
+	p.write(p.user, files{".venv": "-> " + prefix})
+	p.Setenv("VIRTUAL_ENV", prefix)
+	p.Setenv("PATH", prefix+"/bin:"+os.Getenv("PATH"))
+	p.start(".venv")
+	p.install()
+	p.wantOutput(".venv/bin/shop", "slot")
+	p.wantOutput("shop", "slot")
+}
