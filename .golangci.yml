@@ -68,30 +68,54 @@ linters:
             - $all
             - "!**/bench/*.go" # it stands above all the rest
             - "!**/cmd/{hench,gnhf,hench-fleet}/*.go"
-            - "!**/internal/{gendocs,cli,fleet,fleet/temporal,cleanup,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
-            - "!**/internal/{backlog,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
+            - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
+            - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
         # The table in docs/architecture.md. A name that ends in $ leaves out its subpackages.
         cmd:
           <<: &row {list-mode: lax, deny: [{pkg: hench/, desc: imports point down the table in docs/architecture.md}]}
-          files: ["**/cmd/{hench,gnhf}/*.go", "**/internal/gendocs/*.go"]
+          files: ["**/cmd/{hench,gnhf}/*.go"]
           allow: [hench/internal/cli, hench/internal/engine, hench/internal/goal]
         cmd-fleet: {<<: *row, files: ["**/cmd/hench-fleet/*.go"],
-          allow: [hench/internal/cli, hench/internal/engine, hench/internal/fleet/temporal]}
+          allow: [hench/internal/fleet/cli, hench/internal/engine, hench/internal/fleet/temporal]}
+        gendocs: {<<: *row, files: ["**/internal/gendocs/*.go"],
+          allow: [hench/internal/cli, hench/internal/fleet/cli]}
+        fleet-cli:
+          files: ["**/internal/fleet/cli/*.go"]
+          list-mode: lax
+          deny: [{pkg: hench/internal/fleet/temporal}, {pkg: hench/internal/testkit}]
         cli:
           files: ["**/internal/cli/*.go"]
           list-mode: lax
-          deny: [{pkg: hench/internal/fleet/temporal}, {pkg: hench/internal/testkit/agenttest}, {pkg: hench/internal/testkit/modelserver},
-            {pkg: hench/internal/testkit/scripttest}, {pkg: hench/internal/testkit/devserver}]
+          deny: [{pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}]
         fleet-temporal: {<<: *row, files: ["**/internal/fleet/temporal/*.go"],
-          allow: [hench/internal/fleet$, hench/internal/core]}
+          allow: [hench/internal/fleet$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/slot, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
-          allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/workspace, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
-        cleanup: {<<: *row, files: ["**/internal/cleanup/*.go"],
-          allow: [hench/internal/backlog$, hench/internal/backlog/taskfile, hench/internal/goal, hench/internal/engine, hench/internal/workspace,
-            hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot, hench/internal/workspace,
+            hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        # These may import any package below app/, and those of app/ that the table has below them.
+        app-workflows:
+          files: ["**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo}/*.go"]
+          list-mode: lax
+          deny: [{pkg: hench/internal/cli}, {pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}, {pkg: hench/internal/app/clean}, {pkg: hench/internal/app/doctor}, {pkg: hench/internal/app/plan}, {pkg: hench/internal/app/reporting}, {pkg: hench/internal/app/resolve}, {pkg: hench/internal/app/sample}, {pkg: hench/internal/app/undo}]
+        app-run:
+          files: ["**/internal/app/run/*.go"]
+          list-mode: lax
+          deny: [{pkg: hench/internal/cli}, {pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}, {pkg: hench/internal/app/clean}, {pkg: hench/internal/app/doctor}, {pkg: hench/internal/app/plan}, {pkg: hench/internal/app/reporting}, {pkg: hench/internal/app/resolve}, {pkg: hench/internal/app/sample}, {pkg: hench/internal/app/undo}]
+        app-agents:
+          files: ["**/internal/app/agents/*.go"]
+          list-mode: lax
+          deny: [{pkg: hench/internal/cli}, {pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}, {pkg: hench/internal/app/run}, {pkg: hench/internal/app/clean}, {pkg: hench/internal/app/doctor}, {pkg: hench/internal/app/plan}, {pkg: hench/internal/app/reporting}, {pkg: hench/internal/app/resolve}, {pkg: hench/internal/app/sample}, {pkg: hench/internal/app/undo}]
+        app-project:
+          files: ["**/internal/app/project/*.go"]
+          list-mode: lax
+          deny: [{pkg: hench/internal/cli}, {pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}, {pkg: hench/internal/app/run}, {pkg: hench/internal/app/agents}, {pkg: hench/internal/app/clean}, {pkg: hench/internal/app/doctor}, {pkg: hench/internal/app/plan}, {pkg: hench/internal/app/reporting}, {pkg: hench/internal/app/resolve}, {pkg: hench/internal/app/sample}, {pkg: hench/internal/app/undo}]
+        app-console: {<<: *row, files: ["**/internal/app/console/*.go"],
+          allow: [hench/internal/app/exit, hench/internal/ui$]}
         demo: {<<: *row, files: ["**/internal/demo/*.go"],
           allow: [hench/internal/agent$, hench/internal/agent/scripted, hench/internal/core]}
         report: {<<: *row, files: ["**/internal/report/*.go"],
@@ -109,11 +133,21 @@ linters:
         goal: {<<: *row, files: ["**/internal/goal/*.go"],
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
         stores: {<<: *row, files: ["**/internal/backlog/{rex,taskfile}/*.go"],
-          allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/proc, hench/internal/core]}
+        backlog-relay: {<<: *row, files: ["**/internal/backlog/relay/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/core]}
         backlog: {<<: *row, files: ["**/internal/backlog/*.go"],
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/git, hench/internal/core]}
+        deliver: {<<: *row, files: ["**/internal/deliver/*.go"],
+          allow: [hench/internal/engine, hench/internal/slot, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
         engine: {<<: *row, files: ["**/internal/engine/*.go"],
-          allow: [hench/internal/workspace, hench/internal/brief, hench/internal/gate, hench/internal/agent$, hench/internal/sandbox, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/slot, hench/internal/workspace, hench/internal/brief, hench/internal/gate, hench/internal/agent$, hench/internal/sandbox, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+        slot: {<<: *row, files: ["**/internal/slot/*.go"],
+          allow: [hench/internal/slot/ignored, hench/internal/slot/packages, hench/internal/git, hench/internal/proc, hench/internal/sandbox, hench/internal/secret, hench/internal/core]}
+        slot-ignored: {<<: *row, files: ["**/internal/slot/ignored/*.go"],
+          allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
+        slot-packages: {<<: *row, files: ["**/internal/slot/packages/*.go"],
+          allow: [hench/internal/git, hench/internal/proc]}
         workspace: {<<: *row, files: ["**/internal/workspace/*.go"],
           allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
         rank: {<<: *row, files: ["**/internal/rank/*.go"],
@@ -129,11 +163,11 @@ linters:
         tools: {<<: *row, files: ["**/internal/tools/*.go"],
           allow: [hench/internal/git, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
-          allow: [hench/internal/jsonedit, hench/internal/core]}
+          allow: [hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/core]}
         over-core: {<<: *row, files: ["**/internal/{brief,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
         over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
           allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/proc, hench/internal/core]}
-        base: {<<: *row, files: ["**/internal/{proc,secret,jsonedit,atomicfile,shell,core,testkit/devserver}/*.go"]}
+        base: {<<: *row, files: ["**/internal/{app/exit,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

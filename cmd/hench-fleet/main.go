@@ -4,9 +4,9 @@ package main
 import (
 	"os"
 
-	"hench/internal/cli"
 	"hench/internal/engine"
+	"hench/internal/fleet/cli"
 	"hench/internal/fleet/temporal"
 )
 
-func main() { os.Exit(cli.FleetMain(temporal.Defaults().Dial, engine.SystemClock{})) }
+func main() { os.Exit(cli.Main(temporal.Defaults().Dial, engine.SystemClock{})) }

@@ -19,6 +19,7 @@ import (
 
 	"hench/internal/cli"
 	"hench/internal/engine"
+	fleetcli "hench/internal/fleet/cli"
 	"hench/internal/fleet/temporal"
 	"hench/internal/goal"
 	"hench/internal/proc"
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 	tuning := temporal.Tuning{Patience: 6 * time.Second, MaxHistory: 150}
 	testscript.Main(m, map[string]func(){
 		"hench":       func() { os.Exit(cli.Main(goal.Hench, engine.SystemClock{})) },
-		"hench-fleet": func() { os.Exit(cli.FleetMain(tuning.Dial, engine.SystemClock{})) },
+		"hench-fleet": func() { os.Exit(fleetcli.Main(tuning.Dial, engine.SystemClock{})) },
 	})
 }
 

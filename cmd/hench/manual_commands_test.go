@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hench/internal/cli"
+	fleetcli "hench/internal/fleet/cli"
 )
 
 // notOurs are quoted texts that only look like hench's commands and flags.
@@ -99,7 +100,8 @@ func checkCall(call *syntax.CallExpr) error {
 }
 
 func commandTrees() []*cobra.Command {
-	hench, gnhf, fleet := cli.Programs()
+	hench, gnhf := cli.Programs()
+	fleet := fleetcli.Program()
 	return []*cobra.Command{hench, gnhf, fleet}
 }
 

@@ -2,17 +2,18 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/goal"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) answerCommand() *cobra.Command {
+func (a *App) answerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "answer [ID ANSWER] [folder]",
 		Short: "Answer an agent's question, or list those that are open",
@@ -22,7 +23,7 @@ func (a *app) answerCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && args[0] != "." || len(args) > 1 && strings.TrimSpace(args[1]) == "" {
-				return refusef("the answer is missing\nGive it in quotes: hench answer ID \"…\"")
+				return exit.Refusef("the answer is missing\nGive it in quotes: hench answer ID \"…\"")
 			}
 			p, err := a.openRepoProject(cmd.Context(), args[min(2, len(args)):])
 			if err != nil {
@@ -31,7 +32,7 @@ func (a *app) answerCommand() *cobra.Command {
 			if len(args) < 2 {
 				return a.listQuestions(p)
 			}
-			if err := refuseAgent("the answer to a question"); err != nil {
+			if err := RefuseAgent("the answer to a question"); err != nil {
 				return err
 			}
 			return a.answer(p, args[0], args[1])
@@ -41,51 +42,51 @@ func (a *app) answerCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) answer(p *project, ref, answer string) error {
-	if slices.ContainsFunc(goal.OpenQuestions(p.repo), func(q goal.Question) bool { return q.Run == ref }) {
-		if err := goal.Answer(p.repo, ref, answer); err != nil {
+func (a *App) answer(p *project.Project, ref, answer string) error {
+	if slices.ContainsFunc(goal.OpenQuestions(p.Repo), func(q goal.Question) bool { return q.Run == ref }) {
+		if err := goal.Answer(p.Repo, ref, answer); err != nil {
 			return err
 		}
-		a.printf("Answered. To go on, give the same `hench goal` command again.\n")
+		a.Printf("Answered. To go on, give the same `hench goal` command again.\n")
 		return nil
 	}
-	b, v, err := a.viewBacklog(p, writeBacklog)
-	if errors.Is(err, errNoBacklog) {
-		return refusef("no goal named %q has an open question\nTo see those that are open: hench answer", ref)
+	b, v, err := p.ViewBacklog(project.WriteBacklog, a.Warn)
+	if errors.Is(err, project.ErrNoBacklog) {
+		return exit.Refusef("no goal named %q has an open question\nTo see those that are open: hench answer", ref)
 	}
 	if err != nil {
 		return err
 	}
 	t, err := v.Find(ref)
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	if err := b.Answer(t, answer); err != nil {
 		return refuseRequest(err)
 	}
-	a.printf("Answered. %q goes on in the run under way, or in the next: %s\n", t.Title, v.File().Command("run --loop"))
+	a.Printf("Answered. %q goes on in the run under way, or in the next: %s\n", t.Title, v.File().Command("run --loop"))
 	return nil
 }
 
-func (a *app) listQuestions(p *project) error {
+func (a *App) listQuestions(p *project.Project) error {
 	var open []string
-	for _, q := range goal.OpenQuestions(p.repo) {
+	for _, q := range goal.OpenQuestions(p.Repo) {
 		open = append(open, q.Run+"\n"+q.Text)
 	}
-	files := []string{p.tasks}
-	if found := p.obviousTaskFiles(); p.tasks == "" && len(found) > 1 {
+	files := []string{p.Tasks}
+	if found := p.ObviousTaskFiles(); p.Tasks == "" && len(found) > 1 {
 		files = found
 	}
 	for _, file := range files {
-		p.tasks = file
-		_, v, err := a.viewBacklog(p, readBacklog)
+		p.Tasks = file
+		_, v, err := p.ViewBacklog(project.ReadBacklog, a.Warn)
 		switch {
-		case errors.Is(err, errNoBacklog):
+		case errors.Is(err, project.ErrNoBacklog):
 			continue
 		case err != nil && len(files) == 1:
 			return err
 		case err != nil:
-			a.warn(err.Error())
+			a.Warn(err.Error())
 			continue
 		}
 		for _, t := range v.Units(backlog.Filter{}) {
@@ -99,15 +100,10 @@ func (a *app) listQuestions(p *project) error {
 		}
 	}
 	if len(open) == 0 {
-		a.notef("No question is open.")
+		a.Notef("No question is open.")
 	}
 	for _, text := range open {
-		a.printf("%s\n", strings.ReplaceAll(text, "\n", "\n    "))
+		a.Printf("%s\n", strings.ReplaceAll(text, "\n", "\n    "))
 	}
 	return nil
-}
-
-// howToAnswer shows a goal's question, and the way on from it.
-func howToAnswer(q *goal.Question) string {
-	return fmt.Sprintf("%s\nAnswer it, and then give the same `hench goal` command again:\n  hench answer %s \"…\"", q.Text, q.Run)
 }

@@ -9,16 +9,18 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/run"
 	"hench/internal/control"
 	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/ui"
 	"hench/internal/ui/screen"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) attachCommand() *cobra.Command {
+func (a *App) attachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach [folder]",
 		Short: "Watch a run that is going; leaving does not stop it",
@@ -28,45 +30,45 @@ func (a *app) attachCommand() *cobra.Command {
 	}
 	t, asJSON := a.newTarget(cmd), cmd.Flags().Bool("json", false, "print the summary as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		run, err := t.find(cmd.Context(), args)
+		watched, err := t.find(cmd.Context(), args)
 		if err != nil {
 			return err
 		}
-		view, err := a.watch(cmd.Context(), run, *asJSON)
+		view, err := a.watch(cmd.Context(), watched, *asJSON)
 		switch {
 		case errors.Is(err, context.Canceled):
-			a.notef("Run %s goes on. `hench attach` comes back to it, and `hench stop` ends it.", ui.ShortID(run.ID))
+			a.Notef("Run %s goes on. `hench attach` comes back to it, and `hench stop` ends it.", ui.ShortID(watched.ID))
 			return nil
 		case errors.Is(err, control.ErrCrashed):
-			return fmt.Errorf("%w: process %d has died\n`hench status` in %s puts things right.", err, run.PID, run.Dir)
+			return fmt.Errorf("%w: process %d has died\n`hench status` in %s puts things right.", err, watched.PID, watched.Dir)
 		case err != nil:
 			return fmt.Errorf("follow the run's journal: %w", err)
 		}
-		code := exitCodeOf(core.State{Ending: view.Ending, Stuck: len(view.Stuck)})
+		code := run.ExitCode(core.State{Ending: view.Ending, Stuck: len(view.Stuck)})
 		if *asJSON {
-			return &exitError{code: code, err: a.printJSON(view.Report(code))}
+			return &exit.Error{Code: code, Err: a.PrintJSON(view.Report(code))}
 		}
-		a.printf("\n%s", view.Summary())
-		return &exitError{code: code}
+		a.Printf("\n%s", view.Summary())
+		return &exit.Error{Code: code}
 	}
 	return cmd
 }
 
 // watch shows a run until it ends, or the user leaves, which is context.Canceled.
-func (a *app) watch(ctx context.Context, run control.Run, plain bool) (*ui.View, error) {
+func (a *App) watch(ctx context.Context, watched control.Run, plain bool) (*ui.View, error) {
 	ctx, leave := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer leave()
 	view := ui.NewView()
-	opts, drawable := a.screenOptions()
+	opts, drawable := run.ScreenOptions(a.Env())
 	if plain || !drawable {
 		var narrator ui.Narrator
-		return view, run.Follow(ctx, func(e journal.Event) {
+		return view, watched.Follow(ctx, func(e journal.Event) {
 			view.Apply(e)
-			_, _ = io.WriteString(a.stderr, narrator.Line(e))
+			_, _ = io.WriteString(a.Err, narrator.Line(e))
 		})
 	}
 
-	opts.Controls = run
+	opts.Controls = watched
 	live := screen.Start(opts)
 	go func() {
 		select {
@@ -75,7 +77,7 @@ func (a *app) watch(ctx context.Context, run control.Run, plain bool) (*ui.View,
 		case <-ctx.Done():
 		}
 	}()
-	err := run.Follow(ctx, func(e journal.Event) { view.Apply(e); live.Apply(e) })
-	live.Close(ctx, err == nil && staysOnScreen(view.Ending))
+	err := watched.Follow(ctx, func(e journal.Event) { view.Apply(e); live.Apply(e) })
+	live.Close(ctx, err == nil && run.StaysOnScreen(view.Ending))
 	return view, err
 }

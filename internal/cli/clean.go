@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/spf13/cobra"
-
-	"hench/internal/cleanup"
+	"hench/internal/app/clean"
+	"hench/internal/app/exit"
 	"hench/internal/settings"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
 type cleanFlags struct {
@@ -20,7 +20,7 @@ type cleanFlags struct {
 	yes, dryRun, asJSON bool
 }
 
-func (a *app) cleanCommand() *cobra.Command {
+func (a *App) cleanCommand() *cobra.Command {
 	var f cleanFlags
 	cmd := &cobra.Command{
 		Use:   "clean [folder]",
@@ -40,20 +40,20 @@ func (a *app) cleanCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
-	if err := refuseAgent("the records, shelves and worktrees that hench keeps for the user"); err != nil {
+func (a *App) clean(ctx context.Context, args []string, f cleanFlags) error {
+	if err := RefuseAgent("the records, shelves and worktrees that hench keeps for the user"); err != nil {
 		return err
 	}
 	age, err := settings.ParseDuration(f.olderThan)
 	if err != nil {
-		return refusef("--older-than cannot be %q: %w", f.olderThan, err)
+		return exit.Refusef("--older-than cannot be %q: %w", f.olderThan, err)
 	}
 	p, err := a.openRepoProject(ctx, args)
 	if err != nil {
 		return err
 	}
-	before := a.clock.Now().Add(-age)
-	plan, err := p.planCleanup(ctx, before, a.warn)
+	before := a.Clock.Now().Add(-age)
+	plan, err := clean.Survey(ctx, p, before, a.Warn)
 	if err != nil {
 		return err
 	}
@@ -61,19 +61,19 @@ func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
 	removes := !f.dryRun && len(plan.Remove) > 0
 	asks := removes && !f.yes
 	if !f.asJSON {
-		a.printf("%s\n", describeCleanup(plan, f.olderThan))
-	} else if asks && a.interactive() {
-		a.notef("%s", describeCleanup(plan, f.olderThan))
+		a.Printf("%s\n", describeCleanup(plan, f.olderThan))
+	} else if asks && a.Interactive() {
+		a.Notef("%s", describeCleanup(plan, f.olderThan))
 	}
 	if asks {
-		if !a.interactive() {
-			return refusef("nothing was removed, since there is no terminal to ask on\nAdd --yes to remove, or --dry-run to look.")
+		if !a.Interactive() {
+			return exit.Refusef("nothing was removed, since there is no terminal to ask on\nAdd --yes to remove, or --dry-run to look.")
 		}
-		if removes, err = a.confirm(ctx, "Remove these for good?"); err != nil {
+		if removes, err = a.Confirm(ctx, "Remove these for good?"); err != nil {
 			return err
 		}
 		// A run may have begun while the question stood.
-		now, err := p.planCleanup(ctx, before, func(string) {})
+		now, err := clean.Survey(ctx, p, before, func(string) {})
 		if err != nil {
 			return err
 		}
@@ -81,35 +81,24 @@ func (a *app) clean(ctx context.Context, args []string, f cleanFlags) error {
 	}
 	if removes {
 		err = plan.CarryOut()
-		a.notef("Removed %s.", ui.Plural(len(plan.Remove), "item"))
+		a.Notef("Removed %s.", ui.Plural(len(plan.Remove), "item"))
 	}
 	if f.asJSON {
-		return errors.Join(err, a.printJSON(plan))
+		return errors.Join(err, a.PrintJSON(plan))
 	}
 	return err
 }
 
-func (p *project) planCleanup(ctx context.Context, before time.Time, warn func(string)) (*cleanup.Plan, error) {
-	place := cleanup.Project{Repo: p.repo, StateDir: p.stateDir(), Prefix: p.prefix, Layout: p.layout}
-	if p.tasks != "" || len(p.obviousTaskFiles()) < 2 {
-		var err error
-		if place.Backlog, err = p.openBacklog(readBacklog); err != nil && !errors.Is(err, errNoBacklog) {
-			return nil, err
-		}
-	}
-	return cleanup.Survey(ctx, place, before, warn)
-}
-
 // describeCleanup counts what each run leaves, and names each of the things that hold work.
-func describeCleanup(plan *cleanup.Plan, age string) string {
-	name := func(item cleanup.Leftover) string {
+func describeCleanup(plan *clean.Plan, age string) string {
+	name := func(item clean.Leftover) string {
 		return fmt.Sprintf("  %s %s: %s", item.Kind, item.Name, ui.Clip(item.About, 160))
 	}
 	lines := []string{fmt.Sprintf("To remove, older than %s:", age)}
 	if len(plan.Remove) == 0 {
 		lines[0] = fmt.Sprintf("Nothing older than %s is to be removed.", age)
 	}
-	counted, counts := []cleanup.Kind{cleanup.Record, cleanup.Journal, cleanup.Backup}, map[cleanup.Kind]int{}
+	counted, counts := []clean.Kind{clean.Record, clean.Journal, clean.Backup}, map[clean.Kind]int{}
 	for _, item := range plan.Remove {
 		counts[item.Kind]++
 		if !slices.Contains(counted, item.Kind) {
@@ -121,7 +110,7 @@ func describeCleanup(plan *cleanup.Plan, age string) string {
 			lines = append(lines, "  "+ui.Plural(counts[kind], string(kind)))
 		}
 	}
-	if counts[cleanup.Record] > 0 {
+	if counts[clean.Record] > 0 {
 		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.",
 			plan.Usage.Tokens.Total(), plan.Usage.CostUSD))
 	}

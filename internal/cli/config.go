@@ -9,23 +9,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/settings"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // configCall is one use of `hench config`.
 type configCall struct {
-	*app
-	project              *project
+	*App
+	project              *project.Project
 	flags                *pflag.FlagSet
 	unset, local, asJSON bool
 }
 
-func (a *app) configCommand() *cobra.Command {
-	c := configCall{app: a}
+func (a *App) configCommand() *cobra.Command {
+	c := configCall{App: a}
 	var schema bool
 	cmd := &cobra.Command{
 		Use:   "config [key [value]] [folder]",
@@ -38,29 +40,29 @@ func (a *app) configCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if schema {
-				a.printf("%s", settings.Schema())
+				a.Printf("%s", settings.Schema())
 				return nil
 			}
 			if len(args) > 1 && (args[0] == "set" || args[0] == "get") {
-				return refusef("config takes no %q\nShow a setting with `hench config KEY`, and change it with `hench config KEY VALUE`.", args[0])
+				return exit.Refusef("config takes no %q\nShow a setting with `hench config KEY`, and change it with `hench config KEY VALUE`.", args[0])
 			}
 			words := len(args)
 			if endsInFolder(args, c.unset) {
 				words--
 			}
-			if c.project, err = findProject(cmd.Context(), args[words:]); err != nil {
+			if c.project, err = project.Find(cmd.Context(), folderIn(args[words:])); err != nil {
 				return err
 			}
 			c.flags = cmd.Flags()
 			switch {
 			case c.unset && words != 1:
-				return refusef("--unset takes one key, and no value")
+				return exit.Refusef("--unset takes one key, and no value")
 			case c.unset:
 				return c.remove(args[0])
 			case words == 2:
 				return c.set(cmd.Context(), args[0], args[1])
 			case c.local:
-				return refusef("--local says where a change goes\nGive a key and a value, or --unset.")
+				return exit.Refusef("--local says where a change goes\nGive a key and a value, or --unset.")
 			default:
 				return c.show(strings.Join(args[:words], ""))
 			}
@@ -107,13 +109,13 @@ func (c configCall) show(name string) error {
 	}
 	key, err := settings.LookUp(name)
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	entry := c.entry(s, key)
 	if c.asJSON {
-		return c.printJSON(entry)
+		return c.PrintJSON(entry)
 	}
-	c.printf("%s\n", entry.Text())
+	c.Printf("%s\n", entry.Text())
 	return nil
 }
 
@@ -121,16 +123,16 @@ func (c configCall) entry(s *settings.Settings, key settings.Key) settings.Entry
 	if !key.Ignored() {
 		return s.Entry(key)
 	}
-	c.notef("note: hench has no use for %s; the key is kept for n-dx.", key)
+	c.Notef("note: hench has no use for %s; the key is kept for n-dx.", key)
 	if key.String() == "hench.model" {
-		c.notef("To choose the model, set llm.model.")
+		c.Notef("To choose the model, set llm.model.")
 	}
-	return settings.Edit(c.project.layout).Written(key)
+	return settings.Edit(c.project.Layout).Written(key)
 }
 
 func (c configCall) list(entries []settings.Entry) error {
 	if c.asJSON {
-		return c.printJSON(entries)
+		return c.PrintJSON(entries)
 	}
 	rows := [][]string{{"KEY", "SOURCE", "VALUE"}}
 	for _, e := range entries {
@@ -140,32 +142,32 @@ func (c configCall) list(entries []settings.Entry) error {
 		}
 		rows = append(rows, []string{e.Key, source, cmp.Or(value, "-")})
 	}
-	return c.printTable(rows)
+	return c.PrintTable(rows)
 }
 
 func (c configCall) set(ctx context.Context, name, text string) error {
-	if err := refuseAgent("the settings"); err != nil {
+	if err := RefuseAgent("the settings"); err != nil {
 		return err
 	}
 	key, err := settings.LookUp(name)
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	value, err := key.Parse(text)
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	p := c.project
-	editor := settings.Edit(p.layout)
+	editor := settings.Edit(p.Layout)
 	file, err := editor.Set(key, value, c.local)
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
-	if file == p.layout.Local {
-		if key.Private() && p.repo != nil && p.repo.Tracks(ctx, p.prefix+file) {
-			return refusef("git tracks %s, so %s cannot go there\nStop tracking it first: git rm --cached %[1]s", file, key)
+	if file == p.Layout.Local {
+		if key.Private() && p.Repo != nil && p.Repo.Tracks(ctx, p.Prefix+file) {
+			return exit.Refusef("git tracks %s, so %s cannot go there\nStop tracking it first: git rm --cached %[1]s", file, key)
 		}
-		if err := p.hideOwnFiles(); err != nil {
+		if err := p.HideOwnFiles(); err != nil {
 			return err
 		}
 	}
@@ -176,17 +178,17 @@ func (c configCall) set(ctx context.Context, name, text string) error {
 }
 
 func (c configCall) remove(name string) error {
-	if err := refuseAgent("the settings"); err != nil {
+	if err := RefuseAgent("the settings"); err != nil {
 		return err
 	}
 	key, unknown := settings.LookUp(name)
-	editor := settings.Edit(c.project.layout)
+	editor := settings.Edit(c.project.Layout)
 	files, err := editor.Unset(key, c.local)
 	switch {
 	case err != nil:
-		return refuse(err)
+		return exit.Refuse(err)
 	case len(files) == 0 && unknown != nil:
-		return refuse(unknown)
+		return exit.Refuse(unknown)
 	case len(files) == 0:
 		return c.report(key, fmt.Sprintf("%s was not set there.", key))
 	}
@@ -195,7 +197,7 @@ func (c configCall) remove(name string) error {
 	}
 	done := fmt.Sprintf("Took %s out of %s.", key, strings.Join(files, " and "))
 	if unknown != nil && !c.asJSON {
-		c.printf("%s\n", done)
+		c.Printf("%s\n", done)
 		return nil
 	}
 	return c.report(key, done)
@@ -205,10 +207,10 @@ func (c configCall) remove(name string) error {
 func (c configCall) report(key settings.Key, done string) error {
 	s, err := c.settingsInForce(c.project, c.flags)
 	if err != nil {
-		c.notef("%s", done)
-		c.warn(fmt.Sprintf("the settings still have a fault: %v", err))
+		c.Notef("%s", done)
+		c.Warn(fmt.Sprintf("the settings still have a fault: %v", err))
 		if c.asJSON {
-			return c.printJSON(nil)
+			return c.PrintJSON(nil)
 		}
 		return nil
 	}
@@ -218,23 +220,23 @@ func (c configCall) report(key settings.Key, done string) error {
 	entry := c.entry(s, key)
 	switch {
 	case c.asJSON:
-		return c.printJSON(entry)
+		return c.PrintJSON(entry)
 	case entry.Text() == "":
-		c.printf("%s\n", done)
+		c.Printf("%s\n", done)
 	case c.unset:
-		c.printf("%s It is %s (%s).\n", done, entry.Text(), entry.Source)
+		c.Printf("%s It is %s (%s).\n", done, entry.Text(), entry.Source)
 	default:
-		c.printf("%s It is %s.\n", done, entry.Text())
+		c.Printf("%s It is %s.\n", done, entry.Text())
 	}
 	return nil
 }
 
 // warnOfSmallBudget points out a budget that Claude Code may use up on its own instructions and tools.
-func (a *app) warnOfSmallBudget(s *settings.Settings) {
+func (a *App) warnOfSmallBudget(s *settings.Settings) {
 	const startUp = 200_000
 	r := s.Resolve(settings.Query{})
 	if budget := r.TokenBudget.Value; budget > 0 && budget <= startUp && r.Vendor.Value == settings.Claude && r.Provider.Value == "cli" {
-		a.warn(fmt.Sprintf("cache writes count toward a task's budget, and Claude Code may use up %d tokens that way before it starts work\n"+
+		a.Warn(fmt.Sprintf("cache writes count toward a task's budget, and Claude Code may use up %d tokens that way before it starts work\n"+
 			"If tasks end over budget, raise it: hench config tokenBudget 600000", budget))
 	}
 }

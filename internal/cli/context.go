@@ -5,15 +5,18 @@ import (
 	"io"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/rank"
 	"hench/internal/settings"
+
+	"github.com/spf13/cobra"
 )
 
 const maxContextText = 1 << 20
 
-func (a *app) contextCommand() *cobra.Command {
+func (a *App) contextCommand() *cobra.Command {
 	var limit int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -24,12 +27,12 @@ func (a *app) contextCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if limit < 1 {
-				return refusef("--limit must be 1 or more")
+				return exit.Refusef("--limit must be 1 or more")
 			}
 			if len(args) == 1 && args[0] == "." {
 				args = []string{"", "."}
 			}
-			p, err := needRepo(findProject(cmd.Context(), args[min(len(args), 1):]))
+			p, err := project.FindInRepo(cmd.Context(), folderIn(args[min(len(args), 1):]))
 			if err != nil {
 				return err
 			}
@@ -37,22 +40,22 @@ func (a *app) contextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			index := rank.New(p.repo, p.backlogPaths())
+			index := rank.New(p.Repo, p.BacklogPaths())
 			if err := index.Refresh(cmd.Context()); err != nil {
 				return fmt.Errorf("index the files: %w", err)
 			}
 			matches := index.Rank(query, limit)
 			if err := index.Save(); err != nil {
-				a.warn(fmt.Sprintf("save the index of files: %v", err))
+				a.Warn(fmt.Sprintf("save the index of files: %v", err))
 			}
 			if asJSON {
-				return a.printJSON(matches)
+				return a.PrintJSON(matches)
 			}
 			if len(matches) == 0 {
-				a.notef("No file matches.")
+				a.Notef("No file matches.")
 			}
 			for _, match := range matches {
-				a.printf("%s\n", match.Path)
+				a.Printf("%s\n", match.Path)
 			}
 			return nil
 		},
@@ -63,18 +66,18 @@ func (a *app) contextCommand() *cobra.Command {
 }
 
 // readQuery takes the argument, or else the start of standard input.
-func (a *app) readQuery(args []string) (query string, err error) {
+func (a *App) readQuery(args []string) (query string, err error) {
 	if len(args) > 0 && args[0] != "" {
 		query = args[0]
-	} else if !isTerminal(a.stdin) {
-		data, err := io.ReadAll(io.LimitReader(a.stdin, maxContextText))
+	} else if !console.IsTerminal(a.In) {
+		data, err := io.ReadAll(io.LimitReader(a.In, maxContextText))
 		if err != nil {
 			return "", fmt.Errorf("read standard input: %w", err)
 		}
 		query = settings.DecodeText(data)
 	}
 	if strings.TrimSpace(query) == "" {
-		return "", refusef("there is no text to find files for\nGive it in quotes, or on standard input: hench context \"Reject expired coupons\"")
+		return "", exit.Refusef("there is no text to find files for\nGive it in quotes, or on standard input: hench context \"Reject expired coupons\"")
 	}
 	return query, nil
 }

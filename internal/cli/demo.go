@@ -4,25 +4,21 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/app/sample"
+	"hench/internal/demo"
+	"hench/internal/report"
+	"hench/internal/settings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"hench/internal/agent"
-	"hench/internal/agent/scripted"
-	"hench/internal/backlog"
-	"hench/internal/core"
-	"hench/internal/demo"
-	"hench/internal/git"
-	"hench/internal/report"
-	"hench/internal/settings"
 )
 
-// demoPace gives a person time to read each thing that the scripted agent does.
-const demoPace = 500 * time.Millisecond
-
-func (a *app) demoCommand() *cobra.Command {
+func (a *App) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo [folder]",
 		Short: "Watch a run on a sample repo, with a scripted agent and no key",
@@ -36,15 +32,15 @@ one that is named, which must be empty or missing.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := demoFolder(args)
 			if err != nil {
-				return refuse(err)
+				return exit.Refuse(err)
 			}
-			p, err := makeSample(cmd.Context(), dir)
+			p, err := sample.Make(cmd.Context(), dir)
 			if err != nil {
-				return refusef("make the sample repo: %w", err)
+				return exit.Refusef("make the sample repo: %w", err)
 			}
-			a.notef("A sample repo with four tasks is in %s", p.layout.Root)
-			a.notef("The agent is scripted: it calls no model and costs nothing. The rest is real.\n")
-			if err := a.runSample(cmd.Context(), p, cmd.Flags()); exitCode(err) != exitOK {
+			a.Notef("A sample repo with four tasks is in %s", p.Layout.Root)
+			a.Notef("The agent is scripted: it calls no model and costs nothing. The rest is real.\n")
+			if err := a.runSample(cmd.Context(), p, cmd.Flags()); exit.Code(err) != exit.OK {
 				return err
 			}
 			return a.printDemoEnd(cmd.Context(), p, cmd.Flags())
@@ -69,62 +65,14 @@ func demoFolder(args []string) (string, error) {
 	return dir, err
 }
 
-// makeSample turns an empty folder into the sample repo, with its backlog committed.
-func makeSample(ctx context.Context, dir string) (*project, error) {
-	if err := git.IgnoreUserConfig(); err != nil {
-		return nil, err
-	}
-	repo, err := git.InitScratch(ctx, dir, "hench demo", "demo@localhost")
-	if err != nil {
-		return nil, err
-	}
-	if err := demo.WriteSample(repo.Root); err != nil {
-		return nil, err
-	}
-	p := &project{layout: settings.LayoutAt(repo.Root), repo: repo}
-	p.tasks = p.layout.Rex
-	b, err := p.openBacklog(createBacklog)
-	if err != nil {
-		return nil, err
-	}
-	var previous []core.ItemID
-	for _, task := range demo.Tasks() {
-		id, err := b.Add("", backlog.Task{Title: task.Title, Criteria: []string{task.Criterion}, BlockedBy: previous})
-		if err != nil {
-			return nil, err
-		}
-		previous = []core.ItemID{id}
-	}
-	return p, repo.CommitAll(ctx, "Start the sample project")
-}
-
-// runSample is `hench run --loop` with the scripted agent.
-func (a *app) runSample(ctx context.Context, p *project, flags *pflag.FlagSet) error {
-	s, err := a.newSession(p, settings.Defaults(), flags)
+func (a *App) printDemoEnd(ctx context.Context, p *project.Project, flags *pflag.FlagSet) error {
+	p.ChooseTasks("") // the report's commands need no --tasks
+	r, err := a.reporter(p, flags).Read(ctx, report.Scope{})
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	s.playScript(demo.Script)
-	return s.runBacklog(ctx, runFlags{loop: true})
-}
-
-// playScript puts a scripted agent in place of the real ones.
-func (s *session) playScript(script func(agent.Request) scripted.Turn) {
-	player := scripted.Agent{Script: script}
-	if isTerminal(s.stderr) {
-		player.Pace = demoPace
-	}
-	s.scripted, s.settings.PreventSleep = player, false
-}
-
-func (a *app) printDemoEnd(ctx context.Context, p *project, flags *pflag.FlagSet) error {
-	r, err := a.readReport(ctx, p, report.Scope{}, flags)
-	if err != nil {
-		return err
-	}
-	a.printf("\nThe morning after, `hench report` says:\n\n%s", r.Text())
-	a.printf(`
+	a.Printf("\nThe morning after, `hench report` says:\n\n%s", r.Text())
+	a.Printf(`
 To look closer, go to %s and run:
   hench report --open   # a page with the timeline, diffs and transcripts
   git log --patch       # one tested commit per task, and no trace of the mistake
@@ -133,6 +81,21 @@ To do the same in your own repo, with Claude Code installed and logged in:
   hench init
   hench task add "what to do"
   hench run --loop
-`, p.layout.Root)
+`, p.Layout.Root)
 	return nil
+}
+
+// runSample is `hench run --loop` with the scripted agent.
+func (a *App) runSample(ctx context.Context, p *project.Project, flags *pflag.FlagSet) error {
+	s, err := a.setUp(p, settings.Defaults(), flags, agents.Tasks)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	sample.Play(s, demo.Script)
+	result, err := run.Backlog(ctx, s, run.BacklogRequest{Unattended: true})
+	if err != nil {
+		return err
+	}
+	return a.PrintResult(result, false)
 }

@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/console"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/mcpserver"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+// MCPCommand is `mcp`, which every program that starts agents on tasks must have.
+func (a *App) MCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "mcp [folder]",
 		Short:   "Serve the backlog to an MCP client, on standard input and output",
@@ -22,14 +25,14 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if isTerminal(a.stdin) {
-				a.notef("This command is for an MCP client to start. Waiting for its messages; Ctrl+D ends.")
+			if console.IsTerminal(a.In) {
+				a.Notef("This command is for an MCP client to start. Waiting for its messages; Ctrl+D ends.")
 			}
-			uses := map[mcpserver.Use]backlogUse{mcpserver.Read: readBacklog, mcpserver.Write: writeBacklog, mcpserver.Create: createBacklog}
+			uses := map[mcpserver.Use]project.BacklogUse{mcpserver.Read: project.ReadBacklog, mcpserver.Write: project.WriteBacklog, mcpserver.Create: project.CreateBacklog}
 			err = mcpserver.Serve(cmd.Context(), mcpserver.Options{
-				Open:    func(use mcpserver.Use) (*backlog.Backlog, error) { return p.openBacklog(uses[use]) },
-				Project: filepath.Base(p.layout.Root), Version: version(), InRun: inRun(),
-			}, a.stdin, a.stdout)
+				Open:    func(use mcpserver.Use) (*backlog.Backlog, error) { return p.OpenBacklog(uses[use]) },
+				Project: filepath.Base(p.Layout.Root), Version: Version(), InRun: inRun(),
+			}, a.In, a.Out)
 			if err != nil {
 				return fmt.Errorf("talk to the MCP client: %w", err)
 			}

@@ -4,28 +4,34 @@ import (
 	"context"
 	"os"
 
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/agents"
+	"hench/internal/app/exit"
+	"hench/internal/app/run"
+	"hench/internal/app/sample"
 	"hench/internal/demo"
+
+	"github.com/spf13/pflag"
 )
 
 // mockGoal runs the real engine toward a made-up objective, in a repo that it then deletes.
-func (a *app) mockGoal(ctx context.Context, flags *pflag.FlagSet) error {
+func (a *App) mockGoal(ctx context.Context, flags *pflag.FlagSet) error {
 	dir, err := os.MkdirTemp("", "hench-mock-")
 	if err != nil {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	p, err := makeSample(ctx, dir)
+	p, err := sample.Make(ctx, dir)
 	if err != nil {
-		return refusef("make the sample repo: %w", err)
+		return exit.Refusef("make the sample repo: %w", err)
 	}
-	s, err := a.newSession(p, goalDefaults(), flags)
+	s, err := a.setUp(p, goalDefaults(), flags, agents.Goal)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	s.settings.Worktree, s.state.Policy.Push = false, false
-	s.playScript(demo.GoalScript())
-	return s.runGoal(ctx, demo.Objective, goalFlags{stopWhen: new(demo.StopWhen)})
+	defer s.Close()
+	s.Settings.Worktree = false
+	s.Settings.Parallel = 1
+	s.State.Policy.Push = false
+	sample.Play(s, demo.GoalScript())
+	return a.runGoal(ctx, s, run.GoalRequest{Objective: demo.Objective, StopWhen: new(demo.StopWhen)})
 }

@@ -2,140 +2,48 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"sync/atomic"
 
-	"hench/internal/backlog/rex"
-	"hench/internal/git"
-	"hench/internal/journal"
-	"hench/internal/settings"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+
+	"github.com/spf13/pflag"
 )
 
-// project is the place that a command works on.
-type project struct {
-	layout settings.Layout
-	repo   *git.Repo // nil outside git
-	// prefix is the project's folder from the repo's root: empty, or ending in a slash.
-	prefix string
-	noRepo error // why repo is nil
-	// tasks names its backlog, from its root or absolutely. Empty leaves that to findStore.
-	tasks string
-	rex   atomic.Pointer[rex.Store] // once openRex has found one
+// folderIn returns the project's folder from rest, which holds what is left of a command's arguments:
+// nothing, or the trailing project folder.
+func folderIn(rest []string) string {
+	if len(rest) == 0 {
+		return "."
+	}
+	return rest[0]
 }
 
-// findProject finds the project at or above the folder in rest, which holds what
-// is left of a command's arguments: nothing, or the trailing project folder.
-func findProject(ctx context.Context, rest []string) (*project, error) {
-	dir := "."
-	if len(rest) > 0 {
-		dir = rest[0]
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, refusef("%q is not a folder\nThe last argument names the project's folder; put quotes around text with spaces.", dir)
-	}
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // as git reports it
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	repo, err := git.Open(ctx, dir)
-	if errors.Is(err, git.ErrNoRepo) {
-		return &project{layout: settings.LayoutAt(dir), noRepo: err}, nil
-	}
-	if err != nil {
-		return nil, refuse(err)
-	}
-	p := &project{layout: settings.FindLayout(dir, repo.Root), repo: repo}
-	if rel, err := filepath.Rel(repo.Root, p.layout.Root); err == nil && rel != "." {
-		p.prefix = filepath.ToSlash(rel) + "/"
-	}
-	return p, nil
-}
-
-// clone returns a copy that may be changed, and that opens a store of its own.
-func (p *project) clone() *project {
-	return &project{layout: p.layout, repo: p.repo, prefix: p.prefix, noRepo: p.noRepo, tasks: p.tasks}
-}
-
-// at returns the same project, with the same backlog, in its folder in another checkout.
-func (p *project) at(ctx context.Context, dir string) (*project, error) {
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	repo.Timeout = p.repo.Timeout
-	return &project{layout: settings.LayoutAt(dir), repo: repo, prefix: p.prefix, tasks: p.tasks}, nil
-}
-
-// openProject finds the project, and puts right what a crash has left there.
-func (a *app) openProject(ctx context.Context, rest []string) (*project, error) {
-	p, err := findProject(ctx, rest)
-	if err == nil {
-		p, err = outOfSlot(ctx, p)
-	}
-	if err == nil {
-		a.chooseTasks(p)
-		a.recoverIfCrashed(ctx, p)
-	}
-	return p, err
+// openProject finds the project that rest names, and puts right what a crash has left there.
+func (a *App) openProject(ctx context.Context, rest []string) (*project.Project, error) {
+	return project.Open(ctx, folderIn(rest), a.tasks, a.Console)
 }
 
 // openRepoProject is openProject for the commands that cannot do without git.
-func (a *app) openRepoProject(ctx context.Context, rest []string) (*project, error) {
-	return needRepo(a.openProject(ctx, rest))
+func (a *App) openRepoProject(ctx context.Context, rest []string) (*project.Project, error) {
+	p, err := a.openProject(ctx, rest)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.RequireRepo()
 }
 
-func needRepo(p *project, err error) (*project, error) {
-	if err != nil || p.repo != nil {
-		return p, err
-	}
-	cause := p.noRepo
-	if gitErr, ok := errors.AsType[*git.Error](cause); ok {
-		cause = gitErr
-	}
-	return nil, refusef("%s is not in a git repository (%v)\nChange to your project's folder, or run `git init` here.", p.layout.Root, cause)
+func (a *App) addTasksFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&a.tasks, "tasks", "", "work on the task file at this `path`, in any format that hench reads")
 }
 
-// stateDir is where hench keeps what must outlive a `git clean`. It needs a repo.
-func (p *project) stateDir() string { return filepath.Join(p.repo.CommonDir, "hench") }
+// inRun reports whether the command was given by a run's agent, gate or hook.
+func inRun() bool { return os.Getenv("HENCH_RUN_ID") != "" }
 
-// hideOwnFiles keeps hench's records and local settings out of `git status`,
-// along with any further patterns, given from the project's root.
-func (p *project) hideOwnFiles(patterns ...string) error {
-	if p.repo == nil {
+// RefuseAgent keeps an agent from loosening the terms of its next run.
+func RefuseAgent(what string) error {
+	if !inRun() {
 		return nil
 	}
-	patterns = append([]string{p.layout.Runs() + "/", p.layout.Local}, patterns...)
-	for i, pattern := range patterns {
-		if pattern[0] == '/' {
-			pattern = pattern[1:]
-		}
-		patterns[i] = "/" + git.QuotePattern(p.prefix) + pattern
-	}
-	if err := p.repo.Exclude(patterns...); err != nil {
-		return fmt.Errorf("hide hench's files from git: %w", err)
-	}
-	return nil
-}
-
-// loadSettings lays the project's settings files over s.
-func (p *project) loadSettings(s *settings.Settings, warn func(string)) error {
-	return s.Load(p.layout, func(name string) bool { return p.repo != nil && p.repo.Tracks(context.Background(), p.prefix+name) }, warn)
-}
-
-// records is the store of the repo's attempts. It needs a repo.
-func (p *project) records() journal.Records {
-	records := journal.RecordsIn(p.stateDir())
-	records.LinkDir = p.layout.Abs(p.layout.Runs())
-	return records
-}
-
-func (p *project) journalPath(run string) string {
-	return filepath.Join(p.stateDir(), "journals", run+".jsonl")
+	return exit.Refusef("an agent in a run cannot change %s\nSay in your summary what should change.", what)
 }

@@ -2,23 +2,23 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
+
+	"hench/internal/app/project"
+	"hench/internal/app/reporting"
+	"hench/internal/atomicfile"
+	"hench/internal/proc"
+	"hench/internal/report"
+	"hench/internal/settings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"hench/internal/atomicfile"
-	"hench/internal/goal"
-	"hench/internal/proc"
-	"hench/internal/report"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func (a *App) reportCommand() *cobra.Command {
 	var scope report.Scope
 	var since string
 	var asMarkdown, asJSON, asHTML, open bool
@@ -32,33 +32,34 @@ func (a *app) reportCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
-			if scope.Since, err = parseSince(since, a.clock.Now()); err != nil {
+			if scope.Since, err = parseSince(since, a.Clock.Now()); err != nil {
 				return err
 			}
 			p, err := a.openRepoProject(ctx, args)
 			if err != nil {
 				return err
 			}
-			r, err := a.readReport(ctx, p, scope, cmd.Flags())
+			reporter := a.reporter(p, cmd.Flags())
+			r, err := reporter.Read(ctx, scope)
 			switch {
 			case err != nil:
 				return err
 			case asJSON:
-				return a.printJSON(r)
+				return a.PrintJSON(r)
 			case asMarkdown:
-				a.printf("%s", r.Markdown())
+				a.Printf("%s", r.Markdown())
 			case asHTML || open:
-				page, err := a.reporter(p).Page(ctx, r)
+				page, err := reporter.Page(ctx, r)
 				if err != nil {
 					return err
 				}
 				if open {
-					return a.openPage(ctx, filepath.Join(p.stateDir(), "report.html"), page)
+					return a.openPage(ctx, p.ReportPath(), page)
 				}
-				_, err = a.stdout.Write(page)
+				_, err = a.Out.Write(page)
 				return err
 			default:
-				a.printf("%s", r.Text())
+				a.Printf("%s", r.Text())
 			}
 			return nil
 		},
@@ -78,44 +79,18 @@ func (a *app) reportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) reporter(p *project) report.Reader {
-	return report.Reader{Repo: p.repo, StateDir: p.stateDir(), Now: a.clock.Now()}
+func (a *App) reporter(p *project.Project, flags *pflag.FlagSet) reporting.Reporter {
+	return reporting.Reporter{Project: p, Now: a.Clock.Now, Settings: func() (*settings.Settings, error) { return a.settingsInForce(p, flags) }}
 }
 
-func (a *app) readReport(ctx context.Context, p *project, scope report.Scope, flags *pflag.FlagSet) (*report.Report, error) {
-	// The backlog is the slowest part, so it is read beside the journals, and again only if they name a task file.
-	var tasks reportedBacklog
-	var reading sync.WaitGroup
-	reading.Go(func() { tasks = a.readBacklogToReport(p, flags) })
-	r, err := a.reporter(p).Read(ctx, scope)
-	reading.Wait()
-	if errors.Is(err, report.ErrNoSuchRun) {
-		return nil, refusef("%w\n`hench report --all` lists the latest runs and goals.", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.Project = filepath.Base(p.layout.Root)
-	for _, q := range goal.OpenQuestions(p.repo) {
-		need := report.QuestionNeed(q.Run, q.Text)
-		need.Title = "Goal " + q.Run
-		r.AddNeeds(need)
-	}
-	// The rest of the report still holds, but it must not say that nothing is needed.
-	if err := tasks.addTo(r); err != nil && !errors.Is(err, errNoBacklog) {
-		r.AddNeeds(report.Need{Kind: report.ToCheck, Title: "The backlog cannot be read, so its questions and stuck tasks are missing here", Digest: err.Error()})
-	}
-	return r, nil
-}
-
-func (a *app) openPage(ctx context.Context, path string, page []byte) error {
+func (a *App) openPage(ctx context.Context, path string, page []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	if err := atomicfile.Write(path, page, 0o600); err != nil {
 		return err
 	}
-	a.notef("The report is in %s", path)
+	a.Notef("The report is in %s", path)
 	opener := []string{"xdg-open"}
 	switch browser := os.Getenv("BROWSER"); {
 	case browser != "":

@@ -1,65 +1,68 @@
-// Package cli is hench's command line. Each command parses, resolves, wires up and prints.
+// Package cli is hench's command line. A command turns its flags into a request, and its result into text and an exit code.
 package cli
 
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/run"
 	"hench/internal/engine"
 	"hench/internal/goal"
 	"hench/internal/proc"
 	"hench/internal/settings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-// app is what every command shares.
-type app struct {
-	names          goal.Names
-	clock          engine.Clock
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	tasks          string // what --tasks names
+// App is what every command shares.
+type App struct {
+	*console.Console
+	Names goal.Names
+	Clock engine.Clock
+	tasks string // what --tasks names
 }
 
 // Main runs the command line of the program with the given names, and returns its exit code.
 func Main(names goal.Names, clock engine.Clock) int {
-	a := newApp(names, clock)
+	a := NewApp(names, clock)
 	if names == goal.Gnhf {
-		return a.execute(a.gnhfCommand())
+		return a.Execute(a.gnhfCommand())
 	}
-	return a.execute(a.rootCommand())
+	return a.Execute(a.rootCommand())
 }
 
-func newApp(names goal.Names, clock engine.Clock) *app {
+// NewApp returns the app on the process's own streams. In a process that was started as a keeper, it serves and never returns.
+func NewApp(names goal.Names, clock engine.Clock) *App {
 	proc.ServeIfKeeper()
-	return &app{names: names, clock: clock, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	return &App{Console: &console.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, Names: names, Clock: clock}
 }
 
-func (a *app) execute(root *cobra.Command) int {
-	err := a.complete(root).ExecuteContext(context.Background())
+// Execute runs a program's command line, reports its error, and returns its exit code.
+func (a *App) Execute(root *cobra.Command) int {
+	err := a.Complete(root).ExecuteContext(context.Background())
 	if err != nil && err.Error() != "" {
-		a.notef("%s: %v", root.Name(), err)
+		a.Notef("%s: %v", root.Name(), err)
 	}
-	return exitCode(err)
+	return exit.Code(err)
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (a *App) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hench",
 		Short: "Run coding agents unattended in a git repo",
 		Example: `  hench init
   hench task add "Reject expired coupons"
   hench run --loop`,
-		Version: version(),
+		Version: Version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.runCommand((*session).runBacklog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
+	root.AddCommand(a.initCommand(), a.taskCommand(), a.RunCommand(run.Backlog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
-	root.AddCommand(a.planCommand(), a.mcpCommand(), a.answerCommand(), a.undoCommand())
+	root.AddCommand(a.planCommand(), a.MCPCommand(), a.answerCommand(), a.undoCommand())
 	root.AddCommand(a.cleanCommand())
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.reportCommand())
@@ -67,9 +70,9 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 // gnhfCommand is the goal command as a program of its own.
-func (a *app) gnhfCommand() *cobra.Command {
+func (a *App) gnhfCommand() *cobra.Command {
 	cmd := a.goalCommand()
-	cmd.Use, cmd.Args, cmd.Version = "gnhf [objective]", cobra.MaximumNArgs(1), version()
+	cmd.Use, cmd.Args, cmd.Version = "gnhf [objective]", cobra.MaximumNArgs(1), Version()
 	cmd.Example = strings.ReplaceAll(cmd.Example, "hench goal", "gnhf")
 	cmd.CompletionOptions.DisableDefaultCmd = true
 	cmd.Flags().BoolP("version", "V", false, "print the version")
@@ -77,15 +80,15 @@ func (a *app) gnhfCommand() *cobra.Command {
 	return cmd
 }
 
-// Programs returns the commands of hench, gnhf and hench-fleet as their users see them, to be described and not run.
-func Programs() (hench, gnhf, fleet *cobra.Command) {
-	a, g := &app{names: goal.Hench}, &app{names: goal.Gnhf}
-	return a.complete(a.rootCommand()), g.complete(g.gnhfCommand()), a.complete(a.fleetCommand(nil))
+// Programs returns the commands of hench and gnhf as their users see them, to be described and not run.
+func Programs() (hench, gnhf *cobra.Command) {
+	a, g := &App{Names: goal.Hench}, &App{Names: goal.Gnhf}
+	return a.Complete(a.rootCommand()), g.Complete(g.gnhfCommand())
 }
 
-// complete gives a program what every program has.
-func (a *app) complete(root *cobra.Command) *cobra.Command {
-	if a.names != goal.Gnhf { // gnhf has no subcommands, and prints a bare version
+// Complete gives a program what every program has.
+func (a *App) Complete(root *cobra.Command) *cobra.Command {
+	if a.Names != goal.Gnhf { // gnhf has no subcommands, and prints a bare version
 		root.Version += " (commit " + commit() + ")"
 		addCobraCommands(root)
 	}
@@ -105,9 +108,9 @@ func finish(cmd *cobra.Command) {
 	} else if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			if err := check(cmd, args); err != nil {
-				return refusef("%w\nUsage: %s%s", err, cmd.UseLine(), quotingHint(cmd, args))
+				return exit.Refusef("%w\nUsage: %s%s", err, cmd.UseLine(), quotingHint(cmd, args))
 			}
-			return refuse(errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
+			return exit.Refuse(errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
 		}
 	}
 	for _, sub := range cmd.Commands() {
@@ -129,18 +132,18 @@ func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {
 	}
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return refusef("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), near[0])
+		return exit.Refusef("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), near[0])
 	}
-	return refusef("unknown command %q\nSee `%s --help`.", args[0], cmd.CommandPath())
+	return exit.Refusef("unknown command %q\nSee `%s --help`.", args[0], cmd.CommandPath())
 }
 
 func flagError(cmd *cobra.Command, err error) error {
-	if name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if near := settings.Nearest(name, names); near != "" {
-			return refusef("%w\nDid you mean --%s?", err, near)
+		if near := settings.Nearest(unknown.GetSpecifiedName(), names); near != "" {
+			return exit.Refusef("%w\nDid you mean --%s?", err, near)
 		}
 	}
-	return refusef("%w\nSee `%s --help`.", err, cmd.CommandPath())
+	return exit.Refusef("%w\nSee `%s --help`.", err, cmd.CommandPath())
 }

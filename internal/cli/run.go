@@ -2,25 +2,32 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"strings"
+
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/app/resolve"
+	"hench/internal/app/run"
+	"hench/internal/settings"
+	"hench/internal/shell"
 
 	"github.com/spf13/cobra"
-
-	"hench/internal/backlog"
-	"hench/internal/settings"
+	"github.com/spf13/pflag"
 )
 
 // runFlags are the flags of `hench run` that are not settings.
 type runFlags struct {
-	backlog     backlog.Options
-	auto, yes   bool
-	loop        bool
-	iterations  int
-	contextFile string
-	asJSON      bool
-	resolve     bool
+	run.BacklogRequest
+	auto, yes, loop bool
+	resolve         bool
 }
 
-func (a *app) runCommand(run func(*session, context.Context, runFlags) error) *cobra.Command {
+// BacklogRunner carries out a request for a backlog's run.
+type BacklogRunner func(context.Context, *run.Setup, run.BacklogRequest) (run.Result, error)
+
+// RunCommand is `run`, for a program that works through a backlog with runner.
+func (a *App) RunCommand(runner BacklogRunner) *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [folder]",
@@ -31,43 +38,93 @@ func (a *app) runCommand(run func(*session, context.Context, runFlags) error) *c
   hench run --dry-run                # print the next brief`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.iterations < 1 {
-				return refusef("--iterations must be 1 or more")
+			if f.Iterations < 1 {
+				return exit.Refusef("--iterations must be 1 or more")
 			}
-			if (f.loop || f.backlog.EpicByEpic) && !cmd.Flags().Changed("iterations") {
-				f.iterations = 0
+			if (f.loop || f.Options.EpicByEpic) && !cmd.Flags().Changed("iterations") {
+				f.Iterations = 0
 			}
 			if f.resolve {
-				return a.printResolution(cmd.Context(), cmd.Flags(), args, f)
+				return a.printResolution(cmd.Context(), cmd.Flags(), args, f.BacklogRequest)
 			}
-			s, err := a.sessionAt(cmd.Context(), args, cmd.Flags())
+			s, err := a.SetUpAt(cmd.Context(), args, cmd.Flags())
 			if err != nil {
 				return err
 			}
-			defer s.close()
-			if s.parallel() && s.settings.Origin("hench.parallel").Flag && !cmd.Flags().Changed("iterations") && f.backlog.Task == "" {
-				f.loop, f.iterations = true, 0 // one task would leave the other slots idle
+			defer s.Close()
+			if run.Parallel(s.Agents) && s.Settings.Origin("hench.parallel").Flag && !cmd.Flags().Changed("iterations") && f.Options.Task == "" {
+				// One task would leave the other slots idle.
+				f.loop = true
+				f.Iterations = 0
 			}
-			s.asJSON = f.asJSON
-			return run(s, cmd.Context(), f)
+			f.Unattended = f.auto || f.yes || f.loop || f.Options.EpicByEpic
+			result, err := runner(cmd.Context(), s, f.BacklogRequest)
+			if err != nil {
+				return err
+			}
+			return a.PrintResult(result, f.JSON)
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.auto, "auto", false, "take the next task without asking")
 	flags.BoolVar(&f.loop, "loop", false, "go on until no task is ready")
-	flags.IntVar(&f.iterations, "iterations", 1, "take up to this many tasks")
-	flags.StringVar(&f.backlog.Task, "task", "", "start with the task that has this `id`, even if it is stuck or declined")
+	flags.IntVar(&f.Iterations, "iterations", 1, "take up to this many tasks")
+	flags.StringVar(&f.Options.Task, "task", "", "start with the task that has this `id`, even if it is stuck or declined")
 	a.addTasksFlag(flags)
-	flags.StringVar(&f.backlog.Epic, "epic", "", "take only tasks of the epic with this id or `title`")
-	flags.BoolVar(&f.backlog.EpicByEpic, "epic-by-epic", false, "work through every epic, one at a time")
-	flags.StringSliceVar(&f.backlog.Tags, "tags", nil, "take only tasks with one of these `tags`")
-	flags.BoolVar(&f.backlog.ResetDeferred, "reset-deferred", false, "first make deferred, failing, stuck and declined tasks pending again")
-	flags.StringVar(&f.contextFile, "context-file", "", "add the text of this `file` to each brief")
-	flags.BoolVar(&f.backlog.DryRun, "dry-run", false, "print the next task's brief, and change nothing")
+	flags.StringVar(&f.Options.Epic, "epic", "", "take only tasks of the epic with this id or `title`")
+	flags.BoolVar(&f.Options.EpicByEpic, "epic-by-epic", false, "work through every epic, one at a time")
+	flags.StringSliceVar(&f.Options.Tags, "tags", nil, "take only tasks with one of these `tags`")
+	flags.BoolVar(&f.Options.ResetDeferred, "reset-deferred", false, "first make deferred, failing, stuck and declined tasks pending again")
+	flags.StringVar(&f.ContextFile, "context-file", "", "add the text of this `file` to each brief")
+	flags.BoolVar(&f.Options.DryRun, "dry-run", false, "print the next task's brief, and change nothing")
 	flags.BoolVar(&f.resolve, "resolve", false, "print the settings that the run would use as JSON, and change nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "ask nothing")
-	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+	flags.BoolVar(&f.JSON, "json", false, "print the summary as JSON")
 	settings.AddFlags(flags, settings.Defaults())
 	cmd.MarkFlagsMutuallyExclusive("epic", "epic-by-epic")
 	return a.detachable(cmd)
+}
+
+// printResolution says what a run with these flags would do, and changes nothing. Only the command line can make it fail.
+func (a *App) printResolution(ctx context.Context, flags *pflag.FlagSet, args []string, req run.BacklogRequest) error {
+	flagsAlone := settings.Defaults()
+	if err := flagsAlone.ApplyFlags(flags); err != nil {
+		return exit.Refuse(err)
+	}
+	p, err := project.Find(ctx, folderIn(args))
+	if err != nil {
+		return err
+	}
+	p.ChooseTasks(a.tasks)
+	return a.PrintJSON(resolve.Resolve(ctx, resolve.Request{
+		Project: p, Run: req, Command: commandLine(flags, args), FlagsAlone: flagsAlone,
+		SetUp: func() (*run.Setup, error) { return a.setUpForTasks(p, flags) },
+	}))
+}
+
+// commandLine is the run that the flags ask for, for a shell. It holds nothing that a task has saved.
+func commandLine(flags *pflag.FlagSet, args []string) string {
+	words := []string{"hench", "run"}
+	flags.Visit(func(f *pflag.Flag) {
+		value := f.Value.String()
+		if _, isList := f.Value.(pflag.SliceValue); isList {
+			value = value[1 : len(value)-1] // it is CSV in brackets
+		}
+		switch {
+		case f.Name == "resolve" || f.Name == "json":
+		case f.Name == "task":
+			words = slices.Insert(words, 2, "--task="+shell.Quote(value))
+		case value == f.NoOptDefVal && value != "":
+			words = append(words, "--"+f.Name)
+		default:
+			words = append(words, "--"+f.Name+"="+shell.Quote(value))
+		}
+	})
+	for _, folder := range args {
+		if strings.HasPrefix(folder, "-") {
+			folder = "./" + folder
+		}
+		words = append(words, shell.Quote(folder))
+	}
+	return strings.Join(words, " ")
 }

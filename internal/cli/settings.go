@@ -1,80 +1,68 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
+	"context"
+	"errors"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/settings"
 
 	"github.com/spf13/pflag"
-
-	"hench/internal/atomicfile"
-	"hench/internal/goal"
-	"hench/internal/settings"
 )
 
-const firstUserSettings = `# The agent that does the work.
-agent: %s
+// Env is what the app gives a run.
+func (a *App) Env() run.Env { return run.Env{Console: a.Console, Names: a.Names, Clock: a.Clock} }
 
-# Failed steps in a row that end a run.
-maxConsecutiveFailures: 3
-
-# Keep the machine awake during a run.
-preventSleep: true
-
-# Conventional commit subjects, for new runs:
-# commitMessage:
-#   preset: conventional
-
-# An agent's program, further arguments and model:
-# agentPathOverride:
-#   claude: ~/bin/claude
-# agentArgsOverride:
-#   claude: [--add-dir, ../shared]
-# agentModel:
-#   claude: opus
-`
-
-// loadUserSettings lays the settings in the user's home folder over s.
-func (a *app) loadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error {
-	home, err := os.UserHomeDir()
+// SetUpAt sets up a run on the project that rest names, with the backlog that --tasks does. The caller closes it.
+func (a *App) SetUpAt(ctx context.Context, rest []string, flags *pflag.FlagSet) (*run.Setup, error) {
+	p, err := project.FindInRepo(ctx, folderIn(rest))
 	if err != nil {
-		return nil //nolint:nilerr // with no home there are no such settings
+		return nil, err
 	}
-	path := filepath.Join(home, a.names.Folder(), "config.yml")
-	// gnhf's users expect the file to appear, holding their first call's agent.
-	if _, err := os.Lstat(path); err != nil && a.names == goal.Gnhf && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		agent := cmp.Or(flags.Lookup("agent").Value.String(), settings.Claude)
-		if strings.Contains(agent, ":") {
-			agent = strconv.Quote(agent)
-		}
-		_ = atomicfile.Write(path, fmt.Appendf(nil, firstUserSettings, agent), 0o666) // the run does not need it
+	p.ChooseTasks(a.tasks)
+	return a.setUpForTasks(p, flags)
+}
+
+// setUpForTasks is setUp over the user's own settings.
+func (a *App) setUpForTasks(p *project.Project, flags *pflag.FlagSet) (*run.Setup, error) {
+	set := settings.Defaults()
+	if err := a.LoadUserSettings(set, flags); err != nil {
+		return nil, err
 	}
-	return refuse(s.LoadUser(path, a.warn))
+	return a.setUp(p, set, flags, agents.Tasks)
+}
+
+// setUp lays the project's settings and the flags over set, and sets up a run with them.
+func (a *App) setUp(p *project.Project, set *settings.Settings, flags *pflag.FlagSet, work agents.Work) (*run.Setup, error) {
+	if err := errors.Join(p.LoadSettings(set, a.Warn), set.ApplyFlags(flags)); err != nil {
+		return nil, exit.Refuse(err)
+	}
+	return run.NewSetup(a.Env(), p, set, work), nil
+}
+
+// LoadUserSettings lays the settings in the user's home folder over s.
+func (a *App) LoadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error {
+	var agent string
+	if flag := flags.Lookup("agent"); flag != nil {
+		agent = flag.Value.String()
+	}
+	return project.LoadUserSettings(s, a.Names, agent, a.Warn)
 }
 
 // settingsInForce reads the user's and the project's settings.
-func (a *app) settingsInForce(p *project, flags *pflag.FlagSet) (*settings.Settings, error) {
+func (a *App) settingsInForce(p *project.Project, flags *pflag.FlagSet) (*settings.Settings, error) {
 	s := settings.Defaults()
-	if err := a.loadUserSettings(s, flags); err != nil {
+	if err := a.LoadUserSettings(s, flags); err != nil {
 		return nil, err
 	}
-	return s, refuse(p.loadSettings(s, a.warn))
+	return s, exit.Refuse(p.LoadSettings(s, a.Warn))
 }
 
-// secretsIn lists the values that the settings hold or name, and that no record may.
-func secretsIn(s *settings.Settings) []string {
-	secrets := []string{s.NotifyWebhook}
-	for _, vendor := range s.LLM.Vendors {
-		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
-	}
-	return secrets
-}
-
-// addSettingFlags gives a command the flags of only some settings.
-func addSettingFlags(flags *pflag.FlagSet, names ...string) {
+// AddSettingFlags gives a command the flags of only some settings.
+func AddSettingFlags(flags *pflag.FlagSet, names ...string) {
 	var all pflag.FlagSet
 	settings.AddFlags(&all, settings.Defaults())
 	for _, name := range names {

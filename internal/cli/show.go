@@ -3,12 +3,13 @@ package cli
 import (
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) showCommand() *cobra.Command {
+func (a *App) showCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "show ID [folder]",
@@ -20,29 +21,29 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ids, err := p.records().Match(strings.ToLower(args[0]))
+			ids, err := p.Records().Match(strings.ToLower(args[0]))
 			switch {
 			case err != nil:
 				return err
 			case len(ids) == 0:
-				return refusef("no attempt's id starts with %q\n`hench status` lists them; for a task, use `hench task show`.", args[0])
+				return exit.Refusef("no attempt's id starts with %q\n`hench status` lists them; for a task, use `hench task show`.", args[0])
 			case len(ids) > 1:
-				return refusef("%q starts %d ids, such as %s and %s; give more of it", args[0], len(ids), ids[0], ids[1])
+				return exit.Refusef("%q starts %d ids, such as %s and %s; give more of it", args[0], len(ids), ids[0], ids[1])
 			}
-			record, err := p.records().Load(ids[0])
+			record, err := p.Records().Load(ids[0])
 			if err != nil {
 				return err
 			}
-			p.markIfDead(record)
+			p.MarkIfDead(record)
 			if asJSON {
-				return a.printJSON(record)
+				return a.PrintJSON(record)
 			}
-			p.records().Relink(record.ID)
-			text := ui.Record(record, p.layout.Runs()+"/"+record.ID)
+			p.Records().Relink(record.ID)
+			text := ui.Record(record, p.Layout.Runs()+"/"+record.ID)
 			if record.IsLegacy() { // it has no folder of files, which the last row lists
-				text = text[:strings.LastIndex(text, "\n  files ")+1] + ui.Rows([]ui.Row{{Label: "written by", Lines: []string{"n-dx, in " + p.layout.Runs()}}})
+				text = text[:strings.LastIndex(text, "\n  files ")+1] + ui.Rows([]ui.Row{{Label: "written by", Lines: []string{"n-dx, in " + p.Layout.Runs()}}})
 			}
-			a.printf("%s", text)
+			a.Printf("%s", text)
 			return nil
 		},
 	}

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
 	"hench/internal/control"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
 // controlCommands are those that act on a run from another terminal.
-func (a *app) controlCommands() []*cobra.Command {
+func (a *App) controlCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.attachCommand(), a.steerCommand(), a.stopCommand(),
 		a.pauseCommand(true, "pause", "Let the attempts under way finish, and start no more for now",
@@ -20,7 +21,7 @@ func (a *app) controlCommands() []*cobra.Command {
 	}
 }
 
-func (a *app) steerCommand() *cobra.Command {
+func (a *App) steerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "steer [note] [folder]",
 		Short: "Put a note in a run's next brief",
@@ -39,18 +40,18 @@ func (a *app) steerCommand() *cobra.Command {
 			err = t.board.Leave(args[0])
 		} else if err == nil {
 			if err = run.Steer(args[0]); err == nil {
-				a.printf("The note goes into the next brief of run %s.\n", ui.ShortID(run.ID))
+				a.Printf("The note goes into the next brief of run %s.\n", ui.ShortID(run.ID))
 				return nil
 			}
 		}
 		if err != nil && !errors.Is(err, control.ErrEnded) {
-			return refuse(err)
+			return exit.Refuse(err)
 		}
 		if t.fleet {
-			a.printf("The note waits for `hench-fleet attach`, or for the next run. `hench steer --clear` drops it.\n")
+			a.Printf("The note waits for `hench-fleet attach`, or for the next run. `hench steer --clear` drops it.\n")
 			return nil
 		}
-		a.printf("No run is going, so the note waits for the first brief of the next one. `hench steer --clear` drops it.\n")
+		a.Printf("No run is going, so the note waits for the first brief of the next one. `hench steer --clear` drops it.\n")
 		return nil
 	}
 	return cmd
@@ -62,13 +63,13 @@ func (t *target) listNotes(ctx context.Context, rest []string, drop bool) error 
 	}
 	notes := t.board.Notes()
 	if len(notes) == 0 {
-		t.notef("No note is waiting.")
+		t.Notef("No note is waiting.")
 	}
 	for _, note := range notes {
 		if !drop {
-			t.printf("%s\n", ui.OneLine(note.Text))
+			t.Printf("%s\n", ui.OneLine(note.Text))
 		} else if note.Drop() {
-			t.printf("dropped: %s\n", ui.OneLine(note.Text))
+			t.Printf("dropped: %s\n", ui.OneLine(note.Text))
 		}
 	}
 	return nil

@@ -3,12 +3,13 @@ package cli
 import (
 	"errors"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
 	"hench/internal/control"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) stopCommand() *cobra.Command {
+func (a *App) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop [folder]",
 		Short: "End a run",
@@ -26,7 +27,7 @@ func (a *app) stopCommand() *cobra.Command {
 		case errors.Is(err, control.ErrEnded), err == nil && *now:
 			return t.await(cmd.Context(), run, run.AwaitEnd, "has stopped.")
 		case err != nil:
-			return refuse(err)
+			return exit.Refuse(err)
 		default:
 			return t.await(cmd.Context(), run, run.AwaitAnswer, "stops after the attempts under way. `hench stop --now` cuts them short.")
 		}

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/control"
-	"hench/internal/fleet"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
 // requestPatience is how long a command waits for a run to act.
@@ -26,29 +28,29 @@ var (
 
 // target is the run that a command is aimed at.
 type target struct {
-	*app
+	*App
 	id    string
 	board control.Board
 	fleet bool // a fleet's run may be going, though the board has none
 }
 
-func (a *app) newTarget(cmd *cobra.Command) *target {
-	t := &target{app: a}
+func (a *App) newTarget(cmd *cobra.Command) *target {
+	t := &target{App: a}
 	cmd.Flags().StringVar(&t.id, "run", "", "the start of the run's `id`, where several are going")
 	return t
 }
 
 // open finds the board of the project in rest.
 func (t *target) open(ctx context.Context, rest []string) error {
-	if err := refuseAgent("how a run goes"); err != nil {
+	if err := RefuseAgent("how a run goes"); err != nil {
 		return err
 	}
-	p, err := needRepo(findProject(ctx, rest))
+	p, err := project.FindInRepo(ctx, folderIn(rest))
 	if err == nil {
-		t.board, err = control.BoardOf(p.repo.CommonDir)
-		t.fleet = fleet.Uncollected(p.fleetDir())
+		t.board, err = control.BoardOf(p.Repo.CommonDir)
+		t.fleet = p.FleetUncollected()
 	}
-	return refuse(err)
+	return exit.Refuse(err)
 }
 
 // find returns the one run that is going in any of the repo's worktrees, and asks which where there are several.
@@ -61,24 +63,24 @@ func (t *target) find(ctx context.Context, rest []string) (control.Run, error) {
 	case len(runs) == 1:
 		return runs[0], nil
 	case len(runs) == 0 && t.id != "":
-		return control.Run{}, refusef("no run whose id starts with %q is going in this repo", t.id)
+		return control.Run{}, exit.Refusef("no run whose id starts with %q is going in this repo", t.id)
 	case len(runs) == 0 && t.fleet:
-		return control.Run{}, refuse(errUnfollowed)
+		return control.Run{}, exit.Refuse(errUnfollowed)
 	case len(runs) == 0:
-		return control.Run{}, refuse(errNoRun)
+		return control.Run{}, exit.Refuse(errNoRun)
 	}
 	var choices strings.Builder
 	for i, run := range runs {
 		fmt.Fprintf(&choices, "\n%3d  %s  on %s in %s", i+1, ui.ShortID(run.ID), run.Branch, run.Dir)
 	}
-	if !t.interactive() {
-		return control.Run{}, refusef("%d runs are going:%s\nSay which with --run ID.", len(runs), &choices)
+	if !t.Interactive() {
+		return control.Run{}, exit.Refusef("%d runs are going:%s\nSay which with --run ID.", len(runs), &choices)
 	}
-	t.notef("%d runs are going:%s", len(runs), &choices)
+	t.Notef("%d runs are going:%s", len(runs), &choices)
 	for {
-		answer, err := ask(ctx, t.stdin, t.stderr, fmt.Sprintf("Which run? [1-%d] ", len(runs)))
+		answer, err := console.Ask(ctx, t.In, t.Err, fmt.Sprintf("Which run? [1-%d] ", len(runs)))
 		if err != nil {
-			return control.Run{}, refuse(err)
+			return control.Run{}, exit.Refuse(err)
 		}
 		if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(runs) {
 			return runs[n-1], nil
@@ -93,6 +95,6 @@ func (t *target) await(ctx context.Context, run control.Run, acted func(context.
 	if acted(ctx) != nil {
 		return fmt.Errorf("run %s has not acted within %s; the request stands\nSee whether process %d is suspended.", ui.ShortID(run.ID), ui.Duration(requestPatience), run.PID)
 	}
-	t.printf("Run %s %s\n", ui.ShortID(run.ID), outcome)
+	t.Printf("Run %s %s\n", ui.ShortID(run.ID), outcome)
 	return nil
 }

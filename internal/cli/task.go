@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskCommand() *cobra.Command {
+func (a *App) taskCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "task",
 		Short: "Add, list and edit the tasks of the backlog",
@@ -31,33 +33,18 @@ With no Rex store, one such file in its usual place is found without the flag.`,
 }
 
 // openTasks opens and reads the backlog of the project that rest names, and warns of its problems.
-func (a *app) openTasks(ctx context.Context, rest []string, use backlogUse) (*backlog.Backlog, *backlog.View, error) {
+func (a *App) openTasks(ctx context.Context, rest []string, use project.BacklogUse) (*backlog.Backlog, *backlog.View, error) {
 	p, err := a.openProject(ctx, rest)
 	if err != nil {
 		return nil, nil, err
 	}
-	return a.viewBacklog(p, use)
-}
-
-func (a *app) viewBacklog(p *project, use backlogUse) (*backlog.Backlog, *backlog.View, error) {
-	b, err := p.openBacklog(use)
-	if err != nil {
-		return nil, nil, err
-	}
-	v, err := b.View()
-	if err != nil {
-		return nil, nil, refuse(err)
-	}
-	for _, problem := range v.Problems() {
-		a.warn(problem.String())
-	}
-	return b, v, nil
+	return p.ViewBacklog(use, a.Warn)
 }
 
 // refuseRequest gives a request that broke one of the backlog's rules the exit code of wrong usage.
 func refuseRequest(err error) error {
 	if _, broke := errors.AsType[*backlog.RequestError](err); broke {
-		return refuse(err)
+		return exit.Refuse(err)
 	}
 	return err
 }

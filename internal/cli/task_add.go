@@ -3,12 +3,14 @@ package cli
 import (
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskAddCommand() *cobra.Command {
+func (a *App) taskAddCommand() *cobra.Command {
 	var (
 		fields taskFields
 		parent string
@@ -31,13 +33,13 @@ task goes last.`,
 			task := fields.task()
 			task.Title, task.Level = args[0], level
 			if strings.TrimSpace(task.Title) == "" {
-				return refusef("a task needs a title\nUsage: %s", cmd.UseLine())
+				return exit.Refusef("a task needs a title\nUsage: %s", cmd.UseLine())
 			}
 			var err error
 			if task.Run, err = givenRunBlock(cmd.Flags()); err != nil {
 				return err
 			}
-			b, _, err := a.openTasks(cmd.Context(), args[1:], createBacklog)
+			b, _, err := a.openTasks(cmd.Context(), args[1:], project.CreateBacklog)
 			if err != nil {
 				return err
 			}
@@ -46,7 +48,7 @@ task goes last.`,
 				return refuseRequest(err)
 			}
 			if !asJSON {
-				a.printf("%s\n", id)
+				a.Printf("%s\n", id)
 				return nil
 			}
 			v, err := b.View()
@@ -57,7 +59,7 @@ task goes last.`,
 			if err != nil {
 				return err
 			}
-			return a.printJSON(summarizeTask(v, added))
+			return a.PrintJSON(summarizeTask(v, added))
 		},
 	}
 	fields.register(cmd.Flags())

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/exit"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/settings"
+
+	"github.com/spf13/pflag"
 )
 
 // taskFields are the flags that add and update share.
@@ -98,7 +99,7 @@ func givenRunBlock(flags *pflag.FlagSet) (json.RawMessage, error) {
 		return nil, nil
 	}
 	block, err := settings.CleanRunBlock([]byte(flags.Lookup("run").Value.String()))
-	return block, refuse(cmp.Or(refuseAgent("the settings that are saved on a task"), err))
+	return block, exit.Refuse(cmp.Or(RefuseAgent("the settings that are saved on a task"), err))
 }
 
 // ifGiven tells a flag that was left out from one that was given an empty value.

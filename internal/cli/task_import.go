@@ -3,12 +3,14 @@ package cli
 import (
 	"fmt"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskImportCommand() *cobra.Command {
+func (a *App) taskImportCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "import PATH [folder]",
@@ -25,22 +27,22 @@ again adds only what is new.`,
 				a.tasks, args = args[0], args[1:]
 			}
 			if a.tasks == "" {
-				return refusef("name the file to import\nUsage: %s", cmd.UseLine())
+				return exit.Refusef("name the file to import\nUsage: %s", cmd.UseLine())
 			}
 			p, err := a.openProject(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			_, from, err := a.viewBacklog(p, readBacklog)
+			_, from, err := p.ViewBacklog(project.ReadBacklog, a.Warn)
 			if err != nil {
 				return err
 			}
 			file := from.File()
 			if file == nil {
-				return refusef("%s is the Rex store itself\nName a task file of another tool.", a.tasks)
+				return exit.Refusef("%s is the Rex store itself\nName a task file of another tool.", a.tasks)
 			}
-			p.tasks = p.layout.Rex
-			store, err := p.openBacklog(createBacklog)
+			p.Tasks = p.Layout.Rex
+			store, err := p.OpenBacklog(project.CreateBacklog)
 			if err != nil {
 				return err
 			}
@@ -49,13 +51,13 @@ again adds only what is new.`,
 				return fmt.Errorf("%w\nWhat was copied stays, and the same command goes on from there.", err)
 			}
 			if asJSON {
-				return a.printJSON(imported)
+				return a.PrintJSON(imported)
 			}
-			a.printf("Imported %s (%d completed) from %s into %s.\n", ui.Plural(imported.Tasks, "task"), imported.Completed, file.Name, p.layout.Rex)
+			a.Printf("Imported %s (%d completed) from %s into %s.\n", ui.Plural(imported.Tasks, "task"), imported.Completed, file.Name, p.Layout.Rex)
 			if imported.Skipped > 0 {
-				a.printf("Left %d from an earlier import as they are.\n", imported.Skipped)
+				a.Printf("Left %d from an earlier import as they are.\n", imported.Skipped)
 			}
-			a.printf("Commands now use the Rex store, unless --tasks names a file.\n")
+			a.Printf("Commands now use the Rex store, unless --tasks names a file.\n")
 			return nil
 		},
 	}

@@ -5,15 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-func (a *app) taskListCommand() *cobra.Command {
+func (a *App) taskListCommand() *cobra.Command {
 	var (
 		scope    taskScope
 		statuses []string
@@ -31,10 +33,10 @@ run would take them now.`,
 			wanted := nonBlank[backlog.Status](statuses)
 			for _, status := range wanted {
 				if !slices.Contains(backlog.Statuses(), status) {
-					return refusef("unknown status %q; use one of %s", status, joinWords(backlog.Statuses()))
+					return exit.Refusef("unknown status %q; use one of %s", status, joinWords(backlog.Statuses()))
 				}
 			}
-			_, v, err := a.openTasks(cmd.Context(), args, readBacklog)
+			_, v, err := a.openTasks(cmd.Context(), args, project.ReadBacklog)
 			if err != nil {
 				return err
 			}
@@ -46,7 +48,7 @@ run would take them now.`,
 				return len(wanted) > 0 && !slices.Contains(wanted, v.Status(t))
 			})
 			if len(tasks) == 0 && len(v.Units(backlog.Filter{})) > 0 && !asJSON {
-				a.notef("No task matches.")
+				a.Notef("No task matches.")
 				return nil
 			}
 			if !asJSON {
@@ -56,7 +58,7 @@ run would take them now.`,
 			for i, t := range tasks {
 				summaries[i] = summarizeTask(v, t)
 			}
-			return a.printJSON(summaries)
+			return a.PrintJSON(summaries)
 		},
 	}
 	scope.register(cmd.Flags())
@@ -65,9 +67,9 @@ run would take them now.`,
 	return cmd
 }
 
-func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
+func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 	if len(tasks) == 0 {
-		a.notef("No tasks. Add one with `hench task add \"what to do\"`.")
+		a.Notef("No tasks. Add one with `hench task add \"what to do\"`.")
 		return nil
 	}
 	var reasons strings.Builder // of the tasks that need the user
@@ -88,9 +90,9 @@ func (a *app) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		}
 		rows = append(rows, []string{ui.OneLine(v.ShortID(t)), status, string(t.Priority), ui.OneLine(t.Title)})
 	}
-	err := a.printTable(rows)
+	err := a.PrintTable(rows)
 	if reasons.Len() > 0 {
-		a.printf("\n%s", &reasons)
+		a.Printf("\n%s", &reasons)
 	}
 	return err
 }
@@ -108,7 +110,7 @@ func (s *taskScope) register(flags *pflag.FlagSet) {
 
 func (s *taskScope) filter(v *backlog.View) (backlog.Filter, error) {
 	filter, err := v.Filter(s.epic, nonBlank[string](s.tags))
-	return filter, refuse(err)
+	return filter, exit.Refuse(err)
 }
 
 // taskSummary is a task in JSON output.

@@ -7,14 +7,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskLogCommand() *cobra.Command {
+func (a *App) taskLogCommand() *cobra.Command {
 	var (
 		entry  backlog.LogEntry
 		asJSON bool
@@ -28,16 +30,16 @@ Show the backlog's execution log, oldest first, for one item or for all.
 With --event, add an entry instead.`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			use := readBacklog
+			use := project.ReadBacklog
 			if cmd.Flags().Changed("event") || cmd.Flags().Changed("detail") {
-				use = writeBacklog
+				use = project.WriteBacklog
 			}
 			ref, rest := splitLogArgs(args)
 			b, v, err := a.openTasks(cmd.Context(), rest, use)
 			if err != nil {
 				return err
 			}
-			if use == readBacklog {
+			if use == project.ReadBacklog {
 				return a.showTaskLog(b, v, ref, asJSON)
 			}
 
@@ -45,9 +47,9 @@ With --event, add an entry instead.`,
 				return refuseRequest(err)
 			}
 			if asJSON {
-				return a.printJSON(entry)
+				return a.PrintJSON(entry)
 			}
-			a.printf("%s", logLine(entry))
+			a.Printf("%s", logLine(entry))
 			return nil
 		},
 	}
@@ -68,7 +70,7 @@ func splitLogArgs(args []string) (ref string, rest []string) {
 	return args[0], args[1:]
 }
 
-func (a *app) showTaskLog(b *backlog.Backlog, v *backlog.View, ref string, asJSON bool) error {
+func (a *App) showTaskLog(b *backlog.Backlog, v *backlog.View, ref string, asJSON bool) error {
 	entries, err := b.Store.ReadLog()
 	if err != nil {
 		return err
@@ -81,20 +83,20 @@ func (a *app) showTaskLog(b *backlog.Backlog, v *backlog.View, ref string, asJSO
 		}
 		entries = slices.DeleteFunc(entries, func(e backlog.LogEntry) bool { return e.ItemID != id })
 		if err != nil && (len(entries) == 0 || !errors.Is(err, backlog.ErrNoTask)) {
-			return refuse(err)
+			return exit.Refuse(err)
 		}
 	}
 	if asJSON {
-		return a.printJSON(neverNull(entries))
+		return a.PrintJSON(neverNull(entries))
 	}
 	if len(entries) == 0 {
-		a.notef("No entries.")
+		a.Notef("No entries.")
 	}
 	var lines strings.Builder
 	for _, entry := range entries {
 		lines.WriteString(logLine(entry))
 	}
-	a.printf("%s", &lines)
+	a.Printf("%s", &lines)
 	return nil
 }
 

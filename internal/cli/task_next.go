@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/project"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskNextCommand() *cobra.Command {
+func (a *App) taskNextCommand() *cobra.Command {
 	var (
 		scope  taskScope
 		asJSON bool
@@ -20,7 +21,7 @@ Show the task that a run would take next. With none ready, say why the open
 tasks wait, and exit 0.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, v, err := a.openTasks(cmd.Context(), args, readBacklog)
+			_, v, err := a.openTasks(cmd.Context(), args, project.ReadBacklog)
 			if err != nil {
 				return err
 			}
@@ -30,13 +31,13 @@ tasks wait, and exit 0.`,
 			}
 			switch t := v.Next(filter); {
 			case t == nil && asJSON:
-				return a.printJSON(nil)
+				return a.PrintJSON(nil)
 			case t == nil:
 				a.tellNothingReady(v.Waiting(filter))
 			case asJSON:
-				return a.printJSON(summarizeTask(v, t))
+				return a.PrintJSON(summarizeTask(v, t))
 			default:
-				a.printf("%s  %s\n", ui.OneLine(v.ShortID(t)), ui.OneLine(t.Title))
+				a.Printf("%s  %s\n", ui.OneLine(v.ShortID(t)), ui.OneLine(t.Title))
 			}
 			return nil
 		},

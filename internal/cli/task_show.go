@@ -4,15 +4,17 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/settings"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskShowCommand() *cobra.Command {
+func (a *App) taskShowCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "show ID [folder]",
@@ -23,16 +25,16 @@ Show an item of any level in full: its text, its children, why it is not ready,
 and the attempts at it that failed.`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, v, err := a.openTasks(cmd.Context(), args[1:], readBacklog)
+			_, v, err := a.openTasks(cmd.Context(), args[1:], project.ReadBacklog)
 			if err != nil {
 				return err
 			}
 			t, err := v.Find(args[0])
 			if err != nil {
-				return refuse(err)
+				return exit.Refuse(err)
 			}
 			if asJSON {
-				return a.printJSON(detailTask(v, t))
+				return a.PrintJSON(detailTask(v, t))
 			}
 			a.printTask(v, t)
 			return nil
@@ -67,13 +69,13 @@ func detailTask(v *backlog.View, t *backlog.Task) taskDetail {
 	}
 }
 
-func (a *app) printTask(v *backlog.View, t *backlog.Task) {
+func (a *App) printTask(v *backlog.View, t *backlog.Task) {
 	field := func(name, value string) {
 		if value != "" {
-			a.printf("%-11s %s\n", name, ui.OneLine(value))
+			a.Printf("%-11s %s\n", name, ui.OneLine(value))
 		}
 	}
-	a.printf("%s\n\n", ui.OneLine(t.Title))
+	a.Printf("%s\n\n", ui.OneLine(t.Title))
 	field("id", string(t.ID))
 	field("level", string(t.Level))
 	field("status", string(v.Status(t)))
@@ -91,12 +93,12 @@ func (a *app) printTask(v *backlog.View, t *backlog.Task) {
 	field("file", t.Place.String())
 
 	if why := v.WhyNotReady(t); why != "" {
-		a.printf("\nNot ready: it %s\n", why)
+		a.Printf("\nNot ready: it %s\n", why)
 	}
 	for _, text := range []string{t.Description, t.Body} {
 		text = strings.TrimSpace(text)
 		if text != "" {
-			a.printf("\n%s\n", text)
+			a.Printf("\n%s\n", text)
 		}
 	}
 
@@ -116,11 +118,11 @@ func (a *app) printTask(v *backlog.View, t *backlog.Task) {
 	a.printTaskSection("Failed attempts (see `hench show ID`)", attempts)
 }
 
-func (a *app) printTaskSection(heading string, entries []string) {
+func (a *App) printTaskSection(heading string, entries []string) {
 	if len(entries) > 0 {
-		a.printf("\n%s\n", heading)
+		a.Printf("\n%s\n", heading)
 	}
 	for _, entry := range entries {
-		a.printf("  - %s\n", ui.OneLine(entry))
+		a.Printf("  - %s\n", ui.OneLine(entry))
 	}
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/backlog"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) taskUpdateCommand() *cobra.Command {
+func (a *App) taskUpdateCommand() *cobra.Command {
 	var (
 		fields                                          taskFields
 		status                                          backlog.Status
@@ -44,9 +46,9 @@ held: the run completes the task if its gate passes.`,
 				Run:              ifGiven(flags, "run", block),
 			}
 			if change == (backlog.Change{}) {
-				return refusef("nothing to change\nGive a flag such as --status; see `%s --help`.", cmd.CommandPath())
+				return exit.Refusef("nothing to change\nGive a flag such as --status; see `%s --help`.", cmd.CommandPath())
 			}
-			b, _, err := a.openTasks(cmd.Context(), args[1:], writeBacklog)
+			b, _, err := a.openTasks(cmd.Context(), args[1:], project.WriteBacklog)
 			if err != nil {
 				return err
 			}
@@ -57,10 +59,10 @@ held: the run completes the task if its gate passes.`,
 				return refuseRequest(err)
 			}
 			if updated.Advice != "" {
-				a.warn(updated.Advice)
+				a.Warn(updated.Advice)
 			}
 			if asJSON {
-				return a.printJSON(updated)
+				return a.PrintJSON(updated)
 			}
 			a.printUpdated(updated)
 			return nil
@@ -79,16 +81,16 @@ held: the run completes the task if its gate passes.`,
 	return cmd
 }
 
-func (a *app) printUpdated(u backlog.Updated) {
+func (a *App) printUpdated(u backlog.Updated) {
 	switch {
 	case u.Held:
-		a.printf("Completion of %q is held: the run completes it once the gate has passed.\n", u.Title)
+		a.Printf("Completion of %q is held: the run completes it once the gate has passed.\n", u.Title)
 	case u.Status != u.Previous:
-		a.printf("%q: %s → %s\n", u.Title, u.Previous, u.Status)
+		a.Printf("%q: %s → %s\n", u.Title, u.Previous, u.Status)
 	default:
-		a.printf("Updated %q.\n", u.Title)
+		a.Printf("Updated %q.\n", u.Title)
 	}
 	if len(u.AutoCompleted) > 0 {
-		a.printf("Completed with it: %s\n", joinWords(u.AutoCompleted))
+		a.Printf("Completed with it: %s\n", joinWords(u.AutoCompleted))
 	}
 }

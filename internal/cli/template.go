@@ -5,17 +5,19 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/settings"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // templateCall is one use of `hench template`.
 type templateCall struct {
-	*app
-	project           *project
+	*App
+	project           *project.Project
 	library           *settings.Library
 	flags             *pflag.FlagSet
 	id                string
@@ -23,13 +25,13 @@ type templateCall struct {
 	asJSON            bool
 }
 
-func (a *app) templateCommand() *cobra.Command {
+func (a *App) templateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "template",
 		Short:   "List, apply and save named sets of settings",
 		Example: "  hench template list\n  hench template apply strict-safety",
 	}
-	c := &templateCall{app: a}
+	c := &templateCall{App: a}
 	add := func(use, short string, run func() error) *pflag.FlagSet {
 		ids := strings.Count(use, " ID")
 		sub := &cobra.Command{
@@ -37,13 +39,13 @@ func (a *app) templateCommand() *cobra.Command {
 			Example: "  hench template " + strings.Replace(use, "ID", "overnight", 1),
 			RunE: func(cmd *cobra.Command, args []string) (err error) {
 				c.id, c.flags = strings.Join(args[:ids], ""), cmd.Flags()
-				if c.project, err = findProject(cmd.Context(), args[ids:]); err != nil {
+				if c.project, err = project.Find(cmd.Context(), folderIn(args[ids:])); err != nil {
 					return err
 				}
-				if c.library, err = settings.OpenLibrary(c.project.layout); err != nil {
-					return refuse(err)
+				if c.library, err = settings.OpenLibrary(c.project.Layout); err != nil {
+					return exit.Refuse(err)
 				}
-				return refuse(run())
+				return exit.Refuse(run())
 			},
 		}
 		cmd.AddCommand(sub)
@@ -61,7 +63,7 @@ func (a *app) templateCommand() *cobra.Command {
 
 func (c *templateCall) list() error {
 	if c.asJSON {
-		return c.printJSON(c.library.All)
+		return c.PrintJSON(c.library.All)
 	}
 	var rows [][]string
 	for _, t := range c.library.All {
@@ -71,7 +73,7 @@ func (c *templateCall) list() error {
 		}
 		rows = append(rows, []string{ui.OneLine(t.ID), kind, ui.OneLine(cmp.Or(t.Description, t.Name))})
 	}
-	return c.printTable(rows)
+	return c.PrintTable(rows)
 }
 
 func (c *templateCall) show() error {
@@ -80,13 +82,13 @@ func (c *templateCall) show() error {
 		return err
 	}
 	if c.asJSON {
-		return c.printJSON(t)
+		return c.PrintJSON(t)
 	}
 	assignments, _, err := t.Assignments()
 	if err != nil {
 		return err
 	}
-	c.printf("%s\n\n", strings.TrimSpace(t.Name+"\n"+t.Description))
+	c.Printf("%s\n\n", strings.TrimSpace(t.Name+"\n"+t.Description))
 	c.printAssignments(assignments)
 	return nil
 }
@@ -97,20 +99,20 @@ func (c *templateCall) printAssignments(assignments []settings.Assignment) {
 		if a.Key.Ignored() {
 			note = " (for n-dx only)"
 		}
-		c.printf("  %s = %s%s\n", a.Key, a.Value, note)
+		c.Printf("  %s = %s%s\n", a.Key, a.Value, note)
 	}
 }
 
 func (c *templateCall) apply() error {
 	t, err := c.library.Find(c.id)
-	if err = cmp.Or(refuseAgent("the settings"), err); err != nil {
+	if err = cmp.Or(RefuseAgent("the settings"), err); err != nil {
 		return err
 	}
 	assignments, skipped, err := t.Assignments()
 	if err != nil {
 		return err
 	}
-	editor := settings.Edit(c.project.layout)
+	editor := settings.Edit(c.project.Layout)
 	overridden, err := editor.Apply(assignments)
 	if err == nil {
 		err = editor.Save()
@@ -118,16 +120,16 @@ func (c *templateCall) apply() error {
 	if err != nil {
 		return err
 	}
-	c.printf("Applied %s to %s:\n", t.ID, c.project.layout.Config())
+	c.Printf("Applied %s to %s:\n", t.ID, c.project.Layout.Config())
 	c.printAssignments(assignments)
 	if len(skipped) > 0 {
-		c.warn("left out, since a template cannot set them: " + strings.Join(skipped, ", "))
+		c.Warn("left out, since a template cannot set them: " + strings.Join(skipped, ", "))
 	}
 	for _, text := range overridden {
-		c.warn(text)
+		c.Warn(text)
 	}
 	if s, err := c.settingsInForce(c.project, c.flags); err != nil {
-		c.warn(fmt.Sprintf("the settings have a fault: %v", err))
+		c.Warn(fmt.Sprintf("the settings have a fault: %v", err))
 	} else {
 		c.warnOfSmallBudget(s)
 	}
@@ -136,24 +138,24 @@ func (c *templateCall) apply() error {
 
 func (c *templateCall) save() error {
 	s := settings.Defaults()
-	if err := cmp.Or(refuseAgent("the templates"), c.project.loadSettings(s, c.warn)); err != nil {
+	if err := cmp.Or(RefuseAgent("the templates"), c.project.LoadSettings(s, c.Warn)); err != nil {
 		return err
 	}
-	layout := c.project.layout
+	layout := c.project.Layout
 	if err := c.library.Save(settings.Template{ID: c.id, Name: cmp.Or(c.name, c.id), Description: c.description, Config: s.Snapshot(layout)}); err != nil {
 		return err
 	}
-	c.printf("Saved %s in %s.\n", c.id, layout.Templates())
+	c.Printf("Saved %s in %s.\n", c.id, layout.Templates())
 	return nil
 }
 
 func (c *templateCall) delete() error {
-	if err := refuseAgent("the templates"); err != nil {
+	if err := RefuseAgent("the templates"); err != nil {
 		return err
 	}
 	if err := c.library.Delete(c.id); err != nil {
 		return err
 	}
-	c.printf("Deleted %s.\n", c.id)
+	c.Printf("Deleted %s.\n", c.id)
 	return nil
 }

@@ -3,14 +3,15 @@ package cli
 import (
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"hench/internal/app/exit"
 	"hench/internal/journal"
 	"hench/internal/settings"
 	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
 )
 
-func (a *app) usageCommand() *cobra.Command {
+func (a *App) usageCommand() *cobra.Command {
 	var since string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -19,7 +20,7 @@ func (a *app) usageCommand() *cobra.Command {
 		Example: "  hench usage --since 7d",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			from, err := parseSince(since, a.clock.Now())
+			from, err := parseSince(since, a.Clock.Now())
 			if err != nil {
 				return err
 			}
@@ -31,19 +32,19 @@ func (a *app) usageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			records, err := p.records().Outlines(a.warn)
+			records, err := p.Records().Outlines(a.Warn)
 			if err != nil {
 				return err
 			}
 			for _, record := range records {
-				p.markIfDead(record)
+				p.MarkIfDead(record)
 			}
 			report := journal.Tally(records, from, s.Cost)
 			report.PricesDate = settings.PricesDate
 			if asJSON {
-				return a.printJSON(report)
+				return a.PrintJSON(report)
 			}
-			a.printf("%s", ui.Usage(report))
+			a.Printf("%s", ui.Usage(report))
 			return nil
 		},
 	}
@@ -63,7 +64,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	}
 	span, err := settings.ParseDuration(text)
 	if err != nil {
-		return time.Time{}, refusef("--since cannot be %q\nGive a day such as 2027-01-31, a time such as 2027-01-31T09:00:00Z, or a span such as 7d or 12h.", text)
+		return time.Time{}, exit.Refusef("--since cannot be %q\nGive a day such as 2027-01-31, a time such as 2027-01-31T09:00:00Z, or a span such as 7d or 12h.", text)
 	}
 	return now.Add(-span), nil
 }

@@ -16,8 +16,8 @@ var buildInfo = sync.OnceValue(func() *debug.BuildInfo {
 	return &debug.BuildInfo{}
 })
 
-// version is the release's, or else the one that Go made from the clone's tags.
-func version() string {
+// Version is the release's, or else the one that Go made from the clone's tags.
+func Version() string {
 	if release != "" {
 		return release
 	}

@@ -15,13 +15,8 @@ import (
 )
 
 // syncedPath holds the ledger as the clone and the books last agreed on it, which tells whose change a difference is.
+// syncedPath exists until the run has been collected, which is how project.FleetUncollected knows of that.
 func (f *Follower) syncedPath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".json") }
-
-// Uncollected reports whether a Follower with some Dir has left a run before its end.
-func Uncollected(dir string) bool {
-	synced, _ := fs.Glob(os.DirFS(dir), "*.json")
-	return len(synced) > 0
-}
 
 func (f *Follower) synced() (files ledger, err error) {
 	data, err := os.ReadFile(f.syncedPath())

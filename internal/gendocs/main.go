@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/cli"
+	fleetcli "hench/internal/fleet/cli"
 )
 
 func main() {
@@ -26,7 +27,8 @@ func main() {
 }
 
 func generate(dir string) error {
-	hench, gnhf, fleet := cli.Programs()
+	hench, gnhf := cli.Programs()
+	fleet := fleetcli.Program()
 	return errors.Join(writeFiles(hench, dir), writeFiles(gnhf, dir), writeFiles(fleet, dir))
 }
 

@@ -10,10 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/cli"
+	fleetcli "hench/internal/fleet/cli"
 )
 
 func TestEachHelpOpensWithAnExampleOfItsCommand(t *testing.T) {
-	hench, gnhf, fleet := cli.Programs()
+	hench, gnhf := cli.Programs()
+	fleet := fleetcli.Program()
 	var seen []string
 	for _, cmd := range slices.Concat(tree(hench), tree(gnhf), tree(fleet)) {
 		path := cmd.CommandPath()

@@ -11,13 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"hench/internal/cli"
+	fleetcli "hench/internal/fleet/cli"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md from the commands")
 
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
-	hench, _, fleet := cli.Programs()
+	hench, _ := cli.Programs()
+	fleet := fleetcli.Program()
 	want := reference(slices.Concat(tree(hench), tree(fleet)))
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o666); err != nil {

@@ -24,7 +24,7 @@ func TestTheSkillUsesCommandsAndFlagsThatExist(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		hench, _, _ := cli.Programs()
+		hench, _ := cli.Programs()
 		cmd, rest, err := hench.Find(words)
 		if err == nil {
 			err = cmd.ParseFlags(rest)

@@ -40,6 +40,7 @@ func firstSet(chain ...Sourced[string]) Sourced[string] {
 type Notice struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	Saved   bool   `json:"-"` // it is about the settings that a task has saved
 }
 
 // Resolved is the settings that may differ from task to task.
@@ -175,11 +176,15 @@ func ifSet(text string) *string {
 }
 
 func (r *resolver) warn(code, format string, args ...any) {
-	r.out.Warnings = append(r.out.Warnings, Notice{code, fmt.Sprintf(format, args...)})
+	r.out.Warnings = append(r.out.Warnings, Notice{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *resolver) warnOfSaved(code, format string, args ...any) {
+	r.out.Warnings = append(r.out.Warnings, Notice{Code: code, Message: fmt.Sprintf(format, args...), Saved: true})
 }
 
 func (r *resolver) refuse(code, format string, args ...any) {
-	r.out.Refusals = append(r.out.Refusals, Notice{code, fmt.Sprintf(format, args...)})
+	r.out.Refusals = append(r.out.Refusals, Notice{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 func hasProgram(agent string) bool { return agent != Google && agent != Local }
@@ -190,7 +195,7 @@ func (r *resolver) resolveProvider() {
 	project := sourced(r.Settings, "hench.provider", r.Provider)
 	r.out.Provider = overlay(project, ifSet(r.saved.Provider))
 	if p := r.out.Provider; p.Saved() && !has[p.Value] {
-		r.warn("saved-provider-unavailable", "its saved provider %s is skipped, since %s has none", p.Value, AgentName(agent))
+		r.warnOfSaved("saved-provider-unavailable", "its saved provider %s is skipped, since %s has none", p.Value, AgentName(agent))
 		r.out.Provider = project
 	}
 	switch {
@@ -249,7 +254,7 @@ func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier 
 		if r.LLM.canRun(vendor, pin) {
 			return Sourced[string]{Value: pin, Source: FromTask + "." + modelsKey}
 		}
-		r.warn("saved-model-incompatible", "its saved %s.%s is skipped, since %[2]s cannot run %s", modelsKey, vendor, pin)
+		r.warnOfSaved("saved-model-incompatible", "its saved %s.%s is skipped, since %[2]s cannot run %s", modelsKey, vendor, pin)
 	}
 	if tier == "" {
 		return Sourced[string]{}
@@ -259,7 +264,7 @@ func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier 
 			return Sourced[string]{Value: model, Source: FromTask + "." + tierKey}
 		}
 	}
-	r.warn("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, cmp.Or(vendor, AgentName(r.out.Vendor.Value)), tier)
+	r.warnOfSaved("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, cmp.Or(vendor, AgentName(r.out.Vendor.Value)), tier)
 	return Sourced[string]{}
 }
 
@@ -269,9 +274,9 @@ func (r *resolver) resolvePermissionMode() {
 	case r.out.Vendor.Value != Claude || r.out.Provider.Value != "cli":
 		switch {
 		case mode.Saved():
-			r.warn("saved-permission-mode-dropped", "its saved permissionMode is skipped, since only Claude Code has one")
+			r.warnOfSaved("saved-permission-mode-dropped", "its saved permissionMode is skipped, since only Claude Code has one")
 		case mode.Source == FromFlag && r.out.Provider.Saved() && r.out.Vendor.Value == Claude:
-			r.warn("saved-permission-mode-dropped", "its saved provider api goes without --permission-mode, since only Claude Code has one")
+			r.warnOfSaved("saved-permission-mode-dropped", "its saved provider api goes without --permission-mode, since only Claude Code has one")
 		case mode.Source == FromFlag:
 			r.warn("permission-mode-dropped", "--permission-mode has no effect, since only Claude Code has one")
 		}

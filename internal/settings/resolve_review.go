@@ -46,20 +46,20 @@ func (r *resolver) reviewMode() Sourced[string] {
 	impossible := func(mode Sourced[string]) bool { return mode.Value == "self" && r.out.Provider.Value == "api" }
 	mode := overlay(project, ifSet(saved))
 	if impossible(mode) && mode.Saved() {
-		r.warn("saved-review-unsupported", "its saved review is skipped, "+why)
+		r.warnOfSaved("saved-review-unsupported", "its saved review is skipped, "+why)
 		mode = project
 	}
 	switch {
 	case !impossible(mode):
 		return mode
 	case mode.Source == FromFlag && r.out.Provider.Saved() && r.Provider == "cli" && hasProgram(r.out.Vendor.Value):
-		r.warn("saved-provider-overridden", "its saved provider api is skipped, "+why)
+		r.warnOfSaved("saved-provider-overridden", "its saved provider api is skipped, "+why)
 		r.out.Provider = sourced(r.Settings, "hench.provider", r.Provider)
 		return mode
 	case mode.Source == FromFlag:
 		r.refuse("provider-unsupported", "a self review needs the cli provider\nUse --provider cli, or --review-mode pair.")
 	case r.out.Provider.Saved():
-		r.warn("saved-review-unsupported", "its saved provider api goes without the review of %s, %s", mode.Source, why)
+		r.warnOfSaved("saved-review-unsupported", "its saved provider api goes without the review of %s, %s", mode.Source, why)
 	default:
 		r.warn("review-unsupported", "%s is skipped, %s", mode.Source, why)
 	}
@@ -70,7 +70,7 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	project := sourced(r.Settings, "hench.review.vendor", r.Review.Vendor)
 	reviewer := overlay(project, ifSet(r.saved.ReviewVendor))
 	if reviewer.Saved() && reviewer.Value == r.vendor {
-		r.warn("saved-review-unsupported", "its saved reviewVendor is skipped, since %s does the work and that would be a self review", r.vendor)
+		r.warnOfSaved("saved-review-unsupported", "its saved reviewVendor is skipped, since %s does the work and that would be a self review", r.vendor)
 		reviewer = project
 	}
 	if reviewer.Value != "" && reviewer.Value != r.vendor {
@@ -80,7 +80,7 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	if reviewer.Value != "" && !r.out.ReviewMode.Saved() && r.Agent == 0 {
 		r.refuse("reviewer-is-executor", "%s cannot be its own pair reviewer\nName the other one with --reviewer, or use --review-mode self.", r.vendor)
 	} else if reviewer.Value != "" && r.Agent == 0 {
-		r.warn("saved-review-unsupported", "its saved pair review is by the other vendor, since %s does the work and cannot be its own pair reviewer", r.vendor)
+		r.warnOfSaved("saved-review-unsupported", "its saved pair review is by the other vendor, since %s does the work and cannot be its own pair reviewer", r.vendor)
 	}
 	if r.vendor == Claude {
 		return Sourced[string]{Value: Codex, Source: BuiltIn}

@@ -1,0 +1,125 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"hench/internal/agent"
+	"hench/internal/engine"
+	"hench/internal/gate"
+	"hench/internal/mcpserver"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// Planner says who works on an item, and how. It is safe for concurrent use.
+type Planner struct {
+	Agents *Set // required
+	// Commands are those that an agent may run, from AllowedCommands. Like the settings, they are fixed when the run starts.
+	Commands []string
+	// Warn tells of a task's saved settings that cannot be followed. Only ForItem needs it.
+	Warn func(string)
+}
+
+// First is the plan of the first piece of work, whose saved settings are block, with the warnings about the project's own settings.
+// It is empty where it or the project's cannot be made. With any other error, one of its agents will not start.
+func (p *Planner) First(ctx context.Context, block []byte) (engine.Plan, []settings.Notice, error) {
+	_, warnings, err := p.Plan(nil)
+	if err != nil {
+		return engine.Plan{}, nil, err
+	}
+	plan, _, err := p.Plan(block)
+	if calls := p.Agents.Settings.MaxIterations; err != nil || calls != nil && *calls == 0 {
+		return plan, warnings, err
+	}
+	return plan, warnings, p.Agents.Check(ctx, plan)
+}
+
+// ForItem is the engine's way to the settings of the item that it has selected.
+func (p *Planner) ForItem(selection *engine.Selection) (engine.Plan, error) {
+	plan, warnings, err := p.Plan(selection.Saved)
+	for _, warning := range warnings {
+		if warning.Saved {
+			p.Warn(fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
+		}
+	}
+	// An earlier task may have gone without the project's review, and so without this check.
+	return plan, cmp.Or(err, p.Agents.checkReviewers(context.Background(), plan))
+}
+
+// Plan says how to work on an item with the given saved block. The warnings are those about the first agent.
+func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Notice, err error) {
+	for i := range p.Agents.Settings.AgentChain() {
+		resolved := p.Agents.Resolve(i, block)
+		worker, err := p.Agents.Author(resolved, p.access(resolved))
+		if err != nil {
+			return engine.Plan{}, nil, err
+		}
+		if worker.Reviewer, err = p.reviewer(resolved); err != nil {
+			return engine.Plan{}, nil, err
+		}
+		plan.Workers = append(plan.Workers, worker)
+		if i == 0 {
+			warnings = resolved.Warnings
+			plan.SkipGate, plan.MaxTurns, plan.TokenBudget = resolved.SkipTestGate.Value, int(resolved.MaxTurns.Value), resolved.TokenBudget.Value
+		}
+	}
+	if model := p.Agents.Settings.FallbackModel; model != "" {
+		fallback := plan.Workers[0]
+		fallback.Model, fallback.ModelSource = model, "hench.fallbackModel"
+		plan.Workers = append(plan.Workers, fallback)
+	}
+	if saved, _ := settings.ParseRunBlock(block); saved != nil { // resolve has warned of a bad one
+		plan.Context = saved.ContextNotes
+	}
+	return plan, warnings, nil
+}
+
+func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
+	if !r.Review.Value || p.Agents.Scripted != nil {
+		return nil, nil
+	}
+	worker, err := p.Agents.worker(r.ReviewVendor.Value, "cli", r.ReviewModel, agent.Access{ReadOnly: true, Commands: p.Commands})
+	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
+}
+
+// access is what the agent may do: anything toward a goal, and on a task what fits the project.
+func (p *Planner) access(r settings.Resolved) agent.Access {
+	mode := r.PermissionMode
+	switch {
+	case mode.Value == "bypassPermissions", p.Agents.Work == Goal && mode.Source != settings.FromFlag:
+		return agent.Access{Open: true, MCP: p.backlogServer()}
+	case mode.Value == "acceptEdits":
+		return agent.Access{Commands: p.Commands, MCP: p.backlogServer()}
+	default:
+		return agent.Access{Commands: p.Commands, Mode: mode.Value, MCP: p.backlogServer()}
+	}
+}
+
+// AllowedCommands lists the project's tools, the gate's, hench's task commands and the user's choices.
+func AllowedCommands(set *settings.Settings, dir, gateCommand string) []string {
+	guard := set.Guard
+	commands := slices.Concat(gate.Commands(dir), gate.Programs(gateCommand), []string{"hench task"})
+	for _, command := range guard.Commands {
+		if command != "git" { // n-dx lists it, and means only the allowed subcommands
+			commands = append(commands, command)
+		}
+	}
+	for _, subcommand := range guard.GitSubcommands {
+		commands = append(commands, "git "+subcommand)
+	}
+	slices.Sort(commands)
+	return slices.Compact(commands)
+}
+
+// backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.
+func (p *Planner) backlogServer() *agent.MCPServer {
+	self, err := os.Executable()
+	if p.Agents.Work == Goal || err != nil {
+		return nil
+	}
+	return &agent.MCPServer{Name: mcpserver.Name, Command: self, Args: []string{"mcp"}}
+}

@@ -1,0 +1,85 @@
+package agents
+
+import (
+	"errors"
+
+	"hench/internal/agent"
+	"hench/internal/engine"
+	"hench/internal/settings"
+)
+
+// Resolve follows the chain of settings for one of the agents, and one task's saved block, which may be empty.
+// It skips a saved choice of an agent that will not start, since one task's choice must not strand the others.
+func (s *Set) Resolve(agent int, block []byte) settings.Resolved {
+	var skipped []settings.Notice
+	saved, err := settings.ParseRunBlock(block)
+	if err != nil {
+		skipped = append(skipped, settings.Notice{Saved: true, Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
+	}
+	for {
+		resolved := s.Settings.Resolve(settings.Query{Agent: agent, Saved: saved, OwnModel: s.Work == Goal})
+		notice := s.dropUnavailable(saved, resolved)
+		if notice == nil {
+			resolved.Warnings = append(resolved.Warnings, skipped...)
+			return resolved
+		}
+		skipped = append(skipped, *notice)
+	}
+}
+
+// dropUnavailable takes out of a block, or eases, the first of its choices that has led to an agent that will not start, if any has.
+func (s *Set) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *settings.Notice {
+	if r.Provider.Saved() {
+		if err := s.checkNamed(r.Vendor.Value, r.Provider.Value); err != nil {
+			saved.Provider = ""
+			return &settings.Notice{Saved: true, Code: "saved-provider-unavailable", Message: "its saved provider is ignored: " + err.Error()}
+		}
+	}
+	if !r.Review.Value || !r.ReviewVendor.Saved() && !r.ReviewMode.Saved() {
+		return nil
+	}
+	err := s.checkNamed(r.ReviewVendor.Value, "cli")
+	var outcome string
+	switch {
+	case err == nil:
+		return nil
+	case r.ReviewVendor.Saved():
+		outcome, saved.ReviewVendor = "reviewVendor is ignored", ""
+	case saved.ReviewMode == "pair" && s.Settings.Review.Mode != "pair": // the project's own pair review is never eased
+		outcome, saved.ReviewMode = "pair review becomes a self review", "self"
+	case saved.ReviewMode != "":
+		outcome, saved.ReviewMode = "reviewMode is ignored", ""
+	default:
+		outcome, saved.Review = "review is ignored", nil
+	}
+	return &settings.Notice{Saved: true, Code: "saved-review-unavailable", Message: "its saved " + outcome + ": " + err.Error()}
+}
+
+// Author is the agent that does the work, unless the settings have been refused.
+func (s *Set) Author(r settings.Resolved, access agent.Access) (engine.Worker, error) {
+	if len(r.Refusals) > 0 {
+		return engine.Worker{}, errors.New(r.Refusals[0].Message)
+	}
+	return s.worker(r.Vendor.Value, r.Provider.Value, r.Model, access)
+}
+
+func (s *Set) worker(name, provider string, model settings.Sourced[string], access agent.Access) (engine.Worker, error) {
+	made, err := s.get(name, provider)
+	if err != nil {
+		return engine.Worker{}, err
+	}
+	if provider == "api" {
+		model.Value = settings.FullModelName(model.Value)
+	}
+	if s.Scripted != nil {
+		model = settings.Sourced[string]{Source: settings.AgentDefault}
+	}
+	access.Sandbox, err = s.needsOwnSandbox(made, access)
+	if access.Sandbox {
+		access.Writable = s.writableOutside(access)
+	}
+	return engine.Worker{
+		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,
+		Weight: func(model string) string { return s.Settings.LLM.Weight(settings.VendorOf(name), model) },
+	}, err
+}

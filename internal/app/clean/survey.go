@@ -1,0 +1,213 @@
+package clean
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"hench/internal/app/project"
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/goal"
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/workspace"
+)
+
+// survey works out a plan.
+type survey struct {
+	Plan
+	*project.Project
+	backlog *backlog.Backlog // nil where there is none, or it is unclear which
+	before  time.Time
+
+	checkouts []*git.Repo
+	underWay  bool // some checkout has a run that is live, or has yet to be recovered
+	pending   []goal.Pending
+	openTasks map[core.ItemID]bool
+
+	liveAttempts           map[string]bool
+	keptAttempts, keptRuns map[string]bool
+}
+
+// Survey plans the removal of what is from before a time. It changes nothing.
+func Survey(ctx context.Context, p *project.Project, before time.Time, warn func(string)) (*Plan, error) {
+	s := &survey{
+		Plan: Plan{Remove: []Leftover{}, Keep: []Leftover{}}, Project: p, before: before, pending: goal.AllPending(p.Repo),
+		openTasks: map[core.ItemID]bool{}, liveAttempts: map[string]bool{}, keptAttempts: map[string]bool{}, keptRuns: map[string]bool{},
+	}
+	if p.Tasks != "" || len(p.ObviousTaskFiles()) < 2 {
+		var err error
+		if s.backlog, err = p.OpenBacklog(project.ReadBacklog); err != nil && !errors.Is(err, project.ErrNoBacklog) {
+			return nil, err
+		}
+	}
+	// This comes first, or a run that ends meanwhile would leave records that look abandoned.
+	if err := s.findCheckouts(ctx); err != nil {
+		return nil, err
+	}
+	var records []*journal.Record
+	var shelves []workspace.Shelf
+	var reading errgroup.Group
+	reading.Go(s.findOpenTasks)
+	reading.Go(func() (err error) { records, err = s.records().Outlines(warn); return err })
+	reading.Go(func() (err error) { shelves, err = workspace.Shelves(ctx, s.Repo); return err })
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	s.surveyRecords(records)
+	s.surveyShelves(ctx, shelves)
+	if err := s.surveyBackups(ctx); err != nil {
+		return nil, err
+	}
+	s.surveyJournals()
+	s.surveyLeftOut()
+	s.surveyWorktrees(ctx)
+	return &s.Plan, nil
+}
+
+func (s *survey) findCheckouts(ctx context.Context) error {
+	worktrees, err := s.Repo.Worktrees(ctx)
+	for _, path := range slices.Sorted(maps.Keys(worktrees)) {
+		if repo, err := git.Open(ctx, path); err == nil { // a bare repository is listed too
+			s.checkouts = append(s.checkouts, repo)
+			s.underWay = s.underWay || engine.Busy(repo) || engine.Crashed(repo)
+		}
+	}
+	return err
+}
+
+func (s *survey) isLive(pid int) bool { return s.underWay && proc.Alive(pid) }
+
+// records has no folder of links, so it sees none of n-dx's.
+func (s *survey) records() journal.Records { return journal.RecordsIn(s.StateDir()) }
+
+func (s *survey) surveyRecords(records []*journal.Record) {
+	for _, r := range records {
+		live := s.isLive(r.PID) || s.underWay && r.Status == journal.Running
+		s.liveAttempts[r.ID] = live
+		if live || s.openTasks[r.TaskID] || !cmp.Or(r.FinishedAt, r.StartedAt).Before(s.before) || uuid.Validate(r.ID) != nil {
+			s.keptAttempts[r.ID], s.keptRuns[r.RunID] = true, true
+			continue
+		}
+		s.Usage = s.Usage.Plus(r.Usage())
+		s.Remove = append(s.Remove, Leftover{Record, r.ID, r.TaskTitle, func() error {
+			return errors.Join(s.unlink(r.ID), os.RemoveAll(s.records().Path(r.ID, "")))
+		}})
+	}
+}
+
+// unlink removes a record's link from every checkout.
+func (s *survey) unlink(id string) (err error) {
+	for _, repo := range s.checkouts {
+		link := filepath.Join(repo.Root, s.Prefix, s.Layout.Runs(), id)
+		if _, notLink := os.Readlink(link); notLink == nil {
+			err = errors.Join(err, os.Remove(link))
+		}
+	}
+	return err
+}
+
+func (s *survey) surveyShelves(ctx context.Context, shelves []workspace.Shelf) {
+	for _, shelf := range shelves {
+		if !shelf.Time.Before(s.before) {
+			continue
+		}
+		item := Leftover{Shelf, shelf.ID, shelf.Title + " (" + shelf.Reason + ")", func() error { return s.Repo.DeleteRef(ctx, shelf.Ref) }}
+		s.add(item, s.whyShelfStays(shelf))
+	}
+}
+
+func (s *survey) whyShelfStays(shelf workspace.Shelf) string {
+	for _, run := range s.pending {
+		if slices.Contains(run.Shelves, string(shelf.Commit)) {
+			return "the goal " + run.Run + " goes on from it"
+		}
+	}
+	live, known := s.liveAttempts[shelf.Attempt]
+	switch {
+	case s.openTasks[shelf.Item]:
+		return "its task is still open: " + shelf.Title
+	case live || !known && s.underWay:
+		return "a run that is under way may use it"
+	default:
+		return ""
+	}
+}
+
+// surveyBackups keeps them all while a run is under way, since its recovery may need one.
+func (s *survey) surveyBackups(ctx context.Context) error {
+	if s.underWay {
+		return nil
+	}
+	refs, err := s.Repo.Refs(ctx, workspace.BackupRefs)
+	for _, ref := range refs {
+		if ref.Time.Before(s.before) {
+			s.add(Leftover{Backup, ref.Name, "", func() error { return s.Repo.DeleteRef(ctx, ref.Name) }}, "")
+		}
+	}
+	return err
+}
+
+func (s *survey) add(item Leftover, whyKept string) {
+	if whyKept == "" {
+		s.Remove = append(s.Remove, item)
+		return
+	}
+	item.About = whyKept
+	s.Keep = append(s.Keep, item)
+}
+
+func (s *survey) surveyJournals() {
+	for _, entry := range entriesOf(s.JournalsDir()) {
+		run, isJournal := strings.CutSuffix(entry.Name(), ".jsonl")
+		if !isJournal || uuid.Validate(run) != nil || s.keptRuns[run] || !entry.ModTime().Before(s.before) {
+			continue
+		}
+		for first := range journal.ReadFrom(entry.path, 0) {
+			if !s.isLive(first.PID) {
+				s.add(Leftover{Journal, run, "", func() error {
+					return errors.Join(os.RemoveAll(s.LogPath(run)), os.Remove(entry.path)) // a detached run has a log
+				}}, "")
+			}
+			break
+		}
+	}
+}
+
+func (s *survey) surveyLeftOut() {
+	for _, entry := range entriesOf(s.LeftOutDir()) {
+		if id := entry.Name(); uuid.Validate(id) == nil && !s.keptAttempts[id] && entry.ModTime().Before(s.before) {
+			s.add(Leftover{LeftOut, entry.path, "files that an attempt made and no commit holds", func() error { return os.RemoveAll(entry.path) }}, "")
+		}
+	}
+}
+
+type stateEntry struct {
+	fs.FileInfo
+	path string
+}
+
+// entriesOf lists a folder that need not exist.
+func entriesOf(dir string) []stateEntry {
+	entries, _ := os.ReadDir(dir)
+	var found []stateEntry
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			found = append(found, stateEntry{info, filepath.Join(dir, entry.Name())})
+		}
+	}
+	return found
+}

@@ -1,0 +1,163 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/agent"
+	"hench/internal/app/agents"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/backlog"
+	"hench/internal/engine"
+	"hench/internal/gate"
+	"hench/internal/proc"
+	"hench/internal/ui"
+)
+
+func (d *Doctor) examineCheckout(ctx context.Context) (string, error) {
+	repo := *d.Project.Repo
+	repo.Timeout = d.Settings.GitTimeout
+	switch {
+	case d.Settings.Worktree:
+		if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
+			return "", cmp.Or(err, run.ErrNoCommit)
+		}
+		return "the run gets a checkout of its own, without what you have not committed", nil
+	case engine.Busy(&repo):
+		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
+	case engine.Crashed(&repo):
+		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
+	}
+	found, err := run.Inspect(ctx, d.Project, &repo, d.Project.BacklogPaths())
+	if err != nil {
+		return "", err
+	}
+	if found.Branch == "" {
+		return "", run.ErrDetached
+	}
+	if run.Parallel(d.Agents) && found.Dirty != nil {
+		return "", caution{errors.New("agents and gates will not see your uncommitted changes\nCommit those that the tasks need.")}
+	}
+	return fmt.Sprintf("on %s, with nothing of yours uncommitted", found.Branch), found.Dirty
+}
+
+func (d *Doctor) examineSigning(ctx context.Context) (string, error) {
+	config, err := d.Project.Repo.Config(ctx)
+	if err != nil || !config.Sign {
+		return "commits are not signed", err
+	}
+	return "git can sign with no one there", engine.CheckSigning(ctx, d.Project.Repo)
+}
+
+func (d *Doctor) examineAgents(plan engine.Plan, planErr error) (string, error) {
+	for _, name := range d.Settings.AgentChain() {
+		if command, ok := strings.CutPrefix(name, "exec:"); ok {
+			if missing := gate.MissingProgram(command, d.Project.Layout.Root); missing != "" {
+				return "", fmt.Errorf("the agent %q cannot start: %s was not found\nThe shell must be able to run it in the project's folder.", name, missing)
+			}
+		}
+	}
+	var names []string
+	for _, worker := range plan.Workers {
+		names = append(names, worker.Agent.Name())
+	}
+	chain := strings.Join(slices.Compact(names), ", then ")
+	if plan.Review() != nil {
+		chain += ", reviewed by " + plan.Review().Agent.Name()
+	}
+	return chain + "; a login is not tried before the first call", planErr
+}
+
+func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
+	var access agent.Access
+	if len(plan.Workers) > 0 {
+		access = plan.Workers[0].Access
+	}
+	detail := agents.Confinement(d.Settings, access)
+	if !agents.Confined(d.Settings) {
+		return detail, nil
+	}
+	// The run's own list is not used, since making it creates folders.
+	keeper, err := proc.StartKeeper(proc.KeeperOptions{Writable: []string{d.Project.Repo.Root}})
+	if err != nil {
+		return "", fmt.Errorf("%w\nTo run unconfined, give --sandbox=off.", err)
+	}
+	return detail, keeper.Close()
+}
+
+// examineSettings finds what is valid by itself, and yet has a run refused.
+func (d *Doctor) examineSettings(ctx context.Context, plan engine.Plan) (string, error) {
+	err := cmp.Or(run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan))
+	// The slots of a live or a dead run are in the way only until that has ended or been put right.
+	if repo := d.Project.Repo; err == nil && run.Parallel(d.Agents) && !engine.Busy(repo) && !engine.Crashed(repo) {
+		err = run.CheckPool(ctx, d.Project, d.Settings)
+	}
+	return "they are valid, and fit together", err
+}
+
+func (d *Doctor) examineGate(command string, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	if command == "" {
+		return "", caution{errors.New("there is no gate, so work will land untested\nName one with --gate CMD.")}
+	}
+	if missing := gate.MissingProgram(command, d.Project.Layout.Root); missing != "" {
+		return "", fmt.Errorf("the gate %q cannot start: %s was not found\nInstall it, or name another gate with --gate CMD.", command, missing)
+	}
+	if err := run.WrongCodeInWorktrees(d.Agents, command, d.Project.Repo); err != nil {
+		return "", err
+	}
+	if err := run.LackInSlots(d.Agents, command); err != nil {
+		return "", caution{err}
+	}
+	return command, nil
+}
+
+func (d *Doctor) examineDisk(context.Context) (string, error) {
+	free, err := proc.FreeSpace(d.Project.Repo.Root)
+	if err != nil {
+		return "", caution{err}
+	}
+	tight := fmt.Errorf("only %d MB free\nMake room: builds, transcripts and commits all need some.", free>>20)
+	switch {
+	case free < fullDisk:
+		return "", tight
+	case free < tightDisk:
+		return "", caution{tight}
+	default:
+		return fmt.Sprintf("%d GB free", free>>30), nil
+	}
+}
+
+// examineBacklog also returns the saved settings of the task that a run would start with.
+func (d *Doctor) examineBacklog() (detail string, firstBlock []byte, err error) {
+	b, err := d.Project.OpenBacklog(project.ReadBacklog)
+	if errors.Is(err, project.ErrNoBacklog) {
+		return "", nil, caution{err} // a goal needs none
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	b.MaxAttempts = d.Settings.MaxAttempts
+	view, err := b.View()
+	if err != nil {
+		return "", nil, err
+	}
+	if problems := view.Problems(); len(problems) > 0 {
+		return "", nil, fmt.Errorf("%s\n`hench task list` names all %s.", problems[0], ui.Plural(len(problems), "fault"))
+	}
+	ready := view.Ready(backlog.Filter{})
+	if len(ready) == 0 {
+		return "", nil, caution{errors.New(strings.Join(append([]string{"no task is ready", "Add one with `hench task add`."}, view.Waiting(backlog.Filter{})...), "\n"))}
+	}
+	if file := view.File(); file != nil {
+		return fmt.Sprintf("%s ready in %s (%s)", ui.Plural(len(ready), "task"), file.Name, file.Format), ready[0].Run, nil
+	}
+	return ui.Plural(len(ready), "task") + " ready", ready[0].Run, nil
+}

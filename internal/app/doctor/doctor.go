@@ -1,0 +1,98 @@
+// Package doctor finds what would spoil a run, and says how to fix it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/engine"
+	"hench/internal/settings"
+)
+
+const (
+	// patience bounds each check that starts a program. Signing that takes longer is waiting for someone.
+	patience = 3 * time.Second
+	// The free space below which a night is in doubt, and below which it would not get far.
+	tightDisk, fullDisk = 1 << 30, 50 << 20
+)
+
+// Status is how a check came out.
+type Status string
+
+// The statuses of a Finding.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Problem Status = "problem"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// caution marks a fault that need not spoil a night.
+type caution struct{ error }
+
+// Failed is the finding of a check that ended with an error, whose lines after the first are the fix.
+func Failed(check string, err error) *Finding {
+	f := &Finding{Check: check, Status: Problem}
+	if _, ok := errors.AsType[caution](err); ok {
+		f.Status = Warning
+	}
+	f.Detail, f.Fix, _ = strings.Cut(err.Error(), "\n")
+	return f
+}
+
+// Doctor checks one project. All its fields are required.
+type Doctor struct {
+	Project  *project.Project
+	Settings *settings.Settings
+	Agents   *agents.Set // the caller closes it
+}
+
+// Examine makes every check, side by side. It calls no model, runs no tests and changes nothing.
+func (d *Doctor) Examine(ctx context.Context) []*Finding {
+	d.Project.Repo.Timeout = patience
+
+	var findings []*Finding
+	var all sync.WaitGroup
+	check := func(name string, examine func(context.Context) (string, error)) {
+		found := &Finding{Check: name, Status: OK}
+		findings = append(findings, found)
+		all.Go(func() {
+			var err error
+			if found.Detail, err = examine(ctx); err != nil {
+				*found = *Failed(name, err)
+			}
+		})
+	}
+	check("git", d.examineCheckout)
+	check("identity", func(ctx context.Context) (string, error) {
+		return "git knows who commits", engine.CheckIdentity(ctx, d.Project.Repo)
+	})
+	check("signing", d.examineSigning)
+
+	// As in a run, the first task's own settings bear on the gate and the agents.
+	tasks, firstBlock, backlogErr := d.examineBacklog()
+	gate, gateErr := run.ChooseGate(d.Agents, firstBlock)
+	planner := agents.Planner{Agents: d.Agents, Commands: agents.AllowedCommands(d.Settings, d.Project.Layout.Root, gate.Command)}
+	plan, _, planErr := planner.First(ctx, firstBlock)
+	check("agent", func(context.Context) (string, error) { return d.examineAgents(plan, planErr) })
+	check("sandbox", func(context.Context) (string, error) { return d.examineSandbox(plan) })
+	check("settings", func(ctx context.Context) (string, error) { return d.examineSettings(ctx, plan) })
+	check("gate", func(context.Context) (string, error) { return d.examineGate(gate.Command, gateErr) })
+	check("backlog", func(context.Context) (string, error) { return tasks, backlogErr })
+	check("disk", d.examineDisk)
+	all.Wait()
+	return findings
+}

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"hench/internal/app/project"
+	"hench/internal/atomicfile"
+	"hench/internal/backlog"
+	"hench/internal/core"
+)
+
+const proposalVersion = 1
+
+// Proposal is a plan as it is kept, and as --json prints it.
+type Proposal struct {
+	FormatVersion int `json:"formatVersion"`
+	// Title and Description are the new epic's, unless Parent names an item that is there.
+	Title       string              `json:"title"`
+	Description string              `json:"description,omitempty"`
+	Parent      core.ItemID         `json:"parent,omitempty"`
+	Summary     string              `json:"summary"`
+	Tasks       []core.ProposedTask `json:"tasks"`
+
+	Record     string       `json:"record"`
+	TokenUsage *core.Tokens `json:"tokenUsage"` // null when unknown, as is the cost
+	CostUSD    *float64     `json:"costUsd"`
+
+	Saved bool          `json:"saved"`
+	IDs   []core.ItemID `json:"ids,omitempty"` // of the tasks, once they are saved
+}
+
+// Keep stores the proposal as the project's last, so that saving it later costs nothing.
+func (plan *Proposal) Keep(p *project.Project) error {
+	data, err := json.MarshalIndent(plan, "", "  ")
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(p.ProposalPath()), 0o777)); err == nil {
+		err = atomicfile.Write(p.ProposalPath(), append(data, '\n'), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("keep the proposal: %w", err)
+	}
+	return nil
+}
+
+// Kept reads the last proposal, and checks it again, since the user may have edited it.
+func Kept(p *project.Project) (*Proposal, error) {
+	path, plan := p.ProposalPath(), &Proposal{}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("no proposal is waiting to be saved\nMake one with `hench plan \"your idea\"`.")
+	}
+	if err = cmp.Or(err, json.Unmarshal(data, plan)); err != nil {
+		return nil, fmt.Errorf("read %s: %w\nCorrect it, or plan again.", path, err)
+	}
+	if plan.FormatVersion > proposalVersion {
+		return nil, fmt.Errorf("%s has format %d; upgrade hench to read it", path, plan.FormatVersion)
+	}
+	var faults []string
+	plan.Tasks, faults = backlog.CheckProposal(plan.Tasks)
+	if faults != nil {
+		return nil, fmt.Errorf("%s has faults:\n  %s\nCorrect them, or plan again.", path, strings.Join(faults, "\n  "))
+	}
+	return plan, nil
+}
+
+// Save adds the proposal's tasks to the backlog, and drops the copy that was kept.
+func (plan *Proposal) Save(p *project.Project, warn func(string)) error {
+	// The save takes a moment, and half of one would do harm.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	b, err := p.OpenBacklog(project.CreateBacklog)
+	if err == nil {
+		plan.Parent, plan.IDs, err = b.AddProposal(string(plan.Parent), backlog.Task{Title: plan.Title, Description: plan.Description}, plan.Tasks)
+	}
+	if err != nil {
+		return fmt.Errorf("save the plan: %w\nThe proposal is kept. To try again: hench plan --save", err)
+	}
+	if err := os.Remove(p.ProposalPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		warn(err.Error())
+	}
+	plan.Saved = true
+	return nil
+}

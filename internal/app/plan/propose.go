@@ -1,0 +1,104 @@
+// Package plan has an agent turn an idea into tasks, and keeps its proposal until that is saved.
+package plan
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hench/internal/agent"
+	"hench/internal/app/agents"
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/backlog"
+	"hench/internal/brief"
+	"hench/internal/engine"
+	"hench/internal/ui"
+)
+
+// Request is an idea to turn into tasks.
+type Request struct {
+	Idea   string
+	From   string // the file that held the idea; empty or "-" if none did
+	Parent string // the id of the item to put the tasks under; empty asks for a new epic
+}
+
+// Proposer has an agent read a project and propose tasks.
+type Proposer struct {
+	Project *project.Project // required
+	Agents  *agents.Set      // required
+	Console *console.Console // required
+	// Engine makes the calls. Propose gives it the checkout's lease, which the caller releases.
+	Engine *engine.Run // required
+}
+
+// Propose returns the agent's tasks, checked but not saved.
+func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) {
+	input := brief.PlanInput{Idea: req.Idea}
+	plan := &Proposal{FormatVersion: proposalVersion}
+	if err := place(p.Project, plan, &input, req.Parent); err != nil {
+		return nil, exit.Refuse(err)
+	}
+	if plan.Parent == "" {
+		plan.Title, plan.Description = epicFor(agent.NewRedactor(os.Environ()).Replace(req.Idea), req.From)
+	}
+	if err := p.ask(ctx, input, plan); err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+// place tells the planner of the backlog, if there is one, and finds the parent before anything is spent.
+func place(p *project.Project, plan *Proposal, input *brief.PlanInput, parentRef string) error {
+	b, err := p.OpenBacklog(project.ReadBacklog)
+	if errors.Is(err, project.ErrNoBacklog) && parentRef == "" {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	v, err := b.View()
+	if err == nil {
+		err = v.TakesProposals()
+	}
+	if err != nil {
+		return err
+	}
+	for _, t := range v.Units(backlog.Filter{}) {
+		if !t.Status.Closed() {
+			input.Open = append(input.Open, t.Title)
+		}
+	}
+	if parentRef == "" {
+		return nil
+	}
+	parent, err := v.Find(parentRef)
+	if err != nil {
+		return exit.Refusef("--parent: %w", err)
+	}
+	plan.Parent, plan.Title, input.Parent = parent.ID, parent.Title, parent.Title
+	return nil
+}
+
+// epicFor names an epic after a specification's heading or an idea's first line.
+// Its description reaches the brief of each task.
+func epicFor(idea, from string) (title, description string) {
+	title, _, _ = strings.Cut(idea, "\n")
+	if _, heading, found := strings.Cut("\n"+idea, "\n# "); found {
+		title, _, _ = strings.Cut(heading, "\n")
+	}
+	title = ui.Clip(ui.OneLine(strings.Trim(title, "#- \t\r")), 80)
+	if title == "" {
+		title = "Plan"
+	}
+	if from != "" && from != "-" {
+		idea = "Planned from " + filepath.Base(from) + ".\n\n" + idea
+	}
+	if idea == title {
+		return title, ""
+	}
+	return title, brief.Clip(idea, 2000)
+}

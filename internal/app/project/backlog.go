@@ -1,0 +1,97 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"hench/internal/app/exit"
+	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
+	"hench/internal/backlog/taskfile"
+	"hench/internal/engine"
+)
+
+// ErrNoBacklog says that a project has neither a Rex store nor a task file.
+var ErrNoBacklog = errors.New("has no backlog")
+
+// BacklogUse is what a command is about to do with the backlog.
+type BacklogUse int
+
+// The uses of a backlog.
+const (
+	ReadBacklog   BacklogUse = iota // leaves no trace, even in the git folder
+	WriteBacklog                    // hides hench's files and the store's locks from git first
+	CreateBacklog                   // also makes the store, if there is none
+)
+
+// OpenBacklog opens the project's backlog. Its limit on attempts is the default;
+// a run sets its own through backlog.Options.
+func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
+	if use != ReadBacklog && os.Getenv(engine.ReviewVariable) != "" {
+		return nil, exit.Refusef("a reviewer may not change the backlog\nReport it as a finding.")
+	}
+	store, err := p.findStore()
+	if use == CreateBacklog && errors.Is(err, rex.ErrNoStore) {
+		if _, err := p.makeStore(); err != nil {
+			return nil, err
+		}
+		store, err = p.openRex()
+	}
+	if errors.Is(err, rex.ErrNoStore) {
+		return nil, exit.Refusef("%s %w\nStart one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH.", p.Layout.Root, ErrNoBacklog)
+	}
+	if err != nil {
+		return nil, exit.Refuse(err)
+	}
+	if use != ReadBacklog {
+		var transient []string
+		if store, ok := store.(*rex.Store); ok {
+			transient = store.Transient()
+		}
+		if err := p.HideOwnFiles(transient...); err != nil {
+			return nil, err
+		}
+	}
+	return p.backlogOf(store), nil
+}
+
+// backlogOf joins a store with its claims and attempts.
+func (p *Project) backlogOf(store backlog.Store) *backlog.Backlog {
+	if p.Repo == nil {
+		return &backlog.Backlog{Store: store, Claims: backlog.NoClaims{}}
+	}
+	claims, state := p.Repo.CommonDir, p.StateDir()
+	if file, ok := store.(*taskfile.Store); ok {
+		claims, state = file.StateDir(), file.StateDir()
+	}
+	return &backlog.Backlog{Store: store, Claims: rex.OpenClaims(claims, p.Repo.Root), Ledger: backlog.Ledger{Dir: filepath.Join(state, "tasks")}}
+}
+
+// makeStore makes an empty store if the project has none, and returns the new paths.
+func (p *Project) makeStore() (created []string, err error) {
+	if _, err := rex.Open(p.Layout.Root, p.Layout.Rex); !errors.Is(err, rex.ErrNoStore) {
+		return nil, exit.Refuse(err)
+	}
+	if created, err = rex.Init(p.Layout.Root, p.Layout.Rex, filepath.Base(p.Layout.Root)); err != nil {
+		return nil, fmt.Errorf("make the backlog: %w", err)
+	}
+	return created, nil
+}
+
+// ViewBacklog opens and reads the backlog, and warns of its problems.
+func (p *Project) ViewBacklog(use BacklogUse, warn func(string)) (*backlog.Backlog, *backlog.View, error) {
+	b, err := p.OpenBacklog(use)
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := b.View()
+	if err != nil {
+		return nil, nil, exit.Refuse(err)
+	}
+	for _, problem := range v.Problems() {
+		warn(problem.String())
+	}
+	return b, v, nil
+}

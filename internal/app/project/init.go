@@ -1,0 +1,54 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"hench/internal/atomicfile"
+	"hench/internal/settings"
+)
+
+// Establish makes a folder a project of its own, even inside another.
+func Establish(ctx context.Context, dir string) (*Project, error) {
+	p, err := FindInRepo(ctx, dir)
+	if err != nil {
+		return p, err
+	}
+	named := settings.LayoutAt(dir)
+	if _, err := os.Stat(named.Abs(named.Rex)); err == nil {
+		return p, nil
+	}
+	if err := os.MkdirAll(named.Abs(named.Hench), 0o777); err != nil {
+		return nil, err
+	}
+	return FindInRepo(ctx, dir)
+}
+
+// SetUp makes what is missing, and returns its paths from the project's root.
+func (p *Project) SetUp() (created []string, err error) {
+	if len(p.ObviousTaskFiles()) > 0 {
+		err = p.HideOwnFiles()
+	} else if created, err = p.makeStore(); err == nil {
+		p.Tasks = p.Layout.Rex
+		_, err = p.OpenBacklog(WriteBacklog)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	config := p.Layout.Abs(p.Layout.Config())
+	if _, err := os.Lstat(config); !errors.Is(err, fs.ErrNotExist) {
+		return created, err
+	}
+	if err := os.MkdirAll(filepath.Dir(config), 0o777); err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Write(config, []byte("{\n  \"schema\": \"hench/v1\"\n}\n"), 0o644); err != nil {
+		return nil, fmt.Errorf("write settings: %w", err)
+	}
+	return append(created, p.Layout.Config()), nil
+}

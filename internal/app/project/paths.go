@@ -1,0 +1,51 @@
+package project
+
+import (
+	"path/filepath"
+
+	"hench/internal/goal"
+)
+
+// The paths in this file need a repo.
+
+const slotsSuffix = "-hench-slots"
+
+// StateDir is where hench keeps what must outlive a `git clean`. All worktrees share it.
+func (p *Project) StateDir() string { return filepath.Join(p.Repo.CommonDir, "hench") }
+
+// JournalsDir holds the journals of backlog runs, and the logs of detached runs.
+func (p *Project) JournalsDir() string { return filepath.Join(p.StateDir(), "journals") }
+
+// JournalPath is the journal of a backlog's run. A goal's journal is in its run folder.
+func (p *Project) JournalPath(run string) string { return filepath.Join(p.JournalsDir(), run+".jsonl") }
+
+// LogPath takes the output of a detached run.
+func (p *Project) LogPath(run string) string { return filepath.Join(p.JournalsDir(), run+".log") }
+
+// LeftOutDir holds, by attempt, the files that no commit could take.
+func (p *Project) LeftOutDir() string { return filepath.Join(p.StateDir(), "left-out") }
+
+// ReportPath is the page that `hench report --open` writes.
+func (p *Project) ReportPath() string { return filepath.Join(p.StateDir(), "report.html") }
+
+// ProposalPath holds the last proposal of `hench plan` in this checkout.
+func (p *Project) ProposalPath() string {
+	return filepath.Join(p.Repo.GitDir, "hench", "plans", p.Prefix, "proposal.json")
+}
+
+// FleetDir holds the locks of the clone's worker and followers, and a JSON file for each fleet run that is yet to be collected.
+func (p *Project) FleetDir() string { return filepath.Join(p.StateDir(), "fleet") }
+
+// SlotsDir holds the worktrees of a parallel run, beside the checkout.
+func (p *Project) SlotsDir() string { return p.Repo.Root + slotsSuffix }
+
+// WorkerDir holds the worktrees of the clone's fleet worker, beside the clone.
+func (p *Project) WorkerDir() string { return p.Repo.Root + "-hench-worker" }
+
+// GoalRuns is the folder, from the project's root, in which a program shows its goals' runs.
+func (p *Project) GoalRuns(names goal.Names) string {
+	if names == goal.Hench {
+		return p.Layout.Hench + "/runs" // n-dx may have moved hench's folder
+	}
+	return names.Folder() + "/runs"
+}

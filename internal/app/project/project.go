@@ -1,0 +1,146 @@
+// Package project finds the project that a command works on: its settings, its backlog,
+// the files that its runs leave, and what a crash has left there.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/backlog/rex"
+	"hench/internal/git"
+	"hench/internal/settings"
+)
+
+// Project is the place that a command works on.
+type Project struct {
+	Layout settings.Layout
+	Repo   *git.Repo // nil outside git
+	// Prefix is the project's folder from the repo's root: empty, or ending in a slash.
+	Prefix string
+	// Tasks names its backlog, from its root or absolutely. Empty leaves the choice to OpenBacklog.
+	Tasks string
+
+	noRepo error                     // why Repo is nil
+	rex    atomic.Pointer[rex.Store] // once openRex has found one
+}
+
+// Find finds the project at or above a folder. It changes nothing.
+func Find(ctx context.Context, dir string) (*Project, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, exit.Refusef("%q is not a folder\nThe last argument names the project's folder; put quotes around text with spaces.", dir)
+	}
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // as git reports it
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	repo, err := git.Open(ctx, dir)
+	if errors.Is(err, git.ErrNoRepo) {
+		return &Project{Layout: settings.LayoutAt(dir), noRepo: err}, nil
+	}
+	if err != nil {
+		return nil, exit.Refuse(err)
+	}
+	p := &Project{Layout: settings.FindLayout(dir, repo.Root), Repo: repo}
+	if rel, err := filepath.Rel(repo.Root, p.Layout.Root); err == nil && rel != "." {
+		p.Prefix = filepath.ToSlash(rel) + "/"
+	}
+	return p, nil
+}
+
+// FindInRepo is Find for the commands that cannot do without git.
+func FindInRepo(ctx context.Context, dir string) (*Project, error) {
+	p, err := Find(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.RequireRepo()
+}
+
+// Open finds the project, with the task file that tasks names if any, and puts right what a crash has left there.
+func Open(ctx context.Context, dir, tasks string, con *console.Console) (*Project, error) {
+	p, err := Find(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if p, err = outOfSlot(ctx, p); err != nil {
+		return nil, err
+	}
+	p.ChooseTasks(tasks)
+	p.recoverIfCrashed(ctx, con)
+	return p, nil
+}
+
+// outOfSlot returns, for a project in a worktree of a parallel run, the project that the run is in.
+func outOfSlot(ctx context.Context, p *Project) (*Project, error) {
+	if p.Repo == nil {
+		return p, nil
+	}
+	if home, ok := strings.CutSuffix(filepath.Dir(p.Repo.Root), slotsSuffix); ok {
+		return Find(ctx, filepath.Join(home, p.Prefix))
+	}
+	return p, nil
+}
+
+// RequireRepo refuses a project that is outside git.
+func (p *Project) RequireRepo() error {
+	if p.Repo != nil {
+		return nil
+	}
+	cause := p.noRepo
+	if gitErr, ok := errors.AsType[*git.Error](cause); ok {
+		cause = gitErr
+	}
+	return exit.Refusef("%s is not in a git repository (%v)\nChange to your project's folder, or run `git init` here.", p.Layout.Root, cause)
+}
+
+// Clone returns a copy that may be changed, and that opens a store of its own.
+func (p *Project) Clone() *Project {
+	return &Project{Layout: p.Layout, Repo: p.Repo, Prefix: p.Prefix, noRepo: p.noRepo, Tasks: p.Tasks}
+}
+
+// At returns the same project, with the same backlog, in its folder in another checkout.
+func (p *Project) At(ctx context.Context, dir string) (*Project, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	repo.Timeout = p.Repo.Timeout
+	return &Project{Layout: settings.LayoutAt(dir), Repo: repo, Prefix: p.Prefix, Tasks: p.Tasks}, nil
+}
+
+// MoveTo makes p the same project in another checkout, for all who hold it. Nothing may use p meanwhile.
+func (p *Project) MoveTo(repo *git.Repo) {
+	p.Repo = repo
+	p.Layout.Root = filepath.Join(repo.Root, p.Prefix)
+	p.rex.Store(nil)
+}
+
+// HideOwnFiles keeps hench's records and local settings out of `git status`,
+// along with any further patterns, given from the project's root.
+func (p *Project) HideOwnFiles(patterns ...string) error {
+	if p.Repo == nil {
+		return nil
+	}
+	patterns = append([]string{p.Layout.Runs() + "/", p.Layout.Local}, patterns...)
+	for i, pattern := range patterns {
+		if pattern[0] == '/' {
+			pattern = pattern[1:]
+		}
+		patterns[i] = "/" + git.QuotePattern(p.Prefix) + pattern
+	}
+	if err := p.Repo.Exclude(patterns...); err != nil {
+		return fmt.Errorf("hide hench's files from git: %w", err)
+	}
+	return nil
+}

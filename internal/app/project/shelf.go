@@ -1,0 +1,59 @@
+package project
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"hench/internal/app/exit"
+	"hench/internal/engine"
+	"hench/internal/workspace"
+)
+
+// Shelf is work that did not land.
+type Shelf = workspace.Shelf
+
+// Shelves lists the shelved work, newest first.
+func (p *Project) Shelves(ctx context.Context) ([]Shelf, error) {
+	return workspace.Shelves(ctx, p.Repo)
+}
+
+// FindShelf takes a shelf's own id, or else finds the newest shelf of a task or an attempt.
+func (p *Project) FindShelf(ctx context.Context, id string) (Shelf, error) {
+	shelves, err := p.Shelves(ctx)
+	if err != nil {
+		return Shelf{}, err
+	}
+	if i := slices.IndexFunc(shelves, func(s Shelf) bool { return id != "" && string(s.Item) == id }); i >= 0 {
+		return shelves[i], nil
+	}
+	for _, names := range []func(Shelf) []string{
+		func(s Shelf) []string { return []string{string(s.Commit), s.Ref, s.Name()} },
+		func(s Shelf) []string { return []string{s.Attempt} },
+		func(s Shelf) []string { return []string{string(s.Item)} },
+	} {
+		found := slices.DeleteFunc(slices.Clone(shelves), func(s Shelf) bool {
+			return id == "" || !slices.ContainsFunc(names(s), func(name string) bool { return strings.HasPrefix(name, id) })
+		})
+		if len(found) == 0 {
+			continue
+		}
+		if slices.ContainsFunc(found, func(s Shelf) bool { return names(s)[0] != names(found[0])[0] }) {
+			return Shelf{}, exit.Refusef("%q fits %d shelves; give more of the id", id, len(found))
+		}
+		return found[0], nil
+	}
+	return Shelf{}, exit.Refusef("no shelf has the id %q\n`hench shelf list` shows them.", id)
+}
+
+// RestoreShelf brings shelved work into the checkout, and returns the files that have conflict markers.
+func (p *Project) RestoreShelf(ctx context.Context, shelf Shelf) (conflicts []string, err error) {
+	// During a run, restored files would pass for the agent's work.
+	lease, err := engine.Acquire(p.Repo, nil)
+	if err != nil {
+		return nil, exit.Refuse(err)
+	}
+	defer lease.Close()
+	conflicts, err = workspace.Restore(ctx, p.Repo, shelf)
+	return conflicts, exit.Refuse(err)
+}

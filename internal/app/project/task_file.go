@@ -1,0 +1,137 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
+	"hench/internal/backlog/taskfile"
+)
+
+// ChooseTasks gives the project the task file that --tasks names: from the current folder, or else from the project's.
+func (p *Project) ChooseTasks(name string) {
+	p.Tasks = name
+	if name == "" {
+		return
+	}
+	file, _, _ := strings.Cut(name, "#")
+	if _, err := os.Stat(file); err == nil {
+		p.Tasks, _ = filepath.Abs(name) // it fails only where Stat does
+	}
+}
+
+func (p *Project) taskFiles() taskfile.Project {
+	if p.Repo == nil {
+		return taskfile.Project{Root: p.Layout.Root}
+	}
+	return taskfile.Project{Root: p.Layout.Root, Repo: p.Repo.Root, State: p.StateDir()}
+}
+
+// findStore returns the task file that is named, or else a Rex store that has items, or else the one obvious task file,
+// or else an empty Rex store. With none of them the error is rex.ErrNoStore.
+func (p *Project) findStore() (backlog.Store, error) {
+	name := cmp.Or(p.Tasks, os.Getenv(backlog.TasksVariable))
+	if name != "" && !p.isRex(name) {
+		return taskfile.Open(p.taskFiles(), name)
+	}
+	store, err := p.openRex()
+	if name != "" || err != nil && !errors.Is(err, rex.ErrNoStore) {
+		return store, err
+	}
+	switch found := p.rivalsOf(store); len(found) {
+	case 0:
+		return store, err
+	case 1:
+		return found[0].Store, found[0].Err
+	default:
+		return nil, fmt.Errorf("%s has several task files:\n%s\nName one with --tasks PATH.", p.Layout.Root, listTaskFiles(found))
+	}
+}
+
+// openRex gives the same store each time, so that its files are parsed once.
+func (p *Project) openRex() (*rex.Store, error) {
+	store, err := rex.Open(p.Layout.Root, p.Layout.Rex) // it may have come or gone since
+	if err != nil {
+		return nil, err
+	}
+	p.rex.CompareAndSwap(nil, store)
+	return p.rex.Load(), nil
+}
+
+// rivalsOf returns the obvious task files, unless there is a Rex store and it has items.
+// That takes a reading of the whole store, so it is asked last.
+func (p *Project) rivalsOf(store *rex.Store) []taskfile.Found {
+	found := taskfile.Find(p.taskFiles())
+	if len(found) > 0 && store != nil {
+		if contents, err := store.Load(); err != nil || len(contents.Roots)+len(contents.Problems) > 0 {
+			return nil
+		}
+	}
+	return found
+}
+
+// ObviousTaskFiles names those among which findStore would choose.
+func (p *Project) ObviousTaskFiles() (names []string) {
+	if store, err := p.openRex(); err == nil || errors.Is(err, rex.ErrNoStore) {
+		for _, found := range p.rivalsOf(store) {
+			names = append(names, found.Name)
+		}
+	}
+	return names
+}
+
+func (p *Project) isRex(name string) bool {
+	if !filepath.IsAbs(name) {
+		name = p.Layout.Abs(name)
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	rel, err := filepath.Rel(p.Layout.Abs(p.Layout.Rex), name)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func listTaskFiles(found []taskfile.Found) string {
+	lines := make([]string, len(found))
+	for i, f := range found {
+		state := "it cannot be read"
+		if f.Err == nil {
+			state = f.Store.Summary()
+		}
+		lines[i] = fmt.Sprintf("  %s (%s)", f.Name, state)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// PinTasks holds the project to the backlog that it has opened, whatever files come and go,
+// and returns the name of its task file, which is empty for a Rex store.
+func (p *Project) PinTasks(b *backlog.Backlog) (name string) {
+	if store, ok := b.Store.(*taskfile.Store); ok {
+		name = store.Name()
+	}
+	p.Tasks = cmp.Or(name, p.Layout.Rex)
+	return name
+}
+
+// BacklogPaths lists the files of the project's backlog from the repo's root.
+// Where it is unclear which task file that is, it lists those of each.
+func (p *Project) BacklogPaths() (paths []string) {
+	add := func(store backlog.Store) {
+		paths = append(paths, backlog.FromRepoRoot(p.Prefix, store.Paths())...)
+	}
+	if store, err := p.findStore(); err == nil {
+		add(store)
+		return paths
+	}
+	for _, found := range taskfile.Find(p.taskFiles()) {
+		if found.Err == nil {
+			add(found.Store)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,118 @@
+package reporting
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"hench/internal/app/project"
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/report"
+	"hench/internal/settings"
+	"hench/internal/shell"
+	"hench/internal/ui"
+)
+
+// reportedBacklog is a project's backlog, as a report needs it.
+type reportedBacklog struct {
+	project  *project.Project
+	settings *settings.Settings // nil if they cannot be read
+	view     *backlog.View
+	err      error
+}
+
+func (b reportedBacklog) read() (*backlog.View, error) {
+	opened, err := b.project.OpenBacklog(project.ReadBacklog)
+	if err != nil {
+		return nil, err
+	}
+	opened.MaxAttempts = b.settings.MaxAttempts
+	return opened.View()
+}
+
+// addTo gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
+func (b reportedBacklog) addTo(r *report.Report) error {
+	if b.settings == nil {
+		return b.err
+	}
+	p, view, err := b.project, b.view, b.err
+	for _, run := range slices.Backward(r.Runs) {
+		if p.Tasks == "" && run.TaskFile != "" {
+			p.Tasks = run.TaskFile
+			view, err = b.read()
+		}
+		if run.Goal == "" {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	var naming []string // how a command finds the same backlog
+	if p.Tasks != "" {
+		naming = []string{"--tasks", p.Tasks}
+	}
+
+	var needs []report.Need
+	criteria, leftStuck := map[core.ItemID][]string{}, r.LeftStuck()
+	for _, t := range view.Units(backlog.Filter{}) {
+		criteria[t.ID] = t.Criteria
+		if need := taskNeed(p, view, t, leftStuck[t.ID], naming); need.Kind != "" {
+			need.Task, need.Title = t.ID, t.Title
+			needs = append(needs, need)
+		}
+	}
+	for _, commit := range r.Landed {
+		commit.Criteria = criteria[commit.Task]
+	}
+	r.AddNeeds(needs...)
+	return nil
+}
+
+// taskNeed has no kind for a task that does not need the user.
+func taskNeed(p *project.Project, view *backlog.View, t *backlog.Task, leftStuck bool, naming []string) report.Need {
+	if status := view.Status(t); status.Closed() || status == backlog.InProgress {
+		return report.Need{}
+	}
+	id, history := view.ShortID(t), view.History(t)
+	command := func(words ...string) string {
+		return shell.Join(slices.Concat([]string{"hench"}, words, naming)...)
+	}
+	retry := command("run", "--task", id)
+	switch declined := view.Declined(t); {
+	case view.Question(t) != nil:
+		return report.QuestionNeed(id, view.Question(t).Text, naming...)
+	case declined != nil:
+		needs := "no change"
+		if declined.Needs == core.NeedsPerson {
+			needs = "a person"
+		}
+		return report.Need{
+			Kind: report.Declined, Text: fmt.Sprintf("The agent says that it needs %s: %s", needs, declined.Reason),
+			Commands: []string{command("task", "update", id, "--status", "completed"), retry},
+		}
+	case len(history.Attempts) > 0 && (view.Stuck(t) || leftStuck && history.Failures > 0):
+		last := history.Attempts[len(history.Attempts)-1]
+		return report.Need{
+			Kind: report.Stuck, Text: fmt.Sprintf("%s; the last: %s.", ui.Plural(history.Failures, "failed attempt"), ui.Outcome(last.Outcome)),
+			Digest: cmp.Or(gateDigestOf(p, last.Record, last.Outcome), last.Detail, last.Summary), Commands: []string{shell.Join("hench", "show", ui.ShortID(last.Record)), retry},
+		}
+	default:
+		return report.Need{}
+	}
+}
+
+// gateDigestOf returns the whole digest of an attempt that failed the gate, if its record is still there.
+// A task's history keeps only the start, which may end before the first failure.
+func gateDigestOf(p *project.Project, record string, outcome core.Outcome) string {
+	if outcome != core.GateFailed {
+		return ""
+	}
+	r, err := journal.RecordsIn(p.StateDir()).Load(record)
+	if err != nil {
+		return ""
+	}
+	return r.TestGate.FailureDigest
+}

@@ -1,0 +1,186 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// maxStuckInARow is how many tasks may get stuck, one after another, before a run gives up.
+const maxStuckInARow = 3
+
+// BacklogRequest is what `hench run` asks for, beside the settings.
+type BacklogRequest struct {
+	Options     backlog.Options // which tasks to take
+	Iterations  int             // how many; 0 is all that are ready
+	Unattended  bool            // ask nothing, even on a terminal
+	ContextFile string          // whose text each brief has; may be empty
+	JSON        bool            // the result will be JSON, so there is no screen
+}
+
+// Backlog works through a project's tasks.
+func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) {
+	var code CodeContext
+	req.Options.Code = code.Section
+	req.Options.Likely = code.Likely
+	req.Options.Parallel = Parallel(s.Agents)
+	if req.Options.DryRun { // the files are indexed while the backlog is read
+		s.onClose(code.Open(ctx, s.Project, s.Project.BacklogPaths(), true, s.Notices.Warn))
+	}
+	source, err := req.OpenSource(ctx, s)
+	if err != nil {
+		return Result{}, err
+	}
+	ready, err := source.Ready()
+	if err != nil {
+		return Result{}, exit.Refuse(err)
+	}
+	if len(ready) == 0 {
+		return req.NothingReady(s, source)
+	}
+	firstBlock := ready[0].Run
+	if req.Options.DryRun {
+		return nextBrief(ctx, s, source, firstBlock)
+	}
+	s.onClose(code.Open(ctx, s.Project, source.Paths(), false, s.Notices.Warn))
+
+	if err := readyForTasks(ctx, s, source, firstBlock); err != nil {
+		return Result{}, err
+	}
+	present := s.Console.Interactive() && !req.Unattended
+	if present && req.Options.Task == "" {
+		task, err := pickTask(ctx, s.Console, ready)
+		if task == nil {
+			return Result{}, err
+		}
+		source.StartWith(task.ID)
+	}
+
+	if err := s.Checkout.backUp(ctx); err != nil {
+		return Result{}, exit.Refuse(err)
+	}
+	req.Limit(&s.State.Policy)
+	return Driver{
+		Loop: s.Engine.Drive, Rows: func() []ui.Row { return NotReadyRows(source) }, JSON: req.JSON,
+		attended: present && req.Iterations == 1 && !req.Options.Parallel,
+	}.Drive(ctx, s)
+}
+
+// readyForTasks refuses a run that could not work, before anything is spent.
+func readyForTasks(ctx context.Context, s *Setup, source *backlog.Source, firstBlock []byte) error {
+	if err := s.Checkout.Open(ctx, source.Paths()); err != nil {
+		return err
+	}
+	if err := s.prepare(ctx, firstBlock); err != nil {
+		return err
+	}
+	if err := s.Checkout.RequireBranch(); err != nil {
+		return err
+	}
+	s.Engine.Source = source
+	if !Parallel(s.Agents) {
+		return nil
+	}
+	s.Start.Slots = s.Settings.Parallel
+	s.State.Policy.Slots = s.Settings.Parallel
+	s.State.Policy.GateJobs = cmp.Or(s.Settings.GateJobs, s.Settings.Parallel)
+	return exit.Refuse(s.Checkout.openPool(ctx, source))
+}
+
+// Limit sets the caps that only a backlog's run has.
+func (req BacklogRequest) Limit(policy *core.Policy) {
+	policy.MaxStuck = maxStuckInARow
+	if req.Iterations > 0 {
+		policy.MaxItems = &req.Iterations
+	}
+}
+
+// SourceOptions says which tasks the run takes, and what their briefs hold.
+func (req BacklogRequest) SourceOptions(s *Setup) (opts backlog.Options, err error) {
+	opts = req.Options
+	opts.Prefix = s.Project.Prefix
+	opts.MaxAttempts = s.Settings.MaxAttempts
+	opts.Warn = s.Notices.Warn
+	if req.ContextFile != "" {
+		if opts.Context, err = settings.ReadText(req.ContextFile); err != nil {
+			return opts, exit.Refusef("read --context-file: %w", err)
+		}
+	}
+	return opts, nil
+}
+
+// OpenSource takes the checkout, unless this is a dry run, and opens the backlog.
+func (req BacklogRequest) OpenSource(ctx context.Context, s *Setup) (*backlog.Source, error) {
+	opts, err := req.SourceOptions(s)
+	if err != nil {
+		return nil, err
+	}
+	use := project.ReadBacklog
+	if !opts.DryRun {
+		use = project.WriteBacklog
+		take := s.Checkout.Acquire
+		if s.Settings.Worktree {
+			take = worktrees{s}.enterForBacklog
+		}
+		if err := take(ctx); err != nil {
+			return nil, err
+		}
+	}
+	b, err := s.Project.OpenBacklog(use)
+	if err != nil {
+		return nil, err
+	}
+	s.Engine.Origin.Tasks = s.Project.PinTasks(b)
+	if store, ok := b.Store.(*rex.Store); ok && opts.DryRun {
+		b.Store = storeReadOnce{store, sync.OnceValues(store.Load)}
+	}
+	opts.Elsewhere = landedElsewhere(ctx, s.Project)
+	source, err := backlog.NewSource(b, opts)
+	return source, exit.Refuse(err)
+}
+
+// landedElsewhere returns the function that finds the tasks that other worktrees, or a diverted queue, have landed.
+func landedElsewhere(ctx context.Context, p *project.Project) func() ([]git.Marked, error) {
+	var found []git.Marked
+	var looked bool
+	return func() (_ []git.Marked, err error) {
+		if others := p.Repo.OtherBranches(); !looked || len(others) > 0 || len(found) > 0 {
+			looked = true
+			found, err = p.Repo.Unmerged(ctx, backlog.StatusTrailer, others, engine.WaitingBranch+"*")
+		}
+		return found, err
+	}
+}
+
+// NothingReady is the result of a request whose source has no task ready.
+func (req BacklogRequest) NothingReady(s *Setup, source *backlog.Source) (Result, error) {
+	waiting, err := source.Waiting()
+	if err != nil {
+		return Result{}, err
+	}
+	idle := &Idle{Waiting: waiting}
+	if !req.Options.DryRun {
+		idle.View = ui.NewView()
+		idle.View.Start = s.Start
+		idle.View.Ending = core.NothingReady
+		idle.View.Began = s.Clock.Now()
+		idle.View.Ended = idle.View.Began
+	}
+	return Result{Idle: idle}, nil
+}
+
+// NotReadyRows says, for a summary, why the tasks that are left wait.
+func NotReadyRows(source *backlog.Source) []ui.Row {
+	waiting, _ := source.Waiting() // a backlog that cannot be read has been reported
+	return []ui.Row{{Label: "not ready", Lines: waiting}}
+}

@@ -1,0 +1,119 @@
+package run
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/control"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/ui"
+	"hench/internal/ui/screen"
+)
+
+// answerPatience is how long a question waits before it takes it that the user has left.
+const answerPatience = 10 * time.Minute
+
+// display shows the journal: on the live screen where there is a terminal, and else as plain lines.
+type display struct {
+	env     Env
+	journal *journal.Journal
+	path    string // of the journal
+	plain   bool   // never use the screen
+	signals *signals
+	post    *control.Post // may be nil
+
+	mu   sync.Mutex
+	log  *ui.Log
+	live *screen.Screen
+}
+
+// follow opens the display, and gives it the events from here on.
+func (d *display) follow() {
+	d.open()
+	d.journal.Listen(func(e journal.Event) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.live != nil {
+			d.live.Apply(e)
+		} else if d.log != nil {
+			d.log.Apply(e)
+		}
+	})
+}
+
+func (d *display) open() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	opts, drawable := ScreenOptions(d.env)
+	if !drawable || d.plain {
+		d.log = ui.NewLog(d.env.Console.Err)
+		return
+	}
+	opts.Interrupt = d.signals.interrupt
+	if d.post != nil {
+		opts.Controls = d.post.Run
+	}
+	d.live = screen.Start(opts)
+	for e := range journal.ReadFrom(d.path, d.journal.Began()) { // the screen hides what came before it
+		d.live.Apply(e)
+	}
+}
+
+// ScreenOptions aims a screen at the terminal, and reports whether there is one to draw on.
+func ScreenOptions(env Env) (_ screen.Options, drawable bool) {
+	con := env.Console
+	opts := screen.Options{Now: env.Clock.Now}
+	opts.Out, _ = con.Out.(*os.File)
+	if console.IsTerminal(con.In) {
+		opts.In, _ = con.In.(*os.File)
+	}
+	return opts, console.IsTerminal(con.Out) && console.IsTerminal(con.Err) && os.Getenv("TERM") != "dumb" && proc.InForeground(opts.Out)
+}
+
+// StaysOnScreen is true of a run that was cut off, for whoever comes back to it, but not for someone who is there.
+func StaysOnScreen(ending core.Ending) bool {
+	return !slices.Contains([]core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.Stopped, core.Interrupt, core.Terminate}, ending)
+}
+
+// close ends the display.
+func (d *display) close(ending core.Ending) {
+	d.mu.Lock()
+	log, live := d.log, d.live
+	d.log, d.live = nil, nil
+	d.mu.Unlock()
+	if log != nil {
+		log.Close()
+		return
+	}
+	live.Close(d.signals.gone, StaysOnScreen(ending))
+}
+
+// askAboutGate steps out of the display to ask what to do about a failed gate.
+func (d *display) askAboutGate(ctx context.Context, digest string) engine.Choice {
+	d.close("")
+	defer d.open()
+	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+	defer cancel()
+	d.env.Console.Notef("\nThe gate failed:\n%s\n", digest)
+	for {
+		answer, err := console.Ask(ctx, d.env.Console.In, d.env.Console.Err, "(r)erun it, (a)bort, (s)kip it and land untested, or Enter to have the agent repair the work? ")
+		switch {
+		case exit.Code(err) == exit.Interrupted && ctx.Err() == nil, answer == "a", answer == "abort":
+			return engine.ChooseAbort
+		case answer == "":
+			return engine.ChooseRepair
+		case answer == "r", answer == "rerun":
+			return engine.ChooseRerun
+		case answer == "s", answer == "skip":
+			return engine.ChooseSkip
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"hench/internal/app/exit"
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/ui"
+)
+
+// Loop takes a run from its first state to its last, as engine.Run.Drive does.
+type Loop func(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error)
+
+// Driver shows a run, and passes it the user's requests, while a loop takes it to its end.
+type Driver struct {
+	Loop Loop            // required
+	Rows func() []ui.Row // required; gives the summary its further rows, once the loop has ended
+	JSON bool            // the result will be JSON, so there is no screen
+	// Began is when the run started, if that was in another process.
+	Began time.Time
+
+	attended  bool // someone is there to ask about a failed gate
+	firstStep int  // the steps that a goal had taken before this run
+}
+
+// Drive runs what has been set up. A run that could not get to its first call counts as refused.
+func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
+	j, err := journal.Open(s.Engine.Origin.Journal, s.Clock.Now)
+	if err != nil {
+		return Result{}, exit.Refusef("start the journal: %w", err)
+	}
+	s.onClose(func() { _ = j.Close() })
+	s.UseJournal(j)
+	if !s.Start.Fleet { // a fleet's run has no checkout here
+		branch, tip := s.Checkout.head()
+		s.Start.Branch = string(branch)
+		s.Start.Base = string(tip)
+	}
+
+	end := &ending{setup: s, view: ui.NewView(), firstStep: d.firstStep}
+	j.Listen(end.view.Apply)
+	s.onClose(notifyOf(s, !d.Began.IsZero()))
+	j.Listen(end.noteGate)
+	for _, event := range s.Notices.shown {
+		j.Add(event)
+	}
+	post, unreachable := postRun(s)
+	leaving := &departure{console: s.Console, runID: s.Engine.ID, log: s.Project.LogPath(s.Engine.ID), asJSON: d.JSON}
+	if err := leaving.follow(j, unreachable); err != nil {
+		return Result{}, err
+	}
+	signals := watchSignals(ctx, j, s.Start.Fleet)
+	display := &display{env: s.Env, journal: j, path: s.Engine.Origin.Journal, plain: d.JSON, signals: signals, post: post}
+	display.follow()
+	if d.attended {
+		s.Engine.GateRules.Ask = display.askAboutGate
+	}
+	j.Add(journal.Event{Time: d.Began, Kind: journal.RunStart, Start: &s.Start})
+	for _, event := range s.Notices.afterStart {
+		j.Add(event)
+	}
+	if unreachable != nil {
+		s.Notices.Tell("`hench attach`, `steer`, `pause` and `stop` cannot reach this run: " + unreachable.Error())
+	}
+	finishRequests := takeRequests(s.Engine, post, signals, s.Start.Parallel())
+
+	allowSleep := func() error { return nil }
+	if s.Settings.PreventSleep {
+		allowSleep = proc.KeepAwake(string(s.Names))
+	}
+	end.state, end.failure = d.Loop(ctx, s.State, signals.events)
+	signals.stop()
+	finishRequests()
+	rows := append(end.gateJobsRow(), d.Rows()...)
+	if err := allowSleep(); err != nil {
+		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
+	}
+	reason := end.explain()
+	j.Add(journal.Event{Kind: journal.RunEnd, Ending: end.state.Ending, Text: reason})
+	s.Checkout.Release() // the screen may stay for hours
+	if post != nil {
+		_ = post.Close() // what stays behind is cleared like a crashed run's
+	}
+	display.close(end.state.Ending)
+	return end.result(reason, rows)
+}

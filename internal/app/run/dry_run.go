@@ -1,0 +1,46 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"hench/internal/backlog"
+	"hench/internal/backlog/rex"
+	"hench/internal/engine"
+)
+
+// storeReadOnce spares a dry run, which is over in a moment, a look at every file for each question that it asks.
+type storeReadOnce struct {
+	*rex.Store
+	load func() (*backlog.Contents, error)
+}
+
+func (s storeReadOnce) Load() (*backlog.Contents, error) { return s.load() }
+
+// nextBrief writes the brief of the task that a run would start with.
+func nextBrief(ctx context.Context, s *Setup, source *backlog.Source, firstBlock []byte) (Result, error) {
+	if err := s.FixGate(firstBlock); err != nil {
+		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
+	}
+	selection, err := source.Next(nil)
+	if selection == nil {
+		return Result{}, err
+	}
+	plan, err := s.Planner().ForItem(selection)
+	if err != nil {
+		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
+	}
+	item := selection.Item
+	attempt := &engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.Start.GateCommand}
+	if head, err := s.Project.Repo.Resolve(ctx, "HEAD"); err == nil && head != "" { // a new repo has none
+		attempt.Gate = engine.WithBase(attempt.Gate, head)
+	}
+	if len(plan.Workers) > 0 {
+		attempt.Agent = plan.Workers[0].Agent.Name()
+	}
+	assignment, err := source.Assign(attempt)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Brief: &Brief{ID: item.ID, Title: item.Title, Text: assignment.Prompt}}, nil
+}

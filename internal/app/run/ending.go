@@ -1,0 +1,137 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/journal"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// ending gathers what is needed to say how a run ended.
+type ending struct {
+	setup      *Setup
+	view       *ui.View
+	firstStep  int
+	gateDigest string     // of the last gate on the branch, or else of the first gate
+	state      core.State // the last
+	failure    error
+}
+
+func (e *ending) noteGate(event journal.Event) {
+	if event.Kind == journal.GateEnd && (event.Gate.OnBranch || e.gateDigest == "") {
+		e.gateDigest = event.Gate.Digest
+	}
+}
+
+// explain says why the run ended, and what to do about it.
+func (e *ending) explain() string {
+	s, state, view := e.setup, e.state, e.view
+	policy := state.Policy
+	switch state.Ending {
+	case core.NothingReady:
+		return "no task is left that is ready"
+	case core.ItemCap:
+		return fmt.Sprintf("took the %s asked for", ui.Plural(*policy.MaxItems, "task"))
+	case core.CallCap:
+		return strings.TrimSpace(fmt.Sprintf("max iterations reached (%d)\n%s", *policy.MaxCalls+e.firstStep, view.LastError))
+	case core.TokenCap:
+		return fmt.Sprintf("max tokens reached (%d/%d)", state.Used.Tokens.Total(), *policy.MaxTokens)
+	case core.CostCap:
+		return fmt.Sprintf("max cost reached ($%.2f of $%.2f)", state.Used.CostUSD, *policy.MaxCost)
+	case core.CostUnknown:
+		return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", state.Cause, agents.PriceFix)
+	case core.ReserveReached:
+		return fmt.Sprintf("the usage window is down to its reserve of %.6g%%", policy.Reserve*100)
+	case core.TargetMet:
+		return "target met"
+	case core.QuestionOpen:
+		return "the agent has a question"
+	case core.Stopped:
+		return "stopped"
+	case core.TimeCap:
+		if until := s.Engine.Limits.Until; !until.IsZero() && !s.Clock.Now().Before(until) {
+			return fmt.Sprintf("time is up (--until %s)", s.Settings.Until)
+		}
+		return fmt.Sprintf("max time reached (%s)", settings.FormatDuration(s.Engine.Limits.Run))
+	case core.StopCondition:
+		return "stop condition met"
+	case core.TooManyStuck:
+		if s.Start.Objective != "" {
+			return fmt.Sprintf("%d consecutive failures; the last: %s\n%s", policy.MaxAttempts, ui.Outcome(view.Last), view.LastError)
+		}
+		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
+	case core.NoProgress:
+		if policy.Metric {
+			return fmt.Sprintf("%d steps in a row did not improve the score", state.Fruitless)
+		}
+		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Fruitless)
+	case core.GateCannotStart:
+		if state.Gate.Command == "" {
+			return noGate(s.Engine.Dir).Error()
+		}
+		if lack := LackInSlots(s.Agents, s.Start.GateCommand); lack != nil {
+			return fmt.Sprintf("the gate %q cannot start:\n%s\n%s", state.Gate.Command, e.gateDigest, lack)
+		}
+		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, e.gateDigest)
+	case core.GateStaysRed:
+		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, or choose another --gate:\n" + e.gateDigest
+	case core.GateTurnedRed:
+		return "the gate no longer passes on the branch. Failed work may have changed something that git does not hold, such as packages or a database:\n" + e.gateDigest
+	case core.WorkKept:
+		return "failed work is left in the checkout, as --no-rollback asks"
+	case core.PermanentError:
+		return view.LastError
+	case core.OutOfWait:
+		return fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)\n%s", settings.FormatDuration(policy.WaitBudget), view.LastError)
+	case core.OverageUnknown:
+		return "extra usage (overage) is being billed, and no reset is in sight within 24 hours"
+	case core.Broken:
+		return e.failure.Error()
+	case core.Interrupt:
+		return "interrupted"
+	case core.Terminate:
+		if s.Start.Fleet {
+			return "terminated here, while the run goes on; `hench-fleet attach` comes back to it"
+		}
+		return "terminated"
+	default:
+		return string(state.Ending)
+	}
+}
+
+// gateJobsRow says so if the run has found that its gates cannot run side by side.
+func (e *ending) gateJobsRow() []ui.Row {
+	if e.state.Policy.GateJobs == e.setup.State.Policy.GateJobs || e.setup.Start.Fleet {
+		return nil
+	}
+	return []ui.Row{{Label: "gates", Lines: []string{
+		"one failed beside others and passed alone, so they ran one at a time from there on",
+		"If the tests share a port or a database, derive it from HENCH_SLOT.",
+	}}}
+}
+
+func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
+	if e.state.Ending == core.GateCannotStart && e.state.Calls == 0 {
+		if con := e.setup.Console; e.view.Warnings != nil && console.IsTerminal(con.Out) { // they went with the screen
+			con.Warn(strings.Join(e.view.Warnings, "\n"))
+		}
+		return Result{}, exit.Refuse(errors.New(reason))
+	}
+	_, unready := errors.AsType[*engine.SetupError](e.failure)
+	_, unscored := errors.AsType[engine.MetricError](e.failure)
+	if unready && e.state.Calls == 0 || unscored {
+		return Result{}, exit.Refuse(e.failure)
+	}
+	return Result{Summary: &Summary{
+		View: e.view, Rows: rows, ExitCode: ExitCode(e.state), GaveUp: e.state.Ending.GaveUp(),
+		Reason: reason, Failure: e.failure, Journal: e.setup.Engine.Origin.Journal,
+	}}, nil
+}

@@ -1,0 +1,38 @@
+package run
+
+import (
+	"hench/internal/app/console"
+	"hench/internal/journal"
+)
+
+// Notices tells the user things: through the journal once that is open, and at once before then.
+// It is safe for concurrent use only once the journal is open.
+type Notices struct {
+	console    *console.Console
+	journal    *journal.Journal
+	shown      []journal.Event // from before the journal was open
+	afterStart []journal.Event
+}
+
+// Tell gives the user a notice.
+func (n *Notices) Tell(text string) { n.add(journal.Event{Kind: journal.Notice, Text: text}, text) }
+
+// Warn gives the user a warning.
+func (n *Notices) Warn(text string) {
+	n.add(journal.Event{Kind: journal.Warning, Text: text}, "warning: "+text)
+}
+
+// add notes an event, for which the user sees line if the journal is not open yet.
+func (n *Notices) add(event journal.Event, line string) {
+	if n.journal != nil {
+		n.journal.Add(event)
+		return
+	}
+	n.shown = append(n.shown, event)
+	n.console.Tell(line)
+}
+
+// addAfterStart holds a notice until the run has started.
+func (n *Notices) addAfterStart(text string) {
+	n.afterStart = append(n.afterStart, journal.Event{Kind: journal.Notice, Text: text})
+}

@@ -1,0 +1,33 @@
+package run
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"hench/internal/notify"
+	"hench/internal/settings"
+)
+
+// CheckWebhook refuses a webhook that is no address.
+func CheckWebhook(set *settings.Settings) error {
+	if _, err := notify.Webhook(set.NotifyWebhook); err != nil && set.NotifyWebhook != "" {
+		return fmt.Errorf("hench.notify.webhook cannot be used: %w\nGive the whole address, as in https://ntfy.sh/TOPIC.", err)
+	}
+	return nil
+}
+
+// notifyOf sends a run's news where the settings say. stop gives the last of it a moment to go out.
+func notifyOf(s *Setup, attached bool) (stop func()) {
+	opts := notify.Options{Project: filepath.Base(s.Project.Layout.Root), Senders: map[string]notify.Sender{}, Warn: s.Console.Warn}
+	if s.Settings.NotifyCommand != "" {
+		// It is confined as a gate is, since it may be a script that the agent can edit.
+		opts.Senders["hench.notify.command"] = notify.Command(s.Settings.NotifyCommand, s.Project.Layout.Root, s.Agents.Writable())
+	}
+	if send, err := notify.Webhook(s.Settings.NotifyWebhook); err == nil {
+		opts.Senders["hench.notify.webhook"] = send
+	}
+	if attached { // one who attaches catches up on old events
+		opts.Since = s.Clock.Now()
+	}
+	return notify.Follow(s.Engine.Journal, opts)
+}

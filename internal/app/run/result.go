@@ -1,0 +1,52 @@
+package run
+
+import (
+	"hench/internal/app/exit"
+	"hench/internal/core"
+	"hench/internal/ui"
+)
+
+// Result is what came of a request. At most one field is set, and none if the user chose to quit.
+type Result struct {
+	Summary *Summary // of a run that took place
+	Idle    *Idle    // where no task was ready
+	Brief   *Brief   // of a dry run
+}
+
+// Summary is how a run went.
+type Summary struct {
+	View     *ui.View
+	Rows     []ui.Row // to show beside the view's own
+	ExitCode int
+	GaveUp   bool
+	Reason   string // why it ended, and what to do about that
+	Failure  error  // what broke it, if anything did
+	Journal  string // the journal's path
+}
+
+// Idle is a run that had nothing to start with.
+type Idle struct {
+	Waiting []string // why the open tasks are not ready
+	View    *ui.View // of a run in which nothing happened; nil for a dry run
+}
+
+// Brief is what a task's agent would be told.
+type Brief struct {
+	ID    core.ItemID `json:"id"`
+	Title string      `json:"title"`
+	Text  string      `json:"brief"`
+}
+
+// ExitCode is that of a run with the given last state.
+func ExitCode(state core.State) int {
+	switch {
+	case state.Ending == core.Terminate:
+		return exit.Terminated
+	case state.Ending == core.Interrupt:
+		return exit.Interrupted
+	case state.Ending.GaveUp() || state.Stuck > 0:
+		return exit.Failed
+	default:
+		return exit.OK
+	}
+}

@@ -1,0 +1,166 @@
+// Package run carries out a backlog's run and a goal's run: it sets one up, shows it while the engine drives it, and says how it ended.
+package run
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/goal"
+	"hench/internal/journal"
+	"hench/internal/settings"
+
+	"github.com/google/uuid"
+)
+
+// Env is what a run has from the program that starts it.
+type Env struct {
+	Console *console.Console
+	Names   goal.Names
+	Clock   engine.Clock
+}
+
+// Setup is the parts of one run. NewSetup makes them from the settings,
+// and a workflow fills in what is particular to its source of work.
+type Setup struct {
+	Env
+	Project  *project.Project
+	Settings *settings.Settings
+	Agents   *agents.Set
+	Notices  *Notices
+	Checkout *Checkout
+
+	Engine *engine.Run
+	State  core.State    // the first
+	Start  journal.Start // what the journal opens with
+
+	worktree *worktree
+	prepared bool
+	closers  []func()
+}
+
+// NewSetup holds nothing yet. The caller closes the set-up once it has shown the result.
+func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Work) *Setup {
+	p.Repo.Timeout = s.GitTimeout
+	id := uuid.NewString()
+	setup := &Setup{
+		Env: env, Project: p, Settings: s,
+		Agents:  &agents.Set{Project: p, Settings: s, Now: env.Clock.Now, Work: work},
+		Notices: &Notices{console: env.Console},
+		Start:   journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(env.Names)},
+		State: core.State{Policy: core.Policy{
+			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
+			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
+			FallbackModel: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
+			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
+		}},
+		Engine: &engine.Run{
+			ID: id, Dir: p.Layout.Root, Clock: env.Clock, Price: s.Cost, Secrets: secretsIn(s),
+			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
+			Origin:    engine.Origin{Dir: p.Layout.Root, Journal: p.JournalPath(id)},
+			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
+		},
+	}
+	if s.Until != nil {
+		setup.Engine.Limits.Until = s.Until.After(env.Clock.Now())
+	}
+	setup.Checkout = &Checkout{env: env, project: p, settings: s, agents: setup.Agents, notices: setup.Notices, engine: setup.Engine}
+	return setup
+}
+
+// secretsIn lists the values that the settings hold or name, and that no record may.
+func secretsIn(s *settings.Settings) []string {
+	secrets := []string{s.NotifyWebhook}
+	for _, vendor := range s.LLM.Vendors {
+		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
+	}
+	return secrets
+}
+
+// Close gives up all that the run holds.
+func (s *Setup) Close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+	s.closers = nil
+	s.Checkout.Release()
+	if s.worktree != nil {
+		s.worktree.leave(context.Background(), s.Env)
+		s.worktree = nil
+	}
+}
+
+// onClose has Close call f, before all that was added earlier.
+func (s *Setup) onClose(f func()) { s.closers = append(s.closers, f) }
+
+// UseJournal has the engine and the notices write to j.
+func (s *Setup) UseJournal(j *journal.Journal) {
+	s.Engine.Journal = j
+	s.Notices.journal = j
+}
+
+// FixGate chooses the run's gate, given the saved settings of its first piece of work.
+func (s *Setup) FixGate(firstBlock []byte) error {
+	chosen, err := ChooseGate(s.Agents, firstBlock)
+	s.State.Gate = chosen.Rule
+	s.Start.GateCommand = chosen.Command
+	return err
+}
+
+// Planner allows agents the programs of the gate, so FixGate comes first.
+func (s *Setup) Planner() *agents.Planner {
+	commands := agents.AllowedCommands(s.Settings, s.Project.Layout.Root, s.Start.GateCommand)
+	return &agents.Planner{Agents: s.Agents, Commands: commands, Warn: s.Notices.Warn}
+}
+
+// prepare checks, once, that the run can commit, test and call its agents.
+func (s *Setup) prepare(ctx context.Context, firstBlock []byte) error {
+	if s.prepared {
+		return nil
+	}
+	s.prepared = true
+	if err := s.Engine.Prepare(ctx, s.Project.Repo); err != nil {
+		return exit.Refuse(err)
+	}
+	gateErr := s.FixGate(firstBlock)
+	planner := s.Planner()
+	s.Engine.Plan = planner.ForItem
+	plan, warnings, err := planner.First(ctx, firstBlock)
+	for _, warning := range warnings {
+		s.Notices.Warn(warning.Message)
+	}
+	home := s.Project.Repo
+	if s.worktree != nil {
+		home = s.worktree.home
+	}
+	if err := cmp.Or(err, CheckWebhook(s.Settings), agents.CheckCaps(s.Settings, plan), WrongCodeInWorktrees(s.Agents, s.Start.GateCommand, home)); err != nil {
+		return exit.Refuse(err)
+	}
+	s.tellOfBudget(plan)
+	s.State.Agents = make([]core.AgentState, len(plan.Workers))
+	s.Start.Agent = plan.Workers[0].Agent.Name()
+	s.Notices.addAfterStart("sandbox: " + agents.Confinement(s.Settings, plan.Workers[0].Access))
+	return gateErr
+}
+
+// tellOfBudget says which accounts will pay, and where a cap may be overshot.
+func (s *Setup) tellOfBudget(plan engine.Plan) {
+	for _, name := range agents.LateCounters(s.Settings, plan) {
+		s.Notices.Warn(name + " tells its tokens only when a call ends, so the last call may go past --max-cost")
+	}
+	for _, worker := range agents.PaidWorkers(plan) {
+		payer := worker.Agent.Traits().Payer
+		if event := engine.Account(worker.Agent, payer); payer.Name != "" && !slices.Contains(s.Engine.Told, event.Text) {
+			s.Engine.Told = append(s.Engine.Told, event.Text)
+			s.Notices.add(event, "paid by: "+event.Text)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"hench/internal/app/exit"
+	"hench/internal/app/run"
+)
+
+// PrintResult shows what came of a run, and returns the error that gives its exit code.
+func (a *App) PrintResult(result run.Result, asJSON bool) error {
+	switch {
+	case result.Summary != nil:
+		return a.printSummary(result.Summary, asJSON)
+	case result.Idle != nil:
+		return a.printIdle(result.Idle, asJSON)
+	case result.Brief != nil && asJSON:
+		return a.PrintJSON(result.Brief)
+	case result.Brief != nil:
+		a.Printf("%s", result.Brief.Text)
+	}
+	return nil
+}
+
+func (a *App) printSummary(s *run.Summary, asJSON bool) error {
+	if asJSON {
+		return &exit.Error{Code: s.ExitCode, Err: errors.Join(s.Failure, a.PrintJSON(s.View.Report(s.ExitCode)))}
+	}
+	a.Printf("\n%s", s.View.Summary(s.Rows...))
+	return SummaryError(s)
+}
+
+// SummaryError has a run's exit code, and says why the run gave up if it did.
+func SummaryError(s *run.Summary) error {
+	if s.GaveUp {
+		return &exit.Error{Code: s.ExitCode, Err: fmt.Errorf("%s\nThe run's log: %s", s.Reason, s.Journal)}
+	}
+	return &exit.Error{Code: s.ExitCode, Err: s.Failure}
+}
+
+func (a *App) printIdle(idle *run.Idle, asJSON bool) error {
+	a.tellNothingReady(idle.Waiting)
+	switch {
+	case !asJSON:
+		return nil
+	case idle.View == nil:
+		return a.PrintJSON(nil)
+	default:
+		return a.PrintJSON(idle.View.Report(exit.OK))
+	}
+}
+
+// neverNull makes an empty list print as [].
+func neverNull[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// tellNothingReady says why the open tasks wait.
+func (a *App) tellNothingReady(waiting []string) {
+	a.Tell("No task is ready.")
+	for _, reason := range waiting {
+		a.Tell("  " + reason)
+	}
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/core"
+	"hench/internal/fleet"
+	"hench/internal/journal"
+	"hench/internal/ui"
+)
+
+// following is this process showing a fleet's run, and collecting its records.
+type following struct {
+	setup    *run.Setup
+	follower *fleet.Follower
+	asJSON   bool
+	began    time.Time // zero for a run that this process starts
+}
+
+// newFollowing makes the set-up that of the link's run.
+func newFollowing(s *run.Setup, l *link, asJSON bool) (*following, error) {
+	p := s.Project
+	p.Tasks = l.spec.Tasks
+	b, err := p.OpenBacklog(project.WriteBacklog)
+	if err != nil {
+		return nil, err
+	}
+	s.Start = l.spec.Start
+	s.Engine.ID = l.spec.Start.RunID
+	s.Engine.Limits.Run = l.spec.MaxTime
+	s.Engine.Origin.Tasks = p.PinTasks(b)
+	s.Engine.Origin.Journal = p.JournalPath(s.Engine.ID)
+	follower := &fleet.Follower{
+		Depot: l.store, Broker: l.broker, Spec: l.spec, Records: p.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
+	}
+	return &following{setup: s, follower: follower, asJSON: asJSON}, exit.Refuse(p.HideOwnFiles(p.Layout.Hench + "/"))
+}
+
+// follow shows the run to its end, after giving it a halt unless that is nil.
+func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, error) {
+	s := f.setup
+	if err := os.RemoveAll(s.Engine.Origin.Journal); err != nil { // the remote has all that it held
+		return run.Result{}, exit.Refuse(err)
+	}
+	loop := func(ctx context.Context, _ core.State, controls <-chan core.Event) (core.State, error) {
+		f.follower.Journal = s.Engine.Journal
+		f.follower.Notes = s.Engine.Steering
+		f.follower.Unread = f.returnNote
+		s.Engine.Journal.Add(journal.Event{Time: f.began, Kind: journal.LoopStart, Text: s.Engine.Origin.Tasks})
+		return f.follower.Follow(ctx, first, controls)
+	}
+	return run.Driver{Loop: loop, Rows: f.notReadyRows, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)
+}
+
+// returnNote puts a note that no brief took back on the run's post, where the run's end tells of it.
+func (f *following) returnNote(note string) {
+	if live, ok := posted(f.setup.Project, f.setup.Engine.ID); !ok || live.Steer(note) != nil {
+		f.setup.Notices.Warn("no brief took one of your notes")
+	}
+}
+
+func (f *following) notReadyRows() []ui.Row {
+	opts := f.follower.Spec.Options
+	opts.Task = ""
+	opts.ResetDeferred = false
+	source, _, err := readTasks(f.setup.Project, opts)
+	if err != nil {
+		return nil
+	}
+	return run.NotReadyRows(source)
+}
+
+// attach follows a run that another process has started.
+func attach(ctx context.Context, s *run.Setup, l *link, first *core.Halt, asJSON bool) (run.Result, error) {
+	if prefix := l.spec.Options.Prefix; prefix != s.Project.Prefix {
+		return run.Result{}, exit.Refusef("the run on %s is for the project in ./%s\nGive the command there.", l.branch, prefix)
+	}
+	f, err := newFollowing(s, l, asJSON)
+	if err != nil {
+		return run.Result{}, err
+	}
+	f.began = l.spec.Began
+	return f.follow(ctx, first)
+}

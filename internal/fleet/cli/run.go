@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/app/run"
+	"hench/internal/backlog"
+	"hench/internal/cli"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/fleet"
+	"hench/internal/settings"
+	"hench/internal/ui"
+)
+
+// workerPatience is how long a worker that has just been started may take to show at the broker.
+const workerPatience = 8 * time.Second
+
+// runOnWorkers is run.Backlog, on the workers.
+func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogRequest) (run.Result, error) {
+	if req.Options.DryRun {
+		return run.Backlog(ctx, s, req)
+	}
+	if err := checkFlags(s); err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+	l, err := openLink(ctx, s, dial)
+	if err != nil {
+		return run.Result{}, err
+	}
+	defer l.close()
+	if err := collectEarlier(ctx, s, l); err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+	if err := catchUp(ctx, s.Project, l); err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+
+	opts, err := req.SourceOptions(s)
+	if err != nil {
+		return run.Result{}, err
+	}
+	source, b, err := readTasks(s.Project, opts)
+	if err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+	s.Project.PinTasks(b)
+	if err := checkPublished(ctx, s.Project, source.Paths(), l); err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+	ready, err := source.Ready()
+	if err != nil {
+		return run.Result{}, exit.Refuse(err)
+	} else if len(ready) == 0 {
+		return req.NothingReady(s, source)
+	}
+	if err := s.FixGate(ready[0].Run); err != nil {
+		return run.Result{}, err
+	}
+	course, err := sizeRun(ctx, s, l, req)
+	if err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+
+	terms, err := s.Settings.ExportTerms()
+	if err != nil {
+		return run.Result{}, err
+	}
+	l.spec = &fleet.Spec{Start: s.Start, Began: s.Clock.Now(), MaxTime: s.Engine.Limits.Run, Tasks: s.Project.Tasks, Paths: source.Paths(), Options: opts, Terms: terms}
+	following, err := newFollowing(s, l, req.JSON)
+	if err == nil {
+		err = following.follower.Launch(ctx, course, s.Engine.Limits)
+	}
+	if err != nil {
+		return run.Result{}, exit.Refuse(err)
+	}
+	return following.follow(ctx, nil)
+}
+
+func checkFlags(s *run.Setup) error {
+	for _, setting := range s.Settings.Table() {
+		if s.Settings.Origin(setting.Name()).Flag && slices.Contains(settings.MachineFlags(), setting.Flag) {
+			s.Notices.Warn(fmt.Sprintf("--%s has no effect here: each worker has its own, from its settings or its flags", setting.Flag))
+		}
+	}
+	switch {
+	case s.Settings.Worktree:
+		return errors.New("--worktree does not apply, since the workers have worktrees of their own\nTo keep the work apart, push a new branch and run there.")
+	case !s.Settings.Rollback:
+		return run.ErrNoRollback
+	default:
+		return run.CheckWebhook(s.Settings)
+	}
+}
+
+// readTasks opens the backlog as a run would see it, for a command that takes no task itself.
+func readTasks(p *project.Project, opts backlog.Options) (*backlog.Source, *backlog.Backlog, error) {
+	b, err := p.OpenBacklog(project.ReadBacklog)
+	if err != nil {
+		return nil, nil, err
+	}
+	opts.DryRun = true
+	source, err := backlog.NewSource(b, opts)
+	return source, b, err
+}
+
+// collectEarlier takes in the branch's last run, if that ended with no one following it.
+func collectEarlier(ctx context.Context, s *run.Setup, l *link) error {
+	if l.spec == nil && l.follower == 0 {
+		return nil
+	}
+	running := l.follower != 0
+	if !running {
+		var err error
+		if running, err = l.broker.Running(ctx, l.spec.Start.RunID); err != nil && !errors.Is(err, fleet.ErrUnknownRun) {
+			return err
+		}
+	}
+	if running {
+		return fmt.Errorf("the fleet has a run going on %s\nWatch it with `hench-fleet attach`, or end it with `hench-fleet stop`.", l.branch)
+	}
+
+	id := ui.ShortID(l.spec.Start.RunID)
+	env := s.Env
+	env.Console = &console.Console{In: s.Console.In, Out: io.Discard, Err: io.Discard}
+	quiet := run.NewSetup(env, s.Project.Clone(), settings.Defaults(), agents.Tasks)
+	result, failure := attach(ctx, quiet, l, nil, false)
+	quiet.Close()
+	if result.Summary != nil {
+		failure = cli.SummaryError(result.Summary)
+	}
+	var err error
+	if l.spec, l.tip, err = l.store.Spec(ctx, string(l.branch)); err != nil || l.spec != nil {
+		return cmp.Or(err, failure)
+	}
+	s.Console.Notef("Run %s had ended with no one following it. To see how it went: hench report --run %[1]s", id)
+	return nil
+}
+
+// catchUp makes sure that the checkout is at the commit from which the workers start.
+func catchUp(ctx context.Context, p *project.Project, l *link) error {
+	repo, remote := p.Repo, l.store.Remote
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil || head == l.tip {
+		return err
+	}
+	if pushed, _ := repo.IsAncestor(ctx, head, l.tip); l.tip == "" || !pushed {
+		return fmt.Errorf("%s has commits that %s lacks, and workers see only what is there\nPush them: git push %[2]s %[1]s", l.branch, remote)
+	}
+	if engine.Busy(repo) || repo.FastForward(ctx, l.tip) != nil {
+		return fmt.Errorf("%s is behind %s/%[1]s, from which the workers would start\nCatch up: git pull", l.branch, remote)
+	}
+	return nil
+}
+
+// checkPublished refuses a backlog that workers would not find as the user has it.
+func checkPublished(ctx context.Context, p *project.Project, paths []string, l *link) error {
+	if !filepath.IsLocal(p.Tasks) || len(paths) == 0 {
+		return fmt.Errorf("%s is outside the project, and workers see only what is on the remote\nMove it in, commit it and push.", p.Tasks)
+	}
+	status, err := p.Repo.StatusOf(ctx, paths)
+	if err != nil {
+		return err
+	}
+	if len(status.Entries) > 0 || !slices.ContainsFunc(paths, func(path string) bool { return p.Repo.Tracks(ctx, path) }) {
+		return fmt.Errorf("the backlog in %s is not committed as it is, and workers see only what is on the remote\nCommit it, and then: git push %s %s", p.Tasks, l.store.Remote, l.branch)
+	}
+	return nil
+}
+
+// sizeRun sizes the run for the workers that are there.
+func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest) (fleet.Course, error) {
+	policy, set := &s.State.Policy, s.Settings
+	req.Limit(policy)
+	policy.Fleet = true
+	policy.Push = false
+	policy.FallbackModel = false
+	s.State.Agents = make([]core.AgentState, 1)
+	course := fleet.Course{State: s.State}
+	if set.Origin("hench.parallel").Flag { // in a file, these two are about one machine
+		course.MaxSlots = set.Parallel
+	}
+	if set.Origin("hench.gateJobs").Flag {
+		course.MaxGates = set.GateJobs
+	}
+	slots, err := l.broker.Slots(ctx, l.store.ID)
+	for deadline := time.Now().Add(workerPatience); err == nil && slots == 0 && time.Now().Before(deadline); {
+		time.Sleep(workerPatience / 30)
+		slots, err = l.broker.Slots(ctx, l.store.ID)
+	}
+	if err != nil {
+		return course, fmt.Errorf("look for workers at %s: %w", l.broker, err)
+	} else if slots == 0 {
+		return course, fmt.Errorf("no worker serves this repo at %s\nStart one in a clone of it: hench-fleet worker", l.broker)
+	}
+	course.Fit(slots)
+	s.Start.Fleet = true
+	s.Start.Agent = "the fleet"
+	s.Start.Slots = course.State.Policy.Slots
+	s.Start.Branch = string(l.branch)
+	s.Start.Base = string(l.tip)
+	return course, nil
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"hench/internal/app/agents"
+	"hench/internal/app/console"
+	"hench/internal/app/exit"
+	"hench/internal/app/run"
+	"hench/internal/cli"
+	"hench/internal/fleet"
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/settings"
+	"hench/internal/ui"
+
+	"github.com/spf13/cobra"
+)
+
+func workerCommand(a *cli.App, dial Dial) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "worker [folder]",
+		Short: "Work on this repo's runs, with this machine's agent",
+		Example: `  hench-fleet worker --slots 4
+  hench-fleet worker --slots 8 --gate-jobs 2 --agent codex`,
+		Long: "Ctrl+C lets the work under way finish. A second one, or SIGTERM, hands it to other workers.",
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := cmd.Flags()
+	slots := flags.Int("slots", 1, "work on this many tasks at once")
+	name := flags.String("name", "", "what records and the screen call this worker, in place of the host's `name`")
+	cli.AddSettingFlags(flags, append(settings.MachineFlags(), "model", "gate-jobs", "git-timeout", "prevent-sleep")...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *slots < 1 || *slots > settings.MaxSlots {
+			return exit.Refusef("--slots must be from 1 to %d", settings.MaxSlots)
+		}
+		s, err := a.SetUpAt(cmd.Context(), args, flags)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		p := s.Project
+		host, _ := os.Hostname() // the name is only for people
+		return serve(cmd.Context(), s, dial, &fleet.Worker{
+			Name: cmp.Or(ui.OneLine(*name), host, "a worker"), Slots: *slots, Gates: cmp.Or(s.Settings.GateJobs, *slots),
+			Dir: p.WorkerDir(), Records: journal.RecordsIn(p.StateDir()), Clock: a.Clock,
+			Equip: workerFactory{app: a, clone: p, flags: flags}.equip, Log: workerLog(a),
+		})
+	}
+	return cmd
+}
+
+func workerLog(a *cli.App) func(journal.Event) {
+	var mu sync.Mutex
+	var narrator ui.Narrator
+	return func(e journal.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		_, _ = io.WriteString(a.Err, narrator.Line(e))
+	}
+}
+
+// serve checks that the machine can work, and has it do so until a signal comes.
+func serve(ctx context.Context, s *run.Setup, dial Dial, w *fleet.Worker) error {
+	console.SurviveHangups()
+	proc.AllowForWaits()
+	repo := s.Project.Repo
+	release, err := proc.Hold(filepath.Join(s.Project.FleetDir(), "worker.lock"))
+	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
+		return exit.Refusef("this clone has a worker already (process %d)\nGive that one more --slots, or use another clone.", locked.PID)
+	} else if err != nil {
+		return exit.Refuse(err)
+	}
+	defer release() //nolint:errcheck // the lock goes with the process
+	plan, _, err := s.Planner().First(ctx, nil)
+	if err := cmp.Or(s.Engine.Prepare(ctx, repo), repo.CheckMergeTrees(ctx), err); err != nil {
+		return exit.Refuse(err)
+	}
+	s.Console.Notef("sandbox: %s\nagent: %s", agents.Confinement(s.Settings, plan.Workers[0].Access), plan.Workers[0].Agent.Name())
+
+	branch, _ := repo.CurrentBranch(ctx) // with none, the remote is origin
+	if w.Depot, err = fleet.OpenDepot(ctx, repo, branch, "worker", s.Agents.Writable()); err != nil {
+		return exit.Refuse(err)
+	}
+	defer w.Depot.Close()
+	if err := w.Open(ctx); err != nil {
+		return exit.Refuse(err)
+	}
+	defer w.Close()
+	broker, err := dial(ctx)
+	if err != nil {
+		return exit.Refuse(err)
+	}
+	defer broker.Close()
+	if s.Settings.PreventSleep {
+		defer proc.KeepAwake("hench-fleet")() //nolint:errcheck // a server has nothing to keep it from
+	}
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go stopOnSignals(s.Console, w, stop)
+	return cmp.Or(broker.Serve(ctx, w), context.Cause(ctx))
+}
+
+func stopOnSignals(con *console.Console, w *fleet.Worker, stop context.CancelCauseFunc) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if <-signals == os.Interrupt {
+		stop(&exit.Error{Code: exit.Interrupted})
+		con.Notef("stopping after the work under way; press Ctrl+C again to hand it to other workers")
+		<-signals
+	}
+	stop(&exit.Error{Code: exit.Terminated})
+	w.HandOver()
+}
