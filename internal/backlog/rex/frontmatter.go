@@ -6,82 +6,61 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"hench/internal/yamldoc"
 )
 
-// frontMatter indexes the top-level fields of a Markdown file, so that each can be read or replaced alone.
+// frontMatter is the top-level fields of a Markdown file, each of which can be read or replaced alone.
 type frontMatter struct {
-	line  int // of the opening ---
-	spans []span
-	body  int // the offset after the closing ---
+	yamldoc.FrontMatter
+	fields []yamldoc.Entry
 }
 
-// span is the lines of one field, less the blank lines and comments that follow it.
-type span struct {
-	key        string
-	line       int
-	start      int
-	valueStart int // just after the colon
-	end        int // before its last line end
-	next       int // after it
-}
-
-func (s span) value(text string) yamlValue { return yamlValue(text[s.valueStart:s.end]) }
-
-// indexFrontMatter returns nil, and no fault, for a file with no front matter.
-func indexFrontMatter(text string) (*frontMatter, *fault) {
-	var fm *frontMatter
-	var first *fault // reported only if the block closes, since a missing --- explains all else
-	lineOf := map[string]int{}
-	inBlock := false // within a | or > scalar, where # starts no comment
-	number := 0
-	for l := range lines(text, len(text)-len(strings.TrimPrefix(text, byteOrderMark))) {
-		number++
-		content := strings.TrimLeft(l.text, " \t")
-		switch {
-		case content == "":
-		case isConflictMarker(l.text):
-			return nil, &fault{number, conflictMessage}
-		case fm == nil && content != "---":
-			return nil, nil
-		case fm == nil:
-			fm = &frontMatter{line: number, spans: make([]span, 0, 16)}
-		case l.text == "---":
-			fm.body = l.next
-			return fm, first
-		case first != nil, content[0] == '#' && (!inBlock || content == l.text):
-		case len(fm.spans) > 0 && (content != l.text || isListElement(content) || content[0] == ']' || content[0] == '}'):
-			last := &fm.spans[len(fm.spans)-1]
-			last.end, last.next = l.end, l.next
-		default:
-			key, value, ok := cutKey(l.text)
-			if !ok {
-				first = &fault{number, fmt.Sprintf("%.60q is not a field; "+
-					"write `key: value` at the start of the line, or indent a line that continues a value", l.text)}
-				continue
-			}
-			if earlier := lineOf[key]; earlier != 0 {
-				first = repeatedKey(key, number, earlier)
-			}
-			lineOf[key] = number
-			fm.spans = append(fm.spans, span{key, number, l.start, l.start + len(l.text) - len(value), l.end, l.next})
-			inBlock = isBlockHeader(strings.TrimSpace(value))
-		}
+// readFrontMatter returns nil, and no fault, for a file with no front matter.
+func readFrontMatter(text string) (*frontMatter, *fault) {
+	block, found := yamldoc.FindFrontMatter(text)
+	if why := findConflict(text, block.End); why != nil {
+		return nil, why
 	}
-	if fm == nil {
+	if !found {
 		return nil, nil
 	}
-	return nil, &fault{fm.line, "the front matter that opens here is never closed; add a line of --- after its last field"}
+	if !block.Closed {
+		return nil, &fault{block.Line, "the front matter that opens here is never closed; add a line of --- after its last field"}
+	}
+	fm := &frontMatter{block, yamldoc.Split(text, block.Span)}
+	lineOf := make(map[string]int, len(fm.fields))
+	for _, f := range fm.fields {
+		spaced := f.Raw() == "" || strings.ContainsAny(f.Raw()[:1], " \t\r\n")
+		if !f.HasColon() || !spaced {
+			first, _, _ := strings.Cut(text[f.Start:f.End], "\n")
+			return fm, &fault{f.Line, fmt.Sprintf("%.60q is not a field; "+
+				"write `key: value` at the start of the line, or indent a line that continues a value", strings.TrimRight(first, " \t\r"))}
+		}
+		if earlier := lineOf[f.Key]; earlier != 0 {
+			return fm, repeatedKey(f.Key, f.Line, earlier)
+		}
+		lineOf[f.Key] = f.Line
+	}
+	return fm, nil
 }
 
-func cutKey(line string) (key, value string, ok bool) {
-	key, value, ok = strings.Cut(line, ":")
-	ok = ok && indentOf(key) == "" && (value == "" || indentOf(value) != "")
-	return strings.Trim(key, `"' `), value, ok
+// findConflict looks for a merge's markers on the lines before end, and on the first that is not blank.
+func findConflict(text string, end int) *fault {
+	for l := range lines(text, len(text)-len(strings.TrimPrefix(text, byteOrderMark))) {
+		if isConflictMarker(l.text) {
+			return &fault{lineNumber(text, l.start), conflictMessage}
+		}
+		if l.text != "" && l.next >= end {
+			break
+		}
+	}
+	return nil
 }
 
 // parseMarkdown reads the items in one file of the tree.
 func parseMarkdown(f *file) {
-	fm, why := indexFrontMatter(f.text)
+	fm, why := readFrontMatter(f.text)
 	if !utf8.ValidString(f.text) && (fm != nil || strings.Contains(f.text, "\x00")) {
 		why = &fault{1, "the file is not UTF-8 text; save it as UTF-8"}
 	}
@@ -92,26 +71,24 @@ func parseMarkdown(f *file) {
 	if fm == nil {
 		return
 	}
-	f.own = fm.entry(f.text, "")
-	f.own.fields.Body = handWritten(f.text, fm.body)
-	f.own.nested = subtaskSections(f, fm.body)
-	f.entries = []*entry{fm.withCarriedParents(f.text, f.own)}
+	f.own = fm.entry("")
+	f.own.fields.Body = handWritten(f.text, fm.Body)
+	f.own.nested = subtaskSections(f, fm.Body)
+	f.entries = []*entry{fm.withCarriedParents(f.own)}
 }
 
 // entry reads the item whose keys have the prefix.
-func (fm *frontMatter) entry(text, prefix string) *entry {
+func (fm *frontMatter) entry(prefix string) *entry {
 	e := &entry{record: frontRecord{prefix}}
-	line := fm.line
-	for _, s := range fm.spans {
-		key := unprefixed(s.key, prefix)
-		e.read(key, s.value(text), s.line)
-		switch key {
-		case keyID:
-			line = s.line
-		case keyStatus:
-			if v := s.value(text); !strings.Contains(string(v), "\n") {
-				e.progress.spelling, _ = v.header()
-			}
+	line := fm.Line
+	for i, f := range fm.fields {
+		key := unprefixed(f.Key, prefix)
+		e.read(key, frontValue{&fm.fields[i]}, f.Line)
+		switch {
+		case key == keyID:
+			line = f.Line
+		case key == keyStatus && !f.Multiline():
+			e.progress.spelling, _ = f.Typed()
 		}
 	}
 	e.finish(line)
@@ -122,27 +99,27 @@ func (fm *frontMatter) entry(text, prefix string) *entry {
 type frontRecord struct{ prefix string }
 
 func (r frontRecord) set(text string, f field) (string, error) {
-	fm, why := indexFrontMatter(text)
+	fm, why := readFrontMatter(text)
 	if fm == nil || why != nil {
 		return "", errors.New("its front matter cannot be read")
 	}
-	keys := make([]string, len(fm.spans))
-	for i, s := range fm.spans {
-		keys[i] = unprefixed(s.key, r.prefix)
+	keys := make([]string, len(fm.fields))
+	for i, s := range fm.fields {
+		keys[i] = unprefixed(s.Key, r.prefix)
 	}
 	at := slices.Index(keys, f.key)
 	switch {
 	case at < 0 && f.absent():
 		return text, nil
 	case at < 0:
-		end := fm.spans[max(0, predecessor(keys, f.key))].end
+		end := fm.fields[max(0, predecessor(keys, f.key))].End
 		return splice(text, end, end, "\n"+prefixed(f.key, r.prefix)+":"+f.yaml("")), nil
 	case f.absent():
-		return text[:fm.spans[at].start] + text[fm.spans[at].next:], nil
+		return text[:fm.fields[at].Start] + text[fm.fields[at].Next():], nil
 	}
 
-	s := fm.spans[at]
-	old, trailer := s.value(text).header()
+	s := fm.fields[at]
+	old, trailer := s.Typed()
 	if f.spelling == "" && (f.key == keyStatus || f.key == keyPriority) && old != "" && old[0] != '"' {
 		f.spelling = f.text
 		if old[0] == '\'' {
@@ -150,10 +127,10 @@ func (r frontRecord) set(text string, f field) (string, error) {
 		}
 	}
 	value := f.yaml(trailer)
-	if gap := indentOf(string(s.value(text))); old != "" && len(f.list) == 0 {
+	if gap := indentOf(s.Raw()); old != "" && len(f.list) == 0 {
 		value = gap + value[1:] // values may be lined up
 	}
-	return splice(text, s.valueStart, s.end, value), nil
+	return splice(text, s.AfterColon, s.End, value), nil
 }
 
 // yaml returns what follows the key's colon, with trailer at the end of the first line.

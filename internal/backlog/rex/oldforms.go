@@ -11,6 +11,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/yamldoc"
 )
 
 var errOldForm = errors.New("it shares a file with another item, in an old form; " +
@@ -25,14 +26,14 @@ func (e *entry) carried() bool {
 }
 
 // withCarriedParents returns the outermost of own and the ancestors that it carries.
-func (fm *frontMatter) withCarriedParents(text string, own *entry) *entry {
+func (fm *frontMatter) withCarriedParents(own *entry) *entry {
 	outer := own
 	for depth := 1; depth < maxDepth; depth++ {
 		prefix := strings.Repeat(parentPrefix, depth)
-		if !slices.ContainsFunc(fm.spans, func(s span) bool { return unprefixed(s.key, prefix) == keyID }) {
+		if !slices.ContainsFunc(fm.fields, func(f yamldoc.Entry) bool { return unprefixed(f.Key, prefix) == keyID }) {
 			break
 		}
-		parent := fm.entry(text, prefix)
+		parent := fm.entry(prefix)
 		parent.nested = []*entry{outer}
 		outer = parent
 	}
@@ -130,9 +131,9 @@ func (s section) entry(id core.ItemID, number int) *entry {
 		switch {
 		case l.text == "---", strings.HasPrefix(l.text, idLabel):
 		case strings.HasPrefix(l.text, statusLabel):
-			e.read(keyStatus, yamlValue(l.text[len(statusLabel):]), number+1+i)
+			e.read(keyStatus, bareValue(l.text[len(statusLabel):]), number+1+i)
 		case strings.HasPrefix(l.text, priorityLabel):
-			e.read(keyPriority, yamlValue(l.text[len(priorityLabel):]), number+1+i)
+			e.read(keyPriority, bareValue(l.text[len(priorityLabel):]), number+1+i)
 		case strings.HasPrefix(l.text, criteriaLabel):
 			inCriteria = true
 		case !inCriteria:

@@ -1,87 +1,96 @@
 package taskfile
 
 import (
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"hench/internal/yamldoc"
 )
 
 // frontMatter returns the lines between a file's opening pair of ---, and where the rest starts, or 0.
 func frontMatter(f *file) (matter span, next int) {
-	line, start := f.line(f.start())
-	if strings.TrimSpace(f.at(line)) != "---" {
+	found, _ := yamldoc.FindFrontMatter(f.text)
+	if !found.Closed || found.Line != 1 { // after a blank line, --- is a rule
 		return span{}, 0
 	}
-	for next = start; next < len(f.text); {
-		line, next = f.line(next)
-		if strings.TrimRight(f.at(line), " \t") == "---" {
-			return span{start, line.start}, next
-		}
-	}
-	return span{}, 0
+	return span{found.Start, found.End}, found.Body
 }
 
-// looseRecord reads the keys at the margin of a span one by one, so that a value which YAML rejects,
-// such as a bare @name, spoils no other.
+// looseRecord reads the fields in a span. A value that YAML rejects, such as a bare @name, is taken as it was typed.
 func looseRecord(f *file, s span) *record {
-	r := &record{file: f, span: s, addAt: s.start, lead: f.lineEnding(), colon: ": ", fields: make([]field, 0, 10)}
-	for at := s.start; at < s.end; {
-		line, next := f.line(at)
-		key, _, ok := strings.Cut(f.at(line), ":")
-		if ok && key != "" && isWordByte(key[0]) {
-			added := field{key: key}
-			r.addBlockField(&added, at, 0)
-			added.text, added.list = looseValue(f.at(added.span))
-			r.fields = append(r.fields, added)
-			_, next = f.line(r.end)
+	entries := yamldoc.Split(f.text, yamldoc.Span{Start: s.start, End: s.end})
+	r := &record{file: f, span: s, addAt: s.start, lead: f.lineEnding(), colon: ": ", fields: make([]field, 0, len(entries))}
+	for _, e := range entries {
+		if !e.HasColon() {
+			continue
 		}
-		at = next
+		value := looseValue(e)
+		added := field{key: e.Key, place: valuePlace(f, e.AfterColon, value.Span)}
+		added.text, added.list = yamlTexts(value)
+		added.list = slices.DeleteFunc(added.list, func(text string) bool { return text == "" })
+		r.addBlockField(added, e.Start, 0)
 	}
 	return r
 }
 
-// looseValue reads the usual forms itself: starting a YAML parser for each value of 10,000 files takes seconds.
-func looseValue(raw string) (text string, list []string) {
-	trimmed := strings.TrimSpace(raw)
-	if text, ok := simpleScalar(trimmed); ok && trimmed == raw {
-		return text, nil
+func looseValue(e yamldoc.Entry) yamldoc.Value {
+	if items := e.Items(); items != nil {
+		return looseList(yamldoc.Span{Start: items[0].Start, End: e.End}, items)
 	}
-	var elements []string
-	if inner, ok := strings.CutPrefix(trimmed, "["); ok {
-		elements = strings.Split(strings.TrimSuffix(inner, "]"), ",")
-	} else if inner, ok := strings.CutPrefix(trimmed, "- "); ok {
-		elements = strings.Split(strings.ReplaceAll(inner, "\n  - ", "\n- "), "\n- ")
-	}
-	simple := elements != nil
-	for _, element := range elements {
-		text, ok := simpleScalar(strings.TrimSpace(element))
-		simple = simple && ok
-		if text != "" {
-			list = append(list, text)
+	if value, err := e.Value(); err == nil {
+		for i, item := range value.Items {
+			value.Items[i] = keepNullWord(item)
 		}
+		return keepNullWord(value)
 	}
-	if simple {
-		return "", list
+
+	typed, _, _ := strings.Cut(e.Raw(), " #")
+	typed = strings.TrimRight(typed, " \t\r\n")
+	end := e.AfterColon + len(typed)
+	typed = strings.TrimLeft(typed, " \t\r\n")
+	at := yamldoc.Span{Start: end - len(typed), End: end}
+	inner, isList := bracketed(typed)
+	if !isList {
+		return yamldoc.Value{Span: at, Kind: yamldoc.Scalar, Text: oneLine(typed)}
 	}
-	var root struct {
-		Value yaml.Node `yaml:"value"`
+	var items []yamldoc.Entry
+	for item := range strings.SplitSeq(inner, ",") {
+		items = append(items, yamldoc.Bare(strings.TrimSpace(item)))
 	}
-	if yaml.Unmarshal([]byte("value: "+raw), &root) != nil {
-		return oneLine(raw), nil
-	}
-	return yamlValue(&root.Value)
+	return looseList(at, items)
 }
 
-func simpleScalar(text string) (value string, ok bool) {
-	switch {
-	case text == "" || text == "null" || text == "~":
-		return "", true
-	case strings.ContainsAny(text, "\r\n"):
-		return "", false
-	case text[0] == '"' || text[0] == '\'':
-		inner, closed := strings.CutSuffix(text[1:], text[:1])
-		return inner, closed && !strings.ContainsAny(inner, `"'\`)
-	default:
-		return text, !strings.ContainsAny(text[:1], "[{|>&*!-")
+// looseList reads each item alone. An unquoted one, such as `issue #12`, is taken as it was typed.
+func looseList(at yamldoc.Span, items []yamldoc.Entry) yamldoc.Value {
+	list := yamldoc.Value{Span: at, Kind: yamldoc.List}
+	for _, item := range items {
+		value, err := item.Value()
+		if item.Multiline() && err != nil {
+			value.Text = oneLine(item.Raw())
+		} else if !item.Multiline() && value.Style != yamldoc.Quoted {
+			value = yamldoc.Value{}
+			value.Text, _ = item.Typed()
+		}
+		list.Items = append(list.Items, keepNullWord(value))
 	}
+	return list
+}
+
+// keepNullWord has a title or label such as NULL read as a word, and null and ~ as nothing.
+func keepNullWord(v yamldoc.Value) yamldoc.Value {
+	switch {
+	case v.Kind != yamldoc.Null:
+	case v.Text == "null" || v.Text == "~":
+		v.Text = ""
+	default:
+		v.Kind = yamldoc.Scalar
+	}
+	return v
+}
+
+// bracketed returns the inside of a list such as [@ann, @bo], whose ] may be missing. `[WIP] Fix it` is no list.
+func bracketed(typed string) (inner string, ok bool) {
+	inner, ok = strings.CutPrefix(typed, "[")
+	inner = strings.TrimSuffix(inner, "]")
+	return inner, ok && !strings.Contains(inner, "]")
 }

@@ -3,172 +3,104 @@ package taskfile
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"hench/internal/yamldoc"
 )
 
 func (d *document) readYAML(f *file) error {
-	var root struct {
-		Tasks yaml.Node `yaml:"tasks"`
-	}
-	if err := yaml.Unmarshal([]byte(f.text), &root); err != nil {
+	root, err := yamldoc.Parse(f.text)
+	if err != nil {
 		return fmt.Errorf("%s: %w\nCorrect it there.", f.name, err)
 	}
-	// YAML counts these as line breaks, so its positions would not be the file's.
-	if strings.ContainsAny(f.text, "\u0085\u2028\u2029") {
-		return fmt.Errorf("%s holds a Unicode line separator\nReplace it with a space or a new line.", f.name)
+	// YAML counts these as line breaks and an editor does not, so an added line could land inside a value.
+	if at := strings.IndexAny(f.text, "\u0085\u2028\u2029"); at >= 0 {
+		return fmt.Errorf("%s holds a Unicode line separator\nReplace it with a space or a new line.", f.place(at))
 	}
 	var records []*record
-	if root.Tasks.Kind == yaml.SequenceNode {
-		positions := &positions{file: f}
-		for _, entry := range root.Tasks.Content {
-			records = append(records, yamlRecord(positions, entry))
+	if tasks := root.Get("tasks"); tasks.Style != yamldoc.Alias {
+		for _, task := range tasks.Items {
+			records = append(records, yamlRecord(f, task))
 		}
 	}
 	return d.readRalphy(f, records)
 }
 
-// positions turns lines and columns into offsets. It goes on from the last one, since a line may be long.
-type positions struct {
-	*file
-	line, column, offset int
-}
-
-func (p *positions) of(n *yaml.Node) int {
-	if n.Line > len(p.lines()) {
-		return len(p.text)
-	}
-	if n.Line != p.line || n.Column < p.column {
-		p.line, p.column, p.offset = n.Line, 1, p.lines()[n.Line-1]
-	}
-	for ; p.column < n.Column; p.column++ {
-		_, size := utf8.DecodeRuneInString(p.text[p.offset:])
-		p.offset += size
-	}
-	return p.offset
-}
-
-func yamlRecord(p *positions, n *yaml.Node) *record {
-	f, start := p.file, p.of(n)
-	r := &record{file: f, span: span{start, start}, colon: ": "}
-	if n.Kind != yaml.MappingNode || len(n.Content) == 0 {
+// yamlRecord reads a map. Any other value has no fields.
+func yamlRecord(f *file, task yamldoc.Value) *record {
+	r := &record{file: f, span: span{task.Start, task.Start}, colon: ": "}
+	if len(task.Fields) == 0 || task.Style == yamldoc.Alias {
 		return r
 	}
-	flow, indent := n.Style&yaml.FlowStyle != 0, n.Content[0].Column-1
-	r.keysAt = p.of(n.Content[0])
-	for i := 0; i+1 < len(n.Content); i += 2 {
-		key, value := n.Content[i], n.Content[i+1]
-		added := field{key: key.Value}
-		added.text, added.list = yamlValue(value)
-		if flow {
-			at := p.of(value)
-			added.span = span{at, at + flowLength(f.text[at:])}
-			r.end = added.end
+	r.keysAt = task.Fields[0].Key.Start
+	indent := r.keysAt - len(strings.TrimRight(f.text[:r.keysAt], " -"))
+	for _, found := range task.Fields {
+		added := field{key: found.Key.Text, place: valuePlace(f, found.AfterColon, found.Value.Span)}
+		added.text, added.list = yamlTexts(found.Value)
+		if task.Style == yamldoc.Flow {
+			r.fields = append(r.fields, added)
 		} else {
-			r.addBlockField(&added, p.of(key), indent)
+			r.addBlockField(added, found.Key.Start, indent)
 		}
-		r.fields = append(r.fields, added)
 	}
-	if flow {
-		r.addAt, r.trail = r.keysAt, ", "
-		r.end += strings.IndexByte(f.text[r.end:], '}') + 1
+	if task.Style == yamldoc.Flow {
+		r.addAt = r.keysAt
+		r.trail = ", "
+		r.end = task.End
 	} else {
 		r.lead = f.lineEnding() + strings.Repeat(" ", indent)
 	}
-	if before, ok := strings.CutSuffix(strings.TrimRight(f.text[:start], " \r\n"), "-"); ok {
+	if before, ok := strings.CutSuffix(strings.TrimRight(f.text[:task.Start], " \r\n"), "-"); ok {
 		r.start = len(strings.TrimRight(before, " "))
 	}
 	return r
 }
 
-func yamlValue(n *yaml.Node) (text string, list []string) {
-	if n.Alias != nil {
-		n = n.Alias
+// yamlTexts returns the text of a scalar, or a line for each part of a list or a map.
+func yamlTexts(v yamldoc.Value) (text string, list []string) {
+	pair := func(f yamldoc.Field) string { return f.Key.Text + ": " + f.Value.Text }
+	for _, f := range v.Fields {
+		list = append(list, pair(f))
 	}
-	for i, element := range n.Content {
-		switch {
-		case element.Kind == yaml.MappingNode && len(element.Content) == 2: // as in "- Note: text"
-			list = append(list, element.Content[0].Value+": "+element.Content[1].Value)
-		case n.Kind == yaml.SequenceNode:
-			list = append(list, element.Value)
-		case i%2 == 1:
-			list = append(list, n.Content[i-1].Value+": "+element.Value)
+	for _, item := range v.Items {
+		if len(item.Fields) == 1 { // as in "- Note: text"
+			list = append(list, pair(item.Fields[0]))
+		} else {
+			list = append(list, item.Text)
 		}
 	}
-	if n.Tag == "!!null" {
+	if v.Kind == yamldoc.Null {
 		return "", nil
 	}
-	return n.Value, list
+	return v.Text, list
 }
 
-// flowLength returns the length of the value that starts a text inside braces.
-func flowLength(text string) int {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case (c == '"' || c == '\'') && (i == 0 || depth > 0):
-			i += quotedLength(text[i:]) - 1
-		case c == '[' || c == '{':
-			depth++
-		case depth == 0 && (c == ',' || c == '}' || c == ']'):
-			return len(strings.TrimRight(text[:i], " \t\r\n"))
-		case c == ']' || c == '}':
-			depth--
-		}
+// valuePlace returns where a new value goes, which is on the line of its key.
+func valuePlace(f *file, afterColon int, value yamldoc.Span) place {
+	below := strings.ContainsAny(f.text[afterColon:max(afterColon, value.Start)], "\r\n")
+	if below || value.Start == value.End {
+		return place{span: span{afterColon, value.End}, before: " "}
 	}
-	return len(text)
+	return place{span: span{value.Start, value.End}}
 }
 
-func quotedLength(text string) int {
-	for i := 1; i < len(text); i++ {
-		switch {
-		case text[0] == '"' && text[i] == '\\', text[0] == '\'' && strings.HasPrefix(text[i:], "''"):
-			i++
-		case text[i] == text[0]:
-			return i + 1
-		}
+// addBlockField adds a field that has lines of its own, and moves the record's end past them.
+func (r *record) addBlockField(added field, keyAt, indent int) {
+	lastLine, next := r.file.line(added.end)
+	if len(r.fields) > 0 && r.addAt < keyAt {
+		before := strings.TrimRight(r.file.text[:keyAt], " ")
+		added.entry = span{len(strings.TrimSuffix(strings.TrimSuffix(before, "\n"), "\r")), lastLine.end}
 	}
-	return len(text)
-}
-
-// addBlockField finds the places of the field whose key is at keyAt, and moves the record's end past it.
-func (r *record) addBlockField(added *field, keyAt, indent int) {
-	f := r.file
-	line, next := f.line(keyAt)
-	end := line.end
-	for next < len(f.text) {
+	r.fields = append(r.fields, added)
+	r.end = lastLine.end
+	for next < len(r.file.text) { // a comment that is indented under a field stays with it
 		var below span
-		below, next = f.line(next)
-		column, text := indentOf(f.at(below))
-		if text == "" || text[0] == '#' && column <= indent {
-			continue
-		}
-		if column < indent || column == indent && text != "-" && !strings.HasPrefix(text, "- ") {
+		below, next = r.file.line(next)
+		column, text := indentOf(r.file.at(below))
+		if strings.HasPrefix(text, "#") && column > indent {
+			r.end = below.end
+		} else if text != "" {
 			break
 		}
-		end = below.end
 	}
-
-	_, value, _ := strings.Cut(f.at(line), ":")
-	text := strings.TrimLeft(value, " \t")
-	added.span = span{line.end - len(text), end}
-	switch {
-	case text == "" || text[0] == '#':
-		added.start, added.before = line.end-len(value), " "
-		if end == line.end {
-			added.end = added.start
-		}
-	case text[0] == '"' || text[0] == '\'':
-		added.end = added.start + quotedLength(f.text[added.start:])
-		rest, _ := f.line(added.end)
-		end = max(end, rest.end)
-	case text[0] != '|' && text[0] != '>':
-		plain, _, _ := strings.Cut(f.at(added.span), " #")
-		added.end = added.start + len(strings.TrimRight(plain, " \t\r\n"))
-	}
-	if len(r.fields) > 0 && r.addAt < keyAt {
-		added.entry = span{len(strings.TrimRight(strings.TrimSuffix(strings.TrimRight(f.text[:keyAt], " "), "\n"), "\r")), end}
-	}
-	r.addAt, r.end = end, end
+	r.addAt = r.end
 }
