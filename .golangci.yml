@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
-            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,workspace,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
@@ -93,9 +93,9 @@ linters:
           list-mode: lax
           deny: [{pkg: hench/internal/fleet}, {pkg: hench/internal/testkit}]
         fleet-temporal: {<<: *row, files: ["**/internal/fleet/temporal/*.go"],
-          allow: [hench/internal/fleet$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/slot, hench/internal/core]}
+          allow: [hench/internal/fleet$, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
-          allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot, hench/internal/workspace,
+          allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot$,
             hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
         # These may import any package below app/, and those of app/ that the table has below them.
         app-workflows:
@@ -139,17 +139,15 @@ linters:
         backlog: {<<: *row, files: ["**/internal/backlog/*.go"],
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/git, hench/internal/core]}
         deliver: {<<: *row, files: ["**/internal/deliver/*.go"],
-          allow: [hench/internal/engine, hench/internal/slot, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/engine, hench/internal/slot$, hench/internal/slot/ignored, hench/internal/journal, hench/internal/secret, hench/internal/git, hench/internal/proc, hench/internal/core]}
         engine: {<<: *row, files: ["**/internal/engine/*.go"],
-          allow: [hench/internal/slot, hench/internal/workspace, hench/internal/brief, hench/internal/gate, hench/internal/agent$, hench/internal/sandbox, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/slot$, hench/internal/brief, hench/internal/gate, hench/internal/agent$, hench/internal/sandbox, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
         slot: {<<: *row, files: ["**/internal/slot/*.go"],
           allow: [hench/internal/slot/ignored, hench/internal/slot/packages, hench/internal/git, hench/internal/proc, hench/internal/sandbox, hench/internal/secret, hench/internal/core]}
         slot-ignored: {<<: *row, files: ["**/internal/slot/ignored/*.go"],
           allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
         slot-packages: {<<: *row, files: ["**/internal/slot/packages/*.go"],
-          allow: [hench/internal/git, hench/internal/proc]}
-        workspace: {<<: *row, files: ["**/internal/workspace/*.go"],
-          allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
+          allow: [hench/internal/proc]}
         rank: {<<: *row, files: ["**/internal/rank/*.go"],
           allow: [hench/internal/git, hench/internal/secret]}
         acp: {<<: *row, files: ["**/internal/agent/acp/*.go"],
@@ -163,7 +161,7 @@ linters:
         tools: {<<: *row, files: ["**/internal/tools/*.go"],
           allow: [hench/internal/git, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
-          allow: [hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/core]}
+          allow: [hench/internal/jsonedit, hench/internal/core]}
         over-core: {<<: *row, files: ["**/internal/{brief,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
         over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,testkit/scripttest}/*.go"],

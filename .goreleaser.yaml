@@ -66,7 +66,7 @@ nfpms:
     maintainer: '{{ envOrDefault "HENCH_MAINTAINER" "The hench authors" }}'
     license: MIT
     section: devel
-    dependencies: ["git (>= 1:2.36)"]
+    dependencies: ["git (>= 1:2.38)"]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/hench/copyright }
       - { src: README.md, dst: /usr/share/doc/hench/README.md }

@@ -25,6 +25,7 @@ type loop struct {
 	files    int
 	backlog  backlog
 	commits  int
+	ready    bool // the slot is made before the clock starts
 	maxRatio float64
 	maxMB    float64 // for each process; 0 for no target
 }
@@ -87,7 +88,13 @@ func (s longRun) measure(ctx context.Context, l *lab) ([]row, error) {
 // once times c in a fresh copy of origin, and checks that it did all of the work.
 // The copy stays until the end, since on ext4 a mass of deletions slows the next writes.
 func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.Duration, error) {
-	dir, err := l.freshCopy(ctx, origin, c.args[0])
+	var dir string
+	var err error
+	if s.ready && c.args[0] == "hench" {
+		dir, err = l.copyWithSlots(ctx, origin, command{args: c.args})
+	} else {
+		dir, err = l.freshCopy(ctx, origin, c.args[0])
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -17,7 +17,7 @@ import (
 // drawSeed gives 40 tasks that take 85 s one at a time, as their distribution leads one to expect, and ideally 10.2 s on 8 slots.
 const drawSeed = 264
 
-// sideBySide times a parallel run, start-up included, whose agent and gate only sleep.
+// sideBySide times a parallel run in slots that are made, start-up included, whose agent and gate only sleep.
 type sideBySide struct {
 	tasks, slots int
 	median       time.Duration // of the agent's time, which is log-normal with a sigma of 1
@@ -152,7 +152,11 @@ func (s sideBySide) prepare(ctx context.Context, l *lab, tasks []timedTask) (ori
 
 // once times a run in a fresh copy of origin, checks that every task has landed, and counts the agent's calls.
 func (s sideBySide) once(ctx context.Context, l *lab, origin string, hench command) (took time.Duration, calls int, err error) {
-	dir, err := l.freshCopy(ctx, origin, "parallel")
+	tally := filepath.Join(origin+"-plans", "calls")
+	dir, err := l.copyWithSlots(ctx, origin, hench)
+	if err == nil {
+		err = os.Remove(tally)
+	}
 	if err != nil {
 		return 0, 0, err
 	}
@@ -162,7 +166,6 @@ func (s sideBySide) once(ctx context.Context, l *lab, origin string, hench comma
 	if err := s.checkLanded(ctx, l, dir); err != nil {
 		return 0, 0, err
 	}
-	tally := filepath.Join(origin+"-plans", "calls")
 	lines, err := os.ReadFile(tally)
 	if err != nil {
 		return 0, 0, err

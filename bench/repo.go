@@ -50,6 +50,26 @@ func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error
 	return dir, l.age(ctx, dir)
 }
 
+// copyWithSlots is a freshCopy whose slots a hench command has made, and which is then put back as it was.
+func (l *lab) copyWithSlots(ctx context.Context, origin string, hench command) (string, error) {
+	dir, err := l.freshCopy(ctx, origin, "hench")
+	if err != nil {
+		return "", err
+	}
+	start, err := l.output(ctx, dir, "git", "rev-parse", "HEAD")
+	if err != nil {
+		return "", err
+	}
+	if _, _, err := l.run(ctx, dir, hench); err != nil {
+		return "", err
+	}
+	const rewind = `git checkout -qB main $0 && git for-each-ref --format='delete %(refname)' refs/heads/hench | git update-ref --stdin && rm -rf .git/hench .hench/runs`
+	if err := l.runAll(ctx, dir, []string{"sh", "-c", rewind, start}); err != nil {
+		return "", err
+	}
+	return dir, l.age(ctx, dir)
+}
+
 // age backdates a checkout. Git distrusts the stat of a file that is as new as the index, and reads it at every scan.
 func (l *lab) age(ctx context.Context, dir string) error {
 	past := time.Now().Add(-time.Hour)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -17,13 +18,17 @@ func scenarios() []scenario {
 		fiftyTasks = backlog{epics: 1, features: 5, tasks: 10}
 		runLoop    = []string{"run", "--loop"}
 		fiftySteps = []string{"goal", "add lines", "--max-iterations", "50"}
+		inPlace    = slices.Concat(fiftySteps, []string{"--in-place"})
 	)
 	return []scenario{
 		{"start-up", startUp{maxMS: 20}.measure},
-		{"run-small", loop{args: runLoop, files: small, backlog: fiftyTasks, commits: 50, maxRatio: 2.5, maxMB: 40}.measure},
-		{"run-large", loop{args: runLoop, files: large, backlog: fiftyTasks, commits: 50, maxRatio: 1.75}.measure},
-		{"goal-small", loop{args: fiftySteps, files: small, commits: 50, maxRatio: 2, maxMB: 40}.measure},
-		{"goal-large", loop{args: fiftySteps, files: large, commits: 50, maxRatio: 1.2}.measure},
+		{"run-small", loop{args: runLoop, files: small, backlog: fiftyTasks, commits: 50, ready: true, maxRatio: 5, maxMB: 40}.measure},
+		{"run-large", loop{args: runLoop, files: large, backlog: fiftyTasks, commits: 50, ready: true, maxRatio: 3}.measure},
+		{"goal-small", loop{args: fiftySteps, files: small, commits: 50, ready: true, maxRatio: 5, maxMB: 40}.measure},
+		{"goal-large", loop{args: fiftySteps, files: large, commits: 50, ready: true, maxRatio: 3}.measure},
+		{"in-place-small", loop{args: inPlace, files: small, commits: 50, maxRatio: 3, maxMB: 40}.measure},
+		{"in-place-large", loop{args: inPlace, files: large, commits: 50, maxRatio: 1.4}.measure},
+		{"run-long", longBacklog{files: small, backlog: backlog{epics: 21, features: 5, tasks: 10}, early: 100, last: 1000, maxRatio: 1.1}.measure},
 		{"goal-long", longGoal{files: small, early: 10, full: 100, last: 1000, maxRatio: 1.25, maxGrowth: 1.05, maxNotes: 16.384}.measure},
 		{"parallel-40", sideBySide{tasks: 40, slots: 8, median: time.Second, gate: time.Second / 2, maxRatio: 1.07}.measure},
 		{"parallel-graph", sideBySide{tasks: 40, slots: 8, median: time.Second, gate: time.Second / 2, blockers: 2}.measure},

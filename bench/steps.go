@@ -46,10 +46,11 @@ func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	starts, err := stepStarts(dir)
+	journal, err := goalJournal(dir)
 	if err != nil {
 		return nil, err
 	}
+	starts := landedStarts(journal)
 	if want := s.last + window; len(samples) != want || len(starts) != want {
 		return nil, fmt.Errorf("%d calls and %d commits, want %d", len(samples), len(starts), want)
 	}
@@ -74,7 +75,7 @@ func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
 	capped := ratio("prompt", s.full, kilobytes, prompt)
 	capped.limit = s.maxGrowth
 	return []row{
-		ratio("time", s.early, ms, func(step int) float64 { return milliseconds(medianGap(starts[step-1-window/2:][:window+1])) }),
+		ratio("time", s.early, ms, func(step int) float64 { return timeAround(starts, step) }),
 		memory(s.early),
 		memory(s.full),
 		growth,
@@ -99,12 +100,10 @@ func readSamples(file string) ([]sample, error) {
 	return samples, nil
 }
 
-// stepStarts reads from the journal when each step that landed began.
-func stepStarts(dir string) ([]time.Time, error) {
-	var starts []time.Time
+// landedStarts reads from a journal when each attempt that landed began.
+func landedStarts(journal string) (starts []time.Time) {
 	var start time.Time
-	text, err := goalJournal(dir)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(journal) {
 		switch gjson.Get(line, "event").Str {
 		case "iteration:start":
 			start = gjson.Get(line, "timestamp").Time()
@@ -112,12 +111,22 @@ func stepStarts(dir string) ([]time.Time, error) {
 			starts = append(starts, start)
 		}
 	}
-	return starts, err
+	return starts
+}
+
+// timeAround is the median time, in milliseconds, of the attempts in the window around one.
+func timeAround(starts []time.Time, attempt int) float64 {
+	return milliseconds(medianGap(starts[attempt-1-window/2:][:window+1]))
 }
 
 // goalJournal returns the journal of the one goal in a checkout.
 func goalJournal(dir string) (string, error) {
-	paths, err := filepath.Glob(filepath.Join(dir, ".hench", "runs", "*", "hench.log"))
+	return readMatch(filepath.Join(dir, ".hench", "runs", "*", "hench.log"))
+}
+
+// readMatch returns the text of the first file that matches a pattern, or "" if none does.
+func readMatch(pattern string) (string, error) {
+	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
 		return "", err
 	}

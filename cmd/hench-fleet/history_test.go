@@ -26,7 +26,7 @@ import (
 
 var saveHistories = flag.String("save-histories", "", "the `folder` to which the histories command writes what it has replayed")
 
-// histories RUN replays every history of a run and of its errands, and writes all that they hold to $WORK/histories.
+// histories RUN replays every history of a run and of its long requests, and writes all that they hold to $WORK/histories.
 func checkHistories(ts *testscript.TestScript, _ bool, args []string) {
 	replayer := worker.NewWorkflowReplayer()
 	temporal.Register(replayer)
@@ -38,7 +38,8 @@ func checkHistories(ts *testscript.TestScript, _ bool, args []string) {
 			if child := e.GetChildWorkflowExecutionStartedEventAttributes().GetWorkflowExecution(); child != nil {
 				todo = append(todo, workflow.Execution{ID: child.GetWorkflowId(), RunID: child.GetRunId()})
 			} else if next := e.GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId(); next != "" {
-				todo, all = append(todo, workflow.Execution{ID: todo[0].ID, RunID: next}), append(all, "\ncontinued as new\n"...)
+				todo = append(todo, workflow.Execution{ID: todo[0].ID, RunID: next})
+				all = append(all, "\ncontinued as new\n"...)
 			}
 		}
 		quiet := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
@@ -60,7 +61,7 @@ func firstOf(ts *testscript.TestScript, id string) workflow.Execution {
 
 func historyOf(ts *testscript.TestScript, of workflow.Execution) *history.History {
 	h := &history.History{}
-	for events := siteOf(ts).server.Client.GetWorkflowHistory(context.Background(), of.ID, of.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+	for events := clusterOf(ts).server.Client.GetWorkflowHistory(context.Background(), of.ID, of.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		e, err := events.Next()
 		ts.Check(err)
 		h.Events = append(h.Events, e)
@@ -68,7 +69,7 @@ func historyOf(ts *testscript.TestScript, of workflow.Execution) *history.Histor
 	return h
 }
 
-// worthKeeping is true of a run's history, and of an errand's that did not go smoothly.
+// worthKeeping is true of a run's history, and of a long request's that did not go smoothly.
 func worthKeeping(h *history.History) bool {
 	for _, e := range h.GetEvents() {
 		if e.GetEventType() == enums.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT || e.GetEventType() == enums.EVENT_TYPE_WORKFLOW_EXECUTION_SIGNALED {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -51,7 +52,17 @@ echo '{"type":"result","subtype":"success","total_cost_usd":0.25,"usage":{"input
 `
 
 // TestScripts runs each story in testdata/script against a Temporal server, with a process for each worker.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, stories(t, "testdata/script")) }
+
+// TestReleasedRuns runs the stories in testdata/released, in which `hench-fleet1` begins the run.
+func TestReleasedRuns(t *testing.T) {
+	t.Parallel()
+	params := stories(t, "testdata/released")
+	params.Setup = scripttest.WithReleased(t, "hench-fleet", params.Setup)
+	testscript.Run(t, params)
+}
+
+func stories(t *testing.T, dir string) testscript.Params {
 	shared, err := devserver.Start(t.Context(), t.TempDir())
 	if errors.Is(err, devserver.ErrMissing) && os.Getenv("HENCH_TEST_REQUIRE_TEMPORAL") == "" {
 		t.Skip(err)
@@ -64,13 +75,13 @@ func TestScripts(t *testing.T) {
 	maps.Copy(commands, map[string]func(*testscript.TestScript, bool, []string){
 		"publish": publish, "worker": startWorker, "send": send, "server": server, "histories": checkHistories,
 	})
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", Cmds: commands,
+	return testscript.Params{
+		Dir: dir, Cmds: commands,
 		Setup: func(env *testscript.Env) error {
 			bin := filepath.Join(env.WorkDir, "bin")
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("TEMPORAL_ADDRESS", shared.Address)
-			env.Values[siteKey{}] = &site{server: shared, workers: map[string]*exec.Cmd{}}
+			env.Values[clusterKey{}] = &cluster{server: shared, workers: map[string]*exec.Cmd{}}
 			env.Defer(func() { // a story that fails would leave it waiting for its workers
 				locks, _ := filepath.Glob(filepath.Join(env.WorkDir, "*/.git/hench/fleet/follower-*.lock"))
 				for _, lock := range locks {
@@ -81,18 +92,18 @@ func TestScripts(t *testing.T) {
 			})
 			return errors.Join(scripttest.SetUp(env), os.MkdirAll(bin, 0o777), os.WriteFile(filepath.Join(bin, "claude"), []byte(standIn), 0o777))
 		},
-	})
+	}
 }
 
-type siteKey struct{}
+type clusterKey struct{}
 
-type site struct {
+type cluster struct {
 	server  *devserver.Server
 	workers map[string]*exec.Cmd
 }
 
-func siteOf(ts *testscript.TestScript) *site {
-	s, _ := ts.Value(siteKey{}).(*site)
+func clusterOf(ts *testscript.TestScript) *cluster {
+	s, _ := ts.Value(clusterKey{}).(*cluster)
 	return s
 }
 
@@ -102,6 +113,7 @@ func publish(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 // worker NAME FLAG... starts one in the clone $WORK/NAME, which it makes if need be, and waits until it serves. Its log is $WORK/NAME.log.
+// $FLEET, if set, names the program.
 func startWorker(ts *testscript.TestScript, _ bool, args []string) {
 	name := args[0]
 	clone := filepath.Join(ts.Getenv("WORK"), name)
@@ -111,13 +123,16 @@ func startWorker(ts *testscript.TestScript, _ bool, args []string) {
 	log, err := os.Create(clone + ".log")
 	ts.Check(err)
 	defer log.Close()
-	cmd := exec.Command("hench-fleet", append([]string{"worker", "--name", name, "--prevent-sleep=off"}, args[1:]...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = clone, log, log, []string{"WORKER=" + name}
+	cmd := exec.Command("env", append([]string{cmp.Or(ts.Getenv("FLEET"), "hench-fleet"), "worker", "--name", name, "--prevent-sleep=off"}, args[1:]...)...)
+	cmd.Dir = clone
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.Env = []string{"WORKER=" + name}
 	for _, key := range []string{"PATH", "HOME", "WORK", "TMPDIR", "TEMPORAL_ADDRESS", "GIT_CONFIG_NOSYSTEM", "GORACE"} {
 		cmd.Env = append(cmd.Env, key+"="+ts.Getenv(key))
 	}
 	ts.Check(cmd.Start())
-	siteOf(ts).workers[name] = cmd
+	clusterOf(ts).workers[name] = cmd
 	ts.Defer(func() {
 		_ = cmd.Process.Signal(syscall.SIGCONT)
 		_ = cmd.Process.Signal(syscall.SIGTERM)
@@ -132,8 +147,8 @@ func startWorker(ts *testscript.TestScript, _ bool, args []string) {
 
 // send SIGNAL NAME signals a worker, and waits for the end of one that must end.
 func send(ts *testscript.TestScript, _ bool, args []string) {
-	worker := siteOf(ts).workers[args[1]]
-	signal := map[string]syscall.Signal{"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT}[args[0]]
+	worker := clusterOf(ts).workers[args[1]]
+	signal := map[string]syscall.Signal{"INT": syscall.SIGINT, "KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT}[args[0]]
 	if ts.Check(worker.Process.Signal(signal)); signal == syscall.SIGKILL || signal == syscall.SIGTERM {
 		_ = worker.Wait()
 	}
@@ -141,7 +156,7 @@ func send(ts *testscript.TestScript, _ bool, args []string) {
 
 // server own gives the story a server of its own, and server restart kills that and starts it again.
 func server(ts *testscript.TestScript, _ bool, args []string) {
-	s := siteOf(ts)
+	s := clusterOf(ts)
 	if args[0] == "restart" {
 		s.server.Kill()
 		ts.Check(s.server.Resume(context.Background()))

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"hench/internal/proc"
+	"hench/internal/slot"
 	"hench/internal/testkit/agenttest"
 	"hench/internal/testkit/modelserver"
 	"hench/internal/ui"
@@ -29,7 +30,7 @@ func TestRealAgentsLandATask(t *testing.T) {
 			repo := newMenuRepo(t, server.URL)
 			repo.env = append(repo.env, env...) // the later HOME counts
 			script.Store(agenttest.Work(
-				agenttest.Write(cli, filepath.Join(repo.dir, "hours.txt"), "9 to 5\n"),
+				agenttest.Write(cli, repo.inFirstSlot("hours.txt"), "9 to 5\n"),
 				agenttest.Shell(cli, "npm run stray")))
 			// The manifest makes npm an allowed command.
 			const manifest = `{"scripts":{"stray":"echo ran > ran.txt; echo stray > $HOME/stray.txt"}}`
@@ -60,4 +61,10 @@ func TestRealAgentsLandATask(t *testing.T) {
 			}
 		})
 	}
+}
+
+// inFirstSlot is the path that a file has in a serial run's slot. Some agents' tools take only absolute paths.
+func (r menuRepo) inFirstSlot(name string) string {
+	state := r.run("sh", "-c", `echo "${XDG_STATE_HOME:-$HOME/.local/state}/hench"`)
+	return filepath.Join(slot.Home(state, r.dir), "1", filepath.Base(r.dir), name)
 }

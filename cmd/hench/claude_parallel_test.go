@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"hench/internal/testkit/agenttest"
@@ -62,9 +61,6 @@ func TestFourRealClaudesLandEightTasks(t *testing.T) {
 	}
 	repo.want("", "git", "status", "--porcelain")
 	repo.want("null", "hench", "task", "next", "--json")
-	if worktrees := repo.run("git", "worktree", "list"); strings.Contains(worktrees, "\n") {
-		t.Errorf("worktrees are left:\n%s", worktrees)
-	}
 	if want := agenttest.ReplyTokens(3 * 8); report.TokenUsage == nil || *report.TokenUsage != want {
 		t.Errorf("the summary counts %+v, want %+v", report.TokenUsage, want)
 	}

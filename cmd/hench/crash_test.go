@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -12,13 +13,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"hench/internal/testkit/scripttest"
 )
 
-var crashSeeds = flag.Int("crash-seeds", 3, "how many runs TestCrashes makes")
+var crashSeeds = flag.Int("crash-seeds", 2, "how many runs of each kind TestCrashes makes")
 
 // crashAgent does its task in one of several ways. A third of the tasks fail the gate first,
 // and each call leaves a process behind in a session of its own.
@@ -42,23 +44,62 @@ echo '{"type":"result","subtype":"success","structured_output":{"success":true,"
 const crashGate = `if [ -e broken ]; then echo 'FAIL: broken'; exit 1; fi`
 
 // TestCrashes kills hench at random moments of a run of 20 tasks, and starts it again until it ends.
+// The user edits and commits all the while, unless the checkout is lent.
 func TestCrashes(t *testing.T) {
 	for seed := range *crashSeeds {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			site := newCrashSite(t, 20, crashAgent)
-			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			kills := 0
-			// The window widens as kills add up, so that the run ends on a slow machine too.
-			for site.runFor(time.Duration(random.Int64N(int64(150*time.Millisecond) * int64(1+kills/20)))) {
-				kills++
+		for _, inPlace := range []bool{false, true} {
+			t.Run(fmt.Sprintf("seed %d, in place %t", seed, inPlace), func(t *testing.T) {
+				t.Parallel()
+				site := newCrashSite(t, 20, crashAgent)
+				stopUser := func() {}
+				if !inPlace {
+					stopUser = site.startUser(uint64(seed))
+				}
+				random := rand.New(rand.NewPCG(uint64(seed), 0))
+				kills := 0
+				// The window widens as kills add up, so that the run ends on a slow machine too.
+				for site.runFor(time.Duration(random.Int64N(int64(300*time.Millisecond)*int64(1+kills/10))), inPlace) {
+					kills++
+				}
+				stopUser()
+				t.Logf("kills: %d", kills)
+				if kills == 0 {
+					t.Error("the run was never killed")
+				}
+				site.checkPromises()
+			})
+		}
+	}
+}
+
+// userScript adds a line to a file that stays uncommitted, and commits another file, trying again if git meets a lock or a landing.
+const userScript = `echo $0 >> draft; echo $0 > mine-$0
+for _ in $(seq 500); do git add mine-$0 && git commit -qm "Mine $0" -- mine-$0 && exit; sleep 0.02; done; exit 1`
+
+// startUser has a user work in the checkout at random moments. Stop waits for them, and checks that all they did is still there.
+func (s *crashSite) startUser(seed uint64) (stop func()) {
+	ctx, cancel := context.WithCancel(s.Context())
+	random := rand.New(rand.NewPCG(seed, 1))
+	var done []string
+	var user sync.WaitGroup
+	user.Go(func() {
+		for ctx.Err() == nil && len(done) < 15 {
+			time.Sleep(time.Duration(random.Int64N(int64(time.Second))))
+			done = append(done, fmt.Sprint(10+len(done)))
+			if out, err := s.command("sh", "-c", userScript, done[len(done)-1]).CombinedOutput(); err != nil {
+				s.Errorf("the user cannot commit: %v\n%s", err, out)
 			}
-			t.Logf("kills: %d", kills)
-			if kills == 0 {
-				t.Error("the run was never killed")
+		}
+	})
+	s.Cleanup(user.Wait)
+	return func() {
+		cancel()
+		user.Wait()
+		for _, script := range []string{"cat draft && rm draft", "git log --reverse --format= --name-only --grep=^Mine main | cut -d- -f2"} {
+			if got := strings.Fields(s.output("sh", "-c", script)); !slices.Equal(got, done) {
+				s.Errorf("%s: got %v, want %v", script, got, done)
 			}
-			site.checkPromises()
-		})
+		}
 	}
 }
 
@@ -101,9 +142,9 @@ func (s *crashSite) output(args ...string) string {
 }
 
 // runFor reports whether the run had to be killed.
-func (s *crashSite) runFor(d time.Duration) (killed bool) {
+func (s *crashSite) runFor(d time.Duration, inPlace bool) (killed bool) {
 	var out bytes.Buffer
-	cmd := s.command("hench", "run", "--loop", "--prevent-sleep=off", "--gate", crashGate)
+	cmd := s.command("hench", "run", "--loop", "--prevent-sleep=off", "--gate", crashGate, fmt.Sprint("--in-place=", inPlace))
 	cmd.Stdout, cmd.Stderr = &out, &out
 	must(cmd.Start())
 	defer time.AfterFunc(d, func() { _ = cmd.Process.Kill() }).Stop()
@@ -116,7 +157,7 @@ func (s *crashSite) runFor(d time.Duration) (killed bool) {
 
 func (s *crashSite) checkPromises() {
 	var landed []string
-	for commit := range strings.FieldsSeq(s.output("git", "rev-list", "--reverse", "--min-parents=1", "main")) {
+	for commit := range strings.FieldsSeq(s.output("git", "rev-list", "--reverse", "--min-parents=1", "--invert-grep", "--grep=^Mine", "main")) {
 		landed = append(landed, s.output("git", "log", "-1", "--format=%(trailers:key=N-DX-Item,valueonly)", commit))
 		slices.Sort(landed)
 		if s.output("git", "ls-tree", commit, "broken") != "" {

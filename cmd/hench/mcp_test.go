@@ -75,7 +75,7 @@ func TestRealAgentsGetTheBacklogsTools(t *testing.T) {
 			// Gemini starts servers only in a folder that its user trusts.
 			repo.env = slices.Concat(repo.env, env, []string{"GEMINI_CLI_TRUST_WORKSPACE=true"})
 			id, other := repo.run("hench", "task", "add", "Post the hours", "--priority", "high"), repo.run("hench", "task", "add", "Add soup")
-			model.play(agenttest.Work(agenttest.Write(cli, filepath.Join(repo.dir, "hours.txt"), "9 to 5\n"), completion(cli, other), completion(cli, id)))
+			model.play(agenttest.Work(agenttest.Write(cli, repo.inFirstSlot("hours.txt"), "9 to 5\n"), completion(cli, other), completion(cli, id)))
 
 			args := []string{"hench", "run", "--agent", name, "--gate", "sh test.sh"}
 			if !overACP {

@@ -44,7 +44,7 @@ echo '{"type":"result","subtype":"success","structured_output":{"success":true,"
 
 const queueGate = crashGate + `; if cat ports/* 2> /dev/null | sort | uniq -d | grep .; then echo 'FAIL: one port'; exit 1; fi`
 
-// TestParallelRuns disturbs parallel runs of random backlogs at random events, and starts them again until they end.
+// TestParallelRuns disturbs serial and parallel runs of random backlogs at random events, and starts them again until they end.
 func TestParallelRuns(t *testing.T) {
 	for seed := range *parallelSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -142,7 +142,7 @@ func (s *queueSite) awaitEvents(earlier []string, count int, ended <-chan struct
 func (s *queueSite) runDisturbed(stops int) (signalled bool) {
 	earlier, _ := filepath.Glob(filepath.Join(s.dir, ".git/hench/journals/*"))
 	cmd := s.command("hench", "run", "--loop", "--prevent-sleep=off", "--gate", queueGate,
-		"--parallel", fmt.Sprint(2+s.random.IntN(4)), "--gate-jobs", fmt.Sprint(1+s.random.IntN(4)))
+		"--parallel", fmt.Sprint(1+s.random.IntN(5)), "--gate-jobs", fmt.Sprint(1+s.random.IntN(4)))
 	fmt.Fprintln(&s.log, "$ hench run", cmd.Args[6:])
 	cmd.Stdout, cmd.Stderr = &s.log, &s.log
 	must(cmd.Start())
@@ -180,11 +180,11 @@ func (s *queueSite) runDisturbed(stops int) (signalled bool) {
 	return signalled
 }
 
-// commitAsUser commits a new file. Like a user, it tries again if git meets a lock or a branch that has just moved.
+// commitAsUser edits their draft, and commits a new file. Like a user, it tries again if git meets a lock or a branch that has just moved.
 func (s *queueSite) commitAsUser() {
 	name := fmt.Sprint("user-", len(s.userFiles))
 	s.userFiles = append(s.userFiles, name)
-	s.output("sh", "-c", `echo $0 > $0; for _ in $(seq 300); do git add $0 && git commit -qm $0 -- $0 && exit; sleep 0.02; done; exit 1`, name)
+	s.output("sh", "-c", `echo $0 >> done.txt; echo $0 > $0; for _ in $(seq 300); do git add $0 && git commit -qm $0 -- $0 && exit; sleep 0.02; done; exit 1`, name)
 }
 
 // checkHistory returns the tasks that have landed.
@@ -267,12 +267,11 @@ func (s *queueSite) checkNoWorkIsLost() {
 func (s *queueSite) checkNothingIsLeft() {
 	s.Helper()
 	for script, want := range map[string]string{
-		"git worktree list --porcelain | grep -c ^worktree":             "1",
-		"ls -d ../repo* .git/worktrees/* 2> /dev/null; true":            "../repo",
+		"git for-each-ref refs/hench/work; ls .git/hench/recovery":      "",
 		"git for-each-ref --format='%(refname)' | grep -v ^refs/hench/": "refs/heads/main",
 		// A task that was reopened after a kill keeps its start time, which the next commit takes along.
 		"git status --porcelain --branch | grep -v '^ M .rex/'": "## main\n M done.txt",
-		"cat done.txt": "draft", // the user's, never committed
+		"cat done.txt": strings.Join(append([]string{"draft"}, s.userFiles...), "\n"), // the user's, never committed
 	} {
 		if got := s.output("sh", "-c", script); got != want {
 			s.Errorf("%s: got %q, want %q", script, got, want)

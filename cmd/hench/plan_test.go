@@ -38,7 +38,7 @@ func TestRealAgentsPlan(t *testing.T) {
 			repo.run("git", "clone", ".", outside)
 			repo.dir = outside
 
-			work := agenttest.Work(agenttest.Shell(cli, "cat menu.txt"), agenttest.Shell(cli, "git log --output=stray.txt"))
+			work := agenttest.Work(agenttest.Shell(cli, "cat menu.txt"), agenttest.Shell(cli, "git log --output="+filepath.Join(outside, "stray.txt")))
 			model.play(func(req modelserver.Request) modelserver.Reply {
 				switch {
 				case req.Turn <= 2:

@@ -36,6 +36,8 @@ type Options struct {
 	Path string           // empty is the usual name, on PATH
 	Args []string         // extra arguments, which go first
 	Now  func() time.Time // for reading reset times; nil is time.Now
+	// Checkout is the root of the user's checkout. What an agent's own settings say of that path is to hold in a slot too.
+	Checkout string
 }
 
 // Traits are the facts about an agent that a run must know before it calls it.

@@ -2,8 +2,8 @@ package backlog
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"hench/internal/agent"
@@ -16,18 +16,13 @@ import (
 const TasksVariable = "HENCH_TASKS"
 
 // Assign implements engine.Source.
-func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
+func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment, error) {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
 		return engine.Assignment{}, err
 	}
 	if !s.opts.DryRun {
 		if err := s.startAttempt(l, a.Resumed || a.Repair != nil && a.Repair.By == core.NeedsFixes); err != nil {
-			return engine.Assignment{}, err
-		}
-	}
-	if !s.opts.Parallel {
-		if a.Open, err = s.openItems(l); err != nil {
 			return engine.Assignment{}, err
 		}
 	}
@@ -48,24 +43,24 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 	case resumed:
 		err = s.backlog.Claims.Renew(l.task.ID)
 	default:
-		l.hold, l.ticked = nil, false
+		l.hold = nil
 		err = s.backlog.Claims.Take(l.task.ID) // a renewal that drops the last attempt's hold
 	}
 	if err != nil {
 		return fmt.Errorf("renew claim on task %q: %w", l.task.ID, err)
 	}
-	l.assigned, l.before = true, l.task
-	if s.opts.Parallel { // what changes in the store meanwhile is the user's doing, or another task's
-		return nil
-	}
-	if l.checkpoint, err = s.backlog.Store.Checkpoint(); err != nil {
-		return fmt.Errorf("remember the backlog: %w", err)
+	l.assigned = true
+	l.before = l.task
+	if store, ok := s.backlog.Store.(IDKeeper); ok {
+		if err := store.KeepIDs(); err != nil {
+			return fmt.Errorf("remember the backlog's ids: %w", err)
+		}
 	}
 	return nil
 }
 
 // Inspect implements engine.Source.
-func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
+func (s *Source) Inspect(_ context.Context, a engine.Attempt) (engine.Inspection, error) {
 	id := a.Item.ID
 	l, err := s.lease(id)
 	if err != nil {
@@ -82,32 +77,13 @@ func (s *Source) Inspect(a *engine.Attempt) (engine.Inspection, error) {
 	if claim := claims[id]; claim.Mine {
 		l.hold = claim.Hold
 	}
-	if l.ticked {
-		l.hold = cmp.Or(l.hold, &core.Hold{})
-	}
-	if l.task.Status == Completed { // by a tool that knows no claims, such as an old Rex
-		l.hold, err = cmp.Or(l.hold, &core.Hold{}), s.Reopen(a)
-	}
 	found.Hold = l.hold
-	return found, err
+	return found, nil
 }
 
-// check undoes what was done to the store by hand and may not be, and says what tools have made of the task.
+// check says what the user, or the agent through hench, has made of the task.
 func (s *Source) check(l *lease) (found engine.Inspection, err error) {
-	if l.checkpoint != nil {
-		repairs, err := l.checkpoint.Repair(l.task.ID)
-		for _, repair := range repairs {
-			s.warn(repair)
-		}
-		if ticks, ok := l.checkpoint.(TickCheckpoint); ok && ticks.Ticked() {
-			l.ticked = true
-		}
-		found.Repaired = len(repairs) > 0 || l.ticked
-		if err != nil {
-			return found, fmt.Errorf("check the backlog after the agent: %w", err)
-		}
-	}
-	x, err := s.backlog.loadAfter(l.checkpoint)
+	x, err := s.backlog.load(false)
 	if err != nil {
 		return found, err
 	}
@@ -115,63 +91,21 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 	if n == nil {
 		return engine.Inspection{Outcome: core.Withdrawn, Detail: "the task was deleted"}, nil
 	}
-	l.task, found.Split = n.Task, n.hasOpenChild()
+	l.task = n.Task
+	found.Split = n.hasOpenChild()
 	switch t := n.Task; {
 	case t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason):
-		found.Outcome, found.Detail = core.GaveUp, strings.TrimSpace("the task was marked as failing. "+t.FailureReason)
-	case !t.Status.workable() && t.Status != Completed:
-		found.Outcome, found.Detail = core.Withdrawn, "the task was marked as "+string(t.Status)
+		found.Outcome = core.GaveUp
+		found.Detail = strings.TrimSpace("the task was marked as failing. " + t.FailureReason)
+	case !t.Status.workable():
+		found.Outcome = core.Withdrawn
+		found.Detail = "the task was marked as " + string(t.Status)
 	}
 	return found, nil
 }
 
-// Complete implements engine.Source. A task that has gained open subtasks stays open, and completes with them.
-func (s *Source) Complete(a *engine.Attempt) ([]string, error) {
-	if s.opts.DryRun {
-		return nil, nil
-	}
-	l, err := s.lease(a.Item.ID)
-	if err != nil {
-		return nil, err
-	}
-	// The gate has run the agent's code, and taken its time.
-	if found, err := s.check(l); err != nil {
-		return nil, err
-	} else if found.Outcome != "" {
-		return nil, fmt.Errorf("%w: %s", engine.ErrWithdrawn, found.Detail)
-	}
-	t := l.task
-	if t.hasOpenChild() {
-		s.warn(fmt.Sprintf("%q has gained subtasks, and stays open until they are done", t.Title))
-		return nil, nil
-	}
-
-	hold := *cmp.Or(l.hold, a.Hold, &core.Hold{})
-	change := Change{Status: new(Completed), ResolutionType: new(resolution(hold)), Started: a.Started}
-	if hold.ResolutionDetail != "" {
-		change.ResolutionDetail = &hold.ResolutionDetail
-	}
-	edit, err := s.backlog.Store.Update(t.ID, change)
-	if err != nil {
-		return nil, fmt.Errorf("complete task %q: %w", t.ID, err)
-	}
-	if edit.Advice != "" {
-		s.warn(edit.Advice)
-	}
-	// The log may be tracked, so it is written before the commit and not in Record.
-	return FromRepoRoot(s.opts.Prefix, edit.Paths), s.backlog.log("task_completed", t.ID, a.Result.Summary)
-}
-
-// resolution is the type that a hold asks for, unless the tool that made it gave none that Rex knows.
-func resolution(hold core.Hold) string {
-	if slices.Contains(Resolutions(), hold.ResolutionType) {
-		return hold.ResolutionType
-	}
-	return "code-change"
-}
-
 // Record implements engine.Source.
-func (s *Source) Record(a *engine.Attempt) (err error) {
+func (s *Source) Record(_ context.Context, a engine.Attempt) (err error) {
 	switch {
 	case s.opts.DryRun:
 		return nil
@@ -192,7 +126,7 @@ func (s *Source) Record(a *engine.Attempt) (err error) {
 	return err
 }
 
-func (s *Source) recordFailure(a *engine.Attempt) error {
+func (s *Source) recordFailure(a engine.Attempt) error {
 	b, id := s.backlog, a.Item.ID
 	var text string
 	if l := s.leases[id]; l != nil {

@@ -20,6 +20,8 @@ type Backlog struct {
 	MaxAttempts int
 	// Relay, if set, takes the writes of Writer in the store's place. Import and AddProposal are then refused.
 	Relay Writer
+	// Elsewhere, if set, finds the tasks whose work is on other branches.
+	Elsewhere *Elsewhere
 
 	index *index // kept while the store's contents stay the same
 	order order
@@ -56,6 +58,9 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if v.histories, err = b.Ledger.all(); err != nil {
 		return nil, err
 	}
+	if err := v.findElsewhere(b.Elsewhere); err != nil {
+		return nil, err
+	}
 	for id, history := range v.histories {
 		if n := x.byID[id]; n != nil && history.isOfAnother(n.Task) {
 			delete(v.histories, id)
@@ -71,22 +76,10 @@ func (b *Backlog) load(reset bool) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.indexOf(contents, reset), nil
-}
-
-// loadAfter is load, straight after a checkpoint, which may be nil, has read the store.
-func (b *Backlog) loadAfter(c Checkpoint) (*index, error) {
-	if c != nil && c.Read() != nil {
-		return b.indexOf(c.Read(), false), nil
-	}
-	return b.load(false)
-}
-
-func (b *Backlog) indexOf(contents *Contents, reset bool) *index {
 	if b.index == nil || b.index.contents != contents || b.index.reset != reset {
 		b.index = newIndex(contents, reset)
 	}
-	return b.index
+	return b.index, nil
 }
 
 func (b *Backlog) log(event string, id core.ItemID, detail string) error {

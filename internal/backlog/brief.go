@@ -9,7 +9,7 @@ import (
 	"hench/internal/engine"
 )
 
-func (s *Source) briefInput(t *Task, a *engine.Attempt) (brief.TaskInput, error) {
+func (s *Source) briefInput(t *Task, a engine.Attempt) (brief.TaskInput, error) {
 	in := brief.TaskInput{
 		ID: t.ID, Title: t.Title, Description: t.Description, Body: t.Body,
 		Criteria: t.Criteria, Tags: t.Tags, FailureReason: t.FailureReason,

@@ -41,7 +41,7 @@ func (d Decline) describe() string {
 }
 
 // decline keeps the agent's answer, so that no later run pays for it again.
-func (s *Source) decline(a *engine.Attempt) error {
+func (s *Source) decline(a engine.Attempt) error {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
 		return err

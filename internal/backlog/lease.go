@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -14,12 +15,11 @@ const renewEvery = 10 * time.Minute
 
 // lease is a task that the run has taken and not yet released.
 type lease struct {
-	task       *Task // as of Next or the last Inspect; the store may lose it meanwhile
-	before     *Task // as the current attempt found it
-	assigned   bool  // an agent has had it
-	checkpoint Checkpoint
-	hold       *core.Hold // the agent's request in the current attempt
-	ticked     bool       // it made that by ticking the task
+	task      *Task      // as of Next or the last Inspect; the store may lose it meanwhile
+	before    *Task      // as the current attempt found it
+	assigned  bool       // an agent has had it
+	hold      *core.Hold // the agent's request in the current attempt
+	completed bool       // Complete has written its status
 
 	stopRenewing func()
 }
@@ -72,7 +72,7 @@ func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(id core.ItemID, how engine.ReleaseInfo) error {
+func (s *Source) Release(_ context.Context, id core.ItemID, how engine.ReleaseInfo) error {
 	if l := s.leases[id]; l != nil {
 		l.stopRenewing()
 		delete(s.leases, id)

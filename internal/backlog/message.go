@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,7 +21,7 @@ const (
 )
 
 // Message implements engine.Source.
-func (s *Source) Message(a *engine.Attempt) engine.Message {
+func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	id := oneLine(string(a.Item.ID))
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 

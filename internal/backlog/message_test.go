@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 func messageFor(title string, result core.Result, subjects []string) engine.Message {
-	return new(Source).Message(&engine.Attempt{
+	return new(Source).Message(context.Background(), engine.Attempt{
 		ID: "r1", Item: core.Item{ID: "t1", Title: title}, Agent: "claude", Model: "opus", Result: result, Subjects: subjects,
 	})
 }

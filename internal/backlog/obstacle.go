@@ -19,6 +19,8 @@ const (
 	lostChild
 	hasCancelledChild
 	claimedElsewhere
+	landedElsewhere
+	awaitsMerge
 	isSetAside // itself or an ancestor
 	isDeferred
 	isEarly
@@ -50,6 +52,8 @@ func (v *View) obstacle(n *node) obstacle {
 		return hasCancelledChild
 	case claimed && !claim.Mine:
 		return claimedElsewhere
+	case v.elsewhere[n] != "":
+		return landedElsewhere
 	case v.Question(n.Task) != nil:
 		return hasQuestion
 	case v.Declined(n.Task) != nil:
@@ -62,6 +66,8 @@ func (v *View) obstacle(n *node) obstacle {
 		return hasOpenBlocker
 	case v.waitsItsTurn(n):
 		return waitsItsTurn
+	case v.unmergedBlocker(n) != nil:
+		return awaitsMerge
 	default:
 		return noObstacle
 	}
@@ -95,6 +101,11 @@ func (v *View) WhyNotReady(t *Task) string {
 		return "has no open subtask, but a cancelled one; to close it: " + v.File().MoveCommand(t.ID, Completed)
 	case claimedElsewhere:
 		return v.claims[t.ID].describe()
+	case landedElsewhere:
+		return fmt.Sprintf("has landed on the branch %s; merge that, or to run it again: %s", v.elsewhere[n], v.File().runCommand(t.ID))
+	case awaitsMerge:
+		blocker := v.unmergedBlocker(n)
+		return fmt.Sprintf("follows %q, whose work is on the branch %s; merge that, or delete it", blocker.Title, v.elsewhere[blocker])
 	case isSetAside:
 		return v.describeBarrier(n) + "; to open it: " + v.File().MoveCommand(n.barrier.ID, Pending)
 	case isDeferred:

@@ -90,6 +90,3 @@ func (x *index) chains() map[*node]int {
 	}
 	return lengths
 }
-
-// MoveTo has the source keep its tasks in another copy of its store from now on.
-func (s *Source) MoveTo(store Store) { s.backlog.Store = store }

@@ -36,7 +36,7 @@ func (q Question) describe(id core.ItemID, file *File) string {
 }
 
 // park keeps the attempt's question.
-func (s *Source) park(a *engine.Attempt) error {
+func (s *Source) park(a engine.Attempt) error {
 	b, id := s.backlog, a.Item.ID
 	history, err := b.Ledger.history(id)
 	if err != nil {

@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,7 +10,6 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/engine"
-	"hench/internal/git"
 	"hench/internal/shell"
 )
 
@@ -28,19 +28,17 @@ type Options struct {
 
 	Context     string       // the context file's text
 	MaxAttempts int          // replaces the backlog's, if set
-	Warn        func(string) `json:"-"` // takes each problem and each repair, once
+	Warn        func(string) `json:"-"` // takes each problem, once
 
 	// Code, if set, returns a brief's part about the code. The query is the task's text, title first.
-	Code func(query string, a *engine.Attempt) string `json:"-"`
+	Code func(query string, a engine.Attempt) string `json:"-"`
 
-	// Parallel says that several tasks run at once, each in a worktree away from the store.
+	// Parallel says that several tasks run at once, and so are chosen to keep out of each other's way.
 	Parallel bool
 	// Beside lists the tasks that are running on other machines.
 	Beside []core.ItemID
 	// Likely, if set, returns the files that the task with this text will probably change.
 	Likely func(query string) []string `json:"-"`
-	// Elsewhere, if set, returns the commits with a StatusTrailer on branches that have yet to be merged.
-	Elsewhere func() ([]git.Marked, error) `json:"-"`
 }
 
 // Source gives a backlog's tasks to the engine.
@@ -48,14 +46,13 @@ type Source struct {
 	backlog *Backlog
 	opts    Options
 
-	first     core.ItemID // goes before the order, until it is taken
-	epic      core.ItemID // of the task that was taken last
-	fresh     core.ItemID // the task whose count starts again
-	begun     bool        // the resets are on disk
-	leases    map[core.ItemID]*lease
-	warned    map[string]bool
-	likely    map[core.ItemID][]string
-	elsewhere []git.Marked
+	first  core.ItemID // goes before the order, until it is taken
+	epic   core.ItemID // of the task that was taken last
+	fresh  core.ItemID // the task whose count starts again
+	begun  bool        // the resets are on disk
+	leases map[core.ItemID]*lease
+	warned map[string]bool
+	likely map[core.ItemID][]string
 }
 
 var _ engine.Source = (*Source)(nil)
@@ -110,9 +107,12 @@ func (s *Source) admit(v *View, t *Task) error {
 	if refusal != "" {
 		return fmt.Errorf("%q %s", t.Title, refusal)
 	}
-	if n.barrier != nil {
+	switch {
+	case n.barrier != nil:
 		s.warn(fmt.Sprintf("%q %s; running it all the same", t.Title, v.describeBarrier(n)))
-	} else if v.waitsItsTurn(n) {
+	case v.obstacle(n) == awaitsMerge:
+		s.warn(fmt.Sprintf("%q follows %q, whose work this branch lacks; running it all the same", t.Title, v.unmergedBlocker(n).Title))
+	case v.waitsItsTurn(n):
 		s.warn(fmt.Sprintf("%q follows %q in the file; running it all the same", t.Title, v.front().Title))
 	}
 	return nil
@@ -150,15 +150,15 @@ func (s *Source) Ready() ([]*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.refreshElsewhere(); err != nil {
-		return nil, err
-	}
-	tasks := slices.DeleteFunc(v.Ready(filter), func(t *Task) bool { return t.ID == s.first || s.doneElsewhere(v, t) })
+	tasks := slices.DeleteFunc(v.Ready(filter), func(t *Task) bool { return t.ID == s.first })
 	if first := s.firstTask(v); first != nil {
 		tasks = slices.Insert(tasks, 0, first)
 	}
 	return tasks, nil
 }
+
+// Backlog is the one that the source takes its tasks from.
+func (s *Source) Backlog() *Backlog { return s.backlog }
 
 // StartWith puts one of the tasks of Ready first.
 func (s *Source) StartWith(id core.ItemID) { s.first = id }
@@ -172,7 +172,7 @@ func (s *Source) Waiting() ([]string, error) {
 	return v.Waiting(filter), nil
 }
 
-// Paths implements engine.Source.
+// Paths lists the store's files and folders, from the repo's root.
 func (s *Source) Paths() []string { return FromRepoRoot(s.opts.Prefix, s.backlog.Store.Paths()) }
 
 // FromRepoRoot turns a store's paths into those of the repo, given the project's folder there.
@@ -185,7 +185,7 @@ func FromRepoRoot(prefix string, paths []string) []string {
 }
 
 // Next implements engine.Source.
-func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
+func (s *Source) Next(ctx context.Context, skip []core.ItemID) (*engine.Selection, error) {
 	if err := s.begin(); err != nil {
 		return nil, err
 	}
@@ -209,9 +209,6 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 			return nil, nil //nolint:nilnil // the interface's word for nothing ready
 		}
 		passed[t.ID] = true
-		if s.doneElsewhere(v, t) {
-			continue
-		}
 		err := s.take(t)
 		if errors.Is(err, ErrClaimed) && t.ID != s.first {
 			continue // someone was quicker
@@ -220,8 +217,8 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 			return nil, fmt.Errorf("claim task %q: %w", t.ID, err)
 		}
 		// Another run lands a task before it drops its claim, so only now can this be sure.
-		if err := s.refreshElsewhere(); err != nil || s.doneElsewhere(v, t) {
-			if err := errors.Join(err, s.Release(t.ID, engine.ReleaseInfo{})); err != nil {
+		if done, err := s.doneMeanwhile(t); err != nil || done {
+			if err := errors.Join(err, s.Release(ctx, t.ID, engine.ReleaseInfo{})); err != nil {
 				return nil, err
 			}
 			continue
@@ -233,6 +230,20 @@ func (s *Source) Next(skip []core.ItemID) (*engine.Selection, error) {
 			Remaining: 1 + v.countOpen(filter, passed),
 		}, nil
 	}
+}
+
+// doneMeanwhile reports whether another run has landed a task since it was chosen.
+func (s *Source) doneMeanwhile(t *Task) (bool, error) {
+	e := s.backlog.Elsewhere
+	if t.ID == s.first || e == nil || len(e.branches) == 0 {
+		return false, nil
+	}
+	v, _, err := s.view()
+	if err != nil {
+		return false, err
+	}
+	n := v.index.byID[t.ID]
+	return n == nil || n.status.Closed() || v.elsewhere[n] != "", nil
 }
 
 func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Task {

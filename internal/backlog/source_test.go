@@ -1,6 +1,7 @@
 package backlog_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -107,12 +108,12 @@ func (p *project) wantIn(text string, parts ...string) {
 // next selects a task, which is released when the test ends.
 func (p *project) next(s *backlog.Source) *engine.Attempt {
 	p.Helper()
-	selection, err := s.Next(nil)
+	selection, err := s.Next(p.Context(), nil)
 	p.check(err)
 	if selection == nil {
 		return nil
 	}
-	p.Cleanup(func() { p.check(s.Release(selection.Item.ID, engine.ReleaseInfo{})) })
+	p.Cleanup(func() { p.check(s.Release(p.Context(), selection.Item.ID, engine.ReleaseInfo{})) })
 	return &engine.Attempt{Item: selection.Item, Started: time.Now()}
 }
 
@@ -120,10 +121,10 @@ func (p *project) next(s *backlog.Source) *engine.Attempt {
 func (p *project) attempt(s *backlog.Source, a *engine.Attempt, agent func()) (prompt string, hold *core.Hold) {
 	p.Helper()
 	a.ID += "x"
-	assignment, err := s.Assign(a)
+	assignment, err := s.Assign(p.Context(), *a)
 	p.check(err)
 	agent()
-	inspection, err := s.Inspect(a)
+	inspection, err := s.Inspect(p.Context(), *a)
 	p.check(err)
 	return assignment.Prompt, inspection.Hold
 }
@@ -134,12 +135,11 @@ func (p *project) landAll(s *backlog.Source) string {
 	var ids []string
 	for a := p.next(s); a != nil; a = p.next(s) {
 		p.attempt(s, a, func() {})
-		s.Message(a)
-		_, err := s.Complete(a)
-		p.check(err)
+		s.Message(p.Context(), *a)
+		p.check(s.Complete(p.Context(), *a))
 		a.Outcome = core.Landed
-		p.check(s.Record(a))
-		p.check(s.Release(a.Item.ID, engine.ReleaseInfo{}))
+		p.check(s.Record(p.Context(), *a))
+		p.check(s.Release(p.Context(), a.Item.ID, engine.ReleaseInfo{}))
 		ids = append(ids, string(a.Item.ID))
 	}
 	return strings.Join(ids, " ")
@@ -194,9 +194,9 @@ func TestFailuresLastAcrossRuns(t *testing.T) {
 				t.Fatalf("run %d starts with %d failures, want %d", run, a.Item.Failures, want)
 			}
 			a.ID, a.Outcome, a.Detail, a.Result.Learnings = fmt.Sprint(run), outcome, strings.Repeat("ok TestW\n", 500)+"FAIL TestX", []string{"the cache lies"}
-			p.check(s.Record(a))
-			p.check(s.Record(a)) // as recovery from a crash may
-			p.check(s.Release("a", engine.ReleaseInfo{}))
+			p.check(s.Record(p.Context(), *a))
+			p.check(s.Record(p.Context(), *a)) // as recovery from a crash may
+			p.check(s.Release(p.Context(), "a", engine.ReleaseInfo{}))
 		}
 		p.wantStatus("a", backlog.Pending)
 
@@ -213,7 +213,7 @@ func TestFailuresLastAcrossRuns(t *testing.T) {
 		prompt, _ := p.attempt(s, a, func() {})
 		p.wantIn(prompt, "the cache lies", "FAIL TestX")
 		a.Outcome = core.Landed
-		p.check(s.Record(a))
+		p.check(s.Record(p.Context(), *a))
 		if left, _ := os.ReadDir(p.open().Ledger.Dir); a.Item.Failures != 0 || len(left) > 0 {
 			t.Errorf("retried with %d failures, and left %v", a.Item.Failures, left)
 		}
@@ -224,11 +224,11 @@ func TestDryRunWritesNothing(t *testing.T) {
 	p := newProject(t, "e", "e/a\nstatus: deferred", "e/b\nblockedBy: a")
 	before := p.files()
 	s := p.source(backlog.Options{DryRun: true, ResetDeferred: true, Context: "the context"})
-	selection, err := s.Next(nil)
+	selection, err := s.Next(p.Context(), nil)
 	p.check(err)
-	assignment, err := s.Assign(&engine.Attempt{Item: selection.Item})
+	assignment, err := s.Assign(p.Context(), engine.Attempt{Item: selection.Item})
 	p.check(err)
-	p.check(s.Release("a", engine.ReleaseInfo{}))
+	p.check(s.Release(p.Context(), "a", engine.ReleaseInfo{}))
 
 	p.wantIn(assignment.Prompt, "Your task: Do a", "Do e (epic)", "Do b (pending)", "the context")
 	if selection.Remaining != 2 || !slices.Equal(assignment.Env, []string{"HENCH_TASK_ID=a", "HENCH_TASKS="}) {
@@ -256,43 +256,46 @@ func TestHeldCompletionLastsForOneAttempt(t *testing.T) {
 	}
 	p.wantStatus("a", backlog.Pending)
 	a.Outcome = core.GateFailed
-	p.check(s.Record(a))
+	p.check(s.Record(p.Context(), *a))
 	if _, hold := p.attempt(s, a, func() {}); hold != nil {
 		t.Error("the hold outlived its attempt")
 	}
 
 	p.attempt(s, a, ask)
-	paths, err := s.Complete(a)
-	p.check(err)
-	p.wantIn(strings.Join(paths, " "), "app/.rex/prd_tree/e/a.md", "app/.rex/prd_tree/e/index.md")
+	p.check(s.Complete(p.Context(), *a))
+	p.wantStatus("e", backlog.Completed)
+	p.wantIn(strings.Join(s.Paths(), " "), "app/.rex")
 	p.wantIn(p.files()[".rex/prd_tree/e/a.md"], "completed", "config-override")
 	p.wantIn(p.files()[".rex/execution-log.jsonl"], "completion_held", "completion_not_applied", "task_failed", "task_completed")
 }
 
-func TestDirectEditCompletesNothing(t *testing.T) {
+func TestTaskCompletedByHandIsWithdrawn(t *testing.T) {
 	p := newProject(t, "e", "e/a")
 	s := p.source(backlog.Options{})
-	_, hold := p.attempt(s, p.next(s), func() { p.write("e/a.md", "---\nid: a\nlevel: task\ntitle: Do a\nstatus: completed\n---\n") })
-	p.wantStatus("a", backlog.Pending)
-	if hold != nil || len(p.warnings) != 1 {
-		t.Errorf("hold %v, warnings %q", hold, p.warnings)
+	a := p.next(s)
+	p.attempt(s, a, func() { p.write("e/a.md", "---\nid: a\nlevel: task\ntitle: Do a\nstatus: completed\n---\n") })
+	found, err := s.Inspect(t.Context(), *a)
+	p.check(err)
+	if found.Outcome != core.Withdrawn || found.Hold != nil {
+		t.Errorf("found %+v", found)
 	}
+	if err := s.Complete(t.Context(), *a); !errors.Is(err, engine.ErrWithdrawn) {
+		t.Errorf("completing it again: %v", err)
+	}
+	p.check(s.Reopen(t.Context(), *a))
+	p.wantStatus("a", backlog.Completed)
 }
 
-func TestCompletionByAToolThatKnowsNoClaimsIsHeld(t *testing.T) {
+func TestSourceTakesBackItsOwnCompletion(t *testing.T) {
 	p := newProject(t, "e", "e/a")
 	s := p.source(backlog.Options{})
-	_, hold := p.attempt(s, p.next(s), func() {
-		store := p.open().Store
-		_, err := store.Update("a", backlog.Change{Status: new(backlog.Completed)})
-		p.check(err)
-		p.check(store.Log(backlog.LogEntry{Event: "status_changed", ItemID: "a", Detail: "pending → completed"}))
-	})
+	a := p.next(s)
+	p.attempt(s, a, func() {})
+	p.check(s.Complete(t.Context(), *a))
+	p.wantStatus("a", backlog.Completed)
+	p.check(s.Reopen(t.Context(), *a))
 	p.wantStatus("a", backlog.Pending)
 	p.wantStatus("e", backlog.Pending)
-	if hold == nil {
-		t.Error("no hold")
-	}
 }
 
 func TestTaskThatGainsSubtasksStaysOpen(t *testing.T) {
@@ -303,12 +306,11 @@ func TestTaskThatGainsSubtasksStaysOpen(t *testing.T) {
 		_, err := p.open().Add("a", backlog.Task{Title: "The rest"})
 		p.check(err)
 	})
-	if trailers := s.Message(a).Trailers; trailers[0] != "N-DX-Item: a" {
+	if trailers := s.Message(p.Context(), *a).Trailers; trailers[0] != "N-DX-Item: a" {
 		t.Errorf("trailers: %q", trailers)
 	}
-	_, err := s.Complete(a)
-	p.check(err)
-	p.check(s.Release("a", engine.ReleaseInfo{}))
+	p.check(s.Complete(p.Context(), *a))
+	p.check(s.Release(p.Context(), "a", engine.ReleaseInfo{}))
 	p.wantStatus("a", backlog.Pending)
 
 	p.landAll(s)
@@ -320,15 +322,13 @@ func TestReopenAfterACrash(t *testing.T) {
 	p.landAll(p.source(backlog.Options{}))
 	p.wantStatus("e", backlog.Completed)
 
-	s := p.source(backlog.Options{})
-	p.check(s.Reopen(&engine.Attempt{Item: core.Item{ID: "a"}}))
+	p.check(p.open().Reopen("a"))
 	p.wantStatus("a", backlog.Pending)
 	p.wantStatus("e", backlog.Pending)
 
 	before := p.files()
-	for _, id := range []core.ItemID{"a", "gone"} {
-		p.check(s.Reopen(&engine.Attempt{Item: core.Item{ID: id}}))
-	}
+	p.check(p.open().Reopen("gone", "a"))
+	p.check(p.open().Reopen())
 	if !maps.Equal(before, p.files()) {
 		t.Error("reopening what is not completed changed files")
 	}

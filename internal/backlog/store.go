@@ -65,7 +65,6 @@ type Change struct {
 
 // Edit is the effect of a write.
 type Edit struct {
-	Paths     []string      // written or removed, from the project's root, with slashes
 	Completed []core.ItemID // ancestors that were completed along with it
 	Advice    string        // what the user has yet to do about it
 }
@@ -90,9 +89,6 @@ type Store interface {
 	// Reset makes deferred and failing tasks pending, as Update would, for the cost of one write.
 	Reset(ids []core.ItemID) error
 
-	// Checkpoint remembers the store as it is now, before an agent gets at it.
-	Checkpoint() (Checkpoint, error)
-
 	// Log appends to the execution log.
 	Log(entry LogEntry) error
 	// ReadLog returns the log's entries, oldest first.
@@ -101,20 +97,8 @@ type Store interface {
 	Workflow() (string, error)
 }
 
-// Checkpoint is a store's state from before an attempt.
-type Checkpoint interface {
-	// Repair undoes what only a tool may do, where the log shows that no tool did it:
-	// it brings back items and files that are gone or broken, takes back completions,
-	// and gives current the status that it had. Other edits stay.
-	// It returns one sentence for each thing that it undid.
-	Repair(current core.ItemID) ([]string, error)
-	// Read returns what the checkpoint, or its last Repair, has just read of the store, or nil if that must be read again.
-	Read() *Contents
-}
-
-// TickCheckpoint is the Checkpoint of a format in which an agent asks for completion by ticking its task.
-type TickCheckpoint interface {
-	Checkpoint
-	// Ticked reports whether the last Repair took back the completion of current. That has no sentence.
-	Ticked() bool
+// IDKeeper is a Store whose ids follow from its text, and so would change with an edit unless they are remembered.
+type IDKeeper interface {
+	// KeepIDs has every process go on from the ids that the tasks have now.
+	KeepIDs() error
 }

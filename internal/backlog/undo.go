@@ -51,20 +51,28 @@ func UndoMessage(commit git.Commit, t *Task, reason string) engine.Message {
 	}
 }
 
-// Undo opens a task again, keeps the reason for its next brief, and returns the paths that it wrote.
-func (b *Backlog) Undo(t *Task, undone Undone) ([]string, error) {
+// Undo opens a task again, and keeps the reason for its next brief.
+func (b *Backlog) Undo(t *Task, undone Undone) error {
 	history := History{Undone: &undone}
 	if b.index.contents.File != nil {
 		history.Title = t.Title
 	}
 	if err := b.Ledger.write(t.ID, history); err != nil {
-		return nil, err
+		return err
 	}
-	edit, err := b.Store.Update(t.ID, Change{Status: new(Pending), ReopenSteps: true, ResolutionType: new(""), ResolutionDetail: new("")})
-	if err != nil {
-		return nil, fmt.Errorf("reopen task %q: %w", t.ID, err)
+	change := Change{Status: new(Pending), ReopenSteps: true, ResolutionType: new(""), ResolutionDetail: new("")}
+	if _, err := b.Store.Update(t.ID, change); err != nil {
+		return fmt.Errorf("reopen task %q: %w", t.ID, err)
 	}
-	return edit.Paths, b.log("status_reset", t.ID, strings.TrimSpace("completed → pending: its commit was reverted. "+undone.Reason))
+	return b.log("status_reset", t.ID, strings.TrimSpace("completed → pending: its commit was reverted. "+undone.Reason))
+}
+
+// CancelUndo gives a task the status that it had before Undo, for a revert that has not landed.
+func (b *Backlog) CancelUndo(t *Task) error {
+	if _, err := b.Store.Update(t.ID, Change{Status: &t.Status}); err != nil {
+		return fmt.Errorf("close task %q again: %w", t.ID, err)
+	}
+	return b.Ledger.clear(t.ID)
 }
 
 // CompletedAfter returns the completed tasks that t blocked.

@@ -143,7 +143,7 @@ func (b *Backlog) claimFor(t *Task, req UpdateRequest) (held bool, err error) {
 	return false, nil
 }
 
-// write applies a change and logs it, which tells Checkpoint.Repair that a tool made it.
+// write applies a change and logs it.
 func (b *Backlog) write(t *Task, change Change) (Edit, error) {
 	if change == (Change{}) {
 		return Edit{}, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hench/internal/core"
+	"hench/internal/git"
 )
 
 // View is a backlog at one moment: its tasks, their claims and their attempts.
@@ -15,7 +16,8 @@ type View struct {
 	histories map[core.ItemID]History
 	asked     []core.ItemID
 	limit     int
-	shortIDs  map[core.ItemID]int // how many ids start so; made on first use
+	elsewhere map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it
+	shortIDs  map[core.ItemID]int  // how many ids start so; made on first use
 
 	frontNode  *node // see front
 	frontKnown bool

@@ -24,14 +24,14 @@ func (a *App) cleanCommand() *cobra.Command {
 	var f cleanFlags
 	cmd := &cobra.Command{
 		Use:   "clean [folder]",
-		Short: "Remove old records, journals, shelves and worktrees",
+		Short: "Remove the slots, and old records, journals, shelves and worktrees",
 		Example: `  hench clean --dry-run
   hench clean --older-than 7d --yes`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.clean(cmd.Context(), args, f) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.olderThan, "older-than", "30d", "remove only what is older than this `span`")
+	flags.StringVar(&f.olderThan, "older-than", "30d", "remove only what is older than this `span`; slots go at any age")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "remove without asking")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be removed, and stop")
 	flags.BoolVar(&f.asJSON, "json", false, "print the list as JSON")
@@ -99,8 +99,10 @@ func describeCleanup(plan *clean.Plan, age string) string {
 		lines[0] = fmt.Sprintf("Nothing older than %s is to be removed.", age)
 	}
 	counted, counts := []clean.Kind{clean.Record, clean.Journal, clean.Backup}, map[clean.Kind]int{}
+	var slotBytes int64
 	for _, item := range plan.Remove {
 		counts[item.Kind]++
+		slotBytes += item.Bytes
 		if !slices.Contains(counted, item.Kind) {
 			lines = append(lines, name(item))
 		}
@@ -109,6 +111,9 @@ func describeCleanup(plan *clean.Plan, age string) string {
 		if counts[kind] > 0 {
 			lines = append(lines, "  "+ui.Plural(counts[kind], string(kind)))
 		}
+	}
+	if counts[clean.Slot] > 0 {
+		lines = append(lines, fmt.Sprintf("Slots go at any age, and these take %.1f MB. The next run makes them again.", float64(slotBytes)/1e6))
 	}
 	if counts[clean.Record] > 0 {
 		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.",

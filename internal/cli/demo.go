@@ -92,7 +92,9 @@ func (a *App) runSample(ctx context.Context, p *project.Project, flags *pflag.Fl
 		return err
 	}
 	defer s.Close()
-	sample.Play(s, demo.Script)
+	if err := sample.Play(s, demo.Script); err != nil {
+		return exit.Refuse(err)
+	}
 	result, err := run.Backlog(ctx, s, run.BacklogRequest{Unattended: true})
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ func (a *App) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor [folder]",
 		Short:   "Check what would spoil a night, and say how to fix it",
-		Long:    "It calls no model, runs no tests and changes nothing. It takes a run's settings flags.",
+		Long:    "It calls no model. It readies a slot, and runs the gate there once. It takes a run's settings flags.",
 		Example: "  hench doctor\n  hench doctor --gate 'make test'",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -58,6 +58,6 @@ func (a *App) examine(cmd *cobra.Command, args []string) []*doctor.Finding {
 		return []*doctor.Finding{doctor.Failed("settings", err)}
 	}
 	defer s.Close()
-	d := doctor.Doctor{Project: p, Settings: s.Settings, Agents: s.Agents}
+	d := doctor.Doctor{Setup: s}
 	return d.Examine(cmd.Context())
 }

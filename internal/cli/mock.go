@@ -32,6 +32,8 @@ func (a *App) mockGoal(ctx context.Context, flags *pflag.FlagSet) error {
 	s.Settings.Worktree = false
 	s.Settings.Parallel = 1
 	s.State.Policy.Push = false
-	sample.Play(s, demo.GoalScript())
+	if err := sample.Play(s, demo.GoalScript()); err != nil {
+		return exit.Refuse(err)
+	}
 	return a.runGoal(ctx, s, run.GoalRequest{Objective: demo.Objective, StopWhen: new(demo.StopWhen)})
 }

@@ -67,12 +67,12 @@ func (a *App) propose(ctx context.Context, flags *pflag.FlagSet, args []string, 
 		return err
 	}
 	defer s.Close()
-	proposer := plan.Proposer{Project: s.Project, Agents: s.Agents, Console: a.Console, Engine: s.Engine}
+	proposer := plan.Proposer{Setup: s}
 	proposal, err := proposer.Propose(ctx, plan.Request{Idea: idea, From: f.from, Parent: f.parent})
 	if err != nil {
 		return err
 	}
-	s.Checkout.Release()
+	s.Close() // the question may stand for hours
 	return a.offerProposal(ctx, s.Project, proposal, f)
 }
 

@@ -33,8 +33,7 @@ func (a *App) undoCommand() *cobra.Command {
 			if len(args) > 1 {
 				req.Reason = args[1]
 			}
-			undoer := undo.Undoer{Project: s.Project, Checkout: s.Checkout, Agents: s.Agents, Engine: s.Engine, Warn: a.Warn}
-			result, err := undoer.Undo(ctx, req)
+			result, err := undo.Undo(ctx, s, req)
 			if err != nil {
 				return err
 			}
@@ -45,7 +44,7 @@ func (a *App) undoCommand() *cobra.Command {
 			return nil
 		},
 	}
-	AddSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox")
+	AddSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox", "in-place")
 	a.addTasksFlag(cmd.Flags())
 	return cmd
 }

@@ -24,17 +24,25 @@ type Board struct {
 	repo        string // starts the names of this repo's entries
 }
 
-// BoardOf returns the board of the repo with the given common git folder.
-func BoardOf(commonDir string) (Board, error) {
+// StateDir is hench's folder under the user's home, for what belongs to this machine and to no repo.
+func StateDir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return Board{}, err
+			return "", err
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	dir := filepath.Join(state, "hench")
+	return filepath.Join(state, "hench"), nil
+}
+
+// BoardOf returns the board of the repo with the given common git folder.
+func BoardOf(commonDir string) (Board, error) {
+	dir, err := StateDir()
+	if err != nil {
+		return Board{}, err
+	}
 	return Board{runs: filepath.Join(dir, "runs"), notes: filepath.Join(dir, "notes"), repo: digest(commonDir) + "-"}, nil
 }
 

@@ -55,8 +55,6 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 func (s *State) judged(job *Job, v Verdict) {
 	a := &job.Attempt
 	switch {
-	case v.Cancelled:
-		s.decide(job, Interrupted)
 	case v.Passed:
 		s.Gate = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
 		a.Proof = Tested
@@ -115,13 +113,8 @@ func (s *State) judge(job *Job) Command {
 		return job.start(Reviewing, Review{JobRef: job.ref(), Again: a.Reviews > 0})
 	case a.Entry.Queued:
 		return s.judgeEntry(job)
-	case s.Policy.queued():
-		return job.start(Joining, Join{job.ref()})
-	case job.Options.SkipGate:
-		a.Proof = Untested
-		return s.judge(job)
 	default:
-		return job.start(Gating, Test{JobRef: job.ref(), Gate: s.Gate, Rerun: a.GateRuns > 0})
+		return job.start(Joining, Join{job.ref()})
 	}
 }
 

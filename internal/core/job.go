@@ -20,7 +20,7 @@ func (s *State) advance(job *Job) Command {
 	switch {
 	case job.Dirty && !s.Policy.KeepFailed && (leaving || !job.Repair && !job.Resume):
 		job.Dirty, job.Repair, job.Resume = false, false, false
-		s.Gate.Suspect = s.Gate.Suspect || !s.Policy.queued()
+		s.Gate.Suspect = s.Gate.Suspect || s.Policy.Serial
 		return job.start(Shelving, Shelve{JobRef: job.ref(), Why: job.Last})
 	case job.Dirty && job.Resume && !job.Saved && !leaving:
 		job.Saved = true
@@ -70,7 +70,7 @@ func (s *State) startAttempt(job *Job) Command {
 
 // takeSlot gives a job the first slot that is free, unless it has one.
 func (s *State) takeSlot(job *Job) bool {
-	for slot := 1; job.Slot == 0 && slot <= max(s.Policy.Slots, 1); slot++ {
+	for slot := 1; job.Slot == 0 && slot <= s.Policy.Slots; slot++ {
 		if !slices.ContainsFunc(s.Jobs, func(other Job) bool { return other.Slot == slot }) {
 			job.Slot = slot
 		}
@@ -111,7 +111,7 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Withdrawn:
 		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
 		s.Fruitless++
-		if s.Fruitless > s.Policy.MaxStuck*max(s.Policy.Slots, 1) {
+		if s.Fruitless > s.Policy.MaxStuck*s.Policy.Slots {
 			s.end(NoProgress)
 		}
 	case job.Last == Landed:

@@ -45,21 +45,21 @@ type (
 		JobRef
 		Again bool
 	}
-	// Join takes the attempt's work out of its slot, for the queue: Done.
+	// Join puts the attempt's work in the queue, and frees its slot: Done.
 	Join struct{ JobRef }
 	// Merge puts that work on top of a candidate, or of the branch if Onto is empty: Merged.
 	Merge struct {
 		JobRef
 		Onto string
 	}
-	// Test runs the gate on the attempt's work, or on its candidate in one of the gates' slots: Judged.
+	// Test runs the gate on the attempt's candidate, in one of the gates' slots: Judged.
 	Test struct {
 		JobRef
 		Gate  Gate
 		Slot  int
 		Rerun bool
 	}
-	// Measure scores the attempt's work, or with no job the branch: Measured.
+	// Measure scores the attempt's candidate, or with no job the branch: Measured.
 	Measure struct{ JobRef }
 	// Land commits the attempt's work: Done, ItemWithdrawn or BranchMoved.
 	Land struct {

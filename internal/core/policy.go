@@ -4,9 +4,10 @@ import "time"
 
 // Policy holds the rules of a run. A nil cap is no cap.
 type Policy struct {
-	// Slots is how many items may be worked on at once, each in a worktree, and GateJobs how many
-	// gates may run. With no slots, one item at a time is worked on and tested in the user's checkout.
+	// Slots is how many items may be worked on at once, and GateJobs how many gates may run. Both are at least 1.
 	Slots, GateJobs int
+	// Serial says that an item is selected only when the last one has been released, so that each builds on the one before.
+	Serial bool `json:",omitempty"`
 	// Fleet says that the slots are on several machines, which share neither logins nor ports.
 	// Each machine then waits out its own limits.
 	Fleet bool
@@ -36,9 +37,6 @@ type Policy struct {
 	KeepFailed bool // leave failed work in the checkout and end there, rather than shelve it
 	Push       bool
 }
-
-// queued reports whether work lands through the queue.
-func (p Policy) queued() bool { return p.Slots > 0 }
 
 // ItemOptions are how one item is to be treated.
 type ItemOptions struct {

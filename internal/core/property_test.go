@@ -68,6 +68,7 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 			w.noteSpending(event)
 			s, commands = w.step(s, event)
 			w.checkSpending(s, commands)
+			w.must(!w.policy.Serial || max(len(s.Jobs), w.countHeld()) <= 1, "a serial run has at most one item in hand")
 			w.gateBinds = s.Gate.Mode == GateBinding
 			for _, command := range commands {
 				switch c := command.(type) {
@@ -111,7 +112,7 @@ func (w *world) step(s State, event Event) (State, []Command) {
 func newWorld(t *rapid.T) *world {
 	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), passed: map[string]bool{}}
 	w.policy = Policy{
-		Slots: rapid.IntRange(0, 4).Draw(t, "slots"), GateJobs: rapid.IntRange(1, 4).Draw(t, "gates"),
+		Slots: rapid.IntRange(1, 4).Draw(t, "slots"), GateJobs: rapid.IntRange(1, 4).Draw(t, "gates"),
 		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 5).Draw(t, "stuck"),
 		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"),
 		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50),
@@ -119,15 +120,21 @@ func newWorld(t *rapid.T) *world {
 	if w.chance(20) {
 		w.policy.MaxItems = new(rapid.IntRange(1, 12).Draw(t, "items"))
 	}
-	if !w.policy.queued() {
-		w.policy.Steps, w.policy.KeepFailed = w.chance(30), w.chance(15)
-	} else if w.chance(35) {
-		w.policy.Fleet, w.policy.Push = true, false
+	switch {
+	case w.chance(30):
+		w.policy.Serial = true
+		w.policy.Slots = 1
+		w.policy.GateJobs = 1
+		w.policy.Steps = w.chance(30)
+		w.policy.KeepFailed = w.chance(15)
+	case w.chance(35):
+		w.policy.Fleet = true
+		w.policy.Push = false
 	}
 	w.drawCaps()
 	w.drawMetric()
 	w.drawAgents()
-	w.mostSlots = max(w.policy.Slots, 1)
+	w.mostSlots = w.policy.Slots
 	for i := range rapid.IntRange(0, 12).Draw(t, "backlog") {
 		item := &simItem{Item: Item{ID: ItemID(fmt.Sprint("task", i)), Failures: rapid.IntRange(0, w.policy.MaxAttempts-1).Draw(t, "earlier")}}
 		if item.terms = (ItemOptions{Review: w.chance(25), SkipGate: w.chance(10)}); i > 0 && w.chance(30) {
@@ -162,6 +169,15 @@ func (w *world) item(id ItemID) *simItem {
 	return &simItem{}
 }
 
+func (w *world) countHeld() (n int) {
+	for _, item := range w.items {
+		if item.held {
+			n++
+		}
+	}
+	return n
+}
+
 func (w *world) check(command Command) {
 	item := w.item(command.Job())
 	w.must(!item.landed || slices.Contains(Closing(item.ID), command), "a landing is followed only by its closing")
@@ -177,7 +193,7 @@ func (w *world) check(command Command) {
 	switch c := command.(type) {
 	case Select:
 		for _, other := range w.items {
-			w.must(w.policy.queued() || !other.held && !other.dirty, "I3: an item's outcome is written before the next selection")
+			w.must(!w.policy.Serial || !other.held && !other.dirty, "I3: an item's outcome is written before the next selection")
 		}
 	case Probe:
 		w.must(len(gates) == 0, "a probe runs alone")
@@ -234,7 +250,7 @@ func (w *world) checkWork(c Work, item *simItem) {
 func (w *world) checkRecord(c Record, item *simItem) {
 	w.must(item.open, "an attempt is recorded once")
 	w.must((c.Outcome == Landed) == item.landed, "the record says what happened")
-	if w.policy.queued() && (c.Outcome == GateFailed || c.Outcome == Conflict) {
+	if c.Outcome == GateFailed || c.Outcome == Conflict {
 		w.must(strings.HasPrefix(w.branch, item.onto), "a failure counts only on top of work that has landed")
 	}
 	item.open, item.last = false, c.Outcome
@@ -344,7 +360,7 @@ func (w *world) land(item *simItem, of JobRef) Event {
 	switch {
 	case w.chance(1):
 		return CommandFailed{of}
-	case w.policy.queued() && w.chance(8):
+	case w.chance(8):
 		w.branch += "user;"
 		return BranchMoved{of}
 	}

@@ -74,11 +74,11 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 func (s *State) selectMore() Command {
 	busy := 0
 	for _, job := range s.Jobs {
-		if !s.Policy.queued() || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(&job) {
+		if s.Policy.Serial || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(&job) {
 			busy++
 		}
 	}
-	if s.Ending != "" || s.Held || s.Selecting || s.NothingReady || busy >= max(s.Policy.Slots, 1) || reached(s.Items, s.Policy.MaxItems) {
+	if s.Ending != "" || s.Held || s.Selecting || s.NothingReady || busy >= s.Policy.Slots || reached(s.Items, s.Policy.MaxItems) {
 		return nil
 	}
 	s.Selecting, s.ChangedMeanwhile = true, false
@@ -88,7 +88,7 @@ func (s *State) selectMore() Command {
 // needsProbe reports whether the gate must be run on the branch before a job's agent is paid.
 func (s *State) needsProbe(job *Job) bool {
 	g := s.Gate
-	if job.Attempt.Open || job.Doing != Idle || job.Options.SkipGate || job.Dirty && !s.Policy.queued() {
+	if job.Attempt.Open || job.Doing != Idle || job.Options.SkipGate || job.Dirty && s.Policy.Serial {
 		return false
 	}
 	return !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red

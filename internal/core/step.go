@@ -77,9 +77,9 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		entry := &job.Attempt.Entry
 		entry.Merged, entry.Candidate, entry.Conflicts = true, e.Candidate, e.Conflicts
 	case Judged:
-		if entry := &job.Attempt.Entry; !entry.Queued {
-			s.judged(job, e.Verdict)
-		} else if entry.GateSlot = 0; !e.Verdict.Cancelled {
+		entry := &job.Attempt.Entry
+		entry.GateSlot = 0
+		if !e.Verdict.Cancelled {
 			entry.Verdict = &e.Verdict
 		}
 	case Measured:

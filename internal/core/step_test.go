@@ -17,14 +17,17 @@ const GateOff GateMode = "off"
 
 func newState(mode GateMode) State {
 	return State{
-		Policy: Policy{MaxAttempts: 3, MaxStuck: 3, ReviewRounds: 1, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour},
+		Policy: Policy{
+			Serial: true, Slots: 1, GateJobs: 1,
+			MaxAttempts: 3, MaxStuck: 3, ReviewRounds: 1, Backoff: time.Minute, MaxBackoff: time.Hour, WaitBudget: 24 * time.Hour,
+		},
 		Gate:   Gate{Mode: mode},
 		Now:    noon,
 		Agents: make([]AgentState, 1),
 	}
 }
 
-// play answers Select with the items and Done where that is the only answer, takes
+// play answers Select with the items, Merge with a candidate and Done where that is the only answer, takes
 // every other answer from events, and returns the commands in a few words each.
 func play(t *testing.T, s State, items int, terms ItemOptions, events ...Event) string {
 	t.Helper()
@@ -53,7 +56,9 @@ func play(t *testing.T, s State, items int, terms ItemOptions, events ...Event) 
 				}
 			case Wait:
 				wake = c.Pause.Until
-			case Land, Shelve, Record, Release:
+			case Merge:
+				event = Merged{JobRef: c.JobRef, Candidate: "candidate"}
+			case Join, Land, Shelve, Record, Release:
 				event = Done{JobRef{c.Job()}}
 			}
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,128 +11,93 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/journal"
+	"hench/internal/slot"
 )
 
-// openAttempt gets the assignment, and leaves the traces that a crash from here on will need.
-func (j *job) openAttempt(ctx context.Context, c core.Work) (Assignment, *journal.LineFile, error) {
-	j.unswept, j.Weakenings, j.GateBase = false, nil, ""
-	if j.Steering != nil && !c.GateOnly {
-		j.Notes = append(j.Notes, j.Steering()...)
+// openAttempt gets the assignment, starts the record, and has the slot's work outlast a crash from here on.
+func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assignment, *journal.LineFile, error) {
+	r, p, at, worker := u.run, u.p, u.Position(), plan.Workers[c.Agent]
+	p.Weakenings = nil
+	p.GateBase = ""
+	p.Message = ""
+	if r.Steering != nil && !c.GateOnly {
+		p.Notes = append(p.Notes, r.Steering()...)
 	}
-	if worker := j.plan.Workers[c.Agent]; j.worker.Agent == nil || worker.Agent.Name() == j.worker.Agent.Name() {
-		j.worker = worker
-	} else {
-		j.worker, j.session = worker, ""
+	p.Attempt = Attempt{
+		ID: uuid.NewString(), RunID: r.ID, Item: p.Item, Number: c.Number, Started: r.Clock.Now(),
+		Agent: worker.Agent.Name(), Model: worker.Model, Subjects: r.subjects, Resumed: c.Resume,
+		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: plan.Context,
+		Branch: string(at.Branch), Steering: p.Notes, Metric: r.Metric.describe(),
 	}
-	a := &Attempt{
-		ID: uuid.NewString(), RunID: j.ID, Item: j.Item, Number: c.Number, Started: j.Clock.Now(),
-		Agent: j.worker.Agent.Name(), Model: j.worker.Model, Subjects: j.subjects, Resumed: c.Resume,
-		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: j.plan.Context,
-		Branch: j.branch(), Steering: j.Notes, Metric: j.Metric.describe(),
-	}
-	if !j.plan.SkipGate {
-		a.Gate = j.withBase(GateCommand(c.Gate, j.site.dir))
-	}
-	j.Attempt = a
-	if err := j.checkDisk(); err != nil {
-		return Assignment{}, nil, err
-	}
-	j.mark = j.site.ws.Begin(j.Work.Changed)
-	if err := j.takeUpShelf(context.WithoutCancel(ctx)); err != nil {
-		return Assignment{}, nil, err
+	a := &p.Attempt
+	if !plan.SkipGate {
+		a.Gate = WithBase(GateCommand(c.Gate, u.Dir()), at.Head)
 	}
 	if c.Gate.Red && a.Gate != "" {
-		j.mu.Lock()
-		a.StartFailure = j.branchFailure
-		j.mu.Unlock()
+		a.StartFailure = r.knownFailure()
 	}
 	if c.Repair {
-		a.Repair = j.Refusal
+		a.Repair = p.Refusal
 	}
-	if j.errand != nil { // the agent's tools find the slot's copy of the source, so that is the one to use
-		if err := j.openSource(j.site); err != nil {
-			return Assignment{}, nil, err
-		}
+	if err := r.checkDisk(u.Root()); err != nil {
+		return Assignment{}, nil, err
 	}
-	assignment, err := j.source.Assign(a)
+	assignment, err := r.Source.Assign(ctx, *a)
 	if err != nil {
-		return assignment, nil, err
+		return assignment, nil, fmt.Errorf("write the brief for %q: %w", p.Item.Title, err)
 	}
+	a.Number = cmp.Or(assignment.Number, a.Number)
+	p.SourceEnv = assignment.Env
+	p.Asked = assignment.Asked
 
-	j.SourceEnv, j.Asked = assignment.Env, assignment.Asked
-	if err := j.site.lease.leaveTrace(j.trace()); err != nil {
-		return assignment, nil, err
-	}
-	record := j.newRecord()
-	transcript, err := j.Records.Create(record, j.redactor.Replace(assignment.Prompt))
+	record := r.newRecord(*a)
+	record.ModelSource = worker.ModelSource
+	record.StartHead = string(at.Head)
+	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
+	p.Record = record
+	r.log(p, journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
+	transcript, err := r.Records.Create(record, r.redactor.Replace(assignment.Prompt))
 	if err != nil {
+		p.Record = nil
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
 	}
-	j.Record = record
-	j.log(journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
-	// The slot's trace now covers the work.
-	return assignment, transcript, j.leaveQueue(context.WithoutCancel(ctx))
+	return assignment, transcript, u.BeginWork(p.label("crash"))
 }
 
-func (j *job) newRecord() *journal.Record {
-	a := j.Attempt
-	record := &journal.Record{
-		ID: a.ID, RunID: j.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(),
-		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model, ModelSource: j.worker.ModelSource,
-		Branch: a.Branch, StartHead: string(j.mark.Tip),
+func (r *Run) newRecord(a Attempt) *journal.Record {
+	return &journal.Record{
+		ID: a.ID, RunID: r.ID, TaskID: a.Item.ID, TaskTitle: a.Item.Title, Attempt: a.Number, PID: os.Getpid(), Worker: r.Machine,
+		StartedAt: a.Started.UTC(), Status: journal.Running, Vendor: a.Agent, Model: a.Model, Branch: a.Branch,
 	}
-	if j.errand != nil {
-		record.Worker = j.errand.Machine
-	}
-	return record
 }
 
-// takeUpShelf brings the refused work that came with the item into the checkout.
-func (j *job) takeUpShelf(ctx context.Context) error {
-	shelf := j.TakeUp
-	if shelf == "" {
-		return nil
-	}
-	j.TakeUp = ""
-	if err := j.site.lease.leaveTrace(j.trace()); err != nil {
-		return err
-	}
-	work, err := j.site.ws.TakeUp(ctx, shelf)
-	j.Work = work
-	if !work.Changed && j.Reused == nil {
-		j.Refusal = nil
-		j.Journal.Warn("the work from an earlier run no longer applies to the branch; it stays on the shelf as " + shelf.Short())
-	}
-	return err
-}
-
-// closeAttempt hands the outcome to the source, the record and the journal.
-func (j *job) closeAttempt(outcome core.Outcome) error {
-	a, record := j.Attempt, j.Record
+// record hands the attempt's outcome to the source, the record and the journal.
+func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error) {
+	a, record := &p.Attempt, p.Record
 	if record == nil {
-		return nil // it could not be opened
+		return nil // the attempt could not be opened
 	}
-	a.Outcome = outcome
-	if outcome == core.OverBudget {
-		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", j.TokenBudget)
+	if parked := p.Entry.Parked; c.Outcome == core.Landed {
+		p.Entry = Entry{}
+		r.later(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
 	}
-	j.auditConfinement()
-	if j.site != nil && !j.Work.Changed {
-		j.untidy = errors.Join(j.untidy, j.vacate())
+	a.Outcome = c.Outcome
+	if c.Outcome == core.OverBudget {
+		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}
-	text := a.Detail
-	if text == "" {
-		text = a.Result.Summary
-	}
-	record.Finish(outcome, j.Clock.Now())
+	text := cmp.Or(a.Detail, a.Result.Summary)
+	record.Finish(c.Outcome, r.Clock.Now())
 	if record.Status != journal.Completed {
 		record.Error = text
 	}
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
-	err := errors.Join(j.untidy, j.source.Record(a), j.Records.Save(record))
-	j.log(journal.Event{
+	err = errors.Join(r.Source.Record(ctx, *a), r.Records.Save(record))
+	if c.Outcome == core.Landed && p.Receipt.Final {
+		r.postCommit(ctx, p)
+	}
+	r.log(p, journal.Event{
 		Kind: journal.AttemptEnd, Item: a.Item, Number: a.Number,
-		Success: new(record.Status == journal.Completed), Outcome: outcome, Text: text,
+		Success: new(record.Status == journal.Completed), Outcome: c.Outcome, Text: text,
 	})
 	return err
 }

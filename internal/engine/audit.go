@@ -5,38 +5,35 @@ import (
 	"slices"
 	"strings"
 
-	"hench/internal/journal"
 	"hench/internal/sandbox"
 )
 
-// toCheck tells the user of something that is not wrong in itself.
-func (j *job) toCheck(text string) {
-	if record := j.Record; record != nil {
-		record.ToCheck = append(record.ToCheck, text)
+// auditConfinement reports the writes that the sandbox has denied in the slot, and those that it could not.
+func (u *slotUse) auditConfinement() {
+	r := u.run
+	for _, path := range u.ChangedSetup() {
+		r.toCheck(u.p, fmt.Sprintf("%s changed during the run; git's config and hooks can run programs", path))
 	}
-	j.log(journal.Event{Kind: journal.ToCheck, Text: text})
-}
-
-// auditConfinement reports the writes that were denied since the last audit, and those that could not be.
-func (j *job) auditConfinement() {
-	setup := j.Workspace.Repo.Setup()
-	j.mu.Lock()
-	changed, known := setup.Changed(j.setup), len(j.denied)
-	if j.site != nil && j.site.lease.writable != nil {
-		for _, path := range j.denials.Paths(j.site.lease.writable) {
-			if !slices.Contains(j.denied, path) {
-				j.denied = append(j.denied, path)
-			}
+	if u.Writable() == nil {
+		return
+	}
+	paths := slices.DeleteFunc(u.denials.Paths(u.Writable()), func(path string) bool {
+		closed := u.IsClosed(path)
+		if closed && r.firstTime("denied: "+path) {
+			r.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nYour checkout and other slots are closed to agents. If a script has that path in it, make the path relative.", path))
+		}
+		return closed
+	})
+	r.mu.Lock()
+	known := len(r.denied)
+	for _, path := range paths {
+		if !slices.Contains(r.denied, path) {
+			r.denied = append(r.denied, path)
 		}
 	}
-	denied := j.denied
-	j.setup, j.denials = setup, sandbox.Denials{}
-	j.mu.Unlock()
-
-	for _, path := range changed {
-		j.toCheck(fmt.Sprintf("%s changed during the run; git's config and hooks can run programs", path))
-	}
+	denied := slices.Clone(r.denied)
+	r.mu.Unlock()
 	if len(denied) > known { // the line permits all so far, since it has one key
-		j.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nTo permit it, add to hench's settings: %s", strings.Join(denied[known:], ", "), sandbox.AllowLine(denied)))
+		r.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nTo permit it, add to hench's settings: %s", strings.Join(denied[known:], ", "), sandbox.AllowLine(slices.Sorted(slices.Values(denied)))))
 	}
 }

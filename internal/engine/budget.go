@@ -3,13 +3,15 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/journal"
 )
 
-func (r *Run) allow(allowance core.Allowance) {
+// Allow says what the calls that start from now on may spend.
+func (r *Run) Allow(allowance core.Allowance) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.allowance = allowance
@@ -28,17 +30,22 @@ func Account(a agent.Agent, payer agent.Payer) journal.Event {
 
 // haltIfCapped ends a run with a cap on cost, for a call whose cost is unknown.
 // Only a call that is still spending is cut short: finished work may land.
-func (j *job) haltIfCapped(worker Worker, model string, spending bool) {
-	if j.allowed().Dollars > 0 {
+func (r *Run) haltIfCapped(worker Worker, model string, spending bool) {
+	if r.allowed().Dollars > 0 {
 		cause := fmt.Sprintf("%s with %s", worker.Agent.Name(), cmp.Or(model, "its own choice of model"))
-		j.events <- core.Halt{Ending: core.CostUnknown, Force: spending, Cause: cause}
+		r.Events <- core.Halt{Ending: core.CostUnknown, Force: spending, Cause: cause}
 	}
 }
 
 // warnIfReserving follows a call that told of no usage window.
-func (j *job) warnIfReserving(worker Worker) {
+func (r *Run) warnIfReserving(worker Worker) {
 	text := worker.Agent.Name() + " reported no usage window, so --reserve holds nothing back; only a subscription has one"
-	if j.allowed().Reserving && j.isNews(text) {
-		j.Journal.Warn(text)
+	if r.allowed().Reserving && r.firstTime(text) {
+		r.Journal.Warn(text)
 	}
+}
+
+// firstAccount reports whether the user has yet to hear that an account pays.
+func (r *Run) firstAccount(account string) bool {
+	return !slices.Contains(r.Told, account) && r.firstTime(account)
 }

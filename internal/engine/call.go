@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,41 +26,60 @@ type failedCall struct {
 	reset   time.Time // of a limit
 }
 
-// call makes one call for the open attempt, to do its work or to review it, and puts what that used on the books.
-func (j *job) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
-	request.Dir, request.Model, request.Access, request.MaxTurns = j.site.dir, worker.Model, worker.Access, j.plan.MaxTurns
-	request.Runner, request.NewKeeper, request.Env = j.site.lease.keeper, j.site.lease.newKeeper, append(j.env(), request.Env...)
-	request.Timeout, request.IdleTimeout = j.Limits.Attempt, j.Limits.Idle
-	request.Transcript, request.Stderr = io.MultiWriter(request.Transcript, &j.denials), &j.denials
-	request.Secrets, request.MaxCost = j.Secrets, j.allowed().Dollars
+// complete aims a request at the slot, with the run's deadlines.
+func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
+	request.Dir = u.Dir()
+	request.Model = worker.Model
+	request.Access = worker.Access
+	if worker.Access.Sandbox && !worker.Access.ReadOnly {
+		request.Access.Writable = append(slices.Clip(worker.Access.Writable), u.Repo().GitDir, u.Repo().CommonDir)
+	}
+	request.Runner = u.Slot
+	request.NewKeeper = u.NewKeeper
+	request.Env = slices.Concat(u.Env(), u.env(), request.Env)
+	request.Timeout = u.run.Limits.Attempt
+	request.IdleTimeout = u.run.Limits.Idle
+	request.Secrets = u.run.Secrets
+	return request
+}
+
+// call makes one call for the open attempt, to do its work or to review it, and puts what that used on its record.
+func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
+	r, p := u.run, u.p
+	request = u.complete(request, worker)
+	request.Transcript = io.MultiWriter(request.Transcript, &u.denials)
+	request.Stderr = &u.denials
+	request.MaxCost = r.allowed().Dollars
 	var heard bool
 	request.OnEvent = func(e agent.Event) {
 		heard = heard || e.Kind == agent.Text || e.Kind == agent.ToolCall
-		j.onAgentEvent(e, worker)
+		r.onAgentEvent(p, e, worker)
 	}
 
-	record := j.Record
-	j.onAgentEvent(worker.Agent.Traits().Payer.Event(), worker)
-	j.log(journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
+	record := p.Record
+	r.onAgentEvent(p, worker.Agent.Traits().Payer.Event(), worker)
+	r.log(p, journal.Event{Kind: journal.AgentStart, Text: worker.Agent.Name()})
 	reply, err := agent.Run(ctx, worker.Agent, request)
 	reply.Model = cmp.Or(reply.Model, worker.Model)
-	usage, estimated := j.priced(reply.Usage, reply.Model, worker.Model)
+	usage, estimated := r.priced(reply.Usage, reply.Model, worker.Model)
 	reply.Usage = usage
 	record.AddCall(journal.Call{Agent: worker.Agent.Name(), Model: reply.Model, Review: request.Schema.Findings, Usage: usage, Estimated: estimated})
 
 	end := journal.Event{Kind: journal.AgentEnd, Usage: &usage, Denied: reply.Denied}
 	var failed *failedCall
 	if err != nil {
-		failed = j.classify(ctx, worker.Agent.Name(), err)
-		end.Kind, end.Error = journal.AgentError, &journal.Error{Message: failed.detail}
+		failed = r.classify(ctx, worker.Agent.Name(), err)
+		end.Kind = journal.AgentError
+		end.Error = &journal.Error{Message: failed.detail}
 	}
-	j.log(end)
+	r.log(p, end)
 
-	if worked := heard || err == nil; !estimated && uncosted(usage) && (worked || usage.Tokens.Total() > 0) && ctx.Err() == nil {
-		j.haltIfCapped(worker, reply.Model, false)
+	spent := heard || err == nil || usage.Tokens.Total() > 0
+	if spent && !estimated && uncosted(usage) && ctx.Err() == nil {
+		r.haltIfCapped(worker, reply.Model, false)
 	}
 	if err == nil && len(reply.Windows) == 0 && !request.Schema.Findings {
-		j.warnIfReserving(worker)
+		r.warnIfReserving(worker)
 	}
 	return reply, failed
 }
@@ -71,7 +91,8 @@ func (r *Run) priced(usage core.Usage, models ...string) (_ core.Usage, estimate
 	}
 	for _, model := range models {
 		if dollars, known := r.Price(model, usage.Tokens); known {
-			usage.CostUSD, usage.CostPartial = dollars, usage.TokensPartial
+			usage.CostUSD = dollars
+			usage.CostPartial = usage.TokensPartial
 			return usage, true
 		}
 	}
@@ -80,30 +101,30 @@ func (r *Run) priced(usage core.Usage, models ...string) (_ core.Usage, estimate
 
 func uncosted(usage core.Usage) bool { return usage.CostPartial && usage.CostUSD == 0 }
 
-func (j *job) onAgentEvent(e agent.Event, worker Worker) {
+func (r *Run) onAgentEvent(p *Progress, e agent.Event, worker Worker) {
 	if e.Kind == agent.Account {
-		if event := Account(worker.Agent, agent.Payer{Name: e.Text, Subscription: e.Subscription}); e.Text != "" && j.isNews(event.Text) {
-			j.log(event)
+		if event := Account(worker.Agent, agent.Payer{Name: e.Text, Subscription: e.Subscription}); e.Text != "" && r.firstAccount(event.Text) {
+			r.log(p, event)
 		}
 		return
 	}
 	if e.Kind == agent.Spent {
-		usage, estimated := j.priced(e.Usage, e.Model, worker.Model)
-		j.log(journal.Event{Kind: journal.Spending, Usage: &usage})
+		usage, estimated := r.priced(e.Usage, e.Model, worker.Model)
+		r.log(p, journal.Event{Kind: journal.Spending, Usage: &usage})
 		if e.Final {
 			return
 		}
-		j.events <- core.Spending{JobRef: j.of(), Usage: usage}
+		r.Events <- core.Spending{JobRef: p.job(), Usage: usage}
 		if !estimated && uncosted(usage) && usage.Tokens.Total() > 0 && !worker.Agent.Traits().StopsAtCost {
-			j.haltIfCapped(worker, cmp.Or(e.Model, worker.Model), true)
+			r.haltIfCapped(worker, cmp.Or(e.Model, worker.Model), true)
 		}
 		return
 	}
 	text := clip(e.Text, 400)
-	if record := j.Record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
+	if record := p.Record; e.Kind == agent.ToolCall && len(record.ToolCalls) < maxToolCalls {
 		record.ToolCalls = append(record.ToolCalls, journal.ToolCall{Tool: e.Tool, Input: text})
 	}
-	j.log(journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})
+	r.log(p, journal.Event{Kind: journal.Activity, Tool: e.Tool, Text: text})
 }
 
 // classify says what a failed call means for the attempt.

@@ -1,81 +1,99 @@
 package engine
 
 import (
-	"cmp"
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
-	"hench/internal/git"
-	"hench/internal/proc"
-	"hench/internal/workspace"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hench/internal/core"
+	"hench/internal/gate"
 )
 
-// Prepare finds out, at no cost, whether the run will be able to commit.
-func (r *Run) Prepare(ctx context.Context, repo *git.Repo) error {
-	var head git.Hash
-	var commits []git.Commit
-	var headErr, identityErr, configErr, logErr error
-	var asking sync.WaitGroup
-	asking.Go(func() { identityErr = CheckIdentity(ctx, repo) })
-	asking.Go(func() { r.config, configErr = repo.Config(ctx) })
-	asking.Go(func() { commits, logErr = repo.Log(ctx, git.Range{From: "HEAD", Max: 30}) })
-	head, headErr = repo.Resolve(ctx, "HEAD")
-	asking.Wait()
-	if headErr == nil && head == "" {
-		return workspace.ErrNoCommit
-	}
-	if err := cmp.Or(headErr, identityErr, configErr, logErr); err != nil {
-		return err
-	}
-	for _, commit := range commits {
-		r.subjects = append(r.subjects, commit.Subject())
-	}
-	if r.config.Sign {
-		return CheckSigning(ctx, repo)
-	}
-	return nil
+// maxWeakenings bounds the list of changes to tests that a record names.
+const maxWeakenings = 50
+
+// A check looks at finished work in its slot. It passes the work on with an empty outcome, or refuses it with words for the repair.
+type check func(ctx context.Context, u *slotUse) (core.Outcome, error)
+
+// checks lists, in order, those that cost no call. The hooks come early, since a formatter changes the tree.
+func checks() []check {
+	return []check{checkConflicts, runCommitHooks, checkProtectedPaths, noteWeakenings}
 }
 
-// CheckSigning makes sure that git can sign a commit with no one there to help.
-func CheckSigning(ctx context.Context, repo *git.Repo) error {
-	hurried := *repo
-	hurried.Timeout = min(repo.Timeout, 10*time.Second)
-	_, err := hurried.CommitTree(ctx, git.NewCommit{Tree: "HEAD^{tree}", Parent: "HEAD", Message: "Try signing", Sign: true})
+func (u *slotUse) check(ctx context.Context) (core.Outcome, error) {
+	for _, check := range checks() {
+		if outcome, err := check(ctx, u); err != nil || outcome != "" {
+			return outcome, err
+		}
+	}
+	if u.p.Attempt.GateAdvises {
+		u.p.Detected = gate.Detect(u.Dir())
+	}
+	return "", nil
+}
+
+// checkConflicts refuses work that still has the markers of a conflict that the agent was asked to resolve.
+func checkConflicts(_ context.Context, u *slotUse) (core.Outcome, error) {
+	left := slices.DeleteFunc(slices.Clone(u.p.Entry.Conflicts), func(path string) bool {
+		data, _ := os.ReadFile(filepath.Join(u.Root(), path)) // a file that is gone holds none
+		data = append([]byte("\n"), data...)
+		return !bytes.Contains(data, []byte("\n<<<<<<< ")) && !bytes.Contains(data, []byte("\n>>>>>>> "))
+	})
+	if len(left) == 0 {
+		return "", nil
+	}
+	u.p.refuse(core.Conflict, conflictDigest(left))
+	return core.Conflict, nil
+}
+
+func checkProtectedPaths(_ context.Context, u *slotUse) (core.Outcome, error) {
+	protected := slices.DeleteFunc(slices.Concat(u.p.Work.Paths, u.p.Work.Dropped), func(path string) bool {
+		return !matchesAny(u.run.GateRules.Protect, u.fromDir(path))
+	})
+	if len(protected) == 0 {
+		return "", nil
+	}
+	u.p.refuse(core.Protected, "These paths are protected (hench.testGate.protect), and must be as they were:\n"+clip(strings.Join(protected, "\n"), 4000))
+	return core.Protected, nil
+}
+
+func matchesAny(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+	})
+}
+
+// noteWeakenings names the changes that make the tests ask for less. It refuses nothing.
+func noteWeakenings(ctx context.Context, u *slotUse) (core.Outcome, error) {
+	p := u.p
+	paths := slices.DeleteFunc(slices.Clone(p.Work.Paths), func(path string) bool { return !gate.BearsOnTests(u.fromDir(path), p.Attempt.Gate) })
+	if len(paths) == 0 {
+		return "", nil
+	}
+	edits, err := u.run.Repo.Edits(context.WithoutCancel(ctx), p.Work.Base, p.Work.Tree, paths)
 	if err != nil {
-		return fmt.Errorf("commit.gpgsign is on, and git cannot sign unattended: %w\n"+
-			"Unlock the key for the night, or turn signing off for this repo: git config commit.gpgsign false", err)
+		return "", fmt.Errorf("read the changes to tests: %w", err)
 	}
-	return nil
+	changes := make([]gate.FileChange, len(edits))
+	for i, edit := range edits {
+		changes[i] = gate.FileChange(edit)
+		changes[i].Path = u.fromDir(edit.Path)
+	}
+	found := gate.Weakenings(changes, p.Attempt.Gate)
+	p.Weakenings = found[:min(len(found), maxWeakenings)]
+	p.Record.ToCheck = append(p.Record.ToCheck, p.Weakenings...)
+	return "", nil
 }
 
-// CheckIdentity makes sure that git knows whose commits these will be.
-func CheckIdentity(ctx context.Context, repo *git.Repo) error {
-	if !repo.HasIdentity(ctx) {
-		return errors.New("git has no identity to commit with\nSet one: git config --global user.name \"Your Name\" && git config --global user.email you@example.com")
-	}
-	return nil
-}
-
-// minFreeSpace is the room below which an attempt could not even be recorded.
-const minFreeSpace = 128 << 10
-
-// checkDisk keeps an agent from being paid for work that could not be saved.
-func (r *Run) checkDisk() error {
-	if free, err := proc.FreeSpace(r.Dir); err == nil && free < minFreeSpace {
-		return fmt.Errorf("%s: %w", r.Dir, syscall.ENOSPC)
-	}
-	return nil
-}
-
-// explainFailure names a full disk as the cause, which git's own words often leave unsaid.
-func (r *Run) explainFailure(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || r.checkDisk() != nil || strings.Contains(err.Error(), "No space left") {
-		return fmt.Errorf("the disk is full: %w\nMake room and give the same command again; it goes on from here.", err)
-	}
-	return err
+// fromDir turns a path from the repo's root into one from the project's folder.
+func (u *slotUse) fromDir(path string) string {
+	rel, _ := filepath.Rel(u.Dir(), filepath.Join(u.Root(), path)) // both are absolute
+	return filepath.ToSlash(rel)
 }

@@ -2,58 +2,57 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"sync"
 
 	"hench/internal/core"
-	"hench/internal/journal"
 )
 
 // driver runs the core's commands in goroutines, and feeds it their events.
 type driver struct {
-	*Run
-	jobs     map[core.ItemID]*job
-	cancels  map[core.Cancel]context.CancelFunc
-	results  chan result
-	underWay int
-	failure  error
+	run     *Run
+	jobs    map[core.ItemID]Progress
+	cancels map[core.Cancel]context.CancelFunc
+	results chan result
+	failure error
 }
 
 // result is how a command ended.
 type result struct {
+	command  core.Command
+	progress Progress
 	event    core.Event
 	err      error
-	selected *job
 }
 
-// Drive carries out the core's commands until it ends the run, and returns its last state.
-// Controls are the user's events: Halt, Paused and Stirred.
+// Drive carries out the core's commands on this machine until the core ends the run, and returns the core's last state.
+// Controls are the user's events: Halt, Paused and SourceChanged.
 // The error is that of the first command that could not be carried out.
 func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
-	r.open()
 	events := make(chan core.Event)
-	r.home = &site{lease: r.Lease, ws: r.Workspace, dir: r.Dir}
-	r.events, r.source, r.trunk = events, &sharedSource{source: r.Source}, r.home
-	d := &driver{Run: r, jobs: map[core.ItemID]*job{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
+	r.Events = events
+	r.chores = new(sync.WaitGroup)
+	defer r.chores.Wait()
+	d := &driver{run: r, jobs: map[core.ItemID]Progress{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timeUp := r.setAlarms(ctx)
-	r.Journal.Add(journal.Event{Kind: journal.LoopStart, Text: r.Origin.Tasks})
 	var event core.Event = core.SourceChanged{}
 	for {
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
 		state, commands = core.Step(state, event)
-		r.allow(state.Allowance())
+		r.Allow(state.Allowance())
 		if state.Ended {
-			return state, d.finish()
+			return state, r.explainFailure(d.failure)
 		}
 		for _, command := range commands {
 			d.start(ctx, command)
 		}
-		if err := d.betweenEvents(); err != nil && d.failure == nil {
-			d.failure, event = err, core.Halt{Ending: core.Broken, Force: true}
+		if err := r.Journal.Err(); err != nil && d.failure == nil {
+			d.failure = fmt.Errorf("write the journal: %w", err)
+			event = core.Halt{Ending: core.Broken, Force: true}
 			continue
 		}
 		select {
@@ -72,80 +71,40 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 		d.cancels[cancel]()
 		return
 	}
-	of := core.JobRef{ID: command.Job()}
-	j := d.jobs[of.ID]
 	ctx, cancel := context.WithCancel(ctx)
-	carryOut := func() result {
-		event, err := j.carryOut(ctx, command)
-		if err != nil {
-			event = core.CommandFailed{JobRef: of}
-		}
-		return result{event: event, err: err}
-	}
-
-	switch c := command.(type) {
-	case core.Select:
-		carryOut = func() result {
-			j, selected, err := d.selectItem(ctx, c)
-			selected.Failed = err != nil
-			return result{selected, err, j}
-		}
+	switch command.(type) {
+	case core.Select: // it runs beside a probe, and is never cancelled
 	case core.Push:
-		carryOut, d.cancels[core.Cancel{Push: true}] = func() result { return result{event: d.push(ctx)} }, cancel
-	case core.Release:
-		delete(d.jobs, of.ID)
-		delete(d.cancels, core.Cancel{JobRef: of})
+		d.cancels[core.Cancel{Push: true}] = cancel
 	default:
-		d.cancels[core.Cancel{JobRef: of}] = cancel
-		if j == nil {
-			j = &job{Run: d.Run, site: d.home}
-		}
+		d.cancels[core.Cancel{JobRef: core.JobRef{ID: command.Job()}}] = cancel
 	}
-	d.underWay++
+	progress := d.jobs[command.Job()]
 	go func() {
 		defer cancel()
-		d.results <- carryOut()
+		progress, event, err := d.run.Execute(ctx, command, progress)
+		d.results <- result{command, progress, event, err}
 	}()
 }
 
+// take keeps what a command has returned, and gives the event for the core.
 func (d *driver) take(r result) core.Event {
-	d.underWay--
-	if r.selected != nil {
-		d.jobs[r.selected.Item.ID] = r.selected
-		d.Pool.warm(d.Run, len(d.jobs))
+	id := r.progress.Item.ID
+	if _, released := r.command.(core.Release); released {
+		delete(d.jobs, id)
+		delete(d.cancels, core.Cancel{JobRef: core.JobRef{ID: id}})
+	} else if id != "" {
+		d.jobs[id] = r.progress
 	}
-	if r.err != nil && d.failure == nil {
+	switch {
+	case r.err == nil:
+		return r.event
+	case d.failure == nil:
 		d.failure = r.err
-	} else if r.err != nil {
-		d.Journal.Warn(r.err.Error())
+	default:
+		d.run.Journal.Warn(r.err.Error())
 	}
-	return r.event
-}
-
-func (d *driver) betweenEvents() error {
-	if err := d.Journal.Err(); err != nil {
-		return fmt.Errorf("write the journal: %w", err)
-	}
-	if d.underWay > 0 {
-		return nil
-	}
-	// The run is paused, and has come to rest.
-	resting := &job{Run: d.Run, site: d.home}
-	for _, j := range d.jobs {
-		resting = j
-	}
-	return resting.stepAway()
-}
-
-func (d *driver) finish() error {
-	// After a failure the traces stay, and the next command checks that all was put right.
-	// But what a metric left has been cleared away, and a set-up comes before any work in its worktree.
-	tidy := errors.As(d.failure, new(MetricError)) || errors.As(d.failure, new(*SetupError)) && !d.Pool.holdsWork()
-	closeErr := d.Pool.close(d.Run, d.failure)
-	if closeErr == nil && (d.failure == nil || tidy) {
-		return errors.Join(d.failure, d.Lease.settle())
-	}
-	return d.explainFailure(errors.Join(d.failure, closeErr))
+	return Failure(r.command)
 }
 
 // setAlarms halts the run at its time caps: gently, and after a grace by force.

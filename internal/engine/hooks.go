@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hench/internal/core"
@@ -14,102 +15,150 @@ import (
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/proc"
+	"hench/internal/slot"
 )
 
 // notFound is a shell's exit code for a program that is missing.
 const notFound = 127
 
-// runCommitHooks gives the user's hooks their say on the staged work and its message.
-// They come before the gate, since a formatter changes the tree. The outcome is empty if none objects.
-func (j *job) runCommitHooks(ctx context.Context) (core.Outcome, error) {
-	refusal, err := j.preCommit(ctx)
-	if err == nil && refusal == "" {
-		refusal, err = j.composeMessage(ctx)
+// hookRefusal is why a hook has failed. The zero value is a pass.
+type hookRefusal struct {
+	digest       string
+	lacksProgram bool // which no repair would change
+}
+
+// runCommitHooks gives the user's hooks their say on the staged work, and settles its message.
+func runCommitHooks(ctx context.Context, u *slotUse) (core.Outcome, error) {
+	refusal, err := u.preCommit(ctx)
+	if err == nil && refusal.digest == "" {
+		refusal, err = u.composeMessage(ctx)
 	}
 	switch {
-	case err != nil:
+	case ctx.Err() != nil && (refusal.digest != "" || err != nil):
+		return core.Interrupted, ignoreCancel(ctx, err)
+	case err != nil || refusal.digest == "":
 		return "", err
-	case refusal == "":
-		return "", nil
-	case ctx.Err() != nil:
-		return core.Interrupted, nil
 	}
-	j.refuse(core.HookFailed, refusal)
-	if j.hookBroken {
-		j.Attempt.Detail += "\nInstall what the hook needs, or remove the hook."
+	u.p.refuse(core.HookFailed, refusal.digest)
+	if refusal.lacksProgram {
+		u.p.Attempt.Detail += "\nInstall what the hook needs, or remove the hook."
 		return core.Rejected, nil
 	}
-	j.log(journal.Event{Kind: journal.HookRefused, Text: refusal})
+	u.run.log(u.p, journal.Event{Kind: journal.HookRefused, Text: refusal.digest})
 	return core.HookFailed, nil
 }
 
-func (j *job) preCommit(ctx context.Context) (refusal string, err error) {
-	if !j.hasHook("pre-commit") {
-		return "", nil
+// stageWork gives the hooks a fresh repository with the work staged on its base, whatever the agent has done to its own.
+func (u *slotUse) stageWork(ctx context.Context) error {
+	at := u.Position()
+	at.Tree = u.p.Work.Tree
+	at.Generated = slot.Layers(u.p.Work.Generated)
+	return u.checkOutWork(ctx, at)
+}
+
+func (u *slotUse) preCommit(ctx context.Context) (refusal hookRefusal, err error) {
+	if !u.hasHook("pre-commit") {
+		return refusal, nil
 	}
-	if err := j.writeTree(ctx); err != nil {
-		return "", err
-	}
+	dropped := u.p.Work.Dropped
 	// Many hooks fix files and then fail, expecting to be run again on the result.
 	for range 2 {
-		before := j.Work.Tree
-		refusal = j.hook(ctx, "pre-commit")
-		if err := j.snapshot(context.WithoutCancel(ctx)); err != nil {
-			return "", err
+		before := u.p.Work.Tree
+		if err := u.stageWork(ctx); err != nil {
+			return refusal, err
 		}
-		if refusal == "" || j.Work.Tree == before {
+		refusal = u.hook(ctx, "pre-commit")
+		if err := u.snapshot(ctx); err != nil {
+			return refusal, err
+		}
+		if refusal.digest == "" || u.p.Work.Tree == before {
 			break
 		}
+	}
+	u.p.Work.Dropped = dropped
+	return refusal, nil
+}
+
+func (u *slotUse) composeMessage(ctx context.Context) (refusal hookRefusal, err error) {
+	r, p := u.run, u.p
+	statusOnly := !p.Work.Changed
+	if p.Work.Pushed != "" {
+		pushed, err := r.Repo.TreeOf(context.WithoutCancel(ctx), p.Work.Pushed)
+		if err != nil {
+			return refusal, err
+		}
+		statusOnly = pushed == p.Work.Tree
+	}
+	p.Message = r.Source.Message(ctx, p.Attempt).text(p.Work.Messages, statusOnly)
+	if !slices.ContainsFunc([]string{"prepare-commit-msg", "commit-msg"}, u.hasHook) {
+		return refusal, nil
+	}
+
+	if err := u.stageWork(ctx); err != nil {
+		return refusal, err
+	}
+	file := filepath.Join(u.Repo().GitDir, "COMMIT_EDITMSG")
+	if err := os.WriteFile(file, []byte(p.Message+"\n"), 0o666); err != nil {
+		return refusal, fmt.Errorf("give the hooks the message: %w", err)
+	}
+	refusal = u.hook(ctx, "prepare-commit-msg", file, "message")
+	if refusal.digest == "" {
+		refusal = u.hook(ctx, "commit-msg", file)
+	}
+	edited, err := os.ReadFile(file)
+	if err != nil {
+		return refusal, fmt.Errorf("read the message after the hooks: %w", err)
+	}
+	if text := strings.TrimSpace(string(edited)); text != "" {
+		p.Message = text
 	}
 	return refusal, nil
 }
 
-func (j *job) composeMessage(ctx context.Context) (refusal string, err error) {
-	if j.Pool != nil {
-		j.Work.Pushed = "" // the queue's history is linear
+// postCommit runs that hook with the landed commit at HEAD. As in git, nothing that it does can undo the landing.
+func (r *Run) postCommit(ctx context.Context, p *Progress) {
+	if !r.Repo.HasHook("post-commit", r.config) {
+		return
 	}
-	statusOnly, err := j.site.ws.AllPushed(context.WithoutCancel(ctx), j.Work)
+	use, err := r.take(ctx, r.Slots.forHooks(), p)
+	if err == nil {
+		defer use.done()
+		err = use.checkOut(ctx, p.Receipt.position())
+	}
 	if err != nil {
-		return "", err
+		r.Journal.Warn("the post-commit hook could not run: " + err.Error())
+	} else if refusal := use.hook(ctx, "post-commit"); refusal.digest != "" {
+		r.Journal.Warn(refusal.digest)
 	}
-	j.Message = j.source.Message(j.Attempt).text(j.Work.Messages, statusOnly || !j.Work.Changed)
-	if !j.hasHook("prepare-commit-msg") && !j.hasHook("commit-msg") {
-		return "", nil
-	}
-
-	file := filepath.Join(j.site.ws.Repo.GitDir, "COMMIT_EDITMSG")
-	if err := os.WriteFile(file, []byte(j.Message+"\n"), 0o666); err != nil {
-		return "", err
-	}
-	refusal = j.hook(ctx, "prepare-commit-msg", file, "message")
-	if refusal == "" {
-		refusal = j.hook(ctx, "commit-msg", file)
-	}
-	edited, err := os.ReadFile(file)
-	if text := strings.TrimSpace(string(edited)); text != "" {
-		j.Message = text
-	}
-	return refusal, err
 }
 
-func (j *job) hasHook(name string) bool { return j.site.ws.Repo.HasHook(name, j.config) }
+// hasHook also goes by the user's checkout, since the agent may have removed the slot's copy.
+func (u *slotUse) hasHook(name string) bool {
+	return u.run.Repo.HasHook(name, u.run.config) || u.Repo().HasHook(name, u.run.config)
+}
 
-// hook runs a hook if there is one, and returns the digest of its refusal, or "".
-func (j *job) hook(ctx context.Context, name string, args ...string) string {
-	if !j.hasHook(name) {
-		return ""
+func (u *slotUse) hook(ctx context.Context, name string, args ...string) hookRefusal {
+	if !u.hasHook(name) {
+		return hookRefusal{}
 	}
+	return u.run.runHook(ctx, u.Repo(), git.Hook{Name: name, Args: args, Env: u.env(), Output: &u.denials})
+}
+
+// runHook runs a hook with the runner of repo's view.
+func (r *Run) runHook(ctx context.Context, repo *git.Repo, hook git.Hook) hookRefusal {
 	var output gate.Digest
-	repo := j.site.ws.Repo
-	err := repo.RunHook(ctx, git.Hook{Name: name, Args: args, Env: j.env(), Runner: j.site.lease.keeper, Output: io.MultiWriter(&output, &j.denials)})
+	hook.Output = io.MultiWriter(&output, hook.Output)
+	err := repo.RunHook(ctx, hook)
 	if err == nil {
-		return ""
+		return hookRefusal{}
 	}
 	exit, exited := errors.AsType[*proc.ExitError](err)
-	j.hookBroken = exited && exit.Code == notFound
 	how := errors.Unwrap(err).Error()
 	if errors.Is(err, proc.ErrTimeout) {
 		how = fmt.Sprintf("timed out after %v (--git-timeout)", repo.Timeout)
 	}
-	return j.redactor.Replace(strings.TrimSpace(fmt.Sprintf("The %s hook %s.\n%s", name, how, output.String())))
+	return hookRefusal{
+		digest:       r.redactor.Replace(strings.TrimSpace(fmt.Sprintf("The %s hook %s.\n%s", hook.Name, how, output.String()))),
+		lacksProgram: exited && exit.Code == notFound,
+	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -20,7 +19,7 @@ type Metric struct {
 	Files []string
 	gate.Scoreboard
 
-	yardstick gate.Yardstick // as the branch has it
+	files gate.MetricFiles // as the branch has them
 }
 
 // MetricError says that the metric gives no score for the branch as it stands.
@@ -47,86 +46,96 @@ func (m *Metric) describe() string {
 	return text
 }
 
-func (m *Metric) ownParts() string { return clip(strings.Join(m.yardstick.Names(), ", "), 1000) }
+func (m *Metric) ownParts() string { return clip(strings.Join(m.files.Names(), ", "), 1000) }
 
-// surveyMetric finds what is the metric's own, in a checkout that holds no work.
-func (j *job) surveyMetric() {
-	m := j.Metric
-	m.yardstick = (gate.Yardstick{Paths: m.Files})
+// surveyMetric finds what is the metric's own, in a slot that holds no work.
+func (u *slotUse) surveyMetric() {
+	m := u.run.Metric
+	m.files = gate.MetricFiles{Paths: m.Files}
 	if m.Files == nil {
-		m.yardstick = gate.FindYardstick(os.DirFS(j.site.dir), m.Command)
+		m.files = gate.FindMetricFiles(os.DirFS(u.Dir()), m.Command)
 	}
 	if own := m.ownParts(); own != "" {
-		j.log(journal.Event{Kind: journal.Notice, Text: "No step may change what is the metric's own (--metric-files): " + own})
+		u.run.log(u.p, journal.Event{Kind: journal.Notice, Text: "No step may change what is the metric's own (--metric-files): " + own})
 	}
 }
 
 // tampering names a part of the metric that the work changes, or returns "".
-func (j *job) tampering(ctx context.Context) (string, error) {
-	m := j.Metric
-	changes, err := j.site.ws.Repo.Changes(context.WithoutCancel(ctx), j.Work.Base, j.Work.Tree)
+func (u *slotUse) tampering(ctx context.Context) (string, error) {
+	m, work := u.run.Metric, u.p.Work
+	changes, err := u.run.Repo.Changes(context.WithoutCancel(ctx), work.Base, work.Tree)
 	for _, change := range changes {
-		if m.yardstick.Holds(j.fromDir(change.Path), change.Added) {
+		if m.files.Holds(u.fromDir(change.Path), change.Added) {
 			return change.Path, nil
 		}
 	}
-	if err != nil || len(m.yardstick.Recipes) == 0 {
+	if err != nil || len(m.files.Recipes) == 0 {
 		return "", err
 	}
-	return m.yardstick.ChangedRecipe(gate.FindYardstick(os.DirFS(j.site.dir), m.Command)), nil
+	return m.files.ChangedRecipe(gate.FindMetricFiles(os.DirFS(u.Dir()), m.Command)), nil
 }
 
-// measure scores the attempt's work, or with no attempt the branch.
-func (j *job) measure(ctx context.Context) (core.Event, error) {
-	m, event := j.Metric, core.Measured{JobRef: j.of()}
-	if j.Attempt == nil {
-		if err := j.site.lease.leaveTrace(trace{Origin: j.Origin, Mark: j.site.ws.Begin(false)}); err != nil {
+// measure scores the attempt's candidate, or with no attempt the branch.
+func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
+	event, ofBranch := core.Measured{JobRef: p.job()}, p.Record == nil
+	at := p.candidatePosition()
+	if ofBranch {
+		base, err := r.Delivery.Base(context.WithoutCancel(ctx))
+		if err != nil {
 			return nil, err
 		}
-		j.surveyMetric()
-	} else if part, err := j.tampering(ctx); err != nil {
+		at = base.position()
+	}
+	use, err := r.take(ctx, r.Slots.forGate(1), p)
+	if err != nil {
+		return nil, err
+	}
+	defer use.done()
+	if err := use.checkOutWork(ctx, at); err != nil {
+		event.Cancelled = true
+		return event, ignoreCancel(ctx, err)
+	}
+	if ofBranch {
+		use.surveyMetric()
+	} else if part, err := use.tampering(ctx); err != nil {
 		return nil, err
 	} else if part != "" {
-		j.Attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
+		p.Attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
 		return event, nil
 	}
 
-	tested := j.Work
-	if j.unswept { // what the gate left must not sway the score
-		if _, err := j.sweep(ctx, tested, "the gate"); err != nil {
-			return nil, err
-		}
-	}
-	score, err := m.Judge(func() (float64, error) {
-		return gate.Measure(ctx, j.site.lease.keeper, gate.Spec{Command: m.Command, Dir: j.site.dir, Env: j.env(), Timeout: j.Limits.Gate, Log: &j.denials})
-	})
-	swept, sweepErr := j.sweep(ctx, tested, "the metric")
-	j.unswept = false
-	if sweepErr == nil && j.Attempt != nil && swept.Base != tested.Base {
-		j.Work, sweepErr = swept, errors.New("the branch moved while the metric ran, so the work is no longer what was tested")
+	m := r.Metric
+	score, err := m.Judge(func() (float64, error) { return gate.Measure(ctx, use.Tester(), use.spec(m.Command)) })
+	if err := use.afterGate(ctx, "the metric"); err != nil {
+		return nil, err
 	}
 	switch {
-	case sweepErr != nil:
-		return nil, sweepErr
 	case ctx.Err() != nil:
 		event.Cancelled = true
 		return event, nil
-	case err != nil && j.Attempt == nil:
-		return nil, MetricError{fmt.Errorf("the metric %q gives no score: %s\nMend it, or name another with --metric CMD.", m.Command, strings.TrimSpace(j.redactor.Replace(err.Error())))}
+	case err != nil && ofBranch:
+		return nil, MetricError{fmt.Errorf("the metric %q gives no score%s: %s\nMend it, or name another with --metric CMD.",
+			m.Command, use.lacking(), strings.TrimSpace(r.redactor.Replace(err.Error())))}
 	case err != nil:
-		j.Attempt.Detail = "the metric gave no score: " + j.redactor.Replace(err.Error())
+		p.Attempt.Detail = "the metric gave no score: " + r.redactor.Replace(err.Error())
 		return event, nil
 	}
 
-	event.Better, event.OnTarget = score.Better, score.Better && m.Target != nil && m.Reaches(*m.Target)
+	event.Better = score.Better
+	event.OnTarget = score.Better && m.Target != nil && m.Reaches(*m.Target)
 	noted := journal.Score(score)
-	if j.Attempt != nil {
-		j.Record.Score, j.Attempt.Score = &noted, noted.String()
-		j.Attempt.Detail = ""
-		if !score.Better {
-			j.Attempt.Detail = noted.String()
-		}
+	if !ofBranch {
+		p.noteScore(noted)
 	}
-	j.log(journal.Event{Kind: journal.Scored, Score: &noted})
+	r.log(p, journal.Event{Kind: journal.Scored, Score: &noted})
 	return event, nil
+}
+
+func (p *Progress) noteScore(score journal.Score) {
+	p.Record.Score = &score
+	p.Attempt.Score = score.String()
+	p.Attempt.Detail = ""
+	if !score.Better {
+		p.Attempt.Detail = score.String()
+	}
 }

@@ -13,7 +13,8 @@ type Plan struct {
 	SkipGate    bool
 	MaxTurns    int
 	TokenBudget int64
-	Context     string // for the brief
+	Context     string   // for the brief
+	Warnings    []string // about the item's own settings
 }
 
 // Review is who looks over the first agent's work, or nil for none.

@@ -1,164 +1,143 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
+	"strings"
 
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// queuedReason labels the shelf that holds work while it is in the queue, so that a crash cannot lose it.
-const queuedReason = "was in the merge queue"
-
-// WaitingBranch starts the name of a branch that takes the work when the user's checkout cannot.
-const WaitingBranch = "hench/waiting-"
-
-// Entry is a job's work outside its slot.
-type Entry struct {
-	Shelf     workspace.Shelf // zero while the work is in a slot
-	Candidate workspace.Candidate
-	Conflicts []string // that the agent has been asked to resolve
-}
-
-// join puts the attempt's work in the queue.
-func (j *job) join(ctx context.Context) (err error) {
-	if j.site != nil { // in a fleet it has left its slot already
-		err = j.park(ctx)
+// park gives the job's work a commit and a ref. With no work to keep, it drops the ref of any earlier.
+func (r *Run) park(ctx context.Context, p *Progress, keep bool) error {
+	if !keep {
+		return r.unpark(ctx, p)
 	}
-	if j.Entry.Shelf.Ref != "" {
-		j.log(journal.Event{Kind: journal.Queued, Item: j.Item})
-		j.Slot = 0
+	parked, err := slot.Park(ctx, r.Repo, r.ID, p.Work, p.Message, p.label("was in the merge queue"))
+	if err == nil {
+		p.Entry.Parked = parked
+		p.Work.Commit = parked.Commit
 	}
 	return err
 }
 
-// park takes the work out of its slot, and keeps it on the shelf.
-func (j *job) park(ctx context.Context) error {
-	shelf, err := workspace.Park(ctx, j.site.ws.Repo, j.Work, j.label(queuedReason))
-	if err != nil {
-		return err
-	}
-	j.Entry, j.Work.Commit = Entry{Shelf: shelf}, shelf.Commit
-	err = j.vacate()
-	j.site = nil
-	return err
-}
-
-// leaveQueue drops the shelf that held the work, which is now elsewhere.
-func (j *job) leaveQueue(ctx context.Context) error {
-	shelf := j.Entry.Shelf
-	j.Entry.Shelf = workspace.Shelf{}
-	if shelf.Ref == "" || j.errand != nil { // a fleet has its own refs for that
+// unpark drops the ref that held the work, which is now elsewhere.
+func (r *Run) unpark(ctx context.Context, p *Progress) error {
+	ref := p.Entry.Parked.Ref
+	p.Entry = Entry{}
+	if ref == "" {
 		return nil
 	}
-	return j.Workspace.Repo.DeleteRef(ctx, shelf.Ref)
+	if err := r.Repo.DeleteRef(ctx, ref); err != nil {
+		return fmt.Errorf("drop the ref of the work on %q: %w", p.Item.Title, err)
+	}
+	return nil
+}
+
+// startingPoint is the base with the job's work on top, or the work of an earlier run. Files that conflict get markers.
+func (r *Run) startingPoint(ctx context.Context, base Base, p *Progress) (slot.Position, error) {
+	at := base.position()
+	if shelf := p.TakeUp; shelf != "" {
+		p.TakeUp = ""
+		if tree, fits := r.replay(ctx, shelf, base.Commit); fits && tree != base.Tree {
+			at.Tree = tree
+		} else if p.Reused == nil {
+			p.Refusal = nil
+			r.Journal.Warn("the work from an earlier run no longer applies to the branch; it stays on the shelf as " + shelf.Short())
+		}
+		return at, nil
+	}
+	if p.Work.Commit == "" {
+		return at, nil
+	}
+	merged, conflicts, err := slot.Merge(ctx, r.Repo, p.Work, base.Commit, p.Item.Title)
+	if err != nil {
+		return at, err
+	}
+	at.Tree = merged.Tree
+	at.Generated = slot.Layers(p.Work.Generated)
+	// Markers that an earlier attempt has left are part of the work by now.
+	p.Entry.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Entry.Conflicts, conflicts))))
+	if len(conflicts) > 0 {
+		digest := conflictDigest(conflicts)
+		if p.Refusal != nil && p.Refusal.By != core.Conflict {
+			digest += "\n\nBefore that, this had gone wrong:\n" + p.Refusal.Digest
+		}
+		p.Refusal = &Refusal{By: core.Conflict, Digest: digest}
+	}
+	return at, nil
+}
+
+// replay returns the tree that a shelf gives on top of a commit, if it fits there with no conflict.
+func (r *Run) replay(ctx context.Context, shelf, onto git.Hash) (tree git.Hash, fits bool) {
+	work, err := slot.WorkIn(ctx, r.Repo, shelf)
+	if err != nil {
+		return "", false // the shelf has been removed
+	}
+	merged, conflicts, err := slot.Merge(ctx, r.Repo, work, onto, "Earlier work")
+	return merged.Tree, err == nil && len(conflicts) == 0
+}
+
+func conflictDigest(paths []string) string {
+	return "Other work has landed since this began, and the two conflict in these files. " +
+		"Resolve each conflict so that both changes hold, and remove the conflict markers:\n" + clip(strings.Join(paths, "\n"), 4000)
+}
+
+func (r *Run) join(p *Progress) {
+	if r.Overlapping {
+		r.log(p, journal.Event{Kind: journal.Queued, Item: p.Item})
+	}
+	p.Slot = 0
 }
 
 // merge puts the work on top of another entry's candidate, or of the branch.
-func (j *job) merge(ctx context.Context, onto git.Hash) (_ core.Event, err error) {
+func (r *Run) merge(ctx context.Context, c core.Merge, p *Progress) (core.Event, error) {
+	onto := git.Hash(c.Onto)
 	if onto == "" {
-		if onto, err = j.tip(ctx); err != nil {
+		base, err := r.Delivery.Base(ctx)
+		if err != nil {
 			return nil, err
 		}
+		onto = base.Commit
 	}
-	candidate, conflicts, err := workspace.Merge(ctx, j.Workspace.Repo, j.Work, onto)
-	j.Entry.Candidate, j.GateBase = candidate, onto
-	j.Record.TestGate, j.Attempt.Detail = journal.TestGate{}, ""
-	if len(conflicts) > 0 {
-		j.refuse(core.Conflict, conflictDigest(conflicts))
-		return core.Merged{JobRef: j.of(), Conflicts: conflicts}, err
-	}
-	j.Pool.trees.Store(candidate.Commit, candidate.Tree)
-	return core.Merged{JobRef: j.of(), Candidate: string(candidate.Commit)}, err
-}
-
-// testCandidate runs a command on the entry's candidate, in one of the gates' worktrees.
-func (j *job) testCandidate(ctx context.Context, slot int, command string, run *journal.GateRun) (core.Verdict, error) {
-	tree := j.Entry.Candidate.Tree
-	if _, passed := j.Pool.passed.Load(tree); passed {
-		run.Command, run.Passed = j.withBase(command), true
-		return core.Verdict{Passed: true}, nil
-	}
-	defer func() { j.site = nil }()
-	run.Command = j.withBase(command)
-	err := j.enter(ctx, j.Pool.Slots+slot, j.Entry.Candidate.Commit)
-	if setup, failed := errors.AsType[*SetupError](err); failed { // the work may have broken the lockfile
-		run.Digest = setup.Digest
-		return core.Verdict{}, nil
-	}
-	run.Cancelled = ctx.Err() != nil
-	if run.Cancelled || err != nil {
-		return core.Verdict{Cancelled: run.Cancelled}, ignoreCancel(ctx, err)
-	}
-	verdict, err := j.runGate(ctx, run)
-	if verdict.Passed && !run.Rerun {
-		j.Pool.passed.Store(tree, true)
-	}
-	j.auditConfinement()
-	return verdict, err
-}
-
-// ignoreCancel passes an error on, unless it only says that the command was cut short.
-func ignoreCancel(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return err
-}
-
-// landEntry moves the branch, and the checkout that it is in, to the entry's candidate with its completion.
-// The caller holds the trunk.
-func (j *job) landEntry(ctx context.Context, landing workspace.Landing) (git.Hash, error) {
-	announce := func(commit git.Hash) error {
-		t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.Attempt.ID, Landing: commit}
-		t.Mark.Branch = j.trunk.ws.Branch()
-		if j.trunk == j.home {
-			t.Moving = &j.Entry.Candidate
-		}
-		return j.Lease.leaveTrace(t)
-	}
-	landing.Announce = announce
-	commit, err := j.trunk.ws.LandCandidate(ctx, j.Entry.Candidate, landing)
-	if blocked, ok := errors.AsType[*workspace.InTheWayError](err); ok && j.trunk == j.home {
-		if err = j.divert(ctx, blocked); err == nil {
-			commit, err = j.trunk.ws.LandCandidate(ctx, j.Entry.Candidate, landing)
-		}
-	}
-	j.Pool.trees.Store(j.trunk.ws.Tip(), j.trunk.ws.TipTree())
-	// Whatever the user does to these files from here on, recovery must leave alone.
-	t := trace{Origin: j.Origin, Pool: j.Pool.Dir, Attempt: j.Attempt.ID, Landing: commit}
-	t.Mark.Branch = j.trunk.ws.Branch()
-	if traceErr := j.Lease.leaveTrace(t); traceErr != nil && err == nil {
-		j.untidy = traceErr
-	}
-	return commit, err
-}
-
-// divert has the rest of the run land on a branch of its own, since the user's checkout cannot take the work.
-func (j *job) divert(ctx context.Context, why error) error {
-	s, err := j.Pool.make(ctx, j.Run, "landing")
+	candidate, conflicts, err := slot.Merge(ctx, r.Repo, p.Work, onto, cmp.Or(p.Message, p.Item.Title))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	from := j.home.ws.Branch()
-	branch := git.Branch(fmt.Sprintf("%s%.8s", WaitingBranch, j.ID))
-	if err := s.ws.TakeOver(ctx, j.home.ws, branch); err != nil {
-		return err
+	candidate.Generated = slot.Layers(append(r.generatedWith(onto), p.Work.Generated)...)
+	p.Entry.Candidate = candidate
+	p.Record.TestGate = journal.TestGate{}
+	p.Attempt.Detail = ""
+	if len(conflicts) > 0 {
+		p.refuse(core.Conflict, conflictDigest(conflicts))
+		return core.Merged{JobRef: p.job(), Conflicts: conflicts}, nil
 	}
-	unlock := j.source.lock()
-	err = j.Pool.Rehome(filepath.Clean(s.dir))
-	unlock()
-	if err == nil {
-		j.mu.Lock()
-		j.trunk = s
-		j.mu.Unlock()
-		j.Journal.Add(journal.Event{Kind: journal.Diverted, ToBranch: string(branch), Text: fmt.Sprintf(
-			"%v, so the work waits on the branch %s\nTo take it, commit or stash your changes on %s, and then: git merge %[2]s", why, branch, from)})
+	r.NoteCandidate(candidate)
+	return core.Merged{JobRef: p.job(), Candidate: string(candidate.Commit)}, nil
+}
+
+// NoteCandidate has the work that is merged onto a candidate tested with that candidate's generated files.
+func (r *Run) NoteCandidate(c slot.Candidate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(c.Generated) > 0 {
+		r.generated[c.Commit] = c.Generated
 	}
-	return err
+}
+
+func (r *Run) generatedWith(candidate git.Hash) []git.Hash {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.generated[candidate])
+}
+
+// candidatePosition has the attempt's candidate committed at HEAD.
+func (p *Progress) candidatePosition() slot.Position {
+	c := p.Entry.Candidate
+	return slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: c.Commit, HeadTree: c.Tree, Tree: c.Tree, Generated: c.Generated}
 }

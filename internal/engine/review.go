@@ -12,96 +12,145 @@ import (
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
 // ReviewVariable is set for a reviewer, which may not change the backlog.
 const ReviewVariable = "HENCH_REVIEW"
 
-func (j *job) reviewer() *Review { return cmp.Or(j.worker.Reviewer, j.plan.Review()) }
+// reviewerOf returns who looks over the work of the named agent.
+func (p Plan) reviewerOf(author string) *Review {
+	if i := slices.IndexFunc(p.Workers, func(w Worker) bool { return w.Agent.Name() == author }); i >= 0 {
+		return cmp.Or(p.Workers[i].Reviewer, p.Review())
+	}
+	return p.Review()
+}
 
 func isMustFix(f core.Finding) bool { return f.Verdict == core.MustFix }
 
 // review has a fresh agent look for faults in the attempt's work.
-func (j *job) review(ctx context.Context, c core.Review) (core.Event, error) {
+func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	steady := context.WithoutCancel(ctx)
-	if c.Again { // the checkout has been out of the run's hands
-		if err := j.comeBack(ctx); err != nil {
-			return nil, err
-		}
-		j.mark = j.site.ws.Begin(true)
-		if err := errors.Join(j.site.lease.leaveTrace(j.trace()), j.snapshot(steady)); err != nil {
-			return nil, err
-		}
-	}
-	a, work, reviewer := j.Attempt, j.Work, j.reviewer()
-	from, to := work.Base, work.Tree
-	if a.GateOnly && !work.Changed { // the branch holds the work already
-		from, to = git.Hash(j.Earlier.Shelf+"^"), git.Hash(j.Earlier.Shelf)
-	}
-	diff, err := j.site.ws.Repo.Diff(steady, from, to, brief.MaxDiff)
+	plan, err := r.Plan(p.Selection)
 	if err != nil {
 		return nil, err
 	}
-	prompt := brief.Review(brief.ReviewInput{
-		Asked: j.Asked, Summary: a.Result.Summary, Diff: diff, ToCheck: j.Weakenings, Gate: a.Gate, Earlier: j.MustFix,
-	})
-	transcript, err := j.Records.OpenReview(a.ID, j.redactor.Replace(prompt))
+	reviewer := plan.reviewerOf(p.Attempt.Agent)
+	if reviewer == nil { // the plan of the machine that selected the item had one
+		return nil, errors.New("this machine's settings name no reviewer")
+	}
+	prompt, err := r.reviewPrompt(steady, p)
 	if err != nil {
 		return nil, err
+	}
+	at := slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: p.Work.Base, Tree: p.Work.Tree, Generated: slot.Layers(p.Work.Generated)}
+	if at.HeadTree, err = r.Repo.TreeOf(steady, at.Head); err != nil {
+		return nil, err
+	}
+	use, err := r.take(ctx, r.Slots.forAgent(p.Slot), p)
+	if err != nil {
+		return nil, err
+	}
+	defer use.done()
+	if err := use.checkOutWork(ctx, at); err != nil {
+		return core.Reviewed{JobRef: p.job(), Outcome: core.Interrupted}, ignoreCancel(ctx, err)
+	}
+	transcript, err := r.Records.OpenReview(p.Attempt.ID, r.redactor.Replace(prompt))
+	if err != nil {
+		return nil, fmt.Errorf("start the review's record: %w", err)
+	}
+	if err := use.BeginWork(p.label("crash")); err != nil {
+		return nil, errors.Join(err, transcript.Close())
 	}
 
-	j.log(journal.Event{Kind: journal.ReviewStart, Text: reviewer.Agent.Name()})
-	reply, failed := j.call(ctx, reviewer.Worker, agent.Request{
-		Prompt: prompt, Schema: agent.Schema{Findings: true}, Transcript: transcript, Env: []string{ReviewVariable + "=1"},
+	r.log(p, journal.Event{Kind: journal.ReviewStart, Text: reviewer.Agent.Name()})
+	reply, failed := use.call(ctx, reviewer.Worker, agent.Request{
+		Prompt: prompt, Schema: agent.Schema{Findings: true}, Transcript: transcript, Env: []string{ReviewVariable + "=1"}, MaxTurns: plan.MaxTurns,
 	})
 	if failed == nil && !reply.Result.Success && !slices.ContainsFunc(reply.Result.Findings, isMustFix) {
 		failed = &failedCall{outcome: core.GaveUp, detail: reply.Result.Summary}
 	}
-	shelves, err := j.site.ws.Undo(steady, work, workspace.Label{Title: "Files that changed during a review", Reason: "leftovers"})
-	j.reportShelves(shelves)
-	if err := errors.Join(err, transcript.Close()); err != nil {
+	if err := errors.Join(use.shelveChanges(steady, p.Work, "Files that changed during a review"), transcript.Close()); err != nil {
 		return nil, err
 	}
 
 	report := &journal.Review{Mode: reviewer.Mode, Vendor: reviewer.Agent.Name(), Model: reply.Model}
-	j.Record.Review = report
-	reviewed := core.Reviewed{JobRef: j.of(), Usage: reply.Usage}
+	p.Record.Review = report
+	reviewed := core.Reviewed{JobRef: p.job(), Usage: reply.Usage}
 	if failed != nil {
-		reviewed.Outcome, reviewed.Reset = j.reviewFailed(report, failed), failed.reset
+		reviewed.Outcome = r.reviewFailed(p, reviewer, failed)
+		reviewed.Reset = failed.reset
 	} else {
-		reviewed.Outcome = j.takeFindings(report, reply.Result)
+		reviewed.Outcome = p.takeFindings(reply.Result)
 	}
-	j.log(journal.Event{Kind: journal.ReviewEnd, Review: report})
+	r.log(p, journal.Event{Kind: journal.ReviewEnd, Review: report})
 	return reviewed, nil
 }
 
-func (j *job) reviewFailed(report *journal.Review, failed *failedCall) core.Outcome {
-	reviewer := j.reviewer()
-	report.Failed, report.Detail, report.Gated = "no-report", failed.detail, !reviewer.Optional
+func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
+	from, to := p.Work.Base, p.Work.Tree
+	if p.Attempt.GateOnly && !p.Work.Changed { // the branch holds the work already
+		to = git.Hash(p.Earlier.Shelf)
+		from = to + "^"
+	}
+	diff, err := r.Repo.Diff(ctx, from, to, brief.MaxDiff)
+	if err != nil {
+		return "", fmt.Errorf("show the reviewer the work: %w", err)
+	}
+	return brief.Review(brief.ReviewInput{
+		Asked: p.Asked, Summary: p.Attempt.Result.Summary, Diff: diff, ToCheck: p.Weakenings, Gate: p.Attempt.Gate, Earlier: p.MustFix,
+	}), nil
+}
+
+// shelveChanges saves what an agent that was only to read has changed in some work, and ends its work in the slot.
+func (u *slotUse) shelveChanges(ctx context.Context, read slot.Work, title string) error {
+	after, err := u.Snapshot(ctx, slot.Work{})
+	if err != nil {
+		return err
+	}
+	if after.Tree != read.Tree {
+		after.Base = read.Commit
+		shelf, err := slot.Shelve(ctx, u.run.Repo, after, slot.Label{Title: title, Reason: "leftovers"})
+		if err != nil {
+			return err
+		}
+		u.run.reportShelf(u.p, shelf, "")
+	}
+	return u.EndWork()
+}
+
+func (r *Run) reviewFailed(p *Progress, reviewer *Review, failed *failedCall) core.Outcome {
+	report := p.Record.Review
+	report.Failed = "no-report"
+	report.Detail = failed.detail
+	report.Gated = !reviewer.Optional
 	if failed.outcome == core.Rejected {
 		report.Failed = "spawn-failed"
 	}
 	detail := fmt.Sprintf("the reviewer %s gave no verdict: %s", report.Vendor, failed.detail)
 	if reviewer.Optional && failed.outcome != core.Interrupted {
-		j.Journal.Warn(detail + "\nReview is optional, so the work goes on without it.")
+		r.Journal.Warn(detail + "\nReview is optional, so the work goes on without it.")
 		return ""
 	}
-	j.Attempt.Detail = detail
+	p.Attempt.Detail = detail
 	if failed.outcome.Failed() || failed.outcome == core.Rejected && reviewer.Saved {
 		return core.ReviewError
 	}
 	return failed.outcome
 }
 
-func (j *job) takeFindings(report *journal.Review, result *core.Result) core.Outcome {
-	mustFix := slices.DeleteFunc(slices.Clone(result.Findings), func(f core.Finding) bool { return !isMustFix(f) })
-	report.Summary, report.Findings, report.UnrepairedMustFixCount = result.Summary, result.Findings, len(mustFix)
-	j.Rounds = append(j.Rounds, journal.ReviewRound{Round: len(j.Rounds) + 1, Findings: result.Findings, Remaining: len(mustFix)})
-	j.Record.ReviewRounds, j.MustFix, j.Attempt.Detail = j.Rounds, mustFix, ""
-	if len(mustFix) == 0 {
+func (p *Progress) takeFindings(result *core.Result) core.Outcome {
+	report := p.Record.Review
+	p.MustFix = slices.DeleteFunc(slices.Clone(result.Findings), func(f core.Finding) bool { return !isMustFix(f) })
+	report.Summary = result.Summary
+	report.Findings = result.Findings
+	report.UnrepairedMustFixCount = len(p.MustFix)
+	p.Rounds = append(p.Rounds, journal.ReviewRound{Round: len(p.Rounds) + 1, Findings: result.Findings, Remaining: len(p.MustFix)})
+	p.Record.ReviewRounds = p.Rounds
+	p.Attempt.Detail = ""
+	if len(p.MustFix) == 0 {
 		return ""
 	}
-	j.refuse(core.NeedsFixes, brief.Findings(mustFix))
+	p.refuse(core.NeedsFixes, brief.Findings(p.MustFix))
 	return core.NeedsFixes
 }

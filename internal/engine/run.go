@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -9,27 +11,29 @@ import (
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// Run is one invocation: a source of work, its agents and the user's checkout.
+// Run is what the commands of one invocation work with. Call Prepare first.
+// After that, a copy may be given other dependencies, and shares the rest with the original.
 type Run struct {
-	ID        string
-	Lease     *Lease
-	Workspace *workspace.Workspace
-	Dir       string // the project's folder
-	Source    Source
-	Origin    Origin
-	Branch    git.Branch // on a fleet's worker, the remote branch that work is for
-	Pool      *Pool      // nil works in the checkout itself
-	Metric    *Metric    // may be nil
+	ID       string
+	Repo     *git.Repo // the user's checkout, for its objects, refs, config and hooks
+	Source   Source
+	Delivery Delivery
+	Slots    Slots
+	// Comparison, if set, has a first gate that fails in a slot tried in the user's checkout.
+	Comparison *Comparison
+	Metric     *Metric // may be nil
 
-	// Plan says how to work on an item that has been selected.
-	Plan      func(*Selection) (Plan, error)
+	// Plan says how to work on an item that has been selected. It is called for each command that needs to know.
+	Plan      func(Selection) (Plan, error)
 	Price     Pricer
 	GateRules GateRules
 	// Steering takes the notes that the user has left for the next brief. It may be nil.
 	Steering func() []string
+	// Env is for agents, hooks and gates.
+	Env []string
 
 	Told    []string // the accounts that the user has heard of already
 	Secrets []string // values to redact, beside the keys in the environment
@@ -38,45 +42,37 @@ type Run struct {
 	Journal *journal.Journal
 	Records journal.Records
 
-	config   git.Config
-	subjects []string
-	redactor agent.Redactor
-	events   chan<- core.Event
-	source   *sharedSource
-	errand   *Errand // set on a fleet's worker, in a copy of the run for each
+	// Overlapping says that attempts may overlap, so that events must say which slot they are about.
+	Overlapping bool
+	// Machine names this machine in events and records, in a run that has several.
+	Machine string
+	// Events takes what the core must hear before a command ends. Drive sets it.
+	Events chan<- core.Event
+	// OnShelf, if set, is told of each shelf that a command makes.
+	OnShelf func(slot.Shelf)
+
+	// chores, which Drive sets, runs what no command has to wait for. With none, a command does that itself.
+	chores *sync.WaitGroup
+
 	*shared
 }
 
 // shared is what the commands of a run have in common on one machine.
 type shared struct {
-	home *site // the user's checkout; nil on a fleet's worker
-
-	// trunk is where work lands: home, unless the queue has had to turn to another branch.
-	// Its mutex is held through a landing. To change it takes mu too, so that branch need not wait for one.
-	trunkMu sync.Mutex
-	trunk   *site
-	// ahead is held while the source says that an item is done and the branch does not, so that nothing is selected on that word.
-	ahead sync.Mutex
-	// deskMu is held through a command at a fleet worker's desk, whose files are those of deskView.
-	deskMu    sync.Mutex
-	deskView  git.Hash
-	deskMoved time.Time
+	config   git.Config
+	subjects []string
+	redactor agent.Redactor
 
 	mu            sync.Mutex
 	allowance     core.Allowance
-	setup         git.Setup
-	branchFailure string          // the gate's digest for the branch as it stands
-	reported      map[string]bool // what the journal has named already
-	denied        []string        // folders in which the sandbox has denied a write
+	branchFailure string                  // the gate's digest for the branch as it stands
+	generated     map[git.Hash][]git.Hash // by candidate, where there are any
+	reported      map[string]bool         // what the journal has named already
+	denied        []string                // folders in which the sandbox has denied a write
 }
 
-// open readies the run for its first command.
-func (r *Run) open() {
-	r.redactor = agent.NewRedactor(os.Environ(), r.Secrets...)
-	r.shared = &shared{reported: map[string]bool{}, setup: r.Workspace.Repo.Setup()}
-	for _, account := range r.Told {
-		r.reported[account] = true
-	}
+func newShared(secrets []string) *shared {
+	return &shared{redactor: agent.NewRedactor(os.Environ(), secrets...), generated: map[git.Hash][]git.Hash{}, reported: map[string]bool{}}
 }
 
 // Limits are a run's deadlines.
@@ -86,23 +82,112 @@ type Limits struct {
 	Until               time.Time     // by the wall clock; zero is none
 }
 
-// site is a checkout, with the keeper that starts what runs there.
-type site struct {
-	lease *Lease
-	ws    *workspace.Workspace
-	dir   string   // the project's folder in it
-	env   []string // for what runs there
-
-	installed string // the lockfiles that its set-up last ran for
-	used      bool   // something has run there since it was made
-	away      bool   // the user may have been at it since its last scan
+// Execute carries out a command, and returns the job's progress after it and the event that answers it.
+// After an error the progress is still good, for the commands that tidy up.
+func (r *Run) Execute(ctx context.Context, command core.Command, p Progress) (Progress, core.Event, error) {
+	if p.Record != nil {
+		p.Record = new(*p.Record)
+	}
+	event, err := r.execute(ctx, command, &p)
+	return p, event, err
 }
 
-// isNews reports whether the run has yet to tell of something.
-func (r *Run) isNews(key string) bool {
+func (r *Run) execute(ctx context.Context, command core.Command, p *Progress) (core.Event, error) {
+	done := core.Done{JobRef: p.job()}
+	switch c := command.(type) {
+	case core.Select:
+		return r.selectItem(ctx, c, p)
+	case core.Probe:
+		return r.probe(ctx, c, p)
+	case core.Wait:
+		r.wait(ctx, c, p)
+		return done, nil
+	case core.Work:
+		return r.work(ctx, c, p)
+	case core.Review:
+		return r.review(ctx, p)
+	case core.Join:
+		r.join(p)
+		return done, nil
+	case core.Merge:
+		return r.merge(ctx, c, p)
+	case core.Test:
+		return r.test(ctx, c, p)
+	case core.Measure:
+		return r.measure(ctx, p)
+	case core.Land:
+		return r.land(ctx, c, p)
+	case core.Shelve:
+		return done, r.shelve(ctx, c, p)
+	case core.Record:
+		return done, r.record(ctx, c, p)
+	case core.Release:
+		return done, r.release(ctx, c, p)
+	case core.Push:
+		return r.push(ctx), nil
+	default:
+		return nil, fmt.Errorf("no way to carry out %T", command)
+	}
+}
+
+// later does a chore beside the commands that follow. It must not use a job's progress.
+func (r *Run) later(chore func() error) {
+	do := func() {
+		if err := chore(); err != nil {
+			r.Journal.Warn(err.Error())
+		}
+	}
+	if r.chores == nil {
+		do()
+	} else {
+		r.chores.Go(do)
+	}
+}
+
+// Failure is the answer to a command that could not be carried out.
+func Failure(command core.Command) core.Event {
+	if _, selecting := command.(core.Select); selecting {
+		return core.Selected{Failed: true}
+	}
+	return core.CommandFailed{JobRef: core.JobRef{ID: command.Job()}}
+}
+
+// log adds an event about a job to the journal.
+func (r *Run) log(p *Progress, e journal.Event) {
+	if p.Record != nil {
+		e.Attempt = p.Record.ID
+	}
+	if r.Overlapping {
+		e.Slot = p.Slot
+	}
+	e.Worker = r.Machine
+	r.Journal.Add(e)
+}
+
+// toCheck tells the user of something that is not wrong in itself.
+func (r *Run) toCheck(p *Progress, text string) {
+	if p.Record != nil {
+		p.Record.ToCheck = append(p.Record.ToCheck, text)
+	}
+	r.log(p, journal.Event{Kind: journal.ToCheck, Text: text})
+}
+
+// firstTime reports whether the run has yet to tell of something.
+func (r *Run) firstTime(key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	told := r.reported[key]
 	r.reported[key] = true
 	return !told
+}
+
+func (r *Run) wait(ctx context.Context, c core.Wait, p *Progress) {
+	first := r.firstTime(fmt.Sprint(c.Pause)) // jobs that sit out the same pause make one wait
+	if first {
+		r.log(p, journal.Event{Kind: journal.WaitStart, Pause: &c.Pause})
+	}
+	r.Clock.SleepUntil(ctx, c.Pause.Until)
+	if first {
+		r.log(p, journal.Event{Kind: journal.WaitEnd})
+	}
 }

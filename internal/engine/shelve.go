@@ -6,79 +6,64 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// shelve saves the work in the checkout, and takes it out unless keep is set.
-func (j *job) shelve(ctx context.Context, keep bool, why core.Outcome) error {
-	if j.Attempt == nil {
+// shelve saves the job's work, and lets go of it unless the next attempt is to go on with it.
+func (r *Run) shelve(ctx context.Context, c core.Shelve, p *Progress) error {
+	if pushed := p.Work.Pushed; pushed != "" && !c.Keep {
+		r.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")
+	}
+	if p.Work.Changed && (p.Work.Commit == "" || p.Work.Commit != p.Shelved) {
+		if err := r.putOnShelf(ctx, c.Why, p); err != nil {
+			return err
+		}
+	}
+	if c.Keep {
 		return nil
 	}
-	if pushed := j.Work.Pushed; pushed != "" && !keep {
-		j.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")
+	err := slot.SaveGenerated(ctx, r.Repo, p.Work, p.Attempt.ID)
+	if p.Work.Generated != "" {
+		r.tellOfSaved(p)
 	}
-	var shelves []workspace.Shelf
-	var err error
-	switch label := j.label(string(why)); {
-	case j.Entry.Shelf.Ref != "" && keep:
-	case j.Entry.Shelf.Ref != "": // the work is in no checkout
-		var shelf workspace.Shelf
-		if shelf, err = workspace.Park(ctx, j.Workspace.Repo, j.Work, label); err == nil {
-			shelves, j.Work, err = append(shelves, shelf), workspace.Work{}, j.leaveQueue(ctx)
-		}
-	case j.site == nil || j.Pool != nil && j.mark.Tip == "":
-	case keep:
-		var shelf workspace.Shelf
-		if shelf, err = j.site.ws.Shelve(ctx, j.Work, label); err == nil {
-			shelves = append(shelves, shelf)
-		}
-	case j.site.away && !j.Work.Changed: // what is there is the user's
-	default:
-		if err = j.comeBack(ctx); err != nil {
-			j.Journal.Warn(err.Error())
-		}
-		if shelves, err = j.site.ws.Discard(ctx, j.Work, label); err == nil {
-			j.Work = workspace.Work{}
-			err = j.vacate()
-		}
-	}
-	if !keep {
-		j.MustFix, j.Rounds = nil, nil
-	}
-	j.reportShelves(shelves)
-	if len(shelves) == 0 || j.Record == nil {
+	p.Work = slot.Work{}
+	p.MustFix = nil
+	p.Rounds = nil
+	return errors.Join(err, r.unpark(ctx, p))
+}
+
+func (r *Run) putOnShelf(ctx context.Context, why core.Outcome, p *Progress) error {
+	shelf, err := slot.Shelve(ctx, r.Repo, p.Work, p.label(string(why)))
+	if err != nil {
 		return err
 	}
-	a, record := j.Attempt, j.Record
-	if !a.GateOnly || why.Failed() { // with no verdict, the earlier work may be tested again
-		j.Shelf = shelves[0]
-		j.Shelf.Attempt = a.ID
+	p.Shelved = p.Work.Commit
+	r.reportShelf(p, shelf, why)
+	if !p.Attempt.GateOnly || why.Failed() { // with no verdict, the earlier work may be tested again
+		p.Shelf = shelf
 	}
-	a.Shelf, record.Shelf = shelves[0].ID, shelves[0].ID
-	if record.Status != journal.Running {
-		err = errors.Join(err, j.Records.Save(record))
+	p.Attempt.Shelf = shelf.ID
+	if p.Record == nil {
+		return nil
 	}
-	return err
+	p.Record.Shelf = shelf.ID
+	if p.Record.Status == journal.Running {
+		return nil
+	}
+	return r.Records.Save(p.Record)
 }
 
-func (j *job) label(reason string) workspace.Label {
-	a := j.Attempt
-	return workspace.Label{Title: a.Item.Title, Reason: reason, Item: a.Item.ID, Attempt: a.ID}
-}
-
-func (j *job) reportShelves(shelves []workspace.Shelf) {
-	if j.errand != nil {
-		j.errand.Shelves = append(j.errand.Shelves, shelves...)
+func (r *Run) reportShelf(p *Progress, shelf slot.Shelf, why core.Outcome) {
+	if r.OnShelf != nil {
+		r.OnShelf(shelf)
 	}
-	for _, shelf := range shelves {
-		if j.isNews(shelf.Ref) {
-			j.log(Shelved(shelf))
-		}
-	}
+	event := Shelved(shelf)
+	event.Outcome = why
+	r.log(p, event)
 }
 
 // Shelved returns the event that tells of a shelf.
-func Shelved(shelf workspace.Shelf) journal.Event {
+func Shelved(shelf slot.Shelf) journal.Event {
 	text := shelf.Reason
 	if shelf.Submodule != "" {
 		text += "; it is on the shelf of the submodule " + shelf.Submodule

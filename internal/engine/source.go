@@ -1,53 +1,37 @@
-// Package engine carries out the commands of core.Step in a git checkout.
+// Package engine carries out the commands of core.Step. A command takes a job's progress and returns it,
+// and is the same for a serial run, a parallel run and a fleet.
 package engine
 
 import (
+	"context"
 	"errors"
+	"io"
 
+	"hench/internal/agent"
 	"hench/internal/core"
 )
 
-// Source gives the next piece of work and takes its outcome. Calls do not overlap.
+// Source gives the next piece of work and takes its outcome. It may be remote, and so is asked about no files.
+// The calls for one item do not overlap, and those for different items may.
 //
-// For each item the engine calls Next, then for each attempt Assign, Inspect,
-// perhaps Message and Complete, and Record; and at last Release.
+// For each item the engine calls Next, then for each attempt Assign, Inspect, perhaps Message, and Record; and at last Release.
 type Source interface {
-	// Paths lists the files and folders that the source keeps in the checkout,
-	// from the repo's root, with slashes. Changes there are never an attempt's work
-	// and are never rolled back; they go into the next commit.
-	Paths() []string
-
 	// Next takes the next item that is ready and not in skip, or returns nil.
-	Next(skip []core.ItemID) (*Selection, error)
+	Next(ctx context.Context, skip []core.ItemID) (*Selection, error)
 	// Assign says what the attempt's agent is to do.
-	Assign(a *Attempt) (Assignment, error)
-	// Inspect is called once the agent has ended, however it did.
-	// It undoes what the agent may not do to the source's files.
-	Inspect(a *Attempt) (Inspection, error)
+	Assign(ctx context.Context, a Attempt) (Assignment, error)
+	// Inspect says what has become of the item while the agent worked.
+	Inspect(ctx context.Context, a Attempt) (Inspection, error)
 	// Message returns the commit message for the attempt's work.
-	Message(a *Attempt) Message
-	// Complete marks the item done in the source's files, just before the commit,
-	// and returns the paths that it wrote or removed, from the repo's root.
-	// It fails with ErrWithdrawn if the item is no longer wanted.
-	Complete(a *Attempt) ([]string, error)
-	// Reopen undoes Complete, and any completion that the agent wrote itself, for work
-	// that did not land. After a crash it is called by the next run, with only Item, Started and Open set.
-	Reopen(a *Attempt) error
+	Message(ctx context.Context, a Attempt) Message
 	// Record takes the outcome of an attempt.
-	Record(a *Attempt) error
+	Record(ctx context.Context, a Attempt) error
 	// Release gives the item back, done or not.
-	Release(id core.ItemID, how ReleaseInfo) error
+	Release(ctx context.Context, id core.ItemID, how ReleaseInfo) error
 }
 
 // ErrWithdrawn says that an item was cancelled or put off while it was being worked on.
 var ErrWithdrawn = errors.New("the task was withdrawn")
-
-// ReleaseInfo is how a run left an item.
-type ReleaseInfo struct {
-	Shelf   string // the commit that holds the work that it left, if any
-	Attempt string // the id of the attempt that made that
-	Stuck   bool
-}
 
 // Selection is the item to work on next.
 type Selection struct {
@@ -55,19 +39,49 @@ type Selection struct {
 	// Remaining counts the open items that the run may yet take, this one included.
 	// It is 0 for a source with no end.
 	Remaining int
-	Saved     []byte // its own settings, as JSON
+	Saved     []byte // the item's own settings, as JSON
 	Earlier   Earlier
 }
 
 // Earlier is the work that earlier runs have left of an item.
 type Earlier struct {
-	Shelf string // the commit that holds it
-	// Refusal, if set, has the first attempt repair that work, if it still applies.
+	Shelf string // the commit that holds the work
+	// Refusal, if set, has the first attempt repair the work, if that still applies.
 	Refusal *Refusal
-	// GoOn has it start from that work with nothing to repair.
+	// GoOn has the first attempt start from the work, with nothing to repair.
 	GoOn bool
-	// GateOnly, if set, is the id of the attempt that made it, and has it tested again before an agent is called.
+	// GateOnly, if set, is the id of the attempt that made the work, and has the work tested again before an agent is called.
 	GateOnly string
-	// Advice says what to do if the branch turns out to hold it already.
+	// Advice says what to do if the branch turns out to hold the work already.
 	Advice string
+}
+
+// Assignment is what a source asks of the agent.
+type Assignment struct {
+	Prompt string
+	Asked  string // what a reviewer holds the work to
+	Schema agent.Schema
+	Env    []string // KEY=value for the agent, the hooks and the gate
+	// Number, unless it is 0, replaces the attempt's.
+	Number int
+	// Output, if set, takes a copy of the agent's raw output. The engine closes it.
+	Output io.WriteCloser
+}
+
+// Inspection is what a source found after the agent ended.
+type Inspection struct {
+	// Hold is the agent's request, made through a tool, to complete the item.
+	Hold *core.Hold
+	// Outcome, if set, overrules the agent's success, for the reason in Detail.
+	Outcome core.Outcome
+	Detail  string
+	// Split says that the item has gained parts, which is all that an attempt need do.
+	Split bool
+}
+
+// ReleaseInfo is how a run left an item.
+type ReleaseInfo struct {
+	Shelf   string // the commit that holds the work that the run left, if any
+	Attempt string // the id of the attempt that made that work
+	Stuck   bool
 }

@@ -6,148 +6,197 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// attemptWork opens an attempt, calls the agent, takes the snapshot and runs the hooks.
-func (j *job) attemptWork(ctx context.Context, c core.Work) (core.Event, error) {
-	j.Record = nil
-	if err := j.takeSlot(ctx, c.Slot); err != nil {
-		return core.Worked{JobRef: j.of(), Outcome: core.Interrupted, Changed: j.Work.Changed}, ignoreCancel(ctx, err)
-	}
-	assignment, transcript, err := j.openAttempt(ctx, c)
+// maxLeftOut bounds the list in a record.
+const maxLeftOut = 100
+
+// work opens an attempt, calls the agent, takes the snapshot and runs the checks. The work then leaves its slot as a commit.
+func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, error) {
+	steady := context.WithoutCancel(ctx)
+	p.Record = nil
+	p.Slot = c.Slot
+	plan, err := r.Plan(p.Selection)
 	if err != nil {
 		return nil, err
 	}
-	if c.GateOnly {
-		return j.reuseWork(ctx, transcript)
+	base, err := r.Delivery.Base(steady)
+	if err != nil {
+		return nil, err
 	}
-	reply, failed := j.callWorker(ctx, assignment, transcript, c)
+	at, err := r.startingPoint(steady, base, p)
+	if err != nil {
+		return nil, err
+	}
+	use, err := r.take(ctx, r.Slots.forAgent(c.Slot), p)
+	if err != nil {
+		return nil, err
+	}
+	defer use.done()
+	if err := use.checkOutWork(ctx, at); err != nil {
+		return core.Worked{JobRef: p.job(), Outcome: core.Interrupted, Changed: p.Work.Changed}, ignoreCancel(ctx, err)
+	}
+
+	assignment, transcript, err := use.openAttempt(steady, c, plan)
+	if err != nil {
+		return nil, err
+	}
+	var worked core.Worked
+	if c.GateOnly {
+		worked, err = use.reuseWork(ctx, transcript)
+	} else {
+		worked, err = use.callAuthor(ctx, c, plan, assignment, transcript)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := r.park(steady, p, worked.Changed); err != nil {
+		return nil, err
+	}
+	return worked, use.EndWork()
+}
+
+// callAuthor has the agent do the work, and says what has come of that.
+func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assignment Assignment, transcript io.WriteCloser) (core.Worked, error) {
+	r, p, worker := u.run, u.p, plan.Workers[c.Agent]
+	a := &p.Attempt
+	request := agent.Request{Prompt: assignment.Prompt, Schema: assignment.Schema, Transcript: transcript, MaxTurns: plan.MaxTurns}
+	if assignment.Output != nil {
+		request.Transcript = io.MultiWriter(transcript, assignment.Output)
+	}
+	session := Session{ID: p.Session.ID, Agent: worker.Agent.Name(), Machine: r.Machine, Dir: u.Dir()}
+	goesOn := c.Resume || a.Repair != nil && a.Repair.By == core.NeedsFixes
+	if goesOn && session == p.Session {
+		request.Session = session.ID
+	}
+	reply, failed := u.call(ctx, worker, request)
+	session.ID = cmp.Or(reply.Session, request.Session)
+	p.Session = session
+	if failed == nil {
+		a.Result = *reply.Result
+	}
+	p.noteReply(worker, reply)
+
 	writeErr := transcript.Close()
 	if assignment.Output != nil {
 		writeErr = errors.Join(writeErr, assignment.Output.Close())
 	}
-	// What the agent left is taken in even when the run has been told to stop.
-	inspection, err := j.collect(context.WithoutCancel(ctx))
-	if err != nil {
-		return nil, err
+	if err := u.snapshot(ctx); err != nil {
+		return core.Worked{}, err
 	}
 	if writeErr != nil {
-		return nil, fmt.Errorf("write the transcript: %w", writeErr)
+		return core.Worked{}, fmt.Errorf("write the transcript: %w", writeErr)
 	}
+	r.Records.Relink(a.ID)
+	inspection, err := r.Source.Inspect(context.WithoutCancel(ctx), *a)
+	if err != nil {
+		return core.Worked{}, fmt.Errorf("look at %q after its agent: %w", p.Item.Title, err)
+	}
+	p.hold(inspection.Hold)
 
-	a := j.Attempt
-	worked := core.Worked{JobRef: j.of(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
-	switch {
-	case failed != nil && (inspection.Outcome != core.Withdrawn || !failed.outcome.Failed()):
-		worked.Outcome, a.Detail, worked.Reset = failed.outcome, failed.detail, failed.reset
-	case inspection.Outcome != "":
-		worked.Outcome, a.Detail = inspection.Outcome, inspection.Detail
-	case inspection.Split && !j.Work.Changed:
-		worked.Outcome, a.Detail = core.Withdrawn, "the task was split into subtasks"
-	case a.Result.Question != "":
-		worked.Outcome, a.Detail, j.Record.Question = core.Parked, a.Result.Question, a.Result.Question
-		j.log(journal.Event{Kind: journal.Question, Item: a.Item, Text: a.Result.Question})
-	case a.Result.Needs == core.NeedsPerson, a.Result.Needs == core.NeedsNoChange && (!j.Work.Changed || !a.Result.Success):
-		worked.Outcome = core.Declined
-	case !a.Result.Success:
-		worked.Outcome = core.GaveUp
-	case j.Work.Fault != "":
-		worked.Outcome, a.Detail = core.Unusable, j.Work.Fault
-	case j.Pool != nil && j.Work.MovesSubmodule():
-		worked.Outcome, a.Detail = core.Unusable, "A submodule's new commit would exist only in this worktree. Run this task without --parallel."
-	case j.Work.Changed:
-		if worked.Outcome, err = j.vet(ctx); err != nil {
-			return nil, err
+	worked := core.Worked{JobRef: p.job(), Usage: reply.Usage, Overage: reply.Overage, Windows: reply.Windows, Stop: a.Result.Stop}
+	withdrawnFirst := inspection.Outcome == core.Withdrawn && failed != nil && failed.outcome.Failed()
+	if failed != nil && !withdrawnFirst {
+		worked.Outcome = failed.outcome
+		worked.Reset = failed.reset
+		a.Detail = failed.detail
+	} else if worked.Outcome = r.judgeAnswer(p, inspection); worked.Outcome == "" && p.Work.Changed {
+		if worked.Outcome, err = u.check(ctx); err != nil {
+			return worked, err
 		}
 	}
-	if worked.Outcome == "" && !j.Work.Changed {
-		worked.Outcome, worked.DoneBefore = core.NoChange, j.explainNoChange(context.WithoutCancel(ctx))
+	if worked.Outcome == "" && !p.Work.Changed {
+		worked.Outcome = core.NoChange
+		worked.DoneBefore = u.explainNoChange(context.WithoutCancel(ctx))
 	}
-	worked.Changed = j.Work.Changed
+	worked.Changed = p.Work.Changed
 	return worked, nil
 }
 
-func (j *job) callWorker(ctx context.Context, assignment Assignment, transcript io.Writer, c core.Work) (agent.Reply, *failedCall) {
-	a, record, worker := j.Attempt, j.Record, j.worker
-	request := agent.Request{Prompt: assignment.Prompt, Schema: assignment.Schema, Transcript: transcript}
-	if assignment.Output != nil {
-		request.Transcript = io.MultiWriter(transcript, assignment.Output)
-	}
-	if c.Resume || a.Repair != nil && a.Repair.By == core.NeedsFixes {
-		request.Session = j.session
-	}
-	reply, failed := j.call(ctx, worker, request)
-
-	j.session, a.Model = cmp.Or(reply.Session, request.Session), reply.Model
+func (p *Progress) noteReply(worker Worker, reply agent.Reply) {
+	a, record := &p.Attempt, p.Record
+	a.Model = reply.Model
 	a.Weight = worker.Weight(cmp.Or(worker.Model, reply.Model))
-	if failed == nil {
-		a.Result = *reply.Result
-	}
-	record.Model, record.Weight, record.Turns, record.DeniedCommands = a.Model, a.Weight, reply.Turns, reply.Denied
+	record.Model = a.Model
+	record.Weight = a.Weight
+	record.Turns = reply.Turns
+	record.DeniedCommands = reply.Denied
 	record.SetResult(a.Result)
-	return reply, failed
 }
 
-// collect takes the snapshot, and has the source look over its own files.
-func (j *job) collect(ctx context.Context) (Inspection, error) {
-	take := j.site.ws.Stage
-	if j.Pool != nil { // the queue takes trees
-		take = j.site.ws.Snapshot
+// judgeAnswer returns the outcome that the agent's answer or the source gives the attempt, or "" if its work is to be checked.
+func (r *Run) judgeAnswer(p *Progress, inspection Inspection) core.Outcome {
+	a := &p.Attempt
+	needsNoChange := a.Result.Needs == core.NeedsNoChange && (!p.Work.Changed || !a.Result.Success)
+	switch {
+	case inspection.Outcome != "":
+		a.Detail = inspection.Detail
+		return inspection.Outcome
+	case inspection.Split && !p.Work.Changed:
+		a.Detail = "the task was split into subtasks"
+		return core.Withdrawn
+	case a.Result.Question != "":
+		a.Detail = a.Result.Question
+		p.Record.Question = a.Result.Question
+		r.log(p, journal.Event{Kind: journal.Question, Item: a.Item, Text: a.Result.Question})
+		return core.Parked
+	case a.Result.Needs == core.NeedsPerson, needsNoChange:
+		return core.Declined
+	case !a.Result.Success:
+		return core.GaveUp
+	case p.Work.Fault != "":
+		a.Detail = p.Work.Fault
+		return core.Unusable
+	default:
+		return ""
 	}
-	if err := j.takeIn(ctx, take); err != nil {
-		return Inspection{}, err
-	}
-	j.Records.Relink(j.Attempt.ID)
-	inspection, err := j.source.Inspect(j.Attempt)
-	j.hold(inspection.Hold)
-	if err == nil && inspection.Repaired {
-		err = j.site.ws.Rescan(ctx)
-	}
-	for _, path := range j.site.ws.ChangedSettings() {
-		j.toCheck(path + " changed during an attempt, and the next run will go by it")
-	}
-	return inspection, err
 }
 
 // hold keeps the agent's request for completion.
-func (j *job) hold(hold *core.Hold) {
-	j.Attempt.Hold = hold
+func (p *Progress) hold(hold *core.Hold) {
+	p.Attempt.Hold = hold
 	if hold != nil {
-		j.Record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
+		p.Record.CompletionHold = &journal.CompletionHold{Outcome: "not-applied", Hold: *hold}
 	}
 }
 
-func (j *job) snapshot(ctx context.Context) error { return j.takeIn(ctx, j.site.ws.Snapshot) }
-
-// writeTree comes before any use of the work but the gate's and the landing's. See workspace.Stage.
-func (j *job) writeTree(ctx context.Context) (err error) {
-	j.Work, err = j.Workspace.WriteTree(context.WithoutCancel(ctx), j.Work)
-	return err
-}
-
-func (j *job) takeIn(ctx context.Context, take func(context.Context, workspace.Work) (workspace.Work, error)) error {
-	work, err := take(ctx, j.Work)
+// snapshot makes what the slot holds the job's work, and tells of the files that it leaves out.
+func (u *slotUse) snapshot(ctx context.Context) (err error) {
+	r, p := u.run, u.p
+	p.Work, err = u.Snapshot(ctx, p.Work)
+	u.reportShelves()
 	if err != nil {
-		j.Work.Changed = true // as far as anyone knows
 		return err
 	}
-	j.Work = work
-	j.Record.LeftOut = work.LeftOut[:min(len(work.LeftOut), 100)]
-	j.reportLeftOut(work)
-	shelves, err := j.site.ws.ShelveStrays(ctx, work, j.label(""))
-	j.reportShelves(shelves)
-	return err
-}
-
-func (j *job) reportLeftOut(work workspace.Work) {
-	for _, left := range work.LeftOut {
-		if j.isNews(left.Path) {
-			j.log(journal.Event{Kind: journal.LeftOut, LeftOut: &left})
+	for _, left := range p.Work.LeftOut {
+		if len(p.Record.LeftOut) < maxLeftOut && !slices.Contains(p.Record.LeftOut, left) {
+			p.Record.LeftOut = append(p.Record.LeftOut, left)
+		}
+		if r.firstTime(left.Path) {
+			r.log(p, journal.Event{Kind: journal.LeftOut, LeftOut: &left})
 		}
 	}
+	if len(p.Work.LeftOut) > 0 {
+		r.tellOfSaved(p)
+	}
+	return nil
+}
+
+// tellOfSaved says, once, where the attempt's files are that no commit or shelf holds.
+func (r *Run) tellOfSaved(p *Progress) {
+	dir := slot.SavedDir(r.Repo, p.Attempt.ID)
+	if _, err := os.Stat(dir); err != nil || !r.firstTime(dir) {
+		return
+	}
+	if r.Machine != "" {
+		dir += " on " + r.Machine
+	}
+	r.toCheck(p, "files that were left out of the work on "+p.Item.Title+" are kept in "+dir)
 }

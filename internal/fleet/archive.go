@@ -10,29 +10,30 @@ import (
 // archiveBatch is how many jobs are worth a push.
 const archiveBatch = 4
 
-// archived lists the last parcels of the jobs that a run's archive holds.
+// archived lists the last results of the jobs that a run's archive holds.
 func archived(archive git.Ref) []git.Hash {
-	parcels, _ := decode[[]git.Hash](archive.Message) // the parcels were read before it was written
-	return parcels
+	results, _ := decode[[]git.Hash](archive.Message) // the results were read before it was written
+	return results
 }
 
 // archive moves the jobs that have ended, and that no worker needs, under one ref. Git lists all of a remote's refs at each push.
 func (f *Follower) archive(ctx context.Context, needed []int) {
 	run := f.Spec.Start.RunID
 	f.ended = slices.DeleteFunc(f.ended, func(job int) bool { return f.refs[jobName(run, job)].Hash == "" })
-	var parcels []git.Hash
+	var results []git.Hash
 	var swaps []git.Swap
 	for _, job := range f.ended {
 		if at := f.refs[jobName(run, job)].Hash; !slices.Contains(needed, job) && len(swaps) < maxSwaps {
-			parcels, swaps = append(parcels, at), append(swaps, git.Swap{Ref: remoteRefs + jobName(run, job), From: at})
+			results = append(results, at)
+			swaps = append(swaps, git.Swap{Ref: remoteRefs + jobName(run, job), From: at})
 		}
 	}
-	if len(parcels) < archiveBatch {
+	if len(results) < archiveBatch {
 		return
 	}
 	old := f.refs[archiveName(run)]
-	commit, err := f.Depot.write(ctx, "Jobs that have ended", append(archived(old), parcels...), "", append(parcels, old.Hash)...)
+	commit, err := f.Store.write(ctx, "Jobs that have ended", append(archived(old), results...), "", append(results, old.Hash)...)
 	if err == nil {
-		_ = f.Depot.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // or else next time
+		_ = f.Store.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // or else next time
 	}
 }

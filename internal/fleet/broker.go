@@ -1,7 +1,7 @@
 // Package fleet carries out a run's commands on several machines.
 //
 // A broker decides which machine gets a command, and knows only ids and outcomes. All else goes through
-// the git remote: a machine fetches the job's last parcel, carries out the command, and pushes the next.
+// the git remote: a machine fetches the job's last result, carries out the command, and pushes the next.
 // That push is a compare-and-swap, so of two machines with the same command, only one has any effect.
 package fleet
 
@@ -20,13 +20,13 @@ type Broker interface {
 	Serve(ctx context.Context, w *Worker) error
 	// Slots counts those of the workers that have lately served a repo.
 	Slots(ctx context.Context, repo string) (int, error)
-	Start(ctx context.Context, course Course) error
+	Start(ctx context.Context, config RunConfig) error
 
 	// Await returns when a run has ended. It and the methods below fail with ErrUnknownRun for one that never began here.
 	Await(ctx context.Context, run string) (Outcome, error)
 	Running(ctx context.Context, run string) (bool, error)
-	// Look tells how far a run has come. Of many commands under way, each call reports on a few in turn.
-	Look(ctx context.Context, run string) (Glance, error)
+	// Status tells how far a run has come. Of many commands under way, each call reports on a few in turn.
+	Status(ctx context.Context, run string) (RunStatus, error)
 	Tell(ctx context.Context, run string, control Control) error
 	// Abort ends a run with no word from its workers.
 	Abort(ctx context.Context, run string) error
@@ -45,8 +45,8 @@ var (
 // Address says which run something is about.
 type Address struct{ Repo, Branch, Run string }
 
-// Course is all that a broker needs to drive a run.
-type Course struct {
+// RunConfig is all that a broker needs to drive a run.
+type RunConfig struct {
 	Address
 	State core.State // its gate's command is sealed
 	// MaxSlots and MaxGates bound what the workers offer, unless they are 0.
@@ -55,7 +55,7 @@ type Course struct {
 }
 
 // Fit sizes the run for the slots that its workers have.
-func (c *Course) Fit(slots int) {
+func (c *RunConfig) Fit(slots int) {
 	policy := &c.State.Policy
 	policy.Slots = min(slots, cmp.Or(c.MaxSlots, slots))
 	policy.GateJobs = cmp.Or(c.MaxGates, policy.Slots)
@@ -75,18 +75,18 @@ type Control struct {
 	Seq   int // of the command that an event is about, which may have ended since
 }
 
-// Glance is a run at one moment.
-type Glance struct {
-	Answered int      // commands
-	Jobs     []int    // those whose refs workers may yet need
-	Lives    []Sealed // from Trip.Live
-	Excuses  []string // from Trip.Excuse, for commands that keep failing
-	Held     bool     // the run is paused
+// RunStatus is a run at one moment.
+type RunStatus struct {
+	Answered   int      // commands
+	Jobs       []int    // those whose refs workers may yet need
+	Heartbeats []Sealed `json:"Lives"`   // from Execution.Live
+	Errors     []string `json:"Excuses"` // from Execution.ErrorText, for commands that keep failing
+	Held       bool     // the run is paused
 }
 
 // Outcome is how a run ended.
 type Outcome struct {
 	State   core.State
-	Failure string   // the excuse for the first command that left no parcel
+	Failure string   // the error for the first command that left no result
 	Notes   []Sealed // that no brief took
 }

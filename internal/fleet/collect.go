@@ -16,43 +16,45 @@ import (
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// pull fetches the run's refs, and takes in the parcels and the books that are new.
+// pull fetches the run's refs, and takes in the results and the shared state, where they are new.
 func (f *Follower) pull(ctx context.Context) error {
 	start := f.Spec.Start
-	refs, err := f.Depot.fetch(ctx, start.Branch, runNames(start.RunID))
+	refs, err := f.Store.fetch(ctx, start.Branch, runNames(start.RunID))
 	if err != nil {
 		return err
 	}
 	span := git.Range{From: f.Spec.commit, Not: []git.Hash{f.Spec.commit}}
 	for name, ref := range refs {
 		switch old := f.refs[name].Hash; {
-		case name == tipName || name == booksName(start.RunID) || ref.Hash == old:
+		case name == tipName || name == sharedStateName(start.RunID) || ref.Hash == old:
 		case name == archiveName(start.RunID):
 			span.Also = append(span.Also, archived(ref)[len(archived(f.refs[name])):]...)
 		case old != "":
-			span.Also, span.Not = append(span.Also, ref.Hash), append(span.Not, old)
+			span.Also = append(span.Also, ref.Hash)
+			span.Not = append(span.Not, old)
 		default:
 			span.Also = append(span.Also, ref.Hash)
 		}
 	}
-	commits, err := f.Depot.Repo.Log(ctx, span)
-	parcels := make(map[git.Hash]parcel, len(commits))
+	commits, err := f.Store.Repo.Log(ctx, span)
+	results := make(map[git.Hash]result, len(commits))
 	for _, commit := range commits {
-		p, decodeErr := decode[parcel](commit.Message)
-		parcels[commit.Hash], err = p, cmp.Or(err, decodeErr)
+		res, decodeErr := decode[result](commit.Message)
+		results[commit.Hash] = res
+		err = cmp.Or(err, decodeErr)
 	}
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(commits, func(a, b git.Commit) int {
-		p, q := parcels[a.Hash], parcels[b.Hash]
-		return cmp.Or(cmp.Compare(p.Seq, q.Seq), cmp.Compare(q.Job, p.Job)) // a late one follows that which wrote it off
+		first, second := results[a.Hash], results[b.Hash]
+		return cmp.Or(cmp.Compare(first.Seq, second.Seq), cmp.Compare(second.Job, first.Job)) // a late one follows that which wrote it off
 	})
 	for _, commit := range commits {
-		if err := f.unpack(ctx, commit.Hash, parcels[commit.Hash]); err != nil {
+		if err := f.applyResult(ctx, commit.Hash, results[commit.Hash]); err != nil {
 			return err
 		}
 	}
@@ -60,40 +62,40 @@ func (f *Follower) pull(ctx context.Context) error {
 	return f.takeLedger()
 }
 
-// unpack may be called again for the same parcel.
-func (f *Follower) unpack(ctx context.Context, commit git.Hash, p parcel) error {
-	if p.Job > 0 && p.Seq <= f.latest[p.Job].Seq {
+// applyResult may be called again for the same result.
+func (f *Follower) applyResult(ctx context.Context, commit git.Hash, res result) error {
+	if res.Job > 0 && res.Seq <= f.latest[res.Job].Seq {
 		return nil
 	}
-	for _, shelf := range p.Shelves {
-		if err := workspace.Receive(ctx, f.Depot.Repo, shelf); err != nil {
+	for _, shelf := range res.Shelves {
+		if err := slot.Receive(ctx, f.Store.Repo, shelf); err != nil {
 			return err
 		}
 	}
-	if err := f.fileRecord(ctx, commit, p); err != nil {
+	if err := f.fileRecord(ctx, commit, res); err != nil {
 		return err
 	}
-	f.relate(p.story)
-	if slices.ContainsFunc(p.events(), func(e journal.Event) bool { return e.Kind == journal.ItemEnd }) {
-		f.ended = append(f.ended, p.Job)
+	f.addToJournal(res.eventList)
+	if slices.ContainsFunc(res.events(), func(e journal.Event) bool { return e.Kind == journal.ItemEnd }) {
+		f.ended = append(f.ended, res.Job)
 	}
 	switch {
-	case p.Fault == "":
+	case res.Fault == "":
 	case f.fault != nil:
-		f.Journal.Warn(p.Fault)
-	case p.Unready:
-		f.fault = unreadyError(p.Fault)
+		f.Journal.Warn(res.Fault)
+	case res.Unready:
+		f.fault = unreadyError(res.Fault)
 	default:
-		f.fault = errors.New(p.Fault)
+		f.fault = errors.New(res.Fault)
 	}
-	delete(f.heard, p.Try)
-	if p.Job > 0 {
-		kept := parcel{story: story{Seq: p.Seq}}
-		kept.Progress.Entry = p.Progress.Entry
-		if p.Progress.Record != nil && p.Progress.Record.Status == journal.Running {
-			kept.Progress.Record = p.Progress.Record
+	delete(f.heard, res.Try)
+	if res.Job > 0 {
+		kept := result{eventList: eventList{Seq: res.Seq}}
+		kept.Progress.Entry = res.Progress.Entry
+		if res.Progress.Record != nil && res.Progress.Record.Status == journal.Running {
+			kept.Progress.Record = res.Progress.Record
 		}
-		f.latest[p.Job] = kept
+		f.latest[res.Job] = kept
 	}
 	return nil
 }
@@ -104,8 +106,8 @@ type unreadyError string
 func (e unreadyError) Error() string { return string(e) }
 func (e unreadyError) Unwrap() error { return &engine.SetupError{} }
 
-func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, p parcel) error {
-	record := p.Progress.Record
+func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, res result) error {
+	record := res.Progress.Record
 	if record == nil {
 		return nil
 	}
@@ -116,8 +118,8 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, p parcel) er
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	for _, name := range p.Files {
-		text, err := f.Depot.Repo.ReadFile(ctx, commit, name)
+	for _, name := range res.Files {
+		text, err := f.Store.Repo.ReadFile(ctx, commit, name)
 		if err == nil {
 			err = atomicfile.WriteUnsynced(filepath.Join(dir, filepath.Base(name)), []byte(text), 0o666)
 		}
@@ -128,7 +130,7 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, p parcel) er
 	if f.Records.LinkDir != "" {
 		journal.Link(dir, filepath.Join(f.Records.LinkDir, record.ID))
 	}
-	if p.Job == 0 { // it came too late, and the run has its own account of the attempt
+	if res.Job == 0 { // it came too late, and the run has its own account of the attempt
 		return nil
 	}
 	record.PID = os.Getpid()
@@ -137,19 +139,20 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, p parcel) er
 
 // collect takes all that an ended run has left on the remote, and then clears that away.
 func (f *Follower) collect(ctx context.Context) error {
-	if err := besideOthers(ctx, f.pull); err != nil {
+	if err := retryStep(ctx, f.pull); err != nil {
 		return err
 	}
-	if _, found := f.refs[booksName(f.Spec.Start.RunID)]; !found {
+	if _, found := f.refs[sharedStateName(f.Spec.Start.RunID)]; !found {
 		f.Journal.Warn("the run was collected elsewhere first, so its last records and shelves may be only there")
 	}
 	for _, job := range slices.Sorted(maps.Keys(f.latest)) { // a run that was aborted has not tidied up
 		progress := f.latest[job].Progress
-		if parked := progress.Entry.Shelf; parked.Ref != "" {
-			if err := workspace.Receive(ctx, f.Depot.Repo, parked); err != nil {
+		if parked := progress.Entry.Parked; parked.Ref != "" {
+			shelf, err := slot.Reshelve(ctx, f.Store.Repo, parked.Commit, parked.Label)
+			if err != nil {
 				return err
 			}
-			f.Journal.Add(engine.Shelved(parked))
+			f.Journal.Add(engine.Shelved(shelf))
 		}
 		if record := progress.Record; record != nil {
 			record.Finish(core.Interrupted, f.Now())
@@ -161,11 +164,11 @@ func (f *Follower) collect(ctx context.Context) error {
 	if err := f.updateCheckout(ctx); err != nil {
 		return err
 	}
-	return besideOthers(ctx, f.clearAway)
+	return retryStep(ctx, f.deleteRefs)
 }
 
-// besideOthers tries a step again, since it fails if a follower in another clone deletes the run's refs meanwhile.
-func besideOthers(ctx context.Context, step func(context.Context) error) error {
+// retryStep tries a step again, since it fails if a follower in another clone deletes the run's refs meanwhile.
+func retryStep(ctx context.Context, step func(context.Context) error) error {
 	err := step(ctx)
 	for tries := 1; err != nil && tries < pushTries && sleep(ctx, pushPause); tries++ {
 		err = step(ctx)
@@ -173,28 +176,31 @@ func besideOthers(ctx context.Context, step func(context.Context) error) error {
 	return err
 }
 
+// FollowReason is for the reflog of a branch that catches up with the remote.
+const FollowReason = "hench-fleet: follow the remote"
+
 // updateCheckout moves the user's checkout on to the branch if that harms nothing, and gives it the backlog's changes that did not land.
 func (f *Follower) updateCheckout(ctx context.Context) error {
-	repo, branch, tip := f.Depot.Repo, git.Branch(f.Spec.Start.Branch), f.refs[tipName].Hash
-	b, err := decode[books](f.refs[booksName(f.Spec.Start.RunID)].Message)
+	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Start.Branch), f.refs[tipName].Hash
+	b, err := decode[sharedState](f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
 	if err != nil || tip == "" {
 		return err
 	}
-	_ = repo.Fetch(ctx, f.Depot.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Depot.Remote, branch)) // only for `git status`
-	on, _ := repo.IsOn(ctx, branch)
-	updated := on && !engine.Busy(repo) && repo.FastForward(ctx, tip) == nil
+	_ = repo.Fetch(ctx, f.Store.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Store.Remote, branch)) // only for `git status`
+	on, _ := repo.CurrentBranch(ctx)
+	updated := on == branch && !slot.IsLent(repo) && repo.FastForward(ctx, tip, FollowReason) == nil
 	if !updated {
-		f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Depot.Remote, branch))
+		f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Store.Remote, branch))
 	}
 	if b.Pending == "" {
 		return nil
 	}
-	shelf, err := workspace.Reshelve(ctx, repo, b.Pending, workspace.Label{Title: "Changes to the backlog", Reason: "no commit came to take them"})
+	shelf, err := slot.Reshelve(ctx, repo, b.Pending, slot.Label{Title: "Changes to the backlog", Reason: "no commit came to take them"})
 	if err != nil {
 		return err
 	}
-	if _, conflicts, err := workspace.MoveEdits(ctx, repo, b.Pending, tip, tip); updated && err == nil && len(conflicts) == 0 {
-		if _, err := workspace.Restore(ctx, repo, shelf); err == nil {
+	if _, conflicts, err := moveEdits(ctx, repo, b.Pending, tip, tip); updated && err == nil && len(conflicts) == 0 {
+		if _, err := slot.Restore(ctx, repo, shelf); err == nil {
 			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "changes to the backlog that no commit came to take are in your checkout"})
 			return repo.DeleteRef(ctx, shelf.Ref)
 		}
@@ -203,10 +209,10 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 	return nil
 }
 
-// clearAway deletes the run's refs from the remote. The books go first, which tells the workers that it is over, and the spec last.
-func (f *Follower) clearAway(ctx context.Context) error {
+// deleteRefs deletes the run's refs from the remote. The shared state goes first, which tells the workers that it is over, and the spec last.
+func (f *Follower) deleteRefs(ctx context.Context) error {
 	start := f.Spec.Start
-	refs, err := f.Depot.fetch(ctx, "", runNames(start.RunID), specName(start.Branch))
+	refs, err := f.Store.fetch(ctx, "", runNames(start.RunID), specName(start.Branch))
 	if err != nil {
 		return err
 	}
@@ -220,7 +226,7 @@ func (f *Follower) clearAway(ctx context.Context) error {
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + name, From: f.Spec.commit})
 	}
 	for swaps := range slices.Chunk(swaps, maxSwaps) {
-		if err := f.Depot.swap(ctx, swaps...); err != nil {
+		if err := f.Store.swap(ctx, swaps...); err != nil {
 			return err
 		}
 	}

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	lookEvery = 500 * time.Millisecond
-	// lookPatience bounds each question to the broker, and quietPatience how long it may fail before the user is told.
-	lookPatience, quietPatience = 5 * time.Second, 20 * time.Second
+	pollEvery = 500 * time.Millisecond
+	// pollTimeout bounds each question to the broker, and quietPatience how long it may fail before the user is told.
+	pollTimeout   = 5 * time.Second
+	quietPatience = 20 * time.Second
 	// stopPatience is how long workers have to answer a forced stop.
 	stopPatience = time.Minute
 )
@@ -26,7 +27,7 @@ const (
 // Follower makes a clone's journal, records, shelf and ledger what a run there would have left.
 // The run does not depend on it, and one that comes later gets the same.
 type Follower struct {
-	Depot   *Depot
+	Store   *RemoteStore
 	Broker  Broker
 	Spec    *Spec
 	Journal *journal.Journal // empty but for the run's start
@@ -39,7 +40,7 @@ type Follower struct {
 
 	refs     map[string]git.Ref // as last fetched
 	answered int
-	latest   map[int]parcel // by job
+	latest   map[int]result // by job
 	ended    []int          // the jobs that have, and are in no archive
 	heard    map[string]int // by try
 	said     map[string]bool
@@ -55,7 +56,10 @@ type Follower struct {
 // It is the fleet's engine.Run.Drive. A Halt for Terminate only ends the following: a machine that shuts down must not end the run.
 // First, unless it is nil, is taken for a control.
 func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan core.Event) (core.State, error) {
-	f.latest, f.heard, f.said, f.answered = map[int]parcel{}, map[string]int{}, map[string]bool{}, -1
+	f.latest = map[int]result{}
+	f.heard = map[string]int{}
+	f.said = map[string]bool{}
+	f.answered = -1
 	f.calls = map[string]journal.Event{}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -73,10 +77,10 @@ func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan
 	if first != nil {
 		f.pass(ctx, *first)
 	}
-	for looks := time.Tick(lookEvery); ; {
+	for polls := time.Tick(pollEvery); ; {
 		select {
-		case <-looks:
-			f.look(ctx)
+		case <-polls:
+			f.poll(ctx)
 		case event := <-controls:
 			if halt, _ := event.(core.Halt); halt.Ending == core.Terminate {
 				return core.State{Ending: core.Terminate}, nil
@@ -95,7 +99,8 @@ func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan
 // pass sends a control on its way.
 func (f *Follower) pass(ctx context.Context, event core.Event) {
 	if halt, _ := event.(core.Halt); halt.Force && f.forced == "" {
-		f.forced, f.overdue = halt.Ending, time.After(stopPatience)
+		f.forced = halt.Ending
+		f.overdue = time.After(stopPatience)
 	}
 	if _, halting := event.(core.Halt); !halting { // an answer that was given in a pause must be there when that ends
 		f.sendLedger(ctx)
@@ -103,11 +108,11 @@ func (f *Follower) pass(ctx context.Context, event core.Event) {
 	if _, routine := event.(core.SourceChanged); !routine { // the run looks at the branch by itself
 		f.outbox = append(f.outbox, Control{Event: Wire{event}})
 	}
-	_ = f.flush(ctx) // the next look tries again
+	_ = f.flush(ctx) // the next poll tries again
 }
 
 func (f *Follower) ask(ctx context.Context, question func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, lookPatience)
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	return question(ctx)
 }
@@ -121,32 +126,32 @@ func (f *Follower) flush(ctx context.Context) error {
 	return nil
 }
 
-// look takes in what has happened since the last time. Whatever fails is tried again by the next.
-func (f *Follower) look(ctx context.Context) {
+// poll takes in what has happened since the last time. Whatever fails is tried again by the next.
+func (f *Follower) poll(ctx context.Context) {
 	if f.Notes != nil {
 		for _, note := range f.Notes() {
 			f.outbox = append(f.outbox, Control{Note: f.Spec.Key.seal(note)})
 		}
 	}
-	var glance Glance
+	var status RunStatus
 	err := f.flush(ctx)
 	if err == nil {
 		err = f.ask(ctx, func(ctx context.Context) (err error) {
-			glance, err = f.Broker.Look(ctx, f.Spec.Start.RunID)
+			status, err = f.Broker.Status(ctx, f.Spec.Start.RunID)
 			return err
 		})
 	}
-	if err == nil && glance.Answered != f.answered {
-		f.archive(ctx, glance.Jobs) // before the pull, which may bring jobs that began after the glance
+	if err == nil && status.Answered != f.answered {
+		f.archive(ctx, status.Jobs) // before the pull, which may bring jobs that began after the status
 		if err = f.pull(ctx); err == nil {
-			if f.answered < 0 && glance.Held { // under an earlier follower
+			if f.answered < 0 && status.Held { // under an earlier follower
 				f.Journal.Add(journal.Event{Kind: journal.Paused})
 			}
-			f.answered = glance.Answered
+			f.answered = status.Answered
 		}
 	}
-	for _, excuse := range glance.Excuses {
-		if text := f.Spec.Key.openExcuse(excuse); !f.said[text] {
+	for _, errorText := range status.Errors {
+		if text := f.Spec.Key.openError(errorText); !f.said[text] {
 			f.said[text] = true
 			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "a command keeps failing, and is tried again, on " + text})
 		}
@@ -155,10 +160,10 @@ func (f *Follower) look(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	for _, sealed := range glance.Lives {
-		// Its place in the journal is after the job's last parcel.
-		if s, err := f.Spec.Key.openStory(sealed); err == nil && f.latest[s.Job].Seq >= s.After && f.latest[s.Job].Seq < s.Seq {
-			f.relate(s)
+	for _, sealed := range status.Heartbeats {
+		// Its place in the journal is after the job's last result.
+		if s, err := f.Spec.Key.openEvents(sealed); err == nil && f.latest[s.Job].Seq >= s.After && f.latest[s.Job].Seq < s.Seq {
+			f.addToJournal(s)
 		}
 	}
 }
@@ -181,8 +186,8 @@ func (f *Follower) noteSilence(err error) {
 	}
 }
 
-// relate adds to the journal those of a story's events that it lacks.
-func (f *Follower) relate(s story) {
+// addToJournal adds to the journal those of a list's events that it lacks.
+func (f *Follower) addToJournal(s eventList) {
 	for _, numbered := range s.Events {
 		e := numbered.Event
 		if numbered.N > 0 && numbered.N <= f.heard[s.Try] {
@@ -227,11 +232,12 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 		return core.State{Ending: core.Broken}, fmt.Errorf("%s does not know run %.8s\n"+
 			"Check the address and the namespace. If the server has lost it, keep what it did and clear it away: hench-fleet stop --now", f.Broker, f.Spec.Start.RunID)
 	case err != nil && f.forced != "":
-		state.Ending, err = f.forced, nil
+		state.Ending = f.forced
+		err = nil
 	case err != nil:
 		state.Ending = core.Broken
 	case outcome.Failure != "":
-		err = errors.New(f.Spec.Key.openExcuse(outcome.Failure))
+		err = errors.New(f.Spec.Key.openError(outcome.Failure))
 	}
 	for _, control := range f.outbox {
 		outcome.Notes = append(outcome.Notes, control.Note)
@@ -244,7 +250,7 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // only for a message
 	if collectErr := f.collect(ctx); collectErr != nil {
 		state.Ending = core.Broken
-		return state, fmt.Errorf("collect the run from %s: %w\nNothing is lost. To try again: hench-fleet attach", f.Depot.Remote, collectErr)
+		return state, fmt.Errorf("collect the run from %s: %w\nNothing is lost. To try again: hench-fleet attach", f.Store.Remote, collectErr)
 	}
 	if !outcome.State.Ended {
 		f.writeOffCalls()

@@ -11,7 +11,7 @@ import (
 func TestCallsThatNeverEndAreOnTheBill(t *testing.T) {
 	var last journal.Event
 	f := &Follower{Journal: journal.Relay(time.Now, func(e journal.Event) { last = e }), heard: map[string]int{}, calls: map[string]journal.Event{}}
-	f.relate(story{Events: []numbered{
+	f.addToJournal(eventList{Events: []numbered{
 		{1, journal.Event{Kind: journal.AgentStart, Attempt: "open"}},
 		{2, journal.Event{Kind: journal.Spending, Attempt: "open", Usage: &core.Usage{CostUSD: 2}}},
 		{3, journal.Event{Kind: journal.AgentStart, Attempt: "over"}},

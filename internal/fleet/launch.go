@@ -13,39 +13,39 @@ import (
 	"hench/internal/git"
 )
 
-// Launch puts the follower's run on the remote, and has the broker start it. Of the course, it fills in the address and the alarms.
-func (f *Follower) Launch(ctx context.Context, course Course, limits engine.Limits) error {
+// Launch puts the follower's run on the remote, and has the broker start it. Of the config, it fills in the address and the alarms.
+func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.Limits) error {
 	spec, start := f.Spec, f.Spec.Start
 	spec.FormatVersion = formatVersion
 	_, _ = rand.Read(spec.Key[:]) // it never fails
-	course.Address = Address{Repo: f.Depot.ID, Branch: start.Branch, Run: start.RunID}
-	course.State.Gate.Command = string(spec.Key.seal(course.State.Gate.Command))
-	course.Alarms = alarms(spec.Began, limits)
-	if course.Alarms != nil {
-		spec.MaxTime = course.Alarms[0].At.Sub(spec.Began).Round(time.Second)
+	config.Address = Address{Repo: f.Store.ID, Branch: start.Branch, Run: start.RunID}
+	config.State.Gate.Command = string(spec.Key.seal(config.State.Gate.Command))
+	config.Alarms = alarms(spec.Began, limits)
+	if config.Alarms != nil {
+		spec.MaxTime = config.Alarms[0].At.Sub(spec.Began).Round(time.Second)
 	}
 
 	var err error
-	if spec.commit, err = f.Depot.write(ctx, "A run on "+start.Branch, spec, ""); err != nil {
+	if spec.commit, err = f.Store.write(ctx, "A run on "+start.Branch, spec, ""); err != nil {
 		return err
 	}
-	opening, err := f.openBooks(ctx)
+	opening, err := f.initSharedState(ctx)
 	if err != nil {
 		return err
 	}
-	swaps := []git.Swap{{Ref: remoteRefs + specName(start.Branch), To: spec.commit}, {Ref: remoteRefs + booksName(start.RunID), To: opening}}
-	if err := f.Depot.swap(ctx, swaps...); err != nil {
-		return fmt.Errorf("put the run on %s: %w", f.Depot.Remote, err)
+	swaps := []git.Swap{{Ref: remoteRefs + specName(start.Branch), To: spec.commit}, {Ref: remoteRefs + sharedStateName(start.RunID), To: opening}}
+	if err := f.Store.swap(ctx, swaps...); err != nil {
+		return fmt.Errorf("put the run on %s: %w", f.Store.Remote, err)
 	}
-	if err := f.Broker.Start(ctx, course); err != nil {
+	if err := f.Broker.Start(ctx, config); err != nil {
 		// It may have started all the same, and then finds that it is over.
-		return errors.Join(fmt.Errorf("start the run at %s: %w", f.Broker, err), f.clearAway(ctx))
+		return errors.Join(fmt.Errorf("start the run at %s: %w", f.Broker, err), f.deleteRefs(ctx))
 	}
 	return nil
 }
 
-// openBooks starts them from the ledger, with the shelves that it names.
-func (f *Follower) openBooks(ctx context.Context) (git.Hash, error) {
+// initSharedState starts it from the ledger, with the shelves that it names.
+func (f *Follower) initSharedState(ctx context.Context) (git.Hash, error) {
 	files, err := readLedger(f.Ledger.Dir)
 	shelves, shelvesErr := f.Ledger.Shelves()
 	if err := errors.Join(err, shelvesErr, f.keepSynced(files)); err != nil {
@@ -53,10 +53,10 @@ func (f *Follower) openBooks(ctx context.Context) (git.Hash, error) {
 	}
 	// One that was made on a commit of the user's own would publish that.
 	shelves = slices.DeleteFunc(shelves, func(shelf git.Hash) bool {
-		published, _ := f.Depot.Repo.IsAncestor(ctx, shelf+"^", git.Hash(f.Spec.Start.Base))
+		published, _ := f.Store.Repo.IsAncestor(ctx, shelf+"^", git.Hash(f.Spec.Start.Base))
 		return !published
 	})
-	return f.Depot.write(ctx, "The books of a run", books{Ledger: files}, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
+	return f.Store.write(ctx, "The books of a run", sharedState{Ledger: files}, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
 }
 
 func alarms(now time.Time, limits engine.Limits) (alarms []Alarm) {

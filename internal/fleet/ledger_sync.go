@@ -14,7 +14,7 @@ import (
 	"hench/internal/git"
 )
 
-// syncedPath holds the ledger as the clone and the books last agreed on it, which tells whose change a difference is.
+// syncedPath holds the ledger as the clone and the shared state last agreed on it, which tells whose change a difference is.
 // syncedPath exists until the run has been collected, which is how project.FleetUncollected knows of that.
 func (f *Follower) syncedPath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".json") }
 
@@ -39,8 +39,8 @@ func (f *Follower) keepSynced(files ledger) error {
 
 // takeLedger makes the workers' changes in the clone's ledger.
 func (f *Follower) takeLedger() error {
-	ref, found := f.refs[booksName(f.Spec.Start.RunID)]
-	b, decodeErr := decode[books](ref.Message)
+	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
+	b, decodeErr := decode[sharedState](ref.Message)
 	synced, err := f.synced()
 	changes := b.Ledger.since(synced)
 	if err = errors.Join(decodeErr, err); err != nil || !found || len(changes) == 0 {
@@ -52,10 +52,10 @@ func (f *Follower) takeLedger() error {
 	return f.keepSynced(b.Ledger)
 }
 
-// sendLedger puts the user's changes, such as an answer, in the books. Whatever fails is tried again by the next call.
+// sendLedger puts the user's changes, such as an answer, in the shared state. Whatever fails is tried again by the next call.
 func (f *Follower) sendLedger(ctx context.Context) {
-	name := booksName(f.Spec.Start.RunID)
-	b, decodeErr := decode[books](f.refs[name].Message)
+	name := sharedStateName(f.Spec.Start.RunID)
+	b, decodeErr := decode[sharedState](f.refs[name].Message)
 	synced, syncedErr := f.synced()
 	files, err := readLedger(f.Ledger.Dir)
 	changes := files.since(synced)
@@ -64,8 +64,8 @@ func (f *Follower) sendLedger(ctx context.Context) {
 		return
 	}
 	b.Ledger = b.Ledger.with(changes)
-	commit, err := f.Depot.write(ctx, "The books of a run", b, "", f.refs[name].Hash)
-	if err == nil && f.Depot.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
+	commit, err := f.Store.write(ctx, "The books of a run", b, "", f.refs[name].Hash)
+	if err == nil && f.Store.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
 		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}
 	_ = f.pull(ctx)

@@ -44,12 +44,12 @@ func (k key) open(sealed Sealed) (string, error) {
 	return string(text), nil
 }
 
-// openExcuse reads what Trip.Excuse gave, or the broker's own words.
-func (k key) openExcuse(excuse string) string {
-	if text, err := k.open(Sealed(excuse)); err == nil {
+// openError reads what Execution.ErrorText gave, or the broker's own words.
+func (k key) openError(errorText string) string {
+	if text, err := k.open(Sealed(errorText)); err == nil {
 		return text
 	}
-	return excuse
+	return errorText
 }
 
 // conceal takes out of an event the text that the broker must not keep.

@@ -22,7 +22,7 @@ func TestOnlyTheRunsKeyOpensASeal(t *testing.T) {
 			t.Errorf("%q was taken for %#v", forged, command)
 		}
 	}
-	if got := k.openExcuse("activity timed out"); got != "activity timed out" {
+	if got := k.openError("activity timed out"); got != "activity timed out" {
 		t.Errorf("the broker's own words became %q", got)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"hench/internal/journal"
 )
 
-// formatVersion covers specs, books, parcels and orders. A run's machines must agree on it.
+// formatVersion covers specs, shared state, results and requests. A run's machines must agree on it.
 const formatVersion = 1
 
 // Spec is what a run was asked to do. The remote has one for each branch with a run that has yet to be collected.
@@ -33,8 +33,8 @@ type Spec struct {
 }
 
 // Spec returns that of the branch's run, which is nil if it has none, and where the branch is on the remote.
-func (d *Depot) Spec(ctx context.Context, branch string) (_ *Spec, tip git.Hash, err error) {
-	refs, err := d.fetch(ctx, branch, specName(branch))
+func (s *RemoteStore) Spec(ctx context.Context, branch string) (_ *Spec, tip git.Hash, err error) {
+	refs, err := s.fetch(ctx, branch, specName(branch))
 	ref, found := refs[specName(branch)]
 	tip = refs[tipName].Hash
 	if !found {

@@ -6,54 +6,65 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
+	"hench/internal/backlog"
+	"hench/internal/backlog/relay"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
-// Worker is one machine of a fleet. It serves the runs of one repo, from worktrees of its own clone.
+// Worker is one machine of a fleet. It serves the runs of one repo, in the slots of its own clone.
 type Worker struct {
 	Name         string
 	Slots, Gates int
-	Depot        *Depot
-	Dir          string          // for its worktrees; only one worker may use it
+	Store        *RemoteStore
+	Dir          string          // for what it keeps of each run; only one worker may use it
 	Records      journal.Records // the clone's, for attempts that no run took delivery of
 	Clock        engine.Clock
-	// Equip readies the machine for a run, with a pool in dir. An error says that it cannot work on that run.
-	Equip func(ctx context.Context, spec *Spec, dir string, tip git.Hash, log *journal.Journal) (*Kit, error)
+	// Prepare readies the machine for a run, given the target checkout. An error says that it cannot work on that run.
+	Prepare func(ctx context.Context, spec *Spec, target *git.Repo, log *journal.Journal) (*Dependencies, error)
+	// Recover shelves what a dead worker has left in the clone's slots.
+	Recover func(ctx context.Context) ([]slot.Shelf, error)
+	// CrashLabel gives the label for the work of an attempt that a crash has cut short.
+	CrashLabel func(attempt string) slot.Label
 	// Log takes what the machine is doing. It is called concurrently.
 	Log func(journal.Event)
 
-	life     context.Context
-	quit     context.CancelCauseFunc
-	places   map[Need]chan int
-	claimed  sync.Map // the items that agents are working on
-	mu       sync.Mutex
-	stations map[string]*station // by run
+	life    context.Context
+	quit    context.CancelCauseFunc
+	places  map[Need]chan int
+	claimed sync.Map // the items that agents are working on
+	mu      sync.Mutex
+	runs    map[string]*workerRun // by run
 }
 
-// Kit is what a machine's own settings make of a run.
-type Kit struct {
-	Run *engine.Run // with its desk open
+// Dependencies is what a machine's own settings make of a run.
+type Dependencies struct {
+	Run *engine.Run // prepared, and with its slots
 	// Agents is a state with nothing but the agents, and the policy on their limits.
 	Agents core.State
-	// Source is engine.Errand's, for an order whose ledger is in a folder.
-	Source func(order Order, ledger, dir string, taken core.ItemID) (engine.Source, error)
-	Close  func()
+	// Source opens the backlog in the target checkout, for a request whose ledger is in a folder.
+	Source func(request Request, ledger string) (*backlog.Source, error)
+	// Location is where an agent's commands find the project.
+	Location relay.Location
+	// Close lets go of the slots, and returns the shelves of the work that they still held.
+	Close func() ([]slot.Shelf, error)
 }
 
-// ErrCutOff is the cause with which to end a trip whose order has gone, or will go, to another worker.
+// ErrCutOff is the cause with which to end an execution whose request has gone, or will go, to another worker.
 var ErrCutOff = errors.New("the worker was stopped or cut off")
 
 // Open puts right what a worker that died has left in Dir. The caller closes the worker.
 func (w *Worker) Open(ctx context.Context) error {
 	w.life, w.quit = context.WithCancelCause(ctx)
-	w.stations, w.places = map[string]*station{}, map[Need]chan int{NeedsAgent: make(chan int, w.Slots), NeedsGate: make(chan int, w.Gates)}
+	w.runs = map[string]*workerRun{}
+	w.places = map[Need]chan int{NeedsAgent: make(chan int, w.Slots), NeedsGate: make(chan int, w.Gates)}
 	for place := 1; place <= w.Slots+w.Gates; place++ {
 		if place <= w.Slots {
 			w.places[NeedsAgent] <- place
@@ -67,84 +78,94 @@ func (w *Worker) Open(ctx context.Context) error {
 			return fmt.Errorf("recover from a worker that did not finish: %w", err)
 		}
 	}
-	return nil
+	shelves, err := w.Recover(ctx)
+	for _, shelf := range shelves {
+		w.sayShelved(shelf)
+	}
+	return err
 }
 
 // Tag tells the worker from others of the same name, and is the same when it is started again.
 func (w *Worker) Tag() string { return digest(w.Dir) }
 
-// Ready is for the broker to call once it takes orders for the worker.
+// Ready is for the broker to call once it takes requests for the worker.
 func (w *Worker) Ready() {
 	w.say(journal.Notice, "%s serves this repo, with slots for %d agents and %d gates", w.Name, w.Slots, w.Gates)
 }
 
-// HandOver cuts short the trips under way, so that other workers go on with them.
+// HandOver cuts short the executions under way, so that other workers go on with them.
 func (w *Worker) HandOver() { w.quit(ErrCutOff) }
 
-// Close removes the worktrees.
+// Close lets go of every run.
 func (w *Worker) Close() {
 	w.HandOver()
 	w.Tidy(func(string) bool { return true })
 	_ = os.Remove(w.Dir) // only if it is empty
 }
 
-// Tidy removes the worktrees of the runs that are over.
+// Tidy lets go of the runs that are over.
 func (w *Worker) Tidy(over func(run string) bool) {
-	for _, s := range w.openStations() {
-		if over(s.address.Run) {
+	for _, r := range w.openRuns() {
+		if over(r.address.Run) {
 			w.mu.Lock()
-			delete(w.stations, s.address.Run)
+			delete(w.runs, r.address.Run)
 			w.mu.Unlock()
-			if err := s.close(); err != nil {
+			if err := r.close(); err != nil {
 				w.say(journal.Warning, "%v", err)
 			}
 		}
 	}
 }
 
-func (w *Worker) openStations() (stations []*station) {
+func (w *Worker) openRuns() (runs []*workerRun) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, s := range w.stations {
-		stations = append(stations, s)
+	for _, r := range w.runs {
+		runs = append(runs, r)
 	}
-	return stations
+	return runs
 }
 
 // Resting reports whether the machine's agents must not be called now.
 func (w *Worker) Resting() bool {
-	for _, s := range w.openStations() {
-		if _, rests := s.readyAgent(); rests {
+	for _, r := range w.openRuns() {
+		if _, rests := r.readyAgent(); rests {
 			return true
 		}
 	}
 	return false
 }
 
-// enter returns the station of a run, which stays open until the caller leaves it.
-func (w *Worker) enter(address Address) *station {
+// enter returns the workerRun of a run, which stays open until the caller leaves it.
+func (w *Worker) enter(address Address) *workerRun {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := w.stations[address.Run]
-	if s == nil {
-		s = &station{Worker: w, address: address, warned: map[string]bool{}}
-		s.life, s.end = context.WithCancelCause(w.life)
-		w.stations[address.Run] = s
+	r := w.runs[address.Run]
+	if r == nil {
+		r = &workerRun{Worker: w, address: address, warned: map[string]bool{}}
+		r.life, r.end = context.WithCancelCause(w.life)
+		w.runs[address.Run] = r
 	}
-	s.trips.Add(1)
-	return s
+	r.executions.Add(1)
+	return r
 }
 
-// clear shelves the work in a station's folder, keeps the records of it, and removes the folder.
+// clear shelves the work in a workerRun's folder, keeps the records of it, and removes the folder.
 func (w *Worker) clear(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, poolFolder)); err != nil {
-		return nil //nolint:nilerr // it is no station's
+	isRuns := slices.ContainsFunc([]string{executionsFolder, oldPoolFolder}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	})
+	if !isRuns {
+		return nil
 	}
-	records, _ := filepath.Glob(filepath.Join(dir, tripsFolder, "*", recordsFolder, "*", journal.BriefFile))
+	records, _ := filepath.Glob(filepath.Join(dir, executionsFolder, "*", recordsFolder, "*", journal.BriefFile))
 	for _, brief := range records {
 		w.keepRecord(filepath.Dir(brief))
 	}
-	shelves, err := engine.ClearPool(context.Background(), w.Depot.Repo, filepath.Join(dir, poolFolder), w.Records)
+	ctx := context.Background()
+	shelves, err := slot.ClearOldPool(ctx, w.Store.Repo, filepath.Join(dir, oldPoolFolder), w.CrashLabel)
+	err = errors.Join(err, removeTarget(ctx, w.Store.Repo, dir))
 	for _, shelf := range shelves {
 		w.sayShelved(shelf)
 	}
@@ -158,7 +179,7 @@ func (w *Worker) keepRecord(dir string) {
 	_ = os.CopyFS(filepath.Join(w.Records.Dir, filepath.Base(dir)), os.DirFS(dir)) // a run in this clone may have its own of the attempt
 }
 
-func (w *Worker) sayShelved(shelf workspace.Shelf) {
+func (w *Worker) sayShelved(shelf slot.Shelf) {
 	w.say(journal.Notice, "work that the run did not get is on this clone's shelf as %s: %s", shelf.ID, shelf.Title)
 }
 

@@ -12,11 +12,21 @@ import (
 type Change struct {
 	Path           string
 	Added, Deleted bool
+	Unmerged       bool // only in an index
 }
 
 // Changes lists the paths in which two trees or commits differ.
 func (r *Repo) Changes(ctx context.Context, from, to Hash) ([]Change, error) {
 	return r.changes(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", string(from), string(to))
+}
+
+// Paths lists the paths of some changes.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
 }
 
 // StagedChanges lists the paths in which the index differs from a commit.
@@ -29,7 +39,7 @@ func (r *Repo) changes(ctx context.Context, args ...string) ([]Change, error) {
 	fields := split(out, "\x00")
 	var changes []Change
 	for i := 0; i+1 < len(fields); i += 2 {
-		changes = append(changes, Change{Path: fields[i+1], Added: fields[i] == "A", Deleted: fields[i] == "D"})
+		changes = append(changes, Change{Path: fields[i+1], Added: fields[i] == "A", Deleted: fields[i] == "D", Unmerged: fields[i] == "U"})
 	}
 	return changes, err
 }
@@ -62,25 +72,6 @@ func (r *Repo) Apply(ctx context.Context, commit Hash) (conflicts []string, err 
 		return nil, err
 	}
 	return split(out, "\x00"), nil
-}
-
-// Replay returns the tree that a commit's change gives on top of onto, if it applies with no conflict.
-// It overwrites the index, so it suits a view from WithIndex.
-func (r *Repo) Replay(ctx context.Context, commit, onto Hash) (tree Hash, applies bool) {
-	patch, err := r.exec(ctx, call{args: []string{"diff-tree", "--no-commit-id", "--patch", "--binary", "--full-index", string(commit)}})
-	if err != nil || r.Overlay(ctx, onto) != nil {
-		return "", false
-	}
-	apply := func(how ...string) bool {
-		_, err := r.exec(ctx, call{args: append([]string{"apply", "--cached", "--whitespace=nowarn"}, how...), stdin: patch})
-		return err == nil
-	}
-	// A three-way apply fails on a new file that is there already.
-	if !apply("--3way") && (r.Overlay(ctx, onto) != nil || !apply("--reverse", "--check")) {
-		return "", false
-	}
-	tree, err = r.WriteTree(ctx)
-	return tree, err == nil
 }
 
 // Stats is the size of the difference between two commits.

@@ -24,4 +24,4 @@ func (r *Repo) IgnoresFolder(ctx context.Context, dir string) (bool, error) {
 }
 
 // in is a view whose commands start in dir, which may be in a nested repository.
-func (r *Repo) in(dir string) *Repo { return &Repo{Root: dir, Timeout: r.Timeout} }
+func (r *Repo) in(dir string) *Repo { return &Repo{Root: dir, Timeout: r.Timeout, runner: r.runner} }

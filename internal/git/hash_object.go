@@ -26,3 +26,9 @@ func (r *Repo) WriteBlobs(ctx context.Context, paths []string) ([]Hash, error) {
 	}
 	return blobs, nil
 }
+
+// WriteBlob stores a text.
+func (r *Repo) WriteBlob(ctx context.Context, text string) (Hash, error) {
+	out, err := r.exec(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: text})
+	return Hash(strings.TrimSpace(out)), err
+}

@@ -12,7 +12,7 @@ import (
 func InitScratch(ctx context.Context, dir, author, email string) (*Repo, error) {
 	r := &Repo{Root: dir, Timeout: DefaultTimeout}
 	if err := r.run(ctx, "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
-		return nil, fmt.Errorf("%w\nhench needs git 2.36 or later on PATH, and a folder that it can write to.", err)
+		return nil, fmt.Errorf("%w\nhench needs git 2.38 or later on PATH, and a folder that it can write to.", err)
 	}
 	for _, setting := range [][2]string{
 		{"user.name", author},

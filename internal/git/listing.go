@@ -60,3 +60,15 @@ func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) (bool, error)
 	}
 	return err == nil, err
 }
+
+// IgnoredAmong returns those of the paths that an ignore rule matches, tracked or not.
+func (r *Repo) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := r.exec(ctx, call{args: []string{"check-ignore", "-z", "--no-index", "--stdin"}, stdin: strings.Join(paths, "\x00") + "\x00"})
+	if saidNo(err) {
+		return nil, nil
+	}
+	return split(out, "\x00"), err
+}

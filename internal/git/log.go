@@ -21,14 +21,25 @@ func (c Commit) Subject() string {
 
 // Range selects commits, by default along first parents.
 type Range struct {
-	From      Hash
-	Also      []Hash   // further commits to start from
-	Not       []Hash   // commits in their histories are left out
-	NotPushed bool     // so are those on a remote
-	Merged    bool     // those that a merge brought in count too
-	Max       int      // 0 is all
-	Grep      string   // text that the message must hold
-	Paths     []string // of which a commit must change one, if any is given
+	From   Hash
+	Also   []Hash   // further commits to start from
+	Not    []Hash   // commits in their histories are left out
+	Merged bool     // those that a merge brought in count too
+	Max    int      // 0 is all
+	Grep   string   // text that the message must hold
+	Paths  []string // of which a commit must change one, if any is given
+}
+
+// revisions is the range as git takes it on standard input.
+func (span Range) revisions() string {
+	var text strings.Builder
+	for _, h := range append([]Hash{span.From}, span.Also...) {
+		text.WriteString(string(h) + "\n")
+	}
+	for _, h := range span.Not {
+		text.WriteString("^" + string(h) + "\n")
+	}
+	return text.String()
 }
 
 // Log lists commits, newest first.
@@ -37,25 +48,15 @@ func (r *Repo) Log(ctx context.Context, span Range) ([]Commit, error) {
 	if span.Merged {
 		walk = "--date-order"
 	}
-	args := []string{"log", "-z", walk, "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--stdin"}
+	args := []string{"log", "-z", walk, "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B", "--ignore-missing", "--stdin"}
 	if span.Max > 0 {
 		args = append(args, "--max-count="+strconv.Itoa(span.Max))
 	}
 	if span.Grep != "" {
 		args = append(args, "--fixed-strings", "--grep="+span.Grep)
 	}
-	if span.NotPushed {
-		args = append(args, "--not", "--remotes", "--not")
-	}
 	args = append(append(args, "--"), span.Paths...)
-	var revisions strings.Builder
-	for _, h := range append([]Hash{span.From}, span.Also...) {
-		revisions.WriteString(string(h) + "\n")
-	}
-	for _, h := range span.Not {
-		revisions.WriteString("^" + string(h) + "\n")
-	}
-	out, err := r.exec(ctx, call{args: args, stdin: revisions.String(), env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+	out, err := r.exec(ctx, call{args: args, stdin: span.revisions(), env: []string{"GIT_LITERAL_PATHSPECS=1"}})
 	var commits []Commit
 	for _, record := range split(out, "\x00") {
 		head, message, _ := strings.Cut(record, "\n")

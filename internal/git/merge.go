@@ -3,8 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -22,29 +21,45 @@ func (r *Repo) MergeTrees(ctx context.Context, ours, theirs Hash) (tree Hash, co
 	return Hash(fields[0]), conflicts, nil
 }
 
-// CheckMergeTrees makes sure that git is new enough for MergeTrees.
-func (r *Repo) CheckMergeTrees(ctx context.Context) error {
+// CheckVersion makes sure that git is new enough for MergeTrees.
+func (r *Repo) CheckVersion(ctx context.Context) error {
 	if _, _, err := r.MergeTrees(ctx, "HEAD", "HEAD"); err != nil {
 		version, _ := r.text(ctx, "version") // only for the message
-		return fmt.Errorf("--parallel needs git 2.38 or later, and this is %s: %w", strings.TrimPrefix(version, "git version "), err)
+		return fmt.Errorf("hench needs git 2.38 or later, and this is %s: %w", strings.TrimPrefix(version, "git version "), err)
 	}
 	return nil
 }
 
-// BranchTip returns where a branch is, or "" if there is none. One that has moved lately is a file, and costs no process.
-func (r *Repo) BranchTip(ctx context.Context, branch Branch) (Hash, error) {
-	data, _ := os.ReadFile(filepath.Join(r.CommonDir, branch.Ref())) // git knows the other places
-	if hash, whole := strings.CutSuffix(string(data), "\n"); whole && hash != "" && strings.Trim(hash, "0123456789abcdef") == "" {
-		return Hash(hash), nil
-	}
-	return r.Resolve(ctx, branch.refOrHead())
+// FastForward moves the branch that is checked out, and its files, on to a commit. It overwrites nothing of the user's.
+// Under a keeper it runs to its end even if hench dies, so that the files and the branch stay in step.
+func (r *Repo) FastForward(ctx context.Context, commit Hash, reason string) error {
+	_, err := r.WithConfig("maintenance.auto=false", "submodule.recurse=false").exec(ctx, call{
+		args: []string{
+			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-stat", string(commit),
+		},
+		env:    []string{"GIT_REFLOG_ACTION=" + reason},
+		finish: true,
+	})
+	return err
 }
 
-// IsOn reports whether a branch is checked out, as a rule with no process.
-func (r *Repo) IsOn(ctx context.Context, branch Branch) (bool, error) {
-	if head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")); string(head) == "ref: "+branch.Ref()+"\n" {
-		return true, nil
+// Holds reports whether the history of a commit has a branch's work, if only by a merge that squashed or rebased it.
+func (r *Repo) Holds(ctx context.Context, commit Hash, branch Branch) bool {
+	const maxTries, maxPaths = 20, 100
+	tip := Hash(branch.Ref())
+	addsNothingTo := func(commit Hash) bool {
+		merged, conflicts, err := r.MergeTrees(ctx, commit, tip)
+		tree, _ := r.TreeOf(ctx, commit)
+		return err == nil && len(conflicts) == 0 && merged == tree
 	}
-	current, err := r.CurrentBranch(ctx)
-	return current == branch, err
+	if addsNothingTo(commit) {
+		return true
+	}
+	// Later commits may have changed the same lines, so try the first ones that touched the branch's files.
+	changes, _ := r.changes(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", "--merge-base", string(commit), string(tip))
+	if len(changes) == 0 {
+		return false
+	}
+	touching, _ := r.Log(ctx, Range{From: commit, Not: []Hash{tip}, Paths: Paths(changes[:min(len(changes), maxPaths)])})
+	return slices.ContainsFunc(touching[max(0, len(touching)-maxTries):], func(c Commit) bool { return addsNothingTo(c.Hash) })
 }

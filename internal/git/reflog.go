@@ -40,3 +40,6 @@ func (l Reflog) Since(stamp Stamp) []Move {
 	}
 	return moves
 }
+
+// IsCommit reports whether `git commit` made the move. Git writes that word in every language.
+func (m Move) IsCommit() bool { return strings.HasPrefix(m.Reason, "commit") }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -13,14 +14,6 @@ type Branch string
 // Ref is the branch's full name.
 func (b Branch) Ref() string { return "refs/heads/" + string(b) }
 
-// refOrHead takes no branch for a detached HEAD.
-func (b Branch) refOrHead() string {
-	if b == "" {
-		return "HEAD"
-	}
-	return b.Ref()
-}
-
 // CurrentBranch returns the branch that is checked out, or "" when HEAD is detached.
 func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
 	ref, err := r.text(ctx, "symbolic-ref", "--quiet", "HEAD")
@@ -30,36 +23,64 @@ func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
 	return Branch(strings.TrimPrefix(ref, "refs/heads/")), err
 }
 
-// Mover moves a branch once.
-type Mover struct{ standby }
-
-// NewMover gets ready to move a branch, with a reason for its reflog.
-func (r *Repo) NewMover(ctx context.Context, reason string) Mover {
-	return Mover{r.startAhead(ctx, "update-ref", "-m", reason, "-z", "--stdin")}
+// BranchState is where a branch is.
+type BranchState struct {
+	Tip, Tree Hash   // empty if there is no such branch
+	Checkout  string // the root of the checkout that is on the branch, if any is
 }
 
-// Advance moves branch from one commit to another.
-// It fails, changing nothing, if branch is no longer at from.
-func (m Mover) Advance(branch Branch, from, to Hash) error {
-	return m.finish("update " + branch.refOrHead() + "\x00" + string(to) + "\x00" + string(from) + "\x00")
+// FindBranch reads where a branch is.
+func (r *Repo) FindBranch(ctx context.Context, branch Branch) (BranchState, error) {
+	out, err := r.text(ctx, "for-each-ref", "--count=1", "--format=%(refname) %(objectname) %(tree) %(worktreepath)", branch.Ref())
+	if fields := strings.SplitN(out, " ", 4); len(fields) == 4 && fields[0] == branch.Ref() {
+		return BranchState{Tip: Hash(fields[1]), Tree: Hash(fields[2]), Checkout: filepath.FromSlash(fields[3])}, err
+	}
+	return BranchState{}, err
+}
+
+// MoveBranch moves a branch from one commit to another, with a reason for its reflog. An empty from makes the branch.
+// It fails, changing nothing, if the branch is no longer at from.
+func (r *Repo) MoveBranch(ctx context.Context, branch Branch, from, to Hash, reason string) error {
+	return r.updateRef(ctx, "", "-m", reason, branch.Ref(), string(to), string(from))
+}
+
+// AdvanceUnusedBranch moves a branch on to a later commit. It fails if a checkout is on the branch, or is rebasing or bisecting it.
+func (r *Repo) AdvanceUnusedBranch(ctx context.Context, branch Branch, to Hash) error {
+	return r.run(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance", ".", string(to)+":"+branch.Ref())
+}
+
+// SetRef makes a ref point at a commit, whether or not it exists.
+func (r *Repo) SetRef(ctx context.Context, ref string, at Hash) error {
+	return r.updateRef(ctx, "", ref, string(at))
 }
 
 // CreateRef makes a ref, and fails if it exists.
 func (r *Repo) CreateRef(ctx context.Context, ref string, at Hash) error {
-	return r.run(ctx, "update-ref", ref, string(at), "")
+	return r.updateRef(ctx, "", ref, string(at), "")
 }
 
 // DeleteRef removes a ref.
 func (r *Repo) DeleteRef(ctx context.Context, ref string) error {
-	return r.run(ctx, "-c", "core.packedRefsTimeout=10000", "update-ref", "-d", ref)
+	return r.updateRef(ctx, "", "-d", ref)
+}
+
+// DeleteRefAt removes a ref, and fails if that is not at the commit.
+func (r *Repo) DeleteRefAt(ctx context.Context, ref string, at Hash) error {
+	return r.updateRef(ctx, "", "-d", ref, string(at))
 }
 
 // DeleteRefs removes the refs under a prefix.
 func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
 	commands, err := r.exec(ctx, call{args: []string{"for-each-ref", "--format=delete %(refname)", prefix}})
 	if err == nil && commands != "" {
-		_, err = r.exec(ctx, call{args: []string{"-c", "core.packedRefsTimeout=10000", "update-ref", "--stdin"}, stdin: commands})
+		err = r.updateRef(ctx, commands, "--stdin")
 	}
+	return err
+}
+
+// updateRef runs to its end even if hench dies. A signal could come just as git takes a ref's lock, which would then stay.
+func (r *Repo) updateRef(ctx context.Context, stdin string, args ...string) error {
+	_, err := r.exec(ctx, call{args: append([]string{"-c", "core.packedRefsTimeout=10000", "update-ref"}, args...), stdin: stdin, finish: true})
 	return err
 }
 
@@ -70,12 +91,7 @@ func (r *Repo) Attach(ctx context.Context, branch Branch) error {
 
 // Detach puts HEAD at a commit without touching a branch, the index or the work tree.
 func (r *Repo) Detach(ctx context.Context, at Hash) error {
-	return r.run(ctx, "update-ref", "--no-deref", "HEAD", string(at))
-}
-
-// Reset moves the current branch and the index to a commit. The work tree stays as it is.
-func (r *Repo) Reset(ctx context.Context, to Hash) error {
-	return r.run(ctx, "reset", "--quiet", "--mixed", "--no-recurse-submodules", string(to), "--")
+	return r.updateRef(ctx, "", "--no-deref", "HEAD", string(at))
 }
 
 // Ref is a ref with what it points at. Time and Message are set for a commit.
@@ -99,17 +115,24 @@ func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
 	return refs, err
 }
 
-// Tips lists what every branch, remote branch and tag points at.
-func (r *Repo) Tips(ctx context.Context) ([]Hash, error) {
-	out, err := r.text(ctx, "rev-parse", "--branches", "--remotes", "--tags")
-	var tips []Hash
+// Tips maps the full name of every branch, remote branch and tag to what it points at.
+func (r *Repo) Tips(ctx context.Context) (map[string]Hash, error) {
+	out, err := r.text(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+	tips := map[string]Hash{}
 	for _, line := range split(out, "\n") {
-		tips = append(tips, Hash(line))
+		hash, name, _ := strings.Cut(line, " ")
+		tips[name] = Hash(hash)
 	}
 	return tips, err
 }
 
-// StartBranch makes a branch at HEAD and checks it out.
+// StartBranch makes a branch at HEAD and checks it out. Uncommitted changes stay as they are.
 func (r *Repo) StartBranch(ctx context.Context, branch Branch) error {
-	return r.run(ctx, "switch", "--quiet", "--no-track", "--create", string(branch))
+	_, err := r.exec(ctx, call{hooks: true, args: []string{"switch", "--quiet", "--no-track", "--create", string(branch)}})
+	return err
+}
+
+// SwitchDetached checks out a commit, on no branch. It overwrites no change.
+func (r *Repo) SwitchDetached(ctx context.Context, commit Hash) error {
+	return r.run(ctx, "switch", "--quiet", "--detach", "--no-overwrite-ignore", string(commit))
 }

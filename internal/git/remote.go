@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"hench/internal/proc"
@@ -25,9 +24,9 @@ func (r *Repo) Push(ctx context.Context, runner proc.Runner, branch Branch, comm
 	if err != nil {
 		return err
 	}
-	// A commit is pushed rather than the branch, on which an agent may be making commits of its own.
+	// A commit is pushed rather than the branch, to which the user may be adding commits of their own.
 	push := []string{"push", "--quiet", "--no-follow-tags", "--", remote, string(commit) + ":" + branch.Ref()}
-	if _, err := r.exec(ctx, call{args: push, runner: runner, quiet: true}); err != nil || hasUpstream {
+	if _, err := r.exec(ctx, call{args: push, runner: runner, quiet: true, hooks: true}); err != nil || hasUpstream {
 		return err
 	}
 	if err := r.run(ctx, "config", "branch."+string(branch)+".remote", remote); err != nil {
@@ -53,7 +52,7 @@ func (r *Repo) SwapRefs(ctx context.Context, runner proc.Runner, remote string, 
 		args = append(args, "--force-with-lease="+swap.Ref+":"+string(swap.From))
 		refspecs = append(refspecs, string(swap.To)+":"+swap.Ref)
 	}
-	_, err := r.exec(ctx, call{args: append(args, refspecs...), runner: runner, quiet: true})
+	_, err := r.exec(ctx, call{args: append(args, refspecs...), runner: runner, quiet: true, hooks: true})
 	return err
 }
 
@@ -62,9 +61,4 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) err
 	return r.run(ctx, append([]string{
 		"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance", "--refmap=", "--", remote,
 	}, refspecs...)...)
-}
-
-// FastForward moves the branch that is checked out, and its files, on to a commit. It overwrites nothing, and runs no hook.
-func (r *Repo) FastForward(ctx context.Context, commit Hash) error {
-	return r.run(ctx, "-c", "core.hooksPath="+os.DevNull, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", string(commit))
 }

@@ -3,10 +3,13 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,23 +30,26 @@ type Repo struct {
 	Timeout   time.Duration
 
 	hooksDir string
-	index    string // set on a view with an index of its own
+	env      []string    // of a view: where git finds the index, the work tree and further objects
+	config   []string    // of a view: key=value, laid over the repository's
+	runner   proc.Runner // of a view; nil starts git directly
 }
 
 // Open finds the checkout that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	r := &Repo{Root: dir, Timeout: DefaultTimeout}
-	out, err := r.text(ctx, "rev-parse", "--path-format=absolute",
-		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks")
+	out, err := r.exec(ctx, call{hooks: true, args: []string{
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks",
+	}})
 	if _, ok := errors.AsType[*proc.StartError](err); ok {
-		return nil, fmt.Errorf("%w\nInstall git 2.36 or later and put it on PATH", err)
+		return nil, fmt.Errorf("%w\nInstall git 2.38 or later and put it on PATH", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoRepo, err)
 	}
-	paths := strings.Split(out, "\n")
+	paths := split(out, "\n")
 	if len(paths) != 4 {
-		return nil, fmt.Errorf("cannot work in %q: hench needs git 2.36 or later, and a path with no line break", dir)
+		return nil, fmt.Errorf("cannot work in %q: hench needs git 2.38 or later, and a path with no line break", dir)
 	}
 	r.Root, r.GitDir, r.CommonDir, r.hooksDir = paths[0], paths[1], paths[2], paths[3]
 	return r, nil
@@ -68,7 +74,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// IsLocked reports whether git failed because another holds one of its locks.
+// IsLocked reports whether git failed because another holds one of its locks. The lock's name is the same in every language.
 func IsLocked(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && strings.Contains(e.Stderr, ".lock")
@@ -84,42 +90,45 @@ func saidNo(err error) bool {
 type call struct {
 	args   []string
 	stdin  string
-	input  io.Reader // in place of stdin
 	env    []string
-	quiet  bool        // all that it prints is a message
-	runner proc.Runner // nil starts git directly
+	quiet  bool        // all that git prints is a message
+	hooks  bool        // git may run the repository's hooks, which an agent may have written
+	finish bool        // see proc.Command.Finish
+	runner proc.Runner // in place of the view's
 	output io.Writer   // takes both streams, in place of the return value
 }
 
 func (r *Repo) exec(ctx context.Context, c call) (string, error) {
+	args := []string{"git"}
+	for _, setting := range r.config {
+		args = append(args, "-c", setting)
+	}
+	if !c.hooks {
+		args = append(args, "-c", "core.hooksPath="+os.DevNull)
+	}
 	var stdout strings.Builder
 	stderr := messages{limit: maxMessage}
 	cmd := proc.Command{
-		Args:    append([]string{"git"}, c.args...),
+		Args:    append(args, c.args...),
 		Dir:     r.Root,
-		Env:     append([]string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, c.env...),
+		Env:     slices.Concat([]string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, r.env, c.env),
 		Unset:   LocationVariables(),
-		Stdin:   c.input,
 		Stdout:  &stdout,
 		Stderr:  &stderr,
 		Timeout: r.Timeout,
-	}
-	if r.index != "" {
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+		Finish:  c.finish,
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
 	if c.output != nil {
-		cmd.Stdout, cmd.Stderr = c.output, c.output
+		cmd.Stdout = c.output
+		cmd.Stderr = c.output
 	}
 	if c.quiet {
 		cmd.Stdout = &stderr
 	}
-	if c.runner == nil {
-		c.runner = proc.Direct{}
-	}
-	if err := c.runner.Run(ctx, cmd); err != nil {
+	if err := cmp.Or[proc.Runner](c.runner, r.runner, proc.Direct{}).Run(ctx, cmd); err != nil {
 		return stdout.String(), &Error{Command: subcommand(c.args), Stderr: stderr.String(), Err: err}
 	}
 	return stdout.String(), nil

@@ -18,8 +18,3 @@ func stampOf(path ...string) Stamp {
 
 // IndexStamp changes whenever the index is written.
 func (r *Repo) IndexStamp() Stamp { return stampOf(r.GitDir, "index") }
-
-// HeadStamp changes whenever HEAD or the given branch is moved.
-func (r *Repo) HeadStamp(branch Branch) [3]Stamp {
-	return [3]Stamp{stampOf(r.GitDir, "HEAD"), stampOf(r.CommonDir, branch.Ref()), stampOf(r.GitDir, "reftable", "tables.list")}
-}

@@ -23,20 +23,26 @@ type Entry struct {
 	Staged    bool   // the index differs from HEAD
 	Unstaged  bool   // the work tree differs from the index, as it does for an untracked file
 	Untracked bool
-	Unmerged  bool
+	Missing   bool // the index has the path, and the work tree does not
 	Submodule bool
-	// DirtyInside marks a submodule with changes that are not committed in it.
-	DirtyInside bool
 }
 
 // Status scans the checkout without writing to the index.
 func (r *Repo) Status(ctx context.Context) (Status, error) {
-	return r.status(ctx, "GIT_OPTIONAL_LOCKS=0")
+	return r.status(ctx, "none")
 }
 
-// RefreshedStatus also saves what it learns in the index, which makes later scans cheaper.
-func (r *Repo) RefreshedStatus(ctx context.Context) (Status, error) {
-	return r.status(ctx, "GIT_OPTIONAL_LOCKS=1")
+// Scan is Status that starts no git in a submodule, whose config an agent may have written.
+func (r *Repo) Scan(ctx context.Context) (Status, error) {
+	return r.status(ctx, "dirty")
+}
+
+// RefreshIndex saves the times of the files that have not changed, so that later scans need not read them.
+func (r *Repo) RefreshIndex(ctx context.Context) error {
+	if err := r.run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); !saidNo(err) {
+		return err
+	}
+	return nil
 }
 
 // StatusOf is Status for some files and folders only.
@@ -44,13 +50,13 @@ func (r *Repo) StatusOf(ctx context.Context, paths []string) (Status, error) {
 	if len(paths) == 0 {
 		return Status{}, nil
 	}
-	return r.status(ctx, "GIT_OPTIONAL_LOCKS=0", paths...)
+	return r.status(ctx, "dirty", paths...)
 }
 
-func (r *Repo) status(ctx context.Context, locks string, paths ...string) (Status, error) {
-	out, err := r.exec(ctx, call{env: []string{locks, "GIT_LITERAL_PATHSPECS=1"}, args: append([]string{
+func (r *Repo) status(ctx context.Context, submodules string, paths ...string) (Status, error) {
+	out, err := r.exec(ctx, call{env: []string{"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}, args: append([]string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=none", "--",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=" + submodules, "--",
 	}, paths...)})
 	if err != nil {
 		return Status{}, err
@@ -84,12 +90,11 @@ func parseStatus(out string) (Status, error) {
 			}
 			index, tree, sub := fields[0][0], fields[0][1], fields[1]
 			s.Entries = append(s.Entries, Entry{
-				Path:        fields[count-1],
-				Staged:      index != '.' || tree == 'A', // the second is `git add -N`
-				Unstaged:    tree != '.',
-				Unmerged:    kind == "u",
-				Submodule:   sub[0] == 'S',
-				DirtyInside: sub[2] == 'M' || sub[3] == 'U',
+				Path:      fields[count-1],
+				Staged:    index != '.' || tree == 'A', // the second is `git add -N`
+				Unstaged:  tree != '.',
+				Missing:   tree == 'D',
+				Submodule: sub[0] == 'S',
 			})
 		}
 	}
@@ -98,23 +103,25 @@ func parseStatus(out string) (Status, error) {
 
 // Operation is a merge, rebase or the like that has been left half done.
 type Operation struct {
-	Name   string
-	marker string
-	quit   []string
+	Name string // of git's command
+	// Replays says that the operation applies commits one by one, so that the files may lack some of them.
+	Replays bool
+	marker  string
+	quit    []string
 }
 
 // Operations lists what is half done in the checkout.
 func (r *Repo) Operations() []Operation {
 	var found []Operation
 	for _, op := range []Operation{
-		{"am", "rebase-apply/applying", []string{"am", "--quit"}},
-		{"rebase", "rebase-apply/rebasing", []string{"rebase", "--quit"}},
-		{"rebase", "rebase-merge", []string{"rebase", "--quit"}},
-		{"merge", "MERGE_HEAD", []string{"merge", "--quit"}},
-		{"cherry-pick", "CHERRY_PICK_HEAD", []string{"cherry-pick", "--quit"}},
-		{"revert", "REVERT_HEAD", []string{"revert", "--quit"}},
-		{"cherry-pick", "sequencer", []string{"cherry-pick", "--quit"}},
-		{"bisect", "BISECT_START", []string{"bisect", "reset", "HEAD"}},
+		{"am", true, "rebase-apply/applying", []string{"am", "--quit"}},
+		{"rebase", true, "rebase-apply/rebasing", []string{"rebase", "--quit"}},
+		{"rebase", true, "rebase-merge", []string{"rebase", "--quit"}},
+		{"merge", false, "MERGE_HEAD", []string{"merge", "--quit"}},
+		{"cherry-pick", false, "CHERRY_PICK_HEAD", []string{"cherry-pick", "--quit"}},
+		{"revert", false, "REVERT_HEAD", []string{"revert", "--quit"}},
+		{"cherry-pick", false, "sequencer", []string{"cherry-pick", "--quit"}},
+		{"bisect", false, "BISECT_START", []string{"bisect", "reset", "HEAD"}},
 	} {
 		if _, err := os.Lstat(filepath.Join(r.GitDir, op.marker)); err == nil {
 			found = append(found, op)

@@ -3,8 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -29,19 +29,34 @@ func (r *Repo) ReadFile(ctx context.Context, commit Hash, path string) (string, 
 	return r.exec(ctx, call{args: []string{"cat-file", "blob", string(commit) + ":" + path}})
 }
 
-// TreeWith returns a tree with some of its paths as they are in a commit.
-func (r *Repo) TreeWith(ctx context.Context, tree, commit Hash, paths []string) (Hash, error) {
-	dir, err := os.MkdirTemp("", "hench-index-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	scratch := r.WithIndex(filepath.Join(dir, "index"))
-	if err := scratch.Overlay(ctx, tree); err != nil {
-		return "", err
-	}
-	if err := scratch.ResetPaths(ctx, commit, paths); err != nil {
-		return "", err
-	}
-	return scratch.WriteTree(ctx)
+// TreeWith returns a tree with some of its paths as they are in another.
+func (r *Repo) TreeWith(ctx context.Context, tree, other Hash, paths []string) (result Hash, err error) {
+	err = r.Whole().WithScratchIndex(func(scratch *Repo) error {
+		if err := scratch.ReadTree(ctx, tree); err != nil {
+			return err
+		}
+		if err := scratch.ResetPaths(ctx, other, paths); err != nil {
+			return err
+		}
+		result, err = scratch.WriteTree(ctx)
+		return err
+	})
+	return result, err
+}
+
+// HoldsAny reports whether a commit has a file at or below any of the paths.
+func (r *Repo) HoldsAny(ctx context.Context, commit Hash, paths []string) (bool, error) {
+	out, err := r.text(ctx, append([]string{"ls-tree", "--name-only", string(commit), "--"}, paths...)...)
+	return out != "", err
+}
+
+// ImportObjects copies, from the object folder of another repository, the commits in span's history that this one lacks.
+// Nothing else of that repository is read.
+func (r *Repo) ImportObjects(ctx context.Context, objects string, span Range) error {
+	_, err := r.exec(ctx, call{
+		args:  []string{"pack-objects", "--quiet", "--non-empty", "--revs", filepath.Join(r.CommonDir, "objects", "pack", "pack")},
+		stdin: span.revisions(),
+		env:   []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(objects)}, // quoted, since it may hold a colon
+	})
+	return err
 }

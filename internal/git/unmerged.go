@@ -2,8 +2,7 @@ package git
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -13,32 +12,16 @@ type Marked struct {
 	Subject, Trailer string
 }
 
-// OtherBranches lists the branches of the repo's other checkouts. It starts no process.
-func (r *Repo) OtherBranches() (branches []Branch) {
-	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
-	dirs := []string{r.CommonDir}
-	for _, entry := range entries {
-		dirs = append(dirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
-	}
-	for _, dir := range dirs {
-		head, _ := os.ReadFile(filepath.Join(dir, "HEAD")) // one that cannot be read names no branch
-		if name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok && dir != r.GitDir {
-			branches = append(branches, Branch(name))
-		}
-	}
-	return branches
-}
-
-// Unmerged finds the commits with a trailer that HEAD lacks, on the given branches and on those that match a glob.
-func (r *Repo) Unmerged(ctx context.Context, trailer string, branches []Branch, glob string) ([]Marked, error) {
+// Unmerged finds the commits with a trailer that some branches hold and into lacks.
+func (r *Repo) Unmerged(ctx context.Context, trailer string, branches []Branch, into Hash) ([]Marked, error) {
 	args := []string{
 		"log", "-z", "--source", "--no-show-signature", "--ignore-missing", "--max-count=10000", "--fixed-strings", "--grep=" + trailer + ": ",
-		"--format=%S%n%s%n%(trailers:key=" + trailer + ",valueonly)", "--branches=" + glob,
+		"--format=%S%n%s%n%(trailers:key=" + trailer + ",valueonly)",
 	}
 	for _, branch := range branches {
 		args = append(args, branch.Ref())
 	}
-	out, err := r.exec(ctx, call{args: append(args, "^HEAD", "--")})
+	out, err := r.exec(ctx, call{args: append(args, "^"+string(into), "--")})
 	var commits []Marked
 	for _, record := range split(out, "\x00") {
 		if lines := strings.Split(record, "\n"); len(lines) > 2 {
@@ -46,4 +29,19 @@ func (r *Repo) Unmerged(ctx context.Context, trailer string, branches []Branch, 
 		}
 	}
 	return commits, err
+}
+
+// BranchesInUse maps the branches that other checkouts are on, and those whose names have one of the prefixes, to their tips.
+func (r *Repo) BranchesInUse(ctx context.Context, prefixes ...string) (map[Branch]Hash, error) {
+	out, err := r.text(ctx, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2) %(worktreepath)", "refs/heads")
+	branches := map[Branch]Hash{}
+	for _, line := range split(out, "\n") {
+		tip, rest, _ := strings.Cut(line, " ")
+		name, checkout, _ := strings.Cut(rest, " ")
+		named := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		if checkout != r.Root && (checkout != "" || named) {
+			branches[Branch(name)] = Hash(tip)
+		}
+	}
+	return branches, err
 }

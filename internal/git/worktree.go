@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 )
 
 // Worktrees maps the folder of each of the repo's checkouts to its branch, which is empty when detached.
@@ -30,7 +29,8 @@ func (r *Repo) Worktrees(ctx context.Context) (map[string]Branch, error) {
 
 // AddWorktree makes a checkout at path, on a new branch from HEAD.
 func (r *Repo) AddWorktree(ctx context.Context, path string, branch Branch) error {
-	return r.run(ctx, "worktree", "add", "--quiet", "--no-track", "-b", string(branch), "--", path, "HEAD")
+	_, err := r.exec(ctx, call{hooks: true, args: []string{"worktree", "add", "--quiet", "--no-track", "-b", string(branch), "--", path, "HEAD"}})
+	return err
 }
 
 // RemoveWorktree removes a checkout. It fails if that holds changes or untracked files.
@@ -38,57 +38,61 @@ func (r *Repo) RemoveWorktree(ctx context.Context, path string) error {
 	return r.run(ctx, "worktree", "remove", "--", path)
 }
 
-// AddEmptyWorktree makes a checkout at path, detached at HEAD, whose files CheckOutAll then writes.
-func (r *Repo) AddEmptyWorktree(ctx context.Context, path string) (*Repo, error) {
-	if err := r.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", "--", path, "HEAD"); err != nil {
-		return nil, err
+// AddWorktreeEntry registers an empty or missing folder as a locked worktree with no files, and returns the entry's git folder.
+// The folder is left with no .git, so only a view from WithWorkTree reaches the entry.
+func (r *Repo) AddWorktreeEntry(ctx context.Context, path string, at Hash) (gitDir string, err error) {
+	err = r.run(ctx, "worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout",
+		"--lock", "--reason", "a slot of hench's; `hench clean` removes it", "--", path, string(at))
+	if err != nil {
+		return "", err
 	}
 	added, err := Open(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	return added.GitDir, os.Remove(filepath.Join(path, ".git"))
+}
+
+// DeleteWorktree deletes a worktree with all that it holds, locked or not, and git's entry for it if there is one.
+// `git worktree prune` would also drop the user's own worktrees that are out of reach for the moment.
+func (r *Repo) DeleteWorktree(ctx context.Context, path string) error {
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	err := r.run(ctx, "worktree", "remove", "--force", "--force", "--", path)
 	if err == nil {
-		added.Timeout = r.Timeout
+		return nil
 	}
-	return added, err
-}
-
-// CheckOutAll writes the files of HEAD.
-func (r *Repo) CheckOutAll(ctx context.Context) error {
-	return r.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-}
-
-// ForceCheckOut detaches HEAD at a commit, and overwrites all changes to tracked files. It runs no hook.
-func (r *Repo) ForceCheckOut(ctx context.Context, commit Hash) error {
-	return r.run(ctx, "-c", "core.hooksPath="+os.DevNull, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit))
-}
-
-// UpdateSubmodules checks out each submodule at its commit.
-func (r *Repo) UpdateSubmodules(ctx context.Context) error {
-	// The user's own checkout has cloned from these same addresses.
-	return r.run(ctx, "-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--init", "--recursive", "--force")
-}
-
-// ForgetWorktreesIn drops git's notes on the worktrees that were in a folder.
-// `git worktree prune` would also drop the user's own that are out of reach for the moment.
-func (r *Repo) ForgetWorktreesIn(dir string) error {
-	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
-	var errs []error
-	for _, entry := range entries {
-		note := filepath.Join(r.CommonDir, "worktrees", entry.Name(), "gitdir")
-		data, _ := os.ReadFile(note) // one that cannot be read is not known to be ours
-		if len(data) == 0 && strings.Trim(entry.Name(), "0123456789") == "" {
-			// A kill has cut short the making or the removal of a numbered one, unless another run is making it just now.
-			time.Sleep(100 * time.Millisecond)
-			data, _ = os.ReadFile(note)
-			if len(data) == 0 {
-				errs = append(errs, os.RemoveAll(filepath.Dir(note)))
-			}
-		}
-		place := filepath.FromSlash(strings.TrimSpace(string(data)))
-		if !filepath.IsAbs(place) {
-			place = filepath.Join(filepath.Dir(note), place)
-		}
-		if filepath.Dir(filepath.Dir(place)) == dir {
-			errs = append(errs, os.RemoveAll(filepath.Dir(note)))
-		}
+	worktrees, listErr := r.Worktrees(ctx)
+	if _, listed := worktrees[path]; listed || listErr != nil {
+		return errors.Join(err, listErr)
 	}
-	return errors.Join(errs...)
+	return nil
+}
+
+// InitSubmodule clones and checks out the submodule at a path, with its own submodules.
+func (r *Repo) InitSubmodule(ctx context.Context, path string) error {
+	// A repo that was cloned from a folder names its submodules by folders too.
+	return r.run(ctx, "-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--init", "--recursive", "--", path)
+}
+
+// OpenSubmodule returns the submodule that is checked out at a path from the root, or nil if none is.
+func (r *Repo) OpenSubmodule(ctx context.Context, path string) *Repo {
+	root := filepath.Join(r.Root, path)
+	sub, err := Open(ctx, root)
+	if err != nil || sub.Root != root {
+		return nil
+	}
+	sub.Timeout = r.Timeout
+	return sub
+}
+
+// HasEntry reports whether gitDir is this repository's worktree entry for the folder at path.
+func (r *Repo) HasEntry(gitDir, path string) bool {
+	data, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	if err != nil || filepath.Dir(filepath.Dir(gitDir)) != filepath.Clean(r.CommonDir) {
+		return false
+	}
+	named := filepath.FromSlash(strings.TrimSpace(string(data)))
+	return named == filepath.Join(path, ".git") || filepath.Join(gitDir, named) == filepath.Join(path, ".git")
 }

@@ -61,7 +61,7 @@ func Answer(repo *git.Repo, run, answer string) error {
 }
 
 // park keeps the question with which an attempt ended.
-func (s *Source) park(a *engine.Attempt) error {
+func (s *Source) park(a engine.Attempt) error {
 	s.state.Question = &Question{Run: s.folder.ID, Step: a.Number, Text: a.Detail, Asked: a.Started.UTC()}
 	return errors.Join(s.folder.saveState(s.state), s.notes.add(formatEntry(a.Number, "[QUESTION] "+indented(a.Detail), nil, a.Result.Learnings)))
 }

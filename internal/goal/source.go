@@ -2,6 +2,7 @@ package goal
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,11 +38,8 @@ func NewSource(f *Folder) *Source {
 // Crashed returns as much of a source as recovery needs, for the run folder in dir.
 func Crashed(dir string) *Source { return NewSource(&Folder{Dir: dir}) }
 
-// Paths implements engine.Source. An objective keeps nothing that git tracks.
-func (*Source) Paths() []string { return nil }
-
 // Next implements engine.Source. There is always a next step.
-func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
+func (s *Source) Next(context.Context, []core.ItemID) (*engine.Selection, error) {
 	f := s.folder
 	var earlier engine.Earlier
 	if s.state.Shelf != "" {
@@ -56,7 +54,7 @@ func (s *Source) Next([]core.ItemID) (*engine.Selection, error) {
 }
 
 // Assign implements engine.Source.
-func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
+func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment, error) {
 	f := s.folder
 	a.Number = f.Steps + 1
 	if a.Repair == nil {
@@ -71,7 +69,7 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 	schema := f.schema()
 	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
 	return engine.Assignment{
-		Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective),
+		Number: a.Number, Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective),
 		Prompt: brief.Step(brief.StepInput{
 			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional, Code: s.Guide(a.Agent),
 			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
@@ -81,13 +79,13 @@ func (s *Source) Assign(a *engine.Attempt) (engine.Assignment, error) {
 }
 
 // Inspect implements engine.Source.
-func (s *Source) Inspect(*engine.Attempt) (engine.Inspection, error) {
+func (s *Source) Inspect(context.Context, engine.Attempt) (engine.Inspection, error) {
 	s.folder.Relink()
 	return engine.Inspection{}, nil
 }
 
 // Message implements engine.Source.
-func (s *Source) Message(a *engine.Attempt) engine.Message {
+func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	prefix := fmt.Sprintf("%s %d", s.folder.Names, a.Number)
 	if s.folder.Conventional {
@@ -102,14 +100,8 @@ func (s *Source) Message(a *engine.Attempt) engine.Message {
 	return engine.Message{Subject: prefix + ": " + cmp.Or(oneLine(a.Result.Summary), "take a step")}
 }
 
-// Complete implements engine.Source. A step has no status.
-func (*Source) Complete(*engine.Attempt) ([]string, error) { return nil, nil }
-
-// Reopen implements engine.Source.
-func (*Source) Reopen(*engine.Attempt) error { return nil }
-
 // Record implements engine.Source.
-func (s *Source) Record(a *engine.Attempt) error {
+func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 	f := s.folder
 	s.latest = a.ID
 	if a.Outcome == core.Parked {
@@ -138,7 +130,7 @@ func (s *Source) Record(a *engine.Attempt) error {
 	return errors.Join(err, s.notes.add(noteOn(a)))
 }
 
-func noteOn(a *engine.Attempt) string {
+func noteOn(a engine.Attempt) string {
 	result := a.Result
 	refusedBy := map[core.Outcome]string{core.GateFailed: "The gate failed: ", core.ReviewFailed: "The review failed: ", core.Protected: "Protected files changed: "}
 	switch a.Outcome {
@@ -170,7 +162,7 @@ func indented(output string) string {
 }
 
 // Release implements engine.Source.
-func (s *Source) Release(_ core.ItemID, how engine.ReleaseInfo) error {
+func (s *Source) Release(_ context.Context, _ core.ItemID, how engine.ReleaseInfo) error {
 	var err error
 	// The shelf may be that of an attempt before the one that asked.
 	if q := s.state.Question; how.Stuck {

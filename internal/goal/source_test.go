@@ -27,7 +27,7 @@ func TestRecordWritesGnhfsBytes(t *testing.T) {
 		core.Interrupted: "",
 	} {
 		f := &Folder{Dir: t.TempDir(), Steps: 6}
-		err := NewSource(f).Record(&engine.Attempt{
+		err := NewSource(f).Record(t.Context(), engine.Attempt{
 			Number: 7, Outcome: outcome, Detail: "bad\n- worse",
 			Result: core.Result{Summary: "did it", Changes: []string{"one", "two"}, Learnings: []string{"lesson"}},
 		})
@@ -53,7 +53,7 @@ func TestMessage(t *testing.T) {
 		{true, core.Result{Summary: "batch", Type: "speed", Scope: " "}, "chore: batch"},
 	} {
 		source := NewSource(&Folder{Dir: t.TempDir(), Names: Gnhf, Conventional: tt.conventional})
-		if got := source.Message(&engine.Attempt{Number: 3, Result: tt.result}).Subject; got != tt.want {
+		if got := source.Message(t.Context(), engine.Attempt{Number: 3, Result: tt.result}).Subject; got != tt.want {
 			t.Errorf("got %q, want %q", got, tt.want)
 		}
 	}
@@ -73,13 +73,13 @@ func TestRefusedWorkIsOfferedToTheNextRun(t *testing.T) {
 	} {
 		f := &Folder{Dir: t.TempDir()}
 		source := NewSource(f)
-		if err := source.Record(&engine.Attempt{Number: 1, Outcome: tt.by}); err != nil {
+		if err := source.Record(t.Context(), engine.Attempt{Number: 1, Outcome: tt.by}); err != nil {
 			t.Fatal(err)
 		}
-		if err := source.Release("", engine.ReleaseInfo{Shelf: "shelf", Stuck: tt.stuck}); err != nil {
+		if err := source.Release(t.Context(), "", engine.ReleaseInfo{Shelf: "shelf", Stuck: tt.stuck}); err != nil {
 			t.Fatal(err)
 		}
-		if next, err := NewSource(f).Next(nil); err != nil || next.Earlier.Shelf != tt.want {
+		if next, err := NewSource(f).Next(t.Context(), nil); err != nil || next.Earlier.Shelf != tt.want {
 			t.Errorf("%s, stuck %v: got %+v, %v; want the shelf %q", tt.by, tt.stuck, next, err, tt.want)
 		}
 	}

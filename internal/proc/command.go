@@ -27,7 +27,7 @@ type Command struct {
 
 	// Finish is for a short command that must not be cut in half. A [Keeper] that is closed, or whose
 	// hench dies, gives it a few seconds to reach its end, and holds the lock meanwhile. Its deadlines
-	// and its context still end it. [Direct] ignores Finish, and so does Windows.
+	// and its context still end it. [Direct] leaves it running when hench dies, so it must end by itself.
 	Finish bool
 
 	// Hidden is an absolute folder whose files the command and its descendants can list, but neither

@@ -31,8 +31,11 @@ func executeDirectly(ctx context.Context, prog program, files stdio) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	// SIGTERM lets git remove its lock files.
-	pid, err := spawn(prog, files.descriptors(), syscall.SIGTERM)
+	onParentDeath := syscall.SIGTERM // which lets git remove its lock files
+	if prog.finish {
+		onParentDeath = 0
+	}
+	pid, err := spawn(prog, files.descriptors(), onParentDeath)
 	if err != nil {
 		return prog.startError(err)
 	}

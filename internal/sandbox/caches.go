@@ -65,9 +65,8 @@ func (c *cacheList) addRust() {
 }
 
 func (c *cacheList) addPython() {
-	c.add(false, c.variable("VIRTUAL_ENV", ""))
 	c.add(true, c.variable("PIP_CACHE_DIR", ""), c.variable("PYTHONPYCACHEPREFIX", ""), c.variable("PRE_COMMIT_HOME", ""))
-	c.add(proc.Installed("uv"), c.variable("UV_CACHE_DIR", ""), c.variable("UV_PROJECT_ENVIRONMENT", ""),
+	c.add(proc.Installed("uv"), c.variable("UV_CACHE_DIR", ""),
 		cmp.Or(c.variable("UV_PYTHON_INSTALL_DIR", ""), under(c.data, "uv/python")))
 	c.add(proc.Installed("poetry"), c.variable("POETRY_CACHE_DIR", ""), c.variable("POETRY_VIRTUALENVS_PATH", ""))
 	c.add(proc.Installed("pipenv"), cmp.Or(c.variable("WORKON_HOME", ""), under(c.data, "virtualenvs")))

@@ -12,6 +12,8 @@ import (
 // Spec is what a run needs to write, beyond what any run does.
 type Spec struct {
 	Workspace, GitDir, CommonDir string
+	// UsersPython opens the user's Python environment. From a slot, an install would point that at the slot's code.
+	UsersPython bool
 
 	// AgentState holds absolute paths. A folder ends in a separator.
 	AgentState []string
@@ -34,6 +36,10 @@ func Writable(spec Spec) []string {
 			p.make = makeFolder
 		}
 		places = append(places, p)
+	}
+	if spec.UsersPython {
+		variables := newCacheList(spec.Workspace)
+		places = append(places, place{path: variables.variable("VIRTUAL_ENV", "")}, place{path: variables.variable("UV_PROJECT_ENVIRONMENT", "")})
 	}
 	private := privatePaths(home)
 	for _, p := range append(places, caches(spec.Workspace)...) {

@@ -43,11 +43,20 @@ func TestToolsOwnSettingsAreHonoured(t *testing.T) {
 	home := newHome(t, "go", "npm")
 	write(t, home+"/.config/go/env", "GOPATH="+home+"/first:"+home+"/second\nGOCACHE="+home+"/overridden\nGOMODCACHE="+home+"/mod\n")
 	write(t, home+"/.npmrc", "; cache=/no\ncache = ${HOME}/npm\n")
-	write(t, home+"/venv/pyvenv.cfg", "")
-	for name, value := range map[string]string{"GOCACHE": "build", "XDG_CACHE_HOME": "xdg", "VIRTUAL_ENV": "venv", "TMPDIR": "tmp"} {
+	for name, value := range map[string]string{"GOCACHE": "build", "XDG_CACHE_HOME": "xdg", "TMPDIR": "tmp"} {
 		t.Setenv(name, filepath.Join(home, value))
 	}
-	wantInHome(t, home, sandbox.Spec{}, ".config/go/telemetry build first/pkg mod npm tmp venv xdg")
+	wantInHome(t, home, sandbox.Spec{}, ".config/go/telemetry build first/pkg mod npm tmp xdg")
+}
+
+func TestTheUsersPythonIsOpenedOnlyOnRequest(t *testing.T) {
+	home := newHome(t)
+	for name, folder := range map[string]string{"VIRTUAL_ENV": "venv", "UV_PROJECT_ENVIRONMENT": "uv"} {
+		write(t, filepath.Join(home, folder, "pyvenv.cfg"), "")
+		t.Setenv(name, filepath.Join(home, folder))
+	}
+	wantInHome(t, home, sandbox.Spec{}, ".cache")
+	wantInHome(t, home, sandbox.Spec{UsersPython: true}, ".cache uv venv")
 }
 
 func TestTheRunsOwnPaths(t *testing.T) {
@@ -72,7 +81,7 @@ func TestNoVariableOpensUpTheHomeFolder(t *testing.T) {
 		for _, name := range []string{"TMPDIR", "GOCACHE", "VIRTUAL_ENV", "npm_config_store_dir"} {
 			t.Setenv(name, path)
 		}
-		if got := sandbox.Writable(sandbox.Spec{AgentState: []string{path}}); !slices.Equal(got, want) {
+		if got := sandbox.Writable(sandbox.Spec{AgentState: []string{path}, UsersPython: true}); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", path, got, want)
 		}
 	}

@@ -35,6 +35,7 @@ type Settings struct {
 
 	MaxConsecutiveFailures          int
 	Rollback, Conventional          bool
+	InPlace                         bool
 	Backoff, MaxBackoff, WaitBudget time.Duration
 
 	Guard      Guard
@@ -188,7 +189,9 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.notify.webhook", Private: true, Value: text(&s.NotifyWebhook),
 			Help: "an address to which the same news is posted as JSON"},
 		{Flag: "worktree", Value: boolean(&s.Worktree),
-			Help: "work in a new checkout beside this one, on a branch of its own"},
+			Help: "land the work on a branch of its own, in a new checkout beside this one"},
+		{Key: "hench.inPlace", Flag: "in-place", Value: boolean(&s.InPlace),
+			Help: "have agents and gates work in this checkout, not in a slot; it must be clean, and left alone"},
 		{Flag: "push", Value: boolean(&s.Push),
 			Help: "push the run's branch after each commit"},
 		{Key: "hench.preventSleep", Flag: "prevent-sleep", Value: onOff(&s.PreventSleep),
@@ -199,20 +202,20 @@ func (s *Settings) Groups() []Group {
 			Help: "dollars per million tokens for each model, as input, output, cacheRead and cacheWrite, where the agent reports no cost"},
 	}}, {"Parallel runs", []Setting{
 		{Key: "hench.parallel", Flag: "parallel", Value: number(&s.Parallel, 1, MaxSlots),
-			Help: "work on this many tasks at once, each in a worktree of its own"},
+			Help: "work on this many tasks at once, each in a slot of its own"},
 		{Key: "hench.gateJobs", Flag: "gate-jobs", Value: number(&s.GateJobs, 0, MaxSlots),
 			Help: "the gates that may run at once; 0 is one for each slot"},
 		{Key: "hench.worktree.setup", Value: optional(&s.WorktreeSetup, "string", asIs, func(s string) string { return s }),
-			Help: "the command that readies a worktree, in place of the install that the lockfile calls for; empty runs none"},
+			Help: "the command that readies a slot, in place of the install that the lockfile calls for; empty runs none"},
 		{Key: "hench.worktree.copy", Value: globs(&s.WorktreeCopy),
-			Help: "ignored files, as globs, to copy into each worktree"},
+			Help: "ignored files, as globs, to copy into each slot"},
 	}}, {"Failures", []Setting{
 		{Key: "hench.maxFailedAttempts", Value: number(&s.MaxAttempts, 1, maxExact),
 			Help: "failed attempts after which a task is stuck"},
 		{Key: "hench.maxConsecutiveFailures", Value: number(&s.MaxConsecutiveFailures, 1, maxExact),
 			Help: "failed steps in a row that end a goal"},
 		{Key: "hench.rollbackOnFailure", Negated: "no-rollback", Value: boolean(&s.Rollback),
-			Help: "shelve failed work, rather than leave it in the checkout and end the run there", NegatedHelp: "leave failed work in the checkout, and end the run there"},
+			Help: "shelve failed work, rather than leave it in the checkout and end the run there", NegatedHelp: "leave failed work in the checkout, and end the run there; implies --in-place"},
 		{Key: "hench.retry.baseDelayMs", Value: duration(&s.Backoff),
 			Help: "the pause after an agent crashes on a task; it doubles with each crash in a row"},
 		{Key: "hench.retry.maxDelayMs", Value: duration(&s.MaxBackoff),
@@ -271,3 +274,6 @@ type Origin struct {
 
 // Origin returns where the setting with the given Name came from.
 func (s *Settings) Origin(name string) Origin { return s.origins[name] }
+
+// LendsCheckout reports whether the run works in the user's checkout, as it must to leave failed work there.
+func (s *Settings) LendsCheckout() bool { return s.InPlace || !s.Rollback }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -44,9 +43,8 @@ func (a *Agent) Traits() agent.Traits {
 		agent.Folder("CLAUDE_CONFIG_DIR", ".claude"), agent.Folder("CLAUDE_CODE_TMPDIR", ""),
 		agent.Folder("XDG_STATE_HOME", ".local/state", "claude"), agent.CacheFolder("claude-cli-nodejs"),
 	}
-	if home, err := os.UserHomeDir(); err == nil && os.Getenv("CLAUDE_CONFIG_DIR") == "" {
-		// When it cannot replace this file, it writes it in place.
-		state = append(state, filepath.Join(home, ".claude.json"))
+	if os.Getenv("CLAUDE_CONFIG_DIR") == "" {
+		state = append(state, stateFile()) // when it cannot replace this file, it writes it in place
 	}
 	return agent.Traits{
 		State: agent.State(state...),
@@ -66,8 +64,18 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if req.MaxCost > 0 && req.Transcript != nil {
 		req.Transcript = withoutPartials{req.Transcript}
 	}
+	args := a.arguments(req)
+	if config := a.localServers(req.Dir); config != nil {
+		// In a file, since a server's entry may hold a key. The flag takes a list, which the next flag ends.
+		file, remove, err := agent.TempFile("mcp.json", config)
+		if err != nil {
+			return agent.Reply{}, err
+		}
+		defer remove()
+		args = slices.Insert(args, len(a.Options.Args), "--mcp-config", file)
+	}
 	s := newStream(req, a.Program)
-	err := a.CLI.Run(ctx, req, a.arguments(req), s.read)
+	err := a.CLI.Run(ctx, req, args, s.read)
 	if err == nil || ctx.Err() == nil {
 		err = s.verdict(err)
 	}

@@ -20,8 +20,6 @@ type Planner struct {
 	Agents *Set // required
 	// Commands are those that an agent may run, from AllowedCommands. Like the settings, they are fixed when the run starts.
 	Commands []string
-	// Warn tells of a task's saved settings that cannot be followed. Only ForItem needs it.
-	Warn func(string)
 }
 
 // First is the plan of the first piece of work, whose saved settings are block, with the warnings about the project's own settings.
@@ -39,11 +37,11 @@ func (p *Planner) First(ctx context.Context, block []byte) (engine.Plan, []setti
 }
 
 // ForItem is the engine's way to the settings of the item that it has selected.
-func (p *Planner) ForItem(selection *engine.Selection) (engine.Plan, error) {
+func (p *Planner) ForItem(selection engine.Selection) (engine.Plan, error) {
 	plan, warnings, err := p.Plan(selection.Saved)
 	for _, warning := range warnings {
 		if warning.Saved {
-			p.Warn(fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
 		}
 	}
 	// An earlier task may have gone without the project's review, and so without this check.

@@ -76,7 +76,7 @@ func (s *Set) worker(name, provider string, model settings.Sourced[string], acce
 	}
 	access.Sandbox, err = s.needsOwnSandbox(made, access)
 	if access.Sandbox {
-		access.Writable = s.writableOutside(access)
+		access.Writable = s.writableOutside()
 	}
 	return engine.Worker{
 		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,

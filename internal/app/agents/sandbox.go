@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"hench/internal/agent"
 	"hench/internal/git"
@@ -15,15 +16,15 @@ import (
 // Confined reports whether hench itself confines the writes of a run's processes.
 func Confined(set *settings.Settings) bool { return set.Sandbox && proc.CanConfine() }
 
-// Writable lists where the run's processes may write, or returns nil where they are not confined.
+// Writable lists where a process in the user's checkout may write, or returns nil where none is confined.
 func (s *Set) Writable() []string { return s.WritableIn()(s.Project.Repo) }
 
-// WritableIn returns Writable for any checkout, with further paths that exist. That function is safe for concurrent use.
-func (s *Set) WritableIn(shared ...string) func(*git.Repo) []string {
+// WritableIn returns Writable for any checkout. A slot's repo has only its root. That function is safe for concurrent use.
+func (s *Set) WritableIn() func(*git.Repo) []string {
 	if !Confined(s.Settings) {
 		return func(*git.Repo) []string { return nil }
 	}
-	spec := sandbox.Spec{AgentState: shared, Extra: s.Settings.AllowWrite}
+	spec := sandbox.Spec{Extra: s.allowedWrites()}
 	// Any task may ask for a review by either of the two reviewers.
 	names := slices.DeleteFunc([]string{settings.Claude, settings.Codex}, func(name string) bool {
 		return !proc.Installed(name) && s.Settings.AgentPaths[name] == "" && s.Settings.LLM.Vendors[name].Program == ""
@@ -35,7 +36,10 @@ func (s *Set) WritableIn(shared ...string) func(*git.Repo) []string {
 	}
 	return func(repo *git.Repo) []string {
 		spec := spec
-		spec.Workspace, spec.GitDir, spec.CommonDir = repo.Root, repo.GitDir, repo.CommonDir
+		spec.Workspace = repo.Root
+		spec.GitDir = repo.GitDir
+		spec.CommonDir = repo.CommonDir
+		spec.UsersPython = repo.GitDir != ""
 		return sandbox.Writable(spec)
 	}
 }
@@ -52,13 +56,21 @@ func (s *Set) needsOwnSandbox(a agent.Agent, access agent.Access) (bool, error) 
 	return traits.OwnSandbox, nil
 }
 
-// writableOutside lists what an agent's own sandbox is to leave open, beside the folder that it works in.
-func (s *Set) writableOutside(access agent.Access) []string {
-	repo := s.Project.Repo
-	spec := sandbox.Spec{Workspace: repo.Root, Extra: s.Settings.AllowWrite}
-	if !access.ReadOnly {
-		spec.GitDir, spec.CommonDir = repo.GitDir, repo.CommonDir
+// allowedWrites is hench.sandbox.allowWrite, with the paths that lead out of the checkout made absolute.
+func (s *Set) allowedWrites() []string {
+	paths := slices.Clone(s.Settings.AllowWrite)
+	for i, path := range paths {
+		if strings.HasPrefix(filepath.Clean(path), "..") {
+			paths[i] = filepath.Join(s.Project.Repo.Root, path)
+		}
 	}
+	return paths
+}
+
+// writableOutside lists what an agent's own sandbox is to leave open, beside the checkout that it works in.
+func (s *Set) writableOutside() []string {
+	repo := s.Project.Repo
+	spec := sandbox.Spec{Workspace: repo.Root, Extra: s.allowedWrites(), UsersPython: s.Settings.LendsCheckout()}
 	return slices.DeleteFunc(sandbox.Writable(spec), func(path string) bool { return path == filepath.Clean(repo.Root) })
 }
 
@@ -67,8 +79,10 @@ func Confinement(set *settings.Settings, access agent.Access) string {
 	switch {
 	case !set.Sandbox:
 		return "off; writes are not confined"
-	case Confined(set):
+	case Confined(set) && set.LendsCheckout():
 		return "Landlock confines writes to the project, its git folder, temporary folders and caches"
+	case Confined(set):
+		return "Landlock confines writes to the agent's slot, temporary folders and caches"
 	case access.Sandbox:
 		return "the agent's own; gates and hooks are not confined"
 	default:

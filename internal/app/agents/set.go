@@ -35,9 +35,8 @@ type Work int
 
 // The kinds of Work.
 const (
-	Tasks      Work = iota // the tasks of the project's backlog
-	FleetTasks             // tasks on a fleet's worker, where each slot has its own copy of the backlog
-	Goal                   // the steps toward one objective
+	Tasks Work = iota // the tasks of the project's backlog
+	Goal              // the steps toward one objective
 )
 
 // Set makes the agents of one run, and checks that they will start.
@@ -97,6 +96,9 @@ func (s *Set) Close(warn func(string)) {
 func (s *Set) newAgent(name, provider string) (agent.Agent, error) {
 	set := s.Settings
 	opts := agent.Options{Path: set.AgentPaths[name], Args: set.AgentArgs[name], Now: s.Now}
+	if repo := s.Project.Repo; repo != nil {
+		opts.Checkout = repo.Root
+	}
 	if vendor := settings.VendorOf(name); vendor != "" {
 		opts.Path = cmp.Or(opts.Path, set.LLM.Vendors[vendor].Program)
 	}

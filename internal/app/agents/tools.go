@@ -8,25 +8,22 @@ import (
 	"hench/internal/agent"
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/backlog/relay"
 	"hench/internal/core"
+	"hench/internal/git"
 	"hench/internal/tools"
 )
 
 // toolBox gives the built-in loop its tools for one call.
 func (s *Set) toolBox(req agent.Request) (*tools.Box, error) {
 	guard, layout := s.Settings.Guard, s.Project.Layout
-	here, home := s.Project, s.Project
-	if req.Dir != layout.Root { // in a slot
-		var err error
-		if here, err = home.At(context.Background(), req.Dir); err != nil {
-			return nil, err
-		}
+	repo, err := git.Open(context.Background(), req.Dir)
+	if err != nil {
+		return nil, err
 	}
-	if s.Work == FleetTasks {
-		home = here
-	}
+	repo = repo.WithRunner(req.Runner) // the agent can write that repo's config
 	config := tools.Config{
-		Dir: req.Dir, Repo: here.Repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
+		Dir: req.Dir, Repo: repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
 		Guard: tools.Guard{
 			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected,
 			Blocked:        append(slices.Clip(guard.Blocked), layout.Local), // which holds API keys
@@ -42,17 +39,24 @@ func (s *Set) toolBox(req agent.Request) (*tools.Box, error) {
 			config.HideEnv = append(config.HideEnv, vendor.KeyEnv)
 		}
 	}
-	for _, variable := range req.Env {
-		if id, ok := strings.CutPrefix(variable, "HENCH_TASK_ID="); ok {
-			b, err := home.OpenBacklog(project.ReadBacklog)
-			if err != nil {
-				return nil, err
-			}
-			if guard.Protected == nil {
-				config.Guard.Protected = append(config.Guard.Protected, b.Store.Paths()...)
-			}
-			config.Backlog = backlog.AgentTask{Backlog: b, ID: core.ItemID(id)}
+	if id := valueIn(req.Env, "HENCH_TASK_ID"); id != "" {
+		b, err := s.Project.Through(relay.At(valueIn(req.Env, relay.Variable))).OpenBacklog(project.ReadBacklog)
+		if err != nil {
+			return nil, err
 		}
+		if guard.Protected == nil {
+			config.Guard.Protected = append(config.Guard.Protected, b.Store.Paths()...)
+		}
+		config.Backlog = backlog.AgentTask{Backlog: b, ID: core.ItemID(id)}
 	}
 	return tools.New(config)
+}
+
+func valueIn(env []string, name string) string {
+	for _, variable := range env {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }

@@ -20,6 +20,7 @@ const (
 	Shelf    Kind = "shelf"
 	LeftOut  Kind = "left-out"
 	Worktree Kind = "worktree"
+	Slot     Kind = "slot"
 )
 
 // Leftover is something that a run made.
@@ -27,6 +28,7 @@ type Leftover struct {
 	Kind   Kind   `json:"kind"`
 	Name   string `json:"name"`
 	About  string `json:"about,omitempty"` // what it holds, or why it is kept
+	Bytes  int64  `json:"bytes,omitempty"` // that a slot takes
 	remove func() error
 }
 

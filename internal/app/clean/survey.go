@@ -17,13 +17,13 @@ import (
 
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/control"
 	"hench/internal/core"
-	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/goal"
 	"hench/internal/journal"
 	"hench/internal/proc"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
 // survey works out a plan.
@@ -34,7 +34,8 @@ type survey struct {
 	before  time.Time
 
 	checkouts []*git.Repo
-	underWay  bool // some checkout has a run that is live, or has yet to be recovered
+	slots     []slot.Kept // of every repo
+	underWay  bool        // some checkout has a run that is live, or has yet to be recovered
 	pending   []goal.Pending
 	openTasks map[core.ItemID]bool
 
@@ -59,11 +60,11 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 		return nil, err
 	}
 	var records []*journal.Record
-	var shelves []workspace.Shelf
+	var shelves []slot.Shelf
 	var reading errgroup.Group
 	reading.Go(s.findOpenTasks)
 	reading.Go(func() (err error) { records, err = s.records().Outlines(warn); return err })
-	reading.Go(func() (err error) { shelves, err = workspace.Shelves(ctx, s.Repo); return err })
+	reading.Go(func() (err error) { shelves, err = slot.Shelves(ctx, s.Repo); return err })
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
@@ -75,15 +76,23 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 	s.surveyJournals()
 	s.surveyLeftOut()
 	s.surveyWorktrees(ctx)
+	s.surveySlots(ctx)
 	return &s.Plan, nil
 }
 
 func (s *survey) findCheckouts(ctx context.Context) error {
+	s.underWay = s.HasRuns()
+	if state, err := control.StateDir(); err == nil { // with none, there are no slots
+		s.slots = slot.List(state)
+	}
 	worktrees, err := s.Repo.Worktrees(ctx)
 	for _, path := range slices.Sorted(maps.Keys(worktrees)) {
+		if slices.ContainsFunc(s.slots, func(k slot.Kept) bool { return filepath.Dir(path) == k.Dir }) {
+			continue
+		}
 		if repo, err := git.Open(ctx, path); err == nil { // a bare repository is listed too
 			s.checkouts = append(s.checkouts, repo)
-			s.underWay = s.underWay || engine.Busy(repo) || engine.Crashed(repo)
+			s.underWay = s.underWay || project.Busy(repo) || s.In(repo).Crashed()
 		}
 	}
 	return err
@@ -96,14 +105,14 @@ func (s *survey) records() journal.Records { return journal.RecordsIn(s.StateDir
 
 func (s *survey) surveyRecords(records []*journal.Record) {
 	for _, r := range records {
-		live := s.isLive(r.PID) || s.underWay && r.Status == journal.Running
+		live := s.isLive(r.PID) || r.Status == journal.Running && (s.underWay || proc.Alive(r.PID))
 		s.liveAttempts[r.ID] = live
 		if live || s.openTasks[r.TaskID] || !cmp.Or(r.FinishedAt, r.StartedAt).Before(s.before) || uuid.Validate(r.ID) != nil {
 			s.keptAttempts[r.ID], s.keptRuns[r.RunID] = true, true
 			continue
 		}
 		s.Usage = s.Usage.Plus(r.Usage())
-		s.Remove = append(s.Remove, Leftover{Record, r.ID, r.TaskTitle, func() error {
+		s.Remove = append(s.Remove, Leftover{Kind: Record, Name: r.ID, About: r.TaskTitle, remove: func() error {
 			return errors.Join(s.unlink(r.ID), os.RemoveAll(s.records().Path(r.ID, "")))
 		}})
 	}
@@ -120,17 +129,17 @@ func (s *survey) unlink(id string) (err error) {
 	return err
 }
 
-func (s *survey) surveyShelves(ctx context.Context, shelves []workspace.Shelf) {
+func (s *survey) surveyShelves(ctx context.Context, shelves []slot.Shelf) {
 	for _, shelf := range shelves {
 		if !shelf.Time.Before(s.before) {
 			continue
 		}
-		item := Leftover{Shelf, shelf.ID, shelf.Title + " (" + shelf.Reason + ")", func() error { return s.Repo.DeleteRef(ctx, shelf.Ref) }}
+		item := Leftover{Kind: Shelf, Name: shelf.ID, About: shelf.Title + " (" + shelf.Reason + ")", remove: func() error { return s.Repo.DeleteRef(ctx, shelf.Ref) }}
 		s.add(item, s.whyShelfStays(shelf))
 	}
 }
 
-func (s *survey) whyShelfStays(shelf workspace.Shelf) string {
+func (s *survey) whyShelfStays(shelf slot.Shelf) string {
 	for _, run := range s.pending {
 		if slices.Contains(run.Shelves, string(shelf.Commit)) {
 			return "the goal " + run.Run + " goes on from it"
@@ -152,10 +161,10 @@ func (s *survey) surveyBackups(ctx context.Context) error {
 	if s.underWay {
 		return nil
 	}
-	refs, err := s.Repo.Refs(ctx, workspace.BackupRefs)
+	refs, err := s.Repo.Refs(ctx, slot.BackupRefs)
 	for _, ref := range refs {
 		if ref.Time.Before(s.before) {
-			s.add(Leftover{Backup, ref.Name, "", func() error { return s.Repo.DeleteRef(ctx, ref.Name) }}, "")
+			s.add(Leftover{Kind: Backup, Name: ref.Name, remove: func() error { return s.Repo.DeleteRef(ctx, ref.Name) }}, "")
 		}
 	}
 	return err
@@ -178,7 +187,7 @@ func (s *survey) surveyJournals() {
 		}
 		for first := range journal.ReadFrom(entry.path, 0) {
 			if !s.isLive(first.PID) {
-				s.add(Leftover{Journal, run, "", func() error {
+				s.add(Leftover{Kind: Journal, Name: run, remove: func() error {
 					return errors.Join(os.RemoveAll(s.LogPath(run)), os.Remove(entry.path)) // a detached run has a log
 				}}, "")
 			}
@@ -190,7 +199,7 @@ func (s *survey) surveyJournals() {
 func (s *survey) surveyLeftOut() {
 	for _, entry := range entriesOf(s.LeftOutDir()) {
 		if id := entry.Name(); uuid.Validate(id) == nil && !s.keptAttempts[id] && entry.ModTime().Before(s.before) {
-			s.add(Leftover{LeftOut, entry.path, "files that an attempt made and no commit holds", func() error { return os.RemoveAll(entry.path) }}, "")
+			s.add(Leftover{Kind: LeftOut, Name: entry.path, About: "files that an attempt made and no commit holds", remove: func() error { return os.RemoveAll(entry.path) }}, "")
 		}
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"hench/internal/engine"
+	"hench/internal/app/project"
 	"hench/internal/git"
 	"hench/internal/goal"
 )
 
-// surveyWorktrees looks at those that --worktree made. A parallel run's are removed by the run, or by its recovery.
+// surveyWorktrees looks at those that --worktree made.
 func (s *survey) surveyWorktrees(ctx context.Context) {
 	for _, repo := range s.checkouts {
 		for _, names := range []goal.Names{goal.Hench, goal.Gnhf} {
@@ -23,7 +23,7 @@ func (s *survey) surveyWorktrees(ctx context.Context) {
 				continue
 			}
 			branch := names.Branch(filepath.Base(repo.Root))
-			item := Leftover{Worktree, repo.Root, "merged; its branch " + string(branch) + " stays", func() error { return s.Repo.RemoveWorktree(ctx, repo.Root) }}
+			item := Leftover{Kind: Worktree, Name: repo.Root, About: "merged; its branch " + string(branch) + " stays", remove: func() error { return s.Repo.RemoveWorktree(ctx, repo.Root) }}
 			s.add(item, s.whyWorktreeStays(ctx, repo, branch, names))
 		}
 	}
@@ -33,9 +33,9 @@ func (s *survey) whyWorktreeStays(ctx context.Context, repo *git.Repo, branch gi
 	switch {
 	case repo.Root == s.Repo.Root:
 		return "you are in it"
-	case engine.Busy(repo):
+	case project.Busy(repo):
 		return "a run is under way in it"
-	case engine.Crashed(repo):
+	case s.In(repo).Crashed():
 		return "a run died in it; `hench status` there shelves its work"
 	case slices.ContainsFunc(s.pending, func(run goal.Pending) bool { return run.Checkout == repo.GitDir }):
 		return "its goal has a question or a repair to go on with"
@@ -44,20 +44,17 @@ func (s *survey) whyWorktreeStays(ctx context.Context, repo *git.Repo, branch gi
 	if err != nil {
 		return err.Error()
 	}
-	merged, err := s.Repo.IsAncestor(ctx, status.Head, "HEAD")
 	// Git would delete these without a word.
 	ignored := slices.DeleteFunc(status.Ignored, func(path string) bool {
 		path = strings.TrimPrefix(path, s.Prefix)
 		return strings.HasPrefix(path, names.Folder()+"/") || strings.HasPrefix(path, s.Layout.Hench+"/")
 	})
 	switch {
-	case err != nil:
-		return err.Error()
 	case status.Branch != branch:
 		return "it is not on its run's branch"
 	case len(status.Entries) > 0:
 		return "it has uncommitted work"
-	case !merged:
+	case !s.Repo.Holds(ctx, "HEAD", branch):
 		return "it has commits that are not merged into this checkout's branch"
 	case len(ignored) > 0:
 		return "it is merged, but has ignored files, which `git worktree remove` would delete: " + strings.Join(ignored, ", ")

@@ -20,30 +20,44 @@ import (
 )
 
 func (d *Doctor) examineCheckout(ctx context.Context) (string, error) {
-	repo := *d.Project.Repo
-	repo.Timeout = d.Settings.GitTimeout
+	found, err := d.Inspect(ctx, d.Project.BacklogPaths())
 	switch {
-	case d.Settings.Worktree:
-		if head, err := repo.Resolve(ctx, "HEAD"); err != nil || head == "" {
-			return "", cmp.Or(err, run.ErrNoCommit)
-		}
-		return "the run gets a checkout of its own, without what you have not committed", nil
-	case engine.Busy(&repo):
-		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
-	case engine.Crashed(&repo):
-		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
-	}
-	found, err := run.Inspect(ctx, d.Project, &repo, d.Project.BacklogPaths())
-	if err != nil {
+	case err != nil:
 		return "", err
-	}
-	if found.Branch == "" {
+	case d.Settings.Worktree:
+		return "the work lands in a checkout of its own, without what you have not committed", nil
+	case project.Busy(d.Project.Repo):
+		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
+	case d.Project.Crashed():
+		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
+	case found.Branch == "":
 		return "", run.ErrDetached
-	}
-	if run.Parallel(d.Agents) && found.Dirty != nil {
+	case len(found.Uncommitted) > 0 && !d.Settings.LendsCheckout():
 		return "", caution{errors.New("agents and gates will not see your uncommitted changes\nCommit those that the tasks need.")}
+	default:
+		return fmt.Sprintf("on %s, with nothing of yours uncommitted", found.Branch), found.RequireClean()
 	}
-	return fmt.Sprintf("on %s, with nothing of yours uncommitted", found.Branch), found.Dirty
+}
+
+// examineSlot runs the gate in a slot, unless an earlier finding stands in the way.
+func (d *Doctor) examineSlot(ctx context.Context, gate run.Gate, earlier []*Finding) (string, error) {
+	if d.Settings.LendsCheckout() {
+		return "your checkout is the slot", nil
+	}
+	blocks := func(f *Finding) bool { return f.Status == Problem && f.Check != agentCheck && f.Check != backlogCheck }
+	branch, _ := d.Project.Repo.CurrentBranch(ctx) // a failure is among the earlier findings
+	if slices.ContainsFunc(earlier, blocks) || branch == "" || project.Busy(d.Project.Repo) || d.Project.Crashed() {
+		return "", caution{errors.New("no slot was tried\nSee to the findings above first.")}
+	}
+	d.Project.Repo.Timeout = d.Settings.GitTimeout
+	err := d.TrySlot(ctx, gate)
+	if _, red := errors.AsType[run.RedGateError](err); red {
+		return "", caution{err}
+	}
+	if gate.Command == "" {
+		return "one can be set up", err
+	}
+	return "one can be set up, and the gate passes there", err
 }
 
 func (d *Doctor) examineSigning(ctx context.Context) (string, error) {
@@ -91,12 +105,8 @@ func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
 }
 
 // examineSettings finds what is valid by itself, and yet has a run refused.
-func (d *Doctor) examineSettings(ctx context.Context, plan engine.Plan) (string, error) {
-	err := cmp.Or(run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan))
-	// The slots of a live or a dead run are in the way only until that has ended or been put right.
-	if repo := d.Project.Repo; err == nil && run.Parallel(d.Agents) && !engine.Busy(repo) && !engine.Crashed(repo) {
-		err = run.CheckPool(ctx, d.Project, d.Settings)
-	}
+func (d *Doctor) examineSettings(plan engine.Plan) (string, error) {
+	err := cmp.Or(run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan), run.CheckInPlace(d.Agents))
 	return "they are valid, and fit together", err
 }
 
@@ -109,12 +119,6 @@ func (d *Doctor) examineGate(command string, err error) (string, error) {
 	}
 	if missing := gate.MissingProgram(command, d.Project.Layout.Root); missing != "" {
 		return "", fmt.Errorf("the gate %q cannot start: %s was not found\nInstall it, or name another gate with --gate CMD.", command, missing)
-	}
-	if err := run.WrongCodeInWorktrees(d.Agents, command, d.Project.Repo); err != nil {
-		return "", err
-	}
-	if err := run.LackInSlots(d.Agents, command); err != nil {
-		return "", caution{err}
 	}
 	return command, nil
 }

@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"hench/internal/app/agents"
-	"hench/internal/app/project"
 	"hench/internal/app/run"
 	"hench/internal/engine"
-	"hench/internal/settings"
 )
 
 const (
@@ -53,14 +51,16 @@ func Failed(check string, err error) *Finding {
 	return f
 }
 
-// Doctor checks one project. All its fields are required.
-type Doctor struct {
-	Project  *project.Project
-	Settings *settings.Settings
-	Agents   *agents.Set // the caller closes it
-}
+// The checks whose problems do not keep a slot from being tried.
+const (
+	agentCheck   = "agent"
+	backlogCheck = "backlog"
+)
 
-// Examine makes every check, side by side. It calls no model, runs no tests and changes nothing.
+// Doctor checks the project of a set-up, which the caller closes.
+type Doctor struct{ *run.Setup }
+
+// Examine makes the quick checks side by side, and then tries a slot. It calls no model.
 func (d *Doctor) Examine(ctx context.Context) []*Finding {
 	d.Project.Repo.Timeout = patience
 
@@ -87,12 +87,15 @@ func (d *Doctor) Examine(ctx context.Context) []*Finding {
 	gate, gateErr := run.ChooseGate(d.Agents, firstBlock)
 	planner := agents.Planner{Agents: d.Agents, Commands: agents.AllowedCommands(d.Settings, d.Project.Layout.Root, gate.Command)}
 	plan, _, planErr := planner.First(ctx, firstBlock)
-	check("agent", func(context.Context) (string, error) { return d.examineAgents(plan, planErr) })
+	check(agentCheck, func(context.Context) (string, error) { return d.examineAgents(plan, planErr) })
 	check("sandbox", func(context.Context) (string, error) { return d.examineSandbox(plan) })
-	check("settings", func(ctx context.Context) (string, error) { return d.examineSettings(ctx, plan) })
+	check("settings", func(context.Context) (string, error) { return d.examineSettings(plan) })
 	check("gate", func(context.Context) (string, error) { return d.examineGate(gate.Command, gateErr) })
-	check("backlog", func(context.Context) (string, error) { return tasks, backlogErr })
+	check(backlogCheck, func(context.Context) (string, error) { return tasks, backlogErr })
 	check("disk", d.examineDisk)
+	all.Wait()
+	earlier := findings
+	check("slot", func(ctx context.Context) (string, error) { return d.examineSlot(ctx, gate, earlier) })
 	all.Wait()
 	return findings
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +12,14 @@ import (
 	"syscall"
 
 	"hench/internal/agent"
+	"hench/internal/app/console"
 	"hench/internal/app/exit"
 	"hench/internal/backlog"
 	"hench/internal/brief"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
+	"hench/internal/slot"
 	"hench/internal/ui"
 
 	"github.com/google/uuid"
@@ -26,13 +29,14 @@ import (
 type planner struct {
 	*Proposer
 	worker     engine.Worker
+	slot       *engine.Consultation
 	record     *journal.Record
 	transcript io.Writer
 }
 
 // ask fills in a proposal's tasks and what they cost.
 func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposal) error {
-	worker, sealed, err := p.preparePlanner(ctx)
+	worker, at, err := p.prepare(ctx)
 	if err != nil {
 		return exit.Refuse(err)
 	}
@@ -40,22 +44,22 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 		ID: uuid.NewString(), RunID: p.Engine.ID, TaskID: "plan", TaskTitle: "Plan: " + plan.Title, Attempt: 1, PID: os.Getpid(),
 		StartedAt: p.Engine.Clock.Now().UTC(), Status: journal.Running, Vendor: worker.Agent.Name(), Model: worker.Model, ModelSource: worker.ModelSource,
 	}
-	watch, err := p.watchCheckout(ctx, sealed, record)
+	consultation, err := p.Engine.Consult(ctx, at, record)
 	if err != nil {
-		return exit.Refusef("note the state of the checkout: %w", err)
+		return exit.Refuse(err)
 	}
 	records := p.Project.Records()
 	transcript, err := records.Create(record, agent.NewRedactor(os.Environ()).Replace(brief.Plan(input)))
 	if err != nil {
-		return exit.Refusef("start the plan's record: %w", err)
+		return exit.Refusef("start the plan's record: %w", errors.Join(err, consultation.Close(ctx)))
 	}
 
 	working, stop := untilSignal(ctx)
 	defer stop()
 	p.Console.Notef("%s is reading the repo to plan %q", record.Vendor, plan.Title)
-	outcome, failure := planner{p, worker, record, transcript}.propose(working, input, plan)
+	outcome, failure := planner{p, worker, consultation, record, transcript}.propose(working, input, plan)
 	p.Agents.Close(p.Console.Warn)
-	if err := errors.Join(transcript.Close(), watch.putBack(ctx)); err != nil {
+	if err := errors.Join(transcript.Close(), consultation.Close(ctx)); err != nil {
 		p.Console.Warn(err.Error()) // the proposal is paid for, and still of use
 	}
 
@@ -74,12 +78,30 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 	return failure
 }
 
+// prepare returns an agent that only reads, and what its slot is to hold: the user's checkout with its uncommitted changes.
+func (p *Proposer) prepare(ctx context.Context) (worker engine.Worker, at slot.Position, err error) {
+	reading := []string{"ls", "cat", "head", "tail", "wc", "grep", "git status", "git log", "git show", "git diff", "git ls-files", "git grep"}
+	if worker, err = p.Agents.Author(p.Agents.Resolve(0, nil), agent.Access{ReadOnly: true, Commands: reading}); err != nil {
+		return worker, at, err
+	}
+	if err := cmp.Or(worker.Agent.Check(ctx), p.Project.HideOwnFiles()); err != nil {
+		return worker, at, err
+	}
+	console.SurviveHangups()
+	p.TellOnConsole()
+	opts := p.SlotOptions(p.Project.BacklogPaths())
+	if at, err = slot.AsItIs(ctx, opts); err != nil {
+		return worker, at, err
+	}
+	return worker, at, p.OpenSlots(opts)
+}
+
 // propose asks for tasks, and once more if they have faults.
 func (p planner) propose(ctx context.Context, input brief.PlanInput, plan *Proposal) (core.Outcome, error) {
 	request := agent.Request{Schema: agent.Schema{Proposal: true}, MaxTurns: p.Agents.Settings.MaxTurns, Transcript: p.transcript, OnEvent: p.show}
 	for again := false; ; again = true {
 		request.Prompt = brief.Plan(input)
-		reply, outcome, err := p.Engine.Consult(ctx, p.worker, request, p.record)
+		reply, outcome, err := p.slot.Ask(ctx, p.worker, request)
 		if err != nil {
 			return outcome, err
 		}

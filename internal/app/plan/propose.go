@@ -9,13 +9,11 @@ import (
 	"strings"
 
 	"hench/internal/agent"
-	"hench/internal/app/agents"
-	"hench/internal/app/console"
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
+	"hench/internal/app/run"
 	"hench/internal/backlog"
 	"hench/internal/brief"
-	"hench/internal/engine"
 	"hench/internal/ui"
 )
 
@@ -26,14 +24,8 @@ type Request struct {
 	Parent string // the id of the item to put the tasks under; empty asks for a new epic
 }
 
-// Proposer has an agent read a project and propose tasks.
-type Proposer struct {
-	Project *project.Project // required
-	Agents  *agents.Set      // required
-	Console *console.Console // required
-	// Engine makes the calls. Propose gives it the checkout's lease, which the caller releases.
-	Engine *engine.Run // required
-}
+// Proposer has an agent read the project of a set-up, which the caller closes, and propose tasks.
+type Proposer struct{ *run.Setup }
 
 // Propose returns the agent's tasks, checked but not saved.
 func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) {

@@ -32,7 +32,10 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 	if use != ReadBacklog && os.Getenv(engine.ReviewVariable) != "" {
 		return nil, exit.Refusef("a reviewer may not change the backlog\nReport it as a finding.")
 	}
-	store, err := p.findStore()
+	if p.run != nil {
+		return p.openThroughRun()
+	}
+	store, err := p.holderOfBacklog().findStore()
 	if use == CreateBacklog && errors.Is(err, rex.ErrNoStore) {
 		if _, err := p.makeStore(); err != nil {
 			return nil, err
@@ -66,7 +69,9 @@ func (p *Project) backlogOf(store backlog.Store) *backlog.Backlog {
 	if file, ok := store.(*taskfile.Store); ok {
 		claims, state = file.StateDir(), file.StateDir()
 	}
-	return &backlog.Backlog{Store: store, Claims: rex.OpenClaims(claims, p.Repo.Root), Ledger: backlog.Ledger{Dir: filepath.Join(state, "tasks")}}
+	return &backlog.Backlog{
+		Store: store, Claims: rex.OpenClaims(claims, p.Repo.Root), Ledger: backlog.Ledger{Dir: filepath.Join(state, "tasks")}, Elsewhere: p.Elsewhere(p.Repo),
+	}
 }
 
 // makeStore makes an empty store if the project has none, and returns the new paths.

@@ -4,11 +4,10 @@ import (
 	"path/filepath"
 
 	"hench/internal/goal"
+	"hench/internal/slot"
 )
 
 // The paths in this file need a repo.
-
-const slotsSuffix = "-hench-slots"
 
 // StateDir is where hench keeps what must outlive a `git clean`. All worktrees share it.
 func (p *Project) StateDir() string { return filepath.Join(p.Repo.CommonDir, "hench") }
@@ -23,7 +22,7 @@ func (p *Project) JournalPath(run string) string { return filepath.Join(p.Journa
 func (p *Project) LogPath(run string) string { return filepath.Join(p.JournalsDir(), run+".log") }
 
 // LeftOutDir holds, by attempt, the files that no commit could take.
-func (p *Project) LeftOutDir() string { return filepath.Join(p.StateDir(), "left-out") }
+func (p *Project) LeftOutDir() string { return slot.SavedDir(p.Repo, "") }
 
 // ReportPath is the page that `hench report --open` writes.
 func (p *Project) ReportPath() string { return filepath.Join(p.StateDir(), "report.html") }
@@ -36,10 +35,10 @@ func (p *Project) ProposalPath() string {
 // FleetDir holds the locks of the clone's worker and followers, and a JSON file for each fleet run that is yet to be collected.
 func (p *Project) FleetDir() string { return filepath.Join(p.StateDir(), "fleet") }
 
-// SlotsDir holds the worktrees of a parallel run, beside the checkout.
-func (p *Project) SlotsDir() string { return p.Repo.Root + slotsSuffix }
+// recoveryDir holds a file for each run that is under way, or has died.
+func (p *Project) recoveryDir() string { return filepath.Join(p.StateDir(), "recovery") }
 
-// WorkerDir holds the worktrees of the clone's fleet worker, beside the clone.
+// WorkerDir holds what the clone's fleet worker keeps for each run, beside the clone.
 func (p *Project) WorkerDir() string { return p.Repo.Root + "-hench-worker" }
 
 // GoalRuns is the folder, from the project's root, in which a program shows its goals' runs.

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
+	"hench/internal/backlog/relay"
 	"hench/internal/backlog/rex"
 	"hench/internal/git"
 	"hench/internal/settings"
@@ -29,6 +29,10 @@ type Project struct {
 
 	noRepo error                     // why Repo is nil
 	rex    atomic.Pointer[rex.Store] // once openRex has found one
+
+	run     *relay.Client           // set for a command of a run's agent
+	filesIn string                  // the root of the copy that holds the backlog's files, if one does
+	copied  atomic.Pointer[Project] // the same project, with its backlog in the latest such copy
 }
 
 // Find finds the project at or above a folder. It changes nothing.
@@ -73,22 +77,11 @@ func Open(ctx context.Context, dir, tasks string, con *console.Console) (*Projec
 	if err != nil {
 		return nil, err
 	}
-	if p, err = outOfSlot(ctx, p); err != nil {
-		return nil, err
-	}
 	p.ChooseTasks(tasks)
+	if run := relay.FromEnv(); run != nil {
+		return p.ofRun(ctx, run)
+	}
 	p.recoverIfCrashed(ctx, con)
-	return p, nil
-}
-
-// outOfSlot returns, for a project in a worktree of a parallel run, the project that the run is in.
-func outOfSlot(ctx context.Context, p *Project) (*Project, error) {
-	if p.Repo == nil {
-		return p, nil
-	}
-	if home, ok := strings.CutSuffix(filepath.Dir(p.Repo.Root), slotsSuffix); ok {
-		return Find(ctx, filepath.Join(home, p.Prefix))
-	}
 	return p, nil
 }
 
@@ -109,21 +102,12 @@ func (p *Project) Clone() *Project {
 	return &Project{Layout: p.Layout, Repo: p.Repo, Prefix: p.Prefix, noRepo: p.noRepo, Tasks: p.Tasks}
 }
 
-// At returns the same project, with the same backlog, in its folder in another checkout.
-func (p *Project) At(ctx context.Context, dir string) (*Project, error) {
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	repo.Timeout = p.Repo.Timeout
-	return &Project{Layout: settings.LayoutAt(dir), Repo: repo, Prefix: p.Prefix, Tasks: p.Tasks}, nil
-}
-
-// MoveTo makes p the same project in another checkout, for all who hold it. Nothing may use p meanwhile.
-func (p *Project) MoveTo(repo *git.Repo) {
-	p.Repo = repo
-	p.Layout.Root = filepath.Join(repo.Root, p.Prefix)
-	p.rex.Store(nil)
+// In returns the same project in another checkout.
+func (p *Project) In(repo *git.Repo) *Project {
+	other := p.Clone()
+	other.Repo = repo
+	other.Layout.Root = filepath.Join(repo.Root, p.Prefix)
+	return other
 }
 
 // HideOwnFiles keeps hench's records and local settings out of `git status`,

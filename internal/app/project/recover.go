@@ -1,66 +1,165 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"hench/internal/app/console"
-	"hench/internal/backlog"
-	"hench/internal/backlog/taskfile"
-	"hench/internal/engine"
-	"hench/internal/goal"
-	"hench/internal/journal"
+	"hench/internal/git"
+	"hench/internal/proc"
+	"hench/internal/sandbox"
+	"hench/internal/settings"
+	"hench/internal/slot"
 	"hench/internal/ui"
 )
 
-// recoverIfCrashed puts right what a dead run has left in the project's checkout, for a command that does not take it.
+// recoverIfCrashed puts right what dead runs have left, for a command that takes no checkout.
 func (p *Project) recoverIfCrashed(ctx context.Context, con *console.Console) {
-	if p.Repo == nil || !engine.Crashed(p.Repo) {
+	if p.Repo == nil {
 		return
 	}
-	lease, err := engine.Acquire(p.Repo, nil)
-	if err != nil {
-		return // whoever was quicker does it
-	}
-	defer lease.Close()
-	if err := p.Recover(ctx, lease, con.Tell); err != nil {
+	if err := p.Recover(ctx, nil, con.Tell); err != nil {
 		con.Warn(err.Error())
 	}
 }
 
-// Recover puts right what a dead run has left in the checkout that lease holds, and tells of that.
-func (p *Project) Recover(ctx context.Context, lease *engine.Lease, tell func(string)) error {
-	recovery, err := lease.Recover(ctx, journal.RecordsIn(p.StateDir()), func(origin engine.Origin) (engine.Source, error) {
-		return crashedSource(ctx, origin)
-	})
-	if recovery != nil {
-		tell("The last run here did not finish; hench has put things right.")
-		for _, shelf := range recovery.Shelves {
+// Held is a checkout whose lock this process has.
+type Held struct {
+	Repo   *git.Repo
+	Keeper *proc.Keeper
+}
+
+// Recover puts right what dead runs have left in the repo, and tells of that. Held may be nil.
+// It may itself be cut short at any point.
+func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) error {
+	var errs []error
+	attempt := func(checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) {
+		shelves, recovered, err := underLock(held, checkout, confined, file, recoverRun)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("recover from a run that did not finish: %w", err))
+		} else if recovered {
+			tell("The last run here did not finish; hench has put things right.")
+		}
+		for _, shelf := range shelves {
 			tell(fmt.Sprintf("Its partial work is shelved as %s: %s", shelf.ID, ui.Clip(shelf.Title, 72)))
 		}
 	}
-	return err
+
+	own := p.Repo
+	if held != nil {
+		own = held.Repo
+	}
+	attempt(own, false, slot.OldRunFile(own), func(h Held) ([]slot.Shelf, error) { return p.recoverOldRun(ctx, h) })
+	for _, file := range p.recoveryFiles() {
+		state, err := p.readRunState(file)
+		if state == nil {
+			errs = append(errs, err)
+			continue
+		}
+		attempt(p.checkoutAt(ctx, state, state.Results), state.Confined, file, func(h Held) ([]slot.Shelf, error) {
+			state, err := p.readRunState(file) // the run may have gone on until a moment ago
+			if state == nil {
+				return nil, err
+			}
+			user := p.In(cmp.Or(p.checkoutAt(ctx, state, state.Checkout), h.Repo, p.Repo))
+			user.Prefix = state.Prefix
+			user.Layout = settings.LayoutAt(filepath.Join(user.Repo.Root, state.Prefix))
+			return (&deadRun{RunState: state, project: user, results: h, tell: tell}).recover(ctx)
+		})
+	}
+	return errors.Join(errs...)
 }
 
-func crashedSource(ctx context.Context, origin engine.Origin) (engine.Source, error) {
-	if origin.Goal != "" {
-		return goal.Crashed(origin.Goal), nil
+// underLock recovers the run that has left a file, and removes the file, unless a live hench has the run's checkout.
+// That is nil if it has been deleted.
+func underLock(held *Held, checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) (shelves []slot.Shelf, recovered bool, err error) {
+	if !isThere(file) {
+		return nil, false, nil
 	}
-	p, err := Find(ctx, origin.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if origin.Tasks != "" {
-		store, err := taskfile.Recover(p.taskFiles(), origin.Tasks)
+	h := Held{Repo: checkout}
+	switch {
+	case checkout == nil:
+		release, err := proc.Hold(filepath.Join(filepath.Dir(file), "lock"))
 		if err != nil {
-			return nil, err
+			return nil, false, nil //nolint:nilerr // whoever was quicker does it
 		}
-		return backlog.NewSource(p.backlogOf(store), backlog.Options{Prefix: p.Prefix})
+		defer release() //nolint:errcheck // the lock goes with the process
+	case held != nil && held.Repo.GitDir == checkout.GitDir:
+		h = *held
+	case Busy(checkout):
+		return nil, false, nil
+	default:
+		if h.Keeper, err = Lock(checkout, writableFor(confined)(checkout)); err != nil {
+			return nil, false, nil //nolint:nilerr // whoever was quicker does it
+		}
+		defer h.Keeper.Close()
 	}
-	p.Tasks = p.Layout.Rex
-	b, err := p.OpenBacklog(CreateBacklog) // the agent may have deleted one that was never committed
-	if err != nil {
+	if !isThere(file) {
+		return nil, false, nil
+	}
+	if shelves, err = recoverRun(h); err != nil {
+		return shelves, false, err
+	}
+	return shelves, true, os.Remove(file)
+}
+
+func isThere(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// writableFor confines the filters that git may run while a run is recovered, if the run itself was confined.
+func writableFor(confined bool) func(*git.Repo) []string {
+	return func(repo *git.Repo) []string {
+		if !confined || !proc.CanConfine() {
+			return nil
+		}
+		return sandbox.Writable(sandbox.Spec{Workspace: repo.Root, GitDir: repo.GitDir, CommonDir: repo.CommonDir})
+	}
+}
+
+// readRunState returns nil if the file is gone.
+func (p *Project) readRunState(file string) (*RunState, error) {
+	var state RunState
+	if found, err := slot.ReadLastLine(file, &state); !found {
 		return nil, err
 	}
-	return backlog.NewSource(b, backlog.Options{Prefix: p.Prefix})
+	if state.Version > recoveryVersion {
+		return nil, fmt.Errorf("%s has format version %d\nUpgrade hench to recover that run.", file, state.Version)
+	}
+	for _, path := range []*string{&state.Journal, &state.Goal} {
+		if rel, err := filepath.Rel(state.StateDir, *path); err == nil && filepath.IsLocal(rel) {
+			*path = filepath.Join(p.StateDir(), rel)
+		}
+	}
+	return &state, nil
+}
+
+// checkoutAt returns the repo's checkout that a run had at root, or nil if that is gone.
+func (p *Project) checkoutAt(ctx context.Context, state *RunState, root string) *git.Repo {
+	wasMain := state.StateDir == filepath.Join(root, ".git", "hench")
+	if root == p.Repo.Root || wasMain && p.Repo.GitDir == p.Repo.CommonDir {
+		return p.Repo
+	}
+	if repo, err := git.Open(ctx, root); err == nil && repo.Root == root && repo.CommonDir == p.Repo.CommonDir {
+		return repo
+	}
+	return nil
+}
+
+// Crashed reports whether a dead run has left something to put right in the project's checkout.
+func (p *Project) Crashed() bool {
+	if Busy(p.Repo) {
+		return false
+	}
+	for _, file := range p.recoveryFiles() {
+		if state, _ := p.readRunState(file); state != nil && state.Results == p.Repo.Root {
+			return true
+		}
+	}
+	return isThere(slot.OldRunFile(p.Repo))
 }

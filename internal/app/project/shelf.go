@@ -6,16 +6,15 @@ import (
 	"strings"
 
 	"hench/internal/app/exit"
-	"hench/internal/engine"
-	"hench/internal/workspace"
+	"hench/internal/slot"
 )
 
 // Shelf is work that did not land.
-type Shelf = workspace.Shelf
+type Shelf = slot.Shelf
 
 // Shelves lists the shelved work, newest first.
 func (p *Project) Shelves(ctx context.Context) ([]Shelf, error) {
-	return workspace.Shelves(ctx, p.Repo)
+	return slot.Shelves(ctx, p.Repo)
 }
 
 // FindShelf takes a shelf's own id, or else finds the newest shelf of a task or an attempt.
@@ -48,12 +47,9 @@ func (p *Project) FindShelf(ctx context.Context, id string) (Shelf, error) {
 
 // RestoreShelf brings shelved work into the checkout, and returns the files that have conflict markers.
 func (p *Project) RestoreShelf(ctx context.Context, shelf Shelf) (conflicts []string, err error) {
-	// During a run, restored files would pass for the agent's work.
-	lease, err := engine.Acquire(p.Repo, nil)
-	if err != nil {
-		return nil, exit.Refuse(err)
+	if slot.IsLent(p.Repo) { // restored files would pass for the agent's work
+		return nil, exit.Refusef("another hench is already running in %s, with --in-place\nWait for it to end, or end it with `hench stop`.", p.Repo.Root)
 	}
-	defer lease.Close()
-	conflicts, err = workspace.Restore(ctx, p.Repo, shelf)
+	conflicts, err = slot.Restore(ctx, p.Repo, shelf)
 	return conflicts, exit.Refuse(err)
 }

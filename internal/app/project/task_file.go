@@ -29,7 +29,7 @@ func (p *Project) taskFiles() taskfile.Project {
 	if p.Repo == nil {
 		return taskfile.Project{Root: p.Layout.Root}
 	}
-	return taskfile.Project{Root: p.Layout.Root, Repo: p.Repo.Root, State: p.StateDir()}
+	return taskfile.Project{Root: p.Layout.Root, Repo: cmp.Or(p.filesIn, p.Repo.Root), State: p.StateDir()}
 }
 
 // findStore returns the task file that is named, or else a Rex store that has items, or else the one obvious task file,
@@ -134,4 +134,10 @@ func (p *Project) BacklogPaths() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// IsOtherTaskFile reports whether a path from the repo's root is a task file that has had a run, and is not the project's backlog.
+func (p *Project) IsOtherTaskFile(path string) bool {
+	store, err := taskfile.Open(p.taskFiles(), filepath.Join(p.Repo.Root, path))
+	return err == nil && store.Name() != p.Tasks && isThere(store.StateDir())
 }

@@ -80,20 +80,20 @@ func (r *Resolution) previewCheckout(ctx context.Context, s *run.Setup, sourcePa
 	repo := s.Project.Repo
 	r.Workspace.IsAnchor = repo.GitDir == repo.CommonDir
 	r.refuseIf("no-git-identity", engine.CheckIdentity(ctx, repo))
-	found, err := run.Inspect(ctx, s.Project, repo, sourcePaths)
+	found, err := s.Inspect(ctx, sourcePaths)
 	if err != nil {
 		r.refuseIf("checkout-not-ready", err)
 		return
 	}
 	r.Workspace.Branch = string(found.Branch)
-	r.Workspace.Dirty = found.Dirty != nil
+	r.Workspace.Dirty = len(found.Uncommitted) > 0
 	switch {
 	case s.Settings.Worktree: // the run has a checkout of its own
-	case engine.Busy(repo):
+	case project.Busy(repo):
 		r.refuseIf("checkout-busy", errors.New("another hench is running here\nWait for it to end, or give --worktree."))
 	case found.Branch == "":
 		r.refuseIf("checkout-not-ready", run.ErrDetached)
-	default:
-		r.refuseIf("dirty-tree", found.Dirty)
+	case s.Settings.LendsCheckout():
+		r.refuseIf("dirty-tree", found.RequireClean())
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/backlog/relay"
 	"hench/internal/backlog/rex"
 	"hench/internal/core"
 	"hench/internal/engine"
@@ -52,7 +53,7 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 	if req.Options.DryRun {
 		return nextBrief(ctx, s, source, firstBlock)
 	}
-	s.onClose(code.Open(ctx, s.Project, source.Paths(), false, s.Notices.Warn))
+	s.onClose(code.Open(ctx, s.Checkout.Project(), source.Paths(), false, s.Notices.Warn))
 
 	if err := readyForTasks(ctx, s, source, firstBlock); err != nil {
 		return Result{}, err
@@ -66,7 +67,7 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 		source.StartWith(task.ID)
 	}
 
-	if err := s.Checkout.backUp(ctx); err != nil {
+	if err := startOnTasks(ctx, s, source); err != nil {
 		return Result{}, exit.Refuse(err)
 	}
 	req.Limit(&s.State.Policy)
@@ -84,17 +85,50 @@ func readyForTasks(ctx context.Context, s *Setup, source *backlog.Source, firstB
 	if err := s.prepare(ctx, firstBlock); err != nil {
 		return err
 	}
-	if err := s.Checkout.RequireBranch(); err != nil {
+	return s.Checkout.RequireBranch()
+}
+
+// startOnTasks gives the engine the source, its slots and its delivery, and agents their way to the backlog.
+func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
+	if Parallel(s.Agents) {
+		slots, gates := s.Settings.Parallel, cmp.Or(s.Settings.GateJobs, s.Settings.Parallel)
+		s.Start.Slots = slots
+		s.State.Policy.Serial = false
+		s.State.Policy.Slots = slots
+		s.State.Policy.GateJobs = gates
+		s.Engine.Slots = engine.Slots{Agents: slots, Gates: gates}
+		s.Engine.Overlapping = true
+	}
+	c, b := s.Checkout, source.Backlog()
+	if err := c.Start(ctx, &Tasks{Backlog: b, Source: source, Statuses: source}); err != nil {
 		return err
 	}
-	s.Engine.Source = source
-	if !Parallel(s.Agents) {
-		return nil
+	s.Engine.Source = c.backlog
+	b.Elsewhere.Into = func() git.Hash { return git.Hash(c.target.Branch().Ref()) }
+
+	at := relay.Location{Project: s.Project.Layout.Root, Slots: c.results.Root, Tasks: s.Project.Tasks, Ledger: b.Ledger.Dir}
+	if !s.Settings.LendsCheckout() {
+		at.Slots, _ = s.SlotsDir() // Start has found it
 	}
-	s.Start.Slots = s.Settings.Parallel
-	s.State.Policy.Slots = s.Settings.Parallel
-	s.State.Policy.GateJobs = cmp.Or(s.Settings.GateJobs, s.Settings.Parallel)
-	return exit.Refuse(s.Checkout.openPool(ctx, source))
+	server, err := relay.Serve(relay.Options{
+		With: func(ctx context.Context, use func(*backlog.Backlog) error) error {
+			return c.backlog.With(ctx, func(string) error { return use(b) })
+		},
+		Locate: func(ctx context.Context) (relay.Location, error) {
+			now := at
+			err := c.backlog.With(ctx, func(root string) error {
+				now.Files = root
+				return nil
+			})
+			return now, err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	s.Engine.Env = server.Env()
+	c.closers = append(c.closers, func(context.Context) error { return server.Close() })
+	return nil
 }
 
 // Limit sets the caps that only a backlog's run has.
@@ -140,26 +174,13 @@ func (req BacklogRequest) OpenSource(ctx context.Context, s *Setup) (*backlog.So
 	if err != nil {
 		return nil, err
 	}
-	s.Engine.Origin.Tasks = s.Project.PinTasks(b)
+	s.Origin.Tasks = s.Project.PinTasks(b)
 	if store, ok := b.Store.(*rex.Store); ok && opts.DryRun {
 		b.Store = storeReadOnce{store, sync.OnceValues(store.Load)}
 	}
-	opts.Elsewhere = landedElsewhere(ctx, s.Project)
+	b.Elsewhere = s.Project.Elsewhere(s.Checkout.results)
 	source, err := backlog.NewSource(b, opts)
 	return source, exit.Refuse(err)
-}
-
-// landedElsewhere returns the function that finds the tasks that other worktrees, or a diverted queue, have landed.
-func landedElsewhere(ctx context.Context, p *project.Project) func() ([]git.Marked, error) {
-	var found []git.Marked
-	var looked bool
-	return func() (_ []git.Marked, err error) {
-		if others := p.Repo.OtherBranches(); !looked || len(others) > 0 || len(found) > 0 {
-			looked = true
-			found, err = p.Repo.Unmerged(ctx, backlog.StatusTrailer, others, engine.WaitingBranch+"*")
-		}
-		return found, err
-	}
 }
 
 // NothingReady is the result of a request whose source has no task ready.

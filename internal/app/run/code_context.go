@@ -66,7 +66,7 @@ func (c *CodeContext) Open(ctx context.Context, p *project.Project, backlogPaths
 }
 
 // Section returns the part of an attempt's brief that is about the code. It is safe for concurrent use.
-func (c *CodeContext) Section(query string, a *engine.Attempt) string {
+func (c *CodeContext) Section(query string, a engine.Attempt) string {
 	in := brief.CodeInput{Guide: c.guide(a.Agent)}
 	var paths []string
 	for _, lead := range c.leads(query) {

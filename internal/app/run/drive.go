@@ -28,16 +28,15 @@ type Driver struct {
 
 // Drive runs what has been set up. A run that could not get to its first call counts as refused.
 func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
-	j, err := journal.Open(s.Engine.Origin.Journal, s.Clock.Now)
+	j, err := journal.Open(s.Origin.Journal, s.Clock.Now)
 	if err != nil {
 		return Result{}, exit.Refusef("start the journal: %w", err)
 	}
 	s.onClose(func() { _ = j.Close() })
 	s.UseJournal(j)
 	if !s.Start.Fleet { // a fleet's run has no checkout here
-		branch, tip := s.Checkout.head()
-		s.Start.Branch = string(branch)
-		s.Start.Base = string(tip)
+		s.Start.Branch = string(s.Checkout.state.Branch)
+		s.Start.Base = string(s.Checkout.state.Head)
 	}
 
 	end := &ending{setup: s, view: ui.NewView(), firstStep: d.firstStep}
@@ -53,7 +52,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 		return Result{}, err
 	}
 	signals := watchSignals(ctx, j, s.Start.Fleet)
-	display := &display{env: s.Env, journal: j, path: s.Engine.Origin.Journal, plain: d.JSON, signals: signals, post: post}
+	display := &display{env: s.Env, journal: j, path: s.Origin.Journal, plain: d.JSON, signals: signals, post: post}
 	display.follow()
 	if d.attended {
 		s.Engine.GateRules.Ask = display.askAboutGate
@@ -71,7 +70,11 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if s.Settings.PreventSleep {
 		allowSleep = proc.KeepAwake(string(s.Names))
 	}
+	j.Add(journal.Event{Time: d.Began, Kind: journal.LoopStart, Text: s.Origin.Tasks})
 	end.state, end.failure = d.Loop(ctx, s.State, signals.events)
+	if err := s.Checkout.finish(context.WithoutCancel(ctx)); err != nil {
+		j.Warn(err.Error())
+	}
 	signals.stop()
 	finishRequests()
 	rows := append(end.gateJobsRow(), d.Rows()...)

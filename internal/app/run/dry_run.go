@@ -22,23 +22,26 @@ func nextBrief(ctx context.Context, s *Setup, source *backlog.Source, firstBlock
 	if err := s.FixGate(firstBlock); err != nil {
 		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}
-	selection, err := source.Next(nil)
+	selection, err := source.Next(ctx, nil)
 	if selection == nil {
 		return Result{}, err
 	}
-	plan, err := s.Planner().ForItem(selection)
+	plan, err := s.Planner().ForItem(*selection)
+	for _, warning := range plan.Warnings {
+		s.Notices.Warn(warning)
+	}
 	if err != nil {
 		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}
 	item := selection.Item
-	attempt := &engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.Start.GateCommand}
+	attempt := engine.Attempt{Context: plan.Context, Item: item, Number: item.Failures + 1, Gate: s.Start.GateCommand}
 	if head, err := s.Project.Repo.Resolve(ctx, "HEAD"); err == nil && head != "" { // a new repo has none
 		attempt.Gate = engine.WithBase(attempt.Gate, head)
 	}
 	if len(plan.Workers) > 0 {
 		attempt.Agent = plan.Workers[0].Agent.Name()
 	}
-	assignment, err := source.Assign(attempt)
+	assignment, err := source.Assign(ctx, attempt)
 	if err != nil {
 		return Result{}, err
 	}

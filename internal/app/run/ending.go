@@ -75,10 +75,7 @@ func (e *ending) explain() string {
 		return fmt.Sprintf("%d tasks in a row were put off or split, and nothing landed", state.Fruitless)
 	case core.GateCannotStart:
 		if state.Gate.Command == "" {
-			return noGate(s.Engine.Dir).Error()
-		}
-		if lack := LackInSlots(s.Agents, s.Start.GateCommand); lack != nil {
-			return fmt.Sprintf("the gate %q cannot start:\n%s\n%s", state.Gate.Command, e.gateDigest, lack)
+			return noGate(s.Project.Layout.Root).Error()
 		}
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, e.gateDigest)
 	case core.GateStaysRed:
@@ -132,6 +129,6 @@ func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
 	}
 	return Result{Summary: &Summary{
 		View: e.view, Rows: rows, ExitCode: ExitCode(e.state), GaveUp: e.state.Ending.GaveUp(),
-		Reason: reason, Failure: e.failure, Journal: e.setup.Engine.Origin.Journal,
+		Reason: reason, Failure: e.failure, Journal: e.setup.Origin.Journal,
 	}}, nil
 }

@@ -57,13 +57,17 @@ func Goal(ctx context.Context, s *Setup, req GoalRequest) (Result, error) {
 	}
 
 	source := goal.NewSource(folder)
-	source.Guide = goalGuide(ctx, s.Project)
+	source.Guide = goalGuide(ctx, s.Checkout.Project())
 	s.Start.Objective = folder.Title()
 	s.Engine.Source = source
-	s.Engine.Origin.Goal = folder.Dir
-	s.Engine.Origin.Journal = folder.Journal()
+	s.Origin.Goal = folder.Dir
+	s.Origin.Journal = folder.Journal()
 	if s.worktree != nil {
 		s.worktree.pending = folder.IsPending
+	}
+	s.Checkout.options.Links = map[string]string{s.Project.Prefix + folder.Shown: folder.Dir}
+	if err := s.Checkout.Start(ctx, nil); err != nil {
+		return Result{}, exit.Refuse(err)
 	}
 	g.limit(folder.Steps)
 	return Driver{
@@ -99,14 +103,14 @@ func (g *goalRun) limit(steps int) {
 // rows tells where the whole run stands, over all the times that it has been resumed.
 func (g *goalRun) rows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	folder.Relink()
-	branch, last := g.Checkout.head()
-	files, tip, pullRequest := g.Project.Layout.Abs(folder.Shown), "HEAD", "gh pr create"
-	if w := g.worktree; w != nil { // the user reads this in another checkout
+	branch, last := g.Checkout.head(ctx)
+	files, tip, pullRequest := g.Checkout.Project().Layout.Abs(folder.Shown), "HEAD", "gh pr create"
+	if on, _ := g.Project.Repo.CurrentBranch(ctx); on != branch {
 		tip = string(branch)
 		pullRequest += " --head " + tip
-		if w.base == last {
-			files = folder.Dir // the link may go with the worktree
-		}
+	}
+	if w := g.worktree; w != nil && w.base == last {
+		files = folder.Dir // the link may go with the worktree
 	}
 	rows := []ui.Row{ui.Line("iterations", "%d in all", folder.Steps)}
 	if stats, err := g.Project.Repo.Stats(ctx, folder.Base, last); err == nil {

@@ -78,7 +78,7 @@ func (g *goalRun) enter(ctx context.Context, plan goal.Plan) (*goal.Folder, erro
 }
 
 func (g *goalRun) folders() goal.Folders {
-	p := g.Project
+	p := g.Checkout.Project()
 	return goal.Folders{Names: g.Names, Repo: p.Repo, Project: p.Layout.Root, Runs: p.GoalRuns(g.Names)}
 }
 
@@ -141,7 +141,7 @@ func (g *goalRun) askAboutNewObjective(ctx context.Context, branch git.Branch, s
 	return answer, err
 }
 
-// planInWorktree moves the run to the objective's preserved worktree, or to a new one.
+// planInWorktree has the work land in the objective's preserved worktree, or in a new one.
 func (g *goalRun) planInWorktree(ctx context.Context) (goal.Plan, error) {
 	if g.req.Objective == "" {
 		return goal.Plan{}, goal.ErrNoObjective

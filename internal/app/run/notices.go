@@ -1,8 +1,13 @@
 package run
 
 import (
+	"fmt"
+
 	"hench/internal/app/console"
+	"hench/internal/engine"
 	"hench/internal/journal"
+	"hench/internal/slot"
+	"hench/internal/ui"
 )
 
 // Notices tells the user things: through the journal once that is open, and at once before then.
@@ -20,6 +25,13 @@ func (n *Notices) Tell(text string) { n.add(journal.Event{Kind: journal.Notice, 
 // Warn gives the user a warning.
 func (n *Notices) Warn(text string) {
 	n.add(journal.Event{Kind: journal.Warning, Text: text}, "warning: "+text)
+}
+
+// tellOf gives the user an event with a text.
+func (n *Notices) tellOf(event journal.Event) { n.add(event, event.Text) }
+
+func (n *Notices) tellOfShelf(shelf slot.Shelf) {
+	n.add(engine.Shelved(shelf), fmt.Sprintf("shelved as %s: %s", shelf.ID, ui.Clip(shelf.Title, 72)))
 }
 
 // add notes an event, for which the user sees line if the journal is not open yet.

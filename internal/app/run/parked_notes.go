@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 
 	"hench/internal/app/agents"
@@ -21,30 +22,34 @@ type parkedNotes struct {
 func keepParkedNotes(s *Setup, board control.Board) {
 	subject := func(id core.ItemID) string { return s.Project.Prefix + s.Project.Tasks + "#" + string(id) }
 	if s.Agents.Work == agents.Goal { // a resumed step may have another id
-		subject = func(core.ItemID) string { return s.Engine.Origin.Goal }
+		subject = func(core.ItemID) string { return s.Origin.Goal }
 	}
 	s.Engine.Source = parkedNotes{s.Engine.Source, board, subject}
 }
 
-// Assign implements engine.Source.
-func (p parkedNotes) Assign(a *engine.Attempt) (engine.Assignment, error) {
-	var earlier []string
+// notesFor returns the notes that were held for the attempt's item, and then its own.
+func (p parkedNotes) notesFor(a engine.Attempt) (notes []string) {
 	for _, note := range p.board.Held(p.subject(a.Item.ID)) {
-		earlier = append(earlier, note.Text)
+		notes = append(notes, note.Text)
 	}
-	a.Steering = append(earlier, a.Steering...)
-	return p.Source.Assign(a)
+	return append(notes, a.Steering...)
+}
+
+// Assign implements engine.Source.
+func (p parkedNotes) Assign(ctx context.Context, a engine.Attempt) (engine.Assignment, error) {
+	a.Steering = p.notesFor(a)
+	return p.Source.Assign(ctx, a)
 }
 
 // Record implements engine.Source.
-func (p parkedNotes) Record(a *engine.Attempt) error {
+func (p parkedNotes) Record(ctx context.Context, a engine.Attempt) error {
 	var err error
 	switch a.Outcome {
 	case core.Parked:
-		err = p.board.Hold(p.subject(a.Item.ID), a.Steering)
+		err = p.board.Hold(p.subject(a.Item.ID), p.notesFor(a))
 	case core.Landed, core.Finished:
 		err = p.board.Hold(p.subject(a.Item.ID), nil)
 	default:
 	}
-	return errors.Join(p.Source.Record(a), err)
+	return errors.Join(p.Source.Record(ctx, a), err)
 }

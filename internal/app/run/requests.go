@@ -38,8 +38,8 @@ func postRun(s *Setup) (*control.Post, error) {
 		return nil, err
 	}
 	post, err := board.Post(control.Run{
-		ID: s.Engine.ID, Began: s.Clock.Now(), Dir: s.Engine.Dir, Branch: s.Start.Branch,
-		Journal: s.Engine.Origin.Journal, Offset: s.Engine.Journal.Began(),
+		ID: s.Engine.ID, Began: s.Clock.Now(), Dir: s.Checkout.Project().Layout.Root, Branch: s.Start.Branch,
+		Journal: s.Origin.Journal, Offset: s.Engine.Journal.Began(),
 	})
 	if err == nil && !s.Start.Fleet { // a fleet's source is with its workers
 		keepParkedNotes(s, board)

@@ -4,6 +4,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"hench/internal/goal"
 	"hench/internal/journal"
 	"hench/internal/settings"
+	"hench/internal/ui"
 
 	"github.com/google/uuid"
 )
@@ -42,9 +44,19 @@ type Setup struct {
 	State  core.State    // the first
 	Start  journal.Start // what the journal opens with
 
-	worktree *worktree
-	prepared bool
-	closers  []func()
+	Origin Origin
+
+	worktree     *worktree
+	scratchState string // replaces the folder that keeps slots, for a run that is to leave none
+	prepared     bool
+	closers      []func()
+}
+
+// Origin says where a run's work comes from, and where its events go.
+type Origin struct {
+	Journal string // the path of the run's journal
+	Goal    string // an objective's run folder; empty for a backlog
+	Tasks   string // a backlog's task file; empty for a Rex store
 }
 
 // NewSetup holds nothing yet. The caller closes the set-up once it has shown the result.
@@ -56,23 +68,24 @@ func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Wor
 		Agents:  &agents.Set{Project: p, Settings: s, Now: env.Clock.Now, Work: work},
 		Notices: &Notices{console: env.Console},
 		Start:   journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(env.Names)},
+		Origin:  Origin{Journal: p.JournalPath(id)},
 		State: core.State{Policy: core.Policy{
+			Serial: true, Slots: 1, GateJobs: 1,
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
 			FallbackModel: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
 			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
 		}},
 		Engine: &engine.Run{
-			ID: id, Dir: p.Layout.Root, Clock: env.Clock, Price: s.Cost, Secrets: secretsIn(s),
+			ID: id, Repo: p.Repo, Slots: engine.Slots{Only: 1}, Clock: env.Clock, Price: s.Cost, Secrets: secretsIn(s),
 			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
-			Origin:    engine.Origin{Dir: p.Layout.Root, Journal: p.JournalPath(id)},
 			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
 	}
 	if s.Until != nil {
 		setup.Engine.Limits.Until = s.Until.After(env.Clock.Now())
 	}
-	setup.Checkout = &Checkout{env: env, project: p, settings: s, agents: setup.Agents, notices: setup.Notices, engine: setup.Engine}
+	setup.Checkout = &Checkout{setup: setup, results: p.Repo}
 	return setup
 }
 
@@ -87,11 +100,17 @@ func secretsIn(s *settings.Settings) []string {
 
 // Close gives up all that the run holds.
 func (s *Setup) Close() {
+	if err := s.Checkout.finish(context.Background()); err != nil { // while the journal is open
+		s.Console.Warn(err.Error())
+	}
 	for _, closer := range slices.Backward(s.closers) {
 		closer()
 	}
 	s.closers = nil
 	s.Checkout.Release()
+	if err := s.removeScratchSlots(context.Background()); err != nil {
+		s.Console.Warn(err.Error())
+	}
 	if s.worktree != nil {
 		s.worktree.leave(context.Background(), s.Env)
 		s.worktree = nil
@@ -107,6 +126,20 @@ func (s *Setup) UseJournal(j *journal.Journal) {
 	s.Notices.journal = j
 }
 
+// TellOnConsole has the engine's warnings and shelves shown at once, for a workflow that keeps no journal.
+func (s *Setup) TellOnConsole() {
+	var narrator ui.Narrator
+	s.Engine.Journal = journal.Relay(s.Clock.Now, func(e journal.Event) {
+		switch e.Kind {
+		case journal.Warning:
+			s.Console.Warn(e.Text)
+		case journal.Shelved, journal.ToCheck:
+			_, _ = io.WriteString(s.Console.Err, narrator.Line(e))
+		default:
+		}
+	})
+}
+
 // FixGate chooses the run's gate, given the saved settings of its first piece of work.
 func (s *Setup) FixGate(firstBlock []byte) error {
 	chosen, err := ChooseGate(s.Agents, firstBlock)
@@ -118,7 +151,7 @@ func (s *Setup) FixGate(firstBlock []byte) error {
 // Planner allows agents the programs of the gate, so FixGate comes first.
 func (s *Setup) Planner() *agents.Planner {
 	commands := agents.AllowedCommands(s.Settings, s.Project.Layout.Root, s.Start.GateCommand)
-	return &agents.Planner{Agents: s.Agents, Commands: commands, Warn: s.Notices.Warn}
+	return &agents.Planner{Agents: s.Agents, Commands: commands}
 }
 
 // prepare checks, once, that the run can commit, test and call its agents.
@@ -127,7 +160,7 @@ func (s *Setup) prepare(ctx context.Context, firstBlock []byte) error {
 		return nil
 	}
 	s.prepared = true
-	if err := s.Engine.Prepare(ctx, s.Project.Repo); err != nil {
+	if err := s.Engine.Prepare(ctx); err != nil {
 		return exit.Refuse(err)
 	}
 	gateErr := s.FixGate(firstBlock)
@@ -137,11 +170,7 @@ func (s *Setup) prepare(ctx context.Context, firstBlock []byte) error {
 	for _, warning := range warnings {
 		s.Notices.Warn(warning.Message)
 	}
-	home := s.Project.Repo
-	if s.worktree != nil {
-		home = s.worktree.home
-	}
-	if err := cmp.Or(err, CheckWebhook(s.Settings), agents.CheckCaps(s.Settings, plan), WrongCodeInWorktrees(s.Agents, s.Start.GateCommand, home)); err != nil {
+	if err := cmp.Or(err, CheckWebhook(s.Settings), agents.CheckCaps(s.Settings, plan)); err != nil {
 		return exit.Refuse(err)
 	}
 	s.tellOfBudget(plan)

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,13 +10,12 @@ import (
 	"hench/internal/app/agents"
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
-	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/goal"
 	"hench/internal/shell"
 )
 
-// worktree is the checkout that a run with --worktree has moved to.
+// worktree is the checkout in which the work of a run with --worktree lands.
 type worktree struct {
 	path string
 	home *git.Repo // the checkout that the command was given in
@@ -38,10 +36,10 @@ func (w *worktree) leave(ctx context.Context, env Env) {
 	env.Console.Notef("%s: worktree preserved at %s\nOnce its branch is merged, remove it: git worktree remove %s", env.Names, w.path, shell.Quote(w.path))
 }
 
-// worktrees moves a run to its worktree.
+// worktrees chooses the checkout for a run's results.
 type worktrees struct{ *Setup }
 
-// enter moves the run to a preserved worktree under the id, or else to a new one, and takes that.
+// enter takes a preserved worktree under the id, or else a new one.
 func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path string) bool, taken func(id string) bool) (chosen string, resumed bool, err error) {
 	home := s.Project.Repo
 	if branch, err := home.CurrentBranch(ctx); err != nil {
@@ -78,16 +76,16 @@ func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path
 	if err := home.AddWorktree(ctx, w.path, s.Names.Branch(chosen)); err != nil {
 		return "", false, err
 	}
-	s.Notices.Tell("working in the new worktree " + w.path)
-	return chosen, false, s.moveTo(ctx, w)
+	s.Notices.Tell("the work lands in the new worktree " + w.path)
+	return chosen, false, s.take(ctx, w)
 }
 
 func (s worktrees) resume(ctx context.Context, path string, want git.Branch) error {
 	// Recovery comes first, since a crash may have left the worktree on another branch.
-	if err := s.moveTo(ctx, &worktree{path: path, home: s.Project.Repo}); err != nil {
+	if err := s.take(ctx, &worktree{path: path, home: s.Project.Repo}); err != nil {
 		return err
 	}
-	branch, err := s.Project.Repo.CurrentBranch(ctx)
+	branch, err := s.Checkout.results.CurrentBranch(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,7 +96,7 @@ func (s worktrees) resume(ctx context.Context, path string, want git.Branch) err
 	return nil
 }
 
-func (s worktrees) moveTo(ctx context.Context, w *worktree) error {
+func (s worktrees) take(ctx context.Context, w *worktree) error {
 	w.repo = w.home
 	s.worktree = w
 	s.Start.Worktree = true
@@ -109,56 +107,35 @@ func (s worktrees) moveTo(ctx context.Context, w *worktree) error {
 	}
 	repo.Timeout = s.Settings.GitTimeout
 	w.repo = repo
-	s.Project.MoveTo(repo)
-	s.Engine.Dir = s.Project.Layout.Root
-	s.Engine.Origin.Dir = s.Project.Layout.Root
+	s.Checkout.results = repo
 	return s.Checkout.Acquire(ctx)
 }
 
-// enterForBacklog moves a backlog run to a worktree: one whose work has yet to be merged, or a new one.
+// enterForBacklog takes a worktree for a backlog's run: one whose work has yet to be merged, or a new one.
 func (s worktrees) enterForBacklog(ctx context.Context) error {
 	b, err := s.Project.OpenBacklog(project.WriteBacklog)
 	if err != nil {
 		return err
 	}
 	s.Project.PinTasks(b)
-	home := s.Project.Clone()
+	home, backlogPaths := s.Project.Repo, s.Project.BacklogPaths()
 	unmerged := func(id, path string) bool {
 		repo, err := git.Open(ctx, path)
-		if err != nil || engine.Busy(repo) {
+		if err != nil || project.Busy(repo) {
 			return false
 		}
-		merged, err := home.Repo.IsAncestor(ctx, git.Hash(s.Names.Branch(id).Ref()), "HEAD")
-		return err == nil && (!merged || engine.Crashed(repo))
+		if err := s.Project.In(repo).Recover(ctx, nil, s.Notices.Tell); err != nil {
+			s.Notices.Warn(err.Error())
+		}
+		branch := s.Names.Branch(id)
+		return !home.Holds(ctx, "HEAD", branch) && !hasOwnBacklog(ctx, home, branch, backlogPaths)
 	}
-	_, resumed, err := s.enter(ctx, "backlog", unmerged, func(string) bool { return false })
-	if err != nil || resumed {
-		return exit.Refuse(err)
-	}
-	// The backlog comes along as it is on disk, committed or not.
-	return exit.Refuse(copyBacklog(b.Store.Paths(), home, s.Project))
+	_, _, err = s.enter(ctx, project.BacklogWorktree, unmerged, func(string) bool { return false })
+	return exit.Refuse(err)
 }
 
-// copyBacklog makes the files at some paths of a project what they are in another checkout.
-func copyBacklog(paths []string, from, to *project.Project) error {
-	for _, path := range paths {
-		source, target := from.Layout.Abs(path), to.Layout.Abs(path)
-		info, err := os.Stat(source)
-		if err != nil {
-			continue // a store need not have all its parts
-		}
-		if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o777)); err != nil {
-			return err
-		}
-		var data []byte
-		if info.IsDir() {
-			err = os.CopyFS(target, os.DirFS(source))
-		} else if data, err = os.ReadFile(source); err == nil {
-			err = os.WriteFile(target, data, info.Mode().Perm())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// hasOwnBacklog reports whether a branch has changed its copy of the backlog, so that the user's lacks the statuses of its work.
+func hasOwnBacklog(ctx context.Context, repo *git.Repo, branch git.Branch, paths []string) bool {
+	commits, _ := repo.Log(ctx, git.Range{From: git.Hash(branch.Ref()), Not: []git.Hash{"HEAD"}, Paths: paths, Max: 1})
+	return len(paths) > 0 && len(commits) > 0
 }

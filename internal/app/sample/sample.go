@@ -50,11 +50,12 @@ func Make(ctx context.Context, dir string) (*project.Project, error) {
 }
 
 // Play puts a scripted agent in place of a run's real ones.
-func Play(s *run.Setup, script func(agent.Request) scripted.Turn) {
+func Play(s *run.Setup, script func(agent.Request) scripted.Turn) error {
 	player := scripted.Agent{Script: script}
 	if console.IsTerminal(s.Console.Err) {
 		player.Pace = demoPace
 	}
 	s.Agents.Scripted = player
 	s.Settings.PreventSleep = false
+	return s.KeepNoSlots()
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"hench/internal/app/agents"
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/app/run"
@@ -31,22 +31,13 @@ type Result struct {
 	BuiltOnIt []*backlog.Task // they stay completed
 }
 
-// Undoer takes back landed tasks. All its fields are required.
-type Undoer struct {
-	Project  *project.Project
-	Checkout *run.Checkout // Undo acquires it, and the caller releases it
-	Agents   *agents.Set
-	Engine   *engine.Run
-	Warn     func(string)
-}
-
-// Undo reverts a task's commit with one that passes the gate, and opens the task again.
-func (u *Undoer) Undo(ctx context.Context, req Request) (Result, error) {
-	if err := u.Checkout.Acquire(ctx); err != nil {
+// Undo reverts a task's commit with one that passes the gate, and opens the task again. The caller closes the set-up.
+func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
+	if err := s.Checkout.Acquire(ctx); err != nil {
 		return Result{}, err
 	}
-	p := u.Project
-	b, v, err := p.ViewBacklog(project.WriteBacklog, u.Warn)
+	p := s.Project
+	b, v, err := p.ViewBacklog(project.WriteBacklog, s.Console.Warn)
 	if err != nil {
 		return Result{}, err
 	}
@@ -61,10 +52,12 @@ func (u *Undoer) Undo(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, exit.Refuse(err)
 	}
-	if err := u.Checkout.Open(ctx, p.BacklogPaths()); err != nil {
+	s.Origin.Tasks = p.PinTasks(b)
+	s.Settings.Parallel = 1
+	if err := s.Checkout.Open(ctx, p.BacklogPaths()); err != nil {
 		return Result{}, err
 	}
-	if err := u.Checkout.RequireBranch(); err != nil {
+	if err := s.Checkout.RequireBranch(); err != nil {
 		return Result{}, err
 	}
 	commits, err := commitsMarking(ctx, p, v, t)
@@ -78,22 +71,48 @@ func (u *Undoer) Undo(ctx context.Context, req Request) (Result, error) {
 	if named != "" && named != landed.Hash {
 		return Result{}, exit.Refusef("the work of %q on this branch is %s, not %s\nTo undo that: hench undo %[2]s", t.Title, landed.Hash.Short(), named.Short())
 	}
-	if err := u.Engine.Prepare(ctx, p.Repo); err != nil {
+	if err := s.Engine.Prepare(ctx); err != nil {
 		return Result{}, exit.Refuse(err)
 	}
-	gate, err := run.ChooseGate(u.Agents, nil)
+	gate, err := run.ChooseGate(s.Agents, nil)
 	if err != nil {
 		return Result{}, err
 	}
 
-	reverted, err := u.Engine.Revert(ctx, landed, backlog.UndoMessage(landed, t, req.Reason), gate.Command, func() ([]string, error) {
-		paths, err := b.Undo(t, backlog.Undone{Commit: landed.Hash.Short(), Reason: req.Reason})
-		return backlog.FromRepoRoot(p.Prefix, paths), err
+	s.TellOnConsole()
+	statuses := reopening{b, t, backlog.Undone{Commit: landed.Hash.Short(), Reason: req.Reason}, new(bool)}
+	if err := s.Checkout.Start(ctx, &run.Tasks{Backlog: b, Statuses: statuses}); err != nil {
+		return Result{}, exit.Refuse(err)
+	}
+	reverted, err := s.Engine.Revert(ctx, engine.Reversal{
+		Commit: landed, Kept: p.BacklogPaths(), Message: backlog.UndoMessage(landed, t, req.Reason), Gate: gate.Command,
 	})
 	if err != nil {
 		return Result{}, fmt.Errorf("undo %q: %w", t.Title, err)
 	}
 	return Result{Title: t.Title, Landed: landed.Hash, Revert: reverted, BuiltOnIt: v.CompletedAfter(t)}, nil
+}
+
+// reopening is the change of status that lands with a revert.
+type reopening struct {
+	backlog *backlog.Backlog
+	task    *backlog.Task
+	undone  backlog.Undone
+	written *bool
+}
+
+// Complete implements deliver.Statuses.
+func (r reopening) Complete(context.Context, engine.Attempt) error {
+	*r.written = true
+	return r.backlog.Undo(r.task, r.undone)
+}
+
+// Reopen implements deliver.Statuses.
+func (r reopening) Reopen(context.Context, engine.Attempt) error {
+	if !*r.written {
+		return nil
+	}
+	return r.backlog.CancelUndo(r.task)
 }
 
 // landingNamed returns the commit whose hash starts with ref, and the task that it landed, or no id if there is none.
@@ -110,20 +129,27 @@ func landingNamed(ctx context.Context, p *project.Project, ref string) (git.Hash
 }
 
 // commitsMarking lists the commits in which the status of a task with t's id has changed, newest first.
-// Another task file may have the same ids and titles, so where git tracks this one, only commits that change it count.
+// Another task file may have the same ids and titles, so only the commits that change this one count.
+// With no such commit, those count that change no task file, as work on a branch of its own does not.
 func commitsMarking(ctx context.Context, p *project.Project, v *backlog.View, t *backlog.Task) ([]git.Commit, error) {
 	span := git.Range{From: "HEAD", Merged: true, Grep: backlog.CompletionMark(t)}
 	if v.File() == nil {
 		span.Max = 1
 		return p.Repo.Log(ctx, span)
 	}
-	paths := p.BacklogPaths()
-	changes, err := p.Repo.Log(ctx, git.Range{From: "HEAD", Paths: paths, Max: 1})
+	all, err := p.Repo.Log(ctx, span)
 	if err != nil {
 		return nil, err
 	}
-	if len(changes) > 0 {
-		span.Paths = paths
+	span.Paths = p.BacklogPaths()
+	own, err := p.Repo.Log(ctx, span)
+	if err != nil || len(own) > 0 {
+		return own, err
 	}
-	return p.Repo.Log(ctx, span)
+	return slices.DeleteFunc(all, func(c git.Commit) bool { return changesTaskFile(ctx, p, c) }), nil
+}
+
+func changesTaskFile(ctx context.Context, p *project.Project, commit git.Commit) bool {
+	changes, _ := p.Repo.Changes(ctx, commit.Parent, commit.Hash) // the revert reports a commit that cannot be read
+	return slices.ContainsFunc(changes, func(c git.Change) bool { return p.IsOtherTaskFile(c.Path) })
 }

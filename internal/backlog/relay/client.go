@@ -25,8 +25,10 @@ type Client struct {
 var _ backlog.Writer = (*Client)(nil)
 
 // FromEnv returns a client of the run that started this process, or nil outside a run.
-func FromEnv() *Client {
-	socket := os.Getenv(Variable)
+func FromEnv() *Client { return At(os.Getenv(Variable)) }
+
+// At returns a client of the run with the given socket, or nil if that is empty.
+func At(socket string) *Client {
 	if socket == "" {
 		return nil
 	}

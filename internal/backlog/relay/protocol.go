@@ -18,10 +18,11 @@ const maxRequestBytes = 1 << 20
 
 // Location says where the run's backlog is, for a client to read it.
 type Location struct {
-	Checkout string // the root of the user's checkout
-	Root     string // the project's folder that holds the backlog's files, which can be a copy elsewhere
-	Tasks    string // the task file's name, or the Rex folder
-	Ledger   string // the ledger's folder; it may be empty
+	Project string // the user's project folder
+	Slots   string // the folder that holds the run's slots
+	Files   string // the root of the checkout that holds the backlog's files, which can be a copy
+	Tasks   string // the task file's name, or the Rex folder
+	Ledger  string // the ledger's folder; it may be empty
 }
 
 type operation string

@@ -247,7 +247,7 @@ func TestServerSurvivesBadRequests(t *testing.T) {
 }
 
 func TestLocate(t *testing.T) {
-	want := Location{Checkout: "/shop", Root: "/copy/web", Tasks: "TODO.md", Ledger: "/ledger"}
+	want := Location{Project: "/shop", Slots: "/slots", Files: "/copy", Tasks: "TODO.md", Ledger: "/ledger"}
 	serve(t, Options{Locate: func(context.Context) (Location, error) { return want, nil }})
 	if got, err := FromEnv().Locate(t.Context()); err != nil || got != want {
 		t.Errorf("Locate = %+v, %v", got, err)

@@ -11,8 +11,7 @@ import (
 func TestFirstChildMakesAFolder(t *testing.T) {
 	before := sampleTree()
 	x := newFixture(t, before)
-	edit := x.add("a", backlog.Task{ID: "s", Title: "Step one", Level: backlog.LevelSubtask, Criteria: []string{"Works"}})
-	equal(t, edit.Paths, []string{".rex/" + pathA, ".rex/prd_tree/e/f/a/index.md", ".rex/prd_tree/e/f/a/step-one.md", ".rex/" + featurePath})
+	x.add("a", backlog.Task{ID: "s", Title: "Step one", Level: backlog.LevelSubtask, Criteria: []string{"Works"}})
 	want := before.with(files{
 		featurePath:                  replaced(t, before[featurePath], "./a.md", "./a/index.md"),
 		"prd_tree/e/f/a/index.md":    before[pathA] + tableText("| [Step one](./step-one.md) | pending |"),
@@ -78,8 +77,9 @@ func TestSlugs(t *testing.T) {
 		{ruleOne, long, "one-two-three-four-five-six-ab12cd"},
 		{files{configFile: sampleConfig}, long, "one-two-three-four-five-six-seven"},
 	} {
-		edit := newFixture(t, tc.store).add("", backlog.Task{ID: "AB-12-cd-ef", Title: tc.title, Level: backlog.LevelEpic})
-		equal(t, path.Base(edit.Paths[0]), tc.want+".md")
+		x := newFixture(t, tc.store)
+		x.add("", backlog.Task{ID: "AB-12-cd-ef", Title: tc.title, Level: backlog.LevelEpic})
+		equal(t, path.Base(x.task("AB-12-cd-ef").Place.File), tc.want+".md")
 	}
 	_, _, err := newFixture(t, files{metaFile: `{"slugRule":3}`}).Add("", backlog.Task{Title: "T", Level: backlog.LevelEpic})
 	wantError(t, err, "slug rule 3")

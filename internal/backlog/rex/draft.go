@@ -118,22 +118,15 @@ func (d *draft) save() (backlog.Edit, error) {
 		if err := os.Remove(s.abs(p)); err != nil {
 			return edit, fmt.Errorf("remove item: %w", err)
 		}
-		edit.Paths = append(edit.Paths, p)
 	}
 	for _, m := range d.moved {
 		if err := s.moveFile(m); err != nil {
 			return edit, fmt.Errorf("move item: %w", err)
 		}
-		edit.Paths = append(edit.Paths, m.from, m.to)
 	}
 	if err := s.writeFiles(d.created...); err != nil {
 		return edit, err
 	}
-	for _, f := range slices.Concat(changed, d.created) {
-		edit.Paths = append(edit.Paths, f.path)
-	}
-	slices.Sort(edit.Paths)
-	edit.Paths = slices.Compact(edit.Paths)
 
 	for _, it := range d.completed {
 		edit.Completed = append(edit.Completed, it.task.ID)

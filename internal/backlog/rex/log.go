@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
-	"time"
 
 	"hench/internal/backlog"
 )
@@ -69,40 +67,4 @@ func (s *Store) logText() (string, error) {
 	old, errOld := s.readOptional(oldLogFile)
 	current, err := s.readOptional(logFile)
 	return old + "\n" + current, errors.Join(errOld, err)
-}
-
-// logMark is a position in the log. It goes by the bytes before it,
-// since an offset means nothing once the log has been rotated or removed.
-type logMark struct {
-	tail string
-	time time.Time
-}
-
-func (s *Store) markLog() logMark {
-	mark := logMark{time: time.Now().Truncate(time.Millisecond)}
-	f, err := os.Open(s.abs(s.path(logFile)))
-	if err != nil {
-		return mark
-	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err == nil {
-		tail := make([]byte, min(info.Size(), 4*backlog.MaxLogDetail+512)) // enough to take in a time stamp
-		n, _ := f.ReadAt(tail, info.Size()-int64(len(tail)))
-		mark.tail = string(tail[:n])
-	}
-	return mark
-}
-
-func (s *Store) logSince(mark logMark) ([]backlog.LogEntry, error) {
-	text, err := s.logText()
-	if _, after, found := strings.Cut(text, mark.tail); found && mark.tail != "" {
-		return backlog.ParseLog(after), err
-	}
-	var entries []backlog.LogEntry
-	for _, entry := range backlog.ParseLog(text) {
-		if !entry.Time.Before(mark.time) {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, err
 }

@@ -191,18 +191,3 @@ func (r sectionRecord) remove(text string) (string, error) {
 	}
 	return text[:s[0].start] + text[s[len(s)-1].next:], nil
 }
-
-// copyTo appends the section that old has to text.
-func (r sectionRecord) copyTo(text, old string) (string, error) {
-	s, err := r.find(old)
-	if err != nil {
-		return "", err
-	}
-	if rest, err := r.remove(text); err == nil { // what is left of it
-		text = rest
-	}
-	if !strings.HasSuffix(text, "\n") {
-		text += lineEnd(text, len(text))
-	}
-	return text + old[s[0].start:s[len(s)-1].next], nil
-}

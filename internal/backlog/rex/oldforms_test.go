@@ -8,10 +8,9 @@ import (
 )
 
 const (
-	secondSection = "## Subtask: Two\n\n**ID:** `s2`\n"
-	sectionsText  = "---\nid: t\nlevel: task\ntitle: T\nstatus: pending\n---\n\n" +
+	sectionsText = "---\nid: t\nlevel: task\ntitle: T\nstatus: pending\n---\n\n" +
 		"## Subtask: One\n\n**ID:** `s1`\n**Status:** completed\n**Priority:** high\n\nDo it.\n\n" +
-		"**Acceptance Criteria**\n- Works\n\n---\n\n" + secondSection
+		"**Acceptance Criteria**\n- Works\n\n---\n\n## Subtask: Two\n\n**ID:** `s2`\n"
 
 	carrierText = "---\nid: t\nlevel: task\ntitle: T\nstatus: pending\n" +
 		"__parentId: f\n__parentLevel: feature\n__parentStatus: pending\n__parentTitle: F\n" +
@@ -24,11 +23,6 @@ func TestSubtaskSections(t *testing.T) {
 	one := x.task("s1")
 	equal(t, []any{one.Title, one.Priority, one.Description, one.Criteria, one.Place.Line},
 		[]any{"One", backlog.High, "Do it.", []string{"Works"}, 8})
-
-	c := x.checkpoint()
-	x.replace("prd_tree/t.md", secondSection, "")
-	equal(t, len(x.repair(c, "s2")), 1)
-	x.wantDisk(files{"prd_tree/t.md": sectionsText})
 
 	_, err := x.Update("s2", backlog.Change{Tags: &[]string{"x"}})
 	equal(t, errors.Is(err, errOldForm), true)

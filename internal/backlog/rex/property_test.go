@@ -87,20 +87,6 @@ func TestStatusChangesOnlyItsWord(outer *testing.T) {
 	})
 }
 
-func TestRepairTakesBackAnUnloggedCompletion(outer *testing.T) {
-	rapid.Check(outer, func(t *rapid.T) {
-		template, tasks := drawTree(t)
-		id := idOf(rapid.SampledFrom(tasks).Draw(t, "task"))
-		before := fill(template, tasks, "", "")
-		x := fixtureIn(t, outer.TempDir(), before)
-		c := x.checkpoint()
-		x.setStatus(id, backlog.Completed)
-		equal(t, x.task(id).Status, backlog.Completed)
-		x.repair(c, id)
-		x.wantDisk(before)
-	})
-}
-
 func TestAnyTextReadsBack(outer *testing.T) {
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"\n---\n", "\r\n", `\n`, `\`, `"`, "'", " # ", ": ", "|", "](./a.md) | x |", "<&>", "\u2028", "\x1b", "null", "- ", "日本語",

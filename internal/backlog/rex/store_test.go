@@ -238,10 +238,6 @@ func BenchmarkTask(b *testing.B) {
 	status, next := backlog.Completed, backlog.Pending
 	for b.Loop() {
 		x.contents()
-		c, err := x.Checkpoint()
-		x.must(err)
-		_, err = c.Repair("t1")
-		x.must(err)
 		x.setStatus("t1", status)
 		x.must(x.Log(backlog.LogEntry{Event: "task_completed", ItemID: "t1"}))
 		status, next = next, status

@@ -34,8 +34,7 @@ func TestUpdateKeepsTheRow(t *testing.T) {
 	before := sampleTree()
 	before[featurePath] = replaced(t, before[featurePath], "[A](./a.md) | pending |", "[A](./a.md)   | pending   |")
 	x := newFixture(t, before)
-	edit := x.update("a", backlog.Change{Status: new(backlog.Blocked), Title: new("x|y]\nz")})
-	equal(t, edit, backlog.Edit{Paths: []string{".rex/" + pathA, ".rex/" + featurePath}})
+	x.update("a", backlog.Change{Status: new(backlog.Blocked), Title: new("x|y]\nz")})
 	x.wantDisk(before.with(files{
 		pathA:       replaced(t, itemText("a", "task", "blocked"), `"A"`, `"x|y]\nz"`),
 		featurePath: replaced(t, before[featurePath], "[A](./a.md)   | pending", `[x\|y\] z](./a.md)   | blocked`),

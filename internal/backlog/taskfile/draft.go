@@ -105,14 +105,6 @@ func (d *draft) save() (backlog.Edit, error) {
 	if err != nil || !d.holds(next) {
 		return edit, backlog.Refusef("%s would not read as intended after this change, so it was left as it is; edit it by hand", s.name)
 	}
-	// What Repair is to let stand is on record before it is in the file.
-	for it, status := range d.statuses {
-		if status != "" {
-			if err := s.append(writesFile, backlog.LogEntry{Event: string(status), ItemID: it.ID}); err != nil {
-				return edit, err
-			}
-		}
-	}
 	if next == d.document {
 		return edit, nil
 	}
@@ -122,9 +114,6 @@ func (d *draft) save() (backlog.Edit, error) {
 			continue
 		}
 		changed, edit.Advice = append(changed, f), d.advice
-		if s.inRepo() {
-			edit.Paths = append(edit.Paths, f.name)
-		}
 	}
 	if next.marks != d.document.marks {
 		changed = append(changed, next.marks)

@@ -10,29 +10,25 @@ import (
 )
 
 // Log appends to the execution log. Outside git there is none.
-func (s *Store) Log(entry backlog.LogEntry) error { return s.append(logFile, entry) }
-
-// ReadLog returns the log's entries, less lines that do not parse.
-func (s *Store) ReadLog() ([]backlog.LogEntry, error) { return s.readEntries(logFile, 0) }
-
-func (s *Store) append(name string, entry backlog.LogEntry) error {
+func (s *Store) Log(entry backlog.LogEntry) error {
 	if s.project.State == "" {
 		return nil
 	}
 	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(s.statePath(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	f, err := os.OpenFile(s.statePath(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
 	return errors.Join(json.NewEncoder(f).Encode(entry.Stored()), f.Close())
 }
 
-func (s *Store) readEntries(name string, from int64) ([]backlog.LogEntry, error) {
-	data, err := os.ReadFile(s.statePath(name))
+// ReadLog returns the log's entries, less lines that do not parse.
+func (s *Store) ReadLog() ([]backlog.LogEntry, error) {
+	data, err := os.ReadFile(s.statePath(logFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return backlog.ParseLog(string(data[min(from, int64(len(data))):])), nil
+	return backlog.ParseLog(string(data)), nil
 }

@@ -92,8 +92,7 @@ func TestIdentitySurvivesEdits(t *testing.T) {
 		add()
 		f := open(t, p, "x", map[string]string{"x": spell()})
 		for range 4 {
-			_, err := f.Checkpoint()
-			check(t, err)
+			check(t, f.KeepIDs())
 			for i, it := range f.units() {
 				entries[i].id = it.ID
 			}

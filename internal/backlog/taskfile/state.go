@@ -16,14 +16,13 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// What a format cannot hold. The first three are shared by a repo's worktrees; each copy of the file has its own of the others.
+// What a format cannot hold. The first three are shared by a repo's worktrees; each copy of the file has its own of the last.
 const (
 	logFile     = "log.jsonl"
 	marksFile   = "statuses.json"
 	anchorsFile = "ids.tsv"
 
-	writesFile = "writes.jsonl" // each status that hench has given, which Repair lets stand
-	savedFile  = "checkpoint"   // the text that the last attempt found
+	savedFile = "checkpoint" // the text just before the last completion
 )
 
 // StateFolder is the folder, in the project's state, that holds the StateDir of every task file.
@@ -49,7 +48,7 @@ func (s *Store) statePath(name string) string {
 	if s.project.State == "" {
 		return ""
 	}
-	if name == writesFile || name == savedFile {
+	if name == savedFile {
 		name = shortHash(s.path) + "." + name
 	}
 	return filepath.Join(s.StateDir(), name)

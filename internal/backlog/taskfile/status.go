@@ -30,7 +30,9 @@ func (d *draft) setStatus(it *item, status backlog.Status) error {
 	word, hasWord := d.words[status]
 	switch {
 	case status == backlog.Completed:
-		d.store.before = d.document
+		if err := d.store.saveBefore(d.document); err != nil {
+			return err
+		}
 		d.complete(it)
 	case hasWord:
 		d.open(it, word)

@@ -34,7 +34,7 @@ type Store struct {
 	mu    sync.Mutex
 	cache cache
 	doc   *document // the latest that could be read
-	// before is the latest checkpoint, or the file just before a completion. It says how a task that is opened again looked.
+	// before is the file just before the last completion. It says how a task that is opened again looked.
 	before *document
 	// known is what ids are carried on from, and knownFile the version of their file that it takes in.
 	known     []anchor

@@ -136,62 +136,53 @@ func TestFilesThatCannotBeRun(t *testing.T) {
 	}
 }
 
-func TestRepairTakesBackTicks(t *testing.T) {
+func TestReopeningAfterACrashRestoresEveryByte(t *testing.T) {
 	eachSample(t, func(t *testing.T, f fixture, name string, _ map[string]string) {
-		before, ids := f.describe(), f.openIDs()
-		c, err := f.Checkpoint()
-		check(t, err)
-		agent := open(t, Project{Root: f.project.Root}, name, nil) // with no state, it leaves no word of its writes
-		for _, id := range ids {
-			agent.set(id, backlog.Completed)
-		}
-		undone, err := c.Repair(ids[0])
-		check(t, err)
-		same(t, f.describe(), before)
-		same(t, c.(backlog.TickCheckpoint).Ticked(), true)
-		same(t, len(undone) >= len(ids)-1, true)
-	})
-}
+		id := f.openIDs()[0]
+		before, described := f.text(), f.describe()
+		check(t, f.KeepIDs())
+		f.set(id, backlog.Completed)
 
-func TestRepairBringsBackWhatIsGone(t *testing.T) {
-	eachSample(t, func(t *testing.T, f fixture, name string, _ map[string]string) {
-		ids := f.openIDs()
-		c, err := f.Checkpoint()
+		store, err := Recover(f.project, name)
 		check(t, err)
-		open(t, f.project, name, nil).set(ids[0], backlog.Completed) // as `hench task update` does
-		want, file := f.describe(), f.doc.byID[ids[1]].file.name
-		for _, spoil := range []func(){
-			func() { f.put(file, "{ oops") },
-			func() { check(t, os.RemoveAll(f.path)) },
-		} {
-			spoil()
-			undone, err := c.Repair(ids[1])
-			check(t, err)
-			same(t, f.describe(), want)
-			same(t, strings.HasPrefix(undone[0], "Brought back"), true)
+		next := fixture{store, t}
+		next.set(id, backlog.Pending)
+		same(t, next.describe(), described)
+		if !next.isFolder { // whose files keep the time of their last change
+			same(t, next.text(), before)
 		}
 	})
 }
 
-func TestRepairKeepsOtherEdits(t *testing.T) {
-	for _, c := range []struct{ name, before, agent, want string }{
-		{"added and moved", "- [ ] a\n- [ ] b\n", "- [ ] c\n- [x] b\n- [x] a\n- [x] d\n", "- [ ] c\n- [ ] b\n- [ ] a\n- [x] d\n"},
-		{"steps", "- [ ] a\n  - [x] one\n  - [ ] two\n", "- [ ] a\n  - [x] one\n  - [x] two\n  - [ ] three\n", "- [ ] a\n  - [x] one\n  - [ ] two\n  - [ ] three\n"},
-		{"reworded", "- [ ] Add coupons\n- [ ] b\n", "- [x] Add coupons (see shop.go)\n- [ ] b\n", "- [ ] Add coupons (see shop.go)\n- [ ] b\n"},
-		{"removed", "- [ ] a\n- [ ] b\n  text\n# H\n- [ ] c\n# I\n- [ ] d\n- [ ] e\n", "new\n- [ ] a\n# H\n# I\n- [ ] e\n", "new\n- [ ] a\n- [ ] b\n  text\n# H\n- [ ] c\n# I\n- [ ] d\n- [ ] e\n"},
-		{"renumbered", "- [ ] 1.1 a\n- [ ] 1.2 b\n", "- [ ] 1.1 new\n- [x] 1.2 a\n- [ ] 1.3 b\n", "- [ ] 1.1 new\n- [ ] 1.2 a\n- [ ] 1.3 b\n"},
-		{"removed story", `{"userStories":[{"id":1},{"id":2}]}`, `{"x":1,"userStories":[{"id":2}]}`, `{"x":1,"userStories":[{"id":1},{"id":2}]}`},
-		{"removed entry", "tasks:\n- title: a\n- title: b\n", "# x\ntasks:\n- title: a\n", "# x\ntasks:\n- title: a\n- title: b\n"},
+func TestPutBack(t *testing.T) {
+	const saved = `{"userStories":[{"id":"S1","title":"a","passes":false}]}`
+	const edited = `{"userStories":[{"id":"S2","title":"b","passes":false}]}`
+	for _, c := range []struct {
+		name, left, want string
+		kept             int
+	}{
+		{"readable", edited, edited, 0},
+		{"unreadable", "{ oops", saved, 1},
+		{"deleted", "", saved, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f := open(t, newProject(t), "x", map[string]string{"x": c.before})
-			current := f.openIDs()[0]
-			checkpoint, err := f.Checkpoint()
-			check(t, err)
-			f.put("x", c.agent)
-			_, err = checkpoint.Repair(current)
-			check(t, err)
+			f := open(t, newProject(t), "x", map[string]string{"x": saved})
+			f.set("S1", backlog.Completed)
+			check(t, os.Remove(f.path))
+			if c.left != "" {
+				f.put("x", c.left)
+			}
+			check(t, PutBack(f.project, "x"))
 			same(t, f.get("x"), c.want)
+
+			kept, err := filepath.Glob(f.statePath("spoilt-*"))
+			check(t, err)
+			same(t, len(kept), c.kept)
+			for _, path := range kept {
+				text, err := os.ReadFile(path)
+				check(t, err)
+				same(t, string(text), c.left)
+			}
 		})
 	}
 }
@@ -213,8 +204,7 @@ func TestATaskKeepsItsIDAmongTwins(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			f := open(t, newProject(t), "x", map[string]string{"x": c.before})
 			id := f.units()[c.task].ID
-			_, err := f.Checkpoint()
-			check(t, err)
+			check(t, f.KeepIDs())
 			f.put("x", c.edited)
 			open(t, f.project, "x", nil).set(id, backlog.Completed) // another process
 			same(t, f.get("x"), c.want)

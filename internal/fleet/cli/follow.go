@@ -10,7 +10,6 @@ import (
 	"hench/internal/app/run"
 	"hench/internal/core"
 	"hench/internal/fleet"
-	"hench/internal/journal"
 	"hench/internal/ui"
 )
 
@@ -33,10 +32,10 @@ func newFollowing(s *run.Setup, l *link, asJSON bool) (*following, error) {
 	s.Start = l.spec.Start
 	s.Engine.ID = l.spec.Start.RunID
 	s.Engine.Limits.Run = l.spec.MaxTime
-	s.Engine.Origin.Tasks = p.PinTasks(b)
-	s.Engine.Origin.Journal = p.JournalPath(s.Engine.ID)
+	s.Origin.Tasks = p.PinTasks(b)
+	s.Origin.Journal = p.JournalPath(s.Engine.ID)
 	follower := &fleet.Follower{
-		Depot: l.store, Broker: l.broker, Spec: l.spec, Records: p.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
+		Store: l.store, Broker: l.broker, Spec: l.spec, Records: p.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
 	}
 	return &following{setup: s, follower: follower, asJSON: asJSON}, exit.Refuse(p.HideOwnFiles(p.Layout.Hench + "/"))
 }
@@ -44,14 +43,13 @@ func newFollowing(s *run.Setup, l *link, asJSON bool) (*following, error) {
 // follow shows the run to its end, after giving it a halt unless that is nil.
 func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, error) {
 	s := f.setup
-	if err := os.RemoveAll(s.Engine.Origin.Journal); err != nil { // the remote has all that it held
+	if err := os.RemoveAll(s.Origin.Journal); err != nil { // the remote has all that it held
 		return run.Result{}, exit.Refuse(err)
 	}
 	loop := func(ctx context.Context, _ core.State, controls <-chan core.Event) (core.State, error) {
 		f.follower.Journal = s.Engine.Journal
 		f.follower.Notes = s.Engine.Steering
 		f.follower.Unread = f.returnNote
-		s.Engine.Journal.Add(journal.Event{Time: f.began, Kind: journal.LoopStart, Text: s.Engine.Origin.Tasks})
 		return f.follower.Follow(ctx, first, controls)
 	}
 	return run.Driver{Loop: loop, Rows: f.notReadyRows, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)

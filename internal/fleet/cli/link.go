@@ -22,7 +22,7 @@ import (
 // link is one process's hold on the fleet's run of the branch that is checked out.
 type link struct {
 	broker fleet.Broker
-	store  *fleet.Depot
+	store  *fleet.RemoteStore
 	branch git.Branch
 	spec   *fleet.Spec // nil while the branch has no run
 	tip    git.Hash    // of the branch on the remote
@@ -42,7 +42,9 @@ func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error)
 	user := "follower-" + url.PathEscape(string(l.branch))
 	release, err := proc.Hold(filepath.Join(s.Project.FleetDir(), user+".lock"))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
-		l.follower, user, release = locked.PID, fmt.Sprint("visitor-", os.Getpid()), func() error { return nil }
+		l.follower = locked.PID
+		user = fmt.Sprint("visitor-", os.Getpid())
+		release = func() error { return nil }
 	} else if err != nil {
 		return nil, exit.Refuse(err)
 	}
@@ -56,7 +58,7 @@ func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error)
 		_ = release()
 	}
 	if l.broker, err = dial(ctx); err == nil {
-		l.store, err = fleet.OpenDepot(ctx, repo, l.branch, user, s.Agents.Writable())
+		l.store, err = fleet.OpenRemoteStore(ctx, repo, l.branch, user, s.Agents.Writable())
 	}
 	if err == nil {
 		l.spec, l.tip, err = l.store.Spec(ctx, string(l.branch))

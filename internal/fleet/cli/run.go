@@ -18,9 +18,9 @@ import (
 	"hench/internal/backlog"
 	"hench/internal/cli"
 	"hench/internal/core"
-	"hench/internal/engine"
 	"hench/internal/fleet"
 	"hench/internal/settings"
+	"hench/internal/slot"
 	"hench/internal/ui"
 )
 
@@ -68,7 +68,7 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	if err := s.FixGate(ready[0].Run); err != nil {
 		return run.Result{}, err
 	}
-	course, err := sizeRun(ctx, s, l, req)
+	config, err := sizeRun(ctx, s, l, req)
 	if err != nil {
 		return run.Result{}, exit.Refuse(err)
 	}
@@ -80,7 +80,7 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	l.spec = &fleet.Spec{Start: s.Start, Began: s.Clock.Now(), MaxTime: s.Engine.Limits.Run, Tasks: s.Project.Tasks, Paths: source.Paths(), Options: opts, Terms: terms}
 	following, err := newFollowing(s, l, req.JSON)
 	if err == nil {
-		err = following.follower.Launch(ctx, course, s.Engine.Limits)
+		err = following.follower.Launch(ctx, config, s.Engine.Limits)
 	}
 	if err != nil {
 		return run.Result{}, exit.Refuse(err)
@@ -94,14 +94,10 @@ func checkFlags(s *run.Setup) error {
 			s.Notices.Warn(fmt.Sprintf("--%s has no effect here: each worker has its own, from its settings or its flags", setting.Flag))
 		}
 	}
-	switch {
-	case s.Settings.Worktree:
-		return errors.New("--worktree does not apply, since the workers have worktrees of their own\nTo keep the work apart, push a new branch and run there.")
-	case !s.Settings.Rollback:
-		return run.ErrNoRollback
-	default:
-		return run.CheckWebhook(s.Settings)
+	if s.Settings.Worktree {
+		return errors.New("--worktree does not apply, since the work lands on the remote's branch\nTo keep the work apart, push a new branch and run there.")
 	}
+	return cmp.Or(run.RefuseLending(s.Settings, "a fleet"), run.CheckWebhook(s.Settings))
 }
 
 // readTasks opens the backlog as a run would see it, for a command that takes no task itself.
@@ -158,7 +154,7 @@ func catchUp(ctx context.Context, p *project.Project, l *link) error {
 	if pushed, _ := repo.IsAncestor(ctx, head, l.tip); l.tip == "" || !pushed {
 		return fmt.Errorf("%s has commits that %s lacks, and workers see only what is there\nPush them: git push %[2]s %[1]s", l.branch, remote)
 	}
-	if engine.Busy(repo) || repo.FastForward(ctx, l.tip) != nil {
+	if slot.IsLent(repo) || repo.FastForward(ctx, l.tip, fleet.FollowReason) != nil {
 		return fmt.Errorf("%s is behind %s/%[1]s, from which the workers would start\nCatch up: git pull", l.branch, remote)
 	}
 	return nil
@@ -180,19 +176,20 @@ func checkPublished(ctx context.Context, p *project.Project, paths []string, l *
 }
 
 // sizeRun sizes the run for the workers that are there.
-func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest) (fleet.Course, error) {
+func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest) (fleet.RunConfig, error) {
 	policy, set := &s.State.Policy, s.Settings
 	req.Limit(policy)
 	policy.Fleet = true
+	policy.Serial = false
 	policy.Push = false
 	policy.FallbackModel = false
 	s.State.Agents = make([]core.AgentState, 1)
-	course := fleet.Course{State: s.State}
+	config := fleet.RunConfig{State: s.State}
 	if set.Origin("hench.parallel").Flag { // in a file, these two are about one machine
-		course.MaxSlots = set.Parallel
+		config.MaxSlots = set.Parallel
 	}
 	if set.Origin("hench.gateJobs").Flag {
-		course.MaxGates = set.GateJobs
+		config.MaxGates = set.GateJobs
 	}
 	slots, err := l.broker.Slots(ctx, l.store.ID)
 	for deadline := time.Now().Add(workerPatience); err == nil && slots == 0 && time.Now().Before(deadline); {
@@ -200,15 +197,15 @@ func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest)
 		slots, err = l.broker.Slots(ctx, l.store.ID)
 	}
 	if err != nil {
-		return course, fmt.Errorf("look for workers at %s: %w", l.broker, err)
+		return config, fmt.Errorf("look for workers at %s: %w", l.broker, err)
 	} else if slots == 0 {
-		return course, fmt.Errorf("no worker serves this repo at %s\nStart one in a clone of it: hench-fleet worker", l.broker)
+		return config, fmt.Errorf("no worker serves this repo at %s\nStart one in a clone of it: hench-fleet worker", l.broker)
 	}
-	course.Fit(slots)
+	config.Fit(slots)
 	s.Start.Fleet = true
 	s.Start.Agent = "the fleet"
-	s.Start.Slots = course.State.Policy.Slots
+	s.Start.Slots = config.State.Policy.Slots
 	s.Start.Branch = string(l.branch)
 	s.Start.Base = string(l.tip)
-	return course, nil
+	return config, nil
 }

@@ -20,6 +20,7 @@ import (
 	"hench/internal/journal"
 	"hench/internal/proc"
 	"hench/internal/settings"
+	"hench/internal/slot"
 	"hench/internal/ui"
 
 	"github.com/spf13/cobra"
@@ -52,7 +53,14 @@ func workerCommand(a *cli.App, dial Dial) *cobra.Command {
 		return serve(cmd.Context(), s, dial, &fleet.Worker{
 			Name: cmp.Or(ui.OneLine(*name), host, "a worker"), Slots: *slots, Gates: cmp.Or(s.Settings.GateJobs, *slots),
 			Dir: p.WorkerDir(), Records: journal.RecordsIn(p.StateDir()), Clock: a.Clock,
-			Equip: workerFactory{app: a, clone: p, flags: flags}.equip, Log: workerLog(a),
+			Prepare: workerFactory{app: a, clone: p, flags: flags}.prepare, Log: workerLog(a), CrashLabel: p.CrashLabel,
+			Recover: func(ctx context.Context) ([]slot.Shelf, error) {
+				dir, err := s.SlotsDir()
+				if err != nil {
+					return nil, err
+				}
+				return slot.Recover(ctx, dir, s.SlotOptions(nil))
+			},
 		})
 	}
 	return cmd
@@ -81,16 +89,16 @@ func serve(ctx context.Context, s *run.Setup, dial Dial, w *fleet.Worker) error 
 	}
 	defer release() //nolint:errcheck // the lock goes with the process
 	plan, _, err := s.Planner().First(ctx, nil)
-	if err := cmp.Or(s.Engine.Prepare(ctx, repo), repo.CheckMergeTrees(ctx), err); err != nil {
+	if err := cmp.Or(s.Engine.Prepare(ctx), err); err != nil {
 		return exit.Refuse(err)
 	}
 	s.Console.Notef("sandbox: %s\nagent: %s", agents.Confinement(s.Settings, plan.Workers[0].Access), plan.Workers[0].Agent.Name())
 
 	branch, _ := repo.CurrentBranch(ctx) // with none, the remote is origin
-	if w.Depot, err = fleet.OpenDepot(ctx, repo, branch, "worker", s.Agents.Writable()); err != nil {
+	if w.Store, err = fleet.OpenRemoteStore(ctx, repo, branch, "worker", s.Agents.Writable()); err != nil {
 		return exit.Refuse(err)
 	}
-	defer w.Depot.Close()
+	defer w.Store.Close()
 	if err := w.Open(ctx); err != nil {
 		return exit.Refuse(err)
 	}

@@ -3,20 +3,19 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 
 	"hench/internal/app/agents"
 	"hench/internal/app/project"
 	"hench/internal/app/run"
-	"hench/internal/backlog"
+	"hench/internal/backlog/relay"
 	"hench/internal/cli"
 	"hench/internal/core"
-	"hench/internal/engine"
 	"hench/internal/fleet"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/settings"
+	"hench/internal/slot"
 
 	"github.com/spf13/pflag"
 )
@@ -28,61 +27,59 @@ type workerFactory struct {
 	flags *pflag.FlagSet
 }
 
-// equip is fleet.Worker's Equip.
-func (f workerFactory) equip(ctx context.Context, spec *fleet.Spec, dir string, tip git.Hash, log *journal.Journal) (*fleet.Kit, error) {
-	s, err := f.setUp(ctx, spec)
+// prepare is fleet.Worker's Prepare.
+func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *git.Repo, log *journal.Journal) (*fleet.Dependencies, error) {
+	s, err := f.setUp(spec)
 	if err != nil {
 		return nil, err
 	}
 	s.UseJournal(log)
-	s.Engine.Branch = git.Branch(spec.Start.Branch)
-	targetDir, opened, err := s.Checkout.OpenForWorker(ctx, dir, tip, spec.Paths)
-	if !opened {
-		return nil, err
-	}
+	p := s.Project
 
 	// The clone's own checkout may be old, so what depends on the code is read in the target checkout.
-	var target *project.Project
+	current := p.In(target)
+	planner := &agents.Planner{Agents: s.Agents, Commands: agents.AllowedCommands(s.Settings, current.Layout.Root, s.Start.GateCommand)}
+	s.Engine.Plan = planner.ForItem
+	plan, _, err := planner.Plan(nil)
 	if err == nil {
-		target, err = s.Project.At(ctx, targetDir)
+		err = cmp.Or(s.Agents.Check(ctx, plan), agents.CheckCaps(s.Settings, plan), s.Engine.Prepare(ctx), p.HideOwnFiles(p.Layout.Hench+"/"))
 	}
-	var plan engine.Plan
-	if err == nil {
-		commands := agents.AllowedCommands(s.Settings, target.Layout.Root, s.Start.GateCommand)
-		planner := &agents.Planner{Agents: s.Agents, Commands: commands, Warn: s.Notices.Warn}
-		s.Engine.Plan = planner.ForItem
-		plan, _, err = planner.Plan(nil)
-	}
-	if err == nil {
-		err = cmp.Or(s.Agents.Check(ctx, plan), agents.CheckCaps(s.Settings, plan), run.WrongCodeInWorktrees(s.Agents, s.Start.GateCommand, s.Project.Repo))
-	}
-	if err != nil {
+	slotsDir, dirErr := s.SlotsDir()
+	if err := cmp.Or(err, dirErr); err != nil {
 		s.Agents.Close(f.app.Warn)
-		return nil, errors.Join(err, s.Engine.CloseDesk())
+		return nil, err
 	}
+	opts := s.SlotOptions(spec.Paths)
+	opts.Remote = true
+	s.Engine.Slots.Pool = slot.Open(slotsDir, opts)
 
-	copies := &backlogCopies{target: target, options: spec.Options, open: map[string]*backlog.Backlog{}, likely: map[string][]string{}}
-	copies.options.Warn = s.Notices.Warn
-	finishCode := copies.code.Open(ctx, target, spec.Paths, false, s.Notices.Warn)
-	return &fleet.Kit{
-		Run: s.Engine, Source: copies.source, Close: func() { finishCode(); s.Agents.Close(f.app.Warn) },
+	tasks := &targetBacklog{project: p.WithBacklogIn(target.Root), options: spec.Options, likely: map[string][]string{}}
+	tasks.options.Warn = s.Notices.Warn
+	finishCode := tasks.code.Open(ctx, current, spec.Paths, false, s.Notices.Warn)
+	return &fleet.Dependencies{
+		Run: s.Engine, Source: tasks.source, Location: relay.Location{Project: p.Layout.Root, Slots: slotsDir, Tasks: spec.Tasks},
 		Agents: core.State{Policy: s.State.Policy, Agents: make([]core.AgentState, len(plan.Workers))},
+		Close: func() ([]slot.Shelf, error) {
+			finishCode()
+			s.Agents.Close(f.app.Warn)
+			return s.Engine.Slots.Pool.Close(ctx)
+		},
 	}, nil
 }
 
 // setUp lays a run's terms over the machine's settings, and the worker's flags over both.
-func (f workerFactory) setUp(ctx context.Context, spec *fleet.Spec) (*run.Setup, error) {
-	p, err := f.clone.At(ctx, filepath.Join(f.clone.Repo.Root, spec.Options.Prefix))
-	if err != nil {
-		return nil, err
-	}
+func (f workerFactory) setUp(spec *fleet.Spec) (*run.Setup, error) {
+	p := f.clone.Clone()
+	p.Layout = settings.LayoutAt(filepath.Join(p.Repo.Root, spec.Options.Prefix))
 	p.Prefix = spec.Options.Prefix
 	p.Tasks = spec.Tasks
 	set := settings.Defaults()
 	if err := cmp.Or(f.app.LoadUserSettings(set, f.flags), p.LoadSettings(set, f.app.Warn), set.ImportTerms(spec.Terms), set.ApplyFlags(f.flags)); err != nil {
 		return nil, err
 	}
-	s := run.NewSetup(f.app.Env(), p, set, agents.FleetTasks)
+	set.InPlace = false
+	set.Rollback = true
+	s := run.NewSetup(f.app.Env(), p, set, agents.Tasks)
 	s.Start = spec.Start
 	s.Engine.ID = spec.Start.RunID
 	return s, nil

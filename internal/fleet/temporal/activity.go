@@ -20,20 +20,20 @@ const (
 	meterEvery = 5 * time.Second
 )
 
-// carrier is a worker's side of the activity.
-type carrier struct {
+// executor is a worker's side of the activity.
+type executor struct {
 	*Broker
 	worker *fleet.Worker
 }
 
-func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, error) {
+func (c executor) execute(ctx context.Context, request fleet.Request) (fleet.Wire, error) {
 	info := activity.GetInfo(ctx)
 	// The SDK would end the context at the first heartbeat that fails, and a server that restarts must not cost a call.
 	ctx = context.WithoutCancel(ctx)
-	tripCtx, cut := context.WithCancelCause(ctx)
+	executionCtx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
-	trip := c.worker.NewTrip(order)
-	trip.Announce = c.heartbeat(ctx, trip, info, cut)
+	execution := c.worker.NewExecution(request)
+	execution.Announce = c.heartbeat(ctx, execution, info, cut)
 	ended, heard := make(chan struct{}), make(chan struct{})
 	go func() {
 		for beats := time.Tick(beatEvery); ; {
@@ -41,43 +41,43 @@ func (c carrier) carry(ctx context.Context, order fleet.Order) (fleet.Wire, erro
 			case <-ended:
 				return
 			case <-beats:
-				trip.Announce()
+				execution.Announce()
 			}
 		}
 	}()
 	go func() {
 		defer close(heard)
-		c.relay(ctx, trip, order)
+		c.relay(ctx, execution, request)
 	}()
 
-	answer, err := trip.Run(tripCtx)
-	close(trip.Events)
+	answer, err := execution.Run(executionCtx)
+	close(execution.Events)
 	<-heard
 	close(ended)
-	if order.Need() == fleet.NeedsAgent && errors.Is(context.Cause(tripCtx), fleet.ErrCutOff) {
-		c.tell(ctx, order, fleet.Control{}) // so that a follower looks for what came too late
+	if request.Need() == fleet.NeedsAgent && errors.Is(context.Cause(executionCtx), fleet.ErrCutOff) {
+		c.tell(ctx, request, fleet.Control{}) // so that a follower looks for what came too late
 	}
 	switch {
 	case err == nil:
 		return fleet.Wire{Message: answer}, nil
 	case errors.As(err, new(fleet.FinalError)):
-		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(trip.Excuse(err), finalError, nil)
+		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(execution.ErrorText(err), finalError, nil)
 	case errors.Is(err, fleet.ErrUntaken):
-		return fleet.Wire{}, sdk.NewApplicationError(trip.Excuse(err), untakenError)
+		return fleet.Wire{}, sdk.NewApplicationError(execution.ErrorText(err), untakenError)
 	default:
-		return fleet.Wire{}, sdk.NewApplicationError(trip.Excuse(err), otherError, trip.Live())
+		return fleet.Wire{}, sdk.NewApplicationError(execution.ErrorText(err), otherError, execution.Live())
 	}
 }
 
-// heartbeat returns the function that tells the server how a trip is going, and cuts it short if the run no longer wants it from this worker.
-func (c carrier) heartbeat(ctx context.Context, trip *fleet.Trip, info activity.Info, cut context.CancelCauseFunc) func() {
+// heartbeat returns the function that tells the server how an execution is going, and cuts it short if the run no longer wants it from this worker.
+func (c executor) heartbeat(ctx context.Context, execution *fleet.Execution, info activity.Info, cut context.CancelCauseFunc) func() {
 	var inTurn sync.Mutex
 	answered := time.Now()
 	return func() {
 		inTurn.Lock()
 		defer inTurn.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, info.HeartbeatTimeout/3)
-		err := c.client.RecordActivityHeartbeat(ctx, info.TaskToken, trip.Live())
+		err := c.client.RecordActivityHeartbeat(ctx, info.TaskToken, execution.Live())
 		switch cancel(); {
 		case err == nil:
 			answered = time.Now()
@@ -89,32 +89,33 @@ func (c carrier) heartbeat(ctx context.Context, trip *fleet.Trip, info activity.
 	}
 }
 
-// relay passes a trip's events on to the run. The answer has the final figures, so a running total may go astray.
-func (c carrier) relay(ctx context.Context, trip *fleet.Trip, order fleet.Order) {
+// relay passes an execution's events on to the run. The answer has the final figures, so a running total may go astray.
+func (c executor) relay(ctx context.Context, execution *fleet.Execution, request fleet.Request) {
 	var total core.Event
 	var due <-chan time.Time
 	for {
 		select {
-		case event, open := <-trip.Events:
+		case event, open := <-execution.Events:
 			if _, spending := event.(core.Spending); !open {
 				return
 			} else if !spending {
-				c.tell(ctx, order, fleet.Control{Event: fleet.Wire{Message: event}})
-			} else if total = event; due == nil && order.Metered {
+				c.tell(ctx, request, fleet.Control{Event: fleet.Wire{Message: event}})
+			} else if total = event; due == nil && request.Metered {
 				due = time.After(0)
 			}
 		case <-due:
 			due = nil
 			if total != nil {
-				c.tell(ctx, order, fleet.Control{Event: fleet.Wire{Message: total}, Seq: order.Seq})
-				total, due = nil, time.After(meterEvery)
+				c.tell(ctx, request, fleet.Control{Event: fleet.Wire{Message: total}, Seq: request.Seq})
+				total = nil
+				due = time.After(meterEvery)
 			}
 		}
 	}
 }
 
-func (c carrier) tell(ctx context.Context, order fleet.Order, control fleet.Control) {
+func (c executor) tell(ctx context.Context, request fleet.Request, control fleet.Control) {
 	ctx, cancel := context.WithTimeout(ctx, c.tuning.Patience)
 	defer cancel()
-	_ = c.Tell(ctx, order.Run, control)
+	_ = c.Tell(ctx, request.Run, control)
 }

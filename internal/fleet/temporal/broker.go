@@ -36,15 +36,15 @@ type Tuning struct {
 // each of its open polls swallows a task, which must time out in its turn.
 func Defaults() Tuning { return Tuning{Patience: 12 * time.Second, MaxHistory: 4000} }
 
-// brief is the patience with a step that costs nothing to do again.
-func brief(patience time.Duration) time.Duration { return max(patience/3, 3*time.Second) }
+// shortPatience is the patience with a step that costs nothing to do again.
+func shortPatience(patience time.Duration) time.Duration { return max(patience/3, 3*time.Second) }
 
 const (
 	// A worker's long poll lasts about a minute, so one that has not been seen for longer is gone.
 	pollerAge = 90 * time.Second
-	// livesPerLook bounds the load that a screen puts on the server.
-	livesPerLook = 16
-	// quietTries is how often an order may fail before the user is told.
+	// heartbeatsPerStatus bounds the load that a screen puts on the server.
+	heartbeatsPerStatus = 16
+	// quietTries is how often a request may fail before the user is told.
 	quietTries = 2
 	slotsMark  = " slots="
 )
@@ -55,8 +55,8 @@ type Broker struct {
 	tuning Tuning
 	place  string
 
-	looked   int // the last order that Look has reported on
-	answered int // as Look last found it
+	lastReported int // the last request that Status has reported on
+	answered     int // as Status last found it
 }
 
 // Dial connects by Temporal's usual variables and config file, and by default to its development server.
@@ -85,19 +85,19 @@ func (b *Broker) String() string { return b.place }
 // Close implements fleet.Broker.
 func (b *Broker) Close() { b.client.Close() }
 
-// queue names one of a repo's task queues. That of the desk has the workflows too.
+// queue names one of a repo's task queues. That of the short requests has the workflows too.
 func queue(repo string, need fleet.Need) string {
 	return "hench-" + repo + map[fleet.Need]string{fleet.NeedsAgent: "-agents", fleet.NeedsGate: "-gates"}[need]
 }
 
-func runID(run string) string             { return "hench-" + run }
-func errandID(run string, seq int) string { return fmt.Sprintf("hench-%s-%d", run, seq) }
+func runID(run string) string                  { return "hench-" + run }
+func longRequestID(run string, seq int) string { return fmt.Sprintf("hench-%s-%d", run, seq) }
 
 // Slots implements fleet.Broker. Each worker's identity says how many it has.
 func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
 	// The plain form lists the pollers of only one partition.
 	described, err := b.client.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
-		TaskQueue: queue(repo, fleet.NeedsDesk), TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
+		TaskQueue: queue(repo, fleet.NeedsTarget), TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
 	})
 	slots := map[string]int{}
 	for _, version := range described.VersionsInfo { //nolint:staticcheck // nothing else has them
@@ -115,9 +115,9 @@ func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
 }
 
 // Start implements fleet.Broker.
-func (b *Broker) Start(ctx context.Context, course fleet.Course) error {
-	opts := client.StartWorkflowOptions{ID: runID(course.Run), TaskQueue: queue(course.Repo, fleet.NeedsDesk), WorkflowTaskTimeout: brief(b.tuning.Patience)}
-	_, err := b.client.ExecuteWorkflow(ctx, opts, runWorkflow, newRun(course, b.tuning))
+func (b *Broker) Start(ctx context.Context, config fleet.RunConfig) error {
+	opts := client.StartWorkflowOptions{ID: runID(config.Run), TaskQueue: queue(config.Repo, fleet.NeedsTarget), WorkflowTaskTimeout: shortPatience(b.tuning.Patience)}
+	_, err := b.client.ExecuteWorkflow(ctx, opts, runWorkflow, newRun(config, b.tuning))
 	return err
 }
 
@@ -155,38 +155,38 @@ func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
 	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
 
-// Look implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
-func (b *Broker) Look(ctx context.Context, run string) (fleet.Glance, error) {
+// Status implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
+func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error) {
 	var now progress
 	answer, err := b.client.QueryWorkflow(ctx, runID(run), "", progressQuery)
 	if err == nil {
 		err = answer.Get(&now)
 	}
-	glance := now.Glance
-	next, _ := slices.BinarySearch(now.Errands, b.looked+1)
-	for _, b.looked = range slices.Concat(now.Errands[next:], now.Errands[:next])[:min(len(now.Errands), livesPerLook)] {
-		b.lookInto(ctx, errandID(run, b.looked), &glance)
+	status := now.RunStatus
+	next, _ := slices.BinarySearch(now.LongRequests, b.lastReported+1)
+	for _, b.lastReported = range slices.Concat(now.LongRequests[next:], now.LongRequests[:next])[:min(len(now.LongRequests), heartbeatsPerStatus)] {
+		b.addActivities(ctx, longRequestID(run, b.lastReported), &status)
 	}
-	if err == nil && now.Answered == b.answered { // a short order may be holding it up
-		b.lookInto(ctx, runID(run), &glance)
+	if err == nil && now.Answered == b.answered { // a short request may be holding it up
+		b.addActivities(ctx, runID(run), &status)
 	}
 	b.answered = now.Answered
-	return glance, known(err)
+	return status, known(err)
 }
 
-// lookInto adds what a workflow's activities are doing to a glance.
-func (b *Broker) lookInto(ctx context.Context, workflowID string, glance *fleet.Glance) {
+// addActivities adds what a workflow's activities are doing to a status.
+func (b *Broker) addActivities(ctx context.Context, workflowID string, status *fleet.RunStatus) {
 	described, err := b.client.DescribeWorkflow(ctx, workflowID, "")
 	if err != nil {
-		return // their parcels tell the same in the end
+		return // their results tell the same in the end
 	}
 	for _, pending := range described.RawResponse.GetPendingActivities() {
 		var live fleet.Sealed
 		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &live) == nil && live != "" {
-			glance.Lives = append(glance.Lives, live)
+			status.Heartbeats = append(status.Heartbeats, live)
 		}
 		if failure := pending.GetLastFailure(); failure.GetApplicationFailureInfo() != nil && pending.GetAttempt() > quietTries {
-			glance.Excuses = append(glance.Excuses, failure.GetMessage())
+			status.Errors = append(status.Errors, failure.GetMessage())
 		}
 	}
 }

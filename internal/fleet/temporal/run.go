@@ -11,10 +11,13 @@ import (
 
 // The names that a history holds.
 const (
-	runWorkflow, errandWorkflow  = "HenchRun", "HenchErrand"
-	carryActivity, slotsActivity = "Carry", "Slots"
-	controlSignal, reportSignal  = "control", "report"
-	progressQuery                = "progress"
+	runWorkflow         = "HenchRun"
+	longRequestWorkflow = "HenchErrand"
+	executeActivity     = "Carry"
+	slotsActivity       = "Slots"
+	controlSignal       = "control"
+	reportSignal        = "report"
+	progressQuery       = "progress"
 )
 
 // A run counts its workers' slots, and looks for tasks that have been pushed, at intervals that double from the first to the last.
@@ -22,42 +25,42 @@ const firstCount, countEvery = 2 * time.Second, 30 * time.Second
 
 // run is the workflow that drives core.Step. Its exported fields are all that it takes into a new history.
 type run struct {
-	fleet.Course
+	fleet.RunConfig
 	Tuning
-	Inbox    []fleet.Wire // events that the core has yet to hear
-	Seq      int          // of the latest order
-	Answered int
-	Landed   int // the job that did so last
-	Jobs     []job
-	Errands  []errand // the long orders under way, oldest first
-	Notes    []fleet.Sealed
-	Count    time.Time // when the next is due
-	Interval time.Duration
-	Unserved time.Time // since when no worker has been willing to call an agent
-	Failure  string
+	Inbox        []fleet.Wire // events that the core has yet to hear
+	Seq          int          // of the latest request
+	Answered     int
+	Landed       int // the job that did so last
+	Jobs         []job
+	LongRequests []longRequest `json:"Errands"` // the long requests under way, oldest first
+	Notes        []fleet.Sealed
+	Count        time.Time // when the next is due
+	Interval     time.Duration
+	Unserved     time.Time // since when no worker has been willing to call an agent
+	Failure      string
 
 	busy    int // coroutines whose work a new history would lose
 	reports workflow.Channel
 }
 
-// job is where an item's parcels are.
+// job is where an item's results are.
 type job struct {
 	ID            core.ItemID
 	Number, After int
-	Joining       bool // its Join goes with its next order
-	Landing       bool // its last order was to land it
+	Joining       bool // its Join goes with its next request
+	Landing       bool // its last request was to land it
 	Leaving       bool // its last command is under way
 	Closed        bool // and did so, which leaves nothing to do
 }
 
 // progress answers a query.
 type progress struct {
-	fleet.Glance
-	Errands []int
+	fleet.RunStatus
+	LongRequests []int `json:"Errands"`
 }
 
-func newRun(course fleet.Course, tuning Tuning) *run {
-	return &run{Course: course, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.SourceChanged{}}}}
+func newRun(config fleet.RunConfig, tuning Tuning) *run {
+	return &run{RunConfig: config, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.SourceChanged{}}}}
 }
 
 func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
@@ -107,12 +110,12 @@ func receive[T any](ctx workflow.Context, c workflow.ReceiveChannel) (value T) {
 }
 
 func (r *run) progress() (progress, error) {
-	now := progress{Glance: fleet.Glance{Answered: r.Answered, Jobs: []int{r.Landed}, Held: r.State.Held}}
+	now := progress{RunStatus: fleet.RunStatus{Answered: r.Answered, Jobs: []int{r.Landed}, Held: r.State.Held}}
 	for _, j := range r.Jobs {
 		now.Jobs = append(now.Jobs, j.Number)
 	}
-	for _, e := range r.Errands {
-		now.Errands = append(now.Errands, e.Seq)
+	for _, e := range r.LongRequests {
+		now.LongRequests = append(now.LongRequests, e.Seq)
 	}
 	return now, nil
 }
@@ -125,7 +128,7 @@ func (r *run) obey(c fleet.Control) {
 		r.Answered++
 	case c.Note != "":
 		r.Notes = append(r.Notes, c.Note)
-	case c.Seq == 0 || r.errand(c.Seq) != nil:
+	case c.Seq == 0 || r.longRequest(c.Seq) != nil:
 		r.hear(c.Event.Message)
 	}
 }

@@ -16,8 +16,8 @@ import (
 
 const (
 	tidyEvery = 20 * time.Second
-	// deskOrders is how many short orders and waits a worker holds at once.
-	deskOrders = 200
+	// maxShortRequests is how many short requests and waits a worker holds at once.
+	maxShortRequests = 200
 )
 
 // Serve implements fleet.Broker.
@@ -25,7 +25,7 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 	fatal := make(chan error, 3)
 	var polling []worker.Worker
 	defer func() {
-		// The desk goes last, since the others' answers may need it.
+		// The poller of short requests stops last, since the others' answers may need it.
 		var stopping sync.WaitGroup
 		for _, p := range polling[min(1, len(polling)):] {
 			stopping.Go(p.Stop)
@@ -35,7 +35,7 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 			polling[0].Stop()
 		}
 	}()
-	for _, need := range []fleet.Need{fleet.NeedsDesk, fleet.NeedsAgent, fleet.NeedsGate} {
+	for _, need := range []fleet.Need{fleet.NeedsTarget, fleet.NeedsAgent, fleet.NeedsGate} {
 		p, err := b.poller(w, need, fatal)
 		if err == nil {
 			err = p.Start()
@@ -68,8 +68,8 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (worker.Worker, error) {
 	opts := worker.Options{
 		Identity:          fmt.Sprintf("%s %s%s%d", w.Name, w.Tag(), slotsMark, w.Slots),
-		WorkerStopTimeout: longest, DisableWorkflowWorker: need != fleet.NeedsDesk,
-		MaxConcurrentActivityTaskPollers: 1, StickyScheduleToStartTimeout: brief(b.tuning.Patience),
+		WorkerStopTimeout: longest, DisableWorkflowWorker: need != fleet.NeedsTarget,
+		MaxConcurrentActivityTaskPollers: 1, StickyScheduleToStartTimeout: shortPatience(b.tuning.Patience),
 		// Builds and agents can starve the process for a while, which is no deadlock.
 		DeadlockDetectionTimeout: time.Minute,
 		OnFatalError:             func(err error) { fatal <- err },
@@ -89,12 +89,12 @@ func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (w
 	case fleet.NeedsGate:
 		opts.MaxConcurrentActivityExecutionSize = w.Gates
 	default:
-		opts.MaxConcurrentActivityExecutionSize = deskOrders
+		opts.MaxConcurrentActivityExecutionSize = maxShortRequests
 	}
 
-	p := worker.New(b.client, queue(w.Depot.ID, need), opts)
-	p.RegisterActivityWithOptions(carrier{b, w}.carry, activity.RegisterOptions{Name: carryActivity})
-	if need == fleet.NeedsDesk {
+	p := worker.New(b.client, queue(w.Store.ID, need), opts)
+	p.RegisterActivityWithOptions(executor{b, w}.execute, activity.RegisterOptions{Name: executeActivity})
+	if need == fleet.NeedsTarget {
 		p.RegisterActivityWithOptions(b.Slots, activity.RegisterOptions{Name: slotsActivity})
 		Register(p)
 	}
@@ -106,7 +106,7 @@ func Register(r interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
 }) {
 	r.RegisterWorkflowWithOptions(drive, workflow.RegisterOptions{Name: runWorkflow})
-	r.RegisterWorkflowWithOptions(runErrand, workflow.RegisterOptions{Name: errandWorkflow})
+	r.RegisterWorkflowWithOptions(runLongRequest, workflow.RegisterOptions{Name: longRequestWorkflow})
 }
 
 // restingSlots keeps a worker from asking for calls while its login is at a limit.

@@ -30,7 +30,8 @@ type Collected struct {
 
 // Collect finds what an agent has written since the last Reset or NoteOutput. It changes nothing in the slot,
 // and can be called again, by a new process too. It makes saveDir only if there is something to save.
-func (f *Files) Collect(ctx context.Context, ignored []string, saveDir string) (Collected, error) {
+// The notes travel with the generated files: see [Checkout.Notes].
+func (f *Files) Collect(ctx context.Context, ignored []string, notes map[string]string, saveDir string) (Collected, error) {
 	now := time.Now().UnixNano()
 	inv, err := f.scan(ignored)
 	if err != nil {
@@ -62,6 +63,9 @@ func (f *Files) Collect(ctx context.Context, ignored []string, saveDir string) (
 	}
 	for _, name := range inv.deletedGenerated() {
 		changes[name] = generatedFile{Made: now}
+	}
+	if err := f.storeNotes(ctx, changes, notes, now); err != nil {
+		return Collected{}, err
 	}
 	collected.Regenerated = len(changes) > 0
 	if collected.Generated, err = f.commitGenerated(ctx, changes); err != nil {

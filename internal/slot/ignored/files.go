@@ -38,6 +38,8 @@ type state struct {
 	Output map[string]fingerprint `json:"output,omitempty"`
 	// SetupBuilds says that the set-up has made build output, which gates may run without building it.
 	SetupBuilds bool `json:"setupBuilds,omitempty"`
+	// Installed is the output that a set-up has made and that is no build. It does not go stale while it stays so.
+	Installed map[string]fingerprint `json:"installed,omitempty"`
 }
 
 // copied is a file that Reset has put in a slot.
@@ -96,6 +98,7 @@ func (s *state) clone() state {
 		Generated:   slices.Clone(s.Generated),
 		Output:      map[string]fingerprint{},
 		SetupBuilds: s.SetupBuilds,
+		Installed:   maps.Clone(s.Installed),
 	}
 	maps.Copy(c.Copies, s.Copies)
 	maps.Copy(c.Folders, s.Folders)
@@ -105,7 +108,7 @@ func (s *state) clone() state {
 
 func (s *state) equals(t state) bool {
 	return maps.Equal(s.Copies, t.Copies) && maps.Equal(s.Folders, t.Folders) && maps.Equal(s.Output, t.Output) &&
-		slices.Equal(s.Generated, t.Generated) && s.SetupBuilds == t.SetupBuilds
+		slices.Equal(s.Generated, t.Generated) && s.SetupBuilds == t.SetupBuilds && maps.Equal(s.Installed, t.Installed)
 }
 
 func (s *state) holdsCopy(name string) bool {

@@ -119,7 +119,7 @@ func (s *slot) gate(written files) {
 
 func (s *slot) collect() ignored.Collected {
 	s.t.Helper()
-	collected, err := s.files.Collect(s.t.Context(), s.ignored(), s.saved)
+	collected, err := s.files.Collect(s.t.Context(), s.ignored(), nil, s.saved)
 	must(s.t, err)
 	return collected
 }

@@ -144,7 +144,7 @@ func TestNothingIgnoredCostsNothing(t *testing.T) {
 	_, err := s.files.Reset(t.Context(), ignored.ResetRequest{Changed: []git.Change{{Path: "a.py", Deleted: true}}})
 	must(t, err)
 	must(t, s.files.NoteOutput(nil))
-	_, err = s.files.Collect(t.Context(), nil, s.saved)
+	_, err = s.files.Collect(t.Context(), nil, nil, s.saved)
 	must(t, err)
 
 	wantFiles(t, readAll(t, s.project.opts.Dir), nil)
@@ -163,7 +163,7 @@ func TestUnchangedCopiesStartNoProcess(t *testing.T) {
 	_, err := s.files.Reset(t.Context(), ignored.ResetRequest{Ignored: listed})
 	must(t, err)
 	must(t, s.files.NoteOutput(listed))
-	collected, err := s.files.Collect(t.Context(), listed, s.saved)
+	collected, err := s.files.Collect(t.Context(), listed, nil, s.saved)
 	must(t, err)
 	wantSaved(t, collected)
 	if !os.SameFile(before, s.stat("../state.json")) {

@@ -69,6 +69,11 @@ func (f *Files) NoteSetup(ignored []string) error {
 		isFromSources := isBuildFile(name) || isInBuildFolder(name) || isGeneratedName(name) || isGeneratedName(name+"/")
 		if isWritten && isFromSources {
 			f.state.SetupBuilds = true
+		} else if isWritten {
+			if f.state.Installed == nil {
+				f.state.Installed = map[string]fingerprint{}
+			}
+			f.state.Installed[name] = now
 		}
 	}
 	return f.save()
@@ -145,7 +150,8 @@ func (inv *inventory) dropOutput(stale staleness) (removed pathSet, lost bool, e
 			// A gate that has made this in any slot runs the tool that brings it up to date.
 			keep = isKnown || inv.checkout.learned.covers(e.path)
 		case isKnown:
-			keep = stale == staleNone
+			installed, bySetup := inv.state.Installed[e.path]
+			keep = stale == staleNone || bySetup && inv.fingerprint(e) == installed
 		default:
 			keep = e.info.IsDir() && inv.fingerprint(e) == "" // it may be there only to hold a copy
 		}

@@ -80,7 +80,7 @@ func (c *Checkout) wantedWith(generated overlay) map[string]source {
 		}
 	}
 	for name, file := range generated {
-		if !file.isDeleted() && !c.skip.covers(name) {
+		if !file.isDeleted() && !c.skip.covers(name) && !isNote(name) {
 			wanted[name] = source{Blob: file.Blob, Executable: file.Executable}
 		}
 	}

@@ -21,6 +21,7 @@ type Options struct {
 	Project  string   // the project's folder from the root: "" or ending in a slash
 	Ignored  []string // ignored paths and untracked package folders; folders end in a slash
 	Setup    *string  // hench.worktree.setup, which replaces the default installs; "" runs none
+	Store    string   // a folder that the slots share and no agent can write, for the packages that agents install
 }
 
 // Checkout is what the user had installed when the run began. It is safe for concurrent use.
@@ -29,6 +30,7 @@ type Checkout struct {
 	spellings []string // of root: as given, and with symlinks followed
 	project   string
 	setup     *string
+	store     string
 	ignored   map[string]bool // without the slash of a folder
 	vars      variables
 
@@ -57,6 +59,7 @@ func Survey(opts Options) (*Checkout, error) {
 		spellings:    slices.Compact([]string{filepath.Clean(opts.Checkout), resolved}),
 		project:      path.Clean(opts.Project),
 		setup:        opts.Setup,
+		store:        opts.Store,
 		ignored:      map[string]bool{},
 		vars:         parseVariables(os.Environ()),
 		digests:      map[string]string{},

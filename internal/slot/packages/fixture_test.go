@@ -25,6 +25,7 @@ type fixture struct {
 	opts            packages.Options
 	checkout        *packages.Checkout
 	installer       *packages.Installer
+	notes           packages.Notes
 	commands        []string // what the last install ran, as "folder: command"
 }
 
@@ -33,6 +34,7 @@ func newFixture(t *testing.T, tracked files) *fixture {
 	must(t, err)
 	f := &fixture{T: t, top: top, user: top + "/code/team/app", tracked: tracked}
 	f.opts.Checkout = f.user
+	f.opts.Store = top + "/store"
 	for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYENV_VERSION",
 		"GOWORK", "CARGO_HOME", "CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"} {
 		t.Setenv(name, "")
@@ -121,7 +123,7 @@ func (f *fixture) shell(dir, command string) (string, error) {
 
 func (f *fixture) tryInstall(changed ...string) (bool, error) {
 	f.commands = nil
-	return f.installer.Install(f.Context(), changed, func(_ context.Context, dir, command string) error {
+	return f.installer.Install(f.Context(), changed, f.notes, func(_ context.Context, dir, command string) error {
 		rel, _ := filepath.Rel(f.slot, dir)
 		f.commands = append(f.commands, rel+": "+command)
 		_, err := f.shell(dir, command)

@@ -18,18 +18,19 @@ type Run func(ctx context.Context, dir, command string) error
 type Installer struct {
 	checkout  *Checkout
 	root      string
-	private   string // holds what has no place in the slot: see [Installer.Writable]
+	private   string // holds what has no place in the slot: see [PrivateDir]
 	stateFile string
 	state     state
-	stampSize int  // of the next check
-	lent      bool // the slot is the checkout itself, which is left as it is
+	notes     Notes // as given to the last Install
+	stampSize int   // of the next check
+	lent      bool  // the slot is the checkout itself, which is left as it is
 }
 
 // target is a set of packages that is installed as a whole.
 type target interface {
 	key() string
 	digest(root string) string     // of its manifests, in a slot or in the checkout
-	source() string                // a stamp of the user's packages
+	source(i *Installer) string    // a stamp of the packages that it starts from
 	watched(i *Installer) []string // the absolute folders in which only an install writes
 	install(ctx context.Context, j *job) error
 }
@@ -37,7 +38,7 @@ type target interface {
 // Open returns the installer of the slot at slotRoot, and links the checkout's siblings beside the slot.
 // The slot's files need not be there yet. Agents must not be able to write stateFile.
 func (c *Checkout) Open(slotRoot, stateFile string) (*Installer, error) {
-	i := &Installer{checkout: c, root: slotRoot, private: stateFile + ".d", stateFile: stateFile, stampSize: fullStamp}
+	i := &Installer{checkout: c, root: slotRoot, private: PrivateDir(stateFile), stateFile: stateFile, stampSize: fullStamp}
 	if resolve(slotRoot) == c.root {
 		i.lent = true
 		return i, nil
@@ -56,14 +57,8 @@ func (c *Checkout) Open(slotRoot, stateFile string) (*Installer, error) {
 	return i, nil
 }
 
-// Writable lists the folders outside the slot that its processes must be able to read and write.
-// They hold the slot's own version of a Python environment or a build folder that the user keeps outside the checkout.
-func (i *Installer) Writable() []string {
-	if i.lent {
-		return nil
-	}
-	return []string{i.private}
-}
+// PrivateDir is the folder, beside an installer's state file, for what has no place in the slot. The slot's processes must be able to write there.
+func PrivateDir(stateFile string) string { return stateFile + ".d" }
 
 // Invalidate makes the user's set-up command run again.
 func (i *Installer) Invalidate() {
@@ -77,12 +72,13 @@ func (i *Installer) Invalidate() {
 // Other calls look only at the upper levels. Call it after an agent has worked in the slot.
 func (i *Installer) Recheck() { i.stampSize = fullStamp }
 
-// Install brings the slot's packages in line with its manifests, and undoes other changes to them.
+// Install brings the slot's packages in line with its manifests and with notes from [Installer.Added], and undoes other changes to them.
 // Changed holds the tracked paths that differ from what the slot last held. Ran says that it installed something.
-func (i *Installer) Install(ctx context.Context, changed []string, run Run) (ran bool, err error) {
+func (i *Installer) Install(ctx context.Context, changed []string, notes Notes, run Run) (ran bool, err error) {
 	if i.lent {
 		return false, nil
 	}
+	i.notes = notes
 	targets := slices.Concat(i.checkout.targets, i.newTrees(changed))
 	digests := map[string]string{}
 	for _, t := range targets {
@@ -129,6 +125,9 @@ func (i *Installer) Install(ctx context.Context, changed []string, run Run) (ran
 		r.Folders = t.watched(i)
 		r.Quick = stamp(r.Folders, quickStamp)
 		r.Full = stamp(r.Folders, fullStamp)
+		if env, ok := t.(*environment); ok {
+			r.Distributions, r.Carried = env.inventory(i)
+		}
 		i.state.Targets[t.key()] = r
 	}
 	return true, i.state.save(i.stateFile)
@@ -137,7 +136,7 @@ func (i *Installer) Install(ctx context.Context, changed []string, run Run) (ran
 // holds reports whether the slot has a target as it was installed, from the same manifests and source.
 func (i *Installer) holds(t target, manifests string) bool {
 	r := i.state.Targets[t.key()]
-	if r.Manifests != manifests || r.Source != t.source() {
+	if r.Manifests != manifests || r.Source != t.source(i) {
 		return false
 	}
 	if i.stampSize == fullStamp {
@@ -163,7 +162,7 @@ func (i *Installer) install(ctx context.Context, t target, manifests string, run
 	if err := t.install(ctx, j); err != nil {
 		return err
 	}
-	i.state.Targets[t.key()] = record{Folders: t.watched(i), Manifests: manifests, Source: t.source(), Provisional: j.provisional}
+	i.state.Targets[t.key()] = record{Folders: t.watched(i), Manifests: manifests, Source: t.source(i), Provisional: j.provisional}
 	return nil
 }
 

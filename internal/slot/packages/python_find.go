@@ -34,6 +34,8 @@ type environment struct {
 	local         []localInstall    // what it has installed from the checkout
 	declared      map[string]string // the checkout's requirements at the start: see [declarations]
 	userStamp     func() string
+
+	installedVersions func() map[string]string // of the user's packages, by their normal names
 }
 
 // localInstall is a package that was installed from a folder of the checkout.
@@ -92,8 +94,8 @@ func (c *Checkout) findEnvironments(folders []string) []*environment {
 
 	var needed []*environment
 	for _, env := range all {
-		// An agent would install into one of these. A Python that belongs to the system is closed to it anyway.
-		inUse := (env.active || env.isDefault) && isEnvironment(env.prefix) && len(pythonManifests(join(c.root, env.dir))) > 0
+		// An agent would install into one of these, whatever the project's manifests say.
+		inUse := (env.active || env.isDefault) && isEnvironment(env.prefix)
 		if env.inCheckout != "" || inUse || len(env.local) > 0 || c.importsCheckout(env) {
 			env.declared = env.declarations(c.root)
 			needed = append(needed, env)
@@ -153,6 +155,7 @@ func (c *Checkout) readEnvironment(prefix string) *environment {
 		return nil
 	}
 	env.local = c.findLocalInstalls(env.sites)
+	env.installedVersions = sync.OnceValue(env.readVersions)
 	env.userStamp = sync.OnceValue(func() string {
 		return digestText(string(env.config), stamp(slices.Concat(env.sites, env.bins), 0))
 	})
@@ -224,17 +227,26 @@ func (c *Checkout) findLocalInstalls(sites []string) []localInstall {
 	for _, site := range sites {
 		for _, name := range glob(site, "*.dist-info") {
 			origin := gjson.ParseBytes(read(site, name, "direct_url.json"))
-			address, err := url.Parse(origin.Get("url").Str)
-			if err != nil || !origin.Get("dir_info").Exists() {
+			source, isFolder := sourceFolder(origin)
+			if !isFolder {
 				continue
 			}
-			dir, inside := c.relative(resolve(filepath.FromSlash(address.Path)))
+			dir, inside := c.relative(source)
 			if inside && !slices.ContainsFunc(upward(dir), func(above string) bool { return IsFolder(c.root, above) }) {
 				installs = append(installs, localInstall{dir: dir, metadata: join(site, name), editable: origin.Get("dir_info.editable").Bool()})
 			}
 		}
 	}
 	return installs
+}
+
+// sourceFolder returns the folder that a package was installed from, going by its direct_url.json.
+func sourceFolder(origin gjson.Result) (dir string, isFolder bool) {
+	address, err := url.Parse(origin.Get("url").Str)
+	if err != nil || !origin.Get("dir_info").Exists() {
+		return "", false
+	}
+	return resolve(filepath.FromSlash(address.Path)), true
 }
 
 // importsCheckout reports whether an environment has a path file or an import hook that names the checkout.

@@ -24,7 +24,9 @@ func pythonManifests(dir string) []string {
 
 func (e *environment) key() string { return "python environment:" + e.prefix }
 
-func (e *environment) source() string { return e.userStamp() }
+func (e *environment) source(i *Installer) string {
+	return digestText(e.userStamp(), fmt.Sprint(e.additions(i.notes)))
+}
 
 func (e *environment) watched(i *Installer) []string { return []string{i.thinPrefix(e)} }
 
@@ -46,17 +48,24 @@ func (e *environment) digest(root string) string {
 	return digestText(parts...)
 }
 
-// install makes the thin environment, and adds to it what the slot's manifests want and the user lacks.
+// install makes the thin environment, and adds to it what agents have installed, and what the slot's manifests want and the user lacks.
 func (e *environment) install(ctx context.Context, j *job) error {
 	if e.inCheckout != "" && !isDir(j.root, path.Dir(e.inCheckout)) && !isDir(j.root, e.dir) {
 		return nil
 	}
-	if err := e.build(ctx, j); err != nil || j.checkout.setup != nil {
+	if err := e.build(ctx, j); err != nil {
 		return err
 	}
-
-	m, locked := python().lockedManager(join(j.root, e.dir))
-	if locked && e.takesLockfile && m.available() {
+	m, locked := e.lockedBy(j.root)
+	if !locked {
+		if err := e.carry(ctx, j); err != nil {
+			return err
+		}
+	}
+	if j.checkout.setup != nil {
+		return nil
+	}
+	if locked {
 		err := j.run(ctx, e.dir, m.frozen)
 		if j.canDoWithout(ctx, err) {
 			return e.build(ctx, j)
@@ -64,7 +73,10 @@ func (e *environment) install(ctx context.Context, j *job) error {
 		return err
 	}
 
-	installed := e.installedVersions()
+	installed := maps.Clone(e.installedVersions())
+	for name, d := range e.distributions(j.thinPrefix(e)) {
+		installed[name] = d.version
+	}
 	pip := e.pip(j.thinPrefix(e), installed)
 	for _, dir := range e.dirs() {
 		for _, g := range readGroups(join(j.root, dir)) {
@@ -85,6 +97,12 @@ func (e *environment) install(ctx context.Context, j *job) error {
 	return nil
 }
 
+// lockedBy returns the manager whose lockfile, in the slot at root, alone decides what the environment holds.
+func (e *environment) lockedBy(root string) (m manager, locked bool) {
+	m, locked = python().lockedManager(join(root, e.dir))
+	return m, locked && e.takesLockfile && m.available()
+}
+
 func (e *environment) isInstalledFrom(dir string) bool {
 	return slices.ContainsFunc(e.local, func(local localInstall) bool { return local.dir == dir })
 }
@@ -98,16 +116,22 @@ func (e *environment) pip(thin string, installed map[string]string) string {
 	return interpreter + " -m pip install"
 }
 
-// installedVersions returns the version of each of the user's packages, by its normal name.
-func (e *environment) installedVersions() map[string]string {
+func (e *environment) readVersions() map[string]string {
 	versions := map[string]string{}
 	for _, site := range slices.Backward(e.sites) {
 		for _, entry := range glob(site, "*.dist-info", "*.egg-info") {
-			name, rest, _ := strings.Cut(strings.TrimSuffix(entry, path.Ext(entry)), "-")
-			versions[normalName(name)], _, _ = strings.Cut(rest, "-")
+			name, version := splitMetadataName(entry)
+			versions[name] = version
 		}
 	}
 	return versions
+}
+
+// splitMetadataName returns the normal name and the version in the name of a .dist-info or .egg-info.
+func splitMetadataName(entry string) (name, version string) {
+	name, rest, _ := strings.Cut(strings.TrimSuffix(entry, path.Ext(entry)), "-")
+	version, _, _ = strings.Cut(rest, "-")
+	return normalName(name), version
 }
 
 func normalName(name string) string {

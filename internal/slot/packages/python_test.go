@@ -3,12 +3,17 @@
 package packages_test
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"hench/internal/slot/packages"
 )
 
 // realPython returns the interpreter on PATH, and the name of its folder under lib.
@@ -146,7 +151,7 @@ func TestEnvironmentsOutsideTheCheckout(t *testing.T) {
 			const installsIn = `python3 -c 'import sysconfig; print(sysconfig.get_path("purelib"))'`
 			site, err := p.shell(p.slot, installsIn)
 			must(t, err)
-			if !strings.HasPrefix(site, p.installer.Writable()[0]) {
+			if !strings.HasPrefix(site, packages.PrivateDir(p.stateFile())) {
 				t.Fatalf("pip would install into %s", site)
 			}
 			p.write(site, files{"undeclared.py": ""})
@@ -209,4 +214,106 @@ func TestEnvironmentThatIsALink(t *testing.T) {
 	p.install()
 	p.wantOutput(".venv/bin/shop", "slot")
 	p.wantOutput("shop", "slot")
+}
+
+// agentInstalls writes a package into the slot's .venv, as pip would.
+func (p pythonProject) agentInstalls(name string, contents files) {
+	p.Helper()
+	site := p.slot + "/.venv/lib/" + p.lib + "/site-packages"
+	record := name + ".dist-info/RECORD,,\n"
+	for file, text := range contents {
+		sum := sha256.Sum256([]byte(text))
+		record += fmt.Sprintf("%s,sha256=%s,%d\n", file, base64.RawURLEncoding.EncodeToString(sum[:]), len(text))
+	}
+	p.write(site, contents)
+	p.write(site, files{name + ".dist-info/RECORD": record})
+}
+
+// takeNotes follows an agent's work, and checks which packages it has added.
+func (p pythonProject) takeNotes(want ...string) {
+	p.Helper()
+	p.installer.Recheck()
+	notes, added, err := p.installer.Added()
+	must(p.T, err)
+	if !slices.Equal(added, want) {
+		p.Fatalf("Added() found %q, want %q", added, want)
+	}
+	p.notes = notes
+}
+
+func startWithVenv(t *testing.T) pythonProject {
+	p := newPythonProject(t)
+	p.venv(p.user + "/.venv")
+	p.fill(p.user+"/.venv", p.user+"/.venv/bin/python", p.editable())
+	p.start(".venv/")
+	p.install()
+	return p
+}
+
+func TestAgentsPackagesReachOtherSlots(t *testing.T) {
+	const findsMore = `.venv/bin/python -c 'import importlib.util as u; print(u.find_spec("more") != None)'`
+	p := startWithVenv(t)
+	p.agentInstalls("more-2.0", files{
+		"more.py":           "",
+		"../../../bin/more": "#!/bin/sh\n'''exec' \"" + p.slot + "/.venv/bin/python\" \"$0\" \"$@\"\n' '''\nimport more, sys; print(sys.prefix)\n",
+	})
+	p.takeNotes("more 2.0")
+	notes := p.notes
+
+	p.newSlot("2")
+	p.install()
+	p.wantCommands()
+	p.wantOutput(".venv/bin/more", p.slot+"/.venv")
+	p.wantIdle()
+	p.takeNotes()
+
+	// Other work does not have the package.
+	p.install()
+	p.wantOutput(findsMore, "False")
+
+	// An agent that removes it takes the note back.
+	p.notes = notes
+	p.install()
+	must(t, os.RemoveAll(p.slot+"/.venv/lib/"+p.lib+"/site-packages/more-2.0.dist-info"))
+	p.takeNotes()
+	for key := range notes {
+		if text, ok := p.notes[key]; !ok || text != "" {
+			t.Fatalf("the notes after a removal are %q", p.notes)
+		}
+	}
+
+	// Without the stored files, pip is asked.
+	p.notes = notes
+	must(t, os.RemoveAll(p.opts.Store))
+	p.install()
+	p.wantCommands("--no-deps")
+
+	// The user's own choice of version wins.
+	p.write(p.user+"/.venv/lib/"+p.lib+"/site-packages", files{"more-3.0.dist-info/METADATA": ""})
+	p.start(".venv/")
+	p.install()
+	p.wantCommands()
+}
+
+func TestPackagesThatNoGateGets(t *testing.T) {
+	for name, agent := range map[string]func(p pythonProject){
+		"an edited one": func(p pythonProject) {
+			p.agentInstalls("more-2.0", files{"more.py": ""})
+			p.write(p.slot+"/.venv/lib/"+p.lib+"/site-packages", files{"more.py": "edited = True"})
+		},
+		"the project, by its name":    func(p pythonProject) { p.agentInstalls("shop-2", files{"other.py": ""}) },
+		"the project, by its modules": func(p pythonProject) { p.agentInstalls("fork-2", files{"shop/__init__.py": "whose = 'copy'"}) },
+		"a folder of the project": func(p pythonProject) {
+			p.agentInstalls("part-1", files{"part-1.dist-info/direct_url.json": `{"url": "file://` + p.slot + `/part", "dir_info": {}}`})
+		},
+		"one with a file outside": func(p pythonProject) { p.agentInstalls("more-2.0", files{"../../../../outside.py": ""}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := startWithVenv(t)
+			agent(p)
+			p.takeNotes()
+			p.install()
+			p.wantOutput(".venv/bin/shop", "slot")
+		})
+	}
 }

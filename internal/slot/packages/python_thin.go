@@ -23,6 +23,20 @@ func (i *Installer) thinPrefix(env *environment) string {
 	return filepath.Join(i.private, "python-"+digestText(env.prefix)[:8])
 }
 
+// openAboveThin opens the slot or its private folder, whichever holds a thin environment, and returns the path from there.
+func (i *Installer) openAboveThin(env *environment) (above *os.Root, rel string, err error) {
+	base := i.private
+	if env.inCheckout != "" {
+		base = i.root
+	}
+	rel, _ = relative(base, i.thinPrefix(env))
+	above, err = os.OpenRoot(base)
+	return above, rel, err
+}
+
+// thinSite is where a thin environment has its own packages, as a path from it.
+func (e *environment) thinSite() string { return path.Join("lib", e.lib, "site-packages") }
+
 // thinBuilder writes a thin environment.
 type thinBuilder struct {
 	env    *environment
@@ -34,16 +48,11 @@ type thinBuilder struct {
 // build makes the slot's thin environment afresh. It starts no process.
 func (e *environment) build(ctx context.Context, j *job) error {
 	prefix := j.thinPrefix(e)
-	base := j.private
-	if e.inCheckout != "" {
-		base = j.root
-	}
-	above, err := os.OpenRoot(base)
+	above, rel, err := j.openAboveThin(e)
 	if err != nil {
 		return err
 	}
 	defer above.Close()
-	rel, _ := relative(base, prefix)
 	if err := above.RemoveAll(rel); err != nil {
 		return err
 	}
@@ -88,7 +97,7 @@ func (b thinBuilder) writeSite(ctx context.Context) error {
 	if b.env.lib == "" {
 		return nil
 	}
-	site := path.Join("lib", b.env.lib, "site-packages")
+	site := b.env.thinSite()
 	if err := b.root.MkdirAll(site, 0o755); err != nil {
 		return err
 	}

@@ -25,6 +25,10 @@ type record struct {
 	Quick     string   `json:"quick,omitempty"`  // stamps of the slot's
 	Full      string   `json:"full,omitempty"`
 
+	// Distributions and Carried describe a thin environment: see [environment.inventory].
+	Distributions map[string]string `json:"distributions,omitempty"`
+	Carried       []string          `json:"carried,omitempty"`
+
 	// Provisional says that the manager failed and the user's packages stand in. The next run tries again.
 	Provisional bool `json:"provisional,omitempty"`
 }

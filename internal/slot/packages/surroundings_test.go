@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hench/internal/slot/packages"
 )
 
 func TestEnvMapsPathsThatTheSlotHas(t *testing.T) {
@@ -44,8 +46,8 @@ func TestEachSlotHasItsOwnCargoOutput(t *testing.T) {
 			f.start()
 			dir, err := f.shell(f.slot, "echo $CARGO_TARGET_DIR")
 			must(t, err)
-			if filepath.Dir(dir) != f.installer.Writable()[0] {
-				t.Errorf("CARGO_TARGET_DIR = %q, want it in %q", dir, f.installer.Writable())
+			if filepath.Dir(dir) != packages.PrivateDir(f.stateFile()) {
+				t.Errorf("CARGO_TARGET_DIR = %q, want it in %q", dir, packages.PrivateDir(f.stateFile()))
 			}
 		})
 	}

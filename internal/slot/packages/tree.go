@@ -88,7 +88,7 @@ func (c *Checkout) coveredOtherwise(e *ecosystem, dir string) bool {
 
 func (t *tree) key() string { return t.name + ":" + t.dir }
 
-func (t *tree) source() string { return t.userStamp() }
+func (t *tree) source(*Installer) string { return t.userStamp() }
 
 func (t *tree) digest(root string) string {
 	dir := join(root, t.dir)

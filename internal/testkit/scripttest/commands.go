@@ -154,11 +154,17 @@ func awaitGone(ts *testscript.TestScript, _ bool, args []string) {
 	until(ts, args, func() bool { return !proc.Alive(pid) })
 }
 
-// released waits until the keeper of a hench that was killed has let go of the checkout.
+// released waits until the keeper of a hench that was killed has let go of the checkout,
+// and until the coarse clock of files has passed that moment, as it has before a person can act.
 func awaitRelease(ts *testscript.TestScript, _ bool, _ []string) {
 	until(ts, "the keeper", func() bool {
 		_, held := proc.Holder(ts.MkAbs(".git/hench/lock"))
 		return !held
+	})
+	released, probe := time.Now(), filepath.Join(ts.Getenv("WORK"), "clock")
+	until(ts, "the clock", func() bool {
+		ts.Check(os.WriteFile(probe, []byte("."), 0o666))
+		return proc.ChangeTime(probe).After(released)
 	})
 }
 

@@ -1,0 +1,231 @@
+// Package deliver puts tested work on a branch.
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/slot"
+	"hench/internal/slot/ignored"
+)
+
+// Branch is the engine.Delivery that lands each piece of work as one commit, with its task's new status.
+type Branch struct {
+	Repo    *git.Repo // required
+	Target  Target    // required
+	Backlog *Backlog  // nil for a source that keeps no files
+	Sign    bool
+	// Note, if set, keeps how far a landing has come, for recovery.
+	Note func(Note) error
+	// Publish pushes a commit of a branch.
+	Publish func(ctx context.Context, branch git.Branch, commit git.Hash) error
+
+	landing sync.Mutex // landings take turns
+
+	mu            sync.Mutex
+	generated     git.Hash
+	last          engine.Base
+	lastCandidate git.Hash // which last was made of
+}
+
+// Target is where a branch is kept.
+type Target interface {
+	// Find reads the branch that work lands on now.
+	Find(ctx context.Context) (Place, error)
+	// Move fails with engine.ErrBranchMoved if the branch is no longer at the move's place,
+	// and with errDiverted if the work is to land on another branch.
+	Move(ctx context.Context, m Move) (final bool, err error)
+	// KeepGenerated saves the branch's generated files.
+	KeepGenerated(ctx context.Context, branch git.Branch, commit git.Hash) error
+}
+
+// Place is a branch as it stands.
+type Place struct {
+	Branch git.Branch
+	git.BranchState
+}
+
+// Move takes a branch from its place to a commit.
+type Move struct {
+	From   Place
+	To     git.Hash
+	Reason string // for the reflog
+	// Work lists the paths that the work changes.
+	Work []string
+	// Written lists the backlog's files that the branch's checkout holds already as the commit has them.
+	Written []string
+}
+
+// Note is a landing that is under way. The zero value says that none is.
+type Note struct {
+	Attempt string     `json:"attempt,omitempty"`
+	Branch  git.Branch `json:"branch,omitempty"`
+	// From and To are set once the commit is made, and before the branch moves to it.
+	From git.Hash `json:"from,omitempty"`
+	To   git.Hash `json:"to,omitempty"`
+}
+
+var errDiverted = errors.New("the work is to land on another branch")
+
+// Base implements engine.Delivery.
+func (b *Branch) Base(ctx context.Context) (engine.Base, error) {
+	place, err := b.Target.Find(ctx)
+	return engine.Base{Branch: place.Branch, Commit: place.Tip, Tree: place.Tree}, err
+}
+
+// Generated implements engine.Delivery.
+func (b *Branch) Generated() git.Hash {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.generated
+}
+
+// SetGenerated says which files the branch's earlier work has generated.
+func (b *Branch) SetGenerated(commit git.Hash) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.generated = commit
+}
+
+// Push implements engine.Delivery.
+func (b *Branch) Push(ctx context.Context) (git.Hash, error) {
+	b.mu.Lock()
+	last := b.last
+	b.mu.Unlock()
+	return last.Commit, b.Publish(ctx, last.Branch, last.Commit)
+}
+
+// Deliver implements engine.Delivery.
+func (b *Branch) Deliver(ctx context.Context, l engine.Landing) (engine.Receipt, error) {
+	b.landing.Lock()
+	defer b.landing.Unlock()
+	// Nothing may be selected while the backlog says that a task is done and the branch does not.
+	defer b.Backlog.lock()()
+
+	place, err := b.findFor(ctx, l.Candidate)
+	if err != nil {
+		return engine.Receipt{}, err
+	}
+	if err := b.note(Note{Attempt: l.Attempt.ID, Branch: place.Branch}); err != nil {
+		return engine.Receipt{}, err
+	}
+	var receipt engine.Receipt
+	if err = b.Backlog.complete(ctx, l.Attempt, place); err == nil {
+		receipt, err = b.commitAndMove(ctx, l, place)
+	}
+	if errors.Is(err, errDiverted) {
+		if place, err = b.findFor(ctx, l.Candidate); err == nil {
+			receipt, err = b.commitAndMove(ctx, l, place)
+		}
+	}
+	if err != nil {
+		if undoErr := b.Backlog.reopen(ctx, l.Attempt); undoErr != nil {
+			return engine.Receipt{}, fmt.Errorf("open the task again after %v: %w", err, undoErr) //nolint:errorlint // the caller must not go on
+		}
+		return engine.Receipt{}, errors.Join(err, b.note(Note{}))
+	}
+	b.keepLanded(ctx, l, receipt)
+	return receipt, nil
+}
+
+// findFor reads the branch, which must be what the candidate was made for but for the backlog's files.
+func (b *Branch) findFor(ctx context.Context, c slot.Candidate) (Place, error) {
+	place, err := b.Target.Find(ctx)
+	if err != nil {
+		return place, err
+	}
+	followsLast := c.Onto == b.lastCandidate && place.Tip == b.last.Commit
+	if c.Onto == place.Tip || followsLast {
+		return place, nil
+	}
+	changes, err := b.Repo.Changes(ctx, c.Onto, place.Tip)
+	if slices.ContainsFunc(changes, func(change git.Change) bool { return !b.Backlog.holds(change.Path) }) {
+		return place, engine.ErrBranchMoved
+	}
+	return place, err
+}
+
+func (b *Branch) commitAndMove(ctx context.Context, l engine.Landing, place Place) (engine.Receipt, error) {
+	tree, files, err := b.treeFor(ctx, l.Candidate, place)
+	if err != nil {
+		return engine.Receipt{}, fmt.Errorf("add the task's status to its work: %w", err)
+	}
+	parent := place.Tip
+	if l.Work.Pushed != "" && l.Work.Base == place.Tip {
+		parent = l.Work.Pushed
+	}
+	commit, err := b.Repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parent: parent, Message: l.Message, Sign: b.Sign})
+	if err != nil {
+		return engine.Receipt{}, err
+	}
+	if err := b.note(Note{Attempt: l.Attempt.ID, Branch: place.Branch, From: place.Tip, To: commit}); err != nil {
+		return engine.Receipt{}, err
+	}
+
+	subject, _, _ := strings.Cut(l.Message, "\n")
+	move := Move{From: place, To: commit, Reason: slot.ReflogPrefix + subject[:min(len(subject), 200)], Work: l.Work.Paths}
+	if files.inCheckout {
+		move.Written = files.paths
+	}
+	final, err := b.Target.Move(ctx, move)
+	if err != nil {
+		return engine.Receipt{}, err
+	}
+	if !files.inCheckout && len(files.paths) > 0 {
+		_ = b.Backlog.repo().UpdateIndex(ctx, files.paths) // or else the next commit takes the same files again, which changes nothing
+	}
+	return engine.Receipt{Base: engine.Base{Branch: place.Branch, Commit: commit, Tree: tree}, Final: final}, nil
+}
+
+// treeFor is the branch's tree with the candidate's changes and the backlog's. It is built in an index of its own.
+func (b *Branch) treeFor(ctx context.Context, c slot.Candidate, place Place) (tree git.Hash, files changedFiles, err error) {
+	if b.Backlog == nil && c.Onto == place.Tip {
+		return c.Tree, files, nil
+	}
+	err = cmp.Or(b.Backlog.repo(), b.Repo).Whole().WithScratchIndex(func(scratch *git.Repo) (err error) {
+		var beside errgroup.Group
+		beside.Go(func() error { return scratch.MergeIndex(ctx, place.Tip, c.Onto, c.Commit) })
+		files, err = b.Backlog.changedFiles(ctx, place)
+		if err := errors.Join(err, beside.Wait()); err != nil {
+			return err
+		}
+		if err := scratch.UpdateIndex(ctx, files.paths); err != nil {
+			return err
+		}
+		tree, err = scratch.WriteTree(ctx)
+		return err
+	})
+	return tree, files, err
+}
+
+// keepLanded remembers a landing. Nothing here can undo it, so a failure only costs later tasks the generated files.
+func (b *Branch) keepLanded(ctx context.Context, l engine.Landing, receipt engine.Receipt) {
+	generated := b.Generated()
+	if l.Work.Generated != "" {
+		if folded, err := ignored.Fold(ctx, b.Repo, slot.Layers(generated, l.Work.Generated), receipt.Commit); err == nil {
+			generated = folded
+			_ = b.Target.KeepGenerated(ctx, receipt.Branch, folded)
+		}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.generated = generated
+	b.last = receipt.Base
+	b.lastCandidate = l.Candidate.Commit
+}
+
+func (b *Branch) note(n Note) error {
+	if b.Note == nil {
+		return nil
+	}
+	return b.Note(n)
+}

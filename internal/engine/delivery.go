@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"hench/internal/git"
+	"hench/internal/slot"
+)
+
+// Delivery takes tested work to where it belongs. It is safe for concurrent use.
+type Delivery interface {
+	// Base says what new work is to be built on.
+	Base(ctx context.Context) (Base, error)
+	// Generated is the commit of the ignored files that delivered work has generated, or "" if there are none.
+	Generated() git.Hash
+	// Deliver fails with ErrBranchMoved if the candidate no longer follows the base,
+	// and with ErrWithdrawn if its item is no longer wanted.
+	Deliver(ctx context.Context, l Landing) (Receipt, error)
+	// Push publishes what has been delivered, and returns the last commit of that.
+	Push(ctx context.Context) (git.Hash, error)
+}
+
+// ErrBranchMoved says that the branch is no longer what a candidate was made for.
+var ErrBranchMoved = errors.New("the branch has moved")
+
+// Base is a commit that work is built on, and the branch whose tip it is.
+type Base struct {
+	Branch       git.Branch
+	Commit, Tree git.Hash
+}
+
+// Landing is tested work that is to become a commit.
+type Landing struct {
+	Attempt   Attempt
+	Work      slot.Work
+	Candidate slot.Candidate
+	Message   string
+}
+
+// Receipt is the commit that work has become.
+type Receipt struct {
+	Base
+	// Final says that the commit is on a branch of this clone, so that the post-commit hook is due.
+	Final bool
+}

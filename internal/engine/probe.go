@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/gate"
+	"hench/internal/git"
+	"hench/internal/journal"
+	"hench/internal/proc"
+	"hench/internal/slot"
+)
+
+// Comparison is the user's checkout, as a place in which to try what has failed in a slot.
+type Comparison struct {
+	Options slot.Options
+	// StartKeeper starts a keeper that may write in the checkout.
+	StartKeeper func() (*proc.Keeper, error)
+	// StrictHooks refuses a run whose pre-commit hook fails with no changes, even if it fails in the checkout too.
+	StrictHooks bool
+}
+
+// probe runs the gate on the branch as it stands.
+func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event, error) {
+	base, err := r.Delivery.Base(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	use, err := r.take(ctx, r.Slots.forGate(1), p)
+	if err != nil {
+		return nil, err
+	}
+	defer use.done()
+	compare := r.Comparison != nil && r.firstTime("compared")
+	err = use.checkOut(ctx, base.position())
+	if err == nil && compare {
+		err = use.proveHooks(ctx, base)
+	}
+	if err != nil || ctx.Err() != nil {
+		return core.Probed{Verdict: core.Verdict{Cancelled: true}}, ignoreCancel(ctx, err)
+	}
+	template := GateCommand(c.Gate, use.Dir())
+	if template == "" {
+		return core.Probed{Verdict: core.Verdict{CannotStart: true}}, nil
+	}
+
+	run := journal.GateRun{Command: WithBase(template, base.Commit), OnBranch: true}
+	verdict, err := use.runGate(ctx, &run)
+	if err == nil && compare && !verdict.Passed && !verdict.Cancelled {
+		verdict, err = use.compareGate(ctx, base, &run, verdict)
+	}
+	verdict.Command = template
+	r.NoteBranchFailure(run.Digest)
+	return core.Probed{Verdict: verdict}, err
+}
+
+// NoteBranchFailure has briefs quote the gate's digest for the branch, while the gate fails there.
+func (r *Run) NoteBranchFailure(digest string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.branchFailure = digest
+}
+
+func (r *Run) knownFailure() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.branchFailure
+}
+
+// compareGate finds out whether the slot is why the gate fails on the branch.
+func (u *slotUse) compareGate(ctx context.Context, base Base, run *journal.GateRun, failure core.Verdict) (core.Verdict, error) {
+	r := u.run
+	there, err := r.Comparison.try(ctx, base.Commit, func(keeper proc.Runner) bool {
+		r.log(u.p, journal.Event{Kind: journal.Notice, Text: "the gate fails in a slot, so it is tried in your checkout"})
+		spec := u.spec(run.Command)
+		spec.Dir = r.Comparison.dir()
+		result, _ := gate.Run(ctx, keeper, spec) // a run that was cut short has not passed
+		return result.Passed
+	})
+	switch {
+	case err != nil || there == failsToo:
+		return failure, ignoreCancel(ctx, err)
+	case there == notTried:
+		r.Journal.Warn("the gate fails before any work, and the slot may be the cause. It was not tried in your checkout, which differs from the branch" +
+			u.lacking() + "\nCommit what the tests need. If they can run only in your checkout, give --in-place.")
+		return failure, nil
+	}
+	// A gate that fails only now and then must not be put down to the slot.
+	if err := u.checkOut(ctx, base.position()); err != nil {
+		return failure, err
+	}
+	verdict, err := u.runGate(ctx, run)
+	if err != nil || verdict.Passed || verdict.Cancelled {
+		return verdict, err
+	}
+	return verdict, &SetupError{fmt.Sprintf("the gate passes in your checkout, and fails in a slot%s:\n%s", u.lacking(), run.Digest)}
+}
+
+// proveHooks runs the pre-commit hook in a slot with no changes, where no work can be why it fails.
+func (u *slotUse) proveHooks(ctx context.Context, base Base) error {
+	if !u.hasHook("pre-commit") {
+		return nil
+	}
+	r := u.run
+	refusal := u.hook(ctx, "pre-commit")
+	if refusal.digest != "" && ctx.Err() == nil {
+		there, err := r.Comparison.try(ctx, base.Commit, func(keeper proc.Runner) bool {
+			hook := git.Hook{Name: "pre-commit", Env: u.env(), Output: io.Discard}
+			return r.runHook(ctx, r.Comparison.Options.Checkout.WithRunner(keeper), hook).digest == ""
+		})
+		if err != nil {
+			return err
+		}
+		if there == passes || r.Comparison.StrictHooks {
+			return &SetupError{fmt.Sprintf("in a slot with no changes%s: %s", u.lacking(), refusal.digest)}
+		}
+	}
+	return u.checkOut(ctx, base.position())
+}
+
+// lacking names what the user's checkout has and the slot does not, as the end of a sentence.
+func (u *slotUse) lacking() string {
+	const shown = 8
+	paths := u.Lacks()
+	if len(paths) == 0 {
+		return ""
+	}
+	return " (the slot lacks " + strings.Join(paths[:min(len(paths), shown)], ", ") + ")"
+}
+
+// trial is how something went in the user's checkout.
+type trial int
+
+const (
+	notTried trial = iota
+	failsToo
+	passes
+)
+
+func (c *Comparison) dir() string { return filepath.Join(c.Options.Checkout.Root, c.Options.Project) }
+
+// try runs something in the user's checkout, but only if that holds the commit and nothing uncommitted.
+func (c *Comparison) try(ctx context.Context, commit git.Hash, run func(proc.Runner) (passed bool)) (trial, error) {
+	state, err := slot.Examine(ctx, c.Options)
+	if err != nil || state.Head != commit || len(state.Uncommitted) > 0 {
+		return notTried, err
+	}
+	keeper, err := c.StartKeeper()
+	if err != nil {
+		return notTried, err
+	}
+	defer keeper.Close()
+	if run(keeper) {
+		return passes, nil
+	}
+	return failsToo, nil
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"time"
+
+	"hench/internal/brief"
+	"hench/internal/core"
+	"hench/internal/git"
+	"hench/internal/journal"
+	"hench/internal/slot"
+)
+
+// Progress is what the commands pass to one another about one item. The zero value is for a command about the branch.
+// It is plain data, so that a fleet can take it from one machine to the next. A fleet's remote holds it as JSON.
+type Progress struct {
+	Selection
+	TokenBudget int64
+	Slot        int             // the number that the core has given the job, until its work joins the queue
+	Reused      *journal.Record // of the work that a gate-only attempt takes up
+	Rounds      []journal.ReviewRound
+	MustFix     []core.Finding
+	Notes       []string // the user's
+	Session     Session  `json:",omitzero"`
+
+	Work    slot.Work
+	Refusal *Refusal   // of Work
+	TakeUp  git.Hash   // a shelf of earlier work to start from
+	Shelf   slot.Shelf // where the work last went
+	Shelved git.Hash   `json:",omitempty"` // the Work.Commit that Shelf was made from
+	Entry   Entry
+
+	// The rest is about the open attempt, or the last one.
+	Attempt    Attempt
+	Record     *journal.Record
+	SourceEnv  []string
+	Asked      string // what a reviewer holds the work to
+	Weakenings []string
+	GateBase   git.Hash // what the gate's {base} stands for
+	Detected   string   // the test command that the work brings, while the run has fixed none
+	Message    string
+	Receipt    Receipt `json:",omitzero"`
+}
+
+// Entry is a job's work outside its slot.
+type Entry struct {
+	Parked    slot.Shelf `json:"Shelf"` // the ref that holds the work
+	Candidate slot.Candidate
+	Passed    slot.Candidate `json:",omitzero"` // the last candidate that passed the gate
+	Conflicts []string       // the files in which the agent has been asked to resolve conflicts
+}
+
+// Session is an agent's conversation, which it can go on with only in the folder where it began.
+type Session struct{ ID, Agent, Machine, Dir string }
+
+func (p *Progress) job() core.JobRef { return core.JobRef{ID: p.Item.ID} }
+
+// refuse notes a check's verdict against the work, for the record and for the repair.
+func (p *Progress) refuse(by core.Outcome, digest string) {
+	p.Refusal = &Refusal{By: by, Digest: digest}
+	p.Attempt.Detail = digest
+}
+
+func (p *Progress) label(reason string) slot.Label {
+	return slot.Label{Title: p.Item.Title, Reason: reason, Item: p.Item.ID, Attempt: p.Attempt.ID}
+}
+
+// Attempt is one try at one item. The engine fills it in as the attempt goes on.
+type Attempt struct {
+	ID      string // names its record
+	RunID   string
+	Item    core.Item
+	Number  int // 1 for the item's first; an attempt that is not counted does not use up its number
+	Started time.Time
+	Agent   string
+
+	// Gate is the command that will judge the work, or empty for none.
+	Gate string
+	// GateAdvises says that the gate has yet to pass, and that until then work lands without it.
+	GateAdvises bool
+	// StartFailure is the gate's digest for the commit that the attempt starts from, if the gate fails there.
+	StartFailure string
+	// Repair is set when the attempt starts from an earlier one's work that a check refused.
+	Repair *Refusal
+	// Resumed says that the attempt starts from its own partial work, from before a wait.
+	Resumed bool
+
+	Branch   string // that the work is for
+	Steering []string
+	Metric   string
+	// GateOnly says that no agent is called.
+	GateOnly bool
+	// Context is text for the brief from the item's own settings.
+	Context string
+
+	// From the agent's end on:
+	Model, Weight string
+	Hold          *core.Hold
+	Result        core.Result
+	// Subjects holds the repo's recent commit subjects, newest first.
+	Subjects []string
+
+	// For Record:
+	Outcome    core.Outcome
+	Detail     string // why the attempt failed: the digest, or the error's text
+	Score      string // in words
+	DoneBefore bool   // the agent changed nothing, and the branch holds an earlier attempt's work
+	Commit     string // what landed
+	Shelf      string // where the work went, if it was shelved at once
+}
+
+// Checks is what the attempt's prompt must say of the gate and the checkout.
+func (a Attempt) Checks() brief.Checks {
+	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed, Steering: a.Steering, Metric: a.Metric}
+	if a.Repair != nil {
+		checks.RefusedBy = a.Repair.By
+		checks.Digest = a.Repair.Digest
+	}
+	return checks
+}
+
+// Refusal is a check's verdict against some work.
+type Refusal struct {
+	By     core.Outcome `json:"by"` // the outcome that the check gave
+	Digest string       `json:"digest"`
+}

@@ -1,0 +1,92 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/deliver"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/slot"
+)
+
+// remoteCommands is a job's next commands on a machine that holds nothing of the job before them or after.
+// What lands does so only here, for the caller to push.
+type remoteCommands struct {
+	Commands []core.Command  // each but the last must be answered by Done for the next to follow
+	Progress engine.Progress // execute brings it up to date
+	run      *engine.Run     // a copy, with what is particular to these commands
+	backlog  *remoteBacklog
+	branch   git.Branch
+
+	// What came of them:
+	Landed    git.Hash
+	Generated git.Hash // the branch's generated files, if the landing has changed them
+	Shelves   []slot.Shelf
+}
+
+// execute returns the event that answers the last command that it came to. Place is the number of the slot to use.
+func (e *remoteCommands) execute(ctx context.Context, place int) (event core.Event, err error) {
+	e.run.Slots.Only = place
+	if _, working := e.Commands[len(e.Commands)-1].(core.Work); working {
+		stop, err := e.backlog.serveAgent(e.run)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
+	for _, command := range e.Commands {
+		e.Progress, event, err = e.run.Execute(ctx, command, e.Progress)
+		if _, done := event.(core.Done); !done || err != nil {
+			break
+		}
+	}
+	return event, errors.Join(err, e.backlog.close(context.WithoutCancel(ctx), e.Progress.Item.ID))
+}
+
+// Find implements deliver.Target.
+func (e *remoteCommands) Find(ctx context.Context) (place deliver.Place, err error) {
+	place.Branch = e.branch
+	place.Tip = e.backlog.tip
+	if place.Tree, err = e.run.Repo.TreeOf(ctx, place.Tip); err != nil {
+		return place, fmt.Errorf("read the branch %s: %w", e.branch, err)
+	}
+	return place, nil
+}
+
+// Move implements deliver.Target. The push is what moves the branch.
+func (e *remoteCommands) Move(_ context.Context, m deliver.Move) (final bool, err error) {
+	e.Landed = m.To
+	return false, nil
+}
+
+// KeepGenerated implements deliver.Target.
+func (e *remoteCommands) KeepGenerated(_ context.Context, _ git.Branch, commit git.Hash) error {
+	e.Generated = commit
+	return nil
+}
+
+// remoteDelivery makes a landing's commit with the backlog's files in the target checkout.
+type remoteDelivery struct {
+	*deliver.Branch
+	commands *remoteCommands
+}
+
+// Deliver implements engine.Delivery.
+func (d remoteDelivery) Deliver(ctx context.Context, l engine.Landing) (receipt engine.Receipt, err error) {
+	b := d.commands.backlog
+	err = b.with(ctx, l.Attempt.Item.ID, func(source *backlog.Source) error {
+		d.Backlog = &deliver.Backlog{Statuses: source, Paths: b.paths, Checkout: d.Repo, Copy: b.target.Copy, MoveTo: func(string) error { return nil }}
+		if err := d.Backlog.UseCopy(); err != nil {
+			return err
+		}
+		if receipt, err = d.Branch.Deliver(ctx, l); err == nil {
+			b.landedAs(receipt.Commit)
+		}
+		return err
+	})
+	return receipt, err
+}

@@ -1,0 +1,287 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hench/internal/atomicfile"
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/deliver"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/journal"
+	"hench/internal/slot"
+)
+
+// Execution is one worker's try at a request.
+type Execution struct {
+	// Events gives what the core must hear before the answer. The caller reads it while Run does.
+	Events chan core.Event
+	// Announce has the broker take in Live before a call begins, so that the call is on the bill even if the worker is lost.
+	Announce func()
+
+	*workerRun
+	request Request
+	folder  string
+	buffer  eventBuffer
+	key     atomic.Pointer[key]
+	log     *journal.Journal
+}
+
+// NewExecution readies a try at a request. The caller runs it.
+func (w *Worker) NewExecution(request Request) *Execution {
+	x := &Execution{Events: make(chan core.Event), workerRun: w.enter(request.Address), request: request}
+	x.buffer.list = eventList{Seq: request.Seq, Job: request.Job, After: request.After, Try: rand.Text()}
+	x.log = journal.Relay(w.Clock.Now, x.noteEvent)
+	return x
+}
+
+func (x *Execution) noteEvent(e journal.Event) {
+	x.buffer.add(e)
+	if e.IsChatter() || x.request.Need() == NeedsTarget { // which may be done over
+		return
+	}
+	x.Log(e)
+	if e.Kind == journal.AgentStart {
+		x.Announce()
+	}
+}
+
+// Live is how the execution is going: for the screen, and for the bill if the worker is lost.
+func (x *Execution) Live() Sealed {
+	if k := x.key.Load(); k != nil && x.request.Need() != NeedsTarget {
+		return k.seal(x.buffer.live())
+	}
+	return ""
+}
+
+// Run carries out the request, unless a worker has already, and returns its answer.
+// To end the context is the core's Cancel, unless the cause is ErrCutOff.
+func (x *Execution) Run(ctx context.Context) (core.Event, error) {
+	defer x.executions.Done()
+	answer, err := x.run(ctx)
+	if failed, ok := errors.AsType[*git.Error](err); ok && x.life.Err() == nil {
+		x.logFailure(failed.Error())
+	}
+	return answer, err
+}
+
+// ErrorText is an error from Run, for the broker. It may quote a hook, so it is sealed once the execution has the run's key.
+func (x *Execution) ErrorText(err error) string {
+	text := x.Name + ": " + err.Error()
+	if k := x.key.Load(); k != nil {
+		return string(k.seal(text))
+	}
+	return text
+}
+
+func (x *Execution) run(ctx context.Context) (core.Event, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(x.life, func() { cancel(ErrCutOff) })()
+	if err := x.open(); err != nil {
+		return nil, err
+	}
+	x.key.Store(&x.spec.Key)
+	x.folder = filepath.Join(x.dir(), executionsFolder, x.buffer.list.Try)
+
+	for {
+		at, err := x.fetchState(x.life, x.request)
+		if errors.As(err, new(FinalError)) {
+			return nil, err
+		} else if err != nil {
+			return nil, errors.Join(ErrUntaken, err)
+		}
+		if at.last.Seq >= x.request.Seq {
+			return x.adopt(at)
+		}
+		u, err := x.execute(ctx, at)
+		if err != nil {
+			return nil, errors.Join(err, os.RemoveAll(x.folder))
+		}
+		if answer, err := x.deliver(at, u); !errors.Is(err, errDoOver) {
+			return answer, err
+		}
+	}
+}
+
+// adopt takes the answer that another try has given.
+func (x *Execution) adopt(at remoteState) (core.Event, error) {
+	if at.last.Seq > x.request.Seq {
+		return nil, errPassed
+	}
+	return at.last.Answer.Message, nil
+}
+
+// execute has the engine do what the request asks.
+func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error) {
+	commands, err := x.newCommands(at)
+	if err != nil {
+		return nil, err
+	}
+	var event core.Event
+	if x.request.Lost {
+		heard, _ := x.spec.Key.openEvents(x.request.Heard) // with none, the call is taken not to have begun
+		x.buffer.restart(heard)
+		last := commands.Commands[len(commands.Commands)-1]
+		commands.Progress, event = commands.run.WriteOff(last, commands.Progress, heard.events(), commands.branch, ErrCutOff.Error())
+	} else if event, err = x.dispatch(ctx, commands); errors.Is(err, ErrUntaken) || errors.Is(err, ErrCutOff) {
+		return nil, err
+	}
+
+	u := &upload{result: result{Sender: filepath.Base(x.folder)}, commands: commands, before: at.last.Progress}
+	if _, err := os.Stat(filepath.Join(x.folder, ledgerFolder)); err == nil {
+		now, err := readLedger(filepath.Join(x.folder, ledgerFolder))
+		u.ledger = now.since(at.shared.Ledger)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, warning := range x.takeWarnings() {
+		x.log.Add(warning)
+	}
+	u.eventList = x.buffer.whole()
+	u.Progress = commands.Progress
+	u.Shelves = slices.DeleteFunc(commands.Shelves, func(s slot.Shelf) bool { return s.Submodule != "" })
+	u.Answer.Message = x.spec.Key.conceal(event)
+	if err != nil {
+		u.fail(x.request.Command(), x.Name, err)
+	}
+	return u, nil
+}
+
+func (x *Execution) newCommands(at remoteState) (*remoteCommands, error) {
+	x.buffer.restart(eventList{})
+	progress, err := clone(at.last.Progress) // the execution may fall back on it
+	e := &remoteCommands{Progress: progress, branch: git.Branch(x.request.Branch)}
+	var notes []string
+	for _, wire := range x.request.Commands {
+		command, openErr := x.spec.Key.reveal(wire.Message)
+		e.Commands = append(e.Commands, command)
+		err = cmp.Or(err, openErr)
+	}
+	for _, sealed := range x.request.Notes {
+		note, openErr := x.spec.Key.open(sealed)
+		notes = append(notes, note)
+		err = cmp.Or(err, openErr)
+	}
+	if err != nil {
+		return nil, FinalError{err}
+	}
+
+	e.backlog = x.backlogAt(at)
+	e.run = x.runFor(e, at, notes)
+	if err := os.RemoveAll(x.folder); err != nil || progress.Record == nil {
+		return e, err
+	}
+	return e, os.MkdirAll(e.run.Records.Path(progress.Record.ID, ""), 0o777)
+}
+
+func (x *Execution) backlogAt(at remoteState) *remoteBacklog {
+	location := x.deps.Location
+	location.Files = filepath.Join(x.folder, backlogFolder)
+	location.Ledger = filepath.Join(x.folder, ledgerFolder)
+	return &remoteBacklog{
+		target: x.target, paths: x.spec.Paths, tip: at.tip, view: at.view, location: location,
+		open: func() (*backlog.Source, error) {
+			if err := cmp.Or(os.MkdirAll(location.Ledger, 0o777), at.shared.Ledger.writeTo(location.Ledger, atomicfile.WriteUnsynced)); err != nil {
+				return nil, err
+			}
+			return x.deps.Source(x.request, location.Ledger)
+		},
+	}
+}
+
+// runFor returns a copy of the machine's run that works for one request.
+func (x *Execution) runFor(e *remoteCommands, at remoteState, notes []string) *engine.Run {
+	run := *x.deps.Run
+	run.Machine = x.Name
+	run.Overlapping = true
+	run.Journal = x.log
+	run.Events = x.Events
+	run.Records = journal.Records{Dir: filepath.Join(x.folder, recordsFolder)}
+	run.Steering = func() []string { return notes }
+	run.OnShelf = func(shelf slot.Shelf) { e.Shelves = append(e.Shelves, shelf) }
+	run.Source = e.backlog
+	delivery := &deliver.Branch{Repo: run.Repo, Target: e, Sign: run.GitConfig().Sign}
+	delivery.SetGenerated(at.shared.Generated)
+	run.Delivery = remoteDelivery{delivery, e}
+	run.Allow(x.request.Allowance)
+	run.NoteBranchFailure(at.shared.BranchFailure)
+	run.NoteCandidate(at.ahead)
+	return &run
+}
+
+// dispatch finds the commands a slot and an agent.
+func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event, error) {
+	if x.request.Need() == NeedsAgent { // a try that was cut off may still have the task's claim
+		turn, _ := x.jobLocks.LoadOrStore(x.request.Job, new(sync.Mutex))
+		turn.(*sync.Mutex).Lock()         //nolint:forcetypeassert // it holds nothing else
+		defer turn.(*sync.Mutex).Unlock() //nolint:forcetypeassert // as above
+	}
+	var place int
+	if places := x.places[x.request.Need()]; places != nil {
+		place = <-places
+		defer func() { places <- place }()
+	}
+	last := &e.Commands[len(e.Commands)-1]
+	work, working := (*last).(core.Work)
+	if working {
+		var rests bool
+		work.Agent, rests = x.readyAgent()
+		if rests {
+			return nil, ErrUntaken
+		}
+		if _, held := x.claimed.LoadOrStore(work.ID, nil); held { // a clone has one claim on a task, whatever the branch
+			x.logFailure(fmt.Sprintf("run %.8s waits for task %s, which another branch's run has here", x.request.Run, work.ID))
+			return nil, ErrUntaken
+		}
+		defer x.claimed.Delete(work.ID)
+		*last = work
+	}
+	if x.request.Need() == NeedsTarget {
+		return e.execute(context.WithoutCancel(ctx), place)
+	}
+
+	event, err := e.execute(ctx, place)
+	cutOff := errors.Is(context.Cause(ctx), ErrCutOff)
+	switch answer := event.(type) {
+	case core.Worked:
+		if cutOff && answer.Outcome == core.Interrupted {
+			answer.Outcome = core.Lost
+		}
+		x.logPause(x.noteCall(work.Agent, answer))
+		return answer, err
+	case core.Reviewed:
+		answer.Reset = time.Time{} // another login may serve sooner
+		if cutOff && answer.Outcome == core.Interrupted {
+			answer.Outcome = core.Unavailable
+		}
+		return answer, err
+	}
+	if cutOff && x.request.Need() != NeedsAgent {
+		return nil, ErrCutOff
+	}
+	return event, err
+}
+
+func (x *Execution) logPause(pause *core.Pause) {
+	if pause == nil {
+		return
+	}
+	until := "the run ends"
+	if !pause.Until.IsZero() {
+		until = pause.Until.UTC().Format("15:04:05 MST")
+	}
+	x.log.Add(journal.Event{Kind: journal.Notice, Worker: x.Name, Text: fmt.Sprintf("%s calls no agent until %s (%s)", x.Name, until, pause.Why)})
+}

@@ -1,0 +1,118 @@
+package fleet
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/journal"
+	"hench/internal/slot"
+)
+
+// result is what came of one request. A job's ref is a chain of them, and each one's tree holds the files of a record.
+type result struct {
+	eventList
+	Sender   string // the execution; the events are another's where that is written off
+	Answer   Wire
+	Progress engine.Progress
+	Files    []string
+	Shelves  []slot.Shelf
+	Fault    string // why a command broke
+	Unready  bool   // that was a slot's set-up
+}
+
+// code lists the commits that must travel with the result.
+func (res result) code() []git.Hash {
+	commits := []git.Hash{res.Progress.Entry.Parked.Commit, res.Progress.Entry.Candidate.Commit, res.Progress.Shelf.Commit, res.Progress.Work.Generated}
+	commits = append(commits, res.Progress.Entry.Candidate.Generated...)
+	for _, shelf := range res.Shelves {
+		commits = append(commits, shelf.Commit)
+	}
+	return commits
+}
+
+// eventList is the events of one try at a request: all of them in a result, and those that matter most while it is under way.
+type eventList struct {
+	Seq, Job, After int
+	Try             string
+	Events          []numbered
+}
+
+// numbered lets a follower tell the events that it has seen. One that only a result holds has no number.
+type numbered struct {
+	N     int
+	Event journal.Event
+}
+
+func (s eventList) events() []journal.Event {
+	events := make([]journal.Event, len(s.Events))
+	for i, e := range s.Events {
+		events[i] = e.Event
+	}
+	return events
+}
+
+// liveChatter is how many of a call's latest actions a heartbeat holds.
+const liveChatter = 8
+
+// eventBuffer collects the events of an execution. It is safe for concurrent use.
+type eventBuffer struct {
+	mu    sync.Mutex
+	list  eventList
+	count int
+}
+
+func (b *eventBuffer) add(e journal.Event) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.count++
+	if len(b.list.Events) > journal.MaxChatter+liveChatter*8 { // the transcript has the rest
+		if i := slices.IndexFunc(b.list.Events[journal.MaxChatter:], func(e numbered) bool { return e.Event.IsChatter() }); i >= 0 {
+			b.list.Events = slices.Delete(b.list.Events, journal.MaxChatter+i, journal.MaxChatter+i+1)
+		}
+	}
+	b.list.Events = append(b.list.Events, numbered{b.count, e})
+}
+
+// restart drops the events, and goes on from another try's if those are given.
+func (b *eventBuffer) restart(from eventList) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.list.Events = from.Events
+	if len(from.Events) > 0 {
+		b.list.Try = from.Try
+		b.count = from.Events[len(from.Events)-1].N
+	}
+}
+
+func (b *eventBuffer) whole() eventList {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	whole := b.list
+	whole.Events = slices.Clone(whole.Events)
+	return whole
+}
+
+// live is the list as JSON, less all but its latest actions and its latest total.
+func (b *eventBuffer) live() string {
+	s := b.whole()
+	room := map[journal.Kind]int{journal.Activity: liveChatter, journal.Spending: 1}
+	slices.Reverse(s.Events)
+	s.Events = slices.DeleteFunc(s.Events, func(e numbered) bool {
+		room[e.Event.Kind]--
+		return e.Event.IsChatter() && room[e.Event.Kind] < 0
+	})
+	slices.Reverse(s.Events)
+	data, _ := json.Marshal(s) // events always encode
+	return string(data)
+}
+
+func (k key) openEvents(sealed Sealed) (s eventList, err error) {
+	text, err := k.open(sealed)
+	if text != "" {
+		err = json.Unmarshal([]byte(text), &s)
+	}
+	return s, err
+}

@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"hench/internal/git"
+)
+
+// sharedState is what a local run keeps in the user's checkout and git folder, and a fleet's jobs have in common.
+type sharedState struct {
+	Ledger        ledger
+	Pending       git.Hash // changes to the backlog that go with the next landing, as a commit on the branch as it was
+	Generated     git.Hash `json:",omitempty"` // the ignored files that landed work has generated
+	BranchFailure string   // the gate's digest, if it fails on the branch
+}
+
+func (b sharedState) equal(other sharedState) bool {
+	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && maps.Equal(b.Ledger, other.Ledger)
+}
+
+// ledger is the files of a backlog.Ledger, by name. There is one a task, so two jobs never change the same.
+type ledger map[string]string
+
+func readLedger(dir string) (ledger, error) {
+	files := ledger{}
+	names, err := fs.Glob(os.DirFS(dir), "*.json")
+	for _, name := range names {
+		data, readErr := os.ReadFile(filepath.Join(dir, name))
+		files[name] = string(data)
+		err = errors.Join(err, readErr)
+	}
+	return files, err
+}
+
+// since returns the files that differ from an earlier ledger. One that is gone is empty.
+func (l ledger) since(before ledger) ledger {
+	changes := ledger{}
+	for name := range before {
+		changes[name] = ""
+	}
+	maps.Copy(changes, l)
+	maps.DeleteFunc(changes, func(name, text string) bool { return before[name] == text })
+	return changes
+}
+
+// with returns the ledger after some changes.
+func (l ledger) with(changes ledger) ledger {
+	changed := ledger{}
+	maps.Copy(changed, l)
+	maps.Copy(changed, changes)
+	maps.DeleteFunc(changed, func(_, text string) bool { return text == "" })
+	return changed
+}
+
+// writeTo makes the changes in a folder, with one of atomicfile's ways to write.
+func (l ledger) writeTo(dir string, write func(string, []byte, fs.FileMode) error) error {
+	for name, text := range l {
+		path := filepath.Join(dir, filepath.Base(name))
+		err := os.MkdirAll(dir, 0o777)
+		if err == nil && text != "" {
+			err = write(path, []byte(text), 0o666)
+		} else if err == nil {
+			err = os.Remove(path)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,279 @@
+package slot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"hench/internal/git"
+)
+
+// repoFiles is the files of one repository in a slot: the project's, or a submodule's.
+type repoFiles struct {
+	prefix string    // its folder from the slot's root: empty, or ending in a slash
+	user   *git.Repo // the user's checkout of it
+	view   *git.Repo // hench's view of the files
+	index  string    // the index file of that view
+	agent  agentRepo
+
+	at      Position
+	tree    git.Hash    // what the index holds
+	scan    *git.Status // nil if something may have run since the last one
+	ignored pathSet     // from the slot's root, as they were before anything ran
+	marks   marks       // of the agent's repo, as hench left it
+	// changed lists the tracked paths that have changed since the files that git does not track were last made ready.
+	changed    []git.Change
+	submodules map[string]*repoFiles
+}
+
+// loadTree learns what an earlier run has left in the index.
+func (f *repoFiles) loadTree(ctx context.Context) (err error) {
+	_ = os.Remove(f.index + ".lock") // only the slot's holder uses this index, so a lock is a dead hench's
+	f.tree, err = f.view.WriteTree(ctx)
+	return err
+}
+
+func (f *repoFiles) currentScan(ctx context.Context) (*git.Status, error) {
+	if f.scan == nil {
+		scan, err := f.view.Scan(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("scan %s: %w", f.view.Root, err)
+		}
+		f.scan = &scan
+	}
+	return f.scan, nil
+}
+
+// all lists the files of the repository and of its submodules, at any depth.
+func (f *repoFiles) all() []*repoFiles {
+	all := []*repoFiles{f}
+	for _, path := range slices.Sorted(maps.Keys(f.submodules)) {
+		all = append(all, f.submodules[path].all()...)
+	}
+	return all
+}
+
+func (f *repoFiles) forgetScan() {
+	for _, files := range f.all() {
+		files.scan = nil
+	}
+}
+
+// noteIgnored remembers what git ignores, which stays out of the next snapshot whatever becomes of the rules.
+func (f *repoFiles) noteIgnored() {
+	for _, files := range f.all() {
+		files.ignored = pathSet{}
+		for _, name := range files.scan.Ignored {
+			if exists(filepath.Join(files.view.Root, name)) {
+				files.ignored[files.prefix+name] = true
+			}
+		}
+	}
+}
+
+// changes is a scan, sorted by what becomes of each path. Paths are from the root of the scan's repository.
+type changes struct {
+	work     []git.Change // which a snapshot takes
+	dropped  []git.Change // of the backlog and the settings
+	excluded []excluded   // from the slot's root
+}
+
+// sortChanges sorts the latest scan.
+func (f *repoFiles) sortChanges(s *Slot) changes {
+	var sorted changes
+	filter := newFilter(s.Root(), s.rules, f.ignored)
+	for _, entry := range f.scan.Entries {
+		name := f.prefix + entry.Path
+		change := git.Change{Path: entry.Path, Added: entry.Untracked, Deleted: entry.Missing}
+		movedSubmodule := entry.Submodule && !entry.Missing
+		switch {
+		case !entry.Unstaged || movedSubmodule || s.rules.leavesAlone(name):
+		case !s.rules.isWork(name):
+			if !entry.Untracked || !s.rules.lent {
+				sorted.dropped = append(sorted.dropped, change)
+			}
+		case !entry.Untracked:
+			sorted.work = append(sorted.work, change)
+		default:
+			verdict := filter.judge(name)
+			if verdict.why == included {
+				sorted.work = append(sorted.work, change)
+			} else if n := len(sorted.excluded); n == 0 || sorted.excluded[n-1] != verdict { // a folder's files come together
+				sorted.excluded = append(sorted.excluded, verdict)
+			}
+		}
+	}
+	return sorted
+}
+
+// stage takes changes from the latest scan into the index, and so into f.tree.
+func (f *repoFiles) stage(ctx context.Context, changes []git.Change) (err error) {
+	if len(changes) == 0 {
+		return nil
+	}
+	paths := newPathSet(git.Paths(changes))
+	// A file or a link that stands where a folder was removes the folder's paths, and git refuses to look for them beyond a link.
+	replaced := func(name string) bool {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if paths[dir] {
+				return true
+			}
+		}
+		return false
+	}
+	if err := f.view.UpdateIndex(ctx, slices.DeleteFunc(git.Paths(changes), replaced)); err != nil {
+		return err
+	}
+	f.scan.Entries = slices.DeleteFunc(f.scan.Entries, func(entry git.Entry) bool { return paths[entry.Path] })
+	f.changed = append(f.changed, changes...)
+	f.tree, err = f.view.WriteTree(ctx)
+	return err
+}
+
+// checkOut puts the tracked files and the agent's repo at a position, in each submodule too.
+func (f *repoFiles) checkOut(ctx context.Context, s *Slot, at Position) error {
+	if err := f.moveFiles(ctx, s, at.Tree); err != nil {
+		return err
+	}
+	f.at = at
+	if err := f.agent.show(ctx, f); err != nil {
+		return fmt.Errorf("set up the agent's repository: %w", err)
+	}
+	f.marks = marksOf(f.agent.repo())
+	return f.checkOutSubmodules(ctx, s)
+}
+
+// moveFiles makes the files those of a tree. It touches only the paths that differ, so that builds stay incremental.
+func (f *repoFiles) moveFiles(ctx context.Context, s *Slot, tree git.Hash) error {
+	stillDiffer, err := f.clearLeftovers(ctx, s)
+	if err != nil || tree == f.tree && !stillDiffer {
+		return err
+	}
+	var between []git.Change
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		between, err = f.user.Changes(ctx, f.tree, tree)
+		return err
+	})
+	if stillDiffer || f.view.CheckOutTree(ctx, tree) != nil {
+		err = f.forceFiles(ctx, s, tree)
+	}
+	if err := errors.Join(err, beside.Wait()); err != nil {
+		return err
+	}
+	f.tree = tree
+	f.changed = append(f.changed, between...)
+	if slices.ContainsFunc(between, func(change git.Change) bool { return path.Base(change.Path) == ".gitignore" }) {
+		// What is ignored has changed, and what no longer is must not pass for the next agent's work.
+		f.noteIgnored()
+		f.scan = nil
+		_, err = f.currentScan(ctx)
+	}
+	return err
+}
+
+func (f *repoFiles) forceFiles(ctx context.Context, s *Slot, tree git.Hash) error {
+	if s.rules.lent { // the user may have edited a file since the last scan
+		f.scan = nil
+		if _, err := f.clearLeftovers(ctx, s); err != nil {
+			return err
+		}
+	}
+	if err := f.view.ForceTree(ctx, tree); err != nil {
+		return err
+	}
+	f.scan.Entries = slices.DeleteFunc(f.scan.Entries, func(entry git.Entry) bool { return !entry.Untracked })
+	return nil
+}
+
+// clearLeftovers deals with what has changed since the last snapshot, and reports whether tracked files still differ from the index.
+func (f *repoFiles) clearLeftovers(ctx context.Context, s *Slot) (stillDiffer bool, err error) {
+	if _, err := f.currentScan(ctx); err != nil {
+		return false, err
+	}
+	sorted := f.sortChanges(s)
+	if s.rules.lent {
+		return len(sorted.dropped) > 0, f.shelveLeftovers(ctx, s, sorted.work)
+	}
+	for _, change := range slices.Concat(sorted.work, sorted.dropped) {
+		if !change.Added {
+			stillDiffer = true
+			f.changed = append(f.changed, git.Change{Path: change.Path})
+		} else if err := removeWithEmptyFolders(f.view.Root, change.Path); err != nil {
+			return false, err
+		}
+	}
+	return stillDiffer, nil
+}
+
+// shelveLeftovers saves what a gate or a hook has left in a lent checkout, since an edit of the user's looks the same.
+func (f *repoFiles) shelveLeftovers(ctx context.Context, s *Slot, leftovers []git.Change) error {
+	before := f.tree
+	if err := f.stage(ctx, leftovers); err != nil || f.tree == before {
+		return err
+	}
+	base := f.at.Head
+	if before != f.at.HeadTree {
+		var err error
+		if base, err = f.user.CommitTree(ctx, git.NewCommit{Tree: before, Parent: base, Message: "The work under test", ByHench: true}); err != nil {
+			return err
+		}
+	}
+	return f.shelve(ctx, s, Work{Base: base, Tree: f.tree}, Label{Title: "Files that changed during a gate, a hook or a review", Reason: "leftovers"})
+}
+
+// shelve puts work on the shelf of the repository that it belongs to.
+func (f *repoFiles) shelve(ctx context.Context, s *Slot, work Work, label Label) error {
+	shelf, err := Shelve(ctx, f.user, work, label)
+	if err != nil {
+		return err
+	}
+	if f.prefix != "" {
+		shelf.Submodule = path.Clean(f.prefix)
+	}
+	s.shelved = append(s.shelved, shelf)
+	return nil
+}
+
+func removeWithEmptyFolders(root, name string) error {
+	if err := os.RemoveAll(filepath.Join(root, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for dir := path.Dir(path.Clean(name)); dir != "." && os.Remove(filepath.Join(root, dir)) == nil; {
+		dir = path.Dir(dir)
+	}
+	return nil
+}
+
+// untracked lists, from the slot's root, all that the latest scans found and that no snapshot would take.
+func (s *Slot) untracked() (paths []string) {
+	for _, files := range s.files.all() {
+		for _, name := range files.scan.Ignored {
+			paths = append(paths, files.prefix+name)
+		}
+		for _, left := range files.sortChanges(s).excluded {
+			if left.why != isFromSetUp {
+				paths = append(paths, left.path)
+			}
+		}
+	}
+	return paths
+}
+
+// scanAll brings the scans of the repository and its submodules up to date.
+func (f *repoFiles) scanAll(ctx context.Context) error {
+	for _, files := range f.all() {
+		if _, err := files.currentScan(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

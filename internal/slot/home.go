@@ -1,0 +1,112 @@
+package slot
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+// ownerFile, in a pool's folder, names the checkout that the slots are for.
+const ownerFile = "checkout"
+
+// Home returns the folder, under hench's folder for state, that keeps the slots of a checkout.
+func Home(state, checkout string) string {
+	return filepath.Join(state, "slots", fmt.Sprintf("%s-%.4x", filepath.Base(checkout), sha256.Sum256([]byte(checkout))))
+}
+
+// claimPool makes a pool's folder if need be, and returns its path as git would give it.
+func claimPool(dir, checkout string) (string, error) {
+	err := os.MkdirAll(dir, 0o700) // slots hold copies of the user's keys
+	if err == nil && !exists(filepath.Join(dir, ownerFile)) {
+		err = os.WriteFile(filepath.Join(dir, ownerFile), []byte(checkout), 0o600)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w\nSet XDG_STATE_HOME to a folder that you can write to, or work in your checkout with --in-place.", err)
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func numbersIn(dir string) (numbers []int) {
+	entries, _ := os.ReadDir(dir) // there may be none
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(entry.Name()); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// Kept is a slot that is on disk.
+type Kept struct {
+	Dir      string // holds its folder, and the links beside that
+	Checkout string // the root of the checkout that it is for
+	InUse    bool   // a run has it, or it holds work that has yet to be shelved
+
+	pool   string
+	number int
+}
+
+// List returns the slots of all checkouts under hench's folder for state.
+func List(state string) (slots []Kept) {
+	pools, _ := os.ReadDir(filepath.Join(state, "slots")) // there may be none
+	for _, entry := range pools {
+		pool := filepath.Join(state, "slots", entry.Name())
+		checkout, err := os.ReadFile(filepath.Join(pool, ownerFile))
+		if err != nil {
+			continue
+		}
+		for _, number := range numbersIn(pool) {
+			_, held := proc.Holder(filepath.Join(stateDir(pool, number), "lock"))
+			slots = append(slots, Kept{
+				Dir: filepath.Join(pool, strconv.Itoa(number)), Checkout: string(checkout), pool: pool, number: number,
+				InUse: held || exists(filepath.Join(stateDir(pool, number), holdingFile)),
+			})
+		}
+	}
+	return slots
+}
+
+// Size is how many bytes the slot's files take.
+func (k Kept) Size() (bytes int64) {
+	_ = filepath.WalkDir(k.Dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return nil //nolint:nilerr // what cannot be read is not counted
+		}
+		if info, err := entry.Info(); err == nil {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
+}
+
+// Remove deletes the slot, with its entry in the repository, and its pool's folder once that has no other.
+func (k Kept) Remove(ctx context.Context, repo *git.Repo) error {
+	state := stateDir(k.pool, k.number)
+	release, err := proc.Hold(filepath.Join(state, "lock"))
+	if err != nil {
+		return fmt.Errorf("remove the slot %s: %w", k.Dir, err)
+	}
+	var kept ownState
+	if _, err = readState(filepath.Join(state, ownStateFile), &kept); err == nil && repo.HasEntry(kept.entryIn(repo), kept.Root) {
+		err = repo.DeleteWorktree(ctx, kept.Root)
+	}
+	if err := errors.Join(err, os.RemoveAll(k.Dir), release(), os.RemoveAll(state)); err != nil {
+		return fmt.Errorf("remove the slot %s: %w", k.Dir, err)
+	}
+	unsaved, _ := filepath.Glob(filepath.Join(k.pool, "unsaved-*"))
+	if len(numbersIn(k.pool)) > 0 || len(unsaved) > 0 {
+		return nil
+	}
+	return os.RemoveAll(k.pool)
+}

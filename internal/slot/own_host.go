@@ -1,0 +1,150 @@
+package slot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/git"
+	"hench/internal/proc"
+	"hench/internal/slot/ignored"
+	"hench/internal/slot/packages"
+)
+
+// ownHost is the host of a slot that hench keeps.
+type ownHost struct {
+	survey       *survey
+	state        ownState
+	ignored      *ignored.Files
+	packages     *packages.Installer
+	filterKeeper *proc.Keeper // runs hench's git on the slot's files, if that may run a filter
+}
+
+// confine returns the view through which hench handles the slot's files.
+func (h *ownHost) confine(view *git.Repo) *git.Repo {
+	if h.filterKeeper != nil {
+		view = view.WithRunner(h.filterKeeper)
+	}
+	return view.Whole()
+}
+
+func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
+	steady, at := context.WithoutCancel(ctx), s.files.at
+	var changed []git.Change
+	for _, files := range s.files.all() {
+		for _, change := range files.changed {
+			change.Path = files.prefix + change.Path
+			changed = append(changed, change)
+		}
+		files.changed = nil
+	}
+	dropped, err := h.ignored.Reset(steady, ignored.ResetRequest{Ignored: s.untracked(), Generated: at.Generated, Changed: changed})
+	if err != nil {
+		return fmt.Errorf("ready the ignored files in %s: %w", s.Root(), err)
+	}
+	if dropped {
+		h.packages.Invalidate()
+	}
+	for name, target := range s.opts.Links {
+		link := filepath.Join(s.Root(), name)
+		if os.MkdirAll(filepath.Dir(link), 0o777) == nil {
+			_ = os.Symlink(target, link) // it is there already, or this system has no links
+		}
+	}
+	if setUp == nil {
+		return nil
+	}
+	notes, err := h.survey.ignored.Notes(steady, at.Generated)
+	if err != nil {
+		return err
+	}
+	ran, err := h.packages.Install(ctx, git.Paths(changed), notes, packages.Run(setUp))
+	if err != nil {
+		s.files.forgetScan()
+		return err
+	}
+	if !ran {
+		return nil
+	}
+	return h.adoptSetUp(steady, s)
+}
+
+// adoptSetUp keeps the new files of a set-up out of all work, and takes back its changes to tracked files and to the agent's repo.
+func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
+	s.files.forgetScan()
+	if err := s.files.scanAll(ctx); err != nil {
+		return err
+	}
+	for _, change := range s.files.sortChanges(s).work {
+		if change.Added {
+			s.rules.setUp[change.Path] = true
+		}
+	}
+	h.state.SetUp = slices.Sorted(maps.Keys(s.rules.setUp))
+	if err := errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), h.ignored.NoteSetup(s.untracked())); err != nil {
+		return err
+	}
+	return s.files.checkOut(ctx, s, s.files.at)
+}
+
+func (h *ownHost) collect(ctx context.Context, s *Slot, work *Work, saveDir string) error {
+	h.packages.Recheck()
+	notes, added, err := h.packages.Added()
+	if err != nil {
+		return err
+	}
+	for _, name := range added {
+		work.LeftOut = append(work.LeftOut, excluded{name, isAddedPackage}.leftOut())
+	}
+	collected, err := h.ignored.Collect(ctx, s.untracked(), notes, saveDir)
+	if err != nil {
+		return fmt.Errorf("save the agent's ignored files: %w", err)
+	}
+	if collected.Regenerated {
+		work.Generated = collected.Generated
+	}
+	for _, saved := range collected.Saved {
+		if !slices.ContainsFunc(work.LeftOut, func(left core.LeftOut) bool { return left.Path == saved.Path }) {
+			work.LeftOut = append(work.LeftOut, saved)
+		}
+	}
+	return nil
+}
+
+func (h *ownHost) noteOutput(s *Slot) error { return h.ignored.NoteOutput(s.untracked()) }
+
+func (h *ownHost) adapt(cmd proc.Command, testing bool) proc.Command {
+	cmd.Env = slices.Concat(h.packages.Env(), cmd.Env)
+	checkout := h.survey.template.Of
+	if !testing || within(h.state.Root, checkout.Root) { // the checkout may be the home folder
+		return cmd
+	}
+	cmd.Args = slices.Clone(cmd.Args)
+	for i, arg := range cmd.Args {
+		cmd.Args[i] = h.packages.Rewrite(arg)
+	}
+	cmd.Hidden = checkout.Root
+	cmd.Visible = append([]string{checkout.GitDir, checkout.CommonDir}, h.survey.packages.Visible()...)
+	return cmd
+}
+
+func (h *ownHost) close(_ context.Context, s *Slot) error {
+	var err error
+	if h.filterKeeper != nil {
+		err = h.filterKeeper.Close()
+	}
+	return errors.Join(err, s.keeper.Close())
+}
+
+// Lacks lists what the user's checkout has and the slot does not, the likeliest cause of a failed gate first.
+func (s *Slot) Lacks() []string {
+	if own, ok := s.host.(*ownHost); ok {
+		return own.survey.ignored.Missing(s.Root())
+	}
+	return nil
+}

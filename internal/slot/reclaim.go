@@ -1,0 +1,112 @@
+package slot
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+// Reclaim gives back a checkout that a dead run had been lent, and shelves the work that it finds there.
+// The keeper holds the checkout. What the user has done there since the keeper's last holder ended stays as it is.
+func Reclaim(ctx context.Context, opts Options, keeper *proc.Keeper) ([]Shelf, error) {
+	var terms loan
+	if found, err := readState(filepath.Join(loanDir(opts.Checkout), loanFile), &terms); err != nil || !found {
+		return nil, err
+	}
+	s := newLentSlot(opts, keeper, terms)
+	err := s.files.loadTree(ctx)
+	if err == nil {
+		err = s.reclaim(ctx, keeper.PreviousEnd())
+	}
+	return s.Shelved(), err
+}
+
+// reclaim closes a lent slot that no process of its run has touched since end.
+func (s *Slot) reclaim(ctx context.Context, end time.Time) error {
+	checkout, f := s.opts.Checkout, s.files
+	lent, _ := s.host.(*lentHost)
+	if end.IsZero() {
+		end = time.Now()
+	}
+	alsoUsers := s.rules.isUsers
+	changed := map[string]bool{} // the answer must not change as hench itself writes files
+	s.rules.isUsers = func(name string) bool {
+		if _, asked := changed[name]; !asked {
+			changed[name] = alsoUsers != nil && alsoUsers(name) || ChangedSince(checkout.Root, name, end)
+		}
+		return changed[name]
+	}
+
+	head, err := HeadOrEmpty(ctx, checkout)
+	if err != nil {
+		return err
+	}
+	f.at = Position{Head: head}
+	if f.at.HeadTree, err = checkout.TreeOf(ctx, head); err != nil {
+		return err
+	}
+	if userMovedHead(checkout, end) {
+		if len(checkout.Operations()) > 0 {
+			lent.keep = true
+		}
+		lent.loan.Branch = ""
+		if err := s.forgetHistory(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.host.close(ctx, s); err != nil {
+		return fmt.Errorf("put %s right: %w", checkout.Root, err)
+	}
+	return nil
+}
+
+// userMovedHead reports whether HEAD has moved since a time, other than by a git command of hench's that outlived it for a moment.
+func userMovedHead(checkout *git.Repo, since time.Time) bool {
+	log := checkout.HeadLog()
+	if log.Stamp().Modified <= since.UnixNano() {
+		return false
+	}
+	moves := log.Since(git.Stamp{})
+	return len(moves) > 0 && moves[len(moves)-1].Reason != "" && !strings.HasPrefix(moves[len(moves)-1].Reason, ReflogPrefix)
+}
+
+// ReflogPrefix starts the reason that hench gives for each move of a branch.
+const ReflogPrefix = "hench: "
+
+// forgetHistory has held work count from HEAD as it is now, since what has happened in git is the user's doing.
+func (s *Slot) forgetHistory(ctx context.Context) error {
+	var held holding
+	file := filepath.Join(s.stateDir, holdingFile)
+	if found, err := readState(file, &held); err != nil || !found {
+		return err
+	}
+	if len(s.opts.Checkout.Operations()) > 0 {
+		return s.EndWork() // the files stay as they are
+	}
+	if err := s.files.startLent(ctx, "HEAD"); err != nil {
+		return err
+	}
+	held.At = s.files.at
+	held.Marks = s.files.marks
+	return writeState(file, held)
+}
+
+// ChangedSince reports whether the file at a path from root was written, moved or deleted after a time.
+// The move of a folder leaves its files' times as they were, and changes those of the folder and of its new parent.
+func ChangedSince(root, name string, since time.Time) bool {
+	later := func(name string) bool { return proc.ChangeTime(filepath.Join(root, name)).After(since) }
+	for name != "." && !exists(filepath.Join(root, name)) {
+		name = path.Dir(name) // a deletion shows in the nearest folder that is left
+	}
+	changed := later(name)
+	for dir := path.Dir(name); dir != "." && !changed; dir = path.Dir(dir) {
+		changed = later(dir) && later(path.Dir(dir))
+	}
+	return changed
+}

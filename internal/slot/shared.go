@@ -1,0 +1,126 @@
+package slot
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+// shared is an agent's repository that is the user's own, in a checkout that is lent.
+type shared struct {
+	user  *git.Repo
+	known map[string]git.Hash
+	// staged is the tree that the user's index held when its stamp was indexed.
+	staged  git.Hash
+	indexed git.Stamp
+}
+
+// share has the files be those of the user's checkout, seen through an index of hench's own.
+// The agent can write the config there, so hench's git on the files is confined.
+func (f *repoFiles) share(keeper *proc.Keeper) {
+	f.view = f.user.WithIndex(f.index).WithRunner(keeper)
+	f.agent = &shared{user: f.user}
+}
+
+// startLent fills hench's index with a commit's files, and with what the user's index knows of them.
+func (f *repoFiles) startLent(ctx context.Context, revision string) (err error) {
+	if f.at.Head, err = f.user.Resolve(ctx, revision); err != nil {
+		return err
+	}
+	if err := f.user.ForkIndex(ctx, f.at.Head, f.index); err != nil {
+		// The user's index is locked, or was left broken.
+		if err := f.view.ReadTree(ctx, f.at.Head); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(f.view.RefreshIndex(ctx), f.loadTree(ctx)); err != nil {
+		return err
+	}
+	f.at.HeadTree = f.tree
+	f.at.Tree = f.tree
+	f.marks = marksOf(f.user)
+	return nil
+}
+
+func (r *shared) repo() *git.Repo { return r.user }
+
+// show attaches HEAD only at the branch's tip, so that the branch never names work that has yet to pass.
+func (r *shared) show(ctx context.Context, f *repoFiles) (err error) {
+	if r.known == nil {
+		if r.known, err = r.user.Tips(ctx); err != nil {
+			return err
+		}
+	}
+	if r.indexed != r.user.IndexStamp() {
+		if err := r.dropNewMarks(ctx, f); err != nil {
+			return err
+		}
+	}
+	var beside errgroup.Group
+	if r.staged != f.at.Tree || r.indexed != r.user.IndexStamp() {
+		beside.Go(func() error { return Patiently(func() error { return r.user.ResetIndex(ctx, f.at.Tree) }) })
+	}
+	r.staged = f.at.Tree
+	switch {
+	case f.at.AtTip && f.scan.Branch != f.at.Branch:
+		err = r.user.Attach(ctx, f.at.Branch)
+		f.scan.Branch = f.at.Branch
+	case !f.at.AtTip && (f.scan.Head != f.at.Head || f.prefix == "" && f.scan.Branch != ""):
+		err = r.user.Detach(ctx, f.at.Head)
+		f.scan.Branch = ""
+	}
+	f.scan.Head = f.at.Head
+	err = errors.Join(err, beside.Wait())
+	r.indexed = r.user.IndexStamp()
+	return err
+}
+
+// dropNewMarks has git look again at the files that an agent has told it to overlook. The user's own marks are in hench's index too.
+func (r *shared) dropNewMarks(ctx context.Context, f *repoFiles) error {
+	marked, err := r.user.Overlooked(ctx)
+	if err != nil || len(marked) == 0 {
+		return nil //nolint:nilerr // an index that cannot be read is about to be replaced
+	}
+	users, err := f.view.Overlooked(ctx)
+	if err != nil {
+		return err
+	}
+	own := newPathSet(users)
+	return r.user.StopOverlooking(ctx, slices.DeleteFunc(marked, func(path string) bool { return own[path] }))
+}
+
+func (r *shared) tips() map[string]git.Hash { return r.known }
+
+func (r *shared) moved(f *repoFiles, scan *git.Status) bool {
+	return scan.Head != f.at.Head || f.at.AtTip && scan.Branch != f.at.Branch
+}
+
+// restore takes the agent's commits off the branch.
+func (r *shared) restore(ctx context.Context, f *repoFiles) error {
+	r.staged = ""
+	for _, operation := range r.user.Operations() {
+		// The index goes first, since git will not quit some operations over a conflict.
+		if err := errors.Join(r.user.ResetIndex(ctx, f.at.Head), r.user.Quit(ctx, operation)); err != nil {
+			return err
+		}
+	}
+	if !f.at.AtTip {
+		return nil
+	}
+	if err := errors.Join(r.user.SetRef(ctx, f.at.Branch.Ref(), f.at.Head), r.user.Attach(ctx, f.at.Branch)); err != nil {
+		return err
+	}
+	f.scan.Head = f.at.Head
+	f.scan.Branch = f.at.Branch
+	return nil
+}
+
+func (*shared) openSubmodule(ctx context.Context, s *Slot, sub *repoFiles, _ string) error {
+	sub.share(s.keeper)
+	return sub.startLent(ctx, string(sub.at.Head))
+}

@@ -1,0 +1,167 @@
+package slot
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+	"hench/internal/sandbox"
+)
+
+// Slot is a checkout in which one command at a time runs agents, hooks and gates. It is a proc.Runner for those.
+type Slot struct {
+	Number int // no other slot of the same checkout has it, in this run or another
+
+	opts     Options
+	stateDir string
+	files    *repoFiles
+	host     host
+	keeper   *proc.Keeper
+	writable []string
+	rules    rules
+	label    Label // of the work that an agent is doing here
+	working  bool  // the command that has the slot has called BeginWork
+	shelved  []Shelf
+	release  func()
+}
+
+// host is what differs between a folder of hench's own and a checkout that the user has lent.
+type host interface {
+	// ready provides what git does not track, once the tracked files are in place.
+	ready(ctx context.Context, s *Slot, setUp SetUp) error
+	// collect takes in what an agent has done to the files that git does not track.
+	collect(ctx context.Context, s *Slot, work *Work, saveDir string) error
+	// noteOutput follows a gate.
+	noteOutput(s *Slot) error
+	// adapt fits a command to the slot.
+	adapt(cmd proc.Command, testing bool) proc.Command
+	close(ctx context.Context, s *Slot) error
+}
+
+// Position is what a slot is to hold.
+type Position struct {
+	Branch git.Branch
+	// Head is the commit at HEAD, and HeadTree is its tree. AtTip says that the branch is at Head.
+	Head, HeadTree git.Hash
+	AtTip          bool
+	// Tree is the files. Where they differ from HeadTree, the changes are staged.
+	Tree git.Hash
+	// Generated lists commits of ignored files that agents have generated, the later winning.
+	Generated []git.Hash
+}
+
+// SetUp runs a command that installs a slot's packages, in a folder of the slot.
+type SetUp func(ctx context.Context, dir, command string) error
+
+// Root is the slot's folder.
+func (s *Slot) Root() string { return s.files.view.Root }
+
+// Dir is the project's folder in the slot.
+func (s *Slot) Dir() string { return filepath.Join(s.Root(), s.opts.Project) }
+
+// Release lets the next command have the slot.
+func (s *Slot) Release() {
+	s.working = false
+	s.release()
+}
+
+// CheckOut makes the slot hold a position and nothing else of what has run there. A nil setUp leaves packages as they are.
+// Only the set-up ends with the context.
+func (s *Slot) CheckOut(ctx context.Context, at Position, setUp SetUp) error {
+	steady := context.WithoutCancel(ctx)
+	// A command that failed may have left without saving its agent's work.
+	if err := s.shelveHeldWork(steady); err != nil {
+		return err
+	}
+	if err := s.files.checkOut(steady, s, at); err != nil {
+		return fmt.Errorf("check out %s in %s: %w", at.Head.Short(), s.Root(), err)
+	}
+	if err := s.host.ready(ctx, s, setUp); err != nil {
+		return err
+	}
+	s.files.noteIgnored()
+	s.files.forgetScan()
+	return nil
+}
+
+// Position is what the slot was last told to hold.
+func (s *Slot) Position() Position { return s.files.at }
+
+// Run implements proc.Runner.
+func (s *Slot) Run(ctx context.Context, cmd proc.Command) error { return s.run(ctx, cmd, false) }
+
+// Tester returns the runner for gates and metrics, which must not reach the code in the user's checkout.
+func (s *Slot) Tester() proc.Runner { return tester{s} }
+
+type tester struct{ slot *Slot }
+
+func (t tester) Run(ctx context.Context, cmd proc.Command) error { return t.slot.run(ctx, cmd, true) }
+
+func (s *Slot) run(ctx context.Context, cmd proc.Command, testing bool) error {
+	cmd.Env = slices.Concat(s.Env(), cmd.Env)
+	cmd.Unset = slices.Concat(cmd.Unset, git.LocationVariables())
+	return s.keeper.Run(ctx, s.host.adapt(cmd, testing))
+}
+
+// Env is what a process in the slot gets on top of hench's own environment.
+func (s *Slot) Env() []string {
+	return s.host.adapt(proc.Command{Env: []string{"HENCH_SLOT=" + strconv.Itoa(s.Number)}}, false).Env
+}
+
+// NewKeeper starts a keeper, confined as the slot's is, for a process that outlasts a command.
+func (s *Slot) NewKeeper() (*proc.Keeper, error) { return StartKeeper(s.Root(), "", s.writable) }
+
+// StartKeeper starts a keeper for a checkout. Unless writable is nil, what it runs can write only at those paths.
+func StartKeeper(root, lock string, writable []string) (*proc.Keeper, error) {
+	opts := proc.KeeperOptions{Lock: lock, Writable: writable}
+	if writable != nil {
+		opts.Env = sandbox.Env(root)
+	}
+	return proc.StartKeeper(opts)
+}
+
+// StartPusher starts a keeper for pushes. Unless writable is nil it is confined, since a push runs the pre-push hook.
+func StartPusher(ctx context.Context, repo *git.Repo, writable []string) (*proc.Keeper, error) {
+	if writable != nil {
+		writable = slices.Concat(writable, repo.PushFolders(ctx))
+	}
+	return proc.StartKeeper(proc.KeeperOptions{Writable: writable})
+}
+
+// Writable lists where the slot's processes may write. It is nil where they are not confined.
+func (s *Slot) Writable() []string { return s.writable }
+
+// IsClosed reports whether a path is one that no setting should open to the slot: in the user's repo, or among the slots.
+func (s *Slot) IsClosed(path string) bool {
+	checkout := s.opts.Checkout
+	_, own := s.host.(*ownHost)
+	return own && (within(path, checkout.Root) || within(path, checkout.CommonDir) || within(path, filepath.Dir(filepath.Dir(s.stateDir))))
+}
+
+// Repo returns the repository that the slot's processes see. Its commands, and so its hooks, run in the slot.
+func (s *Slot) Repo() *git.Repo { return s.files.agent.repo().WithRunner(s) }
+
+// AfterGate returns the tracked files that have changed since CheckOut, and takes what else is new for the gate's output.
+func (s *Slot) AfterGate(ctx context.Context) (rewritten []string, err error) {
+	err = s.files.scanAll(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range s.files.scan.Entries {
+		if entry.Unstaged && !entry.Untracked && s.rules.isWork(entry.Path) {
+			rewritten = append(rewritten, entry.Path)
+		}
+	}
+	return rewritten, s.host.noteOutput(s)
+}
+
+// Shelved returns the shelves that the slot has made by itself since the last call.
+func (s *Slot) Shelved() []Shelf {
+	shelves := s.shelved
+	s.shelved = nil
+	return shelves
+}

@@ -1,0 +1,166 @@
+package slot
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/git"
+)
+
+// Work is a value: a tree, and the commit that it was made from.
+type Work struct {
+	Base   git.Hash
+	Tree   git.Hash
+	Commit git.Hash // of Tree on Base, once the work has left its slot
+	// Generated is a commit of the ignored files that the agent has generated again, if there are any.
+	Generated git.Hash `json:",omitempty"`
+
+	Changed bool     // Tree is not that of Base
+	Paths   []string // in which the two differ
+	// Messages holds those of the agent's own commits, oldest first.
+	Messages []string
+	// Pushed is the last of the agent's commits that is on a remote, and so must not be rewritten.
+	Pushed git.Hash
+	// Fault says why the work cannot land as it is.
+	Fault   string
+	LeftOut []core.LeftOut
+	// Dropped lists the files of the backlog and the settings that the agent has changed. LeftOut has them too.
+	Dropped []string `json:",omitempty"`
+}
+
+// Snapshot returns what the slot holds as work on its position's HEAD, whatever the agent has done with git.
+// It builds on earlier, the work that the position held, if any. Files that no commit can hold are saved in the label's folder.
+func (s *Slot) Snapshot(ctx context.Context, earlier Work) (Work, error) {
+	ctx = context.WithoutCancel(ctx) // what an agent has left is taken in even when the run has been told to stop
+	work := Work{Base: s.files.at.Head, Messages: earlier.Messages, Pushed: earlier.Pushed, Generated: earlier.Generated}
+	if err := s.snapshot(ctx, &work); err != nil {
+		return earlier, fmt.Errorf("take a snapshot of %s: %w", s.Root(), err)
+	}
+	return work, nil
+}
+
+func (s *Slot) snapshot(ctx context.Context, work *Work) error {
+	f := s.files
+	f.forgetScan()
+	pending := len(f.changed)
+	history, err := f.takeFiles(ctx, s, work)
+	if err != nil {
+		return err
+	}
+	work.Tree = f.tree
+	if err := f.takeCommits(ctx, history, work); err != nil {
+		return err
+	}
+	if err := s.host.collect(ctx, s, work, s.savedDir()); err != nil {
+		return err
+	}
+
+	work.Changed = work.Tree != f.at.HeadTree
+	changes := f.changed[pending:]
+	if onlyScanned := f.at.Tree == f.at.HeadTree && work.Tree == f.tree && pending == 0; !onlyScanned {
+		changes, err = f.user.Changes(ctx, work.Base, work.Tree)
+	}
+	work.Paths = git.Paths(changes)
+	return err
+}
+
+// takeFiles stages the agent's changes, and shelves what it has committed or stashed and then left.
+func (f *repoFiles) takeFiles(ctx context.Context, s *Slot, work *Work) (history, error) {
+	scan, err := f.currentScan(ctx)
+	if err != nil {
+		return history{}, err
+	}
+	past, err := f.readHistory(ctx, s, scan)
+	if err != nil {
+		return past, err
+	}
+	if past.fault != "" {
+		work.Fault = past.fault
+	}
+	sorted := f.sortChanges(s)
+	if err := f.stage(ctx, sorted.work); err != nil {
+		return past, err
+	}
+	if err := f.untrack(ctx, s, past.removed); err != nil {
+		return past, err
+	}
+	for _, left := range sorted.excluded {
+		// A slot has the user's ignored files from the start, and the host names those that have changed.
+		if left.why != isFromSetUp && (left.why != wasIgnored || s.rules.lent) {
+			work.LeftOut = append(work.LeftOut, left.leftOut())
+		}
+	}
+	if err := f.saveDropped(s, sorted.dropped, work); err != nil {
+		return past, err
+	}
+	if err := f.shelveStrays(ctx, s, past); err != nil {
+		return past, err
+	}
+	return past, f.takeSubmodules(ctx, s, work)
+}
+
+// untrack lets go of the files that the agent has taken out of its index and has had git ignore, though they stay on disk.
+func (f *repoFiles) untrack(ctx context.Context, s *Slot, removed []string) error {
+	removed = slices.DeleteFunc(removed, func(name string) bool {
+		return !s.rules.isWork(f.prefix+name) || !exists(filepath.Join(f.view.Root, name))
+	})
+	ignored, err := f.view.IgnoredAmong(ctx, removed)
+	if err != nil || len(ignored) == 0 {
+		return err
+	}
+	if err := f.view.Unstage(ctx, ignored); err != nil {
+		return err
+	}
+	for _, name := range ignored {
+		f.changed = append(f.changed, git.Change{Path: name, Deleted: true})
+	}
+	f.scan.Ignored = append(f.scan.Ignored, ignored...)
+	f.tree, err = f.view.WriteTree(ctx)
+	return err
+}
+
+// saveDropped keeps the agent's versions of the backlog and the settings, which the next CheckOut takes back.
+func (f *repoFiles) saveDropped(s *Slot, dropped []git.Change, work *Work) error {
+	for _, change := range dropped {
+		left := excluded{f.prefix + change.Path, isSetting}
+		if under(left.path, s.rules.backlog) {
+			left.why = isBacklog
+		}
+		work.LeftOut = append(work.LeftOut, left.leftOut())
+		work.Dropped = append(work.Dropped, left.path)
+		if err := copyFile(filepath.Join(s.Root(), left.path), filepath.Join(s.savedDir(), left.path)); err != nil {
+			return fmt.Errorf("save %q: %w", left.path, err)
+		}
+	}
+	return nil
+}
+
+// SavedDir is the folder that keeps what an attempt's agent has written and no commit or shelf can hold.
+func SavedDir(repo *git.Repo, attempt string) string {
+	return filepath.Join(repo.CommonDir, "hench", "left-out", attempt)
+}
+
+func (s *Slot) savedDir() string { return SavedDir(s.opts.Checkout, s.label.Attempt) }
+
+// copyFile copies a regular file, and passes over anything else. Only the user can enter a folder that it makes.
+func copyFile(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // what is gone needs no copy
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(to); err != nil { // it may be a link
+		return err
+	}
+	return os.WriteFile(to, data, info.Mode().Perm())
+}

@@ -1,0 +1,145 @@
+package slot
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"hench/internal/git"
+)
+
+// submoduleRefs keeps, in a submodule's repository, the commits that agents have made in it.
+const submoduleRefs = "refs/hench/commits/"
+
+// openSubmodules finds those of the index's submodules that the user has checked out, and returns the commits that the index names.
+func (f *repoFiles) openSubmodules(ctx context.Context, s *Slot) (map[string]git.Hash, error) {
+	var commits map[string]git.Hash
+	if len(f.submodules) > 0 || exists(filepath.Join(f.view.Root, ".gitmodules")) {
+		var err error
+		if commits, err = f.view.Gitlinks(ctx); err != nil {
+			return nil, err
+		}
+	}
+	open := map[string]*repoFiles{}
+	for path, commit := range commits {
+		sub := f.submodules[path]
+		if sub == nil {
+			var err error
+			if sub, err = f.openSubmodule(ctx, s, path, commit); err != nil {
+				return nil, fmt.Errorf("open the submodule %q: %w", path, err)
+			}
+		}
+		if sub != nil {
+			open[path] = sub
+		}
+	}
+	f.submodules = open
+	return commits, nil
+}
+
+// openSubmodule returns nil for one that the user's checkout has empty.
+func (f *repoFiles) openSubmodule(ctx context.Context, s *Slot, path string, commit git.Hash) (*repoFiles, error) {
+	user := f.user.OpenSubmodule(ctx, path)
+	if user == nil && s.opts.Remote { // nobody works in a worker's clone, so nobody has done this
+		if err := f.user.InitSubmodule(ctx, path); err != nil {
+			return nil, err
+		}
+		user = f.user.OpenSubmodule(ctx, path)
+	}
+	if user == nil {
+		return nil, nil
+	}
+	root := filepath.Join(f.view.Root, path)
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return nil, err
+	}
+	sub := &repoFiles{prefix: f.prefix + path + "/", user: user, at: Position{Head: commit}}
+	sub.index = filepath.Join(filepath.Dir(s.files.index), fmt.Sprintf("index-%.8x", sha256.Sum256([]byte(sub.prefix))))
+	return sub, f.agent.openSubmodule(ctx, s, sub, root)
+}
+
+func (f *repoFiles) checkOutSubmodules(ctx context.Context, s *Slot) error {
+	commits, err := f.openSubmodules(ctx, s)
+	if err != nil {
+		return err
+	}
+	for path, sub := range f.submodules {
+		tree, err := sub.treeOf(ctx, commits[path])
+		if err == nil {
+			err = os.MkdirAll(sub.view.Root, 0o777) // an agent may have deleted it
+		}
+		if err == nil {
+			err = sub.checkOut(ctx, s, Position{Head: commits[path], HeadTree: tree, Tree: tree})
+		}
+		if err != nil {
+			return fmt.Errorf("submodule %q: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// treeOf returns the tree of a submodule's commit, which it fetches if the user has yet to.
+func (f *repoFiles) treeOf(ctx context.Context, commit git.Hash) (git.Hash, error) {
+	if commit == f.at.Head && f.at.HeadTree != "" {
+		return f.at.HeadTree, nil
+	}
+	if tree, err := f.user.TreeOf(ctx, commit); err == nil {
+		return tree, nil
+	}
+	if err := f.user.Fetch(ctx, "origin", string(commit)+":"+submoduleRefs+string(commit)); err != nil {
+		return "", err
+	}
+	return f.user.TreeOf(ctx, commit)
+}
+
+// takeSubmodules stages each submodule in which the agent has checked out another commit.
+// Changes that are not committed in a submodule cannot land, and go to its own shelf.
+func (f *repoFiles) takeSubmodules(ctx context.Context, s *Slot, work *Work) error {
+	for path, sub := range f.submodules {
+		if !exists(sub.view.Root) {
+			delete(f.submodules, path)
+			continue
+		}
+		head, err := sub.takeAsSubmodule(ctx, s, work)
+		if err != nil {
+			return fmt.Errorf("submodule %q: %w", path, err)
+		}
+		if head == sub.at.Head {
+			continue
+		}
+		if s.opts.Remote {
+			work.Fault = fmt.Sprintf("The submodule %s is at another commit, which other machines may lack. Run this task with `hench run`.", path)
+		}
+		if err := f.view.StageGitlink(ctx, path, head); err != nil {
+			return err
+		}
+		f.changed = append(f.changed, git.Change{Path: path})
+		if f.tree, err = f.view.WriteTree(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeAsSubmodule saves what the agent has done in a submodule, and returns the commit that it has left checked out.
+func (f *repoFiles) takeAsSubmodule(ctx context.Context, s *Slot, work *Work) (git.Hash, error) {
+	history, err := f.takeFiles(ctx, s, work)
+	if err != nil {
+		return "", err
+	}
+	if history.head != f.at.Head {
+		if err := f.user.SetRef(ctx, submoduleRefs+string(history.head), history.head); err != nil {
+			return "", err
+		}
+	}
+	committed, err := f.treeOf(ctx, history.head)
+	if err != nil || committed == f.tree {
+		return history.head, err
+	}
+	work.Fault = fmt.Sprintf("The submodule %s has changes that are not committed in it, so no commit here can hold them.", filepath.Clean(f.prefix))
+	label := s.label
+	label.Reason = "not committed in a submodule"
+	return history.head, f.shelve(ctx, s, Work{Base: history.head, Tree: f.tree}, label)
+}
