@@ -30,16 +30,30 @@ func Detect(dir string) string {
 	if command := pythonTests(project); command != "" {
 		return command
 	}
+	if hasCMakeTests(project) { // after Python, whose extensions it may only build
+		return "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error"
+	}
 	if slices.Contains(targets, "check") { // last, since beside a language's own tests it often only lints
 		return "make check"
 	}
 	return ""
 }
 
+func hasCMakeTests(project folder) bool {
+	for _, f := range []folder{project, project.sub("test"), project.sub("tests")} {
+		lists := strings.ToLower(strings.Join(strings.Fields(f.read("CMakeLists.txt")), ""))
+		if strings.Contains(lists, "enable_testing(") || strings.Contains(lists, "include(ctest)") || strings.Contains(lists, "add_test(") {
+			return project.has("CMakeLists.txt")
+		}
+	}
+	return false
+}
+
 // makeTargets lists the targets in the one makefile that make would read.
 func makeTargets(project folder) []string {
 	names := slices.Concat(project.find("GNUmakefile"), project.find("makefile"), project.find("Makefile"))
-	if len(names) == 0 {
+	// The target "test" that CMake writes runs the programs as they were last built.
+	if len(names) == 0 || strings.HasPrefix(project.read(names[0]), "# CMAKE generated file") {
 		return nil
 	}
 	var targets []string

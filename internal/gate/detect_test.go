@@ -33,6 +33,7 @@ const (
 )
 
 func TestDetect(t *testing.T) {
+	const cmake = "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error"
 	t.Setenv("PATH", "")
 	for _, test := range []struct {
 		want  string
@@ -51,6 +52,9 @@ func TestDetect(t *testing.T) {
 		{"pnpm run test", files{"package.json": testScript, "pnpm-lock.yaml": ""}},
 		{"bun run test", files{"package.json": testScript, "bun.lockb": "", "yarn.lock": ""}},
 		{"yarn run test", files{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"test": "a"}}`, "package-lock.json": ""}},
+		{cmake, files{"CMakeLists.txt": "INCLUDE( CTest )\n"}},
+		{cmake, files{"CMakeLists.txt": "", "tests/CMakeLists.txt": "add_test(a a)\n", "Makefile": "# CMAKE generated file: DO NOT EDIT!\ntest:\n"}},
+		{"", files{"CMakeLists.txt": "add_library(a a.c)\n"}},
 		{"swift test", files{"App.xcodeproj/project.pbxproj": ""}},
 		{"pytest", files{"requirements.txt": ""}},
 		{"pytest", files{"tests/test_a.py": "def test_a(): pass\n"}},

@@ -126,7 +126,7 @@ func (f *filter) isDependencyFolder(dir string) bool {
 	case "vendor":
 		answer = holds("autoload.php") || holds("bundle") // Go's vendor folder is meant to be committed
 	default:
-		answer = holds("pyvenv.cfg") || holds("CACHEDIR.TAG")
+		answer = holds("pyvenv.cfg") || holds("CACHEDIR.TAG") || holds("CMakeCache.txt")
 	}
 	f.dependencies[dir] = answer
 	return answer
