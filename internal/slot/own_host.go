@@ -50,6 +50,9 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	if dropped {
 		h.packages.Invalidate()
 	}
+	if dropped && h.ignored.SetupBuilds() {
+		h.packages.RerunScripts()
+	}
 	for name, target := range s.opts.Links {
 		link := filepath.Join(s.Root(), name)
 		if os.MkdirAll(filepath.Dir(link), 0o777) == nil {

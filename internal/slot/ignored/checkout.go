@@ -48,6 +48,7 @@ type Checkout struct {
 	skip    pathSet
 	named   pathSet // by .worktreeinclude or Options.Copy
 	learned *learned
+	sources func() sources // asks git, so it waits until there is ignored JavaScript to judge
 
 	files   map[string]stamp       // the local files and links
 	folders map[string]fs.FileMode // the local folders
@@ -68,6 +69,10 @@ func Survey(ctx context.Context, checkout *git.Repo, ignored []string, opts Opti
 		files:   map[string]stamp{},
 		folders: map[string]fs.FileMode{},
 	}
+	c.sources = sync.OnceValue(func() sources {
+		files, _ := checkout.FilesUnder(context.WithoutCancel(ctx), checkout.Root) // the manifests are left to judge by
+		return newSources(files)
+	})
 	if len(ignored) == 0 {
 		return c, nil
 	}

@@ -60,7 +60,7 @@ func isBuildFile(name string) bool {
 		".pyc", ".pyo", ".pyd", ".class", ".beam", ".hi", ".rlib", ".tsbuildinfo":
 		return true
 	}
-	return path.Base(name) == "CMakeCache.txt"
+	return slices.Contains([]string{"CMakeCache.txt", "CTestTestfile.cmake", "cmake_install.cmake"}, path.Base(name))
 }
 
 // isLog reports whether a file is named as a log is, or is in a folder of logs.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 
@@ -58,16 +59,21 @@ func (f *Files) NoteOutput(ignored []string) error {
 }
 
 // NoteSetup is NoteOutput for a set-up. If that has made build output or generated code, as `npm run build` does,
-// Reset asks for the set-up again whenever a tracked file has changed, since the gate may not build.
+// Reset drops that and asks for the set-up again whenever a tracked file has changed, since the gate may not build.
 func (f *Files) NoteSetup(ignored []string) error {
 	before := f.state.clone()
 	if err := f.NoteOutput(ignored); err != nil {
 		return err
 	}
+	root, err := os.OpenRoot(f.slot.Root)
+	if err != nil {
+		return fmt.Errorf("open the slot: %w", err)
+	}
+	defer root.Close()
+	s := f.checkout.newScanner(root, &f.state)
 	for name, now := range f.state.Output {
 		isWritten := !before.hasOutput(name) || before.Output[name] != now
-		isFromSources := isBuildFile(name) || isInBuildFolder(name) || isGeneratedName(name) || isGeneratedName(name+"/")
-		if isWritten && isFromSources {
+		if isWritten && s.mayBeFromSources(name) {
 			f.state.SetupBuilds = true
 		} else if isWritten {
 			if f.state.Installed == nil {
@@ -77,6 +83,23 @@ func (f *Files) NoteSetup(ignored []string) error {
 		}
 	}
 	return f.save()
+}
+
+// SetupBuilds reports whether a set-up has made output from the project's sources.
+func (f *Files) SetupBuilds() bool { return f.state.SetupBuilds }
+
+// mayBeFromSources reports whether what a set-up has made is, or holds, build output or generated code.
+// A program that was only downloaded counts too, since a set-up too many costs less than a stale pass.
+func (s *scanner) mayBeFromSources(top string) bool {
+	found := isInBuildFolder(top) || isGeneratedName(top) || isGeneratedName(top+"/")
+	walkAll(s.root, top, func(name string, info fs.FileInfo) bool {
+		if found || isCache(name) || isPackages(name) {
+			return false
+		}
+		found = s.looksBuilt(entry{path: name, listed: top, info: info})
+		return !found
+	})
+	return found
 }
 
 // fingerprint changes whenever a file in some output is written, added or removed. It is empty for no files.
@@ -118,7 +141,9 @@ const (
 // Output that an agent has touched may be of other work, or written by hand.
 // The parts of a build go together, as dist and its tsbuildinfo do, so one stale part condemns the rest.
 func (inv *inventory) stalenessOf(changed []git.Change) staleness {
-	if slices.ContainsFunc(changed, func(c git.Change) bool { return c.Deleted }) {
+	// A set-up that fails on the new sources must not leave what it built from the old.
+	isSetupOld := inv.state.SetupBuilds && len(changed) > 0
+	if isSetupOld || slices.ContainsFunc(changed, func(c git.Change) bool { return c.Deleted }) {
 		return staleBuilds
 	}
 	present := 0

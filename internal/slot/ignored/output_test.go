@@ -99,5 +99,51 @@ func TestSetupThatBuildsRunsAfterEachChange(t *testing.T) {
 	must(t, s.files.NoteSetup(s.ignored()))
 	s.wantReset(ignored.ResetRequest{}, false)
 	s.wantReset(edit, true)
-	s.want(files{"deps/a": "", "dist/app.js": ""})
+	s.want(files{"deps/a": ""})
+}
+
+func TestSetupThatBuildsUnderAnyName(t *testing.T) {
+	for _, product := range []string{"lib/app.js", "bin/app.exe", "classes/a/App.class"} {
+		p := newProject(t, "lib/ bin/ classes/", files{"src/app.ts": ""})
+		p.commit("src")
+		s := p.newSlot()
+		s.write(files{product: ""})
+		must(t, s.files.NoteSetup(s.ignored()))
+		s.wantReset(ignored.ResetRequest{Changed: []git.Change{{Path: "src/app.ts"}}}, true)
+		s.want(files{"src/app.ts": ""})
+	}
+}
+
+func TestCompiledOutputOfAnyNameIsNotCopied(t *testing.T) {
+	tracked := files{"src/index.ts": "", "src/cart.ts": "", "src/config.js": "", "src/parts/tax.tsx": ""}
+	for name, test := range map[string]struct {
+		rules                    string
+		manifests, output, local files
+	}{
+		"a folder like the sources": {rules: "lib/", output: files{"lib/cjs/cart.js": "", "lib/cjs/parts/tax.js": "", "lib/cjs/chunk.js": ""}},
+		"a rule for its content":    {rules: "lib/*", output: files{"lib/cart.js": "", "lib/parts/tax.js": ""}},
+		"beside the sources":        {rules: "src/cart.js src/keys.js", output: files{"src/cart.js": ""}, local: files{"src/keys.js": ""}},
+		"an entry point": {rules: "es/ /shop.js", output: files{"web/es/bundle.js": "", "shop.js": ""}, manifests: files{
+			"package.json": `{"main": "shop.js"}`, "web/package.json": `{"exports": {".": {"import": "./es/bundle.js"}}}`,
+		}},
+		"the compiler's folder": {rules: "js/", output: files{"js/all.js": ""}, manifests: files{"tsconfig.json": `{"compilerOptions": {"outDir": "js"}}`}},
+		"none of these": {rules: "/config.js client/ generated/", manifests: files{"package.json": `{"main": "."}`}, local: files{
+			"config.js": "", "client/index.js": "", "client/runtime.js": "", "generated/cart.js": "",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, test.rules, union(tracked, test.manifests))
+			p.git("add", "--all")
+			p.commit()
+			p.write(union(test.output, test.local))
+			s := p.newSlot()
+			s.want(union(tracked, test.manifests, test.local))
+
+			// What an agent builds there is neither saved nor shown to a gate.
+			s.write(test.output)
+			wantSaved(t, s.collect())
+			s.reset(ignored.ResetRequest{})
+			s.want(union(tracked, test.manifests, test.local))
+		})
+	}
 }

@@ -37,12 +37,16 @@ type scanner struct {
 	root     *os.Root
 	state    *state // nil in the checkout
 
-	folders map[string]bool  // the answers of isFolder
-	marked  map[string]class // the answers of byMarker
+	folders  map[string]bool     // the answers of isFolder
+	marked   map[string]class    // the answers of byMarker
+	declared map[string][]string // the answers of declaredIn
 }
 
 func (c *Checkout) newScanner(root *os.Root, slot *state) *scanner {
-	return &scanner{checkout: c, root: root, state: slot, folders: map[string]bool{}, marked: map[string]class{}}
+	return &scanner{
+		checkout: c, root: root, state: slot,
+		folders: map[string]bool{}, marked: map[string]class{}, declared: map[string][]string{},
+	}
 }
 
 // walk yields a listed path and, if that is a local folder, all that it holds.
@@ -171,7 +175,7 @@ func (s *scanner) looksBuilt(e entry) bool {
 	if isPrivate(e.path) || isGeneratedName(e.path) {
 		return false
 	}
-	return isInBuildFolder(path.Dir(e.path))
+	return isInBuildFolder(path.Dir(e.path)) || s.isCompiled(e)
 }
 
 // isProgram reports whether an entry is an executable in the ELF or Mach-O format.

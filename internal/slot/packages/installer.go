@@ -99,13 +99,13 @@ func (i *Installer) Install(ctx context.Context, changed []string, notes Notes, 
 
 	var installed []target
 	for _, t := range wanted {
-		if i.holds(t, digests[t.key()]) {
-			continue
-		}
-		if err := i.install(ctx, t, digests[t.key()], run); err != nil {
+		ran, err := i.update(ctx, t, digests[t.key()], len(changed) > 0, run)
+		if err != nil {
 			return true, fmt.Errorf("install the packages of %s: %w", t.key(), err)
 		}
-		installed = append(installed, t)
+		if ran {
+			installed = append(installed, t)
+		}
 	}
 	ranSetup, err := i.setUp(ctx, digests, run)
 	if err != nil {
@@ -131,6 +131,19 @@ func (i *Installer) Install(ctx context.Context, changed []string, notes Notes, 
 		i.state.Targets[t.key()] = r
 	}
 	return true, i.state.save(i.stateFile)
+}
+
+// update installs a target unless the slot holds it, and runs the scripts that are due.
+func (i *Installer) update(ctx context.Context, t target, manifests string, sourcesChanged bool, run Run) (ran bool, err error) {
+	if !i.holds(t, manifests) {
+		ran = true
+		err = i.install(ctx, t, manifests, run)
+	}
+	if t, ok := t.(*tree); ok && err == nil {
+		ranScripts, err := t.runScripts(ctx, i, sourcesChanged, run)
+		return ran || ranScripts, err
+	}
+	return ran, err
 }
 
 // holds reports whether the slot has a target as it was installed, from the same manifests and source.
@@ -162,7 +175,9 @@ func (i *Installer) install(ctx context.Context, t target, manifests string, run
 	if err := t.install(ctx, j); err != nil {
 		return err
 	}
-	i.state.Targets[t.key()] = record{Folders: t.watched(i), Manifests: manifests, Source: t.source(i), Provisional: j.provisional}
+	i.state.Targets[t.key()] = record{
+		Folders: t.watched(i), Manifests: manifests, Source: t.source(i), Provisional: j.provisional, Scripts: j.scripts,
+	}
 	return nil
 }
 
@@ -269,8 +284,9 @@ type job struct {
 	*Installer
 	slot         *os.Root
 	runner       Run
-	asInCheckout bool // the target's manifests are those that the checkout had
-	provisional  bool // see [record.Provisional]
+	asInCheckout bool   // the target's manifests are those that the checkout had
+	provisional  bool   // see [record.Provisional]
+	scripts      string // see [record.Scripts]
 }
 
 // run runs a command in dir, a path from the slot's root.

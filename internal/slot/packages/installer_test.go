@@ -337,3 +337,30 @@ func TestLeavesTheUsersPackagesAlone(t *testing.T) {
 		f.wantFile("node_modules/one", "tracked")
 	})
 }
+
+func TestInstallScriptsFollowACopy(t *testing.T) {
+	f := newFixture(t, files{
+		"package.json":   `{"workspaces": ["*"], "scripts": {"postinstall": "x"}}`,
+		"a/package.json": `{"name": "a", "devDependencies": {"b": "*"}, "scripts": {"prepare": "x"}}`,
+		"b/package.json": `{"name": "b", "scripts": {"prepare": "x"}}`,
+	})
+	f.program("npm", "exit 1") // the gate judges what a failure leaves
+	f.write(f.user, files{"node_modules/b": "-> ../b"})
+	f.start("node_modules/")
+	scripts := []string{"b: npm run prepare", "a: npm run prepare", ".: npm run postinstall"}
+	f.install()
+	f.wantCommands(scripts...)
+	f.wantIdle()
+
+	// A failure is tried again on other sources, and a success only when asked.
+	f.write(f.top+"/programs", files{"npm": "#!/bin/sh\n"})
+	f.install("a/index.ts")
+	f.wantCommands(scripts...)
+	f.install("a/index.ts")
+	f.wantCommands()
+	f.installer.RerunScripts()
+	f.install()
+	f.wantCommands(scripts...)
+	f.start("node_modules/")
+	f.wantIdle()
+}

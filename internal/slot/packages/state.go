@@ -25,6 +25,10 @@ type record struct {
 	Quick     string   `json:"quick,omitempty"`  // stamps of the slot's
 	Full      string   `json:"full,omitempty"`
 
+	// Scripts is a digest of the project's own install scripts, if they have run and what they made is still there.
+	Scripts       string `json:"scripts,omitempty"`
+	ScriptsFailed bool   `json:"scriptsFailed,omitempty"`
+
 	// Distributions and Carried describe a thin environment: see [environment.inventory].
 	Distributions map[string]string `json:"distributions,omitempty"`
 	Carried       []string          `json:"carried,omitempty"`

@@ -173,6 +173,9 @@ func (t *tree) install(ctx context.Context, j *job) error {
 	}
 
 	err = j.run(ctx, t.dir, command)
+	if err == nil {
+		j.scripts = digestScripts(t.scripts(j.root)) // the manager has run them
+	}
 	if len(t.installed) > 0 && j.canDoWithout(ctx, err) {
 		if err = t.remove(j); err == nil {
 			err = t.copy(ctx, j, false)
