@@ -154,7 +154,11 @@ func (o *ownFolders) surveyCheckout(ctx context.Context) (_ *survey, err error) 
 	if err != nil {
 		return nil, err
 	}
-	found.untracked = state.untracked
+	inSubmodules, err := ignoredInSubmodules(ctx, opts.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	found.untracked = slices.Concat(state.untracked, inSubmodules)
 	found.ignored, err = ignored.Survey(ctx, opts.Checkout, found.untracked, ignored.Options{
 		Project: opts.Project, Copy: opts.Copy, Skip: slices.Concat(opts.Backlog, opts.Settings), Dir: o.dir,
 	})

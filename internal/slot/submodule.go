@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"hench/internal/git"
 )
@@ -37,6 +38,35 @@ func (f *repoFiles) openSubmodules(ctx context.Context, s *Slot) (map[string]git
 	}
 	f.submodules = open
 	return commits, nil
+}
+
+// ignoredInSubmodules lists what git ignores in the submodules of a checkout, at any depth, as paths from its root.
+func ignoredInSubmodules(ctx context.Context, repo *git.Repo) (paths []string, err error) {
+	if !exists(filepath.Join(repo.Root, ".gitmodules")) {
+		return nil, nil
+	}
+	commits, err := repo.Gitlinks(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the submodules of %s: %w", repo.Root, err)
+	}
+	for path := range commits {
+		sub := repo.OpenSubmodule(ctx, path)
+		if sub == nil {
+			continue
+		}
+		scan, err := sub.Scan(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("scan %s: %w", sub.Root, err)
+		}
+		deeper, err := ignoredInSubmodules(ctx, sub)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range slices.Concat(scan.Ignored, deeper) {
+			paths = append(paths, path+"/"+name)
+		}
+	}
+	return paths, nil
 }
 
 // openSubmodule returns nil for one that the user's checkout has empty.
