@@ -97,7 +97,8 @@ func (s *scanner) declaredIn(dir string) []string {
 	add = func(value gjson.Result) {
 		if value.Type == gjson.String {
 			paths = append(paths, path.Join(dir, value.Str))
-		} else if value.Type == gjson.JSON {
+		}
+		if value.Type == gjson.JSON {
 			value.ForEach(func(_, inner gjson.Result) bool { add(inner); return true })
 		}
 	}

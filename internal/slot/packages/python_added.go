@@ -162,7 +162,7 @@ func (i *Installer) store(env *environment, d distribution) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(partial)
+	defer func() { _ = os.RemoveAll(partial) }() // it is gone after a success
 	if err := copyRecorded(thin, d, partial); err != nil {
 		return "", err
 	}
