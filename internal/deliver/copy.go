@@ -163,7 +163,7 @@ func Mirror(from, to string, files []string) error {
 func mirrorFile(from, to string) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.Remove(to)
+		return os.RemoveAll(to) // it may be gone there too, as a lock is
 	}
 	data, err := os.ReadFile(from)
 	if err != nil {

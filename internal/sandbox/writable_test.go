@@ -90,7 +90,9 @@ func TestNoVariableOpensUpTheHomeFolder(t *testing.T) {
 func TestWithoutAHomeFolder(t *testing.T) {
 	newHome(t, "go", "npm", "cargo")
 	t.Setenv("HOME", "")
-	if got := sandbox.Writable(sandbox.Spec{Extra: []string{"~/data"}}); !slices.Equal(got, []string{"/tmp", "/var/tmp"}) {
+	got := sandbox.Writable(sandbox.Spec{Extra: []string{"~/data"}})
+	got = slices.DeleteFunc(got, func(path string) bool { return path == "/usr/local/share/.cache/yarn" }) // the machine may have it
+	if !slices.Equal(got, []string{"/tmp", "/var/tmp"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -51,6 +51,11 @@ func (s *Slot) reclaim(ctx context.Context, end time.Time) error {
 	if f.at.HeadTree, err = checkout.TreeOf(ctx, head); err != nil {
 		return err
 	}
+	// Ask about every file now, since hench's own writes will change the times of folders.
+	files, _ := checkout.WithRunner(s.keeper).FilesUnder(ctx, checkout.Root) // the user's index may be broken
+	for _, name := range files {
+		s.rules.isUsers(name)
+	}
 	if userMovedHead(checkout, end) {
 		if len(checkout.Operations()) > 0 {
 			lent.keep = true
