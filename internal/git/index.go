@@ -57,17 +57,17 @@ func (r *Repo) ReadTree(ctx context.Context, trees ...Hash) error {
 
 // ResetIndex is ReadTree for one tree, and keeps what the index knows of the files that do not change.
 func (r *Repo) ResetIndex(ctx context.Context, tree Hash) error {
-	return r.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
+	return r.finishing().run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
 }
 
 // ForkIndex is ResetIndex, with the result written to path and the index left as it is.
 func (r *Repo) ForkIndex(ctx context.Context, tree Hash, path string) error {
-	return r.WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
+	return r.finishing().WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
 }
 
 // ResetPaths makes the index hold a commit's files at some paths.
 func (r *Repo) ResetPaths(ctx context.Context, commit Hash, paths []string) error {
-	return r.withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
+	return r.finishing().withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
 }
 
 // CheckOutTree takes the index and the work tree to a tree, and touches only the paths in which that differs from the index.
@@ -128,7 +128,7 @@ func (r *Repo) Overlooked(ctx context.Context) (paths []string, err error) {
 // StopOverlooking takes those marks off some paths.
 func (r *Repo) StopOverlooking(ctx context.Context, paths []string) error {
 	for _, option := range []string{"--no-skip-worktree", "--no-assume-unchanged"} { // git heeds one at a time
-		if err := r.withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
+		if err := r.finishing().withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
 			return err
 		}
 	}

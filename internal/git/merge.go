@@ -33,12 +33,11 @@ func (r *Repo) CheckVersion(ctx context.Context) error {
 // FastForward moves the branch that is checked out, and its files, on to a commit. It overwrites nothing of the user's.
 // Under a keeper it runs to its end even if hench dies, so that the files and the branch stay in step.
 func (r *Repo) FastForward(ctx context.Context, commit Hash, reason string) error {
-	_, err := r.WithConfig("maintenance.auto=false", "submodule.recurse=false").exec(ctx, call{
+	_, err := r.finishing().WithConfig("maintenance.auto=false", "submodule.recurse=false").exec(ctx, call{
 		args: []string{
 			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-stat", string(commit),
 		},
-		env:    []string{"GIT_REFLOG_ACTION=" + reason},
-		finish: true,
+		env: []string{"GIT_REFLOG_ACTION=" + reason},
 	})
 	return err
 }

@@ -78,15 +78,14 @@ func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
 	return err
 }
 
-// updateRef runs to its end even if hench dies. A signal could come just as git takes a ref's lock, which would then stay.
 func (r *Repo) updateRef(ctx context.Context, stdin string, args ...string) error {
-	_, err := r.exec(ctx, call{args: append([]string{"-c", "core.packedRefsTimeout=10000", "update-ref"}, args...), stdin: stdin, finish: true})
+	_, err := r.finishing().exec(ctx, call{args: append([]string{"-c", "core.packedRefsTimeout=10000", "update-ref"}, args...), stdin: stdin})
 	return err
 }
 
 // Attach checks out branch without touching the index or the work tree.
 func (r *Repo) Attach(ctx context.Context, branch Branch) error {
-	return r.run(ctx, "symbolic-ref", "HEAD", branch.Ref())
+	return r.finishing().run(ctx, "symbolic-ref", "HEAD", branch.Ref())
 }
 
 // Detach puts HEAD at a commit without touching a branch, the index or the work tree.

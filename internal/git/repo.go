@@ -33,6 +33,7 @@ type Repo struct {
 	env      []string    // of a view: where git finds the index, the work tree and further objects
 	config   []string    // of a view: key=value, laid over the repository's
 	runner   proc.Runner // of a view; nil starts git directly
+	finish   bool        // of a view: see proc.Command.Finish
 }
 
 // Open finds the checkout that holds dir.
@@ -93,7 +94,6 @@ type call struct {
 	env    []string
 	quiet  bool        // all that git prints is a message
 	hooks  bool        // git may run the repository's hooks, which an agent may have written
-	finish bool        // see proc.Command.Finish
 	runner proc.Runner // in place of the view's
 	output io.Writer   // takes both streams, in place of the return value
 }
@@ -116,7 +116,7 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 		Stdout:  &stdout,
 		Stderr:  &stderr,
 		Timeout: r.Timeout,
-		Finish:  c.finish,
+		Finish:  r.finish,
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)

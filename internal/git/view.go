@@ -41,6 +41,14 @@ func (r *Repo) WithRunner(runner proc.Runner) *Repo {
 	return &view
 }
 
+// finishing returns a view whose commands run to their end even if hench dies. It is for short ones that take a lock
+// of the user's: a signal could come just as git makes the lock, which would then stay.
+func (r *Repo) finishing() *Repo {
+	view := *r
+	view.finish = true
+	return &view
+}
+
 func (r *Repo) withEnv(variables ...string) *Repo {
 	view := *r
 	view.env = slices.Concat(r.env, variables)

@@ -211,7 +211,7 @@ func giveBack(ctx context.Context, s *Slot, branch git.Branch) error {
 		}
 	}
 	if branch != "" {
-		if err := f.user.Attach(ctx, branch); err != nil {
+		if err := f.user.WithRunner(s.keeper).Attach(ctx, branch); err != nil {
 			return err
 		}
 	}
@@ -219,7 +219,7 @@ func giveBack(ctx context.Context, s *Slot, branch git.Branch) error {
 	if err != nil {
 		return err
 	}
-	if err := f.user.ResetPaths(ctx, tip, slices.DeleteFunc(git.Paths(staged), s.rules.leavesAlone)); err != nil {
+	if err := f.user.WithRunner(s.keeper).ResetPaths(ctx, tip, slices.DeleteFunc(git.Paths(staged), s.rules.leavesAlone)); err != nil {
 		return err
 	}
 	if s.rules.isUsers != nil && s.rules.isUsers(".gitmodules") {

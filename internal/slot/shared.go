@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"hench/internal/git"
 	"hench/internal/proc"
 )
@@ -14,6 +12,7 @@ import (
 // shared is an agent's repository that is the user's own, in a checkout that is lent.
 type shared struct {
 	user  *git.Repo
+	kept  *git.Repo // a view that the checkout's keeper runs, so that recovery waits for its writes
 	known map[string]git.Hash
 	// staged is the tree that the user's index held when its stamp was indexed.
 	staged  git.Hash
@@ -24,7 +23,7 @@ type shared struct {
 // The agent can write the config there, so hench's git on the files is confined.
 func (f *repoFiles) share(keeper *proc.Keeper) {
 	f.view = f.user.WithIndex(f.index).WithRunner(keeper)
-	f.agent = &shared{user: f.user}
+	f.agent = &shared{user: f.user, kept: f.user.WithRunner(keeper)}
 }
 
 // startLent fills hench's index with a commit's files, and with what the user's index knows of them.
@@ -61,21 +60,21 @@ func (r *shared) show(ctx context.Context, f *repoFiles) (err error) {
 			return err
 		}
 	}
-	var beside errgroup.Group
 	if r.staged != f.at.Tree || r.indexed != r.user.IndexStamp() {
-		beside.Go(func() error { return Patiently(func() error { return r.user.ResetIndex(ctx, f.at.Tree) }) })
+		if err := Patiently(func() error { return r.kept.ResetIndex(ctx, f.at.Tree) }); err != nil {
+			return err
+		}
 	}
 	r.staged = f.at.Tree
 	switch {
 	case f.at.AtTip && f.scan.Branch != f.at.Branch:
-		err = r.user.Attach(ctx, f.at.Branch)
+		err = r.kept.Attach(ctx, f.at.Branch)
 		f.scan.Branch = f.at.Branch
 	case !f.at.AtTip && (f.scan.Head != f.at.Head || f.prefix == "" && f.scan.Branch != ""):
-		err = r.user.Detach(ctx, f.at.Head)
+		err = r.kept.Detach(ctx, f.at.Head)
 		f.scan.Branch = ""
 	}
 	f.scan.Head = f.at.Head
-	err = errors.Join(err, beside.Wait())
 	r.indexed = r.user.IndexStamp()
 	return err
 }
@@ -91,7 +90,7 @@ func (r *shared) dropNewMarks(ctx context.Context, f *repoFiles) error {
 		return err
 	}
 	own := newPathSet(users)
-	return r.user.StopOverlooking(ctx, slices.DeleteFunc(marked, func(path string) bool { return own[path] }))
+	return r.kept.StopOverlooking(ctx, slices.DeleteFunc(marked, func(path string) bool { return own[path] }))
 }
 
 func (r *shared) tips() map[string]git.Hash { return r.known }
@@ -105,14 +104,14 @@ func (r *shared) restore(ctx context.Context, f *repoFiles) error {
 	r.staged = ""
 	for _, operation := range r.user.Operations() {
 		// The index goes first, since git will not quit some operations over a conflict.
-		if err := errors.Join(r.user.ResetIndex(ctx, f.at.Head), r.user.Quit(ctx, operation)); err != nil {
+		if err := errors.Join(r.kept.ResetIndex(ctx, f.at.Head), r.user.Quit(ctx, operation)); err != nil {
 			return err
 		}
 	}
 	if !f.at.AtTip {
 		return nil
 	}
-	if err := errors.Join(r.user.SetRef(ctx, f.at.Branch.Ref(), f.at.Head), r.user.Attach(ctx, f.at.Branch)); err != nil {
+	if err := errors.Join(r.kept.SetRef(ctx, f.at.Branch.Ref(), f.at.Head), r.kept.Attach(ctx, f.at.Branch)); err != nil {
 		return err
 	}
 	f.scan.Head = f.at.Head
