@@ -65,6 +65,6 @@ func TestRealAgentsLandATask(t *testing.T) {
 
 // inFirstSlot is the path that a file has in a serial run's slot. Some agents' tools take only absolute paths.
 func (r menuRepo) inFirstSlot(name string) string {
-	state := r.run("sh", "-c", `echo "${XDG_STATE_HOME:-$HOME/.local/state}/hench"`)
-	return filepath.Join(slot.Home(state, r.dir), "1", filepath.Base(r.dir), name)
+	folder := r.run("sh", "-c", `echo "$HOME/hench-slots"`)
+	return filepath.Join(slot.Home(folder, r.dir), "1", filepath.Base(r.dir), name)
 }

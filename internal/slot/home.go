@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hench/internal/git"
 	"hench/internal/proc"
@@ -18,9 +19,26 @@ import (
 // ownerFile, in a pool's folder, names the checkout that the slots are for.
 const ownerFile = "checkout"
 
-// Home returns the folder, under hench's folder for state, that keeps the slots of a checkout.
-func Home(state, checkout string) string {
-	return filepath.Join(state, "slots", fmt.Sprintf("%s-%.4x", filepath.Base(checkout), sha256.Sum256([]byte(checkout))))
+// Folder returns the folder that keeps the slots of all checkouts.
+// It is not hidden, since a tool with a rule such as "**/.*" would find no file in a slot, and might pass.
+func Folder() (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	home, err := os.UserHomeDir()
+	if hidden := strings.Contains(filepath.ToSlash(state), "/."); filepath.IsAbs(state) && (!hidden || err != nil) {
+		return filepath.Join(state, "hench", "slots"), nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("find a place for the slots: %w\n%s", err, elsewhere)
+	}
+	return filepath.Join(home, "hench-slots"), nil
+}
+
+const elsewhere = "Set XDG_STATE_HOME to a folder that you can write to and that is not hidden, or work in your checkout with --in-place."
+
+// Home returns the folder, in the one for all slots, that keeps those of a checkout.
+func Home(folder, checkout string) string {
+	name := strings.TrimLeft(filepath.Base(checkout), ".")
+	return filepath.Join(folder, fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(checkout))))
 }
 
 // claimPool makes a pool's folder if need be, and returns its path as git would give it.
@@ -30,7 +48,7 @@ func claimPool(dir, checkout string) (string, error) {
 		err = os.WriteFile(filepath.Join(dir, ownerFile), []byte(checkout), 0o600)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w\nSet XDG_STATE_HOME to a folder that you can write to, or work in your checkout with --in-place.", err)
+		return "", fmt.Errorf("%w\n%s", err, elsewhere)
 	}
 	return filepath.EvalSymlinks(dir)
 }
@@ -56,11 +74,11 @@ type Kept struct {
 	number int
 }
 
-// List returns the slots of all checkouts under hench's folder for state.
-func List(state string) (slots []Kept) {
-	pools, _ := os.ReadDir(filepath.Join(state, "slots")) // there may be none
+// List returns the slots of all checkouts in a folder.
+func List(folder string) (slots []Kept) {
+	pools, _ := os.ReadDir(folder) // there may be none
 	for _, entry := range pools {
-		pool := filepath.Join(state, "slots", entry.Name())
+		pool := filepath.Join(folder, entry.Name())
 		checkout, err := os.ReadFile(filepath.Join(pool, ownerFile))
 		if err != nil {
 			continue
@@ -90,7 +108,7 @@ func (k Kept) Size() (bytes int64) {
 	return bytes
 }
 
-// Remove deletes the slot, with its entry in the repository, and its pool's folder once that has no other.
+// Remove deletes the slot, with its entry in the repository, and the folders above it once they hold no other.
 func (k Kept) Remove(ctx context.Context, repo *git.Repo) error {
 	state := stateDir(k.pool, k.number)
 	release, err := proc.Hold(filepath.Join(state, "lock"))
@@ -108,5 +126,7 @@ func (k Kept) Remove(ctx context.Context, repo *git.Repo) error {
 	if len(numbersIn(k.pool)) > 0 || len(unsaved) > 0 {
 		return nil
 	}
-	return os.RemoveAll(k.pool)
+	err = os.RemoveAll(k.pool)
+	_ = os.Remove(filepath.Dir(k.pool)) // unless another checkout has slots
+	return err
 }

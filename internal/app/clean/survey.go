@@ -17,7 +17,6 @@ import (
 
 	"hench/internal/app/project"
 	"hench/internal/backlog"
-	"hench/internal/control"
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/goal"
@@ -82,8 +81,8 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 
 func (s *survey) findCheckouts(ctx context.Context) error {
 	s.underWay = s.HasRuns()
-	if state, err := control.StateDir(); err == nil { // with none, there are no slots
-		s.slots = slot.List(state)
+	if folder, err := slot.Folder(); err == nil { // with none, there are no slots
+		s.slots = slot.List(folder)
 	}
 	worktrees, err := s.Repo.Worktrees(ctx)
 	for _, path := range slices.Sorted(maps.Keys(worktrees)) {

@@ -47,7 +47,7 @@ type Setup struct {
 	Origin Origin
 
 	worktree     *worktree
-	scratchState string // replaces the folder that keeps slots, for a run that is to leave none
+	scratchSlots string // replaces the folder that keeps slots, for a run that is to leave none
 	prepared     bool
 	closers      []func()
 }

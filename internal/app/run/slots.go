@@ -3,10 +3,8 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
-	"hench/internal/control"
 	"hench/internal/engine"
 	"hench/internal/proc"
 	"hench/internal/slot"
@@ -31,30 +29,27 @@ func (s *Setup) SlotOptions(sourcePaths []string) slot.Options {
 
 // SlotsDir is the folder that keeps the slots of the user's checkout.
 func (s *Setup) SlotsDir() (string, error) {
-	if s.scratchState != "" {
-		return slot.Home(s.scratchState, s.Project.Repo.Root), nil
+	if s.scratchSlots != "" {
+		return slot.Home(s.scratchSlots, s.Project.Repo.Root), nil
 	}
-	state, err := control.StateDir()
-	if err != nil {
-		return "", fmt.Errorf("find a place for the slots: %w\nSet XDG_STATE_HOME to a folder that you can write to, or work in your checkout with --in-place.", err)
-	}
-	return slot.Home(state, s.Project.Repo.Root), nil
+	folder, err := slot.Folder()
+	return slot.Home(folder, s.Project.Repo.Root), err
 }
 
 // KeepNoSlots has the run make its slots in a temporary folder, and remove them at its end.
 func (s *Setup) KeepNoSlots() (err error) {
-	s.scratchState, err = os.MkdirTemp("", "hench-slots-")
+	s.scratchSlots, err = os.MkdirTemp("", "hench-slots-")
 	return err
 }
 
 func (s *Setup) removeScratchSlots(ctx context.Context) (err error) {
-	if s.scratchState == "" {
+	if s.scratchSlots == "" {
 		return nil
 	}
-	for _, kept := range slot.List(s.scratchState) {
+	for _, kept := range slot.List(s.scratchSlots) {
 		err = errors.Join(err, kept.Remove(ctx, s.Project.Repo))
 	}
-	return errors.Join(err, os.RemoveAll(s.scratchState))
+	return errors.Join(err, os.RemoveAll(s.scratchSlots))
 }
 
 // useSlots gives the engine hench's own slots in dir, with the user's checkout to compare them with.
