@@ -39,11 +39,7 @@ func (a *App) showCommand() *cobra.Command {
 				return a.PrintJSON(record)
 			}
 			p.Records().Relink(record.ID)
-			text := ui.Record(record, p.Layout.Runs()+"/"+record.ID)
-			if record.IsLegacy() { // it has no folder of files, which the last row lists
-				text = text[:strings.LastIndex(text, "\n  files ")+1] + ui.Rows([]ui.Row{{Label: "written by", Lines: []string{"n-dx, in " + p.Layout.Runs()}}})
-			}
-			a.Printf("%s", text)
+			a.Printf("%s", ui.Record(record, p.Layout.Runs()))
 			return nil
 		},
 	}

@@ -9,9 +9,9 @@ import (
 
 // FromFailure returns test output from the first line that names a failed test, for a place that shows only its start.
 // Short output is digested whole, so it opens with the runner's banner and the tests that passed.
-// Text with no such line is returned as it is, and so is a digest of long output, which opens with the causes.
+// Text with no such line is returned as it is, and so is a digest of long output, which opens with the causes under a heading in brackets.
 func FromFailure(digest string) string {
-	if strings.HasPrefix(digest, "[First failures]") {
+	if heading, _, _ := strings.Cut(digest, "\n"); strings.HasPrefix(heading, "[") && strings.HasSuffix(heading, "]") {
 		return digest
 	}
 	start := 0

@@ -35,8 +35,8 @@ func recordResult(r *journal.Record) string {
 	}
 }
 
-// Record shows one attempt, whose files are in dir.
-func Record(r *journal.Record, dir string) string {
+// Record shows one attempt, whose files are in a folder of runs.
+func Record(r *journal.Record, runs string) string {
 	row := func(label string, texts ...string) Row {
 		if len(texts) == 1 && texts[0] == "" {
 			texts = nil
@@ -46,6 +46,10 @@ func Record(r *journal.Record, dir string) string {
 	when := r.StartedAt.Local().Format(time.DateTime)
 	if !r.FinishedAt.IsZero() {
 		when += ", for " + Duration(r.FinishedAt.Sub(r.StartedAt))
+	}
+	files := row("files", runs+"/"+r.ID+": "+strings.Join([]string{journal.RecordFile, journal.BriefFile, journal.TranscriptFile}, ", "))
+	if r.IsLegacy() { // it has no folder of its own
+		files = row("written by", "n-dx, in "+runs)
 	}
 	return OneLine(r.TaskTitle) + "\n\n" + Rows([]Row{
 		row("id", r.ID),
@@ -65,7 +69,7 @@ func Record(r *journal.Record, dir string) string {
 		row("error", r.Error),
 		row("commit", bounded(r.Commits, func(c journal.Commit) string { return ShortID(c.SHA) + " " + c.Subject })...),
 		row("shelf", r.Shelf),
-		row("files", dir+": "+strings.Join([]string{journal.RecordFile, journal.BriefFile, journal.TranscriptFile}, ", ")),
+		files,
 	})
 }
 
