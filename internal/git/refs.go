@@ -33,7 +33,12 @@ type BranchState struct {
 func (r *Repo) FindBranch(ctx context.Context, branch Branch) (BranchState, error) {
 	out, err := r.text(ctx, "for-each-ref", "--count=1", "--format=%(refname) %(objectname) %(tree) %(worktreepath)", branch.Ref())
 	if fields := strings.SplitN(out, " ", 4); len(fields) == 4 && fields[0] == branch.Ref() {
-		return BranchState{Tip: Hash(fields[1]), Tree: Hash(fields[2]), Checkout: filepath.FromSlash(fields[3])}, err
+		state := BranchState{Tip: Hash(fields[1]), Tree: Hash(fields[2]), Checkout: filepath.FromSlash(fields[3])}
+		// Git names the main checkout after its git folder, which is elsewhere for a submodule or with --separate-git-dir.
+		if r.GitDir == r.CommonDir && fields[3] == strings.TrimSuffix(filepath.ToSlash(r.CommonDir), "/.git") {
+			state.Checkout = r.Root
+		}
+		return state, err
 	}
 	return BranchState{}, err
 }
