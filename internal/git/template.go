@@ -22,6 +22,8 @@ type templateFile struct {
 	data []byte
 	mode fs.FileMode
 	link string // the target, for a symbolic link
+	// fallback is the target where the slot has nothing at link.
+	fallback string
 }
 
 // NewTemplate reads what a repository's throwaway copies need of it.
@@ -59,9 +61,10 @@ func (t *Template) addCopy(name string) {
 	target, _ := filepath.EvalSymlinks(path)
 	inCheckout, _ := filepath.Rel(t.Of.Root, target)
 	switch {
-	case filepath.IsLocal(inCheckout) && !strings.HasPrefix(target, t.Of.CommonDir):
+	case filepath.IsLocal(inCheckout) && !strings.HasPrefix(target, t.Of.CommonDir+string(filepath.Separator)):
 		// A hook that is a link to one of the project's scripts must run the copy's script.
-		t.files[name] = templateFile{link: filepath.Join(strings.Repeat("../", strings.Count(name, "/")+1), inCheckout)}
+		// Git passes over a link that leads nowhere, so the user's script stands in for one that is not committed.
+		t.files[name] = templateFile{link: filepath.Join(strings.Repeat("../", strings.Count(name, "/")+1), inCheckout), fallback: target}
 	case info.IsDir():
 		t.files[name] = templateFile{link: target}
 	default:
@@ -145,6 +148,11 @@ func (t *Template) Make(repo Throwaway) error {
 func (f templateFile) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
+	}
+	if f.fallback != "" {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(path), f.link)); err != nil {
+			return os.Symlink(f.fallback, path)
+		}
 	}
 	if f.link != "" {
 		return os.Symlink(f.link, path)
