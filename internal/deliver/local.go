@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -156,7 +155,7 @@ func (t *Local) fastForward(ctx context.Context, m Move) error {
 		t.followUp(ctx, checkout, m)
 		return nil
 	}
-	if err := TakeBack(ctx, checkout, m.From.Tip, m.To, m.Written); err != nil && !git.IsLocked(err) {
+	if err := undoFastForward(ctx, checkout, m); err != nil && !git.IsLocked(err) {
 		return errors.Join(mergeErr, err)
 	}
 	if git.IsLocked(mergeErr) {
@@ -181,8 +180,12 @@ func namesIn(refusal error) string {
 
 // followUp does for the user's files what a fast-forward does not. The work has landed, so a failure is no error.
 func (t *Local) followUp(ctx context.Context, checkout *git.Repo, m Move) {
-	// Git deletes a file that a commit stops tracking. One that it now ignores is meant to stay.
-	if slices.ContainsFunc(m.Work, func(name string) bool { return path.Base(name) == ".gitignore" }) {
+	// Git deletes a file that a commit stops tracking. One that it ignores is meant to stay.
+	isGone := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(checkout.Root, name))
+		return err != nil
+	}
+	if slices.ContainsFunc(m.Work, isGone) {
 		changes, _ := checkout.Changes(ctx, m.From.Tip, m.To)
 		gone := git.Paths(slices.DeleteFunc(changes, func(c git.Change) bool { return !c.Deleted }))
 		if ignored, err := checkout.IgnoredAmong(ctx, gone); err == nil {

@@ -39,6 +39,24 @@ func TakeBack(ctx context.Context, checkout *git.Repo, from, to git.Hash, kept [
 	return nil
 }
 
+// undoFastForward follows a fast-forward that has failed. Git writes the index whole, so if that lacks a part of the
+// landing, git has changed nothing, and a staged change that the landing makes too is the user's own.
+func undoFastForward(ctx context.Context, checkout *git.Repo, m Move) error {
+	changes, err := checkout.Changes(ctx, m.From.Tip, m.To)
+	if err != nil {
+		return err
+	}
+	lacking, err := checkout.StagedChanges(ctx, m.To)
+	if err != nil {
+		return err
+	}
+	landing := setOf(git.Paths(changes))
+	if slices.ContainsFunc(lacking, func(change git.Change) bool { return landing[change.Path] }) {
+		return checkout.ResetPaths(ctx, "HEAD", m.Written)
+	}
+	return TakeBack(ctx, checkout, m.From.Tip, m.To, m.Written)
+}
+
 func setOf(paths []string) map[string]bool {
 	set := make(map[string]bool, len(paths))
 	for _, path := range paths {
