@@ -76,7 +76,7 @@ func (f *repoFiles) readHistory(ctx context.Context, s *Slot, scan *git.Status) 
 			past.remotes = append(past.remotes, commit)
 		}
 	}
-	past.strays = f.findStrays(ctx, asked, past.head)
+	past.strays = f.findStrays(ctx, asked, past.head, tips)
 	if repo.CommonDir != f.user.CommonDir {
 		span := git.Range{From: past.head, Not: f.known()}
 		for _, stray := range past.strays {
@@ -109,19 +109,25 @@ func (f *repoFiles) known() []git.Hash {
 	return append(slices.Collect(maps.Values(f.agent.tips())), f.at.Head)
 }
 
-// findStrays looks in the reflogs for new stashes, and for a last commit that HEAD has left behind.
-func (f *repoFiles) findStrays(ctx context.Context, repo *git.Repo, head git.Hash) (strays []stray) {
+// findStrays looks in the reflogs for new stashes, and for commits that HEAD has left behind: the last one, and those at a tip.
+func (f *repoFiles) findStrays(ctx context.Context, repo *git.Repo, head git.Hash, tips map[string]git.Hash) (strays []stray) {
 	for _, move := range repo.StashLog().Since(f.marks.Stashes) {
 		strays = append(strays, stray{commit: move.To, stash: true})
 	}
+	atTips, saved, isLast := slices.Collect(maps.Values(tips)), []git.Hash{head}, true
 	for _, move := range slices.Backward(repo.HeadLog().Since(f.marks.HeadLog)) {
-		if !move.IsCommit() {
+		if !move.IsCommit() || !isLast && !slices.Contains(atTips, move.To) {
 			continue
 		}
-		if kept, err := repo.IsAncestor(ctx, move.To, head); !kept && err == nil {
-			strays = append(strays, stray{commit: move.To})
+		isLast = false
+		holdsIt := func(commit git.Hash) bool {
+			holds, err := repo.IsAncestor(ctx, move.To, commit)
+			return holds || err != nil
 		}
-		break
+		if !slices.ContainsFunc(saved, holdsIt) {
+			strays = append(strays, stray{commit: move.To})
+			saved = append(saved, move.To)
+		}
 	}
 	return strays
 }
