@@ -32,6 +32,8 @@ type repoFiles struct {
 	// changed lists the tracked paths that have changed since the files that git does not track were last made ready.
 	changed    []git.Change
 	submodules map[string]*repoFiles
+	// absent maps the submodules that the user has not checked out to their commits.
+	absent map[string]git.Hash
 }
 
 // loadTree learns what an earlier run has left in the index.
@@ -251,6 +253,20 @@ func removeWithEmptyFolders(root, name string) error {
 		dir = path.Dir(dir)
 	}
 	return nil
+}
+
+// openFolders lets the user change every folder below root, as a test or an agent may have closed some. It reports whether any was closed.
+func openFolders(root string) (opened bool) {
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil //nolint:nilerr // the step that needs the folder reports it
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().Perm()&0o700 != 0o700 && os.Chmod(name, info.Mode().Perm()|0o700) == nil {
+			opened = true
+		}
+		return nil
+	})
+	return opened
 }
 
 // untracked lists, from the slot's root, all that the latest scans found and that no snapshot would take.

@@ -115,6 +115,7 @@ func (k Kept) Remove(ctx context.Context, repo *git.Repo) error {
 	if err != nil {
 		return fmt.Errorf("remove the slot %s: %w", k.Dir, err)
 	}
+	openFolders(k.Dir)
 	var kept ownState
 	if _, err = readState(filepath.Join(state, ownStateFile), &kept); err == nil && repo.HasEntry(kept.entryIn(repo), kept.Root) {
 		err = repo.DeleteWorktree(ctx, kept.Root)

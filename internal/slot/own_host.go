@@ -88,6 +88,11 @@ func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
 			s.rules.setUp[change.Path] = true
 		}
 	}
+	for _, files := range s.files.all() {
+		for _, path := range files.filledSubmodules(s) {
+			s.rules.setUp[files.prefix+path+"/"] = true
+		}
+	}
 	h.state.SetUp = slices.Sorted(maps.Keys(s.rules.setUp))
 	if err := errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), h.ignored.NoteSetup(s.untracked())); err != nil {
 		return err

@@ -77,7 +77,12 @@ func (s *Slot) CheckOut(ctx context.Context, at Position, setUp SetUp) error {
 	if err := s.shelveHeldWork(steady); err != nil {
 		return err
 	}
-	if err := s.files.checkOut(steady, s, at); err != nil {
+	err := s.files.checkOut(steady, s, at)
+	if err != nil && !s.rules.lent && openFolders(s.Root()) {
+		s.files.forgetScan()
+		err = s.files.checkOut(steady, s, at)
+	}
+	if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", at.Head.Short(), s.Root(), err)
 	}
 	if err := s.host.ready(ctx, s, setUp); err != nil {

@@ -82,9 +82,10 @@ func (f *repoFiles) takeFiles(ctx context.Context, s *Slot, work *Work) (history
 		work.Fault = past.fault
 	}
 	sorted := f.sortChanges(s)
-	if err := f.stage(ctx, sorted.work); err != nil {
+	if err := f.stageWhatGitTakes(ctx, s, sorted.work, work); err != nil {
 		return past, err
 	}
+	f.checkSubmoduleList(sorted, past, work)
 	if err := f.untrack(ctx, s, past.removed); err != nil {
 		return past, err
 	}

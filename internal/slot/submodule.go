@@ -3,10 +3,13 @@ package slot
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"hench/internal/git"
 )
@@ -24,6 +27,7 @@ func (f *repoFiles) openSubmodules(ctx context.Context, s *Slot) (map[string]git
 		}
 	}
 	open := map[string]*repoFiles{}
+	f.absent = map[string]git.Hash{}
 	for path, commit := range commits {
 		sub := f.submodules[path]
 		if sub == nil {
@@ -34,6 +38,8 @@ func (f *repoFiles) openSubmodules(ctx context.Context, s *Slot) (map[string]git
 		}
 		if sub != nil {
 			open[path] = sub
+		} else {
+			f.absent[path] = commit
 		}
 	}
 	f.submodules = open
@@ -95,6 +101,12 @@ func (f *repoFiles) checkOutSubmodules(ctx context.Context, s *Slot) error {
 	if err != nil {
 		return err
 	}
+	for _, path := range f.filledSubmodules(s) {
+		root := filepath.Join(f.view.Root, path)
+		if err := errors.Join(os.RemoveAll(root), os.Mkdir(root, 0o777)); err != nil {
+			return fmt.Errorf("empty the submodule %q: %w", path, err)
+		}
+	}
 	for path, sub := range f.submodules {
 		tree, err := sub.treeOf(ctx, commits[path])
 		if err == nil {
@@ -150,7 +162,59 @@ func (f *repoFiles) takeSubmodules(ctx context.Context, s *Slot, work *Work) err
 			return err
 		}
 	}
+	return f.saveFilledSubmodules(ctx, s, work)
+}
+
+const inAbsentSubmodule exclusion = "a submodule that your checkout has empty"
+
+// filledSubmodules lists those that the user has empty, and that something other than the set-up has filled in the slot.
+// No scan looks into them, and their git folders go with the agent's repository.
+func (f *repoFiles) filledSubmodules(s *Slot) (paths []string) {
+	for path := range f.absent {
+		root := filepath.Join(f.view.Root, path)
+		resolved, _ := filepath.EvalSymlinks(root)
+		if entries, _ := os.ReadDir(root); len(entries) > 0 && resolved == root && !s.rules.lent && !s.rules.setUp[f.prefix+path+"/"] {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// saveFilledSubmodules keeps a copy of each such submodule that an agent has changed, and not only checked out.
+func (f *repoFiles) saveFilledSubmodules(ctx context.Context, s *Slot, work *Work) error {
+	for _, path := range f.filledSubmodules(s) {
+		root, name := filepath.Join(f.view.Root, path), f.prefix+path
+		scan, err := f.agent.repo().WithWorkTree(root, filepath.Join(root, ".git")).WithRunner(s.keeper).Status(ctx)
+		if err == nil && scan.Head == f.absent[path] && len(scan.Entries) == 0 {
+			continue
+		}
+		work.Fault = fmt.Sprintf("The submodule %s is not checked out in the user's repository, so changes in it cannot land.", name)
+		work.LeftOut = append(work.LeftOut, excluded{name + "/", inAbsentSubmodule}.leftOut())
+		err = filepath.WalkDir(root, func(file string, _ fs.DirEntry, _ error) error {
+			return copyFile(file, filepath.Join(s.savedDir(), name, strings.TrimPrefix(file, root)))
+		})
+		if err != nil {
+			return fmt.Errorf("save the submodule %q: %w", path, err)
+		}
+	}
 	return nil
+}
+
+// checkSubmoduleList refuses work that adds a submodule or turns one into plain files, of which only .gitmodules would land.
+func (f *repoFiles) checkSubmoduleList(sorted changes, past history, work *Work) {
+	if !slices.Contains(git.Paths(sorted.work), ".gitmodules") {
+		return
+	}
+	for _, left := range sorted.excluded {
+		if left.why == isNestedRepo {
+			work.Fault = fmt.Sprintf("A commit of hench's cannot add the submodule %s. A person has to add it.", filepath.Clean(left.path))
+		}
+	}
+	for _, path := range past.removed {
+		if f.submodules[path] != nil && exists(filepath.Join(f.view.Root, path)) {
+			work.Fault = fmt.Sprintf("The submodule %s was taken out of the index, and its folder is still there. A commit of hench's can only remove it whole.", f.prefix+path)
+		}
+	}
 }
 
 // takeAsSubmodule saves what the agent has done in a submodule, and returns the commit that it has left checked out.

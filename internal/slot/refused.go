@@ -1,0 +1,47 @@
+package slot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"hench/internal/git"
+	"hench/internal/proc"
+)
+
+const isRefused exclusion = "git refuses to add it"
+
+// stageWhatGitTakes is stage for an agent's changes. Git may refuse a file, for its line ends or because a filter fails on it.
+// Such a file is moved to the attempt's folder and makes the work unusable, since in the slot it would fail every later snapshot too.
+func (f *repoFiles) stageWhatGitTakes(ctx context.Context, s *Slot, changes []git.Change, work *Work) error {
+	refusal := f.stage(ctx, changes)
+	if _, exited := errors.AsType[*proc.ExitError](refusal); !exited {
+		return refusal
+	}
+	if half := len(changes) / 2; half > 0 {
+		if err := f.stageWhatGitTakes(ctx, s, changes[:half], work); err != nil {
+			return err
+		}
+		return f.stageWhatGitTakes(ctx, s, changes[half:], work)
+	}
+	// A full disk or a lock is no fault of the file's.
+	if _, err := f.view.CommitTree(ctx, git.NewCommit{Tree: f.tree, Message: refusal.Error(), ByHench: true}); err != nil || git.IsLocked(refusal) {
+		return refusal
+	}
+	name := f.prefix + changes[0].Path
+	file := filepath.Join(s.Root(), name)
+	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+		_ = os.Chmod(file, info.Mode().Perm()|0o400) // or else the copy fails
+	}
+	if err := copyFile(file, filepath.Join(s.savedDir(), name)); err != nil {
+		return errors.Join(refusal, err)
+	}
+	work.Fault = fmt.Sprintf("Git refuses to add %s: %v", name, refusal)
+	work.LeftOut = append(work.LeftOut, excluded{name, isRefused}.leftOut())
+	if err := os.Remove(file); err != nil {
+		return errors.Join(refusal, err)
+	}
+	return nil
+}
