@@ -43,6 +43,11 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 		}
 		files.changed = nil
 	}
+	restored, err := h.resetSetUp(s, changed)
+	if err != nil {
+		return fmt.Errorf("ready the set-up's files in %s: %w", s.Root(), err)
+	}
+	changed = append(changed, restored...)
 	dropped, err := h.ignored.Reset(steady, ignored.ResetRequest{Ignored: s.untracked(), Generated: at.Generated, Changed: changed})
 	if err != nil {
 		return fmt.Errorf("ready the ignored files in %s: %w", s.Root(), err)
@@ -77,6 +82,24 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	return h.adoptSetUp(steady, s)
 }
 
+// resetSetUp undoes what agents and gates have done to the set-up's files. Where it cannot, the set-up runs again.
+func (h *ownHost) resetSetUp(s *Slot, changed []git.Change) (restored []git.Change, err error) {
+	forgot := s.forgetDisplacedSetUp(changed)
+	if forgot || !exists(s.setUpCopies()) {
+		h.packages.Invalidate()
+		h.packages.RerunScripts()
+		if err := h.saveState(s); err != nil {
+			return nil, err
+		}
+	}
+	return s.restoreSetUp()
+}
+
+func (h *ownHost) saveState(s *Slot) error {
+	h.state.SetUp = slices.Sorted(maps.Keys(s.rules.setUp))
+	return errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), os.MkdirAll(s.setUpCopies(), 0o700))
+}
+
 // adoptSetUp keeps the new files of a set-up out of all work, and takes back its changes to tracked files and to the agent's repo.
 func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
 	s.files.forgetScan()
@@ -93,14 +116,19 @@ func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
 			s.rules.setUp[files.prefix+path+"/"] = true
 		}
 	}
-	h.state.SetUp = slices.Sorted(maps.Keys(s.rules.setUp))
-	if err := errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), h.ignored.NoteSetup(s.untracked())); err != nil {
+	if err := s.copySetUp(); err != nil {
+		return err
+	}
+	if err := errors.Join(h.saveState(s), h.ignored.NoteSetup(s.untracked())); err != nil {
 		return err
 	}
 	return s.files.checkOut(ctx, s, s.files.at)
 }
 
 func (h *ownHost) collect(ctx context.Context, s *Slot, work *Work, saveDir string) error {
+	if err := s.saveSetUpEdits(work, saveDir); err != nil {
+		return err
+	}
 	h.packages.Recheck()
 	notes, added, err := h.packages.Added()
 	if err != nil {

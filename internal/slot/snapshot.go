@@ -90,7 +90,7 @@ func (f *repoFiles) takeFiles(ctx context.Context, s *Slot, work *Work) (history
 		return past, err
 	}
 	for _, left := range sorted.excluded {
-		// A slot has the user's ignored files from the start, and the host names those that have changed.
+		// A slot has the set-up's files and the user's ignored ones from the start, and the host names those that have changed.
 		if left.why != isFromSetUp && (left.why != wasIgnored || s.rules.lent) {
 			work.LeftOut = append(work.LeftOut, left.leftOut())
 		}
