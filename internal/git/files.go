@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // FilesUnder lists, in order, the files below dir that are tracked or not ignored, by their paths from dir.
@@ -25,3 +26,20 @@ func (r *Repo) IgnoresFolder(ctx context.Context, dir string) (bool, error) {
 
 // in is a view whose commands start in dir, which may be in a nested repository.
 func (r *Repo) in(dir string) *Repo { return &Repo{Root: dir, Timeout: r.Timeout, runner: r.runner} }
+
+// UntrackedFolders lists the outermost folders that are not ignored and hold no tracked file. Unlike a scan, it sees empty ones.
+func (r *Repo) UntrackedFolders(ctx context.Context) (folders []string, err error) {
+	out, err := r.text(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+	for _, name := range split(out, "\x00") {
+		if folder, ok := strings.CutSuffix(name, "/"); ok {
+			folders = append(folders, folder)
+		}
+	}
+	return folders, err
+}
+
+// FoldersOf lists the folders of a commit, at any depth.
+func (r *Repo) FoldersOf(ctx context.Context, commit Hash) ([]string, error) {
+	out, err := r.text(ctx, "ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", string(commit))
+	return split(out, "\x00"), err
+}

@@ -30,7 +30,9 @@ type repoFiles struct {
 	ignored pathSet     // from the slot's root, as they were before anything ran
 	marks   marks       // of the agent's repo, as hench left it
 	// changed lists the tracked paths that have changed since the files that git does not track were last made ready.
-	changed    []git.Change
+	changed []git.Change
+	// newFolders lists the untracked folders that the latest snapshot found, its submodules' too.
+	newFolders []string
 	submodules map[string]*repoFiles
 	// absent maps the submodules that the user has not checked out to their commits.
 	absent map[string]git.Hash
@@ -61,6 +63,18 @@ func (f *repoFiles) all() []*repoFiles {
 		all = append(all, f.submodules[path].all()...)
 	}
 	return all
+}
+
+// takeChanged empties the lists of changed paths, and returns them from the slot's root.
+func (f *repoFiles) takeChanged() (changed []git.Change) {
+	for _, files := range f.all() {
+		for _, change := range files.changed {
+			change.Path = files.prefix + change.Path
+			changed = append(changed, change)
+		}
+		files.changed = nil
+	}
+	return changed
 }
 
 func (f *repoFiles) forgetScan() {

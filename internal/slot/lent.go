@@ -76,6 +76,10 @@ func borrow(ctx context.Context, opts Options, keeper *proc.Keeper, terms loan) 
 	if err := s.files.startLent(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
+	s.rules.folders = pathSet{}
+	if err := s.files.keepUsersFolders(ctx, s); err != nil {
+		return nil, err
+	}
 	return s, writeState(filepath.Join(s.stateDir, loanFile), terms)
 }
 
@@ -97,9 +101,7 @@ func (h *lentHost) ready(_ context.Context, s *Slot, _ SetUp) error {
 	if at := s.files.at; at.AtTip && at.Tree == at.HeadTree {
 		narrowToFiles(s.rules.ignoredThere, s.files.scan)
 	}
-	for _, files := range s.files.all() {
-		files.changed = nil
-	}
+	s.removeEmptyFolders(s.files.takeChanged())
 	_, err := restoreKept(s, h.loan.Kept, "")
 	return err
 }
@@ -181,6 +183,7 @@ func (h *lentHost) close(ctx context.Context, s *Slot) error {
 		if err := giveBack(ctx, s, h.loan.Branch); err != nil {
 			return fmt.Errorf("give %s back: %w", s.Root(), err)
 		}
+		s.removeEmptyFolders(nil)
 	}
 	if _, err := restoreKept(s, slices.Concat(h.loan.Kept, h.loan.Edited), ""); err != nil {
 		return err

@@ -46,9 +46,10 @@ func stateDir(pool string, number int) string {
 
 // ownState is what a slot keeps from run to run.
 type ownState struct {
-	Root  string
-	Entry string   // the git folder of its worktree entry
-	SetUp []string // the untracked files that its set-up has made
+	Root    string
+	Entry   string   // the git folder of its worktree entry
+	SetUp   []string // the untracked files that its set-up has made
+	Folders []string // and the empty folders
 }
 
 // entryIn is where the slot's entry is if the repo has it, even after the repo has been moved.
@@ -121,7 +122,7 @@ func (o *ownFolders) furnish(ctx context.Context, s *Slot, host *ownHost, root s
 	}
 	s.rules = rules{
 		backlog: o.opts.Backlog, settings: o.opts.Settings, checkout: checkout.Root,
-		ignoredThere: newPathSet(host.survey.untracked), setUp: newPathSet(host.state.SetUp),
+		ignoredThere: newPathSet(host.survey.untracked), setUp: newPathSet(host.state.SetUp), folders: newPathSet(host.state.Folders),
 	}
 	s.files = &repoFiles{
 		user: checkout, view: host.confine(checkout.WithWorkTree(root, host.state.Entry)), index: filepath.Join(host.state.Entry, "index"),

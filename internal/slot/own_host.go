@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -35,14 +36,7 @@ func (h *ownHost) confine(view *git.Repo) *git.Repo {
 
 func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	steady, at := context.WithoutCancel(ctx), s.files.at
-	var changed []git.Change
-	for _, files := range s.files.all() {
-		for _, change := range files.changed {
-			change.Path = files.prefix + change.Path
-			changed = append(changed, change)
-		}
-		files.changed = nil
-	}
+	changed := s.files.takeChanged()
 	restored, err := h.resetSetUp(s, changed)
 	if err != nil {
 		return fmt.Errorf("ready the set-up's files in %s: %w", s.Root(), err)
@@ -52,6 +46,7 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	if err != nil {
 		return fmt.Errorf("ready the ignored files in %s: %w", s.Root(), err)
 	}
+	s.removeEmptyFolders(changed)
 	if dropped {
 		h.packages.Invalidate()
 	}
@@ -71,7 +66,18 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	if err != nil {
 		return err
 	}
-	ran, err := h.packages.Install(ctx, git.Paths(changed), notes, packages.Run(setUp))
+	// What a gate or an earlier run has left must not pass for the set-up's.
+	tidy := sync.OnceValue(func() (err error) {
+		s.files.newFolders, err = s.untrackedFolders(steady, s.files.all())
+		s.removeEmptyFolders(nil)
+		return err
+	})
+	ran, err := h.packages.Install(ctx, git.Paths(changed), notes, func(ctx context.Context, dir, command string) error {
+		if err := tidy(); err != nil {
+			return err
+		}
+		return setUp(ctx, dir, command)
+	})
 	if err != nil {
 		s.files.forgetScan()
 		return err
@@ -97,6 +103,7 @@ func (h *ownHost) resetSetUp(s *Slot, changed []git.Change) (restored []git.Chan
 
 func (h *ownHost) saveState(s *Slot) error {
 	h.state.SetUp = slices.Sorted(maps.Keys(s.rules.setUp))
+	h.state.Folders = slices.Sorted(maps.Keys(s.rules.folders))
 	return errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), os.MkdirAll(s.setUpCopies(), 0o700))
 }
 
@@ -116,6 +123,14 @@ func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
 			s.rules.setUp[files.prefix+path+"/"] = true
 		}
 	}
+	folders, err := s.untrackedFolders(ctx, s.files.all())
+	if err != nil {
+		return err
+	}
+	s.rules.folders = newPathSet(slices.DeleteFunc(s.foldersIn(folders, s.notWork()), func(name string) bool {
+		entries, _ := os.ReadDir(filepath.Join(s.Root(), name))
+		return len(entries) > 0
+	}))
 	if err := s.copySetUp(); err != nil {
 		return err
 	}

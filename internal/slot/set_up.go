@@ -78,13 +78,18 @@ func (s *Slot) forgetDisplacedSetUp(changed []git.Change) (forgot bool) {
 	return forgot
 }
 
-// restoreSetUp puts back the set-up's files, and returns those that had changed. One with no copy is removed.
+// restoreSetUp puts back the set-up's files and empty folders, and returns the files that had changed. One with no copy is removed.
 func (s *Slot) restoreSetUp() (restored []git.Change, err error) {
 	for _, name := range s.editedSetUp() {
 		if err := readContent(s.setUpCopies(), name).write(s.Root(), name); err != nil {
 			return nil, fmt.Errorf("put back %q: %w", name, err)
 		}
 		restored = append(restored, git.Change{Path: name})
+	}
+	for name := range s.rules.folders {
+		if isReachable(s.Root(), name) {
+			_ = os.MkdirAll(filepath.Join(s.Root(), name), 0o777) // a tracked file may have taken its place
+		}
 	}
 	return restored, nil
 }

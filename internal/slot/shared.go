@@ -121,5 +121,8 @@ func (r *shared) restore(ctx context.Context, f *repoFiles) error {
 
 func (*shared) openSubmodule(ctx context.Context, s *Slot, sub *repoFiles, _ string) error {
 	sub.share(s.keeper)
-	return sub.startLent(ctx, string(sub.at.Head))
+	if err := sub.startLent(ctx, string(sub.at.Head)); err != nil || s.rules.folders == nil {
+		return err
+	}
+	return sub.keepUsersFolders(ctx, s)
 }

@@ -2,10 +2,13 @@ package slot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -47,8 +50,14 @@ func (s *Slot) snapshot(ctx context.Context, work *Work) error {
 	f := s.files
 	f.forgetScan()
 	pending := len(f.changed)
+	all := f.all()
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		f.newFolders, err = s.untrackedFolders(ctx, all)
+		return err
+	})
 	history, err := f.takeFiles(ctx, s, work)
-	if err != nil {
+	if err := errors.Join(err, beside.Wait()); err != nil {
 		return err
 	}
 	work.Tree = f.tree
