@@ -16,9 +16,10 @@ type HeadMove struct {
 // LogSince tells in one process where HEAD is and what has changed since the commit from.
 // It is not ok if HEAD does not descend from that commit. It fails where a partial clone would have to fetch.
 func (r *Repo) LogSince(ctx context.Context, from Hash) (move HeadMove, ok bool, err error) {
+	// HEAD comes first in any order. With --topo-order, git would read every commit that its commit-graph file lacks.
 	out, err := r.exec(ctx, call{
 		args: []string{
-			"log", "-z", "--topo-order", "--left-right", "--root", "--diff-merges=separate", "--name-only",
+			"log", "-z", "--left-right", "--root", "--diff-merges=separate", "--name-only",
 			"--no-renames", "--no-show-signature", "--format=/%m%H", string(from) + "...HEAD", "--",
 		},
 		env: []string{"GIT_ALLOW_PROTOCOL=none"},
