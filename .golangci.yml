@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
-            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,gate,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,gate,gate/evidence,gate/outline,gate/runner,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
@@ -164,7 +164,13 @@ linters:
           allow: [hench/internal/jsonedit, hench/internal/core]}
         over-core: {<<: *row, files: ["**/internal/{brief,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
-        over-proc: {<<: *row, files: ["**/internal/{gate,sandbox,git,testkit/scripttest}/*.go"],
+        evidence: {<<: *row, files: ["**/internal/gate/evidence/*.go"],
+          allow: [hench/internal/gate$, hench/internal/gate/runner, hench/internal/gate/outline, hench/internal/core]}
+        gate: {<<: *row, files: ["**/internal/gate/*.go"],
+          allow: [hench/internal/gate/runner, hench/internal/proc]}
+        runner: {<<: *row, files: ["**/internal/gate/{runner,outline}/*.go"],
+          allow: [hench/internal/gate/outline]}
+        over-proc: {<<: *row, files: ["**/internal/{sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
           allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/proc, hench/internal/core]}

@@ -24,8 +24,8 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 	}
 	// A second failure of the same work is probably real, so the last attempt must have had an agent.
 	attempts := slices.DeleteFunc(slices.Clone(h.Attempts), func(a PastAttempt) bool { return a.DoneBefore })
-	if n := len(attempts); n > 0 && t.ID == s.fresh {
-		if last := attempts[n-1]; last.Outcome == core.GateFailed && !last.GateOnly && last.Record == h.ShelfRecord && last.Text == t.digest() {
+	if n := len(attempts); n > 0 && (t.ID == s.fresh || attempts[n-1].AsAtStart) {
+		if last := attempts[n-1]; (last.Outcome == core.GateFailed || last.AsAtStart) && !last.GateOnly && last.Record == h.ShelfRecord && last.Text == t.digest() {
 			earlier.GateOnly = last.Record
 		}
 	}
@@ -47,6 +47,9 @@ func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
 	var last PastAttempt
 	if n := len(history.Attempts); n > 0 {
 		last = history.Attempts[n-1]
+	}
+	if how.Forgiven {
+		history.Failures = 0
 	}
 	// Another run would only pay for the same again.
 	if how.Stuck && (last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {

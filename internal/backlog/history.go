@@ -54,7 +54,9 @@ type PastAttempt struct {
 	Shelf      string       `json:"shelf,omitempty"`
 	GateOnly   bool         `json:"gateOnly,omitempty"`
 	DoneBefore bool         `json:"doneBefore,omitempty"`
-	Text       string       `json:"text,omitempty"` // a digest of what the task asked for then
+	// AsAtStart says that the gate or a hook failed only as it does without the work.
+	AsAtStart bool   `json:"asAtStart,omitempty"`
+	Text      string `json:"text,omitempty"` // a digest of what the task asked for then
 }
 
 func (a PastAttempt) clipped() PastAttempt {

@@ -18,6 +18,9 @@ type Checks struct {
 	Advises      bool   // the gate has yet to pass, and until then work lands without it
 	StartFailure string // the gate's digest, if it fails before any work
 
+	KnownFailures  bool // the work may leave those failures as they are
+	RequireNewTest bool // the work lands only with a test that fails without it
+
 	// RefusedBy is set when the checkout holds work to repair.
 	RefusedBy core.Outcome
 	Digest    string // of that refusal
@@ -93,6 +96,8 @@ func failure(outcome core.Outcome) string {
 		return "they conflict with work that has landed since"
 	case core.Protected:
 		return "it changed files that are protected"
+	case core.NeedsTest:
+		return "no test shows the change"
 	case core.NeedsFixes, core.ReviewFailed:
 		return "a reviewer found faults that must be fixed"
 	case core.ReviewError:

@@ -17,7 +17,10 @@ type ReviewInput struct {
 	Diff    string
 	ToCheck []string
 	Gate    string
-	Earlier []core.Finding // the must-fix findings of the last round
+	Gated   bool // the work has passed the gate already
+	// OldFailures is the digest of the old tests on the new code, and TestDiff what the work does to the tests.
+	OldFailures, TestDiff string
+	Earlier               []core.Finding // the must-fix findings of the last round
 }
 
 // Review returns the prompt for a review.

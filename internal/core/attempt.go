@@ -14,6 +14,7 @@ func (s *State) worked(job *Job, w Worked) {
 	job.Fresh += w.Usage.Tokens.Fresh()
 	job.Dirty, job.Saved = w.Changed, false
 	job.Attempt.Stop, job.Attempt.Reviewed = w.Stop, w.Reviewed
+	job.Attempt.ExamineDue = w.Examine
 	if !job.Attempt.GateOnly {
 		s.pauseAfter(job, w)
 	}
@@ -27,6 +28,19 @@ func (s *State) worked(job *Job, w Worked) {
 		job.Hopeless = !s.Policy.Steps // it has had its one retry, or would gain nothing by one
 	case w.Outcome != "":
 		s.decide(job, w.Outcome)
+		job.AsAtStart = w.AsAtStart
+		s.Gate.HookRed = s.Gate.HookRed || w.AsAtStart
+	}
+}
+
+func (s *State) examined(job *Job, e Examined) {
+	a := &job.Attempt
+	a.ExamineDue = e.Again
+	a.AfterGate = e.AfterGate
+	a.ReviewCalled = e.Review
+	a.Reviewed = a.Reviewed && !e.Review
+	if e.Outcome != "" {
+		s.decide(job, e.Outcome)
 	}
 }
 
@@ -55,10 +69,16 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 func (s *State) judged(job *Job, v Verdict) {
 	a := &job.Attempt
 	switch {
+	case v.Passed && v.KnownFailures:
+		a.Proof = KnownFailures
 	case v.Passed:
-		s.Gate = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
+		s.Gate.Suspect = false
+		s.Gate.Doubted = false
+		a.Passed = v.Command
 		a.Proof = Tested
-		if a.GateRuns > 0 {
+		if v.RanNoTest {
+			a.Proof = Untested
+		} else if a.GateRuns > 0 {
 			a.Proof = Flaky
 		}
 	case s.Gate.Mode == GateAuto:
@@ -74,6 +94,7 @@ func (s *State) judged(job *Job, v Verdict) {
 	default:
 		s.decide(job, GateFailed)
 		job.Hopeless = job.Hopeless || v.Abort
+		job.AsAtStart = v.AsAtStart
 	}
 }
 
@@ -93,19 +114,24 @@ func (s *State) measured(job *Job, m Measured) {
 	}
 }
 
-// judge takes finished work through its review, the gate and the metric to the branch.
+// judge takes finished work through its evidence, its review, the gate and the metric to the branch.
 // It returns nil once the attempt is decided, and while it waits in the queue.
 func (s *State) judge(job *Job) Command {
 	a := &job.Attempt
-	reviewDue := job.Options.Review && !a.Reviewed
+	evidenceWaits := a.AfterGate && a.Proof == ""
+	examineDue := a.ExamineDue && !evidenceWaits
+	reviewDue := !a.Reviewed && (job.Options.Review || a.ReviewCalled && !evidenceWaits)
+	accepted := a.Proof != "" && !examineDue && !reviewDue
 	switch {
-	case a.Proof != "" && (a.Better || !s.Policy.Metric):
+	case accepted && (a.Better || !s.Policy.Metric):
 		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof})
 	case s.Forced, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
 		s.decide(job, Interrupted)
 		return nil
-	case a.Proof != "":
+	case accepted:
 		return job.start(Measuring, Measure{job.ref()})
+	case examineDue:
+		return job.start(Examining, Examine{JobRef: job.ref(), Gated: a.Proof != ""})
 	case a.Stalled && job.Pause.holds(s.Now):
 		return s.wait(job, job.Pause)
 	case reviewDue:
@@ -122,11 +148,12 @@ func (s *State) judge(job *Job) Command {
 func (s *State) decide(job *Job, outcome Outcome) {
 	a := &job.Attempt
 	a.Outcome, a.Entry, job.Last = outcome, Entry{}, outcome
+	job.AsAtStart = false
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
 	job.Resume = outcome == Limited || outcome == Unavailable || outcome == Lost && job.Dirty
-	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsFixes, Conflict}, outcome)
+	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsTest, NeedsFixes, Conflict}, outcome)
 	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
 	if outcome.Counted() && !a.GateOnly {
 		s.Calls++

@@ -20,6 +20,7 @@ const (
 	TooManyStuck   Ending = "too-many-failures"
 	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
 	GateStaysRed   Ending = "gate-stays-red"  // it failed at the start, and an item could not make it pass
+	HookStaysRed   Ending = "hook-stays-red"  // the same, of the pre-commit hook
 	GateTurnedRed  Ending = "gate-turned-red" // it no longer passes on the branch
 	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
 	PermanentError Ending = "permanent-error"
@@ -29,6 +30,7 @@ const (
 	Broken         Ending = "error"        // a command of hench's own failed
 
 	GateCannotStart Ending = "gate-cannot-start"
+	RedStartRefused Ending = "red-start" // the user would not pay for work on a branch that fails
 
 	Interrupt Ending = "interrupt"
 	Terminate Ending = "terminate"

@@ -58,14 +58,19 @@ func (s *State) startAttempt(job *Job) Command {
 			undecided++
 		}
 	}
-	// While the gate fails on the branch, only the first item is paid to try and mend that.
-	redForOthers := s.Gate.Mode == GateBinding && s.Gate.Red && job != &s.Jobs[0] && !job.Options.SkipGate
+	// While the branch fails, only the first item is paid to try and mend that.
+	redForOthers := job != &s.Jobs[0] && (s.Gate.HookRed || s.mustMendGate(job))
 	if s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured || redForOthers || reached(s.Calls+undecided, s.Policy.MaxCalls) {
 		return nil
 	}
 	job.Attempt = Attempt{Open: true, Agent: agent}
 	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
 	return job.start(Working, work)
+}
+
+// mustMendGate reports whether a job's work can land only by making a failing gate pass.
+func (s *State) mustMendGate(job *Job) bool {
+	return s.Gate.Mode == GateBinding && s.Gate.Red && !job.Options.SkipGate && !s.Policy.AllowKnownFailures
 }
 
 // takeSlot gives a job the first slot that is free, unless it has one.
@@ -98,14 +103,19 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Parked && s.Policy.Steps:
 		s.end(QuestionOpen)
 	}
+	forgiven := stuck && job.AsAtStart && !s.Policy.Steps
 	switch {
+	case forgiven && job.Last == HookFailed:
+		s.end(HookStaysRed)
+	case forgiven:
+		s.end(GateStaysRed)
 	case stuck:
 		s.Stuck++
 		s.Gate.Suspect = true
 		s.StuckStreak++
 		if s.StuckStreak >= s.Policy.MaxStuck {
 			s.end(TooManyStuck)
-		} else if s.Gate.Mode == GateBinding && s.Gate.Red && !job.Options.SkipGate {
+		} else if s.mustMendGate(job) {
 			s.end(GateStaysRed)
 		}
 	case job.Last == Withdrawn:
@@ -117,5 +127,7 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Landed:
 		s.StuckStreak, s.Fruitless = 0, 0
 	}
-	return job.start(Releasing, Release{JobRef: job.ref(), Stuck: stuck, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget})
+	return job.start(Releasing, Release{
+		JobRef: job.ref(), Stuck: stuck && !forgiven, Forgiven: forgiven, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget,
+	})
 }

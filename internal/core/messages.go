@@ -40,6 +40,11 @@ type (
 		Gate                     Gate
 		Repair, Resume, GateOnly bool
 	}
+	// Examine runs tests on the old and the new code, for the evidence on the attempt's work: Examined.
+	Examine struct {
+		JobRef
+		Gated bool // the gate has let the work land
+	}
 	// Review has the attempt's work reviewed: Reviewed.
 	Review struct {
 		JobRef
@@ -81,6 +86,7 @@ type (
 	Release struct {
 		JobRef
 		Stuck      bool
+		Forgiven   bool `json:",omitempty"` // its failures were the branch's own
 		Kept       bool // its failed work stays in the checkout
 		OverBudget bool // it is stuck for that, though its last attempt ended otherwise
 	}
@@ -117,6 +123,9 @@ type (
 	Probed struct {
 		JobRef
 		Verdict Verdict
+		// HookFails says that the pre-commit hook fails with no changes, and Declined that the user will not pay to mend that or the gate.
+		HookFails bool `json:",omitempty"`
+		Declined  bool `json:",omitempty"`
 	}
 	// Worked ends the agent's part of an attempt.
 	Worked struct {
@@ -126,10 +135,21 @@ type (
 		Stop       bool
 		Reviewed   bool // an earlier review stands
 		DoneBefore bool // for NoChange: the branch holds an earlier attempt's work
+		Examine    bool `json:",omitempty"` // reading the work has not settled its evidence
+		AsAtStart  bool `json:",omitempty"` // for HookFailed: the hook fails in the same way with no changes
 		Usage      Usage
 		Reset      time.Time // for Limited; zero when unknown
 		Overage    *Limit
 		Windows    []Window
+	}
+	// Examined says what the evidence calls for.
+	Examined struct {
+		JobRef
+		Outcome Outcome // empty when the work goes on
+		Review  bool    // the work needs a review, even if it has had one or its item asks for none
+		Again   bool    // the work is to be examined again
+		// AfterGate puts off that review or examination until the gate has passed, since the work may well be broken.
+		AfterGate bool
 	}
 	// Reviewed ends a review.
 	Reviewed struct {
@@ -196,6 +216,12 @@ type Verdict struct {
 	TimedOut    bool
 	CannotStart bool
 	Cancelled   bool
+	// For a pass:
+	RanNoTest     bool   `json:",omitempty"`
+	KnownFailures bool   `json:",omitempty"` // the gate has failed, but only where it fails on the branch
+	Rewritten     string `json:",omitempty"` // the candidate with the gate's own changes, which is what has passed
+	// AsAtStart says that the work fails in no way that the branch does not.
+	AsAtStart bool `json:",omitempty"`
 	// For a failure of an attempt's work, at most one of these:
 	Rerun bool // it may be a flake
 	Skip  bool // the user wants the work all the same

@@ -34,6 +34,9 @@ type Policy struct {
 	// FallbackModel says that the last of the agents takes over for one attempt, not until a reset.
 	FallbackModel bool `json:"Standby"`
 
+	// AllowKnownFailures lets work land while the gate fails on the branch, if it fails in no new way.
+	AllowKnownFailures bool `json:",omitempty"`
+
 	KeepFailed bool // leave failed work in the checkout and end there, rather than shelve it
 	Push       bool
 }

@@ -30,6 +30,7 @@ type world struct {
 	// A tree is the ids of the work in it, in order.
 	branch    string
 	passed    map[string]bool
+	proofs    map[string]Proof // of the passes that are less than clean
 	gateBinds bool
 
 	counted, streak  int
@@ -48,10 +49,12 @@ type simItem struct {
 	terms ItemOptions
 
 	held, open, dirty, reviewed, landed bool
-	slot, fixes, losses                 int
-	onto, tree                          string
-	last                                Outcome
-	score                               Measured // of its latest attempt
+	// What the evidence on its latest attempt calls for, and whether that failed only as the branch does.
+	unexamined, reviewCalled, failsAsBranch, asAtStart bool
+	slot, fixes, losses                                int
+	onto, tree                                         string
+	last                                               Outcome
+	score                                              Measured // of its latest attempt
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
@@ -110,12 +113,12 @@ func (w *world) step(s State, event Event) (State, []Command) {
 }
 
 func newWorld(t *rapid.T) *world {
-	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), passed: map[string]bool{}}
+	w := &world{T: t, now: time.Unix(2e9, 0).UTC(), passed: map[string]bool{}, proofs: map[string]Proof{}}
 	w.policy = Policy{
 		Slots: rapid.IntRange(1, 4).Draw(t, "slots"), GateJobs: rapid.IntRange(1, 4).Draw(t, "gates"),
 		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 5).Draw(t, "stuck"),
 		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"),
-		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50),
+		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50), AllowKnownFailures: w.chance(20),
 	}
 	if w.chance(20) {
 		w.policy.MaxItems = new(rapid.IntRange(1, 12).Draw(t, "items"))
@@ -216,12 +219,18 @@ func (w *world) check(command Command) {
 		w.must(item.dirty, "an attempt that changed nothing is not a completion")
 		w.must(w.passed[item.tree] || c.Proof == Untested, "a commit's label is true")
 		w.must(w.passed[item.tree] || !w.gateBinds || item.terms.SkipGate, "nothing lands past a binding gate")
-		w.must(item.reviewed || !item.terms.Review, "nothing lands past its reviewer")
+		w.must(w.proofs[item.tree] == "" || c.Proof == w.proofs[item.tree] || item.terms.SkipGate, "a pass that is less than clean is labelled")
+		w.must(item.reviewed || !item.terms.Review && !item.reviewCalled, "nothing lands past its reviewer")
+		w.must(!item.unexamined, "nothing lands before its evidence is settled")
+	case Review:
+		w.must(item.terms.Review || item.reviewCalled, "no review is paid for unasked")
 	case Record:
 		w.checkRecord(c, item)
 	case Release:
 		hopeless := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError || item.losses == maxLosses
 		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
+		w.must(!c.Stuck || !item.asAtStart || w.policy.Steps, "no task is stuck for a failure that the branch has without it")
+		w.must(!c.Forgiven || item.asAtStart, "no other failure is forgiven")
 		if item.slot = 0; c.Stuck {
 			w.streak++
 		} else if item.landed && w.streak < w.policy.MaxStuck {
@@ -244,6 +253,8 @@ func (w *world) checkWork(c Work, item *simItem) {
 		w.must(other == item || other.slot != c.Slot || !other.open && !other.dirty, "a slot holds one item's work")
 	}
 	item.open, item.reviewed, item.slot = true, false, c.Slot
+	item.reviewCalled = false
+	item.failsAsBranch = w.chance(15)
 	item.onto, item.tree = w.branch, fmt.Sprint(w.branch, item.ID, rapid.Int().Draw(w.T, "version"), ";")
 }
 
@@ -254,6 +265,7 @@ func (w *world) checkRecord(c Record, item *simItem) {
 		w.must(strings.HasPrefix(w.branch, item.onto), "a failure counts only on top of work that has landed")
 	}
 	item.open, item.last = false, c.Outcome
+	item.asAtStart = item.failsAsBranch && (c.Outcome == GateFailed || c.Outcome == HookFailed)
 	if c.Outcome.Counted() {
 		w.counted, item.fixes = w.counted+1, 0
 	}
@@ -313,9 +325,11 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		}
 		return Selected{}
 	case Probe:
-		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85)}}
+		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85)}, HookFails: w.chance(5)}
 	case Work:
 		return w.work(c, item)
+	case Examine:
+		return w.examine(c, item)
 	case Measure:
 		return w.measure(item, of)
 	case Review:
@@ -336,9 +350,7 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		}
 		return Merged{JobRef: of, Candidate: item.tree}
 	case Test:
-		v := Verdict{Command: "test", Passed: w.passed[item.tree] || w.chance(70)}
-		w.passed[item.tree], v.Rerun = v.Passed, !v.Passed && !c.Rerun && w.chance(90)
-		return Judged{JobRef: of, Verdict: v}
+		return Judged{JobRef: of, Verdict: w.test(c, item)}
 	case Land:
 		return w.land(item, of)
 	case Wait:
@@ -353,6 +365,45 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		item.held = false
 	}
 	return Done{of}
+}
+
+func (w *world) examine(c Examine, item *simItem) Event {
+	e := Examined{JobRef: c.JobRef}
+	switch {
+	case !c.Gated && w.chance(20):
+		e.Again = true
+		e.AfterGate = true
+	case w.chance(10):
+		e.Outcome = NeedsTest
+	case w.chance(40):
+		e.Review = true
+		e.AfterGate = w.chance(50)
+		item.reviewCalled = true
+		item.reviewed = false
+	}
+	item.unexamined = e.Again
+	return e
+}
+
+func (w *world) test(c Test, item *simItem) Verdict {
+	v := Verdict{Command: "test", Passed: w.passed[item.tree] || w.chance(70)}
+	v.Rerun = !v.Passed && !c.Rerun && w.chance(90)
+	v.AsAtStart = !v.Passed && item.failsAsBranch
+	if v.Passed && !w.passed[item.tree] {
+		switch {
+		case w.chance(10):
+			item.tree += "formatted;"
+			v.Rewritten = item.tree
+		case w.chance(12):
+			w.proofs[item.tree] = Untested
+		case c.Gate.Red && w.policy.AllowKnownFailures:
+			w.proofs[item.tree] = KnownFailures
+		}
+	}
+	v.RanNoTest = w.proofs[item.tree] == Untested
+	v.KnownFailures = w.proofs[item.tree] == KnownFailures
+	w.passed[item.tree] = v.Passed
+	return v
 }
 
 func (w *world) land(item *simItem, of JobRef) Event {
@@ -390,6 +441,9 @@ func (w *world) work(c Work, item *simItem) Event {
 		e.Outcome = NoChange
 	}
 	item.dirty = e.Changed
+	e.Examine = e.Outcome == "" && !item.terms.SkipGate && w.chance(40)
+	e.AsAtStart = e.Outcome == HookFailed && item.failsAsBranch
+	item.unexamined = e.Examine
 	w.noteProvider(c.Agent, e)
 	return e
 }

@@ -35,7 +35,12 @@ func (s *State) advanceQueue() []Command {
 }
 
 // requeue forgets all that was found out about an entry on top of other work.
-func (a *Attempt) requeue() { a.Entry, a.GateRuns, a.Proof = Entry{Queued: true}, 0, "" }
+func (a *Attempt) requeue() {
+	a.Entry = Entry{Queued: true}
+	a.GateRuns = 0
+	a.Proof = ""
+	a.Passed = ""
+}
 
 func (s *State) failing(a *Attempt) bool {
 	switch v := a.Entry.Verdict; {

@@ -64,7 +64,7 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 			a.Cut = Interrupted
 		}
 		unwanted = s.Forced || job.Attempt.Cut != ""
-	case Gating, Measuring:
+	case Examining, Gating, Measuring:
 		unwanted = s.Forced
 	default:
 	}

@@ -50,6 +50,7 @@ type Gate struct {
 	Command string // under GateAuto, an empty command is detected anew each time
 
 	Red     bool `json:",omitempty"` // the gate fails on the branch as it stands
+	HookRed bool `json:",omitempty"` // the pre-commit hook fails there
 	Probed  bool `json:",omitempty"` // the gate has been run on the branch
 	Suspect bool `json:",omitempty"` // since the last probe, failed work may have spoiled what git does not hold
 	Doubted bool `json:",omitempty"` // the gate has just failed once on a branch where it had passed
@@ -87,6 +88,7 @@ const (
 	Probing   Activity = "probing"
 	Waiting   Activity = "waiting"
 	Working   Activity = "working"
+	Examining Activity = "examining"
 	Reviewing Activity = "reviewing"
 	Joining   Activity = "joining"
 	Merging   Activity = "merging"
@@ -114,8 +116,10 @@ type Job struct {
 	Fresh    int64   // tokens toward the item's budget
 	Pause    Pause   // what must pass before the job's next call
 	Last     Outcome // how the job's last attempt ended
-	Done     bool    // the item needs no further attempt
-	Hopeless bool    // the item gets no further attempt in this run
+	// AsAtStart says that the last attempt failed only as the branch itself does.
+	AsAtStart bool `json:",omitempty"`
+	Done      bool // the item needs no further attempt
+	Hopeless  bool // the item gets no further attempt in this run
 
 	Dirty  bool // the job has work that has neither landed nor been discarded
 	Saved  bool // the shelf holds the job's work as it is now
@@ -135,6 +139,11 @@ type Attempt struct {
 	Stop     bool    // the agent says that the stop condition is met
 	Cut      Outcome // why the attempt's call is being cut short
 
+	// ExamineDue and ReviewCalled are what the evidence still needs. With AfterGate they wait for the gate's pass.
+	ExamineDue   bool `json:",omitempty"`
+	ReviewCalled bool `json:",omitempty"`
+	AfterGate    bool `json:",omitempty"`
+
 	Reviewed bool
 	Reviews  int  // calls of the reviewer that gave no verdict
 	Stalled  bool // the reviewer's last call met a limit
@@ -142,6 +151,7 @@ type Attempt struct {
 	Entry    Entry
 	GateRuns int     // runs of the gate that failed
 	Proof    Proof   // set once the gate lets the work land
+	Passed   string  `json:",omitempty"` // the command that the work has passed with no failure at all
 	Better   bool    // the metric lets the work land
 	OnTarget bool    // the work meets the metric's target
 	Outcome  Outcome // set once the attempt is decided

@@ -46,6 +46,10 @@ func (s *State) absorb(event Event) {
 	case Probed:
 		s.Checking = RunningCommand{}
 		s.probed(e.Verdict)
+		s.Gate.HookRed = s.Gate.HookRed || e.HookFails
+		if e.Declined {
+			s.end(RedStartRefused)
+		}
 	case Measured:
 		s.Checking, s.Measured = (RunningCommand{}), true
 		if e.OnTarget {
@@ -71,6 +75,8 @@ func (s *State) absorbForJob(job *Job, event Event) {
 	switch e := event.(type) {
 	case Worked:
 		s.worked(job, e)
+	case Examined:
+		s.examined(job, e)
 	case Reviewed:
 		s.reviewed(job, e)
 	case Merged:
@@ -81,6 +87,7 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		entry.GateSlot = 0
 		if !e.Verdict.Cancelled {
 			entry.Verdict = &e.Verdict
+			entry.Candidate = cmp.Or(e.Verdict.Rewritten, entry.Candidate)
 		}
 	case Measured:
 		s.measured(job, e)
@@ -129,7 +136,7 @@ func (s *State) probed(v Verdict) {
 	switch {
 	case v.Cancelled:
 	case v.Passed:
-		*g = Gate{Mode: GateBinding, Command: v.Command, Probed: true}
+		*g = Gate{Mode: GateBinding, Command: v.Command, Probed: true, HookRed: g.HookRed}
 	case !g.Probed && g.Mode == GateBinding && v.CannotStart:
 		s.end(GateCannotStart)
 	case !g.Probed:
@@ -148,9 +155,7 @@ func (s *State) done(job *Job, doing Activity) {
 		s.Queue = append(s.Queue, job.Item.ID)
 		s.noteSourceChange() // tasks may have been added meanwhile
 	case Landing:
-		if job.Attempt.Proof == Untested && s.Gate.Mode == GateBinding {
-			s.Gate.Probed = false // the branch may be red now
-		}
+		s.noteLanding(job.Attempt)
 		job.Dirty, s.Tip, s.Push.Due = false, job.Attempt.Entry.Candidate, s.Policy.Push
 		s.decide(job, Landed)
 		s.noteSourceChange()
@@ -164,6 +169,17 @@ func (s *State) done(job *Job, doing Activity) {
 		s.Jobs = slices.DeleteFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id })
 		s.noteSourceChange()
 	default:
+	}
+}
+
+// noteLanding updates what is known of the branch. Until work lands, its pass says nothing of that.
+func (s *State) noteLanding(a Attempt) {
+	s.Gate.HookRed = false
+	switch {
+	case a.Passed != "":
+		s.Gate = Gate{Mode: GateBinding, Command: a.Passed, Probed: true}
+	case a.Proof == Untested && s.Gate.Mode == GateBinding:
+		s.Gate.Probed = false // the branch may be red now
 	}
 }
 

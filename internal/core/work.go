@@ -26,6 +26,8 @@ type Result struct {
 	Stop bool `json:"should_fully_stop,omitempty"`
 	// Needs is NeedsNoChange or NeedsPerson for a task that is not one for an agent to do.
 	Needs string `json:"needs,omitempty"`
+	// Unmet lists the criteria that the agent says its work does not meet.
+	Unmet []string `json:"unmet_criteria,omitempty"`
 	// Question is a decision that the agent leaves to the user.
 	Question string `json:"question,omitempty"`
 	// Findings are a reviewer's.
@@ -59,6 +61,7 @@ const (
 	Declined     Outcome = "declined"       // the agent says that the task needs no change, or needs a person
 	Parked       Outcome = "parked"         // the agent has a question
 	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
+	NeedsTest    Outcome = "needs-test"     // no test shows the change, and the run requires one
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
 	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
 	ReviewError  Outcome = "review-error"   // the reviewer gave no verdict
@@ -74,7 +77,7 @@ const (
 // Failed reports whether the outcome uses up one of an item's attempts.
 func (o Outcome) Failed() bool {
 	switch o {
-	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, Conflict, ReviewFailed, ReviewError, OverBudget:
+	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, NeedsTest, Conflict, ReviewFailed, ReviewError, OverBudget:
 		return true
 	default:
 		return false
@@ -93,7 +96,9 @@ type Proof string
 const (
 	Tested   Proof = "tested"
 	Flaky    Proof = "flaky"    // the gate failed, then passed on the same tree
-	Untested Proof = "untested" // there was no gate, or it has never passed
+	Untested Proof = "untested" // there was no gate, it has never passed, or it ran no test
+	// KnownFailures says that the gate failed, and only where it did without the work.
+	KnownFailures Proof = "known-failures"
 )
 
 // Hold is an agent's request to complete its task, kept until the gate has decided.

@@ -10,6 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"hench/internal/core"
+	"hench/internal/gate"
+	"hench/internal/gate/evidence"
 	"hench/internal/journal"
 	"hench/internal/slot"
 )
@@ -18,6 +20,8 @@ import (
 func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assignment, *journal.LineFile, error) {
 	r, p, at, worker := u.run, u.p, u.Position(), plan.Workers[c.Agent]
 	p.Weakenings = nil
+	p.Finding = evidence.Finding{}
+	p.TurnedGreen = nil
 	p.GateBase = ""
 	p.Message = ""
 	if r.Steering != nil && !c.GateOnly {
@@ -33,11 +37,14 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	if !plan.SkipGate {
 		a.Gate = WithBase(GateCommand(c.Gate, u.Dir()), at.Head)
 	}
-	if c.Gate.Red && a.Gate != "" {
-		a.StartFailure = r.knownFailure()
-	}
 	if c.Repair {
 		a.Repair = p.Refusal
+	}
+	a.RequireNewTest = r.GateRules.RequireNewTest && a.Gate != ""
+	a.RedStart = c.Gate.Red && a.Gate != ""
+	a.KnownFailures = a.RedStart && r.GateRules.AllowKnownFailures && !a.GateAdvises
+	if failure := r.knownFailure(); a.RedStart && (a.KnownFailures || p.mayStillFail(failure)) {
+		a.StartFailure = failure
 	}
 	if err := r.checkDisk(u.Root()); err != nil {
 		return Assignment{}, nil, err
@@ -62,6 +69,18 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
 	}
 	return assignment, transcript, u.BeginWork(p.label("crash"))
+}
+
+// mayStillFail reports whether the work that an attempt starts from may have the branch's failure.
+func (p *Progress) mayStillFail(digest string) bool {
+	switch repair := p.Attempt.Repair; {
+	case repair == nil:
+		return true
+	case repair.By == core.GateFailed:
+		return gate.SharesFailure(repair.Digest, digest)
+	default:
+		return p.Entry.Passed.Tree == ""
+	}
 }
 
 func (r *Run) newRecord(a Attempt) *journal.Record {

@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,15 +14,12 @@ import (
 	"hench/internal/gate"
 )
 
-// maxWeakenings bounds the list of changes to tests that a record names.
-const maxWeakenings = 50
-
 // A check looks at finished work in its slot. It passes the work on with an empty outcome, or refuses it with words for the repair.
 type check func(ctx context.Context, u *slotUse) (core.Outcome, error)
 
 // checks lists, in order, those that cost no call. The hooks come early, since a formatter changes the tree.
 func checks() []check {
-	return []check{checkConflicts, runCommitHooks, checkProtectedPaths, noteWeakenings}
+	return []check{checkConflicts, runCommitHooks, checkProtectedPaths, detectGate, readEvidence}
 }
 
 func (u *slotUse) check(ctx context.Context) (core.Outcome, error) {
@@ -32,6 +28,11 @@ func (u *slotUse) check(ctx context.Context) (core.Outcome, error) {
 			return outcome, err
 		}
 	}
+	return "", nil
+}
+
+// detectGate finds the test command that the work brings to a project with none.
+func detectGate(_ context.Context, u *slotUse) (core.Outcome, error) {
 	if u.p.Attempt.GateAdvises {
 		u.p.Detected = gate.Detect(u.Dir())
 	}
@@ -68,28 +69,6 @@ func matchesAny(globs []string, path string) bool {
 		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 	})
-}
-
-// noteWeakenings names the changes that make the tests ask for less. It refuses nothing.
-func noteWeakenings(ctx context.Context, u *slotUse) (core.Outcome, error) {
-	p := u.p
-	paths := slices.DeleteFunc(slices.Clone(p.Work.Paths), func(path string) bool { return !gate.BearsOnTests(u.fromDir(path), p.Attempt.Gate) })
-	if len(paths) == 0 {
-		return "", nil
-	}
-	edits, err := u.run.Repo.Edits(context.WithoutCancel(ctx), p.Work.Base, p.Work.Tree, paths)
-	if err != nil {
-		return "", fmt.Errorf("read the changes to tests: %w", err)
-	}
-	changes := make([]gate.FileChange, len(edits))
-	for i, edit := range edits {
-		changes[i] = gate.FileChange(edit)
-		changes[i].Path = u.fromDir(edit.Path)
-	}
-	found := gate.Weakenings(changes, p.Attempt.Gate)
-	p.Weakenings = found[:min(len(found), maxWeakenings)]
-	p.Record.ToCheck = append(p.Record.ToCheck, p.Weakenings...)
-	return "", nil
 }
 
 // fromDir turns a path from the repo's root into one from the project's folder.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"hench/internal/core"
 	"hench/internal/gate"
+	"hench/internal/gate/runner"
 	"hench/internal/git"
 	"hench/internal/journal"
 )
@@ -35,7 +37,7 @@ func (r *Run) test(ctx context.Context, c core.Test, p *Progress) (core.Event, e
 	}
 	record, rules, base := &p.Record.TestGate, r.GateRules, cmp.Or(p.GateBase, p.Entry.Candidate.Onto)
 	command := template
-	if c.Rerun && rules.Ask == nil && rules.Rerun != "" {
+	if c.Rerun && rules.Ask == nil && rules.Rerun != "" && !p.Attempt.KnownFailures {
 		command, _ = gate.Rerun(rules.Rerun, record.FailedSuites)
 	}
 	run := journal.GateRun{Command: WithBase(command, base), Rerun: c.Rerun}
@@ -51,6 +53,10 @@ func (r *Run) test(ctx context.Context, c core.Test, p *Progress) (core.Event, e
 	}
 	if !run.Passed {
 		p.refuse(core.GateFailed, record.FailureDigest)
+		start := r.knownFailure()
+		failsAsAtStart := gate.FailsAs(record.FailureDigest, start) && gate.FailsAs(run.Digest, start)
+		p.Attempt.AsAtStart = c.Gate.Red && !p.Attempt.KnownFailures && failsAsAtStart
+		verdict.AsAtStart = p.Attempt.AsAtStart
 	}
 	if !run.Passed && c.Gate.Mode == core.GateBinding {
 		rules.afterFailure(ctx, run, record, &verdict)
@@ -85,7 +91,8 @@ func (r *Run) testCandidate(ctx context.Context, number int, p *Progress, run *j
 	candidate, passed := p.Entry.Candidate, p.Entry.Passed
 	if candidate.Tree == passed.Tree && slices.Equal(candidate.Generated, passed.Generated) {
 		run.Passed = true
-		return core.Verdict{Passed: true}, nil
+		run.RanNoTest = p.Entry.RanNoTest
+		return core.Verdict{Passed: true, RanNoTest: run.RanNoTest}, nil
 	}
 	use, err := r.take(ctx, r.Slots.forGate(number), p)
 	if err != nil {
@@ -101,9 +108,18 @@ func (r *Run) testCandidate(ctx context.Context, number int, p *Progress, run *j
 	if run.Cancelled || err != nil {
 		return core.Verdict{Cancelled: run.Cancelled}, ignoreCancel(ctx, err)
 	}
+	if p.Attempt.KnownFailures {
+		if verdict, decided, err := use.compareWithBranch(ctx, run); decided || err != nil {
+			return verdict, err
+		}
+	}
 	verdict, err := use.runGate(ctx, run)
+	if err == nil && verdict.Passed {
+		verdict, err = use.takeRewrites(ctx, run, verdict)
+	}
 	if verdict.Passed && !run.Rerun {
-		p.Entry.Passed = candidate
+		p.Entry.Passed = p.Entry.Candidate
+		p.Entry.RanNoTest = verdict.RanNoTest
 	}
 	return verdict, err
 }
@@ -123,20 +139,25 @@ func (u *slotUse) runGate(ctx context.Context, run *journal.GateRun) (core.Verdi
 	run.Selected = result.Selected
 	run.Failed = result.Failed
 	run.Digest = ""
+	run.RanNoTest = result.Passed && result.Tally.RanNoTest(u.planOf(run.Command))
 	if !result.Passed {
 		run.Digest = cmp.Or(r.redactor.Replace(result.Digest), fmt.Sprintf("The gate exited with code %d and printed nothing.", result.ExitCode))
 	}
 	r.log(u.p, journal.Event{Kind: journal.GateEnd, Gate: new(*run)})
 	u.gated = true
-	return core.Verdict{Passed: result.Passed, TimedOut: result.TimedOut, CannotStart: result.CannotStart, Cancelled: run.Cancelled}, err
+	r.mu.Lock()
+	r.gateTime = result.Duration
+	r.mu.Unlock()
+	return core.Verdict{Passed: result.Passed, RanNoTest: run.RanNoTest, TimedOut: result.TimedOut, CannotStart: result.CannotStart, Cancelled: run.Cancelled}, err
 }
 
-// afterGate warns if the culprit has changed a tracked file.
-func (u *slotUse) afterGate(ctx context.Context, culprit string) error {
+// planOf is what a command comes to with the slot's files as they are.
+func (u *slotUse) planOf(command string) runner.Plan {
+	return runner.Read(os.DirFS(u.Root()), u.Project(), command)
+}
+
+// afterGate takes what is new in the slot for the output of tests, and returns the tracked files that they have changed.
+func (u *slotUse) afterGate(ctx context.Context) (rewritten []string, err error) {
 	u.gated = false
-	rewritten, err := u.AfterGate(ctx)
-	if len(rewritten) > 0 && u.run.firstTime("rewritten: "+rewritten[0]) {
-		u.run.Journal.Warn(fmt.Sprintf("%s changed while %s ran; commits hold that as it was before, so run formatters and generators in a pre-commit hook", rewritten[0], culprit))
-	}
-	return err
+	return u.AfterGate(ctx)
 }

@@ -30,6 +30,7 @@ type hookRefusal struct {
 // runCommitHooks gives the user's hooks their say on the staged work, and settles its message.
 func runCommitHooks(ctx context.Context, u *slotUse) (core.Outcome, error) {
 	refusal, err := u.preCommit(ctx)
+	byPreCommit := refusal.digest != ""
 	if err == nil && refusal.digest == "" {
 		refusal, err = u.composeMessage(ctx)
 	}
@@ -45,7 +46,26 @@ func runCommitHooks(ctx context.Context, u *slotUse) (core.Outcome, error) {
 		return core.Rejected, nil
 	}
 	u.run.log(u.p, journal.Event{Kind: journal.HookRefused, Text: refusal.digest})
-	return core.HookFailed, nil
+	if byPreCommit {
+		err = u.compareHook(ctx, refusal)
+	}
+	return core.HookFailed, ignoreCancel(ctx, err)
+}
+
+// compareHook finds out whether the pre-commit hook fails in the same way with no changes.
+func (u *slotUse) compareHook(ctx context.Context, refusal hookRefusal) error {
+	// The slot is about to hold other files, so a crash must find the work elsewhere.
+	if err := errors.Join(u.run.park(context.WithoutCancel(ctx), u.p, true), u.EndWork()); err != nil {
+		return err
+	}
+	at := u.Position()
+	at.Tree = at.HeadTree
+	at.Generated = nil
+	if err := u.checkOut(ctx, at); err != nil {
+		return err
+	}
+	u.p.Attempt.AsAtStart = gate.FailsAs(refusal.digest, u.hook(ctx, "pre-commit").digest)
+	return nil
 }
 
 // stageWork gives the hooks a fresh repository with the work staged on its base, whatever the agent has done to its own.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hench/internal/core"
@@ -14,7 +15,8 @@ import (
 // land hands the attempt's tested candidate to the delivery.
 func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, error) {
 	a, record := &p.Attempt, p.Record
-	message := labelled(p.Message, c.Proof)
+	record.Evidence = p.finalEvidence()
+	message := labelled(p.Message, c.Proof, record.Evidence)
 	receipt, err := r.Delivery.Deliver(ctx, Landing{Attempt: *a, Work: p.Work, Candidate: p.Entry.Candidate, Message: message})
 	if err != nil {
 		a.Detail = err.Error()
@@ -30,6 +32,7 @@ func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, e
 
 	subject, _, _ := strings.Cut(message, "\n")
 	p.Receipt = receipt
+	r.noteLandedResults(p.Entry.Candidate.Commit, receipt.Commit)
 	a.Commit = string(receipt.Commit)
 	a.Branch = string(receipt.Branch)
 	a.Detail = ""
@@ -42,12 +45,12 @@ func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, e
 	if pushed := p.Work.Pushed; pushed != "" {
 		r.Journal.Warn("the agent pushed its own commits up to " + pushed.Short() + ", before the gate had passed on them")
 	}
-	for _, text := range p.Weakenings {
+	for _, text := range slices.Concat(p.Weakenings, describeRewritten(record.TestGate.Rewritten)) {
 		r.log(p, journal.Event{Kind: journal.ToCheck, Text: receipt.Commit.Short() + " " + text})
 	}
 	p.Work = slot.Work{}
 	p.Shelf = slot.Shelf{}
-	r.log(p, journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: c.Proof, Text: subject})
+	r.log(p, journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: c.Proof, Evidence: record.Evidence, Unmet: a.Result.Unmet, Text: subject})
 	if sharedMachine := r.Slots.Only == 0; c.Proof == core.Flaky && sharedMachine && r.firstTime("one gate at a time") {
 		r.Journal.Warn("a gate failed and then passed when it ran alone, so gates run one at a time from here on\nTo run them side by side, have the tests choose their ports and databases by HENCH_SLOT.")
 	}

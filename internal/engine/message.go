@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"hench/internal/core"
@@ -33,24 +35,39 @@ func (m Message) text(folded []string, statusOnly bool) string {
 	if len(m.Trailers) > 0 {
 		paragraphs = append(paragraphs, strings.Join(m.Trailers, "\n"))
 	}
+	return withoutControls(strings.Join(paragraphs, "\n\n"))
+}
+
+func withoutControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, strings.Join(paragraphs, "\n\n"))
+	}, text)
 }
 
-// labelled adds a trailer to the message of work that has no clean pass of the gate behind it.
-func labelled(message string, proof core.Proof) string {
-	if proof == core.Tested {
+// forgedLabel matches a line of an agent's that would pass for one of hench's own.
+var forgedLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^Hench-(?:Gate|Evidence)\s*:`) })
+
+// labelled adds the trailers that say how work was tested. A clean pass of the gate needs none.
+func labelled(message string, proof core.Proof, evidence *core.Evidence) string {
+	message = forgedLabel().ReplaceAllString(message, "> $0")
+	var trailers []string
+	if proof != core.Tested {
+		trailers = append(trailers, "Hench-Gate: "+string(proof))
+	}
+	if evidence != nil {
+		trailers = append(trailers, "Hench-Evidence: "+withoutControls(evidence.String()))
+	}
+	if trailers == nil {
 		return message
 	}
 	separator := "\n\n"
 	if i := strings.LastIndex(message, "\n\n"); i >= 0 && allTrailers(message[i+2:]) {
 		separator = "\n"
 	}
-	return message + separator + "Hench-Gate: " + string(proof)
+	return message + separator + strings.Join(trailers, "\n")
 }
 
 func allTrailers(paragraph string) bool {

@@ -106,8 +106,12 @@ func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
 
 	m := r.Metric
 	score, err := m.Judge(func() (float64, error) { return gate.Measure(ctx, use.Tester(), use.spec(m.Command)) })
-	if err := use.afterGate(ctx, "the metric"); err != nil {
-		return nil, err
+	rewritten, scanErr := use.afterGate(ctx)
+	if scanErr != nil {
+		return nil, scanErr
+	}
+	if len(rewritten) > 0 && r.firstTime("rewritten: "+rewritten[0]) {
+		r.Journal.Warn(rewritten[0] + " changed while the metric ran; commits hold that as it was before")
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -42,6 +42,8 @@ type Review struct {
 	Worker
 	Mode     string
 	Optional bool // work goes on when the reviewer fails
+	// OnCall says that the reviewer sees only work whose evidence calls for one.
+	OnCall bool
 	// Saved says that only this item asks for the reviewer, whose permanent error then does not end the run.
 	Saved bool
 }
@@ -50,6 +52,11 @@ type Review struct {
 type GateRules struct {
 	Rerun   string   // the template for running failed suites again; empty runs the whole gate
 	Protect []string // globs from the run's folder
+	// RequireNewTest refuses a change of code that no test shows.
+	RequireNewTest     bool
+	AllowKnownFailures bool
+	// ConfirmRedStart, if set, asks whether to pay for work although the gate or a hook fails on the branch.
+	ConfirmRedStart func(ctx context.Context, failure string) bool
 	// Ask, if set, puts a failure to the user, in place of the re-run.
 	Ask func(ctx context.Context, digest string) Choice
 }

@@ -20,8 +20,6 @@ type Comparison struct {
 	Options slot.Options
 	// StartKeeper starts a keeper that may write in the checkout.
 	StartKeeper func() (*proc.Keeper, error)
-	// StrictHooks refuses a run whose pre-commit hook fails with no changes, even if it fails in the checkout too.
-	StrictHooks bool
 }
 
 // probe runs the gate on the branch as it stands.
@@ -35,27 +33,43 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 		return nil, err
 	}
 	defer use.done()
-	compare := r.Comparison != nil && r.firstTime("compared")
+	first := r.firstTime("probed")
+	var hookFailure string
 	err = use.checkOut(ctx, base.position())
-	if err == nil && compare {
-		err = use.proveHooks(ctx, base)
+	if err == nil && first {
+		hookFailure, err = use.proveHooks(ctx, base)
 	}
 	if err != nil || ctx.Err() != nil {
 		return core.Probed{Verdict: core.Verdict{Cancelled: true}}, ignoreCancel(ctx, err)
 	}
-	template := GateCommand(c.Gate, use.Dir())
-	if template == "" {
-		return core.Probed{Verdict: core.Verdict{CannotStart: true}}, nil
+	probed := core.Probed{Verdict: core.Verdict{CannotStart: true}, HookFails: hookFailure != ""}
+	var gateFailure string
+	if template := GateCommand(c.Gate, use.Dir()); template != "" {
+		run := journal.GateRun{Command: WithBase(template, base.Commit), OnBranch: true}
+		probed.Verdict, err = use.probeGate(ctx, base, &run, first && r.Comparison != nil)
+		probed.Verdict.Command = template
+		r.NoteBranchFailure(run.Digest)
+		if v := probed.Verdict; err == nil && !v.Passed && !v.Cancelled && !v.CannotStart && c.Gate.Mode == core.GateBinding {
+			if r.GateRules.AllowKnownFailures {
+				err = use.noteKnownFailures(ctx, base, run.Command)
+			} else {
+				gateFailure = "The gate fails:\n" + run.Digest
+			}
+		}
 	}
+	confirm, failure := r.GateRules.ConfirmRedStart, strings.TrimSpace(hookFailure+"\n\n"+gateFailure)
+	if err == nil && first && failure != "" && confirm != nil && ctx.Err() == nil {
+		probed.Declined = !confirm(ctx, failure)
+	}
+	return probed, ignoreCancel(ctx, err)
+}
 
-	run := journal.GateRun{Command: WithBase(template, base.Commit), OnBranch: true}
-	verdict, err := use.runGate(ctx, &run)
+func (u *slotUse) probeGate(ctx context.Context, base Base, run *journal.GateRun, compare bool) (core.Verdict, error) {
+	verdict, err := u.runGate(ctx, run)
 	if err == nil && compare && !verdict.Passed && !verdict.Cancelled {
-		verdict, err = use.compareGate(ctx, base, &run, verdict)
+		return u.compareGate(ctx, base, run, verdict)
 	}
-	verdict.Command = template
-	r.NoteBranchFailure(run.Digest)
-	return core.Probed{Verdict: verdict}, err
+	return verdict, err
 }
 
 // NoteBranchFailure has briefs quote the gate's digest for the branch, while the gate fails there.
@@ -100,26 +114,29 @@ func (u *slotUse) compareGate(ctx context.Context, base Base, run *journal.GateR
 	return verdict, &SetupError{fmt.Sprintf("the gate passes in your checkout, and fails in a slot%s:\n%s", u.lacking(), run.Digest)}
 }
 
-// proveHooks runs the pre-commit hook in a slot with no changes, where no work can be why it fails.
-func (u *slotUse) proveHooks(ctx context.Context, base Base) error {
+// proveHooks runs the pre-commit hook in a slot with no changes, where no work can be why it fails, and returns any such failure.
+func (u *slotUse) proveHooks(ctx context.Context, base Base) (failure string, err error) {
 	if !u.hasHook("pre-commit") {
-		return nil
+		return "", nil
 	}
 	r := u.run
 	refusal := u.hook(ctx, "pre-commit")
-	if refusal.digest != "" && ctx.Err() == nil {
+	if refusal.digest != "" && ctx.Err() == nil && r.Comparison != nil {
 		there, err := r.Comparison.try(ctx, base.Commit, func(keeper proc.Runner) bool {
 			hook := git.Hook{Name: "pre-commit", Env: u.env(), Output: io.Discard}
 			return r.runHook(ctx, r.Comparison.Options.Checkout.WithRunner(keeper), hook).digest == ""
 		})
 		if err != nil {
-			return err
+			return "", err
 		}
-		if there == passes || r.Comparison.StrictHooks {
-			return &SetupError{fmt.Sprintf("in a slot with no changes%s: %s", u.lacking(), refusal.digest)}
+		if there == passes {
+			return "", &SetupError{fmt.Sprintf("in a slot with no changes%s: %s", u.lacking(), refusal.digest)}
 		}
 	}
-	return u.checkOut(ctx, base.position())
+	if refusal.digest != "" && ctx.Err() == nil {
+		r.Journal.Warn("with no changes at all: " + refusal.digest)
+	}
+	return refusal.digest, u.checkOut(ctx, base.position())
 }
 
 // lacking names what the user's checkout has and the slot does not, as the end of a sentence.

@@ -5,6 +5,7 @@ import (
 
 	"hench/internal/brief"
 	"hench/internal/core"
+	"hench/internal/gate/evidence"
 	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/slot"
@@ -30,22 +31,25 @@ type Progress struct {
 	Entry   Entry
 
 	// The rest is about the open attempt, or the last one.
-	Attempt    Attempt
-	Record     *journal.Record
-	SourceEnv  []string
-	Asked      string // what a reviewer holds the work to
-	Weakenings []string
-	GateBase   git.Hash // what the gate's {base} stands for
-	Detected   string   // the test command that the work brings, while the run has fixed none
-	Message    string
-	Receipt    Receipt `json:",omitzero"`
+	Attempt     Attempt
+	Record      *journal.Record
+	SourceEnv   []string
+	Asked       string // what a reviewer holds the work to
+	Weakenings  []string
+	Finding     evidence.Finding  `json:",omitzero"`
+	TurnedGreen []core.FailedTest `json:",omitempty"` // the branch's known failures that pass with the work
+	GateBase    git.Hash          // what the gate's {base} stands for
+	Detected    string            // the test command that the work brings, while the run has fixed none
+	Message     string
+	Receipt     Receipt `json:",omitzero"`
 }
 
 // Entry is a job's work outside its slot.
 type Entry struct {
 	Parked    slot.Shelf `json:"Shelf"` // the ref that holds the work
 	Candidate slot.Candidate
-	Passed    slot.Candidate `json:",omitzero"` // the last candidate that passed the gate
+	Passed    slot.Candidate `json:",omitzero"`  // the last candidate that passed the gate
+	RanNoTest bool           `json:",omitempty"` // of the gate that Passed has passed
 	Conflicts []string       // the files in which the agent has been asked to resolve conflicts
 }
 
@@ -58,6 +62,7 @@ func (p *Progress) job() core.JobRef { return core.JobRef{ID: p.Item.ID} }
 func (p *Progress) refuse(by core.Outcome, digest string) {
 	p.Refusal = &Refusal{By: by, Digest: digest}
 	p.Attempt.Detail = digest
+	p.Attempt.AsAtStart = false
 }
 
 func (p *Progress) label(reason string) slot.Label {
@@ -77,7 +82,12 @@ type Attempt struct {
 	Gate string
 	// GateAdvises says that the gate has yet to pass, and that until then work lands without it.
 	GateAdvises bool
-	// StartFailure is the gate's digest for the commit that the attempt starts from, if the gate fails there.
+	// KnownFailures says that the work may leave the gate failing as it does at the start.
+	KnownFailures bool `json:",omitempty"`
+	// RedStart says that the gate fails on the commit that the attempt starts from.
+	RedStart       bool `json:",omitempty"`
+	RequireNewTest bool `json:",omitempty"`
+	// StartFailure is the gate's digest for that commit, unless the work to repair has got past those failures.
 	StartFailure string
 	// Repair is set when the attempt starts from an earlier one's work that a check refused.
 	Repair *Refusal
@@ -104,6 +114,7 @@ type Attempt struct {
 	Detail     string // why the attempt failed: the digest, or the error's text
 	Score      string // in words
 	DoneBefore bool   // the agent changed nothing, and the branch holds an earlier attempt's work
+	AsAtStart  bool   `json:",omitempty"` // the gate or a hook has failed only as it does without the work
 	Commit     string // what landed
 	Shelf      string // where the work went, if it was shelved at once
 }
@@ -111,6 +122,8 @@ type Attempt struct {
 // Checks is what the attempt's prompt must say of the gate and the checkout.
 func (a Attempt) Checks() brief.Checks {
 	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed, Steering: a.Steering, Metric: a.Metric}
+	checks.KnownFailures = a.KnownFailures
+	checks.RequireNewTest = a.RequireNewTest
 	if a.Repair != nil {
 		checks.RefusedBy = a.Repair.By
 		checks.Digest = a.Repair.Digest

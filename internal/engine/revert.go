@@ -31,7 +31,7 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 	if v.Gate == "" {
 		proof = core.Untested
 	}
-	message := labelled(v.Message.text(nil, false), proof)
+	message := labelled(v.Message.text(nil, false), proof, nil)
 	for {
 		base, err := r.Delivery.Base(steady)
 		if err != nil {

@@ -43,8 +43,8 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: p.Work.Base, Tree: p.Work.Tree, Generated: slot.Layers(p.Work.Generated)}
-	if at.HeadTree, err = r.Repo.TreeOf(steady, at.Head); err != nil {
+	at, err := r.workPosition(steady, p)
+	if err != nil {
 		return nil, err
 	}
 	use, err := r.take(ctx, r.Slots.forAgent(p.Slot), p)
@@ -87,6 +87,13 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	return reviewed, nil
 }
 
+// workPosition has the job's work staged on its base.
+func (r *Run) workPosition(ctx context.Context, p *Progress) (at slot.Position, err error) {
+	at = slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: p.Work.Base, Tree: p.Work.Tree, Generated: slot.Layers(p.Work.Generated)}
+	at.HeadTree, err = r.Repo.TreeOf(ctx, at.Head)
+	return at, err
+}
+
 func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
 	from, to := p.Work.Base, p.Work.Tree
 	if p.Attempt.GateOnly && !p.Work.Changed { // the branch holds the work already
@@ -97,9 +104,16 @@ func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("show the reviewer the work: %w", err)
 	}
-	return brief.Review(brief.ReviewInput{
-		Asked: p.Asked, Summary: p.Attempt.Result.Summary, Diff: diff, ToCheck: p.Weakenings, Gate: p.Attempt.Gate, Earlier: p.MustFix,
-	}), nil
+	input := brief.ReviewInput{
+		Asked: p.Asked, Summary: p.Attempt.Result.Summary, Diff: diff, Gate: p.Attempt.Gate, Gated: p.Record.TestGate.Passed, Earlier: p.MustFix,
+		ToCheck: p.Weakenings, OldFailures: p.Finding.Failures,
+	}
+	if files := p.Finding.TestFiles; p.changesTests() && files != nil {
+		if input.TestDiff, err = r.Repo.Diff(ctx, from, to, brief.MaxDiff/2, files...); err != nil {
+			return "", fmt.Errorf("show the reviewer the changes to tests: %w", err)
+		}
+	}
+	return brief.Review(input), nil
 }
 
 // shelveChanges saves what an agent that was only to read has changed in some work, and ends its work in the slot.
@@ -123,14 +137,17 @@ func (r *Run) reviewFailed(p *Progress, reviewer *Review, failed *failedCall) co
 	report := p.Record.Review
 	report.Failed = "no-report"
 	report.Detail = failed.detail
-	report.Gated = !reviewer.Optional
+	report.Gated = !reviewer.Optional || p.changesTests()
 	if failed.outcome == core.Rejected {
 		report.Failed = "spawn-failed"
 	}
 	detail := fmt.Sprintf("the reviewer %s gave no verdict: %s", report.Vendor, failed.detail)
-	if reviewer.Optional && failed.outcome != core.Interrupted {
+	if !report.Gated && failed.outcome != core.Interrupted {
 		r.Journal.Warn(detail + "\nReview is optional, so the work goes on without it.")
 		return ""
+	}
+	if p.changesTests() {
+		detail += "\nThe work changes the old tests, so it lands only after a review, or with --no-review."
 	}
 	p.Attempt.Detail = detail
 	if failed.outcome.Failed() || failed.outcome == core.Rejected && reviewer.Saved {

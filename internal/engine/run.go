@@ -66,18 +66,22 @@ type shared struct {
 	mu            sync.Mutex
 	allowance     core.Allowance
 	branchFailure string                  // the gate's digest for the branch as it stands
+	gateTime      time.Duration           // of the latest gate
+	results       []commitResults         // the latest few, while known failures are allowed
+	changing      map[string]bool         // the tracked files that a gate changes each time
 	generated     map[git.Hash][]git.Hash // by candidate, where there are any
 	reported      map[string]bool         // what the journal has named already
 	denied        []string                // folders in which the sandbox has denied a write
 }
 
 func newShared(secrets []string) *shared {
-	return &shared{redactor: agent.NewRedactor(os.Environ(), secrets...), generated: map[git.Hash][]git.Hash{}, reported: map[string]bool{}}
+	return &shared{redactor: agent.NewRedactor(os.Environ(), secrets...), generated: map[git.Hash][]git.Hash{}, reported: map[string]bool{}, changing: map[string]bool{}}
 }
 
 // Limits are a run's deadlines.
 type Limits struct {
 	Attempt, Idle, Gate time.Duration
+	Evidence            time.Duration // for each run of tests on the old or the new code
 	Run                 time.Duration // of time awake; 0 is none
 	Until               time.Time     // by the wall clock; zero is none
 }
@@ -104,6 +108,8 @@ func (r *Run) execute(ctx context.Context, command core.Command, p *Progress) (c
 		return done, nil
 	case core.Work:
 		return r.work(ctx, c, p)
+	case core.Examine:
+		return r.examine(ctx, c, p)
 	case core.Review:
 		return r.review(ctx, p)
 	case core.Join:

@@ -33,7 +33,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
 	return core.Selected{
 		Item: &selection.Item, Repair: goesOn,
-		Options: core.ItemOptions{Review: plan.Review() != nil, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: p.Reused != nil},
+		Options: core.ItemOptions{Review: plan.Review() != nil && !plan.Review().OnCall, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: p.Reused != nil},
 	}, nil
 }
 
@@ -46,7 +46,7 @@ func (r *Run) release(ctx context.Context, c core.Release, p *Progress) (err err
 		err = r.leaveInSlot(ctx, p)
 	}
 	r.log(p, journal.Event{Kind: journal.ItemEnd, Item: p.Item, Stuck: c.Stuck, Kept: c.Kept})
-	return errors.Join(err, r.Source.Release(ctx, p.Item.ID, ReleaseInfo{Shelf: string(p.Shelf.Commit), Attempt: p.Shelf.Attempt, Stuck: c.Stuck}))
+	return errors.Join(err, r.Source.Release(ctx, p.Item.ID, ReleaseInfo{Shelf: string(p.Shelf.Commit), Attempt: p.Shelf.Attempt, Stuck: c.Stuck, Forgiven: c.Forgiven}))
 }
 
 // leaveInSlot makes failed work the uncommitted changes of the checkout that the user has lent.

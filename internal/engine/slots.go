@@ -16,13 +16,14 @@ import (
 // Slots says in which slot of a pool each command runs.
 type Slots struct {
 	Pool *slot.Pool
-	// Agents and Gates count the slots of each kind. The agents' are numbered first, and a last one is for post-commit hooks.
+	// Agents and Gates count the slots of each kind. The agents' are numbered first, and a last one is for post-commit hooks and for work in the queue.
 	Agents, Gates int
 	// Only, unless it is 0, is the number of the slot for every command.
 	Only int
 }
 
-func (s Slots) forAgent(number int) int { return cmp.Or(s.Only, number) }
+// forAgent gives work in the queue, whose number is 0, the slot that is not counted.
+func (s Slots) forAgent(number int) int { return cmp.Or(s.Only, number, s.forHooks()) }
 func (s Slots) forGate(number int) int  { return cmp.Or(s.Only, s.Agents+number) }
 func (s Slots) forHooks() int           { return s.forGate(s.Gates + 1) }
 
@@ -41,6 +42,8 @@ type slotUse struct {
 	p       *Progress
 	denials sandbox.Denials
 	gated   bool // a gate has run since the last look at the files
+	// needsExamining says that reading the work has not settled its evidence.
+	needsExamining bool
 }
 
 // take waits for a slot. The caller calls done.
@@ -62,7 +65,8 @@ func (u *slotUse) done() {
 	}
 	u.run.later(func() error {
 		defer u.Release()
-		return u.afterGate(context.Background(), "the gate")
+		_, err := u.afterGate(context.Background())
+		return err
 	})
 }
 
@@ -75,7 +79,7 @@ func (u *slotUse) reportShelves() {
 // checkOut readies the slot with a position, on top of the files that delivered work has generated.
 func (u *slotUse) checkOut(ctx context.Context, at slot.Position) error {
 	if u.gated {
-		if err := u.afterGate(ctx, "the gate"); err != nil {
+		if _, err := u.afterGate(ctx); err != nil {
 			return err
 		}
 	}

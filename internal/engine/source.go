@@ -84,4 +84,6 @@ type ReleaseInfo struct {
 	Shelf   string // the commit that holds the work that the run left, if any
 	Attempt string // the id of the attempt that made that work
 	Stuck   bool
+	// Forgiven says that the item's failures were the branch's own, and are not to count against it.
+	Forgiven bool
 }

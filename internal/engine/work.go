@@ -57,6 +57,8 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 	if err != nil {
 		return nil, err
 	}
+	worked.Examine = use.needsExamining
+	worked.AsAtStart = p.Attempt.AsAtStart
 	if err := r.park(steady, p, worked.Changed); err != nil {
 		return nil, err
 	}

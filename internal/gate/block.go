@@ -3,17 +3,8 @@ package gate
 import (
 	"slices"
 	"strings"
-)
 
-// extent says which of the lines after a block's first belong to it.
-type extent int
-
-const (
-	noBlock      extent = iota
-	indented            // those indented deeper
-	traceback           // the same, and the line that ends them
-	pytestErrors        // those marked "E", and the location that ends them
-	following           // the next few, unless they say something else
+	"hench/internal/gate/runner"
 )
 
 // A block keeps its end as well as its start, since a test's log comes before its assertion.
@@ -23,14 +14,14 @@ const blockHead, blockTail = 900, 500
 type block struct {
 	excerpt
 	list   *blocks // where it goes when it ends
-	class  class
+	class  runner.Class
 	shape  string // of the line that tells it from other blocks
 	indent int
 	taken  int // lines after the first, blank ones aside
 	ended  bool
 }
 
-func openBlock(list *blocks, before []line, first line, c class) *block {
+func openBlock(list *blocks, before []line, first line, c runner.Class) *block {
 	b := &block{list: list, class: c, shape: shapeOf(first.text), indent: indentOf(first.text)}
 	for _, l := range before {
 		// The line that matters must still fit.
@@ -43,7 +34,7 @@ func openBlock(list *blocks, before []line, first line, c class) *block {
 }
 
 // take reports whether a line belongs to the block, and keeps it if so.
-func (b *block) take(l line, c class) bool {
+func (b *block) take(l line, c runner.Class) bool {
 	if b.ended || !b.reaches(l.text, c) {
 		return false
 	}
@@ -54,32 +45,32 @@ func (b *block) take(l line, c class) bool {
 	return true
 }
 
-func (b *block) reaches(text string, c class) bool {
+func (b *block) reaches(text string, c runner.Class) bool {
 	if text == "" {
 		return true
 	}
-	switch b.class.extent {
-	case indented:
+	switch b.class.Extent {
+	case runner.Indented:
 		return indentOf(text) > b.indent
-	case traceback:
+	case runner.Traceback:
 		// All tracebacks start alike.
 		b.ended = indentOf(text) <= b.indent
 		if b.ended {
 			b.shape = shapeOf(text)
 		}
 		return true
-	case pytestErrors:
+	case runner.PytestErrors:
 		b.ended = text != "E" && !strings.HasPrefix(text, "E ")
-		return !b.ended || c.role == noise || c.role == suspect || c.role == assertion
+		return !b.ended || c.Role == runner.Noise || c.Role == runner.Suspect || c.Role == runner.Assertion
 	default:
-		if b.taken >= b.class.after {
+		if b.taken >= b.class.After {
 			return false
 		}
-		explains := c.role == assertion && (b.class.role == failure || b.class.role == cause)
-		if explains && c.extent == traceback {
-			b.class.extent, b.indent = traceback, indentOf(text)
+		explains := c.Role == runner.Assertion && (b.class.Role == runner.Failure || b.class.Role == runner.Cause)
+		if explains && c.Extent == runner.Traceback {
+			b.class.Extent, b.indent = runner.Traceback, indentOf(text)
 		}
-		return explains || c.role == noise || c.role == suspect
+		return explains || c.Role == runner.Noise || c.Role == runner.Suspect
 	}
 }
 
@@ -107,7 +98,7 @@ func (b *blocks) wants(shape string) bool {
 
 func (b *blocks) add(ended *block) {
 	// A failure's name with nothing under it is in the list of failures.
-	bare := ended.class.role == failure && ended.taken == 0 && ended.class.before == 0
+	bare := ended.class.Role == runner.Failure && ended.taken == 0 && ended.class.Before == 0
 	if bare || !b.wants(ended.shape) {
 		return
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"hench/internal/gate/runner"
 )
 
 // digestLimit is the most bytes that a digest has.
@@ -19,6 +21,7 @@ type Digest struct {
 	whole    []byte // all of the output, until it is too long
 	tooLong  bool
 	sawTests bool
+	tally    runner.Tally
 
 	open *block // the block that the next line may belong to
 
@@ -62,36 +65,37 @@ func (d *Digest) addLine(text string) {
 
 // sortLine files a line under every heading where it belongs.
 func (d *Digest) sortLine(l line) {
-	c := classify(l.text)
+	d.tally.Add(l.text)
+	c := runner.Classify(l.text)
 	if d.open != nil && !d.open.take(l, c) {
 		d.open.list.add(d.open)
 		d.open = nil
 	}
 	d.causes.addLines(d.goLogs.follow(l))
 
-	switch c.role {
-	case failure:
+	switch c.Role {
+	case runner.Failure:
 		d.failures.add(l)
-	case summary:
+	case runner.Summary:
 		d.summaries.add(l, 0, summaryLimit)
-	case suitePassed:
+	case runner.SuitePassed:
 		d.passes.add(l, passesLimit, 0)
-	case noise, testPassed, cause, assertion, suspect:
+	case runner.Noise, runner.TestPassed, runner.Cause, runner.Assertion, runner.Suspect:
 	}
-	d.sawTests = d.sawTests || c.role == failure || c.role == summary
+	d.sawTests = d.sawTests || c.Role == runner.Failure || c.Role == runner.Summary
 
-	if d.open == nil && c.extent != noBlock {
-		if list := d.blocksOf(c.role); list.wants(shapeOf(l.text)) {
-			d.open = openBlock(list, d.finished(c.before), l, c)
+	if d.open == nil && c.Extent != runner.NoBlock {
+		if list := d.blocksOf(c.Role); list.wants(shapeOf(l.text)) {
+			d.open = openBlock(list, d.finished(c.Before), l, c)
 		}
 	}
 }
 
-func (d *Digest) blocksOf(r role) *blocks {
+func (d *Digest) blocksOf(r runner.Role) *blocks {
 	switch r {
-	case assertion:
+	case runner.Assertion:
 		return &d.assertions
-	case suspect:
+	case runner.Suspect:
 		return &d.suspects
 	default:
 		return &d.causes

@@ -77,3 +77,8 @@ func exists(elem ...string) bool {
 	_, err := os.Lstat(filepath.Join(elem...))
 	return err == nil
 }
+
+// isSampleFolder reports whether a folder's name says that it holds the tests' inputs.
+func isSampleFolder(name string) bool {
+	return slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "node_modules"}, name)
+}

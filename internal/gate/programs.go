@@ -61,7 +61,7 @@ func shellStarts(words []word) []string {
 func wrapperStarts(words []word) []string {
 	i := firstOperand(words, "-u", "-s", "-k", "-I")
 	// Assignments and numbers, such as a time limit, belong to the wrapper.
-	for i > 0 && i < len(words) && (strings.Contains(words[i].value, "=") || strings.IndexAny(words[i].value, digits+"-") == 0) {
+	for i > 0 && i < len(words) && (strings.Contains(words[i].value, "=") || strings.IndexAny(words[i].value, "0123456789-") == 0) {
 		i++
 	}
 	if i < 0 {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"hench/internal/gate/runner"
 	"hench/internal/proc"
 )
 
@@ -33,11 +34,12 @@ type Result struct {
 	Digest      string // empty after a pass
 	// Selected and Failed are the suites that the project's runner names, if it does.
 	Selected, Failed []string
+	Tally            runner.Tally
 }
 
 // Run runs the gate, with CI=true unless CI is set, so that watch modes end.
 // A failing gate is a result; the error is for a cancellation or a broken runner.
-func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
+func Run(ctx context.Context, processes proc.Runner, spec Spec) (Result, error) {
 	// A shell would call an empty command a success.
 	if strings.TrimSpace(spec.Command) == "" {
 		return Result{CannotStart: true, ExitCode: -1, Digest: "the gate command is empty"}, nil
@@ -48,12 +50,12 @@ func Run(ctx context.Context, runner proc.Runner, spec Spec) (Result, error) {
 	}
 	out := &output{log: optionalLog{spec.Log}}
 	start := time.Now()
-	err := runner.Run(ctx, proc.Command{
+	err := processes.Run(ctx, proc.Command{
 		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: env,
 		Stdout: out, Stderr: out, Timeout: spec.Timeout,
 	})
 	out.suites.read(out.suites.tail)
-	result := Result{ExitCode: -1, Duration: time.Since(start), Selected: out.suites.selected, Failed: out.suites.failed}
+	result := Result{ExitCode: -1, Duration: time.Since(start), Selected: out.suites.selected, Failed: out.suites.failed, Tally: out.digest.tally}
 
 	exit, exited := errors.AsType[*proc.ExitError](err)
 	_, notStarted := errors.AsType[*proc.StartError](err)

@@ -180,43 +180,11 @@ func parseStats(out string) (s Stats) {
 
 }
 
-// Diff returns up to limit bytes of the difference between two trees, after a list of its files.
-func (r *Repo) Diff(ctx context.Context, from, to Hash, limit int) (string, error) {
+// Diff returns up to limit bytes of the difference between two trees, after a list of its files. Any paths narrow it.
+func (r *Repo) Diff(ctx context.Context, from, to Hash, limit int, paths ...string) (string, error) {
+	const maxPaths = 1000
+	args := []string{"diff-tree", "-r", "--stat", "--patch", "--find-renames", string(from), string(to), "--"}
 	out := messages{limit: limit}
-	_, err := r.exec(ctx, call{args: []string{"diff-tree", "-r", "--stat", "--patch", "--find-renames", string(from), string(to)}, output: &out})
-	return strings.ToValidUTF8(string(out.kept), "?"), err
-}
-
-// Edit is the lines that a change takes out of a file and puts in.
-type Edit struct {
-	Path           string
-	New, Deleted   bool
-	Removed, Added []string
-}
-
-// Edits returns the first few megabytes of how two trees differ at the given paths. A file that has only moved has no lines.
-func (r *Repo) Edits(ctx context.Context, from, to Hash, paths []string) ([]Edit, error) {
-	const maxPaths, maxBytes = 1000, 8 << 20
-	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "--unified=0", "--no-prefix", "--find-renames", string(from), string(to), "--"}
-	out := messages{limit: maxBytes}
 	_, err := r.exec(ctx, call{args: append(args, paths[:min(len(paths), maxPaths)]...), env: []string{"GIT_LITERAL_PATHSPECS=1"}, output: &out})
-
-	var edits []Edit
-	for _, section := range strings.Split("\n"+string(out.kept), "\ndiff --git ")[1:] {
-		header, hunks, _ := strings.Cut(section, "\n@@")
-		names, _, _ := strings.Cut(header, "\n")
-		edit := Edit{Path: names[len(names)/2+1:], New: strings.Contains(header, "\nnew file "), Deleted: strings.Contains(header, "\ndeleted file ")}
-		if _, renamed, found := strings.Cut(header, "\nrename to "); found {
-			edit.Path, _, _ = strings.Cut(renamed, "\n")
-		}
-		for line := range strings.SplitSeq(hunks, "\n") {
-			if text, ok := strings.CutPrefix(line, "-"); ok {
-				edit.Removed = append(edit.Removed, text)
-			} else if text, ok := strings.CutPrefix(line, "+"); ok {
-				edit.Added = append(edit.Added, text)
-			}
-		}
-		edits = append(edits, edit)
-	}
-	return edits, err
+	return strings.ToValidUTF8(string(out.kept), "?"), err
 }

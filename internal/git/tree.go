@@ -30,13 +30,34 @@ func (r *Repo) ReadFile(ctx context.Context, commit Hash, path string) (string, 
 }
 
 // TreeWith returns a tree with some of its paths as they are in another.
-func (r *Repo) TreeWith(ctx context.Context, tree, other Hash, paths []string) (result Hash, err error) {
+func (r *Repo) TreeWith(ctx context.Context, tree, other Hash, paths []string) (Hash, error) {
+	return r.EditTree(ctx, tree, TreeEdit{From: other, Restore: paths})
+}
+
+// TreeEdit is some changes to a tree.
+type TreeEdit struct {
+	From    Hash
+	Restore []string          // the paths that are to be as they are in From
+	Write   map[string]string // the text of plain files
+}
+
+// EditTree returns a tree with some changes.
+func (r *Repo) EditTree(ctx context.Context, tree Hash, edit TreeEdit) (result Hash, err error) {
 	err = r.Whole().WithScratchIndex(func(scratch *Repo) error {
 		if err := scratch.ReadTree(ctx, tree); err != nil {
 			return err
 		}
-		if err := scratch.ResetPaths(ctx, other, paths); err != nil {
+		if err := scratch.ResetPaths(ctx, edit.From, edit.Restore); err != nil {
 			return err
+		}
+		for path, text := range edit.Write {
+			blob, err := r.WriteBlob(ctx, text)
+			if err != nil {
+				return err
+			}
+			if err := scratch.run(ctx, "update-index", "--add", "--cacheinfo", "100644", string(blob), path); err != nil {
+				return err
+			}
 		}
 		result, err = scratch.WriteTree(ctx)
 		return err

@@ -32,19 +32,21 @@ const (
 	AgentEnd     Kind = "agent:run:end"     // Usage, Denied
 	AgentError   Kind = "agent:run:error"   // Usage, Denied, Error
 	HookRefused  Kind = "git:commit:failed" // Text
-	ReviewStart  Kind = "review:start"      // Text, the reviewer
-	ReviewEnd    Kind = "review:end"        // Review
-	Queued       Kind = "queue:join"        // Item
-	Diverted     Kind = "queue:divert"      // ToBranch, Text
-	Scored       Kind = "metric"            // Score
-	Question     Kind = "question"          // Item, Text
-	Account      Kind = "account"           // Text, Subscription
-	Steered      Kind = "steer"             // Text
+	ExamineStart Kind = "evidence:start"
+	ExamineEnd   Kind = "evidence:end" // Evidence, unless that is not settled yet
+	ReviewStart  Kind = "review:start" // Text, the reviewer
+	ReviewEnd    Kind = "review:end"   // Review
+	Queued       Kind = "queue:join"   // Item
+	Diverted     Kind = "queue:divert" // ToBranch, Text
+	Scored       Kind = "metric"       // Score
+	Question     Kind = "question"     // Item, Text
+	Account      Kind = "account"      // Text, Subscription
+	Steered      Kind = "steer"        // Text
 	Paused       Kind = "pause"
 	Resumed      Kind = "resume"
 	GateStart    Kind = "gate:start" // Gate
 	GateEnd      Kind = "gate:end"   // Gate
-	Landed       Kind = "git:commit" // Item, Commit, Proof, Text
+	Landed       Kind = "git:commit" // Item, Commit, Proof, Evidence, Unmet, Text
 	Shelved      Kind = "shelf"      // Item, Shelf, Text, and the Outcome for which it was shelved, if any
 	LeftOut      Kind = "left-out"   // LeftOut
 	WaitStart    Kind = "wait:start" // Pause
@@ -77,22 +79,24 @@ type Event struct {
 	Success *bool        `json:"success,omitempty"`
 	Outcome core.Outcome `json:"outcome,omitempty"`
 
-	Text         string        `json:"text,omitempty"`
-	Tool         string        `json:"tool,omitempty"`
-	Usage        *core.Usage   `json:"usage,omitempty"`
-	Denied       []string      `json:"denied,omitempty"`
-	Error        *Error        `json:"error,omitempty"`
-	Gate         *GateRun      `json:"gate,omitempty"`
-	Review       *Review       `json:"review,omitempty"`
-	Score        *Score        `json:"score,omitempty"`
-	ToBranch     string        `json:"toBranch,omitempty"`
-	Subscription bool          `json:"subscription,omitempty"` // its dollars are list-price equivalents
-	Commit       string        `json:"commit,omitempty"`
-	Proof        core.Proof    `json:"proof,omitempty"`
-	Shelf        string        `json:"shelf,omitempty"`
-	LeftOut      *core.LeftOut `json:"leftOut,omitempty"`
-	Pause        *core.Pause   `json:"pause,omitempty"`
-	Ending       core.Ending   `json:"ending,omitempty"`
+	Text         string         `json:"text,omitempty"`
+	Tool         string         `json:"tool,omitempty"`
+	Usage        *core.Usage    `json:"usage,omitempty"`
+	Denied       []string       `json:"denied,omitempty"`
+	Error        *Error         `json:"error,omitempty"`
+	Gate         *GateRun       `json:"gate,omitempty"`
+	Review       *Review        `json:"review,omitempty"`
+	Score        *Score         `json:"score,omitempty"`
+	ToBranch     string         `json:"toBranch,omitempty"`
+	Subscription bool           `json:"subscription,omitempty"` // its dollars are list-price equivalents
+	Commit       string         `json:"commit,omitempty"`
+	Proof        core.Proof     `json:"proof,omitempty"`
+	Evidence     *core.Evidence `json:"evidence,omitempty"`
+	Unmet        []string       `json:"unmetCriteria,omitempty"`
+	Shelf        string         `json:"shelf,omitempty"`
+	LeftOut      *core.LeftOut  `json:"leftOut,omitempty"`
+	Pause        *core.Pause    `json:"pause,omitempty"`
+	Ending       core.Ending    `json:"ending,omitempty"`
 }
 
 // IsChatter reports whether the event is one of the many that only show how a call is going.
@@ -131,16 +135,19 @@ type Error struct {
 
 // GateRun is one run of the gate.
 type GateRun struct {
-	Command    string   `json:"command"`
-	OnBranch   bool     `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
-	Rerun      bool     `json:"rerun,omitempty"`
-	Passed     bool     `json:"passed,omitempty"`
-	Cancelled  bool     `json:"cancelled,omitempty"`
-	TimedOut   bool     `json:"timedOut,omitempty"`
-	Selected   []string `json:"selectedSuites,omitempty"`
-	Failed     []string `json:"failedSuites,omitempty"`
-	DurationMs int64    `json:"durationMs,omitempty"`
-	Digest     string   `json:"digest,omitempty"`
+	Command  string `json:"command"`
+	OnBranch bool   `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
+	Rerun    bool   `json:"rerun,omitempty"`
+	Passed   bool   `json:"passed,omitempty"`
+	// KnownFailures counts, for a pass, the tests that fail as they do on the branch.
+	KnownFailures int      `json:"knownFailures,omitempty"`
+	RanNoTest     bool     `json:"ranNoTest,omitempty"`
+	Cancelled     bool     `json:"cancelled,omitempty"`
+	TimedOut      bool     `json:"timedOut,omitempty"`
+	Selected      []string `json:"selectedSuites,omitempty"`
+	Failed        []string `json:"failedSuites,omitempty"`
+	DurationMs    int64    `json:"durationMs,omitempty"`
+	Digest        string   `json:"digest,omitempty"`
 }
 
 // Score is what a metric made of some work, or of the branch that a run began with.

@@ -17,6 +17,10 @@ type TestGate struct {
 	FailureDigest   string   `json:"failureDigest,omitempty"`
 	Error           string   `json:"error,omitempty"` // why it gave no verdict
 	SkipReason      string   `json:"skipReason,omitempty"`
+	KnownFailures   int      `json:"knownFailures,omitempty"`
+	RanNoTest       bool     `json:"ranNoTest,omitempty"`
+	// Rewritten lists the files that the commit holds as the gate left them.
+	Rewritten []string `json:"rewritten,omitempty"`
 
 	// Flaky says that it passed only when it was run again.
 	Flaky        bool          `json:"flaky,omitempty"`
@@ -71,6 +75,8 @@ func (g *TestGate) Add(run GateRun) {
 	}
 	g.Ran, g.Passed, g.Command, g.TotalDurationMs = true, run.Passed, run.Command, run.DurationMs
 	g.FailedSuites, g.FailureDigest, g.Error = run.Failed, run.Digest, noVerdict
+	g.KnownFailures = run.KnownFailures
+	g.RanNoTest = run.RanNoTest
 	if run.Selected != nil {
 		g.Suites = run.Selected
 	}

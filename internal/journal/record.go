@@ -26,6 +26,7 @@ type Record struct {
 	CommitType  string       `json:"commitType,omitempty"`
 	CommitScope string       `json:"commitScope,omitempty"`
 	Learnings   []string     `json:"learnings,omitempty"`
+	Unmet       []string     `json:"unmetCriteria,omitempty"`
 	Error       string       `json:"error,omitempty"`
 
 	Vendor string `json:"vendor"`
@@ -56,6 +57,7 @@ type Record struct {
 	CompletionHold *CompletionHold `json:"completionHold,omitempty"`
 	Commits        []Commit        `json:"commits,omitempty"`
 	Proof          core.Proof      `json:"proof,omitempty"`
+	Evidence       *core.Evidence  `json:"evidence,omitempty"`
 	Shelf          string          `json:"shelf,omitempty"`
 	LeftOut        []core.LeftOut  `json:"leftOut,omitempty"`
 }
@@ -110,11 +112,12 @@ type Commit struct {
 // SetResult keeps the agent's answer.
 func (r *Record) SetResult(result core.Result) {
 	r.Summary, r.Changes, r.Learnings, r.CommitType, r.CommitScope = result.Summary, result.Changes, result.Learnings, result.Type, result.Scope
+	r.Unmet = result.Unmet
 }
 
 // Result is the answer of an agent that reported success.
 func (r *Record) Result() core.Result {
-	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope}
+	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope, Unmet: r.Unmet}
 }
 
 // AddCall puts a call on the record, and in its totals.

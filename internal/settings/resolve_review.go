@@ -17,6 +17,9 @@ func (r *resolver) resolveReview() {
 	r.out.ReviewModel = r.reviewModel(VendorOf(r.out.ReviewVendor.Value))
 }
 
+// RefusesReview reports whether --no-review is given, so that not even changed tests call for a reviewer.
+func (s *Settings) RefusesReview() bool { return s.Origin("--review").Flag && !s.Review.Self }
+
 // warnOfIdleReviewFlags does not refuse them, since a task's saved block may ask for the review that they shape.
 func (r *resolver) warnOfIdleReviewFlags(mode string) {
 	const code = "review-flag-idle"

@@ -72,7 +72,7 @@ func Defaults() *Settings {
 	return &Settings{
 		Terms: Terms{
 			MaxTurns: 50, MaxAttempts: 3, Review: Review{Mode: "off", Rounds: 2},
-			IdleTimeout: 30 * time.Minute, AttemptTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute,
+			IdleTimeout: 30 * time.Minute, AttemptTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, EvidenceTimeout: 10 * time.Minute,
 		},
 		Provider: "cli", LLM: newLLM(),
 		MaxReplyTokens: 16384, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
@@ -154,6 +154,10 @@ func (s *Settings) Groups() []Group {
 			Help: "the re-run of a failed gate, in which {suites} stands for the suites that failed"},
 		{Key: "hench.testGate.protect", Value: globs(&s.Protect),
 			Help: "paths, as globs, that an attempt fails by changing"},
+		{Key: "hench.testGate.allowKnownFailures", Flag: "allow-known-failures", Value: boolean(&s.AllowKnownFailures),
+			Help: "while the gate fails on the branch, land work under which no test newly fails or goes missing"},
+		{Key: "hench.testGate.requireNewTest", Flag: "require-new-test", Value: boolean(&s.RequireNewTest),
+			Help: "send back a change of code that no test shows"},
 		{Key: "hench.skipFullTestGate", Flag: "skip-test-gate", Negated: "no-skip-test-gate", Value: boolean(&s.SkipGate),
 			Help: "run no tests, and label every commit untested", NegatedHelp: "run the tests, even if a setting skips them"},
 	}}, {"Review", []Setting{
@@ -227,6 +231,8 @@ func (s *Settings) Groups() []Group {
 			Help: "end an agent that prints nothing for this long"},
 		{Key: "hench.attemptTimeout", Flag: "attempt-timeout", Value: duration(&s.AttemptTimeout),
 			Help: "end an agent that works on one attempt for this long"},
+		{Key: "hench.testGate.evidenceTimeout", Value: duration(&s.EvidenceTimeout),
+			Help: "the most that one run of the tests on the old or the new code may take, for a commit's evidence"},
 		{Key: "hench.gateTimeout", Alias: "hench.fullTestTimeoutMs", Flag: "gate-timeout", Value: duration(&s.GateTimeout),
 			Help: "end a gate that runs for this long"},
 		{Key: "hench.gitTimeout", Flag: "git-timeout", Value: duration(&s.GitTimeout),

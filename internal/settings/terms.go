@@ -16,15 +16,17 @@ type Terms struct {
 	MaxCost     *float64
 	Reserve     *float64 `json:",omitempty"` // a share, from 0 to 1
 
-	Gate          string // from the flag: a command, or "auto"
-	RerunCommand  string
-	SkipGate      bool
-	Protect       []string
-	WorktreeSetup *string `json:",omitempty"`
-	Review        Review
-	MaxAttempts   int
+	Gate               string // from the flag: a command, or "auto"
+	RerunCommand       string
+	SkipGate           bool
+	AllowKnownFailures bool
+	RequireNewTest     bool
+	Protect            []string
+	WorktreeSetup      *string `json:",omitempty"`
+	Review             Review
+	MaxAttempts        int
 
-	IdleTimeout, AttemptTimeout, GateTimeout time.Duration
+	IdleTimeout, AttemptTimeout, GateTimeout, EvidenceTimeout time.Duration
 }
 
 // MachineFlags names the flags that choose an agent and its confinement, which are each machine's own.

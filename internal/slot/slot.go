@@ -63,6 +63,9 @@ func (s *Slot) Root() string { return s.files.view.Root }
 // Dir is the project's folder in the slot.
 func (s *Slot) Dir() string { return filepath.Join(s.Root(), s.opts.Project) }
 
+// Project is that folder from the slot's root: empty, or ending in a slash.
+func (s *Slot) Project() string { return s.opts.Project }
+
 // Release lets the next command have the slot.
 func (s *Slot) Release() {
 	s.working = false
@@ -157,11 +160,19 @@ func (s *Slot) AfterGate(ctx context.Context) (rewritten []string, err error) {
 		return nil, err
 	}
 	for _, entry := range s.files.scan.Entries {
-		if entry.Unstaged && !entry.Untracked && s.rules.isWork(entry.Path) {
+		if entry.Unstaged && !entry.Untracked && !entry.Submodule && s.rules.isWork(entry.Path) {
 			rewritten = append(rewritten, entry.Path)
 		}
 	}
 	return rewritten, s.host.noteOutput(s)
+}
+
+// TreeWithRewritten returns the position's tree with some of the files that AfterGate has named, as they are now.
+func (s *Slot) TreeWithRewritten(ctx context.Context, paths []string) (git.Hash, error) {
+	taken := newPathSet(paths)
+	changes := slices.DeleteFunc(s.files.sortChanges(s).work, func(change git.Change) bool { return !taken[change.Path] })
+	err := s.files.stage(context.WithoutCancel(ctx), changes)
+	return s.files.tree, err
 }
 
 // Shelved returns the shelves that the slot has made by itself since the last call.

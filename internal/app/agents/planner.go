@@ -77,11 +77,17 @@ func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 }
 
 func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
-	if !r.Review.Value || p.Agents.Scripted != nil {
+	access := agent.Access{ReadOnly: true, Commands: p.Commands}
+	switch {
+	case r.Review.Value && p.Agents.Scripted == nil:
+		worker, err := p.Agents.worker(r.ReviewVendor.Value, "cli", r.ReviewModel, access)
+		return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
+	case p.Agents.Settings.RefusesReview():
 		return nil, nil
+	default:
+		worker, err := p.Agents.worker(r.Vendor.Value, r.Provider.Value, r.Model, access)
+		return &engine.Review{Worker: worker, Mode: "self", OnCall: true}, err
 	}
-	worker, err := p.Agents.worker(r.ReviewVendor.Value, "cli", r.ReviewModel, agent.Access{ReadOnly: true, Commands: p.Commands})
-	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
 }
 
 // access is what the agent may do: anything toward a goal, and on a task what fits the project.

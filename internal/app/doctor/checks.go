@@ -81,7 +81,7 @@ func (d *Doctor) examineAgents(plan engine.Plan, planErr error) (string, error) 
 		names = append(names, worker.Agent.Name())
 	}
 	chain := strings.Join(slices.Compact(names), ", then ")
-	if plan.Review() != nil {
+	if plan.Review() != nil && !plan.Review().OnCall {
 		chain += ", reviewed by " + plan.Review().Agent.Name()
 	}
 	return chain + "; a login is not tried before the first call", planErr

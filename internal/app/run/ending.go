@@ -79,7 +79,11 @@ func (e *ending) explain() string {
 		}
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, e.gateDigest)
 	case core.GateStaysRed:
-		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, or choose another --gate:\n" + e.gateDigest
+		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, choose another --gate, or give --allow-known-failures:\n" + e.gateDigest
+	case core.HookStaysRed:
+		return "the pre-commit hook fails with no changes, and the task could not make it pass. Put that right, and run again:\n" + view.LastError
+	case core.RedStartRefused:
+		return "the branch fails before any work, so nothing was started\nPut that right, or give --allow-known-failures to land work that breaks nothing more."
 	case core.GateTurnedRed:
 		return "the gate no longer passes on the branch. Failed work may have changed something that git does not hold, such as packages or a database:\n" + e.gateDigest
 	case core.WorkKept:
@@ -116,7 +120,7 @@ func (e *ending) gateJobsRow() []ui.Row {
 }
 
 func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
-	if e.state.Ending == core.GateCannotStart && e.state.Calls == 0 {
+	if e.state.Ending == core.GateCannotStart && e.state.Calls == 0 || e.state.Ending == core.RedStartRefused {
 		if con := e.setup.Console; e.view.Warnings != nil && console.IsTerminal(con.Out) { // they went with the screen
 			con.Warn(strings.Join(e.view.Warnings, "\n"))
 		}
@@ -124,7 +128,7 @@ func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
 	}
 	_, unready := errors.AsType[*engine.SetupError](e.failure)
 	_, unscored := errors.AsType[engine.MetricError](e.failure)
-	if unready && e.state.Calls == 0 || unscored {
+	if (unready || errors.Is(e.failure, engine.ErrUnknownFailures)) && e.state.Calls == 0 || unscored {
 		return Result{}, exit.Refuse(e.failure)
 	}
 	return Result{Summary: &Summary{

@@ -73,13 +73,13 @@ func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Wor
 			Serial: true, Slots: 1, GateJobs: 1,
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
-			FallbackModel: s.FallbackModel != "", KeepFailed: !s.Rollback, Push: s.Push,
+			FallbackModel: s.FallbackModel != "", AllowKnownFailures: s.AllowKnownFailures, KeepFailed: !s.Rollback, Push: s.Push,
 			MaxCost: s.MaxCost, Reserve: *cmp.Or(s.Reserve, new(float64)),
 		}},
 		Engine: &engine.Run{
 			ID: id, Repo: p.Repo, Slots: engine.Slots{Only: 1}, Clock: env.Clock, Price: s.Cost, Secrets: secretsIn(s),
-			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect},
-			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
+			GateRules: engine.GateRules{Rerun: s.RerunCommand, Protect: s.Protect, RequireNewTest: s.RequireNewTest, AllowKnownFailures: s.AllowKnownFailures},
+			Limits:    engine.Limits{Attempt: s.AttemptTimeout, Idle: s.IdleTimeout, Gate: s.GateTimeout, Evidence: s.EvidenceTimeout, Run: *cmp.Or(s.MaxTime, new(time.Duration))},
 		},
 	}
 	if s.Until != nil {

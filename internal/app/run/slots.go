@@ -56,7 +56,7 @@ func (s *Setup) removeScratchSlots(ctx context.Context) (err error) {
 func (s *Setup) useSlots(dir string, opts slot.Options) {
 	s.Engine.Slots.Pool = slot.Open(dir, opts)
 	s.Engine.Comparison = &engine.Comparison{
-		Options: opts, StrictHooks: Parallel(s.Agents),
+		Options: opts,
 		StartKeeper: func() (*proc.Keeper, error) {
 			return slot.StartKeeper(opts.Checkout.Root, "", opts.Writable(opts.Checkout))
 		},

@@ -105,6 +105,8 @@ func cancelled(command core.Command) core.Event {
 	switch command.(type) {
 	case core.Probe:
 		return core.Probed{Verdict: core.Verdict{Cancelled: true}}
+	case core.Examine:
+		return core.Examined{JobRef: of, Outcome: core.Interrupted}
 	case core.Test:
 		return core.Judged{JobRef: of, Verdict: core.Verdict{Cancelled: true}}
 	default:

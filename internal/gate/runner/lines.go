@@ -1,194 +1,207 @@
-package gate
+package runner
 
 import "strings"
 
 const digits = "0123456789"
 
-// role is what a line of test output says.
-type role int
+// Role is what a line of test output says.
+type Role int
 
+// The roles.
 const (
-	noise       role = iota
-	testPassed       // worth nothing, whatever words the test's name has
-	suitePassed      // a package or file passed
-	summary          // counts, or a failed package
-	failure          // names a failed test or file
-	cause            // a test tool's account of a failure, a panic or a compiler's error
-	assertion        // reads like a cause, but a passing test may print it too
-	suspect          // mentions an error
+	Noise       Role = iota
+	TestPassed       // worth nothing, whatever words the test's name has
+	SuitePassed      // a package or file passed
+	Summary          // counts, or a failed package
+	Failure          // names a failed test or file
+	Cause            // a test tool's account of a failure, a panic or a compiler's error
+	Assertion        // reads like a cause, but a passing test may print it too
+	Suspect          // mentions an error
 )
 
-// class is a line's role, and the block that it starts.
-type class struct {
-	role   role
-	extent extent
-	before int // lines of context
-	after  int // for the extent "following"
+// Extent says which of the lines after a block's first belong to it.
+type Extent int
+
+// The extents.
+const (
+	NoBlock      Extent = iota
+	Indented            // those indented deeper
+	Traceback           // the same, and the line that ends them
+	PytestErrors        // those marked "E", and the location that ends them
+	Following           // the next few, unless they say something else
+)
+
+// Class is a line's role, and the block that it starts.
+type Class struct {
+	Role   Role
+	Extent Extent
+	Before int // lines of context
+	After  int // for the extent Following
 }
 
-// classify sees every line of output, so it uses no regular expression,
+// Classify tells what a line of clean output says. It sees every line of output, so it uses no regular expression,
 // and most lines cost it one switch and one pass.
-func classify(text string) class {
-	indent := indentOf(text)
+func Classify(text string) Class {
+	indent := len(text) - len(strings.TrimLeft(text, " \t"))
 	text = text[indent:]
 	if len(text) < 4 {
-		return class{}
+		return Class{}
 	}
-	if c := classifyByStart(text, indent); c.role != noise {
+	if c := classifyByStart(text, indent); c.Role != Noise {
 		return c
 	}
 	if hasTelltale(text) {
 		return classifyByWords(text)
 	}
 	if indent == 0 && startsWithPosition(text) {
-		return class{role: cause, extent: indented}
+		return Class{Role: Cause, Extent: Indented}
 	}
-	return class{}
+	return Class{}
 }
 
 // classifyByStart knows the forms of particular tools.
-func classifyByStart(text string, indent int) class {
+func classifyByStart(text string, indent int) Class {
 	switch text[0] {
 	case '-': // go test, cargo test
 		switch {
 		case hasPrefix(text, "--- FAIL"):
-			return class{role: failure, extent: indented}
+			return Class{Role: Failure, Extent: Indented}
 		case hasPrefix(text, "--- PASS", "--- SKIP"):
-			return class{role: testPassed}
+			return Class{Role: TestPassed}
 		}
 	case '=': // go test, pytest
 		switch {
 		case hasPrefix(text, "=== RUN", "=== CONT", "=== NAME", "=== PAUSE"):
-			return class{role: testPassed}
+			return Class{Role: TestPassed}
 		case hasPrefix(strings.TrimLeft(text, "="), " ") && isCount(strings.Trim(text, "= ")):
-			return class{role: summary}
+			return Class{Role: Summary}
 		}
 	case '_': // pytest's heading for a failure
 		if hasPrefix(strings.TrimLeft(text, "_"), " ") && strings.HasSuffix(text, "_") && !hasPrefix(text, "_ _") {
-			return class{role: cause, extent: following}
+			return Class{Role: Cause, Extent: Following}
 		}
 	case '#': // TAP
 		return classifyCounter(text[1:])
 	case 'E':
 		switch {
 		case indent == 0 && hasPrefix(text, "E  "):
-			return class{role: cause, extent: pytestErrors, before: 3}
+			return Class{Role: Cause, Extent: PytestErrors, Before: 3}
 		case hasPrefix(text, "ERROR ", "ERROR: ") && (strings.Contains(text, ".py::") || hasPrefix(text[6:], "test", " test")):
-			return class{role: failure, extent: following, after: 2}
+			return Class{Role: Failure, Extent: Following, After: 2}
 		}
 	case 'F':
 		return classifyFail(text)
 	case 'P':
 		if hasPrefix(text, "PASS ", "PASS:", "PASSED ") {
-			return class{role: suitePassed}
+			return Class{Role: SuitePassed}
 		}
 	case 'R': // unittest
 		if hasPrefix(text, "Ran ") && strings.Contains(text, " test") {
-			return class{role: summary}
+			return Class{Role: Summary}
 		}
 	case 'T':
 		switch {
 		case hasPrefix(text, "Traceback (most recent"):
-			return class{role: assertion, extent: traceback, before: 2}
+			return Class{Role: Assertion, Extent: Traceback, Before: 2}
 		case hasPrefix(text, "Tests:", "Tests  ", "Test Suites:", "Test Files "): // jest, vitest
-			return class{role: summary}
+			return Class{Role: Summary}
 		}
 	case 'W':
 		if hasPrefix(text, "WARNING: DATA RACE") {
-			return class{role: cause, extent: following, after: 16}
+			return Class{Role: Cause, Extent: Following, After: 16}
 		}
 	case 'e', 'f', 'p':
 		if hasPrefix(text, "error[E", "panic: ", "fatal error: ") {
-			return class{role: cause, extent: following, after: 16}
+			return Class{Role: Cause, Extent: Following, After: 16}
 		}
 	case 'n': // TAP
 		if hasPrefix(text, "not ok") && !strings.Contains(text, "# TODO") {
-			return class{role: failure, extent: indented}
+			return Class{Role: Failure, Extent: Indented}
 		}
 	case 'o': // go test, TAP
 		switch {
 		case hasPrefix(text, "ok  \t"):
-			return class{role: suitePassed}
+			return Class{Role: SuitePassed}
 		case hasPrefix(text, "ok "):
-			return class{role: testPassed}
+			return Class{Role: TestPassed}
 		}
 	case 't':
 		return classifyCargo(text)
 	case '1', '2', '3', '4', '5', '6', '7', '8', '9', '0':
 		switch {
 		case isCount(text):
-			return class{role: summary}
+			return Class{Role: Summary}
 		case indent > 0 && hasPrefix(strings.TrimLeft(text, digits), ") "): // mocha
-			return class{role: failure, extent: following, after: 16}
+			return Class{Role: Failure, Extent: Following, After: 16}
 		}
 	default:
 		if text[0] >= 0x80 {
 			return classifySymbol(text)
 		}
 	}
-	return class{}
+	return Class{}
 }
 
-func classifyFail(text string) class {
+func classifyFail(text string) Class {
 	switch {
 	case text == "FAIL": // go test says this after each package and at the end
-		return class{role: summary}
+		return Class{Role: Summary}
 	case hasPrefix(text, "FAIL\t", "FAILED ("): // a Go package; unittest's count
-		return class{role: summary}
+		return Class{Role: Summary}
 	case hasPrefix(text, "FAIL  "): // vitest, above the assertion
-		return class{role: failure, extent: following, after: 20}
+		return Class{Role: Failure, Extent: Following, After: 20}
 	case hasPrefix(text, "FAILED ") && strings.Contains(text, "::"), // pytest's closing list
 		hasPrefix(text, "FAIL ") && (strings.Contains(text, ".test.") || strings.Contains(text, ".spec.")): // jest
-		return class{role: failure}
+		return Class{Role: Failure}
 	case hasPrefix(text, "FAIL"):
-		return class{role: failure, extent: following, before: 2, after: 5}
+		return Class{Role: Failure, Extent: Following, Before: 2, After: 5}
 	}
-	return class{}
+	return Class{}
 }
 
-func classifyCargo(text string) class {
+func classifyCargo(text string) Class {
 	switch {
 	case hasPrefix(text, "thread '") && strings.Contains(text, "panicked at"):
-		return class{role: cause, extent: following, after: 8}
+		return Class{Role: Cause, Extent: Following, After: 8}
 	case !hasPrefix(text, "test "):
-		return class{}
+		return Class{}
 	case hasPrefix(text, "test result: ok"):
-		return class{role: suitePassed}
+		return Class{Role: SuitePassed}
 	case hasPrefix(text, "test result: "):
-		return class{role: summary}
+		return Class{Role: Summary}
 	case strings.HasSuffix(text, "... FAILED"):
-		return class{role: failure}
+		return Class{Role: Failure}
 	case strings.HasSuffix(text, "... ok"):
-		return class{role: testPassed}
+		return Class{Role: TestPassed}
 	}
-	return class{}
+	return Class{}
 }
 
-func classifySymbol(text string) class {
+func classifySymbol(text string) Class {
 	switch {
 	case hasPrefix(text, "✓", "✔", "√", "● Console"):
-		return class{role: testPassed}
+		return Class{Role: TestPassed}
 	case hasPrefix(text, "✕", "×"): // jest and vitest explain these further down
-		return class{role: failure}
+		return Class{Role: Failure}
 	case hasPrefix(text, "●", "✖", "✗", "✘", "❌"):
-		return class{role: failure, extent: indented}
+		return Class{Role: Failure, Extent: Indented}
 	case hasPrefix(text, "❯") && strings.Contains(text, " failed)"): // a file of vitest's
-		return class{role: summary}
+		return Class{Role: Summary}
 	case hasPrefix(text, "ℹ"):
 		return classifyCounter(text[len("ℹ"):])
 	}
-	return class{}
+	return Class{}
 }
 
 // classifyCounter reads what follows the mark in node's closing lines.
-func classifyCounter(text string) class {
+func classifyCounter(text string) Class {
 	switch {
 	case hasPrefix(text, " tests ", " pass ", " fail ", " cancelled "):
-		return class{role: summary}
+		return Class{Role: Summary}
 	case hasPrefix(text, " Subtest: "):
-		return class{role: testPassed}
+		return Class{Role: TestPassed}
 	}
-	return class{}
+	return Class{}
 }
 
 // isCount recognises "3 failed, 1 passed in 2s" and its like.
@@ -213,23 +226,23 @@ func hasTelltale(text string) bool {
 }
 
 // classifyByWords is for the output of scripts and of tools whose forms are not known.
-func classifyByWords(text string) class {
+func classifyByWords(text string) Class {
 	lower := strings.ToLower(text)
 	has := func(word string) bool { return strings.Contains(lower, word) }
 	switch {
 	case strings.Contains(text, " PASSED"):
-		return class{role: testPassed}
+		return Class{Role: TestPassed}
 	case startsWithPosition(text), strings.Contains(text, ": error TS"):
-		return class{role: cause, extent: indented}
+		return Class{Role: Cause, Extent: Indented}
 	case has("assertionerror"), has("assert") && has("failed"),
 		(has("expected") && !has("unexpected") || has("want")) && (has("got ") || has("got:") || has("actual") || has("received")):
-		return class{role: assertion, extent: following, before: 1, after: 12}
+		return Class{Role: Assertion, Extent: Following, Before: 1, After: 12}
 	case strings.Contains(text, "FAIL") && (has("test") || has("[fail")):
-		return class{role: failure, extent: indented}
+		return Class{Role: Failure, Extent: Indented}
 	case has("error"), has("exception"), has("failed"), has("failure"), strings.Contains(text, "FAIL"):
-		return class{role: suspect, extent: following, before: 1, after: 4}
+		return Class{Role: Suspect, Extent: Following, Before: 1, After: 4}
 	}
-	return class{}
+	return Class{}
 }
 
 // startsWithPosition recognises "file.ext:line:column: " from a compiler or linter, warnings aside.

@@ -1,0 +1,69 @@
+package core
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Evidence is what running the tests both ways has shown of some work.
+type Evidence struct {
+	Word EvidenceWord `json:"word"`
+	// Why says, for ChangedTests and Unchecked, what hench saw or could not do.
+	Why []string `json:"why,omitempty"`
+	// NewTests fail without the change, and pass with it.
+	NewTests []FailedTest `json:"newTests,omitempty"`
+	// OldTests are the start commit's, and fail with the change.
+	OldTests   []FailedTest `json:"oldTests,omitempty"`
+	DurationMs int64        `json:"durationMs"`
+}
+
+// EvidenceWord is the first word of a commit's trailer Hench-Evidence.
+type EvidenceWord string
+
+// The words. A commit gets the first that fits.
+const (
+	ChangedTests EvidenceWord = "changed-tests" // the work needed a reviewer, for what it did to the old tests
+	NoCode       EvidenceWord = "no-code"       // nothing changed but docs and added tests
+	NewTest      EvidenceWord = "new-test"      // a test fails without the change, and passes with it
+	NoNewTest    EvidenceWord = "no-new-test"   // no test tells the new code from the old
+	Unchecked    EvidenceWord = "unchecked"     // hench could not tell
+)
+
+// FailedTest is a test, and how it failed on the version that it was not written for.
+type FailedTest struct {
+	Name   string      `json:"name"`
+	Failed FailureKind `json:"failed"`
+}
+
+// FailureKind is how a test failed.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	OnAssertion   FailureKind = "assertion" // or on any other error while it ran
+	DidNotCompile FailureKind = "did-not-compile"
+	SomeOtherWay  FailureKind = "unknown" // the runner is unknown, and named no test
+)
+
+// String is the word with the gist of what is behind it, in one line.
+func (e Evidence) String() string {
+	const maxBytes = 120
+	details := e.Why
+	if e.Word == NewTest {
+		details = nil
+		for _, test := range e.NewTests {
+			details = append(details, test.Name)
+		}
+	}
+	if len(details) == 0 {
+		return string(e.Word)
+	}
+	gist := strings.Join(strings.Fields(details[0]), " ")
+	if len(gist) > maxBytes {
+		gist = strings.ToValidUTF8(gist[:maxBytes], "") + "…"
+	}
+	if len(details) > 1 {
+		gist += fmt.Sprintf(", and %d more", len(details)-1)
+	}
+	return fmt.Sprintf("%s (%s)", e.Word, gist)
+}

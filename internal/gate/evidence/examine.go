@@ -1,0 +1,289 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/gate"
+	"hench/internal/gate/runner"
+)
+
+// maxNamed bounds each list of a finding.
+const maxNamed = 50
+
+// Tester runs tests on a version of the work.
+type Tester interface {
+	// RunTests runs a plan. It fails with a *CannotRunError if that gives no verdict.
+	RunTests(ctx context.Context, version Version, plan runner.Plan) (gate.Tests, error)
+	// RunGate runs the gate, and fails in the same way.
+	RunGate(ctx context.Context, version Version) (gate.Result, error)
+}
+
+// CannotRunError says why a run has no verdict.
+type CannotRunError struct{ Why string }
+
+func (e *CannotRunError) Error() string { return e.Why }
+
+// Finding is the answer to both questions.
+type Finding struct {
+	Evidence core.Evidence
+	// Failures is the digest of the old tests on the new code, for a reviewer.
+	Failures string
+	// TestFiles lists the changed files that hold tests, or what those use, or what runs them.
+	TestFiles []string
+	// Unconfirmed says that nothing has shown the work to pass its own tests, so that a review might be paid for in vain.
+	Unconfirmed bool
+}
+
+// ErrOwnTestsFail says that the work fails some of its own tests when they run alone.
+// Until the gate has passed it, that cannot be told from broken work.
+var ErrOwnTestsFail = errors.New("the work fails its own tests")
+
+// Concerns lists what the work does to the old tests that a person should know of, as far as reading shows.
+func (s *Survey) Concerns() []string {
+	concerns := s.weakenings
+	if !s.codeChanged {
+		concerns = slices.Concat(concerns, s.rewrites)
+	}
+	return slices.Clone(concerns[:min(len(concerns), maxNamed)])
+}
+
+// Settled returns the evidence, if that needs neither a run nor a reviewer.
+func (s *Survey) Settled() (core.Evidence, bool) {
+	return s.withoutNewTest(nil), len(s.Concerns()) == 0 && !s.trials.asksOld && len(s.trials.shows) == 0
+}
+
+func (s *Survey) withoutNewTest(doubts []string) core.Evidence {
+	switch doubts = slices.Concat(doubts, s.blindSpots); {
+	case !s.codeChanged:
+		return core.Evidence{Word: core.NoCode}
+	case len(doubts) > 0:
+		return core.Evidence{Word: core.Unchecked, Why: doubts[:min(len(doubts), maxNamed)]}
+	default:
+		return core.Evidence{Word: core.NoNewTest}
+	}
+}
+
+// examination is one call of Examine.
+type examination struct {
+	*Survey
+	tester Tester
+	gated  bool
+	// own is the work's touched tests on the work, once they have been run.
+	own *gate.Tests
+}
+
+// Examine runs what the survey calls for. Gated says that the work has passed the gate.
+func (s *Survey) Examine(ctx context.Context, tester Tester, gated bool) (Finding, error) {
+	finding, err := (&examination{Survey: s, tester: tester, gated: gated}).ask(ctx)
+	finding.TestFiles = s.testFiles
+	return finding, err
+}
+
+func (e *examination) ask(ctx context.Context) (Finding, error) {
+	s := e.Survey
+	finding, err := e.askOldTests(ctx)
+	if cannot, ok := errors.AsType[*CannotRunError](err); ok {
+		why := []string{"the old tests could not be run: " + cannot.Why}
+		// Lines that were only added are not worth a reviewer.
+		if len(s.weakenings)+len(s.rewrites) == 0 {
+			return Finding{Evidence: core.Evidence{Word: core.Unchecked, Why: why}}, nil
+		}
+		return Finding{Evidence: core.Evidence{Word: core.ChangedTests, Why: slices.Concat(why, s.weakenings, s.rewrites)}, Unconfirmed: true}, nil
+	}
+	if err != nil || finding.Evidence.Word == core.ChangedTests {
+		return finding, err
+	}
+
+	var doubts []string
+	for _, plan := range s.trials.shows {
+		shown, err := e.askNewTests(ctx, plan)
+		if cannot, ok := errors.AsType[*CannotRunError](err); ok {
+			doubts = []string{"the new tests could not be run on the old code: " + cannot.Why}
+			break
+		}
+		if err != nil || len(shown) > 0 {
+			return Finding{Evidence: core.Evidence{Word: core.NewTest, NewTests: shown}}, err
+		}
+	}
+	return Finding{Evidence: s.withoutNewTest(doubts)}, nil
+}
+
+// run gives the gate's verdict as results too. Tests that are all filtered out or skipped say nothing, so whole runs in their place.
+func (e *examination) run(ctx context.Context, version Version, plan, whole *runner.Plan) (_ gate.Tests, ran *runner.Plan, _ error) {
+	if plan != nil {
+		tests, err := e.tester.RunTests(ctx, version, *plan)
+		if err != nil || tests.RanAny() || plan == whole {
+			return tests, plan, err
+		}
+		return e.run(ctx, version, whole, whole)
+	}
+	result, err := e.tester.RunGate(ctx, version)
+	if err != nil || result.Passed {
+		return gate.Tests{}, nil, err
+	}
+	var tests gate.Tests
+	for _, line := range gate.FailedTests(result.Digest) {
+		tests.Results = append(tests.Results, runner.Result{Name: line, Status: runner.Failed})
+	}
+	if tests.Results == nil {
+		tests.Results = []runner.Result{{Suite: "the gate", Status: runner.Failed}}
+	}
+	tests.Digest = result.Digest
+	return tests, nil, nil
+}
+
+// askOldTests answers the first question. Its finding has no word if no reviewer is needed.
+func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
+	t, concerns := e.trials, e.Concerns()
+	var old gate.Tests
+	var err error
+	if t.asksOld {
+		if old, t.old, err = e.run(ctx, e.oldTests, t.old, t.oldWhole); err != nil {
+			return Finding{}, err
+		}
+	}
+	failures := old.Failures()
+	compares := t.compares && t.old != nil
+	if len(failures)+len(concerns) == 0 && !compares {
+		return Finding{}, nil
+	}
+	if t.own == nil || t.asksOld && t.old == nil {
+		return e.callForReview(old, failures, concerns, true), nil
+	}
+
+	own, err := e.tester.RunTests(ctx, Version{}, *t.own)
+	switch {
+	case err != nil:
+		return Finding{}, err
+	case len(own.Failures()) == 0 || e.work.Start == KnownFailures:
+		e.own = &own
+		failures = old.NewFailures(own)
+		if dropped := droppedTests(old, own, t.comparesAll); compares && len(concerns) == 0 && len(dropped) > 0 {
+			concerns = append(concerns, "the gate runs fewer tests: "+gate.Names(dropped))
+		}
+	case !e.gated:
+		return Finding{}, ErrOwnTestsFail
+	case len(failures) > 0: // they may fail only because they ran alone
+		if old, _, err = e.run(ctx, e.oldTests, nil, nil); err != nil {
+			return Finding{}, err
+		}
+		failures = old.Failures()
+	}
+	return e.callForReview(old, failures, concerns, false), nil
+}
+
+// droppedTests lists the old tests that the work does not run. Unless every name counts, a name that is gone may be one that is new.
+func droppedTests(old, own gate.Tests, everyName bool) []runner.Result {
+	missing := old.MissingFrom(own)
+	if everyName || len(missing) > len(own.MissingFrom(old)) {
+		return missing
+	}
+	statuses := own.Statuses()
+	return slices.DeleteFunc(missing, func(r runner.Result) bool {
+		_, isSkipped := statuses[r.ID()]
+		return !isSkipped
+	})
+}
+
+func (e *examination) callForReview(old gate.Tests, failures []runner.Result, concerns []string, unconfirmed bool) Finding {
+	finding := Finding{Evidence: core.Evidence{Word: core.ChangedTests, Why: concerns}, Unconfirmed: unconfirmed}
+	if len(failures) > 0 {
+		finding.Evidence.Why = slices.Insert(concerns, 0, "old tests fail on the new code: "+gate.Names(failures))
+		finding.Evidence.OldTests = failedTests(failures, old)
+		finding.Failures = old.Explain(failures)
+	}
+	if len(finding.Evidence.Why) == 0 {
+		return Finding{}
+	}
+	return finding
+}
+
+// askNewTests answers the second question for one plan, with the tests that show the change.
+func (e *examination) askNewTests(ctx context.Context, plan *runner.Plan) ([]core.FailedTest, error) {
+	old, plan, err := e.run(ctx, e.oldCode, plan, e.trials.newWhole)
+	if err != nil {
+		return nil, err
+	}
+	failures := old.Failures()
+	if isSure := slices.ContainsFunc(failures, isAssertion); !isSure && len(e.manifests) > 0 {
+		if err := e.compareOldPackages(ctx, plan, len(failures) > 0); err != nil {
+			return nil, err
+		}
+	}
+	if len(failures) == 0 || plan == nil { // the gate itself must pass with the change, or the work does not land
+		return failedTests(failures, old), nil
+	}
+
+	if e.own != nil && plan == e.trials.own {
+		if shown := TurnedGreen(old, *e.own); len(shown) > 0 {
+			return shown, nil
+		}
+	}
+	own, err := e.tester.RunTests(ctx, Version{}, *plan)
+	if err != nil {
+		return nil, err
+	}
+	switch isTrusted := len(own.Failures()) == 0 && own.RanAny(); {
+	case isTrusted || e.work.Start == KnownFailures:
+		return TurnedGreen(old, own), nil
+	case !e.gated:
+		return nil, ErrOwnTestsFail
+	default:
+		return e.askNewTests(ctx, nil)
+	}
+}
+
+func isAssertion(r runner.Result) bool { return r.Status == runner.Failed && r.Name != "" }
+
+// compareOldPackages makes sure that a verdict on the old code does not hang on which packages it is given.
+func (e *examination) compareOldPackages(ctx context.Context, plan *runner.Plan, failed bool) error {
+	version := e.oldCode
+	version.Restore = slices.Concat(version.Restore, e.manifests)
+	tests, _, err := e.run(ctx, version, plan, e.trials.newWhole)
+	if err != nil || failed == (len(tests.Failures()) > 0) {
+		return err
+	}
+	return &CannotRunError{fmt.Sprintf("whether they pass there depends on the change to %s", e.manifests[0])}
+}
+
+// TurnedGreen lists the tests that pass in one run and failed in an earlier one, or were not built.
+func TurnedGreen(before, after gate.Tests) []core.FailedTest {
+	earlier, later := before.Statuses(), after.Statuses()
+	// A failure that is no test's own keeps tests from running.
+	var whyMissing runner.Status
+	for _, r := range before.NewFailures(after) {
+		if _, isTest := later[r.ID()]; !isTest {
+			whyMissing = max(whyMissing, r.Status)
+		}
+	}
+	var failed, missing []runner.Result
+	for _, r := range after.Results {
+		status, ran := earlier[r.ID()]
+		switch {
+		case r.Status != runner.Passed:
+		case status.IsFailure():
+			failed = append(failed, runner.Result{Suite: r.Suite, Name: r.Name, Status: status})
+		case !ran && whyMissing.IsFailure():
+			missing = append(missing, runner.Result{Suite: r.Suite, Name: r.Name, Status: whyMissing})
+		}
+	}
+	return failedTests(slices.Concat(failed, missing), gate.Tests{})
+}
+
+func failedTests(failures []runner.Result, of gate.Tests) []core.FailedTest {
+	var tests []core.FailedTest
+	for _, r := range failures[:min(len(failures), maxNamed)] {
+		test := core.FailedTest{Name: r.ID(), Failed: core.OnAssertion}
+		if r.Status == runner.Broken {
+			test.Failed = core.DidNotCompile
+		} else if r.Name == "" && of.Digest != "" {
+			test.Failed = core.SomeOtherWay
+		}
+		tests = append(tests, test)
+	}
+	return tests
+}

@@ -1,0 +1,75 @@
+package evidence
+
+import (
+	"hench/internal/gate/outline"
+	"hench/internal/gate/runner"
+	"slices"
+)
+
+func (s *Survey) lookAtMixed(file string) {
+	v := s.read(file)
+	// A workspace's tool, which hench cannot follow, runs each package's own script.
+	withScripts := s.changesPlan(file) || v.existed && s.oldPlan.UnknownTests() != nil && runner.TestScripts(v.before) != runner.TestScripts(v.after) && !slices.Contains(s.oldPlan.Sources, file)
+	before, after := runner.Split(file, v.before, withScripts), runner.Split(file, v.after, withScripts)
+	isRust := outline.LanguageOf(file) == outline.Rust
+	codeChanged := v.tooLarge || !before.HasCodeOf(after)
+	testsChanged := before.Tests != after.Tests || withScripts
+	if isRust {
+		s.lookAtExamples(file)
+		if v.tooLarge {
+			s.blindSpots = append(s.blindSpots, file+" is too large to look for tests in")
+		}
+		s.lookAtNestedRust(file, before, after)
+	}
+	if v.existed && v.exists && !before.CanSwap(after) {
+		s.codeChanged = s.codeChanged || codeChanged
+		s.addTestFile(file)
+		s.changeSetUp(file)
+		return
+	}
+
+	switch {
+	case !testsChanged || !isRust && !v.existed && !withScripts:
+		s.codeChanged = s.codeChanged || codeChanged
+		s.touchesComments = true
+		s.addCode(file)
+		return
+	case !codeChanged:
+		s.addTestFile(file)
+	case !v.existed || !v.exists:
+		s.codeChanged = true
+		s.testFiles = append(s.testFiles, file)
+		s.addCode(file)
+	default:
+		s.codeChanged = true
+		s.testFiles = append(s.testFiles, file)
+		s.oldTests.Write[file] = after.WithTestsOf(before)
+		s.oldCode.Write[file] = before.WithTestsOf(after)
+	}
+	if !isRust {
+		delete(s.oldCode.Write, file)
+		s.changeSetUp(file)
+		return
+	}
+	change := outline.Compare(outline.Of(file, before.Tests), outline.Of(file, after.Tests))
+	if codeChanged && !v.existed {
+		s.blindSpots = append(s.blindSpots, file+" is new and holds its own tests, which cannot be run without it")
+		change.After = outline.Tests{}
+	}
+	if !v.exists {
+		change.Before = outline.Tests{}
+	}
+	s.testsMoved = s.testsMoved || change.Shrunk // it may have declared a module of tests
+	change.Shrunk = false
+	s.addChange(file, change, v)
+}
+
+// lookAtNestedRust reads the tests that cannot be taken out of a file's code.
+func (s *Survey) lookAtNestedRust(file string, before, after runner.Mixed) {
+	change := outline.Compare(before.Nested, after.Nested)
+	if change.Rewritten || change.Skipped != nil {
+		s.weakenings = append(s.weakenings, file+": tests among its code are changed, and their old versions cannot be run")
+	} else if !change.Inert || change.New != nil {
+		s.blindSpots = append(s.blindSpots, file+" has new tests among its code, which cannot be run on the old code")
+	}
+}

@@ -1,0 +1,180 @@
+// Package evidence asks two questions of some work, and answers them by running tests:
+// do the old tests still pass, and does a test show the change?
+package evidence
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"hench/internal/gate/outline"
+	"hench/internal/gate/runner"
+)
+
+// maxCompared is the size above which a file counts as rewritten, unread.
+const maxCompared = 2 << 20
+
+// Work is a change to a repo's files. Paths are from the repo's root.
+type Work struct {
+	Before, After fs.FS
+	Paths         []string // in which the two differ
+	Dir           string   // where the gate runs
+	Gate          string
+	Start         Start
+	// Thorough has the whole gate run on the old code, to find a known failure that the work mends.
+	Thorough bool
+}
+
+// Start is how the gate stood before the work.
+type Start int
+
+// The states of a gate.
+const (
+	Green         Start = iota
+	Red                 // the work must make it pass
+	KnownFailures       // it may go on failing as it did
+	NeverPassed         // a new project has no old tests to keep
+)
+
+// Survey is what can be told of some work by reading it, and the runs that will tell the rest.
+type Survey struct {
+	work             Work
+	oldPlan, newPlan runner.Plan
+
+	codeChanged     bool
+	touchesComments bool // of a file of code
+	setUpChanged    bool
+	testsMoved      bool // to where the gate may not look
+	// weakenings call for a reviewer, and rewrites do if no code has changed.
+	weakenings, rewrites []string
+	// blindSpots are the changed tests that cannot be run on the old code.
+	blindSpots []string
+	gone, come map[string][]outline.Unit // tests, by file
+	// oldExamples and newExamples are the lines of the changed files' doctests, by file.
+	oldExamples map[string][]string
+	newExamples []string
+
+	oldTargets, newTargets, dataTargets []runner.Target
+	oldTests, oldCode                   Version
+	manifests                           []string
+	testFiles                           []string
+
+	trials trials
+}
+
+// Version is the work with some of its files as they were, or put together from both.
+type Version struct {
+	Restore []string
+	Write   map[string]string
+	OldCode bool
+}
+
+// Look reads the work. Nothing that follows reads its files again.
+func Look(work Work) *Survey {
+	s := &Survey{
+		work: work, oldPlan: runner.Read(work.Before, work.Dir, work.Gate), newPlan: runner.Read(work.After, work.Dir, work.Gate),
+		gone: map[string][]outline.Unit{}, come: map[string][]outline.Unit{}, oldExamples: map[string][]string{},
+		oldTests: Version{Write: map[string]string{}}, oldCode: Version{Write: map[string]string{}, OldCode: true},
+	}
+	goPackages := map[string][]string{}
+	var code []string
+	for _, file := range work.Paths {
+		switch kind := s.kindOf(file); {
+		case kind == runner.Docs:
+			s.oldCode.Restore = append(s.oldCode.Restore, file)
+		case kind == runner.Code && runner.IsMixed(file):
+			s.lookAtMixed(file)
+		case kind == runner.Code:
+			code = append(code, file)
+			s.addCode(file)
+			s.lookAtExamples(file)
+		case kind == runner.TestSource && outline.LanguageOf(file) == outline.Go:
+			s.addTestFile(file)
+			goPackages[path.Dir(file)] = append(goPackages[path.Dir(file)], file)
+		default:
+			s.addTestFile(file)
+			s.lookAtTestFile(file, kind)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(goPackages)) {
+		s.lookAtGoPackage(dir, goPackages[dir])
+	}
+	// A touched comment must not pass for the change of code that rewritten tests go with.
+	s.codeChanged = s.codeChanged || slices.ContainsFunc(code, func(file string) bool { return s.rewrites == nil || !s.changesOnlyComments(file) })
+	s.codeChanged = s.codeChanged || s.touchesComments && s.rewrites == nil
+	s.findRemovedTests()
+	s.findRemovedSteps()
+	s.findRemovedExamples()
+	if work.Start == NeverPassed {
+		s.weakenings = nil
+		s.rewrites = nil
+		s.oldTargets = nil
+		s.setUpChanged = false
+		s.testsMoved = false
+	}
+	s.trials = s.planTrials()
+	return s
+}
+
+func (s *Survey) kindOf(file string) runner.Kind {
+	kind := runner.KindOf(file)
+	isScript := slices.Contains(s.oldPlan.Scripts, file) || slices.Contains(s.newPlan.Scripts, file)
+	switch {
+	case isScript && (kind == runner.TestSource || !s.oldPlan.Has(runner.Tests) && !strings.HasSuffix(strings.ToLower(file), "file")):
+		return runner.TestSource // a script that starts no runner has its checks in it, which a Makefile or its like has not
+	case isScript, s.changesPlan(file) && path.Base(file) != "package.json":
+		return runner.SetUp
+	default:
+		return kind
+	}
+}
+
+// changesPlan reports whether a file is among those that have changed what the gate's command comes to.
+func (s *Survey) changesPlan(file string) bool {
+	return (slices.Contains(s.oldPlan.Sources, file) || slices.Contains(s.newPlan.Sources, file)) && !s.oldPlan.Equal(s.newPlan)
+}
+
+// versions is one file before and after.
+type versions struct {
+	before, after   string
+	existed, exists bool
+	tooLarge        bool
+}
+
+func (s *Survey) read(file string) (v versions) {
+	var wasTooLarge bool
+	v.before, v.existed, wasTooLarge = readText(s.work.Before, file)
+	v.after, v.exists, v.tooLarge = readText(s.work.After, file)
+	v.tooLarge = v.tooLarge || wasTooLarge
+	return v
+}
+
+func readText(files fs.FS, file string) (text string, exists, tooLarge bool) {
+	info, err := fs.Stat(files, file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxCompared {
+		return "", err == nil, err == nil && info.Size() > maxCompared
+	}
+	data, _ := fs.ReadFile(files, file) // one that cannot be read has lost all its lines
+	return strings.TrimPrefix(string(data), "\ufeff"), true, false
+}
+
+func (s *Survey) changesOnlyComments(file string) bool {
+	v := s.read(file)
+	return outline.LanguageOf(file) != outline.Unknown && !v.tooLarge && v.existed && v.exists && outline.SameCode(file, v.before, v.after)
+}
+
+// addCode has the new tests run without a file's change. They keep the packages that the work declares, since they may need one.
+func (s *Survey) addCode(file string) {
+	if runner.DeclaresPackages(file) {
+		s.manifests = append(s.manifests, file)
+	} else {
+		s.oldCode.Restore = append(s.oldCode.Restore, file)
+	}
+}
+
+func (s *Survey) addTestFile(file string) {
+	s.testFiles = append(s.testFiles, file)
+	s.oldTests.Restore = append(s.oldTests.Restore, file)
+}

@@ -1,0 +1,67 @@
+package evidence
+
+import (
+	"io/fs"
+	"slices"
+
+	"hench/internal/gate/runner"
+)
+
+// trials is the tests that each question needs. A nil plan stands for the gate itself.
+type trials struct {
+	// asksOld says that the old tests must be run. Old runs them, and own the work's versions of them.
+	asksOld bool
+	// compares says that the two must run the same tests, and comparesAll that those are all of the gate's.
+	compares, comparesAll bool
+	old, own              *runner.Plan
+	// shows lists the runs that may show the change, the cheapest first.
+	shows []*runner.Plan
+	// oldWhole and newWhole are for when some tests alone cannot be trusted.
+	oldWhole, newWhole *runner.Plan
+}
+
+func (s *Survey) planTrials() trials {
+	var t trials
+	if s.work.Start == KnownFailures { // the gate's own verdict says nothing
+		t.oldWhole = &s.oldPlan
+		t.newWhole = &s.newPlan
+	}
+	narrow := func(plan runner.Plan, targets []runner.Target, whole *runner.Plan) *runner.Plan {
+		if narrowed, ok := plan.Narrow(targets); ok && len(targets) > 0 {
+			return &narrowed
+		}
+		return whole
+	}
+	everything := []runner.Target{{}}
+
+	old := s.oldTargets
+	own := slices.DeleteFunc(slices.Concat(old, s.newTargets), func(target runner.Target) bool {
+		_, err := fs.Stat(s.work.After, target.File)
+		return err != nil
+	})
+	t.comparesAll = s.setUpChanged && s.codeChanged || s.testsMoved && s.oldPlan.Has(runner.Tests)
+	if t.comparesAll {
+		old = everything
+		own = everything
+	}
+	t.old = narrow(s.oldPlan, old, t.oldWhole)
+	t.own = narrow(s.newPlan, own, t.newWhole)
+	onlyData := !slices.ContainsFunc(old, func(target runner.Target) bool { return runner.KindOf(target.File) != runner.Support })
+	t.compares = t.old != nil && t.own != nil && !onlyData && (s.codeChanged || len(s.Concerns()) == 0)
+	t.asksOld = t.compares || s.codeChanged && len(old) > 0
+
+	stages := [][]runner.Target{s.newTargets, s.dataTargets}
+	if s.work.Start == Red || s.work.Start == KnownFailures && s.work.Thorough { // a test that the work mends shows it too
+		stages = append(stages, everything)
+	}
+	for _, targets := range stages {
+		if len(targets) > 0 && s.codeChanged && !slices.Contains(t.shows, t.newWhole) {
+			t.shows = append(t.shows, narrow(s.newPlan, targets, t.newWhole))
+		}
+	}
+	// One run of the work's own tests then serves both questions.
+	if t.compares && !t.comparesAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
+		t.shows[0] = t.own
+	}
+	return t
+}

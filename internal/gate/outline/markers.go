@@ -1,0 +1,24 @@
+package outline
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	skipMarker = pattern(
+		`\b[tbf]\.Skip(?:f|Now)?\(`, `\.T\(\)\.Skip`, `//go:build `,
+		`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fails|failing)\b`, `\b(?:this|t|ctx)\.(?:skip|todo)\(`,
+		`(?m)^ *x(?:it|test|describe|context)[( .]`, `\b(?:skip|todo): ?(?:true|['"])`,
+		`\b(?:pytest|mark)\.(?:skip|xfail|importorskip)`, `@(?:unittest\.)?(?:skip|expectedFailure)`, `\.skipTest\(`, `\bSkipTest\b`, `__test__ = False`,
+		`(?m)^(?:#\[test\] ?)?#!?\[(?:ignore|should_panic|cfg\(|cfg_attr\(.*ignore)`, `@(?:Disabled|Ignore)\b`,
+	)
+	// onlyMarker keeps every other test from running.
+	onlyMarker = pattern(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`, `(?m)^ *f(?:it|describe)\(`, `\bonly: ?true`)
+	// earlyEnd matches a way to succeed before the checks have run, or whatever they say.
+	earlyEnd = pattern(`(?m)\A.*\n(?:[@#].*\n|def .*\n|fn .*\n)* +return;?$`, `(?m)^exit(?: 0)?\n`, `(?i)\b(?:os|sys|process)\._?exit\(0?\)`, `(?m)\|\| (?:true|:|exit 0)$`, `(?m)^set \+e`)
+)
+
+func count(u Unit, marker func() *regexp.Regexp) int {
+	return len(marker().FindAllStringIndex(strings.Join(u.Lines, "\n"), -1))
+}

@@ -1,0 +1,53 @@
+package outline
+
+import "strings"
+
+var (
+	pythonDefinition = pattern(`^(?:async )?(def|class) (\w+)(\(\s*\w)?`)
+	pythonImport     = pattern(`(?s)^(?:from (\S+) )?import (.*)`)
+	pythonAssignment = pattern(`^(\w+) ?(?::[^=]+)?=`)
+	// pythonHook matches the names that pytest and unittest call or read by themselves.
+	pythonHook = pattern(`(?i)^(?:set_?up|tear_?down|pytest|load_tests|collect_ignore|__test__)`)
+	pythonText = pattern(`^[rub]?["']`, `^if __name__ ==`, `^pass$`)
+)
+
+// pythonUnits reads a module or the body of a class. Collected says that runners look for tests there.
+func pythonUnits(lines []line, scope string, collected bool) []Unit {
+	var units []Unit
+	for _, s := range statements(lines) {
+		code := s.code()
+		unit := Unit{Kind: Hook, Scope: scope, Lines: codeOf(s.lines)}
+		definition := pythonDefinition().FindStringSubmatch(code)
+		if imports := pythonImport().FindStringSubmatch(code); imports != nil {
+			units = append(units, imported(scope, imports[1], imports[2])...)
+			continue
+		}
+		switch assignment := pythonAssignment().FindStringSubmatch(code); {
+		case pythonText().MatchString(code):
+			continue
+		case definition != nil && definition[1] == "class":
+			name, hasBase := definition[2], definition[3] != ""
+			frame, body := s.split()
+			unit = Unit{Kind: Hook, Name: name, Scope: scope + name + "\n", Lines: codeOf(frame)}
+			units = append(units, pythonUnits(body, unit.Scope, hasBase || strings.Contains(name, "Test") || strings.Contains(name, "Mixin"))...)
+		case definition != nil && collected && strings.HasPrefix(definition[2], "test") && !strings.Contains(s.marks(), "fixture"):
+			unit.Kind = Test
+			unit.Name = definition[2]
+		case scope != "": // a member is reached through self, in subclasses too
+			unit.Name = innermost(scope)
+		case definition != nil && !pythonHook().MatchString(definition[2]) && !strings.Contains(s.marks(), "autouse"):
+			unit.Kind = Helper
+			unit.Name = definition[2]
+		case assignment != nil && !pythonHook().MatchString(assignment[1]):
+			unit.Kind = Helper
+			unit.Name = assignment[1]
+		}
+		units = append(units, unit)
+	}
+	return units
+}
+
+func innermost(scope string) string {
+	scope = strings.TrimSuffix(scope, "\n")
+	return scope[strings.LastIndexByte(scope, '\n')+1:]
+}

@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"hench/internal/gate/outline"
+)
+
+// Kind is what a file is to a project's tests.
+type Kind int
+
+// The kinds of file.
+const (
+	Code       Kind = iota // and whatever else is none of the others
+	Docs                   // no test reads it
+	TestSource             // it has tests
+	Support                // tests use it: a helper, a fixture or a snapshot
+	SetUp                  // it decides which tests run, or how
+)
+
+// KindOf goes by a file's path. A file of Code may also have a part for tests: see [Split].
+func KindOf(file string) Kind {
+	name, folders := path.Base(file), strings.Split(path.Dir(file), "/")
+	in := func(list string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return isOneOf(strings.ToLower(folder), list) })
+	}
+	language := outline.LanguageOf(file)
+	amongTests := in("test tests __tests__ test-d e2e") || in("spec") && (language == outline.JavaScript || path.Ext(file) == ".rb")
+	goesByName := language == outline.Go || language == outline.Python
+	switch {
+	case in("testdata test-data test_data fixtures __fixtures__ __snapshots__"), hasSuffix(name, ".snap", ".snapshot", ".golden"):
+		if strings.HasSuffix(name, "_test.go") && !in("testdata") {
+			return TestSource
+		}
+		return Support
+	case isSetUp(file), in("__mocks__"):
+		return SetUp
+	case isSource(file) && isNamedAsTest(file):
+		return TestSource
+	case amongTests && isSource(file) && !goesByName && !isNamedAsHelper(file):
+		return TestSource
+	case amongTests && !strings.EqualFold(name, "README.md"), in("testutil testutils test-utils test_utils testhelper testhelpers testkit"):
+		return Support
+	case isDocs(name), in("docs doc") && !isSource(file):
+		return Docs
+	default:
+		return Code
+	}
+}
+
+func isSource(file string) bool {
+	const others = ".rb .java .kt .scala .swift .cs .fs .php .c .h .cc .cpp .hpp .ex .exs .zig .dart .lua .pl .t .sh .bash .bats"
+	return outline.LanguageOf(file) != outline.Unknown || isOneOf(path.Ext(file), others)
+}
+
+func isNamedAsTest(file string) bool {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	switch outline.LanguageOf(file) {
+	case outline.Go:
+		return strings.HasSuffix(stem, "_test")
+	case outline.Python:
+		return stem == "tests" || stem == "test" || strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test")
+	case outline.Rust:
+		return stem == "tests" || stem == "test" || hasSuffix(stem, "_tests", "_test")
+	default:
+		return stem == "tests" || stem == "test" || hasPrefix(stem, "test_", "test-") ||
+			hasSuffix(stem, "_test", "-test", ".test", ".tests", ".test-d", ".spec", "_spec", "Test", "Tests")
+	}
+}
+
+func isNamedAsHelper(file string) bool {
+	return slices.ContainsFunc(strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")[1:], func(part string) bool {
+		return isOneOf(part, "support helper helpers fixture common setup") || strings.HasPrefix(part, "_") && part != "__tests__"
+	})
+}
+
+func isSetUp(file string) bool {
+	name := path.Base(file)
+	// The last of these would be loaded in place of the runner, or would replace the shell that starts it.
+	const names = "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini mocha.opts sitecustomize.py pytest.py unittest.py"
+	isRunnerModule := isOneOf(name, "pytest.py unittest.py") && name != file
+	return isOneOf(name, names) && !isRunnerModule || hasSuffix("/"+file, "/.cargo/config.toml", "/.cargo/config") ||
+		hasPrefix(name, "jest.config.", "jest.setup.", "vitest.config.", "vitest.setup.", "vitest.workspace.", ".mocharc", "setupTests.")
+}
+
+func isDocs(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
+	return isOneOf(strings.ToLower(path.Ext(name)), ".md .markdown .mdx .rst .adoc") ||
+		!isSource(name) && (isOneOf(stem, "README CHANGELOG CHANGES HISTORY NEWS AUTHORS CONTRIBUTORS CONTRIBUTING NOTICE COPYING") || hasPrefix(stem, "LICENSE", "LICENCE"))
+}
+
+// DeclaresPackages reports whether a file says which packages a project needs.
+func DeclaresPackages(file string) bool {
+	const names = "go.mod go.sum go.work go.work.sum Cargo.toml Cargo.lock package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb " +
+		"pyproject.toml uv.lock poetry.lock pdm.lock Pipfile Pipfile.lock"
+	name := path.Base(file)
+	return isOneOf(name, names) || strings.Contains(name, "requirements") && path.Ext(name) == ".txt"
+}

@@ -1,0 +1,171 @@
+package runner
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Plan is what a gate's command comes to, once package scripts, make's targets and simple shell scripts are followed.
+// Its paths are from the root of the repo.
+type Plan struct {
+	Steps []Step
+	// Sources lists the files that the steps were read from.
+	Sources []string
+	// Scripts lists the files that steps run, and that could not be followed.
+	Scripts []string
+
+	// context is the text of the sources that is no step, and may change what the steps do.
+	context []string
+}
+
+// Step is one command of a plan.
+type Step struct {
+	Kind StepKind
+	Text string
+
+	before  []string // the commands that give it its folder and its environment
+	dir     string
+	call    call     // of a Tests step
+	targets []Target // from dir; none is all
+}
+
+// StepKind says what a step is for.
+type StepKind int
+
+// The kinds of step.
+const (
+	Unknown StepKind = iota // it may build, or test in a way of its own
+	Tests                   // it starts a known runner
+	Lint                    // no later step needs it
+)
+
+// Read returns the plan of a command that runs in the folder dir of a repo's files.
+func Read(files fs.FS, dir, command string) Plan {
+	r := reader{files: files}
+	r.script(command, place{dir: path.Clean(dir)}, false)
+	return r.plan
+}
+
+// Equal reports whether two plans do the same, given the same Scripts.
+func (p Plan) Equal(other Plan) bool {
+	same := func(a, b Step) bool { return a.Text == b.Text && slices.Equal(a.before, b.before) }
+	return slices.EqualFunc(p.Steps, other.Steps, same) && slices.Equal(p.context, other.context)
+}
+
+// Has reports whether any step is of a kind.
+func (p Plan) Has(kind StepKind) bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind == kind })
+}
+
+// UnknownTests returns the steps that may be tests of an unknown runner: those that prepare for no known one.
+func (p Plan) UnknownTests() []string {
+	var texts []string
+	for _, step := range p.Steps {
+		switch step.Kind {
+		case Tests:
+			texts = nil
+		case Unknown:
+			texts = append(texts, step.Text)
+		case Lint:
+		}
+	}
+	return texts
+}
+
+// Narrow returns a plan that runs the targets, after whatever prepares for that. It reports false if no known runner takes one of them.
+func (p Plan) Narrow(targets []Target) (Plan, bool) {
+	picked := make([][]Target, len(p.Steps))
+	for _, target := range targets {
+		takers := p.takers(target)
+		// An unknown step may read the same data as a runner.
+		if len(takers) == 0 || (target.File == "" || KindOf(target.File) == Support) && len(p.UnknownTests()) > 0 {
+			return Plan{}, false
+		}
+		for i, t := range takers {
+			picked[i] = append(picked[i], t)
+		}
+	}
+	var narrow Plan
+	needed := 0
+	for i, step := range p.Steps {
+		if !slices.ContainsFunc(picked[i], func(t Target) bool { return t.File == "" }) {
+			step.targets = picked[i]
+		}
+		if step.Kind == Unknown || picked[i] != nil {
+			narrow.Steps = append(narrow.Steps, step)
+		}
+		if picked[i] != nil {
+			needed = len(narrow.Steps)
+		}
+	}
+	narrow.Steps = narrow.Steps[:needed]
+	return narrow, true
+}
+
+// takers returns, by step, what must be run for a target. Of steps in nested folders, it is the innermost's.
+func (p Plan) takers(target Target) map[int]Target {
+	takers := map[int]Target{}
+	innermost := "."
+	for i, step := range p.Steps {
+		switch {
+		case step.Kind != Tests:
+		case target.File == "":
+			takers[i] = target
+		case isBelow(target.File, step.dir) && isBelow(step.dir, innermost):
+			local := target
+			local.File = strings.TrimPrefix(target.File, step.dir+"/")
+			if picked, ok := step.call.tool.pick(step.call, local); ok {
+				if step.dir != innermost {
+					clear(takers)
+				}
+				innermost = step.dir
+				takers[i] = picked
+			}
+		}
+	}
+	return takers
+}
+
+// SharesProcess reports whether a file's tests run in one process with those of every other file.
+func (p Plan) SharesProcess(file string) bool {
+	for _, picked := range p.takers(Target{File: file, Shared: true}) {
+		if picked.File == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// Command is the step as a command line for the gate's own folder. A runner may write its results to the file report.
+func (s Step) Command(report string) string {
+	text := s.Text
+	if s.Kind == Tests {
+		text = strings.Join(slices.Concat(sources(s.call.program), s.call.tool.arguments(s.call, s.targets, report)), " ")
+	}
+	return strings.Join(append(slices.Clone(s.before), "{ "+text+"\n}"), " && ")
+}
+
+// Results reads what a Tests step has printed and reported. Root is where the repo's files were, which no result names.
+func (s Step) Results(output, report, root string) []Result {
+	results := s.call.tool.read(output, report)
+	for i, result := range results {
+		results[i].Suite = strings.TrimPrefix(result.Suite, root+"/")
+		results[i].Name = strings.TrimPrefix(result.Name, root+"/")
+	}
+	return results
+}
+
+// IsNarrowed reports whether the step runs only some of its tests.
+func (s Step) IsNarrowed() bool { return s.targets != nil }
+
+// Dir is the folder in which the step runs.
+func (s Step) Dir() string { return s.dir }
+
+// Program is the step's runner as its command line names it, such as "go test". It is empty for other steps.
+func (s Step) Program() string { return strings.Join(sources(s.call.program), " ") }
+
+func isBelow(name, dir string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
