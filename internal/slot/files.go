@@ -98,7 +98,7 @@ func (f *repoFiles) noteIgnored() {
 // changes is a scan, sorted by what becomes of each path. Paths are from the root of the scan's repository.
 type changes struct {
 	work     []git.Change // which a snapshot takes
-	dropped  []git.Change // of the backlog and the settings
+	dropped  []git.Change // of the backlog, the settings and an agent's tracked logs
 	excluded []excluded   // from the slot's root
 }
 
@@ -116,6 +116,8 @@ func (f *repoFiles) sortChanges(s *Slot) changes {
 			if !entry.Untracked || !s.rules.lent {
 				sorted.dropped = append(sorted.dropped, change)
 			}
+		case !entry.Untracked && !entry.Missing && isAgentLog(name):
+			sorted.dropped = append(sorted.dropped, change)
 		case !entry.Untracked:
 			sorted.work = append(sorted.work, change)
 		default:

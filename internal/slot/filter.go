@@ -27,6 +27,7 @@ const (
 	isNestedRepo   exclusion = "a git repository of its own"
 	isLocalLink    exclusion = "a link into a checkout on this machine"
 	isFromSetUp    exclusion = "made by the slot's set-up"
+	isAgentsOwn    exclusion = "an agent's own log, session or cache"
 	isBacklog      exclusion = "an agent changes the backlog with `hench task`"
 	isSetting      exclusion = "hench's own settings"
 	isAddedPackage exclusion = "a Python package that the agent installed; slots have it, and your environment does not"
@@ -102,10 +103,14 @@ func (f *filter) judgeContent(name string) exclusion {
 		return unreadable
 	}
 	defer opened.Close()
-	if head, _ := io.ReadAll(io.LimitReader(opened, secret.HeadSize)); secret.InContent(name, head) {
+	switch head, _ := io.ReadAll(io.LimitReader(opened, secret.HeadSize)); {
+	case secret.InContent(name, head):
 		return looksSecret
+	case isAgentState(name, head):
+		return isAgentsOwn
+	default:
+		return included
 	}
-	return included
 }
 
 // within reports whether an absolute path is a folder or lies below it.

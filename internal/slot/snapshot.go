@@ -139,6 +139,8 @@ func (f *repoFiles) saveDropped(s *Slot, dropped []git.Change, work *Work) error
 		left := excluded{f.prefix + change.Path, isSetting}
 		if under(left.path, s.rules.backlog) {
 			left.why = isBacklog
+		} else if isAgentLog(left.path) {
+			left.why = isAgentsOwn
 		}
 		work.LeftOut = append(work.LeftOut, left.leftOut())
 		work.Dropped = append(work.Dropped, left.path)
