@@ -52,7 +52,7 @@ func (r *Run) test(ctx context.Context, c core.Test, p *Progress) (core.Event, e
 		record.Base = string(base)
 	}
 	if !run.Passed {
-		p.refuse(core.GateFailed, record.FailureDigest)
+		p.refuse(core.GateFailed, record.FailureDigest+r.leftOutNote(p))
 		start := r.knownFailure()
 		failsAsAtStart := gate.FailsAs(record.FailureDigest, start) && gate.FailsAs(run.Digest, start)
 		p.Attempt.AsAtStart = c.Gate.Red && !p.Attempt.KnownFailures && failsAsAtStart

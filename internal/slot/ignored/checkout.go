@@ -147,10 +147,7 @@ func (c *Checkout) addFoldersListedByContent(s *scanner, listed pathSet) {
 		}
 	}
 	for dir := range parents {
-		holdsSource := slices.ContainsFunc(readNames(s.root, dir), func(child string) bool {
-			return !listed[dir+"/"+child] && !slices.Contains([]string{".gitignore", ".gitkeep", ".keep", "README.md"}, child)
-		})
-		if info, err := s.root.Lstat(dir); err == nil && !holdsSource {
+		if info, err := s.root.Lstat(dir); err == nil && s.holdsOnlyListed(dir, listed) {
 			c.folders[dir] = info.Mode().Perm()
 		}
 	}

@@ -87,6 +87,7 @@ func (inv *inventory) written() []entry {
 			written = append(written, e)
 		}
 	}
+	written = append(written, inv.unprovenOutput()...)
 	for _, e := range inv.output {
 		// An env file is worth saving even if it was a set-up that first made it.
 		if isPrivate(e.path) && e.info.Mode().IsRegular() && inv.fingerprint(e) != inv.state.Output[e.path] {
@@ -94,7 +95,7 @@ func (inv *inventory) written() []entry {
 		}
 	}
 	slices.SortFunc(written, func(a, b entry) int { return strings.Compare(a.path, b.path) })
-	return written
+	return slices.CompactFunc(written, func(a, b entry) bool { return a.path == b.path })
 }
 
 func (inv *inventory) listedAbove(name string) string {
@@ -117,12 +118,23 @@ func (inv *inventory) isGenerated(e entry) bool {
 	if !isReadable || secret.InContent(e.path, head) {
 		return false
 	}
-	return inv.isGeneratedPath(e.path) || isCode(e.path) && saysGenerated(head)
+	if _, isCopy := inv.state.Copies[e.path]; isCopy {
+		return inv.isGeneratedPath(e.path) || looksGenerated(e.path, head)
+	}
+	// A name or a notice is not enough for a new file: the gate would pass on what no commit has.
+	return inv.isInLocalFolder(e.path) || looksGenerated(e.path, head) && inv.hasGeneratedPeer(e)
+}
+
+func looksGenerated(name string, head []byte) bool {
+	return isGeneratedName(name) || isCode(name) && saysGenerated(head)
+}
+
+func (inv *inventory) isInLocalFolder(name string) bool {
+	return inv.state.Folders.covers(path.Dir(name)) || inv.checkout.prisma.covers(name)
 }
 
 func (inv *inventory) isGeneratedPath(name string) bool {
-	isInLocalFolder := inv.state.Folders.covers(path.Dir(name)) || inv.checkout.prisma.covers(name)
-	return isInLocalFolder || inv.state.Copies[name].Source.Blob != "" || isGeneratedName(name)
+	return inv.isInLocalFolder(name) || inv.state.Copies[name].Source.Blob != "" || isGeneratedName(name)
 }
 
 // saysGenerated reports whether a file starts with the notice that generators write.

@@ -128,6 +128,8 @@ type inventory struct {
 	copies map[string]fs.FileInfo // those of state.Copies that exist
 	output []entry                // classBuild and classTracking
 	others []entry                // what is neither a copy nor output, each folder before what it holds
+
+	generatedTypes map[string]bool // by extension, once hasGeneratedPeer has asked
 }
 
 // scan takes an inventory. The caller closes its root.

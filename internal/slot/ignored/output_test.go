@@ -139,9 +139,11 @@ func TestCompiledOutputOfAnyNameIsNotCopied(t *testing.T) {
 			s := p.newSlot()
 			s.want(union(tracked, test.manifests, test.local))
 
-			// What an agent builds there is neither saved nor shown to a gate.
+			// What an agent puts there may be written by hand, so it is saved. No gate sees it.
 			s.write(test.output)
-			wantSaved(t, s.collect())
+			if s.collect(); len(test.output) > 0 {
+				wantFiles(t, readAll(t, s.saved), test.output)
+			}
 			s.reset(ignored.ResetRequest{})
 			s.want(union(tracked, test.manifests, test.local))
 		})

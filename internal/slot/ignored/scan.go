@@ -132,7 +132,7 @@ func (s *scanner) byNameOrMarker(e entry) class {
 		switch {
 		case isPackages(name) || marker == classPackages:
 			return classPackages
-		case applies && isCache(name):
+		case applies && s.isCache(name):
 			found = classCache
 		case applies && marker == classTracking && found == classLocal:
 			found = classTracking
