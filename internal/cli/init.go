@@ -5,7 +5,6 @@ import (
 
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
-	"hench/internal/gate"
 	"hench/internal/settings"
 	"hench/internal/shell"
 
@@ -40,7 +39,7 @@ Where there is a task file such as TODO.md, that is the backlog.`,
 			if err := p.LoadSettings(set, a.Warn); err != nil {
 				return exit.Refuse(err)
 			}
-			report := initReport{Root: p.Layout.Root, Created: neverNull(created), TaskFiles: p.ObviousTaskFiles(), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, gate.Detect(p.Layout.Root))}
+			report := initReport{Root: p.Layout.Root, Created: neverNull(created), TaskFiles: p.ObviousTaskFiles(), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, p.DetectGate(cmd.Context()))}
 			if asJSON {
 				return a.PrintJSON(report)
 			}

@@ -35,7 +35,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	}
 	a := &p.Attempt
 	if !plan.SkipGate {
-		a.Gate = WithBase(GateCommand(c.Gate, u.Dir()), at.Head)
+		a.Gate = WithBase(u.gateCommand(ctx, c.Gate), at.Head)
 	}
 	if c.Repair {
 		a.Repair = p.Refusal

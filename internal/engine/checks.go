@@ -11,7 +11,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hench/internal/core"
-	"hench/internal/gate"
 )
 
 // A check looks at finished work in its slot. It passes the work on with an empty outcome, or refuses it with words for the repair.
@@ -32,9 +31,9 @@ func (u *slotUse) check(ctx context.Context) (core.Outcome, error) {
 }
 
 // detectGate finds the test command that the work brings to a project with none.
-func detectGate(_ context.Context, u *slotUse) (core.Outcome, error) {
+func detectGate(ctx context.Context, u *slotUse) (core.Outcome, error) {
 	if u.p.Attempt.GateAdvises {
-		u.p.Detected = gate.Detect(u.Dir())
+		u.p.Detected = u.detect(ctx, u.p.Work.Tree)
 	}
 	return "", nil
 }

@@ -16,12 +16,18 @@ import (
 	"hench/internal/journal"
 )
 
-// GateCommand is the command that would be run in dir now, or "" for none.
-func GateCommand(g core.Gate, dir string) string {
+// gateCommand is the command that would be run in the slot now, or "" for none.
+func (u *slotUse) gateCommand(ctx context.Context, g core.Gate) string {
 	if g.Mode == core.GateAuto && g.Command == "" {
-		return gate.Detect(dir)
+		return u.detect(ctx, u.Position().Tree)
 	}
 	return g.Command
+}
+
+// detect finds the test command of a tree that the slot holds.
+func (u *slotUse) detect(ctx context.Context, tree git.Hash) string {
+	tracked, _ := u.run.Repo.FilesInTree(context.WithoutCancel(ctx), tree, u.Project()) // the tree may lack the project's folder
+	return gate.Detect(u.Dir(), tracked)
 }
 
 // WithBase fills in the commit that a gate's command calls {base}.

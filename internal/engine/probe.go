@@ -44,7 +44,7 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 	}
 	probed := core.Probed{Verdict: core.Verdict{CannotStart: true}, HookFails: hookFailure != ""}
 	var gateFailure string
-	if template := GateCommand(c.Gate, use.Dir()); template != "" {
+	if template := use.gateCommand(ctx, c.Gate); template != "" {
 		run := journal.GateRun{Command: WithBase(template, base.Commit), OnBranch: true}
 		probed.Verdict, err = use.probeGate(ctx, base, &run, first && r.Comparison != nil)
 		probed.Verdict.Command = template

@@ -1,13 +1,74 @@
 package gate
 
 import (
+	"os"
 	"slices"
 	"strings"
+
+	"hench/internal/gate/runner"
 )
 
-// Detect returns the test command of the project in dir, or "" if it has none.
-func Detect(dir string) string {
-	project := openFolder(dir)
+const cmakeTests = "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error"
+
+// Detect returns the command that tests every part of the project in dir, or "" if it has none.
+// Tracked lists the files that a slot would have, by their paths from dir.
+func Detect(dir string, tracked []string) string {
+	t := newTree(openFolder(dir), tracked)
+	parts := t.parts()
+	first := t.firstCommand()
+	if len(parts) == 0 || len(parts) == 1 && parts[0].dir == "." && !t.isBare(first, parts) {
+		return first
+	}
+
+	var stages []stage
+	if first != "" && !t.isBare(first, parts) {
+		stages = append(stages, t.newStage(".", first))
+	}
+	for i, p := range parts {
+		if slices.ContainsFunc(stages, func(s stage) bool { return t.covers(s, p) }) {
+			continue
+		}
+		isAlone := (i == 0 || parts[i-1].dir != p.dir) && (i+1 == len(parts) || parts[i+1].dir != p.dir)
+		next := t.stageFor(p, isAlone)
+		if slices.ContainsFunc(stages, func(s stage) bool { return s.String() == next.String() }) {
+			continue
+		}
+		// make test may run the package's script too.
+		stages = slices.DeleteFunc(stages, func(s stage) bool {
+			return s.dir == p.dir && slices.ContainsFunc(parts[:i], func(q part) bool { return q.dir == s.dir && q.command == s.command && t.covers(next, q) })
+		})
+		stages = append(stages, next)
+	}
+	commands := make([]string, len(stages))
+	for i, s := range stages {
+		commands[i] = s.String()
+	}
+	return strings.Join(commands, " && ")
+}
+
+// Folders lists where a command comes to run its steps, given the project's folder. Paths are from the repo's root.
+func Folders(root, project, command string) []string {
+	var dirs []string
+	for _, step := range runner.Read(os.DirFS(root), project, command).Steps {
+		dirs = append(dirs, step.Dir())
+	}
+	return withoutRepeats(dirs)
+}
+
+// stageFor prefers a folder's Makefile, which knows the flags and set-up that a bare tool lacks.
+func (t *tree) stageFor(p part, isAlone bool) stage {
+	if p.language != javaScript && slices.Contains(makeTargets(t.root.sub(p.dir)), "test") {
+		byMake := t.newStage(p.dir, "make test")
+		if t.covers(byMake, p) || isAlone && len(byMake.plan.UnknownTests()) > 0 {
+			return byMake
+		}
+	}
+	return t.newStage(p.dir, p.command)
+}
+
+// firstCommand is the command of the project's own folder: the first that fits.
+func (t *tree) firstCommand() string {
+	project := t.root
 	targets := makeTargets(project)
 	if slices.Contains(targets, "validate") {
 		return "make validate"
@@ -21,20 +82,34 @@ func Detect(dir string) string {
 	case project.has("Package.swift", "*.xcodeproj", "*.xcworkspace"):
 		return "swift test"
 	case project.has("Cargo.toml"):
-		return "cargo test"
+		return t.cargoTests(".")
 	case project.has("go.mod"):
-		return "go test ./..."
-	case project.has("go.work"): // "./..." matches nothing outside a module
-		return "go test $(go list -m -f '{{.Path}}/...')"
+		return goModuleTests
+	case project.has("go.work"):
+		return goWorkspaceTests
 	}
-	if command := pythonTests(project); command != "" {
+	if command := pythonTests(project, project); command != "" {
 		return command
 	}
 	if hasCMakeTests(project) { // after Python, whose extensions it may only build
-		return "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error"
+		return cmakeTests
 	}
-	if slices.Contains(targets, "check") { // last, since beside a language's own tests it often only lints
-		return "make check"
+	return makeTests(project) // last, since beside a language's own tests "make check" often only lints
+}
+
+// isBare reports whether the first command is a language's own tool, for which the project's folder has no part:
+// its go.mod only lists tools, say, or its requirements.txt has no tests.
+func (t *tree) isBare(first string, parts []part) bool {
+	isTool := first == goModuleTests || strings.HasPrefix(first, "cargo ") || first == pythonTests(t.root, t.root)
+	return isTool && !slices.ContainsFunc(parts, func(p part) bool { return p.dir == "." && p.command == first })
+}
+
+func makeTests(project folder) string {
+	targets := makeTargets(project)
+	for _, target := range []string{"validate", "test", "check"} {
+		if slices.Contains(targets, target) {
+			return "make " + target
+		}
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,12 @@ func project(t *testing.T, content files) string {
 		}
 	}
 	return dir
+}
+
+// detect takes all the files for tracked.
+func detect(t *testing.T, content files) string {
+	t.Helper()
+	return gate.Detect(project(t, content), slices.Sorted(maps.Keys(content)))
 }
 
 const (
@@ -79,7 +86,7 @@ func TestDetect(t *testing.T) {
 			windows[name] = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
 		}
 		for _, content := range []files{test.files, windows} {
-			if got := gate.Detect(project(t, content)); got != test.want {
+			if got := detect(t, content); got != test.want {
 				t.Errorf("%q: got %q, want %q", content, got, test.want)
 			}
 		}
@@ -89,7 +96,7 @@ func TestDetect(t *testing.T) {
 func TestDetectLooksUpToTheRepoRootOnly(t *testing.T) {
 	for root, want := range map[string]string{".git/HEAD": "pnpm run test", "apps/.git": "npm run test", "no-repo": "npm run test"} {
 		dir := project(t, files{root: "", "pnpm-lock.yaml": "", "apps/web/package.json": testScript})
-		if got := gate.Detect(filepath.Join(dir, "apps", "web")); got != want {
+		if got := gate.Detect(filepath.Join(dir, "apps", "web"), nil); got != want {
 			t.Errorf("with %s: got %q, want %q", root, got, want)
 		}
 	}
@@ -158,11 +165,11 @@ func FuzzPrograms(f *testing.F) {
 func FuzzMakefile(f *testing.F) {
 	f.Add("X = a \\\n test:\ndefine Y\nvalidate:\nendef\nlint test:: build\n\tcheck:\n")
 	f.Fuzz(func(t *testing.T, makefile string) {
-		got := gate.Detect(project(t, files{"Makefile": makefile}))
+		got := detect(t, files{"Makefile": makefile})
 		if !strings.Contains(makefile, strings.TrimPrefix(got, "make ")) {
 			t.Errorf("%q has no target for %q", makefile, got)
 		}
-		if got := gate.Detect(project(t, files{"Makefile": "validate:\n" + makefile})); got != "make validate" {
+		if got := detect(t, files{"Makefile": "validate:\n" + makefile}); got != "make validate" {
 			t.Errorf("%q hides the rule before it: got %q", makefile, got)
 		}
 	})

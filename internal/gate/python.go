@@ -7,16 +7,55 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/gate/runner"
 	"hench/internal/proc"
 	"hench/internal/shell"
 )
 
-func pythonTests(project folder) string {
+// pythonPart needs tests, since pytest fails where it finds none.
+func (t *tree) pythonPart(p part, f folder) string {
+	hasTests := len(p.tests()) > 0
+	if !hasTests && pytestSettings(f) != "" { // they may be there for the packages below
+		hasTests = slices.ContainsFunc(t.own, func(file string) bool {
+			return isBelow(file, p.dir) && sourceLanguage(file) == python && runner.KindOf(file) == runner.TestSource
+		})
+	}
+	if !hasTests {
+		return ""
+	}
+	return pythonTests(f, t.root)
+}
+
+// pytestEnters reports whether a step is pytest, and its settings in the folder f let it search the folder below.
+func pytestEnters(step runner.Step, f folder, below string) bool {
+	settings := pytestSettings(f)
+	_, paths, limited := strings.Cut(settings, "testpaths")
+	_, paths, _ = strings.Cut(paths, "=")
+	paths, _, _ = strings.Cut(paths, "=") // up to the next setting
+	top, _, _ := strings.Cut(below, "/")
+	isListed := strings.Contains(paths, below) || namesFolder(paths, top)
+	return !strings.HasSuffix(step.Program(), "unittest") && (!limited || isListed)
+}
+
+// pytestSettings returns the text of a folder's settings for pytest, from their heading on.
+func pytestSettings(f folder) string {
+	for _, name := range []string{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"} {
+		for _, heading := range []string{"[pytest]", "[tool.pytest", "[tool:pytest]"} {
+			if _, rest, found := strings.Cut(f.read(name), heading); found {
+				return heading + rest
+			}
+		}
+	}
+	return ""
+}
+
+// pythonTests may use a virtual environment as far up as the folder top.
+func pythonTests(project, top folder) string {
 	tests := surveyPythonTests(project)
 	if tests.files == 0 && !hasPythonProject(project) {
 		return ""
 	}
-	python, pytest := pythonEnvironment(project)
+	python, pytest := pythonEnvironment(project, top)
 	switch {
 	case tests.needPytest || declaresPytest(project):
 		return pytest
@@ -99,8 +138,15 @@ func (s *pythonSurvey) visit(f folder, dir, start string) {
 }
 
 // pythonEnvironment returns the commands that run python and pytest among the project's packages.
-func pythonEnvironment(project folder) (python, pytest string) {
+func pythonEnvironment(project, top folder) (python, pytest string) {
 	manager, venvs := pythonManager(project), virtualEnvironments(project)
+	for f, up := project, ""; len(venvs) == 0 && len(f.path) > len(top.path); {
+		f = f.sub("..")
+		up = filepath.Join(up, "..")
+		for _, venv := range virtualEnvironments(f) {
+			venvs = append(venvs, filepath.Join(up, venv))
+		}
+	}
 	// A manager comes first, since it also works in a fresh worktree, which has no venv.
 	if manager != "" && (proc.Installed(manager) || len(venvs) == 0) {
 		return manager + " run python", manager + " run pytest"

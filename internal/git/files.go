@@ -43,3 +43,10 @@ func (r *Repo) FoldersOf(ctx context.Context, commit Hash) ([]string, error) {
 	out, err := r.text(ctx, "ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", string(commit))
 	return split(out, "\x00"), err
 }
+
+// FilesInTree lists the files of a commit or a tree that are below a folder, by their paths from there.
+// The prefix is empty, or ends in a slash.
+func (r *Repo) FilesInTree(ctx context.Context, tree Hash, prefix string) ([]string, error) {
+	out, err := r.text(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", string(tree)+":"+prefix)
+	return split(out, "\x00"), err
+}

@@ -166,8 +166,13 @@ func (o *ownFolders) surveyCheckout(ctx context.Context) (_ *survey, err error) 
 	if err != nil {
 		return nil, fmt.Errorf("look over the checkout's ignored files: %w", err)
 	}
+	var tested []string
+	if opts.Tested != nil {
+		tested = opts.Tested()
+	}
 	found.packages, err = packages.Survey(packages.Options{
-		Checkout: opts.Checkout.Root, Project: opts.Project, Ignored: found.untracked, Setup: opts.Setup, Store: filepath.Join(o.dir, "state", "python"),
+		Checkout: opts.Checkout.Root, Project: opts.Project, Tested: tested, Ignored: found.untracked,
+		Setup: opts.Setup, Store: filepath.Join(o.dir, "state", "python"),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("look over the checkout's packages: %w", err)

@@ -27,6 +27,9 @@ type Options struct {
 	// Links maps a path in each slot to what it is to be a link to.
 	Links map[string]string
 
+	// Tested, if set, lists the folders in which the gate runs, which need their packages. It is asked when the first slot is made.
+	Tested func() []string
+
 	Copy  []string // hench.worktree.copy
 	Setup *string  // hench.worktree.setup
 	// Writable lists where a process may write that works in a checkout. It returns nil where nothing is confined.

@@ -21,7 +21,7 @@ func (r *Resolution) preview(ctx context.Context, s *run.Setup, f run.BacklogReq
 	r.setSettings(s.Settings, resolved, f)
 
 	r.previewCheckout(ctx, s, sourcePaths)
-	r.refuseIf("no-test-command", s.FixGate(firstBlock))
+	r.refuseIf("no-test-command", s.FixGate(ctx, firstBlock))
 	if len(resolved.Refusals) > 0 {
 		return
 	}

@@ -19,7 +19,7 @@ func (s storeReadOnce) Load() (*backlog.Contents, error) { return s.load() }
 
 // nextBrief writes the brief of the task that a run would start with.
 func nextBrief(ctx context.Context, s *Setup, source *backlog.Source, firstBlock []byte) (Result, error) {
-	if err := s.FixGate(firstBlock); err != nil {
+	if err := s.FixGate(ctx, firstBlock); err != nil {
 		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}
 	selection, err := source.Next(ctx, nil)

@@ -1,13 +1,12 @@
 package run
 
 import (
+	"context"
 	"fmt"
 
 	"hench/internal/app/agents"
 	"hench/internal/app/exit"
 	"hench/internal/core"
-	"hench/internal/engine"
-	"hench/internal/gate"
 )
 
 // Gate is the gate that a run has chosen.
@@ -18,7 +17,7 @@ type Gate struct {
 
 // ChooseGate reads a run's gate from its settings, or detects it.
 // It is an error to have none, unless the first piece of work, whose saved settings are firstBlock, skips it.
-func ChooseGate(set *agents.Set, firstBlock []byte) (Gate, error) {
+func ChooseGate(ctx context.Context, set *agents.Set, firstBlock []byte) (Gate, error) {
 	dir := set.Project.Layout.Root
 	rule := core.Gate{Mode: core.GateBinding}
 	for _, command := range []string{set.Settings.Gate, set.Settings.GateTemplate, set.Settings.TestCommand} {
@@ -30,13 +29,17 @@ func ChooseGate(set *agents.Set, firstBlock []byte) (Gate, error) {
 		}
 	}
 	binding := rule.Mode == core.GateBinding
-	if binding && rule.Command == "" {
-		rule.Command = gate.Detect(dir)
+	command := rule.Command
+	if command == "" {
+		command = set.Project.DetectGate(ctx)
+	}
+	if binding {
+		rule.Command = command
 	}
 	if set.Resolve(0, firstBlock).SkipTestGate.Value {
 		return Gate{Rule: rule}, nil
 	}
-	chosen := Gate{Rule: rule, Command: engine.GateCommand(rule, dir)}
+	chosen := Gate{Rule: rule, Command: command}
 	if binding && rule.Command == "" {
 		return chosen, exit.Refuse(noGate(dir))
 	}

@@ -141,8 +141,8 @@ func (s *Setup) TellOnConsole() {
 }
 
 // FixGate chooses the run's gate, given the saved settings of its first piece of work.
-func (s *Setup) FixGate(firstBlock []byte) error {
-	chosen, err := ChooseGate(s.Agents, firstBlock)
+func (s *Setup) FixGate(ctx context.Context, firstBlock []byte) error {
+	chosen, err := ChooseGate(ctx, s.Agents, firstBlock)
 	s.State.Gate = chosen.Rule
 	s.Start.GateCommand = chosen.Command
 	return err
@@ -163,7 +163,7 @@ func (s *Setup) prepare(ctx context.Context, firstBlock []byte) error {
 	if err := s.Engine.Prepare(ctx); err != nil {
 		return exit.Refuse(err)
 	}
-	gateErr := s.FixGate(firstBlock)
+	gateErr := s.FixGate(ctx, firstBlock)
 	planner := s.Planner()
 	s.Engine.Plan = planner.ForItem
 	plan, warnings, err := planner.First(ctx, firstBlock)

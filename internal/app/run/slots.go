@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"hench/internal/engine"
+	"hench/internal/gate"
 	"hench/internal/proc"
 	"hench/internal/slot"
 )
@@ -16,6 +17,7 @@ func (s *Setup) SlotOptions(sourcePaths []string) slot.Options {
 	opts := slot.Options{
 		Checkout: p.Repo, Project: p.Prefix, Backlog: sourcePaths,
 		Copy: s.Settings.WorktreeCopy, Setup: s.Settings.WorktreeSetup, Writable: s.Agents.WritableIn(), Warn: s.Notices.Warn,
+		Tested: func() []string { return gate.Folders(p.Repo.Root, p.Prefix, s.Start.GateCommand) },
 	}
 	own := append(p.Layout.Files(), p.Layout.Hench, p.GoalRuns(s.Names))
 	if sourcePaths == nil { // a backlog that this run does not use need not be committed either

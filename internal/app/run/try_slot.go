@@ -26,6 +26,7 @@ type RedGateError struct{ error }
 
 // TrySlot readies a slot as a run would, and runs the gate there on the branch that is checked out.
 func (s *Setup) TrySlot(ctx context.Context, gate Gate) error {
+	s.Start.GateCommand = gate.Command
 	var digest, doubt string
 	s.Engine.Journal = journal.Relay(s.Clock.Now, func(e journal.Event) {
 		switch e.Kind {

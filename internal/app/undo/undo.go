@@ -74,7 +74,7 @@ func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
 	if err := s.Engine.Prepare(ctx); err != nil {
 		return Result{}, exit.Refuse(err)
 	}
-	gate, err := run.ChooseGate(s.Agents, nil)
+	gate, err := run.ChooseGate(ctx, s.Agents, nil)
 	if err != nil {
 		return Result{}, err
 	}

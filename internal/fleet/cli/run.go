@@ -65,7 +65,7 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	} else if len(ready) == 0 {
 		return req.NothingReady(s, source)
 	}
-	if err := s.FixGate(ready[0].Run); err != nil {
+	if err := s.FixGate(ctx, ready[0].Run); err != nil {
 		return run.Result{}, err
 	}
 	config, err := sizeRun(ctx, s, l, req)

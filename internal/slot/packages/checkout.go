@@ -19,6 +19,7 @@ import (
 type Options struct {
 	Checkout string   // the root
 	Project  string   // the project's folder from the root: "" or ending in a slash
+	Tested   []string // the folders in which the gate runs, from the root
 	Ignored  []string // ignored paths and untracked package folders; folders end in a slash
 	Setup    *string  // hench.worktree.setup, which replaces the default installs; "" runs none
 	Store    string   // a folder that the slots share and no agent can write, for the packages that agents install
@@ -76,7 +77,7 @@ func Survey(opts Options) (*Checkout, error) {
 	for _, env := range c.environments {
 		c.targets = append(c.targets, env)
 	}
-	for _, t := range c.findTrees(folders) {
+	for _, t := range c.findTrees(folders, opts.Tested) {
 		c.targets = append(c.targets, t)
 	}
 	for _, t := range c.targets {

@@ -22,8 +22,8 @@ func (c *Checkout) newTree(e *ecosystem, dir string) *tree {
 	return t
 }
 
-// findTrees returns a tree for each of the user's package folders, and for the project's own lockfiles.
-func (c *Checkout) findTrees(folders []string) []*tree {
+// findTrees returns a tree for each of the user's package folders, and for the lockfiles of the project and of its tested parts.
+func (c *Checkout) findTrees(folders, tested []string) []*tree {
 	var trees []*tree
 	add := func(e *ecosystem, dir string) *tree {
 		at := slices.IndexFunc(trees, func(t *tree) bool { return t.name == e.name && t.dir == dir })
@@ -42,12 +42,15 @@ func (c *Checkout) findTrees(folders []string) []*tree {
 				t.installed = append(t.installed, folder)
 			}
 		}
-		for _, dir := range upward(c.project) {
-			if _, locked := e.lockedManager(join(c.root, dir)); locked {
-				if !c.coveredOtherwise(e, dir) {
-					add(e, dir)
+		for _, part := range append([]string{c.project}, tested...) {
+			for _, dir := range upward(part) {
+				if m, locked := e.lockedManager(join(c.root, dir)); locked {
+					// The gate may have another way to a part's packages than a manager that is not installed.
+					if !c.coveredOtherwise(e, dir) && (part == c.project || m.available()) {
+						add(e, dir)
+					}
+					break
 				}
-				break
 			}
 		}
 	}
