@@ -20,6 +20,7 @@ type exclusion string
 const (
 	included       exclusion = ""
 	wasIgnored     exclusion = "ignored when the attempt began"
+	isIgnored      exclusion = "ignored by git"
 	looksSecret    exclusion = "looks like a secret"
 	tooLarge       exclusion = "over 50 MB"
 	isDependency   exclusion = "dependencies or a cache"

@@ -125,7 +125,10 @@ func (h *lentHost) collect(_ context.Context, s *Slot, work *Work, saveDir strin
 	for _, name := range restored {
 		work.LeftOut = append(work.LeftOut, excluded{name, wasUsers}.leftOut())
 	}
-	return err
+	if err != nil || !s.working { // after a crash, the user may have written there too
+		return err
+	}
+	return saveIgnoredSources(s, work, saveDir)
 }
 
 // restoreKept puts back each of some files that has changed, after saving what it holds now unless saveDir is empty.

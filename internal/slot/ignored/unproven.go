@@ -2,6 +2,7 @@ package ignored
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -76,4 +77,20 @@ func (inv *inventory) hasGeneratedPeer(e entry) bool {
 		}
 	}
 	return inv.generatedTypes[path.Ext(e.path)]
+}
+
+// SourcesIn lists the code at or below an ignored path that is in no known folder for builds, packages or generated code.
+func SourcesIn(root *os.Root, listed string) (sources []string) {
+	s := (&Checkout{}).newScanner(root, nil)
+	walkAll(root, strings.TrimSuffix(listed, "/"), func(name string, info fs.FileInfo) bool {
+		e := entry{path: name, listed: name, info: info}
+		if s.byNameOrMarker(e) != classLocal || isInBuildFolder(name) || isGeneratedName(name) || isPrivate(name) {
+			return false
+		}
+		if info.Mode().IsRegular() && isCode(name) {
+			sources = append(sources, name)
+		}
+		return true
+	})
+	return sources
 }
