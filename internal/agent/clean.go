@@ -29,6 +29,7 @@ func (c cleaner) reply(r Reply) Reply {
 			Summary:   c.text(r.Result.Summary, maxItem),
 			Changes:   c.list(r.Result.Changes),
 			Learnings: c.list(r.Result.Learnings),
+			Unmet:     c.list(r.Result.Unmet),
 			Type:      c.text(r.Result.Type, maxName),
 			Scope:     c.text(r.Result.Scope, maxName),
 			Stop:      r.Result.Stop,

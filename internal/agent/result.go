@@ -44,8 +44,12 @@ func (s Schema) Parse(object []byte) *core.Result {
 	if s.Question {
 		question = strings.TrimSpace(fields.Get("question").Str)
 	}
+	var unmet []string
+	if s.Task {
+		unmet = slices.DeleteFunc(lenientList(fields.Get("unmet_criteria")), func(item string) bool { return strings.TrimSpace(item) == "" })
+	}
 	return &core.Result{
-		Needs: needs, Question: question,
+		Needs: needs, Question: question, Unmet: unmet,
 		Success:   success.Bool(),
 		Summary:   summary.Str,
 		Changes:   lenientList(fields.Get("key_changes_made")),

@@ -83,3 +83,16 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func TestUnmetCriteriaAreOptionalAndOnlyATasks(t *testing.T) {
+	task := Schema{Task: true}
+	if schema := gjson.ParseBytes(task.JSON()); !schema.Get("properties.unmet_criteria").Exists() || strings.Contains(schema.Get("required").Raw, "unmet") {
+		t.Errorf("the schema is %s", schema)
+	}
+	for value, want := range map[string]string{`["slow", " ", 3]`: "slow", `"slow"`: "slow", `[""]`: "", `null`: ""} {
+		object := []byte(`{"success":true,"summary":"","unmet_criteria":` + value + `}`)
+		if got := strings.Join(task.Parse(object).Unmet, "|"); got != want || (Schema{}).Parse(object).Unmet != nil {
+			t.Errorf("%s gives %q, want %q and only for a task", value, got, want)
+		}
+	}
+}

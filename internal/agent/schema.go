@@ -11,7 +11,7 @@ import (
 type Schema struct {
 	Conventional bool // type and scope
 	Stop         bool // should_fully_stop
-	Task         bool // needs
+	Task         bool // needs and unmet_criteria
 	Question     bool // question
 	Findings     bool // a reviewer's findings
 	Proposal     bool // a planner's tasks
@@ -58,7 +58,7 @@ func (s Schema) properties() []property {
 		properties = append(properties, property{"should_fully_stop", `{"type":"boolean"}`, false})
 	}
 	if s.Task {
-		properties = append(properties, property{"needs", enum(core.NeedsNoChange, core.NeedsPerson), true})
+		properties = append(properties, property{"needs", enum(core.NeedsNoChange, core.NeedsPerson), true}, property{"unmet_criteria", listSchema, true})
 	}
 	if s.Question {
 		properties = append(properties, property{"question", stringSchema, true})
