@@ -54,12 +54,22 @@ type Resolved struct {
 	ReviewVendor   Sourced[string] `json:"reviewVendor"`
 	ReviewModel    Sourced[string] `json:"reviewModel"`
 	ReviewOptional Sourced[bool]   `json:"reviewOptional"`
-	SkipTestGate   Sourced[bool]   `json:"skipTestGate"`
-	MaxTurns       Sourced[int64]  `json:"maxTurns"`
-	TokenBudget    Sourced[int64]  `json:"tokenBudget"`
+	// ReviewOnCall says that review is off, and that work which changes old tests gets the reviewer all the same.
+	ReviewOnCall Sourced[bool]  `json:"reviewOnCall"`
+	SkipTestGate Sourced[bool]  `json:"skipTestGate"`
+	MaxTurns     Sourced[int64] `json:"maxTurns"`
+	TokenBudget  Sourced[int64] `json:"tokenBudget"`
 
 	// Warnings name the values that were passed over. Refusals come only from flags and the project's settings.
 	Warnings, Refusals []Notice `json:"-"`
+}
+
+// ReviewProvider is how the reviewer is called: as the author is, unless it is a pair's.
+func (r Resolved) ReviewProvider() string {
+	if r.ReviewMode.Value == "pair" {
+		return "cli"
+	}
+	return r.Provider.Value
 }
 
 // Query asks for the settings of one piece of work.
@@ -95,6 +105,7 @@ func (s *Settings) Resolve(q Query) Resolved {
 	r.PermissionMode.fallBackTo(plain.PermissionMode)
 	r.Review.fallBackTo(plain.Review)
 	r.ReviewMode.fallBackTo(plain.ReviewMode)
+	r.ReviewOnCall.fallBackTo(plain.ReviewOnCall)
 	r.ReviewOptional.fallBackTo(plain.ReviewOptional)
 	r.SkipTestGate.fallBackTo(plain.SkipTestGate)
 	r.MaxTurns.fallBackTo(plain.MaxTurns)
@@ -134,7 +145,6 @@ func (s *Settings) resolve(q Query) Resolved {
 		r.out.Vendor = sourced(s, "llm.vendor", agent)
 	}
 	r.resolveProvider()
-	r.out.ReviewMode = r.reviewMode() // it may overrule a saved provider, on which the next two depend
 	r.resolveModel()
 	r.resolvePermissionMode()
 	r.resolveReview()

@@ -1,24 +1,28 @@
 package settings
 
 func (r *resolver) resolveReview() {
-	mode := r.out.ReviewMode
+	mode := r.reviewMode()
+	r.out.ReviewMode = mode
 	r.out.Review = Sourced[bool]{Value: mode.Value != "off", Source: mode.Source}
+	r.out.ReviewOnCall = Sourced[bool]{Value: mode.Value == "off", Source: mode.Source}
 	r.out.ReviewOptional = sourced(r.Settings, "hench.review.optional", r.Review.Optional)
-	r.out.ReviewVendor, r.out.ReviewModel = Sourced[string]{Source: BuiltIn}, Sourced[string]{Source: BuiltIn}
 	r.warnOfIdleReviewFlags(mode.Value)
-	if mode.Value == "off" {
+	if noReview := r.Origin("--review").Flag && !r.Review.Self; noReview {
+		r.out.ReviewOnCall.Value = false
+		r.out.ReviewVendor.Source = BuiltIn
+		r.out.ReviewModel.Source = BuiltIn
 		return // and what the task has saved about its review goes with it
 	}
-	r.out.ReviewOptional = overlay(r.out.ReviewOptional, r.saved.ReviewOptional)
-	r.out.ReviewVendor.Value = r.out.Vendor.Value
+	if r.out.Review.Value {
+		r.out.ReviewOptional = overlay(r.out.ReviewOptional, r.saved.ReviewOptional)
+	}
+	r.out.ReviewVendor = Sourced[string]{Value: r.out.Vendor.Value, Source: BuiltIn}
 	if mode.Value == "pair" {
 		r.out.ReviewVendor = r.pairReviewer()
 	}
-	r.out.ReviewModel = r.reviewModel(VendorOf(r.out.ReviewVendor.Value))
+	vendor := VendorOf(r.out.ReviewVendor.Value)
+	r.out.ReviewModel = firstSet(r.chosenReviewModel(vendor), r.defaultReviewModel(vendor))
 }
-
-// RefusesReview reports whether --no-review is given, so that not even changed tests call for a reviewer.
-func (s *Settings) RefusesReview() bool { return s.Origin("--review").Flag && !s.Review.Self }
 
 // warnOfIdleReviewFlags does not refuse them, since a task's saved block may ask for the review that they shape.
 func (r *resolver) warnOfIdleReviewFlags(mode string) {
@@ -26,11 +30,8 @@ func (r *resolver) warnOfIdleReviewFlags(mode string) {
 	if mode != "pair" && r.Origin("hench.review.vendor").Flag {
 		r.warn(code, "--reviewer does not switch on a review by %s; for that, add --review-mode pair", r.Review.Vendor)
 	}
-	if mode == "off" && r.Review.Model != "" {
-		r.warn(code, "--review-model does not switch on a review; for that, add --review")
-	}
 	if mode == "off" && r.Review.Optional && r.Origin("hench.review.optional").Flag {
-		r.warn(code, "--review-optional does not switch on a review; for that, add --review")
+		r.warn(code, "--review-optional has no effect without --review, since the review of changed tests is never optional")
 	}
 }
 
@@ -44,29 +45,7 @@ func (r *resolver) reviewMode() Sourced[string] {
 	if saved == "" && r.saved.Review != nil {
 		saved = asMode[*r.saved.Review]
 	}
-
-	const why = "since a self review needs the cli provider"
-	impossible := func(mode Sourced[string]) bool { return mode.Value == "self" && r.out.Provider.Value == "api" }
-	mode := overlay(project, ifSet(saved))
-	if impossible(mode) && mode.Saved() {
-		r.warnOfSaved("saved-review-unsupported", "its saved review is skipped, "+why)
-		mode = project
-	}
-	switch {
-	case !impossible(mode):
-		return mode
-	case mode.Source == FromFlag && r.out.Provider.Saved() && r.Provider == "cli" && hasProgram(r.out.Vendor.Value):
-		r.warnOfSaved("saved-provider-overridden", "its saved provider api is skipped, "+why)
-		r.out.Provider = sourced(r.Settings, "hench.provider", r.Provider)
-		return mode
-	case mode.Source == FromFlag:
-		r.refuse("provider-unsupported", "a self review needs the cli provider\nUse --provider cli, or --review-mode pair.")
-	case r.out.Provider.Saved():
-		r.warnOfSaved("saved-review-unsupported", "its saved provider api goes without the review of %s, %s", mode.Source, why)
-	default:
-		r.warn("review-unsupported", "%s is skipped, %s", mode.Source, why)
-	}
-	return Sourced[string]{Value: "off", Source: Unsupported}
+	return overlay(project, ifSet(saved))
 }
 
 func (r *resolver) pairReviewer() Sourced[string] {
@@ -91,26 +70,33 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	return Sourced[string]{Value: Claude, Source: BuiltIn}
 }
 
-// reviewModel never inherits the model that does the work.
-func (r *resolver) reviewModel(vendor string) Sourced[string] {
-	if r.Review.Model != "" {
+// chosenReviewModel has no value where the user has named no model for a reviewer of the vendor.
+func (r *resolver) chosenReviewModel(vendor string) Sourced[string] {
+	// The flag may be meant for a pair's reviewer, or for the first agent, and the one on call is neither.
+	fits := r.out.Review.Value || r.Agent == 0 && (vendor == "" || r.LLM.canRun(vendor, r.Review.Model))
+	if r.Review.Model != "" && fits {
 		return Sourced[string]{Value: r.Review.Model, Source: FromFlag}
 	}
-	if saved := r.savedModel(vendor, "review", r.saved.ReviewModels, r.saved.ReviewTier); saved.Value != "" {
+	if saved := r.savedModel(vendor, "review", r.saved.ReviewModels, r.saved.ReviewTier); saved.Value != "" || vendor == "" {
 		return saved
-	}
-	if vendor == "" {
-		return Sourced[string]{Source: AgentDefault}
 	}
 	chain := []Sourced[string]{{Value: r.LLM.Vendors[vendor].ReviewModel, Source: "llm." + vendor + ".reviewModel"}}
 	if r.LLM.canRun(vendor, r.LLM.ReviewModel) {
 		chain = append(chain, Sourced[string]{Value: r.LLM.ReviewModel, Source: "llm.reviewModel"})
 	}
-	byDefault := Sourced[string]{Value: DefaultReviewModel(vendor), Source: VendorDefault}
-	if r.choosesModel(vendor) {
-		byDefault = Sourced[string]{Source: AgentDefault}
+	return firstSet(chain...)
+}
+
+func (r *resolver) defaultReviewModel(vendor string) Sourced[string] {
+	switch {
+	// A review that nobody asked for must not bring a dearer model, and an API's endpoint may serve only the author's.
+	case r.out.ReviewOnCall.Value || r.out.ReviewProvider() == "api":
+		return r.out.Model
+	case vendor == "" || r.choosesModel(vendor):
+		return Sourced[string]{Source: AgentDefault}
+	default:
+		return Sourced[string]{Value: DefaultReviewModel(vendor), Source: VendorDefault}
 	}
-	return firstSet(append(chain, byDefault)...)
 }
 
 // DefaultReviewModel is a vendor's model as a reviewer, where nothing names one.

@@ -142,7 +142,6 @@ func TestAFlagForAReviewThatIsNotOnGetsAWarning(t *testing.T) {
 	check(t,
 		chain{flags: "--reviewer=codex", want: "reviewMode=off@built-in review-flag-idle"},
 		chain{flags: "--review --reviewer=codex", want: "reviewVendor=claude@built-in review-flag-idle"},
-		chain{flags: "--review-model=opus", want: "review-flag-idle"},
 		chain{flags: "--review-optional", want: "review-flag-idle"},
 		chain{flags: "--reviewer=codex --review-optional", saved: `"reviewMode": "pair"`, want: "reviewVendor=codex@cli-flag"})
 }
@@ -169,16 +168,25 @@ func TestASavedProviderThatTheVendorHasNoLoopForIsSkipped(t *testing.T) {
 		chain{flags: "--agent=pi --provider=api", want: "refused:provider-unsupported"})
 }
 
-func TestASavedReviewThatTheProviderCannotSpawnIsSkipped(t *testing.T) {
+func TestTheBuiltInLoopReviewsItselfWithItsOwnModelUnlessOneIsNamed(t *testing.T) {
 	check(t,
-		chain{flags: "--provider=api", saved: `"review": true`, want: "reviewMode=off@built-in saved-review-unsupported"},
-		chain{saved: `"provider": "api"`, hench: `"review": {"mode": "self"}`, want: "reviewMode=off@vendor-unsupported saved-review-unsupported"},
-		chain{flags: "--review", saved: `"provider": "api"`, llm: `"vendor": "google"`, want: "refused:provider-unsupported"})
+		chain{flags: "--provider=api --model=mine", saved: `"review": true`, want: "reviewMode=self@task.run reviewModel=mine@cli-flag"},
+		chain{flags: "--review", saved: `"provider": "api"`, want: "provider=api@task.run reviewMode=self@cli-flag"},
+		chain{flags: "--review", llm: `"vendor": "local", "model": "qwen"`, want: "reviewVendor=local@built-in reviewModel=qwen@llm.model"},
+		chain{flags: "--review --provider=api", llm: `"reviewModel": "top"`, want: "reviewModel=top@llm.reviewModel"},
+		chain{flags: "--review-mode=pair --provider=api", want: "reviewModel=gpt-5.6-terra@vendor-default"})
 }
 
-func TestAReviewFlagOverrulesASavedProviderWithAllThatFollowsFromIt(t *testing.T) {
-	check(t, chain{flags: "--review", saved: `"provider": "api", "permissionMode": "default"`,
-		want: "provider=cli@built-in permissionMode=default@task.run reviewMode=self@cli-flag saved-provider-overridden"})
+func TestTheReviewerOnCallHasTheAuthorsModelUnlessOneIsNamed(t *testing.T) {
+	check(t,
+		chain{want: "reviewOnCall=true@built-in reviewVendor=claude@built-in reviewModel=claude-sonnet-5-5@vendor-default"},
+		chain{flags: "--model=haiku --review-mode=off", want: "reviewOnCall=true@cli-flag reviewModel=haiku@cli-flag"},
+		chain{flags: "--review-model=opus", want: "review=false@built-in reviewModel=opus@cli-flag"},
+		chain{saved: `"review": false, "reviewTier": "light"`, want: "reviewOnCall=true@task.run reviewModel=claude-haiku-4-5@task.run.reviewTier"},
+		chain{llm: `"reviewModel": "top"`, want: "reviewModel=top@llm.reviewModel"},
+		chain{"--review-model=gpt-5.5", `"review": false`, `"review": {"mode": "pair"}`, "", "reviewModel=claude-sonnet-5-5@vendor-default"},
+		chain{flags: "--review", want: "reviewOnCall=false@cli-flag"},
+		chain{flags: "--no-review", saved: `"review": true`, want: "review=false@cli-flag reviewOnCall=false@cli-flag reviewModel=@built-in"})
 }
 
 func TestASavedPermissionModeOutsideClaudeIsSkipped(t *testing.T) {

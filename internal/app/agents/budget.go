@@ -34,7 +34,7 @@ func CheckCaps(set *settings.Settings, plan engine.Plan) error {
 func PaidWorkers(plan engine.Plan) []engine.Worker {
 	paid := slices.Clone(plan.Workers)
 	for _, worker := range plan.Workers {
-		if worker.Reviewer != nil && !worker.Reviewer.OnCall { // who is the worker itself
+		if worker.Reviewer != nil {
 			paid = append(paid, worker.Reviewer.Worker)
 		}
 	}

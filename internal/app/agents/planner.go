@@ -76,18 +76,16 @@ func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 	return plan, warnings, nil
 }
 
+// reviewer is nil where no work is to be reviewed at all.
 func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
-	access := agent.Access{ReadOnly: true, Commands: p.Commands}
-	switch {
-	case r.Review.Value && p.Agents.Scripted == nil:
-		worker, err := p.Agents.worker(r.ReviewVendor.Value, "cli", r.ReviewModel, access)
-		return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
-	case p.Agents.Settings.RefusesReview():
+	if !r.Review.Value && !r.ReviewOnCall.Value {
 		return nil, nil
-	default:
-		worker, err := p.Agents.worker(r.Vendor.Value, r.Provider.Value, r.Model, access)
-		return &engine.Review{Worker: worker, Mode: "self", OnCall: true}, err
 	}
+	worker, err := p.Agents.worker(r.ReviewVendor.Value, r.ReviewProvider(), r.ReviewModel, agent.Access{ReadOnly: true, Commands: p.Commands})
+	if r.ReviewOnCall.Value {
+		return &engine.Review{Worker: worker, Mode: "self", OnCall: true, Saved: r.ReviewModel.Saved()}, err
+	}
+	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
 }
 
 // access is what the agent may do: anything toward a goal, and on a task what fits the project.

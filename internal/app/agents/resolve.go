@@ -38,7 +38,7 @@ func (s *Set) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *se
 	if !r.Review.Value || !r.ReviewVendor.Saved() && !r.ReviewMode.Saved() {
 		return nil
 	}
-	err := s.checkNamed(r.ReviewVendor.Value, "cli")
+	err := s.checkNamed(r.ReviewVendor.Value, r.ReviewProvider())
 	var outcome string
 	switch {
 	case err == nil:
