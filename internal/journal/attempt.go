@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"time"
 
 	"hench/internal/core"
@@ -22,6 +23,7 @@ type Attempt struct {
 	ActionCount  int
 
 	GateCommand string
+	Evidence    *core.Evidence // as far as running tests has settled it
 	Review      *Review
 	Score       *Score
 	Outcome     core.Outcome // empty until it ends
@@ -60,6 +62,10 @@ func (a *Attempt) apply(e Event) {
 	case ReviewStart, ReviewEnd:
 		a.InReview = e.Kind == ReviewStart
 		a.Review = e.Review
+	case ExamineEnd:
+		a.Evidence = e.Evidence
+	case Landed:
+		a.Review = cmp.Or(e.Review, a.Review)
 	case Queued:
 		a.Queued = true
 	case GateStart:

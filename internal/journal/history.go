@@ -38,10 +38,11 @@ type SpanKind string
 
 // The kinds of span.
 const (
-	SpanAgent  SpanKind = "agent"
-	SpanReview SpanKind = "review"
-	SpanGate   SpanKind = "gate"
-	SpanWait   SpanKind = "wait"
+	SpanAgent    SpanKind = "agent"
+	SpanReview   SpanKind = "review"
+	SpanEvidence SpanKind = "evidence"
+	SpanGate     SpanKind = "gate"
+	SpanWait     SpanKind = "wait"
 )
 
 // spanKey ties the events of a span to the one that began it.
@@ -67,6 +68,10 @@ func (h *History) apply(e Event, a *Attempt) {
 		if e.Usage != nil {
 			call.Usage = *e.Usage
 		}
+	case ExamineStart:
+		h.begin(e, Span{Kind: SpanEvidence, Attempt: a})
+	case ExamineEnd:
+		h.end(e, ExamineStart)
 	case GateStart:
 		h.begin(e, Span{Kind: SpanGate, Attempt: a})
 	case GateEnd:

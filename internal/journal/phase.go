@@ -10,6 +10,7 @@ const (
 	PhaseWorking
 	PhaseRepairing
 	PhaseCheckingWork
+	PhaseExamining // running tests on the old and the new code
 	PhaseReviewing
 	PhaseQueued
 	PhaseGating
@@ -28,6 +29,8 @@ func (a *Attempt) phaseAfter(e Event) Phase {
 			return PhaseRepairing
 		}
 		return PhaseWorking
+	case ExamineStart:
+		return PhaseExamining
 	case ReviewStart:
 		return PhaseReviewing
 	case GateStart:
@@ -39,7 +42,7 @@ func (a *Attempt) phaseAfter(e Event) Phase {
 		return PhaseQueued
 	case AgentEnd, AgentError:
 		return PhaseCheckingWork
-	case GateEnd:
+	case GateEnd, ExamineEnd:
 		if a.Queued {
 			return PhaseQueued
 		}

@@ -120,6 +120,11 @@ func (r *Record) Result() core.Result {
 	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope, Unmet: r.Unmet}
 }
 
+// Labels are those of the attempt's commit.
+func (r *Record) Labels() Labels {
+	return Labels{Proof: r.Proof, Evidence: r.Evidence, Unmet: r.Unmet, Reviewed: r.Review != nil && r.Review.Passed()}
+}
+
 // AddCall puts a call on the record, and in its totals.
 func (r *Record) AddCall(call Call) {
 	r.Calls = append(r.Calls, call)

@@ -24,8 +24,9 @@ type Results struct {
 	Failed   int           `json:"failedAttempts"`
 	Shelves  []ShelvedWork `json:"shelves"`
 	WorkKept bool          `json:"workLeftInCheckout,omitempty"`
-	// CommitCount and StuckCount hold at every [Detail].
+	// The counts hold at every [Detail].
 	CommitCount int `json:"-"`
+	ToReadCount int `json:"-"` // of the commits whose doubt needs the user
 	StuckCount  int `json:"-"`
 
 	Questions []OpenQuestion `json:"questions,omitempty"`
@@ -44,16 +45,6 @@ type Results struct {
 
 	lastItem core.ItemID
 	lastOf   map[core.ItemID]StuckItem // what to list if an item that is under way ends stuck
-}
-
-// Landing is a commit that a run made.
-type Landing struct {
-	Hash    string      `json:"hash"`
-	Subject string      `json:"subject"`
-	Item    core.ItemID `json:"taskId"`
-	Proof   core.Proof  `json:"proof"`
-	Attempt string      `json:"-"`
-	Time    time.Time   `json:"-"`
 }
 
 // StuckItem is an item that the run gave up on, with its last attempt.
@@ -210,7 +201,14 @@ func (r *Reading) endItem(e Event) {
 }
 
 func (r *Reading) addCommit(e Event) {
-	commit := Landing{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Proof: e.Proof, Attempt: e.Attempt, Time: e.Time}
+	commit := Landing{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Attempt: e.Attempt, Time: e.Time}
+	commit.Labels = Labels{Proof: e.Proof, Evidence: e.Evidence, Unmet: e.Unmet}
+	if a := r.Attempt(e.Attempt); a != nil {
+		commit.Reviewed = a.Review != nil && a.Review.Passed()
+	}
+	if commit.Doubt().NeedsUser() {
+		r.ToReadCount++
+	}
 	r.Commits = appendResult(r.Commits, commit, r.Detail)
 	r.CommitCount++
 	// Work that was parked with a question has gone on, and is not there to be got back.

@@ -61,7 +61,11 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 	case journal.Question:
 		return w.news(Question, "has a question", e, fmt.Sprintf("%s (%s)\n%s", ui.Clip(e.Item.Title, 72), e.Item.ID, e.Text)), true
 	case journal.RunEnd:
-		message := fmt.Sprintf("%d landed, %d stuck, %s.\n%s", w.run.CommitCount, w.run.StuckCount, ui.Plural(len(w.run.Questions), "question"), e.Text)
+		message := fmt.Sprintf("%d landed, %d stuck, %s.\n", w.run.CommitCount, w.run.StuckCount, ui.Plural(len(w.run.Questions), "question"))
+		if n := w.run.ToReadCount; n > 0 {
+			message += "Read " + ui.Plural(n, "commit") + " with unmet criteria or unreviewed changes to tests.\n"
+		}
+		message += e.Text
 		if w.run.Diversion != nil {
 			message += "\nWork waits on the branch " + w.run.Diversion.Branch + "."
 		}

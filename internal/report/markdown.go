@@ -46,8 +46,8 @@ func (r *Report) markdown(listed int) string {
 	if len(r.Landed) == 0 {
 		paragraphs(nothingLanded)
 	}
-	paragraphs(more(len(r.Landed)-listed, "earlier commit")...)
-	for _, c := range latest(r.Landed, listed) {
+	paragraphs(r.landedNote()...)
+	for _, c := range r.listed(listed) {
 		fmt.Fprintf(&out, "### %s %s\n\n", inline(ui.ShortID(c.Hash)), inline(ui.Clip(c.Subject, 100)))
 		for _, criterion := range c.Criteria {
 			fmt.Fprintf(&out, "- %s\n", inline(ui.Clip(criterion, 200)))
@@ -56,7 +56,14 @@ func (r *Report) markdown(listed int) string {
 			out.WriteString("\n")
 		}
 		paragraphs(c.factLine())
+		for _, remark := range c.remarks() {
+			fmt.Fprintf(&out, "**%s:** %s\n\n", remark.Label, inline(remark.Text))
+		}
+		if c.Summary != "" {
+			fmt.Fprintf(&out, "> %s\n\n", inline(excerpt(c.Summary)))
+		}
 	}
+	paragraphs(more(len(r.Landed)-listed, "more commit")...)
 
 	out.WriteString("## Where the time and money went\n\n")
 	paragraphs(r.Spending.summary()...)

@@ -16,6 +16,7 @@ import (
 type Need struct {
 	Kind     NeedKind    `json:"kind"`
 	Task     core.ItemID `json:"taskId,omitempty"`
+	Commit   string      `json:"commit,omitempty"`
 	Title    string      `json:"title"`
 	Text     string      `json:"text,omitempty"`
 	Digest   string      `json:"digest,omitempty"`
@@ -29,6 +30,8 @@ type NeedKind string
 const (
 	Question NeedKind = "question"
 	GaveUp   NeedKind = "run"
+	Tests    NeedKind = "tests" // changed, and not reviewed
+	Unmet    NeedKind = "unmet"
 	Stuck    NeedKind = "stuck"
 	Declined NeedKind = "declined"
 	ToCheck  NeedKind = "check"
@@ -37,7 +40,7 @@ const (
 
 // AddNeeds puts needs in their place on the list.
 func (r *Report) AddNeeds(needs ...Need) {
-	order := []NeedKind{Question, GaveUp, Stuck, Declined, ToCheck, Branch}
+	order := []NeedKind{Question, GaveUp, Tests, Unmet, Stuck, Declined, ToCheck, Branch}
 	r.Needs = append(r.Needs, needs...)
 	slices.SortStableFunc(r.Needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 }
@@ -58,11 +61,42 @@ func QuestionNeed(ref, text string, flags ...string) Need {
 	return Need{Kind: Question, Text: text, Commands: []string{shell.Join(slices.Concat([]string{"hench", "answer"}, flags, []string{ref})...) + ` "…"`}}
 }
 
+// commitNeeds lists the doubts that only the user can settle, of the commits that have not been undone.
+func commitNeeds(landed []*Commit) []Need {
+	var needs []Need
+	for _, c := range landed {
+		if c.UndoneBy != "" {
+			continue
+		}
+		add := func(kind NeedKind, lead string, lines []string) {
+			id := ui.ShortID(c.Hash)
+			needs = append(needs, Need{
+				Kind: kind, Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject,
+				Text: lead + "\n- " + strings.Join(lines, "\n- "), Commands: []string{shell.Join("git", "show", id)},
+			})
+		}
+		if c.UnreviewedTests() {
+			add(Tests, "It changes old tests, and no reviewer passed that:", c.Evidence.Why)
+		}
+		if len(c.Unmet) > 0 {
+			add(Unmet, "The agent says that it does not meet:", c.Unmet)
+		}
+	}
+	return needs
+}
+
 // runNeeds lists what the runs asked the user to look at, and what went wrong with the last of them.
 func runNeeds(runs []*Run) []Need {
 	var needs []Need
 	seen := map[string]bool{}
 	for _, run := range runs {
+		for _, c := range run.commits {
+			if c.UnreviewedTests() { // the journal has each reason as a concern too
+				for _, why := range c.Evidence.Why {
+					seen[git.Hash(c.Hash).Short()+" "+why] = true
+				}
+			}
+		}
 		for _, text := range run.reading.History.Concerns {
 			if !seen[text] {
 				seen[text] = true

@@ -40,6 +40,7 @@ type page struct {
 	RunLines    []string
 	Summary     []string
 	Tables      []table
+	LandedNote  []string
 	Commits     []*commitView
 	Drawings    []drawing
 	Transcripts []*transcript
@@ -47,8 +48,10 @@ type page struct {
 
 type commitView struct {
 	*Commit
-	Facts []fact
-	Patch []line
+	Facts   []fact
+	Remarks []fact
+	Grounds []string
+	Patch   []line
 }
 
 type drawing struct {
@@ -71,13 +74,13 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	hash := sha256.Sum256([]byte(style))
 	p := page{
 		Report: r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
-		Summary: r.Spending.summary(), Tables: r.Spending.tables(),
+		Summary: r.Spending.summary(), Tables: r.Spending.tables(), LandedNote: r.landedNote(),
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),
 	}
-	listed := latest(r.Landed, maxListed)
+	listed := r.listed(maxListed)
 	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(listed), maxDiffBytes) // the rest of the page holds without them
 	for _, c := range listed {
-		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts()})
+		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts(), Remarks: c.remarks(), Grounds: ui.Grounds(c.Evidence)})
 	}
 	eachAtOnce(p.Commits, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {

@@ -81,7 +81,7 @@ func (r *Run) timeline() timeline {
 	for _, s := range r.reading.History.Spans {
 		on := waits
 		switch s.Kind {
-		case journal.SpanAgent, journal.SpanReview:
+		case journal.SpanAgent, journal.SpanReview, journal.SpanEvidence:
 			if slots[s.Slot] == nil {
 				slots[s.Slot] = &lane{Name: "Agent"}
 			}

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -21,28 +22,30 @@ const maxListed = 100
 type Report struct {
 	Project  string    `json:"project"`
 	Made     time.Time `json:"generatedAt"`
-	Runs     []*Run    `json:"runs"` // oldest first, as are the commits
+	Runs     []*Run    `json:"runs"` // oldest first
 	Needs    []Need    `json:"needsYou"`
-	Landed   []*Commit `json:"landed"`
+	Landed   []*Commit `json:"landed"` // by their doubts, the gravest first, and then oldest first
 	Spending Spending  `json:"spending"`
 }
 
 // Commit is work that landed.
 type Commit struct {
-	Hash     string          `json:"hash"`
-	Subject  string          `json:"subject"`
-	Time     time.Time       `json:"landedAt"`
-	Run      string          `json:"runId"`
-	Task     core.ItemID     `json:"taskId"`
-	Attempt  string          `json:"attemptId"`
-	Summary  string          `json:"summary,omitempty"`
-	Criteria []string        `json:"criteria,omitempty"`
-	Proof    core.Proof      `json:"proof"`
-	Gate     string          `json:"gateCommand,omitempty"`
-	Review   *journal.Review `json:"review"`
-	Score    *journal.Score  `json:"score,omitempty"`
-	Diff     *DiffSize       `json:"diff"`               // null when not measured
-	UndoneBy string          `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
+	Hash     string      `json:"hash"`
+	Subject  string      `json:"subject"`
+	Time     time.Time   `json:"landedAt"`
+	Run      string      `json:"runId"`
+	Task     core.ItemID `json:"taskId"`
+	Attempt  string      `json:"attemptId"`
+	Summary  string      `json:"summary,omitempty"`
+	Criteria []string    `json:"criteria,omitempty"`
+	journal.Labels
+	Gate   string          `json:"gateCommand,omitempty"`
+	Review *journal.Review `json:"review"`
+	// SentBack has the titles of the must-fix findings on the earlier attempts that led to it.
+	SentBack []string       `json:"sentBack,omitempty"`
+	Score    *journal.Score `json:"score,omitempty"`
+	Diff     *DiffSize      `json:"diff"`               // null when not measured
+	UndoneBy string         `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
 	// Usage covers the attempts of its run that led to it, those that failed too.
 	Usage journal.Sum `json:"usage"`
 }
@@ -72,16 +75,33 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 		r.Landed = append(r.Landed, run.commits...)
 	}
 	slices.SortStableFunc(r.Landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
+	rd.completeLabels(ctx, r.Landed)
+	slices.SortStableFunc(r.Landed, byDoubt)
 	var group sync.WaitGroup
-	if listed := latest(r.Landed, maxListed); len(listed) > 0 {
+	if listed := r.listed(maxListed); len(listed) > 0 {
 		group.Go(func() { rd.measure(ctx, listed) })
 		group.Go(func() { rd.findReverts(ctx, listed) })
 		group.Go(func() { rd.findReviews(listed) })
 	}
 	branches, err := rd.waitingBranches(ctx, runs)
 	group.Wait()
-	r.AddNeeds(slices.Concat(branches, runNeeds(runs))...)
+	r.AddNeeds(slices.Concat(branches, commitNeeds(r.Landed), runNeeds(runs))...)
 	return r, err
+}
+
+func byDoubt(a, b *Commit) int { return cmp.Compare(a.Doubt(), b.Doubt()) }
+
+// listed returns the n commits that most need reading, in the report's order. Of equals, it keeps the latest.
+func (r *Report) listed(n int) []*Commit {
+	if len(r.Landed) <= n {
+		return r.Landed
+	}
+	from, _ := slices.BinarySearchFunc(r.Landed, r.Landed[n], byDoubt)
+	to := n
+	for to < len(r.Landed) && byDoubt(r.Landed[to], r.Landed[n]) == 0 {
+		to++
+	}
+	return slices.Concat(r.Landed[:from], latest(r.Landed[from:to], n-from))
 }
 
 func (rd Reader) records() journal.Records { return journal.RecordsIn(rd.StateDir) }
@@ -104,6 +124,7 @@ func (rd Reader) findReviews(landed []*Commit) {
 		}
 		if record, err := rd.records().Outline(c.Attempt); err == nil { // it may have been pruned
 			c.Review = record.Review
+			c.Reviewed = record.Labels().Reviewed
 		}
 	}
 }
@@ -111,7 +132,8 @@ func (rd Reader) findReviews(landed []*Commit) {
 // findReverts goes by the line that both `hench undo` and `git revert` write.
 func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 	const mark = "This reverts commit "
-	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(landed[0].Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
+	oldest := slices.MinFunc(landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
+	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
 	for _, revert := range reverts {
 		for _, c := range landed {
 			if strings.Contains(revert.Message, mark+c.Hash) {

@@ -193,6 +193,13 @@ func markupReport(t *testing.T) (*night, *Report) {
 	n.end()
 	r := n.read(Scope{})
 	r.Landed[0].Criteria = []string{markup}
+	r.Landed[0].SentBack = []string{markup}
+	tests := []core.FailedTest{{Name: markup}}
+	r.Landed[0].Labels = journal.Labels{
+		Unmet: []string{markup + "\n$ rm x"}, Evidence: &core.Evidence{Word: core.ChangedTests, Why: []string{markup}, OldTests: tests, NewTests: tests},
+	}
+	r.Landed[0].Summary += "\n$ rm x"
+	r.AddNeeds(commitNeeds(r.Landed)...)
 	r.AddNeeds(Need{Kind: Stuck, Title: markup, Text: markup + "\n$ rm x", Digest: "```\nFAIL\n```"})
 	return n, r
 }
@@ -289,9 +296,18 @@ func sampleNight(t *testing.T) (*night, *Report) {
 	n.now = began.Add(252 * time.Minute)
 	n.end()
 	r := n.read(Scope{})
-	for i, criterion := range []string{"Amounts have two decimals", "A coupon past its date gives 422", "A page holds 50 orders"} {
-		r.Landed[i].Criteria = []string{criterion}
+	for i, c := range []Commit{
+		{Criteria: []string{"Amounts have two decimals"}, Summary: "Orders download as CSV. Amounts in yen have two decimals as well.", Labels: journal.Labels{
+			Unmet: []string{"Each currency has its own decimals: there is no table of them"}, Evidence: &core.Evidence{Word: core.NoNewTest}}},
+		{Criteria: []string{"A coupon past its date gives 422"}, Summary: "An expired coupon is refused, where it was ignored.", Labels: journal.Labels{
+			Evidence: &core.Evidence{Word: core.ChangedTests, Why: []string{"old tests fail on the new code: TestExpiredCouponIsIgnored"}}}},
+		{Criteria: []string{"A page holds 50 orders"}, Summary: "The list takes a cursor, and gives the next.", Labels: journal.Labels{
+			Evidence: &core.Evidence{Word: core.NewTest, NewTests: []core.FailedTest{{Name: "TestSecondPage"}}}}},
+	} {
+		landed := r.Landed[i]
+		landed.Criteria, landed.Summary, landed.Unmet, landed.Evidence = c.Criteria, c.Summary, c.Unmet, c.Evidence
 	}
+	r.AddNeeds(commitNeeds(r.Landed)...)
 	r.AddNeeds(
 		Need{Kind: Stuck, Title: "Round tax per line", Text: "3 failed attempts; the last: gate failed.",
 			Digest: "--- FAIL: TestInvoiceTotal: got 19.99, want 20.00", Commands: []string{"hench show 5be01c77", "hench run --task 91d0a3f2"}},
@@ -361,7 +377,7 @@ func TestPageInChromium(t *testing.T) {
 	shoot := func(name, page, size string, args ...string) {
 		browse(page, append(args, "--screenshot="+filepath.Join(folder, name+".png"), "--window-size="+size)...)
 	}
-	shoot("light", page, "1000,1480")
+	shoot("light", page, "1000,1840")
 	shoot("phone", page, "390,2600")
 	n, r = metricNight(t)
 	shoot("dark", strings.Replace(n.page(r), "<details>", "<details open>", 1), "1000,2500", "--blink-settings=preferredColorScheme=0")
@@ -400,7 +416,7 @@ func TestEachCommitHasItsOwnSizeUnlessItIsGone(t *testing.T) {
 	gone := strings.Repeat("1", 40)
 	for _, hash := range []string{n.commit("a.txt", "1\n2\n3\n"), gone, n.commit("a.txt", "1\n4\n"), n.commit("a b.bin", "\x00")} {
 		n.after(1, journal.Event{Kind: journal.AttemptStart, Attempt: hash})
-		n.after(1, journal.Event{Kind: journal.Landed, Attempt: hash, Commit: hash})
+		n.after(1, journal.Event{Kind: journal.Landed, Attempt: hash, Commit: hash, Proof: core.Tested})
 	}
 	n.end()
 

@@ -62,7 +62,10 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 	if r.State != Running && !r.unfollowed() {
 		for _, a := range reading.Open {
 			a.Outcome = core.Interrupted
-			landings = rd.withRecovered(landings, a, r.Ended)
+			if record, err := rd.records().Outline(a.ID); err == nil && len(record.Commits) > 0 {
+				a.Text = record.Summary
+				landings = withRecovered(landings, a, record, r.Ended)
+			}
 		}
 	}
 	reading.CloseAt(r.Ended)
@@ -71,29 +74,32 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 }
 
 // withRecovered adds a commit that an attempt made just before a crash. Recovery tells the record of it, not the journal.
-func (rd Reader) withRecovered(landings []journal.Landing, a *journal.Attempt, at time.Time) []journal.Landing {
-	record, err := rd.records().Outline(a.ID)
-	listed := slices.ContainsFunc(landings, func(l journal.Landing) bool { return l.Attempt == a.ID })
-	if err != nil || listed || len(record.Commits) == 0 {
+func withRecovered(landings []journal.Landing, a *journal.Attempt, record *journal.Record, at time.Time) []journal.Landing {
+	if slices.ContainsFunc(landings, func(l journal.Landing) bool { return l.Attempt == a.ID }) {
 		return landings
 	}
 	commit := record.Commits[0]
-	return append(landings, journal.Landing{Hash: commit.SHA, Subject: commit.Subject, Proof: record.Proof, Attempt: a.ID, Time: at})
+	labels := record.Labels()
+	labels.Evidence = cmp.Or(labels.Evidence, a.Evidence)
+	labels.Reviewed = labels.Reviewed || a.Review != nil && a.Review.Passed()
+	return append(landings, journal.Landing{Hash: commit.SHA, Subject: commit.Subject, Labels: labels, Attempt: a.ID, Time: at})
 }
 
 // addCommits joins each landing to its attempt, and to the usage of its item's attempts since the last one.
 func (r *Run) addCommits(landings []journal.Landing) {
 	byAttempt := map[string]*Commit{}
 	for _, l := range landings {
-		c := &Commit{Hash: l.Hash, Subject: l.Subject, Time: l.Time, Run: r.ID, Task: l.Item, Attempt: l.Attempt, Proof: l.Proof}
+		c := &Commit{Hash: l.Hash, Subject: l.Subject, Time: l.Time, Run: r.ID, Task: l.Item, Attempt: l.Attempt, Labels: l.Labels}
 		byAttempt[l.Attempt] = c
 		r.commits = append(r.commits, c)
 	}
 	unlanded := map[core.ItemID]journal.Sum{}
+	sentBack := map[core.ItemID][]string{}
 	for _, a := range r.reading.History.Attempts {
 		unlanded[a.Item.ID] = unlanded[a.Item.ID].With(a.Spent.Total())
 		c := byAttempt[a.ID]
 		if c == nil {
+			sentBack[a.Item.ID] = append(sentBack[a.Item.ID], mustFixTitles(a.Review)...)
 			continue
 		}
 		a.Outcome = core.Landed // even if the run ended before the attempt did
@@ -103,8 +109,22 @@ func (r *Run) addCommits(landings []journal.Landing) {
 		c.Review = a.Review
 		c.Score = a.Score
 		c.Usage = unlanded[a.Item.ID]
+		c.SentBack = slices.Compact(sentBack[a.Item.ID])
 		delete(unlanded, a.Item.ID)
+		delete(sentBack, a.Item.ID)
 	}
+}
+
+func mustFixTitles(review *journal.Review) (titles []string) {
+	if review == nil {
+		return nil
+	}
+	for _, finding := range review.Findings {
+		if finding.Verdict == core.MustFix {
+			titles = append(titles, finding.Title)
+		}
+	}
+	return titles
 }
 
 // unfollowed reports whether the journal stops short of the end of a fleet's run, which may have gone on.

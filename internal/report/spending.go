@@ -18,6 +18,7 @@ type Spending struct {
 	Tasks     []*Share   `json:"byTask"` // the dearest first, as are the agents
 	Agents    []*Share   `json:"byAgent"`
 	Gates     Stretch    `json:"gates"`
+	Evidence  Stretch    `json:"evidence"`
 	Waits     []*Stretch `json:"waits"`
 }
 
@@ -64,6 +65,8 @@ func tally(runs []*Run) Spending {
 				agents.add(part.Name, part.Name, lengthOf(part), part.Usage)
 			case journal.SpanReview:
 				agents.add(part.Name, part.Name+", reviewing", lengthOf(part), part.Usage)
+			case journal.SpanEvidence:
+				s.Evidence.add(part)
 			case journal.SpanGate:
 				s.Gates.add(part)
 			case journal.SpanWait:

@@ -33,10 +33,11 @@ func (r *Report) Text() string {
 	if len(r.Landed) == 0 {
 		lines("  ", nothingLanded)
 	}
-	lines("  ", more(len(r.Landed)-maxListed, "earlier commit")...)
-	for _, commit := range latest(r.Landed, maxListed) {
+	lines("  ", r.landedNote()...)
+	for _, commit := range r.listed(maxListed) {
 		out.WriteString(commit.text())
 	}
+	lines("  ", more(len(r.Landed)-maxListed, "more commit")...)
 
 	out.WriteString("\nWhere the time and money went\n")
 	lines("  ", r.Spending.summary()...)
@@ -66,7 +67,14 @@ func (c *Commit) text() string {
 	for _, criterion := range c.Criteria {
 		lines = append(lines, "- "+ui.Clip(criterion, 200))
 	}
-	return ui.Rows([]ui.Row{{Label: ui.ShortID(c.Hash), Lines: append(lines, c.factLine())}})
+	lines = append(lines, c.factLine())
+	for _, remark := range c.remarks() {
+		lines = append(lines, remark.Label+": "+remark.Text)
+	}
+	if c.Summary != "" {
+		lines = append(lines, "| "+strings.ReplaceAll(excerpt(c.Summary), "\n", "\n| "))
+	}
+	return ui.Rows([]ui.Row{{Label: ui.ShortID(c.Hash), Lines: lines}})
 }
 
 func (c *Commit) factLine() string {

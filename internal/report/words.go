@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -102,7 +103,7 @@ func excerpt(text string) string {
 type fact struct{ Label, Text, Tone string }
 
 func (c *Commit) facts() []fact {
-	facts := []fact{c.gateFact(), c.reviewFact()}
+	facts := slices.Concat([]fact{c.gateFact()}, c.evidenceFacts(), []fact{c.reviewFact()})
 	if c.UndoneBy != "" {
 		facts = append([]fact{{"undone", "by " + ui.ShortID(c.UndoneBy), "warn"}}, facts...)
 	}
@@ -122,6 +123,8 @@ func (c *Commit) gateFact() fact {
 		return fact{"gate", "passed", "good"}
 	case core.Flaky:
 		return fact{"gate", "flaky: it passed only when run again", "warn"}
+	case core.KnownFailures:
+		return fact{"gate", "known-failures: it fails only where it did before", "warn"}
 	case core.Untested:
 		return fact{"gate", "untested", "warn"}
 	default:
@@ -129,8 +132,54 @@ func (c *Commit) gateFact() fact {
 	}
 }
 
+// evidenceFacts is empty for a commit with no evidence.
+func (c *Commit) evidenceFacts() []fact {
+	if c.Evidence == nil {
+		return nil
+	}
+	tones := map[core.EvidenceWord]string{core.NewTest: "good", core.ChangedTests: "warn", core.Unchecked: "warn"}
+	return []fact{{"evidence", string(c.Word()), tones[c.Word()]}}
+}
+
+// remarks are what a reader of the commit should know beyond its facts, a line each.
+func (c *Commit) remarks() []fact {
+	var remarks []fact
+	add := func(label, tone string, texts []string, shown int) {
+		for _, text := range first(texts, shown) {
+			remarks = append(remarks, fact{label, ui.Clip(text, 200), tone})
+		}
+		if len(texts) > shown {
+			remarks[len(remarks)-1].Text += fmt.Sprintf(" (and %d more)", len(texts)-shown)
+		}
+	}
+	add("unmet", "warn", c.Unmet, 10)
+	if e := c.Evidence; e != nil {
+		add("evidence", "", e.Why, 3)
+		var shown []string
+		for _, test := range e.NewTests {
+			shown = append(shown, ui.WithoutChange(test))
+		}
+		add("evidence", "", shown, 1)
+		if len(e.Why)+len(shown) == 0 {
+			add("evidence", "", []string{ui.Meaning(e.Word)}, 1)
+		}
+	}
+	add("sent back by a review", "", c.SentBack, 3)
+	return remarks
+}
+
+// landedNote says how to read the list of commits, if any has evidence.
+func (r *Report) landedNote() []string {
+	if !slices.ContainsFunc(r.Landed, func(c *Commit) bool { return c.Evidence != nil }) {
+		return nil
+	}
+	return []string{"What most needs reading is first. Evidence is what the tests showed, not that the work is right."}
+}
+
 func (c *Commit) reviewFact() fact {
 	switch r := c.Review; {
+	case r == nil && c.UnreviewedTests():
+		return fact{"review", "none", "warn"}
 	case r == nil:
 		return fact{"review", "none", ""}
 	case r.Failed != "":
@@ -174,6 +223,9 @@ func (s Spending) tables() []table {
 	rest := table{Head: []string{"Gates and waits", "Times", "Time"}}
 	if g := s.Gates; g.Count > 0 {
 		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("gate (%d failed)", g.Failed), strconv.Itoa(g.Count), g.Time.String()})
+	}
+	if e := s.Evidence; e.Count > 0 {
+		rest.Rows = append(rest.Rows, []string{"evidence", strconv.Itoa(e.Count), e.Time.String()})
 	}
 	for _, w := range s.Waits {
 		rest.Rows = append(rest.Rows, []string{"wait (" + w.Reason + ")", strconv.Itoa(w.Count), w.Time.String()})

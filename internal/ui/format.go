@@ -107,6 +107,8 @@ func Outcome(o core.Outcome) string {
 		return "no gain"
 	case core.Protected:
 		return "changed a protected path"
+	case core.NeedsTest:
+		return "no test shows the change"
 	case core.NeedsFixes:
 		return "the review asks for fixes"
 	case core.ReviewFailed:

@@ -54,6 +54,12 @@ func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Att
 	case journal.Question:
 		asked := run.Questions[len(run.Questions)-1]
 		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), HowToAnswer(asked, run.TaskFile))
+	case journal.Landed:
+		commit := run.Commits[len(run.Commits)-1]
+		text = "landed " + ShortID(e.Commit) + " " + e.Text + bracketed(commit.Labels)
+		if len(e.Unmet) > 0 {
+			text += "; the agent says that it does not meet: " + strings.Join(e.Unmet, "; ")
+		}
 	case journal.Pushed:
 		if e.Commit == n.pushed { // a push that starts during a landing takes that commit ahead of its own push
 			return ""
@@ -139,8 +145,11 @@ func describe(e journal.Event) string {
 		return "to check: " + e.Text
 	case journal.GateEnd:
 		return describeGate(e.Gate)
-	case journal.Landed:
-		return "landed " + ShortID(e.Commit) + " " + e.Text + proofLabel(e.Proof)
+	case journal.ExamineEnd:
+		if e.Evidence == nil {
+			return "the evidence is not settled yet"
+		}
+		return fmt.Sprintf("evidence so far (%s): %s", Duration(time.Duration(e.Evidence.DurationMs)*time.Millisecond), e.Evidence)
 	case journal.AttemptEnd:
 		if *e.Success || e.Outcome == core.Parked {
 			return ""
@@ -191,12 +200,11 @@ func describeGate(g *journal.GateRun) string {
 	case g.Rerun:
 		verdict += " on its re-run"
 	}
-	return fmt.Sprintf("gate %s (%s)", verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
-}
-
-func proofLabel(proof core.Proof) string {
-	if proof == core.Tested {
-		return ""
+	switch {
+	case g.Passed && g.KnownFailures > 0:
+		verdict += ", but for " + Plural(g.KnownFailures, "known failure")
+	case g.Passed && g.RanNoTest:
+		verdict += ", but ran no test"
 	}
-	return " [" + string(proof) + "]"
+	return fmt.Sprintf("gate %s (%s)", verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
 }

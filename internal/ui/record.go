@@ -29,7 +29,7 @@ func recordResult(r *journal.Record) string {
 	case r.Status != journal.Completed && r.Outcome != "":
 		return Outcome(r.Outcome)
 	case r.Proof != "":
-		return string(r.Status) + proofLabel(r.Proof)
+		return string(r.Status) + bracketed(r.Labels())
 	default:
 		return string(r.Status)
 	}
@@ -60,9 +60,11 @@ func Record(r *journal.Record, runs string) string {
 		row("tokens", Tokens(r.Usage())),
 		row("cost", Cost(r.Usage())),
 		row("summary", r.Summary),
+		row("unmet", r.Unmet...),
 		row("learned", r.Learnings...),
 		row("tools", bounded(r.ToolCalls, func(c journal.ToolCall) string { return Clip(c.Tool+" "+c.Input, 100) })...),
 		row("denied", r.DeniedCommands...),
+		row("evidence", evidenceLines(r)...),
 		row("review", reviewLines(r.Review)...),
 		row("to check", r.ToCheck...),
 		row("gate", gateResult(r.TestGate)),
@@ -77,6 +79,10 @@ func gateResult(g journal.TestGate) string {
 	switch {
 	case !g.Ran:
 		return "not run"
+	case g.Passed && g.KnownFailures > 0:
+		return "passed, but for " + Plural(g.KnownFailures, "known failure") + ": " + g.Command
+	case g.Passed && g.RanNoTest:
+		return "passed, but ran no test: " + g.Command
 	case g.Flaky:
 		return "passed on its re-run: " + g.Command + "\n" + g.FirstAttempt.FailureDigest
 	case g.Passed:

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"strings"
 
 	"hench/internal/core"
 	"hench/internal/journal"
@@ -23,6 +24,8 @@ func (v *View) Summary(extra ...Row) string {
 	usage := v.Usage()
 	rows := []Row{
 		{"landed", v.landedLines()},
+		{"evidence", v.evidenceLines()},
+		{"unmet", v.unmetLines()},
 		{"waiting", v.diversionLines()},
 		{"questions", bounded(v.Questions, v.describeQuestion)},
 		{"stuck", v.stuckLines()},
@@ -50,7 +53,7 @@ func (v *View) landedLines() []string {
 		proofs[c.Proof]++
 	}
 	count := Plural(len(v.Commits), "commit")
-	for _, proof := range []core.Proof{core.Untested, core.Flaky} {
+	for _, proof := range []core.Proof{core.Untested, core.KnownFailures, core.Flaky} {
 		if proofs[proof] > 0 {
 			count += fmt.Sprintf(", %d %s", proofs[proof], proof)
 		}
@@ -59,8 +62,36 @@ func (v *View) landedLines() []string {
 		count += ", the latest on " + v.Diversion.Branch
 	}
 	return append([]string{count}, bounded(v.Commits, func(c journal.Landing) string {
-		return ShortID(c.Hash) + " " + Clip(c.Subject, 72) + proofLabel(c.Proof)
+		return ShortID(c.Hash) + " " + Clip(c.Subject, 72) + bracketed(c.Labels)
 	})...)
+}
+
+// evidenceLines counts the commits by their evidence, since the list of them is bounded.
+func (v *View) evidenceLines() []string {
+	words := map[core.EvidenceWord]int{}
+	for _, c := range v.Commits {
+		words[c.Word()]++
+	}
+	var counts []string
+	for _, word := range []core.EvidenceWord{core.ChangedTests, core.Unchecked, core.NoNewTest, core.NewTest, core.NoCode} {
+		if words[word] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", words[word], word))
+		}
+	}
+	if counts == nil {
+		return nil
+	}
+	return []string{strings.Join(counts, ", ")}
+}
+
+func (v *View) unmetLines() []string {
+	var unmet []string
+	for _, c := range v.Commits {
+		for _, criterion := range c.Unmet {
+			unmet = append(unmet, ShortID(c.Hash)+" "+Clip(criterion, 200))
+		}
+	}
+	return bounded(unmet, func(text string) string { return text })
 }
 
 func (v *View) stuckLines() []string {

@@ -84,3 +84,9 @@ func TestLogTellsOfEachPushedCommitOnce(t *testing.T) {
 		t.Errorf("the log is:\n%s", log)
 	}
 }
+
+func TestLogSaysWhatAPassOfTheGateLeavesOut(t *testing.T) {
+	var narrator ui.Narrator
+	wantAll(t, narrator.Line(journal.Event{Kind: journal.GateEnd, Gate: &journal.GateRun{Passed: true, KnownFailures: 2}}), "gate passed, but for 2 known failures")
+	wantAll(t, narrator.Line(journal.Event{Kind: journal.GateEnd, Gate: &journal.GateRun{Passed: true, RanNoTest: true}}), "gate passed, but ran no test")
+}

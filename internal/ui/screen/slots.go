@@ -89,6 +89,8 @@ func (f frame) cell(a *journal.Attempt, width int) string {
 // doingOf gives an attempt's phase as a shape, and in words.
 func doingOf(a *journal.Attempt) (symbol, words string) {
 	switch a.Phase {
+	case journal.PhaseExamining:
+		return cyan.paint("▶"), "running the tests both ways"
 	case journal.PhaseReviewing:
 		return cyan.paint("◆"), "in review"
 	case journal.PhaseGating:

@@ -87,6 +87,8 @@ func (r *run) phaseName() string {
 		return "Agent repairing"
 	case journal.PhaseCheckingWork:
 		return "Checking the work"
+	case journal.PhaseExamining:
+		return "Running the tests both ways"
 	case journal.PhaseReviewing:
 		return "Reviewing"
 	case journal.PhaseQueued:

@@ -148,18 +148,35 @@ func (f frame) commits() []line {
 	if len(f.Commits) == 0 {
 		return f.labelled("landed", faint, line{text: faint.paint("nothing yet"), rank: detail})
 	}
-	lines := []line{{text: ui.Plural(f.CommitCount, "commit"), rank: useful}}
+	count := ui.Plural(f.CommitCount, "commit")
+	if f.ToReadCount > 0 {
+		count += yellow.paint(fmt.Sprintf(", %d for you to read", f.ToReadCount))
+	}
+	lines := []line{{text: count, rank: useful}}
 	r := spacing
 	for _, c := range slices.Backward(f.Commits[max(len(f.Commits)-maxCommits, 0):]) {
-		text, proof := clean(c.Subject), ""
+		text := clean(c.Subject)
 		if f.width >= roomyWidth {
 			text = faint.paint(ui.ShortID(c.Hash)) + " " + text
 		}
-		if c.Proof != core.Tested {
-			proof = yellow.paint(string(c.Proof))
-		}
-		lines = append(lines, line{text: spread(text, proof, f.valueWidth()), rank: r})
+		lines = append(lines, line{text: spread(text, tagsOf(c.Labels, f.valueWidth()/2), f.valueWidth()), rank: r})
 		r = extra
 	}
 	return f.labelled("landed", faint, lines...)
+}
+
+// tagsOf gives a commit's tags, or the first of them where all would be wider than width.
+func tagsOf(l journal.Labels, width int) string {
+	tags := ui.Tags(l)
+	if len(tags) == 0 {
+		return ""
+	}
+	colour := faint
+	switch {
+	case l.Doubt() < journal.DoubtNoNewTest || l.Proof == core.Flaky:
+		colour = yellow
+	case l.Word() == core.NewTest:
+		colour = green
+	}
+	return colour.paint(firstFit(width, clean(strings.Join(tags, ", ")), clean(tags[0])))
 }

@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+)
+
+// land logs an attempt that lands a commit, which need not exist, under the attempt's id as its subject.
+func (n *night) land(id string, l journal.Labels) {
+	n.after(1, journal.Event{Kind: journal.AttemptStart, Attempt: id, Item: core.Item{ID: core.ItemID(id)}})
+	if l.Reviewed {
+		n.after(0, journal.Event{Kind: journal.ReviewEnd, Attempt: id, Review: &journal.Review{Vendor: "claude"}})
+	}
+	n.after(0, journal.Event{Kind: journal.Landed, Attempt: id, Commit: fmt.Sprintf("%040x", n.now.Unix()), Text: id, Proof: l.Proof, Evidence: l.Evidence, Unmet: l.Unmet})
+	n.after(0, journal.Event{Kind: journal.AttemptEnd, Attempt: id, Outcome: core.Landed, Text: "Summary of " + id})
+}
+
+func tested(word core.EvidenceWord) journal.Labels {
+	return journal.Labels{Proof: core.Tested, Evidence: &core.Evidence{Word: word}}
+}
+
+func TestWhatMostNeedsReadingComesFirstInEveryForm(t *testing.T) {
+	unmet, reviewed, known := tested(core.NewTest), tested(core.ChangedTests), tested(core.NewTest)
+	unmet.Unmet = []string{"It is not fast"}
+	reviewed.Reviewed = true
+	known.Proof = core.KnownFailures
+	n := newNight(t)
+	n.start("journals/r1.jsonl", journal.Start{RunID: "r1"})
+	n.land("is-old", journal.Labels{Proof: core.Tested})
+	n.land("is-new", tested(core.NewTest))
+	n.land("is-plain", tested(core.NoNewTest))
+	n.land("is-unchecked", tested(core.Unchecked))
+	n.land("is-reviewed", reviewed)
+	n.land("is-untested", journal.Labels{Proof: core.Untested})
+	n.land("is-known", known)
+	n.land("is-unmet", unmet)
+	n.land("is-bent", tested(core.ChangedTests))
+	n.end()
+
+	r := n.read(Scope{})
+	for _, form := range []string{r.Text(), r.Markdown(), n.page(r)} {
+		needs, rest, _ := strings.Cut(form, "What landed")
+		wantAll(t, needs, "is-bent", "is-unmet", "It is not fast")
+		if strings.Contains(needs, "is-reviewed") || strings.Contains(needs, nothingNeeded) {
+			t.Errorf("the needs are:\n%s", needs)
+		}
+		for _, id := range strings.Fields("bent unmet untested known reviewed unchecked plain old new") {
+			var found bool
+			if _, rest, found = strings.Cut(rest, "Summary of is-"+id); !found {
+				t.Fatalf("%s is missing or out of order in:\n%s", id, form)
+			}
+		}
+	}
+}
+
+func TestALongListKeepsTheDoubtfulAndTheLatest(t *testing.T) {
+	n := newNight(t)
+	n.start("journals/r1.jsonl", journal.Start{RunID: "r1"})
+	n.land("doubtful", tested(core.Unchecked))
+	for i := range maxListed + 1 {
+		n.land(fmt.Sprint(i), tested(core.NewTest))
+	}
+	listed := n.read(Scope{}).listed(maxListed)
+	got := []string{listed[0].Subject, listed[1].Subject, listed[len(listed)-1].Subject}
+	if want := []string{"doubtful", "2", fmt.Sprint(maxListed)}; len(listed) != maxListed || !slices.Equal(got, want) {
+		t.Errorf("%d are listed, with %q; want %q", len(listed), got, want)
+	}
+}
+
+func TestLabelsAreReadFromTrailersOnly(t *testing.T) {
+	for message, want := range map[string]journal.Labels{
+		"Hench-Gate: untested":                              {Proof: core.Tested},
+		"Add\n\nHench-Evidence: new-test\n\nN-DX: a":        {Proof: core.Tested},
+		"Add\n\nN-DX: a\nHench-Gate: untested":              {Proof: core.Untested},
+		"Add\n\nHench-Gate: flaky\nHench-Evidence: no-code": {Proof: core.Flaky, Evidence: &core.Evidence{Word: core.NoCode}},
+		"Add\n\nHench-Evidence: unchecked (too slow (2m))":  {Proof: core.Tested, Evidence: &core.Evidence{Word: core.Unchecked, Why: []string{"too slow (2m)"}}},
+		"Add\n\nHench-Evidence: new-test (TestA)": {Proof: core.Tested, Evidence: &core.Evidence{
+			Word: core.NewTest, NewTests: []core.FailedTest{{Name: "TestA", Failed: core.SomeOtherWay}},
+		}},
+	} {
+		c := Commit{Labels: tested(core.NoNewTest)}
+		if c.readTrailers(message); !reflect.DeepEqual(c.Labels, want) {
+			t.Errorf("%q gives %+v with %v", message, c.Labels, c.Evidence)
+		}
+	}
+}
