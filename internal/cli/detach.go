@@ -21,15 +21,20 @@ func (a *App) detachable(cmd *cobra.Command) *cobra.Command {
 		if !*detach {
 			return start(cmd, args)
 		}
-		if proc.Detached() {
+		if detached, hasTerminal := proc.Detached(); detached {
+			if hasTerminal {
+				a.In = proc.RelayedTerminal{}
+			}
 			a.Out, a.Err = run.Divertible(a.Out), run.Divertible(a.Err)
 			return start(cmd, args)
 		}
-		stdin, _ := a.In.(*os.File) // it may hold an objective
-		if console.IsTerminal(stdin) {
-			stdin = nil
+		streams := proc.DetachStreams{Out: a.Out, Err: a.Err}
+		if run.CanAsk(a.Env().Console) {
+			streams.Terminal = a.In
+		} else if !console.IsTerminal(a.In) {
+			streams.In, _ = a.In.(*os.File) // it may hold an objective
 		}
-		err := proc.Detach(stdin, a.Out, a.Err)
+		err := proc.Detach(streams)
 		if exited, ok := errors.AsType[*proc.ExitError](err); ok {
 			return &exit.Error{Code: exited.Code}
 		} else if err != nil {

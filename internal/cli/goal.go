@@ -12,6 +12,7 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/run"
 	"hench/internal/goal"
+	"hench/internal/proc"
 	"hench/internal/settings"
 
 	"github.com/spf13/cobra"
@@ -133,7 +134,7 @@ func (a *App) readObjective(args []string) (string, error) {
 		}
 		return args[0], nil
 	}
-	if console.IsTerminal(a.In) {
+	if _, relayed := a.In.(proc.RelayedTerminal); relayed || console.IsTerminal(a.In) {
 		return "", nil
 	}
 	data, err := io.ReadAll(io.LimitReader(a.In, maxObjective+1))

@@ -57,7 +57,8 @@ func (a *App) RunCommand(runner BacklogRunner) *cobra.Command {
 				f.loop = true
 				f.Iterations = 0
 			}
-			f.Unattended = f.auto || f.yes || f.loop || f.Options.EpicByEpic
+			f.NoQuestions = f.auto || f.yes
+			f.Unattended = f.NoQuestions || f.loop || f.Options.EpicByEpic
 			result, err := runner(cmd.Context(), s, f.BacklogRequest)
 			if err != nil {
 				return err
@@ -66,7 +67,7 @@ func (a *App) RunCommand(runner BacklogRunner) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&f.auto, "auto", false, "take the next task without asking")
+	flags.BoolVar(&f.auto, "auto", false, "take the next task, and ask nothing")
 	flags.BoolVar(&f.loop, "loop", false, "go on until no task is ready")
 	flags.IntVar(&f.Iterations, "iterations", 1, "take up to this many tasks")
 	flags.StringVar(&f.Options.Task, "task", "", "start with the task that has this `id`, even if it is stuck or declined")

@@ -15,19 +15,37 @@ const (
 	detachedVariable = "HENCH_DETACHED"
 	// farewell ends what a detached copy has to say on a stream. No text of hench's holds it.
 	farewell = 0
+	// wantsAnswer ends a question of the copy's, on standard error.
+	wantsAnswer = 1
+	// withTerminal is the value of detachedVariable for a copy that has a [RelayedTerminal].
+	withTerminal = "terminal"
 )
+
+// DetachStreams are those of the process that starts a detached copy.
+type DetachStreams struct {
+	In       *os.File  // the copy's standard input; may be nil
+	Terminal io.Reader // if set, replaces In, and is read only for a line that the copy asks for
+	Out, Err io.Writer
+}
 
 // Detach runs hench's own command line again in a new session, which outlives this process and its terminal.
 // It relays the copy's output, and signals to it, until the copy calls [LetGo] or exits; an exit code other than 0 is an *ExitError.
-// Stdin may be nil.
-func Detach(stdin *os.File, stdout, stderr io.Writer) error {
+func Detach(streams DetachStreams) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	cmd := &exec.Cmd{Path: self, Args: os.Args, Env: append(os.Environ(), detachedVariable+"=1"), SysProcAttr: ownSession()}
-	if stdin != nil {
-		cmd.Stdin = stdin
+	answer := func() {}
+	if streams.Terminal != nil {
+		answers, err := cmd.StdinPipe()
+		if err != nil {
+			return err
+		}
+		cmd.Env = append(cmd.Env, detachedVariable+"="+withTerminal)
+		answer = func() { go passLine(answers, streams.Terminal) } // the copy may give up waiting
+	} else if streams.In != nil {
+		cmd.Stdin = streams.In
 	}
 	results, resultsErr := cmd.StdoutPipe()
 	progress, progressErr := cmd.StderrPipe()
@@ -49,8 +67,8 @@ func Detach(stdin *os.File, stdout, stderr io.Writer) error {
 	}()
 
 	var relays sync.WaitGroup
-	relays.Go(func() { relay(stderr, progress) })
-	letGo := relay(stdout, results)
+	relays.Go(func() { relay(streams.Err, progress, answer) })
+	letGo := relay(streams.Out, results, answer)
 	relays.Wait()
 	if letGo {
 		return nil
@@ -65,13 +83,26 @@ func Detach(stdin *os.File, stdout, stderr io.Writer) error {
 	return err
 }
 
-// relay copies lines, and reports whether they ended with the farewell.
-func relay(to io.Writer, from io.Reader) bool {
+// passLine copies one line, or closes to if there is none.
+func passLine(to io.WriteCloser, from io.Reader) {
+	if line, err := bufio.NewReader(from).ReadBytes('\n'); err == nil {
+		_, _ = to.Write(line) // the copy may have ended
+	} else {
+		_ = to.Close()
+	}
+}
+
+// relay copies lines, calls answer after each question, and reports whether they ended with the farewell.
+func relay(to io.Writer, from io.Reader, answer func()) bool {
 	for lines := bufio.NewReader(from); ; {
 		line, err := lines.ReadBytes('\n')
 		if n := len(line) - 2; n >= 0 && line[n] == farewell {
 			_, _ = to.Write(line[:n])
 			return true
+		} else if n >= 0 && line[n] == wantsAnswer {
+			_, _ = to.Write(line[:n])
+			answer()
+			continue
 		}
 		_, _ = to.Write(line)
 		if err != nil {
@@ -81,9 +112,22 @@ func relay(to io.Writer, from io.Reader) bool {
 }
 
 // Detached reports, once, whether this process is the copy that Detach started. What it starts in turn is not.
-func Detached() bool {
-	defer func() { _ = os.Unsetenv(detachedVariable) }()
-	return os.Getenv(detachedVariable) != ""
+// hasTerminal says that it may read a [RelayedTerminal].
+func Detached() (detached, hasTerminal bool) {
+	value := os.Getenv(detachedVariable)
+	_ = os.Unsetenv(detachedVariable)
+	return value != "", value == withTerminal
+}
+
+// RelayedTerminal is how a detached copy reads its user's answers, until it calls [LetGo].
+type RelayedTerminal struct{}
+
+// Read shows what has been written to standard error, and waits for a line.
+func (RelayedTerminal) Read(p []byte) (int, error) {
+	if _, err := os.Stderr.Write([]byte{wantsAnswer, '\n'}); err != nil {
+		return 0, err
+	}
+	return os.Stdin.Read(p)
 }
 
 // LetGo has the Detach that started this process return. Nobody reads standard output or error after it.

@@ -24,7 +24,8 @@ const maxStuckInARow = 3
 type BacklogRequest struct {
 	Options     backlog.Options // which tasks to take
 	Iterations  int             // how many; 0 is all that are ready
-	Unattended  bool            // ask nothing, even on a terminal
+	Unattended  bool            // ask neither for a task nor about a failed gate
+	NoQuestions bool            // nor whether to pay for work on a branch that fails
 	ContextFile string          // whose text each brief has; may be empty
 	JSON        bool            // the result will be JSON, so there is no screen
 }
@@ -73,7 +74,8 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 	req.Limit(&s.State.Policy)
 	return Driver{
 		Loop: s.Engine.Drive, Rows: func() []ui.Row { return NotReadyRows(source) }, JSON: req.JSON,
-		attended: present && req.Iterations == 1 && !req.Options.Parallel,
+		attended:         present && req.Iterations == 1 && !req.Options.Parallel,
+		confirmsRedStart: !req.NoQuestions && CanAsk(s.Console),
 	}.Drive(ctx, s)
 }
 

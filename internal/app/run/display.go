@@ -30,9 +30,10 @@ type display struct {
 	signals *signals
 	post    *control.Post // may be nil
 
-	mu   sync.Mutex
-	log  *ui.Log
-	live *screen.Screen
+	mu    sync.Mutex
+	log   *ui.Log
+	live  *screen.Screen
+	begun bool // an attempt has, so the user may have left
 }
 
 // follow opens the display, and gives it the events from here on.
@@ -41,6 +42,7 @@ func (d *display) follow() {
 	d.journal.Listen(func(e journal.Event) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
+		d.begun = d.begun || e.Kind == journal.AttemptStart
 		if d.live != nil {
 			d.live.Apply(e)
 		} else if d.log != nil {
@@ -80,7 +82,7 @@ func ScreenOptions(env Env) (_ screen.Options, drawable bool) {
 
 // StaysOnScreen is true of a run that was cut off, for whoever comes back to it, but not for someone who is there.
 func StaysOnScreen(ending core.Ending) bool {
-	return !slices.Contains([]core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.Stopped, core.Interrupt, core.Terminate}, ending)
+	return !slices.Contains([]core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.RedStartRefused, core.Stopped, core.Interrupt, core.Terminate}, ending)
 }
 
 // close ends the display.
@@ -94,6 +96,34 @@ func (d *display) close(ending core.Ending) {
 		return
 	}
 	live.Close(d.signals.gone, StaysOnScreen(ending))
+}
+
+// CanAsk reports whether a question would reach a person, directly or through the process that has detached this one.
+// A job in a shell's background would be stopped by reading the answer.
+func CanAsk(con *console.Console) bool {
+	if _, relayed := con.In.(proc.RelayedTerminal); relayed {
+		return true
+	}
+	terminal, _ := con.In.(*os.File)
+	return con.Interactive() && proc.InForeground(terminal)
+}
+
+// confirmRedStart steps out of the display to ask whether to pay for work on a branch that fails.
+func (d *display) confirmRedStart(ctx context.Context, failure string) bool {
+	d.mu.Lock()
+	begun := d.begun
+	d.mu.Unlock()
+	if begun {
+		return true
+	}
+	d.close("")
+	defer d.open()
+	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+	defer cancel()
+	con := d.env.Console
+	con.Notef("\nThe branch fails before any work.\n%s\n\nThe first task's work lands only if it puts this right too.", failure)
+	yes, _ := con.Confirm(ctx, "Pay an agent to try?") // no answer is a no
+	return yes
 }
 
 // askAboutGate steps out of the display to ask what to do about a failed gate.

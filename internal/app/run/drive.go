@@ -22,8 +22,9 @@ type Driver struct {
 	// Began is when the run started, if that was in another process.
 	Began time.Time
 
-	attended  bool // someone is there to ask about a failed gate
-	firstStep int  // the steps that a goal had taken before this run
+	attended         bool // someone is there to ask about a failed gate
+	confirmsRedStart bool // someone is there to ask before paying for work on a branch that fails
+	firstStep        int  // the steps that a goal had taken before this run
 }
 
 // Drive runs what has been set up. A run that could not get to its first call counts as refused.
@@ -56,6 +57,9 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	display.follow()
 	if d.attended {
 		s.Engine.GateRules.Ask = display.askAboutGate
+	}
+	if d.confirmsRedStart {
+		s.Engine.GateRules.ConfirmRedStart = display.confirmRedStart
 	}
 	j.Add(journal.Event{Time: d.Began, Kind: journal.RunStart, Start: &s.Start})
 	for _, event := range s.Notices.afterStart {
