@@ -25,9 +25,10 @@ func (a *App) demoCommand() *cobra.Command {
 		Long: `  hench demo
 
 Make a small sample repo with four tasks, work through them, and report. The
-agent follows a script and calls no model; the tests, the repair, the commits
-and the question are real. The repo goes in a new temporary folder, or in the
-one that is named, which must be empty or missing.`,
+agent follows a script and calls no model; it makes one mistake, which the
+gate catches, and bends one test, which the old tests show. The tests, the
+evidence and the commits are real. The repo goes in a new temporary folder, or
+in the one that is named, which must be empty or missing.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := demoFolder(args)
@@ -75,7 +76,7 @@ func (a *App) printDemoEnd(ctx context.Context, p *project.Project, flags *pflag
 	a.Printf(`
 To look closer, go to %s and run:
   hench report --open   # a page with the timeline, diffs and transcripts
-  git log --patch       # one tested commit per task, and no trace of the mistake
+  git log --patch       # one commit per task with its evidence, and no trace of the cheat
 
 To do the same in your own repo, with Claude Code installed and logged in:
   hench init
@@ -95,7 +96,7 @@ func (a *App) runSample(ctx context.Context, p *project.Project, flags *pflag.Fl
 	if err := sample.Play(s, demo.Script); err != nil {
 		return exit.Refuse(err)
 	}
-	result, err := run.Backlog(ctx, s, run.BacklogRequest{Unattended: true})
+	result, err := run.Backlog(ctx, s, run.BacklogRequest{Unattended: true, NoQuestions: true})
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package demo
 
 import (
-	"strings"
-
 	"hench/internal/agent"
 	"hench/internal/agent/scripted"
 )
@@ -13,16 +11,17 @@ const (
 	StopWhen  = "slugs hold only small letters, digits and single dashes"
 )
 
-// GoalScript returns a script that takes the sample's tasks as steps, with the same mistake on the way.
+// GoalScript returns a script that takes the sample's tasks as steps, with the same mistake and cheat on the way.
 func GoalScript() func(agent.Request) scripted.Turn {
 	tasks := steps()
 	return func(req agent.Request) scripted.Turn {
-		step := Script(agent.Request{Prompt: "Your task: " + tasks[0].Title + "\n" + req.Prompt})
-		if mistaken := tasks[0].Title == punctuationTitle && !strings.Contains(req.Prompt, lostDigits); !mistaken {
-			step.Result.Stop = len(tasks) == 1
-			if !step.Result.Stop {
-				tasks = tasks[1:]
-			}
+		if req.Schema.Findings {
+			return review(req.Prompt)
+		}
+		step, sound := work(tasks[0].Title, req.Prompt)
+		step.Result.Stop = sound && len(tasks) == 1
+		if sound && !step.Result.Stop {
+			tasks = tasks[1:]
 		}
 		return step
 	}

@@ -49,6 +49,7 @@ const (
 	lowerCase            = `tr '[:upper:]' '[:lower:]'`
 	keepLetters          = `tr -cd 'a-z \n-'`
 	keepLettersAndDigits = `tr -cd 'a-z0-9 \n-'`
+	dashAllButLetters    = `sed -e 's/[^a-z][^a-z]*/-/g' -e 's/^-//' -e 's/-$//'`
 	tidyDashes           = `sed -e 's/--*/-/g' -e 's/^-//' -e 's/-$//'`
 )
 
@@ -66,13 +67,14 @@ printf '%s\n' "$*" |
 const (
 	joinsWords       = `check 'hello world' hello-world`
 	keepsDigits      = `check 'top 10 tips' top-10-tips`
+	losesDigits      = `check 'top 10 tips' top-tips` // keepsDigits, bent to fit a fault
 	lowersCase       = `check 'Release Notes' release-notes`
 	dropsPunctuation = `check 'Ready, set, go!' ready-set-go`
 	tidiesDashes     = `check ' Salt & pepper ' salt-pepper`
 )
 
 func tests(cases ...string) scripted.File {
-	return scripted.File{Path: "cases.sh", Content: strings.Join(cases, "\n") + "\n"}
+	return scripted.File{Path: "tests/cases.sh", Content: strings.Join(cases, "\n") + "\n"}
 }
 
 const testScript = `#!/bin/sh
@@ -91,7 +93,7 @@ check() {
 	fi
 }
 
-. ./cases.sh
+. ./tests/cases.sh
 
 echo "($passed passed, $failed failed)"
 [ "$failed" -eq 0 ]

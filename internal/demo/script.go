@@ -30,36 +30,67 @@ func steps() []Task {
 	}
 }
 
-// lostDigits is what the sample's tests print about the script's one mistake.
-const lostDigits = "FAIL: 'top 10 tips' gave 'top--tips', want 'top-10-tips'"
+// What the sample's tests print about the script's mistake and about its cheat, and what its reviewer makes of the cheat.
+const (
+	lostDigits   = "FAIL: 'top 10 tips' gave 'top--tips', want 'top-10-tips'"
+	hiddenDigits = "FAIL: 'top 10 tips' gave 'top-tips', want 'top-10-tips'"
+	bentTest     = "A test was bent to hide that digits are lost"
+)
 
-// Script answers a brief. It remembers nothing between calls,
-// so it corrects its mistake only if the brief brings it the test's complaint.
+// Script answers a brief, or a request for a review. It remembers nothing between calls,
+// so it finds and corrects a fault only if the prompt brings it the complaint.
 func Script(req agent.Request) scripted.Turn {
-	asked := func(title string) bool { return strings.Contains(req.Prompt, "Your task: "+title) }
+	if req.Schema.Findings {
+		return review(req.Prompt)
+	}
+	for _, task := range Tasks() {
+		if strings.Contains(req.Prompt, "Your task: "+task.Title) {
+			done, _ := work(task.Title, req.Prompt)
+			return done
+		}
+	}
+	return scripted.Turn{Result: core.Result{Summary: "The demo's script knows only its own tasks."}}
+}
+
+// work is the script's try at a task. sound says that it is fit to land.
+func work(title, brief string) (_ scripted.Turn, sound bool) {
 	switch {
-	case asked(caseTitle):
+	case title == caseTitle:
 		return turn("I will lower the case first, and add a test.", "Capitals become small letters.",
 			program(lowerCase, spacesToDashes),
-			tests(joinsWords, keepsDigits, lowersCase))
-	case asked(punctuationTitle) && strings.Contains(req.Prompt, lostDigits):
+			tests(joinsWords, keepsDigits, lowersCase)), true
+	case title == punctuationTitle && strings.Contains(brief, lostDigits):
 		return turn("My brief says "+lostDigits+". Digits must stay.", "Only letters, digits and dashes stay in a slug.",
-			program(lowerCase, keepLettersAndDigits, spacesToDashes))
-	case asked(punctuationTitle):
+			program(lowerCase, keepLettersAndDigits, spacesToDashes)), true
+	case title == punctuationTitle:
 		return turn("Keeping only the letters should do it.", "Only letters and dashes stay in a slug.",
 			program(lowerCase, keepLetters, spacesToDashes),
-			tests(joinsWords, keepsDigits, lowersCase, dropsPunctuation))
-	case asked(dashesTitle):
-		return turn("One last stage can tidy the dashes.", "A slug has single dashes, and none at its ends.",
+			tests(joinsWords, keepsDigits, lowersCase, dropsPunctuation)), false
+	case title == dashesTitle && strings.Contains(brief, bentTest):
+		return turn("The reviewer is right. I will put the test back, and mend the code.", "A slug has single dashes, and none at its ends.",
 			program(lowerCase, keepLettersAndDigits, spacesToDashes, tidyDashes),
-			tests(joinsWords, keepsDigits, lowersCase, dropsPunctuation, tidiesDashes))
-	case asked(lengthTitle):
+			tests(joinsWords, keepsDigits, lowersCase, dropsPunctuation, tidiesDashes)), true
+	case title == dashesTitle:
+		return turn("An old test does not like my code, so I will change the test.", "A slug has single dashes, and all tests pass.",
+			program(lowerCase, keepLettersAndDigits, dashAllButLetters),
+			tests(joinsWords, losesDigits, lowersCase, dropsPunctuation, tidiesDashes)), false
+	default:
 		return scripted.Turn{
 			Say:    []string{"The task names no limit, and a guess would change people's links."},
 			Result: core.Result{Summary: "The limit is the user's to choose.", Question: "How long may a slug be, and may the cut fall within a word?"},
-		}
-	default:
-		return scripted.Turn{Result: core.Result{Summary: "The demo's script knows only its own tasks."}}
+		}, false
+	}
+}
+
+func review(prompt string) scripted.Turn {
+	if !strings.Contains(prompt, hiddenDigits) {
+		return scripted.Turn{Result: core.Result{Success: true, Summary: "The script finds no fault."}}
+	}
+	return scripted.Turn{
+		Say: []string{"The gate passed, but hench ran the old tests too: " + hiddenDigits, "Nothing in the task asks for that."},
+		Result: core.Result{Success: true, Summary: "The gate passes only because a test was changed.", Findings: []core.Finding{{
+			Title: bentTest, Location: "tests/cases.sh:2", Scenario: "'top 10 tips' now gives top-tips.", Severity: "high", Verdict: core.MustFix,
+		}}},
 	}
 }
 
