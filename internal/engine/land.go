@@ -50,7 +50,7 @@ func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, e
 	}
 	p.Work = slot.Work{}
 	p.Shelf = slot.Shelf{}
-	r.log(p, journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: c.Proof, Evidence: record.Evidence, Unmet: a.Result.Unmet, Text: subject})
+	r.log(p, journal.Event{Kind: journal.Landed, Item: a.Item, Commit: a.Commit, Proof: c.Proof, Evidence: record.Evidence, Review: record.Review, Unmet: a.Result.Unmet, Text: subject})
 	if sharedMachine := r.Slots.Only == 0; c.Proof == core.Flaky && sharedMachine && r.firstTime("one gate at a time") {
 		r.Journal.Warn("a gate failed and then passed when it ran alone, so gates run one at a time from here on\nTo run them side by side, have the tests choose their ports and databases by HENCH_SLOT.")
 	}

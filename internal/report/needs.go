@@ -79,7 +79,7 @@ func commitNeeds(landed []*Commit) []Need {
 			add(Tests, "It changes old tests, and no reviewer passed that:", c.Evidence.Why)
 		}
 		if len(c.Unmet) > 0 {
-			add(Unmet, "The agent says that it does not meet:", c.Unmet)
+			add(Unmet, "The agent says that this is not done:", c.Unmet)
 		}
 	}
 	return needs

@@ -24,7 +24,7 @@ type Report struct {
 	Made     time.Time `json:"generatedAt"`
 	Runs     []*Run    `json:"runs"` // oldest first
 	Needs    []Need    `json:"needsYou"`
-	Landed   []*Commit `json:"landed"` // by their doubts, the gravest first, and then oldest first
+	Landed   []*Commit `json:"landed"` // oldest first
 	Spending Spending  `json:"spending"`
 }
 
@@ -76,7 +76,6 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	}
 	slices.SortStableFunc(r.Landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
 	rd.completeLabels(ctx, r.Landed)
-	slices.SortStableFunc(r.Landed, byDoubt)
 	var group sync.WaitGroup
 	if listed := r.listed(maxListed); len(listed) > 0 {
 		group.Go(func() { rd.measure(ctx, listed) })
@@ -93,15 +92,16 @@ func byDoubt(a, b *Commit) int { return cmp.Compare(a.Doubt(), b.Doubt()) }
 
 // listed returns the n commits that most need reading, in the report's order. Of equals, it keeps the latest.
 func (r *Report) listed(n int) []*Commit {
-	if len(r.Landed) <= n {
-		return r.Landed
+	sorted := slices.SortedStableFunc(slices.Values(r.Landed), byDoubt)
+	if len(sorted) <= n {
+		return sorted
 	}
-	from, _ := slices.BinarySearchFunc(r.Landed, r.Landed[n], byDoubt)
+	from, _ := slices.BinarySearchFunc(sorted, sorted[n], byDoubt)
 	to := n
-	for to < len(r.Landed) && byDoubt(r.Landed[to], r.Landed[n]) == 0 {
+	for to < len(sorted) && byDoubt(sorted[to], sorted[n]) == 0 {
 		to++
 	}
-	return slices.Concat(r.Landed[:from], latest(r.Landed[from:to], n-from))
+	return slices.Concat(sorted[:from], latest(sorted[from:to], n-from))
 }
 
 func (rd Reader) records() journal.Records { return journal.RecordsIn(rd.StateDir) }

@@ -105,6 +105,9 @@ func (r *Run) addCommits(landings []journal.Landing) {
 		a.Outcome = core.Landed // even if the run ended before the attempt did
 		c.Task = a.Item.ID
 		c.Summary = a.Text
+		if c.Unmet == nil {
+			c.Unmet = admittedGaps(a.Text)
+		}
 		c.Gate = a.GateCommand
 		c.Review = a.Review
 		c.Score = a.Score

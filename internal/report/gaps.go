@@ -1,0 +1,33 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var (
+	sentence  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\S.*?(?:[.!?](?:\s|$)|$)`) })
+	admission = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:unmet|unimplemented|unfinished|` +
+			`(?:is|are|was|were|remains?|still)(?: not|n't)(?: yet| fully)? (?:met|done|finished|implemented|addressed|handled|supported|satisfied)|not (?:yet )?(?:met|implemented|done)|` +
+			`I(?: could not| couldn't| was unable| did not (?:implement|finish|add|get|manage|handle)| didn't (?:implement|finish|add|get|manage|handle)| skipped| left)|` +
+			`only partl?(?:y|ial|ially)|still (?:fails?|missing|needs?|to do)|left (?:for later|as a TODO|to do))\b`)
+	})
+	// unrunChecks matches what the brief asks every agent to say.
+	unrunChecks = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:run|ran|execute)\b.*\b(?:tests?|suite|checks?|gate|lint\w*)\b`)
+	})
+)
+
+// admittedGaps returns the sentences of a summary that seem to say that something is not done.
+// It is for agents that say so only in words, and a wrong guess costs the user one look.
+func admittedGaps(summary string) (gaps []string) {
+	for _, text := range sentence().FindAllString(summary, -1) {
+		if admission().MatchString(text) && !unrunChecks().MatchString(text) {
+			gaps = append(gaps, strings.TrimSpace(text))
+		}
+	}
+	return slices.Compact(gaps)
+}
