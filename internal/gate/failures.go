@@ -43,10 +43,20 @@ func withoutNumbers(line string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word[0] >= '0' && word[0] <= '9' }), " ")
 }
 
+// failedPackages returns Go's, among which one that does not build names no test.
+func failedPackages(digest string) (packages []string) {
+	for _, line := range linesOf(digest, runner.Summary) {
+		if strings.HasPrefix(line, "FAIL\t") {
+			packages = append(packages, withoutNumbers(line))
+		}
+	}
+	return packages
+}
+
 // FailsAs reports whether a digest shows no failure that an earlier one lacks.
 func FailsAs(digest, earlier string) bool {
-	known := failuresIn(earlier)
-	return earlier != "" && !slices.ContainsFunc(failuresIn(digest), func(line string) bool { return !slices.Contains(known, line) })
+	known, failures := append(failuresIn(earlier), failedPackages(earlier)...), append(failuresIn(digest), failedPackages(digest)...)
+	return earlier != "" && !slices.ContainsFunc(failures, func(line string) bool { return !slices.Contains(known, line) })
 }
 
 // SharesFailure reports whether a digest shows any failure of an earlier one.

@@ -118,10 +118,16 @@ func (t Tests) Statuses() map[string]runner.Status {
 	return statuses
 }
 
-// NewFailures lists the failures that another run does not have.
+// NewFailures lists the failures that another run does not have. It counts them, since tests may share an ID.
 func (t Tests) NewFailures(other Tests) []runner.Result {
-	known := other.Statuses()
-	return slices.DeleteFunc(t.Failures(), func(r runner.Result) bool { return known[r.ID()].IsFailure() })
+	known := map[string]int{}
+	for _, r := range other.Failures() {
+		known[r.ID()]++
+	}
+	return slices.DeleteFunc(t.Failures(), func(r runner.Result) bool {
+		known[r.ID()]--
+		return known[r.ID()] >= 0
+	})
 }
 
 // MissingFrom lists the tests that ran here and not in another run. A test that has moved, or has lost one of its cases, still runs.
@@ -142,7 +148,7 @@ func (t Tests) functions() []runner.Result {
 	seen := map[string]bool{}
 	for _, r := range t.Results {
 		if r.Name = r.Function(); r.Name != "" && r.Status != runner.Skipped && !seen[r.ID()] && !r.IsComplaint {
-			seen[r.ID()] = true
+			seen[r.ID()] = r.Suite != "" // with no file to tell them apart, each of a name is a test of its own
 			functions = append(functions, r)
 		}
 	}
