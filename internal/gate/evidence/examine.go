@@ -162,7 +162,7 @@ func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 	case len(own.Failures()) == 0 || e.work.Start == KnownFailures:
 		e.own = &own
 		failures = old.NewFailures(own)
-		if dropped := droppedTests(old, own, t.comparesAll); compares && len(concerns) == 0 && len(dropped) > 0 {
+		if dropped := e.droppedTests(old, own); compares && len(concerns) == 0 && len(dropped) > 0 {
 			concerns = append(concerns, "the gate runs fewer tests: "+gate.Names(dropped))
 		}
 	case !e.gated:
@@ -176,10 +176,10 @@ func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 	return e.callForReview(old, failures, concerns, false), nil
 }
 
-// droppedTests lists the old tests that the work does not run. Unless every name counts, a name that is gone may be one that is new.
-func droppedTests(old, own gate.Tests, everyName bool) []runner.Result {
-	missing := old.MissingFrom(own)
-	if everyName || len(missing) > len(own.MissingFrom(old)) {
+// droppedTests lists the old tests that the work does not run. Unless every name counts, one may run by another name.
+func (e *examination) droppedTests(old, own gate.Tests) []runner.Result {
+	missing, renamed := old.MissingFrom(own), slices.DeleteFunc(own.MissingFrom(old), e.isNewTest)
+	if e.trials.comparesAll || len(missing) > len(renamed) {
 		return missing
 	}
 	statuses := own.Statuses()

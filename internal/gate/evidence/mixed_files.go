@@ -1,9 +1,10 @@
 package evidence
 
 import (
+	"slices"
+
 	"hench/internal/gate/outline"
 	"hench/internal/gate/runner"
-	"slices"
 )
 
 func (s *Survey) lookAtMixed(file string) {
@@ -19,7 +20,7 @@ func (s *Survey) lookAtMixed(file string) {
 		if v.tooLarge {
 			s.blindSpots = append(s.blindSpots, file+" is too large to look for tests in")
 		}
-		s.lookAtNestedRust(file, before, after)
+		s.lookAtNestedTests(file, before.Nested, after.Nested)
 	}
 	if v.existed && v.exists && !before.CanSwap(after) {
 		s.codeChanged = s.codeChanged || codeChanged
@@ -64,9 +65,16 @@ func (s *Survey) lookAtMixed(file string) {
 	s.addChange(file, change, v)
 }
 
-// lookAtNestedRust reads the tests that cannot be taken out of a file's code.
-func (s *Survey) lookAtNestedRust(file string, before, after runner.Mixed) {
-	change := outline.Compare(before.Nested, after.Nested)
+func (s *Survey) lookAtTestsAmongCode(file string) {
+	if language := outline.LanguageOf(file); language == outline.Python || language == outline.JavaScript {
+		v := s.read(file)
+		s.lookAtNestedTests(file, outline.TestsAmongCode(file, v.before), outline.TestsAmongCode(file, v.after))
+	}
+}
+
+// lookAtNestedTests reads the tests that cannot be taken out of a file's code.
+func (s *Survey) lookAtNestedTests(file string, before, after []outline.Unit) {
+	change := outline.Compare(before, after)
 	if change.Rewritten || change.Skipped != nil {
 		s.weakenings = append(s.weakenings, file+": tests among its code are changed, and their old versions cannot be run")
 	} else if !change.Inert || change.New != nil {

@@ -47,6 +47,7 @@ type Survey struct {
 	touchesComments bool // of a file of code
 	setUpChanged    bool
 	testsMoved      bool // to where the gate may not look
+	sharedChanged   bool // a helper that other files of tests may import
 	// weakenings call for a reviewer, and rewrites do if no code has changed.
 	weakenings, rewrites []string
 	// blindSpots are the changed tests that cannot be run on the old code.
@@ -90,6 +91,7 @@ func Look(work Work) *Survey {
 			code = append(code, file)
 			s.addCode(file)
 			s.lookAtExamples(file)
+			s.lookAtTestsAmongCode(file)
 		case kind == runner.TestSource && outline.LanguageOf(file) == outline.Go:
 			s.addTestFile(file)
 			goPackages[path.Dir(file)] = append(goPackages[path.Dir(file)], file)
@@ -101,11 +103,12 @@ func Look(work Work) *Survey {
 	for _, dir := range slices.Sorted(maps.Keys(goPackages)) {
 		s.lookAtGoPackage(dir, goPackages[dir])
 	}
-	// A touched comment must not pass for the change of code that rewritten tests go with.
-	s.codeChanged = s.codeChanged || slices.ContainsFunc(code, func(file string) bool { return s.rewrites == nil || !s.changesOnlyComments(file) })
+	// A touched comment or .gitignore must not pass for the change of code that rewritten tests go with.
+	s.codeChanged = s.codeChanged || slices.ContainsFunc(code, func(file string) bool { return s.rewrites == nil || !isHidden(file) && !s.changesOnlyComments(file) })
 	s.codeChanged = s.codeChanged || s.touchesComments && s.rewrites == nil
 	s.findRemovedTests()
 	s.findRemovedSteps()
+	s.findNewSteps()
 	s.findRemovedExamples()
 	if work.Start == NeverPassed {
 		s.weakenings = nil
@@ -113,6 +116,7 @@ func Look(work Work) *Survey {
 		s.oldTargets = nil
 		s.setUpChanged = false
 		s.testsMoved = false
+		s.sharedChanged = false
 	}
 	s.trials = s.planTrials()
 	return s
@@ -126,9 +130,38 @@ func (s *Survey) kindOf(file string) runner.Kind {
 		return runner.TestSource // a script that starts no runner has its checks in it, which a Makefile or its like has not
 	case isScript, s.changesPlan(file) && path.Base(file) != "package.json":
 		return runner.SetUp
+	case kind != runner.Code || runner.IsMixed(file):
+		return kind
+	case s.oldPlan.Loads(file), s.changesBuild(file):
+		return runner.SetUp
+	case s.holdsTests(file):
+		return runner.TestSource
 	default:
 		return kind
 	}
+}
+
+// changesBuild reports whether a file may keep old tests out of what is built for the runner.
+func (s *Survey) changesBuild(file string) bool {
+	switch name := path.Base(file); {
+	case name == "go.mod": // a new module takes its folder out of the one around it
+		_, err := fs.Stat(s.work.Before, path.Dir(file))
+		return err == nil && file != name && !s.read(file).existed
+	case strings.HasPrefix(name, "tsconfig") && s.oldPlan.Has(runner.Unknown):
+		v := s.read(file)
+		return v.existed && runner.CompiledFiles(v.before) != runner.CompiledFiles(v.after)
+	default:
+		return false
+	}
+}
+
+// holdsTests finds the files of tests that a project names in a way of its own, such as specs/calc.js.
+func (s *Survey) holdsTests(file string) bool {
+	if !slices.ContainsFunc([]string{"test", "spec", "check"}, func(word string) bool { return strings.Contains(strings.ToLower(file), word) }) {
+		return false
+	}
+	v := s.read(file)
+	return len(outline.TestsAmongCode(file, v.before))+len(outline.TestsAmongCode(file, v.after)) > 0
 }
 
 // changesPlan reports whether a file is among those that have changed what the gate's command comes to.
@@ -159,6 +192,8 @@ func readText(files fs.FS, file string) (text string, exists, tooLarge bool) {
 	data, _ := fs.ReadFile(files, file) // one that cannot be read has lost all its lines
 	return strings.TrimPrefix(string(data), "\ufeff"), true, false
 }
+
+func isHidden(file string) bool { return strings.Contains("/"+file, "/.") }
 
 func (s *Survey) changesOnlyComments(file string) bool {
 	v := s.read(file)

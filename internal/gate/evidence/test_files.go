@@ -2,17 +2,20 @@ package evidence
 
 import (
 	"fmt"
-	"hench/internal/gate/outline"
-	"hench/internal/gate/runner"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"hench/internal/gate/outline"
+	"hench/internal/gate/runner"
 )
 
 func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 	v := s.read(file)
-	change := outline.Compare(outline.Of(file, v.before), outline.Of(file, v.after))
+	before := outline.Of(file, v.before)
+	change := outline.Compare(before, outline.Of(file, v.after))
 	if change.Shrunk && !v.exists && s.hasMoved(file, kind, v.before) {
 		change = outline.Change{Before: change.Before}
 	}
@@ -23,9 +26,13 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 	case kind == runner.SetUp && (!isInert || !v.existed):
 		s.changeSetUp(file)
 	case kind == runner.TestSource:
+		s.sharedChanged = s.sharedChanged || isSource && change.SupportChanged && s.mayBeImported(file, before)
 		s.addChange(file, change, v)
 	default:
-		if v.existed && !isInert {
+		// Without this file, unittest passes over its folder.
+		s.testsMoved = s.testsMoved || !v.exists && path.Base(file) == "__init__.py"
+		// A runner may load a new file by itself, as mocha does test/setup.js.
+		if v.existed && !isInert || isSource && change.NewHook {
 			s.oldTargets = append(s.oldTargets, runner.Target{File: file})
 		}
 		s.dataTargets = append(s.dataTargets, runner.Target{File: file})
@@ -36,6 +43,24 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 			s.weakenings = append(s.weakenings, file+": a way to skip tests is added")
 		}
 	}
+}
+
+// mayBeImported reports whether a file has no tests of its own, or is named in a file beside it.
+func (s *Survey) mayBeImported(file string, units []outline.Unit) bool {
+	if !slices.ContainsFunc(units, func(u outline.Unit) bool { return u.Kind == outline.Test }) {
+		return true
+	}
+	dir, name := path.Split(file)
+	stem := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSuffix(name, path.Ext(name)), ""))
+	mention := regexp.MustCompile(`(?m)^(?:from|import|use|mod) .*\b` + stem + `\b|['"]\./` + stem + `\b`)
+	entries, _ := fs.ReadDir(s.work.After, path.Clean(dir)) // the folder may be gone
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		if entry.Name() == name || outline.LanguageOf(entry.Name()) != outline.LanguageOf(name) {
+			return false
+		}
+		text, _, _ := readText(s.work.After, dir+entry.Name())
+		return mention.MatchString(text)
+	})
 }
 
 // hasMoved reports whether the work has a new file of the same kind with a deleted one's text.

@@ -11,7 +11,7 @@ import (
 type trials struct {
 	// asksOld says that the old tests must be run. Old runs them, and own the work's versions of them.
 	asksOld bool
-	// compares says that the two must run the same tests, and comparesAll that those are all of the gate's.
+	// compares says that the two must run the same tests, and comparesAll that no test may have another name.
 	compares, comparesAll bool
 	old, own              *runner.Plan
 	// shows lists the runs that may show the change, the cheapest first.
@@ -39,8 +39,9 @@ func (s *Survey) planTrials() trials {
 		_, err := fs.Stat(s.work.After, target.File)
 		return err != nil
 	})
-	t.comparesAll = s.setUpChanged && s.codeChanged || s.testsMoved && s.oldPlan.Has(runner.Tests)
-	if t.comparesAll {
+	runsAll := (s.setUpChanged || s.sharedChanged) && s.codeChanged || s.testsMoved && s.oldPlan.Has(runner.Tests)
+	t.comparesAll = runsAll && (s.setUpChanged || s.testsMoved)
+	if runsAll {
 		old = everything
 		own = everything
 	}
@@ -60,7 +61,7 @@ func (s *Survey) planTrials() trials {
 		}
 	}
 	// One run of the work's own tests then serves both questions.
-	if t.compares && !t.comparesAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
+	if t.compares && !runsAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
 		t.shows[0] = t.own
 	}
 	return t

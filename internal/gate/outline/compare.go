@@ -20,6 +20,8 @@ type Change struct {
 	Shrunk bool
 	// Inert says that the file has only gained tests, and names that nothing old uses.
 	Inert bool
+	// SupportChanged says that something old that is no test has changed or gone, which other files may import.
+	SupportChanged bool
 	// NewHook says that the file's top level does something new, which tests in the same process may feel.
 	NewHook bool
 }
@@ -45,7 +47,8 @@ func Compare(before, after []Unit) Change {
 	}
 	change.Inert = change.Inert && change.Before.IsEmpty()
 	for _, old := range lost {
-		extends := func(u Unit) bool { return u.isVersionOf(old) && isSubsequence(old.Lines, u.Lines) }
+		extends := func(u Unit) bool { return u.isVersionOf(old) && onlyAdds(old.Lines, u.Lines) }
+		change.SupportChanged = change.SupportChanged || old.Kind != Test
 		change.Rewritten = change.Rewritten || !slices.ContainsFunc(gained, extends)
 	}
 	for _, unit := range gained {
@@ -56,6 +59,7 @@ func Compare(before, after []Unit) Change {
 			old = lost[earlier]
 		}
 		actsOnOld := earlier >= 0 || unit.Kind == Hook && !affected(before, []Unit{unit}).IsEmpty()
+		change.Rewritten = change.Rewritten || actsOnOld && unit.Kind == Hook && count(unit, mockMarker) > count(old, mockMarker)
 		isExclusive := len(before) > 0 && count(unit, onlyMarker) > count(old, onlyMarker)
 		if isExclusive || actsOnOld && count(unit, skipMarker)+count(unit, earlyEnd) > count(old, skipMarker)+count(old, earlyEnd) {
 			change.Skipped = append(change.Skipped, cmp.Or(unit.Name, innermost(unit.Scope), "its tests"))
@@ -117,8 +121,9 @@ func affected(units, changed []Unit) Tests {
 		return Tests{}
 	}
 	users := map[string][]int{}
+	spreads := strings.NewReplacer("...", " ", "..", " ") // the name after these is no member
 	for i, u := range units {
-		for _, word := range words().FindAllString(strings.Join(u.Lines, "\n"), -1) {
+		for _, word := range words().FindAllString(spreads.Replace(strings.Join(u.Lines, "\n")), -1) {
 			if list := users[word]; len(list) == 0 || list[len(list)-1] != i {
 				users[word] = append(list, i)
 			}
@@ -168,11 +173,14 @@ func hasTestIn(units []Unit, scope string) bool {
 // isSuite tells a scope that runs tests from a class that only helps them.
 func isSuite(hook Unit) bool { return hook.Name == "" || strings.Contains(hook.Name, "Test") }
 
-func isSubsequence(part, whole []string) bool {
+// onlyAdds reports whether whole has all the lines of part, in order, and no new return that could keep some from running.
+func onlyAdds(part, whole []string) bool {
 	for _, l := range whole {
 		// A list's last item gains a comma when another follows.
 		if len(part) > 0 && strings.TrimSuffix(l, ",") == strings.TrimSuffix(part[0], ",") {
 			part = part[1:]
+		} else if bareReturn().MatchString(l) && slices.ContainsFunc(part, words().MatchString) {
+			return false
 		}
 	}
 	return len(part) == 0

@@ -50,7 +50,7 @@ func goFunction(d *ast.FuncDecl, source string, constraints []string) Unit {
 	name := d.Name.Name
 	unit := Unit{Name: name, Lines: codeOf(splitLines(Go, source))}
 	switch {
-	case d.Recv != nil: // a method acts wherever its type is used
+	case d.Recv.NumFields() > 0: // a method acts wherever its type is used
 		for node := range ast.Preorder(d.Recv.List[0].Type) {
 			if receiver, ok := node.(*ast.Ident); ok {
 				unit.Name = receiver.Name

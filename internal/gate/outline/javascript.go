@@ -33,7 +33,7 @@ func javaScriptUnits(lines []line, scope string) []Unit {
 		} else if test := javaScriptTest().FindStringSubmatch(code); test != nil {
 			unit.Kind = Test
 			unit.Name = cmp.Or(test[1:]...)
-		} else if imports := javaScriptImport().FindStringSubmatch(code); imports != nil {
+		} else if imports := javaScriptImport().FindStringSubmatch(code); imports != nil && !s.isSeveral() {
 			units = append(units, imported(scope, imports[2]+imports[4], imports[1]+imports[3])...)
 			continue
 		} else if nestedTest().MatchString(code) {
@@ -43,7 +43,7 @@ func javaScriptUnits(lines []line, scope string) []Unit {
 			if binding := javaScriptBinding().FindStringSubmatch(code); binding != nil {
 				unit.Name = binding[1]
 			}
-		} else if binding := javaScriptBinding().FindStringSubmatch(code); binding != nil {
+		} else if binding := javaScriptBinding().FindStringSubmatch(code); binding != nil && s.onlyNames() {
 			unit.Kind = Helper
 			unit.Name = binding[1]
 		} else if strings.Trim(code, `'";`) == "use strict" {

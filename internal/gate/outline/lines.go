@@ -96,6 +96,14 @@ func (s statement) code() string { return strings.Join(codeOf(s.lines[s.head:]),
 
 func (s statement) marks() string { return strings.Join(codeOf(s.lines[:s.head]), "\n") }
 
+// isSeveral reports whether the statement's first line goes on after a semicolon, which may begin another.
+func (s statement) isSeveral() bool { return afterSemicolon().MatchString(s.lines[s.head].code) }
+
+// onlyNames reports whether a statement that gives something a name does nothing else.
+func (s statement) onlyNames() bool {
+	return !s.isSeveral() && !mockMarker().MatchString(s.lines[s.head].code)
+}
+
 // split returns the lines that open and close a block, and those between.
 func (s statement) split() (frame, body []line) {
 	margin := s.lines[s.head].indent
@@ -146,7 +154,10 @@ func continues(code string) bool {
 	return strings.ContainsRune(")]}{.", rune(code[0])) || word == "else" || word == "elif" || word == "except" || word == "finally" || word == "where"
 }
 
-var words = pattern(`\.?[A-Za-z_$][\w$]*`)
+var (
+	words          = pattern(`\.?[A-Za-z_$][\w$]*`)
+	afterSemicolon = pattern(`^(?:[^'"{]|` + lineStrings + `|\{[^{}]*\})*; ?\S`)
+)
 
 // imported returns a helper for each name of an import, so that one more name changes none of the others.
 func imported(scope, from, names string) []Unit {

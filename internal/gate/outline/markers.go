@@ -16,7 +16,16 @@ var (
 	// onlyMarker keeps every other test from running.
 	onlyMarker = pattern(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`, `(?m)^ *f(?:it|describe)\(`, `\bonly: ?true`)
 	// earlyEnd matches a way to succeed before the checks have run, or whatever they say.
-	earlyEnd = pattern(`(?m)\A.*\n(?:[@#].*\n|def .*\n|fn .*\n)* +return;?$`, `(?m)^exit(?: 0)?\n`, `(?i)\b(?:os|sys|process)\._?exit\(0?\)`, `(?m)\|\| (?:true|:|exit 0)$`, `(?m)^set \+e`)
+	earlyEnd = pattern(
+		`(?m)\A.*\n(?:[@#].*\n|def .*\n|fn .*\n)* +(?:if ?.*\s+)?return;?(?: \})?$`,
+		`(?m)^exit(?: 0)?\n`, `(?i)\b(?:os|sys|process)\._?exit\(0?\)`, `(?m)\|\| (?:true|:|exit 0)$`, `(?m)^set \+e`,
+	)
+	// checkMarker matches an assertion.
+	checkMarker = pattern(`\b(?:assert|expect\(|should\b)`)
+	// bareReturn matches a line that ends a test as a pass.
+	bareReturn = pattern(`\breturn;?(?: \})?$`)
+	// mockMarker matches a statement that puts something in the place of the code under test.
+	mockMarker = pattern(`\b(?:jest|vi|sinon|mock)\.(?:mock|doMock|spyOn|stub|method|module)\(`, `\bpatch\b.*\.start\(\)`)
 )
 
 func count(u Unit, marker func() *regexp.Regexp) int {

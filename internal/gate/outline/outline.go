@@ -78,6 +78,15 @@ func Of(name, text string) []Unit {
 	return nil
 }
 
+// TestsAmongCode returns the tests in a Python or JavaScript file that is not named as one of tests.
+func TestsAmongCode(name, text string) []Unit {
+	if language := LanguageOf(name); language != Python && language != JavaScript {
+		return nil
+	}
+	// Code has functions such as test_connection too, which check nothing.
+	return slices.DeleteFunc(Of(name, text), func(u Unit) bool { return u.Kind != Test || count(u, checkMarker) == 0 })
+}
+
 // SameCode reports whether two versions of a file differ only in comments and empty lines.
 func SameCode(name, before, after string) bool {
 	language := LanguageOf(name)

@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
 	pythonDefinition = pattern(`^(?:async )?(def|class) (\w+)(\(\s*\w)?`)
@@ -8,7 +11,7 @@ var (
 	pythonAssignment = pattern(`^(\w+) ?(?::[^=]+)?=`)
 	// pythonHook matches the names that pytest and unittest call or read by themselves.
 	pythonHook = pattern(`(?i)^(?:set_?up|tear_?down|pytest|load_tests|collect_ignore|__test__)`)
-	pythonText = pattern(`^[rub]?["']`, `^if __name__ ==`, `^pass$`)
+	pythonText = pattern(`^[rub]?["']`, `^pass$`)
 )
 
 // pythonUnits reads a module or the body of a class. Collected says that runners look for tests there.
@@ -18,13 +21,20 @@ func pythonUnits(lines []line, scope string, collected bool) []Unit {
 		code := s.code()
 		unit := Unit{Kind: Hook, Scope: scope, Lines: codeOf(s.lines)}
 		definition := pythonDefinition().FindStringSubmatch(code)
-		if imports := pythonImport().FindStringSubmatch(code); imports != nil {
+		if imports := pythonImport().FindStringSubmatch(code); imports != nil && !s.isSeveral() {
 			units = append(units, imported(scope, imports[1], imports[2])...)
 			continue
+		}
+		if definition != nil { // it replaces whatever had its name
+			units = slices.DeleteFunc(units, func(u Unit) bool {
+				return u.Scope == scope && u.Name == definition[2] || strings.HasPrefix(u.Scope, scope+definition[2]+"\n")
+			})
 		}
 		switch assignment := pythonAssignment().FindStringSubmatch(code); {
 		case pythonText().MatchString(code):
 			continue
+		case strings.HasPrefix(code, "if __name__ =="): // it runs the tests of a script, and acts on no other file's
+			unit.Scope += "__main__\n"
 		case definition != nil && definition[1] == "class":
 			name, hasBase := definition[2], definition[3] != ""
 			frame, body := s.split()
@@ -38,7 +48,7 @@ func pythonUnits(lines []line, scope string, collected bool) []Unit {
 		case definition != nil && !pythonHook().MatchString(definition[2]) && !strings.Contains(s.marks(), "autouse"):
 			unit.Kind = Helper
 			unit.Name = definition[2]
-		case assignment != nil && !pythonHook().MatchString(assignment[1]):
+		case assignment != nil && !pythonHook().MatchString(assignment[1]) && s.onlyNames():
 			unit.Kind = Helper
 			unit.Name = assignment[1]
 		}

@@ -20,6 +20,9 @@ const (
 	SetUp                  // it decides which tests run, or how
 )
 
+// helperNames are those of the files and folders that only tests use.
+const helperNames = "testutil testutils test-utils test_utils testhelper testhelpers test-helpers test_helpers testkit"
+
 // KindOf goes by a file's path. A file of Code may also have a part for tests: see [Split].
 func KindOf(file string) Kind {
 	name, folders := path.Base(file), strings.Split(path.Dir(file), "/")
@@ -30,10 +33,12 @@ func KindOf(file string) Kind {
 	amongTests := in("test tests __tests__ test-d e2e") || in("spec") && (language == outline.JavaScript || path.Ext(file) == ".rb")
 	goesByName := language == outline.Go || language == outline.Python
 	switch {
-	case in("testdata test-data test_data fixtures __fixtures__ __snapshots__"), hasSuffix(name, ".snap", ".snapshot", ".golden"):
+	case in("testdata test-data test_data fixtures __fixtures__ __snapshots__"), hasSuffix(name, ".snap", ".snapshot", ".golden", ".expected"):
 		if strings.HasSuffix(name, "_test.go") && !in("testdata") {
 			return TestSource
 		}
+		return Support
+	case !isSource(file) && in("golden goldens snapshots expected"), isNamedAsData(file):
 		return Support
 	case isSetUp(file), in("__mocks__"):
 		return SetUp
@@ -41,7 +46,7 @@ func KindOf(file string) Kind {
 		return TestSource
 	case amongTests && isSource(file) && !goesByName && !isNamedAsHelper(file):
 		return TestSource
-	case amongTests && !strings.EqualFold(name, "README.md"), in("testutil testutils test-utils test_utils testhelper testhelpers testkit"):
+	case amongTests && !strings.EqualFold(name, "README.md"), in(helperNames), isOneOf(strings.ToLower(strings.TrimSuffix(name, path.Ext(name))), helperNames):
 		return Support
 	case isDocs(name), in("docs doc") && !isSource(file):
 		return Docs
@@ -70,6 +75,11 @@ func isNamedAsTest(file string) bool {
 	}
 }
 
+// isNamedAsData leaves out hidden folders, which hold the settings of other tools.
+func isNamedAsData(file string) bool {
+	return isOneOf(path.Ext(file), ".json .yaml .yml .csv .xml .txt") && isNamedAsTest(file) && !DeclaresPackages(file) && !strings.Contains("/"+file, "/.")
+}
+
 func isNamedAsHelper(file string) bool {
 	return slices.ContainsFunc(strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")[1:], func(part string) bool {
 		return isOneOf(part, "support helper helpers fixture common setup") || strings.HasPrefix(part, "_") && part != "__tests__"
@@ -82,13 +92,16 @@ func isSetUp(file string) bool {
 	const names = "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini mocha.opts sitecustomize.py pytest.py unittest.py"
 	isRunnerModule := isOneOf(name, "pytest.py unittest.py") && name != file
 	return isOneOf(name, names) && !isRunnerModule || hasSuffix("/"+file, "/.cargo/config.toml", "/.cargo/config") ||
-		hasPrefix(name, "jest.config.", "jest.setup.", "vitest.config.", "vitest.setup.", "vitest.workspace.", ".mocharc", "setupTests.")
+		hasPrefix(name, ".mocharc", "setupTests.", "vitest.workspace.") ||
+		hasPrefix(name, "jest.", "jest-", "vitest.", "vitest-") && (strings.Contains(name, "config.") || strings.Contains(name, "setup."))
 }
 
 func isDocs(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
-	return isOneOf(strings.ToLower(path.Ext(name)), ".md .markdown .mdx .rst .adoc") ||
-		!isSource(name) && (isOneOf(stem, "README CHANGELOG CHANGES HISTORY NEWS AUTHORS CONTRIBUTORS CONTRIBUTING NOTICE COPYING") || hasPrefix(stem, "LICENSE", "LICENCE"))
+	extension := path.Ext(name)
+	isPlainText := extension == ".txt" || extension == strings.ToUpper(extension) // as in LICENSE.MIT
+	return isOneOf(strings.ToLower(extension), ".md .markdown .mdx .rst .adoc") ||
+		isPlainText && (isOneOf(stem, "README CHANGELOG CHANGES HISTORY NEWS AUTHORS CONTRIBUTORS CONTRIBUTING NOTICE COPYING") || hasPrefix(stem, "LICENSE", "LICENCE"))
 }
 
 // DeclaresPackages reports whether a file says which packages a project needs.

@@ -24,6 +24,7 @@ type rule struct{ needs, recipe []string }
 
 var (
 	makeAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(export )?\s*([\w.]+)\s*([:?+]*)=\s*(.*)`) })
+	makeInclude    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^-?include .*`) })
 	makeReference  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$|\$[({]([\w.]+)[)}]|\$\(shell |\$.`) })
 )
 
@@ -126,14 +127,21 @@ func (r *reader) make(args []word, at place) bool {
 		}
 	}
 	file := path.Join(at.dir, r.makefile(at.dir))
-	m := parseMakefile(readFile(r.files, file))
+	read := []string{file}
+	m := parseMakefile(makeInclude().ReplaceAllStringFunc(readFile(r.files, file), func(line string) string {
+		for _, name := range strings.Fields(line)[1:] {
+			read = append(read, path.Join(at.dir, name))
+			line += "\n" + readFile(r.files, path.Join(at.dir, name))
+		}
+		return line
+	}))
 	if targets == nil {
 		targets = []string{m.first}
 	}
 	if slices.ContainsFunc(targets, func(target string) bool { return m.rules[target] == nil }) {
 		return false
 	}
-	r.plan.Sources = append(r.plan.Sources, file)
+	r.plan.Sources = append(r.plan.Sources, read...)
 	r.plan.context = append(r.plan.context, m.rest...)
 	for _, name := range m.exported {
 		if value, ok := m.expand(m.variables[name], 0); ok {

@@ -33,7 +33,7 @@ var (
 	})
 	// testKey matches a line that can take tests out of a run, from among settings for other things.
 	testKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^\s*(?:(?:test|doctest|autotests|harness|default-members|script-shell|ignore-scripts)\s*=.*|test:\s*\{(?s:.*))`)
+		return regexp.MustCompile(`(?m)^\s*(?:(?:test|doctest|autotests|harness|default-members|script-shell|ignore-scripts)\s*=.*)|\btest["']?:\s*\{(?s:.*)`)
 	})
 )
 
@@ -108,6 +108,11 @@ func (m Mixed) WithTestsOf(other Mixed) string {
 		text, _ = sjson.SetRaw(text, key.Str, value.Raw)
 	}
 	return text
+}
+
+// CompiledFiles returns what a tsconfig.json says of which files are compiled.
+func CompiledFiles(text string) string {
+	return gjson.Get(text, "[files,include,exclude]|@ugly").Raw
 }
 
 // TestScripts returns the scripts of a package.json that a workspace's tool would run as its tests.

@@ -45,6 +45,7 @@ func (r *reader) packageManager(manager string, args []word, at place) bool {
 		return r.packageScript(name, rest, at) || manager != "npm" && name != "" && r.startsRunner(append([]word{{name, name}}, rest...), 0, at.withPackagePrograms())
 	}
 	members := WorkspaceMembers(r.files, at.dir)
+	r.plan.Sources = append(r.plan.Sources, path.Join(at.dir, "package.json"), path.Join(at.dir, "pnpm-workspace.yaml"))
 	for _, member := range members {
 		r.packageScript(name, rest, at.in(member))
 	}

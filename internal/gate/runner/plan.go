@@ -27,6 +27,7 @@ type Step struct {
 
 	before  []string // the commands that give it its folder and its environment
 	dir     string
+	builds  bool     // of an Unknown step: it is known to run no test
 	call    call     // of a Tests step
 	targets []Target // from dir; none is all
 }
@@ -67,11 +68,27 @@ func (p Plan) UnknownTests() []string {
 		case Tests:
 			texts = nil
 		case Unknown:
-			texts = append(texts, step.Text)
+			if !step.builds {
+				texts = append(texts, step.Text)
+			}
 		case Lint:
 		}
 	}
 	return texts
+}
+
+// Loads reports whether a runner is told to take its settings from a file, or to run it before the tests.
+func (p Plan) Loads(file string) bool {
+	const flags = "-c --config --opts -r --require --import --file"
+	for _, step := range p.Steps {
+		for _, o := range step.call.options(flags) {
+			value := strings.TrimPrefix(o.words[len(o.words)-1].value, o.flag+"=")
+			if name := path.Join(step.dir, value); isOneOf(o.flag, flags) && (name == file || name+path.Ext(file) == file) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Narrow returns a plan that runs the targets, after whatever prepares for that. It reports false if no known runner takes one of them.

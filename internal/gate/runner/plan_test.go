@@ -118,11 +118,13 @@ func TestAPlanChangesOnlyWithWhatTheGateReaches(t *testing.T) {
 
 func TestKindOf(t *testing.T) {
 	for want, files := range map[Kind]string{
-		Code:       "a.go spec/parser.go src/testing.py src/latest.js go.mod requirements.txt .github/workflows/test.yml docs/conf.py src/license.js app/pytest.py",
-		Docs:       "README.md CHANGELOG LICENSE.txt docs/logo.png tests/README.md guide.rst",
+		Code: "a.go spec/parser.go src/testing.py src/latest.js go.mod requirements.txt .github/workflows/test.yml docs/conf.py src/license.js app/pytest.py " +
+			"History.vue src/news.html snapshots/store.go test-requirements.txt",
+		Docs:       "README.md CHANGELOG LICENSE.txt LICENSE.MIT docs/logo.png tests/README.md guide.rst",
 		TestSource: "a_test.go test_a.py app/tests.py test.js test/a.js src/a.spec.ts src/__tests__/a.tsx tests/it.rs src/tests.rs test.sh src/test/java/ATest.java",
-		Support:    "testdata/a_test.go pkg/testdata/a.md tests/util.py test/helpers/a.js tests/common/mod.rs a.golden src/__snapshots__/a.test.js.snap internal/testutil/a.go",
-		SetUp:      "conftest.py tests/conftest.py jest.config.js .mocharc.yml src/__mocks__/fs.js pytest.py .cargo/config.toml",
+		Support: "testdata/a_test.go pkg/testdata/a.md tests/util.py test/helpers/a.js tests/common/mod.rs a.golden src/__snapshots__/a.test.js.snap internal/testutil/a.go " +
+			"golden/a.json test_cases.json src/testUtils.ts",
+		SetUp: "conftest.py tests/conftest.py jest.config.js vitest.unit.config.ts .mocharc.yml src/__mocks__/fs.js pytest.py .cargo/config.toml",
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if got := KindOf(file); got != want {
@@ -134,20 +136,21 @@ func TestKindOf(t *testing.T) {
 
 func TestTallyKnowsARunWithNoTest(t *testing.T) {
 	for output, want := range map[string]bool{
-		"?   \tcalc\t[no test files]":                             true,
-		"ok  \tcalc\t0.002s [no tests to run]":                    true,
-		"?   \tcalc\t[no test files]\nok  \tcalc/b\t(cached)":     false,
-		"ℹ tests 0\nℹ pass 0":                                     true,
-		"# pass 0\n# pass 2":                                      false,
-		"Ran 0 tests in 0.000s\n\nOK":                             true,
-		"==== 3 skipped in 0.01s ====":                            true,
-		"==== 1 passed, 3 skipped in 0.01s ====":                  false,
-		"No tests found, exiting with code 0":                     true,
-		"      Tests  2 skipped (2)":                              true,
-		"Tests:       1 skipped, 4 passed, 5 total":               false,
-		"  0 passing (1ms)":                                       true,
-		"test result: ok. 0 passed; 0 failed; 2 ignored":          true,
-		"test result: ok. 10 passed;\ntest result: ok. 0 passed;": false,
+		"?   \tcalc\t[no test files]":                                                true,
+		"ok  \tcalc\t0.002s [no tests to run]":                                       true,
+		"?   \tcalc\t[no test files]\nok  \tcalc/b\t(cached)":                        false,
+		"ℹ tests 0\nℹ pass 0":                                                        true,
+		"# pass 0\n# pass 2":                                                         false,
+		"Ran 0 tests in 0.000s\n\nOK":                                                true,
+		"==== 3 skipped in 0.01s ====":                                               true,
+		"==== 1 passed, 3 skipped in 0.01s ====":                                     false,
+		"No tests found, exiting with code 0":                                        true,
+		"      Tests  2 skipped (2)":                                                 true,
+		"Tests:       1 skipped, 4 passed, 5 total":                                  false,
+		"  0 passing (1ms)":                                                          true,
+		"test result: ok. 0 passed; 0 failed; 2 ignored":                             true,
+		"test result: ok. 10 passed;\ntest result: ok. 0 passed;":                    false,
+		"?   \tcalc\t[no test files]\nok  \tcalc/b\t0.1s\tcoverage: [no statements]": false,
 		"all good": false,
 	} {
 		var tally Tally
@@ -157,5 +160,17 @@ func TestTallyKnowsARunWithNoTest(t *testing.T) {
 		if got := tally.RanNoTest(Read(project(), "", "./run")); got != want {
 			t.Errorf("%q: got %t", output, got)
 		}
+	}
+}
+
+func TestTallyGoesByWhatTheGateStarts(t *testing.T) {
+	files := fstest.MapFS{"package.json": {Data: []byte(`{"scripts": {"test": ". ./checks.sh"}}`)}, "checks.sh": {}}
+	for gate, want := range map[string]bool{"go vet ./... && go build ./...": true, "tsc": true, "npm test": false, "go build && ./smoke": false} {
+		if got := (Tally{}).RanNoTest(Read(files, "", gate)); got != want {
+			t.Errorf("%q: got %t", gate, got)
+		}
+	}
+	if !(Tally{none: true}).RanNoTest(Read(files, "", "go test ./... && go build ./...")) {
+		t.Error("a build was taken for tests")
 	}
 }

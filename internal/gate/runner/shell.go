@@ -217,6 +217,7 @@ func (s *script) command(statement *syntax.Stmt, call *syntax.CallExpr, at *plac
 		s.add(Lint, s.source(statement), *at)
 	default:
 		s.add(Unknown, s.source(statement), *at)
+		s.plan.Steps[len(s.plan.Steps)-1].builds = isCompiler(values(inner))
 		s.noteScript(inner, *at)
 	}
 }
@@ -322,6 +323,10 @@ func isLinter(words []string) bool {
 	const linters = "eslint prettier standard semistandard xo biome oxlint tslint jshint stylelint markdownlint publint " +
 		"gofmt golangci-lint staticcheck ruff flake8 pylint mypy pyright black isort shellcheck"
 	return isOneOf(name, linters) || slices.Contains([]string{"go vet", "cargo clippy", "cargo fmt"}, command) || name == "tsc" && slices.Contains(words, "--noEmit")
+}
+
+func isCompiler(words []string) bool {
+	return cmp.Or(startsWith(words, "go", "build"), startsWith(words, "cargo", "build"), startsWith(words, "cargo", "check"), startsWith(words, "tsc")) > 0
 }
 
 func isFile(files fs.FS, name string) bool {

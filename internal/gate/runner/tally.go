@@ -22,7 +22,7 @@ var (
 		}, "|"))
 	})
 	ranSome = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b[1-9]\d* (?:passed|passing)\b|^(?:#|ℹ) pass +[1-9]|^Ran [1-9]|^ok  \t[^\[]*$|^--- PASS|^100% tests passed|"Action":"pass","Package":"[^"]*","Test"`)
+		return regexp.MustCompile(`\b[1-9]\d* (?:passed|passing)\b|^(?:#|ℹ) pass +[1-9]|^Ran [1-9]|^ok  \t[^\[]*(?:\[no statements\])?$|^--- PASS|^100% tests passed|"Action":"pass","Package":"[^"]*","Test"`)
 	})
 )
 
@@ -46,7 +46,7 @@ func mayCount(line string) bool {
 
 // RanNoTest reports whether a gate with this output and a plan has tested nothing.
 func (t Tally) RanNoTest(plan Plan) bool {
-	onlyScriptsThatDoNothing := len(plan.Steps) == 0 && len(plan.Sources) > 0
+	startsNoTests := !plan.Has(Tests) && len(plan.UnknownTests())+len(plan.Scripts) == 0 && len(plan.Sources)+len(plan.Steps) > 0
 	besideUnknownTests := plan.Has(Tests) && len(plan.UnknownTests()) > 0
-	return !t.some && (onlyScriptsThatDoNothing || t.none && !besideUnknownTests)
+	return !t.some && (startsNoTests || t.none && !besideUnknownTests)
 }

@@ -2,11 +2,12 @@ package evidence
 
 import (
 	"fmt"
-	"hench/internal/gate/outline"
-	"hench/internal/gate/runner"
 	"maps"
 	"slices"
 	"strings"
+
+	"hench/internal/gate/outline"
+	"hench/internal/gate/runner"
 )
 
 // findRemovedTests passes over a test that has only moved, or has only been renamed.
@@ -34,6 +35,26 @@ func (s *Survey) findRemovedTests() {
 			s.rewrites = slices.DeleteFunc(s.rewrites, func(text string) bool { return text == rewrittenTests(file) })
 			s.weakenings = append(s.weakenings, fmt.Sprintf("%s: tests are removed: %.200s", file, strings.Join(names, ", ")))
 		}
+	}
+}
+
+// isNewTest reports whether a result is that of a test which the work adds, and which is no old one by another name.
+func (s *Survey) isNewTest(r runner.Result) bool {
+	for _, tests := range s.come {
+		if slices.ContainsFunc(tests, func(u outline.Unit) bool {
+			return strings.HasSuffix(" "+r.Name, " "+u.Name) || strings.HasSuffix(r.Name, "::"+u.Name)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// findNewSteps has the gate run on the old code if it has gained a command that may be a test, as a line of a recipe may.
+func (s *Survey) findNewSteps() {
+	old := s.oldPlan.UnknownTests()
+	if slices.ContainsFunc(s.newPlan.UnknownTests(), func(text string) bool { return !slices.Contains(old, text) }) {
+		s.dataTargets = append(s.dataTargets, runner.Target{})
 	}
 }
 
