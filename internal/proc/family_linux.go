@@ -21,12 +21,50 @@ func (f *family) gone() bool { return f.childless }
 // groups lists the process groups of the keeper's descendants. No stranger can be
 // in one, since a group lies within a session and the leader began a new one.
 func (f *family) groups() []group {
-	children := map[int][]int{}
-	groupOf := map[int]group{}
-	entries, err := os.ReadDir("/proc")
-	if err != nil || len(entries) == 0 {
+	members, ok := descendants()
+	if !ok {
 		return []group{group(f.leader)}
 	}
+	var groups []group
+	for _, stat := range members {
+		groups = append(groups, stat.group)
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
+}
+
+// spareGit reports whether git is running in a group, and if so asks only the other members to end.
+// A signal that comes just as git makes a lock leaves the lock behind, in what may be the user's repo.
+func (f *family) spareGit(g group, asked map[int]bool) bool {
+	_ = unix.Kill(-int(g), unix.SIGSTOP) // so that no git starts unseen; group.terminate lets it go on too
+	members, _ := descendants()
+	var others []int
+	hasGit := false
+	for pid, stat := range members {
+		switch {
+		case stat.group != g || stat.zombie:
+		case stat.isGit:
+			hasGit = true
+		case !asked[pid]:
+			others = append(others, pid)
+		}
+	}
+	if !hasGit {
+		return false
+	}
+	for _, pid := range others {
+		asked[pid] = true
+		_ = unix.Kill(pid, unix.SIGTERM)
+	}
+	_ = unix.Kill(-int(g), unix.SIGCONT)
+	return true
+}
+
+// descendants returns the keeper's by their ids, and false if the system does not tell.
+func descendants() (map[int]processStat, bool) {
+	children := map[int][]int{}
+	all := map[int]processStat{}
+	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -35,17 +73,16 @@ func (f *family) groups() []group {
 		// To kill, group 0 is one's own and group 1 is every process.
 		if stat, ok := readStat(pid); ok && stat.group > 1 {
 			children[stat.parent] = append(children[stat.parent], pid)
-			groupOf[pid] = stat.group
+			all[pid] = stat
 		}
 	}
 
-	var groups []group
+	found := map[int]processStat{}
 	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
 		pid := queue[0]
-		groups = append(groups, groupOf[pid])
+		found[pid] = all[pid]
 		queue = append(queue, children[pid]...)
 		delete(children, pid) // ids reused during the search could form a cycle
 	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
+	return found, err == nil && len(entries) > 0
 }

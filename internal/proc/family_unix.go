@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// gitPatience is how long a git that is running may go on, before it is asked to end like the rest.
+const gitPatience = grace / 2
+
 // family is a command that a keeper started, and all that descends from it.
 type family struct {
 	leader     int
@@ -56,12 +59,12 @@ func (f *family) end() {
 	// Members can move to new groups at any time, so they are looked for again and again.
 	search := time.NewTicker(25 * time.Millisecond)
 	defer search.Stop()
-	asked := map[group]bool{}
+	asked, askedAlone := map[group]bool{}, map[int]bool{}
 	for start := time.Now(); time.Since(start) < grace+killPatience; {
 		for _, g := range f.groups() {
 			if time.Since(start) > grace {
 				g.kill()
-			} else if !asked[g] {
+			} else if !asked[g] && (time.Since(start) > gitPatience || !f.spareGit(g, askedAlone)) {
 				asked[g] = true
 				g.terminate()
 			}

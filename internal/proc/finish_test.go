@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -66,5 +67,19 @@ func TestFinishKeepsStreamsAndDeadlines(t *testing.T) {
 	stuck.Timeout = time.Millisecond
 	if err := keeper.Run(t.Context(), stuck); !errors.Is(err, proc.ErrTimeout) {
 		t.Errorf("with a timeout: got %v", err)
+	}
+}
+
+func TestAGitThatIsRunningMayFinish(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lists a group's members")
+	}
+	t.Parallel()
+	dir := t.TempDir()
+	// This git ends once the process that writes to it has been ended.
+	script := "mkfifo ready; { head -c 1000000 /dev/zero; echo > ready; exec sleep 600; } | git hash-object --stdin > hash & read _ < ready"
+	output(t, startKeeper(t, ""), proc.Command{Dir: dir, Args: proc.Shell(script)})
+	if hash, _ := os.ReadFile(filepath.Join(dir, "hash")); len(hash) == 0 {
+		t.Error("git was cut short")
 	}
 }

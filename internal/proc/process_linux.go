@@ -18,6 +18,7 @@ func isZombie(pid int) bool {
 
 // processStat is the start of /proc/PID/stat.
 type processStat struct {
+	isGit  bool
 	zombie bool
 	parent int
 	group  group
@@ -35,6 +36,6 @@ func readStat(pid int) (stat processStat, ok bool) {
 	}
 	parent, parentErr := strconv.Atoi(string(fields[2]))
 	pgid, groupErr := strconv.Atoi(string(fields[3]))
-	stat = processStat{zombie: bytes.ContainsAny(fields[1], "ZX"), parent: parent, group: group(pgid)}
+	stat = processStat{isGit: bytes.Contains(data, []byte(" (git) ")), zombie: bytes.ContainsAny(fields[1], "ZX"), parent: parent, group: group(pgid)}
 	return stat, parentErr == nil && groupErr == nil
 }
