@@ -29,7 +29,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	}
 	p.Attempt = Attempt{
 		ID: uuid.NewString(), RunID: r.ID, Item: p.Item, Number: c.Number, Started: r.Clock.Now(),
-		Agent: worker.Agent.Name(), Model: worker.Model, Subjects: r.subjects, Resumed: c.Resume,
+		Agent: worker.Agent.Name(), Worker: c.Agent, Model: worker.Model, Subjects: r.subjects, Resumed: c.Resume,
 		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: plan.Context,
 		Branch: string(at.Branch), Steering: p.Notes, Metric: r.Metric.describe(),
 	}

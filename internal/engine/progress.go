@@ -77,6 +77,7 @@ type Attempt struct {
 	Number  int // 1 for the item's first; an attempt that is not counted does not use up its number
 	Started time.Time
 	Agent   string
+	Worker  int `json:",omitempty"` // its place in the plan
 
 	// Gate is the command that will judge the work, or empty for none.
 	Gate string

@@ -18,9 +18,14 @@ import (
 // ReviewVariable is set for a reviewer, which may not change the backlog.
 const ReviewVariable = "HENCH_REVIEW"
 
-// reviewerOf returns who looks over the work of the named agent.
-func (p Plan) reviewerOf(author string) *Review {
-	if i := slices.IndexFunc(p.Workers, func(w Worker) bool { return w.Agent.Name() == author }); i >= 0 {
+// reviewerOf returns who looks over an attempt's work.
+func (p Plan) reviewerOf(a Attempt) *Review {
+	// On another machine of a fleet, the agents may be in another order.
+	isAuthor := func(w Worker) bool { return w.Agent.Name() == a.Agent }
+	if a.Worker < len(p.Workers) && isAuthor(p.Workers[a.Worker]) {
+		return cmp.Or(p.Workers[a.Worker].Reviewer, p.Review())
+	}
+	if i := slices.IndexFunc(p.Workers, isAuthor); i >= 0 {
 		return cmp.Or(p.Workers[i].Reviewer, p.Review())
 	}
 	return p.Review()
@@ -35,7 +40,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	reviewer := plan.reviewerOf(p.Attempt.Agent)
+	reviewer := plan.reviewerOf(p.Attempt)
 	if reviewer == nil { // the plan of the machine that selected the item had one
 		return nil, errors.New("this machine's settings name no reviewer")
 	}

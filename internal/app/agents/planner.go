@@ -68,6 +68,10 @@ func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 	if model := p.Agents.Settings.FallbackModel; model != "" {
 		fallback := plan.Workers[0]
 		fallback.Model, fallback.ModelSource = model, "hench.fallbackModel"
+		if r := fallback.Reviewer; r != nil && r.Model == plan.Workers[0].Model { // it would meet the same limit
+			fallback.Reviewer = new(*r)
+			fallback.Reviewer.Model = model
+		}
 		plan.Workers = append(plan.Workers, fallback)
 	}
 	if saved, _ := settings.ParseRunBlock(block); saved != nil { // resolve has warned of a bad one

@@ -122,7 +122,10 @@ func (d *display) confirmRedStart(ctx context.Context, failure string) bool {
 	defer cancel()
 	con := d.env.Console
 	con.Notef("\nThe branch fails before any work.\n%s\n\nThe first task's work lands only if it puts this right too.", failure)
-	yes, _ := con.Confirm(ctx, "Pay an agent to try?") // no answer is a no
+	yes, err := con.Confirm(ctx, "Pay an agent to try?") // no answer is a no
+	if exit.Code(err) == exit.Interrupted && ctx.Err() == nil {
+		d.signals.send(core.Halt{Ending: core.Interrupt}) // the signal itself may reach the engine after the answer
+	}
 	return yes
 }
 

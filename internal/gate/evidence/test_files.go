@@ -19,6 +19,10 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 	if change.Shrunk && !v.exists && s.hasMoved(file, kind, v.before) {
 		change = outline.Change{Before: change.Before}
 	}
+	// A script that is only named like a test, in a language that the gate does not test, is none to lose.
+	if _, isRun := s.oldPlan.Narrow([]runner.Target{{File: file}}); !isRun && s.oldPlan.Has(runner.Tests) && !s.oldPlan.Has(runner.Unknown) {
+		change.Shrunk = false
+	}
 	change.Rewritten = change.Rewritten || v.tooLarge && v.existed
 	isSource := outline.LanguageOf(file) != outline.Unknown
 	isInert := isSource && change.Inert && !v.tooLarge

@@ -48,7 +48,7 @@ func KindOf(file string) Kind {
 		return TestSource
 	case amongTests && !strings.EqualFold(name, "README.md"), in(helperNames), isOneOf(strings.ToLower(strings.TrimSuffix(name, path.Ext(name))), helperNames):
 		return Support
-	case isDocs(name), in("docs doc") && !isSource(file):
+	case isDocs(name), in("docs doc") && (!isSource(file) || name == "conf.py"):
 		return Docs
 	default:
 		return Code

@@ -118,9 +118,9 @@ func TestAPlanChangesOnlyWithWhatTheGateReaches(t *testing.T) {
 
 func TestKindOf(t *testing.T) {
 	for want, files := range map[Kind]string{
-		Code: "a.go spec/parser.go src/testing.py src/latest.js go.mod requirements.txt .github/workflows/test.yml docs/conf.py src/license.js app/pytest.py " +
+		Code: "a.go spec/parser.go src/testing.py src/latest.js go.mod requirements.txt .github/workflows/test.yml docs/server.py src/license.js app/pytest.py " +
 			"History.vue src/news.html snapshots/store.go test-requirements.txt",
-		Docs:       "README.md CHANGELOG LICENSE.txt LICENSE.MIT docs/logo.png tests/README.md guide.rst",
+		Docs:       "README.md CHANGELOG LICENSE.txt LICENSE.MIT docs/logo.png docs/conf.py tests/README.md guide.rst",
 		TestSource: "a_test.go test_a.py app/tests.py test.js test/a.js src/a.spec.ts src/__tests__/a.tsx tests/it.rs src/tests.rs test.sh src/test/java/ATest.java",
 		Support: "testdata/a_test.go pkg/testdata/a.md tests/util.py test/helpers/a.js tests/common/mod.rs a.golden src/__snapshots__/a.test.js.snap internal/testutil/a.go " +
 			"golden/a.json test_cases.json src/testUtils.ts",
