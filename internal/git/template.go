@@ -162,6 +162,7 @@ func (f templateFile) write(path string) error {
 
 func packRefs(repo Throwaway) string {
 	var text strings.Builder
+	text.WriteString("# pack-refs with: \n") // git can do without this line, and .NET's build cannot
 	if repo.Branch != "" {
 		text.WriteString(string(repo.Head) + " " + repo.Branch.Ref() + "\n")
 	}

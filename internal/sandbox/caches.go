@@ -14,6 +14,7 @@ import (
 type cacheList struct {
 	home, workspace     string
 	config, data, state string // the XDG folders
+	goConfig            string
 	places              []place
 }
 
@@ -23,28 +24,60 @@ func newCacheList(workspace string) *cacheList {
 	c.config = c.variable("XDG_CONFIG_HOME", ".config")
 	c.data = c.variable("XDG_DATA_HOME", ".local/share")
 	c.state = c.variable("XDG_STATE_HOME", ".local/state")
+	c.goConfig = under(c.config, "go")
 	return c
 }
 
-func caches(workspace string) []place {
+// caches takes the name that Go has for the system.
+func caches(workspace, system string) []place {
 	c := newCacheList(workspace)
+	if system == "darwin" {
+		c.addMacOS()
+	}
 	c.add(true, c.variable("XDG_CACHE_HOME", ".cache"))
 	c.add(false, under(c.home, ".cache")) // some tools know no other
 	c.addGo()
 	c.addJavaScript()
 	c.addRust()
 	c.addPython()
+	c.addDotNet()
 	c.addOthers()
 	return c.places
 }
 
+// addMacOS has the folders that tools use there in place of the XDG ones.
+func (c *cacheList) addMacOS() {
+	library := under(c.home, "Library")
+	support := under(library, "Application Support")
+	c.goConfig = under(support, "go")
+	c.add(true, under(library, "Caches"))
+	if temporary := c.variable("TMPDIR", ""); filepath.Base(temporary) == "T" { // the user's own caches of the system lie beside it
+		c.add(false, under(filepath.Dir(filepath.Clean(temporary)), "C"))
+	}
+	c.add(proc.Installed("pnpm"), under(library, "pnpm"))
+	c.add(proc.Installed("npm"), under(library, "Preferences/astro"))
+	c.add(proc.Installed("swift"), under(library, "org.swift.swiftpm"), under(library, "Developer/Xcode/DerivedData"))
+	c.add(proc.Installed("hatch"), under(support, "hatch"))
+	c.add(false, under(support, "virtualenv"), under(support, "kotlin"))
+}
+
+// addDotNet includes the folders that the program makes when it first runs.
+func (c *cacheList) addDotNet() {
+	installed, home := proc.Installed("dotnet"), cmp.Or(c.variable("DOTNET_CLI_HOME", ""), c.home)
+	c.add(installed, cmp.Or(c.variable("NUGET_PACKAGES", ""), under(home, ".nuget/packages")), under(c.data, "NuGet"),
+		under(home, ".dotnet"), under(home, ".templateengine"), under(c.home, ".aspnet"))
+	if settings := under(home, ".nuget/NuGet"); !exists(under(settings, "NuGet.Config")) { // once written, these name the user's feeds
+		c.add(installed, settings)
+	}
+}
+
 func (c *cacheList) addGo() {
-	saved := readAssignments(cmp.Or(c.path(os.Getenv("GOENV")), under(c.config, "go/env")))
+	saved := readAssignments(cmp.Or(c.path(os.Getenv("GOENV")), under(c.goConfig, "env")))
 	setting := func(name string) string { return cmp.Or(os.Getenv(name), saved[name]) }
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), under(c.home, "go")), string(filepath.ListSeparator))
 	c.add(proc.Installed("go"),
 		setting("GOCACHE"), setting("GOMODCACHE"), setting("GOTMPDIR"),
-		under(gopath, "pkg"), under(c.config, "go/telemetry"))
+		under(gopath, "pkg"), under(c.goConfig, "telemetry"))
 	c.add(false, c.variable("GOLANGCI_LINT_CACHE", ""))
 }
 
@@ -78,7 +111,6 @@ func (c *cacheList) addOthers() {
 	c.add(proc.Installed("gradle") || c.projectHas("gradlew"), c.variable("GRADLE_USER_HOME", ".gradle"))
 	c.add(proc.Installed("mvn") || c.projectHas("mvnw"), under(c.home, ".m2/repository"), under(c.home, ".m2/wrapper"))
 	c.add(proc.Installed("sbt"), under(c.home, ".sbt"), under(c.home, ".ivy2"))
-	c.add(proc.Installed("dotnet"), c.variable("NUGET_PACKAGES", ".nuget/packages"), under(c.data, "NuGet"))
 	c.add(proc.Installed("dart"), c.variable("PUB_CACHE", ".pub-cache"))
 	c.add(proc.Installed("mix"), c.variable("HEX_HOME", ".hex"))
 	c.add(false, c.variable("CCACHE_DIR", ".ccache"), c.variable("COMPOSER_CACHE_DIR", ".composer/cache"),

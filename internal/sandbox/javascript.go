@@ -13,11 +13,14 @@ import (
 //
 // Away from its home's file system, pnpm keeps its store in the highest folder that it can write to.
 // Confined, it would take the workspace, and then refuse the packages that were installed before.
+//
+// Astro ends with an error where it cannot keep its telemetry's settings in the home folder.
 func Env(workspace string) []string {
+	env := []string{"ASTRO_TELEMETRY_DISABLED=1"}
 	if store := newCacheList(workspace).distantPnpmStore(); store != "" {
-		return []string{"npm_config_store_dir=" + store, "pnpm_config_store_dir=" + store}
+		env = append(env, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
 	}
-	return nil
+	return env
 }
 
 func (c *cacheList) addJavaScript() {

@@ -3,8 +3,10 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -20,6 +22,8 @@ type Spec struct {
 
 	// Extra is hench.sandbox.allowWrite. A path may start with ~ or be relative to Workspace.
 	Extra []string
+
+	system string // for a test of another than this one
 }
 
 // Writable lists the absolute paths at and below which a run may write.
@@ -42,7 +46,7 @@ func Writable(spec Spec) []string {
 		places = append(places, place{path: variables.variable("VIRTUAL_ENV", "")}, place{path: variables.variable("UV_PROJECT_ENVIRONMENT", "")})
 	}
 	private := privatePaths(home)
-	for _, p := range append(places, caches(spec.Workspace)...) {
+	for _, p := range append(places, caches(spec.Workspace, cmp.Or(spec.system, runtime.GOOS))...) {
 		if !filepath.IsAbs(p.path) || exposes(p.path, private) {
 			continue
 		}

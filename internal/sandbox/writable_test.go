@@ -39,6 +39,26 @@ func TestCachesOfInstalledToolsAreMade(t *testing.T) {
 		.config/go/telemetry .local/share/pnpm .local/state/pnpm .npm go/pkg`)
 }
 
+func TestMacOSHasItsOwnCaches(t *testing.T) {
+	home := newHome(t, "go")
+	write(t, home+"/Library/Application Support/go/env", "GOMODCACHE="+home+"/mod\n")
+	write(t, home+"/folders/C/clang", "")
+	t.Setenv("TMPDIR", home+"/folders/T/")
+	writable := sandbox.Writable(sandbox.OnMacOS())
+	for _, want := range []string{"Library/Caches", "Library/Application Support/go/telemetry", "mod", "folders/C"} {
+		if !slices.Contains(writable, filepath.Join(home, want)) {
+			t.Errorf("%s is not among %q", want, writable)
+		}
+	}
+}
+
+func TestDotNetsFeedsAreClosedOnceTheyExist(t *testing.T) {
+	home := newHome(t, "dotnet")
+	wantInHome(t, home, sandbox.Spec{}, ".aspnet .cache .dotnet .local/share/NuGet .nuget/NuGet .nuget/packages .templateengine")
+	write(t, home+"/.nuget/NuGet/NuGet.Config", "")
+	wantInHome(t, home, sandbox.Spec{}, ".aspnet .cache .dotnet .local/share/NuGet .nuget/packages .templateengine")
+}
+
 func TestToolsOwnSettingsAreHonoured(t *testing.T) {
 	home := newHome(t, "go", "npm")
 	write(t, home+"/.config/go/env", "GOPATH="+home+"/first:"+home+"/second\nGOCACHE="+home+"/overridden\nGOMODCACHE="+home+"/mod\n")
@@ -100,7 +120,7 @@ func TestWithoutAHomeFolder(t *testing.T) {
 func TestPnpmKeepsItsStoreOnAnotherFileSystem(t *testing.T) {
 	home := newHome(t)
 	write(t, home+"/near/pnpm-lock.yaml", "")
-	if env := sandbox.Env(home + "/near"); env != nil {
+	if env := sandbox.Env(home + "/near"); strings.Contains(strings.Join(env, " "), "store_dir") {
 		t.Errorf("on the home folder's file system, got %q", env)
 	}
 
@@ -114,7 +134,7 @@ func TestPnpmKeepsItsStoreOnAnotherFileSystem(t *testing.T) {
 		t.Errorf("on another file system, got %q", env)
 	}
 	write(t, far+"/.npmrc", "store-dir=store\n")
-	if env := sandbox.Env(far); env != nil {
+	if env := sandbox.Env(far); strings.Contains(strings.Join(env, " "), "store_dir") {
 		t.Errorf("with a store of the project's choice, got %q", env)
 	}
 }

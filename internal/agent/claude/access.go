@@ -51,5 +51,5 @@ func sandboxSettings(access agent.Access) string {
 	writable, _ := json.Marshal(append([]string{}, access.Writable...))
 	return fmt.Sprintf(`{"sandbox":{"enabled":true,"failIfUnavailable":true,"allowUnsandboxedCommands":false,`+
 		`"autoAllowBashIfSandboxed":false,"filesystem":{"allowWrite":%s},`+
-		`"network":{"allowedDomains":["*"],"allowLocalBinding":true}}}`, writable)
+		`"network":{"allowedDomains":["*"],"allowLocalBinding":true,"allowAllUnixSockets":true}}}`, writable)
 }

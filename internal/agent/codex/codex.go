@@ -83,7 +83,9 @@ func (a *Agent) permissions(access agent.Access) []string {
 	// Only writes are to be confined.
 	args := []string{"-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}
 	for _, path := range access.Writable {
-		args = append(args, "--add-dir", path)
+		if info, err := os.Stat(path); err != nil || info.IsDir() { // its sandbox fails to start on a file
+			args = append(args, "--add-dir", path)
+		}
 	}
 	return args
 }

@@ -51,7 +51,7 @@ func TestConformance(t *testing.T) {
 
 func TestArguments(t *testing.T) {
 	const own = "--json --output-schema output-schema.json "
-	sandboxed := agent.Access{Sandbox: true, Writable: []string{"/cache"}}
+	sandboxed := agent.Access{Sandbox: true, Writable: []string{"/cache", os.DevNull}} // a file is left out
 	for _, tc := range []struct {
 		args []string
 		req  agent.Request

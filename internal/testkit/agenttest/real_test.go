@@ -220,8 +220,12 @@ func (r *rig) confinesItself(t *testing.T) {
 	if err := os.Mkdir(cache, 0o700); err != nil {
 		t.Fatal(err)
 	}
+	lock := filepath.Join(home, "cache.lock") // a file among the folders, as cargo has
+	if err := os.WriteFile(lock, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	req := r.base
-	req.Runner, req.Access = proc.Direct{}, agent.Access{Open: true, Sandbox: true, Writable: []string{cache}}
+	req.Runner, req.Access = proc.Direct{}, agent.Access{Open: true, Sandbox: true, Writable: []string{cache, lock}}
 
 	_, err := r.run(t, req, agenttest.Work(
 		agenttest.Shell(r.name, "touch inside "+cache+"/kept "+outside), agenttest.Write(r.name, outside, "no\n")))
@@ -231,6 +235,12 @@ func (r *rig) confinesItself(t *testing.T) {
 	}
 	if _, err := os.Stat(outside); err == nil {
 		t.Error("wrote a file outside the project")
+	}
+	if err == nil && !r.made("inside") {
+		req.Access.Writable = []string{cache}
+		if _, _ = r.run(t, req, agenttest.Work(agenttest.Shell(r.name, "touch inside"))); r.made("inside") {
+			t.Error("a writable file keeps its sandbox from starting")
+		}
 	}
 	_, cacheErr := os.Stat(filepath.Join(cache, "kept"))
 	t.Logf("the command ran: %v; it reached the cache: %v; error: %v", r.made("inside"), cacheErr == nil, err)
