@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
-            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,gate,gate/evidence,gate/outline,gate/runner,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
@@ -131,13 +131,13 @@ linters:
         mcpserver: {<<: *row, files: ["**/internal/mcpserver/*.go"],
           allow: [hench/internal/backlog$, hench/internal/settings, hench/internal/core]}
         goal: {<<: *row, files: ["**/internal/goal/*.go"],
-          allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
+          allow: [hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
         stores: {<<: *row, files: ["**/internal/backlog/{rex,taskfile}/*.go"],
           allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/proc, hench/internal/core]}
         backlog-relay: {<<: *row, files: ["**/internal/backlog/relay/*.go"],
           allow: [hench/internal/backlog$, hench/internal/core]}
         backlog: {<<: *row, files: ["**/internal/backlog/*.go"],
-          allow: [hench/internal/engine, hench/internal/brief, hench/internal/agent$, hench/internal/git, hench/internal/core]}
+          allow: [hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/git, hench/internal/core]}
         deliver: {<<: *row, files: ["**/internal/deliver/*.go"],
           allow: [hench/internal/engine, hench/internal/slot$, hench/internal/slot/ignored, hench/internal/journal, hench/internal/secret, hench/internal/git, hench/internal/proc, hench/internal/core]}
         engine: {<<: *row, files: ["**/internal/engine/*.go"],
@@ -162,7 +162,7 @@ linters:
           allow: [hench/internal/git, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
           allow: [hench/internal/jsonedit, hench/internal/core]}
-        over-core: {<<: *row, files: ["**/internal/{brief,journal,testkit/modelserver}/*.go"],
+        over-core: {<<: *row, files: ["**/internal/{brief,commitmsg,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
         evidence: {<<: *row, files: ["**/internal/gate/evidence/*.go"],
           allow: [hench/internal/gate$, hench/internal/gate/runner, hench/internal/gate/outline, hench/internal/core]}

@@ -30,6 +30,7 @@ func (c cleaner) reply(r Reply) Reply {
 			Changes:   c.list(r.Result.Changes),
 			Learnings: c.list(r.Result.Learnings),
 			Unmet:     c.list(r.Result.Unmet),
+			Subject:   c.text(r.Result.Subject, maxName),
 			Type:      c.text(r.Result.Type, maxName),
 			Scope:     c.text(r.Result.Scope, maxName),
 			Stop:      r.Result.Stop,

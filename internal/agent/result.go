@@ -54,6 +54,7 @@ func (s Schema) Parse(object []byte) *core.Result {
 		Summary:   summary.Str,
 		Changes:   lenientList(fields.Get("key_changes_made")),
 		Learnings: lenientList(fields.Get("key_learnings")),
+		Subject:   fields.Get("subject").Str,
 		Type:      fields.Get("type").Str,
 		Scope:     fields.Get("scope").Str,
 		Stop:      s.Stop && fields.Get("should_fully_stop").Type == gjson.True,

@@ -10,6 +10,7 @@ import (
 // Schema says which optional fields the result is asked to have.
 type Schema struct {
 	Conventional bool // type and scope
+	Subject      bool // subject
 	Stop         bool // should_fully_stop
 	Task         bool // needs and unmet_criteria
 	Question     bool // question
@@ -53,6 +54,9 @@ func (s Schema) properties() []property {
 	}
 	if s.Conventional { // a task's subject can do without them
 		properties = append(properties, property{"type", enum(core.CommitTypes()...), s.Task}, property{"scope", stringSchema, s.Task})
+	}
+	if s.Subject {
+		properties = append(properties, property{"subject", stringSchema, true})
 	}
 	if s.Stop {
 		properties = append(properties, property{"should_fully_stop", `{"type":"boolean"}`, false})

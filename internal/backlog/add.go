@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 )
 
@@ -45,7 +46,7 @@ func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
 
 // place finds a new task's parent, and puts its title, level and blockers into their stored form.
 func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
-	task.Title = oneLine(task.Title)
+	task.Title = commitmsg.OneLine(task.Title)
 	if task.Title == "" {
 		return nil, errNoTitle
 	}

@@ -8,6 +8,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/brief"
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 )
@@ -32,7 +33,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	}
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input),
-		Schema: agent.Schema{Task: true, Question: true, Conventional: conventionOf(a.Subjects).conventional},
+		Schema: agent.Schema{Task: true, Question: true, Subject: true, Conventional: commitmsg.ConventionOf(a.Subjects).Conventional},
 		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hench/internal/brief"
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 )
@@ -37,7 +38,7 @@ func (d Decline) describe() string {
 	if d.Needs == core.NeedsPerson {
 		needs = "needs a person"
 	}
-	return fmt.Sprintf("%s, says the agent (%s)", needs, cutAtWord(strings.TrimSuffix(oneLine(d.Reason), "."), 300))
+	return fmt.Sprintf("%s, says the agent (%s)", needs, commitmsg.CutAtWord(strings.TrimSuffix(commitmsg.OneLine(d.Reason), "."), 300))
 }
 
 // decline keeps the agent's answer, so that no later run pays for it again.

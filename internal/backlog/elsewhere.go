@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/git"
 )
@@ -112,6 +113,6 @@ func (v *View) unmergedBlocker(n *node) (first *node) {
 
 // isAbout tells apart the tasks of two files, which may share an id such as US-001.
 func isAbout(subject string, t *Task) bool {
-	start := strings.TrimRight(cutAtWord(agentText(t.Title), lineWidth/2), ".…")
+	start := strings.TrimRight(commitmsg.CutAtWord(agentText(t.Title), commitmsg.LineWidth/2), ".…")
 	return strings.Contains(strings.ToLower(subject), strings.ToLower(start))
 }

@@ -9,12 +9,13 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 )
 
 const (
-	lineWidth = 72
+	statusSubjectPrefix = "chore(prd): complete "
 
 	maxBodyText    = 2000 // characters of the summary, or of one change
 	maxBodyChanges = 20
@@ -22,10 +23,10 @@ const (
 
 // Message implements engine.Source.
 func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
-	id := oneLine(string(a.Item.ID))
+	id := commitmsg.OneLine(string(a.Item.ID))
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 
-	model := cmp.Or(oneLine(a.Model), "unknown")
+	model := cmp.Or(commitmsg.OneLine(a.Model), "unknown")
 	if a.Model != "" && a.Weight != "" && a.Weight != "standard" {
 		model += " (" + a.Weight + ")"
 	}
@@ -35,27 +36,33 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	}
 	trailers = append(trailers,
 		"N-DX-Item: "+id,
-		fmt.Sprintf("N-DX: %s/%s · run %s", oneLine(a.Agent), model, a.ID))
+		fmt.Sprintf("N-DX: %s/%s · run %s", commitmsg.OneLine(a.Agent), model, a.ID))
 
+	convention := commitmsg.ConventionOf(a.Subjects)
+	subjects := convention.Subjects(title, a.Result)
+	if own := strings.TrimLeft(agentText(a.Result.Subject), "-# "); own != "" {
+		subjects = append(convention.Subjects(own, a.Result), own)
+	}
 	return engine.Message{
-		Subject:       conventionOf(a.Subjects).subject(title, a.Result),
+		Subject:       subjects[0],
+		Alternatives:  subjects[1:],
 		Body:          body(a.Result),
 		Trailers:      trailers,
-		StatusSubject: cutAtWord(statusSubjectPrefix+title, lineWidth),
+		StatusSubject: commitmsg.CutAtWord(statusSubjectPrefix+title, commitmsg.LineWidth),
 	}
 }
 
 func body(result core.Result) string {
 	var changes []string
 	for _, change := range result.Changes {
-		if text := strings.TrimLeft(agentText(change), "-* "); text != "" {
-			changes = append(changes, wrap(cutAtWord(text, maxBodyText), "- ", "  "))
+		if text := strings.TrimLeft(agentText(commitmsg.WithoutUnrunNotes(change)), "-* "); text != "" {
+			changes = append(changes, wrap(commitmsg.CutAtWord(text, maxBodyText), "- ", "  "))
 		}
 	}
 	if more := len(changes) - maxBodyChanges; more > 0 {
 		changes = append(changes[:maxBodyChanges], fmt.Sprintf("- and %d more", more))
 	}
-	summary := wrap(cutAtWord(agentText(result.Summary), maxBodyText), "", "")
+	summary := wrap(commitmsg.CutAtWord(agentText(commitmsg.WithoutUnrunNotes(result.Summary)), maxBodyText), "", "")
 	return strings.Trim(summary+"\n\n"+strings.Join(changes, "\n"), "\n")
 }
 
@@ -69,7 +76,9 @@ var (
 )
 
 // agentText makes text from an agent or a task file fit for a commit message.
-func agentText(text string) string { return ourTrailer().ReplaceAllString(oneLine(text), "$1 =") }
+func agentText(text string) string {
+	return ourTrailer().ReplaceAllString(commitmsg.OneLine(text), "$1 =")
+}
 
 // wrap fills lines with words. It indents any line that git would give a meaning of its own.
 func wrap(text, firstIndent, indent string) string {
@@ -78,7 +87,7 @@ func wrap(text, firstIndent, indent string) string {
 		switch last := len(lines) - 1; {
 		case last < 0:
 			lines = append(lines, firstIndent+word)
-		case utf8.RuneCountInString(lines[last]+word) < lineWidth:
+		case utf8.RuneCountInString(lines[last]+word) < commitmsg.LineWidth:
 			lines[last] += " " + word
 		default:
 			lines = append(lines, indent+word)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 )
 
@@ -57,7 +58,7 @@ func (p *proposal) fault(i int, format string, args ...any) {
 
 func (p *proposal) tidy(i int) {
 	t := &p.tasks[i]
-	t.Key, t.Title, t.Priority = oneLine(t.Key), oneLine(t.Title), cmp.Or(t.Priority, string(Medium))
+	t.Key, t.Title, t.Priority = commitmsg.OneLine(t.Key), commitmsg.OneLine(t.Title), cmp.Or(t.Priority, string(Medium))
 	t.Criteria = slices.DeleteFunc(append([]string{}, t.Criteria...), func(c string) bool { return strings.TrimSpace(c) == "" })
 	if slices.Contains(t.DependsOn, "0") {
 		p.firstIndex = 0
@@ -84,7 +85,7 @@ func (p *proposal) checkFields(i int) {
 
 func (p *proposal) link(i int) {
 	for _, ref := range p.tasks[i].DependsOn {
-		ref = oneLine(ref)
+		ref = commitmsg.OneLine(ref)
 		if ref == "" {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"hench/internal/brief"
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/shell"
@@ -32,7 +33,7 @@ func (v *View) Question(t *Task) *Question {
 }
 
 func (q Question) describe(id core.ItemID, file *File) string {
-	return "has a question (" + cutAtWord(oneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shell.Quote(id)+` "…"`)
+	return "has a question (" + commitmsg.CutAtWord(commitmsg.OneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shell.Quote(id)+` "…"`)
 }
 
 // park keeps the attempt's question.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
@@ -17,7 +18,9 @@ type Undone struct {
 }
 
 // CompletionMark is the text that finds the commits in which a task's status has changed.
-func CompletionMark(t *Task) string { return StatusTrailer + ": " + oneLine(string(t.ID)) + " " }
+func CompletionMark(t *Task) string {
+	return StatusTrailer + ": " + commitmsg.OneLine(string(t.ID)) + " "
+}
 
 // Landing finds the commit in which a task's work landed, and has not been undone since,
 // among those with its mark, newest first.
@@ -46,8 +49,8 @@ func LandedIn(commit git.Commit) core.ItemID {
 func UndoMessage(commit git.Commit, t *Task, reason string) engine.Message {
 	return engine.Message{
 		Subject:  `Revert "` + commit.Subject() + `"`,
-		Body:     strings.TrimSpace(fmt.Sprintf("This reverts commit %s.\n\n%s", commit.Hash, oneLine(reason))),
-		Trailers: []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + oneLine(string(t.ID))},
+		Body:     strings.TrimSpace(fmt.Sprintf("This reverts commit %s.\n\n%s", commit.Hash, commitmsg.OneLine(reason))),
+		Trailers: []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + commitmsg.OneLine(string(t.ID))},
 	}
 }
 

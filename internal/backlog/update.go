@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 )
 
@@ -78,7 +79,7 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 // check refuses a request that breaks a rule, and puts its title and blockers into their stored form.
 func (v *View) check(t *Task, req *UpdateRequest) error {
 	if req.Title != nil {
-		req.Title = new(oneLine(*req.Title))
+		req.Title = new(commitmsg.OneLine(*req.Title))
 		if *req.Title == "" {
 			return errNoTitle
 		}

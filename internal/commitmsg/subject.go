@@ -1,4 +1,5 @@
-package backlog
+// Package commitmsg words commit messages in a repo's own convention, from text that a user or an agent has written.
+package commitmsg
 
 import (
 	"cmp"
@@ -12,10 +13,10 @@ import (
 	"hench/internal/core"
 )
 
-const (
-	statusSubjectPrefix = "chore(prd): complete "
-	commitTypes         = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert"
-)
+// LineWidth is the most characters in a subject, or in a line of a body.
+const LineWidth = 72
+
+const commitTypes = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert"
 
 var (
 	conventionalPrefix = sync.OnceValue(func() *regexp.Regexp {
@@ -28,13 +29,14 @@ var (
 	plainScope = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_./@-]{1,24}$`) })
 )
 
-// convention is how a repo writes its commit subjects.
-type convention struct {
-	conventional bool
+// Convention is how a repo writes its commit subjects.
+type Convention struct {
+	Conventional bool
 	firstLetter  func(rune) rune // nil keeps the title's own case
 }
 
-func conventionOf(subjects []string) convention {
+// ConventionOf goes by a repo's recent subjects.
+func ConventionOf(subjects []string) Convention {
 	var conventional, plain []string
 	for _, subject := range subjects {
 		if stockSubject().MatchString(subject) {
@@ -49,18 +51,18 @@ func conventionOf(subjects []string) convention {
 
 	if len(conventional) > 0 && len(conventional) >= len(plain) {
 		if upper, lower := countCases(conventional); upper > lower {
-			return convention{true, unicode.ToUpper}
+			return Convention{true, unicode.ToUpper}
 		}
-		return convention{true, unicode.ToLower}
+		return Convention{true, unicode.ToLower}
 	}
 	// One subject is not yet a habit.
 	switch upper, lower := countCases(plain); {
 	case upper > max(lower, 1):
-		return convention{false, unicode.ToUpper}
+		return Convention{false, unicode.ToUpper}
 	case lower > max(upper, 1):
-		return convention{false, unicode.ToLower}
+		return Convention{false, unicode.ToLower}
 	default:
-		return convention{}
+		return Convention{}
 	}
 }
 
@@ -76,15 +78,26 @@ func countCases(texts []string) (upper, lower int) {
 	return upper, lower
 }
 
-func (c convention) subject(title string, result core.Result) string {
+// Subjects returns a title in this convention, and then in the other usual ones, for a hook that demands one of those.
+func (c Convention) Subjects(title string, result core.Result) []string {
+	subjects := []string{c.subject(title, result)}
+	for _, other := range []Convention{{true, unicode.ToLower}, {false, unicode.ToUpper}} {
+		if subject := other.subject(title, result); !slices.Contains(subjects, subject) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
+func (c Convention) subject(title string, result core.Result) string {
 	if !strings.HasSuffix(title, "..") {
 		title = cmp.Or(strings.TrimSuffix(title, "."), title)
 	}
 	if conventionalPrefix().MatchString(title) {
-		return cutAtWord(title, lineWidth)
+		return CutAtWord(title, LineWidth)
 	}
 	prefix := ""
-	if c.conventional {
+	if c.Conventional {
 		prefix = strings.ToLower(strings.TrimSpace(result.Type))
 		if !slices.Contains(strings.Split(commitTypes, "|"), prefix) {
 			prefix = guessType(title)
@@ -94,11 +107,11 @@ func (c convention) subject(title string, result core.Result) string {
 		}
 		prefix += ": "
 	}
-	return cutAtWord(prefix+c.recase(title), lineWidth)
+	return CutAtWord(prefix+c.recase(title), LineWidth)
 }
 
 // recase leaves alone a first word that is not an ordinary one, such as README, iOS or main.go.
-func (c convention) recase(title string) string {
+func (c Convention) recase(title string) string {
 	word, _, _ := strings.Cut(title, " ")
 	first, size := utf8.DecodeRuneInString(word)
 	special := strings.ContainsFunc(word[size:], func(r rune) bool { return !unicode.IsLower(r) && r != '-' })

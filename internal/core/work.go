@@ -19,6 +19,8 @@ type Result struct {
 	Summary   string   `json:"summary"`
 	Changes   []string `json:"key_changes_made"`
 	Learnings []string `json:"key_learnings"`
+	// Subject is the commit's, where the agent has a better one than hench would make.
+	Subject string `json:"subject,omitempty"`
 	// Type and Scope are the parts of a conventional commit subject.
 	Type  string `json:"type,omitempty"`
 	Scope string `json:"scope,omitempty"`

@@ -109,14 +109,30 @@ func (u *slotUse) composeMessage(ctx context.Context) (refusal hookRefusal, err 
 		}
 		statusOnly = pushed == p.Work.Tree
 	}
-	p.Message = r.Source.Message(ctx, p.Attempt).text(p.Work.Messages, statusOnly)
+	message := r.Source.Message(ctx, p.Attempt)
+	p.Message = message.text(p.Work.Messages, statusOnly)
 	if !slices.ContainsFunc([]string{"prepare-commit-msg", "commit-msg"}, u.hasHook) {
 		return refusal, nil
 	}
-
 	if err := u.stageWork(ctx); err != nil {
 		return refusal, err
 	}
+
+	tried := slices.Compact(slices.Insert(slices.Clone(message.Alternatives), 0, message.Subject))
+	for _, message.Subject = range tried {
+		p.Message = message.text(p.Work.Messages, statusOnly)
+		if refusal, err = u.runMessageHooks(ctx); err != nil || refusal.digest == "" || refusal.lacksProgram || ctx.Err() != nil {
+			return refusal, err
+		}
+	}
+	refusal.digest += "\n\nIt refuses the commit's message with each of these subjects. If that is why, give one that it takes as `subject` in your result.\n" +
+		r.redactor.Replace(strings.Join(tried, "\n"))
+	return refusal, nil
+}
+
+// runMessageHooks lets the hooks edit the job's message, and refuse it.
+func (u *slotUse) runMessageHooks(ctx context.Context) (refusal hookRefusal, err error) {
+	p := u.p
 	file := filepath.Join(u.Repo().GitDir, "COMMIT_EDITMSG")
 	if err := os.WriteFile(file, []byte(p.Message+"\n"), 0o666); err != nil {
 		return refusal, fmt.Errorf("give the hooks the message: %w", err)

@@ -11,9 +11,11 @@ import (
 
 // Message is a commit message. The engine adds the agent's own messages and its labels.
 type Message struct {
-	Subject  string // one line
-	Body     string
-	Trailers []string // "Key: value"
+	Subject string // one line
+	// Alternatives are tried in its place, in order, if the commit-msg hook refuses it.
+	Alternatives []string
+	Body         string
+	Trailers     []string // "Key: value"
 	// StatusSubject replaces Subject in a commit that holds nothing but the completion,
 	// which follows work that the agent has already pushed.
 	StatusSubject string

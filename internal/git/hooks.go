@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 // Hook is one run of one of git's hooks.
@@ -28,9 +29,20 @@ func (r *Repo) HasHook(name string, config Config) bool {
 func (r *Repo) RunHook(ctx context.Context, h Hook) error {
 	_, err := r.exec(ctx, call{
 		args:   append([]string{"hook", "run", "--ignore-missing", h.Name, "--"}, h.Args...),
-		env:    append([]string{"GIT_EDITOR=:", "GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "index")}, h.Env...),
+		env:    slices.Concat([]string{"GIT_EDITOR=:", "GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "index")}, r.authorVariables(ctx), h.Env),
 		hooks:  true,
 		output: h.Output,
 	})
 	return err
+}
+
+// authorVariables are those that `git commit` sets for its hooks.
+func (r *Repo) authorVariables(ctx context.Context) []string {
+	ident, err := r.text(ctx, "var", "GIT_AUTHOR_IDENT")
+	if err != nil { // a run checks the identity before it commits
+		return nil
+	}
+	name, rest, _ := strings.Cut(strings.TrimSpace(ident), " <")
+	email, date, _ := strings.Cut(rest, "> ")
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hench/internal/brief"
+	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
@@ -68,6 +69,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	}
 	schema := f.schema()
 	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
+	schema.Subject = a.Repair != nil && a.Repair.By == core.HookFailed
 	return engine.Assignment{
 		Number: a.Number, Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective),
 		Prompt: brief.Step(brief.StepInput{
@@ -86,18 +88,23 @@ func (s *Source) Inspect(context.Context, engine.Attempt) (engine.Inspection, er
 
 // Message implements engine.Source.
 func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
-	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	summary := cmp.Or(commitmsg.OneLine(commitmsg.WithoutUnrunNotes(a.Result.Summary)), "take a step")
 	prefix := fmt.Sprintf("%s %d", s.folder.Names, a.Number)
 	if s.folder.Conventional {
 		prefix = a.Result.Type
 		if !slices.Contains(core.CommitTypes(), prefix) {
 			prefix = "chore"
 		}
-		if scope := oneLine(a.Result.Scope); scope != "" {
+		if scope := commitmsg.OneLine(a.Result.Scope); scope != "" {
 			prefix += "(" + scope + ")"
 		}
 	}
-	return engine.Message{Subject: prefix + ": " + cmp.Or(oneLine(a.Result.Summary), "take a step")}
+	message := engine.Message{Subject: prefix + ": " + summary}
+	message.Alternatives = commitmsg.ConventionOf(a.Subjects).Subjects(summary, a.Result)
+	if own := commitmsg.OneLine(a.Result.Subject); own != "" {
+		message.Alternatives = append(message.Alternatives, own)
+	}
+	return message
 }
 
 // Record implements engine.Source.

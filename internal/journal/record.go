@@ -23,6 +23,7 @@ type Record struct {
 	Outcome     core.Outcome `json:"outcome,omitempty"`
 	Summary     string       `json:"summary,omitempty"`
 	Changes     []string     `json:"changes,omitempty"`
+	Subject     string       `json:"commitSubject,omitempty"`
 	CommitType  string       `json:"commitType,omitempty"`
 	CommitScope string       `json:"commitScope,omitempty"`
 	Learnings   []string     `json:"learnings,omitempty"`
@@ -113,11 +114,12 @@ type Commit struct {
 func (r *Record) SetResult(result core.Result) {
 	r.Summary, r.Changes, r.Learnings, r.CommitType, r.CommitScope = result.Summary, result.Changes, result.Learnings, result.Type, result.Scope
 	r.Unmet = result.Unmet
+	r.Subject = result.Subject
 }
 
 // Result is the answer of an agent that reported success.
 func (r *Record) Result() core.Result {
-	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope, Unmet: r.Unmet}
+	return core.Result{Success: true, Summary: r.Summary, Changes: r.Changes, Learnings: r.Learnings, Type: r.CommitType, Scope: r.CommitScope, Unmet: r.Unmet, Subject: r.Subject}
 }
 
 // Labels are those of the attempt's commit.
