@@ -16,9 +16,10 @@ var (
 		".js": jsTest, ".cjs": jsTest, ".mjs": jsTest, ".jsx": jsTest,
 		".ts": jsTest, ".cts": jsTest, ".mts": jsTest, ".tsx": jsTest,
 	}
-	skipMarker = regexp.MustCompile(`\.Skip(f|Now)?\(|\.(skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|todo|only)\b|@skip|\bx(it|test|describe)\(|\bskip: |#\[ignore`)
-	// Lines that no test's verdict depends on: comments, imports and blank ones.
-	inertLine = regexp.MustCompile(`^($|//|/\*|\*[ /]|\*$|#( |$)|import |from \S+ import |use |const .* = require\()`)
+	skipMarker  = regexp.MustCompile(`\.Skip(f|Now)?\(|\.(skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|todo|only)\b|@skip|\bx(it|test|describe)\(|\bskip: |#\[ignore`)
+	commentLine = regexp.MustCompile(`^($|//|/\*|\*[ /]|\*$|#( |$))`) // or a blank one
+	importLine  = regexp.MustCompile(`^(import |from \S+ import |use |const .* = require\()`)
+	identifier  = regexp.MustCompile(`\w+`)
 )
 
 // testCase is a test as its source reads, with each line trimmed.
@@ -71,11 +72,11 @@ func countSkips(text string) int {
 	return len(skipMarker.FindAllString(strings.Join(activeLines(text), "\n"), -1))
 }
 
-// activeLines returns the lines that are not inert, with their spacing evened out.
+// activeLines returns the lines that are not comments, with their spacing evened out.
 func activeLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.Join(strings.Fields(line), " "); !inertLine.MatchString(line) {
+		if line = strings.Join(strings.Fields(line), " "); !commentLine.MatchString(line) {
 			lines = append(lines, line)
 		}
 	}
@@ -132,10 +133,28 @@ func (p parts) rewritten() bool {
 	if p.role == setUp {
 		return !slices.Equal(oldLines, newLines)
 	}
-	for _, line := range newLines {
-		if len(oldLines) > 0 && oldLines[0] == line {
-			oldLines = oldLines[1:]
+	// An added test may need more names in an import. An import that loses one may give an old test other code.
+	oldImports, oldRest := takeImports(oldLines)
+	newImports, newRest := takeImports(newLines)
+	if slices.ContainsFunc(oldImports, func(name string) bool { return !slices.Contains(newImports, name) }) {
+		return true
+	}
+	for _, line := range newRest {
+		if len(oldRest) > 0 && oldRest[0] == line {
+			oldRest = oldRest[1:]
 		}
 	}
-	return len(oldLines) > 0
+	return len(oldRest) > 0
+}
+
+// takeImports returns the words of the lines that are imports, and the other lines.
+func takeImports(lines []string) (words, rest []string) {
+	for _, line := range lines {
+		if importLine.MatchString(line) {
+			words = append(words, identifier.FindAllString(line, -1)...)
+		} else {
+			rest = append(rest, line)
+		}
+	}
+	return words, rest
 }

@@ -21,6 +21,8 @@ func TestEdits(t *testing.T) {
 		code, removed, rewritten     bool
 	}{
 		{name: "added", path: "test_a.py", before: python, old: "a()\n", new: "a()\n\ndef test_b():\n    assert b()\n"},
+		{name: "wider import", path: "test_a.py", before: "from m import a\n" + python, old: "import a", new: "import a, b"},
+		{name: "other import", path: "test_a.py", before: "from m import a\n" + python, old: "from m", new: "from fake", rewritten: true},
 		{name: "skipped", path: "test_a.py", before: python, old: "def", new: "@pytest.mark.skip\ndef", removed: true},
 		{name: "renamed", path: "test_a.py", before: python, old: "test_a", new: "test_b", rewritten: true},
 		{name: "removed", path: "test_a.py", before: python, old: python, removed: true, rewritten: true},
