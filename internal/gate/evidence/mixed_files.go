@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"path"
 	"slices"
 
 	"hench/internal/gate/outline"
@@ -11,7 +12,9 @@ func (s *Survey) lookAtMixed(file string) {
 	v := s.read(file)
 	// A workspace's tool, which hench cannot follow, runs each package's own script.
 	withScripts := s.changesPlan(file) || v.existed && s.oldPlan.UnknownTests() != nil && runner.TestScripts(v.before) != runner.TestScripts(v.after) && !slices.Contains(s.oldPlan.Sources, file)
-	before, after := runner.Split(file, v.before, withScripts), runner.Split(file, v.after, withScripts)
+	// Nor can it follow tox or hatch, whose sections matter only to a gate that may start them.
+	splitsScripts := withScripts || path.Base(file) != "package.json" && s.oldPlan.UnknownTests() != nil
+	before, after := runner.Split(file, v.before, splitsScripts), runner.Split(file, v.after, splitsScripts)
 	isRust := outline.LanguageOf(file) == outline.Rust
 	codeChanged := v.tooLarge || !before.HasCodeOf(after)
 	testsChanged := before.Tests != after.Tests || withScripts

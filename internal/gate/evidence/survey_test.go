@@ -60,6 +60,8 @@ func TestTheOldTestsRunWhereTheWorkMayHaveBentThem(t *testing.T) {
 			files{"pnpm-workspace.yaml": "packages: [a]"}, true,
 		},
 
+		"tox's section, in use":  {"tox", files{"pyproject.toml": "[tool.tox]\na = 1\n"}, files{"pyproject.toml": "[tool.tox]\na = 2\n"}, true},
+		"tox's section, unused":  {"pytest", files{"pyproject.toml": "[tool.tox]\na = 1\n"}, files{"pyproject.toml": "[tool.tox]\na = 2\n"}, false},
 		"a test added":           {"pytest", files{"test_a.py": pythonTest}, files{"test_a.py": pythonTest + "def test_b(): pass\n"}, false},
 		"a compiler's option":    {"tsc && node --test dist", files{"tsconfig.json": "{}"}, files{"tsconfig.json": `{"compilerOptions": {}}`}, false},
 		"a module in new ground": {"go test ./...", nil, files{"b/go.mod": "module b"}, false},

@@ -29,8 +29,9 @@ func IsMixed(file string) bool {
 
 var (
 	testSection = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[(?:tool[.:](?:pytest|tox|hatch\.envs\.[\w-]*test)|\[test\]|profile\.test)`)
+		return regexp.MustCompile(`^\[(?:tool[.:]pytest|\[test\]|profile\.test)`)
 	})
+	scriptSection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[tool[.:](?:tox|hatch\.envs\.[\w-]*test)`) })
 	// testKey matches a line that can take tests out of a run, from among settings for other things.
 	testKey = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)^\s*(?:(?:test|doctest|autotests|harness|default-members|script-shell|ignore-scripts)\s*=.*)|\btest["']?:\s*\{(?s:.*)`)
@@ -39,7 +40,7 @@ var (
 
 func packageKeys() []string { return []string{"jest", "mocha", "vitest", "ava"} }
 
-// Split takes a mixed file apart. The scripts of a package.json go with the tests if they are said to.
+// Split takes a mixed file apart. With withScripts, the scripts of a package.json, tox or hatch go with the tests.
 func Split(file, text string, withScripts bool) Mixed {
 	m := Mixed{name: path.Base(file), Code: text}
 	switch {
@@ -63,7 +64,7 @@ func Split(file, text string, withScripts bool) Mixed {
 		var code, tests strings.Builder
 		part := &code
 		for line := range strings.Lines(text) {
-			if testSection().MatchString(line) {
+			if testSection().MatchString(line) || withScripts && scriptSection().MatchString(line) {
 				part = &tests
 			} else if strings.HasPrefix(line, "[") {
 				part = &code
