@@ -2,9 +2,12 @@ package modelserver
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/tidwall/gjson"
 )
 
 // anthropicCall is a call to the streaming form of the Messages API.
@@ -19,6 +22,15 @@ type anthropicCall struct {
 	Tools []struct {
 		Name string `json:"name"`
 	} `json:"tools"`
+
+	body gjson.Result
+}
+
+// UnmarshalJSON also keeps the body, which the signatures of thinking blocks cover.
+func (a *anthropicCall) UnmarshalJSON(data []byte) error {
+	type fields anthropicCall
+	a.body = gjson.ParseBytes(data)
+	return json.Unmarshal(data, (*fields)(a))
 }
 
 func (a *anthropicCall) conversation() conversation {
@@ -46,26 +58,41 @@ func (a *anthropicCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	}
 	setAnthropicLimit(w.Header(), reply)
 	index := 0
-	sendBlock := func(start, delta string) {
+	sendBlock := func(start string, deltas ...string) {
 		sendEvent(w, "content_block_start", `,"index":%d,"content_block":%s`, index, start)
-		sendEvent(w, "content_block_delta", `,"index":%d,"delta":%s`, index, delta)
+		for _, delta := range deltas {
+			sendEvent(w, "content_block_delta", `,"index":%d,"delta":%s`, index, delta)
+		}
 		sendEvent(w, "content_block_stop", `,"index":%d`, index)
 		index++
+	}
+	signer, _ := readSignatures(a.body) // only a strict server minds a fault
+	think := func(text string) {
+		if reply.Thinks {
+			sendBlock(`{"type":"thinking","thinking":"","signature":""}`, `{"type":"thinking_delta","thinking":`+toJSON(text)+`}`,
+				`{"type":"signature_delta","signature":`+toJSON(signer.sign(text))+`}`)
+		}
 	}
 
 	// As with the real API, the output count is a placeholder until the end.
 	sendEvent(w, "message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[],`+
 		`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`,
 		number, toJSON(a.Model), reply.Usage.Input, reply.Usage.CacheWrite, reply.Usage.CacheRead, min(1, reply.Usage.Output))
+	think("Is a < b?")
 	if reply.Text != "" {
+		signer.add(`{"type":"text","text":` + toJSON(reply.Text) + `}`)
 		sendBlock(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+toJSON(reply.Text)+`}`)
 	}
 	stopReason := "end_turn"
 	for i, call := range reply.ToolCalls {
 		stopReason = "tool_use"
-		sendBlock(
-			fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d_%d","name":%s,"input":{}}`, number, index, toJSON(call.Name)),
-			`{"type":"input_json_delta","partial_json":`+toJSON(reply.arguments(i))+`}`)
+		if reply.Thinks {
+			sendBlock(`{"type":"redacted_thinking","data":` + toJSON(signer.sign("")) + `}`)
+		}
+		think(call.Name)
+		use := fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d_%d","name":%s,"input":`, number, index, toJSON(call.Name))
+		signer.add(use + reply.arguments(i) + `}`)
+		sendBlock(use+`{}}`, `{"type":"input_json_delta","partial_json":`+toJSON(reply.arguments(i))+`}`)
 	}
 	if reply.End == Broken {
 		return

@@ -61,6 +61,9 @@ func (o *chatCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	if reply.End == CutOff {
 		reason = "length"
 	}
+	if reply.End == MalformedCall {
+		reason = "function_call_filter: MALFORMED_FUNCTION_CALL"
+	}
 	send(`"choices":[{"index":0,"delta":{},"finish_reason":%q}],`+
 		`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		reason, reply.promptTokens(), reply.Usage.Output, reply.promptTokens()+reply.Usage.Output, reply.Usage.CacheRead)

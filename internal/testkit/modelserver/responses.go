@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -47,19 +48,42 @@ func (o *responsesCall) conversation() conversation {
 	return c
 }
 
-func (*responsesCall) stream(w http.ResponseWriter, number int, reply Reply) {
+// The ids pair each reasoning item with the item that it led to, so that a strict server need remember nothing.
+const (
+	reasoningPrefix = "rs_"
+	reasonedSuffix  = "_reasoned"
+)
+
+func encrypted(reasoningID string) string { return "encrypted:" + reasoningID }
+
+func (o *responsesCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	sendEvent(w, "response.created", `,"response":{"id":"resp_%d"}`, number)
 	sendItem := func(item string, args ...any) {
 		sendEvent(w, "response.output_item.done", `,"item":%s`, fmt.Sprintf(item, args...))
 	}
+	// reason sends the reasoning for an item, if the reply has any, and returns the item's id.
+	reason := func(kind string, index int) string {
+		id := fmt.Sprintf("%s_%d_%d", kind, number, index)
+		if !reply.Thinks {
+			return id
+		}
+		id += reasonedSuffix
+		const item = `{"type":"reasoning","id":%q,"summary":[],"encrypted_content":%q}`
+		sendEvent(w, "response.output_item.added", `,"item":`+item, reasoningPrefix+id, "incomplete")
+		sendItem(item, reasoningPrefix+id, encrypted(reasoningPrefix+id))
+		return id
+	}
 	if reply.Text != "" {
-		sendItem(`{"type":"message","role":"assistant","id":"msg_%d","content":[{"type":"output_text","text":%s}]}`, number, toJSON(reply.Text))
+		sendItem(`{"type":"message","role":"assistant","id":%q,"content":[{"type":"output_text","text":%s}]}`, reason("msg", 0), toJSON(reply.Text))
+	} else if len(reply.ToolCalls) == 0 {
+		reason("msg", 0)
 	}
 	for i, call := range reply.ToolCalls {
-		if text, ok := call.Input.(string); ok {
+		if text, ok := call.Input.(string); ok && !slices.Contains(o.Tools, responsesTool{"function", call.Name}) {
 			sendItem(`{"type":"custom_tool_call","call_id":"call_%d_%d","name":%s,"input":%s}`, number, i, toJSON(call.Name), toJSON(text))
 		} else {
-			sendItem(`{"type":"function_call","call_id":"call_%d_%d","name":%s,"arguments":%s}`, number, i, toJSON(call.Name), toJSON(reply.arguments(i)))
+			sendItem(`{"type":"function_call","id":%q,"call_id":"call_%d_%d","name":%s,"arguments":%s}`,
+				reason("fc", i), number, i, toJSON(call.Name), toJSON(reply.arguments(i)))
 		}
 	}
 	if reply.End == Broken {
@@ -69,9 +93,10 @@ func (*responsesCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	if reply.End == CutOff {
 		event, details = "response.incomplete", `{"reason":"max_output_tokens"}`
 	}
-	sendEvent(w, event, `,"response":{"id":"resp_%d","incomplete_details":%s,"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+
+	sendEvent(w, event, `,"response":{"id":"resp_%d","model":%s,"incomplete_details":%s,`+
+		`"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+
 		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}}`,
-		number, details, reply.promptTokens(), reply.Usage.CacheRead, reply.Usage.Output, reply.promptTokens()+reply.Usage.Output)
+		number, toJSON(o.Model), details, reply.promptTokens(), reply.Usage.CacheRead, reply.Usage.Output, reply.promptTokens()+reply.Usage.Output)
 }
 
 func (o *responsesCall) fail(w http.ResponseWriter, reply Reply) { failAsOpenAI(w, o.Model, reply) }

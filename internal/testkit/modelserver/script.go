@@ -21,6 +21,7 @@ type Request struct {
 	ToolResults []ToolResult // those that came since the model's last reply
 	Tools       []string     // the names of the tools on offer
 
+	Path   string
 	Header http.Header
 	Body   string // as it came, for a test of the wire format itself
 }
@@ -37,6 +38,7 @@ type Reply struct {
 	ToolCalls []ToolCall
 	Usage     core.Tokens
 	End       End
+	Thinks    bool // before its text and before each call, in the Messages and Responses formats
 
 	Failure *Failure    // when set, the fields above are not sent
 	Limit   *core.Limit // the subscription's window is spent; with no Failure, overage pays
@@ -48,9 +50,10 @@ type End int
 
 // The kinds of End.
 const (
-	Whole  End = iota
-	CutOff     // the model ran out of tokens, half-way through its last tool call if it has one
-	Broken     // the stream stops after the content, with no reason given
+	Whole         End = iota
+	CutOff            // the model ran out of tokens, half-way through its last tool call if it has one
+	Broken            // the stream stops after the content, with no reason given
+	MalformedCall     // in Chat Completions, Gemini's reason for a tool call that it could not read
 )
 
 // ToolCall asks the agent to use one of its tools.

@@ -28,8 +28,8 @@ type Server struct {
 // Start returns a server that listens until it is closed.
 func Start(script Script) *Server { return start(script, nil) }
 
-// StartStrict is Start for a server that refuses what the real Messages and Chat Completions APIs
-// would. A request that it refuses reaches neither the script nor Requests.
+// StartStrict is Start for a server that refuses what the real Messages, Responses and Chat Completions
+// APIs would. A request that it refuses reaches neither the script nor Requests.
 func StartStrict(script Script, rules Rules) *Server { return start(script, &rules) }
 
 func start(script Script, rules *Rules) *Server {
@@ -80,6 +80,7 @@ func (s *Server) handler(newCall func(*http.Request) call) http.HandlerFunc {
 		}
 		req := c.conversation().request()
 		req.Header, req.Body = r.Header, string(body)
+		req.Path = r.URL.Path
 		if refusal := s.judge(c, req); refusal.Failure != nil {
 			c.fail(w, refusal)
 			return

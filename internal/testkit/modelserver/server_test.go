@@ -25,7 +25,7 @@ func post(t *testing.T, path string, reply modelserver.Reply, body string) (aske
 		t.Fatal(err)
 	}
 	asked = server.Requests()[0]
-	asked.Header, asked.Body = nil, ""
+	asked.Path, asked.Header, asked.Body = "", nil, ""
 	return asked, response.Header, string(data)
 }
 

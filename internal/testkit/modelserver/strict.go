@@ -17,6 +17,8 @@ type Rules struct {
 	Key        string   // empty demands that none is sent
 	Models     []string // those that it lists and serves; nil serves any
 	MaxContext int      // in bytes of a request's body; 0 is no limit
+	MaxReply   int64    // the highest limit on a reply's tokens that a request may set; 0 is any
+	ChatOnly   bool     // it is a gateway that lacks the Responses API
 }
 
 // checked is a call in a format whose rules the server knows.
@@ -37,6 +39,9 @@ func (s *Server) judge(c call, req Request) Reply {
 	if s.rules == nil || !ok {
 		return Reply{}
 	}
+	if _, responses := c.(*responsesCall); responses && s.rules.ChatOnly {
+		return Fail(http.StatusNotFound, "Not Found")
+	}
 	if req.Header.Get("X-Api-Key")+strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ") != s.rules.Key {
 		return Unauthorized()
 	}
@@ -48,6 +53,11 @@ func (s *Server) judge(c call, req Request) Reply {
 	}
 	if s.rules.Models != nil && !slices.Contains(s.rules.Models, req.Model) {
 		return UnknownModel(req.Model)
+	}
+	for _, name := range []string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
+		if limit := gjson.Get(req.Body, name).Int(); s.rules.MaxReply > 0 && limit > s.rules.MaxReply {
+			return Fail(http.StatusBadRequest, fmt.Sprintf("%s: %d > %d, the most that the model allows", name, limit, s.rules.MaxReply))
+		}
 	}
 	if s.rules.MaxContext > 0 && len(req.Body) > s.rules.MaxContext {
 		return TooLong()

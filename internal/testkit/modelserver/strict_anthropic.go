@@ -25,6 +25,8 @@ func (a *anthropicCall) check(header http.Header, body gjson.Result) error {
 		ttl := cmp.Or(mark.Get("ttl").Str, "5m")
 		err = cmp.Or(err, demand(mark.Get("type").Str == "ephemeral" && (ttl == "5m" || ttl == "1h"), "cache_control: %s is not valid", mark.Raw))
 	}
+	_, unsigned := readSignatures(body)
+	err = cmp.Or(err, unsigned)
 	var calls ledger
 	for i, m := range messages {
 		if fault := checkAnthropicMessage(m, []string{user, assistant}[i%2], &calls); fault != nil {
@@ -40,6 +42,7 @@ func checkAnthropicMessage(m gjson.Result, role string, calls *ledger) error {
 	if len(blocks) == 0 {
 		return errEmpty
 	}
+	err = cmp.Or(err, demand(!isThinking(blocks[len(blocks)-1]), "the final block of a message cannot be thinking"))
 	for _, block := range blocks {
 		switch kind := block.Get("type").Str; {
 		case kind == "tool_use" && role == assistant:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -16,6 +17,8 @@ func (o *chatCall) check(_ http.Header, body gjson.Result) error {
 		demand(!body.Get("max_tokens").Exists() || !body.Get("max_completion_tokens").Exists(), "only one limit on tokens may be set"),
 		demand(!definitions.Exists() || len(o.Tools) > 0, "tools: must not be empty"),
 		demand(len(definitions.Get(`#(type=="function")#`).Array()) == len(o.Tools), "tools: type must be function"),
+		demand(len(o.Tools) == 0 || !reasonsByDefault(o.Model) || body.Get("reasoning_effort").Str == "none",
+			"%s takes function tools only in /v1/responses", o.Model),
 		checkTools(definitions.Get("#.function"), "parameters"))
 	var calls ledger
 	for i, m := range messages {
@@ -24,6 +27,10 @@ func (o *chatCall) check(_ http.Header, body gjson.Result) error {
 		}
 	}
 	return cmp.Or(err, calls.settled())
+}
+
+func reasonsByDefault(model string) bool {
+	return strings.HasPrefix(model, "gpt-5.6") || strings.HasPrefix(model, "gpt-6")
 }
 
 func checkChatMessage(m gjson.Result, index int, calls *ledger) error {

@@ -25,12 +25,18 @@ const (
 		{"role":"system","content":"rules"},{"role":"user","content":"task"},
 		{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"ls","arguments":"{}"}}]},
 		{"role":"tool","tool_call_id":"a","content":"files"}]}`
+	goodResponses = `{"model":"m","stream":true,"store":false,"max_output_tokens":9,
+		"tools":[{"type":"function","name":"ls","strict":false,"parameters":` + schema + `}],"input":[
+		{"role":"user","content":"task"},
+		{"type":"reasoning","id":"rs_fc_reasoned","summary":[],"encrypted_content":"encrypted:rs_fc_reasoned"},
+		{"type":"function_call","id":"fc_reasoned","call_id":"a","name":"ls","arguments":"{}"},
+		{"type":"function_call_output","call_id":"a","output":"files"}]}`
 )
 
 func TestStrictServerRefuses(t *testing.T) {
-	const messages, chat = "/v1/messages", "/v1/chat/completions"
+	const messages, chat, responses = "/v1/messages", "/v1/chat/completions", "/v1/responses"
 	server := modelserver.StartStrict(func(modelserver.Request) modelserver.Reply { return modelserver.Reply{Text: "accepted"} },
-		modelserver.Rules{Key: "key", Models: []string{"m"}, MaxContext: 2000})
+		modelserver.Rules{Key: "key", Models: []string{"m"}, MaxContext: 2000, MaxReply: 9})
 	defer server.Close()
 	send := func(path, key, body string) string {
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+path, strings.NewReader(body))
@@ -60,6 +66,20 @@ func TestStrictServerRefuses(t *testing.T) {
 		{messages, "messages.2.content", `"go on"`, "no result"},
 		{messages, "tools.0.input_schema.type", `"string"`, "must be object"},
 		{messages, "tools.0.input_schema.required.0", `"other"`, "not defined"},
+		{messages, "max_tokens", "10", "the most"},
+		{messages, "messages.1.content.0", `{"type":"thinking","thinking":"","signature":"other"}`, "Invalid `signature`"},
+		{responses, "max_output_tokens", "9", "accepted"},
+		{responses, "max_output_tokens", "10", "the most"},
+		{responses, "store", "true", "stores no"},
+		{responses, "previous_response_id", `"resp_1"`, "stores no"},
+		{responses, "tools.0.strict", "null", "strict"},
+		{responses, "input.1.encrypted_content", "null", "missing or incomplete"},
+		{responses, "input.1", `{"type":"item_reference"}`, "cannot be here"},
+		{responses, "input.1", `{"role":"assistant","content":"so"}`, "lacks its reasoning"},
+		{responses, "input.2.id", "null", "lacks the item"},
+		{responses, "input.3.call_id", `"b"`, "answers no call"},
+		{responses, "input.3", `{"role":"user","content":"go on"}`, "no result"},
+		{chat, "model", `"gpt-5.6-terra"`, "/v1/responses"},
 		{chat, "max_tokens", "9", "accepted"},
 		{chat, "max_completion_tokens", "9", "only one"},
 		{chat, "messages.1.content", long, "context_length_exceeded"},
@@ -72,7 +92,7 @@ func TestStrictServerRefuses(t *testing.T) {
 		{chat, "tools.0.function.name", `"l s"`, "name"},
 		{chat, "tools.0.function.parameters.properties.path.type", `"array"`, "lacks items"},
 	} {
-		body, _ := sjson.SetRaw(map[string]string{messages: goodMessages, chat: goodChat}[c.path], c.field, c.value)
+		body, _ := sjson.SetRaw(map[string]string{messages: goodMessages, chat: goodChat, responses: goodResponses}[c.path], c.field, c.value)
 		if got := send(c.path, "key", body); !strings.Contains(got, c.want) {
 			t.Errorf("%s with %s = %.40s: want %q in\n%s", c.path, c.field, c.value, c.want, got)
 		}
@@ -80,7 +100,7 @@ func TestStrictServerRefuses(t *testing.T) {
 	if got := send(messages, "", goodMessages); !strings.Contains(got, "authentication_error") {
 		t.Errorf("with no key: %s", got)
 	}
-	if len(server.Requests()) != 2 || len(server.Faults()) == 0 {
+	if len(server.Requests()) != 3 || len(server.Faults()) == 0 {
 		t.Errorf("%d requests reached the script, and the faults are %q", len(server.Requests()), server.Faults())
 	}
 }
