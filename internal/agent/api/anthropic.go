@@ -3,9 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -14,15 +15,11 @@ import (
 	"hench/internal/core"
 )
 
-// defaultReplyTokens is within what every current model allows. The Messages API demands a figure.
-const defaultReplyTokens = 16384
-
 // anthropicAPI speaks the Messages API.
 type anthropicAPI struct {
-	service   anthropic.MessageService
-	model     string
-	maxTokens int64
-	cache     anthropic.CacheControlEphemeralParam // zero marks nothing
+	service anthropic.MessageService
+	model   string
+	cache   anthropic.CacheControlEphemeralParam // zero marks nothing
 }
 
 func newAnthropic(s server, o Options, model string) *anthropicAPI {
@@ -31,9 +28,7 @@ func newAnthropic(s server, o Options, model string) *anthropicAPI {
 		options = anthropic.DefaultClientOptions()
 	}
 	options = append(options, option.WithBaseURL(s.url.String()), option.WithMaxRetries(0), option.WithoutOpenTelemetry())
-	p := &anthropicAPI{
-		service: anthropic.NewMessageService(options...), model: model, maxTokens: int64(cmp.Or(o.MaxReplyTokens, defaultReplyTokens)),
-	}
+	p := &anthropicAPI{service: anthropic.NewMessageService(options...), model: model}
 	if o.PromptCache {
 		p.cache = anthropic.NewCacheControlEphemeralParam()
 		if o.CacheTTL == string(anthropic.CacheControlEphemeralTTLTTL1h) {
@@ -46,21 +41,32 @@ func newAnthropic(s server, o Options, model string) *anthropicAPI {
 func (p *anthropicAPI) send(ctx context.Context, c *conversation, w *wire) (answer, error) {
 	stream := p.service.NewStreaming(ctx, p.params(c), option.WithMiddleware(w.intercept))
 	defer stream.Close()
-	var reply anthropicReply
-	for stream.Next() {
-		if event := stream.Current(); reply.add(&event) {
-			break
+	var reply anthropic.Message
+	inputs := map[int][]byte{} // the accumulator passes off a call whose input is broken as one with none
+	stopped := false
+	for !stopped && stream.Next() {
+		event := stream.Current()
+		if err := reply.Accumulate(event); err != nil {
+			return anthropicAnswer(&reply, inputs), fmt.Errorf("read the reply's stream: %w", err)
 		}
+		if event.Type == "content_block_delta" {
+			inputs[int(event.Index)] = reply.Content[event.Index].Input
+		}
+		stopped = event.Type == "message_stop"
+	}
+	a := anthropicAnswer(&reply, inputs)
+	if stopped {
+		a.end = cmp.Or(a.end, whole)
 	}
 	if inStream, ok := errors.AsType[*anthropic.Error](stream.Err()); ok {
-		return reply.finish(), &refusal{body: inStream.RawJSON()}
+		return a, &refusal{body: inStream.RawJSON()}
 	}
-	return reply.finish(), stream.Err()
+	return a, stream.Err()
 }
 
 func (p *anthropicAPI) params(c *conversation) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{
-		Model: p.model, MaxTokens: p.maxTokens,
+		Model: p.model, MaxTokens: c.room.reply,
 		System: []anthropic.TextBlockParam{{Text: c.system, CacheControl: p.cache}}, // the mark covers the tools too
 	}
 	for _, spec := range c.tools {
@@ -69,11 +75,11 @@ func (p *anthropicAPI) params(c *conversation) anthropic.MessageNewParams {
 		}})
 	}
 	for i, m := range c.messages {
-		blocks := anthropicBlocks(m)
 		if m.fromModel {
-			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(blocks...))
+			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(assistantBlocks(m)...))
 			continue
 		}
+		blocks := userBlocks(m)
 		// The last mark writes the cache. The one before it reads what the previous request
 		// wrote, which the API would not find by itself behind a reply with many calls.
 		if i >= len(c.messages)-3 {
@@ -84,83 +90,55 @@ func (p *anthropicAPI) params(c *conversation) anthropic.MessageNewParams {
 	return params
 }
 
-func anthropicBlocks(m message) (blocks []anthropic.ContentBlockParamUnion) {
-	for _, block := range m.thinking {
-		blocks = append(blocks, param.Override[anthropic.ContentBlockParamUnion](block))
-	}
+func userBlocks(m message) (blocks []anthropic.ContentBlockParamUnion) {
 	for _, r := range m.results {
 		blocks = append(blocks, anthropic.NewToolResultBlock(r.id, r.Text, r.IsError))
 	}
 	if m.text != "" {
 		blocks = append(blocks, anthropic.NewTextBlock(m.text))
 	}
-	for _, call := range m.calls {
-		blocks = append(blocks, anthropic.NewToolUseBlock(call.id, call.input, call.name))
+	return blocks
+}
+
+// assistantBlocks gives a reply back as it came, but for what was mended or trimmed in its calls.
+func assistantBlocks(m message) []anthropic.ContentBlockParamUnion {
+	blocks, calls := slices.Clone(m.blocks), m.calls
+	for i, block := range blocks {
+		if block.OfToolUse != nil {
+			use := *block.OfToolUse
+			use.ID, use.Name, use.Input = calls[0].id, calls[0].name, calls[0].input
+			blocks[i].OfToolUse, calls = &use, calls[1:]
+		}
 	}
 	return blocks
 }
 
-// anthropicReply gathers a stream. The SDK's accumulator would pass off a call whose input is broken as one with none.
-type anthropicReply struct {
-	answer
-	blocks []*anthropicBlock
-}
-
-type anthropicBlock struct {
-	index     int64
-	start     anthropic.ContentBlockStartEventContentBlockUnion
-	streamed  []byte // its text, thinking or input
-	signature string
-}
-
-// add reports whether the event is the last.
-func (r *anthropicReply) add(event *anthropic.MessageStreamEventUnion) (last bool) {
-	switch event.Type {
-	case "message_start":
-		u := event.Message.Usage
-		r.model = event.Message.Model
-		r.tokens = core.Tokens{Input: u.InputTokens, Output: u.OutputTokens, CacheWrite: u.CacheCreationInputTokens, CacheRead: u.CacheReadInputTokens}
-	case "content_block_start":
-		r.blocks = append(r.blocks, &anthropicBlock{index: event.Index, start: event.ContentBlock})
-	case "content_block_delta":
-		for _, block := range slices.Backward(r.blocks) {
-			if d := event.Delta; block.index == event.Index {
-				block.streamed = append(block.streamed, d.Text+d.Thinking+d.PartialJSON...)
-				block.signature += d.Signature
-				break
+// anthropicAnswer reads a reply, with the inputs that were streamed for its calls by their blocks' indexes.
+func anthropicAnswer(reply *anthropic.Message, inputs map[int][]byte) answer {
+	// This completes the blocks that a server left open, and cannot fail.
+	_ = reply.Accumulate(anthropic.MessageStreamEventUnion{Type: "message_stop"})
+	u := reply.Usage
+	a := answer{end: endingOf(string(reply.StopReason)), model: reply.Model, tokens: core.Tokens{
+		Input: u.InputTokens, Output: u.OutputTokens, CacheWrite: u.CacheCreationInputTokens, CacheRead: u.CacheReadInputTokens,
+	}}
+	for i, block := range reply.Content {
+		a.text += block.Text
+		switch {
+		case block.Type == "text" && strings.TrimSpace(block.Text) == "", block.Type == "thinking" && block.Signature == "":
+			continue // the API would refuse it
+		case block.Type == "tool_use":
+			call := toolCall{id: block.ID, name: block.Name, input: block.Input}
+			if streamed, ok := inputs[i]; ok {
+				call.input = streamed
 			}
+			a.calls = append(a.calls, call)
 		}
-	case "message_delta":
-		// These are totals, and any but the output may be missing.
-		u, before := event.Usage, r.tokens
-		r.tokens = core.Tokens{
-			Input: cmp.Or(u.InputTokens, before.Input), Output: cmp.Or(u.OutputTokens, before.Output),
-			CacheWrite: cmp.Or(u.CacheCreationInputTokens, before.CacheWrite), CacheRead: cmp.Or(u.CacheReadInputTokens, before.CacheRead),
-		}
-		r.end = cmp.Or(endingOf(string(event.Delta.StopReason)), r.end)
-	case "message_stop":
-		r.end = cmp.Or(r.end, whole)
-		return true
+		a.blocks = append(a.blocks, block.ToParam())
 	}
-	return false
+	a.blocks = trimEnd(a.blocks, isThinking)
+	return a
 }
 
-func (r *anthropicReply) finish() answer {
-	for _, block := range r.blocks {
-		switch start, streamed := block.start, string(block.streamed); start.Type {
-		case "text":
-			r.text += start.Text + streamed
-		case "tool_use":
-			r.calls = append(r.calls, toolCall{id: start.ID, name: start.Name, input: []byte(cmp.Or(streamed, start.JSON.Input.Raw()))})
-		case "redacted_thinking":
-			r.thinking = append(r.thinking, json.RawMessage(start.RawJSON()))
-		case "thinking":
-			// One that was cut off has no signature, and would be refused.
-			if signature := start.Signature + block.signature; signature != "" {
-				thought, _ := json.Marshal(anthropic.ThinkingBlockParam{Thinking: start.Thinking + streamed, Signature: signature})
-				r.thinking = append(r.thinking, thought)
-			}
-		}
-	}
-	return r.answer
+func isThinking(block anthropic.ContentBlockParamUnion) bool {
+	return block.OfThinking != nil || block.OfRedactedThinking != nil
 }

@@ -18,7 +18,7 @@ type Options struct {
 	Key       string // empty is the vendor's variable; "local" has none and needs none
 	KeySource string // the setting or variable that gave Key
 
-	MaxReplyTokens int    // of one reply; 0 leaves it to the provider, where that is allowed
+	MaxReplyTokens int    // of one reply, with its thinking; required
 	MaxRetries     int    // of one request
 	PromptCache    bool   // for Anthropic; the others cache by themselves
 	CacheTTL       string // "5m" or "1h"
@@ -68,7 +68,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if err != nil {
 		return agent.Reply{}, err
 	}
-	talk := newConversation(server.window)
+	talk := newConversation(server.window, projectGuide(req.Dir))
 	if req.Session != "" {
 		talk = a.sessions.take(req.Session)
 		if talk == nil {
@@ -94,7 +94,8 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		options: a.options, req: req, server: server, provider: server.provider(a.options, req.Model),
 		box: box, talk: talk, report: reporter{req: req, keys: keys, stop: stop},
 	}
-	talk.equip(systemPrompt(req.Dir, req.Access.ReadOnly), box.Specs())
+	talk.equip(req.Access.ReadOnly, box.Specs())
+	talk.room.reply = int64(a.options.MaxReplyTokens)
 	err = l.run(ctx)
 
 	l.reply.Session, l.reply.Text = talk.id, keys.Replace(l.reply.Text)

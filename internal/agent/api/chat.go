@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -14,19 +15,21 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 )
 
-// chatAPI speaks Chat Completions, to OpenAI and to the servers that imitate it.
+// chatAPI speaks Chat Completions, to Gemini, local servers and gateways.
 type chatAPI struct {
 	options   []option.RequestOption
 	model     string
 	findModel bool
-	maxTokens int64
 
 	// A server's dialect is guessed from the vendor, and corrected by its complaints.
 	oldLimitName, limitRenamed, noUsageOption bool
 }
 
-func newChat(s server, o Options, model string) *chatAPI {
-	var options []option.RequestOption
+func newChat(s server, model string) *chatAPI {
+	return &chatAPI{options: openAIOptions(s), model: model, findModel: model == "" && s.name == local, oldLimitName: s.name != codex}
+}
+
+func openAIOptions(s server) (options []option.RequestOption) {
 	if s.name == codex {
 		// These hold OpenAI's key and the account's ids, which no other vendor may see.
 		options = openai.DefaultClientOptions()
@@ -35,10 +38,7 @@ func newChat(s server, o Options, model string) *chatAPI {
 	if s.key != "" {
 		options = append(options, option.WithAPIKey(s.key))
 	}
-	return &chatAPI{
-		options: options, model: model, findModel: model == "" && s.name == local,
-		maxTokens: int64(o.MaxReplyTokens), oldLimitName: s.name != codex,
-	}
+	return options
 }
 
 func (p *chatAPI) send(ctx context.Context, c *conversation, w *wire) (answer, error) {
@@ -47,7 +47,7 @@ func (p *chatAPI) send(ctx context.Context, c *conversation, w *wire) (answer, e
 	}
 	for {
 		a, err := p.stream(ctx, c, w)
-		if r, ok := errors.AsType[*refusal](err); !ok || !p.adapt(r) {
+		if r, ok := errors.AsType[*refusal](err); !ok || !p.adapt(r, c.room.reply) {
 			return a, err
 		}
 	}
@@ -68,11 +68,12 @@ func (p *chatAPI) onlyModel(ctx context.Context) string {
 }
 
 // adapt reports whether r is about a parameter that the next request can do without.
-func (p *chatAPI) adapt(r *refusal) bool {
+func (p *chatAPI) adapt(r *refusal, limit int64) bool {
+	overLimit := r.tooLong() || r.mentions(strconv.FormatInt(limit, 10))
 	switch {
 	case r.status != http.StatusBadRequest && r.status != http.StatusUnprocessableEntity:
 		return false
-	case r.mentions("max_completion_tokens") && !r.tooLong() && !p.limitRenamed:
+	case r.mentions("max_completion_tokens") && !overLimit && !p.limitRenamed:
 		p.oldLimitName, p.limitRenamed = !p.oldLimitName, true
 	case r.mentions("stream_options") && !p.noUsageOption:
 		p.noUsageOption = true
@@ -106,10 +107,10 @@ func (p *chatAPI) params(c *conversation) openai.ChatCompletionNewParams {
 	if !p.noUsageOption {
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
-	if p.maxTokens > 0 && p.oldLimitName {
-		params.MaxTokens = openai.Int(p.maxTokens)
-	} else if p.maxTokens > 0 {
-		params.MaxCompletionTokens = openai.Int(p.maxTokens)
+	if p.oldLimitName {
+		params.MaxTokens = openai.Int(c.room.reply)
+	} else {
+		params.MaxCompletionTokens = openai.Int(c.room.reply)
 	}
 	for _, spec := range c.tools {
 		function := shared.FunctionDefinitionParam{Name: spec.Name, Description: openai.String(spec.Description)}

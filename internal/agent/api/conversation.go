@@ -7,17 +7,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/openai/openai-go/v3/responses"
+
 	"hench/internal/tools"
 )
 
-// conversation is all that a request carries, in no provider's format.
+// conversation is all that a request carries.
 // The user and the model take turns, and each call has its result in the next message.
 type conversation struct {
 	id       string
+	guide    string // the project's instructions as they were at the start, since a change would cost the cache and the thinking
 	system   string
 	tools    []tools.Spec
 	messages []message
 	room     room
+	chatOnly bool // the server lacks the Responses API
 }
 
 type message struct {
@@ -26,9 +31,12 @@ type message struct {
 
 	results []result // the user's; they go before the text
 
-	calls     []toolCall        // the model's
-	thinking  []json.RawMessage // Anthropic's blocks, which it wants back as they came
-	reasoning string            // the reasoning_content that some chat servers want back
+	calls []toolCall // the model's
+
+	// A reply as its API wants it back, with the thinking in its place. The calls in it are sent from the field above.
+	blocks    []anthropic.ContentBlockParamUnion
+	items     []responses.ResponseOutputItemUnion
+	reasoning string // the reasoning_content of some chat servers
 }
 
 type toolCall struct {
@@ -43,25 +51,42 @@ type result struct {
 	tools.Output
 }
 
-func newConversation(window int64) *conversation {
-	return &conversation{id: rand.Text(), room: room{window: window}}
+func newConversation(window int64, guide string) *conversation {
+	return &conversation{id: rand.Text(), guide: guide, room: room{window: window}}
 }
 
 // equip sets what goes before the messages.
-func (c *conversation) equip(system string, specs []tools.Spec) {
-	same := func(a, b tools.Spec) bool { return a.Name == b.Name && a.Description == b.Description }
+func (c *conversation) equip(readOnly bool, specs []tools.Spec) {
+	system := systemPrompt(readOnly) + c.guide
+	same := func(a, b tools.Spec) bool {
+		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+	}
 	if system != c.system || !slices.EqualFunc(specs, c.tools, same) {
-		c.dropThinking()
+		c.changed(0)
 	}
 	c.system, c.tools = system, specs
 }
 
-// dropThinking follows a change to what was already sent, since a block's signature may cover all that came before it.
-func (c *conversation) dropThinking() {
-	for i := range c.messages {
-		c.messages[i].thinking = nil
+// changed follows a change to a message that was already sent. Anthropic's signature on a thinking
+// block covers all that came before it, so the blocks from that message on would be refused.
+func (c *conversation) changed(first int) {
+	for i := first; i < len(c.messages); i++ {
+		c.messages[i].blocks = slices.DeleteFunc(c.messages[i].blocks, isThinking)
 	}
 }
+
+// dropThinking removes all thinking blocks and reasoning items, and reports whether there were any.
+func (c *conversation) dropThinking() (dropped bool) {
+	for i := range c.messages {
+		m := &c.messages[i]
+		before := len(m.blocks) + len(m.items)
+		m.blocks, m.items = slices.DeleteFunc(m.blocks, isThinking), slices.DeleteFunc(m.items, isReasoning)
+		dropped = dropped || len(m.blocks)+len(m.items) < before
+	}
+	return dropped
+}
+
+func (c *conversation) hasReply() bool { return len(c.messages) > 1 }
 
 // tell adds the user's words.
 func (c *conversation) tell(text string) {
@@ -74,6 +99,9 @@ func (c *conversation) tell(text string) {
 
 // hear adds the model's reply in a form that the provider will take back, and returns that form.
 func (c *conversation) hear(a answer) message {
+	if a.end == malformedCall {
+		return message{}
+	}
 	m := a.message
 	m.fromModel = true
 	if strings.TrimSpace(m.text) == "" {

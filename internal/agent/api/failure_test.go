@@ -34,7 +34,7 @@ func TestFailuresAreSorted(t *testing.T) {
 			{modelserver.NoCredit(), agent.Permanent, "credit", 1, time.Time{}},
 			{modelserver.UnknownModel("m"), agent.Permanent, "--model", 1, time.Time{}},
 			{modelserver.Fail(400, "m does not support tools"), agent.Permanent, "--model", 1, time.Time{}},
-			{modelserver.Fail(400, "max_tokens: 4096 > 100"), agent.Permanent, "hench.maxTokens", 1, time.Time{}},
+			{modelserver.Fail(400, "max_tokens: 4096 > 100"), agent.Permanent, "hench.maxReplyTokens", 2, time.Time{}},
 			{with(modelserver.Overloaded(), "Retry-After", "0"), agent.Transient, "verloaded", 3, time.Time{}},
 			{with(modelserver.Overloaded(), "X-Should-Retry", "false"), agent.Transient, "verloaded", 1, time.Time{}},
 			{with(modelserver.Overloaded(), "Retry-After", "3600"), agent.Limit, "verloaded", 1, later},
@@ -77,6 +77,10 @@ func TestErrorsOfOtherShapes(t *testing.T) {
 		{"local", status(502, "<html>Bad gateway</html>"), agent.Transient, "Bad gateway"},
 		{"local", status(500, `{"error":"out of memory"}`), agent.Transient, "500: out of memory"},
 		{"local", stream(`{"error":{"message":"crashed"}}`), agent.Transient, ": crashed"},
+		{"codex", stream(`{"type":"error","code":"server_error","message":"Try again"}`), agent.Transient, ": Try again"},
+		{"codex", stream(`{"type":"error","error":{"code":"insufficient_quota","message":"Pay"}}`), agent.Permanent, "credit"},
+		{"codex", stream(`{"type":"response.failed","response":{"error":{"code":"server_error","message":"Failed"}}}`), agent.Transient, ": Failed"},
+		{"codex", http.NotFound, agent.Permanent, "llm.codex.api_endpoint"},
 		{"claude", stream(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`), agent.Transient, ": Overloaded"},
 	} {
 		r, _ := raw(t, c.vendor, c.handler)

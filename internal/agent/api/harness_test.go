@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 func now() time.Time { return time.Unix(1_800_000_000, 0) }
 
 func eachFormat(t *testing.T, test func(t *testing.T, vendor string)) {
-	for _, vendor := range []string{"claude", "codex"} {
+	for _, vendor := range []string{"claude", "codex", "google"} {
 		t.Run(vendor, func(t *testing.T) { test(t, vendor) })
 	}
 }

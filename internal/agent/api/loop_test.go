@@ -114,7 +114,7 @@ func TestCutOffReply(t *testing.T) {
 			t.Errorf("whole: %v, half: %v, and the model was told\n%s", r.has("whole"), r.has("half"), text)
 		}
 
-		strict(t, vendor, inOrder(rambling)).fails("hench.maxTokens")
+		strict(t, vendor, inOrder(rambling)).fails("Raise hench.maxReplyTokens")
 	})
 }
 

@@ -27,12 +27,12 @@ You are here only to look. Change no file, not even through a command.
 )
 
 // systemPrompt holds nothing that differs between tasks, so that they share the provider's cache.
-func systemPrompt(dir string, readOnly bool) string {
+func systemPrompt(readOnly bool) string {
 	role := changing
 	if readOnly {
 		role = looking
 	}
-	return setting + role + projectGuide(dir)
+	return setting + role
 }
 
 // projectGuide returns the section with the project's instructions for agents, if it has any.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"hench/internal/core"
 )
@@ -28,20 +29,33 @@ const (
 	whole
 	cutOff
 	refused
+	malformedCall // Gemini could not read the tool call that its model wrote
 )
 
-// endingOf reads the reason for a reply's end, in either format's words.
+// endingOf reads the reason for a reply's end, in any format's words.
 func endingOf(reason string) ending {
-	switch reason {
+	// Gemini adds a reason of its own, as in "function_call_filter: MALFORMED_FUNCTION_CALL".
+	kind, _, _ := strings.Cut(strings.ToLower(reason), ":")
+	switch kind {
 	case "":
 		return unfinished
 	case "max_tokens", "length", "model_context_window_exceeded":
 		return cutOff
 	case "refusal", "content_filter":
 		return refused
+	case "function_call_filter", "malformed_function_call":
+		return malformedCall
 	default:
 		return whole
 	}
+}
+
+// trimEnd takes the thinking off the end of a reply. No API takes back thinking that led to nothing.
+func trimEnd[T any](parts []T, isThinking func(T) bool) []T {
+	for len(parts) > 0 && isThinking(parts[len(parts)-1]) {
+		parts = parts[:len(parts)-1]
+	}
+	return parts
 }
 
 var errBrokenStream = errors.New("the reply's stream ended early")

@@ -51,6 +51,24 @@ func (r *refusal) tooLong() bool {
 		"exceeds the maximum number of tokens", "request too large")
 }
 
+// aboutReplyLimit reports whether the server names the limit on a reply as its reason.
+func (r *refusal) aboutReplyLimit() bool {
+	return r.status != http.StatusTooManyRequests &&
+		r.mentions("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens", "maximum tokens")
+}
+
+// aboutThinking reports whether the server will not take back the model's thinking.
+func (r *refusal) aboutThinking() bool {
+	return (r.status == http.StatusBadRequest || r.status == http.StatusNotFound) &&
+		r.mentions("thinking", "reasoning", "encrypted_content", "'rs_")
+}
+
+// unknownPath reports whether the server lacks the API that it was asked in.
+func (r *refusal) unknownPath() bool {
+	return r.status == http.StatusMethodNotAllowed || r.status == http.StatusNotImplemented ||
+		(r.status == http.StatusNotFound && r.field("error.code").Str != "model_not_found")
+}
+
 // reset returns the time at which the server says to try again, or zero.
 func (r *refusal) reset(now time.Time) time.Time {
 	retryAfter := r.header.Get("Retry-After")

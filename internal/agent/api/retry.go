@@ -33,17 +33,18 @@ func (l *loop) ask(ctx context.Context) (answer, error) {
 		words := l.report.keys.Replace(l.server.url.Host + ": " + r.Error())
 		l.report.note("%s", words)
 
-		if r.tooLong() {
-			freed := l.talk.overflowed()
-			if freed == 0 {
-				return a, fmt.Errorf("%s\nNothing more can be left out. Use a model with a larger context, or split the work.", words)
-			}
-			l.trimmed(freed)
+		if l.askForLess(r) {
 			continue
+		}
+		if r.tooLong() {
+			return a, fmt.Errorf("%s\nNothing more can be left out. Use a model with a larger context, or split the work.", words)
 		}
 
 		now := l.options.Now()
 		reset := r.reset(now)
+		if !l.talk.hasReply() && !l.talk.chatOnly {
+			words += l.server.gatewayHint(r.status)
+		}
 		failure := l.sort(err, r, words, now, reset)
 		if !r.worthRetrying(failure) {
 			return a, failure
@@ -65,6 +66,30 @@ func (l *loop) ask(ctx context.Context) (answer, error) {
 			return a, context.Cause(ctx)
 		}
 	}
+}
+
+// askForLess takes out of the next request what r objects to, and reports whether there was any.
+func (l *loop) askForLess(r *refusal) bool {
+	overLimit := r.aboutReplyLimit()
+	if r.tooLong() {
+		// Some servers count the limit on the reply against the context, so the larger of the two gives way.
+		overLimit = l.talk.room.reply > l.talk.tokens()
+	}
+	if overLimit && l.talk.room.halveReply() {
+		l.report.note("lowered the limit on a reply to %d tokens", l.talk.room.reply)
+		return true
+	}
+	if r.tooLong() {
+		if freed := l.talk.overflowed(); freed > 0 {
+			l.trimmed(freed)
+			return true
+		}
+	}
+	if (r.tooLong() || r.aboutThinking()) && l.talk.dropThinking() {
+		l.report.note("removed the model's thinking from the conversation")
+		return true
+	}
+	return false
 }
 
 // request makes one request, and counts what it used if it fails.
@@ -112,9 +137,9 @@ func (l *loop) sort(err error, r *refusal, words string, now, reset time.Time) e
 		return sorted
 	case r.status == 0 || r.status == http.StatusConflict:
 		return &agent.Error{Class: agent.Transient, Message: words}
-	case r.mentions("max_tokens", "max_completion_tokens"):
-		return permanent(words, "Lower hench.maxTokens to what the model allows.")
-	case len(l.talk.messages) == 1 && !r.mentions("policy", "filter"):
+	case r.aboutReplyLimit():
+		return permanent(words, "Lower hench.maxReplyTokens to what the model allows.")
+	case !l.talk.hasReply() && !r.mentions("policy", "filter"):
 		// Nothing of the model's was in the request, so the next task would fare no better.
 		return permanent(words, "Choose a model that the server has and that can call tools, with --model.")
 	default:

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,10 @@ const (
 	local  = "local"
 )
 
-const dialTimeout = 10 * time.Second
+const (
+	dialTimeout = 10 * time.Second
+	chatPath    = "/chat/completions"
+)
 
 // vendor is what holds for a vendor unless the user says otherwise.
 type vendor struct {
@@ -44,8 +48,9 @@ func vendors() map[string]vendor {
 // server is where a vendor's requests go, and with which key.
 type server struct {
 	vendor
-	name string
-	url  *url.URL
+	name     string
+	url      *url.URL
+	chatOnly bool // the endpoint names Chat Completions
 
 	key, keySource string
 }
@@ -72,8 +77,9 @@ func findServer(o Options) (server, error) {
 		// The text is not quoted, since it may be a key in the wrong place.
 		return server{}, permanent("the API endpoint for "+s.name+" is not an http:// or https:// address", s.addressFix())
 	}
-	s.url.Path = strings.TrimRight(s.url.Path, "/")
+	s.url.Path, s.chatOnly = strings.CutSuffix(strings.TrimRight(s.url.Path, "/"), chatPath)
 	switch {
+	case s.chatOnly: // the address is complete
 	case s.name == claude:
 		s.url.Path = strings.TrimSuffix(s.url.Path, "/v1") // the SDK adds it
 	case s.url.Path == "" && (o.Endpoint != "" || s.name == local): // OPENAI_BASE_URL means to OpenAI what it means to its SDK
@@ -84,10 +90,25 @@ func findServer(o Options) (server, error) {
 }
 
 func (s server) provider(o Options, model string) provider {
-	if s.name == claude {
+	switch {
+	case s.name == claude:
 		return newAnthropic(s, o, model)
+	case s.speaksResponses():
+		return newResponses(s, model)
+	default:
+		return newChat(s, model)
 	}
-	return newChat(s, o, model)
+}
+
+func (s server) speaksResponses() bool { return s.name == codex && !s.chatOnly }
+
+// gatewayHint is a line to add to the refusal of a first request, if its status may mean that a gateway lacks the Responses API.
+func (s server) gatewayHint(status int) string {
+	unclear := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError}
+	if !s.speaksResponses() || s.url.String() == s.address || !slices.Contains(unclear, status) {
+		return ""
+	}
+	return "\nIf this gateway lacks the Responses API, set llm.codex.api_endpoint in .n-dx.local.json to its address with " + chatPath + " at the end."
 }
 
 // checkListening spares the user a run that waits for a server which nobody has started.

@@ -10,6 +10,9 @@ const (
 	// smallText is the size up to which taking a text out is not worth what the model loses.
 	smallText = 500
 
+	// minReplyTokens is the least room in which a reply can do useful work.
+	minReplyTokens = 2000
+
 	trimmedOutput = "[This output was removed to save room. Call the tool again if you need it.]"
 	trimmedInput  = `"[removed afterwards to save room]"`
 	trimmedMiddle = "\n[The middle of this output was removed to save room. Ask for a smaller part.]\n"
@@ -20,6 +23,16 @@ type room struct {
 	window  int64
 	surplus int64 // of the provider's last count over the estimate from the size
 	floor   int64 // what the last trim left
+	reply   int64 // the limit on a reply
+}
+
+// halveReply lowers the limit on a reply, and reports whether it could.
+func (r *room) halveReply() bool {
+	if r.reply/2 < minReplyTokens {
+		return false
+	}
+	r.reply /= 2
+	return true
 }
 
 // measured takes in the provider's count of the conversation as it stands.
@@ -66,15 +79,16 @@ func (c *conversation) overflowed() int {
 func (c *conversation) trim(pressed bool) (freed int) {
 	size := c.size()
 	old, newest := c.messages[:len(c.messages)-1], c.messages[len(c.messages)-1]
-	for _, m := range old {
+	for at, m := range old {
 		for i := range m.results {
 			if text := &m.results[i].Text; freed < size/2 && len(*text) > smallText {
 				freed += len(*text) - len(trimmedOutput)
 				*text = trimmedOutput
+				c.changed(at)
 			}
 		}
 	}
-	for _, m := range old {
+	for at, m := range old {
 		for i := range m.calls {
 			// A model may copy the mark into a new call, so inputs go only when outputs gave little.
 			if input := &m.calls[i].input; freed < size/4 && len(*input) > smallText {
@@ -82,6 +96,7 @@ func (c *conversation) trim(pressed bool) (freed int) {
 				if len(short) < len(*input) {
 					freed += len(*input) - len(short)
 					*input = short
+					c.changed(at)
 				}
 			}
 		}
@@ -94,9 +109,6 @@ func (c *conversation) trim(pressed bool) (freed int) {
 				freed += len(text) - len(newest.results[i].Text)
 			}
 		}
-	}
-	if freed > 0 {
-		c.dropThinking()
 	}
 	c.room.floor = c.tokens()
 	return freed

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"strings"
 
 	"hench/internal/agent"
 )
@@ -15,12 +16,14 @@ const maxErrorBody = 64 << 10
 type wire struct {
 	onData func()
 
-	body io.ReadCloser // nil until the server accepts the request
-	tail []byte
+	body     io.ReadCloser // nil until the server accepts the request
+	isStream bool          // by its content type
+	tail     []byte
 }
 
 // intercept is a middleware for either SDK. It turns an error status into a *refusal.
 func (w *wire) intercept(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	*w = wire{onData: w.onData} // a provider may send a request again in another form
 	response, err := next(req)
 	if err != nil {
 		return nil, err
@@ -31,6 +34,7 @@ func (w *wire) intercept(req *http.Request, next func(*http.Request) (*http.Resp
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 		return nil, &refusal{status: response.StatusCode, header: response.Header, body: string(body)}
 	}
+	w.isStream = strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 	w.body, response.Body = response.Body, w
 	return response, nil
 }

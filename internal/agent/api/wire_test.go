@@ -93,26 +93,6 @@ func TestCacheMarks(t *testing.T) {
 	}
 }
 
-func TestThinkingGoesBack(t *testing.T) {
-	r, bodies := raw(t, "claude", stream(
-		`{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}`,
-		`{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"hm"}}`,
-		`{"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"signed"}}`,
-		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"a","name":"read_file","input":{"path":"a"}}}`,
-		`{"type":"message_stop"}`,
-	), stream(
-		`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":`+strconv.Quote(agenttest.Result)+`}}`,
-		`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"input_tokens":7,"output_tokens":3}}`,
-	))
-	if got := r.succeeds().Usage; got.Tokens != (core.Tokens{Input: 7, Output: 3}) || !got.TokensPartial {
-		t.Errorf("the usage is %+v", got)
-	}
-	wantFields(t, bodies()[1], map[string]string{
-		"messages.1.content.0":       `{"signature":"signed","thinking":"hm","type":"thinking"}`,
-		"messages.1.content.1.input": `{"path":"a"}`,
-	})
-}
-
 func TestGeminiDialect(t *testing.T) {
 	const signature = `{"google":{"thought_signature":"signed"}}`
 	r, bodies := raw(t, "google", stream(
@@ -139,16 +119,41 @@ func TestGeminiDialect(t *testing.T) {
 func TestParametersThatAServerRefuses(t *testing.T) {
 	r, bodies := raw(t, "codex",
 		status(422, "unknown field max_completion_tokens"), status(400, "unknown field stream_options"), stream(chatResult()...))
+	r.options.Endpoint += "/v1/chat/completions"
 	r.succeeds()
 	wantFields(t, bodies()[0], map[string]string{"max_completion_tokens": "4096", "max_tokens": "", "stream_options.include_usage": "true"})
 	wantFields(t, bodies()[2], map[string]string{"max_completion_tokens": "", "max_tokens": "4096", "stream_options": ""})
 }
 
 func TestFilteredReplyRunsNothing(t *testing.T) {
-	r, _ := raw(t, "codex", stream(`{"choices":[{"finish_reason":"content_filter","delta":{"tool_calls":[`+
-		`{"id":"a","function":{"name":"write_file","arguments":"{\"path\":\"a\",\"content\":\"\"}"}}]}}]}`))
-	r.fails("safety filter")
-	if r.has("a") {
-		t.Error("the call was run")
+	const write = `"name":"write_file","arguments":"{\"path\":\"a\",\"content\":\"\"}"`
+	for vendor, event := range map[string]string{
+		"google": `{"choices":[{"finish_reason":"content_filter: SAFETY","delta":{"tool_calls":[{"id":"a","function":{` + write + `}}]}}]}`,
+		"codex": `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"},` +
+			`"output":[{"type":"function_call","call_id":"a",` + write + `}]}}`,
+	} {
+		r, _ := raw(t, vendor, stream(event))
+		r.fails("safety filter")
+		if r.has("a") {
+			t.Errorf("%s: the call was run", vendor)
+		}
 	}
+}
+
+func TestMalformedCall(t *testing.T) {
+	each := core.Tokens{Input: 10, Output: 1}
+	malformed := calls(use("write_file", "path", "half", "content", "x"))
+	malformed.End, malformed.Usage = modelserver.MalformedCall, each
+	empty := reply{End: modelserver.MalformedCall, Usage: each}
+
+	r := strict(t, "google", inOrder(empty, malformed, calls(use("write_file", "path", "whole", "content", "x")), empty, done()))
+	got := r.succeeds()
+	if r.has("half") || !r.has("whole") || got.Usage.Tokens != each.Plus(each).Plus(each) {
+		t.Errorf("half: %v, whole: %v, usage: %+v", r.has("half"), r.has("whole"), got.Usage)
+	}
+	if told := r.server.Requests()[1].Text; !strings.Contains(told, "malformed") {
+		t.Errorf("the model was told\n%s", told)
+	}
+
+	strict(t, "google", inOrder(empty)).fails("still malformed after 3")
 }
