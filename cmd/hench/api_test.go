@@ -30,9 +30,9 @@ type apiModel [][]modelserver.ToolCall
 func (m apiModel) reply(req modelserver.Request) modelserver.Reply {
 	if req.Turn > len(m) {
 		const result = `{"success":true,"summary":"Add soup","key_changes_made":["soup"],"key_learnings":[],"should_fully_stop":true}`
-		return modelserver.Reply{Text: "The soup is on.\n" + result, Usage: m.usage(req.Turn)}
+		return modelserver.Reply{Text: "The soup is on.\n" + result, Usage: m.usage(req.Turn), Thinks: true}
 	}
-	return modelserver.Reply{ToolCalls: m[req.Turn-1], Usage: m.usage(req.Turn)}
+	return modelserver.Reply{ToolCalls: m[req.Turn-1], Usage: m.usage(req.Turn), Thinks: true}
 }
 
 func (apiModel) usage(turn int) core.Tokens {
@@ -64,15 +64,21 @@ func TestLoopLandsATaskWithEveryTool(t *testing.T) {
 	}}
 
 	for _, c := range []struct {
-		vendor, key, settings, model string
+		name, vendor, key, settings, model string
+		chatOnly                           bool
+		thinking                           string // a sign of it in the last request
 	}{
-		{vendor: "claude", key: settingsKey, settings: `"api_endpoint":"URL","api_key":"` + settingsKey + `","model":"claude-test"`, model: "claude-test"},
-		{vendor: "codex", key: openAIKey, settings: `"model":"gpt-test"`, model: "gpt-test"},
-		{vendor: "local", settings: `"api_endpoint":"URL/v1"`, model: "the-one-loaded"},
+		{
+			name: "claude", vendor: "claude", key: settingsKey, model: "claude-test", thinking: "redacted_thinking",
+			settings: `"api_endpoint":"URL","api_key":"` + settingsKey + `","model":"claude-test"`,
+		},
+		{name: "codex", vendor: "codex", key: openAIKey, settings: `"model":"gpt-5.6-terra"`, model: "gpt-5.6-terra", thinking: `"encrypted_content":`},
+		{name: "gateway", vendor: "codex", key: openAIKey, settings: `"model":"gpt-test"`, model: "gpt-test", chatOnly: true},
+		{name: "local", vendor: "local", settings: `"api_endpoint":"URL/v1"`, model: "the-one-loaded"},
 	} {
-		t.Run(c.vendor, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			server := modelserver.StartStrict(model.reply, modelserver.Rules{Key: c.key, Models: []string{c.model}})
+			server := modelserver.StartStrict(model.reply, modelserver.Rules{Key: c.key, Models: []string{c.model}, ChatOnly: c.chatOnly})
 			t.Cleanup(server.Close)
 			repo := newAPIRepo(t, server.URL)
 			repo.run("hench", "init")
@@ -93,6 +99,9 @@ func TestLoopLandsATaskWithEveryTool(t *testing.T) {
 			requests := server.Requests()
 			if len(requests) != len(model)+1 || len(server.Faults()) > 0 {
 				t.Fatalf("%d requests were answered, and these refused: %q", len(requests), server.Faults())
+			}
+			if last := requests[len(model)].Body; !strings.Contains(last, c.thinking) || !strings.Contains(last, `_tokens":64000`) {
+				t.Errorf("the last request lacks the thinking or the usual limit on a reply:\n%s", last)
 			}
 			for _, name := range requests[0].Tools {
 				if !slices.ContainsFunc(slices.Concat(model...), func(call modelserver.ToolCall) bool { return call.Name == name }) {
@@ -147,6 +156,26 @@ func TestLoopTakesAGoalStep(t *testing.T) {
 		t.Errorf("the tools are %q, and the faults %q", offered, server.Faults())
 	}
 	repo.wantNoKeyKept()
+}
+
+func TestLoopAdvisesTheSettingThatLimitsAReply(t *testing.T) {
+	server := modelserver.StartStrict(func(req modelserver.Request) modelserver.Reply {
+		if !strings.Contains(req.Body, `"max_tokens":100000`) {
+			return modelserver.Reply{Thinks: true, End: modelserver.CutOff, Usage: core.Tokens{Input: 10, Output: 10}}
+		}
+		return apiModel{{{Name: "write_file", Input: map[string]string{"path": "menu.txt", "content": "tea: 2\nsoup: 6\n"}}}}.reply(req)
+	}, modelserver.Rules{Key: claudeKey})
+	t.Cleanup(server.Close)
+	repo := newAPIRepo(t, server.URL)
+	repo.run("hench", "init")
+	const goal = "hench goal 'grow the menu' --provider api --stop-when 'there is soup' --gate 'sh test.sh'"
+
+	if output := repo.run("sh", "-c", goal+" --max-iterations 1 2>&1 || true"); !strings.Contains(output, "Raise hench.maxReplyTokens") {
+		t.Fatalf("no advice in\n%s", output)
+	}
+	repo.run("hench", "config", "hench.maxReplyTokens", "100000")
+	repo.run("sh", "-c", goal+" --max-iterations 3")
+	repo.want("tea: 2\nsoup: 6", "git", "show", "HEAD:menu.txt")
 }
 
 // newAPIRepo points the SDKs' variables at the server, so that no request can go elsewhere.

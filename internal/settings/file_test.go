@@ -214,7 +214,7 @@ func TestATrackedFileCannotSayWhereKeysGo(t *testing.T) {
 
 func TestMaxTokensIsABudgetUnlessNdxWroteTheFile(t *testing.T) {
 	for text, want := range map[string][2]int64{
-		`{"maxTokens": 100000}`:                   {100000, 16384},
+		`{"maxTokens": 100000}`:                   {100000, 64000},
 		`{"maxTokens": 8192, "tokenBudget": 500}`: {500, 8192},
 		`{"tokenBudget": 0, "maxTokens": 8192}`:   {0, 8192},
 		`{"maxTokens": 8192, "rexDir": ".rex", "model": "sonnet", "apiKeyEnv": "ANTHROPIC_API_KEY", "autoCommit": true}`: {0, 8192},

@@ -33,7 +33,7 @@ func builtInTemplates() []Template {
 		builtIn("quick-iteration", "Quick iteration", "Small tasks: few turns, a low budget and short pauses",
 			`{"maxTurns": 15, "tokenBudget": 50000, "loopPauseMs": 500, "retry": {"maxRetries": 2, "baseDelayMs": 1000, "maxDelayMs": 10000}}`),
 		builtIn("thorough-execution", "Thorough execution", "Hard tasks: many turns, long replies and more retries",
-			`{"maxTurns": 80, "maxReplyTokens": 16384, "tokenBudget": 200000, "loopPauseMs": 2000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
+			`{"maxTurns": 80, "maxReplyTokens": 128000, "tokenBudget": 200000, "loopPauseMs": 2000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
 		builtIn("budget-conscious", "Budget conscious", "The least spending: the lowest budget and short replies",
 			`{"maxTurns": 20, "maxReplyTokens": 4096, "tokenBudget": 30000, "loopPauseMs": 3000, "retry": {"maxRetries": 2, "baseDelayMs": 3000, "maxDelayMs": 15000}}`),
 		builtIn("api-direct", "API direct", "The built-in loop over the vendor's API, with no agent program",
