@@ -30,13 +30,15 @@ type known struct {
 	state   []string
 }
 
+// registry bounds an adapter only by its major version. Each brings its own copy of the agent, which newer models come to refuse,
+// and a caret on a version below 1 would hold it to one minor version.
 func registry() map[string]known {
 	var usual agent.Options
 	home := func(folder string) []string { return []string{agent.Folder("", folder)} }
 	droid := known{"droid exec --output-format acp", home(".factory")}
 	return map[string]known{
-		"claude":        {"npx -y @agentclientprotocol/claude-agent-acp@^0.31.0", claude.New(usual).Traits().State},
-		"codex":         {"npx -y @zed-industries/codex-acp@^0.12.0", codex.New(usual).Traits().State},
+		"claude":        {"npx -y @agentclientprotocol/claude-agent-acp@0", claude.New(usual).Traits().State},
+		"codex":         {"npx -y @agentclientprotocol/codex-acp@^2.14.1", codex.New(usual).Traits().State},
 		"copilot":       {"copilot --acp --stdio", copilot.New(usual).Traits().State},
 		"cursor":        {"cursor-agent acp", cursor.New(usual).Traits().State},
 		"droid":         droid,
@@ -49,7 +51,7 @@ func registry() map[string]known {
 		"kiro":          {"kiro-cli-chat acp", append(home(".kiro"), resident.XDGFolders("kiro-cli")...)},
 		"openclaw":      {"openclaw acp", home(".openclaw")},
 		"opencode":      {"npx -y opencode-ai acp", resident.XDGFolders("opencode")},
-		"pi":            {"npx -y pi-acp@^0.0.26", append(home(".pi/pi-acp"), pi.New(usual).Traits().State...)},
+		"pi":            {"npx -y pi-acp@0", append(home(".pi/pi-acp"), pi.New(usual).Traits().State...)},
 		"qoder":         {"qodercli --acp", home(".qoder")},
 		"qwen":          {"qwen --acp", home(".qwen")},
 		"trae":          {"traecli acp serve", home(".trae")},
