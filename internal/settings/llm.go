@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -89,20 +90,19 @@ func VendorOf(agent string) string {
 }
 
 // defaultModels gives a vendor's model for each tier. A local server has what it has loaded.
+// Claude's are short names, which Claude Code maps to the models that its version and its gateway have.
 func defaultModels(vendor string) [3]string {
 	return map[string][3]string{
-		Claude: {"claude-haiku-4-5", "claude-sonnet-5-5", "claude-opus-5-5"},
-		Codex:  {"gpt-5.6-luna", "gpt-5.6-terra", "gpt-5.6-sol"},
-		Google: {"gemini-3.5-flash-lite", "gemini-3.7-flash", "gemini-2.5-pro"},
+		Claude: {"haiku", "sonnet", "opus"},
+		Codex:  {"gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra"},
+		Google: {"gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-4-argon"},
 	}[vendor]
 }
 
 // FullModelName turns Claude's short names into the ids that its API takes.
 func FullModelName(model string) string {
-	if i := slices.Index([]string{"haiku", "sonnet", "opus"}, model); i >= 0 {
-		return defaultModels(Claude)[i]
-	}
-	return model
+	ids := map[string]string{"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-6", "opus": "claude-opus-5-6", "fable": "claude-fable-5-2"}
+	return cmp.Or(ids[model], model)
 }
 
 // makerOf tells a model's vendor by its name, or returns "".

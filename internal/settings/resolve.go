@@ -3,9 +3,6 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"slices"
-	"strings"
 )
 
 // The sources of a value that are not keys.
@@ -76,8 +73,6 @@ func (r Resolved) ReviewProvider() string {
 type Query struct {
 	Agent int       // its place in AgentChain
 	Saved *RunBlock // may be nil
-	// OwnModel leaves the model to an agent's program where nothing names one.
-	OwnModel bool
 }
 
 // AgentChain lists the agents in order of preference. A vendor with no program of its own has its vendor's name.
@@ -232,26 +227,15 @@ func (r *resolver) resolveModel() {
 		pin := Sourced[string]{Value: r.LLM.Vendors[r.vendor].Pin, Source: "hench.models." + r.vendor}
 		model = firstSet(pin, model, r.LLM.tierModel(r.vendor, r.LLM.routedTier()))
 	}
+	// A default of ours would override the model and the gateway that the user has set in the agent's program.
 	unasked := model.Source == VendorDefault && r.LLM.routedTier() == "standard"
-	ownChoice := r.out.Provider.Value == "cli" && (r.OwnModel || agent == "gemini" || r.choosesModel(agent))
 	switch {
-	case model.Value == "", unasked && ownChoice:
+	case model.Value == "", unasked && r.out.Provider.Value == "cli":
 		model = Sourced[string]{Source: AgentDefault}
 	case !r.LLM.canRun(r.vendor, model.Value) && model.Source != "hench.agentModel."+agent:
 		r.refuse("model-vendor-mismatch", "%s is %s, which %s cannot run\nChange that setting or the vendor, or give --model.", model.Source, model.Value, agent)
 	}
 	r.out.Model = model
-}
-
-// choosesModel reports whether the user has told the agent's own program which models to use.
-func (r *resolver) choosesModel(agent string) bool {
-	if slices.ContainsFunc(r.AgentArgs[agent], func(arg string) bool {
-		return arg == "-m" || strings.HasPrefix(arg, "--model") || strings.HasPrefix(arg, "model=") || arg == "--profile" || arg == "--oss"
-	}) {
-		return true
-	}
-	return agent == Claude && slices.ContainsFunc([]string{"ANTHROPIC_MODEL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
-		func(name string) bool { return os.Getenv(name) != "" })
 }
 
 // savedModel returns the model that a task's pins or tier give on a vendor. Their keys start with role, if that is set.

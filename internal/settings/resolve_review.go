@@ -21,7 +21,7 @@ func (r *resolver) resolveReview() {
 		r.out.ReviewVendor = r.pairReviewer()
 	}
 	vendor := VendorOf(r.out.ReviewVendor.Value)
-	r.out.ReviewModel = firstSet(r.chosenReviewModel(vendor), r.defaultReviewModel(vendor))
+	r.out.ReviewModel = firstSet(r.chosenReviewModel(vendor), r.defaultReviewModel())
 }
 
 // warnOfIdleReviewFlags does not refuse them, since a task's saved block may ask for the review that they shape.
@@ -87,24 +87,12 @@ func (r *resolver) chosenReviewModel(vendor string) Sourced[string] {
 	return firstSet(chain...)
 }
 
-func (r *resolver) defaultReviewModel(vendor string) Sourced[string] {
-	switch {
+func (r *resolver) defaultReviewModel() Sourced[string] {
 	// A review that nobody asked for must not bring a dearer model, and an API's endpoint may serve only the author's.
-	case r.out.ReviewOnCall.Value || r.out.ReviewProvider() == "api":
+	if r.out.ReviewOnCall.Value || r.out.ReviewProvider() == "api" {
 		return r.out.Model
-	case vendor == "" || r.choosesModel(vendor):
-		return Sourced[string]{Source: AgentDefault}
-	default:
-		return Sourced[string]{Value: DefaultReviewModel(vendor), Source: VendorDefault}
 	}
-}
-
-// DefaultReviewModel is a vendor's model as a reviewer, where nothing names one.
-func DefaultReviewModel(vendor string) string {
-	if vendor == Codex {
-		return defaultModels(vendor)[1]
-	}
-	return defaultModels(vendor)[2]
+	return Sourced[string]{Source: AgentDefault}
 }
 
 // ReviewRounds is hench.review.rounds, which no task can save, with its source.

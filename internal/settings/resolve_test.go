@@ -70,7 +70,7 @@ func TestAFlagOutranksTheSavedBlockWhichOutranksTheProject(t *testing.T) {
 
 func TestPrecedenceIsPerSetting(t *testing.T) {
 	check(t, chain{flags: "--max-turns=1", saved: `"tier": "light"`, hench: `"maxTokens": 9`, llm: `"vendor": "codex"`,
-		want: "maxTurns=1@cli-flag model=gpt-5.6-luna@task.run.tier tokenBudget=9@hench.maxTokens vendor=codex@llm.vendor"})
+		want: "maxTurns=1@cli-flag model=gpt-6-luna@task.run.tier tokenBudget=9@hench.maxTokens vendor=codex@llm.vendor"})
 }
 
 func TestASavedProviderChoosesTheLoop(t *testing.T) {
@@ -86,20 +86,22 @@ func TestTheAgentModelIsFlagThenPinThenTierThenHenchModelsThenLLMThenDefault(t *
 	check(t,
 		chain{"--model=flagged", pin + tier, hench, llm, "model=flagged@cli-flag"},
 		chain{"", pin + tier, hench, llm, "model=pinned@task.run.models"},
-		chain{"", tier, hench, llm, "model=claude-opus-5-5@task.run.tier"},
+		chain{"", tier, hench, llm, "model=opus@task.run.tier"},
 		chain{"", "", hench, llm, "model=ours@hench.models.claude"},
 		chain{llm: llm + `, "tiers": {"claude": {"standard": "tiered"}}`, want: "model=tiered@llm.tiers.claude.standard"},
 		chain{llm: llm, want: "model=top@llm.model"},
 		chain{llm: `"claude": {"model": "vendors"}`, want: "model=vendors@llm.claude.model"},
-		chain{llm: `"routes": {"*": "heavy", "agent.*": "light"}`, want: "model=claude-haiku-4-5@vendor-default"},
-		chain{want: "model=claude-sonnet-5-5@vendor-default"})
+		chain{llm: `"routes": {"*": "heavy", "agent.*": "light"}`, want: "model=haiku@vendor-default"},
+		chain{flags: "--provider=api", want: "model=sonnet@vendor-default"},
+		chain{llm: `"vendor": "codex"`, want: "model=@agent-default"},
+		chain{want: "model=@agent-default"})
 }
 
 func TestModelIntentIsPortableBetweenVendors(t *testing.T) {
 	const saved = `"tier": "heavy", "models": {"claude": "claude-x"}`
 	check(t,
 		chain{saved: saved, want: "model=claude-x@task.run.models"},
-		chain{saved: saved, llm: `"vendor": "codex"`, want: "model=gpt-5.6-sol@task.run.tier"},
+		chain{saved: saved, llm: `"vendor": "codex"`, want: "model=gpt-6.3-astra@task.run.tier"},
 		chain{saved: saved, llm: `"vendor": "google", "tiers": {"google": {"heavy": "big"}}`, want: "model=big@task.run.tier provider=api@vendor-default"})
 }
 
@@ -108,12 +110,12 @@ func TestTheReviewModelIsFlagThenPinThenTierThenLLMThenTheVendorsDefault(t *test
 	check(t,
 		chain{"--review --review-model=flagged", pin + tier, "", llm, "reviewModel=flagged@cli-flag"},
 		chain{"--review", pin + tier, "", llm, "reviewModel=pinned@task.run.reviewModels"},
-		chain{"--review", tier, "", llm, "reviewModel=claude-haiku-4-5@task.run.reviewTier"},
+		chain{"--review", tier, "", llm, "reviewModel=haiku@task.run.reviewTier"},
 		chain{"--review", "", "", llm, "reviewModel=vendors@llm.claude.reviewModel"},
 		chain{flags: "--review", llm: `"reviewModel": "top"`, want: "reviewModel=top@llm.reviewModel"},
-		chain{flags: "--review --model=haiku", want: "reviewModel=claude-opus-5-5@vendor-default"},
-		chain{flags: "--review-mode=pair", saved: pin + tier, want: "reviewModel=gpt-5.6-luna@task.run.reviewTier"},
-		chain{flags: "--review-mode=pair", llm: `"reviewModel": "opus"`, want: "reviewModel=gpt-5.6-terra@vendor-default"})
+		chain{flags: "--review --model=haiku", want: "reviewModel=@agent-default"},
+		chain{flags: "--review-mode=pair", saved: pin + tier, want: "reviewModel=gpt-6-luna@task.run.reviewTier"},
+		chain{flags: "--review-mode=pair", llm: `"reviewModel": "opus"`, want: "reviewModel=@agent-default"})
 }
 
 func TestWhoReviewsIsFlagThenReviewModeThenReviewThenTheProject(t *testing.T) {
@@ -155,8 +157,8 @@ func TestASavedReviewerThatIsTheExecutorIsSkippedWithAWarning(t *testing.T) {
 
 func TestASavedModelThatTheVendorCannotRunIsSkippedAndTheChainGoesOn(t *testing.T) {
 	check(t,
-		chain{saved: `"models": {"claude": "gpt-5.5"}, "tier": "light"`, want: "model=claude-haiku-4-5@task.run.tier saved-model-incompatible"},
-		chain{flags: "--review", saved: `"reviewModels": {"claude": "gpt-5.5"}`, want: "reviewModel=claude-opus-5-5@vendor-default saved-model-incompatible"},
+		chain{saved: `"models": {"claude": "gpt-5.5"}, "tier": "light"`, want: "model=haiku@task.run.tier saved-model-incompatible"},
+		chain{flags: "--review", saved: `"reviewModels": {"claude": "gpt-5.5"}`, want: "reviewModel=@agent-default saved-model-incompatible"},
 		chain{saved: `"tier": "heavy"`, llm: `"vendor": "local", "model": "qwen"`, want: "model=qwen@llm.model saved-model-incompatible"},
 		chain{llm: `"model": "gpt-5.5"`, want: "refused:model-vendor-mismatch"})
 }
@@ -174,17 +176,17 @@ func TestTheBuiltInLoopReviewsItselfWithItsOwnModelUnlessOneIsNamed(t *testing.T
 		chain{flags: "--review", saved: `"provider": "api"`, want: "provider=api@task.run reviewMode=self@cli-flag"},
 		chain{flags: "--review", llm: `"vendor": "local", "model": "qwen"`, want: "reviewVendor=local@built-in reviewModel=qwen@llm.model"},
 		chain{flags: "--review --provider=api", llm: `"reviewModel": "top"`, want: "reviewModel=top@llm.reviewModel"},
-		chain{flags: "--review-mode=pair --provider=api", want: "reviewModel=gpt-5.6-terra@vendor-default"})
+		chain{flags: "--review-mode=pair --provider=api", want: "reviewModel=@agent-default"})
 }
 
 func TestTheReviewerOnCallHasTheAuthorsModelUnlessOneIsNamed(t *testing.T) {
 	check(t,
-		chain{want: "reviewOnCall=true@built-in reviewVendor=claude@built-in reviewModel=claude-sonnet-5-5@vendor-default"},
+		chain{want: "reviewOnCall=true@built-in reviewVendor=claude@built-in reviewModel=@agent-default"},
 		chain{flags: "--model=haiku --review-mode=off", want: "reviewOnCall=true@cli-flag reviewModel=haiku@cli-flag"},
 		chain{flags: "--review-model=opus", want: "review=false@built-in reviewModel=opus@cli-flag"},
-		chain{saved: `"review": false, "reviewTier": "light"`, want: "reviewOnCall=true@task.run reviewModel=claude-haiku-4-5@task.run.reviewTier"},
+		chain{saved: `"review": false, "reviewTier": "light"`, want: "reviewOnCall=true@task.run reviewModel=haiku@task.run.reviewTier"},
 		chain{llm: `"reviewModel": "top"`, want: "reviewModel=top@llm.reviewModel"},
-		chain{"--review-model=gpt-5.5", `"review": false`, `"review": {"mode": "pair"}`, "", "reviewModel=claude-sonnet-5-5@vendor-default"},
+		chain{"--review-model=gpt-5.5", `"review": false`, `"review": {"mode": "pair"}`, "", "reviewModel=@agent-default"},
 		chain{flags: "--review", want: "reviewOnCall=false@cli-flag"},
 		chain{flags: "--no-review", saved: `"review": true`, want: "review=false@cli-flag reviewOnCall=false@cli-flag reviewModel=@built-in"})
 }
@@ -235,17 +237,17 @@ func TestNoReviewCarriesTheSavedReviewModelAndReviewOptionalWithIt(t *testing.T)
 
 func TestEachSettingThatTheSavedBlockWonHasTheProjectsFallback(t *testing.T) {
 	check(t, chain{flags: "--token-budget=5", saved: `"tier": "heavy", "maxTurns": 2, "tokenBudget": 9, "review": true, "reviewTier": "light"`, hench: `"maxTurns": 3`,
-		want: "model.fallback=claude-sonnet-5-5@vendor-default maxTurns.fallback=3@hench.maxTurns reviewMode.fallback=off@built-in " +
-			"reviewModel.fallback=claude-opus-5-5@vendor-default tokenBudget.fallback=@ provider.fallback=@"})
+		want: "model.fallback=@agent-default maxTurns.fallback=3@hench.maxTurns reviewMode.fallback=off@built-in " +
+			"reviewModel.fallback=@agent-default tokenBudget.fallback=@ provider.fallback=@"})
 }
 
 func TestWeightIsTheTierOfTheModelActuallyUsed(t *testing.T) {
-	s := chain{llm: `"codex": {"model": "gpt-5.6-sol"}, "tiers": {"google": {"light": "gemini-2.5-pro"}}`}.settings(t)
+	s := chain{llm: `"codex": {"model": "gpt-6.3-astra"}, "tiers": {"google": {"light": "gemini-4-argon"}}`}.settings(t)
 	for _, tt := range []struct{ vendor, model, want string }{
-		{Claude, "opus", "heavy"}, {Claude, "claude-sonnet-5-5", "standard"}, {Claude, "claude-haiku-4-5-20251001", "light"},
+		{Claude, "opus", "heavy"}, {Claude, "claude-sonnet-5-6", "standard"}, {Claude, "claude-haiku-5-5-20261001", "light"},
 		{Claude, "claude-2", "custom"}, {"", "opus", "custom"}, {Local, "", "custom"},
-		{Codex, "gpt-5.6-sol", "standard"},  // the routed one of two
-		{Google, "gemini-2.5-pro", "heavy"}, // else the heavier
+		{Codex, "gpt-6.3-astra", "standard"}, // the routed one of two
+		{Google, "gemini-4-argon", "heavy"},  // else the heavier
 	} {
 		if got := s.LLM.Weight(tt.vendor, tt.model); got != tt.want {
 			t.Errorf("%+v: got %s", tt, got)

@@ -68,7 +68,7 @@ func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 	if model := p.Agents.Settings.FallbackModel; model != "" {
 		fallback := plan.Workers[0]
 		fallback.Model, fallback.ModelSource = model, "hench.fallbackModel"
-		if r := fallback.Reviewer; r != nil && r.Model == plan.Workers[0].Model { // it would meet the same limit
+		if r := fallback.Reviewer; r != nil && r.Agent.Name() == fallback.Agent.Name() && r.Model == plan.Workers[0].Model { // it would meet the same limit
 			fallback.Reviewer = new(*r)
 			fallback.Reviewer.Model = model
 		}

@@ -17,7 +17,7 @@ func (s *Set) Resolve(agent int, block []byte) settings.Resolved {
 		skipped = append(skipped, settings.Notice{Saved: true, Code: "saved-settings-ignored", Message: "its saved settings are ignored: " + err.Error()})
 	}
 	for {
-		resolved := s.Settings.Resolve(settings.Query{Agent: agent, Saved: saved, OwnModel: s.Work == Goal})
+		resolved := s.Settings.Resolve(settings.Query{Agent: agent, Saved: saved})
 		notice := s.dropUnavailable(saved, resolved)
 		if notice == nil {
 			resolved.Warnings = append(resolved.Warnings, skipped...)

@@ -2,7 +2,6 @@
 package resolve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -53,7 +52,7 @@ type resolvedSettings struct {
 	settings.Resolved
 	ReviewModel struct {
 		settings.Sourced[string]
-		VendorDefault string `json:"vendorDefault"`
+		VendorDefault string `json:"vendorDefault"` // n-dx's field; empty, since a reviewer's program chooses its own default
 	} `json:"reviewModel"`
 	ResetDeferred settings.Sourced[bool] `json:"resetDeferred"`
 }
@@ -108,7 +107,6 @@ func (r *Resolution) refuseIf(code string, err error) {
 func (r *Resolution) setSettings(s *settings.Settings, resolved settings.Resolved, f run.BacklogRequest) {
 	r.Resolved.Resolved, r.Review.Rounds, r.Settings = resolved, s.ReviewRounds(), s.Entries("")
 	r.Resolved.ReviewModel.Sourced = resolved.ReviewModel
-	r.Resolved.ReviewModel.VendorDefault = settings.DefaultReviewModel(settings.VendorOf(cmp.Or(resolved.ReviewVendor.Value, resolved.Vendor.Value)))
 	r.Resolved.ResetDeferred.Source = settings.BuiltIn
 	if f.Options.ResetDeferred {
 		r.Resolved.ResetDeferred = settings.Sourced[bool]{Value: true, Source: settings.FromFlag}
