@@ -32,14 +32,14 @@ func (r menuRepo) wantPrinted(arguments string, texts ...string) {
 	}
 }
 
-// wantCutShortAt checks that every attempt was interrupted, and what they cost together.
+// wantCutShortAt checks that every attempt was stopped by the cap or its share of it, and what they cost together.
 func (r menuRepo) wantCutShortAt(least, most float64) {
 	r.t.Helper()
 	var records []journal.Record
 	r.decode(&records, "status", "--json")
 	var cost float64
 	for _, record := range records {
-		if cost += record.Usage().CostUSD; record.Outcome != core.Interrupted {
+		if cost += record.Usage().CostUSD; record.Outcome != core.Interrupted && record.Outcome != core.ShareSpent {
 			r.t.Errorf("an attempt ended as %s", record.Outcome)
 		}
 	}

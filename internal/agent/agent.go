@@ -31,6 +31,9 @@ type Agent interface {
 // ErrNoSession says that a call did no work because Request.Session could not be resumed.
 var ErrNoSession = errors.New("the session cannot be resumed")
 
+// ErrMaxCost says that an agent stopped at Request.MaxCost. Its session can be resumed.
+var ErrMaxCost = errors.New("the call used its share of --max-cost")
+
 // Options are the user's choices for an agent that is a program.
 type Options struct {
 	Path string           // empty is the usual name, on PATH
@@ -48,7 +51,7 @@ type Traits struct {
 	ReportsCost, ReportsWindows bool
 	// Counts says when it tells the tokens of a call.
 	Counts Counting
-	// StopsAtCost says that it honours Request.MaxCost.
+	// StopsAtCost says that it honours Request.MaxCost, with ErrMaxCost.
 	StopsAtCost bool
 	// Payer is the account that pays, where that is known before a call.
 	Payer Payer
@@ -83,9 +86,12 @@ type Request struct {
 	MaxTurns    int      // for the built-in loop
 	Env         []string // KEY=value, added to the environment
 	Secrets     []string // values to redact, beside the keys in the environment
-	MaxCost     float64  // the dollars that are left under the run's cap; 0 is no cap
+	MaxCost     float64  // the call's share of the run's cap, in dollars; 0 is no cap
 	Timeout     time.Duration
 	IdleTimeout time.Duration
+
+	// Price, if set, gives the dollars that a model's tokens come to, for an agent whose call uses several models.
+	Price func(model string, tokens core.Tokens) (dollars float64, known bool)
 
 	Transcript io.Writer   // takes the agent's raw output, in whole lines
 	Stderr     io.Writer   // if set, takes what a program that runs for one call prints there, keys and all
@@ -154,6 +160,8 @@ type Event struct {
 	Usage        core.Usage
 	Model        string // for Spent, where the agent tells
 	Subscription bool   // for Account
+	// Guessed names, for Spent, a model whose cost in Usage is the agent's guess, since nobody has its price.
+	Guessed string
 	// Final marks the Spent that comes with the answer, when cutting the call short would save nothing.
 	Final bool
 }

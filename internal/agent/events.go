@@ -55,6 +55,7 @@ func Growth(before, now core.Tokens) (added core.Tokens, shrank bool) {
 	added = core.Tokens{
 		Input: now.Input - before.Input, Output: now.Output - before.Output,
 		CacheWrite: now.CacheWrite - before.CacheWrite, CacheRead: now.CacheRead - before.CacheRead,
+		CacheWriteHour: now.CacheWriteHour - before.CacheWriteHour,
 	}
 	return added, min(added.Input, added.Output, added.CacheWrite, added.CacheRead) < 0
 }

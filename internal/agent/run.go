@@ -56,6 +56,9 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 		// The clock may have run on while the machine slept, so a further call always gets some time.
 		req.Timeout = max(req.Timeout-time.Since(x.start), req.Timeout/10)
 	}
+	if req.MaxCost > 0 { // with nothing left, a further call still gets one reply
+		req.MaxCost = max(req.MaxCost-x.reply.Usage.CostUSD, req.MaxCost/1000)
+	}
 	req.OnEvent = func(e Event) {
 		if e.Kind == Spent {
 			e.Usage = x.reply.Usage.Plus(e.Usage)

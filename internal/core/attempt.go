@@ -56,6 +56,7 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 		s.decide(job, NeedsFixes)
 	case r.Outcome == NeedsFixes:
 		s.decide(job, ReviewFailed)
+	case r.Outcome == ShareSpent: // the review is still due
 	case r.Outcome == Limited || r.Outcome == Unavailable:
 		job.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
 		a.Reviews++
@@ -134,6 +135,8 @@ func (s *State) judge(job *Job) Command {
 		return job.start(Examining, Examine{JobRef: job.ref(), Gated: a.Proof != ""})
 	case a.Stalled && job.Pause.holds(s.Now):
 		return s.wait(job, job.Pause)
+	case reviewDue && !s.takeShare(job):
+		return nil
 	case reviewDue:
 		a.Stalled = false
 		return job.start(Reviewing, Review{JobRef: job.ref(), Again: a.Reviews > 0})
@@ -152,7 +155,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
-	job.Resume = outcome == Limited || outcome == Unavailable || outcome == Lost && job.Dirty
+	job.Resume = outcome == Limited || outcome == Unavailable || outcome == ShareSpent || outcome == Lost && job.Dirty
 	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsTest, NeedsFixes, Conflict}, outcome)
 	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
 	if outcome.Counted() && !a.GateOnly {

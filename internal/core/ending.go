@@ -56,6 +56,9 @@ func (e Ending) weight() int {
 }
 
 func (s *State) end(ending Ending) {
+	if ending == CostUnknown && (s.Spent || s.Forced) {
+		return // no further call will start, and the run has its reason
+	}
 	if ending.weight() > s.Ending.weight() {
 		s.Ending = ending
 	}

@@ -63,6 +63,9 @@ func (s *State) startAttempt(job *Job) Command {
 	if s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured || redForOthers || reached(s.Calls+undecided, s.Policy.MaxCalls) {
 		return nil
 	}
+	if !s.takeShare(job) {
+		return nil
+	}
 	job.Attempt = Attempt{Open: true, Agent: agent}
 	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
 	return job.start(Working, work)

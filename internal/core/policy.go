@@ -1,6 +1,9 @@
 package core
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Policy holds the rules of a run. A nil cap is no cap.
 type Policy struct {
@@ -50,20 +53,62 @@ type ItemOptions struct {
 
 func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }
 
-// Allowance is what a call needs to know of the run's caps.
+// leastDollars stands for a cap that is all but spent.
+const leastDollars = 1e-6
+
+// Allowance is what the calls need to know of the run's caps.
 type Allowance struct {
-	Dollars   float64 // that are left, with nothing taken off for the calls under way; 0 is no cap
+	Dollars float64 // that are left, with nothing taken off for the calls under way; 0 is no cap
+	// Shares holds the part of Dollars that is set aside for each call under way.
+	Shares    map[ItemID]float64 `json:",omitempty"`
 	Reserving bool
 }
 
-// Allowance returns what the next call may spend.
+// Share returns the dollars that an item's call may spend. 0 is no cap.
+func (a Allowance) Share(id ItemID) float64 { return cmp.Or(a.Shares[id], a.Dollars) }
+
+// Allowance returns what the calls may spend.
 func (s *State) Allowance() Allowance {
-	const leastDollars = 1e-6 // stands for a cap that is all but spent
 	a := Allowance{Reserving: s.Policy.Reserve > 0}
 	if limit := s.Policy.MaxCost; limit != nil {
 		a.Dollars = max(*limit-s.Used.CostUSD, leastDollars)
+		a.Shares = map[ItemID]float64{}
+		for _, job := range s.Jobs {
+			if job.isCalling() {
+				a.Shares[job.Item.ID] = job.Share
+			}
+		}
 	}
 	return a
+}
+
+func (j *Job) isCalling() bool {
+	return j.Doing == Reviewing || j.Doing == Working && !j.Attempt.GateOnly
+}
+
+// takeShare sets aside dollars for a job's next call, so that the calls under way cannot pass the cap together
+// even where their cost is known only at their end. It reports false while they hold all that is left.
+func (s *State) takeShare(job *Job) bool {
+	if s.Policy.MaxCost == nil {
+		return true
+	}
+	free := *s.Policy.MaxCost - s.Used.CostUSD
+	calls := 0
+	for _, other := range s.Jobs {
+		if other.isCalling() {
+			free -= max(other.Share, other.Live.CostUSD)
+			calls++
+		}
+	}
+	if calls > 0 && free < leastDollars {
+		return false
+	}
+	callers := s.Policy.Slots
+	if s.NothingReady { // one more, for an item that becomes ready meanwhile
+		callers = min(callers, len(s.Jobs)+1)
+	}
+	job.Share = max(free/float64(max(callers-calls, 1)), leastDollars)
+	return true
 }
 
 // Grace is how long the attempts under way may go on past a time cap of some length.

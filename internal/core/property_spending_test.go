@@ -91,7 +91,13 @@ func (w *world) checkSpending(state State, commands []Command) {
 		}
 		w.must(!capped, "no call starts once a cap on tokens or cost is reached")
 		if limit := w.policy.MaxCost; limit != nil {
-			w.must(state.Allowance().Dollars == *limit-s.used.CostUSD, "a call is told how many dollars are left")
+			allowance := state.Allowance()
+			w.must(allowance.Shares[command.Job()] > 0, "a call has a share of the cap")
+			committed := s.used.CostUSD
+			for id, share := range allowance.Shares {
+				committed += max(share, s.live[id].CostUSD)
+			}
+			w.must(committed <= *limit+1e-4, "a call starts only if the shares of all calls under way fit within the cap")
 		}
 	}
 	for _, command := range w.pending {

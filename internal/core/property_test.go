@@ -339,7 +339,7 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		if item.reviewed = w.chance(50); item.reviewed {
 			return Reviewed{JobRef: of, Usage: w.spend(of.ID)}
 		}
-		return Reviewed{JobRef: of, Usage: w.spend(of.ID), Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable}).Draw(w.T, "review")}
+		return Reviewed{JobRef: of, Usage: w.spend(of.ID), Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable, ShareSpent}).Draw(w.T, "review")}
 	case Merge:
 		if item.onto = c.Onto; c.Onto == "" {
 			item.onto = w.branch
@@ -435,7 +435,7 @@ func (w *world) work(c Work, item *simItem) Event {
 	case w.chance(1):
 		e.Outcome, w.rejected = Rejected, true
 	case w.chance(25):
-		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable, Declined, Withdrawn}).Draw(w.T, "outcome")
+		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable, ShareSpent, Declined, Withdrawn}).Draw(w.T, "outcome")
 		e.Reset = w.now.Add(time.Duration(rapid.IntRange(-60, 120).Draw(w.T, "reset")) * time.Minute)
 	case !e.Changed:
 		e.Outcome = NoChange

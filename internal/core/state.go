@@ -108,6 +108,8 @@ type Job struct {
 	RunningCommand
 	Slot int   // the number of the job's slot, from 1; 0 while the job has none
 	Live Usage // what the call under way has used
+	// Share is the dollars that are set aside for the call under way, where there is a cap on cost.
+	Share float64 `json:",omitempty"`
 
 	Failures int     // counted attempts that failed, those of earlier runs included
 	Errors   int     // agent errors in a row

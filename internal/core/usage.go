@@ -8,6 +8,8 @@ type Tokens struct {
 	Output     int64 `json:"output"`
 	CacheWrite int64 `json:"cacheCreationInput"`
 	CacheRead  int64 `json:"cacheReadInput"`
+	// CacheWriteHour is the part of CacheWrite that is kept for an hour, which costs more.
+	CacheWriteHour int64 `json:"cacheCreationInput1h,omitempty"`
 }
 
 // Total is the sum of all four kinds.
@@ -18,7 +20,7 @@ func (t Tokens) Fresh() int64 { return t.Total() - t.CacheRead }
 
 // Plus returns the sum of t and u.
 func (t Tokens) Plus(u Tokens) Tokens {
-	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheWrite + u.CacheWrite, t.CacheRead + u.CacheRead}
+	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheWrite + u.CacheWrite, t.CacheRead + u.CacheRead, t.CacheWriteHour + u.CacheWriteHour}
 }
 
 // Usage is what one or more agent calls used. The zero value is the usage of no call.

@@ -70,6 +70,7 @@ const (
 	OverBudget   Outcome = "over-budget"
 	Limited      Outcome = "limited"     // a usage limit
 	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
+	ShareSpent   Outcome = "share-spent" // its call used up its share of the cap on cost
 	Lost         Outcome = "worker-lost" // its worker in a fleet was stopped or cut off
 	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
 	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile

@@ -37,6 +37,17 @@ func (r *Run) haltIfCapped(worker Worker, model string, spending bool) {
 	}
 }
 
+// warnOfGuess follows a cost that rests on the agent's guess at a model's price. An empty model says that none does.
+func (r *Run) warnOfGuess(worker Worker, model string) {
+	if model == "" {
+		return
+	}
+	text := fmt.Sprintf("the cost of %s is a guess of %s's, since neither it nor hench has a price for that model; give one in hench.prices", clip(model, 100), worker.Agent.Name())
+	if r.firstTime(text) {
+		r.Journal.Warn(text)
+	}
+}
+
 // warnIfReserving follows a call that told of no usage window.
 func (r *Run) warnIfReserving(worker Worker) {
 	text := worker.Agent.Name() + " reported no usage window, so --reserve holds nothing back; only a subscription has one"

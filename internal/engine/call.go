@@ -40,6 +40,7 @@ func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
 	request.Timeout = u.run.Limits.Attempt
 	request.IdleTimeout = u.run.Limits.Idle
 	request.Secrets = u.run.Secrets
+	request.Price = u.run.Price
 	return request
 }
 
@@ -49,7 +50,7 @@ func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request
 	request = u.complete(request, worker)
 	request.Transcript = io.MultiWriter(request.Transcript, &u.denials)
 	request.Stderr = &u.denials
-	request.MaxCost = r.allowed().Dollars
+	request.MaxCost = r.allowed().Share(p.Item.ID)
 	var heard bool
 	request.OnEvent = func(e agent.Event) {
 		heard = heard || e.Kind == agent.Text || e.Kind == agent.ToolCall
@@ -69,13 +70,17 @@ func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request
 	var failed *failedCall
 	if err != nil {
 		failed = r.classify(ctx, worker.Agent.Name(), err)
+		// Only a call that cost something goes on with a new share, so that the cap ends the series.
+		if errors.Is(err, agent.ErrMaxCost) && usage.CostUSD > 0 {
+			failed.outcome = core.ShareSpent
+		}
 		end.Kind = journal.AgentError
 		end.Error = &journal.Error{Message: failed.detail}
 	}
 	r.log(p, end)
 
 	spent := heard || err == nil || usage.Tokens.Total() > 0
-	if spent && !estimated && uncosted(usage) && ctx.Err() == nil {
+	if spent && !estimated && uncosted(usage) {
 		r.haltIfCapped(worker, reply.Model, false)
 	}
 	if err == nil && len(reply.Windows) == 0 && !request.Schema.Findings {
@@ -111,6 +116,7 @@ func (r *Run) onAgentEvent(p *Progress, e agent.Event, worker Worker) {
 	if e.Kind == agent.Spent {
 		usage, estimated := r.priced(e.Usage, e.Model, worker.Model)
 		r.log(p, journal.Event{Kind: journal.Spending, Usage: &usage})
+		r.warnOfGuess(worker, e.Guessed)
 		if e.Final {
 			return
 		}

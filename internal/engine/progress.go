@@ -22,6 +22,8 @@ type Progress struct {
 	MustFix     []core.Finding
 	Notes       []string // the user's
 	Session     Session  `json:",omitzero"`
+	// ReviewSession is that of a review which has used its share of the cap on cost, and is to go on.
+	ReviewSession Session `json:",omitzero"`
 
 	Work    slot.Work
 	Refusal *Refusal   // of Work

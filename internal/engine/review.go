@@ -69,7 +69,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	}
 
 	r.log(p, journal.Event{Kind: journal.ReviewStart, Text: reviewer.Agent.Name()})
-	reply, failed := use.call(ctx, reviewer.Worker, agent.Request{
+	reply, failed := use.callReviewer(ctx, reviewer.Worker, agent.Request{
 		Prompt: prompt, Schema: agent.Schema{Findings: true}, Transcript: transcript, Env: []string{ReviewVariable + "=1"}, MaxTurns: plan.MaxTurns,
 	})
 	if failed == nil && !reply.Result.Success && !slices.ContainsFunc(reply.Result.Findings, isMustFix) {
@@ -90,6 +90,22 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	}
 	r.log(p, journal.Event{Kind: journal.ReviewEnd, Review: report})
 	return reviewed, nil
+}
+
+// callReviewer starts a fresh session, unless the last call stopped at its share of the cap on cost.
+func (u *slotUse) callReviewer(ctx context.Context, reviewer Worker, request agent.Request) (agent.Reply, *failedCall) {
+	p := u.p
+	session := Session{ID: p.ReviewSession.ID, Agent: reviewer.Agent.Name(), Machine: u.run.Machine, Dir: u.Dir()}
+	if session == p.ReviewSession {
+		request.Session = session.ID
+	}
+	reply, failed := u.call(ctx, reviewer, request)
+	p.ReviewSession = Session{}
+	if failed != nil && failed.outcome == core.ShareSpent {
+		session.ID = reply.Session
+		p.ReviewSession = session
+	}
+	return reply, failed
 }
 
 // workPosition has the job's work staged on its base.
@@ -147,7 +163,7 @@ func (r *Run) reviewFailed(p *Progress, reviewer *Review, failed *failedCall) co
 		report.Failed = "spawn-failed"
 	}
 	detail := fmt.Sprintf("the reviewer %s gave no verdict: %s", report.Vendor, failed.detail)
-	if !report.Gated && failed.outcome != core.Interrupted {
+	if !report.Gated && failed.outcome != core.Interrupted && failed.outcome != core.ShareSpent {
 		r.Journal.Warn(detail + "\nReview is optional, so the work goes on without it.")
 		return ""
 	}

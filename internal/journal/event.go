@@ -116,6 +116,16 @@ type Start struct {
 	Fleet         bool   `json:"fleet,omitempty"`
 	Worktree      bool   `json:"worktree"`
 	WorktreePath  string `json:"worktreePath,omitempty"`
+	Caps          Caps   `json:"caps,omitzero"`
+}
+
+// Caps are the figures at which a run ends. Zero is no cap.
+type Caps struct {
+	CostUSD  float64   `json:"costUsd,omitempty"`
+	Tokens   int64     `json:"tokens,omitempty"`
+	Attempts int       `json:"attempts,omitempty"` // in this run
+	Seconds  float64   `json:"seconds,omitempty"`
+	Until    time.Time `json:"until,omitzero"`
 }
 
 // Parallel reports whether attempts may overlap.

@@ -18,7 +18,9 @@ type Price struct {
 // Cost returns the dollars that a model's tokens come to, if its price is known.
 func (s *Settings) Cost(model string, t core.Tokens) (dollars float64, known bool) {
 	p, known := s.price(model)
-	return (float64(t.Input)*p.Input + float64(t.Output)*p.Output + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite) / 1e6, known
+	hourPrice := max(2*p.Input, p.CacheWrite) // Anthropic's rule; no other maker reports such writes
+	writes := float64(t.CacheWrite-t.CacheWriteHour)*p.CacheWrite + float64(t.CacheWriteHour)*hourPrice
+	return (float64(t.Input)*p.Input + float64(t.Output)*p.Output + float64(t.CacheRead)*p.CacheRead + writes) / 1e6, known
 }
 
 // price looks in the user's table first, and in each for the exact name first.

@@ -30,3 +30,9 @@ func TestCost(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHourInTheCacheCostsTwiceTheInput(t *testing.T) {
+	if got, _ := Defaults().Cost("claude-haiku-4-5", core.Tokens{CacheWrite: 5e6, CacheWriteHour: 1e6}); got != 7 {
+		t.Errorf("got $%v, want $5 for the short writes and $2 for the long", got)
+	}
+}

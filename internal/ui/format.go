@@ -43,12 +43,17 @@ func TokenTotal(u core.Usage) string {
 
 // Tokens is TokenTotal with its four parts.
 func Tokens(u core.Usage) string {
+	return TokenTotal(u) + TokenParts(u)
+}
+
+// TokenParts is the four parts, to follow a total. It is empty where that is zero.
+func TokenParts(u core.Usage) string {
 	t := u.Tokens
 	if t.Total() == 0 {
-		return TokenTotal(u)
+		return ""
 	}
-	return fmt.Sprintf("%s (%s in, %s out, %s cache read, %s cache write)",
-		TokenTotal(u), Count(t.Input), Count(t.Output), Count(t.CacheRead), Count(t.CacheWrite))
+	return fmt.Sprintf(" (%s in, %s out, %s cache read, %s cache write)",
+		Count(t.Input), Count(t.Output), Count(t.CacheRead), Count(t.CacheWrite))
 }
 
 // Cost gives a usage's cost, and says so where that is not known.
@@ -121,6 +126,8 @@ func Outcome(o core.Outcome) string {
 		return "usage limit"
 	case core.Unavailable:
 		return "provider unavailable"
+	case core.ShareSpent:
+		return "used its share of --max-cost"
 	case core.Lost:
 		return "its worker was lost"
 	case core.Rejected:

@@ -30,9 +30,10 @@ func (v *View) Summary(extra ...Row) string {
 		{"questions", bounded(v.Questions, v.describeQuestion)},
 		{"stuck", v.stuckLines()},
 		{"score", v.scoreLines()},
-		{"attempts", []string{fmt.Sprintf("%d good, %d failed", v.Good, v.Failed)}},
-		{"tokens", []string{Tokens(usage)}},
-		{"cost", []string{Cost(usage) + CostBasis(&v.Reading)}},
+		{"attempts", []string{CappedAttempts(v.Good, v.Failed, v.Caps)}},
+		{"time", v.timeLines()},
+		{"tokens", []string{CappedTokenTotal(usage, v.Caps) + TokenParts(usage)}},
+		{"cost", []string{CappedCost(usage, v.Caps) + CostBasis(&v.Reading)}},
 		{"paid by", bounded(v.Accounts, func(a journal.Payer) string { return a.Name })},
 		{"to check", bounded(v.ToCheck, func(text string) string { return text })},
 		{"shelved", v.shelfLines()},
@@ -129,6 +130,13 @@ func (v *View) diversionLines() []string {
 		return nil
 	}
 	return []string{v.Diversion.Advice}
+}
+
+func (v *View) timeLines() []string {
+	if text := CappedTime(v.Ended.Sub(v.Began), v.Caps); text != "" {
+		return []string{text}
+	}
+	return nil
 }
 
 func (v *View) scoreLines() []string {

@@ -120,6 +120,7 @@ func anthropicAnswer(reply *anthropic.Message, inputs map[int][]byte) answer {
 	u := reply.Usage
 	a := answer{end: endingOf(string(reply.StopReason)), model: reply.Model, tokens: core.Tokens{
 		Input: u.InputTokens, Output: u.OutputTokens, CacheWrite: u.CacheCreationInputTokens, CacheRead: u.CacheReadInputTokens,
+		CacheWriteHour: u.CacheCreation.Ephemeral1hInputTokens,
 	}}
 	for i, block := range reply.Content {
 		a.text += block.Text

@@ -51,7 +51,7 @@ func (a *Agent) Traits() agent.Traits {
 		// Only one --settings counts, and the sandbox is switched on there.
 		OwnSandbox:     runtime.GOOS != "windows" && !a.Sets("--settings"),
 		LimitsCommands: true,
-		ReportsCost:    true, ReportsWindows: true, StopsAtCost: true,
+		ReportsCost:    true, ReportsWindows: true, StopsAtCost: !a.Sets(budgetFlag),
 		Payer: payerByEnvironment(),
 	}
 }
@@ -61,7 +61,7 @@ func (a *Agent) Check(ctx context.Context) error { return a.CLI.Check(ctx) }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
-	if req.MaxCost > 0 && req.Transcript != nil {
+	if req.Transcript != nil {
 		req.Transcript = withoutPartials{req.Transcript}
 	}
 	args := a.arguments(req)
@@ -79,12 +79,17 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if err == nil || ctx.Err() == nil {
 		err = s.verdict(err)
 	}
+	if a.capsCost(req) && err != nil && s.failure != nil && s.failure.subtype == budgetStop {
+		err = s.stopAtShare()
+	}
+	s.settleUnbilled()
 	s.reply.Usage = s.usage(err)
 	return s.reply, err
 }
 
 func (a *Agent) arguments(req agent.Request) []string {
 	args := slices.Concat(a.Options.Args, []string{
+		"--include-partial-messages", // only these events have a message's true output count before the call ends
 		"-p", "--verbose", "--output-format", "stream-json", "--json-schema", string(req.Schema.JSON()),
 	})
 	if req.Model != "" {
@@ -93,12 +98,9 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.Session)
 	}
-	if req.MaxCost > 0 { // only these events have a message's true output count before the call ends
-		args = append(args, "--include-partial-messages")
-	}
-	// Its own cap covers subagents, and models that hench has no price for. A resumed session's total holds its earlier calls.
-	if req.MaxCost > 0 && req.Session == "" && !a.Sets("--max-budget-usd") {
-		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
+	// Its own cap covers subagents, and models that hench has no price for. It counts from the start of the process.
+	if a.capsCost(req) {
+		args = append(args, budgetFlag, strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
 	}
 	if req.Access.Sandbox {
 		args = append(args, "--settings", sandboxSettings(req.Access))

@@ -31,11 +31,13 @@ type stream struct {
 	limit        *core.Limit // the window is spent, and no overage pays for more
 	unauthorized int
 	answering    bool   // the latest message holds the result, so to cut the call short would only lose it
+	answer       []byte // that result, before the CLI has accepted it
+	delegated    bool   // a subagent has worked
 	writing      string // the id of the message that partial events are about
 }
 
 func newStream(req agent.Request, program agent.Program) *stream {
-	return &stream{req: req, program: program, meter: meter{resumed: req.Session != ""}}
+	return &stream{req: req, program: program, meter: newMeter(req)}
 }
 
 // read takes in one line, and reports whether the call's outcome is known.
@@ -62,6 +64,7 @@ func (s *stream) readEvent(line []byte) {
 		s.readSystem(&e)
 	case "assistant":
 		s.readAssistant(&e)
+		s.keepAnswer(line)
 	case "stream_event":
 		s.readPartial(&e)
 	case "rate_limit_event":
@@ -90,6 +93,7 @@ func (s *stream) readSystem(e *event) {
 func (s *stream) readAssistant(e *event) {
 	s.began = true
 	own := e.ParentToolUse == ""
+	s.delegated = s.delegated || !own
 	if e.Error != "" || e.Message.Model == syntheticModel {
 		if own && len(e.Message.Content) > 0 {
 			s.failure = &failure{code: e.Error, status: e.Status, text: e.Message.Content[0].Text}
@@ -131,7 +135,7 @@ func (s *stream) readPartial(e *event) {
 }
 
 func (s *stream) spend(final bool) {
-	s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total(), Model: s.reply.Model, Final: final})
+	s.req.OnEvent(agent.Event{Kind: agent.Spent, Usage: s.meter.total(), Model: s.reply.Model, Guessed: s.meter.guessed, Final: final})
 }
 
 func (s *stream) readRateLimit(r rateLimit) {
@@ -162,7 +166,7 @@ func (s *stream) readResult(e *event) {
 		}
 	}
 	if s.meter.settle(e.bill) {
-		s.spend(e.Subtype != "error_max_budget_usd") // that is the run's cap cutting the call short
+		s.spend(e.Subtype != budgetStop || s.answering) // unfinished work is cut short if this reaches the run's cap
 	}
 
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {

@@ -1,6 +1,8 @@
 package claude
 
 import (
+	"cmp"
+
 	"hench/internal/agent"
 	"hench/internal/core"
 )
@@ -8,6 +10,9 @@ import (
 // maxOpenMessages bounds the ids that a meter remembers.
 // Only the messages of agents that run side by side interleave.
 const maxOpenMessages = 4096
+
+// guessedBasis marks the cost of a model that the CLI does not know, and prices as its default model.
+const guessedBasis = "unknown"
 
 // bill is the figures of a result event.
 type bill struct {
@@ -20,73 +25,123 @@ type bill struct {
 	Process *tokens `json:"usage"`
 }
 
-// tokens converts to core.Tokens.
+// tokens is usage as the API spells it.
 type tokens struct {
 	Input      int64 `json:"input_tokens"`
 	Output     int64 `json:"output_tokens"`
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
+	Lifetimes  struct {
+		Hour int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+}
+
+func (t tokens) counts() core.Tokens {
+	return core.Tokens{Input: t.Input, Output: t.Output, CacheWrite: t.CacheWrite, CacheRead: t.CacheRead, CacheWriteHour: t.Lifetimes.Hour}
 }
 
 // modelUsage is keyed by model.
 type modelUsage map[string]struct {
-	Input      int64    `json:"inputTokens"`
-	Output     int64    `json:"outputTokens"`
-	CacheWrite int64    `json:"cacheCreationInputTokens"`
-	CacheRead  int64    `json:"cacheReadInputTokens"`
-	Cost       *float64 `json:"costUSD"`
-}
-
-func (models modelUsage) sum() (sum core.Usage) {
-	for _, m := range models {
-		sum.Tokens = sum.Tokens.Plus(core.Tokens{Input: m.Input, Output: m.Output, CacheWrite: m.CacheWrite, CacheRead: m.CacheRead})
-		if m.Cost == nil {
-			sum.CostPartial = true
-		} else {
-			sum.CostUSD += *m.Cost
-		}
-	}
-	return sum
+	Input          int64    `json:"inputTokens"`
+	Output         int64    `json:"outputTokens"`
+	CacheWrite     int64    `json:"cacheCreationInputTokens"`
+	CacheRead      int64    `json:"cacheReadInputTokens"`
+	CacheWriteHour int64    `json:"cacheCreationEphemeral1hInputTokens"`
+	Cost           *float64 `json:"costUSD"`
+	Basis          string   `json:"costBasis"`
 }
 
 // meter counts each token of one call once: from the messages as they come,
 // and then from the result, whose figures replace theirs.
 type meter struct {
 	resumed bool
+	price   func(model string, tokens core.Tokens) (float64, bool)
+	earlier modelUsage // what the session had used before this call
+	guessed string     // a model whose billed cost is the CLI's guess
 
 	billed *core.Usage            // by the result events; nil before one with figures
-	open   map[string]core.Tokens // the messages since then, by id; nil before the first
-	live   core.Tokens            // the sum of all of them
+	open   map[string]counted     // the messages since then, by id; nil before the first
+	live   map[string]core.Tokens // the sum of all of them, by model
+}
+
+// counted is what one message has used.
+type counted struct {
+	model  string
+	tokens core.Tokens
+}
+
+func newMeter(req agent.Request) meter {
+	m := meter{resumed: req.Session != "", price: req.Price, earlier: savedUsage(req.Session), live: map[string]core.Tokens{}}
+	if m.price == nil {
+		m.price = func(string, core.Tokens) (float64, bool) { return 0, false }
+	}
+	return m
+}
+
+// sum adds up a bill. A price that hench has for a model replaces the CLI's guess.
+func (m *meter) sum(models modelUsage) (sum core.Usage) {
+	for model, u := range models {
+		tokens := core.Tokens{Input: u.Input, Output: u.Output, CacheWrite: u.CacheWrite, CacheRead: u.CacheRead, CacheWriteHour: u.CacheWriteHour}
+		sum.Tokens = sum.Tokens.Plus(tokens)
+		switch dollars, known := m.price(model, tokens); {
+		case u.Cost == nil:
+			sum.CostPartial = true
+		case u.Basis != guessedBasis:
+			sum.CostUSD += *u.Cost
+		case known:
+			sum.CostUSD += dollars
+		default:
+			sum.CostUSD += *u.Cost
+			m.guessed = model
+		}
+	}
+	return sum
 }
 
 // count takes in a message, which comes once for each of its blocks,
 // and reports whether the total changed.
 func (m *meter) count(msg message) bool {
 	if m.open == nil || len(m.open) > maxOpenMessages {
-		m.open = map[string]core.Tokens{}
+		m.open = map[string]counted{}
 	}
-	if msg.Usage == nil {
-		return false
-	}
-	now, before := core.Tokens(*msg.Usage), m.open[msg.ID]
-	if msg.ID != "" { // a block may come after the message's true output count
-		now.Output = max(now.Output, before.Output)
-	}
-	m.open[msg.ID] = now
-	growth, shrank := agent.Growth(before, now)
-	// With no id, only a figure that shrank shows a new message.
-	if msg.ID == "" && shrank {
-		growth = now
-	}
-	m.live = m.live.Plus(growth)
-	return growth != core.Tokens{}
+	return msg.Usage != nil && m.update(msg.ID, counted{msg.Model, msg.Usage.counts()})
 }
 
 // countOutput replaces the placeholder of a message that has been counted.
 func (m *meter) countOutput(id string, output int64) {
-	usage := tokens(m.open[id])
-	usage.Output = output
-	m.count(message{ID: id, Usage: &usage})
+	if now, open := m.open[id]; open {
+		now.tokens.Output = output
+		m.update(id, now)
+	}
+}
+
+func (m *meter) update(id string, now counted) bool {
+	before := m.open[id]
+	now.model = cmp.Or(now.model, before.model)
+	if id != "" { // a block may come after the message's true output count
+		now.tokens.Output = max(now.tokens.Output, before.tokens.Output)
+	}
+	m.open[id] = now
+	growth, shrank := agent.Growth(before.tokens, now.tokens)
+	// With no id, only a figure that shrank shows a new message.
+	if id == "" && shrank {
+		growth = now.tokens
+	}
+	m.live[now.model] = m.live[now.model].Plus(growth)
+	return growth != core.Tokens{}
+}
+
+// unbilled is a lower bound for the messages since the last result: a subagent's output count is a placeholder,
+// and a model may have no price.
+func (m *meter) unbilled() core.Usage {
+	usage := core.Usage{TokensPartial: true, CostPartial: true}
+	for model, tokens := range m.live {
+		usage.Tokens = usage.Tokens.Plus(tokens)
+		if dollars, known := m.price(model, tokens); known {
+			usage.CostUSD += dollars
+		}
+	}
+	return usage
 }
 
 // settle takes in a result's figures, and reports whether it had any to go by.
@@ -98,9 +153,9 @@ func (m *meter) settle(b bill) bool {
 
 	var billed core.Usage
 	if len(b.SinceLast) > 0 {
-		billed = before.Plus(b.SinceLast.sum())
+		billed = before.Plus(m.sum(b.SinceLast))
 	} else {
-		billed = m.estimate(b, before.Tokens.Plus(m.live))
+		billed = m.estimate(b, before.Tokens.Plus(m.unbilled().Tokens))
 	}
 	// A result that follows a crash, or another result, may hold only zeros.
 	if billed.Tokens.Total() == 0 && m.total().Tokens.Total() > 0 {
@@ -109,7 +164,7 @@ func (m *meter) settle(b bill) bool {
 	if m.billed != nil && billed.TokensPartial && billed.CostPartial {
 		return false
 	}
-	m.billed, m.open, m.live = &billed, nil, core.Tokens{}
+	m.billed, m.open, m.live = &billed, nil, map[string]core.Tokens{}
 	return true
 }
 
@@ -117,9 +172,9 @@ func (m *meter) settle(b bill) bool {
 func (m *meter) estimate(b bill, counted core.Tokens) core.Usage {
 	usage := core.Usage{Tokens: counted, TokensPartial: true, CostPartial: true}
 	if len(b.Session) > 0 && !m.resumed {
-		usage.Tokens, usage.TokensPartial = b.Session.sum().Tokens, false
+		usage.Tokens, usage.TokensPartial = m.sum(b.Session).Tokens, false
 	} else if b.Process != nil {
-		usage.Tokens, usage.TokensPartial = core.Tokens(*b.Process), false
+		usage.Tokens, usage.TokensPartial = b.Process.counts(), false
 	}
 	if b.SessionCost != nil && !m.resumed {
 		usage.CostUSD, usage.CostPartial = *b.SessionCost, false
@@ -134,14 +189,12 @@ func (m *meter) idle() bool {
 }
 
 func (m *meter) total() core.Usage {
-	// A message's output count is a placeholder, and it has no cost.
-	unbilled := core.Usage{Tokens: m.live, TokensPartial: true, CostPartial: true}
 	switch {
 	case m.billed == nil:
-		return unbilled
+		return m.unbilled()
 	case m.open == nil:
 		return *m.billed
 	default:
-		return m.billed.Plus(unbilled)
+		return m.billed.Plus(m.unbilled())
 	}
 }

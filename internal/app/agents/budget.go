@@ -23,6 +23,9 @@ func CheckCaps(set *settings.Settings, plan engine.Plan) error {
 		}
 	}
 	for _, worker := range PaidWorkers(plan) {
+		if set.MaxTokens != nil && worker.Agent.Traits().Counts == agent.Never {
+			return fmt.Errorf("--max-tokens cannot hold, since %s reports no tokens\nCap the run with --max-iterations or --max-time instead.", worker.Agent.Name())
+		}
 		if err := checkCostIsKnown(set, worker); err != nil {
 			return err
 		}
@@ -48,6 +51,8 @@ func checkCostIsKnown(set *settings.Settings, worker engine.Worker) error {
 		return nil
 	case traits.Counts == agent.Never:
 		return fmt.Errorf("--max-cost cannot hold, since %s reports neither cost nor tokens\nCap the run with --max-iterations or --max-time instead.", name)
+	case worker.Model == "" && traits.Counts == agent.AsItGoes: // it names its choice at its first request
+		return nil
 	case !priced:
 		return fmt.Errorf("--max-cost cannot hold, since %s reports no cost and hench has no price for %s\n%s",
 			name, cmp.Or(worker.Model, "the model that it chooses for itself"), PriceFix)
@@ -56,11 +61,11 @@ func checkCostIsKnown(set *settings.Settings, worker engine.Worker) error {
 	}
 }
 
-// LateCounters names the agents of a plan that may overshoot --max-cost, since they tell their tokens only when a call ends.
+// LateCounters names the agents of a plan that may overshoot --max-cost or --max-tokens, since they tell their tokens only when a call ends.
 func LateCounters(set *settings.Settings, plan engine.Plan) []string {
 	var late []string
 	for _, worker := range PaidWorkers(plan) {
-		if set.MaxCost != nil && worker.Agent.Traits().Counts == agent.AtTheEnd {
+		if (set.MaxCost != nil || set.MaxTokens != nil) && worker.Agent.Traits().Counts == agent.AtTheEnd {
 			late = append(late, worker.Agent.Name())
 		}
 	}

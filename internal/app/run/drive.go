@@ -38,6 +38,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if !s.Start.Fleet { // a fleet's run has no checkout here
 		s.Start.Branch = string(s.Checkout.state.Branch)
 		s.Start.Base = string(s.Checkout.state.Head)
+		s.Start.Caps = s.caps() // a goal has changed them
 	}
 
 	end := &ending{setup: s, view: ui.NewView(), firstStep: d.firstStep}

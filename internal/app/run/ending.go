@@ -45,7 +45,7 @@ func (e *ending) explain() string {
 	case core.TokenCap:
 		return fmt.Sprintf("max tokens reached (%d/%d)", state.Used.Tokens.Total(), *policy.MaxTokens)
 	case core.CostCap:
-		return fmt.Sprintf("max cost reached ($%.2f of $%.2f)", state.Used.CostUSD, *policy.MaxCost)
+		return fmt.Sprintf("max cost reached (%s of $%.2f)", ui.Cost(state.Used), *policy.MaxCost)
 	case core.CostUnknown:
 		return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", state.Cause, agents.PriceFix)
 	case core.ReserveReached:

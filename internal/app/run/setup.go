@@ -85,6 +85,7 @@ func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Wor
 	if s.Until != nil {
 		setup.Engine.Limits.Until = s.Until.After(env.Clock.Now())
 	}
+	setup.Start.Caps = setup.caps()
 	setup.Checkout = &Checkout{setup: setup, results: p.Repo}
 	return setup
 }
@@ -180,10 +181,22 @@ func (s *Setup) prepare(ctx context.Context, firstBlock []byte) error {
 	return gateErr
 }
 
+// caps returns the run's caps, for the screen and the summary.
+func (s *Setup) caps() journal.Caps {
+	policy, limits := s.State.Policy, s.Engine.Limits
+	return journal.Caps{
+		CostUSD:  *cmp.Or(policy.MaxCost, new(float64)),
+		Tokens:   *cmp.Or(policy.MaxTokens, new(int64)),
+		Attempts: max(*cmp.Or(policy.MaxCalls, new(int)), 0),
+		Seconds:  limits.Run.Seconds(),
+		Until:    limits.Until,
+	}
+}
+
 // tellOfBudget says which accounts will pay, and where a cap may be overshot.
 func (s *Setup) tellOfBudget(plan engine.Plan) {
 	for _, name := range agents.LateCounters(s.Settings, plan) {
-		s.Notices.Warn(name + " tells its tokens only when a call ends, so the last call may go past --max-cost")
+		s.Notices.Warn(name + " tells its tokens only when a call ends, so the last call may go past the cap")
 	}
 	for _, worker := range agents.PaidWorkers(plan) {
 		payer := worker.Agent.Traits().Payer

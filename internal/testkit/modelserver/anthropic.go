@@ -76,8 +76,10 @@ func (a *anthropicCall) stream(w http.ResponseWriter, number int, reply Reply) {
 
 	// As with the real API, the output count is a placeholder until the end.
 	sendEvent(w, "message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[],`+
-		`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`,
-		number, toJSON(a.Model), reply.Usage.Input, reply.Usage.CacheWrite, reply.Usage.CacheRead, min(1, reply.Usage.Output))
+		`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d,`+
+		`"cache_creation":{"ephemeral_5m_input_tokens":%d,"ephemeral_1h_input_tokens":%d}}}`,
+		number, toJSON(a.Model), reply.Usage.Input, reply.Usage.CacheWrite, reply.Usage.CacheRead, min(1, reply.Usage.Output),
+		reply.Usage.CacheWrite-reply.Usage.CacheWriteHour, reply.Usage.CacheWriteHour)
 	think("Is a < b?")
 	if reply.Text != "" {
 		signer.add(`{"type":"text","text":` + toJSON(reply.Text) + `}`)

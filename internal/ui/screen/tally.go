@@ -14,12 +14,12 @@ const maxCommits = 8
 
 // figures is what the run has done and used so far.
 func (f frame) figures() []line {
-	return slices.Concat(f.attempts(), f.backlog(), f.score(), f.spent())
+	return slices.Concat(f.attempts(), f.backlog(), f.score(), f.timeCap(), f.spent())
 }
 
 // attempts is a strip of the latest attempts, each a shape as well as a colour.
 func (f frame) attempts() []line {
-	count := faint.paint(fmt.Sprintf("%d good, %d failed", f.Good, f.Failed))
+	count := faint.paint(ui.CappedAttempts(f.Good, f.Failed, f.Caps))
 	room := f.valueWidth() - cells(count) - 2
 	if room < 16 {
 		count, room = "", f.valueWidth()
@@ -80,20 +80,23 @@ func (f frame) score() []line {
 
 func (f frame) spent() []line {
 	usage := f.UsageSoFar()
-	cost := ui.Cost(usage) + faint.paint(ui.CostBasis(&f.Reading))
+	tokens := ui.CappedTokenTotal(usage, f.Caps)
+	cost := ui.CappedCost(usage, f.Caps) + faint.paint(ui.CostBasis(&f.Reading))
 	if n := len(f.Accounts); n > 0 {
 		cost += faint.paint(" · " + clean(f.Accounts[n-1].Name))
 	}
 	return slices.Concat(
-		f.labelled("tokens", faint, line{text: firstFit(f.valueWidth(), tokenParts(usage), ui.TokenTotal(usage)), rank: useful}),
+		f.labelled("tokens", faint, line{text: firstFit(f.valueWidth(), tokens+faint.paint(ui.TokenParts(usage)), tokens), rank: useful}),
 		f.labelled("cost", faint, line{text: cost, rank: useful}),
 	)
 }
 
-// tokenParts is ui.Tokens with the parts set back from the total.
-func tokenParts(u core.Usage) string {
-	total := ui.TokenTotal(u)
-	return total + faint.paint(strings.TrimPrefix(ui.Tokens(u), total))
+func (f frame) timeCap() []line {
+	text := ui.CappedTime(f.elapsed(f.now), f.Caps)
+	if text == "" {
+		return nil
+	}
+	return f.labelled("time", faint, line{text: text, rank: useful})
 }
 
 // needs is what waits for the user: the latest question, and work on another branch.
