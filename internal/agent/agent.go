@@ -136,6 +136,8 @@ type Reply struct {
 	Model   string // the model that served, where the agent tells
 	Turns   int
 	Denied  []string // shell commands that the agent was not allowed to run
+	// Heard says that the model said something or called a tool, or that there is no telling. Run adds what the events, Text and Result show.
+	Heard bool
 	// Overage is set when the provider billed the call as extra usage.
 	Overage *core.Limit
 	Windows []core.Window

@@ -37,9 +37,26 @@ func (e *Error) Error() string {
 	return e.Message + "\n" + e.Fix
 }
 
+// Cause is a known reason for a failure.
+type Cause int
+
+// The causes. The zero value is none.
+const (
+	NoCredit Cause = iota + 1
+	BadLogin
+	LoginBusy // the login could not be refreshed just now
+	UnknownModel
+	OldVersion // of the agent's program
+	AccountBlocked
+	NewTerms
+	UsageLimit
+	Outage
+)
+
 // Failure is what an agent's program or its provider said went wrong.
 // It must hold no word of the model's or of a tool's, which may quote any error.
 type Failure struct {
+	Cause   Cause     // as the program's own error code gives it
 	Status  int       // of HTTP; 0 has it looked for in Words
 	Words   string    // the error's text, with its code and the program's stderr
 	Message string    // what to show the user; empty is Words
@@ -48,60 +65,87 @@ type Failure struct {
 }
 
 // Sort returns the *Error that f shows, or nil when it shows an ordinary failure.
-// It goes by the status, and by the words where that says nothing.
+// It goes by the cause, then by the status, and by the words where those say nothing.
 func (f Failure) Sort(now time.Time) error {
 	status := cmp.Or(f.Status, statusIn(f.Words))
-	// Providers send these under the status of a bad request or of a limit.
-	if Mentions(f.Words, "credit balance is too low", "insufficient_quota", "quota exceeded. check your plan", "prepayment credits are depleted") {
-		status = http.StatusPaymentRequired
-	}
-
-	causes := f.causes()
-	i := slices.IndexFunc(causes, func(c cause) bool {
-		return slices.Contains(c.statuses, min(status, http.StatusInternalServerError))
-	})
-	if i < 0 {
-		i = slices.IndexFunc(causes, func(c cause) bool { return Mentions(f.Words, c.phrases...) })
-	}
-	if i < 0 {
-		return nil
-	}
-
-	sorted := &Error{
-		Class: causes[i].class, Fix: causes[i].fix,
-		Message: cmp.Or(f.Message, strings.TrimSpace(f.Words), fmt.Sprintf("the provider answered HTTP %d", status)),
-	}
-	if sorted.Class == Limit {
-		sorted.Reset = f.Reset
-		if f.Reset.IsZero() {
-			sorted.Reset = ParseReset(f.Words, now)
+	known := f.knownCauses()
+	for _, shows := range []func(knownCause) bool{
+		func(c knownCause) bool { return c.cause == f.Cause },
+		func(c knownCause) bool { return Mentions(f.Words, c.overStatus...) },
+		func(c knownCause) bool {
+			return slices.Contains(c.statuses, min(status, http.StatusInternalServerError))
+		},
+		func(c knownCause) bool { return Mentions(f.Words, c.phrases...) },
+	} {
+		i := slices.IndexFunc(known, shows)
+		if i < 0 {
+			continue
 		}
+		sorted := &Error{
+			Class: known[i].class, Fix: known[i].fix,
+			Message: cmp.Or(f.Message, strings.TrimSpace(f.Words), fmt.Sprintf("the provider answered HTTP %d", status)),
+		}
+		if sorted.Class == Limit {
+			sorted.Reset = f.Reset
+			if f.Reset.IsZero() {
+				sorted.Reset = ParseReset(f.Words, now)
+			}
+		}
+		return sorted
 	}
-	return sorted
+	return nil
 }
 
-// cause is a known reason for a failure, with the signs that show it.
-type cause struct {
+// knownCause is what to do about a Cause, with the signs that show it where no code does.
+type knownCause struct {
+	cause    Cause
 	class    Class
 	fix      string
 	statuses []int    // 500 stands for all from there up
 	phrases  []string // in lower case
+	// overStatus are the phrases that outrank the status, since they come under that of another cause.
+	overStatus []string
 }
 
-func (f Failure) causes() []cause {
-	return []cause{{
-		class:    Permanent,
-		fix:      "Add credit to the account, or log in to one that has a subscription.",
-		statuses: []int{http.StatusPaymentRequired},
+func (f Failure) knownCauses() []knownCause {
+	return []knownCause{{
+		cause:      NoCredit,
+		class:      Permanent,
+		fix:        "Add credit to the account, or log in to one that has a subscription.",
+		statuses:   []int{http.StatusPaymentRequired},
+		overStatus: []string{"credit balance is too low", "insufficient_quota", "quota exceeded. check your plan", "prepayment credits are depleted"},
 	}, {
+		cause:      OldVersion,
+		class:      Permanent,
+		fix:        "Update the agent's program, or choose a model that this version can use, with --model.",
+		overStatus: []string{"or newer is required", "older than the minimum version", "requires a newer version"},
+	}, {
+		cause:      AccountBlocked,
+		class:      Permanent,
+		fix:        "Ask the account's administrator or the provider why it is refused, or use another account.",
+		overStatus: []string{"organization has been disabled", "disabled organization"},
+	}, {
+		cause:      NewTerms,
+		class:      Permanent,
+		fix:        "Accept the provider's new terms, with the account that the agent uses.",
+		overStatus: []string{"updated our consumer terms"},
+	}, {
+		cause:    BadLogin,
 		class:    Permanent,
 		fix:      cmp.Or(f.Login, "Log in to the agent, or give it a valid key."),
 		statuses: []int{http.StatusUnauthorized, http.StatusForbidden},
 		phrases: []string{
 			"invalid api key", "api key not valid", "no api key", "not logged in", "not authenticated", "authentication required",
 			"no authentication", "authentication_error", "run /login", "token has expired", "sign in again",
+			"invalid_grant", "401 unauthorized",
 		},
 	}, {
+		cause:      LoginBusy,
+		class:      Transient,
+		overStatus: []string{"process is refreshing it"},
+		phrases:    []string{"failed to refresh token"},
+	}, {
+		cause:    UnknownModel,
 		class:    Permanent,
 		fix:      "Choose a model that the account can use, with --model.",
 		statuses: []int{http.StatusNotFound},
@@ -110,13 +154,16 @@ func (f Failure) causes() []cause {
 			"model is not supported", "cannot use this model", "use --list-models",
 		},
 	}, {
+		cause:    UsageLimit,
 		class:    Limit,
 		statuses: []int{http.StatusTooManyRequests},
 		phrases: []string{
 			"usage limit", "hit your", "limit reached ∙ resets", "limit reached · resets", "rate_limit", "rate limit",
 			"too many requests", "resource_exhausted", "quota increase", "exhausted your", "exceeded your current quota",
+			"workspace is out of credits",
 		},
 	}, {
+		cause:    Outage,
 		class:    Transient,
 		statuses: []int{http.StatusRequestTimeout, http.StatusInternalServerError},
 		phrases: []string{

@@ -59,7 +59,9 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	if req.MaxCost > 0 { // with nothing left, a further call still gets one reply
 		req.MaxCost = max(req.MaxCost-x.reply.Usage.CostUSD, req.MaxCost/1000)
 	}
+	var heard bool
 	req.OnEvent = func(e Event) {
+		heard = heard || e.Kind == Text || e.Kind == ToolCall
 		if e.Kind == Spent {
 			e.Usage = x.reply.Usage.Plus(e.Usage)
 		}
@@ -67,6 +69,10 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	}
 
 	reply, err := x.agent.Call(ctx, req)
+	reply.Heard = reply.Heard || heard || reply.Text != "" || reply.Result != nil
+	if session != "" && !reply.Heard && ctx.Err() == nil && mayBeOfSession(err) {
+		err = ErrNoSession
+	}
 	if errors.Is(err, ErrNoSession) {
 		x.reply.Usage = x.reply.Usage.Plus(reply.Usage)
 		x.reply.Session = ""
@@ -79,6 +85,13 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	return err
 }
 
+// mayBeOfSession reports whether a fresh session might not meet the error with which a resumed one has begun.
+// Its history may be damaged, too long or another account's, and each provider words that in its own way.
+func mayBeOfSession(err error) bool {
+	_, sorted := errors.AsType[*Error](err)
+	return err != nil && !sorted && !RanOutOfTime(err)
+}
+
 // followedBy adds up the counts of two replies, and otherwise prefers what the later one knows.
 func (r Reply) followedBy(next Reply) Reply {
 	return Reply{
@@ -88,6 +101,7 @@ func (r Reply) followedBy(next Reply) Reply {
 		Session: cmp.Or(next.Session, r.Session),
 		Model:   cmp.Or(next.Model, r.Model),
 		Turns:   r.Turns + next.Turns,
+		Heard:   r.Heard || next.Heard,
 		Denied:  slices.Concat(r.Denied, next.Denied),
 		Windows: append(r.Windows, next.Windows...),
 		Overage: cmp.Or(next.Overage, r.Overage),

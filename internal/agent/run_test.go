@@ -30,6 +30,7 @@ func TestRunRecovers(t *testing.T) {
 		err           error
 	}
 	limit := &Error{Class: Limit, Message: "spent"}
+	crash := errors.New("crash")
 	for name, tc := range map[string]struct {
 		resume   string
 		answers  []answer
@@ -42,6 +43,12 @@ func TestRunRecovers(t *testing.T) {
 		"no session to ask":     {answers: []answer{{"Done.", "", nil}}, sessions: `[""]`, wantErr: "no result"},
 		"session lost":          {resume: "old", answers: []answer{{"", "x", ErrNoSession}, {good, "s", nil}}, sessions: `["old" ""]`},
 		"session lost to ask":   {answers: []answer{{"Done.", "s", nil}, {"", "", ErrNoSession}}, sessions: `["" "s"]`, wantErr: "no result"},
+		"session refused":       {resume: "old", answers: []answer{{"", "old", crash}, {good, "s", nil}}, sessions: `["old" ""]`},
+		"every session refused": {resume: "old", answers: []answer{{"", "old", crash}, {"", "s", crash}}, sessions: `["old" ""]`, wantErr: "crash"},
+		"resumed, then failed":  {resume: "old", answers: []answer{{"Going on.", "old", crash}}, sessions: `["old"]`, wantErr: "crash"},
+		"resumed into a limit":  {resume: "old", answers: []answer{{"", "old", limit}}, sessions: `["old"]`, wantErr: "spent"},
+		"resumed, out of time":  {resume: "old", answers: []answer{{"", "old", proc.ErrTimeout}}, sessions: `["old"]`, wantErr: proc.ErrTimeout.Error()},
+		"refused while asked":   {answers: []answer{{"Done.", "s", nil}, {"", "s", crash}}, sessions: `["" "s"]`, wantErr: "no result"},
 		"limit while restating": {answers: []answer{{"Done.", "s", nil}, {"", "", limit}}, sessions: `["" "s"]`, wantErr: "spent"},
 		"failed with a result":  {answers: []answer{{good, "s", limit}}, sessions: `[""]`, wantErr: "spent"},
 	} {

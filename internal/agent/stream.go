@@ -101,6 +101,7 @@ func (s *Stream) PaidBy(payer Payer) { s.req.OnEvent(payer.Event()) }
 func (s *Stream) Outcome() (Reply, error) {
 	reply, err := s.Reply, s.verdict()
 	reply.Session = joinSession(reply.Session, s.total)
+	reply.Heard = s.worked
 
 	_, refused := errors.AsType[*Error](err)
 	neverAsked := refused || (s.Exit != nil && !s.began)

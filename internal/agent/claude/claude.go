@@ -74,6 +74,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		defer remove()
 		args = slices.Insert(args, len(a.Options.Args), "--mcp-config", file)
 	}
+	req.Env = withoutWaitCeiling(req.Env)
 	s := newStream(req, a.Program)
 	err := a.CLI.Run(ctx, req, args, s.read)
 	if err == nil || ctx.Err() == nil {

@@ -16,9 +16,10 @@ type event struct {
 	Session string `json:"session_id"`
 
 	// system
-	Model       string `json:"model"`
-	KeySource   string `json:"apiKeySource"`
-	RetryStatus int    `json:"error_status"`
+	Model       string     `json:"model"`
+	KeySource   string     `json:"apiKeySource"`
+	RetryStatus int        `json:"error_status"`
+	Tasks       []struct{} `json:"tasks"` // all that are at work in the background
 
 	// stream_event
 	Partial partial `json:"event"`
@@ -31,7 +32,8 @@ type event struct {
 	// rate_limit_event
 	RateLimit rateLimit `json:"rate_limit_info"`
 
-	// result; Status is on assistant errors too
+	// result; Status and Reason are on assistant errors too
+	Reason  string          `json:"api_error"`
 	IsError bool            `json:"is_error"`
 	Status  int             `json:"api_error_status"`
 	Result  string          `json:"result"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 // failure is an error in the CLI's own words and fields. It holds nothing of the model's.
 type failure struct {
 	code     string // such as "rate_limit"
+	reason   string // a finer code, such as "claude_code_version_too_old"
 	status   int    // of HTTP
 	text     string
 	subtype  string // of the result event
@@ -32,16 +32,22 @@ func (f failure) String() string {
 	}
 }
 
-// httpStatus goes by the CLI's code first, which it also gives where no request was made.
-func (f failure) httpStatus() int {
-	return cmp.Or(map[string]int{
-		"billing_error":         http.StatusPaymentRequired,
-		"authentication_failed": http.StatusUnauthorized,
-		"model_not_found":       http.StatusNotFound,
-		"rate_limit":            http.StatusTooManyRequests,
-		"server_error":          http.StatusInternalServerError,
-		"overloaded":            http.StatusInternalServerError,
-	}[f.code], f.status)
+// cause goes by the CLI's codes, which it also gives where no request was made.
+func (f failure) cause() agent.Cause {
+	causes := map[string]agent.Cause{
+		"claude_code_version_too_old": agent.OldVersion,
+		"org_disabled_credential":     agent.AccountBlocked,
+		"oauth_org_not_allowed":       agent.AccountBlocked,
+		"account_on_hold":             agent.AccountBlocked,
+		"verification_required":       agent.AccountBlocked,
+		"billing_error":               agent.NoCredit,
+		"authentication_failed":       agent.BadLogin,
+		"model_not_found":             agent.UnknownModel,
+		"rate_limit":                  agent.UsageLimit,
+		"server_error":                agent.Outage,
+		"overloaded":                  agent.Outage,
+	}
+	return cmp.Or(causes[f.reason], causes[f.code])
 }
 
 // verdict turns the way that the process ended into the error of the call.
@@ -52,8 +58,10 @@ func (s *stream) verdict(err error) error {
 	}
 	exit, exited := errors.AsType[*agent.ExitError](err)
 	switch {
-	case err == nil && s.succeeded:
+	case s.succeeded && (err == nil || agent.RanOutOfTime(err)): // a server in the background never ends
 		return nil
+	case f.subtype == "error_max_structured_output_retries" && (err == nil || exited):
+		return nil // the work is done, and agent.Run asks for the answer
 	case err == nil && s.failure == nil:
 		err = errors.New(name + " ended without a result event")
 	case err == nil:
@@ -79,9 +87,9 @@ func (s *stream) verdict(err error) error {
 	}
 	message := cmp.Or(f.text, words, f.String())
 
-	known := agent.Failure{Status: f.httpStatus(), Words: words, Message: message}
+	known := agent.Failure{Cause: f.cause(), Status: f.status, Words: words, Message: message}
 	if s.limit != nil { // it outranks whatever else was said
-		known.Status, known.Reset = http.StatusTooManyRequests, s.limit.Reset
+		known.Cause, known.Reset = agent.UsageLimit, s.limit.Reset
 		known.Words, known.Message = "", cmp.Or(message, name+" is at its usage limit")
 		if known.Reset.IsZero() {
 			known.Reset = agent.ParseReset(words, s.program.Now())

@@ -276,6 +276,12 @@ func TestRealSortsFailures(t *testing.T) {
 			name: "bypass flag as root", class: agent.Permanent, want: "root",
 			setUp: func(r *rig) { r.args = []string{"--dangerously-skip-permissions"} },
 		},
+		{
+			name: "old version", class: agent.Permanent, want: "Update the agent",
+			reply: modelserver.Fail(400, "Claude Code 2.1.0 does not support this model; version 9.0.0 or newer is required."),
+		},
+		{name: "disabled organisation", reply: modelserver.Fail(400, "This organization has been disabled."), class: agent.Permanent, want: "administrator"},
+		{name: "new terms", reply: modelserver.Fail(400, "We've updated our Consumer Terms and Privacy Policy."), class: agent.Permanent, want: "new terms"},
 		{name: "429", reply: modelserver.Fail(429, "slow down"), class: agent.Limit, want: "slow down"},
 		{name: "529", reply: modelserver.Overloaded(), class: agent.Transient, want: "529"},
 		{name: "no network", class: agent.Transient, want: "API Error", setUp: func(r *rig) { r.server.Close() }},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,6 +19,13 @@ import (
 // for minutes, but only its first retry can help, by refreshing the login.
 const maxUnauthorized = 2
 
+// withoutWaitCeiling leaves the wait for a subagent in the background to hench's deadlines, unless the user has bounded it.
+// At a ceiling of its own, the CLI would stop the subagent and pass off the interim result as the last.
+func withoutWaitCeiling(env []string) []string {
+	const variable = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
+	return slices.Concat([]string{variable + "=" + cmp.Or(os.Getenv(variable), "0")}, env)
+}
+
 // stream is what the output of one call has said so far.
 type stream struct {
 	req     agent.Request
@@ -26,7 +34,7 @@ type stream struct {
 	meter   meter
 
 	began        bool        // the CLI got as far as a session
-	succeeded    bool        // a result event said so
+	succeeded    bool        // a result event said so, and no turn has begun since
 	failure      *failure    // the CLI's own last word on what went wrong, unless it has recovered
 	limit        *core.Limit // the window is spent, and no overage pays for more
 	unauthorized int
@@ -34,6 +42,10 @@ type stream struct {
 	answer       []byte // that result, before the CLI has accepted it
 	delegated    bool   // a subagent has worked
 	writing      string // the id of the message that partial events are about
+
+	// The CLI starts a further turn, with a result of its own, when work in the background ends.
+	background int // commands and subagents that are at work there
+	openTurns  int // turns whose result has yet to come; the CLI holds results back while a subagent works
 }
 
 func newStream(req agent.Request, program agent.Program) *stream {
@@ -41,12 +53,13 @@ func newStream(req agent.Request, program agent.Program) *stream {
 }
 
 // read takes in one line, and reports whether the call's outcome is known.
-// A success with no answer leaves it open: another may follow when background work ends.
+// A success leaves it open if it has no answer, or while work goes on in the background.
 func (s *stream) read(line []byte) (done bool) {
 	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
 		s.readEvent(line)
 	}
-	return s.reply.Result != nil || (s.failure != nil && s.failure.final) || s.unauthorized >= maxUnauthorized
+	answered := s.succeeded && s.reply.Result != nil && s.background == 0
+	return answered || (s.failure != nil && s.failure.final) || s.unauthorized >= maxUnauthorized
 }
 
 func (s *stream) readEvent(line []byte) {
@@ -78,10 +91,14 @@ func (s *stream) readSystem(e *event) {
 	switch e.Subtype {
 	case "init":
 		s.began = true
+		s.succeeded = false
+		s.openTurns++
 		s.reply.Model = cmp.Or(s.reply.Model, e.Model)
 		if e.KeySource != "" {
 			s.req.OnEvent(payerOf(e.KeySource).Event())
 		}
+	case "background_tasks_changed":
+		s.background = len(e.Tasks)
 	case "api_retry":
 		s.failure = &failure{code: e.Error, status: e.RetryStatus, retrying: true}
 		if e.RetryStatus == http.StatusUnauthorized {
@@ -96,12 +113,13 @@ func (s *stream) readAssistant(e *event) {
 	s.delegated = s.delegated || !own
 	if e.Error != "" || e.Message.Model == syntheticModel {
 		if own && len(e.Message.Content) > 0 {
-			s.failure = &failure{code: e.Error, status: e.Status, text: e.Message.Content[0].Text}
+			s.failure = &failure{code: e.Error, reason: e.Reason, status: e.Status, text: e.Message.Content[0].Text}
 		}
 		return
 	}
 
 	s.failure, s.unauthorized = nil, 0
+	s.reply.Heard = true
 	if own {
 		s.reply.Model = cmp.Or(e.Message.Model, s.reply.Model)
 	}
@@ -168,6 +186,10 @@ func (s *stream) readResult(e *event) {
 	if s.meter.settle(e.bill) {
 		s.spend(e.Subtype != budgetStop || s.answering) // unfinished work is cut short if this reaches the run's cap
 	}
+	if s.openTurns > 0 { // an earlier turn's answer is out of date
+		s.openTurns--
+		s.reply.Result = nil
+	}
 
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
 		s.succeeded = s.reply.Result != nil
@@ -175,6 +197,7 @@ func (s *stream) readResult(e *event) {
 		return
 	}
 	s.succeeded, s.failure = true, nil
+	s.reply.Heard = s.reply.Heard || len(e.Output) > 0
 	s.reply.Text = cmp.Or(e.Result, s.reply.Text)
 	if result := s.req.Schema.Parse(e.Output); result != nil {
 		s.reply.Result = result
@@ -194,6 +217,7 @@ func (s *stream) failureOf(e *event) *failure {
 	}
 	return &failure{
 		code:    earlier.code,
+		reason:  cmp.Or(e.Reason, earlier.reason),
 		status:  cmp.Or(e.Status, earlier.status),
 		text:    cmp.Or(e.Result, strings.Join(e.Errors, "\n"), earlier.text),
 		subtype: e.Subtype,

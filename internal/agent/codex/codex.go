@@ -59,6 +59,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	var r reader
 	s := a.Listen(ctx, req, a.arguments(req, schema), r.read)
 	r.rollout.catchUp(s)
+	r.rollout.failed.explain(s.Failure, s.Reply.Windows)
 	return s.Outcome()
 }
 

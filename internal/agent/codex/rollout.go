@@ -15,10 +15,11 @@ import (
 )
 
 // rollout follows the file in which Codex keeps a thread. It has what the output lacks:
-// the model, the tokens after each request, and the usage windows. A call works without it.
+// the model, the tokens after each request, the usage windows and the code of an error. A call works without it.
 type rollout struct {
 	path   string
 	offset int64
+	failed turnError // of the latest turn
 }
 
 // catchUp takes in the whole lines that have been added.
@@ -43,18 +44,26 @@ func (r *rollout) catchUp(s *agent.Stream) {
 			return
 		}
 		r.offset += int64(len(line))
-		readRecord(s, gjson.ParseBytes(line))
+		r.read(s, gjson.ParseBytes(line))
 	}
 }
 
-func readRecord(s *agent.Stream, record gjson.Result) {
+func (r *rollout) read(s *agent.Stream, record gjson.Result) {
 	payload := record.Get("payload")
 	if record.Get("type").Str == "turn_context" {
 		s.Reply.Model = cmp.Or(payload.Get("model").Str, s.Reply.Model)
 	}
-	if payload.Get("type").Str != "token_count" {
-		return
+	switch payload.Get("type").Str {
+	case "task_complete":
+		r.failed.message = payload.Get("error.message").Str
+		r.failed.code = payload.Get("error.codex_error_info").Str
+	case "token_count":
+		r.failed.reached = payload.Get("rate_limits.rate_limit_reached_type").Str
+		readCounts(s, payload)
 	}
+}
+
+func readCounts(s *agent.Stream, payload gjson.Result) {
 	tokens, _ := agent.TokensOf(payload.Get("info.total_token_usage"))
 	s.SpendSessionSoFar(agent.CacheApart(tokens))
 

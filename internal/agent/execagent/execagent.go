@@ -13,10 +13,11 @@ import (
 	"hench/internal/proc"
 )
 
+// Name stands for the command, which may hold secrets.
+const Name = "exec"
+
 const (
-	// name stands for the command, which may hold secrets.
-	name = "exec"
-	fix  = "Check the command after `exec:`. The shell must be able to run it in the project's folder."
+	fix = "Check the command after `exec:`. The shell must be able to run it in the project's folder."
 	// maxOutput is how much of the end of the output is sure to be searched for a result.
 	maxOutput = 1 << 20
 )
@@ -31,7 +32,7 @@ type Agent struct {
 func New(command string, opts agent.Options) *Agent { return &Agent{command, opts.Args} }
 
 // Name implements agent.Agent.
-func (*Agent) Name() string { return name }
+func (*Agent) Name() string { return Name }
 
 // Traits implements agent.Agent. Nothing is known of the command.
 func (*Agent) Traits() agent.Traits { return agent.Traits{Counts: agent.Never} }
@@ -48,13 +49,13 @@ func (a *Agent) Check(context.Context) error {
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	shell := proc.Shell(a.command)
 	if len(a.args) > 0 && runtime.GOOS != "windows" {
-		shell = append(shell, name) // $0
+		shell = append(shell, Name) // $0
 	}
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
 
 	var output []byte
 	var last string
-	cli := agent.CLI{Name: name, Path: shell[0], Install: fix}
+	cli := agent.CLI{Name: Name, Path: shell[0], Install: fix}
 	err := cli.Run(ctx, req, append(shell[1:], a.args...), func(line []byte) bool {
 		output = agent.KeepEnd(output, line, maxOutput)
 		if text := strings.TrimSpace(string(line)); text != "" {
@@ -64,7 +65,8 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return false
 	})
 
-	reply := agent.Reply{Text: last, Usage: core.Usage{TokensPartial: true, CostPartial: true}}
+	// A command need have no model, so its failure may be about the task however early it comes.
+	reply := agent.Reply{Heard: true, Text: last, Usage: core.Usage{TokensPartial: true, CostPartial: true}}
 	if exit, ok := errors.AsType[*agent.ExitError](err); ok && agent.NotRunnable(exit.Code) {
 		return agent.Reply{}, &agent.Error{Class: agent.Permanent, Message: exit.Error(), Fix: fix}
 	}

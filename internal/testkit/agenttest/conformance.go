@@ -87,6 +87,9 @@ func (c Conformance) fails(t *testing.T) {
 	if _, sorted := errors.AsType[*agent.Error](p.err); p.err == nil || sorted {
 		t.Errorf("got %#v, want an ordinary failure", p.err)
 	}
+	if !p.reply.Heard {
+		t.Error("the reply does not show that the model spoke")
+	}
 }
 
 func (c Conformance) meetsLimit(t *testing.T) {

@@ -43,6 +43,8 @@ func TestRealCLIs(t *testing.T) {
 			t.Run("works on a long prompt", r.works)
 			t.Run("restates in its session", r.restates)
 			t.Run("starts afresh without its session", r.startsAfresh)
+			t.Run("starts afresh when its session is refused", r.dropsSession)
+			t.Run("hears no model in a refusal", r.hearsNoModel)
 			t.Run("keeps to its commands", r.keepsToCommands)
 			t.Run("only looks", r.onlyLooks)
 			t.Run("sorts failures", r.sortsFailures)
@@ -176,6 +178,33 @@ func (r *rig) startsAfresh(t *testing.T) {
 	req := r.base
 	req.Session = "11111111-2222-4333-8444-555555555555"
 	r.succeed(t, req, agenttest.Work())
+}
+
+func (r *rig) dropsSession(t *testing.T) {
+	req := r.base
+	req.Prompt = "Do the first task."
+	req.Session = r.succeed(t, req, agenttest.Work()).Session
+	req.Prompt = "Go on."
+
+	reply, err := r.run(t, req, func(asked modelserver.Request) modelserver.Reply {
+		if strings.Contains(asked.Text, "Do the first task.") {
+			return modelserver.Fail(http.StatusBadRequest, "this history is damaged")
+		}
+		return agenttest.Work()(asked)
+	})
+
+	if err != nil || reply.Usage.Tokens != agenttest.ReplyTokens(1) {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func (r *rig) hearsNoModel(t *testing.T) {
+	reply, err := r.run(t, r.base, func(modelserver.Request) modelserver.Reply {
+		return modelserver.Fail(http.StatusBadRequest, "not today")
+	})
+	if err == nil || reply.Heard {
+		t.Errorf("got %+v, %v", reply, err)
+	}
 }
 
 func (r *rig) keepsToCommands(t *testing.T) {
