@@ -39,12 +39,14 @@ func TestMain(m *testing.M) {
 }
 
 // standIn is claude. It runs the story's $WORK/agent.sh, which may set $result or exit, and then does the task.
+// While there is a $WORK/refusal, it fails with those words before its model has spoken.
 const standIn = `#!/bin/sh
 [ "$1" != --version ] || exit 0
 prompt=$(cat) id=$HENCH_TASK_ID result='"success":true,"summary":"Words of the agent"'
 echo "$id $WORKER$HENCH_REVIEW" >> "$WORK/calls"
 first() { mkdir "$WORK/first-$1" 2> /dev/null; }
 hold() { echo "$WORKER" > "$WORK/$1.tmp"; mv "$WORK/$1.tmp" "$WORK/$1.held"; until [ -e "$WORK/$1.go" ]; do sleep 0.05; done; }
+[ ! -e "$WORK/refusal" ] || { cat "$WORK/refusal" >&2; exit 1; }
 echo '{"type":"assistant","message":{"id":"m","model":"m","content":[{"type":"text","text":"Words of the agent"}],"usage":{"input_tokens":70,"output_tokens":7}}}'
 [ ! -e "$WORK/agent.sh" ] || . "$WORK/agent.sh"
 [ -n "$HENCH_REVIEW$idle" ] || { mkdir -p done; echo "Source of $id" >> "done/$id"; }

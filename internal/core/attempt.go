@@ -15,6 +15,7 @@ func (s *State) worked(job *Job, w Worked) {
 	job.Dirty, job.Saved = w.Changed, false
 	job.Attempt.Stop, job.Attempt.Reviewed = w.Stop, w.Reviewed
 	job.Attempt.ExamineDue = w.Examine
+	w.Outcome = s.noteRefusal(job, w.Outcome, w.Refusal)
 	if !job.Attempt.GateOnly {
 		s.pauseAfter(job, w)
 	}
@@ -48,6 +49,7 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 	s.Used = s.Used.Plus(r.Usage)
 	job.Fresh += r.Usage.Tokens.Fresh()
 	a := &job.Attempt
+	r.Outcome = s.noteRefusal(job, r.Outcome, r.Refusal)
 	switch {
 	case r.Outcome == "":
 		a.Reviewed = true
@@ -60,6 +62,9 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 	case r.Outcome == Limited || r.Outcome == Unavailable:
 		job.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
 		a.Reviews++
+	case r.Outcome == Refused:
+		job.Pause = s.backOff(len(job.Refusals) - 1)
+		a.Stalled = true
 	case r.Outcome == ReviewError && a.Reviews == 0:
 		a.Reviews++ // a second review costs less than the work that it would save
 	default:
@@ -155,7 +160,8 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
-	job.Resume = outcome == Limited || outcome == Unavailable || outcome == ShareSpent || outcome == Lost && job.Dirty
+	stillToResume := outcome == Refused && job.Resume
+	job.Resume = outcome == Limited || outcome == Unavailable || outcome == ShareSpent || outcome == Lost && job.Dirty || stillToResume
 	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsTest, NeedsFixes, Conflict}, outcome)
 	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
 	if outcome.Counted() && !a.GateOnly {

@@ -139,6 +139,7 @@ type (
 		AsAtStart  bool `json:",omitempty"` // for HookFailed: the hook fails in the same way with no changes
 		Usage      Usage
 		Reset      time.Time // for Limited; zero when unknown
+		Refusal    RefusalID `json:",omitempty"` // for AgentError and TimedOut
 		Overage    *Limit
 		Windows    []Window
 	}
@@ -157,6 +158,7 @@ type (
 		Outcome Outcome // empty for a pass
 		Usage   Usage
 		Reset   time.Time
+		Refusal RefusalID `json:",omitempty"` // for ReviewError
 	}
 	// Merged holds the candidate, which is empty after a conflict.
 	Merged struct {

@@ -50,8 +50,8 @@ func (p *Pause) extend(q Pause, now time.Time) {
 // pauseAfter works out what must pass before the job's next call.
 func (s *State) pauseAfter(job *Job, w Worked) {
 	switch w.Outcome {
-	case AgentError:
-		job.Pause = Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, job.Errors, s.Policy.MaxBackoff))}
+	case AgentError, Refused:
+		job.Pause = s.backOff(job.Errors)
 		job.Errors++
 	case Limited, Unavailable:
 	default:
@@ -60,6 +60,11 @@ func (s *State) pauseAfter(job *Job, w Worked) {
 	if !s.Policy.Fleet {
 		s.NoteCall(job.Attempt.Agent, w)
 	}
+}
+
+// backOff is the pause after an error that has followed some others.
+func (s *State) backOff(before int) Pause {
+	return Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, before, s.Policy.MaxBackoff))}
 }
 
 // NoteCall works out what must pass before the agent whose call has just ended is called again.

@@ -36,6 +36,7 @@ type world struct {
 	counted, streak  int
 	mostSlots        int // that the run has had
 	halted, rejected bool
+	refusedAgain     bool
 	paused           bool
 
 	spending simSpending
@@ -54,7 +55,9 @@ type simItem struct {
 	slot, fixes, losses                                int
 	onto, tree                                         string
 	last                                               Outcome
-	score                                              Measured // of its latest attempt
+	score                                              Measured    // of its latest attempt
+	refusals                                           []RefusalID // since a model last answered it
+	refused                                            bool        // its latest call met one
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
@@ -186,6 +189,7 @@ func (w *world) check(command Command) {
 	w.must(!item.landed || slices.Contains(Closing(item.ID), command), "a landing is followed only by its closing")
 	w.checkMetric(command, item)
 	w.checkAgents(command, item)
+	w.checkRefusals(command, item)
 	var gates []Test
 	for _, other := range w.pending {
 		w.must(command.Job() == "" || other.Job() != command.Job(), "a job has one command at a time")
@@ -286,6 +290,8 @@ func (w *world) checkRecord(c Record, item *simItem) {
 func (w *world) checkEnd(ending Ending) {
 	w.must(len(w.pending) == 0, "nothing runs on after the end")
 	w.checkCapsAtEnd(ending)
+	w.must(ending != RefusedAgain || w.refusedAgain, "one refusal does not end a run, nor does one in each slot")
+	w.must(!w.refusedAgain || ending.GaveUp() || w.halted, "a run that is refused again has not ended as asked")
 	w.must(ending != TargetMet || w.metric.onTarget, "a run ends for its target only once the branch meets that")
 	w.must(ending != ReserveReached || w.hasMetReserve(), "a run ends for its reserve only once that is reached")
 	for _, item := range w.items {
@@ -337,9 +343,10 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 			return Untaken{of}
 		}
 		if item.reviewed = w.chance(50); item.reviewed {
-			return Reviewed{JobRef: of, Usage: w.spend(of.ID)}
+			return Reviewed{JobRef: of, Usage: w.spend(of.ID), Refusal: w.drawRefusal("", item)}
 		}
-		return Reviewed{JobRef: of, Usage: w.spend(of.ID), Outcome: rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable, ShareSpent}).Draw(w.T, "review")}
+		outcome := rapid.SampledFrom([]Outcome{NeedsFixes, ReviewError, Limited, Unavailable, ShareSpent}).Draw(w.T, "review")
+		return Reviewed{JobRef: of, Usage: w.spend(of.ID), Outcome: outcome, Refusal: w.drawRefusal(outcome, item)}
 	case Merge:
 		if item.onto = c.Onto; c.Onto == "" {
 			item.onto = w.branch
@@ -434,12 +441,15 @@ func (w *world) work(c Work, item *simItem) Event {
 		e.Outcome = Lost
 	case w.chance(1):
 		e.Outcome, w.rejected = Rejected, true
+	case item.refused && w.chance(50):
+		e.Outcome = AgentError
 	case w.chance(25):
 		e.Outcome = rapid.SampledFrom([]Outcome{GaveUp, AgentError, Unusable, TimedOut, HookFailed, Limited, Unavailable, ShareSpent, Declined, Withdrawn}).Draw(w.T, "outcome")
 		e.Reset = w.now.Add(time.Duration(rapid.IntRange(-60, 120).Draw(w.T, "reset")) * time.Minute)
 	case !e.Changed:
 		e.Outcome = NoChange
 	}
+	e.Refusal = w.drawRefusal(e.Outcome, item)
 	item.dirty = e.Changed
 	e.Examine = e.Outcome == "" && !item.terms.SkipGate && w.chance(40)
 	e.AsAtStart = e.Outcome == HookFailed && item.failsAsBranch

@@ -120,8 +120,10 @@ type Job struct {
 	Last     Outcome // how the job's last attempt ended
 	// AsAtStart says that the last attempt failed only as the branch itself does.
 	AsAtStart bool `json:",omitempty"`
-	Done      bool // the item needs no further attempt
-	Hopeless  bool // the item gets no further attempt in this run
+	// Refusals are those that the job has met since a model last answered it.
+	Refusals []RefusalID `json:",omitempty"`
+	Done     bool        // the item needs no further attempt
+	Hopeless bool        // the item gets no further attempt in this run
 
 	Dirty  bool // the job has work that has neither landed nor been discarded
 	Saved  bool // the shelf holds the job's work as it is now
@@ -148,7 +150,7 @@ type Attempt struct {
 
 	Reviewed bool
 	Reviews  int  // calls of the reviewer that gave no verdict
-	Stalled  bool // the reviewer's last call met a limit
+	Stalled  bool // the reviewer's last call met a limit or a refusal
 
 	Entry    Entry
 	GateRuns int     // runs of the gate that failed

@@ -72,6 +72,7 @@ const (
 	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
 	ShareSpent   Outcome = "share-spent" // its call used up its share of the cap on cost
 	Lost         Outcome = "worker-lost" // its worker in a fleet was stopped or cut off
+	Refused      Outcome = "refused"     // the call failed for no known reason, before the model had said anything
 	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
 	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
 	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut it short

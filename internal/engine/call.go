@@ -24,6 +24,8 @@ type failedCall struct {
 	outcome core.Outcome
 	detail  string
 	reset   time.Time // of a limit
+	// refusal is set for a failure of no known cause that came before the model had said anything.
+	refusal core.RefusalID
 }
 
 // complete aims a request at the slot, with the run's deadlines.
@@ -51,11 +53,7 @@ func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request
 	request.Transcript = io.MultiWriter(request.Transcript, &u.denials)
 	request.Stderr = &u.denials
 	request.MaxCost = r.allowed().Share(p.Item.ID)
-	var heard bool
-	request.OnEvent = func(e agent.Event) {
-		heard = heard || e.Kind == agent.Text || e.Kind == agent.ToolCall
-		r.onAgentEvent(p, e, worker)
-	}
+	request.OnEvent = func(e agent.Event) { r.onAgentEvent(p, e, worker) }
 
 	record := p.Record
 	r.onAgentEvent(p, worker.Agent.Traits().Payer.Event(), worker)
@@ -74,12 +72,15 @@ func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request
 		if errors.Is(err, agent.ErrMaxCost) && usage.CostUSD > 0 {
 			failed.outcome = core.ShareSpent
 		}
+		if failed.outcome.Failed() && !reply.Heard {
+			failed.refusal = refusalID(failed.detail)
+		}
 		end.Kind = journal.AgentError
 		end.Error = &journal.Error{Message: failed.detail}
 	}
 	r.log(p, end)
 
-	spent := heard || err == nil || usage.Tokens.Total() > 0
+	spent := reply.Heard || err == nil || usage.Tokens.Total() > 0
 	if spent && !estimated && uncosted(usage) {
 		r.haltIfCapped(worker, reply.Model, false)
 	}
@@ -137,7 +138,7 @@ func (r *Run) onAgentEvent(p *Progress, e agent.Event, worker Worker) {
 func (r *Run) classify(ctx context.Context, name string, err error) *failedCall {
 	if e, ok := errors.AsType[*agent.Error](err); ok {
 		outcomes := map[agent.Class]core.Outcome{agent.Transient: core.Unavailable, agent.Limit: core.Limited, agent.Permanent: core.Rejected}
-		return &failedCall{outcomes[e.Class], e.Error(), e.Reset}
+		return &failedCall{outcome: outcomes[e.Class], detail: e.Error(), reset: e.Reset}
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -85,6 +85,9 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	if failed != nil {
 		reviewed.Outcome = r.reviewFailed(p, reviewer, failed)
 		reviewed.Reset = failed.reset
+		if reviewed.Outcome.Failed() {
+			reviewed.Refusal = failed.refusal
+		}
 	} else {
 		reviewed.Outcome = p.takeFindings(reply.Result)
 	}

@@ -78,8 +78,12 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 	if goesOn && session == p.Session {
 		request.Session = session.ID
 	}
+	before := u.Position().Tree
 	reply, failed := u.call(ctx, worker, request)
 	session.ID = cmp.Or(reply.Session, request.Session)
+	if failed != nil && failed.refusal != "" {
+		session.ID = "" // the session may be what is at fault
+	}
 	p.Session = session
 	if failed == nil {
 		a.Result = *reply.Result
@@ -109,6 +113,9 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 		worked.Outcome = failed.outcome
 		worked.Reset = failed.reset
 		a.Detail = failed.detail
+		if edited := p.Work.Changed && p.Work.Tree != before; !edited { // edits show a model at work too
+			worked.Refusal = failed.refusal
+		}
 	} else if worked.Outcome = r.judgeAnswer(p, inspection); worked.Outcome == "" && p.Work.Changed {
 		if worked.Outcome, err = u.check(ctx); err != nil {
 			return worked, err

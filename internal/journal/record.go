@@ -171,7 +171,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = Timeout
 	case core.OverBudget:
 		r.Status = OverBudget
-	case core.Limited, core.Unavailable, core.ShareSpent, core.Lost:
+	case core.Limited, core.Unavailable, core.ShareSpent, core.Lost, core.Refused:
 		r.Status = Transient
 	case core.Interrupted, core.Withdrawn, core.Declined, core.Parked:
 		r.Status = Cancelled

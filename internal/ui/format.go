@@ -130,6 +130,8 @@ func Outcome(o core.Outcome) string {
 		return "used its share of --max-cost"
 	case core.Lost:
 		return "its worker was lost"
+	case core.Refused:
+		return "failed before the model answered"
 	case core.Rejected:
 		return "permanent error"
 	default:

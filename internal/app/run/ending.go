@@ -90,6 +90,8 @@ func (e *ending) explain() string {
 		return "failed work is left in the checkout, as --no-rollback asks"
 	case core.PermanentError:
 		return view.LastError
+	case core.RefusedAgain:
+		return "calls keep failing before the model answers, which counts against no task. Run the agent by hand to see why:\n" + view.LastError
 	case core.OutOfWait:
 		return fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)\n%s", settings.FormatDuration(policy.WaitBudget), view.LastError)
 	case core.OverageUnknown:

@@ -1,0 +1,31 @@
+package core
+
+import "slices"
+
+// RefusalID stands for the error of a call that failed, for no known reason, before its model had said anything.
+// Errors that say the same have the same id. It is empty for any other call.
+type RefusalID string
+
+// maxRefusals ends a run whose refusals are worded anew each time.
+const maxRefusals = 3
+
+// noteRefusal takes in the end of a job's call, and returns the outcome that it gives the attempt.
+//
+// A refusal shows nothing about a task, so it is Refused, which uses no attempt, or Rejected if it has come before.
+// Each job counts its own: calls that are under way together meet the same brief fault, which is no repeat.
+// Toward a goal, a refusal is a failed step like any other.
+func (s *State) noteRefusal(job *Job, outcome Outcome, refusal RefusalID) Outcome {
+	switch {
+	case outcome == Limited || outcome == Unavailable || outcome == Lost:
+		return outcome // it does not show that the model answers again
+	case refusal == "" || s.Policy.Steps:
+		job.Refusals = nil
+		return outcome
+	case slices.Contains(job.Refusals, refusal) || len(job.Refusals)+1 >= maxRefusals:
+		s.end(RefusedAgain)
+		return Rejected
+	default:
+		job.Refusals = append(slices.Clip(job.Refusals), refusal)
+		return Refused
+	}
+}
