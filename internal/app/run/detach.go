@@ -10,15 +10,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hench/internal/agent/execagent"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
+	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/proc"
 	"hench/internal/ui"
 )
 
-// loginPatience is how long --detach waits for a sign that the first agent's login is good.
-const loginPatience = 5 * time.Second
+// execPatience is how long --detach waits for an exec agent to fail. It may well work for hours and print nothing.
+const execPatience = 5 * time.Second
 
 // detachedStream is an output of a detached run: to the terminal that started it, and later to its log.
 type detachedStream struct{ to atomic.Pointer[io.Writer] }
@@ -32,7 +34,7 @@ func Divertible(to io.Writer) io.Writer {
 
 func (s *detachedStream) Write(p []byte) (int, error) { return (*s.to.Load()).Write(p) }
 
-// departure picks the moment for a detached run to leave its terminal: when a model first answers, or a wait begins.
+// departure picks the moment for a detached run to leave its terminal: when a model first answers, or a wait for its provider begins.
 // The first gate, a worktree's set-up, a metric's first score and the refusal of a login all come before that.
 type departure struct {
 	console *console.Console
@@ -43,7 +45,7 @@ type departure struct {
 	leave    func(payer string)
 	settled  sync.Once
 	payer    atomic.Pointer[string] // as a call has named it
-	patience *time.Timer            // for an agent that says nothing
+	patience *time.Timer            // for an exec agent
 }
 
 // follow has a detached run write a log, and leave its terminal once nothing is likely to refuse it any more.
@@ -83,10 +85,11 @@ func (d *departure) read(e journal.Event) {
 		d.settled.Do(func() {})
 	case e.Kind == journal.Account && e.Attempt != "":
 		d.payer.Store(&e.Text)
-	case e.Kind == journal.AttemptStart && d.patience == nil:
-		d.patience = time.AfterFunc(loginPatience, d.settle)
+	case e.Kind == journal.AgentStart && e.Text == execagent.Name && d.patience == nil:
+		d.patience = time.AfterFunc(execPatience, d.settle)
 	case e.Kind == journal.AgentError && d.patience != nil: // the run may be about to end
-		d.patience.Reset(loginPatience)
+		d.patience.Reset(execPatience)
+	case e.Kind == journal.WaitStart && e.Pause.Why == core.BackingOff: // the next call may meet the same refusal
 	case e.Kind == journal.WaitStart, e.Kind == journal.AgentEnd, e.Kind == journal.Activity && e.Attempt != "":
 		d.settle()
 	}
