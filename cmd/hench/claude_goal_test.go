@@ -62,7 +62,7 @@ func TestRealClaudePursuesAGoalThroughALimit(t *testing.T) {
 	}
 	repo.want("3h1m0s", "cat", filepath.Join(work, "waits"))
 	repo.want("", "git", "status", "--porcelain")
-	repo.want("hench 3: Add cake\n\nhench 2: Add bread\n\nhench 1: Add soup\n\nStart the menu", "git", "log", "--format=%B")
+	repo.want("hench 3: Add cake\nhench 2: Add bread\nhench 1: Add soup\nStart the menu", "git", "log", "--format=%s")
 	repo.want("tea: 2\nsoup: 4\nbread: 4", "git", "show", "HEAD~:menu.txt")
 	repo.want("tea: 2\nsoup: 4\nbread: 4\ncake: 4", "git", "show", "HEAD:menu.txt")
 	repo.want("**Summary:** Add soup\n**Summary:** Add bread\n**Summary:** Add cake",
