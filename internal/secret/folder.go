@@ -1,0 +1,74 @@
+package secret
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxFileSize = 1 << 20
+	// maxFolders bounds a search. The folders nearest the root come first.
+	maxFolders = 50_000
+)
+
+// InCheckout lists the secrets in the env and credential files of the user's checkout, at any depth.
+func InCheckout(root string) []string {
+	return inFolder(root, func(name string) bool { return InName(name) || mayHoldSecrets(name) })
+}
+
+// InSlot is InCheckout for a folder in which an agent has worked. It reads only the files that no commit takes,
+// since a new secrets.yaml is as likely to be a manifest or a translation.
+func InSlot(root string) []string { return inFolder(root, InName) }
+
+// InFile lists the secrets in an env or credential file. One that cannot be read has none.
+func InFile(file string) []string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return nil
+	}
+	data, _ := os.ReadFile(file)
+	if strings.HasSuffix(file, ".pem") && !InContent(file, data) {
+		return nil
+	}
+	return inFile(filepath.ToSlash(file), data)
+}
+
+func inFolder(root string, wanted func(name string) bool) (values []string) {
+	folders := []string{"."}
+	for i := 0; i < min(len(folders), maxFolders); i++ {
+		entries, _ := os.ReadDir(filepath.Join(root, folders[i])) // what hench cannot read, its agents cannot either
+		if i > 0 && slices.ContainsFunc(entries, marksToolFolder) {
+			continue
+		}
+		for _, entry := range entries {
+			switch name := path.Join(folders[i], entry.Name()); {
+			case entry.IsDir() && !isOneOf(entry.Name(), ".git node_modules bower_components site-packages __pycache__ .pnpm-store .gradle .terraform"):
+				folders = append(folders, name)
+			case !entry.IsDir() && wanted(name):
+				values = append(values, InFile(filepath.Join(root, name))...)
+			}
+		}
+	}
+	return values
+}
+
+// marksToolFolder reports whether a file shows its folder to be a cache or a Python environment.
+func marksToolFolder(entry fs.DirEntry) bool {
+	return entry.Name() == "CACHEDIR.TAG" || entry.Name() == "pyvenv.cfg"
+}
+
+// mayHoldSecrets reports whether a file is of a kind that some projects commit, and others keep their secrets in.
+func mayHoldSecrets(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch ext := path.Ext(base); {
+	case isOneOf(base, ".envrc .npmrc .mcp.json local.properties"), ext == ".tfvars", ext == ".pem":
+		return !isTemplate(base)
+	case isOneOf(ext, ".json .yml .yaml .toml .ini .properties"):
+		hints := []string{"secret", "credential", "service-account", "service_account", "serviceaccount", ".local."}
+		return !isTemplate(base) && slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(base, hint) })
+	}
+	return false
+}
