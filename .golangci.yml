@@ -14,9 +14,9 @@ linters:
         text: 'Error return value of `(.*\.Close|fmt\.Fprint.*)` is not checked'
       - linters: [depguard]
         path: _test\.go$
-      - linters: [depguard] # any package above these two may use them
-        text: "import 'hench/internal/(atomicfile|shell)'"
-        path-except: ^internal/(atomicfile|shell|core)/
+      - linters: [depguard] # any package above these may use them
+        text: "import 'hench/internal/(atomicfile|shell|secret)'"
+        path-except: ^internal/(atomicfile|shell|secret|core)/
 
   settings:
     exhaustive:

@@ -11,6 +11,7 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 // Agent takes a prompt and a folder, and works until it has an answer.
@@ -75,6 +76,7 @@ const (
 type Request struct {
 	Prompt  string
 	Dir     string
+	Root    string // of the checkout that holds Dir; empty is Dir
 	Schema  Schema
 	Model   string // empty leaves the choice to the agent
 	Session string // a Reply.Session to go on from; empty starts afresh
@@ -83,10 +85,10 @@ type Request struct {
 	Runner proc.Runner // starts the agent's process
 	// NewKeeper gives a runner, confined as Runner is, for a process that outlasts the call. The agent closes it.
 	NewKeeper   func() (*proc.Keeper, error)
-	MaxTurns    int      // for the built-in loop
-	Env         []string // KEY=value, added to the environment
-	Secrets     []string // values to redact, beside the keys in the environment
-	MaxCost     float64  // the call's share of the run's cap, in dollars; 0 is no cap
+	MaxTurns    int              // for the built-in loop
+	Env         []string         // KEY=value, added to the environment
+	Secrets     *secret.Redactor // the run's; nil goes by the environment
+	MaxCost     float64          // the call's share of the run's cap, in dollars; 0 is no cap
 	Timeout     time.Duration
 	IdleTimeout time.Duration
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hench/internal/core"
+	"hench/internal/secret"
 )
 
 // The most that is kept of an agent's words, in bytes, and of its lists, in items.
@@ -17,7 +18,15 @@ const (
 )
 
 // cleaner makes an agent's words fit for records, commits and later prompts.
-type cleaner struct{ keys Redactor }
+type cleaner struct {
+	keys  *secret.Redactor
+	watch *secret.Watch
+}
+
+func newCleaner(req Request) cleaner {
+	keys := req.Redactor()
+	return cleaner{keys, &secret.Watch{Redactor: keys, Dir: req.Dir}}
+}
 
 func (c cleaner) reply(r Reply) Reply {
 	r.Text = c.text(r.Text, maxMessage)
@@ -58,6 +67,12 @@ func (c cleaner) findings(findings []core.Finding) []core.Finding {
 }
 
 func (c cleaner) event(e Event) Event {
+	if e.Text != "" {
+		c.watch.Look()
+	}
+	if e.Kind == ToolCall {
+		e.Text = c.watch.ToolCall(e.Text[:min(len(e.Text), maxMessage)])
+	}
 	e.Text = c.text(e.Text, maxItem)
 	e.Tool = c.text(e.Tool, maxName)
 	return e

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 const (
@@ -48,7 +49,7 @@ func (c CLI) Check(ctx context.Context) error {
 		if !NotRunnable(exit.Code) {
 			return nil
 		}
-		keys := NewRedactor(os.Environ())
+		keys := secret.FromEnv(os.Environ())
 		err = newExitError(c.Name, exit.Code, stdout.text(keys), stderr.text(keys))
 	}
 	return c.Unusable(err)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 // program is a Runner that is itself the program.
@@ -32,7 +33,7 @@ func TestCLIExitErrors(t *testing.T) {
 		{`{"is_error":true,"result":" ","subtype":"c"}`, "", ": c"},
 		{`{"type":"error","message":"d"}` + "\n" + `{"type":"text","message":"e"}`, "", ": d"},
 		{long + "\n", "", ": " + long[:quoteSize]},
-		{"", long + "hunter2hunter2", ": " + long[:tailSize-len(redacted)] + redacted},
+		{"", long + "hunter2hunter2", ": " + long[:tailSize-len(secret.Mark)] + secret.Mark},
 	} {
 		req := Request{Env: []string{"PASSWORD=hunter2hunter2"}, Runner: program(func(_ context.Context, cmd proc.Command) error {
 			_, _ = io.WriteString(cmd.Stdout, tc.stdout)

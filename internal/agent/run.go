@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"hench/internal/secret"
 )
 
 const restatePrompt = "Your last message held no result that could be read. Do no more work. " +
@@ -20,7 +22,7 @@ const restatePrompt = "Your last message held no result that could be read. Do n
 // req.Timeout, the usage and the Spent events cover all of these calls together.
 // The texts of the reply, the events and the error are bounded, valid UTF-8 and free of keys.
 func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
-	clean := cleaner{req.Redactor()}
+	clean := newCleaner(req)
 	x := exchange{agent: a, req: req, clean: clean, start: time.Now()}
 
 	err := x.call(ctx, req.Prompt, req.Session)
@@ -36,6 +38,9 @@ func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
 	}
 	if (err == nil && x.reply.Result == nil) || errors.Is(err, ErrNoSession) {
 		err = fmt.Errorf("%s gave no result that fits the schema", a.Name())
+	}
+	if req.Secrets != nil {
+		req.Secrets.Add(secret.InSlot(cmp.Or(req.Root, req.Dir))...)
 	}
 	return clean.reply(x.reply), clean.error(err)
 }

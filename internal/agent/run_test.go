@@ -119,14 +119,3 @@ func TestRunCleansWhatTheAgentSays(t *testing.T) {
 		}
 	}
 }
-
-func TestRedactor(t *testing.T) {
-	keys := NewRedactor([]string{
-		"GH_TOKEN=12345678", "LONG_SECRET=12345678-and-more", `db_password=a"quoted\one`, "MAX_TOKENS=4096", "EDITOR=something",
-	})
-	const text = `12345678-and-more 12345678 a"quoted\one "a\"quoted\\one" 4096 something`
-	const want = `[redacted] [redacted] [redacted] "[redacted]" 4096 something`
-	if got, gotBytes := keys.Replace(text), keys.ReplaceBytes([]byte(text)); got != want || string(gotBytes) != want {
-		t.Errorf("got %s and %s", got, gotBytes)
-	}
-}

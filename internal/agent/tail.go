@@ -3,6 +3,8 @@ package agent
 import (
 	"slices"
 	"strings"
+
+	"hench/internal/secret"
 )
 
 // KeepEnd appends more to kept, and now and then drops from the start, so that the last n bytes are always there.
@@ -23,7 +25,7 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) text(keys Redactor) string {
+func (t *tail) text(keys *secret.Redactor) string {
 	return lastBytes(keys.Replace(string(t.kept)), tailSize)
 }
 

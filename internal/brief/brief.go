@@ -94,6 +94,8 @@ func failure(outcome core.Outcome) string {
 		return "a git hook refused the work"
 	case core.Conflict:
 		return "they conflict with work that has landed since"
+	case core.HoldsSecret:
+		return "it put a secret in a file"
 	case core.Protected:
 		return "it changed files that are protected"
 	case core.NeedsTest:

@@ -160,10 +160,9 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
-	stillToResume := outcome == Refused && job.Resume
-	job.Resume = outcome == Limited || outcome == Unavailable || outcome == ShareSpent || outcome == Lost && job.Dirty || stillToResume
-	repairable := slices.Contains([]Outcome{GateFailed, HookFailed, Protected, NeedsTest, NeedsFixes, Conflict}, outcome)
-	job.Repair = job.Dirty && (job.Repair || repairable) && outcome != NoGain
+	hasNothingToResume := outcome == Lost && !job.Dirty || outcome == Refused && !job.Resume
+	job.Resume = outcome.CutShort() && !hasNothingToResume
+	job.Repair = job.Dirty && (job.Repair || outcome.Repairable()) && outcome != NoGain
 	if outcome.Counted() && !a.GateOnly {
 		s.Calls++
 	}

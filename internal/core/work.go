@@ -2,6 +2,8 @@
 // the pure function that decides what a run does next.
 package core
 
+import "slices"
+
 // ItemID names one piece of work within its source.
 type ItemID string
 
@@ -63,6 +65,7 @@ const (
 	Declined     Outcome = "declined"       // the agent says that the task needs no change, or needs a person
 	Parked       Outcome = "parked"         // the agent has a question
 	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
+	HoldsSecret  Outcome = "holds-secret"   // a file of it had a key or a password
 	NeedsTest    Outcome = "needs-test"     // no test shows the change, and the run requires one
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
 	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
@@ -81,11 +84,21 @@ const (
 // Failed reports whether the outcome uses up one of an item's attempts.
 func (o Outcome) Failed() bool {
 	switch o {
-	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, NeedsTest, Conflict, ReviewFailed, ReviewError, OverBudget:
+	case NoChange, GaveUp, AgentError, Unusable, TimedOut, HookFailed, GateFailed, Protected, HoldsSecret, NeedsTest, Conflict, ReviewFailed, ReviewError, OverBudget:
 		return true
 	default:
 		return false
 	}
+}
+
+// Repairable reports whether a check has refused the work, so that the next attempt starts from it.
+func (o Outcome) Repairable() bool {
+	return slices.Contains([]Outcome{GateFailed, HookFailed, Protected, HoldsSecret, NeedsTest, NeedsFixes, Conflict}, o)
+}
+
+// CutShort reports whether the call ended for no fault of the work's, so that the next one goes on with it.
+func (o Outcome) CutShort() bool {
+	return slices.Contains([]Outcome{Limited, Unavailable, ShareSpent, Lost, Refused}, o)
 }
 
 // Counted reports whether the attempt ran to a verdict, good or bad.

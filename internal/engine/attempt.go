@@ -13,6 +13,7 @@ import (
 	"hench/internal/gate"
 	"hench/internal/gate/evidence"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/slot"
 )
 
@@ -63,7 +64,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
 	p.Record = record
 	r.log(p, journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
-	transcript, err := r.Records.Create(record, r.redactor.Replace(assignment.Prompt))
+	transcript, err := r.Records.Create(record, assignment.Prompt)
 	if err != nil {
 		p.Record = nil
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
@@ -110,7 +111,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 		record.Error = text
 	}
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
-	err = errors.Join(r.Source.Record(ctx, *a), r.Records.Save(record))
+	err = errors.Join(r.Source.Record(ctx, secret.Redact(r.Secrets, *a)), r.Records.Save(record))
 	if c.Outcome == core.Landed && p.Receipt.Final {
 		r.postCommit(ctx, p)
 	}

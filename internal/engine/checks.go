@@ -16,9 +16,10 @@ import (
 // A check looks at finished work in its slot. It passes the work on with an empty outcome, or refuses it with words for the repair.
 type check func(ctx context.Context, u *slotUse) (core.Outcome, error)
 
-// checks lists, in order, those that cost no call. The hooks come early, since a formatter changes the tree.
+// checks lists, in order, those that cost no call. The hooks come early, since a formatter changes the tree,
+// and a hook may write a secret too.
 func checks() []check {
-	return []check{checkConflicts, runCommitHooks, checkProtectedPaths, detectGate, readEvidence}
+	return []check{checkConflicts, checkSecrets, runCommitHooks, checkSecrets, checkProtectedPaths, detectGate, readEvidence}
 }
 
 func (u *slotUse) check(ctx context.Context) (core.Outcome, error) {

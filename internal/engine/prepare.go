@@ -26,6 +26,9 @@ func (r *Run) Prepare(ctx context.Context) error {
 	asking.Go(func() { r.config, configErr = r.Repo.Config(ctx) })
 	asking.Go(func() { versionErr = r.Repo.CheckVersion(ctx) })
 	commits, logErr = r.Repo.Log(ctx, git.Range{From: "HEAD", Max: 30})
+	if len(commits) > 0 {
+		r.FindSecrets(ctx, cmp.Or(r.Start, commits[0].Hash))
+	}
 	asking.Wait()
 	if logErr == nil && len(commits) == 0 {
 		return ErrNoCommit

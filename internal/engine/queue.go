@@ -18,6 +18,7 @@ func (r *Run) park(ctx context.Context, p *Progress, keep bool) error {
 	if !keep {
 		return r.unpark(ctx, p)
 	}
+	p.Message = r.Secrets.Replace(p.Message) // every later commit of the work takes it from here
 	parked, err := slot.Park(ctx, r.Repo, r.ID, p.Work, p.Message, p.label("was in the merge queue"))
 	if err == nil {
 		p.Entry.Parked = parked

@@ -60,7 +60,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	if err := use.checkOutWork(ctx, at); err != nil {
 		return core.Reviewed{JobRef: p.job(), Outcome: core.Interrupted}, ignoreCancel(ctx, err)
 	}
-	transcript, err := r.Records.OpenReview(p.Attempt.ID, r.redactor.Replace(prompt))
+	transcript, err := r.Records.OpenReview(p.Attempt.ID, prompt)
 	if err != nil {
 		return nil, fmt.Errorf("start the review's record: %w", err)
 	}
@@ -146,7 +146,7 @@ func (u *slotUse) shelveChanges(ctx context.Context, read slot.Work, title strin
 	if err != nil {
 		return err
 	}
-	if after.Tree != read.Tree {
+	if after.Unredacted != read.Tree {
 		after.Base = read.Commit
 		shelf, err := slot.Shelve(ctx, u.run.Repo, after, slot.Label{Title: title, Reason: "leftovers"})
 		if err != nil {

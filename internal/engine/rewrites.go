@@ -19,7 +19,7 @@ func (u *slotUse) takeRewrites(ctx context.Context, run *journal.GateRun, verdic
 	if err != nil || len(rewritten) == 0 {
 		return verdict, err
 	}
-	tree, err := u.TreeWithRewritten(ctx, rewritten)
+	tree, rewritten, err := u.treeWithRewritten(ctx, rewritten)
 	if err != nil || tree == original.Tree {
 		return verdict, err
 	}

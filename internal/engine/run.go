@@ -3,14 +3,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
-	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/slot"
 )
 
@@ -35,8 +34,11 @@ type Run struct {
 	// Env is for agents, hooks and gates.
 	Env []string
 
-	Told    []string // the accounts that the user has heard of already
-	Secrets []string // values to redact, beside the keys in the environment
+	Told []string // the accounts that the user has heard of already
+	// Secrets knows what must reach no record, commit or remote. Prepare and each agent's call add to it.
+	Secrets *secret.Redactor
+	// Start is the commit that the run starts from, if that is not at HEAD.
+	Start   git.Hash
 	Limits  Limits
 	Clock   Clock
 	Journal *journal.Journal
@@ -61,7 +63,7 @@ type Run struct {
 type shared struct {
 	config   git.Config
 	subjects []string
-	redactor agent.Redactor
+	redactor *secret.Redactor
 
 	mu            sync.Mutex
 	allowance     core.Allowance
@@ -74,8 +76,8 @@ type shared struct {
 	denied        []string                // folders in which the sandbox has denied a write
 }
 
-func newShared(secrets []string) *shared {
-	return &shared{redactor: agent.NewRedactor(os.Environ(), secrets...), generated: map[git.Hash][]git.Hash{}, reported: map[string]bool{}, changing: map[string]bool{}}
+func newShared(secrets *secret.Redactor) *shared {
+	return &shared{redactor: secrets, generated: map[git.Hash][]git.Hash{}, reported: map[string]bool{}, changing: map[string]bool{}}
 }
 
 // Limits are a run's deadlines.
@@ -93,7 +95,7 @@ func (r *Run) Execute(ctx context.Context, command core.Command, p Progress) (Pr
 		p.Record = new(*p.Record)
 	}
 	event, err := r.execute(ctx, command, &p)
-	return p, event, err
+	return p, event, r.Secrets.Error(err)
 }
 
 func (r *Run) execute(ctx context.Context, command core.Command, p *Progress) (core.Event, error) {

@@ -24,6 +24,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.
 		return nil, errors.Join(err, r.Source.Release(ctx, selection.Item.ID, ReleaseInfo{}))
 	}
 
+	selection.Item.Title = r.Secrets.Replace(selection.Item.Title)
 	earlier := selection.Earlier
 	*p = Progress{Selection: *selection, TokenBudget: plan.TokenBudget, Refusal: earlier.Refusal, Reused: r.earlierRecord(ctx, earlier)}
 	goesOn := earlier.Shelf != "" && (earlier.Refusal != nil || earlier.GoOn)

@@ -10,6 +10,7 @@ import (
 	"hench/internal/gate"
 	"hench/internal/journal"
 	"hench/internal/sandbox"
+	"hench/internal/secret"
 	"hench/internal/slot"
 )
 
@@ -110,6 +111,7 @@ func (u *slotUse) setUp(ctx context.Context, dir, command string) error {
 	spec := u.spec(command)
 	spec.Dir = dir
 	result, err := gate.Run(ctx, u.Slot, spec)
+	u.run.Secrets.Add(secret.InSlot(u.Root())...)
 	if err != nil || result.Passed {
 		return err
 	}

@@ -192,7 +192,12 @@ func (u *slotUse) snapshot(ctx context.Context) (err error) {
 			r.log(p, journal.Event{Kind: journal.LeftOut, LeftOut: &left})
 		}
 	}
-	if len(p.Work.LeftOut) > 0 {
+	for _, file := range p.Work.Redacted {
+		if r.firstTime(p.Attempt.ID + file) {
+			r.toCheck(p, "a secret was taken out of "+file+" in the work on "+p.Item.Title)
+		}
+	}
+	if len(p.Work.LeftOut)+len(p.Work.Redacted) > 0 {
 		r.tellOfSaved(p)
 	}
 	return nil

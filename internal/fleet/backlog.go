@@ -89,6 +89,7 @@ func (b *remoteBacklog) close(ctx context.Context, item core.ItemID) error {
 // serveAgent gives the agent of a run its way to the backlog, until stop is called.
 func (b *remoteBacklog) serveAgent(run *engine.Run) (stop func(), err error) {
 	server, err := relay.Serve(relay.Options{
+		Secrets: run.Secrets,
 		With: func(ctx context.Context, use func(*backlog.Backlog) error) error {
 			return b.with(ctx, "", func(source *backlog.Source) error { return use(source.Backlog()) })
 		},

@@ -20,6 +20,7 @@ import (
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/slot"
 )
 
@@ -150,8 +151,11 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 	for _, warning := range x.takeWarnings() {
 		x.log.Add(warning)
 	}
+	// The agent may have named a secret before it wrote the env file, and no other machine will know of that.
 	u.eventList = x.buffer.whole()
+	u.Events = secret.Redact(commands.run.Secrets, u.Events)
 	u.Progress = commands.Progress
+	u.Progress.Record = secret.Redact(commands.run.Secrets, u.Progress.Record)
 	u.Shelves = slices.DeleteFunc(commands.Shelves, func(s slot.Shelf) bool { return s.Submodule != "" })
 	u.Answer.Message = x.spec.Key.conceal(event)
 	if err != nil {
@@ -207,9 +211,10 @@ func (x *Execution) runFor(e *remoteCommands, at remoteState, notes []string) *e
 	run := *x.deps.Run
 	run.Machine = x.Name
 	run.Overlapping = true
+	x.log.Redact(run.Secrets)
 	run.Journal = x.log
 	run.Events = x.Events
-	run.Records = journal.Records{Dir: filepath.Join(x.folder, recordsFolder)}
+	run.Records = journal.Records{Dir: filepath.Join(x.folder, recordsFolder), Secrets: run.Secrets}
 	run.Steering = func() []string { return notes }
 	run.OnShelf = func(shelf slot.Shelf) { e.Shelves = append(e.Shelves, shelf) }
 	run.Source = e.backlog

@@ -15,6 +15,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
+	"hench/internal/secret"
 )
 
 // Source gives the engine one step after another. An item is the next good step,
@@ -22,6 +23,8 @@ import (
 type Source struct {
 	// Guide returns the project's instructions that an agent does not load by itself.
 	Guide func(agent string) string
+	// Secrets are kept out of the copies of the agent's output.
+	Secrets *secret.Redactor
 
 	folder *Folder
 	notes  notes
@@ -67,6 +70,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	if err != nil {
 		return engine.Assignment{}, err
 	}
+	output.RedactOnClose(s.Secrets)
 	schema := f.schema()
 	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
 	schema.Subject = a.Repair != nil && a.Repair.By == core.HookFailed
@@ -128,7 +132,7 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 	f.Steps = a.Number
 	var err error
 	switch a.Outcome {
-	case core.GateFailed, core.HookFailed:
+	case core.GateFailed, core.HookFailed, core.HoldsSecret:
 		err = s.setRepair(&engine.Refusal{By: a.Outcome, Digest: a.Detail}, "")
 	case core.Landed, core.Finished, core.NoGain, core.ReviewFailed, core.ReviewError, core.OverBudget:
 		err = errors.Join(s.setRepair(nil, ""), s.closeQuestion())
@@ -139,7 +143,7 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 
 func noteOn(a engine.Attempt) string {
 	result := a.Result
-	refusedBy := map[core.Outcome]string{core.GateFailed: "The gate failed: ", core.ReviewFailed: "The review failed: ", core.Protected: "Protected files changed: "}
+	refusedBy := map[core.Outcome]string{core.GateFailed: "The gate failed: ", core.ReviewFailed: "The review failed: ", core.Protected: "Protected files changed: ", core.HoldsSecret: "The work held a secret: "}
 	switch a.Outcome {
 	case core.Landed, core.Finished:
 		if a.Score != "" {
@@ -156,7 +160,7 @@ func noteOn(a engine.Attempt) string {
 		return formatEntry(a.Number, "[FAIL] Nothing changed: "+result.Summary, nil, result.Learnings)
 	case core.HookFailed:
 		return formatEntry(a.Number, "[ERROR] git commit failed; the work is kept for a repair", nil, []string{indented(a.Detail)})
-	case core.GateFailed, core.ReviewFailed, core.Protected:
+	case core.GateFailed, core.ReviewFailed, core.Protected, core.HoldsSecret:
 		return formatEntry(a.Number, "[FAIL] "+refusedBy[a.Outcome]+result.Summary, nil, append(slices.Clip(result.Learnings), indented(a.Detail)))
 	default:
 		return formatEntry(a.Number, "[ERROR] "+a.Detail, nil, nil)

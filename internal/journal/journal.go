@@ -10,6 +10,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"hench/internal/secret"
 )
 
 // MaxChatter bounds the activity and usage events of one attempt that reach the file.
@@ -26,6 +28,7 @@ type Journal struct {
 	listeners []func(Event)
 	chatter   map[string]int // by attempt
 	totals    Totals
+	secrets   *secret.Redactor
 }
 
 // Open starts or continues the journal at path.
@@ -52,10 +55,18 @@ func (j *Journal) Listen(listener func(Event)) {
 	j.listeners = append(j.listeners, listener)
 }
 
+// Redact keeps secrets out of the later events, for the file and the listeners alike.
+func (j *Journal) Redact(secrets *secret.Redactor) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.secrets = secrets
+}
+
 // Add appends an event, stamped with the time unless it has one. Err reports a failure to write.
 func (j *Journal) Add(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	e = secret.Redact(j.secrets, e)
 	e.PID = os.Getpid()
 	if e.Time.IsZero() {
 		e.Time = j.now().UTC()

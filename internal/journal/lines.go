@@ -1,10 +1,14 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"hench/internal/atomicfile"
+	"hench/internal/secret"
 )
 
 // LineFile is an append-only file that holds only whole lines, even when the disk fills up.
@@ -14,6 +18,9 @@ type LineFile struct {
 	limit int64
 	full  bool
 	err   error
+
+	secrets *secret.Redactor
+	known   int // how many of them there were at the start
 }
 
 // MaxTranscript is the size at which a transcript stops growing.
@@ -57,5 +64,21 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 // Err returns the first failure to write.
 func (f *LineFile) Err() error { return f.err }
 
+// RedactOnClose has Close take out the secrets that become known after this call, and so may have been written.
+func (f *LineFile) RedactOnClose(secrets *secret.Redactor) {
+	f.secrets = secrets
+	f.known = secrets.Count()
+}
+
 // Close closes the file.
-func (f *LineFile) Close() error { return errors.Join(f.err, f.file.Close()) }
+func (f *LineFile) Close() error {
+	err := errors.Join(f.err, f.file.Close())
+	if f.secrets.Count() == f.known {
+		return err
+	}
+	data, readErr := os.ReadFile(f.file.Name())
+	if redacted := f.secrets.ReplaceBytes(data); !bytes.Equal(redacted, data) {
+		return errors.Join(err, readErr, atomicfile.WriteUnsynced(f.file.Name(), redacted, 0o666))
+	}
+	return err
+}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"hench/internal/atomicfile"
+	"hench/internal/secret"
 )
 
 // The files of a record's folder.
@@ -29,6 +30,8 @@ type Records struct {
 	Dir string
 	// LinkDir, if set, is a folder in the checkout that has a link to each record.
 	LinkDir string
+	// Secrets are kept out of all that is written.
+	Secrets *secret.Redactor
 }
 
 // RecordsIn returns the store under hench's folder in git's common directory.
@@ -43,8 +46,9 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	transcript.RedactOnClose(s.Secrets)
 	// Readers pass over a folder until it has its run.json, so the brief needs no rename.
-	if err = os.WriteFile(s.Path(r.ID, BriefFile), []byte(brief), 0o666); err == nil {
+	if err = os.WriteFile(s.Path(r.ID, BriefFile), []byte(s.Secrets.Replace(brief)), 0o666); err == nil {
 		err = s.Save(r)
 	}
 	if err != nil {
@@ -58,10 +62,14 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 
 // OpenReview keeps a reviewer's prompt beside the record, and opens its transcript.
 func (s Records) OpenReview(id, prompt string) (*LineFile, error) {
-	if err := atomicfile.WriteUnsynced(s.Path(id, "review.md"), []byte(prompt), 0o666); err != nil {
+	if err := atomicfile.WriteUnsynced(s.Path(id, "review.md"), []byte(s.Secrets.Replace(prompt)), 0o666); err != nil {
 		return nil, err
 	}
-	return OpenLines(s.Path(id, "review.jsonl"), MaxTranscript)
+	transcript, err := OpenLines(s.Path(id, "review.jsonl"), MaxTranscript)
+	if err == nil {
+		transcript.RedactOnClose(s.Secrets)
+	}
+	return transcript, err
 }
 
 // Save writes a record's run.json.
@@ -70,7 +78,7 @@ func (s Records) Save(r *Record) error {
 	if r.ToolCalls == nil {
 		r.ToolCalls = []ToolCall{}
 	}
-	data, err := json.MarshalIndent(r, "", "  ")
+	data, err := json.MarshalIndent(secret.Redact(s.Secrets, r), "", "  ")
 	if err != nil {
 		return err
 	}

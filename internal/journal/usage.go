@@ -138,8 +138,7 @@ func keptWork(records []*Record) map[*Record]bool {
 			}
 		}
 		// As in the core: refused work stays until it is shelved, and so does work that a wait cut short.
-		refused := slices.Contains([]core.Outcome{core.GateFailed, core.HookFailed, core.Protected, core.NeedsFixes}, r.Outcome)
-		waits := r.Outcome == core.Limited || r.Outcome == core.Unavailable || r.Outcome == core.ShareSpent || r.Outcome == core.Lost || r.Outcome == core.Refused
+		refused, waits := r.Outcome.Repairable(), r.Outcome.CutShort()
 		repairing[t] = (repairing[t] || refused) && (r.Shelf == "" || waits)
 		if repairing[t] || waits {
 			inCheckout[t] = r

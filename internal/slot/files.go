@@ -250,6 +250,9 @@ func (f *repoFiles) shelveLeftovers(ctx context.Context, s *Slot, leftovers []gi
 
 // shelve puts work on the shelf of the repository that it belongs to.
 func (f *repoFiles) shelve(ctx context.Context, s *Slot, work Work, label Label) error {
+	if err := f.redact(ctx, s, &work); err != nil {
+		return err
+	}
 	shelf, err := Shelve(ctx, f.user, work, label)
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ const (
 	isLocalLink    exclusion = "a link into a checkout on this machine"
 	isFromSetUp    exclusion = "made by the slot's set-up"
 	isAgentsOwn    exclusion = "an agent's own log, session or cache"
+	isLocalSetting exclusion = "an agent's local settings"
 	isBacklog      exclusion = "an agent changes the backlog with `hench task`"
 	isSetting      exclusion = "hench's own settings"
 	isAddedPackage exclusion = "a Python package that the agent installed; slots have it, and your environment does not"
@@ -82,6 +83,8 @@ func (f *filter) judgeName(name string) excluded {
 		return excluded{name, isNestedRepo}
 	case secret.InName(name):
 		return excluded{name, looksSecret}
+	case isOneOf(path.Base(name), "CLAUDE.local.md AGENTS.local.md"):
+		return excluded{name, isLocalSetting}
 	default:
 		return excluded{name, included}
 	}

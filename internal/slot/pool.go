@@ -15,6 +15,7 @@ import (
 
 	"hench/internal/git"
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 // Options describes the slots of one run. Paths in a checkout are from its root, with slashes.
@@ -38,6 +39,8 @@ type Options struct {
 	Warn func(string)
 	// Remote says that work leaves this machine, and so cannot name a commit that an agent has made in a submodule.
 	Remote bool
+	// Secrets are taken out of snapshots and shelves.
+	Secrets *secret.Redactor
 }
 
 // Pool is the slots that one run has in hand. It is safe for concurrent use.

@@ -33,13 +33,16 @@ type Work struct {
 	LeftOut []core.LeftOut
 	// Dropped lists the files of the backlog and the settings that the agent has changed. LeftOut has them too.
 	Dropped []string `json:",omitempty"`
+	// Redacted lists the files that secrets have been taken out of, and Unredacted is the tree before that.
+	Redacted   []string `json:",omitempty"`
+	Unredacted git.Hash `json:"-"`
 }
 
 // Snapshot returns what the slot holds as work on its position's HEAD, whatever the agent has done with git.
 // It builds on earlier, the work that the position held, if any. Files that no commit can hold are saved in the label's folder.
 func (s *Slot) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 	ctx = context.WithoutCancel(ctx) // what an agent has left is taken in even when the run has been told to stop
-	work := Work{Base: s.files.at.Head, Messages: earlier.Messages, Pushed: earlier.Pushed, Generated: earlier.Generated}
+	work := Work{Base: s.files.at.Head, Messages: earlier.Messages, Pushed: earlier.Pushed, Generated: earlier.Generated, Redacted: earlier.Redacted}
 	if err := s.snapshot(ctx, &work); err != nil {
 		return earlier, fmt.Errorf("take a snapshot of %s: %w", s.Root(), err)
 	}
@@ -65,6 +68,9 @@ func (s *Slot) snapshot(ctx context.Context, work *Work) error {
 		return err
 	}
 	if err := s.host.collect(ctx, s, work, s.savedDir()); err != nil {
+		return err
+	}
+	if err := f.redact(ctx, s, work); err != nil {
 		return err
 	}
 

@@ -110,6 +110,8 @@ func Outcome(o core.Outcome) string {
 		return "the agent has a question"
 	case core.NoGain:
 		return "no gain"
+	case core.HoldsSecret:
+		return "the work held a secret"
 	case core.Protected:
 		return "changed a protected path"
 	case core.NeedsTest:

@@ -16,6 +16,7 @@ import (
 	"hench/internal/agent"
 	"hench/internal/agent/resident"
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 // Agent is an ACP agent, whose name is "acp:custom" for a command line. It is safe for concurrent use.
@@ -107,7 +108,7 @@ func (a *Agent) conceal(err error) error {
 		_, value, _ := strings.Cut(word, "=")
 		secrets = append(secrets, word, value)
 	}
-	keys := agent.NewRedactor(nil, secrets...)
+	keys := secret.NewRedactor(secrets...)
 	if sorted, ok := errors.AsType[*agent.Error](err); ok {
 		sorted.Message = keys.Replace(sorted.Message)
 	} else if text := keys.Replace(err.Error()); text != err.Error() {

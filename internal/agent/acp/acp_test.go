@@ -90,12 +90,12 @@ func says(text string) string { return "1 " + chunk(text) }
 const (
 	usesTool = `1 {"sessionUpdate":"tool_call","toolCallId":"t","title":"Read","kind":"read","status":"in_progress"}`
 	ends     = `result {"stopReason":"end_turn"}`
-	secret   = "s3cret-value"
+	canary   = "s3cret-value"
 )
 
 func playing(steps ...string) agenttest.Scene {
 	return agenttest.StandIn(strings.Join(steps, "\n"), func(self string) agent.Agent {
-		return New(shellquote.Join(self, "--key="+secret), nil, agent.Options{})
+		return New(shellquote.Join(self, "--key="+canary), nil, agent.Options{})
 	})
 }
 
@@ -221,10 +221,10 @@ func FuzzOnlyRuns(f *testing.F) {
 func TestCustomCommandIsNeverShown(t *testing.T) {
 	a, req := agenttest.Set(t, playing("exit"))
 	_, crash := a.Call(t.Context(), req)
-	missing := New("KEY="+secret+" agent", nil, agent.Options{})
+	missing := New("KEY="+canary+" agent", nil, agent.Options{})
 	_, unstarted := missing.Call(t.Context(), req)
-	for _, err := range []error{crash, unstarted, missing.Check(t.Context()), New("agent '"+secret, nil, agent.Options{}).Check(t.Context())} {
-		if err == nil || strings.Contains(err.Error(), secret) || !strings.HasPrefix(err.Error(), "acp:custom ") {
+	for _, err := range []error{crash, unstarted, missing.Check(t.Context()), New("agent '"+canary, nil, agent.Options{}).Check(t.Context())} {
+		if err == nil || strings.Contains(err.Error(), canary) || !strings.HasPrefix(err.Error(), "acp:custom ") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -12,13 +12,14 @@ import (
 	"hench/internal/agent"
 	"hench/internal/core"
 	"hench/internal/jsonedit"
+	"hench/internal/secret"
 	"hench/internal/tools"
 )
 
 // reporter turns what the loop does into events and a transcript, with no key in either.
 type reporter struct {
 	req  agent.Request
-	keys agent.Redactor
+	keys *secret.Redactor
 	stop context.CancelCauseFunc // ends the call
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"hench/internal/agent"
 	"hench/internal/proc"
+	"hench/internal/secret"
 )
 
 // grace is the time for one request at parting, and for an exit to follow a lost connection.
@@ -45,7 +45,7 @@ type Process struct {
 
 	mu     sync.Mutex
 	keeper *proc.Keeper // nil until it has started
-	keys   agent.Redactor
+	keys   *secret.Redactor
 }
 
 func newProcess(cli agent.CLI) *Process {
@@ -67,9 +67,9 @@ func (p *Process) Start(req agent.Request, launch Launch) error {
 		return fmt.Errorf("start %s: %w", p.cli.Name, err)
 	}
 	env := slices.Concat(req.Env, launch.Env)
-	p.keeper, p.keys = keeper, agent.NewRedactor(append(os.Environ(), env...), req.Secrets...)
+	p.keeper, p.keys = keeper, req.Redactor(secret.InEnv(launch.Env)...)
 
-	lasting := agent.Request{Dir: req.Dir, Env: env, Runner: withInput{keeper, launch.Stdin}}
+	lasting := agent.Request{Dir: req.Dir, Env: env, Secrets: p.keys, Runner: withInput{keeper, launch.Stdin}}
 	go func() {
 		err := p.cli.Run(p.wanted, lasting, launch.Args, func(line []byte) bool {
 			if launch.OnLine != nil {

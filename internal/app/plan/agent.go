@@ -48,8 +48,8 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 	if err != nil {
 		return exit.Refuse(err)
 	}
-	records := p.Project.Records()
-	transcript, err := records.Create(record, agent.NewRedactor(os.Environ()).Replace(brief.Plan(input)))
+	records := p.Records()
+	transcript, err := records.Create(record, brief.Plan(input))
 	if err != nil {
 		return exit.Refusef("start the plan's record: %w", errors.Join(err, consultation.Close(ctx)))
 	}

@@ -4,11 +4,9 @@ package plan
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"hench/internal/agent"
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/app/run"
@@ -34,8 +32,9 @@ func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) 
 	if err := place(p.Project, plan, &input, req.Parent); err != nil {
 		return nil, exit.Refuse(err)
 	}
+	p.Engine.FindSecrets(ctx, "HEAD")
 	if plan.Parent == "" {
-		plan.Title, plan.Description = epicFor(agent.NewRedactor(os.Environ()).Replace(req.Idea), req.From)
+		plan.Title, plan.Description = epicFor(p.Engine.Secrets.Replace(req.Idea), req.From)
 	}
 	if err := p.ask(ctx, input, plan); err != nil {
 		return nil, err

@@ -37,7 +37,8 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 	req.Options.Likely = code.Likely
 	req.Options.Parallel = Parallel(s.Agents)
 	if req.Options.DryRun { // the files are indexed while the backlog is read
-		s.onClose(code.Open(ctx, s.Project, s.Project.BacklogPaths(), true, s.Notices.Warn))
+		s.onClose(code.Open(ctx, s.Project, s.Engine.Secrets, s.Project.BacklogPaths(), true, s.Notices.Warn))
+		s.Engine.FindSecrets(ctx, "HEAD")
 	}
 	source, err := req.OpenSource(ctx, s)
 	if err != nil {
@@ -54,7 +55,7 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 	if req.Options.DryRun {
 		return nextBrief(ctx, s, source, firstBlock)
 	}
-	s.onClose(code.Open(ctx, s.Checkout.Project(), source.Paths(), false, s.Notices.Warn))
+	s.onClose(code.Open(ctx, s.Checkout.Project(), s.Engine.Secrets, source.Paths(), false, s.Notices.Warn))
 
 	if err := readyForTasks(ctx, s, source, firstBlock); err != nil {
 		return Result{}, err
@@ -113,6 +114,7 @@ func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 		at.Slots, _ = s.SlotsDir() // Start has found it
 	}
 	server, err := relay.Serve(relay.Options{
+		Secrets: s.Engine.Secrets,
 		With: func(ctx context.Context, use func(*backlog.Backlog) error) error {
 			return c.backlog.With(ctx, func(string) error { return use(b) })
 		},

@@ -55,7 +55,7 @@ func (c *Checkout) Acquire(ctx context.Context) (err error) {
 	if c.keeper, err = project.Lock(c.results, c.writable()); err != nil {
 		return exit.Refuse(err)
 	}
-	s.Engine.Records = s.Project.Records()
+	s.Engine.Records = s.Records()
 	if s.Names != goal.Hench {
 		s.Engine.Records.LinkDir = ""
 	}

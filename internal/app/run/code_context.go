@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"hench/internal/agent"
 	"hench/internal/app/project"
 	"hench/internal/brief"
 	"hench/internal/engine"
@@ -27,18 +26,18 @@ type CodeContext struct {
 	catchUp  func() error
 	findings func() rank.Findings
 	guide    func(agent string) brief.Guide
-	keys     agent.Redactor
+	keys     *secret.Redactor
 	warn     func(error)
 }
 
 // Open starts to index the checkout, less the backlog's paths. The caller calls the function that it returns.
-func (c *CodeContext) Open(ctx context.Context, p *project.Project, backlogPaths []string, dryRun bool, warn func(string)) (finish func()) {
+func (c *CodeContext) Open(ctx context.Context, p *project.Project, secrets *secret.Redactor, backlogPaths []string, dryRun bool, warn func(string)) (finish func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	patience, stopWaiting := context.WithTimeout(ctx, indexPatience)
 	var warned sync.Once
 	*c = CodeContext{
 		index: rank.New(p.Repo, backlogPaths), indexed: make(chan struct{}), patience: patience,
-		guide: guides(ctx, p), keys: agent.NewRedactor(os.Environ()),
+		guide: guides(ctx, p, secrets), keys: secrets,
 		catchUp: func() error { return c.index.CatchUp(ctx) },
 		warn: func(err error) {
 			warned.Do(func() { warn(fmt.Sprintf("briefs go without the likely files: %v", err)) })
@@ -124,8 +123,7 @@ func (c *CodeContext) leads(query string) []rank.Lead {
 
 // guides returns a function that gives the instructions that an agent does not load by itself.
 // They are read once, so that what one attempt writes there does not instruct the next.
-func guides(ctx context.Context, p *project.Project) func(agent string) brief.Guide {
-	keys := agent.NewRedactor(os.Environ())
+func guides(ctx context.Context, p *project.Project, secrets *secret.Redactor) func(agent string) brief.Guide {
 	var guides []brief.Guide
 	for _, name := range brief.GuideNames() {
 		info, err := os.Lstat(p.Layout.Abs(name))
@@ -134,15 +132,15 @@ func guides(ctx context.Context, p *project.Project) func(agent string) brief.Gu
 		}
 		guide := brief.Guide{Name: name, Link: info.Mode()&os.ModeSymlink != 0}
 		if ignored, err := p.Repo.MatchesIgnoreRule(ctx, p.Prefix+name); err == nil && !ignored {
-			guide.Text = strings.TrimSpace(secret.WithoutLines(keys.Replace(rank.ReadText(p.Repo.Root, p.Prefix+name))))
+			guide.Text = strings.TrimSpace(secret.WithoutLines(rank.ReadText(p.Repo.Root, p.Prefix+name)))
 		}
 		guides = append(guides, guide)
 	}
-	return func(agent string) brief.Guide { return brief.GuideFor(agent, guides) }
+	return func(agent string) brief.Guide { return secret.Redact(secrets, brief.GuideFor(agent, guides)) }
 }
 
 // goalGuide returns the function that gives a goal's prompt its part about the code.
-func goalGuide(ctx context.Context, p *project.Project) func(agent string) string {
-	guide := guides(ctx, p)
+func goalGuide(ctx context.Context, p *project.Project, secrets *secret.Redactor) func(agent string) string {
+	guide := guides(ctx, p, secrets)
 	return func(agent string) string { return brief.Code(brief.CodeInput{Guide: guide(agent)}) }
 }

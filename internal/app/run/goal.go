@@ -57,7 +57,8 @@ func Goal(ctx context.Context, s *Setup, req GoalRequest) (Result, error) {
 	}
 
 	source := goal.NewSource(folder)
-	source.Guide = goalGuide(ctx, s.Checkout.Project())
+	source.Guide = goalGuide(ctx, s.Checkout.Project(), s.Engine.Secrets)
+	source.Secrets = s.Engine.Secrets
 	s.Start.Objective = folder.Title()
 	s.Engine.Source = source
 	s.Origin.Goal = folder.Dir

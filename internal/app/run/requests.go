@@ -1,16 +1,15 @@
 package run
 
 import (
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"hench/internal/agent"
 	"hench/internal/control"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/ui"
 )
 
@@ -26,7 +25,7 @@ type requestServer struct {
 	rung    <-chan struct{} // nil with no post
 	journal *journal.Journal
 	signals *signals
-	redact  func() agent.Redactor
+	secrets *secret.Redactor
 	paused  bool
 	items   atomic.Int64 // that the run has in hand
 }
@@ -50,8 +49,7 @@ func postRun(s *Setup) (*control.Post, error) {
 // takeRequests serves the user's requests until the signals are stopped. Its result then waits for that,
 // and tells of the notes that came too late. With no post, only the backlog is watched.
 func takeRequests(eng *engine.Run, post *control.Post, signals *signals, parallel bool) (finish func()) {
-	r := &requestServer{post: post, journal: eng.Journal, signals: signals}
-	r.redact = sync.OnceValue(func() agent.Redactor { return agent.NewRedactor(os.Environ()) })
+	r := &requestServer{post: post, journal: eng.Journal, signals: signals, secrets: eng.Secrets}
 	var requests, rereads <-chan time.Time
 	if post != nil {
 		eng.Steering = r.takeNotes
@@ -134,12 +132,12 @@ func (r *requestServer) takeNotes() []string {
 	for _, note := range r.post.Notes() {
 		if note.Drop() {
 			texts = append(texts, note.Text)
-			r.journal.Add(journal.Event{Kind: journal.Steered, Text: r.redact().Replace(note.Text)})
+			r.journal.Add(journal.Event{Kind: journal.Steered, Text: note.Text})
 		}
 	}
 	return texts
 }
 
 func (r *requestServer) quote(note control.Note) string {
-	return ui.Clip(r.redact().Replace(note.Text), 200)
+	return ui.Clip(r.secrets.Replace(note.Text), 200)
 }

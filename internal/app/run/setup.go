@@ -17,6 +17,7 @@ import (
 	"hench/internal/engine"
 	"hench/internal/goal"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/settings"
 	"hench/internal/ui"
 
@@ -90,13 +91,21 @@ func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Wor
 	return setup
 }
 
-// secretsIn lists the values that the settings hold or name, and that no record may.
-func secretsIn(s *settings.Settings) []string {
-	secrets := []string{s.NotifyWebhook}
+// secretsIn starts a run's redactor with the environment, and with what the settings hold or name.
+func secretsIn(s *settings.Settings) *secret.Redactor {
+	secrets := secret.FromEnv(os.Environ())
+	secrets.Add(secret.Among(s.NotifyWebhook)...)
 	for _, vendor := range s.LLM.Vendors {
-		secrets = append(secrets, vendor.Key, os.Getenv(vendor.KeyEnv))
+		secrets.Add(secret.Among(vendor.Key, os.Getenv(vendor.KeyEnv))...)
 	}
 	return secrets
+}
+
+// Records is the project's store of attempts, for this run to write.
+func (s *Setup) Records() journal.Records {
+	records := s.Project.Records()
+	records.Secrets = s.Engine.Secrets
+	return records
 }
 
 // Close gives up all that the run holds.
@@ -123,6 +132,7 @@ func (s *Setup) onClose(f func()) { s.closers = append(s.closers, f) }
 
 // UseJournal has the engine and the notices write to j.
 func (s *Setup) UseJournal(j *journal.Journal) {
+	j.Redact(s.Engine.Secrets)
 	s.Engine.Journal = j
 	s.Notices.journal = j
 }
@@ -139,6 +149,7 @@ func (s *Setup) TellOnConsole() {
 		default:
 		}
 	})
+	s.Engine.Journal.Redact(s.Engine.Secrets)
 }
 
 // FixGate chooses the run's gate, given the saved settings of its first piece of work.

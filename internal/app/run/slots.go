@@ -15,7 +15,7 @@ import (
 func (s *Setup) SlotOptions(sourcePaths []string) slot.Options {
 	p := s.Project
 	opts := slot.Options{
-		Checkout: p.Repo, Project: p.Prefix, Backlog: sourcePaths,
+		Checkout: p.Repo, Project: p.Prefix, Backlog: sourcePaths, Secrets: s.Engine.Secrets,
 		Copy: s.Settings.WorktreeCopy, Setup: s.Settings.WorktreeSetup, Writable: s.Agents.WritableIn(), Warn: s.Notices.Warn,
 		Tested: func() []string { return gate.Folders(p.Repo.Root, p.Prefix, s.Start.GateCommand) },
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"hench/internal/backlog"
+	"hench/internal/secret"
 )
 
 const (
@@ -32,6 +33,8 @@ type Options struct {
 	With func(ctx context.Context, use func(*backlog.Backlog) error) error
 	// Locate says where the run's backlog is now. Required.
 	Locate func(ctx context.Context) (Location, error)
+	// Secrets are taken out of what agents write, since commits take the backlog's files.
+	Secrets *secret.Redactor
 }
 
 // Server makes the writes that a run's agents ask for.
@@ -133,7 +136,7 @@ func (s *Server) answer(ctx context.Context, req request) (result any, err error
 		return s.opts.Locate(ctx)
 	}
 	err = s.opts.With(ctx, func(b *backlog.Backlog) (err error) {
-		result, err = write(b, req)
+		result, err = write(b, secret.Redact(s.opts.Secrets, req))
 		return err
 	})
 	return result, err

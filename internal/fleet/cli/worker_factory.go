@@ -47,7 +47,7 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	slotsDir, dirErr := s.SlotsDir()
 	if err := cmp.Or(err, dirErr); err != nil {
 		s.Agents.Close(f.app.Warn)
-		return nil, err
+		return nil, s.Engine.Secrets.Error(err) // the broker gets it as plain text
 	}
 	opts := s.SlotOptions(spec.Paths)
 	opts.Remote = true
@@ -55,7 +55,7 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 
 	tasks := &targetBacklog{project: p.WithBacklogIn(target.Root), options: spec.Options, likely: map[string][]string{}}
 	tasks.options.Warn = s.Notices.Warn
-	finishCode := tasks.code.Open(ctx, current, spec.Paths, false, s.Notices.Warn)
+	finishCode := tasks.code.Open(ctx, current, s.Engine.Secrets, spec.Paths, false, s.Notices.Warn)
 	return &fleet.Dependencies{
 		Run: s.Engine, Source: tasks.source, Location: relay.Location{Project: p.Layout.Root, Slots: slotsDir, Tasks: spec.Tasks},
 		Agents: core.State{Policy: s.State.Policy, Agents: make([]core.AgentState, len(plan.Workers))},
@@ -82,5 +82,6 @@ func (f workerFactory) setUp(spec *fleet.Spec) (*run.Setup, error) {
 	s := run.NewSetup(f.app.Env(), p, set, agents.Tasks)
 	s.Start = spec.Start
 	s.Engine.ID = spec.Start.RunID
+	s.Engine.Start = git.Hash(spec.Start.Base)
 	return s, nil
 }
