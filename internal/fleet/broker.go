@@ -24,6 +24,8 @@ type Broker interface {
 
 	// Await returns when a run has ended. It and the methods below fail with ErrUnknownRun for one that never began here.
 	Await(ctx context.Context, run string) (Outcome, error)
+	// Share returns the one that a run was started with. It needs no worker.
+	Share(ctx context.Context, run string) (KeyShare, error)
 	Running(ctx context.Context, run string) (bool, error)
 	// Status tells how far a run has come. Of many commands under way, each call reports on a few in turn.
 	Status(ctx context.Context, run string) (RunStatus, error)
@@ -42,8 +44,11 @@ var (
 	ErrAborted    = errors.New("the run was ended without its workers")
 )
 
-// Address says which run something is about.
-type Address struct{ Repo, Branch, Run string }
+// Address says which run something is about, and lets a worker read that run on the remote.
+type Address struct {
+	Repo, Branch, Run string
+	Share             KeyShare `json:",omitempty"`
+}
 
 // RunConfig is all that a broker needs to drive a run.
 type RunConfig struct {

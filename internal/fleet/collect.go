@@ -21,6 +21,9 @@ import (
 
 // pull fetches the run's refs, and takes in the results and the shared state, where they are new.
 func (f *Follower) pull(ctx context.Context) error {
+	if err := f.Unlock(ctx); err != nil {
+		return err
+	}
 	start := f.Spec.Start
 	refs, err := f.Store.fetch(ctx, start.Branch, runNames(start.RunID))
 	if err != nil {
@@ -42,7 +45,7 @@ func (f *Follower) pull(ctx context.Context) error {
 	commits, err := f.Store.Repo.Log(ctx, span)
 	results := make(map[git.Hash]result, len(commits))
 	for _, commit := range commits {
-		res, decodeErr := decode[result](commit.Message)
+		res, decodeErr := unpack[result](f.Spec, commit.Message)
 		results[commit.Hash] = res
 		err = cmp.Or(err, decodeErr)
 	}
@@ -119,9 +122,13 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, res result) 
 		return err
 	}
 	for _, name := range res.Files {
-		text, err := f.Store.Repo.ReadFile(ctx, commit, name)
+		packed, err := f.Store.Repo.ReadFile(ctx, commit, name)
+		var text []byte
 		if err == nil {
-			err = atomicfile.WriteUnsynced(filepath.Join(dir, filepath.Base(name)), []byte(text), 0o666)
+			text, err = f.Spec.unpackFile([]byte(packed))
+		}
+		if err == nil {
+			err = atomicfile.WriteUnsynced(filepath.Join(dir, filepath.Base(name)), f.Records.Secrets.ReplaceBytes(text), 0o666)
 		}
 		if err != nil {
 			return err
@@ -144,6 +151,9 @@ func (f *Follower) collect(ctx context.Context) error {
 	}
 	if _, found := f.refs[sharedStateName(f.Spec.Start.RunID)]; !found {
 		f.Journal.Warn("the run was collected elsewhere first, so its last records and shelves may be only there")
+	}
+	if f.Spec.locked() {
+		f.Journal.Warn(fmt.Sprintf("%s has lost its part of the run's key, so this clone gets the run's commits and shelves, and none of its records", f.Broker))
 	}
 	for _, job := range slices.Sorted(maps.Keys(f.latest)) { // a run that was aborted has not tidied up
 		progress := f.latest[job].Progress
@@ -182,7 +192,7 @@ const FollowReason = "hench-fleet: follow the remote"
 // updateCheckout moves the user's checkout on to the branch if that harms nothing, and gives it the backlog's changes that did not land.
 func (f *Follower) updateCheckout(ctx context.Context) error {
 	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Start.Branch), f.refs[tipName].Hash
-	b, err := decode[sharedState](f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
+	b, err := unpack[sharedState](f.Spec, f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
 	if err != nil || tip == "" {
 		return err
 	}
@@ -230,5 +240,5 @@ func (f *Follower) deleteRefs(ctx context.Context) error {
 			return err
 		}
 	}
-	return os.RemoveAll(f.syncedPath())
+	return errors.Join(os.RemoveAll(f.sharePath()), os.RemoveAll(f.syncedPath()))
 }

@@ -86,10 +86,19 @@ func (x *Execution) saveRecordFiles(ctx context.Context, u *upload) (err error) 
 	entries, _ := os.ReadDir(dir) // a call that was written off has none
 	var paths []string
 	for _, entry := range entries {
-		if entry.Name() != journal.RecordFile {
-			u.Files = append(u.Files, entry.Name())
-			paths = append(paths, filepath.Join(dir, entry.Name()))
+		if entry.Name() == journal.RecordFile {
+			continue
 		}
+		packed := filepath.Join(x.folder, entry.Name())
+		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err == nil {
+			err = os.WriteFile(packed, x.spec.packFile(data), 0o666)
+		}
+		if err != nil {
+			return fmt.Errorf("seal the attempt's record: %w", err)
+		}
+		u.Files = append(u.Files, entry.Name())
+		paths = append(paths, packed)
 	}
 	if len(paths) > 0 {
 		u.tree, err = x.Store.Repo.SaveFiles(ctx, paths)
@@ -144,7 +153,7 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 	}
 	if !shared.equal(at.shared) {
 		// The ledger may name the job's shelf to a later job, on any machine.
-		commit, err := x.Store.write(ctx, "The books of a run", shared, "", at.sharedAt, shared.Pending, shared.Generated, u.Progress.Shelf.Commit)
+		commit, err := x.Store.writePacked(ctx, x.spec, "The books of a run", shared, "", at.sharedAt, shared.Pending, shared.Generated, u.Progress.Shelf.Commit)
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + sharedStateName(x.request.Run), From: at.sharedAt, To: commit})
 		if err != nil {
 			return nil, err
@@ -156,7 +165,7 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 	if len(swaps) == 0 && at.jobAt == "" && len(u.Events) == 0 && u.Fault == "" { // a Select that found nothing
 		return nil, nil
 	}
-	commit, err := x.Store.write(ctx, fmt.Sprintf("Order %d", u.Seq), u.result, u.tree, append([]git.Hash{cmp.Or(at.jobAt, x.spec.commit)}, u.code()...)...)
+	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d", u.Seq), u.result, u.tree, append([]git.Hash{cmp.Or(at.jobAt, x.spec.commit)}, u.code()...)...)
 	return append(swaps, git.Swap{Ref: remoteRefs + jobName(x.request.Run, u.Job), From: at.jobAt, To: commit}), err
 }
 
@@ -241,7 +250,7 @@ func (x *Execution) keepLateWork(ctx context.Context, u *upload, send bool) {
 		late.add(shelf, x.Clock.Now())
 		x.sayShelved(shelf)
 	}
-	commit, err := x.Store.write(ctx, fmt.Sprintf("Order %d, too late", u.Seq), late, u.tree, append([]git.Hash{x.spec.commit}, late.code()...)...)
+	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d, too late", u.Seq), late, u.tree, append([]git.Hash{x.spec.commit}, late.code()...)...)
 	if !send || err != nil || x.Store.swap(ctx, git.Swap{Ref: remoteRefs + runNames(x.request.Run) + "late/" + u.Sender, To: commit}) != nil {
 		x.keepRecord(u.commands.run.Records.Path(u.Progress.Record.ID, ""))
 	}

@@ -11,6 +11,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
+	"hench/internal/slot"
 )
 
 // Launch puts the follower's run on the remote, and has the broker start it. Of the config, it fills in the address and the alarms.
@@ -18,15 +19,19 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 	spec, start := f.Spec, f.Spec.Start
 	spec.FormatVersion = formatVersion
 	_, _ = rand.Read(spec.Key[:]) // it never fails
-	config.Address = Address{Repo: f.Store.ID, Branch: start.Branch, Run: start.RunID}
+	config.Address = Address{Repo: f.Store.ID, Branch: start.Branch, Run: start.RunID, Share: KeyShare(rand.Text())}
+	spec.remoteKey = spec.Key.joined(config.Share)
 	config.State.Gate.Command = string(spec.Key.seal(config.State.Gate.Command))
 	config.Alarms = alarms(spec.Began, limits)
 	if config.Alarms != nil {
 		spec.MaxTime = config.Alarms[0].At.Sub(spec.Began).Round(time.Second)
 	}
 
-	var err error
-	if spec.commit, err = f.Store.write(ctx, "A run on "+start.Branch, spec, ""); err != nil {
+	public, err := spec.sealed()
+	if err := errors.Join(err, f.keepShare(config.Share)); err != nil {
+		return err
+	}
+	if spec.commit, err = f.Store.write(ctx, "A run on "+start.Branch, public, ""); err != nil {
 		return err
 	}
 	opening, err := f.initSharedState(ctx)
@@ -54,9 +59,17 @@ func (f *Follower) initSharedState(ctx context.Context) (git.Hash, error) {
 	// One that was made on a commit of the user's own would publish that.
 	shelves = slices.DeleteFunc(shelves, func(shelf git.Hash) bool {
 		published, _ := f.Store.Repo.IsAncestor(ctx, shelf+"^", git.Hash(f.Spec.Start.Base))
-		return !published
+		return !published || f.holdsSecret(ctx, shelf)
 	})
-	return f.Store.write(ctx, "The books of a run", sharedState{Ledger: files}, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
+	return f.Store.writePacked(ctx, f.Spec, "The books of a run", sharedState{Ledger: files}, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
+}
+
+// holdsSecret errs toward yes. A shelf may be older than the env file that makes a value a secret.
+func (f *Follower) holdsSecret(ctx context.Context, shelf git.Hash) bool {
+	repo, secrets := f.Store.Repo, f.Records.Secrets
+	files, filesErr := slot.FilesWithSecrets(ctx, repo, secrets, shelf+"^", shelf)
+	message, err := repo.RawMessage(ctx, shelf)
+	return errors.Join(filesErr, err) != nil || len(files) > 0 || secrets.Replace(message) != message
 }
 
 func alarms(now time.Time, limits engine.Limits) (alarms []Alarm) {

@@ -40,10 +40,10 @@ func (f *Follower) keepSynced(files ledger) error {
 // takeLedger makes the workers' changes in the clone's ledger.
 func (f *Follower) takeLedger() error {
 	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
-	b, decodeErr := decode[sharedState](ref.Message)
+	b, decodeErr := unpack[sharedState](f.Spec, ref.Message)
 	synced, err := f.synced()
 	changes := b.Ledger.since(synced)
-	if err = errors.Join(decodeErr, err); err != nil || !found || len(changes) == 0 {
+	if err = errors.Join(decodeErr, err); err != nil || !found || f.Spec.locked() || len(changes) == 0 {
 		return err
 	}
 	if err := changes.writeTo(f.Ledger.Dir, atomicfile.Write); err != nil {
@@ -55,7 +55,7 @@ func (f *Follower) takeLedger() error {
 // sendLedger puts the user's changes, such as an answer, in the shared state. Whatever fails is tried again by the next call.
 func (f *Follower) sendLedger(ctx context.Context) {
 	name := sharedStateName(f.Spec.Start.RunID)
-	b, decodeErr := decode[sharedState](f.refs[name].Message)
+	b, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
 	synced, syncedErr := f.synced()
 	files, err := readLedger(f.Ledger.Dir)
 	changes := files.since(synced)
@@ -64,7 +64,7 @@ func (f *Follower) sendLedger(ctx context.Context) {
 		return
 	}
 	b.Ledger = b.Ledger.with(changes)
-	commit, err := f.Store.write(ctx, "The books of a run", b, "", f.refs[name].Hash)
+	commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", f.refs[name].Hash)
 	if err == nil && f.Store.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
 		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}

@@ -137,6 +137,15 @@ func (s *RemoteStore) write(ctx context.Context, subject string, value any, tree
 	return s.Repo.CommitTree(ctx, git.NewCommit{Tree: cmp.Or(tree, s.emptyTree), Also: parents, Message: subject + "\n\n" + string(data), ByHench: true})
 }
 
+// writePacked is write for a value that only the run's machines may read.
+func (s *RemoteStore) writePacked(ctx context.Context, spec *Spec, subject string, value outlined, tree git.Hash, parents ...git.Hash) (git.Hash, error) {
+	packed, err := spec.pack(value)
+	if err != nil {
+		return "", err
+	}
+	return s.write(ctx, subject, packed, tree, parents...)
+}
+
 // decode reads the value in a message from write. An empty message gives the zero value.
 func decode[T any](message string) (value T, err error) {
 	if subject, data, _ := strings.Cut(message, "\n\n"); message != "" {

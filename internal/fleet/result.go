@@ -23,6 +23,13 @@ type result struct {
 	Unready  bool   // that was a slot's set-up
 }
 
+// outline is what it takes to put the result's work on a shelf.
+func (res result) outline() any {
+	outline := result{eventList: eventList{Seq: res.Seq, Job: res.Job}, Shelves: res.Shelves}
+	outline.Progress.Entry.Parked = res.Progress.Entry.Parked
+	return outline
+}
+
 // code lists the commits that must travel with the result.
 func (res result) code() []git.Hash {
 	commits := []git.Hash{res.Progress.Entry.Parked.Commit, res.Progress.Entry.Candidate.Commit, res.Progress.Shelf.Commit, res.Progress.Work.Generated}

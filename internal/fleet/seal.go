@@ -12,10 +12,10 @@ import (
 	"hench/internal/core"
 )
 
-// Sealed is text that passes through the broker, and that only those who can read the remote can read or forge.
+// Sealed is text that only those who have a run's key can read or forge.
 type Sealed string
 
-// key is a run's own. It is deleted with the run's refs.
+// key is a run's own. The one in its spec is deleted with the run's refs.
 type key [32]byte
 
 func (k key) cipher() cipher.AEAD {
@@ -39,7 +39,7 @@ func (k key) open(sealed Sealed) (string, error) {
 	data, decodeErr := base64.RawStdEncoding.DecodeString(string(sealed))
 	text, err := k.cipher().Open(nil, nil, data, nil)
 	if err = errors.Join(decodeErr, err); err != nil {
-		return "", fmt.Errorf("text from the broker was not sealed for this run: %w", err)
+		return "", fmt.Errorf("the text was not sealed for this run: %w", err)
 	}
 	return string(text), nil
 }

@@ -18,6 +18,8 @@ type sharedState struct {
 	BranchFailure string   // the gate's digest, if it fails on the branch
 }
 
+func (b sharedState) outline() any { return sharedState{Pending: b.Pending} }
+
 func (b sharedState) equal(other sharedState) bool {
 	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && maps.Equal(b.Ledger, other.Ledger)
 }

@@ -78,6 +78,9 @@ func (r *workerRun) open() error {
 	}
 	r.spec = spec
 	if err == nil {
+		err = spec.unlock(r.address.Share)
+	}
+	if err == nil {
 		err = r.prepare(tip)
 	}
 	if err != nil {
@@ -204,12 +207,12 @@ func (r *workerRun) fetchState(ctx context.Context, request Request) (at remoteS
 	if at.tip == "" {
 		return at, FinalError{fmt.Errorf("the branch %s has been deleted from the remote", request.Branch)}
 	}
-	if at.shared, err = decode[sharedState](refs[sharedRef].Message); err == nil {
-		at.last, err = decode[result](refs[job].Message)
+	if at.shared, err = unpack[sharedState](r.spec, refs[sharedRef].Message); err == nil {
+		at.last, err = unpack[result](r.spec, refs[job].Message)
 	}
 	if err == nil && request.Ahead > 0 {
 		var ahead result
-		ahead, err = decode[result](refs[jobName(request.Run, request.Ahead)].Message)
+		ahead, err = unpack[result](r.spec, refs[jobName(request.Run, request.Ahead)].Message)
 		at.ahead = ahead.Progress.Entry.Candidate
 	}
 	if err == nil && at.shared.Pending != "" {

@@ -10,6 +10,7 @@ import (
 	"hench/internal/app/run"
 	"hench/internal/core"
 	"hench/internal/fleet"
+	"hench/internal/git"
 	"hench/internal/ui"
 )
 
@@ -22,21 +23,25 @@ type following struct {
 }
 
 // newFollowing makes the set-up that of the link's run.
-func newFollowing(s *run.Setup, l *link, asJSON bool) (*following, error) {
+func newFollowing(ctx context.Context, s *run.Setup, l *link, asJSON bool) (*following, error) {
 	p := s.Project
 	p.Tasks = l.spec.Tasks
 	b, err := p.OpenBacklog(project.WriteBacklog)
 	if err != nil {
 		return nil, err
 	}
+	follower := &fleet.Follower{
+		Store: l.store, Broker: l.broker, Spec: l.spec, Records: s.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
+	}
+	if err := follower.Unlock(ctx); err != nil {
+		return nil, exit.Refuse(err)
+	}
+	s.Engine.FindSecrets(ctx, git.Hash(l.spec.Start.Base))
 	s.Start = l.spec.Start
 	s.Engine.ID = l.spec.Start.RunID
 	s.Engine.Limits.Run = l.spec.MaxTime
 	s.Origin.Tasks = p.PinTasks(b)
 	s.Origin.Journal = p.JournalPath(s.Engine.ID)
-	follower := &fleet.Follower{
-		Store: l.store, Broker: l.broker, Spec: l.spec, Records: p.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
-	}
 	return &following{setup: s, follower: follower, asJSON: asJSON}, exit.Refuse(p.HideOwnFiles(p.Layout.Hench + "/"))
 }
 
@@ -78,7 +83,7 @@ func attach(ctx context.Context, s *run.Setup, l *link, first *core.Halt, asJSON
 	if prefix := l.spec.Options.Prefix; prefix != s.Project.Prefix {
 		return run.Result{}, exit.Refusef("the run on %s is for the project in ./%s\nGive the command there.", l.branch, prefix)
 	}
-	f, err := newFollowing(s, l, asJSON)
+	f, err := newFollowing(ctx, s, l, asJSON)
 	if err != nil {
 		return run.Result{}, err
 	}

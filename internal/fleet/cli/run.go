@@ -78,7 +78,7 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 		return run.Result{}, err
 	}
 	l.spec = &fleet.Spec{Start: s.Start, Began: s.Clock.Now(), MaxTime: s.Engine.Limits.Run, Tasks: s.Project.Tasks, Paths: source.Paths(), Options: opts, Terms: terms}
-	following, err := newFollowing(s, l, req.JSON)
+	following, err := newFollowing(ctx, s, l, req.JSON)
 	if err == nil {
 		err = following.follower.Launch(ctx, config, s.Engine.Limits)
 	}

@@ -155,6 +155,21 @@ func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
 	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
 
+// Share implements fleet.Broker. Each of a run's histories begins with it.
+func (b *Broker) Share(ctx context.Context, id string) (fleet.KeyShare, error) {
+	events := b.client.GetWorkflowHistory(ctx, runID(id), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	if !events.HasNext() {
+		return "", fleet.ErrUnknownRun
+	}
+	first, err := events.Next()
+	if err != nil {
+		return "", known(err)
+	}
+	var address fleet.Address
+	err = converter.GetDefaultDataConverter().FromPayloads(first.GetWorkflowExecutionStartedEventAttributes().GetInput(), &address)
+	return address.Share, err
+}
+
 // Status implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
 func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error) {
 	var now progress
