@@ -30,7 +30,7 @@ func KindOf(file string) Kind {
 		return slices.ContainsFunc(folders, func(folder string) bool { return isOneOf(strings.ToLower(folder), list) })
 	}
 	language := outline.LanguageOf(file)
-	amongTests := in("test tests __tests__ test-d e2e") || in("spec") && (language == outline.JavaScript || path.Ext(file) == ".rb")
+	amongTests := in("test tests _test _tests __test__ __tests__ test-d e2e") || in("spec") && (language == outline.JavaScript || path.Ext(file) == ".rb")
 	goesByName := language == outline.Go || language == outline.Python
 	switch {
 	case in("testdata test-data test_data fixtures __fixtures__ __snapshots__"), hasSuffix(name, ".snap", ".snapshot", ".golden", ".expected"):
@@ -38,7 +38,7 @@ func KindOf(file string) Kind {
 			return TestSource
 		}
 		return Support
-	case !isSource(file) && in("golden goldens snapshots expected"), isNamedAsData(file):
+	case !isSource(file) && in("golden goldens snapshots expected"), isNamedAsData(file), isInFolderOfCases(file):
 		return Support
 	case isSetUp(file), in("__mocks__"):
 		return SetUp
@@ -78,6 +78,17 @@ func isNamedAsTest(file string) bool {
 // isNamedAsData leaves out hidden folders, which hold the settings of other tools.
 func isNamedAsData(file string) bool {
 	return isOneOf(path.Ext(file), ".json .yaml .yml .csv .xml .txt") && isNamedAsTest(file) && !DeclaresPackages(file) && !strings.Contains("/"+file, "/.")
+}
+
+// isInFolderOfCases reports whether a file is data in a folder that is named for tests, such as test-cases/ or unit_tests/.
+func isInFolderOfCases(file string) bool {
+	if isSource(file) || DeclaresPackages(file) || isSetUp(file) || isDocs(path.Base(file)) || strings.Contains("/"+file, "/.") {
+		return false
+	}
+	words := strings.FieldsFunc(strings.ToLower(path.Dir(file)), func(r rune) bool { return strings.ContainsRune("/_-.", r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return isOneOf(word, "test tests testdata testcases testfiles testsuite testvectors fixture fixtures")
+	})
 }
 
 func isNamedAsHelper(file string) bool {

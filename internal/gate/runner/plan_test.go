@@ -122,7 +122,7 @@ func TestKindOf(t *testing.T) {
 			"History.vue src/news.html snapshots/store.go test-requirements.txt",
 		Docs:       "README.md CHANGELOG LICENSE.txt LICENSE.MIT docs/logo.png docs/conf.py tests/README.md guide.rst",
 		TestSource: "a_test.go test_a.py app/tests.py test.js test/a.js src/a.spec.ts src/__tests__/a.tsx tests/it.rs src/tests.rs test.sh src/test/java/ATest.java",
-		Support: "testdata/a_test.go pkg/testdata/a.md tests/util.py test/helpers/a.js tests/common/mod.rs a.golden src/__snapshots__/a.test.js.snap internal/testutil/a.go " +
+		Support: "_test/extra.txt src/test-cases/a.json testdata/a_test.go pkg/testdata/a.md tests/util.py test/helpers/a.js tests/common/mod.rs a.golden src/__snapshots__/a.test.js.snap internal/testutil/a.go " +
 			"golden/a.json test_cases.json src/testUtils.ts",
 		SetUp: "conftest.py tests/conftest.py jest.config.js vitest.unit.config.ts .mocharc.yml src/__mocks__/fs.js pytest.py .cargo/config.toml",
 	} {
