@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
-            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
@@ -151,15 +151,15 @@ linters:
         rank: {<<: *row, files: ["**/internal/rank/*.go"],
           allow: [hench/internal/git, hench/internal/secret]}
         acp: {<<: *row, files: ["**/internal/agent/acp/*.go"],
-          allow: [hench/internal/agent, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/agent, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         api: {<<: *row, files: ["**/internal/agent/api/*.go"],
           allow: [hench/internal/agent$, hench/internal/tools, hench/internal/jsonedit, hench/internal/proc, hench/internal/core]}
         adapters: {<<: *row, files: ["**/internal/agent/{claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"],
-          allow: [hench/internal/agent$, hench/internal/agent/resident, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/agent$, hench/internal/agent/resident, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         agent: {<<: *row, files: ["**/internal/agent/*.go"],
-          allow: [hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/guard, hench/internal/proc, hench/internal/core]}
         tools: {<<: *row, files: ["**/internal/tools/*.go"],
-          allow: [hench/internal/git, hench/internal/proc]}
+          allow: [hench/internal/git, hench/internal/guard, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
           allow: [hench/internal/jsonedit, hench/internal/core]}
         over-core: {<<: *row, files: ["**/internal/{brief,commitmsg,journal,testkit/modelserver}/*.go"],
@@ -173,5 +173,5 @@ linters:
         over-proc: {<<: *row, files: ["**/internal/{sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
-          allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/proc, hench/internal/core]}
-        base: {<<: *row, files: ["**/internal/{app/exit,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}
+          allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
+        base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

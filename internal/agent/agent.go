@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"hench/internal/core"
+	"hench/internal/guard"
 	"hench/internal/proc"
 	"hench/internal/secret"
 )
@@ -76,7 +78,7 @@ const (
 type Request struct {
 	Prompt  string
 	Dir     string
-	Root    string // of the checkout that holds Dir; empty is Dir
+	Root    string // the root of the checkout that holds Dir; empty is Dir
 	Schema  Schema
 	Model   string // empty leaves the choice to the agent
 	Session string // a Reply.Session to go on from; empty starts afresh
@@ -100,6 +102,14 @@ type Request struct {
 	OnEvent    func(Event) // required; calls do not overlap
 }
 
+// Guard is the policy that judges the call's commands and writes. It takes no account of Access.Open.
+func (r Request) Guard() guard.Policy {
+	return guard.Policy{
+		Root: cmp.Or(r.Root, r.Dir), Allowed: r.Access.Commands, ReadOnly: r.Access.ReadOnly,
+		Confined: r.Access.Confined, Writable: r.Access.Writable,
+	}
+}
+
 // Transcribe adds a line, with its line break and free of keys, to the transcript if there is one.
 func (r Request) Transcribe(line []byte) error {
 	if r.Transcript == nil {
@@ -119,7 +129,9 @@ type Access struct {
 	Commands []string
 	// Sandbox asks the agent to switch on its own sandbox, since the system does not confine it.
 	Sandbox bool
-	// Writable lists the absolute paths outside the project that this sandbox is to leave open, where it can be told.
+	// Confined says that the system confines the agent's writes.
+	Confined bool
+	// Writable lists the absolute paths outside the checkout that may be written. The agent's own sandbox is to leave them open.
 	Writable []string
 	// ReadOnly says that the agent is only to look, and takes away its editing tools where that can be done.
 	ReadOnly bool

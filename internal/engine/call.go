@@ -31,10 +31,15 @@ type failedCall struct {
 // complete aims a request at the slot, with the run's deadlines.
 func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
 	request.Dir = u.Dir()
+	request.Root = u.Root()
 	request.Model = worker.Model
 	request.Access = worker.Access
 	if worker.Access.Sandbox && !worker.Access.ReadOnly {
 		request.Access.Writable = append(slices.Clip(worker.Access.Writable), u.Repo().GitDir, u.Repo().CommonDir)
+	}
+	if writable := u.Writable(); len(writable) > 0 {
+		request.Access.Confined = true
+		request.Access.Writable = writable
 	}
 	request.Runner = u.Slot
 	request.NewKeeper = u.NewKeeper
