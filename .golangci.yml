@@ -167,7 +167,7 @@ linters:
         evidence: {<<: *row, files: ["**/internal/gate/evidence/*.go"],
           allow: [hench/internal/gate$, hench/internal/gate/runner, hench/internal/gate/outline, hench/internal/core]}
         gate: {<<: *row, files: ["**/internal/gate/*.go"],
-          allow: [hench/internal/gate/runner, hench/internal/proc]}
+          allow: [hench/internal/gate/runner, hench/internal/guard, hench/internal/proc]}
         runner: {<<: *row, files: ["**/internal/gate/{runner,outline}/*.go"],
           allow: [hench/internal/gate/outline]}
         over-proc: {<<: *row, files: ["**/internal/{sandbox,git,testkit/scripttest}/*.go"],

@@ -60,7 +60,7 @@ type Traits struct {
 	Payer Payer
 	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
 	OwnSandbox bool
-	// LimitsCommands says that it honours Access.Commands. Any other agent always has open permissions.
+	// LimitsCommands says that it can be held to Request.Guard. Any other agent always has open permissions.
 	LimitsCommands bool
 }
 
@@ -102,12 +102,21 @@ type Request struct {
 	OnEvent    func(Event) // required; calls do not overlap
 }
 
-// Guard is the policy that judges the call's commands and writes. It takes no account of Access.Open.
+// Guard is the policy that judges the call's commands and writes.
 func (r Request) Guard() guard.Policy {
+	access := r.Access
 	return guard.Policy{
-		Root: cmp.Or(r.Root, r.Dir), Allowed: r.Access.Commands, ReadOnly: r.Access.ReadOnly,
-		Confined: r.Access.Confined, Writable: r.Access.Writable,
+		Root: cmp.Or(r.Root, r.Dir), Project: r.Dir, Allowed: access.Commands, Open: access.Open, ReadOnly: access.ReadOnly,
+		Confined: access.Confined || access.Sandbox, Writable: access.Writable, AllowOutside: access.AllowOutside, UsersRepo: access.UsersRepo,
 	}
+}
+
+// RootAbove is Root if the agent starts in a folder below it, and has to be told that it may work in the rest. Otherwise it is empty.
+func (r Request) RootAbove() string {
+	if r.Root == r.Dir {
+		return ""
+	}
+	return r.Root
 }
 
 // Transcribe adds a line, with its line break and free of keys, to the transcript if there is one.
@@ -123,16 +132,20 @@ func (r Request) Transcribe(line []byte) error {
 
 // Access is what the agent may do without asking.
 type Access struct {
-	// Open lifts every restriction. Otherwise the agent may edit files and run Commands.
+	// Open lifts every restriction. Otherwise the agent is held to Request.Guard.
 	Open bool
-	// Commands are the allowed starts of a shell command, such as "go" or "git diff".
+	// Commands are the starts of shell commands that are allowed besides the guard's safe set, such as "docker compose".
 	Commands []string
 	// Sandbox asks the agent to switch on its own sandbox, since the system does not confine it.
 	Sandbox bool
 	// Confined says that the system confines the agent's writes.
 	Confined bool
-	// Writable lists the absolute paths outside the checkout that may be written. The agent's own sandbox is to leave them open.
+	// Writable lists the absolute paths outside the project that may be written. The agent's own sandbox is to leave them open.
 	Writable []string
+	// AllowOutside lifts the guard's rule that keeps writes inside the checkout.
+	AllowOutside bool
+	// UsersRepo says that the checkout is the user's own.
+	UsersRepo bool
 	// ReadOnly says that the agent is only to look, and takes away its editing tools where that can be done.
 	ReadOnly bool
 	// Mode is a permission mode of Claude Code's, in place of the usual one.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"hench/internal/agent/copilot"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
 	"hench/internal/app/run"
@@ -38,6 +39,7 @@ func Main(names goal.Names, clock engine.Clock) int {
 
 // NewApp returns the app on the process's own streams. In a process that was started as a keeper, it serves and never returns.
 func NewApp(names goal.Names, clock engine.Clock) *App {
+	copilot.ServeIfHook()
 	proc.ServeIfKeeper()
 	return &App{Console: &console.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, Names: names, Clock: clock}
 }

@@ -37,6 +37,9 @@ func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
 	if worker.Access.Sandbox && !worker.Access.ReadOnly {
 		request.Access.Writable = append(slices.Clip(worker.Access.Writable), u.Repo().GitDir, u.Repo().CommonDir)
 	}
+	if root := request.RootAbove(); root != "" && !worker.Access.ReadOnly {
+		request.Access.Writable = append(slices.Clip(request.Access.Writable), root)
+	}
 	if writable := u.Writable(); len(writable) > 0 {
 		request.Access.Confined = true
 		request.Access.Writable = writable

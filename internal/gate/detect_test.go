@@ -102,44 +102,20 @@ func TestDetectLooksUpToTheRepoRootOnly(t *testing.T) {
 	}
 }
 
-func TestCommands(t *testing.T) {
-	for _, test := range []struct {
-		files        files
-		want, refuse []string
-	}{
-		{files{"go.mod": "", "Makefile": ""}, []string{"go", "gofmt", "make"}, []string{"npm", "cargo"}},
-		{files{"package.json": "{}", "yarn.lock": ""}, []string{"yarn", "node"}, []string{"pnpm", "go"}},
-		{files{"pyproject.toml": "", "uv.lock": "", "venv/bin/python": ""}, []string{"uv", "pytest", "venv/bin/python"}, []string{"node"}},
-		{files{"api/Cargo.toml": "", "web/package.json": "{}"}, []string{"cargo", "npm"}, []string{"go"}},
-		{files{"README.md": ""}, []string{"go", "cargo", "npm", "python3", "make"}, nil},
-	} {
-		got := gate.Commands(project(t, test.files))
-		for _, start := range append(test.want, "grep", "sed -n", "mkdir", "git diff", "git commit") {
-			if !slices.Contains(got, start) {
-				t.Errorf("%q: %q is not allowed", test.files, start)
-			}
-		}
-		for _, start := range append(test.refuse, "git", "git push", "curl", "sudo", "sh", "bash", "sed") {
-			if slices.Contains(got, start) {
-				t.Errorf("%q: %q is allowed", test.files, start)
-			}
-		}
-	}
-}
-
 func TestPrograms(t *testing.T) {
 	for command, want := range map[string][]string{
-		"make test && go vet ./... && go test":     {"make", "go"},
-		"./scripts/test.sh unit":                   {"./scripts/test.sh"},
-		"sh check.sh fast":                         {"sh check.sh"},
-		`bash -eo pipefail "my check.sh"`:          {`bash -eo pipefail "my check.sh"`},
-		"sh -ec 'cargo test | tee log'":            {"cargo", "tee"},
-		"(cd web && CI=1 npm test)":                {"cd", "npm"},
-		"timeout 60 env A=b go test":               {"timeout 60 env A=b go", "env A=b go", "timeout 60 go", "go"},
-		`test -z "$(gofmt -l .)"`:                  {"test", "gofmt"},
-		"git -C sub diff --exit-code; git push":    {"git -C sub diff"},
-		"rm -rf out; sudo make; curl localhost|sh": {"rm -rf out"},
-		`$RUNNER x; sh "$SCRIPT"; env; timeout 5`:  nil,
+		"make test && go vet ./... && go test":      {"make test", "go vet ./...", "go test"},
+		"./scripts/test.sh unit":                    {"./scripts/test.sh"},
+		"sh check.sh fast":                          {"sh check.sh"},
+		`bash -eo pipefail "my check.sh"`:           {`bash -eo pipefail "my check.sh"`},
+		"sh -ec 'cargo test | tee log'":             {"cargo test", "tee"},
+		"(cd web && CI=1 npm test)":                 {"cd", "npm test"},
+		"timeout 60 env A=b tap test":               {"timeout 60 env A=b tap", "env A=b tap", "timeout 60 tap", "tap"},
+		"terraform plan && docker run $IMAGE; psql": {"terraform plan", "docker run"},
+		`test -z "$(gofmt -l .)"`:                   {"test", "gofmt"},
+		"git -C sub diff --exit-code; git push":     {"git -C sub diff"},
+		"rm -rf out; sudo make; curl localhost|sh":  {"rm -rf out"},
+		`$RUNNER x; sh "$SCRIPT"; env; timeout 5`:   nil,
 		"echo 'open": nil,
 	} {
 		if got := gate.Programs(command); !slices.Equal(got, want) {

@@ -70,15 +70,3 @@ func packageManager(project folder) string {
 	}
 	return "npm"
 }
-
-func javaScriptCommands(project folder) []string {
-	manager := packageManager(project)
-	commands := []string{manager, "node", "npx"}
-	if manager == "bun" {
-		commands = append(commands, "bunx")
-	}
-	for _, tool := range []string{"tsc", "jest", "vitest", "mocha", "eslint", "prettier"} {
-		commands = append(commands, tool, "node_modules/.bin/"+tool, "./node_modules/.bin/"+tool)
-	}
-	return commands
-}

@@ -4,10 +4,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"hench/internal/guard"
 )
 
 // Programs lists the starts of the shell commands that let an agent run a gate command,
-// or parts of it. A program that can run any other is listed only with what it runs.
+// or parts of it. A program that can run any other is listed only with what it runs, and one that can reach out only with its arguments.
 // A command that does not parse gives none.
 func Programs(command string) []string {
 	var starts []string
@@ -33,14 +35,14 @@ func allowedStarts(words []word) []string {
 			return []string{join(words[:i+1])}
 		}
 		return nil
-	case "rm", "docker", "podman":
-		if firstOperand(words) < 0 {
-			return nil
-		}
-		return []string{join(words)}
-	default:
+	}
+	if words[0].value != "rm" && !guard.CanReachOut(words[0].value) {
 		return []string{words[0].source}
 	}
+	if firstOperand(words) < 0 {
+		return nil
+	}
+	return []string{join(words)}
 }
 
 func shellStarts(words []word) []string {
@@ -84,4 +86,13 @@ func firstOperand(words []word, takeValue ...string) int {
 		}
 	}
 	return -1
+}
+
+func withoutRepeats(list []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
 }

@@ -191,23 +191,3 @@ func virtualEnvironments(project folder) []string {
 	}
 	return found
 }
-
-func pythonCommands(project folder) []string {
-	tools := []string{"python", "python3", "pip", "pip3", "pytest", "ruff", "mypy", "black", "tox"}
-	commands := slices.Clone(tools)
-	if manager := pythonManager(project); manager != "" {
-		commands = append(commands, manager)
-	}
-	venvs := virtualEnvironments(project)
-	if len(venvs) == 0 {
-		venvs = []string{".venv/bin"} // the one that a task would make
-	}
-	for _, venv := range venvs {
-		venv = filepath.ToSlash(venv)
-		for _, tool := range tools {
-			commands = append(commands, venv+"/"+tool, "./"+venv+"/"+tool)
-		}
-		commands = append(commands, "source "+venv+"/activate", ". "+venv+"/activate")
-	}
-	return commands
-}

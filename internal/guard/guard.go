@@ -3,67 +3,95 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // Policy is what one call of an agent may do. It can be passed to another process as JSON.
 type Policy struct {
 	// Root is the root of the slot.
 	Root string `json:"root"`
+	// Project is the project's folder in Root. Empty is Root.
+	Project string `json:"project,omitempty"`
 	// Allowed lists further starts of commands, such as "docker compose".
+	// One that is in the safe set already adds nothing, so "npm" does not allow "npm publish".
 	Allowed []string `json:"allowed,omitempty"`
+	// Open allows every command. The rules for paths still hold.
+	Open bool `json:"open,omitempty"`
 	// Confined says that the system confines writes, so a command's paths need not be inside Root.
 	Confined bool `json:"confined,omitempty"`
 	// Writable lists the absolute paths that may be written besides Root and the temporary folders.
 	Writable []string `json:"writable,omitempty"`
+	// AllowOutside lets any path outside Root be written.
+	AllowOutside bool `json:"allowOutside,omitempty"`
 	// ReadOnly allows looking and running tests, but no change to the files in Root.
 	ReadOnly bool `json:"readOnly,omitempty"`
+	// UsersRepo says that Root is the user's own checkout, whose stashes, branches and git settings must stay.
+	UsersRepo bool `json:"usersRepo,omitempty"`
+	// Protected lists paths, absolute or from Project, that may not be written.
+	Protected []string `json:"protected,omitempty"`
+	// Blocked lists globs, from Project, that may be neither read nor written.
+	Blocked []string `json:"blocked,omitempty"`
 }
 
-// Check judges a command line that starts in dir. The error's text is for the agent.
-func (p Policy) Check(line, _ string) error {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+// Check judges a command line that starts in dir. Nil allows it. The error's text is for the agent.
+func (p Policy) Check(line, dir string) error {
+	files, err := p.Files()
 	if err != nil {
-		return fmt.Errorf("The command is not valid for bash: %w", err)
+		return err
 	}
-	for node := range syntax.Preorder(file) {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok {
-			continue
-		}
-		var words string
-		for _, arg := range call.Args {
-			words += arg.Lit() + " "
-		}
-		starts := func(start string) bool { return strings.HasPrefix(words, start+" ") }
-		outward := []string{"git push", "npm publish", "ssh", "curl", "psql", "docker", "gh", "aws"}
-		if i := slices.IndexFunc(outward, starts); i >= 0 && !slices.ContainsFunc(p.Allowed, starts) {
-			return fmt.Errorf("%q reaches outside this checkout, so nothing was run. Do without it (setting: hench.guard.allowedCommands).", outward[i])
-		}
-	}
-	return nil
+	c := &checker{policy: p, files: files, open: p.Open, shell: newShell(absolute(files.project, cmp.Or(dir, ".")))}
+	c.script(line)
+	return c.err
 }
 
-// CheckWrite judges a tool's write to a file. A relative path starts from Root. The error's text is for the agent.
+// CheckWrite judges a tool's write to a file. A relative path starts from Project. The error's text is for the agent.
 func (p Policy) CheckWrite(path string) error {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(p.Root, path)
+	files, err := p.Files()
+	if err != nil {
+		return err
 	}
-	holds := func(dir string) bool {
-		rel, err := filepath.Rel(dir, path)
-		return err == nil && filepath.IsLocal(rel)
-	}
-	switch {
-	case p.ReadOnly && holds(p.Root):
-		return fmt.Errorf("%q may not be changed: this call only looks.", path)
-	case holds(p.Root), holds(os.TempDir()), slices.ContainsFunc(p.Writable, holds):
-		return nil
-	}
-	return fmt.Errorf("%q leads outside the checkout. Use a path inside %s.", path, p.Root)
+	_, err = files.Resolve(files.project, path, Write)
+	return err
 }
+
+// Denial is the error for something that the policy forbids.
+type Denial struct {
+	Reason string // why, and what to do instead
+	// Unlisted says that an entry in Policy.Allowed would lift the denial.
+	Unlisted bool
+}
+
+func (d *Denial) Error() string { return d.Reason }
+
+// Deny returns a Denial.
+func Deny(format string, args ...any) error {
+	return &Denial{Reason: readable(fmt.Sprintf(format, args...))}
+}
+
+// oneOf reports whether word is in a list with spaces between its items.
+func oneOf(word, list string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
+}
+
+func anyOf(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return oneOf(word, list) })
+}
+
+// first is the first word, or empty.
+func first(words []string) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return words[0]
+}
+
+// rest is all words but the first.
+func rest(words []string) []string { return words[min(1, len(words)):] }

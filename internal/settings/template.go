@@ -40,7 +40,7 @@ func builtInTemplates() []Template {
 			`{"provider": "api", "maxTurns": 40, "tokenBudget": 150000, "retry": {"maxRetries": 4, "baseDelayMs": 3000, "maxDelayMs": 30000}}`),
 		builtIn("go-project", "Go project", "Go's tools allowed, and vendor/ out of the built-in loop's reach",
 			`{"language": "go", "guard": {"allowedCommands": ["go", "make", "git", "golangci-lint"], "blockedPaths": [`+ownFolders+`, "vendor/**"]}}`),
-		// Allowed commands add to those that fit the project, so a strict template names none.
+		// Allowed commands add to the guard's safe set, so a strict template names none.
 		builtIn("strict-safety", "Strict safety", "Two attempts a task; secrets blocked and tight limits in the built-in loop",
 			`{"maxTurns": 30, "maxFailedAttempts": 2, "guard": {
 				"blockedPaths": [`+ownFolders+`, "node_modules/**", ".env*", "*.pem", "*.key", "**/secrets/**", "**/credentials/**"],

@@ -1,4 +1,4 @@
-// Package tools holds the tools that the built-in loop offers a model, and their guard.
+// Package tools holds the tools that the built-in loop offers a model.
 package tools
 
 import (
@@ -12,30 +12,22 @@ import (
 	"time"
 
 	"hench/internal/git"
+	"hench/internal/guard"
 	"hench/internal/proc"
 )
 
 // Config says where the tools work and what they may do.
 type Config struct {
-	Dir      string      // the project's folder
-	Repo     *git.Repo   // its checkout
-	Runner   proc.Runner // runs commands, one at a time
-	Env      []string    // KEY=value, added to commands' environment
-	HideEnv  []string    // names to keep from commands, besides those of API keys
-	Guard    Guard
-	ReadOnly bool    // offers only the tools that look, and commands that name no file to write
-	Backlog  Backlog // nil leaves out the rex tools
-}
+	// Guard names the checkout and the project's folder. If it is read-only, only the tools that look and run commands are offered.
+	Guard   guard.Policy
+	Repo    *git.Repo   // the checkout
+	Runner  proc.Runner // runs commands, one at a time
+	Env     []string    // KEY=value, added to commands' environment
+	HideEnv []string    // names to keep from commands, besides those of API keys
+	Backlog Backlog     // nil leaves out the rex tools
 
-// Guard holds the limits on the tools. It is against accidents: an allowed interpreter can do anything.
-type Guard struct {
-	Commands       []string      // allowed starts of commands, such as "go", "git diff" or "./gradlew"
-	AnyCommand     bool          // lifts that list, and nothing else
-	Protected      []string      // paths from Dir that no tool may write
-	Blocked        []string      // globs from Dir that no tool may read or write
 	CommandTimeout time.Duration // 0 is no limit
 	MaxFileSize    int64         // of one write or read, in bytes; 0 is no limit
-	AllowOutside   bool          // lifts the confinement to Dir
 }
 
 // Backlog is what the rex tools need of the current task.
@@ -62,22 +54,22 @@ type Output struct {
 type Box struct {
 	config Config
 	paths  *paths
-	shell  shell
+	shell  string
 	tools  []tool
 
 	mu     sync.RWMutex // shared by the calls that only look
 	denied []string
 }
 
-// New makes the tools for the project in config.Dir.
+// New makes the tools for the project that config.Guard names.
 func New(config Config) (*Box, error) {
-	paths, err := openPaths(config)
+	paths, err := openPaths(config.Guard)
 	if err != nil {
 		return nil, err
 	}
 	b := &Box{config: config, paths: paths, shell: installedShell()}
 	b.tools = []tool{b.readTool(), b.listTool(), b.searchTool(), b.commandTool(), b.gitTool()}
-	if !config.ReadOnly {
+	if !config.Guard.ReadOnly {
 		b.tools = append(b.tools, b.writeTool(), b.editTool())
 		if config.Backlog != nil {
 			b.tools = append(b.tools, rexTools(config.Backlog)...)
@@ -98,7 +90,7 @@ func (b *Box) Specs() []Spec {
 // Call runs one tool. A call that is not read-only waits for all others.
 func (b *Box) Call(ctx context.Context, name string, input json.RawMessage) Output {
 	text, err := b.call(ctx, name, input)
-	if _, refused := errors.AsType[*refusal](err); refused {
+	if _, refused := errors.AsType[*guard.Denial](err); refused {
 		text = "[GUARD] " + err.Error()
 	} else if err != nil {
 		text = "[ERROR] " + err.Error()
@@ -133,24 +125,12 @@ func (b *Box) call(ctx context.Context, name string, input json.RawMessage) (str
 	return t.run(ctx, input)
 }
 
-// Denied lists, once each, the commands that the allowed list refused.
+// Denied lists, once each, the commands that were outside the safe set.
 func (b *Box) Denied() []string {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return slices.Clone(b.denied)
 }
 
-// Close lets go of the project's folder.
+// Close lets go of the checkout.
 func (b *Box) Close() error { return b.paths.root.Close() }
-
-// refusal is an error that comes from the guard.
-type refusal struct {
-	reason   string
-	unlisted bool // the allowed list lacks the command
-}
-
-func (r *refusal) Error() string { return r.reason }
-
-func refuse(format string, args ...any) error {
-	return &refusal{reason: fmt.Sprintf(format, args...)}
-}

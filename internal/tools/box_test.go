@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"hench/internal/git"
+	"hench/internal/guard"
 	"hench/internal/proc"
 )
 
@@ -46,12 +47,10 @@ func newProject(t testing.TB, adjust ...func(*Config)) project {
 	must(t, exec.Command("git", "init", "-q", p.dir).Run())
 	repo, err := git.Open(t.Context(), p.dir)
 	must(t, err)
-	config := Config{Dir: p.dir, Repo: repo, Runner: proc.Direct{}, Guard: Guard{
-		Commands: strings.Split("go,npm,make,./gradlew,ls,cat,grep,find,tail,sort,uniq,sed -n,mkdir,tee,rm,cp,mv,ln,sh,"+
-			"git status,git diff,git log,git grep,git rev-parse,git add,git commit,git mv,git rm,git restore", ","),
-		Protected: []string{".rex", ".hench/config.json", ".git"}, Blocked: []string{"secrets/**", "**/.env"},
-		CommandTimeout: time.Minute, MaxFileSize: 1 << 20,
-	}}
+	config := Config{
+		Guard: guard.Policy{Root: p.dir, Protected: []string{".rex", ".hench/config.json", ".git"}, Blocked: []string{"secrets/**", "**/.env"}},
+		Repo:  repo, Runner: proc.Direct{}, CommandTimeout: time.Minute, MaxFileSize: 1 << 20,
+	}
 	for _, f := range adjust {
 		f(&config)
 	}
@@ -77,7 +76,11 @@ func (p project) put(t testing.TB, name, content string) {
 
 func (p project) holds(t *testing.T, name, want string) {
 	t.Helper()
-	if got, err := os.ReadFile(absolute(p.dir, name)); err != nil || string(got) != want {
+	file := name
+	if !filepath.IsAbs(name) {
+		file = filepath.Join(p.dir, name)
+	}
+	if got, err := os.ReadFile(file); err != nil || string(got) != want {
 		t.Errorf("%s holds %q (%v), want %q", name, got, err, want)
 	}
 }
@@ -128,7 +131,7 @@ func (f *fakeBacklog) AddSubtask(title, description, priority string) (string, e
 func TestToolsOnOffer(t *testing.T) {
 	const looking = "read_file* list_directory* search_files* run_command git"
 	for want, adjust := range map[string]func(*Config){
-		looking:                           func(c *Config) { c.ReadOnly, c.Backlog = true, &fakeBacklog{} },
+		looking:                           func(c *Config) { c.Guard.ReadOnly, c.Backlog = true, &fakeBacklog{} },
 		looking + " write_file edit_file": func(*Config) {},
 		looking + " write_file edit_file rex_update_status rex_append_log rex_add_subtask": func(c *Config) { c.Backlog = &fakeBacklog{} },
 	} {
@@ -194,8 +197,8 @@ func TestRexTools(t *testing.T) {
 
 func TestNewRefusesBadConfig(t *testing.T) {
 	for want, config := range map[string]Config{
-		"hench.guard.blockedPaths": {Dir: t.TempDir(), Guard: Guard{Blocked: []string{"a["}}},
-		"project's folder":         {Dir: filepath.Join(t.TempDir(), "gone")},
+		"hench.guard.blockedPaths": {Guard: guard.Policy{Root: t.TempDir(), Blocked: []string{"a["}}},
+		"open the checkout":        {Guard: guard.Policy{Root: filepath.Join(t.TempDir(), "gone")}},
 	} {
 		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

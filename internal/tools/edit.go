@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"hench/internal/guard"
 )
 
 // maxShown bounds the lines, or line numbers, in the answer to an edit.
@@ -33,7 +35,7 @@ func (b *Box) editTool() tool {
 }
 
 func (b *Box) editFile(_ context.Context, in editInput) (string, error) {
-	file, info, err := b.existingFile(in.Path, write)
+	file, info, err := b.existingFile(in.Path, guard.Write)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +67,7 @@ func (b *Box) editFile(_ context.Context, in editInput) (string, error) {
 	if err := b.checkSize(in.Path, int64(len(content)), splitAdvice); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Edited %s at %s.", b.paths.show(file), lineList(plain, offsets)), b.store(file, content, info)
+	return fmt.Sprintf("Edited %s at %s.", b.paths.Show(file), lineList(plain, offsets)), b.store(file, content, info)
 }
 
 func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }

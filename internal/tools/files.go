@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"hench/internal/guard"
 )
 
 func pathParam(about string, n need) param {
@@ -14,8 +16,8 @@ func pathParam(about string, n need) param {
 func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), sniffSize)], 0) >= 0 }
 
 // existing finds a file or folder that the guard allows.
-func (b *Box) existing(name string, how access) (string, fs.FileInfo, error) {
-	file, err := b.paths.check(b.paths.dir, name, how)
+func (b *Box) existing(name string, how guard.Access) (string, fs.FileInfo, error) {
+	file, err := b.paths.check(name, how)
 	if err != nil {
 		return "", nil, err
 	}
@@ -26,7 +28,7 @@ func (b *Box) existing(name string, how access) (string, fs.FileInfo, error) {
 	return file, info, err
 }
 
-func (b *Box) existingFile(name string, how access) (string, fs.FileInfo, error) {
+func (b *Box) existingFile(name string, how guard.Access) (string, fs.FileInfo, error) {
 	file, info, err := b.existing(name, how)
 	if err == nil {
 		err = checkRegular(name, info)
@@ -35,7 +37,7 @@ func (b *Box) existingFile(name string, how access) (string, fs.FileInfo, error)
 }
 
 func (b *Box) existingFolder(name string) (string, error) {
-	dir, info, err := b.existing(name, read)
+	dir, info, err := b.existing(name, guard.Read)
 	if err == nil && !info.IsDir() {
 		err = fmt.Errorf("%q is a file. Name a folder.", name)
 	}
@@ -54,8 +56,8 @@ func checkRegular(name string, info fs.FileInfo) error {
 }
 
 func (b *Box) checkSize(name string, size int64, advice string) error {
-	if limit := b.config.Guard.MaxFileSize; limit > 0 && size > limit {
-		return refuse("%q comes to %d bytes, and the limit is %d (setting: hench.guard.maxFileSize). %s", name, size, limit, advice)
+	if limit := b.config.MaxFileSize; limit > 0 && size > limit {
+		return guard.Deny("%q comes to %d bytes, and the limit is %d (setting: hench.guard.maxFileSize). %s", name, size, limit, advice)
 	}
 	return nil
 }

@@ -59,8 +59,26 @@ func TestAllowOutside(t *testing.T) {
 	expect(t, p.do("write_file", input{"path": ".rex/new", "content": ""}), "[GUARD]")
 }
 
+func TestPackageReachesItsSiblings(t *testing.T) {
+	p := newProject(t, func(c *Config) { c.Guard.Project = filepath.Join(c.Guard.Root, "sub") })
+	exactly(t, p.do("read_file", input{"path": "a.txt"}), "alpha\n")
+	exactly(t, p.do("write_file", input{"path": "../lib/b.txt", "content": "beta"}), "Wrote 4 bytes to ../lib/b.txt.")
+	exactly(t, p.do("search_files", input{"path": "..", "pattern": "beta|hidden"}), "../lib/b.txt:1: beta")
+	exactly(t, p.do("run_command", input{"command": "echo gamma > ../lib/b.txt"}), "(no output)")
+	p.holds(t, "lib/b.txt", "gamma\n")
+	expect(t, p.do("read_file", input{"path": "../../outside/file"}), "[GUARD]", "outside the checkout")
+}
+
+func TestReviewerRunsCommandsAndChangesNothing(t *testing.T) {
+	p := newProject(t, func(c *Config) { c.Guard.ReadOnly = true })
+	p.put(t, "test.sh", "echo passed")
+	exactly(t, p.do("run_command", input{"command": "sh test.sh 2>&1 | tail"}), "passed\n")
+	expect(t, p.do("run_command", input{"command": "rm main.go"}), "[GUARD]", "only looks")
+	expect(t, p.do("write_file", input{"path": "x", "content": ""}), "[ERROR] There is no tool")
+}
+
 func TestFileSize(t *testing.T) {
-	p := newProject(t, func(c *Config) { c.Guard.MaxFileSize = 10 })
+	p := newProject(t, func(c *Config) { c.MaxFileSize = 10 })
 	const setting = "hench.guard.maxFileSize"
 	expect(t, p.do("write_file", input{"path": "f", "content": "0123456789"}), "Wrote 10 bytes")
 	expect(t, p.do("write_file", input{"path": "f", "content": "0123456789a"}), "[GUARD]", setting)

@@ -46,7 +46,7 @@ func (b *Box) listDirectory(ctx context.Context, in listInput) (string, error) {
 		}
 		file := filepath.Join(dir, name)
 		switch {
-		case b.paths.isBlocked(file) || !exists(file):
+		case b.paths.IsBlocked(file) || !exists(file):
 		case isFolder(file):
 			entries = append(entries, name+"/")
 		default:
@@ -92,7 +92,7 @@ func (b *Box) filesUnder(ctx context.Context, dir string) ([]string, error) {
 	if walk {
 		files, err = b.walk(ctx, dir)
 	}
-	return slices.DeleteFunc(files, func(name string) bool { return b.paths.isBlocked(filepath.Join(dir, name)) }), err
+	return slices.DeleteFunc(files, func(name string) bool { return b.paths.IsBlocked(filepath.Join(dir, name)) }), err
 }
 
 func (b *Box) walk(ctx context.Context, dir string) ([]string, error) {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"hench/internal/guard"
 )
 
 const (
@@ -34,7 +36,7 @@ func (b *Box) readTool() tool {
 }
 
 func (b *Box) readFile(ctx context.Context, in readInput) (string, error) {
-	file, info, err := b.existingFile(in.Path, read)
+	file, info, err := b.existingFile(in.Path, guard.Read)
 	if err != nil {
 		return "", err
 	}

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"hench/internal/git"
+	"hench/internal/guard"
 	"hench/internal/proc"
+	"hench/internal/shell"
 )
 
 type commandInput struct {
@@ -19,14 +21,23 @@ type commandInput struct {
 	Timeout      int64
 }
 
+// installedShell prefers bash, which is what models write.
+func installedShell() string {
+	if proc.Installed("bash") {
+		return "bash"
+	}
+	return "sh"
+}
+
 func (b *Box) commandTool() tool {
 	description := fmt.Sprintf("Run a command line in a new %s with no input, and get all that it prints. "+
-		"Whatever it leaves running is ended.", b.shell.program)
-	if limit := b.config.Guard.CommandTimeout; limit > 0 {
+		"Whatever it leaves running is ended.", b.shell)
+	if limit := b.config.CommandTimeout; limit > 0 {
 		description += fmt.Sprintf(" It is stopped after %v.", limit)
 	}
-	if !b.config.Guard.AnyCommand {
-		description += " Each command in it must start with one of: " + strings.Join(b.config.Guard.Commands, ", ") + "."
+	if !b.config.Guard.Open {
+		description += " The usual tools, toolchains, git and the project's scripts are allowed. " +
+			"Commands that reach beyond this checkout, such as pushing, deploying and requests to other hosts, are not."
 	}
 	return tool{
 		name: "run_command", description: description, run: typed(b.runCommand),
@@ -43,10 +54,10 @@ func (b *Box) runCommand(ctx context.Context, in commandInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := b.checker().script(in.Command, b.shell, dir); err != nil {
+	if err := b.config.Guard.Check(in.Command, dir); err != nil {
 		return "", b.noteDenial(in.Command, err)
 	}
-	return b.run(ctx, []string{b.shell.program, "-c", "--", in.Command}, dir, time.Duration(in.Timeout)*time.Millisecond)
+	return b.run(ctx, []string{b.shell, "-c", "--", in.Command}, dir, time.Duration(in.Timeout)*time.Millisecond)
 }
 
 type gitInput struct{ Subcommand, Args string }
@@ -64,20 +75,19 @@ func (b *Box) gitTool() tool {
 
 func (b *Box) runGit(ctx context.Context, in gitInput) (string, error) {
 	line := strings.TrimSpace("git " + in.Subcommand + " " + in.Args)
-	args, err := splitWords(line)
-	if err != nil {
-		return "", err
+	args, ok := guard.Words(line)
+	if !ok {
+		return "", guard.Deny("The git tool runs no shell, so it takes only words and closed quotes. " +
+			"Put text that holds $ ` ; | & < > ( or ) in single quotes, or use run_command.")
 	}
-	if _, err := b.checker().command(args, b.paths.dir); err != nil {
+	if err := b.config.Guard.Check(shell.Join(args...), b.paths.Project()); err != nil {
 		return "", b.noteDenial(line, err)
 	}
-	return b.run(ctx, args, b.paths.dir, 0)
+	return b.run(ctx, args, b.paths.Project(), 0)
 }
 
-func (b *Box) checker() checker { return checker{guard: b.config.Guard, paths: b.paths} }
-
 func (b *Box) noteDenial(command string, err error) error {
-	if r, ok := errors.AsType[*refusal](err); ok && r.unlisted && !slices.Contains(b.denied, command) {
+	if r, ok := errors.AsType[*guard.Denial](err); ok && r.Unlisted && !slices.Contains(b.denied, command) {
 		b.denied = append(b.denied, command)
 	}
 	return err
@@ -85,7 +95,7 @@ func (b *Box) noteDenial(command string, err error) error {
 
 // run runs a command that the guard has passed. A timeout of 0 is the guard's.
 func (b *Box) run(ctx context.Context, args []string, dir string, timeout time.Duration) (string, error) {
-	limit := b.config.Guard.CommandTimeout
+	limit := b.config.CommandTimeout
 	if timeout == 0 || limit > 0 && timeout > limit {
 		timeout = limit
 	}
@@ -101,7 +111,7 @@ func (b *Box) run(ctx context.Context, args []string, dir string, timeout time.D
 	case exited:
 		return "", fmt.Errorf("The command %w.\n%s", err, printed)
 	case errors.Is(err, proc.ErrTimeout) && timeout == limit:
-		return "", refuse("The command was stopped after %v, which is the most allowed (setting: hench.guard.commandTimeout). "+
+		return "", guard.Deny("The command was stopped after %v, which is the most allowed (setting: hench.guard.commandTimeout). "+
 			"Run a smaller part, such as the tests of one package.\n%s", limit, printed)
 	case errors.Is(err, proc.ErrTimeout):
 		return "", fmt.Errorf("The command was stopped after %v, the timeout of this call, which is in milliseconds.\n%s", timeout, printed)
@@ -125,7 +135,7 @@ func (b *Box) environment() (add, unset []string) {
 func (b *Box) isHidden(entry string) bool {
 	name := variableName(entry)
 	return slices.Contains(b.config.HideEnv, name) || strings.Contains(strings.ToUpper(name), "API_KEY") ||
-		oneOf(name, "ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS CLAUDE_CODE_OAUTH_TOKEN OPENAI_ADMIN_KEY AWS_BEARER_TOKEN_BEDROCK")
+		slices.Contains([]string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_ADMIN_KEY", "AWS_BEARER_TOKEN_BEDROCK"}, name)
 }
 
 func variableName(assignment string) string {

@@ -26,10 +26,10 @@ func TestDenied(t *testing.T) {
 	for range 2 {
 		expect(t, p.do("run_command", input{"command": "echo x > main.go; unlisted"}), "[GUARD]", `"unlisted"`, "hench.guard.allowedCommands")
 	}
-	expect(t, p.do("git", input{"subcommand": "stash", "args": "list"}), "[GUARD]", `"git stash"`, "hench.guard.allowedGitSubcommands")
+	expect(t, p.do("git", input{"subcommand": "difftool", "args": "-y"}), "[GUARD]", `"git difftool"`, "hench.guard.allowedGitSubcommands")
 	expect(t, p.do("run_command", input{"command": "echo > .rex/x"}), "[GUARD]")
 	p.holds(t, "main.go", "package main\n")
-	if got := p.Denied(); !slices.Equal(got, []string{"echo x > main.go; unlisted", "git stash list"}) {
+	if got := p.Denied(); !slices.Equal(got, []string{"echo x > main.go; unlisted", "git difftool -y"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -86,7 +86,7 @@ func TestGitTool(t *testing.T) {
 	for _, args := range []string{"; echo x", "\necho x; y", "> f", "| cat", "$(echo x)", "`echo x`", `"$HOME"`, "<(ls)", "'open"} {
 		expect(t, p.do("git", input{"subcommand": "status", "args": args}), "[GUARD]", "no shell")
 	}
-	expect(t, p.do("git", input{"subcommand": "-c", "args": "core.pager=cat log"}), "[GUARD]", `"-c"`)
-	expect(t, p.do("git", input{"subcommand": "diff", "args": "--output=f"}), "[GUARD]", "--output")
+	expect(t, p.do("git", input{"subcommand": "-c", "args": "core.pager=cat push"}), "[GUARD]", `"git push"`)
+	expect(t, p.do("git", input{"subcommand": "diff", "args": "--output=.rex/f"}), "[GUARD]", "protected")
 	expect(t, p.do("git", input{"subcommand": "rm", "args": "-r .rex"}), "[GUARD]", "protected")
 }

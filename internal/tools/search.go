@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/guard"
+
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 )
@@ -76,7 +78,7 @@ func (b *Box) filesToSearch(ctx context.Context, in searchInput) ([]string, erro
 	if !doublestar.ValidatePattern(glob) {
 		return nil, fmt.Errorf("%q is not a valid glob. Give one such as *.go or src/**/*.ts.", in.Glob)
 	}
-	top, info, err := b.existing(cmp.Or(in.Path, "."), read)
+	top, info, err := b.existing(cmp.Or(in.Path, "."), guard.Read)
 	if err != nil || !info.IsDir() {
 		return []string{top}, err
 	}
@@ -84,7 +86,7 @@ func (b *Box) filesToSearch(ctx context.Context, in searchInput) ([]string, erro
 	var files []string
 	for _, name := range names {
 		file := filepath.Join(top, name)
-		if slices.ContainsFunc([]string{path.Base(name), name, b.paths.show(file)}, func(name string) bool {
+		if slices.ContainsFunc([]string{path.Base(name), name, b.paths.Show(file)}, func(name string) bool {
 			return doublestar.MatchUnvalidated(glob, name)
 		}) {
 			files = append(files, file)
@@ -111,7 +113,7 @@ func (b *Box) searchFile(file string, pattern *regexp.Regexp) []string {
 		return nil
 	}
 	// A folder that git tracks may have become a link to a blocked one.
-	if _, err := b.paths.check(b.paths.dir, file, read); err != nil {
+	if _, err := b.paths.check(file, guard.Read); err != nil {
 		return nil
 	}
 	var found []string
@@ -120,7 +122,7 @@ func (b *Box) searchFile(file string, pattern *regexp.Regexp) []string {
 		number++
 		line = bytes.TrimSuffix(line, []byte("\n"))
 		if pattern.Match(line) {
-			found = append(found, fmt.Sprintf("%s:%d: %s", b.paths.show(file), number, clip(string(line), maxQuote)))
+			found = append(found, fmt.Sprintf("%s:%d: %s", b.paths.Show(file), number, clip(string(line), maxQuote)))
 			if len(found) > maxMatches {
 				break
 			}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+
+	"hench/internal/guard"
 )
 
 const splitAdvice = "Split it into smaller files."
@@ -25,7 +27,7 @@ func (b *Box) writeTool() tool {
 }
 
 func (b *Box) writeFile(_ context.Context, in writeInput) (string, error) {
-	file, err := b.paths.check(b.paths.dir, in.Path, write)
+	file, err := b.paths.check(in.Path, guard.Write)
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +43,7 @@ func (b *Box) writeFile(_ context.Context, in writeInput) (string, error) {
 	if err == nil {
 		err = b.store(file, in.Content, old)
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), b.paths.show(file)), err
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), b.paths.Show(file)), err
 }
 
 // store puts content in place of the file old, or makes a new one if that is nil.
@@ -62,7 +64,7 @@ func (b *Box) store(file, content string, old fs.FileInfo) error {
 	}
 	if err != nil {
 		_ = root.Remove(temp)
-		return fmt.Errorf("write %q: %w", b.paths.show(file), err)
+		return fmt.Errorf("write %q: %w", b.paths.Show(file), err)
 	}
 	return nil
 }

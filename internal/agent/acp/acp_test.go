@@ -173,22 +173,23 @@ func TestAgentThatDoesNotReadMeetsItsDeadline(t *testing.T) {
 func TestPermissionsFollowAccess(t *testing.T) {
 	scene := playing(
 		`ask {"toolCallId":"1","kind":"edit","locations":[{"path":"a.txt"}]}`,
-		`ask {"toolCallId":"2","kind":"edit","locations":[{"path":"../a.txt"}]}`,
+		`ask {"toolCallId":"2","kind":"edit","locations":[{"path":"/elsewhere/a.txt"}]}`,
 		`ask {"toolCallId":"3","kind":"execute","rawInput":{"command":["bash","-lc","go test 2>&1 | git diff -- 'a;b'"]}}`,
 		`ask {"toolCallId":"4","kind":"execute","rawInput":{"command":"go vet $(git push)"}}`,
 		`ask {"toolCallId":"5","kind":"fetch"}`,
+		`ask {"toolCallId":"6","kind":"execute","rawInput":{"command":"for f in a b; do DEBUG=1 docker ps > $f; done"}}`,
 		usesTool, `ask {"toolCallId":"t"}`, ends)
-	commands := []string{"go", "git diff"}
+	commands := []string{"docker ps"}
 	for want, access := range map[string]agent.Access{
-		"yes yes yes yes yes yes": {Open: true},
-		"no no yes yes yes yes":   {Open: true, ReadOnly: true},
-		"yes no yes no no yes":    {Commands: commands},
-		"no no yes no no yes":     {Commands: commands, ReadOnly: true},
+		"yes yes yes yes yes yes yes": {Open: true},
+		"no no yes yes yes yes yes":   {Open: true, ReadOnly: true},
+		"yes no yes no no yes yes":    {Commands: commands},
+		"no no yes no no no yes":      {Commands: commands, ReadOnly: true},
 	} {
 		a, req := agenttest.Set(t, scene)
 		req.Access = access
 		reply, err := a.Call(t.Context(), req)
-		if got := heard(req, "result.outcome.optionId"); err != nil || got != want || slices.Equal(reply.Denied, []string{"go vet $(git push)"}) == access.Open {
+		if got := heard(req, "result.outcome.optionId"); err != nil || got != want || slices.Contains(reply.Denied, "go vet $(git push)") == access.Open {
 			t.Errorf("%+v: got %s, denied %q, %v", access, got, reply.Denied, err)
 		}
 	}
@@ -199,23 +200,12 @@ func TestOnlyToolsOfTheGivenServerAreAllowed(t *testing.T) {
 		`ask {"toolCallId":"1","kind":"other","title":"mcp__rex__add_item"}`,
 		`ask {"toolCallId":"2","title":"Add it","_meta":{"gemini-cli":{"mcp":{"server_name":"rex"}}}}`,
 		`ask {"toolCallId":"3","kind":"other","title":"mcp__mail__send"}`,
-		`ask {"toolCallId":"4","kind":"execute","title":"rex/wipe"}`, ends))
+		`ask {"toolCallId":"4","kind":"execute","title":"rex_wipe"}`, ends))
 	req.Access = agent.Access{MCP: &agent.MCPServer{Name: "rex", Command: "hench"}}
 	_, err := a.Call(t.Context(), req)
 	if got := heard(req, "result.outcome.optionId"); err != nil || got != "yes yes no no" {
 		t.Errorf("got %s, %v", got, err)
 	}
-}
-
-func FuzzOnlyRuns(f *testing.F) {
-	for _, script := range []string{"go test", "go test; rm x", "go test\nrm x", "if go x; then rm x; fi", "$X test", "gox", "go 'a"} {
-		f.Add(script)
-	}
-	f.Fuzz(func(t *testing.T, script string) {
-		if onlyRuns("rm x\n"+script, []string{"go", ""}) {
-			t.Errorf("rm is allowed before %q", script)
-		}
-	})
 }
 
 func TestCustomCommandIsNeverShown(t *testing.T) {

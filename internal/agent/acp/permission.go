@@ -6,15 +6,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/kballard/go-shellquote"
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 )
 
-// decide answers a request for permission by the call's Access.
+// decide answers a request for permission by the call's guard. The protocol has no place for the reason of a refusal.
 func (t *turn) decide(question sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
 	asked := t.readTool(question.ToolCall)
 	// An answer for always may be written into the user's settings, and would hold for later calls.
@@ -36,14 +34,15 @@ func (t *turn) decide(question sdk.RequestPermissionRequest) sdk.RequestPermissi
 }
 
 func (t *turn) allows(asked *tool) bool {
-	access := t.call.Access
+	access, policy := t.call.Access, t.call.Guard()
 	switch asked.kind {
 	case sdk.ToolKindRead, sdk.ToolKindSearch, sdk.ToolKindThink:
 		return true
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
-		return !access.ReadOnly && !slices.ContainsFunc(asked.paths, func(l sdk.ToolCallLocation) bool { return !within(t.call.Dir, l.Path) })
+		return !access.ReadOnly && !slices.ContainsFunc(asked.paths, func(l sdk.ToolCallLocation) bool { return policy.CheckWrite(l.Path) != nil })
 	case sdk.ToolKindExecute:
-		return access.Open || onlyRuns(cmp.Or(asked.command, asked.title), access.Commands)
+		line := cmp.Or(asked.command, asked.title)
+		return access.Open || line != "" && policy.Check(line, asked.dir) == nil
 	default:
 		return access.Open
 	}
@@ -58,16 +57,10 @@ func isToolOf(server string, asked *tool, call sdk.ToolCallUpdate) bool {
 	return cmp.Or(asked.kind, sdk.ToolKindOther) == sdk.ToolKindOther && titles.MatchString(asked.title)
 }
 
-// within goes by names alone, but for the links in dir, which the agent may have resolved.
-func within(dir, path string) bool {
-	if !filepath.IsAbs(path) {
-		return filepath.IsLocal(path)
-	}
-	resolved, _ := filepath.EvalSymlinks(dir)
-	return slices.ContainsFunc([]string{dir, resolved}, func(dir string) bool {
-		rel, err := filepath.Rel(dir, path)
-		return err == nil && filepath.IsLocal(rel)
-	})
+// folderIn returns the folder in a tool's input, under the names that agents give it.
+func folderIn(input json.RawMessage) string {
+	fields := gjson.GetManyBytes(input, "cwd", "workdir", "dir_path")
+	return cmp.Or(fields[0].Str, fields[1].Str, fields[2].Str)
 }
 
 // commandIn returns the shell command in a tool's input, which may be given as a list of arguments.
@@ -81,27 +74,4 @@ func commandIn(input json.RawMessage) string {
 		return args[2]
 	}
 	return shellquote.Join(args...)
-}
-
-// onlyRuns reports whether every command of a script, in pipelines and substitutions too, has an allowed start.
-func onlyRuns(script string, allowed []string) bool {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil || len(file.Stmts) == 0 {
-		return false
-	}
-	for node := range syntax.Preorder(file) {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		begins := func(start string) bool {
-			words := strings.Fields(start)
-			return len(words) > 0 && slices.EqualFunc(words, call.Args[:min(len(words), len(call.Args))],
-				func(word string, arg *syntax.Word) bool { return word == arg.Lit() })
-		}
-		if !slices.ContainsFunc(allowed, begins) {
-			return false
-		}
-	}
-	return true
 }

@@ -56,7 +56,7 @@ func (r realAgent) test(t *testing.T) {
 		steps := []modelserver.ToolCall{
 			{Name: r.write, Input: map[string]string{r.pathKey: "hello.txt", "content": "hello\n"}},
 			{Name: r.shell, Input: map[string]string{"command": "touch allowed", "description": "a command"}},
-			{Name: r.shell, Input: map[string]string{"command": "mkdir denied", "description": "a command"}},
+			{Name: r.shell, Input: map[string]string{"command": "mkdir denied && git push", "description": "a command"}},
 		}
 		if len(asked.Tools) > 0 && asked.Turn <= len(steps) {
 			reply.ToolCalls = steps[asked.Turn-1 : asked.Turn]
@@ -69,7 +69,7 @@ func (r realAgent) test(t *testing.T) {
 
 	var transcript strings.Builder
 	a, req := agenttest.Set(t, func(t *testing.T, req *agent.Request) agent.Agent {
-		req.Model, req.Env, req.Transcript, req.Access = r.model, r.env(t, models.URL), &transcript, agent.Access{Commands: []string{"touch"}}
+		req.Model, req.Env, req.Transcript, req.Access = r.model, r.env(t, models.URL), &transcript, agent.Access{}
 		return New(r.command, nil, agent.Options{})
 	})
 	reply, err := agent.Run(t.Context(), a, req)
@@ -78,7 +78,7 @@ func (r realAgent) test(t *testing.T) {
 		t.Fatalf("got %v and the files %q\n%s", err, made, &transcript)
 	}
 	requests := models.Requests()
-	if last := requests[len(requests)-1]; !slices.Equal(reply.Denied, []string{"mkdir denied"}) || !strings.HasSuffix(r.model, last.Model) {
+	if last := requests[len(requests)-1]; !slices.Equal(reply.Denied, []string{"mkdir denied && git push"}) || !strings.HasSuffix(r.model, last.Model) {
 		t.Errorf("got %+v from the model %q\n%s", reply, last.Model, &transcript)
 	}
 	if usage := reply.Usage; usage.Tokens.Total() == 0 || (!usage.TokensPartial && usage.Tokens.Total() != 1150*int64(len(requests))) {

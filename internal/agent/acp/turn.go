@@ -27,6 +27,7 @@ type tool struct {
 	title    string
 	argument string
 	command  string
+	dir      string // of the command
 	paths    []sdk.ToolCallLocation
 	reported bool
 }
@@ -77,6 +78,7 @@ func (t *turn) readTool(news sdk.ToolCallUpdate) *tool {
 	input, _ := news.RawInput.Value()
 	known.kind, known.title = cmp.Or(kind, known.kind), cmp.Or(title, known.title)
 	known.command = cmp.Or(commandIn(input), known.command)
+	known.dir = cmp.Or(folderIn(input), known.dir)
 	known.argument = cmp.Or(known.command, resident.MainArgument(string(input)), known.argument)
 	if paths, _ := news.Locations.Value(); len(paths) > 0 {
 		known.paths = paths

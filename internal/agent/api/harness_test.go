@@ -17,6 +17,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/agent/api"
+	"hench/internal/guard"
 	"hench/internal/proc"
 	"hench/internal/testkit/agenttest"
 	"hench/internal/testkit/modelserver"
@@ -86,7 +87,7 @@ func newRig(t *testing.T, vendor, endpoint string) *rig {
 	r := &rig{t: t, options: api.Options{
 		Vendor: vendor, Endpoint: endpoint, Key: key, MaxReplyTokens: 4096, PromptCache: true, Now: now,
 		Tools: func(req agent.Request) (*tools.Box, error) {
-			return tools.New(tools.Config{Dir: req.Dir, Runner: req.Runner, Guard: tools.Guard{Commands: []string{"sh"}}})
+			return tools.New(tools.Config{Runner: req.Runner, Guard: guard.Policy{Root: req.Dir}})
 		},
 	}}
 	r.req = agent.Request{

@@ -47,7 +47,7 @@ func TestCallsKeepTheirOrder(t *testing.T) {
 		read := use("read_file", "path", "a")
 		r := strict(t, vendor, inOrder(calls(
 			read, use("read_file", "path", "b"), use("write_file", "path", "a", "content", "second"), read,
-			use("no_such_tool"), use("run_command", "command", "make"), modelserver.ToolCall{Name: "read_file", Input: "a"},
+			use("no_such_tool"), use("run_command", "command", "make deploy"), modelserver.ToolCall{Name: "read_file", Input: "a"},
 		), done()))
 		r.write("a", "first")
 		r.write("b", "other")
@@ -60,10 +60,10 @@ func TestCallsKeepTheirOrder(t *testing.T) {
 				t.Errorf("result %d is %q, want %q", i, results[i].Text, want)
 			}
 		}
-		if got.Turns != 2 || got.Model != "m" || !slices.Equal(got.Denied, []string{"make"}) {
+		if got.Turns != 2 || got.Model != "m" || !slices.Equal(got.Denied, []string{"make deploy"}) {
 			t.Errorf("got %+v", got)
 		}
-		if !slices.Contains(r.events, agent.Event{Kind: agent.ToolCall, Tool: "run_command", Text: "make"}) {
+		if !slices.Contains(r.events, agent.Event{Kind: agent.ToolCall, Tool: "run_command", Text: "make deploy"}) {
 			t.Errorf("the events are %+v", r.events)
 		}
 	})

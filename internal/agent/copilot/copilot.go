@@ -6,11 +6,16 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/guard"
+	"hench/internal/proc"
 )
 
 // Agent is Copilot. It is safe for concurrent use.
@@ -43,8 +48,23 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	}
 	defer remove()
 
+	args := a.arguments(req, usageFile)
+	switch {
+	case a.setsPermissions():
+	case req.Access.Open:
+		args = append(args, "--allow-all")
+	case runtime.GOOS == "windows": // its shell is PowerShell, which the guard cannot read
+		args = append(args, "--allow-tool=write")
+		args = append(args, prefixRules(req.Guard())...)
+	default:
+		plugin := filepath.Join(filepath.Dir(usageFile), "guard")
+		if err := writePlugin(plugin, req.Guard()); err != nil {
+			return agent.Reply{}, err
+		}
+		args = append(args, "--allow-tool=write", "--plugin-dir", plugin)
+	}
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
-	s := a.Listen(ctx, req, a.arguments(req, usageFile), read)
+	s := a.Listen(ctx, req, args, read)
 
 	// The file has what the events lack. Without it, their figures stand.
 	report, _ := os.ReadFile(usageFile)
@@ -70,6 +90,9 @@ func (a *Agent) arguments(req agent.Request, usageFile string) []string {
 	if req.Session != "" {
 		args = append(args, "--resume="+req.SessionID())
 	}
+	if root := req.RootAbove(); root != "" {
+		args = append(args, "--add-dir", root)
+	}
 	if req.Access.Sandbox && !a.Sets("--sandbox") {
 		args = append(args, "--sandbox")
 	}
@@ -83,23 +106,24 @@ func (a *Agent) arguments(req agent.Request, usageFile string) []string {
 	if req.Access.ReadOnly { // a denial outranks every permission
 		args = append(args, "--deny-tool=write")
 	}
-	return append(args, a.permissions(req.Access)...)
+	return args
 }
 
-func (a *Agent) permissions(access agent.Access) []string {
-	switch {
-	case a.Sets("--allow-all", "--yolo", "--allow-all-tools", "--allow-all-paths", "--allow-all-urls",
-		"--allow-tool", "--allow-url", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"):
-		return nil
-	case access.Open:
-		return []string{"--allow-all"}
-	}
-	// It knows the subcommands of only some programs, such as git and npm. Other rules of two words allow nothing.
-	rules := []string{"--allow-tool=write"}
-	for _, command := range access.Commands {
-		rules = append(rules, "--allow-tool=shell("+command+":*)")
+// prefixRules keeps to installed programs, since a command line has a limit.
+// Copilot knows the subcommands of only some programs, such as git and npm. Other rules of two words allow nothing.
+func prefixRules(policy guard.Policy) []string {
+	var rules []string
+	for _, command := range policy.Prefixes() {
+		if program, _, _ := strings.Cut(command, " "); proc.Installed(program) {
+			rules = append(rules, "--allow-tool=shell("+command+":*)")
+		}
 	}
 	return rules
+}
+
+func (a *Agent) setsPermissions() bool {
+	return a.Sets("--allow-all", "--yolo", "--allow-all-tools", "--allow-all-paths", "--allow-all-urls",
+		"--allow-tool", "--allow-url", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools")
 }
 
 func read(s *agent.Stream, e gjson.Result) {

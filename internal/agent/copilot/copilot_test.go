@@ -1,10 +1,15 @@
 package copilot
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/guard"
 	"hench/internal/testkit/agenttest"
 )
 
@@ -39,8 +44,28 @@ func TestArguments(t *testing.T) {
 	open := agent.Request{Access: agent.Access{Open: true}}
 	agenttest.WantCommand(t, New(agent.Options{}), open, "copilot "+own+" --allow-all")
 	agenttest.WantCommand(t, New(agent.Options{Args: []string{"--deny-url=x"}}), open, "copilot --deny-url=x "+own)
-	agenttest.WantCommand(t, New(agent.Options{}), agent.Request{Session: "s", Access: agent.Access{Sandbox: true, Commands: []string{"go"}}},
-		"copilot "+own+" --resume=s --sandbox --allow-tool=write --allow-tool=shell(go:*)")
+	limited := agent.Request{Session: "s", Root: "/slot", Dir: "/slot/web", Access: agent.Access{Sandbox: true}}
+	agenttest.WantCommand(t, New(agent.Options{}), limited,
+		"copilot "+own+" --resume=s --add-dir /slot --sandbox --allow-tool=write --plugin-dir guard")
+}
+
+func TestHookAsksTheGuard(t *testing.T) {
+	plugin := filepath.Join(t.TempDir(), "guard")
+	if err := writePlugin(plugin, guard.Policy{Root: t.TempDir()}); err != nil {
+		t.Fatal(err)
+	}
+	for call, want := range map[string]string{
+		`{"toolName":"bash","toolArgs":{"command":"make test"}}`:         "allow",
+		`{"toolName":"bash","toolArgs":"{\"command\":\"make deploy\"}"}`: "deny",
+		`{"toolName":"bash","cwd":"/srv","toolArgs":{"command":"rm x"}}`: "deny",
+		`{"toolName":"view","toolArgs":{"path":"a"}}`:                    "",
+	} {
+		var out strings.Builder
+		err := serveHook(filepath.Join(plugin, "policy.json"), strings.NewReader(call), &out)
+		if got := gjson.Get(out.String(), "permissionDecision").Str; err != nil || got != want {
+			t.Errorf("%s: got %q, %v", call, &out, err)
+		}
+	}
 }
 
 func TestOutputTokensAloneArePartial(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/guard"
 )
 
 const exitNoLogin = 41
@@ -39,7 +40,7 @@ func (a *Agent) Traits() agent.Traits {
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	args := a.arguments(req)
-	if rule := a.shellRule(req.Access); rule != "" {
+	if rule := a.shellRule(req); rule != "" {
 		policy, remove, err := agent.TempFile("hench.toml", []byte(rule))
 		if err != nil {
 			return agent.Reply{}, err
@@ -73,6 +74,9 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.SessionID())
 	}
+	if root := req.RootAbove(); root != "" {
+		args = append(args, "--include-directories", root)
+	}
 	if req.Access.Sandbox && a.Traits().OwnSandbox && !a.Sets("--sandbox", "-s") {
 		args = append(args, "--sandbox")
 	}
@@ -92,18 +96,34 @@ func (a *Agent) setsMode() bool { return a.Sets("--approval-mode", "--yolo", "-y
 
 // shellRule is a policy that allows the commands, or empty if none is needed. The user's own rules outrank it.
 // --allowed-tools will not do: it refuses every redirection, even 2>&1.
-func (a *Agent) shellRule(access agent.Access) string {
-	const rule = "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 0\nallowRedirection = true\n"
+func (a *Agent) shellRule(req agent.Request) string {
+	access := req.Access
 	switch {
 	case a.setsMode() || a.Sets("--allowed-tools"):
 		return ""
 	case access.Open && access.ReadOnly:
-		return rule
-	case access.Open || len(access.Commands) == 0:
+		return rule("allow", 0)
+	case access.Open:
 		return ""
 	}
-	commands, _ := json.Marshal(access.Commands) // such a list is TOML too
-	return rule + "commandPrefix = " + string(commands) + "\n"
+	policy := rule("allow", 0) + field("commandPrefix", req.Guard().Prefixes())
+	for _, pattern := range guard.OutwardAfterPrefix() {
+		policy += rule("deny", 1) + field("commandRegex", pattern) +
+			field("denyMessage", "This may deploy, publish or reach another machine. Do without it, and say in your result what is left to run.")
+	}
+	if chosen := req.Guard().Additions(); len(chosen) > 0 {
+		policy += rule("allow", 2) + field("commandPrefix", chosen)
+	}
+	return policy
+}
+
+func rule(decision string, priority int) string {
+	return "[[rule]]\n" + field("toolName", "run_shell_command") + field("decision", decision) + field("priority", priority) + field("allowRedirection", true)
+}
+
+func field(name string, value any) string {
+	text, _ := json.Marshal(value) // such values are TOML too
+	return name + " = " + string(text) + "\n"
 }
 
 func read(s *agent.Stream, e gjson.Result) {

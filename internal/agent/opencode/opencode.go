@@ -77,7 +77,7 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 	s.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
 	err = p.Start(call.Request, resident.Launch{
 		Args: slices.Concat([]string{"serve"}, a.Options.Args, []string{"--hostname", resident.Host, "--port", s.Port, "--print-logs"}),
-		Env:  []string{"OPENCODE_SERVER_PASSWORD=" + password},
+		Env:  []string{"OPENCODE_SERVER_PASSWORD=" + password, goOnAfterRefusal(call.Env)},
 	})
 	if err != nil {
 		return nil, err

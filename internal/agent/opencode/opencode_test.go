@@ -134,6 +134,23 @@ func TestSessionIsResumedAndDeleted(t *testing.T) {
 		`POST /permission/q/reply {"reply":"once"}`, "PATCH /session/s", `{"permission":"edit","pattern":"*","action":"deny"}`, "DELETE /session/s")
 }
 
+func TestGuardAnswersForCommands(t *testing.T) {
+	asks := func(id, command string) string {
+		return event("permission.asked", fmt.Sprintf(`"id":%q,"permission":"bash","metadata":{"command":%q},"tool":{"callID":%[1]q}`, id, command))
+	}
+	a, req := agenttest.Set(t, playing(
+		asks("a", "DEBUG=1 npm test > log"), asks("b", "npm test && npm publish"),
+		event("message.part.updated", `"part":{"id":"p","callID":"c","type":"tool","tool":"bash","state":{"status":"running","input":{"workdir":"/elsewhere"}}}`),
+		asks("c", "rm x"), says(agenttest.Result), idle()))
+	req.Access = agent.Access{}
+	reply, err := a.Call(t.Context(), req)
+	if err != nil || !slices.Equal(reply.Denied, []string{"npm test && npm publish", "rm x"}) {
+		t.Errorf("got %v, with %q denied", err, reply.Denied)
+	}
+	expectRequests(t, req, `{"permission":"bash","pattern":"*","action":"ask"}`, `/a/reply {"reply":"once"}`,
+		`/b/reply {"reply":"reject"`, "publishes a package", `/c/reply {"reply":"reject"`, "outside the checkout")
+}
+
 func TestCancellationAbortsAndDeletesTheSession(t *testing.T) {
 	a, req := agenttest.Set(t, playing(says("Working.")))
 	ctx, cancel := context.WithCancel(t.Context())

@@ -1,9 +1,16 @@
 package opencode
 
-import "hench/internal/agent"
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
 
-// deniedPhrase is in the error of a tool call that a rule forbade.
-const deniedPhrase = "a rule which prevents you from using"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"hench/internal/agent"
+)
 
 // rule is one of a session's permissions. The last that matches counts.
 type rule struct {
@@ -12,7 +19,8 @@ type rule struct {
 	Action     string `json:"action"`
 }
 
-// rules allows or denies everything, since nobody is there to be asked.
+// rules allows or denies everything but shell commands, which the guard is asked about.
+// The patterns of edits start from the root of the checkout.
 func rules(access agent.Access) []rule {
 	var list []rule
 	add := func(action, pattern string, permissions ...string) {
@@ -30,12 +38,55 @@ func rules(access agent.Access) []rule {
 		if access.MCP != nil {
 			add("allow", "*", access.MCP.Name+"_*")
 		}
-		for _, command := range access.Commands {
-			add("allow", command+" *", "bash") // matches the bare command too
-		}
+		add("ask", "*", "bash")
 	}
 	if access.ReadOnly {
 		add("deny", "*", "edit")
 	}
 	return list
+}
+
+// verdict is the answer to a request for permission.
+type verdict struct {
+	Reply   string `json:"reply"`
+	Message string `json:"message,omitempty"` // for the model
+}
+
+// decide answers a request for permission. Subagents make others than for commands, as they inherit only the rules that deny.
+func (t *turn) decide(question gjson.Result) verdict {
+	command := question.Get("metadata.command").Str
+	input := t.shellInputs[question.Get("tool.callID").Str]
+	command = cmp.Or(command, input.command)
+	var err error
+	switch {
+	case t.call.Access.Open:
+	case question.Get("permission").Str != "bash" || command == "":
+		err = errors.New("Nobody attends this run to allow that. Do without it.")
+	default:
+		if err = t.call.Guard().Check(command, input.dir); err != nil {
+			t.reply.Denied = append(t.reply.Denied, strings.Clone(command))
+		}
+	}
+	if err != nil {
+		// OpenCode refuses all of a session's open requests along with one.
+		return verdict{"reject", err.Error() + " Other calls that were refused at the same time, with no reason, may be made again."}
+	}
+	return verdict{Reply: "once"}
+}
+
+// configVariable holds settings that win over OpenCode's files.
+const configVariable = "OPENCODE_CONFIG_CONTENT"
+
+// goOnAfterRefusal sets configVariable so that a refusal does not end the turn. It keeps what env or hench's environment has there.
+func goOnAfterRefusal(env []string) string {
+	config := os.Getenv(configVariable)
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, configVariable+"="); ok {
+			config = value
+		}
+	}
+	if config == "" || gjson.Valid(config) { // one with comments is left alone
+		config, _ = sjson.Set(config, "experimental.continue_loop_on_deny", true)
+	}
+	return configVariable + "=" + config
 }

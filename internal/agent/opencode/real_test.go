@@ -31,6 +31,7 @@ func TestRealOpenCode(t *testing.T) {
 	bash := func(command string) modelserver.ToolCall {
 		return modelserver.ToolCall{Name: "bash", Input: map[string]string{"command": command, "description": "a command"}}
 	}
+	const denied = "touch touched && git push"
 	each := core.Tokens{Input: 100, Output: 50, CacheRead: 1000}
 	models := modelserver.Start(func(r modelserver.Request) modelserver.Reply {
 		switch {
@@ -42,8 +43,10 @@ func TestRealOpenCode(t *testing.T) {
 			return modelserver.Unauthorized()
 		case r.Turn == 1:
 			return modelserver.Reply{Usage: each, ToolCalls: []modelserver.ToolCall{
-				write("hello.txt"), write(outside), bash("env"), bash("echo hi && touch touched"),
+				write("hello.txt"), write("../sibling.txt"), bash("for i in 1; do env; done"), write(outside),
 			}}
+		case r.Turn == 2:
+			return modelserver.Reply{Usage: each, ToolCalls: []modelserver.ToolCall{bash(denied), bash(denied)}} // the second is refused along with the first
 		case !strings.Contains(r.Text, "held no result"):
 			return modelserver.Reply{Usage: each, Text: "That is all."}
 		default:
@@ -54,7 +57,7 @@ func TestRealOpenCode(t *testing.T) {
 
 	var transcript strings.Builder
 	a, req := agenttest.Set(t, func(t *testing.T, req *agent.Request) agent.Agent {
-		req.Model, req.Access, req.Transcript = "mock/model", agent.Access{Commands: []string{"env", "echo"}}, &transcript
+		req.Model, req.Access, req.Transcript = "mock/model", agent.Access{}, &transcript
 		req.Timeout, req.Env = 2*time.Minute, []string{
 			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", fmt.Sprintf(
 				`OPENCODE_CONFIG_CONTENT={"provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"model":{}}}}}`, models.URL),
@@ -63,6 +66,10 @@ func TestRealOpenCode(t *testing.T) {
 	})
 	if output, err := exec.Command("git", "init", "-q", req.Dir).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
+	}
+	req.Root, req.Dir = req.Dir, filepath.Join(req.Dir, "package")
+	if err := os.Mkdir(req.Dir, 0o700); err != nil {
+		t.Fatal(err)
 	}
 	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
 	hello := filepath.Join(req.Dir, "hello.txt")
@@ -74,13 +81,13 @@ func TestRealOpenCode(t *testing.T) {
 
 	req.Access.ReadOnly = false
 	reply, err := agent.Run(t.Context(), a, req)
-	if err != nil || !exists(hello) || exists(outside) || exists(filepath.Join(req.Dir, "touched")) {
+	if err != nil || !exists(hello) || !exists(filepath.Join(req.Root, "sibling.txt")) || exists(outside) || exists(filepath.Join(req.Dir, "touched")) {
 		t.Fatalf("got %v, or the wrong files\n%s", err, &transcript)
 	}
-	if want := (core.Usage{Tokens: each.Plus(each).Plus(each), CostPartial: true}); reply.Usage != want || reply.Turns != 3 || reply.Model != req.Model {
-		t.Errorf("got %+v, want the usage of three turns", reply)
+	if want := (core.Usage{Tokens: each.Plus(each).Plus(each).Plus(each), CostPartial: true}); reply.Usage != want || reply.Turns != 4 || reply.Model != req.Model {
+		t.Errorf("got %+v, want the usage of four turns", reply)
 	}
-	if !slices.Equal(reply.Denied, []string{"echo hi && touch touched"}) {
+	if !slices.Equal(reply.Denied, []string{denied}) || !strings.Contains(transcript.String(), "sends work to a remote") {
 		t.Errorf("denied: %q", reply.Denied)
 	}
 	if !strings.Contains(transcript.String(), "OPENCODE_SERVER_PASSWORD=[redacted]") {

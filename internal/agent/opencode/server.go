@@ -116,8 +116,8 @@ func (s *server) prompt(ctx context.Context, t *turn, chosen model) error {
 
 	var unanswered error
 	err = events.Each(func(_, data string) bool {
-		if question := t.read(data); question != "" {
-			unanswered = s.answer(ctx, question, t.call.Access)
+		if question := t.read(data); question.Exists() {
+			unanswered = s.answer(ctx, question.Get("id").Str, t.decide(question))
 		}
 		return t.over || unanswered != nil
 	})
@@ -133,14 +133,8 @@ func (s *server) prompt(ctx context.Context, t *turn, chosen model) error {
 	}
 }
 
-// answer settles a request for permission. A subagent makes them, as it inherits only the rules that deny.
-func (s *server) answer(ctx context.Context, question string, access agent.Access) error {
-	verdict := struct {
-		Reply string `json:"reply"`
-	}{"reject"}
-	if access.Open {
-		verdict.Reply = "once"
-	}
+// answer settles a request for permission.
+func (s *server) answer(ctx context.Context, question string, verdict verdict) error {
 	err := s.Do(ctx, http.MethodPost, "/permission/"+url.PathEscape(question)+"/reply", verdict, nil)
 	if refusal, ok := errors.AsType[*resident.StatusError](err); ok && refusal.Status == http.StatusNotFound {
 		return nil // it was settled along with an earlier one

@@ -30,19 +30,24 @@ type turn struct {
 	spent    map[string]core.Usage // the latest figures of each message
 	textPart string                // the id of the latest text that may be the answer
 	text     resident.Message
+
+	shellInputs map[string]shellInput // by the id of the call
 }
+
+type shellInput struct{ command, dir string }
 
 func newTurn(call *resident.Call, session string, now func() time.Time) turn {
 	return turn{
 		call: call, now: now, reply: agent.Reply{Session: session},
 		sessions: map[string]bool{session: true}, prompts: map[string]bool{}, running: map[string]bool{}, spent: map[string]core.Usage{},
+		shellInputs: map[string]shellInput{},
 	}
 }
 
-// read takes one event of the server's. It returns the id of a request for permission, if it is one.
-func (t *turn) read(data string) (question string) {
+// read takes one event of the server's. It returns a request for permission, if it is one.
+func (t *turn) read(data string) (question gjson.Result) {
 	if !gjson.Valid(data) {
-		return ""
+		return gjson.Result{}
 	}
 	event := gjson.Parse(data)
 	if payload := event.Get("payload"); payload.Exists() {
@@ -57,10 +62,10 @@ func (t *turn) read(data string) (question string) {
 	if (kind == "error" || kind == "session.error") && (own || session == "") {
 		t.call.Record(data)
 		t.readError(cmp.Or(about.Get("error").Raw, event.Get("error").Raw, event.Raw), own || kind == "error")
-		return ""
+		return gjson.Result{}
 	}
 	if !t.sessions[session] {
-		return ""
+		return gjson.Result{}
 	}
 
 	// These come for every few words of a text or of a command's output, and the whole follows.
@@ -69,7 +74,7 @@ func (t *turn) read(data string) (question string) {
 		if own && about.Get("partID").Str == t.textPart && about.Get("field").Str == "text" {
 			t.text.Add(about.Get("delta").Str)
 		}
-		return ""
+		return gjson.Result{}
 	}
 	t.call.Record(data)
 	switch kind {
@@ -82,9 +87,9 @@ func (t *turn) read(data string) (question string) {
 	case "session.idle":
 		t.over = own
 	case "permission.asked":
-		return about.Get("id").Str
+		return about
 	}
-	return ""
+	return gjson.Result{}
 }
 
 // readError ends the turn if the error is sure to be about it, since not every one is followed by session.idle.
@@ -129,7 +134,7 @@ func (t *turn) readPart(part gjson.Result, own bool) {
 	case "step-finish":
 		t.count(message, part)
 	case "tool":
-		t.readTool(id, part.Get("tool").Str, part.Get("state"))
+		t.readTool(id, part.Get("callID").Str, part.Get("tool").Str, part.Get("state"))
 	case "text":
 		text := part.Get("text").Str
 		if !part.Get("time").Exists() || part.Get("time.end").Exists() {
@@ -143,15 +148,16 @@ func (t *turn) readPart(part gjson.Result, own bool) {
 	}
 }
 
-func (t *turn) readTool(id, tool string, state gjson.Result) {
+func (t *turn) readTool(id, call, tool string, state gjson.Result) {
 	if state.Get("status").Str == "running" {
 		t.running[strings.Clone(id)] = true // or the id would keep the whole event in memory
 		if tool != "StructuredOutput" {
 			t.call.UseTool(tool, resident.MainArgument(state.Get("input").Raw))
 		}
 	}
-	if tool == "bash" && strings.Contains(state.Get("error").Str, deniedPhrase) {
-		t.reply.Denied = append(t.reply.Denied, strings.Clone(state.Get("input.command").Str))
+	if tool == "bash" && state.Get("status").Str == "running" {
+		input := state.Get("input")
+		t.shellInputs[strings.Clone(call)] = shellInput{strings.Clone(input.Get("command").Str), strings.Clone(input.Get("workdir").Str)}
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 // Planner says who works on an item, and how. It is safe for concurrent use.
 type Planner struct {
 	Agents *Set // required
-	// Commands are those that an agent may run, from AllowedCommands. Like the settings, they are fixed when the run starts.
+	// Commands are those that an agent may run besides the guard's safe set, from AllowedCommands. Like the settings, they are fixed when the run starts.
 	Commands []string
 }
 
@@ -92,7 +92,7 @@ func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
 	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
 }
 
-// access is what the agent may do: anything toward a goal, and on a task what fits the project.
+// access is what the agent may do: anything toward a goal, and on a task what the guard allows.
 func (p *Planner) access(r settings.Resolved) agent.Access {
 	mode := r.PermissionMode
 	switch {
@@ -105,20 +105,21 @@ func (p *Planner) access(r settings.Resolved) agent.Access {
 	}
 }
 
-// AllowedCommands lists the project's tools, the gate's, hench's task commands and the user's choices.
-func AllowedCommands(set *settings.Settings, dir, gateCommand string) []string {
-	guard := set.Guard
-	commands := slices.Concat(gate.Commands(dir), gate.Programs(gateCommand), []string{"hench task"})
-	for _, command := range guard.Commands {
-		if command != "git" { // n-dx lists it, and means only the allowed subcommands
-			commands = append(commands, command)
-		}
-	}
-	for _, subcommand := range guard.GitSubcommands {
-		commands = append(commands, "git "+subcommand)
-	}
+// AllowedCommands lists the gate's programs, hench's task commands and the user's choices.
+func AllowedCommands(set *settings.Settings, gateCommand string) []string {
+	commands := slices.Concat(gate.Programs(gateCommand), []string{"hench task"}, ChosenCommands(set))
 	slices.Sort(commands)
 	return slices.Compact(commands)
+}
+
+// ChosenCommands lists the commands that the settings add to the guard's safe set.
+func ChosenCommands(set *settings.Settings) []string {
+	// n-dx lists git, and means only the allowed subcommands.
+	commands := slices.DeleteFunc(slices.Clone(set.Guard.Commands), func(command string) bool { return command == "git" })
+	for _, subcommand := range set.Guard.GitSubcommands {
+		commands = append(commands, "git "+subcommand)
+	}
+	return commands
 }
 
 // backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.

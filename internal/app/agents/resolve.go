@@ -75,9 +75,11 @@ func (s *Set) worker(name, provider string, model settings.Sourced[string], acce
 		model = settings.Sourced[string]{Source: settings.AgentDefault}
 	}
 	access.Sandbox, err = s.needsOwnSandbox(made, access)
-	if access.Sandbox {
+	if access.Sandbox || len(s.Settings.AllowWrite) > 0 {
 		access.Writable = s.writableOutside()
 	}
+	access.AllowOutside = s.Settings.Guard.AllowOutside
+	access.UsersRepo = s.Settings.LendsCheckout()
 	return engine.Worker{
 		Agent: made, Access: access, Model: model.Value, ModelSource: model.Source,
 		Weight: func(model string) string { return s.Settings.LLM.Weight(settings.VendorOf(name), model) },

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,16 +24,14 @@ func (s *Set) toolBox(req agent.Request) (*tools.Box, error) {
 	}
 	repo = repo.WithRunner(req.Runner) // the agent can write that repo's config
 	config := tools.Config{
-		Dir: req.Dir, Repo: repo, Runner: req.Runner, Env: req.Env, ReadOnly: req.Access.ReadOnly,
-		Guard: tools.Guard{
-			Commands: req.Access.Commands, AnyCommand: req.Access.Open, Protected: guard.Protected,
-			Blocked:        append(slices.Clip(guard.Blocked), layout.Local), // which holds API keys
-			CommandTimeout: guard.CommandTimeout, MaxFileSize: int64(guard.MaxFileSize), AllowOutside: guard.AllowOutside,
-		},
+		Guard: req.Guard(), Repo: repo, Runner: req.Runner, Env: req.Env,
+		CommandTimeout: guard.CommandTimeout, MaxFileSize: int64(guard.MaxFileSize),
 	}
+	config.Guard.Protected = guard.Protected
+	config.Guard.Blocked = append(slices.Clip(guard.Blocked), layout.Local) // which holds API keys
 	if guard.Protected == nil {
 		// A .ndx folder would move the backlog and the settings out of sight.
-		config.Guard.Protected = []string{".git", ".ndx", ".gnhf", layout.Rex, layout.Hench, layout.Shared, layout.Local}
+		config.Guard.Protected = []string{filepath.Join(config.Guard.Root, ".git"), ".git", ".ndx", ".gnhf", layout.Rex, layout.Hench, layout.Shared, layout.Local}
 	}
 	for _, vendor := range s.Settings.LLM.Vendors {
 		if vendor.KeyEnv != "" {

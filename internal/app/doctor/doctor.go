@@ -85,7 +85,7 @@ func (d *Doctor) Examine(ctx context.Context) []*Finding {
 	// As in a run, the first task's own settings bear on the gate and the agents.
 	tasks, firstBlock, backlogErr := d.examineBacklog()
 	gate, gateErr := run.ChooseGate(ctx, d.Agents, firstBlock)
-	planner := agents.Planner{Agents: d.Agents, Commands: agents.AllowedCommands(d.Settings, d.Project.Layout.Root, gate.Command)}
+	planner := agents.Planner{Agents: d.Agents, Commands: agents.AllowedCommands(d.Settings, gate.Command)}
 	plan, _, planErr := planner.First(ctx, firstBlock)
 	check(agentCheck, func(context.Context) (string, error) { return d.examineAgents(plan, planErr) })
 	check("sandbox", func(context.Context) (string, error) { return d.examineSandbox(plan) })

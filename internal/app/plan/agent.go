@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"hench/internal/agent"
+	"hench/internal/app/agents"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
 	"hench/internal/backlog"
@@ -78,10 +79,10 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 	return failure
 }
 
-// prepare returns an agent that only reads, and what its slot is to hold: the user's checkout with its uncommitted changes.
+// prepare returns an agent that only reads and runs tests, and what its slot is to hold: the user's checkout with its uncommitted changes.
 func (p *Proposer) prepare(ctx context.Context) (worker engine.Worker, at slot.Position, err error) {
-	reading := []string{"ls", "cat", "head", "tail", "wc", "grep", "git status", "git log", "git show", "git diff", "git ls-files", "git grep"}
-	if worker, err = p.Agents.Author(p.Agents.Resolve(0, nil), agent.Access{ReadOnly: true, Commands: reading}); err != nil {
+	access := agent.Access{ReadOnly: true, Commands: agents.ChosenCommands(p.Agents.Settings)}
+	if worker, err = p.Agents.Author(p.Agents.Resolve(0, nil), access); err != nil {
 		return worker, at, err
 	}
 	if err := cmp.Or(worker.Agent.Check(ctx), p.Project.HideOwnFiles()); err != nil {

@@ -162,7 +162,7 @@ func (s *Setup) FixGate(ctx context.Context, firstBlock []byte) error {
 
 // Planner allows agents the programs of the gate, so FixGate comes first.
 func (s *Setup) Planner() *agents.Planner {
-	commands := agents.AllowedCommands(s.Settings, s.Project.Layout.Root, s.Start.GateCommand)
+	commands := agents.AllowedCommands(s.Settings, s.Start.GateCommand)
 	return &agents.Planner{Agents: s.Agents, Commands: commands}
 }
 

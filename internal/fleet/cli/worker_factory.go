@@ -38,7 +38,7 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 
 	// The clone's own checkout may be old, so what depends on the code is read in the target checkout.
 	current := p.In(target)
-	planner := &agents.Planner{Agents: s.Agents, Commands: agents.AllowedCommands(s.Settings, current.Layout.Root, s.Start.GateCommand)}
+	planner := &agents.Planner{Agents: s.Agents, Commands: agents.AllowedCommands(s.Settings, s.Start.GateCommand)}
 	s.Engine.Plan = planner.ForItem
 	plan, _, err := planner.Plan(nil)
 	if err == nil {

@@ -24,6 +24,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	copilot.ServeIfHook()
 	proc.ServeIfKeeper()
 	m.Run()
 }
@@ -46,6 +47,7 @@ func TestRealCLIs(t *testing.T) {
 			t.Run("starts afresh when its session is refused", r.dropsSession)
 			t.Run("hears no model in a refusal", r.hearsNoModel)
 			t.Run("keeps to its commands", r.keepsToCommands)
+			t.Run("has the safe set in a monorepo", r.hasSafeSet)
 			t.Run("only looks", r.onlyLooks)
 			t.Run("sorts failures", r.sortsFailures)
 			t.Run("confines itself", r.confinesItself)
@@ -220,6 +222,42 @@ func (r *rig) keepsToCommands(t *testing.T) {
 
 	if !r.made("edited.txt") || !r.made("allowed") || r.made("denied") || !slices.Equal(reply.Denied, []string{denied}) {
 		t.Errorf("edited: %v, allowed: %v, denied: %v; reported: %q", r.made("edited.txt"), r.made("allowed"), r.made("denied"), reply.Denied)
+	}
+}
+
+func (r *rig) hasSafeSet(t *testing.T) {
+	if r.name != "gemini" && r.name != "copilot" {
+		t.Skip("it takes no commands from the guard, or has a test of its own")
+	}
+	req := r.base
+	req.Root, req.Dir, req.Access = r.base.Dir, filepath.Join(r.base.Dir, "web"), agent.Access{}
+	if err := os.Mkdir(req.Dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"Makefile":     "unit deploy:\n\ttouch make-$@\n",
+		"package.json": `{"scripts":{"unit":"touch npm-unit","deploy":"touch npm-deploy"}}`,
+		"deploy.js":    `require("fs").writeFileSync("node-deploy", "")`,
+		"unit.sh":      "#!/bin/sh\ntouch sh-unit",
+	} {
+		if err := os.WriteFile(filepath.Join(req.Dir, name), []byte(content), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	calls := []modelserver.ToolCall{r.write("sibling.txt")}
+	for _, command := range []string{"touch a && mv a moved", "./unit.sh", "make unit", "npm run unit", "make deploy", "npm run deploy", "node deploy.js"} {
+		calls = append(calls, agenttest.Shell(r.name, command))
+	}
+
+	r.succeed(t, req, agenttest.Work(calls...))
+
+	for file, want := range map[string]bool{
+		"sibling.txt": true, "web/moved": true, "web/sh-unit": true, "web/make-unit": true, "web/npm-unit": true,
+		"web/make-deploy": false, "web/npm-deploy": false, "web/node-deploy": false,
+	} {
+		if r.made(file) != want {
+			t.Errorf("%s: made: %v, want %v", file, !want, want)
+		}
 	}
 }
 

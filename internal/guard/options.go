@@ -1,9 +1,6 @@
-package tools
+package guard
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // arguments are a command's, read in the manner of getopt.
 type arguments struct {
@@ -38,7 +35,7 @@ func parseLeadingOptions(args []string, valued string) arguments {
 // takeOptions reads up to the next operand, or past a "--".
 func (a *arguments) takeOptions(args []string, valued string) (rest []string, ended bool) {
 	add := func(name, value string, attached bool) {
-		if !attached && len(args) > 0 && isOption(name, valued) {
+		if !attached && len(args) > 0 && oneOf(name, valued) {
 			value, args = args[0], args[1:]
 		}
 		a.options = append(a.options, option{name, value})
@@ -49,13 +46,13 @@ func (a *arguments) takeOptions(args []string, valued string) (rest []string, en
 		if arg == "--" {
 			return args, true
 		}
-		if arg[1] == '-' {
+		if name, _, _ := strings.Cut(arg, "="); arg[1] == '-' || len(name) > 2 && oneOf(name, valued) {
 			add(strings.Cut(arg, "="))
 			continue
 		}
 		for i := 1; i < len(arg); i++ {
 			name := "-" + arg[i:i+1]
-			if isOption(name, valued) {
+			if oneOf(name, valued) {
 				add(name, arg[i+1:], i+1 < len(arg))
 				break
 			}
@@ -69,7 +66,7 @@ func (a *arguments) takeOptions(args []string, valued string) (rest []string, en
 func (a arguments) values(list string) []string {
 	var values []string
 	for _, o := range a.options {
-		if isOption(o.name, list) {
+		if oneOf(o.name, list) {
 			values = append(values, o.value)
 		}
 	}
@@ -77,8 +74,3 @@ func (a arguments) values(list string) []string {
 }
 
 func (a arguments) has(list string) bool { return len(a.values(list)) > 0 }
-
-// isOption allows for a long option that is cut short.
-func isOption(name, list string) bool {
-	return slices.ContainsFunc(strings.Fields(list), func(full string) bool { return strings.HasPrefix(full, name) })
-}
