@@ -47,7 +47,8 @@ func (c *checker) request(program string, args []string) {
 			return isURL && !strings.ContainsAny(before, "=: ") && !isLoopback(arg)
 		})
 	}
-	if !local && !(len(args) == 1 && oneOf(args[0], "--version --help")) {
+	describesItself := len(args) == 1 && oneOf(args[0], "--version --help")
+	if !local && !describesItself {
 		c.denyOutward(requests, program)
 	}
 }
