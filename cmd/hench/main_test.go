@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"hench/internal/goal"
+	"hench/internal/proc"
 	"hench/internal/testkit/scripttest"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -31,6 +32,10 @@ func TestScripts(t *testing.T) {
 			switch name {
 			case "mounts":
 				return exec.Command("unshare", "-rm", "true").Run() == nil, nil
+			case "pidns":
+				return exec.Command("unshare", "-rpf", "--mount-proc", "true").Run() == nil, nil
+			case "signalscope":
+				return proc.CanConfineSignals(), nil
 			case "race":
 				info, _ := debug.ReadBuildInfo()
 				return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil

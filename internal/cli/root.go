@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"hench/internal/agent/copilot"
@@ -46,11 +47,22 @@ func NewApp(names goal.Names, clock engine.Clock) *App {
 
 // Execute runs a program's command line, reports its error, and returns its exit code.
 func (a *App) Execute(root *cobra.Command) int {
+	hideArguments(root)
 	err := a.Complete(root).ExecuteContext(context.Background())
 	if err != nil && err.Error() != "" {
 		a.Notef("%s: %v", root.Name(), err)
 	}
 	return exit.Code(err)
+}
+
+// hideArguments leaves only the subcommand's name in the list of processes,
+// so that an agent's `pkill -f vite` does not find `hench goal "speed up the vite build"`.
+func hideArguments(root *cobra.Command) {
+	shown := 0
+	if len(os.Args) > 1 && slices.ContainsFunc(root.Commands(), func(sub *cobra.Command) bool { return sub.Name() == os.Args[1] }) {
+		shown = 1
+	}
+	proc.HideArguments(shown)
 }
 
 func (a *App) rootCommand() *cobra.Command {

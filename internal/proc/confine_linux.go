@@ -15,6 +15,7 @@ import (
 const (
 	abiWithRenames  = 2
 	abiWithTruncate = 3
+	abiWithScopes   = 6
 )
 
 const (
@@ -41,6 +42,9 @@ func systemPaths() []string {
 // CanConfine reports whether this system can honour [KeeperOptions.Writable].
 func CanConfine() bool { return landlockABI() >= abiWithRenames }
 
+// CanConfineSignals reports whether the processes of a confined keeper can signal only each other.
+func CanConfineSignals() bool { return landlockABI() >= abiWithScopes }
+
 // landlockABI is zero where Landlock is missing or switched off.
 func landlockABI() int {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -65,11 +69,17 @@ func confined(writable []string, start func() error) error {
 	})
 }
 
-// onOwnThread calls f on a thread that ends with it.
+// onOwnThread calls f on a thread that ends with it. That is never the main thread,
+// whose confinement would decide who may signal the process.
 func onOwnThread(f func() error) error {
 	result := make(chan error)
 	go func() {
-		runtime.LockOSThread() // never unlocked, so that nothing else runs on this thread
+		runtime.LockOSThread() // f's thread is never unlocked, so that nothing else runs on it
+		if unix.Gettid() == os.Getpid() {
+			defer runtime.UnlockOSThread() // while it is locked, the next goroutine gets another
+			result <- onOwnThread(f)
+			return
+		}
 		result <- f()
 	}()
 	return <-result
@@ -84,7 +94,11 @@ func confineThread(writable []string) error {
 	for _, path := range writable {
 		grants = append(grants, grant{path: path, access: writes})
 	}
-	return restrictThread(writes, grants)
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: writes}
+	if CanConfineSignals() { // a careless pkill then reaches only the keeper's own processes
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	return restrictThread(attr, grants)
 }
 
 // grant allows some kinds of access at and below a path.
@@ -94,8 +108,7 @@ type grant struct {
 }
 
 // restrictThread adds a Landlock layer to this thread, which denies the handled kinds of access unless granted.
-func restrictThread(handled uint64, grants []grant) error {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: handled}
+func restrictThread(attr unix.LandlockRulesetAttr, grants []grant) error {
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return os.NewSyscallError("landlock_create_ruleset", errno)

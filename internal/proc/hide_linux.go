@@ -47,7 +47,8 @@ func whileHidden(folder string, visible []string, run func() error) error {
 		grants = append(grants, grant{path: path, access: fileReads})
 	}
 	return onOwnThread(func() error {
-		if err := restrictThread(fileReads|unix.LANDLOCK_ACCESS_FS_REFER, grants); err != nil {
+		attr := unix.LandlockRulesetAttr{Handled_access_fs: fileReads | unix.LANDLOCK_ACCESS_FS_REFER}
+		if err := restrictThread(attr, grants); err != nil {
 			return fmt.Errorf("hide %q: %w", folder, err)
 		}
 		return run()

@@ -23,6 +23,7 @@ type KeeperOptions struct {
 
 	// Writable, unless nil, confines the keeper and all that it starts: they can write only at
 	// and below these absolute paths, and to the usual devices. Missing paths are passed over.
+	// See also [CanConfineSignals].
 	Writable []string
 
 	// Env is given to every command, under its own [Command.Env].
