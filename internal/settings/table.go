@@ -133,7 +133,7 @@ func (s *Settings) Groups() []Group {
 			Help: "the `model` to ask the agent for"},
 		{Key: "hench.fallbackModel", Flag: "fallback-model", Value: text(&s.FallbackModel),
 			Help: "a `model` to try at once, for one attempt, when the usual one is at its usage limit"},
-		{Key: "hench.permissionMode", Flag: "permission-mode", Value: choice(&s.PermissionMode, "default", "acceptEdits", "bypassPermissions", "plan"),
+		{Key: "hench.permissionMode", Flag: "permission-mode", Value: choice(&s.PermissionMode, "default", "manual", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "plan"),
 			Help: "Claude Code's permission `mode` on a task, in place of acceptEdits"},
 		{Key: "hench.agentModel", Value: byName[string]{&s.AgentModels, agentName, someText},
 			Help: "the model for each agent, where nothing else names one"},
