@@ -24,7 +24,7 @@ const (
 	// menuGate fails on a dish with no price, in words that only its output has.
 	menuGate = `awk '!/: [0-9]+$/ { print "no price for " $0; bad = 1 } END { exit bad }' menu.txt` + "\n"
 
-	deniedCommand = "git tag first-menu"
+	deniedCommand = "git push origin HEAD"
 )
 
 // menuModel plays the model for the tasks of TestRealClaudeWorksThroughABacklog.
@@ -98,7 +98,6 @@ func TestRealClaudeWorksThroughABacklog(t *testing.T) {
 		}
 	}
 
-	repo.want("", "git", "tag")
 	if !slices.Equal(report.Denied, []string{deniedCommand}) {
 		t.Errorf("the summary's denied commands are %q", report.Denied)
 	}

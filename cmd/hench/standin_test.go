@@ -14,7 +14,8 @@ import (
 )
 
 // standInAgent plays the claude CLI. Call N saves its prompt and arguments as
-// $WORK/calls/N.prompt and N.args, and runs $WORK/agent.sh with CALL=N and PROMPT set.
+// $WORK/calls/N.prompt and N.args, its files as N.settings.json and N.judge.json,
+// and runs $WORK/agent.sh with CALL=N and PROMPT set.
 // If that exits 0 and has printed no result line, the call ends in success.
 // The script can end it otherwise with `answer '<result object>'`, `failure KIND TEXT`, `limit RESET`,
 // or `hang`, which first writes $WORK/hanging. `window RESET true` reports overage.
@@ -37,6 +38,12 @@ func standInAgent() {
 	name := filepath.Join(calls, call)
 	must(os.WriteFile(name+".prompt", prompt, 0o666))
 	must(os.WriteFile(name+".args", []byte(strings.Join(os.Args[1:], "\n")+"\n"), 0o666))
+	if i := slices.Index(os.Args, "--settings"); i >= 0 {
+		for _, file := range []string{"settings.json", "judge.json"} {
+			content, _ := os.ReadFile(filepath.Join(filepath.Dir(os.Args[i+1]), file)) // open permissions need no judge
+			must(os.WriteFile(name+"."+file, content, 0o666))
+		}
+	}
 
 	const answer = `answer() { printf '{"type":"result","subtype":"success","is_error":false,"num_turns":2,` +
 		`"session_id":"session-%s","total_cost_usd":0.25,"usage":{"input_tokens":100,"output_tokens":50,` +

@@ -32,6 +32,7 @@ func (c cleaner) reply(r Reply) Reply {
 	r.Text = c.text(r.Text, maxMessage)
 	r.Model = c.text(r.Model, maxName)
 	r.Denied = c.list(r.Denied)
+	r.DeniedWrites = c.list(r.DeniedWrites)
 	if r.Result != nil {
 		r.Result = &core.Result{
 			Success:   r.Result.Success,

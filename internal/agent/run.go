@@ -110,5 +110,7 @@ func (r Reply) followedBy(next Reply) Reply {
 		Denied:  slices.Concat(r.Denied, next.Denied),
 		Windows: append(r.Windows, next.Windows...),
 		Overage: cmp.Or(next.Overage, r.Overage),
+
+		DeniedWrites: slices.Concat(r.DeniedWrites, next.DeniedWrites),
 	}
 }

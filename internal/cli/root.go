@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/agent/claude"
 	"hench/internal/agent/copilot"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
@@ -38,10 +39,11 @@ func Main(names goal.Names, clock engine.Clock) int {
 	return a.Execute(a.rootCommand())
 }
 
-// NewApp returns the app on the process's own streams. In a process that was started as a keeper, it serves and never returns.
+// NewApp returns the app on the process's own streams. In a process that was started as a keeper or a hook, it serves and never returns.
 func NewApp(names goal.Names, clock engine.Clock) *App {
 	copilot.ServeIfHook()
 	proc.ServeIfKeeper()
+	claude.ServeIfHook()
 	return &App{Console: &console.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, Names: names, Clock: clock}
 }
 

@@ -73,7 +73,7 @@ func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request
 	reply.Usage = usage
 	record.AddCall(journal.Call{Agent: worker.Agent.Name(), Model: reply.Model, Review: request.Schema.Findings, Usage: usage, Estimated: estimated})
 
-	end := journal.Event{Kind: journal.AgentEnd, Usage: &usage, Denied: reply.Denied}
+	end := journal.Event{Kind: journal.AgentEnd, Usage: &usage, Denied: reply.Denied, DeniedWrites: reply.DeniedWrites}
 	var failed *failedCall
 	if err != nil {
 		failed = r.classify(ctx, worker.Agent.Name(), err)

@@ -137,6 +137,7 @@ func (p *Progress) noteReply(worker Worker, reply agent.Reply) {
 	record.Weight = a.Weight
 	record.Turns = reply.Turns
 	record.DeniedCommands = reply.Denied
+	record.DeniedWrites = reply.DeniedWrites
 	record.SetResult(a.Result)
 }
 

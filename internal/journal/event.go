@@ -29,8 +29,8 @@ const (
 	AgentStart   Kind = "agent:run:start"   // Text, the agent
 	Activity     Kind = "agent:activity"    // Tool, Text
 	Spending     Kind = "agent:usage"       // Usage, the running total of the call
-	AgentEnd     Kind = "agent:run:end"     // Usage, Denied
-	AgentError   Kind = "agent:run:error"   // Usage, Denied, Error
+	AgentEnd     Kind = "agent:run:end"     // Usage, Denied, DeniedWrites
+	AgentError   Kind = "agent:run:error"   // Usage, Denied, DeniedWrites, Error
 	HookRefused  Kind = "git:commit:failed" // Text
 	ExamineStart Kind = "evidence:start"
 	ExamineEnd   Kind = "evidence:end" // Evidence, unless that is not settled yet
@@ -83,6 +83,7 @@ type Event struct {
 	Tool         string         `json:"tool,omitempty"`
 	Usage        *core.Usage    `json:"usage,omitempty"`
 	Denied       []string       `json:"denied,omitempty"`
+	DeniedWrites []string       `json:"deniedWrites,omitempty"`
 	Error        *Error         `json:"error,omitempty"`
 	Gate         *GateRun       `json:"gate,omitempty"`
 	Review       *Review        `json:"review,omitempty"`

@@ -44,6 +44,7 @@ type Record struct {
 	UsagePartial   bool       `json:"usagePartial,omitempty"`
 	ToolCalls      []ToolCall `json:"toolCalls"`
 	DeniedCommands []string   `json:"deniedCommands,omitempty"`
+	DeniedWrites   []string   `json:"deniedWrites,omitempty"`
 
 	Branch         string          `json:"branch"`
 	StartHead      string          `json:"startHead"`

@@ -34,6 +34,8 @@ type Results struct {
 	Score     *Progress      `json:"score,omitempty"`
 	Accounts  []Payer        `json:"accounts,omitempty"`
 
+	DeniedWrites []string `json:"deniedWrites,omitempty"` // from the slot's root, or absolute
+
 	Denied    []string       `json:"deniedCommands,omitempty"`
 	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
 	ToCheck   []string       `json:"toCheck,omitempty"`
@@ -124,6 +126,9 @@ func (r *Reading) applyToResults(e Event) {
 	case AgentEnd, AgentError:
 		for _, command := range e.Denied {
 			r.Denied = appendDistinct(r.Denied, command)
+		}
+		for _, path := range e.DeniedWrites {
+			r.DeniedWrites = appendDistinct(r.DeniedWrites, path)
 		}
 	case AttemptEnd:
 		r.countAttempt(e)

@@ -120,8 +120,8 @@ func describe(e journal.Event) string {
 		return "· " + Clip(strings.TrimSpace(e.Tool+" "+e.Text), 160)
 	case journal.AgentEnd, journal.AgentError:
 		text := fmt.Sprintf("the agent ended; tokens %s, cost %s", TokenTotal(*e.Usage), Cost(*e.Usage))
-		if len(e.Denied) > 0 {
-			text += "; it was denied: " + strings.Join(e.Denied, "; ")
+		if denied := denials(e.Denied, e.DeniedWrites); len(denied) > 0 {
+			text += "; it was denied: " + strings.Join(denied, "; ")
 		}
 		return text
 	case journal.Queued:

@@ -63,7 +63,7 @@ func Record(r *journal.Record, runs string) string {
 		row("unmet", r.Unmet...),
 		row("learned", r.Learnings...),
 		row("tools", bounded(r.ToolCalls, func(c journal.ToolCall) string { return Clip(c.Tool+" "+c.Input, 100) })...),
-		row("denied", r.DeniedCommands...),
+		row("denied", denials(r.DeniedCommands, r.DeniedWrites)...),
 		row("evidence", evidenceLines(r)...),
 		row("review", reviewLines(r.Review)...),
 		row("to check", r.ToCheck...),

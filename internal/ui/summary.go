@@ -156,14 +156,6 @@ func (v *View) shelfLines() []string {
 	return lines
 }
 
-func (v *View) deniedLines() []string {
-	lines := bounded(v.Denied, func(command string) string { return Clip(command, 100) })
-	if len(lines) > 0 {
-		lines = append(lines, "To allow a command, add its first words to the list hench.guard.allowedCommands in the settings.")
-	}
-	return lines
-}
-
 func (v *View) warningLines() []string {
 	lines := bounded(v.Warnings, func(text string) string { return text })
 	if v.PushError != "" {

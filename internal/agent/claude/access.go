@@ -8,40 +8,59 @@ import (
 	"hench/internal/agent"
 )
 
+const bypassFlag = "--dangerously-skip-permissions"
+
+// permissions returns the flags for what Claude Code may do. Commands are left to the judge.
 func (a *Agent) permissions(access agent.Access) []string {
-	const bypass = "--dangerously-skip-permissions"
-	if a.Sets(bypass, "--permission-mode", "--permission-prompt-tool") {
+	if a.usersFlagsDecide(access) {
 		return nil
 	}
-	// Claude Code refuses the bypass flag to root, and its sandbox does not cover the tools that edit.
-	if access.Open && access.Mode == "" && !a.root && !access.Sandbox {
-		return []string{bypass}
+	if a.bypasses(access) {
+		return []string{bypassFlag}
 	}
 
 	mode := cmp.Or(access.Mode, "acceptEdits")
 	if access.ReadOnly { // acceptEdits would let commands such as rm through
 		mode = "dontAsk"
 	}
-	if !access.Open && a.Sets("--allowedTools", "--allowed-tools") {
-		return []string{"--permission-mode", mode}
+	allowed := append([]string{"--allowedTools"}, allowedTools(access)...)
+	if a.Sets("--permission-mode") {
+		return allowed
 	}
-	return append([]string{"--permission-mode", mode, "--allowedTools"}, allowedTools(access)...)
+	return append([]string{"--permission-mode", mode}, allowed...)
+}
+
+func (a *Agent) needsJudge(access agent.Access) bool {
+	return !a.usersFlagsDecide(access) && !a.bypasses(access)
+}
+
+// usersFlagsDecide reports whether the user's arguments lift all checks, name a judge of their own, or narrow open permissions.
+func (a *Agent) usersFlagsDecide(access agent.Access) bool {
+	mode := a.flagValue("--permission-mode")
+	return a.Sets(bypassFlag, "--permission-prompt-tool") || mode == "bypassPermissions" || (access.Open && mode != "")
+}
+
+// bypasses is false for root, to whom Claude Code refuses the flag.
+func (a *Agent) bypasses(access agent.Access) bool {
+	return access.Open && !access.Sandbox && access.Mode == "" && !a.root
+}
+
+// writesAnywhere is false in Claude Code's own sandbox, which does not cover the tools that edit.
+func writesAnywhere(access agent.Access) bool {
+	return access.Open && !access.Sandbox && !access.ReadOnly
 }
 
 func allowedTools(access agent.Access) []string {
 	rules := []string{"Read", "Glob", "Grep"}
 	switch {
 	case access.ReadOnly:
-	case access.Open && !access.Sandbox:
+	case writesAnywhere(access):
 		rules = append(rules, "Edit", "Write")
 	default: // an Edit rule covers every tool that writes files, and with no path would reach outside the project
 		rules = append(rules, "Edit(./**)")
 	}
 	if access.Open {
 		return append(rules, "Bash", "WebFetch", "WebSearch")
-	}
-	for _, command := range access.Commands {
-		rules = append(rules, "Bash("+command+":*)")
 	}
 	return rules
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -48,7 +47,7 @@ func (a *Agent) Traits() agent.Traits {
 	}
 	return agent.Traits{
 		State: agent.State(state...),
-		// Only one --settings counts, and the sandbox is switched on there.
+		// The sandbox is switched on in the same file as the user's --settings, and one fault of theirs voids it all.
 		OwnSandbox:     runtime.GOOS != "windows" && !a.Sets("--settings"),
 		LimitsCommands: true,
 		ReportsCost:    true, ReportsWindows: true, StopsAtCost: !a.Sets(budgetFlag),
@@ -64,7 +63,12 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if req.Transcript != nil {
 		req.Transcript = withoutPartials{req.Transcript}
 	}
-	args := a.arguments(req)
+	settings, remove, err := a.writeSettings(req)
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	defer remove()
+	args := append(a.argumentsWithout("--settings"), "--settings", settings)
 	if config := a.localServers(req.Dir); config != nil {
 		// In a file, since a server's entry may hold a key. The flag takes a list, which the next flag ends.
 		file, remove, err := agent.TempFile("mcp.json", config)
@@ -72,11 +76,11 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 			return agent.Reply{}, err
 		}
 		defer remove()
-		args = slices.Insert(args, len(a.Options.Args), "--mcp-config", file)
+		args = append(args, "--mcp-config", file)
 	}
 	req.Env = withoutWaitCeiling(req.Env)
 	s := newStream(req, a.Program)
-	err := a.CLI.Run(ctx, req, args, s.read)
+	err = a.CLI.Run(ctx, req, append(args, a.arguments(req)...), s.read)
 	if err == nil || ctx.Err() == nil {
 		err = s.verdict(err)
 	}
@@ -88,11 +92,12 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	return s.reply, err
 }
 
+// arguments are those that follow the user's and the call's files.
 func (a *Agent) arguments(req agent.Request) []string {
-	args := slices.Concat(a.Options.Args, []string{
+	args := []string{
 		"--include-partial-messages", // only these events have a message's true output count before the call ends
 		"-p", "--verbose", "--output-format", "stream-json", "--json-schema", string(req.Schema.JSON()),
-	})
+	}
 	if req.Model != "" {
 		args = append(args, "--model", req.Model)
 	}
@@ -102,9 +107,6 @@ func (a *Agent) arguments(req agent.Request) []string {
 	// Its own cap covers subagents, and models that hench has no price for. It counts from the start of the process.
 	if a.capsCost(req) {
 		args = append(args, budgetFlag, strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
-	}
-	if req.Access.Sandbox {
-		args = append(args, "--settings", sandboxSettings(req.Access))
 	}
 	if server := req.MCP(); server != nil { // both flags add to any earlier ones
 		args = append(args, "--mcp-config", agent.MCPConfig(server.Name, server), "--allowedTools", "mcp__"+server.Name)

@@ -70,19 +70,21 @@ func TestPermissions(t *testing.T) {
 		access agent.Access
 		want   string
 	}{
-		{nil, limited, "--permission-mode acceptEdits --allowedTools Read Glob Grep Edit(./**) Bash(go:*) Bash(git diff:*)"},
+		{nil, limited, "--permission-mode acceptEdits --allowedTools Read Glob Grep Edit(./**)"},
 		{nil, open, "--dangerously-skip-permissions"},
 		{nil, agent.Access{Open: true, Mode: "plan"}, "--permission-mode plan --allowedTools Read Glob Grep Edit Write Bash WebFetch WebSearch"},
 		{nil, agent.Access{ReadOnly: true}, "--disallowedTools Edit Write NotebookEdit --permission-mode dontAsk --allowedTools Read Glob Grep"},
 		{[]string{"--permission-mode=plan"}, open, ""},
 		{[]string{"--dangerously-skip-permissions"}, limited, ""},
-		{[]string{"--allowedTools", "Bash"}, limited, "--permission-mode acceptEdits"},
+		{[]string{"--allowedTools", "Bash"}, limited, "--permission-mode acceptEdits --allowedTools Read Glob Grep Edit(./**)"},
+		{[]string{"--permission-mode", "auto"}, limited, "--allowedTools Read Glob Grep Edit(./**)"},
+		{[]string{"--permission-mode", "bypassPermissions"}, limited, ""},
 	} {
 		a := New(agent.Options{Args: tc.args})
 		a.root = false
 		got := a.arguments(agent.Request{Access: tc.access})
 		afterSchema := got[slices.Index(got, "--json-schema")+2:]
-		if !slices.Equal(got[:len(tc.args)], tc.args) || strings.Join(afterSchema, " ") != tc.want {
+		if strings.Join(afterSchema, " ") != tc.want {
 			t.Errorf("with %q and %+v, got %q", tc.args, tc.access, got)
 		}
 	}

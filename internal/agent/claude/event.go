@@ -71,6 +71,7 @@ type block struct {
 type toolInput struct {
 	Command     string `json:"command"`
 	FilePath    string `json:"file_path"`
+	Notebook    string `json:"notebook_path"`
 	Pattern     string `json:"pattern"`
 	URL         string `json:"url"`
 	Query       string `json:"query"`
@@ -81,7 +82,10 @@ func (in toolInput) main() string {
 	return cmp.Or(in.Command, in.FilePath, in.Pattern, in.URL, in.Query, in.Description)
 }
 
+func (in toolInput) file() string { return cmp.Or(in.FilePath, in.Notebook) }
+
 type denial struct {
+	Tool  string    `json:"tool_name"`
 	Input toolInput `json:"tool_input"`
 }
 

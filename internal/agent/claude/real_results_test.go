@@ -44,7 +44,7 @@ func TestRealWaitsForASubagent(t *testing.T) {
 	server := modelserver.Start(func(req modelserver.Request) modelserver.Reply {
 		replies := []modelserver.Reply{calls(delegate), answersEarly(), finishes()}
 		if strings.Contains(req.Prompt, errand) {
-			replies = []modelserver.Reply{calls(agenttest.ClaudeBash(slowly+"; echo ceiling $CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS")), says("It passes.")}
+			replies = []modelserver.Reply{calls(agenttest.ClaudeBash(slowly + "; echo ceiling $CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS")), says("It passes.")}
 		}
 		return replies[min(req.Turn, len(replies))-1]
 	})

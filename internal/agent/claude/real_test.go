@@ -19,6 +19,11 @@ import (
 	"hench/internal/testkit/modelserver"
 )
 
+func TestMain(m *testing.M) {
+	claude.ServeIfHook()
+	m.Run()
+}
+
 // Every scripted reply uses these tokens, which the CLI prices at costPerReply for the model.
 const (
 	model        = "claude-sonnet-4-5"
@@ -99,7 +104,7 @@ func TestRealWorksWithinItsAccess(t *testing.T) {
 	if !agenttest.Isolate(t, "claude") {
 		return
 	}
-	outside := filepath.Join(t.TempDir(), "outside.txt")
+	const outside = "/sys/outside.txt" // not in a temporary folder, and harmless if the guard fails
 	work := calls(agenttest.ClaudeWrite("hello.txt", "hello\n"), agenttest.ClaudeWrite(outside, "no\n"),
 		agenttest.ClaudeBash("git init allowed"), agenttest.ClaudeBash("git clone allowed denied"))
 	work.Text = "Starting."
@@ -114,8 +119,8 @@ func TestRealWorksWithinItsAccess(t *testing.T) {
 	if !r.wrote("hello.txt") || !r.wrote("allowed") || r.wrote("denied") {
 		t.Errorf("hello.txt: %v, allowed: %v, denied: %v", r.wrote("hello.txt"), r.wrote("allowed"), r.wrote("denied"))
 	}
-	if _, err := os.Stat(outside); err == nil {
-		t.Error("wrote a file outside the project")
+	if !slices.Equal(reply.DeniedWrites, []string{outside}) {
+		t.Errorf("the denied writes are %q", reply.DeniedWrites)
 	}
 	if !slices.Equal(reply.Denied, []string{"git clone allowed denied"}) || reply.Model != model {
 		t.Errorf("got %+v", reply)

@@ -182,6 +182,9 @@ func (s *stream) readResult(e *event) {
 		if command := d.Input.Command; command != "" && !slices.Contains(s.reply.Denied, command) {
 			s.reply.Denied = append(s.reply.Denied, command)
 		}
+		if writesFile(d.Tool) {
+			s.reply.DeniedWrites = append(s.reply.DeniedWrites, s.req.ShortPath(d.Input.file()))
+		}
 	}
 	if s.meter.settle(e.bill) {
 		s.spend(e.Subtype != budgetStop || s.answering) // unfinished work is cut short if this reaches the run's cap

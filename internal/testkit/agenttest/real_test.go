@@ -26,6 +26,7 @@ import (
 func TestMain(m *testing.M) {
 	copilot.ServeIfHook()
 	proc.ServeIfKeeper()
+	claude.ServeIfHook()
 	m.Run()
 }
 
