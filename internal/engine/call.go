@@ -51,7 +51,6 @@ func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
 	request.IdleTimeout = u.run.Limits.Idle
 	request.Secrets = u.run.Secrets
 	request.Price = u.run.Price
-	request.Root = u.Root()
 	return request
 }
 
