@@ -66,7 +66,7 @@ linters:
           deny: [{pkg: hench/, desc: give this package a rule in .golangci.yml and a row in docs/architecture.md}]
           files:
             - $all
-            - "!**/bench/**/*.go" # it stands above all the rest
+            - "!**/{bench,bench/replay}/*.go" # they stand above all the rest
             - "!**/cmd/{hench,gnhf,hench-fleet}/*.go"
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
