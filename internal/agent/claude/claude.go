@@ -84,7 +84,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if err == nil || ctx.Err() == nil {
 		err = s.verdict(err)
 	}
-	if a.capsCost(req) && err != nil && s.failure != nil && s.failure.subtype == budgetStop {
+	if a.capsCost(req) && s.stoppedAtShare(err) {
 		err = s.stopAtShare()
 	}
 	s.settleUnbilled()

@@ -42,6 +42,14 @@ type event struct {
 	Turns   int             `json:"num_turns"`
 	Denials []denial        `json:"permission_denials"`
 	bill
+
+	Subagents subagentStats `json:"subagent_stats"` // of a result
+}
+
+type subagentStats struct {
+	Killed struct {
+		System int `json:"system"`
+	} `json:"killed"`
 }
 
 type message struct {

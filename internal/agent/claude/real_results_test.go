@@ -1,6 +1,7 @@
 package claude_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -86,5 +87,39 @@ func TestRealAsksForAMalformedAnswerAgain(t *testing.T) {
 	}
 	if last := r.server.Requests()[6]; last.Prompt != r.req.Prompt || !strings.Contains(last.Text, "Do no more work") {
 		t.Errorf("the request for the answer came outside the session: prompt %q", last.Prompt)
+	}
+}
+
+// An answer that is given while work goes on in the background is not the last, so a stop at the share must not make it so.
+func TestRealStopsAtItsShareWithWorkInTheBackground(t *testing.T) {
+	const errand = "Run the slow check."
+	delegate := calls(modelserver.ToolCall{Name: "Agent", Input: map[string]any{"description": "Check", "prompt": errand, "run_in_background": true}})
+	for name, tc := range map[string]struct {
+		start   modelserver.Reply
+		replies float64 // that the share pays for
+	}{
+		"the answer spends it":   {inBackground(slowly), 1.5},
+		"the subagent spends it": {delegate, 4.5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if !agenttest.Isolate(t, "claude") {
+				return
+			}
+			server := modelserver.Start(func(req modelserver.Request) modelserver.Reply {
+				if strings.Contains(req.Prompt, errand) {
+					return calls(agenttest.ClaudeBash("sleep 1"))
+				}
+				return []modelserver.Reply{tc.start, answersEarly()}[min(req.Turn, 2)-1]
+			})
+			t.Cleanup(server.Close)
+			r := newRig(t, agenttest.APIKey)
+			r.req.Env = agenttest.ClaudeEnv(t, server.URL, agenttest.APIKey)
+			r.req.Access.Open = true
+			r.req.MaxCost = tc.replies * costPerReply
+
+			if reply, err := r.run(t); !errors.Is(err, agent.ErrMaxCost) || reply.Session == "" {
+				t.Errorf("got %+v and %v", reply.Result, err)
+			}
+		})
 	}
 }

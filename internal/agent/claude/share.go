@@ -15,12 +15,21 @@ const (
 // capsCost reports whether the CLI is told the call's share of the run's cap.
 func (a *Agent) capsCost(req agent.Request) bool { return req.MaxCost > 0 && !a.Sets(budgetFlag) }
 
-// keepAnswer follows an assistant event.
+// keepAnswer follows an assistant event. An answer that comes while work goes on in the background is not the last.
 func (s *stream) keepAnswer(line []byte) {
 	s.answer = nil
-	if s.answering {
+	if s.answering && s.background == 0 {
 		s.answer = []byte(gjson.GetBytes(line, `message.content.#(name=="StructuredOutput").input`).Raw)
 	}
+}
+
+// stoppedAtShare reports whether the CLI has stopped at the call's share, given the call's error.
+// When a subagent in the background spends the share, the CLI kills it and gives the interim answer as a success.
+func (s *stream) stoppedAtShare(err error) bool {
+	if err == nil {
+		return s.lostSubagent && s.meter.ownCost >= s.req.MaxCost
+	}
+	return s.failure != nil && s.failure.subtype == budgetStop
 }
 
 // stopAtShare gives the error of a call that the CLI has stopped at its share.
@@ -31,9 +40,8 @@ func (s *stream) stopAtShare() error {
 		billed.TokensPartial = true
 		billed.CostPartial = true
 	}
-	if result := s.req.Schema.Parse(s.answer); result != nil {
-		s.reply.Result = result
-		return nil
+	if s.reply.Result = s.req.Schema.Parse(s.answer); s.reply.Result == nil {
+		return agent.ErrMaxCost
 	}
-	return agent.ErrMaxCost
+	return nil
 }

@@ -41,6 +41,7 @@ type stream struct {
 	answering    bool   // the latest message holds the result, so to cut the call short would only lose it
 	answer       []byte // that result, before the CLI has accepted it
 	delegated    bool   // a subagent has worked
+	lostSubagent bool   // the CLI has killed one, unasked
 	writing      string // the id of the message that partial events are about
 
 	// The CLI starts a further turn, with a result of its own, when work in the background ends.
@@ -178,6 +179,7 @@ func (s *stream) readRateLimit(r rateLimit) {
 
 func (s *stream) readResult(e *event) {
 	s.reply.Turns += e.Turns
+	s.lostSubagent = s.lostSubagent || e.Subagents.Killed.System > 0
 	for _, d := range e.Denials {
 		if command := d.Input.Command; command != "" && !slices.Contains(s.reply.Denied, command) {
 			s.reply.Denied = append(s.reply.Denied, command)

@@ -57,6 +57,7 @@ type meter struct {
 	resumed bool
 	price   func(model string, tokens core.Tokens) (float64, bool)
 	earlier modelUsage // what the session had used before this call
+	ownCost float64    // the call's cost at the CLI's prices, which its own cap goes by
 	guessed string     // a model whose billed cost is the CLI's guess
 
 	billed *core.Usage            // by the result events; nil before one with figures
@@ -154,6 +155,11 @@ func (m *meter) settle(b bill) bool {
 	var billed core.Usage
 	if len(b.SinceLast) > 0 {
 		billed = before.Plus(m.sum(b.SinceLast))
+		for _, u := range b.SinceLast {
+			if u.Cost != nil {
+				m.ownCost += *u.Cost
+			}
+		}
 	} else {
 		billed = m.estimate(b, before.Tokens.Plus(m.unbilled().Tokens))
 	}
