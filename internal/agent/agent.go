@@ -165,6 +165,8 @@ type Reply struct {
 	Denied  []string // shell commands that the agent was not allowed to run
 	// Heard says that the model said something or called a tool, or that there is no telling. Run adds what the events, Text and Result show.
 	Heard bool
+	// Unattributed says that Text may be an error of the agent's program, since nothing else in the call shows a model.
+	Unattributed bool
 	// DeniedWrites are the files that its tools were not allowed to write, as Request.ShortPath names them.
 	DeniedWrites []string
 	// Overage is set when the provider billed the call as extra usage.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 )
 
 // Class says what to do about an Error.
@@ -184,6 +185,12 @@ func statusIn(words string) (status int) {
 		status, _ = strconv.Atoi(m[1])
 	}
 	return status
+}
+
+// Gist is an error's words less those that hold a digit, since a request's id or a time differs on each call.
+func Gist(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' })
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }), " ")
 }
 
 // Mentions looks for lower-case phrases in a text of any case.

@@ -34,7 +34,7 @@ func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
 		err = x.call(ctx, req.Prompt, "")
 	}
 	if err == nil && x.reply.Result == nil && x.reply.Session != "" {
-		err = x.call(ctx, restatePrompt+string(req.Schema.JSON()), x.reply.Session)
+		err = x.askForResult(ctx)
 	}
 	if (err == nil && x.reply.Result == nil) || errors.Is(err, ErrNoSession) {
 		err = fmt.Errorf("%s gave no result that fits the schema", a.Name())
@@ -90,6 +90,22 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	return err
 }
 
+// askForResult follows a call that ended well with no result.
+// A message that comes again, for a prompt so unlike the first, is the program's error and no word of a model's.
+func (x *exchange) askForResult(ctx context.Context) error {
+	first := x.reply
+	err := x.call(ctx, restatePrompt+string(x.req.Schema.JSON()), first.Session)
+	isRepeat := first.Unattributed && x.reply.Unattributed && Gist(first.Text) == Gist(x.reply.Text)
+	if err != nil || !isRepeat {
+		return err
+	}
+	x.reply.Heard = false
+	if sorted := (Failure{Words: x.reply.Text}).Sort(time.Now()); sorted != nil {
+		return sorted
+	}
+	return fmt.Errorf("%s reported an error: %s", x.agent.Name(), x.reply.Text)
+}
+
 // mayBeOfSession reports whether a fresh session might not meet the error with which a resumed one has begun.
 // Its history may be damaged, too long or another account's, and each provider words that in its own way.
 func mayBeOfSession(err error) bool {
@@ -112,5 +128,6 @@ func (r Reply) followedBy(next Reply) Reply {
 		Overage: cmp.Or(next.Overage, r.Overage),
 
 		DeniedWrites: slices.Concat(r.DeniedWrites, next.DeniedWrites),
+		Unattributed: next.Unattributed,
 	}
 }

@@ -243,3 +243,29 @@ func TestTargets(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorThatComesAsAMessageIsNotTheModels(t *testing.T) {
+	const words = "Not today"
+	for name, tc := range map[string]struct {
+		steps        []string
+		want         string // in the error
+		heard, limit bool
+	}{
+		"for any prompt":       {steps: []string{says(words), ends}, want: words},
+		"before the error":     {steps: []string{says(words), `error {"code":-32603,"message":"Internal error: ` + words + `"}`}, want: words},
+		"of a known cause":     {steps: []string{says("You've hit your usage limit."), ends}, want: "usage limit", limit: true},
+		"after a tool call":    {steps: []string{usesTool, says(words), ends}, want: "no result", heard: true},
+		"with counted output":  {steps: []string{says(words), `result {"stopReason":"end_turn","usage":{"inputTokens":9,"outputTokens":2,"totalTokens":11}}`}, want: "no result", heard: true},
+		"before another error": {steps: []string{says(words), `error {"code":-32603,"message":"Internal error"}`}, want: "Internal error", heard: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, req := agenttest.Set(t, playing(tc.steps...))
+			reply, err := agent.Run(t.Context(), a, req)
+			sorted, _ := errors.AsType[*agent.Error](err)
+			limit := sorted != nil && sorted.Class == agent.Limit
+			if err == nil || !strings.Contains(err.Error(), tc.want) || reply.Heard != tc.heard || limit != tc.limit {
+				t.Errorf("got %+v, %v", reply, err)
+			}
+		})
+	}
+}

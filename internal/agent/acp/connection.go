@@ -143,7 +143,7 @@ func (c *connection) prompt(ctx context.Context, call *resident.Call, s *session
 	})
 
 	c.setTurn(nil)
-	t.endMessage()
+	t.end(answer.Usage, err)
 	if err == nil && answer.StopReason != sdk.StopReasonEndTurn && (t.cancelled() || t.reply.Result == nil) {
 		err = fmt.Errorf("%s stopped early, for the reason %q", c.name, answer.StopReason)
 	}

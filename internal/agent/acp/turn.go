@@ -2,6 +2,8 @@ package acp
 
 import (
 	"cmp"
+	"errors"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -17,6 +19,7 @@ type turn struct {
 
 	reply   agent.Reply
 	message resident.Message
+	thought bool
 	meter   meter
 	tools   map[sdk.ToolCallId]*tool
 }
@@ -44,6 +47,7 @@ func (t *turn) read(u sdk.SessionUpdate) {
 	case u.AgentMessageChunk != nil:
 		t.message.Add(t.meter.hear(u.AgentMessageChunk.Content))
 	case u.AgentThoughtChunk != nil:
+		t.thought = true
 		t.meter.hear(u.AgentThoughtChunk.Content)
 		t.endMessage()
 	case u.ToolCall != nil:
@@ -96,8 +100,21 @@ func (t *turn) readTool(news sdk.ToolCallUpdate) *tool {
 }
 
 // endMessage keeps the latest result, since an agent may well say or do a little more after it.
-func (t *turn) endMessage() {
-	if text := t.message.Take(); text != "" {
+func (t *turn) endMessage() { t.say(t.message.Take()) }
+
+// end takes the last message. The protocol does not mark whose words it holds, and some agents send their errors so.
+func (t *turn) end(counted *sdk.Usage, err error) {
+	text := t.message.Take()
+	showsModel := t.thought || t.meter.toolCalls > 0 || counted != nil && counted.OutputTokens > 0
+	if refusal, ok := errors.AsType[*sdk.RequestError](err); ok && !showsModel && strings.Contains(refusal.Message, strings.TrimSpace(text)) {
+		return
+	}
+	t.say(text)
+	t.reply.Unattributed = !showsModel && t.reply.Text != "" && t.reply.Result == nil
+}
+
+func (t *turn) say(text string) {
+	if text != "" {
 		t.call.Say(text)
 		t.reply.Text = text
 		t.reply.Result = cmp.Or(t.call.Schema.Find(text), t.reply.Result)
