@@ -102,7 +102,7 @@ func (c *checker) otherProgram(args []string, from origin) {
 		c.denyUnlisted("The name of a program comes from a variable or a substitution, so it cannot be checked. Write the name out.")
 	case isNamedForDeploying(path.Base(name)):
 		c.denyOutward(deploying, name)
-	case isNamedForCoding(programName(name)), len(args) == 2 && oneOf(args[1], "--version --help"):
+	case isNamedForCoding(programName(name)), describesItself(args[1:]):
 	default:
 		c.denyUnlisted(fmt.Sprintf("%q is not among the allowed programs, so nothing was run. "+
 			"Use the usual tools, run a program of the project by its path or through its package manager, or do without it. %s", name, howToAllow))
@@ -161,6 +161,9 @@ func (c *checker) projectScript(name string, args []string) {
 	if isFileNamedForDeploying(name) {
 		c.denyOutward(deploying, name)
 	}
+	if opensDatabase(name, args) {
+		c.denyOutward(databases, name+" db")
+	}
 	for _, arg := range args[:min(2, len(args))] {
 		if strings.HasPrefix(arg, "-") || oneOf(arg, "test help") {
 			break
@@ -214,7 +217,18 @@ func (c *checker) denyOutward(kind outwardKind, what string) {
 }
 
 func (c *checker) outwardProgram(program string, kind outwardKind, args []string) {
+	// Some systems' own programs take any option for an order.
+	if describesItself(args) && kind != machine {
+		return
+	}
 	if !oneOf(first(parseOptions(args, "").operands), localSubcommands(program)) {
 		c.denyOutward(kind, program)
 	}
+}
+
+func describesItself(args []string) bool { return len(args) == 1 && oneOf(args[0], "--version --help") }
+
+// opensDatabase reports whether a command starts a web framework's database client.
+func opensDatabase(program string, args []string) bool {
+	return oneOf(path.Base(program), "rails artisan") && first(args) == "db"
 }

@@ -183,6 +183,7 @@ func OutwardAfterPrefix() []string {
 	patterns := []string{
 		script + `(?:[^ "]*/|)` + deploy,
 		script + `[^-" ][^ "]* (?:\w+ |)(?:deploy|publish|release|upload|dbshell)\b`,
+		script + `(?:[^ "]*/|)(?:rails|artisan) db(?:[ "]|$)`,
 		`cargo run [^"]*--bin[ =]` + deploy,
 		`(?:\./|)` + alternatives(runners) + ` [^"]* :?` + deploy,
 	}

@@ -47,8 +47,7 @@ func (c *checker) request(program string, args []string) {
 			return isURL && !strings.ContainsAny(before, "=: ") && !isLoopback(arg)
 		})
 	}
-	describesItself := len(args) == 1 && oneOf(args[0], "--version --help")
-	if !local && !describesItself {
+	if !local && !describesItself(args) {
 		c.denyOutward(requests, program)
 	}
 }

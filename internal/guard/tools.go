@@ -72,7 +72,10 @@ func toolTable() map[string]tool {
 		"bazel bazelisk buck2": {valued: "-c --config", safe: "build test query cquery aquery coverage clean info fetch mod version", scripts: "run"},
 		"hg jj svn sl":         {safe: "status st log diff show add blame annotate info", outward: "commit ci pull fetch clone checkout"},
 
-		"jsr lerna changeset rush nuget buf conan luarocks nimble gleam rebar3 shards lein mkdocs docusaurus mike hugo prisma drizzle-kit expo dvc wasm-pack forge cast anchor hardhat truffle meson": {
+		// Its version command pushes.
+		"lerna": {valued: "--scope --ignore", safe: "list ls changed diff init clean info", outward: "version", runs: "exec", scripts: "run"},
+
+		"jsr changeset rush nuget buf conan luarocks nimble gleam rebar3 shards lein mkdocs docusaurus mike hugo prisma drizzle-kit expo dvc wasm-pack forge cast anchor hardhat truffle meson": {
 			valued: "-C --scope --schema --name --config", runs: "exec", outward: "send",
 			safe: "build test check lint fmt format generate validate install add list ls status init new serve server start dev compile setup version studio",
 		},
@@ -93,6 +96,9 @@ func toolTable() map[string]tool {
 func (c *checker) tool(program string, t tool, args []string) {
 	output := c.output
 	defer func() { c.output = output }()
+	if opensDatabase(program, args) {
+		c.denyOutward(databases, program+" db")
+	}
 	valued := t.valued + " " + t.named
 	for isFirst := true; ; isFirst = false {
 		parsed := parseLeadingOptions(args, valued)
