@@ -22,7 +22,9 @@ func InCheckout(root string) []string {
 
 // InSlot is InCheckout for a folder in which an agent has worked. It reads only the files that no commit takes,
 // since a new secrets.yaml is as likely to be a manifest or a translation.
-func InSlot(root string) []string { return inFolder(root, InName) }
+func InSlot(root string) []string {
+	return slices.DeleteFunc(inFolder(root, InName), isPlaceholder)
+}
 
 // InFile lists the secrets in an env or credential file. One that cannot be read has none.
 func InFile(file string) []string {

@@ -18,7 +18,7 @@ type Watch struct {
 // Look reads the files that have been named so far.
 func (w *Watch) Look() {
 	for _, file := range w.files {
-		w.Redactor.Add(InFile(file)...)
+		w.Redactor.Add(InSlotFile(file)...)
 	}
 }
 

@@ -59,8 +59,8 @@ func (f *repoFiles) redact(ctx context.Context, s *Slot, work *Work) error {
 	secrets := s.opts.Secrets
 	for _, left := range work.LeftOut { // a hook may have written it, or the agent of a run that has crashed
 		if secret.InName(left.Path) {
-			secrets.Add(secret.InFile(filepath.Join(s.savedDir(), left.Path))...)
-			secrets.Add(secret.InFile(filepath.Join(s.Root(), left.Path))...)
+			secrets.Add(secret.InSlotFile(filepath.Join(s.savedDir(), left.Path))...)
+			secrets.Add(secret.InSlotFile(filepath.Join(s.Root(), left.Path))...)
 		}
 	}
 	work.Messages = secret.Redact(secrets, work.Messages)
