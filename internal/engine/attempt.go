@@ -64,6 +64,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
 	p.Record = record
 	r.log(p, journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
+	r.warnOfSecretInText(p)
 	transcript, err := r.Records.Create(record, assignment.Prompt)
 	if err != nil {
 		p.Record = nil

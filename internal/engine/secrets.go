@@ -18,6 +18,14 @@ func (r *Run) FindSecrets(ctx context.Context, start git.Hash) {
 	r.Secrets.Add(secret.InCheckout(r.Repo.Root)...)
 }
 
+// warnOfSecretInText points out a secret in the user's own words, which hench does not rewrite where they are kept.
+func (r *Run) warnOfSecretInText(p *Progress) {
+	text := "the text of " + p.Item.Title + " holds a secret, which stays as you wrote it; take it out before you push"
+	if r.Secrets.Replace(p.Asked) != p.Asked && r.firstTime(text) {
+		r.toCheck(p, text)
+	}
+}
+
 // checkSecrets refuses work from which a snapshot has had to take a secret, so that the agent mends what put it there.
 func checkSecrets(_ context.Context, u *slotUse) (core.Outcome, error) {
 	files := u.p.Work.Redacted

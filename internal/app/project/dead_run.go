@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"hench/internal/backlog"
@@ -13,7 +12,6 @@ import (
 	"hench/internal/git"
 	"hench/internal/goal"
 	"hench/internal/journal"
-	"hench/internal/secret"
 	"hench/internal/slot"
 )
 
@@ -30,17 +28,9 @@ type deadRun struct {
 	reopen []core.ItemID
 }
 
-// secrets returns those that the dead run's shelves must not hold, as far as this process can know them.
-func (d *deadRun) secrets(ctx context.Context) *secret.Redactor {
-	repo, secrets := d.project.Repo, secret.FromEnv(os.Environ())
-	secrets.Except(func(values []string) ([]string, error) { return repo.Held(ctx, "HEAD", values) })
-	secrets.Add(secret.InCheckout(repo.Root)...)
-	return secrets
-}
-
 // recover saves the run's work, gives the user's checkout back, and closes the run's attempts. It returns the new shelves.
 func (d *deadRun) recover(ctx context.Context) (shelves []slot.Shelf, err error) {
-	opts := slot.Options{Checkout: d.project.Repo, Project: d.Prefix, Writable: writableFor(d.Confined), Warn: d.tell, Secrets: d.secrets(ctx)}
+	opts := slot.Options{Checkout: d.project.Repo, Project: d.Prefix, Writable: writableFor(d.Confined), Warn: d.tell, Secrets: d.project.Secrets(ctx, "HEAD")}
 	if d.Slots != "" {
 		if shelves, err = slot.Recover(ctx, d.Slots, opts); err != nil {
 			return shelves, err

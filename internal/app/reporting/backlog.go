@@ -2,14 +2,18 @@ package reporting
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"hench/internal/app/project"
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/report"
+	"hench/internal/secret"
 	"hench/internal/settings"
 	"hench/internal/shell"
 	"hench/internal/ui"
@@ -33,7 +37,8 @@ func (b reportedBacklog) read() (*backlog.View, error) {
 }
 
 // addTo gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
-func (b reportedBacklog) addTo(r *report.Report) error {
+// The backlog holds the user's words as they wrote them, so they are redacted here.
+func (b reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 	if b.settings == nil {
 		return b.err
 	}
@@ -64,11 +69,25 @@ func (b reportedBacklog) addTo(r *report.Report) error {
 			needs = append(needs, need)
 		}
 	}
+	secrets := sync.OnceValue(func() *secret.Redactor { return p.Secrets(ctx, startOf(r)) })
 	for _, commit := range r.Landed {
-		commit.Criteria = criteria[commit.Task]
+		if list := criteria[commit.Task]; len(list) > 0 {
+			commit.Criteria = secret.Redact(secrets(), list)
+		}
+	}
+	for i, need := range needs {
+		needs[i] = secret.Redact(secrets(), need)
 	}
 	r.AddNeeds(needs...)
 	return nil
+}
+
+// startOf is the commit before the report's first landing, which may have committed the text of tasks.
+func startOf(r *report.Report) git.Hash {
+	if len(r.Landed) == 0 {
+		return "HEAD"
+	}
+	return git.Hash(r.Landed[0].Hash + "^")
 }
 
 // taskNeed has no kind for a task that does not need the user.

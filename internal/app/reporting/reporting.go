@@ -53,7 +53,7 @@ func (rep Reporter) Read(ctx context.Context, scope report.Scope) (*report.Repor
 		r.AddNeeds(need)
 	}
 	// The rest of the report still holds, but it must not say that nothing is needed.
-	if err := tasks.addTo(r); err != nil && !errors.Is(err, project.ErrNoBacklog) {
+	if err := tasks.addTo(ctx, r); err != nil && !errors.Is(err, project.ErrNoBacklog) {
 		r.AddNeeds(report.Need{Kind: report.ToCheck, Title: "The backlog cannot be read, so its questions and stuck tasks are missing here", Digest: err.Error()})
 	}
 	return r, nil

@@ -11,6 +11,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
@@ -122,6 +123,9 @@ func (e *ending) gateJobsRow() []ui.Row {
 }
 
 func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
+	// These may quote a task or the gate's command, and have not been through the journal.
+	reason = e.setup.Engine.Secrets.Replace(reason)
+	rows = secret.Redact(e.setup.Engine.Secrets, rows)
 	if e.state.Ending == core.GateCannotStart && e.state.Calls == 0 || e.state.Ending == core.RedStartRefused {
 		if con := e.setup.Console; e.view.Warnings != nil && console.IsTerminal(con.Out) { // they went with the screen
 			con.Warn(strings.Join(e.view.Warnings, "\n"))
