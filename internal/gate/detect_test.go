@@ -94,7 +94,7 @@ func TestDetect(t *testing.T) {
 }
 
 func TestDetectLooksUpToTheRepoRootOnly(t *testing.T) {
-	for root, want := range map[string]string{".git/HEAD": "pnpm run test", "apps/.git": "npm run test", "no-repo": "npm run test"} {
+	for root, want := range map[string]string{".git/HEAD": "pnpm run test", "apps/.git": "npm run test", "no-repo": "npm run test", ".git/other": "npm run test"} {
 		dir := project(t, files{root: "", "pnpm-lock.yaml": "", "apps/web/package.json": testScript})
 		if got := gate.Detect(filepath.Join(dir, "apps", "web"), nil); got != want {
 			t.Errorf("with %s: got %q, want %q", root, got, want)

@@ -59,7 +59,7 @@ func (f folder) read(name string) string {
 // upToRepoRoot lists f and the folders above it in its repo, nearest first. Outside a repo it is f alone.
 func (f folder) upToRepoRoot() []folder {
 	paths := []string{f.path}
-	for path := f.path; !exists(path, ".git"); {
+	for path := f.path; !isRepoRoot(path); {
 		parent := filepath.Dir(path)
 		if parent == path {
 			return []folder{f}
@@ -71,6 +71,12 @@ func (f folder) upToRepoRoot() []folder {
 		folders = append(folders, openFolder(path))
 	}
 	return folders
+}
+
+// isRepoRoot passes over an empty .git folder, as git does. Codex's sandbox leaves one in each folder that it may write.
+func isRepoRoot(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && (!info.IsDir() || exists(dir, ".git", "HEAD"))
 }
 
 func exists(elem ...string) bool {
