@@ -61,6 +61,7 @@ func TestLandingTakesParkedWorkOffTheList(t *testing.T) {
 	item := core.Item{ID: "a"}
 	for _, e := range []Event{
 		{Kind: Shelved, Item: item, Shelf: "typed", Outcome: core.Parked, Text: "in any words"},
+		{Kind: Shelved, Item: item, Shelf: "resumed", Outcome: core.ShareSpent},
 		{Kind: Shelved, Item: item, Shelf: "untyped", Text: "parked"},
 		{Kind: Shelved, Item: item, Shelf: "failed", Outcome: core.GateFailed, Text: "parked"},
 		{Kind: Landed, Item: item},

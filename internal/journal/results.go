@@ -216,8 +216,10 @@ func (r *Reading) addCommit(e Event) {
 	}
 	r.Commits = appendResult(r.Commits, commit, r.Detail)
 	r.CommitCount++
-	// Work that was parked with a question has gone on, and is not there to be got back.
-	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return s.item == e.Item.ID && s.outcome == core.Parked })
+	// Work that waited for an answer, a limit or a new share has gone on, and is not there to be got back.
+	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool {
+		return s.item == e.Item.ID && (s.outcome == core.Parked || s.outcome.CutShort())
+	})
 }
 
 func appendResult[T any](list []T, item T, detail Detail) []T {
