@@ -19,8 +19,8 @@ import (
 var notOurs = []string{
 	"hench 3: …", "gnhf 3: …", "hench <step>: <summary>", // subjects of commits
 	"--dangerously-skip-permissions", "--settings", "--max-budget-usd", "--output-format", // Claude Code's
-	"--allowed", "--permission-prompt-tool", "--bare", "--safe-mode", // its too; the first is how --allowedTools is read
-	"--dangerously-bypass-approvals-and-sandbox", "--approval-mode yolo", "--allow-all", // other agents'
+	"--allowedTools", "--permission-prompt-tool", "--bare", "--safe-mode", // its too
+	"--dangerously-bypass-approvals-and-sandbox", "--approval-mode yolo", "--allow-all", "--plugin-dir", // other agents'
 	"--snapshot", // goreleaser's
 }
 
