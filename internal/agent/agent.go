@@ -44,6 +44,8 @@ type Options struct {
 	Now  func() time.Time // for reading reset times; nil is time.Now
 	// Checkout is the root of the user's checkout. What an agent's own settings say of that path is to hold in a slot too.
 	Checkout string
+	// MaxTurns is the user's limit on the model's replies in one call, for a program that has one. 0 is none.
+	MaxTurns int
 }
 
 // Traits are the facts about an agent that a run must know before it calls it.

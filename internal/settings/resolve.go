@@ -148,7 +148,7 @@ func (s *Settings) resolve(q Query) Resolved {
 	if s.Origin("--gate").Flag { // naming a gate is asking for it
 		r.out.SkipTestGate = Sourced[bool]{Source: FromFlag}
 	}
-	r.out.MaxTurns = overlay(sourced(s, "hench.maxTurns", int64(s.MaxTurns)), r.saved.MaxTurns)
+	r.resolveMaxTurns()
 	r.out.TokenBudget = overlay(sourced(s, "hench.tokenBudget", s.TokenBudget), r.saved.TokenBudget)
 	return r.out
 }
@@ -260,6 +260,19 @@ func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier 
 	}
 	r.warnOfSaved("saved-model-incompatible", "its saved %s is skipped, since %s has no %s model", tierKey, cmp.Or(vendor, AgentName(r.out.Vendor.Value)), tier)
 	return Sourced[string]{}
+}
+
+// resolveMaxTurns holds only the flag against an agent with no such limit, since the setting is the built-in loop's.
+func (r *resolver) resolveMaxTurns() {
+	r.out.MaxTurns = overlay(sourced(r.Settings, "hench.maxTurns", int64(r.MaxTurns)), r.saved.MaxTurns)
+	switch agent := r.out.Vendor.Value; {
+	case r.out.MaxTurns.Source != FromFlag, agent == Claude, r.out.Provider.Value == "api":
+	case r.out.Provider.Saved():
+		r.warnOfSaved("saved-max-turns-dropped", "its saved provider cli goes without --max-turns, since %s has no such limit", AgentName(agent))
+	default:
+		r.refuse("max-turns-unsupported", "--max-turns cannot hold, since only Claude Code and the built-in loop take it, and %s does not\n"+
+			"Leave it out, and bound an attempt with --attempt-timeout.", AgentName(agent))
+	}
 }
 
 func (r *resolver) resolvePermissionMode() {

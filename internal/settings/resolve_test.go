@@ -70,7 +70,7 @@ func TestAFlagOutranksTheSavedBlockWhichOutranksTheProject(t *testing.T) {
 
 func TestPrecedenceIsPerSetting(t *testing.T) {
 	check(t, chain{flags: "--max-turns=1", saved: `"tier": "light"`, hench: `"maxTokens": 9`, llm: `"vendor": "codex"`,
-		want: "maxTurns=1@cli-flag model=gpt-6-luna@task.run.tier tokenBudget=9@hench.maxTokens vendor=codex@llm.vendor"})
+		want: "maxTurns=1@cli-flag model=gpt-6-luna@task.run.tier tokenBudget=9@hench.maxTokens vendor=codex@llm.vendor refused:max-turns-unsupported"})
 }
 
 func TestASavedProviderChoosesTheLoop(t *testing.T) {

@@ -258,7 +258,7 @@ func (s *Settings) Groups() []Group {
 			Help: "the bytes that the built-in loop may write to one file"},
 	}}, {"The built-in loop", []Setting{
 		{Key: "hench.maxTurns", Flag: "max-turns", Value: number(&s.MaxTurns, 1, maxExact),
-			Help: "the built-in loop's requests in one attempt"},
+			Help: "the model's replies in one call of the built-in loop; the flag also binds Claude Code, and is refused with other agents"},
 		{Key: "hench.maxReplyTokens", Value: number(&s.MaxReplyTokens, 1, maxExact),
 			Help: "the tokens in one reply, with its thinking; lowered for a model that allows fewer"},
 		{Key: "hench.retry.maxRetries", Value: number(&s.MaxRetries, 0, 100),

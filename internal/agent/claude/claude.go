@@ -3,6 +3,7 @@ package claude
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -87,6 +88,9 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if a.capsCost(req) && s.stoppedAtShare(err) {
 		err = s.stopAtShare()
 	}
+	if a.Options.MaxTurns > 0 && err != nil && s.failure != nil && s.failure.subtype == "error_max_turns" {
+		err = fmt.Errorf("%s was not done at --max-turns %d\nRaise that, or split the work.", name, a.Options.MaxTurns)
+	}
 	s.settleUnbilled()
 	s.reply.Usage = s.usage(err)
 	return s.reply, err
@@ -107,6 +111,9 @@ func (a *Agent) arguments(req agent.Request) []string {
 	// Its own cap covers subagents, and models that hench has no price for. It counts from the start of the process.
 	if a.capsCost(req) {
 		args = append(args, budgetFlag, strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
+	}
+	if turns := a.Options.MaxTurns; turns > 0 {
+		args = append(args, "--max-turns", strconv.Itoa(turns))
 	}
 	if server := req.MCP(); server != nil { // both flags add to any earlier ones
 		args = append(args, "--mcp-config", agent.MCPConfig(server.Name, server), "--allowedTools", "mcp__"+server.Name)

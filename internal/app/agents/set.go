@@ -35,8 +35,9 @@ type Work int
 
 // The kinds of Work.
 const (
-	Tasks Work = iota // the tasks of the project's backlog
-	Goal              // the steps toward one objective
+	Tasks    Work = iota // the tasks of the project's backlog
+	Goal                 // the steps toward one objective
+	Revision             // a comment on work that has landed
 )
 
 // Set makes the agents of one run, and checks that they will start.
@@ -98,6 +99,9 @@ func (s *Set) newAgent(name, provider string) (agent.Agent, error) {
 	opts := agent.Options{Path: set.AgentPaths[name], Args: set.AgentArgs[name], Now: s.Now}
 	if repo := s.Project.Repo; repo != nil {
 		opts.Checkout = repo.Root
+	}
+	if set.Origin("hench.maxTurns").Flag { // n-dx and the templates write the setting unasked, for the built-in loop
+		opts.MaxTurns = set.MaxTurns
 	}
 	if vendor := settings.VendorOf(name); vendor != "" {
 		opts.Path = cmp.Or(opts.Path, set.LLM.Vendors[vendor].Program)
