@@ -29,15 +29,16 @@ func builtInTemplates() []Template {
 	builtIn := func(id, name, description, config string) Template {
 		return Template{id, name, description, json.RawMessage(config), true}
 	}
+	// Each budget leaves room for the cache writes with which Claude Code starts.
 	return []Template{
 		builtIn("quick-iteration", "Quick iteration", "Small tasks: few turns, a low budget and short pauses",
-			`{"maxTurns": 15, "tokenBudget": 50000, "loopPauseMs": 500, "retry": {"maxRetries": 2, "baseDelayMs": 1000, "maxDelayMs": 10000}}`),
+			`{"maxTurns": 15, "tokenBudget": 400000, "loopPauseMs": 500, "retry": {"maxRetries": 2, "baseDelayMs": 1000, "maxDelayMs": 10000}}`),
 		builtIn("thorough-execution", "Thorough execution", "Hard tasks: many turns, long replies and more retries",
-			`{"maxTurns": 80, "maxReplyTokens": 128000, "tokenBudget": 200000, "loopPauseMs": 2000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
+			`{"maxTurns": 80, "maxReplyTokens": 128000, "tokenBudget": 2000000, "loopPauseMs": 2000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
 		builtIn("budget-conscious", "Budget conscious", "The least spending: the lowest budget and few turns",
-			`{"maxTurns": 20, "tokenBudget": 30000, "loopPauseMs": 3000, "retry": {"maxRetries": 2, "baseDelayMs": 3000, "maxDelayMs": 15000}}`),
+			`{"maxTurns": 20, "tokenBudget": 250000, "loopPauseMs": 3000, "retry": {"maxRetries": 2, "baseDelayMs": 3000, "maxDelayMs": 15000}}`),
 		builtIn("api-direct", "API direct", "The built-in loop over the vendor's API, with no agent program",
-			`{"provider": "api", "maxTurns": 40, "tokenBudget": 150000, "retry": {"maxRetries": 4, "baseDelayMs": 3000, "maxDelayMs": 30000}}`),
+			`{"provider": "api", "maxTurns": 40, "tokenBudget": 600000, "retry": {"maxRetries": 4, "baseDelayMs": 3000, "maxDelayMs": 30000}}`),
 		builtIn("go-project", "Go project", "Go's tools allowed, and vendor/ out of the built-in loop's reach",
 			`{"language": "go", "guard": {"allowedCommands": ["go", "make", "git", "golangci-lint"], "blockedPaths": [`+ownFolders+`, "vendor/**"]}}`),
 		// Allowed commands add to the guard's safe set, so a strict template names none.
