@@ -70,6 +70,7 @@ linters:
             - "!**/cmd/{hench,gnhf,hench-fleet}/*.go"
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
+            - "!**/internal/{revision,transcript}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
             - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
@@ -126,12 +127,15 @@ linters:
           allow: [hench/internal/journal, hench/internal/proc]}
         ui-screen: {<<: *row, files: ["**/internal/ui/screen/*.go"],
           allow: [hench/internal/ui$, hench/internal/journal, hench/internal/core]}
+        transcript: {<<: *row, files: ["**/internal/transcript/*.go"]}
         ui: {<<: *row, files: ["**/internal/ui/*.go"],
-          allow: [hench/internal/journal, hench/internal/core]}
+          allow: [hench/internal/transcript, hench/internal/journal, hench/internal/core]}
         mcpserver: {<<: *row, files: ["**/internal/mcpserver/*.go"],
           allow: [hench/internal/backlog$, hench/internal/settings, hench/internal/core]}
         goal: {<<: *row, files: ["**/internal/goal/*.go"],
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
+        revision: {<<: *row, files: ["**/internal/revision/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/git, hench/internal/core]}
         stores: {<<: *row, files: ["**/internal/backlog/{rex,taskfile}/*.go"],
           allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/proc, hench/internal/core]}
         backlog-relay: {<<: *row, files: ["**/internal/backlog/relay/*.go"],
@@ -173,5 +177,5 @@ linters:
         over-proc: {<<: *row, files: ["**/internal/{sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
-          allow: [hench/internal/agent$, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
+          allow: [hench/internal/agent$, hench/internal/transcript, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

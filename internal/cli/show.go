@@ -13,7 +13,7 @@ func (a *App) showCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "show ID [folder]",
-		Short:   "Show one attempt",
+		Short:   "Show one attempt, and its conversation",
 		Example: "  hench show 3f2a      # any start of an id that `hench status` lists",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -40,7 +40,7 @@ func (a *App) showCommand() *cobra.Command {
 			}
 			p.Records().Relink(record.ID)
 			a.Printf("%s", ui.Record(record, p.Layout.Runs()))
-			return nil
+			return ui.WriteConversations(a.Out, p.Records(), record)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the record as JSON")

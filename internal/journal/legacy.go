@@ -108,7 +108,7 @@ func (s Records) loadLegacy(id string) (*Record, error) {
 		r.Commits = append(r.Commits, Commit{SHA: commit.Get("sha").Str, Subject: commit.Get("subject").Str})
 	}
 	for _, call := range fields["toolCalls"].Array() {
-		r.ToolCalls = append(r.ToolCalls, ToolCall{Tool: call.Get("tool").Str, Input: call.Get("input").String()})
+		r.ToolCalls = append(r.ToolCalls, ToolCall{Tool: call.Get("tool").Str, Input: call.Get("input").String(), Output: call.Get("output").String()})
 	}
 	if r.Status == Running && time.Since(cmp.Or(fields["lastActivityAt"].Time(), r.StartedAt)) > legacySilence {
 		r.Status, r.Outcome = Cancelled, core.Interrupted

@@ -82,6 +82,8 @@ const (
 type ToolCall struct {
 	Tool  string `json:"tool"`
 	Input string `json:"input"`
+	// Output is known only for a record of n-dx's, which has no transcript.
+	Output string `json:"-"`
 }
 
 // Call is what one call of an agent used.

@@ -23,6 +23,9 @@ const (
 	RecordFile     = "run.json"
 	BriefFile      = "brief.md"
 	TranscriptFile = "transcript.jsonl"
+
+	ReviewBriefFile      = "review.md"
+	ReviewTranscriptFile = "review.jsonl"
 )
 
 // Records is the store of a repository's attempts, a folder for each.
@@ -62,10 +65,10 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 
 // OpenReview keeps a reviewer's prompt beside the record, and opens its transcript.
 func (s Records) OpenReview(id, prompt string) (*LineFile, error) {
-	if err := atomicfile.WriteUnsynced(s.Path(id, "review.md"), []byte(s.Secrets.Replace(prompt)), 0o666); err != nil {
+	if err := atomicfile.WriteUnsynced(s.Path(id, ReviewBriefFile), []byte(s.Secrets.Replace(prompt)), 0o666); err != nil {
 		return nil, err
 	}
-	transcript, err := OpenLines(s.Path(id, "review.jsonl"), MaxTranscript)
+	transcript, err := OpenLines(s.Path(id, ReviewTranscriptFile), MaxTranscript)
 	if err == nil {
 		transcript.RedactOnClose(s.Secrets)
 	}

@@ -99,7 +99,7 @@ func TestACostIsReportedOrPricedAfreshOrUnknown(t *testing.T) {
 
 func TestNdxsRecordsAreReadBesideOurs(t *testing.T) {
 	store := Records{Dir: t.TempDir(), LinkDir: t.TempDir()}
-	ours := &Record{ID: "ours", StartedAt: time.Now(), Shelf: "kept", ToolCalls: []ToolCall{{"Bash", "a\n  ]"}}}
+	ours := &Record{ID: "ours", StartedAt: time.Now(), Shelf: "kept", ToolCalls: []ToolCall{{Tool: "Bash", Input: "a\n  ]"}}}
 	transcript, err := store.Create(ours, "")
 	if err != nil {
 		t.Fatal(err)

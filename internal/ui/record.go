@@ -62,7 +62,6 @@ func Record(r *journal.Record, runs string) string {
 		row("summary", r.Summary),
 		row("unmet", r.Unmet...),
 		row("learned", r.Learnings...),
-		row("tools", bounded(r.ToolCalls, func(c journal.ToolCall) string { return Clip(c.Tool+" "+c.Input, 100) })...),
 		row("denied", denials(r.DeniedCommands, r.DeniedWrites)...),
 		row("evidence", evidenceLines(r)...),
 		row("review", reviewLines(r.Review)...),

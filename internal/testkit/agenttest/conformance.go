@@ -12,6 +12,7 @@ import (
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/transcript"
 )
 
 // Result is the result that Conformance.Success must end with.
@@ -62,6 +63,16 @@ func (c Conformance) succeeds(t *testing.T) {
 	}
 	if p.transcript.Len() == 0 {
 		t.Error("the transcript is empty")
+	}
+	// `hench show` must find in the transcript what the adapter has found in the stream.
+	shown := map[transcript.Kind]bool{}
+	if err := transcript.Read(bytes.NewReader(p.transcript.Bytes()), transcript.Events, func(e transcript.Entry) { shown[e.Kind] = true }); err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range p.events {
+		if e.Kind == agent.ToolCall && !shown[transcript.Call] || e.Kind == agent.Text && !shown[transcript.Message] {
+			t.Errorf("no rule of package transcript finds %+v in:\n%s", e, &p.transcript)
+		}
 	}
 }
 
