@@ -56,20 +56,29 @@ func TestSpendingOfAnAttempt(t *testing.T) {
 	}
 }
 
-func TestLandingTakesParkedWorkOffTheList(t *testing.T) {
-	var run Reading
+func TestLandingTakesItsItemsWorkOffTheList(t *testing.T) {
 	item := core.Item{ID: "a"}
-	for _, e := range []Event{
-		{Kind: Shelved, Item: item, Shelf: "typed", Outcome: core.Parked, Text: "in any words"},
-		{Kind: Shelved, Item: item, Shelf: "resumed", Outcome: core.ShareSpent},
-		{Kind: Shelved, Item: item, Shelf: "untyped", Text: "parked"},
-		{Kind: Shelved, Item: item, Shelf: "failed", Outcome: core.GateFailed, Text: "parked"},
-		{Kind: Landed, Item: item},
-	} {
-		run.Apply(e)
-	}
-	if len(run.Shelves) != 1 || run.Shelves[0].ID != "failed" {
-		t.Errorf("the shelves are %+v", run.Shelves)
+	for objective, want := range map[string]string{"": "[stray other]", "a goal": "[failed stray other]"} {
+		var run Reading
+		for _, e := range []Event{
+			{Kind: RunStart, Start: &Start{Objective: objective}},
+			{Kind: Shelved, Item: item, Shelf: "typed", Outcome: core.Parked, Text: "in any words"},
+			{Kind: Shelved, Item: item, Shelf: "untyped", Text: "parked"},
+			{Kind: Shelved, Item: item, Shelf: "waited", Outcome: core.Limited},
+			{Kind: Shelved, Item: item, Shelf: "failed", Outcome: core.GateFailed, Text: "parked"},
+			{Kind: Shelved, Item: item, Shelf: "stray", Text: "review"},
+			{Kind: Shelved, Item: core.Item{ID: "b"}, Shelf: "other", Outcome: core.Limited},
+			{Kind: Landed, Item: item},
+		} {
+			run.Apply(e)
+		}
+		var left []string
+		for _, shelf := range run.Shelves {
+			left = append(left, shelf.ID)
+		}
+		if got := fmt.Sprint(left); got != want {
+			t.Errorf("with the objective %q the shelves are %s, want %s", objective, got, want)
+		}
 	}
 }
 

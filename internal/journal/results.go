@@ -216,10 +216,14 @@ func (r *Reading) addCommit(e Event) {
 	}
 	r.Commits = appendResult(r.Commits, commit, r.Detail)
 	r.CommitCount++
-	// Work that waited for an answer, a limit or a new share has gone on, and is not there to be got back.
-	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool {
-		return s.item == e.Item.ID && (s.outcome == core.Parked || s.outcome.CutShort())
-	})
+	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return s.item == e.Item.ID && r.landingReplaces(s) })
+}
+
+// landingReplaces reports whether a shelf is no longer worth getting back once its item has landed.
+// A goal's failed step is worth it still, since the step that lands in its place may do something else.
+func (r *Results) landingReplaces(s ShelvedWork) bool {
+	wentOn := s.outcome == core.Parked || s.outcome.CutShort()
+	return wentOn || s.outcome.Failed() && r.Objective == ""
 }
 
 func appendResult[T any](list []T, item T, detail Detail) []T {

@@ -59,9 +59,9 @@ func (e *ending) explain() string {
 		return "stopped"
 	case core.TimeCap:
 		if until := s.Engine.Limits.Until; !until.IsZero() && !s.Clock.Now().Before(until) {
-			return fmt.Sprintf("time is up (--until %s)", s.Settings.Until)
+			return fmt.Sprintf("time is up (--until %s)%s", s.Settings.Until, e.extraUsage())
 		}
-		return fmt.Sprintf("max time reached (%s)", settings.FormatDuration(s.Engine.Limits.Run))
+		return fmt.Sprintf("max time reached (%s)%s", settings.FormatDuration(s.Engine.Limits.Run), e.extraUsage())
 	case core.StopCondition:
 		return "stop condition met"
 	case core.TooManyStuck:
@@ -94,7 +94,8 @@ func (e *ending) explain() string {
 	case core.RefusedAgain:
 		return "calls keep failing before the model answers, which counts against no task. Run the agent by hand to see why:\n" + view.LastError
 	case core.OutOfWait:
-		return fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)\n%s", settings.FormatDuration(policy.WaitBudget), view.LastError)
+		return strings.TrimSpace(fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)%s\n%s",
+			settings.FormatDuration(policy.WaitBudget), e.extraUsage(), view.LastError))
 	case core.OverageUnknown:
 		return "extra usage (overage) is being billed, and no reset is in sight within 24 hours"
 	case core.Broken:
@@ -109,6 +110,15 @@ func (e *ending) explain() string {
 	default:
 		return string(state.Ending)
 	}
+}
+
+// extraUsage is the end of a reason, for a run that could make no further call because that would be billed as extra usage.
+func (e *ending) extraUsage() string {
+	_, pause := e.state.ReadyAgent()
+	if pause == nil || pause.Why != core.OverageWait || pause.Until.IsZero() {
+		return ""
+	}
+	return "; extra usage (overage) is being billed, so calls were put off until " + pause.Until.Local().Format("Mon 15:04")
 }
 
 // gateJobsRow says so if the run has found that its gates cannot run side by side.

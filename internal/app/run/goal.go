@@ -114,7 +114,8 @@ func (g *goalRun) rows(ctx context.Context, folder *goal.Folder) []ui.Row {
 		files = folder.Dir // the link may go with the worktree
 	}
 	rows := []ui.Row{ui.Line("iterations", "%d in all", folder.Steps)}
-	if stats, err := g.Project.Repo.Stats(ctx, folder.Base, last); err == nil {
+	stats, err := g.Project.Repo.Stats(ctx, folder.Base, last)
+	if err == nil {
 		rows = append(rows,
 			ui.Line("branch diff", "%s, +%d -%d", ui.Plural(stats.Commits, "commit"), stats.Inserted, stats.Removed),
 			ui.Line("files", "%d added, %d updated, %d deleted", stats.Added, stats.Updated, stats.Deleted))
@@ -128,11 +129,14 @@ func (g *goalRun) rows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	if q := folder.OpenQuestion(); q != nil {
 		rows = append(rows, ui.Line("question", "%s", HowToAnswer(q)))
 	}
-	span := fmt.Sprintf("%.12s..%s", folder.Base, tip)
-	return append(rows,
+	rows = append(rows,
 		ui.Line("notes", "%s", filepath.Join(files, "notes.md")),
-		ui.Line("log", "%s", filepath.Join(files, filepath.Base(folder.Journal()))),
-		ui.Line("next", "git log --oneline %s\ngit diff --stat %[1]s\n%[2]s", span, pullRequest))
+		ui.Line("log", "%s", filepath.Join(files, filepath.Base(folder.Journal()))))
+	if stats.Commits == 0 {
+		return rows
+	}
+	span := fmt.Sprintf("%.12s..%s", folder.Base, tip)
+	return append(rows, ui.Line("next", "git log --oneline %s\ngit diff --stat %[1]s\n%[2]s", span, pullRequest))
 }
 
 // HowToAnswer shows a goal's question, and the way on from it.
