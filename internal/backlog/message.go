@@ -26,30 +26,41 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	id := commitmsg.OneLine(string(a.Item.ID))
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 
-	model := cmp.Or(commitmsg.OneLine(a.Model), "unknown")
-	if a.Model != "" && a.Weight != "" && a.Weight != "standard" {
-		model += " (" + a.Weight + ")"
-	}
 	var trailers []string
 	if l := s.leases[a.Item.ID]; l == nil || !l.task.hasOpenChild() {
 		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", StatusTrailer, id, InProgress, Completed))
 	}
-	trailers = append(trailers,
-		"N-DX-Item: "+id,
-		fmt.Sprintf("N-DX: %s/%s · run %s", commitmsg.OneLine(a.Agent), model, a.ID))
+	message := WorkMessage(a, title, a.Item.ID, trailers)
+	message.StatusSubject = commitmsg.CutAtWord(statusSubjectPrefix+title, commitmsg.LineWidth)
+	return message
+}
+
+// AttemptMark comes before an attempt's id, in a trailer of its commit.
+const AttemptMark = " · run "
+
+// WorkMessage is the message for an attempt's work on a task, which may be none. The trailers go before those that name the two.
+func WorkMessage(a engine.Attempt, title string, task core.ItemID, trailers []string) engine.Message {
+	title = agentText(title)
+	model := cmp.Or(commitmsg.OneLine(a.Model), "unknown")
+	if a.Model != "" && a.Weight != "" && a.Weight != "standard" {
+		model += " (" + a.Weight + ")"
+	}
+	if task != "" {
+		trailers = append(trailers, "N-DX-Item: "+commitmsg.OneLine(string(task)))
+	}
+	trailers = append(trailers, fmt.Sprintf("N-DX: %s/%s%s%s", commitmsg.OneLine(a.Agent), model, AttemptMark, a.ID))
 
 	convention := commitmsg.ConventionOf(a.Subjects)
 	subjects := convention.Subjects(title, a.Result)
 	if own := strings.TrimLeft(agentText(a.Result.Subject), "-# "); own != "" {
 		subjects = append(convention.Subjects(own, a.Result), own)
 	}
-	return engine.Message{
-		Subject:       subjects[0],
-		Alternatives:  subjects[1:],
-		Body:          body(a.Result),
-		Trailers:      trailers,
-		StatusSubject: commitmsg.CutAtWord(statusSubjectPrefix+title, commitmsg.LineWidth),
-	}
+	return engine.Message{Subject: subjects[0], Alternatives: subjects[1:], Body: body(a.Result), Trailers: trailers}
+}
+
+// Paragraph makes any text fit for a commit's body.
+func Paragraph(text string) string {
+	return wrap(commitmsg.CutAtWord(agentText(text), maxBodyText), "", "")
 }
 
 func body(result core.Result) string {
@@ -62,7 +73,7 @@ func body(result core.Result) string {
 	if more := len(changes) - maxBodyChanges; more > 0 {
 		changes = append(changes[:maxBodyChanges], fmt.Sprintf("- and %d more", more))
 	}
-	summary := wrap(commitmsg.CutAtWord(agentText(commitmsg.WithoutUnrunNotes(result.Summary)), maxBodyText), "", "")
+	summary := Paragraph(commitmsg.WithoutUnrunNotes(result.Summary))
 	return strings.Trim(summary+"\n\n"+strings.Join(changes, "\n"), "\n")
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
@@ -22,15 +24,9 @@ func CompletionMark(t *Task) string {
 	return StatusTrailer + ": " + commitmsg.OneLine(string(t.ID)) + " "
 }
 
-// Landing finds the commit in which a task's work landed, and has not been undone since,
-// among those with its mark, newest first.
-func (v *View) Landing(commits []git.Commit, t *Task) (git.Commit, bool) {
-	for _, commit := range commits {
-		if v.File() == nil || isAbout(commit.Subject(), t) {
-			return commit, slices.Contains(strings.Split(commit.Message, "\n"), fmt.Sprintf("%s%s → %s", CompletionMark(t), InProgress, Completed))
-		}
-	}
-	return git.Commit{}, false
+// MayBeOf reports whether a commit with a task's mark is that task's by its subject, and not another file's.
+func (v *View) MayBeOf(commit git.Commit, t *Task) bool {
+	return v.File() == nil || isAbout(commit.Subject(), t)
 }
 
 // LandedIn returns the id of the task whose work a commit holds, or none.
@@ -45,13 +41,27 @@ func LandedIn(commit git.Commit) core.ItemID {
 	return ""
 }
 
-// UndoMessage is the message of the commit that reverts a task.
-func UndoMessage(commit git.Commit, t *Task, reason string) engine.Message {
-	return engine.Message{
-		Subject:  `Revert "` + commit.Subject() + `"`,
-		Body:     strings.TrimSpace(fmt.Sprintf("This reverts commit %s.\n\n%s", commit.Hash, commitmsg.OneLine(reason))),
-		Trailers: []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + commitmsg.OneLine(string(t.ID))},
+// AttemptIn returns the id of the attempt that a commit names as its own, or none.
+func AttemptIn(commit git.Commit) string {
+	for line := range strings.SplitSeq(commit.Message, "\n") {
+		if _, id, ok := strings.Cut(line, AttemptMark); ok && strings.HasPrefix(line, "N-DX: ") && uuid.Validate(id) == nil {
+			return id
+		}
 	}
+	return ""
+}
+
+// UndoMessage is the message of the commit that reverts some others, oldest first. Unless t is nil, it opens that task.
+func UndoMessage(commits []git.Commit, t *Task, reason string) engine.Message {
+	var body strings.Builder
+	for _, commit := range commits {
+		fmt.Fprintf(&body, "This reverts commit %s.\n", commit.Hash)
+	}
+	message := engine.Message{Subject: `Revert "` + commits[0].Subject() + `"`, Body: strings.TrimSpace(body.String() + "\n" + commitmsg.OneLine(reason))}
+	if t != nil {
+		message.Trailers = []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + commitmsg.OneLine(string(t.ID))}
+	}
+	return message
 }
 
 // Undo opens a task again, and keeps the reason for its next brief.

@@ -79,7 +79,7 @@ func (a *App) rootCommand() *cobra.Command {
 	root.AddCommand(a.initCommand(), a.taskCommand(), a.RunCommand(run.Backlog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
 	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
 	root.AddCommand(a.planCommand(), a.MCPCommand(), a.answerCommand(), a.undoCommand())
-	root.AddCommand(a.cleanCommand())
+	root.AddCommand(a.cleanCommand(), a.reviseCommand())
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.reportCommand())
 	return root

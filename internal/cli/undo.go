@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"hench/internal/app/undo"
+	"hench/internal/ui"
 
 	"github.com/spf13/cobra"
 )
@@ -16,7 +17,7 @@ func (a *App) undoCommand() *cobra.Command {
 		Use:     "undo ID [reason] [folder]",
 		Short:   "Revert a landed task, and open it again",
 		Example: `  hench undo 7c1e0a52 "Expiry must use the shop's time zone"`,
-		Long:    "ID is that of the task, or of the commit in which it landed.\nThe revert is a new commit, and must pass the gate. The task's next brief has the reason.",
+		Long:    "ID is that of a task, or of the commit or the attempt in which work landed. Its revisions go with it.\nThe revert is a new commit, and must pass the gate. The task's next brief has the reason.",
 		Args:    cobra.RangeArgs(1, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := RefuseAgent("what has landed"); err != nil {
@@ -37,7 +38,7 @@ func (a *App) undoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.Printf("%s reverts %s, and %q is open again.\n", result.Revert.Short(), result.Landed.Short(), result.Title)
+			a.Printf("%s.\n", describeUndo(result))
 			for _, later := range result.BuiltOnIt {
 				a.Warn(fmt.Sprintf("%q was built on it, and stays completed", later.Title))
 			}
@@ -47,4 +48,15 @@ func (a *App) undoCommand() *cobra.Command {
 	AddSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox", "in-place")
 	a.addTasksFlag(cmd.Flags())
 	return cmd
+}
+
+func describeUndo(result undo.Result) string {
+	text := result.Revert.Short() + " reverts " + result.Reverted[0].Hash.Short()
+	if revisions := len(result.Reverted) - 1; revisions > 0 {
+		text += " with its " + ui.Plural(revisions, "revision")
+	}
+	if result.Reopened != nil {
+		text += fmt.Sprintf(", and %q is open again", result.Reopened.Title)
+	}
+	return text
 }

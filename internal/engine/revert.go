@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hench/internal/core"
@@ -14,19 +15,15 @@ import (
 
 // Reversal is landed work that is to be taken back.
 type Reversal struct {
-	Commit  git.Commit
-	Kept    []string // the paths at which the commit's changes stay
+	Commits []git.Commit // oldest first
+	Kept    []string     // the paths at which their changes stay
 	Message Message
 	Gate    string // empty leaves the result untested
 }
 
-// Revert takes back a commit's work, in a commit of its own, if the gate passes without that work.
+// Revert takes back the work of some commits, in one commit of its own, if the gate passes without that work.
 func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 	steady := context.WithoutCancel(ctx)
-	work, err := slot.Inverse(steady, r.Repo, v.Commit, v.Kept)
-	if err != nil {
-		return "", err
-	}
 	proof := core.Tested
 	if v.Gate == "" {
 		proof = core.Untested
@@ -37,14 +34,11 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 		if err != nil {
 			return "", err
 		}
-		candidate, conflicts, err := slot.Merge(steady, r.Repo, work, base.Commit, message)
+		candidate, err := r.without(steady, base.Commit, v, message)
 		if err != nil {
 			return "", err
 		}
-		if len(conflicts) > 0 {
-			return "", fmt.Errorf("later commits have changed the same lines, in %s\nUndo those first, or resolve it by hand: git revert %s",
-				clip(strings.Join(conflicts, ", "), 400), v.Commit.Hash.Short())
-		}
+		work := slot.Work{Base: base.Commit, Commit: candidate.Commit, Tree: candidate.Tree}
 		if v.Gate != "" {
 			if err := r.testReversal(ctx, base, candidate, v.Gate); err != nil {
 				return "", err
@@ -55,6 +49,31 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 			return receipt.Commit, err
 		}
 	}
+}
+
+// without returns the candidate that follows tip, and lacks the reversal's work.
+func (r *Run) without(ctx context.Context, tip git.Hash, v Reversal, message string) (slot.Candidate, error) {
+	candidate := slot.Candidate{Commit: tip}
+	var newestFirst []string
+	for _, commit := range slices.Backward(v.Commits) {
+		newestFirst = append(newestFirst, commit.Hash.Short())
+	}
+	for _, commit := range slices.Backward(v.Commits) {
+		inverse, err := slot.Inverse(ctx, r.Repo, commit, v.Kept)
+		if err != nil {
+			return candidate, fmt.Errorf("revert %s: %w", commit.Hash.Short(), err)
+		}
+		var conflicts []string
+		if candidate, conflicts, err = slot.Merge(ctx, r.Repo, inverse, candidate.Commit, message); err != nil {
+			return candidate, err
+		}
+		if len(conflicts) > 0 {
+			return candidate, fmt.Errorf("later commits have changed the same lines, in %s\nUndo those first, or resolve it by hand: git revert %s",
+				clip(strings.Join(conflicts, ", "), 400), strings.Join(newestFirst, " "))
+		}
+	}
+	commit, err := r.Repo.CommitTree(ctx, git.NewCommit{Tree: candidate.Tree, Parent: tip, Message: message, ByHench: true})
+	return slot.Candidate{Onto: tip, Commit: commit, Tree: candidate.Tree}, err
 }
 
 func (r *Run) testReversal(ctx context.Context, base Base, candidate slot.Candidate, command string) error {

@@ -110,6 +110,7 @@ type Start struct {
 	Program       string `json:"program"`
 	Agent         string `json:"agent"`
 	Objective     string `json:"objective,omitempty"` // its beginning; empty for a backlog
+	Revises       string `json:"revises,omitempty"`   // the commit, for `hench revise`
 	Branch        string `json:"branch"`
 	Base          string `json:"base"`
 	GateCommand   string `json:"gateCommand,omitempty"`

@@ -72,7 +72,7 @@ func commitNeeds(landed []*Commit) []Need {
 			id := ui.ShortID(c.Hash)
 			needs = append(needs, Need{
 				Kind: kind, Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject,
-				Text: lead + "\n- " + strings.Join(lines, "\n- "), Commands: []string{shell.Join("git", "show", id)},
+				Text: lead + "\n- " + strings.Join(lines, "\n- "), Commands: []string{shell.Join("git", "show", id), ui.HowToRevise(c.Hash)},
 			})
 		}
 		if c.UnreviewedTests() {

@@ -46,6 +46,8 @@ type Commit struct {
 	Score    *journal.Score `json:"score,omitempty"`
 	Diff     *DiffSize      `json:"diff"`               // null when not measured
 	UndoneBy string         `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
+	// RevisedBy has the commits on this branch that `hench revise` has made of it, oldest first.
+	RevisedBy []string `json:"revisedBy,omitempty"`
 	// Usage covers the attempts of its run that led to it, those that failed too.
 	Usage journal.Sum `json:"usage"`
 }
@@ -80,11 +82,12 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	if listed := r.listed(maxListed); len(listed) > 0 {
 		group.Go(func() { rd.measure(ctx, listed) })
 		group.Go(func() { rd.findReverts(ctx, listed) })
+		group.Go(func() { rd.findRevisions(ctx, listed) })
 		group.Go(func() { rd.findReviews(listed) })
 	}
 	branches, err := rd.waitingBranches(ctx, runs)
 	group.Wait()
-	r.AddNeeds(slices.Concat(branches, commitNeeds(r.Landed), runNeeds(runs))...)
+	r.AddNeeds(slices.Concat(branches, commitNeeds(r.Landed), revisionNeeds(runs), runNeeds(runs))...)
 	return r, err
 }
 

@@ -104,6 +104,9 @@ type fact struct{ Label, Text, Tone string }
 
 func (c *Commit) facts() []fact {
 	facts := slices.Concat([]fact{c.gateFact()}, c.evidenceFacts(), []fact{c.reviewFact()})
+	for _, hash := range slices.Backward(c.RevisedBy) {
+		facts = append([]fact{{"revised", "by " + ui.ShortID(hash), ""}}, facts...)
+	}
 	if c.UndoneBy != "" {
 		facts = append([]fact{{"undone", "by " + ui.ShortID(c.UndoneBy), "warn"}}, facts...)
 	}

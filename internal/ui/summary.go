@@ -104,7 +104,11 @@ func (v *View) stuckLines() []string {
 		if digest := Clip(Cause(s.Outcome, s.Digest), 100); digest != "" {
 			text += "  " + digest + "\n"
 		}
-		return text + fmt.Sprintf("  why: hench show %s    retry: hench run --task %s", ShortID(s.Attempt), nameTask(s.ID, v.TaskFile))
+		retry := "hench run --task " + nameTask(s.ID, v.TaskFile)
+		if v.Revises != "" {
+			retry = HowToRevise(v.Revises)
+		}
+		return text + fmt.Sprintf("  why: hench show %s    retry: %s", ShortID(s.Attempt), retry)
 	})
 }
 
@@ -116,6 +120,9 @@ func (v *View) describeQuestion(q journal.OpenQuestion) string {
 func HowToAnswer(q journal.OpenQuestion, taskFile string) string {
 	return `hench answer ` + nameTask(q.ID, taskFile) + ` "…"`
 }
+
+// HowToRevise is the command that has an agent amend a commit's work.
+func HowToRevise(commit string) string { return "hench revise " + ShortID(commit) + ` "…"` }
 
 // nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
 func nameTask(id core.ItemID, taskFile string) string {

@@ -125,7 +125,7 @@ func ChosenCommands(set *settings.Settings) []string {
 // backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.
 func (p *Planner) backlogServer() *agent.MCPServer {
 	self, err := os.Executable()
-	if p.Agents.Work == Goal || err != nil {
+	if p.Agents.Work != Tasks || err != nil {
 		return nil
 	}
 	return &agent.MCPServer{Name: mcpserver.Name, Command: self, Args: []string{"mcp"}}

@@ -186,6 +186,9 @@ func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	if d.Goal != "" {
 		return goal.Crashed(d.Goal), nil
 	}
+	if d.Revision {
+		return noSource{}, nil
+	}
 	p := d.project
 	if d.usesCopy() {
 		p = p.WithBacklogIn(p.BacklogCopy().Repo.Root)
@@ -209,7 +212,7 @@ func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	return source, b
 }
 
-// noSource takes the outcomes of attempts whose backlog is gone.
+// noSource takes the outcomes of attempts that have no backlog, or whose backlog is gone.
 type noSource struct{ engine.Source }
 
 func (noSource) Record(context.Context, engine.Attempt) error { return nil }

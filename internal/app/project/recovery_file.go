@@ -36,6 +36,8 @@ type RunState struct {
 	Journal  string `json:"journal"`
 	Goal     string `json:"goal,omitempty"`  // an objective's run folder; empty for a backlog
 	Tasks    string `json:"tasks,omitempty"` // a backlog's task file; empty for a Rex store
+	// Revision says that the run's item is no task, so that the backlog has no outcome to take.
+	Revision bool `json:"revision,omitempty"`
 
 	Branch  git.Branch   `json:"branch"`            // that the run began on
 	Backlog []string     `json:"backlog,omitempty"` // its paths, from the repo's root

@@ -21,12 +21,13 @@ type Tasks struct {
 	Statuses deliver.Statuses
 }
 
-// Start gives the engine its slots and its delivery, for the branch that the checkout is on. Tasks is nil for a goal.
+// Start gives the engine its slots and its delivery, for the branch that the checkout is on. Tasks is nil where no status changes.
 func (c *Checkout) Start(ctx context.Context, tasks *Tasks) (err error) {
 	s, lent := c.setup, c.setup.Settings.LendsCheckout()
 	state := project.RunState{
 		ID: s.Engine.ID, Checkout: s.Project.Repo.Root, Results: c.results.Root, Prefix: s.Project.Prefix, Confined: agents.Confined(s.Settings),
 		Journal: s.Origin.Journal, Goal: s.Origin.Goal, Tasks: s.Origin.Tasks, Branch: c.state.Branch, Backlog: c.options.Backlog,
+		Revision: s.Start.Revises != "",
 	}
 	if !lent {
 		if state.Slots, err = s.SlotsDir(); err != nil {
@@ -39,7 +40,7 @@ func (c *Checkout) Start(ctx context.Context, tasks *Tasks) (err error) {
 
 	c.target = &deliver.Local{Checkout: c.results, Keeper: c.keeper, Lent: lent, Tell: s.Notices.tellOf}
 	c.target.SetBranch(c.state.Branch)
-	if tasks == nil || tasks.Source != nil {
+	if s.Engine.Plan != nil { // an undo has no agent's work to keep from being lost
 		c.target.Waiting = git.Branch(fmt.Sprintf("%s%.8s", deliver.WaitingBranch, s.Engine.ID))
 	}
 	if tasks != nil {

@@ -18,7 +18,7 @@ type storeReadOnce struct {
 func (s storeReadOnce) Load() (*backlog.Contents, error) { return s.load() }
 
 // nextBrief writes the brief of the task that a run would start with.
-func nextBrief(ctx context.Context, s *Setup, source *backlog.Source, firstBlock []byte) (Result, error) {
+func nextBrief(ctx context.Context, s *Setup, source engine.Source, firstBlock []byte) (Result, error) {
 	if err := s.FixGate(ctx, firstBlock); err != nil {
 		s.Console.Warn(fmt.Sprintf("a real run would be refused: %v", err))
 	}

@@ -36,6 +36,9 @@ func (e *ending) noteGate(event journal.Event) {
 func (e *ending) explain() string {
 	s, state, view := e.setup, e.state, e.view
 	policy := state.Policy
+	if s.Start.Revises != "" && (state.Ending == core.ItemCap || state.Ending == core.NothingReady) {
+		return revisionEnding(view.Results)
+	}
 	switch state.Ending {
 	case core.NothingReady:
 		return "no task is left that is ready"

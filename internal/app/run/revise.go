@@ -1,0 +1,130 @@
+package run
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"hench/internal/app/exit"
+	"hench/internal/app/project"
+	"hench/internal/brief"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/journal"
+	"hench/internal/revision"
+	"hench/internal/settings"
+	"hench/internal/slot"
+	"hench/internal/ui"
+)
+
+// ReviseRequest is what `hench revise` asks for, beside the settings.
+type ReviseRequest struct {
+	Ref         string // as project.LandedQuery has it
+	Comment     string
+	ContextFile string // whose text the brief has; may be empty
+	DryRun      bool
+	NoQuestions bool // neither about a failed gate nor whether to pay for work on a branch that fails
+	JSON        bool // the result will be JSON, so there is no screen
+}
+
+// Revise has an agent amend landed work in a further commit. The set-up must be for agents.Revision.
+func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
+	s.Settings.Parallel = 1
+	source, err := req.openSource(ctx, s)
+	if err != nil {
+		return Result{}, err
+	}
+	if req.DryRun {
+		s.Engine.FindSecrets(ctx, "HEAD")
+		return nextBrief(ctx, s, source, source.Saved())
+	}
+	if err := s.Checkout.Open(ctx, source.Backlog); err != nil {
+		return Result{}, err
+	}
+	if err := s.Checkout.RequireBranch(); err != nil {
+		return Result{}, err
+	}
+	if err := s.prepare(ctx, source.Saved()); err != nil {
+		return Result{}, err
+	}
+	source.Comment = s.Engine.Secrets.Replace(source.Comment) // it goes into the commit
+	source.Earlier = failedOnlyAtGate(ctx, s, source.Item().ID)
+
+	s.Start.Revises = string(source.Work.Commit.Hash)
+	s.Engine.Source = source
+	if err := s.Checkout.Start(ctx, nil); err != nil {
+		return Result{}, exit.Refuse(err)
+	}
+	BacklogRequest{Iterations: 1}.Limit(&s.State.Policy)
+	return Driver{
+		Loop: s.Engine.Drive, Rows: func() []ui.Row { return nil }, JSON: req.JSON,
+		attended:         !req.NoQuestions && s.Console.Interactive(),
+		confirmsRedStart: !req.NoQuestions && CanAsk(s.Console),
+	}.Drive(ctx, s)
+}
+
+// openSource takes the checkout, unless this is a dry run, and finds the work.
+func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.Source, error) {
+	p := s.Project
+	source := &revision.Source{Repo: p.Repo, Comment: strings.TrimSpace(req.Comment)}
+	switch length := utf8.RuneCountInString(source.Comment); {
+	case length == 0:
+		return nil, exit.Refusef("the comment is empty\nSay what to change, in quotes: hench revise ID \"…\"")
+	case length > brief.MaxComment:
+		return nil, exit.Refusef("the comment is over %d characters\nPut the details in a file, and name that in the comment.", brief.MaxComment)
+	}
+	if req.ContextFile != "" {
+		var err error
+		if source.Context, err = settings.ReadText(req.ContextFile); err != nil {
+			return nil, exit.Refusef("read --context-file: %w", err)
+		}
+	}
+	if !req.DryRun {
+		if err := s.Checkout.Acquire(ctx); err != nil {
+			return nil, err
+		}
+	}
+	landed, err := p.FindLanded(ctx, project.LandedQuery{Ref: req.Ref, Command: "revise", Use: project.ReadBacklog, Warn: s.Notices.Warn})
+	if err != nil {
+		return nil, err
+	}
+	source.Work = landed.Work
+	source.Guide = goalGuide(ctx, p, s.Engine.Secrets)
+	if landed.Task != nil {
+		s.Origin.Tasks = p.PinTasks(landed.Backlog)
+		source.Backlog = p.BacklogPaths()
+	}
+	return source, nil
+}
+
+// failedOnlyAtGate returns the work that the last try at the same revision has shelved, if only the gate refused it.
+// That is tested again before an agent is paid, as a task's would be.
+func failedOnlyAtGate(ctx context.Context, s *Setup, id core.ItemID) engine.Earlier {
+	shelves, _ := slot.Shelves(ctx, s.Project.Repo) // without them, an agent starts afresh
+	var latest slot.Shelf
+	for _, shelf := range shelves {
+		if shelf.Item == id && shelf.Time.After(latest.Time) {
+			latest = shelf
+		}
+	}
+	if latest.ID == "" {
+		return engine.Earlier{}
+	}
+	record, err := s.Records().Outline(latest.Attempt)
+	if err != nil || record.Outcome != core.GateFailed || record.GateOnlyRetry != nil {
+		return engine.Earlier{}
+	}
+	return engine.Earlier{Shelf: string(latest.Commit), GateOnly: record.ID}
+}
+
+// revisionEnding says why a revision's run has ended, once it has taken its one item.
+func revisionEnding(results journal.Results) string {
+	switch {
+	case results.CommitCount > 0:
+		return "the revision has landed"
+	case results.Last == core.Declined:
+		return "the agent declined the revision: " + ui.Clip(results.LastError, 400)
+	default:
+		return "the revision has not landed, and the work stays as it was"
+	}
+}
