@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 func (j *Job) ref() JobRef { return JobRef{j.Item.ID} }
 
@@ -113,10 +116,8 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case forgiven:
 		s.end(GateStaysRed)
 	case stuck:
-		s.Stuck++
 		s.Gate.Suspect = true
-		s.StuckStreak++
-		if s.StuckStreak >= s.Policy.MaxStuck {
+		if s.noteStuck(job.Failure) {
 			s.end(TooManyStuck)
 		} else if s.mustMendGate(job) {
 			s.end(GateStaysRed)
@@ -124,11 +125,14 @@ func (s *State) release(job *Job, stuck bool) Command {
 	case job.Last == Withdrawn:
 		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
 		s.Fruitless++
-		if s.Fruitless > s.Policy.MaxStuck*s.Policy.Slots {
+		if s.Fruitless > cmp.Or(s.Policy.MaxStuckAlike, s.Policy.MaxStuck)*s.Policy.Slots {
 			s.end(NoProgress)
 		}
 	case job.Last == Landed:
-		s.StuckStreak, s.Fruitless = 0, 0
+		s.Fruitless = 0
+		if s.Ending != TooManyStuck { // else the counts are the run's reason
+			s.StuckStreak, s.StuckAlike = 0, 0
+		}
 	}
 	return job.start(Releasing, Release{
 		JobRef: job.ref(), Stuck: stuck && !forgiven, Forgiven: forgiven, Kept: job.Dirty, OverBudget: stuck && job.overBudget() && job.Last != OverBudget,

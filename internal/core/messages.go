@@ -176,8 +176,11 @@ type (
 		JobRef
 		Better, OnTarget, Cancelled bool
 	}
-	// Done says that a command with no result has been carried out.
-	Done struct{ JobRef }
+	// Done says that a command has been carried out.
+	Done struct {
+		JobRef
+		Failure FailureID `json:",omitempty"` // for the Record of an attempt that failed
+	}
 	// ItemWithdrawn says that the source has taken back the item that was to land.
 	ItemWithdrawn struct{ JobRef }
 	// BranchMoved says that someone else has moved the branch since the candidate was made.

@@ -18,6 +18,8 @@ type Policy struct {
 	MaxAttempts  int // failed attempts after which an item is stuck
 	MaxStuck     int // stuck items in a row that end the run
 	ReviewRounds int // repairs that an item's review may ask for
+	// MaxStuckAlike stuck items in a row end the run sooner, if they have failed in the same way. 0 is no such rule.
+	MaxStuckAlike int `json:",omitempty"`
 	// Steps says that items are steps toward one objective. Where a task would be left, a step is dropped and tried afresh.
 	Steps bool
 	// Metric says that work lands only if it improves a score. MaxNoGain attempts in a row that do not end the run.

@@ -33,12 +33,13 @@ type world struct {
 	proofs    map[string]Proof // of the passes that are less than clean
 	gateBinds bool
 
-	counted, streak  int
+	counted          int
 	mostSlots        int // that the run has had
 	halted, rejected bool
 	refusedAgain     bool
 	paused           bool
 
+	stuck    simStuck
 	spending simSpending
 	metric   simMetric
 	agents   []simAgent
@@ -58,6 +59,7 @@ type simItem struct {
 	score                                              Measured    // of its latest attempt
 	refusals                                           []RefusalID // since a model last answered it
 	refused                                            bool        // its latest call met one
+	failure                                            FailureID   // of its latest attempt
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
@@ -137,6 +139,7 @@ func newWorld(t *rapid.T) *world {
 		w.policy.Fleet = true
 		w.policy.Push = false
 	}
+	w.drawStuckRules()
 	w.drawCaps()
 	w.drawMetric()
 	w.drawAgents()
@@ -235,11 +238,8 @@ func (w *world) check(command Command) {
 		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
 		w.must(!c.Stuck || !item.asAtStart || w.policy.Steps, "no task is stuck for a failure that the branch has without it")
 		w.must(!c.Forgiven || item.asAtStart, "no other failure is forgiven")
-		if item.slot = 0; c.Stuck {
-			w.streak++
-		} else if item.landed && w.streak < w.policy.MaxStuck {
-			w.streak = 0
-		}
+		item.slot = 0
+		w.noteRelease(c, item)
 	}
 }
 
@@ -247,7 +247,7 @@ func (w *world) checkWork(c Work, item *simItem) {
 	w.must(!item.landed, "I1: a completed item is never worked on again")
 	w.must(item.Failures < w.policy.MaxAttempts, "I2: no item gets more than its attempts, over all runs")
 	w.must(item.losses < maxLosses, "an item loses only so many workers")
-	w.must(w.streak < w.policy.MaxStuck, "stuck items in a row end the run")
+	w.must(!w.stuck.tooMany, "stuck items in a row end the run, and fewer if they fail in the same way")
 	w.must(!w.halted && !w.rejected && !w.paused, "nothing is spent after a stop or a permanent error, or in a pause")
 	w.must(!item.open, "attempts do not overlap")
 	w.must(!item.dirty || c.Repair || c.Resume || w.policy.KeepFailed, "an attempt knows of the work that it starts from")
@@ -290,6 +290,7 @@ func (w *world) checkRecord(c Record, item *simItem) {
 func (w *world) checkEnd(ending Ending) {
 	w.must(len(w.pending) == 0, "nothing runs on after the end")
 	w.checkCapsAtEnd(ending)
+	w.must(ending != TooManyStuck || w.stuck.tooMany, "a few stuck items that fail in different ways end no run")
 	w.must(ending != RefusedAgain || w.refusedAgain, "one refusal does not end a run, nor does one in each slot")
 	w.must(!w.refusedAgain || ending.GaveUp() || w.halted, "a run that is refused again has not ended as asked")
 	w.must(ending != TargetMet || w.metric.onTarget, "a run ends for its target only once the branch meets that")
@@ -368,10 +369,12 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		return Pushed{OK: w.chance(70)}
 	case Shelve:
 		item.dirty = item.dirty && c.Keep
+	case Record:
+		return Done{JobRef: of, Failure: w.drawFailure(c.Outcome, item)}
 	case Release:
 		item.held = false
 	}
-	return Done{of}
+	return Done{JobRef: of}
 }
 
 func (w *world) examine(c Examine, item *simItem) Event {
@@ -423,7 +426,7 @@ func (w *world) land(item *simItem, of JobRef) Event {
 		return BranchMoved{of}
 	}
 	w.branch, item.dirty, item.landed = item.tree, false, true
-	return Done{of}
+	return Done{JobRef: of}
 }
 
 func (w *world) work(c Work, item *simItem) Event {

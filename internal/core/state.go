@@ -36,6 +36,10 @@ type State struct {
 	Waited      time.Duration
 	WaitedUntil time.Time // the end of the latest wait, so that waits that overlap are counted once
 
+	// StuckAlike is how many of the latest items of StuckStreak have failed in one way, which is StuckFailure.
+	StuckAlike   int       `json:",omitempty"`
+	StuckFailure FailureID `json:",omitempty"`
+
 	Held   bool   // the user has paused the run
 	Ending Ending // set once the run is winding down
 	Cause  string // the first cause that a Halt gave
@@ -118,6 +122,8 @@ type Job struct {
 	Fresh    int64   // tokens toward the item's budget
 	Pause    Pause   // what must pass before the job's next call
 	Last     Outcome // how the job's last attempt ended
+	// Failure is the way in which the last attempt failed, once that has been recorded.
+	Failure FailureID `json:",omitempty"`
 	// AsAtStart says that the last attempt failed only as the branch itself does.
 	AsAtStart bool `json:",omitempty"`
 	// Refusals are those that the job has met since a model last answered it.

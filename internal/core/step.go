@@ -103,6 +103,9 @@ func (s *State) absorbForJob(job *Job, event Event) {
 			job.Attempt.Stalled = s.Ending.GaveUp()
 		}
 	case Done:
+		if doing == Recording {
+			job.Failure = e.Failure
+		}
 		s.done(job, doing)
 	case CommandFailed:
 		s.commandFailed(job, doing)

@@ -59,7 +59,7 @@ func play(t *testing.T, s State, items int, terms ItemOptions, events ...Event) 
 			case Merge:
 				event = Merged{JobRef: c.JobRef, Candidate: "candidate"}
 			case Join, Land, Shelve, Record, Release:
-				event = Done{JobRef{c.Job()}}
+				event = Done{JobRef: JobRef{c.Job()}}
 			}
 		}
 		if event == nil {

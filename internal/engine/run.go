@@ -128,7 +128,9 @@ func (r *Run) execute(ctx context.Context, command core.Command, p *Progress) (c
 	case core.Shelve:
 		return done, r.shelve(ctx, c, p)
 	case core.Record:
-		return done, r.record(ctx, c, p)
+		err := r.record(ctx, c, p)
+		done.Failure = failureID(p.Attempt)
+		return done, err
 	case core.Release:
 		return done, r.release(ctx, c, p)
 	case core.Push:

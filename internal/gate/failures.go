@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"hench/internal/gate/runner"
@@ -51,6 +53,20 @@ func failedPackages(digest string) (packages []string) {
 		}
 	}
 	return packages
+}
+
+// absoluteFolder matches an absolute path up to its last name.
+var absoluteFolder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(^|[\s"'(\[=:])(?:/|[A-Za-z]:\\)[^\s"':]*[/\\]`)
+})
+
+// Signature returns a text that is equal for digests which show the same failures: their most telling lines, sorted,
+// without numbers or the folders of absolute paths. It is empty for a digest that says nothing.
+func Signature(digest string) string {
+	digest = absoluteFolder().ReplaceAllString(digest, "$1")
+	lines := append(failuresIn(digest), failedPackages(digest)...)
+	slices.Sort(lines)
+	return strings.TrimSpace(strings.Join(slices.Compact(lines), "\n"))
 }
 
 // FailsAs reports whether a digest shows no failure that an earlier one lacks.

@@ -17,8 +17,11 @@ import (
 	"hench/internal/ui"
 )
 
-// maxStuckInARow is how many tasks may get stuck, one after another, before a run gives up.
-const maxStuckInARow = 3
+// A run gives up after so many stuck tasks with no landing between them.
+const (
+	maxStuckAlike  = 3 // that fail in the same way
+	maxStuckInARow = 10
+)
 
 // BacklogRequest is what `hench run` asks for, beside the settings.
 type BacklogRequest struct {
@@ -138,6 +141,7 @@ func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 // Limit sets the caps that only a backlog's run has.
 func (req BacklogRequest) Limit(policy *core.Policy) {
 	policy.MaxStuck = maxStuckInARow
+	policy.MaxStuckAlike = maxStuckAlike
 	if req.Iterations > 0 {
 		policy.MaxItems = &req.Iterations
 	}

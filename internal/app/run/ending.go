@@ -71,7 +71,10 @@ func (e *ending) explain() string {
 		if s.Start.Objective != "" {
 			return fmt.Sprintf("%d consecutive failures; the last: %s\n%s", policy.MaxAttempts, ui.Outcome(view.Last), view.LastError)
 		}
-		return fmt.Sprintf("%d tasks in a row got stuck, which suggests a fault that they share", state.StuckStreak)
+		if state.StuckStreak >= policy.MaxStuck {
+			return fmt.Sprintf("%d tasks in a row got stuck, with no landing between them", state.StuckStreak)
+		}
+		return fmt.Sprintf("%d tasks in a row got stuck in the same way, which suggests a fault that they share", policy.MaxStuckAlike)
 	case core.NoProgress:
 		if policy.Metric {
 			return fmt.Sprintf("%d steps in a row did not improve the score", state.Fruitless)
