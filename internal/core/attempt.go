@@ -24,6 +24,9 @@ func (s *State) worked(job *Job, w Worked) {
 		s.decide(job, job.Attempt.Cut)
 	case w.Outcome == NoChange && w.Stop:
 		s.decide(job, Finished)
+	case w.Outcome == NoChange && w.Learned && job.Learned < s.Policy.MaxLearned:
+		job.Learned++
+		s.decide(job, Learned)
 	case w.Outcome == NoChange && (w.DoneBefore || job.Last == NoChange):
 		s.decide(job, NoChange)
 		job.Hopeless = !s.Policy.Steps // it has had its one retry, or would gain nothing by one
@@ -170,6 +173,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 		job.Failures++
 	} else if outcome == NoGain {
 		job.Failures = 0 // the step was sound, if of no use
+		job.Learned = 0
 	}
 	if outcome == Rejected {
 		s.end(PermanentError)

@@ -135,6 +135,7 @@ type (
 		Stop       bool
 		Reviewed   bool // an earlier review stands
 		DoneBefore bool // for NoChange: the branch holds an earlier attempt's work
+		Learned    bool `json:",omitempty"` // for NoChange: the agent reports something that its source did not know
 		Examine    bool `json:",omitempty"` // reading the work has not settled its evidence
 		AsAtStart  bool `json:",omitempty"` // for HookFailed: the hook fails in the same way with no changes
 		Usage      Usage

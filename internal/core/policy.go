@@ -22,6 +22,8 @@ type Policy struct {
 	MaxStuckAlike int `json:",omitempty"`
 	// Steps says that items are steps toward one objective. Where a task would be left, a step is dropped and tried afresh.
 	Steps bool
+	// MaxLearned steps in a row may change nothing and only learn something, before the next such counts as a failure.
+	MaxLearned int `json:",omitempty"`
 	// Metric says that work lands only if it improves a score. MaxNoGain attempts in a row that do not end the run.
 	Metric    bool
 	MaxNoGain *int

@@ -14,6 +14,9 @@ type simStuck struct {
 
 func (w *world) drawStuckRules() {
 	w.policy.MaxStuckAlike = rapid.IntRange(0, 3).Draw(w.T, "alike")
+	if w.policy.Steps {
+		w.policy.MaxLearned = rapid.IntRange(0, 2).Draw(w.T, "learned")
+	}
 }
 
 func (w *world) drawFailure(outcome Outcome, item *simItem) FailureID {
@@ -22,6 +25,19 @@ func (w *world) drawFailure(outcome Outcome, item *simItem) FailureID {
 		item.failure = rapid.SampledFrom([]FailureID{"a", "b"}).Draw(w.T, "failure")
 	}
 	return item.failure
+}
+
+// checkLearning checks the outcome of an attempt that changed nothing.
+func (w *world) checkLearning(outcome Outcome, item *simItem) {
+	excused := item.learns && item.learned < w.policy.MaxLearned
+	w.must(outcome != Learned || excused, "only a few steps in a row may do no more than learn something new")
+	w.must(outcome != NoChange || !excused, "those steps are no failures")
+	if outcome == Learned {
+		item.learned++
+	}
+	if outcome == NoGain {
+		item.learned = 0
+	}
 }
 
 func (w *world) noteRelease(c Release, item *simItem) {

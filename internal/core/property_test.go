@@ -60,6 +60,8 @@ type simItem struct {
 	refusals                                           []RefusalID // since a model last answered it
 	refused                                            bool        // its latest call met one
 	failure                                            FailureID   // of its latest attempt
+	learns                                             bool        // its latest attempt changed nothing, and reports something new
+	learned                                            int
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
@@ -268,6 +270,7 @@ func (w *world) checkRecord(c Record, item *simItem) {
 	if c.Outcome == GateFailed || c.Outcome == Conflict {
 		w.must(strings.HasPrefix(w.branch, item.onto), "a failure counts only on top of work that has landed")
 	}
+	w.checkLearning(c.Outcome, item)
 	item.open, item.last = false, c.Outcome
 	item.asAtStart = item.failsAsBranch && (c.Outcome == GateFailed || c.Outcome == HookFailed)
 	if c.Outcome.Counted() {
@@ -454,6 +457,8 @@ func (w *world) work(c Work, item *simItem) Event {
 	}
 	e.Refusal = w.drawRefusal(e.Outcome, item)
 	item.dirty = e.Changed
+	item.learns = e.Outcome == NoChange && w.chance(70)
+	e.Learned = item.learns
 	e.Examine = e.Outcome == "" && !item.terms.SkipGate && w.chance(40)
 	e.AsAtStart = e.Outcome == HookFailed && item.failsAsBranch
 	item.unexamined = e.Examine

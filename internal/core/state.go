@@ -122,6 +122,8 @@ type Job struct {
 	Fresh    int64   // tokens toward the item's budget
 	Pause    Pause   // what must pass before the job's next call
 	Last     Outcome // how the job's last attempt ended
+	// Learned counts the steps that only learned something, since the last that passed the gate.
+	Learned int `json:",omitempty"`
 	// Failure is the way in which the last attempt failed, once that has been recorded.
 	Failure FailureID `json:",omitempty"`
 	// AsAtStart says that the last attempt failed only as the branch itself does.

@@ -54,6 +54,7 @@ const (
 	Landed       Outcome = "landed"
 	Finished     Outcome = "finished"    // the stop condition was met, with nothing to land
 	NoChange     Outcome = "no-change"   // the agent claimed success and changed nothing
+	Learned      Outcome = "learned"     // a step changed nothing, and found out something new
 	GaveUp       Outcome = "gave-up"     // the agent said that it failed
 	AgentError   Outcome = "agent-error" // the agent crashed or gave no result
 	Unusable     Outcome = "unusable"    // no commit can hold the work as it was left
@@ -103,7 +104,7 @@ func (o Outcome) CutShort() bool {
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
 func (o Outcome) Counted() bool {
-	return o == Landed || o == Finished || o == Withdrawn || o == NoGain || o == Declined || o.Failed()
+	return o == Landed || o == Finished || o == Learned || o == Withdrawn || o == NoGain || o == Declined || o.Failed()
 }
 
 // Proof is what the gate showed about work that landed.

@@ -106,6 +106,9 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	if c.Outcome == core.OverBudget {
 		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}
+	if c.Outcome == core.Learned {
+		a.Detail = "" // it has not failed
+	}
 	text := cmp.Or(a.Detail, a.Result.Summary)
 	record.Finish(c.Outcome, r.Clock.Now())
 	if record.Status != journal.Completed {

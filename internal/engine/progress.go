@@ -109,6 +109,7 @@ type Attempt struct {
 	Model, Weight string
 	Hold          *core.Hold
 	Result        core.Result
+	Unchanged     bool `json:",omitempty"` // the agent has left no work
 	// Subjects holds the repo's recent commit subjects, newest first.
 	Subjects []string
 

@@ -77,6 +77,8 @@ type Inspection struct {
 	Detail  string
 	// Split says that the item has gained parts, which is all that an attempt need do.
 	Split bool
+	// Learned says that an agent which changed nothing reports a learning that the source lacks.
+	Learned bool
 }
 
 // ReleaseInfo is how a run left an item.

@@ -101,6 +101,7 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 		return core.Worked{}, fmt.Errorf("write the transcript: %w", writeErr)
 	}
 	r.Records.Relink(a.ID)
+	a.Unchanged = !p.Work.Changed
 	inspection, err := r.Source.Inspect(context.WithoutCancel(ctx), *a)
 	if err != nil {
 		return core.Worked{}, fmt.Errorf("look at %q after its agent: %w", p.Item.Title, err)
@@ -123,6 +124,7 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 	}
 	if worked.Outcome == "" && !p.Work.Changed {
 		worked.Outcome = core.NoChange
+		worked.Learned = inspection.Learned
 		worked.DoneBefore = u.explainNoChange(context.WithoutCancel(ctx))
 	}
 	worked.Changed = p.Work.Changed

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"hench/internal/journal"
 )
@@ -91,6 +92,22 @@ func (n *notes) digest() string {
 	}
 	slices.Reverse(older)
 	return strings.TrimSpace(olderHeading + strings.Join(older, "") + recent.String())
+}
+
+// lackAny reports whether one of the learnings is nowhere in the file, whatever its case, spacing and punctuation.
+func (n *notes) lackAny(learnings []string) bool {
+	text, _ := os.ReadFile(n.path) // notes that are gone hold nothing
+	known := plainWords(string(text))
+	return slices.ContainsFunc(learnings, func(learning string) bool {
+		words := plainWords(learning)
+		return strings.TrimSpace(words) != "" && !strings.Contains(known, words)
+	})
+}
+
+// plainWords returns a text's words in lower case, with a space on both sides of each.
+func plainWords(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return " " + strings.Join(words, " ") + " "
 }
 
 // read takes in entries. What stands before the first is the file's header.

@@ -85,9 +85,9 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 }
 
 // Inspect implements engine.Source.
-func (s *Source) Inspect(context.Context, engine.Attempt) (engine.Inspection, error) {
+func (s *Source) Inspect(_ context.Context, a engine.Attempt) (engine.Inspection, error) {
 	s.folder.Relink()
-	return engine.Inspection{}, nil
+	return engine.Inspection{Learned: a.Unchanged && s.notes.lackAny(a.Result.Learnings)}, nil
 }
 
 // Message implements engine.Source.
@@ -150,6 +150,8 @@ func noteOn(a engine.Attempt) string {
 			result.Summary += " (kept: " + a.Score + ")"
 		}
 		return formatEntry(a.Number, result.Summary, result.Changes, result.Learnings)
+	case core.Learned:
+		return formatEntry(a.Number, result.Summary, nil, result.Learnings)
 	case core.NoGain:
 		// As a learning, it outlasts its entry in the prompt, so that it is not tried again.
 		tried := "Tried and not kept: " + indented(result.Summary+" ("+a.Detail+")")

@@ -168,7 +168,7 @@ func (r *Record) Usage() core.Usage {
 func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 	r.Outcome, r.FinishedAt = outcome, at.UTC()
 	switch outcome {
-	case core.Landed, core.Finished:
+	case core.Landed, core.Finished, core.Learned:
 		r.Status = Completed
 	case core.TimedOut:
 		r.Status = Timeout

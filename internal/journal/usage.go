@@ -57,7 +57,7 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 			total, byModel[model] = total.Plus(usage), byModel[model].Plus(usage)
 		}
 		landed := 0
-		if r.Status == Completed && r.Outcome != core.Finished {
+		if r.Status == Completed && r.Outcome != core.Finished && r.Outcome != core.Learned {
 			landed = 1
 		}
 		if _, called := byModel[r.Model]; r.GateOnlyRetry != nil && r.Model != "" && !called {

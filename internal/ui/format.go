@@ -92,6 +92,8 @@ func Outcome(o core.Outcome) string {
 	switch o {
 	case core.NoChange:
 		return "changed nothing"
+	case core.Learned:
+		return "changed nothing, and learned something new"
 	case core.GaveUp:
 		return "the agent gave up"
 	case core.AgentError:

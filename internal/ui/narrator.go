@@ -151,7 +151,7 @@ func describe(e journal.Event) string {
 		}
 		return fmt.Sprintf("evidence so far (%s): %s", Duration(time.Duration(e.Evidence.DurationMs)*time.Millisecond), e.Evidence)
 	case journal.AttemptEnd:
-		if *e.Success || e.Outcome == core.Parked {
+		if *e.Success && e.Outcome != core.Learned || e.Outcome == core.Parked {
 			return ""
 		}
 		return fmt.Sprintf("attempt %d ended, %s: %s", e.Number, Outcome(e.Outcome), Cause(e.Outcome, e.Text))

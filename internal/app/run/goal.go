@@ -16,6 +16,8 @@ const (
 	uncappedGoalTime = 12 * time.Hour
 	// uncappedNoGain steps in a row without a gain end such a goal too, if it has a metric.
 	uncappedNoGain = 10
+	// maxLearnedInARow steps may change nothing and still be no failure, if each learns something new.
+	maxLearnedInARow = 3
 )
 
 // GoalRequest is what `hench goal` asks for, beside the settings.
@@ -83,6 +85,7 @@ func (g *goalRun) limit(steps int) {
 	// An item is the next good step, so one that is stuck is a run of failures.
 	policy.MaxAttempts = g.Settings.MaxConsecutiveFailures
 	policy.MaxStuck = 1
+	policy.MaxLearned = maxLearnedInARow
 	policy.Backoff = time.Minute
 	policy.MaxBackoff = 24 * time.Hour
 	if policy.MaxCalls != nil {
