@@ -24,6 +24,11 @@ func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
 	if b.Relay != nil {
 		return b.Relay.Add(parentRef, task)
 	}
+	return b.addWithStatus(parentRef, task, Pending)
+}
+
+func (b *Backlog) addWithStatus(parentRef string, task Task, status Status) (core.ItemID, error) {
+	task.Status = status
 	v, err := b.View()
 	if err != nil {
 		return "", err
@@ -74,7 +79,6 @@ func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
 var errNoTitle = errors.New("a task needs a title")
 
 func (b *Backlog) add(parent core.ItemID, task Task) (core.ItemID, error) {
-	task.Status = Pending
 	id, _, err := b.Store.Add(parent, task)
 	if err != nil {
 		return "", fmt.Errorf("add %q: %w", task.Title, err)
@@ -111,6 +115,7 @@ func (v *View) defaultEpic() *Task {
 }
 
 func (b *Backlog) addDefaultEpic(epic Task) (core.ItemID, error) {
+	epic.Status = Pending
 	id, err := b.add("", epic)
 	if err != nil {
 		if x, loadErr := b.load(false); loadErr == nil && x.byID[epic.ID] != nil {

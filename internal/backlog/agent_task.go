@@ -34,6 +34,9 @@ func (t AgentTask) SetStatus(status, resolutionType, detail string) (string, err
 		return "", fmt.Errorf("%q is not a status that an agent may give", status)
 	}
 	updated, err := t.Backlog.Update(UpdateRequest{Ref: string(t.ID), Change: change, ByAgent: true})
+	if updated.Proposed {
+		return ProposedNotice, err
+	}
 	if updated.Held {
 		return "The completion is held until the gate has passed. Finish with your result.", err
 	}

@@ -13,6 +13,9 @@ import (
 	"hench/internal/engine"
 )
 
+// TaskVariable names an agent's own task.
+const TaskVariable = "HENCH_TASK_ID"
+
 // TasksVariable names the task file to the hench commands that an agent runs. It is empty for a Rex store.
 const TasksVariable = "HENCH_TASKS"
 
@@ -34,7 +37,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input),
 		Schema: agent.Schema{Task: true, Question: true, Subject: true, Conventional: commitmsg.ConventionOf(a.Subjects).Conventional},
-		Env:    []string{"HENCH_TASK_ID=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
+		Env:    []string{TaskVariable + "=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
 	}, nil
 }
 

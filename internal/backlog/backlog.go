@@ -55,7 +55,7 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if v.claims, err = b.Claims.Live(); err != nil {
 		return nil, fmt.Errorf("read claims: %w", err)
 	}
-	if v.histories, err = b.Ledger.all(); err != nil {
+	if v.histories, v.suggestions, err = b.Ledger.all(); err != nil {
 		return nil, err
 	}
 	if err := v.findElsewhere(b.Elsewhere); err != nil {

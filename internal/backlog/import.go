@@ -49,7 +49,7 @@ func (b *Backlog) Import(from *View) (Imported, error) {
 		return Imported{}, err
 	}
 	file := from.File()
-	im := &importer{from: from.index, present: to.byID, name: file.Name, follows: from.index.stageBlockers()}
+	im := &importer{from: from.index, unaccepted: from.AwaitsAcceptance, present: to.byID, name: file.Name, follows: from.index.stageBlockers()}
 	im.Epic = im.uuid("")
 	epic := &Task{ID: im.Epic, Level: LevelEpic, Title: file.Name, Description: file.Notes}
 	im.copy(epic, from.index.roots)
@@ -71,10 +71,11 @@ func (b *Backlog) Import(from *View) (Imported, error) {
 // importer works out what an import has to write.
 type importer struct {
 	Imported
-	from    *index
-	name    string
-	present map[core.ItemID]*node
-	follows map[int][]*node // what each stage waits for
+	from       *index
+	unaccepted func(*Task) bool
+	name       string
+	present    map[core.ItemID]*node
+	follows    map[int][]*node // what each stage waits for
 
 	grafts   []Graft
 	finished []*Task // stored groups that are open, with nothing open under them
@@ -150,6 +151,8 @@ func (im *importer) convert(n *node, under Level) *Task {
 		task.Level = LevelTask
 	}
 	switch {
+	case im.unaccepted(n.Task) && !n.Status.Closed():
+		task.Status = Blocked
 	case n.Optional && !n.Status.Closed(), n.waitsForItsTime():
 		task.Status = Deferred
 	case !n.IsUnit() && len(n.children) == 0 && task.Level != LevelFeature && !n.Status.Closed():

@@ -22,7 +22,7 @@ const (
 	maxKeptText      = 2000
 )
 
-// Ledger keeps each task's failed attempts from one run to the next, in one file a task.
+// Ledger keeps each task's failed attempts from one run to the next, in one file a task, and what agents have left to the user.
 type Ledger struct {
 	Dir string // empty keeps nothing
 }
@@ -31,32 +31,39 @@ type ledgerFile struct {
 	Version int         `json:"version"`
 	Task    core.ItemID `json:"task"`
 	History
+	Suggestion *Suggestion `json:"suggestion,omitempty"` // in a file that holds nothing else
 }
 
-func (l Ledger) all() (map[core.ItemID]History, error) {
+func (l Ledger) all() (histories map[core.ItemID]History, suggestions map[core.ItemID][]Suggestion, err error) {
 	entries, err := os.ReadDir(l.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("read attempts: %w", err)
+		return nil, nil, fmt.Errorf("read attempts: %w", err)
 	}
-	histories := make(map[core.ItemID]History, len(entries))
+	histories = make(map[core.ItemID]History, len(entries))
+	suggestions = map[core.ItemID][]Suggestion{}
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		file, err := readLedgerFile(filepath.Join(l.Dir, entry.Name()))
+		path := filepath.Join(l.Dir, entry.Name())
+		file, err := readLedgerFile(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		if s := file.Suggestion; s != nil {
+			s.path = path
+			suggestions[s.Task] = append(suggestions[s.Task], *s)
 		}
 		if file.Task != "" {
 			histories[file.Task] = file.History
 		}
 	}
-	return histories, nil
+	return histories, suggestions, nil
 }
 
 // Shelves lists the commits that hold the tasks' earlier work.
 func (l Ledger) Shelves() (shelves []git.Hash, err error) {
-	histories, err := l.all()
+	histories, _, err := l.all()
 	for _, history := range histories {
 		if history.Shelf != "" {
 			shelves = append(shelves, git.Hash(history.Shelf))
@@ -134,20 +141,24 @@ func (l Ledger) clear(id core.ItemID) error {
 }
 
 func (l Ledger) write(id core.ItemID, history History) error {
+	if err := l.save(l.path(id), ledgerFile{Version: ledgerVersion, Task: id, History: history}); err != nil {
+		return fmt.Errorf("save attempts of task %q: %w", id, err)
+	}
+	return nil
+}
+
+func (l Ledger) save(path string, file ledgerFile) error {
 	if l.Dir == "" {
 		return nil
 	}
-	data, err := json.MarshalIndent(ledgerFile{ledgerVersion, id, history}, "", "  ")
+	data, err := json.MarshalIndent(file, "", "  ")
 	if err == nil {
 		err = os.MkdirAll(l.Dir, 0o755)
 	}
 	if err == nil {
-		err = atomicfile.Write(l.path(id), append(data, '\n'), 0o644)
+		err = atomicfile.Write(path, append(data, '\n'), 0o644)
 	}
-	if err != nil {
-		return fmt.Errorf("save attempts of task %q: %w", id, err)
-	}
-	return nil
+	return err
 }
 
 // path hashes the id, which may hold slashes, be very long, or differ from another only in case.

@@ -15,6 +15,7 @@ const (
 	hasQuestion
 	isDeclined
 	isStuck
+	awaitsAcceptance
 	isDuplicate
 	lostChild
 	hasCancelledChild
@@ -40,6 +41,8 @@ func (v *View) obstacle(n *node) obstacle {
 		return isOptional
 	case n.duplicate:
 		return isDuplicate
+	case v.AwaitsAcceptance(n.Task):
+		return awaitsAcceptance
 	case n.status == Deferred:
 		return isDeferred
 	case n.barrier != nil && n.barrier.status.setAside():
@@ -85,6 +88,8 @@ func (v *View) WhyNotReady(t *Task) string {
 		return v.Question(t).describe(t.ID, v.File())
 	case isDeclined:
 		return v.Declined(t).describe() + "; to close it: " + v.File().MoveCommand(t.ID, Completed)
+	case awaitsAcceptance:
+		return "was filed by an agent; to accept it: " + v.File().MoveCommand(v.unaccepted(t).ID, Pending)
 	case isEarly:
 		return "is put off until " + t.NotBefore.Local().Format(time.DateTime)
 	case waitsItsTurn:
@@ -122,12 +127,15 @@ func (v *View) WhyNotReady(t *Task) string {
 // Waiting says in a few sentences why the open tasks that f keeps are not ready.
 // Each that the agent has declined or asked about is named, however many there are,
 // but for the questions of this run, which its summary lists.
-func (v *View) Waiting(f Filter) []string {
+func (v *View) Waiting(f Filter) []string { return v.waiting(f, noObstacle) }
+
+// waiting is Waiting, less the tasks with an obstacle that is listed elsewhere.
+func (v *View) waiting(f Filter, listed obstacle) []string {
 	maxSentences, followers := 10, 0
 	var waiting []*node
 	for _, n := range v.index.nodes {
 		switch o := v.obstacle(n); {
-		case !f.keeps(n.Task), o == noObstacle, o == isClosed:
+		case !f.keeps(n.Task), o == noObstacle, o == isClosed, o == listed:
 		case o == hasOpenChild: // its subtasks speak for it
 		case o == hasQuestion && slices.Contains(v.asked, n.ID):
 		case o == waitsItsTurn:

@@ -93,6 +93,8 @@ func (s *Source) admit(v *View, t *Task) error {
 		refusal = "is a feature; name one of its tasks instead"
 	case n.status == Completed:
 		refusal = "is completed already; to open it again: " + v.File().MoveCommand(t.ID, Pending) + " --force"
+	case v.AwaitsAcceptance(t):
+		refusal = v.WhyNotReady(t)
 	case !n.status.workable():
 		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, v.File().MoveCommand(t.ID, Pending))
 	case t.hasOpenChild():
@@ -163,13 +165,22 @@ func (s *Source) Backlog() *Backlog { return s.backlog }
 // StartWith puts one of the tasks of Ready first.
 func (s *Source) StartWith(id core.ItemID) { s.first = id }
 
-// Waiting says in a few sentences why the run's open tasks are not ready.
+// Waiting says in a few sentences why the run's open tasks are not ready, but for those of Decisions.
 func (s *Source) Waiting() ([]string, error) {
 	v, filter, err := s.view()
 	if err != nil {
 		return nil, err
 	}
-	return v.Waiting(filter), nil
+	return v.waiting(filter, awaitsAcceptance), nil
+}
+
+// Decisions lists what agents have left to the user, as of the end of a run.
+func (s *Source) Decisions(run string) ([]Decision, error) {
+	v, _, err := s.view()
+	if err != nil {
+		return nil, err
+	}
+	return v.Decisions(run), nil
 }
 
 // Paths lists the store's files and folders, from the repo's root.

@@ -62,6 +62,13 @@ func (t *Task) within(ancestor *Task) bool {
 	return t != nil && (t == ancestor || t.Parent.within(ancestor))
 }
 
+func (t *Task) descendants() (all []*Task) {
+	for _, child := range t.Children {
+		all = append(append(all, child), child.descendants()...)
+	}
+	return all
+}
+
 func (t *Task) hasOpenChild() bool {
 	return slices.ContainsFunc(t.Children, func(child *Task) bool { return !child.Status.Closed() })
 }

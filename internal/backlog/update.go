@@ -30,6 +30,8 @@ type Updated struct {
 	Held          bool          `json:"completionHeld"`
 	AutoCompleted []core.ItemID `json:"autoCompleted,omitempty"`
 	Advice        string        `json:"advice,omitempty"`
+	// Proposed says that the task is not the agent's to change, and that the request goes to the user.
+	Proposed bool `json:"proposed,omitempty"`
 }
 
 // Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
@@ -73,11 +75,11 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 	if req.Status != nil && !result.Held {
 		err = b.settle(v, t, *req.Status)
 	}
-	return result, err
+	return result, errors.Join(err, b.settleSuggestions(v, t, req))
 }
 
-// check refuses a request that breaks a rule, and puts its title and blockers into their stored form.
-func (v *View) check(t *Task, req *UpdateRequest) error {
+// checkFields puts a request's title and blockers into their stored form, or refuses them.
+func (v *View) checkFields(t *Task, req *UpdateRequest) error {
 	if req.Title != nil {
 		req.Title = new(commitmsg.OneLine(*req.Title))
 		if *req.Title == "" {
@@ -89,10 +91,15 @@ func (v *View) check(t *Task, req *UpdateRequest) error {
 		if err != nil {
 			return err
 		}
-		req.BlockedBy = &ids
+		req.BlockedBy = new(append([]core.ItemID{}, ids...)) // JSON would lose a nil list
 	}
-	if req.Status == nil {
-		return nil
+	return nil
+}
+
+// check refuses a request that breaks a rule, and puts its fields into their stored form.
+func (v *View) check(t *Task, req *UpdateRequest) error {
+	if err := v.checkFields(t, req); err != nil || req.Status == nil {
+		return err
 	}
 
 	from, to := v.Status(t), *req.Status
@@ -114,7 +121,7 @@ func (v *View) check(t *Task, req *UpdateRequest) error {
 }
 
 func notAgentsTask(t *Task) error {
-	return fmt.Errorf("an agent in a run can ask to complete only its own task, and %q is another; it gets its own turn", t.Title)
+	return fmt.Errorf("an agent in a run can work on only its own task, and %q is another; it gets its own turn", t.Title)
 }
 
 // claimFor does the part of a new status that lives on the claim, and reports whether a completion was held.

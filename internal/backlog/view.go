@@ -10,14 +10,15 @@ import (
 // View is a backlog at one moment: its tasks, their claims and their attempts.
 // Its methods take only tasks that came from it.
 type View struct {
-	index     *index
-	order     *order
-	claims    map[core.ItemID]Claim
-	histories map[core.ItemID]History
-	asked     []core.ItemID
-	limit     int
-	elsewhere map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it
-	shortIDs  map[core.ItemID]int  // how many ids start so; made on first use
+	index       *index
+	order       *order
+	claims      map[core.ItemID]Claim
+	histories   map[core.ItemID]History
+	suggestions map[core.ItemID][]Suggestion
+	asked       []core.ItemID
+	limit       int
+	elsewhere   map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it
+	shortIDs    map[core.ItemID]int  // how many ids start so; made on first use
 
 	frontNode  *node // see front
 	frontKnown bool
@@ -44,12 +45,15 @@ func (v *View) Problems() []Problem { return v.index.problems }
 // File describes the backlog's task file. It is nil for a Rex store.
 func (v *View) File() *File { return v.index.contents.File }
 
-// Status returns the status of t, which is InProgress while a worktree has a claim on it.
+// Status returns the status of t, which is InProgress while a worktree has a claim on it, and Blocked until the user accepts it.
 func (v *View) Status(t *Task) Status { return v.status(v.index.node(t)) }
 
 func (v *View) status(n *node) Status {
 	if _, claimed := v.claims[n.ID]; claimed && n.status.workable() {
 		return InProgress
+	}
+	if v.filing(n.Task) != nil {
+		return Blocked
 	}
 	return n.status
 }

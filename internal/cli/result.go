@@ -6,6 +6,8 @@ import (
 
 	"hench/internal/app/exit"
 	"hench/internal/app/run"
+	"hench/internal/backlog"
+	"hench/internal/ui"
 )
 
 // PrintResult shows what came of a run, and returns the error that gives its exit code.
@@ -23,11 +25,29 @@ func (a *App) PrintResult(result run.Result, asJSON bool) error {
 	return nil
 }
 
+// summaryJSON is a run's summary for programs.
+type summaryJSON struct {
+	ui.Report
+	Decisions []backlog.Decision `json:"toDecide,omitempty"`
+}
+
+// decisionLines lists the first of the decisions, each with its command.
+func decisionLines(decisions []backlog.Decision) (lines []string) {
+	const most = 20
+	for _, d := range decisions[:min(len(decisions), most)] {
+		lines = append(lines, ui.Safe(d.String()))
+	}
+	if more := len(decisions) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more; to see them: hench report", more))
+	}
+	return lines
+}
+
 func (a *App) printSummary(s *run.Summary, asJSON bool) error {
 	if asJSON {
-		return &exit.Error{Code: s.ExitCode, Err: errors.Join(s.Failure, a.PrintJSON(s.View.Report(s.ExitCode)))}
+		return &exit.Error{Code: s.ExitCode, Err: errors.Join(s.Failure, a.PrintJSON(summaryJSON{s.View.Report(s.ExitCode), s.Decisions}))}
 	}
-	a.Printf("\n%s", s.View.Summary(s.Rows...))
+	a.Printf("\n%s", s.View.Summary(append(s.Rows, ui.Row{Label: "to decide", Lines: decisionLines(s.Decisions)})...))
 	return SummaryError(s)
 }
 
@@ -40,14 +60,14 @@ func SummaryError(s *run.Summary) error {
 }
 
 func (a *App) printIdle(idle *run.Idle, asJSON bool) error {
-	a.tellNothingReady(idle.Waiting)
+	a.tellNothingReady(append(idle.Waiting, decisionLines(idle.Decisions)...))
 	switch {
 	case !asJSON:
 		return nil
 	case idle.View == nil:
 		return a.PrintJSON(nil)
 	default:
-		return a.PrintJSON(idle.View.Report(exit.OK))
+		return a.PrintJSON(summaryJSON{idle.View.Report(exit.OK), idle.Decisions})
 	}
 }
 

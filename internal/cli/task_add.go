@@ -6,6 +6,7 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/core"
 
 	"github.com/spf13/cobra"
 )
@@ -47,19 +48,7 @@ task goes last.`,
 			if err != nil {
 				return refuseRequest(err)
 			}
-			if !asJSON {
-				a.Printf("%s\n", id)
-				return nil
-			}
-			v, err := b.View()
-			if err != nil {
-				return err
-			}
-			added, err := v.Find(string(id))
-			if err != nil {
-				return err
-			}
-			return a.PrintJSON(summarizeTask(v, added))
+			return a.printAdded(b, id, asJSON)
 		},
 	}
 	fields.register(cmd.Flags())
@@ -68,4 +57,24 @@ task goes last.`,
 	taskWordFlag(cmd.Flags(), &level, "level", backlog.Levels())
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the task as JSON")
 	return cmd
+}
+
+func (a *App) printAdded(b *backlog.Backlog, id core.ItemID, asJSON bool) error {
+	if !asJSON {
+		a.Printf("%s\n", id)
+	}
+	if !asJSON && b.Relay == nil {
+		return nil
+	}
+	v, added, err := b.Find(string(id))
+	if err != nil {
+		return err
+	}
+	if v.AwaitsAcceptance(added) {
+		a.Notef("%s", backlog.FiledNotice)
+	}
+	if !asJSON {
+		return nil
+	}
+	return a.PrintJSON(summarizeTask(v, added))
 }

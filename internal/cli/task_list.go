@@ -83,6 +83,9 @@ func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		case v.Declined(t) != nil:
 			status += " (declined)"
 			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
+		case v.AwaitsAcceptance(t) && !t.Status.Closed():
+			status += " (filed)"
+			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Stuck(t):
 			status += " (stuck)"
 		case v.Status(t) == backlog.Pending && !v.IsReady(t):

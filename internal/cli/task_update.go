@@ -83,6 +83,8 @@ held: the run completes the task if its gate passes.`,
 
 func (a *App) printUpdated(u backlog.Updated) {
 	switch {
+	case u.Proposed:
+		a.Printf("%q: %s\n", u.Title, backlog.ProposedNotice)
 	case u.Held:
 		a.Printf("Completion of %q is held: the run completes it once the gate has passed.\n", u.Title)
 	case u.Status != u.Previous:

@@ -15,7 +15,7 @@ import (
 	"hench/internal/slot"
 )
 
-// ReviewVariable is set for a reviewer, which may not change the backlog.
+// ReviewVariable is set for a reviewer, which may only propose changes to the backlog.
 const ReviewVariable = "HENCH_REVIEW"
 
 // reviewerOf returns who looks over an attempt's work.

@@ -31,7 +31,8 @@ type remoteCommands struct {
 // execute returns the event that answers the last command that it came to. Place is the number of the slot to use.
 func (e *remoteCommands) execute(ctx context.Context, place int) (event core.Event, err error) {
 	e.run.Slots.Only = place
-	if _, working := e.Commands[len(e.Commands)-1].(core.Work); working {
+	switch e.Commands[len(e.Commands)-1].(type) {
+	case core.Work, core.Review:
 		stop, err := e.backlog.serveAgent(e.run)
 		if err != nil {
 			return nil, err

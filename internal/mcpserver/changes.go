@@ -26,7 +26,7 @@ type statusRequest struct {
 	byID
 	Status           backlog.Status `json:"status"`
 	Force            bool           `json:"force,omitempty" jsonschema:"allow any move between statuses"`
-	Reason           string         `json:"reason,omitempty" jsonschema:"why the task failed or cannot go on; the next attempt is told"`
+	Reason           string         `json:"reason,omitempty" jsonschema:"why the task failed or cannot go on; the next attempt is told, or the user if the task is not yours"`
 	ResolutionType   resolution     `json:"resolutionType,omitempty"`
 	ResolutionDetail string         `json:"resolutionDetail,omitempty" jsonschema:"how the task was resolved"`
 }
@@ -38,6 +38,7 @@ type statusChange struct {
 	Status        backlog.Status `json:"newStatus"`
 	AutoCompleted []core.ItemID  `json:"autoCompleted,omitempty"`
 	Held          bool           `json:"completionHeld,omitempty"`
+	Proposed      bool           `json:"proposed,omitempty"`
 	Message       string         `json:"message,omitempty"`
 }
 
@@ -49,6 +50,10 @@ func (s *server) updateStatus(b *backlog.Backlog, in statusRequest) (statusChang
 	change := statusChange{ID: u.ID, Title: u.Title, Previous: u.Previous, Status: u.Status, AutoCompleted: u.AutoCompleted, Held: u.Held, Message: u.Advice}
 	if u.Held {
 		change.Message = "The completion is held: the run completes the task once its gate has passed. Do not ask again."
+	}
+	if u.Proposed {
+		change.Proposed = true
+		change.Message = backlog.ProposedNotice
 	}
 	return change, err
 }
@@ -82,6 +87,8 @@ type saved struct {
 	item
 	Parent    core.ItemID `json:"parentId,omitempty"`
 	NotStored []string    `json:"notStored,omitempty"`
+	Proposed  bool        `json:"proposed,omitempty"`
+	Message   string      `json:"message,omitempty"`
 }
 
 func (s *server) addItem(b *backlog.Backlog, in addRequest) (saved, error) {
@@ -132,7 +139,12 @@ func (s *server) editItem(b *backlog.Backlog, in editRequest) (saved, error) {
 	if err != nil {
 		return saved{}, err
 	}
-	return in.outcome(b, updated.ID)
+	out, err := in.outcome(b, updated.ID)
+	if updated.Proposed {
+		out.Proposed = true
+		out.Message = backlog.ProposedNotice
+	}
+	return out, err
 }
 
 func (f fields) outcome(b *backlog.Backlog, id core.ItemID) (saved, error) {
@@ -143,6 +155,9 @@ func (f fields) outcome(b *backlog.Backlog, id core.ItemID) (saved, error) {
 	out := saved{item: itemOf(v, t)}
 	if t.Parent != nil {
 		out.Parent = t.Parent.ID
+	}
+	if v.AwaitsAcceptance(t) {
+		out.Message = backlog.FiledNotice
 	}
 	if f.Source != "" {
 		out.NotStored = []string{"source"}

@@ -64,7 +64,8 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 func (s *server) instructions() string {
 	if s.InRun {
 		return "This is the backlog that your task comes from. hench completes the task once its gate passes, so you need not set its status. " +
-			"Use add_item for work that you find and must leave, and append_log for what is worth keeping."
+			"Use add_item for work that you find and must leave, and append_log for what is worth keeping. " +
+			"A subtask of your task runs; any other new item, and any change to another task, waits for the user."
 	}
 	return "This is the project's backlog, which `hench run` works through. Wherever an id is asked for, its start is enough."
 }

@@ -34,13 +34,15 @@ const (
 	Unmet    NeedKind = "unmet"
 	Stuck    NeedKind = "stuck"
 	Declined NeedKind = "declined"
+	Proposed NeedKind = "proposed" // an agent would change a task that is not its own
+	Filed    NeedKind = "filed"    // by an agent, and not accepted yet
 	ToCheck  NeedKind = "check"
 	Branch   NeedKind = "branch"
 )
 
 // AddNeeds puts needs in their place on the list.
 func (r *Report) AddNeeds(needs ...Need) {
-	order := []NeedKind{Question, GaveUp, Tests, Unmet, Stuck, Declined, ToCheck, Branch}
+	order := []NeedKind{Question, GaveUp, Tests, Unmet, Stuck, Declined, Proposed, Filed, ToCheck, Branch}
 	r.Needs = append(r.Needs, needs...)
 	slices.SortStableFunc(r.Needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 }

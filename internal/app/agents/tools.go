@@ -38,8 +38,9 @@ func (s *Set) toolBox(req agent.Request) (*tools.Box, error) {
 			config.HideEnv = append(config.HideEnv, vendor.KeyEnv)
 		}
 	}
-	if id := valueIn(req.Env, "HENCH_TASK_ID"); id != "" {
-		b, err := s.Project.Through(relay.At(valueIn(req.Env, relay.Variable))).OpenBacklog(project.ReadBacklog)
+	if id := valueIn(req.Env, backlog.TaskVariable); id != "" {
+		run := relay.From(func(name string) string { return valueIn(req.Env, name) })
+		b, err := s.Project.Through(run).OpenBacklog(project.ReadBacklog)
 		if err != nil {
 			return nil, err
 		}

@@ -29,11 +29,11 @@ const (
 // OpenBacklog opens the project's backlog. Its limit on attempts is the default;
 // a run sets its own through backlog.Options.
 func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
-	if use != ReadBacklog && os.Getenv(engine.ReviewVariable) != "" {
-		return nil, exit.Refusef("a reviewer may not change the backlog\nReport it as a finding.")
-	}
 	if p.run != nil {
 		return p.openThroughRun()
+	}
+	if use != ReadBacklog && os.Getenv(engine.ReviewVariable) != "" {
+		return nil, exit.Refusef("a reviewer may not change the backlog\nReport it as a finding.")
 	}
 	store, err := p.holderOfBacklog().findStore()
 	if use == CreateBacklog && errors.Is(err, rex.ErrNoStore) {

@@ -69,6 +69,7 @@ func (b reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 			needs = append(needs, need)
 		}
 	}
+	needs = append(needs, decisionNeeds(view, r.Runs)...)
 	secrets := sync.OnceValue(func() *secret.Redactor { return p.Secrets(ctx, startOf(r)) })
 	for _, commit := range r.Landed {
 		if list := criteria[commit.Task]; len(list) > 0 {
@@ -88,6 +89,22 @@ func startOf(r *report.Report) git.Hash {
 		return "HEAD"
 	}
 	return git.Hash(r.Landed[0].Hash + "^")
+}
+
+// decisionNeeds lists the tasks that agents have filed, and the changes that they propose.
+func decisionNeeds(view *backlog.View, runs []*report.Run) (needs []report.Need) {
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	for _, d := range view.Decisions(ids...) {
+		need := report.Need{Kind: report.Proposed, Task: d.Task, Title: d.Title, Text: d.Text, Commands: []string{d.Command}}
+		if d.Kind == backlog.Filed {
+			need.Kind = report.Filed
+		}
+		needs = append(needs, need)
+	}
+	return needs
 }
 
 // taskNeed has no kind for a task that does not need the user.

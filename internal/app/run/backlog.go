@@ -13,6 +13,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
+	"hench/internal/secret"
 	"hench/internal/settings"
 	"hench/internal/ui"
 )
@@ -78,6 +79,7 @@ func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) 
 	req.Limit(&s.State.Policy)
 	return Driver{
 		Loop: s.Engine.Drive, Rows: func() []ui.Row { return NotReadyRows(source) }, JSON: req.JSON,
+		Decisions:        func() []backlog.Decision { return Decisions(s, source) },
 		attended:         present && req.Iterations == 1 && !req.Options.Parallel,
 		confirmsRedStart: !req.NoQuestions && CanAsk(s.Console),
 	}.Drive(ctx, s)
@@ -197,7 +199,7 @@ func (req BacklogRequest) NothingReady(s *Setup, source *backlog.Source) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	idle := &Idle{Waiting: waiting}
+	idle := &Idle{Waiting: waiting, Decisions: Decisions(s, source)}
 	if !req.Options.DryRun {
 		idle.View = ui.NewView()
 		idle.View.Start = s.Start
@@ -206,6 +208,12 @@ func (req BacklogRequest) NothingReady(s *Setup, source *backlog.Source) (Result
 		idle.View.Ended = idle.View.Began
 	}
 	return Result{Idle: idle}, nil
+}
+
+// Decisions lists, for a summary, what agents have left to the user.
+func Decisions(s *Setup, source *backlog.Source) []backlog.Decision {
+	decisions, _ := source.Decisions(s.Engine.ID) // a backlog that cannot be read has been reported
+	return secret.Redact(s.Engine.Secrets, decisions)
 }
 
 // NotReadyRows says, for a summary, why the tasks that are left wait.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hench/internal/app/exit"
+	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/journal"
 	"hench/internal/proc"
@@ -19,6 +20,8 @@ type Driver struct {
 	Loop Loop            // required
 	Rows func() []ui.Row // required; gives the summary its further rows, once the loop has ended
 	JSON bool            // the result will be JSON, so there is no screen
+	// Decisions, if set, gives the summary what agents have left to the user, once the loop has ended.
+	Decisions func() []backlog.Decision
 	// Began is when the run started, if that was in another process.
 	Began time.Time
 
@@ -83,6 +86,9 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	signals.stop()
 	finishRequests()
 	rows := append(end.gateJobsRow(), d.Rows()...)
+	if d.Decisions != nil {
+		end.decisions = d.Decisions()
+	}
 	if err := allowSleep(); err != nil {
 		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
 	}

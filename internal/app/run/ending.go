@@ -8,6 +8,7 @@ import (
 	"hench/internal/app/agents"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
+	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/journal"
@@ -24,6 +25,7 @@ type ending struct {
 	gateDigest string     // of the last gate on the branch, or else of the first gate
 	state      core.State // the last
 	failure    error
+	decisions  []backlog.Decision
 }
 
 func (e *ending) noteGate(event journal.Event) {
@@ -154,7 +156,7 @@ func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
 		return Result{}, exit.Refuse(e.failure)
 	}
 	return Result{Summary: &Summary{
-		View: e.view, Rows: rows, ExitCode: ExitCode(e.state), GaveUp: e.state.Ending.GaveUp(),
+		View: e.view, Rows: rows, Decisions: e.decisions, ExitCode: ExitCode(e.state), GaveUp: e.state.Ending.GaveUp(),
 		Reason: reason, Failure: e.failure, Journal: e.setup.Origin.Journal,
 	}}, nil
 }

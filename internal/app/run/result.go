@@ -2,6 +2,7 @@ package run
 
 import (
 	"hench/internal/app/exit"
+	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/ui"
 )
@@ -15,19 +16,21 @@ type Result struct {
 
 // Summary is how a run went.
 type Summary struct {
-	View     *ui.View
-	Rows     []ui.Row // to show beside the view's own
-	ExitCode int
-	GaveUp   bool
-	Reason   string // why it ended, and what to do about that
-	Failure  error  // what broke it, if anything did
-	Journal  string // the journal's path
+	View      *ui.View
+	Rows      []ui.Row // to show beside the view's own
+	Decisions []backlog.Decision
+	ExitCode  int
+	GaveUp    bool
+	Reason    string // why it ended, and what to do about that
+	Failure   error  // what broke it, if anything did
+	Journal   string // the journal's path
 }
 
 // Idle is a run that had nothing to start with.
 type Idle struct {
-	Waiting []string // why the open tasks are not ready
-	View    *ui.View // of a run in which nothing happened; nil for a dry run
+	Waiting   []string // why the open tasks are not ready
+	Decisions []backlog.Decision
+	View      *ui.View // of a run in which nothing happened; nil for a dry run
 }
 
 // Brief is what a task's agent would be told.

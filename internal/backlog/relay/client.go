@@ -20,19 +20,21 @@ var ErrRunEnded = errors.New("the run that started this command has ended")
 // Client sends writes to a run. It is safe for concurrent use.
 type Client struct {
 	socket string
+	caller backlog.Caller
 }
 
 var _ backlog.Writer = (*Client)(nil)
 
 // FromEnv returns a client of the run that started this process, or nil outside a run.
-func FromEnv() *Client { return At(os.Getenv(Variable)) }
+func FromEnv() *Client { return From(os.Getenv) }
 
-// At returns a client of the run with the given socket, or nil if that is empty.
-func At(socket string) *Client {
+// From returns a client for the agent with the given environment, or nil if that names no run.
+func From(getenv func(name string) string) *Client {
+	socket := getenv(Variable)
 	if socket == "" {
 		return nil
 	}
-	return &Client{socket: socket}
+	return &Client{socket: socket, caller: backlog.CallerIn(getenv)}
 }
 
 // Locate asks where the run's backlog is now.
@@ -103,6 +105,7 @@ func call[Result any](ctx context.Context, c *Client, req request) (Result, erro
 }
 
 func (c *Client) exchange(ctx context.Context, req request, resp any) error {
+	req.Caller = c.caller
 	data, err := json.Marshal(req)
 	if err != nil {
 		return fmt.Errorf("encode request: %w", err)

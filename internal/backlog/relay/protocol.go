@@ -36,9 +36,10 @@ const (
 	opUnclaim operation = "unclaim"
 )
 
-// request holds the arguments of one operation. It cannot say who asks: every client is an agent.
+// request holds the arguments of one operation. Every client is an agent, whatever it says of itself.
 type request struct {
 	Operation operation
+	Caller    backlog.Caller
 	Ref       string // the item; for opAdd, its parent
 
 	Task   newTask          `json:",omitzero"`

@@ -53,14 +53,13 @@ func checklist(t *testing.T, root string) backlog.Store {
 type fixture struct {
 	run, agent *backlog.Backlog
 	server     *Server
-	claimsDir  string
 }
 
 func newFixture(t *testing.T, open func(*testing.T, string) backlog.Store) *fixture {
 	t.Helper()
 	root := t.TempDir()
-	f := &fixture{claimsDir: t.TempDir()}
-	f.run = &backlog.Backlog{Store: open(t, root), Claims: rex.OpenClaims(f.claimsDir, root)}
+	f := &fixture{}
+	f.run = &backlog.Backlog{Store: open(t, root), Claims: rex.OpenClaims(t.TempDir(), root)}
 	var mu sync.Mutex
 	f.server = serve(t, Options{With: func(_ context.Context, use func(*backlog.Backlog) error) error {
 		mu.Lock()
@@ -84,9 +83,17 @@ func serve(t *testing.T, opts Options) *Server {
 
 func (f *fixture) add(t *testing.T, task backlog.Task) core.ItemID {
 	t.Helper()
-	id, err := f.agent.Add("", task)
+	id, err := f.run.Add("", task)
 	check(t, err)
 	return id
+}
+
+// assign has the run take a task, and makes the fixture's agent that task's.
+func (f *fixture) assign(t *testing.T, id core.ItemID) {
+	t.Helper()
+	check(t, f.run.Claims.Take(id))
+	t.Setenv(backlog.TaskVariable, string(id))
+	f.agent.Relay = FromEnv()
 }
 
 func (f *fixture) stored(t *testing.T, id core.ItemID) *backlog.Task {
@@ -102,15 +109,15 @@ func TestWritesReachTheRun(t *testing.T) {
 			f := newFixture(t, open)
 			id := f.add(t, backlog.Task{Title: "Reject coupons"})
 
+			f.assign(t, id)
 			claim, err := f.agent.Claim(string(id))
 			if want := (backlog.ClaimResult{ID: id, Title: "Reject coupons", Claimed: true}); err != nil || claim != want {
 				t.Errorf("Claim = %+v, %v", claim, err)
 			}
-			if claim, err := f.agent.Unclaim(string(id)); err != nil || !claim.Released {
+			if claim, err := f.agent.Unclaim(string(id)); !isRefusal(err) {
 				t.Errorf("Unclaim = %+v, %v", claim, err)
 			}
 
-			check(t, f.run.Claims.Take(id))
 			own := backlog.AgentTask{Backlog: f.agent, ID: id}
 			_, err = own.SetStatus("completed", "code-change", "did it")
 			check(t, err)
@@ -138,6 +145,7 @@ func TestUpdateTellsEmptyFromLeftOut(t *testing.T) {
 		Tags: []string{"web"}, Criteria: []string{"works"}, BlockedBy: []core.ItemID{blocker},
 	})
 
+	f.assign(t, id)
 	_, err := f.agent.Update(backlog.UpdateRequest{Ref: string(id), Change: backlog.Change{Title: new("Renamed")}})
 	check(t, err)
 	got := f.stored(t, id)
@@ -157,6 +165,10 @@ func TestUpdateTellsEmptyFromLeftOut(t *testing.T) {
 func TestEveryClientIsAnAgent(t *testing.T) {
 	f := newFixture(t, rexStore)
 	id := string(f.add(t, backlog.Task{Title: "Task"}))
+	f.assign(t, core.ItemID(id))
+	other := string(f.add(t, backlog.Task{Title: "Another"}))
+	_, claimed := f.agent.Claim(other)
+	_, released := f.agent.Unclaim(other)
 	update := func(change backlog.Change) error {
 		_, err := f.agent.Update(backlog.UpdateRequest{Ref: id, Change: change, Force: true, ByAgent: false})
 		return err
@@ -168,7 +180,8 @@ func TestEveryClientIsAnAgent(t *testing.T) {
 	_, imported := f.agent.Import(nil)
 	_, _, plan := f.agent.AddProposal("", backlog.Task{Title: "Plan"}, nil)
 	for name, err := range map[string]error{
-		"complete":           update(backlog.Change{Status: new(backlog.Completed)}),
+		"claim another":      claimed,
+		"release another":    released,
 		"delete":             update(backlog.Change{Status: new(backlog.Deleted)}),
 		"remove a run block": update(backlog.Change{Run: new(json.RawMessage)}),
 		"large request":      update(backlog.Change{Description: new(strings.Repeat("x", maxRequestBytes))}),
@@ -189,16 +202,13 @@ func TestEveryClientIsAnAgent(t *testing.T) {
 
 func TestErrorsKeepTheirTypes(t *testing.T) {
 	f := newFixture(t, rexStore)
-	id := f.add(t, backlog.Task{Title: "Task"})
-
 	_, want := f.run.Claim("nothing")
 	_, err := f.agent.Claim("nothing")
 	if !isRefusal(err) || !errors.Is(err, backlog.ErrNoTask) || errors.Is(err, backlog.ErrClaimed) || err.Error() != want.Error() {
 		t.Errorf("unknown task: got %v, want %v", err, want)
 	}
 
-	check(t, rex.OpenClaims(f.claimsDir, t.TempDir()).Mark(id))
-	_, err = f.agent.Claim(string(id))
+	err = failureOf(fmt.Errorf("claim a task: %w", backlog.ErrClaimed)).restore()
 	if isRefusal(err) || !errors.Is(err, backlog.ErrClaimed) || errors.Is(err, backlog.ErrNoTask) {
 		t.Errorf("another worktree's task: %v", err)
 	}
@@ -243,7 +253,8 @@ func TestServerSurvivesBadRequests(t *testing.T) {
 			t.Errorf("got %+v, want %q", resp, want)
 		}
 	}
-	f.add(t, backlog.Task{Title: "Still served"})
+	_, err := f.agent.Add("", backlog.Task{Title: "Still served"})
+	check(t, err)
 }
 
 func TestLocate(t *testing.T) {

@@ -136,14 +136,14 @@ func (s *Server) answer(ctx context.Context, req request) (result any, err error
 		return s.opts.Locate(ctx)
 	}
 	err = s.opts.With(ctx, func(b *backlog.Backlog) (err error) {
-		result, err = write(b, secret.Redact(s.opts.Secrets, req))
+		result, err = write(backlog.Agent{Backlog: b, Caller: req.Caller}, secret.Redact(s.opts.Secrets, req))
 		return err
 	})
 	return result, err
 }
 
 // write carries out a request with the rights of an agent.
-func write(b *backlog.Backlog, req request) (any, error) {
+func write(b backlog.Agent, req request) (any, error) {
 	switch req.Operation {
 	case opAdd:
 		return b.Add(req.Ref, backlog.Task{
@@ -162,7 +162,7 @@ func write(b *backlog.Backlog, req request) (any, error) {
 		// The run alone sets these two.
 		req.Change.ReopenSteps = false
 		req.Change.Started = time.Time{}
-		return b.Update(backlog.UpdateRequest{Ref: req.Ref, Change: req.Change, Force: req.Force, ByAgent: true})
+		return b.Update(backlog.UpdateRequest{Ref: req.Ref, Change: req.Change, Force: req.Force})
 	case opNote:
 		return b.Note(req.Ref, backlog.LogEntry{Event: req.Entry.Event, Detail: req.Entry.Detail}, true)
 	case opClaim:

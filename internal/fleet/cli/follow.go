@@ -8,6 +8,7 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/app/run"
+	"hench/internal/backlog"
 	"hench/internal/core"
 	"hench/internal/fleet"
 	"hench/internal/git"
@@ -57,7 +58,7 @@ func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, e
 		f.follower.Unread = f.returnNote
 		return f.follower.Follow(ctx, first, controls)
 	}
-	return run.Driver{Loop: loop, Rows: f.notReadyRows, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)
+	return run.Driver{Loop: loop, Rows: f.notReadyRows, Decisions: f.decisions, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)
 }
 
 // returnNote puts a note that no brief took back on the run's post, where the run's end tells of it.
@@ -67,15 +68,29 @@ func (f *following) returnNote(note string) {
 	}
 }
 
-func (f *following) notReadyRows() []ui.Row {
+// tasksLeft reads the backlog as the run has left it.
+func (f *following) tasksLeft() (*backlog.Source, error) {
 	opts := f.follower.Spec.Options
 	opts.Task = ""
 	opts.ResetDeferred = false
 	source, _, err := readTasks(f.setup.Project, opts)
+	return source, err
+}
+
+func (f *following) notReadyRows() []ui.Row {
+	source, err := f.tasksLeft()
 	if err != nil {
 		return nil
 	}
 	return run.NotReadyRows(source)
+}
+
+func (f *following) decisions() []backlog.Decision {
+	source, err := f.tasksLeft()
+	if err != nil {
+		return nil
+	}
+	return run.Decisions(f.setup, source)
 }
 
 // attach follows a run that another process has started.

@@ -1,0 +1,105 @@
+package backlog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hench/internal/core"
+)
+
+// SuggestionKind says what an agent has asked for.
+type SuggestionKind string
+
+// The kinds of suggestion.
+const (
+	Filed    SuggestionKind = "filed"    // a new item, which waits until the user accepts it
+	Proposed SuggestionKind = "proposed" // a change to an item that is not the agent's own
+)
+
+// Suggestion is a request of an agent's that is the user's to decide.
+// Each has a file of its own in the ledger, since in a fleet another job may be writing its task's history.
+type Suggestion struct {
+	Kind  SuggestionKind `json:"kind"`
+	By    Caller         `json:"by"`
+	Task  core.ItemID    `json:"task"`
+	Title string         `json:"title"` // the task's, since a task file's ids come back for other work
+
+	// For Proposed:
+	From   Status `json:"from,omitempty"` // the task's status then
+	Change Change `json:"change,omitzero"`
+	Reason string `json:"reason,omitempty"`
+
+	path string // of its file, once it has been read
+}
+
+// suggest saves a suggestion, in place of any that asks for the same.
+func (l Ledger) suggest(s Suggestion) error {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.Task, s.Title, s.Change.flags()))
+	path := cmp.Or(s.path, filepath.Join(l.Dir, fmt.Sprintf("%s-%x.json", s.Kind, sum[:16])))
+	if err := l.save(path, ledgerFile{Version: ledgerVersion, Suggestion: &s}); err != nil {
+		return fmt.Errorf("save what an agent asks of task %q: %w", s.Task, err)
+	}
+	return nil
+}
+
+// settleSuggestions follows an update of t. A status from the user decides all that agents have asked of it.
+func (b *Backlog) settleSuggestions(v *View, t *Task, req UpdateRequest) error {
+	for _, s := range v.suggestionsOn(t) {
+		var err error
+		switch {
+		case req.Status != nil && !req.ByAgent:
+			err = os.Remove(s.path)
+		case req.Title != nil:
+			s.Title = *req.Title
+			err = b.Ledger.suggest(s)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("settle what agents have asked of %q: %w", t.Title, err)
+		}
+	}
+	return nil
+}
+
+func (v *View) suggestionsOn(t *Task) []Suggestion {
+	return slices.DeleteFunc(slices.Clone(v.suggestions[t.ID]), func(s Suggestion) bool {
+		return v.File() != nil && s.Title != t.Title && !Reworded(s.Title, t.Title)
+	})
+}
+
+// filing returns the record of an item that an agent has filed, or nil once the user has accepted or closed it.
+func (v *View) filing(t *Task) *Suggestion {
+	// In a Rex store the status decides, so that any tool can accept an item.
+	if len(v.suggestions[t.ID]) == 0 || t.Status.Closed() || v.File() == nil && t.Status != Blocked {
+		return nil
+	}
+	suggestions := v.suggestionsOn(t)
+	if i := slices.IndexFunc(suggestions, func(s Suggestion) bool { return s.Kind == Filed }); i >= 0 {
+		return &suggestions[i]
+	}
+	return nil
+}
+
+// unaccepted returns the nearest of t and its ancestors that waits for the user to accept it, or nil.
+func (v *View) unaccepted(t *Task) *Task {
+	for t != nil && v.filing(t) == nil {
+		t = t.Parent
+	}
+	return t
+}
+
+// AwaitsAcceptance reports whether an agent has filed t, or an item that holds it, and the user has yet to accept that.
+func (v *View) AwaitsAcceptance(t *Task) bool {
+	return len(v.suggestions) > 0 && v.unaccepted(t) != nil
+}
+
+// What an agent is told of a request that is left to the user.
+const (
+	FiledNotice    = "The item is saved, and waits for the user to accept it. No run takes it until then."
+	ProposedNotice = "The task stays as it is, since it is not yours. Your request goes to the user as a proposal, with the reason that you give."
+)
