@@ -72,7 +72,7 @@ linters:
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{revision,transcript}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
-            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
+            - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,lessons,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
@@ -97,7 +97,7 @@ linters:
           allow: [hench/internal/fleet$, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
           allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot$,
-            hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+            hench/internal/lessons, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
         # These may import any package below app/, and those of app/ that the table has below them.
         app-workflows:
           files: ["**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo}/*.go"]
@@ -152,8 +152,10 @@ linters:
           allow: [hench/internal/git, hench/internal/secret, hench/internal/core]}
         slot-packages: {<<: *row, files: ["**/internal/slot/packages/*.go"],
           allow: [hench/internal/proc]}
+        lessons: {<<: *row, files: ["**/internal/lessons/*.go"],
+          allow: [hench/internal/rank, hench/internal/settings]}
         rank: {<<: *row, files: ["**/internal/rank/*.go"],
-          allow: [hench/internal/git, hench/internal/secret]}
+          allow: [hench/internal/gate/runner, hench/internal/git, hench/internal/secret]}
         acp: {<<: *row, files: ["**/internal/agent/acp/*.go"],
           allow: [hench/internal/agent, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         api: {<<: *row, files: ["**/internal/agent/api/*.go"],

@@ -14,16 +14,18 @@ const (
 	guideBudget    = 6_000
 	findingsBudget = 2_000
 
-	quotedFiles = 5 // the rest are only named
-	maxLine     = 200
-	maxFinding  = 500
+	quotedFiles   = 5 // the rest are only named
+	maxLine       = 200
+	maxFinding    = 500
+	maxOtherTests = 1000
 )
 
 // CodeInput is what a brief may say about the code.
 type CodeInput struct {
-	Files    []File // best first
-	Findings []string
-	Guide    Guide
+	Files      []File   // best first
+	OtherTests []string // that match the task, and are named after none of the files
+	Findings   []string
+	Guide      Guide
 }
 
 // File is one that the task is likely to change.
@@ -50,14 +52,15 @@ func (in TaskInput) Query() string {
 func Code(in CodeInput) string {
 	data := struct {
 		Files, Findings []string
+		OtherTests      string
 		Guide           Guide
-	}{Guide: in.Guide}
+	}{Guide: in.Guide, OtherTests: cut(strings.Join(in.OtherTests, ", "), maxOtherTests)}
 	if text := data.Guide.Text; len(text) > guideBudget {
 		data.Guide.Text = cut(text, guideBudget) + "\n\n[The rest is left out. Read the file for it.]"
 	}
 
-	const headings = 600
-	left := codeBudget - headings - len(data.Guide.Text)
+	const headings = 700
+	left := codeBudget - headings - len(data.Guide.Text) - len(data.OtherTests)
 	floor := left - findingsBudget
 	for _, finding := range in.Findings {
 		finding = cut(oneLine(finding), maxFinding)

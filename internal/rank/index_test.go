@@ -2,6 +2,7 @@ package rank
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 	if err := git.IgnoreUserConfig(); err != nil {
 		panic(err)
 	}
+	_ = flag.Set("rapid.seed", "1")
 	m.Run()
 }
 
@@ -275,14 +277,14 @@ func TestConcurrentUse(t *testing.T) {
 func TestLeads(t *testing.T) {
 	c := newCheckout(t,
 		"src/shop/cart.ts", "import x\n\n\nfunction redeemCoupon() {\r\n  return 1\n}\nconst couponToken = 'hunter2hunter2'\n",
-		"src/shop/cart.spec.ts", "one", "tests/shop/test_cart.py", "two", "src/admin/cart.ts", "three", "src/admin/cart.test.ts", "four",
+		"src/shop/cart.spec.ts", "one", "tests/shop/cart.js", "two", "tests/checkout.js", "a coupon, "+strings.Repeat("filler ", 50), "src/admin/cart.ts", "three", "src/admin/cart.test.ts", "four",
 		"redeem.go", "var coupon = `-----BEGIN PRIVATE KEY-----\nabc`")
-	got := c.index().Leads("coupon", 5)
-	slices.SortFunc(got, func(a, b Lead) int { return strings.Compare(a.Path, b.Path) })
-	want := []Lead{{Path: "redeem.go"}, {
-		Path: "src/shop/cart.ts", Lines: []Line{{4, "function redeemCoupon() {"}, {5, "  return 1"}},
-		Tests: []string{"src/shop/cart.spec.ts", "tests/shop/test_cart.py"},
-	}}
+	got := c.index().Leads("coupon", 2)
+	slices.SortFunc(got.Files, func(a, b Lead) int { return strings.Compare(a.Path, b.Path) })
+	want := Leads{OtherTests: []string{"tests/checkout.js"}, Files: []Lead{{Path: "redeem.go"}, {
+		Path: "src/shop/cart.ts", Lines: []Line{{4, "function redeemCoupon() {"}},
+		Tests: []string{"src/shop/cart.spec.ts", "tests/shop/cart.js"},
+	}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}

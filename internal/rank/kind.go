@@ -59,6 +59,11 @@ func isCode(name string) bool {
 	return false
 }
 
+func isMarkdown(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension == ".md" || extension == ".mdx"
+}
+
 // isLeftOut reports whether a path alone shows that the file is not worth reading, or must not be read.
 func isLeftOut(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {

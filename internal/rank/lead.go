@@ -2,23 +2,28 @@ package rank
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
-	"hench/internal/secret"
+	"hench/internal/gate/runner"
 )
 
 const (
-	linesPerLead = 6 // that match, each with the one after it
 	testsPerLead = 2
+	otherTests   = 3
 )
+
+// Leads is where to start on a piece of work.
+type Leads struct {
+	Files []Lead // best first
+	// OtherTests have the query's words, and are named after none of the files.
+	OtherTests []string
+}
 
 // Lead is a file to start from.
 type Lead struct {
 	Path  string
-	Lines []Line // in the file's order
-	Tests []string
+	Lines []Line   // declarations, in the file's order
+	Tests []string // that are named after it
 }
 
 // Line is a line of a file, counted from 1.
@@ -29,106 +34,59 @@ type Line struct {
 
 // Leads returns up to n of the files that Rank does, leaving out those that score far below the best.
 // The lines are from the files as they are now.
-func (x *Index) Leads(query string, n int) []Lead {
+func (x *Index) Leads(query string, n int) Leads {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	matches, worth := x.rank(parseQuery(query), n)
-	var leads []Lead
-	for _, match := range matches {
+	const considered = 200 // tests score low
+	matches, worth := x.rank(parseQuery(query), max(n, considered))
+	var leads Leads
+	var sources []string
+	for _, match := range matches[:min(len(matches), n)] {
 		if match.Score < matches[0].Score/4 {
 			break
 		}
-		if text := ReadText(x.repo.Root, match.Path); text != "" {
-			leads = append(leads, Lead{match.Path, bestLines(text, worth), x.testsOf(x.Files[x.numbers[match.Path]])})
+		text := ReadText(x.repo.Root, match.Path)
+		if text == "" {
+			continue
+		}
+		lead := Lead{Path: match.Path}
+		if isCode(match.Path) || isMarkdown(match.Path) {
+			lead.Lines = excerpt(match.Path, text, worth)
+		}
+		leads.Files = append(leads.Files, lead)
+		sources = append(sources, match.Path)
+	}
+
+	scores := make(map[string]float32, len(matches))
+	for _, match := range matches {
+		scores[match.Path] = match.Score
+	}
+	named := slices.Clone(sources)
+	tests := runner.TestsOf(sources, x.codePaths())
+	for i, source := range sources {
+		leads.Files[i].Tests = likeliest(tests[source], scores)
+		named = append(named, leads.Files[i].Tests...)
+	}
+	for _, match := range matches {
+		if len(leads.OtherTests) < otherTests && runner.KindOf(match.Path) == runner.TestSource && !slices.Contains(named, match.Path) {
+			leads.OtherTests = append(leads.OtherTests, match.Path)
 		}
 	}
 	return leads
 }
 
-// bestLines picks lines one by one. A term is worth less each time that it is shown, so that they differ.
-func bestLines(text string, worth map[term]float32) []Line {
-	if strings.Contains(text, "PRIVATE KEY-----") {
-		return nil // no line of a key can be told by itself
-	}
-	type candidate struct {
-		index int
-		terms []term
-	}
-	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
-	var candidates []candidate
-	for i, line := range lines {
-		var terms []term
-		eachTerm(line, func(t term) {
-			if worth[t] > 0 && !slices.Contains(terms, t) {
-				terms = append(terms, t)
-			}
-		})
-		if terms != nil {
-			candidates = append(candidates, candidate{i, terms})
-		}
-	}
-
-	shown, scores := counts{}, make([]float32, len(candidates))
-	var chosen []int
-	for range linesPerLead {
-		for i, c := range candidates {
-			scores[i] = 0
-			for _, t := range c.terms {
-				scores[i] += worth[t] / float32(1+shown[t])
-			}
-		}
-		for _, i := range best(scores, 1, func(a, b int) bool { return a < b }) {
-			for _, t := range candidates[i].terms {
-				shown[t]++
-			}
-			chosen, candidates[i].terms = append(chosen, candidates[i].index, candidates[i].index+1), nil
-		}
-	}
-	slices.Sort(chosen)
-	var picked []Line
-	for _, i := range slices.Compact(chosen) {
-		if i < len(lines) && strings.TrimSpace(lines[i]) != "" && !secret.InLine(lines[i]) {
-			picked = append(picked, Line{i + 1, strings.TrimRight(lines[i], " \t\r")})
-		}
-	}
-	return picked
-}
-
-// testsOf returns the tests that are named after a file, and are no nearer to another file of its name.
-func (x *Index) testsOf(source file) []string {
-	if source.Kind != 0 {
-		return nil
-	}
-	var tests, namesakes []string
-	for i := range x.Files {
-		switch f := &x.Files[i]; {
-		case f.Subject != source.Subject || !x.hasText(i):
-		case f.Kind == test:
-			tests = append(tests, f.Path)
-		case f.Kind == 0:
-			namesakes = append(namesakes, f.Path)
-		}
-	}
-	near := make(map[string]int, len(tests))
-	for _, name := range tests {
-		near[name] = nearness(name, source.Path)
-	}
-	slices.SortFunc(tests, func(a, b string) int { return cmp.Or(near[b]-near[a], strings.Compare(a, b)) })
-	const considered = 8 // a name such as index has thousands of each
-	tests = slices.DeleteFunc(tests[:min(len(tests), considered)], func(name string) bool {
-		return slices.ContainsFunc(namesakes, func(other string) bool { return nearness(name, other) > near[name] })
-	})
+// likeliest keeps the few of a file's tests that match the query best.
+func likeliest(tests []string, scores map[string]float32) []string {
+	slices.SortStableFunc(tests, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
 	return tests[:min(len(tests), testsPerLead)]
 }
 
-// nearness is the number of the source's folders that the test's path has too, less those that it lacks.
-func nearness(test, source string) (n int) {
-	folders := strings.Split(path.Dir(test), "/")
-	for folder := range strings.SplitSeq(path.Dir(source), "/") {
-		n--
-		if slices.Contains(folders, folder) {
-			n += 2
+func (x *Index) codePaths() []string {
+	paths := make([]string, 0, len(x.Files))
+	for i, f := range x.Files {
+		if f.Kind&notCode == 0 && x.hasText(i) {
+			paths = append(paths, f.Path)
 		}
 	}
-	return n
+	return paths
 }

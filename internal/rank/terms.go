@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -132,6 +133,14 @@ func isStopWord(word []byte) bool {
 		return true
 	}
 	return false
+}
+
+// Terms returns a number for each stem of a text's words, in order of size, so that texts can be compared.
+func Terms(text string) []uint32 {
+	var terms []uint32
+	eachTerm(text, func(t term) { terms = append(terms, uint32(t)) })
+	slices.Sort(terms)
+	return slices.Compact(terms)
 }
 
 // counts is how often each term occurs in a text.

@@ -66,9 +66,10 @@ func (c *CodeContext) Open(ctx context.Context, p *project.Project, secrets *sec
 
 // Section returns the part of an attempt's brief that is about the code. It is safe for concurrent use.
 func (c *CodeContext) Section(query string, a engine.Attempt) string {
-	in := brief.CodeInput{Guide: c.guide(a.Agent)}
+	leads := c.leads(query)
+	in := brief.CodeInput{Guide: c.guide(a.Agent), OtherTests: leads.OtherTests}
 	var paths []string
-	for _, lead := range c.leads(query) {
+	for _, lead := range leads.Files {
 		file := brief.File{Path: lead.Path, Tests: lead.Tests}
 		for _, line := range lead.Lines {
 			file.Lines = append(file.Lines, brief.Line{Number: line.Number, Text: c.keys.Replace(line.Text)})
@@ -105,18 +106,18 @@ func (c *CodeContext) ready() bool {
 	}
 }
 
-func (c *CodeContext) leads(query string) []rank.Lead {
+func (c *CodeContext) leads(query string) rank.Leads {
 	defer func() {
 		if fault := recover(); fault != nil { // a bug in an aid must not end a night's run
 			c.warn(fmt.Errorf("%v", fault))
 		}
 	}()
 	if !c.ready() {
-		return nil
+		return rank.Leads{}
 	}
 	if err := c.catchUp(); err != nil {
 		c.warn(err)
-		return nil
+		return rank.Leads{}
 	}
 	return c.index.Leads(query, brief.MaxFiles)
 }
