@@ -26,6 +26,7 @@ type Checks struct {
 	Digest    string // of that refusal
 
 	Steering []string // the user's notes
+	Lessons  []string // about the repo, the most wanted first
 	Metric   string   // what scores the work, if anything
 
 	Resumed bool // the checkout holds this attempt's own partial work
@@ -53,6 +54,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"join":    strings.Join,
 		"fence":   fence,
 		"failure": failure,
+		"item":    listItem,
 	}).ParseFS(templateFiles, "templates/*.tmpl"))
 })
 
@@ -65,6 +67,9 @@ func render(name string, data any) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// listItem keeps the later lines of a text inside one item of a list.
+func listItem(text string) string { return "- " + strings.ReplaceAll(text, "\n", "\n  ") }
 
 // fence makes a code block whose fence is longer than any run of backticks in text.
 func fence(text string) string {

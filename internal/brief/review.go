@@ -21,6 +21,7 @@ type ReviewInput struct {
 	// OldFailures is the digest of the old tests on the new code, and TestDiff what the work does to the tests.
 	OldFailures, TestDiff string
 	Earlier               []core.Finding // the must-fix findings of the last round
+	Steering              []string       // the user's notes
 }
 
 // Review returns the prompt for a review.

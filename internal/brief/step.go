@@ -25,4 +25,9 @@ type Decision struct {
 
 // Step returns the prompt for one step. Up to the objective's end it is the same
 // for every step of a run, so that a provider can cache it.
-func Step(in StepInput) string { return render("step.tmpl", in) }
+func Step(in StepInput) string {
+	return render("step.tmpl", struct {
+		StepInput
+		Lessons string
+	}{in, lessonsSection(in.Checks.Lessons)})
+}

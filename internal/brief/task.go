@@ -63,6 +63,7 @@ func Task(in TaskInput) string {
 		TaskInput
 		MoreRequirements, MoreEarlier int
 		EditsWanted                   bool
+		Lessons                       string
 	}{TaskInput: in, EditsWanted: len(in.Earlier) > 0 && in.Earlier[len(in.Earlier)-1].Outcome == core.NoChange}
 
 	data.Requirements, data.MoreRequirements = head(in.Requirements, maxRequirements)
@@ -70,6 +71,7 @@ func Task(in TaskInput) string {
 	data.Neighbours, data.MoreNeighbours = neighbours, in.MoreNeighbours+dropped
 	data.MoreEarlier = max(0, len(in.Earlier)-maxEarlier)
 	data.Earlier = in.Earlier[data.MoreEarlier:]
+	data.Lessons = lessonsSection(withoutOwn(in.Checks.Lessons, data.Earlier))
 	return render("task.tmpl", data)
 }
 

@@ -52,6 +52,7 @@ type Run struct {
 	PID     int       `json:"pid"`
 	Began   time.Time `json:"startedAt"`
 	Dir     string    `json:"dir"`
+	Tasks   string    `json:"tasks,omitempty"` // its task file, from Dir
 	Branch  string    `json:"branch"`
 	Journal string    `json:"journal"`
 	Offset  int64     `json:"offset"` // of its first event; a goal's journal holds earlier runs too

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,81 +12,135 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// maxNote is as much of a note as a brief holds, in bytes.
-const maxNote = 8000
+// maxNotes bounds, in bytes, the notes for a repo's runs, and again those for one piece of work.
+const maxNotes = 8000
 
-// Note is the user's word for a brief. Its file, whose extension names its reader (a run, or a piece of work), outlives a run.
+const (
+	noteVersion = 1
+	nextRun     = "next"
+	heldPrefix  = "held-"
+)
+
+// Note is the user's word for briefs. Its file, whose extension names its reader (a run, or a piece of work), outlives a run.
 type Note struct {
 	Text string
+	Task string // the id of the task that it is held for, if any
 	path string
+}
+
+type noteFile struct {
+	FormatVersion int    `json:"formatVersion"`
+	Text          string `json:"text"`
+	Task          string `json:"task,omitempty"`
 }
 
 // Drop removes the note, and reports whether it was still there.
 func (n Note) Drop() bool { return os.Remove(n.path) == nil }
 
-func (n Note) reader() string { return strings.TrimPrefix(filepath.Ext(n.path), ".") }
+// IsHeld reports whether the note is for one piece of work, and for no run as such.
+func (n Note) IsHeld() bool { return strings.HasPrefix(n.reader(), heldPrefix) }
 
-// Leave leaves a note for the next run that starts.
-func (b Board) Leave(text string) error { return b.leave(text, "next") }
+// IsFor reports whether the note is held for a piece of work.
+func (n Note) IsFor(work Work) bool { return n.reader() == work.reader() }
 
-func (b Board) leave(text, reader string) error {
-	text = strings.TrimSpace(text)
-	switch {
-	case text == "":
-		return errors.New("the note is empty")
-	case len(text) > maxNote:
-		return fmt.Errorf("the note is over %d bytes\nPut the details in a file, and name that in the note.", maxNote)
+// Run is the id of the run that has the note, if any.
+func (n Note) Run() string {
+	if n.IsHeld() || n.reader() == nextRun {
+		return ""
 	}
-	if err := os.MkdirAll(b.notes, 0o700); err != nil {
-		return err
-	}
-	return atomicfile.WriteUnsynced(filepath.Join(b.notes, b.repo+stamp()+"."+reader), []byte(text), 0o600)
+	return n.reader()
 }
 
-// Notes lists the notes that wait for a brief, the oldest first.
+func (n Note) reader() string { return strings.TrimPrefix(filepath.Ext(n.path), ".") }
+
+// Work names a task or a goal in the same way in every run.
+type Work struct{ name, task string }
+
+// Task names one, given its backlog's path from the repo's root.
+func Task(backlog, id string) Work { return Work{name: backlog + "#" + id, task: id} }
+
+// Goal names one, given its run folder.
+func Goal(folder string) Work { return Work{name: folder} }
+
+func (w Work) reader() string { return heldPrefix + digest(w.name) }
+
+// Leave leaves a note for the next run that starts.
+func (b Board) Leave(text string) error { return b.leave(Note{Text: text}, nextRun) }
+
+// Hold leaves a note for one piece of work, in whichever run.
+func (b Board) Hold(work Work, text string) error {
+	return b.leave(Note{Text: text, Task: work.task}, work.reader())
+}
+
+func (b Board) leave(note Note, reader string) error {
+	note.Text = strings.TrimSpace(note.Text)
+	note.path = filepath.Join(b.notes, b.repo+stamp()+"."+reader)
+	switch {
+	case note.Text == "":
+		return errors.New("the note is empty")
+	case len(note.Text) > maxNotes:
+		return fmt.Errorf("the note is over %d bytes\nPut the details in a file, and name that in the note.", maxNotes)
+	}
+	size := len(note.Text)
+	for _, other := range b.Notes() {
+		if other.reader() == reader && other.Text == note.Text {
+			return nil
+		}
+		// One run may come to take over the notes of all the others.
+		if other.reader() == reader || !other.IsHeld() && !note.IsHeld() {
+			size += len(other.Text)
+		}
+	}
+	if size > maxNotes {
+		return fmt.Errorf("the notes would come to over %d bytes\n`hench steer` lists them, and `hench steer --clear` drops them.", maxNotes)
+	}
+	data, err := json.Marshal(noteFile{noteVersion, note.Text, note.Task})
+	if err := errors.Join(err, os.MkdirAll(b.notes, 0o700)); err != nil {
+		return fmt.Errorf("save the note: %w", err)
+	}
+	return atomicfile.WriteUnsynced(note.path, data, 0o600)
+}
+
+// Notes lists all the repo's notes, the oldest first.
 func (b Board) Notes() []Note {
 	var notes []Note
 	for _, name := range list(b.notes, b.repo) {
 		path := filepath.Join(b.notes, name)
-		if text, err := os.ReadFile(path); err == nil {
-			notes = append(notes, Note{string(text), path})
+		data, err := os.ReadFile(path)
+		if err != nil {
+			continue
 		}
+		var file noteFile
+		if json.Unmarshal(data, &file) != nil || file.FormatVersion == 0 { // an earlier hench wrote the bare text
+			file = noteFile{Text: string(data)}
+		}
+		notes = append(notes, Note{file.Text, file.Task, path})
 	}
 	return notes
 }
 
-func (b Board) notesFor(reader string) []Note {
-	return slices.DeleteFunc(b.Notes(), func(n Note) bool { return n.reader() != reader })
+// NotesOf lists the notes of one run, and those that are held for pieces of work.
+func (b Board) NotesOf(run string) []Note {
+	return slices.DeleteFunc(b.Notes(), func(n Note) bool { return !n.IsHeld() && n.reader() != run })
 }
 
-// Hold makes texts the notes that wait for one piece of work, and for no run as such.
-func (b Board) Hold(subject string, texts []string) error {
-	replaced := b.Held(subject)
-	for _, text := range texts {
-		if err := b.leave(text, holder(subject)); err != nil {
-			return err
-		}
-	}
-	for _, note := range replaced {
-		note.Drop()
-	}
-	return nil
+// NotesAt is NotesOf for a run that is yet to start in a project's folder. It takes in those of a run that is going there.
+func (b Board) NotesAt(dir string) []Note {
+	elsewhere := slices.DeleteFunc(b.Runs(), func(run Run) bool { return run.Dir == dir })
+	return slices.DeleteFunc(b.Notes(), func(n Note) bool {
+		return slices.ContainsFunc(elsewhere, func(run Run) bool { return run.ID == n.Run() })
+	})
 }
 
-// Held lists the notes that wait for one piece of work.
-func (b Board) Held(subject string) []Note { return b.notesFor(holder(subject)) }
-
-const heldPrefix = "held-"
-
-func holder(subject string) string { return heldPrefix + digest(subject) }
-
-// Notes lists those of the board's notes that are for this run.
-func (p *Post) Notes() []Note { return p.board.notesFor(p.ID) }
+// Waiting is NotesOf for the next run that starts.
+func (b Board) Waiting() []Note {
+	return slices.DeleteFunc(b.Notes(), func(n Note) bool { return n.Run() != "" && Run{ID: n.Run(), board: b}.Going() })
+}
 
 func (p *Post) adoptNotes() {
-	for _, note := range p.board.Notes() {
-		if id := note.reader(); !strings.HasPrefix(id, heldPrefix) && !(Run{ID: id, board: p.board}).Going() {
-			_ = os.Rename(note.path, strings.TrimSuffix(note.path, id)+p.ID) // another run may be quicker
+	for _, note := range p.board.Waiting() {
+		if !note.IsHeld() {
+			_ = os.Rename(note.path, strings.TrimSuffix(note.path, note.reader())+p.ID) // another run may be quicker
 		}
 	}
 }

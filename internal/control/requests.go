@@ -41,9 +41,9 @@ func (r Run) Send(request Request) error {
 	return err
 }
 
-// Steer leaves a note for the run's next brief. After ErrEnded, the note waits for the next run.
+// Steer leaves a note for the run's later briefs. After ErrEnded, the note waits for the next run.
 func (r Run) Steer(note string) error {
-	if err := r.board.leave(note, r.ID); err != nil {
+	if err := r.board.leave(Note{Text: note}, r.ID); err != nil {
 		return err
 	}
 	return r.Send(Noted)

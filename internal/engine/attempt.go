@@ -25,16 +25,16 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	p.TurnedGreen = nil
 	p.GateBase = ""
 	p.Message = ""
-	if r.Steering != nil && !c.GateOnly {
-		p.Notes = append(p.Notes, r.Steering()...)
-	}
 	p.Attempt = Attempt{
 		ID: uuid.NewString(), RunID: r.ID, Item: p.Item, Number: c.Number, Started: r.Clock.Now(),
 		Agent: worker.Agent.Name(), Worker: c.Agent, Model: worker.Model, Subjects: r.subjects, Resumed: c.Resume,
 		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: plan.Context,
-		Branch: string(at.Branch), Steering: p.Notes, Metric: r.Metric.describe(),
+		Branch: string(at.Branch), Metric: r.Metric.describe(),
 	}
 	a := &p.Attempt
+	if !c.GateOnly {
+		a.Guidance = r.guidance(p)
+	}
 	if !plan.SkipGate {
 		a.Gate = WithBase(u.gateCommand(ctx, c.Gate), at.Head)
 	}

@@ -20,8 +20,7 @@ type Progress struct {
 	Reused      *journal.Record // of the work that a gate-only attempt takes up
 	Rounds      []journal.ReviewRound
 	MustFix     []core.Finding
-	Notes       []string // the user's
-	Session     Session  `json:",omitzero"`
+	Session     Session `json:",omitzero"`
 	// ReviewSession is that of a review which has used its share of the cap on cost, and is to go on.
 	ReviewSession Session `json:",omitzero"`
 
@@ -97,8 +96,8 @@ type Attempt struct {
 	// Resumed says that the attempt starts from its own partial work, from before a wait.
 	Resumed bool
 
-	Branch   string // that the work is for
-	Steering []string
+	Branch   string   // that the work is for
+	Guidance Guidance `json:"-"` // only its brief needs it
 	Metric   string
 	// GateOnly says that no agent is called.
 	GateOnly bool
@@ -125,7 +124,9 @@ type Attempt struct {
 
 // Checks is what the attempt's prompt must say of the gate and the checkout.
 func (a Attempt) Checks() brief.Checks {
-	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed, Steering: a.Steering, Metric: a.Metric}
+	checks := brief.Checks{Gate: a.Gate, Advises: a.GateAdvises, StartFailure: a.StartFailure, Resumed: a.Resumed, Metric: a.Metric}
+	checks.Steering = a.Guidance.Notes
+	checks.Lessons = a.Guidance.Lessons
 	checks.KnownFailures = a.KnownFailures
 	checks.RequireNewTest = a.RequireNewTest
 	if a.Repair != nil {

@@ -130,7 +130,7 @@ func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
 	}
 	input := brief.ReviewInput{
 		Asked: p.Asked, Summary: p.Attempt.Result.Summary, Diff: diff, Gate: p.Attempt.Gate, Gated: p.Record.TestGate.Passed, Earlier: p.MustFix,
-		ToCheck: p.Weakenings, OldFailures: p.Finding.Failures,
+		ToCheck: p.Weakenings, OldFailures: p.Finding.Failures, Steering: r.guidance(p).Notes,
 	}
 	if files := p.Finding.TestFiles; p.changesTests() && files != nil {
 		if input.TestDiff, err = r.Repo.Diff(ctx, from, to, brief.MaxDiff/2, files...); err != nil {

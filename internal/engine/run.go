@@ -29,8 +29,8 @@ type Run struct {
 	Plan      func(Selection) (Plan, error)
 	Price     Pricer
 	GateRules GateRules
-	// Steering takes the notes that the user has left for the next brief. It may be nil.
-	Steering func() []string
+	// Guidance gives what holds for an item's next brief, or its reviewer's. It may be nil.
+	Guidance func(core.ItemID) Guidance
 	// Env is for agents, hooks and gates.
 	Env []string
 

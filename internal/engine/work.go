@@ -102,6 +102,9 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 	}
 	r.Records.Relink(a.ID)
 	a.Unchanged = !p.Work.Changed
+	if assignment.Schema.Task { // a goal's learnings are about its objective
+		r.tellOfLessons(p)
+	}
 	inspection, err := r.Source.Inspect(context.WithoutCancel(ctx), *a)
 	if err != nil {
 		return core.Worked{}, fmt.Errorf("look at %q after its agent: %w", p.Item.Title, err)

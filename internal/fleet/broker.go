@@ -72,11 +72,10 @@ type Alarm struct {
 	Force bool
 }
 
-// Control is a word to a run: an event for its core, or a user's note for the next brief.
+// Control is an event for a run's core.
 // An empty one says that the remote has news for its followers.
 type Control struct {
 	Event Wire
-	Note  Sealed
 	Seq   int // of the command that an event is about, which may have ended since
 }
 
@@ -92,6 +91,5 @@ type RunStatus struct {
 // Outcome is how a run ended.
 type Outcome struct {
 	State   core.State
-	Failure string   // the error for the first command that left no result
-	Notes   []Sealed // that no brief took
+	Failure string // the error for the first command that left no result
 }

@@ -175,6 +175,9 @@ func (x *Execution) updateShared(ctx context.Context, at remoteState, u *upload)
 	b.Ledger = b.Ledger.with(u.ledger)
 	b.Generated = cmp.Or(u.commands.Generated, b.Generated)
 	for _, e := range u.events() {
+		if e.Kind == journal.Learned {
+			b.Learned = b.lessons().Learn(e.Lessons, u.commands.run.Secrets).Learned
+		}
 		if e.Kind == journal.GateEnd && e.Gate.OnBranch {
 			b.BranchFailure = e.Gate.Digest
 		}

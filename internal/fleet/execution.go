@@ -168,15 +168,9 @@ func (x *Execution) newCommands(at remoteState) (*remoteCommands, error) {
 	x.buffer.restart(eventList{})
 	progress, err := clone(at.last.Progress) // the execution may fall back on it
 	e := &remoteCommands{Progress: progress, branch: git.Branch(x.request.Branch)}
-	var notes []string
 	for _, wire := range x.request.Commands {
 		command, openErr := x.spec.Key.reveal(wire.Message)
 		e.Commands = append(e.Commands, command)
-		err = cmp.Or(err, openErr)
-	}
-	for _, sealed := range x.request.Notes {
-		note, openErr := x.spec.Key.open(sealed)
-		notes = append(notes, note)
 		err = cmp.Or(err, openErr)
 	}
 	if err != nil {
@@ -184,7 +178,7 @@ func (x *Execution) newCommands(at remoteState) (*remoteCommands, error) {
 	}
 
 	e.backlog = x.backlogAt(at)
-	e.run = x.runFor(e, at, notes)
+	e.run = x.runFor(e, at)
 	if err := os.RemoveAll(x.folder); err != nil || progress.Record == nil {
 		return e, err
 	}
@@ -207,7 +201,7 @@ func (x *Execution) backlogAt(at remoteState) *remoteBacklog {
 }
 
 // runFor returns a copy of the machine's run that works for one request.
-func (x *Execution) runFor(e *remoteCommands, at remoteState, notes []string) *engine.Run {
+func (x *Execution) runFor(e *remoteCommands, at remoteState) *engine.Run {
 	run := *x.deps.Run
 	run.Machine = x.Name
 	run.Overlapping = true
@@ -215,7 +209,7 @@ func (x *Execution) runFor(e *remoteCommands, at remoteState, notes []string) *e
 	run.Journal = x.log
 	run.Events = x.Events
 	run.Records = journal.Records{Dir: filepath.Join(x.folder, recordsFolder), Secrets: run.Secrets}
-	run.Steering = func() []string { return notes }
+	run.Guidance = func(id core.ItemID) engine.Guidance { return at.shared.guidance(id, run.Secrets) }
 	run.OnShelf = func(shelf slot.Shelf) { e.Shelves = append(e.Shelves, shelf) }
 	run.Source = e.backlog
 	delivery := &deliver.Branch{Repo: run.Repo, Target: e, Sign: run.GitConfig().Sign}

@@ -13,6 +13,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/lessons"
 )
 
 const (
@@ -33,9 +34,9 @@ type Follower struct {
 	Journal *journal.Journal // empty but for the run's start
 	Records journal.Records
 	Ledger  backlog.Ledger
-	Dir     string            // for its own files
-	Notes   func() []string   // takes those that the user has left; may be nil
-	Unread  func(note string) // gives back one that no brief took
+	Dir     string        // for its own files
+	Notes   func() []Note // those that hold now
+	Lessons func() lessons.Set
 	Now     func() time.Time
 
 	refs     map[string]git.Ref // as last fetched
@@ -102,7 +103,8 @@ func (f *Follower) pass(ctx context.Context, event core.Event) {
 		f.forced = halt.Ending
 		f.overdue = time.After(stopPatience)
 	}
-	if _, halting := event.(core.Halt); !halting { // an answer that was given in a pause must be there when that ends
+	if _, halting := event.(core.Halt); !halting { // a note or an answer that was given in a pause must be there when that ends
+		f.sendGuidance(ctx)
 		f.sendLedger(ctx)
 	}
 	if _, routine := event.(core.SourceChanged); !routine { // the run looks at the branch by itself
@@ -128,11 +130,6 @@ func (f *Follower) flush(ctx context.Context) error {
 
 // poll takes in what has happened since the last time. Whatever fails is tried again by the next.
 func (f *Follower) poll(ctx context.Context) {
-	if f.Notes != nil {
-		for _, note := range f.Notes() {
-			f.outbox = append(f.outbox, Control{Note: f.Spec.Key.seal(note)})
-		}
-	}
 	var status RunStatus
 	err := f.flush(ctx)
 	if err == nil {
@@ -160,6 +157,7 @@ func (f *Follower) poll(ctx context.Context) {
 	if err != nil {
 		return
 	}
+	f.sendGuidance(ctx)
 	for _, sealed := range status.Heartbeats {
 		// Its place in the journal is after the job's last result.
 		if s, err := f.Spec.Key.openEvents(sealed); err == nil && f.latest[s.Job].Seq >= s.After && f.latest[s.Job].Seq < s.Seq {
@@ -194,7 +192,7 @@ func (f *Follower) addToJournal(s eventList) {
 			continue
 		}
 		f.heard[s.Try] = max(numbered.N, f.heard[s.Try])
-		if e.Kind == journal.Warning || e.Kind == journal.Account {
+		if e.Kind == journal.Warning || e.Kind == journal.Account || e.Kind == journal.Steered {
 			if f.said[e.Text] { // by another worker
 				continue
 			}
@@ -238,14 +236,6 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 		state.Ending = core.Broken
 	case outcome.Failure != "":
 		err = errors.New(f.Spec.Key.openError(outcome.Failure))
-	}
-	for _, control := range f.outbox {
-		outcome.Notes = append(outcome.Notes, control.Note)
-	}
-	for _, sealed := range outcome.Notes {
-		if note, _ := f.Spec.Key.open(sealed); note != "" {
-			f.Unread(note)
-		}
 	}
 	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // only for a message
 	if collectErr := f.collect(ctx); collectErr != nil {

@@ -61,7 +61,9 @@ func (f *Follower) initSharedState(ctx context.Context) (git.Hash, error) {
 		published, _ := f.Store.Repo.IsAncestor(ctx, shelf+"^", git.Hash(f.Spec.Start.Base))
 		return !published || f.holdsSecret(ctx, shelf)
 	})
-	return f.Store.writePacked(ctx, f.Spec, "The books of a run", sharedState{Ledger: files}, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
+	user, learned := f.localGuidance()
+	opening := sharedState{Ledger: files, Learned: learned, Users: map[string]userGuidance{f.cloneKey(): user}}
+	return f.Store.writePacked(ctx, f.Spec, "The books of a run", opening, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
 }
 
 // holdsSecret errs toward yes. A shelf may be older than the env file that makes a value a secret.

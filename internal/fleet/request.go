@@ -22,7 +22,6 @@ type Request struct {
 	Metered   bool          // a cap needs the running total of a call
 	Beside    []core.ItemID // for a Select, the items in hand
 	First     bool          // for a Select, that no item has been taken yet
-	Notes     []Sealed
 
 	// Lost asks for a call to be written off, since its worker has gone. Heard is the last of Execution.Live.
 	Lost  bool

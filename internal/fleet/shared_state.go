@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"hench/internal/git"
 )
@@ -16,12 +17,16 @@ type sharedState struct {
 	Pending       git.Hash // changes to the backlog that go with the next landing, as a commit on the branch as it was
 	Generated     git.Hash `json:",omitempty"` // the ignored files that landed work has generated
 	BranchFailure string   // the gate's digest, if it fails on the branch
+
+	Learned []string                `json:",omitempty"` // the lessons that agents have given
+	Users   map[string]userGuidance `json:",omitempty"` // by clone; only followers change it
 }
 
 func (b sharedState) outline() any { return sharedState{Pending: b.Pending} }
 
 func (b sharedState) equal(other sharedState) bool {
-	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && maps.Equal(b.Ledger, other.Ledger)
+	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure &&
+		maps.Equal(b.Ledger, other.Ledger) && slices.Equal(b.Learned, other.Learned) && maps.EqualFunc(b.Users, other.Users, userGuidance.equal)
 }
 
 // ledger is the files of a backlog.Ledger, by name. There is one a task, so two jobs never change the same.

@@ -42,6 +42,7 @@ const (
 	Question     Kind = "question"     // Item, Text
 	Account      Kind = "account"      // Text, Subscription
 	Steered      Kind = "steer"        // Text
+	Learned      Kind = "learned"      // Lessons
 	Paused       Kind = "pause"
 	Resumed      Kind = "resume"
 	GateStart    Kind = "gate:start" // Gate
@@ -94,6 +95,7 @@ type Event struct {
 	Proof        core.Proof     `json:"proof,omitempty"`
 	Evidence     *core.Evidence `json:"evidence,omitempty"`
 	Unmet        []string       `json:"unmetCriteria,omitempty"`
+	Lessons      []string       `json:"lessons,omitempty"`
 	Shelf        string         `json:"shelf,omitempty"`
 	LeftOut      *core.LeftOut  `json:"leftOut,omitempty"`
 	Pause        *core.Pause    `json:"pause,omitempty"`

@@ -132,7 +132,7 @@ func describe(e journal.Event) string {
 		}
 		return e.Score.String()
 	case journal.Steered:
-		return "your note is in the next brief: " + e.Text
+		return "your note is in the briefs from here on: " + e.Text
 	case journal.Paused:
 		return "paused: no new attempt starts until `hench resume`"
 	case journal.Resumed:

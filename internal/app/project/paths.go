@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"hench/internal/goal"
+	"hench/internal/lessons"
 	"hench/internal/slot"
 )
 
@@ -26,6 +27,11 @@ func (p *Project) LeftOutDir() string { return slot.SavedDir(p.Repo, "") }
 
 // ReportPath is the page that `hench report --open` writes.
 func (p *Project) ReportPath() string { return filepath.Join(p.StateDir(), "report.html") }
+
+// Lessons is the file of what agents have learned about the repo.
+func (p *Project) Lessons() lessons.File {
+	return lessons.File{Path: filepath.Join(p.StateDir(), "lessons.md")}
+}
 
 // ProposalPath holds the last proposal of `hench plan` in this checkout.
 func (p *Project) ProposalPath() string {

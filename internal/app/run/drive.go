@@ -72,7 +72,11 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if unreachable != nil {
 		s.Notices.Tell("`hench attach`, `steer`, `pause` and `stop` cannot reach this run: " + unreachable.Error())
 	}
-	finishRequests := takeRequests(s.Engine, post, signals, s.Start.Parallel())
+	finishRequests := takeRequests(s, post, signals)
+	learner := &learner{setup: s}
+	j.Listen(learner.apply)
+	s.Project.Lessons().ResetIfRemoved()
+	s.Engine.Guidance = s.guidance
 
 	allowSleep := func() error { return nil }
 	if s.Settings.PreventSleep {
@@ -89,6 +93,10 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if d.Decisions != nil {
 		end.decisions = d.Decisions()
 	}
+	if stillGoing := s.Start.Fleet && end.state.Ending == core.Terminate; s.steering != nil && !stillGoing {
+		rows = append(s.steering.finish(), rows...)
+	}
+	rows = append(learner.finish(), rows...)
 	if err := allowSleep(); err != nil {
 		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
 	}

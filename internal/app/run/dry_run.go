@@ -6,6 +6,7 @@ import (
 
 	"hench/internal/backlog"
 	"hench/internal/backlog/rex"
+	"hench/internal/control"
 	"hench/internal/engine"
 )
 
@@ -40,6 +41,10 @@ func nextBrief(ctx context.Context, s *Setup, source engine.Source, firstBlock [
 	}
 	if len(plan.Workers) > 0 {
 		attempt.Agent = plan.Workers[0].Agent.Name()
+	}
+	attempt.Guidance.Lessons = s.Lessons().ForBrief(s.Engine.Secrets)
+	if board, err := control.BoardOf(s.Project.Repo.CommonDir); err == nil {
+		attempt.Guidance.Notes = notesFor(s.Work(item.ID), board.NotesAt(s.Project.Layout.Root))
 	}
 	assignment, err := source.Assign(ctx, attempt)
 	if err != nil {

@@ -1,16 +1,15 @@
 package run
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"hench/internal/control"
 	"hench/internal/core"
-	"hench/internal/engine"
 	"hench/internal/journal"
 	"hench/internal/secret"
-	"hench/internal/ui"
 )
 
 const (
@@ -26,6 +25,7 @@ type requestServer struct {
 	journal *journal.Journal
 	signals *signals
 	secrets *secret.Redactor
+	notes   func() []control.Note
 	paused  bool
 	items   atomic.Int64 // that the run has in hand
 }
@@ -37,39 +37,32 @@ func postRun(s *Setup) (*control.Post, error) {
 		return nil, err
 	}
 	post, err := board.Post(control.Run{
-		ID: s.Engine.ID, Began: s.Clock.Now(), Dir: s.Checkout.Project().Layout.Root, Branch: s.Start.Branch,
+		ID: s.Engine.ID, Began: s.Clock.Now(), Dir: s.Checkout.Project().Layout.Root, Tasks: s.Origin.Tasks, Branch: s.Start.Branch,
 		Journal: s.Origin.Journal, Offset: s.Engine.Journal.Began(),
 	})
-	if err == nil && !s.Start.Fleet { // a fleet's source is with its workers
-		keepParkedNotes(s, board)
+	if err == nil {
+		s.steering = &steering{setup: s, board: board}
+		s.Engine.Journal.Listen(s.steering.apply)
 	}
 	return post, err
 }
 
-// takeRequests serves the user's requests until the signals are stopped. Its result then waits for that,
-// and tells of the notes that came too late. With no post, only the backlog is watched.
-func takeRequests(eng *engine.Run, post *control.Post, signals *signals, parallel bool) (finish func()) {
-	r := &requestServer{post: post, journal: eng.Journal, signals: signals, secrets: eng.Secrets}
+// takeRequests serves the user's requests until the signals are stopped. Its result then waits for that.
+// With no post, only the backlog is watched.
+func takeRequests(s *Setup, post *control.Post, signals *signals) (finish func()) {
+	r := &requestServer{post: post, journal: s.Engine.Journal, signals: signals, secrets: s.Engine.Secrets, notes: s.Notes}
 	var requests, rereads <-chan time.Time
 	if post != nil {
-		eng.Steering = r.takeNotes
 		requests = time.Tick(requestInterval)
 		r.rung = post.Rung
 	}
-	if parallel {
+	if s.Start.Parallel() {
 		rereads = time.Tick(rereadInterval)
 		r.journal.Listen(r.countItems)
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() { r.serve(requests, rereads) })
-	return func() {
-		serving.Wait()
-		if post != nil {
-			for _, note := range post.Notes() {
-				r.journal.Warn("no brief took your note, so it waits for the next run (`hench steer --clear` drops it): " + r.quote(note))
-			}
-		}
-	}
+	return serving.Wait
 }
 
 func (r *requestServer) serve(requests, rereads <-chan time.Time) {
@@ -110,8 +103,8 @@ func (r *requestServer) act(request control.Request) {
 	case control.Stop, control.StopNow:
 		r.signals.halt(core.Halt{Ending: core.Stopped, Force: request == control.StopNow}, "")
 	case control.Noted:
-		if notes := r.post.Notes(); len(notes) > 0 {
-			r.journal.Add(journal.Event{Kind: journal.Notice, Text: "your note waits for the next brief: " + r.quote(notes[len(notes)-1])})
+		if notes := slices.DeleteFunc(r.notes(), control.Note.IsHeld); len(notes) > 0 {
+			r.journal.Add(journal.Event{Kind: journal.Notice, Text: "your note waits for the next brief: " + quoteNote(r.secrets.Replace(notes[len(notes)-1].Text))})
 		}
 	}
 }
@@ -124,20 +117,4 @@ func (r *requestServer) countItems(e journal.Event) {
 		r.items.Add(-1)
 	default:
 	}
-}
-
-// takeNotes gives each note to one brief, however many slots ask at once.
-func (r *requestServer) takeNotes() []string {
-	var texts []string
-	for _, note := range r.post.Notes() {
-		if note.Drop() {
-			texts = append(texts, note.Text)
-			r.journal.Add(journal.Event{Kind: journal.Steered, Text: note.Text})
-		}
-	}
-	return texts
-}
-
-func (r *requestServer) quote(note control.Note) string {
-	return ui.Clip(r.secrets.Replace(note.Text), 200)
 }

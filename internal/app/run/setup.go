@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"hench/internal/app/agents"
@@ -51,6 +52,9 @@ type Setup struct {
 	scratchSlots string // replaces the folder that keeps slots, for a run that is to leave none
 	prepared     bool
 	closers      []func()
+
+	steering      *steering // nil until the run has been posted
+	lessonsUnread sync.Once
 }
 
 // Origin says where a run's work comes from, and where its events go.

@@ -33,6 +33,7 @@ func newFollowing(ctx context.Context, s *run.Setup, l *link, asJSON bool) (*fol
 	}
 	follower := &fleet.Follower{
 		Store: l.store, Broker: l.broker, Spec: l.spec, Records: s.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
+		Notes: func() []fleet.Note { return notesOf(s) }, Lessons: s.Lessons,
 	}
 	if err := follower.Unlock(ctx); err != nil {
 		return nil, exit.Refuse(err)
@@ -54,18 +55,19 @@ func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, e
 	}
 	loop := func(ctx context.Context, _ core.State, controls <-chan core.Event) (core.State, error) {
 		f.follower.Journal = s.Engine.Journal
-		f.follower.Notes = s.Engine.Steering
-		f.follower.Unread = f.returnNote
 		return f.follower.Follow(ctx, first, controls)
 	}
 	return run.Driver{Loop: loop, Rows: f.notReadyRows, Decisions: f.decisions, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)
 }
 
-// returnNote puts a note that no brief took back on the run's post, where the run's end tells of it.
-func (f *following) returnNote(note string) {
-	if live, ok := posted(f.setup.Project, f.setup.Engine.ID); !ok || live.Steer(note) != nil {
-		f.setup.Notices.Warn("no brief took one of your notes")
+// notesOf leaves out the notes that are held for the work of another backlog, or of a goal.
+func notesOf(s *run.Setup) (notes []fleet.Note) {
+	for _, note := range s.Notes() {
+		if task := core.ItemID(note.Task); !note.IsHeld() || note.IsFor(s.Work(task)) {
+			notes = append(notes, fleet.Note{Task: task, Text: note.Text})
+		}
 	}
+	return notes
 }
 
 // tasksLeft reads the backlog as the run has left it.

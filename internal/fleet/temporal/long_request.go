@@ -30,7 +30,6 @@ type longRequest struct {
 	Call    bool // of an agent
 	Since   time.Time
 	Started bool // its workflow has
-	Notes   []fleet.Sealed
 }
 
 // report is the end of a request, or with no Seq of something that the run has done aside.

@@ -32,7 +32,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 		r.aside(ctx, func(ctx workflow.Context) report { return execute(ctx, request, r.Patience) })
 		return
 	}
-	r.LongRequests = append(r.LongRequests, longRequest{Seq: request.Seq, Item: j.ID, Call: request.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx), Notes: request.Notes})
+	r.LongRequests = append(r.LongRequests, longRequest{Seq: request.Seq, Item: j.ID, Call: request.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx)})
 	// An activity cannot outlive a history, and some call is always under way. A child can.
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: longRequestID(r.Run, request.Seq), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowTaskTimeout: shortPatience(r.Patience),
@@ -102,10 +102,6 @@ func (r *run) request(j *job, command core.Command) fleet.Request {
 	if merge.Onto != "" && request.Ahead == 0 {
 		request.Ahead = r.Landed
 	}
-	if _, working := command.(core.Work); working {
-		request.Notes = r.Notes
-		r.Notes = nil
-	}
 	request.First = selecting && state.Items == 0
 	return request
 }
@@ -154,18 +150,15 @@ func (r *run) take(ctx workflow.Context, done report) {
 		ended := *e
 		r.LongRequests = slices.DeleteFunc(r.LongRequests, func(e longRequest) bool { return e.Seq == done.Seq })
 		if ended.Call {
-			r.noteCall(workflow.Now(ctx), ended, event)
+			r.noteCall(workflow.Now(ctx), event)
 		}
 	}
 }
 
 // noteCall ends a run whose workers have all waited for their providers for longer than it may.
-func (r *run) noteCall(now time.Time, call longRequest, event core.Event) {
+func (r *run) noteCall(now time.Time, event core.Event) {
 	worked, _ := event.(core.Worked)
 	_, untaken := event.(core.Untaken)
-	if untaken || worked.Outcome == core.Lost {
-		r.Notes = append(call.Notes, r.Notes...)
-	}
 	// A call that no worker takes comes back after Patience, so one that has been out for longer is being served.
 	served := slices.ContainsFunc(r.LongRequests, func(e longRequest) bool { return e.Call && now.Sub(e.Since) > 2*r.Patience })
 	switch {

@@ -33,8 +33,7 @@ type run struct {
 	Landed       int // the job that did so last
 	Jobs         []job
 	LongRequests []longRequest `json:"Errands"` // the long requests under way, oldest first
-	Notes        []fleet.Sealed
-	Count        time.Time // when the next is due
+	Count        time.Time     // when the next is due
 	Interval     time.Duration
 	Unserved     time.Time // since when no worker has been willing to call an agent
 	Failure      string
@@ -94,7 +93,7 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			r.State, commands = core.Step(r.State, r.Inbox[0].Message)
 			r.Inbox = r.Inbox[1:]
 			if r.State.Ended {
-				return fleet.Outcome{State: r.State, Failure: r.Failure, Notes: r.Notes}, nil
+				return fleet.Outcome{State: r.State, Failure: r.Failure}, nil
 			}
 			for _, command := range commands {
 				r.start(ctx, command)
@@ -124,10 +123,8 @@ func (r *run) hear(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Mess
 
 func (r *run) obey(c fleet.Control) {
 	switch {
-	case c.Note == "" && c.Event.Message == nil:
+	case c.Event.Message == nil:
 		r.Answered++
-	case c.Note != "":
-		r.Notes = append(r.Notes, c.Note)
 	case c.Seq == 0 || r.longRequest(c.Seq) != nil:
 		r.hear(c.Event.Message)
 	}

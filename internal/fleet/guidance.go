@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/lessons"
+	"hench/internal/secret"
+)
+
+// Note is the user's word for the briefs of one task, or with no task for all.
+type Note struct {
+	Task core.ItemID `json:",omitempty"`
+	Text string
+}
+
+// userGuidance is what the user of one clone has to say to the run's briefs.
+type userGuidance struct {
+	Notes   []Note      `json:",omitempty"`
+	Lessons lessons.Set // less the learned ones
+}
+
+func (u userGuidance) equal(other userGuidance) bool {
+	return slices.Equal(u.Notes, other.Notes) && slices.Equal(u.Lessons.Own, other.Lessons.Own) && slices.Equal(u.Lessons.Deleted, other.Lessons.Deleted)
+}
+
+// lessons joins those that the agents have given with every clone's edits.
+func (b sharedState) lessons() lessons.Set {
+	set := lessons.Set{Learned: b.Learned}
+	for _, clone := range slices.Sorted(maps.Keys(b.Users)) {
+		set.Own = append(set.Own, b.Users[clone].Lessons.Own...)
+		set.Deleted = append(set.Deleted, b.Users[clone].Lessons.Deleted...)
+	}
+	return set
+}
+
+func (b sharedState) guidance(id core.ItemID, secrets *secret.Redactor) engine.Guidance {
+	g := engine.Guidance{Lessons: b.lessons().ForBrief(secrets)}
+	for _, clone := range slices.Sorted(maps.Keys(b.Users)) {
+		for _, note := range b.Users[clone].Notes {
+			if (note.Task == "" || note.Task == id) && !slices.Contains(g.Notes, note.Text) {
+				g.Notes = append(g.Notes, note.Text)
+			}
+		}
+	}
+	return g
+}
+
+// cloneKey keeps a follower in another clone from replacing this one's guidance.
+func (f *Follower) cloneKey() string {
+	host, _ := os.Hostname() // the folder alone tells most clones apart
+	return digest(host + ":" + f.Dir)
+}
+
+// localGuidance returns the clone's, and the lessons that agents have given there.
+func (f *Follower) localGuidance() (_ userGuidance, learned []string) {
+	set := secret.Redact(f.Records.Secrets, f.Lessons())
+	return userGuidance{Notes: f.Notes(), Lessons: lessons.Set{Own: set.Own, Deleted: set.Deleted}}, set.Learned
+}
+
+// sendGuidance brings the clone's part of the shared state up to date. Whatever fails is tried again by the next call.
+func (f *Follower) sendGuidance(ctx context.Context) {
+	name := sharedStateName(f.Spec.Start.RunID)
+	local, _ := f.localGuidance()
+	for range 2 { // the first try may find that a worker has changed the state
+		from := f.refs[name]
+		b, err := unpack[sharedState](f.Spec, from.Message)
+		if err != nil || from.Hash == "" || f.Spec.locked() || b.Users[f.cloneKey()].equal(local) {
+			return
+		}
+		if b.Users == nil {
+			b.Users = map[string]userGuidance{}
+		}
+		b.Users[f.cloneKey()] = local
+		if commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", from.Hash); err == nil {
+			_ = f.Store.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // the pull shows whether it worked
+		}
+		if f.pull(ctx) != nil {
+			return
+		}
+	}
+}
