@@ -36,7 +36,10 @@ type Change struct {
 // Revision returns the prompt for one attempt at a revision.
 func Revision(in RevisionInput) string {
 	in.Earlier = in.Earlier[max(0, len(in.Earlier)-maxEarlier):]
-	return render("revision.tmpl", in)
+	return render("revision.tmpl", struct {
+		RevisionInput
+		Lessons string
+	}{in, lessonsSection(in.Checks.Lessons)})
 }
 
 // AskedOfRevision puts a revision as a reviewer needs it.
