@@ -17,6 +17,7 @@ type document struct {
 	items    []*item // in the file's order
 	problems []backlog.Problem
 	notes    []string // see backlog.File
+	unmarked bool     // see Store.Unmarked
 	tag      string   // of a Task Master file that has tags
 
 	// Set once the items have their ids:

@@ -59,6 +59,14 @@ func (d *document) readMarkdown(f *file, h hint) {
 	}
 }
 
+// Unmarked reports whether the file, as it was last read, is Markdown in which nothing says what is open or done.
+// It may describe work that is long finished, so it is run only when the user names it.
+func (s *Store) Unmarked() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.doc != nil && s.doc.unmarked
+}
+
 func (m *markdown) uses(mark string) (count int) {
 	for _, b := range m.blocks {
 		if m.file.at(b.mark) == mark {
