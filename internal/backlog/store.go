@@ -23,6 +23,8 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 type Problem struct {
 	Place   Place  `json:"place"`
 	Message string `json:"message"` // the cause and the way forward
+	// Unread says that it is no fault, but text that looks like work and is not read as a task.
+	Unread bool `json:"unread,omitempty"`
 }
 
 func (p Problem) String() string { return p.Place.String() + ": " + p.Message }

@@ -47,7 +47,7 @@ func (d *draft) checkNew(parent *item, t backlog.Task) error {
 	switch {
 	case d.add == nil:
 		return backlog.Refusef("hench adds no task to a %s such as %s; %s", d.name, d.store.name, d.addAdvice)
-	case parent != nil && d.name != checklist, !t.IsUnit():
+	case parent != nil && !isDialect(d.name), !t.IsUnit():
 		what = "a parent or a level"
 	case len(t.BlockedBy) > 0 && d.keys.blockedBy == "":
 		what = "dependencies, since its order says what comes first"

@@ -141,17 +141,18 @@ func (b *board) slots(r *record, ticked bool) []slot {
 		slots = append(slots, slot{name: "updated_date", place: updated, done: now, open: now})
 	}
 
-	m := &markdown{document: &document{format: format{name: plan}}, file: f, tick: "x"}
+	m := &markdown{document: &document{}, file: f, tick: "x"}
+	blocks, _ := m.outline(f) // past the limits of Markdown, the status alone is written
 	var boxes []*block
 	inCriteria := false
-	for _, found := range m.scan(f) {
-		if found.level == 0 && inCriteria {
+	for _, found := range blocks {
+		if found.boxed && inCriteria {
 			boxes = append(boxes, found)
-		} else if found.level > 0 && found.level <= 2 {
+		} else if found.kind == heading && found.depth <= 2 {
 			inCriteria = isCriteriaHeading(f.at(found.title))
 		}
 	}
-	return append(slots, m.boxSlots(boxes, 0)...)
+	return append(slots, m.stepSlots(boxes, false)...)
 }
 
 func (b *board) link(byKey map[string]*item, finished map[string]bool) {

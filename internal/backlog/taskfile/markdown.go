@@ -3,9 +3,9 @@ package taskfile
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hench/internal/backlog"
@@ -16,47 +16,65 @@ type markdown struct {
 	*document
 	file   *file
 	blocks []*block
-	tick   string // x or X, as the file has it
 
-	headings []int // of the blocks, those that the reader is under, outermost first
-	section  *item // of the last of them, once it has a task
-	stage    int
+	topic       topic  // that the file's name gives it
+	title       *block // the heading of the whole file
+	listed      bool   // a box is named as a task's section is
+	tick        string
+	legend      map[string]backlog.Status
+	sections    map[*block]*section // by heading
+	boxHeadings map[string]*block   // by title: those with a box right under them
+	markedLists map[*block]bool     // by first item: the lists in which an item has a box or a sign
+	groups      map[*block]bool     // the items in which one with a box or a sign is nested
+	details     map[*block]bool     // the boxes with a bullet that is more than a list of requirements
+
+	boxesAreTasks bool // outside the sections
+	tasks         map[*block]*item
+	epics         map[*block]*item // by heading
+	numbers       map[string]int   // of the sections that are tasks
+	last          *item            // the latest that has a box or a bullet
+	stage         int
+	ancestors     []*block        // of a numbered list: the last task, and those that it is a child of
+	parallel      map[string]bool // of Spec Kit: the ids in this stage, if they are marked [P]
 }
 
-func (d *document) readMarkdown(f *file, h hint) {
-	m := &markdown{document: d, file: f, blocks: d.scan(f), tick: "x"}
-	d.name = h.format
-	if !isDialect(d.name) {
+func (d *document) readMarkdown(f *file, h hint) error {
+	blocks, err := d.outline(f)
+	if err != nil {
+		return err
+	}
+	m := &markdown{
+		document: d, file: f, blocks: blocks, tick: "x", legend: map[string]backlog.Status{}, sections: map[*block]*section{},
+		boxHeadings: map[string]*block{}, markedLists: map[*block]bool{}, groups: map[*block]bool{}, details: map[*block]bool{}, tasks: map[*block]*item{}, epics: map[*block]*item{},
+	}
+	m.readTopics()
+	m.readLegends()
+	ticks := m.readLists()
+	if d.name = h.format; !isDialect(d.name) || d.name == plan && !m.chooseSections(true) {
 		d.name = m.dialect()
 	}
-	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
-	if upper, lower := m.uses("X"), m.uses("x"); upper > lower || upper == lower && (upper > 0 || d.name == specKit) {
+	if ticks["X"] > ticks["x"] || ticks["X"] == ticks["x"] && (ticks["X"] > 0 || d.name == specKit) {
 		m.tick = "X"
 	}
-	switch d.name {
-	case plan:
-		m.readPlan()
-	case specKit:
-		m.readSpecKit()
-		m.pointAt("spec.md", "plan.md")
-	case kiro:
-		m.readNumbered()
-		m.pointAt("requirements.md", "design.md")
-	case openSpec:
-		m.readNumbered()
-		m.pointAt("proposal.md", "design.md", "specs")
-	default:
-		d.add = m.addBox
-		m.readChecklist(true)
-		if len(d.items) == 0 {
-			d.notes = nil
-			m.readChecklist(false)
+	if m.readTasks(); len(m.tasks) > maxMarkdownTasks {
+		return fmt.Errorf("%s has over %d tasks\nSplit it into smaller files.", f.name, maxMarkdownTasks)
+	}
+	m.reportUnread()
+
+	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
+	if d.name == checklist || d.name == bulletList {
+		d.add = m.addItem
+	}
+	for _, name := range map[string][]string{specKit: {"spec.md", "plan.md"}, kiro: {"requirements.md", "design.md"}, openSpec: {"proposal.md", "design.md", "specs"}}[d.name] {
+		if exists(filepath.Join(filepath.Dir(f.path), name)) {
+			d.notes = append(d.notes, fmt.Sprintf("Read `%s` for the background.", path.Join(path.Dir(f.name), name)))
 		}
 	}
 	if len(d.items) > 0 {
 		d.notes = append(d.notes, fmt.Sprintf("The task is one of those in `%s`, whose other text may bear on it.", f.name),
 			f.prose(span{f.start(), d.items[0].start}))
 	}
+	return nil
 }
 
 // Unmarked reports whether the file, as it was last read, is Markdown in which nothing says what is open or done.
@@ -67,120 +85,141 @@ func (s *Store) Unmarked() bool {
 	return s.doc != nil && s.doc.unmarked
 }
 
-func (m *markdown) uses(mark string) (count int) {
+// readLists gives plain bullets their marks, notes what each list holds, and counts the marks of the boxes.
+func (m *markdown) readLists() (ticks map[string]int) {
+	ticks, hasHeading := map[string]int{}, false
 	for _, b := range m.blocks {
-		if m.file.at(b.mark) == mark {
-			count++
+		if b.kind == heading && b.depth == 1 && len(ticks) == 0 && !hasHeading {
+			m.title = b
+		}
+		hasHeading = hasHeading || b.kind == heading
+		if b.kind == textLine && b.parent == nil && m.hasSign(b) { // a line such as "☐ Buy milk" needs no bullet
+			b.kind, b.first = listItem, b
+		}
+		switch above := m.boxAbove(b); {
+		case b.kind != listItem || b.topic == legendTopic:
+			continue
+		case b.boxed:
+			ticks[m.file.at(b.marks[0])]++
+		case above != nil && !strings.HasPrefix(strings.TrimLeft(m.file.at(b.title), "_*"), "Requirements"):
+			m.details[above] = true
+		}
+		if b.boxed || m.hasSign(b) {
+			m.markedLists[b.first] = true
+			for p := b.parent; p != nil; p = p.parent {
+				m.groups[p] = true
+			}
 		}
 	}
-	return count
+	m.unmarked = len(ticks) == 0
+	return ticks
 }
 
-// pointAt tells the agent of the documents beside the file.
-func (m *markdown) pointAt(names ...string) {
-	for _, name := range names {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(m.file.path), name)); err == nil {
-			m.notes = append(m.notes, fmt.Sprintf("Read `%s` for the background.", path.Join(path.Dir(m.file.name), name)))
+// hasSign reports whether a line with no plain box starts with a mark that its author wrote, and is no legend.
+func (m *markdown) hasSign(b *block) bool {
+	if b.boxed || strings.HasPrefix(m.file.at(b.title), "|") {
+		return false
+	}
+	marks, rest := m.file.leadingMarks(b.title)
+	return len(marks) > 0 && m.file.at(marks[0]) != addedTick && !m.isOnlyStates(rest) && (b.kind == listItem || !isWord(m.file.at(marks[0])))
+}
+
+// boxAbove returns the nearest box that a line is nested in.
+func (m *markdown) boxAbove(b *block) *block {
+	for b = b.parent; b != nil && !b.boxed; {
+		b = b.parent
+	}
+	return b
+}
+
+func (m *markdown) readTasks() {
+	// Criteria are the tasks of a checklist that has no others.
+	asideCriteria := m.name == plan || m.name == checklist && slices.ContainsFunc(m.blocks, func(b *block) bool {
+		return b.boxed && b.kind == listItem && m.boxAbove(b) == nil && b.topic != criteriaTopic && b.topic != legendTopic
+	})
+	isList := m.name == bulletList && m.isList()
+	m.numbers = map[string]int{}
+	for _, s := range m.sections {
+		if s.end > 0 {
+			m.numbers[s.number]++
 		}
 	}
-}
-
-func nested(b *block) bool { return b.above != nil }
-
-// addTask adds the box at i, with the steps that follow it. Its title leaves out the first skip bytes.
-func (m *markdown) addTask(i, skip int, isStep func(*block) bool) *item {
-	end := i + 1
-	for end < len(m.blocks) && isStep(m.blocks[end]) {
-		end++
-	}
-	section, boxes := m.currentSection(), m.blocks[i:end]
-	it := m.newSpan(i, end, skip)
-	it.parent, it.Status = section, m.status(boxes[0])
-	it.slots = func() []slot { return m.boxSlots(boxes, 1) }
-	return it
-}
-
-// newSpan adds a task whose text runs from the block at i to that at end.
-func (m *markdown) newSpan(i, end, skip int) *item {
-	b := m.blocks[i]
-	title := b.title
-	if title.start+skip < title.end {
-		title.start += skip
-	}
-	it := m.newItem(m.file, m.file.trim(span{b.start, m.startOf(end)}), cmp.Or(oneLine(strings.ReplaceAll(m.file.at(title), "**", "")), "**"))
-	if strings.Contains(m.file.at(title), "`") || strings.Contains(m.file.at(title), "/**") { // the stars may be code, or a glob
-		it.Title = oneLine(m.file.at(title))
-	}
-	it.title, it.Description = title, m.file.prose(span{b.end, max(b.end, it.end)})
-	return it
-}
-
-func (m *markdown) status(box *block) backlog.Status {
-	switch mark := m.file.at(box.mark); {
-	case isTick(mark):
-		return backlog.Completed
-	case strings.TrimSpace(mark) == "", m.name == kiro && (mark == "-" || mark == "~"):
-		return backlog.Pending
-	default:
-		m.report(m.file, box.start, "[%s] is neither open nor done, so this is not run; write [ ] or [x]", mark)
-		return backlog.Cancelled
-	}
-}
-
-func isTick(mark string) bool { return mark == "x" || mark == "X" }
-
-// boxSlots returns the slots of some boxes, of which the first few are the task's own and the others its steps.
-func (m *markdown) boxSlots(boxes []*block, own int) []slot {
-	var slots []slot
-	seen := map[string]int{}
-	for i, b := range boxes {
-		mark, text := m.file.at(b.mark), m.file.at(b.title)
-		seen[text]++
-		s := slot{name: fmt.Sprint(seen[text], " ", text), place: place{span: b.mark}, ticked: isTick(mark), done: m.tick, undone: " "}
-		switch {
-		case i == 0 && m.name != plan:
-			s.name = "" // its title may change
-		case !s.ticked && strings.TrimSpace(mark) != "" && m.name != kiro:
-			s.done = mark // a step that was struck out
-		}
-		if i < own && (s.ticked || m.name != plan) {
-			s.open = " "
-		}
-		slots = append(slots, s)
-	}
-	return slots
-}
-
-// enter moves under the heading at i.
-func (m *markdown) enter(i int) {
-	for len(m.headings) > 0 && m.blocks[m.headings[len(m.headings)-1]].level >= m.blocks[i].level {
-		m.headings = m.headings[:len(m.headings)-1]
-	}
-	m.headings, m.section = append(m.headings, i), nil
-}
-
-// currentSection returns the epic for the heading that the reader is under, if any.
-func (m *markdown) currentSection() *item {
-	const maxIntroduction = 4000
-	if m.section != nil || len(m.headings) == 0 {
-		return m.section
-	}
-	headings := m.headings
-	if len(headings) > 1 && m.blocks[headings[0]].level == 1 && headings[0] == 0 {
-		headings = headings[1:] // the file's title
-	}
-	var titles, texts []string
-	for _, i := range headings {
+	for i := 0; i < len(m.blocks) && len(m.tasks) <= maxMarkdownTasks; i++ {
 		b := m.blocks[i]
-		titles = append(titles, m.file.at(b.title))
-		if text := (span{b.end, m.startOf(i + 1)}); text.end-text.start <= maxIntroduction || i == headings[len(headings)-1] {
-			texts = append(texts, m.file.prose(text))
+		isCriterion := b.topic == criteriaTopic || b.topic == checksTopic && m.name == plan
+		switch s := m.sections[b]; {
+		case s != nil && s.end > 0:
+			it := m.addSection(b, s)
+			m.stage++
+			// Steps are numbered anew in each phase, but two of ralphex's tasks with one number are a slip.
+			if it.Stage = m.stage; m.numbers[s.number] == 1 || s.family == taskFamily && b.depth == 3 {
+				it.label = s.number
+			}
+			i = s.end - 1
+		case isCriterion && asideCriteria:
+			i = m.nextWhere(i, func(next *block) bool { return next.kind == heading || next.topic != b.topic && b.topic == checksTopic }) - 1
+			m.notes = append(m.notes, m.file.prose(span{b.start, m.startOf(i + 1)}))
+		case b.kind != listItem || b.topic == legendTopic:
+		case isList && m.isWork(b):
+			i = m.addBullet(i) - 1
+		case m.name != bulletList && b.boxed && m.isTask(b):
+			m.addBox(i)
 		}
 	}
-	start := m.blocks[headings[len(headings)-1]].start
-	m.section = m.newItem(m.file, span{start, start}, cmp.Or(strings.Join(titles, " / "), "#"))
-	m.section.Level, m.section.Description = backlog.LevelEpic, paragraphs(texts...)
-	return m.section
+}
+
+// isTask reports whether a box is a task of its own in the file's dialect.
+func (m *markdown) isTask(b *block) bool {
+	switch m.name {
+	case kiro:
+		return m.numberOf(b) != ""
+	case openSpec:
+		return true
+	case specKit:
+		id, _ := specKitID(m.file.at(b.title))
+		return id != "" && m.boxAbove(b) == nil
+	default: // a box that repeats the heading of other boxes only sums them up
+		summed := m.boxHeadings[strings.Trim(m.file.at(b.title), "*")]
+		return m.boxAbove(b) == nil && (m.name != plan || m.boxesAreTasks) && (summed == nil || summed.start < b.start)
+	}
+}
+
+// isWork reports whether a bullet, which may have no box, stands for a task.
+func (m *markdown) isWork(b *block) bool {
+	switch title := m.file.at(b.title); {
+	case b.boxed || m.hasSign(b):
+		return b.topic != criteriaTopic && b.topic != checksTopic && (b.boxed || b.topic != notesTopic)
+	case m.groups[b] || m.isOnlyStates(b.title) || statusAt(title) > 0 && statusAt(title) < 16 || labelTopic(title) == notesTopic && strings.Contains(title, ":"):
+		return false
+	case b.topic == noTopic || b.topic == doneTopic && m.topic != workTopic:
+		return m.markedLists[b.first] || b.heading == nil && len(m.sections) == 0 && b.parent == nil
+	default:
+		return (b.topic == workTopic || b.topic == doneTopic) && (b.parent == nil || m.groups[b.parent])
+	}
+}
+
+// isList reports whether plain bullets can be tasks in the file. YAML, Org and essays have lines that only look like them.
+func (m *markdown) isList() bool {
+	lines := map[blockKind]int{}
+	for _, b := range m.blocks {
+		if isOrgTask(m.file.at(b.span)) {
+			return false
+		} else if b.parent == nil {
+			lines[b.kind]++
+		}
+	}
+	extension := strings.ToLower(path.Ext(m.file.name))
+	isText := slices.Contains([]string{".md", ".markdown", ".mdx", ".txt"}, extension) || extension == "" && m.topic == workTopic
+	isProse := len(m.markedLists) == 0 && lines[textLine] > 2*lines[listItem]+2
+	return isText && !isProse
+}
+
+// nextWhere returns the index of the first block after i that passes a test, or the count of blocks.
+func (m *markdown) nextWhere(i int, test func(*block) bool) int {
+	if at := slices.IndexFunc(m.blocks[i+1:], test); at >= 0 {
+		return i + 1 + at
+	}
+	return len(m.blocks)
 }
 
 func (m *markdown) startOf(i int) int {
@@ -188,4 +227,180 @@ func (m *markdown) startOf(i int) int {
 		return len(m.file.text)
 	}
 	return m.blocks[i].start
+}
+
+// newTask adds a task whose text runs from a block to the one at end.
+func (m *markdown) newTask(b *block, title span, end int) *item {
+	text := m.file.at(title)
+	if !strings.Contains(text, "`") && !strings.Contains(text, "/**") { // the stars may be code, or a glob
+		text = cmp.Or(oneLine(strings.ReplaceAll(text, "**", "")), "**")
+	}
+	it := m.newItem(m.file, m.file.trim(span{b.start, m.startOf(end)}), text)
+	it.title, it.Description = title, m.file.prose(span{b.end, max(b.end, it.end)})
+	m.tasks[b] = it
+	for h := b.heading; h != nil; h = h.heading {
+		m.sections[h].holdsTask = true
+	}
+	return it
+}
+
+// addBullet makes a task of the bullet at i, and returns where its text ends.
+func (m *markdown) addBullet(i int) (end int) {
+	b := m.blocks[i]
+	end = m.nextWhere(i, func(next *block) bool {
+		return next.kind == heading || next.kind != hiddenLine && (next.parent == nil || next.kind == listItem && next.depth < b.depth+2)
+	})
+	marks, title := b.marks, b.title
+	if !b.boxed {
+		if marks, title = m.file.leadingMarks(b.title); marks == nil {
+			marks, title = m.file.trailingMarks(b.title)
+		}
+	}
+	epic := m.epicOf(b)
+	it := m.newTask(b, title, end)
+	it.parent, it.Status = epic, cmp.Or(m.statusOf(marks), m.unmarkedStatus(b, b))
+	if b.boxed || it.Status == backlog.Cancelled && !isWord(m.file.at(marks[0])) {
+		b.marks = marks
+		it.Status = m.boxStatus(b)
+	}
+	// In a document that is no list of tasks, a ✅ is often a mere ornament.
+	m.unmarked = m.unmarked && (len(marks) == 0 || m.topic != workTopic && it.Status != backlog.Pending)
+	it.slots = func() []slot { return m.ownSlots(b, marks) }
+	m.stageByHeading(it)
+	return end
+}
+
+// addBox makes a task of the box at i, with the boxes under it that are not tasks for its steps.
+func (m *markdown) addBox(i int) {
+	b, title := m.blocks[i], m.blocks[i].title
+	end := m.nextWhere(i, func(next *block) bool {
+		return next.kind == heading || next.boxed && (m.boxAbove(next) == nil || m.isTask(next))
+	})
+	var label string
+	var tags []string
+	var skip int
+	switch m.name {
+	case kiro, openSpec:
+		label, skip = numberAt(m.file.at(title))
+	case specKit:
+		var rest string
+		label, skip = specKitID(m.file.at(title))
+		tags, rest = leadingTags(m.file.at(title)[skip:])
+		skip = title.end - title.start - len(rest)
+	}
+	if title.start+skip < title.end {
+		title.start += skip
+	}
+	epic := m.epicOf(b)
+	previous := m.last
+	it := m.newTask(b, title, end)
+	it.parent, it.label, it.Status = epic, label, m.boxStatus(b)
+	it.slots = func() []slot {
+		steps := slices.DeleteFunc(slices.Clone(m.blocks[i+1:end]), func(b *block) bool { return !b.boxed })
+		return append(m.ownSlots(b, b.marks), m.stepSlots(steps, false)...)
+	}
+
+	switch m.name {
+	case kiro, openSpec:
+		m.stage++
+		it.Stage, it.Optional = m.stage, b.optional
+		m.nestByNumber(b, it)
+	case specKit: // neighbours that are marked [P] share a stage
+		it.Tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return tag == "P" })
+		isParallel := len(it.Tags) < len(tags)
+		if !isParallel || len(m.parallel) == 0 || previous.parent != epic || dependsOnAny(m.file.at(title), m.parallel) {
+			m.stage, m.parallel = m.stage+1, map[string]bool{}
+		}
+		if it.Stage, m.last = m.stage, it; isParallel {
+			m.parallel[label] = true
+		}
+	default:
+		m.stageByHeading(it)
+	}
+}
+
+// stageByHeading lets the tasks under one heading run side by side, after those above it.
+func (m *markdown) stageByHeading(it *item) {
+	if m.last == nil || m.last.parent != it.parent || m.last.Stage != m.stage {
+		m.stage++
+	}
+	it.Stage, m.last = m.stage, it
+}
+
+// nestByNumber makes 2.1 a child of 2 at any indent, and a box with no number a child of the one that it is under.
+func (m *markdown) nestByNumber(b *block, it *item) {
+	for ; len(m.ancestors) > 0; m.ancestors = m.ancestors[:len(m.ancestors)-1] {
+		top := m.ancestors[len(m.ancestors)-1]
+		above := m.tasks[top]
+		if isChild := strings.HasPrefix(it.label, above.label+".") || it.label == "" && m.boxAbove(b) == top; !isChild || len(m.ancestors) >= maxDepth {
+			continue
+		}
+		// A parent with details of its own holds work, and goes before its children as one of them.
+		if it.Optional, it.parent = it.Optional || above.Optional, above.parent; !m.details[top] {
+			it.parent, above.Level, above.Stage, above.closesWithChildren = above, backlog.LevelFeature, 0, true
+		}
+		break
+	}
+	m.ancestors = append(m.ancestors, b)
+}
+
+// epicOf returns the epic for the heading that a block is under, if any.
+func (m *markdown) epicOf(b *block) *item {
+	const maxIntroduction = 4000
+	if b.heading == nil || m.epics[b.heading] != nil {
+		return m.epics[b.heading]
+	}
+	var titles, texts []string
+	for h := b.heading; h != nil && (h == b.heading || h != m.title); h = h.heading {
+		end := m.introductionEnd(h)
+		if titles = append(titles, m.file.at(h.title)); end-h.end <= maxIntroduction || h == b.heading {
+			texts = append(texts, m.file.prose(span{h.end, end}))
+		}
+	}
+	slices.Reverse(titles)
+	slices.Reverse(texts)
+	epic := m.newItem(m.file, span{b.heading.start, b.heading.start}, cmp.Or(strings.Join(titles, " / "), "#"))
+	epic.Level, epic.Description, m.epics[b.heading] = backlog.LevelEpic, paragraphs(texts...), epic
+	return epic
+}
+
+// introductionEnd is where the text ends that stands between a heading and its first task.
+func (m *markdown) introductionEnd(h *block) int {
+	s := m.sections[h]
+	if s.introEnd == 0 {
+		s.introEnd = m.startOf(m.nextWhere(s.at, func(b *block) bool {
+			return b.kind == heading || b.boxed || m.name == bulletList && b.kind == listItem
+		}))
+	}
+	return s.introEnd
+}
+
+// addItem adds a task after the last one of a plain list, or of one of its headings.
+func (m *markdown) addItem(parent *item, t backlog.Task) (splice, error) {
+	if parent != nil && parent.IsUnit() {
+		return splice{}, backlog.Refusef("an item under another is only a step of it; leave --parent out, or name a heading")
+	}
+	var last *block
+	for _, b := range m.blocks {
+		if it := m.tasks[b]; it != nil && (parent == nil || it.parent == parent) && (last == nil || b.boxed || b.topic != doneTopic) {
+			last = b
+		}
+	}
+	_, text := indentOf(m.file.at(last.span))
+	marker, box := m.file.text[last.start:last.end-len(text)+listMarker(text)]+" ", "[ ] "
+	if listMarker(text) == 0 {
+		marker = "- "
+	}
+	if m.name == bulletList {
+		box = ""
+	}
+	lines := []string{"", marker + box + t.Title}
+	indent := strings.Repeat(" ", len(marker))
+	for line := range strings.Lines(t.Description) {
+		lines = append(lines, strings.TrimRight(indent+line, " \r\n"))
+	}
+	for _, criterion := range t.Criteria {
+		lines = append(lines, indent+"- "+box+oneLine(criterion))
+	}
+	return insert(m.tasks[last].end, strings.Join(lines, m.file.lineEnding())), nil
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"hench/internal/shell"
 )
 
 // errNoTasks says that a file is in none of the formats, or holds no task.
@@ -33,12 +35,11 @@ func parse(f *file, h hint) (*document, error) {
 			break
 		}
 		d = &document{files: d.files} // it was only a line of a Markdown file
-		d.readMarkdown(f, h)
-		if len(d.items) > 0 {
-			err = nil
+		if fault := d.readMarkdown(f, h); len(d.items) > 0 {
+			err = fault
 		}
 	default:
-		d.readMarkdown(f, h)
+		err = d.readMarkdown(f, h)
 		if len(d.items) == 0 && text != "" && strings.HasPrefix(filepath.Ext(f.path), ".json") {
 			err = d.readJSON(f, h) // which says what is wrong with it
 		}
@@ -56,6 +57,6 @@ func (d *document) requireTasks(name string) error {
 	case len(d.problems) > 0:
 		return fmt.Errorf("%s %w\n%s", name, errNoTasks, d.problems[0])
 	default:
-		return fmt.Errorf("%s %w\nWrite one as `- [ ] what to do`, or name another file; `hench task --help` lists the formats.", name, errNoTasks)
+		return fmt.Errorf("%s %w\nWrite one as `- [ ] what to do`, or have `hench plan --from %s` make tasks of it; `hench task --help` lists the formats.", name, errNoTasks, shell.Quote(name))
 	}
 }

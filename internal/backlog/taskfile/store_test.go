@@ -120,7 +120,7 @@ func TestFilesThatCannotBeRun(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                "holds no task",
 		"```\n- [ ] a\n":                  "x:1: this code fence is never closed",
-		"- [] a\n":                        "not quite a box",
+		"** TODO a\n":                     "x:1: an Org heading looks like work",
 		"{\n\"userStories\": [}":          "x:2: this is not JSON",
 		`{"userStories": []}`:             "holds no task",
 		"tasks:\n- title: a\n  done: 1\n": "do not say `completed",

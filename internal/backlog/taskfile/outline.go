@@ -1,0 +1,228 @@
+package taskfile
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+type blockKind uint8
+
+const (
+	textLine blockKind = iota
+	listItem
+	heading
+	hiddenLine // of code or of a quotation
+)
+
+// block is a line of a Markdown file.
+type block struct {
+	span     // with a heading's underline
+	kind     blockKind
+	topic    topic
+	boxed    bool // its title follows a box, which is the first of its marks
+	optional bool // a star follows the box
+	depth    int  // a heading's level, or the column of a list's marker
+	title    span
+	marks    []span
+
+	heading *block // that it is under
+	parent  *block // the list item that it is nested in
+	first   *block // of its list
+}
+
+// outline is the lines of a Markdown file that are neither blank nor in a comment.
+type outline struct {
+	*document
+	file   *file
+	blocks []*block
+
+	source      []byte // the file from offset, as goldmark saw it
+	offset      int
+	heading     *block
+	items       []*block // that the next line may be nested in, outermost first
+	commentEnds int
+}
+
+func (d *document) outline(f *file) ([]*block, error) {
+	o := &outline{document: d, file: f, offset: f.start()}
+	if matter, next := frontMatter(f); next > 0 && !strings.Contains(f.at(matter), "- [") {
+		o.offset = next
+	}
+	root, source, err := parseBlocks(f.name, f.text[o.offset:])
+	if err != nil {
+		return nil, err
+	}
+	o.source = source
+	if o.visit(root, false); len(o.items) > maxDepth {
+		return nil, errTooDeep(f.name)
+	}
+	return o.blocks, nil
+}
+
+func (o *outline) visit(parent ast.Node, quoted bool) {
+	for node := parent.FirstChild(); node != nil && len(o.items) <= maxDepth; node = node.NextSibling() {
+		if node.HasChildren() && node.Lines().Len() == 0 {
+			o.visit(node, quoted || node.Kind() == ast.KindBlockquote)
+			continue
+		}
+		lines := node.Lines()
+		fence, fenced := node.(*ast.FencedCodeBlock)
+		if fenced && !quoted && lines.Len() > 0 && lines.At(lines.Len()-1).Stop >= len(o.source) {
+			o.report(o.file, o.offset+node.Pos(), "this code fence is never closed, and hides any task below it; close it")
+		}
+		if (fenced || node.Kind() == ast.KindThematicBreak) && node.HasBlankPreviousLines() {
+			indent, _ := indentOf(o.file.at(o.lineAt(node.Pos())))
+			o.leaveItems(indent)
+		}
+		for i := 0; i < lines.Len() && len(o.items) <= maxDepth; i++ {
+			switch line := o.lineAt(lines.At(i).Start); {
+			case line.start < o.commentEnds:
+			case fenced && (fence.Info != nil || !strings.HasPrefix(o.file.at(line), "#")):
+				// Fences inside fences leave a bare one open over the next heading, so only such a line is kept.
+			case quoted || fenced || node.Kind() == ast.KindCodeBlock:
+				o.blocks = append(o.blocks, &block{span: line, kind: hiddenLine, title: line, heading: o.heading})
+			case node.Kind() == ast.KindHTMLBlock:
+				o.skipComment(line, true)
+			default:
+				if h, ok := node.(*ast.Heading); !ok || !o.addHeading(h, line) {
+					o.addLine(line, i > 0)
+				}
+				o.skipComment(line, false)
+			}
+		}
+	}
+}
+
+// lineAt returns the file's line around an offset of the source.
+func (o *outline) lineAt(at int) span {
+	line, _ := o.file.line(o.offset + bytes.LastIndexByte(o.source[:min(at, len(o.source))], '\n') + 1)
+	return line
+}
+
+// addHeading refuses what only CommonMark takes for one: text that has a rule right under it, or a # after a bullet.
+func (o *outline) addHeading(node *ast.Heading, line span) bool {
+	b := &block{span: line, kind: heading, depth: node.Level}
+	_, text := indentOf(o.file.at(line))
+	if rest := strings.TrimLeft(text, "#"); len(text)-len(rest) == node.Level && trimSpace(rest) != rest {
+		b.title = o.titleIn(span{line.end - len(rest), line.end})
+		if title := o.file.at(b.title); strings.HasSuffix(strings.TrimRight(title, "#"), " ") {
+			b.title.end = b.title.start + len(strings.TrimRight(title, "# "))
+		}
+	} else if node.Lines().Len() == 1 && node.Parent().Kind() == ast.KindDocument && statusAt(text) == 0 {
+		_, next := o.file.line(line.end)
+		underline, _ := o.file.line(next)
+		b.title, b.end = o.titleIn(line), underline.end
+	} else {
+		return false
+	}
+	b.heading = o.heading
+	for b.heading != nil && b.heading.depth >= b.depth {
+		b.heading = b.heading.heading
+	}
+	o.blocks, o.heading, o.items = append(o.blocks, b), b, nil
+	return true
+}
+
+// addLine nests items by two columns of indent, as people do. CommonMark wants three under "1.",
+// and takes an item that is indented further for more of the text above it.
+func (o *outline) addLine(line span, continues bool) {
+	indent, text := indentOf(o.file.at(line))
+	b := &block{span: line, depth: indent, heading: o.heading}
+	marker := listMarker(text)
+	b.title = o.titleIn(span{line.end - len(text) + marker, line.end})
+	if marker > 0 || !continues {
+		b.first = o.leaveItems(indent)
+	}
+	if len(o.items) > 0 {
+		b.parent = o.items[len(o.items)-1]
+	}
+	if o.blocks = append(o.blocks, b); marker == 0 {
+		return
+	}
+	if b.kind, o.items = listItem, append(o.items, b); b.first == nil {
+		b.first = b
+	}
+	if mark, length, optional := boxAt(o.file.at(b.title)); length > 0 && b.title.start+length < b.title.end {
+		b.marks, b.boxed, b.optional = []span{{b.title.start + 1, b.title.start + 1 + mark}}, true, optional
+		b.title = o.titleIn(span{b.title.start + length, line.end})
+	}
+}
+
+// leaveItems ends the items that a line with the indent is not in, and returns the first of the last one's list.
+func (o *outline) leaveItems(indent int) (first *block) {
+	for last := len(o.items) - 1; last >= 0 && indent < o.items[last].depth+2; last-- {
+		first, o.items = o.items[last].first, o.items[:last]
+	}
+	return first
+}
+
+// titleIn trims a span of its spaces and of a comment at its end.
+func (o *outline) titleIn(title span) span {
+	text := o.file.at(title)
+	if at := commentAt(text); at >= 0 && strings.HasSuffix(strings.TrimSpace(text), "-->") {
+		text = text[:at]
+	}
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
+	end := title.start + len(text)
+	return span{end - len(trimSpace(text)), end}
+}
+
+// skipComment notes where a comment ends that opens on a line, since CommonMark ends one with its paragraph or item.
+// One that is no block may be a mere mention, whose end would be that of the next comment.
+func (o *outline) skipComment(line span, isBlock bool) {
+	text := o.file.at(line)
+	at := strings.LastIndex(text, "<!--")
+	if at < 0 || commentAt(text) < 0 {
+		return
+	}
+	rest := o.file.text[line.start+at+len("<!"):]
+	if !isBlock {
+		rest, _, _ = strings.Cut(rest, "<!--")
+	}
+	if length := strings.Index(rest, "-->"); length >= 0 {
+		o.commentEnds = line.start + at + length + len("<!-->")
+	} else if isBlock {
+		o.commentEnds = len(o.file.text)
+		o.report(o.file, line.start, "this comment is never closed, and hides any task below it; close it with -->")
+	}
+}
+
+// commentAt returns where a line's first comment opens, or -1 if that is in inline code.
+func commentAt(text string) int {
+	at := strings.Index(text, "<!--")
+	if at >= 0 && strings.Count(text[:at], "`")%2 == 1 && strings.Contains(text[at:], "`") {
+		return -1
+	}
+	return at
+}
+
+// indentOf returns the column at which a line's text starts, and that text.
+func indentOf(line string) (column int, text string) {
+	text = strings.TrimLeft(line, " \t\u00A0")
+	for _, r := range line[:len(line)-len(text)] {
+		if column++; r == '\t' {
+			column = (column + 3) / 4 * 4
+		}
+	}
+	return column, text
+}
+
+// listMarker returns the length of the marker that starts a list item, or 0. A box needs no space before it.
+func listMarker(text string) int {
+	rest, marks := strings.TrimLeft(text, "0123456789"), "-*+"
+	if rest != text {
+		marks = ".)"
+	}
+	if rest == "" || !strings.Contains(marks, rest[:1]) {
+		return 0
+	}
+	if _, box, _ := boxAt(rest[1:]); trimSpace(rest[1:]) == rest[1:] && box == 0 {
+		return 0
+	}
+	return len(text) - len(rest) + 1
+}
+
+func trimSpace(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }

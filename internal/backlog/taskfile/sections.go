@@ -1,0 +1,304 @@
+package taskfile
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"hench/internal/backlog"
+)
+
+// section is a heading with what lies under it.
+type section struct {
+	at, end int    // in the file's blocks; end is set if it is a task
+	title   span   // less its marks and its number
+	number  string // as in "Task 2a:" and "US-001"
+	family  string // what it has in common with the others of its kind: "task", "phase"
+	status  []span // the marks of its "Status:" line
+	oddLine *block // a "Status:" line with none that hench knows
+	prose   bool   // it reads as one task, and not as a list of them
+
+	namesWork bool // its own title does, as "Next steps" does
+	holdsTask bool
+	isEmpty   bool
+	introEnd  int
+}
+
+const (
+	taskFamily   = "task"
+	boxFamily    = "[ ]"
+	numberFamily = "1." // a bare number
+	idFamily     = "ID-1"
+	plainFamily  = "#" // no number, but a mark, criteria or prose of its own
+)
+
+// readHeading makes the section of the heading at i, and returns its topic.
+func (m *markdown) readHeading(i int) topic {
+	f, b, s := m.file, m.blocks[i], &section{at: i}
+	m.sections[b] = s
+	b.marks, s.title = f.leadingMarks(b.title)
+	b.boxed = len(b.marks) > 0 && f.inBrackets(b.marks[0]) && s.title.start < s.title.end
+	if len(b.marks) > 0 && !b.boxed && isWord(f.at(b.marks[0])) { // "TODO" names the list, and not its state
+		b.marks, s.title = nil, b.title
+	}
+	trailing, title := f.trailingMarks(s.title)
+	b.marks = append(b.marks, trailing...)
+	var length int
+	s.family, s.number, length = headingNumber(f.at(title))
+	if s.title = title; length < title.end-title.start {
+		s.title.start += length
+	}
+	if length > 0 && len(b.marks) == 0 { // as in "Task 1: ✅ text"
+		from := title.start + len(strings.TrimSuffix(f.text[title.start:s.title.start], ":"))
+		if marks, rest := f.leadingMarks(span{from, title.end}); len(marks) > 0 && rest.start < rest.end {
+			b.marks, s.title, b.boxed = marks, rest, f.inBrackets(marks[0])
+		}
+	}
+
+	hasBullets, hasChecks, j := false, false, i+1
+	for ; j < len(m.blocks) && m.blocks[j].kind != heading; j++ {
+		line := m.blocks[j]
+		text := f.at(line.title)
+		s.prose = s.prose || j == i+1 && (line.kind == textLine && !strings.HasPrefix(text, "|") || strings.HasPrefix(text, "**") && labelTopic(text) != noTopic)
+		hasBullets = hasBullets || line.kind == listItem
+		if line.boxed {
+			m.boxHeadings[strings.Trim(f.at(b.title), "*")] = b
+		}
+		if line.kind == hiddenLine || line.boxed || line.parent != nil {
+			continue
+		}
+		hasChecks = hasChecks || line.kind == textLine && labelTopic(text) == checksTopic
+		if at := statusAt(text); at > 0 && s.status == nil && s.oddLine == nil {
+			if s.status = f.marksAt(span{line.title.start + at, line.title.end}); s.status == nil && !strings.ContainsAny(text[at:], "0123456789") {
+				s.oddLine = line
+			}
+		}
+	}
+
+	inherited, own := m.topic, topicOf(f.at(title))
+	if b.heading != nil {
+		inherited = b.heading.topic
+	}
+	if s.family != "" && s.family != numberFamily && own != criteriaTopic {
+		own = workTopic
+	} else if b.heading != nil && m.sections[b.heading].family != "" && strings.EqualFold(strings.Trim(f.at(title), "*:"), "tests") {
+		own = checksTopic
+	}
+	isLeaf := j == len(m.blocks) || m.blocks[j].depth <= b.depth
+	isTitle := b.heading == nil && b.depth == 1 && (!isLeaf || s.family == "")
+	s.namesWork = own == workTopic && !isTitle
+	marked := len(b.marks) > 0 || s.status != nil
+	switch {
+	case b.boxed && (s.family == "" || s.family == numberFamily):
+		s.family = boxFamily
+	case s.family != "" && s.family != numberFamily:
+	case isTitle, own != noTopic && s.status == nil && s.family == "", stateAt(f.at(title)) == title.end-title.start:
+		s.family = ""
+	case s.family == numberFamily && !marked && !hasChecks && inherited != workTopic:
+		s.family = ""
+	case s.family == "" && (marked || hasChecks || inherited == workTopic && isLeaf && (s.prose || len(m.blocks) == 1) && !hasBullets):
+		s.family = plainFamily
+	}
+	s.isEmpty = j == i+1
+	isSentence := s.family == numberFamily && len(strings.Fields(f.at(s.title))) > 2
+	s.prose = s.prose || s.status != nil || !hasBullets || isSentence
+
+	done := m.statusOf(b.marks) == backlog.Completed || m.statusOf(s.status) == backlog.Completed || inherited == doneTopic && s.family != ""
+	if isTitle && own != criteriaTopic && own != workTopic && own != doneTopic {
+		own = noTopic
+	}
+	switch {
+	case inherited == criteriaTopic:
+		return inherited
+	case done && !isTitle && (own == noTopic || own == workTopic):
+		return doneTopic
+	case inherited == legendTopic:
+		return cmp.Or(own, m.topic)
+	default:
+		return cmp.Or(own, inherited)
+	}
+}
+
+// headingNumber reads the start of a title such as "Task 2a: text", "T1 — text", "US-001 text" or "3. text".
+// The length is that of all before the text.
+func headingNumber(title string) (family, number string, length int) {
+	text := strings.TrimLeftFunc(title, func(r rune) bool { return !isAlphanumeric(r) })
+	if rest, ok := strings.CutPrefix(text, "Task:"); ok {
+		return taskFamily, "", len(title) - len(strings.TrimLeft(rest, "* "))
+	}
+	at := strings.IndexAny(text[:min(len(text), 24)], "0123456789")
+	if at < 0 {
+		return "", "", 0
+	}
+	word, end := text[:at], idEnd(text, at)
+	switch name := strings.ToLower(strings.TrimRight(word, " \u00A0#-_")); {
+	case word == "" && title == "#"+text:
+		family, number = "issue", text[:end]
+	case word == "":
+		family, number = numberFamily, text[:end]
+	case word == "T" || word == "T-" || word == "TASK-":
+		family, number = taskFamily, text[:end]
+	case slices.Contains(strings.Fields("task iteration tarea tarefa tâche aufgabe задача 任务 タスク"), name):
+		family, number = taskFamily, text[at:end]
+	case strings.HasPrefix(name, "task ") && len(name) <= len("task abc"): // as in Task A1
+		family, number = taskFamily, text[len("task "):end]
+	case slices.Contains(strings.Split("phase,step,stage,milestone,sprint,story,user story,feature,issue,bug,fix,item,slice,part,fase,etapa,этап,阶段,步骤", ","), name):
+		family, number = name, text[at:end]
+	case strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == "" && (strings.HasSuffix(word, "-") || word != "V" && strings.Contains(text[:end], ".")):
+		family, number = idFamily, text[:end]
+	case word == "M":
+		family, number = "milestone", text[:end]
+	default:
+		return "", "", 0
+	}
+	rest := strings.TrimLeft(text[end:], "*]).:：—–- \u00A0\t")
+	if family == numberFamily && (len(strings.Trim(number, ".")) > 3 && !strings.Contains(number, ".") || !strings.ContainsAny(text[:len(text)-len(rest)], ".):—")) {
+		return "", "", 0 // a date or a count
+	}
+	if first, _ := utf8.DecodeRuneInString(rest); unicode.IsLower(first) && text[end:] == " "+rest {
+		return "", "", 0 // as in "Stage 2 completion notes"
+	}
+	return family, number, len(title) - len(rest)
+}
+
+// chooseSections makes tasks of the sections of one family, if the file is a plan, and reports whether it is.
+// The boxes outside them stay tasks only where they are far the greater part of the file.
+func (m *markdown) chooseSections(pinned bool) bool {
+	families := map[string][]*block{}
+	for _, b := range m.blocks {
+		if s := m.sections[b]; s != nil && s.family != "" && (b.topic != criteriaTopic || s.family == taskFamily) {
+			families[s.family] = append(families[s.family], b)
+		}
+	}
+	named := []string{taskFamily, boxFamily, idFamily}
+	loose := slices.SortedFunc(maps.Keys(families), func(a, b string) int {
+		return cmp.Or(len(families[b])-len(families[a]), strings.Compare(b, a))
+	})
+	for i, family := range append(named, loose...) {
+		if len(families[family]) == 0 || i >= len(named) && slices.Contains(named, family) {
+			continue
+		}
+		chosen := m.divide(families[family])
+		n := m.count()
+		var fits bool
+		switch {
+		case len(chosen) == 1 && n.inside > 0 && (m.blocks[chosen[0].at].depth == 1 || family == taskFamily && chosen[0].number == ""): // it names the file's subject
+		case family == taskFamily || family == boxFamily:
+			fits = n.inside > 0 || n.outside == 0 || len(chosen) > 1 && !m.listed
+		case len(chosen) < 2 && (m.topic != workTopic || len(m.sections) > 2):
+		case family == idFamily, 2*n.stated > len(chosen) && (family == numberFamily || family == plainFamily):
+			fits = n.inside >= n.outside
+		default:
+			fits = n.inside+n.outside == n.checks && n.signs == 0 && (m.topic != workTopic || 2*n.prose > len(chosen) && len(chosen) >= n.lists)
+		}
+		if fits || pinned && n.inside >= n.outside {
+			m.boxesAreTasks = n.outside > n.inside+5*len(chosen)
+			return true
+		}
+		for _, s := range chosen {
+			s.end = 0
+		}
+	}
+	return false
+}
+
+// divide gives an end to each of the headings that is a task. One of the first two levels that holds others only groups them.
+func (m *markdown) divide(headings []*block) (chosen []*section) {
+	for i, b := range headings {
+		s := m.sections[b]
+		if len(chosen) > 0 && s.at < chosen[len(chosen)-1].end {
+			continue
+		}
+		hasBox := false
+		for s.end = s.at + 1; s.end < len(m.blocks); s.end++ {
+			inner := m.blocks[s.end]
+			// In a ralphex plan, a heading such as "### Tests" goes on with the task above it.
+			goesOn := b.depth == 3 && inner.depth == 3 && hasBox && inner.kind == heading && m.sections[inner].family != s.family
+			if inner.kind == heading && inner.depth <= b.depth && !goesOn {
+				break
+			}
+			hasBox = hasBox || inner.boxed && inner.kind == listItem
+		}
+		if b.depth <= 2 && i+1 < len(headings) && m.sections[headings[i+1]].at < s.end {
+			s.end = 0
+		} else {
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen
+}
+
+// census counts what lies in and around the sections that may be tasks.
+type census struct {
+	inside, outside int // boxes; those outside are no criteria
+	checks          int // boxes inside that are criteria
+	signs           int // bullets inside that start with a sign such as ⬜
+	stated          int // sections with a "Status:" line
+	prose           int // sections that read as one task
+	lists           int // of work, outside
+}
+
+func (m *markdown) count() (n census) {
+	end := 0
+	for i, b := range m.blocks {
+		if s := m.sections[b]; s != nil && s.end > 0 {
+			if end = s.end; s.prose {
+				n.prose++
+			}
+			n.stated += min(len(s.status), 1)
+		}
+		isCheck := b.topic == criteriaTopic || b.topic == checksTopic
+		switch inside := i < end; {
+		case b.kind != listItem:
+		case b.boxed && inside && isCheck:
+			n.inside, n.checks = n.inside+1, n.checks+1
+		case b.boxed && inside:
+			n.inside++
+		case isCheck || b.topic == legendTopic:
+		case b.boxed:
+			family, _, _ := headingNumber(m.file.at(b.title))
+			n.outside, m.listed = n.outside+1, m.listed || family == taskFamily
+		case inside && m.hasSign(b) && b.parent == nil && b.topic != notesTopic:
+			n.signs++
+		case !inside && b.first == b && b.parent == nil && b.topic == workTopic:
+			n.lists++
+		}
+	}
+	return n
+}
+
+// addSection makes a task of a section, whose boxes are its steps.
+func (m *markdown) addSection(b *block, s *section) *item {
+	steps := slices.DeleteFunc(slices.Clone(m.blocks[s.at+1:s.end]), func(b *block) bool { return !b.boxed })
+	it := m.newTask(b, s.title, s.end)
+	var ofSteps backlog.Status
+	for _, step := range steps {
+		if status := m.boxStatus(step); ofSteps == "" || status == backlog.Pending || status == backlog.Completed && ofSteps != backlog.Pending {
+			ofSteps = status
+		}
+	}
+	ofHeading, ofLine := m.statusOf(b.marks), m.statusOf(s.status)
+	if b.boxed {
+		ofHeading, ofSteps = m.boxStatus(b), ""
+	}
+	it.Status = cmp.Or(ofLine, ofHeading, ofSteps, m.unmarkedStatus(b, b.heading))
+	if ofHeading == backlog.Completed || ofSteps == backlog.Completed {
+		it.Status = backlog.Completed
+	} else if s.oddLine != nil && ofHeading == "" && ofSteps == "" {
+		it.Status = backlog.Blocked
+		m.report(m.file, s.oddLine.start, "%q has a status that hench does not know, so it is not run; use todo or done", it.Title)
+	}
+	own := slices.Concat(b.marks, s.status)
+	m.unmarked = m.unmarked && len(own) == 0
+	it.slots = func() []slot {
+		slots := m.stepSlots(steps, !b.boxed)
+		if len(own) == 0 && (ofSteps == backlog.Pending || ofSteps == backlog.Completed) {
+			return slots
+		}
+		return append(m.ownSlots(b, own), slots...)
+	}
+	return it
+}

@@ -1,0 +1,108 @@
+package taskfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/backlog"
+)
+
+// meaning is what a mark says in this file, or nothing.
+func (m *markdown) meaning(mark span) backlog.Status {
+	text := plainMark(m.file.at(mark))
+	if text == "-" && m.name == kiro {
+		return backlog.Pending
+	}
+	return cmp.Or(m.legend[text], spellings()[text])
+}
+
+// statusOf returns what some marks say together, or nothing. Words say more than a sign, as in "❌ Not started".
+func (m *markdown) statusOf(marks []span) backlog.Status {
+	if len(marks) == 0 {
+		return ""
+	}
+	word := slices.IndexFunc(marks, func(mark span) bool { return isWord(m.file.at(mark)) })
+	return m.meaning(marks[max(word, 0)])
+}
+
+// boxStatus reports a box or a sign that is unclear, and takes it for cancelled.
+func (m *markdown) boxStatus(b *block) backlog.Status {
+	mark, status := m.file.at(b.marks[0]), m.meaning(b.marks[0])
+	if status == "" || status == backlog.Cancelled && !isWord(mark) && m.legend[mark] == "" {
+		m.report(m.file, b.start, "[%s] is neither open nor done, so this is not run; write [ ] or [x]", mark)
+	}
+	return cmp.Or(status, backlog.Cancelled)
+}
+
+// unmarkedStatus is that of a task with no mark: done if it is struck out, or its context, which may be nil, says so.
+func (m *markdown) unmarkedStatus(b, context *block) backlog.Status {
+	if strings.HasPrefix(strings.TrimLeft(m.file.at(b.title), "*"), "~~") || context != nil && context.topic == doneTopic {
+		return backlog.Completed
+	}
+	return backlog.Pending
+}
+
+// isOnlyStates reports whether a span is empty or holds nothing but marks, as the lines of a legend do.
+func (m *markdown) isOnlyStates(s span) bool {
+	marks := m.file.marksAt(s)
+	if len(marks) > 0 {
+		s.start = marks[len(marks)-1].end
+	}
+	return len(marks) == 3 || len(marks) == 2 && isWord(m.file.at(marks[0])) || !strings.ContainsFunc(m.file.at(s), isAlphanumeric)
+}
+
+func (m *markdown) slotOf(name string, mark span) slot {
+	text := m.file.at(mark)
+	s := slot{name: name, place: place{span: mark}, ticked: m.meaning(mark) == backlog.Completed, done: turn(text, true), undone: turn(text, false)}
+	if s.done == "x" {
+		s.done = m.tick
+	}
+	if text == addedTick && m.file.inBrackets(mark) {
+		s.undone = " "
+	}
+	return s
+}
+
+// ownSlots returns the slots of a task's marks. Where it has none, completion adds a tick:
+// before a bullet's title, which may run on for lines, and after a heading's.
+func (m *markdown) ownSlots(b *block, marks []span) []slot {
+	if len(marks) == 0 && b.kind == heading {
+		return []slot{{name: "0", place: place{span: span{b.title.end, b.title.end}, absent: true}, done: " " + addedTick}}
+	} else if len(marks) == 0 {
+		return []slot{{name: "0", place: place{span: span{b.title.start, b.title.start}, absent: true}, done: addedTick + " "}}
+	}
+	slots := make([]slot, len(marks))
+	for i, mark := range marks {
+		s := m.slotOf(fmt.Sprint(i), mark)
+		if s.open = s.undone; m.file.at(mark) == addedTick && !m.file.inBrackets(mark) {
+			s.drop, s.entry = true, mark
+			if strings.HasPrefix(m.file.text[mark.end:], " ") && mark.start == b.title.start {
+				s.entry.end++
+			} else if strings.HasSuffix(m.file.text[:mark.start], " ") {
+				s.entry.start--
+			}
+		}
+		slots[i] = s
+	}
+	return slots
+}
+
+// stepSlots returns the slots of a task's steps. Where they decide its status, reopening clears them.
+func (m *markdown) stepSlots(steps []*block, decide bool) (slots []slot) {
+	seen := map[string]int{}
+	for _, b := range steps {
+		title := m.file.at(b.title)
+		seen[title]++
+		s := m.slotOf(fmt.Sprint(seen[title], " ", title), b.marks[0])
+		if status := m.meaning(b.marks[0]); !s.ticked && status != backlog.Pending && m.name != kiro {
+			s.done = m.file.at(b.marks[0]) // a step that was struck out
+		}
+		if decide && s.ticked {
+			s.open = s.undone
+		}
+		slots = append(slots, s)
+	}
+	return slots
+}

@@ -1,0 +1,152 @@
+package taskfile
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hench/internal/backlog"
+	"hench/internal/shell"
+)
+
+// reportUnread names what looks like open work and is no task, with one problem for each kind of it.
+func (m *markdown) reportUnread() {
+	const maxNamed = 20
+	var kinds []string
+	lines := map[string][]string{}
+	places := map[string]backlog.Place{}
+	hasOpen := slices.ContainsFunc(m.items, func(it *item) bool { return it.slots != nil && !it.Status.Closed() })
+	var last struct {
+		kind    string
+		heading *block
+	}
+	var named *block // the last section, which stands for all that is in it
+	for i := 0; i < len(m.blocks); i++ {
+		b := m.blocks[i]
+		if s := m.sections[b]; s != nil && s.end > 0 {
+			if b, i = m.hidesTask(s), s.end-1; b == nil {
+				continue
+			}
+		}
+		kind := m.unreadKind(b, hasOpen)
+		if kind == "" || b.heading == last.heading && kind == last.kind && b.kind != heading || b.heading == named && named != nil && b.kind != heading {
+			continue
+		}
+		if last.kind, last.heading = kind, b.heading; b.kind == heading {
+			named = b
+		}
+		if place := m.file.place(b.start); places[kind].Line == 0 {
+			kinds, places[kind] = append(kinds, kind), place
+		} else {
+			lines[kind] = append(lines[kind], strconv.Itoa(place.Line))
+		}
+	}
+	for _, kind := range kinds {
+		var others string
+		if more := lines[kind]; len(more) > maxNamed {
+			others = fmt.Sprintf(" (also at line %s and %d more)", strings.Join(more[:maxNamed], ", "), len(more)-maxNamed)
+		} else if len(more) > 0 {
+			others = fmt.Sprintf(" (also at line %s)", strings.Join(more, ", "))
+		}
+		m.problems = append(m.problems, backlog.Problem{Place: places[kind], Unread: true, Message: fmt.Sprintf(
+			"%s looks like work, but is not read%s; `hench plan --from %s` can make tasks of the file", kind, others, shell.Quote(m.file.name))})
+	}
+}
+
+// hidesTask returns a line of a section's code that is the heading of a task which the file lacks.
+func (m *markdown) hidesTask(s *section) *block {
+	for _, b := range m.blocks[s.at:s.end] {
+		if b.kind == hiddenLine && strings.HasPrefix(m.file.at(b.span), "#") {
+			if family, number, _ := headingNumber(m.file.at(b.span)); family == taskFamily && m.numbers[number] == 0 {
+				return b
+			}
+		}
+	}
+	return nil
+}
+
+// unreadKind says what a block is, if it looks like open work and is neither a task nor a part of one.
+func (m *markdown) unreadKind(b *block, hasOpen bool) string {
+	for p := b; p != nil; p = p.parent {
+		if m.tasks[p] != nil {
+			return ""
+		}
+	}
+	text := m.file.at(b.title)
+	isOpen := func(marks []span) bool { status := m.statusOf(marks); return len(marks) > 0 && !status.Closed() }
+	switch {
+	case b.topic == criteriaTopic || b.topic == legendTopic || b.topic == checksTopic && m.name != checklist:
+	case isOrgTask(m.file.at(b.span)):
+		return "an Org heading"
+	case b.kind == hiddenLine:
+		family, _, _ := headingNumber(text)
+		if text = strings.TrimLeft(text, "> \t"); strings.HasPrefix(trimSpace(text[listMarker(text):]), "[ ] ") || family == taskFamily && text[0] == '#' {
+			return "a task in code or in a quotation"
+		}
+	case b.kind == heading:
+		if s := m.sections[b]; m.isUnreadSection(b, s) {
+			return "a section"
+		}
+	case strings.HasPrefix(text, "|"):
+		if m.isOpenRow(b.title) {
+			return "a table"
+		}
+	case b.boxed:
+		if isOpen(b.marks) {
+			return "a box outside the tasks"
+		}
+	case b.kind == listItem && m.hasSign(b):
+		if marks, _ := m.file.leadingMarks(b.title); isOpen(marks) {
+			return "an item with no box"
+		}
+	case strings.Contains(text, "[ ] ") && !strings.Contains(text, "`") && !strings.Contains(text, "[x]"):
+		return "a box outside the tasks"
+	case b.kind == listItem && b.topic != doneTopic && m.isWork(b):
+		// In a file such as TODO.md every list is under the topic of work, the mere remarks too.
+		isNamed := m.markedLists[b.first] || b.heading != nil && !m.sections[b.heading].holdsTask && m.sections[b.heading].namesWork
+		if marks, _ := m.file.trailingMarks(b.title); (isNamed || !hasOpen) && !m.statusOf(marks).Closed() && m.unmarkedStatus(b, nil) == backlog.Pending {
+			return "an item with no box"
+		}
+	}
+	return ""
+}
+
+// isUnreadSection reports whether a heading with no task under it is open, and headed as a piece of work is.
+func (m *markdown) isUnreadSection(b *block, s *section) bool {
+	if s.holdsTask || b.topic == doneTopic || m.statusOf(b.marks).Closed() || m.statusOf(s.status).Closed() {
+		return false
+	}
+	switch s.family {
+	case "":
+		return false
+	case taskFamily:
+		return !m.listed
+	case numberFamily, plainFamily:
+		return len(b.marks)+len(s.status) > 0 || !s.isEmpty && (m.name == bulletList || m.name == plan && b.topic == workTopic)
+	default:
+		return true
+	}
+}
+
+// isOpenRow reports whether a table's row heads a column of tasks, or gives something an open state.
+func (m *markdown) isOpenRow(row span) bool {
+	isOpen, isLegend := false, true
+	at := row.start
+	for cell := range strings.SplitSeq(m.file.at(row), "|") {
+		s := span{at, at + len(cell)}
+		at = s.end + 1
+		marks := m.file.marksAt(s)
+		isState := m.isOnlyStates(s)
+		name := strings.ToLower(strings.Trim(cell, " *"))
+		isLegend = isLegend && isState
+		isOpen = isOpen || name == "task" || len(marks) > 0 && (isState || !isWord(m.file.at(marks[0]))) && m.statusOf(marks) != "" && !m.statusOf(marks).Closed()
+	}
+	return isOpen && !isLegend
+}
+
+// isOrgTask reports whether a line is an open heading of Org mode, as in "** TODO text".
+func isOrgTask(line string) bool {
+	rest := strings.TrimLeft(line, "*")
+	return rest != line && slices.ContainsFunc([]string{" TODO ", " NEXT ", " DOING ", " WAITING "}, func(word string) bool { return strings.HasPrefix(rest, word) })
+}
