@@ -153,12 +153,19 @@ func (d *Doctor) examineBacklog() (detail string, firstBlock []byte, err error) 
 	if err != nil {
 		return "", nil, err
 	}
-	if problems := view.Problems(); len(problems) > 0 {
-		return "", nil, fmt.Errorf("%s\n`hench task list` names all %s.", problems[0], ui.Plural(len(problems), "fault"))
+	var unread []string
+	for _, problem := range view.Problems() {
+		if !problem.Unread {
+			return "", nil, fmt.Errorf("%s\n`hench task list` names all %s.", problem, ui.Plural(len(view.Problems()), "fault"))
+		}
+		unread = append(unread, problem.String())
 	}
 	ready := view.Ready(backlog.Filter{})
 	if len(ready) == 0 {
-		return "", nil, caution{errors.New(strings.Join(append([]string{"no task is ready", "Add one with `hench task add`."}, view.Waiting(backlog.Filter{})...), "\n"))}
+		return "", nil, caution{errors.New(strings.Join(append([]string{"no task is ready", "Add one with `hench task add`."}, slices.Concat(view.Waiting(backlog.Filter{}), unread)...), "\n"))}
+	}
+	if len(unread) > 0 {
+		return "", ready[0].Run, caution{errors.New(strings.Join(unread, "\n"))}
 	}
 	if file := view.File(); file != nil {
 		return fmt.Sprintf("%s ready in %s (%s)", ui.Plural(len(ready), "task"), file.Name, file.Format), ready[0].Run, nil
