@@ -29,6 +29,8 @@ type Proposal struct {
 	Parent      core.ItemID         `json:"parent,omitempty"`
 	Summary     string              `json:"summary"`
 	Tasks       []core.ProposedTask `json:"tasks"`
+	// Replaces names the task file that the tasks were planned from, if that is the backlog until they are saved.
+	Replaces string `json:"replaces,omitempty"`
 
 	Record     string       `json:"record"`
 	TokenUsage *core.Tokens `json:"tokenUsage"` // null when unknown, as is the cost
@@ -75,6 +77,9 @@ func Kept(p *project.Project) (*Proposal, error) {
 func (plan *Proposal) Save(p *project.Project, warn func(string)) error {
 	// The save takes a moment, and half of one would do harm.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	if plan.Replaces != "" {
+		p.Tasks = p.Layout.Rex
+	}
 	b, err := p.OpenBacklog(project.CreateBacklog)
 	if err == nil {
 		plan.Parent, plan.IDs, err = b.AddProposal(string(plan.Parent), backlog.Task{Title: plan.Title, Description: plan.Description}, plan.Tasks)
@@ -84,6 +89,9 @@ func (plan *Proposal) Save(p *project.Project, warn func(string)) error {
 	}
 	if err := os.Remove(p.ProposalPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		warn(err.Error())
+	}
+	if plan.Replaces != "" {
+		warn(fmt.Sprintf("the Rex store is the backlog from now on, and %s is read only when --tasks names it", plan.Replaces))
 	}
 	plan.Saved = true
 	return nil

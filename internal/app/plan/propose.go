@@ -4,6 +4,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -29,6 +30,10 @@ type Proposer struct{ *run.Setup }
 func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) {
 	input := brief.PlanInput{Idea: req.Idea}
 	plan := &Proposal{FormatVersion: proposalVersion}
+	if plan.Replaces = taskFileAt(p.Project, req.From); plan.Replaces != "" {
+		p.Project.Tasks = p.Project.Layout.Rex
+		input.Idea += "\n\nThe text above is the project's task file. Plan all the work in it that is open, and none that is done."
+	}
 	if err := place(p.Project, plan, &input, req.Parent); err != nil {
 		return nil, exit.Refuse(err)
 	}
@@ -40,6 +45,21 @@ func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) 
 		return nil, err
 	}
 	return plan, nil
+}
+
+// taskFileAt returns the name of the project's task file at a path, if there is one. Tasks that are planned
+// from that file go to the Rex store, which then takes its place.
+func taskFileAt(p *project.Project, path string) string {
+	from, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	for _, name := range p.ObviousTaskFiles() {
+		if info, err := os.Stat(p.Layout.Abs(name)); err == nil && os.SameFile(from, info) {
+			return name
+		}
+	}
+	return ""
 }
 
 // place tells the planner of the backlog, if there is one, and finds the parent before anything is spent.
