@@ -11,6 +11,7 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/plan"
 	"hench/internal/app/project"
+	"hench/internal/backlog"
 	"hench/internal/brief"
 	"hench/internal/core"
 	"hench/internal/settings"
@@ -87,7 +88,9 @@ func (a *App) readIdea(args []string, from string) (idea string, rest []string, 
 	case from != "" && len(args) > 0 && !isFolder:
 		return "", nil, errors.New("with --from, the only argument is the project's folder")
 	case from != "" && from != "-":
-		idea, err = settings.ReadText(from)
+		var data []byte
+		data, err = backlog.ReadFile(from)
+		idea = settings.DecodeText(data)
 	case len(args) == 0 || isFolder:
 		idea, err = a.readObjective(nil)
 	case first != nil && first.Mode().IsRegular():

@@ -55,7 +55,7 @@ func (plan *Proposal) Keep(p *project.Project) error {
 // Kept reads the last proposal, and checks it again, since the user may have edited it.
 func Kept(p *project.Project) (*Proposal, error) {
 	path, plan := p.ProposalPath(), &Proposal{}
-	data, err := os.ReadFile(path)
+	data, err := backlog.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("no proposal is waiting to be saved\nMake one with `hench plan \"your idea\"`.")
 	}

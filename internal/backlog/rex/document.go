@@ -15,6 +15,9 @@ import (
 
 const keyItems = "items"
 
+// maxObjects bounds the memory that a file of tiny items takes.
+const maxObjects = 500_000
+
 // parseDocument reads the items in prd.json or a per-branch file.
 func parseDocument(f *file) {
 	f.schema = schemaOf(f.text)
@@ -25,6 +28,10 @@ func parseDocument(f *file) {
 	items := gjson.Get(f.text, keyItems)
 	if !items.IsArray() {
 		f.entries = brokenEntries(&fault{1, `the file has no list of "items"; add one, even if it is empty`})
+		return
+	}
+	if strings.Count(items.Raw, "{") > maxObjects {
+		f.entries = brokenEntries(&fault{1, fmt.Sprintf("the file is over the limit of %d objects; move what is finished out of it", maxObjects)})
 		return
 	}
 	p := documentParser{text: f.text, line: 1}

@@ -3,6 +3,8 @@ package rex
 import (
 	"io/fs"
 	"slices"
+
+	"hench/internal/backlog"
 )
 
 // file is one file of the store as it was read. It never changes.
@@ -37,7 +39,7 @@ const (
 // limit is the size, in bytes, past which a file is refused.
 func (k format) limit() int64 {
 	if k == jsonFormat {
-		return 256 << 20
+		return backlog.MaxFileSize
 	}
 	return 4 << 20
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"hench/internal/backlog"
 )
 
 // maxDepth is how deep items may nest.
@@ -51,6 +53,9 @@ func (s *Store) scan() (*scan, error) {
 	found.top = w.visit(l.tree, 0)
 	if found.top.fault != "" {
 		return nil, fmt.Errorf("read Rex store: %s", found.top.fault)
+	}
+	if err := backlog.CheckTaskCount(l.tree, len(w.paths)); err != nil {
+		return nil, err
 	}
 	found.files = make([]*file, 0, len(w.paths))
 	for i, f := range s.cache.read(w.paths, markdownFormat) {

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
+
+	"hench/internal/backlog"
 )
 
 // Workflow returns n-dx_workflow.md followed by workflow.md, or whichever of them there is.
@@ -40,7 +41,7 @@ func withoutComments(markdown string) string {
 
 // readOptional returns the text of a file in the Rex folder, which is empty if there is none.
 func (s *Store) readOptional(name string) (string, error) {
-	data, err := os.ReadFile(s.abs(s.path(name)))
+	data, err := backlog.ReadFile(s.abs(s.path(name)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("read Rex store: %w", err)
 	}

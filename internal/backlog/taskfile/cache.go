@@ -29,7 +29,7 @@ func (c cache) read(path, name string) (*file, error) {
 		return old.file, nil
 	}
 	stamp := backlog.NewStamp(info, time.Now(), settleTime)
-	data, err := os.ReadFile(path)
+	data, err := backlog.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
