@@ -3,6 +3,7 @@
 package yamldoc
 
 import (
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,17 +53,22 @@ type Field struct {
 	Value      Value
 }
 
-// Parse reads the first document of a text, which must be a map that repeats no key, or empty.
+// Parse reads the first document of a text, whose top level must repeat no key.
 // Its error names the line, where the library knows it.
 func Parse(text string) (Value, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
 		return Value{}, err
 	}
-	if err := document.Decode(&struct{}{}); err != nil {
-		return Value{}, err
+	root, lines := document.Content[0], map[string]int{}
+	for i := 0; i < len(root.Content) && root.Kind == yaml.MappingNode; i += 2 {
+		key := root.Content[i]
+		if first := lines[key.Value]; first != 0 {
+			return Value{}, fmt.Errorf("line %d: the key %q is at line %d too", key.Line, key.Value, first)
+		}
+		lines[key.Value] = key.Line
 	}
-	return newBuilder(text, 0).value(document.Content[0]), nil
+	return newBuilder(text, 0).value(root), nil
 }
 
 // Get returns the value of the last field with the key, or a Null.

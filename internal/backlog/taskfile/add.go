@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"hench/internal/backlog"
 	"hench/internal/core"
@@ -61,54 +59,4 @@ func (d *draft) checkNew(parent *item, t backlog.Task) error {
 		return nil
 	}
 	return backlog.Refusef("a new task in %s cannot have %s; leave that out, or convert the file with `hench task import`", d.store.name, what)
-}
-
-// nextID spells an id like that of the last record, with a number above all the others.
-func (d *document) nextID() string {
-	split := func(it *item) (prefix, digits string) {
-		id := it.record.text("id")
-		prefix = strings.TrimRight(id, "0123456789")
-		return prefix, id[len(prefix):]
-	}
-	highest := 0
-	for _, it := range d.items {
-		_, digits := split(it)
-		if number, err := strconv.Atoi(digits); err == nil {
-			highest = max(highest, number)
-		}
-	}
-	last := d.items[len(d.items)-1]
-	prefix, digits := split(last)
-	id := fmt.Sprintf("%s%0*d", prefix, len(digits), highest+1)
-	if last.file.at(last.record.place("id").span) == digits {
-		return id
-	}
-	return literal(id)
-}
-
-// newEntry is a field of a record that is to be added.
-type newEntry struct{ key, value string }
-
-// addAfter adds a record after last, laid out as that is.
-func addAfter(last *item, entries []newEntry) splice {
-	r := last.record
-	var text strings.Builder
-	text.WriteString(separatorBefore(last))
-	text.WriteString(r.file.text[last.start:r.keysAt])
-	for i, e := range entries {
-		if i > 0 {
-			text.WriteString(r.lead + r.trail)
-		}
-		text.WriteString(r.spell(e.key) + r.colon + e.value)
-	}
-	text.WriteString(r.file.text[r.fields[len(r.fields)-1].end:r.closedAt()])
-	return insert(last.end, text.String())
-}
-
-// closedAt is the end of the bracket that closes the record, or of its last value if it has none.
-func (r *record) closedAt() int {
-	if r.isJSON || r.trail != "" {
-		return r.end
-	}
-	return r.fields[len(r.fields)-1].end
 }

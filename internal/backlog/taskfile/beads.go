@@ -2,6 +2,7 @@ package taskfile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,14 +21,28 @@ func isBeads(f *file) bool {
 		var line span
 		line, at = f.line(at)
 		if text := f.at(line); strings.HasPrefix(text, "{") && gjson.Valid(text) {
-			if r := jsonRecord(f, jsonAt(f, line)); r.has("id") && r.has("title") && !r.has("tasks") && !r.has("userStories") {
-				return true
+			if r := jsonRecord(f, jsonAt(f, line)); r.has("id") && r.has("title") {
+				return namesIn([]*record{r}).first(taskLists+" "+flagNames) == ""
 			}
 		} else if tries == 0 && !strings.Contains(text, `"id"`) {
 			return false
 		}
 	}
 	return false
+}
+
+// parseDatabase reads what `bd export` has printed.
+func parseDatabase(f *file) (*document, error) {
+	if err := cmp.Or(checkLines(f), checkJSONLimits(f)); err != nil {
+		return nil, err
+	}
+	d := &document{files: []*file{f}}
+	d.readBeads(f)
+	d.name, d.advice = "Beads database", ""
+	if len(d.items) == 0 {
+		return nil, fmt.Errorf("the Beads database %w\nAdd one with `bd create`.", errNoTasks)
+	}
+	return d, d.requireTasks(f.name)
 }
 
 func (d *document) readBeads(f *file) {

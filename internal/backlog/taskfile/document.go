@@ -50,6 +50,8 @@ type item struct {
 	parent *item
 	inFile backlog.Status // its status less any mark
 
+	waitsFor []*item // join BlockedBy once they have ids
+
 	label  string  // its number in a Markdown file, which is its id unless that is taken
 	title  span    // in a Markdown file
 	record *record // in any other
@@ -72,12 +74,12 @@ type slot struct {
 // place is where a value is, or where it would go.
 type place struct {
 	span
-	absent        bool
-	before, after string // what a new value needs around it
-	entry         span   // with its key, if that can be removed
+	absent bool
+	before string // what a new value needs ahead of it
+	entry  span   // with its key, if that can be removed
 }
 
-func (p place) set(value string) splice { return splice{p.span, p.before + value + p.after} }
+func (p place) set(value string) splice { return splice{p.span, p.before + value} }
 
 func (d *document) report(f *file, offset int, format string, args ...any) {
 	d.problems = append(d.problems, backlog.Problem{Place: f.place(offset), Message: fmt.Sprintf(format, args...)})
@@ -103,6 +105,13 @@ func (d *document) newRecord(r *record) *item {
 	}
 	it := d.newItem(r.file, r.span, title)
 	it.ID, it.record = core.ItemID(id), r
+	d.readFields(it)
+	return it
+}
+
+// readFields reads the fields of an item's record that the format has keys for, but for its title.
+func (d *document) readFields(it *item) {
+	r := it.record
 	it.Description, it.Criteria, it.Tags = r.text(d.keys.description), r.list(d.keys.criteria), r.list(d.keys.tags)
 	for _, id := range r.list(d.keys.blockedBy) {
 		it.BlockedBy = append(it.BlockedBy, core.ItemID(oneLine(id)))
@@ -110,7 +119,6 @@ func (d *document) newRecord(r *record) *item {
 	if p := backlog.Priority(strings.ToLower(r.text(d.keys.priority))); slices.Contains(backlog.Priorities(), p) {
 		it.Priority = p
 	}
-	return it
 }
 
 // setAside keeps a task whose state hench does not know from being run.
@@ -176,6 +184,9 @@ func (d *document) assemble(name string) {
 	for _, it := range d.items {
 		if d.byID[it.ID] == nil {
 			d.byID[it.ID] = it
+		}
+		for _, other := range it.waitsFor {
+			it.BlockedBy = append(it.BlockedBy, other.ID)
 		}
 		if it.parent == nil {
 			d.contents.Roots = append(d.contents.Roots, &it.Task)

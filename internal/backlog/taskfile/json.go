@@ -4,13 +4,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
+// startsAsJSON tells JSON from a template's tag and from a Markdown link.
+func startsAsJSON(text string) bool {
+	text = strings.TrimLeft(strings.TrimPrefix(text, "["), " \t\r\n")
+	return strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{%")
+}
+
 func (d *document) readJSON(f *file, h hint) error {
+	if err := checkJSONLimits(f); err != nil {
+		return err
+	}
 	if isBeads(f) {
 		d.readBeads(f)
 		return nil
@@ -22,24 +30,10 @@ func (d *document) readJSON(f *file, h hint) error {
 		}
 		return fmt.Errorf("%s: this is not JSON: %w\nCorrect it there.", place, err)
 	}
-	top := jsonRecord(f, jsonAt(f, span{f.start(), len(f.text)}))
-	switch {
-	case top.has("userStories"):
-		d.readRalph(top)
-	case top.has("tasks") && strings.HasPrefix(f.at(top.place("tasks").span), "["):
-		tasks := top.objects("tasks")
-		if anyHas(tasks, "status") && !anyHas(tasks, "completed") || anyHas(tasks, "id") && !anyHas(tasks, "completed", "parallel_group") {
-			return d.readTaskMaster(f, tasks)
-		}
-		return d.readRalphy(f, tasks)
-	default:
-		return d.readTaskMasterTag(top, h.tag)
-	}
-	return nil
-}
-
-func anyHas(records []*record, keys ...string) bool {
-	return slices.ContainsFunc(records, func(r *record) bool { return slices.ContainsFunc(keys, r.has) })
+	value := jsonAt(f, span{f.start(), len(f.text)})
+	root := jsonRecord(f, value)
+	root.elements = jsonRecords(f, value)
+	return d.readTagged(root, h.tag)
 }
 
 // jsonAt returns the valid JSON in a span, whose parts then know their offsets in the file.
@@ -54,13 +48,13 @@ func spanOf(value gjson.Result) span { return span{value.Index, value.Index + le
 
 // jsonRecord reads an object. Any other value has no fields.
 func jsonRecord(f *file, object gjson.Result) *record {
-	r := &record{file: f, span: spanOf(object), isJSON: true, addAt: object.Index + 1}
+	r := &record{file: f, span: spanOf(object), isJSON: true, inBraces: true, addAt: object.Index + 1}
 	if !object.IsObject() {
 		return r
 	}
-	r.fields = make([]field, 0, 8)
+	r.fields = make([]field, 0, min(8, len(object.Raw)/8))
 	object.ForEach(func(key, value gjson.Result) bool {
-		added := field{key: key.Str, place: place{span: spanOf(value)}}
+		added := field{key: key.Str, keyAt: key.Index, place: place{span: spanOf(value)}, isMap: value.IsObject()}
 		r.lead = f.text[r.addAt:key.Index]
 		if len(r.fields) > 0 {
 			added.entry = span{r.addAt, added.end}
@@ -72,6 +66,7 @@ func jsonRecord(f *file, object gjson.Result) *record {
 			added.text = jsonText(value)
 		} else {
 			value.ForEach(func(_, element gjson.Result) bool {
+				added.holdsRecords = added.holdsRecords || element.IsObject()
 				if text := jsonText(element); text != "" {
 					added.list = append(added.list, text)
 				}
@@ -91,12 +86,11 @@ func jsonText(value gjson.Result) string {
 	return value.Raw
 }
 
-// objects returns the elements of a field that is a list.
-func (r *record) objects(key string) []*record {
-	var records []*record
-	if list := jsonAt(r.file, r.place(key).span); list.IsArray() {
+// jsonRecords reads the elements of a list. Any other value has none.
+func jsonRecords(f *file, list gjson.Result) (records []*record) {
+	if list.IsArray() {
 		list.ForEach(func(_, element gjson.Result) bool {
-			records = append(records, jsonRecord(r.file, element))
+			records = append(records, jsonRecord(f, element))
 			return true
 		})
 	}

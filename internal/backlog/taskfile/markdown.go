@@ -77,7 +77,7 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	return nil
 }
 
-// Unmarked reports whether the file, as it was last read, is Markdown in which nothing says what is open or done.
+// Unmarked reports whether the file, as it was last read, is one in which nothing says what is open or done.
 // It may describe work that is long finished, so it is run only when the user names it.
 func (s *Store) Unmarked() bool {
 	s.mu.Lock()

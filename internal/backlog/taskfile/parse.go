@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hench/internal/backlog"
 	"hench/internal/shell"
 )
 
@@ -23,15 +24,18 @@ type hint struct {
 func parse(f *file, h hint) (*document, error) {
 	d := &document{files: []*file{f}}
 	text := strings.TrimSpace(f.text[f.start():])
-	var err error
+	err := checkLines(f)
 	switch {
+	case err != nil:
 	case strings.Contains(text, "\x00"):
 		return nil, fmt.Errorf("%s is not UTF-8 text\nSave it as UTF-8.", f.name)
-	case strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{%"):
+	case startsAsJSON(text):
 		err = d.readJSON(f, h)
+	case strings.HasPrefix(strings.ToLower(filepath.Ext(f.path)), ".y"):
+		err = d.readYAML(f)
 	case strings.HasPrefix(text, "tasks:") || strings.Contains(text, "\ntasks:"):
 		err = d.readYAML(f)
-		if len(d.items) > 0 || strings.HasPrefix(filepath.Ext(f.path), ".y") {
+		if slices.ContainsFunc(d.items, func(it *item) bool { return it.record != nil && it.record.has("title") }) {
 			break
 		}
 		d = &document{files: d.files} // it was only a line of a Markdown file
@@ -51,6 +55,9 @@ func parse(f *file, h hint) (*document, error) {
 }
 
 func (d *document) requireTasks(name string) error {
+	if err := backlog.CheckTaskCount(name, len(d.items)); err != nil {
+		return err
+	}
 	switch {
 	case slices.ContainsFunc(d.items, (*item).IsUnit):
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"hench/internal/backlog"
+	"hench/internal/yamldoc"
 )
 
 // record is a JSON object or a YAML mapping, with the places of its values.
@@ -15,17 +15,27 @@ type record struct {
 	fields []field
 	keysAt int // where the first key starts
 
-	// A new field goes at addAt, as lead, its key, colon, its value and trail.
-	addAt              int
-	lead, colon, trail string
-	isJSON             bool
+	key      string    // under which it stands in a map of records
+	elements []*record // of a file's root that is a list
+
+	// A new field goes at addAt, as lead, its key, colon and its value.
+	addAt            int
+	lead, colon      string
+	isJSON, inBraces bool
 }
 
 type field struct {
-	key string
+	key   string
+	keyAt int
 	place
 	text string   // of a scalar
 	list []string // of a list
+
+	isMap        bool
+	holdsRecords bool           // it is a list with a record in it
+	inherited    bool           // through YAML's merge key, so that a new value needs a field of its own
+	yaml         *yamldoc.Value // nil in JSON
+	records      []*record      // made on first use
 }
 
 // get returns the last field with the key, as the tools' own readers do.
@@ -39,6 +49,48 @@ func (r *record) get(key string) *field {
 }
 
 func (r *record) has(key string) bool { return r.get(key) != nil }
+
+// first returns the first of some keys that the record has.
+func (r *record) first(keys []string) string {
+	if at := slices.IndexFunc(keys, r.has); at >= 0 {
+		return keys[at]
+	}
+	return ""
+}
+
+// object returns a field's value as a record. One that is no map has no fields.
+func (r *record) object(key string) *record {
+	if f := r.get(key); f != nil {
+		return f.object(r.file)
+	}
+	return &record{file: r.file}
+}
+
+func (f *field) object(in *file) *record {
+	if f.yaml != nil {
+		return yamlRecord(in, f.yaml)
+	}
+	return jsonRecord(in, jsonAt(in, f.span))
+}
+
+// objects returns the elements of a field that is a list.
+func (r *record) objects(key string) []*record {
+	if f := r.get(key); f != nil {
+		return f.objects(r.file)
+	}
+	return nil
+}
+
+func (f *field) objects(in *file) []*record {
+	switch {
+	case f.records != nil:
+	case f.yaml != nil:
+		f.records = yamlRecords(in, f.yaml)
+	default:
+		f.records = jsonRecords(in, jsonAt(in, f.span))
+	}
+	return f.records
+}
 
 func (r *record) text(key string) string {
 	switch f := r.get(key); {
@@ -63,10 +115,10 @@ func (r *record) list(key string) []string {
 }
 
 func (r *record) place(key string) place {
-	if f := r.get(key); f != nil {
+	if f := r.get(key); f != nil && !f.inherited {
 		return f.place
 	}
-	return place{span: span{r.addAt, r.addAt}, absent: true, before: r.lead + r.spell(key) + r.colon, after: r.trail}
+	return place{span: span{r.addAt, r.addAt}, absent: true, before: r.lead + r.spell(key) + r.colon}
 }
 
 func (r *record) spell(key string) string {
@@ -87,40 +139,18 @@ func (r *record) sections(keys ...string) string {
 	return paragraphs(texts...)
 }
 
+// maxFields bounds the walks over a record that look a field up at each step.
+const maxFields = 100
+
 // others returns the text of all fields but the known ones.
 func (r *record) others(known ...string) string {
 	var keys []string
-	for _, f := range r.fields[:min(len(r.fields), 100)] {
+	for _, f := range r.fields[:min(len(r.fields), maxFields)] {
 		if !slices.Contains(known, f.key) {
 			keys = append(keys, f.key)
 		}
 	}
 	return r.sections(keys...)
-}
-
-// readFlag sets an item's status from a field that is true once it is done.
-func (d *document) readFlag(it *item, key string) {
-	switch strings.ToLower(it.record.text(key)) {
-	case "true", "yes":
-		it.Status = backlog.Completed
-	case "false", "no", "":
-	default:
-		d.setAside(it, key, "true or false")
-	}
-	ticked := it.Status == backlog.Completed
-	it.slots = func() []slot {
-		return []slot{{name: key, place: it.record.place(key), ticked: ticked, done: "true", open: "false"}}
-	}
-}
-
-// separatorBefore is what must stand between an item and the one before it.
-func separatorBefore(it *item) string {
-	before := it.file.text[:it.start]
-	trimmed := strings.TrimRight(before, " \t\r\n")
-	if it.record != nil && it.file.text[it.start] == '{' && (strings.HasSuffix(trimmed, ",") || strings.HasSuffix(trimmed, "[")) {
-		return "," + before[len(trimmed):]
-	}
-	return it.file.lineEnding()
 }
 
 // literal spells a value as JSON, which YAML reads too.

@@ -36,12 +36,17 @@ func Recover(p Project, name string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.loadBefore()
+	return s, nil
+}
+
+// loadBefore takes up the file as another process saved it before a completion.
+func (s *Store) loadBefore() {
 	if saved := s.saved(); saved != nil {
 		if d, err := s.parse([]*file{saved}); err == nil {
 			s.before = s.finish(d, nil, s.known)
 		}
 	}
-	return s, nil
 }
 
 func (s *Store) saved() *file {

@@ -66,6 +66,9 @@ func (d *draft) complete(it *item) {
 
 // open gives an item an open state, or the format's word for another, and opens the parents that had closed with it.
 func (d *draft) open(it *item, word string) {
+	if d.store.before == nil && it.inFile == backlog.Completed && !d.reopenSteps {
+		d.store.loadBefore()
+	}
 	was := d.store.before.openItem(it.ID)
 	switch {
 	case word == "" && it.inFile == backlog.Pending:

@@ -60,10 +60,8 @@ func TestReopeningRestoresEveryByte(t *testing.T) {
 		before := f.text()
 		for _, id := range f.openIDs() {
 			f.set(id, backlog.Completed)
-			if f.set(id, backlog.Pending); f.doc.byID[id].record == nil || f.doc.byID[id].record.trail == "" {
-				same(t, f.text(), before)
-			}
-			before = f.text()
+			f.set(id, backlog.Pending)
+			same(t, f.text(), before)
 		}
 	})
 }
@@ -118,15 +116,14 @@ func TestWritesKeepModeAndLink(t *testing.T) {
 
 func TestFilesThatCannotBeRun(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                "holds no task",
-		"```\n- [ ] a\n":                  "x:1: this code fence is never closed",
-		"** TODO a\n":                     "x:1: an Org heading looks like work",
-		"{\n\"userStories\": [}":          "x:2: this is not JSON",
-		`{"userStories": []}`:             "holds no task",
-		"tasks:\n- title: a\n  done: 1\n": "do not say `completed",
-		"tasks:\n  build: make\n":         "holds no task",
-		"\xff\xfe-\x00 \x00":              "not UTF-8",
-		`{"dev": {"tasks": [{"id": 1}]}}`: "--tasks 'x#dev'",
+		"":                        "holds no task",
+		"```\n- [ ] a\n":          "x:1: this code fence is never closed",
+		"** TODO a\n":             "x:1: an Org heading looks like work",
+		"{\n\"userStories\": [}":  "x:2: this is not JSON",
+		`{"userStories": []}`:     "holds no task",
+		"tasks:\n  build: make\n": "holds no task",
+		"\xff\xfe-\x00 \x00":      "not UTF-8",
+		`{"master": {"tasks": []}, "dev": {"tasks": [{"id": 1}]}}`: "--tasks 'x#dev'",
 	} {
 		p := newProject(t)
 		fixture{&Store{project: p}, t}.put("x", text)

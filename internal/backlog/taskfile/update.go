@@ -114,7 +114,7 @@ func (d *document) idList(ids []core.ItemID) string {
 	spelt := make([]string, len(ids))
 	for i, id := range ids {
 		spelt[i] = literal(string(id))
-		if it := d.byID[id]; it != nil && it.record.isJSON && it.file.at(it.record.place("id").span) == string(id) {
+		if it := d.byID[id]; it != nil && it.record != nil && it.record.isJSON && it.file.at(it.record.place("id").span) == string(id) {
 			spelt[i] = string(id)
 		}
 	}
