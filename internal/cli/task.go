@@ -22,8 +22,8 @@ Add, list and edit the tasks of the project's backlog. Wherever an id is asked
 for, its start is enough.
 
 The backlog is the Rex store, or a task file that --tasks names: a Markdown
-checklist (plain, Spec Kit, Kiro or OpenSpec), a ralphex plan, ralph's prd.json,
-ralphy's YAML, Task Master's tasks.json, a Backlog.md folder or a Beads export.
+checklist (plain, Spec Kit, Kiro or OpenSpec), a ralphex plan, a list in JSON or
+YAML (prd.json, feature_list.json, tasks.json), a Backlog.md folder or Beads.
 With no Rex store, one such file in its usual place is found without the flag.`,
 	}
 	cmd.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskNextCommand(),

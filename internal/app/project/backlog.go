@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"hench/internal/app/exit"
 	"hench/internal/backlog"
@@ -43,7 +44,8 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 		store, err = p.openRex()
 	}
 	if errors.Is(err, rex.ErrNoStore) {
-		return nil, exit.Refusef("%s %w\nStart one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH.", p.Layout.Root, ErrNoBacklog)
+		const start = "Start one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH."
+		return nil, exit.Refusef("%s %w\n%s", p.Layout.Root, ErrNoBacklog, strings.TrimSpace(start+"\n"+p.UnmarkedAdvice()))
 	}
 	if err != nil {
 		return nil, exit.Refuse(err)
@@ -94,6 +96,11 @@ func (p *Project) ViewBacklog(use BacklogUse, warn func(string)) (*backlog.Backl
 	v, err := b.View()
 	if err != nil {
 		return nil, nil, exit.Refuse(err)
+	}
+	if p.Tasks == "" && v.File() == nil && len(v.Units(backlog.Filter{})) == 0 {
+		if advice := p.UnmarkedAdvice(); advice != "" {
+			warn(advice)
+		}
 	}
 	for _, problem := range v.Problems() {
 		warn(problem.String())

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/relay"
 	"hench/internal/backlog/rex"
 	"hench/internal/backlog/taskfile"
+	"hench/internal/shell"
 )
 
 // ChooseTasks gives the project the task file that --tasks names: from the current folder, or else from the project's.
@@ -29,7 +31,10 @@ func (p *Project) taskFiles() taskfile.Project {
 	if p.Repo == nil {
 		return taskfile.Project{Root: p.Layout.Root}
 	}
-	return taskfile.Project{Root: p.Layout.Root, Repo: cmp.Or(p.filesIn, p.Repo.Root), State: p.StateDir()}
+	return taskfile.Project{
+		Root: p.Layout.Root, Repo: cmp.Or(p.filesIn, p.Repo.Root), State: p.StateDir(),
+		Checkouts: []string{p.Repo.Root, filepath.Dir(p.Repo.CommonDir)}, InAgent: os.Getenv(relay.Variable) != "",
+	}
 }
 
 // findStore returns the task file that is named, or else a Rex store that has items, or else the one obvious task file,
@@ -64,15 +69,28 @@ func (p *Project) openRex() (*rex.Store, error) {
 }
 
 // rivalsOf returns the obvious task files, unless there is a Rex store and it has items.
-// That takes a reading of the whole store, so it is asked last.
+// That takes a reading of the whole store, so it is asked only where there may be such a file.
 func (p *Project) rivalsOf(store *rex.Store) []taskfile.Found {
-	found := taskfile.Find(p.taskFiles())
-	if len(found) > 0 && store != nil {
+	if !taskfile.MayFind(p.taskFiles()) {
+		return nil
+	}
+	if store != nil {
 		if contents, err := store.Load(); err != nil || len(contents.Roots)+len(contents.Problems) > 0 {
 			return nil
 		}
 	}
+	found, _ := taskfile.Find(p.taskFiles())
 	return found
+}
+
+// UnmarkedAdvice names the files that the search has passed over for their lack of marks. It is empty if there are none.
+func (p *Project) UnmarkedAdvice() string {
+	_, names := taskfile.Find(p.taskFiles())
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Nothing in %s is marked open or done, so it may be finished work. To run it all: --tasks %s",
+		strings.Join(names, " or "), shell.Quote(names[0]))
 }
 
 // ObviousTaskFiles names those among which findStore would choose.
@@ -128,7 +146,8 @@ func (p *Project) BacklogPaths() (paths []string) {
 		add(store)
 		return paths
 	}
-	for _, found := range taskfile.Find(p.taskFiles()) {
+	all, _ := taskfile.Find(p.taskFiles())
+	for _, found := range all {
 		if found.Err == nil {
 			add(found.Store)
 		}

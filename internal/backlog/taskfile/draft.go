@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"hench/internal/atomicfile"
 	"hench/internal/backlog"
@@ -40,6 +41,9 @@ func (s *Store) write(plan func(*draft) error) (backlog.Edit, error) {
 		return backlog.Edit{}, err
 	}
 	defer unlock()
+	if s.database != nil {
+		s.database.exported = time.Time{}
+	}
 	now, err := s.load()
 	if err != nil {
 		return backlog.Edit{}, err
@@ -110,13 +114,18 @@ func (d *draft) save() (backlog.Edit, error) {
 	}
 	var changed []*file
 	for i, f := range next.files {
-		if f == d.files[i] {
+		if f == d.files[i] || s.database != nil {
 			continue
 		}
 		changed, edit.Advice = append(changed, f), d.advice
 	}
 	if next.marks != d.document.marks {
 		changed = append(changed, next.marks)
+	}
+	if s.database != nil {
+		if err := s.writeDatabase(d.document, next); err != nil {
+			return backlog.Edit{}, err
+		}
 	}
 	if err := s.writeFiles(changed...); err != nil {
 		return backlog.Edit{}, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,20 +18,30 @@ type Found struct {
 }
 
 // Find returns the task files that lie where their tools keep them. A file that holds no task is not one.
-func Find(p Project) []Found {
-	var found []Found
-	for _, name := range usualNames(p.Root) {
-		s, err := Open(p, name)
-		switch f := s.cache[s.path].file; {
-		case errors.Is(err, errNoTasks):
-		case err != nil && f != nil && strings.Contains(name, ".y") && !strings.Contains(f.text, "completed:"): // another tool's
-		case err == nil && strings.HasPrefix(name, "docs/plans/") && s.hint.format != plan:
-		case !slices.ContainsFunc(found, func(f Found) bool { return f.Store.path == s.path }):
-			found = append(found, Found{s.Name(), s, err})
+// Nor is one with no marks, which may be finished work: Find only names those.
+func Find(p Project) (found []Found, unmarked []string) {
+	for _, names := range [][]string{usualNames(p.Root), fallbackNames(p.Root)} {
+		for _, name := range names {
+			s, err := Open(p, name)
+			switch f := s.cache[s.path].file; {
+			case errors.Is(err, errNoTasks):
+			case err != nil && f != nil && strings.Contains(strings.ToLower(name), ".y") && !strings.Contains(f.text, "completed:"): // another tool's
+			case err == nil && s.Unmarked():
+				unmarked = append(unmarked, s.Name())
+			case err == nil && strings.HasPrefix(name, "docs/plans/") && s.hint.format != plan:
+			case !slices.ContainsFunc(found, func(f Found) bool { return f.Store.path == s.path }):
+				found = append(found, Found{s.Name(), s, err})
+			}
+		}
+		if len(found) > 0 {
+			break
 		}
 	}
-	return found
+	return found, unmarked
 }
+
+// MayFind reports, without reading a file, whether Find has any to look at.
+func MayFind(p Project) bool { return len(usualNames(p.Root))+len(fallbackNames(p.Root)) > 0 }
 
 func usualNames(root string) []string {
 	var names []string
@@ -46,13 +57,26 @@ func usualNames(root string) []string {
 			}
 		}
 	}
-	for _, pattern := range []string{
+	names = append(names, matches(root,
 		"scripts/ralph/prd.json", "ralph/prd.json", "tasks/prd.json", ".ralphy/tasks.yaml", "docs/plans/*.md",
 		"specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md",
-		".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".beads/issues.jsonl",
-	} {
-		matches, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
-		names = append(names, matches...)
+		".taskmaster/tasks/tasks.json", "tasks/tasks.json", path.Join(beadsFolder, beadsExport))...)
+	return names
+}
+
+// fallbackNames count only where the usual places yield nothing, since such files often lie beside a project's backlog.
+func fallbackNames(root string) []string {
+	names := matches(root, ".ralph/fix_plan.md", "tasks/todo.md", "feature_list.json", "docs/superpowers/plans/*.md")
+	if export := path.Join(beadsFolder, beadsExport); exists(filepath.Join(root, beadsFolder, "metadata.json")) && !exists(filepath.Join(root, export)) {
+		names = append(names, export) // it stands for the database
+	}
+	return names
+}
+
+func matches(root string, patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		found, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
+		names = append(names, found...)
 	}
 	return names
 }

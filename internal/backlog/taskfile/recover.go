@@ -62,7 +62,7 @@ func (s *Store) saved() *file {
 func PutBack(p Project, name string) error {
 	s := locate(p, name)
 	saved := s.saved()
-	if saved == nil || s.open() == nil {
+	if saved == nil || s.open() == nil || s.database != nil {
 		return nil
 	}
 	spoilt, err := os.ReadFile(s.path)

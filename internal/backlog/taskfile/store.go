@@ -1,8 +1,9 @@
 // Package taskfile reads and writes the task files of other tools in place: Markdown checklists in five dialects,
-// ralph's prd.json, ralphy's list, Task Master's file, a Backlog.md folder and a Beads export.
+// lists in JSON or YAML, a Backlog.md folder and the issues of Beads.
 package taskfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,9 @@ type Project struct {
 	Root  string // the project's folder
 	Repo  string // the checkout's root; empty outside git
 	State string // hench's folder in git's common dir; empty outside git
+
+	Checkouts []string // where files that git ignores may be: the user's checkout, then the repo's main one
+	InAgent   bool     // the reader is an agent in a run
 }
 
 // Store is a task file, or a Backlog.md folder. It is safe for concurrent use.
@@ -29,6 +33,7 @@ type Store struct {
 	path     string
 	name     string // from the project's root, or absolute if it is outside the repo
 	isFolder bool
+	database *beadsDatabase // if the file only stands for one
 	hint     hint
 
 	mu    sync.Mutex
@@ -75,7 +80,7 @@ func locate(p Project, name string) *Store {
 func inFolder(dir string) (found string, isFolder bool) {
 	for _, name := range []string{"tasks.md", "issues.jsonl", "tasks.json", "tasks/tasks.json", "prd.json"} {
 		found = filepath.Join(dir, name)
-		if exists(found) {
+		if exists(found) || name == beadsExport && filepath.Base(dir) == beadsFolder {
 			return found, false
 		}
 	}
@@ -97,6 +102,9 @@ func (s *Store) inRepo() bool {
 
 // open fixes the format and the tag, on which the place of the state depends.
 func (s *Store) open() error {
+	if err := s.findDatabase(); err != nil {
+		return err
+	}
 	files, err := s.readFiles()
 	if err != nil {
 		return err
@@ -148,6 +156,8 @@ func (s *Store) Paths() []string {
 		return []string{}
 	case s.isFolder:
 		return []string{path.Join(s.name, openFolder), path.Join(s.name, doneFolder), path.Join(s.name, folderConfig)}
+	case s.database != nil: // bd may write both
+		return []string{s.name, path.Join(path.Dir(s.name), "interactions.jsonl")}
 	default:
 		return []string{s.name}
 	}
@@ -191,6 +201,9 @@ func (s *Store) parse(files []*file) (*document, error) {
 	if s.isFolder {
 		return parseFolder(s.name, files)
 	}
+	if s.database != nil {
+		return parseDatabase(files[0])
+	}
 	return parse(files[0], s.hint)
 }
 
@@ -203,6 +216,10 @@ func (s *Store) finish(d *document, marks *file, known []anchor) *document {
 }
 
 func (s *Store) readFiles() ([]*file, error) {
+	if s.database != nil {
+		f, err := s.readDatabase()
+		return []*file{f}, err
+	}
 	if !s.isFolder {
 		f, err := s.cache.read(s.path, s.name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -223,12 +240,19 @@ func (s *Store) readFiles() ([]*file, error) {
 			}
 		}
 	}
+	if err := backlog.CheckTaskCount(s.name, len(names)-1); err != nil {
+		return nil, err
+	}
 	var files []*file
+	var size int64
 	for _, name := range names {
 		f, err := s.cache.read(filepath.Join(s.path, name), path.Join(s.name, name))
 		if err == nil {
 			files = append(files, f)
-		} else if !errors.Is(err, fs.ErrNotExist) {
+			size += int64(len(f.text))
+			err = cmp.Or(backlog.CheckSize(s.name, size), checkFolderFile(f))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

@@ -219,7 +219,8 @@ func TestFind(t *testing.T) {
 		f.put(name, text)
 	}
 	var text string
-	for _, found := range Find(f.project) {
+	all, _ := Find(f.project)
+	for _, found := range all {
 		text += found.Name + " "
 	}
 	same(t, text, "todo.md scripts/ralph/prd.json .kiro/specs/a/tasks.md ")

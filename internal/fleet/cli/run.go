@@ -16,6 +16,7 @@ import (
 	"hench/internal/app/project"
 	"hench/internal/app/run"
 	"hench/internal/backlog"
+	"hench/internal/backlog/taskfile"
 	"hench/internal/cli"
 	"hench/internal/core"
 	"hench/internal/fleet"
@@ -56,6 +57,9 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 		return run.Result{}, exit.Refuse(err)
 	}
 	s.Project.PinTasks(b)
+	if store, ok := b.Store.(*taskfile.Store); ok && store.UsesDatabase() {
+		return run.Result{}, exit.Refusef("the issues of Beads are in a database, and workers see only what is on the remote\nCopy them with `hench task import %s`, commit that and push.", s.Project.Tasks)
+	}
 	if err := checkPublished(ctx, s.Project, source.Paths(), l); err != nil {
 		return run.Result{}, exit.Refuse(err)
 	}

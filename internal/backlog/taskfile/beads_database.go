@@ -1,0 +1,158 @@
+package taskfile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hench/internal/atomicfile"
+	"hench/internal/backlog"
+	"hench/internal/proc"
+)
+
+const (
+	beadsFolder = ".beads"
+	beadsExport = "issues.jsonl"
+	// beadsSnapshot, in the state, is the last export. A run's agents read that, since their sandbox keeps bd from its locks.
+	beadsSnapshot = "beads.jsonl"
+
+	bdTimeout = 2 * time.Minute
+	// exportLife is how long an export stands for the database. A write always starts from a new one.
+	exportLife = time.Second
+)
+
+// beadsDatabase holds the issues of Beads, of which issues.jsonl is at best a recent copy. Only bd reads and writes it.
+type beadsDatabase struct {
+	dir      string
+	export   *file
+	exported time.Time
+}
+
+// findDatabase sets the store's database, if its file is the export of one. It refuses an export that bd need not keep fresh.
+func (s *Store) findDatabase() error {
+	dir := filepath.Dir(s.path)
+	if filepath.Base(dir) != beadsFolder || filepath.Base(s.path) != beadsExport {
+		return nil
+	}
+	dirs := []string{dir}
+	if rel, err := filepath.Rel(s.project.Repo, dir); err == nil && s.inRepo() {
+		for _, checkout := range s.project.Checkouts { // git ignores the database, so a copy or a worktree lacks it
+			dirs = append(dirs, filepath.Join(checkout, rel))
+		}
+	}
+	metadata, _ := backlog.ReadFile(filepath.Join(dir, "metadata.json")) // old versions have none
+	mode := gjson.GetBytes(metadata, "dolt_mode").Str
+	dolt := firstWith(dirs, "embeddeddolt", "dolt", "proxieddb", "redirect")
+	if dolt == "" && strings.HasSuffix(mode, "server") {
+		dolt = dir
+	}
+	found := cmp.Or(dolt, firstWith(dirs, "*.db"))
+
+	const runAsItIs = "To run the file as it is, copy it out of " + beadsFolder + " and name the copy with --tasks."
+	switch {
+	case found != "" && proc.Installed("bd"):
+		s.database = &beadsDatabase{dir: found}
+	case dolt != "":
+		return fmt.Errorf("%s may be out of date: Beads keeps the issues in a database, and bd is not on PATH\nInstall bd. %s", s.name, runAsItIs)
+	case found == "" && gjson.GetBytes(metadata, "backend").Str == "dolt":
+		return fmt.Errorf("%s may be out of date: Beads keeps the issues in a database, which this clone lacks\nGet it with `bd bootstrap`. %s", s.name, runAsItIs)
+	}
+	return nil
+}
+
+// firstWith returns the first folder that holds a match for one of some patterns.
+func firstWith(dirs []string, patterns ...string) string {
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir) // a folder that cannot be listed holds none
+		for _, entry := range entries {
+			if slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := filepath.Match(pattern, entry.Name()); return ok }) {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+// UsesDatabase reports whether the tasks are in a database of this machine, and not in the store's files.
+func (s *Store) UsesDatabase() bool { return s.database != nil }
+
+// readDatabase returns the issues as an export, which is the same *file while they do not change.
+func (s *Store) readDatabase() (*file, error) {
+	db, snapshot := s.database, s.statePath(beadsSnapshot)
+	if s.project.InAgent && exists(snapshot) {
+		return s.cache.read(snapshot, s.name)
+	}
+	if time.Since(db.exported) > exportLife {
+		text, err := db.run("export")
+		if err != nil {
+			return nil, err
+		}
+		if db.export == nil || db.export.text != text {
+			db.export = &file{path: s.path, name: s.name, text: text}
+		}
+		db.exported = time.Now()
+	}
+	if saved, _ := s.cache.read(snapshot, s.name); exists(s.StateDir()) && (saved == nil || saved.text != db.export.text) {
+		if err := atomicfile.WriteUnsynced(snapshot, []byte(db.export.text), 0o666); err != nil {
+			return nil, fmt.Errorf("save the issues for agents: %w", err)
+		}
+	}
+	return db.export, nil
+}
+
+// writeDatabase has bd make the changes of status that lead from one document to the next.
+func (s *Store) writeDatabase(from, to *document) error {
+	for _, it := range to.items {
+		status, id := it.record.text("status"), string(it.ID)
+		if status == from.byID[it.ID].record.text("status") {
+			continue
+		}
+		args := []string{"update", "--status", status, "--", id}
+		if status == "closed" { // without --force, bd refuses an issue that --task has run ahead of its blockers
+			args = []string{"close", "--force", "--reason", "Completed", "--", id}
+		}
+		s.database.exported = time.Time{}
+		if _, err := s.database.run(args...); err != nil {
+			return err
+		}
+		now, err := s.load() // some versions of bd exit with 0 after a refusal
+		if err != nil {
+			return err
+		}
+		if got := now.byID[it.ID]; got == nil || got.record.text("status") != status {
+			return fmt.Errorf("bd did not give %s the status %s\nSee why with: bd %s", id, status, strings.Join(args, " "))
+		}
+	}
+	return nil
+}
+
+func (db *beadsDatabase) run(args ...string) (string, error) {
+	var stdout, stderr cappedBuffer
+	err := proc.Direct{}.Run(context.Background(), proc.Command{
+		Args: append([]string{"bd"}, args...), Dir: filepath.Dir(db.dir),
+		Env: []string{"BEADS_DIR=" + db.dir}, Unset: []string{"BEADS_DB"},
+		Stdout: &stdout, Stderr: &stderr, Timeout: bdTimeout,
+	})
+	if err != nil {
+		return "", fmt.Errorf("bd %s: %w\n%.1000s\nPut the database in %s right; `bd doctor` may tell how.", args[0], err, strings.TrimSpace(stderr.text.String()), db.dir)
+	}
+	return stdout.text.String(), backlog.CheckSize("the output of bd "+args[0], int64(stdout.text.Len()))
+}
+
+// cappedBuffer drops what comes once it is over the limit of a file's size.
+type cappedBuffer struct{ text bytes.Buffer }
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	if b.text.Len() <= backlog.MaxFileSize {
+		b.text.Write(data)
+	}
+	return len(data), nil
+}
