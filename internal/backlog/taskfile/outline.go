@@ -77,12 +77,13 @@ func (o *outline) visit(parent ast.Node, quoted bool) {
 			indent, _ := indentOf(o.file.at(o.lineAt(node.Pos())))
 			o.leaveItems(indent)
 		}
+		isHidden := quoted || fenced || node.Kind() == ast.KindCodeBlock && lines.Len() > 0 && !o.isIndentedList(node)
 		for i := 0; i < lines.Len() && len(o.items) <= maxDepth; i++ {
 			switch line := o.lineAt(lines.At(i).Start); {
 			case line.start < o.commentEnds:
 			case fenced && (fence.Info != nil || !strings.HasPrefix(o.file.at(line), "#")):
 				// Fences inside fences leave a bare one open over the next heading, so only such a line is kept.
-			case quoted || fenced || node.Kind() == ast.KindCodeBlock:
+			case isHidden:
 				o.blocks = append(o.blocks, &block{span: line, kind: hiddenLine, title: line, heading: o.heading})
 			case node.Kind() == ast.KindHTMLBlock:
 				o.skipComment(line, true)
@@ -94,6 +95,13 @@ func (o *outline) visit(parent ast.Node, quoted bool) {
 			}
 		}
 	}
+}
+
+// isIndentedList reports whether indented code is a list right under a heading, which nobody means for code.
+func (o *outline) isIndentedList(code ast.Node) bool {
+	_, text := indentOf(o.file.at(o.lineAt(code.Lines().At(0).Start)))
+	before := code.PreviousSibling()
+	return code.Parent().Kind() == ast.KindDocument && (before == nil || before.Kind() == ast.KindHeading) && listMarker(text) > 0
 }
 
 // lineAt returns the file's line around an offset of the source.

@@ -186,6 +186,7 @@ func (m *markdown) chooseSections(pinned bool) bool {
 		var fits bool
 		switch {
 		case len(chosen) == 1 && n.inside > 0 && (m.blocks[chosen[0].at].depth == 1 || family == taskFamily && chosen[0].number == ""): // it names the file's subject
+		case n.inside == 0 && len(families) > 1 && !slices.ContainsFunc(chosen, m.liesOutsideHistory): // a record of what was done
 		case family == taskFamily || family == boxFamily:
 			fits = n.inside > 0 || n.outside == 0 || len(chosen) > 1 && !m.listed
 		case len(chosen) < 2 && (m.topic != workTopic || len(m.sections) > 2):
@@ -203,6 +204,11 @@ func (m *markdown) chooseSections(pinned bool) bool {
 		}
 	}
 	return false
+}
+
+func (m *markdown) liesOutsideHistory(s *section) bool {
+	above := m.blocks[s.at].heading
+	return above == nil || above.topic != doneTopic || s.family == taskFamily
 }
 
 // divide gives an end to each of the headings that is a task. One of the first two levels that holds others only groups them.

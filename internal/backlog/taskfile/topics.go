@@ -35,7 +35,7 @@ var topicWords = [...]struct {
 	{legendTopic, 4, []string{"legend", "status key", "图例", "凡例", "leyenda", "legenda", "légende", "legende"}},
 	{notesTopic, 6, []string{"out of scope", "non goals", "won t", "not doing", "not planned", "rejected", "fora de escopo", "fuera de alcance"}},
 	{workTopic, 6, []string{"not", "to be", "remaining", "next"}},
-	{doneTopic, 3, []string{"done", "completed", "finished", "shipped", "implemented", "resolved", "fixed", "archive", "changelog", "已完成"}},
+	{doneTopic, 3, []string{"done", "completed", "finished", "shipped", "implemented", "resolved", "fixed", "applied", "archive", "changelog", "已完成"}},
 	{notesTopic, 3, []string{
 		"note", "notes", "references", "links", "resources", "overview", "summary", "context", "background", "review", "results", "goal", "description", "files", "contents", "status",
 		"conventions", "rules", "principles", "constraints", "assumptions", "decisions", "risks", "questions", "learnings", "lessons", "stack", "log",

@@ -129,9 +129,9 @@ func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	}
 }
 
-// isOpenRow reports whether a table's row heads a column of tasks, or gives something an open state.
+// isOpenRow reports whether a table's row heads a column of tasks, names a task, or gives something an open state.
 func (m *markdown) isOpenRow(row span) bool {
-	isOpen, isLegend := false, true
+	isOpen, isDone, isLegend := false, false, true
 	at := row.start
 	for cell := range strings.SplitSeq(m.file.at(row), "|") {
 		s := span{at, at + len(cell)}
@@ -140,9 +140,12 @@ func (m *markdown) isOpenRow(row span) bool {
 		isState := m.isOnlyStates(s)
 		name := strings.ToLower(strings.Trim(cell, " *"))
 		isLegend = isLegend && isState
-		isOpen = isOpen || name == "task" || len(marks) > 0 && (isState || !isWord(m.file.at(marks[0]))) && m.statusOf(marks) != "" && !m.statusOf(marks).Closed()
+		isDone = isDone || isState && m.statusOf(marks).Closed()
+		family, _, _ := headingNumber(cell)
+		namesTask := name == "task" || family == taskFamily && s.start <= row.start+1 && len(m.numbers) == 0 || strings.HasPrefix(name, "status") && len(m.tasks) == 0
+		isOpen = isOpen || namesTask || len(marks) > 0 && (isState || !isWord(m.file.at(marks[0]))) && m.statusOf(marks) != "" && !m.statusOf(marks).Closed()
 	}
-	return isOpen && !isLegend
+	return isOpen && !isDone && !isLegend
 }
 
 // isOrgTask reports whether a line is an open heading of Org mode, as in "** TODO text".
