@@ -83,14 +83,18 @@ func (p *Project) rivalsOf(store *rex.Store) []taskfile.Found {
 	return found
 }
 
-// UnmarkedAdvice names the files that the search has passed over for their lack of marks. It is empty if there are none.
+// UnmarkedAdvice names the files that the search has passed over for their lack of marks, or of tasks
+// where they have what looks like work. It is empty if there are none.
 func (p *Project) UnmarkedAdvice() string {
-	_, names := taskfile.Find(p.taskFiles())
-	if len(names) == 0 {
-		return ""
+	var lines []string
+	if _, names := taskfile.Find(p.taskFiles()); len(names) > 0 {
+		lines = append(lines, fmt.Sprintf("Nothing in %s is marked open or done, so it may be finished work. To run it all: --tasks %s",
+			strings.Join(names, " or "), shell.Quote(names[0])))
 	}
-	return fmt.Sprintf("Nothing in %s is marked open or done, so it may be finished work. To run it all: --tasks %s",
-		strings.Join(names, " or "), shell.Quote(names[0]))
+	for _, problem := range taskfile.Unread(p.taskFiles()) {
+		lines = append(lines, problem.String())
+	}
+	return strings.Join(lines, "\n")
 }
 
 // ObviousTaskFiles names those among which findStore would choose.

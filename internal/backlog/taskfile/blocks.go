@@ -13,9 +13,8 @@ import (
 
 // The limits of a Markdown file, beside maxDepth.
 const (
-	maxLines         = 500_000
-	maxMarkdownTasks = 50_000
-	maxListSteps     = 2_000_000 // goldmark takes two steps on a line for each list that it lies in
+	maxLines     = 500_000
+	maxListSteps = 2_000_000 // goldmark takes two steps on a line for each list that it lies in
 )
 
 // parseBlocks has goldmark find the blocks of a text. Links and emphasis are not parsed,

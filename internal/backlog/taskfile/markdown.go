@@ -56,9 +56,7 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	if ticks["X"] > ticks["x"] || ticks["X"] == ticks["x"] && (ticks["X"] > 0 || d.name == specKit) {
 		m.tick = "X"
 	}
-	if m.readTasks(); len(m.tasks) > maxMarkdownTasks {
-		return fmt.Errorf("%s has over %d tasks\nSplit it into smaller files.", f.name, maxMarkdownTasks)
-	}
+	m.readTasks()
 	m.reportUnread()
 
 	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
@@ -144,7 +142,7 @@ func (m *markdown) readTasks() {
 			m.numbers[s.number]++
 		}
 	}
-	for i := 0; i < len(m.blocks) && len(m.tasks) <= maxMarkdownTasks; i++ {
+	for i := 0; i < len(m.blocks) && len(m.tasks) <= backlog.MaxTasks; i++ {
 		b := m.blocks[i]
 		isCriterion := b.topic == criteriaTopic || b.topic == checksTopic && m.name == plan
 		switch s := m.sections[b]; {

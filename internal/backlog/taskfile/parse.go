@@ -61,6 +61,8 @@ func (d *document) requireTasks(name string) error {
 	switch {
 	case slices.ContainsFunc(d.items, (*item).IsUnit):
 		return nil
+	case len(d.problems) > 0 && d.problems[0].Unread:
+		return unreadError{fmt.Errorf("%s %w\n%s", name, errNoTasks, d.problems[0]), d.problems}
 	case len(d.problems) > 0:
 		return fmt.Errorf("%s %w\n%s", name, errNoTasks, d.problems[0])
 	default:

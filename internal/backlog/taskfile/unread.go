@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,25 @@ import (
 	"hench/internal/backlog"
 	"hench/internal/shell"
 )
+
+// unreadError is errNoTasks for a file that has what looks like work.
+type unreadError struct {
+	error
+	problems []backlog.Problem
+}
+
+func (e unreadError) Unwrap() error { return e.error }
+
+// Unread names what looks like work in the files that Find passes over, since they hold no task.
+func Unread(p Project) (problems []backlog.Problem) {
+	for _, name := range append(usualNames(p.Root), fallbackNames(p.Root)...) {
+		_, err := Open(p, name)
+		if unread, ok := errors.AsType[unreadError](err); ok && !strings.HasPrefix(name, "docs/") { // those are mostly designs
+			problems = append(problems, unread.problems...)
+		}
+	}
+	return problems
+}
 
 // reportUnread names what looks like open work and is no task, with one problem for each kind of it.
 func (m *markdown) reportUnread() {
