@@ -83,7 +83,7 @@ func TestRealAgentsGetTheBacklogsTools(t *testing.T) {
 			}
 			repo.run(args...)
 
-			model.wantAnswers(t, "only its own task", "completionHeld")
+			model.wantAnswers(t, `"proposed":true`, "completionHeld")
 			repo.wantHold("applied")
 			repo.want(id, "git", "log", "-1", "--format=%(trailers:key=N-DX-Item,valueonly)")
 			repo.run("git", "grep", "Posted by the door.", "HEAD", "--", ".rex")
