@@ -60,6 +60,12 @@ func (p Plan) Has(kind StepKind) bool {
 	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind == kind })
 }
 
+// StartsWithLint reports whether linters run before the tests, and nothing else does.
+func (p Plan) StartsWithLint() bool {
+	first := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Kind != Lint })
+	return first > 0 && p.Steps[first].Kind == Tests
+}
+
 // UnknownTests returns the steps that may be tests of an unknown runner: those that prepare for no known one.
 func (p Plan) UnknownTests() []string {
 	var texts []string
