@@ -74,7 +74,7 @@ linters:
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
             - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,lessons,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
-            - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
+            - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,core/simulation,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
         # The table in docs/architecture.md. A name that ends in $ leaves out its subpackages.
         cmd:
@@ -168,7 +168,7 @@ linters:
           allow: [hench/internal/git, hench/internal/guard, hench/internal/proc]}
         settings: {<<: *row, files: ["**/internal/settings/*.go"],
           allow: [hench/internal/jsonedit, hench/internal/core]}
-        over-core: {<<: *row, files: ["**/internal/{brief,commitmsg,journal,testkit/modelserver}/*.go"],
+        over-core: {<<: *row, files: ["**/internal/{brief,commitmsg,core/simulation,journal,testkit/modelserver}/*.go"],
           allow: [hench/internal/core]}
         evidence: {<<: *row, files: ["**/internal/gate/evidence/*.go"],
           allow: [hench/internal/gate$, hench/internal/gate/runner, hench/internal/gate/outline, hench/internal/core]}

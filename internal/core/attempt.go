@@ -41,6 +41,7 @@ func (s *State) examined(job *Job, e Examined) {
 	a := &job.Attempt
 	a.ExamineDue = e.Again
 	a.AfterGate = e.AfterGate
+	a.Suspect = e.Suspect
 	a.ReviewCalled = e.Review
 	a.Reviewed = a.Reviewed && !e.Review
 	if e.Outcome != "" {
@@ -75,38 +76,6 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 	}
 }
 
-func (s *State) judged(job *Job, v Verdict) {
-	a := &job.Attempt
-	switch {
-	case v.Passed && v.KnownFailures:
-		a.Proof = KnownFailures
-	case v.Passed:
-		s.Gate.Suspect = false
-		s.Gate.Doubted = false
-		a.Passed = v.Command
-		a.Proof = Tested
-		if v.RanNoTest {
-			a.Proof = Untested
-		} else if a.GateRuns > 0 {
-			a.Proof = Flaky
-		}
-	case s.Gate.Mode == GateAuto:
-		s.Gate.Red = v.Command != ""
-		a.Proof = Untested
-	case v.Skip:
-		a.Proof = Untested
-	case v.CannotStart && a.GateOnly:
-		s.end(GateCannotStart)
-		s.decide(job, Interrupted)
-	case v.Rerun:
-		a.GateRuns++
-	default:
-		s.decide(job, GateFailed)
-		job.Hopeless = job.Hopeless || v.Abort
-		job.AsAtStart = v.AsAtStart
-	}
-}
-
 func (s *State) measured(job *Job, m Measured) {
 	switch {
 	case m.Cancelled:
@@ -129,16 +98,18 @@ func (s *State) judge(job *Job) Command {
 	a := &job.Attempt
 	evidenceWaits := a.AfterGate && a.Proof == ""
 	examineDue := a.ExamineDue && !evidenceWaits
-	reviewDue := !a.Reviewed && (job.Options.Review || a.ReviewCalled && !evidenceWaits)
+	reviewDue := !a.Reviewed && !a.Suspect && (job.Options.Review || a.ReviewCalled && !evidenceWaits)
 	accepted := a.Proof != "" && !examineDue && !reviewDue
 	switch {
 	case accepted && (a.Better || !s.Policy.Metric):
-		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof})
-	case s.Forced, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
+		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof, Batch: a.Entry.Batch})
+	case s.Forced, s.BranchFails && a.Proof == "" && a.Entry.Queued, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
 		s.decide(job, Interrupted)
 		return nil
 	case accepted:
 		return job.start(Measuring, Measure{job.ref()})
+	case examineDue && s.holdsTests() && !a.Entry.Queued, !examineDue && reviewDue && s.holdsCalls():
+		return nil
 	case examineDue:
 		return job.start(Examining, Examine{JobRef: job.ref(), Gated: a.Proof != ""})
 	case a.Stalled && job.Pause.holds(s.Now):
@@ -148,6 +119,8 @@ func (s *State) judge(job *Job) Command {
 	case reviewDue:
 		a.Stalled = false
 		return job.start(Reviewing, Review{JobRef: job.ref(), Again: a.Reviews > 0})
+	case a.Entry.Solo:
+		return s.judgeSolo(job)
 	case a.Entry.Queued:
 		return s.judgeEntry(job)
 	default:
@@ -158,6 +131,7 @@ func (s *State) judge(job *Job) Command {
 // decide closes the question of a job's attempt, and does the counting.
 func (s *State) decide(job *Job, outcome Outcome) {
 	a := &job.Attempt
+	s.disband(job)
 	a.Outcome, a.Entry, job.Last = outcome, Entry{}, outcome
 	job.AsAtStart = false
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })

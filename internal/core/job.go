@@ -39,7 +39,7 @@ func (s *State) advance(job *Job) Command {
 
 // startAttempt opens the job's next attempt, once all that must come first has.
 func (s *State) startAttempt(job *Job) Command {
-	if s.Held || s.yields(job) || !s.takeSlot(job) {
+	if s.Held || s.holdsCalls() || s.yields(job) || !s.takeSlot(job) {
 		return nil
 	}
 	work := Work{JobRef: job.ref(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
@@ -81,20 +81,32 @@ func (s *State) mustMendGate(job *Job) bool {
 
 // takeSlot gives a job the first slot that is free, unless it has one.
 func (s *State) takeSlot(job *Job) bool {
-	for slot := 1; job.Slot == 0 && slot <= s.Policy.Slots; slot++ {
-		if !slices.ContainsFunc(s.Jobs, func(other Job) bool { return other.Slot == slot }) {
-			job.Slot = slot
+	if job.Slot == 0 {
+		job.Slot = s.freeNumber(func(other *Job) int { return other.Slot })
+		if job.Slot > s.Policy.Slots {
+			job.Slot = 0
 		}
 	}
 	if first := &s.Jobs[0]; job.Slot == 0 && job == first {
 		// Those that wait for the first item to mend the gate must not keep it from a slot.
 		if i := slices.IndexFunc(s.Jobs, func(other Job) bool {
-			return other.Slot > 0 && other.Doing == Idle && !other.Attempt.Open && !other.Dirty
+			return other.Slot > 0 && other.Doing == Idle && !other.Attempt.Open
 		}); i > 0 {
 			first.Slot, s.Jobs[i].Slot = s.Jobs[i].Slot, 0
 		}
 	}
 	return job.Slot > 0
+}
+
+// freeNumber returns the lowest number from 1 that no job has.
+func (s *State) freeNumber(of func(*Job) int) int {
+	taken := make([]bool, len(s.Jobs)+1)
+	for i := range s.Jobs {
+		if n := of(&s.Jobs[i]); n > 0 && n <= len(taken) {
+			taken[n-1] = true
+		}
+	}
+	return slices.Index(taken, false) + 1
 }
 
 // Closing returns a job's commands from a Land that is answered by Done. Nothing that happens meanwhile changes them.

@@ -60,9 +60,18 @@ type (
 	// Test runs the gate on the attempt's candidate, in one of the gates' slots: Judged.
 	Test struct {
 		JobRef
-		Gate  Gate
-		Slot  int
-		Rerun bool
+		Gate Gate
+		Slot int
+		// Batch lists the other jobs whose work the candidate holds untested, in order.
+		Batch []ItemID `json:",omitempty"`
+		// Rerun says that tests have failed on the work, and Flaked that a pass will be labelled for that.
+		Rerun  bool
+		Flaked bool `json:",omitempty"`
+		// LastAttempt says that a failure would leave the item stuck.
+		LastAttempt bool        `json:",omitempty"`
+		Branch      BranchCheck `json:",omitempty"`
+		// Patience, unless it is 0, is the time after which the gate's run is told of with GateIsSlow.
+		Patience time.Duration `json:",omitempty"`
 	}
 	// Measure scores the attempt's candidate, or with no job the branch: Measured.
 	Measure struct{ JobRef }
@@ -70,6 +79,7 @@ type (
 	Land struct {
 		JobRef
 		Proof Proof
+		Batch []ItemID `json:",omitempty"` // lands ahead of it, in the same move
 	}
 	// Shelve saves the job's work, and discards it unless Keep is set: Done.
 	Shelve struct {
@@ -152,6 +162,8 @@ type (
 		Again   bool    // the work is to be examined again
 		// AfterGate puts off that review or examination until the gate has passed, since the work may well be broken.
 		AfterGate bool
+		// Suspect says that tests which the work touches have failed.
+		Suspect bool `json:",omitempty"`
 	}
 	// Reviewed ends a review.
 	Reviewed struct {
@@ -182,8 +194,11 @@ type (
 		JobRef
 		Failure FailureID `json:",omitempty"` // for the Record of an attempt that failed
 	}
-	// ItemWithdrawn says that the source has taken back the item that was to land.
-	ItemWithdrawn struct{ JobRef }
+	// ItemWithdrawn says that the source has taken back the item that was to land, or one of its batch.
+	ItemWithdrawn struct {
+		JobRef
+		Item ItemID `json:",omitempty"` // empty for the job's own
+	}
 	// BranchMoved says that someone else has moved the branch since the candidate was made.
 	BranchMoved struct{ JobRef }
 	// Untaken says that no worker of a fleet has started on a Work or a Review, which may be asked for again.
@@ -200,6 +215,11 @@ type (
 	Spending struct {
 		JobRef
 		Usage Usage
+	}
+	// GateIsSlow says that a job's gate has used up its Patience.
+	GateIsSlow struct {
+		JobRef
+		After time.Duration
 	}
 	// Paused stops new attempts from starting, or lets them again.
 	Paused struct {
@@ -223,11 +243,19 @@ type Verdict struct {
 	CannotStart bool
 	Cancelled   bool
 	// For a pass:
-	RanNoTest     bool   `json:",omitempty"`
-	KnownFailures bool   `json:",omitempty"` // the gate has failed, but only where it fails on the branch
-	Rewritten     string `json:",omitempty"` // the candidate with the gate's own changes, which is what has passed
+	Duration      time.Duration `json:",omitempty"` // of a whole gate
+	RanNoTest     bool          `json:",omitempty"`
+	KnownFailures bool          `json:",omitempty"` // the gate has failed, but only where it fails on the branch
+	Rewritten     string        `json:",omitempty"` // the candidate with the gate's own changes, which is what has passed
 	// AsAtStart says that the work fails in no way that the branch does not.
 	AsAtStart bool `json:",omitempty"`
+	// For a failure:
+	Signature string `json:",omitempty"` // the same for failures that say the same; empty if it says nothing
+	Narrow    bool   `json:",omitempty"` // only some tests were run
+	Busy      bool   `json:",omitempty"` // it says that a port or a lock was taken
+	Suspect   ItemID `json:",omitempty"` // the job of a batch at which it points
+	// CheckBranch says that its cause may lie outside the work, and BranchFails that a check has shown that it does.
+	CheckBranch, BranchFails bool `json:",omitempty"`
 	// For a failure of an attempt's work, at most one of these:
 	Rerun bool // it may be a flake
 	Skip  bool // the user wants the work all the same

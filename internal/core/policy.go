@@ -5,10 +5,17 @@ import (
 	"time"
 )
 
+// LookAhead is the usual Policy.LookAhead. It leaves room for one batch under test, and one that gathers behind it.
+const LookAhead = 2
+
 // Policy holds the rules of a run. A nil cap is no cap.
 type Policy struct {
 	// Slots is how many items may be worked on at once, and GateJobs how many gates may run. Both are at least 1.
 	Slots, GateJobs int
+	// LookAhead is how many items for each slot may wait for the gate before no further one is taken. 0 is no limit.
+	LookAhead int `json:",omitempty"`
+	// GateEach gives each commit a gate of its own, even where gates slow each other.
+	GateEach bool `json:",omitempty"`
 	// Serial says that an item is selected only when the last one has been released, so that each builds on the one before.
 	Serial bool `json:",omitempty"`
 	// Fleet says that the slots are on several machines, which share neither logins nor ports.

@@ -34,6 +34,7 @@ type world struct {
 	gateBinds bool
 
 	counted          int
+	batches          int // that were to land
 	mostSlots        int // that the run has had
 	halted, rejected bool
 	refusedAgain     bool
@@ -65,8 +66,15 @@ type simItem struct {
 }
 
 func TestEveryRunKeepsTheInvariants(t *testing.T) {
+	var batches int
+	defer func() {
+		if batches == 0 && !t.Failed() {
+			t.Error("no run has landed a batch")
+		}
+	}()
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
+		defer func() { batches += w.batches }()
 		s := State{Policy: w.policy, Gate: Gate{Mode: rapid.SampledFrom([]GateMode{GateAuto, GateBinding}).Draw(t, "mode")}}
 		s.Agents = make([]AgentState, len(w.agents))
 		w.gateBinds = s.Gate.Mode == GateBinding
@@ -92,7 +100,10 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 				}
 			}
 			w.must(s.Waited <= w.policy.WaitBudget, "waits stay within their budget")
-			w.must(len(w.pending) > 0 || w.paused, "a run that has not ended has something under way")
+			if len(w.pending) == 0 && !w.paused {
+				state, _ := json.Marshal(s)
+				t.Fatalf("a run that has not ended has nothing under way: %s", state)
+			}
 			if w.policy.Fleet && w.chance(3) {
 				w.resize(&s.Policy)
 				event = SourceChanged{}
@@ -126,6 +137,7 @@ func newWorld(t *rapid.T) *world {
 		MaxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), MaxStuck: rapid.IntRange(1, 5).Draw(t, "stuck"),
 		ReviewRounds: rapid.IntRange(1, 3).Draw(t, "rounds"),
 		Backoff:      time.Second, MaxBackoff: time.Minute, WaitBudget: 3 * time.Hour, Push: w.chance(50), AllowKnownFailures: w.chance(20),
+		LookAhead: rapid.IntRange(0, 3).Draw(t, "ahead"), GateEach: w.chance(10),
 	}
 	if w.chance(20) {
 		w.policy.MaxItems = new(rapid.IntRange(1, 12).Draw(t, "items"))
@@ -195,9 +207,11 @@ func (w *world) check(command Command) {
 	w.checkMetric(command, item)
 	w.checkAgents(command, item)
 	w.checkRefusals(command, item)
+	w.checkBatch(command, item)
 	var gates []Test
 	for _, other := range w.pending {
-		w.must(command.Job() == "" || other.Job() != command.Job(), "a job has one command at a time")
+		jobs, others := append(slices.Clone(BatchOf(command)), command.Job()), append(slices.Clone(BatchOf(other)), other.Job())
+		w.must(!slices.ContainsFunc(jobs, func(id ItemID) bool { return id != "" && slices.Contains(others, id) }), "a job has one command at a time")
 		if test, ok := other.(Test); ok {
 			gates = append(gates, test)
 		}
@@ -221,7 +235,7 @@ func (w *world) check(command Command) {
 		w.must(len(gates) < w.policy.GateJobs, "no more gates run than are allowed")
 		for _, other := range gates {
 			w.must(other.Slot != c.Slot, "each gate has a worktree of its own")
-			w.must(!other.Rerun && !c.Rerun, "a re-run runs alone")
+			w.must(!other.Rerun && !c.Rerun || w.policy.Fleet, "a re-run has its machine to itself")
 		}
 	case Land:
 		w.must(!slices.ContainsFunc(w.pending, func(other Command) bool { _, landing := other.(Land); return landing }), "one landing at a time")
@@ -256,7 +270,7 @@ func (w *world) checkWork(c Work, item *simItem) {
 	w.must(item.fixes <= w.policy.ReviewRounds, "a review asks for a bounded number of repairs")
 	w.must(c.Slot >= 1 && c.Slot <= w.mostSlots, "there are only so many slots")
 	for _, other := range w.items {
-		w.must(other == item || other.slot != c.Slot || !other.open && !other.dirty, "a slot holds one item's work")
+		w.must(other == item || other.slot != c.Slot || !other.open, "a slot holds one attempt")
 	}
 	item.open, item.reviewed, item.slot = true, false, c.Slot
 	item.reviewCalled = false
@@ -319,6 +333,12 @@ func (w *world) nextEvent() Event {
 	}
 	i := rapid.IntRange(0, len(w.pending)-1).Draw(w.T, "first")
 	command := w.pending[i]
+	if test, ok := command.(Test); ok && w.chance(60) { // so that work gathers in the queue
+		if test.Patience > 0 && w.chance(30) {
+			return GateIsSlow{test.JobRef, test.Patience}
+		}
+		return w.nextEvent()
+	}
 	w.pending = slices.Delete(w.pending, i, i+1)
 	return w.answer(command, w.item(command.Job()), JobRef{command.Job()})
 }
@@ -335,7 +355,7 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		}
 		return Selected{}
 	case Probe:
-		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85)}, HookFails: w.chance(5)}
+		return Probed{Verdict: Verdict{Command: "test", Passed: w.chance(85), Duration: w.drawGateTime()}, HookFails: w.chance(5)}
 	case Work:
 		return w.work(c, item)
 	case Examine:
@@ -363,7 +383,7 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 	case Test:
 		return Judged{JobRef: of, Verdict: w.test(c, item)}
 	case Land:
-		return w.land(item, of)
+		return w.land(c, item)
 	case Wait:
 		if c.Pause.Until.After(w.now) {
 			w.now = c.Pause.Until
@@ -385,6 +405,7 @@ func (w *world) examine(c Examine, item *simItem) Event {
 	switch {
 	case !c.Gated && w.chance(20):
 		e.Again = true
+		e.Suspect = w.chance(50)
 		e.AfterGate = true
 	case w.chance(10):
 		e.Outcome = NeedsTest
@@ -400,7 +421,8 @@ func (w *world) examine(c Examine, item *simItem) Event {
 
 func (w *world) test(c Test, item *simItem) Verdict {
 	v := Verdict{Command: "test", Passed: w.passed[item.tree] || w.chance(70)}
-	v.Rerun = !v.Passed && !c.Rerun && w.chance(90)
+	v.Passed = v.Passed && c.Branch != CheckOnly
+	w.drawBatchFailure(c, &v)
 	v.AsAtStart = !v.Passed && item.failsAsBranch
 	if v.Passed && !w.passed[item.tree] {
 		switch {
@@ -419,17 +441,28 @@ func (w *world) test(c Test, item *simItem) Verdict {
 	return v
 }
 
-func (w *world) land(item *simItem, of JobRef) Event {
-	w.must(item.onto == w.branch, "the tree that lands is the branch's with one item's work")
+func (w *world) land(c Land, item *simItem) Event {
+	members := append(slices.Clone(c.Batch), item.ID)
+	onto := w.branch
+	for _, id := range members {
+		w.must(w.item(id).onto == onto, "each tree that lands is the one before with one item's work")
+		onto = w.item(id).tree
+	}
 	switch {
 	case w.chance(1):
-		return CommandFailed{of}
+		return CommandFailed{c.JobRef}
 	case w.chance(8):
 		w.branch += "user;"
-		return BranchMoved{of}
+		return BranchMoved{c.JobRef}
+	case w.chance(4):
+		return ItemWithdrawn{c.JobRef, rapid.SampledFrom(members).Draw(w.T, "withdrawn")}
 	}
-	w.branch, item.dirty, item.landed = item.tree, false, true
-	return Done{JobRef: of}
+	w.branch = item.tree
+	for _, id := range members {
+		w.item(id).dirty = false
+		w.item(id).landed = true
+	}
+	return Done{JobRef: c.JobRef}
 }
 
 func (w *world) work(c Work, item *simItem) Event {

@@ -2,7 +2,7 @@ package core
 
 import "slices"
 
-// advanceQueue keeps each entry merged onto those ahead of it, and tests them all at once.
+// advanceQueue keeps each entry merged onto those ahead of it, so that a gate on one is a gate on all of them.
 // An entry that has failed is taken to be at fault, so those behind it are built without it;
 // the failure counts only when it comes to the head, where judge takes over.
 func (s *State) advanceQueue() []Command {
@@ -11,14 +11,16 @@ func (s *State) advanceQueue() []Command {
 	}
 	var commands []Command
 	onto, known := s.Tip, true
-	for _, id := range s.Queue {
-		job := s.job(id)
+	for _, job := range s.entries() {
 		a := &job.Attempt
 		current := known && a.Entry.Merged && a.Entry.Onto == onto
 		switch {
 		case current, s.Forced:
 		case job.Doing == Gating:
 			commands = append(commands, job.cancelIf(true, Cancel{JobRef: job.ref()}))
+		case job.Doing == Idle && len(a.Entry.Batch) > 0:
+			s.requeueBatch(job)
+			return append(commands, s.advanceQueue()...) // for those ahead that it has held
 		case job.Doing == Idle:
 			a.requeue()
 			if known {
@@ -31,13 +33,40 @@ func (s *State) advanceQueue() []Command {
 			onto = a.Entry.Candidate
 		}
 	}
-	return commands
+	return append(commands, s.cancelSlowedGates()...)
+}
+
+// entries returns the jobs of the queue, in its order.
+func (s *State) entries() []*Job {
+	places := make(map[ItemID]int, len(s.Queue))
+	for place, id := range s.Queue {
+		places[id] = place
+	}
+	entries := make([]*Job, len(s.Queue))
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Attempt.Entry.Queued {
+			entries[places[job.Item.ID]] = job
+		}
+	}
+	return entries
+}
+
+// countWaiting counts the jobs whose work has left its slot for the gate.
+func (s *State) countWaiting() int {
+	n := len(s.Queue)
+	for i := range s.Jobs {
+		if s.Jobs[i].Attempt.Entry.Solo {
+			n++
+		}
+	}
+	return n
 }
 
 // requeue forgets all that was found out about an entry on top of other work.
 func (a *Attempt) requeue() {
 	a.Entry = Entry{Queued: true}
 	a.GateRuns = 0
+	a.Flaked = false
 	a.Proof = ""
 	a.Passed = ""
 }
@@ -49,21 +78,24 @@ func (s *State) failing(a *Attempt) bool {
 	case a.Proof != "" || s.Gate.Mode == GateAuto:
 		return false
 	case v != nil:
-		return !v.Passed
+		return !v.Passed && !a.Entry.Failure.InBatch
 	default:
-		return a.GateRuns > 0
+		return a.rechecks()
 	}
 }
 
 // judgeEntry takes a queued attempt as far as its place allows.
 func (s *State) judgeEntry(job *Job) Command {
 	a := &job.Attempt
-	atHead := s.Queue[0] == job.Item.ID && a.Entry.Onto == s.Tip
+	head := s.job(s.Queue[0])
+	atHead := (head == job || slices.Contains(a.Entry.Batch, head.Item.ID)) && head.Attempt.Entry.Onto == s.Tip
 	switch {
 	case !a.Entry.Merged:
 		return nil
 	case a.Entry.Candidate != "" && a.Entry.Verdict == nil && !job.Options.SkipGate:
 		return s.startGate(job)
+	case !atHead && s.gatesAreApart() && s.branchIsGreen() && a.Entry.Verdict != nil && !a.Entry.Verdict.Passed && s.recheck(job, *a.Entry.Verdict):
+		a.Entry.Verdict = nil
 	case !atHead:
 		return nil
 	case a.Entry.Candidate == "":
@@ -73,12 +105,7 @@ func (s *State) judgeEntry(job *Job) Command {
 	case job.Options.SkipGate:
 		a.Proof = Untested
 	default:
-		verdict := *a.Entry.Verdict
-		a.Entry.Verdict = nil
-		s.judged(job, verdict)
-		if a.Proof == Flaky {
-			s.oneGateAtATime()
-		}
+		s.takeVerdict(job)
 	}
 	if a.Outcome != "" {
 		return nil
@@ -96,45 +123,4 @@ func (s *State) yields(job *Job) bool {
 	return slices.ContainsFunc(s.Jobs, func(other Job) bool {
 		return other.Attempt.Open && slices.ContainsFunc(other.Contested, contested)
 	})
-}
-
-// startGate tests an entry if there is room. The re-run of a failed gate runs alone, since suites may share a port.
-func (s *State) startGate(job *Job) Command {
-	limit := s.Policy.GateJobs
-	for _, id := range s.Queue {
-		other := s.job(id)
-		a := other.Attempt
-		if other == job {
-			break
-		}
-		// The room goes to those ahead, whose verdicts are needed first.
-		if a.GateRuns > 0 && a.Proof == "" || other.Doing == Idle && a.Entry.Candidate != "" && a.Entry.Verdict == nil && a.Proof == "" && !other.Options.SkipGate {
-			return nil
-		}
-	}
-	if job.Attempt.GateRuns > 0 {
-		limit = 1
-	}
-	if s.count(Gating) >= limit || s.Checking.Doing != Idle || s.probeIsDue() {
-		return nil
-	}
-	slot := 1
-	for slices.ContainsFunc(s.Jobs, func(other Job) bool { return other.Attempt.Entry.GateSlot == slot }) {
-		slot++
-	}
-	job.Attempt.Entry.GateSlot = slot
-	return job.start(Gating, Test{JobRef: job.ref(), Gate: s.Gate, Slot: slot, Rerun: job.Attempt.GateRuns > 0})
-}
-
-// oneGateAtATime follows a gate that passed only when it ran alone. Other failures may have had the same cause.
-func (s *State) oneGateAtATime() {
-	if s.Policy.GateJobs == 1 || s.Policy.Fleet {
-		return
-	}
-	s.Policy.GateJobs = 1
-	for i := range s.Jobs {
-		if entry := &s.Jobs[i].Attempt.Entry; entry.Verdict != nil && !entry.Verdict.Passed {
-			entry.Verdict = nil
-		}
-	}
 }

@@ -27,6 +27,7 @@ func (s *State) schedule() []Command {
 		moved = len(commands) > before || s.Ending != ending || len(s.Queue) != queued
 	}
 
+	s.noteCompany()
 	for i := range s.Jobs {
 		add(s.cancelIfUnwanted(&s.Jobs[i]))
 	}
@@ -73,12 +74,15 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 
 func (s *State) selectMore() Command {
 	busy := 0
-	for _, job := range s.Jobs {
-		if s.Policy.Serial || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(&job) {
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; s.Policy.Serial || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(job) {
 			busy++
 		}
 	}
 	if s.Ending != "" || s.Held || s.Selecting || s.NothingReady || busy >= s.Policy.Slots || reached(s.Items, s.Policy.MaxItems) {
+		return nil
+	}
+	if ahead := s.Policy.LookAhead; ahead > 0 && s.countWaiting() >= ahead*s.Policy.Slots {
 		return nil
 	}
 	s.Selecting, s.ChangedMeanwhile = true, false
@@ -95,7 +99,8 @@ func (s *State) needsProbe(job *Job) bool {
 }
 
 func (s *State) probeIsDue() bool {
-	return s.Ending == "" && !s.Held && slices.ContainsFunc(s.Jobs, func(job Job) bool { return s.needsProbe(&job) })
+	mayBeDue := !s.Gate.Probed || s.Gate.Suspect
+	return mayBeDue && s.Ending == "" && !s.Held && slices.ContainsFunc(s.Jobs, func(job Job) bool { return s.needsProbe(&job) })
 }
 
 // check runs the gate or the metric on the branch. It runs alone, so that it cannot fail on another gate's account.
@@ -112,10 +117,10 @@ func (s *State) check() Command {
 	}
 }
 
-func (s *State) count(activity Activity) int {
+func (s *State) count(activities ...Activity) int {
 	n := 0
-	for _, job := range s.Jobs {
-		if job.Doing == activity {
+	for i := range s.Jobs {
+		if slices.Contains(activities, s.Jobs[i].Doing) {
 			n++
 		}
 	}

@@ -15,7 +15,10 @@ type State struct {
 	// Queue lists the jobs whose work waits to land, in order.
 	Queue []ItemID
 	// Tip is the candidate that landed last. It is empty when the queue starts from the branch itself.
-	Tip string
+	Tip  string
+	Pace Pace `json:",omitzero"`
+	// BranchFails says that the gate now fails without any of the queue's work, so that none of that can be judged.
+	BranchFails bool `json:",omitempty"`
 
 	Selecting bool // a Select is under way
 	// NothingReady says that the last Select found no item, and that the source has not changed since.
@@ -97,6 +100,7 @@ const (
 	Joining   Activity = "joining"
 	Merging   Activity = "merging"
 	Gating    Activity = "gating"
+	Batched   Activity = "batched" // the gate or the landing of an entry behind it stands for it too
 	Measuring Activity = "measuring"
 	Landing   Activity = "landing"
 	Shelving  Activity = "shelving"
@@ -138,6 +142,9 @@ type Job struct {
 	Repair bool // a check refused the job's work, and the next attempt starts from it
 	Resume bool // a wait cut the job's work short, and the next attempt goes on with it
 
+	// GateFailure is the Signature of the last failure of the gate that has counted against the job.
+	GateFailure string `json:",omitempty"`
+
 	Contested []string // the files in which the job's work last conflicted with what had landed
 
 	Attempt Attempt
@@ -160,8 +167,16 @@ type Attempt struct {
 	Reviews  int  // calls of the reviewer that gave no verdict
 	Stalled  bool // the reviewer's last call met a limit or a refusal
 
+	// Suspect says that some tests point at the work. The queue is built without it until it comes to the head.
+	Suspect bool `json:",omitempty"`
+	// Excused counts the failures that the branch has had too, with no other work to explain them.
+	Excused int `json:",omitempty"`
+	// NeedsQuiet says that the next gate waits until no agent is at work.
+	NeedsQuiet bool `json:",omitempty"`
+
 	Entry    Entry
 	GateRuns int     // runs of the gate that failed
+	Flaked   bool    `json:",omitempty"` // a whole gate has failed on the candidate, with nothing else untested in it
 	Proof    Proof   // set once the gate lets the work land
 	Passed   string  `json:",omitempty"` // the command that the work has passed with no failure at all
 	Better   bool    // the metric lets the work land
@@ -172,12 +187,20 @@ type Attempt struct {
 // Entry is an attempt's place in the queue.
 type Entry struct {
 	Queued bool
+	Solo   bool `json:",omitempty"` // it is being tested by itself, and has yet to join
 	// Merged says that the work has been put on top of Onto, which gave Candidate, or a conflict if that is empty.
 	Merged          bool
 	Onto, Candidate string
 	Conflicts       []string
 	GateSlot        int      // set while the entry's gate runs
 	Verdict         *Verdict // a verdict counts once the entries ahead have landed
+
+	// Batch lists the entries ahead for which the entry's gate, and then its landing, stands too.
+	Batch []ItemID `json:",omitempty"`
+	// Shared says that another gate has run beside the entry's latest, and Crowded that a gate, an agent or other tests have.
+	Shared, Crowded bool        `json:",omitempty"`
+	Failure         Failure     `json:",omitzero"`  // if the verdict is one
+	Check           BranchCheck `json:",omitempty"` // for the run that follows a failure
 }
 
 // PushState tracks the pushes that run beside the work.

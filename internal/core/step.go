@@ -22,8 +22,10 @@ func Step(s State, event Event) (State, []Command) {
 }
 
 func (s *State) job(id ItemID) *Job {
-	if i := slices.IndexFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id }); i >= 0 {
-		return &s.Jobs[i]
+	for i := range s.Jobs {
+		if s.Jobs[i].Item.ID == id {
+			return &s.Jobs[i]
+		}
 	}
 	return nil
 }
@@ -70,6 +72,12 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		}
 		return
 	}
+	if e, ok := event.(GateIsSlow); ok {
+		if job.Attempt.Entry.Shared {
+			s.Pace.noteBeside(e.After)
+		}
+		return
+	}
 	doing := job.Doing
 	job.RunningCommand, job.Live = RunningCommand{}, Usage{}
 	switch e := event.(type) {
@@ -83,19 +91,15 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		entry := &job.Attempt.Entry
 		entry.Merged, entry.Candidate, entry.Conflicts = true, e.Candidate, e.Conflicts
 	case Judged:
-		entry := &job.Attempt.Entry
-		entry.GateSlot = 0
-		if !e.Verdict.Cancelled {
-			entry.Verdict = &e.Verdict
-			entry.Candidate = cmp.Or(e.Verdict.Rewritten, entry.Candidate)
-		}
+		s.gateEnded(job, e.Verdict)
 	case Measured:
 		s.measured(job, e)
 	case ItemWithdrawn:
-		s.decide(job, Withdrawn)
+		s.requeueBatch(job)
+		s.decide(s.job(cmp.Or(e.Item, job.Item.ID)), Withdrawn)
 	case BranchMoved:
 		s.Tip = ""
-		job.Attempt.requeue()
+		s.requeueBatch(job)
 	case Untaken:
 		if doing == Working {
 			job.Attempt = Attempt{}
@@ -139,6 +143,7 @@ func (s *State) probed(v Verdict) {
 	switch {
 	case v.Cancelled:
 	case v.Passed:
+		s.Pace.Alone = v.Duration
 		*g = Gate{Mode: GateBinding, Command: v.Command, Probed: true, HookRed: g.HookRed}
 	case !g.Probed && g.Mode == GateBinding && v.CannotStart:
 		s.end(GateCannotStart)
@@ -154,13 +159,16 @@ func (s *State) probed(v Verdict) {
 func (s *State) done(job *Job, doing Activity) {
 	switch doing {
 	case Joining:
-		job.Slot, job.Attempt.Entry.Queued = 0, true
-		s.Queue = append(s.Queue, job.Item.ID)
-		s.noteSourceChange() // tasks may have been added meanwhile
+		s.join(job)
 	case Landing:
 		s.noteLanding(job.Attempt)
-		job.Dirty, s.Tip, s.Push.Due = false, job.Attempt.Entry.Candidate, s.Policy.Push
-		s.decide(job, Landed)
+		s.Tip = job.Attempt.Entry.Candidate
+		s.Push.Due = s.Policy.Push
+		for _, landed := range append(s.disband(job), job) {
+			landed.Dirty = false
+			s.Pace.noteDecision(false)
+			s.decide(landed, Landed)
+		}
 		s.noteSourceChange()
 	case Recording:
 		job.Attempt = Attempt{}

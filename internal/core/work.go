@@ -115,6 +115,8 @@ const (
 	Tested   Proof = "tested"
 	Flaky    Proof = "flaky"    // the gate failed, then passed on the same tree
 	Untested Proof = "untested" // there was no gate, it has never passed, or it ran no test
+	// InBatch says that the gate passed only on a later commit, which landed along with the work.
+	InBatch Proof = "batch"
 	// KnownFailures says that the gate failed, and only where it did without the work.
 	KnownFailures Proof = "known-failures"
 )

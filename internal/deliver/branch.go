@@ -72,6 +72,42 @@ type Note struct {
 	// From and To are set once the commit is made, and before the branch moves to it.
 	From git.Hash `json:"from,omitempty"`
 	To   git.Hash `json:"to,omitempty"`
+	// Ahead lists the other attempts that land in the same move.
+	Ahead []NotedCommit `json:"ahead,omitempty"`
+}
+
+// NotedCommit is an attempt in a landing, with its commit once that is made.
+type NotedCommit struct {
+	Attempt string   `json:"attempt"`
+	Commit  git.Hash `json:"commit,omitempty"`
+}
+
+// CommitOf reports whether an attempt is in the landing, and returns any commit that has been made for it.
+func (n Note) CommitOf(attempt string) (_ git.Hash, inLanding bool) {
+	for _, noted := range append(n.Ahead, NotedCommit{n.Attempt, n.To}) {
+		if noted.Attempt == attempt {
+			return noted.Commit, true
+		}
+	}
+	return "", false
+}
+
+// noteOf describes some landings, of which the receipts are those whose commits have been made.
+func noteOf(landings []engine.Landing, place Place, receipts []engine.Receipt) Note {
+	commits := make([]NotedCommit, len(landings))
+	for i, l := range landings {
+		commits[i].Attempt = l.Attempt.ID
+	}
+	note := Note{Branch: place.Branch}
+	for i, receipt := range receipts {
+		commits[i].Commit = receipt.Commit
+		note.From = place.Tip
+	}
+	last := len(commits) - 1
+	note.Attempt = commits[last].Attempt
+	note.To = commits[last].Commit
+	note.Ahead = commits[:last:last]
+	return note
 }
 
 var errDiverted = errors.New("the work is to land on another branch")
@@ -105,36 +141,37 @@ func (b *Branch) Push(ctx context.Context) (git.Hash, error) {
 }
 
 // Deliver implements engine.Delivery.
-func (b *Branch) Deliver(ctx context.Context, l engine.Landing) (engine.Receipt, error) {
+func (b *Branch) Deliver(ctx context.Context, landings []engine.Landing) ([]engine.Receipt, error) {
 	b.landing.Lock()
 	defer b.landing.Unlock()
 	// Nothing may be selected while the backlog says that a task is done and the branch does not.
 	defer b.Backlog.lock()()
 
-	place, err := b.findFor(ctx, l.Candidate)
+	place, err := b.findFor(ctx, landings[0].Candidate)
 	if err != nil {
-		return engine.Receipt{}, err
+		return nil, err
 	}
-	if err := b.note(Note{Attempt: l.Attempt.ID, Branch: place.Branch}); err != nil {
-		return engine.Receipt{}, err
+	if err := b.note(noteOf(landings, place, nil)); err != nil {
+		return nil, err
 	}
-	var receipt engine.Receipt
-	if err = b.Backlog.complete(ctx, l.Attempt, place); err == nil {
-		receipt, err = b.commitAndMove(ctx, l, place)
-	}
+	receipts, err := b.commitAndMove(ctx, landings, place, b.Backlog.complete)
 	if errors.Is(err, errDiverted) {
-		if place, err = b.findFor(ctx, l.Candidate); err == nil {
-			receipt, err = b.commitAndMove(ctx, l, place)
+		if place, err = b.findFor(ctx, landings[0].Candidate); err == nil {
+			receipts, err = b.commitAndMove(ctx, landings, place, nil)
 		}
 	}
 	if err != nil {
-		if undoErr := b.Backlog.reopen(ctx, l.Attempt); undoErr != nil {
-			return engine.Receipt{}, fmt.Errorf("open the task again after %v: %w", err, undoErr) //nolint:errorlint // the caller must not go on
+		for _, l := range slices.Backward(landings) {
+			if undoErr := b.Backlog.reopen(ctx, l.Attempt); undoErr != nil {
+				return nil, fmt.Errorf("open the task again after %v: %w", err, undoErr) //nolint:errorlint // the caller must not go on
+			}
 		}
-		return engine.Receipt{}, errors.Join(err, b.note(Note{}))
+		return nil, errors.Join(err, b.note(Note{}))
 	}
-	b.keepLanded(ctx, l, receipt)
-	return receipt, nil
+	for i, l := range landings {
+		b.keepLanded(ctx, l, receipts[i])
+	}
+	return receipts, nil
 }
 
 // findFor reads the branch, which must be what the candidate was made for but for the backlog's files.
@@ -154,36 +191,60 @@ func (b *Branch) findFor(ctx context.Context, c slot.Candidate) (Place, error) {
 	return place, err
 }
 
-func (b *Branch) commitAndMove(ctx context.Context, l engine.Landing, place Place) (engine.Receipt, error) {
+// commitAndMove makes a commit for each landing, and moves the branch to the last.
+// It calls complete, if that is set, just before each commit, so that each holds its own task's status.
+func (b *Branch) commitAndMove(ctx context.Context, landings []engine.Landing, place Place, complete func(context.Context, engine.Attempt, Place) error) ([]engine.Receipt, error) {
+	move := Move{From: place}
+	receipts := make([]engine.Receipt, len(landings))
+	var files changedFiles
+	var err error
+	for i, l := range landings {
+		if complete != nil {
+			if err := complete(ctx, l.Attempt, place); err != nil {
+				return nil, &engine.ItemError{Item: l.Attempt.Item.ID, Err: err}
+			}
+		}
+		if receipts[i].Base, files, err = b.commit(ctx, l, place); err != nil {
+			return nil, err
+		}
+		place.Tip = receipts[i].Commit
+		subject, _, _ := strings.Cut(l.Message, "\n")
+		move.To = place.Tip
+		move.Reason = slot.ReflogPrefix + subject[:min(len(subject), 200)]
+		move.Work = append(move.Work, l.Work.Paths...)
+	}
+	if err := b.note(noteOf(landings, move.From, receipts)); err != nil {
+		return nil, err
+	}
+
+	if files.inCheckout {
+		move.Written = files.paths
+	}
+	final, err := b.Target.Move(ctx, move)
+	if err != nil {
+		return nil, err
+	}
+	if !files.inCheckout && len(files.paths) > 0 {
+		_ = b.Backlog.repo().UpdateIndex(ctx, files.paths) // or else the next commit takes the same files again, which changes nothing
+	}
+	for i := range receipts {
+		receipts[i].Final = final
+	}
+	return receipts, nil
+}
+
+// commit also returns the backlog's files that differ from what their checkout has committed.
+func (b *Branch) commit(ctx context.Context, l engine.Landing, place Place) (engine.Base, changedFiles, error) {
 	tree, files, err := b.treeFor(ctx, l.Candidate, place)
 	if err != nil {
-		return engine.Receipt{}, fmt.Errorf("add the task's status to its work: %w", err)
+		return engine.Base{}, files, fmt.Errorf("add the task's status to its work: %w", err)
 	}
 	parent := place.Tip
 	if l.Work.Pushed != "" && l.Work.Base == place.Tip {
 		parent = l.Work.Pushed
 	}
 	commit, err := b.Repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parent: parent, Message: l.Message, Sign: b.Sign})
-	if err != nil {
-		return engine.Receipt{}, err
-	}
-	if err := b.note(Note{Attempt: l.Attempt.ID, Branch: place.Branch, From: place.Tip, To: commit}); err != nil {
-		return engine.Receipt{}, err
-	}
-
-	subject, _, _ := strings.Cut(l.Message, "\n")
-	move := Move{From: place, To: commit, Reason: slot.ReflogPrefix + subject[:min(len(subject), 200)], Work: l.Work.Paths}
-	if files.inCheckout {
-		move.Written = files.paths
-	}
-	final, err := b.Target.Move(ctx, move)
-	if err != nil {
-		return engine.Receipt{}, err
-	}
-	if !files.inCheckout && len(files.paths) > 0 {
-		_ = b.Backlog.repo().UpdateIndex(ctx, files.paths) // or else the next commit takes the same files again, which changes nothing
-	}
-	return engine.Receipt{Base: engine.Base{Branch: place.Branch, Commit: commit, Tree: tree}, Final: final}, nil
+	return engine.Base{Branch: place.Branch, Commit: commit, Tree: tree}, files, err
 }
 
 // treeFor is the branch's tree with the candidate's changes and the backlog's. It is built in an index of its own.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/slot"
 )
@@ -14,15 +15,24 @@ type Delivery interface {
 	Base(ctx context.Context) (Base, error)
 	// Generated is the commit of the ignored files that delivered work has generated, or "" if there are none.
 	Generated() git.Hash
-	// Deliver fails with ErrBranchMoved if the candidate no longer follows the base,
-	// and with ErrWithdrawn if its item is no longer wanted.
-	Deliver(ctx context.Context, l Landing) (Receipt, error)
+	// Deliver takes all of some landings, each of which follows the one before, or none. It fails with ErrBranchMoved
+	// if the first no longer follows the base, and with ErrWithdrawn in an *ItemError if an item is no longer wanted.
+	Deliver(ctx context.Context, landings []Landing) ([]Receipt, error)
 	// Push publishes what has been delivered, and returns the last commit of that.
 	Push(ctx context.Context) (git.Hash, error)
 }
 
 // ErrBranchMoved says that the branch is no longer what a candidate was made for.
 var ErrBranchMoved = errors.New("the branch has moved")
+
+// ItemError says which of several landings an error is about.
+type ItemError struct {
+	Item core.ItemID
+	Err  error
+}
+
+func (e *ItemError) Error() string { return e.Err.Error() }
+func (e *ItemError) Unwrap() error { return e.Err }
 
 // Base is a commit that work is built on, and the branch whose tip it is.
 type Base struct {

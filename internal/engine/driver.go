@@ -80,6 +80,9 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 		d.cancels[core.Cancel{JobRef: core.JobRef{ID: command.Job()}}] = cancel
 	}
 	progress := d.jobs[command.Job()]
+	for _, id := range core.BatchOf(command) {
+		progress.Batch = append(progress.Batch, d.jobs[id])
+	}
 	go func() {
 		defer cancel()
 		progress, event, err := d.run.Execute(ctx, command, progress)
@@ -89,6 +92,10 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 
 // take keeps what a command has returned, and gives the event for the core.
 func (d *driver) take(r result) core.Event {
+	for _, member := range r.progress.Batch {
+		d.jobs[member.Item.ID] = member
+	}
+	r.progress.Batch = nil
 	id := r.progress.Item.ID
 	if _, released := r.command.(core.Release); released {
 		delete(d.jobs, id)

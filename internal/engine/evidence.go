@@ -135,7 +135,7 @@ func (r *Run) examine(ctx context.Context, c core.Examine, p *Progress) (core.Ev
 		p.Finding.Evidence.DurationMs = finding.Evidence.DurationMs
 		r.log(p, journal.Event{Kind: journal.ExamineEnd})
 		if errors.Is(err, evidence.ErrOwnTestsFail) {
-			return core.Examined{JobRef: p.job(), Again: true, AfterGate: true}, nil
+			return core.Examined{JobRef: p.job(), Again: true, AfterGate: true, Suspect: p.Failure.In == p.Attempt.ID}, nil
 		}
 		return interrupted, ignoreCancel(ctx, err)
 	}
@@ -159,7 +159,11 @@ func (u *slotUse) examineAt(ctx context.Context, work slot.Position, gated bool)
 	if err != nil {
 		return evidence.Finding{}, err
 	}
-	return survey.Examine(ctx, versionTester{u, work}, gated)
+	finding, err := survey.Examine(ctx, versionTester{u, work}, gated)
+	if errors.Is(err, evidence.ErrOwnTestsFail) && len(survey.Touched()) > 0 {
+		u.p.Failure = GateFailure{Tests: survey.Touched(), In: u.p.Attempt.ID}
+	}
+	return finding, err
 }
 
 // versionTester is the evidence.Tester of a slot.

@@ -12,7 +12,6 @@ import (
 	"hench/internal/gate/runner"
 	"hench/internal/git"
 	"hench/internal/journal"
-	"hench/internal/slot"
 )
 
 // maxKeptResults is how many commits' results a run remembers. Others are found again by running their tests.
@@ -128,11 +127,10 @@ func (u *slotUse) resultsOnto(ctx context.Context, command string) (gate.Tests, 
 	if tests, known := u.run.resultsOf(onto); known {
 		return tests, nil
 	}
-	tree, err := u.run.Repo.TreeOf(ctx, onto)
+	at, err := u.positionBefore(ctx, u.p)
 	if err != nil {
 		return gate.Tests{}, err
 	}
-	at := slot.Position{Branch: git.Branch(u.p.Attempt.Branch), Head: onto, HeadTree: tree, Tree: tree, Generated: u.run.generatedWith(onto)}
 	if err := u.checkOut(ctx, at); err != nil {
 		return gate.Tests{}, err
 	}

@@ -30,6 +30,9 @@ type Progress struct {
 	Shelf   slot.Shelf // where the work last went
 	Shelved git.Hash   `json:",omitempty"` // the Work.Commit that Shelf was made from
 	Entry   Entry
+	Failure GateFailure `json:",omitzero"` // the latest of Work
+	// Batch is, for the length of a command that stands for other jobs too, their progress in the order of the queue.
+	Batch []Progress `json:"-"`
 
 	// The rest is about the open attempt, or the last one.
 	Attempt     Attempt
@@ -58,6 +61,14 @@ type Entry struct {
 type Session struct{ ID, Agent, Machine, Dir string }
 
 func (p *Progress) job() core.JobRef { return core.JobRef{ID: p.Item.ID} }
+
+// withBatch returns the progress of each job that the command stands for, in the order of the queue.
+func (p *Progress) withBatch() (all []*Progress) {
+	for i := range p.Batch {
+		all = append(all, &p.Batch[i])
+	}
+	return append(all, p)
+}
 
 // refuse notes a check's verdict against the work, for the record and for the repair.
 func (p *Progress) refuse(by core.Outcome, digest string) {

@@ -44,9 +44,12 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 				return "", err
 			}
 		}
-		receipt, err := r.Delivery.Deliver(steady, Landing{Work: work, Candidate: candidate, Message: message})
+		receipts, err := r.Delivery.Deliver(steady, []Landing{{Work: work, Candidate: candidate, Message: message}})
+		if err == nil {
+			return receipts[0].Commit, nil
+		}
 		if !errors.Is(err, ErrBranchMoved) {
-			return receipt.Commit, err
+			return "", err
 		}
 	}
 }
@@ -78,13 +81,19 @@ func (r *Run) without(ctx context.Context, tip git.Hash, v Reversal, message str
 
 func (r *Run) testReversal(ctx context.Context, base Base, candidate slot.Candidate, command string) error {
 	p := &Progress{Attempt: Attempt{Branch: string(base.Branch)}, Entry: Entry{Candidate: candidate}}
-	run := journal.GateRun{Command: WithBase(command, candidate.Onto)}
-	verdict, err := r.testCandidate(ctx, 1, p, &run)
+	use, err := r.take(ctx, r.Slots.forGate(1), p)
+	if err != nil {
+		return err
+	}
+	defer use.done()
+	test := candidateTest{slotUse: use, template: command, base: candidate.Onto}
+	run := journal.GateRun{Command: test.command()}
+	verdict, err := test.runOnCandidate(ctx, &run)
 	switch {
+	case run.Cancelled:
+		return context.Cause(ctx)
 	case err != nil || verdict.Passed:
 		return err
-	case verdict.Cancelled:
-		return context.Cause(ctx)
 	default:
 		return fmt.Errorf("the gate fails without this work, so nothing has changed:\n%s\nUndo first the tasks that build on it, or give --skip-test-gate.", run.Digest)
 	}

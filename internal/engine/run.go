@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -69,6 +70,7 @@ type shared struct {
 	allowance     core.Allowance
 	branchFailure string                  // the gate's digest for the branch as it stands
 	gateTime      time.Duration           // of the latest gate
+	passed        []git.Hash              // the latest few commits that the gate has passed
 	results       []commitResults         // the latest few, while known failures are allowed
 	changing      map[string]bool         // the tracked files that a gate changes each time
 	generated     map[git.Hash][]git.Hash // by candidate, where there are any
@@ -91,8 +93,11 @@ type Limits struct {
 // Execute carries out a command, and returns the job's progress after it and the event that answers it.
 // After an error the progress is still good, for the commands that tidy up.
 func (r *Run) Execute(ctx context.Context, command core.Command, p Progress) (Progress, core.Event, error) {
-	if p.Record != nil {
-		p.Record = new(*p.Record)
+	p.Batch = slices.Clone(p.Batch)
+	for _, one := range p.withBatch() {
+		if one.Record != nil {
+			one.Record = new(*one.Record)
+		}
 	}
 	event, err := r.execute(ctx, command, &p)
 	return p, event, r.Secrets.Error(err)

@@ -27,6 +27,7 @@ func (r *Run) shelve(ctx context.Context, c core.Shelve, p *Progress) error {
 		r.tellOfSaved(p)
 	}
 	p.Work = slot.Work{}
+	p.Failure = GateFailure{}
 	p.MustFix = nil
 	p.Rounds = nil
 	return errors.Join(err, r.unpark(ctx, p))

@@ -76,18 +76,18 @@ type remoteDelivery struct {
 	commands *remoteCommands
 }
 
-// Deliver implements engine.Delivery.
-func (d remoteDelivery) Deliver(ctx context.Context, l engine.Landing) (receipt engine.Receipt, err error) {
+// Deliver implements engine.Delivery. A fleet makes no batches, so there is one landing.
+func (d remoteDelivery) Deliver(ctx context.Context, landings []engine.Landing) (receipts []engine.Receipt, err error) {
 	b := d.commands.backlog
-	err = b.with(ctx, l.Attempt.Item.ID, func(source *backlog.Source) error {
+	err = b.with(ctx, landings[0].Attempt.Item.ID, func(source *backlog.Source) error {
 		d.Backlog = &deliver.Backlog{Statuses: source, Paths: b.paths, Checkout: d.Repo, Copy: b.target.Copy, MoveTo: func(string) error { return nil }}
 		if err := d.Backlog.UseCopy(); err != nil {
 			return err
 		}
-		if receipt, err = d.Branch.Deliver(ctx, l); err == nil {
-			b.landedAs(receipt.Commit)
+		if receipts, err = d.Branch.Deliver(ctx, landings); err == nil {
+			b.landedAs(receipts[0].Commit)
 		}
 		return err
 	})
-	return receipt, err
+	return receipts, err
 }

@@ -152,7 +152,13 @@ type GateRun struct {
 	Command  string `json:"command"`
 	OnBranch bool   `json:"onBranch,omitempty"` // it tests the branch as it stands, not an attempt's work
 	Rerun    bool   `json:"rerun,omitempty"`
-	Passed   bool   `json:"passed,omitempty"`
+	// Batch counts the other attempts whose work it tests too.
+	Batch int `json:"batch,omitempty"`
+	// Narrow says that it runs only tests that have failed, and WithoutWork that it runs on what the attempt's work follows.
+	Narrow      bool `json:"narrow,omitempty"`
+	WithoutWork bool `json:"withoutWork,omitempty"`
+	Passed      bool `json:"passed,omitempty"`
+	Silent      bool `json:"-"` // it has failed, and printed nothing
 	// KnownFailures counts, for a pass, the tests that fail as they do on the branch.
 	KnownFailures int      `json:"knownFailures,omitempty"`
 	RanNoTest     bool     `json:"ranNoTest,omitempty"`

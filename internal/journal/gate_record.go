@@ -19,6 +19,8 @@ type TestGate struct {
 	SkipReason      string   `json:"skipReason,omitempty"`
 	KnownFailures   int      `json:"knownFailures,omitempty"`
 	RanNoTest       bool     `json:"ranNoTest,omitempty"`
+	// Batch counts the commits that the run stood for, if there were several. It was on the last of them.
+	Batch int `json:"batch,omitempty"`
 	// Rewritten lists the files that the commit holds as the gate left them.
 	Rewritten []string `json:"rewritten,omitempty"`
 

@@ -55,7 +55,7 @@ func (l Labels) Doubt() Doubt {
 		return DoubtUnreviewedTests
 	case len(l.Unmet) > 0:
 		return DoubtUnmetCriteria
-	case l.Proof != core.Tested && l.Proof != core.Flaky:
+	case l.Proof != core.Tested && l.Proof != core.Flaky && l.Proof != core.InBatch:
 		return DoubtGate
 	case l.Word() == core.ChangedTests:
 		return DoubtChangedTests

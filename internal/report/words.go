@@ -126,6 +126,8 @@ func (c *Commit) gateFact() fact {
 		return fact{"gate", "passed", "good"}
 	case core.Flaky:
 		return fact{"gate", "flaky: it passed only when run again", "warn"}
+	case core.InBatch:
+		return fact{"gate", "batch: it passed on a later commit that landed with this one", "good"}
 	case core.KnownFailures:
 		return fact{"gate", "known-failures: it fails only where it did before", "warn"}
 	case core.Untested:

@@ -31,6 +31,7 @@ type Settings struct {
 	NotifyCommand, NotifyWebhook string
 
 	Parallel, GateJobs int
+	GateEach           bool
 	WorktreeCopy       []string
 
 	MaxConsecutiveFailures          int
@@ -209,6 +210,8 @@ func (s *Settings) Groups() []Group {
 			Help: "work on this many tasks at once, each in a slot of its own"},
 		{Key: "hench.gateJobs", Flag: "gate-jobs", Value: number(&s.GateJobs, 0, MaxSlots),
 			Help: "the gates that may run at once; 0 is one for each slot"},
+		{Key: "hench.gateEach", Flag: "gate-each", Value: boolean(&s.GateEach),
+			Help: "give each commit a gate of its own, even where gates slow each other"},
 		{Key: "hench.worktree.setup", Value: optional(&s.WorktreeSetup, "string", asIs, func(s string) string { return s }),
 			Help: "the command that readies a slot, in place of the install that the lockfile calls for; empty runs none"},
 		{Key: "hench.worktree.copy", Value: globs(&s.WorktreeCopy),

@@ -197,6 +197,12 @@ func describeGate(g *journal.GateRun) string {
 	switch {
 	case g.OnBranch:
 		verdict += " on the branch as it stands"
+	case g.WithoutWork:
+		verdict += " without the work"
+	case g.Batch > 0 && g.Narrow:
+		verdict += " on a part of the batch"
+	case g.Batch > 0:
+		verdict += fmt.Sprintf(" on a batch of %d", g.Batch+1)
 	case g.Rerun:
 		verdict += " on its re-run"
 	}
@@ -206,5 +212,9 @@ func describeGate(g *journal.GateRun) string {
 	case g.Passed && g.RanNoTest:
 		verdict += ", but ran no test"
 	}
-	return fmt.Sprintf("gate %s (%s)", verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
+	subject := "gate"
+	if g.Narrow {
+		subject = "the tests that had failed"
+	}
+	return fmt.Sprintf("%s %s (%s)", subject, verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
 }

@@ -54,7 +54,7 @@ func (v *View) landedLines() []string {
 		proofs[c.Proof]++
 	}
 	count := Plural(len(v.Commits), "commit")
-	for _, proof := range []core.Proof{core.Untested, core.KnownFailures, core.Flaky} {
+	for _, proof := range []core.Proof{core.Untested, core.KnownFailures, core.Flaky, core.InBatch} {
 		if proofs[proof] > 0 {
 			count += fmt.Sprintf(", %d %s", proofs[proof], proof)
 		}

@@ -128,9 +128,9 @@ func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.S
 			continue // the run died before it had written the record, or even its own start
 		}
 		crashed := engine.Crashed{Record: record, Journal: d.Journal}
-		if open.Commit == "" && open.Attempt == d.Landing.Attempt {
+		if commit, inLanding := d.Landing.CommitOf(open.Attempt); open.Commit == "" && inLanding {
 			if landed {
-				open.Commit = string(d.Landing.To)
+				open.Commit = string(commit)
 			} else if b != nil {
 				err = b.Reopen(append([]core.ItemID{open.Item}, d.reopen...)...)
 			}

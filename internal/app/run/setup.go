@@ -75,7 +75,7 @@ func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Wor
 		Start:   journal.Start{FormatVersion: journal.FormatVersion, RunID: id, Program: string(env.Names)},
 		Origin:  Origin{Journal: p.JournalPath(id)},
 		State: core.State{Policy: core.Policy{
-			Serial: true, Slots: 1, GateJobs: 1,
+			Serial: true, Slots: 1, GateJobs: 1, LookAhead: core.LookAhead, GateEach: s.GateEach,
 			MaxAttempts: s.MaxAttempts, ReviewRounds: s.Review.Rounds, MaxCalls: s.MaxIterations, MaxTokens: s.MaxTokens,
 			Backoff: s.Backoff, MaxBackoff: s.MaxBackoff, WaitBudget: s.WaitBudget,
 			FallbackModel: s.FallbackModel != "", AllowKnownFailures: s.AllowKnownFailures, KeepFailed: !s.Rollback, Push: s.Push,

@@ -42,6 +42,9 @@ type Finding struct {
 // Until the gate has passed it, that cannot be told from broken work.
 var ErrOwnTestsFail = errors.New("the work fails its own tests")
 
+// Touched returns the tests that the work adds or changes, as far as they can be run alone.
+func (s *Survey) Touched() []runner.Target { return s.trials.touchedTargets }
+
 // Concerns lists what the work does to the old tests that a person should know of, as far as reading shows.
 func (s *Survey) Concerns() []string {
 	concerns := s.weakenings
@@ -53,7 +56,7 @@ func (s *Survey) Concerns() []string {
 
 // Settled returns the evidence, if that needs neither a run nor a reviewer.
 func (s *Survey) Settled() (core.Evidence, bool) {
-	return s.withoutNewTest(nil), len(s.Concerns()) == 0 && !s.trials.asksOld && len(s.trials.shows) == 0
+	return s.withoutNewTest(nil), len(s.Concerns()) == 0 && !s.trials.asksOld && len(s.trials.shows) == 0 && s.trials.touched == nil
 }
 
 func (s *Survey) withoutNewTest(doubts []string) core.Evidence {
@@ -72,19 +75,27 @@ type examination struct {
 	*Survey
 	tester Tester
 	gated  bool
-	// own is the work's touched tests on the work, once they have been run.
-	own *gate.Tests
+	// onWork holds the plans that have been run on the work itself.
+	onWork map[*runner.Plan]gate.Tests
 }
 
 // Examine runs what the survey calls for. Gated says that the work has passed the gate.
 func (s *Survey) Examine(ctx context.Context, tester Tester, gated bool) (Finding, error) {
-	finding, err := (&examination{Survey: s, tester: tester, gated: gated}).ask(ctx)
+	finding, err := (&examination{Survey: s, tester: tester, gated: gated, onWork: map[*runner.Plan]gate.Tests{}}).ask(ctx)
 	finding.TestFiles = s.testFiles
 	return finding, err
 }
 
 func (e *examination) ask(ctx context.Context) (Finding, error) {
 	s := e.Survey
+	if touched := s.trials.touched; touched != nil && !e.gated {
+		tests, err := e.runOnWork(ctx, touched)
+		if _, noVerdict := errors.AsType[*CannotRunError](err); err != nil && !noVerdict {
+			return Finding{}, err
+		} else if err == nil && len(tests.Failures()) > 0 {
+			return Finding{}, ErrOwnTestsFail
+		}
+	}
 	finding, err := e.askOldTests(ctx)
 	if cannot, ok := errors.AsType[*CannotRunError](err); ok {
 		why := []string{"the old tests could not be run: " + cannot.Why}
@@ -110,6 +121,17 @@ func (e *examination) ask(ctx context.Context) (Finding, error) {
 		}
 	}
 	return Finding{Evidence: s.withoutNewTest(doubts)}, nil
+}
+
+func (e *examination) runOnWork(ctx context.Context, plan *runner.Plan) (gate.Tests, error) {
+	if tests, ran := e.onWork[plan]; ran {
+		return tests, nil
+	}
+	tests, err := e.tester.RunTests(ctx, Version{}, *plan)
+	if err == nil {
+		e.onWork[plan] = tests
+	}
+	return tests, err
 }
 
 // run gives the gate's verdict as results too. Tests that are all filtered out or skipped say nothing, so whole runs in their place.
@@ -155,12 +177,11 @@ func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 		return e.callForReview(old, failures, concerns, true), nil
 	}
 
-	own, err := e.tester.RunTests(ctx, Version{}, *t.own)
+	own, err := e.runOnWork(ctx, t.own)
 	switch {
 	case err != nil:
 		return Finding{}, err
 	case len(own.Failures()) == 0 || e.work.Start == KnownFailures:
-		e.own = &own
 		failures = old.NewFailures(own)
 		if dropped := e.droppedTests(old, own); compares && len(concerns) == 0 && len(dropped) > 0 {
 			concerns = append(concerns, "the gate runs fewer tests: "+gate.Names(dropped))
@@ -218,12 +239,7 @@ func (e *examination) askNewTests(ctx context.Context, plan *runner.Plan) ([]cor
 		return failedTests(failures, old), nil
 	}
 
-	if e.own != nil && plan == e.trials.own {
-		if shown := TurnedGreen(old, *e.own); len(shown) > 0 {
-			return shown, nil
-		}
-	}
-	own, err := e.tester.RunTests(ctx, Version{}, *plan)
+	own, err := e.runOnWork(ctx, plan)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,9 @@ type trials struct {
 	// compares says that the two must run the same tests, and comparesAll that no test may have another name.
 	compares, comparesAll bool
 	old, own              *runner.Plan
+	// touched runs the tests that the work adds or changes, if they can be run alone.
+	touched        *runner.Plan
+	touchedTargets []runner.Target
 	// shows lists the runs that may show the change, the cheapest first.
 	shows []*runner.Plan
 	// oldWhole and newWhole are for when some tests alone cannot be trusted.
@@ -39,6 +42,11 @@ func (s *Survey) planTrials() trials {
 		_, err := fs.Stat(s.work.After, target.File)
 		return err != nil
 	})
+	t.touchedTargets = slices.DeleteFunc(slices.Clone(own), func(target runner.Target) bool {
+		_, isPart := s.newPlan.Part([]runner.Target{target})
+		return !isPart || s.work.Start != Green
+	})
+	t.touched = narrow(s.newPlan, t.touchedTargets, nil)
 	runsAll := (s.setUpChanged || s.sharedChanged) && s.codeChanged || s.testsMoved && s.oldPlan.Has(runner.Tests)
 	t.comparesAll = runsAll && (s.setUpChanged || s.testsMoved)
 	if runsAll {
@@ -47,6 +55,9 @@ func (s *Survey) planTrials() trials {
 	}
 	t.old = narrow(s.oldPlan, old, t.oldWhole)
 	t.own = narrow(s.newPlan, own, t.newWhole)
+	if t.touched != nil && !runsAll && len(t.touchedTargets) == len(own) {
+		t.own = t.touched
+	}
 	onlyData := !slices.ContainsFunc(old, func(target runner.Target) bool { return runner.KindOf(target.File) != runner.Support })
 	t.compares = t.old != nil && t.own != nil && !onlyData && (s.codeChanged || len(s.Concerns()) == 0)
 	t.asksOld = t.compares || s.codeChanged && len(old) > 0
@@ -61,7 +72,7 @@ func (s *Survey) planTrials() trials {
 		}
 	}
 	// One run of the work's own tests then serves both questions.
-	if t.compares && !runsAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
+	if (t.compares || len(old) == 0 && t.own != nil) && !runsAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
 		t.shows[0] = t.own
 	}
 	return t

@@ -1,0 +1,101 @@
+package core
+
+import "slices"
+
+// mayBatch reports whether one gate may stand for several entries. A branch that fails gives no verdict to share.
+func (s *State) mayBatch() bool {
+	p := s.Policy
+	return !p.GateEach && !p.Serial && !p.Fleet && s.branchIsGreen()
+}
+
+// batching reports whether the queue is tested in batches, with one gate at a time.
+func (s *State) batching() bool {
+	return s.mayBatch() && (s.Pace.Contended || s.Policy.GateJobs == 1 && s.Pace.Alone >= slowGate)
+}
+
+// startBatch tests the first untested entry, along with as many of those behind it as is best.
+// After a batch has failed, that is the first half of it.
+func (s *State) startBatch() Command {
+	var batch []*Job
+	limit := s.Pace.batchLimit()
+gather:
+	for _, job := range s.untested() {
+		a := &job.Attempt
+		switch isReady := a.Entry.Merged && job.Doing == Idle; {
+		case !isReady && len(batch) < limit:
+			return nil // it will be in a moment
+		case !isReady:
+			break gather
+		case s.failing(a):
+		case a.Entry.Verdict != nil && !a.Entry.Verdict.Passed:
+			batch = batch[:(len(batch)+1)/2]
+			break gather
+		case a.Entry.Verdict != nil || job.needsOwnGate():
+			break gather
+		default:
+			batch = append(batch, job)
+		}
+	}
+	batch = batch[:min(len(batch), limit)]
+	last := batch[len(batch)-1]
+	last.Attempt.Entry.Batch = nil
+	for _, member := range batch[:len(batch)-1] {
+		member.Doing = Batched
+		last.Attempt.Entry.Batch = append(last.Attempt.Entry.Batch, member.Item.ID)
+	}
+	return s.test(last)
+}
+
+// untested returns the entries behind the one that is landing, if any is, so that the next gate need not wait for that.
+func (s *State) untested() []*Job {
+	entries := s.entries()
+	return entries[slices.IndexFunc(entries, func(job *Job) bool { return job.Doing == Landing })+1:]
+}
+
+// needsOwnGate reports whether a job's pass may not be the last word on it, so that others must not land by that pass.
+func (j *Job) needsOwnGate() bool { return j.Options.SkipGate || j.Attempt.AfterGate }
+
+// disband ends the batch of which a job is the last, and returns the others in it.
+func (s *State) disband(last *Job) (members []*Job) {
+	for _, id := range last.Attempt.Entry.Batch {
+		member := s.job(id)
+		member.Doing = Idle
+		members = append(members, member)
+	}
+	last.Attempt.Entry.Batch = nil
+	return members
+}
+
+// requeueBatch follows a landing that has not gone through.
+func (s *State) requeueBatch(last *Job) {
+	for _, job := range append(s.disband(last), last) {
+		job.Attempt.requeue()
+	}
+}
+
+// cancelSlowedGates ends the gates that slow each other, where one batch will be done sooner than they.
+func (s *State) cancelSlowedGates() (commands []Command) {
+	if !s.batching() || s.count(Gating) < 2 {
+		return nil
+	}
+	untested := slices.DeleteFunc(s.entries(), func(job *Job) bool { return job.Attempt.Entry.Verdict != nil || job.Attempt.Proof != "" })
+	if len(untested) <= 2 {
+		return nil
+	}
+	for _, job := range untested {
+		commands = append(commands, job.cancelIf(job.Doing == Gating, Cancel{JobRef: job.ref()}))
+	}
+	return commands
+}
+
+// BatchOf lists the other jobs that a command stands for.
+func BatchOf(command Command) []ItemID {
+	switch c := command.(type) {
+	case Test:
+		return c.Batch
+	case Land:
+		return c.Batch
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,51 @@
+package core
+
+// gatesAreApart reports whether slow gates run on different machines, where a re-run need not hold up the others.
+func (s *State) gatesAreApart() bool { return s.Policy.Fleet && s.Pace.Alone >= slowGate }
+
+// hasMachinesToSpare reports whether it pays a fleet to run more gates in order to wait for fewer.
+func (s *State) hasMachinesToSpare() bool {
+	return s.gatesAreApart() && s.branchIsGreen() && s.count(Gating) < s.Policy.GateJobs
+}
+
+// join takes a job's work out of its slot. A failure in the queue has all behind it tested again,
+// so with machines to spare the work is first tested by itself on the branch.
+func (s *State) join(job *Job) {
+	job.Slot = 0
+	if len(s.Queue) > 0 && !job.Options.SkipGate && s.hasMachinesToSpare() {
+		job.Attempt.Entry.Solo = true
+	} else {
+		s.enqueue(job)
+	}
+	s.noteSourceChange() // tasks may have been added meanwhile
+}
+
+func (s *State) enqueue(job *Job) {
+	job.Attempt.requeue()
+	s.Queue = append(s.Queue, job.Item.ID)
+}
+
+// judgeSolo tests work by itself. It joins the queue once it has passed.
+func (s *State) judgeSolo(job *Job) Command {
+	a := &job.Attempt
+	switch entry := a.Entry; {
+	case !entry.Merged:
+		return job.start(Merging, Merge{JobRef: job.ref()})
+	case entry.Candidate == "":
+		job.Contested = entry.Conflicts
+		s.decide(job, Conflict)
+		return nil
+	case entry.Verdict == nil && s.count(Gating) >= s.Policy.GateJobs, entry.Verdict == nil && s.probeHoldsGates():
+		return nil
+	case entry.Verdict == nil:
+		return s.test(job)
+	}
+	s.takeVerdict(job)
+	if a.Proof != "" {
+		s.enqueue(job)
+	}
+	if a.Outcome != "" {
+		return nil
+	}
+	return s.judge(job)
+}
