@@ -10,7 +10,7 @@ func (s *State) mayBatch() bool {
 
 // batching reports whether the queue is tested in batches, with one gate at a time.
 func (s *State) batching() bool {
-	return s.mayBatch() && (s.Pace.Contended || s.Policy.GateJobs == 1 && s.Pace.Alone >= slowGate)
+	return s.mayBatch() && (s.Pace.Contended || s.Policy.GateJobs == 1 && s.Pace.Alone >= SlowGate)
 }
 
 // startBatch tests the first untested entry, along with as many of those behind it as is best.

@@ -29,7 +29,7 @@ func (s *State) startGate(job *Job) Command {
 
 // needsWarmTime reports whether a gate should run alone once, since the queue is backing up and only the first gate ever has.
 func (s *State) needsWarmTime() bool {
-	return s.mayBatch() && !s.Pace.Warm && s.Pace.Beside >= slowGate && len(s.Queue) > s.Policy.GateJobs+s.Policy.Slots/2
+	return s.mayBatch() && !s.Pace.Warm && s.Pace.Beside >= SlowGate && len(s.Queue) > s.Policy.GateJobs+s.Policy.Slots/2
 }
 
 // aheadNeedsRoom reports whether an entry ahead of a job's is due for a gate. Its verdict is needed first.

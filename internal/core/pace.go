@@ -2,8 +2,8 @@ package core
 
 import "time"
 
-// slowGate is the time from which a gate is worth sparing. It also covers the noise in a gate's time.
-const slowGate = 500 * time.Millisecond
+// SlowGate is the time from which a gate is worth sparing. It also covers the noise in a gate's time.
+const SlowGate = 500 * time.Millisecond
 
 // Pace is what a run has learned from its gates' own times and verdicts.
 type Pace struct {
@@ -18,7 +18,7 @@ type Pace struct {
 }
 
 // patience is how long a gate may take beside others before they are held to slow it.
-func (p Pace) patience() time.Duration { return max(p.Alone*3/2, 2*slowGate) }
+func (p Pace) patience() time.Duration { return max(p.Alone*3/2, 2*SlowGate) }
 
 func (p *Pace) noteBeside(took time.Duration) {
 	p.Beside = max(p.Beside, took)

@@ -1,7 +1,7 @@
 package core
 
 // gatesAreApart reports whether slow gates run on different machines, where a re-run need not hold up the others.
-func (s *State) gatesAreApart() bool { return s.Policy.Fleet && s.Pace.Alone >= slowGate }
+func (s *State) gatesAreApart() bool { return s.Policy.Fleet && s.Pace.Alone >= SlowGate }
 
 // hasMachinesToSpare reports whether it pays a fleet to run more gates in order to wait for fewer.
 func (s *State) hasMachinesToSpare() bool {

@@ -65,8 +65,12 @@ func readEvidence(ctx context.Context, u *slotUse) (core.Outcome, error) {
 		return "", nil
 	}
 	settled, isSettled := survey.Settled()
-	if u.needsExamining = !isSettled; !isSettled {
-		return "", nil
+	var nearby []runner.Target
+	if isSettled {
+		nearby, err = u.nearbyTests(ctx)
+	}
+	if u.needsExamining = !isSettled || nearby != nil; u.needsExamining || err != nil {
+		return "", err
 	}
 	return u.run.takeFinding(p, evidence.Finding{Evidence: settled}), nil
 }
@@ -159,6 +163,11 @@ func (u *slotUse) examineAt(ctx context.Context, work slot.Position, gated bool)
 	if err != nil {
 		return evidence.Finding{}, err
 	}
+	if !gated {
+		if fails, err := u.failsNearbyTests(ctx); fails || err != nil {
+			return evidence.Finding{}, cmp.Or(err, evidence.ErrOwnTestsFail)
+		}
+	}
 	finding, err := survey.Examine(ctx, versionTester{u, work}, gated)
 	if errors.Is(err, evidence.ErrOwnTestsFail) && len(survey.Touched()) > 0 {
 		u.p.Failure = GateFailure{Tests: survey.Touched(), In: u.p.Attempt.ID}
@@ -185,10 +194,7 @@ func (t versionTester) RunTests(ctx context.Context, version evidence.Version, p
 // RunGate implements evidence.Tester.
 func (t versionTester) RunGate(ctx context.Context, version evidence.Version) (gate.Result, error) {
 	r := t.run
-	r.mu.Lock()
-	usual := r.gateTime
-	r.mu.Unlock()
-	if limit := r.Limits.Evidence; limit > 0 && usual > limit {
+	if limit := r.Limits.Evidence; limit > 0 && r.usualGateTime() > limit {
 		return gate.Result{}, &evidence.CannotRunError{Why: fmt.Sprintf("that takes the whole gate, which needs over %v (hench.testGate.evidenceTimeout)", limit)}
 	}
 	spec, err := t.ready(ctx, version)

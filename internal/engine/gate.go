@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"hench/internal/core"
 	"hench/internal/gate"
@@ -59,13 +60,21 @@ func (u *slotUse) runGate(ctx context.Context, run *journal.GateRun) (core.Verdi
 	if result.Passed {
 		r.notePass(u.Position().Head)
 	}
-	r.mu.Lock()
-	r.gateTime = result.Duration
-	r.mu.Unlock()
+	if !run.Cancelled {
+		r.mu.Lock()
+		r.gateTime = result.Duration
+		r.mu.Unlock()
+	}
 	return core.Verdict{
 		Passed: result.Passed, RanNoTest: run.RanNoTest, Duration: result.Duration,
 		TimedOut: result.TimedOut, CannotStart: result.CannotStart, Cancelled: run.Cancelled,
 	}, err
+}
+
+func (r *Run) usualGateTime() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.gateTime
 }
 
 // notePass remembers that the gate has passed a commit's files.
