@@ -35,7 +35,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 		return engine.Assignment{}, err
 	}
 	return engine.Assignment{
-		Prompt: brief.Task(input), Asked: brief.Asked(input),
+		Prompt: brief.Task(input), Asked: brief.Asked(input), Digest: l.task.digest(),
 		Schema: agent.Schema{Task: true, Question: true, Subject: true, Conventional: commitmsg.ConventionOf(a.Subjects).Conventional},
 		Env:    []string{TaskVariable + "=" + string(a.Item.ID), TasksVariable + "=" + input.TaskFile},
 	}, nil
@@ -115,6 +115,12 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) (err error) {
 		return nil
 	case a.Outcome == core.Landed:
 		return s.backlog.Ledger.clear(a.Item.ID)
+	case engine.Settles(a.Outcome):
+		if err := s.backlog.Ledger.dropPending(a.Item.ID); err != nil {
+			return err
+		}
+	}
+	switch {
 	case a.Outcome == core.Parked:
 		err = s.park(a)
 	case a.Outcome == core.Declined:
@@ -138,7 +144,7 @@ func (s *Source) recordFailure(a engine.Attempt) error {
 	}
 	err := b.Ledger.fail(id, PastAttempt{
 		Text: text, Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
-		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateOnly, DoneBefore: a.DoneBefore, AsAtStart: a.AsAtStart,
+		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateRetry, DoneBefore: a.DoneBefore, AsAtStart: a.AsAtStart,
 	})
 	if err != nil {
 		return err

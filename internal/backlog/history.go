@@ -5,6 +5,7 @@ import (
 
 	"hench/internal/brief"
 	"hench/internal/core"
+	"hench/internal/engine"
 )
 
 // History is what the ledger knows of a task that has not landed.
@@ -15,6 +16,8 @@ type History struct {
 	// Shelf is the commit of the latest work that was shelved, and ShelfRecord the attempt that made it.
 	Shelf       string `json:"shelf,omitempty"`
 	ShelfRecord string `json:"shelfRecord,omitempty"`
+	// Pending is the work that the next run takes up, if the task's text is still the same.
+	Pending *engine.Pending `json:"pending,omitempty"`
 	// Declined is the agent's answer to the text whose digest is DeclinedText. A fresh start clears it.
 	Declined     *Decline   `json:"declined,omitempty"`
 	DeclinedText string     `json:"declinedText,omitempty"`
@@ -22,6 +25,14 @@ type History struct {
 	Undone       *Undone    `json:"undone,omitempty"`
 	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
 	Title string `json:"title,omitempty"`
+}
+
+// pendingFor returns the work that a run takes up for t, or nil.
+func (h History) pendingFor(t *Task) *engine.Pending {
+	if h.Pending == nil || !h.Pending.Answers(t.digest()) {
+		return nil
+	}
+	return h.Pending
 }
 
 func (h History) describeStuck() string {

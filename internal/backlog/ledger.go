@@ -11,6 +11,7 @@ import (
 
 	"hench/internal/atomicfile"
 	"hench/internal/core"
+	"hench/internal/engine"
 	"hench/internal/git"
 )
 
@@ -68,8 +69,31 @@ func (l Ledger) Shelves() (shelves []git.Hash, err error) {
 		if history.Shelf != "" {
 			shelves = append(shelves, git.Hash(history.Shelf))
 		}
+		if pending := history.Pending; pending != nil && string(pending.Shelf) != history.Shelf {
+			shelves = append(shelves, pending.Shelf)
+		}
 	}
 	return shelves, err
+}
+
+// DropPending has no run take up the pending work for which stale reports true. That stays on the shelf.
+func (l Ledger) DropPending(stale func(core.ItemID, *engine.Pending) bool) error {
+	histories, _, err := l.all()
+	for id, history := range histories {
+		if history.Pending != nil && stale(id, history.Pending) {
+			err = errors.Join(err, l.dropPending(id))
+		}
+	}
+	return err
+}
+
+func (l Ledger) dropPending(id core.ItemID) error {
+	history, err := l.history(id)
+	if err != nil || history.Pending == nil {
+		return err
+	}
+	history.Pending = nil
+	return l.write(id, history)
 }
 
 func (l Ledger) history(id core.ItemID) (History, error) {

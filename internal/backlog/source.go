@@ -306,5 +306,5 @@ func (s *Source) begin() error {
 		}
 	}
 	s.begun = true
-	return nil
+	return s.dropPendingOfClosed()
 }

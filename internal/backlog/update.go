@@ -186,6 +186,9 @@ func (b *Backlog) settle(v *View, t *Task, status Status) error {
 	if status == Completed || status == Deleted {
 		return b.Ledger.clear(t.ID)
 	}
+	if status == Cancelled {
+		return b.Ledger.dropPending(t.ID)
+	}
 	return nil
 }
 

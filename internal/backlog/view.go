@@ -106,10 +106,18 @@ func (v *View) candidates(f Filter) []candidate {
 	var candidates []candidate
 	for _, n := range v.index.nodes {
 		if f.keeps(n.Task) && v.obstacle(n) == noObstacle {
-			candidates = append(candidates, candidate{n, v.status(n).urgency()})
+			candidates = append(candidates, candidate{n, v.urgency(n)})
 		}
 	}
 	return candidates
+}
+
+// urgency puts work that is paid for ahead of every status, since each other landing may conflict with it.
+func (v *View) urgency(n *node) int {
+	if v.histories[n.ID].pendingFor(n.Task) != nil {
+		return -1
+	}
+	return v.status(n).urgency()
 }
 
 func (v *View) first(candidates []candidate) *Task {

@@ -9,10 +9,14 @@ func (j *Job) overBudget() bool {
 	return j.Options.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Options.Budget
 }
 
+// retriesGate reports whether the open attempt tests work again whose failure has been counted already.
+func (j *Job) retriesGate() bool { return j.Attempt.GateOnly && !j.Options.Unjudged }
+
 func (s *State) worked(job *Job, w Worked) {
 	s.Used = s.Used.Plus(w.Usage)
 	job.Fresh += w.Usage.Tokens.Fresh()
 	job.Dirty, job.Saved = w.Changed, false
+	job.Options.GateOnly = job.Options.GateOnly && w.Outcome == Lost
 	job.Attempt.Stop, job.Attempt.Reviewed = w.Stop, w.Reviewed
 	job.Attempt.ExamineDue = w.Examine
 	w.Outcome = s.noteRefusal(job, w.Outcome, w.Refusal)
@@ -140,10 +144,10 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	hasNothingToResume := outcome == Lost && !job.Dirty || outcome == Refused && !job.Resume
 	job.Resume = outcome.CutShort() && !hasNothingToResume
 	job.Repair = job.Dirty && (job.Repair || outcome.Repairable()) && outcome != NoGain
-	if outcome.Counted() && !a.GateOnly {
+	if outcome.Counted() && !job.retriesGate() {
 		s.Calls++
 	}
-	if outcome.Failed() && !a.GateOnly {
+	if outcome.Failed() && !job.retriesGate() {
 		job.Failures++
 	} else if outcome == NoGain {
 		job.Failures = 0 // the step was sound, if of no use

@@ -40,6 +40,9 @@ const (
 // GaveUp reports whether the run ended short of what was asked, for a reason other than a signal.
 func (e Ending) GaveUp() bool { return e.weight() == 2 }
 
+// cutsCalls reports whether the ending is a cap that does not wait for the calls under way.
+func (e Ending) cutsCalls() bool { return e == TimeCap || e == TokenCap || e == CostCap }
+
 // weight ranks endings: when several hold, the heaviest is the one reported.
 func (e Ending) weight() int {
 	switch e {

@@ -110,7 +110,7 @@ func (s *State) takeVerdict(job *Job) {
 		a.Proof = Untested
 	case v.Skip:
 		a.Proof = Untested
-	case v.CannotStart && a.GateOnly:
+	case v.CannotStart && job.retriesGate():
 		s.end(GateCannotStart)
 		s.decide(job, Interrupted)
 	case v.BranchFails, v.Busy && a.rechecks() && a.Entry.Crowded && !s.Policy.Fleet:

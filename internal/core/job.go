@@ -29,7 +29,7 @@ func (s *State) advance(job *Job) Command {
 		job.Saved = true
 		return job.start(Shelving, Shelve{JobRef: job.ref(), Keep: true, Why: job.Last})
 	case job.Attempt.Open:
-		return job.start(Recording, Record{JobRef: job.ref(), Outcome: job.Attempt.Outcome})
+		return job.start(Recording, Record{JobRef: job.ref(), Outcome: job.Attempt.Outcome, AtCap: job.Attempt.Outcome == Interrupted && s.Ending.cutsCalls()})
 	case leaving:
 		return s.release(job, stuck)
 	default:
@@ -42,9 +42,12 @@ func (s *State) startAttempt(job *Job) Command {
 	if s.Held || s.holdsCalls() || s.yields(job) || !s.takeSlot(job) {
 		return nil
 	}
-	work := Work{JobRef: job.ref(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate}
-	if job.Options.GateOnly {
-		job.Options.GateOnly, job.Attempt, work.GateOnly = false, Attempt{Open: true, GateOnly: true}, true
+	work := Work{JobRef: job.ref(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate, GateOnly: job.Options.GateOnly}
+	if work.GateOnly {
+		if job.Options.Unjudged && !s.mayOpenAttempt(job) {
+			return nil
+		}
+		job.Attempt = Attempt{Open: true, GateOnly: true}
 		return job.start(Working, work)
 	}
 
@@ -55,6 +58,16 @@ func (s *State) startAttempt(job *Job) Command {
 	if pause != nil {
 		return s.wait(job, *pause)
 	}
+	if !s.mayOpenAttempt(job) || !s.takeShare(job) {
+		return nil
+	}
+	job.Attempt = Attempt{Open: true, Agent: agent}
+	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
+	return job.start(Working, work)
+}
+
+// mayOpenAttempt reports whether enough is known of the branch for an attempt that counts, and the cap on those has room.
+func (s *State) mayOpenAttempt(job *Job) bool {
 	undecided := 0
 	for _, other := range s.Jobs {
 		if other.Attempt.Open && other.Attempt.Outcome == "" {
@@ -63,15 +76,8 @@ func (s *State) startAttempt(job *Job) Command {
 	}
 	// While the branch fails, only the first item is paid to try and mend that.
 	redForOthers := job != &s.Jobs[0] && (s.Gate.HookRed || s.mustMendGate(job))
-	if s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured || redForOthers || reached(s.Calls+undecided, s.Policy.MaxCalls) {
-		return nil
-	}
-	if !s.takeShare(job) {
-		return nil
-	}
-	job.Attempt = Attempt{Open: true, Agent: agent}
-	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
-	return job.start(Working, work)
+	branchUnknown := s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured
+	return !branchUnknown && !redForOthers && !reached(s.Calls+undecided, s.Policy.MaxCalls)
 }
 
 // mustMendGate reports whether a job's work can land only by making a failing gate pass.
@@ -111,7 +117,7 @@ func (s *State) freeNumber(of func(*Job) int) int {
 
 // Closing returns a job's commands from a Land that is answered by Done. Nothing that happens meanwhile changes them.
 func Closing(id ItemID) []Command {
-	return []Command{Record{JobRef{id}, Landed}, Release{JobRef: JobRef{id}}}
+	return []Command{Record{JobRef: JobRef{id}, Outcome: Landed}, Release{JobRef: JobRef{id}}}
 }
 
 func (s *State) release(job *Job, stuck bool) Command {

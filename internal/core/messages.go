@@ -91,6 +91,7 @@ type (
 	Record struct {
 		JobRef
 		Outcome Outcome
+		AtCap   bool `json:",omitempty"` // a cap on time, tokens or cost has cut it short
 	}
 	// Release gives the item back to its source: Done.
 	Release struct {
@@ -127,6 +128,7 @@ type (
 		Item    *Item
 		Options ItemOptions `json:"Terms"`
 		Repair  bool        // it comes with work from an earlier run
+		Resume  bool        `json:",omitempty"` // that work was cut short
 		Failed  bool        // the source could not be read
 	}
 	// Probed is the gate's verdict on the branch.

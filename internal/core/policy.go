@@ -60,6 +60,8 @@ type ItemOptions struct {
 	Review, SkipGate bool
 	Budget           int64 // tokens other than cache reads; 0 is no limit
 	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work
+	// Unjudged says, with GateOnly, that the work has had no verdict, so that the attempt counts as the earlier one would have.
+	Unjudged bool `json:",omitempty"`
 }
 
 func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }

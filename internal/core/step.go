@@ -132,7 +132,7 @@ func (s *State) selected(e Selected) {
 	case e.Item == nil:
 		s.NothingReady = !s.ChangedMeanwhile
 	default:
-		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Options: e.Options, Failures: e.Item.Failures, Repair: e.Repair})
+		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Options: e.Options, Failures: e.Item.Failures, Repair: e.Repair, Resume: e.Resume})
 		s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
 		s.Items++
 	}

@@ -262,6 +262,8 @@ func TestTerms(t *testing.T) {
 			"probe, a1, gate, a2 repair, cancel, shelve, stuck, nothing-ready"},
 		{"a gate-only retry that fails goes on to the agent, at no cost in attempts", false, ItemOptions{GateOnly: true}, []Event{ready, fail, ready, pass},
 			"a1 with no agent, gate, a1 repair, gate, land tested, nothing-ready"},
+		{"finished work that is taken up waits for the probe, and its failure uses an attempt", false, ItemOptions{GateOnly: true, Unjudged: true}, []Event{green, ready, fail, ready, pass},
+			"probe, a1 with no agent, gate, a2 repair, gate, land tested, nothing-ready"},
 		{"a user may skip a failed gate", false, ItemOptions{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Skip: true}}}, "probe, a1, gate, land untested, nothing-ready"},
 		{"or abort", false, ItemOptions{}, []Event{green, ready, Judged{Verdict: Verdict{Command: "t", Abort: true}}}, "probe, a1, gate, shelve, stuck, nothing-ready"},
 	} {

@@ -12,6 +12,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/gate"
 	"hench/internal/gate/evidence"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/secret"
 	"hench/internal/slot"
@@ -25,10 +26,12 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	p.TurnedGreen = nil
 	p.GateBase = ""
 	p.Message = ""
+	p.Discarded = false
+	from := p.workBeganIn()
 	p.Attempt = Attempt{
 		ID: uuid.NewString(), RunID: r.ID, Item: p.Item, Number: c.Number, Started: r.Clock.Now(),
 		Agent: worker.Agent.Name(), Worker: c.Agent, Model: worker.Model, Subjects: r.subjects, Resumed: c.Resume,
-		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, Context: plan.Context,
+		GateAdvises: c.Gate.Mode == core.GateAuto, GateOnly: c.GateOnly, GateRetry: c.GateOnly && p.Earlier.Pending == nil, Context: plan.Context,
 		Branch: string(at.Branch), Metric: r.Metric.describe(),
 	}
 	a := &p.Attempt
@@ -61,8 +64,12 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	record := r.newRecord(*a)
 	record.ModelSource = worker.ModelSource
 	record.StartHead = string(at.Head)
+	record.TakeUp = journal.TakeUp{Asked: assignment.Digest, From: from, Repair: a.Repair, Conflicts: p.Entry.Conflicts}
 	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
 	p.Record = record
+	if c.GateOnly {
+		p.takeAnswer(p.Reused)
+	}
 	r.log(p, journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
 	r.warnOfSecretInText(p)
 	transcript, err := r.Records.Create(record, assignment.Prompt)
@@ -71,6 +78,18 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 		return assignment, nil, fmt.Errorf("start the attempt's record: %w", err)
 	}
 	return assignment, transcript, u.BeginWork(p.label("crash"))
+}
+
+// workBeganIn returns the id of the attempt whose work the next one starts from, or "" for a fresh start.
+func (p *Progress) workBeganIn() string {
+	switch {
+	case p.Work.Commit == "":
+		return ""
+	case p.Work.Commit == git.Hash(p.Earlier.Shelf) && p.Reused != nil:
+		return p.Reused.ID
+	default:
+		return p.Attempt.ID
+	}
 }
 
 // mayStillFail reports whether the work that an attempt starts from may have the branch's failure.
@@ -113,7 +132,10 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	record.Finish(c.Outcome, r.Clock.Now())
 	if record.Status != journal.Completed {
 		record.Error = text
+	} else {
+		record.TakeUp = journal.TakeUp{From: record.TakeUp.From}
 	}
+	p.Pending = secret.Redact(r.Secrets, pendingAfter(record, c.AtCap))
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
 	err = errors.Join(r.Source.Record(ctx, secret.Redact(r.Secrets, *a)), r.Records.Save(record))
 	if c.Outcome == core.Landed && p.Receipt.Final {

@@ -147,7 +147,7 @@ func (r *Run) examine(ctx context.Context, c core.Examine, p *Progress) (core.Ev
 	examined := core.Examined{JobRef: p.job(), Outcome: r.takeFinding(p, finding)}
 	r.log(p, journal.Event{Kind: journal.ExamineEnd, Evidence: p.Record.Evidence})
 	// A review that an earlier attempt has passed on the same work stands. One from before this finding does not.
-	inherited := p.Record.Review != nil && p.Record.Review.InheritedFrom != ""
+	inherited := p.Record.Review != nil && p.Record.Review.InheritedFrom != "" && p.Record.Review.OfTestChanges
 	if reviewer := plan.reviewerOf(p.Attempt); p.changesTests() && reviewer != nil && !inherited {
 		examined.Review = true
 		examined.AfterGate = finding.Unconfirmed

@@ -51,7 +51,8 @@ type Crashed struct {
 }
 
 // Close gives the attempt its outcome and its bill, unless it has them, and releases its item. It may be called again.
-func (c Crashed) Close(ctx context.Context, source Source, records journal.Records) error {
+// It reports whether the next run takes up the attempt's work.
+func (c Crashed) Close(ctx context.Context, source Source, records journal.Records) (pending bool, err error) {
 	record := c.Record
 	var how ReleaseInfo
 	if c.Shelf.ID != "" {
@@ -60,10 +61,11 @@ func (c Crashed) Close(ctx context.Context, source Source, records journal.Recor
 	}
 	if record.Status == journal.Running {
 		if err := source.Record(ctx, c.finish()); err != nil {
-			return fmt.Errorf("close the attempt at %q: %w", record.TaskTitle, err)
+			return false, fmt.Errorf("close the attempt at %q: %w", record.TaskTitle, err)
 		}
 	}
-	return errors.Join(source.Release(ctx, record.TaskID, how), records.Save(record))
+	how.Pending = pendingAfter(record, false).on(c.Shelf)
+	return how.Pending != nil, errors.Join(source.Release(ctx, record.TaskID, how), records.Save(record))
 }
 
 func (c Crashed) finish() Attempt {
@@ -81,7 +83,11 @@ func (c Crashed) finish() Attempt {
 		record.Error = ""
 	}
 	spent := journal.SpendingOf(journal.ReadFrom(c.Journal, 0), record.ID)
-	record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: spent.Total()})
+	// The record has the calls that had ended when it was last saved.
+	if len(record.Calls) == 0 || record.Usage() != spent.Total() {
+		record.Calls = nil
+		record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: spent.Total()})
+	}
 	record.Finish(a.Outcome, cmp.Or(spent.Heard, record.StartedAt))
 	return a
 }

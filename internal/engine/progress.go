@@ -17,7 +17,7 @@ type Progress struct {
 	Selection
 	TokenBudget int64
 	Slot        int             // the number that the core has given the job, until its work joins the queue
-	Reused      *journal.Record // of the work that a gate-only attempt takes up
+	Reused      *journal.Record // of the earlier run's work that the first attempt takes up
 	Rounds      []journal.ReviewRound
 	MustFix     []core.Finding
 	Session     Session `json:",omitzero"`
@@ -29,8 +29,11 @@ type Progress struct {
 	TakeUp  git.Hash   // a shelf of earlier work to start from
 	Shelf   slot.Shelf // where the work last went
 	Shelved git.Hash   `json:",omitempty"` // the Work.Commit that Shelf was made from
-	Entry   Entry
-	Failure GateFailure `json:",omitzero"` // the latest of Work
+	// Pending is what the last attempt leaves for a later run, if Discarded says that Shelf has its work.
+	Pending   *Pending `json:",omitempty"`
+	Discarded bool     `json:",omitempty"`
+	Entry     Entry
+	Failure   GateFailure `json:",omitzero"` // the latest of Work
 	// Batch is, for the length of a command that stands for other jobs too, their progress in the order of the queue.
 	Batch []Progress `json:"-"`
 
@@ -112,6 +115,8 @@ type Attempt struct {
 	Metric   string
 	// GateOnly says that no agent is called.
 	GateOnly bool
+	// GateRetry says that the work has failed once already, and that was counted.
+	GateRetry bool `json:",omitempty"`
 	// Context is text for the brief from the item's own settings.
 	Context string
 
@@ -148,7 +153,4 @@ func (a Attempt) Checks() brief.Checks {
 }
 
 // Refusal is a check's verdict against some work.
-type Refusal struct {
-	By     core.Outcome `json:"by"` // the outcome that the check gave
-	Digest string       `json:"digest"`
-}
+type Refusal = journal.Refusal

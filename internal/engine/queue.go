@@ -43,11 +43,16 @@ func (r *Run) unpark(ctx context.Context, p *Progress) error {
 // startingPoint is the base with the job's work on top, or the work of an earlier run. Files that conflict get markers.
 func (r *Run) startingPoint(ctx context.Context, base Base, p *Progress) (slot.Position, error) {
 	at := base.position()
-	if shelf := p.TakeUp; shelf != "" {
-		p.TakeUp = ""
+	shelf := p.TakeUp
+	p.TakeUp = ""
+	if shelf != "" && p.Reused != nil {
+		if err := r.loadEarlier(ctx, shelf, p); err != nil {
+			return at, err
+		}
+	} else if shelf != "" {
 		if tree, fits := r.replay(ctx, shelf, base.Commit); fits && tree != base.Tree {
 			at.Tree = tree
-		} else if p.Reused == nil {
+		} else {
 			p.Refusal = nil
 			r.Journal.Warn("the work from an earlier run no longer applies to the branch; it stays on the shelf as " + shelf.Short())
 		}

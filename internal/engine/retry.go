@@ -3,13 +3,44 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/slot"
 )
+
+// takeUpEarlier readies a new job with the work that earlier runs have left, and says how its first attempt begins.
+func (r *Run) takeUpEarlier(ctx context.Context, p *Progress) core.Selected {
+	earlier := &p.Earlier
+	pending := earlier.Pending
+	earlier.Pending = nil
+	if p.Reused = r.earlierRecord(ctx, *earlier); p.Reused != nil {
+		p.TakeUp = git.Hash(earlier.Shelf)
+		return core.Selected{Options: core.ItemOptions{GateOnly: true}}
+	}
+	if usable, fits := r.checkPending(ctx, pending); usable {
+		earlier.Pending = pending
+		earlier.Shelf = string(pending.Shelf)
+		p.TakeUp = pending.Shelf
+		p.Reused = pending.Attempt
+		p.Refusal = pending.Refusal
+		if pending.Finished && fits {
+			return core.Selected{Options: core.ItemOptions{GateOnly: true, Unjudged: true}}
+		}
+		r.Journal.Add(journal.Event{Kind: journal.Notice, Text: "the agent goes on from an earlier run's work on " + p.Item.Title})
+		return core.Selected{Repair: true, Resume: pending.Partial}
+	}
+	p.Refusal = earlier.Refusal
+	goesOn := earlier.Shelf != "" && (earlier.Refusal != nil || earlier.GoOn)
+	if goesOn {
+		p.TakeUp = git.Hash(earlier.Shelf)
+	}
+	return core.Selected{Repair: goesOn}
+}
 
 // earlierRecord returns the record of the work that may go straight to the gate, if that work still fits the branch.
 func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Record {
@@ -24,20 +55,98 @@ func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Recor
 	if _, fits := r.replay(ctx, git.Hash(earlier.Shelf), base.Commit); !fits {
 		return nil
 	}
-	return record
+	return answerIn(record)
 }
 
-// reuseWork stands in for the agent, with the work and the answer of the attempt that failed only at the gate.
-func (u *slotUse) reuseWork(ctx context.Context, transcript io.Closer) (core.Worked, error) {
+// checkPending reports whether pending work is still hench's to take up on this branch, and whether it merges with no conflict.
+func (r *Run) checkPending(ctx context.Context, pending *Pending) (usable, fits bool) {
+	if pending == nil {
+		return false, false
+	}
+	base, baseErr := r.Delivery.Base(ctx)
+	work, err := slot.WorkIn(ctx, r.Repo, pending.Shelf)
+	if baseErr != nil || err != nil {
+		return false, false
+	}
+	if pending.Attempt.Branch != string(base.Branch) {
+		if follows, _ := r.Repo.IsAncestor(ctx, work.Base, base.Commit); !follows {
+			return false, false
+		}
+	}
+	merged, conflicts, err := slot.Merge(ctx, r.Repo, work, base.Commit, "Earlier work")
+	if err != nil {
+		return false, false
+	}
+	fits = len(conflicts) == 0
+	if committed := fits && merged.Tree == base.Tree; committed {
+		return pending.Finished, true // all that is left is to test it, and to complete the item
+	}
+	// A fleet's worker has no shelves, and is given only the work that was on one at the launch.
+	return r.Machine != "" || pending.IsShelved(ctx, r.Repo), fits
+}
+
+// loadEarlier makes the shelf of an earlier run the job's work, with what its attempt knew beyond the files.
+func (r *Run) loadEarlier(ctx context.Context, shelf git.Hash, p *Progress) (err error) {
+	if p.Work, err = slot.WorkIn(ctx, r.Repo, shelf); err != nil {
+		return fmt.Errorf("read the earlier work on %q: %w", p.Item.Title, err)
+	}
+	takeUp := p.Reused.TakeUp
+	p.Work.Messages = takeUp.Messages
+	p.Entry.Conflicts = takeUp.Conflicts
+	if generated := git.Hash(takeUp.Generated); generated != "" {
+		if _, err := r.Repo.TreeOf(ctx, generated); err == nil { // no ref holds it
+			p.Work.Generated = generated
+		}
+	}
+	return nil
+}
+
+// reuseWork stands in for the agent, with the work and the answer of an earlier run's attempt.
+func (u *slotUse) reuseWork(ctx context.Context, assignment Assignment, transcript io.Closer) (core.Worked, error) {
 	r, p, tip := u.run, u.p, u.Position().Head
 	a, record, earlier := &p.Attempt, p.Record, p.Reused
-	if err := cmp.Or(transcript.Close(), u.snapshot(ctx)); err != nil {
+	err := transcript.Close()
+	if assignment.Output != nil {
+		err = errors.Join(err, assignment.Output.Close())
+	}
+	if err := cmp.Or(err, u.snapshot(ctx)); err != nil {
 		return core.Worked{}, err
 	}
+	// The gate covers all that has come since the work began.
+	if a.GateRetry || !p.Work.Changed {
+		if within, _ := r.Repo.IsAncestor(ctx, git.Hash(earlier.StartHead), tip); within {
+			p.GateBase = git.Hash(earlier.StartHead)
+		}
+	}
+	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: earlier.ID, Base: string(cmp.Or(p.GateBase, tip)), Commits: []string{p.Earlier.Shelf}}
+	notice := "an earlier run's finished work is taken up, with no agent called"
+	if a.GateRetry {
+		notice = "the last attempt failed only at the gate, so its work is taken up again before any agent is called"
+	}
+	r.log(p, journal.Event{Kind: journal.Notice, Text: notice})
+
+	worked := core.Worked{JobRef: p.job(), Changed: true, Stop: a.Result.Stop, Reviewed: record.Review != nil}
+	if conflict := p.Refusal; conflict != nil { // with work that has landed since the item was selected
+		p.refuse(conflict.By, conflict.Digest)
+		worked.Outcome = conflict.By
+		return worked, nil
+	}
+	if err := r.saveFinished(p, true); err != nil {
+		return worked, err
+	}
+	worked.Outcome, err = u.check(ctx)
+	return worked, err
+}
+
+// takeAnswer gives the open attempt the agent and the answer of an earlier one, and none of its bill.
+// It comes before the record is first written, so that a crash at any point finds the work finished.
+func (p *Progress) takeAnswer(earlier *journal.Record) {
+	a, record := &p.Attempt, p.Record
 	a.Agent = earlier.Vendor
 	a.Model = earlier.Model
 	a.Weight = earlier.Weight
 	a.Result = earlier.Result()
+	a.Result.Stop = earlier.TakeUp.Stop
 	record.Vendor = earlier.Vendor
 	record.Model = earlier.Model
 	record.Weight = earlier.Weight
@@ -47,22 +156,17 @@ func (u *slotUse) reuseWork(ctx context.Context, transcript io.Closer) (core.Wor
 	if earlier.CompletionHold != nil {
 		p.hold(&earlier.CompletionHold.Hold)
 	}
-	// The gate covers all that has come since the work began.
-	if within, _ := r.Repo.IsAncestor(ctx, git.Hash(earlier.StartHead), tip); within {
-		p.GateBase = git.Hash(earlier.StartHead)
+	if p.Refusal != nil {
+		return
 	}
-	record.GateOnlyRetry = &journal.GateOnlyRetry{SourceRunID: earlier.ID, Base: string(cmp.Or(p.GateBase, tip)), Commits: []string{p.Earlier.Shelf}}
-	r.log(p, journal.Event{Kind: journal.Notice, Text: "the last attempt failed only at the gate, so its work is taken up again before any agent is called"})
-
-	worked := core.Worked{JobRef: p.job(), Changed: true}
-	if review := earlier.Review; review != nil && review.Passed() && earlier.StartHead == string(tip) {
+	record.TakeUp.Finished = true
+	record.TakeUp.Stop = a.Result.Stop
+	record.TakeUp.Messages = p.Work.Messages
+	// As in the queue, a review outlasts a clean merge. After a failure, it does so only on the same commit.
+	if review := earlier.Review; review != nil && review.Passed() && (!a.GateRetry || earlier.StartHead == record.StartHead) {
 		record.Review = new(*review)
 		record.Review.InheritedFrom = earlier.ID
-		worked.Reviewed = true
 	}
-	var err error
-	worked.Outcome, err = u.check(ctx)
-	return worked, err
 }
 
 // explainNoChange says why an attempt that changed nothing has failed, and reports whether

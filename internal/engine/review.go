@@ -79,7 +79,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 		return nil, err
 	}
 
-	report := &journal.Review{Mode: reviewer.Mode, Vendor: reviewer.Agent.Name(), Model: reply.Model}
+	report := &journal.Review{Mode: reviewer.Mode, Vendor: reviewer.Agent.Name(), Model: reply.Model, OfTestChanges: p.changesTests()}
 	p.Record.Review = report
 	reviewed := core.Reviewed{JobRef: p.job(), Usage: reply.Usage}
 	if failed != nil {
@@ -92,7 +92,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 		reviewed.Outcome = p.takeFindings(reply.Result)
 	}
 	r.log(p, journal.Event{Kind: journal.ReviewEnd, Review: report})
-	return reviewed, nil
+	return reviewed, r.saveFinished(p, true)
 }
 
 // callReviewer starts a fresh session, unless the last call stopped at its share of the cap on cost.

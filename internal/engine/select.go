@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"hench/internal/core"
-	"hench/internal/git"
 	"hench/internal/journal"
 )
 
@@ -25,17 +24,14 @@ func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.
 	}
 
 	selection.Item.Title = r.Secrets.Replace(selection.Item.Title)
-	earlier := selection.Earlier
-	*p = Progress{Selection: *selection, TokenBudget: plan.TokenBudget, Refusal: earlier.Refusal, Reused: r.earlierRecord(ctx, earlier)}
-	goesOn := earlier.Shelf != "" && (earlier.Refusal != nil || earlier.GoOn)
-	if goesOn || p.Reused != nil {
-		p.TakeUp = git.Hash(earlier.Shelf)
-	}
+	*p = Progress{Selection: *selection, TokenBudget: plan.TokenBudget}
+	selected := r.takeUpEarlier(ctx, p)
+	selected.Item = &selection.Item
+	selected.Options.Review = plan.Review() != nil && !plan.Review().OnCall
+	selected.Options.SkipGate = plan.SkipGate
+	selected.Options.Budget = plan.TokenBudget
 	r.Journal.Add(journal.Event{Kind: journal.ItemStart, Item: selection.Item, Remaining: selection.Remaining})
-	return core.Selected{
-		Item: &selection.Item, Repair: goesOn,
-		Options: core.ItemOptions{Review: plan.Review() != nil && !plan.Review().OnCall, SkipGate: plan.SkipGate, Budget: plan.TokenBudget, GateOnly: p.Reused != nil},
-	}, nil
+	return selected, nil
 }
 
 // release gives the item back to its source.
@@ -46,8 +42,18 @@ func (r *Run) release(ctx context.Context, c core.Release, p *Progress) (err err
 	if c.Kept {
 		err = r.leaveInSlot(ctx, p)
 	}
-	r.log(p, journal.Event{Kind: journal.ItemEnd, Item: p.Item, Stuck: c.Stuck, Kept: c.Kept})
-	return errors.Join(err, r.Source.Release(ctx, p.Item.ID, ReleaseInfo{Shelf: string(p.Shelf.Commit), Attempt: p.Shelf.Attempt, Stuck: c.Stuck, Forgiven: c.Forgiven}))
+	how := ReleaseInfo{Shelf: string(p.Shelf.Commit), Attempt: p.Shelf.Attempt, Stuck: c.Stuck, Forgiven: c.Forgiven}
+	end := journal.Event{Kind: journal.ItemEnd, Item: p.Item, Stuck: c.Stuck, Kept: c.Kept}
+	// Work that has failed again and again is a poor place to start.
+	givenUp := c.Stuck || c.Forgiven
+	if pending := p.Pending.on(p.Shelf); pending != nil && p.Discarded && (pending.Finished || !givenUp) {
+		how.Pending = pending
+		end.Shelf = p.Shelf.ID
+	}
+	// The source goes first: until the journal has the item's end, recovery will release it.
+	err = errors.Join(err, r.Source.Release(ctx, p.Item.ID, how))
+	r.log(p, end)
+	return err
 }
 
 // leaveInSlot makes failed work the uncommitted changes of the checkout that the user has lent.

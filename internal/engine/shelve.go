@@ -26,6 +26,7 @@ func (r *Run) shelve(ctx context.Context, c core.Shelve, p *Progress) error {
 	if p.Work.Generated != "" {
 		r.tellOfSaved(p)
 	}
+	p.Discarded = p.Work.Changed
 	p.Work = slot.Work{}
 	p.Failure = GateFailure{}
 	p.MustFix = nil
@@ -40,9 +41,7 @@ func (r *Run) putOnShelf(ctx context.Context, why core.Outcome, p *Progress) err
 	}
 	p.Shelved = p.Work.Commit
 	r.reportShelf(p, shelf, why)
-	if !p.Attempt.GateOnly || why.Failed() { // with no verdict, the earlier work may be tested again
-		p.Shelf = shelf
-	}
+	p.Shelf = shelf
 	p.Attempt.Shelf = shelf.ID
 	if p.Record == nil {
 		return nil

@@ -45,6 +45,9 @@ type Selection struct {
 
 // Earlier is the work that earlier runs have left of an item.
 type Earlier struct {
+	// Pending, if it can still be used, is taken up in place of Shelf.
+	Pending *Pending `json:",omitempty"`
+
 	Shelf string // the commit that holds the work
 	// Refusal, if set, has the first attempt repair the work, if that still applies.
 	Refusal *Refusal
@@ -60,6 +63,7 @@ type Earlier struct {
 type Assignment struct {
 	Prompt string
 	Asked  string // what a reviewer holds the work to
+	Digest string // of the item's text, by which a later run knows that the work still answers it
 	Schema agent.Schema
 	Env    []string // KEY=value for the agent, the hooks and the gate
 	// Number, unless it is 0, replaces the attempt's.
@@ -83,8 +87,9 @@ type Inspection struct {
 
 // ReleaseInfo is how a run left an item.
 type ReleaseInfo struct {
-	Shelf   string // the commit that holds the work that the run left, if any
-	Attempt string // the id of the attempt that made that work
+	Shelf   string   // the commit that holds the work that the run left, if any
+	Attempt string   // the id of the attempt that made that work
+	Pending *Pending // set if the next run is to take that work up
 	Stuck   bool
 	// Forgiven says that the item's failures were the branch's own, and are not to count against it.
 	Forgiven bool

@@ -50,7 +50,7 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 	}
 	var worked core.Worked
 	if c.GateOnly {
-		worked, err = use.reuseWork(ctx, transcript)
+		worked, err = use.reuseWork(ctx, assignment, transcript)
 	} else {
 		worked, err = use.callAuthor(ctx, c, plan, assignment, transcript)
 	}
@@ -90,11 +90,12 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 	}
 	p.noteReply(worker, reply)
 
+	saveErr := r.saveFinished(p, failed == nil && a.Result.Success && a.Result.Question == "" && a.Result.Needs != core.NeedsPerson)
 	writeErr := transcript.Close()
 	if assignment.Output != nil {
 		writeErr = errors.Join(writeErr, assignment.Output.Close())
 	}
-	if err := u.snapshot(ctx); err != nil {
+	if err := cmp.Or(u.snapshot(ctx), saveErr); err != nil {
 		return core.Worked{}, err
 	}
 	if writeErr != nil {
@@ -120,7 +121,14 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 		if edited := p.Work.Changed && p.Work.Tree != before; !edited { // edits show a model at work too
 			worked.Refusal = failed.refusal
 		}
-	} else if worked.Outcome = r.judgeAnswer(p, inspection); worked.Outcome == "" && p.Work.Changed {
+	} else {
+		worked.Outcome = r.judgeAnswer(p, inspection)
+	}
+	finished := worked.Outcome == "" && p.Work.Changed
+	if err := r.saveFinished(p, finished); err != nil {
+		return worked, err
+	}
+	if finished {
 		if worked.Outcome, err = u.check(ctx); err != nil {
 			return worked, err
 		}
@@ -190,6 +198,7 @@ func (u *slotUse) snapshot(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	p.noteWork()
 	for _, left := range p.Work.LeftOut {
 		if len(p.Record.LeftOut) < maxLeftOut && !slices.Contains(p.Record.LeftOut, left) {
 			p.Record.LeftOut = append(p.Record.LeftOut, left)

@@ -51,6 +51,9 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 
 // initSharedState starts it from the ledger, with the shelves that it names.
 func (f *Follower) initSharedState(ctx context.Context) (git.Hash, error) {
+	if err := f.Ledger.DropPending(func(_ core.ItemID, work *engine.Pending) bool { return !work.IsShelved(ctx, f.Store.Repo) }); err != nil {
+		return "", err
+	}
 	files, err := readLedger(f.Ledger.Dir)
 	shelves, shelvesErr := f.Ledger.Shelves()
 	if err := errors.Join(err, shelvesErr, f.keepSynced(files)); err != nil {

@@ -3,6 +3,7 @@ package goal
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,10 +52,18 @@ func (s *Source) Next(context.Context, []core.ItemID) (*engine.Selection, error)
 	} else if q := s.state.Question; q != nil {
 		earlier = engine.Earlier{Shelf: q.Shelf, GoOn: true}
 	}
+	if s.state.Pending.Answers(s.digest()) {
+		earlier.Pending = s.state.Pending
+	}
 	return &engine.Selection{
 		Item:    core.Item{ID: core.ItemID(fmt.Sprintf("%s/%d", f.ID, f.Steps+1)), Title: f.Title()},
 		Earlier: earlier,
 	}, nil
+}
+
+// digest stands for what the run asks of its agent.
+func (s *Source) digest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", strings.TrimSpace(s.folder.Objective), s.folder.StopWhen)))
 }
 
 // Assign implements engine.Source.
@@ -75,7 +84,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
 	schema.Subject = a.Repair != nil && a.Repair.By == core.HookFailed
 	return engine.Assignment{
-		Number: a.Number, Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective),
+		Number: a.Number, Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective), Digest: s.digest(),
 		Prompt: brief.Step(brief.StepInput{
 			Objective: f.Objective, StopWhen: f.StopWhen, Conventional: f.Conventional, Code: s.Guide(a.Agent),
 			Number: a.Number, NotesPath: f.Shown + "/" + notesFile, Notes: s.notes.digest(), Checks: a.Checks(),
@@ -115,6 +124,11 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 	f := s.folder
 	s.latest = a.ID
+	if engine.Settles(a.Outcome) {
+		if err := s.setPending(nil); err != nil {
+			return err
+		}
+	}
 	if a.Outcome == core.Parked {
 		if err := s.park(a); err != nil {
 			return err
@@ -184,7 +198,15 @@ func (s *Source) Release(_ context.Context, _ core.ItemID, how engine.ReleaseInf
 		q.Shelf = how.Shelf
 		err = s.folder.saveState(s.state)
 	}
-	return errors.Join(err, s.releaseRepair(how))
+	return errors.Join(err, s.releaseRepair(how), s.setPending(cmp.Or(how.Pending, s.state.Pending)))
+}
+
+func (s *Source) setPending(pending *engine.Pending) error {
+	if s.state.Pending == pending {
+		return nil
+	}
+	s.state.Pending = pending
+	return s.folder.saveState(s.state)
 }
 
 func (s *Source) releaseRepair(how engine.ReleaseInfo) error {

@@ -19,6 +19,8 @@ type state struct {
 	// Refusal is set while work waits for a repair, and Shelf once that work is on the shelf.
 	Refusal *engine.Refusal `json:"refusal,omitempty"`
 	Shelf   string          `json:"shelf,omitempty"`
+	// Pending is the work of a step that the end of a run has cut short.
+	Pending *engine.Pending `json:"pending,omitempty"`
 
 	Metric *Metric `json:"metric,omitempty"`
 	// Question is set from when a step asks it until that step, with the answer, has come to an end.
@@ -26,7 +28,7 @@ type state struct {
 	Decisions []brief.Decision `json:"decisions,omitempty"`
 }
 
-func (s state) isPending() bool { return s.Shelf != "" || s.Question != nil }
+func (s state) isPending() bool { return s.Shelf != "" || s.Pending != nil || s.Question != nil }
 
 // loadState returns the zero state where there is none to read: the shelf holds the work either way.
 func (f *Folder) loadState() state {
@@ -44,7 +46,7 @@ func (f *Folder) saveState(s state) error {
 	return f.write(stateFile, string(data)+"\n")
 }
 
-// IsPending reports whether a resumed run would have a repair or a question to go on with.
+// IsPending reports whether a resumed run would have a step, a repair or a question to go on with.
 func (f *Folder) IsPending() bool { return f.loadState().isPending() }
 
 // AwaitsRepair reports whether refused work is on the shelf, to be taken up when the run is resumed.
@@ -57,7 +59,7 @@ type Pending struct {
 	Shelves  []string // commits
 }
 
-// AllPending lists the runs of a repository that have a repair or a question under way.
+// AllPending lists the runs of a repository that have a step, a repair or a question under way.
 func AllPending(repo *git.Repo) []Pending {
 	var pending []Pending
 	for _, f := range allFolders(repo) {
@@ -65,6 +67,9 @@ func AllPending(repo *git.Repo) []Pending {
 		p := Pending{Run: f.ID, Checkout: kept.Checkout, Shelves: []string{kept.Shelf}}
 		if kept.Question != nil {
 			p.Shelves = append(p.Shelves, kept.Question.Shelf)
+		}
+		if kept.Pending != nil {
+			p.Shelves = append(p.Shelves, string(kept.Pending.Shelf))
 		}
 		if kept.isPending() {
 			pending = append(pending, p)

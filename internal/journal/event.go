@@ -23,7 +23,7 @@ const (
 	Stopping     Kind = "orchestrator:graceful-stop-requested"
 	ForcedStop   Kind = "orchestrator:stop-requested"
 	ItemStart    Kind = "item:start"        // Item, Remaining
-	ItemEnd      Kind = "item:end"          // Item, Stuck, Kept
+	ItemEnd      Kind = "item:end"          // Item, Stuck, Kept, and the Shelf that the next run takes up, if any
 	AttemptStart Kind = "iteration:start"   // Item, Attempt, Number, Repair
 	AttemptEnd   Kind = "iteration:end"     // Item, Attempt, Number, Success, Outcome, Text, Totals
 	AgentStart   Kind = "agent:run:start"   // Text, the agent

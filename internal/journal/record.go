@@ -52,6 +52,7 @@ type Record struct {
 	Review         *Review         `json:"review,omitempty"`
 	ReviewRounds   []ReviewRound   `json:"reviewRounds,omitempty"`
 	GateOnlyRetry  *GateOnlyRetry  `json:"gateOnlyRetry,omitempty"`
+	TakeUp         TakeUp          `json:"takeUp,omitzero"`
 	Score          *Score          `json:"score,omitempty"`
 	Question       string          `json:"question,omitempty"`
 	ToCheck        []string        `json:"toCheck,omitempty"`

@@ -63,6 +63,8 @@ type ShelvedWork struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
 	Reason string `json:"reason"`
+	// Pending says that the next run takes it up.
+	Pending bool `json:"pending,omitempty"`
 
 	item    core.ItemID
 	outcome core.Outcome
@@ -102,6 +104,16 @@ type Payer struct {
 // HasSubscription reports whether some of the run's dollars are list-price equivalents.
 func (r *Results) HasSubscription() bool {
 	return slices.ContainsFunc(r.Accounts, func(p Payer) bool { return p.Subscription })
+}
+
+// CountPending counts the shelves that the next run takes up.
+func (r *Results) CountPending() (count int) {
+	for _, shelf := range r.Shelves {
+		if shelf.Pending {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *Reading) applyToResults(e Event) {
@@ -203,6 +215,10 @@ func (r *Reading) endItem(e Event) {
 		r.StuckCount++
 	}
 	delete(r.lastOf, e.Item.ID)
+	if i := slices.IndexFunc(r.Shelves, func(s ShelvedWork) bool { return s.ID == e.Shelf }); i >= 0 {
+		r.Shelves[i].Pending = true
+		r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return !s.Pending && s.item == e.Item.ID && s.wentOn() })
+	}
 }
 
 func (r *Reading) addCommit(e Event) {
@@ -222,9 +238,11 @@ func (r *Reading) addCommit(e Event) {
 // landingReplaces reports whether a shelf is no longer worth getting back once its item has landed.
 // A goal's failed step is worth it still, since the step that lands in its place may do something else.
 func (r *Results) landingReplaces(s ShelvedWork) bool {
-	wentOn := s.outcome == core.Parked || s.outcome.CutShort()
-	return wentOn || s.outcome.Failed() && r.Objective == ""
+	return s.wentOn() || s.outcome.Failed() && r.Objective == ""
 }
+
+// wentOn reports whether the shelf is a copy of work that waited for an answer, a limit or a new share.
+func (s ShelvedWork) wentOn() bool { return s.outcome == core.Parked || s.outcome.CutShort() }
 
 func appendResult[T any](list []T, item T, detail Detail) []T {
 	if detail == LatestOnly {

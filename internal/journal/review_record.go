@@ -11,6 +11,8 @@ type Review struct {
 	Findings               []core.Finding `json:"findings,omitempty"`
 	UnrepairedMustFixCount int            `json:"unrepairedMustFixCount"`
 	InheritedFrom          string         `json:"inheritedFrom,omitempty"`
+	// OfTestChanges says that the reviewer was told of changes to the old tests.
+	OfTestChanges bool `json:"ofTestChanges,omitempty"`
 
 	// Failed says why there is no verdict, and Gated that this kept the work from landing.
 	Failed string `json:"failed,omitempty"`

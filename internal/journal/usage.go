@@ -126,16 +126,15 @@ func keptWork(records []*Record) map[*Record]bool {
 	below := map[*Record]*Record{} // the attempt on whose work each began
 	inCheckout, repairing := map[task]*Record{}, map[task]bool{}
 	for _, r := range records {
+		byID[r.ID] = r
+	}
+	for _, r := range records {
 		t := task{r.RunID, r.TaskID}
 		below[r] = inCheckout[t]
 		if r.GateOnlyRetry != nil {
 			below[r] = byID[r.GateOnlyRetry.SourceRunID]
-		}
-		byID[r.ID] = r
-		if r.Status == Completed || r.Status == Running {
-			for a := r; a != nil && !kept[a]; a = below[a] {
-				kept[a] = true
-			}
+		} else if from := r.TakeUp.From; from != "" {
+			below[r] = byID[from]
 		}
 		// As in the core: refused work stays until it is shelved, and so does work that a wait cut short.
 		refused, waits := r.Outcome.Repairable(), r.Outcome.CutShort()
@@ -144,6 +143,13 @@ func keptWork(records []*Record) map[*Record]bool {
 			inCheckout[t] = r
 		} else {
 			delete(inCheckout, t)
+		}
+	}
+	for _, r := range records {
+		if r.Status == Completed || r.Status == Running {
+			for a := r; a != nil && !kept[a]; a = below[a] {
+				kept[a] = true
+			}
 		}
 	}
 	return kept

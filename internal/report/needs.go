@@ -115,7 +115,7 @@ func runNeeds(runs []*Run) []Need {
 		case run.unfollowed():
 			needs = append(needs, Need{Kind: ToCheck, Title: "The fleet's run has gone on with nothing here following it", Text: "This report lacks what it has done since.", Commands: []string{"hench-fleet attach"}})
 		case run.State == Crashed:
-			needs = append(needs, Need{Kind: GaveUp, Title: "The run crashed or was killed", Text: "Any work that was under way is on the shelf.", Commands: []string{"hench shelf list"}})
+			needs = append(needs, Need{Kind: GaveUp, Title: "The run crashed or was killed", Text: "Any work that was under way is on the shelf, and the next run takes up what its agents had finished.", Commands: []string{"hench shelf list"}})
 		case run.Ending.GaveUp():
 			needs = append(needs, run.gaveUp())
 		}

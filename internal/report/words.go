@@ -45,6 +45,9 @@ func (r *Report) runLines() []string {
 	for _, run := range shown {
 		lines = append(lines, run.title()+": "+run.ending())
 	}
+	if count := shown[len(shown)-1].reading.CountPending(); count > 0 {
+		lines = append(lines, "The next run takes up "+ui.Plural(count, "piece")+" of work from the shelf.")
+	}
 	return lines
 }
 

@@ -62,6 +62,22 @@ func Reshelve(ctx context.Context, repo *git.Repo, commit git.Hash, label Label)
 	return Shelve(ctx, repo, Work{Base: commit + "^", Tree: commit + "^{tree}"}, label)
 }
 
+// MarkRestored renames a shelf's ref, so that no run takes up work which the user has taken over.
+func MarkRestored(ctx context.Context, repo *git.Repo, shelf Shelf) error {
+	const suffix = "-restored"
+	if strings.HasSuffix(shelf.Ref, suffix) {
+		return nil
+	}
+	err := repo.SetRef(ctx, shelf.Ref+suffix, shelf.Commit)
+	if err == nil {
+		err = repo.DeleteRef(ctx, shelf.Ref)
+	}
+	if err != nil {
+		return fmt.Errorf("mark shelf %s as restored: %w", shelf.ID, err)
+	}
+	return nil
+}
+
 // Receive puts a shelf that another clone has made on this one's, unless it is there.
 func Receive(ctx context.Context, repo *git.Repo, shelf Shelf) error {
 	ref := shelfRefs + shelf.Name()

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"hench/internal/core"
@@ -154,13 +155,16 @@ func (v *View) scoreLines() []string {
 }
 
 func (v *View) shelfLines() []string {
-	lines := bounded(v.Shelves, func(s journal.ShelvedWork) string {
-		return fmt.Sprintf("%s %s (%s)", s.ID, Clip(s.Title, 60), s.Reason)
-	})
-	if len(lines) > 0 {
-		lines = append(lines, "To get one back: hench shelf restore ID")
+	list := func(pending bool, advice string) []string {
+		shelves := slices.DeleteFunc(slices.Clone(v.Shelves), func(s journal.ShelvedWork) bool { return s.Pending != pending })
+		if len(shelves) == 0 {
+			return nil
+		}
+		return append(bounded(shelves, func(s journal.ShelvedWork) string {
+			return fmt.Sprintf("%s %s (%s)", s.ID, Clip(s.Title, 60), s.Reason)
+		}), advice)
 	}
-	return lines
+	return append(list(true, "The next run takes this work up."), list(false, "To get one back: hench shelf restore ID")...)
 }
 
 func (v *View) warningLines() []string {

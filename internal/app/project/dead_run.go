@@ -26,6 +26,8 @@ type deadRun struct {
 	tell    func(string)
 	// reopen lists further tasks to open again if the landing's has to be.
 	reopen []core.ItemID
+	// onPending, if set, is told of each shelf that the next run takes up.
+	onPending func(slot.Shelf)
 }
 
 // recover saves the run's work, gives the user's checkout back, and closes the run's attempts. It returns the new shelves.
@@ -149,8 +151,10 @@ func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.S
 				made = append(made, crashed.Shelf)
 			}
 		}
-		if err := crashed.Close(ctx, source, records); err != nil {
+		if pending, err := crashed.Close(ctx, source, records); err != nil {
 			return made, err
+		} else if pending && d.onPending != nil {
+			d.onPending(crashed.Shelf)
 		}
 	}
 	if d.ID == "" {
@@ -161,10 +165,17 @@ func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.S
 
 // shelfOf returns the shelf of an attempt's work, which is zero if it has left none.
 func (d *deadRun) shelfOf(ctx context.Context, record *journal.Record, shelves []slot.Shelf) (_ slot.Shelf, isNew bool, err error) {
-	for _, shelf := range shelves {
-		if shelf.Attempt == record.ID && (shelf.ID == record.Shelf || shelf.Reason == crashReason || shelf.Reason == oldQueueReason) {
-			return shelf, false, nil
+	shelves = slices.DeleteFunc(slices.Clone(shelves), func(s slot.Shelf) bool { return s.Attempt != record.ID })
+	if i := slices.IndexFunc(shelves, func(s slot.Shelf) bool { return s.ID == record.Shelf }); i >= 0 {
+		return shelves[i], false, nil
+	}
+	if record.Status == journal.Running && record.TakeUp.Finished && record.TakeUp.Tree != "" {
+		if shelf, isNew, err := d.shelfOfFinished(ctx, record, shelves); err == nil { // git may have pruned the tree
+			return shelf, isNew, nil
 		}
+	}
+	if i := slices.IndexFunc(shelves, func(s slot.Shelf) bool { return s.Reason == crashReason || s.Reason == oldQueueReason }); i >= 0 {
+		return shelves[i], false, nil
 	}
 	if d.ID == "" {
 		return slot.Shelf{}, false, nil
@@ -174,6 +185,19 @@ func (d *deadRun) shelfOf(ctx context.Context, record *journal.Record, shelves [
 		return slot.Shelf{}, false, err
 	}
 	shelf, err := slot.Reshelve(ctx, d.project.Repo, parked, crashLabel(record))
+	return shelf, err == nil, err
+}
+
+// shelfOfFinished returns a shelf of just what the agent had finished. A hook, a reviewer or the user may have changed the slot since.
+func (d *deadRun) shelfOfFinished(ctx context.Context, record *journal.Record, shelves []slot.Shelf) (_ slot.Shelf, isNew bool, err error) {
+	repo := d.project.Repo
+	work := slot.Work{Base: git.Hash(record.StartHead), Tree: git.Hash(record.TakeUp.Tree), Messages: record.TakeUp.Messages}
+	for _, shelf := range shelves {
+		if held, err := slot.WorkIn(ctx, repo, shelf.Commit); err == nil && held.Tree == work.Tree && held.Base == work.Base {
+			return shelf, false, nil
+		}
+	}
+	shelf, err := slot.Shelve(ctx, repo, work, crashLabel(record))
 	return shelf, err == nil, err
 }
 

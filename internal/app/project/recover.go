@@ -37,6 +37,8 @@ type Held struct {
 // It may itself be cut short at any point.
 func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) error {
 	var errs []error
+	pending := map[string]bool{}
+	onPending := func(shelf slot.Shelf) { pending[shelf.ID] = true }
 	attempt := func(checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) {
 		shelves, recovered, err := underLock(held, checkout, confined, file, recoverRun)
 		if err != nil {
@@ -45,7 +47,11 @@ func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) er
 			tell("The last run here did not finish; hench has put things right.")
 		}
 		for _, shelf := range shelves {
-			tell(fmt.Sprintf("Its partial work is shelved as %s: %s", shelf.ID, ui.Clip(shelf.Title, 72)))
+			format := "Its partial work is shelved as %s: %s"
+			if pending[shelf.ID] {
+				format = "Its work is shelved as %s, and the next run takes it up: %s"
+			}
+			tell(fmt.Sprintf(format, shelf.ID, ui.Clip(shelf.Title, 72)))
 		}
 	}
 
@@ -68,7 +74,7 @@ func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) er
 			user := p.In(cmp.Or(p.checkoutAt(ctx, state, state.Checkout), h.Repo, p.Repo))
 			user.Prefix = state.Prefix
 			user.Layout = settings.LayoutAt(filepath.Join(user.Repo.Root, state.Prefix))
-			return (&deadRun{RunState: state, project: user, results: h, tell: tell}).recover(ctx)
+			return (&deadRun{RunState: state, project: user, results: h, tell: tell, onPending: onPending}).recover(ctx)
 		})
 	}
 	return errors.Join(errs...)

@@ -51,5 +51,8 @@ func (p *Project) RestoreShelf(ctx context.Context, shelf Shelf) (conflicts []st
 		return nil, exit.Refusef("another hench is already running in %s, with --in-place\nWait for it to end, or end it with `hench stop`.", p.Repo.Root)
 	}
 	conflicts, err = slot.Restore(ctx, p.Repo, shelf)
-	return conflicts, exit.Refuse(err)
+	if err != nil {
+		return conflicts, exit.Refuse(err)
+	}
+	return conflicts, slot.MarkRestored(ctx, p.Repo, shelf)
 }

@@ -1,0 +1,30 @@
+package journal
+
+import "hench/internal/core"
+
+// TakeUp is what a later run needs in order to take up an attempt's work.
+type TakeUp struct {
+	// Asked is a digest of the task or the objective, as the agent was given it.
+	Asked string `json:"asked,omitempty"`
+	// From is the id of the attempt whose work this one began with.
+	From string `json:"from,omitempty"`
+	// Repair is what the agent was asked to put right in that work, and Conflicts the files that were given markers.
+	Repair    *Refusal `json:"repair,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
+
+	// Finished says that the agent has reported success, and Stop that it has met the stop condition.
+	Finished bool `json:"finished,omitempty"`
+	Stop     bool `json:"stop,omitempty"`
+
+	// Tree holds the finished work, once a snapshot has been taken.
+	Tree string `json:"tree,omitempty"`
+	// Generated is a commit of the ignored files that the agent has generated.
+	Generated string   `json:"generated,omitempty"`
+	Messages  []string `json:"messages,omitempty"` // of the agent's own commits
+}
+
+// Refusal is a check's verdict against some work.
+type Refusal struct {
+	By     core.Outcome `json:"by"` // the outcome that the check gave
+	Digest string       `json:"digest"`
+}
