@@ -25,12 +25,17 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	if err != nil {
 		return engine.Assignment{}, err
 	}
+	t := l.task
+	if n := s.backlog.index.byID[t.ID]; n != nil {
+		t = n.Task
+		l.see(t)
+	}
 	if !s.opts.DryRun {
 		if err := s.startAttempt(l, a.Resumed || a.Repair != nil && a.Repair.By == core.NeedsFixes); err != nil {
 			return engine.Assignment{}, err
 		}
 	}
-	input, err := s.briefInput(l.task, a)
+	input, err := s.briefInput(t, a)
 	if err != nil {
 		return engine.Assignment{}, err
 	}
@@ -95,7 +100,7 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 	if n == nil {
 		return engine.Inspection{Outcome: core.Withdrawn, Detail: "the task was deleted"}, nil
 	}
-	l.task = n.Task
+	l.see(n.Task)
 	found.Split = n.hasOpenChild()
 	switch t := n.Task; {
 	case t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason):

@@ -24,7 +24,7 @@ func (s *Source) Complete(_ context.Context, a engine.Attempt) error {
 		return fmt.Errorf("%w: %s", engine.ErrWithdrawn, found.Detail)
 	}
 	t := l.task
-	if t.hasOpenChild() {
+	if l.hasOpenChild {
 		s.warn(fmt.Sprintf("%q has gained subtasks, and stays open until they are done", t.Title))
 		return nil
 	}

@@ -14,18 +14,29 @@ import (
 const renewEvery = 10 * time.Minute
 
 // lease is a task that the run has taken and not yet released.
+// It holds detached copies: each landing has the store read anew, and a task of any reading would keep all of that in memory.
 type lease struct {
-	task      *Task      // as of Next or the last Inspect; the store may lose it meanwhile
-	before    *Task      // as the current attempt found it
-	assigned  bool       // an agent has had it
-	hold      *core.Hold // the agent's request in the current attempt
-	completed bool       // Complete has written its status
+	task         *Task // as it was last seen; the store may lose it meanwhile
+	hasOpenChild bool
+	before       *Task      // as the current attempt found it
+	assigned     bool       // an agent has had it
+	hold         *core.Hold // the agent's request in the current attempt
+	completed    bool       // Complete has written its status
 
 	stopRenewing func()
 }
 
+// see notes the task as the store now has it.
+func (l *lease) see(t *Task) {
+	l.task = t.detached()
+	l.hasOpenChild = t.hasOpenChild()
+}
+
 func (s *Source) take(t *Task) error {
-	l := &lease{task: t, before: t, stopRenewing: func() {}}
+	l := &lease{stopRenewing: func() {}}
+	l.see(t)
+	l.before = l.task
+	t = l.task
 	if !s.opts.DryRun {
 		if err := s.backlog.Ledger.clearAnother(t); err != nil {
 			return err
@@ -76,6 +87,7 @@ func (s *Source) Release(_ context.Context, id core.ItemID, how engine.ReleaseIn
 	if l := s.leases[id]; l != nil {
 		l.stopRenewing()
 		delete(s.leases, id)
+		delete(s.likely, id)
 	}
 	if s.opts.DryRun {
 		return nil

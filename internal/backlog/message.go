@@ -27,7 +27,7 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 
 	var trailers []string
-	if l := s.leases[a.Item.ID]; l == nil || !l.task.hasOpenChild() {
+	if l := s.leases[a.Item.ID]; l == nil || !l.hasOpenChild {
 		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", StatusTrailer, id, InProgress, Completed))
 	}
 	message := WorkMessage(a, title, a.Item.ID, trailers)

@@ -235,8 +235,9 @@ func (s *Source) Next(ctx context.Context, skip []core.ItemID) (*engine.Selectio
 			continue
 		}
 		s.first, s.epic = "", t.root().ID
+		held := s.leases[t.ID].task // the run keeps its id and title to the end
 		return &engine.Selection{
-			Item:  core.Item{ID: t.ID, Title: t.Title, Failures: v.History(t).Failures},
+			Item:  core.Item{ID: held.ID, Title: held.Title, Failures: v.History(t).Failures},
 			Saved: t.Run, Earlier: s.earlier(t, v.History(t)),
 			Remaining: 1 + v.countOpen(filter, passed),
 		}, nil

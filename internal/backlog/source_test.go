@@ -7,11 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"hench/internal/backlog"
 	"hench/internal/backlog/rex"
@@ -367,4 +369,27 @@ func BenchmarkSource(b *testing.B) {
 		p.landAll(p.source(backlog.Options{}))
 	}
 	b.ReportMetric(b.Elapsed().Seconds()*1000/50/float64(b.N), "ms/task")
+}
+
+func TestATaskUnderWayKeepsNoOldReadingInMemory(t *testing.T) {
+	p := newProject(t, "e", "e/a", "e/b")
+	s := p.source(backlog.Options{})
+	a := p.next(s)
+	p.attempt(s, a, func() {})
+	root := func() weak.Pointer[backlog.Task] {
+		v, err := s.Backlog().View()
+		p.check(err)
+		return weak.Make(v.Roots()[0])
+	}
+
+	old := root()
+	p.write("e/b.md", "---\nid: b\nlevel: task\ntitle: Do b\nstatus: completed\n---\n")
+	if root() == old {
+		t.Fatal("the backlog was not read anew")
+	}
+	runtime.GC()
+	if old.Value() != nil {
+		t.Error("the old reading is still in memory")
+	}
+	runtime.KeepAlive(s)
 }

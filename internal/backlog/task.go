@@ -3,6 +3,7 @@ package backlog
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"hench/internal/core"
@@ -67,6 +68,19 @@ func (t *Task) descendants() (all []*Task) {
 		all = append(append(all, child), child.descendants()...)
 	}
 	return all
+}
+
+// detached copies what t asks for and its status, with no link to other tasks or to the text of its file.
+func (t *Task) detached() *Task {
+	criteria := slices.Clone(t.Criteria)
+	for i, criterion := range criteria {
+		criteria[i] = strings.Clone(criterion)
+	}
+	return &Task{
+		ID: core.ItemID(strings.Clone(string(t.ID))), Title: strings.Clone(t.Title),
+		Description: strings.Clone(t.Description), Body: strings.Clone(t.Body), Criteria: criteria,
+		Status: t.Status, FailureReason: strings.Clone(t.FailureReason),
+	}
 }
 
 func (t *Task) hasOpenChild() bool {
