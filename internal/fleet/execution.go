@@ -218,7 +218,16 @@ func (x *Execution) runFor(e *remoteCommands, at remoteState) *engine.Run {
 	run.Allow(x.request.Allowance)
 	run.NoteBranchFailure(at.shared.BranchFailure)
 	run.NoteCandidate(at.ahead)
+	if _, testing := x.request.Command().(core.Test); testing {
+		run.NoteCandidate(candidateAhead(e.Progress))
+	}
 	return &run
+}
+
+// candidateAhead is what a job's candidate follows, which another machine may have made. A check of the branch needs its generated files.
+func candidateAhead(p engine.Progress) slot.Candidate {
+	own := p.Entry.Candidate
+	return slot.Candidate{Commit: own.Onto, Generated: slices.DeleteFunc(slices.Clone(own.Generated), func(layer git.Hash) bool { return layer == p.Work.Generated })}
 }
 
 // dispatch finds the commands a slot and an agent.

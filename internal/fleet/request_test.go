@@ -63,8 +63,8 @@ func TestWireLosesNothing(t *testing.T) {
 }
 
 func TestWireKnowsEveryMessageOfTheCore(t *testing.T) {
-	// The workflow acts on the first two itself, and a fleet neither measures nor pushes.
-	known := []string{"Cancel", "End", "Measure", "Measured", "Push", "Pushed"}
+	// The workflow acts on the first two itself, and a fleet neither measures, pushes nor batches.
+	known := []string{"Cancel", "End", "Measure", "Measured", "Push", "Pushed", "GateIsSlow"}
 	for _, kind := range messageKinds() {
 		known = append(known, reflect.TypeOf(kind).Name())
 	}

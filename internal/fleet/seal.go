@@ -65,6 +65,9 @@ func (k key) conceal(event core.Event) core.Event {
 		return e
 	case core.Judged:
 		e.Verdict.Command = string(k.seal(e.Verdict.Command))
+		if e.Verdict.Signature != "" { // with no key in it, a guess at the failed tests could be checked
+			e.Verdict.Signature = digest(string(k[:]) + e.Verdict.Signature)
+		}
 		return e
 	case core.Merged:
 		paths := e.Conflicts
