@@ -70,7 +70,7 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 	case r.Outcome == Limited || r.Outcome == Unavailable:
 		job.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
 		a.Reviews++
-	case r.Outcome == Refused:
+	case r.Outcome == Refused || r.Outcome == SetAside:
 		job.Pause = s.backOff(len(job.Refusals) - 1)
 		a.Stalled = true
 	case r.Outcome == ReviewError && a.Reviews == 0:
@@ -141,7 +141,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
 	job.Done = slices.Contains([]Outcome{Landed, Finished, Withdrawn, Declined, Parked}, outcome)
-	hasNothingToResume := outcome == Lost && !job.Dirty || outcome == Refused && !job.Resume
+	hasNothingToResume := (outcome == Lost || outcome == SetAside) && !job.Dirty || outcome == Refused && !job.Resume
 	job.Resume = outcome.CutShort() && !hasNothingToResume
 	job.Repair = job.Dirty && (job.Repair || outcome.Repairable()) && outcome != NoGain
 	if outcome.Counted() && !job.retriesGate() {

@@ -24,7 +24,8 @@ const (
 	GateTurnedRed  Ending = "gate-turned-red" // it no longer passes on the branch
 	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
 	PermanentError Ending = "permanent-error"
-	RefusedAgain   Ending = "refused" // call after call failed before the model had said anything
+	RefusedAgain   Ending = "refused"   // call after call failed before the model had said anything
+	NoWorker       Ending = "no-worker" // every worker of a fleet is set aside
 	OutOfWait      Ending = "wait-budget"
 	OverageUnknown Ending = "overage"      // extra usage is being billed, with no reset in sight
 	CostUnknown    Ending = "cost-unknown" // so the cap on it cannot hold

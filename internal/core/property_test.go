@@ -366,6 +366,9 @@ func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 		if w.policy.Fleet && w.chance(15) {
 			return Untaken{of}
 		}
+		if w.policy.Fleet && w.chance(10) {
+			return Reviewed{JobRef: of, Outcome: SetAside, Refusal: w.drawRefusal(SetAside, item)}
+		}
 		if item.reviewed = w.chance(50); item.reviewed {
 			return Reviewed{JobRef: of, Usage: w.spend(of.ID), Refusal: w.drawRefusal("", item)}
 		}
@@ -478,6 +481,8 @@ func (w *world) work(c Work, item *simItem) Event {
 		return Untaken{of}
 	case w.policy.Fleet && w.chance(25):
 		e.Outcome = Lost
+	case w.policy.Fleet && w.chance(10):
+		e.Outcome = SetAside
 	case w.chance(1):
 		e.Outcome, w.rejected = Rejected, true
 	case item.refused && w.chance(50):

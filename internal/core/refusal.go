@@ -9,6 +9,11 @@ type RefusalID string
 // maxRefusals ends a run whose refusals are worded anew each time.
 const maxRefusals = 3
 
+// Repeats reports whether a refusal that follows some others is taken to be permanent.
+func (id RefusalID) Repeats(earlier []RefusalID) bool {
+	return slices.Contains(earlier, id) || len(earlier)+1 >= maxRefusals
+}
+
 // noteRefusal takes in the end of a job's call, and returns the outcome that it gives the attempt.
 //
 // A refusal shows nothing about a task, so it is Refused, which uses no attempt, or Rejected if it has come before.
@@ -16,12 +21,12 @@ const maxRefusals = 3
 // Toward a goal, a refusal is a failed step like any other.
 func (s *State) noteRefusal(job *Job, outcome Outcome, refusal RefusalID) Outcome {
 	switch {
-	case outcome == Limited || outcome == Unavailable || outcome == Lost:
-		return outcome // it does not show that the model answers again
+	case !outcome.ShowsAnswer():
+		return outcome
 	case refusal == "" || s.Policy.Steps:
 		job.Refusals = nil
 		return outcome
-	case slices.Contains(job.Refusals, refusal) || len(job.Refusals)+1 >= maxRefusals:
+	case refusal.Repeats(job.Refusals):
 		s.end(RefusedAgain)
 		return Rejected
 	default:

@@ -76,6 +76,7 @@ const (
 	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
 	ShareSpent   Outcome = "share-spent" // its call used up its share of the cap on cost
 	Lost         Outcome = "worker-lost" // its worker in a fleet was stopped or cut off
+	SetAside     Outcome = "set-aside"   // its worker in a fleet has met a permanent error, which others may not
 	Refused      Outcome = "refused"     // the call failed for no known reason, before the model had said anything
 	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
 	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
@@ -99,8 +100,11 @@ func (o Outcome) Repairable() bool {
 
 // CutShort reports whether the call ended for no fault of the work's, so that the next one goes on with it.
 func (o Outcome) CutShort() bool {
-	return slices.Contains([]Outcome{Limited, Unavailable, ShareSpent, Lost, Refused}, o)
+	return slices.Contains([]Outcome{Limited, Unavailable, ShareSpent, Lost, SetAside, Refused}, o)
 }
+
+// ShowsAnswer reports whether a call that has met no refusal shows that the model answers.
+func (o Outcome) ShowsAnswer() bool { return o != Limited && o != Unavailable && o != Lost }
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
 func (o Outcome) Counted() bool {

@@ -33,7 +33,7 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 		return nil, err
 	}
 	defer use.done()
-	first := r.firstTime("probed")
+	first := r.firstTime("probed") || r.Machine != "" && !c.Gate.Probed // a fleet may have passed over this machine's first answer
 	var hookFailure string
 	err = use.checkOut(ctx, base.position())
 	if err == nil && first {
@@ -62,6 +62,30 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 		probed.Declined = !confirm(ctx, failure)
 	}
 	return probed, ignoreCancel(ctx, err)
+}
+
+// TryGate runs the gate on the branch as it stands, and nothing else of a probe, to see whether this machine can pass it.
+func (r *Run) TryGate(ctx context.Context, g core.Gate) (_ core.Verdict, err error) {
+	defer func() { err = r.Secrets.Error(err) }()
+	base, err := r.Delivery.Base(ctx)
+	if err != nil {
+		return core.Verdict{}, err
+	}
+	use, err := r.take(ctx, r.Slots.forGate(1), &Progress{})
+	if err != nil {
+		return core.Verdict{}, err
+	}
+	defer use.done()
+	if err := use.checkOut(ctx, base.position()); err != nil {
+		return core.Verdict{}, err
+	}
+	template := use.gateCommand(ctx, g)
+	if template == "" {
+		return core.Verdict{CannotStart: true}, nil
+	}
+	verdict, err := use.runGate(ctx, &journal.GateRun{Command: WithBase(template, base.Commit), OnBranch: true})
+	verdict.Command = template
+	return verdict, err
 }
 
 func (u *slotUse) probeGate(ctx context.Context, base Base, run *journal.GateRun, compare bool) (core.Verdict, error) {

@@ -6,7 +6,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -18,8 +17,7 @@ import (
 type Broker interface {
 	// Serve gives a worker commands until the context ends, and then waits for those under way.
 	Serve(ctx context.Context, w *Worker) error
-	// Slots counts those of the workers that have lately served a repo.
-	Slots(ctx context.Context, repo string) (int, error)
+	Roster(ctx context.Context, repo string) (Roster, error)
 	Start(ctx context.Context, config RunConfig) error
 
 	// Await returns when a run has ended. It and the methods below fail with ErrUnknownRun for one that never began here.
@@ -59,24 +57,19 @@ type RunConfig struct {
 	Alarms             []Alarm // in order
 }
 
-// Fit sizes the run for the slots that its workers have.
-func (c *RunConfig) Fit(slots int) {
-	policy := &c.State.Policy
-	policy.Slots = min(slots, cmp.Or(c.MaxSlots, slots))
-	policy.GateJobs = cmp.Or(c.MaxGates, policy.Slots)
-}
-
 // Alarm halts a run at its time cap.
 type Alarm struct {
 	At    time.Time
 	Force bool
 }
 
-// Control is an event for a run's core.
+// Control is a word to a run: an event for its core, or a worker's standing.
 // An empty one says that the remote has news for its followers.
 type Control struct {
 	Event Wire
 	Seq   int // of the command that an event is about, which may have ended since
+
+	Standing *Standing `json:",omitempty"`
 }
 
 // RunStatus is a run at one moment.
@@ -86,10 +79,13 @@ type RunStatus struct {
 	Heartbeats []Sealed `json:"Lives"`   // from Execution.Live
 	Errors     []string `json:"Excuses"` // from Execution.ErrorText, for commands that keep failing
 	Held       bool     // the run is paused
+	Standings  Standings
 }
 
 // Outcome is how a run ended.
 type Outcome struct {
 	State   core.State
 	Failure string // the error for the first command that left no result
+
+	Standings Standings
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"hench/internal/atomicfile"
@@ -35,15 +34,18 @@ type Execution struct {
 	request Request
 	folder  string
 	buffer  eventBuffer
-	key     atomic.Pointer[key]
 	log     *journal.Journal
 }
 
 // NewExecution readies a try at a request. The caller runs it.
 func (w *Worker) NewExecution(request Request) *Execution {
-	x := &Execution{Events: make(chan core.Event), workerRun: w.enter(request.Address), request: request}
+	return w.enter(request.Address).newExecution(request)
+}
+
+func (r *workerRun) newExecution(request Request) *Execution {
+	x := &Execution{Events: make(chan core.Event), workerRun: r, request: request}
 	x.buffer.list = eventList{Seq: request.Seq, Job: request.Job, After: request.After, Try: rand.Text()}
-	x.log = journal.Relay(w.Clock.Now, x.noteEvent)
+	x.log = journal.Relay(r.Clock.Now, x.noteEvent)
 	return x
 }
 
@@ -74,6 +76,9 @@ func (x *Execution) Run(ctx context.Context) (core.Event, error) {
 	if failed, ok := errors.AsType[*git.Error](err); ok && x.life.Err() == nil {
 		x.logFailure(failed.Error())
 	}
+	if errors.Is(err, ErrDeclined) {
+		x.noteDeclined(x.request.Need())
+	}
 	return answer, err
 }
 
@@ -90,11 +95,9 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(x.life, func() { cancel(ErrCutOff) })()
-	if err := x.open(); err != nil {
+	if err := x.noteOpening(x.request, x.open()); err != nil {
 		return nil, err
 	}
-	x.key.Store(&x.spec.Key)
-	x.folder = filepath.Join(x.dir(), executionsFolder, x.buffer.list.Try)
 
 	for {
 		at, err := x.fetchState(x.life, x.request)
@@ -105,6 +108,9 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 		}
 		if at.last.Seq >= x.request.Seq {
 			return x.adopt(at)
+		}
+		if err := x.admit(x.request, at); err != nil {
+			return nil, err
 		}
 		u, err := x.execute(ctx, at)
 		if err != nil {
@@ -138,6 +144,8 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 		commands.Progress, event = commands.run.WriteOff(last, commands.Progress, heard.events(), commands.branch, ErrCutOff.Error())
 	} else if event, err = x.dispatch(ctx, commands); errors.Is(err, ErrUntaken) || errors.Is(err, ErrCutOff) {
 		return nil, err
+	} else if declined := x.noteAnswer(ctx, at.tip, event, err); declined != nil {
+		return nil, declined
 	}
 
 	u := &upload{result: result{Sender: filepath.Base(x.folder)}, commands: commands, before: at.last.Progress}
@@ -165,6 +173,7 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 }
 
 func (x *Execution) newCommands(at remoteState) (*remoteCommands, error) {
+	x.folder = cmp.Or(x.folder, filepath.Join(x.dir(), executionsFolder, x.buffer.list.Try))
 	x.buffer.restart(eventList{})
 	progress, err := clone(at.last.Progress) // the execution may fall back on it
 	e := &remoteCommands{Progress: progress, branch: git.Branch(x.request.Branch)}
@@ -261,20 +270,26 @@ func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event
 		return e.execute(context.WithoutCancel(ctx), place)
 	}
 
+	began := x.Clock.Now()
 	event, err := e.execute(ctx, place)
 	cutOff := errors.Is(context.Cause(ctx), ErrCutOff)
+	detail := e.run.Secrets.Replace(e.Progress.Attempt.Detail)
 	switch answer := event.(type) {
 	case core.Worked:
 		if cutOff && answer.Outcome == core.Interrupted {
 			answer.Outcome = core.Lost
 		}
 		x.logPause(x.noteCall(work.Agent, answer))
+		answer.Outcome = x.noteRefusal(began, answer.Outcome, answer.Refusal, detail)
+		answer.Refusal = "" // it is counted by worker, not by task
 		return answer, err
 	case core.Reviewed:
 		answer.Reset = time.Time{} // another login may serve sooner
 		if cutOff && answer.Outcome == core.Interrupted {
 			answer.Outcome = core.Unavailable
 		}
+		answer.Outcome = x.noteRefusal(began, answer.Outcome, answer.Refusal, detail)
+		answer.Refusal = ""
 		return answer, err
 	}
 	if cutOff && x.request.Need() != NeedsAgent {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"hench/internal/backlog"
@@ -46,6 +47,7 @@ type Follower struct {
 	heard    map[string]int // by try
 	said     map[string]bool
 	calls    map[string]journal.Event // by attempt, what to say of one under way if it never ends
+	aside    map[string]Standing      // by worker, as the journal has it
 	outbox   []Control
 	quiet    time.Time // since when the broker has not answered
 	fault    error
@@ -60,6 +62,7 @@ func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan
 	f.latest = map[int]result{}
 	f.heard = map[string]int{}
 	f.said = map[string]bool{}
+	f.aside = map[string]Standing{}
 	f.answered = -1
 	f.calls = map[string]journal.Event{}
 	ctx, stop := context.WithCancel(ctx)
@@ -153,6 +156,7 @@ func (f *Follower) poll(ctx context.Context) {
 			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "a command keeps failing, and is tried again, on " + text})
 		}
 	}
+	f.noteStandings(status.Standings)
 	f.noteSilence(err)
 	if err != nil {
 		return
@@ -164,6 +168,32 @@ func (f *Follower) poll(ctx context.Context) {
 			f.addToJournal(s)
 		}
 	}
+}
+
+// noteStandings tells of each worker that has been set aside, or has come back.
+func (f *Follower) noteStandings(standings Standings) {
+	for _, now := range standings {
+		before := f.aside[now.Worker]
+		f.aside[now.Worker] = now
+		switch {
+		case now.Fault == before.Fault && now.IsAside() == before.IsAside():
+		case now.IsAside():
+			f.Journal.Add(journal.Event{Kind: journal.Warning, Worker: now.Name, Text: f.Spec.Key.describe(now)})
+		default:
+			f.Journal.Add(journal.Event{Kind: journal.Notice, Worker: now.Name, Text: now.Name + " takes work again"})
+		}
+	}
+}
+
+// causes says why each worker that is set aside is.
+func (f *Follower) causes(standings Standings) string {
+	var lines []string
+	for _, standing := range standings {
+		if standing.IsAside() {
+			lines = append(lines, f.Spec.Key.describe(standing))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (f *Follower) noteSilence(err error) {
@@ -238,6 +268,10 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 		err = errors.New(f.Spec.Key.openError(outcome.Failure))
 	}
 	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // only for a message
+	if state.Ending == core.NoWorker {
+		state.Cause = f.causes(outcome.Standings)
+	}
+	f.noteStandings(outcome.Standings.Settled(state.Gate))
 	if collectErr := f.collect(ctx); collectErr != nil {
 		state.Ending = core.Broken
 		return state, fmt.Errorf("collect the run from %s: %w\nNothing is lost. To try again: hench-fleet attach", f.Store.Remote, collectErr)

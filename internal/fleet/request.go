@@ -23,6 +23,12 @@ type Request struct {
 	Beside    []core.ItemID // for a Select, the items in hand
 	First     bool          // for a Select, that no item has been taken yet
 
+	// Gate is the run's, by which a worker proves itself. Doubted says that a Probe has failed on another worker.
+	Gate    core.Gate `json:",omitzero"`
+	Doubted bool      `json:",omitempty"`
+	// LeastFault is the least that any worker has. A worker with no worse a fault answers with the failure, and does not decline.
+	LeastFault Fault `json:",omitempty"`
+
 	// Lost asks for a call to be written off, since its worker has gone. Heard is the last of Execution.Live.
 	Lost  bool
 	Heard Sealed

@@ -35,12 +35,16 @@ type Worker struct {
 	CrashLabel func(attempt string) slot.Label
 	// Log takes what the machine is doing. It is called concurrently.
 	Log func(journal.Event)
+	// Tell passes a word to a run. The broker sets it.
+	Tell func(run string, control Control) error
 
 	life    context.Context
 	quit    context.CancelCauseFunc
 	places  map[Need]chan int
-	claimed sync.Map // the items that agents are working on
+	claimed sync.Map   // the items that agents are working on
+	proving sync.Mutex // held by the proof that has the places
 	mu      sync.Mutex
+	rests   map[Need]rest
 	runs    map[string]*workerRun // by run
 }
 
@@ -64,6 +68,7 @@ var ErrCutOff = errors.New("the worker was stopped or cut off")
 func (w *Worker) Open(ctx context.Context) error {
 	w.life, w.quit = context.WithCancelCause(ctx)
 	w.runs = map[string]*workerRun{}
+	w.rests = map[Need]rest{}
 	w.places = map[Need]chan int{NeedsAgent: make(chan int, w.Slots), NeedsGate: make(chan int, w.Gates)}
 	for place := 1; place <= w.Slots+w.Gates; place++ {
 		if place <= w.Slots {
@@ -85,8 +90,8 @@ func (w *Worker) Open(ctx context.Context) error {
 	return err
 }
 
-// Tag tells the worker from others of the same name, and is the same when it is started again.
-func (w *Worker) Tag() string { return digest(w.Dir) }
+// ID tells the worker from others of the same name, and is the same when it is started again.
+func (w *Worker) ID() string { return w.Name + " " + digest(w.Dir) }
 
 // Ready is for the broker to call once it takes requests for the worker.
 func (w *Worker) Ready() {
@@ -109,6 +114,7 @@ func (w *Worker) Tidy(over func(run string) bool) {
 		if over(r.address.Run) {
 			w.mu.Lock()
 			delete(w.runs, r.address.Run)
+			clear(w.rests)
 			w.mu.Unlock()
 			if err := r.close(); err != nil {
 				w.say(journal.Warning, "%v", err)
@@ -126,16 +132,6 @@ func (w *Worker) openRuns() (runs []*workerRun) {
 	return runs
 }
 
-// Resting reports whether the machine's agents must not be called now.
-func (w *Worker) Resting() bool {
-	for _, r := range w.openRuns() {
-		if _, rests := r.readyAgent(); rests {
-			return true
-		}
-	}
-	return false
-}
-
 // enter returns the workerRun of a run, which stays open until the caller leaves it.
 func (w *Worker) enter(address Address) *workerRun {
 	w.mu.Lock()
@@ -145,6 +141,7 @@ func (w *Worker) enter(address Address) *workerRun {
 		r = &workerRun{Worker: w, address: address, warned: map[string]bool{}}
 		r.life, r.end = context.WithCancelCause(w.life)
 		w.runs[address.Run] = r
+		clear(w.rests) // they were for other runs
 	}
 	r.executions.Add(1)
 	return r

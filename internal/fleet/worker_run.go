@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"hench/internal/core"
 	"hench/internal/git"
@@ -27,6 +28,13 @@ const (
 
 // FinalError is a failure that another try would not mend.
 type FinalError struct{ error }
+
+// unopenedError says that a worker cannot start on a run.
+type unopenedError struct{ error }
+
+func (e unopenedError) Error() string {
+	return "the worker cannot work on this run: " + e.error.Error()
+}
 
 // ErrUntaken says that a worker has not started on a request, and that another should.
 var ErrUntaken = errors.New("the worker cannot take the order now")
@@ -49,13 +57,21 @@ type workerRun struct {
 	spec    *Spec
 	deps    *Dependencies
 	target  *Target
+	key     atomic.Pointer[key] // the spec's, once that has been read
 
 	lastFailure atomic.Value // the text that logFailure was last given
 
-	state    sync.Mutex
-	agents   core.State
-	warned   map[string]bool
-	warnings []journal.Event // for the next result
+	telling sync.Mutex   // keeps the worker's standings in order
+	told    *ownStanding // the last that the run has heard
+
+	state     sync.Mutex
+	own       ownStanding
+	proof     proof
+	refusals  []core.RefusalID // since a model last answered here
+	refusedAt time.Time
+	agents    core.State
+	warned    map[string]bool
+	warnings  []journal.Event // for the next result
 }
 
 func (r *workerRun) dir() string {
@@ -78,14 +94,14 @@ func (r *workerRun) open() error {
 	}
 	r.spec = spec
 	if err == nil {
+		r.key.Store(&spec.Key)
 		err = spec.unlock(r.address.Share)
 	}
 	if err == nil {
 		err = r.prepare(tip)
 	}
 	if err != nil {
-		r.say(journal.Warning, "%v", err)
-		return FinalError{fmt.Errorf("the worker cannot work on this run: %w", err)}
+		return unopenedError{err}
 	}
 	r.say(journal.Notice, "working on run %.8s, for %s", r.address.Run, r.address.Branch)
 	return nil

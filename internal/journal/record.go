@@ -175,7 +175,7 @@ func (r *Record) Finish(outcome core.Outcome, at time.Time) {
 		r.Status = Timeout
 	case core.OverBudget:
 		r.Status = OverBudget
-	case core.Limited, core.Unavailable, core.ShareSpent, core.Lost, core.Refused:
+	case core.Limited, core.Unavailable, core.ShareSpent, core.Lost, core.SetAside, core.Refused:
 		r.Status = Transient
 	case core.Interrupted, core.Withdrawn, core.Declined, core.Parked:
 		r.Status = Cancelled

@@ -134,6 +134,8 @@ func Outcome(o core.Outcome) string {
 		return "used its share of --max-cost"
 	case core.Lost:
 		return "its worker was lost"
+	case core.SetAside:
+		return "its worker was set aside"
 	case core.Refused:
 		return "failed before the model answered"
 	case core.Rejected:

@@ -101,6 +101,8 @@ func (e *ending) explain() string {
 		return view.LastError
 	case core.RefusedAgain:
 		return "calls keep failing before the model answers, which counts against no task. Run the agent by hand to see why:\n" + view.LastError
+	case core.NoWorker:
+		return "every worker is set aside. Put one right, and run again:\n" + state.Cause
 	case core.OutOfWait:
 		return strings.TrimSpace(fmt.Sprintf("maximum rate-limit wait exceeded (--max-rate-limit-wait %s)%s\n%s",
 			settings.FormatDuration(policy.WaitBudget), e.extraUsage(), view.LastError))

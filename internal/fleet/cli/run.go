@@ -195,17 +195,17 @@ func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest)
 	if set.Origin("hench.gateJobs").Flag {
 		config.MaxGates = set.GateJobs
 	}
-	slots, err := l.broker.Slots(ctx, l.store.ID)
-	for deadline := time.Now().Add(workerPatience); err == nil && slots == 0 && time.Now().Before(deadline); {
+	roster, err := l.broker.Roster(ctx, l.store.ID)
+	for deadline := time.Now().Add(workerPatience); err == nil && len(roster) == 0 && time.Now().Before(deadline); {
 		time.Sleep(workerPatience / 30)
-		slots, err = l.broker.Slots(ctx, l.store.ID)
+		roster, err = l.broker.Roster(ctx, l.store.ID)
 	}
 	if err != nil {
 		return config, fmt.Errorf("look for workers at %s: %w", l.broker, err)
-	} else if slots == 0 {
+	} else if len(roster) == 0 {
 		return config, fmt.Errorf("no worker serves this repo at %s\nStart one in a clone of it: hench-fleet worker", l.broker)
 	}
-	config.Fit(slots)
+	config.Fit(roster.Capacity(nil))
 	s.Start.Fleet = true
 	s.Start.Agent = "the fleet"
 	s.Start.Slots = config.State.Policy.Slots

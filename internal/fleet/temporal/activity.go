@@ -62,6 +62,8 @@ func (c executor) execute(ctx context.Context, request fleet.Request) (fleet.Wir
 		return fleet.Wire{Message: answer}, nil
 	case errors.As(err, new(fleet.FinalError)):
 		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(execution.ErrorText(err), finalError, nil)
+	case errors.Is(err, fleet.ErrDeclined) && !request.Lost: // the run asks again, with what it now knows of its workers
+		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(fleet.ErrDeclined.Error(), declinedError, nil)
 	case errors.Is(err, fleet.ErrUntaken):
 		return fleet.Wire{}, sdk.NewApplicationError(execution.ErrorText(err), untakenError)
 	default:

@@ -93,25 +93,22 @@ func queue(repo string, need fleet.Need) string {
 func runID(run string) string                  { return "hench-" + run }
 func longRequestID(run string, seq int) string { return fmt.Sprintf("hench-%s-%d", run, seq) }
 
-// Slots implements fleet.Broker. Each worker's identity says how many it has.
-func (b *Broker) Slots(ctx context.Context, repo string) (int, error) {
+// Roster implements fleet.Broker. Each worker's identity says how many slots it has.
+func (b *Broker) Roster(ctx context.Context, repo string) (fleet.Roster, error) {
 	// The plain form lists the pollers of only one partition.
 	described, err := b.client.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
 		TaskQueue: queue(repo, fleet.NeedsTarget), TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
 	})
-	slots := map[string]int{}
+	roster := fleet.Roster{}
 	for _, version := range described.VersionsInfo { //nolint:staticcheck // nothing else has them
 		for _, poller := range version.TypesInfo[client.TaskQueueTypeActivity].Pollers {
-			if name, count, _ := strings.Cut(poller.Identity, slotsMark); time.Since(poller.LastAccessTime) < pollerAge {
-				slots[name], _ = strconv.Atoi(count) // one that is no worker has none
+			id, count, _ := strings.Cut(poller.Identity, slotsMark)
+			if slots, err := strconv.Atoi(count); err == nil && time.Since(poller.LastAccessTime) < pollerAge {
+				roster[id] = slots
 			}
 		}
 	}
-	total := 0
-	for _, n := range slots {
-		total += n
-	}
-	return total, err
+	return roster, err
 }
 
 // Start implements fleet.Broker.

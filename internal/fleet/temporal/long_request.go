@@ -13,7 +13,7 @@ import (
 )
 
 // The types of an activity's errors.
-const untakenError, finalError, otherError = "Untaken", "Final", "Failed"
+const untakenError, declinedError, finalError, otherError = "Untaken", "Declined", "Final", "Failed"
 
 const (
 	// longest stands for no limit, which Temporal does not allow. What a worker starts has deadlines of its own.
@@ -38,6 +38,7 @@ type report struct {
 	Answer    fleet.Wire
 	Delivered bool   // the job has a result for it
 	Failure   string // why it has none
+	Declined  bool   `json:",omitempty"` // by a worker that is set aside, so it is to be asked for again
 	Aside     bool   `json:"-"`
 }
 
@@ -79,6 +80,10 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 	failed, _ := errors.AsType[*sdk.ApplicationError](err)
 	of := core.JobRef{ID: request.Command().Job()}
 	switch {
+	case failed != nil && failed.Type() == declinedError:
+		done.Declined = true
+		done.Answer.Message = declined(request.Command())
+		return done
 	case failed != nil && failed.Type() == finalError, !call && ctx.Err() == nil:
 		return failure(request, err)
 	case !call:
@@ -96,6 +101,16 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 	request.Lost = true
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	return execute(ctx, request, patience)
+}
+
+// declined is the answer after which the core asks for a command again.
+func declined(command core.Command) core.Event {
+	switch command.(type) {
+	case core.Work, core.Review, core.Examine:
+		return core.Untaken{JobRef: core.JobRef{ID: command.Job()}}
+	default:
+		return cancelled(command)
+	}
 }
 
 // cancelled is the answer to a gate or a wait that was no longer wanted before any worker had finished it.

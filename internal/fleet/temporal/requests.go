@@ -29,7 +29,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	}
 	request := r.request(j, command)
 	if request.Need() == fleet.NeedsTarget {
-		r.aside(ctx, func(ctx workflow.Context) report { return execute(ctx, request, r.Patience) })
+		r.aside(ctx, func(ctx workflow.Context) report { return r.executeShort(ctx, request) })
 		return
 	}
 	r.LongRequests = append(r.LongRequests, longRequest{Seq: request.Seq, Item: j.ID, Call: request.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx)})
@@ -75,6 +75,7 @@ func (r *run) request(j *job, command core.Command) fleet.Request {
 	request := fleet.Request{
 		Address: r.Address, Seq: r.Seq, Job: cmp.Or(j.Number, r.Seq), After: j.After, Allowance: state.Allowance(),
 		Metered: state.Policy.MaxCost != nil || state.Policy.MaxTokens != nil,
+		Gate:    state.Gate, Doubted: r.Doubted, LeastFault: r.leastFault(),
 	}
 	commands := []core.Command{command}
 	_, j.Landing = command.(core.Land)
@@ -132,7 +133,14 @@ func (r *run) take(ctx workflow.Context, done report) {
 	if done.Seq == 0 {
 		return
 	}
-	r.Answered++
+	if !done.Declined {
+		r.Answered++
+	} else if len(r.Standings) > 0 {
+		r.aside(ctx, r.countSlots) // it may be that no worker will take it
+	}
+	if _, probed := event.(core.Probed); probed && done.Delivered {
+		r.Doubted = false
+	}
 	r.Failure = cmp.Or(r.Failure, done.Failure)
 	j := r.job(event.Job())
 	if done.Delivered {

@@ -37,6 +37,10 @@ type run struct {
 	Interval     time.Duration
 	Unserved     time.Time // since when no worker has been willing to call an agent
 	Failure      string
+	Roster       fleet.Roster    `json:",omitempty"` // as last counted
+	Standings    fleet.Standings `json:",omitempty"`
+	LeastFault   fleet.Fault     `json:",omitempty"` // of any worker, by two counts in a row
+	Doubted      bool            `json:",omitempty"` // a worker has failed the probe that is under way
 
 	busy    int // coroutines whose work a new history would lose
 	reports workflow.Channel
@@ -74,7 +78,7 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 	for _, reports := range []workflow.ReceiveChannel{r.reports, workflow.GetSignalChannel(ctx, reportSignal)} {
 		news.AddReceive(reports, func(c workflow.ReceiveChannel, _ bool) { r.take(ctx, receive[report](ctx, c)) })
 	}
-	news.AddReceive(workflow.GetSignalChannel(ctx, controlSignal), func(c workflow.ReceiveChannel, _ bool) { r.obey(receive[fleet.Control](ctx, c)) })
+	news.AddReceive(workflow.GetSignalChannel(ctx, controlSignal), func(c workflow.ReceiveChannel, _ bool) { r.obey(ctx, receive[fleet.Control](ctx, c)) })
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		cancelled.Receive(ctx, nil)
 		r.aside(ctx, func(workflow.Context) report { return tell(core.Halt{Ending: core.Stopped, Force: true}) })
@@ -92,8 +96,9 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			r.State.Now = workflow.Now(ctx)
 			r.State, commands = core.Step(r.State, r.Inbox[0].Message)
 			r.Inbox = r.Inbox[1:]
+			r.Standings.Excuse(r.State.Gate)
 			if r.State.Ended {
-				return fleet.Outcome{State: r.State, Failure: r.Failure}, nil
+				return fleet.Outcome{State: r.State, Failure: r.Failure, Standings: r.Standings}, nil
 			}
 			for _, command := range commands {
 				r.start(ctx, command)
@@ -110,6 +115,7 @@ func receive[T any](ctx workflow.Context, c workflow.ReceiveChannel) (value T) {
 
 func (r *run) progress() (progress, error) {
 	now := progress{RunStatus: fleet.RunStatus{Answered: r.Answered, Jobs: []int{r.Landed}, Held: r.State.Held}}
+	now.Standings = r.Standings.Settled(r.State.Gate)
 	for _, j := range r.Jobs {
 		now.Jobs = append(now.Jobs, j.Number)
 	}
@@ -121,8 +127,10 @@ func (r *run) progress() (progress, error) {
 
 func (r *run) hear(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Message: event}) }
 
-func (r *run) obey(c fleet.Control) {
+func (r *run) obey(ctx workflow.Context, c fleet.Control) {
 	switch {
+	case c.Standing != nil:
+		r.noteStanding(ctx, *c.Standing)
 	case c.Event.Message == nil:
 		r.Answered++
 	case c.Seq == 0 || r.longRequest(c.Seq) != nil:
@@ -163,13 +171,4 @@ func (r *run) keepTime(ctx workflow.Context) {
 		r.Count = time.Time{}
 		r.aside(ctx, r.countSlots)
 	}
-}
-
-func (r *run) countSlots(ctx workflow.Context) report {
-	var slots int
-	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{ScheduleToCloseTimeout: 5 * time.Second})
-	if workflow.ExecuteLocalActivity(ctx, slotsActivity, r.Repo).Get(ctx, &slots) == nil && slots > 0 {
-		r.Fit(slots)
-	}
-	return tell(core.SourceChanged{})
 }

@@ -18,10 +18,17 @@ const (
 	tidyEvery = 20 * time.Second
 	// maxShortRequests is how many short requests and waits a worker holds at once.
 	maxShortRequests = 200
+	maxWorkflowTasks = 1000 // the SDK's default
+	restCheck        = 200 * time.Millisecond
 )
 
 // Serve implements fleet.Broker.
 func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
+	w.Tell = func(run string, control fleet.Control) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), b.tuning.Patience)
+		defer cancel()
+		return b.Tell(ctx, run, control)
+	}
 	fatal := make(chan error, 3)
 	var polling []worker.Worker
 	defer func() {
@@ -67,35 +74,31 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 
 func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (worker.Worker, error) {
 	opts := worker.Options{
-		Identity:          fmt.Sprintf("%s %s%s%d", w.Name, w.Tag(), slotsMark, w.Slots),
+		Identity:          fmt.Sprintf("%s%s%d", w.ID(), slotsMark, w.Slots),
 		WorkerStopTimeout: longest, DisableWorkflowWorker: need != fleet.NeedsTarget,
 		MaxConcurrentActivityTaskPollers: 1, StickyScheduleToStartTimeout: shortPatience(b.tuning.Patience),
 		// Builds and agents can starve the process for a while, which is no deadlock.
 		DeadlockDetectionTimeout: time.Minute,
 		OnFatalError:             func(err error) { fatal <- err },
 	}
-	switch need {
-	case fleet.NeedsAgent:
-		slots, err := worker.NewFixedSizeSlotSupplier(w.Slots)
-		if err != nil {
-			return nil, err
-		}
-		rested := restingSlots{slots, w}
-		if opts.Tuner, err = worker.NewCompositeTuner(worker.CompositeTunerOptions{
-			ActivitySlotSupplier: rested, WorkflowSlotSupplier: slots, LocalActivitySlotSupplier: slots, NexusSlotSupplier: slots, SessionActivitySlotSupplier: slots,
-		}); err != nil {
-			return nil, err
-		}
-	case fleet.NeedsGate:
-		opts.MaxConcurrentActivityExecutionSize = w.Gates
-	default:
-		opts.MaxConcurrentActivityExecutionSize = maxShortRequests
+	room := map[fleet.Need]int{fleet.NeedsAgent: w.Slots, fleet.NeedsGate: w.Gates, fleet.NeedsTarget: maxShortRequests}[need]
+	requests, requestsErr := worker.NewFixedSizeSlotSupplier(room)
+	workflows, workflowsErr := worker.NewFixedSizeSlotSupplier(maxWorkflowTasks)
+	others, err := worker.NewFixedSizeSlotSupplier(maxWorkflowTasks)
+	if err := errors.Join(requestsErr, workflowsErr, err); err != nil {
+		return nil, err
+	}
+	if opts.Tuner, err = worker.NewCompositeTuner(worker.CompositeTunerOptions{
+		ActivitySlotSupplier: restingSlots{requests, w, need}, WorkflowSlotSupplier: workflows,
+		LocalActivitySlotSupplier: others, NexusSlotSupplier: others, SessionActivitySlotSupplier: others,
+	}); err != nil {
+		return nil, err
 	}
 
 	p := worker.New(b.client, queue(w.Store.ID, need), opts)
 	p.RegisterActivityWithOptions(executor{b, w}.execute, activity.RegisterOptions{Name: executeActivity})
 	if need == fleet.NeedsTarget {
-		p.RegisterActivityWithOptions(b.Slots, activity.RegisterOptions{Name: slotsActivity})
+		p.RegisterActivityWithOptions(b.Roster, activity.RegisterOptions{Name: slotsActivity})
 		Register(p)
 	}
 	return p, nil
@@ -109,20 +112,29 @@ func Register(r interface {
 	r.RegisterWorkflowWithOptions(runLongRequest, workflow.RegisterOptions{Name: longRequestWorkflow})
 }
 
-// restingSlots keeps a worker from asking for calls while its login is at a limit.
+// restingSlots keeps a worker from asking for requests that it would hand back.
 type restingSlots struct {
 	worker.SlotSupplier
 	worker *fleet.Worker
+	need   fleet.Need
 }
 
 func (s restingSlots) ReserveSlot(ctx context.Context, info worker.SlotReservationInfo) (*worker.SlotPermit, error) {
 	permit, err := s.SlotSupplier.ReserveSlot(ctx, info)
-	for err == nil && s.worker.Resting() {
+	for err == nil && s.worker.Resting(s.need) {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(time.Second):
+		case <-time.After(restCheck):
 		}
 	}
 	return permit, err
+}
+
+// TryReserveSlot is how the server hands a short request straight to the worker that runs its workflow.
+func (s restingSlots) TryReserveSlot(info worker.SlotReservationInfo) *worker.SlotPermit {
+	if s.worker.Resting(s.need) {
+		return nil
+	}
+	return s.SlotSupplier.TryReserveSlot(info)
 }
