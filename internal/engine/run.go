@@ -175,6 +175,11 @@ func (r *Run) log(p *Progress, e journal.Event) {
 	if r.Overlapping {
 		e.Slot = p.Slot
 	}
+	if e.Gate != nil {
+		for i := range p.Batch {
+			e.Batch = append(e.Batch, p.Batch[i].Attempt.ID)
+		}
+	}
 	e.Worker = r.Machine
 	r.Journal.Add(e)
 }

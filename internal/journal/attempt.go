@@ -22,6 +22,9 @@ type Attempt struct {
 	LatestAction Action
 	ActionCount  int
 
+	Gate               GateRun // the latest run for it, as that began
+	joined, testedFrom time.Time
+
 	GateCommand string
 	Evidence    *core.Evidence // as far as running tests has settled it
 	Review      *Review
@@ -68,10 +71,9 @@ func (a *Attempt) apply(e Event) {
 		a.Review = cmp.Or(e.Review, a.Review)
 	case Queued:
 		a.Queued = true
-	case GateStart:
-		if e.Gate != nil && !e.Gate.Rerun {
-			a.GateCommand = e.Gate.Command
-		}
+		a.joined = cmp.Or(a.joined, e.Time)
+	case GateStart, GateEnd:
+		a.applyGate(e)
 	case Scored:
 		a.Score = e.Score
 	case AttemptEnd:
@@ -83,4 +85,29 @@ func (a *Attempt) apply(e Event) {
 		a.Phase = next
 		a.Since = e.Time
 	}
+}
+
+func (a *Attempt) applyGate(e Event) {
+	run := valueOf(e.Gate)
+	if e.Kind == GateStart {
+		a.Gate = run
+	}
+	isBisection := run.Narrow && run.Batch > 0
+	switch {
+	case run.Rerun || run.TestsBranch() || isBisection:
+	case e.Kind == GateStart:
+		a.GateCommand = run.Command
+		a.testedFrom = e.Time
+	case run.Cancelled:
+		a.testedFrom = time.Time{}
+	}
+}
+
+// GateWait is how long an attempt that has ended was in the queue before the gate that stood for it began.
+// That is the last one to test its work, re-runs apart. Work with no such gate has waited to its end.
+func (a *Attempt) GateWait() time.Duration {
+	if !a.Queued {
+		return 0
+	}
+	return max(0, cmp.Or(a.testedFrom, a.Ended).Sub(a.joined))
 }

@@ -45,8 +45,8 @@ const (
 	Learned      Kind = "learned"      // Lessons
 	Paused       Kind = "pause"
 	Resumed      Kind = "resume"
-	GateStart    Kind = "gate:start" // Gate
-	GateEnd      Kind = "gate:end"   // Gate
+	GateStart    Kind = "gate:start" // Gate, Batch
+	GateEnd      Kind = "gate:end"   // Gate, Batch
 	Landed       Kind = "git:commit" // Item, Commit, Proof, Evidence, Unmet, Text
 	Shelved      Kind = "shelf"      // Item, Shelf, Text, and the Outcome for which it was shelved, if any
 	LeftOut      Kind = "left-out"   // LeftOut
@@ -87,6 +87,7 @@ type Event struct {
 	DeniedWrites []string       `json:"deniedWrites,omitempty"`
 	Error        *Error         `json:"error,omitempty"`
 	Gate         *GateRun       `json:"gate,omitempty"`
+	Batch        []string       `json:"batch,omitempty"` // the other attempts that a run of the gate is for
 	Review       *Review        `json:"review,omitempty"`
 	Score        *Score         `json:"score,omitempty"`
 	ToBranch     string         `json:"toBranch,omitempty"`
@@ -116,7 +117,9 @@ type Start struct {
 	Branch        string `json:"branch"`
 	Base          string `json:"base"`
 	GateCommand   string `json:"gateCommand,omitempty"`
-	Slots         int    `json:"slots,omitempty"` // of a parallel run
+	Slots         int    `json:"slots,omitempty"`    // of a parallel run
+	GateJobs      int    `json:"gateJobs,omitempty"` // how many of its gates may run at once; 0 if that is not known
+	GateEach      bool   `json:"gateEach,omitempty"`
 	Fleet         bool   `json:"fleet,omitempty"`
 	Worktree      bool   `json:"worktree"`
 	WorktreePath  string `json:"worktreePath,omitempty"`
@@ -169,6 +172,12 @@ type GateRun struct {
 	DurationMs    int64    `json:"durationMs,omitempty"`
 	Digest        string   `json:"digest,omitempty"`
 }
+
+// TestsBranch reports whether the run is a check of the branch, with no attempt's work.
+func (g GateRun) TestsBranch() bool { return g.OnBranch || g.WithoutWork }
+
+// IsWholeOnWork reports whether the run is the whole gate, on the work of one attempt or more.
+func (g GateRun) IsWholeOnWork() bool { return !g.Narrow && !g.TestsBranch() }
 
 // Score is what a metric made of some work, or of the branch that a run began with.
 type Score struct {

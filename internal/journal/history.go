@@ -31,6 +31,10 @@ type Span struct {
 	Began, Ended time.Time
 	Failed       bool
 	Usage        core.Usage
+
+	Gate      GateRun    // as it began
+	Batch     []*Attempt // the others that the gate is for
+	Cancelled bool
 }
 
 // SpanKind says what a span went to.
@@ -52,7 +56,7 @@ type spanKey struct {
 }
 
 // apply takes in an event that has been applied to its attempt a, which is nil if that is not open.
-func (h *History) apply(e Event, a *Attempt) {
+func (h *History) apply(e Event, a *Attempt, batch []*Attempt) {
 	switch e.Kind {
 	case AttemptStart:
 		h.Attempts = append(h.Attempts, a)
@@ -73,9 +77,11 @@ func (h *History) apply(e Event, a *Attempt) {
 	case ExamineEnd:
 		h.end(e, ExamineStart)
 	case GateStart:
-		h.begin(e, Span{Kind: SpanGate, Attempt: a})
+		h.begin(e, Span{Kind: SpanGate, Attempt: a, Gate: valueOf(e.Gate), Batch: batch})
 	case GateEnd:
-		h.end(e, GateStart).Failed = e.Gate != nil && !e.Gate.Passed && !e.Gate.Cancelled
+		gate := h.end(e, GateStart)
+		gate.Cancelled = valueOf(e.Gate).Cancelled
+		gate.Failed = e.Gate != nil && !e.Gate.Passed && !gate.Cancelled
 	case WaitStart:
 		h.begin(e, Span{Kind: SpanWait, Name: string(valueOf(e.Pause).Why), Attempt: a})
 	case WaitEnd:

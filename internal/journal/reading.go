@@ -97,10 +97,11 @@ func (r *Reading) Apply(e Event) {
 		r.Heard = e.Time
 	}
 	a := r.applyToAttempt(e)
+	batch := r.applyToBatch(e)
 	r.applyToResults(e)
 	r.applyToProgress(e)
 	if r.Detail == WholeHistory {
-		r.History.apply(e, a)
+		r.History.apply(e, a, batch)
 	}
 	if next := r.phaseAfter(e); next != r.Phase {
 		r.Phase = next
@@ -141,6 +142,17 @@ func (r *Reading) applyToAttempt(e Event) *Attempt {
 	default:
 	}
 	return a
+}
+
+// applyToBatch gives a gate's event to the other open attempts that it is about, and returns them.
+func (r *Reading) applyToBatch(e Event) (batch []*Attempt) {
+	for _, id := range e.Batch {
+		if a := r.Attempt(id); a != nil {
+			a.apply(e)
+			batch = append(batch, a)
+		}
+	}
+	return batch
 }
 
 func (r *Reading) closeAttempt(a *Attempt, at time.Time) {

@@ -119,15 +119,44 @@ func (l *lane) draw(r *Run, s *journal.Span) {
 		return
 	}
 	b := bar{X: min(from, 100-grain), Width: max(grain, math.Round((to-from)*100)/100), Class: string(s.Kind)}
-	b.Note = fmt.Sprintf("%s %s, %s", s.Kind, s.Name, lengthOf(s))
-	if s.Failed {
-		b.Class, b.Note = "failed", b.Note+", failed"
+	if isCheck(s) {
+		b.Class = "checking"
+	} else if s.Failed {
+		b.Class = "failed"
 	}
-	if a := s.Attempt; a != nil {
-		b.Note += fmt.Sprintf(": %s (attempt %d, %s)", ui.Clip(a.Item.Title, 72), a.Number, verdictOf(a))
-	}
-	b.Note = strings.Replace(ui.OneLine(b.Note), " ,", ",", 1)
+	b.Note = ui.OneLine(noteOf(s))
 	l.Bars = append(l.Bars, b)
+}
+
+// noteOf says what a span went to, and for which attempts.
+func noteOf(s *journal.Span) string {
+	const maxNamed = 8
+	note := strings.TrimSpace(string(s.Kind) + " " + s.Name)
+	if s.Gate.Narrow {
+		note = "only the failed tests"
+	}
+	if s.Gate.TestsBranch() {
+		note += " on the branch"
+	} else if s.Gate.Batch > 0 {
+		note += fmt.Sprintf(" for a batch of %d", s.Gate.Batch+1)
+	}
+	note += ", " + lengthOf(s).String()
+	if s.Failed {
+		note += ", failed"
+	} else if s.Cancelled {
+		note += ", cut short"
+	}
+	if s.Attempt == nil {
+		return note
+	}
+	var names []string
+	for _, a := range slices.Concat(s.Batch, []*journal.Attempt{s.Attempt}) {
+		names = append(names, fmt.Sprintf("%s (attempt %d, %s)", ui.Clip(a.Item.Title, 72), a.Number, verdictOf(a)))
+	}
+	if len(names) > maxNamed {
+		names = append(names[:maxNamed], "…")
+	}
+	return note + ": " + strings.Join(names, "; ")
 }
 
 // plots draws what the run has figures for.

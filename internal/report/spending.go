@@ -14,12 +14,14 @@ type Spending struct {
 	Time  Millis      `json:"timeMs"`
 	Total journal.Sum `json:"total"`
 	// ListPrice says that a subscription paid for some or all, whose dollars are list-price equivalents.
-	ListPrice bool       `json:"listPriceEquivalent"`
-	Tasks     []*Share   `json:"byTask"` // the dearest first, as are the agents
-	Agents    []*Share   `json:"byAgent"`
-	Gates     Stretch    `json:"gates"`
-	Evidence  Stretch    `json:"evidence"`
-	Waits     []*Stretch `json:"waits"`
+	ListPrice   bool       `json:"listPriceEquivalent"`
+	Tasks       []*Share   `json:"byTask"` // the dearest first, as are the agents
+	Agents      []*Share   `json:"byAgent"`
+	Gates       Stretch    `json:"gates"`          // whole runs. Only those on work count as failed.
+	FailedTests Stretch    `json:"failedTestRuns"` // runs of only the tests that had failed
+	GateWait    GateWait   `json:"gateWait"`
+	Evidence    Stretch    `json:"evidence"`
+	Waits       []*Stretch `json:"waits"`
 }
 
 // Millis is a length of time.
@@ -49,7 +51,7 @@ type Stretch struct {
 }
 
 func tally(runs []*Run) Spending {
-	s := Spending{Waits: []*Stretch{}}
+	s := Spending{Waits: []*Stretch{}, GateWait: gateWaitOf(runs)}
 	tasks, agents := shares{}, shares{}
 	for _, run := range runs {
 		s.Time += between(run.Began, run.Ended)
@@ -68,7 +70,11 @@ func tally(runs []*Run) Spending {
 			case journal.SpanEvidence:
 				s.Evidence.add(part)
 			case journal.SpanGate:
-				s.Gates.add(part)
+				if part.Gate.Narrow {
+					s.FailedTests.add(part)
+				} else {
+					s.Gates.add(part)
+				}
 			case journal.SpanWait:
 				s.wait(part.Name).add(part)
 			}
@@ -88,10 +94,15 @@ func (s *Spending) wait(reason string) *Stretch {
 
 func (s *Stretch) add(part *journal.Span) {
 	s.Count, s.Time = s.Count+1, s.Time+lengthOf(part)
-	if part.Failed {
+	if showsAsFailed(part) {
 		s.Failed++
 	}
 }
+
+// isCheck reports whether a span is a run of the gate that finds out whose a failure is, or whether the branch passes.
+func isCheck(s *journal.Span) bool { return s.Kind == journal.SpanGate && !s.Gate.IsWholeOnWork() }
+
+func showsAsFailed(s *journal.Span) bool { return s.Failed && !isCheck(s) }
 
 type shares map[[2]string]*Share
 

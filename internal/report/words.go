@@ -232,6 +232,13 @@ func (s Spending) tables() []table {
 	if g := s.Gates; g.Count > 0 {
 		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("gate (%d failed)", g.Failed), strconv.Itoa(g.Count), g.Time.String()})
 	}
+	if w := s.GateWait; w.Count > 0 {
+		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("waiting for the gate (median %s)", w.Median), strconv.Itoa(w.Count), w.Time.String()})
+		rest.More = w.Remedy.advice()
+	}
+	if t := s.FailedTests; t.Count > 0 {
+		rest.Rows = append(rest.Rows, []string{"only the failed tests", strconv.Itoa(t.Count), t.Time.String()})
+	}
 	if e := s.Evidence; e.Count > 0 {
 		rest.Rows = append(rest.Rows, []string{"evidence", strconv.Itoa(e.Count), e.Time.String()})
 	}
@@ -245,4 +252,20 @@ func (s Spending) tables() []table {
 		}
 	}
 	return tables
+}
+
+// advice is a line, or none.
+func (r Remedy) advice() []string {
+	text, ok := map[Remedy]string{
+		DropGateEach:  "drop --gate-each, so that one gate tests all the work that is waiting.",
+		RaiseGateJobs: "raise --gate-jobs. It allowed fewer gates than slots, and no gate was seen to slow another.",
+		PortsBySlot:   "have the tests choose their ports and databases by HENCH_SLOT. A gate passed only when it ran alone, so gates ran one at a time from there on.",
+		FewerFailures: "have agents run the tests that bear on their work. A third of the gate's time or more went to failures, and to what they had tested again.",
+		UseBase:       "give a gate that tests only what has changed since {base}.",
+		MoreMachines:  "run the gates on more machines, with hench-fleet.",
+	}[r]
+	if !ok {
+		return nil
+	}
+	return []string{"To shorten the wait for the gate, " + text}
 }

@@ -101,6 +101,8 @@ func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 	if Parallel(s.Agents) {
 		slots, gates := s.Settings.Parallel, cmp.Or(s.Settings.GateJobs, s.Settings.Parallel)
 		s.Start.Slots = slots
+		s.Start.GateJobs = gates
+		s.Start.GateEach = s.Settings.GateEach
 		s.State.Policy.Serial = false
 		s.State.Policy.Slots = slots
 		s.State.Policy.GateJobs = gates

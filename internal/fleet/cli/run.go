@@ -209,6 +209,7 @@ func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest)
 	s.Start.Fleet = true
 	s.Start.Agent = "the fleet"
 	s.Start.Slots = config.State.Policy.Slots
+	s.Start.GateJobs = config.MaxGates
 	s.Start.Branch = string(l.branch)
 	s.Start.Base = string(l.tip)
 	return config, nil

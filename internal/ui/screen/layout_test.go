@@ -263,11 +263,20 @@ func TestSlots(t *testing.T) {
 		{Kind: journal.Question, Attempt: "4", Item: core.Item{ID: "4"}, Text: "Which port?"},
 		{Kind: journal.AttemptEnd, Attempt: "4", Success: new(false), Outcome: core.Parked},
 	})
+	queued := events{{Kind: journal.Queued, Attempt: "1"}, {Kind: journal.Queued, Attempt: "2"}, {Kind: journal.Queued, Attempt: "3"}}
+	gate := func(kind journal.Kind, run journal.GateRun, batch ...string) events {
+		return events{{Kind: kind, Attempt: "2", Gate: &run, Batch: batch}}
+	}
+	batchBegins, batchFails := gate(journal.GateStart, journal.GateRun{Batch: 1}, "1"), gate(journal.GateEnd, journal.GateRun{Batch: 1}, "1")
 	for _, tt := range []struct {
 		run           *run
 		width, height int
 		want          []string
 	}{
+		{play(crowd(4, 4, "Task "), queued, batchBegins), 80, 24, []string{"▶ Task 1 testing a batch of 2", "▶ Task 2 testing a batch of 2", "○ Task 3 waiting its turn"}},
+		{play(crowd(4, 4, "Task "), queued, batchBegins, batchFails, gate(journal.GateStart, journal.GateRun{WithoutWork: true})), 80, 24, []string{
+			"○ Task 1 waiting its turn", "▶ Task 2 checking the branch",
+		}},
 		{overlapping, 80, 24, []string{
 			"2 of 4 slots · 1 in the queue", "1 ● Task 1 Read main.go 1:05", "2 ◆ Task 2 in review", "3 · idle", "4 · idle",
 			"queue ▶ Task 3 running the gate", "$3.50 (list-price equivalent) · a Max plan", "Which port?",

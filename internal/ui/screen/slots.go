@@ -94,9 +94,9 @@ func doingOf(a *journal.Attempt) (symbol, words string) {
 	case journal.PhaseReviewing:
 		return cyan.paint("◆"), "in review"
 	case journal.PhaseGating:
-		return green.paint("▶"), "running the gate"
+		return green.paint("▶"), gateWords(a.Gate)
 	case journal.PhaseRegating:
-		return yellow.paint("▶"), "running the gate again"
+		return yellow.paint("▶"), gateWords(a.Gate)
 	case journal.PhaseQueued:
 		return faint.paint("○"), "waiting its turn"
 	case journal.PhaseCheckingWork:
@@ -107,6 +107,22 @@ func doingOf(a *journal.Attempt) (symbol, words string) {
 			words = "agent working"
 		}
 		return cyan.paint("●"), words
+	}
+}
+
+// gateWords says what a run of the gate is doing for an attempt.
+func gateWords(run journal.GateRun) string {
+	switch {
+	case run.TestsBranch():
+		return "checking the branch"
+	case run.Narrow:
+		return "running the failed tests"
+	case run.Batch > 0:
+		return fmt.Sprintf("testing a batch of %d", run.Batch+1)
+	case run.Rerun:
+		return "running the gate again"
+	default:
+		return "running the gate"
 	}
 }
 

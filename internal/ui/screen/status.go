@@ -95,10 +95,13 @@ func (r *run) phaseName() string {
 		return "In the queue"
 	case journal.PhasePaused:
 		return "Paused"
-	case journal.PhaseGating:
-		return "Running the gate"
-	case journal.PhaseRegating:
-		return "Running the gate again"
+	case journal.PhaseGating, journal.PhaseRegating:
+		var gate journal.GateRun
+		for _, a := range r.Open {
+			gate = a.Gate
+		}
+		words := gateWords(gate)
+		return strings.ToUpper(words[:1]) + words[1:]
 	case journal.PhaseBetween:
 		return "Moving on"
 	case journal.PhaseWaiting:
