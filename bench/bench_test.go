@@ -34,7 +34,7 @@ func TestTable(t *testing.T) {
 		{name: "over it", value: 2.567, limit: 2.5, unit: factor, note: "why"},
 		{name: "for interest", value: 55, unit: megabytes},
 		{name: "elsewhere", limit: 40, unit: megabytes, skipped: "needs Linux"},
-		{name: "two sizes", value: 5, limit: 100, unit: ms, beside: []row{{value: 65, unit: ms}, {value: 13, limit: 12, unit: factor}}},
+		{name: "too few", value: 1999, floor: 2000, unit: whole},
 	})
 	const want = `| Row | Measured | Target | Result |
 |---|---|---|---|
@@ -42,7 +42,7 @@ func TestTable(t *testing.T) {
 | over it | 2.57× (why) | ≤ 2.5× | **missed** |
 | for interest | 55.0 MB | none |  |
 | elsewhere | needs Linux | ≤ 40 MB | not measured |
-| two sizes | 5.0 ms, 65.0 ms, 13.00× | ≤ 100 ms, none, ≤ 12× | **missed** |
+| too few | 1999 | ≥ 2000 | **missed** |
 `
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -74,5 +74,16 @@ func TestGeneratedSizes(t *testing.T) {
 	}
 	if got := len(backlog{epics: 26, features: 7, tasks: 6}.files()); got != 1300 {
 		t.Errorf("got %d items, want 1300", got)
+	}
+}
+
+func TestEachRoundHasItsOwnFailures(t *testing.T) {
+	s := slowGate{backlog: fortyTasks(lockingGate()), failures: 4}
+	first := s.failingIn(0)
+	if distinct := slices.Compact(slices.Sorted(slices.Values(first))); len(distinct) != 4 {
+		t.Errorf("the tasks that fail are %v, want four", first)
+	}
+	if again, next := s.failingIn(0), s.failingIn(1); !slices.Equal(again, first) || slices.Equal(next, first) {
+		t.Errorf("the first round has %v and then %v, and the second %v", first, again, next)
 	}
 }

@@ -77,14 +77,18 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 		return run, err
 	}
 	defer func() { server.Kill(); run.server = server.ProcessorTime() }()
-	origin, hench, err := backlog.prepare(ctx, l, backlog.draw())
+	tasks, err := backlog.prepare(ctx, l)
 	if err := errors.Join(err, l.build(ctx, "hench-fleet")); err != nil {
 		return run, err
 	}
-	if err := l.runAll(ctx, dir, []string{"git", "clone", "-q", "--bare", origin, "remote.git"}, []string{"git", "clone", "-q", "remote.git", "starter"}); err != nil {
+	if err := l.runAll(ctx, dir, []string{"git", "clone", "-q", "--bare", tasks.origin, "remote.git"}, []string{"git", "clone", "-q", "remote.git", "starter"}); err != nil {
 		return run, err
 	}
-	env, packets := append(slices.Clip(hench.env), "TEMPORAL_ADDRESS="+server.Address), filepath.Join(dir, "trace")
+	plans, err := tasks.writePlans(l)
+	if err != nil {
+		return run, err
+	}
+	env, packets := []string{"BENCH_PLANS=" + plans, "TEMPORAL_ADDRESS=" + server.Address}, filepath.Join(dir, "trace")
 	for i := range workers {
 		name := fmt.Sprint("worker", i)
 		worker := l.prepare(ctx, filepath.Join(dir, name), command{
@@ -103,13 +107,14 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 		}()
 	}
 
-	starter, gate := filepath.Join(dir, "starter"), hench.args[len(hench.args)-1]
-	if _, run.took, err = l.run(ctx, starter, command{args: []string{"hench-fleet", "run", "--loop", "--gate", gate}, env: env}); err != nil {
+	starter := filepath.Join(dir, "starter")
+	if _, run.took, err = l.run(ctx, starter, command{args: []string{"hench-fleet", "run", "--loop", "--gate", tasks.gate}, env: env}); err != nil {
 		return run, err
 	}
 	trace, err := os.ReadFile(packets)
 	run.pushes, run.fetches = strings.Count(string(trace), "built-in: git push"), strings.Count(string(trace), "built-in: git fetch ")
-	return run, errors.Join(err, backlog.checkLanded(ctx, l, starter))
+	_, landedErr := tasks.readCommits(ctx, l, starter)
+	return run, errors.Join(err, landedErr)
 }
 
 // startWorker returns once the worker serves.

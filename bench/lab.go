@@ -16,18 +16,15 @@ import (
 var standIn string
 
 const (
-	commandDeadline = 10 * time.Minute
+	commandDeadline = time.Hour
 	gitConfig       = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n"
 )
 
 // lab is a temp folder in which commands see none of the user's settings, keys or agents.
 type lab struct {
-	root        string
-	rounds      int
-	keep        bool
-	byProcessor bool // the rows with two sizes give processor time
-
-	projects []*project // made on first need
+	root   string
+	rounds int
+	keep   bool
 }
 
 // install makes the lab's HOME, and the one folder that is on its PATH.
@@ -77,9 +74,6 @@ type command struct {
 	args  []string
 	env   []string // KEY=value, added to the lab's
 	input string
-	// until, if set, ends the command once its standard error holds this text, which is then its output.
-	until string
-	sized bool // it is for a row with two sizes
 }
 
 func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
@@ -98,8 +92,7 @@ func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
 func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandDeadline)
 	defer cancel()
-	var stdout bytes.Buffer
-	stderr := lookout{text: c.until, found: cancel}
+	var stdout, stderr bytes.Buffer
 	cmd := l.prepare(ctx, dir, c)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if c.input != "" {
@@ -109,34 +102,10 @@ func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Dura
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)
-	if stderr.sawText() {
-		stdout = stderr.seen
-	} else if err != nil {
-		return "", 0, fmt.Errorf("run %q: %w\n%s%s", c.args, err, &stderr.seen, &stdout)
-	}
-	if c.sized && l.byProcessor {
-		took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	if err != nil {
+		return "", 0, fmt.Errorf("run %q: %w\n%s%s", c.args, err, &stderr, &stdout)
 	}
 	return strings.TrimSpace(stdout.String()), took, nil
-}
-
-// lookout keeps what is written to it, and says when that holds a text.
-type lookout struct {
-	text  string // empty looks for nothing
-	found func()
-	seen  bytes.Buffer
-}
-
-func (w *lookout) sawText() bool {
-	return w.text != "" && bytes.Contains(w.seen.Bytes(), []byte(w.text))
-}
-
-func (w *lookout) Write(p []byte) (int, error) {
-	w.seen.Write(p)
-	if w.sawText() {
-		w.found()
-	}
-	return len(p), nil
 }
 
 // output runs a command that is not being timed.

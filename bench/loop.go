@@ -27,7 +27,7 @@ type loop struct {
 	commits  int
 	ready    bool // the slot is made before the clock starts
 	maxRatio float64
-	maxMB    float64 // for each process; 0 for no target
+	maxMB    float64 // 0 for no row of memory
 }
 
 func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
@@ -60,29 +60,21 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 		note: fmt.Sprintf("%s against %s each", ms.format(ours), ms.format(theirs)),
 	}
 
-	memory, err := peakMemory(l, s.maxMB, func(env []string) error {
-		_, err := s.once(ctx, l, origin, command{args: hench.args, env: env})
-		return err
-	})
-	return append([]row{ratio}, memory...), err
-}
-
-// longRun times a whole run, and one with ten times the tasks.
-type longRun loop
-
-func (s longRun) measure(ctx context.Context, l *lab) ([]row, error) {
-	name := fmt.Sprintf("a run of %d tasks", s.backlog.totalTasks())
-	r, err := atBothSizes(name, limits{}, func(scale int) (time.Duration, error) {
-		s := loop(s)
-		s.backlog.epics *= scale
-		s.commits = s.backlog.totalTasks()
-		origin, err := l.newOrigin(ctx, s.files, s.backlog)
+	if s.maxMB == 0 {
+		return []row{ratio}, nil
+	}
+	memory := row{name: "private memory", limit: s.maxMB, unit: megabytes, skipped: needsLinux()}
+	if memory.skipped == "" {
+		samples, err := sampleMemory(l, func(env []string) error {
+			_, err := s.once(ctx, l, origin, command{args: hench.args, env: env})
+			return err
+		})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		return s.once(ctx, l, origin, command{args: slices.Concat([]string{"hench"}, s.args, []string{"--gate", "true"}), sized: true})
-	})
-	return []row{r}, err
+		memory.value = slices.Max(samples)
+	}
+	return []row{ratio, memory}, nil
 }
 
 // once times c in a fresh copy of origin, and checks that it did all of the work.
@@ -98,7 +90,7 @@ func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.
 	if err != nil {
 		return 0, err
 	}
-	if c.args[0] == "hench" { // the read scenario times the first indexing
+	if c.args[0] == "hench" { // read-large times the first indexing
 		if _, err := l.output(ctx, dir, "hench", "context", "work"); err != nil {
 			return 0, err
 		}

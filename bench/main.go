@@ -1,6 +1,7 @@
 // Bench measures hench against its targets and prints a Markdown table.
 //
-//	go run ./bench [-only REGEXP] [-rounds N] [-cpu] [-keep]
+//	go run ./bench [-all | -only REGEXP] [-rounds N] [-keep]
+//	go run ./bench -repo DIR [-test CMD]
 //
 // It needs Go, git and a POSIX shell, and calls no real agent.
 // It exits 1 if a target is missed, and 2 if it could not measure.
@@ -21,16 +22,28 @@ import (
 var errMissed = errors.New("a target was missed")
 
 func main() {
-	only := flag.String("only", "", "run only the scenarios whose names match this `regexp`")
+	all := flag.Bool("all", false, "run the scenarios that take long, too")
+	only := flag.String("only", "", "run only those of all scenarios whose names match this `regexp`")
+	repo := flag.String("repo", "", "run only the scenario real-repo, on a copy of the Go repo in this `folder`")
+	test := flag.String("test", "go test -count=1 ./...", "the gate for -repo")
 	rounds := flag.Int("rounds", 3, "take each median over this many rounds")
-	cpu := flag.Bool("cpu", false, "give processor time in the rows with two sizes, as suits a busy machine")
 	keep := flag.Bool("keep", false, "keep the temp folder, and name it")
 	flag.Parse()
-	if flag.NArg() > 0 || *rounds < 1 {
+	if flag.NArg() > 0 || *rounds < 1 || *repo != "" && (*all || *only != "") {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(*only, &lab{rounds: *rounds, keep: *keep, byProcessor: *cpu}); err != nil {
+	offered := usualScenarios()
+	if *repo != "" {
+		offered = []scenario{realRepoScenario(*repo, *test)}
+	} else if *all || *only != "" {
+		offered = append(offered, furtherScenarios()...)
+	}
+	chosen, err := choose(offered, *only)
+	if err == nil {
+		err = run(chosen, &lab{rounds: *rounds, keep: *keep})
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		if errors.Is(err, errMissed) {
 			os.Exit(1)
@@ -39,11 +52,7 @@ func main() {
 	}
 }
 
-func run(only string, l *lab) error {
-	chosen, err := choose(scenarios(), only)
-	if err != nil {
-		return err
-	}
+func run(chosen []scenario, l *lab) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
@@ -65,11 +74,15 @@ func run(only string, l *lab) error {
 	}
 
 	var rows []row
+	var failures []error
 	for _, s := range chosen {
 		fmt.Fprintln(os.Stderr, "measuring", s.name)
 		measured, err := s.measure(ctx, l)
-		if err != nil {
-			return fmt.Errorf("measure %s: %w", s.name, err)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil { // the other rows are still worth having
+			failures = append(failures, fmt.Errorf("measure %s: %w", s.name, err))
+			continue
 		}
 		for _, r := range measured {
 			r.name = s.name + ": " + r.name
@@ -77,10 +90,10 @@ func run(only string, l *lab) error {
 		}
 	}
 	fmt.Printf("%s; rounds: %d\n\n%s", machine, l.rounds, table(rows))
-	if slices.ContainsFunc(rows, row.missed) {
+	if failures == nil && slices.ContainsFunc(rows, row.missed) {
 		return errMissed
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 // choose returns the scenarios whose names match pattern. To match none is an error.

@@ -5,42 +5,64 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
 // drawSeed gives 40 tasks that take 85 s one at a time, as their distribution leads one to expect, and ideally 10.2 s on 8 slots.
 const drawSeed = 264
 
-// sideBySide times a parallel run in slots that are made, start-up included, whose agent and gate only sleep.
+// The streams of the seeded generator.
+const (
+	timeStream = iota
+	blockerStream
+	failureStream // of the first round; each round has the next
+)
+
+// sideBySide is a generated backlog for a parallel run, whose agent and gate only wait.
 type sideBySide struct {
 	tasks, slots int
 	median       time.Duration // of the agent's time, which is log-normal with a sigma of 1
 	even         bool          // or else the same for every task
-	gate         time.Duration
-	blockers     int  // the most that a task has
-	collideEvery int  // one task in so many changes the same line; 0 for none
-	long         bool // run it once, and take the private memory too
-	maxRatio     float64
+	gate         standInGate
+	blockers     int // the most that a task has
+	collideEvery int // one task in so many changes the same line; 0 for none
 }
 
-type timedTask struct {
-	item
-	takes    time.Duration
-	blockers []int // all earlier in the list
+// standInGate takes some time. It then fails, and prints nothing, if the work has a file named *.bad.
+type standInGate struct {
+	takes time.Duration
+	locks bool // only one can run at a time, as with a suite that takes the whole machine
+}
+
+// whyNot says what the machine lacks for the gate, if anything.
+func (g standInGate) whyNot() string {
+	if _, err := exec.LookPath("flock"); g.locks && err != nil {
+		return "needs flock"
+	}
+	return ""
+}
+
+// write saves the gate as a script, and returns its command.
+func (g standInGate) write(path string) (string, error) {
+	wait := fmt.Sprintf("sleep %g", g.takes.Seconds())
+	if g.locks {
+		flock, err := exec.LookPath("flock")
+		if err != nil {
+			return "", err
+		}
+		wait = fmt.Sprintf("'%s' '%s.lock' %s", flock, path, wait)
+	}
+	return fmt.Sprintf("sh '%s'", path), writeFile(path, "set -e\n"+wait+"\nset -- *.bad\n[ ! -e \"$1\" ]\n")
 }
 
 func (s sideBySide) draw() []timedTask {
-	times, edges := rand.New(rand.NewPCG(drawSeed, 0)), rand.New(rand.NewPCG(drawSeed, 1))
+	times, edges := rand.New(rand.NewPCG(drawSeed, timeStream)), rand.New(rand.NewPCG(drawSeed, blockerStream))
 	tasks := make([]timedTask, s.tasks)
 	for i := range tasks {
 		t := &tasks[i]
-		t.item = item{level: "task", name: fmt.Sprintf("%03d", i)}
+		t.item = numberedTask(i)
 		t.takes = time.Duration(float64(s.median) * math.Exp(times.NormFloat64())).Round(time.Millisecond)
 		if s.even {
 			t.takes = s.median
@@ -49,8 +71,25 @@ func (s sideBySide) draw() []timedTask {
 		for _, blocker := range t.blockers {
 			t.blockedBy = append(t.blockedBy, tasks[blocker].id())
 		}
+		t.work = fmt.Sprintf("echo %s >%[1]s.txt", t.name)
+		if s.collideEvery > 0 && i%s.collideEvery == 0 {
+			t.work = fmt.Sprintf("echo %s >work.txt", t.name)
+		}
 	}
 	return tasks
+}
+
+// prepare makes a repo with the backlog, and the gate.
+func (s sideBySide) prepare(ctx context.Context, l *lab) (parallelRun, error) {
+	origin, err := l.newOrigin(ctx, smallRepo, backlog{})
+	if err != nil {
+		return parallelRun{}, err
+	}
+	run := parallelRun{origin: origin, slots: s.slots, tasks: s.draw(), slotsMade: true, mayCollide: s.collideEvery > 0}
+	if run.gate, err = s.gate.write(origin + "-gate.sh"); err != nil {
+		return run, err
+	}
+	return run, run.commitTasks(ctx, l)
 }
 
 // ideal is the first gate, the tasks in order on slots that are never idle, and one last gate.
@@ -59,7 +98,7 @@ func (s sideBySide) ideal(tasks []timedTask) time.Duration {
 	for _, t := range tasks {
 		free[slices.Index(free, slices.Min(free))] += t.takes
 	}
-	return s.gate + slices.Max(free) + s.gate
+	return s.gate.takes + slices.Max(free) + s.gate.takes
 }
 
 // criticalPath is the first gate and the longest chain of tasks, each with its gate.
@@ -69,114 +108,56 @@ func (s sideBySide) criticalPath(tasks []timedTask) time.Duration {
 		for _, blocker := range t.blockers {
 			landed[i] = max(landed[i], landed[blocker])
 		}
-		landed[i] += t.takes + s.gate
+		landed[i] += t.takes + s.gate.takes
 	}
-	return s.gate + slices.Max(landed)
+	return s.gate.takes + slices.Max(landed)
 }
 
-func (s sideBySide) measure(ctx context.Context, l *lab) ([]row, error) {
-	tasks := s.draw()
-	origin, hench, err := s.prepare(ctx, l, tasks)
+// nearIdeal compares a run whose gates do not slow each other with the least time that it could take.
+type nearIdeal struct {
+	backlog        sideBySide
+	besideGateEach bool
+	maxRatio       float64
+}
+
+func (n nearIdeal) measure(ctx context.Context, l *lab) ([]row, error) {
+	s := n.backlog
+	run, err := s.prepare(ctx, l)
 	if err != nil {
 		return nil, err
 	}
 	var times []time.Duration
 	var calls int
-	once := func(env []string) error {
-		took, made, err := s.once(ctx, l, origin, command{args: hench.args, env: slices.Concat(hench.env, env)})
-		times, calls = append(times, took), max(calls, made)
-		return err
-	}
-	var more []row
-	if s.long {
-		more, err = peakMemory(l, 0, once)
-	}
-	for err == nil && (len(times) == 0 || !s.long && len(times) < l.rounds) {
-		err = once(nil)
-	}
-	if err != nil {
-		return nil, err
+	for range l.rounds {
+		result, err := run.once(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		if result.batched > 0 {
+			return nil, fmt.Errorf("%d commits are labelled batch, though each could have had its gate", result.batched)
+		}
+		times = append(times, result.took)
+		calls = max(calls, result.calls)
 	}
 
-	what, best, serial := "the ideal", s.ideal(tasks), s.gate
+	what, best := "the ideal", s.ideal(run.tasks)
+	took := median(times).Seconds()
+	var more string
 	switch {
 	case s.blockers > 0:
-		what, best = "the critical path", s.criticalPath(tasks)
+		what, best = "the critical path", s.criticalPath(run.tasks)
 	case s.collideEvery > 0:
-		what = "the ideal if none collided"
-		more = append(more, row{name: fmt.Sprintf("agent calls, with %d tasks on one line", s.tasks/s.collideEvery), value: float64(calls)})
+		what, more = "the ideal if none collided", fmt.Sprintf("; %d agent calls", calls)
+	case n.besideGateEach:
+		each, err := run.withGateEach().once(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		more = fmt.Sprintf("; %.2f s with `--gate-each`", each.took.Seconds())
 	}
-	for _, t := range tasks {
-		serial += t.takes + s.gate
-	}
-	took := median(times).Seconds()
-	return append([]row{{
+	return []row{{
 		name:  fmt.Sprintf("%d tasks on %d slots, over %s", s.tasks, s.slots, what),
-		value: took / best.Seconds(), limit: s.maxRatio, unit: factor,
-		note: fmt.Sprintf("%.2f s against %.2f s; one at a time, at least %.0f s", took, best.Seconds(), serial.Seconds()),
-	}}, more...), nil
-}
-
-// prepare makes the repo to take copies of, and the script that the stand-in follows for each task.
-func (s sideBySide) prepare(ctx context.Context, l *lab, tasks []timedTask) (origin string, hench command, err error) {
-	sleep, err := exec.LookPath("sleep")
-	if err != nil {
-		return "", hench, err
-	}
-	if origin, err = l.newOrigin(ctx, 20, backlog{}); err != nil {
-		return "", hench, err
-	}
-	plans, epic := origin+"-plans", item{level: "epic", name: "all"}
-	folder := filepath.Join(origin, ".rex/prd_tree", epic.slug())
-	files := map[string]string{}
-	var items []item
-	for i, t := range tasks {
-		file := t.name + ".txt"
-		if s.collideEvery > 0 && i%s.collideEvery == 0 {
-			file = "work.txt"
-		}
-		files[filepath.Join(plans, t.id())] = fmt.Sprintf("echo >>'%s/calls'\n'%s' %g\necho %s >%s\n", plans, sleep, t.takes.Seconds(), t.name, file)
-		files[filepath.Join(folder, t.file())], items = t.text(nil), append(items, t.item)
-	}
-	files[filepath.Join(folder, "index.md")] = epic.text(items)
-	for path, text := range files {
-		if err := writeFile(path, text); err != nil {
-			return "", hench, err
-		}
-	}
-	return origin, command{
-		args: []string{"hench", "run", "--loop", "--parallel", strconv.Itoa(s.slots), "--gate", fmt.Sprintf("'%s' %g", sleep, s.gate.Seconds())},
-		env:  []string{"BENCH_PLANS=" + plans},
-	}, l.runAll(ctx, origin, []string{"git", "add", "-A"}, []string{"git", "commit", "-qm", "Add the tasks"}, []string{"git", "gc", "-q"})
-}
-
-// once times a run in a fresh copy of origin, checks that every task has landed, and counts the agent's calls.
-func (s sideBySide) once(ctx context.Context, l *lab, origin string, hench command) (took time.Duration, calls int, err error) {
-	tally := filepath.Join(origin+"-plans", "calls")
-	dir, err := l.copyWithSlots(ctx, origin, hench)
-	if err == nil {
-		err = os.Remove(tally)
-	}
-	if err != nil {
-		return 0, 0, err
-	}
-	if _, took, err = l.run(ctx, dir, hench); err != nil {
-		return 0, 0, err
-	}
-	if err := s.checkLanded(ctx, l, dir); err != nil {
-		return 0, 0, err
-	}
-	lines, err := os.ReadFile(tally)
-	if err != nil {
-		return 0, 0, err
-	}
-	return took, strings.Count(string(lines), "\n"), os.Remove(tally)
-}
-
-func (s sideBySide) checkLanded(ctx context.Context, l *lab, dir string) error {
-	count, err := l.output(ctx, dir, "git", "rev-list", "--count", "--grep=^N-DX-Item: ", "HEAD", "--", "*.txt")
-	if err == nil && count != strconv.Itoa(s.tasks) {
-		err = fmt.Errorf("%s tasks have landed, want %d", count, s.tasks)
-	}
-	return err
+		value: took / best.Seconds(), limit: n.maxRatio, unit: factor,
+		note: fmt.Sprintf("%.2f s against %.2f s%s", took, best.Seconds(), more),
+	}}, nil
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,8 +20,6 @@ const (
 	usualNight     = 20  // tasks of the last run
 	usualDiff      = 50  // files of a large diff
 	usualToolCalls = 200 // of a long attempt
-	usualPlan      = 10  // tasks
-	usualImport    = 100 // tasks
 )
 
 const (
@@ -35,59 +31,36 @@ const (
 type project struct {
 	scale      int
 	dir        string
-	inputs     string // a folder outside the repo
 	backlog    backlog
 	done, open []item
 	prose      *prose
 	began      time.Time
-	calls      int
 	vars       map[string]string // what $name stands for in a row
 }
 
-// project returns the lab's one project of a scale.
-func (l *lab) project(ctx context.Context, scale int) (*project, error) {
-	if i := slices.IndexFunc(l.projects, func(p *project) bool { return p.scale == scale }); i >= 0 {
-		return l.projects[i], nil
+// newProject makes a project of the usual size, times scale.
+func (l *lab) newProject(ctx context.Context, scale int) (*project, error) {
+	dir, err := os.MkdirTemp(l.root, "project-")
+	if err != nil {
+		return nil, err
 	}
 	p := &project{
-		scale: scale, dir: filepath.Join(l.root, fmt.Sprint("project-", scale)), inputs: filepath.Join(l.root, fmt.Sprint("inputs-", scale)),
-		backlog: backlog{epics: usualEpics * scale, features: 7, tasks: 6, done: 3}, prose: newProse(), began: time.Now().AddDate(-1, 0, 0),
+		scale: scale, dir: dir, prose: newProse(), began: time.Now().AddDate(-1, 0, 0),
+		backlog: backlog{epics: usualEpics * scale, features: 7, tasks: 6, done: 3},
 	}
 	p.done, p.open = p.backlog.split()
 	p.vars = map[string]string{
-		"inputs": p.inputs, "task": p.open[0].id(), "asking": p.open[len(p.open)-1].id(), "landed": p.done[len(p.done)-1].id(),
-		"oldest": attemptID(0), "attempt": attemptID(2*len(p.done) - 1), "request": "Reject an expired coupon\n" + p.prose.words(40), // the common words take the time
+		"task": p.open[0].id(), "tasks": strconv.Itoa(p.backlog.totalTasks()), "attempts": strconv.Itoa(2 * len(p.done)), "night": strconv.Itoa(usualNight * scale),
+		"request": "Reject an expired coupon\n" + p.prose.words(40), // the common words take the time
 	}
-	for name, n := range map[string]int{
-		"tasks": p.backlog.totalTasks(), "done": len(p.done), "epics": p.backlog.epics, "attempts": 2 * len(p.done), "night": usualNight * scale, "shelves": usualShelves * scale,
-		"questions": usualQuestions * scale, "diff": usualDiff * scale, "plan": usualPlan * scale, "import": usualImport * scale,
-	} {
-		p.vars[name] = strconv.Itoa(n)
-	}
-	if err := errors.Join(p.writeInputs(), p.writeRepo(ctx, l)); err != nil {
+	if err := p.writeRepo(ctx, l); err != nil {
 		return nil, fmt.Errorf("make the project: %w", err)
 	}
-	l.projects = append(l.projects, p)
 	return p, nil
-}
-
-// nextCall gives $n a new value, and $another a new task.
-func (p *project) nextCall() {
-	p.calls++
-	p.vars["n"], p.vars["another"] = strconv.Itoa(p.calls), p.open[1+p.calls%(len(p.open)-1)].id()
 }
 
 func (p *project) expand(text string) string {
 	return os.Expand(text, func(name string) string { return p.vars[name] })
-}
-
-// env gives shell scripts the variables, and the stand-in its work.
-func (p *project) env(work string) []string {
-	env := []string{"BENCH_WORK=" + work}
-	for name, value := range p.vars {
-		env = append(env, name+"="+value)
-	}
-	return env
 }
 
 // dateOf spreads the landed tasks over the year.
@@ -161,30 +134,4 @@ func (p *project) commits() string {
 		change(i == count-1)
 	}
 	return stream.String()
-}
-
-// writeInputs makes what the stand-in prints or writes, and a task file to import.
-func (p *project) writeInputs() error {
-	var transcript, plan strings.Builder
-	for n := range usualToolCalls * p.scale {
-		fmt.Fprintf(&transcript, `{"type":"assistant","message":{"id":"m%[1]d","content":[{"type":"tool_use","id":"t%[1]d","name":"Read","input":{"file_path":%[2]q}}],"usage":{"input_tokens":9,"output_tokens":80}}}
-{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t%[1]d","content":%[3]q}]}}
-`, n, couponFile, p.prose.source())
-	}
-	for n := range usualPlan * p.scale {
-		fmt.Fprintf(&plan, `,{"key":"k%d","title":"Step %[1]d","description":%q,"criteria":[%q]}`, n, p.prose.words(60), p.prose.words(10))
-	}
-	files := map[string]string{
-		"transcript": transcript.String(),
-		"plan":       `{"type":"result","subtype":"success","structured_output":{"success":true,"summary":"A plan","tasks":[` + plan.String()[1:] + "]}}\n",
-	}
-	for n := range usualDiff * p.scale {
-		files[fmt.Sprintf("diff/new_%d.go", n)] = p.prose.source()
-	}
-	for name, text := range files {
-		if err := writeFile(filepath.Join(p.inputs, name), text); err != nil {
-			return err
-		}
-	}
-	return taskFormats()[0].write(p.inputs, usualImport*p.scale)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,11 +16,10 @@ type row struct {
 	unit    unit
 	note    string // shown beside the value
 	skipped string // why there is no value
-	beside  []row  // further figures of the same line, each with its own target
 }
 
 func (r row) missed() bool {
-	return r.skipped == "" && (r.limit > 0 && r.value > r.limit || r.value < r.floor || slices.ContainsFunc(r.beside, row.missed))
+	return r.skipped == "" && (r.limit > 0 && r.value > r.limit || r.value < r.floor)
 }
 
 func (r row) cells() []string {
@@ -33,10 +31,6 @@ func (r row) cells() []string {
 		target, result = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix), "met"
 	} else if r.floor > 0 {
 		target, result = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix), "met"
-	}
-	for _, other := range r.beside {
-		cells := other.cells()
-		measured, target, result = measured+", "+cells[1], target+", "+cells[2], cmp.Or(result, cells[3])
 	}
 	switch {
 	case r.skipped != "":
@@ -64,6 +58,8 @@ type unit struct {
 
 var (
 	ms        = unit{" ms", 1}
+	seconds   = unit{" s", 1}
+	whole     = unit{"", 0}
 	megabytes = unit{" MB", 1}
 	kilobytes = unit{" KB", 1}
 	percent   = unit{"%", 2}
@@ -76,7 +72,7 @@ func (u unit) format(value float64) string {
 }
 
 // median needs at least one sample.
-func median(samples []time.Duration) time.Duration {
+func median[N time.Duration | float64](samples []N) N {
 	sorted := slices.Sorted(slices.Values(samples))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

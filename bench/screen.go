@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -24,9 +23,8 @@ type waitingScreen struct {
 }
 
 func (s waitingScreen) measure(ctx context.Context, l *lab) ([]row, error) {
-	r := row{name: fmt.Sprintf("share of a core over %s of waiting", s.span), limit: s.maxPercent, unit: percent}
-	if runtime.GOOS != "linux" {
-		r.skipped = "needs Linux"
+	r := row{name: fmt.Sprintf("share of a core over %s of waiting", s.span), limit: s.maxPercent, unit: percent, skipped: needsLinux()}
+	if r.skipped != "" {
 		return []row{r}, nil
 	}
 	dir, err := l.newCheckout(ctx, s.files)

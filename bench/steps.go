@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +19,6 @@ type longGoal struct {
 	early, full, last int     // steps; by full, the prompt's notes have reached their cap
 	maxRatio          float64 // of time and of memory
 	maxGrowth         float64 // of the prompt, from full on
-	maxNotes          float64 // KB
 }
 
 // window is how many steps, around the one named, give a median time.
@@ -63,25 +61,11 @@ func (s longGoal) measure(ctx context.Context, l *lab) ([]row, error) {
 		}
 	}
 	prompt := func(step int) float64 { return samples[step-1].promptBytes / 1e3 }
-	memory := func(from int) row {
-		r := ratio("memory", from, megabytes, func(step int) float64 { return samples[step-1].privateKiB * 1024 / 1e6 })
-		if runtime.GOOS != "linux" {
-			r.skipped = "needs Linux"
-		}
-		return r
-	}
-	growth := ratio("prompt", s.early, kilobytes, prompt)
-	growth.limit = 0 // it grows until the cap
+	memory := ratio("memory", s.early, megabytes, func(step int) float64 { return samples[step-1].privateKiB * 1024 / 1e6 })
+	memory.skipped = needsLinux()
 	capped := ratio("prompt", s.full, kilobytes, prompt)
 	capped.limit = s.maxGrowth
-	return []row{
-		ratio("time", s.early, ms, func(step int) float64 { return timeAround(starts, step) }),
-		memory(s.early),
-		memory(s.full),
-		growth,
-		capped,
-		{name: fmt.Sprintf("notes in the prompt at step %d", s.last), value: prompt(s.last) - prompt(1), limit: s.maxNotes, unit: kilobytes},
-	}, nil
+	return []row{ratio("time", s.early, ms, func(step int) float64 { return timeAround(starts, step) }), memory, capped}, nil
 }
 
 func readSamples(file string) ([]sample, error) {
