@@ -31,7 +31,7 @@ func usualScenarios() []scenario {
 		{"slow-gate", slowGate{backlog: fortyTasks(lockingGate()), maxSeconds: 13.5}.measure},
 		{"slow-gate-failures", slowGate{backlog: fortyTasks(lockingGate()), failures: 4, maxSeconds: 27}.measure},
 		{"parallel-40", nearIdeal{backlog: fortyTasks(sleepingGate()), besideGateEach: true, maxRatio: 1.07}.measure},
-		{"fleet-simulated", simulatedFleet{workers: 100, tasks: 4000, minPerHour: 2000}.measure},
+		{"fleet-simulated", simulatedFleet{workers: 100, length: 4 * time.Hour, minPerHour: 2000}.measure},
 		{"start-up", startUp{maxMS: 20}.measure},
 		{"run-small", fiftyTasks(smallRepo, 5, 40).measure},
 		{"read", readsOfUsualProject().measure},

@@ -3,18 +3,20 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"hench/internal/core/simulation"
 )
 
 // simulatedFleet has the real core decide a large fleet's night, in simulated time.
 type simulatedFleet struct {
-	workers, tasks int
-	minPerHour     float64
+	workers    int
+	length     time.Duration
+	minPerHour float64
 }
 
 func (s simulatedFleet) measure(context.Context, *lab) ([]row, error) {
-	night, err := simulation.Run(simulation.Fleet(s.workers, s.tasks, drawSeed))
+	night, err := simulation.Run(simulation.Fleet(s.workers, s.length, drawSeed))
 	if err != nil {
 		return nil, err
 	}
@@ -26,12 +28,12 @@ func (s simulatedFleet) measure(context.Context, *lab) ([]row, error) {
 			return nil, fmt.Errorf("broken work has landed after %v", landing.At)
 		}
 	}
-	if len(night.Landings) < s.tasks*99/100 { // a task may fail three times by chance
-		return nil, fmt.Errorf("only %d of %d tasks have landed", len(night.Landings), s.tasks)
+	if night.Ending != "" {
+		return nil, fmt.Errorf("the run has ended after %v, with %q", night.Took, night.Ending)
 	}
 	return []row{{
 		name:  fmt.Sprintf("tasks an hour on %d workers, in a simulation", s.workers),
 		value: night.PerHour(), floor: s.minPerHour, unit: whole,
-		note: fmt.Sprintf("%d of %d landed in %.1f hours, with %d gates", len(night.Landings), s.tasks, night.Took.Hours(), night.Gates),
+		note: fmt.Sprintf("%d landed in %g hours, with %d gates", len(night.Landings), night.Took.Hours(), night.Gates),
 	}}, nil
 }

@@ -72,8 +72,8 @@ func (s *State) end(ending Ending) {
 // checkCaps ends the run at a cap. One on what is spent also cuts short the calls under way.
 func (s *State) checkCaps() {
 	used := s.Used
-	for _, job := range s.Jobs {
-		used = used.Plus(job.Live)
+	for i := range s.Jobs {
+		used = used.Plus(s.Jobs[i].Live)
 	}
 	tokens, cost := reached(used.Tokens.Total(), s.Policy.MaxTokens), reached(used.CostUSD, s.Policy.MaxCost)
 	s.Spent = s.Spent || tokens || cost

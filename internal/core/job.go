@@ -68,16 +68,19 @@ func (s *State) startAttempt(job *Job) Command {
 
 // mayOpenAttempt reports whether enough is known of the branch for an attempt that counts, and the cap on those has room.
 func (s *State) mayOpenAttempt(job *Job) bool {
-	undecided := 0
-	for _, other := range s.Jobs {
-		if other.Attempt.Open && other.Attempt.Outcome == "" {
-			undecided++
-		}
-	}
 	// While the branch fails, only the first item is paid to try and mend that.
 	redForOthers := job != &s.Jobs[0] && (s.Gate.HookRed || s.mustMendGate(job))
 	branchUnknown := s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured
-	return !branchUnknown && !redForOthers && !reached(s.Calls+undecided, s.Policy.MaxCalls)
+	return !branchUnknown && !redForOthers && !reached(s.Calls+s.countUndecided(), s.Policy.MaxCalls)
+}
+
+func (s *State) countUndecided() (n int) {
+	for i := range s.Jobs {
+		if a := &s.Jobs[i].Attempt; a.Open && a.Outcome == "" {
+			n++
+		}
+	}
+	return n
 }
 
 // mustMendGate reports whether a job's work can land only by making a failing gate pass.

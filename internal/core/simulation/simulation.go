@@ -13,6 +13,8 @@ import (
 type Night struct {
 	Policy core.Policy
 	Tasks  int
+	// Length cuts the night off wherever the run is then. 0 lets the run end.
+	Length time.Duration
 	// Attempt makes up a try at a task. Both are numbered from 0.
 	Attempt func(task, try int) Attempt
 	Gate    time.Duration // alone
@@ -85,6 +87,10 @@ func Run(night Night) (Result, error) {
 		tasks: map[core.ItemID]*task{}, numbers: map[core.ItemID]int{}, candidates: map[string]candidate{}, portHeld: map[core.ItemID]bool{},
 	}
 	for event := core.Event(core.SourceChanged{}); event != nil; event = s.next() {
+		if night.Length > 0 && s.now > night.Length {
+			s.result.Took = night.Length
+			return s.result, nil
+		}
 		if _, worked := event.(core.Worked); worked {
 			delete(s.portHeld, event.Job())
 		}

@@ -100,7 +100,7 @@ func TestACulpritIsFoundByBisection(t *testing.T) {
 
 func TestAFleetKeepsItsSlotsBusy(t *testing.T) {
 	const workers, attemptsAnHour = 10, 10 * 4 * 6
-	if result := run(t, simulation.Fleet(workers, 400, 1)); result.PerHour() < 0.85*attemptsAnHour || result.Wronged > 0 {
+	if result := run(t, simulation.Fleet(workers, 4*time.Hour, 1)); result.PerHour() < 0.85*attemptsAnHour || result.Wronged > 0 {
 		t.Errorf("%.0f tasks an hour landed, of %d, and %d sound attempts failed", result.PerHour(), attemptsAnHour, result.Wronged)
 	}
 }
