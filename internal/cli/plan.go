@@ -30,7 +30,7 @@ type planFlags struct {
 func (a *App) planCommand() *cobra.Command {
 	var f planFlags
 	cmd := &cobra.Command{
-		Use:   "plan [idea] [folder]",
+		Use:   "plan [idea or file] [folder]",
 		Short: "Have an agent turn an idea into tasks",
 		Example: `  hench plan "Let customers pay with gift cards"
   hench plan --from spec.md --yes
@@ -59,6 +59,11 @@ func (a *App) planCommand() *cobra.Command {
 }
 
 func (a *App) propose(ctx context.Context, flags *pflag.FlagSet, args []string, f planFlags) error {
+	if len(args) > 0 && f.from == "" {
+		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+			f.from, args = args[0], args[1:]
+		}
+	}
 	idea, rest, err := a.readIdea(args, f.from)
 	if err != nil {
 		return exit.Refuse(err)
@@ -86,15 +91,13 @@ func (a *App) readIdea(args []string, from string) (idea string, rest []string, 
 	isFolder := len(args) == 1 && first != nil && first.IsDir()
 	switch {
 	case from != "" && len(args) > 0 && !isFolder:
-		return "", nil, errors.New("with --from, the only argument is the project's folder")
+		return "", nil, errors.New("with a file to plan from, the only other argument is the project's folder")
 	case from != "" && from != "-":
 		var data []byte
 		data, err = backlog.ReadFile(from)
 		idea = settings.DecodeText(data)
 	case len(args) == 0 || isFolder:
 		idea, err = a.readObjective(nil)
-	case first != nil && first.Mode().IsRegular():
-		return "", nil, exit.Refusef("%q is a file\nTo plan from it: hench plan --from %s", args[0], args[0])
 	default:
 		idea, args = args[0], args[1:]
 	}
