@@ -62,10 +62,22 @@ func (s *Store) findDatabase() error {
 		s.database = &beadsDatabase{dir: found}
 	case dolt != "":
 		return fmt.Errorf("%s may be out of date: Beads keeps the issues in a database, and bd is not on PATH\nInstall bd. %s", s.name, runAsItIs)
+	case found != "" && isNewerThanExport(found):
+		return fmt.Errorf("%s may be out of date: its database has changed since, and bd is not on PATH\nInstall bd. %s", s.name, runAsItIs)
 	case found == "" && gjson.GetBytes(metadata, "backend").Str == "dolt":
 		return fmt.Errorf("%s may be out of date: Beads keeps the issues in a database, which this clone lacks\nGet it with `bd bootstrap`. %s", s.name, runAsItIs)
 	}
 	return nil
+}
+
+// isNewerThanExport reports whether an SQLite database in a folder was written well after the export beside it.
+func isNewerThanExport(dir string) bool {
+	const slack = time.Minute // bd may write to the database as it exports, or as it closes
+	export, err := os.Stat(filepath.Join(dir, beadsExport))
+	return err != nil || slices.ContainsFunc(matches(dir, "*.db", "*.db-wal"), func(name string) bool {
+		db, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && db.Size() > 0 && db.ModTime().Sub(export.ModTime()) > slack
+	})
 }
 
 // firstWith returns the first folder that holds a match for one of some patterns.
