@@ -23,7 +23,7 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 type Problem struct {
 	Place   Place  `json:"place"`
 	Message string `json:"message"` // the cause and the way forward
-	// Unread says that it is no fault, but text that looks like work and is not read as a task.
+	// Unread says that it is no fault, but a doubt about what is work: text that is not read as a task, or tasks that were guessed.
 	Unread bool `json:"unread,omitempty"`
 }
 

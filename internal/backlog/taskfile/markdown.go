@@ -29,6 +29,7 @@ type markdown struct {
 	details     map[*block]bool     // the boxes with a bullet that is more than a list of requirements
 
 	boxesAreTasks bool // outside the sections
+	guessed       bool // nothing but its place says of some task that it is open work
 	tasks         map[*block]*item
 	epics         map[*block]*item // by heading
 	numbers       map[string]int   // of the sections that are tasks
@@ -57,6 +58,7 @@ func (d *document) readMarkdown(f *file, h hint) error {
 		m.tick = "X"
 	}
 	m.readTasks()
+	m.reportGuess()
 	m.reportUnread()
 
 	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
@@ -263,6 +265,7 @@ func (m *markdown) addBullet(i int) (end int) {
 	}
 	// In a document that is no list of tasks, a ✅ is often a mere ornament.
 	m.unmarked = m.unmarked && (len(marks) == 0 || m.topic != workTopic && it.Status != backlog.Pending)
+	m.guessed = m.guessed || len(marks) == 0 && it.Status == backlog.Pending
 	it.slots = func() []slot { return m.ownSlots(b, marks) }
 	m.stageByHeading(it)
 	return end

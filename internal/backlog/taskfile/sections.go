@@ -99,6 +99,7 @@ func (m *markdown) readHeading(i int) topic {
 		s.family = ""
 	case s.family == numberFamily && !marked && !hasChecks && inherited != workTopic:
 		s.family = ""
+	case s.family == "" && !marked && b.heading != nil && m.sections[b.heading].family != "": // a part of a phase, as "Objective" is
 	case s.family == "" && (marked || hasChecks || inherited == workTopic && isLeaf && (s.prose || len(m.blocks) == 1) && !hasBullets):
 		s.family = plainFamily
 	}
@@ -299,6 +300,8 @@ func (m *markdown) addSection(b *block, s *section) *item {
 	}
 	own := slices.Concat(b.marks, s.status)
 	m.unmarked = m.unmarked && len(own) == 0
+	isStated := len(own) > 0 || (s.family == taskFamily || s.family == idFamily) && (ofSteps != "" || !m.callsItselfDone())
+	m.guessed = m.guessed || !isStated && it.Status == backlog.Pending
 	it.slots = func() []slot {
 		slots := m.stepSlots(steps, !b.boxed)
 		if len(own) == 0 && (ofSteps == backlog.Pending || ofSteps == backlog.Completed) {

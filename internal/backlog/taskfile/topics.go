@@ -41,7 +41,7 @@ var topicWords = [...]struct {
 		"conventions", "rules", "principles", "constraints", "assumptions", "decisions", "risks", "questions", "learnings", "lessons", "stack", "log",
 	}},
 	{workTopic, 6, []string{
-		"todo", "todos", "to do", "tasks", "backlog", "roadmap", "fix plan", "bugs", "issues", "action items", "follow up", "follow ups",
+		"todo", "todos", "to do", "tasks", "backlog", "roadmap", "fix plan", "bugs", "issues", "action items", "implementation steps", "follow up", "follow ups",
 		"in progress", "pending", "planned", "upcoming", "queue", "priority", "待办",
 	}},
 }
