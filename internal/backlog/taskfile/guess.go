@@ -11,6 +11,27 @@ import (
 // shortList is the most lines that a file may have for hench to take its plain bullets or phases for tasks in silence.
 const shortList = 50
 
+// readBareLines makes list items of the lines of a short file such as TODO.txt, if it has no list and no sentences.
+func (m *markdown) readBareLines() {
+	var lines []*block
+	for _, b := range m.blocks {
+		text := m.file.at(b.title)
+		switch {
+		case b.kind == heading && m.sections[b].family == "", b.kind == textLine && (strings.HasPrefix(text, "#") || strings.HasSuffix(text, ":")):
+		case b.kind != textLine || b.depth > 0 || strings.HasPrefix(text, "x "), // todo.txt's mark of done
+			strings.HasPrefix(text, "|") || strings.ContainsAny(text, "[{") || strings.Contains(text+" ", ". ") || strings.HasSuffix(text, ",") || strings.HasSuffix(text, "。"):
+			return
+		default:
+			lines = append(lines, b)
+		}
+	}
+	if m.bareLines = m.topic == workTopic && len(lines) > 1 && len(m.blocks) <= shortList; m.bareLines {
+		for _, b := range lines {
+			b.kind, b.first = listItem, b
+		}
+	}
+}
+
 // reportGuess says what was taken for tasks and what was passed over, where open tasks were inferred from a document's shape.
 // Its words do not change as tasks are completed, so that a run says them once.
 func (m *markdown) reportGuess() {
@@ -19,6 +40,7 @@ func (m *markdown) reportGuess() {
 	}
 	var taken, passed []*block
 	outside, taskEnd := 0, 0 // outside counts the lines that are neither a heading nor in a task
+	hasLeadIn := false       // bullets under a sentence may be its parts, and not tasks
 	for _, b := range m.blocks {
 		switch {
 		case m.tasks[b] != nil:
@@ -26,11 +48,12 @@ func (m *markdown) reportGuess() {
 		case b.start < taskEnd:
 		case b.kind != heading:
 			outside++
+			hasLeadIn = hasLeadIn || b.kind == textLine && b.heading != nil && m.sections[b.heading].holdsTask && b.heading != m.title
 		case !m.sections[b].holdsTask && b != m.title && (b.heading == nil || m.sections[b.heading].holdsTask):
 			passed = append(passed, b)
 		}
 	}
-	if len(m.blocks) <= shortList && 2*outside <= len(m.blocks) && !m.callsItselfDone() {
+	if len(m.blocks) <= shortList && 2*outside <= len(m.blocks) && !hasLeadIn && !m.bareLines && !m.callsItselfDone() {
 		return
 	}
 	text := "hench guesses that the tasks are " + m.nameSome(taken) + ", and that those with no mark are open"
@@ -42,6 +65,28 @@ func (m *markdown) reportGuess() {
 	}
 	m.problems = append(m.problems, backlog.Problem{Place: m.file.place(taken[0].start), Unread: true, Message: fmt.Sprintf(
 		"%s; if that is wrong, give the tasks boxes, or use `hench plan --from %s`", text, shell.Quote(m.file.name))})
+}
+
+// reportContradictions names the first open box whose title says done, and the first open step of a ticked box.
+func (m *markdown) reportContradictions() {
+	said := map[string]bool{}
+	for _, b := range m.blocks {
+		if !b.boxed || b.kind != listItem || m.statusOf(b.marks) != backlog.Pending {
+			continue
+		}
+		var text string
+		if m.tasks[b] != nil {
+			if marks, _ := m.file.trailingMarks(b.title); m.statusOf(marks) == backlog.Completed {
+				text = "this box is open, so it is run, though its title says done; tick it if it is"
+			}
+		} else if above := m.tasks[m.boxAbove(b)]; above != nil && above.Status == backlog.Completed && m.name != bulletList {
+			text = "this open box is a step of a ticked one, so it is not run; open that one, or take the indent away"
+		}
+		if text != "" && !said[text] {
+			said[text] = true
+			m.problems = append(m.problems, backlog.Problem{Place: m.file.place(b.start), Unread: true, Message: text})
+		}
+	}
 }
 
 // callsItselfDone reports whether the file's title, or the "Status:" line under that, says done.

@@ -29,6 +29,8 @@ type markdown struct {
 	details     map[*block]bool     // the boxes with a bullet that is more than a list of requirements
 
 	boxesAreTasks bool // outside the sections
+	bareLines     bool // the tasks are lines with no bullet
+	unnumbered    bool // some task so far is a bullet with no number
 	guessed       bool // nothing but its place says of some task that it is open work
 	tasks         map[*block]*item
 	epics         map[*block]*item // by heading
@@ -51,6 +53,7 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	m.readTopics()
 	m.readLegends()
 	ticks := m.readLists()
+	m.readBareLines()
 	if d.name = h.format; !isDialect(d.name) || d.name == plan && !m.chooseSections(true) {
 		d.name = m.dialect()
 	}
@@ -59,10 +62,13 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	}
 	m.readTasks()
 	m.reportGuess()
+	m.reportContradictions()
 	m.reportUnread()
 
 	d.addAdvice = "write it into the file, with its number, where it belongs in the order"
-	if d.name == checklist || d.name == bulletList {
+	if m.bareLines {
+		d.addAdvice = "write it into the file, as a line of its own"
+	} else if d.name == checklist || d.name == bulletList {
 		d.add = m.addItem
 	}
 	for _, name := range map[string][]string{specKit: {"spec.md", "plan.md"}, kiro: {"requirements.md", "design.md"}, openSpec: {"proposal.md", "design.md", "specs"}}[d.name] {
@@ -135,7 +141,7 @@ func (m *markdown) boxAbove(b *block) *block {
 func (m *markdown) readTasks() {
 	// Criteria are the tasks of a checklist that has no others.
 	asideCriteria := m.name == plan || m.name == checklist && slices.ContainsFunc(m.blocks, func(b *block) bool {
-		return b.boxed && b.kind == listItem && m.boxAbove(b) == nil && b.topic != criteriaTopic && b.topic != legendTopic
+		return b.boxed && b.kind == listItem && m.boxAbove(b) == nil && b.topic != criteriaTopic && b.topic != legendTopic && !m.isCheck(b)
 	})
 	isList := m.name == bulletList && m.isList()
 	m.numbers = map[string]int{}
@@ -159,13 +165,18 @@ func (m *markdown) readTasks() {
 		case isCriterion && asideCriteria:
 			i = m.nextWhere(i, func(next *block) bool { return next.kind == heading || next.topic != b.topic && b.topic == checksTopic }) - 1
 			m.notes = append(m.notes, m.file.prose(span{b.start, m.startOf(i + 1)}))
-		case b.kind != listItem || b.topic == legendTopic:
+		case b.kind != listItem || b.topic == legendTopic || asideCriteria && m.name == checklist && m.isCheck(b):
 		case isList && m.isWork(b):
 			i = m.addBullet(i) - 1
 		case m.name != bulletList && b.boxed && m.isTask(b):
 			m.addBox(i)
 		}
 	}
+}
+
+// isCheck reports whether a line is under a heading that holds only checks of other work.
+func (m *markdown) isCheck(b *block) bool {
+	return b.heading != nil && m.sections[b.heading].onlyChecks
 }
 
 // isTask reports whether a box is a task of its own in the file's dialect.
@@ -247,7 +258,12 @@ func (m *markdown) newTask(b *block, title span, end int) *item {
 // addBullet makes a task of the bullet at i, and returns where its text ends.
 func (m *markdown) addBullet(i int) (end int) {
 	b := m.blocks[i]
+	isNumbered := func(b *block) bool { return isDigit(trimSpace(m.file.at(b.span))[0]) }
+	m.unnumbered = m.unnumbered || !isNumbered(b)
 	end = m.nextWhere(i, func(next *block) bool {
+		if next.kind == listItem && next.first == b.first && !m.unnumbered && !isNumbered(next) && !m.markedLists[b.first] {
+			return false // where tasks have numbers, the bullets under one are its details, even with no indent
+		}
 		return next.kind == heading || next.kind != hiddenLine && (next.parent == nil || next.kind == listItem && next.depth < b.depth+2)
 	})
 	marks, title := b.marks, b.title

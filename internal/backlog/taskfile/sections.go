@@ -21,10 +21,11 @@ type section struct {
 	oddLine *block // a "Status:" line with none that hench knows
 	prose   bool   // it reads as one task, and not as a list of them
 
-	namesWork bool // its own title does, as "Next steps" does
-	holdsTask bool
-	isEmpty   bool
-	introEnd  int
+	namesWork  bool // its own title does, as "Next steps" does
+	onlyChecks bool // its title says that its boxes check other work, as "Checkpoint A" does
+	holdsTask  bool
+	isEmpty    bool
+	introEnd   int
 }
 
 const (
@@ -90,6 +91,7 @@ func (m *markdown) readHeading(i int) topic {
 	isLeaf := j == len(m.blocks) || m.blocks[j].depth <= b.depth
 	isTitle := b.heading == nil && b.depth == 1 && (!isLeaf || s.family == "")
 	s.namesWork = own == workTopic && !isTitle
+	s.onlyChecks = (s.family == "" || s.family == numberFamily) && !isTitle && checksTitle().MatchString(f.at(s.title))
 	marked := len(b.marks) > 0 || s.status != nil
 	switch {
 	case b.boxed && (s.family == "" || s.family == numberFamily):
@@ -194,7 +196,8 @@ func (m *markdown) chooseSections(pinned bool) bool {
 		case family == idFamily, 2*n.stated > len(chosen) && (family == numberFamily || family == plainFamily):
 			fits = n.inside >= n.outside
 		default:
-			fits = n.inside+n.outside == n.checks && n.signs == 0 && (m.topic != workTopic || 2*n.prose > len(chosen) && len(chosen) >= n.lists)
+			fewBoxes := n.inside == n.checks || n.inside <= len(chosen) && 4*n.boxed <= len(chosen)
+			fits = fewBoxes && n.outside == 0 && n.signs == 0 && (m.topic != workTopic || 2*n.prose > len(chosen) && len(chosen) >= n.lists)
 		}
 		if fits || pinned && n.inside >= n.outside {
 			m.boxesAreTasks = n.outside > n.inside+5*len(chosen)
@@ -243,6 +246,7 @@ type census struct {
 	inside, outside int // boxes; those outside are no criteria
 	checks          int // boxes inside that are criteria
 	signs           int // bullets inside that start with a sign such as ⬜
+	boxed           int // sections with a box
 	stated          int // sections with a "Status:" line
 	prose           int // sections that read as one task
 	lists           int // of work, outside
@@ -254,6 +258,9 @@ func (m *markdown) count() (n census) {
 		if s := m.sections[b]; s != nil && s.end > 0 {
 			if end = s.end; s.prose {
 				n.prose++
+			}
+			if slices.ContainsFunc(m.blocks[i:end], func(b *block) bool { return b.boxed }) {
+				n.boxed++
 			}
 			n.stated += min(len(s.status), 1)
 		}

@@ -20,6 +20,7 @@ var markPairs = [...][2]string{
 	{" ", "x"}, {"⬜", "✅"}, {"☐", "☑"}, {"🔲", "✔"},
 	{"todo", "done"}, {"not started", "complete"}, {"pending", "completed"}, {"open", "closed"}, {"planned", "implemented"},
 	{"to do", "finished"}, {"待办", "完成"}, {"未开始", "已完成"}, {"未着手", "完了"},
+	{"pendiente", "completado"}, {"pendente", "concluído"}, {"offen", "erledigt"},
 }
 
 var spellings = sync.OnceValue(func() map[string]backlog.Status {

@@ -38,7 +38,9 @@ func (m *markdown) boxStatus(b *block) backlog.Status {
 
 // unmarkedStatus is that of a task with no mark: done if it is struck out, or its context, which may be nil, says so.
 func (m *markdown) unmarkedStatus(b, context *block) backlog.Status {
-	if strings.HasPrefix(strings.TrimLeft(m.file.at(b.title), "*"), "~~") || context != nil && context.topic == doneTopic {
+	title := strings.Trim(m.file.at(b.title), "*")
+	isStruck := strings.HasPrefix(title, "~~") || strings.HasPrefix(title, "~") && strings.HasSuffix(title, "~") // one alone may mean "about"
+	if isStruck || context != nil && context.topic == doneTopic {
 		return backlog.Completed
 	}
 	return backlog.Pending
@@ -94,6 +96,9 @@ func (m *markdown) stepSlots(steps []*block, decide bool) (slots []slot) {
 	seen := map[string]int{}
 	for _, b := range steps {
 		title := m.file.at(b.title)
+		if b.kind == heading { // whose own title holds the box, and so changes with it
+			title = m.file.at(m.sections[b].title)
+		}
 		seen[title]++
 		s := m.slotOf(fmt.Sprint(seen[title], " ", title), b.marks[0])
 		if status := m.meaning(b.marks[0]); !s.ticked && status != backlog.Pending && m.name != kiro {

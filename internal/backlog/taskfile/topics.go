@@ -3,8 +3,10 @@ package taskfile
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hench/internal/backlog"
 )
@@ -35,14 +37,19 @@ var topicWords = [...]struct {
 	{legendTopic, 4, []string{"legend", "status key", "图例", "凡例", "leyenda", "legenda", "légende", "legende"}},
 	{notesTopic, 6, []string{"out of scope", "non goals", "won t", "not doing", "not planned", "rejected", "fora de escopo", "fuera de alcance"}},
 	{workTopic, 6, []string{"not", "to be", "remaining", "next"}},
-	{doneTopic, 3, []string{"done", "completed", "finished", "shipped", "implemented", "resolved", "fixed", "applied", "archive", "changelog", "已完成"}},
+	{doneTopic, 3, []string{
+		"done", "completed", "finished", "shipped", "implemented", "resolved", "fixed", "applied", "archive", "changelog", "已完成", "完了",
+		"hecho", "hechas", "completado", "completadas", "feito", "concluído", "concluídas", "terminé", "terminées", "erledigt", "сделано", "готово",
+	}},
 	{notesTopic, 3, []string{
 		"note", "notes", "references", "links", "resources", "overview", "summary", "context", "background", "review", "results", "goal", "description", "files", "contents", "status",
 		"conventions", "rules", "principles", "constraints", "assumptions", "decisions", "risks", "questions", "learnings", "lessons", "stack", "log",
+		"guidelines", "instructions", "notas", "notizen", "заметки",
 	}},
 	{workTopic, 6, []string{
 		"todo", "todos", "to do", "tasks", "backlog", "roadmap", "fix plan", "bugs", "issues", "action items", "implementation steps", "follow up", "follow ups",
-		"in progress", "pending", "planned", "upcoming", "queue", "priority", "待办",
+		"in progress", "pending", "planned", "upcoming", "queue", "priority", "待办", "待办事项", "タスク",
+		"tareas", "pendiente", "pendientes", "por hacer", "tarefas", "pendências", "a fazer", "tâches", "à faire", "aufgaben", "задачи",
 	}},
 }
 
@@ -64,6 +71,12 @@ func topicOf(title string) topic {
 	}
 	return noTopic
 }
+
+// checksTitle matches a heading over checks of other work. It spares titles such as "Checkpoint loading" and "Input validation",
+// which may head real work.
+var checksTitle = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\W*checkpoint( \w{1,2})?\s*($|[:—–(-])|\w checkpoints$|(review|phase|verification) checklist|审查清单|验收`)
+})
 
 // labelTopic reads a line such as "**Files:** a.go" or "Still to do:".
 func labelTopic(line string) topic {

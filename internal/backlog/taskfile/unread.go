@@ -112,6 +112,10 @@ func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 		if m.isOpenRow(b.title) {
 			return "a table"
 		}
+	case b.boxed && m.isCheck(b):
+		if isOpen(b.marks) {
+			return "a list of checks"
+		}
 	case b.boxed:
 		if isOpen(b.marks) {
 			return "a box outside the tasks"
@@ -143,7 +147,8 @@ func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	case taskFamily:
 		return !m.listed
 	case numberFamily, plainFamily:
-		return len(b.marks)+len(s.status) > 0 || !s.isEmpty && (m.name == bulletList || m.name == plan && b.topic == workTopic)
+		isNumberedApart := s.family == numberFamily && b.heading != nil && !m.sections[b.heading].holdsTask // and so no mere chapter
+		return len(b.marks)+len(s.status) > 0 || !s.isEmpty && (m.name == bulletList || b.topic == workTopic && (m.name == plan || isNumberedApart))
 	default:
 		return true
 	}
