@@ -54,7 +54,7 @@ linters:
     depguard:
       rules:
         processes:
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,testkit/agenttest,testkit/scripttest,testkit/devserver}/*.go"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,testkit/agenttest,testkit/scripttest,testkit/devserver,testkit/giteaserver,testkit/fakegithub}/*.go"]
           deny: [{pkg: os/exec, desc: only proc starts processes}]
         temporal:
           files: ["**/cmd/**", "**/internal/**", "!**/cmd/hench-fleet/*.go", "!**/internal/fleet/temporal/*.go", "!**/internal/testkit/devserver/*.go"]
@@ -71,6 +71,8 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{revision,transcript}/*.go"
+            - "!**/internal/{forge,forge/remote,forge/github,forge/gitea,forge/transport,pulls,backlog/issues}/*.go"
+            - "!**/internal/testkit/{forgetest,giteaserver,fakegithub}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
             - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,lessons,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
@@ -136,6 +138,13 @@ linters:
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
         revision: {<<: *row, files: ["**/internal/revision/*.go"],
           allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/git, hench/internal/core]}
+        forge-remote: {<<: *row, files: ["**/internal/forge/remote/*.go"],
+          allow: [hench/internal/forge, hench/internal/proc]}
+        forge-kinds: {<<: *row, files: ["**/internal/forge/{github,gitea}/*.go"],
+          allow: [hench/internal/forge$, hench/internal/forge/transport]}
+        forge-transport: {<<: *row, files: ["**/internal/forge/transport/*.go"],
+          allow: [hench/internal/forge$]}
+        forge: {<<: *row, files: ["**/internal/forge/*.go"]}
         stores: {<<: *row, files: ["**/internal/backlog/{rex,taskfile}/*.go"],
           allow: [hench/internal/backlog$, hench/internal/jsonedit, hench/internal/yamldoc, hench/internal/proc, hench/internal/core]}
         backlog-relay: {<<: *row, files: ["**/internal/backlog/relay/*.go"],
