@@ -187,6 +187,10 @@ linters:
           allow: [hench/internal/gate/outline]}
         over-proc: {<<: *row, files: ["**/internal/{sandbox,git,testkit/scripttest}/*.go"],
           allow: [hench/internal/proc]}
+        forgetest: {<<: *row, files: ["**/internal/testkit/forgetest/*.go"],
+          allow: [hench/internal/forge$, hench/internal/proc]}
+        giteaserver: {<<: *row, files: ["**/internal/testkit/giteaserver/*.go"],
+          allow: [hench/internal/forge$, hench/internal/testkit/forgetest]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
           allow: [hench/internal/agent$, hench/internal/transcript, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

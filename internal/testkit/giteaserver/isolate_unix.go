@@ -1,0 +1,32 @@
+//go:build unix
+
+package giteaserver
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+)
+
+const canRun = true
+
+// nobody is the id of the account and the group that own nothing.
+const nobody = 65534
+
+// isolate gives a command a process group of its own. Gitea refuses to run as root, so root hands it and its folder to nobody.
+func isolate(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return filepath.WalkDir(cmd.Dir, func(path string, entry fs.DirEntry, err error) error {
+		// The program may be a hard link, whose owner is that of the installed one.
+		if err != nil || entry.Name() == "gitea" {
+			return err
+		}
+		return os.Chown(path, nobody, nobody)
+	})
+}
