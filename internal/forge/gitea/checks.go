@@ -1,0 +1,181 @@
+package gitea
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "code.gitea.io/sdk/gitea"
+	"golang.org/x/sync/errgroup"
+
+	"hench/internal/forge"
+	"hench/internal/forge/transport"
+)
+
+// Gitea has no call for the checks of many commits, and a check dates nothing. So a look reads the checks of
+// each head that this process has not read within resultLife, and of the rereadsPerLook others that it read longest ago.
+const (
+	resultLife     = 5 * time.Minute
+	rereadsPerLook = 5
+)
+
+// checkResults remembers which commits had a failed check. The zero value is ready.
+type checkResults struct {
+	mu       sync.Mutex
+	byCommit map[string]checkResult
+}
+
+type checkResult struct {
+	failing bool
+	read    time.Time
+}
+
+func (c *checkResults) put(commit string, failing bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byCommit == nil {
+		c.byCommit = map[string]checkResult{}
+	}
+	c.byCommit[commit] = checkResult{failing, time.Now()}
+}
+
+// forLook returns the results that a look at some heads may go by. It must read the rest.
+func (c *checkResults) forLook(heads []string) (failing map[string]bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.byCommit, func(_ string, result checkResult) bool { return time.Since(result.read) > resultLife })
+	known := slices.DeleteFunc(slices.Clone(heads), func(head string) bool { return c.byCommit[head].read.IsZero() })
+	slices.SortFunc(known, func(a, b string) int { return c.byCommit[a].read.Compare(c.byCommit[b].read) })
+	failing = map[string]bool{}
+	for _, head := range known[min(len(known), rereadsPerLook):] {
+		failing[head] = c.byCommit[head].failing
+	}
+	return failing
+}
+
+func (r *repo) markFailing(ctx context.Context, pulls []forge.Pull) error {
+	var heads []string
+	for _, pull := range pulls {
+		heads = append(heads, pull.Head)
+	}
+	remembered := r.results.forLook(heads)
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(atOnce)
+	for i, head := range heads {
+		// A pull request that is still being made has no head.
+		if failing, known := remembered[head]; known || head == "" {
+			pulls[i].Failing = failing
+			continue
+		}
+		reads.Go(func() error {
+			checks, err := r.Checks(ctx, head)
+			pulls[i].Failing = anyFailed(checks)
+			return err
+		})
+	}
+	return reads.Wait()
+}
+
+func anyFailed(checks []forge.Check) bool {
+	return slices.ContainsFunc(checks, func(check forge.Check) bool { return check.State == forge.Failed })
+}
+
+func (r *repo) Checks(ctx context.Context, commit string) ([]forge.Check, error) {
+	// The SDK's calls read one page of the latest statuses, or all of them by their times, which ties can shuffle between pages.
+	statuses, err := allPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
+		return getPage[[]*sdk.Status](ctx, r, "/commits/"+url.PathEscape(commit)+"/statuses", page, "sort=highestindex")
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the checks of %.12s: %w", commit, err)
+	}
+	latest := map[string]*sdk.Status{}
+	for _, status := range statuses {
+		if other := latest[status.Context]; other == nil || status.ID > other.ID {
+			latest[status.Context] = status
+		}
+	}
+	var checks []forge.Check
+	for _, name := range slices.Sorted(maps.Keys(latest)) {
+		status := latest[name]
+		check := forge.Check{Name: name, State: stateOf(status), Description: status.Description}
+		if job := jobPath(status.TargetURL); job != "" {
+			check.LogID = commit + " " + job
+		}
+		checks = append(checks, check)
+	}
+	r.results.put(commit, anyFailed(checks))
+	return checks, nil
+}
+
+func stateOf(status *sdk.Status) forge.CheckState {
+	switch status.State {
+	case sdk.StatusPending:
+		return forge.Pending
+	case sdk.StatusFailure, sdk.StatusError:
+		// Gitea's own workflows report a cancelled job as a failure.
+		if status.Description == "Has been cancelled" {
+			return forge.Passed
+		}
+		return forge.Failed
+	default:
+		return forge.Passed
+	}
+}
+
+// jobPath returns "RUN/jobs/JOB" from the URL of the page of a workflow's job, and "RUN" from that of its run.
+func jobPath(page string) string {
+	_, path, _ := strings.Cut(page, "/actions/runs/")
+	return path
+}
+
+// Log has the output of a job of Gitea's own workflows, from a server whose API gives that.
+func (r *repo) Log(ctx context.Context, check forge.Check) (string, error) {
+	commit, path, found := strings.Cut(check.LogID, " ")
+	if !found {
+		return "", nil
+	}
+	var log []byte
+	job, err := r.findJob(ctx, commit, path)
+	if err == nil {
+		log, err = result(r.api(transport.AsLog(ctx)).GetRepoActionJobLogs(r.owner, r.name, job))
+	}
+	switch {
+	case isHidden(err):
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("read the log of %q: %w", check.Name, err)
+	}
+	return string(log), nil
+}
+
+// findJob goes by the URLs of pages, since the numbers in those are not the ids that the API takes.
+func (r *repo) findJob(ctx context.Context, commit, path string) (id int64, err error) {
+	runs, err := allPages(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
+		list, resp, err := r.api(ctx).ListRepoActionRuns(r.owner, r.name, sdk.ListRepoActionRunsOptions{ListOptions: page, HeadSHA: commit})
+		return orZero(list).WorkflowRuns, resp, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	at := slices.IndexFunc(runs, func(run *sdk.ActionWorkflowRun) bool { return strings.HasPrefix(path, jobPath(run.HTMLURL)+"/") })
+	if at < 0 {
+		return 0, forge.ErrNotFound
+	}
+	jobs, err := allPages(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
+		list, resp, err := r.api(ctx).ListRepoActionRunJobs(r.owner, r.name, runs[at].ID, sdk.ListRepoActionJobsOptions{ListOptions: page})
+		return orZero(list).Jobs, resp, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	at = slices.IndexFunc(jobs, func(job *sdk.ActionWorkflowJob) bool { return jobPath(job.HTMLURL) == path })
+	if at < 0 {
+		return 0, forge.ErrNotFound
+	}
+	return jobs[at].ID, nil
+}
