@@ -69,8 +69,12 @@ func (e graphError) isLimit() bool {
 	return strings.HasPrefix(e.Type, "RATE_LIMIT") || strings.Contains(e.Message, "rate limit")
 }
 
-// hides reports whether the error only says that something at or below one of the fields is gone, or hidden from the token.
+// hides reports whether the error only says that a node which was asked for by its id is gone,
+// or that something at or below one of the fields is hidden from the token.
 func (e graphError) hides(fields []string) bool {
+	if e.Type == "NOT_FOUND" && len(e.Path) == 2 && string(e.Path[0]) == `"nodes"` {
+		return true
+	}
 	return (e.Type == "NOT_FOUND" || e.Type == "FORBIDDEN") && slices.ContainsFunc(e.Path, func(step json.RawMessage) bool {
 		return slices.Contains(fields, strings.Trim(string(step), `"`))
 	})
@@ -114,10 +118,10 @@ func post[T any](ctx context.Context, r *repo, text string, vars variables, opti
 }
 
 // readNodes runs a query of the field nodes on batches of ids, which must be small enough for GitHub's 10 seconds.
-// It passes on each node that is still there.
+// It passes on each node that is still there. The token may not see a related issue's repo, or a merge state.
 func readNodes[T any](ctx context.Context, r *repo, text string, ids []string, batchSize int, each func(id string, node T)) error {
 	for batch := range slices.Chunk(ids, batchSize) {
-		data, err := query[struct{ Nodes []*T }](ctx, r, text, variables{IDs: batch}, "nodes")
+		data, err := query[struct{ Nodes []*T }](ctx, r, text, variables{IDs: batch}, "related", "mergeStateStatus")
 		if err != nil {
 			return err
 		}

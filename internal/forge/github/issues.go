@@ -67,10 +67,11 @@ func (r *repo) Issues(ctx context.Context, label string) ([]forge.Issue, error) 
 // maxEventPages bounds the events that a look reads. After more than that, reading all the details again is cheaper.
 const maxEventPages = 3
 
-// forgetChanged drops the details of each issue that has had an event. The list of issues does not show them all:
-// it only counts dependencies, so one that takes another's place leaves it as it was.
+// forgetChanged drops the details of each issue that has had an event, or waits for one that has. The list of issues
+// does not show them all: it only counts dependencies, so one that takes another's place leaves it as it was.
 func (r *repo) forgetChanged(ctx context.Context, known *labelledIssues) error {
 	newest := known.LastEvent
+	changed := map[int]bool{}
 	for page := 1; ; page++ {
 		events, resp, err := r.rest.Issues.ListRepositoryEvents(ctx, r.owner, r.name, &gh.ListOptions{Page: page, PerPage: pageSize})
 		if err != nil {
@@ -80,7 +81,7 @@ func (r *repo) forgetChanged(ctx context.Context, known *labelledIssues) error {
 		for _, event := range events {
 			newest = max(newest, event.GetID())
 			if event.GetID() > known.LastEvent {
-				delete(known.Details, event.GetIssue().GetNumber())
+				changed[event.GetIssue().GetNumber()] = true
 			} else {
 				caughtUp = true
 			}
@@ -89,10 +90,14 @@ func (r *repo) forgetChanged(ctx context.Context, known *labelledIssues) error {
 			known.Details = nil
 		}
 		if caughtUp || len(known.Details) == 0 {
-			known.LastEvent = newest
-			return nil
+			break
 		}
 	}
+	known.LastEvent = newest
+	maps.DeleteFunc(known.Details, func(number int, details issueDetails) bool {
+		return changed[number] || slices.ContainsFunc(details.WaitsFor, func(ref forge.IssueRef) bool { return changed[ref.Number] })
+	})
+	return nil
 }
 
 func (r *repo) listIssues(ctx context.Context, label string) ([]*gh.Issue, error) {

@@ -86,21 +86,35 @@ func TestChangesThatTheListDoesNotShow(t *testing.T) {
 		t.Run(fmt.Sprint(laterEvents, " events later"), func(t *testing.T) {
 			f := newFixture(t)
 			f.site.Advance(0)
-			f.site.SeedIssues(3, label)
+			f.site.SeedIssues(6, label)
 			f.ok(f.site.Block(1, 2))
+			f.ok(f.site.Block(4, 5))
+			f.ok(f.site.Block(4, 6))
+			f.ok(f.site.SetOpen(owner, 6, false))
 			f.issues()
 
 			f.ok(f.site.Unblock(1, 2))
 			f.ok(f.site.Block(1, 3))
 			f.ok(f.site.Unlabel(owner, 2, label))
 			f.ok(f.site.Label(fakegithub.Triager, 2, label))
+			f.ok(f.site.SetOpen(owner, 5, false))
+			f.ok(f.site.SetOpen(owner, 6, true))
 			f.site.SeedIssues(laterEvents, "other")
 			f.forge = f.open(developer)
 			issues := f.issues()
 			f.equal("the dependency that took another's place", issues[0].WaitsFor, []forge.IssueRef{{Number: 3}})
+			f.equal("the dependency that was reopened as another was closed", issues[3].WaitsFor, []forge.IssueRef{{Number: 6}})
 			f.equal("who labelled it again in the same second", issues[1].LabelledBy.Login, string(fakegithub.Triager))
 		})
 	}
+}
+
+func TestDependencyInAnotherRepo(t *testing.T) {
+	f := newFixture(t)
+	f.site.SeedIssues(1, label)
+	elsewhere := forge.IssueRef{Repo: "owner/library", Number: 1}
+	f.ok(f.site.BlockByAnotherRepo(1, elsewhere))
+	f.equal("what it waits for", f.issues()[0].WaitsFor, []forge.IssueRef{elsewhere})
 }
 
 func TestServersThatLackRelations(t *testing.T) {

@@ -38,6 +38,9 @@ func TestBehind(t *testing.T) {
 	f.equal("behind at first", pull.Behind, false)
 
 	f.ok(f.site.Merge(owner, other, forgetest.MergeOptions{}))
+	f.site.Configure(fakegithub.Settings{UpToDate: true, MergeStatesUnknown: true})
+	f.equal("behind before GitHub knows", f.onlyPull().Behind, false)
+	f.site.Configure(fakegithub.Settings{UpToDate: true})
 	f.equal("behind once the base has moved", f.onlyPull().Behind, true)
 	f.forge = f.open(developer)
 	f.equal("behind, to a new process", f.onlyPull().Behind, true)
@@ -72,6 +75,16 @@ func TestAutoMergeByAnAllowedMethod(t *testing.T) {
 	f.ok(f.site.SetCheck(pull.Head, forge.Check{Name: "test", State: forge.Passed}, ""))
 	f.equal("the state", must(f.site.Thread(pull.Number))(f).State, forge.Merged)
 	f.ok(f.forge.SetAutoMerge(t.Context(), pull.Number, true))
+}
+
+func TestAutoMergeInAMergeQueue(t *testing.T) {
+	f := newFixture(t)
+	number := f.newPull().Number
+	f.ok(f.site.Enqueue(number))
+	for _, on := range []bool{true, false} {
+		f.ok(f.forge.SetAutoMerge(t.Context(), number, on))
+		f.equal("whether it will be merged", must(f.site.Thread(number))(f).AutoMerge, on)
+	}
 }
 
 func TestReviewThreads(t *testing.T) {

@@ -73,6 +73,8 @@ type Settings struct {
 	// UpToDate has protected branches take only pull requests that hold all of them.
 	UpToDate   bool
 	SquashOnly bool
+	// MergeStatesUnknown has the site still working out whether pull requests can be merged.
+	MergeStatesUnknown bool
 	// LimitedQueries is how many of the next GraphQL requests meet a rate limit, which ends in a second.
 	LimitedQueries int
 }

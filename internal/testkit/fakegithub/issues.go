@@ -11,6 +11,7 @@ import (
 // thread is an issue or a pull request.
 type thread struct {
 	number int
+	repo   string // empty for this one
 	forge.Text
 	author                   forgetest.Person
 	created, updated, closed time.Time
@@ -175,6 +176,11 @@ func (s *Site) Block(number, blockedBy int) error {
 	return s.relate(number, blockedBy, "blocked_by_added", func(t, other *thread) { t.blockedBy = append(t.blockedBy, other) })
 }
 
+// BlockByAnotherRepo adds a dependency on an open issue there.
+func (s *Site) BlockByAnotherRepo(number int, by forge.IssueRef) error {
+	return s.relate(number, number, "blocked_by_added", func(t, _ *thread) { t.blockedBy = append(t.blockedBy, &thread{number: by.Number, repo: by.Repo}) })
+}
+
 // Unblock undoes Block.
 func (s *Site) Unblock(number, blockedBy int) error {
 	return s.relate(number, blockedBy, "blocked_by_removed", func(t, other *thread) {
@@ -269,7 +275,7 @@ func (t *thread) shown() forgetest.Thread {
 		shown.Branch = t.pull.branch
 		shown.Base = t.pull.base
 		shown.Head = t.pull.head
-		shown.AutoMerge = t.pull.autoMerge != nil
+		shown.AutoMerge = t.pull.autoMerge != nil || t.pull.queued
 	}
 	return shown
 }

@@ -1,6 +1,7 @@
 package fakegithub
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,14 @@ func (s *Site) graphRoot(as forgetest.Person) object {
 		"enablePullRequestAutoMerge": func(args object) any {
 			input := args["input"].(object)
 			return s.setAutoMerge(as, input, &autoMerge{as, fmt.Sprint(input["mergeMethod"])})
+		},
+		"dequeuePullRequest": func(args object) any {
+			t, err := s.thread(numberOf(args["input"].(object)["id"]))
+			if err != nil || t.pull == nil || !t.pull.queued || !canWrite(as) {
+				return noSuchNode
+			}
+			t.pull.queued = false
+			return object{"clientMutationId": nil}
 		},
 		"disablePullRequestAutoMerge": func(args object) any { return s.setAutoMerge(as, args["input"].(object), nil) },
 	}
@@ -110,7 +119,7 @@ func graphState(t *thread) string { return strings.ToUpper(string(t.state())) }
 
 func (s *Site) threadNode(t *thread) object {
 	node := object{"id": nodeID(t), "number": t.number, "url": s.pageURL(t), "state": graphState(t), "title": t.Title, "body": t.Body,
-		"updatedAt": t.updated, "repository": object{"nameWithOwner": fullName}}
+		"updatedAt": t.updated, "repository": object{"nameWithOwner": cmp.Or(t.repo, fullName)}}
 	if t.pull != nil {
 		maps.Copy(node, s.pullFields(t))
 	} else {
@@ -172,7 +181,7 @@ func (s *Site) pullFields(t *thread) object {
 	return object{
 		"__typename":         "PullRequest",
 		"isCrossRepository":  p.fromFork,
-		"isInMergeQueue":     false,
+		"isInMergeQueue":     p.queued,
 		"headRefName":        p.branch,
 		"headRefOid":         p.head,
 		"baseRefName":        p.base,
@@ -180,7 +189,12 @@ func (s *Site) pullFields(t *thread) object {
 		"statusCheckRollup":  checks,
 		"autoMergeRequest":   auto,
 		"totalCommentsCount": len(t.comments) + len(p.lineComments()),
-		"mergeStateStatus":   func(object) any { return s.mergeState(p) },
+		"mergeStateStatus": func(object) any {
+			if s.settings.MergeStatesUnknown {
+				return "UNKNOWN"
+			}
+			return s.mergeState(p)
+		},
 		"reviews": func(args object) any {
 			return connection(args, where(p.reviews, func(r *review) bool { return allows(args, "states", r.state) }), func(*review) object { return object{} })
 		},

@@ -17,6 +17,7 @@ type pull struct {
 	fromFork           bool
 	mergeCommit        string
 	autoMerge          *autoMerge
+	queued             bool
 	reviews            []*review
 }
 
@@ -85,6 +86,14 @@ func (s *Site) OpenForkPull(request forge.NewPull, commit string) (number int) {
 	t := s.newThread(forgetest.Stranger, request.Text)
 	t.pull = &pull{branch: request.Branch, base: request.Base, head: commit, fromFork: true}
 	return t.number
+}
+
+// Enqueue puts a pull request in a merge queue that never moves.
+func (s *Site) Enqueue(number int) error {
+	return s.changePull(number, func(t *thread) error {
+		t.pull.queued = true
+		return nil
+	})
 }
 
 // mergeState returns a pull request's mergeStateStatus, as far as the rules decide that. Only a merge finds a conflict.

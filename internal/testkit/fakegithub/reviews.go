@@ -75,7 +75,8 @@ func (s *Site) hunk(p *pull, on forgetest.LineComment) (string, error) {
 	var line int
 	for text := range strings.SplitSeq(diff, "\n") {
 		if strings.HasPrefix(text, "@@") {
-			_, _ = fmt.Sscanf(text[strings.Index(text, "+"):], "+%d", &line) // git wrote it
+			_, newLines, _ := strings.Cut(text, "+")
+			_, _ = fmt.Sscanf(newLines, "%d", &line) // git wrote it
 			hunk = []string{text}
 		} else if hunk != nil {
 			hunk = append(hunk, text)
