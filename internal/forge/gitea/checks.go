@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hench/internal/forge"
-	"hench/internal/forge/transport"
 )
 
 // Gitea has no call for the checks of many commits, and a check dates nothing. So a look reads the checks of
@@ -118,64 +117,11 @@ func stateOf(status *sdk.Status) forge.CheckState {
 		return forge.Pending
 	case sdk.StatusFailure, sdk.StatusError:
 		// Gitea's own workflows report a cancelled job as a failure.
-		if status.Description == "Has been cancelled" {
+		if status.Description == "Has been cancelled" || strings.HasPrefix(status.Description, "Cancelled after") {
 			return forge.Passed
 		}
 		return forge.Failed
 	default:
 		return forge.Passed
 	}
-}
-
-// jobPath returns "RUN/jobs/JOB" from the URL of the page of a workflow's job, and "RUN" from that of its run.
-func jobPath(page string) string {
-	_, path, _ := strings.Cut(page, "/actions/runs/")
-	return path
-}
-
-// Log has the output of a job of Gitea's own workflows, from a server whose API gives that.
-func (r *repo) Log(ctx context.Context, check forge.Check) (string, error) {
-	commit, path, found := strings.Cut(check.LogID, " ")
-	if !found {
-		return "", nil
-	}
-	var log []byte
-	job, err := r.findJob(ctx, commit, path)
-	if err == nil {
-		log, err = result(r.api(transport.AsLog(ctx)).GetRepoActionJobLogs(r.owner, r.name, job))
-	}
-	switch {
-	case isHidden(err):
-		return "", nil
-	case err != nil:
-		return "", fmt.Errorf("read the log of %q: %w", check.Name, err)
-	}
-	return string(log), nil
-}
-
-// findJob goes by the URLs of pages, since the numbers in those are not the ids that the API takes.
-func (r *repo) findJob(ctx context.Context, commit, path string) (id int64, err error) {
-	runs, err := allPages(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
-		list, resp, err := r.api(ctx).ListRepoActionRuns(r.owner, r.name, sdk.ListRepoActionRunsOptions{ListOptions: page, HeadSHA: commit})
-		return orZero(list).WorkflowRuns, resp, err
-	})
-	if err != nil {
-		return 0, err
-	}
-	at := slices.IndexFunc(runs, func(run *sdk.ActionWorkflowRun) bool { return strings.HasPrefix(path, jobPath(run.HTMLURL)+"/") })
-	if at < 0 {
-		return 0, forge.ErrNotFound
-	}
-	jobs, err := allPages(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
-		list, resp, err := r.api(ctx).ListRepoActionRunJobs(r.owner, r.name, runs[at].ID, sdk.ListRepoActionJobsOptions{ListOptions: page})
-		return orZero(list).Jobs, resp, err
-	})
-	if err != nil {
-		return 0, err
-	}
-	at = slices.IndexFunc(jobs, func(job *sdk.ActionWorkflowJob) bool { return jobPath(job.HTMLURL) == path })
-	if at < 0 {
-		return 0, forge.ErrNotFound
-	}
-	return jobs[at].ID, nil
 }

@@ -321,6 +321,7 @@ func TestLogOfAWorkflow(t *testing.T) {
 	site := giteaserver.NewSite(t)
 	opts := site.Options(developer)
 	clone := forgetest.NewClone(t, site)
+	names := []string{"lint", "test"}
 	const job = ":\n    runs-on: none\n    steps: [{run: 'true'}]\n"
 	commit := clone.Commit("main", "main", ".gitea/workflows/ci.yml", "on: push\njobs:\n  lint"+job+"  test"+job)
 	clone.Git("push", "origin", "main")
@@ -335,17 +336,25 @@ func TestLogOfAWorkflow(t *testing.T) {
 		t.Errorf("a job that has not started has the log %q: %v", log, err)
 	}
 
-	adapter = must(gitea.Open(through(t, opts, func(w http.ResponseWriter, req *http.Request) bool {
-		var id int64
-		if _, err := fmt.Sscanf(req.URL.Path, "/api/v1/repos/owner/"+opts.Name+"/actions/jobs/%d/logs", &id); err != nil {
-			return false
+	supplyLog := func(w http.ResponseWriter, req *http.Request) bool {
+		var number int64
+		if _, err := fmt.Sscanf(req.URL.Path, "/api/v1/repos/owner/"+opts.Name+"/actions/jobs/%d/logs", &number); err == nil {
+			fmt.Fprint(w, strings.Repeat(".", forge.MaxLog), mustCall(site.API(owner).GetRepoActionJob(opts.Owner, opts.Name, number)).Name)
+			return true
 		}
-		fmt.Fprint(w, strings.Repeat(".", forge.MaxLog), mustCall(site.API(owner).GetRepoActionJob(opts.Owner, opts.Name, id)).Name)
-		return true
-	})))
-	for i, name := range []string{"lint", "test"} {
-		if log := must(adapter.Log(t.Context(), checks[i])); len(log) != forge.MaxLog || !strings.HasSuffix(log, name) {
-			t.Errorf("the log of %s has %d bytes, and ends in %q", checks[i].Name, len(log), strings.TrimLeft(log, "."))
+		if _, err := fmt.Sscanf(req.URL.Path, "/owner/"+opts.Name+"/actions/runs/1/jobs/%d/logs", &number); err == nil && req.Header.Get("Authorization") == "Bearer "+opts.Token {
+			fmt.Fprint(w, strings.Repeat(".", forge.MaxLog), names[number])
+			return true
+		}
+		return false
+	}
+	// The owner's token finds the log in the API, and a writer's on the job's page.
+	for _, person := range []forgetest.Person{owner, developer} {
+		adapter = must(gitea.Open(through(t, site.Options(person), supplyLog)))
+		for i, name := range names {
+			if log := must(adapter.Log(t.Context(), checks[i])); len(log) != forge.MaxLog || !strings.HasSuffix(log, name) {
+				t.Errorf("to %s, the log of %s has %d bytes, and ends in %q", person, checks[i].Name, len(log), strings.TrimLeft(log, "."))
+			}
 		}
 	}
 }
