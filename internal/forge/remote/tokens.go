@@ -1,0 +1,80 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/forge/transport"
+	"hench/internal/proc"
+)
+
+// TokenVariables lists every variable from which a token is read.
+func TokenVariables() []string {
+	return []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN"}
+}
+
+// Tokens are those that an environment held. They outlast the removal of its variables.
+type Tokens struct{ byVariable map[string]string }
+
+// ReadTokens takes KEY=value entries.
+func ReadTokens(environ []string) Tokens {
+	tokens := Tokens{byVariable: map[string]string{}}
+	for _, entry := range environ {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(TokenVariables(), name) {
+			tokens.byVariable[name] = strings.TrimSpace(value)
+		}
+	}
+	return tokens
+}
+
+// For returns the token for a place. For GitHub it asks `gh`, if the environment had none.
+//
+// The place must be that of the user's own remote: any host can claim to be GitHub Enterprise,
+// and is then given GH_TOKEN or GITHUB_TOKEN if there is no token for Enterprise.
+func (t Tokens) For(ctx context.Context, place Place) (string, error) {
+	variables := variablesFor(place)
+	for _, name := range variables {
+		token := t.byVariable[name]
+		if token == "" {
+			continue
+		}
+		if !isToken(token) {
+			return "", fmt.Errorf("%s holds a space or a sign that no token has\nSet it to the token alone.", name)
+		}
+		return token, nil
+	}
+
+	host := place.Site.Host
+	if place.Kind == Gitea {
+		return "", fmt.Errorf("there is no token for %s\nMake one at %s that may write to repositories and issues, and read users and organizations, and set %s to it.",
+			host, place.Site.JoinPath("user/settings/applications"), variables[0])
+	}
+	var output strings.Builder
+	err := proc.Direct{}.Run(ctx, proc.Command{Args: []string{"gh", "auth", "token", "--hostname", host}, Stdout: &output, Timeout: commandTimeout})
+	if token := strings.TrimSpace(output.String()); err == nil && isToken(token) {
+		return token, nil
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return "", fmt.Errorf("there is no token for %s\nSet %s, or run `gh auth login --hostname %[1]s`.", host, variables[0])
+}
+
+// variablesFor lists those that may hold a place's token, the most fitting first.
+func variablesFor(place Place) []string {
+	switch {
+	case place.Kind == Gitea:
+		return []string{"GITEA_TOKEN"}
+	case transport.HostedByGitHub(place.Site.Host):
+		return []string{"GH_TOKEN", "GITHUB_TOKEN"}
+	default:
+		// A workflow on GitHub Enterprise has its own token in GITHUB_TOKEN.
+		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
+	}
+}
+
+func isToken(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+}

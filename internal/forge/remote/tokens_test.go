@@ -1,0 +1,35 @@
+package remote
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+)
+
+func TestTokenForAPlace(t *testing.T) {
+	standIn(t, "gh", `[ "$*" = "auth token --hostname known.example" ] && echo from-gh`)
+	const all = "GH_TOKEN=gh GITHUB_TOKEN=github GH_ENTERPRISE_TOKEN=ghe GITHUB_ENTERPRISE_TOKEN=githube GITEA_TOKEN=gitea"
+	for _, c := range []struct {
+		kind                           Kind
+		host, environ, want, wantError string
+	}{
+		{GitHub, "github.com", all, "gh", ""},
+		{GitHub, "acme.ghe.com", all, "gh", ""},
+		{GitHub, "github.com", "GH_TOKEN= GITHUB_TOKEN=github\n", "github", ""},
+		{GitHub, "github.com", "GH_ENTERPRISE_TOKEN=ghe GITEA_TOKEN=gitea", "", "Set GH_TOKEN, or run `gh auth login --hostname github.com`"},
+		{GitHub, "github.com", "GH_TOKEN=hunter2\nmore", "", "GH_TOKEN holds a space"},
+		{GitHub, "known.example", all, "ghe", ""},
+		{GitHub, "known.example", "GH_TOKEN=gh GITHUB_ENTERPRISE_TOKEN=githube", "githube", ""},
+		{GitHub, "known.example", "GITHUB_TOKEN=github", "github", ""},
+		{GitHub, "known.example", "", "from-gh", ""},
+		{GitHub, "other.example", "", "", "Set GH_ENTERPRISE_TOKEN"},
+		{Gitea, "known.example", all, "gitea", ""},
+		{Gitea, "known.example", "GH_TOKEN=gh GITHUB_TOKEN=github", "", "https://known.example/user/settings/applications"},
+	} {
+		place := Place{Kind: c.kind, Site: &url.URL{Scheme: "https", Host: c.host}}
+		got, err := ReadTokens(strings.Split(c.environ, " ")).For(t.Context(), place)
+		if got != c.want || err != nil && (c.wantError == "" || !strings.Contains(err.Error(), c.wantError) || strings.Contains(err.Error(), "hunter2")) {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}
