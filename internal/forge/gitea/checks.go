@@ -116,8 +116,8 @@ func stateOf(status *sdk.Status) forge.CheckState {
 	case sdk.StatusPending:
 		return forge.Pending
 	case sdk.StatusFailure, sdk.StatusError:
-		// Gitea's own workflows report a cancelled job as a failure.
-		if status.Description == "Has been cancelled" || strings.HasPrefix(status.Description, "Cancelled after") {
+		// Gitea's own workflows report a cancelled job as a failure, in words that differ by version.
+		if status.Description == "Has been cancelled" || strings.HasPrefix(status.Description, "Canceled after") {
 			return forge.Passed
 		}
 		return forge.Failed

@@ -170,20 +170,20 @@ func (c *contract) refs() {
 	const claim, other = "refs/hench/claims/1", "refs/hench/claims/2"
 	clone := NewClone(c, c.site)
 	first, second := clone.Commit("first", "main", "a.txt", "a"), clone.Commit("second", "main", "b.txt", "b")
-	lease := func(ref, commit string) string { return "--force-with-lease=" + ref + ":" + commit }
+	lease := func(commit string) string { return "--force-with-lease=" + claim + ":" + commit }
 	refs := func() []string {
 		return strings.Fields(clone.Git("ls-remote", "origin", "refs/hench/*", "refs/heads/second"))
 	}
 
-	clone.Git("push", lease(claim, ""), "origin", "main", first+":"+claim)
-	if _, err := clone.TryGit("push", "--atomic", lease(claim, ""), "origin", second+":"+claim, second+":"+other, "second"); err == nil {
+	clone.Git("push", lease(""), "origin", "main", first+":"+claim)
+	if _, err := clone.TryGit("push", "--atomic", lease(""), "origin", second+":"+claim, second+":"+other, "second"); err == nil {
 		c.Error("a ref that exists was claimed")
 	}
 	c.equal("the refs after a refusal", refs(), []string{first, claim})
 
-	clone.Git("push", "--atomic", lease(claim, first), "origin", second+":"+claim, "second")
+	clone.Git("push", "--atomic", lease(first), "origin", second+":"+claim, "second")
 	c.equal("the refs after a takeover", refs(), []string{second, "refs/heads/second", second, claim})
-	clone.Git("push", lease(claim, second), "origin", ":"+claim)
+	clone.Git("push", lease(second), "origin", ":"+claim)
 	c.equal("the refs after a release", refs(), []string{second, "refs/heads/second"})
 }
 
