@@ -228,7 +228,7 @@ func (l *list) looksLikeWork() bool {
 		return true
 	}
 	isPast := slices.ContainsFunc([]string{"completed", "done", "finished"}, func(word string) bool { return strings.HasPrefix(l.name, word) })
-	return !isPast && (endsAsTasks(l.name) || rankIn("todos todo backlog issues tickets workitems", l.name) >= 0)
+	return !isPast && (endsAsTasks(l.name) || rankIn("todos todo backlog issues tickets workitems pending inprogress doing", l.name) >= 0)
 }
 
 func unreadAdvice(f *file, chosen []*list) string {

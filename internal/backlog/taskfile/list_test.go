@@ -33,6 +33,8 @@ func TestListsAreRead(t *testing.T) {
 		"risks":                     {"x", `{"risks": [{"title": "R", "status": "open"}], "items": [{"title": "A", "done": false}]}`, "A|pending|1\n"},
 		"second list": {"x", "{\"tasks\": [{\"title\": \"A\", \"done\": false}],\n\"bugs\": [{\"title\": \"B\", \"done\": false}]}",
 			"A|pending|1\nx:2: the list \"bugs\" looks like work, and is not read; to run its entries, move them into \"tasks\"\n"},
+		"column": {"x.yml", "tasks:\n- title: A\nin_progress:\n- title: B\n",
+			"A|pending|1\nx.yml:3: the list \"in_progress\" looks like work, and is not read; to run its entries, move them into \"tasks\"\n"},
 		"unknown status": {"x.yml", "- title: A\n  status: brewing\n- title: B\n  status: todo\n",
 			"A|blocked|0\nB|pending|0\nx.yml:2: \"A\" has the unknown status \"brewing\", so it is not run; use todo or done\n"},
 		"marks that disagree": {"x", `[{"title": "A", "status": "done", "passes": false}]`,

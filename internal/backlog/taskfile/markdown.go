@@ -35,6 +35,7 @@ type markdown struct {
 	tasks         map[*block]*item
 	epics         map[*block]*item // by heading
 	numbers       map[string]int   // of the sections that are tasks
+	numberedUnder map[*block]bool  // the headings right above such sections that have a number
 	last          *item            // the latest that has a box or a bullet
 	stage         int
 	ancestors     []*block        // of a numbered list: the last task, and those that it is a child of
@@ -144,10 +145,11 @@ func (m *markdown) readTasks() {
 		return b.boxed && b.kind == listItem && m.boxAbove(b) == nil && b.topic != criteriaTopic && b.topic != legendTopic && !m.isCheck(b)
 	})
 	isList := m.name == bulletList && m.isList()
-	m.numbers = map[string]int{}
-	for _, s := range m.sections {
+	m.numbers, m.numberedUnder = map[string]int{}, map[*block]bool{}
+	for b, s := range m.sections {
 		if s.end > 0 {
 			m.numbers[s.number]++
+			m.numberedUnder[b.heading] = m.numberedUnder[b.heading] || s.number != ""
 		}
 	}
 	for i := 0; i < len(m.blocks) && len(m.tasks) <= backlog.MaxTasks; i++ {
@@ -200,7 +202,9 @@ func (m *markdown) isWork(b *block) bool {
 	switch title := m.file.at(b.title); {
 	case b.boxed || m.hasSign(b):
 		return b.topic != criteriaTopic && b.topic != checksTopic && (b.boxed || b.topic != notesTopic)
-	case m.groups[b] || m.isOnlyStates(b.title) || statusAt(title) > 0 && statusAt(title) < 16 || labelTopic(title) == notesTopic && strings.Contains(title, ":"):
+	case m.groups[b] || m.isOnlyStates(b.title) || placeholder().MatchString(title):
+		return false
+	case statusAt(title) > 0 && statusAt(title) < 16 || labelTopic(title) == notesTopic && strings.Contains(title, ":"): // a field
 		return false
 	case b.topic == noTopic || b.topic == doneTopic && m.topic != workTopic:
 		return m.markedLists[b.first] || b.heading == nil && len(m.sections) == 0 && b.parent == nil

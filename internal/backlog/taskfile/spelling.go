@@ -30,7 +30,7 @@ var spellings = sync.OnceValue(func() map[string]backlog.Status {
 			"ready,backlog,not done,not yet started,not implemented,not_started,not-started,to-do,incomplete,进行中,未完成",
 		backlog.Completed: addedTick + ",v,☒,√,:heavy_check_mark:,:white_check_mark:,shipped,merged,fixed,resolved",
 		backlog.Blocked:   "blocked,on hold,in review",
-		backlog.Deferred:  "deferred,postponed,paused",
+		backlog.Deferred:  "deferred,postponed,paused,future",
 		backlog.Cancelled: "❌,cancelled,canceled,skipped,dropped,obsolete,superseded,wontfix,won't do,won't fix",
 	} {
 		for mark := range strings.SplitSeq(marks, ",") {

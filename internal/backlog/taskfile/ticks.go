@@ -15,7 +15,10 @@ func (m *markdown) meaning(mark span) backlog.Status {
 	if text == "-" && m.name == kiro {
 		return backlog.Pending
 	}
-	return cmp.Or(m.legend[text], spellings()[text])
+	if status, ok := m.legend[text]; ok {
+		return status
+	}
+	return spellings()[text]
 }
 
 // statusOf returns what some marks say together, or nothing. Words say more than a sign, as in "❌ Not started".

@@ -36,7 +36,7 @@ var topicWords = [...]struct {
 	}},
 	{legendTopic, 4, []string{"legend", "status key", "图例", "凡例", "leyenda", "legenda", "légende", "legende"}},
 	{notesTopic, 6, []string{"out of scope", "non goals", "won t", "not doing", "not planned", "rejected", "fora de escopo", "fuera de alcance"}},
-	{workTopic, 6, []string{"not", "to be", "remaining", "next"}},
+	{workTopic, 6, []string{"not", "to be", "remaining", "remains", "outstanding", "what s left", "next"}},
 	{doneTopic, 3, []string{
 		"done", "completed", "finished", "shipped", "implemented", "resolved", "fixed", "applied", "archive", "changelog", "已完成", "完了",
 		"hecho", "hechas", "completado", "completadas", "feito", "concluído", "concluídas", "terminé", "terminées", "erledigt", "сделано", "готово",
@@ -76,6 +76,11 @@ func topicOf(title string) topic {
 // which may head real work.
 var checksTitle = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\W*checkpoint( \w{1,2})?\s*($|[:—–(-])|\w checkpoints$|(review|phase|verification) checklist|审查清单|验收`)
+})
+
+// placeholder matches what stands in for the items of an empty list, as "_None yet._" does.
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^[_*( ]*(none|nothing|n/a|tbd|empty|no (known|open) \w+)( (yet|here|known|currently|so far|for now|right now|at the moment))*[_*). ]*$`)
 })
 
 // labelTopic reads a line such as "**Files:** a.go" or "Still to do:".
@@ -160,6 +165,9 @@ func (m *markdown) readLegends() {
 		if isLegend[b] {
 			b.topic = legendTopic
 			m.learnMarks(b.span)
+			if mark := plainMark(m.file.at(b.marks[0])); isOddMark(mark) && m.legend[mark] == "" && m.statusOf(m.file.marksAt(b.title)) == "" {
+				m.legend[mark] = "" // the file's meaning is unknown, so the usual one may be wrong
+			}
 		} else if b.boxed && b.topic == legendTopic {
 			b.topic = noTopic
 		}
@@ -176,8 +184,11 @@ func (m *markdown) learnMarks(line span) {
 		if len(marks) < 2 || !isWord(m.file.at(marks[1])) {
 			continue
 		}
-		if mark := plainMark(m.file.at(marks[0])); len(mark) == 1 && mark != "x" && m.legend[mark] == "" && meaning(m.file.at(marks[1])) != backlog.Completed {
+		if mark := plainMark(m.file.at(marks[0])); isOddMark(mark) && m.legend[mark] == "" && meaning(m.file.at(marks[1])) != backlog.Completed {
 			m.legend[mark] = meaning(m.file.at(marks[1]))
 		}
 	}
 }
+
+// isOddMark reports whether a legend may give a mark its meaning.
+func isOddMark(mark string) bool { return len(mark) == 1 && mark != "x" }

@@ -129,7 +129,7 @@ func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 	case b.kind == listItem && b.topic != doneTopic && m.isWork(b):
 		// In a file such as TODO.md every list is under the topic of work, the mere remarks too.
 		isNamed := m.markedLists[b.first] || b.heading != nil && !m.sections[b.heading].holdsTask && m.sections[b.heading].namesWork
-		if marks, _ := m.file.trailingMarks(b.title); (isNamed || !hasOpen) && !m.statusOf(marks).Closed() && m.unmarkedStatus(b, nil) == backlog.Pending {
+		if marks, _ := m.file.trailingMarks(b.title); (isNamed || !hasOpen && m.name != specKit) && !m.statusOf(marks).Closed() && m.unmarkedStatus(b, nil) == backlog.Pending {
 			return "an item with no box"
 		}
 	}
@@ -140,6 +140,9 @@ func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	if s.holdsTask || b.topic == doneTopic || m.statusOf(b.marks).Closed() || m.statusOf(s.status).Closed() {
 		return false
+	}
+	if s.number != "" && m.numberedUnder[b.heading] && b.topic != notesTopic { // its author may have left out a box or a word
+		return true
 	}
 	switch s.family {
 	case "":
