@@ -41,6 +41,7 @@ func (m *markdown) reportGuess() {
 	var taken, passed []*block
 	outside, taskEnd := 0, 0 // outside counts the lines that are neither a heading nor in a task
 	hasLeadIn := false       // bullets under a sentence may be its parts, and not tasks
+	hasGroup := false        // the sections in one that is passed over may be tasks
 	for _, b := range m.blocks {
 		switch {
 		case m.tasks[b] != nil:
@@ -51,9 +52,12 @@ func (m *markdown) reportGuess() {
 			hasLeadIn = hasLeadIn || b.kind == textLine && b.heading != nil && m.sections[b.heading].holdsTask && b.heading != m.title
 		case !m.sections[b].holdsTask && b != m.title && (b.heading == nil || m.sections[b.heading].holdsTask):
 			passed = append(passed, b)
+		case !m.sections[b].holdsTask && b != m.title:
+			hasGroup = hasGroup || b.topic != doneTopic
 		}
 	}
-	if len(m.blocks) <= shortList && 2*outside <= len(m.blocks) && !hasLeadIn && !m.bareLines && !m.callsItselfDone() {
+	isShortList := len(m.blocks) <= shortList && 2*outside <= len(m.blocks)
+	if isShortList && !hasLeadIn && !hasGroup && !m.bareLines && !m.callsItselfDone() {
 		return
 	}
 	text := "hench guesses that the tasks are " + m.nameSome(taken) + ", and that those with no mark are open"

@@ -103,7 +103,8 @@ func (r *listReader) readTask(l *list, entry *record) {
 	if titleKey != "title" {
 		title = headline(cmp.Or(entry.text(titleKey), description))
 	}
-	if title = cmp.Or(title, headline(description), id); title == "" {
+	title = cmp.Or(title, headline(description), id)
+	if title == "" || r.unmarked && title == id && strings.Trim(id, "0123456789") == "" { // any data may have numbers
 		r.report(entry.file, entry.start, "this entry has no title or description, so it is not run; write it as an object with a title")
 		return
 	}
@@ -123,11 +124,26 @@ func (r *listReader) readTask(l *list, entry *record) {
 	}
 	it.Body = paragraphs(entry.others(shown...), r.describeSteps(steps))
 
+	r.reportInnerTasks(entry)
 	r.readState(it, r.states)
 	if !r.states.marks(entry) {
 		it.Status = l.impliedStatus()
 	}
 	it.slots = func() []slot { return append(r.states.slots(entry, it.inFile), r.stepSlots(steps)...) }
+}
+
+// reportInnerTasks names each field of a task that is itself written as an open task, as after a slip of the indent.
+func (r *listReader) reportInnerTasks(entry *record) {
+	for i := range entry.fields {
+		f := &entry.fields[i]
+		if !f.isMap {
+			continue
+		}
+		inner := f.object(entry.file)
+		if status, _ := r.states.of(inner); r.states.marks(inner) && !status.Closed() && inner.has(r.keys.title) {
+			r.reportSkipped(entry.file, f.keyAt, "%q looks like a task, but lies inside another, so it is not run; move it beside that one", f.key)
+		}
+	}
 }
 
 // headline makes a title of the start of a text.

@@ -215,7 +215,7 @@ func (d *document) reportOtherLists(found, chosen []*list) {
 			case holdsChosen[l]:
 				covered[entry] = true
 				d.reportSkipped(entry.file, entry.start, "this entry has no list of %q, as those beside it have, so it is not run; give it one", chosen[0].key)
-			case l.looksLikeWork():
+			case l.looksLikeWork() || len(chosen) == 0 && entry.has("title"):
 				skip, covered[entry] = true, true
 				d.reportSkipped(entry.file, l.at, "the list %q looks like work, and is not read; %s", l.key, unreadAdvice(entry.file, chosen))
 			}

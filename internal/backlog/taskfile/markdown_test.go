@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -47,6 +48,22 @@ func TestMarkdownKinds(t *testing.T) {
 					same(t, f.text(), spell(want))
 				}
 			})
+		}
+	}
+}
+
+func TestAFileWithNoTaskNamesWhatMayBeWork(t *testing.T) {
+	for _, c := range []struct{ name, text, want string }{
+		{"TODO.md", "# Soon\nAdd coupons\n", "TODO.md:2: this text looks like work"},
+		{"plan.md", "Kauppa.\n## Seuraavaksi\n- Kupongit\n## Sitten\n- Verot\n", "plan.md:3: a list looks like work, but is not read (also at line 5)"},
+		{"TODO.md", "See below.\n\n| What | Status |\n|---|---|\n", "TODO.md:3: a table looks like work"},
+		{"x.yml", "teams:\n  shop:\n  - title: Coupons\n", `x.yml:2: the list "shop" looks like work`},
+		{"TODO.md", "_None yet._\n## Notes\n- Codes are in capitals\n", "Write one as"},
+		{"plan.md", "## Usage\n    -h shows the help\n", "Write one as"},
+	} {
+		_, err := parse(&file{path: c.name, name: c.name, text: c.text}, hint{})
+		if !errors.Is(err, errNoTasks) || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
 		}
 	}
 }

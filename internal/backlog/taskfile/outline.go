@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 )
@@ -101,7 +102,9 @@ func (o *outline) visit(parent ast.Node, quoted bool) {
 func (o *outline) isIndentedList(code ast.Node) bool {
 	_, text := indentOf(o.file.at(o.lineAt(code.Lines().At(0).Start)))
 	before := code.PreviousSibling()
-	return code.Parent().Kind() == ast.KindDocument && (before == nil || before.Kind() == ast.KindHeading) && listMarker(text) > 0
+	marker := listMarker(text)
+	isItem := marker > 0 && !isWordByte(text[marker]) // "-h" is an option
+	return code.Parent().Kind() == ast.KindDocument && (before == nil || before.Kind() == ast.KindHeading) && isItem
 }
 
 // lineAt returns the file's line around an offset of the source.
@@ -219,6 +222,7 @@ func indentOf(line string) (column int, text string) {
 }
 
 // listMarker returns the length of the marker that starts a list item, or 0. A box needs no space before it.
+// Nor does a word, or the tick that completion puts before it, unless the marker may be that of emphasis.
 func listMarker(text string) int {
 	rest, marks := strings.TrimLeft(text, "0123456789"), "-*+"
 	if rest != text {
@@ -227,7 +231,10 @@ func listMarker(text string) int {
 	if rest == "" || !strings.Contains(marks, rest[:1]) {
 		return 0
 	}
-	if _, box, _ := boxAt(rest[1:]); trimSpace(rest[1:]) == rest[1:] && box == 0 {
+	_, box, _ := boxAt(rest[1:])
+	next, _ := utf8.DecodeRuneInString(rest[1:])
+	startsWord := rest[0] != '*' && (unicode.IsLetter(next) || string(next) == addedTick)
+	if !unicode.IsSpace(next) && box == 0 && !startsWord {
 		return 0
 	}
 	return len(text) - len(rest) + 1

@@ -154,6 +154,8 @@ func headingNumber(title string) (family, number string, length int) {
 		family, number = idFamily, text[:end]
 	case word == "M":
 		family, number = "milestone", text[:end]
+	case len(word) == 1 && unicode.IsUpper(rune(word[0])) && strings.HasPrefix(text[end:], ". "): // as in "B2. text"
+		family, number = numberFamily, text[:end]
 	default:
 		return "", "", 0
 	}

@@ -30,13 +30,22 @@ func Unread(p Project) (problems []backlog.Problem) {
 	return problems
 }
 
-// reportUnread names what looks like open work and is no task, with one problem for each kind of it.
+// reportUnread names what looks like open work and is no task. Where a file has no task and nothing else to name,
+// its words may only be in a language or a shape that hench does not know.
 func (m *markdown) reportUnread() {
+	hasOpen := slices.ContainsFunc(m.items, func(it *item) bool { return it.slots != nil && !it.Status.Closed() })
+	m.reportKinds(func(b *block) string { return m.unreadKind(b, hasOpen) })
+	if len(m.tasks) == 0 && len(m.problems) == 0 {
+		m.reportKinds(m.possibleKind)
+	}
+}
+
+// reportKinds makes one problem for each kind of block that kindOf names.
+func (m *markdown) reportKinds(kindOf func(*block) string) {
 	const maxNamed = 20
 	var kinds []string
 	lines := map[string][]string{}
 	places := map[string]backlog.Place{}
-	hasOpen := slices.ContainsFunc(m.items, func(it *item) bool { return it.slots != nil && !it.Status.Closed() })
 	var last struct {
 		kind    string
 		heading *block
@@ -49,7 +58,7 @@ func (m *markdown) reportUnread() {
 				continue
 			}
 		}
-		kind := m.unreadKind(b, hasOpen)
+		kind := kindOf(b)
 		if kind == "" || b.heading == last.heading && kind == last.kind && b.kind != heading || b.heading == named && named != nil && b.kind != heading {
 			continue
 		}
@@ -136,6 +145,18 @@ func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 	return ""
 }
 
+// possibleKind says what a block is, if nothing says that it is no work.
+func (m *markdown) possibleKind(b *block) string {
+	switch {
+	case b.topic != noTopic && b.topic != workTopic || b.parent != nil || placeholder().MatchString(m.file.at(b.title)):
+	case b.kind == listItem:
+		return "a list"
+	case b.kind == textLine && b.topic == workTopic:
+		return "this text"
+	}
+	return ""
+}
+
 // isUnreadSection reports whether a heading with no task under it is open, and headed as a piece of work is.
 func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	if s.holdsTask || b.topic == doneTopic || m.statusOf(b.marks).Closed() || m.statusOf(s.status).Closed() {
@@ -146,7 +167,7 @@ func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	}
 	switch s.family {
 	case "":
-		return false
+		return s.oddLine != nil && b != m.title && b.topic != notesTopic
 	case taskFamily:
 		return !m.listed
 	case numberFamily, plainFamily:
