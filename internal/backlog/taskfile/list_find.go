@@ -215,7 +215,7 @@ func (d *document) reportOtherLists(found, chosen []*list) {
 			case holdsChosen[l]:
 				covered[entry] = true
 				d.reportSkipped(entry.file, entry.start, "this entry has no list of %q, as those beside it have, so it is not run; give it one", chosen[0].key)
-			case l.looksLikeWork():
+			case l.looksLikeWork() || len(chosen) == 0 && entry.has("title"):
 				skip, covered[entry] = true, true
 				d.reportSkipped(entry.file, l.at, "the list %q looks like work, and is not read; %s", l.key, unreadAdvice(entry.file, chosen))
 			}
@@ -228,7 +228,7 @@ func (l *list) looksLikeWork() bool {
 		return true
 	}
 	isPast := slices.ContainsFunc([]string{"completed", "done", "finished"}, func(word string) bool { return strings.HasPrefix(l.name, word) })
-	return !isPast && (endsAsTasks(l.name) || rankIn("todos todo backlog issues tickets workitems", l.name) >= 0)
+	return !isPast && (endsAsTasks(l.name) || rankIn("todos todo backlog issues tickets workitems pending inprogress doing", l.name) >= 0)
 }
 
 func unreadAdvice(f *file, chosen []*list) string {
