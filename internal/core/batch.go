@@ -5,7 +5,7 @@ import "slices"
 // mayBatch reports whether one gate may stand for several entries. A branch that fails gives no verdict to share.
 func (s *State) mayBatch() bool {
 	p := s.Policy
-	return !p.GateEach && !p.Serial && !p.Fleet && s.branchIsGreen()
+	return !p.GateEach && !p.Serial && !p.Fleet && !p.Separate && s.branchIsGreen()
 }
 
 // batching reports whether the queue is tested in batches, with one gate at a time.

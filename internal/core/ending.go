@@ -16,6 +16,8 @@ const (
 	TargetMet      Ending = "target-met"
 	QuestionOpen   Ending = "question" // the one objective cannot go on without an answer
 	Stopped        Ending = "stopped"  // by `hench stop`
+	// MendDelivered says that the gate fails on the branch, and that work which mends it has been delivered elsewhere.
+	MendDelivered Ending = "mend-delivered"
 
 	TooManyStuck   Ending = "too-many-failures"
 	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
@@ -49,7 +51,7 @@ func (e Ending) weight() int {
 	switch e {
 	case "":
 		return 0
-	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped:
+	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped, MendDelivered:
 		return 1
 	case Interrupt:
 		return 3
@@ -87,7 +89,7 @@ func (s *State) checkCaps() {
 	case len(s.Jobs) > 0 || s.Selecting:
 	case reached(s.Items, s.Policy.MaxItems):
 		s.end(ItemCap)
-	case s.NothingReady:
+	case s.NothingReady && !s.Watching:
 		s.end(NothingReady)
 	}
 }

@@ -103,10 +103,11 @@ type (
 	}
 	// Push publishes the branch, beside whatever else is under way: Pushed.
 	Push struct{ JobRef }
-	// Cancel cuts short a job's command; with no job, the Probe or Measure; with Push set, the push.
+	// Cancel cuts short a job's command; with no job, the Probe or Measure; with Push or Select set, that.
 	Cancel struct {
 		JobRef
-		Push bool
+		Push   bool
+		Select bool `json:",omitempty"`
 	}
 	// End is the last command of a run.
 	End struct {
@@ -130,6 +131,8 @@ type (
 		Repair  bool        // it comes with work from an earlier run
 		Resume  bool        `json:",omitempty"` // that work was cut short
 		Failed  bool        // the source could not be read
+		// AskAgain, with no item, is the time after which the source may have one. The driver then sends SourceChanged.
+		AskAgain time.Duration `json:",omitempty"`
 	}
 	// Probed is the gate's verdict on the branch.
 	Probed struct {

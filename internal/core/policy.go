@@ -21,6 +21,9 @@ type Policy struct {
 	// Fleet says that the slots are on several machines, which share neither logins nor ports.
 	// Each machine then waits out its own limits.
 	Fleet bool
+	// Separate says that each item's work is tested and delivered by itself, and that the branch stays as it is.
+	// Its source keeps back an item that has been released, until there is more to do for it.
+	Separate bool `json:",omitempty"`
 
 	MaxAttempts  int // failed attempts after which an item is stuck
 	MaxStuck     int // stuck items in a row that end the run
@@ -62,6 +65,8 @@ type ItemOptions struct {
 	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work
 	// Unjudged says, with GateOnly, that the work has had no verdict, so that the attempt counts as the earlier one would have.
 	Unjudged bool `json:",omitempty"`
+	// FollowUp says that it tends work which has been delivered, and so does not count toward Policy.MaxItems.
+	FollowUp bool `json:",omitempty"`
 }
 
 func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }

@@ -28,6 +28,9 @@ func (s *State) advanceQueue() []Command {
 				commands = append(commands, job.start(Merging, Merge{JobRef: job.ref(), Onto: onto}))
 			}
 		}
+		if s.Policy.Separate {
+			continue
+		}
 		known = current
 		if known && !s.failing(a) {
 			onto = a.Entry.Candidate

@@ -33,6 +33,10 @@ func (s *State) schedule() []Command {
 	}
 	add(s.Checking.cancelIf(s.Ending != "", Cancel{}))
 	add(s.Push.cancelIf(s.hurried(), Cancel{Push: true}))
+	if s.Policy.Separate && s.Selecting && s.Ending != "" && !s.SelectCancelled { // it may be waiting for a forge
+		s.SelectCancelled = true
+		add(Cancel{Select: true})
+	}
 	finished := s.Ending != "" && len(s.Jobs) == 0 && !s.Selecting && s.Checking.Doing == Idle
 	add(s.push(finished))
 	s.Ended = finished && s.Push.Doing == Idle
@@ -67,6 +71,8 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 		unwanted = s.Forced || job.Attempt.Cut != ""
 	case Examining, Gating, Measuring:
 		unwanted = s.Forced
+	case Landing:
+		unwanted = s.Forced && s.Policy.Separate // it may be waiting out an outage
 	default:
 	}
 	return job.cancelIf(unwanted, Cancel{JobRef: job.ref()})

@@ -5,7 +5,7 @@ func (s *State) gatesAreApart() bool { return s.Policy.Fleet && s.Pace.Alone >= 
 
 // hasMachinesToSpare reports whether it pays a fleet to run more gates in order to wait for fewer.
 func (s *State) hasMachinesToSpare() bool {
-	return s.gatesAreApart() && s.branchIsGreen() && s.count(Gating) < s.Policy.GateJobs
+	return s.gatesAreApart() && !s.Policy.Separate && s.branchIsGreen() && s.count(Gating) < s.Policy.GateJobs
 }
 
 // join takes a job's work out of its slot. A failure in the queue has all behind it tested again,

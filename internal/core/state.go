@@ -25,6 +25,9 @@ type State struct {
 	NothingReady bool `json:"Starved"`
 	// ChangedMeanwhile says that the source has changed during the Select that is under way.
 	ChangedMeanwhile bool `json:"Stirred"`
+	// Watching says that the source is to be asked again, so that the run goes on though nothing is ready.
+	Watching        bool `json:",omitempty"`
+	SelectCancelled bool `json:",omitempty"`
 
 	Checking RunningCommand // the probe or the first measurement of the branch
 	Measured bool           // the metric has its baseline

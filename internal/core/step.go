@@ -131,10 +131,13 @@ func (s *State) selected(e Selected) {
 		s.fail()
 	case e.Item == nil:
 		s.NothingReady = !s.ChangedMeanwhile
+		s.Watching = e.AskAgain > 0
 	default:
 		s.Jobs = append(s.Jobs, Job{Item: *e.Item, Options: e.Options, Failures: e.Item.Failures, Repair: e.Repair, Resume: e.Resume})
 		s.Taken = append(slices.Clip(s.Taken), e.Item.ID)
-		s.Items++
+		if !e.Options.FollowUp {
+			s.Items++
+		}
 	}
 }
 
@@ -161,9 +164,13 @@ func (s *State) done(job *Job, doing Activity) {
 	case Joining:
 		s.join(job)
 	case Landing:
-		s.noteLanding(job.Attempt)
-		s.Tip = job.Attempt.Entry.Candidate
-		s.Push.Due = s.Policy.Push
+		if !s.Policy.Separate {
+			s.noteLanding(job.Attempt)
+			s.Tip = job.Attempt.Entry.Candidate
+			s.Push.Due = s.Policy.Push
+		} else if s.mustMendGate(job) && !job.Options.FollowUp {
+			s.end(MendDelivered) // or else every other item would be paid to mend it too
+		}
 		for _, landed := range append(s.disband(job), job) {
 			landed.Dirty = false
 			s.Pace.noteDecision(false)
@@ -174,7 +181,7 @@ func (s *State) done(job *Job, doing Activity) {
 		job.Attempt = Attempt{}
 	case Releasing:
 		id := job.Item.ID
-		if job.Last == Parked { // its source keeps it back until it is answered
+		if job.Last == Parked || s.Policy.Separate { // its source keeps it back until there is more to do
 			s.Taken = slices.DeleteFunc(slices.Clone(s.Taken), func(taken ItemID) bool { return taken == id })
 		}
 		s.Jobs = slices.DeleteFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id })

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hench/internal/core"
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/slot"
@@ -113,7 +114,7 @@ func noteOf(landings []engine.Landing, place Place, receipts []engine.Receipt) N
 var errDiverted = errors.New("the work is to land on another branch")
 
 // Base implements engine.Delivery.
-func (b *Branch) Base(ctx context.Context) (engine.Base, error) {
+func (b *Branch) Base(ctx context.Context, _ core.ItemID) (engine.Base, error) {
 	place, err := b.Target.Find(ctx)
 	return engine.Base{Branch: place.Branch, Commit: place.Tip, Tree: place.Tree}, err
 }

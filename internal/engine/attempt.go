@@ -41,7 +41,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	if !plan.SkipGate {
 		a.Gate = WithBase(u.gateCommand(ctx, c.Gate), at.Head)
 	}
-	if c.Repair {
+	if c.Repair || p.Move != nil {
 		a.Repair = p.Refusal
 	}
 	a.RequireNewTest = r.GateRules.RequireNewTest && a.Gate != ""
@@ -67,7 +67,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 	record.TakeUp = journal.TakeUp{Asked: assignment.Digest, From: from, Repair: a.Repair, Conflicts: p.Entry.Conflicts}
 	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
 	p.Record = record
-	if c.GateOnly {
+	if c.GateOnly && p.Reused != nil {
 		p.takeAnswer(p.Reused)
 	}
 	r.log(p, journal.Event{Kind: journal.AttemptStart, Item: a.Item, Number: a.Number, Repair: a.Repair != nil})
@@ -122,6 +122,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 		r.later(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
 	}
 	a.Outcome = c.Outcome
+	a.Usage = record.Usage()
 	if c.Outcome == core.OverBudget {
 		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}

@@ -6,13 +6,14 @@ import (
 
 	"hench/internal/core"
 	"hench/internal/git"
+	"hench/internal/journal"
 	"hench/internal/slot"
 )
 
 // Delivery takes tested work to where it belongs. It is safe for concurrent use.
 type Delivery interface {
-	// Base says what new work is to be built on.
-	Base(ctx context.Context) (Base, error)
+	// Base says what an item's work is to be built on. With no item, that is the branch.
+	Base(ctx context.Context, item core.ItemID) (Base, error)
 	// Generated is the commit of the ignored files that delivered work has generated, or "" if there are none.
 	Generated() git.Hash
 	// Deliver takes all of some landings, each of which follows the one before, or none. It fails with ErrBranchMoved
@@ -46,6 +47,9 @@ type Landing struct {
 	Work      slot.Work
 	Candidate slot.Candidate
 	Message   string
+	Proof     core.Proof
+	Evidence  *core.Evidence // nil for work that had no gate
+	Review    *journal.Review
 }
 
 // Receipt is the commit that work has become.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"hench/internal/core"
 )
@@ -39,6 +40,7 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 	defer stop()
 	timeUp := r.setAlarms(ctx)
 	var event core.Event = core.SourceChanged{}
+	var askAgain <-chan time.Time
 	for {
 		var commands []core.Command
 		state.Now = r.Clock.Now().Round(0) // waits follow the wall clock
@@ -59,8 +61,13 @@ func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.
 		case event = <-events:
 		case event = <-controls:
 		case event = <-timeUp:
+		case <-askAgain:
+			event = core.SourceChanged{}
 		case result := <-d.results:
 			event = d.take(result)
+			if selected, ok := event.(core.Selected); ok && selected.AskAgain > 0 {
+				askAgain = time.After(selected.AskAgain)
+			}
 		}
 	}
 }
@@ -73,7 +80,8 @@ func (d *driver) start(ctx context.Context, command core.Command) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	switch command.(type) {
-	case core.Select: // it runs beside a probe, and is never cancelled
+	case core.Select:
+		d.cancels[core.Cancel{Select: true}] = cancel
 	case core.Push:
 		d.cancels[core.Cancel{Push: true}] = cancel
 	default:

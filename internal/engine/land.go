@@ -30,7 +30,11 @@ func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, e
 			proofs[i] = core.InBatch
 		}
 		job.Record.Evidence = job.finalEvidence()
-		landings[i] = Landing{Attempt: job.Attempt, Work: job.Work, Candidate: job.Entry.Candidate, Message: labelled(job.Message, proofs[i], job.Record.Evidence)}
+		landings[i] = Landing{
+			Attempt: job.Attempt, Work: job.Work, Candidate: job.Entry.Candidate, Message: labelled(job.Message, proofs[i], job.Record.Evidence),
+			Proof: proofs[i], Evidence: job.Record.Evidence, Review: job.Record.Review,
+		}
+		landings[i].Attempt.Usage = job.Record.Usage()
 	}
 
 	receipts, err := r.Delivery.Deliver(ctx, landings)

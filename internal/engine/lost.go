@@ -88,6 +88,7 @@ func (c Crashed) finish() Attempt {
 		record.Calls = nil
 		record.AddCall(journal.Call{Agent: record.Vendor, Model: record.Model, Usage: spent.Total()})
 	}
+	a.Usage = spent.Total()
 	record.Finish(a.Outcome, cmp.Or(spent.Heard, record.StartedAt))
 	return a
 }

@@ -80,7 +80,7 @@ func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
 	event, ofBranch := core.Measured{JobRef: p.job()}, p.Record == nil
 	at := p.candidatePosition()
 	if ofBranch {
-		base, err := r.Delivery.Base(context.WithoutCancel(ctx))
+		base, err := r.Delivery.Base(context.WithoutCancel(ctx), "")
 		if err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ type Comparison struct {
 
 // probe runs the gate on the branch as it stands.
 func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event, error) {
-	base, err := r.Delivery.Base(context.WithoutCancel(ctx))
+	base, err := r.Delivery.Base(context.WithoutCancel(ctx), "")
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 // TryGate runs the gate on the branch as it stands, and nothing else of a probe, to see whether this machine can pass it.
 func (r *Run) TryGate(ctx context.Context, g core.Gate) (_ core.Verdict, err error) {
 	defer func() { err = r.Secrets.Error(err) }()
-	base, err := r.Delivery.Base(ctx)
+	base, err := r.Delivery.Base(ctx, "")
 	if err != nil {
 		return core.Verdict{}, err
 	}

@@ -128,6 +128,8 @@ type Attempt struct {
 	// Subjects holds the repo's recent commit subjects, newest first.
 	Subjects []string
 
+	Usage core.Usage `json:",omitzero"` // of its calls, for the delivery and for Record
+
 	// For Record:
 	Outcome    core.Outcome
 	Detail     string // why the attempt failed: the digest, or the error's text

@@ -58,8 +58,8 @@ func (r *Run) startingPoint(ctx context.Context, base Base, p *Progress) (slot.P
 		}
 		return at, nil
 	}
-	if p.Work.Commit == "" {
-		return at, nil
+	if err := r.loadMove(ctx, p); err != nil || p.Work.Commit == "" {
+		return at, err
 	}
 	merged, conflicts, err := slot.Merge(ctx, r.Repo, p.Work, base.Commit, p.Item.Title)
 	if err != nil {
@@ -105,7 +105,7 @@ func (r *Run) join(p *Progress) {
 func (r *Run) merge(ctx context.Context, c core.Merge, p *Progress) (core.Event, error) {
 	onto := git.Hash(c.Onto)
 	if onto == "" {
-		base, err := r.Delivery.Base(ctx)
+		base, err := r.Delivery.Base(ctx, p.Item.ID)
 		if err != nil {
 			return nil, err
 		}

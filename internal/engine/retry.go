@@ -18,11 +18,11 @@ func (r *Run) takeUpEarlier(ctx context.Context, p *Progress) core.Selected {
 	earlier := &p.Earlier
 	pending := earlier.Pending
 	earlier.Pending = nil
-	if p.Reused = r.earlierRecord(ctx, *earlier); p.Reused != nil {
+	if p.Reused = r.earlierRecord(ctx, p); p.Reused != nil {
 		p.TakeUp = git.Hash(earlier.Shelf)
 		return core.Selected{Options: core.ItemOptions{GateOnly: true}}
 	}
-	if usable, fits := r.checkPending(ctx, pending); usable {
+	if usable, fits := r.checkPending(ctx, p, pending); usable {
 		earlier.Pending = pending
 		earlier.Shelf = string(pending.Shelf)
 		p.TakeUp = pending.Shelf
@@ -34,6 +34,9 @@ func (r *Run) takeUpEarlier(ctx context.Context, p *Progress) core.Selected {
 		r.Journal.Add(journal.Event{Kind: journal.Notice, Text: "the agent goes on from an earlier run's work on " + p.Item.Title})
 		return core.Selected{Repair: true, Resume: pending.Partial}
 	}
+	if p.Move != nil {
+		return r.beginMove(ctx, p)
+	}
 	p.Refusal = earlier.Refusal
 	goesOn := earlier.Shelf != "" && (earlier.Refusal != nil || earlier.GoOn)
 	if goesOn {
@@ -43,12 +46,13 @@ func (r *Run) takeUpEarlier(ctx context.Context, p *Progress) core.Selected {
 }
 
 // earlierRecord returns the record of the work that may go straight to the gate, if that work still fits the branch.
-func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Record {
+func (r *Run) earlierRecord(ctx context.Context, p *Progress) *journal.Record {
+	earlier := p.Earlier
 	if earlier.GateOnly == "" {
 		return nil
 	}
 	record, loadErr := r.Records.Load(earlier.GateOnly)
-	base, err := r.Delivery.Base(ctx)
+	base, err := r.Delivery.Base(ctx, p.Item.ID)
 	if loadErr != nil || err != nil || record.Branch != string(base.Branch) {
 		return nil
 	}
@@ -59,11 +63,11 @@ func (r *Run) earlierRecord(ctx context.Context, earlier Earlier) *journal.Recor
 }
 
 // checkPending reports whether pending work is still hench's to take up on this branch, and whether it merges with no conflict.
-func (r *Run) checkPending(ctx context.Context, pending *Pending) (usable, fits bool) {
+func (r *Run) checkPending(ctx context.Context, p *Progress, pending *Pending) (usable, fits bool) {
 	if pending == nil {
 		return false, false
 	}
-	base, baseErr := r.Delivery.Base(ctx)
+	base, baseErr := r.Delivery.Base(ctx, p.Item.ID)
 	work, err := slot.WorkIn(ctx, r.Repo, pending.Shelf)
 	if baseErr != nil || err != nil {
 		return false, false

@@ -30,7 +30,7 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 	}
 	message := labelled(v.Message.text(nil, false), proof, nil)
 	for {
-		base, err := r.Delivery.Base(steady)
+		base, err := r.Delivery.Base(steady, "")
 		if err != nil {
 			return "", err
 		}

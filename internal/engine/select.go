@@ -12,9 +12,13 @@ import (
 // selectItem takes the source's next item, and starts its progress.
 func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.Event, error) {
 	selection, err := r.Source.Next(ctx, c.Skip)
+	if notYet, ok := errors.AsType[*NotYet](err); ok {
+		return core.Selected{AskAgain: notYet.After}, nil
+	}
 	if err != nil || selection == nil {
 		return core.Selected{}, err
 	}
+	ctx = context.WithoutCancel(ctx) // the item is the run's now
 	plan, err := r.Plan(*selection)
 	for _, warning := range plan.Warnings {
 		r.Journal.Warn(warning)
@@ -27,6 +31,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.
 	*p = Progress{Selection: *selection, TokenBudget: plan.TokenBudget}
 	selected := r.takeUpEarlier(ctx, p)
 	selected.Item = &selection.Item
+	selected.Options.FollowUp = selection.FollowUp
 	selected.Options.Review = plan.Review() != nil && !plan.Review().OnCall
 	selected.Options.SkipGate = plan.SkipGate
 	selected.Options.Budget = plan.TokenBudget
@@ -58,7 +63,7 @@ func (r *Run) release(ctx context.Context, c core.Release, p *Progress) (err err
 
 // leaveInSlot makes failed work the uncommitted changes of the checkout that the user has lent.
 func (r *Run) leaveInSlot(ctx context.Context, p *Progress) error {
-	base, err := r.Delivery.Base(ctx)
+	base, err := r.Delivery.Base(ctx, p.Item.ID)
 	if err != nil {
 		return err
 	}

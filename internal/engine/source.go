@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"hench/internal/agent"
 	"hench/internal/core"
+	"hench/internal/git"
 )
 
 // Source gives the next piece of work and takes its outcome. It may be remote, and so is asked about no files.
@@ -16,7 +18,7 @@ import (
 //
 // For each item the engine calls Next, then for each attempt Assign, Inspect, perhaps Message, and Record; and at last Release.
 type Source interface {
-	// Next takes the next item that is ready and not in skip, or returns nil.
+	// Next takes the next item that is ready and not in skip. With none it returns nil, or a *NotYet.
 	Next(ctx context.Context, skip []core.ItemID) (*Selection, error)
 	// Assign says what the attempt's agent is to do.
 	Assign(ctx context.Context, a Attempt) (Assignment, error)
@@ -33,6 +35,11 @@ type Source interface {
 // ErrWithdrawn says that an item was cancelled or put off while it was being worked on.
 var ErrWithdrawn = errors.New("the task was withdrawn")
 
+// NotYet says that no item is ready now, and that the source is to be asked again.
+type NotYet struct{ After time.Duration }
+
+func (*NotYet) Error() string { return "no task is ready yet" }
+
 // Selection is the item to work on next.
 type Selection struct {
 	Item core.Item
@@ -41,6 +48,17 @@ type Selection struct {
 	Remaining int
 	Saved     []byte // the item's own settings, as JSON
 	Earlier   Earlier
+	// FollowUp says that the item tends work which has been delivered.
+	FollowUp bool `json:",omitempty"`
+	// Move, if set, is the work that every attempt starts from.
+	Move *Move `json:",omitempty"`
+}
+
+// Move is delivered work that is to follow another commit. It is tested there, and gets an agent only for a conflict or a failure.
+type Move struct {
+	Work git.Hash // a commit of all of it, on what it has followed so far
+	// Evidence is what its tests have shown, which still holds if no agent has to change it.
+	Evidence *core.Evidence `json:",omitempty"`
 }
 
 // Earlier is the work that earlier runs have left of an item.

@@ -27,7 +27,7 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 	if err != nil {
 		return nil, err
 	}
-	base, err := r.Delivery.Base(steady)
+	base, err := r.Delivery.Base(steady, p.Item.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +49,13 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 		return nil, err
 	}
 	var worked core.Worked
-	if c.GateOnly {
-		worked, err = use.reuseWork(ctx, assignment, transcript)
-	} else {
+	switch {
+	case !c.GateOnly:
 		worked, err = use.callAuthor(ctx, c, plan, assignment, transcript)
+	case p.Reused != nil:
+		worked, err = use.reuseWork(ctx, assignment, transcript)
+	default:
+		worked, err = use.moveWork(ctx, transcript)
 	}
 	if err != nil {
 		return nil, err

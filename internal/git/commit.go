@@ -78,3 +78,12 @@ func (r *Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
 	out, err := r.exec(ctx, cmd)
 	return Hash(strings.TrimSpace(out)), err
 }
+
+// MergeBase returns the best common ancestor of two commits, or "" if the clone knows of none.
+func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
+	h, err := r.hash(ctx, "merge-base", string(a), string(b))
+	if saidNo(err) {
+		return "", nil
+	}
+	return h, err
+}

@@ -50,3 +50,9 @@ func (r *Repo) FilesInTree(ctx context.Context, tree Hash, prefix string) ([]str
 	out, err := r.text(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", string(tree)+":"+prefix)
 	return split(out, "\x00"), err
 }
+
+// NamesIn lists the entries of one folder of a commit. The root's path is empty.
+func (r *Repo) NamesIn(ctx context.Context, commit Hash, folder string) ([]string, error) {
+	out, err := r.text(ctx, "ls-tree", "-z", "--name-only", "--full-tree", string(commit)+":"+folder)
+	return split(out, "\x00"), err
+}

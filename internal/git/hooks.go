@@ -1,13 +1,17 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"hench/internal/proc"
 )
 
 // Hook is one run of one of git's hooks.
@@ -45,4 +49,21 @@ func (r *Repo) authorVariables(ctx context.Context) []string {
 	name, rest, _ := strings.Cut(strings.TrimSpace(ident), " <")
 	email, date, _ := strings.Cut(rest, "> ")
 	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
+}
+
+// RunPrePush runs the pre-push hook as a push of one branch would, apart from git, which may hold what the hook must not see.
+func (r *Repo) RunPrePush(ctx context.Context, runner proc.Runner, remote, url string, swap Swap) error {
+	const name = "pre-push"
+	from := cmp.Or(string(swap.From), strings.Repeat("0", len(swap.To)))
+	output := messages{limit: maxMessage}
+	err := runner.Run(ctx, proc.Command{
+		// Git too leaves it to a shell to run a script that names no interpreter.
+		Args: []string{"sh", "-c", `"$0" "$@"`, filepath.Join(r.hooksDir, name), remote, url},
+		Dir:  r.Root, Unset: LocationVariables(), Timeout: r.Timeout, Stdout: &output, Stderr: &output,
+		Stdin: strings.NewReader(fmt.Sprintf("%s %[1]s %s %s\n", swap.To, swap.Ref, from)),
+	})
+	if err != nil {
+		return fmt.Errorf("the pre-push hook %w\n%s", err, output.String())
+	}
+	return nil
 }

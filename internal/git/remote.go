@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"hench/internal/proc"
@@ -58,7 +60,42 @@ func (r *Repo) SwapRefs(ctx context.Context, runner proc.Runner, remote string, 
 
 // Fetch makes the local refs of some refspecs what they are on a remote, and touches no others.
 func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) error {
-	return r.run(ctx, append([]string{
-		"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance", "--refmap=", "--", remote,
-	}, refspecs...)...)
+	return r.fetch(ctx, nil, remote, refspecs)
+}
+
+func (r *Repo) fetch(ctx context.Context, options []string, remote string, refspecs []string) error {
+	always := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance", "--refmap="}
+	return r.run(ctx, slices.Concat(always, options, []string{"--", remote}, refspecs)...)
+}
+
+// RemoteURL is where a remote is, or "" if there is no such remote.
+func (r *Repo) RemoteURL(ctx context.Context, remote string) (string, error) {
+	const noSuchRemote = 2
+	url, err := r.text(ctx, "remote", "get-url", "--", remote)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == noSuchRemote {
+		return "", nil
+	}
+	return url, err
+}
+
+// TryPush fails as a push of a commit to a remote's ref would before anything is sent: for its address, its login or its history.
+func (r *Repo) TryPush(ctx context.Context, remote string, commit Hash, ref string) error {
+	_, err := r.exec(ctx, call{quiet: true, args: []string{
+		"push", "--quiet", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote, string(commit) + ":" + ref,
+	}})
+	return err
+}
+
+// FetchHistory gives a shallow clone all of a remote's history. It does nothing to any other.
+func (r *Repo) FetchHistory(ctx context.Context, remote string, refspecs ...string) error {
+	if shallow, err := r.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow != "true" {
+		return err
+	}
+	return r.fetch(ctx, []string{"--unshallow"}, remote, refspecs)
+}
+
+// IsRejected reports whether a push has reached the remote, and a ref was refused. Git has that word in every language.
+func IsRejected(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(e.Stderr, "rejected]")
 }

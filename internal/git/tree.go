@@ -81,3 +81,6 @@ func (r *Repo) ImportObjects(ctx context.Context, objects string, span Range) er
 	})
 	return err
 }
+
+// EmptyTree returns the tree with no files.
+func (r *Repo) EmptyTree(ctx context.Context) (Hash, error) { return r.hash(ctx, "mktree") }

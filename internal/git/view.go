@@ -12,13 +12,13 @@ import (
 // WithIndex returns a view of the checkout that uses the index file at path.
 func (r *Repo) WithIndex(path string) *Repo {
 	// A split index would leave its shared part in the git folder, and a monitor knows only the user's index.
-	return r.withEnv("GIT_INDEX_FILE="+path).WithConfig("core.splitIndex=false", "core.fsmonitor=false")
+	return r.WithEnv("GIT_INDEX_FILE="+path).WithConfig("core.splitIndex=false", "core.fsmonitor=false")
 }
 
 // WithWorkTree returns a view of the repository whose files are in root, and whose HEAD and index are in gitDir.
 // It takes no notice of any .git in root.
 func (r *Repo) WithWorkTree(root, gitDir string) *Repo {
-	view := r.withEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+root).WithConfig("core.splitIndex=false", "core.fsmonitor=false", "submodule.recurse=false")
+	view := r.WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+root).WithConfig("core.splitIndex=false", "core.fsmonitor=false", "submodule.recurse=false")
 	view.Root = root
 	view.GitDir = gitDir
 	return view
@@ -49,7 +49,8 @@ func (r *Repo) finishing() *Repo {
 	return &view
 }
 
-func (r *Repo) withEnv(variables ...string) *Repo {
+// WithEnv returns a view whose commands get further variables, each KEY=value.
+func (r *Repo) WithEnv(variables ...string) *Repo {
 	view := *r
 	view.env = slices.Concat(r.env, variables)
 	return &view
@@ -66,4 +67,4 @@ func (r *Repo) WithScratchIndex(use func(*Repo) error) error {
 }
 
 // WithoutLargeFiles returns a view that checks out the pointers of Git LFS, and not what they point to.
-func (r *Repo) WithoutLargeFiles() *Repo { return r.withEnv("GIT_LFS_SKIP_SMUDGE=1") }
+func (r *Repo) WithoutLargeFiles() *Repo { return r.WithEnv("GIT_LFS_SKIP_SMUDGE=1") }

@@ -54,6 +54,7 @@ const (
 	WaitEnd      Kind = "wait:end"
 	Pushed       Kind = "git:push:success" // Commit
 	PushFailed   Kind = "git:push:failed"  // Error
+	PullChanged  Kind = "pull"             // Item, Pull
 	ToCheck      Kind = "to-check"         // Text
 	Notice       Kind = "notice"           // Text
 	Warning      Kind = "warning"          // Text
@@ -101,6 +102,7 @@ type Event struct {
 	LeftOut      *core.LeftOut  `json:"leftOut,omitempty"`
 	Pause        *core.Pause    `json:"pause,omitempty"`
 	Ending       core.Ending    `json:"ending,omitempty"`
+	Pull         *Pull          `json:"pull,omitempty"`
 }
 
 // IsChatter reports whether the event is one of the many that only show how a call is going.
@@ -121,9 +123,11 @@ type Start struct {
 	GateJobs      int    `json:"gateJobs,omitempty"` // how many of its gates may run at once; 0 if that is not known
 	GateEach      bool   `json:"gateEach,omitempty"`
 	Fleet         bool   `json:"fleet,omitempty"`
-	Worktree      bool   `json:"worktree"`
-	WorktreePath  string `json:"worktreePath,omitempty"`
-	Caps          Caps   `json:"caps,omitzero"`
+	// PullRequests says that each task's work goes to a pull request for Branch, which is the remote's and does not move.
+	PullRequests bool   `json:"pullRequests,omitempty"`
+	Worktree     bool   `json:"worktree"`
+	WorktreePath string `json:"worktreePath,omitempty"`
+	Caps         Caps   `json:"caps,omitzero"`
 }
 
 // Caps are the figures at which a run ends. Zero is no cap.

@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/slot"
+)
+
+// beginMove sends work that is to be moved to the gate, or to an agent if it conflicts.
+func (r *Run) beginMove(ctx context.Context, p *Progress) core.Selected {
+	base, err := r.Delivery.Base(ctx, p.Item.ID)
+	if _, fits := r.replay(ctx, p.Move.Work, base.Commit); err == nil && !fits {
+		return core.Selected{Repair: true}
+	}
+	return core.Selected{Options: core.ItemOptions{GateOnly: true}} // which meets any error again
+}
+
+// loadMove gives a job that has no work the work that it is to move, if any.
+func (r *Run) loadMove(ctx context.Context, p *Progress) (err error) {
+	if p.Move == nil || p.Work.Commit != "" {
+		return nil
+	}
+	p.Refusal = nil
+	if p.Work, err = slot.WorkIn(ctx, r.Repo, p.Move.Work); err != nil {
+		return fmt.Errorf("read the work on %q: %w", p.Item.Title, err)
+	}
+	return nil
+}
+
+// moveWork stands in for the agent. The work has passed its checks and any review before, so only the gate is left.
+func (u *slotUse) moveWork(ctx context.Context, transcript io.Closer) (core.Worked, error) {
+	r, p := u.run, u.p
+	if err := cmp.Or(transcript.Close(), u.snapshot(ctx)); err != nil {
+		return core.Worked{}, err
+	}
+	r.log(p, journal.Event{Kind: journal.Notice, Text: "the work is moved and tested again, with no agent called"})
+	p.Attempt.Result = core.Result{Success: true, Summary: "Moved onto " + u.Position().Head.Short() + "."}
+	p.Record.SetResult(p.Attempt.Result)
+	p.Record.SetUsage(core.Usage{})
+	p.Message = r.Source.Message(ctx, p.Attempt).text(nil, false)
+	if evidence := p.Move.Evidence; evidence != nil {
+		p.Finding.Evidence = *evidence
+	}
+	worked := core.Worked{JobRef: p.job(), Changed: true, Reviewed: true}
+	if conflict := p.Refusal; conflict != nil {
+		p.refuse(conflict.By, conflict.Digest)
+		worked.Outcome = conflict.By
+	}
+	return worked, nil
+}
