@@ -71,7 +71,7 @@ linters:
             - "!**/internal/{gendocs,cli,fleet,fleet/cli,fleet/temporal,demo,report,notify,control,ui,ui/screen,mcpserver,goal}/*.go"
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{revision,transcript}/*.go"
-            - "!**/internal/{forge,forge/remote,forge/github,forge/gitea,forge/transport,pulls,backlog/issues}/*.go"
+            - "!**/internal/{forge,forge/remote,forge/github,forge/gitea,forge/transport,pulls,backlog/issues,markdown}/*.go"
             - "!**/internal/testkit/{forgetest,giteaserver,fakegithub}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
             - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,lessons,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
@@ -138,6 +138,11 @@ linters:
           allow: [hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/journal, hench/internal/settings, hench/internal/git, hench/internal/core]}
         revision: {<<: *row, files: ["**/internal/revision/*.go"],
           allow: [hench/internal/backlog$, hench/internal/engine, hench/internal/brief, hench/internal/commitmsg, hench/internal/agent$, hench/internal/git, hench/internal/core]}
+        pulls: {<<: *row, files: ["**/internal/pulls/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/backlog/issues, hench/internal/forge$, hench/internal/markdown, hench/internal/engine, hench/internal/slot$,
+            hench/internal/brief, hench/internal/commitmsg, hench/internal/gate$, hench/internal/journal, hench/internal/git, hench/internal/core]}
+        issues: {<<: *row, files: ["**/internal/backlog/issues/*.go"],
+          allow: [hench/internal/backlog$, hench/internal/forge$, hench/internal/markdown, hench/internal/core]}
         forge-remote: {<<: *row, files: ["**/internal/forge/remote/*.go"],
           allow: [hench/internal/forge, hench/internal/proc]}
         forge-kinds: {<<: *row, files: ["**/internal/forge/{github,gitea}/*.go"],
@@ -193,4 +198,4 @@ linters:
           allow: [hench/internal/forge$, hench/internal/testkit/forgetest]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
           allow: [hench/internal/agent$, hench/internal/transcript, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
-        base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}
+        base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,markdown,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

@@ -3,6 +3,7 @@ package backlog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -21,6 +22,11 @@ const TasksVariable = "HENCH_TASKS"
 
 // Assign implements engine.Source.
 func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment, error) {
+	return s.AssignWith(a, brief.FromForge{})
+}
+
+// AssignWith is Assign for a task about which a forge has more to say.
+func (s *Source) AssignWith(a engine.Attempt, fromForge brief.FromForge) (engine.Assignment, error) {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
 		return engine.Assignment{}, err
@@ -39,6 +45,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	if err != nil {
 		return engine.Assignment{}, err
 	}
+	input.FromForge = fromForge
 	return engine.Assignment{
 		Prompt: brief.Task(input), Asked: brief.Asked(input), Digest: l.task.digest(),
 		Schema: agent.Schema{Task: true, Question: true, Subject: true, Conventional: commitmsg.ConventionOf(a.Subjects).Conventional},
@@ -98,6 +105,9 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 	}
 	n := x.byID[l.task.ID]
 	if n == nil {
+		if x.contents.File.IsIssues() {
+			return engine.Inspection{Outcome: core.Withdrawn, Detail: "the issue was closed, or has lost its label"}, nil
+		}
 		return engine.Inspection{Outcome: core.Withdrawn, Detail: "the task was deleted"}, nil
 	}
 	l.see(n.Task)
@@ -121,11 +131,14 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) (err error) {
 	case a.Outcome == core.Landed:
 		return s.backlog.Ledger.clear(a.Item.ID)
 	case engine.Settles(a.Outcome):
-		if err := s.backlog.Ledger.dropPending(a.Item.ID); err != nil {
-			return err
-		}
+		err = s.backlog.Ledger.dropPending(a.Item.ID)
+	}
+	if s.opts.PullRequests {
+		err = errors.Join(err, s.backlog.Ledger.spend(a.Item.ID, a.Usage))
 	}
 	switch {
+	case err != nil:
+		return err
 	case a.Outcome == core.Parked:
 		err = s.park(a)
 	case a.Outcome == core.Declined:

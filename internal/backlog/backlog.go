@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"hench/internal/core"
@@ -22,8 +23,11 @@ type Backlog struct {
 	Relay Writer
 	// Elsewhere, if set, finds the tasks whose work is on other branches.
 	Elsewhere *Elsewhere
+	// Stacks lets a task start once its blockers are in review, since its work will be stacked on theirs.
+	Stacks bool
 
-	index *index // kept while the store's contents stay the same
+	pulls map[core.ItemID]Pull // as of the last view
+	index *index               // kept while the store's contents stay the same
 	order order
 	asked []core.ItemID // the tasks whose questions came in this run
 }
@@ -41,6 +45,7 @@ func (b *Backlog) View() (*View, error) { return b.view(false) }
 
 // view reads the backlog; with reset, as it would be after --reset-deferred.
 func (b *Backlog) view(reset bool) (*View, error) {
+	b.pulls = b.Ledger.pulls()
 	x, err := b.load(reset)
 	if err != nil {
 		return nil, err
@@ -48,7 +53,7 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if problems := x.contents.Problems; len(x.nodes) == 0 && len(problems) > 0 {
 		return nil, fmt.Errorf("no task can be read: %s", problems[0])
 	}
-	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked}
+	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked, pulls: b.pulls}
 	if v.limit <= 0 {
 		v.limit = defaultMaxAttempts
 	}
@@ -76,8 +81,9 @@ func (b *Backlog) load(reset bool) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.index == nil || b.index.contents != contents || b.index.reset != reset {
-		b.index = newIndex(contents, reset)
+	delivered := b.delivered(b.pulls)
+	if b.index == nil || b.index.contents != contents || b.index.reset != reset || !slices.Equal(b.index.delivered, delivered) {
+		b.index = newIndex(contents, reset, delivered)
 	}
 	return b.index, nil
 }

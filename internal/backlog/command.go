@@ -13,11 +13,17 @@ func (f *File) Command(args string) string {
 	if f == nil {
 		return "hench " + args
 	}
-	return "hench " + args + " --tasks " + shell.Quote(f.Name)
+	return "hench " + args + " " + shell.Join(core.BacklogFlags(f.Name)...)
 }
+
+// IsIssues reports whether the backlog is a forge's issues, which are changed there.
+func (f *File) IsIssues() bool { return f != nil && core.LabelOf(f.Name) != "" }
 
 // MoveCommand is the command that gives a task a status.
 func (f *File) MoveCommand(id core.ItemID, to Status) string {
+	if f.IsIssues() {
+		return fmt.Sprintf("do that on issue #%s", id)
+	}
 	return f.Command(fmt.Sprintf("task update %s --status %s", shell.Quote(id), to))
 }
 

@@ -52,8 +52,8 @@ func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
 	if how.Forgiven {
 		history.Failures = 0
 	}
-	// Another run would only pay for the same again.
-	if how.Stuck && (last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {
+	// Another run would only pay for the same again, and one that makes pull requests has told people so.
+	if how.Stuck && (s.opts.PullRequests || last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {
 		history.Failures = max(history.Failures, cmp.Or(s.backlog.MaxAttempts, defaultMaxAttempts))
 	}
 	return s.backlog.Ledger.write(id, history)

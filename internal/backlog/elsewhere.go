@@ -98,13 +98,7 @@ func (v *View) findElsewhere(e *Elsewhere) error {
 // unmergedBlocker returns a task that n must follow and whose work is on another branch, or nil.
 func (v *View) unmergedBlocker(n *node) (first *node) {
 	for landed := range v.elsewhere {
-		follows := landed.Stage > 0 && landed.Stage < n.Stage
-		for waiter := n; waiter != nil && !follows; waiter = waiter.parent {
-			for blocker := landed; blocker != nil; blocker = blocker.parent {
-				follows = follows || slices.Contains(waiter.BlockedBy, blocker.ID)
-			}
-		}
-		if follows && (first == nil || landed.seq < first.seq) {
+		if n.follows(landed) && (first == nil || landed.seq < first.seq) {
 			first = landed
 		}
 	}

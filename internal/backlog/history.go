@@ -23,6 +23,9 @@ type History struct {
 	DeclinedText string     `json:"declinedText,omitempty"`
 	Questions    []Question `json:"questions,omitempty"` // oldest first; only the last can be open
 	Undone       *Undone    `json:"undone,omitempty"`
+	// Spent and SharedStop are kept by a run that makes pull requests. The latter names the Stop that the remote has.
+	Spent      core.Usage `json:"spent,omitzero"`
+	SharedStop string     `json:"sharedStop,omitempty"`
 	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
 	Title string `json:"title,omitempty"`
 }

@@ -15,6 +15,8 @@ type index struct {
 	roots    []*node
 	byID     map[core.ItemID]*node
 	problems []Problem
+	// delivered lists, in order, the tasks whose pull requests count as their completion for what follows them.
+	delivered []core.ItemID
 }
 
 // node is a task and what follows from its place in the backlog.
@@ -25,6 +27,7 @@ type node struct {
 	parent   *node
 	children []*node
 
+	delivered bool // all of its work that is not completed is in pull requests
 	duplicate bool
 	twin      *node // the next task with the same id
 
@@ -38,8 +41,8 @@ type node struct {
 	dependants       int
 }
 
-func newIndex(contents *Contents, reset bool) *index {
-	x := &index{contents: contents, reset: reset, problems: slices.Clone(contents.Problems)}
+func newIndex(contents *Contents, reset bool, delivered []core.ItemID) *index {
+	x := &index{contents: contents, reset: reset, delivered: delivered, problems: slices.Clone(contents.Problems)}
 	x.roots = x.walk(nil, contents.Roots)
 
 	x.byID = make(map[core.ItemID]*node, len(x.nodes))
@@ -73,6 +76,9 @@ func (x *index) walk(parent *node, tasks []*Task) []*node {
 		x.nodes = append(x.nodes, n)
 		n.children = x.walk(n, t.Children)
 		n.doneShare = doneShare(n.children)
+		_, hasPull := slices.BinarySearch(x.delivered, t.ID)
+		n.delivered = (hasPull || slices.ContainsFunc(n.children, func(child *node) bool { return child.delivered })) &&
+			!n.status.Closed() && !slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed && !child.delivered })
 	}
 	return nodes
 }
@@ -113,7 +119,7 @@ func (x *index) blockersKey() string {
 // satisfied reports whether what waits on the id may start.
 func (x *index) satisfied(id core.ItemID) bool {
 	n := x.byID[id]
-	return n != nil && n.status == Completed && !n.duplicate && !x.contents.Incomplete[n.Task]
+	return n != nil && (n.status == Completed || n.delivered) && !n.duplicate && !x.contents.Incomplete[n.Task]
 }
 
 func (x *index) report(n *node, format string, args ...any) {
@@ -131,4 +137,16 @@ func (x *index) node(t *Task) *node {
 
 func (n *node) holdsOpenWork() bool {
 	return !n.status.Closed() || slices.ContainsFunc(n.children, (*node).holdsOpenWork)
+}
+
+// follows reports whether n waits for other, by the stages or by the blockers of either's ancestors.
+func (n *node) follows(other *node) bool {
+	for waiter := n; waiter != nil; waiter = waiter.parent {
+		for blocker := other; blocker != nil; blocker = blocker.parent {
+			if slices.Contains(waiter.BlockedBy, blocker.ID) {
+				return true
+			}
+		}
+	}
+	return other.Stage > 0 && other.Stage < n.Stage
 }

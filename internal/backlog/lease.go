@@ -104,3 +104,11 @@ func (s *Source) lease(id core.ItemID) (*lease, error) {
 	}
 	return nil, fmt.Errorf("task %q is not one that this run has taken", id)
 }
+
+// Taken returns what a task of the run's asks for, as it was last seen.
+func (s *Source) Taken(id core.ItemID) Task {
+	if l := s.leases[id]; l != nil {
+		return *l.task
+	}
+	return Task{ID: id}
+}

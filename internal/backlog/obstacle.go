@@ -15,13 +15,17 @@ const (
 	hasQuestion
 	isDeclined
 	isStuck
+	pullClosed
+	isWithheld
 	awaitsAcceptance
 	isDuplicate
 	lostChild
 	hasCancelledChild
 	claimedElsewhere
 	landedElsewhere
+	hasPull
 	awaitsMerge
+	awaitsReviews
 	isSetAside // itself or an ancestor
 	isDeferred
 	isEarly
@@ -53,6 +57,12 @@ func (v *View) obstacle(n *node) obstacle {
 		return lostChild
 	case slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed }):
 		return hasCancelledChild
+	case v.pulls[n.ID].State == Unmerged:
+		return pullClosed
+	case v.pulls[n.ID].State != "" || v.pulls[n.ID].isClaimed():
+		return hasPull
+	case n.Withheld != "":
+		return isWithheld
 	case claimed && !claim.Mine:
 		return claimedElsewhere
 	case v.elsewhere[n] != "":
@@ -71,6 +81,8 @@ func (v *View) obstacle(n *node) obstacle {
 		return waitsItsTurn
 	case v.unmergedBlocker(n) != nil:
 		return awaitsMerge
+	case v.needsSeveralBranches(n):
+		return awaitsReviews
 	default:
 		return noObstacle
 	}
@@ -98,6 +110,12 @@ func (v *View) WhyNotReady(t *Task) string {
 		return "is optional; to run it: " + v.File().runCommand(t.ID)
 	case isStuck:
 		return v.History(t).describeStuck() + "; to try again: " + v.File().runCommand(t.ID)
+	case hasPull, pullClosed:
+		return v.Pull(t).describe(t.ID, v.File())
+	case isWithheld:
+		return t.Withheld
+	case awaitsReviews:
+		return "follows several pull requests that are not stacked on each other, and starts once all but one are merged"
 	case isDuplicate:
 		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
 	case lostChild:

@@ -33,7 +33,11 @@ func (v *View) Question(t *Task) *Question {
 }
 
 func (q Question) describe(id core.ItemID, file *File) string {
-	return "has a question (" + commitmsg.CutAtWord(commitmsg.OneLine(q.Text), 300) + "); to go on: " + file.Command("answer "+shell.Quote(id)+` "…"`)
+	how := file.Command("answer " + shell.Quote(id) + ` "…"`)
+	if file.IsIssues() {
+		how = "reply on issue #" + string(id)
+	}
+	return "has a question (" + commitmsg.CutAtWord(commitmsg.OneLine(q.Text), 300) + "); to go on: " + how
 }
 
 // park keeps the attempt's question.

@@ -26,6 +26,9 @@ type Options struct {
 	ResetDeferred bool // deferred and failing tasks become pending, and every count and decline is cleared
 	DryRun        bool // select as a run would, and write nothing
 
+	// PullRequests says that work goes to review, where later tasks can be stacked on it.
+	PullRequests bool `json:",omitempty"`
+
 	Context     string       // the context file's text
 	MaxAttempts int          // replaces the backlog's, if set
 	Warn        func(string) `json:"-"` // takes each problem, once
@@ -63,6 +66,7 @@ func NewSource(b *Backlog, opts Options) (*Source, error) {
 	if opts.MaxAttempts > 0 {
 		b.MaxAttempts = opts.MaxAttempts
 	}
+	b.Stacks = opts.PullRequests
 	s := &Source{backlog: b, opts: opts, leases: map[core.ItemID]*lease{}, warned: map[string]bool{}, likely: map[core.ItemID][]string{}}
 	v, _, err := s.view()
 	if err != nil {
@@ -99,8 +103,12 @@ func (s *Source) admit(v *View, t *Task) error {
 		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, v.File().MoveCommand(t.ID, Pending))
 	case t.hasOpenChild():
 		refusal = "has open subtasks; name one of them, and it completes with the last"
-	case v.index.contents.Incomplete[t]:
+	case v.index.contents.Incomplete[t], v.obstacle(n) == awaitsReviews:
 		refusal = v.WhyNotReady(t)
+	case v.Pull(t).State == InReview, v.Pull(t).isClaimed():
+		refusal = v.Pull(t).describe(t.ID, v.File())
+	case t.Withheld != "":
+		refusal = t.Withheld
 	case v.Question(t) != nil:
 		refusal = v.Question(t).describe(t.ID, v.File())
 	case claimed && !claim.Mine:
@@ -242,6 +250,28 @@ func (s *Source) Next(ctx context.Context, skip []core.ItemID) (*engine.Selectio
 			Remaining: 1 + v.countOpen(filter, passed),
 		}, nil
 	}
+}
+
+// TakeInReview takes a task for further work on its pull request. Digest is that of what is asked now. It may fail with ErrClaimed.
+func (s *Source) TakeInReview(t *Task, digest string) (*engine.Selection, error) {
+	if err := s.take(t); err != nil {
+		return nil, err
+	}
+	held := s.leases[t.ID].task
+	selection := &engine.Selection{Item: core.Item{ID: held.ID, Title: held.Title}, Saved: t.Run, Remaining: 1, FollowUp: true}
+	history, err := s.backlog.Ledger.history(t.ID)
+	if history.Pending.Answers(digest) {
+		selection.Earlier = engine.Earlier{Pending: history.Pending, Shelf: history.Shelf}
+	}
+	return selection, err
+}
+
+// PutBack releases a task on which no work has begun. One that the user has named stays first.
+func (s *Source) PutBack(ctx context.Context, id core.ItemID) error {
+	if id == s.fresh {
+		s.first = id
+	}
+	return s.Release(ctx, id, engine.ReleaseInfo{})
 }
 
 // doneMeanwhile reports whether another run has landed a task since it was chosen.

@@ -12,7 +12,7 @@ func (v *View) front() *node {
 		v.frontKnown, v.frontNode = true, nil
 		for _, n := range v.index.nodes {
 			if n.Stage > 0 && (v.frontNode == nil || n.Stage < v.frontNode.Stage) &&
-				!n.status.Closed() && !n.Optional && v.Declined(n.Task) == nil && !v.AwaitsAcceptance(n.Task) {
+				!n.status.Closed() && !n.delivered && !n.Optional && v.Declined(n.Task) == nil && !v.AwaitsAcceptance(n.Task) {
 				v.frontNode = n
 			}
 		}

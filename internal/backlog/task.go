@@ -32,6 +32,8 @@ type Task struct {
 	Order     int
 	Optional  bool      // it is run only when asked for by name
 	NotBefore time.Time // it waits until then
+	// Withheld says why its store lets no run take it, in words that follow its name.
+	Withheld string
 
 	Place    Place
 	Parent   *Task

@@ -15,6 +15,7 @@ type View struct {
 	claims      map[core.ItemID]Claim
 	histories   map[core.ItemID]History
 	suggestions map[core.ItemID][]Suggestion
+	pulls       map[core.ItemID]Pull
 	asked       []core.ItemID
 	limit       int
 	elsewhere   map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it
@@ -42,6 +43,14 @@ func (v *View) Roots() []*Task { return v.index.contents.Roots }
 // Problems lists the backlog's faults.
 func (v *View) Problems() []Problem { return v.index.problems }
 
+// Task returns the task with an id, or nil.
+func (v *View) Task(id core.ItemID) *Task {
+	if n := v.index.byID[id]; n != nil {
+		return n.Task
+	}
+	return nil
+}
+
 // File describes the backlog's task file. It is nil for a Rex store.
 func (v *View) File() *File { return v.index.contents.File }
 
@@ -56,6 +65,15 @@ func (v *View) status(n *node) Status {
 		return Blocked
 	}
 	return n.status
+}
+
+// Running holds the tasks that a live run in this clone has taken.
+func (v *View) Running() map[core.ItemID]bool {
+	running := map[core.ItemID]bool{}
+	for id, claim := range v.claims {
+		running[id] = claim.Run
+	}
+	return running
 }
 
 // History returns the attempts at t since it last landed.

@@ -53,7 +53,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"line":    oneLine,
 		"join":    strings.Join,
 		"fence":   fence,
-		"failure": failure,
+		"failure": Failure,
 		"item":    listItem,
 	}).ParseFS(templateFiles, "templates/*.tmpl"))
 })
@@ -87,7 +87,8 @@ func fence(text string) string {
 	return marks + "\n" + text + "\n" + marks
 }
 
-func failure(outcome core.Outcome) string {
+// Failure says how an attempt failed, in words that follow a colon.
+func Failure(outcome core.Outcome) string {
 	switch outcome {
 	case core.NoChange:
 		return "it reported success but changed no file"

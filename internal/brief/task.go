@@ -33,6 +33,8 @@ type TaskInput struct {
 	// UndoneCommit held earlier work on the task, which the user has reverted.
 	UndoneCommit, UndoneReason string
 
+	FromForge
+
 	Checks   Checks
 	Code     string // as the function Code returns it
 	Workflow string // the project's instructions for agents
@@ -72,6 +74,9 @@ func Task(in TaskInput) string {
 	data.MoreEarlier = max(0, len(in.Earlier)-maxEarlier)
 	data.Earlier = in.Earlier[data.MoreEarlier:]
 	data.Lessons = lessonsSection(withoutOwn(in.Checks.Lessons, data.Earlier))
+	if in.Pull != nil {
+		return render("pull.tmpl", data)
+	}
 	return render("task.tmpl", data)
 }
 

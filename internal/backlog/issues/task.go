@@ -1,0 +1,76 @@
+package issues
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hench/internal/backlog"
+	"hench/internal/markdown"
+)
+
+// tasks ranks the issues by priority, and then the oldest first.
+func (s *Store) tasks(issues []Issue) []*backlog.Task {
+	tasks := make([]*backlog.Task, len(issues))
+	for i, issue := range issues {
+		tasks[i] = s.task(issue)
+	}
+	byUrgency := []backlog.Priority{backlog.Critical, backlog.High, backlog.Medium, backlog.Low}
+	slices.SortStableFunc(tasks, func(a, b *backlog.Task) int {
+		return slices.Index(byUrgency, a.Priority) - slices.Index(byUrgency, b.Priority)
+	})
+	for i, t := range tasks {
+		t.Order = i + 1
+	}
+	return tasks
+}
+
+func (s *Store) task(issue Issue) *backlog.Task {
+	t := &backlog.Task{
+		ID: issue.ID(), Level: backlog.LevelTask, Status: backlog.Pending, Priority: priorityIn(issue.Labels),
+		Title: cmp.Or(issue.Title, fmt.Sprintf("Issue #%d", issue.Number)), Description: issue.Body, Criteria: issue.Criteria,
+		Withheld: issue.Refusal, Place: backlog.Place{File: "issues", Line: issue.Number},
+	}
+	for _, label := range issue.Labels {
+		if !strings.EqualFold(label, s.label) {
+			t.Tags = append(t.Tags, markdown.Line(label))
+		}
+	}
+	for _, ref := range issue.WaitsFor {
+		other := Issue{Number: ref.Number}
+		if _, listed := s.issues[other.ID()]; listed && ref.Repo == "" {
+			t.BlockedBy = append(t.BlockedBy, other.ID())
+		} else {
+			t.Withheld = cmp.Or(t.Withheld, fmt.Sprintf("waits for %s#%d, which is open and not among the labelled issues", ref.Repo, ref.Number))
+		}
+	}
+	return t
+}
+
+// priorityIn reads labels such as "priority: high", "Priority/Low", "urgent" and "P1". Of several, the highest counts.
+func priorityIn(labels []string) backlog.Priority {
+	var levels []string
+	for _, label := range labels {
+		words := strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains([]string{"priority", "prio", "pri", "p"}, word) })
+		if isNamed := len(rest) < len(words); isNamed && len(rest) > 0 {
+			levels = append(levels, rest[0], "p"+rest[0])
+		} else if len(rest) == 1 || len(rest) == 2 && len(rest[0]) == 2 {
+			levels = append(levels, rest[0])
+		}
+	}
+	for _, level := range []struct {
+		priority backlog.Priority
+		words    string
+	}{
+		{backlog.Critical, "critical urgent highest blocker p0"}, {backlog.High, "high important p1"},
+		{backlog.Medium, "medium normal p2"}, {backlog.Low, "low lowest backlog p3 p4 p5"},
+	} {
+		if slices.ContainsFunc(strings.Fields(level.words), func(word string) bool { return slices.Contains(levels, word) }) {
+			return level.priority
+		}
+	}
+	return backlog.Medium
+}

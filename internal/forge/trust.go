@@ -1,0 +1,49 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Trust says whose words may reach an agent. It is safe for concurrent use.
+type Trust struct {
+	Tracker Tracker // required
+	// Listed names the accounts whose comments count though they cannot write.
+	Listed []string
+
+	writers sync.Map // from a User to whether it can write
+}
+
+// Forget has each account's rights asked for again, since they may have been taken away.
+func (t *Trust) Forget() { t.writers.Clear() }
+
+// CanWrite reports whether an account has write access.
+func (t *Trust) CanWrite(ctx context.Context, user User) (bool, error) {
+	if known, ok := t.writers.Load(user); ok || user.Login == "" {
+		return known == true, nil
+	}
+	can, err := t.Tracker.CanWrite(ctx, user)
+	if err != nil {
+		return false, fmt.Errorf("ask for the rights of %s: %w", user.Login, err)
+	}
+	t.writers.Store(user, can)
+	return can, nil
+}
+
+// Counts reports whether an account's comments count.
+func (t *Trust) Counts(ctx context.Context, user User) (bool, error) {
+	// An app and a person may have the same name, so an app is listed with its suffix.
+	login := user.Login
+	if user.Bot {
+		login = strings.TrimSuffix(login, "[bot]") + "[bot]"
+	}
+	if slices.ContainsFunc(t.Listed, func(listed string) bool {
+		return login != "" && strings.EqualFold(strings.TrimPrefix(listed, "@"), login)
+	}) {
+		return true, nil
+	}
+	return t.CanWrite(ctx, user)
+}

@@ -1,0 +1,61 @@
+package markdown
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// joiner has no shape, and keeps a forge from reading the characters on its two sides as one word.
+const joiner = "\u2060"
+
+// acting matches the start of a mention, or of a reference to an issue, and then the character that follows it.
+var acting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)((?:^|[^a-z0-9])@)([a-z0-9_])|((?:[#!]|\bgh-|/issues/|/pulls?/))([0-9])`)
+})
+
+// Inert returns text that looks the same, but mentions nobody and refers to no issue, and so closes none.
+func Inert(text string) string {
+	// A match takes the character that the next may need to start with.
+	for range 2 {
+		text = acting().ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
+	}
+	return text
+}
+
+// Text makes any text one line of Markdown that shows as it is, with its spans of code, and is inert.
+func Text(text string) string {
+	parts := strings.Split(Inert(Line(text)), "`")
+	var line strings.Builder
+	for i, part := range parts {
+		isCode := i%2 == 1 && i < len(parts)-1
+		switch {
+		case isCode && strings.TrimSpace(part) != "" && (i == 1 || parts[i-1] != ""):
+			line.WriteString("`" + part + "`")
+		case isCode:
+			line.WriteString("\\`" + escape(part) + "\\`")
+		case i%2 == 1:
+			line.WriteString("\\`" + escape(part))
+		default:
+			line.WriteString(escape(part))
+		}
+	}
+	return listStart().ReplaceAllString(line.String(), `${1}\${2}`)
+}
+
+var (
+	markup    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\\*_\[\]<>&|~$]`) })
+	listStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d*)([-+#=.)/])`) })
+)
+
+func escape(text string) string { return markup().ReplaceAllString(text, `\$0`) }
+
+// Block makes any text an inert block of code.
+func Block(text string) string {
+	text = Inert(withShape(text))
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "\n" + strings.Trim(text, "\n") + "\n" + fence
+}
