@@ -38,7 +38,7 @@ func (a *App) answerCommand() *cobra.Command {
 			return a.answer(p, args[0], args[1])
 		},
 	}
-	a.addTasksFlag(cmd.Flags())
+	a.addBacklogFlags(cmd, cmd.Flags())
 	return cmd
 }
 

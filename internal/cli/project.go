@@ -1,12 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
+	"strconv"
+	"strings"
 
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
+	"hench/internal/core"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
@@ -35,6 +41,27 @@ func (a *App) openRepoProject(ctx context.Context, rest []string) (*project.Proj
 
 func (a *App) addTasksFlag(flags *pflag.FlagSet) {
 	flags.StringVar(&a.tasks, "tasks", "", "work on the task file at this `path`, in any format that hench reads")
+}
+
+// addBacklogFlags is addTasksFlag for a command that can also work on a forge's issues.
+func (a *App) addBacklogFlags(cmd *cobra.Command, flags *pflag.FlagSet) {
+	a.addTasksFlag(flags)
+	flags.BoolFunc("issues", "work on the repo's open issues that have the label hench", func(value string) error {
+		on, err := strconv.ParseBool(value)
+		if on {
+			a.tasks = cmp.Or(a.tasks, core.IssuesWith(core.DefaultLabel))
+		}
+		return err
+	})
+	flags.Func("label", "work on the open issues that have this `label`", func(label string) error {
+		if strings.TrimSpace(label) == "" {
+			return errors.New("name a label")
+		}
+		a.tasks = core.IssuesWith(label)
+		return nil
+	})
+	cmd.MarkFlagsMutuallyExclusive("tasks", "issues")
+	cmd.MarkFlagsMutuallyExclusive("tasks", "label")
 }
 
 // inRun reports whether the command was given by a run's agent, gate or hook.

@@ -15,9 +15,9 @@ func (a *App) reviseCommand() *cobra.Command {
 	var req run.ReviseRequest
 	cmd := &cobra.Command{
 		Use:     "revise ID COMMENT [folder]",
-		Short:   "Have an agent amend landed work, in a further tested commit",
+		Short:   "Have an agent amend landed work or an open pull request, in a further tested commit",
 		Example: `  hench revise 7c1e0a52 "Name the coupon in the error"`,
-		Long:    "ID is that of a task, or of the commit or the attempt in which a task or a goal's step landed.\nThe brief has what was first asked, its diff and the comment. The task stays completed.",
+		Long:    "ID is that of a task, or of the commit or the attempt in which a task or a goal's step landed.\nIt may also be the number of an open pull request, such as '#12'.\nThe brief has what was first asked, its diff and the comment.",
 		Args:    cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := RefuseAgent("what has landed"); err != nil {
@@ -39,7 +39,8 @@ func (a *App) reviseCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	a.addTasksFlag(flags)
+	a.addBacklogFlags(cmd, flags)
+	flags.BoolVar(&req.Pull, "pr", false, "look for ID among the open pull requests, even if this clone has not seen it there")
 	flags.StringVar(&req.ContextFile, "context-file", "", "add the text of this `file` to the brief")
 	flags.BoolVar(&req.DryRun, "dry-run", false, "print the brief, and change nothing")
 	flags.BoolVarP(&req.NoQuestions, "yes", "y", false, "ask nothing")

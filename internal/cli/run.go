@@ -9,6 +9,7 @@ import (
 	"hench/internal/app/project"
 	"hench/internal/app/resolve"
 	"hench/internal/app/run"
+	"hench/internal/core"
 	"hench/internal/settings"
 	"hench/internal/shell"
 
@@ -21,6 +22,24 @@ type runFlags struct {
 	run.BacklogRequest
 	auto, yes, loop bool
 	resolve         bool
+	pr              bool
+	pulls           run.PullOptions
+}
+
+// choosePulls has the run make pull requests if the flags or its backlog call for them.
+func (f *runFlags) choosePulls(flags *pflag.FlagSet, tasks string) error {
+	onIssues := core.LabelOf(tasks) != ""
+	if f.pr || onIssues {
+		f.Pulls = &f.pulls
+		f.loop = f.loop || f.pulls.Watch || onIssues && f.Options.Task == ""
+		return nil
+	}
+	for _, name := range []string{"base", "watch", "auto-merge", "trust"} {
+		if flags.Changed(name) {
+			return exit.Refusef("--%s is about pull requests\nGive --pr or --issues with it.", name)
+		}
+	}
+	return nil
 }
 
 // BacklogRunner carries out a request for a backlog's run.
@@ -35,11 +54,15 @@ func (a *App) RunCommand(runner BacklogRunner) *cobra.Command {
 		Example: `  hench run --loop                   # until no task is ready
   hench run --auto --iterations 4    # the next four
   hench run --task 7c1e0a52          # this one
+  hench run --issues                 # a pull request for each labelled issue
   hench run --dry-run                # print the next brief`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if f.Iterations < 1 {
 				return exit.Refusef("--iterations must be 1 or more")
+			}
+			if err := f.choosePulls(cmd.Flags(), a.tasks); err != nil {
+				return err
 			}
 			if (f.loop || f.Options.EpicByEpic) && !cmd.Flags().Changed("iterations") {
 				f.Iterations = 0
@@ -71,7 +94,12 @@ func (a *App) RunCommand(runner BacklogRunner) *cobra.Command {
 	flags.BoolVar(&f.loop, "loop", false, "go on until no task is ready")
 	flags.IntVar(&f.Iterations, "iterations", 1, "take up to this many tasks")
 	flags.StringVar(&f.Options.Task, "task", "", "start with the task that has this `id`, even if it is stuck or declined")
-	a.addTasksFlag(flags)
+	a.addBacklogFlags(cmd, flags)
+	flags.BoolVar(&f.pr, "pr", false, "deliver each task as a pull request, after tending those that are open; --issues implies it")
+	flags.StringVar(&f.pulls.Base, "base", "", "the remote's `branch` that pull requests are for, if not its default")
+	flags.BoolVar(&f.pulls.Watch, "watch", false, "go on with new tasks, checks and comments until a cap or a stop")
+	flags.BoolVar(&f.pulls.AutoMerge, "auto-merge", false, "ask the forge to merge, under its rules, work whose evidence is new-test or no-code")
+	flags.StringSliceVar(&f.pulls.Trust, "trust", nil, "`accounts` whose comments count though they cannot write to the repo")
 	flags.StringVar(&f.Options.Epic, "epic", "", "take only tasks of the epic with this id or `title`")
 	flags.BoolVar(&f.Options.EpicByEpic, "epic-by-epic", false, "work through every epic, one at a time")
 	flags.StringSliceVar(&f.Options.Tags, "tags", nil, "take only tasks with one of these `tags`")

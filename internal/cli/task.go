@@ -7,8 +7,10 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/core"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func (a *App) taskCommand() *cobra.Command {
@@ -28,7 +30,7 @@ With no Rex store, one such file in its usual place is found without the flag.`,
 	}
 	cmd.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskNextCommand(),
 		a.taskShowCommand(), a.taskUpdateCommand(), a.taskLogCommand(), a.taskImportCommand())
-	a.addTasksFlag(cmd.PersistentFlags())
+	a.addBacklogFlags(cmd, cmd.PersistentFlags())
 	return cmd
 }
 
@@ -38,7 +40,22 @@ func (a *App) openTasks(ctx context.Context, rest []string, use project.BacklogU
 	if err != nil {
 		return nil, nil, err
 	}
-	return p.ViewBacklog(use, a.Warn)
+	if core.LabelOf(p.Tasks) == "" || inRun() {
+		return p.ViewBacklog(use, a.Warn)
+	}
+	b, err := p.OpenBacklog(use)
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err := a.settingsInForce(p, &pflag.FlagSet{})
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := p.LookAtForge(ctx, b, set, a.Tell); err != nil {
+		return nil, nil, exit.Refuse(err)
+	}
+	v, err := b.View()
+	return b, v, exit.Refuse(err)
 }
 
 // refuseRequest gives a request that broke one of the backlog's rules the exit code of wrong usage.

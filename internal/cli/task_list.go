@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,7 +69,10 @@ run would take them now.`,
 }
 
 func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
-	if len(tasks) == 0 {
+	if len(tasks) == 0 && v.File().IsIssues() {
+		a.Notef("No open issue has the label %q.", core.LabelOf(v.File().Name))
+		return nil
+	} else if len(tasks) == 0 {
 		a.Notef("No tasks. Add one with `hench task add \"what to do\"`.")
 		return nil
 	}
@@ -76,7 +80,13 @@ func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 	rows := [][]string{{"ID", "STATUS", "PRIORITY", "TITLE"}}
 	for _, t := range tasks {
 		status := string(v.Status(t))
-		switch {
+		switch pull := v.Pull(t); {
+		case t.Status.Closed():
+		case pull.State == backlog.InReview && pull.Number != 0:
+			status = fmt.Sprintf("in review (#%d)", pull.Number)
+		case pull.State != "" || t.Withheld != "":
+			status += " (" + cmp.Or(string(pull.State), "withheld") + ")"
+			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
 		case v.Question(t) != nil:
 			status += " (question)"
 			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
@@ -131,6 +141,8 @@ type taskSummary struct {
 	Stuck     bool              `json:"stuck"`
 	Declined  *backlog.Decline  `json:"declined,omitempty"`
 	Question  *backlog.Question `json:"question,omitempty"`
+	Pull      backlog.Pull      `json:"pullRequest,omitzero"`
+	Withheld  string            `json:"withheld,omitempty"`
 }
 
 func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
@@ -138,6 +150,7 @@ func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {
 		ID: t.ID, Title: t.Title, Status: v.Status(t), Priority: t.Priority, Level: t.Level,
 		Tags: neverNull(t.Tags), BlockedBy: neverNull(t.BlockedBy),
 		Ready: v.IsReady(t), Attempts: v.History(t).Failures, Stuck: v.Stuck(t), Declined: v.Declined(t), Question: v.Question(t),
+		Pull: v.Pull(t), Withheld: t.Withheld,
 	}
 	if t.Parent != nil {
 		summary.Parent = &t.Parent.ID

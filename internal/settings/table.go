@@ -34,6 +34,9 @@ type Settings struct {
 	GateEach           bool
 	WorktreeCopy       []string
 
+	Trusted      []string
+	LookInterval time.Duration
+
 	MaxConsecutiveFailures          int
 	Rollback, Conventional          bool
 	InPlace                         bool
@@ -78,7 +81,7 @@ func Defaults() *Settings {
 		Provider: "cli", LLM: newLLM(),
 		MaxReplyTokens: 64000, MaxRetries: 3, PromptCache: true, PromptCacheTTL: "5m",
 		PreventSleep: true, Rollback: true, Sandbox: true,
-		Parallel: 1, WorktreeCopy: []string{".env"},
+		LookInterval: time.Minute, Parallel: 1, WorktreeCopy: []string{".env"},
 		MaxConsecutiveFailures: 3, Backoff: 2 * time.Second, MaxBackoff: 30 * time.Second, WaitBudget: 24 * time.Hour,
 		Guard:      Guard{CommandTimeout: 30 * time.Second, MaxFileSize: 1 << 20},
 		GitTimeout: 10 * time.Minute,
@@ -216,6 +219,11 @@ func (s *Settings) Groups() []Group {
 			Help: "the command that readies a slot, in place of the install that the lockfile calls for; empty runs none"},
 		{Key: "hench.worktree.copy", Value: globs(&s.WorktreeCopy),
 			Help: "ignored files, as globs, to copy into each slot"},
+	}}, {"Pull requests", []Setting{
+		{Key: "hench.forge.trust", Value: list(&s.Trusted),
+			Help: "accounts whose comments and reviews count though they cannot write to the repo; an app's name ends in [bot]"},
+		{Key: "hench.forge.interval", Value: duration(&s.LookInterval),
+			Help: "how often a run looks at the forge for what is new"},
 	}}, {"Failures", []Setting{
 		{Key: "hench.maxFailedAttempts", Value: number(&s.MaxAttempts, 1, maxExact),
 			Help: "failed attempts after which a task is stuck"},

@@ -168,6 +168,11 @@ func describe(e journal.Event) string {
 		return fmt.Sprintf("waiting %s, until %s, for %s", Duration(e.Pause.Until.Sub(e.Time)), e.Pause.Until.Local().Format(time.TimeOnly), PauseReason(e.Pause.Why))
 	case journal.Pushed:
 		return "pushed " + ShortID(e.Commit)
+	case journal.PullChanged:
+		if p := *e.Pull; p.News != "" || p.NeedsUser != "" || p.State != journal.PullOpen {
+			return DescribePull(e.Item.Title, p)
+		}
+		return ""
 	case journal.PushFailed:
 		return "push failed: " + e.Error.Message
 	case journal.Stopping:

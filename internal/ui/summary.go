@@ -127,10 +127,7 @@ func HowToRevise(commit string) string { return "hench revise " + ShortID(commit
 
 // nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
 func nameTask(id core.ItemID, taskFile string) string {
-	if taskFile == "" {
-		return shell.Quote(id)
-	}
-	return shell.Join(string(id), "--tasks", taskFile)
+	return shell.Join(append([]string{string(id)}, core.BacklogFlags(taskFile)...)...)
 }
 
 func (v *View) diversionLines() []string {

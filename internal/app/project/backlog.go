@@ -10,7 +10,6 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/backlog"
 	"hench/internal/backlog/rex"
-	"hench/internal/backlog/taskfile"
 	"hench/internal/engine"
 )
 
@@ -62,13 +61,19 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 	return p.backlogOf(store), nil
 }
 
+// namedStore is any store but Rex's. Each has claims and attempts of its own.
+type namedStore interface {
+	Name() string
+	StateDir() string
+}
+
 // backlogOf joins a store with its claims and attempts.
 func (p *Project) backlogOf(store backlog.Store) *backlog.Backlog {
 	if p.Repo == nil {
 		return &backlog.Backlog{Store: store, Claims: backlog.NoClaims{}}
 	}
 	claims, state := p.Repo.CommonDir, p.StateDir()
-	if file, ok := store.(*taskfile.Store); ok {
+	if file, ok := store.(namedStore); ok {
 		claims, state = file.StateDir(), file.StateDir()
 	}
 	return &backlog.Backlog{

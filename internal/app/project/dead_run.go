@@ -219,7 +219,9 @@ func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	}
 	var store backlog.Store
 	var err error
-	if d.Tasks != "" {
+	if label := core.LabelOf(d.Tasks); label != "" {
+		store, err = p.openIssues(label)
+	} else if d.Tasks != "" {
 		store, err = taskfile.Recover(p.taskFiles(), d.Tasks)
 	} else {
 		store, err = p.openRex()
@@ -228,7 +230,7 @@ func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	var b *backlog.Backlog
 	if err == nil {
 		b = p.backlogOf(store)
-		source, err = backlog.NewSource(b, backlog.Options{Prefix: p.Prefix})
+		source, err = backlog.NewSource(b, backlog.Options{Prefix: p.Prefix, PullRequests: d.PullRequests})
 	}
 	if err != nil { // the user has moved or replaced it, which must not keep the run from being closed
 		return noSource{}, nil

@@ -38,6 +38,8 @@ type RunState struct {
 	Tasks    string `json:"tasks,omitempty"` // a backlog's task file; empty for a Rex store
 	// Revision says that the run's item is no task, so that the backlog has no outcome to take.
 	Revision bool `json:"revision,omitempty"`
+	// PullRequests says that its work goes to the remote, where the next such run finds what has arrived.
+	PullRequests bool `json:"pullRequests,omitempty"`
 
 	Branch  git.Branch   `json:"branch"`            // that the run began on
 	Backlog []string     `json:"backlog,omitempty"` // its paths, from the repo's root

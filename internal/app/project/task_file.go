@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"hench/internal/backlog"
+	"hench/internal/backlog/issues"
 	"hench/internal/backlog/relay"
 	"hench/internal/backlog/rex"
 	"hench/internal/backlog/taskfile"
+	"hench/internal/core"
 	"hench/internal/shell"
 )
 
@@ -41,6 +43,9 @@ func (p *Project) taskFiles() taskfile.Project {
 // or else an empty Rex store. With none of them the error is rex.ErrNoStore.
 func (p *Project) findStore() (backlog.Store, error) {
 	name := cmp.Or(p.Tasks, os.Getenv(backlog.TasksVariable))
+	if label := core.LabelOf(name); label != "" {
+		return p.openIssues(label)
+	}
 	if name != "" && !p.isRex(name) {
 		return taskfile.Open(p.taskFiles(), name)
 	}
@@ -56,6 +61,13 @@ func (p *Project) findStore() (backlog.Store, error) {
 	default:
 		return nil, fmt.Errorf("%s has several task files:\n%s\nName one with --tasks PATH.", p.Layout.Root, listTaskFiles(found))
 	}
+}
+
+func (p *Project) openIssues(label string) (backlog.Store, error) {
+	if err := p.RequireRepo(); err != nil {
+		return nil, err
+	}
+	return issues.Open(p.StateDir(), label), nil
 }
 
 // openRex gives the same store each time, so that its files are parsed once.
@@ -133,7 +145,7 @@ func listTaskFiles(found []taskfile.Found) string {
 // PinTasks holds the project to the backlog that it has opened, whatever files come and go,
 // and returns the name of its task file, which is empty for a Rex store.
 func (p *Project) PinTasks(b *backlog.Backlog) (name string) {
-	if store, ok := b.Store.(*taskfile.Store); ok {
+	if store, ok := b.Store.(namedStore); ok {
 		name = store.Name()
 	}
 	p.Tasks = cmp.Or(name, p.Layout.Rex)

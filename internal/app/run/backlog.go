@@ -32,10 +32,15 @@ type BacklogRequest struct {
 	NoQuestions bool            // nor whether to pay for work on a branch that fails
 	ContextFile string          // whose text each brief has; may be empty
 	JSON        bool            // the result will be JSON, so there is no screen
+	// Pulls, if set, has each task delivered as a pull request.
+	Pulls *PullOptions
 }
 
 // Backlog works through a project's tasks.
 func Backlog(ctx context.Context, s *Setup, req BacklogRequest) (Result, error) {
+	if req.Pulls != nil {
+		return req.pullRequests(ctx, s)
+	}
 	var code CodeContext
 	req.Options.Code = code.Section
 	req.Options.Likely = code.Likely
@@ -146,6 +151,7 @@ func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 func (req BacklogRequest) Limit(policy *core.Policy) {
 	policy.MaxStuck = maxStuckInARow
 	policy.MaxStuckAlike = maxStuckAlike
+	policy.Separate = req.Pulls != nil
 	if req.Iterations > 0 {
 		policy.MaxItems = &req.Iterations
 	}
@@ -157,6 +163,7 @@ func (req BacklogRequest) SourceOptions(s *Setup) (opts backlog.Options, err err
 	opts.Prefix = s.Project.Prefix
 	opts.MaxAttempts = s.Settings.MaxAttempts
 	opts.Warn = s.Notices.Warn
+	opts.PullRequests = req.Pulls != nil
 	if req.ContextFile != "" {
 		if opts.Context, err = settings.ReadText(req.ContextFile); err != nil {
 			return opts, exit.Refusef("read --context-file: %w", err)
@@ -171,8 +178,17 @@ func (req BacklogRequest) OpenSource(ctx context.Context, s *Setup) (*backlog.So
 	if err != nil {
 		return nil, err
 	}
+	b, err := req.openBacklog(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	source, err := backlog.NewSource(b, opts)
+	return source, exit.Refuse(err)
+}
+
+func (req BacklogRequest) openBacklog(ctx context.Context, s *Setup) (*backlog.Backlog, error) {
 	use := project.ReadBacklog
-	if !opts.DryRun {
+	if !req.Options.DryRun {
 		use = project.WriteBacklog
 		take := s.Checkout.Acquire
 		if s.Settings.Worktree {
@@ -187,12 +203,11 @@ func (req BacklogRequest) OpenSource(ctx context.Context, s *Setup) (*backlog.So
 		return nil, err
 	}
 	s.Origin.Tasks = s.Project.PinTasks(b)
-	if store, ok := b.Store.(*rex.Store); ok && opts.DryRun {
+	if store, ok := b.Store.(*rex.Store); ok && req.Options.DryRun {
 		b.Store = storeReadOnce{store, sync.OnceValues(store.Load)}
 	}
 	b.Elsewhere = s.Project.Elsewhere(s.Checkout.results)
-	source, err := backlog.NewSource(b, opts)
-	return source, exit.Refuse(err)
+	return b, nil
 }
 
 // NothingReady is the result of a request whose source has no task ready.

@@ -27,7 +27,7 @@ func (c *Checkout) Start(ctx context.Context, tasks *Tasks) (err error) {
 	state := project.RunState{
 		ID: s.Engine.ID, Checkout: s.Project.Repo.Root, Results: c.results.Root, Prefix: s.Project.Prefix, Confined: agents.Confined(s.Settings),
 		Journal: s.Origin.Journal, Goal: s.Origin.Goal, Tasks: s.Origin.Tasks, Branch: c.state.Branch, Backlog: c.options.Backlog,
-		Revision: s.Start.Revises != "",
+		Revision: s.Start.Revises != "", PullRequests: s.Start.PullRequests,
 	}
 	if !lent {
 		if state.Slots, err = s.SlotsDir(); err != nil {
@@ -82,7 +82,7 @@ func (c *Checkout) openBacklog(ctx context.Context, tasks *Tasks) error {
 		},
 	}
 	switch {
-	case c.results != p.Repo || len(c.backlog.Paths) == 0: // no commit holds the backlog
+	case c.results != p.Repo || len(c.backlog.Paths) == 0 || c.state.Branch == "": // no commit holds the backlog
 		return nil
 	case s.Settings.LendsCheckout():
 		return c.keepBacklogFromAgents(ctx)
@@ -111,11 +111,16 @@ func (c *Checkout) keepBacklogFromAgents(ctx context.Context) error {
 }
 
 // push has a keeper of its own, since it runs beside the work.
-func (c *Checkout) push(ctx context.Context, branch git.Branch, commit git.Hash) (err error) {
-	if c.pusher == nil {
-		if c.pusher, err = slot.StartPusher(ctx, c.results, c.writable()); err != nil {
-			return err
-		}
+func (c *Checkout) push(ctx context.Context, branch git.Branch, commit git.Hash) error {
+	if err := c.startPusher(ctx); err != nil {
+		return err
 	}
 	return c.results.Push(ctx, c.pusher, branch, commit)
+}
+
+func (c *Checkout) startPusher(ctx context.Context) (err error) {
+	if c.pusher == nil {
+		c.pusher, err = slot.StartPusher(ctx, c.results, c.writable())
+	}
+	return err
 }

@@ -38,7 +38,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	}
 	s.onClose(func() { _ = j.Close() })
 	s.UseJournal(j)
-	if !s.Start.Fleet { // a fleet's run has no checkout here
+	if !s.Start.Fleet && !s.Start.PullRequests { // their branches are the remote's
 		s.Start.Branch = string(s.Checkout.state.Branch)
 		s.Start.Base = string(s.Checkout.state.Head)
 		s.Start.Caps = s.caps() // a goal has changed them

@@ -89,6 +89,8 @@ func (e *ending) explain() string {
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, e.gateDigest)
 	case core.GateStaysRed:
 		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, choose another --gate, or give --allow-known-failures:\n" + e.gateDigest
+	case core.MendDelivered:
+		return fmt.Sprintf("the gate fails on %s, and a pull request mends that; merge it, and run again", s.Start.Branch)
 	case core.HookStaysRed:
 		return "the pre-commit hook fails with no changes, and the task could not make it pass. Put that right, and run again:\n" + view.LastError
 	case core.RedStartRefused:
@@ -157,8 +159,12 @@ func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
 	if (unready || errors.Is(e.failure, engine.ErrUnknownFailures)) && e.state.Calls == 0 || unscored {
 		return Result{}, exit.Refuse(e.failure)
 	}
+	code := ExitCode(e.state)
+	if code == exit.OK && e.failure != nil {
+		code = exit.Failed
+	}
 	return Result{Summary: &Summary{
-		View: e.view, Rows: rows, Decisions: e.decisions, ExitCode: ExitCode(e.state), GaveUp: e.state.Ending.GaveUp(),
+		View: e.view, Rows: rows, Decisions: e.decisions, ExitCode: code, GaveUp: e.state.Ending.GaveUp(),
 		Reason: reason, Failure: e.failure, Journal: e.setup.Origin.Journal,
 	}}, nil
 }

@@ -30,6 +30,20 @@ func (n *Notices) Warn(text string) {
 // tellOf gives the user an event with a text.
 func (n *Notices) tellOf(event journal.Event) { n.add(event, event.Text) }
 
+// tellOfPulls gives the user an event of a pulls.Manager. Before a run starts, the state of each open pull request is for its journal alone.
+func (n *Notices) tellOfPulls(event journal.Event) {
+	switch {
+	case event.Kind == journal.Warning:
+		n.Warn(event.Text)
+	case event.Pull == nil:
+		n.tellOf(event)
+	case n.journal == nil && event.Pull.News == "" && event.Pull.NeedsUser == "" && event.Pull.State == journal.PullOpen:
+		n.shown = append(n.shown, event)
+	default:
+		n.add(event, ui.DescribePull(event.Item.Title, *event.Pull))
+	}
+}
+
 func (n *Notices) tellOfShelf(shelf slot.Shelf) {
 	n.add(engine.Shelved(shelf), fmt.Sprintf("shelved as %s: %s", shelf.ID, ui.Clip(shelf.Title, 72)))
 }

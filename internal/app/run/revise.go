@@ -2,11 +2,14 @@ package run
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
+	"hench/internal/app/agents"
 	"hench/internal/app/exit"
 	"hench/internal/app/project"
+	"hench/internal/backlog"
 	"hench/internal/brief"
 	"hench/internal/core"
 	"hench/internal/engine"
@@ -25,11 +28,27 @@ type ReviseRequest struct {
 	DryRun      bool
 	NoQuestions bool // neither about a failed gate nor whether to pay for work on a branch that fails
 	JSON        bool // the result will be JSON, so there is no screen
+	// Pull says that Ref names an open pull request or its task, even if this clone has not heard of that.
+	Pull bool
 }
 
 // Revise has an agent amend landed work in a further commit. The set-up must be for agents.Revision.
 func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	s.Settings.Parallel = 1
+	req.Comment = strings.TrimSpace(req.Comment)
+	switch length := utf8.RuneCountInString(req.Comment); {
+	case length == 0:
+		return Result{}, exit.Refusef("the comment is empty\nSay what to change, in quotes: hench revise ID \"…\"")
+	case length > brief.MaxComment:
+		return Result{}, exit.Refusef("the comment is over %d characters\nPut the details in a file, and name that in the comment.", brief.MaxComment)
+	}
+	if req.findInReview(s.Project) {
+		s.Agents.Work = agents.Tasks
+		return BacklogRequest{
+			Options: backlog.Options{DryRun: req.DryRun}, ContextFile: req.ContextFile, NoQuestions: req.NoQuestions, JSON: req.JSON,
+			Pulls: &PullOptions{Revise: req.Ref, Comment: req.Comment},
+		}.pullRequests(ctx, s)
+	}
 	source, err := req.openSource(ctx, s)
 	if err != nil {
 		return Result{}, err
@@ -63,16 +82,35 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	}.Drive(ctx, s)
 }
 
+// findInReview reports whether the request is about an open pull request. Where the project names no backlog, it may choose the issues.
+func (req ReviseRequest) findInReview(p *project.Project) bool {
+	isPull := req.Pull || strings.HasPrefix(req.Ref, "#") || core.LabelOf(p.Tasks) != ""
+	_, v, err := p.ViewBacklog(project.ReadBacklog, func(string) {})
+	if err == nil && v.FindInReview(req.Ref) != nil {
+		return true
+	}
+	if p.Tasks != "" {
+		return isPull
+	}
+	if err == nil {
+		if t, _ := v.Find(req.Ref); t != nil {
+			return isPull
+		}
+	}
+	withIssues := p.Clone()
+	withIssues.Tasks = core.IssuesWith(core.DefaultLabel)
+	_, issues, _ := withIssues.ViewBacklog(project.ReadBacklog, func(string) {})
+	if issues != nil && issues.FindInReview(req.Ref) != nil || isPull && errors.Is(err, project.ErrNoBacklog) {
+		p.Tasks = withIssues.Tasks
+		return true
+	}
+	return isPull
+}
+
 // openSource takes the checkout, unless this is a dry run, and finds the work.
 func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.Source, error) {
 	p := s.Project
-	source := &revision.Source{Repo: p.Repo, Comment: strings.TrimSpace(req.Comment)}
-	switch length := utf8.RuneCountInString(source.Comment); {
-	case length == 0:
-		return nil, exit.Refusef("the comment is empty\nSay what to change, in quotes: hench revise ID \"…\"")
-	case length > brief.MaxComment:
-		return nil, exit.Refusef("the comment is over %d characters\nPut the details in a file, and name that in the comment.", brief.MaxComment)
-	}
+	source := &revision.Source{Repo: p.Repo, Comment: req.Comment}
 	if req.ContextFile != "" {
 		var err error
 		if source.Context, err = settings.ReadText(req.ContextFile); err != nil {

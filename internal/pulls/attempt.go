@@ -1,0 +1,129 @@
+package pulls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"hench/internal/backlog"
+	"hench/internal/brief"
+	"hench/internal/commitmsg"
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/journal"
+)
+
+// callTimeout bounds the calls to the forge at the end of an item, which nothing else cuts short.
+const callTimeout = time.Minute
+
+// digest is the same for jobs that ask for the same work on a pull request.
+func (j *job) digest() string {
+	return digest(fmt.Sprintf("%s %t %q %q %q", j.Branch, j.Move != "", j.Handles, j.checkNames(), j.Request), 8)
+}
+
+func (j *job) checkNames() (names []string) {
+	for _, check := range j.Brief.Pull.Checks {
+		names = append(names, check.Name)
+	}
+	return names
+}
+
+// subject says what a job on a pull request is about.
+func (j *job) subject() string {
+	asked := j.Brief.Pull
+	var parts []string
+	switch {
+	case asked.MovesOnto != "":
+		return "the move onto the latest " + asked.MovesOnto
+	case j.Request != "":
+		return "the request"
+	case len(asked.Comments) == 1:
+		parts = append(parts, "the comment")
+	case len(asked.Comments) > 1:
+		parts = append(parts, fmt.Sprintf("the %d comments", len(asked.Comments)))
+	}
+	if names := j.checkNames(); len(names) == 1 {
+		parts = append(parts, "the failed check "+names[0])
+	} else if len(names) > 1 {
+		parts = append(parts, "the failed checks "+commitmsg.CutAtWord(strings.Join(names, ", "), 200))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// Assign implements engine.Source.
+func (m *Manager) Assign(ctx context.Context, a engine.Attempt) (assignment engine.Assignment, err error) {
+	j, _ := m.jobOf(a.Item.ID) // Inspect reports a claim that is lost
+	fromForge := j.Brief
+	if asked := j.Brief.Pull; asked != nil && j.Move == "" {
+		fromForge.Pull = new(*asked)
+		if fromForge.Pull.Diff, err = m.Repo.Diff(ctx, git.Hash(asked.Since), j.Onto, brief.MaxPullDiff); err != nil {
+			return assignment, err
+		}
+	}
+	err = m.Tasks(ctx, a.Item.ID, func(source *backlog.Source) (err error) {
+		assignment, err = source.AssignWith(a, fromForge)
+		return err
+	})
+	if j.Head != "" {
+		assignment.Digest = j.digest()
+	}
+	return assignment, err
+}
+
+// Inspect implements engine.Source.
+func (m *Manager) Inspect(ctx context.Context, a engine.Attempt) (found engine.Inspection, err error) {
+	j, lost := m.jobOf(a.Item.ID)
+	if lost != nil {
+		return engine.Inspection{Outcome: core.Withdrawn, Detail: lost.Error()}, nil
+	}
+	err = m.Tasks(ctx, a.Item.ID, func(source *backlog.Source) (err error) {
+		found, err = source.Inspect(ctx, a)
+		return err
+	})
+	// A comment may only ask a question, and then the summary is all that it needs.
+	if onlyReplies := j.Head != "" && j.Move == "" && a.Unchanged && a.Result.Success && a.Result.Question == ""; onlyReplies && found.Outcome == "" {
+		found.Outcome = core.Declined
+	}
+	return found, err
+}
+
+// Message implements engine.Source. It has no trailer of a status, since the commit changes none.
+func (m *Manager) Message(ctx context.Context, a engine.Attempt) engine.Message {
+	j, _ := m.jobOf(a.Item.ID)
+	title := a.Item.Title
+	if j.Head != "" && j.Move == "" {
+		title = "Address " + j.subject()
+	}
+	message := backlog.WorkMessage(a, title, "", nil)
+	message.Trailers = []string{"Hench-Task: " + commitmsg.OneLine(string(a.Item.ID))}
+	if j.Move != "" {
+		return m.moveMessage(ctx, j, a, message)
+	}
+	return message
+}
+
+// Record implements engine.Source.
+func (m *Manager) Record(ctx context.Context, a engine.Attempt) error {
+	return m.Tasks(ctx, a.Item.ID, func(source *backlog.Source) error { return source.Record(ctx, a) })
+}
+
+// Release implements engine.Source. What an outage keeps it from doing, the next look does.
+func (m *Manager) Release(ctx context.Context, id core.ItemID, how engine.ReleaseInfo) error {
+	ctx = context.WithoutCancel(ctx)
+	defer m.lastJobs.Delete(id)
+	if err := m.Tasks(ctx, "", func(source *backlog.Source) error { return source.Release(ctx, id, how) }); err != nil {
+		return err
+	}
+	hurried, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err := m.giveUpClaim(hurried, id, true)
+	if isOutage(err) || errors.Is(err, errClaimLost) {
+		m.sayOnce(journal.Notice, "%v", err)
+		m.isStale.Store(true)
+		err = nil
+	}
+	return errors.Join(err, m.share(ctx))
+}

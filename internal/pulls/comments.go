@@ -1,0 +1,174 @@
+package pulls
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/backlog"
+	"hench/internal/brief"
+	"hench/internal/core"
+	"hench/internal/forge"
+	"hench/internal/markdown"
+)
+
+// How much of what people have said a brief holds.
+const (
+	maxComments   = 30 // that are new; the rest are for the next round
+	maxDiscussion = 10 // the latest of the others
+	maxComment    = 8000
+	maxHunkLines  = 12
+)
+
+// activity is what a record's Seen is compared with. Comments are read again once other accounts are listed.
+func (m *Manager) activity(onForge string) string {
+	if onForge == "" || len(m.Trust.Listed) == 0 {
+		return onForge
+	}
+	return onForge + " " + digest(strings.Join(m.Trust.Listed, " "), 4)
+}
+
+// counting keeps the comments of those whose words may reach an agent, with only the text that shows.
+func (m *Manager) counting(ctx context.Context, comments []forge.Comment) (kept []forge.Comment, err error) {
+	for _, c := range comments {
+		if isOwn(c) {
+			continue
+		}
+		counts, err := m.Trust.Counts(ctx, c.Author)
+		if err != nil {
+			return nil, err
+		}
+		if counts {
+			c.Body = markdown.Visible(c.Body).Text
+			kept = append(kept, c)
+		}
+	}
+	return kept, nil
+}
+
+func forBrief(comments []forge.Comment) (list []brief.Comment) {
+	for _, c := range comments {
+		if c.Body == "" {
+			continue
+		}
+		lines := strings.Split(strings.TrimRight(c.Hunk, "\n"), "\n")
+		list = append(list, brief.Comment{
+			Author: c.Author.Login, Text: brief.Clip(c.Body, maxComment), Path: c.Path, Line: c.Line,
+			Hunk: brief.Clip(strings.Join(latest(lines, maxHunkLines), "\n"), maxComment),
+		})
+	}
+	return list
+}
+
+func latest[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }
+
+func idsOf(comments []forge.Comment) (ids []forge.CommentID) {
+	for _, c := range comments {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+// split sorts comments into those that an agent has had, and the others.
+func (r *record) split(comments []forge.Comment) (handled, unhandled []forge.Comment) {
+	for _, c := range comments {
+		if slices.Contains(r.Handled, c.ID) {
+			handled = append(handled, c)
+		} else {
+			unhandled = append(unhandled, c)
+		}
+	}
+	return handled, unhandled
+}
+
+// addDiscussion gives the job of an issue what has been said there.
+func (m *Manager) addDiscussion(ctx context.Context, id core.ItemID, j *job) error {
+	comments, err := m.Forge.Comments(ctx, issueNumber(id))
+	if err == nil {
+		comments, err = m.counting(ctx, comments)
+	}
+	if err != nil {
+		return fmt.Errorf("read the comments on issue #%s: %w", id, err)
+	}
+	j.Handles = idsOf(comments)
+	j.Brief.Discussion = latest(forBrief(comments), maxComments)
+	return nil
+}
+
+// takeReply has an issue that waits for a person tried again once one has replied.
+func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) error {
+	if m.Issues == nil || rec.Stop == nil || len(rec.Due) > 0 {
+		return nil
+	}
+	issue, listed := m.Issues.Issue(rec.Task)
+	if !listed || m.activity(issue.Activity) == rec.Seen {
+		return nil
+	}
+	stillWaits := false
+	err := m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
+		stillWaits = v.Stop(v.Task(rec.Task)) != nil
+		return nil
+	})
+	if err != nil || !stillWaits {
+		return err
+	}
+
+	comments, err := m.Forge.Comments(ctx, issue.Number)
+	if err == nil {
+		if asked := stopComment(issue.Number, *rec.Stop); rec.Stop.Outcome == core.Parked { // what came before it is no answer
+			comments = comments[slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, asked.Marker) })+1:]
+		}
+		comments, err = m.counting(ctx, comments)
+	}
+	if err != nil {
+		return fmt.Errorf("read the comments on issue #%d: %w", issue.Number, err)
+	}
+	_, unhandled := rec.split(comments)
+	var reply []string
+	for _, c := range forBrief(unhandled) {
+		reply = append(reply, c.Text)
+	}
+	if reply == nil {
+		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Seen = m.activity(issue.Activity) })
+	}
+	return m.withView(ctx, func(source *backlog.Source, v *backlog.View) error {
+		return source.Backlog().Lift(v, v.Task(rec.Task), strings.Join(reply, "\n\n"))
+	})
+}
+
+// feedback is what has been said on a pull request, by those whose words count.
+type feedback struct {
+	handled  []forge.Comment
+	requests []forge.Comment   // that are new, and may ask for something
+	others   []forge.CommentID // that are new, and do not
+	// fromPerson says that one of the new ones is not a bot's.
+	fromPerson bool
+}
+
+func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, err error) {
+	number := rec.Pull.Number
+	comments, err := m.Forge.Comments(ctx, number)
+	if err == nil {
+		var reviews []forge.Comment
+		reviews, err = m.Forge.Reviews(ctx, number)
+		comments = append(comments, reviews...)
+	}
+	if err == nil {
+		comments, err = m.counting(ctx, comments)
+	}
+	if err != nil {
+		return f, fmt.Errorf("read the comments on pull request #%d: %w", number, err)
+	}
+	slices.SortStableFunc(comments, func(a, b forge.Comment) int { return a.Created.Compare(b.Created) })
+	f.handled, comments = rec.split(comments)
+	for _, c := range comments {
+		f.fromPerson = f.fromPerson || !c.Author.Bot
+		if c.Approves || c.Resolved || c.Body == "" {
+			f.others = append(f.others, c.ID)
+		} else if len(f.requests) < maxComments {
+			f.requests = append(f.requests, c)
+		}
+	}
+	return f, nil
+}

@@ -1,0 +1,282 @@
+package pulls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"hench/internal/backlog"
+	"hench/internal/core"
+	"hench/internal/forge"
+	"hench/internal/git"
+	"hench/internal/journal"
+)
+
+// keepMerged is how long a clone with an old backlog can still learn that a task is done.
+const keepMerged = 90 * 24 * time.Hour
+
+// Look brings the records and the backlog up to date with the forge. The run must have no item.
+func (m *Manager) Look(ctx context.Context) error {
+	m.looking.Lock()
+	defer m.looking.Unlock()
+	return m.look(ctx, nil)
+}
+
+// CatchUp does, at a run's end, what an outage has kept it from doing. It waits for that until the context ends.
+func (m *Manager) CatchUp(ctx context.Context) {
+	if m.isStale.Load() {
+		_ = m.patiently(ctx, func() error { return m.Look(ctx) }) // Unfinished tells of what is left
+	}
+}
+
+// look leaves alone the items that the run has in hand.
+func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
+	began := m.Clock.Now()
+	m.Trust.Forget()
+	// The forge comes first, so that the base which is fetched holds all that it calls merged or closed.
+	if m.Issues != nil {
+		if err := m.Issues.Refresh(ctx, m.Trust); err != nil {
+			return err
+		}
+	}
+	open, err := m.Forge.OpenPulls(ctx, BranchPrefix)
+	if err != nil {
+		return fmt.Errorf("list the open pull requests: %w", err)
+	}
+	m.open = make(map[int]forge.Pull, len(open))
+	for _, p := range open {
+		m.open[p.Number] = p
+	}
+	m.plans = map[core.ItemID]plan{}
+	m.checks = map[git.Hash][]forge.Check{}
+	if err := m.remote.fetch(ctx); err != nil {
+		return err
+	}
+	if m.remote.state().branches[m.BaseBranch] == "" {
+		return fmt.Errorf("%s has no branch %s\nPush it, or name another with --base.", m.Remote, m.BaseBranch)
+	}
+
+	var busy map[core.ItemID]bool
+	err = m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
+		busy = v.Running()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context, remoteState, *record) error{m.followPull, m.followIssue, m.followMerge, m.takeOver, m.takeReply} {
+		for _, rec := range m.remote.state().inOrder() {
+			now := m.remote.state()
+			if rec = now.records[rec.Task]; rec == nil || m.isHeldElsewhere(rec) || busy[rec.Task] || slices.Contains(inHand, rec.Task) {
+				continue
+			}
+			if err := step(ctx, now, rec); err != nil && !errors.Is(err, errTaken) && !errors.Is(err, errClaimLost) {
+				return err
+			}
+		}
+		if err := m.share(ctx); err != nil {
+			return err
+		}
+	}
+	m.lookedAt = began
+	return nil
+}
+
+// editUnheld edits a record, unless a run elsewhere has taken it since the look.
+func (m *Manager) editUnheld(ctx context.Context, id core.ItemID, edit func(*record)) error {
+	seen := m.remote.state().records[id]
+	return m.remote.edit(ctx, id, func(rec *record) error {
+		if seen == nil || !reflect.DeepEqual(rec, seen.clone()) {
+			return errTaken
+		}
+		edit(rec)
+		return nil
+	})
+}
+
+// followPull notes what people have done with a pull request.
+func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) error {
+	if rec.Pull == nil || rec.Pull.Number == 0 {
+		return nil
+	}
+	found, isOpen := m.open[rec.Pull.Number]
+	if !isOpen && rec.isOpen() {
+		var err error
+		if found, err = m.Forge.Pull(ctx, rec.Pull.Number); errors.Is(err, forge.ErrNotFound) {
+			found = forge.Pull{State: forge.Closed, Closed: m.Clock.Now()} // an admin has deleted it
+		} else if err != nil {
+			return fmt.Errorf("read pull request #%d: %w", rec.Pull.Number, err)
+		}
+	} else if !isOpen {
+		return nil
+	}
+	if found.State == forge.Merged {
+		if err := m.remote.fetch(ctx); err != nil { // the merge may be later than the look's fetch
+			return err
+		}
+	}
+	return m.editUnheld(ctx, rec.Task, func(rec *record) {
+		p, base := rec.Pull, git.Branch(found.Base)
+		p.State = found.State
+		p.Closed = found.Closed.UTC()
+		switch stack := now.below(p.Parent); {
+		case p.State == forge.Closed:
+		case p.Parent == "" && len(rec.Due) == 0 && !strings.HasPrefix(found.Base, BranchPrefix):
+			p.Base = base // a person may have chosen another
+		case p.State == forge.Open:
+		case base == p.Base:
+			p.Parent = ""
+		case !slices.ContainsFunc(stack, func(below *record) bool {
+			return below.Pull.Branch == base && (below.isOpen() || !below.Pull.Closed.Before(p.Closed))
+		}):
+			p.State = forge.Closed // it went into a branch that will never be merged again
+		}
+		if p.State == forge.Open {
+			rec.Again = false
+			m.askAutoMerge(rec)
+		}
+	})
+}
+
+// askAutoMerge is for a pull request that follows no other, since a stacked one would be merged into that.
+func (m *Manager) askAutoMerge(rec *record) {
+	if p := rec.Pull; m.AutoMerge && p.Shown && !p.AutoMerge && p.Parent == "" {
+		p.AutoMerge = true
+		rec.Due = append(rec.Due, action{Kind: autoMerge})
+	}
+}
+
+// followIssue has an issue run anew that a person has labelled again, or reopened after its merge.
+func (m *Manager) followIssue(ctx context.Context, now remoteState, rec *record) error {
+	if m.Issues == nil || rec.Pull != nil && now.outcome(rec.Pull) == forge.Open {
+		return nil
+	}
+	issue, listed := m.Issues.Issue(rec.Task)
+	relabelled := issue.LabelledAt.After(rec.LabelledAt)
+	if rec.Pull != nil && !rec.Again {
+		relabelled = relabelled && !issue.LabelledAt.Before(rec.Pull.Closed)
+	}
+	reopened := rec.Pull != nil && now.outcome(rec.Pull) == forge.Merged && issue.Reopened && !rec.Reopened
+	if !listed || !relabelled && !reopened {
+		return nil
+	}
+	return m.editUnheld(ctx, rec.Task, func(rec *record) {
+		rec.LabelledAt = issue.LabelledAt
+		rec.Reopened = issue.Reopened
+		rec.Stop = nil
+		rec.Again = rec.Pull != nil
+	})
+}
+
+// followMerge completes a task whose work has reached its base.
+func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record) error {
+	if rec.Pull == nil || rec.Again || now.outcome(rec.Pull) != forge.Merged {
+		return nil
+	}
+	if m.Issues != nil {
+		return m.closeMerged(ctx, now, rec)
+	}
+	completed := false
+	err := m.withView(ctx, func(source *backlog.Source, v *backlog.View) (err error) {
+		if t := v.Task(rec.Task); t != nil && rec.isOf(t, v.File()) && !m.ReadOnly && !m.isNamed(v, t) {
+			completed, err = source.Backlog().CompleteMerged(t.ID, rec.Pull.URL)
+		}
+		return err
+	})
+	switch {
+	case completed:
+		m.tellOf(now, rec, "its task is completed")
+	case err == nil && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged:
+		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
+	}
+	return err
+}
+
+// isNamed reports whether the user has asked for a task by name, and so wants it run again.
+func (m *Manager) isNamed(v *backlog.View, t *backlog.Task) bool {
+	named, _ := v.Find(m.Named) // the source reports an id that is wrong
+	return named == t
+}
+
+// closeMerged closes the issue if the forge has not, as after a merge into another branch than the default. It then needs no record.
+func (m *Manager) closeMerged(ctx context.Context, now remoteState, rec *record) error {
+	if rec.Closing && len(rec.Due) > 0 {
+		return nil
+	}
+	m.tellOf(now, rec, "")
+	_, listed := m.Issues.Issue(rec.Task)
+	return m.editUnheld(ctx, rec.Task, func(rec *record) {
+		switch {
+		case !rec.Closing && (listed || string(rec.Pull.Base) != m.Access.DefaultBranch):
+			rec.Closing = true
+			rec.Due = append(rec.Due, action{Kind: closeIssue, Number: issueNumber(rec.Task)})
+		case !listed:
+			rec.Pull = nil
+		}
+	})
+}
+
+// takeOver finishes what a run has left undone: one that died, or this one during an outage.
+func (m *Manager) takeOver(ctx context.Context, _ remoteState, rec *record) error {
+	if rec.Claim == nil && len(rec.Due) == 0 || m.ReadOnly {
+		return nil
+	}
+	wasHere := m.holds(rec) || rec.Claim != nil && m.Checkout != "" && rec.Claim.Checkout == m.Checkout
+	if err := m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Claim = m.newClaim() }); err != nil {
+		return err
+	}
+	err := m.giveUpClaim(ctx, rec.Task, wasHere)
+	if err != nil && !isOutage(err) && ctx.Err() == nil && !errors.Is(err, forge.ErrDenied) {
+		m.sayOnce(journal.Warning, "%v", err) // one pull request that the forge will not open must not hold up the rest
+		return nil
+	}
+	return err
+}
+
+// share tells the backlog, and the user, what the records say.
+func (m *Manager) share(ctx context.Context) error {
+	return m.withView(ctx, func(source *backlog.Source, v *backlog.View) error {
+		now, b := m.remote.state(), source.Backlog()
+		pulls := map[core.ItemID]backlog.Pull{}
+		for _, id := range v.WithSharedStop() {
+			if now.records[id] == nil {
+				if err := b.ShareStop(v.Task(id), nil); err != nil {
+					return err
+				}
+			}
+		}
+		for _, rec := range now.inOrder() {
+			t := v.Task(rec.Task)
+			if t == nil || !rec.isOf(t, v.File()) && !rec.isOpen() {
+				continue
+			}
+			if err := b.ShareStop(t, rec.Stop); err != nil {
+				return err
+			}
+			if known := m.stateOf(now, rec); known != (backlog.Pull{}) {
+				pulls[rec.Task] = known
+				if isSettled := known.State == "" || known.State == backlog.Merged || t.Status.Closed(); !isSettled && (rec.Pull.Number != 0 || !m.holds(rec)) {
+					m.tellOf(now, rec, "")
+				}
+			}
+		}
+		return b.NotePulls(pulls)
+	})
+}
+
+func (m *Manager) stateOf(now remoteState, rec *record) (known backlog.Pull) {
+	if m.isHeldElsewhere(rec) {
+		known.ClaimedUntil = rec.Claim.Until
+	}
+	if p := rec.Pull; p != nil && !rec.Again {
+		known.Number = p.Number
+		known.URL = p.URL
+		known.Parent = p.Parent
+		known.State = map[forge.PullState]backlog.PullState{forge.Open: backlog.InReview, forge.Merged: backlog.Merged, forge.Closed: backlog.Unmerged}[now.outcome(p)]
+	}
+	return known
+}

@@ -1,0 +1,127 @@
+package pulls
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/engine"
+	"hench/internal/git"
+	"hench/internal/slot"
+)
+
+// planMove makes a job one that puts a pull request's changes on the tip of its place.
+func (m *Manager) planMove(ctx context.Context, j *job, p *pull, since git.Hash, at place) (err error) {
+	j.Onto = at.tip
+	j.Brief.Pull.MovesOnto = string(at.branch)
+	commits, err := m.Repo.Log(ctx, git.Range{From: j.Head, Not: []git.Hash{since}})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(commits, func(c git.Commit) bool { return !slices.Contains(p.Commits, c.Hash) }) {
+		for _, commit := range slices.Backward(commits) {
+			j.Own = append(j.Own, commit.Hash)
+		}
+	}
+	j.Move, err = m.Repo.CommitTree(ctx, git.NewCommit{Tree: j.Head + "^{tree}", Parent: since, Message: "The changes of " + string(p.Branch), ByHench: true})
+	if err != nil {
+		return err
+	}
+	_, conflicts, err := slot.Merge(ctx, m.Repo, slot.Work{Base: since, Tree: j.Head + "^{tree}", Commit: j.Move}, j.Onto, "A move")
+	j.isCleanMove = len(conflicts) == 0
+	return err
+}
+
+// moveMessage is for the one commit that a move makes: a merge, or all of hench's commits folded into one.
+func (m *Manager) moveMessage(ctx context.Context, j *job, a engine.Attempt, message engine.Message) engine.Message {
+	if a.GateOnly && a.Model == "" {
+		message.Body = ""
+	}
+	if j.Own == nil {
+		message.Alternatives = append([]string{message.Subject}, message.Alternatives...)
+		message.Subject = fmt.Sprintf("Merge %s into %s", j.Brief.Pull.MovesOnto, j.Branch)
+		return message
+	}
+	var paragraphs []string
+	for _, commit := range j.Own {
+		text, _ := m.Repo.RawMessage(ctx, commit) // the message is only the poorer for it
+		own := strings.Split(strings.TrimSpace(text), "\n\n")
+		paragraphs = append(paragraphs, own[:max(len(own)-1, 1)]...) // the last holds its trailers
+	}
+	message.Subject = paragraphs[0]
+	message.Body = strings.TrimSpace(strings.Join(append(paragraphs[1:], message.Body), "\n\n"))
+	return message
+}
+
+// moved is the commits that a landing makes.
+type moved struct {
+	commits []git.Hash // the last is the branch's new head
+	// byAgent says that an agent has changed the work.
+	byAgent bool
+}
+
+// commitMove keeps each of hench's commits apart where nothing had to be changed. A person's commits are never rewritten.
+func (m *Manager) commitMove(ctx context.Context, j *job, l engine.Landing) (moved, error) {
+	work, err := slot.WorkIn(ctx, m.Repo, j.Move)
+	if err != nil {
+		return moved{}, err
+	}
+	plain, conflicts, err := slot.Merge(ctx, m.Repo, work, j.Onto, "A move")
+	if err != nil {
+		return moved{}, err
+	}
+	// No agent's work holds the backlog or the settings, but a person's commits may.
+	tree := l.Candidate.Tree
+	if kept := slices.DeleteFunc(slices.Clone(l.Work.Dropped), func(path string) bool { return slices.Contains(conflicts, path) }); len(kept) > 0 {
+		if tree, err = m.Repo.TreeWith(ctx, tree, plain.Tree, kept); err != nil {
+			return moved{}, err
+		}
+	}
+	result := moved{byAgent: tree != plain.Tree}
+	if !result.byAgent && work.Base == j.Onto { // a person has moved it already
+		result.commits = slices.Concat(j.Own[:max(len(j.Own)-1, 0)], []git.Hash{j.Head})
+		return result, nil
+	}
+	if !result.byAgent && l.Proof == core.Tested {
+		if result.commits, err = m.replay(ctx, j.Own, j.Onto, tree); err != nil || result.commits != nil {
+			return result, err
+		}
+	}
+	commit := git.NewCommit{Tree: tree, Parent: j.Onto, Message: m.commitText(l.Message), Sign: m.Sign}
+	if j.Own == nil {
+		commit.Parent = j.Head
+		commit.Also = []git.Hash{j.Onto}
+	}
+	made, err := m.Repo.CommitTree(ctx, commit)
+	result.commits = []git.Hash{made}
+	return result, err
+}
+
+// replay makes some commits again on top of another. It returns none unless they fit, and end in the tree that was tested.
+func (m *Manager) replay(ctx context.Context, commits []git.Hash, onto, tested git.Hash) (made []git.Hash, err error) {
+	var last slot.Candidate
+	for _, commit := range commits {
+		work, err := slot.WorkIn(ctx, m.Repo, commit)
+		if err != nil {
+			return nil, err
+		}
+		var conflicts []string
+		if last, conflicts, err = slot.Merge(ctx, m.Repo, work, onto, "A move"); err != nil || len(conflicts) > 0 {
+			return nil, err
+		}
+		message, err := m.Repo.RawMessage(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		if onto, err = m.Repo.CommitTree(ctx, git.NewCommit{Tree: last.Tree, Parent: onto, Message: message, Sign: m.Sign}); err != nil {
+			return nil, err
+		}
+		made = append(made, onto)
+	}
+	if last.Tree != tested {
+		return nil, nil
+	}
+	return made, nil
+}

@@ -1,0 +1,75 @@
+package pulls
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"hench/internal/core"
+	"hench/internal/forge"
+	"hench/internal/git"
+)
+
+// below lists the records of the tasks from parent down to the bottom of its stack.
+func (s remoteState) below(parent core.ItemID) (stack []*record) {
+	for rec := s.records[parent]; rec != nil && rec.Pull != nil && !slices.Contains(stack, rec); rec = s.records[rec.Pull.Parent] {
+		stack = append(stack, rec)
+	}
+	return stack
+}
+
+// firstUnmerged returns the nearest of those whose pull request has not been merged, or nil.
+func (s remoteState) firstUnmerged(parent core.ItemID) *record {
+	stack := s.below(parent)
+	if i := slices.IndexFunc(stack, func(rec *record) bool { return rec.Pull.State != forge.Merged }); i >= 0 {
+		return stack[i]
+	}
+	return nil
+}
+
+// place is what a pull request follows.
+type place struct {
+	branch git.Branch
+	tip    git.Hash    // empty if there is nothing to follow: the branch is gone, or its pull request was closed unmerged
+	parent core.ItemID // whose branch it is, unless it is the base
+}
+
+// placeAfter returns where work belongs that needs a parent's, and is for a base.
+func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
+	switch rec := s.firstUnmerged(parent); {
+	case rec == nil:
+		return place{branch: base, tip: s.branches[base]}
+	case rec.isOpen():
+		return place{branch: rec.Pull.Branch, tip: s.branches[rec.Pull.Branch], parent: rec.Task}
+	default:
+		return place{branch: rec.Pull.Branch, parent: rec.Task}
+	}
+}
+
+// outcome is the state of a pull request, or of the one into which it has been merged.
+func (s remoteState) outcome(p *pull) forge.PullState {
+	if carrier := s.firstUnmerged(p.Parent); p.State == forge.Merged && carrier != nil {
+		return carrier.Pull.State
+	}
+	return p.State
+}
+
+// isChanging reports whether a run is at work on any pull request from parent down.
+func (s remoteState) isChanging(parent core.ItemID) bool {
+	return slices.ContainsFunc(s.below(parent), func(rec *record) bool { return rec.Job != nil })
+}
+
+// inOrder lists the records with each pull request before those that are stacked on it, and otherwise the oldest first.
+func (s remoteState) inOrder() []*record {
+	rank := func(rec *record) (depth, number int) {
+		if rec.Pull == nil {
+			return 0, 0
+		}
+		return len(s.below(rec.Pull.Parent)), rec.Pull.Number
+	}
+	return slices.SortedFunc(maps.Values(s.records), func(a, b *record) int {
+		depthA, numberA := rank(a)
+		depthB, numberB := rank(b)
+		return cmp.Or(depthA-depthB, numberA-numberB, cmp.Compare(a.Task, b.Task))
+	})
+}
