@@ -14,6 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"mvdan.cc/sh/v3/syntax"
 
+	"hench/internal/testkit/fakegithub"
+	"hench/internal/testkit/forgetest"
 	"hench/internal/testkit/scripttest"
 )
 
@@ -42,6 +44,9 @@ func TestManualExamples(t *testing.T) {
 		t.Run(strings.TrimSuffix(path.Base(page.path), ".md"), func(t *testing.T) {
 			t.Parallel()
 			story := "testdata/manual/" + path.Base(t.Name()) + ".txtar"
+			if text, _ := os.ReadFile(story); strings.Contains(string(text), "\nforge start") && os.Getenv(fakegithub.SchemasEnv) == "" {
+				t.Skip("its story needs GitHub's schemas, which .ci/run installs")
+			}
 			book := exampleBook{examples: examples, ran: map[string]bool{}}
 			t.Cleanup(func() { // the story runs as a parallel subtest
 				left := slices.DeleteFunc(slices.Clone(examples), func(example string) bool { return book.ran[example] || excused(example) })
@@ -54,6 +59,7 @@ func TestManualExamples(t *testing.T) {
 			}
 			commands := scripttest.Commands()
 			commands["example"] = book.run
+			commands["forge"] = forgetest.Command
 			testscript.Run(t, testscript.Params{Files: []string{story}, Setup: setUpStory, Cmds: commands})
 		})
 	}
@@ -100,6 +106,7 @@ func shellCommands(t *testing.T, page manualPage) []string {
 // setUpStory puts a story's bin/ first on PATH, and names hench's own checkout in $CHECKOUT.
 // Unless the story has an agent.sh, each call of the agent adds a file.
 func setUpStory(env *testscript.Env) error {
+	forgetest.Kind{TokenVariable: "GH_TOKEN", NewSite: func(t testing.TB) forgetest.Site { return fakegithub.New(t) }}.SetUp(env)
 	bin := filepath.Join(env.WorkDir, "bin")
 	env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 	checkout, err := filepath.Abs(checkoutRoot)

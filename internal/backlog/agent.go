@@ -43,7 +43,7 @@ func (a Agent) owns(v *View, t *Task) bool {
 		return false
 	}
 	claim := v.claims[t.ID]
-	return claim.Mine && claim.Run && t.Status.workable()
+	return claim.Mine && claim.Run && t.Status.Workable()
 }
 
 // Add saves a subtask of the agent's own task as pending. Any other item waits for the user.
@@ -160,7 +160,7 @@ func (v *View) checkProposal(t *Task, req *UpdateRequest) error {
 		return fmt.Errorf("an agent in a run cannot give %q a reason or a resolution, since it is not its task; add a note to the log", t.Title)
 	case req.Status != nil && !slices.Contains(Statuses(), to):
 		return fmt.Errorf("%q is not a status", to)
-	case to.workable() && v.AwaitsAcceptance(t):
+	case to.Workable() && v.AwaitsAcceptance(t):
 		return fmt.Errorf("%q was filed by an agent, so only the user can accept it", t.Title)
 	case to == InProgress:
 		return notAgentsTask(t)

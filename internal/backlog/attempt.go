@@ -116,7 +116,7 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 	case t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason):
 		found.Outcome = core.GaveUp
 		found.Detail = strings.TrimSpace("the task was marked as failing. " + t.FailureReason)
-	case !t.Status.workable():
+	case !t.Status.Workable():
 		found.Outcome = core.Withdrawn
 		found.Detail = "the task was marked as " + string(t.Status)
 	}

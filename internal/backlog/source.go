@@ -99,7 +99,7 @@ func (s *Source) admit(v *View, t *Task) error {
 		refusal = "is completed already; to open it again: " + v.File().MoveCommand(t.ID, Pending) + " --force"
 	case v.AwaitsAcceptance(t):
 		refusal = v.WhyNotReady(t)
-	case !n.status.workable():
+	case !n.status.Workable():
 		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, v.File().MoveCommand(t.ID, Pending))
 	case t.hasOpenChild():
 		refusal = "has open subtasks; name one of them, and it completes with the last"
@@ -304,7 +304,7 @@ func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Ta
 }
 
 func (s *Source) firstTask(v *View) *Task {
-	if n := v.index.byID[s.first]; n != nil && n.status.workable() {
+	if n := v.index.byID[s.first]; n != nil && n.status.Workable() {
 		return n.Task
 	}
 	return nil

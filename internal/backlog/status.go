@@ -56,8 +56,8 @@ func Resolutions() []string {
 // Closed reports whether no more work is wanted on a task with this status.
 func (s Status) Closed() bool { return s == Completed || s == Cancelled || s == Deleted }
 
-// workable reports whether a task with this status may be handed to an agent.
-func (s Status) workable() bool { return s == Pending || s == InProgress || s == Failing }
+// Workable reports whether a task with this status may be handed to an agent.
+func (s Status) Workable() bool { return s == Pending || s == InProgress || s == Failing }
 
 // setAside reports whether the status keeps a task's descendants from running too.
 func (s Status) setAside() bool { return s == Blocked || s == Cancelled || s == Deleted }

@@ -58,7 +58,7 @@ func (v *View) File() *File { return v.index.contents.File }
 func (v *View) Status(t *Task) Status { return v.status(v.index.node(t)) }
 
 func (v *View) status(n *node) Status {
-	if _, claimed := v.claims[n.ID]; claimed && n.status.workable() {
+	if _, claimed := v.claims[n.ID]; claimed && n.status.Workable() {
 		return InProgress
 	}
 	if v.filing(n.Task) != nil {

@@ -33,7 +33,7 @@ func (w *world) checkBatch(command Command, item *simItem) {
 	if len(batch) == 0 {
 		return
 	}
-	w.must(!w.policy.GateEach && !w.policy.Serial && !w.policy.Fleet, "only a parallel run on one machine makes batches, unless it is told not to")
+	w.must(!w.policy.GateEach && !w.policy.Serial && !w.policy.Fleet && !w.policy.Separate, "only a parallel run on one machine makes batches, unless it is told not to")
 	if test, ok := command.(Test); ok {
 		w.must(!test.Rerun && test.Gate.Mode == GateBinding && !test.Gate.Red, "a batch is tested only on a branch that passes")
 		return

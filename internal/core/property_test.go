@@ -51,7 +51,7 @@ type simItem struct {
 	needs *simItem
 	terms ItemOptions
 
-	held, open, dirty, reviewed, landed bool
+	taken, held, open, dirty, reviewed, landed bool
 	// What the evidence on its latest attempt calls for, and whether that failed only as the branch does.
 	unexamined, reviewCalled, failsAsBranch, asAtStart bool
 	slot, fixes, losses                                int
@@ -151,6 +151,10 @@ func newWorld(t *rapid.T) *world {
 		w.policy.KeepFailed = w.chance(15)
 	case w.chance(35):
 		w.policy.Fleet = true
+		w.policy.Push = false
+	}
+	if !w.policy.Steps && !w.policy.KeepFailed && w.chance(20) {
+		w.policy.Separate = true
 		w.policy.Push = false
 	}
 	w.drawStuckRules()
@@ -346,10 +350,11 @@ func (w *world) nextEvent() Event {
 func (w *world) answer(command Command, item *simItem, of JobRef) Event {
 	switch c := command.(type) {
 	case Select:
-		// This source forgets what is completed, so only the core can keep I1.
+		// This source forgets what is completed, so only the core can keep I1. One of pull requests has to remember.
 		for _, item := range w.items {
-			if !slices.Contains(c.Skip, item.ID) && (item.needs == nil || item.needs.landed) {
+			if !slices.Contains(c.Skip, item.ID) && (item.needs == nil || item.needs.landed) && (!w.policy.Separate || !item.taken) {
 				item.held = true
+				item.taken = true
 				return Selected{Item: new(item.Item), Options: item.terms}
 			}
 		}
@@ -448,7 +453,8 @@ func (w *world) land(c Land, item *simItem) Event {
 	members := append(slices.Clone(c.Batch), item.ID)
 	onto := w.branch
 	for _, id := range members {
-		w.must(w.item(id).onto == onto, "each tree that lands is the one before with one item's work")
+		isAlone := w.policy.Separate && strings.ReplaceAll(w.item(id).onto, "user;", "") == ""
+		w.must(w.item(id).onto == onto || isAlone, "each tree that lands is the one before with one item's work")
 		onto = w.item(id).tree
 	}
 	switch {
@@ -460,7 +466,9 @@ func (w *world) land(c Land, item *simItem) Event {
 	case w.chance(4):
 		return ItemWithdrawn{c.JobRef, rapid.SampledFrom(members).Draw(w.T, "withdrawn")}
 	}
-	w.branch = item.tree
+	if !w.policy.Separate {
+		w.branch = item.tree
+	}
 	for _, id := range members {
 		w.item(id).dirty = false
 		w.item(id).landed = true

@@ -39,6 +39,8 @@ func (e *ItemError) Unwrap() error { return e.Err }
 type Base struct {
 	Branch       git.Branch
 	Commit, Tree git.Hash
+	// Stays says that no delivery moves the branch, since each item has one of its own.
+	Stays bool `json:",omitempty"`
 }
 
 // Landing is tested work that is to become a commit.

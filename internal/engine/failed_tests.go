@@ -132,7 +132,7 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 	if t.branchCannotShareIt() {
 		return false, nil
 	}
-	at, err := t.positionBefore(ctx, t.p)
+	at, err := t.positionWithoutWork(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -153,6 +153,17 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 		t.p.Failure.Tests = nil
 	}
 	return !verdict.Passed && !verdict.Cancelled, err
+}
+
+// positionWithoutWork is where a failure is shown to be no fault of the work's.
+// For a pull request that is the branch itself: the commit before may be another pull request's, or the very failure to mend.
+func (t *candidateTest) positionWithoutWork(ctx context.Context) (slot.Position, error) {
+	if branch, err := t.run.Delivery.Base(context.WithoutCancel(ctx), ""); err != nil || branch.Stays {
+		at := branch.position()
+		at.AtTip = false
+		return at, err
+	}
+	return t.positionBefore(ctx, t.p)
 }
 
 // positionBefore has the commit that a job's candidate follows at HEAD.

@@ -83,6 +83,7 @@ func (m *Manager) Inspect(ctx context.Context, a engine.Attempt) (found engine.I
 		found, err = source.Inspect(ctx, a)
 		return err
 	})
+	found.Split = found.Split && j.Head == ""
 	// A comment may only ask a question, and then the summary is all that it needs.
 	if onlyReplies := j.Head != "" && j.Move == "" && a.Unchanged && a.Result.Success && a.Result.Question == ""; onlyReplies && found.Outcome == "" {
 		found.Outcome = core.Declined

@@ -62,9 +62,6 @@ func (m *Manager) failedChecks(ctx context.Context, p *pull, head, since, tip gi
 	return own, moveHelps, nil
 }
 
-// lineStamp is the time with which GitHub starts each line of a log.
-var lineStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`) })
-
 // afterFailure is what a job on GitHub prints once its steps have ended.
 var afterFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^Post job cleanup\.$.*`) })
 
@@ -77,7 +74,7 @@ func (m *Manager) describe(ctx context.Context, check forge.Check) (brief.Failed
 	failed := brief.FailedCheck{Name: check.Name, Description: m.Secrets.Replace(brief.Clip(check.Description, maxComment))}
 	if log != "" {
 		var digest gate.Digest
-		_, _ = io.WriteString(&digest, afterFailure().ReplaceAllString(lineStamp().ReplaceAllString(log, ""), ""))
+		_, _ = io.WriteString(&digest, afterFailure().ReplaceAllString(log, ""))
 		failed.Log = m.Secrets.Replace(digest.String())
 	}
 	return failed, nil

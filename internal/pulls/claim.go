@@ -100,15 +100,13 @@ func (m *Manager) renewClaims(ctx context.Context) {
 
 // giveUpClaim ends the run's claim on a task. It first notes how a job ended that delivered nothing, and tells the forge all that is due.
 func (m *Manager) giveUpClaim(ctx context.Context, id core.ItemID, knowsEnding bool) error {
-	var stop *backlog.Stop
-	err := m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
-		if t := v.Task(id); t != nil && knowsEnding {
-			stop = v.Stop(t)
-		}
-		return nil
-	})
+	v, err := m.view(ctx)
 	if err != nil {
 		return err
+	}
+	var stop *backlog.Stop
+	if t := v.Task(id); t != nil && knowsEnding {
+		stop = v.Stop(t)
 	}
 	wasFollowUp := false
 	err = m.editHeld(ctx, id, func(rec *record) {

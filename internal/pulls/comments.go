@@ -2,6 +2,7 @@ package pulls
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +89,9 @@ func (m *Manager) addDiscussion(ctx context.Context, id core.ItemID, j *job) err
 	if err == nil {
 		comments, err = m.counting(ctx, comments)
 	}
-	if err != nil {
+	if errors.Is(err, forge.ErrNotFound) { // it has been deleted since the look
+		return errTaken
+	} else if err != nil {
 		return fmt.Errorf("read the comments on issue #%s: %w", id, err)
 	}
 	j.Handles = idsOf(comments)
@@ -105,12 +108,8 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 	if !listed || m.activity(issue.Activity) == rec.Seen {
 		return nil
 	}
-	stillWaits := false
-	err := m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
-		stillWaits = v.Stop(v.Task(rec.Task)) != nil
-		return nil
-	})
-	if err != nil || !stillWaits {
+	v, err := m.view(ctx)
+	if err != nil || v.Task(rec.Task) == nil || v.Stop(v.Task(rec.Task)) == nil {
 		return err
 	}
 
@@ -132,7 +131,7 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 	if reply == nil {
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Seen = m.activity(issue.Activity) })
 	}
-	return m.withView(ctx, func(source *backlog.Source, v *backlog.View) error {
+	return m.Tasks(ctx, "", func(source *backlog.Source) error {
 		return source.Backlog().Lift(v, v.Task(rec.Task), strings.Join(reply, "\n\n"))
 	})
 }
@@ -142,8 +141,8 @@ type feedback struct {
 	handled  []forge.Comment
 	requests []forge.Comment   // that are new, and may ask for something
 	others   []forge.CommentID // that are new, and do not
-	// fromPerson says that one of the new ones is not a bot's.
-	fromPerson bool
+	// lastByPerson is the latest of the new ones that is not a bot's, if any.
+	lastByPerson forge.CommentID
 }
 
 func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, err error) {
@@ -163,7 +162,9 @@ func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, er
 	slices.SortStableFunc(comments, func(a, b forge.Comment) int { return a.Created.Compare(b.Created) })
 	f.handled, comments = rec.split(comments)
 	for _, c := range comments {
-		f.fromPerson = f.fromPerson || !c.Author.Bot
+		if !c.Author.Bot {
+			f.lastByPerson = c.ID
+		}
 		if c.Approves || c.Resolved || c.Body == "" {
 			f.others = append(f.others, c.ID)
 		} else if len(f.requests) < maxComments {

@@ -14,7 +14,7 @@ import (
 
 // Base implements engine.Delivery.
 func (m *Manager) Base(ctx context.Context, id core.ItemID) (base engine.Base, err error) {
-	base = engine.Base{Branch: m.BaseBranch, Commit: m.remote.state().branches[m.BaseBranch]}
+	base = engine.Base{Branch: m.BaseBranch, Commit: m.remote.state().branches[m.BaseBranch], Stays: true}
 	if id != "" {
 		j, _ := m.jobOf(id) // Deliver reports a claim that is lost
 		base = engine.Base{Branch: j.Branch, Commit: j.Onto}
@@ -179,13 +179,14 @@ func (d *delivery) noteOpening(rec *record) {
 	j := d.job
 	rec.Pull = &pull{
 		State: forge.Open, Branch: j.Branch, Base: j.Base, Parent: j.Parent, Onto: j.Onto, Commits: d.commits, Evidence: d.Evidence, Shown: d.isShown(),
+		Pushed: d.Clock.Now().UTC().Round(0),
 	}
 	rec.Again = false
 	rec.Closing = false
 	rec.Handled = nil
 	rec.Seen = ""
 	title := git.Commit{Message: d.commitText(d.Landing.Message)}.Subject()
-	rec.Due = append(rec.Due, action{Kind: openPull, Title: title, Body: d.body, Pushed: d.Clock.Now().UTC().Round(0)})
+	rec.Due = append(rec.Due, action{Kind: openPull, Title: title, Body: d.body})
 }
 
 func (d *delivery) noteRound(rec *record) {

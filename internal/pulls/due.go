@@ -23,8 +23,6 @@ type action struct {
 	Marker string `json:"marker,omitempty"`
 	Title  string `json:"title,omitempty"`
 	Body   string `json:"body,omitempty"`
-	// Pushed is when the branch of the pull request to open was.
-	Pushed time.Time `json:"pushed,omitzero"`
 }
 
 type actionKind string
@@ -115,13 +113,21 @@ func (m *Manager) do(ctx context.Context, now remoteState, rec *record, a action
 		}
 		return opened, m.Forge.EditPull(ctx, p.Number, forge.PullEdit{Base: string(at.branch)})
 	}
-	// An earlier try may have opened it, and a pull request of long ago may have had a branch of the same name.
-	switch found, err := m.Forge.FindPull(ctx, string(p.Branch), time.Time{}); {
-	case errors.Is(err, forge.ErrNotFound):
-	case err != nil, found.State == forge.Open, slices.Contains(p.Commits, git.Hash(found.Head)), found.Closed.After(a.Pushed):
-		return found, err
+	if opened, err = m.findOpened(ctx, p); !errors.Is(err, forge.ErrNotFound) {
+		return opened, err
 	}
 	return m.Forge.CreatePull(ctx, forge.NewPull{Text: forge.Text{Title: a.Title, Body: a.Body}, Branch: string(p.Branch), Base: string(at.branch)})
+}
+
+// findOpened returns the pull request that an earlier try has opened, or fails with forge.ErrNotFound.
+func (m *Manager) findOpened(ctx context.Context, p *pull) (forge.Pull, error) {
+	const clockSkew = 24 * time.Hour
+	found, err := m.Forge.FindPull(ctx, string(p.Branch), p.Pushed.Add(-clockSkew))
+	// An earlier pull request may have had a branch of the same name.
+	if err == nil && found.State != forge.Open && !slices.Contains(p.Commits, git.Hash(found.Head)) && !found.Closed.After(p.Pushed) {
+		return forge.Pull{}, forge.ErrNotFound
+	}
+	return found, err
 }
 
 func (m *Manager) setComment(ctx context.Context, a action) error {

@@ -60,14 +60,10 @@ func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
 		return fmt.Errorf("%s has no branch %s\nPush it, or name another with --base.", m.Remote, m.BaseBranch)
 	}
 
-	var busy map[core.ItemID]bool
-	err = m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
-		busy = v.Running()
-		return nil
-	})
-	if err != nil {
+	if m.tasks, err = m.view(ctx); err != nil {
 		return err
 	}
+	busy := m.tasks.Running()
 	for _, step := range []func(context.Context, remoteState, *record) error{m.followPull, m.followIssue, m.followMerge, m.takeOver, m.takeReply} {
 		for _, rec := range m.remote.state().inOrder() {
 			now := m.remote.state()
@@ -100,8 +96,17 @@ func (m *Manager) editUnheld(ctx context.Context, id core.ItemID, edit func(*rec
 
 // followPull notes what people have done with a pull request.
 func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) error {
-	if rec.Pull == nil || rec.Pull.Number == 0 {
+	switch {
+	case rec.Pull == nil, rec.Pull.Number == 0 && now.branches[rec.Pull.Branch] != "":
 		return nil
+	case rec.Pull.Number == 0: // its branch has been deleted before the record had its number
+		if _, err := m.findOpened(ctx, rec.Pull); !errors.Is(err, forge.ErrNotFound) {
+			return err
+		}
+		return m.editUnheld(ctx, rec.Task, func(rec *record) {
+			rec.Pull = nil
+			rec.Due = nil
+		})
 	}
 	found, isOpen := m.open[rec.Pull.Number]
 	if !isOpen && rec.isOpen() {
@@ -180,26 +185,20 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	if m.Issues != nil {
 		return m.closeMerged(ctx, now, rec)
 	}
-	completed := false
-	err := m.withView(ctx, func(source *backlog.Source, v *backlog.View) (err error) {
-		if t := v.Task(rec.Task); t != nil && rec.isOf(t, v.File()) && !m.ReadOnly && !m.isNamed(v, t) {
-			completed, err = source.Backlog().CompleteMerged(t.ID, rec.Pull.URL)
+	t, file := m.tasks.Task(rec.Task), m.tasks.File()
+	named, _ := m.tasks.Find(m.Named) // the source reports an id that is wrong
+	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
+		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
+	} else if !isOpen || t == named || m.ReadOnly {
+		return nil
+	}
+	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error {
+		completed, err := source.Backlog().CompleteMerged(t.ID, rec.Pull.URL)
+		if completed {
+			m.tellOf(now, rec, "its task is completed")
 		}
 		return err
 	})
-	switch {
-	case completed:
-		m.tellOf(now, rec, "its task is completed")
-	case err == nil && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged:
-		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
-	}
-	return err
-}
-
-// isNamed reports whether the user has asked for a task by name, and so wants it run again.
-func (m *Manager) isNamed(v *backlog.View, t *backlog.Task) bool {
-	named, _ := v.Find(m.Named) // the source reports an id that is wrong
-	return named == t
 }
 
 // closeMerged closes the issue if the forge has not, as after a merge into another branch than the default. It then needs no record.

@@ -79,7 +79,9 @@ type shared struct {
 	// looking is held for a look, and for a choice that goes by one. It guards the next fields.
 	looking   sync.Mutex
 	lookedAt  time.Time
-	failingAt time.Time // since when looks have failed
+	failure   error // of the last choice, and since when choices have failed
+	failingAt time.Time
+	tasks     *backlog.View // as the look found them
 	open      map[int]forge.Pull
 	plans     map[core.ItemID]plan
 	checks    map[git.Hash][]forge.Check
@@ -127,6 +129,15 @@ func (m *Manager) withView(ctx context.Context, use func(*backlog.Source, *backl
 		}
 		return use(source, v)
 	})
+}
+
+// view reads the backlog as it is now.
+func (m *Manager) view(ctx context.Context) (view *backlog.View, err error) {
+	err = m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
+		view = v
+		return nil
+	})
+	return view, err
 }
 
 // isOutage reports whether an error may pass by itself.
@@ -202,8 +213,5 @@ func (m *Manager) Unfinished() error {
 			errs = append(errs, fmt.Errorf("the forge has yet to hear of the work on %q; the next run tells it", rec.Title))
 		}
 	}
-	if !m.failingAt.IsZero() {
-		errs = append(errs, errors.New("the forge or the remote was out of reach when the run ended"))
-	}
-	return errors.Join(errs...)
+	return m.Secrets.Error(errors.Join(append(errs, m.failure)...))
 }

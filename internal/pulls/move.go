@@ -36,7 +36,7 @@ func (m *Manager) planMove(ctx context.Context, j *job, p *pull, since git.Hash,
 
 // moveMessage is for the one commit that a move makes: a merge, or all of hench's commits folded into one.
 func (m *Manager) moveMessage(ctx context.Context, j *job, a engine.Attempt, message engine.Message) engine.Message {
-	if a.GateOnly && a.Model == "" {
+	if a.GateRetry {
 		message.Body = ""
 	}
 	if j.Own == nil {

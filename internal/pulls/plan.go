@@ -70,7 +70,8 @@ func (m *Manager) noteFeedback(ctx context.Context, rec *record, said feedback, 
 		noted = rec
 		rec.Handled = append(rec.Handled, said.others...)
 		p := rec.Pull
-		if said.fromPerson || m.Request != nil {
+		if isNewWord := said.lastByPerson != "" && !slices.Contains(p.Heard, said.lastByPerson); isNewWord || m.Request != nil {
+			p.Heard = slices.Compact(append(p.Heard, said.lastByPerson))
 			p.Rounds = 0
 			p.Stopped = false
 			p.Tried = nil

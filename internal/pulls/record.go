@@ -65,7 +65,8 @@ type pull struct {
 	// Onto is the commit that hench last put the work on, and Commits are those that hench has made since.
 	Onto    git.Hash   `json:"onto"`
 	Commits []git.Hash `json:"commits"`
-	Attempt string     `json:"attempt"` // that made the last of them
+	Attempt string     `json:"attempt"`         // that made the last of them
+	Pushed  time.Time  `json:"pushed,omitzero"` // the first time
 
 	Evidence *core.Evidence `json:"evidence,omitempty"` // of the task's own commit
 	// Shown says that every commit of hench's has evidence that allows AutoMerge, which says that the forge has been asked.
@@ -76,6 +77,8 @@ type pull struct {
 	// Rounds counts the jobs with an agent since a person last spoke. Stopped says that hench has stopped for that.
 	Rounds  int  `json:"rounds,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
+	// Heard lists the comments at which that count has started again. One may wait through several rounds for its own.
+	Heard []forge.CommentID `json:"heard,omitempty"`
 	// Tried lists the failed checks and the moves that an agent could not put right, and Trouble says so to the user.
 	Tried   []string `json:"tried,omitempty"`
 	Trouble string   `json:"trouble,omitempty"`

@@ -15,6 +15,7 @@ import (
 	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/engine"
+	"hench/internal/forge"
 	"hench/internal/git"
 	"hench/internal/journal"
 )
@@ -28,11 +29,11 @@ func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	switch {
 	case selection == nil && ctx.Err() != nil:
 		return nil, nil //nolint:nilnil // the run is ending
-	case isOutage(err):
-		return nil, m.afterOutage(now, err)
+	case err != nil && selection == nil:
+		return nil, m.afterFailure(now, err)
 	}
-	m.failingAt = time.Time{}
-	if err == nil && selection == nil && m.Watch {
+	m.failure = nil
+	if selection == nil && m.Watch {
 		if len(inHand) == 0 {
 			m.sayOnce(journal.Notice, "watching for new tasks, checks and comments")
 		}
@@ -41,18 +42,19 @@ func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	return selection, err
 }
 
-// afterOutage has the source asked again, unless the patience is used up. The attempts under way go on either way.
-func (m *Manager) afterOutage(now time.Time, err error) error {
+// afterFailure has the source asked again while that may help. The attempts under way go on either way.
+func (m *Manager) afterFailure(now time.Time, err error) error {
 	m.lookedAt = time.Time{}
-	if m.failingAt.IsZero() {
+	if m.failure == nil {
 		m.failingAt = now
 		m.sayOnce(journal.Warning, "%v", err)
 	}
+	m.failure = err
 	out := now.Sub(m.failingAt)
-	if out >= m.Patience && !m.Watch {
-		return nil
+	if isPatient := out < m.Patience; m.Watch && (isPatient || isOutage(err)) || isPatient && isOutage(err) {
+		return &engine.NotYet{After: min(max(out, time.Second), m.Interval)}
 	}
-	return &engine.NotYet{After: min(max(out, time.Second), m.Interval)}
+	return nil
 }
 
 func (m *Manager) next(ctx context.Context, inHand []core.ItemID) (*engine.Selection, error) {
@@ -90,11 +92,7 @@ func (m *Manager) NeedsTending(ctx context.Context) (*backlog.Task, error) {
 }
 
 func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*backlog.Task, *record, *job, error) {
-	var view *backlog.View
-	err := m.withView(ctx, func(_ *backlog.Source, v *backlog.View) error {
-		view = v
-		return nil
-	})
+	view, err := m.view(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -102,11 +100,14 @@ func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*bac
 	for _, rec := range m.remote.state().inOrder() {
 		now, t := m.remote.state(), view.Task(rec.Task)
 		switch rec = now.records[rec.Task]; {
-		case rec == nil, !rec.isOpen(), rec.Pull.Number == 0, t == nil, t.Status.Closed():
+		case rec == nil, !rec.isOpen(), rec.Pull.Number == 0, t == nil, !t.Status.Workable():
 		case m.Request != nil && (m.requested || m.Request.Task != rec.Task):
 		case m.isHeldElsewhere(rec), m.holds(rec), running[rec.Task], slices.Contains(inHand, rec.Task), now.isChanging(rec.Pull.Parent):
 		default:
-			if j, err := m.jobFor(ctx, now, rec); j != nil || err != nil {
+			j, err := m.jobFor(ctx, now, rec)
+			if err != nil && !isOutage(err) && !errors.Is(err, errTaken) && ctx.Err() == nil { // it must not hold up the rest
+				m.sayOnce(journal.Warning, "pull request #%d cannot be tended: %v", rec.Pull.Number, err)
+			} else if j != nil || err != nil {
 				return t, m.plans[rec.Task].of, j, err
 			}
 		}
@@ -160,6 +161,10 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	item, seen := selection.Item, now.records[selection.Item.ID]
 	*passed = append(*passed, item.ID)
 
+	if adopted, err := m.adopt(ctx, now, item); adopted || err != nil {
+		return nil, errors.Join(cmp.Or(err, errTaken), m.putBack(ctx, item.ID))
+	}
+
 	j := &job{Base: m.BaseBranch, Branch: m.branchFor(now, item)}
 	if below := now.firstUnmerged(parent); below != nil {
 		j.Base = below.Pull.Base
@@ -190,7 +195,32 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	if err != nil {
 		return nil, err
 	}
-	return selection, m.share(ctx)
+	if err := m.share(ctx); err != nil {
+		return nil, errors.Join(err, m.putBack(ctx, item.ID))
+	}
+	return selection, nil
+}
+
+// adopt makes a record for a task's open pull request that has lost its own. Its commits then count as a person's.
+func (m *Manager) adopt(ctx context.Context, now remoteState, item core.Item) (bool, error) {
+	if now.records[item.ID] != nil {
+		return false, nil
+	}
+	branch := m.branchFor(remoteState{}, item)
+	for _, found := range m.open {
+		if found.Branch != string(branch) || now.branches[branch] == "" {
+			continue
+		}
+		return true, m.remote.edit(ctx, item.ID, func(rec *record) error {
+			if rec.isEmpty() {
+				rec.Title = m.Secrets.Replace(item.Title)
+				rec.Seen = m.activity(found.Activity)
+				rec.Pull = &pull{Number: found.Number, URL: found.URL, State: forge.Open, Branch: branch, Base: git.Branch(found.Base)}
+			}
+			return nil
+		})
+	}
+	return false, nil
 }
 
 // stackIsCurrent reports whether a task that is to be stacked would have all that was merged when it became ready.

@@ -90,6 +90,9 @@ func (p *Project) OpenForge(ctx context.Context, c Credentials, tell func(string
 	if f.Place, err = remote.Identify(ctx, f.URL); err != nil {
 		return nil, err
 	}
+	if token, err := c.tokens.For(ctx, f.Place); err == nil { // it may be gh's; Open says why there is none
+		f.Secrets = append(f.Secrets, secret.Among(token)...)
+	}
 	onWait := func(until time.Time) {
 		tell("the forge's limit has hench wait until " + until.Local().Format(time.TimeOnly))
 	}

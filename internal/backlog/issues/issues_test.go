@@ -1,0 +1,77 @@
+package issues
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"hench/internal/backlog"
+	"hench/internal/forge"
+)
+
+func TestPriorityLabels(t *testing.T) {
+	for labels, want := range map[string]backlog.Priority{
+		"": backlog.Medium, "bug": backlog.Medium, "high contrast": backlog.Medium, "low-hanging fruit": backlog.Medium,
+		"priority: high": backlog.High, "Priority/Critical": backlog.Critical, "low priority": backlog.Low, "prio-1": backlog.High,
+		"P0": backlog.Critical, "p3: minor": backlog.Low, "P-high": backlog.High, "urgent": backlog.Critical, "priority/low,P1": backlog.High,
+	} {
+		if got := priorityIn(strings.Split(labels, ",")); got != want {
+			t.Errorf("%q gives %s, want %s", labels, got, want)
+		}
+	}
+}
+
+// tracker has one issue, whose earlier text it knows only while that has not been edited.
+type tracker struct {
+	forge.Tracker
+	issue forge.Issue
+}
+
+func (tracker) CanWrite(_ context.Context, user forge.User) (bool, error) {
+	return user.Login == "writer", nil
+}
+
+func (t *tracker) Issues(context.Context, string) ([]forge.Issue, error) {
+	return []forge.Issue{t.issue}, nil
+}
+
+func (t *tracker) TextWhenLabelled(_ context.Context, issue forge.Issue) (forge.Text, error) {
+	if issue.Title == "Edited" {
+		return forge.Text{}, forge.ErrTextUnknown
+	}
+	return issue.Text, nil
+}
+
+func TestWhichTextCounts(t *testing.T) {
+	for _, c := range []struct {
+		author, labeller string
+		titles           []string // at each look
+		want             string
+	}{
+		{"stranger", "writer", []string{"First"}, "First"},
+		{"stranger", "triager", []string{"First"}, ""},
+		{"writer", "", []string{"First"}, ""},
+		{"stranger", "writer", []string{"First", "Edited"}, "First"},
+		{"stranger", "writer", []string{"Edited"}, ""},
+		{"writer", "writer", []string{"Edited"}, "Edited"},
+	} {
+		dir := t.TempDir()
+		for _, title := range c.titles {
+			issue := forge.Issue{
+				Number: 1, Text: forge.Text{Title: title, Body: title}, Author: forge.User{Login: c.author}, LabelledBy: forge.User{Login: c.labeller}, LabelledAt: time.Unix(1e9, 0),
+			}
+			if err := Open(dir, "hench").Refresh(t.Context(), &forge.Trust{Tracker: &tracker{issue: issue}}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		contents, err := Open(dir, "hench").Load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		task := contents.Roots[0]
+		if isWithheld := task.Withheld != "" && task.Title == "Issue #1"; task.Description != c.want || isWithheld != (c.want == "") {
+			t.Errorf("%+v gives %+v", c, task)
+		}
+	}
+}
