@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -36,6 +37,9 @@ func TestForgeScripts(t *testing.T) {
 					return scripttest.SetUp(env)
 				},
 				Condition: func(condition string) (bool, error) {
+					if condition == "thorough" {
+						return os.Getenv("HENCH_TEST_THOROUGH") == "1", nil
+					}
 					if _, known := kinds[condition]; !known {
 						return false, fmt.Errorf("unknown condition %q", condition)
 					}

@@ -1,9 +1,11 @@
-package core
+package core_test
 
 import (
 	"reflect"
 	"testing"
 	"time"
+
+	. "hench/internal/core" //nolint:revive // as in step_test.go
 )
 
 func TestARunWaitsForASourceThatMayHaveMore(t *testing.T) {

@@ -128,7 +128,10 @@ func (m *Manager) giveUpClaim(ctx context.Context, id core.ItemID, knowsEnding b
 	if err != nil || !m.holds(m.remote.state().records[id]) {
 		return err
 	}
-	return errors.Join(m.doDue(ctx, id), m.editHeld(ctx, id, func(rec *record) { rec.Claim = nil }))
+	if err := m.doDue(ctx, id); err != nil {
+		return errors.Join(err, m.editHeld(ctx, id, func(rec *record) { rec.Claim = nil }))
+	}
+	return nil
 }
 
 // noteStop has other clones leave a task to a person, and says why on its issue.

@@ -50,7 +50,7 @@ func issueNumber(id core.ItemID) int {
 	return number
 }
 
-// doDue makes the calls that are due for a task on which the run has the claim.
+// doDue makes the calls that are due for a task on which the run has the claim. The claim goes with the last.
 func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 	for {
 		now := m.remote.state()
@@ -75,7 +75,9 @@ func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 			if len(rec.Due) == 0 || rec.Due[0] != next {
 				return
 			}
-			rec.Due = rec.Due[1:]
+			if rec.Due = rec.Due[1:]; len(rec.Due) == 0 {
+				rec.Claim = nil
+			}
 			if opened.Number != 0 {
 				rec.Pull.Number = opened.Number
 				rec.Pull.URL = opened.URL

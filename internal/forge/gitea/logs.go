@@ -42,7 +42,7 @@ func (r *repo) Log(ctx context.Context, check forge.Check) (string, error) {
 	if err != nil && !isHidden(err) {
 		return "", fmt.Errorf("read the log of %q: %w", check.Name, err)
 	}
-	return string(log), nil
+	return forge.WithoutTimes(string(log)), nil
 }
 
 // publicLog downloads a log as its job's page would. That takes no token, so only a public repo gives it.

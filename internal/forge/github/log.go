@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v93/github"
 
@@ -44,18 +43,5 @@ func (r *repo) jobLog(ctx context.Context, id int64) (string, error) {
 	if err := errorOf(r.rest.Do(req, &log)); err != nil {
 		return "", err
 	}
-	return withoutTimes(log.String()), nil
-}
-
-// withoutTimes takes off the time that Actions puts before each line, which would hide the shape of a test runner's output.
-func withoutTimes(log string) string {
-	var plain strings.Builder
-	for line := range strings.Lines(log) {
-		stamp, rest, _ := strings.Cut(strings.TrimPrefix(line, "\uFEFF"), " ")
-		if _, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			line = rest
-		}
-		plain.WriteString(line)
-	}
-	return strings.ToValidUTF8(plain.String(), "")
+	return forge.WithoutTimes(log.String()), nil
 }
