@@ -28,6 +28,7 @@ func (a *App) reportCommand() *cobra.Command {
 		Example: `  hench report                # the latest run
   hench report --open         # as a page, with a timeline, diffs and transcripts
   hench report --since 7d
+  hench report --issues       # with the labelled issues, as hench last saw them
   hench report --markdown | gh pr create --fill --body-file -`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -72,7 +73,7 @@ func (a *App) reportCommand() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every row")
 	flags.BoolVar(&asHTML, "html", false, "print one self-contained page")
 	flags.BoolVar(&open, "open", false, "show that page in the browser")
-	a.addTasksFlag(flags)
+	a.addBacklogFlags(cmd, flags)
 	cmd.MarkFlagsMutuallyExclusive("run", "all", "since")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json", "html")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json", "open")

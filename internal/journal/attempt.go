@@ -14,6 +14,10 @@ type Attempt struct {
 	Number, Slot int
 	Began, Ended time.Time
 	Spent        Spent
+	// ForPull says that its work goes to a pull request, and FollowUp that this was open before.
+	ForPull, FollowUp bool
+	// Move says that it only tests a pull request's work on another commit. It has no agent, and counts as no attempt.
+	Move bool
 
 	Phase        Phase
 	Since        time.Time // when the phase began
@@ -62,6 +66,8 @@ func (a *Attempt) apply(e Event) {
 	case Activity:
 		a.LatestAction = Action{Tool: e.Tool, Text: e.Text}
 		a.ActionCount++
+	case Notice:
+		a.Move = a.Move || e.Text == MoveNotice
 	case ReviewStart, ReviewEnd:
 		a.InReview = e.Kind == ReviewStart
 		a.Review = e.Review

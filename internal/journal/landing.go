@@ -12,8 +12,10 @@ type Landing struct {
 	Subject string      `json:"subject"`
 	Item    core.ItemID `json:"taskId"`
 	Labels
-	Attempt string    `json:"-"`
-	Time    time.Time `json:"-"`
+	// FollowUp says that it was added to a pull request that was open before.
+	FollowUp bool      `json:"followUp,omitempty"`
+	Attempt  string    `json:"-"`
+	Time     time.Time `json:"-"`
 }
 
 // Labels say how far a commit's work was shown to be done.

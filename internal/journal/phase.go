@@ -15,7 +15,8 @@ const (
 	PhaseQueued
 	PhaseGating
 	PhaseRegating
-	PhaseBetween // one attempt and the next
+	PhaseBetween  // one attempt and the next
+	PhaseWatching // for new work on a forge, with none under way
 	PhaseWaiting
 	PhasePaused   // with nothing under way
 	PhaseStopping // at once; a gentle stop lets the phases go on
@@ -70,6 +71,8 @@ func (r *Reading) phaseAfter(e Event) Phase {
 		return r.Open[len(r.Open)-1].Phase
 	case r.Paused:
 		return PhasePaused
+	case r.Watches && len(r.taken) == 0:
+		return PhaseWatching
 	case r.Phase == PhaseStarting:
 		return PhaseStarting
 	default:

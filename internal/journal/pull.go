@@ -1,5 +1,19 @@
 package journal
 
+import (
+	"slices"
+
+	"hench/internal/core"
+)
+
+// The notices that a [Reading] knows by their text.
+const (
+	// MoveNotice says that its attempt only puts a pull request's work on another commit, and tests it there.
+	MoveNotice = "the work is moved and tested again, with no agent called"
+	// WatchNotice says that from here on, a run with nothing under way is waiting for the forge.
+	WatchNotice = "watching for new tasks, checks and comments"
+)
+
 // Pull is a task's pull request, as a run last saw it.
 type Pull struct {
 	Number int       `json:"number"` // 0 while the forge has yet to open it
@@ -23,4 +37,59 @@ const (
 	PullOpen   PullState = "open"
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed" // unmerged
+	// PullUnknown is for a report, where hench has stopped following a pull request and has not noted how it ended.
+	PullUnknown PullState = "unknown"
 )
+
+// InReview reports whether the work has yet to be merged or turned down.
+func (p Pull) InReview() bool { return p.State == PullOpen || p.State == PullPushed }
+
+// TaskPull is a task with its latest pull request.
+type TaskPull struct {
+	Task  core.ItemID `json:"taskId"`
+	Title string      `json:"title"`
+	Pull
+}
+
+// PullOf returns a task's latest pull request, which is the zero value if the run knows of none.
+func (r *Results) PullOf(task core.ItemID) Pull {
+	if i := r.findPull(task); i >= 0 {
+		return r.Pulls[i].Pull
+	}
+	return Pull{}
+}
+
+func (r *Results) findPull(task core.ItemID) int {
+	return slices.IndexFunc(r.Pulls, func(p TaskPull) bool { return p.Task == task })
+}
+
+// notePull keeps the run's last news of a pull request for as long as its state stays the same.
+func (r *Reading) notePull(e Event) {
+	if e.Pull == nil {
+		return
+	}
+	now := TaskPull{Task: e.Item.ID, Title: e.Item.Title, Pull: *e.Pull}
+	if i := r.findPull(now.Task); i >= 0 {
+		if before := r.Pulls[i]; now.News == "" && before.State == now.State {
+			now.News = before.News
+		}
+		r.Pulls = slices.Delete(r.Pulls, i, i+1)
+	}
+	r.Pulls = append(r.Pulls, now)
+	if r.Detail == LatestOnly && len(r.Pulls) > maxDistinct {
+		if i := slices.IndexFunc(r.Pulls, func(p TaskPull) bool { return !p.InReview() }); i >= 0 {
+			r.Pulls = slices.Delete(r.Pulls, i, i+1)
+		}
+	}
+}
+
+// takeUpPull is for a task that the run has taken. The news so far only announces the work, and a task that is run anew leaves its old pull request behind.
+func (r *Results) takeUpPull(task core.ItemID) {
+	switch i := r.findPull(task); {
+	case i < 0:
+	case r.Pulls[i].InReview():
+		r.Pulls[i].News = ""
+	default:
+		r.Pulls = slices.Delete(r.Pulls, i, i+1)
+	}
+}

@@ -45,6 +45,7 @@ type Reading struct {
 	Waits       int        // under way
 	Pause       core.Pause // of the latest wait
 	Paused      bool       // by the user
+	Watches     bool       // it waits for the forge when it has nothing to do
 	StopsGently bool       // it was asked to stop after the work under way
 
 	Item     core.Item // the latest to be taken or tried
@@ -54,6 +55,7 @@ type Reading struct {
 	Notes    []Note    // the latest few
 	// TotalItems counts those that are done, stuck, taken or still to come. It is 0 for a source with no end.
 	TotalItems int
+	DoneItems  int // the good attempts, less the follow-ups
 
 	spent core.Usage // by the calls that are over
 	taken map[core.ItemID]bool
@@ -98,8 +100,8 @@ func (r *Reading) Apply(e Event) {
 	}
 	a := r.applyToAttempt(e)
 	batch := r.applyToBatch(e)
-	r.applyToResults(e)
-	r.applyToProgress(e)
+	r.applyToResults(e, valueOf(a))
+	r.applyToProgress(e, valueOf(a))
 	if r.Detail == WholeHistory {
 		r.History.apply(e, a, batch)
 	}
@@ -126,6 +128,8 @@ func (r *Reading) applyToAttempt(e Event) *Attempt {
 			r.closeAttempt(a, e.Time)
 		}
 		a = &Attempt{ID: e.Attempt, Item: e.Item, Number: e.Number, Slot: e.Slot, Began: e.Time}
+		a.ForPull = r.PullRequests
+		a.FollowUp = r.PullOf(e.Item.ID).InReview()
 		r.Open = append(r.Open, a)
 	}
 	if a == nil {
@@ -161,7 +165,7 @@ func (r *Reading) closeAttempt(a *Attempt, at time.Time) {
 	r.Open = without(r.Open, a)
 }
 
-func (r *Reading) applyToProgress(e Event) {
+func (r *Reading) applyToProgress(e Event, a Attempt) {
 	switch e.Kind {
 	case LoopStart:
 		r.TaskFile = e.Text
@@ -169,7 +173,7 @@ func (r *Reading) applyToProgress(e Event) {
 		r.Item = e.Item
 		r.TotalItems = 0
 		if e.Remaining > 0 {
-			r.TotalItems = r.Good + r.StuckCount + len(r.taken) + e.Remaining
+			r.TotalItems = r.DoneItems + r.StuckCount + len(r.taken) + e.Remaining
 		}
 		r.taken = with(r.taken, e.Item.ID, true)
 	case ItemEnd:
@@ -181,10 +185,7 @@ func (r *Reading) applyToProgress(e Event) {
 	case Activity:
 		r.Actions = keepLast(r.Actions, Action{Tool: e.Tool, Text: e.Text}, MaxActions)
 	case AttemptEnd:
-		r.Verdicts = keepLast(r.Verdicts, verdictOf(e), maxLatest)
-		if verdictOf(e) == VerdictGood {
-			delete(r.taken, e.Item.ID)
-		}
+		r.addVerdict(e, a)
 	case WaitStart:
 		r.Pause = valueOf(e.Pause)
 		r.Waits++
@@ -195,10 +196,26 @@ func (r *Reading) applyToProgress(e Event) {
 	case Stopping:
 		r.StopsGently = true
 	case Notice, Warning, Steered:
-		if note := (Note{Kind: e.Kind, Text: e.Text}); !slices.Contains(r.Notes, note) {
+		if e.Kind == Notice && e.Text == WatchNotice {
+			r.Watches = true
+		} else if note := (Note{Kind: e.Kind, Text: e.Text}); !slices.Contains(r.Notes, note) {
 			r.Notes = keepLast(r.Notes, note, maxNotes)
 		}
 	default:
+	}
+}
+
+func (r *Reading) addVerdict(end Event, a Attempt) {
+	verdict := verdictOf(end)
+	if !a.Move {
+		r.Verdicts = keepLast(r.Verdicts, verdict, maxLatest)
+	}
+	if verdict != VerdictGood {
+		return
+	}
+	delete(r.taken, end.Item.ID)
+	if !a.FollowUp {
+		r.DoneItems++
 	}
 }
 

@@ -131,6 +131,12 @@ func (r *Record) Labels() Labels {
 	return Labels{Proof: r.Proof, Evidence: r.Evidence, Unmet: r.Unmet, Reviewed: r.Review != nil && r.Review.Passed()}
 }
 
+// IsMove reports whether the attempt only tested a pull request's work on another commit: it had work, but no agent's, neither its own nor an earlier one's.
+func (r *Record) IsMove() bool {
+	hadWork := r.TestGate.Ran || len(r.Commits) > 0
+	return hadWork && len(r.Calls) == 0 && r.Turns == 0 && r.GateOnlyRetry == nil && r.Usage() == core.Usage{} && !r.IsLegacy()
+}
+
 // AddCall puts a call on the record, and in its totals.
 func (r *Record) AddCall(call Call) {
 	r.Calls = append(r.Calls, call)

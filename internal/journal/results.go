@@ -24,6 +24,10 @@ type Results struct {
 	Failed   int           `json:"failedAttempts"`
 	Shelves  []ShelvedWork `json:"shelves"`
 	WorkKept bool          `json:"workLeftInCheckout,omitempty"`
+	// Pulls has each task's latest pull request, the last to have changed at the end. Commits are then on their branches.
+	Pulls []TaskPull `json:"pulls,omitempty"`
+	// Moves counts the times that a pull request was put on another commit with no agent. They are in neither Commits nor Good.
+	Moves int `json:"moves,omitempty"`
 	// The counts hold at every [Detail].
 	CommitCount int `json:"-"`
 	ToReadCount int `json:"-"` // of the commits whose doubt needs the user
@@ -116,7 +120,8 @@ func (r *Results) CountPending() (count int) {
 	return count
 }
 
-func (r *Reading) applyToResults(e Event) {
+// applyToResults takes the event's attempt too, which is the zero value if that is not open.
+func (r *Reading) applyToResults(e Event, a Attempt) {
 	switch e.Kind {
 	case RunStart:
 		r.Start = valueOf(e.Start)
@@ -143,11 +148,15 @@ func (r *Reading) applyToResults(e Event) {
 			r.DeniedWrites = appendDistinct(r.DeniedWrites, path)
 		}
 	case AttemptEnd:
-		r.countAttempt(e)
+		r.countAttempt(e, a)
+	case ItemStart:
+		r.takeUpPull(e.Item.ID)
+	case PullChanged:
+		r.notePull(e)
 	case ItemEnd:
 		r.endItem(e)
 	case Landed:
-		r.addCommit(e)
+		r.addCommit(e, a)
 	case Shelved:
 		// An event with no outcome gives that as its reason.
 		outcome := cmp.Or(e.Outcome, core.Outcome(e.Text))
@@ -181,15 +190,15 @@ func (r *Results) addScore(s Score) {
 	}
 }
 
-func (r *Results) countAttempt(e Event) {
+func (r *Results) countAttempt(e Event, a Attempt) {
 	r.lastOf = with(r.lastOf, e.Item.ID, StuckItem{Title: e.Item.Title, Outcome: e.Outcome, Attempt: e.Attempt, Digest: e.Text})
 	verdict := verdictOf(e)
-	switch verdict {
-	case VerdictGood:
+	switch {
+	case a.Move:
+	case verdict == VerdictGood:
 		r.Good++
-	case VerdictFailed:
+	case verdict == VerdictFailed:
 		r.Failed++
-	case VerdictNone:
 	}
 	if r.Last == core.Rejected {
 		return // that is why the run ends, whatever becomes of other attempts
@@ -221,12 +230,14 @@ func (r *Reading) endItem(e Event) {
 	}
 }
 
-func (r *Reading) addCommit(e Event) {
-	commit := Landing{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, Attempt: e.Attempt, Time: e.Time}
-	commit.Labels = Labels{Proof: e.Proof, Evidence: e.Evidence, Unmet: e.Unmet}
-	if a := r.Attempt(e.Attempt); a != nil {
-		commit.Reviewed = a.Review != nil && a.Review.Passed()
+func (r *Reading) addCommit(e Event, a Attempt) {
+	if a.Move {
+		r.Moves++
+		return
 	}
+	commit := Landing{Hash: e.Commit, Subject: e.Text, Item: e.Item.ID, FollowUp: a.FollowUp, Attempt: e.Attempt, Time: e.Time}
+	commit.Labels = Labels{Proof: e.Proof, Evidence: e.Evidence, Unmet: e.Unmet}
+	commit.Reviewed = a.Review != nil && a.Review.Passed()
 	if commit.Doubt().NeedsUser() {
 		r.ToReadCount++
 	}

@@ -40,14 +40,14 @@ type UsageReport struct {
 // Pricer gives the dollars that a model's tokens come to, if it knows.
 type Pricer func(model string, tokens core.Tokens) (dollars float64, known bool)
 
-// Tally totals the records that began at or after since. It takes them all, oldest first.
+// Tally totals the records that began at or after since, moves apart. It takes them all, oldest first.
 func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	report := &UsageReport{Since: since, Unpriced: []string{}}
 	days, tasks, models := usageRows{}, usageRows{}, usageRows{}
 	kept := keptWork(records)
 	var wellSpent Sum
 	for _, r := range records {
-		if r.StartedAt.Before(since) {
+		if r.StartedAt.Before(since) || r.IsMove() {
 			continue
 		}
 		var total core.Usage

@@ -2,8 +2,11 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"hench/internal/core"
 	"hench/internal/journal"
@@ -24,6 +27,8 @@ const (
 	GaveUp   Kind = "gave-up"
 	Waiting  Kind = "waiting"
 	Question Kind = "question"
+	// NeedsUser is of a run that makes pull requests, which may go on for days: one of them, or a stuck task, needs the user.
+	NeedsUser Kind = "needs-you"
 )
 
 // News is one notification.
@@ -34,6 +39,7 @@ type News struct {
 	Project string      `json:"project"`
 	RunID   string      `json:"runId"`
 	TaskID  core.ItemID `json:"taskId,omitempty"`
+	URL     string      `json:"url,omitempty"` // of the task's pull request
 	Ending  core.Ending `json:"ending,omitempty"`
 }
 
@@ -46,6 +52,7 @@ type watcher struct {
 
 // read takes in each event in turn, and returns the news that it makes, if any.
 func (w *watcher) read(e journal.Event) (_ News, ok bool) {
+	pullBefore := w.run.PullOf(e.Item.ID)
 	w.run.Apply(e)
 	switch e.Kind {
 	case journal.AgentEnd:
@@ -59,16 +66,18 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 				ui.Duration(length), e.Pause.Until.Local().Format("15:04"), ui.PauseReason(e.Pause.Why))), true
 		}
 	case journal.Question:
-		return w.news(Question, "has a question", e, fmt.Sprintf("%s (%s)\n%s", ui.Clip(e.Item.Title, 72), e.Item.ID, e.Text)), true
+		return w.news(Question, "has a question", e, w.aboutTask(e.Item)+"\n"+e.Text), true
+	case journal.PullChanged:
+		// What the look before the start has found is for the end, or each run would tell of it twice.
+		if pull := w.run.PullOf(e.Item.ID); w.run.PullRequests && pull.NeedsUser != "" && pullBefore.NeedsUser == "" && !w.hasAsked(e.Item.ID) {
+			return w.news(NeedsUser, "needs you", e, describePull(e.Item.Title, pull)), true
+		}
+	case journal.ItemEnd:
+		if e.Stuck && w.run.PullRequests && !pullBefore.InReview() {
+			return w.news(NeedsUser, "needs you", e, "Stuck: "+w.aboutTask(e.Item)), true
+		}
 	case journal.RunEnd:
-		message := fmt.Sprintf("%d landed, %d stuck, %s.\n", w.run.CommitCount, w.run.StuckCount, ui.Plural(len(w.run.Questions), "question"))
-		if n := w.run.ToReadCount; n > 0 {
-			message += "Read " + ui.Plural(n, "commit") + " with unmet criteria or unreviewed changes to tests.\n"
-		}
-		message += e.Text
-		if w.run.Diversion != nil {
-			message += "\nWork waits on the branch " + w.run.Diversion.Branch + "."
-		}
+		message := w.endMessage(e.Text)
 		if e.Ending.GaveUp() {
 			return w.news(GaveUp, "gave up", e, message), true
 		}
@@ -76,6 +85,56 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 	default:
 	}
 	return News{}, false
+}
+
+func (w *watcher) hasAsked(id core.ItemID) bool {
+	return slices.ContainsFunc(w.run.Questions, func(q journal.OpenQuestion) bool { return q.ID == id })
+}
+
+func (w *watcher) aboutTask(item core.Item) string {
+	return fmt.Sprintf("%s (%s)", ui.Clip(item.Title, 72), cmp.Or(ui.HowToReply(item.ID, &w.run), string(item.ID)))
+}
+
+func (w *watcher) endMessage(reason string) string {
+	run := &w.run
+	work := fmt.Sprintf("%d landed,", run.CommitCount)
+	if run.PullRequests {
+		work = "Pull requests: " + ui.CountPulls(run.Pulls) + ";"
+	}
+	message := fmt.Sprintf("%s %d stuck, %s.\n", work, run.StuckCount, ui.Plural(len(run.Questions), "question"))
+	if n := run.ToReadCount; n > 0 {
+		message += "Read " + ui.Plural(n, "commit") + " with unmet criteria or unreviewed changes to tests.\n"
+	}
+	if run.PushError != "" {
+		message += "The last push failed.\n"
+	}
+	message += reason
+	if run.Diversion != nil {
+		message += "\nWork waits on the branch " + run.Diversion.Branch + "."
+	}
+	return withPulls(message, run.Pulls)
+}
+
+// withPulls adds whole lines, as many as fit a message, since part of an address is of no use.
+func withPulls(message string, pulls []journal.TaskPull) string {
+	const roomForCount = 20
+	needUser, others := ui.SortPulls(pulls)
+	for i, p := range slices.Concat(needUser, others) {
+		longer := message + "\n" + describePull(p.Title, p.Pull)
+		if utf8.RuneCountInString(longer) > maxMessage-roomForCount {
+			return fmt.Sprintf("%s\nand %d more", message, len(pulls)-i)
+		}
+		message = longer
+	}
+	return message
+}
+
+func describePull(title string, p journal.Pull) string {
+	state := ui.PullState(p.State)
+	if p.NeedsUser != "" {
+		state = "needs you: " + ui.Clip(p.NeedsUser, 120)
+	}
+	return ui.OneLine(fmt.Sprintf("%s %s (%s) %s", ui.PullName(p), ui.Clip(title, 48), state, p.URL))
 }
 
 func (w *watcher) news(kind Kind, what string, e journal.Event, message string) News {
@@ -86,8 +145,9 @@ func (w *watcher) news(kind Kind, what string, e journal.Event, message string) 
 		Kind: kind, Title: ui.OneLine(fmt.Sprintf("%s %s in %s", w.run.Program, what, w.project)), Message: ui.Safe(message),
 		Project: w.project, RunID: w.run.RunID, Ending: e.Ending,
 	}
-	if kind == Question {
+	if kind == Question || kind == NeedsUser {
 		news.TaskID = e.Item.ID
+		news.URL = w.run.PullOf(e.Item.ID).URL
 	}
 	return news
 }

@@ -101,11 +101,16 @@ func (rd Reader) latestRun() ([]*Run, error) {
 func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
 	var readings []*journal.Reading
 	var pid int // of the last of them
+	next := &journal.Reading{Detail: journal.WholeHistory}
 	err := journal.Replay(file.path, func(e journal.Event) {
-		if e.Kind == journal.RunStart && e.Start != nil {
-			readings = append(readings, &journal.Reading{Detail: journal.WholeHistory})
+		switch {
+		case e.Kind == journal.PullChanged && readings == nil: // a run looks at the forge before its start
+			next.Apply(e)
+		case e.Kind == journal.RunStart && e.Start != nil:
+			readings = append(readings, next)
+			next = &journal.Reading{Detail: journal.WholeHistory}
 			pid = e.PID
-		} else if e.Kind == journal.RunStart || e.PID != pid { // the next run's warnings come before its start
+		case e.Kind == journal.RunStart || e.PID != pid: // the next run's warnings come before its start
 			return
 		}
 		for _, reading := range latest(readings, 1) {

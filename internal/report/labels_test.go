@@ -66,7 +66,7 @@ func TestALongListKeepsTheDoubtfulAndTheLatest(t *testing.T) {
 	for i := range maxListed + 1 {
 		n.land(fmt.Sprint(i), tested(core.NewTest))
 	}
-	listed := n.read(Scope{}).listed(maxListed)
+	listed := mostToRead(n.read(Scope{}).Landed, maxListed)
 	got := []string{listed[0].Subject, listed[1].Subject, listed[len(listed)-1].Subject}
 	if want := []string{"doubtful", "2", fmt.Sprint(maxListed)}; len(listed) != maxListed || !slices.Equal(got, want) {
 		t.Errorf("%d are listed, with %q; want %q", len(listed), got, want)

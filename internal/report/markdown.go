@@ -34,36 +34,36 @@ func (r *Report) markdown(listed int) string {
 		paragraphs(nothingNeeded)
 	}
 	for _, need := range first(r.Needs, listed) {
-		fmt.Fprintf(&out, "**%s:** %s\n\n", need.Kind, inline(ui.Clip(need.Title, 300)))
+		fmt.Fprintf(&out, "**%s:** %s\n\n", need.Kind, linked(ui.Clip(need.Title, 300), webAddress(need.URL)))
 		if need.Text != "" {
 			fmt.Fprintf(&out, "> %s\n\n", inline(excerpt(need.Text)))
+		}
+		if need.Advice != "" {
+			paragraphs(need.Advice)
 		}
 		out.WriteString(fenced("text", excerpt(need.Digest)) + fenced("sh", strings.Join(need.Commands, "\n")))
 	}
 	paragraphs(more(len(r.Needs)-listed, "more item")...)
 
-	out.WriteString("## What landed\n\n")
-	if len(r.Landed) == 0 {
-		paragraphs(nothingLanded)
-	}
-	paragraphs(r.landedNote()...)
-	for _, c := range r.listed(listed) {
-		fmt.Fprintf(&out, "### %s %s\n\n", inline(ui.ShortID(c.Hash)), inline(ui.Clip(c.Subject, 100)))
-		for _, criterion := range c.Criteria {
-			fmt.Fprintf(&out, "- %s\n", inline(ui.Clip(criterion, 200)))
+	for _, list := range r.forgeLists(listed) {
+		out.WriteString("## " + list.Title + "\n\n")
+		paragraphs(list.Lead)
+		for _, entry := range list.Entries {
+			out.WriteString(entry.markdown())
 		}
-		if len(c.Criteria) > 0 {
+		if len(list.Entries) > 0 {
 			out.WriteString("\n")
 		}
-		paragraphs(c.factLine())
-		for _, remark := range c.remarks() {
-			fmt.Fprintf(&out, "**%s:** %s\n\n", remark.Label, inline(remark.Text))
-		}
-		if c.Summary != "" {
-			fmt.Fprintf(&out, "> %s\n\n", inline(excerpt(c.Summary)))
-		}
+		paragraphs(list.More...)
 	}
-	paragraphs(more(len(r.Landed)-listed, "more commit")...)
+	for _, list := range r.commitLists(listed) {
+		out.WriteString("## " + list.Title + "\n\n")
+		paragraphs(list.Lead...)
+		for _, c := range list.Commits {
+			out.WriteString(c.markdown())
+		}
+		paragraphs(list.More...)
+	}
 
 	out.WriteString("## Where the time and money went\n\n")
 	paragraphs(r.Spending.summary()...)
@@ -76,6 +76,44 @@ func (r *Report) markdown(listed int) string {
 		paragraphs(t.More...)
 	}
 	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (c *Commit) markdown() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "### %s %s\n\n", inline(ui.ShortID(c.Hash)), inline(ui.Clip(c.Subject, 100)))
+	for _, criterion := range c.Criteria {
+		fmt.Fprintf(&out, "- %s\n", inline(ui.Clip(criterion, 200)))
+	}
+	if len(c.Criteria) > 0 {
+		out.WriteString("\n")
+	}
+	out.WriteString(inline(c.factLine()) + "\n\n")
+	for _, remark := range c.remarks() {
+		fmt.Fprintf(&out, "**%s:** %s\n\n", remark.Label, inline(remark.Text))
+	}
+	if c.Summary != "" {
+		fmt.Fprintf(&out, "> %s\n\n", inline(excerpt(c.Summary)))
+	}
+	return out.String()
+}
+
+func (e entry) markdown() string {
+	text := fmt.Sprintf("- %s **%s:** %s", linked(e.Name, e.URL), inline(e.State), inline(e.Title))
+	if e.Issue.URL != "" {
+		text += ", for " + linked(e.Issue.Text, e.Issue.URL)
+	}
+	if e.Note != "" {
+		text += " (" + inline(e.Note) + ")"
+	}
+	return text + "\n"
+}
+
+// linked is inline, as a link unless the address is empty. That must come from webAddress.
+func linked(text, address string) string {
+	if address == "" {
+		return inline(text)
+	}
+	return "[" + inline(text) + "](<" + address + ">)"
 }
 
 func tableRow(cells []string) string {

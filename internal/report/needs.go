@@ -21,6 +21,11 @@ type Need struct {
 	Text     string      `json:"text,omitempty"`
 	Digest   string      `json:"digest,omitempty"`
 	Commands []string    `json:"commands,omitempty"` // that deal with it
+	// Advice is what to do where no command does that, and URL is the page of the pull request or the issue.
+	Advice string `json:"advice,omitempty"`
+	URL    string `json:"url,omitempty"`
+
+	followsPull bool // it holds only while a pull request's state does
 }
 
 // NeedKind says why the user is needed.
@@ -28,21 +33,22 @@ type NeedKind string
 
 // The kinds of need, in the order in which they are listed.
 const (
-	Question NeedKind = "question"
-	GaveUp   NeedKind = "run"
-	Tests    NeedKind = "tests" // changed, and not reviewed
-	Unmet    NeedKind = "unmet"
-	Stuck    NeedKind = "stuck"
-	Declined NeedKind = "declined"
-	Proposed NeedKind = "proposed" // an agent would change a task that is not its own
-	Filed    NeedKind = "filed"    // by an agent, and not accepted yet
-	ToCheck  NeedKind = "check"
-	Branch   NeedKind = "branch"
+	Question    NeedKind = "question"
+	GaveUp      NeedKind = "run"
+	PullRequest NeedKind = "pull"  // closed unmerged, or hench can take it no further
+	Tests       NeedKind = "tests" // changed, and not reviewed
+	Unmet       NeedKind = "unmet"
+	Stuck       NeedKind = "stuck"
+	Declined    NeedKind = "declined"
+	Proposed    NeedKind = "proposed" // an agent would change a task that is not its own
+	Filed       NeedKind = "filed"    // by an agent, and not accepted yet
+	ToCheck     NeedKind = "check"
+	Branch      NeedKind = "branch"
 )
 
 // AddNeeds puts needs in their place on the list.
 func (r *Report) AddNeeds(needs ...Need) {
-	order := []NeedKind{Question, GaveUp, Tests, Unmet, Stuck, Declined, Proposed, Filed, ToCheck, Branch}
+	order := []NeedKind{Question, GaveUp, PullRequest, Tests, Unmet, Stuck, Declined, Proposed, Filed, ToCheck, Branch}
 	r.Needs = append(r.Needs, needs...)
 	slices.SortStableFunc(r.Needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 }
@@ -67,22 +73,31 @@ func QuestionNeed(ref, text string, flags ...string) Need {
 func commitNeeds(landed []*Commit) []Need {
 	var needs []Need
 	for _, c := range landed {
-		if c.UndoneBy != "" {
-			continue
+		if c.UndoneBy == "" {
+			needs = append(needs, c.needs()...)
 		}
-		add := func(kind NeedKind, lead string, lines []string) {
-			id := ui.ShortID(c.Hash)
-			needs = append(needs, Need{
-				Kind: kind, Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject,
-				Text: lead + "\n- " + strings.Join(lines, "\n- "), Commands: []string{shell.Join("git", "show", id), ui.HowToRevise(c.Hash)},
-			})
-		}
-		if c.UnreviewedTests() {
-			add(Tests, "It changes old tests, and no reviewer passed that:", c.Evidence.Why)
-		}
-		if len(c.Unmet) > 0 {
-			add(Unmet, "The agent says that this is not done:", c.Unmet)
-		}
+	}
+	return needs
+}
+
+func (c *Commit) needs() (needs []Need) {
+	id := ui.ShortID(c.Hash)
+	need := Need{Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject, Commands: []string{shell.Join("git", "show", id), ui.HowToRevise(c.Hash)}}
+	if p := c.pull; p != nil {
+		need.Title = p.title()
+		need.URL = p.URL
+		need.Commands = p.howToRevise()
+	}
+	add := func(kind NeedKind, lead string, lines []string) {
+		need.Kind = kind
+		need.Text = lead + "\n- " + strings.Join(lines, "\n- ")
+		needs = append(needs, need)
+	}
+	if c.UnreviewedTests() {
+		add(Tests, "It changes old tests, and no reviewer passed that:", c.Evidence.Why)
+	}
+	if len(c.Unmet) > 0 {
+		add(Unmet, "The agent says that this is not done:", c.Unmet)
 	}
 	return needs
 }

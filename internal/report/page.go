@@ -40,10 +40,17 @@ type page struct {
 	RunLines    []string
 	Summary     []string
 	Tables      []table
-	LandedNote  []string
-	Commits     []*commitView
+	ShowsLanded bool
+	ShowsPulls  bool
+	ForgeLists  []forgeList
+	CommitLists []commitListView
 	Drawings    []drawing
 	Transcripts []*transcript
+}
+
+type commitListView struct {
+	commitList
+	Views []*commitView
 }
 
 type commitView struct {
@@ -74,15 +81,13 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	hash := sha256.Sum256([]byte(style))
 	p := page{
 		Report: r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
-		Summary: r.Spending.summary(), Tables: r.Spending.tables(), LandedNote: r.landedNote(),
+		Summary: r.Spending.summary(), Tables: r.Spending.tables(),
+		ShowsLanded: r.showsLanded(), ShowsPulls: r.showsPulls(), ForgeLists: r.forgeLists(maxListed),
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),
 	}
-	listed := r.listed(maxListed)
-	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(listed), maxDiffBytes) // the rest of the page holds without them
-	for _, c := range listed {
-		p.Commits = append(p.Commits, &commitView{Commit: c, Facts: c.facts(), Remarks: c.remarks(), Grounds: ui.Grounds(c.Evidence)})
+	for _, list := range r.commitLists(maxListed) {
+		p.CommitLists = append(p.CommitLists, commitListView{list, rd.viewCommits(ctx, list.Commits)})
 	}
-	eachAtOnce(p.Commits, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
 	for _, run := range latest(r.Runs, maxDrawnRuns) {
 		p.Drawings = append(p.Drawings, drawing{run.timeline(), run.plots()})
 	}
@@ -95,7 +100,7 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	}
 
 	layout, err := template.New("page").Funcs(template.FuncMap{
-		"line": ui.OneLine, "excerpt": excerpt, "short": ui.ShortID, "stamp": stamp, "plural": ui.Plural,
+		"line": ui.OneLine, "excerpt": excerpt, "short": ui.ShortID, "stamp": stamp, "plural": ui.Plural, "address": webAddress,
 		"listed": func(needs []Need) []Need { return first(needs, maxListed) },
 		"beyond": func(n int, noun string) []string { return more(n-maxListed, noun) },
 	}).Parse(pageTemplate)
@@ -105,6 +110,15 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	var out bytes.Buffer
 	err = layout.Execute(&out, p)
 	return out.Bytes(), err
+}
+
+func (rd Reader) viewCommits(ctx context.Context, commits []*Commit) (views []*commitView) {
+	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(commits), maxDiffBytes) // the rest of the page holds without them
+	for _, c := range commits {
+		views = append(views, &commitView{Commit: c, Facts: c.facts(), Remarks: c.remarks(), Grounds: ui.Grounds(c.Evidence)})
+	}
+	eachAtOnce(views, func(c *commitView) { c.Patch = c.patch(diffs[git.Hash(c.Hash)]) })
+	return views
 }
 
 // patch lays out the commit's diff, with neighbouring lines of a kind as one.

@@ -78,6 +78,9 @@ func (r *Run) ticks() []string {
 func (r *Run) timeline() timeline {
 	slots, gates := map[int]*lane{}, []*lane{}
 	waits, landed := &lane{Name: "Waits"}, &lane{Name: "Landed"}
+	if r.PullRequests {
+		landed.Name = "Pushed"
+	}
 	for _, s := range r.reading.History.Spans {
 		on := waits
 		switch s.Kind {

@@ -20,15 +20,21 @@ const maxListed = 100
 
 // Report covers one or more runs. As JSON, it is what `hench report --json` prints.
 type Report struct {
-	Project  string    `json:"project"`
-	Made     time.Time `json:"generatedAt"`
-	Runs     []*Run    `json:"runs"` // oldest first
-	Needs    []Need    `json:"needsYou"`
-	Landed   []*Commit `json:"landed"` // oldest first
-	Spending Spending  `json:"spending"`
+	Project string    `json:"project"`
+	Made    time.Time `json:"generatedAt"`
+	Runs    []*Run    `json:"runs"` // oldest first
+	Needs   []Need    `json:"needsYou"`
+	Landed  []*Commit `json:"landed"` // oldest first
+	// Delivered is the commits that went to pull requests, oldest first.
+	Delivered []*Commit `json:"delivered,omitempty"`
+	Pulls     []*Pull   `json:"pulls,omitempty"`
+	// Label is set for a backlog of issues.
+	Label    string   `json:"label,omitempty"`
+	Issues   []Issue  `json:"issues,omitzero"`
+	Spending Spending `json:"spending"`
 }
 
-// Commit is work that landed.
+// Commit is work that landed, or went to a pull request.
 type Commit struct {
 	Hash     string      `json:"hash"`
 	Subject  string      `json:"subject"`
@@ -50,6 +56,11 @@ type Commit struct {
 	RevisedBy []string `json:"revisedBy,omitempty"`
 	// Usage covers the attempts of its run that led to it, those that failed too.
 	Usage journal.Sum `json:"usage"`
+	// Pull is the number of its pull request, and FollowUp says that this was open before.
+	Pull     int  `json:"pullRequest,omitempty"`
+	FollowUp bool `json:"followUp,omitempty"`
+
+	pull *Pull // nil for work that landed
 }
 
 // DiffSize is how much a commit changed.
@@ -74,28 +85,39 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	}
 	r := &Report{Made: rd.Now.UTC(), Runs: runs, Needs: []Need{}, Landed: []*Commit{}, Spending: tally(runs)}
 	for _, run := range runs {
-		r.Landed = append(r.Landed, run.commits...)
+		if run.PullRequests {
+			r.addPulls(run)
+			r.Delivered = append(r.Delivered, run.commits...)
+		} else {
+			r.Landed = append(r.Landed, run.commits...)
+		}
 	}
-	slices.SortStableFunc(r.Landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
-	rd.completeLabels(ctx, r.Landed)
+	for _, commits := range [][]*Commit{r.Landed, r.Delivered} {
+		slices.SortStableFunc(commits, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
+		rd.completeLabels(ctx, commits)
+	}
 	var group sync.WaitGroup
-	if listed := r.listed(maxListed); len(listed) > 0 {
+	landed := mostToRead(r.Landed, maxListed)
+	if listed := slices.Concat(landed, mostToRead(r.Delivered, maxListed)); len(listed) > 0 {
 		group.Go(func() { rd.measure(ctx, listed) })
-		group.Go(func() { rd.findReverts(ctx, listed) })
-		group.Go(func() { rd.findRevisions(ctx, listed) })
 		group.Go(func() { rd.findReviews(listed) })
+	}
+	if len(landed) > 0 {
+		group.Go(func() { rd.findReverts(ctx, landed) })
+		group.Go(func() { rd.findRevisions(ctx, landed) })
 	}
 	branches, err := rd.waitingBranches(ctx, runs)
 	group.Wait()
 	r.AddNeeds(slices.Concat(branches, commitNeeds(r.Landed), revisionNeeds(runs), runNeeds(runs))...)
+	r.settlePulls()
 	return r, err
 }
 
 func byDoubt(a, b *Commit) int { return cmp.Compare(a.Doubt(), b.Doubt()) }
 
-// listed returns the n commits that most need reading, in the report's order. Of equals, it keeps the latest.
-func (r *Report) listed(n int) []*Commit {
-	sorted := slices.SortedStableFunc(slices.Values(r.Landed), byDoubt)
+// mostToRead returns the n commits that most need reading, in the report's order. Of equals, it keeps the latest.
+func mostToRead(commits []*Commit, n int) []*Commit {
+	sorted := slices.SortedStableFunc(slices.Values(commits), byDoubt)
 	if len(sorted) <= n {
 		return sorted
 	}

@@ -25,6 +25,8 @@ type Run struct {
 	State  State       `json:"state"`
 	Ending core.Ending `json:"ending,omitempty"`
 	Reason string      `json:"reason,omitempty"`
+	// PullRequests says that its work went to pull requests for Branch, which did not move.
+	PullRequests bool `json:"pullRequests,omitempty"`
 	// Subscription says that its dollars are list-price equivalents.
 	Subscription bool `json:"subscription"`
 
@@ -49,7 +51,7 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 		ID: reading.RunID, Goal: file.goal, Objective: reading.Objective, TaskFile: reading.TaskFile,
 		Agent: reading.Agent, Branch: reading.Branch, Slots: reading.Slots, Began: reading.Began, Ended: reading.Heard,
 		State: Crashed, Ending: reading.Ending, Reason: reading.Reason, Subscription: reading.HasSubscription(),
-		file: file, reading: reading,
+		PullRequests: reading.PullRequests, file: file, reading: reading,
 	}
 	if reading.Phase == journal.PhaseEnded {
 		r.State = Ended
@@ -62,13 +64,14 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 	if r.State != Running && !r.unfollowed() {
 		for _, a := range reading.Open {
 			a.Outcome = core.Interrupted
-			if record, err := rd.records().Outline(a.ID); err == nil && len(record.Commits) > 0 {
+			if record, err := rd.records().Outline(a.ID); err == nil && len(record.Commits) > 0 && !a.Move {
 				a.Text = record.Summary
 				landings = withRecovered(landings, a, record, r.Ended)
 			}
 		}
 	}
 	reading.CloseAt(r.Ended)
+	reading.History.Attempts = slices.DeleteFunc(reading.History.Attempts, func(a *journal.Attempt) bool { return a.Move })
 	r.addCommits(landings)
 	return r
 }
@@ -104,6 +107,7 @@ func (r *Run) addCommits(landings []journal.Landing) {
 		}
 		a.Outcome = core.Landed // even if the run ended before the attempt did
 		c.Task = a.Item.ID
+		c.FollowUp = a.FollowUp
 		c.Summary = a.Text
 		if c.Unmet == nil {
 			c.Unmet = admittedGaps(a.Text)
@@ -135,4 +139,9 @@ func (r *Run) unfollowed() bool {
 	return r.reading.Fleet && (r.State == Crashed || r.Ending == core.Terminate)
 }
 
-func verdictOf(a *journal.Attempt) string { return cmp.Or(ui.Outcome(a.Outcome), "under way") }
+func verdictOf(a *journal.Attempt) string {
+	if a.ForPull && a.Outcome == core.Landed {
+		return "delivered"
+	}
+	return cmp.Or(ui.Outcome(a.Outcome), "under way")
+}

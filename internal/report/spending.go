@@ -22,6 +22,8 @@ type Spending struct {
 	GateWait    GateWait   `json:"gateWait"`
 	Evidence    Stretch    `json:"evidence"`
 	Waits       []*Stretch `json:"waits"`
+	// Moves counts the times that a pull request was put on another commit with no agent. They are not among the attempts.
+	Moves int `json:"moves,omitempty"`
 }
 
 // Millis is a length of time.
@@ -55,6 +57,7 @@ func tally(runs []*Run) Spending {
 	tasks, agents := shares{}, shares{}
 	for _, run := range runs {
 		s.Time += between(run.Began, run.Ended)
+		s.Moves += run.reading.Moves
 		s.ListPrice = s.ListPrice || run.Subscription
 		for _, a := range run.reading.History.Attempts {
 			s.Total = s.Total.With(a.Spent.Total())

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -29,15 +30,22 @@ func (r *Report) Text() string {
 	}
 	lines("  ", more(len(r.Needs)-maxListed, "more item")...)
 
-	out.WriteString("\nWhat landed\n")
-	if len(r.Landed) == 0 {
-		lines("  ", nothingLanded)
+	for _, list := range r.forgeLists(maxListed) {
+		out.WriteString("\n" + list.Title + "\n")
+		lines("  ", list.Lead)
+		for _, entry := range list.Entries {
+			out.WriteString(entry.text())
+		}
+		lines("  ", list.More...)
 	}
-	lines("  ", r.landedNote()...)
-	for _, commit := range r.listed(maxListed) {
-		out.WriteString(commit.text())
+	for _, list := range r.commitLists(maxListed) {
+		out.WriteString("\n" + list.Title + "\n")
+		lines("  ", list.Lead...)
+		for _, commit := range list.Commits {
+			out.WriteString(commit.text())
+		}
+		lines("  ", list.More...)
 	}
-	lines("  ", more(len(r.Landed)-maxListed, "more commit")...)
 
 	out.WriteString("\nWhere the time and money went\n")
 	lines("  ", r.Spending.summary()...)
@@ -56,10 +64,26 @@ func (n Need) text() string {
 			lines = append(lines, "| "+strings.ReplaceAll(excerpt(quoted), "\n", "\n| "))
 		}
 	}
+	if how := strings.TrimSpace(n.Advice + " " + webAddress(n.URL)); how != "" {
+		lines = append(lines, how)
+	}
 	for _, command := range n.Commands {
 		lines = append(lines, "$ "+command)
 	}
 	return ui.Rows([]ui.Row{{Label: string(n.Kind), Lines: lines}})
+}
+
+func (e entry) text() string {
+	lines := []string{e.State + ": " + e.Title}
+	if e.Note != "" {
+		lines[0] += " (" + e.Note + ")"
+	}
+	if e.URL != "" && e.Issue.URL != "" {
+		lines = append(lines, e.URL+" for "+e.Issue.URL)
+	} else if address := cmp.Or(e.URL, e.Issue.URL); address != "" {
+		lines = append(lines, address)
+	}
+	return ui.Rows([]ui.Row{{Label: ui.OneLine(e.Name), Lines: lines}})
 }
 
 func (c *Commit) text() string {

@@ -16,7 +16,6 @@ import (
 
 const (
 	nothingNeeded = "Nothing needs you."
-	nothingLanded = "Nothing landed."
 	maxTableRows  = 20
 )
 
@@ -25,7 +24,36 @@ func (m Millis) String() string { return ui.Duration(time.Duration(m) * time.Mil
 func stamp(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }
 
 func (r *Report) headline() string {
-	return fmt.Sprintf("%s landed, %d for you, in %s; cost %s", ui.Plural(len(r.Landed), "commit"), len(r.Needs), r.Spending.Time, r.Spending.cost())
+	var work string
+	if r.showsLanded() {
+		work = ui.Plural(len(r.Landed), "commit") + " landed, "
+	}
+	if r.showsPulls() {
+		work += ui.Plural(len(r.Pulls), "pull request") + ", "
+	}
+	return fmt.Sprintf("%s%d for you, in %s; cost %s", work, len(r.Needs), r.Spending.Time, r.Spending.cost())
+}
+
+// commitList is what landed, or what went to pull requests, as every format shows it.
+type commitList struct {
+	ID, Title string
+	Lead      []string
+	Commits   []*Commit
+	More      []string
+}
+
+// commitLists cuts each list to n commits.
+func (r *Report) commitLists(n int) (lists []commitList) {
+	add := func(id, title string, commits []*Commit) {
+		lists = append(lists, commitList{ID: id, Title: title, Lead: leadOf(commits), Commits: mostToRead(commits, n), More: more(len(commits)-n, "more commit")})
+	}
+	if len(r.Delivered) > 0 {
+		add("delivered", "What went to pull requests", r.Delivered)
+	}
+	if r.showsLanded() {
+		add("landed", "What landed", r.Landed)
+	}
+	return lists
 }
 
 func (s Spending) cost() string {
@@ -59,7 +87,7 @@ func (r *Run) title() string {
 	if r.Slots > 1 {
 		slots = " in " + ui.Plural(r.Slots, "slot")
 	}
-	return fmt.Sprintf("%s, %s%s on %s, from %s", name, r.Agent, slots, r.Branch, stamp(r.Began))
+	return fmt.Sprintf("%s, %s%s on %s, from %s", name, r.Agent, slots, ui.Destination(r.reading.Start), stamp(r.Began))
 }
 
 func (r *Run) ending() string {
@@ -112,6 +140,13 @@ func (c *Commit) facts() []fact {
 	}
 	if c.UndoneBy != "" {
 		facts = append([]fact{{"undone", "by " + ui.ShortID(c.UndoneBy), "warn"}}, facts...)
+	}
+	if p := c.pull; p != nil {
+		label := "pull request"
+		if c.FollowUp {
+			label = "added to pull request"
+		}
+		facts = append([]fact{{label, strings.TrimPrefix(ui.PullName(p.Pull)+", ", ", ") + ui.PullState(p.State), ""}}, facts...)
 	}
 	if s := c.Score; s != nil {
 		facts = append(facts, fact{"score", fmt.Sprintf("%.6g, from %.6g", s.Value, s.Best), "good"})
@@ -176,9 +211,12 @@ func (c *Commit) remarks() []fact {
 	return remarks
 }
 
-// landedNote says how to read the list of commits, if any has evidence.
-func (r *Report) landedNote() []string {
-	if !slices.ContainsFunc(r.Landed, func(c *Commit) bool { return c.Evidence != nil }) {
+// leadOf says that a list of commits is empty, or how to read it if any has evidence.
+func leadOf(commits []*Commit) []string {
+	if len(commits) == 0 {
+		return []string{"Nothing landed."}
+	}
+	if !slices.ContainsFunc(commits, func(c *Commit) bool { return c.Evidence != nil }) {
 		return nil
 	}
 	return []string{"What most needs reading is first. Evidence is what the tests showed, not that the work is right."}
@@ -210,6 +248,9 @@ type table struct {
 
 func (s Spending) summary() []string {
 	lines := []string{fmt.Sprintf("%s in %s; tokens %s; cost %s", ui.Plural(s.Total.Attempts, "attempt"), s.Time, ui.TokenTotal(s.Total.Usage), s.cost())}
+	if s.Moves > 0 {
+		lines = append(lines, ui.Plural(s.Moves, "move")+" of a pull request took no agent.")
+	}
 	if s.ListPrice {
 		lines = append(lines, "Dollars under a subscription are list-price equivalents, not charges.")
 	}

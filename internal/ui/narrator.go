@@ -53,12 +53,10 @@ func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Att
 		}
 	case journal.Question:
 		asked := run.Questions[len(run.Questions)-1]
-		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), HowToAnswer(asked, run.TaskFile))
+		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), HowToAnswer(asked, run))
 	case journal.Landed:
-		commit := run.Commits[len(run.Commits)-1]
-		text = "landed " + ShortID(e.Commit) + " " + e.Text + bracketed(commit.Labels)
-		if len(e.Unmet) > 0 {
-			text += "; the agent says that it does not meet: " + strings.Join(e.Unmet, "; ")
+		if open == nil || !open.Move { // the pull request's news tells of a move
+			text = describeLanding(run.Commits[len(run.Commits)-1], run.Start)
 		}
 	case journal.Pushed:
 		if e.Commit == n.pushed { // a push that starts during a landing takes that commit ahead of its own push
@@ -76,6 +74,18 @@ func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Att
 			n.agent = e.Text
 		}
 	default:
+	}
+	return text
+}
+
+func describeLanding(commit journal.Landing, start journal.Start) string {
+	verb := "landed"
+	if start.PullRequests {
+		verb = "delivered"
+	}
+	text := verb + " " + ShortID(commit.Hash) + " " + commit.Subject + bracketed(commit.Labels)
+	if len(commit.Unmet) > 0 {
+		text += "; the agent says that it does not meet: " + strings.Join(commit.Unmet, "; ")
 	}
 	return text
 }
@@ -98,7 +108,7 @@ func origin(e journal.Event, open *journal.Attempt) string {
 func describe(e journal.Event) string {
 	switch e.Kind {
 	case journal.RunStart:
-		text := e.Agent + " works on " + e.Branch
+		text := e.Agent + " works on " + Destination(*e.Start)
 		if e.Slots > 1 {
 			text += " in " + Plural(e.Slots, "slot")
 		}

@@ -28,6 +28,8 @@ func recordResult(r *journal.Record) string {
 	switch {
 	case r.Status != journal.Completed && r.Outcome != "":
 		return Outcome(r.Outcome)
+	case r.IsMove():
+		return "moved, with no agent"
 	case r.Proof != "":
 		return string(r.Status) + bracketed(r.Labels())
 	default:
@@ -51,12 +53,16 @@ func Record(r *journal.Record, runs string) string {
 	if r.IsLegacy() { // it has no folder of its own
 		files = row("written by", "n-dx, in "+runs)
 	}
+	agent := fmt.Sprintf("%s, %s, %s", r.Vendor, cmp.Or(r.Model, "model unknown"), Plural(r.Turns, "turn"))
+	if r.IsMove() {
+		agent = "none was called"
+	}
 	return OneLine(r.TaskTitle) + "\n\n" + Rows([]Row{
 		row("id", r.ID),
 		row("task", fmt.Sprintf("%s, attempt %d", r.TaskID, r.Attempt)),
 		row("result", recordResult(r)),
 		row("started", when),
-		row("agent", fmt.Sprintf("%s, %s, %s", r.Vendor, cmp.Or(r.Model, "model unknown"), Plural(r.Turns, "turn"))),
+		row("agent", agent),
 		row("tokens", Tokens(r.Usage())),
 		row("cost", Cost(r.Usage())),
 		row("summary", r.Summary),
@@ -68,6 +74,7 @@ func Record(r *journal.Record, runs string) string {
 		row("to check", r.ToCheck...),
 		row("gate", gateResult(r.TestGate)),
 		row("error", r.Error),
+		row("branch", r.Branch),
 		row("commit", bounded(r.Commits, func(c journal.Commit) string { return ShortID(c.SHA) + " " + c.Subject })...),
 		row("shelf", r.Shelf),
 		files,

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,16 +21,10 @@ func (v *View) Summary(extra ...Row) string {
 		title = "wrapped"
 	}
 	head := fmt.Sprintf("%s %s: %s ran for %s on %s\n%s\n\n",
-		v.Program, title, v.Agent, Duration(v.Ended.Sub(v.Began)), v.Branch, v.Reason)
+		v.Program, title, v.Agent, Duration(v.Ended.Sub(v.Began)), Destination(v.Start), v.Reason)
 
 	usage := v.Usage()
-	rows := []Row{
-		{"landed", v.landedLines()},
-		{"evidence", v.evidenceLines()},
-		{"unmet", v.unmetLines()},
-		{"waiting", v.diversionLines()},
-		{"questions", bounded(v.Questions, v.describeQuestion)},
-		{"stuck", v.stuckLines()},
+	rows := append(v.workRows(), []Row{
 		{"score", v.scoreLines()},
 		{"attempts", []string{CappedAttempts(v.Good, v.Failed, v.Caps)}},
 		{"time", v.timeLines()},
@@ -41,12 +36,23 @@ func (v *View) Summary(extra ...Row) string {
 		{"left out", bounded(v.LeftOut, func(l core.LeftOut) string { return l.Path + " (" + l.Why + ")" })},
 		{"denied", v.deniedLines()},
 		{"warnings", v.warningLines()},
-	}
+	}...)
 	rows = append(rows, extra...)
 	if v.Number > 0 && v.Program == "hench" {
 		rows = append(rows, Line("report", "hench report"))
 	}
 	return Safe(head) + Rows(rows)
+}
+
+// workRows say what came of the work. The list of pull requests may be long, so what needs the user goes before it.
+func (v *View) workRows() []Row {
+	evidence, unmet := Row{"evidence", v.evidenceLines()}, Row{"unmet", v.unmetLines()}
+	questions, stuck := Row{"questions", bounded(v.Questions, v.describeQuestion)}, Row{"stuck", v.stuckLines()}
+	if v.PullRequests {
+		needs, pulls := v.pullRows()
+		return []Row{needs, questions, stuck, unmet, pulls, evidence}
+	}
+	return []Row{{"landed", v.landedLines()}, evidence, unmet, {"waiting", v.diversionLines()}, questions, stuck}
 }
 
 func (v *View) landedLines() []string {
@@ -90,7 +96,7 @@ func (v *View) unmetLines() []string {
 	var unmet []string
 	for _, c := range v.Commits {
 		for _, criterion := range c.Unmet {
-			unmet = append(unmet, ShortID(c.Hash)+" "+Clip(criterion, 200))
+			unmet = append(unmet, cmp.Or(PullName(v.PullOf(c.Item)), ShortID(c.Hash))+" "+Clip(criterion, 200))
 		}
 	}
 	return bounded(unmet, func(text string) string { return text })
@@ -105,21 +111,30 @@ func (v *View) stuckLines() []string {
 		if digest := Clip(Cause(s.Outcome, s.Digest), 100); digest != "" {
 			text += "  " + digest + "\n"
 		}
-		retry := "hench run --task " + nameTask(s.ID, v.TaskFile)
-		if v.Revises != "" {
-			retry = HowToRevise(v.Revises)
-		}
-		return text + fmt.Sprintf("  why: hench show %s    retry: %s", ShortID(s.Attempt), retry)
+		return text + fmt.Sprintf("  why: hench show %s    retry: %s", ShortID(s.Attempt), v.howToRetry(s.ID))
 	})
 }
 
-func (v *View) describeQuestion(q journal.OpenQuestion) string {
-	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), HowToAnswer(q, v.TaskFile))
+func (v *View) howToRetry(id core.ItemID) string {
+	switch pull := v.PullOf(id); {
+	case v.Revises != "":
+		return HowToRevise(v.Revises)
+	case pull.State == journal.PullOpen:
+		return HowToRevisePull(pull.Number, v.TaskFile)
+	case v.PullRequests:
+		return cmp.Or(HowToReply(id, &v.Reading), HowToRunAsPull(id, v.TaskFile))
+	default:
+		return "hench run --task " + nameTask(id, v.TaskFile)
+	}
 }
 
-// HowToAnswer is the command that answers a question of the run with the given task file.
-func HowToAnswer(q journal.OpenQuestion, taskFile string) string {
-	return `hench answer ` + nameTask(q.ID, taskFile) + ` "…"`
+func (v *View) describeQuestion(q journal.OpenQuestion) string {
+	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), HowToAnswer(q, &v.Reading))
+}
+
+// HowToAnswer is the command that answers a question of a run, or else says where to reply.
+func HowToAnswer(q journal.OpenQuestion, run *journal.Reading) string {
+	return cmp.Or(HowToReply(q.ID, run), `hench answer `+nameTask(q.ID, run.TaskFile)+` "…"`)
 }
 
 // HowToRevise is the command that has an agent amend a commit's work.

@@ -9,6 +9,7 @@ import (
 
 	"hench/internal/app/project"
 	"hench/internal/backlog"
+	"hench/internal/backlog/issues"
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
@@ -24,54 +25,63 @@ type reportedBacklog struct {
 	project  *project.Project
 	settings *settings.Settings // nil if they cannot be read
 	view     *backlog.View
+	issues   *issues.Store // nil for a backlog of files
 	err      error
 }
 
-func (b reportedBacklog) read() (*backlog.View, error) {
-	opened, err := b.project.OpenBacklog(project.ReadBacklog)
-	if err != nil {
-		return nil, err
+// read asks nothing of a forge.
+func (b *reportedBacklog) read() {
+	var opened *backlog.Backlog
+	if opened, b.err = b.project.OpenBacklog(project.ReadBacklog); b.err != nil {
+		return
 	}
 	opened.MaxAttempts = b.settings.MaxAttempts
-	return opened.View()
+	b.issues, _ = opened.Store.(*issues.Store)
+	b.view, b.err = opened.View()
+}
+
+// name is the backlog's, as a run's journal has it.
+func (b *reportedBacklog) name() string {
+	if file := b.view.File(); file != nil {
+		return file.Name
+	}
+	return ""
 }
 
 // addTo gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
 // The backlog holds the user's words as they wrote them, so they are redacted here.
-func (b reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
+func (b *reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 	if b.settings == nil {
 		return b.err
 	}
-	p, view, err := b.project, b.view, b.err
+	p, asPulls := b.project, false
 	for _, run := range slices.Backward(r.Runs) {
 		if p.Tasks == "" && run.TaskFile != "" {
 			p.Tasks = run.TaskFile
-			view, err = b.read()
+			b.read()
 		}
 		if run.Goal == "" {
+			asPulls = run.PullRequests
 			break
 		}
 	}
-	if err != nil {
-		return err
+	if b.err != nil {
+		return b.err
 	}
-	var naming []string // how a command finds the same backlog
-	if p.Tasks != "" {
-		naming = []string{"--tasks", p.Tasks}
-	}
+	view := b.view
 
 	var needs []report.Need
 	criteria, leftStuck := map[core.ItemID][]string{}, r.LeftStuck()
 	for _, t := range view.Units(backlog.Filter{}) {
 		criteria[t.ID] = t.Criteria
-		if need := taskNeed(p, view, t, leftStuck[t.ID], naming); need.Kind != "" {
+		if need := b.taskNeed(t, leftStuck[t.ID], asPulls); need.Kind != "" {
 			need.Task, need.Title = t.ID, t.Title
-			needs = append(needs, need)
+			needs = append(needs, b.pointToIssue(need, t))
 		}
 	}
 	needs = append(needs, decisionNeeds(view, r.Runs)...)
 	secrets := sync.OnceValue(func() *secret.Redactor { return p.Secrets(ctx, startOf(r)) })
-	for _, commit := range r.Landed {
+	for _, commit := range slices.Concat(r.Landed, r.Delivered) {
 		if list := criteria[commit.Task]; len(list) > 0 {
 			commit.Criteria = secret.Redact(secrets(), list)
 		}
@@ -80,6 +90,7 @@ func (b reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 		needs[i] = secret.Redact(secrets(), need)
 	}
 	r.AddNeeds(needs...)
+	b.addForge(r, secrets)
 	return nil
 }
 
@@ -107,9 +118,11 @@ func decisionNeeds(view *backlog.View, runs []*report.Run) (needs []report.Need)
 	return needs
 }
 
-// taskNeed has no kind for a task that does not need the user.
-func taskNeed(p *project.Project, view *backlog.View, t *backlog.Task, leftStuck bool, naming []string) report.Need {
-	if status := view.Status(t); status.Closed() || status == backlog.InProgress {
+// taskNeed has no kind for a task that does not need the user, or whose pull request speaks for it. asPulls says how the last run delivered its work.
+func (b *reportedBacklog) taskNeed(t *backlog.Task, leftStuck, asPulls bool) report.Need {
+	p, view := b.project, b.view
+	naming := core.BacklogFlags(p.Tasks)
+	if status := view.Status(t); status.Closed() || status == backlog.InProgress || view.Pull(t).State != "" {
 		return report.Need{}
 	}
 	id, history := view.ShortID(t), view.History(t)
@@ -117,6 +130,9 @@ func taskNeed(p *project.Project, view *backlog.View, t *backlog.Task, leftStuck
 		return shell.Join(slices.Concat([]string{"hench"}, words, naming)...)
 	}
 	retry := command("run", "--task", id)
+	if asPulls {
+		retry = ui.HowToRunAsPull(core.ItemID(id), p.Tasks)
+	}
 	switch declined := view.Declined(t); {
 	case view.Question(t) != nil:
 		return report.QuestionNeed(id, view.Question(t).Text, naming...)

@@ -65,6 +65,6 @@ func (rep Reporter) readBacklog() reportedBacklog {
 		return reportedBacklog{err: err}
 	}
 	b := reportedBacklog{project: rep.Project, settings: s}
-	b.view, b.err = b.read()
+	b.read()
 	return b
 }

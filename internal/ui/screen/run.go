@@ -26,6 +26,9 @@ func (r *run) inAttempt() bool {
 	return len(r.underWay()) > 0 && r.Phase != journal.PhaseWaiting && r.Phase != journal.PhaseCheckingBranch
 }
 
+// isMoving reports whether all that is under way is the move of a pull request.
+func (r *run) isMoving() bool { return len(r.underWay()) == 1 && r.underWay()[0].Move }
+
 func (r *run) elapsed(now time.Time) time.Duration {
 	if r.Began.IsZero() {
 		return 0

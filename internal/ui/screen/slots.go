@@ -103,7 +103,9 @@ func doingOf(a *journal.Attempt) (symbol, words string) {
 		return cyan.paint("●"), "checking the work"
 	default:
 		words = clean(a.LatestAction.Tool + " " + a.LatestAction.Text)
-		if words == "" {
+		if a.Move {
+			words = "moving, with no agent"
+		} else if words == "" {
 			words = "agent working"
 		}
 		return cyan.paint("●"), words

@@ -15,7 +15,7 @@ import (
 func (f frame) head() []line {
 	who := bold.paint(clean(f.Program))
 	if f.Agent != "" {
-		who += "  " + clean(f.Agent) + faint.paint(" on ") + clean(f.Branch)
+		who += "  " + clean(f.Agent) + faint.paint(" on ") + clean(ui.Destination(f.Start))
 	}
 	return []line{
 		{text: spread(who, stopwatch(f.elapsed(f.now)), f.width), rank: useful},
@@ -29,7 +29,7 @@ func (f frame) subject() []line {
 		return nil // each slot has its own
 	}
 	text := cmp.Or(f.Objective, f.Item.Title)
-	if text == "" {
+	if text == "" || f.Phase == journal.PhaseWatching {
 		return []line{{rank: spacing}}
 	}
 	return block(wrap(text, f.width, 3), bold, major)
@@ -50,6 +50,8 @@ func (f frame) status() []line {
 		pane = block(wrap("$ "+f.GateCommand, f.width-2, f.pane), plain, useful)
 	case journal.PhaseStarting:
 		figure = ""
+	case journal.PhaseWatching:
+		pane = block(wrap("Nothing to do until there is a new task, a failed check or a comment.", f.width-2, f.pane), plain, useful)
 	case journal.PhasePaused:
 		pane = block(wrap("No attempt starts until the run is resumed.", f.width-2, f.pane), plain, useful)
 	default:
@@ -58,7 +60,7 @@ func (f frame) status() []line {
 		}
 		pane = f.activityPane()
 	}
-	if f.inAttempt() {
+	if f.inAttempt() && !f.isMoving() {
 		name = firstFit(f.width-cells(figure)-4, name+faint.paint(fmt.Sprintf(" · attempt %d", f.Number)), name)
 	}
 	lines := []line{{text: spread(colour.paint(symbol)+" "+name, figure, f.width), rank: vital}}
@@ -82,6 +84,9 @@ func (r *run) phaseName() string {
 		if r.Parallel() {
 			return "Working"
 		}
+		if r.isMoving() {
+			return "Moving the pull request"
+		}
 		return "Agent working"
 	case journal.PhaseRepairing:
 		return "Agent repairing"
@@ -104,6 +109,8 @@ func (r *run) phaseName() string {
 		return strings.ToUpper(words[:1]) + words[1:]
 	case journal.PhaseBetween:
 		return "Moving on"
+	case journal.PhaseWatching:
+		return "Watching"
 	case journal.PhaseWaiting:
 		return "Waiting"
 	case journal.PhaseStopping:
@@ -120,6 +127,8 @@ func (r *run) symbol() (string, style) {
 	switch {
 	case r.Phase == journal.PhaseWaiting || r.Phase == journal.PhasePaused:
 		return "○", yellow
+	case r.Phase == journal.PhaseWatching:
+		return "○", cyan
 	case r.Phase == journal.PhaseStopping:
 		return "●", yellow
 	case r.Phase != journal.PhaseEnded:
@@ -181,6 +190,9 @@ func (r *run) title() string {
 	if r.Program == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s · %s · %s · tokens %s",
-		clean(r.Program), strings.ToLower(r.phaseName()), ui.Plural(r.CommitCount, "commit"), ui.TokenTotal(r.UsageSoFar()))
+	count := ui.Plural(r.CommitCount, "commit")
+	if r.PullRequests {
+		count = ui.Plural(len(r.Pulls), "pull request")
+	}
+	return fmt.Sprintf("%s · %s · %s · tokens %s", clean(r.Program), strings.ToLower(r.phaseName()), count, ui.TokenTotal(r.UsageSoFar()))
 }

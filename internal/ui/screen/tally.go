@@ -26,7 +26,7 @@ func (f frame) attempts() []line {
 	}
 	verdicts := f.Verdicts
 	var symbols, current []string
-	if len(f.underWay()) > 0 {
+	if len(f.underWay()) > 0 && !f.isMoving() {
 		current = []string{cyan.paint("●")}
 	}
 	if fits := max((room+1)/2, 2) - len(current); len(verdicts) > fits {
@@ -58,13 +58,17 @@ func (f frame) backlog() []line {
 	if f.TotalItems == 0 {
 		return nil
 	}
-	count := fmt.Sprintf("%d of %d done", f.Good, f.TotalItems)
+	done := "done"
+	if f.PullRequests {
+		done = "delivered"
+	}
+	count := fmt.Sprintf("%d of %d %s", f.DoneItems, f.TotalItems, done)
 	if f.StuckCount > 0 {
 		count += fmt.Sprintf(", %d stuck", f.StuckCount)
 	}
 	text := count
 	if room := min(f.valueWidth()-len(count)-2, 40); room >= 6 {
-		filled := room * min(f.Good, f.TotalItems) / f.TotalItems
+		filled := room * min(f.DoneItems, f.TotalItems) / f.TotalItems
 		bar := green.paint(strings.Repeat("━", filled)) + faint.paint(strings.Repeat("─", room-filled))
 		text = bar + "  " + count
 	}
@@ -99,18 +103,19 @@ func (f frame) timeCap() []line {
 	return f.labelled("time", faint, line{text: text, rank: useful})
 }
 
-// needs is what waits for the user: the latest question, and work on another branch.
+// needs is what waits for the user: the latest question, pull requests, and work on another branch.
 func (f frame) needs() []line {
 	var lines []line
 	if n := len(f.Questions); n > 0 {
 		q := f.Questions[n-1]
-		how := clean(ui.HowToAnswer(q, f.TaskFile))
+		how := clean(ui.HowToAnswer(q, &f.Reading))
 		if n > 1 {
 			how += fmt.Sprintf(" (and %d more)", n-1)
 		}
 		asked := block(wrap(q.Text, f.valueWidth(), 2), plain, useful)
 		lines = f.labelled("question", yellow, append(asked, line{text: faint.paint(how), rank: spacing})...)
 	}
+	lines = append(lines, f.pullNeeds()...)
 	if d := f.Diversion; d != nil {
 		lines = append(lines, f.labelled("waiting", yellow, block(wrap(d.Advice, f.valueWidth(), 3), plain, useful)...)...)
 	}
@@ -148,6 +153,9 @@ func (f frame) messages() []line {
 
 // commits lists what landed last, the newest first.
 func (f frame) commits() []line {
+	if f.PullRequests {
+		return f.pulls()
+	}
 	if len(f.Commits) == 0 {
 		return f.labelled("landed", faint, line{text: faint.paint("nothing yet"), rank: detail})
 	}

@@ -1,0 +1,277 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/shell"
+	"hench/internal/ui"
+)
+
+// Pull is a task's latest pull request.
+type Pull struct {
+	journal.TaskPull
+	TaskFile string `json:"taskFile,omitempty"` // of the task, as a run has it
+
+	byFleet bool // so this clone's backlog may not have heard of it
+}
+
+// Issue is an open issue with the label, as the last look at the forge found it.
+type Issue struct {
+	ID    core.ItemID `json:"taskId"`
+	Title string      `json:"title"`
+	URL   string      `json:"url"`
+	State IssueState  `json:"state"`
+	Why   string      `json:"why,omitempty"` // it waits, or is withheld
+	Pull  int         `json:"pullRequest,omitempty"`
+}
+
+// IssueState says where an issue stands.
+type IssueState string
+
+// The states, in the order in which issues are listed.
+const (
+	IssueQuestion IssueState = "question"
+	IssueStuck    IssueState = "stuck"
+	IssueDeclined IssueState = "declined"
+	IssueUnmerged IssueState = "closed-unmerged"
+	IssueWithheld IssueState = "withheld"
+	IssueRunning  IssueState = "running"
+	IssueInReview IssueState = "in-review"
+	IssueMerged   IssueState = "merged"
+	IssueReady    IssueState = "ready"
+	IssueWaiting  IssueState = "waiting"
+)
+
+// SetIssues gives the report the issues that have a label.
+func (r *Report) SetIssues(label string, issues []Issue) {
+	order := []IssueState{IssueQuestion, IssueStuck, IssueDeclined, IssueUnmerged, IssueWithheld, IssueRunning, IssueInReview, IssueMerged, IssueReady, IssueWaiting}
+	r.Label = label
+	r.Issues = append([]Issue{}, issues...)
+	slices.SortStableFunc(r.Issues, func(a, b Issue) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+}
+
+// addPulls takes in a run's pull requests, after those of earlier runs, and ties its commits to them.
+func (r *Report) addPulls(run *Run) {
+	for _, p := range run.reading.Pulls {
+		r.setPull(Pull{TaskPull: p, TaskFile: run.TaskFile, byFleet: run.reading.Fleet})
+	}
+	for _, c := range run.commits {
+		c.pull = r.findPull(run.TaskFile, c.Task)
+		if c.pull == nil || run.reading.PullOf(c.Task).State == "" { // the run has not lived to tell of it
+			pushed := journal.TaskPull{Task: c.Task, Title: c.Subject, Pull: journal.Pull{State: journal.PullPushed}}
+			c.pull = r.setPull(Pull{TaskPull: pushed, TaskFile: run.TaskFile, byFleet: run.reading.Fleet})
+		}
+	}
+}
+
+func (r *Report) findPull(taskFile string, task core.ItemID) *Pull {
+	if i := slices.IndexFunc(r.Pulls, func(p *Pull) bool { return p.TaskFile == taskFile && p.Task == task }); i >= 0 {
+		return r.Pulls[i]
+	}
+	return nil
+}
+
+// setPull makes a pull request its task's latest. One that it replaces stays with its own commits.
+func (r *Report) setPull(now Pull) *Pull {
+	known := r.findPull(now.TaskFile, now.Task)
+	if known != nil && (known.Number == now.Number || known.Number == 0) {
+		*known = now
+		return known
+	}
+	if known != nil {
+		known.stopFollowing()
+		r.Pulls = slices.DeleteFunc(r.Pulls, func(p *Pull) bool { return p == known })
+	}
+	r.Pulls = append(r.Pulls, &now)
+	return &now
+}
+
+func (p *Pull) stopFollowing() {
+	p.NeedsUser = ""
+	if p.InReview() {
+		p.State = journal.PullUnknown
+		p.News = ""
+	}
+}
+
+// UpdatePulls takes in all the pull requests that a backlog knows of. Every look at the forge writes those,
+// so they are never older than a journal, but they have only a number, an address and a state.
+func (r *Report) UpdatePulls(taskFile string, known []journal.TaskPull) {
+	isKnown := map[core.ItemID]bool{}
+	for _, now := range known {
+		isKnown[now.Task] = true
+		switch told := r.findPull(taskFile, now.Task); {
+		case told == nil && now.State == journal.PullMerged: // that is no news
+		case told == nil || now.Number > told.Number:
+			r.setPull(Pull{TaskPull: now, TaskFile: taskFile})
+		case now.Number < told.Number, told.byFleet && now.InReview():
+		case now.State != told.State:
+			told.State = now.State
+			told.NeedsUser = now.NeedsUser
+			told.News = ""
+		}
+	}
+	for _, told := range r.Pulls {
+		if told.TaskFile == taskFile && !isKnown[told.Task] && !told.byFleet {
+			told.stopFollowing()
+		}
+	}
+	r.settlePulls()
+}
+
+// settlePulls brings all that follows from the pull requests up to date with them.
+func (r *Report) settlePulls() {
+	slices.SortStableFunc(r.Pulls, func(a, b *Pull) int { return cmp.Or(a.rank()-b.rank(), a.Number-b.Number) })
+	var needs []Need
+	for _, p := range r.Pulls {
+		if p.NeedsUser != "" {
+			needs = append(needs, p.need())
+		}
+	}
+	for _, c := range r.Delivered {
+		c.Pull = c.pull.Number
+		if c.pull.InReview() { // otherwise a person has judged it
+			needs = append(needs, c.needs()...)
+		}
+	}
+	for i := range needs {
+		needs[i].followsPull = true
+	}
+	r.Needs = slices.DeleteFunc(r.Needs, func(n Need) bool { return n.followsPull })
+	r.AddNeeds(needs...)
+}
+
+// rank puts first what needs the user, and then what the runs have worked on.
+func (p *Pull) rank() int {
+	switch {
+	case p.NeedsUser != "":
+		return 0
+	case p.News != "" || p.State != journal.PullOpen:
+		return 1
+	default:
+		return 2
+	}
+}
+
+func (p *Pull) need() Need {
+	need := Need{Kind: PullRequest, Task: p.Task, Title: p.title(), Text: p.NeedsUser, URL: p.URL, Commands: p.howToRevise()}
+	if p.State == journal.PullClosed {
+		need.Commands = []string{ui.HowToRunAsPull(p.Task, p.TaskFile)}
+	}
+	return need
+}
+
+func (p *Pull) title() string { return strings.TrimSpace(ui.PullName(p.Pull) + " " + p.Title) }
+
+// howToRevise is a command, or none for a pull request that is not open.
+func (p *Pull) howToRevise() []string {
+	if p.State != journal.PullOpen {
+		return nil
+	}
+	return []string{ui.HowToRevisePull(p.Number, p.TaskFile)}
+}
+
+func (r *Report) countPulls() string {
+	pulls := make([]journal.TaskPull, len(r.Pulls))
+	for i, p := range r.Pulls {
+		pulls[i] = p.TaskPull
+	}
+	return ui.CountPulls(pulls)
+}
+
+// showsPulls and showsLanded say which of the two a report is about. It is about one at least.
+func (r *Report) showsPulls() bool {
+	return len(r.Pulls) > 0 || r.Label != "" || slices.ContainsFunc(r.Runs, func(run *Run) bool { return run.PullRequests })
+}
+
+func (r *Report) showsLanded() bool {
+	return !r.showsPulls() || slices.ContainsFunc(r.Runs, func(run *Run) bool { return !run.PullRequests })
+}
+
+// forgeList is the pull requests or the issues, as every format shows them.
+type forgeList struct {
+	ID, Title string
+	Lead      string
+	Entries   []entry
+	More      []string
+}
+
+// entry is a pull request or an issue. Its tone is as a fact's.
+type entry struct {
+	Name, State, Tone, Title, Note string
+	URL                            string
+	Issue                          link // of a pull request
+}
+
+type link struct{ Text, URL string }
+
+// forgeLists cuts each list to n entries.
+func (r *Report) forgeLists(n int) (lists []forgeList) {
+	if r.showsPulls() {
+		list := forgeList{ID: "pulls", Title: "Pull requests", Lead: "As hench last saw them: " + r.countPulls() + ".", More: more(len(r.Pulls)-n, "more pull request")}
+		for _, p := range first(r.Pulls, n) {
+			list.Entries = append(list.Entries, p.entry())
+		}
+		lists = append(lists, list)
+	}
+	if r.Label != "" {
+		list := forgeList{ID: "issues", Title: "Issues", Lead: r.issuesLead(), More: more(len(r.Issues)-n, "more issue")}
+		for _, issue := range first(r.Issues, n) {
+			list.Entries = append(list.Entries, issue.entry())
+		}
+		lists = append(lists, list)
+	}
+	return lists
+}
+
+func (p *Pull) entry() entry {
+	e := entry{Name: "branch", State: ui.PullState(p.State), Title: ui.Clip(p.Title, 100), Note: ui.Clip(cmp.Or(p.NeedsUser, p.News), 200), URL: webAddress(p.URL)}
+	if p.Number != 0 {
+		e.Name = ui.PullName(p.Pull)
+	}
+	if address := webAddress(p.Issue); address != "" {
+		e.Issue = link{"issue " + path.Base(address), address}
+	}
+	switch {
+	case p.State == journal.PullUnknown:
+		e.Note = "its task has been closed, dropped or taken up anew since"
+	case p.State == journal.PullMerged:
+		e.Tone = "good"
+	case p.NeedsUser != "":
+		e.Tone = "warn"
+	}
+	return e
+}
+
+func (r *Report) issuesLead() string {
+	refresh := "hench task list " + shell.Join(core.BacklogFlags(core.IssuesWith(r.Label))...)
+	return fmt.Sprintf("%s with the label %s, as hench last saw them. To look again: %s", ui.Plural(len(r.Issues), "open issue"), r.Label, refresh)
+}
+
+func (i Issue) entry() entry {
+	e := entry{Name: "#" + string(i.ID), State: string(i.State), Title: ui.Clip(i.Title, 100), Note: ui.Clip(i.Why, 200), URL: webAddress(i.URL)}
+	if i.Pull != 0 {
+		e.Note = fmt.Sprintf("pull request #%d", i.Pull)
+	}
+	if slices.Contains([]IssueState{IssueQuestion, IssueStuck, IssueDeclined, IssueUnmerged, IssueWithheld}, i.State) {
+		e.Tone = "warn"
+	}
+	return e
+}
+
+// webAddress returns an address that can be linked to as it is in every format, or "". It comes from a remote's records, which any writer can change.
+func webAddress(address string) string {
+	parsed, err := url.Parse(address)
+	isPlain := !strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("<>\\`\"", r) })
+	if err != nil || !isPlain || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return ""
+	}
+	return address
+}
