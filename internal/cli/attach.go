@@ -44,7 +44,7 @@ func (a *App) attachCommand() *cobra.Command {
 		case err != nil:
 			return fmt.Errorf("follow the run's journal: %w", err)
 		}
-		code := run.ExitCode(core.State{Ending: view.Ending, Stuck: len(view.Stuck)})
+		code := run.ExitCode(core.State{Ending: view.Ending, Stuck: len(view.Stuck), Push: core.PushState{Failed: view.PushError != ""}})
 		if *asJSON {
 			return &exit.Error{Code: code, Err: a.PrintJSON(view.Report(code))}
 		}

@@ -98,7 +98,10 @@ func readyForTasks(ctx context.Context, s *Setup, source *backlog.Source, firstB
 	if err := s.prepare(ctx, firstBlock); err != nil {
 		return err
 	}
-	return s.Checkout.RequireBranch()
+	if err := s.Checkout.RequireBranch(); err != nil {
+		return err
+	}
+	return s.Checkout.checkPush(ctx, s.Checkout.state.Branch)
 }
 
 // startOnTasks gives the engine the source, its slots and its delivery, and agents their way to the backlog.
@@ -218,11 +221,7 @@ func (req BacklogRequest) NothingReady(s *Setup, source *backlog.Source) (Result
 	}
 	idle := &Idle{Waiting: waiting, Decisions: Decisions(s, source)}
 	if !req.Options.DryRun {
-		idle.View = ui.NewView()
-		idle.View.Start = s.Start
-		idle.View.Ending = core.NothingReady
-		idle.View.Began = s.Clock.Now()
-		idle.View.Ended = idle.View.Began
+		idle.View = idleView(s, req.Pulls != nil)
 	}
 	return Result{Idle: idle}, nil
 }

@@ -87,6 +87,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if err := s.Checkout.finish(context.WithoutCancel(ctx)); err != nil {
 		j.Warn(err.Error())
 	}
+	s.warnIfUnpushed(ctx, end.state)
 	signals.stop()
 	finishRequests()
 	rows := append(end.gateJobsRow(), d.Rows()...)

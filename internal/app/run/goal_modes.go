@@ -55,12 +55,19 @@ func (g *goalRun) enter(ctx context.Context, plan goal.Plan) (*goal.Folder, erro
 	if err := g.prepare(ctx, nil); err != nil {
 		return nil, err
 	}
+	branch := g.Checkout.state.Branch
 	if plan.NewBranch {
-		if err := g.Checkout.startBranch(ctx, g.Names.Branch(plan.ID)); err != nil {
-			return nil, err
-		}
+		branch = g.Names.Branch(plan.ID)
 	} else if err := g.Checkout.RequireBranch(); err != nil {
 		return nil, err
+	}
+	if err := g.Checkout.checkPush(ctx, branch); err != nil {
+		return nil, err
+	}
+	if plan.NewBranch {
+		if err := g.Checkout.startBranch(ctx, branch); err != nil {
+			return nil, err
+		}
 	}
 
 	if !plan.Resume {

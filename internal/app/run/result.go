@@ -4,6 +4,8 @@ import (
 	"hench/internal/app/exit"
 	"hench/internal/backlog"
 	"hench/internal/core"
+	"hench/internal/journal"
+	"hench/internal/secret"
 	"hench/internal/ui"
 )
 
@@ -33,6 +35,22 @@ type Idle struct {
 	View      *ui.View // of a run in which nothing happened; nil for a dry run
 }
 
+// idleView is that of a run in which nothing happened, but for its look at the forge, if it makes pull requests.
+func idleView(s *Setup, asPulls bool) *ui.View {
+	view := ui.NewView()
+	for _, event := range s.Notices.shown {
+		if event.Kind == journal.PullChanged {
+			view.Apply(secret.Redact(s.Engine.Secrets, event))
+		}
+	}
+	view.Start = s.Start
+	view.PullRequests = asPulls
+	view.Ending = core.NothingReady
+	view.Began = s.Clock.Now()
+	view.Ended = view.Began
+	return view
+}
+
 // Brief is what a task's agent would be told.
 type Brief struct {
 	ID    core.ItemID `json:"id"`
@@ -47,7 +65,7 @@ func ExitCode(state core.State) int {
 		return exit.Terminated
 	case state.Ending == core.Interrupt:
 		return exit.Interrupted
-	case state.Ending.GaveUp() || state.Stuck > 0:
+	case state.Ending.GaveUp() || state.Stuck > 0 || isUnpushed(state):
 		return exit.Failed
 	default:
 		return exit.OK

@@ -66,6 +66,9 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	if err := s.prepare(ctx, source.Saved()); err != nil {
 		return Result{}, err
 	}
+	if err := s.Checkout.checkPush(ctx, s.Checkout.state.Branch); err != nil {
+		return Result{}, err
+	}
 	source.Comment = s.Engine.Secrets.Replace(source.Comment) // it goes into the commit
 	source.Earlier = failedOnlyAtGate(ctx, s, source.Item().ID)
 

@@ -66,6 +66,9 @@ func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path
 	if err == nil && s.Agents.Work == agents.Goal {
 		err = s.prepare(ctx, nil)
 	}
+	if err == nil {
+		err = s.checkPush(ctx, home, s.Names.Branch(chosen))
+	}
 	if err != nil {
 		return "", false, err
 	}
