@@ -6,6 +6,7 @@ import (
 
 	"hench/internal/app/doctor"
 	"hench/internal/app/project"
+	"hench/internal/core"
 	"hench/internal/settings"
 	"hench/internal/ui"
 
@@ -13,15 +14,15 @@ import (
 )
 
 func (a *App) doctorCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, pr bool
 	cmd := &cobra.Command{
 		Use:     "doctor [folder]",
 		Short:   "Check what would spoil a night, and say how to fix it",
 		Long:    "It calls no model. It readies a slot, and runs the gate there once. It takes a run's settings flags.",
-		Example: "  hench doctor\n  hench doctor --gate 'make test'",
+		Example: "  hench doctor\n  hench doctor --gate 'make test'\n  hench doctor --issues",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			findings := a.examine(cmd, args)
+			findings := a.examine(cmd, args, pr)
 			problems := 0
 			var rows []ui.Row
 			for _, f := range findings {
@@ -42,12 +43,13 @@ func (a *App) doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
-	a.addTasksFlag(cmd.Flags())
+	cmd.Flags().BoolVar(&pr, "pr", false, "check for a run that makes pull requests; --issues implies it")
+	a.addBacklogFlags(cmd, cmd.Flags())
 	settings.AddFlags(cmd.Flags(), settings.Defaults())
 	return cmd
 }
 
-func (a *App) examine(cmd *cobra.Command, args []string) []*doctor.Finding {
+func (a *App) examine(cmd *cobra.Command, args []string, pr bool) []*doctor.Finding {
 	p, err := project.FindInRepo(cmd.Context(), folderIn(args))
 	if err != nil {
 		return []*doctor.Finding{doctor.Failed("git", err)}
@@ -58,6 +60,6 @@ func (a *App) examine(cmd *cobra.Command, args []string) []*doctor.Finding {
 		return []*doctor.Finding{doctor.Failed("settings", err)}
 	}
 	defer s.Close()
-	d := doctor.Doctor{Setup: s}
+	d := doctor.Doctor{Setup: s, Pulls: pr || core.LabelOf(p.Tasks) != ""}
 	return d.Examine(cmd.Context())
 }

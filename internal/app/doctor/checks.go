@@ -24,12 +24,14 @@ func (d *Doctor) examineCheckout(ctx context.Context) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case d.Settings.Worktree:
+	case d.Settings.Worktree && !d.Pulls:
 		return "the work lands in a checkout of its own, without what you have not committed", nil
 	case project.Busy(d.Project.Repo):
 		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
 	case d.Project.Crashed():
 		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
+	case d.Pulls:
+		return "pull requests start from the remote's branch, without what you have not pushed", nil
 	case found.Branch == "":
 		return "", run.ErrDetached
 	case len(found.Uncommitted) > 0 && !d.Settings.LendsCheckout():
@@ -44,8 +46,13 @@ func (d *Doctor) examineSlot(ctx context.Context, gate run.Gate, earlier []*Find
 	if d.Settings.LendsCheckout() {
 		return "your checkout is the slot", nil
 	}
-	blocks := func(f *Finding) bool { return f.Status == Problem && f.Check != agentCheck && f.Check != backlogCheck }
+	blocks := func(f *Finding) bool {
+		return f.Status == Problem && !slices.Contains([]string{agentCheck, backlogCheck, forgeCheck, pushCheck}, f.Check)
+	}
 	branch, _ := d.Project.Repo.CurrentBranch(ctx) // a failure is among the earlier findings
+	if branch == "" && d.Pulls {
+		return "", caution{errors.New("no slot was tried, since HEAD is detached\nCheck out a branch to have the gate tried on it.")}
+	}
 	if slices.ContainsFunc(earlier, blocks) || branch == "" || project.Busy(d.Project.Repo) || d.Project.Crashed() {
 		return "", caution{errors.New("no slot was tried\nSee to the findings above first.")}
 	}
@@ -106,7 +113,7 @@ func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
 
 // examineSettings finds what is valid by itself, and yet has a run refused.
 func (d *Doctor) examineSettings(plan engine.Plan) (string, error) {
-	err := cmp.Or(run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan), run.CheckInPlace(d.Agents))
+	err := cmp.Or(d.pullsErr, run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan), run.CheckInPlace(d.Agents))
 	return "they are valid, and fit together", err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"hench/internal/app/agents"
 	"hench/internal/app/run"
+	"hench/internal/core"
 	"hench/internal/engine"
 )
 
@@ -26,6 +27,7 @@ type Status string
 // The statuses of a Finding.
 const (
 	OK      Status = "ok"
+	Note    Status = "note" // of what a run with other flags would need
 	Warning Status = "warning"
 	Problem Status = "problem"
 )
@@ -46,6 +48,8 @@ func Failed(check string, err error) *Finding {
 	f := &Finding{Check: check, Status: Problem}
 	if _, ok := errors.AsType[caution](err); ok {
 		f.Status = Warning
+	} else if _, ok := errors.AsType[note](err); ok {
+		f.Status = Note
 	}
 	f.Detail, f.Fix, _ = strings.Cut(err.Error(), "\n")
 	return f
@@ -55,10 +59,17 @@ func Failed(check string, err error) *Finding {
 const (
 	agentCheck   = "agent"
 	backlogCheck = "backlog"
+	forgeCheck   = "forge"
+	pushCheck    = "push"
 )
 
 // Doctor checks the project of a set-up, which the caller closes.
-type Doctor struct{ *run.Setup }
+type Doctor struct {
+	*run.Setup
+	Pulls bool // the run is to make pull requests
+
+	pullsErr error // why the settings do not fit such a run
+}
 
 // Examine makes the quick checks side by side, and then tries a slot. It calls no model.
 func (d *Doctor) Examine(ctx context.Context) []*Finding {
@@ -76,6 +87,15 @@ func (d *Doctor) Examine(ctx context.Context) []*Finding {
 			}
 		})
 	}
+	if d.Pulls {
+		d.pullsErr = run.RefuseWithPulls(d.Settings)
+		d.Settings.InPlace = false
+		d.Settings.Rollback = true
+	} else if d.Settings.Push {
+		check(pushCheck, d.examinePush)
+		all.Wait()
+	}
+	forge := d.takeTokens()
 	check("git", d.examineCheckout)
 	check("identity", func(ctx context.Context) (string, error) {
 		return "git knows who commits", engine.CheckIdentity(ctx, d.Project.Repo)
@@ -91,9 +111,17 @@ func (d *Doctor) Examine(ctx context.Context) []*Finding {
 	check("sandbox", func(context.Context) (string, error) { return d.examineSandbox(plan) })
 	check("settings", func(context.Context) (string, error) { return d.examineSettings(plan) })
 	check("gate", func(context.Context) (string, error) { return d.examineGate(gate.Command, gateErr) })
-	check(backlogCheck, func(context.Context) (string, error) { return tasks, backlogErr })
+	onIssues := core.LabelOf(d.Project.Tasks) != ""
+	if !onIssues {
+		check(backlogCheck, func(context.Context) (string, error) { return tasks, backlogErr })
+	}
 	check("disk", d.examineDisk)
+	check(forgeCheck, forge.examine)
 	all.Wait()
+	if onIssues {
+		check(backlogCheck, forge.examineIssues)
+		all.Wait()
+	}
 	earlier := findings
 	check("slot", func(ctx context.Context) (string, error) { return d.examineSlot(ctx, gate, earlier) })
 	all.Wait()
