@@ -126,13 +126,13 @@ func (a *App) printResolution(ctx context.Context, flags *pflag.FlagSet, args []
 	}
 	p.ChooseTasks(a.tasks)
 	return a.PrintJSON(resolve.Resolve(ctx, resolve.Request{
-		Project: p, Run: req, Command: commandLine(flags, args), FlagsAlone: flagsAlone,
+		Project: p, Run: req, Command: commandLine(flags, args, a.tasks), FlagsAlone: flagsAlone,
 		SetUp: func() (*run.Setup, error) { return a.setUpForTasks(p, flags) },
 	}))
 }
 
 // commandLine is the run that the flags ask for, for a shell. It holds nothing that a task has saved.
-func commandLine(flags *pflag.FlagSet, args []string) string {
+func commandLine(flags *pflag.FlagSet, args []string, tasks string) string {
 	words := []string{"hench", "run"}
 	flags.Visit(func(f *pflag.Flag) {
 		value := f.Value.String()
@@ -141,6 +141,10 @@ func commandLine(flags *pflag.FlagSet, args []string) string {
 		}
 		switch {
 		case f.Name == "resolve" || f.Name == "json":
+		case f.Name == "issues" || f.Name == "label": // they keep no value of their own
+			if named := shell.Join(core.BacklogFlags(tasks)...); named != "" && !slices.Contains(words, named) {
+				words = append(words, named)
+			}
 		case f.Name == "task":
 			words = slices.Insert(words, 2, "--task="+shell.Quote(value))
 		case value == f.NoOptDefVal && value != "":

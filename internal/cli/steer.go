@@ -39,7 +39,7 @@ func (a *App) steerCommand() *cobra.Command {
 	t := a.newTarget(cmd)
 	drop := cmd.Flags().Bool("clear", false, "drop the notes: all, or those of --task or --run")
 	task := cmd.Flags().String("task", "", "aim the note at the task with this `id`")
-	a.addTasksFlag(cmd.Flags())
+	a.addBacklogFlags(cmd, cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, aimed := cmd.Context(), cmd.Flags().Changed("task")
 		switch {

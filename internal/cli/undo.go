@@ -46,7 +46,7 @@ func (a *App) undoCommand() *cobra.Command {
 		},
 	}
 	AddSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox", "in-place")
-	a.addTasksFlag(cmd.Flags())
+	a.addBacklogFlags(cmd, cmd.Flags())
 	return cmd
 }
 

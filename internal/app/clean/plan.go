@@ -21,6 +21,7 @@ const (
 	LeftOut  Kind = "left-out"
 	Worktree Kind = "worktree"
 	Slot     Kind = "slot"
+	Cache    Kind = "cache" // of the forge and the remote
 )
 
 // Leftover is something that a run made.

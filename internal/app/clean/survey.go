@@ -72,6 +72,9 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 	if err := s.surveyBackups(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.surveyForge(ctx); err != nil {
+		return nil, err
+	}
 	s.surveyJournals()
 	s.surveyLeftOut()
 	s.surveyWorktrees(ctx)

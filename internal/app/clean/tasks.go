@@ -35,6 +35,7 @@ func (s *survey) findOpenTasks() error {
 			}
 		}
 	}
+	s.findOpenIssues()
 	return nil
 }
 

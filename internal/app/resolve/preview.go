@@ -15,12 +15,18 @@ import (
 
 // preview makes the checks of a run's start that leave no trace.
 func (r *Resolution) preview(ctx context.Context, s *run.Setup, f run.BacklogRequest) {
+	if f.Pulls != nil {
+		r.refuseIf("settings-invalid", run.RefuseWithPulls(s.Settings))
+		r.Warnings = append(r.Warnings, settings.Notice{
+			Code: "forge-not-asked", Message: "The task is as of the last look at the forge. The run looks again, and first tends the open pull requests.",
+		})
+	}
 	sourcePaths, firstBlock := r.previewTask(ctx, s, f)
 	resolved := s.Agents.Resolve(0, firstBlock)
 	r.Saved, _ = settings.ParseRunBlock(firstBlock) // a bad one is among the warnings
 	r.setSettings(s.Settings, resolved, f)
 
-	r.previewCheckout(ctx, s, sourcePaths)
+	r.previewCheckout(ctx, s, sourcePaths, f.Pulls != nil)
 	r.refuseIf("no-test-command", s.FixGate(ctx, firstBlock))
 	if len(resolved.Refusals) > 0 {
 		return
@@ -56,7 +62,9 @@ func (r *Resolution) previewTask(ctx context.Context, s *run.Setup, f run.Backlo
 		ref = string(ready[0].ID)
 	}
 	t, notFound := v.Find(ref)
-	if notFound != nil {
+	if mayBeOnForge := f.Pulls != nil && (ref == "" && err == nil || v.File().IsIssues()); notFound != nil && mayBeOnForge {
+		return sourcePaths, nil
+	} else if notFound != nil {
 		r.refuseIf("task-not-found", cmp.Or(err, errors.New("no task is ready\n`hench task next` says why.")))
 		return sourcePaths, nil
 	}
@@ -76,7 +84,7 @@ func (r *Resolution) previewTask(ctx context.Context, s *run.Setup, f run.Backlo
 	return sourcePaths, t.Run
 }
 
-func (r *Resolution) previewCheckout(ctx context.Context, s *run.Setup, sourcePaths []string) {
+func (r *Resolution) previewCheckout(ctx context.Context, s *run.Setup, sourcePaths []string, asPulls bool) {
 	repo := s.Project.Repo
 	r.Workspace.IsAnchor = repo.GitDir == repo.CommonDir
 	r.refuseIf("no-git-identity", engine.CheckIdentity(ctx, repo))
@@ -91,6 +99,7 @@ func (r *Resolution) previewCheckout(ctx context.Context, s *run.Setup, sourcePa
 	case s.Settings.Worktree: // the run has a checkout of its own
 	case project.Busy(repo):
 		r.refuseIf("checkout-busy", errors.New("another hench is running here\nWait for it to end, or give --worktree."))
+	case asPulls: // the work starts from the remote's branch
 	case found.Branch == "":
 		r.refuseIf("checkout-not-ready", run.ErrDetached)
 	case s.Settings.LendsCheckout():

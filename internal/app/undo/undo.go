@@ -2,6 +2,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -34,9 +35,10 @@ func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
 		return Result{}, err
 	}
 	p := s.Project
+	asked := p.Clone() // the search changes the project's backlog
 	landed, err := p.FindLanded(ctx, project.LandedQuery{Ref: req.Ref, Command: "undo", Use: project.WriteBacklog, Warn: s.Console.Warn})
 	if err != nil {
-		return Result{}, err
+		return Result{}, cmp.Or(refuseIfPull(asked, req.Ref), err)
 	}
 	result := Result{Reverted: []git.Commit{landed.Named}}
 	if landed.Named == landed.Commit {
