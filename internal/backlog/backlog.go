@@ -53,7 +53,7 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if problems := x.contents.Problems; len(x.nodes) == 0 && len(problems) > 0 {
 		return nil, fmt.Errorf("no task can be read: %s", problems[0])
 	}
-	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked, pulls: b.pulls}
+	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked, pulls: b.pulls, asPulls: b.Stacks}
 	if v.limit <= 0 {
 		v.limit = defaultMaxAttempts
 	}

@@ -28,3 +28,19 @@ func (f *File) MoveCommand(id core.ItemID, to Status) string {
 }
 
 func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shell.Quote(id)) }
+
+// pullCommand is runCommand for work that goes to a pull request.
+func (f *File) pullCommand(id core.ItemID) string {
+	if f.IsIssues() {
+		return f.runCommand(id)
+	}
+	return f.Command("run --pr --task " + shell.Quote(id))
+}
+
+// runCommand runs a task as the view's own run would.
+func (v *View) runCommand(id core.ItemID) string {
+	if v.asPulls {
+		return v.File().pullCommand(id)
+	}
+	return v.File().runCommand(id)
+}

@@ -107,9 +107,9 @@ func (v *View) WhyNotReady(t *Task) string {
 	case waitsItsTurn:
 		return fmt.Sprintf("follows %q in the file, which is open", v.front().Title)
 	case isOptional:
-		return "is optional; to run it: " + v.File().runCommand(t.ID)
+		return "is optional; to run it: " + v.runCommand(t.ID)
 	case isStuck:
-		return v.History(t).describeStuck() + "; to try again: " + v.File().runCommand(t.ID)
+		return v.History(t).describeStuck() + "; to try again: " + v.runCommand(t.ID)
 	case hasPull, pullClosed:
 		return v.Pull(t).describe(t.ID, v.File())
 	case isWithheld:
@@ -125,7 +125,7 @@ func (v *View) WhyNotReady(t *Task) string {
 	case claimedElsewhere:
 		return v.claims[t.ID].describe()
 	case landedElsewhere:
-		return fmt.Sprintf("has landed on the branch %s; merge that, or to run it again: %s", v.elsewhere[n], v.File().runCommand(t.ID))
+		return fmt.Sprintf("has landed on the branch %s; merge that, or to run it again: %s", v.elsewhere[n], v.runCommand(t.ID))
 	case awaitsMerge:
 		blocker := v.unmergedBlocker(n)
 		return fmt.Sprintf("follows %q, whose work is on the branch %s; merge that, or delete it", blocker.Title, v.elsewhere[blocker])
@@ -150,12 +150,15 @@ func (v *View) Waiting(f Filter) []string { return v.waiting(f, noObstacle) }
 // waiting is Waiting, less the tasks with an obstacle that is listed elsewhere.
 func (v *View) waiting(f Filter, listed obstacle) []string {
 	maxSentences, followers := 10, 0
+	var inReview []*node
 	var waiting []*node
 	for _, n := range v.index.nodes {
 		switch o := v.obstacle(n); {
 		case !f.keeps(n.Task), o == noObstacle, o == isClosed, o == listed:
 		case o == hasOpenChild: // its subtasks speak for it
 		case o == hasQuestion && slices.Contains(v.asked, n.ID):
+		case o == hasPull && v.pulls[n.ID].State == InReview && v.pulls[n.ID].Number != 0 && v.pulls[n.ID].NeedsUser == "":
+			inReview = append(inReview, n)
 		case o == waitsItsTurn:
 			followers++
 		case o == isDeclined, o == hasQuestion:
@@ -173,6 +176,11 @@ func (v *View) waiting(f Filter, listed obstacle) []string {
 	}
 	if more := len(waiting) - maxSentences; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("and %d more; to see them: %s", more, v.File().Command("task list")))
+	}
+	if len(inReview) == 1 {
+		sentences = append(sentences, fmt.Sprintf("%q %s", inReview[0].Title, v.WhyNotReady(inReview[0].Task)))
+	} else if len(inReview) > 1 {
+		sentences = append(sentences, fmt.Sprintf("%d tasks are in review; to see them: %s", len(inReview), v.File().Command("task list")))
 	}
 	if followers > 0 {
 		sentences = append(sentences, v.describeFollowers(followers))

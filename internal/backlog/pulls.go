@@ -11,7 +11,6 @@ import (
 
 	"hench/internal/atomicfile"
 	"hench/internal/core"
-	"hench/internal/shell"
 )
 
 // pullsFile has no suffix, since it lies among the ledger's files for tasks.
@@ -24,9 +23,22 @@ type Pull struct {
 	URL    string    `json:"url,omitempty"`
 	// Parent is the task that it is stacked on.
 	Parent core.ItemID `json:"parent,omitempty"`
+	// NeedsUser says why hench can take an open one no further, if so.
+	NeedsUser string `json:"needsUser,omitempty"`
+	// Gone is set for a merged one whose task has left the backlog, as a closed issue does. It is then kept for a report.
+	Gone Gone `json:"gone,omitzero"`
 	// ClaimedUntil is when the claim of a run in another checkout lapses.
 	ClaimedUntil time.Time `json:"claimedUntil,omitzero"`
 }
+
+// Gone is a task that a backlog no longer has.
+type Gone struct {
+	Title  string    `json:"title"`
+	Merged time.Time `json:"merged"`
+}
+
+// keepGone is how long a report can still tell of its merge.
+const keepGone = 30 * 24 * time.Hour
 
 // PullState is what has become of a task's pull request. It is empty for a task that has none.
 type PullState string
@@ -52,9 +64,14 @@ func (l Ledger) pulls() map[core.ItemID]Pull {
 	return saved.Tasks
 }
 
-// NotePulls keeps what a look at the forge has found, for every command.
+// NotePulls keeps what a look at the forge has found, for every command. It follows a View, and adds to the map.
 func (b *Backlog) NotePulls(pulls map[core.ItemID]Pull) error {
 	before := b.Ledger.pulls()
+	for id, pull := range before {
+		if _, known := pulls[id]; !known && time.Since(pull.Gone.Merged) < keepGone && b.index.byID[id] == nil {
+			pulls[id] = pull
+		}
+	}
 	if maps.Equal(before, pulls) {
 		return nil
 	}
@@ -81,7 +98,7 @@ func (b *Backlog) NotePulls(pulls map[core.ItemID]Pull) error {
 // delivered lists the tasks on whose pull requests a run can build.
 func (b *Backlog) delivered(pulls map[core.ItemID]Pull) (ids []core.ItemID) {
 	for id, pull := range pulls {
-		if b.Stacks && (pull.State == InReview || pull.State == Merged) {
+		if b.Stacks && (pull.State == InReview || pull.State == Merged) && pull.Gone == (Gone{}) {
 			ids = append(ids, id)
 		}
 	}
@@ -91,6 +108,13 @@ func (b *Backlog) delivered(pulls map[core.ItemID]Pull) (ids []core.ItemID) {
 
 // Pull returns what is known of the pull request of t.
 func (v *View) Pull(t *Task) Pull { return v.pulls[t.ID] }
+
+// GonePulls returns the merged pull requests of the tasks that have left the backlog.
+func (v *View) GonePulls() map[core.ItemID]Pull {
+	gone := maps.Clone(v.pulls)
+	maps.DeleteFunc(gone, func(_ core.ItemID, pull Pull) bool { return pull.Gone == Gone{} })
+	return gone
+}
 
 // FindInReview returns the task in review that ref names: by its pull request's number, with or without #, or by its id.
 func (v *View) FindInReview(ref string) *Task {
@@ -138,7 +162,7 @@ func (v *View) needsSeveralBranches(n *node) bool {
 func (p Pull) isClaimed() bool { return p.ClaimedUntil.After(time.Now()) }
 
 func (p Pull) describe(id core.ItemID, file *File) string {
-	again := "to run it again: " + file.Command("run --pr --task "+shell.Quote(id))
+	again := "to run it again: " + file.pullCommand(id)
 	switch {
 	case p.State == Merged:
 		return fmt.Sprintf("has been merged in %s; %s", p.URL, again)
@@ -148,6 +172,8 @@ func (p Pull) describe(id core.ItemID, file *File) string {
 		return "is claimed by a run in another checkout, until " + p.ClaimedUntil.Local().Format("15:04") + " unless that renews it"
 	case p.Number == 0:
 		return "has its branch on the remote; to open its pull request: " + file.Command("run --pr")
+	case p.NeedsUser != "":
+		return fmt.Sprintf("is in review, and needs you: %s: %s", p.NeedsUser, p.URL)
 	default:
 		return "is in review: " + p.URL
 	}

@@ -16,6 +16,7 @@ type View struct {
 	histories   map[core.ItemID]History
 	suggestions map[core.ItemID][]Suggestion
 	pulls       map[core.ItemID]Pull
+	asPulls     bool // it is that of a run which makes pull requests
 	asked       []core.ItemID
 	limit       int
 	elsewhere   map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it

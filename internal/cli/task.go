@@ -31,6 +31,7 @@ With no Rex store, one such file in its usual place is found without the flag.`,
 	cmd.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskNextCommand(),
 		a.taskShowCommand(), a.taskUpdateCommand(), a.taskLogCommand(), a.taskImportCommand())
 	a.addBacklogFlags(cmd, cmd.PersistentFlags())
+	cmd.DisableFlagsInUseLine = true // they are its subcommands'
 	return cmd
 }
 

@@ -38,7 +38,7 @@ func (u *slotUse) moveWork(ctx context.Context, transcript io.Closer) (core.Work
 	if err := cmp.Or(transcript.Close(), u.snapshot(ctx)); err != nil {
 		return core.Worked{}, err
 	}
-	r.log(p, journal.Event{Kind: journal.Notice, Text: "the work is moved and tested again, with no agent called"})
+	r.log(p, journal.Event{Kind: journal.Notice, Text: journal.MoveNotice})
 	p.Attempt.Result = core.Result{Success: true, Summary: "Moved onto " + u.Position().Head.Short() + "."}
 	p.Record.SetResult(p.Attempt.Result)
 	p.Record.SetUsage(core.Usage{})

@@ -250,6 +250,10 @@ func (m *Manager) share(ctx context.Context) error {
 		}
 		for _, rec := range now.inOrder() {
 			t := v.Task(rec.Task)
+			if known := m.stateOf(now, rec); t == nil && known.State == backlog.Merged {
+				known.Gone = backlog.Gone{Title: rec.Title, Merged: rec.Pull.Closed}
+				pulls[rec.Task] = known
+			}
 			if t == nil || !rec.isOf(t, v.File()) && !rec.isOpen() {
 				continue
 			}
@@ -275,6 +279,7 @@ func (m *Manager) stateOf(now remoteState, rec *record) (known backlog.Pull) {
 		known.Number = p.Number
 		known.URL = p.URL
 		known.Parent = p.Parent
+		known.NeedsUser = now.needsUser(p)
 		known.State = map[forge.PullState]backlog.PullState{forge.Open: backlog.InReview, forge.Merged: backlog.Merged, forge.Closed: backlog.Unmerged}[now.outcome(p)]
 	}
 	return known

@@ -178,18 +178,9 @@ func (m *Manager) tellOf(now remoteState, rec *record, news string) {
 	p := rec.Pull
 	at := now.placeAfter(p.Parent, p.Base)
 	told := journal.Pull{Number: p.Number, URL: p.URL, Branch: string(p.Branch), Base: string(at.branch), State: journal.PullState(now.outcome(p))}
-	switch {
-	case p.Number == 0:
+	told.NeedsUser = now.needsUser(p)
+	if p.Number == 0 {
 		told.State = journal.PullPushed
-	case told.State == journal.PullClosed:
-		told.NeedsUser = "it was closed unmerged"
-	case told.State == journal.PullMerged:
-	case at.tip == "":
-		told.NeedsUser = fmt.Sprintf("it follows %s, which was closed unmerged or deleted", at.branch)
-	case p.Stopped:
-		told.NeedsUser = fmt.Sprintf("hench has stopped after %d rounds; a comment there has it go on", maxRounds)
-	default:
-		told.NeedsUser = p.Trouble
 	}
 	if m.Issues != nil {
 		told.Issue = m.Access.URL + "/issues/" + string(rec.Task)

@@ -1,6 +1,7 @@
 package pulls
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -95,10 +96,7 @@ func (m *Manager) stop(ctx context.Context, rec *record, activity string) error 
 	if err == nil {
 		err = m.giveUpClaim(ctx, rec.Task, false)
 	}
-	if now := m.remote.state(); err == nil {
-		m.tellOf(now, now.records[rec.Task], "")
-	}
-	return err
+	return cmp.Or(err, m.share(ctx))
 }
 
 // chooseJob puts a move first, since the checks have to run again after it.

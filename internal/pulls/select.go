@@ -35,7 +35,7 @@ func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	m.failure = nil
 	if selection == nil && m.Watch {
 		if len(inHand) == 0 {
-			m.sayOnce(journal.Notice, "watching for new tasks, checks and comments")
+			m.sayOnce(journal.Notice, journal.WatchNotice)
 		}
 		return nil, &engine.NotYet{After: max(m.lookedAt.Add(m.Interval).Sub(now), m.Interval/10)}
 	}

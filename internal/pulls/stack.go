@@ -2,6 +2,7 @@ package pulls
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -72,4 +73,20 @@ func (s remoteState) inOrder() []*record {
 		depthB, numberB := rank(b)
 		return cmp.Or(depthA-depthB, numberA-numberB, cmp.Compare(a.Task, b.Task))
 	})
+}
+
+// needsUser says why hench can take a pull request no further, or is empty.
+func (s remoteState) needsUser(p *pull) string {
+	switch outcome, at := s.outcome(p), s.placeAfter(p.Parent, p.Base); {
+	case p.Number == 0, outcome == forge.Merged:
+		return ""
+	case outcome == forge.Closed:
+		return "it was closed unmerged"
+	case at.tip == "":
+		return fmt.Sprintf("it follows %s, which was closed unmerged or deleted", at.branch)
+	case p.Stopped:
+		return fmt.Sprintf("hench has stopped after %d rounds; a comment there has it go on", maxRounds)
+	default:
+		return p.Trouble
+	}
 }

@@ -102,7 +102,7 @@ func (p *Pull) stopFollowing() {
 }
 
 // UpdatePulls takes in all the pull requests that a backlog knows of. Every look at the forge writes those,
-// so they are never older than a journal, but they have only a number, an address and a state.
+// so they are never older than a journal, but they have only a number, an address, a state and any need of the user.
 func (r *Report) UpdatePulls(taskFile string, known []journal.TaskPull) {
 	isKnown := map[core.ItemID]bool{}
 	for _, now := range known {
@@ -116,6 +116,8 @@ func (r *Report) UpdatePulls(taskFile string, known []journal.TaskPull) {
 			told.State = now.State
 			told.NeedsUser = now.NeedsUser
 			told.News = ""
+		default:
+			told.NeedsUser = now.NeedsUser
 		}
 	}
 	for _, told := range r.Pulls {

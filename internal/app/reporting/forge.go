@@ -24,6 +24,10 @@ func (b *reportedBacklog) addForge(r *report.Report, secrets func() *secret.Reda
 			listed = append(listed, secret.Redact(secrets(), b.issueOf(t)))
 		}
 	}
+	for id, known := range b.view.GonePulls() {
+		pull := journal.Pull{Number: known.Number, URL: known.URL, State: journal.PullMerged}
+		pulls = append(pulls, journal.TaskPull{Task: id, Title: known.Gone.Title, Pull: pull})
+	}
 	r.UpdatePulls(b.name(), pulls)
 	if b.issues != nil {
 		r.SetIssues(core.LabelOf(b.name()), listed)
@@ -45,6 +49,7 @@ func (b *reportedBacklog) pullOf(t *backlog.Task) journal.Pull {
 		pull.State = journal.PullPushed
 	default:
 		pull.State = journal.PullOpen
+		pull.NeedsUser = known.NeedsUser
 	}
 	return pull
 }
@@ -95,7 +100,7 @@ func (b *reportedBacklog) pointToIssue(need report.Need, t *backlog.Task) report
 	need.URL = b.issueURL(t)
 	need.Advice = fmt.Sprintf("Reply on issue #%s to have it go on.", t.ID)
 	need.Commands = nil
-	if attempts := b.view.History(t).Attempts; need.Kind == report.Stuck {
+	if attempts := b.view.History(t).Attempts; need.Kind == report.Stuck && len(attempts) > 0 {
 		last := attempts[len(attempts)-1].Record
 		if _, err := b.project.Records().Outline(last); err == nil { // it may be another clone's
 			need.Commands = []string{shell.Join("hench", "show", ui.ShortID(last))}

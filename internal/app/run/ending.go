@@ -43,6 +43,9 @@ func (e *ending) explain() string {
 	}
 	switch state.Ending {
 	case core.NothingReady:
+		if s.revisesPull {
+			return "the agent's work on the pull request has ended"
+		}
 		return "no task is left that is ready"
 	case core.ItemCap:
 		return fmt.Sprintf("took the %s asked for", ui.Plural(*policy.MaxItems, "task"))

@@ -50,17 +50,23 @@ type steering struct {
 
 	mu      sync.Mutex
 	briefed []string // the notes that a brief has had, as the journal tells them
+	moves   []string // the open attempts that only move a pull request
 	failure error
 }
 
 func (st *steering) apply(e journal.Event) {
-	if e.Kind != journal.Steered && e.Kind != journal.AttemptEnd {
+	isMove := e.Kind == journal.Notice && e.Text == journal.MoveNotice
+	if e.Kind != journal.Steered && e.Kind != journal.AttemptEnd && !isMove {
 		return
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	work := st.setup.Work(e.Item.ID)
 	switch {
+	case isMove:
+		st.moves = append(st.moves, e.Attempt)
+	case e.Kind == journal.AttemptEnd && slices.Contains(st.moves, e.Attempt): // it had no brief
+		st.moves = slices.DeleteFunc(st.moves, func(attempt string) bool { return attempt == e.Attempt })
 	case e.Kind == journal.Steered:
 		st.briefed = append(st.briefed, e.Text)
 	case e.Outcome == core.Parked: // the work may go on in a later run, and under the same terms
