@@ -150,6 +150,7 @@ func (s *Source) recordFailure(a engine.Attempt) error {
 	err := b.Ledger.fail(id, PastAttempt{
 		Text: text, Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
 		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateRetry, DoneBefore: a.DoneBefore, AsAtStart: a.AsAtStart,
+		overtaken: a.Overtaken,
 	})
 	if err != nil {
 		return err

@@ -68,6 +68,8 @@ type PastAttempt struct {
 	// AsAtStart says that the gate or a hook failed only as it does without the work.
 	AsAtStart bool   `json:"asAtStart,omitempty"`
 	Text      string `json:"text,omitempty"` // a digest of what the task asked for then
+
+	overtaken bool // it does not count
 }
 
 func (a PastAttempt) clipped() PastAttempt {

@@ -110,7 +110,7 @@ func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
 	}
 	if last := len(history.Attempts) - 1; last >= 0 && attempt.Record != "" && history.Attempts[last].Record == attempt.Record {
 		history.Attempts = history.Attempts[:last]
-	} else if !attempt.GateOnly && !attempt.AsAtStart {
+	} else if !attempt.GateOnly && !attempt.AsAtStart && !attempt.overtaken {
 		history.Failures++
 	}
 	history.Attempts = append(history.Attempts, attempt.clipped())

@@ -147,7 +147,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	if outcome.Counted() && !job.retriesGate() {
 		s.Calls++
 	}
-	if outcome.Failed() && !job.retriesGate() {
+	if outcome.Failed() && !job.retriesGate() && !a.Overtaken {
 		job.Failures++
 	} else if outcome == NoGain {
 		job.Failures = 0 // the step was sound, if of no use

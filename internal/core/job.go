@@ -29,7 +29,8 @@ func (s *State) advance(job *Job) Command {
 		job.Saved = true
 		return job.start(Shelving, Shelve{JobRef: job.ref(), Keep: true, Why: job.Last})
 	case job.Attempt.Open:
-		return job.start(Recording, Record{JobRef: job.ref(), Outcome: job.Attempt.Outcome, AtCap: job.Attempt.Outcome == Interrupted && s.Ending.cutsCalls()})
+		a := job.Attempt
+		return job.start(Recording, Record{JobRef: job.ref(), Outcome: a.Outcome, AtCap: a.Outcome == Interrupted && s.Ending.cutsCalls(), Overtaken: a.Overtaken})
 	case leaving:
 		return s.release(job, stuck)
 	default:

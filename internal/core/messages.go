@@ -90,8 +90,9 @@ type (
 	// Record closes the attempt: Done.
 	Record struct {
 		JobRef
-		Outcome Outcome
-		AtCap   bool `json:",omitempty"` // a cap on time, tokens or cost has cut it short
+		Outcome   Outcome
+		AtCap     bool `json:",omitempty"` // a cap on time, tokens or cost has cut it short
+		Overtaken bool `json:",omitempty"` // as in Attempt
 	}
 	// Release gives the item back to its source: Done.
 	Release struct {

@@ -54,7 +54,7 @@ type simItem struct {
 	held, open, dirty, reviewed, landed bool
 	// What the evidence on its latest attempt calls for, and whether that failed only as the branch does.
 	unexamined, reviewCalled, failsAsBranch, asAtStart bool
-	slot, fixes, losses                                int
+	slot, fixes, losses, overtakes                     int
 	onto, tree                                         string
 	last                                               Outcome
 	score                                              Measured    // of its latest attempt
@@ -285,6 +285,12 @@ func (w *world) checkRecord(c Record, item *simItem) {
 		w.must(strings.HasPrefix(w.branch, item.onto), "a failure counts only on top of work that has landed")
 	}
 	w.checkLearning(c.Outcome, item)
+	if c.Overtaken {
+		item.overtakes++
+	}
+	isSecondConflict := c.Outcome == Conflict && item.last == Conflict
+	w.must(c.Overtaken == (isSecondConflict && item.overtakes <= maxOvertakes) || isSecondConflict && item.overtakes == maxOvertakes,
+		"a repair that other work overtakes uses up no attempt, a bounded number of times")
 	item.open, item.last = false, c.Outcome
 	item.asAtStart = item.failsAsBranch && (c.Outcome == GateFailed || c.Outcome == HookFailed)
 	if c.Outcome.Counted() {
@@ -297,7 +303,7 @@ func (w *world) checkRecord(c Record, item *simItem) {
 	if c.Outcome == Lost {
 		item.losses++
 	}
-	if c.Outcome.Failed() {
+	if c.Outcome.Failed() && !c.Overtaken {
 		item.Failures++
 	} else if c.Outcome == NoGain {
 		item.Failures = 0

@@ -99,8 +99,7 @@ func (s *State) judgeEntry(job *Job) Command {
 	case !atHead:
 		return nil
 	case a.Entry.Candidate == "":
-		job.Contested = a.Entry.Conflicts
-		s.decide(job, Conflict)
+		s.noteConflict(job)
 		return nil
 	case job.Options.SkipGate:
 		a.Proof = Untested
@@ -111,6 +110,19 @@ func (s *State) judgeEntry(job *Job) Command {
 		return nil
 	}
 	return s.judge(job)
+}
+
+// maxOvertakes bounds the repairs of a job that is slower than each of its rivals.
+const maxOvertakes = 5
+
+// noteConflict ends an attempt whose work does not merge. One that has resolved a conflict, only to meet another, has not failed for that.
+func (s *State) noteConflict(job *Job) {
+	if job.Last == Conflict && job.Overtakes < maxOvertakes {
+		job.Overtakes++
+		job.Attempt.Overtaken = true
+	}
+	job.Contested = job.Attempt.Entry.Conflicts
+	s.decide(job, Conflict)
 }
 
 // yields reports whether a job's repair must wait for that of another with a conflict in the same file.

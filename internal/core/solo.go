@@ -32,8 +32,7 @@ func (s *State) judgeSolo(job *Job) Command {
 	case !entry.Merged:
 		return job.start(Merging, Merge{JobRef: job.ref()})
 	case entry.Candidate == "":
-		job.Contested = entry.Conflicts
-		s.decide(job, Conflict)
+		s.noteConflict(job)
 		return nil
 	case entry.Verdict == nil && s.count(Gating) >= s.Policy.GateJobs, entry.Verdict == nil && s.probeHoldsGates():
 		return nil

@@ -146,6 +146,7 @@ type Job struct {
 	GateFailure string `json:",omitempty"`
 
 	Contested []string // the files in which the job's work last conflicted with what had landed
+	Overtakes int      `json:",omitempty"` // its attempts that were Overtaken
 
 	Attempt Attempt
 }
@@ -173,6 +174,9 @@ type Attempt struct {
 	Excused int `json:",omitempty"`
 	// NeedsQuiet says that the next gate waits until no agent is at work.
 	NeedsQuiet bool `json:",omitempty"`
+
+	// Overtaken says that it resolved a conflict, and then conflicted with what had landed meanwhile. That uses up no attempt.
+	Overtaken bool `json:",omitempty"`
 
 	Entry    Entry
 	GateRuns int     // runs of the gate that failed

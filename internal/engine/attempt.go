@@ -122,6 +122,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 		r.later(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
 	}
 	a.Outcome = c.Outcome
+	a.Overtaken = c.Overtaken
 	if c.Outcome == core.OverBudget {
 		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}

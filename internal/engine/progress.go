@@ -134,6 +134,7 @@ type Attempt struct {
 	Score      string // in words
 	DoneBefore bool   // the agent changed nothing, and the branch holds an earlier attempt's work
 	AsAtStart  bool   `json:",omitempty"` // the gate or a hook has failed only as it does without the work
+	Overtaken  bool   `json:",omitempty"` // as in core.Attempt
 	Commit     string // what landed
 	Shelf      string // where the work went, if it was shelved at once
 }
