@@ -47,11 +47,11 @@ func (v *View) obstacle(n *node) obstacle {
 		return isDeferred
 	case n.barrier != nil && n.barrier.status.setAside():
 		return isSetAside
-	case n.hasOpenChild():
+	case n.hasOpenChild() && !v.hasPendingWork(n):
 		return hasOpenChild
 	case v.index.contents.Incomplete[n.Task]:
 		return lostChild
-	case slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed }):
+	case !n.hasOpenChild() && slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed }):
 		return hasCancelledChild
 	case claimed && !claim.Mine:
 		return claimedElsewhere

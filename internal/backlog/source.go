@@ -97,7 +97,7 @@ func (s *Source) admit(v *View, t *Task) error {
 		refusal = v.WhyNotReady(t)
 	case !n.status.workable():
 		refusal = fmt.Sprintf("is %s; to open it: %s", n.status, v.File().MoveCommand(t.ID, Pending))
-	case t.hasOpenChild():
+	case t.hasOpenChild() && !v.hasPendingWork(n):
 		refusal = "has open subtasks; name one of them, and it completes with the last"
 	case v.index.contents.Incomplete[t]:
 		refusal = v.WhyNotReady(t)
@@ -262,7 +262,7 @@ func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Ta
 	if first := s.firstTask(v); first != nil && !passed[first.ID] {
 		return first
 	}
-	candidates := slices.DeleteFunc(v.candidates(filter), func(c candidate) bool { return passed[c.ID] })
+	candidates := slices.DeleteFunc(v.candidates(filter), func(c candidate) bool { return passed[c.ID] || s.followsParent(c.node) })
 	elsewhere := func(c candidate) bool { return c.root().ID != s.epic }
 	if s.opts.EpicByEpic && slices.ContainsFunc(candidates, func(c candidate) bool { return !elsewhere(c) }) {
 		candidates = slices.DeleteFunc(candidates, elsewhere)
@@ -271,6 +271,17 @@ func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Ta
 		return s.firstBeside(v, candidates)
 	}
 	return v.first(candidates)
+}
+
+// followsParent reports whether the run has one of a task's ancestors in hand.
+// That would complete with its last subtask, before its own work had landed.
+func (s *Source) followsParent(n *node) bool {
+	for n = n.parent; n != nil; n = n.parent {
+		if s.leases[n.ID] != nil || slices.Contains(s.opts.Beside, n.ID) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Source) firstTask(v *View) *Task {

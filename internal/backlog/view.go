@@ -114,11 +114,13 @@ func (v *View) candidates(f Filter) []candidate {
 
 // urgency puts work that is paid for ahead of every status, since each other landing may conflict with it.
 func (v *View) urgency(n *node) int {
-	if v.histories[n.ID].pendingFor(n.Task) != nil {
+	if v.hasPendingWork(n) {
 		return -1
 	}
 	return v.status(n).urgency()
 }
+
+func (v *View) hasPendingWork(n *node) bool { return v.histories[n.ID].pendingFor(n.Task) != nil }
 
 func (v *View) first(candidates []candidate) *Task {
 	if len(candidates) == 0 {
