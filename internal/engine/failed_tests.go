@@ -109,11 +109,13 @@ func (f GateFailure) testsIn(files fs.FS, plan runner.Plan) (targets []runner.Ta
 	for _, target := range f.Tests {
 		whole, exists := runner.WholeFile(files, target.File)
 		switch {
-		case exists && f.WholeIn != "":
-			targets = append(targets, target)
+		case f.WholeIn != "":
+			if there, canRun := target.In(files); canRun {
+				targets = append(targets, there)
+			}
 		case exists:
 			targets = append(targets, whole)
-		case f.WholeIn == "" && plan.SharesProcess(target.File):
+		case plan.SharesProcess(target.File):
 			if other, exists := runner.WholeFile(files, runner.Neighbour(files, target.File)); exists {
 				targets = append(targets, other)
 			}

@@ -118,6 +118,15 @@ func (p Plan) matchesImportPath(file, importPath string) int {
 	return longest
 }
 
+// In returns the target as other files have it, and reports whether they may have any of its tests.
+// go test picks tests by package and name, so there any file of tests from the same folder will do.
+func (t Target) In(files fs.FS) (Target, bool) {
+	if !isFile(files, t.File) && outline.LanguageOf(t.File) == outline.Go {
+		t.File = Neighbour(files, t.File)
+	}
+	return t, isFile(files, t.File)
+}
+
 // WholeFile is the target for all the tests in a file, and no others. It is false if there is no such file, or it has no test.
 func WholeFile(files fs.FS, file string) (Target, bool) {
 	text, err := fs.ReadFile(files, file)
