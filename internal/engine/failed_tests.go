@@ -33,7 +33,11 @@ func (t *candidateTest) readFailure(ctx context.Context, run journal.GateRun) er
 	plan := t.planOf(t.command())
 	failure := &p.Failure
 	failure.In = p.Attempt.ID
-	failure.Certain = !run.Silent && gate.IsCertain(run.Digest, plan)
+	var changed []string
+	for _, job := range p.withBatch() {
+		changed = append(changed, job.Work.Paths...)
+	}
+	failure.Certain = !run.Silent && gate.IsCertain(run.Digest, plan, changed)
 	failure.Signature = ""
 	if signature := gate.Signature(run.Digest); !run.Silent && signature != "" {
 		failure.Signature = fmt.Sprintf("%.8x", sha256.Sum256([]byte(signature))) // a fleet's history must not hold the text
