@@ -63,7 +63,8 @@ func (s *State) recheck(job *Job, v Verdict) bool {
 	sameAsLastAttempt := v.Signature != "" && v.Signature == job.GateFailure && !entry.Crowded
 	checkBranch := v.CheckBranch && s.branchIsGreen() && !failure.PassedBetween && !failure.PassedSince && !sameAsLastAttempt
 	confirmed := failure.Repeated && (!entry.Crowded || failure.PassedBetween && !failure.PassedSince)
-	rerun := v.Rerun && !confirmed || v.CheckBranch && v.TimedOut && entry.Shared && !s.Policy.Fleet
+	timedOutInCompany := v.CheckBranch && v.TimedOut && (entry.Crowded || failure.InBatch) && !s.Policy.Fleet
+	rerun := v.Rerun && !confirmed || timedOutInCompany
 	switch {
 	case !rerun && !checkBranch:
 		return false
