@@ -104,10 +104,11 @@ func (s *State) judge(job *Job) Command {
 	examineDue := a.ExamineDue && !evidenceWaits
 	reviewDue := !a.Reviewed && !a.Suspect && (job.Options.Review || a.ReviewCalled && !evidenceWaits)
 	accepted := a.Proof != "" && !examineDue && !reviewDue
+	cannotBeTested := s.BranchFails && a.Proof == "" && (a.Entry.Queued || a.Entry.Solo)
 	switch {
 	case accepted && (a.Better || !s.Policy.Metric):
 		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof, Batch: a.Entry.Batch})
-	case s.Forced, s.BranchFails && a.Proof == "" && a.Entry.Queued, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
+	case s.Forced, cannotBeTested, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
 		s.decide(job, Interrupted)
 		return nil
 	case accepted:
