@@ -142,8 +142,10 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	var failAlone bool
 	if t.p.Failure.Tests != nil {
-		if failed, err := t.runFailedTests(ctx, at, &journal.GateRun{Command: t.command(), WithoutWork: true}); !failed {
+		failAlone, err = t.runFailedTests(ctx, at, &journal.GateRun{Command: t.command(), WithoutWork: true})
+		if err != nil || !failAlone && !t.needsWholeCheck() {
 			return false, err
 		}
 	}
@@ -155,10 +157,21 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	verdict, err := t.runGate(ctx, &run)
-	if verdict.Passed {
+	if verdict.Passed && failAlone {
 		t.p.Failure.Tests = nil
 	}
 	return !verdict.Passed && !verdict.Cancelled, err
+}
+
+// needsWholeCheck reports whether only new files of tests have failed where other work may be the cause, so that
+// no run has shown how the old tests do now. The slot must hold the branch. A last attempt's own gate will show that.
+func (t *candidateTest) needsWholeCheck() bool {
+	isOld := func(target runner.Target) bool {
+		_, err := fs.Stat(os.DirFS(t.Root()), target.File)
+		return err == nil
+	}
+	failure := t.p.Failure
+	return t.Branch == core.CheckFirst && !t.LastAttempt && failure.WholeIn == "" && !slices.ContainsFunc(failure.Tests, isOld)
 }
 
 // positionBefore has the commit that a job's candidate follows at HEAD.

@@ -127,12 +127,14 @@ func (t *candidateTest) testWork(ctx context.Context) (verdict core.Verdict, err
 // afterFailure says in the verdict what the failure shows, and whether the gate is to run again or the user wants something else.
 func (t *candidateTest) afterFailure(ctx context.Context, run journal.GateRun, verdict *core.Verdict) error {
 	p, rules, record := t.p, t.run.GateRules, &t.p.Record.TestGate
+	// The check of the branch has covered only the tests that had failed alone, and more may have now.
+	showsMore := !run.Narrow && p.Failure.Tests != nil && p.Failure.WholeIn == ""
 	if err := t.readFailure(ctx, run); err != nil {
 		return err
 	}
 	verdict.Signature = p.Failure.Signature
 	verdict.Busy = gate.SaysBusy(run.Digest)
-	isFirst := !t.Rerun || t.passedFirst && !t.Flaked
+	isFirst := !t.Rerun || (t.passedFirst || showsMore) && !t.Flaked
 	verdict.CheckBranch = isFirst && rules.Ask == nil && !t.branchCannotShareIt()
 	switch {
 	case rules.Ask != nil && len(t.Batch) == 0:
