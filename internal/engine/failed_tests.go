@@ -33,7 +33,11 @@ func (t *candidateTest) readFailure(ctx context.Context, run journal.GateRun) er
 	plan := t.planOf(t.command())
 	failure := &p.Failure
 	failure.In = p.Attempt.ID
-	failure.Certain = !run.Silent && gate.IsCertain(run.Digest, plan)
+	var changed []string
+	for _, job := range p.withBatch() {
+		changed = append(changed, job.Work.Paths...)
+	}
+	failure.Certain = !run.Silent && gate.IsCertain(run.Digest, plan, changed)
 	failure.Signature = ""
 	if signature := gate.Signature(run.Digest); !run.Silent && signature != "" {
 		failure.Signature = fmt.Sprintf("%.8x", sha256.Sum256([]byte(signature))) // a fleet's history must not hold the text
@@ -109,11 +113,13 @@ func (f GateFailure) testsIn(files fs.FS, plan runner.Plan) (targets []runner.Ta
 	for _, target := range f.Tests {
 		whole, exists := runner.WholeFile(files, target.File)
 		switch {
-		case exists && f.WholeIn != "":
-			targets = append(targets, target)
+		case f.WholeIn != "":
+			if there, canRun := target.In(files); canRun {
+				targets = append(targets, there)
+			}
 		case exists:
 			targets = append(targets, whole)
-		case f.WholeIn == "" && plan.SharesProcess(target.File):
+		case plan.SharesProcess(target.File):
 			if other, exists := runner.WholeFile(files, runner.Neighbour(files, target.File)); exists {
 				targets = append(targets, other)
 			}
@@ -136,8 +142,10 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	var failAlone bool
 	if t.p.Failure.Tests != nil {
-		if failed, err := t.runFailedTests(ctx, at, &journal.GateRun{Command: t.command(), WithoutWork: true}); !failed {
+		failAlone, err = t.runFailedTests(ctx, at, &journal.GateRun{Command: t.command(), WithoutWork: true})
+		if err != nil || !failAlone && !t.needsWholeCheck() {
 			return false, err
 		}
 	}
@@ -149,10 +157,21 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	verdict, err := t.runGate(ctx, &run)
-	if verdict.Passed {
+	if verdict.Passed && failAlone {
 		t.p.Failure.Tests = nil
 	}
 	return !verdict.Passed && !verdict.Cancelled, err
+}
+
+// needsWholeCheck reports whether only new files of tests have failed where other work may be the cause, so that
+// no run has shown how the old tests do now. The slot must hold the branch. A last attempt's own gate will show that.
+func (t *candidateTest) needsWholeCheck() bool {
+	isOld := func(target runner.Target) bool {
+		_, err := fs.Stat(os.DirFS(t.Root()), target.File)
+		return err == nil
+	}
+	failure := t.p.Failure
+	return t.Branch == core.CheckFirst && !t.LastAttempt && failure.WholeIn == "" && !slices.ContainsFunc(failure.Tests, isOld)
 }
 
 // positionBefore has the commit that a job's candidate follows at HEAD.
