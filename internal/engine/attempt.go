@@ -123,6 +123,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	}
 	a.Outcome = c.Outcome
 	a.Usage = record.Usage()
+	a.Overtaken = c.Overtaken
 	if c.Outcome == core.OverBudget {
 		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}
