@@ -73,7 +73,27 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 	reading.CloseAt(r.Ended)
 	reading.History.Attempts = slices.DeleteFunc(reading.History.Attempts, func(a *journal.Attempt) bool { return a.Move })
 	r.addCommits(landings)
+	for _, c := range r.commits {
+		if c.Usage.Usage == (core.Usage{}) {
+			c.Usage = rd.withEarlierRuns(c.Usage, c.Attempt)
+		}
+	}
 	return r
+}
+
+// withEarlierRuns adds what was paid for the work that an attempt has taken up with no call of its own.
+func (rd Reader) withEarlierRuns(sum journal.Sum, attempt string) journal.Sum {
+	seen := map[string]bool{}
+	for !seen[attempt] && attempt != "" {
+		seen[attempt] = true
+		record, err := rd.records().Outline(attempt)
+		if err != nil { // it has been cleaned away
+			return journal.Sum{Attempts: sum.Attempts, Usage: sum.Plus(core.Usage{TokensPartial: true, CostPartial: true})}
+		}
+		sum.Usage = sum.Plus(record.Usage())
+		attempt = record.TakeUp.From
+	}
+	return sum
 }
 
 // withRecovered adds a commit that an attempt made just before a crash. Recovery tells the record of it, not the journal.
