@@ -189,7 +189,7 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	named, _ := m.tasks.Find(m.Named) // the source reports an id that is wrong
 	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
-	} else if !isOpen || t == named || m.ReadOnly {
+	} else if !isOpen || t == named || m.ReadOnly || m.LeavesFiles {
 		return nil
 	}
 	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error {

@@ -42,6 +42,8 @@ type Manager struct {
 	Request *Request
 	// ReadOnly has it change nothing on the remote, on the forge or in the backlog's files.
 	ReadOnly bool
+	// LeavesFiles has it complete no task in the backlog's files, where those are not the user's.
+	LeavesFiles bool
 
 	Sign    bool
 	Clock   engine.Clock // required

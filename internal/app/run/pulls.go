@@ -236,7 +236,7 @@ func (r *pullRun) start(ctx context.Context, firstBlock []byte) error {
 func (r *pullRun) loop(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
 	defer r.manager.KeepClaims(ctx)()
 	state, err := r.setup.Engine.Drive(ctx, state, controls)
-	if slices.Contains([]core.Ending{core.ItemCap, core.CallCap, core.TokenCap, core.CostCap, core.MendDelivered}, state.Ending) {
+	if pulls.WaitsAtEnd(state.Ending) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go func() {
