@@ -99,7 +99,7 @@ linters:
           allow: [hench/internal/fleet$, hench/internal/core]}
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
           allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot$,
-            hench/internal/lessons, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
+            hench/internal/pulls, hench/internal/forge$, hench/internal/lessons, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
         # These may import any package below app/, and those of app/ that the table has below them.
         app-workflows:
           files: ["**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo}/*.go"]

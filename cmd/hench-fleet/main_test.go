@@ -120,7 +120,7 @@ func startWorker(ts *testscript.TestScript, _ bool, args []string) {
 	name := args[0]
 	clone := filepath.Join(ts.Getenv("WORK"), name)
 	if _, err := os.Stat(clone); err != nil {
-		ts.Check(ts.Exec("git", "clone", "-q", filepath.Join(ts.Getenv("WORK"), "remote.git"), clone))
+		ts.Check(ts.Exec("git", "clone", "-q", cmp.Or(ts.Getenv("FORGE_URL"), filepath.Join(ts.Getenv("WORK"), "remote.git")), clone))
 	}
 	log, err := os.Create(clone + ".log")
 	ts.Check(err)
@@ -130,7 +130,7 @@ func startWorker(ts *testscript.TestScript, _ bool, args []string) {
 	cmd.Stdout = log
 	cmd.Stderr = log
 	cmd.Env = []string{"WORKER=" + name}
-	for _, key := range []string{"PATH", "HOME", "WORK", "TMPDIR", "TEMPORAL_ADDRESS", "GIT_CONFIG_NOSYSTEM", "GORACE"} {
+	for _, key := range []string{"PATH", "HOME", "WORK", "TMPDIR", "TEMPORAL_ADDRESS", "GIT_CONFIG_NOSYSTEM", "GORACE", "GH_TOKEN"} {
 		cmd.Env = append(cmd.Env, key+"="+ts.Getenv(key))
 	}
 	ts.Check(cmd.Start())

@@ -34,6 +34,6 @@ func (f *Follower) archive(ctx context.Context, needed []int) {
 	old := f.refs[archiveName(run)]
 	commit, err := f.Store.write(ctx, "Jobs that have ended", append(archived(old), results...), "", append(results, old.Hash)...)
 	if err == nil {
-		_ = f.Store.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // or else next time
+		_ = f.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // or else next time
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"hench/internal/backlog"
 	"hench/internal/backlog/relay"
@@ -104,7 +105,7 @@ func (b *remoteBacklog) serveAgent(run *engine.Run) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	run.Env = server.Env()
+	run.Env = slices.Concat(run.Env, server.Env())
 	return func() { _ = server.Close() }, nil // what stays is a socket in the temporary folder
 }
 

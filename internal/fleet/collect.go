@@ -25,7 +25,7 @@ func (f *Follower) pull(ctx context.Context) error {
 		return err
 	}
 	start := f.Spec.Start
-	refs, err := f.Store.fetch(ctx, start.Branch, runNames(start.RunID))
+	refs, err := f.Store.fetch(ctx, f.Spec.reads(f.Spec.Branch), runNames(start.RunID))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (f *Follower) pull(ctx context.Context) error {
 		}
 	}
 	f.refs = refs
-	return f.takeLedger()
+	return f.takeLedger(ctx)
 }
 
 // applyResult may be called again for the same result.
@@ -191,16 +191,20 @@ const FollowReason = "hench-fleet: follow the remote"
 
 // updateCheckout moves the user's checkout on to the branch if that harms nothing, and gives it the backlog's changes that did not land.
 func (f *Follower) updateCheckout(ctx context.Context) error {
-	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Start.Branch), f.refs[tipName].Hash
+	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Branch), f.refs[tipName].Hash
 	b, err := unpack[sharedState](f.Spec, f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
 	if err != nil || tip == "" {
 		return err
 	}
-	_ = repo.Fetch(ctx, f.Store.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Store.Remote, branch)) // only for `git status`
-	on, _ := repo.CurrentBranch(ctx)
-	updated := on == branch && !slot.IsLent(repo) && repo.FastForward(ctx, tip, FollowReason) == nil
-	if !updated {
-		f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Store.Remote, branch))
+	var updated bool
+	if f.Spec.Start.PullRequests { // which leave the branch where it is
+		head, _ := repo.Resolve(ctx, "HEAD")
+		updated = head == tip && f.isOnBranch(ctx)
+	} else {
+		_ = repo.Fetch(ctx, f.Store.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Store.Remote, branch)) // only for `git status`
+		if updated = f.isOnBranch(ctx) && repo.FastForward(ctx, tip, FollowReason) == nil; !updated {
+			f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Store.Remote, branch))
+		}
 	}
 	if b.Pending == "" {
 		return nil
@@ -222,7 +226,7 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 // deleteRefs deletes the run's refs from the remote. The shared state goes first, which tells the workers that it is over, and the spec last.
 func (f *Follower) deleteRefs(ctx context.Context) error {
 	start := f.Spec.Start
-	refs, err := f.Store.fetch(ctx, "", runNames(start.RunID), specName(start.Branch))
+	refs, err := f.Store.fetch(ctx, "", runNames(start.RunID), specName(f.Spec.Branch))
 	if err != nil {
 		return err
 	}
@@ -232,11 +236,11 @@ func (f *Follower) deleteRefs(ctx context.Context) error {
 			swaps = append(swaps, git.Swap{Ref: remoteRefs + name, From: refs[name].Hash})
 		}
 	}
-	if name := specName(start.Branch); refs[name].Hash == f.Spec.commit {
+	if name := specName(f.Spec.Branch); refs[name].Hash == f.Spec.commit {
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + name, From: f.Spec.commit})
 	}
 	for swaps := range slices.Chunk(swaps, maxSwaps) {
-		if err := f.Store.swap(ctx, swaps...); err != nil {
+		if err := f.swap(ctx, swaps...); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"hench/internal/deliver"
 	"hench/internal/engine"
 	"hench/internal/git"
+	"hench/internal/pulls"
 	"hench/internal/slot"
 )
 
@@ -21,6 +22,7 @@ type remoteCommands struct {
 	run      *engine.Run     // a copy, with what is particular to these commands
 	backlog  *remoteBacklog
 	branch   git.Branch
+	pulls    *pulls.Distributed // nil unless the run makes pull requests
 
 	// What came of them:
 	Landed    git.Hash

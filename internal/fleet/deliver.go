@@ -34,6 +34,7 @@ type upload struct {
 	commands *remoteCommands
 	before   engine.Progress
 	ledger   ledger // the changes
+	ledgerAt ledger // that they were made to
 	tree     git.Hash
 }
 
@@ -46,6 +47,9 @@ func (u *upload) fail(command core.Command, worker string, err error) {
 		u.ledger = nil
 	}
 	u.Answer.Message = engine.Failure(command)
+	if u.Progress.Receipt.Commit != u.before.Receipt.Commit { // a pull request's branch is pushed, whatever has failed since
+		u.Answer.Message = core.Done{JobRef: core.JobRef{ID: command.Job()}}
+	}
 	u.Fault = fmt.Sprintf("on %s: %v", worker, err)
 	_, u.Unready = errors.AsType[*engine.SetupError](err)
 }
@@ -113,7 +117,7 @@ func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries i
 			return nil, FinalError{err}
 		}
 		if len(swaps) > 0 {
-			err = x.Store.swap(ctx, swaps...)
+			err = x.Store.forRun(x.spec).swap(ctx, swaps...)
 		}
 		if err == nil {
 			x.cleanUp(ctx, u)
@@ -172,8 +176,11 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 // updateShared returns the shared state with an upload's changes. Changes to the backlog that cannot be kept there are added to its shelves.
 func (x *Execution) updateShared(ctx context.Context, at remoteState, u *upload) (sharedState, error) {
 	b := at.shared
-	b.Ledger = b.Ledger.with(u.ledger)
+	b.Ledger = b.Ledger.withJobs(u.Progress.Item.ID, u.ledgerAt, u.ledger)
 	b.Generated = cmp.Or(u.commands.Generated, b.Generated)
+	if _, selecting := x.request.Command().(core.Select); selecting && u.commands.pulls != nil {
+		b.SelectFailure = u.commands.pulls.Failure
+	}
 	for _, e := range u.events() {
 		if e.Kind == journal.Learned {
 			b.Learned = b.lessons().Learn(e.Lessons, u.commands.run.Secrets).Learned
@@ -254,7 +261,7 @@ func (x *Execution) keepLateWork(ctx context.Context, u *upload, send bool) {
 		x.sayShelved(shelf)
 	}
 	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d, too late", u.Seq), late, u.tree, append([]git.Hash{x.spec.commit}, late.code()...)...)
-	if !send || err != nil || x.Store.swap(ctx, git.Swap{Ref: remoteRefs + runNames(x.request.Run) + "late/" + u.Sender, To: commit}) != nil {
+	if !send || err != nil || x.Store.forRun(x.spec).swap(ctx, git.Swap{Ref: remoteRefs + runNames(x.request.Run) + "late/" + u.Sender, To: commit}) != nil {
 		x.keepRecord(u.commands.run.Records.Path(u.Progress.Record.ID, ""))
 	}
 	x.cleanUp(ctx, u)

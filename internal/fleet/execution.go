@@ -99,6 +99,9 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 		return nil, err
 	}
 
+	if _, renewing := x.request.Command().(RenewClaims); renewing {
+		return nil, x.renewClaims()
+	}
 	for {
 		at, err := x.fetchState(x.life, x.request)
 		if errors.As(err, new(FinalError)) {
@@ -108,6 +111,9 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 		}
 		if at.last.Seq >= x.request.Seq {
 			return x.adopt(at)
+		}
+		if err := x.fetchPulls(); err != nil {
+			return nil, err
 		}
 		if err := x.admit(x.request, at); err != nil {
 			return nil, err
@@ -146,12 +152,15 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 		return nil, err
 	} else if declined := x.noteAnswer(ctx, at.tip, event, err); declined != nil {
 		return nil, declined
+	} else if aside := x.noteDenial(cmp.Or(err, commands.selectError())); aside != nil {
+		return nil, aside
 	}
 
 	u := &upload{result: result{Sender: filepath.Base(x.folder)}, commands: commands, before: at.last.Progress}
 	if _, err := os.Stat(filepath.Join(x.folder, ledgerFolder)); err == nil {
 		now, err := readLedger(filepath.Join(x.folder, ledgerFolder))
 		u.ledger = now.since(at.shared.Ledger)
+		u.ledgerAt = at.shared.Ledger
 		if err != nil {
 			return nil, err
 		}
@@ -220,10 +229,16 @@ func (x *Execution) runFor(e *remoteCommands, at remoteState) *engine.Run {
 	run.Records = journal.Records{Dir: filepath.Join(x.folder, recordsFolder), Secrets: run.Secrets}
 	run.Guidance = func(id core.ItemID) engine.Guidance { return at.shared.guidance(id, run.Secrets) }
 	run.OnShelf = func(shelf slot.Shelf) { e.Shelves = append(e.Shelves, shelf) }
-	run.Source = e.backlog
-	delivery := &deliver.Branch{Repo: run.Repo, Target: e, Sign: run.GitConfig().Sign}
-	delivery.SetGenerated(at.shared.Generated)
-	run.Delivery = remoteDelivery{delivery, e}
+	if x.deps.Pulls != nil {
+		e.pulls = x.pullsFor(e.backlog, at.shared)
+		run.Source = e.pulls
+		run.Delivery = e.pulls
+	} else {
+		delivery := &deliver.Branch{Repo: run.Repo, Target: e, Sign: run.GitConfig().Sign}
+		delivery.SetGenerated(at.shared.Generated)
+		run.Source = e.backlog
+		run.Delivery = remoteDelivery{delivery, e}
+	}
 	run.Allow(x.request.Allowance)
 	run.NoteBranchFailure(at.shared.BranchFailure)
 	run.NoteCandidate(at.ahead)
@@ -266,7 +281,9 @@ func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event
 		defer x.claimed.Delete(work.ID)
 		*last = work
 	}
-	if x.request.Need() == NeedsTarget {
+	if x.request.Need() == NeedsTarget && e.pulls != nil {
+		return e.executeWithPulls(ctx)
+	} else if x.request.Need() == NeedsTarget {
 		return e.execute(context.WithoutCancel(ctx), place)
 	}
 

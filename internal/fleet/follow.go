@@ -34,9 +34,9 @@ type Follower struct {
 	Spec    *Spec
 	Journal *journal.Journal // empty but for the run's start
 	Records journal.Records
-	Ledger  backlog.Ledger
-	Dir     string        // for its own files
-	Notes   func() []Note // those that hold now
+	Backlog *backlog.Backlog // the user's
+	Dir     string           // for its own files
+	Notes   func() []Note    // those that hold now
 	Lessons func() lessons.Set
 	Now     func() time.Time
 
@@ -46,8 +46,10 @@ type Follower struct {
 	ended    []int          // the jobs that have, and are in no archive
 	heard    map[string]int // by try
 	said     map[string]bool
-	calls    map[string]journal.Event // by attempt, what to say of one under way if it never ends
-	aside    map[string]Standing      // by worker, as the journal has it
+	calls    map[string]journal.Event     // by attempt, what to say of one under way if it never ends
+	aside    map[string]Standing          // by worker, as the journal has it
+	pulls    map[core.ItemID]journal.Pull // as the journal has them
+	unopened map[core.ItemID]string       // the titles of delivered work that has no pull request yet
 	outbox   []Control
 	quiet    time.Time // since when the broker has not answered
 	fault    error
@@ -63,6 +65,8 @@ func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan
 	f.heard = map[string]int{}
 	f.said = map[string]bool{}
 	f.aside = map[string]Standing{}
+	f.pulls = map[core.ItemID]journal.Pull{}
+	f.unopened = map[core.ItemID]string{}
 	f.answered = -1
 	f.calls = map[string]journal.Event{}
 	ctx, stop := context.WithCancel(ctx)
@@ -120,6 +124,10 @@ func (f *Follower) ask(ctx context.Context, question func(context.Context) error
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	return question(ctx)
+}
+
+func (f *Follower) swap(ctx context.Context, swaps ...git.Swap) error {
+	return f.Store.forRun(f.Spec).swap(ctx, swaps...)
 }
 
 func (f *Follower) flush(ctx context.Context) error {
@@ -222,7 +230,11 @@ func (f *Follower) addToJournal(s eventList) {
 			continue
 		}
 		f.heard[s.Try] = max(numbered.N, f.heard[s.Try])
-		if e.Kind == journal.Warning || e.Kind == journal.Account || e.Kind == journal.Steered {
+		if f.notePull(e) {
+			continue
+		}
+		isAboutRun := e.Kind == journal.Notice && e.Attempt == "" && e.Worker == ""
+		if e.Kind == journal.Warning || e.Kind == journal.Account || e.Kind == journal.Steered || isAboutRun {
 			if f.said[e.Text] { // by another worker
 				continue
 			}
@@ -279,5 +291,5 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 	if !outcome.State.Ended {
 		f.writeOffCalls()
 	}
-	return state, cmp.Or(f.fault, err)
+	return state, cmp.Or(f.fault, err, f.unopenedPulls())
 }

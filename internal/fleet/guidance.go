@@ -78,7 +78,7 @@ func (f *Follower) sendGuidance(ctx context.Context) {
 		}
 		b.Users[f.cloneKey()] = local
 		if commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", from.Hash); err == nil {
-			_ = f.Store.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // the pull shows whether it worked
+			_ = f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // the pull shows whether it worked
 		}
 		if f.pull(ctx) != nil {
 			return

@@ -15,11 +15,17 @@ import (
 )
 
 // Launch puts the follower's run on the remote, and has the broker start it. Of the config, it fills in the address and the alarms.
-func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.Limits) error {
+// IsPublished says whether a branch of the remote holds a commit.
+func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.Limits, isPublished func(context.Context, git.Hash) bool) error {
 	spec, start := f.Spec, f.Spec.Start
 	spec.FormatVersion = formatVersion
+	var base git.Hash // comes with the spec, since it need not be on the branch that is fetched
+	if spec.Pulls != nil {
+		spec.FormatVersion = pullsVersion
+		base = git.Hash(start.Base)
+	}
 	_, _ = rand.Read(spec.Key[:]) // it never fails
-	config.Address = Address{Repo: f.Store.ID, Branch: start.Branch, Run: start.RunID, Share: KeyShare(rand.Text())}
+	config.Address = Address{Repo: f.Store.ID, Branch: spec.Branch, Run: start.RunID, Share: KeyShare(rand.Text())}
 	spec.remoteKey = spec.Key.joined(config.Share)
 	config.State.Gate.Command = string(spec.Key.seal(config.State.Gate.Command))
 	config.Alarms = alarms(spec.Began, limits)
@@ -31,15 +37,15 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 	if err := errors.Join(err, f.keepShare(config.Share)); err != nil {
 		return err
 	}
-	if spec.commit, err = f.Store.write(ctx, "A run on "+start.Branch, public, ""); err != nil {
+	if spec.commit, err = f.Store.write(ctx, "A run on "+spec.Branch, public, "", base); err != nil {
 		return err
 	}
-	opening, err := f.initSharedState(ctx)
+	opening, err := f.initSharedState(ctx, isPublished)
 	if err != nil {
 		return err
 	}
-	swaps := []git.Swap{{Ref: remoteRefs + specName(start.Branch), To: spec.commit}, {Ref: remoteRefs + sharedStateName(start.RunID), To: opening}}
-	if err := f.Store.swap(ctx, swaps...); err != nil {
+	swaps := []git.Swap{{Ref: remoteRefs + specName(spec.Branch), To: spec.commit}, {Ref: remoteRefs + sharedStateName(start.RunID), To: opening}}
+	if err := f.swap(ctx, swaps...); err != nil {
 		return fmt.Errorf("put the run on %s: %w", f.Store.Remote, err)
 	}
 	if err := f.Broker.Start(ctx, config); err != nil {
@@ -50,19 +56,18 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 }
 
 // initSharedState starts it from the ledger, with the shelves that it names.
-func (f *Follower) initSharedState(ctx context.Context) (git.Hash, error) {
-	if err := f.Ledger.DropPending(func(_ core.ItemID, work *engine.Pending) bool { return !work.IsShelved(ctx, f.Store.Repo) }); err != nil {
+func (f *Follower) initSharedState(ctx context.Context, isPublished func(context.Context, git.Hash) bool) (git.Hash, error) {
+	if err := f.Backlog.Ledger.DropPending(func(_ core.ItemID, work *engine.Pending) bool { return !work.IsShelved(ctx, f.Store.Repo) }); err != nil {
 		return "", err
 	}
-	files, err := readLedger(f.Ledger.Dir)
-	shelves, shelvesErr := f.Ledger.Shelves()
+	files, err := readLedger(f.Backlog.Ledger.Dir)
+	shelves, shelvesErr := f.Backlog.Ledger.Shelves()
 	if err := errors.Join(err, shelvesErr, f.keepSynced(files)); err != nil {
 		return "", err
 	}
 	// One that was made on a commit of the user's own would publish that.
 	shelves = slices.DeleteFunc(shelves, func(shelf git.Hash) bool {
-		published, _ := f.Store.Repo.IsAncestor(ctx, shelf+"^", git.Hash(f.Spec.Start.Base))
-		return !published || f.holdsSecret(ctx, shelf)
+		return !isPublished(ctx, shelf+"^") || f.holdsSecret(ctx, shelf)
 	})
 	user, learned := f.localGuidance()
 	opening := sharedState{Ledger: files, Learned: learned, Users: map[string]userGuidance{f.cloneKey(): user}}

@@ -38,7 +38,7 @@ func (f *Follower) keepSynced(files ledger) error {
 }
 
 // takeLedger makes the workers' changes in the clone's ledger.
-func (f *Follower) takeLedger() error {
+func (f *Follower) takeLedger(ctx context.Context) error {
 	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
 	b, decodeErr := unpack[sharedState](f.Spec, ref.Message)
 	synced, err := f.synced()
@@ -46,8 +46,11 @@ func (f *Follower) takeLedger() error {
 	if err = errors.Join(decodeErr, err); err != nil || !found || f.Spec.locked() || len(changes) == 0 {
 		return err
 	}
-	if err := changes.writeTo(f.Ledger.Dir, atomicfile.Write); err != nil {
+	if err := changes.writeTo(f.Backlog.Ledger.Dir, atomicfile.Write); err != nil {
 		return err
+	}
+	if err := f.completeMerged(ctx); err != nil {
+		f.Journal.Warn("a merged task is left open in your backlog until the next run: " + err.Error())
 	}
 	return f.keepSynced(b.Ledger)
 }
@@ -57,7 +60,7 @@ func (f *Follower) sendLedger(ctx context.Context) {
 	name := sharedStateName(f.Spec.Start.RunID)
 	b, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
 	synced, syncedErr := f.synced()
-	files, err := readLedger(f.Ledger.Dir)
+	files, err := readLedger(f.Backlog.Ledger.Dir)
 	changes := files.since(synced)
 	maps.DeleteFunc(changes, func(name, _ string) bool { return synced[name] == "" })
 	if errors.Join(decodeErr, syncedErr, err) != nil || len(changes) == 0 || f.refs[name].Hash == "" {
@@ -65,7 +68,7 @@ func (f *Follower) sendLedger(ctx context.Context) {
 	}
 	b.Ledger = b.Ledger.with(changes)
 	commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", f.refs[name].Hash)
-	if err == nil && f.Store.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
+	if err == nil && f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
 		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}
 	_ = f.pull(ctx)

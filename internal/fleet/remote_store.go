@@ -41,6 +41,7 @@ type RemoteStore struct {
 
 	writable  []string
 	hooked    bool
+	hookApart bool // the hook is run before a push, and not by it
 	mirror    string
 	lanes     chan int
 	emptyTree git.Hash
@@ -158,7 +159,11 @@ func decode[T any](message string) (value T, err error) {
 
 func (s *RemoteStore) swap(ctx context.Context, swaps ...git.Swap) error {
 	var runner proc.Runner
-	if s.hooked { // Git LFS, for one, sends its files from there
+	if s.hookApart {
+		if err := s.runPrePush(ctx, swaps...); err != nil {
+			return err
+		}
+	} else if s.hooked { // Git LFS, for one, sends its files from there
 		keeper, err := slot.StartPusher(ctx, s.Repo, s.writable)
 		if err != nil {
 			return err

@@ -76,7 +76,7 @@ func messageKinds() map[string]core.Message {
 	return map[string]core.Message{
 		"Select": core.Select{}, "Probe": core.Probe{}, "Wait": core.Wait{}, "Work": core.Work{}, "Review": core.Review{}, "Join": core.Join{},
 		"Merge": core.Merge{}, "Test": core.Test{}, "Land": core.Land{}, "Shelve": core.Shelve{}, "Record": core.Record{}, "Release": core.Release{},
-		"Examine": core.Examine{}, "Examined": core.Examined{},
+		"Examine": core.Examine{}, "Examined": core.Examined{}, "End": core.End{}, "RenewClaims": RenewClaims{},
 
 		"Stirred": core.SourceChanged{}, "Selected": core.Selected{}, "Probed": core.Probed{}, "Worked": core.Worked{}, "Reviewed": core.Reviewed{},
 		"Merged": core.Merged{}, "Judged": core.Judged{}, "Done": core.Done{}, "Recalled": core.ItemWithdrawn{}, "Overtaken": core.BranchMoved{},

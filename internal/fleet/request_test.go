@@ -63,10 +63,12 @@ func TestWireLosesNothing(t *testing.T) {
 }
 
 func TestWireKnowsEveryMessageOfTheCore(t *testing.T) {
-	// The workflow acts on the first two itself, and a fleet neither measures, pushes nor batches.
-	known := []string{"Cancel", "End", "Measure", "Measured", "Push", "Pushed", "GateIsSlow"}
+	// The workflow acts on the first itself, and a fleet neither measures, pushes nor batches.
+	known := []string{"Cancel", "Measure", "Measured", "Push", "Pushed", "GateIsSlow"}
 	for _, kind := range messageKinds() {
-		known = append(known, reflect.TypeOf(kind).Name())
+		if kind := reflect.TypeOf(kind); kind != reflect.TypeFor[RenewClaims]() {
+			known = append(known, kind.Name())
+		}
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), "../core/messages.go", nil, 0)
 	must(t, err)

@@ -34,6 +34,7 @@ func (res result) outline() any {
 func (res result) code() []git.Hash {
 	commits := []git.Hash{res.Progress.Entry.Parked.Commit, res.Progress.Entry.Candidate.Commit, res.Progress.Shelf.Commit, res.Progress.Work.Generated}
 	commits = append(commits, res.Progress.Entry.Candidate.Generated...)
+	commits = append(commits, res.Progress.Receipt.Commit) // a pull request's is on no branch that a follower fetches
 	for _, shelf := range res.Shelves {
 		commits = append(commits, shelf.Commit)
 	}

@@ -8,15 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 
+	"hench/internal/backlog"
+	"hench/internal/core"
 	"hench/internal/git"
+	"hench/internal/pulls"
 )
 
 // sharedState is what a local run keeps in the user's checkout and git folder, and a fleet's jobs have in common.
 type sharedState struct {
 	Ledger        ledger
-	Pending       git.Hash // changes to the backlog that go with the next landing, as a commit on the branch as it was
-	Generated     git.Hash `json:",omitempty"` // the ignored files that landed work has generated
-	BranchFailure string   // the gate's digest, if it fails on the branch
+	Pending       git.Hash      // changes to the backlog that go with the next landing, as a commit on the branch as it was
+	Generated     git.Hash      `json:",omitempty"` // the ignored files that landed work has generated
+	BranchFailure string        // the gate's digest, if it fails on the branch
+	SelectFailure pulls.Failure `json:",omitzero"`
 
 	Learned []string                `json:",omitempty"` // the lessons that agents have given
 	Users   map[string]userGuidance `json:",omitempty"` // by clone; only followers change it
@@ -25,16 +29,16 @@ type sharedState struct {
 func (b sharedState) outline() any { return sharedState{Pending: b.Pending} }
 
 func (b sharedState) equal(other sharedState) bool {
-	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure &&
+	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && b.SelectFailure == other.SelectFailure &&
 		maps.Equal(b.Ledger, other.Ledger) && slices.Equal(b.Learned, other.Learned) && maps.EqualFunc(b.Users, other.Users, userGuidance.equal)
 }
 
-// ledger is the files of a backlog.Ledger, by name. There is one a task, so two jobs never change the same.
+// ledger is the files of a backlog.Ledger, by name.
 type ledger map[string]string
 
 func readLedger(dir string) (ledger, error) {
 	files := ledger{}
-	names, err := fs.Glob(os.DirFS(dir), "*.json")
+	names, err := backlog.Ledger{Dir: dir}.Files()
 	for _, name := range names {
 		data, readErr := os.ReadFile(filepath.Join(dir, name))
 		files[name] = string(data)
@@ -61,6 +65,15 @@ func (l ledger) with(changes ledger) ledger {
 	maps.Copy(changed, changes)
 	maps.DeleteFunc(changed, func(_, text string) bool { return text == "" })
 	return changed
+}
+
+// withJobs returns the ledger after the changes that an item's job has made to an earlier one.
+// The item's file is the job's own. Any other stays as it is if that has changed meanwhile, since the job went by older facts.
+func (l ledger) withJobs(item core.ItemID, earlier, changes ledger) ledger {
+	changes = maps.Clone(changes)
+	own := backlog.LedgerFileOf(item)
+	maps.DeleteFunc(changes, func(name, _ string) bool { return name != own && l[name] != earlier[name] })
+	return l.with(changes)
 }
 
 // writeTo makes the changes in a folder, with one of atomicfile's ways to write.

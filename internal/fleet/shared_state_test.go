@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"hench/internal/atomicfile"
+	"hench/internal/backlog"
 )
 
 func TestLedgerChanges(t *testing.T) {
@@ -25,5 +26,15 @@ func TestLedgerChanges(t *testing.T) {
 	}
 	if got, err := readLedger(dir); err != nil || !maps.Equal(got, want) {
 		t.Errorf("in a folder they give %v, %v, want %v", got, err, want)
+	}
+}
+
+func TestAJobOverwritesOnlyItsOwnFile(t *testing.T) {
+	own := backlog.LedgerFileOf("a")
+	earlier := ledger{own: "1", "contested": "1", "untouched": "1"}
+	now := earlier.with(ledger{own: "theirs", "contested": "theirs", "new": "theirs"})
+	got := now.withJobs("a", earlier, ledger{own: "ours", "contested": "", "untouched": "ours", "new": "ours"})
+	if want := (ledger{own: "ours", "contested": "theirs", "untouched": "ours", "new": "theirs"}); !maps.Equal(got, want) {
+		t.Errorf("the ledger is %v, want %v", got, want)
 	}
 }

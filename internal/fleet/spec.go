@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,6 +17,9 @@ import (
 // formatVersion covers specs, shared state, results and requests. A run's machines must agree on it.
 const formatVersion = 2
 
+// pullsVersion is that of a run that makes pull requests, whose work an earlier version would land on the branch.
+const pullsVersion = 3
+
 // unsealedVersion keeps all as plain text on the remote. A run that began with it goes on with it.
 const unsealedVersion = 1
 
@@ -26,12 +30,18 @@ type Spec struct {
 	Began         time.Time
 	MaxTime       time.Duration
 
+	// Branch is the one that the run was started on, and is found by. Pull requests may be for another, which is Start's.
+	Branch string `json:"-"`
+	// Reads is the branch that workers check out for the backlog, if that is not Branch.
+	Reads string `json:",omitempty"`
+
 	Tasks   string   // the backlog, from the project's folder
 	Paths   []string // of its files, from the repo's root
 	Options backlog.Options
 	Terms   json.RawMessage // from settings.ExportTerms
+	Pulls   *PullTerms      `json:",omitempty"` // set where Start says that the run makes pull requests
 	Key     key             // seals what passes through the broker
-	// Private holds the gate's command, the options and the terms. Their own fields are empty until the spec is unlocked.
+	// Private holds the gate's command, the options and both kinds of terms. Their own fields are empty until the spec is unlocked.
 	Private Sealed `json:",omitempty"`
 
 	commit    git.Hash
@@ -43,7 +53,11 @@ type privateSpec struct {
 	GateCommand string
 	Options     backlog.Options
 	Terms       json.RawMessage
+	Pulls       *PullTerms `json:",omitempty"`
 }
+
+// reads returns the branch that holds the backlog, given the one that the run is found by.
+func (s *Spec) reads(branch string) string { return cmp.Or(s.Reads, branch) }
 
 func (s *Spec) seals() bool { return s.FormatVersion > unsealedVersion }
 
@@ -52,11 +66,12 @@ func (s *Spec) locked() bool { return s.seals() && s.remoteKey == nil }
 
 // sealed returns the spec as the remote is to have it.
 func (s *Spec) sealed() (Spec, error) {
-	data, err := json.Marshal(privateSpec{s.Start.GateCommand, s.Options, s.Terms})
+	data, err := json.Marshal(privateSpec{s.Start.GateCommand, s.Options, s.Terms, s.Pulls})
 	public := *s
 	public.Start.GateCommand = ""
 	public.Options = backlog.Options{Prefix: s.Options.Prefix}
 	public.Terms = nil
+	public.Pulls = nil
 	public.Private = s.remoteKey.seal(string(data))
 	return public, err
 }
@@ -69,12 +84,13 @@ func (s *Spec) unlock(share KeyShare) error {
 	var private privateSpec
 	joined := s.Key.joined(share)
 	if err := joined.openJSON(s.Private, &private); err != nil {
-		return fmt.Errorf("open the run on %s with the broker's part of its key: %w\nInstall the same version of hench-fleet on every machine.", s.Start.Branch, err)
+		return fmt.Errorf("open the run on %s with the broker's part of its key: %w\nInstall the same version of hench-fleet on every machine.", s.Branch, err)
 	}
 	private.Options.Prefix = s.Options.Prefix // which has been checked
 	s.Start.GateCommand = private.GateCommand
 	s.Options = private.Options
 	s.Terms = private.Terms
+	s.Pulls = private.Pulls
 	s.remoteKey = joined
 	return nil
 }
@@ -88,7 +104,7 @@ func (s *RemoteStore) Spec(ctx context.Context, branch string) (_ *Spec, tip git
 		return nil, tip, err
 	}
 	spec, err := decode[Spec](ref.Message)
-	if err != nil || spec.FormatVersion < unsealedVersion || spec.FormatVersion > formatVersion {
+	if err != nil || spec.FormatVersion < unsealedVersion || spec.FormatVersion > pullsVersion {
 		return nil, tip, fmt.Errorf("the run on %s was started by another version of hench-fleet\nInstall the same one on every machine.", branch)
 	}
 	paths := append([]string{spec.Start.RunID, spec.Tasks, spec.Options.Prefix + "."}, spec.Paths...)
@@ -96,5 +112,6 @@ func (s *RemoteStore) Spec(ctx context.Context, branch string) (_ *Spec, tip git
 		return nil, tip, fmt.Errorf("the run on %s names a path outside the repo", branch)
 	}
 	spec.commit = ref.Hash
+	spec.Branch = branch
 	return &spec, tip, nil
 }

@@ -16,6 +16,7 @@ import (
 	"hench/internal/engine"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/pulls"
 	"hench/internal/slot"
 )
 
@@ -55,6 +56,8 @@ type Dependencies struct {
 	Agents core.State
 	// Source opens the backlog in the target checkout, for a request whose ledger is in a folder.
 	Source func(request Request, ledger string) (*backlog.Source, error)
+	// Pulls is started, and has neither Tasks nor Tell. It is nil unless the run makes pull requests.
+	Pulls *pulls.Manager
 	// Location is where an agent's commands find the project.
 	Location relay.Location
 	// Close lets go of the slots, and returns the shelves of the work that they still held.

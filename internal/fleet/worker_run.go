@@ -57,6 +57,7 @@ type workerRun struct {
 	spec    *Spec
 	deps    *Dependencies
 	target  *Target
+	denial  error               // why the worker can no longer work on a run that it has opened
 	key     atomic.Pointer[key] // the spec's, once that has been read
 
 	lastFailure atomic.Value // the text that logFailure was last given
@@ -83,9 +84,12 @@ func (r *workerRun) open() error {
 	r.opening.Lock()
 	defer r.opening.Unlock()
 	if r.deps != nil {
-		return nil
+		return r.denial
 	}
 	spec, tip, err := r.Store.Spec(r.life, r.address.Branch)
+	if err == nil && spec != nil && spec.Reads != "" {
+		tip = git.Hash(spec.Start.Base)
+	}
 	if _, unreachable := errors.AsType[*git.Error](err); unreachable || r.life.Err() != nil {
 		return errors.Join(ErrUntaken, err)
 	}
@@ -100,7 +104,9 @@ func (r *workerRun) open() error {
 	if err == nil {
 		err = r.prepare(tip)
 	}
-	if err != nil {
+	if errors.Is(err, ErrUntaken) {
+		return err
+	} else if err != nil {
 		return unopenedError{err}
 	}
 	r.say(journal.Notice, "working on run %.8s, for %s", r.address.Run, r.address.Branch)
@@ -209,7 +215,8 @@ func (r *workerRun) fetchState(ctx context.Context, request Request) (at remoteS
 	if request.Ahead > 0 && request.Ahead != request.Job {
 		names = append(names, jobName(request.Run, request.Ahead))
 	}
-	refs, err := r.Store.fetch(ctx, request.Branch, names...)
+	branch := r.spec.reads(request.Branch)
+	refs, err := r.Store.fetch(ctx, branch, names...)
 	if err != nil {
 		return at, err
 	}
@@ -221,7 +228,7 @@ func (r *workerRun) fetchState(ctx context.Context, request Request) (at remoteS
 		return at, errPassed
 	}
 	if at.tip == "" {
-		return at, FinalError{fmt.Errorf("the branch %s has been deleted from the remote", request.Branch)}
+		return at, FinalError{fmt.Errorf("the branch %s has been deleted from the remote", branch)}
 	}
 	if at.shared, err = unpack[sharedState](r.spec, refs[sharedRef].Message); err == nil {
 		at.last, err = unpack[result](r.spec, refs[job].Message)

@@ -56,6 +56,9 @@ func followCommand(a *cli.App, dial Dial, halt func() *core.Halt, cmd *cobra.Com
 		case l.spec == nil:
 			return exit.Refusef("the fleet has no run on %s\n`hench report` tells how the last one went.", l.branch)
 		case l.follower == 0:
+			if l.spec.Start.PullRequests {
+				project.TakeCredentials()
+			}
 			result, err := attach(ctx, s, l, halt(), *asJSON)
 			if err != nil {
 				return err

@@ -32,7 +32,7 @@ func newFollowing(ctx context.Context, s *run.Setup, l *link, asJSON bool) (*fol
 		return nil, err
 	}
 	follower := &fleet.Follower{
-		Store: l.store, Broker: l.broker, Spec: l.spec, Records: s.Records(), Ledger: b.Ledger, Dir: p.FleetDir(), Now: s.Clock.Now,
+		Store: l.store, Broker: l.broker, Spec: l.spec, Records: s.Records(), Backlog: b, Dir: p.FleetDir(), Now: s.Clock.Now,
 		Notes: func() []fleet.Note { return notesOf(s) }, Lessons: s.Lessons,
 	}
 	if err := follower.Unlock(ctx); err != nil {

@@ -34,7 +34,7 @@ type link struct {
 // openLink reaches the broker and the remote. The caller closes the link.
 func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error) {
 	console.SurviveHangups()
-	repo := s.Project.Repo
+	repo := s.Project.Repo.WithEnv(project.ReadCredentials().Env()...) // the run may turn out to withhold them from all else
 	l := &link{}
 	if l.branch, err = repo.CurrentBranch(ctx); err != nil || l.branch == "" {
 		return nil, exit.Refuse(cmp.Or(err, run.ErrDetached))

@@ -20,6 +20,7 @@ import (
 	"hench/internal/cli"
 	"hench/internal/core"
 	"hench/internal/fleet"
+	"hench/internal/git"
 	"hench/internal/settings"
 	"hench/internal/slot"
 	"hench/internal/ui"
@@ -44,6 +45,9 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	if err := collectEarlier(ctx, s, l); err != nil {
 		return run.Result{}, exit.Refuse(err)
 	}
+	if req.Pulls != nil {
+		return runWithPulls(ctx, s, l, req)
+	}
 	if err := catchUp(ctx, s.Project, l); err != nil {
 		return run.Result{}, exit.Refuse(err)
 	}
@@ -57,8 +61,8 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 		return run.Result{}, exit.Refuse(err)
 	}
 	s.Project.PinTasks(b)
-	if store, ok := b.Store.(*taskfile.Store); ok && store.UsesDatabase() {
-		return run.Result{}, exit.Refusef("the issues of Beads are in a database, and workers see only what is on the remote\nCopy them with `hench task import %s`, commit that and push.", s.Project.Tasks)
+	if err := checkInRepo(s.Project, source); err != nil {
+		return run.Result{}, exit.Refuse(err)
 	}
 	if err := checkPublished(ctx, s.Project, source.Paths(), l); err != nil {
 		return run.Result{}, exit.Refuse(err)
@@ -69,7 +73,19 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	} else if len(ready) == 0 {
 		return req.NothingReady(s, source)
 	}
-	if err := s.FixGate(ctx, ready[0].Run); err != nil {
+	s.Start.Branch = string(l.branch)
+	s.Start.Base = string(l.tip)
+	return launch(ctx, s, l, req, &fleet.Spec{Paths: source.Paths(), Options: opts}, ready[0].Run, func(ctx context.Context, commit git.Hash) bool {
+		published, _ := s.Project.Repo.IsAncestor(ctx, commit, l.tip)
+		return published
+	})
+}
+
+// launch fills in the rest of a spec, starts its run and follows it. The last argument is that of Follower.Launch.
+func launch(
+	ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest, spec *fleet.Spec, firstBlock []byte, isPublished func(context.Context, git.Hash) bool,
+) (run.Result, error) {
+	if err := s.FixGate(ctx, firstBlock); err != nil {
 		return run.Result{}, err
 	}
 	config, err := sizeRun(ctx, s, l, req)
@@ -77,14 +93,18 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 		return run.Result{}, exit.Refuse(err)
 	}
 
-	terms, err := s.Settings.ExportTerms()
-	if err != nil {
+	if spec.Terms, err = s.Settings.ExportTerms(); err != nil {
 		return run.Result{}, err
 	}
-	l.spec = &fleet.Spec{Start: s.Start, Began: s.Clock.Now(), MaxTime: s.Engine.Limits.Run, Tasks: s.Project.Tasks, Paths: source.Paths(), Options: opts, Terms: terms}
+	spec.Start = s.Start
+	spec.Began = s.Clock.Now()
+	spec.MaxTime = s.Engine.Limits.Run
+	spec.Branch = string(l.branch)
+	spec.Tasks = s.Project.Tasks
+	l.spec = spec
 	following, err := newFollowing(ctx, s, l, req.JSON)
 	if err == nil {
-		err = following.follower.Launch(ctx, config, s.Engine.Limits)
+		err = following.follower.Launch(ctx, config, s.Engine.Limits, isPublished)
 	}
 	if err != nil {
 		return run.Result{}, exit.Refuse(err)
@@ -164,11 +184,19 @@ func catchUp(ctx context.Context, p *project.Project, l *link) error {
 	return nil
 }
 
-// checkPublished refuses a backlog that workers would not find as the user has it.
-func checkPublished(ctx context.Context, p *project.Project, paths []string, l *link) error {
-	if !filepath.IsLocal(p.Tasks) || len(paths) == 0 {
+// checkInRepo refuses a backlog that no commit can hold.
+func checkInRepo(p *project.Project, source *backlog.Source) error {
+	if store, ok := source.Backlog().Store.(*taskfile.Store); ok && store.UsesDatabase() {
+		return fmt.Errorf("the issues of Beads are in a database, and workers see only what is on the remote\nCopy them with `hench task import %s`, commit that and push.", p.Tasks)
+	}
+	if !filepath.IsLocal(p.Tasks) || len(source.Paths()) == 0 {
 		return fmt.Errorf("%s is outside the project, and workers see only what is on the remote\nMove it in, commit it and push.", p.Tasks)
 	}
+	return nil
+}
+
+// checkPublished refuses a backlog that workers would not find as the user has it.
+func checkPublished(ctx context.Context, p *project.Project, paths []string, l *link) error {
 	status, err := p.Repo.StatusOf(ctx, paths)
 	if err != nil {
 		return err
@@ -210,7 +238,5 @@ func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest)
 	s.Start.Agent = "the fleet"
 	s.Start.Slots = config.State.Policy.Slots
 	s.Start.GateJobs = config.MaxGates
-	s.Start.Branch = string(l.branch)
-	s.Start.Base = string(l.tip)
 	return config, nil
 }

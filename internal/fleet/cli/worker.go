@@ -14,9 +14,11 @@ import (
 	"hench/internal/app/agents"
 	"hench/internal/app/console"
 	"hench/internal/app/exit"
+	"hench/internal/app/project"
 	"hench/internal/app/run"
 	"hench/internal/cli"
 	"hench/internal/fleet"
+	"hench/internal/git"
 	"hench/internal/journal"
 	"hench/internal/proc"
 	"hench/internal/settings"
@@ -49,11 +51,13 @@ func workerCommand(a *cli.App, dial Dial) *cobra.Command {
 		}
 		defer s.Close()
 		p := s.Project
+		credentials := project.ReadCredentials()
+		factory := workerFactory{app: a, clone: p, flags: flags, credentials: credentials, withhold: sync.OnceValue(project.TakeCredentials)}
 		host, _ := os.Hostname() // the name is only for people
-		return serve(cmd.Context(), s, dial, &fleet.Worker{
+		return serve(cmd.Context(), s, p.Repo.WithEnv(credentials.Env()...), dial, &fleet.Worker{
 			Name: cmp.Or(ui.OneLine(*name), host, "a worker"), Slots: *slots, Gates: cmp.Or(s.Settings.GateJobs, *slots),
 			Dir: p.WorkerDir(), Records: journal.RecordsIn(p.StateDir()), Clock: a.Clock,
-			Prepare: workerFactory{app: a, clone: p, flags: flags}.prepare, Log: workerLog(a), CrashLabel: p.CrashLabel,
+			Prepare: factory.prepare, Log: workerLog(a), CrashLabel: p.CrashLabel,
 			Recover: func(ctx context.Context) ([]slot.Shelf, error) {
 				dir, err := s.SlotsDir()
 				if err != nil {
@@ -76,11 +80,10 @@ func workerLog(a *cli.App) func(journal.Event) {
 	}
 }
 
-// serve checks that the machine can work, and has it do so until a signal comes.
-func serve(ctx context.Context, s *run.Setup, dial Dial, w *fleet.Worker) error {
+// serve checks that the machine can work, and has it do so until a signal comes. Repo is the clone, for the commands that reach the remote.
+func serve(ctx context.Context, s *run.Setup, repo *git.Repo, dial Dial, w *fleet.Worker) error {
 	console.SurviveHangups()
 	proc.AllowForWaits()
-	repo := s.Project.Repo
 	release, err := proc.Hold(filepath.Join(s.Project.FleetDir(), "worker.lock"))
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {
 		return exit.Refusef("this clone has a worker already (process %d)\nGive that one more --slots, or use another clone.", locked.PID)

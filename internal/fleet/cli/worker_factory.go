@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 
 	"hench/internal/app/agents"
@@ -12,8 +13,10 @@ import (
 	"hench/internal/cli"
 	"hench/internal/core"
 	"hench/internal/fleet"
+	"hench/internal/forge"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/pulls"
 	"hench/internal/settings"
 	"hench/internal/slot"
 
@@ -25,6 +28,11 @@ type workerFactory struct {
 	app   *cli.App
 	clone *project.Project
 	flags *pflag.FlagSet
+
+	// credentials are those that the worker was started with.
+	credentials project.Credentials
+	// withhold takes them out of the environment for good. Runs without pull requests then get them as variables of their own.
+	withhold func() project.Credentials
 }
 
 // prepare is fleet.Worker's Prepare.
@@ -44,6 +52,11 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	if err == nil {
 		err = cmp.Or(s.Agents.Check(ctx, plan), agents.CheckCaps(s.Settings, plan), s.Engine.Prepare(ctx), p.HideOwnFiles(p.Layout.Hench+"/"))
 	}
+	tasks := &targetBacklog{project: p.WithBacklogIn(target.Root), options: spec.Options, likely: map[string][]string{}}
+	var manager *pulls.Manager
+	if err == nil && spec.Pulls != nil {
+		manager, err = f.openPulls(ctx, s, *spec.Pulls, tasks.project)
+	}
 	slotsDir, dirErr := s.SlotsDir()
 	if err := cmp.Or(err, dirErr); err != nil {
 		s.Agents.Close(f.app.Warn)
@@ -53,11 +66,10 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	opts.Remote = true
 	s.Engine.Slots.Pool = slot.Open(slotsDir, opts)
 
-	tasks := &targetBacklog{project: p.WithBacklogIn(target.Root), options: spec.Options, likely: map[string][]string{}}
 	tasks.options.Warn = s.Notices.Warn
 	finishCode := tasks.code.Open(ctx, current, s.Engine.Secrets, spec.Paths, false, s.Notices.Warn)
 	return &fleet.Dependencies{
-		Run: s.Engine, Source: tasks.source, Location: relay.Location{Project: p.Layout.Root, Slots: slotsDir, Tasks: spec.Tasks},
+		Run: s.Engine, Source: tasks.source, Pulls: manager, Location: relay.Location{Project: p.Layout.Root, Slots: slotsDir, Tasks: spec.Tasks},
 		Agents: core.State{Policy: s.State.Policy, Agents: make([]core.AgentState, len(plan.Workers))},
 		Close: func() ([]slot.Shelf, error) {
 			finishCode()
@@ -67,20 +79,53 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	}, nil
 }
 
+// openPulls makes sure that the machine can deliver a run's pull requests. Tasks is the project that has the backlog's files.
+func (f workerFactory) openPulls(ctx context.Context, s *run.Setup, terms fleet.PullTerms, tasks *project.Project) (*pulls.Manager, error) {
+	s.Settings.Trusted = terms.Trusted
+	req := run.BacklogRequest{Pulls: &run.PullOptions{AutoMerge: terms.AutoMerge}}
+	site, err := req.OpenForge(ctx, s, f.credentials)
+	if errors.Is(err, forge.ErrUnavailable) { // which is no fault of the worker's
+		return nil, errors.Join(fleet.ErrUntaken, err)
+	} else if err != nil {
+		return nil, err
+	}
+	b, err := tasks.OpenBacklog(project.ReadBacklog)
+	if err != nil {
+		return nil, err
+	}
+	m := req.Pulls.NewManager(s, site, b.Store)
+	m.Options = terms.Options
+	m.LeavesFiles = true // the follower completes merged tasks, in the user's
+	m.Sign = s.Engine.GitConfig().Sign
+	m.Start()
+	return m, nil
+}
+
 // setUp lays a run's terms over the machine's settings, and the worker's flags over both.
 func (f workerFactory) setUp(spec *fleet.Spec) (*run.Setup, error) {
 	p := f.clone.Clone()
 	p.Layout = settings.LayoutAt(filepath.Join(p.Repo.Root, spec.Options.Prefix))
 	p.Prefix = spec.Options.Prefix
 	p.Tasks = spec.Tasks
+	var env []string
+	if spec.Pulls != nil {
+		f.withhold()
+	} else {
+		env = f.credentials.Env()
+	}
+	p.Repo = p.Repo.WithEnv(env...)
 	set := settings.Defaults()
 	if err := cmp.Or(f.app.LoadUserSettings(set, f.flags), p.LoadSettings(set, f.app.Warn), set.ImportTerms(spec.Terms), set.ApplyFlags(f.flags)); err != nil {
 		return nil, err
 	}
 	set.InPlace = false
 	set.Rollback = true
+	set.Worktree = false
+	set.Push = false
 	s := run.NewSetup(f.app.Env(), p, set, agents.Tasks)
 	s.Start = spec.Start
+	s.Engine.Env = env
+	s.Engine.Secrets.Add(f.credentials.Secrets()...)
 	s.Engine.ID = spec.Start.RunID
 	s.Engine.Start = git.Hash(spec.Start.Base)
 	return s, nil

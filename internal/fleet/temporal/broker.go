@@ -114,7 +114,8 @@ func (b *Broker) Roster(ctx context.Context, repo string) (fleet.Roster, error) 
 // Start implements fleet.Broker.
 func (b *Broker) Start(ctx context.Context, config fleet.RunConfig) error {
 	opts := client.StartWorkflowOptions{ID: runID(config.Run), TaskQueue: queue(config.Repo, fleet.NeedsTarget), WorkflowTaskTimeout: shortPatience(b.tuning.Patience)}
-	_, err := b.client.ExecuteWorkflow(ctx, opts, runWorkflow, newRun(config, b.tuning))
+	r := newRun(config, b.tuning)
+	_, err := b.client.ExecuteWorkflow(ctx, opts, r.workflow(), r)
 	return err
 }
 

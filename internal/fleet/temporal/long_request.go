@@ -82,12 +82,12 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 	switch {
 	case failed != nil && failed.Type() == declinedError:
 		done.Declined = true
-		done.Answer.Message = declined(request.Command())
+		done.Answer.Message = declined(request)
 		return done
 	case failed != nil && failed.Type() == finalError, !call && ctx.Err() == nil:
 		return failure(request, err)
 	case !call:
-		done.Answer.Message = cancelled(request.Command())
+		done.Answer.Message = cancelled(request)
 		return done
 	case timedOut && timeout.TimeoutType() != enums.TIMEOUT_TYPE_SCHEDULE_TO_START:
 		_ = timeout.LastHeartbeatDetails(&request.Heard) // it may have sent none
@@ -104,19 +104,25 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 }
 
 // declined is the answer after which the core asks for a command again.
-func declined(command core.Command) core.Event {
-	switch command.(type) {
+func declined(request fleet.Request) core.Event {
+	switch command := request.Command(); command.(type) {
 	case core.Work, core.Review, core.Examine:
 		return core.Untaken{JobRef: core.JobRef{ID: command.Job()}}
 	default:
-		return cancelled(command)
+		return cancelled(request)
 	}
 }
 
-// cancelled is the answer to a gate or a wait that was no longer wanted before any worker had finished it.
-func cancelled(command core.Command) core.Event {
+// cancelled is the answer to a request that was no longer wanted before any worker had finished it.
+func cancelled(request fleet.Request) core.Event {
+	command := request.Command()
 	of := core.JobRef{ID: command.Job()}
+	if _, landing := request.Commands[0].Message.(core.Land); landing {
+		return core.BranchMoved{JobRef: of} // so its work is kept as work that has not landed
+	}
 	switch command.(type) {
+	case core.Select:
+		return core.Selected{}
 	case core.Probe:
 		return core.Probed{Verdict: core.Verdict{Cancelled: true}}
 	case core.Examine:

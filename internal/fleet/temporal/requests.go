@@ -14,8 +14,8 @@ import (
 
 // start turns a command into a request, and sends it on its way.
 func (r *run) start(ctx workflow.Context, command core.Command) {
-	if _, cancel := command.(core.Cancel); cancel {
-		r.cancel(ctx, command.Job())
+	if cancel, ok := command.(core.Cancel); ok {
+		r.cancel(ctx, cancel)
 		return
 	}
 	j := r.job(command.Job())
@@ -29,7 +29,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	}
 	request := r.request(j, command)
 	if request.Need() == fleet.NeedsTarget {
-		r.aside(ctx, func(ctx workflow.Context) report { return r.executeShort(ctx, request) })
+		r.startShort(ctx, request)
 		return
 	}
 	r.LongRequests = append(r.LongRequests, longRequest{Seq: request.Seq, Item: j.ID, Call: request.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx)})
@@ -45,6 +45,16 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 			e.Started = true
 		}
 		return report{}
+	})
+}
+
+func (r *run) startShort(ctx workflow.Context, request fleet.Request) {
+	_, selecting := request.Command().(core.Select)
+	by := core.Cancel{JobRef: core.JobRef{ID: request.Command().Job()}, Select: selecting}
+	ctx, r.cancels[by] = workflow.WithCancel(ctx)
+	r.aside(ctx, func(ctx workflow.Context) report {
+		defer delete(r.cancels, by)
+		return r.executeShort(ctx, request)
 	})
 }
 
@@ -107,9 +117,13 @@ func (r *run) request(j *job, command core.Command) fleet.Request {
 	return request
 }
 
-func (r *run) cancel(ctx workflow.Context, id core.ItemID) {
-	i := slices.IndexFunc(r.LongRequests, func(e longRequest) bool { return e.Item == id })
-	if i < 0 { // its answer is in the inbox
+func (r *run) cancel(ctx workflow.Context, c core.Cancel) {
+	if cancel := r.cancels[c]; cancel != nil {
+		cancel()
+		return
+	}
+	i := slices.IndexFunc(r.LongRequests, func(e longRequest) bool { return e.Item == c.ID })
+	if i < 0 || c.Select { // its answer is in the inbox
 		return
 	}
 	seq := r.LongRequests[i].Seq
@@ -153,6 +167,8 @@ func (r *run) take(ctx workflow.Context, done report) {
 	r.drop(j)
 	if selected, _ := event.(core.Selected); selected.Item != nil {
 		r.Jobs = append(r.Jobs, job{ID: selected.Item.ID, Number: done.Seq, After: done.Seq})
+	} else if selected.AskAgain > 0 {
+		r.AskAt = workflow.Now(ctx).Add(selected.AskAgain)
 	}
 	if e := r.longRequest(done.Seq); e != nil {
 		ended := *e

@@ -11,7 +11,9 @@ import (
 
 // The names that a history holds.
 const (
-	runWorkflow         = "HenchRun"
+	runWorkflow = "HenchRun"
+	// pullsWorkflow is the same under a name that an earlier version lacks, since that would decide wrongly for it.
+	pullsWorkflow       = "HenchPullsRun"
 	longRequestWorkflow = "HenchErrand"
 	executeActivity     = "Carry"
 	slotsActivity       = "Slots"
@@ -41,9 +43,14 @@ type run struct {
 	Standings    fleet.Standings `json:",omitempty"`
 	LeastFault   fleet.Fault     `json:",omitempty"` // of any worker, by two counts in a row
 	Doubted      bool            `json:",omitempty"` // a worker has failed the probe that is under way
+	AskAt        time.Time       `json:",omitzero"`  // when the source is to be asked again
+	Renewed      time.Time       `json:",omitzero"`  // when the claims last were
 
-	busy    int // coroutines whose work a new history would lose
-	reports workflow.Channel
+	// cancels has an entry for each short request under way.
+	cancels  map[core.Cancel]workflow.CancelFunc
+	renewing bool
+	busy     int // coroutines whose work a new history would lose
+	reports  workflow.Channel
 }
 
 // job is where an item's results are.
@@ -66,6 +73,13 @@ func newRun(config fleet.RunConfig, tuning Tuning) *run {
 	return &run{RunConfig: config, Tuning: tuning, Inbox: []fleet.Wire{{Message: core.SourceChanged{}}}}
 }
 
+func (r *run) workflow() string {
+	if r.State.Policy.Separate {
+		return pullsWorkflow
+	}
+	return runWorkflow
+}
+
 func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 	if err := workflow.SetQueryHandler(ctx, progressQuery, r.progress); err != nil {
 		return fleet.Outcome{}, err
@@ -73,6 +87,7 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 	// To cancel the workflow is to stop it at once, which takes further commands.
 	cancelled := ctx.Done()
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	r.cancels = map[core.Cancel]workflow.CancelFunc{}
 	r.reports = workflow.NewBufferedChannel(ctx, 1)
 	news := workflow.NewSelector(ctx)
 	for _, reports := range []workflow.ReceiveChannel{r.reports, workflow.GetSignalChannel(ctx, reportSignal)} {
@@ -84,12 +99,13 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 		r.aside(ctx, func(workflow.Context) report { return tell(core.Halt{Ending: core.Stopped, Force: true}) })
 	})
 	workflow.Go(ctx, r.keepTime)
+	workflow.Go(ctx, r.askAgain)
 
 	for {
 		info := workflow.GetInfo(ctx)
 		full := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > r.MaxHistory
 		if full && r.busy == 0 && !news.HasPending() {
-			return fleet.Outcome{}, workflow.NewContinueAsNewError(ctx, runWorkflow, r)
+			return fleet.Outcome{}, workflow.NewContinueAsNewError(ctx, r.workflow(), r)
 		}
 		for !full && len(r.Inbox) > 0 {
 			var commands []core.Command
@@ -98,6 +114,7 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			r.Inbox = r.Inbox[1:]
 			r.Standings.Excuse(r.State.Gate)
 			if r.State.Ended {
+				r.finish(ctx, news)
 				return fleet.Outcome{State: r.State, Failure: r.Failure, Standings: r.Standings}, nil
 			}
 			for _, command := range commands {
@@ -170,5 +187,6 @@ func (r *run) keepTime(ctx workflow.Context) {
 		}
 		r.Count = time.Time{}
 		r.aside(ctx, r.countSlots)
+		r.renewClaims(ctx)
 	}
 }

@@ -109,6 +109,7 @@ func Register(r interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
 }) {
 	r.RegisterWorkflowWithOptions(drive, workflow.RegisterOptions{Name: runWorkflow})
+	r.RegisterWorkflowWithOptions(drive, workflow.RegisterOptions{Name: pullsWorkflow})
 	r.RegisterWorkflowWithOptions(runLongRequest, workflow.RegisterOptions{Name: longRequestWorkflow})
 }
 

@@ -47,6 +47,9 @@ func (r *run) leastFault() fleet.Fault { return min(r.LeastFault, r.capacity().L
 // countSlots counts again before it believes that all workers are set aside. It then ends a run that waits for work which they decline.
 func (r *run) countSlots(ctx workflow.Context) report {
 	unchanged := tell(core.SourceChanged{})
+	if s := r.State; s.Watching && (s.NothingReady || s.Selecting) { // each Select costs a look at the forge, and one is to come
+		unchanged = report{}
+	}
 	if !r.count(ctx) {
 		return unchanged
 	}

@@ -1,0 +1,45 @@
+package fleet
+
+import (
+	"context"
+	"net/url"
+
+	"hench/internal/git"
+	"hench/internal/slot"
+)
+
+// forRun returns the store as a run is to push to it.
+func (s *RemoteStore) forRun(spec *Spec) *RemoteStore {
+	store := *s
+	store.hookApart = spec.Start.PullRequests
+	return &store
+}
+
+// runPrePush runs the clone's hook, if it has one, as a push of some swaps would. Started by git, it would have git's token.
+func (s *RemoteStore) runPrePush(ctx context.Context, swaps ...git.Swap) error {
+	if !s.hooked {
+		return nil
+	}
+	address, err := s.Repo.RemoteURL(ctx, s.Remote)
+	if err != nil {
+		return err
+	}
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+		parsed.User = nil
+		address = parsed.String()
+	}
+	keeper, err := slot.StartPusher(ctx, s.Repo, s.writable)
+	if err != nil {
+		return err
+	}
+	defer keeper.Close()
+	for _, swap := range swaps {
+		if swap.To == "" { // nothing is sent
+			continue
+		}
+		if err := s.Repo.RunPrePush(ctx, keeper, s.Remote, address, swap); err != nil {
+			return &git.Error{Command: "push", Err: err}
+		}
+	}
+	return nil
+}
