@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"hench/internal/backlog"
@@ -87,7 +88,7 @@ func (d *Distributed) Release(ctx context.Context, id core.ItemID, how engine.Re
 }
 
 // RefreshIssue makes sure that this machine knows a task's issue, and reads it anew if it is to be current.
-// It fails only if the issue stays unknown.
+// It fails only if the issue, or a new task's text, stays unknown.
 func (d *Distributed) RefreshIssue(ctx context.Context, id core.ItemID, current bool) error {
 	if d.Issues == nil {
 		return nil
@@ -102,8 +103,14 @@ func (d *Distributed) RefreshIssue(ctx context.Context, id core.ItemID, current 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	d.Trust.Forget()
-	if err := d.Issues.Refresh(ctx, d.Trust); !known {
+	if err := d.Issues.Refresh(ctx, d.Trust); err != nil && !known {
 		return err
+	}
+	// Only a machine that saw the issue before an edit may have the text that counts.
+	if issue, _ := d.Issues.Issue(id); current && issue.Refusal != "" {
+		if rec := d.remote.state().records[id]; rec != nil && !rec.isOpen() && issue.LabelledAt.Equal(rec.LabelledAt) {
+			return fmt.Errorf("on this machine, issue #%s %s", id, issue.Refusal)
+		}
 	}
 	return nil
 }
