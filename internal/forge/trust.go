@@ -35,15 +35,17 @@ func (t *Trust) CanWrite(ctx context.Context, user User) (bool, error) {
 
 // Counts reports whether an account's comments count.
 func (t *Trust) Counts(ctx context.Context, user User) (bool, error) {
-	// An app and a person may have the same name, so an app is listed with its suffix.
+	if t.IsListed(user) {
+		return true, nil
+	}
+	return t.CanWrite(ctx, user)
+}
+
+// IsListed reports whether the user has named an account. An app and a person may have the same name, so an app is listed with its suffix.
+func (t *Trust) IsListed(user User) bool {
 	login := user.Login
 	if user.Bot {
 		login = strings.TrimSuffix(login, "[bot]") + "[bot]"
 	}
-	if slices.ContainsFunc(t.Listed, func(listed string) bool {
-		return login != "" && strings.EqualFold(strings.TrimPrefix(listed, "@"), login)
-	}) {
-		return true, nil
-	}
-	return t.CanWrite(ctx, user)
+	return login != "" && slices.ContainsFunc(t.Listed, func(listed string) bool { return strings.EqualFold(strings.TrimPrefix(listed, "@"), login) })
 }

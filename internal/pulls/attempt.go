@@ -21,7 +21,11 @@ const callTimeout = time.Minute
 
 // digest is the same for jobs that ask for the same work on a pull request.
 func (j *job) digest() string {
-	return digest(fmt.Sprintf("%s %t %q %q %q", j.Branch, j.Move != "", j.Handles, j.checkNames(), j.Request), 8)
+	var moved git.Hash // an earlier move's work lacks what a person has pushed since
+	if j.Move != "" {
+		moved = j.Head
+	}
+	return digest(fmt.Sprintf("%s %q %q %q %q", j.Branch, moved, j.Handles, j.checkNames(), j.Request), 8)
 }
 
 func (j *job) checkNames() (names []string) {

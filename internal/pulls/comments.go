@@ -141,7 +141,7 @@ type feedback struct {
 	handled  []forge.Comment
 	requests []forge.Comment   // that are new, and may ask for something
 	others   []forge.CommentID // that are new, and do not
-	// lastByPerson is the latest of the new ones that is not a bot's, if any.
+	// lastByPerson is the latest of the new ones that is neither a bot's nor a listed account's, if any.
 	lastByPerson forge.CommentID
 }
 
@@ -162,7 +162,7 @@ func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, er
 	slices.SortStableFunc(comments, func(a, b forge.Comment) int { return a.Created.Compare(b.Created) })
 	f.handled, comments = rec.split(comments)
 	for _, c := range comments {
-		if !c.Author.Bot {
+		if !c.Author.Bot && !m.Trust.IsListed(c.Author) { // not every forge knows a bot for one
 			f.lastByPerson = c.ID
 		}
 		if c.Approves || c.Resolved || c.Body == "" {

@@ -117,7 +117,7 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 			return fmt.Errorf("read pull request #%d: %w", rec.Pull.Number, err)
 		}
 	} else if !isOpen {
-		return nil
+		return m.followCarrier(ctx, now, rec)
 	}
 	if found.State == forge.Merged {
 		if err := m.remote.fetch(ctx); err != nil { // the merge may be later than the look's fetch
@@ -128,22 +128,42 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 		p, base := rec.Pull, git.Branch(found.Base)
 		p.State = found.State
 		p.Closed = found.Closed.UTC()
-		switch stack := now.below(p.Parent); {
+		stack := now.below(p.Parent)
+		carrier := slices.IndexFunc(stack, func(below *record) bool {
+			return below.Pull.Branch == base && (below.isOpen() || !below.Pull.Closed.Before(p.Closed))
+		})
+		switch {
 		case p.State == forge.Closed:
 		case p.Parent == "" && len(rec.Due) == 0 && !strings.HasPrefix(found.Base, BranchPrefix):
 			p.Base = base // a person may have chosen another
 		case p.State == forge.Open:
 		case base == p.Base:
 			p.Parent = ""
-		case !slices.ContainsFunc(stack, func(below *record) bool {
-			return below.Pull.Branch == base && (below.isOpen() || !below.Pull.Closed.Before(p.Closed))
-		}):
+		case carrier >= 0:
+			p.Parent = stack[carrier].Task
+			p.Into = stack[carrier].Pull.Number
+		default:
 			p.State = forge.Closed // it went into a branch that will never be merged again
 		}
 		if p.State == forge.Open {
 			rec.Again = false
 			m.askAutoMerge(rec)
+			if t := m.tasks.Task(rec.Task); t != nil && m.Issues == nil { // so that it is still this task's once it is merged
+				rec.Title = m.Secrets.Replace(t.Title)
+			}
 		}
+	})
+}
+
+// followCarrier settles a pull request that was merged into another, once that has been merged or replaced.
+func (m *Manager) followCarrier(ctx context.Context, now remoteState, rec *record) error {
+	p, carrier := rec.Pull, now.records[rec.Pull.Parent]
+	if p.Into == 0 || carrier == nil || carrier.Pull == nil || now.outcome(p) != forge.Merged && carrier.Pull.Number == p.Into {
+		return nil
+	}
+	return m.editUnheld(ctx, rec.Task, func(rec *record) {
+		rec.Pull.State = now.outcome(p)
+		rec.Pull.Parent = ""
 	})
 }
 
@@ -187,7 +207,7 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	}
 	t, file := m.tasks.Task(rec.Task), m.tasks.File()
 	named, _ := m.tasks.Find(m.Named) // the source reports an id that is wrong
-	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
+	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && rec.isAtRest() && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
 	} else if !isOpen || t == named || m.ReadOnly || m.LeavesFiles {
 		return nil
@@ -203,17 +223,15 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 
 // closeMerged closes the issue if the forge has not, as after a merge into another branch than the default. It then needs no record.
 func (m *Manager) closeMerged(ctx context.Context, now remoteState, rec *record) error {
-	if rec.Closing && len(rec.Due) > 0 {
-		return nil
-	}
 	m.tellOf(now, rec, "")
-	_, listed := m.Issues.Issue(rec.Task)
+	issue, listed := m.Issues.Issue(rec.Task)
+	isLeftOpen := listed && !issue.Reopened || string(rec.Pull.Base) != m.Access.DefaultBranch || rec.Pull.Into != 0
 	return m.editUnheld(ctx, rec.Task, func(rec *record) {
 		switch {
-		case !rec.Closing && (listed || string(rec.Pull.Base) != m.Access.DefaultBranch):
+		case !rec.Closing && isLeftOpen:
 			rec.Closing = true
 			rec.Due = append(rec.Due, action{Kind: closeIssue, Number: issueNumber(rec.Task)})
-		case !listed:
+		case !listed && rec.isAtRest():
 			rec.Pull = nil
 		}
 	})

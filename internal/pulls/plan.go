@@ -145,7 +145,7 @@ func (m *Manager) chooseJob(ctx context.Context, rec *record, found forge.Pull, 
 	j.Parent = p.Parent
 	j.Brief.Pull.Comments = forBrief(said.requests)
 	if m.Request != nil {
-		j.Request = m.Request.Comment
+		j.Request = m.public(m.Request.Comment) // the record has it
 		j.Brief.Pull.Comments[0].Text = j.Request
 	} else {
 		j.Handles = idsOf(said.requests)

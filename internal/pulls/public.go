@@ -20,7 +20,7 @@ func (m *Manager) public(text string) string {
 	const name = `[^\s/\\:"'` + "`" + `]+`
 	replace := func(folder, below, with string) {
 		if len(folder) > 1 && strings.Contains(text, folder) {
-			text = regexp.MustCompile(`(^|[^\w.])`+regexp.QuoteMeta(folder)+below).ReplaceAllString(text, "${1}"+with)
+			text = regexp.MustCompile(`(^|[^\w.]|-[A-Za-z])`+regexp.QuoteMeta(folder)+below).ReplaceAllString(text, "${1}"+with)
 		}
 	}
 	f := m.Folders

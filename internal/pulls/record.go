@@ -62,6 +62,8 @@ type pull struct {
 	// Base is the branch that the work is for in the end, and Parent the task whose pull request has to go there first.
 	Base   git.Branch  `json:"base"`
 	Parent core.ItemID `json:"parent,omitempty"`
+	// Into is the number of the Parent's pull request, if this one has been merged into that.
+	Into int `json:"into,omitempty"`
 	// Onto is the commit that hench last put the work on, and Commits are those that hench has made since.
 	Onto    git.Hash   `json:"onto"`
 	Commits []git.Hash `json:"commits"`
@@ -111,6 +113,9 @@ type job struct {
 }
 
 func (r *record) isOpen() bool { return r.Pull != nil && r.Pull.State == forge.Open }
+
+// isAtRest reports whether no run has anything left to do with the record.
+func (r *record) isAtRest() bool { return r.Claim == nil && r.Job == nil && len(r.Due) == 0 }
 
 func (r *record) isEmpty() bool {
 	return r.Claim == nil && r.Stop == nil && r.Pull == nil && len(r.Due) == 0

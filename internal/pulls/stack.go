@@ -49,8 +49,14 @@ func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
 
 // outcome is the state of a pull request, or of the one into which it has been merged.
 func (s remoteState) outcome(p *pull) forge.PullState {
-	if carrier := s.firstUnmerged(p.Parent); p.State == forge.Merged && carrier != nil {
-		return carrier.Pull.State
+	for _, carrier := range s.below(p.Parent) {
+		if p.State != forge.Merged {
+			break
+		}
+		if carrier.Pull.Number != p.Into { // its task has been run anew, without this work
+			return forge.Closed
+		}
+		p = carrier.Pull
 	}
 	return p.State
 }

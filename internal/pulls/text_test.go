@@ -17,6 +17,7 @@ func TestPublicTextNamesNoLocalFolder(t *testing.T) {
 		"at /home/me/hench-slots/app-12ab/3/app/lib/a.go:4": "at lib/a.go:4",
 		"(/home/me/app/lib/a.go)":                           "(lib/a.go)",
 		"see /home/me/notes/plan.md, /tmp/x1/out.log":       "see …/plan.md, …/out.log",
+		"cc -I/home/me/app/include":                         "cc -Iinclude",
 		"in /home/me/app.":                                  "in ….",
 		"keep src/tmp/a and /tmpl/b":                        "keep src/tmp/a and /tmpl/b",
 	} {
