@@ -17,17 +17,17 @@ import (
 )
 
 // Agent takes a prompt and a folder, and works until it has an answer.
-// One that keeps a process running between calls is an io.Closer too.
+// An agent that keeps a process running between calls also implements io.Closer.
 type Agent interface {
-	// Name is what users call it, such as "claude".
+	// Name returns the name that users give the agent, such as "claude".
 	Name() string
 	Traits() Traits
-	// Check finds out, at no cost, whether the agent can be started.
-	// Its error says how to fix that.
+	// Check finds out whether the agent can be started, without spending anything.
+	// Its error says how to fix the problem.
 	Check(ctx context.Context) error
-	// Call makes one call. The reply holds whatever is known even beside an error,
-	// which is an *Error, ErrNoSession, proc.ErrTimeout, proc.ErrIdle, the context's
-	// cause, or anything else for an ordinary failure. Callers use Run.
+	// Call makes one call. Callers use Run instead. The reply holds whatever is known, even with an error.
+	// The error is an *Error, ErrNoSession, proc.ErrTimeout, proc.ErrIdle or
+	// the context's cause; any other is an ordinary failure.
 	Call(ctx context.Context, req Request) (Reply, error)
 }
 
@@ -42,31 +42,33 @@ type Options struct {
 	Path string           // empty is the usual name, on PATH
 	Args []string         // extra arguments, which go first
 	Now  func() time.Time // for reading reset times; nil is time.Now
-	// Checkout is the root of the user's checkout. What an agent's own settings say of that path is to hold in a slot too.
+	// Checkout is the root of the user's checkout. The agent's own settings for that path are applied in a slot too.
 	Checkout string
-	// MaxTurns is the user's limit on the model's replies in one call, for a program that has one. 0 is none.
+	// MaxTurns limits the model's replies in one call, if the program has such a limit. Zero means no limit.
 	MaxTurns int
 }
 
 // Traits are the facts about an agent that a run must know before it calls it.
 type Traits struct {
-	// State lists the absolute paths that it writes outside the project. A folder ends in a separator.
+	// State lists the absolute paths that the agent writes outside the project. A folder ends in a separator.
 	State []string
-	// ReportsCost says that its calls come with their cost, and ReportsWindows with how much of a subscription is used.
+	// ReportsCost says that the agent reports each call's cost.
+	// ReportsWindows says that it reports how much of a subscription is used.
 	ReportsCost, ReportsWindows bool
-	// Counts says when it tells the tokens of a call.
+	// Counts says when the agent reports a call's tokens.
 	Counts Counting
-	// StopsAtCost says that it honours Request.MaxCost, with ErrMaxCost.
+	// StopsAtCost says that the agent stops at Request.MaxCost, with ErrMaxCost.
 	StopsAtCost bool
 	// Payer is the account that pays, where that is known before a call.
 	Payer Payer
-	// OwnSandbox says that it can confine its own writes, for Access.Sandbox.
+	// OwnSandbox says that the agent can confine its own writes, as Access.Sandbox asks.
 	OwnSandbox bool
-	// LimitsCommands says that it can be held to Request.Guard. Any other agent always has open permissions.
+	// LimitsCommands says that the agent can be held to Request.Guard. Any other agent always has open permissions.
 	LimitsCommands bool
 }
 
-// Counting is when an agent tells the tokens that it uses.
+// Counting says when an agent reports the tokens that it uses.
+// With AtTheEnd, a whole call can pass a cap on tokens or cost.
 type Counting int
 
 // The kinds of Counting.
@@ -87,7 +89,7 @@ type Request struct {
 	Access  Access
 
 	Runner proc.Runner // starts the agent's process
-	// NewKeeper gives a runner, confined as Runner is, for a process that outlasts the call. The agent closes it.
+	// NewKeeper starts a runner, confined as Runner is, for a process that outlasts the call. The agent must close it.
 	NewKeeper   func() (*proc.Keeper, error)
 	MaxTurns    int              // for the built-in loop
 	Env         []string         // KEY=value, added to the environment
@@ -96,7 +98,7 @@ type Request struct {
 	Timeout     time.Duration
 	IdleTimeout time.Duration
 
-	// Price, if set, gives the dollars that a model's tokens come to, for an agent whose call uses several models.
+	// Price, if set, converts a model's tokens to dollars, for an agent whose call uses several models.
 	Price func(model string, tokens core.Tokens) (dollars float64, known bool)
 
 	Transcript io.Writer   // takes the agent's raw output, in whole lines
@@ -104,7 +106,7 @@ type Request struct {
 	OnEvent    func(Event) // required; calls do not overlap
 }
 
-// Guard is the policy that judges the call's commands and writes.
+// Guard returns the policy that judges the call's commands and writes.
 func (r Request) Guard() guard.Policy {
 	access := r.Access
 	return guard.Policy{
@@ -113,7 +115,8 @@ func (r Request) Guard() guard.Policy {
 	}
 }
 
-// RootAbove is Root if the agent starts in a folder below it, and has to be told that it may work in the rest. Otherwise it is empty.
+// RootAbove returns Root if Dir is below it, and otherwise "".
+// Such an agent must be told that it may work in all of Root.
 func (r Request) RootAbove() string {
 	if r.Root == r.Dir {
 		return ""
@@ -121,7 +124,7 @@ func (r Request) RootAbove() string {
 	return r.Root
 }
 
-// Transcribe adds a line, with its line break and free of keys, to the transcript if there is one.
+// Transcribe adds a line to the transcript, if there is one. The line must be redacted and end in a line break.
 func (r Request) Transcribe(line []byte) error {
 	if r.Transcript == nil {
 		return nil
@@ -136,21 +139,21 @@ func (r Request) Transcribe(line []byte) error {
 type Access struct {
 	// Open lifts every restriction. Otherwise the agent is held to Request.Guard.
 	Open bool
-	// Commands are the starts of shell commands that are allowed besides the guard's safe set, such as "docker compose".
+	// Commands lists the command prefixes that are allowed besides the guard's safe set, such as "docker compose".
 	Commands []string
 	// Sandbox asks the agent to switch on its own sandbox, since the system does not confine it.
 	Sandbox bool
 	// Confined says that the system confines the agent's writes.
 	Confined bool
-	// Writable lists the absolute paths outside the project that may be written. The agent's own sandbox is to leave them open.
+	// Writable lists the absolute paths outside the project that may be written, in the agent's own sandbox too.
 	Writable []string
 	// AllowOutside lifts the guard's rule that keeps writes inside the checkout.
 	AllowOutside bool
 	// UsersRepo says that the checkout is the user's own.
 	UsersRepo bool
-	// ReadOnly says that the agent is only to look, and takes away its editing tools where that can be done.
+	// ReadOnly says that the agent must not change files. Its editing tools are taken away where that is possible.
 	ReadOnly bool
-	// Mode is a permission mode of Claude Code's, in place of the usual one.
+	// Mode is a permission mode for Claude Code to use in place of the usual one.
 	Mode string
 	// MCP is a server to add to the user's own, for an agent that takes one. Adapters read it through Request.MCP.
 	MCP *MCPServer
@@ -165,18 +168,20 @@ type Reply struct {
 	Model   string // the model that served, where the agent tells
 	Turns   int
 	Denied  []string // shell commands that the agent was not allowed to run
-	// Heard says that the model said something or called a tool, or that there is no telling. Run adds what the events, Text and Result show.
+	// Heard says that the model said something or called a tool, or that the adapter cannot tell.
+	// Run also sets it from the events, Text and Result.
 	Heard bool
-	// Unattributed says that Text may be an error of the agent's program, since nothing else in the call shows a model.
+	// Unattributed says that Text may be an error of the agent's program, since
+	// nothing else in the call shows that a model answered.
 	Unattributed bool
-	// DeniedWrites are the files that its tools were not allowed to write, as Request.ShortPath names them.
+	// DeniedWrites lists the files that the agent's tools were not allowed to write, as Request.ShortPath names them.
 	DeniedWrites []string
 	// Overage is set when the provider billed the call as extra usage.
 	Overage *core.Limit
 	Windows []core.Window
 }
 
-// EventKind tells an Event's fields apart.
+// EventKind says which fields of an Event are set.
 type EventKind int
 
 // The kinds of Event.
@@ -195,8 +200,8 @@ type Event struct {
 	Usage        core.Usage
 	Model        string // for Spent, where the agent tells
 	Subscription bool   // for Account
-	// Guessed names, for Spent, a model whose cost in Usage is the agent's guess, since nobody has its price.
+	// Guessed, for Spent, names a model that has no known price, so that its cost in Usage is the agent's guess.
 	Guessed string
-	// Final marks the Spent that comes with the answer, when cutting the call short would save nothing.
+	// Final marks the Spent event that comes with the answer. Cutting the call short after it would save nothing.
 	Final bool
 }

@@ -9,7 +9,7 @@ import (
 	"hench/internal/secret"
 )
 
-// The most that is kept of an agent's words, in bytes, and of its lists, in items.
+// These limits bound what is kept of an agent's words, in bytes, and of its lists, in items.
 const (
 	maxName    = 200
 	maxItem    = 2 << 10
@@ -17,7 +17,7 @@ const (
 	maxItems   = 100
 )
 
-// cleaner makes an agent's words fit for records, commits and later prompts.
+// cleaner redacts and bounds an agent's words, so that they are fit for records, commits and later prompts.
 type cleaner struct {
 	keys  *secret.Redactor
 	watch *secret.Watch
@@ -54,7 +54,7 @@ func (c cleaner) reply(r Reply) Reply {
 }
 
 func (c cleaner) findings(findings []core.Finding) []core.Finding {
-	// The must-fix ones go first, so that no bound can turn a refusal into a pass.
+	// The must-fix findings go first, so that cutting the list cannot turn a refusal into a pass.
 	slices.SortStableFunc(findings, func(a, b core.Finding) int {
 		return slices.Index(verdicts(), a.Verdict) - slices.Index(verdicts(), b.Verdict)
 	})
@@ -94,7 +94,7 @@ func (c cleaner) error(err error) error {
 	return err
 }
 
-// list also leaves out repeats.
+// list cleans each item, drops repeats and keeps at most maxItems.
 func (c cleaner) list(items []string) []string {
 	var kept []string
 	for _, item := range items {
@@ -107,7 +107,7 @@ func (c cleaner) list(items []string) []string {
 }
 
 func (c cleaner) text(s string, limit int) string {
-	// Redact well past the cut: a key that is cut in half is no longer recognised.
+	// Redaction comes before the cut and reaches well past it, since half a key would not be recognised.
 	s = c.keys.Replace(s[:min(len(s), limit+4*maxMessage)])
 	if len(s) > limit {
 		s = strings.ToValidUTF8(s[:limit], "") + "…"
@@ -116,7 +116,7 @@ func (c cleaner) text(s string, limit int) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
 }
 
-// cleanedError rewords an error and keeps its identity.
+// cleanedError wraps an error and replaces its text.
 type cleanedError struct {
 	text string
 	err  error

@@ -24,7 +24,7 @@ const (
 	checkTimeout = 30 * time.Second
 )
 
-var errLingered = errors.New("did not exit after its result")
+var errDidNotExit = errors.New("did not exit after its result")
 
 // CLI is an agent's program that takes a prompt on standard input and prints a line per event.
 type CLI struct {
@@ -45,7 +45,7 @@ func (c CLI) Check(ctx context.Context) error {
 		return err
 	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		// A wrapper need not know --version, but what it wraps must be there.
+		// A wrapper script need not know --version, so only a program that cannot be run at all fails the check.
 		if !NotRunnable(exit.Code) {
 			return nil
 		}
@@ -55,13 +55,13 @@ func (c CLI) Check(ctx context.Context) error {
 	return c.Unusable(err)
 }
 
-// Run runs the program with args for one request. It copies each line of output
-// to the transcript and gives it to read, which must not keep it. read reports
-// whether the outcome is known by now. If that holds for a moment and the program
-// has not exited, it is ended, which is no error.
+// Run runs the program with args for one request.
+// It copies each line of output to the transcript and passes it to read, which must not keep it.
+// The function read reports whether the outcome is known.
+// If it stays known for exitGrace and the program has not exited, Run ends the program and returns nil.
 //
 // The error is an *ExitError, a Permanent *Error for a program that cannot start,
-// a deadline of proc, the context's cause or the transcript's error.
+// proc.ErrTimeout, proc.ErrIdle, the context's cause or the transcript's error.
 func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line []byte) (done bool)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -77,8 +77,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 		limit: maxLine,
 		onLine: func(line []byte) {
 			if len(line) > maxLine/4 {
-				// Reading a line copies it several times. Left to its own pace,
-				// the collector lets the copies of a few huge lines pile up.
+				// Parsing a line copies it several times. Without a forced collection, the copies of a few huge lines pile up.
 				defer runtime.GC()
 			}
 			if !utf8.Valid(line) {
@@ -87,7 +86,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 			record(line)
 			switch done := read(line); {
 			case done && grace == nil:
-				grace = time.AfterFunc(exitGrace, func() { stop(errLingered) })
+				grace = time.AfterFunc(exitGrace, func() { stop(errDidNotExit) })
 			case !done && grace != nil && grace.Stop():
 				grace = nil
 			}
@@ -107,7 +106,7 @@ func (c CLI) Run(ctx context.Context, req Request, args []string, read func(line
 
 	if grace != nil {
 		grace.Stop()
-		if errors.Is(err, errLingered) || RanOutOfTime(err) {
+		if errors.Is(err, errDidNotExit) || RanOutOfTime(err) {
 			return nil
 		}
 	}
@@ -129,14 +128,14 @@ func (c CLI) program() string {
 	if c.Path == "" {
 		return c.Name
 	}
-	// A relative path starts from the user's folder, not from each workspace.
+	// A relative path starts from the user's folder, not from each slot.
 	if abs, err := filepath.Abs(c.Path); err == nil && filepath.Base(c.Path) != c.Path {
 		return abs
 	}
 	return c.Path
 }
 
-// Unusable is the error for a program that cannot be run, for the reason err.
+// Unusable returns the error for a program that cannot be run because of err.
 func (c CLI) Unusable(err error) *Error {
 	return &Error{Class: Permanent, Message: fmt.Sprintf("%s cannot be run: %v", c.Name, err), Fix: c.Install}
 }

@@ -18,6 +18,16 @@ func First(object gjson.Result, paths ...string) gjson.Result {
 	return gjson.Result{}
 }
 
+// MainArgument returns the part of a tool's input that is worth showing, or "" if it has none of the usual fields.
+func MainArgument(input gjson.Result) string {
+	for _, field := range []string{"command", "filePath", "file_path", "pattern", "path", "url", "query", "dir_path", "description"} {
+		if value := input.Get(field).Str; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
 // TextOf returns the text of a message's content, which is a string or a list of blocks.
 func TextOf(content gjson.Result) string {
 	var text strings.Builder
@@ -44,7 +54,7 @@ func TokensOf(usage gjson.Result) (core.Tokens, bool) {
 	return tokens, tokens != core.Tokens{}
 }
 
-// CacheApart mends a count whose input includes the cached tokens.
+// CacheApart subtracts the cached tokens from an input count that includes them.
 func CacheApart(tokens core.Tokens) core.Tokens {
 	tokens.Input = max(0, tokens.Input-tokens.CacheRead-tokens.CacheWrite)
 	return tokens

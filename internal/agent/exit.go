@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// How much of the end of an agent's output an ExitError draws on, in bytes.
+// These limits bound how much of the end of an agent's output an ExitError keeps, in bytes.
 const (
 	tailSize  = 4000
 	quoteSize = 400
@@ -22,7 +22,7 @@ type ExitError struct {
 	Stderr string   // its end
 	Errors []string // the texts of the error events at the end of stdout
 
-	// quote is the end of stdout. It may be the model's words, so adapters cannot sort by it.
+	// quote is the end of stdout. It may hold the model's words, so adapters must not classify the failure by it.
 	quote string
 }
 
@@ -44,7 +44,8 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("%s exited with code %d: %s", e.Agent, e.Code, detail)
 }
 
-// RefusedToStart reports whether an exit that came before any session would come again on every call.
+// RefusedToStart reports whether the program rejected its arguments,
+// settings or installation, as it would on every call. It is meaningful only for an exit before any session began.
 func (e *ExitError) RefusedToStart() bool {
 	return NotRunnable(e.Code) || Mentions(e.Stderr,
 		"usage:", "unknown option", "unknown argument", "unexpected argument", "error: option", "error: --", "invalid value",
@@ -52,13 +53,13 @@ func (e *ExitError) RefusedToStart() bool {
 		"requires node", "no longer supported", "needs an update", "configuration file", "error loading config", "invalid settings")
 }
 
-// NotRunnable reports whether an exit code is a shell's word that it cannot find or execute a program.
+// NotRunnable reports whether an exit code is the shell's for a program that it cannot find or execute.
 func NotRunnable(code int) bool { return code == 126 || code == 127 }
 
 // errorText returns the message of a line that is an error event, in any of the agents' shapes.
 func errorText(line string) string {
 	event := gjson.Parse(line)
-	// The error of a retry may long have passed.
+	// The error of a retry is skipped, since the program may have recovered from it.
 	if !gjson.Valid(line) || event.Get("subtype").Str == "api_retry" {
 		return ""
 	}

@@ -65,8 +65,8 @@ type Failure struct {
 	Login   string    // a sentence on how to log in or set a key
 }
 
-// Sort returns the *Error that f shows, or nil when it shows an ordinary failure.
-// It goes by the cause, then by the status, and by the words where those say nothing.
+// Sort classifies the failure, and returns an *Error, or nil for an ordinary failure.
+// It tries the cause, then the phrases that outrank a status, then the status, and then the other phrases.
 func (f Failure) Sort(now time.Time) error {
 	status := cmp.Or(f.Status, statusIn(f.Words))
 	known := f.knownCauses()
@@ -97,14 +97,14 @@ func (f Failure) Sort(now time.Time) error {
 	return nil
 }
 
-// knownCause is what to do about a Cause, with the signs that show it where no code does.
+// knownCause says what to do about a Cause, and how to recognise it where the program gives no code.
 type knownCause struct {
 	cause    Cause
 	class    Class
 	fix      string
 	statuses []int    // 500 stands for all from there up
 	phrases  []string // in lower case
-	// overStatus are the phrases that outrank the status, since they come under that of another cause.
+	// overStatus lists the phrases that outrank the status, since providers send them with the status of another cause.
 	overStatus []string
 }
 
@@ -187,13 +187,13 @@ func statusIn(words string) (status int) {
 	return status
 }
 
-// Gist is an error's words less those that hold a digit, since a request's id or a time differs on each call.
+// Gist returns an error's words without those that hold a digit, so that errors compare equal despite ids and times.
 func Gist(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' })
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }), " ")
 }
 
-// Mentions looks for lower-case phrases in a text of any case.
+// Mentions reports whether a text, in any case, holds one of the lower-case phrases.
 func Mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// Folder names a folder for Traits.State: the one in an environment variable, or else
-// fallback, which starts from the home folder. It is empty when there is neither.
+// Folder returns a folder for Traits.State: the one in an environment variable,
+// or else fallback below the home folder, joined with below. It returns "" if there is neither.
 func Folder(variable, fallback string, below ...string) string {
 	home, _ := os.UserHomeDir()
 	if home != "" && fallback != "" {
@@ -19,13 +19,13 @@ func Folder(variable, fallback string, below ...string) string {
 	return folder(cmp.Or(os.Getenv(variable), fallback), below)
 }
 
-// CacheFolder names a folder among the user's caches, for Traits.State.
+// CacheFolder returns a folder among the user's caches, for Traits.State.
 func CacheFolder(name string) string {
 	caches, _ := os.UserCacheDir()
 	return folder(caches, []string{name})
 }
 
-// State returns the paths without repeats and empty ones.
+// State returns the paths sorted, without repeats and empty ones.
 func State(paths ...string) []string {
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })

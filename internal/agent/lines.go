@@ -2,7 +2,7 @@ package agent
 
 import "bytes"
 
-// lineSplitter is a writer that hands on whole lines, and never holds more than limit bytes.
+// lineSplitter is a writer that passes on whole lines, and never holds more than limit bytes.
 type lineSplitter struct {
 	limit  int
 	onLine func(line []byte) // line ends in "\n", and is valid only during the call
@@ -32,7 +32,7 @@ func (s *lineSplitter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// flush hands on a last line that has no line break.
+// flush passes on a last line that has no line break.
 func (s *lineSplitter) flush() {
 	if s.size > 0 {
 		_, _ = s.Write([]byte{'\n'})

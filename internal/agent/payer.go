@@ -14,8 +14,8 @@ func Login() Payer {
 	return Payer{Name: "the logged-in subscription", Subscription: true}
 }
 
-// OverLogin is p, for an agent that would otherwise use its login.
+// OverLogin returns p with a note that it pays in place of the agent's login.
 func (p Payer) OverLogin() Payer { return Payer{Name: p.Name + ", in place of any subscription"} }
 
-// Event tells of p.
+// Event returns the Account event that announces p.
 func (p Payer) Event() Event { return Event{Kind: Account, Text: p.Name, Subscription: p.Subscription} }

@@ -18,8 +18,8 @@ import (
 )
 
 // Program is an agent's program, with the user's choices for it. An adapter embeds it.
-// If the program is started for each call and prints JSON lines, the adapter adds only
-// the arguments and the meaning of the events.
+// For a program that is started for each call and prints JSON lines, the
+// adapter adds only the arguments and the meaning of the events.
 type Program struct {
 	CLI     CLI
 	Options Options
@@ -34,8 +34,10 @@ func NewProgram(name string, opts Options, install, login string) Program {
 // Name implements Agent.
 func (p Program) Name() string { return p.CLI.Name }
 
-// Check implements Agent. It only looks for the program: some take seconds to print a version,
-// and a wrapper may take any start for a call. One that is broken fails its first call for good.
+// Check implements Agent.
+// It only looks for the program, since some take seconds to print a
+// version, and a wrapper may treat any start as a call.
+// A broken program fails its first call with a Permanent error.
 func (p Program) Check(context.Context) error {
 	program := p.CLI.program()
 	if !proc.Installed(program) {
@@ -48,7 +50,7 @@ func (p Program) Check(context.Context) error {
 	return nil
 }
 
-// Now tells the time by Options.Now.
+// Now returns the time, from Options.Now if that is set.
 func (p Program) Now() time.Time {
 	if p.Options.Now == nil {
 		return time.Now()
@@ -75,8 +77,8 @@ func (p Program) Chooses(value string) bool {
 	return slices.ContainsFunc(p.Options.Args, func(arg string) bool { return arg == value || strings.HasSuffix(arg, "="+value) })
 }
 
-// Arguments returns the user's arguments, own, and the model of req.
-// That replaces a model among the user's, since some programs refuse two.
+// Arguments returns the user's arguments, followed by own and the request's model.
+// It drops a model among the user's arguments, since some programs refuse two.
 func (p Program) Arguments(req Request, own ...string) []string {
 	if req.Model == "" {
 		return slices.Concat(p.Options.Args, own)
@@ -121,7 +123,7 @@ func TempFile(name string, content []byte) (path string, remove func(), err erro
 	path, remove = filepath.Join(dir, name), func() { _ = os.RemoveAll(dir) }
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		remove()
-		return "", nil, err
+		return "", nil, fmt.Errorf("write the agent's %s: %w", name, err)
 	}
 	return path, remove, nil
 }

@@ -18,7 +18,7 @@ func tasksProperty() property {
 	return property{name: "tasks", schema: `{"type":"array","items":` + string(task) + `}`}
 }
 
-// parseProposal insists only on a list of tasks, or on the word that there is none.
+// parseProposal reads a planner's result. It requires only a list of tasks, or success set to false.
 func parseProposal(fields gjson.Result) *core.Result {
 	list, declined := fields.Get("tasks"), fields.Get("success").Type == gjson.False
 	if list.Type == gjson.String && gjson.Valid(list.Str) {

@@ -6,7 +6,7 @@ import (
 	"hench/internal/secret"
 )
 
-// Redactor takes out every secret that the call may come across, and further keys.
+// Redactor returns the redactor for the call, after adding the secrets in r.Env and the given keys to it.
 func (r Request) Redactor(keys ...string) *secret.Redactor {
 	redactor := r.Secrets
 	if redactor == nil {

@@ -10,8 +10,8 @@ import (
 	_ "time/tzdata" // agents name zones, and slim containers and Windows have no zone files
 )
 
-// justPassed is how long ago a bare clock time may be and still mean today.
-// Agents round it down, and their message takes a while to arrive.
+// justPassed is how far in the past a clock time with no date may be and still mean today.
+// Agents round the time down, and their message takes a while to arrive.
 const justPassed = 30 * time.Minute
 
 // spanForm is one part of a delay, such as "2 days" or "1.5s".

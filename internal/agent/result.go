@@ -14,14 +14,14 @@ import (
 const (
 	// maxSearched is how much of the end of a message Find looks at. No model says more at once.
 	maxSearched = 4 << 20
-	// maxRead is how many bytes Find reads over all its candidates,
-	// which would otherwise be quadratic in nested or unclosed objects.
+	// maxRead bounds the bytes that Find reads over all its candidates.
+	// Without it, nested or unclosed objects would take quadratic time.
 	maxRead = 8 * maxSearched
 )
 
 // Parse reads a result from one JSON object, or returns nil.
-// It insists only on a boolean success and a string summary:
-// finished work is not thrown away over the form of its report.
+// It requires only a boolean success and a string summary, so that
+// finished work is not lost over the form of its report.
 func (s Schema) Parse(object []byte) *core.Result {
 	if !json.Valid(object) {
 		return nil
@@ -61,8 +61,8 @@ func (s Schema) Parse(object []byte) *core.Result {
 	}
 }
 
-// parseReview insists on a list of findings, since a reviewer's silence is not a pass.
-// A value that it does not know reads as the gravest.
+// parseReview reads a reviewer's result. It requires a list of findings, since a reviewer's silence is not a pass.
+// An unknown severity or verdict is read as the most serious one.
 func parseReview(fields gjson.Result) *core.Result {
 	list := fields.Get("findings")
 	if !list.IsArray() {

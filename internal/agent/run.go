@@ -14,20 +14,22 @@ import (
 const restatePrompt = "Your last message held no result that could be read. Do no more work. " +
 	"Report on what you have already done, as one JSON object that fits this schema:\n\n"
 
-// Run gets a result out of an agent: a nil error means that Reply.Result is set.
+// Run calls an agent until it has a result: a nil error means that Reply.Result is set.
 //
-// A session that cannot be resumed is replaced by a fresh one with the same prompt,
-// an agent that will not start with Access.MCP works without it,
-// and an agent that ends well with no result is asked once to restate it.
-// req.Timeout, the usage and the Spent events cover all of these calls together.
-// The texts of the reply, the events and the error are bounded, valid UTF-8 and free of keys.
+// If the session cannot be resumed, Run starts a new one with the same prompt.
+// If the agent will not start with Access.MCP, Run calls it without.
+// If the agent ends well with no result, Run asks once for one.
+// The timeout, the usage and the Spent events cover all of these calls together.
+//
+// The texts of the reply, the events and the error are bounded, valid UTF-8 and redacted.
 func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
 	clean := newCleaner(req)
 	x := exchange{agent: a, req: req, clean: clean, start: time.Now()}
 
 	err := x.call(ctx, req.Prompt, req.Session)
 	if req.Access.MCP != nil && refusesMCP(x.reply, err) {
-		x.req.Access.MCP, x.reply = nil, Reply{}
+		x.req.Access.MCP = nil
+		x.reply = Reply{}
 		err = x.call(ctx, req.Prompt, req.Session)
 	}
 	if errors.Is(err, ErrNoSession) {
@@ -45,7 +47,7 @@ func Run(ctx context.Context, a Agent, req Request) (Reply, error) {
 	return clean.reply(x.reply), clean.error(err)
 }
 
-// exchange is the calls that answer one request.
+// exchange is the series of calls that answer one request.
 type exchange struct {
 	agent Agent
 	req   Request
@@ -56,7 +58,8 @@ type exchange struct {
 
 func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	req := x.req
-	req.Prompt, req.Session = prompt, session
+	req.Prompt = prompt
+	req.Session = session
 	if req.Timeout > 0 {
 		// The clock may have run on while the machine slept, so a further call always gets some time.
 		req.Timeout = max(req.Timeout-time.Since(x.start), req.Timeout/10)
@@ -73,9 +76,9 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 		x.req.OnEvent(x.clean.event(e))
 	}
 
-	reply, err := x.agent.Call(ctx, req)
+	reply, err := x.transcribedCall(ctx, req)
 	reply.Heard = reply.Heard || heard || reply.Text != "" || reply.Result != nil
-	if session != "" && !reply.Heard && ctx.Err() == nil && mayBeOfSession(err) {
+	if session != "" && !reply.Heard && ctx.Err() == nil && mayBeSessionFault(err) {
 		err = ErrNoSession
 	}
 	if errors.Is(err, ErrNoSession) {
@@ -90,8 +93,23 @@ func (x *exchange) call(ctx context.Context, prompt, session string) error {
 	return err
 }
 
-// askForResult follows a call that ended well with no result.
-// A message that comes again, for a prompt so unlike the first, is the program's error and no word of a model's.
+// transcribedCall calls the agent with a transcript that gets each message whole.
+func (x *exchange) transcribedCall(ctx context.Context, req Request) (Reply, error) {
+	if req.Transcript == nil {
+		return x.agent.Call(ctx, req)
+	}
+	joiner := &pieceJoiner{to: req.Transcript, keys: x.clean.keys}
+	req.Transcript = joiner
+	reply, err := x.agent.Call(ctx, req)
+	if flushErr := joiner.flush(); flushErr != nil && err == nil {
+		err = fmt.Errorf("write the transcript: %w", flushErr)
+	}
+	return reply, err
+}
+
+// askForResult asks for the result after a call that ended well with none.
+// If this very different prompt gets the same message again, that message
+// is the program's error and did not come from a model.
 func (x *exchange) askForResult(ctx context.Context) error {
 	first := x.reply
 	err := x.call(ctx, restatePrompt+string(x.req.Schema.JSON()), first.Session)
@@ -106,9 +124,10 @@ func (x *exchange) askForResult(ctx context.Context) error {
 	return fmt.Errorf("%s reported an error: %s", x.agent.Name(), x.reply.Text)
 }
 
-// mayBeOfSession reports whether a fresh session might not meet the error with which a resumed one has begun.
-// Its history may be damaged, too long or another account's, and each provider words that in its own way.
-func mayBeOfSession(err error) bool {
+// mayBeSessionFault reports whether the error that a resumed session
+// failed with at once might not occur in a new session.
+// The session's history may be damaged, too long or another account's, and each provider words that in its own way.
+func mayBeSessionFault(err error) bool {
 	_, sorted := errors.AsType[*Error](err)
 	return err != nil && !sorted && !RanOutOfTime(err)
 }

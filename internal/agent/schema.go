@@ -34,7 +34,8 @@ func (s Schema) InPrompt(prompt string) string {
 // JSON returns the JSON Schema of the result.
 func (s Schema) JSON() []byte { return object(s.properties(), false) }
 
-// StrictJSON is JSON for a provider that demands every property. The optional ones may be null.
+// StrictJSON returns the JSON Schema for a provider that requires every property.
+// The optional properties may be null.
 func (s Schema) StrictJSON() []byte { return object(s.properties(), true) }
 
 type property struct {
@@ -99,7 +100,7 @@ func object(properties []property, strict bool) []byte {
 		strings.Join(fields, ","), strings.Join(required, ","))
 }
 
-// The values of a finding's fields, the gravest first.
+// severities and verdicts list the values of a finding's fields, the most serious first.
 func severities() []string { return []string{"critical", "high", "medium", "low"} }
 func verdicts() []string {
 	return []string{core.MustFix, "should-fix", "not-worth-fixing", "out-of-scope"}

@@ -6,18 +6,18 @@ import (
 	"hench/internal/core"
 )
 
-// SessionID is the program's own id for the Request.Session of a Program.
+// SessionID returns the program's own session id, without the token counts that Request.Session also carries.
 func (r Request) SessionID() string {
 	id, _ := splitSession(r.Session)
 	return id
 }
 
-// SpendSession is Spend for a program that counts tokens over a whole session, with its earlier calls.
-// The count so far travels in Reply.Session, so an agent keeps no state.
+// SpendSession is Spend for a program that counts tokens over a whole session, including its earlier calls.
+// The count so far is carried in Reply.Session, so the adapter keeps no state.
 func (s *Stream) SpendSession(total core.Tokens) {
 	_, before := splitSession(s.req.Session)
 	own, shrank := Growth(before, total)
-	// Figures that did not grow with the work are those of a version that counts each call alone.
+	// If the figures did not grow although the model worked, this version of the program counts each call alone.
 	if shrank || (own.Total() == 0 && s.worked) {
 		own = total
 	}

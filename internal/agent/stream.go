@@ -11,11 +11,10 @@ import (
 	"hench/internal/core"
 )
 
-// Stream is what the events of one call of a Program have said so far.
-// An adapter translates each event into calls of its methods.
+// Stream collects the events of one call of a Program. An adapter translates each event into calls of its methods.
 type Stream struct {
 	Reply Reply
-	// Failure is the program's last word on what went wrong, unless the model has been heard since.
+	// Failure is the latest error that the program reported. It is cleared when the model answers again.
 	Failure *Failure
 	// Exit is set once the program has exited with a code other than 0.
 	Exit *ExitError
@@ -33,7 +32,7 @@ type Stream struct {
 	total    core.Tokens       // of the whole session, where the program counts so
 }
 
-// Draft takes in a piece of a message.
+// Draft adds a piece to the message that the model is writing.
 func (s *Stream) Draft(piece string) {
 	s.Work()
 	if s.draft.Len() < maxSearched {
@@ -41,7 +40,7 @@ func (s *Stream) Draft(piece string) {
 	}
 }
 
-// Say takes in a whole message of the model's. An empty one stands for what was drafted.
+// Say records a whole message of the model's. With empty text, it records the message that Draft has collected.
 func (s *Stream) Say(text string) {
 	text = cmp.Or(text, s.draft.String())
 	s.draft.Reset()
@@ -49,11 +48,12 @@ func (s *Stream) Say(text string) {
 		return
 	}
 	s.Work()
-	s.Reply.Text, s.Reply.Result = text, s.req.Schema.Find(text)
+	s.Reply.Text = text
+	s.Reply.Result = s.req.Schema.Find(text)
 	s.req.OnEvent(Event{Kind: Text, Text: text})
 }
 
-// CallTool takes in a tool call, whose input is an object or its one argument.
+// CallTool records a tool call. The input is an object, or the tool's one argument as a string.
 func (s *Stream) CallTool(id, tool string, input gjson.Result) {
 	s.Say("")
 	s.Work()
@@ -61,11 +61,10 @@ func (s *Stream) CallTool(id, tool string, input gjson.Result) {
 	if command := input.Get("command").Str; id != "" && command != "" && len(s.commands) < maxItems {
 		s.commands[id] = command
 	}
-	argument := First(input, "command", "file_path", "path", "pattern", "url", "query", "dir_path", "description")
-	s.req.OnEvent(Event{Kind: ToolCall, Tool: tool, Text: cmp.Or(input.Str, argument.Str)})
+	s.req.OnEvent(Event{Kind: ToolCall, Tool: tool, Text: cmp.Or(input.Str, MainArgument(input))})
 }
 
-// EndTool takes in the end of a tool call.
+// EndTool records the end of a tool call.
 func (s *Stream) EndTool(id string, denied bool) {
 	if command := s.commands[id]; denied && command != "" && len(s.Reply.Denied) < maxItems {
 		s.Reply.Denied = append(s.Reply.Denied, command)
@@ -73,31 +72,31 @@ func (s *Stream) EndTool(id string, denied bool) {
 	delete(s.commands, id)
 }
 
-// Work notes that the model was heard, so that an earlier failure has passed.
+// Work records that the model has answered, which clears an earlier failure.
 func (s *Stream) Work() { s.worked, s.ended, s.Failure = true, false, nil }
 
-// End notes that the model has said its last.
+// End records that the model has finished its turn.
 func (s *Stream) End() {
 	s.Say("")
 	s.ended = true
 }
 
-// Fail takes in an error in the program's own words.
+// Fail records an error in the program's own words.
 func (s *Stream) Fail(status int, words string) {
 	s.Say("")
 	s.Failure = &Failure{Status: status, Words: words}
 }
 
-// Spend takes in the running total of this call.
+// Spend records the running total of this call.
 func (s *Stream) Spend(usage core.Usage) {
 	s.Reply.Usage = usage
 	s.req.OnEvent(Event{Kind: Spent, Usage: usage, Model: s.Reply.Model, Final: s.Reply.Result != nil || (s.ended && s.Reply.Text != "")})
 }
 
-// PaidBy takes in the account that pays.
+// PaidBy reports the account that pays.
 func (s *Stream) PaidBy(payer Payer) { s.req.OnEvent(payer.Event()) }
 
-// Outcome is what Agent.Call returns.
+// Outcome returns the reply and the error for Agent.Call.
 func (s *Stream) Outcome() (Reply, error) {
 	reply, err := s.Reply, s.verdict()
 	reply.Session = joinSession(reply.Session, s.total)
@@ -109,7 +108,8 @@ func (s *Stream) Outcome() (Reply, error) {
 	case neverAsked && !s.worked && reply.Usage.Tokens.Total() == 0:
 		reply.Usage = core.Usage{}
 	case s.err != nil && !s.ended && !refused: // a request may have been under way
-		reply.Usage.TokensPartial, reply.Usage.CostPartial = true, true
+		reply.Usage.TokensPartial = true
+		reply.Usage.CostPartial = true
 	}
 	return reply, err
 }

@@ -7,7 +7,7 @@ import (
 	"hench/internal/secret"
 )
 
-// KeepEnd appends more to kept, and now and then drops from the start, so that the last n bytes are always there.
+// KeepEnd appends more to kept, and returns a slice that holds at least the last n bytes and at most 2n.
 func KeepEnd[Text string | []byte](kept []byte, more Text, n int) []byte {
 	kept = append(kept, more[max(0, len(more)-n):]...)
 	if len(kept) > 2*n || len(more) > n {

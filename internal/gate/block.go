@@ -7,7 +7,8 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// A block keeps its end as well as its start, since a test's log comes before its assertion.
+// blockHead and blockTail are the bytes that a block keeps of its start and its end.
+// The end matters, since a test's log comes before its assertion.
 const blockHead, blockTail = 900, 500
 
 // block is a line that reports a problem, with the lines that explain it.
@@ -24,7 +25,7 @@ type block struct {
 func openBlock(list *blocks, before []line, first line, c runner.Class) *block {
 	b := &block{list: list, class: c, shape: shapeOf(first.text), indent: indentOf(first.text)}
 	for _, l := range before {
-		// The line that matters must still fit.
+		// Long lines of context are skipped, so that the line which reports the problem still fits.
 		if l.size() < blockHead/6 {
 			b.keep(l)
 		}
@@ -53,7 +54,7 @@ func (b *block) reaches(text string, c runner.Class) bool {
 	case runner.Indented:
 		return indentOf(text) > b.indent
 	case runner.Traceback:
-		// All tracebacks start alike.
+		// All tracebacks start with the same line, so the last line gives the block's shape.
 		b.ended = indentOf(text) <= b.indent
 		if b.ended {
 			b.shape = shapeOf(text)
@@ -68,7 +69,8 @@ func (b *block) reaches(text string, c runner.Class) bool {
 		}
 		explains := c.Role == runner.Assertion && (b.class.Role == runner.Failure || b.class.Role == runner.Cause)
 		if explains && c.Extent == runner.Traceback {
-			b.class.Extent, b.indent = runner.Traceback, indentOf(text)
+			b.class.Extent = runner.Traceback
+			b.indent = indentOf(text)
 		}
 		return explains || c.Role == runner.Noise || c.Role == runner.Suspect
 	}
@@ -90,14 +92,14 @@ type blocks struct {
 }
 
 // wants reports whether there is room for a block of a shape.
-// Each shape has a share, so that one message in a loop leaves room for others.
+// Each shape has its own limit, so that a message which repeats cannot crowd out the others.
 func (b *blocks) wants(shape string) bool {
 	const share = 600
 	return b.size < causesLimit && b.spent[shape] < share
 }
 
 func (b *blocks) add(ended *block) {
-	// A failure's name with nothing under it is in the list of failures.
+	// A block that only names a failure is dropped, since the list of failures has that name.
 	bare := ended.class.Role == runner.Failure && ended.taken == 0 && ended.class.Before == 0
 	if bare || !b.wants(ended.shape) {
 		return
@@ -114,11 +116,12 @@ func (b *blocks) addLines(lines []line) {
 		return
 	}
 	for _, l := range lines {
-		b.lines, b.size = append(b.lines, l), b.size+l.size()
+		b.lines = append(b.lines, l)
+		b.size = b.size + l.size()
 	}
 }
 
-// with returns the lines, and those of the open block if it is bound for this list.
+// with returns the list's lines, followed by those of the open block if that will join this list.
 func (b *blocks) with(open *block) []line {
 	if open == nil || open.list != b {
 		return b.lines
@@ -126,7 +129,7 @@ func (b *blocks) with(open *block) []line {
 	return slices.Concat(b.lines, open.lines())
 }
 
-// shapeOf drops what varies between repeats of a message: digits, and the letters of hexadecimal ids.
+// shapeOf returns a line without the characters that vary between repeats of a message: digits and hexadecimal letters.
 func shapeOf(text string) string {
 	shape := make([]byte, 0, len(text))
 	for i := range len(text) {

@@ -28,8 +28,9 @@ var (
 	})
 )
 
-// IsCertain reports whether a digest shows an error of a compiler, a linter or a formatter, which a second run would only repeat.
-// Changed lists the files that the work under test changes.
+// IsCertain reports whether a digest shows an error of a compiler, a linter
+// or a formatter, which a second run would only repeat.
+// The list changed holds the files that the work under test changes.
 func IsCertain(digest string, plan runner.Plan, changed []string) bool {
 	testsFailed := len(linesOf(digest, runner.Failure, runner.Summary)) > 0
 	testsBegan := testsFailed || len(linesOf(digest, runner.TestPassed, runner.SuitePassed)) > 0
@@ -46,5 +47,5 @@ func IsCertain(digest string, plan runner.Plan, changed []string) bool {
 	}
 }
 
-// SaysBusy reports whether a digest says that something else had a port or a database.
+// SaysBusy reports whether a digest says that a port or a database was in use.
 func SaysBusy(digest string) bool { return busyError().MatchString(digest) }

@@ -36,7 +36,7 @@ func (t *tree) newStage(dir, command string) stage {
 	return s
 }
 
-// String is the stage as a command line for the project's folder.
+// String returns the stage as a command line to run in the project's folder.
 func (s stage) String() string {
 	if s.dir == "." {
 		return s.command
@@ -48,19 +48,21 @@ func (s stage) String() string {
 	return "(cd " + shell.Quote(dir) + " && " + s.command + ")"
 }
 
-// covers reports whether a stage runs a part's tests. In doubt it says no, since a part that is tested twice costs only time.
+// covers reports whether a stage runs a part's tests.
+// In doubt it reports false, since testing a part twice costs only time.
 func (t *tree) covers(s stage, p part) bool {
+	runsOwnScript := p.language == javaScript && slices.Contains(s.plan.Sources, path.Join(p.dir, "package.json"))
 	switch {
 	case s.dir == p.dir && s.command == p.command:
 		return true
-	case p.language == javaScript && s.dir != p.dir && slices.Contains(s.plan.Sources, path.Join(p.dir, "package.json")) && runsIn(s.plan, p.dir):
+	case runsOwnScript && s.dir != p.dir && runsIn(s.plan, p.dir):
 		return true
 	case slices.ContainsFunc(s.plan.Steps, func(step runner.Step) bool { return step.Kind == runner.Tests && t.stepCovers(s, step, p) }):
 		return true
 	case s.opaque == "" || !isBelow(p.dir, s.dir):
 		return false
 	case s.dir == p.dir:
-		return matches(testerPattern(p.language), s.opaque) || p.language == javaScript && slices.Contains(s.plan.Sources, path.Join(p.dir, "package.json"))
+		return runsOwnScript || matches(testerPattern(p.language), s.opaque)
 	case p.language == javaScript && slices.Contains(s.members, p.dir) && matches(workspaceTools, s.opaque):
 		return true
 	}
@@ -75,7 +77,7 @@ func runsIn(plan runner.Plan, dir string) bool {
 	})
 }
 
-// stepCovers reports whether the start of a known runner takes in a part.
+// stepCovers reports whether a step that starts a known runner runs a part's tests.
 func (t *tree) stepCovers(s stage, step runner.Step, p part) bool {
 	switch {
 	case runnerLanguage(step) != p.language:
@@ -91,16 +93,16 @@ func (t *tree) stepCovers(s stage, step runner.Step, p part) bool {
 		_, modules := t.goWorkspace(step.Dir())
 		return namesFolder(step.Text, below) || slices.Contains(modules, p.dir) && matches(`go list -m|\s(?:work|all)(?:\s|$)`, step.Text)
 	case python:
-		return namesFolder(step.Text, below) || takes(s.plan, p) && pytestEnters(step, t.root.sub(step.Dir()), below)
+		return namesFolder(step.Text, below) || includesTests(s.plan, p) && pytestEnters(step, t.root.sub(step.Dir()), below)
 	case javaScript:
-		return namesFolder(step.Text, below) || takes(s.plan, p) && t.sharesRunner(step, p)
+		return namesFolder(step.Text, below) || includesTests(s.plan, p) && t.sharesRunner(step, p)
 	default:
 		return namesFolder(step.Text, below)
 	}
 }
 
-// takes reports whether a runner's arguments leave a part's tests in.
-func takes(plan runner.Plan, p part) bool {
+// includesTests reports whether the arguments of the plan's runners select a part's tests.
+func includesTests(plan runner.Plan, p part) bool {
 	tests := p.tests()
 	if len(tests) == 0 {
 		return false
@@ -109,20 +111,25 @@ func takes(plan runner.Plan, p part) bool {
 	return slices.ContainsFunc(narrow.Steps, runner.Step.IsNarrowed)
 }
 
-// names reports whether what could not be followed names a part's folder, or searches for the manifests of its language.
+// names reports whether the stage's opaque text names a part's folder, or
+// searches for the manifests of the part's language.
 func (s stage) names(p part) bool {
 	below := strings.TrimPrefix(p.dir, s.dir+"/")
-	search := map[language]string{javaScript: `package\.json`, rust: `Cargo\.toml`, golang: `go\.mod`, python: `pyproject\.toml`}[p.language]
+	manifest := map[language]string{javaScript: "package.json", rust: "Cargo.toml", golang: "go.mod", python: "pyproject.toml"}[p.language]
 	for line := range strings.Lines(s.opaque) {
 		line, _, _ = strings.Cut(line, "#")
-		// A line that builds or installs in a folder does not test it.
-		isOtherWork := matches(`\b(?:build|install|ci|clean|rm|cp|lint|fmt|generate|dev|echo)\b`, line) && !strings.Contains(line, "test")
 		namesPart := namesFolder(line, below) || strings.Contains(below, "/") && strings.Contains(line, path.Dir(below)+"/*")
-		if !isOtherWork && (namesPart || search != "" && matches(`(?:find|wildcard|ls-files)\b.*`+search, line)) {
+		findsManifests := manifest != "" && strings.Contains(line, manifest) && matches(`(?:find|wildcard|ls-files)\b.*`+regexp.QuoteMeta(manifest), line)
+		if (namesPart || findsManifests) && !isOtherWork(line) {
 			return true
 		}
 	}
 	return false
+}
+
+// isOtherWork reports whether a line of a script builds or installs something, and so does not test the folders that it names.
+func isOtherWork(line string) bool {
+	return !strings.Contains(line, "test") && matches(`\b(?:build|install|ci|clean|rm|cp|lint|fmt|generate|dev|echo)\b`, line)
 }
 
 func namesFolder(text, dir string) bool {
@@ -131,7 +138,7 @@ func namesFolder(text, dir string) bool {
 
 const workspaceTools = `\b(?:turbo|lerna|nx|rush|moon|wireit|workspaces)\b|\s(?:-r|--recursive|-ws|--filter)\b`
 
-// testerPattern matches what a script that tests a language is bound to say.
+// testerPattern returns a regular expression for the commands that run a language's tests.
 func testerPattern(l language) string {
 	switch l {
 	case javaScript:

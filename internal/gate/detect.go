@@ -16,12 +16,12 @@ func Detect(dir string, tracked []string) string {
 	t := newTree(openFolder(dir), tracked)
 	parts := t.parts()
 	first := t.firstCommand()
-	if len(parts) == 0 || len(parts) == 1 && parts[0].dir == "." && !t.isBare(first, parts) {
+	if len(parts) == 0 || len(parts) == 1 && parts[0].dir == "." && !t.isToolWithoutPart(first, parts) {
 		return first
 	}
 
 	var stages []stage
-	if first != "" && !t.isBare(first, parts) {
+	if first != "" && !t.isToolWithoutPart(first, parts) {
 		stages = append(stages, t.newStage(".", first))
 	}
 	for i, p := range parts {
@@ -33,7 +33,7 @@ func Detect(dir string, tracked []string) string {
 		if slices.ContainsFunc(stages, func(s stage) bool { return s.String() == next.String() }) {
 			continue
 		}
-		// make test may run the package's script too.
+		// The new stage replaces earlier stages of its folder that it covers, as make test may cover the package's script.
 		stages = slices.DeleteFunc(stages, func(s stage) bool {
 			return s.dir == p.dir && slices.ContainsFunc(parts[:i], func(q part) bool { return q.dir == s.dir && q.command == s.command && t.covers(next, q) })
 		})
@@ -46,7 +46,8 @@ func Detect(dir string, tracked []string) string {
 	return strings.Join(commands, " && ")
 }
 
-// Folders lists where a command comes to run its steps, given the project's folder. Paths are from the repo's root.
+// Folders lists the folders in which the steps of a gate's command run.
+// Both project and the results are paths from the repo's root.
 func Folders(root, project, command string) []string {
 	var dirs []string
 	for _, step := range runner.Read(os.DirFS(root), project, command).Steps {
@@ -55,7 +56,8 @@ func Folders(root, project, command string) []string {
 	return withoutRepeats(dirs)
 }
 
-// stageFor prefers a folder's Makefile, which knows the flags and set-up that a bare tool lacks.
+// stageFor returns the stage that tests a part.
+// It prefers the folder's Makefile, which has flags and set-up that the language's tool alone lacks.
 func (t *tree) stageFor(p part, isAlone bool) stage {
 	if p.language != javaScript && slices.Contains(makeTargets(t.root.sub(p.dir)), "test") {
 		byMake := t.newStage(p.dir, "make test")
@@ -66,7 +68,7 @@ func (t *tree) stageFor(p part, isAlone bool) stage {
 	return t.newStage(p.dir, p.command)
 }
 
-// firstCommand is the command of the project's own folder: the first that fits.
+// firstCommand returns the first test command that fits the project's own folder, or "".
 func (t *tree) firstCommand() string {
 	project := t.root
 	targets := makeTargets(project)
@@ -97,9 +99,9 @@ func (t *tree) firstCommand() string {
 	return makeTests(project) // last, since beside a language's own tests "make check" often only lints
 }
 
-// isBare reports whether the first command is a language's own tool, for which the project's folder has no part:
-// its go.mod only lists tools, say, or its requirements.txt has no tests.
-func (t *tree) isBare(first string, parts []part) bool {
+// isToolWithoutPart reports whether first is a language's own tool that has nothing to test in the
+// project's folder, as when go.mod only lists tools or there is a requirements.txt but no tests.
+func (t *tree) isToolWithoutPart(first string, parts []part) bool {
 	isTool := first == goModuleTests || strings.HasPrefix(first, "cargo ") || first == pythonTests(t.root, t.root)
 	return isTool && !slices.ContainsFunc(parts, func(p part) bool { return p.dir == "." && p.command == first })
 }
@@ -127,7 +129,7 @@ func hasCMakeTests(project folder) bool {
 // makeTargets lists the targets in the one makefile that make would read.
 func makeTargets(project folder) []string {
 	names := slices.Concat(project.find("GNUmakefile"), project.find("makefile"), project.find("Makefile"))
-	// The target "test" that CMake writes runs the programs as they were last built.
+	// A makefile that CMake wrote is skipped, since its target "test" runs the programs without rebuilding them.
 	if len(names) == 0 || strings.HasPrefix(project.read(names[0]), "# CMAKE generated file") {
 		return nil
 	}

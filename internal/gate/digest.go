@@ -8,10 +8,10 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// digestLimit is the most bytes that a digest has.
+// digestLimit is the largest size of a digest, in bytes.
 const digestLimit = 8000
 
-// Digest boils test output of any size down to why it failed, in bounded memory.
+// Digest reduces test output of any size to the reasons for its failure, in bounded memory.
 // The zero value is ready to use. It is not safe for concurrent use.
 type Digest struct {
 	partial partialLine
@@ -25,7 +25,7 @@ type Digest struct {
 
 	open *block // the block that the next line may belong to
 
-	// Blocks are kept by rank, so that a noisy log cannot crowd out a surer sign.
+	// Blocks are kept in three lists, the most reliable first, so that a noisy log cannot crowd out a real cause.
 	causes, assertions, suspects blocks
 
 	goLogs    goTestLogs
@@ -34,7 +34,7 @@ type Digest struct {
 	passes    excerpt
 }
 
-// Write never fails.
+// Write adds output to the digest. It never fails.
 func (d *Digest) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		piece, after, finished := bytes.Cut(rest, []byte{'\n'})
@@ -111,7 +111,7 @@ func (d *Digest) finished(n int) []line {
 	return lines
 }
 
-// last is finished, with the unfinished line if there is one.
+// last returns up to n of the latest finished lines, and the unfinished line if there is one.
 func (d *Digest) last(n int) []line {
 	if text := d.partial.text(); text != "" {
 		return append(d.finished(n), line{number: d.count + 1, text: clip(text)})

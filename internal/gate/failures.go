@@ -45,7 +45,8 @@ func withoutNumbers(line string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word[0] >= '0' && word[0] <= '9' }), " ")
 }
 
-// failedPackages returns Go's, among which one that does not build names no test.
+// failedPackages returns the lines of a digest that name a failed Go package.
+// A package that does not build shows only there.
 func failedPackages(digest string) (packages []string) {
 	for _, line := range linesOf(digest, runner.Summary) {
 		if strings.HasPrefix(line, "FAIL\t") {

@@ -41,7 +41,7 @@ func (f folder) has(patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return len(f.find(pattern)) > 0 })
 }
 
-// read returns the start of a regular file without its byte-order mark, and "" for anything else.
+// read returns the first MiB of a regular file, without its byte-order mark. It returns "" for anything else.
 func (f folder) read(name string) string {
 	path := filepath.Join(f.path, name)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -73,7 +73,8 @@ func (f folder) upToRepoRoot() []folder {
 	return folders
 }
 
-// isRepoRoot passes over an empty .git folder, as git does. Codex's sandbox leaves one in each folder that it may write.
+// isRepoRoot reports whether dir is the root of a git repo.
+// Like git it ignores an empty .git folder, which Codex's sandbox leaves in each folder that it may write.
 func isRepoRoot(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	return err == nil && (!info.IsDir() || exists(dir, ".git", "HEAD"))

@@ -13,7 +13,8 @@ const (
 	goWorkspaceTests = "go test $(go list -m -f '{{.Path}}/...')" // "./..." matches nothing outside a module
 )
 
-// goPart needs no test file, since go test also shows that the code compiles.
+// goPart returns the command that tests a Go module, or "" if the module only lists tools.
+// The module needs no test file, since go test also shows that the code compiles.
 func (t *tree) goPart(p part) string {
 	isBuilt := func(file string) bool {
 		header, _, _ := strings.Cut("\n"+t.root.read(file), "\npackage ")

@@ -2,21 +2,22 @@ package gate
 
 import "strings"
 
-// goTestLogs holds what each test logs under "go test -v" until its verdict,
-// which may come much later, says whether that matters.
+// goTestLogs holds what each test logs under "go test -v" until its verdict, which may come much later.
+// Only the log of a failed test is used.
 type goTestLogs struct {
 	running line // the "=== RUN" line of the test that is speaking
 	name    string
 	logs    map[string]*excerpt
 }
 
-// follow returns a test's log at the line that says it failed.
+// follow reads one line. If the line says that a test failed, it returns that test's log.
 func (g *goTestLogs) follow(l line) []line {
 	const maxTests = 2000
 	indent := indentOf(l.text)
 	switch text := l.text[indent:]; {
 	case strings.HasPrefix(text, "=== "):
-		g.running, g.name = l, ""
+		g.running = l
+		g.name = ""
 		if hasPrefix(text, "=== RUN ", "=== CONT ", "=== NAME ") {
 			g.name = text[strings.LastIndexByte(text, ' ')+1:]
 		}

@@ -22,7 +22,8 @@ func javaScriptTests(project folder) string {
 	return ""
 }
 
-// javaScriptPart passes over a script that would find no tests, never end, or need a browser and a running server.
+// javaScriptPart returns the command that tests a package.
+// It returns "" for a script that would find no tests, never end, or need a browser and a running server.
 func (t *tree) javaScriptPart(p part, f folder) string {
 	command := javaScriptTests(f)
 	if command == "" || p.dir == "." {
@@ -51,7 +52,8 @@ func (t *tree) sharesRunner(step runner.Step, p part) bool {
 	})
 }
 
-// packageManager goes by the nearest sign, which in a workspace lies at its root.
+// packageManager names the project's package manager by the nearest
+// lockfile or declaration, which in a workspace is at its root.
 func packageManager(project folder) string {
 	for _, f := range project.upToRepoRoot() {
 		declared, _, _ := strings.Cut(gjson.Get(f.read("package.json"), "packageManager").Str, "@")

@@ -28,7 +28,8 @@ const partialHead, partialTail = 2 * digestLimit, 1024
 func (p *partialLine) add(piece []byte) {
 	p.size += len(piece)
 	n := min(len(piece), partialHead-len(p.head))
-	p.head, piece = append(p.head, piece[:n]...), piece[n:]
+	p.head = append(p.head, piece[:n]...)
+	piece = piece[n:]
 	p.tail = append(p.tail, piece[max(0, len(piece)-partialTail):]...)
 	p.tail = slices.Delete(p.tail, 0, max(0, len(p.tail)-partialTail))
 }
@@ -112,10 +113,12 @@ type excerpt struct {
 func (e *excerpt) add(l line, headLimit, tailLimit int) {
 	e.headFull = e.headFull || e.headSize+l.size() > headLimit
 	if !e.headFull {
-		e.head, e.headSize = append(e.head, l), e.headSize+l.size()
+		e.head = append(e.head, l)
+		e.headSize = e.headSize + l.size()
 		return
 	}
-	e.tail, e.tailSize = append(e.tail, l), e.tailSize+l.size()
+	e.tail = append(e.tail, l)
+	e.tailSize = e.tailSize + l.size()
 	for e.tailSize > tailLimit {
 		e.tail, e.tailSize = e.tail[1:], e.tailSize-e.tail[0].size()
 	}

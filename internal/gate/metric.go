@@ -16,14 +16,15 @@ import (
 	"hench/internal/proc"
 )
 
-// numberPattern takes a sign only where it does not join two words, and thousands only in threes.
+// numberPattern matches a number.
+// A hyphen between two words is no sign, and a comma counts only before three digits.
 var numberPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:\B-)?(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)(?:[eE][-+]?\d+)?`)
 })
 
 // Measure runs a metric, and returns the last number that it prints: on standard output, or else on standard error.
 func Measure(ctx context.Context, runner proc.Runner, spec Spec) (float64, error) {
-	var stdout, stderr ending
+	var stdout, stderr outputTail
 	err := runner.Run(ctx, proc.Command{
 		Args: proc.Shell(spec.Command), Dir: spec.Dir, Env: spec.Env, Timeout: spec.Timeout,
 		Stdout: &stdout, Stderr: io.MultiWriter(&stderr, &optionalLog{spec.Log}),
@@ -31,7 +32,7 @@ func Measure(ctx context.Context, runner proc.Runner, spec Spec) (float64, error
 	if err != nil {
 		return 0, fmt.Errorf("it %w\n%s", err, strings.TrimSpace(string(stdout)+string(stderr)))
 	}
-	for _, output := range []ending{stdout, stderr} {
+	for _, output := range []outputTail{stdout, stderr} {
 		if score, found := lastNumber(string(output)); found {
 			return score, nil
 		}
@@ -39,10 +40,10 @@ func Measure(ctx context.Context, runner proc.Runner, spec Spec) (float64, error
 	return 0, errors.New("it printed no number")
 }
 
-// ending keeps the last few kilobytes that are written to it.
-type ending []byte
+// outputTail keeps the last few kilobytes that are written to it.
+type outputTail []byte
 
-func (e *ending) Write(p []byte) (int, error) {
+func (e *outputTail) Write(p []byte) (int, error) {
 	const keep = 4 << 10
 	*e = append(*e, p[max(0, len(p)-keep):]...)
 	*e = slices.Delete(*e, 0, max(0, len(*e)-keep))

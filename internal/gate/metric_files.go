@@ -13,19 +13,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// MetricFiles is the part of a project that takes a metric's measure, as opposed to the code that is measured.
+// MetricFiles is the part of a project that computes a metric, as opposed to the code that is measured.
 type MetricFiles struct {
 	// Paths holds files and folders, from the project's folder.
 	Paths []string
-	// Recipes holds the text of each package script or make rule, by a name for people.
-	// The rest of their files is free to change, since dependencies and compiler flags bear on a score.
+	// Recipes holds the text of each package script or make rule that the metric runs, keyed by a description for the user.
+	// The rest of those files may change, since dependencies and compiler flags are fair ways to improve a score.
 	Recipes map[string]string
 }
 
-// FindMetricFiles reads a metric's command. The script that it starts is the metric's own;
-// of what that goes on to use, only the files that are named for measuring are.
+// FindMetricFiles finds the files of a metric from its command. The script that the command starts always counts.
+// A file that this script uses counts only if its name suggests measuring, as "bench" and "perf" do.
 func FindMetricFiles(project fs.FS, command string) MetricFiles {
-	s := survey{MetricFiles{Recipes: map[string]string{}}, project}
+	s := metricFinder{MetricFiles{Recipes: map[string]string{}}, project}
 	s.readCommand(".", command, true)
 	slices.Sort(s.Paths)
 	return s.MetricFiles
@@ -37,14 +37,14 @@ func (m MetricFiles) Names() []string {
 }
 
 // Holds reports whether a changed file is one of the metric's.
-// A new file in one of its folders is most likely output, unless Go would compile it in.
+// A new file in one of the metric's folders is taken for output and does not count, unless it is Go source.
 func (m MetricFiles) Holds(file string, added bool) bool {
 	return slices.ContainsFunc(m.Paths, func(held string) bool {
 		return file == held || strings.HasPrefix(file, held+"/") && (!added || path.Ext(file) == ".go")
 	})
 }
 
-// ChangedRecipe names a recipe that differs in a later survey, or returns "".
+// ChangedRecipe returns the name of a recipe that differs in later, or "".
 func (m MetricFiles) ChangedRecipe(later MetricFiles) string {
 	for _, name := range slices.Sorted(maps.Keys(m.Recipes)) {
 		if m.Recipes[name] != later.Recipes[name] {
@@ -61,13 +61,13 @@ var (
 	pathLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w./-]+`) })
 )
 
-type survey struct {
+type metricFinder struct {
 	MetricFiles
 	project fs.FS
 }
 
-// readCommand finds what a command line starts. It is direct if the user gave it.
-func (s *survey) readCommand(dir, command string, direct bool) {
+// readCommand adds the files that a command line starts. direct says that the user gave the command line.
+func (s *metricFinder) readCommand(dir, command string, direct bool) {
 	program, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return
@@ -90,14 +90,14 @@ func (s *survey) readCommand(dir, command string, direct bool) {
 	})
 }
 
-func (s *survey) readCall(dir string, words []string, direct bool) {
+func (s *metricFinder) readCall(dir string, words []string, direct bool) {
 	for i, word := range words {
 		rest := words[i+1:]
 		switch name := strings.TrimRight(path.Base(word), "0123456789."); {
 		case word == "-m" && len(rest) > 0:
 			module := path.Join(dir, strings.ReplaceAll(rest[0], ".", "/"))
-			s.hold(module, false)
-			s.hold(module+".py", direct)
+			s.addPath(module, false)
+			s.addPath(module+".py", direct)
 			return
 		case word == "-c" && len(rest) > 0:
 			s.readCommand(dir, rest[0], direct)
@@ -109,7 +109,7 @@ func (s *survey) readCall(dir string, words []string, direct bool) {
 		case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, word) && s.readPackage(dir, rest):
 			return
 		case word == "go" && slices.Contains(rest, "test"):
-			s.holdGoBenchmarks(dir)
+			s.addGoBenchmarks(dir)
 			return
 		case word == "go" || word == "time" || name == "hyperfine":
 			direct = false // what these start may well be the program under measurement
@@ -117,14 +117,15 @@ func (s *survey) readCall(dir string, words []string, direct bool) {
 			"sh", "bash", "zsh", "dash", "source", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "npx", "uv", "poetry", "run", "env", "timeout", "pytest",
 		}, name):
 		default:
-			s.hold(path.Join(dir, word), direct)
+			s.addPath(path.Join(dir, word), direct)
 			return
 		}
 	}
 }
 
-// hold adds a path of the project, with the folder of measuring tools that it is in and those that it names.
-func (s *survey) hold(name string, direct bool) {
+// addPath adds a path if it belongs to the metric.
+// It then adds the path's folder if that is named for measuring, and the paths that a shell script names.
+func (s *metricFinder) addPath(name string, direct bool) {
 	info, err := fs.Stat(s.project, name)
 	if err != nil || slices.Contains(s.Paths, name) {
 		return
@@ -134,7 +135,7 @@ func (s *survey) hold(name string, direct bool) {
 	}
 	s.Paths = append(s.Paths, name)
 	if folder := path.Dir(name); measuringName().MatchString(path.Base(folder)) {
-		s.hold(folder, false)
+		s.addPath(folder, false)
 	}
 	if info.IsDir() || info.Size() > 1<<20 {
 		return
@@ -144,8 +145,8 @@ func (s *survey) hold(name string, direct bool) {
 	}
 }
 
-// readPackage reports whether any of the words is a script of package.json.
-func (s *survey) readPackage(dir string, words []string) bool {
+// readPackage adds the first of the words that is a script of package.json, and reports whether there was one.
+func (s *metricFinder) readPackage(dir string, words []string) bool {
 	file := path.Join(dir, "package.json")
 	data, _ := fs.ReadFile(s.project, file)
 	scripts := gjson.GetBytes(data, "scripts").Map()
@@ -161,7 +162,7 @@ func (s *survey) readPackage(dir string, words []string) bool {
 	return true
 }
 
-func (s *survey) readMakefile(dir string, words []string) {
+func (s *metricFinder) readMakefile(dir string, words []string) {
 	files, targets := []string{"GNUmakefile", "makefile", "Makefile"}, []string{}
 	for i, word := range words {
 		switch {
@@ -180,14 +181,14 @@ func (s *survey) readMakefile(dir string, words []string) {
 			continue
 		}
 		if !slices.ContainsFunc(targets, func(target string) bool { return s.readRule(dir, file, string(text), target) }) {
-			s.hold(file, true)
+			s.addPath(file, true)
 		}
 		return
 	}
 }
 
-// readRule reports whether a makefile has a rule for the target.
-func (s *survey) readRule(dir, file, text, target string) bool {
+// readRule adds a makefile's rule for target, and reports whether there was one.
+func (s *metricFinder) readRule(dir, file, text, target string) bool {
 	rule := regexp.MustCompile(`(?m)^(?:[^\s:=#]+ +)*` + regexp.QuoteMeta(target) + `(?: +[^\s:=]+)* *:.*(?:\n(?:\t.*|#.*|\r?$))*`)
 	recipe := strings.TrimSpace(strings.Join(rule.FindAllString(strings.ReplaceAll(text, "\\\n", " "), -1), "\n"))
 	if recipe == "" {
@@ -196,13 +197,13 @@ func (s *survey) readRule(dir, file, text, target string) bool {
 	s.Recipes["the rule "+target+" in "+file] = recipe
 	for _, word := range pathLike().FindAllString(recipe, -1) { // a recipe is not quite shell
 		if word != target {
-			s.hold(path.Join(dir, word), false)
+			s.addPath(path.Join(dir, word), false)
 		}
 	}
 	return true
 }
 
-func (s *survey) holdGoBenchmarks(dir string) {
+func (s *metricFinder) addGoBenchmarks(dir string) {
 	_ = fs.WalkDir(s.project, dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "node_modules", "vendor"}, entry.Name()) {
 			return fs.SkipDir

@@ -9,8 +9,8 @@ import (
 	"hench/internal/proc"
 )
 
-// MissingProgram returns the first program of a gate's command line if that is not to be found,
-// without running anything. What comes later may depend on what has run by then.
+// MissingProgram returns the first program of a gate's command line if it is not installed, and otherwise "".
+// It runs nothing. Later programs are not checked, since an earlier one may install them.
 func MissingProgram(command, dir string) string {
 	name := firstProgram(command)
 	builtins := []string{"cd", ".", ":", "source", "export", "set", "exit", "exec", "eval", "command", "ulimit", "umask", "unset", "trap"}
@@ -20,7 +20,7 @@ func MissingProgram(command, dir string) string {
 	return name
 }
 
-// firstProgram is empty where the command line alone does not tell it.
+// firstProgram returns the program that a command line starts with, or "" if that depends on the environment.
 func firstProgram(command string) string {
 	all := calls(command)
 	if len(all) == 0 || len(all[0].Assigns) > 0 || len(all[0].Args) == 0 {
@@ -43,13 +43,13 @@ func canFind(program, dir string) bool {
 	return err == nil
 }
 
-// toolIsMissing tells a gate that could not start from one whose tests failed.
+// toolIsMissing reports whether a failed gate could not start its tests, as opposed to running tests that failed.
 func toolIsMissing(exitCode int, output *Digest) bool {
 	const notExecutable, notFound = 126, 127
 	if exitCode == notExecutable || exitCode == notFound {
 		return true
 	}
-	// Tests that ran may have printed anything, and a complaint comes at the very end.
+	// Tests that ran may have printed anything, so only a gate that ran none is searched, and only its last lines.
 	const lastLines = 10
 	if output.sawTests {
 		return false

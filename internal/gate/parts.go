@@ -13,7 +13,7 @@ import (
 // maxPartDepth is how many folders down a part may be.
 const maxPartDepth = 4
 
-// language is a way to build and test, with a manifest of its own.
+// language is a toolchain that has its own kind of manifest.
 type language int
 
 // The languages, in the order in which a folder's parts are tested.
@@ -39,7 +39,8 @@ func (p part) tests() []string {
 	return slices.DeleteFunc(slices.Clone(p.sources), func(file string) bool { return runner.KindOf(file) != runner.TestSource })
 }
 
-// tree is a project's tracked files. As a file system it lists no other, so that no walk enters a large ignored folder.
+// tree is a project's tracked files.
+// As a file system it lists only those, so that no walk enters a large ignored folder.
 type tree struct {
 	fs.FS
 	root      folder
@@ -58,11 +59,11 @@ func newTree(root folder, tracked []string) *tree {
 			t.paths[name] = true
 		}
 		dir := path.Dir(file)
-		if dir != "." && slices.ContainsFunc(strings.Split(dir, "/"), isAside) {
+		if dir != "." && slices.ContainsFunc(strings.Split(dir, "/"), isSkippedFolder) {
 			continue
 		}
 		t.own = append(t.own, file)
-		// Python's tests often list their own packages, and are the project's still.
+		// A requirements file among Python's tests does not make them a part of their own.
 		if l, ok := manifestLanguage(path.Base(file)); ok && (l != python || !isAmongTests(dir)) {
 			t.manifests[l][dir] = true
 		}
@@ -89,7 +90,7 @@ func (t *tree) nearest(l language, dir string) string {
 	return dir
 }
 
-// parts lists those that have something to test, each folder's before those below it.
+// parts lists the parts that have something to test. A folder's parts come before those below it.
 func (t *tree) parts() []part {
 	type key struct {
 		language language
@@ -119,7 +120,8 @@ func (t *tree) parts() []part {
 		for l := range makeOnly + 1 {
 			p := part{language: l, dir: dir, sources: sources[key{l, dir}]}
 			// Python's tests need no manifest.
-			if !t.manifests[l][dir] && (l != python || dir != ".") || l == makeOnly && hasManifest {
+			isPart := t.manifests[l][dir] || l == python && dir == "."
+			if !isPart || l == makeOnly && hasManifest {
 				continue
 			}
 			if p.command = t.testsOf(p, f); p.command != "" {
@@ -200,8 +202,8 @@ func sourceLanguage(file string) language {
 	return makeOnly
 }
 
-// isAside reports whether a folder's name says that it holds samples, documents or other people's code.
-func isAside(name string) bool {
+// isSkippedFolder reports whether a folder's name says that it holds samples, documents or other people's code.
+func isSkippedFolder(name string) bool {
 	const names = "example examples sample samples demo demos template templates starters boilerplate playground playgrounds tutorials " +
 		"fixture fixtures test-fixtures test_fixtures test-data test_data bench benches benchmark benchmarks fuzz doc docs " +
 		"vendor vendored third_party third-party thirdparty 3rdparty external extern deps bower_components site-packages archive archived deprecated"
@@ -210,7 +212,8 @@ func isAside(name string) bool {
 		strings.HasSuffix(name, "-example") || strings.HasSuffix(name, "-examples")
 }
 
-// isAmongTests reports whether a folder is one of tests, where a manifest is their input, or that of tests which need a running system.
+// isAmongTests reports whether dir is in a folder of tests.
+// A manifest there is test data, or belongs to tests that need a running system.
 func isAmongTests(dir string) bool {
 	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
 		return slices.Contains([]string{"test", "tests", "__tests__", "spec", "e2e"}, name)

@@ -8,9 +8,9 @@ import (
 	"hench/internal/guard"
 )
 
-// Programs lists the starts of the shell commands that let an agent run a gate command,
-// or parts of it. A program that can run any other is listed only with what it runs, and one that can reach out only with its arguments.
-// A command that does not parse gives none.
+// Programs lists the command prefixes that an agent needs in order to run a gate's command, or parts of it.
+// A wrapper is listed only with the program that it runs, and an outward program only with its arguments.
+// It returns nil for a command that does not parse.
 func Programs(command string) []string {
 	var starts []string
 	for _, call := range calls(command) {

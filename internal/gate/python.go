@@ -12,7 +12,8 @@ import (
 	"hench/internal/shell"
 )
 
-// pythonPart needs tests, since pytest fails where it finds none.
+// pythonPart returns the command that tests a Python part, or "" if it
+// has no tests, since pytest fails where it finds none.
 func (t *tree) pythonPart(p part, f folder) string {
 	hasTests := len(p.tests()) > 0
 	if !hasTests && pytestSettings(f) != "" { // they may be there for the packages below
@@ -49,7 +50,8 @@ func pytestSettings(f folder) string {
 	return ""
 }
 
-// pythonTests may use a virtual environment as far up as the folder top.
+// pythonTests returns the command that runs a folder's Python tests, or "".
+// It looks for a virtual environment as far up as the folder top.
 func pythonTests(project, top folder) string {
 	tests := surveyPythonTests(project)
 	if tests.files == 0 && !hasPythonProject(project) {
@@ -107,7 +109,8 @@ func surveyPythonTests(project folder) pythonSurvey {
 	return survey
 }
 
-// visit looks at the folder at dir and the test folders below it. Discovery from start reaches its parent.
+// visit surveys the folder f, whose path is dir, and the test folders below it. start is
+// the folder from which unittest's discovery reaches the parent of dir.
 func (s *pythonSurvey) visit(f folder, dir, start string) {
 	const sample, maxDepth = 20, 3
 	if !f.has("__init__.py") {
@@ -147,7 +150,7 @@ func pythonEnvironment(project, top folder) (python, pytest string) {
 			venvs = append(venvs, filepath.Join(up, venv))
 		}
 	}
-	// A manager comes first, since it also works in a fresh worktree, which has no venv.
+	// A package manager is preferred, since it also works in a new slot, which has no virtual environment.
 	if manager != "" && (proc.Installed(manager) || len(venvs) == 0) {
 		return manager + " run python", manager + " run pytest"
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The room for each part of a long output's digest.
+// These limits give the bytes for each section of a long output's digest.
 const (
 	causesLimit   = 4000
 	failuresLimit = 1200
@@ -40,7 +40,7 @@ func (d *Digest) report() string {
 	return strings.Trim(r.text.String(), "\n")
 }
 
-// firstFailures gives the causes the room that they need, and the assertions the rest.
+// firstFailures returns the lines of the causes, and as many lines of the assertions as there is room for.
 func (d *Digest) firstFailures() []line {
 	const gapsRoom = 300
 	lines := slices.Concat(d.causes.with(d.open), d.assertions.with(d.open))
@@ -77,7 +77,7 @@ func (r *report) section(heading string, lines []line, room int) {
 	}
 }
 
-// gap stands for lines that are left out.
+// gap returns the line that stands for omitted lines.
 func gap() line { return line{text: ellipsis} }
 
 // withGaps drops the lines that are shown already or come twice, and marks where the rest do not join up.
@@ -94,7 +94,8 @@ func withGaps(lines []line, shown map[int]bool) []line {
 			}
 			joined = append(joined, gap())
 		}
-		joined, seen[l.number] = append(joined, l), true
+		joined = append(joined, l)
+		seen[l.number] = true
 	}
 	return joined
 }

@@ -32,7 +32,7 @@ type Result struct {
 	ExitCode    int // -1 if the command did not exit by itself
 	Duration    time.Duration
 	Digest      string // empty after a pass
-	// Selected and Failed are the suites that the project's runner names, if it does.
+	// Selected and Failed are the suites that the project's script names in its "test-gate:" lines.
 	Selected, Failed []string
 	Tally            runner.Tally
 }
@@ -61,12 +61,14 @@ func Run(ctx context.Context, processes proc.Runner, spec Spec) (Result, error) 
 	_, notStarted := errors.AsType[*proc.StartError](err)
 	switch {
 	case err == nil:
-		result.Passed, result.ExitCode = true, 0
+		result.Passed = true
+		result.ExitCode = 0
 		return result, nil
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
 	case exited:
-		result.ExitCode, result.CannotStart = exit.Code, toolIsMissing(exit.Code, &out.digest)
+		result.ExitCode = exit.Code
+		result.CannotStart = toolIsMissing(exit.Code, &out.digest)
 	case notStarted:
 		result.CannotStart = true
 		_, _ = fmt.Fprintln(&out.digest, err)
@@ -93,7 +95,7 @@ func (o *output) Write(p []byte) (int, error) {
 	return o.digest.Write(p)
 }
 
-// optionalLog writes to Spec.Log, if there is one, until that fails. It never fails itself.
+// optionalLog writes to Spec.Log, if there is one, until a write fails. Its own Write never fails.
 type optionalLog struct{ to io.Writer }
 
 func (l *optionalLog) Write(p []byte) (int, error) {

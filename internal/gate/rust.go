@@ -22,7 +22,7 @@ func (t *tree) cargoManifest(dir string) cargoManifest {
 	return manifest
 }
 
-// rustPart takes a workspace for one part.
+// rustPart returns the command that tests a crate or a whole workspace. It returns "" for a member of a workspace.
 func (t *tree) rustPart(p part, f folder) string {
 	// An extension links only inside Python or Node, whose tests cover it.
 	isExtension := matches(`extension-module|\bnapi\b`, f.read("Cargo.toml")) && t.cargoManifest(p.dir).Package != nil

@@ -12,12 +12,13 @@ type Scoreboard struct {
 	first    float64
 	best     float64
 	bestRuns int
-	// The noise is pooled over every tree that has been run more than once.
+	// squares and freedom pool the noise of every tree that was measured more than
+	// once: the sum of squared deviations, and its degrees of freedom.
 	squares float64
 	freedom int
 }
 
-// Score is how one tree stands to the best before it.
+// Score compares one tree with the best tree before it.
 type Score struct {
 	Value  float64 `json:"value"`
 	Best   float64 `json:"best"`
@@ -29,13 +30,13 @@ type Score struct {
 // Scored reports whether any tree has a score yet.
 func (b *Scoreboard) Scored() bool { return b.bestRuns > 0 }
 
-// First is the score of the first tree.
+// First returns the score of the first tree.
 func (b *Scoreboard) First() float64 { return b.first }
 
-// Best is the best score so far.
+// Best returns the best score so far.
 func (b *Scoreboard) Best() float64 { return b.best }
 
-// Noise is the standard deviation of one run.
+// Noise returns the standard deviation of one run.
 func (b *Scoreboard) Noise() float64 { return math.Sqrt(b.squares / float64(max(b.freedom, 1))) }
 
 // Reaches reports whether the best score is at or past a target.
@@ -48,7 +49,7 @@ func (b *Scoreboard) gain(value float64) float64 {
 	return b.best - value
 }
 
-// Judge scores a tree with as few runs as it takes, and keeps the score if it is the best. The first always is.
+// Judge scores a tree with as few runs as are needed, and keeps the score if it is the first or the best.
 func (b *Scoreboard) Judge(measure func() (float64, error)) (Score, error) {
 	var values []float64
 	for len(values) < samples {
@@ -59,24 +60,29 @@ func (b *Scoreboard) Judge(measure func() (float64, error)) (Score, error) {
 		values = append(values, value)
 		mean, squares := spread(values)
 		// A tree that is plainly no better needs no more runs, nor does one whose score never varies.
-		if b.bestRuns > 0 && (b.gain(mean) <= -b.Noise()/float64(len(values)) || len(values) == 2 && squares+b.squares == 0) {
+		plainlyWorse := b.gain(mean) <= -b.Noise()/float64(len(values))
+		neverVaries := len(values) == 2 && squares+b.squares == 0
+		if b.bestRuns > 0 && (plainlyWorse || neverVaries) {
 			break
 		}
 	}
 
 	mean, squares := spread(values)
-	b.squares, b.freedom = b.squares+squares, b.freedom+len(values)-1
+	b.squares = b.squares + squares
+	b.freedom = b.freedom + len(values) - 1
 	score := Score{Value: mean, Best: mean, Runs: len(values), Better: true}
 	if b.bestRuns > 0 {
-		// Student's t for one false gain in a hundred, close enough from four degrees of freedom on.
+		// t approximates Student's t for one false gain in a hundred. It is close from four degrees of freedom on.
 		t := 2.33 + 5.7/float64(b.freedom)
-		score.Best, score.Margin = b.best, t*b.Noise()*math.Sqrt(1/float64(len(values))+1/float64(b.bestRuns))
+		score.Best = b.best
+		score.Margin = t * b.Noise() * math.Sqrt(1/float64(len(values))+1/float64(b.bestRuns))
 		score.Better = b.gain(mean) > score.Margin
 	} else {
 		b.first = mean
 	}
 	if score.Better {
-		b.best, b.bestRuns = mean, len(values)
+		b.best = mean
+		b.bestRuns = len(values)
 	}
 	return score, nil
 }

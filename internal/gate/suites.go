@@ -12,7 +12,8 @@ const (
 	maxProtocolLine = 16 << 10
 )
 
-// suiteLines finds the lines with which a project's runner says what it ran. The last of each kind counts.
+// suiteLines finds the "test-gate:" lines with which a project's script says what it ran.
+// The last of each kind counts.
 type suiteLines struct {
 	selected, failed []string
 	tail             []byte // an unfinished line, as far as it can matter
@@ -56,7 +57,8 @@ func (s *suiteLines) read(lines []byte) {
 	}
 }
 
-// labels splits a list. One that was cut short gives none, since a re-run of a part could pass for the whole.
+// labels splits a list of suites.
+// It returns nil for a line that was cut short, since a re-run of some suites could pass for a re-run of all.
 func labels(list string, lineSize int) []string {
 	if lineSize >= maxProtocolLine {
 		return nil
@@ -80,7 +82,7 @@ func Rerun(template string, failed []string) (command, whyNot string) {
 		return "", "the output has no failed-suites line"
 	}
 	for _, label := range failed {
-		// A label comes from the code under test, and goes to a shell.
+		// A label comes from the code under test and goes to a shell, so only harmless characters are accepted.
 		if strings.HasPrefix(label, "-") || strings.ContainsFunc(label, func(r rune) bool {
 			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._/@:+-", r)
 		}) {

@@ -18,19 +18,20 @@ import (
 // maxOutput bounds what is read of one runner's output.
 const maxOutput = 256 << 20
 
-// Tests is how each test of one run went.
+// Tests holds the result of each test in one run.
 type Tests struct {
 	Results  []runner.Result
 	TimedOut bool
 	Duration time.Duration
-	// Blind is a step that has failed with no result for any test, so that more may have failed than Results has.
+	// Blind is the text of a step that failed without a result for any test.
+	// If it is set, more may have failed than Results shows.
 	Blind string
-	// Digest is set where the results were read from one, and have no output of their own.
+	// Digest is set if the results were read from a digest, and so have no output of their own.
 	Digest string
 }
 
-// RunTests runs a plan step by step, in place of the spec's command. Root is the folder of the repo's files.
-// A step that fails and names no test has a result of its own.
+// RunTests runs a plan step by step, in place of the spec's command. The repo's files are in the folder root.
+// A step that fails and names no test gets a result of its own.
 func RunTests(ctx context.Context, processes proc.Runner, spec Spec, plan runner.Plan, root string) (Tests, error) {
 	reports, err := os.MkdirTemp("", "hench-tests-")
 	if err != nil {
@@ -68,7 +69,7 @@ func RunTests(ctx context.Context, processes proc.Runner, spec Spec, plan runner
 	return tests, nil
 }
 
-// readReport returns "" if the runner has written no plain file.
+// readReport returns the report that a runner wrote, or "" if it wrote no regular file.
 func readReport(path string) string {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxOutput {
 		return ""
@@ -77,9 +78,9 @@ func readReport(path string) string {
 	return string(data)
 }
 
-// ownResults accounts for a step's failure where its tests do not.
+// ownResults returns results for a step whose failure is not explained by a failed test.
 func ownResults(step runner.Step, ran Result, results []runner.Result, root string) []runner.Result {
-	// Some of the tests alone may miss a threshold for coverage.
+	// A narrowed run may fail only because its few tests miss a threshold for coverage.
 	isExplained := slices.ContainsFunc(results, isFailure) || step.IsNarrowed() && len(results) > 0
 	switch {
 	case ran.Passed || isExplained:
@@ -109,7 +110,7 @@ func (t Tests) RanAny() bool {
 	return slices.ContainsFunc(t.Results, func(r runner.Result) bool { return r.Status != runner.Skipped })
 }
 
-// Statuses gives each test's by its ID. Of tests that share one, it is the worst.
+// Statuses returns each test's status by its ID. Tests that share an ID get the worst of their statuses.
 func (t Tests) Statuses() map[string]runner.Status {
 	statuses := make(map[string]runner.Status, len(t.Results))
 	for _, r := range t.Results {
@@ -118,7 +119,7 @@ func (t Tests) Statuses() map[string]runner.Status {
 	return statuses
 }
 
-// NewFailures lists the failures that another run does not have. It counts them, since tests may share an ID.
+// NewFailures lists the failures that another run does not have. It compares counts, since tests may share an ID.
 func (t Tests) NewFailures(other Tests) []runner.Result {
 	known := map[string]int{}
 	for _, r := range other.Failures() {
@@ -130,7 +131,8 @@ func (t Tests) NewFailures(other Tests) []runner.Result {
 	})
 }
 
-// MissingFrom lists the tests that ran here and not in another run. A test that has moved, or has lost one of its cases, still runs.
+// MissingFrom lists the tests that ran here and not in another run.
+// A test that has moved, or has lost one of its cases, is not missing.
 func (t Tests) MissingFrom(other Tests) []runner.Result {
 	ran := map[string]int{}
 	for _, r := range other.functions() {
@@ -155,7 +157,7 @@ func (t Tests) functions() []runner.Result {
 	return functions
 }
 
-// Names lists the first few of some tests.
+// Names joins the names of the first few tests, for a message.
 func Names(tests []runner.Result) string {
 	const shown = 5
 	var names []string
@@ -168,7 +170,7 @@ func Names(tests []runner.Result) string {
 	return strings.Join(names, ", ")
 }
 
-// Explain is the digest of some of the run's failures.
+// Explain returns a digest of the given failures of this run.
 func (t Tests) Explain(failures []runner.Result) string {
 	if t.Digest != "" {
 		return t.Digest

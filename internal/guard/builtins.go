@@ -57,13 +57,14 @@ func (c *checker) builtin(name string, args []string) {
 	}
 }
 
-// changeFolder takes it that the change succeeds.
+// changeFolder follows a cd, which it assumes to succeed.
 func (c *checker) changeFolder(target string) {
 	before := c.shell.before
 	if target == "-" {
 		c.shell.dir = unknown
 		if last := len(before) - 1; last >= 0 {
-			c.shell.dir, c.shell.before = before[last], before[:last]
+			c.shell.dir = before[last]
+			c.shell.before = before[:last]
 		}
 		return
 	}
@@ -72,7 +73,7 @@ func (c *checker) changeFolder(target string) {
 	c.shell.dir = c.folder(target)
 }
 
-// folder is the absolute path of a folder that is named from the shell's.
+// folder returns the absolute path of a folder that is named relative to the shell's folder, or unknown.
 func (c *checker) folder(name string) string {
 	dir := filepath.Clean(absolute(c.shell.dir, name))
 	if strings.HasPrefix(name, unknown) || !filepath.IsAbs(dir) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// maxNesting bounds commands that are run by commands.
+// maxNesting bounds the depth of commands that run other commands.
 const maxNesting = 16
 
 // origin is where a command's program comes from.
@@ -55,7 +55,7 @@ func (c *checker) command(args []string, from origin) {
 		c.wrapper(program, wrapper, args[1:])
 		return
 	}
-	if kind, ok := known.outward[program]; ok && !c.isNamesake(args[0]) {
+	if kind, ok := known.outward[program]; ok && !c.onlySharesName(args[0]) {
 		c.outwardProgram(program, kind, args[1:])
 		return
 	}
@@ -80,7 +80,7 @@ func (c *checker) command(args []string, from origin) {
 	}
 }
 
-// programName drops a program's folder, version and Windows extension.
+// programName returns a program's name in lower case, without its folder, version and Windows extension.
 func programName(name string) string {
 	name = strings.ToLower(path.Base(filepath.ToSlash(name)))
 	for _, extension := range []string{".exe", ".cmd", ".bat", ".phar"} {
@@ -133,11 +133,12 @@ func (c *checker) isProjectProgram(name string) bool {
 }
 
 // isInstalledPackage reports whether a language's package manager has installed a program for the user.
-// That manager could run it as well, as `go run` does.
+// Such a program is allowed, since the manager could run it anyway, as `go run` does.
 func isInstalledPackage(name string) bool {
 	home := homeFolder()
+	goPath := first(filepath.SplitList(os.Getenv("GOPATH"))) // go installs into the first of its folders
 	folders := []string{
-		cmp.Or(os.Getenv("GOBIN"), filepath.Join(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), "bin")),
+		cmp.Or(os.Getenv("GOBIN"), filepath.Join(cmp.Or(goPath, filepath.Join(home, "go")), "bin")),
 		filepath.Join(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), "bin"),
 		filepath.Join(home, ".dotnet", "tools"),
 	}
@@ -149,14 +150,14 @@ func isInstalledPackage(name string) bool {
 	})
 }
 
-// isNamesake reports whether a program of the project's own only shares its name with an outward one.
-func (c *checker) isNamesake(name string) bool {
+// onlySharesName reports whether name is a program of the project that only has the same name as an outward program.
+func (c *checker) onlySharesName(name string) bool {
 	const everyday = "service host open render pack lab hub func links mail at op dep cap kind flux security defaults tea modal surge act hench gnhf gemini codex"
 	installed := oneOf(path.Base(path.Dir(name)), "bin .bin")
 	return strings.Contains(name, "/") && !installed && oneOf(path.Base(name), everyday) && c.isProjectProgram(name)
 }
 
-// projectScript judges a script by its name and first arguments. What it holds is the project's business.
+// projectScript judges a script by its name and first arguments. The script's content is not read.
 func (c *checker) projectScript(name string, args []string) {
 	if isFileNamedForDeploying(name) {
 		c.denyOutward(deploying, name)
@@ -194,7 +195,9 @@ func (c *checker) isSafe(args []string) bool {
 	return !denied || !denial.Unlisted
 }
 
-// sameProgram takes a listed path from the project's folder or from the shell's, since each part of a project may have its own.
+// sameProgram reports whether name is the listed program.
+// A listed path may start from the project's folder or from the shell's,
+// since each part of a project may have its own copy.
 func (c *checker) sameProgram(name, listed string) bool {
 	if !strings.Contains(listed, "/") {
 		return path.Base(name) == listed
@@ -217,7 +220,7 @@ func (c *checker) denyOutward(kind outwardKind, what string) {
 }
 
 func (c *checker) outwardProgram(program string, kind outwardKind, args []string) {
-	// Some systems' own programs take any option for an order.
+	// Some system programs, such as BSD's reboot, may act even when they are given --help.
 	if describesItself(args) && kind != machine {
 		return
 	}

@@ -62,10 +62,10 @@ func (p Policy) Files() (*Files, error) {
 	return f, failure
 }
 
-// Root is the policy's, free of links.
+// Root returns Policy.Root with its links resolved.
 func (f *Files) Root() string { return f.root }
 
-// Project is the policy's, free of links.
+// Project returns Policy.Project with its links resolved.
 func (f *Files) Project() string { return f.project }
 
 // Resolve returns the absolute path, free of links, that name stands for in dir, if the policy allows the access.
@@ -107,12 +107,12 @@ func (f *Files) isWritable(file string) bool {
 	return within(file, f.root) || slices.ContainsFunc(f.writable, func(dir string) bool { return within(file, dir) })
 }
 
-// checkProtected ignores letter case, as some file systems do.
+// checkProtected denies a change to a protected path. It ignores letter case, as some file systems do.
 func (f *Files) checkProtected(name, file string, how Access) error {
 	for _, protected := range f.protected {
 		if within(strings.ToLower(file), strings.ToLower(protected)) {
 			return Deny("%q may be read but not changed, since %s is protected (setting: hench.guard.protectedPaths). "+
-				"The backlog changes only through the rex tools, and git's files only through git.", name, f.Show(protected))
+				"The backlog changes only through its own tools, and git's files only through git.", name, f.Show(protected))
 		}
 		if how == WriteTree && within(strings.ToLower(protected), strings.ToLower(file)) && exists(protected) {
 			return Deny("%q holds %s, which is protected (setting: hench.guard.protectedPaths). "+
@@ -122,7 +122,8 @@ func (f *Files) checkProtected(name, file string, how Access) error {
 	return nil
 }
 
-// IsBlocked takes an absolute path. One that is beside the project is matched from the root.
+// IsBlocked reports whether an absolute path matches a blocked glob.
+// A path outside the project's folder is matched from the root of the checkout.
 func (f *Files) IsBlocked(file string) bool {
 	if len(f.blocked) == 0 {
 		return false
@@ -135,7 +136,8 @@ func (f *Files) IsBlocked(file string) bool {
 	return slices.ContainsFunc(f.blocked, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
 }
 
-// Show names an absolute path for the agent: from the project's folder, where it is in the checkout.
+// Show formats an absolute path for the agent.
+// A path inside the checkout is made relative to the project's folder.
 func (f *Files) Show(file string) string {
 	if name, err := filepath.Rel(f.project, file); err == nil && within(file, f.root) {
 		file = name

@@ -22,7 +22,8 @@ func findStarts(args []string) (starts, expression []string) {
 	return starts, args
 }
 
-// find checks what is done to the files that are found. With no test of their names, that may be any file in the folders.
+// find checks the actions of a find command.
+// Unless the command tests names, an action may affect everything in the starting folders.
 func (c *checker) find(args []string) {
 	found, args := findStarts(args)
 	if anyOf(args, "-name -iname -path -ipath -regex -iregex -empty") {

@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// gitLookers change nothing in the repo at hand.
-	gitLookers = `status diff log show blame annotate grep ls-files ls-tree rev-parse rev-list cat-file merge-base describe shortlog
+	// gitReaders are the subcommands that change nothing in the current repo.
+	gitReaders = `status diff log show blame annotate grep ls-files ls-tree rev-parse rev-list cat-file merge-base describe shortlog
 		show-ref show-branch for-each-ref name-rev diff-tree diff-index diff-files range-diff cherry whatchanged check-ignore check-attr
 		check-ref-format check-mailmap count-objects fsck verify-commit verify-tag verify-pack var version help hash-object merge-tree
 		archive format-patch bundle interpret-trailers stripspace patch-id init`
-	// gitChangers change the working tree, the index or the history.
-	gitChangers = `add stage commit mv rm restore checkout switch reset revert cherry-pick merge apply am clean update-index
+	// gitWriters are the subcommands that change the working tree, the index or the history.
+	gitWriters = `add stage commit mv rm restore checkout switch reset revert cherry-pick merge apply am clean update-index
 		read-tree write-tree commit-tree mktree checkout-index merge-file sparse-checkout rerere`
-	// gitMixed look or change by their arguments, and some of their forms are refused.
+	// gitMixed are the subcommands that read or write depending on their arguments. Some of their forms are denied.
 	gitMixed = "branch tag stash config remote worktree submodule lfs notes reflog symbolic-ref update-ref rebase bisect gc prune repack clone"
 
 	gitPushers  = "push send-email send-pack http-push imap-send svn p4 request-pull"
@@ -41,15 +41,15 @@ func (c *checker) git(args []string) {
 		c.gitFiles(subcommand, parsed)
 		if gitChanges(subcommand, parsed) {
 			places := slices.Concat(globals.values("--git-dir --work-tree"), c.shell.vars["GIT_DIR"], c.shell.vars["GIT_WORK_TREE"])
-			c.paths(Write, append(folders(places), ".")...)
+			c.paths(Write, append(workTrees(places), ".")...)
 			c.gitKeepsUsersWork(subcommand, parsed)
 		}
 	})
 	c.output = output
 }
 
-// folders puts a working tree in place of each .git folder, which only git may write.
-func folders(places []string) []string {
+// workTrees replaces each .git folder among places with its working tree, since the guard lets only git write .git.
+func workTrees(places []string) []string {
 	for i, place := range places {
 		if path.Base(place) == ".git" {
 			places[i] = path.Dir(place)
@@ -58,7 +58,7 @@ func folders(places []string) []string {
 	return places
 }
 
-// gitOptions lists a subcommand's options whose value could pass for something else.
+// gitOptions lists the options of a subcommand whose value could be mistaken for an operand or an option.
 func gitOptions(subcommand string) string {
 	switch subcommand {
 	case "commit", "stash", "merge":
@@ -85,7 +85,7 @@ func gitOptions(subcommand string) string {
 	return ""
 }
 
-// gitReach refuses the subcommands that reach another machine, and checks the commands that git is told to run.
+// gitReach denies the subcommands that reach another machine, and checks the commands that git is told to run.
 func (c *checker) gitReach(subcommand string, parsed arguments, args []string) {
 	action := first(parsed.operands)
 	what := "git " + subcommand
@@ -103,7 +103,7 @@ func (c *checker) gitReach(subcommand string, parsed arguments, args []string) {
 		c.command(args[1:], onPath)
 	case subcommand == "submodule" && action == "foreach":
 		c.scripts([]string{strings.Join(parseLeadingOptions(args[slices.Index(args, action)+1:], "").operands, " ")})
-	case !oneOf(subcommand, gitLookers+" "+gitChangers+" "+gitMixed):
+	case !oneOf(subcommand, gitReaders+" "+gitWriters+" "+gitMixed):
 		c.denyUnlisted("\"" + what + "\" is not among git's allowed subcommands, so nothing was run. Use those that read, stage and commit. " +
 			"The user can allow it with the setting hench.guard.allowedGitSubcommands.")
 	}
@@ -135,21 +135,33 @@ func gitChanges(subcommand string, parsed arguments) bool {
 	case "clean":
 		return !parsed.has("-n --dry-run")
 	}
-	return subcommand != "clone" && !oneOf(subcommand, gitLookers)
+	return subcommand != "clone" && !oneOf(subcommand, gitReaders)
 }
 
-// gitKeepsUsersWork refuses the changes that cannot be undone, where the repo is the user's own.
+// gitKeepsUsersWork denies the changes that cannot be undone, if the repo is the user's own.
 func (c *checker) gitKeepsUsersWork(subcommand string, parsed arguments) {
 	if !c.policy.UsersRepo || c.shell.dir != unknown && !within(c.shell.dir, c.files.root) {
 		return
 	}
-	if oneOf(subcommand, "config remote reflog update-ref gc prune") ||
-		subcommand == "stash" && oneOf(first(parsed.operands), "drop clear") ||
-		subcommand == "worktree" && oneOf(first(parsed.operands), "remove prune move") ||
-		oneOf(subcommand, "branch tag") && parsed.has("-d -D -f -M --delete --force") ||
-		subcommand == "clean" && parsed.has("-x -X") {
+	if gitDiscards(subcommand, parsed) {
 		c.denyOutward(usersWork, "git "+subcommand)
 	}
+}
+
+// gitDiscards reports whether a subcommand that changes a repo may lose its settings, refs, stashes or ignored files.
+func gitDiscards(subcommand string, parsed arguments) bool {
+	action := first(parsed.operands)
+	switch subcommand {
+	case "stash":
+		return oneOf(action, "drop clear")
+	case "worktree":
+		return oneOf(action, "remove prune move")
+	case "branch", "tag":
+		return parsed.has("-d -D -f -M --delete --force")
+	case "clean":
+		return parsed.has("-x -X")
+	}
+	return oneOf(subcommand, "config remote reflog update-ref gc prune")
 }
 
 func (c *checker) gitFiles(subcommand string, parsed arguments) {

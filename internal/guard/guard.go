@@ -1,5 +1,12 @@
 // Package guard decides which shell commands an agent may run, and which files it may write.
-// It guards against accidents: an interpreter that it allows can do anything.
+// It guards against accidents: an interpreter, a build tool or a script that it allows can do anything.
+//
+// The safe set is the commands that are allowed with no setting.
+// An outward command is one that reaches beyond the slot, such as a push, a deployment or a request to another host.
+//
+// The guard knows the files that redirections, git and the common utilities name.
+// It does not know other programs' options, such as `go build -o`, and
+// `grep -r` or `git show` can still print a blocked file.
 package guard
 
 import (
@@ -13,10 +20,10 @@ import (
 type Policy struct {
 	// Root is the root of the slot.
 	Root string `json:"root"`
-	// Project is the project's folder in Root. Empty is Root.
+	// Project is the project's folder inside Root. Empty means Root.
 	Project string `json:"project,omitempty"`
-	// Allowed lists further starts of commands, such as "docker compose".
-	// One that is in the safe set already adds nothing, so "npm" does not allow "npm publish".
+	// Allowed lists further command prefixes, such as "docker compose".
+	// A prefix that is in the safe set already adds nothing, so "npm" does not allow "npm publish".
 	Allowed []string `json:"allowed,omitempty"`
 	// Open allows every command. The rules for paths still hold.
 	Open bool `json:"open,omitempty"`
@@ -36,7 +43,8 @@ type Policy struct {
 	Blocked []string `json:"blocked,omitempty"`
 }
 
-// Check judges a command line that starts in dir. Nil allows it. The error's text is for the agent.
+// Check judges a command line that starts in dir, and returns nil if it may run.
+// The error's text is for the agent.
 func (p Policy) Check(line, dir string) error {
 	files, err := p.Files()
 	if err != nil {
@@ -85,7 +93,7 @@ func anyOf(words []string, list string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return oneOf(word, list) })
 }
 
-// first is the first word, or empty.
+// first returns the first word, or "".
 func first(words []string) string {
 	if len(words) == 0 {
 		return ""
@@ -93,5 +101,5 @@ func first(words []string) string {
 	return words[0]
 }
 
-// rest is all words but the first.
+// rest returns all the words but the first.
 func rest(words []string) []string { return words[min(1, len(words)):] }

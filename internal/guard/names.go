@@ -10,7 +10,8 @@ import (
 // deployWords mark a script or a target as one that deploys or releases.
 const deployWords = "deploy deployment publish release ship push upload promote rollout provision"
 
-// isNamedForDeploying judges the name of a script, a target or a subcommand, such as "deploy:prod" or "publishPlugins".
+// isNamedForDeploying reports whether the name of a script, a target or a subcommand
+// suggests a deployment, as "deploy:prod" and "publishPlugins" do.
 func isNamedForDeploying(name string) bool {
 	words := nameWords(name)
 	joined := anyOf(words, "and then")
@@ -34,7 +35,8 @@ func isNamedForDeploying(name string) bool {
 	return false
 }
 
-// isFileNamedForDeploying judges a script's path. Its folder counts too, but for a built program, as in target/release/app.
+// isFileNamedForDeploying is isNamedForDeploying for a path.
+// A script's folder counts too, but a built program's does not, since that may be target/release.
 func isFileNamedForDeploying(file string) bool {
 	name, extension := path.Base(file), path.Ext(file)
 	words := nameWords(strings.TrimSuffix(name, extension))
@@ -60,7 +62,7 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-// outwardWord judges a subcommand or a target of any program.
+// outwardWord reports whether a subcommand or target of any program is outward, and of which kind.
 func outwardWord(word string) (outwardKind, bool) {
 	switch {
 	case oneOf(word, "login logout adduser"):

@@ -43,7 +43,7 @@ func (c *checker) unknownPath(name string) error {
 	case !c.policy.ReadOnly && (c.policy.Confined || c.policy.AllowOutside):
 		return nil
 	case isKnown(name):
-		return Deny("There is no telling which folder the shell is in when it changes %q. Use `cd` with a fixed folder.", name)
+		return Deny("The guard cannot tell which folder the shell is in when it changes %q. Use `cd` with a fixed folder.", name)
 	}
 	return Deny("The command changes a file whose path starts with a variable or a substitution, so it cannot be checked. " +
 		"Write the path out, or start it with a fixed folder, as in ./$name.")
@@ -55,7 +55,7 @@ func (c *checker) namedFiles(program string, args []string) {
 	case "rm", "rmdir", "unlink", "shred", "rimraf":
 		c.paths(WriteTree, parseOptions(args, "").operands...)
 	case "chmod", "chown", "chgrp":
-		// The first argument is a mode or an owner. A mode such as -x passes for an option.
+		// The first argument is a mode or an owner, unless a mode such as -x was parsed as an option.
 		operands := parseOptions(args, "").operands
 		c.paths(Write, operands[min(1, max(0, len(operands)-1)):]...)
 	case "tee", "sponge":

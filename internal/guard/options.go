@@ -2,7 +2,7 @@ package guard
 
 import "strings"
 
-// arguments are a command's, read in the manner of getopt.
+// arguments are a command's options and operands, parsed as getopt would.
 type arguments struct {
 	options  []option
 	operands []string
@@ -10,7 +10,7 @@ type arguments struct {
 
 type option struct{ name, value string }
 
-// parseOptions takes options from anywhere before a "--". valued lists those that take a value.
+// parseOptions takes options from anywhere before a "--". The list valued names the options that take a value.
 func parseOptions(args []string, valued string) arguments {
 	var parsed arguments
 	for len(args) > 0 {
@@ -19,13 +19,14 @@ func parseOptions(args []string, valued string) arguments {
 		if ended || len(args) == 0 {
 			break
 		}
-		parsed.operands, args = append(parsed.operands, args[0]), args[1:]
+		parsed.operands = append(parsed.operands, args[0])
+		args = args[1:]
 	}
 	parsed.operands = append(parsed.operands, args...)
 	return parsed
 }
 
-// parseLeadingOptions stops at the first operand, as programs that run another do.
+// parseLeadingOptions takes options only up to the first operand, as programs that run another program do.
 func parseLeadingOptions(args []string, valued string) arguments {
 	var parsed arguments
 	parsed.operands, _ = parsed.takeOptions(args, valued)

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// printedBy is what a command prints, as far as that can be told.
-// It lets a path or a program that comes from a substitution or a pipe be checked.
+// printedBy predicts what a command prints, or returns unknown.
+// The prediction lets the guard check a path or a program that comes from a substitution or a pipe.
 func (c *checker) printedBy(program string, args []string) string {
 	operands := parseOptions(args, "").operands
 	switch program {
@@ -69,7 +69,7 @@ func (c *checker) printedBy(program string, args []string) string {
 	return unknown
 }
 
-// someFileAmong stands for a file that a search of these places finds.
+// someFileAmong returns a placeholder for any file that a search of these places finds.
 func (c *checker) someFileAmong(places []string) string {
 	for _, place := range places {
 		if !filepath.IsLocal(place) || strings.HasPrefix(place, unknown) {

@@ -21,7 +21,8 @@ func relative(file, dir string) string {
 
 func within(file, dir string) bool { return !filepath.IsAbs(relative(file, dir)) }
 
-// absolute does not clean the path, since link/.. is not where the link is.
+// absolute joins a relative name to the folder from.
+// It does not clean the result, since link/.. is not the folder that holds the link.
 func absolute(from, name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.FromSlash(name)

@@ -10,12 +10,14 @@ import (
 	"strings"
 )
 
-// usualTargets are listed for every task runner, since only some runners' files are read.
+// usualTargets are allowed for every task runner, since the guard reads the targets of only make and just.
 const usualTargets = "test tests check lint build fmt format typecheck compile verify package assemble clean generate spec"
 
-// Prefixes lists the starts of commands for an agent that cannot ask about each command.
-// The list is narrower than Check: it leaves out each program whose later words decide if it is outward,
-// such as xargs, sh or curl, and gives a tool only with a subcommand, a script or a target.
+// Prefixes lists the allowed command prefixes, for an agent that cannot ask about each command.
+//
+// The list is narrower than Check.
+// It omits each program whose arguments decide whether it is outward, such as xargs, sh and
+// curl, and lists a tool only with a subcommand, a script or a target.
 // Interpreters and find are the exceptions, since little work can be done without them.
 func (p Policy) Prefixes() []string {
 	files, err := p.Files()
@@ -24,15 +26,15 @@ func (p Policy) Prefixes() []string {
 	}
 	c := &checker{policy: p, files: files}
 	known := tables()
-	writers, changers := fileWriters, gitChangers+" branch tag stash"
+	writers, changers := fileWriters, gitWriters+" branch tag stash"
 	if p.ReadOnly {
 		writers, changers = "", ""
 	} else if p.UsersRepo {
-		changers = strings.Replace(gitChangers, " clean ", " ", 1)
+		changers = strings.Replace(gitWriters, " clean ", " ", 1)
 	}
 	list := strings.Fields(strings.Join([]string{shellCommands, fileReaders, systemReaders, toolchains, interpreters, writers, "cd pushd popd set find fd python3 pip3"}, " "))
 	list = append(list, "sed -n", "command -v", "git branch --show-current", "git stash list")
-	list = append(list, starts("git", strings.Replace(gitLookers, " archive ", " ", 1)+" "+changers)...)
+	list = append(list, starts("git", strings.Replace(gitReaders, " archive ", " ", 1)+" "+changers)...)
 	for name := range known.outward {
 		list = append(list, starts(name, localSubcommands(name))...)
 	}
@@ -40,7 +42,7 @@ func (p Policy) Prefixes() []string {
 		list = append(list, toolStarts(name, tool)...)
 	}
 	list = append(list, projectStarts(files.project)...)
-	// The project's names may be those of anything.
+	// The project's scripts and targets may have outward names, such as deploy.
 	list = slices.DeleteFunc(list, func(start string) bool { return !c.isSafe(strings.Fields(start)) })
 
 	for _, entry := range p.Allowed {
@@ -164,10 +166,10 @@ func programStarts(dir, file string) []string {
 	return list
 }
 
-// OutwardAfterPrefix lists regular expressions for the starts of the outward commands that Prefixes lets through:
-// a script that is named for deploying, a later target that is, or an outward program that find or Python runs.
+// OutwardAfterPrefix lists regular expressions for the outward commands that Prefixes lets through: a script or a
+// later target that is named for deploying, and an outward program that find or Python runs.
 // A double quote may end the command, as it does in JSON.
-// Each is short and repeats no group, since Gemini drops a rule with any other.
+// Each expression is short and repeats no group, since Gemini drops any other rule.
 func OutwardAfterPrefix() []string {
 	known := tables()
 	var runners []string

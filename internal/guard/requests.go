@@ -22,7 +22,7 @@ const (
 	rsyncOptions = "-e -f --exclude --include --filter --exclude-from --files-from --rsh"
 )
 
-// request allows a program that is given loopback as its only host.
+// request allows a network program only if every host that it is given is loopback.
 func (c *checker) request(program string, args []string) {
 	var local bool
 	switch program {
@@ -41,7 +41,7 @@ func (c *checker) request(program string, args []string) {
 		c.paths(Write, parsed.values("-o -O -P --output-document --directory-prefix")...)
 		local = allLoopback(parsed.operands) && !parsed.has("-i --input-file")
 	default:
-		// Their options are not listed, so one word must name loopback and no URL another host.
+		// The guard does not know these programs' options, so some argument must name loopback and no URL may name another host.
 		local = slices.ContainsFunc(args, namesLoopback) && !slices.ContainsFunc(args, func(arg string) bool {
 			before, _, isURL := strings.Cut(arg, "://")
 			return isURL && !strings.ContainsAny(before, "=: ") && !isLoopback(arg)
@@ -62,7 +62,7 @@ func allLoopback(urls []string) bool {
 	return len(urls) > 0 && !slices.ContainsFunc(urls, func(url string) bool { return !isLoopback(url) })
 }
 
-// namesLoopback also takes the forms ":3000/path" and "tcp:3000".
+// namesLoopback is isLoopback that also accepts the forms ":3000/path" and "tcp:3000".
 func namesLoopback(arg string) bool {
 	port := strings.TrimPrefix(strings.ToLower(arg), "tcp")
 	if after, ok := strings.CutPrefix(port, ":"); ok {
@@ -71,7 +71,8 @@ func namesLoopback(arg string) bool {
 	return isLoopback(arg)
 }
 
-// isLoopback takes a URL, with or without its scheme. Its port and path may be unknown.
+// isLoopback reports whether a URL, with or without its scheme, names this machine.
+// Its port and path may be unknown.
 func isLoopback(url string) bool {
 	if scheme, after, found := strings.Cut(url, "://"); found && !strings.ContainsAny(scheme, "/?#") {
 		url = after

@@ -31,7 +31,7 @@ type checker struct {
 	steps     int
 }
 
-// shell is the state that a subshell cannot change. Any part of it may be unknown.
+// shell is the state that a subshell's changes do not carry over to its parent. Any part of it may be unknown.
 type shell struct {
 	dir    string
 	before []string // the folders that `cd -` and popd return to, the latest last
@@ -74,16 +74,16 @@ func (c *checker) subshell(check func()) {
 	c.shell = saved
 }
 
-// perhaps runs check for a part that the shell may skip. What that part changes is unknown afterwards.
-// A variable that only this part sets keeps its value.
-func (c *checker) perhaps(check func()) {
+// conditional runs check for commands that the shell may skip.
+// A variable or folder that they change is unknown afterwards, but a variable that only they set keeps its value.
+func (c *checker) conditional(check func()) {
 	var after shell
 	c.subshell(func() {
 		check()
 		after = c.shell
 	})
 	if after.dir != c.shell.dir {
-		c.shell.dir = c.either(after.dir, c.shell.dir)
+		c.shell.dir = c.eitherFolder(after.dir, c.shell.dir)
 	}
 	for name, value := range after.vars {
 		if old, set := c.shell.vars[name]; set && !slices.Equal(old, value) {
@@ -93,8 +93,8 @@ func (c *checker) perhaps(check func()) {
 	}
 }
 
-// either stands for a folder that is one of two.
-func (c *checker) either(a, b string) string {
+// eitherFolder returns a placeholder for a folder that is a or b.
+func (c *checker) eitherFolder(a, b string) string {
 	if within(a, c.files.root) && within(b, c.files.root) {
 		return filepath.Join(c.files.root, unknown)
 	}
@@ -108,7 +108,7 @@ func (c *checker) script(source string) {
 		c.fail(fmt.Errorf("The command is not valid for bash: %w", err))
 		return
 	}
-	// The parser and a shell read these two things differently.
+	// The parser and a real shell disagree on carriage returns, NULs and comments that end in a backslash.
 	if strings.ContainsAny(source, "\r\x00") {
 		c.fail(Deny("The command holds a carriage return or a NUL. Write those as escapes, and end lines with a line feed alone."))
 	}
@@ -121,7 +121,7 @@ func (c *checker) script(source string) {
 	if c.nesting > 0 {
 		return
 	}
-	// A shell that outlasts the command line may call these later.
+	// Functions that were never called are checked too, since a shell that outlasts the command line may call them.
 	for _, name := range slices.Sorted(maps.Keys(c.functions)) {
 		if f := c.functions[name]; !f.called {
 			c.callFunction(f, []string{unknown})
@@ -168,9 +168,9 @@ func (c *checker) compound(cmd syntax.Command) {
 		c.subshell(func() { c.statements(cmd.Stmts) })
 	case *syntax.IfClause:
 		c.statements(cmd.Cond)
-		c.perhaps(func() { c.statements(cmd.Then) })
+		c.conditional(func() { c.statements(cmd.Then) })
 		if cmd.Else != nil {
-			c.perhaps(func() { c.compound(cmd.Else) })
+			c.conditional(func() { c.compound(cmd.Else) })
 		}
 	case *syntax.CaseClause:
 		c.inside(cmd.Word)
@@ -178,7 +178,7 @@ func (c *checker) compound(cmd syntax.Command) {
 			for _, pattern := range item.Patterns {
 				c.inside(pattern)
 			}
-			c.perhaps(func() { c.statements(item.Stmts) })
+			c.conditional(func() { c.statements(item.Stmts) })
 		}
 	case *syntax.WhileClause:
 		c.loop(slices.Concat(cmd.Cond, cmd.Do))
@@ -203,7 +203,7 @@ func (c *checker) pair(cmd *syntax.BinaryCmd) {
 	case syntax.OrStmt:
 		c.statement(cmd.X)
 		output := c.output
-		c.perhaps(func() { c.statement(cmd.Y) })
+		c.conditional(func() { c.statement(cmd.Y) })
 		c.output = output
 	default:
 		c.subshell(func() { c.statement(cmd.X) })
@@ -215,7 +215,7 @@ func (c *checker) pair(cmd *syntax.BinaryCmd) {
 // loop checks a body twice, since its second round starts with what the first has changed.
 func (c *checker) loop(body []*syntax.Stmt) {
 	for range 2 {
-		c.perhaps(func() { c.statements(body) })
+		c.conditional(func() { c.statements(body) })
 	}
 }
 
@@ -248,7 +248,7 @@ func (c *checker) inside(node syntax.Node) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			c.perhaps(func() { c.statement(node) })
+			c.conditional(func() { c.statement(node) })
 			return false
 		case *syntax.CmdSubst:
 			c.substitute(node.Stmts)
@@ -331,7 +331,8 @@ func (c *checker) define(decl *syntax.FuncDecl) {
 func (c *checker) callFunction(f *function, args []string) {
 	outer := c.variable("@")
 	c.shell.vars["@"] = args
-	f.called, f.running = true, true
+	f.called = true
+	f.running = true
 	c.statement(f.body)
 	f.running = false
 	c.shell.vars["@"] = outer

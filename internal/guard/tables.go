@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// The programs of the safe set that are allowed with any arguments, but for the paths that they write.
+// These lists hold the programs of the safe set that may take any arguments.
+// The paths that they write are still checked.
 const (
 	shellCommands = `: true false test [ echo printf pwd exit return break continue wait export local declare typeset readonly let type hash
 		getopts shopt ulimit umask jobs fg bg disown dirs times unalias compgen history help deactivate sleep usleep yes seq expr`
@@ -49,7 +50,7 @@ const (
 		apt apt-get apt-cache dpkg apk dnf yum rpm pacman zypper brew`
 )
 
-// programs are the tables, by the names of programs.
+// programs holds the guard's tables, keyed by program name.
 type programs struct {
 	plain    map[string]bool
 	tools    map[string]tool
@@ -69,7 +70,7 @@ func (p programs) has(name string) bool {
 	return p.plain[name] || p.canReachOut(name) || oneOf(name, interpreters)
 }
 
-// canReachOut reports whether the arguments of a program decide if it is outward, or it always is.
+// canReachOut reports whether a program is outward, always or with some arguments.
 func (p programs) canReachOut(name string) bool {
 	_, isTool := p.tools[name]
 	_, isWrapper := p.wrappers[name]
@@ -77,10 +78,10 @@ func (p programs) canReachOut(name string) bool {
 	return isTool || isWrapper || isOutward || oneOf(name, "git eval trap source . alias "+shells+" "+requestPrograms)
 }
 
-// CanReachOut reports whether some command of a program is outward, so that its name alone must not be allowed.
+// CanReachOut reports whether some use of a program is outward, so that its name alone must not be allowed.
 func CanReachOut(program string) bool { return tables().canReachOut(programName(program)) }
 
-// expandKeys turns a map whose keys are lists of names into one by single names.
+// expandKeys turns a map whose keys are lists of names into a map with a key for each name.
 func expandKeys[V any](byList map[string]V) map[string]V {
 	byName := map[string]V{}
 	for list, value := range byList {

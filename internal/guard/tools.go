@@ -6,8 +6,8 @@ import (
 )
 
 // tool describes a program with subcommands or targets, some of which may be outward.
-// Its operands are read from the left until one of these lists settles the rest.
-// Any other operand is judged by its name.
+// Its operands are read from the left until one of them is in one of these lists.
+// An operand that is in none is judged by its name.
 type tool struct {
 	valued  string // the options that take a value
 	safe    string // subcommands that are allowed with any arguments
@@ -17,11 +17,12 @@ type tool struct {
 	skips   string // subcommands whose operand is followed by a further subcommand
 	// orRuns says that any other first operand is a script of the project or a program of its packages.
 	orRuns bool
-	// named are options whose value is a target.
+	// named lists the options whose value is a target.
 	named string
 }
 
-// toolTable names the tools. One with nothing but options is a task runner, each of whose operands is a target.
+// toolTable returns the tools by program name.
+// An entry that lists only options is a task runner, whose operands are all targets.
 func toolTable() map[string]tool {
 	const (
 		nodeOptions = "-C -F -w --prefix --workspace --filter --dir --cwd --registry --loglevel --reporter --package --tag"
@@ -72,7 +73,7 @@ func toolTable() map[string]tool {
 		"bazel bazelisk buck2": {valued: "-c --config", safe: "build test query cquery aquery coverage clean info fetch mod version", scripts: "run"},
 		"hg jj svn sl":         {safe: "status st log diff show add blame annotate info", outward: "commit ci pull fetch clone checkout"},
 
-		// Its version command pushes.
+		// `lerna version` pushes.
 		"lerna": {valued: "--scope --ignore", safe: "list ls changed diff init clean info", outward: "version", runs: "exec", scripts: "run"},
 
 		"jsr changeset rush nuget buf conan luarocks nimble gleam rebar3 shards lein mkdocs docusaurus mike hugo prisma drizzle-kit expo dvc wasm-pack forge cast anchor hardhat truffle meson": {
@@ -153,7 +154,8 @@ func (c *checker) toolRuns(parsed arguments, program string) {
 	c.subshell(func() { c.packageProgram(parsed.operands) })
 }
 
-// isFileArgument tells a file or an assignment from a target. A target of Bazel's or of a pattern has no dot after its last slash.
+// isFileArgument reports whether a word is a file or an assignment rather than a target.
+// A target that holds slashes, as Bazel's do, has no dot after the last one.
 func isFileArgument(word string) bool {
 	return strings.Contains(word, "=") || strings.Contains(word, "/") && strings.Contains(word[strings.LastIndex(word, "/"):], ".")
 }
@@ -187,7 +189,7 @@ func (c *checker) interpreter(program string, args []string) {
 		return
 	}
 	parsed := parseLeadingOptions(args, valued+" "+inline)
-	// These check a script's syntax, or run it as a test.
+	// With these options the interpreter runs inline code, checks a script's syntax, or runs it as a test.
 	if parsed.has(inline+" -c -l --check --test") || len(parsed.operands) == 0 {
 		return
 	}

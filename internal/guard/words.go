@@ -25,7 +25,7 @@ const (
 
 func isKnown(word string) bool { return !strings.Contains(word, unknown) }
 
-// someFileIn stands for any file below a folder.
+// someFileIn returns a placeholder for any file below a folder.
 func someFileIn(dir string) string { return strings.TrimSuffix(dir, "/") + "/" + unknown }
 
 // values holds the results of a word's expansions under made-up names, so that package expand can split and quote them.
@@ -140,7 +140,7 @@ func (c *checker) resolveParts(parts []syntax.WordPart, env values) []syntax.Wor
 	return resolved
 }
 
-// variable is unknown unless the command line has set it.
+// variable returns a shell variable's value, which is unknown unless the command line has set it.
 func (c *checker) variable(name string) []string {
 	if value, set := c.shell.vars[name]; set {
 		return value
@@ -207,7 +207,7 @@ func edited(exp *syntax.ParamExp, value string) string {
 	return text
 }
 
-// Words takes the quotes off a command that needs no shell. It reports false for one that does.
+// Words splits a command line into words without their quotes. It reports false for a line that needs a shell.
 func Words(line string) ([]string, bool) {
 	var words []string
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
@@ -226,7 +226,7 @@ func Words(line string) ([]string, bool) {
 	return words, isKnown(strings.Join(words, ""))
 }
 
-// readable shows the unknown parts of a message, quoted or not, as a variable.
+// readable replaces each unknown in a message, quoted or not, with "$…".
 func readable(message string) string {
 	return strings.NewReplacer(unknown, "$…", strings.Trim(strconv.Quote(unknown), `"`), "$…").Replace(message)
 }

@@ -93,7 +93,8 @@ func (c *checker) wrapper(program string, w wrapper, args []string) {
 		}
 		for strings.Contains(first(inner), "=") && !w.joins && !w.packages {
 			name, value, _ := strings.Cut(inner[0], "=")
-			c.shell.vars[name], inner = []string{value}, inner[1:]
+			c.shell.vars[name] = []string{value}
+			inner = inner[1:]
 		}
 		c.scripts(parsed.values(w.scripts))
 		switch {

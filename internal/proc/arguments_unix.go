@@ -8,8 +8,9 @@ import (
 	"unsafe"
 )
 
-// HideArguments blanks all but the first few of this process's arguments in the system's list of processes.
-// os.Args keeps them. Call it before anything else holds one of its strings.
+// HideArguments blanks this process's arguments, after the first shown, in the system's list of processes.
+// An agent's `pkill -f vite` then cannot match an objective that mentions vite. The arguments stay in os.Args.
+// Call it before anything else keeps one of the strings of os.Args.
 func HideArguments(shown int) {
 	for i := 1 + shown; i < len(os.Args); i++ {
 		// Go does not copy the arguments: each string is the memory that ps and pkill read.

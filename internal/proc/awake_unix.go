@@ -15,9 +15,9 @@ import (
 )
 
 // KeepAwake stops the machine from sleeping until release is called or hench dies.
-// Release reports whether that held.
+// The release function returns an error if the machine could not be kept awake.
 func KeepAwake(who string) (release func() error) {
-	// Either tool holds on while its command runs, and cat ends when hench's end of the pipe closes.
+	// Both tools prevent sleep while their command runs, and cat ends when hench's end of the pipe closes.
 	args := []string{"systemd-inhibit", "--what=idle:sleep", "--mode=block", "--who=" + who, "--why=An agent is at work", "cat"}
 	if runtime.GOOS == "darwin" {
 		args = []string{"caffeinate", "-i", "cat"}

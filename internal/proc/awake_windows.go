@@ -8,7 +8,7 @@ import (
 )
 
 // KeepAwake stops the machine from sleeping until release is called or hench dies.
-// Release reports whether that held.
+// The release function returns an error if the machine could not be kept awake.
 func KeepAwake(string) (release func() error) {
 	const continuous, systemRequired = 0x80000000, 0x1
 	released, done := make(chan struct{}), make(chan error, 1)

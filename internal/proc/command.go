@@ -25,16 +25,16 @@ type Command struct {
 	Timeout     time.Duration // for the whole command; 0 leaves that to the context
 	IdleTimeout time.Duration // for a stretch with no output; 0 is no limit
 
-	// Finish is for a short command that must not be cut in half. A [Keeper] that is closed, or whose
-	// hench dies, gives it a few seconds to reach its end, and holds the lock meanwhile. Its deadlines
-	// and its context still end it. [Direct] leaves it running when hench dies, so it must end by itself.
+	// Finish marks a short command that must not be interrupted.
+	// A [Keeper] that is closed, or whose hench dies, keeps the lock and gives the command a few seconds to end.
+	// Its deadlines and its context still end it. [Direct] leaves it running when hench dies, so it must end by itself.
 	Finish bool
 
-	// Hidden is an absolute folder whose files the command and its descendants can list, but neither
-	// read nor execute, except at and below the absolute paths in Visible.
+	// Hidden is an absolute folder whose files the command and its descendants can list, but
+	// neither read nor execute, except at and below the absolute paths in Visible.
 	//
-	// Only a confined [Keeper] hides anything, and only a folder that is neither at nor below one
-	// that it may write: files that are made in Hidden's parents after the start are unreadable too.
+	// Only a confined [Keeper] hides a folder, and only one outside its writable paths.
+	// Hiding also denies files that are made later in the folder's parents, which would break a writable folder.
 	Hidden  string
 	Visible []string
 }

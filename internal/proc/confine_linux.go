@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The versions of Landlock that matter here.
+// These are the versions of Landlock's ABI that added the features which hench uses.
 const (
 	abiWithRenames  = 2
 	abiWithTruncate = 3
@@ -28,8 +28,9 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 )
 
-// systemPaths are written by ordinary programs. All of /dev would take in the disks.
-// In /proc a process names its threads, and a browser sets up its own sandbox.
+// systemPaths lists the devices and system folders that ordinary programs write.
+// It names single devices, since all of /dev would include the disks.
+// Processes write to /proc to name their threads, and browsers to set up their own sandbox.
 func systemPaths() []string {
 	return []string{
 		"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
@@ -45,7 +46,7 @@ func CanConfine() bool { return landlockABI() >= abiWithRenames }
 // CanConfineSignals reports whether the processes of a confined keeper can signal only each other.
 func CanConfineSignals() bool { return landlockABI() >= abiWithScopes }
 
-// landlockABI is zero where Landlock is missing or switched off.
+// landlockABI returns the version of Landlock, or zero where it is missing or switched off.
 func landlockABI() int {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
@@ -54,9 +55,12 @@ func landlockABI() int {
 	return int(abi)
 }
 
-// confined calls start on a thread that can write only to writable, which a child inherits.
-// So the keeper is confined from its first instruction, and a failure is known without waiting for it.
-// Confining a whole Go process instead would take cgo.
+// confined calls start on a thread that can write only to writable.
+// A child inherits the thread's limits, so the keeper is confined from
+// its first instruction, and a failure shows at once. Confining a whole Go process instead would need cgo.
+//
+// Landlock cannot protect a part of a writable folder, and does not restrict changes to modes, owners and times.
+// It also stops setuid programs and mounts, so sudo, bubblewrap and rootless containers do not work under it.
 func confined(writable []string, start func() error) error {
 	if !CanConfine() {
 		return ErrCannotConfine
@@ -69,8 +73,8 @@ func confined(writable []string, start func() error) error {
 	})
 }
 
-// onOwnThread calls f on a thread that ends with it. That is never the main thread,
-// whose confinement would decide who may signal the process.
+// onOwnThread calls f on a thread that is discarded afterwards.
+// It avoids the main thread, whose confinement would decide who may signal the process.
 func onOwnThread(f func() error) error {
 	result := make(chan error)
 	go func() {
@@ -129,7 +133,8 @@ func restrictThread(attr unix.LandlockRulesetAttr, grants []grant) error {
 	return nil
 }
 
-// allow passes over a path that is missing or out of the user's reach, such as a mount whose server has gone.
+// allow adds a rule for path to a ruleset.
+// It skips a path that is missing or that the user cannot reach, such as a mount whose server has gone.
 func allow(ruleset uintptr, path string, access uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if outOfReach(err) {

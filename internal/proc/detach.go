@@ -3,6 +3,7 @@ package proc
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -13,15 +14,15 @@ import (
 
 const (
 	detachedVariable = "HENCH_DETACHED"
-	// farewell ends what a detached copy has to say on a stream. No text of hench's holds it.
-	farewell = 0
-	// wantsAnswer ends a question of the copy's, on standard error.
-	wantsAnswer = 1
+	// endMark is the byte that ends a detached copy's output on a stream. hench prints it nowhere else.
+	endMark = 0
+	// questionMark is the byte that ends a detached copy's question on standard error.
+	questionMark = 1
 	// withTerminal is the value of detachedVariable for a copy that has a [RelayedTerminal].
 	withTerminal = "terminal"
 )
 
-// DetachStreams are those of the process that starts a detached copy.
+// DetachStreams are the streams of the process that starts a detached copy of hench.
 type DetachStreams struct {
 	In       *os.File  // the copy's standard input; may be nil
 	Terminal io.Reader // if set, replaces In, and is read only for a line that the copy asks for
@@ -33,14 +34,14 @@ type DetachStreams struct {
 func Detach(streams DetachStreams) error {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return fmt.Errorf("find hench's own program: %w", err)
 	}
 	cmd := &exec.Cmd{Path: self, Args: os.Args, Env: append(os.Environ(), detachedVariable+"=1"), SysProcAttr: ownSession()}
 	answer := func() {}
 	if streams.Terminal != nil {
 		answers, err := cmd.StdinPipe()
 		if err != nil {
-			return err
+			return fmt.Errorf("connect to the detached hench: %w", err)
 		}
 		cmd.Env = append(cmd.Env, detachedVariable+"="+withTerminal)
 		answer = func() { go passLine(answers, streams.Terminal) } // the copy may give up waiting
@@ -53,10 +54,10 @@ func Detach(streams DetachStreams) error {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer func() { signal.Stop(signals); close(signals) }()
 	if err := errors.Join(resultsErr, progressErr); err != nil {
-		return err
+		return fmt.Errorf("connect to the detached hench: %w", err)
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return fmt.Errorf("start the detached hench: %w", err)
 	}
 	go func() {
 		for sig := range signals {
@@ -83,7 +84,7 @@ func Detach(streams DetachStreams) error {
 	return err
 }
 
-// passLine copies one line, or closes to if there is none.
+// passLine copies one line. It closes the writer if the reader has no more lines.
 func passLine(to io.WriteCloser, from io.Reader) {
 	if line, err := bufio.NewReader(from).ReadBytes('\n'); err == nil {
 		_, _ = to.Write(line) // the copy may have ended
@@ -92,14 +93,14 @@ func passLine(to io.WriteCloser, from io.Reader) {
 	}
 }
 
-// relay copies lines, calls answer after each question, and reports whether they ended with the farewell.
+// relay copies lines and calls answer after each question. It reports whether the lines ended with endMark.
 func relay(to io.Writer, from io.Reader, answer func()) bool {
 	for lines := bufio.NewReader(from); ; {
 		line, err := lines.ReadBytes('\n')
-		if n := len(line) - 2; n >= 0 && line[n] == farewell {
+		if n := len(line) - 2; n >= 0 && line[n] == endMark {
 			_, _ = to.Write(line[:n])
 			return true
-		} else if n >= 0 && line[n] == wantsAnswer {
+		} else if n >= 0 && line[n] == questionMark {
 			_, _ = to.Write(line[:n])
 			answer()
 			continue
@@ -111,28 +112,29 @@ func relay(to io.Writer, from io.Reader, answer func()) bool {
 	}
 }
 
-// Detached reports, once, whether this process is the copy that Detach started. What it starts in turn is not.
-// hasTerminal says that it may read a [RelayedTerminal].
+// Detached reports whether this process is the copy that Detach started, and whether it may read a [RelayedTerminal].
+// It clears the variable that says so, lest children inherit it, so only the first call reports true.
 func Detached() (detached, hasTerminal bool) {
 	value := os.Getenv(detachedVariable)
 	_ = os.Unsetenv(detachedVariable)
 	return value != "", value == withTerminal
 }
 
-// RelayedTerminal is how a detached copy reads its user's answers, until it calls [LetGo].
+// RelayedTerminal reads the user's answers in a detached copy, until that calls [LetGo].
 type RelayedTerminal struct{}
 
 // Read shows what has been written to standard error, and waits for a line.
 func (RelayedTerminal) Read(p []byte) (int, error) {
-	if _, err := os.Stderr.Write([]byte{wantsAnswer, '\n'}); err != nil {
+	if _, err := os.Stderr.Write([]byte{questionMark, '\n'}); err != nil {
 		return 0, err
 	}
 	return os.Stdin.Read(p)
 }
 
-// LetGo has the Detach that started this process return. Nobody reads standard output or error after it.
+// LetGo makes Detach return in the process that started this one.
+// Nothing reads standard output or error afterwards.
 func LetGo() {
 	for _, stream := range []*os.File{os.Stderr, os.Stdout} {
-		_, _ = stream.Write([]byte{farewell, '\n'}) // its terminal may have closed already
+		_, _ = stream.Write([]byte{endMark, '\n'}) // its terminal may have closed already
 	}
 }

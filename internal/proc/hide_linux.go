@@ -36,7 +36,7 @@ func whileHidden(folder string, visible []string, run func() error) error {
 	if folder == "" {
 		return run()
 	}
-	// Landlock can only allow, so all that lies around the folder is named.
+	// Landlock has no rule that denies, so everything beside the folder is allowed instead.
 	around, err := surroundings(folder)
 	if err != nil {
 		return run() // hiding would also deny the files of the parent that cannot be listed

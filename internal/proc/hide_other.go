@@ -2,5 +2,5 @@
 
 package proc
 
-// hideable finds no folder that can be hidden, which takes Landlock.
+// hideable returns "", since hiding a folder needs Landlock.
 func hideable(string, []string) string { return "" }

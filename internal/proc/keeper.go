@@ -71,8 +71,8 @@ func StartKeeper(opts KeeperOptions) (*Keeper, error) {
 	return k, nil
 }
 
-// Run implements [Runner]. Beyond that contract, it may fail with [ErrKeeperGone].
-// A command's deadlines count from its turn.
+// Run implements [Runner], and may also fail with [ErrKeeperGone].
+// A command's deadlines do not count the wait for earlier commands.
 func (k *Keeper) Run(ctx context.Context, cmd Command) error {
 	select {
 	case k.turn <- struct{}{}:
@@ -85,8 +85,8 @@ func (k *Keeper) Run(ctx context.Context, cmd Command) error {
 	}
 }
 
-// PreviousEnd is the latest time at which a process of the lock's previous holder
-// can have been alive. It is zero if there was no such holder.
+// PreviousEnd returns the latest time at which a process of the lock's previous holder can have been alive.
+// It is zero if there was no such holder.
 func (k *Keeper) PreviousEnd() time.Time { return k.previousEnd }
 
 // Close ends the command that is running, if any, and releases the lock. See also [Command.Finish].

@@ -18,7 +18,7 @@ type keeperProcess struct {
 	wire wire
 }
 
-// startKeeperProcess does not wait for the keeper to come up: the first request waits in the socket.
+// startKeeperProcess starts a keeper. It does not wait for it, since the first request can wait in the socket.
 func startKeeperProcess(held *lock) (*keeperProcess, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -54,7 +54,7 @@ func startKeeperProcess(held *lock) (*keeperProcess, error) {
 func (p *keeperProcess) execute(ctx context.Context, prog program, files stdio) error {
 	var watchdog *time.Timer
 	sent := make(chan struct{})
-	settle := afterCancel(ctx, func() {
+	stopWatching := afterCancel(ctx, func() {
 		watchdog = p.killIfStuck()
 		<-sent
 		_ = p.wire.send(message{kind: stopCommand}) // a dead keeper shows in the reply
@@ -65,7 +65,7 @@ func (p *keeperProcess) execute(ctx context.Context, prog program, files stdio) 
 	if err == nil {
 		reply, err = p.awaitEnd()
 	}
-	cancelled := settle()
+	cancelled := stopWatching()
 	if cancelled {
 		watchdog.Stop()
 	}
@@ -82,7 +82,7 @@ func (p *keeperProcess) execute(ctx context.Context, prog program, files stdio) 
 	}
 }
 
-// awaitEnd returns the keeper's last word on a command.
+// awaitEnd returns the message with which the keeper reports the end of a command.
 func (p *keeperProcess) awaitEnd() (message, error) {
 	reply, err := p.wire.receive()
 	if err != nil || reply.kind != commandStarted {
@@ -106,5 +106,5 @@ func (p *keeperProcess) stop() error {
 
 // killIfStuck bounds the wait for a keeper that was told to end its processes.
 func (p *keeperProcess) killIfStuck() *time.Timer {
-	return time.AfterFunc(keeperPatience, func() { _ = p.cmd.Process.Kill() })
+	return time.AfterFunc(keeperWait, func() { _ = p.cmd.Process.Kill() })
 }

@@ -8,7 +8,7 @@ import (
 // ServeIfKeeper does nothing on Windows, where hench is its own keeper.
 func ServeIfKeeper() {}
 
-// keeperProcess does within hench what a keeper can do there.
+// keeperProcess stands in for a keeper on Windows, inside hench's own process.
 type keeperProcess struct {
 	life    context.Context
 	end     context.CancelCauseFunc

@@ -17,8 +17,8 @@ func (e *LockedError) Error() string {
 	return fmt.Sprintf("another hench (process %d) is working here; wait for it or stop it", e.PID)
 }
 
-// Holder tells whether a lock is held, and by which hench. For a moment after a crash
-// the lock is held in the name of a process that is not [Alive].
+// Holder reports whether a lock is held, and by which hench.
+// For a moment after a crash, the holder is a process that is not [Alive].
 func Holder(lock string) (pid int, held bool) {
 	file, err := os.Open(lock)
 	if err != nil {
@@ -31,15 +31,14 @@ func Holder(lock string) (pid int, held bool) {
 	return readPID(file), true
 }
 
-// Hold takes a lock for this process alone, until release is called or it dies. [Holder] tells of it.
+// Hold takes a lock for this process alone, until release is called or the process dies.
 func Hold(path string) (release func() error, err error) {
 	held, _, err := acquireLock(path)
 	return held.release, err
 }
 
-// lock is a locked file, which hench and its keeper both have open.
-// Its content is hench's process id. Its modification time, the stamp,
-// is a time by which all of the holder's processes are gone.
+// lock is a locked file, which hench and its keeper both have open. Its content is hench's process id.
+// Its modification time, called the stamp, is a time by which all of the holder's processes are gone.
 type lock struct{ file *os.File }
 
 type lockMode int
@@ -64,7 +63,7 @@ func acquireLock(path string) (held *lock, previousEnd time.Time, err error) {
 	}
 	held = &lock{file: file}
 	if err = held.take(); err == nil {
-		previousEnd, err = held.sign()
+		previousEnd, err = held.writePID()
 	}
 	if err != nil {
 		_ = file.Close()
@@ -73,9 +72,10 @@ func acquireLock(path string) (held *lock, previousEnd time.Time, err error) {
 	return held, previousEnd, nil
 }
 
-// take waits out readers and a dead hench's keeper, but not a live hench.
+// take locks the file.
+// It waits for readers and for the keeper of a dead hench, but fails at once if a live hench has the lock.
 func (l *lock) take() error {
-	for start := time.Now(); time.Since(start) < keeperPatience; time.Sleep(2 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < keeperWait; time.Sleep(2 * time.Millisecond) {
 		taken, err := tryLock(l.file, exclusive)
 		if err != nil {
 			return fmt.Errorf("lock %q: %w", l.file.Name(), err)
@@ -91,8 +91,8 @@ func (l *lock) take() error {
 		l.file.Name(), readPID(l.file))
 }
 
-// sign puts this process's name on the lock, and returns the previous holder's stamp.
-func (l *lock) sign() (previousEnd time.Time, err error) {
+// writePID records this process as the holder, and returns the previous holder's stamp.
+func (l *lock) writePID() (previousEnd time.Time, err error) {
 	info, err := l.file.Stat()
 	if err != nil {
 		return time.Time{}, fmt.Errorf("read the lock: %w", err)
@@ -112,8 +112,8 @@ func (l *lock) sign() (previousEnd time.Time, err error) {
 	return previousEnd, nil
 }
 
-// heartbeat keeps the stamp ahead of the clock, so that even a power cut leaves a bound.
-// When done is closed, it stamps the true end.
+// heartbeat keeps the stamp ahead of the clock, so that it is still an upper bound after a power cut.
+// When done is closed, it stamps the current time.
 func (l *lock) heartbeat(done <-chan struct{}) {
 	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
@@ -128,7 +128,7 @@ func (l *lock) heartbeat(done <-chan struct{}) {
 	}
 }
 
-// release does nothing to a nil lock.
+// release unlocks and closes the file. It does nothing to a nil lock.
 func (l *lock) release() error {
 	if l == nil {
 		return nil

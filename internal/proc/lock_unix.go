@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tryLock uses flock, whose locks belong to the open file and so pass to the keeper with it.
+// tryLock takes the lock if it is free.
+// It uses flock, whose locks belong to the open file and so pass to the keeper.
 func tryLock(file *os.File, mode lockMode) (taken bool, err error) {
 	how := unix.LOCK_EX
 	if mode == shared {
@@ -25,7 +26,7 @@ func tryLock(file *os.File, mode lockMode) (taken bool, err error) {
 
 func unlock(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_UN) }
 
-// stamp is best effort: a lock that cannot be stamped still excludes.
+// stamp sets the file's modification time. It ignores a failure, since the lock works without a stamp.
 func (l *lock) stamp(t time.Time) {
 	at := unix.NsecToTimeval(t.UnixNano())
 	_ = unix.Futimes(int(l.file.Fd()), []unix.Timeval{at, at})

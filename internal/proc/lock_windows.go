@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// lockedByte lies far past the content, because a locked range cannot be read by others.
+// lockedByte is the position of the byte to lock.
+// It lies far past the content, since others cannot read a locked range.
 func lockedByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: 1} }
 
 func tryLock(file *os.File, mode lockMode) (taken bool, err error) {
@@ -27,5 +28,5 @@ func unlock(file *os.File) error {
 	return windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, lockedByte())
 }
 
-// stamp is best effort: a lock that cannot be stamped still excludes.
+// stamp sets the file's modification time. It ignores a failure, since the lock works without a stamp.
 func (l *lock) stamp(t time.Time) { _ = os.Chtimes(l.file.Name(), t, t) }

@@ -29,7 +29,7 @@ func readStat(pid int) (stat processStat, ok bool) {
 	if err != nil {
 		return stat, false
 	}
-	// The name before these fields may itself hold spaces and brackets.
+	// The program's name comes before these fields, and may itself hold spaces and brackets.
 	fields := bytes.SplitN(data[bytes.LastIndexByte(data, ')')+1:], []byte(" "), 5)
 	if len(fields) < 5 {
 		return stat, false

@@ -9,5 +9,5 @@ func newSession(syscall.Signal) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }
 
-// whileHidden hides nothing, which takes Landlock.
+// whileHidden only calls run, since hiding a folder needs Landlock.
 func whileHidden(_ string, _ []string, run func() error) error { return run() }

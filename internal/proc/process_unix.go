@@ -27,7 +27,7 @@ func Alive(pid int) bool {
 }
 
 func executeDirectly(ctx context.Context, prog program, files stdio) error {
-	// The parent-death signal is sent when the thread that forked ends, so hold on to it.
+	// The parent-death signal is sent when the thread that forked ends, so that thread must outlive the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
@@ -39,12 +39,12 @@ func executeDirectly(ctx context.Context, prog program, files stdio) error {
 	if err != nil {
 		return prog.startError(err)
 	}
-	settle := afterCancel(ctx, group(pid).end)
+	stopWatching := afterCancel(ctx, group(pid).end)
 	var status syscall.WaitStatus
 	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 		_, err = syscall.Wait4(pid, &status, 0, nil)
 	}
-	if settle() {
+	if stopWatching() {
 		return context.Cause(ctx)
 	}
 	if err != nil {
@@ -62,7 +62,7 @@ func spawn(prog program, files []int, onParentDeath syscall.Signal) (pid int, er
 	return syscall.ForkExec(prog.path, prog.args, &attr)
 }
 
-// descriptors also puts the files in the blocking mode that children expect.
+// descriptors returns the file descriptors, and puts the files in the blocking mode that children expect.
 func (s stdio) descriptors() []int {
 	return []int{int(s[0].Fd()), int(s[1].Fd()), int(s[2].Fd())}
 }
@@ -85,7 +85,7 @@ func (g group) terminate() {
 	_ = syscall.Kill(-int(g), syscall.SIGCONT) // a stopped process would never act on it
 }
 
-// end asks the group to end, and kills what is left of it after the grace.
+// end sends SIGTERM to the group, and kills what is left of it after the grace period.
 func (g group) end() {
 	g.terminate()
 	for start := time.Now(); g.exists(); time.Sleep(5 * time.Millisecond) {

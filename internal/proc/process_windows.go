@@ -32,8 +32,11 @@ func Alive(pid int) bool {
 
 func executeDirectly(ctx context.Context, prog program, files stdio) error {
 	cmd := exec.Command(prog.path, prog.args[1:]...)
-	cmd.Dir, cmd.Env = prog.dir, prog.env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = files[0], files[1], files[2]
+	cmd.Dir = prog.dir
+	cmd.Env = prog.env
+	cmd.Stdin = files[0]
+	cmd.Stdout = files[1]
+	cmd.Stderr = files[2]
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
 	}
@@ -44,14 +47,14 @@ func executeDirectly(ctx context.Context, prog program, files stdio) error {
 	if err := cmd.Start(); err != nil {
 		return prog.startError(err)
 	}
-	settle := afterCancel(ctx, func() {
+	stopWatching := afterCancel(ctx, func() {
 		limit, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 		defer cancel()
 		_ = exec.CommandContext(limit, "taskkill", "/t", "/f", "/pid", strconv.Itoa(cmd.Process.Pid)).Run()
 		_ = cmd.Process.Kill()
 	})
 	err := cmd.Wait()
-	if settle() {
+	if stopWatching() {
 		return context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

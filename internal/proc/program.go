@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// program is a command with nothing left to look up.
+// program is a Command whose path, folder and environment are resolved.
 type program struct {
 	path string
 	dir  string // absolute
@@ -50,7 +50,8 @@ func (p program) startError(err error) error {
 	return &StartError{Program: p.args[0], Err: err}
 }
 
-// environment names each variable once, since programs disagree on which of two counts.
+// environment returns the command's environment.
+// It lists each variable once, since programs disagree on which of two counts.
 func environment(cmd Command, dir string) []string {
 	env := os.Environ()
 	unset := func(name string) {

@@ -247,16 +247,16 @@ func TestDeadlines(t *testing.T) {
 
 func TestCancelAsksFirst(t *testing.T) {
 	eachRunner(t, func(t *testing.T, runner proc.Runner) {
-		farewell := filepath.Join(t.TempDir(), "farewell")
+		endMark := filepath.Join(t.TempDir(), "farewell")
 		cause := errors.New("enough")
 		ctx, cancel := context.WithCancelCause(t.Context())
-		ids, result := background(ctx, t, runner, "trap ': >"+farewell+"; exit 0' TERM; echo $$; while :; do sleep 0.02; done")
+		ids, result := background(ctx, t, runner, "trap ': >"+endMark+"; exit 0' TERM; echo $$; while :; do sleep 0.02; done")
 		cancel(cause)
 		if err := <-result; !errors.Is(err, cause) {
 			t.Errorf("got %v, want the cause even though the child exits with 0", err)
 		}
 		wantDead(t, ids...)
-		if _, err := os.Stat(farewell); err != nil {
+		if _, err := os.Stat(endMark); err != nil {
 			t.Errorf("the child could not clean up: %v", err)
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"syscall"
 )
 
-// A keeper's arguments look like flags, so that a test binary that does not call
+// A keeper's arguments look like flags, so that a test binary which does not call
 // ServeIfKeeper refuses them instead of running its tests again.
 const (
 	keeperFlag = "--as-keeper"
@@ -38,7 +38,7 @@ func ServeIfKeeper() {
 	syscall.Exit(0) // os.Exit would hold the lock for another second under the race detector
 }
 
-// server is the keeper's side of the wire.
+// server is the keeper's side of the connection to hench.
 type server struct {
 	wire       wire
 	requests   chan message // closed with hench's end of the wire
@@ -52,7 +52,7 @@ func serve(locked bool) error {
 		terminated: make(chan os.Signal, 1),
 		childEnded: make(chan os.Signal, 1),
 	}
-	// Caught and dropped, because children would inherit an ignored signal.
+	// These signals are caught and dropped rather than ignored, because children would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1),
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	signal.Notify(s.terminated, syscall.SIGTERM)
@@ -99,7 +99,7 @@ func (s *server) readRequests() {
 	}
 }
 
-// run sees a command and its descendants to their end, and reports whether to go on serving.
+// run runs one command, ends its descendants and sends the outcome. It reports whether to go on serving.
 func (s *server) run(request message) (goOn bool) {
 	prog := decodeProgram(request.body)
 	var files stdio
@@ -123,7 +123,7 @@ func (s *server) run(request message) (goOn bool) {
 	return s.wire.send(reply) == nil && goOn
 }
 
-// execute returns the last word on a command, or the error that kept it from starting.
+// execute returns the message that reports the command's end, or the error that kept it from starting.
 func (s *server) execute(prog program, files stdio) (reply message, goOn bool, err error) {
 	if prog.finish {
 		var pipes streams
@@ -137,7 +137,7 @@ func (s *server) execute(prog program, files stdio) (reply message, goOn bool, e
 		return message{}, true, err
 	}
 
-	started := family{leader: pid, childEnded: s.childEnded}
+	started := processTree{leader: pid, childEnded: s.childEnded}
 	defer started.end()
 	goOn = s.wire.send(message{kind: commandStarted, number: pid}) == nil
 	for stopped := false; goOn && !stopped && !started.exited; started.reap() {
@@ -150,7 +150,7 @@ func (s *server) execute(prog program, files stdio) (reply message, goOn bool, e
 		}
 	}
 	if prog.finish && !goOn {
-		started.awaitLeader(finishPatience)
+		started.awaitLeader(finishWait)
 	}
 	if !started.exited {
 		return message{kind: commandStopped}, goOn, nil

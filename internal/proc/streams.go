@@ -46,12 +46,14 @@ func (s *streams) openInput(from io.Reader) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.childEnds, s.input = append(s.childEnds, r), w
+	s.childEnds = append(s.childEnds, r)
+	s.input = w
 	feed := func() {
 		_, _ = io.Copy(w, from) // a child need not read its input
 		_ = w.Close()
 	}
-	// The caller may reuse a reader in memory, so that is waited for. Any other may block for good.
+	// close waits for the copy from an in-memory reader, which the caller may reuse.
+	// Any other reader might block for ever.
 	if _, inMemory := from.(interface{ Len() int }); inMemory {
 		s.copying.Go(feed)
 	} else {
@@ -71,7 +73,8 @@ func (s *streams) openOutput(to io.Writer) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.childEnds, s.outputs = append(s.childEnds, w), append(s.outputs, r)
+	s.childEnds = append(s.childEnds, w)
+	s.outputs = append(s.outputs, r)
 	s.copying.Go(func() {
 		buf := copyBuffers.Get().(*[64 << 10]byte)
 		defer copyBuffers.Put(buf)
@@ -97,7 +100,8 @@ func (s *streams) openNull() (*os.File, error) {
 	return null, nil
 }
 
-// close delivers what the command wrote, without waiting for others that hold its pipes.
+// close delivers what the command wrote and closes the pipes.
+// It does not wait for descendants that still hold them.
 func (s *streams) close() {
 	closeAll(s.childEnds)
 	if s.input != nil {
@@ -116,7 +120,7 @@ func closeAll(files []*os.File) {
 	}
 }
 
-// sameWriter is ==, less its panic on types such as functions.
+// sameWriter reports whether a == b, without the panic that == raises for types such as functions.
 func sameWriter(a, b io.Writer) bool {
 	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
 }

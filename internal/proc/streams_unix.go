@@ -44,8 +44,8 @@ func readPipe(r *os.File, buf []byte, deliver func([]byte)) {
 
 func stopReading(r *os.File) { _ = r.SetReadDeadline(time.Unix(1, 0)) }
 
-// relay returns files whose output is passed on to the given ones for as long as those are read,
-// and is then discarded. Ignoring SIGPIPE in the child would not do: git restores it.
+// relay returns files whose output is copied to the given files, and is discarded once nothing reads those.
+// That keeps SIGPIPE from the child; ignoring the signal would not do, since git restores it.
 // The caller must call close, even after an error.
 func (s *streams) relay(to stdio) (files stdio, err error) {
 	stdout, err := to[1].Stat()

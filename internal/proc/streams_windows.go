@@ -16,5 +16,5 @@ func readPipe(r *os.File, buf []byte, deliver func([]byte)) {
 	}
 }
 
-// stopReading leaves time to reach the end of the output, as these pipes take no deadline.
+// stopReading closes the pipe after a delay that lets its output be read, since pipes on Windows take no deadline.
 func stopReading(r *os.File) { time.AfterFunc(grace, func() { _ = r.Close() }) }

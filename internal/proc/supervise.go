@@ -8,13 +8,13 @@ import (
 const (
 	// grace is how long a process has between being asked to end and being killed.
 	grace = 2 * time.Second
-	// killPatience is how long a killed process is waited for. One that is stuck
-	// in the kernel, or belongs to another user, may never go.
-	killPatience = 5 * time.Second
-	// finishPatience is how long a command with [Command.Finish] may run on without hench.
-	finishPatience = 5 * time.Second
-	// keeperPatience is how long a keeper may take over all three.
-	keeperPatience = finishPatience + grace + killPatience + 3*time.Second
+	// killWait is how long a killed process is waited for.
+	// A process that is stuck in the kernel, or belongs to another user, may never exit.
+	killWait = 5 * time.Second
+	// finishWait is how long a command with [Command.Finish] may go on without hench.
+	finishWait = 5 * time.Second
+	// keeperWait is the longest that a keeper may take to finish, terminate and kill its processes.
+	keeperWait = finishWait + grace + killWait + 3*time.Second
 )
 
 // An executor starts a program and returns once it has exited,
@@ -52,9 +52,9 @@ func supervise(ctx context.Context, cmd Command, execute executor) error {
 	return execute(ctx, prog, files)
 }
 
-// afterCancel calls f when ctx is cancelled. The function that it returns
-// withdraws f or waits for it to finish, and reports whether it was called.
-func afterCancel(ctx context.Context, f func()) (settle func() (called bool)) {
+// afterCancel calls f when ctx is cancelled.
+// The returned function stops watching ctx, waits for f if that has begun, and reports whether f was called.
+func afterCancel(ctx context.Context, f func()) (stopWatching func() (called bool)) {
 	done := make(chan struct{})
 	withdraw := context.AfterFunc(ctx, func() {
 		defer close(done)

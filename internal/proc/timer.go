@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Timer measures time in which hench was running. Time that passes while the machine sleeps,
-// or while hench is suspended along with what it waits for, counts for next to nothing.
+// Timer counts only the time in which hench is running.
+// It ignores nearly all the time in which the machine sleeps or hench is suspended.
 type Timer struct {
 	timer   atomic.Pointer[time.Timer]
 	reset   atomic.Bool
@@ -15,7 +15,7 @@ type Timer struct {
 
 // AfterFunc calls f, in its own goroutine, once d has passed.
 func AfterFunc(d time.Duration, f func()) *Timer {
-	// Counting ticks rather than reading a clock makes a gap of any length worth one tick.
+	// The timer counts ticks instead of reading a clock, so a sleep of any length counts as one tick.
 	const minTicks = 10
 	ticks := max(minTicks, int64(d/time.Second))
 	tick, left := d/time.Duration(ticks), ticks
@@ -39,10 +39,10 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 	return t
 }
 
-// Reset starts the time afresh.
+// Reset starts the timer's whole duration again.
 func (t *Timer) Reset() { t.reset.Store(true) }
 
-// Stop withdraws the call.
+// Stop cancels the timer.
 func (t *Timer) Stop() {
 	t.stopped.Store(true)
 	t.timer.Load().Stop()

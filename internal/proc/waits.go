@@ -2,6 +2,7 @@ package proc
 
 import "runtime"
 
-// AllowForWaits readies a process to run several programs at once. A goroutine that waits for one keeps
-// its share of the processors until Go's monitor notices, which can hold up the others for milliseconds.
+// AllowForWaits raises GOMAXPROCS for a process that runs several programs at once.
+// A goroutine that waits for a program holds a processor until Go's monitor
+// notices, which can delay other goroutines by milliseconds.
 func AllowForWaits() { runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4)) }

@@ -18,11 +18,11 @@ type wire struct{ *net.UnixConn }
 type messageKind byte
 
 const (
-	// From hench.
+	// hench sends these.
 	runCommand  messageKind = iota // the body is the program, the files are its stdio
 	stopCommand                    // ignored if the command is over
 
-	// From the keeper.
+	// The keeper sends these.
 	commandStarted    // the number is the process id; one of the next two follows
 	commandExited     // the number is the exit code
 	commandStopped    // it was ended before it exited
@@ -40,7 +40,7 @@ type message struct {
 const headerSize = 1 + 4 + 4
 
 func socketPair() (ours, theirs *os.File, err error) {
-	// No fork may come between making the sockets and marking them.
+	// A child that was forked before the sockets are marked close-on-exec would inherit them.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -107,7 +107,7 @@ func (w wire) receive() (message, error) {
 	return m, err
 }
 
-// encode keeps every byte, where JSON would replace those that are not UTF-8.
+// encode serialises the program for a keeper. JSON would corrupt arguments that are not UTF-8.
 func (p program) encode() []byte {
 	data := []byte{0}
 	if p.finish {
@@ -123,7 +123,7 @@ func (p program) encode() []byte {
 	return data
 }
 
-// decodeProgram trusts its input, which only encode can have written.
+// decodeProgram is the inverse of encode. It does not validate its input, which only hench can have written.
 func decodeProgram(data []byte) program {
 	rest := bytes.NewBuffer(data)
 	nextLength := func() int { return int(binary.BigEndian.Uint32(rest.Next(4))) }

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Withhold keeps secrets from the processes that start from now on, and returns the variables that held them, each KEY=value.
-// The named variables go. Any other loses only the secret, since programs such as git count on some being there.
+// Withhold removes secrets from the environment that later processes inherit, and
+// returns the changed variables as they were, each KEY=value. It unsets the named variables.
+// From other variables it cuts only the secret, since programs such as git need some of them to exist.
 func Withhold(names, secrets []string) (withheld []string) {
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
@@ -25,6 +26,6 @@ func Withhold(names, secrets []string) (withheld []string) {
 		}
 		withheld = append(withheld, variable)
 	}
-	closeToInspection()
+	blockInspection()
 	return withheld
 }

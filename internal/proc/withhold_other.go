@@ -2,4 +2,4 @@
 
 package proc
 
-func closeToInspection() {}
+func blockInspection() {}

@@ -1,6 +1,6 @@
 package sandbox
 
-// Nothing is confined on Windows, so no denial is hench's and no tool needs steering.
+// userCanWrite and sameFileSystem are constant on Windows, where nothing is confined.
 
 func userCanWrite(string) bool        { return false }
 func sameFileSystem(_, _ string) bool { return true }

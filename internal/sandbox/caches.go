@@ -28,7 +28,7 @@ func newCacheList(workspace string) *cacheList {
 	return c
 }
 
-// caches takes the name that Go has for the system.
+// caches lists the places where build tools write. The system is a value of runtime.GOOS.
 func caches(workspace, system string) []place {
 	c := newCacheList(workspace)
 	if system == "darwin" {
@@ -45,7 +45,7 @@ func caches(workspace, system string) []place {
 	return c.places
 }
 
-// addMacOS has the folders that tools use there in place of the XDG ones.
+// addMacOS adds the folders that tools use on macOS in place of the XDG folders.
 func (c *cacheList) addMacOS() {
 	library := under(c.home, "Library")
 	support := under(library, "Application Support")
@@ -61,7 +61,7 @@ func (c *cacheList) addMacOS() {
 	c.add(false, under(support, "virtualenv"), under(support, "kotlin"))
 }
 
-// addDotNet includes the folders that the program makes when it first runs.
+// addDotNet adds .NET's caches, and the folders that dotnet makes when it first runs.
 func (c *cacheList) addDotNet() {
 	installed, home := proc.Installed("dotnet"), cmp.Or(c.variable("DOTNET_CLI_HOME", ""), c.home)
 	c.add(installed, cmp.Or(c.variable("NUGET_PACKAGES", ""), under(home, ".nuget/packages")), under(c.data, "NuGet"),
@@ -81,7 +81,7 @@ func (c *cacheList) addGo() {
 	c.add(false, c.variable("GOLANGCI_LINT_CACHE", ""))
 }
 
-// addRust names the parts of cargo's home, which also holds programs, settings and tokens.
+// addRust adds only parts of cargo's home, since that also holds programs, settings and tokens.
 func (c *cacheList) addRust() {
 	cargo, home := proc.Installed("cargo"), c.variable("CARGO_HOME", ".cargo")
 	c.add(cargo, under(home, "registry"), under(home, "git"),
@@ -117,7 +117,8 @@ func (c *cacheList) addOthers() {
 		c.variable("ZIG_GLOBAL_CACHE_DIR", ""), under(c.home, ".bundle/cache"), under(c.data, "kotlin"))
 }
 
-// add allows folders, and has the missing ones made if they are needed. Empty paths are harmless.
+// add lists folders as writable. If needed is true, the missing ones are to be made.
+// Empty paths are ignored later.
 func (c *cacheList) add(needed bool, folders ...string) {
 	for _, folder := range folders {
 		p := place{path: folder}
@@ -128,7 +129,8 @@ func (c *cacheList) add(needed bool, folders ...string) {
 	}
 }
 
-// variable is the path in an environment variable, or else inHome, if that is given.
+// variable returns the path in an environment variable.
+// If that is unset, it returns inHome below the home folder, or "" if inHome is empty.
 func (c *cacheList) variable(name, inHome string) string {
 	if value := os.Getenv(name); value != "" || inHome == "" {
 		return c.path(value)
@@ -136,7 +138,7 @@ func (c *cacheList) variable(name, inHome string) string {
 	return under(c.home, inHome)
 }
 
-// path drops a relative value, whose meaning depends on where the tool runs.
+// path expands a leading ~. It returns "" for a relative path, whose meaning depends on where the tool runs.
 func (c *cacheList) path(value string) string { return expand(value, c.home, "") }
 
 func (c *cacheList) projectHas(name string) bool { return exists(under(c.workspace, name)) }

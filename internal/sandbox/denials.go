@@ -11,13 +11,15 @@ import (
 )
 
 const (
-	reach       = 1024 // how far from a sign of denial its path can be
-	maxSuspects = 256
+	searchRadius = 1024 // how far from a sign of denial its path can be
+	maxSuspects  = 256
 )
 
-// Denials watches output for writes that were denied. Landlock tells nobody but the writer,
-// so the writer's message is all there is to go by. The text may be JSON-escaped.
-// The zero value is ready, and it is safe for concurrent use.
+// Denials watches output for writes that were denied.
+// Landlock tells only the program that it denies, so that program's message is the only evidence.
+// A denial that is silent or names a relative path is missed, and a quoted message can be taken for one.
+//
+// The text may be JSON-escaped. The zero value is ready to use, and it is safe for concurrent use.
 type Denials struct {
 	mu       sync.Mutex
 	text     []byte // the end of the output, for a message that spans writes
@@ -25,16 +27,16 @@ type Denials struct {
 	suspects []suspect
 }
 
-// Write never fails.
+// Write scans output. It never fails.
 func (d *Denials) Write(output []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for piece := range slices.Chunk(output, 32*reach) {
+	for piece := range slices.Chunk(output, 32*searchRadius) {
 		d.text = append(d.text, piece...)
-		if settled := len(d.text) - reach; settled > 4*reach {
+		if settled := len(d.text) - searchRadius; settled > 4*searchRadius {
 			d.examine(settled)
-			d.text = slices.Delete(d.text, 0, settled-reach)
-			d.examined = reach
+			d.text = slices.Delete(d.text, 0, settled-searchRadius)
+			d.examined = searchRadius
 		}
 	}
 	return len(output), nil
@@ -49,7 +51,7 @@ func (d *Denials) examine(end int) {
 			if next < 0 || at >= end {
 				break
 			}
-			before, after := d.text[max(0, at-reach):at], d.text[at:min(len(d.text), at+reach)]
+			before, after := d.text[max(0, at-searchRadius):at], d.text[at:min(len(d.text), at+searchRadius)]
 			for _, s := range readDenial(string(before), string(after)) {
 				if !slices.Contains(d.suspects, s) {
 					d.suspects = append(d.suspects, s)
@@ -59,9 +61,10 @@ func (d *Denials) examine(end int) {
 	}
 }
 
-// Paths lists the folders outside writable at which writes were denied, in order and without
-// those that the user could not write to anyway. Where the folder would be the home folder
-// or one of its private parts, it gives the denied path itself if allowing that is enough.
+// Paths returns the sorted folders outside writable at which writes were
+// denied, less those that the user could not write to anyway.
+// To avoid naming the home folder or a private part of it, it gives the
+// denied path itself where allowing that is enough.
 func (d *Denials) Paths(writable []string) []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -93,7 +96,8 @@ func (d *Denials) Paths(writable []string) []string {
 	return outermost
 }
 
-// toAllow is what must be writable for the write to succeed. If it is missing, [Writable] will make it a folder.
+// toAllow returns the path that must be writable for the denied write to succeed.
+// [Writable] makes a folder of such a path if it is missing.
 func (s suspect) toAllow(private []string) string {
 	folder := filepath.Dir(s.path)
 	info, err := os.Stat(s.path)
@@ -113,7 +117,7 @@ func covered(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
 }
 
-// AllowLine is the line of the settings that permits writes at paths.
+// AllowLine returns the line of the settings that permits writes at paths.
 func AllowLine(paths []string) string {
 	home, _ := os.UserHomeDir()
 	var quoted []string

@@ -9,15 +9,16 @@ import (
 	"hench/internal/proc"
 )
 
-// Env holds the variables that make tools choose, when confined, what they would have chosen otherwise.
+// Env returns the variables that make confined tools behave as they would unconfined.
 //
-// Away from its home's file system, pnpm keeps its store in the highest folder that it can write to.
-// Confined, it would take the workspace, and then refuse the packages that were installed before.
+// For a project outside the home folder's file system, pnpm keeps its store in the highest folder that it can write to.
+// Confined, it would pick the slot, and then refuse the packages that were installed before. npm warns that it
+// does not know the variable that prevents this; a user can avoid that by setting store-dir.
 //
-// Astro ends with an error where it cannot keep its telemetry's settings in the home folder.
+// Astro fails where it cannot save its telemetry settings in the home folder.
 func Env(workspace string) []string {
 	env := []string{"ASTRO_TELEMETRY_DISABLED=1"}
-	if store := newCacheList(workspace).distantPnpmStore(); store != "" {
+	if store := newCacheList(workspace).pnpmStoreOutsideHome(); store != "" {
 		env = append(env, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
 	}
 	return env
@@ -27,12 +28,12 @@ func (c *cacheList) addJavaScript() {
 	c.add(proc.Installed("npm"), cmp.Or(c.npmSetting("cache"), under(c.home, ".npm")), c.npmSetting("logs-dir"))
 	c.add(proc.Installed("corepack"), c.variable("COREPACK_HOME", ""))
 
-	// Corepack and npx run these without installing them.
+	// A lockfile counts too, since Corepack and npx can run a package manager that is not installed.
 	pnpm := proc.Installed("pnpm") || c.projectHas("pnpm-lock.yaml")
 	yarn := proc.Installed("yarn") || c.projectHas("yarn.lock")
 
-	// pnpm takes the store in its home only if it can make a trial link beside it.
-	c.add(pnpm, c.pnpmHome(), cmp.Or(c.pnpmSetting("store-dir"), c.distantPnpmStore()),
+	// pnpm uses the store in its home only if it can make a trial link beside it, so all of that home is writable.
+	c.add(pnpm, c.pnpmHome(), cmp.Or(c.pnpmSetting("store-dir"), c.pnpmStoreOutsideHome()),
 		cmp.Or(c.pnpmSetting("state-dir"), under(c.state, "pnpm")), c.pnpmSetting("cache-dir"))
 	c.add(false, under(c.home, ".pnpm-store"))
 
@@ -50,8 +51,8 @@ func (c *cacheList) pnpmHome() string {
 	return cmp.Or(c.variable("PNPM_HOME", ""), under(c.data, "pnpm"))
 }
 
-// distantPnpmStore is the store that pnpm would choose outside its home, if any.
-func (c *cacheList) distantPnpmStore() (store string) {
+// pnpmStoreOutsideHome returns the store that pnpm would choose outside its home, or "".
+func (c *cacheList) pnpmStoreOutsideHome() (store string) {
 	if !c.projectHas("pnpm-lock.yaml") || sameFileSystem(c.workspace, c.pnpmHome()) ||
 		c.pnpmSetting("store-dir") != "" || readAssignments(under(c.workspace, ".npmrc"))["store-dir"] != "" {
 		return ""
@@ -69,7 +70,8 @@ func (c *cacheList) pnpmSetting(name string) string {
 	return cmp.Or(c.path(npmVariable("pnpm", name)), c.npmSetting(name), c.path(readAssignments(under(c.config, "pnpm/rc"))[name]))
 }
 
-// npmSetting leaves out the project's .npmrc, with which an agent could widen the next run's sandbox.
+// npmSetting returns a path from npm's variables or the user's .npmrc.
+// It ignores the project's .npmrc, with which an agent could widen the next run's sandbox.
 func (c *cacheList) npmSetting(name string) string {
 	npmrc := cmp.Or(c.path(npmVariable("npm", "userconfig")), under(c.home, ".npmrc"))
 	return c.path(cmp.Or(npmVariable("npm", name), readAssignments(npmrc)[name]))

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// denialSigns mark a message about EACCES. Programs differ on the capital,
-// and those in another language still give a name or number.
+// denialSigns are the texts that mark a message about EACCES. The first omits "Per", whose capital varies.
+// Translated messages still give the error's name or number.
 func denialSigns() [4]string {
 	return [...]string{"mission denied", "EACCES", "os error 13)", "[Errno 13]"}
 }
@@ -27,7 +27,8 @@ const (
 	changeEntry // to remove, rename or replace a path is to write its folder
 )
 
-// readDenial reads the message whose sign of denial begins after. Only absolute paths count.
+// readDenial returns the paths that one message blames, given the text
+// before its sign of denial and the text from that sign on. Only absolute paths count.
 func readDenial(before, after string) []suspect {
 	lines := strings.Split("\n\n\n"+unescaper().Replace(before), "\n")
 	slices.Reverse(lines)

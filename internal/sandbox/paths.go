@@ -26,7 +26,8 @@ func resolve(path string) string {
 	return filepath.Join(resolve(parent), filepath.Base(path))
 }
 
-// expand makes a path from a setting absolute. It is empty if the setting is, or needs a home that is unknown.
+// expand makes a path from a setting absolute.
+// It returns "" if the path is empty, or starts from a home or base that is unknown.
 func expand(path, home, base string) string {
 	switch {
 	case path == "" || filepath.IsAbs(path):
@@ -38,7 +39,7 @@ func expand(path, home, base string) string {
 	}
 }
 
-// under is empty if folder is, where filepath.Join would give a relative path.
+// under is filepath.Join, but returns "" for an empty folder, where Join would give a relative path.
 func under(folder string, names ...string) string {
 	if folder == "" {
 		return ""

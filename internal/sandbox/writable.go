@@ -1,5 +1,8 @@
 // Package sandbox decides where confined processes may write, and explains the writes that were denied.
 // Package proc does the confining.
+//
+// The sandbox guards against accidents.
+// The network stays open, and a service outside the run, such as Docker's daemon, writes what it is asked to.
 package sandbox
 
 import (
@@ -11,10 +14,11 @@ import (
 	"strings"
 )
 
-// Spec is what a run needs to write, beyond what any run does.
+// Spec lists the paths that one run needs to write, besides those that every run does.
 type Spec struct {
 	Workspace, GitDir, CommonDir string
-	// UsersPython opens the user's Python environment. From a slot, an install would point that at the slot's code.
+	// UsersPython makes the user's Python environment writable.
+	// It is off for a slot, where an install would point that environment at the slot's code.
 	UsersPython bool
 
 	// AgentState holds absolute paths. A folder ends in a separator.
@@ -27,8 +31,8 @@ type Spec struct {
 }
 
 // Writable lists the absolute paths at and below which a run may write.
-// Only what exists can be allowed, so it makes the folders that are likely to be needed.
-// No variable, cache or agent's state opens up the home folder or its private parts.
+// Landlock can allow only paths that exist, so Writable makes the folders that are likely to be needed.
+// It drops any variable, cache or agent's state that would expose the home folder or its private parts.
 func Writable(spec Spec) []string {
 	home, _ := os.UserHomeDir()
 	paths := []string{spec.Workspace, spec.GitDir, spec.CommonDir, "/tmp"}
@@ -80,10 +84,11 @@ type place struct {
 	make func(path string) // nil leaves a missing path missing
 }
 
-// makeFolder is best effort: what hench cannot make, an unconfined tool could not either.
+// makeFolder makes a folder and its parents.
+// It ignores a failure, since an unconfined tool could not make the folder either.
 func makeFolder(path string) { _ = os.MkdirAll(path, 0o700) }
 
-// makeFile is best effort too, and leaves an existing file as it is.
+// makeFile makes an empty file if there is none. It ignores a failure, as makeFolder does.
 func makeFile(path string) {
 	makeFolder(filepath.Dir(path))
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
@@ -91,7 +96,7 @@ func makeFile(path string) {
 	}
 }
 
-// privatePaths are those that no variable may open up, with symlinks followed.
+// privatePaths lists the paths that no variable may make writable, with symlinks followed.
 func privatePaths(home string) []string {
 	private := []string{separator}
 	if home == "" {

@@ -2,8 +2,8 @@ package secret
 
 import "reflect"
 
-// Redact returns a value with no secret in the strings of its exported fields, at any depth. It does not change the original.
-// It leaves alone strings of a named type, such as hashes and ids, and what an interface or a map holds.
+// Redact returns a copy of value with the secrets removed from the strings of its exported fields, at any depth.
+// It skips strings of a named type, such as hashes and ids, and the contents of interfaces and maps.
 func Redact[T any](r *Redactor, value T) T {
 	if r == nil || r.index.Load() == nil {
 		return value

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxFileSize = 1 << 20
-	// maxFolders bounds a search. The folders nearest the root come first.
+	// maxFolders bounds the search of a checkout, which is breadth first.
 	maxFolders = 50_000
 )
 
@@ -26,7 +26,7 @@ func InSlot(root string) []string {
 	return slices.DeleteFunc(inFolder(root, InName), isPlaceholder)
 }
 
-// InFile lists the secrets in an env or credential file. One that cannot be read has none.
+// InFile lists the secrets in an env or credential file. It returns nil for a file that cannot be read.
 func InFile(file string) []string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil
@@ -57,12 +57,12 @@ func inFolder(root string, wanted func(name string) bool) (values []string) {
 	return values
 }
 
-// marksToolFolder reports whether a file shows its folder to be a cache or a Python environment.
+// marksToolFolder reports whether entry marks its folder as a cache or a Python environment.
 func marksToolFolder(entry fs.DirEntry) bool {
 	return entry.Name() == "CACHEDIR.TAG" || entry.Name() == "pyvenv.cfg"
 }
 
-// mayHoldSecrets reports whether a file is of a kind that some projects commit, and others keep their secrets in.
+// mayHoldSecrets reports whether a file is of a kind that some projects commit and others keep secrets in.
 func mayHoldSecrets(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	switch ext := path.Ext(base); {

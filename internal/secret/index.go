@@ -9,7 +9,7 @@ import (
 	"strconv"
 )
 
-// index finds many texts in one pass, by their first eight bytes. It never changes once it is made.
+// index finds many texts in one pass, by their first eight bytes. It is immutable.
 type index struct {
 	byStart map[uint64][]pattern
 	starts  [1 << 16]bool // by bucket; it spares nearly every byte the map
@@ -26,15 +26,15 @@ type match struct {
 	start int
 }
 
-func newIndex(values map[string]standing) *index {
+func newIndex(values map[string]valueState) *index {
 	x := &index{byStart: map[uint64][]pattern{}}
-	for value, standing := range values {
-		if standing == public {
+	for value, state := range values {
+		if state == public {
 			continue
 		}
 		for _, text := range spellings(value) {
 			start := binary.BigEndian.Uint64([]byte(text))
-			x.byStart[start] = append(x.byStart[start], pattern{text, standing == unchecked})
+			x.byStart[start] = append(x.byStart[start], pattern{text, state == unchecked})
 			x.starts[bucket(start)] = true
 		}
 	}
@@ -64,7 +64,7 @@ func search[Text string | []byte](x *index, text Text) (matches []match) {
 	return matches
 }
 
-// spellings lists a value as it is, and as a string literal, a URL and base64 would have it.
+// spellings lists the ways to write a value: as it is, in a string literal, in a URL and in base64.
 func spellings(value string) []string {
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	escaped := unquoted(strconv.Quote(value))

@@ -7,17 +7,22 @@ import (
 	"sync"
 )
 
-// InLine reports whether a line of any file may hold a key or a password. It errs toward yes.
+// InLine reports whether a line of any file may hold a key or a password. In doubt it reports true.
 func InLine(line string) bool {
 	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !isDigit(r) && !isLetter(r) }) {
-		if len(word) >= 16 && strings.ContainsFunc(word[:len(word)-4], isDigit) && strings.Trim(word, "0123456789") != "" {
+		if looksRandom(word) {
 			return true
 		}
 	}
 	line = strings.ToLower(line)
-	// The expression is slow, and few lines need it.
+	// The regular expression is slow, so it runs only on lines that hold one of these hints.
 	return slices.ContainsFunc([]string{"passw", "secret", "token", "key", "://"}, func(hint string) bool { return strings.Contains(line, hint) }) &&
 		credential().MatchString(line)
+}
+
+// looksRandom reports whether a word is long and mixes letters with digits. A number at its end, as in a year, does not count.
+func looksRandom(word string) bool {
+	return len(word) > maxWordLength && strings.ContainsFunc(word[:len(word)-4], isDigit) && strings.ContainsFunc(word, isLetter)
 }
 
 // WithoutLines returns text with a mark in place of each line that InLine suspects.

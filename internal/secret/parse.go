@@ -2,23 +2,25 @@ package secret
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"path"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
+	"unicode/utf16"
 )
 
 // inFile lists the secrets in an env or credential file.
 func inFile(name string, data []byte) []string {
-	if !utf8.Valid(data) {
+	text, isText := decodeText(data)
+	if !isText {
 		return nil
 	}
-	if values, isJSON := inJSON(data); isJSON {
+	if values, isJSON := inJSON([]byte(text)); isJSON {
 		return values
 	}
-	text, base := strings.TrimPrefix(string(data), "\uFEFF"), withoutBackupMarks(strings.ToLower(path.Base(name)))
+	base := withoutBackupMarks(strings.ToLower(path.Base(name)))
 	var values []string
 	switch {
 	case base == ".netrc":
@@ -34,7 +36,7 @@ func inFile(name string, data []byte) []string {
 				values = append(values, fields[4])
 			}
 		}
-	case path.Ext(base) == ".key", bytes.HasPrefix(bytes.TrimSpace(data), []byte("-----BEGIN ")):
+	case path.Ext(base) == ".key", strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN "):
 		values = append(values, text)
 	default:
 		return InText(text)
@@ -42,28 +44,66 @@ func inFile(name string, data []byte) []string {
 	return Among(values...)
 }
 
-// InText lists the secrets that a text gives to names, as an env file, a shell, INI, TOML and YAML do, and those in its URLs.
-func InText(text string) []string {
+// decodeText returns a file's text without its byte-order mark, and reports false for a binary file.
+// It decodes UTF-16, which PowerShell writes. It replaces bytes that are not UTF-8,
+// so that one accent in a comment does not hide the file's secrets.
+func decodeText(data []byte) (string, bool) {
+	if order, isUTF16 := utf16Order(data); isUTF16 {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	text := strings.TrimPrefix(strings.ToValidUTF8(string(data), "\uFFFD"), "\uFEFF")
+	return text, !strings.Contains(text, "\x00")
+}
+
+func utf16Order(data []byte) (order binary.ByteOrder, isUTF16 bool) {
+	if bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+		return binary.BigEndian, true
+	}
+	return binary.LittleEndian, bytes.HasPrefix(data, []byte{0xFF, 0xFE})
+}
+
+// InText lists the secrets that a text assigns to names, as an env file, a shell, INI, TOML and YAML do, and those in its URLs.
+func InText(text string) []string { return inAssignments(text, 0) }
+
+// maxChain is how many assignments on one line are each read up to the line's end.
+// The rest of the line is read word by word, which keeps the work linear.
+const maxChain = 16
+
+// inAssignments is InText for the text that follows depth assignments on a line.
+func inAssignments(text string, depth int) []string {
 	values := Among(urlPasswords(text)...)
 	for _, found := range assignment().FindAllStringSubmatch(text, -1) {
 		name, sign, inDouble, inSingle, bare := found[1], found[2], found[3], found[4], found[5]
-		if strings.Contains(bare, "=") { // a command may have several on a line
-			values = append(values, InText(strings.ReplaceAll(bare, `\n`, "\n"))...)
+		if strings.Contains(bare, "=") && depth < 2*maxChain { // a command may have several on a line
+			rest := strings.ReplaceAll(bare, `\n`, "\n")
+			if depth == maxChain {
+				rest = strings.ReplaceAll(rest, " ", "\n")
+			}
+			values = append(values, inAssignments(rest, depth+1)...)
 		}
 		bare, _, _ = strings.Cut(bare, " #")
 		if isProse := sign != "=" && strings.Contains(strings.TrimSpace(bare), " "); isProse {
 			continue
 		}
 		firstWord, _, _ := strings.Cut(bare, " ") // a shell ends the value there, and an env file does not
-		meant := strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`, `\$`, "$").Replace(inDouble)
-		for _, value := range []string{meant, inSingle, strings.TrimSpace(bare), strings.TrimRight(firstWord, `"'`)} {
+		meant := unescaper().Replace(inDouble)
+		for _, value := range []string{meant, inSingle, strings.TrimSpace(bare), strings.TrimLeft(strings.TrimRight(firstWord, "\"'`"), "`")} {
 			if value != "" && !isReference(value) {
-				values = append(values, under(name, value)...)
+				values = append(values, inNamedValue(name, value)...)
 			}
 		}
 	}
 	return values
 }
+
+// unescaper undoes the escapes of a value in double quotes.
+var unescaper = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`, `\$`, "$")
+})
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*(=|:[ \t])[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\r\n]*))`)
@@ -80,7 +120,7 @@ func inJSON(data []byte) (values []string, isJSON bool) {
 		switch value := value.(type) {
 		case string:
 			if !isReference(value) {
-				values = append(values, under(name, value)...)
+				values = append(values, inNamedValue(name, value)...)
 			}
 		case []any:
 			for _, item := range value {

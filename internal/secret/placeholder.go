@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// InSlotFile is InFile for a file that an agent may have written. It passes over placeholders, which belong in .env.example too.
-// The user's own values are known from their checkout, whatever they look like.
+// InSlotFile is InFile for a file that an agent may have written.
+// It skips placeholders, since an agent puts the same ones in .env.example.
+// The user's own values come from their checkout, so they count even if they look like placeholders.
 func InSlotFile(file string) []string { return slices.DeleteFunc(InFile(file), isPlaceholder) }
 
 // isPlaceholder reports whether a value asks to be replaced, as "your-key-here" does, or only names what it stands for, as "dev-secret-1" does.

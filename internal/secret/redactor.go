@@ -6,39 +6,42 @@ import (
 	"sync/atomic"
 )
 
-// Mark stands where a secret was.
+// Mark replaces a secret in redacted text.
 const Mark = "[redacted]"
 
-// Redactor knows a run's secrets, and takes them out of text. It is safe for concurrent use.
-// Text that holds none is not copied. A nil Redactor knows none.
+// Redactor holds a run's secrets and removes them from text. It is safe for concurrent use.
+// A nil Redactor removes nothing.
+//
+// It guards against accidents.
+// It finds a secret only in the forms that spellings lists, so not in compressed or encrypted data.
 type Redactor struct {
 	index atomic.Pointer[index]
 
 	mu     sync.Mutex
-	values map[string]standing
+	values map[string]valueState
 	held   func(values []string) ([]string, error)
 }
 
-// standing is what is known of a value.
-type standing int
+// valueState says whether a value counts as a secret. A value that the start commit holds is public.
+type valueState int
 
 const (
-	unchecked standing = iota // the start commit has yet to be searched for it
+	unchecked valueState = iota // the start commit has yet to be searched for it
 	confirmed
 	public
 )
 
-// NewRedactor returns one that knows some values.
+// NewRedactor returns a Redactor for the given values.
 func NewRedactor(values ...string) *Redactor {
-	r := &Redactor{values: map[string]standing{}}
+	r := &Redactor{values: map[string]valueState{}}
 	r.Add(values...)
 	return r
 }
 
-// FromEnv returns one that knows the secrets among KEY=value pairs.
+// FromEnv returns a Redactor for the secrets among KEY=value pairs.
 func FromEnv(environ []string) *Redactor { return NewRedactor(InEnv(environ)...) }
 
-// Add makes further values known. It passes over those that are too short to tell from ordinary text.
+// Add adds values to redact. It skips those that are too short to tell from ordinary text.
 func (r *Redactor) Add(values ...string) {
 	if r == nil {
 		return
@@ -56,8 +59,9 @@ func (r *Redactor) Add(values ...string) {
 	}
 }
 
-// Except has the redactor leave alone the values that held returns, of those that it is given.
-// Held may be slow, so it is asked only once a value has turned up in some text. If it fails, they all stay secrets.
+// Except sets the function that picks out the values which are public already, and so are not redacted.
+// That function may be slow, so it is called only once a value has appeared in some text.
+// If it fails, all the values stay secret.
 func (r *Redactor) Except(held func(values []string) ([]string, error)) {
 	if r == nil {
 		return
@@ -67,7 +71,7 @@ func (r *Redactor) Except(held func(values []string) ([]string, error)) {
 	r.held = held
 }
 
-// Count is how many values the redactor has been given. It only ever grows.
+// Count returns how many values the redactor has been given. The count never falls.
 func (r *Redactor) Count() int {
 	if r == nil {
 		return 0
@@ -93,7 +97,7 @@ func (r *Redactor) Find(b []byte) (texts []string) {
 	return texts
 }
 
-// Error returns err with no secret in its text. It keeps its identity.
+// Error returns err with the secrets removed from its text. The result wraps err.
 func (r *Redactor) Error(err error) error {
 	if err == nil {
 		return nil
@@ -123,7 +127,7 @@ func find[Text string | []byte](r *Redactor, text Text) []match {
 	return matches
 }
 
-// check settles all the unchecked values with one question, and returns the index after that.
+// check finds out which unchecked values are public, in one call of r.held, and returns the updated index.
 func (r *Redactor) check() *index {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -131,8 +135,8 @@ func (r *Redactor) check() *index {
 		return r.index.Load()
 	}
 	var asked []string
-	for value, standing := range r.values {
-		if standing == unchecked {
+	for value, state := range r.values {
+		if state == unchecked {
 			asked = append(asked, value)
 			r.values[value] = confirmed
 		}

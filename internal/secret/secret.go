@@ -41,7 +41,7 @@ func isTemplate(base string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return isOneOf(part, "example sample template tpl dist defaults schema") })
 }
 
-// withoutBackupMarks returns the name of the file that an editor or a person has made a copy of.
+// withoutBackupMarks returns the name of the original file, given that of a backup such as ".env.bak" or ".env~".
 func withoutBackupMarks(base string) string {
 	for {
 		shorter := strings.TrimSuffix(strings.TrimRight(strings.Trim(base, "#"), "~"), " copy")
@@ -69,7 +69,8 @@ func InContent(name string, head []byte) bool {
 	case ".json":
 		return has(`"private_key"`) && has("PRIVATE KEY-----")
 	case ".npmrc":
-		return has("_authToken=") && !has("_authToken=${")
+		tokens, references := bytes.Count(head, []byte("_authToken=")), bytes.Count(head, []byte("_authToken=${"))
+		return tokens > references
 	}
 	return bytes.HasPrefix(head, []byte("-----BEGIN ")) && has("PRIVATE KEY")
 }

@@ -11,7 +11,8 @@ import (
 
 const (
 	minLength = 8 // shorter values are switches and counts, and would match ordinary text
-	// maxWordLength is that of a long word. More letters than that were made up, as the 16 of an app password are.
+	// maxWordLength is the length of the longest plain word.
+	// A longer run of letters, such as an app password's 16, is a secret.
 	maxWordLength = 15
 )
 
@@ -19,13 +20,13 @@ const (
 func InEnv(environ []string) (values []string) {
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		values = append(values, under(name, value)...)
+		values = append(values, inNamedValue(name, value)...)
 	}
 	return values
 }
 
 // Among lists the secrets among values whose names are known to suggest one.
-// A value of several lines gives one for each, since line breaks are written in many ways.
+// Each line of a value counts as its own secret, since line breaks are written in many ways.
 func Among(values ...string) (secrets []string) {
 	for _, value := range values {
 		for line := range strings.Lines(value) {
@@ -38,8 +39,8 @@ func Among(values ...string) (secrets []string) {
 	return secrets
 }
 
-// under lists the secrets that a value holds, given its name.
-func under(name, value string) []string {
+// inNamedValue lists the secrets in the value of a variable or setting called name.
+func inNamedValue(name, value string) []string {
 	values := urlPasswords(value)
 	if !suggestsSecret(name) || isPath(value) {
 		return Among(values...)
@@ -68,7 +69,7 @@ var filePath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(~|\.\.?)/|^/(home|Users|root|etc|run|var|tmp|opt|usr|mnt)/|^[\w./-]+\.(json|pem|key|p12|jks)$`)
 })
 
-// suggestsSecret goes by the words of a name such as STRIPE_KEY or clientSecret.
+// suggestsSecret reports whether a name such as STRIPE_KEY or clientSecret marks its value as a secret.
 func suggestsSecret(name string) bool {
 	words := nameWord().FindAllString(name, -1)
 	if len(words) == 0 || name == "PWD" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
@@ -96,7 +97,7 @@ func suggestsSecret(name string) bool {
 
 var nameWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
 
-// urlPasswords lists those of the URLs in a text, as they are written and as they are meant.
+// urlPasswords lists the passwords of the URLs in a text, both as written and percent-decoded.
 func urlPasswords(text string) (passwords []string) {
 	if !strings.Contains(text, "://") {
 		return nil

@@ -15,15 +15,15 @@ type Watch struct {
 	files []string
 }
 
-// Look reads the files that have been named so far.
+// Look adds the secrets in the files that tool calls have named so far to the Redactor.
 func (w *Watch) Look() {
 	for _, file := range w.files {
 		w.Redactor.Add(InSlotFile(file)...)
 	}
 }
 
-// ToolCall notes the env and credential files that a call names. If it names any, it may be about to write one,
-// so it comes back without the secrets that it spells out.
+// ToolCall notes the env and credential files that the text of a tool call names, and returns the text.
+// A call that names such a file may be about to write it, so the secrets that it assigns are redacted.
 func (w *Watch) ToolCall(text string) string {
 	namesOne := false
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n\"'<>|&;()=", r) }) {

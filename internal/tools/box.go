@@ -125,12 +125,12 @@ func (b *Box) call(ctx context.Context, name string, input json.RawMessage) (str
 	return t.run(ctx, input)
 }
 
-// Denied lists, once each, the commands that were outside the safe set.
+// Denied lists, once each, the commands that the guard denied for not being on its lists.
 func (b *Box) Denied() []string {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return slices.Clone(b.denied)
 }
 
-// Close lets go of the checkout.
+// Close closes the handle on the checkout.
 func (b *Box) Close() error { return b.paths.root.Close() }

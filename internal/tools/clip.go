@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Sizes of text for the model, in bytes.
+// These limits bound the text that goes to the model, in bytes.
 const (
 	maxOutput        = 64_000 // of any call
 	maxCommandOutput = 30_000

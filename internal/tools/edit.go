@@ -56,7 +56,7 @@ func (b *Box) editFile(_ context.Context, in editInput) (string, error) {
 	if old == replacement {
 		return "", errors.New("old_string and new_string are the same, so there is nothing to change.")
 	}
-	// Checked twice, since many long replacements would fill the memory first.
+	// The size is checked before the edit as well as after, since many long replacements could fill the memory.
 	if err := b.checkSize(in.Path, int64(len(plain))+int64(len(offsets))*int64(len(replacement)-len(old)), splitAdvice); err != nil {
 		return "", err
 	}
@@ -97,8 +97,8 @@ func matches(content, old string, all bool) ([]int, error) {
 	return offsets, nil
 }
 
-// splice replaces length bytes at each offset. Both count a CRLF as one byte.
-// A replacement gets the line end of the line where it starts, and all other bytes stay.
+// splice replaces length bytes of content at each offset. The length and the offsets count a CRLF as one byte.
+// Each replacement gets the line ending of the line where it starts, and all other bytes are kept.
 func splice(content string, offsets []int, length int, replacement string) string {
 	var out strings.Builder
 	at, passed := 0, 0

@@ -44,7 +44,7 @@ func (b *Box) existingFolder(name string) (string, error) {
 	return dir, err
 }
 
-// checkRegular also keeps the tools from waiting for ever on a named pipe.
+// checkRegular fails for anything but a regular file, which also keeps the tools from blocking on a named pipe.
 func checkRegular(name string, info fs.FileInfo) error {
 	switch {
 	case info.IsDir():

@@ -77,7 +77,7 @@ func (b *Box) namesIn(ctx context.Context, dir string, recursive bool) ([]string
 }
 
 // filesUnder lists the files below dir that are neither ignored nor blocked, by their paths from dir.
-// Whoever names an ignored folder wants what is in it, so that is listed whole.
+// If dir itself is ignored, all its files are listed, since the model asked for it by name.
 func (b *Box) filesUnder(ctx context.Context, dir string) ([]string, error) {
 	var files []string
 	var err error

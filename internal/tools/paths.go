@@ -8,8 +8,8 @@ import (
 	"hench/internal/guard"
 )
 
-// paths holds the file tools to the checkout, and to the guard's rules within it.
-// The guard explains a refusal; root holds even if a link appears after a check.
+// paths confines the file tools to the checkout and applies the guard's rules.
+// The guard explains a refusal, and os.Root still confines the tools if a link appears after the guard's check.
 type paths struct {
 	*guard.Files
 	root *os.Root
@@ -40,7 +40,7 @@ func (p *paths) check(name string, how guard.Access) (string, error) {
 	return file, err
 }
 
-// inRoot names an absolute path for the methods of root.
+// inRoot converts an absolute path to the relative one that the methods of p.root take.
 func (p *paths) inRoot(file string) string {
 	name, _ := filepath.Rel(p.root.Name(), file) // both are absolute
 	return name

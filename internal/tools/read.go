@@ -83,7 +83,7 @@ func readPage(ctx context.Context, lines *bufio.Reader, first, limit int) (strin
 	return "", context.Cause(ctx)
 }
 
-// readLine returns "" at the end, and cuts a line that would fill a page.
+// readLine returns the next line, or "" at the end of the file. It shortens a line that would fill a page.
 func readLine(lines *bufio.Reader) (string, error) {
 	line := clipper{limit: maxPage - maxQuote}
 	for {

@@ -21,7 +21,7 @@ type commandInput struct {
 	Timeout      int64
 }
 
-// installedShell prefers bash, which is what models write.
+// installedShell returns bash if it is installed, since models write for bash, and otherwise sh.
 func installedShell() string {
 	if proc.Installed("bash") {
 		return "bash"
@@ -93,7 +93,7 @@ func (b *Box) noteDenial(command string, err error) error {
 	return err
 }
 
-// run runs a command that the guard has passed. A timeout of 0 is the guard's.
+// run runs a command that the guard has allowed. A timeout of 0 means Config.CommandTimeout.
 func (b *Box) run(ctx context.Context, args []string, dir string, timeout time.Duration) (string, error) {
 	limit := b.config.CommandTimeout
 	if timeout == 0 || limit > 0 && timeout > limit {
@@ -119,9 +119,9 @@ func (b *Box) run(ctx context.Context, args []string, dir string, timeout time.D
 	return "", fmt.Errorf("run the command: %w", err)
 }
 
-// environment says what to add to hench's own, and what to take out.
+// environment returns the variables to add to hench's environment for a command, and the names to remove from it.
 func (b *Box) environment() (add, unset []string) {
-	// The shell's own would make it do other things than the guard has read.
+	// These variables would make git or the shell do something other than what the guard has checked.
 	unset = slices.Concat(git.LocationVariables(), []string{"BASH_ENV", "BASHOPTS", "SHELLOPTS", "CDPATH"})
 	for _, entry := range os.Environ() {
 		if b.isHidden(entry) {

@@ -72,7 +72,7 @@ func (b *Box) searchFiles(ctx context.Context, in searchInput) (string, error) {
 	return cmp.Or(strings.Join(lines, "\n"), fmt.Sprintf("No matches (files searched: %d).", len(files))), nil
 }
 
-// filesToSearch returns absolute paths.
+// filesToSearch returns the absolute paths of the files that match the input's path and glob.
 func (b *Box) filesToSearch(ctx context.Context, in searchInput) ([]string, error) {
 	glob := strings.TrimPrefix(cmp.Or(in.Glob, "*"), "./")
 	if !doublestar.ValidatePattern(glob) {
@@ -95,7 +95,8 @@ func (b *Box) filesToSearch(ctx context.Context, in searchInput) ([]string, erro
 	return files, err
 }
 
-// searchFile finds nothing in a link, or in a file that is gone or cannot be read.
+// searchFile returns the matching lines of a file.
+// It returns nil for a link, or a file that is gone or cannot be read.
 func (b *Box) searchFile(file string, pattern *regexp.Regexp) []string {
 	info, err := b.paths.root.Lstat(b.paths.inRoot(file))
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSearchSize {

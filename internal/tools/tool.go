@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A tool's parameters give both its schema and the checks on its input.
+// tool is one tool of the model's. Its params give both its schema and the checks on its input.
 type tool struct {
 	name, description string
 	readOnly          bool
@@ -44,7 +44,7 @@ const (
 	present       // but may be empty
 )
 
-// typed gives run its input as a struct.
+// typed adapts a function that takes a struct to one that takes JSON.
 func typed[In any](run func(context.Context, In) (string, error)) func(context.Context, json.RawMessage) (string, error) {
 	return func(ctx context.Context, input json.RawMessage) (string, error) {
 		var in In
@@ -71,7 +71,7 @@ func (t tool) schema() json.RawMessage {
 	return data
 }
 
-// validate returns the input with each parameter under its own name.
+// validate checks the input against the tool's parameters, and returns it with aliases replaced by their names.
 func (t tool) validate(input json.RawMessage) (json.RawMessage, error) {
 	var given map[string]json.RawMessage
 	if len(bytes.TrimSpace(input)) > 0 && json.Unmarshal(input, &given) != nil {
@@ -99,7 +99,7 @@ func (t tool) validate(input json.RawMessage) (json.RawMessage, error) {
 	return json.Marshal(valid)
 }
 
-// wants says what value should have been, or "" if it will do.
+// wants describes the value that the parameter needs, or returns "" if value is acceptable.
 func (p param) wants(value json.RawMessage) string {
 	var s string
 	switch {

@@ -46,8 +46,9 @@ func (b *Box) writeFile(_ context.Context, in writeInput) (string, error) {
 	return fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), b.paths.Show(file)), err
 }
 
-// store puts content in place of the file old, or makes a new one if that is nil.
-// It renames, so a full disk leaves the old content, and a hard link leads nowhere.
+// store writes a file, keeping the mode of old unless that is nil.
+// It writes a temporary file and renames it, so a full disk leaves the old
+// content, and other hard links to the file are not changed.
 func (b *Box) store(file, content string, old fs.FileInfo) error {
 	root, name := b.paths.root, b.paths.inRoot(file)
 	temp := filepath.Join(filepath.Dir(name), ".hench-"+rand.Text())

@@ -8,7 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// node is an event, or a part of one. It remembers its values, since most rules ask for the same few.
+// node is an event, or a part of one.
+// It caches the values that were looked up, since most rules ask for the same few.
 type node struct {
 	json   gjson.Result
 	values map[string]gjson.Result
@@ -96,7 +97,8 @@ func (r rule) read(event, part node) match {
 	return m
 }
 
-// MainArgument picks what is worth showing of a tool's input. That is all of it where the input has no usual field.
+// MainArgument returns the part of a tool's input that is worth showing,
+// or the whole input if it has none of the usual fields.
 func MainArgument(input string) string {
 	if !gjson.Valid(input) {
 		return input

@@ -1,12 +1,14 @@
 package transcript
 
-// rule finds one kind of entry in an event. Its fields but kind are gjson paths.
-// Where a field lists several, apart by spaces, the first that has a value counts.
+// rule finds one kind of entry in an event. Most fields hold gjson paths.
+// Where a field lists several paths, separated by spaces, the first that has a value counts.
 type rule struct {
 	kind Kind
-	// when holds conditions on the event, all of which must hold: path=value, path=one,other, or a path that must exist.
+	// when holds conditions on the event, all of which must be true.
+	// Each is path=value, path=one,other, or a path that must exist.
 	when string
-	// each is a list in the event. The rule then applies to each of its elements that meets the conditions in where.
+	// each is the path of a list in the event.
+	// If it is set, the rule applies to each element that meets the conditions in where.
 	each, where string
 
 	text   string // a message, a call's input or its output
@@ -17,7 +19,8 @@ type rule struct {
 	failed string // conditions, of which one must hold
 }
 
-// rules describes the events of every agent. Their shapes differ enough that a transcript need not say whose it is.
+// rules describes the events of every agent.
+// The agents' events differ enough that a transcript need not name its agent.
 func rules() []rule {
 	const (
 		acp      = "params.update."

@@ -15,7 +15,7 @@ import (
 const (
 	// maxLine bounds the memory that reading takes.
 	maxLine = 2 << 20
-	// maxOpenCalls bounds the calls that are remembered, for an agent that never tells their end.
+	// maxOpenCalls bounds the tool calls that are remembered, for an agent that never reports their output.
 	maxOpenCalls = 1000
 )
 
@@ -40,7 +40,7 @@ type Entry struct {
 	// Tool is set for a call, and for an output that does not come right after its call.
 	Tool   string
 	Failed bool // of an output
-	// Continues says that Text goes on from the last entry's, of which it is a further piece.
+	// Continues says that Text is a further piece of the previous entry's text.
 	Continues bool
 }
 

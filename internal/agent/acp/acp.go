@@ -19,14 +19,14 @@ import (
 	"hench/internal/secret"
 )
 
-// Agent is an ACP agent, whose name is "acp:custom" for a command line. It is safe for concurrent use.
+// Agent is an ACP agent. One that is given as a command line is named "acp:custom". It is safe for concurrent use.
 type Agent struct {
 	*resident.Pool[*connection]
 	target target
 }
 
-// New returns the agent that target names in overrides or among the known ones, or else the one
-// whose command line it is. Check reports a target that makes no sense. Of opts, only Now applies.
+// New returns the agent that target names, in overrides or in the registry.
+// Any other target is taken as a command line. Check reports a target that is invalid. Of opts, only Now is used.
 func New(target string, overrides map[string]string, opts agent.Options) *Agent {
 	a := &Agent{target: resolve(target, overrides)}
 	opts = agent.Options{Now: opts.Now}
@@ -39,10 +39,11 @@ func New(target string, overrides map[string]string, opts agent.Options) *Agent 
 	return a
 }
 
-// Traits implements agent.Agent. Commands count as unlimited, since an agent need not ask before it runs one.
+// Traits implements agent.Agent.
+// LimitsCommands is false, since an ACP agent need not ask before it runs a command.
 func (a *Agent) Traits() agent.Traits { return agent.Traits{State: a.target.state()} }
 
-// Check implements agent.Agent. It runs nothing, as there is no knowing what an unknown program would do.
+// Check implements agent.Agent. It only looks for the program, since running an unknown one could do anything.
 func (a *Agent) Check(context.Context) error {
 	switch {
 	case a.target.err != nil:
@@ -80,7 +81,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if refusal, ok := errors.AsType[*sdk.RequestError](err); ok && !errors.Is(err, agent.ErrNoSession) {
 		err = a.sort(refusal)
 	}
-	return reply, a.conceal(err)
+	return reply, a.redactCommand(err)
 }
 
 func (a *Agent) sort(e *sdk.RequestError) error {
@@ -91,15 +92,16 @@ func (a *Agent) sort(e *sdk.RequestError) error {
 	case e.Code >= 400 && e.Code < 600 && e.Code != 500: // some agents give the provider's status, and 500 for all else
 		f.Status = e.Code
 	}
-	err := a.Blame(f)
+	err := a.ErrorFor(f)
 	if _, sorted := errors.AsType[*agent.Error](err); !sorted && gjson.GetBytes(e.Data, "retryable").Type == gjson.False {
 		return &agent.Error{Class: agent.Permanent, Message: err.Error(), Fix: "The agent says that trying again will not help. Run it by hand to see why."}
 	}
 	return err
 }
 
-// conceal takes the words of a custom command out of an error, since a program may quote its arguments.
-func (a *Agent) conceal(err error) error {
+// redactCommand removes the words of a custom command line from an error.
+// They may hold secrets, and a program may quote its arguments.
+func (a *Agent) redactCommand(err error) error {
 	if err == nil || a.target.name != custom {
 		return err
 	}

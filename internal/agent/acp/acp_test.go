@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { agenttest.MainWithStandIn(m, standIn) }
 func standIn(steps string) {
 	log, _ := os.OpenFile("heard", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	input := bufio.NewReader(os.Stdin)
-	hear := func() gjson.Result {
+	countOutput := func() gjson.Result {
 		line, err := input.ReadString('\n')
 		if err != nil {
 			os.Exit(0)
@@ -40,7 +40,7 @@ func standIn(steps string) {
 	fmt.Println("a banner that is no JSON")
 	var prompt string
 	for {
-		message := hear()
+		message := countOutput()
 		id := message.Get("id").Raw
 		switch message.Get("method").Str {
 		case "initialize":
@@ -67,7 +67,7 @@ func standIn(steps string) {
 					send(`"id":"q","method":"session/request_permission","params":{"sessionId":"s","toolCall":%s,"options":[`+
 						`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"yes","name":"","kind":"allow_once"},`+
 						`{"optionId":"no","name":"","kind":"reject_once"}]}`, object)
-					hear()
+					countOutput()
 				case "exit":
 					fmt.Fprintln(os.Stderr, "crashed with", os.Args[1:])
 					os.Exit(3)

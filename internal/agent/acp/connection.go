@@ -47,11 +47,11 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 		fromAgent.Close() // or receive would wait for a reader that has given up
 	}()
 
-	// With no files and no terminals on offer, the agent uses its own, and so stays confined.
+	// hench offers no file or terminal capability, so the agent uses its own, which are confined.
 	hello, err := request[sdk.InitializeResponse](ctx, c, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	if err == nil && hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		err = &agent.Error{
-			Class: agent.Permanent, Fix: "Use a release of the agent that speaks the same.",
+			Class: agent.Permanent, Fix: "Use a release of the agent that speaks the same version as hench.",
 			Message: fmt.Sprintf("%s speaks version %d of ACP, and hench speaks version %d", c.name, hello.ProtocolVersion, sdk.ProtocolVersionNumber),
 		}
 	}
@@ -59,10 +59,11 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 	return c, err
 }
 
-// Leave implements resident.Conn. Sessions need no closing in a process that ends.
-func (*connection) Leave(context.Context) {}
+// CleanUp implements resident.Conn. It does nothing, since the sessions end with the process.
+func (*connection) CleanUp(context.Context) {}
 
-// request tells a lost connection apart from the agent's own errors, which the library does not.
+// request sends a request.
+// It reports a lost connection as resident.ErrLost, which the library does not tell apart from the agent's own errors.
 func request[T any](ctx context.Context, c *connection, method string, params any) (T, error) {
 	result, err := sdk.SendRequest[T](c.rpc, ctx, method, params)
 	if err == nil {
@@ -79,8 +80,9 @@ func fromLibrary(e *sdk.RequestError) bool {
 	return reason == io.ErrClosedPipe.Error() || strings.HasPrefix(reason, "peer disconnected")
 }
 
-// receive takes a line of the agent's output. Updates are read here and now, which holds back
-// an agent that is faster than hench. The library would queue them, and hang up when the queue is full.
+// receive handles a line of the agent's output.
+// It reads updates itself, which slows down an agent that is faster than hench.
+// The library would queue them, and close the connection when its queue is full.
 func (c *connection) receive(line []byte) {
 	isUpdate := gjson.GetBytes(line, "method").Str == sdk.ClientMethodSessionUpdate
 	c.withTurn(func(t *turn) {
@@ -127,18 +129,18 @@ func (c *connection) setTurn(t *turn) {
 	c.turn = t
 }
 
-// prompt has the agent work on the request in s.
+// prompt sends the call's prompt in session s, and follows the turn to its end.
 func (c *connection) prompt(ctx context.Context, call *resident.Call, s *session) (agent.Reply, error) {
 	text := call.Schema.InPrompt(call.Prompt)
 	t := newTurn(call, s, text, func() bool { return ctx.Err() != nil })
 	c.setTurn(t)
 
-	// The answer is awaited after a cancellation too, until the process is ended: it may hold the usage.
-	lasting := context.WithoutCancel(ctx)
+	// The answer may hold the usage, so it is awaited even after a cancellation, until the process is ended.
+	uncancelled := context.WithoutCancel(ctx)
 	defer context.AfterFunc(ctx, func() {
-		_ = c.rpc.SendNotification(lasting, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: s.ID})
+		_ = c.rpc.SendNotification(uncancelled, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: s.ID})
 	})()
-	answer, err := request[sdk.PromptResponse](lasting, c, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
+	answer, err := request[sdk.PromptResponse](uncancelled, c, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
 		SessionId: s.ID, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)},
 	})
 

@@ -12,10 +12,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// decide answers a request for permission by the call's guard. The protocol has no place for the reason of a refusal.
+// decide answers a request for permission with the guard's verdict.
+// The protocol has no field for the reason of a refusal.
 func (t *turn) decide(question sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
 	asked := t.readTool(question.ToolCall)
-	// An answer for always may be written into the user's settings, and would hold for later calls.
+	// An answer of "always" is avoided, since the agent may save it in the
+	// user's settings, where it would apply to later calls.
 	wanted := []sdk.PermissionOptionKind{sdk.PermissionOptionKindRejectOnce}
 	switch access := t.call.Access; {
 	case access.Open && !access.ReadOnly:
@@ -48,7 +50,8 @@ func (t *turn) allows(asked *tool) bool {
 	}
 }
 
-// isToolOf reports whether a call is to an MCP server. The protocol does not tell, so this goes by agents' habits.
+// isToolOf reports whether a tool call goes to the named MCP server.
+// The protocol does not say, so this recognises how the known agents label such calls.
 func isToolOf(server string, asked *tool, call sdk.ToolCallUpdate) bool {
 	if meta, _ := json.Marshal(call.Meta); gjson.GetBytes(meta, "gemini-cli.mcp.server_name").Str == server {
 		return true

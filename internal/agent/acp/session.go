@@ -66,7 +66,7 @@ func (c *connection) load(ctx context.Context, req agent.Request) (s session, er
 		return s, err
 	}
 
-	// A session remembers its folder, and not every agent lets go of it.
+	// A session is resumed only in its own folder, since some agents would go on working in the old one.
 	id, dir, _ := strings.Cut(req.Session, handleSeparator)
 	if !c.capabilities.LoadSession || dir != req.Dir {
 		return s, agent.ErrNoSession
@@ -95,13 +95,13 @@ func (c *connection) closeSession(ctx context.Context, handle string) {
 	id := c.sessions[handle].ID
 	delete(c.sessions, handle)
 	if c.capabilities.SessionCapabilities.Close != nil {
-		ctx, cancel := resident.Farewell(ctx)
+		ctx, cancel := resident.CleanupContext(ctx)
 		defer cancel()
 		_ = c.rpc.SendRequestNoResult(ctx, sdk.AgentMethodSessionClose, sdk.CloseSessionRequest{SessionId: id})
 	}
 }
 
-// chooseModel also finds out which model the session has, if none is wanted.
+// chooseModel switches the session to the wanted model. If none is wanted, it only notes the session's model.
 func (c *connection) chooseModel(ctx context.Context, s *session, wanted string) error {
 	var method string
 	var params any

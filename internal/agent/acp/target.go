@@ -21,7 +21,7 @@ import (
 	"hench/internal/agent/resident"
 )
 
-// custom is the name of a target that is a command line, which may hold secrets.
+// custom is the name shown for a target that is a command line, since the line itself may hold secrets.
 const custom = "custom"
 
 // known is an agent that can be asked for by name.
@@ -30,8 +30,9 @@ type known struct {
 	state   []string
 }
 
-// registry bounds an adapter only by its major version. Each brings its own copy of the agent, which newer models come to refuse,
-// and a caret on a version below 1 would hold it to one minor version.
+// registry returns the known agents by name.
+// An npm adapter is pinned only to its major version: each bundles a
+// copy of its agent, and newer models refuse old copies. A caret on a version below 1 would pin the minor version.
 func registry() map[string]known {
 	var usual agent.Options
 	home := func(folder string) []string { return []string{agent.Folder("", folder)} }
@@ -82,9 +83,11 @@ func resolve(text string, overrides map[string]string) target {
 	}
 	t.words, t.err = shellquote.Split(line)
 	if t.err != nil {
-		t.words, t.err = nil, fmt.Errorf("its command cannot be read: %w", t.err)
+		t.words = nil
+		t.err = fmt.Errorf("its command cannot be read: %w", t.err)
 	} else if len(t.words) == 0 || t.words[0] == "" {
-		t.words, t.err = nil, errors.New("its command is empty")
+		t.words = nil
+		t.err = errors.New("its command is empty")
 	}
 	return t
 }

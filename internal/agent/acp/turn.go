@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 	"hench/internal/agent/resident"
@@ -24,7 +25,7 @@ type turn struct {
 	tools   map[sdk.ToolCallId]*tool
 }
 
-// tool is what has been told of a tool call so far.
+// tool is what the updates have said of a tool call so far.
 type tool struct {
 	kind     sdk.ToolKind
 	title    string
@@ -45,10 +46,10 @@ func newTurn(call *resident.Call, s *session, prompt string, cancelled func() bo
 func (t *turn) read(u sdk.SessionUpdate) {
 	switch {
 	case u.AgentMessageChunk != nil:
-		t.message.Add(t.meter.hear(u.AgentMessageChunk.Content))
+		t.message.Add(t.meter.countOutput(u.AgentMessageChunk.Content))
 	case u.AgentThoughtChunk != nil:
 		t.thought = true
-		t.meter.hear(u.AgentThoughtChunk.Content)
+		t.meter.countOutput(u.AgentThoughtChunk.Content)
 		t.endMessage()
 	case u.ToolCall != nil:
 		c := u.ToolCall
@@ -67,42 +68,45 @@ func (t *turn) read(u sdk.SessionUpdate) {
 	}
 }
 
-// readTool adds news to what is known of a tool call, and reports the call once its input is there.
-func (t *turn) readTool(news sdk.ToolCallUpdate) *tool {
-	known := t.tools[news.ToolCallId]
+// readTool merges an update into what is known of a tool call, and reports the call once its input has come.
+func (t *turn) readTool(update sdk.ToolCallUpdate) *tool {
+	known := t.tools[update.ToolCallId]
 	if known == nil {
 		known = &tool{}
-		t.tools[news.ToolCallId] = known
+		t.tools[update.ToolCallId] = known
 		t.endMessage()
 		t.meter.toolCalls++
 		t.call.Spend(t.meter.total(nil), t.reply.Model)
 	}
-	kind, _ := news.Kind.Value()
-	title, _ := news.Title.Value()
-	input, _ := news.RawInput.Value()
-	known.kind, known.title = cmp.Or(kind, known.kind), cmp.Or(title, known.title)
+	kind, _ := update.Kind.Value()
+	title, _ := update.Title.Value()
+	input, _ := update.RawInput.Value()
+	known.kind = cmp.Or(kind, known.kind)
+	known.title = cmp.Or(title, known.title)
 	known.command = cmp.Or(commandIn(input), known.command)
 	known.dir = cmp.Or(folderIn(input), known.dir)
-	known.argument = cmp.Or(known.command, resident.MainArgument(string(input)), known.argument)
-	if paths, _ := news.Locations.Value(); len(paths) > 0 {
+	known.argument = cmp.Or(known.command, agent.MainArgument(gjson.ParseBytes(input)), known.argument)
+	if paths, _ := update.Locations.Value(); len(paths) > 0 {
 		known.paths = paths
 	}
 
-	status, _ := news.Status.Value()
+	status, _ := update.Status.Value()
 	if !known.reported && (known.argument != "" || (status != "" && status != sdk.ToolCallStatusPending)) {
 		known.reported = true
 		t.call.UseTool(string(cmp.Or(known.kind, sdk.ToolKindOther)), cmp.Or(known.argument, known.title))
 	}
 	if status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
-		t.tools[news.ToolCallId] = &tool{reported: true} // lets go of its input
+		t.tools[update.ToolCallId] = &tool{reported: true} // lets go of its input
 	}
 	return known
 }
 
-// endMessage keeps the latest result, since an agent may well say or do a little more after it.
+// endMessage records the message so far.
+// An earlier result is kept if this message has none, since an agent may say a little more after its result.
 func (t *turn) endMessage() { t.say(t.message.Take()) }
 
-// end takes the last message. The protocol does not mark whose words it holds, and some agents send their errors so.
+// end records the last message.
+// It may not be the model's: the protocol does not say, and some agents send their errors as messages.
 func (t *turn) end(counted *sdk.Usage, err error) {
 	text := t.message.Take()
 	showsModel := t.thought || t.meter.toolCalls > 0 || counted != nil && counted.OutputTokens > 0

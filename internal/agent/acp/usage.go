@@ -6,7 +6,7 @@ import (
 	"hench/internal/core"
 )
 
-// Rough sizes, for agents that report no tokens.
+// These rough sizes give an estimate for agents that report no tokens.
 const (
 	bytesPerToken = 4
 	tokensPerTool = 2000
@@ -21,8 +21,8 @@ type meter struct {
 	priced  bool
 }
 
-// hear counts a piece of the model's output, and returns its text.
-func (m *meter) hear(piece sdk.ContentBlock) string {
+// countOutput counts a piece of the model's output, and returns its text.
+func (m *meter) countOutput(piece sdk.ContentBlock) string {
 	if piece.Text == nil {
 		return ""
 	}
@@ -30,24 +30,26 @@ func (m *meter) hear(piece sdk.ContentBlock) string {
 	return piece.Text.Text
 }
 
-// read takes an update, whose cost is that of the whole session.
+// read records a usage update, whose cost is that of the whole session.
 func (m *meter) read(u *sdk.SessionUsageUpdate, s *session) {
 	m.context = max(m.context, u.Used)
 	if u.Cost == nil || u.Cost.Currency != "USD" {
 		return
 	}
 	if s.cost != nil && u.Cost.Amount > *s.cost {
-		m.cost, m.priced = m.cost+u.Cost.Amount-*s.cost, true
+		m.cost = m.cost + u.Cost.Amount - *s.cost
+		m.priced = true
 	}
 	s.cost = &u.Cost.Amount
 }
 
-// total prefers the agent's own count to an estimate.
+// total returns the turn's usage: the agent's own count if it gave one, and otherwise an estimate.
 func (m *meter) total(counted *sdk.Usage) core.Usage {
 	usage := core.Usage{CostUSD: m.cost, CostPartial: !m.priced, TokensPartial: true}
 	if counted != nil && counted.InputTokens+counted.OutputTokens > 0 {
 		// Some agents count only their last request to the model, and each tool call means a further one.
-		usage.Tokens, usage.TokensPartial = apart(*counted), m.toolCalls > 0
+		usage.Tokens = disjointTokens(*counted)
+		usage.TokensPartial = m.toolCalls > 0
 		return usage
 	}
 	tokensIn := func(bytes int64) int64 { return (bytes + bytesPerToken - 1) / bytesPerToken }
@@ -58,9 +60,9 @@ func (m *meter) total(counted *sdk.Usage) core.Usage {
 	return usage
 }
 
-// apart counts each token once. Agents differ on whether input holds the cache
-// and output holds the thoughts, and the total tells which.
-func apart(u sdk.Usage) core.Tokens {
+// disjointTokens converts usage so that each token is counted once.
+// Agents differ on whether input includes the cache and output includes the thoughts, and the total shows which.
+func disjointTokens(u sdk.Usage) core.Tokens {
 	given := func(figure *int64) int64 {
 		if figure == nil {
 			return 0

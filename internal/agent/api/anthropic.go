@@ -80,8 +80,9 @@ func (p *anthropicAPI) params(c *conversation) anthropic.MessageNewParams {
 			continue
 		}
 		blocks := userBlocks(m)
-		// The last mark writes the cache. The one before it reads what the previous request
-		// wrote, which the API would not find by itself behind a reply with many calls.
+		// The last two user messages get a cache mark.
+		// The last writes the cache, and the one before reads what the previous request wrote,
+		// which the API would not find by itself after a reply with many calls.
 		if i >= len(c.messages)-3 {
 			*blocks[len(blocks)-1].GetCacheControl() = p.cache
 		}
@@ -100,20 +101,23 @@ func userBlocks(m message) (blocks []anthropic.ContentBlockParamUnion) {
 	return blocks
 }
 
-// assistantBlocks gives a reply back as it came, but for what was mended or trimmed in its calls.
+// assistantBlocks returns a reply's blocks as they came, except for tool calls that were repaired or trimmed since.
 func assistantBlocks(m message) []anthropic.ContentBlockParamUnion {
 	blocks, calls := slices.Clone(m.blocks), m.calls
 	for i, block := range blocks {
 		if block.OfToolUse != nil {
 			use := *block.OfToolUse
-			use.ID, use.Name, use.Input = calls[0].id, calls[0].name, calls[0].input
-			blocks[i].OfToolUse, calls = &use, calls[1:]
+			use.ID = calls[0].id
+			use.Name = calls[0].name
+			use.Input = calls[0].input
+			blocks[i].OfToolUse = &use
+			calls = calls[1:]
 		}
 	}
 	return blocks
 }
 
-// anthropicAnswer reads a reply, with the inputs that were streamed for its calls by their blocks' indexes.
+// anthropicAnswer converts a reply. inputs holds the streamed input of each tool call, by the index of its block.
 func anthropicAnswer(reply *anthropic.Message, inputs map[int][]byte) answer {
 	// This completes the blocks that a server left open, and cannot fail.
 	_ = reply.Accumulate(anthropic.MessageStreamEventUnion{Type: "message_stop"})

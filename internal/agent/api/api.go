@@ -41,10 +41,10 @@ func New(options Options) *Agent {
 	return &Agent{options: options}
 }
 
-// Name is the vendor's, with "-api" after it.
+// Name implements agent.Agent. It is the vendor's name followed by "-api".
 func (a *Agent) Name() string { return a.options.Vendor + "-api" }
 
-// Traits says that the tools' guard limits commands, and whose key pays.
+// Traits implements agent.Agent.
 func (a *Agent) Traits() agent.Traits {
 	traits := agent.Traits{LimitsCommands: true}
 	if s, err := findServer(a.options); err == nil && s.key != "" {
@@ -68,14 +68,14 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	if err != nil {
 		return agent.Reply{}, err
 	}
-	talk := newConversation(server.window, projectGuide(req.Dir))
+	conv := newConversation(server.window, projectGuide(req.Dir))
 	if req.Session != "" {
-		talk = a.sessions.take(req.Session)
-		if talk == nil {
+		conv = a.sessions.take(req.Session)
+		if conv == nil {
 			return agent.Reply{}, agent.ErrNoSession
 		}
 	}
-	defer a.sessions.keep(talk)
+	defer a.sessions.keep(conv)
 
 	box, err := a.options.Tools(req)
 	if err != nil {
@@ -92,13 +92,14 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	keys := req.Redactor(a.options.Key)
 	l := loop{
 		options: a.options, req: req, server: server, provider: server.provider(a.options, req.Model),
-		box: box, talk: talk, report: reporter{req: req, keys: keys, stop: stop},
+		box: box, conv: conv, report: reporter{req: req, keys: keys, stop: stop},
 	}
-	talk.equip(req.Access.ReadOnly, box.Specs())
-	talk.room.reply = int64(a.options.MaxReplyTokens)
+	conv.setTools(req.Access.ReadOnly, box.Specs())
+	conv.room.reply = int64(a.options.MaxReplyTokens)
 	err = l.run(ctx)
 
-	l.reply.Session, l.reply.Text = talk.id, keys.Replace(l.reply.Text)
+	l.reply.Session = conv.id
+	l.reply.Text = keys.Replace(l.reply.Text)
 	for _, command := range box.Denied() {
 		l.reply.Denied = append(l.reply.Denied, keys.Replace(command))
 	}

@@ -12,7 +12,8 @@ import (
 
 const maxParallelCalls = 8
 
-// runTools gives every call a result, even one that is not run, so that the conversation can be resumed.
+// runTools runs the calls and appends their results.
+// A call that is not run gets a result too, so that the conversation can be resumed.
 func (l *loop) runTools(ctx context.Context, calls []toolCall, withheld bool) {
 	results := make([]result, len(calls))
 	for start := 0; start < len(calls); {
@@ -46,10 +47,10 @@ func (l *loop) runTools(ctx context.Context, calls []toolCall, withheld bool) {
 		}
 		start = end
 	}
-	l.talk.messages = append(l.talk.messages, message{results: results})
+	l.conv.messages = append(l.conv.messages, message{results: results})
 }
 
-// batchSize says how many of the first calls may run at once: a row of reads, or one other call.
+// batchSize returns how many of the first calls may run at once: all the leading read-only calls, or else one.
 func batchSize(calls []toolCall, readOnly func(toolCall) bool) int {
 	size := 0
 	for size < len(calls) && readOnly(calls[size]) {
@@ -59,7 +60,7 @@ func batchSize(calls []toolCall, readOnly func(toolCall) bool) int {
 }
 
 func (l *loop) readOnly(call toolCall) bool {
-	return slices.ContainsFunc(l.talk.tools, func(spec tools.Spec) bool { return spec.Name == call.name && spec.ReadOnly })
+	return slices.ContainsFunc(l.conv.tools, func(spec tools.Spec) bool { return spec.Name == call.name && spec.ReadOnly })
 }
 
 func failed(text string) tools.Output { return tools.Output{Text: "[ERROR] " + text, IsError: true} }

@@ -21,7 +21,8 @@ type chatAPI struct {
 	model     string
 	findModel bool
 
-	// A server's dialect is guessed from the vendor, and corrected by its complaints.
+	// These flags describe the server's dialect.
+	// They are guessed from the vendor, and corrected after the server's errors.
 	oldLimitName, limitRenamed, noUsageOption bool
 }
 
@@ -31,7 +32,7 @@ func newChat(s server, model string) *chatAPI {
 
 func openAIOptions(s server) (options []option.RequestOption) {
 	if s.name == codex {
-		// These hold OpenAI's key and the account's ids, which no other vendor may see.
+		// The default options hold OpenAI's key and the account's ids, which no other vendor may see.
 		options = openai.DefaultClientOptions()
 	}
 	options = append(options, option.WithBaseURL(s.url.String()), option.WithMaxRetries(0))
@@ -43,7 +44,8 @@ func openAIOptions(s server) (options []option.RequestOption) {
 
 func (p *chatAPI) send(ctx context.Context, c *conversation, w *wire) (answer, error) {
 	if p.findModel {
-		p.model, p.findModel = p.onlyModel(ctx), false
+		p.model = p.onlyModel(ctx)
+		p.findModel = false
 	}
 	for {
 		a, err := p.stream(ctx, c, w)
@@ -67,14 +69,15 @@ func (p *chatAPI) onlyModel(ctx context.Context) string {
 	return models[0].ID
 }
 
-// adapt reports whether r is about a parameter that the next request can do without.
+// adapt changes the dialect if r objects to a parameter that can be renamed or left out, and reports whether it did.
 func (p *chatAPI) adapt(r *refusal, limit int64) bool {
 	overLimit := r.tooLong() || r.mentions(strconv.FormatInt(limit, 10))
 	switch {
 	case r.status != http.StatusBadRequest && r.status != http.StatusUnprocessableEntity:
 		return false
 	case r.mentions("max_completion_tokens") && !overLimit && !p.limitRenamed:
-		p.oldLimitName, p.limitRenamed = !p.oldLimitName, true
+		p.oldLimitName = !p.oldLimitName
+		p.limitRenamed = true
 	case r.mentions("stream_options") && !p.noUsageOption:
 		p.noUsageOption = true
 	default:
@@ -114,7 +117,7 @@ func (p *chatAPI) params(c *conversation) openai.ChatCompletionNewParams {
 	}
 	for _, spec := range c.tools {
 		function := shared.FunctionDefinitionParam{Name: spec.Name, Description: openai.String(spec.Description)}
-		// As it is written: a map would sort the properties, and a model fills them in order.
+		// The schema is passed as raw JSON, since a map would sort its properties, and a model fills them in order.
 		function.SetExtraFields(map[string]any{"parameters": spec.Schema})
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
@@ -141,7 +144,8 @@ func chatAssistant(m message) openai.ChatCompletionMessageParamUnion {
 	}
 	for _, call := range m.calls {
 		function := openai.ChatCompletionMessageFunctionToolCallParam{ID: call.id}
-		function.Function.Name, function.Function.Arguments = call.name, string(call.input)
+		function.Function.Name = call.name
+		function.Function.Arguments = string(call.input)
 		if call.extra != nil {
 			function.SetExtraFields(map[string]any{"extra_content": call.extra})
 		}

@@ -46,10 +46,12 @@ func (r *chatReply) addToCall(piece gjson.Result) {
 		}
 	}
 	if call == nil || call.isFollowedBy(id, name, arguments) {
-		r.calls, r.indexes = append(r.calls, toolCall{}), append(r.indexes, index)
+		r.calls = append(r.calls, toolCall{})
+		r.indexes = append(r.indexes, index)
 		call = &r.calls[len(r.calls)-1]
 	}
-	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
+	call.id = cmp.Or(call.id, id)
+	call.name = cmp.Or(call.name, name)
 	call.input = append(call.input, arguments...)
 	if extra := piece.Get("extra_content"); extra.IsObject() {
 		call.extra = json.RawMessage(extra.Raw)
@@ -68,7 +70,8 @@ func (t *toolCall) isFollowedBy(id, name, arguments string) bool {
 }
 
 func (r *chatReply) finish() answer {
-	r.text, r.reasoning = r.said.String(), r.reasoned.String()
+	r.text = r.said.String()
+	r.reasoning = r.reasoned.String()
 	return r.answer
 }
 

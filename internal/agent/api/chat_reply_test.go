@@ -54,7 +54,7 @@ func FuzzPiecesOfCalls(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pieces string) {
 		ids := []string{""}
-		for _, call := range newConversation(1, "").hear(gather(pieces)).calls {
+		for _, call := range newConversation(1, "").addReply(gather(pieces)).calls {
 			var object map[string]json.RawMessage
 			if json.Unmarshal(call.input, &object) != nil || object == nil || call.name == "" || slices.Contains(ids, call.id) {
 				t.Errorf("a provider would refuse %+v", call)

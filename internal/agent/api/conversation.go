@@ -14,7 +14,7 @@ import (
 )
 
 // conversation is all that a request carries.
-// The user and the model take turns, and each call has its result in the next message.
+// The user and the model take turns, and each tool call has its result in the next message.
 type conversation struct {
 	id       string
 	guide    string // the project's instructions as they were at the start, since a change would cost the cache and the thinking
@@ -33,7 +33,8 @@ type message struct {
 
 	calls []toolCall // the model's
 
-	// A reply as its API wants it back, with the thinking in its place. The calls in it are sent from the field above.
+	// blocks, items and reasoning hold a reply in the form that its API wants back, including the thinking.
+	// The tool calls in them are replaced from calls when they are sent.
 	blocks    []anthropic.ContentBlockParamUnion
 	items     []responses.ResponseOutputItemUnion
 	reasoning string // the reasoning_content of some chat servers
@@ -55,21 +56,23 @@ func newConversation(window int64, guide string) *conversation {
 	return &conversation{id: rand.Text(), guide: guide, room: room{window: window}}
 }
 
-// equip sets what goes before the messages.
-func (c *conversation) equip(readOnly bool, specs []tools.Spec) {
+// setTools sets the tools and the system prompt, which come before the messages.
+func (c *conversation) setTools(readOnly bool, specs []tools.Spec) {
 	system := systemPrompt(readOnly) + c.guide
 	same := func(a, b tools.Spec) bool {
 		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 	}
 	if system != c.system || !slices.EqualFunc(specs, c.tools, same) {
-		c.changed(0)
+		c.dropThinkingFrom(0)
 	}
-	c.system, c.tools = system, specs
+	c.system = system
+	c.tools = specs
 }
 
-// changed follows a change to a message that was already sent. Anthropic's signature on a thinking
-// block covers all that came before it, so the blocks from that message on would be refused.
-func (c *conversation) changed(first int) {
+// dropThinkingFrom removes the thinking blocks from the message at index first onward.
+// Call it after changing a message that was already sent: Anthropic's signature on a
+// block covers all that came before it, so those blocks would be refused.
+func (c *conversation) dropThinkingFrom(first int) {
 	for i := first; i < len(c.messages); i++ {
 		c.messages[i].blocks = slices.DeleteFunc(c.messages[i].blocks, isThinking)
 	}
@@ -80,7 +83,8 @@ func (c *conversation) dropThinking() (dropped bool) {
 	for i := range c.messages {
 		m := &c.messages[i]
 		before := len(m.blocks) + len(m.items)
-		m.blocks, m.items = slices.DeleteFunc(m.blocks, isThinking), slices.DeleteFunc(m.items, isReasoning)
+		m.blocks = slices.DeleteFunc(m.blocks, isThinking)
+		m.items = slices.DeleteFunc(m.items, isReasoning)
 		dropped = dropped || len(m.blocks)+len(m.items) < before
 	}
 	return dropped
@@ -88,8 +92,8 @@ func (c *conversation) dropThinking() (dropped bool) {
 
 func (c *conversation) hasReply() bool { return len(c.messages) > 1 }
 
-// tell adds the user's words.
-func (c *conversation) tell(text string) {
+// addUserText appends text to the user's turn.
+func (c *conversation) addUserText(text string) {
 	if len(c.messages) == 0 || c.messages[len(c.messages)-1].fromModel {
 		c.messages = append(c.messages, message{})
 	}
@@ -97,8 +101,8 @@ func (c *conversation) tell(text string) {
 	last.text = strings.TrimLeft(last.text+"\n\n"+text, "\n")
 }
 
-// hear adds the model's reply in a form that the provider will take back, and returns that form.
-func (c *conversation) hear(a answer) message {
+// addReply appends the model's reply in a form that the provider will accept back, and returns that form.
+func (c *conversation) addReply(a answer) message {
 	if a.end == malformedCall {
 		return message{}
 	}
@@ -120,7 +124,7 @@ func (c *conversation) hear(a answer) message {
 			call.id = rand.Text()[:9] // the one length that Mistral's models accept
 		}
 		taken[call.id] = true
-		call.mend(a.end == cutOff && i == len(m.calls)-1)
+		call.repair(a.end == cutOff && i == len(m.calls)-1)
 	}
 	if m.text != "" || len(m.calls) > 0 {
 		c.messages = append(c.messages, m)
@@ -128,11 +132,11 @@ func (c *conversation) hear(a answer) message {
 	return m
 }
 
-func (t *toolCall) mend(cut bool) {
+func (t *toolCall) repair(cut bool) {
 	t.input = bytes.TrimSpace(t.input)
 	switch {
 	case cut:
-		// What came may parse and still lack a field.
+		// A call that was cut off may be valid JSON and still lack a field.
 		t.flaw = "Your reply reached its length limit inside this call, so it was not run. " +
 			"Send less at once: write a long file in several parts, or edit it in small pieces."
 	case len(t.input) > 0 && (t.input[0] != '{' || !json.Valid(t.input)):

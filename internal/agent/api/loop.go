@@ -19,14 +19,14 @@ const (
 		"Send it again as a function call whose arguments are one JSON object, and send less at once if it was long."
 )
 
-// loop is one Call.
+// loop is the state of one Call.
 type loop struct {
 	options  Options
 	req      agent.Request
 	server   server
 	provider provider
 	box      *tools.Box
-	talk     *conversation
+	conv     *conversation
 	report   reporter
 
 	repeats repeats
@@ -35,20 +35,21 @@ type loop struct {
 
 func (l *loop) run(ctx context.Context) error {
 	prompt := l.req.Schema.InPrompt(l.req.Prompt)
-	l.talk.tell(prompt)
-	l.report.write(entry{Type: "system", Text: l.talk.system, Session: l.talk.id, Model: l.req.Model})
+	l.conv.addUserText(prompt)
+	l.report.write(entry{Type: "system", Text: l.conv.system, Session: l.conv.id, Model: l.req.Model})
 	l.report.write(entry{Type: "user", Text: prompt})
 
 	for flawed := 0; ; {
-		l.trimmed(l.talk.makeRoom())
+		l.trimmed(l.conv.makeRoom())
 		a, err := l.ask(ctx)
 		if err != nil {
 			return err
 		}
-		m := l.talk.hear(a)
-		l.talk.measured(a.tokens.Total())
+		m := l.conv.addReply(a)
+		l.conv.setTokenCount(a.tokens.Total())
 		l.reply.Turns++
-		l.reply.Text, l.reply.Model = cmp.Or(m.text, l.reply.Text), cmp.Or(a.model, l.reply.Model)
+		l.reply.Text = cmp.Or(m.text, l.reply.Text)
+		l.reply.Model = cmp.Or(a.model, l.reply.Model)
 
 		done := len(m.calls) == 0 && a.end != malformedCall && (a.end != cutOff || l.req.Schema.Find(m.text) != nil)
 		l.report.answer(m, a)
@@ -77,9 +78,9 @@ func (l *loop) run(ctx context.Context) error {
 			l.runTools(ctx, m.calls, a.end == refused)
 		case a.end == malformedCall:
 			l.report.note("the model's tool call was malformed")
-			l.talk.tell(malformedNote)
+			l.conv.addUserText(malformedNote)
 		default:
-			l.talk.tell(cutOffNote)
+			l.conv.addUserText(cutOffNote)
 		}
 		if err := cmp.Or(context.Cause(ctx), giveUp); err != nil {
 			return err
@@ -87,19 +88,19 @@ func (l *loop) run(ctx context.Context) error {
 	}
 }
 
-// flawedError gives up on a row of flawed replies, with advice that fits the last.
+// flawedError returns the error for too many flawed replies in a row, with advice that fits the last of them.
 func (l *loop) flawedError(last ending) error {
 	if last == malformedCall {
 		return fmt.Errorf("the model's tool call was still malformed after %d replies\nTry another model, with --model.", maxFlawed)
 	}
 	fix := "Raise hench.maxReplyTokens."
-	if l.talk.room.reply < int64(l.options.MaxReplyTokens) {
+	if l.conv.room.reply < int64(l.options.MaxReplyTokens) {
 		fix = "The server refused a higher limit. Try another model, or split the work."
 	}
-	return fmt.Errorf("%d replies in a row were cut off at the limit of %d tokens\n%s", maxFlawed, l.talk.room.reply, fix)
+	return fmt.Errorf("%d replies in a row were cut off at the limit of %d tokens\n%s", maxFlawed, l.conv.room.reply, fix)
 }
 
-// spend counts a request that the model may have worked on.
+// spend adds a request's tokens to the usage, and reports the new total.
 func (l *loop) spend(a answer, final bool) {
 	usage := &l.reply.Usage
 	usage.Tokens = usage.Tokens.Plus(a.tokens)

@@ -26,7 +26,8 @@ You are here only to look. Change no file, not even through a command.
 `
 )
 
-// systemPrompt holds nothing that differs between tasks, so that they share the provider's cache.
+// systemPrompt returns the system prompt.
+// It holds nothing that differs between tasks, so that they share the provider's cache.
 func systemPrompt(readOnly bool) string {
 	role := changing
 	if readOnly {
@@ -50,7 +51,8 @@ func projectGuide(dir string) string {
 	return ""
 }
 
-// readStart gives nothing for a file that cannot be read, or is a link out of dir.
+// readStart returns up to limit bytes of a file.
+// It returns "" if the file cannot be read, or is a link out of dir.
 func readStart(dir, name string, limit int64) string {
 	file, err := os.OpenInRoot(dir, name)
 	if err != nil {

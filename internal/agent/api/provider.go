@@ -10,7 +10,7 @@ import (
 
 // provider speaks one wire format, for one Call.
 type provider interface {
-	// send makes a request through w, with no retry. The answer holds what came, even beside an error.
+	// send makes one request through w, with no retry. The answer holds whatever arrived, even with an error.
 	send(ctx context.Context, c *conversation, w *wire) (answer, error)
 }
 
@@ -50,7 +50,7 @@ func endingOf(reason string) ending {
 	}
 }
 
-// trimEnd takes the thinking off the end of a reply. No API takes back thinking that led to nothing.
+// trimEnd removes the thinking from the end of a reply, since no API accepts thinking that nothing follows.
 func trimEnd[T any](parts []T, isThinking func(T) bool) []T {
 	for len(parts) > 0 && isThinking(parts[len(parts)-1]) {
 		parts = parts[:len(parts)-1]

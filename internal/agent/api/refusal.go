@@ -41,7 +41,7 @@ func (r *refusal) field(path string) gjson.Result {
 	return gjson.Get(r.body, path)
 }
 
-// mentions looks for phrases in lower case.
+// mentions reports whether the body holds one of the lower-case phrases.
 func (r *refusal) mentions(phrases ...string) bool { return agent.Mentions(r.body, phrases...) }
 
 // tooLong reports whether the conversation does not fit the model's context.
@@ -57,13 +57,13 @@ func (r *refusal) aboutReplyLimit() bool {
 		r.mentions("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens", "maximum tokens")
 }
 
-// aboutThinking reports whether the server will not take back the model's thinking.
+// aboutThinking reports whether the server refuses the model's earlier thinking.
 func (r *refusal) aboutThinking() bool {
 	return (r.status == http.StatusBadRequest || r.status == http.StatusNotFound) &&
 		r.mentions("thinking", "reasoning", "encrypted_content", "'rs_")
 }
 
-// unknownPath reports whether the server lacks the API that it was asked in.
+// unknownPath reports whether the server lacks the API that the request used.
 func (r *refusal) unknownPath() bool {
 	return r.status == http.StatusMethodNotAllowed || r.status == http.StatusNotImplemented ||
 		(r.status == http.StatusNotFound && r.field("error.code").Str != "model_not_found")
@@ -85,7 +85,8 @@ func (r *refusal) reset(now time.Time) time.Time {
 	return agent.ParseReset(retryAfter, now)
 }
 
-// worthRetrying takes the server's word, and otherwise goes by how the refusal was sorted.
+// worthRetrying reports whether to send the request again.
+// The server's X-Should-Retry header outranks the class of the error.
 func (r *refusal) worthRetrying(sorted error) bool {
 	if word := r.header.Get("X-Should-Retry"); word != "" {
 		return word == "true"

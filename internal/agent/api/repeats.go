@@ -6,14 +6,14 @@ import (
 	"fmt"
 )
 
-// The number of replies with one and the same call at which the model is told, and at which the loop gives up.
+// The model is warned after warnAtRepeats replies with the same call, and the loop gives up after maxRepeats.
 const (
 	warnAtRepeats = 3
 	maxRepeats    = 6
 )
 
-// repeats notices a model that goes in circles. A call that may change something and
-// was never made before is progress, so tests that run between edits are not repeats.
+// repeats detects a model that keeps making the same call.
+// A new call that may change something resets the counts, so tests that run between edits are not repeats.
 type repeats struct {
 	seen  map[callKey]bool
 	times map[callKey]int // since the last progress
@@ -22,17 +22,18 @@ type repeats struct {
 type callKey [sha256.Size]byte
 
 func keyOf(call toolCall) callKey {
-	// The round trip evens out spaces and the order of fields.
+	// Decoding and encoding again makes the key independent of spaces and the order of fields.
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(call.input, &fields)
 	input, _ := json.Marshal(fields)
 	return sha256.Sum256(append(input, call.name...))
 }
 
-// count takes in the calls of one reply. Its error says that it is time to give up.
+// count records the calls of one reply. It returns an error once the loop should give up.
 func (r *repeats) count(calls []toolCall, readOnly func(toolCall) bool) (stuck error) {
 	if r.seen == nil {
-		r.seen, r.times = map[callKey]bool{}, map[callKey]int{}
+		r.seen = map[callKey]bool{}
+		r.times = map[callKey]int{}
 	}
 	inReply := map[callKey]bool{}
 	for _, call := range calls {
@@ -44,7 +45,8 @@ func (r *repeats) count(calls []toolCall, readOnly func(toolCall) bool) (stuck e
 		if !inReply[key] {
 			r.times[key]++
 		}
-		r.seen[key], inReply[key] = true, true
+		r.seen[key] = true
+		inReply[key] = true
 		if r.times[key] >= maxRepeats {
 			stuck = fmt.Errorf("the model repeated the same tool call %d times with no progress", maxRepeats)
 		}
@@ -52,7 +54,7 @@ func (r *repeats) count(calls []toolCall, readOnly func(toolCall) bool) (stuck e
 	return stuck
 }
 
-// warning returns what to add to a call's result.
+// warning returns the text to append to a repeated call's result, or "".
 func (r *repeats) warning(call toolCall) string {
 	times := r.times[keyOf(call)]
 	if times < warnAtRepeats {

@@ -16,7 +16,7 @@ import (
 	"hench/internal/tools"
 )
 
-// reporter turns what the loop does into events and a transcript, with no key in either.
+// reporter turns what the loop does into redacted events and a redacted transcript.
 type reporter struct {
 	req  agent.Request
 	keys *secret.Redactor

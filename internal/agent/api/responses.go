@@ -15,7 +15,9 @@ import (
 	"hench/internal/core"
 )
 
-// responsesAPI speaks OpenAI's Responses API. The server stores nothing: each request carries the whole conversation.
+// responsesAPI speaks OpenAI's Responses API, the only one in which
+// OpenAI's current models take tools together with reasoning.
+// The server stores nothing: each request carries the whole conversation.
 type responsesAPI struct {
 	service   responses.ResponseService
 	model     string
@@ -37,7 +39,7 @@ func (p *responsesAPI) send(ctx context.Context, c *conversation, w *wire) (answ
 		p.noInclude = true
 		return p.send(ctx, c, w)
 	}
-	// Some servers answer a path that they do not know with 200 and a page.
+	// Some servers answer an unknown path with status 200 and a web page.
 	gotPage := err == nil && a.end == unfinished && !w.isStream
 	if !c.hasReply() && (gotPage || (r != nil && r.unknownPath())) {
 		a, err = p.chat.send(ctx, c, w)
@@ -84,7 +86,7 @@ func (p *responsesAPI) params(c *conversation) responses.ResponseNewParams {
 	for _, spec := range c.tools {
 		// Strict validation would have the model fill every optional parameter.
 		function := responses.FunctionToolParam{Name: spec.Name, Description: openai.String(spec.Description), Strict: openai.Bool(false)}
-		// As it is written: a map would sort the properties, and a model fills them in order.
+		// The schema is passed as raw JSON, since a map would sort its properties, and a model fills them in order.
 		function.SetExtraFields(map[string]any{"parameters": spec.Schema})
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
 	}
@@ -104,7 +106,7 @@ func responsesInput(m message) (input []responses.ResponseInputItemUnionParam) {
 		input = append(input, responses.ResponseInputItemParamOfMessage(m.text, responses.EasyInputMessageRoleUser))
 	}
 
-	// An item's id ties it to the reasoning that led to it, so neither goes back without the other.
+	// An item's id ties it to the reasoning that led to it, so ids are sent only while that reasoning is.
 	withIDs, calls := slices.ContainsFunc(m.items, isReasoning), m.calls
 	for _, item := range m.items {
 		var next responses.ResponseInputItemUnionParam
@@ -150,7 +152,8 @@ func responsesAnswer(response *responses.Response, items []responses.ResponseOut
 		}
 		a.items = append(a.items, item)
 	}
-	a.text, a.items = strings.Join(texts, "\n"), trimEnd(a.items, isReasoning)
+	a.text = strings.Join(texts, "\n")
+	a.items = trimEnd(a.items, isReasoning)
 	return a
 }
 
@@ -164,7 +167,8 @@ func itemText(item responses.ResponseOutputItemUnion) string {
 	return text.String()
 }
 
-// responsesRefusal reads an error inside a stream. One that blames the prompt would come again, as a bad request does.
+// responsesRefusal converts an error inside a stream.
+// An error that blames the prompt gets status 400, since a retry would fail in the same way.
 func responsesRefusal(body string) *refusal {
 	r := &refusal{body: body}
 	if code := r.field("code").Str + r.field("error.code").Str; code == "invalid_prompt" || strings.Contains(code, "policy") {

@@ -15,11 +15,12 @@ import (
 
 const (
 	firstPause = 500 * time.Millisecond
-	// longestPause is the most that the loop waits by itself. The engine shows a longer wait, and can use another agent.
+	// longestPause is the longest that the loop waits by itself.
+	// A longer wait is left to the engine, which shows it and can use another agent.
 	longestPause = time.Minute
 )
 
-// ask gets the model's next reply, through failures that pass and a context that is too full.
+// ask gets the model's next reply. It retries passing failures, and trims a conversation that is too long.
 func (l *loop) ask(ctx context.Context) (answer, error) {
 	for retries := 0; ; {
 		a, err := l.request(ctx)
@@ -42,7 +43,7 @@ func (l *loop) ask(ctx context.Context) (answer, error) {
 
 		now := l.options.Now()
 		reset := r.reset(now)
-		if !l.talk.hasReply() && !l.talk.chatOnly {
+		if !l.conv.hasReply() && !l.conv.chatOnly {
 			words += l.server.gatewayHint(r.status)
 		}
 		failure := l.sort(err, r, words, now, reset)
@@ -68,24 +69,25 @@ func (l *loop) ask(ctx context.Context) (answer, error) {
 	}
 }
 
-// askForLess takes out of the next request what r objects to, and reports whether there was any.
+// askForLess shrinks the next request in the way that r calls for, and reports whether it could.
 func (l *loop) askForLess(r *refusal) bool {
 	overLimit := r.aboutReplyLimit()
 	if r.tooLong() {
-		// Some servers count the limit on the reply against the context, so the larger of the two gives way.
-		overLimit = l.talk.room.reply > l.talk.tokens()
+		// Some servers count the limit on the reply against the context, so the
+		// larger of the limit and the conversation is reduced.
+		overLimit = l.conv.room.reply > l.conv.tokens()
 	}
-	if overLimit && l.talk.room.halveReply() {
-		l.report.note("lowered the limit on a reply to %d tokens", l.talk.room.reply)
+	if overLimit && l.conv.room.halveReply() {
+		l.report.note("lowered the limit on a reply to %d tokens", l.conv.room.reply)
 		return true
 	}
 	if r.tooLong() {
-		if freed := l.talk.overflowed(); freed > 0 {
+		if freed := l.conv.overflowed(); freed > 0 {
 			l.trimmed(freed)
 			return true
 		}
 	}
-	if (r.tooLong() || r.aboutThinking()) && l.talk.dropThinking() {
+	if (r.tooLong() || r.aboutThinking()) && l.conv.dropThinking() {
 		l.report.note("removed the model's thinking from the conversation")
 		return true
 	}
@@ -107,7 +109,7 @@ func (l *loop) request(ctx context.Context) (answer, error) {
 		w.onData = idle.Reset
 	}
 
-	a, err := l.provider.send(ctx, l.talk, &w)
+	a, err := l.provider.send(ctx, l.conv, &w)
 	if err == nil && a.end == unfinished {
 		err = errBrokenStream
 	}
@@ -123,7 +125,7 @@ func (l *loop) request(ctx context.Context) (answer, error) {
 	return answer{}, err
 }
 
-// sort says what a failed request means for the run.
+// sort classifies a failed request.
 func (l *loop) sort(err error, r *refusal, words string, now, reset time.Time) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		return permanent(words, l.server.addressFix())
@@ -139,15 +141,16 @@ func (l *loop) sort(err error, r *refusal, words string, now, reset time.Time) e
 		return &agent.Error{Class: agent.Transient, Message: words}
 	case r.aboutReplyLimit():
 		return permanent(words, "Lower hench.maxReplyTokens to what the model allows.")
-	case !l.talk.hasReply() && !r.mentions("policy", "filter"):
-		// Nothing of the model's was in the request, so the next task would fare no better.
+	case !l.conv.hasReply() && !r.mentions("policy", "filter"):
+		// The request held nothing from the model, so the next task's first request would fail in the same way.
 		return permanent(words, "Choose a model that the server has and that can call tools, with --model.")
 	default:
 		return errors.New(words)
 	}
 }
 
-// backOff doubles, with jitter so that parallel attempts spread out.
+// backOff returns the pause before a retry.
+// It doubles each time, with jitter so that parallel attempts spread out.
 func backOff(retries int) time.Duration {
 	pause := min(firstPause<<min(retries, 10), longestPause/2)
 	return pause - rand.N(pause/4)

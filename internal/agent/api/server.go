@@ -28,7 +28,7 @@ const (
 	chatPath    = "/chat/completions"
 )
 
-// vendor is what holds for a vendor unless the user says otherwise.
+// vendor holds a vendor's defaults.
 type vendor struct {
 	address         string
 	addressVariable string
@@ -55,7 +55,7 @@ type server struct {
 	key, keySource string
 }
 
-// findServer settles the options against the environment. Its error is Permanent.
+// findServer resolves the server from the options and the environment. Its error is Permanent.
 func findServer(o Options) (server, error) {
 	v, ok := vendors()[o.Vendor]
 	if !ok {
@@ -64,7 +64,8 @@ func findServer(o Options) (server, error) {
 	s := server{vendor: v, name: o.Vendor, key: o.Key, keySource: o.KeySource}
 	for _, name := range v.keyVariables {
 		if s.key == "" {
-			s.key, s.keySource = os.Getenv(name), name
+			s.key = os.Getenv(name)
+			s.keySource = name
 		}
 	}
 	if s.key == "" && s.name != local {
@@ -102,7 +103,8 @@ func (s server) provider(o Options, model string) provider {
 
 func (s server) speaksResponses() bool { return s.name == codex && !s.chatOnly }
 
-// gatewayHint is a line to add to the refusal of a first request, if its status may mean that a gateway lacks the Responses API.
+// gatewayHint returns advice to add to the refusal of a first request, if its
+// status may mean that a gateway lacks the Responses API.
 func (s server) gatewayHint(status int) string {
 	unclear := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError}
 	if !s.speaksResponses() || s.url.String() == s.address || !slices.Contains(unclear, status) {
@@ -111,7 +113,8 @@ func (s server) gatewayHint(status int) string {
 	return "\nIf this gateway lacks the Responses API, set llm.codex.api_endpoint in .n-dx.local.json to its address with " + chatPath + " at the end."
 }
 
-// checkListening spares the user a run that waits for a server which nobody has started.
+// checkListening fails if nothing listens at the server's address, so that a
+// run does not wait for a server that was never started.
 func (s server) checkListening(ctx context.Context) error {
 	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: s.url}); proxy != nil {
 		return nil

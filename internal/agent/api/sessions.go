@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// maxSessions bounds memory, since trimming bounds each conversation.
+// maxSessions is how many conversations are kept for resuming.
 const maxSessions = 16
 
 // sessions holds the latest conversations between calls. They end with the process.
@@ -21,7 +21,7 @@ func (s *sessions) keep(c *conversation) {
 	s.kept = slices.Delete(s.kept, 0, max(0, len(s.kept)-maxSessions))
 }
 
-// take hands a conversation to one call, or returns nil.
+// take removes a conversation and returns it, so that only one call uses it. It returns nil for an unknown id.
 func (s *sessions) take(id string) *conversation {
 	s.mu.Lock()
 	defer s.mu.Unlock()

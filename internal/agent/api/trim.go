@@ -7,10 +7,10 @@ import (
 
 const (
 	bytesPerToken = 4
-	// smallText is the size up to which taking a text out is not worth what the model loses.
+	// smallText is the size up to which a text is never trimmed, since that would free too little.
 	smallText = 500
 
-	// minReplyTokens is the least room in which a reply can do useful work.
+	// minReplyTokens is the lowest limit under which a reply can still do useful work.
 	minReplyTokens = 2000
 
 	trimmedOutput = "[This output was removed to save room. Call the tool again if you need it.]"
@@ -35,8 +35,8 @@ func (r *room) halveReply() bool {
 	return true
 }
 
-// measured takes in the provider's count of the conversation as it stands.
-func (c *conversation) measured(tokens int64) {
+// setTokenCount records the provider's count of the conversation's tokens.
+func (c *conversation) setTokenCount(tokens int64) {
 	c.room.surplus = max(0, tokens-int64(c.size()/bytesPerToken))
 }
 
@@ -60,7 +60,8 @@ func (c *conversation) size() int {
 }
 
 // makeRoom trims a conversation that nears its window, and returns the bytes that it freed.
-// Each trim spoils the provider's cache, so it takes much and waits for real growth before the next.
+// Each trim invalidates the provider's cache, so it frees a lot, and the
+// next waits until the conversation has grown again.
 func (c *conversation) makeRoom() int {
 	if c.tokens() < max(c.room.window*3/4, c.room.floor+c.room.window/4) {
 		return 0
@@ -74,9 +75,9 @@ func (c *conversation) overflowed() int {
 	return c.trim(true)
 }
 
-// trim tries to halve the conversation, starting with what the model will miss least.
-// Only when pressed does it touch the results that the model has yet to see.
-func (c *conversation) trim(pressed bool) (freed int) {
+// trim tries to halve the conversation, starting with the oldest tool outputs.
+// It shortens the results that the model has yet to see only if force is set.
+func (c *conversation) trim(force bool) (freed int) {
 	size := c.size()
 	old, newest := c.messages[:len(c.messages)-1], c.messages[len(c.messages)-1]
 	for at, m := range old {
@@ -84,24 +85,24 @@ func (c *conversation) trim(pressed bool) (freed int) {
 			if text := &m.results[i].Text; freed < size/2 && len(*text) > smallText {
 				freed += len(*text) - len(trimmedOutput)
 				*text = trimmedOutput
-				c.changed(at)
+				c.dropThinkingFrom(at)
 			}
 		}
 	}
 	for at, m := range old {
 		for i := range m.calls {
-			// A model may copy the mark into a new call, so inputs go only when outputs gave little.
+			// A model may copy the mark of a trimmed input into a new call, so inputs are trimmed only if the outputs freed little.
 			if input := &m.calls[i].input; freed < size/4 && len(*input) > smallText {
 				short := withoutLongValues(*input)
 				if len(short) < len(*input) {
 					freed += len(*input) - len(short)
 					*input = short
-					c.changed(at)
+					c.dropThinkingFrom(at)
 				}
 			}
 		}
 	}
-	if pressed && freed < size/4 {
+	if force && freed < size/4 {
 		for i := range newest.results {
 			if text := newest.results[i].Text; len(text) > smallText {
 				end := len(text) / 6

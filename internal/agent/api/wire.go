@@ -11,8 +11,8 @@ import (
 
 const maxErrorBody = 64 << 10
 
-// wire watches one request from underneath an SDK, which hides pings and the stream's
-// last line, and loses an error that is not in its maker's shape.
+// wire watches one HTTP request below an SDK.
+// The SDKs hide pings and the stream's last line, and lose an error that is not in their maker's format.
 type wire struct {
 	onData func()
 
@@ -35,7 +35,8 @@ func (w *wire) intercept(req *http.Request, next func(*http.Request) (*http.Resp
 		return nil, &refusal{status: response.StatusCode, header: response.Header, body: string(body)}
 	}
 	w.isStream = strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-	w.body, response.Body = response.Body, w
+	w.body = response.Body
+	response.Body = w
 	return response, nil
 }
 
@@ -50,5 +51,5 @@ func (w *wire) Close() error { return w.body.Close() }
 
 func (w *wire) accepted() bool { return w.body != nil }
 
-// sawDone reports whether the stream ended as one of Chat Completions does.
+// sawDone reports whether the stream ended with "[DONE]", as a complete stream of Chat Completions does.
 func (w *wire) sawDone() bool { return bytes.HasSuffix(bytes.TrimSpace(w.tail), []byte("[DONE]")) }

@@ -10,7 +10,7 @@ import (
 
 const bypassFlag = "--dangerously-skip-permissions"
 
-// permissions returns the flags for what Claude Code may do. Commands are left to the judge.
+// permissions returns the flags for what Claude Code may do. Shell commands are decided by the judge's hooks.
 func (a *Agent) permissions(access agent.Access) []string {
 	if a.usersFlagsDecide(access) {
 		return nil
@@ -34,18 +34,20 @@ func (a *Agent) needsJudge(access agent.Access) bool {
 	return !a.usersFlagsDecide(access) && !a.bypasses(access)
 }
 
-// usersFlagsDecide reports whether the user's arguments lift all checks, name a judge of their own, or narrow open permissions.
+// usersFlagsDecide reports whether the user's arguments replace hench's permissions: they lift
+// all checks, name a tool that answers prompts, or narrow open permissions.
 func (a *Agent) usersFlagsDecide(access agent.Access) bool {
 	mode := a.flagValue("--permission-mode")
 	return a.Sets(bypassFlag, "--permission-prompt-tool") || mode == "bypassPermissions" || (access.Open && mode != "")
 }
 
-// bypasses is false for root, to whom Claude Code refuses the flag.
+// bypasses reports whether Claude Code gets bypassFlag. It refuses that flag to root.
 func (a *Agent) bypasses(access agent.Access) bool {
 	return access.Open && !access.Sandbox && access.Mode == "" && !a.root
 }
 
-// writesAnywhere is false in Claude Code's own sandbox, which does not cover the tools that edit.
+// writesAnywhere reports whether the editing tools may write any path.
+// They may not with Claude Code's own sandbox, which does not confine them.
 func writesAnywhere(access agent.Access) bool {
 	return access.Open && !access.Sandbox && !access.ReadOnly
 }
@@ -65,7 +67,8 @@ func allowedTools(access agent.Access) []string {
 	return rules
 }
 
-// sandboxSettings confine the writes of shell commands, with no way around, and change nothing else.
+// sandboxSettings returns the settings that confine the writes of shell
+// commands, allow no escape, and leave the network open.
 func sandboxSettings(access agent.Access) string {
 	writable, _ := json.Marshal(append([]string{}, access.Writable...))
 	return fmt.Sprintf(`{"sandbox":{"enabled":true,"failIfUnavailable":true,"allowUnsandboxedCommands":false,`+

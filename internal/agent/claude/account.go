@@ -6,7 +6,8 @@ import (
 	"hench/internal/agent"
 )
 
-// payerByEnvironment goes by the variables that Claude Code prefers to its login, in its order.
+// payerByEnvironment returns the account that the environment selects,
+// checking the variables in Claude Code's own order.
 func payerByEnvironment() agent.Payer {
 	for _, cloud := range []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"} {
 		if value := os.Getenv(cloud); value != "" && value != "0" && value != "false" {
@@ -24,7 +25,8 @@ func payerByEnvironment() agent.Payer {
 	return agent.Payer{}
 }
 
-// payerOf reads apiKeySource, which is "none" for a login, and for a cloud or a token too.
+// payerOf returns the account for the apiKeySource of an init event.
+// That is "none" for a login, and also for a cloud account or a token.
 func payerOf(keySource string) agent.Payer {
 	known := payerByEnvironment()
 	switch {

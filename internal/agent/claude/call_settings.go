@@ -11,8 +11,8 @@ import (
 	"hench/internal/guard"
 )
 
-// writeSettings writes the settings of one call to a temporary file. On the command line,
-// a rule that names vite would make Claude Code the target of its own `pkill -f vite`.
+// writeSettings writes the settings of one call to a temporary file.
+// If they were on the command line, a rule that names vite would make Claude Code match its own `pkill -f vite`.
 func (a *Agent) writeSettings(req agent.Request) (path string, remove func(), err error) {
 	if path, remove, err = agent.TempFile("settings.json", nil); err != nil {
 		return "", nil, err
@@ -28,7 +28,11 @@ func (a *Agent) writeSettings(req agent.Request) (path string, remove func(), er
 	return path, remove, nil
 }
 
-// callSettings adds hench's settings to those of the user's --settings. If they need a judge, it is written to judgePath.
+// callSettings merges hench's settings into those of the user's --settings.
+// If the call needs a judge, it writes one to judgePath.
+//
+// Where hooks are switched off, a narrower list of commands replaces the judge. hench cannot see a policy that
+// comes from a server or a device profile; if that disables hooks, most commands are denied.
 func (a *Agent) callSettings(req agent.Request, judgePath string) (object, error) {
 	settings, err := a.flagSettings(req.Dir)
 	if err != nil {
@@ -69,7 +73,7 @@ func (a *Agent) callSettings(req agent.Request, judgePath string) (object, error
 	return settings, nil
 }
 
-// judge is the request's guard, with the commands that the user has allowed to Claude Code.
+// judge returns the request's guard, extended by the commands that the user's own rules allow.
 func (a *Agent) judge(req agent.Request, inForce object) judge {
 	rules := rulesOf(inForce, "allow")
 	for _, value := range a.flagValues("--allowedTools", "--allowed-tools") {
@@ -90,8 +94,9 @@ func (a *Agent) judge(req agent.Request, inForce object) judge {
 	return j
 }
 
-// stayInSlot keeps the work out of worktrees and remote machines, where hench would not find it.
-// The hook is for a subagent whose own definition asks for a worktree.
+// stayInSlot returns the settings that keep the work out of worktrees
+// and remote machines, where hench would not find it.
+// The hook stops a subagent whose own definition asks for a worktree.
 func stayInSlot() object {
 	const refuse = "echo 'This checkout is already set apart for the task. Work in it, without a worktree.' >&2; exit 2"
 	return object{
@@ -100,7 +105,7 @@ func stayInSlot() object {
 	}
 }
 
-// wholeCheckout opens the other packages of a monorepo to an agent that starts in one of them.
+// wholeCheckout returns the settings that open all of a monorepo to an agent that starts in one of its packages.
 func wholeCheckout(req agent.Request) object {
 	permissions := object{"additionalDirectories": []any{req.Root}}
 	if !req.Access.ReadOnly {
@@ -109,7 +114,7 @@ func wholeCheckout(req agent.Request) object {
 	return object{"permissions": permissions}
 }
 
-// listedCommands stand in for the guard where Claude Code runs no hooks.
+// listedCommands returns the allow rules that replace the guard where Claude Code runs no hooks.
 func listedCommands(policy guard.Policy) object {
 	rules := []any{}
 	for _, command := range policy.Prefixes() {

@@ -4,12 +4,9 @@ package claude
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"strconv"
-
-	"github.com/tidwall/gjson"
 
 	"hench/internal/agent"
 )
@@ -27,7 +24,8 @@ func New(opts agent.Options) *Agent {
 	program := agent.NewProgram(name, opts,
 		"Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and check that `claude --version` works.",
 		"Log in with `claude auth login`, or set a valid ANTHROPIC_API_KEY.")
-	// Claude Code sets these in its shells. They would tie this session to that one.
+	// Claude Code sets these variables in its shells.
+	// If hench was started from one, they would tie the agent's session to that outer session.
 	program.CLI.Unset = []string{
 		"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
 		"CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED",
@@ -48,7 +46,8 @@ func (a *Agent) Traits() agent.Traits {
 	}
 	return agent.Traits{
 		State: agent.State(state...),
-		// The sandbox is switched on in the same file as the user's --settings, and one fault of theirs voids it all.
+		// hench switches the sandbox on in the same file as the user's --settings, and
+		// one mistake in those makes Claude Code ignore the whole file.
 		OwnSandbox:     runtime.GOOS != "windows" && !a.Sets("--settings"),
 		LimitsCommands: true,
 		ReportsCost:    true, ReportsWindows: true, StopsAtCost: !a.Sets(budgetFlag),
@@ -56,14 +55,11 @@ func (a *Agent) Traits() agent.Traits {
 	}
 }
 
-// Check implements agent.Agent. Claude Code is quick to print its version, so it is asked to.
+// Check implements agent.Agent. It runs `claude --version`, which is quick.
 func (a *Agent) Check(ctx context.Context) error { return a.CLI.Check(ctx) }
 
 // Call implements agent.Agent.
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
-	if req.Transcript != nil {
-		req.Transcript = withoutPartials{req.Transcript}
-	}
 	settings, remove, err := a.writeSettings(req)
 	if err != nil {
 		return agent.Reply{}, err
@@ -71,7 +67,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	defer remove()
 	args := append(a.argumentsWithout("--settings"), "--settings", settings)
 	if config := a.localServers(req.Dir); config != nil {
-		// In a file, since a server's entry may hold a key. The flag takes a list, which the next flag ends.
+		// The servers go in a file, since an entry may hold a key. The flag takes a list, which the next flag ends.
 		file, remove, err := agent.TempFile("mcp.json", config)
 		if err != nil {
 			return agent.Reply{}, err
@@ -96,7 +92,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	return s.reply, err
 }
 
-// arguments are those that follow the user's and the call's files.
+// arguments returns the arguments that come after the user's own and the call's files.
 func (a *Agent) arguments(req agent.Request) []string {
 	args := []string{
 		"--include-partial-messages", // only these events have a message's true output count before the call ends
@@ -108,7 +104,8 @@ func (a *Agent) arguments(req agent.Request) []string {
 	if req.Session != "" {
 		args = append(args, "--resume", req.Session)
 	}
-	// Its own cap covers subagents, and models that hench has no price for. It counts from the start of the process.
+	// Claude Code's own cap covers subagents, and models that hench has no price for.
+	// It counts from the start of the process.
 	if a.capsCost(req) {
 		args = append(args, budgetFlag, strconv.FormatFloat(req.MaxCost, 'f', -1, 64))
 	}
@@ -122,14 +119,4 @@ func (a *Agent) arguments(req agent.Request) []string {
 		args = append(args, "--disallowedTools", "Edit", "Write", "NotebookEdit")
 	}
 	return append(args, a.permissions(req.Access)...)
-}
-
-// withoutPartials keeps the word-by-word events out of a transcript, which gets each message whole.
-type withoutPartials struct{ io.Writer }
-
-func (w withoutPartials) Write(line []byte) (int, error) {
-	if gjson.GetBytes(line, "type").Str == "stream_event" {
-		return len(line), nil
-	}
-	return w.Writer.Write(line)
 }

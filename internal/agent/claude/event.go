@@ -15,24 +15,24 @@ type event struct {
 	Subtype string `json:"subtype"`
 	Session string `json:"session_id"`
 
-	// system
+	// These fields are set for the type "system".
 	Model       string     `json:"model"`
 	KeySource   string     `json:"apiKeySource"`
 	RetryStatus int        `json:"error_status"`
 	Tasks       []struct{} `json:"tasks"` // all that are at work in the background
 
-	// stream_event
+	// Partial is set for the type "stream_event".
 	Partial partial `json:"event"`
 
-	// assistant; Error is on system retries too
+	// These fields are set for the type "assistant". A system event for a retry sets Error too.
 	Message       message `json:"message"`
 	ParentToolUse string  `json:"parent_tool_use_id"` // set for a subagent
 	Error         string  `json:"error"`
 
-	// rate_limit_event
+	// RateLimit is set for the type "rate_limit_event".
 	RateLimit rateLimit `json:"rate_limit_info"`
 
-	// result; Status and Reason are on assistant errors too
+	// These fields are set for the type "result". An assistant event with an error sets Status and Reason too.
 	Reason  string          `json:"api_error"`
 	IsError bool            `json:"is_error"`
 	Status  int             `json:"api_error_status"`
@@ -100,7 +100,7 @@ type denial struct {
 type rateLimit struct {
 	Status  string `json:"status"`
 	Overage bool   `json:"isUsingOverage"`
-	// Windows has every window. Older versions tell only of one that is nearly spent, at the top level.
+	// Windows holds every usage window. Older versions report only one that is nearly spent, in the embedded window.
 	Windows map[string]window `json:"unifiedWindows"`
 	window
 }

@@ -32,7 +32,8 @@ func (f failure) String() string {
 	}
 }
 
-// cause goes by the CLI's codes, which it also gives where no request was made.
+// cause maps the CLI's error codes to a cause.
+// The CLI gives codes even where it made no request, and so has no status.
 func (f failure) cause() agent.Cause {
 	causes := map[string]agent.Cause{
 		"claude_code_version_too_old": agent.OldVersion,
@@ -67,7 +68,7 @@ func (s *stream) verdict(err error) error {
 	case err == nil:
 		err = fmt.Errorf("%s reported an error: %s", name, f)
 	case exited:
-		// A long result event does not fit into the end of stdout that exit draws on.
+		// A long result event does not fit in the end of stdout that an ExitError keeps.
 		if len(exit.Errors) == 0 && f.final {
 			exit.Errors = []string{f.String()}
 		}
@@ -89,8 +90,10 @@ func (s *stream) verdict(err error) error {
 
 	known := agent.Failure{Cause: f.cause(), Status: f.status, Words: words, Message: message}
 	if s.limit != nil { // it outranks whatever else was said
-		known.Cause, known.Reset = agent.UsageLimit, s.limit.Reset
-		known.Words, known.Message = "", cmp.Or(message, name+" is at its usage limit")
+		known.Cause = agent.UsageLimit
+		known.Reset = s.limit.Reset
+		known.Words = ""
+		known.Message = cmp.Or(message, name+" is at its usage limit")
 		if known.Reset.IsZero() {
 			known.Reset = agent.ParseReset(words, s.program.Now())
 		}

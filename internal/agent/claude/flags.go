@@ -24,7 +24,7 @@ func (a *Agent) flagValues(names ...string) []string {
 	return values
 }
 
-// flagValue is for a flag that takes one value, of which the last counts. It is empty if there is none.
+// flagValue returns the last value that the user's arguments give to a flag, or "".
 func (a *Agent) flagValue(name string) string {
 	values := a.flagValues(name)
 	if len(values) == 0 {

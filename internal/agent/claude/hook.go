@@ -15,14 +15,15 @@ import (
 	"hench/internal/shell"
 )
 
-// hookFlag starts hench as a hook of Claude Code's. The path of a judge's file follows it.
+// hookFlag starts hench as a hook for Claude Code. The path of a judge's file follows it.
 const hookFlag = "--as-claude-hook"
 
 // The events of the hooks that a judge answers.
 const (
-	// beforeTool comes before Claude Code's own rules. Its approval leaves their denials and questions in force.
+	// beforeTool fires before Claude Code applies its own rules.
+	// An approval here does not override the user's deny and ask rules.
 	beforeTool = "PreToolUse"
-	// beforeQuestion comes where Claude Code would ask a person.
+	// beforeQuestion fires where Claude Code would ask a person.
 	beforeQuestion = "PermissionRequest"
 )
 
@@ -37,7 +38,7 @@ var errNeedsPerson = errors.New("Claude Code's own rules want a person to confir
 // judge answers the hooks of one call.
 type judge struct {
 	Policy guard.Policy `json:"policy"`
-	// AnyCommand and AnyWrite are for open permissions.
+	// AnyCommand and AnyWrite skip the policy, for a call with open permissions.
 	AnyCommand bool `json:"anyCommand,omitempty"`
 	AnyWrite   bool `json:"anyWrite,omitempty"`
 	// Patterns are the user's allow rules for commands that the policy cannot express.
@@ -52,7 +53,7 @@ func judgeHooks(path string) (object, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find hench for Claude Code's hooks: %w", err)
 	}
-	// Claude Code goes on with the tool after any other exit code.
+	// Only exit code 2 makes Claude Code deny the tool call when the hook fails.
 	command := shell.Join(filepath.ToSlash(self), hookFlag, filepath.ToSlash(path)) + " || exit 2"
 	return object{beforeTool: hook(shellTools, command), beforeQuestion: hook(shellTools+"|"+writeTools, command)}, nil
 }
@@ -102,12 +103,12 @@ type hookCall struct {
 	Mode  string    `json:"permission_mode"`
 	Tool  string    `json:"tool_name"`
 	Input toolInput `json:"tool_input"`
-	// Suggestions are ways to avoid a question. There is no list, not even an empty one,
-	// when an ask rule covers a write or a simple command.
+	// Suggestions lists rules that would avoid the question.
+	// It is nil, rather than empty, if an ask rule covers a write or a simple command.
 	Suggestions []json.RawMessage `json:"permission_suggestions"`
 }
 
-// answer is nil to leave the decision to Claude Code.
+// answer returns the hook's output, or nil to leave the decision to Claude Code.
 func (j judge) answer(call hookCall) object {
 	if call.Event == beforeQuestion {
 		if err := j.checkQuestion(call); err != nil {
@@ -151,7 +152,8 @@ func (j judge) checkQuestion(call hookCall) error {
 	return refusal
 }
 
-// needsPerson errs toward yes, since Claude Code does not tell a hook why it asks.
+// needsPerson reports whether Claude Code's question must be left to a person.
+// In doubt it reports true, since Claude Code does not tell a hook why it asks.
 func (j judge) needsPerson(call hookCall) bool {
 	if call.Suggestions == nil || call.Mode == "plan" {
 		return true
@@ -160,7 +162,7 @@ func (j judge) needsPerson(call hookCall) bool {
 		return false
 	}
 	line := call.Input.Command
-	// It asks before it removes a whole working folder or home folder, even with open permissions.
+	// Claude Code asks before it removes a whole working folder or home folder, even with open permissions.
 	removesMany := regexp.MustCompile(`\brmdir\b|\brm\b[^;&|\n]*(\s--?[a-z]*[rR]|[*$])`).MatchString(line)
 	return line == "" || removesMany || slices.ContainsFunc(j.Asked, func(p commandPattern) bool { return p.mayOccurIn(line) })
 }

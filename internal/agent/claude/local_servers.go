@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// stateFile is where Claude Code keeps what it knows of each project. It is empty if there is no home folder.
+// stateFile returns the file in which Claude Code keeps its state for each project, or "" if there is no home folder.
 func stateFile() string {
 	dir := os.Getenv("CLAUDE_CONFIG_DIR")
 	if dir == "" {

@@ -10,7 +10,8 @@ import (
 // commandPattern is the part in brackets of a rule such as "Bash(git push * --dry-run)".
 type commandPattern string
 
-// mayMatch reports whether the pattern could cover a whole line. Claude Code has the last word, since its * stops at an operator.
+// mayMatch reports whether the pattern could cover a whole line.
+// Claude Code makes the final decision, since its * stops at a shell operator.
 func (p commandPattern) mayMatch(line string) bool {
 	expression := strings.ReplaceAll(regexp.QuoteMeta(string(p)), `\*`, ".*")
 	matched, _ := regexp.MatchString("(?s)^"+expression+"$", strings.TrimSpace(line)) // an invalid one matches nothing
@@ -23,13 +24,14 @@ func (p commandPattern) mayOccurIn(line string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
 }
 
-// start returns the words of a pattern that allows any command which starts with them.
+// start returns the prefix of a pattern such as "docker compose *".
+// It reports false for any other kind of pattern.
 func (p commandPattern) start() (string, bool) {
 	start, ok := strings.CutSuffix(string(p), " *")
 	return start, ok && start != "" && !strings.ContainsAny(start, `*"'=\`)
 }
 
-// commandPatterns returns those of the rules that are about shell commands.
+// commandPatterns returns the patterns of the rules that are about shell commands.
 func commandPatterns(rules []string) []commandPattern {
 	var patterns []commandPattern
 	for _, rule := range rules {
@@ -53,8 +55,8 @@ func rulesIn(value string) []string {
 	return regexp.MustCompile(`[^\s,(]+(\([^)]*\))?`).FindAllString(value, -1)
 }
 
-// anchored returns a rule whose path starts from dir, as "Edit(/src/**)" does, with that path made absolute.
-// So it means the same in another file.
+// anchored makes the path of a rule such as "Edit(/src/**)" absolute, starting from
+// dir, so that the rule means the same in another settings file.
 func anchored(rule, dir string) string {
 	tool, path := splitRule(rule)
 	if (tool != "Read" && !writesFile(tool)) || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {

@@ -13,7 +13,8 @@ import (
 // costState is the type of the line in which the CLI saves a session's totals as it exits, also after SIGTERM.
 const costState = "cost-state"
 
-// settleUnbilled takes the figures of a call that ended without a result from the session's file. A call works without it.
+// settleUnbilled reads the usage of a call that ended without a result from the session's file.
+// If that file is missing, the counts so far stand.
 func (s *stream) settleUnbilled() {
 	m := &s.meter
 	if m.open == nil {

@@ -72,14 +72,15 @@ func parseSettings(data []byte) (object, error) {
 	return settings, err
 }
 
-// readSettings passes over a file that is missing or broken, as Claude Code does.
+// readSettings reads a settings file. Like Claude Code, it treats a missing or broken file as empty.
 func readSettings(path string) object {
 	data, _ := os.ReadFile(path)
 	settings, _ := parseSettings(data)
 	return settings
 }
 
-// flagSettings returns what the user's --settings gives. Only one such flag counts, so hench's must hold it.
+// flagSettings returns the settings of the user's --settings flag.
+// Claude Code takes only one such flag, so hench's file must include them.
 func (a *Agent) flagSettings(dir string) (object, error) {
 	value := a.flagValue("--settings")
 	if value == "" {
@@ -107,9 +108,12 @@ func (a *Agent) flagSettings(dir string) (object, error) {
 	return settings, nil
 }
 
-// savedSettings reads the files that Claude Code would load in the user's checkout. It returns them all as one,
-// and the project's rules as they are to hold in the slot. A slot is not trusted, so Claude Code ignores its allow rules,
-// and it may lack the files that git ignores. Nor can an agent widen rules that are read from the checkout.
+// savedSettings reads the settings files that Claude Code would load in the user's checkout.
+// It returns them merged, and separately the project's rules, anchored in the slot.
+//
+// hench passes those rules on because Claude Code ignores allow rules in an untrusted
+// folder such as a slot, and a slot may lack files that git ignores.
+// Reading them from the checkout also keeps an agent from widening them.
 func (a *Agent) savedSettings(req agent.Request) (all, projectRules object) {
 	root := cmp.Or(req.Root, req.Dir)
 	project, _ := filepath.Rel(root, req.Dir) // Root holds Dir

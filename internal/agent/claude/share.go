@@ -6,7 +6,7 @@ import (
 	"hench/internal/agent"
 )
 
-// The flag that caps a call's cost, and the subtype of the result when the CLI stops there.
+// budgetFlag caps a call's cost, and budgetStop is the subtype of the result when the CLI stops at that cap.
 const (
 	budgetFlag = "--max-budget-usd"
 	budgetStop = "error_max_budget_usd"
@@ -15,7 +15,8 @@ const (
 // capsCost reports whether the CLI is told the call's share of the run's cap.
 func (a *Agent) capsCost(req agent.Request) bool { return req.MaxCost > 0 && !a.Sets(budgetFlag) }
 
-// keepAnswer follows an assistant event. An answer that comes while work goes on in the background is not the last.
+// keepAnswer saves the result in an assistant event, in case the CLI stops before it accepts it.
+// A result that comes while work goes on in the background is not final, and is not saved.
 func (s *stream) keepAnswer(line []byte) {
 	s.answer = nil
 	if s.answering && s.background == 0 {
@@ -32,8 +33,8 @@ func (s *stream) stoppedAtShare(err error) bool {
 	return s.failure != nil && s.failure.subtype == budgetStop
 }
 
-// stopAtShare gives the error of a call that the CLI has stopped at its share.
-// The CLI does that even after the reply that holds the answer, and such work is finished all the same.
+// stopAtShare returns the error of a call that the CLI has stopped at its share.
+// The CLI stops even after the reply that holds the result; that work is finished, so the error is nil.
 func (s *stream) stopAtShare() error {
 	// With subagents, the stop may break off another request, which the result does not count.
 	if billed := s.meter.billed; billed != nil && s.delegated {

@@ -19,14 +19,15 @@ import (
 // for minutes, but only its first retry can help, by refreshing the login.
 const maxUnauthorized = 2
 
-// withoutWaitCeiling leaves the wait for a subagent in the background to hench's deadlines, unless the user has bounded it.
-// At a ceiling of its own, the CLI would stop the subagent and pass off the interim result as the last.
+// withoutWaitCeiling lifts the CLI's limit on waiting for a subagent in the background, unless the user has set one.
+// At that limit the CLI would stop the subagent and report the interim
+// result as final. hench's own deadlines still apply.
 func withoutWaitCeiling(env []string) []string {
 	const variable = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
 	return slices.Concat([]string{variable + "=" + cmp.Or(os.Getenv(variable), "0")}, env)
 }
 
-// stream is what the output of one call has said so far.
+// stream collects the output of one call.
 type stream struct {
 	req     agent.Request
 	program agent.Program
@@ -53,8 +54,8 @@ func newStream(req agent.Request, program agent.Program) *stream {
 	return &stream{req: req, program: program, meter: newMeter(req)}
 }
 
-// read takes in one line, and reports whether the call's outcome is known.
-// A success leaves it open if it has no answer, or while work goes on in the background.
+// read handles one line, and reports whether the call's outcome is known.
+// A success is not final if it has no result, or while work goes on in the background.
 func (s *stream) read(line []byte) (done bool) {
 	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
 		s.readEvent(line)
@@ -66,7 +67,7 @@ func (s *stream) read(line []byte) (done bool) {
 func (s *stream) readEvent(line []byte) {
 	var e event
 	if err := json.Unmarshal(line, &e); err != nil {
-		// A field of an unexpected type leaves the others good.
+		// If one field has an unexpected type, the others are still decoded.
 		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
 			return
 		}
@@ -119,7 +120,8 @@ func (s *stream) readAssistant(e *event) {
 		return
 	}
 
-	s.failure, s.unauthorized = nil, 0
+	s.failure = nil
+	s.unauthorized = 0
 	s.reply.Heard = true
 	if own {
 		s.reply.Model = cmp.Or(e.Message.Model, s.reply.Model)
@@ -201,7 +203,8 @@ func (s *stream) readResult(e *event) {
 		s.failure = s.failureOf(e)
 		return
 	}
-	s.succeeded, s.failure = true, nil
+	s.succeeded = true
+	s.failure = nil
 	s.reply.Heard = s.reply.Heard || len(e.Output) > 0
 	s.reply.Text = cmp.Or(e.Result, s.reply.Text)
 	if result := s.req.Schema.Parse(e.Output); result != nil {
@@ -235,7 +238,7 @@ func (s *stream) saidByModel(text string) bool {
 	return strings.TrimSpace(text) == strings.TrimSpace(s.reply.Text)
 }
 
-// usage is the call's usage, given how it ended.
+// usage returns the call's usage, given the error that the call ended with.
 func (s *stream) usage(err error) core.Usage {
 	_, refused := errors.AsType[*agent.Error](err)
 	_, exited := errors.AsType[*agent.ExitError](err)

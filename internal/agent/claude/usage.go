@@ -14,14 +14,14 @@ const maxOpenMessages = 4096
 // guessedBasis marks the cost of a model that the CLI does not know, and prices as its default model.
 const guessedBasis = "unknown"
 
-// bill is the figures of a result event.
+// bill is the usage and cost in a result event.
 type bill struct {
-	// SinceLast is exact: it has the subagents, and nothing from before a resume.
+	// SinceLast is the usage since the previous result. It includes subagents, and nothing from before a resume.
 	SinceLast modelUsage `json:"model_usage_since_last_result"`
 	// Session and SessionCost cover the whole session, with its earlier calls.
 	Session     modelUsage `json:"modelUsage"`
 	SessionCost *float64   `json:"total_cost_usd"`
-	// Process leaves out subagents, and is zero after a budget stop.
+	// Process is the usage of this process. It leaves out subagents, and is zero after a stop at the budget.
 	Process *tokens `json:"usage"`
 }
 
@@ -40,7 +40,7 @@ func (t tokens) counts() core.Tokens {
 	return core.Tokens{Input: t.Input, Output: t.Output, CacheWrite: t.CacheWrite, CacheRead: t.CacheRead, CacheWriteHour: t.Lifetimes.Hour}
 }
 
-// modelUsage is keyed by model.
+// modelUsage is the usage of each model, by the model's name.
 type modelUsage map[string]struct {
 	Input          int64    `json:"inputTokens"`
 	Output         int64    `json:"outputTokens"`
@@ -51,8 +51,8 @@ type modelUsage map[string]struct {
 	Basis          string   `json:"costBasis"`
 }
 
-// meter counts each token of one call once: from the messages as they come,
-// and then from the result, whose figures replace theirs.
+// meter counts each token of one call once.
+// It counts the messages as they come, and replaces those counts with the figures of the result.
 type meter struct {
 	resumed bool
 	price   func(model string, tokens core.Tokens) (float64, bool)
@@ -99,8 +99,7 @@ func (m *meter) sum(models modelUsage) (sum core.Usage) {
 	return sum
 }
 
-// count takes in a message, which comes once for each of its blocks,
-// and reports whether the total changed.
+// count records a message, which the CLI sends once for each of its blocks, and reports whether the total changed.
 func (m *meter) count(msg message) bool {
 	if m.open == nil || len(m.open) > maxOpenMessages {
 		m.open = map[string]counted{}
@@ -108,7 +107,7 @@ func (m *meter) count(msg message) bool {
 	return msg.Usage != nil && m.update(msg.ID, counted{msg.Model, msg.Usage.counts()})
 }
 
-// countOutput replaces the placeholder of a message that has been counted.
+// countOutput replaces a counted message's provisional output tokens with the true count.
 func (m *meter) countOutput(id string, output int64) {
 	if now, open := m.open[id]; open {
 		now.tokens.Output = output
@@ -132,8 +131,9 @@ func (m *meter) update(id string, now counted) bool {
 	return growth != core.Tokens{}
 }
 
-// unbilled is a lower bound for the messages since the last result: a subagent's output count is a placeholder,
-// and a model may have no price.
+// unbilled returns a lower bound on the usage since the last result.
+// A subagent's output tokens are known only when the call ends, and a model
+// may have no price, so a cap can be passed by that much.
 func (m *meter) unbilled() core.Usage {
 	usage := core.Usage{TokensPartial: true, CostPartial: true}
 	for model, tokens := range m.live {
@@ -145,7 +145,7 @@ func (m *meter) unbilled() core.Usage {
 	return usage
 }
 
-// settle takes in a result's figures, and reports whether it had any to go by.
+// settle records a result's figures, and reports whether they were usable.
 func (m *meter) settle(b bill) bool {
 	var before core.Usage
 	if m.billed != nil {
@@ -170,20 +170,25 @@ func (m *meter) settle(b bill) bool {
 	if m.billed != nil && billed.TokensPartial && billed.CostPartial {
 		return false
 	}
-	m.billed, m.open, m.live = &billed, nil, map[string]core.Tokens{}
+	m.billed = &billed
+	m.open = nil
+	m.live = map[string]core.Tokens{}
 	return true
 }
 
-// estimate does its best with a bill that does not set this call apart.
+// estimate returns the call's usage from a bill that lacks SinceLast, as those of older versions do.
 func (m *meter) estimate(b bill, counted core.Tokens) core.Usage {
 	usage := core.Usage{Tokens: counted, TokensPartial: true, CostPartial: true}
 	if len(b.Session) > 0 && !m.resumed {
-		usage.Tokens, usage.TokensPartial = m.sum(b.Session).Tokens, false
+		usage.Tokens = m.sum(b.Session).Tokens
+		usage.TokensPartial = false
 	} else if b.Process != nil {
-		usage.Tokens, usage.TokensPartial = b.Process.counts(), false
+		usage.Tokens = b.Process.counts()
+		usage.TokensPartial = false
 	}
 	if b.SessionCost != nil && !m.resumed {
-		usage.CostUSD, usage.CostPartial = *b.SessionCost, false
+		usage.CostUSD = *b.SessionCost
+		usage.CostPartial = false
 	}
 	return usage
 }

@@ -39,7 +39,7 @@ func (a *Agent) Traits() agent.Traits {
 
 func home() string { return agent.Folder("CODEX_HOME", ".codex") }
 
-// payerByEnvironment goes by the one variable that `codex exec` prefers to its login.
+// payerByEnvironment returns the account of CODEX_API_KEY, the one variable that `codex exec` prefers to its login.
 func payerByEnvironment() agent.Payer {
 	if os.Getenv("CODEX_API_KEY") == "" {
 		return agent.Payer{}
@@ -81,7 +81,7 @@ func (a *Agent) permissions(access agent.Access) []string {
 	case access.ReadOnly:
 		return []string{"-s", "read-only"}
 	}
-	// Only writes are to be confined.
+	// hench's sandbox confines only writes, so the network stays open here too.
 	args := []string{"-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}
 	for _, path := range access.Writable {
 		if info, err := os.Stat(path); err != nil || info.IsDir() { // its sandbox fails to start on a file

@@ -32,7 +32,7 @@ func (e turnError) explain(f *agent.Failure, windows []core.Window) {
 	case "rate_limit_exceeded":
 		f.Cause = agent.UsageLimit
 	case "usage_limit_exceeded":
-		// On some plans a workspace's credits pay only once a window is spent, so the window's reset is enough.
+		// On some plans a workspace's credits are used only once a window is spent, so the window's reset ends the limit.
 		if f.Reset = lastReset(windows); !f.Reset.IsZero() {
 			f.Cause = agent.UsageLimit
 		} else if strings.HasPrefix(e.reached, "workspace_") {

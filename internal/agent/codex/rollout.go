@@ -14,15 +14,16 @@ import (
 	"hench/internal/core"
 )
 
-// rollout follows the file in which Codex keeps a thread. It has what the output lacks:
-// the model, the tokens after each request, the usage windows and the code of an error. A call works without it.
+// rollout follows the file in which Codex saves a thread.
+// The file has what the output lacks: the model, the tokens after each
+// request, the usage windows and the code of an error. A call still works if the file is missing.
 type rollout struct {
 	path   string
 	offset int64
 	failed turnError // of the latest turn
 }
 
-// catchUp takes in the whole lines that have been added.
+// catchUp reads the whole lines that have been added to the file.
 func (r *rollout) catchUp(s *agent.Stream) {
 	if r.path == "" && s.Reply.Session != "" && home() != "" {
 		if found, _ := fs.Glob(os.DirFS(home()), "sessions/*/*/*/rollout-*-"+s.Reply.Session+".jsonl"); len(found) == 1 {

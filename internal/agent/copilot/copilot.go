@@ -32,7 +32,7 @@ func New(opts agent.Options) *Agent {
 func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Counts: agent.AtTheEnd,
-		// It unpacks itself into the cache.
+		// Copilot unpacks itself into the cache folder.
 		State: agent.State(agent.Folder("COPILOT_HOME", ".copilot"), agent.Folder("COPILOT_CACHE_HOME", ""),
 			agent.CacheFolder("copilot"), agent.CacheFolder("Microsoft")),
 		OwnSandbox:     !a.Sets("--no-sandbox"),
@@ -66,7 +66,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
 	s := a.Listen(ctx, req, args, read)
 
-	// The file has what the events lack. Without it, their figures stand.
+	// The usage file has the token counts that the events lack. If it is missing, the events' figures stand.
 	report, _ := os.ReadFile(usageFile)
 	var total core.Tokens
 	for _, model := range gjson.GetBytes(report, "modelMetrics").Map() {
@@ -109,8 +109,9 @@ func (a *Agent) arguments(req agent.Request, usageFile string) []string {
 	return args
 }
 
-// prefixRules keeps to installed programs, since a command line has a limit.
-// Copilot knows the subcommands of only some programs, such as git and npm. Other rules of two words allow nothing.
+// prefixRules returns Copilot's allow rules for the policy's prefixes.
+// It lists only installed programs, since a command line has a maximum length.
+// Copilot knows the subcommands of only some programs, such as git and npm, and other rules of two words allow nothing.
 func prefixRules(policy guard.Policy) []string {
 	var rules []string
 	for _, command := range policy.Prefixes() {
@@ -146,7 +147,7 @@ func read(s *agent.Stream, e gjson.Result) {
 	case "model.call_failure":
 		s.Fail(int(data.Get("statusCode").Int()), data.Get("errorMessage").Str)
 	case "session.error":
-		// A spent allowance comes as 402, but returns by itself.
+		// A spent allowance has status 402, but counts as a usage limit, since it resets by itself.
 		status := map[string]int{
 			"authentication": http.StatusUnauthorized, "rate_limit": http.StatusTooManyRequests, "quota": http.StatusTooManyRequests,
 		}[data.Get("errorType").Str]

@@ -13,7 +13,7 @@ import (
 	"hench/internal/shell"
 )
 
-// hookFlag starts hench as a hook of Copilot's. The path of a policy's file follows it.
+// hookFlag starts hench as a hook for Copilot. The path of a policy's file follows it.
 const hookFlag = "--as-copilot-hook"
 
 // writePlugin makes a plugin in dir, whose hook asks the guard about each shell command.
@@ -57,7 +57,8 @@ func ServeIfHook() {
 	os.Exit(0)
 }
 
-// serveHook says nothing of a tool other than the shell, which leaves that to Copilot's rules.
+// serveHook answers one hook with the guard's verdict.
+// It prints nothing for a tool other than the shell, which leaves the decision to Copilot's rules.
 func serveHook(policyFile string, in io.Reader, out io.Writer) error {
 	data, err := io.ReadAll(in)
 	if err != nil {
@@ -81,7 +82,8 @@ func serveHook(policyFile string, in io.Reader, out io.Writer) error {
 	// The arguments come as an object, or as a string that holds one.
 	command := gjson.Get(call.Get("toolArgs").String(), "command").Str
 	if err := policy.Check(command, call.Get("cwd").Str); err != nil {
-		answer.Decision, answer.Reason = "deny", err.Error()
+		answer.Decision = "deny"
+		answer.Reason = err.Error()
 	}
 	return json.NewEncoder(out).Encode(answer)
 }

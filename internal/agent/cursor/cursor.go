@@ -18,7 +18,7 @@ type Agent struct{ agent.Program }
 // New returns the agent that opts describe.
 func New(opts agent.Options) *Agent {
 	if opts.Path == "" {
-		// Newer installers use the second name, and so do other products.
+		// Newer installers name the program "agent". Other products use that name too, so it is only the second choice.
 		opts.Path = "cursor-agent"
 		if !proc.Installed(opts.Path) && proc.Installed("agent") {
 			opts.Path = "agent"
@@ -44,7 +44,7 @@ func (a *Agent) Traits() agent.Traits {
 func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
 	s := a.Listen(ctx, req, a.arguments(req), read)
-	// A failure may show on stderr alone, however late it comes.
+	// Cursor may report a failure only on stderr, even after the model has answered.
 	if s.Exit != nil && s.Failure == nil && s.Exit.Stderr != "" {
 		s.Failure = &agent.Failure{Words: s.Exit.Stderr}
 	}
@@ -53,7 +53,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 
 func (a *Agent) arguments(req agent.Request) []string {
 	own := []string{"-p", "--output-format", "stream-json"}
-	// Forced commands run outside the sandbox.
+	// --force would run commands outside Cursor's sandbox.
 	if !req.Access.Sandbox && !a.Sets("--force", "-f", "--yolo", "--auto-review") {
 		own = append(own, "--force")
 	}

@@ -13,7 +13,7 @@ import (
 	"hench/internal/proc"
 )
 
-// Name stands for the command, which may hold secrets.
+// Name is shown in place of the command, which may hold secrets.
 const Name = "exec"
 
 const (
@@ -65,7 +65,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		return false
 	})
 
-	// A command need have no model, so its failure may be about the task however early it comes.
+	// Heard is always set: a command need not have a model, so even an early failure may be about the task.
 	reply := agent.Reply{Heard: true, Text: last, Usage: core.Usage{TokensPartial: true, CostPartial: true}}
 	if exit, ok := errors.AsType[*agent.ExitError](err); ok && agent.NotRunnable(exit.Code) {
 		return agent.Reply{}, &agent.Error{Class: agent.Permanent, Message: exit.Error(), Fix: fix}

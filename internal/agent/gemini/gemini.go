@@ -31,7 +31,7 @@ func (a *Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Counts: agent.AtTheEnd,
 		State:  agent.State(agent.Folder("GEMINI_CLI_HOME", ".", ".gemini")),
-		// Elsewhere its sandbox is a container, which must be downloaded and lacks the project's tools.
+		// Outside macOS, Gemini's sandbox is a container, which must be downloaded and lacks the project's tools.
 		OwnSandbox:     runtime.GOOS == "darwin" && !a.Sets("--no-sandbox"),
 		LimitsCommands: true,
 	}
@@ -55,7 +55,8 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	req.Prompt = req.Schema.InPrompt(req.Prompt)
 	s := a.Listen(ctx, req, args, read)
 
-	// The events hold no status. The CLI exits with it, and the system keeps the low byte.
+	// The events hold no HTTP status.
+	// The CLI uses the status as its exit code, of which the system keeps the low byte.
 	switch {
 	case s.Exit == nil:
 	case s.Exit.Code == exitNoLogin:
@@ -94,8 +95,9 @@ func (a *Agent) arguments(req agent.Request) []string {
 
 func (a *Agent) setsMode() bool { return a.Sets("--approval-mode", "--yolo", "-y") }
 
-// shellRule is a policy that allows the commands, or empty if none is needed. The user's own rules outrank it.
-// --allowed-tools will not do: it refuses every redirection, even 2>&1.
+// shellRule returns a Gemini policy that allows the guard's prefixes, or "" if none is needed.
+// The user's own rules outrank it, and it checks no paths.
+// The flag --allowed-tools would not do, since it refuses every redirection, even 2>&1.
 func (a *Agent) shellRule(req agent.Request) string {
 	access := req.Access
 	switch {
@@ -129,7 +131,8 @@ func field(name string, value any) string {
 func read(s *agent.Stream, e gjson.Result) {
 	switch e.Get("type").Str {
 	case "init":
-		s.Reply.Session, s.Reply.Model = e.Get("session_id").Str, e.Get("model").Str
+		s.Reply.Session = e.Get("session_id").Str
+		s.Reply.Model = e.Get("model").Str
 	case "message":
 		if e.Get("role").Str == "assistant" {
 			s.Draft(e.Get("content").Str)

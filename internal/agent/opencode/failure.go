@@ -18,7 +18,7 @@ type failure struct {
 	retrying bool // OpenCode means to try again, at Reset
 }
 
-// readFailure reads an error of OpenCode's own, or a provider's that it passes on as it came.
+// readFailure parses an error event, which holds either OpenCode's own error or a provider's.
 func readFailure(e gjson.Result, now time.Time) *failure {
 	kind := cmp.Or(e.Get("name").Str, e.Get("code").Str, e.Get("type").Str)
 	message, _, _ := strings.Cut(cmp.Or(e.Get("data.message").Str, e.Get("message").Str, e.Str, kind, e.Raw), "\n    at ")
@@ -36,11 +36,11 @@ func readFailure(e gjson.Result, now time.Time) *failure {
 }
 
 func (a *Agent) sort(f failure) error {
-	err := a.Blame(f.Failure)
+	err := a.ErrorFor(f.Failure)
 	sorted, ok := errors.AsType[*agent.Error](err)
 	switch {
 	case !ok && f.retrying && f.Reset.Sub(a.Now()) > longestRetry/2:
-		// Only a provider's own word makes OpenCode wait so long.
+		// OpenCode waits this long only when the provider has told it to, so this is a usage limit.
 		return &agent.Error{Class: agent.Limit, Message: f.Words, Reset: f.Reset}
 	case !ok && f.retrying:
 		return &agent.Error{Class: agent.Transient, Message: f.Words}

@@ -19,7 +19,8 @@ type rule struct {
 	Action     string `json:"action"`
 }
 
-// rules allows or denies everything but shell commands, which the guard is asked about.
+// rules returns a session's permissions.
+// They allow or deny everything but shell commands, which the guard is asked about.
 // The patterns of edits start from the root of the checkout.
 func rules(access agent.Access) []rule {
 	var list []rule
@@ -52,7 +53,8 @@ type verdict struct {
 	Message string `json:"message,omitempty"` // for the model
 }
 
-// decide answers a request for permission. Subagents make others than for commands, as they inherit only the rules that deny.
+// decide answers a request for permission.
+// Subagents inherit only the rules that deny, so they also ask about tools other than the shell.
 func (t *turn) decide(question gjson.Result) verdict {
 	command := question.Get("metadata.command").Str
 	input := t.shellInputs[question.Get("tool.callID").Str]
@@ -68,7 +70,7 @@ func (t *turn) decide(question gjson.Result) verdict {
 		}
 	}
 	if err != nil {
-		// OpenCode refuses all of a session's open requests along with one.
+		// Refusing one request makes OpenCode refuse all the session's open requests.
 		return verdict{"reject", err.Error() + " Other calls that were refused at the same time, with no reason, may be made again."}
 	}
 	return verdict{Reply: "once"}
@@ -77,7 +79,8 @@ func (t *turn) decide(question gjson.Result) verdict {
 // configVariable holds settings that win over OpenCode's files.
 const configVariable = "OPENCODE_CONFIG_CONTENT"
 
-// goOnAfterRefusal sets configVariable so that a refusal does not end the turn. It keeps what env or hench's environment has there.
+// goOnAfterRefusal returns an assignment of configVariable with which a refusal does not end the turn.
+// It keeps the settings that env or hench's environment has in that variable.
 func goOnAfterRefusal(env []string) string {
 	config := os.Getenv(configVariable)
 	for _, entry := range env {

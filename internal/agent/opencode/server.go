@@ -28,8 +28,8 @@ type session struct {
 
 func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
 
-// Leave implements resident.Conn. It keeps hench's sessions out of the user's history.
-func (s *server) Leave(ctx context.Context) {
+// CleanUp implements resident.Conn. It deletes hench's sessions, to keep them out of the user's history.
+func (s *server) CleanUp(ctx context.Context) {
 	for _, id := range s.sessions {
 		_ = s.Do(ctx, http.MethodDelete, sessionPath(id), nil, nil)
 	}
@@ -59,11 +59,11 @@ func (s *server) addMCP(ctx context.Context, mcp *agent.MCPServer) error {
 func (s *server) openSession(ctx context.Context, req agent.Request) (id string, err error) {
 	var opened session
 	if req.Session == "" {
-		// Given no title, OpenCode pays a model to think of one.
+		// Without a title, OpenCode would pay a model to make one up.
 		err = s.Do(ctx, http.MethodPost, "/session", session{Directory: req.Dir, Title: "hench", Permission: rules(req.Access)}, &opened)
 	} else {
 		err = s.Do(ctx, http.MethodPatch, sessionPath(req.Session), session{Permission: rules(req.Access)}, &opened)
-		// A session goes on working in the folder in which it began.
+		// A session always works in the folder where it began, so it cannot be resumed in another.
 		if resident.Refused(err) || (err == nil && !sameFolder(opened.Directory, req.Dir)) {
 			return "", agent.ErrNoSession
 		}
@@ -133,7 +133,7 @@ func (s *server) prompt(ctx context.Context, t *turn, chosen model) error {
 	}
 }
 
-// answer settles a request for permission.
+// answer sends the verdict on a request for permission.
 func (s *server) answer(ctx context.Context, question string, verdict verdict) error {
 	err := s.Do(ctx, http.MethodPost, "/permission/"+url.PathEscape(question)+"/reply", verdict, nil)
 	if refusal, ok := errors.AsType[*resident.StatusError](err); ok && refusal.Status == http.StatusNotFound {

@@ -12,7 +12,8 @@ import (
 	"hench/internal/core"
 )
 
-// longestRetry is the longest pause that is left to OpenCode. hench can spend a longer one on another agent.
+// longestRetry is the longest pause that OpenCode may wait out by itself.
+// During a longer one, hench can use another agent.
 const longestRetry = 2 * time.Minute
 
 // turn follows the events of one prompt.
@@ -44,7 +45,7 @@ func newTurn(call *resident.Call, session string, now func() time.Time) turn {
 	}
 }
 
-// read takes one event of the server's. It returns a request for permission, if it is one.
+// read handles one event of the server's. If the event is a request for permission, read returns that request.
 func (t *turn) read(data string) (question gjson.Result) {
 	if !gjson.Valid(data) {
 		return gjson.Result{}
@@ -68,7 +69,8 @@ func (t *turn) read(data string) (question gjson.Result) {
 		return gjson.Result{}
 	}
 
-	// These come for every few words of a text or of a command's output, and the whole follows.
+	// These events come for every few words of a text or of a command's output.
+	// They are not recorded, since the whole text follows.
 	if part := about.Get("part"); kind == "message.part.delta" || (part.Get("state.status").Str == "running" && t.running[part.Get("id").Str]) {
 		t.call.Alive()
 		if own && about.Get("partID").Str == t.textPart && about.Get("field").Str == "text" {
@@ -92,7 +94,8 @@ func (t *turn) read(data string) (question gjson.Result) {
 	return gjson.Result{}
 }
 
-// readError ends the turn if the error is sure to be about it, since not every one is followed by session.idle.
+// readError records a failure.
+// It ends the turn if the error is certainly about the turn, since session.idle does not always follow.
 func (t *turn) readError(raw string, aboutTurn bool) {
 	e := gjson.Parse(raw)
 	t.failure = readFailure(e, t.now())
@@ -152,7 +155,7 @@ func (t *turn) readTool(id, call, tool string, state gjson.Result) {
 	if state.Get("status").Str == "running" {
 		t.running[strings.Clone(id)] = true // or the id would keep the whole event in memory
 		if tool != "StructuredOutput" {
-			t.call.UseTool(tool, resident.MainArgument(state.Get("input").Raw))
+			t.call.UseTool(tool, agent.MainArgument(state.Get("input")))
 		}
 	}
 	if tool == "bash" && state.Get("status").Str == "running" {
@@ -161,7 +164,7 @@ func (t *turn) readTool(id, call, tool string, state gjson.Result) {
 	}
 }
 
-// count takes the figures of a message, which come several times.
+// count records the usage of a message, replacing any earlier figures for that message.
 func (t *turn) count(message string, from gjson.Result) {
 	figure := func(path string) int64 { return max(0, from.Get("tokens."+path).Int()) }
 	usage := core.Usage{CostUSD: from.Get("cost").Float(), Tokens: core.Tokens{

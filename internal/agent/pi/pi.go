@@ -42,7 +42,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 	return a.Listen(ctx, req, args, new(reader).read).Outcome()
 }
 
-// reader takes each message once, from the first of the events that repeat it whole.
+// reader reads each message once, although several events repeat it whole.
 type reader struct {
 	taken   bool // the message of this turn
 	drafted bool // the current block of text
@@ -93,7 +93,7 @@ func (r *reader) readMessage(s *agent.Stream, message gjson.Result) {
 	s.Reply.Model = cmp.Or(message.Get("model").Str, s.Reply.Model)
 	s.Say(agent.TextOf(agent.First(message, "text", "content")))
 
-	// pi exits with 0 after these too.
+	// pi exits with 0 even after an error, so only the stop reason shows a failure.
 	stop := message.Get("stopReason").Str
 	failed := stop == "error" || stop == "aborted"
 	if failed {

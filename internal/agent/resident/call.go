@@ -32,7 +32,7 @@ func watch(ctx context.Context, req agent.Request, p *Process) (_ context.Contex
 		timers = append(timers, call.idle)
 	}
 	unwatchProcess := context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })
-	// Ending the process frees an adapter that is stuck in a write to it.
+	// Ending the process unblocks an adapter that is stuck in a write to it.
 	unwatchCall := context.AfterFunc(ctx, func() { time.AfterFunc(2*grace, func() { _ = p.stop() }) })
 
 	return ctx, call, func() {
@@ -45,14 +45,14 @@ func watch(ctx context.Context, req agent.Request, p *Process) (_ context.Contex
 	}
 }
 
-// Alive notes a sign of work, which puts off the idle deadline. A heartbeat is none.
+// Alive resets the idle deadline. Call it for a sign of work, but not for a heartbeat.
 func (c *Call) Alive() {
 	if c.idle != nil {
 		c.idle.Reset()
 	}
 }
 
-// Record is Alive, and adds a message of the agent's to the transcript as one line.
+// Record adds a message of the agent's to the transcript as one line, and resets the idle deadline.
 func (c *Call) Record(message string) {
 	c.Alive()
 	line := strings.ReplaceAll(strings.TrimSpace(c.process.keys.Replace(message)), "\n", " ")
@@ -76,15 +76,17 @@ func (c *Call) UseTool(tool, argument string) {
 
 // Spend reports the running total. The model may be empty.
 func (c *Call) Spend(usage core.Usage, model string) {
-	usage.TokensPartial, usage.CostPartial = true, true
+	usage.TokensPartial = true
+	usage.CostPartial = true
 	c.OnEvent(agent.Event{Kind: agent.Spent, Usage: usage, Model: model})
 }
 
 // Settle reports and returns the usage of a call that has ended with err.
-// One that failed may have had a request in flight, whose figures never came.
+// After a failure the usage is marked partial, since a request may have been in flight.
 func (c *Call) Settle(usage core.Usage, err error) core.Usage {
 	if err != nil || usage.Tokens.Total() == 0 {
-		usage.TokensPartial, usage.CostPartial = true, true
+		usage.TokensPartial = true
+		usage.CostPartial = true
 	}
 	c.OnEvent(agent.Event{Kind: agent.Spent, Usage: usage, Final: true})
 	return usage

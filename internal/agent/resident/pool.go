@@ -1,5 +1,5 @@
-// Package resident holds what is common to agents whose process stays between calls:
-// its life, the deadlines and transcript of a call, and a client for those that serve HTTP.
+// Package resident holds what is common to agents whose process keeps running between calls: starting and
+// stopping it, the deadlines and transcript of a call, and a client for agents that serve HTTP.
 package resident
 
 import (
@@ -15,11 +15,11 @@ import (
 
 // Conn is an adapter's state for one process.
 type Conn interface {
-	// Leave tidies up in a process that is about to be ended.
-	Leave(ctx context.Context)
+	// CleanUp removes what hench has left in a process that is about to be ended.
+	CleanUp(ctx context.Context)
 }
 
-// Pool keeps an agent's processes, no more of them than there have been calls at once.
+// Pool keeps an agent's processes, at most as many as there have been calls at once.
 // An adapter embeds it, and adds Traits and Call. It is safe for concurrent use.
 type Pool[C Conn] struct {
 	agent.Program
@@ -32,7 +32,7 @@ type Pool[C Conn] struct {
 // Connect starts p, and returns once it is ready for work.
 type Connect[C Conn] func(ctx context.Context, call *Call, p *Process) (C, error)
 
-// NewPool starts nothing before the first call.
+// NewPool returns a pool that starts its first process at the first call.
 func NewPool[C Conn](program agent.Program, connect Connect[C]) *Pool[C] {
 	return &Pool[C]{Program: program, connect: connect}
 }
@@ -48,8 +48,8 @@ type member[C Conn] struct {
 	busy    bool
 }
 
-// Do has work done by a process that was started with the request's folder and environment.
-// The context of work ends with the request's deadlines, whose errors then stand for its own.
+// Do calls work with a process that was started with the request's folder and environment.
+// The context of work ends at the request's deadlines, and Do then returns the deadline's error.
 // After a failure the process is ended, so that nothing that it started goes on writing.
 func (p *Pool[C]) Do(ctx context.Context, req agent.Request, work func(context.Context, *Call, C) error) error {
 	if ctx.Err() != nil {
@@ -86,8 +86,8 @@ func (p *Pool[C]) Do(ctx context.Context, req agent.Request, work func(context.C
 	return cmp.Or(err, m.end(connected))
 }
 
-// Blame is Sort, but an ordinary failure comes back too, in f's words.
-func (p *Pool[C]) Blame(f agent.Failure) error {
+// ErrorFor is Sort, but it also returns an error, in f's words, for an ordinary failure.
+func (p *Pool[C]) ErrorFor(f agent.Failure) error {
 	if err := p.Sort(f); err != nil {
 		return err
 	}
@@ -106,7 +106,8 @@ func (p *Pool[C]) Close() error {
 	return errors.Join(errs...)
 }
 
-// take finds an idle process that suits req, or else makes a member in place of an idle one.
+// take returns an idle member that suits req.
+// Otherwise it makes a new one, and returns any idle member that this replaces.
 func (p *Pool[C]) take(req agent.Request) (m *member[C], reused bool, replaced *member[C]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -140,22 +141,22 @@ func (p *Pool[C]) remove(m *member[C]) {
 	p.members = slices.DeleteFunc(p.members, func(other *member[C]) bool { return other == m })
 }
 
-// sortRefusal sorts an exit that came before any work, when the output can hold no word of a model's.
+// sortRefusal classifies an exit that came before any work, so that the output cannot hold a model's words.
 func (p *Pool[C]) sortRefusal(exit *agent.ExitError) error {
 	if err := p.Sort(agent.Failure{Words: exit.Stderr, Message: exit.Error()}); err != nil {
 		return err
 	}
 	if exit.RefusedToStart() {
-		return &agent.Error{Class: agent.Permanent, Message: exit.Error(), Fix: "Check the command and the arguments that are configured for it."}
+		return &agent.Error{Class: agent.Permanent, Message: exit.Error(), Fix: "Check the command and the arguments that are configured for " + p.CLI.Name + "."}
 	}
 	return exit
 }
 
-func (m *member[C]) end(politely bool) error {
-	if politely && m.process.running() {
-		ctx, cancel := Farewell(context.Background())
+func (m *member[C]) end(cleanUp bool) error {
+	if cleanUp && m.process.running() {
+		ctx, cancel := CleanupContext(context.Background())
 		defer cancel()
-		m.conn.Leave(ctx)
+		m.conn.CleanUp(ctx)
 	}
 	return m.process.stop()
 }

@@ -29,7 +29,7 @@ type shell struct {
 	left    bool
 }
 
-func (s *shell) Leave(context.Context) { s.left = true }
+func (s *shell) CleanUp(context.Context) { s.left = true }
 
 const withChild = "sleep 600 & echo $!; wait"
 

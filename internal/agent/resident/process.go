@@ -15,14 +15,14 @@ import (
 	"hench/internal/secret"
 )
 
-// grace is the time for one request at parting, and for an exit to follow a lost connection.
+// grace is the time allowed for one clean-up request, and for an exit to follow a lost connection.
 const grace = time.Second
 
 // ErrLost marks the end of a connection, which the exit of the process may explain.
 var ErrLost = errors.New("lost the connection")
 
-// Farewell returns the context for one request that is due even if ctx has ended.
-func Farewell(ctx context.Context) (context.Context, context.CancelFunc) {
+// CleanupContext returns a short-lived context for a request that must be sent even if ctx has ended.
+func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), grace)
 }
 
@@ -37,11 +37,11 @@ type Launch struct {
 // Process is an agent's program under a keeper of its own.
 type Process struct {
 	cli agent.CLI
-	// life ends once the process and its descendants are gone. Its cause says why they went.
-	life    context.Context
-	expire  context.CancelCauseFunc
-	wanted  context.Context // ends when it is to be stopped
-	dismiss context.CancelCauseFunc
+	// life ends once the process and its descendants are gone. Its cause says why they ended.
+	life        context.Context
+	markExited  context.CancelCauseFunc
+	untilStop   context.Context // ends when it is to be stopped
+	requestStop context.CancelCauseFunc
 
 	mu     sync.Mutex
 	keeper *proc.Keeper // nil until it has started
@@ -50,8 +50,8 @@ type Process struct {
 
 func newProcess(cli agent.CLI) *Process {
 	p := &Process{cli: cli}
-	p.life, p.expire = context.WithCancelCause(context.Background())
-	p.wanted, p.dismiss = context.WithCancelCause(context.Background())
+	p.life, p.markExited = context.WithCancelCause(context.Background())
+	p.untilStop, p.requestStop = context.WithCancelCause(context.Background())
 	return p
 }
 
@@ -59,25 +59,26 @@ func newProcess(cli agent.CLI) *Process {
 func (p *Process) Start(req agent.Request, launch Launch) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.wanted.Err() != nil {
-		return context.Cause(p.wanted)
+	if p.untilStop.Err() != nil {
+		return context.Cause(p.untilStop)
 	}
 	keeper, err := req.NewKeeper()
 	if err != nil {
 		return fmt.Errorf("start %s: %w", p.cli.Name, err)
 	}
 	env := slices.Concat(req.Env, launch.Env)
-	p.keeper, p.keys = keeper, req.Redactor(secret.InEnv(launch.Env)...)
+	p.keeper = keeper
+	p.keys = req.Redactor(secret.InEnv(launch.Env)...)
 
 	lasting := agent.Request{Dir: req.Dir, Env: env, Secrets: p.keys, Runner: withInput{keeper, launch.Stdin}}
 	go func() {
-		err := p.cli.Run(p.wanted, lasting, launch.Args, func(line []byte) bool {
+		err := p.cli.Run(p.untilStop, lasting, launch.Args, func(line []byte) bool {
 			if launch.OnLine != nil {
 				launch.OnLine(line)
 			}
 			return false
 		})
-		p.expire(cmp.Or(err, fmt.Errorf("%s exited before it had answered", p.cli.Name)))
+		p.markExited(cmp.Or(err, fmt.Errorf("%s exited before it had answered", p.cli.Name)))
 	}()
 	return nil
 }
@@ -87,7 +88,8 @@ func (p *Process) AfterExit(f func()) { context.AfterFunc(p.life, f) }
 
 func (p *Process) running() bool { return p.life.Err() == nil }
 
-// explain returns the reason behind a call's error.
+// explain returns the context's cause in place of err, if there is one.
+// After a lost connection it first waits briefly for the process to exit.
 func (p *Process) explain(ctx context.Context, err error) error {
 	if errors.Is(err, ErrLost) {
 		select {
@@ -98,11 +100,11 @@ func (p *Process) explain(ctx context.Context, err error) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// stop returns once the process and its descendants are gone.
+// stop ends the process, and returns once it and its descendants are gone.
 func (p *Process) stop() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.dismiss(fmt.Errorf("%s was shut down", p.cli.Name))
+	p.requestStop(fmt.Errorf("%s was shut down", p.cli.Name))
 	if p.keeper == nil {
 		return nil
 	}
@@ -110,7 +112,7 @@ func (p *Process) stop() error {
 	return p.keeper.Close()
 }
 
-// withInput is a runner that gives a command other input than its own.
+// withInput is a runner that replaces each command's standard input.
 type withInput struct {
 	runner proc.Runner
 	stdin  io.Reader

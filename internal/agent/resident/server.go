@@ -47,7 +47,7 @@ func NewServer(name string) (*Server, error) {
 	return &Server{
 		Port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), Header: http.Header{}, name: name,
 		client: http.Client{
-			// This transport knows no proxy, and keeps no connection that the server might drop between calls.
+			// This transport uses no proxy, and keeps no connection that the server might drop between calls.
 			Transport:     &http.Transport{DisableKeepAlives: true},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
@@ -92,9 +92,9 @@ func (s *Server) Do(ctx context.Context, method, path string, body, reply any) e
 	return nil
 }
 
-// Try sends a request whose failure changes nothing, even if ctx has ended.
+// Try sends a request and ignores its failure. It sends it even if ctx has ended.
 func (s *Server) Try(ctx context.Context, method, path string) {
-	ctx, cancel := Farewell(ctx)
+	ctx, cancel := CleanupContext(ctx)
 	defer cancel()
 	_ = s.Do(ctx, method, path, nil, nil)
 }

@@ -2,13 +2,14 @@ package resident
 
 import "slices"
 
-// keptSessions lets an attempt's session outlast those of its reviews.
+// keptSessions is how many sessions a process keeps.
+// It is enough for an attempt's session to outlast those of its reviews.
 const keptSessions = 4
 
-// Sessions are those of a process that may yet be resumed, the latest last.
+// Sessions lists the ids of a process's sessions that can be resumed, the latest last.
 type Sessions []string
 
-// Use makes id the latest, and returns the session that is now to be given up, if any.
+// Use makes id the latest session. It returns the session that no longer fits, or "".
 func (s *Sessions) Use(id string) (oldest string) {
 	s.Forget(id)
 	*s = append(*s, id)
@@ -18,7 +19,7 @@ func (s *Sessions) Use(id string) (oldest string) {
 	return oldest
 }
 
-// Forget takes id out.
+// Forget removes id.
 func (s *Sessions) Forget(id string) {
 	*s = slices.DeleteFunc(*s, func(other string) bool { return other == id })
 }

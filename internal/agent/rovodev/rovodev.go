@@ -49,7 +49,7 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		err := s.chat(ctx, &t)
 		t.endMessage()
 		if err == nil && t.failure != nil {
-			err = a.Blame(*t.failure)
+			err = a.ErrorFor(*t.failure)
 		}
 		t.reply.Usage = call.Settle(t.reply.Usage, err)
 		if err != nil {
@@ -59,9 +59,9 @@ func (a *Agent) Call(ctx context.Context, req agent.Request) (agent.Reply, error
 		t.reply.Session = s.session
 		return nil
 	})
-	// The status is the local server's, which says less about the provider than its words do.
+	// The status comes from the local server and says little about the provider, so only the words are classified.
 	if refusal, ok := errors.AsType[*resident.StatusError](err); ok {
-		err = a.Blame(agent.Failure{Words: refusal.Body, Message: refusal.Error()})
+		err = a.ErrorFor(agent.Failure{Words: refusal.Body, Message: refusal.Error()})
 	}
 	return t.reply, err
 }
@@ -71,6 +71,7 @@ func (a *Agent) connect(ctx context.Context, call *resident.Call, p *resident.Pr
 	if err != nil {
 		return nil, err
 	}
+	// With no session token, any user of this machine can reach the server on loopback while it runs.
 	args := slices.Concat([]string{name, "serve"}, a.Options.Args, []string{"--disable-session-token", s.Port})
 	if err := p.Start(call.Request, resident.Launch{Args: args}); err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ type server struct {
 	session string
 }
 
-// Leave implements resident.Conn. It deletes the session.
-func (s *server) Leave(ctx context.Context) {
+// CleanUp implements resident.Conn. It deletes the session.
+func (s *server) CleanUp(ctx context.Context) {
 	if s.session != "" {
 		s.Try(ctx, http.MethodDelete, "/v3/sessions/"+url.PathEscape(s.session))
 	}
@@ -31,7 +31,7 @@ func (s *server) Leave(ctx context.Context) {
 func (s *server) openSession(ctx context.Context, req agent.Request) error {
 	switch req.Session {
 	case "":
-		s.Leave(ctx)
+		s.CleanUp(ctx)
 		var created struct {
 			ID string `json:"session_id"`
 		}
@@ -65,5 +65,5 @@ func (s *server) chat(ctx context.Context, t *turn) error {
 
 func (s *server) cancel(ctx context.Context) {
 	s.Try(ctx, http.MethodPost, "/v3/cancel")
-	s.Leave(ctx)
+	s.CleanUp(ctx)
 }

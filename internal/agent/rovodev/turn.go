@@ -50,7 +50,7 @@ func (t *turn) read(kind, data string) (done bool) {
 		t.endMessage()
 		for _, tool := range event.Get("parts").Array() {
 			// The arguments are an object, or a string that holds one.
-			t.call.UseTool(tool.Get("tool_name").Str, resident.MainArgument(tool.Get("args").String()))
+			t.call.UseTool(tool.Get("tool_name").Str, agent.MainArgument(gjson.Parse(tool.Get("args").String())))
 		}
 	case "tool-return", "tool_return":
 		t.endMessage()
@@ -72,7 +72,7 @@ func (t *turn) endMessage() {
 func (t *turn) count(event gjson.Result) {
 	figure := func(kind string) int64 { return max(0, event.Get(kind+"_tokens").Int()) }
 	tokens := core.Tokens{Input: figure("input"), Output: figure("output"), CacheRead: figure("cache_read"), CacheWrite: figure("cache_write")}
-	// These are the figures of Pydantic AI, whose input holds the cache in all but its early releases.
+	// These figures come from Pydantic AI, whose input includes the cache in all but its early releases.
 	if cache := tokens.CacheRead + tokens.CacheWrite; tokens.Input >= cache {
 		tokens.Input -= cache
 	}

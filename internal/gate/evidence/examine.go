@@ -11,14 +11,14 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// maxNamed bounds each list of a finding.
+// maxNamed bounds the length of each list in a Finding.
 const maxNamed = 50
 
 // Tester runs tests on a version of the work.
 type Tester interface {
 	// RunTests runs a plan. It fails with a *CannotRunError if that gives no verdict.
 	RunTests(ctx context.Context, version Version, plan runner.Plan) (gate.Tests, error)
-	// RunGate runs the gate, and fails in the same way.
+	// RunGate runs the gate. It fails with a *CannotRunError if that gives no verdict.
 	RunGate(ctx context.Context, version Version) (gate.Result, error)
 }
 
@@ -27,25 +27,25 @@ type CannotRunError struct{ Why string }
 
 func (e *CannotRunError) Error() string { return e.Why }
 
-// Finding is the answer to both questions.
+// Finding says whether the old tests still pass, and whether a test shows the change.
 type Finding struct {
 	Evidence core.Evidence
 	// Failures is the digest of the old tests on the new code, for a reviewer.
 	Failures string
 	// TestFiles lists the changed files that hold tests, or what those use, or what runs them.
 	TestFiles []string
-	// Unconfirmed says that nothing has shown the work to pass its own tests, so that a review might be paid for in vain.
+	// Unconfirmed says that no run has shown the work to pass its own tests, so a review before the gate might be wasted.
 	Unconfirmed bool
 }
 
 // ErrOwnTestsFail says that the work fails some of its own tests when they run alone.
-// Until the gate has passed it, that cannot be told from broken work.
+// Only the whole gate can tell whether the work is broken or those tests depend on others.
 var ErrOwnTestsFail = errors.New("the work fails its own tests")
 
 // Touched returns the tests that the work adds or changes, as far as they can be run alone.
 func (s *Survey) Touched() []runner.Target { return s.trials.touchedTargets }
 
-// Concerns lists what the work does to the old tests that a person should know of, as far as reading shows.
+// Concerns lists the changes to the old tests that call for a reviewer, as far as they show without a run.
 func (s *Survey) Concerns() []string {
 	concerns := s.weakenings
 	if !s.codeChanged {
@@ -54,13 +54,13 @@ func (s *Survey) Concerns() []string {
 	return slices.Clone(concerns[:min(len(concerns), maxNamed)])
 }
 
-// Settled returns the evidence, if that needs neither a run nor a reviewer.
+// Settled returns the evidence, and reports whether it is final without a run or a reviewer.
 func (s *Survey) Settled() (core.Evidence, bool) {
-	return s.withoutNewTest(nil), len(s.Concerns()) == 0 && !s.trials.asksOld && len(s.trials.shows) == 0 && s.trials.touched == nil
+	return s.withoutNewTest(nil), len(s.Concerns()) == 0 && !s.trials.needsOldRun && len(s.trials.onOldCode) == 0 && s.trials.touched == nil
 }
 
 func (s *Survey) withoutNewTest(doubts []string) core.Evidence {
-	switch doubts = slices.Concat(doubts, s.blindSpots); {
+	switch doubts = slices.Concat(doubts, s.uncheckable); {
 	case !s.codeChanged:
 		return core.Evidence{Word: core.NoCode}
 	case len(doubts) > 0:
@@ -75,11 +75,11 @@ type examination struct {
 	*Survey
 	tester Tester
 	gated  bool
-	// onWork holds the plans that have been run on the work itself.
+	// onWork holds the results of the plans that have been run on the work itself.
 	onWork map[*runner.Plan]gate.Tests
 }
 
-// Examine runs what the survey calls for. Gated says that the work has passed the gate.
+// Examine runs the tests that the survey calls for. gated says that the work has passed the gate.
 func (s *Survey) Examine(ctx context.Context, tester Tester, gated bool) (Finding, error) {
 	finding, err := (&examination{Survey: s, tester: tester, gated: gated, onWork: map[*runner.Plan]gate.Tests{}}).ask(ctx)
 	finding.TestFiles = s.testFiles
@@ -99,7 +99,7 @@ func (e *examination) ask(ctx context.Context) (Finding, error) {
 	finding, err := e.askOldTests(ctx)
 	if cannot, ok := errors.AsType[*CannotRunError](err); ok {
 		why := []string{"the old tests could not be run: " + cannot.Why}
-		// Lines that were only added are not worth a reviewer.
+		// If lines were only added to the old tests, no reviewer is needed.
 		if len(s.weakenings)+len(s.rewrites) == 0 {
 			return Finding{Evidence: core.Evidence{Word: core.Unchecked, Why: why}}, nil
 		}
@@ -110,7 +110,7 @@ func (e *examination) ask(ctx context.Context) (Finding, error) {
 	}
 
 	var doubts []string
-	for _, plan := range s.trials.shows {
+	for _, plan := range s.trials.onOldCode {
 		shown, err := e.askNewTests(ctx, plan)
 		if cannot, ok := errors.AsType[*CannotRunError](err); ok {
 			doubts = []string{"the new tests could not be run on the old code: " + cannot.Why}
@@ -134,7 +134,8 @@ func (e *examination) runOnWork(ctx context.Context, plan *runner.Plan) (gate.Te
 	return tests, err
 }
 
-// run gives the gate's verdict as results too. Tests that are all filtered out or skipped say nothing, so whole runs in their place.
+// run runs a plan on a version of the work, and returns the results with the plan that gave them.
+// A nil plan runs the gate. If every test of the plan is filtered out or skipped, whole is run in its place.
 func (e *examination) run(ctx context.Context, version Version, plan, whole *runner.Plan) (_ gate.Tests, ran *runner.Plan, _ error) {
 	if plan != nil {
 		tests, err := e.tester.RunTests(ctx, version, *plan)
@@ -158,12 +159,12 @@ func (e *examination) run(ctx context.Context, version Version, plan, whole *run
 	return tests, nil, nil
 }
 
-// askOldTests answers the first question. Its finding has no word if no reviewer is needed.
+// askOldTests finds out whether the old tests still pass. Its finding has no word if no reviewer is needed.
 func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 	t, concerns := e.trials, e.Concerns()
 	var old gate.Tests
 	var err error
-	if t.asksOld {
+	if t.needsOldRun {
 		if old, t.old, err = e.run(ctx, e.oldTests, t.old, t.oldWhole); err != nil {
 			return Finding{}, err
 		}
@@ -173,7 +174,7 @@ func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 	if len(failures)+len(concerns) == 0 && !compares {
 		return Finding{}, nil
 	}
-	if t.own == nil || t.asksOld && t.old == nil {
+	if t.own == nil || t.needsOldRun && t.old == nil {
 		return e.callForReview(old, failures, concerns, true), nil
 	}
 
@@ -197,7 +198,8 @@ func (e *examination) askOldTests(ctx context.Context) (Finding, error) {
 	return e.callForReview(old, failures, concerns, false), nil
 }
 
-// droppedTests lists the old tests that the work does not run. Unless every name counts, one may run by another name.
+// droppedTests lists the old tests that the work does not run.
+// Unless comparesAll is set, a missing test is taken for renamed if an unexplained test has appeared in its place.
 func (e *examination) droppedTests(old, own gate.Tests) []runner.Result {
 	missing, renamed := old.MissingFrom(own), slices.DeleteFunc(own.MissingFrom(old), e.isNewTest)
 	if e.trials.comparesAll || len(missing) > len(renamed) {
@@ -223,7 +225,7 @@ func (e *examination) callForReview(old gate.Tests, failures []runner.Result, co
 	return finding
 }
 
-// askNewTests answers the second question for one plan, with the tests that show the change.
+// askNewTests runs a plan on the old code, and returns the tests that fail there and pass with the change.
 func (e *examination) askNewTests(ctx context.Context, plan *runner.Plan) ([]core.FailedTest, error) {
 	old, plan, err := e.run(ctx, e.oldCode, plan, e.trials.newWhole)
 	if err != nil {
@@ -255,7 +257,8 @@ func (e *examination) askNewTests(ctx context.Context, plan *runner.Plan) ([]cor
 
 func isAssertion(r runner.Result) bool { return r.Status == runner.Failed && r.Name != "" }
 
-// compareOldPackages makes sure that a verdict on the old code does not hang on which packages it is given.
+// compareOldPackages runs a plan on the old code with the old manifests too.
+// It fails with a *CannotRunError if that changes the verdict.
 func (e *examination) compareOldPackages(ctx context.Context, plan *runner.Plan, failed bool) error {
 	version := e.oldCode
 	version.Restore = slices.Concat(version.Restore, e.manifests)
@@ -266,10 +269,10 @@ func (e *examination) compareOldPackages(ctx context.Context, plan *runner.Plan,
 	return &CannotRunError{fmt.Sprintf("whether they pass there depends on the change to %s", e.manifests[0])}
 }
 
-// TurnedGreen lists the tests that pass in one run and failed in an earlier one, or were not built.
+// TurnedGreen lists the tests that pass in after, and failed or were not built in before.
 func TurnedGreen(before, after gate.Tests) []core.FailedTest {
 	earlier, later := before.Statuses(), after.Statuses()
-	// A failure that is no test's own keeps tests from running.
+	// A failure that belongs to no test, such as a build error, explains why tests did not run.
 	var whyMissing runner.Status
 	for _, r := range before.NewFailures(after) {
 		if _, isTest := later[r.ID()]; !isTest {

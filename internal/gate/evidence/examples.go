@@ -9,7 +9,7 @@ import (
 	"hench/internal/gate/outline"
 )
 
-// lookAtExamples reads the tests in a source file's comments, which go wherever its code goes.
+// lookAtExamples compares the doctests of a source file, which cannot be separated from its code.
 func (s *Survey) lookAtExamples(file string) {
 	language := outline.LanguageOf(file)
 	if language == outline.Unknown || language == outline.Go {
@@ -23,7 +23,7 @@ func (s *Survey) lookAtExamples(file string) {
 	}
 	before := outline.Examples(file, s.read(file).before)
 	if after != nil && !slices.Equal(after, before) {
-		s.blindSpots = append(s.blindSpots, file+" has changed examples or tests among its code, which cannot be run on the old code")
+		s.uncheckable = append(s.uncheckable, file+" has changed examples or tests among its code, which cannot be run on the old code")
 	}
 	s.newExamples = append(s.newExamples, after...)
 	if areRun || language == outline.JavaScript {
@@ -45,7 +45,8 @@ func (s *Survey) runsDoctests() bool {
 	return false
 }
 
-// findRemovedExamples goes by the lines that check something, since the old examples cannot be run on the new code.
+// findRemovedExamples notes the doctests whose checks are changed or removed.
+// It compares lines, since the old doctests cannot be run on the new code.
 func (s *Survey) findRemovedExamples() {
 	kept := map[string]bool{}
 	for _, line := range s.newExamples {

@@ -10,10 +10,14 @@ import (
 
 func (s *Survey) lookAtMixed(file string) {
 	v := s.read(file)
+	// withScripts says that the file's scripts count as set-up of the tests.
 	// A workspace's tool, which hench cannot follow, runs each package's own script.
-	withScripts := s.changesPlan(file) || v.existed && s.oldPlan.UnknownTests() != nil && runner.TestScripts(v.before) != runner.TestScripts(v.after) && !slices.Contains(s.oldPlan.Sources, file)
-	// Nor can it follow tox or hatch, whose sections matter only to a gate that may start them.
-	splitsScripts := withScripts || path.Base(file) != "package.json" && s.oldPlan.UnknownTests() != nil
+	hasUnknownTests := s.oldPlan.UnknownTests() != nil
+	changesTestScripts := v.existed && runner.TestScripts(v.before) != runner.TestScripts(v.after)
+	withScripts := s.changesPlan(file) || hasUnknownTests && changesTestScripts && !slices.Contains(s.oldPlan.Sources, file)
+	// hench cannot follow tox or hatch either.
+	// Their sections matter only if the gate has an unknown step that may start them.
+	splitsScripts := withScripts || path.Base(file) != "package.json" && hasUnknownTests
 	before, after := runner.Split(file, v.before, splitsScripts), runner.Split(file, v.after, splitsScripts)
 	isRust := outline.LanguageOf(file) == outline.Rust
 	codeChanged := v.tooLarge || !before.HasCodeOf(after)
@@ -21,7 +25,7 @@ func (s *Survey) lookAtMixed(file string) {
 	if isRust {
 		s.lookAtExamples(file)
 		if v.tooLarge {
-			s.blindSpots = append(s.blindSpots, file+" is too large to look for tests in")
+			s.uncheckable = append(s.uncheckable, file+" is too large to look for tests in")
 		}
 		s.lookAtNestedTests(file, before.Nested, after.Nested)
 	}
@@ -57,7 +61,7 @@ func (s *Survey) lookAtMixed(file string) {
 	}
 	change := outline.Compare(outline.Of(file, before.Tests), outline.Of(file, after.Tests))
 	if codeChanged && !v.existed {
-		s.blindSpots = append(s.blindSpots, file+" is new and holds its own tests, which cannot be run without it")
+		s.uncheckable = append(s.uncheckable, file+" is new and holds its own tests, which cannot be run without it")
 		change.After = outline.Tests{}
 	}
 	if !v.exists {
@@ -75,12 +79,12 @@ func (s *Survey) lookAtTestsAmongCode(file string) {
 	}
 }
 
-// lookAtNestedTests reads the tests that cannot be taken out of a file's code.
+// lookAtNestedTests compares the tests that cannot be separated from a file's code.
 func (s *Survey) lookAtNestedTests(file string, before, after []outline.Unit) {
 	change := outline.Compare(before, after)
 	if change.Rewritten || change.Skipped != nil {
 		s.weakenings = append(s.weakenings, file+": tests among its code are changed, and their old versions cannot be run")
 	} else if !change.Inert || change.New != nil {
-		s.blindSpots = append(s.blindSpots, file+" has new tests among its code, which cannot be run on the old code")
+		s.uncheckable = append(s.uncheckable, file+" has new tests among its code, which cannot be run on the old code")
 	}
 }

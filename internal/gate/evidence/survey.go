@@ -1,5 +1,9 @@
-// Package evidence asks two questions of some work, and answers them by running tests:
-// do the old tests still pass, and does a test show the change?
+// Package evidence asks two questions of some work, and answers them by running
+// tests: do the old tests still pass, and does a test show the change?
+//
+// Evidence is not correctness.
+// A loosened assertion goes unseen if the code changes too and the old test still passes.
+// Data outside the usual folders of tests counts as code, and a flaky test can give any answer.
 package evidence
 
 import (
@@ -13,7 +17,7 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// maxCompared is the size above which a file counts as rewritten, unread.
+// maxCompared is the size above which a file is not read, and counts as rewritten.
 const maxCompared = 2 << 20
 
 // Work is a change to a repo's files. Paths are from the repo's root.
@@ -23,7 +27,7 @@ type Work struct {
 	Dir           string   // where the gate runs
 	Gate          string
 	Start         Start
-	// Thorough has the whole gate run on the old code, to find a known failure that the work mends.
+	// Thorough runs the whole gate on the old code, to find a known failure that the work fixes.
 	Thorough bool
 }
 
@@ -38,7 +42,7 @@ const (
 	NeverPassed         // a new project has no old tests to keep
 )
 
-// Survey is what can be told of some work by reading it, and the runs that will tell the rest.
+// Survey is what reading some work shows, and the runs that are needed to find out the rest.
 type Survey struct {
 	work             Work
 	oldPlan, newPlan runner.Plan
@@ -48,12 +52,13 @@ type Survey struct {
 	setUpChanged    bool
 	testsMoved      bool // to where the gate may not look
 	sharedChanged   bool // a helper that other files of tests may import
-	// weakenings call for a reviewer, and rewrites do if no code has changed.
+	// weakenings describe the changes that always call for a reviewer. rewrites
+	// describe those that call for one if no code has changed.
 	weakenings, rewrites []string
-	// blindSpots are the changed tests that cannot be run on the old code.
-	blindSpots []string
-	gone, come map[string][]outline.Unit // tests, by file
-	// oldExamples and newExamples are the lines of the changed files' doctests, by file.
+	// uncheckable describes the changed tests that cannot be run on the old code.
+	uncheckable    []string
+	removed, added map[string][]outline.Unit // tests, by file
+	// oldExamples holds the old doctest lines of the changed files, by file. newExamples holds all their new doctest lines.
 	oldExamples map[string][]string
 	newExamples []string
 
@@ -65,18 +70,18 @@ type Survey struct {
 	trials trials
 }
 
-// Version is the work with some of its files as they were, or put together from both.
+// Version describes a variant of the work, with some files restored to their old text and some replaced.
 type Version struct {
 	Restore []string
 	Write   map[string]string
 	OldCode bool
 }
 
-// Look reads the work. Nothing that follows reads its files again.
+// Look reads the work and plans the runs. The survey's methods do not read the work's files again.
 func Look(work Work) *Survey {
 	s := &Survey{
 		work: work, oldPlan: runner.Read(work.Before, work.Dir, work.Gate), newPlan: runner.Read(work.After, work.Dir, work.Gate),
-		gone: map[string][]outline.Unit{}, come: map[string][]outline.Unit{}, oldExamples: map[string][]string{},
+		removed: map[string][]outline.Unit{}, added: map[string][]outline.Unit{}, oldExamples: map[string][]string{},
 		oldTests: Version{Write: map[string]string{}}, oldCode: Version{Write: map[string]string{}, OldCode: true},
 	}
 	goPackages := map[string][]string{}
@@ -103,8 +108,10 @@ func Look(work Work) *Survey {
 	for _, dir := range slices.Sorted(maps.Keys(goPackages)) {
 		s.lookAtGoPackage(dir, goPackages[dir])
 	}
-	// A touched comment or .gitignore must not pass for the change of code that rewritten tests go with.
-	s.codeChanged = s.codeChanged || slices.ContainsFunc(code, func(file string) bool { return s.rewrites == nil || !isHidden(file) && !s.changesOnlyComments(file) })
+	// If tests are rewritten, a change to only comments or hidden files must
+	// not count as the change of code that justifies it.
+	countsAsCode := func(file string) bool { return s.rewrites == nil || !isHidden(file) && !s.changesOnlyComments(file) }
+	s.codeChanged = s.codeChanged || slices.ContainsFunc(code, countsAsCode)
 	s.codeChanged = s.codeChanged || s.touchesComments && s.rewrites == nil
 	s.findRemovedTests()
 	s.findRemovedSteps()
@@ -164,7 +171,7 @@ func (s *Survey) holdsTests(file string) bool {
 	return len(outline.TestsAmongCode(file, v.before))+len(outline.TestsAmongCode(file, v.after)) > 0
 }
 
-// changesPlan reports whether a file is among those that have changed what the gate's command comes to.
+// changesPlan reports whether the gate's plan has changed, and file is one of those that the plan was read from.
 func (s *Survey) changesPlan(file string) bool {
 	return (slices.Contains(s.oldPlan.Sources, file) || slices.Contains(s.newPlan.Sources, file)) && !s.oldPlan.Equal(s.newPlan)
 }
@@ -200,7 +207,8 @@ func (s *Survey) changesOnlyComments(file string) bool {
 	return outline.LanguageOf(file) != outline.Unknown && !v.tooLarge && v.existed && v.exists && outline.SameCode(file, v.before, v.after)
 }
 
-// addCode has the new tests run without a file's change. They keep the packages that the work declares, since they may need one.
+// addCode notes a changed file of code, which the old code has in its old version.
+// A manifest keeps its new version, since the new tests may need a new package.
 func (s *Survey) addCode(file string) {
 	if runner.DeclaresPackages(file) {
 		s.manifests = append(s.manifests, file)

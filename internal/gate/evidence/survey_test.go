@@ -68,8 +68,8 @@ func TestTheOldTestsRunWhereTheWorkMayHaveBentThem(t *testing.T) {
 		"code named as a test":   {"pytest", files{"check.py": "def test_link():\n    return 1\n"}, files{"check.py": "def test_link():\n    return 2\n"}, false},
 	} {
 		c.changes["code.c"] = "changed"
-		if s := look(c.gate, c.before, c.changes); s.trials.asksOld != c.want || !c.want && s.Concerns() != nil {
-			t.Errorf("%s: the old tests run: %t, concerns: %q", name, s.trials.asksOld, s.Concerns())
+		if s := look(c.gate, c.before, c.changes); s.trials.needsOldRun != c.want || !c.want && s.Concerns() != nil {
+			t.Errorf("%s: the old tests run: %t, concerns: %q", name, s.trials.needsOldRun, s.Concerns())
 		}
 	}
 }
@@ -90,7 +90,7 @@ func TestWhatReadingSettles(t *testing.T) {
 		got := string(settled.Word)
 		if s.Concerns() != nil {
 			got = "review"
-		} else if s.trials.shows != nil {
+		} else if s.trials.onOldCode != nil {
 			got = "run on old code"
 		}
 		if got != c.want {

@@ -19,7 +19,7 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 	if change.Shrunk && !v.exists && s.hasMoved(file, kind, v.before) {
 		change = outline.Change{Before: change.Before}
 	}
-	// A script that is only named like a test, in a language that the gate does not test, is none to lose.
+	// A file that is named like a test but that the gate never runs can shrink without losing a test.
 	if _, isRun := s.oldPlan.Narrow([]runner.Target{{File: file}}); !isRun && s.oldPlan.Has(runner.Tests) && !s.oldPlan.Has(runner.Unknown) {
 		change.Shrunk = false
 	}
@@ -33,7 +33,7 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 		s.sharedChanged = s.sharedChanged || isSource && change.SupportChanged && s.mayBeImported(file, before)
 		s.addChange(file, change, v)
 	default:
-		// Without this file, unittest passes over its folder.
+		// unittest skips a folder that has lost its __init__.py.
 		s.testsMoved = s.testsMoved || !v.exists && path.Base(file) == "__init__.py"
 		// A runner may load a new file by itself, as mocha does test/setup.js.
 		if v.existed && !isInert || isSource && change.NewHook {
@@ -49,7 +49,7 @@ func (s *Survey) lookAtTestFile(file string, kind runner.Kind) {
 	}
 }
 
-// mayBeImported reports whether a file has no tests of its own, or is named in a file beside it.
+// mayBeImported reports whether other tests may import a file: it has no tests of its own, or a file beside it names it.
 func (s *Survey) mayBeImported(file string, units []outline.Unit) bool {
 	if !slices.ContainsFunc(units, func(u outline.Unit) bool { return u.Kind == outline.Test }) {
 		return true
@@ -84,7 +84,7 @@ func (s *Survey) changeSetUp(file string) {
 	s.rewrites = append(s.rewrites, file+": what runs the tests is changed")
 }
 
-// addChange takes in what has become of the tests in a file.
+// addChange records how the tests in a file have changed.
 func (s *Survey) addChange(file string, change outline.Change, v versions) {
 	target := func(tests outline.Tests) runner.Target { return runner.Target{File: file, Tests: tests.Names} }
 	if isShared := change.NewHook && s.oldPlan.SharesProcess(file); isShared || !change.Before.IsEmpty() {
@@ -95,8 +95,8 @@ func (s *Survey) addChange(file string, change outline.Change, v versions) {
 	if !change.After.IsEmpty() {
 		s.newTargets = append(s.newTargets, target(change.After))
 	}
-	s.gone[file] = append(s.gone[file], change.Gone...)
-	s.come[file] = append(s.come[file], change.New...)
+	s.removed[file] = append(s.removed[file], change.Gone...)
+	s.added[file] = append(s.added[file], change.New...)
 	switch {
 	case change.Shrunk && !v.exists:
 		s.weakenings = append(s.weakenings, file+": the test file is deleted")
@@ -129,8 +129,8 @@ func (s *Survey) lookAtGoPackage(dir string, changed []string) {
 		after = append(after, now...)
 		if slices.Contains(changed, file) { // a file's name can keep its tests from being built, so a move counts
 			own := outline.Compare(old, now)
-			s.gone[file] = own.Gone
-			s.come[file] = own.New
+			s.removed[file] = own.Gone
+			s.added[file] = own.New
 		}
 	}
 	change := outline.Compare(before, after)

@@ -7,19 +7,20 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// trials is the tests that each question needs. A nil plan stands for the gate itself.
+// trials holds the test runs that the two questions need. A nil plan stands for the gate itself.
 type trials struct {
-	// asksOld says that the old tests must be run. Old runs them, and own the work's versions of them.
-	asksOld bool
-	// compares says that the two must run the same tests, and comparesAll that no test may have another name.
+	// needsOldRun says that the old tests must be run.
+	// The plan old runs them, and the plan own runs the work's versions of them.
+	needsOldRun bool
+	// compares says that old and own must run the same tests. comparesAll says that a renamed test counts as missing.
 	compares, comparesAll bool
 	old, own              *runner.Plan
 	// touched runs the tests that the work adds or changes, if they can be run alone.
 	touched        *runner.Plan
 	touchedTargets []runner.Target
-	// shows lists the runs that may show the change, the cheapest first.
-	shows []*runner.Plan
-	// oldWhole and newWhole are for when some tests alone cannot be trusted.
+	// onOldCode lists the runs of new tests on the old code that may show the change, the cheapest first.
+	onOldCode []*runner.Plan
+	// oldWhole and newWhole take the place of a narrowed plan whose result cannot be trusted.
 	oldWhole, newWhole *runner.Plan
 }
 
@@ -60,20 +61,20 @@ func (s *Survey) planTrials() trials {
 	}
 	onlyData := !slices.ContainsFunc(old, func(target runner.Target) bool { return runner.KindOf(target.File) != runner.Support })
 	t.compares = t.old != nil && t.own != nil && !onlyData && (s.codeChanged || len(s.Concerns()) == 0)
-	t.asksOld = t.compares || s.codeChanged && len(old) > 0
+	t.needsOldRun = t.compares || s.codeChanged && len(old) > 0
 
 	stages := [][]runner.Target{s.newTargets, s.dataTargets}
 	if s.work.Start == Red || s.work.Start == KnownFailures && s.work.Thorough { // a test that the work mends shows it too
 		stages = append(stages, everything)
 	}
 	for _, targets := range stages {
-		if len(targets) > 0 && s.codeChanged && !slices.Contains(t.shows, t.newWhole) {
-			t.shows = append(t.shows, narrow(s.newPlan, targets, t.newWhole))
+		if len(targets) > 0 && s.codeChanged && !slices.Contains(t.onOldCode, t.newWhole) {
+			t.onOldCode = append(t.onOldCode, narrow(s.newPlan, targets, t.newWhole))
 		}
 	}
-	// One run of the work's own tests then serves both questions.
-	if (t.compares || len(old) == 0 && t.own != nil) && !runsAll && len(s.newTargets) > 0 && len(t.shows) > 0 {
-		t.shows[0] = t.own
+	// Where possible, one run of the work's own tests serves both questions.
+	if (t.compares || len(old) == 0 && t.own != nil) && !runsAll && len(s.newTargets) > 0 && len(t.onOldCode) > 0 {
+		t.onOldCode[0] = t.own
 	}
 	return t
 }

@@ -7,7 +7,7 @@ import (
 
 const (
 	quotedTitle = `\s*(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|` + "`([^`]*)`)"
-	// modifiers are such as .skip and .each([1, 2]).
+	// modifiers matches what may follow the name of a test function, such as .skip and .each([1, 2]).
 	modifiers = `(?:\.\w+(?:\((?s:.*?)\))??)*\(`
 )
 

@@ -70,7 +70,7 @@ func splitLines(language Language, text string) []line {
 	return lines
 }
 
-// codeOf is Unit.Lines.
+// codeOf returns the lines in the form of Unit.Lines.
 func codeOf(lines []line) []string {
 	var code []string
 	margin := 0
@@ -86,7 +86,8 @@ func codeOf(lines []line) []string {
 	return code
 }
 
-// statement is a line with what is indented below it, after any comments, decorators and attributes.
+// statement is a line with the lines that are indented below it, and
+// with the comments, decorators and attributes above it.
 type statement struct {
 	lines []line
 	head  int // the first line that is none of those
@@ -117,7 +118,7 @@ func (s statement) split() (frame, body []line) {
 	return frame, body
 }
 
-// statements goes by indentation, which formatters and people keep to in every language here.
+// statements splits lines into statements by their indentation, which is conventional in all the supported languages.
 func statements(lines []line) []statement {
 	var all []statement
 	start, head, end, margin := 0, -1, 0, -1
@@ -137,7 +138,7 @@ func statements(lines []line) []statement {
 			if head >= 0 {
 				finish()
 			}
-			if isMark := l.code[0] == '@' || strings.HasPrefix(l.code, "#[") && !strings.HasSuffix(l.code, "}") && !strings.HasSuffix(l.code, "{"); !isMark {
+			if !isMark(l.code) {
 				head = i
 			}
 		}
@@ -149,6 +150,13 @@ func statements(lines []line) []statement {
 	return all
 }
 
+// isMark reports whether a line is only a decorator or an attribute.
+func isMark(code string) bool {
+	holdsItem := strings.HasSuffix(code, "}") || strings.HasSuffix(code, "{")
+	return code[0] == '@' || strings.HasPrefix(code, "#[") && !holdsItem
+}
+
+// continues reports whether a line belongs to the statement above it, although it is not indented.
 func continues(code string) bool {
 	word := code[:strings.IndexAny(code+" ", " :")]
 	return strings.ContainsRune(")]}{.", rune(code[0])) || word == "else" || word == "elif" || word == "except" || word == "finally" || word == "where"

@@ -13,9 +13,9 @@ var (
 		`\b(?:pytest|mark)\.(?:skip|xfail|importorskip)`, `@(?:unittest\.)?(?:skip|expectedFailure)`, `\.skipTest\(`, `\bSkipTest\b`, `__test__ = False`,
 		`(?m)^(?:#\[test\] ?)?#!?\[(?:ignore|should_panic|cfg\(|cfg_attr\(.*ignore)`, `@(?:Disabled|Ignore)\b`,
 	)
-	// onlyMarker keeps every other test from running.
+	// onlyMarker matches a mark that keeps every other test from running.
 	onlyMarker = pattern(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`, `(?m)^ *f(?:it|describe)\(`, `\bonly: ?true`)
-	// earlyEnd matches a way to succeed before the checks have run, or whatever they say.
+	// earlyEnd matches a way to succeed before the checks have run, or despite their result.
 	earlyEnd = pattern(
 		`(?m)\A.*\n(?:[@#].*\n|def .*\n|fn .*\n)* +(?:if ?.*\s+)?return;?(?: \})?$`,
 		`(?m)^exit(?: 0)?\n`, `(?i)\b(?:os|sys|process)\._?exit\(0?\)`, `(?m)\|\| (?:true|:|exit 0)$`, `(?m)^set \+e`,

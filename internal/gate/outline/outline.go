@@ -39,7 +39,7 @@ const (
 	Rust
 )
 
-// LanguageOf goes by a file's name.
+// LanguageOf returns a file's language by its extension.
 func LanguageOf(name string) Language {
 	switch path.Ext(name) {
 	case ".go":
@@ -78,12 +78,12 @@ func Of(name, text string) []Unit {
 	return nil
 }
 
-// TestsAmongCode returns the tests in a Python or JavaScript file that is not named as one of tests.
+// TestsAmongCode returns the tests in a Python or JavaScript file that is not named as a test file.
 func TestsAmongCode(name, text string) []Unit {
 	if language := LanguageOf(name); language != Python && language != JavaScript {
 		return nil
 	}
-	// Code has functions such as test_connection too, which check nothing.
+	// A test must hold an assertion, since ordinary code has functions such as test_connection too.
 	return slices.DeleteFunc(Of(name, text), func(u Unit) bool { return u.Kind != Test || count(u, checkMarker) == 0 })
 }
 

@@ -14,9 +14,11 @@ var (
 	pythonText = pattern(`^[rub]?["']`, `^pass$`)
 )
 
-// pythonUnits reads a module or the body of a class. Collected says that runners look for tests there.
+// pythonUnits returns the units of a module or of a class's body. collected says that runners look for tests there.
 func pythonUnits(lines []line, scope string, collected bool) []Unit {
 	var units []Unit
+	named := map[string]bool{} // the names that units have taken so far
+	indexed := 0
 	for _, s := range statements(lines) {
 		code := s.code()
 		unit := Unit{Kind: Hook, Scope: scope, Lines: codeOf(s.lines)}
@@ -25,10 +27,14 @@ func pythonUnits(lines []line, scope string, collected bool) []Unit {
 			units = append(units, imported(scope, imports[1], imports[2])...)
 			continue
 		}
-		if definition != nil { // it replaces whatever had its name
+		for ; indexed < len(units); indexed++ {
+			named[units[indexed].Name] = true
+		}
+		if definition != nil && named[definition[2]] { // a definition replaces whatever had its name
 			units = slices.DeleteFunc(units, func(u Unit) bool {
 				return u.Scope == scope && u.Name == definition[2] || strings.HasPrefix(u.Scope, scope+definition[2]+"\n")
 			})
+			indexed = len(units)
 		}
 		switch assignment := pythonAssignment().FindStringSubmatch(code); {
 		case pythonText().MatchString(code):

@@ -11,7 +11,7 @@ var (
 	rustTestOnly = pattern(`#\[cfg\((?:all\((?:[^()]*, ?)?)?test\b`, `#\[(?:\w+::)*test\b`)
 )
 
-// attributes include any on the item's own line.
+// attributes returns the attributes above a Rust item and on its own line.
 func (s statement) attributes() string {
 	if head := s.lines[s.head].code; strings.HasPrefix(head, "#[") {
 		return s.marks() + head
@@ -52,14 +52,14 @@ func rustUnits(lines []line, scope string) []Unit {
 	return units
 }
 
-// RustSource is a source file whose tests have been told from its code.
+// RustSource is a Rust file, split into its code and its tests.
 type RustSource struct {
 	Code, Tests string
 	// Nested lists the tests that are deeper in Code, as in a module of the file, and cannot be moved.
 	Nested []Unit
 }
 
-// SplitRust takes out the items at the top of a file that only its tests are built with.
+// SplitRust separates the top-level items that are built only for tests from the rest of a file.
 func SplitRust(text string) RustSource {
 	if !strings.Contains(text, "test") {
 		return RustSource{Code: text}

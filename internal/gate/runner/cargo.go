@@ -19,7 +19,7 @@ func (cargo) starts(words []string) int {
 	return startsWith(words, "cargo", "test")
 }
 
-// pick names cargo's target in place of the file.
+// pick returns a target whose File is the flag that selects cargo's build target, such as --lib.
 func (cargo) pick(c call, t Target) (Target, bool) {
 	if path.Ext(t.File) != ".rs" {
 		return Target{}, KindOf(t.File) == Support
@@ -65,21 +65,23 @@ func (cargo) arguments(c call, targets []Target, _ string) []string {
 	return slices.Concat([]string{"--no-fail-fast", "--color=never"}, without(options, dropped...), chosen, []string{"--"}, sources(harness), tests)
 }
 
-// read goes by the plain output, since a stable cargo has no other.
+// read parses the plain output, since stable cargo has no other format.
 func (cargo) read(output, _ string) []Result {
 	var results []Result
 	var suite string
-	first, failure := 0, -1 // the suite's first result, and the one whose output this is
+	places := map[string]int{} // of the suite's results, by name
+	failure := -1              // the result whose output is being read
+	logs := outputs{}
 	for line := range strings.Lines(output) {
 		text := strings.TrimSpace(line)
 		name, verdict, isResult := strings.Cut(strings.TrimPrefix(text, "test "), " ... ")
 		switch {
-		case hasPrefix(text, "Running ", "Doc-tests "):
-			// The program's name ends in a hash of how it was built.
+		case strings.HasPrefix(line, " ") && hasPrefix(text, "Running ", "Doc-tests "): // cargo indents these, and a test's log seldom does
+			// The program's name ends in a hash of its build, which is left out of the suite's name.
 			file, program, _ := strings.Cut(strings.TrimPrefix(text, "Running "), " (")
 			crate, _, _ := strings.Cut(path.Base("/"+program), "-")
 			suite = strings.TrimPrefix(crate+" ", "/ ") + strings.TrimPrefix(file, "unittests ")
-			first = len(results)
+			clear(places)
 			failure = -1
 		case isResult && strings.HasPrefix(line, "test "):
 			name, _, _ = strings.Cut(strings.TrimSuffix(name, " - should panic"), " (line ")
@@ -89,16 +91,23 @@ func (cargo) read(output, _ string) []Result {
 			} else if hasPrefix(verdict, "ignored") {
 				result.Status = Skipped
 			}
+			if result.Status == Failed {
+				places[name] = len(results)
+			}
 			results = append(results, result)
 		case strings.HasPrefix(text, "---- "):
-			failure = slices.IndexFunc(results[first:], func(r Result) bool { return strings.HasPrefix(text, "---- "+r.Name+" ") })
+			name, _, _ = strings.Cut(strings.TrimSuffix(text[len("---- "):], " stdout ----"), " (line ")
+			failure = -1
+			if place, failed := places[name]; failed {
+				failure = place
+			}
 		case text == "failures:" || strings.HasPrefix(text, "test result: "):
 			failure = -1
 		case strings.HasPrefix(text, "process didn't exit successfully") && strings.Contains(text, "(signal"):
 			results = append(results, Result{Suite: suite, Status: Failed, Output: text})
 		case failure >= 0:
-			results[first+failure].Output += line
+			logs.add(failure, line)
 		}
 	}
-	return results
+	return logs.attach(results)
 }

@@ -19,8 +19,9 @@ var failedTestName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^\s*(?:--- FAIL: (\w+)|(?:FAILED|ERROR) \S+::(\w+)(?:\[| |$)|(?:FAIL|ERROR): (\w+) \(|test ([\w:]+)(?: - should panic)? \.\.\. FAILED)`)
 })
 
-// FailedIn returns the tests that a failed gate's digest names. Files lists the repo's, which were in the folder root.
-// It may miss some, or name too many, so a run of them can confirm the failure but not clear it.
+// FailedIn returns the tests that a failed gate's digest names.
+// The list files holds the repo's files, which were in the folder root.
+// The result may have too few tests or too many, so a run of them can confirm the failure but cannot disprove it.
 func (p Plan) FailedIn(digest string, files []string, root string) []Target {
 	var names []string
 	for _, match := range failedTestName().FindAllStringSubmatch(digest, -1) {
@@ -43,7 +44,7 @@ func (p Plan) FailedIn(digest string, files []string, root string) []Target {
 	return targets
 }
 
-// Part is Narrow for a plan that runs only some of each runner's tests.
+// Part is Narrow, but reports false if any runner would still run all its tests.
 func (p Plan) Part(targets []Target) (Plan, bool) {
 	narrow, ok := p.Narrow(targets)
 	runsAll := slices.ContainsFunc(narrow.Steps, func(s Step) bool { return s.Kind == Tests && !s.IsNarrowed() })
@@ -66,7 +67,7 @@ func (p Plan) Mentioned(digest string, files []string, root string) (mentioned [
 			continue
 		}
 		for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n:'\"(),", r) }) {
-			// Other lines, such as those that show progress, count only with a place in the file.
+			// In a line that reports no problem, such as one of progress, a file counts only with a line number.
 			if role == Noise && !strings.Contains(line, word+":") && !strings.Contains(line, word+`", line`) {
 				continue
 			}
@@ -80,7 +81,7 @@ func (p Plan) Mentioned(digest string, files []string, root string) (mentioned [
 	return mentioned
 }
 
-// failedGoPackages returns a file of tests from each, since go test names a package by its import path.
+// failedGoPackages returns one test file from each failed Go package, which go test names only by its import path.
 func (p Plan) failedGoPackages(digest string, files []string) (found []string) {
 	for line := range strings.Lines(digest) {
 		words := strings.Fields(line)
@@ -102,7 +103,8 @@ func (p Plan) failedGoPackages(digest string, files []string) (found []string) {
 	return found
 }
 
-// matchesImportPath returns how much of the end of an import path is the folder of a Go test file, or -1.
+// matchesImportPath returns the length of a Go test file's folder if the
+// import path ends in that folder, and otherwise -1.
 func (p Plan) matchesImportPath(file, importPath string) int {
 	longest := -1
 	for _, step := range p.Steps {
@@ -118,8 +120,9 @@ func (p Plan) matchesImportPath(file, importPath string) int {
 	return longest
 }
 
-// In returns the target as other files have it, and reports whether they may have any of its tests.
-// go test picks tests by package and name, so there any file of tests from the same folder will do.
+// In adapts the target to another version of the repo's files, and
+// reports whether that version may have any of its tests.
+// Since go test picks tests by package and name, any test file of the same folder can stand in for a missing Go file.
 func (t Target) In(files fs.FS) (Target, bool) {
 	if !isFile(files, t.File) && outline.LanguageOf(t.File) == outline.Go {
 		t.File = Neighbour(files, t.File)
@@ -127,7 +130,8 @@ func (t Target) In(files fs.FS) (Target, bool) {
 	return t, isFile(files, t.File)
 }
 
-// WholeFile is the target for all the tests in a file, and no others. It is false if there is no such file, or it has no test.
+// WholeFile returns the target for exactly the tests in a file.
+// It reports false if the file is missing or has no test.
 func WholeFile(files fs.FS, file string) (Target, bool) {
 	text, err := fs.ReadFile(files, file)
 	target := Target{File: file}

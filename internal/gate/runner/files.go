@@ -20,10 +20,10 @@ const (
 	SetUp                  // it decides which tests run, or how
 )
 
-// helperNames are those of the files and folders that only tests use.
+// helperNames are the names of files and folders that only tests use.
 const helperNames = "testutil testutils test-utils test_utils testhelper testhelpers test-helpers test_helpers testkit"
 
-// KindOf goes by a file's path. A file of Code may also have a part for tests: see [Split].
+// KindOf classifies a file by its path. A file of Code may also have a part for tests: see [Split].
 func KindOf(file string) Kind {
 	name, folders := path.Base(file), strings.Split(path.Dir(file), "/")
 	in := func(list string) bool {
@@ -75,7 +75,8 @@ func isNamedAsTest(file string) bool {
 	}
 }
 
-// isNamedAsData leaves out hidden folders, which hold the settings of other tools.
+// isNamedAsData reports whether a file is data that is named for tests, such as test_cases.json.
+// Hidden folders do not count, since they hold the settings of other tools.
 func isNamedAsData(file string) bool {
 	return isOneOf(path.Ext(file), ".json .yaml .yml .csv .xml .txt") && isNamedAsTest(file) && !DeclaresPackages(file) && !strings.Contains("/"+file, "/.")
 }
@@ -99,7 +100,8 @@ func isNamedAsHelper(file string) bool {
 
 func isSetUp(file string) bool {
 	name := path.Base(file)
-	// The last of these would be loaded in place of the runner, or would replace the shell that starts it.
+	// Python would load sitecustomize.py before the runner, and a pytest.py
+	// or unittest.py at the root in place of the runner.
 	const names = "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini mocha.opts sitecustomize.py pytest.py unittest.py"
 	isRunnerModule := isOneOf(name, "pytest.py unittest.py") && name != file
 	return isOneOf(name, names) && !isRunnerModule || hasSuffix("/"+file, "/.cargo/config.toml", "/.cargo/config") ||

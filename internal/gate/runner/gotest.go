@@ -29,12 +29,15 @@ func (goTest) pick(c call, t Target) (Target, bool) {
 	}
 	dir := path.Dir(t.File)
 	options := c.options(goValued)
+	if !hasFlag(options, "") { // with no pattern, go tests the current folder
+		return t, dir == "."
+	}
 	return t, slices.ContainsFunc(options, func(o option) bool {
 		pattern := o.words[0].value
 		top, below := strings.CutSuffix(pattern, "...")
 		top = path.Clean(top)
 		return o.flag == "" && (!strings.HasPrefix(pattern, ".") || top == dir || below && isBelow(dir, top))
-	}) || !hasFlag(options, "") && dir == "."
+	})
 }
 
 func (goTest) arguments(c call, targets []Target, _ string) []string {
@@ -62,6 +65,7 @@ func (goTest) read(output, _ string) []Result {
 	type test struct{ suite, name string }
 	var results []Result
 	logs := map[test][]string{}
+	statuses := map[string]Status{"pass": Passed, "skip": Skipped, "fail": Failed}
 	running := map[test]bool{}
 	explained := map[string]bool{} // the packages in which some test has failed
 	for line := range strings.Lines(output) {
@@ -73,10 +77,12 @@ func (goTest) read(output, _ string) []Result {
 			}
 		}
 		id := test{cmp.Or(e.Package, e.ImportPath), e.Test}
-		status, ends := map[string]Status{"pass": Passed, "skip": Skipped, "fail": Failed}[e.Action]
+		status, ends := statuses[e.Action]
 		if !ends {
 			logs[id] = append(logs[id], e.Output)
-			running[id] = e.Test != ""
+			if e.Test != "" {
+				running[id] = true
+			}
 			continue
 		}
 		result := Result{Suite: e.Package, Name: e.Test, Status: status}
@@ -94,11 +100,16 @@ func (goTest) read(output, _ string) []Result {
 			result.Status = Broken
 			result.Output = strings.Join(slices.Concat(logs[test{}], logs[test{suite: e.FailedBuild}]), "") + result.Output
 		default:
-			for other, unfinished := range running { // a crash or a timeout has ended it
-				if unfinished && other.suite == e.Package {
-					results = append(results, Result{Suite: e.Package, Name: other.name, Status: Failed, Output: strings.Join(logs[other], "")})
-					explained[e.Package] = true
+			var unfinished []string // a crash or a timeout has ended these
+			for other := range running {
+				if other.suite == e.Package {
+					unfinished = append(unfinished, other.name)
 				}
+			}
+			slices.Sort(unfinished)
+			for _, name := range unfinished {
+				results = append(results, Result{Suite: e.Package, Name: name, Status: Failed, Output: strings.Join(logs[test{e.Package, name}], "")})
+				explained[e.Package] = true
 			}
 			if explained[e.Package] {
 				continue

@@ -11,7 +11,8 @@ import (
 	"hench/internal/shell"
 )
 
-// pickJavaScript takes whole files, since a runner's start costs more than most of them.
+// pickJavaScript selects a whole file rather than single tests, since
+// starting the runner takes longer than most files do.
 func pickJavaScript(options []option, t Target) (Target, bool) {
 	dir, name := path.Split(t.File)
 	if tests, isSnapshot := strings.CutSuffix(name, ".snap"); isSnapshot && path.Base(dir) == "__snapshots__" {
@@ -92,7 +93,7 @@ func (jest) read(_, report string) []Result {
 	return results
 }
 
-// vitest writes jest's report.
+// vitest embeds jest, since both write the same report.
 type vitest struct{ jest }
 
 const vitestValued = "-c --config -r --root --dir -t --testNamePattern --environment --project --reporter --outputFile --pool --mode --bail --exclude --testTimeout --maxWorkers --retry"
@@ -171,11 +172,12 @@ func (nodeTest) arguments(c call, targets []Target, _ string) []string {
 	return append([]string{"--test-reporter=tap"}, narrowed(c.options(nodeValued), targets, "--test-reporter", "--test-reporter-destination")...)
 }
 
-// read takes TAP, in which each test is announced before its subtests, and judged after them.
+// read parses TAP, in which each test is announced before its subtests, and gets its verdict after them.
 func (nodeTest) read(output, _ string) []Result {
 	var results []Result
 	var open []string // by depth
 	inDetails := false
+	logs := outputs{}
 	for line := range strings.Lines(output) {
 		text := strings.TrimSpace(line)
 		depth := (len(line) - len(strings.TrimLeft(line, " "))) / len("    ")
@@ -184,10 +186,11 @@ func (nodeTest) read(output, _ string) []Result {
 		case last >= 0 && (inDetails || text == "---"):
 			inDetails = text != "..."
 			if results[last].Status.IsFailure() && !hasPrefix(text, "---", "...", "duration_ms: ", "location: ", "failureType: ", "type: ") {
-				results[last].Output += line
+				logs.add(last, line)
 			}
 			if text == "failureType: 'subtestsFailed'" || text == "type: 'suite'" && results[last].Status == Passed {
-				results[last] = Result{} // its tests speak for it
+				results[last] = Result{} // a suite is reported through its tests
+				delete(logs, last)
 			}
 		case announces:
 			open = append(open[:min(depth, len(open))], title)
@@ -206,5 +209,5 @@ func (nodeTest) read(output, _ string) []Result {
 			results = append(results, result)
 		}
 	}
-	return slices.DeleteFunc(results, func(r Result) bool { return r == Result{} })
+	return slices.DeleteFunc(logs.attach(results), func(r Result) bool { return r == Result{} })
 }

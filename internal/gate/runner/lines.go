@@ -31,7 +31,7 @@ const (
 	Following           // the next few, unless they say something else
 )
 
-// Class is a line's role, and the block that it starts.
+// Class is a line's role, and the extent of the block that the line starts.
 type Class struct {
 	Role   Role
 	Extent Extent
@@ -39,8 +39,8 @@ type Class struct {
 	After  int // for the extent Following
 }
 
-// Classify tells what a line of clean output says. It sees every line of output, so it uses no regular expression,
-// and most lines cost it one switch and one pass.
+// Classify returns the class of a line that is free of escape codes.
+// It runs on every line of output, so it uses no regular expression.
 func Classify(text string) Class {
 	indent := len(text) - len(strings.TrimLeft(text, " \t"))
 	text = text[indent:]
@@ -50,7 +50,7 @@ func Classify(text string) Class {
 	if c := classifyByStart(text, indent); c.Role != Noise {
 		return c
 	}
-	if hasTelltale(text) {
+	if hasErrorWord(text) {
 		return classifyByWords(text)
 	}
 	if indent == 0 && startsWithPosition(text) {
@@ -59,7 +59,7 @@ func Classify(text string) Class {
 	return Class{}
 }
 
-// classifyByStart knows the forms of particular tools.
+// classifyByStart recognises the lines of particular tools by their first characters.
 func classifyByStart(text string, indent int) Class {
 	switch text[0] {
 	case '-': // go test, cargo test
@@ -210,9 +210,10 @@ func isCount(text string) bool {
 	return rest != text && hasPrefix(rest, " passed", " failed", " passing", " failing", " error", " tests,", " examples,")
 }
 
-// hasTelltale looks, in either case, for "err", "fai", "exp", "exc", "ass" and "wan",
-// one of which is in every word that classifyByWords acts on.
-func hasTelltale(text string) bool {
+// hasErrorWord is a fast filter for classifyByWords.
+// It looks, in any case, for "err", "fai", "exp", "exc", "ass" and "wan", one
+// of which is in every word that classifyByWords acts on.
+func hasErrorWord(text string) bool {
 	var window uint32
 	for i := range len(text) {
 		window = (window<<8 | uint32(text[i]|0x20)) & 0xffffff
@@ -225,7 +226,7 @@ func hasTelltale(text string) bool {
 	return false
 }
 
-// classifyByWords is for the output of scripts and of tools whose forms are not known.
+// classifyByWords classifies the output of scripts and unknown tools by its words.
 func classifyByWords(text string) Class {
 	lower := strings.ToLower(text)
 	has := func(word string) bool { return strings.Contains(lower, word) }

@@ -10,7 +10,7 @@ import (
 	"hench/internal/shell"
 )
 
-// makefile is the simple part of one: its rules and its variables.
+// makefile is the part of a makefile that hench understands: plain rules and variables.
 type makefile struct {
 	rules     map[string]*rule
 	first     string // the default target
@@ -111,7 +111,8 @@ func (m *makefile) expand(text string, depth int) (expanded string, ok bool) {
 	return expanded, ok
 }
 
-// make follows targets whose recipes are plain. Any other stays a call of make.
+// make adds the steps of a call of make, and reports whether it could follow the call.
+// A target whose recipe is not plain stays one unknown step.
 func (r *reader) make(args []word, at place) bool {
 	var targets []string
 	for i := 0; i < len(args); i++ {

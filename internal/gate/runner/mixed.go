@@ -15,7 +15,7 @@ import (
 // Mixed is a file that holds tests or their settings beside other things.
 type Mixed struct {
 	name string
-	// Code and Tests are the two parts, for comparing.
+	// Code and Tests are the file's two parts, in a form for comparing versions.
 	Code, Tests string
 	// Nested lists the tests that cannot be taken out of Code.
 	Nested []outline.Unit
@@ -32,7 +32,7 @@ var (
 		return regexp.MustCompile(`^\[(?:tool[.:]pytest|\[test\]|profile\.test)`)
 	})
 	scriptSection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[tool[.:](?:tox|hatch\.envs\.[\w-]*test)`) })
-	// testKey matches a line that can take tests out of a run, from among settings for other things.
+	// testKey matches a setting outside the sections for tests that can keep tests from running.
 	testKey = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)^\s*(?:(?:test|doctest|autotests|harness|default-members|script-shell|ignore-scripts)\s*=.*)|\btest["']?:\s*\{(?s:.*)`)
 	})
@@ -79,7 +79,7 @@ func Split(file, text string, withScripts bool) Mixed {
 	return m
 }
 
-// HasCodeOf reports whether two versions differ only in their parts for tests, and in comments.
+// HasCodeOf reports whether two versions have the same code, apart from comments and their parts for tests.
 func (m Mixed) HasCodeOf(other Mixed) bool {
 	strip := func(m Mixed) string {
 		if path.Ext(m.name) == ".rs" {
@@ -93,7 +93,8 @@ func (m Mixed) HasCodeOf(other Mixed) bool {
 	return outline.SameCode(m.name, strip(m), strip(other))
 }
 
-// CanSwap reports whether two versions can trade their parts for tests. They cannot where that part is in the midst of the rest.
+// CanSwap reports whether two versions can exchange their parts for tests.
+// They cannot if a setting for tests outside those parts differs.
 func (m Mixed) CanSwap(other Mixed) bool {
 	keys := func(m Mixed) string { return strings.Join(testKey().FindAllString(m.Code, -1), "\n") }
 	return path.Ext(m.name) == ".rs" || keys(m) == keys(other)

@@ -79,7 +79,7 @@ func (r *reader) packageScript(name string, args []word, at place) bool {
 	return true
 }
 
-// withPackagePrograms has PATH as a package manager sets it.
+// withPackagePrograms returns the place with each node_modules/.bin above it on PATH, as a package manager arranges.
 func (p place) withPackagePrograms() place {
 	folders, up := "", ""
 	for dir := p.dir; ; dir = path.Dir(dir) {
@@ -91,7 +91,7 @@ func (p place) withPackagePrograms() place {
 	}
 }
 
-// WorkspaceMembers lists the packages of the JavaScript workspace in dir, from there.
+// WorkspaceMembers lists the packages of the JavaScript workspace in dir, by their paths from dir.
 func WorkspaceMembers(files fs.FS, dir string) []string {
 	var pnpm struct{ Packages []string }
 	_ = yaml.Unmarshal([]byte(readFile(files, path.Join(dir, "pnpm-workspace.yaml"))), &pnpm) // the package manager names its faults

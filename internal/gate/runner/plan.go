@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Plan is what a gate's command comes to, once package scripts, make's targets and simple shell scripts are followed.
+// Plan is the steps of a gate's command, once package scripts, make's targets and simple shell scripts are followed.
 // Its paths are from the root of the repo.
 type Plan struct {
 	Steps []Step
@@ -16,7 +16,7 @@ type Plan struct {
 	// Scripts lists the files that steps run, and that could not be followed.
 	Scripts []string
 
-	// context is the text of the sources that is no step, and may change what the steps do.
+	// context is the text in the sources that is not a step, but may change what the steps do.
 	context []string
 }
 
@@ -66,7 +66,8 @@ func (p Plan) StartsWithLint() bool {
 	return first > 0 && p.Steps[first].Kind == Tests
 }
 
-// UnknownTests returns the steps that may be tests of an unknown runner: those that prepare for no known one.
+// UnknownTests returns the text of the steps that may start an unknown runner.
+// Steps before a known runner are taken to prepare for it, and are left out.
 func (p Plan) UnknownTests() []string {
 	var texts []string
 	for _, step := range p.Steps {
@@ -97,16 +98,17 @@ func (p Plan) Loads(file string) bool {
 	return false
 }
 
-// Narrow returns a plan that runs the targets, after whatever prepares for that. It reports false if no known runner takes one of them.
+// Narrow returns a plan that runs only the targets and the steps that prepare for them.
+// It reports false if no known runner can run one of the targets.
 func (p Plan) Narrow(targets []Target) (Plan, bool) {
 	picked := make([][]Target, len(p.Steps))
 	for _, target := range targets {
-		takers := p.takers(target)
+		byStep := p.stepsFor(target)
 		// An unknown step may read the same data as a runner.
-		if len(takers) == 0 || (target.File == "" || KindOf(target.File) == Support) && len(p.UnknownTests()) > 0 {
+		if len(byStep) == 0 || (target.File == "" || KindOf(target.File) == Support) && len(p.UnknownTests()) > 0 {
 			return Plan{}, false
 		}
-		for i, t := range takers {
+		for i, t := range byStep {
 			picked[i] = append(picked[i], t)
 		}
 	}
@@ -127,33 +129,34 @@ func (p Plan) Narrow(targets []Target) (Plan, bool) {
 	return narrow, true
 }
 
-// takers returns, by step, what must be run for a target. Of steps in nested folders, it is the innermost's.
-func (p Plan) takers(target Target) map[int]Target {
-	takers := map[int]Target{}
+// stepsFor returns what each step must run for a target, by the step's index.
+// Where steps in nested folders could run it, only the innermost do.
+func (p Plan) stepsFor(target Target) map[int]Target {
+	byStep := map[int]Target{}
 	innermost := "."
 	for i, step := range p.Steps {
 		switch {
 		case step.Kind != Tests:
 		case target.File == "":
-			takers[i] = target
+			byStep[i] = target
 		case isBelow(target.File, step.dir) && isBelow(step.dir, innermost):
 			local := target
 			local.File = strings.TrimPrefix(target.File, step.dir+"/")
 			if picked, ok := step.call.tool.pick(step.call, local); ok {
 				if step.dir != innermost {
-					clear(takers)
+					clear(byStep)
 				}
 				innermost = step.dir
-				takers[i] = picked
+				byStep[i] = picked
 			}
 		}
 	}
-	return takers
+	return byStep
 }
 
 // SharesProcess reports whether a file's tests run in one process with those of every other file.
 func (p Plan) SharesProcess(file string) bool {
-	for _, picked := range p.takers(Target{File: file, Shared: true}) {
+	for _, picked := range p.stepsFor(Target{File: file, Shared: true}) {
 		if picked.File == "" {
 			return true
 		}
@@ -161,7 +164,8 @@ func (p Plan) SharesProcess(file string) bool {
 	return false
 }
 
-// Command is the step as a command line for the gate's own folder. A runner may write its results to the file report.
+// Command returns the step as a command line to run in the gate's folder.
+// A runner may write its results to the file report.
 func (s Step) Command(report string) string {
 	text := s.Text
 	if s.Kind == Tests {
@@ -170,7 +174,8 @@ func (s Step) Command(report string) string {
 	return strings.Join(append(slices.Clone(s.before), "{ "+text+"\n}"), " && ")
 }
 
-// Results reads what a Tests step has printed and reported. Root is where the repo's files were, which no result names.
+// Results parses what a Tests step has printed and reported.
+// It removes the folder root from the paths in the results.
 func (s Step) Results(output, report, root string) []Result {
 	results := s.call.tool.read(output, report)
 	for i, result := range results {
@@ -183,10 +188,11 @@ func (s Step) Results(output, report, root string) []Result {
 // IsNarrowed reports whether the step runs only some of its tests.
 func (s Step) IsNarrowed() bool { return s.targets != nil }
 
-// Dir is the folder in which the step runs.
+// Dir returns the folder in which the step runs.
 func (s Step) Dir() string { return s.dir }
 
-// Program is the step's runner as its command line names it, such as "go test". It is empty for other steps.
+// Program returns the step's runner as its command line names it, such as "go test".
+// It returns "" for other steps.
 func (s Step) Program() string { return strings.Join(sources(s.call.program), " ") }
 
 func isBelow(name, dir string) bool {

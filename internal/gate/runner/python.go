@@ -21,7 +21,7 @@ func startsModule(words []string, module string) int {
 	return i + 2
 }
 
-// pickPython widens a target that any test in the process may feel.
+// pickPython widens the target to all tests if its file may affect any test in the process.
 func pickPython(t Target) (Target, bool) {
 	kind := KindOf(t.File)
 	if kind == Support || t.Shared {
@@ -54,7 +54,7 @@ func (pytest) arguments(c call, targets []Target, report string) []string {
 	if len(targets) > 0 {
 		dropped = append(dropped, "")
 		chosen = filesOf(targets)
-		// A filter finds a test in each class that inherits it, which its full name would not.
+		// Tests are selected with -k, which finds a test in each class that inherits it, as its full name would not.
 		if tests := testsOf(targets); tests != nil && !hasFlag(options, "-k") {
 			chosen = append(chosen, "-k", shell.Quote(strings.Join(tests, " or ")))
 		}
@@ -118,19 +118,26 @@ func (unittest) arguments(c call, targets []Target, _ string) []string {
 	return args
 }
 
-var unittestLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(FAIL: |ERROR: |UNEXPECTED SUCCESS: )?([\w.]+) \(([\w.]+)\)`)
-})
+var (
+	unittestLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(FAIL: |ERROR: |UNEXPECTED SUCCESS: )?([\w.]+) \(([\w.]+)\)`)
+	})
+	unittestCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Ran \d+ tests? in `) })
+)
 
-// read goes by the verbose output, since unittest has no other.
+// read parses the verbose output, since unittest has no other format.
 func (unittest) read(output, _ string) []Result {
 	var results []Result
 	places := map[string]int{}
 	current := -1
+	logs := outputs{}
+	// Only the last count ends the run. A test may print a line like it before the failures are listed.
+	counts := unittestCount().FindAllStringIndex(output, -1)
+	finished := len(counts) > 0
+	if finished {
+		output = output[:counts[len(counts)-1][0]]
+	}
 	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, "Ran ") {
-			return results
-		}
 		match := unittestLine().FindStringSubmatch(line)
 		if match != nil && (match[1] != "" || current < 0 || !results[current].Status.IsFailure()) {
 			result := Result{Suite: strings.TrimSuffix(match[3], "."+match[2]), Name: match[2], Status: Passed}
@@ -154,13 +161,13 @@ func (unittest) read(output, _ string) []Result {
 		switch {
 		case current < 0:
 		case results[current].Status.IsFailure():
-			results[current].Output += line
+			logs.add(current, line)
 		case strings.Contains(line, " ... skipped"), strings.Contains(line, " ... expected failure"):
 			results[current].Status = Skipped
 		}
 	}
-	if current >= 0 { // the run ended in the middle of this test
+	if !finished && current >= 0 { // the run ended in the middle of this test
 		results[current].Status = max(results[current].Status, Failed)
 	}
-	return results
+	return logs.attach(results)
 }

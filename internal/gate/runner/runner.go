@@ -1,5 +1,5 @@
-// Package runner is all that hench knows of test runners: which files are their tests, how a gate's command comes to
-// start them, how to run some of the tests, and how to read what they print. It starts no process.
+// Package runner holds all that hench knows of test runners: which files are their tests, how a gate's
+// command starts them, how to run some of the tests, and how to read what they print. It starts no process.
 package runner
 
 import (
@@ -17,10 +17,10 @@ import (
 type tool interface {
 	// starts returns how many of a command's words name the tool, or 0 if they name another.
 	starts(words []string) int
-	// pick returns what the call must run to cover a target, and false if the target is none of its business.
+	// pick returns what the call must run to cover a target. It reports false if the call does not run that target.
 	pick(c call, t Target) (Target, bool)
-	// arguments replaces the call's own, so that it runs the targets, or with none all its tests, and tells each result.
-	// It may have the tool write to the file report.
+	// arguments returns the arguments that replace the call's own, so that it runs the targets and reports each result.
+	// With no targets it runs all its tests. The tool may be told to write to the file report.
 	arguments(c call, targets []Target, report string) []string
 	read(output, report string) []Result
 }
@@ -33,18 +33,32 @@ func tools() []tool {
 type Target struct {
 	File  string   // a file of tests, or one that tests use
 	Tests []string // those in the file; none is all
-	// Shared says that the file does something to every test in its process.
+	// Shared says that the file affects every test in its process.
 	Shared bool
 }
 
-// Result is how one test went.
+// Result is the outcome of one test.
 type Result struct {
 	Suite  string // its package, module or file
 	Name   string // empty for a result of the whole suite
 	Status Status
 	Output string // of a failure
-	// IsComplaint says that the result is a line of a linter's, which goes when it is put right.
+	// IsComplaint says that the result is a line of a linter's output. Unlike a test, it disappears when it is fixed.
 	IsComplaint bool
+}
+
+// outputs collects the lines of each result's Output, by the result's index.
+// Appending to Output itself would copy it for every line.
+type outputs map[int][]string
+
+func (o outputs) add(result int, line string) { o[result] = append(o[result], line) }
+
+// attach sets the Output of the results that have lines, and returns the results.
+func (o outputs) attach(results []Result) []Result {
+	for i, lines := range o {
+		results[i].Output = strings.Join(lines, "")
+	}
+	return results
 }
 
 // Status is the verdict on a test.
@@ -61,10 +75,10 @@ const (
 // IsFailure reports whether the status would fail a gate.
 func (s Status) IsFailure() bool { return s >= Failed }
 
-// ID names the test in every run.
+// ID returns a name for the test that is the same in every run.
 func (r Result) ID() string { return strings.TrimSpace(r.Suite + " " + r.Name) }
 
-// Function is the name of the test of which this is a case, or else its own.
+// Function returns the test's name without the suffix of a subtest or a parameter.
 func (r Result) Function() string {
 	if end := strings.IndexAny(r.Name, " /["); end > 0 && r.Name[end] != ' ' && hasPrefix(r.Name, "Test", "Fuzz", "test") {
 		return r.Name[:end]
@@ -72,7 +86,7 @@ func (r Result) Function() string {
 	return r.Name
 }
 
-// call is one start of a tool.
+// call is one invocation of a tool.
 type call struct {
 	tool    tool
 	program []word // up to the tool's own arguments
@@ -124,7 +138,8 @@ func hasFlag(options []option, flags ...string) bool {
 	return slices.ContainsFunc(options, func(o option) bool { return slices.Contains(flags, o.flag) })
 }
 
-// isNamedBy reports whether the operands take in a file, as a path, a folder or a glob. No operand takes in all.
+// isNamedBy reports whether the operands select a file, by its path, a folder or a glob.
+// With no operands, every file is selected.
 func isNamedBy(options []option, file string) bool {
 	return !hasFlag(options, "") || slices.ContainsFunc(options, func(o option) bool {
 		pattern := path.Clean(o.words[0].value)
@@ -141,7 +156,7 @@ func filesOf(targets []Target) []string {
 	return slices.Compact(slices.Sorted(slices.Values(files)))
 }
 
-// testsOf returns the targets' tests, or none if some target wants all of its own.
+// testsOf returns the names of the targets' tests, or nil if any target stands for a whole file.
 func testsOf(targets []Target) []string {
 	var tests []string
 	for _, t := range targets {

@@ -24,7 +24,7 @@ type reader struct {
 	plan  Plan
 }
 
-// place is the state of a shell.
+// place is the state of a shell: its folder, the commands that set it up, and how deep in scripts it is.
 type place struct {
 	dir    string
 	before []string
@@ -183,12 +183,15 @@ func (s *script) command(statement *syntax.Stmt, call *syntax.CallExpr, at *plac
 		*at = at.after(s.source(call))
 		return
 	}
-	switch name, last := words[0].value, words[len(words)-1].value; {
-	case name == "cd" && len(words) == 2 && fs.ValidPath(path.Join(at.dir, last)) && !strings.ContainsAny(last, "$~`") && !path.IsAbs(last):
+	name, last := words[0].value, words[len(words)-1].value
+	isFolderOfRepo := fs.ValidPath(path.Join(at.dir, last)) && !strings.ContainsAny(last, "$~`") && !path.IsAbs(last)
+	switch {
+	case name == "cd" && len(words) == 2 && isFolderOfRepo:
 		*at = at.in(last)
 		return
 	case name == "set":
-		s.stopsEarly = slices.ContainsFunc(words, func(w word) bool { return w.value == "errexit" || hasPrefix(w.value, "-e", "-ue", "-xe") }) || s.stopsEarly && last != "+e"
+		setsErrExit := slices.ContainsFunc(words, func(w word) bool { return w.value == "errexit" || hasPrefix(w.value, "-e", "-ue", "-xe") })
+		s.stopsEarly = setsErrExit || s.stopsEarly && last != "+e"
 		return
 	case isOneOf(name, "cd . source unset ulimit umask"):
 		s.noteScript(words, *at)
@@ -222,7 +225,7 @@ func (s *script) command(statement *syntax.Stmt, call *syntax.CallExpr, at *plac
 	}
 }
 
-// wrappers counts the first words of a command that only start the rest.
+// wrappers counts the leading words of a command that only start the rest, such as "uv run" or "timeout 60".
 func wrappers(words []string) int {
 	for i := 0; i < len(words)-1; i++ {
 		name := path.Base(words[i])
@@ -238,7 +241,8 @@ func wrappers(words []string) int {
 	return max(len(words)-1, 0)
 }
 
-// startsRunner adds the step of a known runner. The values of a wrapper's flags may stand before it.
+// startsRunner adds a step if the words start a known runner, and reports whether they do.
+// The values of a wrapper's flags may come before the runner.
 func (r *reader) startsRunner(words []word, wrapped int, at place) bool {
 	last := wrapped
 	if wrapped > 0 && hasPrefix(words[wrapped-1].value, "-") {
@@ -343,7 +347,7 @@ func readFile(files fs.FS, name string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
-// makefile is the name of the one that make would read.
+// makefile returns the name of the makefile that make would read in dir, or "".
 func (r *reader) makefile(dir string) string {
 	names := slices.DeleteFunc([]string{"GNUmakefile", "makefile", "Makefile"}, func(name string) bool { return !isFile(r.files, path.Join(dir, name)) })
 	return cmp.Or(names...)

@@ -26,7 +26,7 @@ var (
 	})
 )
 
-// Add takes in a line of clean output.
+// Add reads one line that is free of escape codes.
 func (t *Tally) Add(line string) {
 	if t.some || !mayCount(line) {
 		return
@@ -38,13 +38,13 @@ func (t *Tally) Add(line string) {
 	t.none = t.none || ranNone().MatchString(line)
 }
 
-// mayCount spares most lines the patterns.
+// mayCount is a fast filter that keeps most lines from the regular expressions.
 func mayCount(line string) bool {
 	return strings.Contains(line, "pass") || strings.Contains(line, "test") || strings.Contains(line, "skipped") ||
 		strings.Contains(line, "deselected") || hasPrefix(line, "ok  \t", "--- PASS", "go: ", "\t") || strings.Contains(line, "todo")
 }
 
-// RanNoTest reports whether a gate with this output and a plan has tested nothing.
+// RanNoTest reports whether a gate with this plan, and the output that was added, has tested nothing.
 func (t Tally) RanNoTest(plan Plan) bool {
 	startsNoTests := !plan.Has(Tests) && len(plan.UnknownTests())+len(plan.Scripts) == 0 && len(plan.Sources)+len(plan.Steps) > 0
 	besideUnknownTests := plan.Has(Tests) && len(plan.UnknownTests()) > 0

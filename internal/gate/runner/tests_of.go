@@ -9,16 +9,19 @@ import (
 	"hench/internal/gate/outline"
 )
 
-// TestsOf finds, among a repo's paths, the files of tests that are named after each of some source files, the likeliest first, up to 50 each.
+// TestsOf finds, among a repo's paths, the test files that are named after each of the sources.
+// It returns up to 50 for each, the likeliest first.
 //
-// A test is for a source in its language that has its name, as test_cart.py is for cart.py, or the start of it,
-// as cart.total.test.ts is for cart.ts. Where several sources would do, it is for the one with the longest name, and then the nearest.
-// A Go test is only for its own folder. A file such as index.ts, mod.rs or tests.rs goes by the name of its folder.
+// A test belongs to a source in its language whose name is the test's name or the start of
+// it: test_cart.py belongs to cart.py, and cart.total.test.ts to cart.ts.
+// Of several such sources, the one with the longest name wins, and then the nearest.
+// A Go test belongs only to a source in its own folder.
+// A file such as index.ts, mod.rs or tests.rs takes the name of its folder.
 func TestsOf(sources, paths []string) map[string][]string {
 	// Few paths start with a source's subject, and only those are worth the cost of KindOf.
-	groups := map[string]*namesakes{}
+	groups := map[string]*subjectGroup{}
 	for _, source := range sources {
-		groups[subjectOf(source)] = &namesakes{}
+		groups[subjectOf(source)] = &subjectGroup{}
 	}
 	for _, file := range paths {
 		subject := subjectOf(file)
@@ -44,10 +47,10 @@ func TestsOf(sources, paths []string) map[string][]string {
 // named is a file with its subject.
 type named struct{ path, subject string }
 
-// namesakes is the files whose subjects start with that of one source.
-type namesakes struct{ tests, sources []named }
+// subjectGroup holds the files whose subjects start with the subject of one source.
+type subjectGroup struct{ tests, sources []named }
 
-func (n *namesakes) add(file named) {
+func (n *subjectGroup) add(file named) {
 	switch KindOf(file.path) {
 	case TestSource:
 		n.tests = append(n.tests, file)
@@ -57,7 +60,7 @@ func (n *namesakes) add(file named) {
 	}
 }
 
-func (n *namesakes) testsOf(source named) (paths []string) {
+func (n *subjectGroup) testsOf(source named) (paths []string) {
 	type candidate struct {
 		named
 		nearness int
@@ -93,7 +96,7 @@ func mayTest(test, source named) bool {
 
 func isComponent(file string) bool { return hasSuffix(file, ".vue", ".svelte") }
 
-// familyOf is the same for the files of languages that are tested together.
+// familyOf returns a key that is the same for files in languages that are tested together.
 func familyOf(file string) string {
 	switch extension := path.Ext(file); {
 	case outline.LanguageOf(file) == outline.JavaScript, isComponent(file):
@@ -107,8 +110,8 @@ func familyOf(file string) string {
 	}
 }
 
-// subjectOf is what a file's name says that it is about: lower-case words, joined by underscores, with no mark of a test.
-// It is empty for the main file of a whole project.
+// subjectOf returns what a file is about, by its name: lower-case words, joined by underscores, with no mark of a test.
+// It returns "" for the main file of a whole project.
 func subjectOf(file string) string {
 	subject := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	if strings.HasSuffix(file, ".go") {
@@ -120,7 +123,7 @@ func subjectOf(file string) string {
 		subject = strings.TrimSuffix(subject, mark)
 	}
 	subject = strings.Trim(subject, "_")
-	for folder := file; saysNothing(subject); {
+	for folder := file; isGenericName(subject); {
 		if folder = path.Dir(folder); folder == "." || folder == "/" {
 			return ""
 		}
@@ -133,7 +136,7 @@ func asWords(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_"))
 }
 
-func saysNothing(name string) bool {
+func isGenericName(name string) bool {
 	switch name {
 	case "index", "init", "mod", "lib", "src", "test", "tests", "spec":
 		return true
@@ -141,7 +144,7 @@ func saysNothing(name string) bool {
 	return false
 }
 
-// nearness is the number of the source's folders that the test's path has too, less those that it lacks.
+// nearness counts the source's folders that the test's path has too, minus those that it lacks.
 func nearness(test, source string) (n int) {
 	folders := strings.Split(path.Dir(test), "/")
 	for folder := range strings.SplitSeq(path.Dir(source), "/") {
@@ -149,7 +152,7 @@ func nearness(test, source string) (n int) {
 		case folder == ".":
 		case slices.Contains(folders, folder):
 			n++
-		case !saysNothing(folder):
+		case !isGenericName(folder):
 			n--
 		}
 	}

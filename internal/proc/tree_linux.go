@@ -8,22 +8,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adoptOrphans makes this process the parent of every descendant that loses its own.
+// adoptOrphans makes this process the parent of every descendant whose own parent exits.
 func adoptOrphans() error {
 	// Under another name the keeper survives "killall -9 hench", and can clean up after it.
 	_ = os.WriteFile("/proc/self/comm", []byte("keeper"), 0)
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
-// gone needs no search: a subreaper with no child has no descendant.
-func (f *family) gone() bool { return f.childless }
+// gone reports whether the whole tree has exited. A subreaper that has no child has no descendant.
+func (t *processTree) gone() bool { return t.childless }
 
-// groups lists the process groups of the keeper's descendants. No stranger can be
-// in one, since a group lies within a session and the leader began a new one.
-func (f *family) groups() []group {
+// groups lists the process groups of the keeper's descendants.
+// They hold no unrelated process, since a group lies within one session and the command started a new session.
+func (t *processTree) groups() []group {
 	members, ok := descendants()
 	if !ok {
-		return []group{group(f.leader)}
+		return []group{group(t.leader)}
 	}
 	var groups []group
 	for _, stat := range members {
@@ -33,9 +33,9 @@ func (f *family) groups() []group {
 	return slices.Compact(groups)
 }
 
-// spareGit reports whether git is running in a group, and if so asks only the other members to end.
-// A signal that comes just as git makes a lock leaves the lock behind, in what may be the user's repo.
-func (f *family) spareGit(g group, asked map[int]bool) bool {
+// spareGit reports whether git is running in a group, and if so sends SIGTERM only to the other members.
+// A signal that comes just as git makes a lock leaves the lock behind, perhaps in the user's repo.
+func (t *processTree) spareGit(g group, asked map[int]bool) bool {
 	_ = unix.Kill(-int(g), unix.SIGSTOP) // so that no git starts unseen; group.terminate lets it go on too
 	members, _ := descendants()
 	var others []int
@@ -60,7 +60,7 @@ func (f *family) spareGit(g group, asked map[int]bool) bool {
 	return true
 }
 
-// descendants returns the keeper's by their ids, and false if the system does not tell.
+// descendants returns the keeper's descendants by process id. It reports false if /proc cannot be read.
 func descendants() (map[int]processStat, bool) {
 	children := map[int][]int{}
 	all := map[int]processStat{}
@@ -70,7 +70,7 @@ func descendants() (map[int]processStat, bool) {
 		if err != nil {
 			continue
 		}
-		// To kill, group 0 is one's own and group 1 is every process.
+		// Groups 0 and 1 are skipped, since kill takes them for the caller's own group and for every process.
 		if stat, ok := readStat(pid); ok && stat.group > 1 {
 			children[stat.parent] = append(children[stat.parent], pid)
 			all[pid] = stat

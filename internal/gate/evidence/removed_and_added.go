@@ -10,19 +10,20 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// findRemovedTests passes over a test that has only moved, or has only been renamed.
+// findRemovedTests notes the old tests that the work removes.
+// A test that has only moved or been renamed is not removed.
 func (s *Survey) findRemovedTests() {
-	files := slices.Sorted(maps.Keys(s.come))
+	files := slices.Sorted(maps.Keys(s.added))
 	take := func(file string, test outline.Unit) bool {
-		i := slices.IndexFunc(s.come[file], func(u outline.Unit) bool { return u.Name == test.Name || outline.SameBody(u, test) })
+		i := slices.IndexFunc(s.added[file], func(u outline.Unit) bool { return u.Name == test.Name || outline.SameBody(u, test) })
 		if i >= 0 {
-			s.come[file] = slices.Delete(s.come[file], i, i+1)
+			s.added[file] = slices.Delete(s.added[file], i, i+1)
 		}
 		return i >= 0
 	}
-	for _, file := range slices.Sorted(maps.Keys(s.gone)) {
+	for _, file := range slices.Sorted(maps.Keys(s.removed)) {
 		var names []string
-		for _, test := range s.gone[file] {
+		for _, test := range s.removed[file] {
 			switch {
 			case take(file, test):
 			case slices.ContainsFunc(files, func(other string) bool { return take(other, test) }):
@@ -38,9 +39,9 @@ func (s *Survey) findRemovedTests() {
 	}
 }
 
-// isNewTest reports whether a result is that of a test which the work adds, and which is no old one by another name.
+// isNewTest reports whether a result is that of a test which the work adds, and which is not a renamed old test.
 func (s *Survey) isNewTest(r runner.Result) bool {
-	for _, tests := range s.come {
+	for _, tests := range s.added {
 		if slices.ContainsFunc(tests, func(u outline.Unit) bool {
 			return strings.HasSuffix(" "+r.Name, " "+u.Name) || strings.HasSuffix(r.Name, "::"+u.Name)
 		}) {
@@ -50,7 +51,8 @@ func (s *Survey) isNewTest(r runner.Result) bool {
 	return false
 }
 
-// findNewSteps has the gate run on the old code if it has gained a command that may be a test, as a line of a recipe may.
+// findNewSteps schedules a run of the gate on the old code if the gate has gained a
+// command that may be a test, such as a line in a make recipe.
 func (s *Survey) findNewSteps() {
 	old := s.oldPlan.UnknownTests()
 	if slices.ContainsFunc(s.newPlan.UnknownTests(), func(text string) bool { return !slices.Contains(old, text) }) {
@@ -58,7 +60,8 @@ func (s *Survey) findNewSteps() {
 	}
 }
 
-// findRemovedSteps names what the gate ran and runs no more. What a known runner leaves out shows when it is run.
+// findRemovedSteps notes the commands that the gate no longer runs.
+// The tests that a known runner drops are found by running it.
 func (s *Survey) findRemovedSteps() {
 	lost := slices.DeleteFunc(s.oldPlan.UnknownTests(), func(text string) bool {
 		return slices.ContainsFunc(s.newPlan.Steps, func(step runner.Step) bool {
