@@ -143,17 +143,18 @@ func (c *checker) gitKeepsUsersWork(subcommand string, parsed arguments) {
 	if !c.policy.UsersRepo || c.shell.dir != unknown && !within(c.shell.dir, c.files.root) {
 		return
 	}
-	if gitDiscards(subcommand, parsed) {
+	if subcommand == "stash" {
+		// `git stash` succeeds with nothing to save, and the `git stash pop` after it would take the user's own stash.
+		c.denyOutward(usersStash, "git stash")
+	} else if gitDiscards(subcommand, parsed) {
 		c.denyOutward(usersWork, "git "+subcommand)
 	}
 }
 
-// gitDiscards reports whether a subcommand that changes a repo may lose its settings, refs, stashes or ignored files.
+// gitDiscards reports whether a subcommand that changes a repo may lose its settings, refs or ignored files.
 func gitDiscards(subcommand string, parsed arguments) bool {
 	action := first(parsed.operands)
 	switch subcommand {
-	case "stash":
-		return oneOf(action, "drop clear")
 	case "worktree":
 		return oneOf(action, "remove prune move")
 	case "branch", "tag":

@@ -207,11 +207,11 @@ func TestReadOnlyRunsTestsAndChangesNothing(t *testing.T) {
 
 func TestUsersOwnRepoKeepsWhatItHolds(t *testing.T) {
 	p := newPolicy(t)
-	lines := []string{"git stash clear", "git stash drop", "git branch -D old", "git config user.name x", "git clean -fdx", "git remote remove origin"}
+	lines := []string{"git stash clear", "git stash drop", "git stash; npm test; git stash pop", "git stash apply", "git branch -D old", "git config user.name x", "git clean -fdx", "git remote remove origin"}
 	allows(t, p, lines...)
 	p.UsersRepo = true
 	denies(t, p, "user's own repo", lines...)
-	allows(t, p, "git stash && git stash pop", "git config user.name", "git commit -am x", "cd /tmp/x && git config user.name x")
+	allows(t, p, "git stash list", "git archive HEAD | tar -x -C /tmp/old", "git config user.name", "git commit -am x", "cd /tmp/x && git config user.name x")
 }
 
 func TestCheckWrite(t *testing.T) {

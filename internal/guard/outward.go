@@ -15,6 +15,7 @@ const (
 	machine
 	agents
 	usersWork
+	usersStash
 )
 
 // explain tells the agent what is wrong with a command of this kind, and what to do instead.
@@ -43,6 +44,8 @@ func (k outwardKind) explain() (why, instead string) {
 		return "starts agents or changes a run, outside this run's limits", "Do the work yourself. `hench task` reads and changes the backlog."
 	case usersWork:
 		return "would change the settings of the user's own repo, or discard what it keeps", "Leave its stashes, branches, ignored files and settings as they are."
+	case usersStash:
+		return "shares its list with the stashes of the user's own repo", "To see the old code, use `git show HEAD:FILE`, or unpack `git archive HEAD` in a temporary folder."
 	}
 	return "reaches outside the checkout", sayIt
 }
