@@ -117,7 +117,7 @@ func (b *blocks) addLines(lines []line) {
 	}
 	for _, l := range lines {
 		b.lines = append(b.lines, l)
-		b.size = b.size + l.size()
+		b.size += l.size()
 	}
 }
 

@@ -114,11 +114,11 @@ func (e *excerpt) add(l line, headLimit, tailLimit int) {
 	e.headFull = e.headFull || e.headSize+l.size() > headLimit
 	if !e.headFull {
 		e.head = append(e.head, l)
-		e.headSize = e.headSize + l.size()
+		e.headSize += l.size()
 		return
 	}
 	e.tail = append(e.tail, l)
-	e.tailSize = e.tailSize + l.size()
+	e.tailSize += l.size()
 	for e.tailSize > tailLimit {
 		e.tail, e.tailSize = e.tail[1:], e.tailSize-e.tail[0].size()
 	}

@@ -83,6 +83,7 @@ func complainsOfMissingTool(text string) bool {
 		"Usage Error: Couldn't find a script named", // later yarns
 		"error: Script not found",                   // bun
 		"requireStack: []",                          // node, of the script that it was given
+		"error: Could not find Package.swift",       // swift, in an Xcode project that is no package
 		"error: no such command",                    // cargo
 		"error: Failed to spawn",                    // uv
 		"Command not found: ",                       // poetry

@@ -68,8 +68,8 @@ func (b *Scoreboard) Judge(measure func() (float64, error)) (Score, error) {
 	}
 
 	mean, squares := spread(values)
-	b.squares = b.squares + squares
-	b.freedom = b.freedom + len(values) - 1
+	b.squares += squares
+	b.freedom += len(values) - 1
 	score := Score{Value: mean, Best: mean, Runs: len(values), Better: true}
 	if b.bestRuns > 0 {
 		// t approximates Student's t for one false gain in a hundred. It is close from four degrees of freedom on.

@@ -169,7 +169,7 @@ func TestPathsAreGuardedWhereWritesAreNotConfined(t *testing.T) {
 			"tar -xf a.tar -C /opt", "for d in sub /srv; do rm $d/x; done", "env -C /srv touch x", "perl -pi -e 1 /etc/x", "chmod 600 ~/x", "rm -rf /$X",
 		},
 		"cannot be checked": {"echo > $X", `rm -rf "$DIR/"`, "cat list | xargs rm", "echo > ~root/x"},
-		"cannot tell":        {"cd $X && echo > x", "cd - && rm x", "if true; then cd /srv; fi; rm x"},
+		"cannot tell":       {"cd $X && echo > x", "cd - && rm x", "if true; then cd /srv; fi; rm x"},
 	} {
 		denies(t, p, reason, lines...)
 		allows(t, guard.Policy{Root: p.Root, Confined: true}, lines...)

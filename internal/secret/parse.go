@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf16"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // inFile lists the secrets in an env or credential file.
@@ -38,6 +40,8 @@ func inFile(name string, data []byte) []string {
 		}
 	case path.Ext(base) == ".key", strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN "):
 		values = append(values, text)
+	case isOneOf(path.Ext(base), ".yml .yaml"):
+		return append(InText(text), inYAML(text)...)
 	default:
 		return InText(text)
 	}
@@ -77,8 +81,9 @@ const maxChain = 16
 func inAssignments(text string, depth int) []string {
 	values := Among(urlPasswords(text)...)
 	for _, found := range assignment().FindAllStringSubmatch(text, -1) {
-		name, sign, inDouble, inSingle, bare := found[1], found[2], found[3], found[4], found[5]
-		if strings.Contains(bare, "=") && depth < 2*maxChain { // a command may have several on a line
+		name, sign := found[1], found[2]
+		inDouble, inSingle, bare := found[3]+found[4], found[5], found[6] // TOML has triple quotes too
+		if strings.Contains(bare, "=") && depth < 2*maxChain {            // a command may have several on a line
 			rest := strings.ReplaceAll(bare, `\n`, "\n")
 			if depth == maxChain {
 				rest = strings.ReplaceAll(rest, " ", "\n")
@@ -106,7 +111,7 @@ var unescaper = sync.OnceValue(func() *strings.Replacer {
 })
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*(=|:[ \t])[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\r\n]*))`)
+	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*(=|:[ \t])[ \t]*(?:(?s:"""(.*?)""")|"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\r\n]*))`)
 })
 
 // inJSON lists the secrets in a JSON object, at any depth.
@@ -115,23 +120,37 @@ func inJSON(data []byte) (values []string, isJSON bool) {
 	if json.Unmarshal(data, &object) != nil {
 		return nil, false
 	}
-	var visit func(name string, value any)
-	visit = func(name string, value any) {
-		switch value := value.(type) {
-		case string:
-			if !isReference(value) {
-				values = append(values, inNamedValue(name, value)...)
-			}
-		case []any:
-			for _, item := range value {
-				visit(name, item)
-			}
-		case map[string]any:
-			for name, member := range value {
-				visit(name, member)
-			}
+	return inDecoded("", object), true
+}
+
+// inYAML lists the secrets in YAML documents, up to the first that is not valid.
+// Unlike InText, it finds values that hold spaces or span lines.
+func inYAML(text string) (values []string) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document any
+		if decoder.Decode(&document) != nil {
+			return values
+		}
+		values = append(values, inDecoded("", document)...)
+	}
+}
+
+// inDecoded lists the secrets in a decoded JSON or YAML value that has the given name, at any depth.
+func inDecoded(name string, value any) (values []string) {
+	switch value := value.(type) {
+	case string:
+		if !isReference(value) {
+			return inNamedValue(name, value)
+		}
+	case []any:
+		for _, item := range value {
+			values = append(values, inDecoded(name, item)...)
+		}
+	case map[string]any:
+		for name, member := range value {
+			values = append(values, inDecoded(name, member)...)
 		}
 	}
-	visit("", object)
-	return values, true
+	return values
 }

@@ -21,12 +21,13 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 func TestAnEnvFileInAnyUsualFormGivesItsSecret(t *testing.T) {
 	const line = "API_KEY=" + madeUp + "\r\n"
 	for name, content := range map[string]string{
-		"a comment in Latin-1":   "# contrase\xf1a\n" + line,
-		"UTF-16, little-endian":  inUTF16(binary.LittleEndian, line),
-		"UTF-16, big-endian":     inUTF16(binary.BigEndian, line),
-		"JSON after a mark":      "\uFEFF" + `{"apiKey":"` + madeUp + `"}`,
-		"a value in backticks":   "API_KEY=`" + madeUp + "`\n",
-		"the end of a long line": strings.Repeat("a=1 ", 2000) + line,
+		"a comment in Latin-1":    "# contrase\xf1a\n" + line,
+		"UTF-16, little-endian":   inUTF16(binary.LittleEndian, line),
+		"UTF-16, big-endian":      inUTF16(binary.BigEndian, line),
+		"JSON after a mark":       "\uFEFF" + `{"apiKey":"` + madeUp + `"}`,
+		"a value in three quotes": "API_KEY = \"\"\"\n" + madeUp + "\n\"\"\"\n",
+		"a value in backticks":    "API_KEY=`" + madeUp + "`\n",
+		"the end of a long line":  strings.Repeat("a=1 ", 2000) + line,
 	} {
 		if got := inFile(".env", []byte(content)); !slices.Contains(got, madeUp) {
 			t.Errorf("%s: got %q", name, got)
@@ -34,6 +35,13 @@ func TestAnEnvFileInAnyUsualFormGivesItsSecret(t *testing.T) {
 	}
 	if got := inFile("store.p12", []byte("\x00\x01"+line)); got != nil {
 		t.Errorf("a binary file gave %q", got)
+	}
+}
+
+func TestYAMLValuesWithSpacesAndLineBreaksAreSecrets(t *testing.T) {
+	const text = "title: Not a secret\ndb:\n  password: four words as one\n---\nprivate_key: |\n  " + madeUp + "\n"
+	if got, want := distinct(inFile("secrets.yml", []byte(text))), []string{"four words as one", madeUp}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
