@@ -211,7 +211,7 @@ func (b *Branch) commitAndMove(ctx context.Context, landings []engine.Landing, p
 		place.Tip = receipts[i].Commit
 		subject, _, _ := strings.Cut(l.Message, "\n")
 		move.To = place.Tip
-		move.Reason = slot.ReflogPrefix + subject[:min(len(subject), 200)]
+		move.Reason = slot.ReflogPrefix + strings.ToValidUTF8(subject[:min(len(subject), 200)], "")
 		move.Work = append(move.Work, l.Work.Paths...)
 	}
 	if err := b.note(noteOf(landings, move.From, receipts)); err != nil {

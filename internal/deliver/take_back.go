@@ -32,7 +32,8 @@ func TakeBack(ctx context.Context, checkout *git.Repo, from, to git.Hash, kept [
 	if err != nil {
 		return err
 	}
-	files := slices.DeleteFunc(slices.Clone(ours), func(path string) bool { return under(path, kept) || slices.Contains(edited, path) })
+	isEdited := setOf(edited)
+	files := slices.DeleteFunc(slices.Clone(ours), func(path string) bool { return under(path, kept) || isEdited[path] })
 	if err := errors.Join(checkout.RestoreBoth(ctx, "HEAD", files), checkout.ResetPaths(ctx, "HEAD", ours)); err != nil {
 		return fmt.Errorf("take back a landing that did not go through: %w", err)
 	}

@@ -64,7 +64,7 @@ func (c Crashed) Close(ctx context.Context, source Source, records journal.Recor
 			return false, fmt.Errorf("close the attempt at %q: %w", record.TaskTitle, err)
 		}
 	}
-	how.Pending = pendingAfter(record, false).on(c.Shelf)
+	how.Pending = PendingOf(record, c.Shelf)
 	return how.Pending != nil, errors.Join(source.Release(ctx, record.TaskID, how), records.Save(record))
 }
 

@@ -60,6 +60,11 @@ func pendingAfter(record *journal.Record, atCap bool) *Pending {
 	return pending
 }
 
+// PendingOf returns the work on a shelf that a closed attempt leaves to take up, going by its record alone, or nil.
+func PendingOf(record *journal.Record, shelf slot.Shelf) *Pending {
+	return pendingAfter(record, false).on(shelf)
+}
+
 // answerIn copies the parts of a record that an attempt which takes up its work has a use for.
 func answerIn(record *journal.Record) *journal.Record {
 	answer := &journal.Record{

@@ -50,9 +50,8 @@ func (r *Run) GitConfig() git.Config { return r.config }
 
 // CheckSigning makes sure that git can sign a commit with no one there to help.
 func CheckSigning(ctx context.Context, repo *git.Repo) error {
-	hurried := *repo
-	hurried.Timeout = min(repo.Timeout, 10*time.Second)
-	_, err := hurried.CommitTree(ctx, git.NewCommit{Tree: "HEAD^{tree}", Parent: "HEAD", Message: "Try signing", Sign: true})
+	const timeout = 10 * time.Second // a prompt for a passphrase would wait for ever
+	_, err := repo.WithTimeoutAtMost(timeout).CommitTree(ctx, git.NewCommit{Tree: "HEAD^{tree}", Parent: "HEAD", Message: "Try signing", Sign: true})
 	if err != nil {
 		return fmt.Errorf("commit.gpgsign is on, and git cannot sign unattended: %w\n"+
 			"Unlock the key for the night, or turn signing off for this repo: git config commit.gpgsign false", err)

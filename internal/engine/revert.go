@@ -24,11 +24,7 @@ type Reversal struct {
 // Revert takes back the work of some commits, in one commit of its own, if the gate passes without that work.
 func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 	steady := context.WithoutCancel(ctx)
-	proof := core.Tested
-	if v.Gate == "" {
-		proof = core.Untested
-	}
-	message := labelled(v.Message.text(nil, false), proof, nil)
+	message := v.Message.text(nil, false)
 	for {
 		base, err := r.Delivery.Base(steady, "")
 		if err != nil {
@@ -38,13 +34,14 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 		if err != nil {
 			return "", err
 		}
-		work := slot.Work{Base: base.Commit, Commit: candidate.Commit, Tree: candidate.Tree}
+		proof := core.Untested
 		if v.Gate != "" {
-			if err := r.testReversal(ctx, base, candidate, v.Gate); err != nil {
+			if candidate, proof, err = r.testReversal(ctx, base, candidate, v.Gate); err != nil {
 				return "", err
 			}
 		}
-		receipts, err := r.Delivery.Deliver(steady, []Landing{{Work: work, Candidate: candidate, Message: message}})
+		work := slot.Work{Base: base.Commit, Commit: candidate.Commit, Tree: candidate.Tree}
+		receipts, err := r.Delivery.Deliver(steady, []Landing{{Work: work, Candidate: candidate, Message: labelled(message, proof, nil)}})
 		if err == nil {
 			return receipts[0].Commit, nil
 		}
@@ -79,11 +76,12 @@ func (r *Run) without(ctx context.Context, tip git.Hash, v Reversal, message str
 	return slot.Candidate{Onto: tip, Commit: commit, Tree: candidate.Tree}, err
 }
 
-func (r *Run) testReversal(ctx context.Context, base Base, candidate slot.Candidate, command string) error {
+// testReversal runs the gate on a reversal. It returns the candidate that has passed, with any files that the gate rewrote.
+func (r *Run) testReversal(ctx context.Context, base Base, candidate slot.Candidate, command string) (slot.Candidate, core.Proof, error) {
 	p := &Progress{Attempt: Attempt{Branch: string(base.Branch)}, Entry: Entry{Candidate: candidate}}
 	use, err := r.take(ctx, r.Slots.forGate(1), p)
 	if err != nil {
-		return err
+		return candidate, "", err
 	}
 	defer use.done()
 	test := candidateTest{slotUse: use, template: command, base: candidate.Onto}
@@ -91,10 +89,14 @@ func (r *Run) testReversal(ctx context.Context, base Base, candidate slot.Candid
 	verdict, err := test.runOnCandidate(ctx, &run)
 	switch {
 	case run.Cancelled:
-		return context.Cause(ctx)
-	case err != nil || verdict.Passed:
-		return err
+		return candidate, "", context.Cause(ctx)
+	case err != nil:
+		return candidate, "", err
+	case !verdict.Passed:
+		return candidate, "", fmt.Errorf("the gate fails without this work, so nothing has changed:\n%s\nUndo first the tasks that build on it, or give --skip-test-gate.", run.Digest)
+	case verdict.RanNoTest:
+		return p.Entry.Candidate, core.Untested, nil
 	default:
-		return fmt.Errorf("the gate fails without this work, so nothing has changed:\n%s\nUndo first the tasks that build on it, or give --skip-test-gate.", run.Digest)
+		return p.Entry.Candidate, core.Tested, nil
 	}
 }

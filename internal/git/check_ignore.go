@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,18 @@ func (r *Repo) CheckIgnore(ctx context.Context, paths []string) (map[string]bool
 		matched[strings.TrimPrefix(path, "./")] = true
 	}
 	return matched, nil
+}
+
+// MatchesIgnoreRule reports whether an ignore rule matches a path, even a tracked one.
+func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) (bool, error) {
+	matched, err := r.CheckIgnore(ctx, []string{path})
+	return matched[path], err
+}
+
+// IgnoredAmong returns those of the paths that an ignore rule matches, tracked or not.
+func (r *Repo) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
+	matched, err := r.CheckIgnore(ctx, paths)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !matched[path] }), err
 }
 
 // UntrackedMatching lists the untracked paths that match the patterns in a file with the syntax of .gitignore.

@@ -168,6 +168,7 @@ func parseStats(out string) (s Stats) {
 			inserted, _ := strconv.Atoi(fields[0]) // a binary file has a dash
 			removed, _ := strconv.Atoi(fields[1])
 			s.Inserted, s.Removed = s.Inserted+inserted, s.Removed+removed
+		case len(fields) < 5:
 		case fields[4] == "A":
 			s.Added++
 		case fields[4] == "D":

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,15 @@ func (r *Repo) UpdateIndex(ctx context.Context, paths []string) error {
 // Unstage takes paths out of the index, whatever the work tree holds.
 func (r *Repo) Unstage(ctx context.Context, paths []string) error {
 	return r.withPaths(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
+}
+
+// stageBlobs makes the index hold files that are stored already, whatever the work tree holds.
+func (r *Repo) stageBlobs(ctx context.Context, files []File) error {
+	records := make([]string, len(files))
+	for i, file := range files {
+		records[i] = file.Mode + " " + string(file.Blob) + "\t" + file.Path
+	}
+	return r.withPaths(ctx, records, "update-index", "-z", "--index-info")
 }
 
 // StageGitlink makes the index hold a submodule at a commit.
@@ -100,13 +110,17 @@ func (r *Repo) MergeIndex(ctx context.Context, base, from, to Hash) error {
 }
 
 // DifferingOnDisk lists the files at or below some paths in which the work tree differs from the index.
-func (r *Repo) DifferingOnDisk(ctx context.Context, paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
+func (r *Repo) DifferingOnDisk(ctx context.Context, paths []string) (differing []string, err error) {
+	const pathsPerCommand = 200 // ls-files takes paths only as arguments, and a command line is limited
+	for some := range slices.Chunk(paths, pathsPerCommand) {
+		args := append([]string{"ls-files", "-z", "--modified", "--others", "--"}, some...)
+		out, err := r.exec(ctx, call{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+		if err != nil {
+			return nil, err
+		}
+		differing = append(differing, split(out, "\x00")...)
 	}
-	args := append([]string{"ls-files", "-z", "--modified", "--others", "--"}, paths...)
-	out, err := r.exec(ctx, call{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
-	return split(out, "\x00"), err
+	return differing, nil
 }
 
 // CleanUntracked deletes the files that are neither tracked nor ignored. It is only for a folder of hench's own.

@@ -51,24 +51,3 @@ func (r *Repo) ListFiles(ctx context.Context) (Listing, error) {
 	}
 	return l, nil
 }
-
-// MatchesIgnoreRule reports whether an ignore rule matches a path, even a tracked one.
-func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) (bool, error) {
-	err := r.run(ctx, "check-ignore", "--quiet", "--no-index", "--", "./"+path)
-	if saidNo(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// IgnoredAmong returns those of the paths that an ignore rule matches, tracked or not.
-func (r *Repo) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	out, err := r.exec(ctx, call{args: []string{"check-ignore", "-z", "--no-index", "--stdin"}, stdin: strings.Join(paths, "\x00") + "\x00"})
-	if saidNo(err) {
-		return nil, nil
-	}
-	return split(out, "\x00"), err
-}

@@ -2,9 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -32,24 +29,21 @@ func (r *Repo) RegularFiles(ctx context.Context, tree Hash) (map[string]RegularF
 }
 
 // TreeOfRegularFiles makes the tree that RegularFiles would list as files. It leaves the index alone.
-func (r *Repo) TreeOfRegularFiles(ctx context.Context, files map[string]RegularFile) (Hash, error) {
-	dir, err := os.MkdirTemp("", "hench-index-")
-	if err != nil {
-		return "", fmt.Errorf("make a temporary index: %w", err)
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-
-	var input strings.Builder
+func (r *Repo) TreeOfRegularFiles(ctx context.Context, files map[string]RegularFile) (tree Hash, err error) {
+	entries := make([]File, 0, len(files))
 	for path, file := range files {
 		mode := "100644"
 		if file.Executable {
 			mode = "100755"
 		}
-		fmt.Fprintf(&input, "%s %s\t%s\x00", mode, file.Blob, path)
+		entries = append(entries, File{Path: path, Mode: mode, Blob: file.Blob})
 	}
-	scratch := r.WithIndex(filepath.Join(dir, "index"))
-	if _, err := scratch.exec(ctx, call{args: []string{"update-index", "-z", "--index-info"}, stdin: input.String()}); err != nil {
-		return "", err
-	}
-	return scratch.WriteTree(ctx)
+	err = r.WithScratchIndex(func(scratch *Repo) error {
+		if err := scratch.stageBlobs(ctx, entries); err != nil {
+			return err
+		}
+		tree, err = scratch.WriteTree(ctx)
+		return err
+	})
+	return tree, err
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"hench/internal/proc"
@@ -52,8 +54,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if len(paths) != 4 {
 		return nil, fmt.Errorf("cannot work in %q: hench needs git 2.38 or later, and a path with no line break", dir)
 	}
-	r.Root, r.GitDir, r.CommonDir, r.hooksDir = paths[0], paths[1], paths[2], paths[3]
-	return r, nil
+	return &Repo{Root: paths[0], GitDir: paths[1], CommonDir: paths[2], hooksDir: paths[3], Timeout: DefaultTimeout}, nil
 }
 
 // Error is a git command that failed.
@@ -75,10 +76,16 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// IsLocked reports whether git failed because another holds one of its locks. The lock's name is the same in every language.
+// lockPath matches the absolute path of a lock file in one of git's messages, whatever quotation marks the language has.
+// A project's own file, such as Cargo.lock, is named by a relative path and does not match.
+var lockPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:[^\t\n].*)?[ \x{A0}'"„「\p{Pi}\p{Pf}](?:[A-Za-z]:)?/.*\.lock\b`)
+})
+
+// IsLocked reports whether git failed because another git holds one of its locks.
 func IsLocked(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && strings.Contains(e.Stderr, ".lock")
+	return ok && lockPath().MatchString(e.Stderr)
 }
 
 // saidNo reports whether git answered a question with exit code 1.

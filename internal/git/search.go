@@ -29,6 +29,7 @@ func (r *Repo) Held(ctx context.Context, commit Hash, texts []string) ([]string,
 type File struct {
 	Path, Mode string
 	Blob       Hash
+	Added      bool // set by ReadChanged for a file that the older tree lacks
 }
 
 // ReadChanged calls visit for each file of a tree or a commit that another lacks, or has in another version.
@@ -39,7 +40,7 @@ func (r *Repo) ReadChanged(ctx context.Context, from, to Hash, visit func(file F
 	var blobs strings.Builder
 	for record := range slices.Chunk(split(out, "\x00"), 2) {
 		if about := strings.Fields(record[0]); len(record) == 2 && len(about) == 5 && about[1] != "160000" {
-			files = append(files, File{Path: record[1], Mode: about[1], Blob: Hash(about[3])})
+			files = append(files, File{Path: record[1], Mode: about[1], Blob: Hash(about[3]), Added: about[4] == "A"})
 			blobs.WriteString(about[3] + "\n")
 		}
 	}
@@ -76,22 +77,19 @@ func readBatch(batch *bufio.Reader, files []File, visit func(File, []byte)) erro
 	return nil
 }
 
-// TreeWithFiles returns a tree with some files put in. One with no blob is taken out.
+// TreeWithFiles returns a tree with some files put in. A file with no blob is taken out.
 func (r *Repo) TreeWithFiles(ctx context.Context, tree Hash, files []File) (result Hash, err error) {
-	var input strings.Builder
+	var added []File
 	var gone []string
 	for _, file := range files {
 		if file.Blob == "" {
 			gone = append(gone, file.Path)
 		} else {
-			fmt.Fprintf(&input, "%s %s\t%s\x00", file.Mode, file.Blob, file.Path)
+			added = append(added, file)
 		}
 	}
 	err = r.Whole().WithScratchIndex(func(scratch *Repo) error {
-		if err := errors.Join(scratch.ReadTree(ctx, tree), scratch.Unstage(ctx, gone)); err != nil {
-			return err
-		}
-		if _, err := scratch.exec(ctx, call{args: []string{"update-index", "-z", "--index-info"}, stdin: input.String()}); err != nil {
+		if err := errors.Join(scratch.ReadTree(ctx, tree), scratch.Unstage(ctx, gone), scratch.stageBlobs(ctx, added)); err != nil {
 			return err
 		}
 		result, err = scratch.WriteTree(ctx)

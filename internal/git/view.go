@@ -1,10 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"hench/internal/proc"
 )
@@ -31,6 +33,13 @@ func (r *Repo) Whole() *Repo { return r.WithConfig("core.sparseCheckout=false", 
 func (r *Repo) WithConfig(settings ...string) *Repo {
 	view := *r
 	view.config = slices.Concat(r.config, settings)
+	return &view
+}
+
+// WithTimeoutAtMost returns a view whose commands end after limit at the latest, even if the user has lifted --git-timeout.
+func (r *Repo) WithTimeoutAtMost(limit time.Duration) *Repo {
+	view := *r
+	view.Timeout = min(cmp.Or(r.Timeout, limit), limit)
 	return &view
 }
 

@@ -71,7 +71,7 @@ func HeadOrEmpty(ctx context.Context, repo *git.Repo) (git.Hash, error) {
 	if err != nil || head != "" {
 		return head, err
 	}
-	empty, err := repo.SaveFiles(ctx, nil)
+	empty, err := repo.EmptyTree(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -107,7 +107,13 @@ func (f *filter) judgeContent(name string) exclusion {
 		return unreadable
 	}
 	defer opened.Close()
-	switch head, _ := io.ReadAll(io.LimitReader(opened, secret.HeadSize)); {
+	head, _ := io.ReadAll(io.LimitReader(opened, secret.HeadSize)) // a part of the start is enough to judge by
+	return judgeHead(name, head)
+}
+
+// judgeHead says why a new file stays out, going by the bytes that it starts with.
+func judgeHead(name string, head []byte) exclusion {
+	switch {
 	case secret.InContent(name, head):
 		return looksSecret
 	case isAgentState(name, head):

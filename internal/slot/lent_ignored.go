@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"hench/internal/git"
 	"hench/internal/slot/ignored"
@@ -19,13 +18,14 @@ func saveIgnoredSources(s *Slot, work *Work, saveDir string) error {
 		return err
 	}
 	defer root.Close()
+	changed := newPathSet(git.Paths(f.changed))
 	for _, listed := range f.scan.Ignored {
 		if f.ignored.covering(listed) != "" || s.rules.userIgnores(listed) != "" || !s.rules.isWork(listed) {
 			continue
 		}
 		for _, name := range ignored.SourcesIn(root, listed) {
 			// A new rule makes git list the folder of files that were there all along.
-			if f.ignored.covering(name) != "" || s.rules.userIgnores(name) != "" || slices.Contains(git.Paths(f.changed), name) {
+			if f.ignored.covering(name) != "" || s.rules.userIgnores(name) != "" || changed[name] {
 				continue
 			}
 			if err := copyFile(filepath.Join(s.Root(), name), filepath.Join(saveDir, name)); err != nil {

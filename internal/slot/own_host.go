@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/proc"
 	"hench/internal/slot/ignored"
@@ -159,8 +158,13 @@ func (h *ownHost) collect(ctx context.Context, s *Slot, work *Work, saveDir stri
 	if collected.Regenerated {
 		work.Generated = collected.Generated
 	}
+	named := pathSet{}
+	for _, left := range work.LeftOut {
+		named[left.Path] = true
+	}
 	for _, saved := range collected.Saved {
-		if !slices.ContainsFunc(work.LeftOut, func(left core.LeftOut) bool { return left.Path == saved.Path }) {
+		if !named[saved.Path] {
+			named[saved.Path] = true
 			work.LeftOut = append(work.LeftOut, saved)
 		}
 	}

@@ -62,13 +62,18 @@ func Reshelve(ctx context.Context, repo *git.Repo, commit git.Hash, label Label)
 	return Shelve(ctx, repo, Work{Base: commit + "^", Tree: commit + "^{tree}"}, label)
 }
 
+// restoredSuffix ends the ref of a shelf that the user has restored.
+const restoredSuffix = "-restored"
+
+// IsRestored reports whether the user has restored the shelf.
+func (s Shelf) IsRestored() bool { return strings.HasSuffix(s.Ref, restoredSuffix) }
+
 // MarkRestored renames a shelf's ref, so that no run takes up work which the user has taken over.
 func MarkRestored(ctx context.Context, repo *git.Repo, shelf Shelf) error {
-	const suffix = "-restored"
-	if strings.HasSuffix(shelf.Ref, suffix) {
+	if shelf.IsRestored() {
 		return nil
 	}
-	err := repo.SetRef(ctx, shelf.Ref+suffix, shelf.Commit)
+	err := repo.SetRef(ctx, shelf.Ref+restoredSuffix, shelf.Commit)
 	if err == nil {
 		err = repo.DeleteRef(ctx, shelf.Ref)
 	}

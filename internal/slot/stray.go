@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hench/internal/git"
+	"hench/internal/secret"
 )
 
 // shelveStrays saves the work that the agent has committed or stashed, and then left.
@@ -28,7 +29,7 @@ func (f *repoFiles) shelveStrays(ctx context.Context, s *Slot, past history) err
 	return nil
 }
 
-// strayWork applies the filter of a snapshot, as far as names and sizes tell.
+// strayWork returns a stash or an abandoned commit as work, less the new files that a snapshot would leave out.
 func (f *repoFiles) strayWork(ctx context.Context, s *Slot, stray stray) (Work, error) {
 	last, trees := stray.commit, []git.Hash{stray.commit}
 	if stray.stash {
@@ -63,9 +64,27 @@ func (f *repoFiles) strayWork(ctx context.Context, s *Slot, stray stray) (Work, 
 		work.Tree, err = scratch.WriteTree(ctx)
 		return err
 	})
+	if err == nil {
+		work.Tree, err = f.withoutUnwantedContent(ctx, work.Base, work.Tree)
+	}
 	return work, err
 }
 
+// withoutUnwantedContent returns a tree less the new files that their content excludes, such as a key under a harmless name.
+func (f *repoFiles) withoutUnwantedContent(ctx context.Context, base, tree git.Hash) (git.Hash, error) {
+	var unwanted []git.File
+	err := f.user.ReadChanged(ctx, base, tree, func(file git.File, content []byte) {
+		if file.Added && judgeHead(f.prefix+file.Path, content[:min(len(content), secret.HeadSize)]) != included {
+			unwanted = append(unwanted, git.File{Path: file.Path})
+		}
+	})
+	if err != nil || len(unwanted) == 0 {
+		return tree, err
+	}
+	return f.user.TreeWithFiles(ctx, tree, unwanted)
+}
+
+// unwantedIn lists the new files of a tree that their names or sizes exclude.
 func (f *repoFiles) unwantedIn(ctx context.Context, s *Slot, base, tree git.Hash) ([]string, error) {
 	changes, err := f.user.Changes(ctx, base, tree)
 	if err != nil {

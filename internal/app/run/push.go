@@ -73,8 +73,7 @@ func (s *Setup) tryPushTo(ctx context.Context, repo *git.Repo, name string, bran
 		return fmt.Errorf("--push needs a remote, and this repo has none named %s\nAdd one with `git remote add %[1]s URL`, or leave out --push.", name)
 	}
 
-	inEnglish := repo.WithEnv("LC_ALL=C")
-	inEnglish.Timeout = min(repo.Timeout, pushCheckTimeout)
+	inEnglish := repo.WithEnv("LC_ALL=C").WithTimeoutAtMost(pushCheckTimeout)
 	err = inEnglish.TryPush(ctx, name, "HEAD", branch.Ref())
 	switch {
 	case git.IsRejected(err):

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -70,7 +71,7 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 		return Result{}, err
 	}
 	source.Comment = s.Engine.Secrets.Replace(source.Comment) // it goes into the commit
-	source.Earlier = failedOnlyAtGate(ctx, s, source.Item().ID)
+	source.Earlier = earlierRevision(ctx, s, source.Item().ID)
 
 	s.Start.Revises = string(source.Work.Commit.Hash)
 	s.Engine.Source = source
@@ -138,24 +139,32 @@ func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.So
 	return source, nil
 }
 
-// failedOnlyAtGate returns the work that the last try at the same revision has shelved, if only the gate refused it.
-// That is tested again before an agent is paid, as a task's would be.
-func failedOnlyAtGate(ctx context.Context, s *Setup, id core.ItemID) engine.Earlier {
+// earlierRevision returns the shelved work of the last attempt at the same revision, so that it is not paid for twice.
+// Work that only the gate refused is tested again, and work that its run would have gone on with is taken up.
+func earlierRevision(ctx context.Context, s *Setup, id core.ItemID) engine.Earlier {
 	shelves, _ := slot.Shelves(ctx, s.Project.Repo) // without them, an agent starts afresh
-	var latest slot.Shelf
-	for _, shelf := range shelves {
-		if shelf.Item == id && shelf.Time.After(latest.Time) {
-			latest = shelf
-		}
-	}
-	if latest.ID == "" {
+	shelves = slices.DeleteFunc(shelves, func(shelf slot.Shelf) bool { return shelf.Item != id })
+	if len(shelves) == 0 {
 		return engine.Earlier{}
 	}
-	record, err := s.Records().Outline(latest.Attempt)
-	if err != nil || record.Outcome != core.GateFailed || record.GateOnlyRetry != nil {
+	records, _ := s.Records().Outlines(func(string) {}) // the same holds without these
+	records = slices.DeleteFunc(records, func(record *journal.Record) bool { return record.TaskID != id })
+	if len(records) == 0 {
 		return engine.Earlier{}
 	}
-	return engine.Earlier{Shelf: string(latest.Commit), GateOnly: record.ID}
+	last := records[len(records)-1]
+	i := slices.IndexFunc(shelves, func(shelf slot.Shelf) bool { return shelf.ID == last.Shelf })
+	gotStuck := last.Outcome.Failed() && last.Attempt >= s.Settings.MaxAttempts
+	switch {
+	case i < 0:
+		return engine.Earlier{}
+	case last.Outcome == core.GateFailed && last.GateOnlyRetry == nil:
+		return engine.Earlier{Shelf: string(shelves[i].Commit), GateOnly: last.ID}
+	case gotStuck || shelves[i].IsRestored():
+		return engine.Earlier{}
+	default:
+		return engine.Earlier{Pending: engine.PendingOf(last, shelves[i])}
+	}
 }
 
 // revisionEnding says why a revision's run has ended, once it has taken its one item.

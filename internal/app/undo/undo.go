@@ -60,8 +60,8 @@ func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
 	if err := s.Engine.Prepare(ctx); err != nil {
 		return Result{}, exit.Refuse(err)
 	}
-	gate, err := run.ChooseGate(ctx, s.Agents, nil)
-	if err != nil {
+	// The slots install packages in the folders that the fixed gate tests.
+	if err := s.FixGate(ctx, nil); err != nil {
 		return Result{}, err
 	}
 
@@ -76,7 +76,7 @@ func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
 		return Result{}, exit.Refuse(err)
 	}
 	result.Revert, err = s.Engine.Revert(ctx, engine.Reversal{
-		Commits: result.Reverted, Kept: kept, Message: backlog.UndoMessage(result.Reverted, result.Reopened, req.Reason), Gate: gate.Command,
+		Commits: result.Reverted, Kept: kept, Message: backlog.UndoMessage(result.Reverted, result.Reopened, req.Reason), Gate: s.Start.GateCommand,
 	})
 	if err != nil {
 		return Result{}, fmt.Errorf("undo %q: %w", landed.Title(), err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 
 	"hench/internal/core"
 )
@@ -32,6 +31,7 @@ func (inv *inventory) save(entries, generated []entry, dir string) ([]core.LeftO
 		mixed.addParents(e.path)
 	}
 	var saved []core.LeftOut
+	named := map[core.LeftOut]bool{}
 	for _, e := range entries {
 		note := core.LeftOut{Path: e.path, Why: whyIgnored}
 		if e.info.IsDir() {
@@ -46,7 +46,8 @@ func (inv *inventory) save(entries, generated []entry, dir string) ([]core.LeftO
 		case err != nil:
 			return nil, fmt.Errorf("save %q: %w", e.path, err)
 		}
-		if !slices.Contains(saved, note) {
+		if !named[note] {
+			named[note] = true
 			saved = append(saved, note)
 		}
 	}
