@@ -2,22 +2,25 @@ package core
 
 import "slices"
 
-// maxLosses ends the attempts at an item that may itself be what kills its workers.
+// maxLosses is how many workers an item may lose before it is stuck, since the item itself may be what kills them.
 const maxLosses = 4
 
 func (j *Job) overBudget() bool {
 	return j.Options.Budget > 0 && j.Fresh+j.Live.Tokens.Fresh() >= j.Options.Budget
 }
 
-// retriesGate reports whether the open attempt tests work again whose failure has been counted already.
+// retriesGate reports whether the open attempt only tests again some work whose failure has been counted already.
 func (j *Job) retriesGate() bool { return j.Attempt.GateOnly && !j.Options.Unjudged }
 
+// worked takes in the end of the agent's part of an attempt.
 func (s *State) worked(job *Job, w Worked) {
 	s.Used = s.Used.Plus(w.Usage)
 	job.Fresh += w.Usage.Tokens.Fresh()
-	job.Dirty, job.Saved = w.Changed, false
+	job.Dirty = w.Changed
+	job.Saved = false
 	job.Options.GateOnly = job.Options.GateOnly && w.Outcome == Lost
-	job.Attempt.Stop, job.Attempt.Reviewed = w.Stop, w.Reviewed
+	job.Attempt.Stop = w.Stop
+	job.Attempt.Reviewed = w.Reviewed
 	job.Attempt.ExamineDue = w.Examine
 	w.Outcome = s.noteRefusal(job, w.Outcome, w.Refusal)
 	if !job.Attempt.GateOnly {
@@ -33,7 +36,7 @@ func (s *State) worked(job *Job, w Worked) {
 		s.decide(job, Learned)
 	case w.Outcome == NoChange && (w.DoneBefore || job.Last == NoChange):
 		s.decide(job, NoChange)
-		job.Hopeless = !s.Policy.Steps // it has had its one retry, or would gain nothing by one
+		job.Hopeless = !s.Policy.Steps // the task has had its one retry, or would gain nothing by one
 	case w.Outcome != "":
 		s.decide(job, w.Outcome)
 		job.AsAtStart = w.AsAtStart
@@ -68,13 +71,14 @@ func (s *State) reviewed(job *Job, r Reviewed) {
 		s.decide(job, ReviewFailed)
 	case r.Outcome == ShareSpent: // the review is still due
 	case r.Outcome == Limited || r.Outcome == Unavailable:
-		job.Pause, a.Stalled = s.refusedFor(r.Outcome, r.Reset, a.Reviews), true
+		job.Pause = s.refusedFor(r.Outcome, r.Reset, a.Reviews)
+		a.Stalled = true
 		a.Reviews++
 	case r.Outcome == Refused || r.Outcome == SetAside:
 		job.Pause = s.backOff(len(job.Refusals) - 1)
 		a.Stalled = true
 	case r.Outcome == ReviewError && a.Reviews == 0:
-		a.Reviews++ // a second review costs less than the work that it would save
+		a.Reviews++ // a second review costs less than doing the work again
 	default:
 		s.decide(job, r.Outcome)
 	}
@@ -105,19 +109,22 @@ func (s *State) judge(job *Job) Command {
 	reviewDue := !a.Reviewed && !a.Suspect && (job.Options.Review || a.ReviewCalled && !evidenceWaits)
 	accepted := a.Proof != "" && !examineDue && !reviewDue
 	cannotBeTested := s.BranchFails && a.Proof == "" && (a.Entry.Queued || a.Entry.Solo)
+	reviewCannotRun := reviewDue && (s.Spent || a.Stalled && s.Ending != "")
+	examineMustWait := examineDue && s.blocksTests() && !a.Entry.Queued
+	reviewMustWait := !examineDue && reviewDue && s.blocksCalls()
 	switch {
 	case accepted && (a.Better || !s.Policy.Metric):
 		return job.start(Landing, Land{JobRef: job.ref(), Proof: a.Proof, Batch: a.Entry.Batch})
-	case s.Forced, cannotBeTested, reviewDue && (s.Spent || a.Stalled && s.Ending != ""):
+	case s.Forced, cannotBeTested, reviewCannotRun:
 		s.decide(job, Interrupted)
 		return nil
 	case accepted:
 		return job.start(Measuring, Measure{job.ref()})
-	case examineDue && s.holdsTests() && !a.Entry.Queued, !examineDue && reviewDue && s.holdsCalls():
+	case examineMustWait, reviewMustWait:
 		return nil
 	case examineDue:
 		return job.start(Examining, Examine{JobRef: job.ref(), Gated: a.Proof != ""})
-	case a.Stalled && job.Pause.holds(s.Now):
+	case a.Stalled && job.Pause.isActive(s.Now):
 		return s.wait(job, job.Pause)
 	case reviewDue && !s.takeShare(job):
 		return nil
@@ -133,11 +140,13 @@ func (s *State) judge(job *Job) Command {
 	}
 }
 
-// decide closes the question of a job's attempt, and does the counting.
+// decide gives a job's attempt its outcome, takes the job out of the queue, and updates the counts.
 func (s *State) decide(job *Job, outcome Outcome) {
 	a := &job.Attempt
-	s.disband(job)
-	a.Outcome, a.Entry, job.Last = outcome, Entry{}, outcome
+	s.endBatch(job)
+	a.Outcome = outcome
+	a.Entry = Entry{}
+	job.Last = outcome
 	job.AsAtStart = false
 	s.Queue = slices.DeleteFunc(s.Queue, func(id ItemID) bool { return id == job.Item.ID })
 
@@ -151,7 +160,7 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	if outcome.Failed() && !job.retriesGate() && !a.Overtaken {
 		job.Failures++
 	} else if outcome == NoGain {
-		job.Failures = 0 // the step was sound, if of no use
+		job.Failures = 0 // the step passed the gate, so the run of failures is over
 		job.Learned = 0
 	}
 	if outcome == Rejected {
@@ -173,7 +182,10 @@ func (s *State) decide(job *Job, outcome Outcome) {
 	case !s.Policy.Steps:
 		job.Hopeless = job.Hopeless || job.overBudget()
 	case job.Hopeless:
-		job.Hopeless, job.Repair, job.Rounds, job.Fresh = false, false, 0, 0
+		job.Hopeless = false
+		job.Repair = false
+		job.Rounds = 0
+		job.Fresh = 0
 	case outcome.Counted():
 		job.Fresh = 0
 	}

@@ -2,7 +2,8 @@ package core
 
 import "slices"
 
-// mayBatch reports whether one gate may stand for several entries. A branch that fails gives no verdict to share.
+// mayBatch reports whether one gate may test several entries at once.
+// On a branch that fails, a batch's verdict would say nothing.
 func (s *State) mayBatch() bool {
 	p := s.Policy
 	return !p.GateEach && !p.Serial && !p.Fleet && !p.Separate && s.branchIsGreen()
@@ -13,8 +14,8 @@ func (s *State) batching() bool {
 	return s.mayBatch() && (s.Pace.Contended || s.Policy.GateJobs == 1 && s.Pace.Alone >= SlowGate)
 }
 
-// startBatch tests the first untested entry, along with as many of those behind it as is best.
-// After a batch has failed, that is the first half of it.
+// startBatch tests the first untested entry together with the entries behind it, up to the limit on a batch's size.
+// After a batch has failed, it tests the first half of that batch.
 func (s *State) startBatch() Command {
 	var batch []*Job
 	limit := s.Pace.batchLimit()
@@ -23,7 +24,7 @@ gather:
 		a := &job.Attempt
 		switch isReady := a.Entry.Merged && job.Doing == Idle; {
 		case !isReady && len(batch) < limit:
-			return nil // it will be in a moment
+			return nil // the entry is being merged, and is worth waiting for
 		case !isReady:
 			break gather
 		case s.failing(a):
@@ -46,17 +47,17 @@ gather:
 	return s.test(last)
 }
 
-// untested returns the entries behind the one that is landing, if any is, so that the next gate need not wait for that.
+// untested returns the entries behind any that is landing, so that the next gate need not wait for the landing.
 func (s *State) untested() []*Job {
 	entries := s.entries()
 	return entries[slices.IndexFunc(entries, func(job *Job) bool { return job.Doing == Landing })+1:]
 }
 
-// needsOwnGate reports whether a job's pass may not be the last word on it, so that others must not land by that pass.
+// needsOwnGate reports whether a job must stay out of batches: it skips the gate, or a review may still refuse it after a pass.
 func (j *Job) needsOwnGate() bool { return j.Options.SkipGate || j.Attempt.AfterGate }
 
-// disband ends the batch of which a job is the last, and returns the others in it.
-func (s *State) disband(last *Job) (members []*Job) {
+// endBatch ends the batch whose last entry is the given job, and returns the batch's other jobs.
+func (s *State) endBatch(last *Job) (members []*Job) {
 	for _, id := range last.Attempt.Entry.Batch {
 		member := s.job(id)
 		member.Doing = Idle
@@ -66,14 +67,14 @@ func (s *State) disband(last *Job) (members []*Job) {
 	return members
 }
 
-// requeueBatch follows a landing that has not gone through.
+// requeueBatch has each job of a batch merged and tested afresh, after the batch could not land.
 func (s *State) requeueBatch(last *Job) {
-	for _, job := range append(s.disband(last), last) {
+	for _, job := range append(s.endBatch(last), last) {
 		job.Attempt.requeue()
 	}
 }
 
-// cancelSlowedGates ends the gates that slow each other, where one batch will be done sooner than they.
+// cancelSlowedGates cancels gates that slow each other, where one batch would finish sooner than they would.
 func (s *State) cancelSlowedGates() (commands []Command) {
 	if !s.batching() || s.count(Gating) < 2 {
 		return nil

@@ -2,13 +2,14 @@ package core
 
 import "slices"
 
-// BranchCheck says when a Test also runs on the commit that its candidate follows, to learn whether that passes now.
+// BranchCheck says whether and when a Test also runs the gate without the work, to learn whether the branch itself passes.
 type BranchCheck string
 
 // The checks of the branch.
 const (
 	NoCheck BranchCheck = ""
-	// CheckFirst is for a failure that other work may have caused. That cause may end at any time, so the re-run comes last.
+	// CheckFirst checks the branch before the re-run.
+	// It suits a failure that other jobs may have caused, since such a cause can end at any time.
 	CheckFirst BranchCheck = "first"
 	CheckLast  BranchCheck = "last" // only if the re-run fails
 	CheckOnly  BranchCheck = "only" // there is no re-run
@@ -16,9 +17,10 @@ const (
 
 // Failure is what other runs of the gate say about an entry's failed one.
 type Failure struct {
-	InBatch  bool // it may be the fault of an entry ahead
+	InBatch  bool // the gate tested a batch, so an entry ahead may be at fault
 	Repeated bool // a larger batch had failed in the same way
-	// PassedBetween says that all ahead of the entry passed between those two failures, and PassedSince that it has after both.
+	// PassedBetween says that the entries ahead passed between the larger batch's failure and this one.
+	// PassedSince says that they have passed since this one.
 	PassedBetween, PassedSince bool
 }
 
@@ -31,12 +33,14 @@ func (s *State) noteFailure(job *Job, v Verdict) {
 	entry := &job.Attempt.Entry
 	entry.Failure = Failure{InBatch: len(entry.Batch) > 0}
 	for _, other := range s.entries() {
-		if earlier := other.Attempt.Entry; other != job && earlier.Failure.InBatch && earlier.Verdict != nil && earlier.Verdict.Signature == v.Signature {
+		earlier := other.Attempt.Entry
+		batchFailedAlike := earlier.Failure.InBatch && earlier.Verdict != nil && earlier.Verdict.Signature == v.Signature
+		if other != job && batchFailedAlike {
 			entry.Failure.Repeated = true
 			entry.Failure.PassedBetween = entry.Failure.PassedBetween || earlier.Failure.PassedSince
 		}
 	}
-	members := s.disband(job)
+	members := s.endBatch(job)
 	i := slices.IndexFunc(append(members, job), func(member *Job) bool { return member.Item.ID == v.Suspect })
 	if i >= 0 && len(members) > 0 {
 		suspect := s.job(v.Suspect)
@@ -45,7 +49,7 @@ func (s *State) noteFailure(job *Job, v Verdict) {
 	}
 }
 
-// notePass lets a pass vouch for the branch to the batches that failed before it began.
+// notePass marks each batch that has failed as PassedSince, after a later gate has shown that the branch passes.
 func (s *State) notePass() {
 	for _, job := range s.entries() {
 		if entry := &job.Attempt.Entry; entry.Verdict != nil && entry.Failure.InBatch {
@@ -54,8 +58,8 @@ func (s *State) notePass() {
 	}
 }
 
-// recheck asks for the runs that a failure still needs before it counts, and reports whether there are any.
-// It counts once it has come twice, and the branch has passed under the same conditions.
+// recheck asks for the further runs of the gate that a failure needs, and reports whether there are any.
+// A failure counts against the work once it has come twice, and the branch has passed under the same conditions.
 func (s *State) recheck(job *Job, v Verdict) bool {
 	a := &job.Attempt
 	entry := &a.Entry
@@ -63,8 +67,8 @@ func (s *State) recheck(job *Job, v Verdict) bool {
 	sameAsLastAttempt := v.Signature != "" && v.Signature == job.GateFailure && !entry.Crowded
 	checkBranch := v.CheckBranch && s.branchIsGreen() && !failure.PassedBetween && !failure.PassedSince && !sameAsLastAttempt
 	confirmed := failure.Repeated && (!entry.Crowded || failure.PassedBetween && !failure.PassedSince)
-	timedOutInCompany := v.CheckBranch && v.TimedOut && (entry.Crowded || failure.InBatch) && !s.Policy.Fleet
-	rerun := v.Rerun && !confirmed || timedOutInCompany
+	timedOutUnderLoad := v.CheckBranch && v.TimedOut && (entry.Crowded || failure.InBatch) && !s.Policy.Fleet
+	rerun := v.Rerun && !confirmed || timedOutUnderLoad
 	switch {
 	case !rerun && !checkBranch:
 		return false
@@ -85,7 +89,7 @@ func (s *State) recheck(job *Job, v Verdict) bool {
 // rechecks reports whether an attempt's next run of the gate follows a failure.
 func (a *Attempt) rechecks() bool { return a.Proof == "" && (a.GateRuns > 0 || a.Suspect) }
 
-// branchCheck is that of an attempt's next run of the gate.
+// branchCheck returns the check of the branch that goes with an attempt's next run of the gate.
 func (s *State) branchCheck(a *Attempt) BranchCheck {
 	switch {
 	case a.GateRuns > 0:
@@ -99,8 +103,9 @@ func (s *State) branchCheck(a *Attempt) BranchCheck {
 	}
 }
 
-// excuse sets aside a failure that is not the work's. If other work may be the cause, the next run waits until that has ended.
-func (s *State) excuse(job *Job) {
+// excuseFailure drops a failure that is not the work's fault, and ends the run if such failures keep coming.
+// On one machine the next gate waits until no agent is at work, since an agent may be the cause.
+func (s *State) excuseFailure(job *Job) {
 	a := &job.Attempt
 	a.GateRuns = 0
 	a.Flaked = false
@@ -108,7 +113,7 @@ func (s *State) excuse(job *Job) {
 	a.NeedsQuiet = !s.Policy.Fleet
 	limit := 2
 	if s.Policy.Fleet {
-		limit = 4 // each may be another machine's fault
+		limit = 4 // each failure may be the fault of a different machine
 	}
 	if !a.Entry.Crowded || s.Policy.Fleet {
 		a.Excused++
@@ -119,17 +124,18 @@ func (s *State) excuse(job *Job) {
 	}
 }
 
-// holdsCalls reports whether no agent may start, since a gate needs the machine to itself.
-func (s *State) holdsCalls() bool {
+// blocksCalls reports whether no agent may start, since a gate needs the machine to itself.
+func (s *State) blocksCalls() bool {
 	return len(s.Queue) > 0 && s.job(s.Queue[0]).Attempt.NeedsQuiet
 }
 
-// holdsTests reports whether no tests may start in an agent's slot, since a re-run is due that they could fail.
-func (s *State) holdsTests() bool {
+// blocksTests reports whether no tests may start in an agent's slot, since they could disturb a re-run of the gate that is due.
+func (s *State) blocksTests() bool {
 	return !s.Policy.Fleet && len(s.Queue) > 0 && s.job(s.Queue[0]).Attempt.rechecks()
 }
 
-// oneGateAtATime follows a gate that passed only when it ran alone. Other failures may have had the same cause.
+// oneGateAtATime stops gates from running side by side, after one has passed only when it ran alone.
+// It drops the failed verdicts in the queue, which may have had the same cause.
 func (s *State) oneGateAtATime() {
 	if s.Policy.GateJobs == 1 || s.Policy.Fleet {
 		return

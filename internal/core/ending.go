@@ -11,26 +11,26 @@ const (
 	TokenCap       Ending = "token-cap"
 	CostCap        Ending = "cost-cap"
 	TimeCap        Ending = "time-cap"
-	ReserveReached Ending = "reserve" // and the usage window will not reset soon enough to wait for
+	ReserveReached Ending = "reserve" // a usage window is down to its reserve, and will not reset soon enough
 	StopCondition  Ending = "stop-condition"
 	TargetMet      Ending = "target-met"
-	QuestionOpen   Ending = "question" // the one objective cannot go on without an answer
+	QuestionOpen   Ending = "question" // a goal cannot go on without the user's answer
 	Stopped        Ending = "stopped"  // by `hench stop`
-	// MendDelivered says that the gate fails on the branch, and that work which mends it has been delivered elsewhere.
+	// MendDelivered says that the gate fails on the branch, and that a pull request with the fix waits to be merged.
 	MendDelivered Ending = "mend-delivered"
 
 	TooManyStuck   Ending = "too-many-failures"
 	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
-	GateStaysRed   Ending = "gate-stays-red"  // it failed at the start, and an item could not make it pass
-	HookStaysRed   Ending = "hook-stays-red"  // the same, of the pre-commit hook
-	GateTurnedRed  Ending = "gate-turned-red" // it no longer passes on the branch
+	GateStaysRed   Ending = "gate-stays-red"  // the gate failed at the start, and an item could not make it pass
+	HookStaysRed   Ending = "hook-stays-red"  // the pre-commit hook failed at the start, and an item could not make it pass
+	GateTurnedRed  Ending = "gate-turned-red" // the gate no longer passes on the branch
 	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
 	PermanentError Ending = "permanent-error"
 	RefusedAgain   Ending = "refused"   // call after call failed before the model had said anything
 	NoWorker       Ending = "no-worker" // every worker of a fleet is set aside
 	OutOfWait      Ending = "wait-budget"
 	OverageUnknown Ending = "overage"      // extra usage is being billed, with no reset in sight
-	CostUnknown    Ending = "cost-unknown" // so the cap on it cannot hold
+	CostUnknown    Ending = "cost-unknown" // a call's cost is unknown, so the cap on cost cannot hold
 	Broken         Ending = "error"        // a command of hench's own failed
 
 	GateCannotStart Ending = "gate-cannot-start"
@@ -41,24 +41,32 @@ const (
 )
 
 // GaveUp reports whether the run ended short of what was asked, for a reason other than a signal.
-func (e Ending) GaveUp() bool { return e.weight() == 2 }
+func (e Ending) GaveUp() bool { return e.rank() == rankGaveUp }
 
 // cutsCalls reports whether the ending is a cap that does not wait for the calls under way.
 func (e Ending) cutsCalls() bool { return e == TimeCap || e == TokenCap || e == CostCap }
 
-// weight ranks endings: when several hold, the heaviest is the one reported.
-func (e Ending) weight() int {
+// The ranks of endings. When several endings apply, the run reports the one of the highest rank.
+const (
+	rankNone = iota
+	rankAsAsked
+	rankGaveUp
+	rankInterrupt
+	rankTerminate
+)
+
+func (e Ending) rank() int {
 	switch e {
 	case "":
-		return 0
+		return rankNone
 	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped, MendDelivered:
-		return 1
+		return rankAsAsked
 	case Interrupt:
-		return 3
+		return rankInterrupt
 	case Terminate:
-		return 4
+		return rankTerminate
 	default:
-		return 2
+		return rankGaveUp
 	}
 }
 
@@ -66,12 +74,12 @@ func (s *State) end(ending Ending) {
 	if ending == CostUnknown && (s.Spent || s.Forced) {
 		return // no further call will start, and the run has its reason
 	}
-	if ending.weight() > s.Ending.weight() {
+	if ending.rank() > s.Ending.rank() {
 		s.Ending = ending
 	}
 }
 
-// checkCaps ends the run at a cap. One on what is spent also cuts short the calls under way.
+// checkCaps ends the run at a cap. A cap on tokens or cost also cuts short the calls under way.
 func (s *State) checkCaps() {
 	used := s.Used
 	for i := range s.Jobs {
@@ -94,7 +102,7 @@ func (s *State) checkCaps() {
 	}
 }
 
-// hurried reports whether someone is waiting for the run to end, so that not even a push may hold it up.
-func (s *State) hurried() bool {
+// isForcedByUser reports whether the user has forced the run to end, so that not even a push may delay it.
+func (s *State) isForcedByUser() bool {
 	return s.Forced && (s.Ending == Interrupt || s.Ending == Terminate || s.Ending == Stopped)
 }

@@ -40,7 +40,7 @@ type FailureKind string
 
 // The kinds of failure.
 const (
-	OnAssertion   FailureKind = "assertion" // or on any other error while it ran
+	OnAssertion   FailureKind = "assertion" // an assertion failed, or the test met another error while it ran
 	DidNotCompile FailureKind = "did-not-compile"
 	SomeOtherWay  FailureKind = "unknown" // the runner is unknown, and named no test
 )

@@ -2,39 +2,40 @@ package core
 
 import "cmp"
 
-// startGate tests an entry if it is its turn, and there is room.
+// startGate tests a job's entry if its turn has come and the limit on gates allows. Otherwise it returns nil.
 func (s *State) startGate(job *Job) Command {
 	a := &job.Attempt
 	atHead := s.Queue[0] == job.Item.ID
 	batching := s.batching()
 	// Suites may share a port, so on one machine a re-run has no other tests beside it.
-	alone := a.rechecks() && !s.gatesAreApart()
+	alone := a.rechecks() && !s.gatesRunOnSeparateMachines()
 	limit := s.Policy.GateJobs
-	if alone || batching || s.needsWarmTime() {
+	if alone || batching || s.needsTimingAlone() {
 		limit = 1
 	}
 	switch {
-	case !atHead && a.Suspect, s.count(Gating) >= limit, s.probeHoldsGates(), batching && s.untested()[0] != job:
+	case !atHead && a.Suspect, s.count(Gating) >= limit, s.probeBlocksGates(), batching && s.untested()[0] != job:
 		return nil
-	case alone && s.holdsTests() && s.count(Examining) > 0, a.NeedsQuiet && s.count(Working, Reviewing) > 0:
+	case alone && s.blocksTests() && s.count(Examining) > 0, a.NeedsQuiet && s.count(Working, Reviewing) > 0:
 		return nil
 	case batching && !a.rechecks() && !job.needsOwnGate():
 		return s.startBatch()
-	case s.aheadNeedsRoom(job):
+	case s.entryAheadNeedsGate(job):
 		return nil
 	default:
 		return s.test(job)
 	}
 }
 
-// needsWarmTime reports whether a gate should run alone once, since the queue is backing up and only the first gate ever has.
-func (s *State) needsWarmTime() bool {
+// needsTimingAlone reports whether one gate should run alone so that it can be timed.
+// That is due when the queue is backing up, and the only time on record is the first gate's, which had caches to fill.
+func (s *State) needsTimingAlone() bool {
 	return s.mayBatch() && !s.Pace.Warm && s.Pace.Beside >= SlowGate && len(s.Queue) > s.Policy.GateJobs+s.Policy.Slots/2
 }
 
-// aheadNeedsRoom reports whether an entry ahead of a job's is due for a gate. Its verdict is needed first.
-func (s *State) aheadNeedsRoom(job *Job) bool {
-	spare := s.gatesAreApart()
+// entryAheadNeedsGate reports whether an entry ahead of a job's is due for a gate, and so should get the next free one.
+func (s *State) entryAheadNeedsGate(job *Job) bool {
+	spare := s.gatesRunOnSeparateMachines()
 	for i, other := range s.entries() {
 		a := &other.Attempt
 		if other == job {
@@ -48,7 +49,7 @@ func (s *State) aheadNeedsRoom(job *Job) bool {
 	return false
 }
 
-func (s *State) probeHoldsGates() bool { return s.Checking.Doing != Idle || s.probeIsDue() }
+func (s *State) probeBlocksGates() bool { return s.Checking.Doing != Idle || s.probeIsDue() }
 
 // test runs the gate on a job's candidate, in the first slot that is free.
 func (s *State) test(job *Job) Command {
@@ -61,17 +62,17 @@ func (s *State) test(job *Job) Command {
 		Rerun: a.rechecks(), Flaked: a.Flaked, LastAttempt: job.Failures+1 >= s.Policy.MaxAttempts, Branch: s.branchCheck(a),
 	}
 	if s.mayBatch() && !s.batching() {
-		test.Patience = s.Pace.patience()
+		test.Patience = s.Pace.slowThreshold()
 	}
 	return job.start(Gating, test)
 }
 
-// gateEnded keeps a verdict for when its entry comes to the head of the queue.
+// gateEnded stores a gate's verdict in the job's entry, where it waits until the entry is at the head of the queue.
 func (s *State) gateEnded(job *Job, v Verdict) {
 	entry := &job.Attempt.Entry
 	entry.GateSlot = 0
 	if v.Cancelled {
-		s.disband(job)
+		s.endBatch(job)
 		return
 	}
 	entry.Verdict = &v
@@ -91,6 +92,7 @@ func (s *State) takeVerdict(job *Job) {
 	a := &job.Attempt
 	v := *a.Entry.Verdict
 	a.Entry.Verdict = nil
+	lostPortToOtherJob := v.Busy && a.rechecks() && a.Entry.Crowded && !s.Policy.Fleet
 	switch {
 	case v.Passed && v.KnownFailures:
 		a.Proof = KnownFailures
@@ -113,8 +115,8 @@ func (s *State) takeVerdict(job *Job) {
 	case v.CannotStart && job.retriesGate():
 		s.end(GateCannotStart)
 		s.decide(job, Interrupted)
-	case v.BranchFails, v.Busy && a.rechecks() && a.Entry.Crowded && !s.Policy.Fleet:
-		s.excuse(job)
+	case v.BranchFails, lostPortToOtherJob:
+		s.excuseFailure(job)
 	case !s.recheck(job, v):
 		s.Pace.noteDecision(true)
 		s.decide(job, GateFailed)

@@ -7,7 +7,8 @@ const DefaultLabel = "hench"
 
 const issuesPrefix = "issues:"
 
-// IssuesWith names the backlog of the open issues with a label, wherever a task file's path would stand.
+// IssuesWith returns the name of the backlog that is made of the open issues with a label.
+// The name can be used wherever a task file's path can.
 func IssuesWith(label string) string { return issuesPrefix + label }
 
 // LabelOf returns the label of a backlog that IssuesWith has named, or "" for any other.
@@ -18,7 +19,7 @@ func LabelOf(backlog string) string {
 	return ""
 }
 
-// BacklogFlags are the words by which a command names a backlog. A Rex store has no name, and needs none.
+// BacklogFlags returns the flags by which a command names a backlog. A Rex store needs none.
 func BacklogFlags(backlog string) []string {
 	switch label := LabelOf(backlog); {
 	case backlog == "":

@@ -20,9 +20,12 @@ func (s *State) advance(job *Job) Command {
 	asAsked := s.Policy.Steps && s.Ending == CallCap || s.Ending == StopCondition
 	stuck := (job.Failures >= s.Policy.MaxAttempts || job.Hopeless) && !job.Done && !asAsked
 	leaving := job.Done || stuck || s.Ending != ""
+	nextAttemptUsesWork := !leaving && (job.Repair || job.Resume)
 	switch {
-	case job.Dirty && !s.Policy.KeepFailed && (leaving || !job.Repair && !job.Resume):
-		job.Dirty, job.Repair, job.Resume = false, false, false
+	case job.Dirty && !s.Policy.KeepFailed && !nextAttemptUsesWork:
+		job.Dirty = false
+		job.Repair = false
+		job.Resume = false
 		s.Gate.Suspect = s.Gate.Suspect || s.Policy.Serial
 		return job.start(Shelving, Shelve{JobRef: job.ref(), Why: job.Last})
 	case job.Dirty && job.Resume && !job.Saved && !leaving:
@@ -38,9 +41,10 @@ func (s *State) advance(job *Job) Command {
 	}
 }
 
-// startAttempt opens the job's next attempt, once all that must come first has.
+// startAttempt opens the job's next attempt, or has the job wait out a pause.
+// It returns nil while the job cannot start.
 func (s *State) startAttempt(job *Job) Command {
-	if s.Held || s.holdsCalls() || s.yields(job) || !s.takeSlot(job) {
+	if s.Held || s.blocksCalls() || s.waitsForOtherRepair(job) || !s.takeSlot(job) {
 		return nil
 	}
 	work := Work{JobRef: job.ref(), Number: job.Failures + 1, Slot: job.Slot, Gate: s.Gate, GateOnly: job.Options.GateOnly}
@@ -53,7 +57,7 @@ func (s *State) startAttempt(job *Job) Command {
 	}
 
 	agent, pause := s.ReadyAgent()
-	if job.Pause.holds(s.Now) {
+	if job.Pause.isActive(s.Now) {
 		pause = &job.Pause
 	}
 	if pause != nil {
@@ -63,14 +67,16 @@ func (s *State) startAttempt(job *Job) Command {
 		return nil
 	}
 	job.Attempt = Attempt{Open: true, Agent: agent}
-	work.Agent, work.Repair, work.Resume = agent, job.Repair, job.Resume
+	work.Agent = agent
+	work.Repair = job.Repair
+	work.Resume = job.Resume
 	return job.start(Working, work)
 }
 
-// mayOpenAttempt reports whether enough is known of the branch for an attempt that counts, and the cap on those has room.
+// mayOpenAttempt reports whether an attempt that counts may start: the branch has been checked, and the cap on calls has room.
 func (s *State) mayOpenAttempt(job *Job) bool {
-	// While the branch fails, only the first item is paid to try and mend that.
-	redForOthers := job != &s.Jobs[0] && (s.Gate.HookRed || s.mustMendGate(job))
+	// While the gate or a hook fails on the branch, only the first item is paid to try to fix that.
+	redForOthers := job != &s.Jobs[0] && (s.Gate.HookRed || s.mustFixGate(job))
 	branchUnknown := s.needsProbe(job) || s.Checking.Doing != Idle || s.Policy.Metric && !s.Measured
 	return !branchUnknown && !redForOthers && !reached(s.Calls+s.countUndecided(), s.Policy.MaxCalls)
 }
@@ -84,8 +90,8 @@ func (s *State) countUndecided() (n int) {
 	return n
 }
 
-// mustMendGate reports whether a job's work can land only by making a failing gate pass.
-func (s *State) mustMendGate(job *Job) bool {
+// mustFixGate reports whether a job's work can land only by making a failing gate pass.
+func (s *State) mustFixGate(job *Job) bool {
 	return s.Gate.Mode == GateBinding && s.Gate.Red && !job.Options.SkipGate && !s.Policy.AllowKnownFailures
 }
 
@@ -98,11 +104,11 @@ func (s *State) takeSlot(job *Job) bool {
 		}
 	}
 	if first := &s.Jobs[0]; job.Slot == 0 && job == first {
-		// Those that wait for the first item to mend the gate must not keep it from a slot.
-		if i := slices.IndexFunc(s.Jobs, func(other Job) bool {
-			return other.Slot > 0 && other.Doing == Idle && !other.Attempt.Open
-		}); i > 0 {
-			first.Slot, s.Jobs[i].Slot = s.Jobs[i].Slot, 0
+		// Jobs that wait for the first item to fix the gate must not keep that item from getting a slot.
+		hasUnusedSlot := func(other Job) bool { return other.Slot > 0 && other.Doing == Idle && !other.Attempt.Open }
+		if i := slices.IndexFunc(s.Jobs, hasUnusedSlot); i > 0 {
+			first.Slot = s.Jobs[i].Slot
+			s.Jobs[i].Slot = 0
 		}
 	}
 	return job.Slot > 0
@@ -119,11 +125,12 @@ func (s *State) freeNumber(of func(*Job) int) int {
 	return slices.Index(taken, false) + 1
 }
 
-// Closing returns a job's commands from a Land that is answered by Done. Nothing that happens meanwhile changes them.
+// Closing returns the commands that follow a job's successful Land. No other event can change them.
 func Closing(id ItemID) []Command {
 	return []Command{Record{JobRef: JobRef{id}, Outcome: Landed}, Release{JobRef: JobRef{id}}}
 }
 
+// release gives the job's item back to its source, and ends the run if the way that the item went calls for that.
 func (s *State) release(job *Job, stuck bool) Command {
 	switch {
 	case job.Dirty && (stuck || job.Done):
@@ -141,19 +148,20 @@ func (s *State) release(job *Job, stuck bool) Command {
 		s.Gate.Suspect = true
 		if s.noteStuck(job.Failure) {
 			s.end(TooManyStuck)
-		} else if s.mustMendGate(job) {
+		} else if s.mustFixGate(job) {
 			s.end(GateStaysRed)
 		}
 	case job.Last == Withdrawn:
-		// It is no failure, but an agent that only ever splits its tasks must not be paid without end.
+		// A withdrawal is no failure, but an agent that only ever splits its tasks must not be paid without end.
 		s.Fruitless++
 		if s.Fruitless > cmp.Or(s.Policy.MaxStuckAlike, s.Policy.MaxStuck)*s.Policy.Slots {
 			s.end(NoProgress)
 		}
 	case job.Last == Landed:
 		s.Fruitless = 0
-		if s.Ending != TooManyStuck { // else the counts are the run's reason
-			s.StuckStreak, s.StuckAlike = 0, 0
+		if s.Ending != TooManyStuck { // the summary of such a run quotes these counts
+			s.StuckStreak = 0
+			s.StuckAlike = 0
 		}
 	}
 	return job.start(Releasing, Release{

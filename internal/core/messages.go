@@ -36,7 +36,7 @@ type (
 	Work struct {
 		JobRef
 		Number, Slot             int
-		Agent                    int // its place in State.Agents
+		Agent                    int // the agent's index in State.Agents
 		Gate                     Gate
 		Repair, Resume, GateOnly bool
 	}
@@ -52,7 +52,7 @@ type (
 	}
 	// Join puts the attempt's work in the queue, and frees its slot: Done.
 	Join struct{ JobRef }
-	// Merge puts that work on top of a candidate, or of the branch if Onto is empty: Merged.
+	// Merge puts the attempt's work on top of a candidate, or of the branch if Onto is empty: Merged.
 	Merge struct {
 		JobRef
 		Onto string
@@ -64,13 +64,13 @@ type (
 		Slot int
 		// Batch lists the other jobs whose work the candidate holds untested, in order.
 		Batch []ItemID `json:",omitempty"`
-		// Rerun says that tests have failed on the work, and Flaked that a pass will be labelled for that.
+		// Rerun says that tests have failed on the work already. Flaked says that a pass will be labelled as flaky.
 		Rerun  bool
 		Flaked bool `json:",omitempty"`
 		// LastAttempt says that a failure would leave the item stuck.
 		LastAttempt bool        `json:",omitempty"`
 		Branch      BranchCheck `json:",omitempty"`
-		// Patience, unless it is 0, is the time after which the gate's run is told of with GateIsSlow.
+		// Patience is how long the gate may run before the driver sends GateIsSlow. With 0 it sends none.
 		Patience time.Duration `json:",omitempty"`
 	}
 	// Measure scores the attempt's candidate, or with no job the branch: Measured.
@@ -79,32 +79,33 @@ type (
 	Land struct {
 		JobRef
 		Proof Proof
-		Batch []ItemID `json:",omitempty"` // lands ahead of it, in the same move
+		Batch []ItemID `json:",omitempty"` // the jobs that land ahead of this one, in the same move of the branch
 	}
 	// Shelve saves the job's work, and discards it unless Keep is set: Done.
 	Shelve struct {
 		JobRef
 		Keep bool
-		Why  Outcome // of the last attempt
+		Why  Outcome // how the last attempt ended
 	}
 	// Record closes the attempt: Done.
 	Record struct {
 		JobRef
 		Outcome   Outcome
-		AtCap     bool `json:",omitempty"` // a cap on time, tokens or cost has cut it short
+		AtCap     bool `json:",omitempty"` // a cap on time, tokens or cost has cut the attempt short
 		Overtaken bool `json:",omitempty"` // as in Attempt
 	}
 	// Release gives the item back to its source: Done.
 	Release struct {
 		JobRef
 		Stuck      bool
-		Forgiven   bool `json:",omitempty"` // its failures were the branch's own
-		Kept       bool // its failed work stays in the checkout
-		OverBudget bool // it is stuck for that, though its last attempt ended otherwise
+		Forgiven   bool `json:",omitempty"` // the item failed only as the branch itself does
+		Kept       bool // the item's failed work stays in the checkout
+		OverBudget bool // the item's token budget is used up, though its last attempt ended otherwise
 	}
 	// Push publishes the branch, beside whatever else is under way: Pushed.
 	Push struct{ JobRef }
-	// Cancel cuts short a job's command; with no job, the Probe or Measure; with Push or Select set, that.
+	// Cancel cuts short a job's command.
+	// With no job, it cuts short the Push or the Select that a field names, or else the Probe or Measure of the branch.
 	Cancel struct {
 		JobRef
 		Push   bool
@@ -129,17 +130,19 @@ type (
 		JobRef
 		Item    *Item
 		Options ItemOptions `json:"Terms"`
-		Repair  bool        // it comes with work from an earlier run
-		Resume  bool        `json:",omitempty"` // that work was cut short
+		Repair  bool        // the item comes with work from an earlier run
+		Resume  bool        `json:",omitempty"` // the earlier run's work was cut short
 		Failed  bool        // the source could not be read
-		// AskAgain, with no item, is the time after which the source may have one. The driver then sends SourceChanged.
+		// AskAgain is how long to wait before the source may have an item, when it has none now.
+		// The driver then sends SourceChanged.
 		AskAgain time.Duration `json:",omitempty"`
 	}
 	// Probed is the gate's verdict on the branch.
 	Probed struct {
 		JobRef
 		Verdict Verdict
-		// HookFails says that the pre-commit hook fails with no changes, and Declined that the user will not pay to mend that or the gate.
+		// HookFails says that the pre-commit hook fails with no changes.
+		// Declined says that the user will not pay for work while the hook or the gate fails.
 		HookFails bool `json:",omitempty"`
 		Declined  bool `json:",omitempty"`
 	}
@@ -166,7 +169,7 @@ type (
 		Outcome Outcome // empty when the work goes on
 		Review  bool    // the work needs a review, even if it has had one or its item asks for none
 		Again   bool    // the work is to be examined again
-		// AfterGate puts off that review or examination until the gate has passed, since the work may well be broken.
+		// AfterGate puts off the review or the second examination until the gate has passed, since the work may well be broken.
 		AfterGate bool
 		// Suspect says that tests which the work touches have failed.
 		Suspect bool `json:",omitempty"`
@@ -183,7 +186,7 @@ type (
 	Merged struct {
 		JobRef
 		Candidate string
-		Conflicts []string // the files, if there is no candidate
+		Conflicts []string // the files that conflict, if there is no candidate
 	}
 	// Judged is the gate's verdict on an attempt's work.
 	Judged struct {
@@ -249,21 +252,22 @@ type Verdict struct {
 	CannotStart bool
 	Cancelled   bool
 	// For a pass:
-	Duration      time.Duration `json:",omitempty"` // of a whole gate
+	Duration      time.Duration `json:",omitempty"` // set only if the whole gate ran
 	RanNoTest     bool          `json:",omitempty"`
 	KnownFailures bool          `json:",omitempty"` // the gate has failed, but only where it fails on the branch
 	Rewritten     string        `json:",omitempty"` // the candidate with the gate's own changes, which is what has passed
 	// AsAtStart says that the work fails in no way that the branch does not.
 	AsAtStart bool `json:",omitempty"`
 	// For a failure:
-	Signature string `json:",omitempty"` // the same for failures that say the same; empty if it says nothing
+	Signature string `json:",omitempty"` // equal for failures with the same output; empty for one with no output
 	Narrow    bool   `json:",omitempty"` // only some tests were run
-	Busy      bool   `json:",omitempty"` // it says that a port or a lock was taken
-	Suspect   ItemID `json:",omitempty"` // the job of a batch at which it points
-	// CheckBranch says that its cause may lie outside the work, and BranchFails that a check has shown that it does.
+	Busy      bool   `json:",omitempty"` // the output says that a port or a lock was taken
+	Suspect   ItemID `json:",omitempty"` // the job of a batch that the output points at
+	// CheckBranch says that the failure's cause may lie outside the work.
+	// BranchFails says that a check of the branch has shown that it does.
 	CheckBranch, BranchFails bool `json:",omitempty"`
 	// For a failure of an attempt's work, at most one of these:
-	Rerun bool // it may be a flake
+	Rerun bool // the failure may be a flake
 	Skip  bool // the user wants the work all the same
 	Abort bool // the user wants no repair
 }

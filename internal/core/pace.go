@@ -2,34 +2,37 @@ package core
 
 import "time"
 
-// SlowGate is the time from which a gate is worth sparing. It also covers the noise in a gate's time.
+// SlowGate is the shortest gate for which batches are worthwhile.
+// Smaller differences in a gate's time count as noise.
 const SlowGate = 500 * time.Millisecond
 
 // Pace is what a run has learned from its gates' own times and verdicts.
 type Pace struct {
-	Alone  time.Duration // the latest pass with no other gate beside it
+	Alone  time.Duration // the time of the latest pass with no other gate beside it
 	Beside time.Duration // the longest time of a gate that had others beside it
 	// Warm says that Alone is not the first gate's time, which may have had caches to fill.
 	Warm bool
 	// Contended says that gates slow each other.
 	Contended bool
-	// Decided counts the entries that the gate has decided, and Failed those that it has refused. Older ones count for less.
+	// Decided counts the entries that the gate has judged, and Failed those that it has refused.
+	// In both, older entries count for less.
 	Decided, Failed float64
 }
 
-// patience is how long a gate may take beside others before they are held to slow it.
-func (p Pace) patience() time.Duration { return max(p.Alone*3/2, 2*SlowGate) }
+// slowThreshold returns how long a gate may take beside others before the run concludes that gates slow each other.
+func (p Pace) slowThreshold() time.Duration { return max(p.Alone*3/2, 2*SlowGate) }
 
 func (p *Pace) noteBeside(took time.Duration) {
 	p.Beside = max(p.Beside, took)
-	p.Contended = p.Contended || took >= p.patience()
+	p.Contended = p.Contended || took >= p.slowThreshold()
 }
 
-// noteAlone takes a new measure. If a gate takes about as long alone, other gates were not what slowed it.
+// noteAlone records the time of a gate that ran alone.
+// If that is about as long as beside others, the others were not what slowed it.
 func (p *Pace) noteAlone(took time.Duration) {
 	p.Alone = took
 	p.Warm = true
-	p.Contended = p.Beside >= p.patience() || p.Contended && p.Beside > took*11/10
+	p.Contended = p.Beside >= p.slowThreshold() || p.Contended && p.Beside > took*11/10
 }
 
 func (p *Pace) noteDecision(failed bool) {
@@ -48,7 +51,7 @@ func (p Pace) batchLimit() int {
 	return int(max(1, min(0.85/rate, noLimit)))
 }
 
-// noteTime learns from a gate that has passed.
+// noteTime records how long a gate that passed has taken.
 func (s *State) noteTime(entry Entry, took time.Duration) {
 	switch {
 	case took == 0: // nothing had to run
@@ -59,8 +62,8 @@ func (s *State) noteTime(entry Entry, took time.Duration) {
 	}
 }
 
-// noteCompany marks the gates under way by what runs beside them.
-func (s *State) noteCompany() {
+// noteConcurrentWork records, for each gate under way, whether other gates, agents or tests run beside it.
+func (s *State) noteConcurrentWork() {
 	gates := s.count(Gating)
 	crowded := gates > 1 || s.count(Working, Reviewing, Examining) > 0
 	for i := range s.Jobs {

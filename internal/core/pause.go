@@ -30,8 +30,8 @@ const (
 	firstOutageWait, longestOutageWait = 2 * time.Second, 5 * time.Minute
 )
 
-// holds reports whether the pause has yet to pass.
-func (p Pause) holds(now time.Time) bool {
+// isActive reports whether the pause has yet to pass.
+func (p Pause) isActive(now time.Time) bool {
 	return p.Why != "" && (p.Until.IsZero() || p.Until.After(now))
 }
 
@@ -42,7 +42,7 @@ func (p Pause) endsBefore(q Pause) bool {
 
 // extend replaces p by q, unless p still holds and lasts as long.
 func (p *Pause) extend(q Pause, now time.Time) {
-	if !p.holds(now) || p.endsBefore(q) {
+	if !p.isActive(now) || p.endsBefore(q) {
 		*p = q
 	}
 }
@@ -62,17 +62,17 @@ func (s *State) pauseAfter(job *Job, w Worked) {
 	}
 }
 
-// backOff is the pause after an error that has followed some others.
+// backOff returns the pause after an agent's error, given how many came in a row before it.
 func (s *State) backOff(before int) Pause {
 	return Pause{Why: BackingOff, Until: s.Now.Add(doubled(s.Policy.Backoff, before, s.Policy.MaxBackoff))}
 }
 
-// NoteCall works out what must pass before the agent whose call has just ended is called again.
-// It and ReadyAgent need only Agents, Now and the policy, so a fleet's worker keeps a State of its own for them.
+// NoteCall works out how long an agent must wait after a call that has just ended.
+// NoteCall and ReadyAgent use only Agents, Now and Policy, so a fleet's worker can keep a State of its own for them.
 func (s *State) NoteCall(index int, w Worked) {
 	agent := &s.Agents[index]
 	// Calls that were under way together meet the same limit, which counts once.
-	blocked := agent.Block.holds(s.Now)
+	blocked := agent.Block.isActive(s.Now)
 	block := func(pause Pause) { agent.Block.extend(pause, s.Now) }
 	untilResetOf := func(why PauseReason, reset time.Time) {
 		pause := Pause{Why: why}
@@ -95,7 +95,7 @@ func (s *State) NoteCall(index int, w Worked) {
 		block(s.refusedFor(w.Outcome, w.Reset, 0))
 	case refused:
 	default:
-		s.served(index)
+		s.noteServed(index)
 	}
 
 	if w.Overage != nil && w.Outcome != Limited { // a limit's own wait covers any overage
@@ -108,7 +108,7 @@ func (s *State) NoteCall(index int, w Worked) {
 	}
 }
 
-// refusedFor is the pause after a provider has not served a call, nor some others just before it.
+// refusedFor returns the pause after a usage limit or an outage, given how many calls in a row met one before.
 func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
 	if outcome == Unavailable {
 		return Pause{Why: Outage, Until: s.Now.Add(doubled(firstOutageWait, before, longestOutageWait))}
@@ -120,7 +120,10 @@ func (s *State) refusedFor(outcome Outcome, reset time.Time, before int) Pause {
 	return Pause{Why: UsageLimit, Until: s.Now.Add(min(length, longestWait))}
 }
 
-func (s *State) served(agent int) {
+// noteServed clears an agent's refusals after a call that its provider served.
+// After a call of the fallback model, it also lifts the first agent's usage limit,
+// so that the next attempt tries that agent again.
+func (s *State) noteServed(agent int) {
 	s.Agents[agent].Refusals = 0
 	if s.Policy.FallbackModel && agent == len(s.Agents)-1 && s.Agents[0].Block.Why == UsageLimit {
 		withheld := s.Agents[0].Withheld
@@ -135,7 +138,7 @@ func (s *State) ReadyAgent() (agent int, pause *Pause) {
 		if s.Policy.FallbackModel && i == len(s.Agents)-1 && s.Agents[0].Block.Why != UsageLimit {
 			break // another model is no help against an outage, and is billed as overage too
 		}
-		if !block.holds(s.Now) {
+		if !block.isActive(s.Now) {
 			return i, nil
 		}
 		if pause == nil || block.endsBefore(*pause) {
@@ -148,9 +151,9 @@ func (s *State) ReadyAgent() (agent int, pause *Pause) {
 // wait has a job sit out a pause, or ends the run and returns nil if that is not worth waiting for.
 func (s *State) wait(job *Job, pause Pause) Command {
 	length := max(pause.Until.Sub(s.Now)-max(s.WaitedUntil.Sub(s.Now), 0), 0)
-	switch hopeless := pause.Until.IsZero() || s.Waited+length > s.Policy.WaitBudget; {
+	switch notWorthWaiting := pause.Until.IsZero() || s.Waited+length > s.Policy.WaitBudget; {
 	case pause.Why == BackingOff:
-	case !hopeless:
+	case !notWorthWaiting:
 		s.Waited += length
 		if pause.Until.After(s.WaitedUntil) {
 			s.WaitedUntil = pause.Until
@@ -168,7 +171,7 @@ func (s *State) wait(job *Job, pause Pause) Command {
 	return job.start(Waiting, Wait{JobRef: job.ref(), Pause: pause})
 }
 
-// untilReset is the one rule for what a reported reset time is worth.
+// untilReset returns how long to wait for a reported reset, with a margin, and whether the reset is still ahead.
 func untilReset(reset, now time.Time) (length time.Duration, ahead bool) {
 	if !reset.After(now) {
 		return 0, false

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// LookAhead is the usual Policy.LookAhead. It leaves room for one batch under test, and one that gathers behind it.
+// LookAhead is the usual Policy.LookAhead.
+// It leaves room for one batch under test and one that is forming behind it.
 const LookAhead = 2
 
 // Policy holds the rules of a run. A nil cap is no cap.
@@ -21,26 +22,28 @@ type Policy struct {
 	// Fleet says that the slots are on several machines, which share neither logins nor ports.
 	// Each machine then waits out its own limits.
 	Fleet bool
-	// Separate says that each item's work is tested and delivered by itself, and that the branch stays as it is.
-	// Its source keeps back an item that has been released, until there is more to do for it.
+	// Separate says that each item's work is tested and delivered by itself, as a pull request is, and that the branch does not move.
+	// The source does not offer a released item again until there is more to do for it.
 	Separate bool `json:",omitempty"`
 
 	MaxAttempts  int // failed attempts after which an item is stuck
 	MaxStuck     int // stuck items in a row that end the run
 	ReviewRounds int // repairs that an item's review may ask for
-	// MaxStuckAlike stuck items in a row end the run sooner, if they have failed in the same way. 0 is no such rule.
+	// MaxStuckAlike is how many stuck items in a row end the run if they have all failed in the same way. 0 is no limit.
 	MaxStuckAlike int `json:",omitempty"`
-	// Steps says that items are steps toward one objective. Where a task would be left, a step is dropped and tried afresh.
+	// Steps says that the items are steps toward one objective.
+	// Where a task would be given up as hopeless, a step is dropped and tried afresh.
 	Steps bool
-	// MaxLearned steps in a row may change nothing and only learn something, before the next such counts as a failure.
+	// MaxLearned is how many steps in a row may learn something and change nothing. A further one counts as a failure.
 	MaxLearned int `json:",omitempty"`
-	// Metric says that work lands only if it improves a score. MaxNoGain attempts in a row that do not end the run.
+	// Metric says that work lands only if it improves a score.
+	// MaxNoGain is how many attempts in a row without an improvement end the run.
 	Metric    bool
 	MaxNoGain *int
 
 	MaxItems  *int   // items taken
 	MaxCalls  *int   // counted attempts
-	MaxTokens *int64 // of all four kinds
+	MaxTokens *int64 // tokens of all four kinds
 	MaxCost   *float64
 	Reserve   float64 // the share of a usage window to leave unused
 
@@ -62,21 +65,21 @@ type Policy struct {
 type ItemOptions struct {
 	Review, SkipGate bool
 	Budget           int64 // tokens other than cache reads; 0 is no limit
-	GateOnly         bool  // its first attempt calls no agent, and tests an earlier one's work
-	// Unjudged says, with GateOnly, that the work has had no verdict, so that the attempt counts as the earlier one would have.
+	GateOnly         bool  // the item's first attempt calls no agent, and tests earlier work
+	// Unjudged says that the earlier work of a GateOnly item has had no verdict, so the attempt counts like any other.
 	Unjudged bool `json:",omitempty"`
-	// FollowUp says that it tends work which has been delivered, and so does not count toward Policy.MaxItems.
+	// FollowUp says that the item follows up on delivered work, and so does not count toward Policy.MaxItems.
 	FollowUp bool `json:",omitempty"`
 }
 
 func reached[N int | int64 | float64](n N, limit *N) bool { return limit != nil && n >= *limit }
 
-// leastDollars stands for a cap that is all but spent.
+// leastDollars is the allowance when the cap on cost is all but spent, since 0 would mean no cap.
 const leastDollars = 1e-6
 
 // Allowance is what the calls need to know of the run's caps.
 type Allowance struct {
-	Dollars float64 // that are left, with nothing taken off for the calls under way; 0 is no cap
+	Dollars float64 // what is left of the cap, not counting the calls under way; 0 is no cap
 	// Shares holds the part of Dollars that is set aside for each call under way.
 	Shares    map[ItemID]float64 `json:",omitempty"`
 	Reserving bool
@@ -104,8 +107,8 @@ func (j *Job) isCalling() bool {
 	return j.Doing == Reviewing || j.Doing == Working && !j.Attempt.GateOnly
 }
 
-// takeShare sets aside dollars for a job's next call, so that the calls under way cannot pass the cap together
-// even where their cost is known only at their end. It reports false while they hold all that is left.
+// takeShare sets aside dollars for a job's next call, and reports false while other calls hold all that is left.
+// With shares, the calls under way cannot pass the cap together, even if each tells its cost only at its end.
 func (s *State) takeShare(job *Job) bool {
 	if s.Policy.MaxCost == nil {
 		return true
@@ -122,7 +125,7 @@ func (s *State) takeShare(job *Job) bool {
 		return false
 	}
 	callers := s.Policy.Slots
-	if s.NothingReady { // one more, for an item that becomes ready meanwhile
+	if s.NothingReady { // keep one further share, for an item that becomes ready meanwhile
 		callers = min(callers, len(s.Jobs)+1)
 	}
 	job.Share = max(free/float64(max(callers-calls, 1)), leastDollars)

@@ -254,8 +254,8 @@ func (w *world) check(command Command) {
 	case Record:
 		w.checkRecord(c, item)
 	case Release:
-		hopeless := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError || item.losses == maxLosses
-		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || hopeless, "only an item that further attempts cannot help is stuck")
+		notWorthWaiting := item.last == NoChange || item.last == ReviewFailed || item.last == ReviewError || item.losses == maxLosses
+		w.must(!c.Stuck || item.Failures == w.policy.MaxAttempts || notWorthWaiting, "only an item that further attempts cannot help is stuck")
 		w.must(!c.Stuck || !item.asAtStart || w.policy.Steps, "no task is stuck for a failure that the branch has without it")
 		w.must(!c.Forgiven || item.asAtStart, "no other failure is forgiven")
 		item.slot = 0

@@ -2,9 +2,9 @@ package core
 
 import "slices"
 
-// advanceQueue keeps each entry merged onto those ahead of it, so that a gate on one is a gate on all of them.
-// An entry that has failed is taken to be at fault, so those behind it are built without it;
-// the failure counts only when it comes to the head, where judge takes over.
+// advanceQueue keeps each entry merged onto the entries ahead of it, so that its gate tests all of them.
+// The entries behind a failed one are merged without it.
+// The failure counts only once its entry is at the head of the queue.
 func (s *State) advanceQueue() []Command {
 	if len(s.Queue) == 0 {
 		s.Tip = ""
@@ -20,7 +20,7 @@ func (s *State) advanceQueue() []Command {
 			commands = append(commands, job.cancelIf(true, Cancel{JobRef: job.ref()}))
 		case job.Doing == Idle && len(a.Entry.Batch) > 0:
 			s.requeueBatch(job)
-			return append(commands, s.advanceQueue()...) // for those ahead that it has held
+			return append(commands, s.advanceQueue()...) // the batch's other entries are idle again, and need a turn
 		case job.Doing == Idle:
 			a.requeue()
 			if known {
@@ -65,7 +65,7 @@ func (s *State) countWaiting() int {
 	return n
 }
 
-// requeue forgets all that was found out about an entry on top of other work.
+// requeue forgets an attempt's merge and the gate's verdicts on it, so that it is merged and tested afresh.
 func (a *Attempt) requeue() {
 	a.Entry = Entry{Queued: true}
 	a.GateRuns = 0
@@ -74,6 +74,7 @@ func (a *Attempt) requeue() {
 	a.Passed = ""
 }
 
+// failing reports whether an entry conflicts or is thought to fail, so that the entries behind it leave it out.
 func (s *State) failing(a *Attempt) bool {
 	switch v := a.Entry.Verdict; {
 	case a.Entry.Candidate == "":
@@ -87,17 +88,20 @@ func (s *State) failing(a *Attempt) bool {
 	}
 }
 
-// judgeEntry takes a queued attempt as far as its place allows.
+// judgeEntry returns the next command for a queued attempt, or nil if the attempt must wait for the entries ahead.
 func (s *State) judgeEntry(job *Job) Command {
 	a := &job.Attempt
 	head := s.job(s.Queue[0])
 	atHead := (head == job || slices.Contains(a.Entry.Batch, head.Item.ID)) && head.Attempt.Entry.Onto == s.Tip
+	// With gates on several machines, a failure is checked before its entry comes to the head.
+	mayRecheckEarly := !atHead && s.gatesRunOnSeparateMachines() && s.branchIsGreen()
+	hasFailed := a.Entry.Verdict != nil && !a.Entry.Verdict.Passed
 	switch {
 	case !a.Entry.Merged:
 		return nil
 	case a.Entry.Candidate != "" && a.Entry.Verdict == nil && !job.Options.SkipGate:
 		return s.startGate(job)
-	case !atHead && s.gatesAreApart() && s.branchIsGreen() && a.Entry.Verdict != nil && !a.Entry.Verdict.Passed && s.recheck(job, *a.Entry.Verdict):
+	case mayRecheckEarly && hasFailed && s.recheck(job, *a.Entry.Verdict):
 		a.Entry.Verdict = nil
 	case !atHead:
 		return nil
@@ -115,10 +119,11 @@ func (s *State) judgeEntry(job *Job) Command {
 	return s.judge(job)
 }
 
-// maxOvertakes bounds the repairs of a job that is slower than each of its rivals.
+// maxOvertakes bounds the free repairs of a job whose conflicts are always renewed by faster jobs.
 const maxOvertakes = 5
 
-// noteConflict ends an attempt whose work does not merge. One that has resolved a conflict, only to meet another, has not failed for that.
+// noteConflict ends an attempt whose work does not merge.
+// An attempt that has resolved one conflict and then meets a new one does not count as a failure.
 func (s *State) noteConflict(job *Job) {
 	if job.Last == Conflict && job.Overtakes < maxOvertakes {
 		job.Overtakes++
@@ -128,9 +133,9 @@ func (s *State) noteConflict(job *Job) {
 	s.decide(job, Conflict)
 }
 
-// yields reports whether a job's repair must wait for that of another with a conflict in the same file.
-// Side by side, only one of them could land, and the rest would have used an attempt for nothing.
-func (s *State) yields(job *Job) bool {
+// waitsForOtherRepair reports whether a job's repair must wait for another job that has a conflict in the same file.
+// If they ran side by side only one could land, and the other would use an attempt for nothing.
+func (s *State) waitsForOtherRepair(job *Job) bool {
 	if len(job.Contested) == 0 || job.Slot > 0 || job.Attempt.Open {
 		return false
 	}

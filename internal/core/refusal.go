@@ -6,7 +6,7 @@ import "slices"
 // Errors that say the same have the same id. It is empty for any other call.
 type RefusalID string
 
-// maxRefusals ends a run whose refusals are worded anew each time.
+// maxRefusals is how many refusals in a row end a run even if each is worded differently.
 const maxRefusals = 3
 
 // Repeats reports whether a refusal that follows some others is taken to be permanent.
@@ -14,11 +14,11 @@ func (id RefusalID) Repeats(earlier []RefusalID) bool {
 	return slices.Contains(earlier, id) || len(earlier)+1 >= maxRefusals
 }
 
-// noteRefusal takes in the end of a job's call, and returns the outcome that it gives the attempt.
+// noteRefusal takes in the end of a job's call, and returns the attempt's outcome.
 //
-// A refusal shows nothing about a task, so it is Refused, which uses no attempt, or Rejected if it has come before.
-// Each job counts its own: calls that are under way together meet the same brief fault, which is no repeat.
-// Toward a goal, a refusal is a failed step like any other.
+// A refusal shows nothing about a task, so the outcome is Refused, which uses no attempt, or Rejected if the refusal repeats.
+// Each job counts its own refusals, since calls that run together can all meet one short fault.
+// In a goal, a refusal is a failed step like any other.
 func (s *State) noteRefusal(job *Job, outcome Outcome, refusal RefusalID) Outcome {
 	switch {
 	case !outcome.ShowsAnswer():

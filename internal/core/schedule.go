@@ -27,13 +27,13 @@ func (s *State) schedule() []Command {
 		moved = len(commands) > before || s.Ending != ending || len(s.Queue) != queued
 	}
 
-	s.noteCompany()
+	s.noteConcurrentWork()
 	for i := range s.Jobs {
 		add(s.cancelIfUnwanted(&s.Jobs[i]))
 	}
 	add(s.Checking.cancelIf(s.Ending != "", Cancel{}))
-	add(s.Push.cancelIf(s.hurried(), Cancel{Push: true}))
-	if s.Policy.Separate && s.Selecting && s.Ending != "" && !s.SelectCancelled { // it may be waiting for a forge
+	add(s.Push.cancelIf(s.isForcedByUser(), Cancel{Push: true}))
+	if s.Policy.Separate && s.Selecting && s.Ending != "" && !s.SelectCancelled { // the Select may be waiting for a forge
 		s.SelectCancelled = true
 		add(Cancel{Select: true})
 	}
@@ -72,27 +72,38 @@ func (s *State) cancelIfUnwanted(job *Job) Command {
 	case Examining, Gating, Measuring:
 		unwanted = s.Forced
 	case Landing:
-		unwanted = s.Forced && s.Policy.Separate // it may be waiting out an outage
+		unwanted = s.Forced && s.Policy.Separate // the landing may be waiting out an outage of the forge
 	default:
 	}
 	return job.cancelIf(unwanted, Cancel{JobRef: job.ref()})
 }
 
+// selectMore asks the source for another item if a slot is free and the run has room for one.
 func (s *State) selectMore() Command {
 	busy := 0
 	for i := range s.Jobs {
-		if job := &s.Jobs[i]; s.Policy.Serial || job.Slot > 0 || !job.Attempt.Open && job.Doing != Releasing && !s.yields(job) {
+		if s.claimsSlot(&s.Jobs[i]) {
 			busy++
 		}
 	}
-	if s.Ending != "" || s.Held || s.Selecting || s.NothingReady || busy >= s.Policy.Slots || reached(s.Items, s.Policy.MaxItems) {
+	takesItems := s.Ending == "" && !s.Held && !reached(s.Items, s.Policy.MaxItems)
+	if !takesItems || s.Selecting || s.NothingReady || busy >= s.Policy.Slots {
 		return nil
 	}
 	if ahead := s.Policy.LookAhead; ahead > 0 && s.countWaiting() >= ahead*s.Policy.Slots {
 		return nil
 	}
-	s.Selecting, s.ChangedMeanwhile = true, false
+	s.Selecting = true
+	s.ChangedMeanwhile = false
 	return Select{Skip: s.Taken}
+}
+
+// claimsSlot reports whether a job has a slot, or is about to need one. In a serial run, every job does.
+func (s *State) claimsSlot(job *Job) bool {
+	if s.Policy.Serial || job.Slot > 0 {
+		return true
+	}
+	return !job.Attempt.Open && job.Doing != Releasing && !s.waitsForOtherRepair(job)
 }
 
 // needsProbe reports whether the gate must be run on the branch before a job's agent is paid.
@@ -109,7 +120,8 @@ func (s *State) probeIsDue() bool {
 	return mayBeDue && s.Ending == "" && !s.Held && slices.ContainsFunc(s.Jobs, func(job Job) bool { return s.needsProbe(&job) })
 }
 
-// check runs the gate or the metric on the branch. It runs alone, so that it cannot fail on another gate's account.
+// check runs the gate or the metric on the branch when that is due.
+// It waits for other gates, which could make it fail.
 func (s *State) check() Command {
 	switch {
 	case s.Checking.Doing != Idle || s.Ending != "" || s.count(Gating) > 0:
@@ -133,13 +145,15 @@ func (s *State) count(activities ...Activity) int {
 	return n
 }
 
-// push follows each landing, and a failure once more at the end.
+// push starts a push after each landing.
+// If the last push has failed, it tries once more when the run has finished.
 func (s *State) push(finished bool) Command {
 	p := &s.Push
 	retry := finished && p.Failed && !p.Retried && !p.Due
-	if p.Doing != Idle || s.hurried() || !p.Due && !retry {
+	if p.Doing != Idle || s.isForcedByUser() || !p.Due && !retry {
 		return nil
 	}
-	p.Due, p.Retried = false, p.Retried || retry
+	p.Due = false
+	p.Retried = p.Retried || retry
 	return p.start(Pushing, Push{})
 }

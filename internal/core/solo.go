@@ -1,15 +1,16 @@
 package core
 
-// gatesAreApart reports whether slow gates run on different machines, where a re-run need not hold up the others.
-func (s *State) gatesAreApart() bool { return s.Policy.Fleet && s.Pace.Alone >= SlowGate }
+// gatesRunOnSeparateMachines reports whether slow gates run on different machines, so that a re-run need not hold up the other gates.
+func (s *State) gatesRunOnSeparateMachines() bool { return s.Policy.Fleet && s.Pace.Alone >= SlowGate }
 
-// hasMachinesToSpare reports whether it pays a fleet to run more gates in order to wait for fewer.
+// hasMachinesToSpare reports whether a fleet has idle gates, on which work can be tested alone before it joins the queue.
 func (s *State) hasMachinesToSpare() bool {
-	return s.gatesAreApart() && !s.Policy.Separate && s.branchIsGreen() && s.count(Gating) < s.Policy.GateJobs
+	return s.gatesRunOnSeparateMachines() && !s.Policy.Separate && s.branchIsGreen() && s.count(Gating) < s.Policy.GateJobs
 }
 
-// join takes a job's work out of its slot. A failure in the queue has all behind it tested again,
-// so with machines to spare the work is first tested by itself on the branch.
+// join frees a job's slot and queues its work.
+// A failure in the queue has every later entry tested again,
+// so a fleet with machines to spare first tests the work alone on the branch.
 func (s *State) join(job *Job) {
 	job.Slot = 0
 	if len(s.Queue) > 0 && !job.Options.SkipGate && s.hasMachinesToSpare() {
@@ -34,7 +35,7 @@ func (s *State) judgeSolo(job *Job) Command {
 	case entry.Candidate == "":
 		s.noteConflict(job)
 		return nil
-	case entry.Verdict == nil && s.count(Gating) >= s.Policy.GateJobs, entry.Verdict == nil && s.probeHoldsGates():
+	case entry.Verdict == nil && s.count(Gating) >= s.Policy.GateJobs, entry.Verdict == nil && s.probeBlocksGates():
 		return nil
 	case entry.Verdict == nil:
 		return s.test(job)

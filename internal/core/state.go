@@ -17,7 +17,7 @@ type State struct {
 	// Tip is the candidate that landed last. It is empty when the queue starts from the branch itself.
 	Tip  string
 	Pace Pace `json:",omitzero"`
-	// BranchFails says that the gate now fails without any of the queue's work, so that none of that can be judged.
+	// BranchFails says that the gate now fails on the branch alone, so that no queued work can be judged.
 	BranchFails bool `json:",omitempty"`
 
 	Selecting bool // a Select is under way
@@ -35,14 +35,14 @@ type State struct {
 	Taken       []ItemID // the items that are not to be selected again
 	Items       int      // how many have been selected
 	Calls       int      // counted attempts
-	Used        Usage    // by the calls that have ended
+	Used        Usage    // what the calls that have ended have used
 	Stuck       int      // items that got stuck
 	StuckStreak int      // items that got stuck since the last landing
 	Fruitless   int      // withdrawals, and steps with no gain, since the last landing
 	Waited      time.Duration
 	WaitedUntil time.Time // the end of the latest wait, so that waits that overlap are counted once
 
-	// StuckAlike is how many of the latest items of StuckStreak have failed in one way, which is StuckFailure.
+	// StuckAlike is how many of the latest stuck items in a row have failed in the same way. StuckFailure is that way.
 	StuckAlike   int       `json:",omitempty"`
 	StuckFailure FailureID `json:",omitempty"`
 
@@ -60,7 +60,7 @@ type Gate struct {
 	Command string // under GateAuto, an empty command is detected anew each time
 
 	Red     bool `json:",omitempty"` // the gate fails on the branch as it stands
-	HookRed bool `json:",omitempty"` // the pre-commit hook fails there
+	HookRed bool `json:",omitempty"` // the pre-commit hook fails on the branch
 	Probed  bool `json:",omitempty"` // the gate has been run on the branch
 	Suspect bool `json:",omitempty"` // since the last probe, failed work may have spoiled what git does not hold
 	Doubted bool `json:",omitempty"` // the gate has just failed once on a branch where it had passed
@@ -103,7 +103,7 @@ const (
 	Joining   Activity = "joining"
 	Merging   Activity = "merging"
 	Gating    Activity = "gating"
-	Batched   Activity = "batched" // the gate or the landing of an entry behind it stands for it too
+	Batched   Activity = "batched" // the job is in a batch, whose last entry has the command
 	Measuring Activity = "measuring"
 	Landing   Activity = "landing"
 	Shelving  Activity = "shelving"
@@ -135,7 +135,7 @@ type Job struct {
 	Failure FailureID `json:",omitempty"`
 	// AsAtStart says that the last attempt failed only as the branch itself does.
 	AsAtStart bool `json:",omitempty"`
-	// Refusals are those that the job has met since a model last answered it.
+	// Refusals lists the refusals that the job has met since a model last answered it.
 	Refusals []RefusalID `json:",omitempty"`
 	Done     bool        // the item needs no further attempt
 	Hopeless bool        // the item gets no further attempt in this run
@@ -149,7 +149,7 @@ type Job struct {
 	GateFailure string `json:",omitempty"`
 
 	Contested []string // the files in which the job's work last conflicted with what had landed
-	Overtakes int      `json:",omitempty"` // its attempts that were Overtaken
+	Overtakes int      `json:",omitempty"` // how many of the job's attempts were Overtaken
 
 	Attempt Attempt
 }
@@ -162,7 +162,8 @@ type Attempt struct {
 	Stop     bool    // the agent says that the stop condition is met
 	Cut      Outcome // why the attempt's call is being cut short
 
-	// ExamineDue and ReviewCalled are what the evidence still needs. With AfterGate they wait for the gate's pass.
+	// ExamineDue says that the evidence needs an Examine, and ReviewCalled that it needs a Review.
+	// AfterGate has both wait until the gate has passed.
 	ExamineDue   bool `json:",omitempty"`
 	ReviewCalled bool `json:",omitempty"`
 	AfterGate    bool `json:",omitempty"`
@@ -171,14 +172,16 @@ type Attempt struct {
 	Reviews  int  // calls of the reviewer that gave no verdict
 	Stalled  bool // the reviewer's last call met a limit or a refusal
 
-	// Suspect says that some tests point at the work. The queue is built without it until it comes to the head.
+	// Suspect says that failed tests point at the work.
+	// Later entries are merged without it until it is at the head of the queue.
 	Suspect bool `json:",omitempty"`
-	// Excused counts the failures that the branch has had too, with no other work to explain them.
+	// Excused counts the failures of the gate that the branch had too, and that no other job can have caused.
 	Excused int `json:",omitempty"`
 	// NeedsQuiet says that the next gate waits until no agent is at work.
 	NeedsQuiet bool `json:",omitempty"`
 
-	// Overtaken says that it resolved a conflict, and then conflicted with what had landed meanwhile. That uses up no attempt.
+	// Overtaken says that the attempt resolved a conflict, and then conflicted with work that had landed meanwhile.
+	// Such an attempt is not counted as a failure.
 	Overtaken bool `json:",omitempty"`
 
 	Entry    Entry
@@ -194,19 +197,20 @@ type Attempt struct {
 // Entry is an attempt's place in the queue.
 type Entry struct {
 	Queued bool
-	Solo   bool `json:",omitempty"` // it is being tested by itself, and has yet to join
-	// Merged says that the work has been put on top of Onto, which gave Candidate, or a conflict if that is empty.
+	Solo   bool `json:",omitempty"` // the work is being tested alone, and has yet to join the queue
+	// Merged says that the work has been merged onto Onto. Candidate is the result, and is empty after a conflict.
 	Merged          bool
 	Onto, Candidate string
 	Conflicts       []string
 	GateSlot        int      // set while the entry's gate runs
 	Verdict         *Verdict // a verdict counts once the entries ahead have landed
 
-	// Batch lists the entries ahead for which the entry's gate, and then its landing, stands too.
+	// Batch lists the entries ahead that are tested and landed together with this one.
 	Batch []ItemID `json:",omitempty"`
-	// Shared says that another gate has run beside the entry's latest, and Crowded that a gate, an agent or other tests have.
+	// Shared says that another gate ran beside the entry's latest gate.
+	// Crowded says that a gate, an agent or other tests did.
 	Shared, Crowded bool        `json:",omitempty"`
-	Failure         Failure     `json:",omitzero"`  // if the verdict is one
+	Failure         Failure     `json:",omitzero"`  // set if the verdict is a failure
 	Check           BranchCheck `json:",omitempty"` // for the run that follows a failure
 }
 

@@ -11,11 +11,13 @@ func Step(s State, event Event) (State, []Command) {
 	if s.Ended {
 		return s, nil
 	}
-	s.Jobs, s.Agents, s.Queue = slices.Clone(s.Jobs), slices.Clone(s.Agents), slices.Clone(s.Queue)
+	s.Jobs = slices.Clone(s.Jobs)
+	s.Agents = slices.Clone(s.Agents)
+	s.Queue = slices.Clone(s.Queue)
 	if job := s.job(event.Job()); job != nil {
-		s.absorbForJob(job, event)
+		s.applyToJob(job, event)
 	} else {
-		s.absorb(event)
+		s.apply(event)
 	}
 	commands := s.schedule()
 	return s, commands
@@ -30,19 +32,21 @@ func (s *State) job(id ItemID) *Job {
 	return nil
 }
 
-// absorb notes what an event about the run says.
-func (s *State) absorb(event Event) {
+// apply updates the state with an event about the run.
+func (s *State) apply(event Event) {
 	switch e := event.(type) {
 	case SourceChanged:
 		s.noteSourceChange()
 	case Halt:
 		s.end(e.Ending)
-		s.Forced, s.Cause = s.Forced || e.Force, cmp.Or(s.Cause, e.Cause)
+		s.Forced = s.Forced || e.Force
+		s.Cause = cmp.Or(s.Cause, e.Cause)
 	case Paused:
 		s.Held = e.On
 		s.noteSourceChange()
 	case Pushed:
-		s.Push.RunningCommand, s.Push.Failed = RunningCommand{}, !e.OK
+		s.Push.RunningCommand = RunningCommand{}
+		s.Push.Failed = !e.OK
 	case Selected:
 		s.selected(e)
 	case Probed:
@@ -53,7 +57,8 @@ func (s *State) absorb(event Event) {
 			s.end(RedStartRefused)
 		}
 	case Measured:
-		s.Checking, s.Measured = (RunningCommand{}), true
+		s.Checking = RunningCommand{}
+		s.Measured = true
 		if e.OnTarget {
 			s.end(TargetMet)
 		}
@@ -63,8 +68,8 @@ func (s *State) absorb(event Event) {
 	}
 }
 
-// absorbForJob notes what an event about one job says.
-func (s *State) absorbForJob(job *Job, event Event) {
+// applyToJob updates the state with an event about one job.
+func (s *State) applyToJob(job *Job, event Event) {
 	if e, ok := event.(Spending); ok {
 		job.Live = e.Usage
 		if job.Doing == Working && job.overBudget() {
@@ -79,7 +84,8 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		return
 	}
 	doing := job.Doing
-	job.RunningCommand, job.Live = RunningCommand{}, Usage{}
+	job.RunningCommand = RunningCommand{}
+	job.Live = Usage{}
 	switch e := event.(type) {
 	case Worked:
 		s.worked(job, e)
@@ -89,7 +95,9 @@ func (s *State) absorbForJob(job *Job, event Event) {
 		s.reviewed(job, e)
 	case Merged:
 		entry := &job.Attempt.Entry
-		entry.Merged, entry.Candidate, entry.Conflicts = true, e.Candidate, e.Conflicts
+		entry.Merged = true
+		entry.Candidate = e.Candidate
+		entry.Conflicts = e.Conflicts
 	case Judged:
 		s.gateEnded(job, e.Verdict)
 	case Measured:
@@ -116,7 +124,10 @@ func (s *State) absorbForJob(job *Job, event Event) {
 	}
 }
 
-func (s *State) noteSourceChange() { s.NothingReady, s.ChangedMeanwhile = false, true }
+func (s *State) noteSourceChange() {
+	s.NothingReady = false
+	s.ChangedMeanwhile = true
+}
 
 // fail winds the run down after a fault of hench's own.
 func (s *State) fail() {
@@ -151,7 +162,8 @@ func (s *State) probed(v Verdict) {
 	case !g.Probed && g.Mode == GateBinding && v.CannotStart:
 		s.end(GateCannotStart)
 	case !g.Probed:
-		g.Probed, g.Red = true, v.Command != ""
+		g.Probed = true
+		g.Red = v.Command != ""
 	case g.Doubted || v.TimedOut:
 		s.end(GateTurnedRed)
 	default:
@@ -159,6 +171,7 @@ func (s *State) probed(v Verdict) {
 	}
 }
 
+// done takes in the Done that answers a job's command.
 func (s *State) done(job *Job, doing Activity) {
 	switch doing {
 	case Joining:
@@ -168,10 +181,10 @@ func (s *State) done(job *Job, doing Activity) {
 			s.noteLanding(job.Attempt)
 			s.Tip = job.Attempt.Entry.Candidate
 			s.Push.Due = s.Policy.Push
-		} else if s.mustMendGate(job) && !job.Options.FollowUp {
-			s.end(MendDelivered) // or else every other item would be paid to mend it too
+		} else if s.mustFixGate(job) && !job.Options.FollowUp {
+			s.end(MendDelivered) // otherwise every other item would be paid to fix the gate too
 		}
-		for _, landed := range append(s.disband(job), job) {
+		for _, landed := range append(s.endBatch(job), job) {
 			landed.Dirty = false
 			s.Pace.noteDecision(false)
 			s.decide(landed, Landed)
@@ -181,7 +194,7 @@ func (s *State) done(job *Job, doing Activity) {
 		job.Attempt = Attempt{}
 	case Releasing:
 		id := job.Item.ID
-		if job.Last == Parked || s.Policy.Separate { // its source keeps it back until there is more to do
+		if job.Last == Parked || s.Policy.Separate { // the source offers the item again when there is more to do
 			s.Taken = slices.DeleteFunc(slices.Clone(s.Taken), func(taken ItemID) bool { return taken == id })
 		}
 		s.Jobs = slices.DeleteFunc(s.Jobs, func(job Job) bool { return job.Item.ID == id })
@@ -190,7 +203,7 @@ func (s *State) done(job *Job, doing Activity) {
 	}
 }
 
-// noteLanding updates what is known of the branch. Until work lands, its pass says nothing of that.
+// noteLanding updates what is known of the gate on the branch, now that an attempt's work is part of the branch.
 func (s *State) noteLanding(a Attempt) {
 	s.Gate.HookRed = false
 	switch {
@@ -201,7 +214,8 @@ func (s *State) noteLanding(a Attempt) {
 	}
 }
 
-// commandFailed passes over the command that failed, so that the rest can tidy up.
+// commandFailed ends the run after a job's command has failed,
+// and moves the job on so that its work is still shelved and recorded.
 func (s *State) commandFailed(job *Job, doing Activity) {
 	s.fail()
 	switch doing {
@@ -209,7 +223,8 @@ func (s *State) commandFailed(job *Job, doing Activity) {
 		s.done(job, doing)
 	case Waiting:
 	default:
-		job.Dirty, job.Saved = true, false
+		job.Dirty = true
+		job.Saved = false
 		s.decide(job, Interrupted)
 	}
 }

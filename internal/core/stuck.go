@@ -3,8 +3,9 @@ package core
 // FailureID stands for the way in which an attempt failed. Attempts that fail in the same way have the same id, whatever their items.
 type FailureID string
 
-// noteStuck counts an item that got stuck, and reports whether that is one too many.
-// Items that fail in the same way suggest a fault that they share, while those that fail each in its own may only be hard.
+// noteStuck counts an item that got stuck, and reports whether the run should end.
+// Items that fail in the same way suggest a shared fault, so fewer of those are allowed.
+// Items that fail in different ways may only be hard.
 func (s *State) noteStuck(failure FailureID) (tooMany bool) {
 	s.Stuck++
 	s.StuckStreak++

@@ -43,7 +43,7 @@ func (u Usage) Plus(v Usage) Usage {
 	}
 }
 
-// Limit is a provider's word that its usage window is spent.
+// Limit is a provider's report that a usage window is spent.
 type Limit struct {
 	Reset time.Time `json:"reset,omitzero"` // zero when unknown
 }

@@ -21,7 +21,7 @@ type Result struct {
 	Summary   string   `json:"summary"`
 	Changes   []string `json:"key_changes_made"`
 	Learnings []string `json:"key_learnings"`
-	// Subject is the commit's, where the agent has a better one than hench would make.
+	// Subject is the agent's own subject for the commit, if it gives one.
 	Subject string `json:"subject,omitempty"`
 	// Type and Scope are the parts of a conventional commit subject.
 	Type  string `json:"type,omitempty"`
@@ -34,9 +34,9 @@ type Result struct {
 	Unmet []string `json:"unmet_criteria,omitempty"`
 	// Question is a decision that the agent leaves to the user.
 	Question string `json:"question,omitempty"`
-	// Findings are a reviewer's.
+	// Findings is set only by a reviewer.
 	Findings []Finding `json:"findings,omitempty"`
-	// Tasks are a planner's.
+	// Tasks is set only by a planner.
 	Tasks []ProposedTask `json:"tasks,omitempty"`
 }
 
@@ -61,26 +61,26 @@ const (
 	TimedOut     Outcome = "timed-out"
 	HookFailed   Outcome = "hook-failed"
 	GateFailed   Outcome = "gate-failed"
-	Conflict     Outcome = "conflict"       // it cannot be merged with what has landed
-	NoGain       Outcome = "no-gain"        // it passed the gate and did not improve the metric
+	Conflict     Outcome = "conflict"       // the work cannot be merged with what has landed
+	NoGain       Outcome = "no-gain"        // the work passed the gate and did not improve the metric
 	Declined     Outcome = "declined"       // the agent says that the task needs no change, or needs a person
 	Parked       Outcome = "parked"         // the agent has a question
-	Protected    Outcome = "protected-path" // it changed a path that must stay as it is
-	HoldsSecret  Outcome = "holds-secret"   // a file of it had a key or a password
+	Protected    Outcome = "protected-path" // the work changed a protected path
+	HoldsSecret  Outcome = "holds-secret"   // a file of the work held a key or a password
 	NeedsTest    Outcome = "needs-test"     // no test shows the change, and the run requires one
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
-	ReviewFailed Outcome = "review-failed"  // they have outlasted the rounds of repair
+	ReviewFailed Outcome = "review-failed"  // a reviewer's findings remain after the last round of repair
 	ReviewError  Outcome = "review-error"   // the reviewer gave no verdict
 	OverBudget   Outcome = "over-budget"
 	Limited      Outcome = "limited"     // a usage limit
 	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
-	ShareSpent   Outcome = "share-spent" // its call used up its share of the cap on cost
-	Lost         Outcome = "worker-lost" // its worker in a fleet was stopped or cut off
-	SetAside     Outcome = "set-aside"   // its worker in a fleet has met a permanent error, which others may not
+	ShareSpent   Outcome = "share-spent" // the call used up its share of the cap on cost
+	Lost         Outcome = "worker-lost" // the attempt's worker in a fleet was stopped or cut off
+	SetAside     Outcome = "set-aside"   // the attempt's worker met a permanent error, which other workers may not have
 	Refused      Outcome = "refused"     // the call failed for no known reason, before the model had said anything
 	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
 	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
-	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut it short
+	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut the attempt short
 )
 
 // Failed reports whether the outcome uses up one of an item's attempts.
@@ -103,7 +103,8 @@ func (o Outcome) CutShort() bool {
 	return slices.Contains([]Outcome{Limited, Unavailable, ShareSpent, Lost, SetAside, Refused}, o)
 }
 
-// ShowsAnswer reports whether a call that has met no refusal shows that the model answers.
+// ShowsAnswer reports whether a call with this outcome can show if the model answers.
+// A limit, an outage and a lost worker cannot.
 func (o Outcome) ShowsAnswer() bool { return o != Limited && o != Unavailable && o != Lost }
 
 // Counted reports whether the attempt ran to a verdict, good or bad.
@@ -120,6 +121,7 @@ const (
 	Flaky    Proof = "flaky"    // the gate failed, then passed on the same tree
 	Untested Proof = "untested" // there was no gate, it has never passed, or it ran no test
 	// InBatch says that the gate passed only on a later commit, which landed along with the work.
+	// The work's own commit may fail a test that the later one fixes; Policy.GateEach rules that out.
 	InBatch Proof = "batch"
 	// KnownFailures says that the gate failed, and only where it did without the work.
 	KnownFailures Proof = "known-failures"

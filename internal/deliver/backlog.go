@@ -22,21 +22,23 @@ type Statuses interface {
 	Reopen(ctx context.Context, a engine.Attempt) error
 }
 
-// Backlog is a source whose files may belong in the commits that land. As an engine.Source it lets one call through at a time.
+// Backlog is an engine.Source whose files may belong in the commits that land. It lets one call through at a time.
 //
-// The files are those in the user's checkout. They join a commit only if that is for the branch which the checkout is on,
-// so that any other branch can be merged whatever state the backlog is in. While the checkout is lent, or has left
-// a branch that holds the backlog, the run goes by a copy of that branch's.
+// The files are those in the user's checkout.
+// They join a commit only on the branch that the checkout is on,
+// so that any other branch can be merged whatever state the backlog is in.
+// While the checkout is lent, or has left the branch that holds the backlog, the run uses a copy of that branch's backlog.
 type Backlog struct {
 	Source   engine.Source
 	Statuses Statuses
-	Paths    []string  // of the files and folders, from the repo's root
-	Checkout *git.Repo // the user's
-	// Target, if set, has the copy used while the checkout is not on the branch that the target had at first, which is Branch.
+	Paths    []string  // the backlog's files and folders, from the repo's root
+	Checkout *git.Repo // the user's checkout
+	// Target, if set, has the run use the copy while the checkout is not on Branch.
+	// Branch is the target's branch at the run's start.
 	Target *Local
 	Branch git.Branch
 	Copy   *Copy
-	// MoveTo has the source go by the files in a checkout with the given root.
+	// MoveTo points the source at the files in the checkout with the given root.
 	MoveTo func(root string) error
 	// OnShelf is told when changes in the copy have had to be shelved.
 	OnShelf func(slot.Shelf)
@@ -45,7 +47,7 @@ type Backlog struct {
 	inCopy bool
 }
 
-// UseCopy has the run go by the copy from now on. The caller has filled it.
+// UseCopy points the source at the copy, which the caller has filled.
 func (b *Backlog) UseCopy() error {
 	b.inCopy = true
 	return b.MoveTo(b.Copy.Repo.Root)
@@ -59,7 +61,8 @@ func (b *Backlog) lock() (unlock func()) {
 	return b.mu.Unlock
 }
 
-// With calls use once the source goes by the right files, and with no other call under way. Root is that of their checkout.
+// With points the source at the right files, and calls use while no other call is under way.
+// The argument of use is the root of the checkout that holds the files.
 func (b *Backlog) With(ctx context.Context, use func(root string) error) error {
 	defer b.lock()()
 	if err := b.locate(ctx); err != nil {
@@ -82,14 +85,14 @@ func (b *Backlog) locate(ctx context.Context) error {
 	return b.follow(ctx, current == b.Branch)
 }
 
-// follow moves the source to the copy or back, now that the checkout is on its first branch or is not.
+// follow points the source at the user's files if the checkout is on Branch, and otherwise at the copy if that is needed.
 func (b *Backlog) follow(ctx context.Context, onBranch bool) error {
 	switch {
 	case b.Target == nil || onBranch != b.inCopy:
 		return nil
 	case onBranch:
 		return b.leaveCopy(ctx)
-	case b.Target.Branch() != b.Branch: // the user's files have taken statuses that no branch has
+	case b.Target.Branch() != b.Branch: // work lands on a waiting branch, so only the user's files have its statuses
 		return nil
 	}
 	tip := git.Hash(b.Branch.Ref())
@@ -154,7 +157,7 @@ func (b *Backlog) reopen(ctx context.Context, a engine.Attempt) error {
 	return b.Statuses.Reopen(ctx, a)
 }
 
-// repo is the checkout whose files the source goes by. It is nil for a source that keeps none.
+// repo returns the checkout that holds the source's files, or nil for a source that keeps none.
 func (b *Backlog) repo() *git.Repo {
 	switch {
 	case b == nil:
@@ -192,7 +195,8 @@ func (b *Backlog) changedFiles(ctx context.Context, place Place) (files changedF
 	return files, err
 }
 
-// committable leaves out what no snapshot would take either.
+// committable reports whether a changed file of the backlog may go into a commit.
+// A new secret or nested repository may not.
 func committable(entry git.Entry) bool {
 	return !entry.Untracked || !secret.InName(entry.Path) && !strings.HasSuffix(entry.Path, "/")
 }

@@ -25,7 +25,7 @@ type Branch struct {
 	Target  Target    // required
 	Backlog *Backlog  // nil for a source that keeps no files
 	Sign    bool
-	// Note, if set, keeps how far a landing has come, for recovery.
+	// Note, if set, records how far a landing has come, for recovery after a crash.
 	Note func(Note) error
 	// Publish pushes a commit of a branch.
 	Publish func(ctx context.Context, branch git.Branch, commit git.Hash) error
@@ -35,7 +35,7 @@ type Branch struct {
 	mu            sync.Mutex
 	generated     git.Hash
 	last          engine.Base
-	lastCandidate git.Hash // which last was made of
+	lastCandidate git.Hash // the candidate that became the commit in last
 }
 
 // Target is where a branch is kept.
@@ -62,7 +62,7 @@ type Move struct {
 	Reason string // for the reflog
 	// Work lists the paths that the work changes.
 	Work []string
-	// Written lists the backlog's files that the branch's checkout holds already as the commit has them.
+	// Written lists the backlog's files that already have the commit's content in the branch's checkout.
 	Written []string
 }
 
@@ -93,7 +93,7 @@ func (n Note) CommitOf(attempt string) (_ git.Hash, inLanding bool) {
 	return "", false
 }
 
-// noteOf describes some landings, of which the receipts are those whose commits have been made.
+// noteOf describes some landings. The receipts are nil until their commits have been made.
 func noteOf(landings []engine.Landing, place Place, receipts []engine.Receipt) Note {
 	commits := make([]NotedCommit, len(landings))
 	for i, l := range landings {
@@ -175,7 +175,8 @@ func (b *Branch) Deliver(ctx context.Context, landings []engine.Landing) ([]engi
 	return receipts, nil
 }
 
-// findFor reads the branch, which must be what the candidate was made for but for the backlog's files.
+// findFor reads the branch.
+// It fails with engine.ErrBranchMoved if the branch differs from the candidate's base in more than the backlog's files.
 func (b *Branch) findFor(ctx context.Context, c slot.Candidate) (Place, error) {
 	place, err := b.Target.Find(ctx)
 	if err != nil {
@@ -226,7 +227,7 @@ func (b *Branch) commitAndMove(ctx context.Context, landings []engine.Landing, p
 		return nil, err
 	}
 	if !files.inCheckout && len(files.paths) > 0 {
-		_ = b.Backlog.repo().UpdateIndex(ctx, files.paths) // or else the next commit takes the same files again, which changes nothing
+		_ = b.Backlog.repo().UpdateIndex(ctx, files.paths) // after a failure the next commit takes the same files again, which is harmless
 	}
 	for i := range receipts {
 		receipts[i].Final = final
@@ -234,7 +235,7 @@ func (b *Branch) commitAndMove(ctx context.Context, landings []engine.Landing, p
 	return receipts, nil
 }
 
-// commit also returns the backlog's files that differ from what their checkout has committed.
+// commit makes the commit for one landing. It also returns the backlog's changed files, which the commit holds.
 func (b *Branch) commit(ctx context.Context, l engine.Landing, place Place) (engine.Base, changedFiles, error) {
 	tree, files, err := b.treeFor(ctx, l.Candidate, place)
 	if err != nil {
@@ -245,7 +246,10 @@ func (b *Branch) commit(ctx context.Context, l engine.Landing, place Place) (eng
 		parent = l.Work.Pushed
 	}
 	commit, err := b.Repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parent: parent, Message: l.Message, Sign: b.Sign})
-	return engine.Base{Branch: place.Branch, Commit: commit, Tree: tree}, files, err
+	if err != nil {
+		return engine.Base{}, files, fmt.Errorf("make the commit: %w", err)
+	}
+	return engine.Base{Branch: place.Branch, Commit: commit, Tree: tree}, files, nil
 }
 
 // treeFor is the branch's tree with the candidate's changes and the backlog's. It is built in an index of its own.
@@ -269,7 +273,8 @@ func (b *Branch) treeFor(ctx context.Context, c slot.Candidate, place Place) (tr
 	return tree, files, err
 }
 
-// keepLanded remembers a landing. Nothing here can undo it, so a failure only costs later tasks the generated files.
+// keepLanded remembers a landing, and saves its generated files.
+// The work has landed, so a failure only costs later tasks those files.
 func (b *Branch) keepLanded(ctx context.Context, l engine.Landing, receipt engine.Receipt) {
 	generated := b.Generated()
 	if l.Work.Generated != "" {

@@ -19,7 +19,7 @@ import (
 // Copy is a checkout that only hench uses, for a backlog that it cannot keep in the user's.
 // It has all of a commit's files, since a task file may draw on those beside it.
 type Copy struct {
-	Repo *git.Repo // the view of it
+	Repo *git.Repo // a view of the user's repository with the copy as its work tree
 	dir  string
 }
 
@@ -29,12 +29,12 @@ func CopyIn(repo *git.Repo, dir string) *Copy {
 	return &Copy{Repo: view.Whole().WithoutLargeFiles(), dir: dir}
 }
 
-// wholeFile is there while the copy holds a whole backlog.
-const wholeFile = "whole"
+// completeMarker names a marker file, which exists only while the copy is complete.
+const completeMarker = "whole"
 
 // Exists reports whether the copy has been loaded, and not removed since.
 func (c *Copy) Exists() bool {
-	_, err := os.Stat(filepath.Join(c.dir, wholeFile))
+	_, err := os.Stat(filepath.Join(c.dir, completeMarker))
 	return err == nil
 }
 
@@ -53,17 +53,19 @@ func (c *Copy) Fill(ctx context.Context, commit git.Hash, root string, paths []s
 			}
 		}
 	}
-	return c.markWhole()
+	return c.markComplete()
 }
 
-func (c *Copy) markWhole() error { return os.WriteFile(filepath.Join(c.dir, wholeFile), nil, 0o666) }
+func (c *Copy) markComplete() error {
+	return os.WriteFile(filepath.Join(c.dir, completeMarker), nil, 0o666)
+}
 
 // Load makes the copy hold the files of view, as changes to commit that are not staged.
 func (c *Copy) Load(ctx context.Context, commit, view git.Hash) error {
 	if err := c.load(ctx, commit, view); err != nil {
 		return err
 	}
-	return c.markWhole()
+	return c.markComplete()
 }
 
 func (c *Copy) load(ctx context.Context, commit, view git.Hash) error {
@@ -86,13 +88,13 @@ func (c *Copy) load(ctx context.Context, commit, view git.Hash) error {
 
 // Remove deletes the copy.
 func (c *Copy) Remove() error {
-	if err := os.Remove(filepath.Join(c.dir, wholeFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(filepath.Join(c.dir, completeMarker)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return os.RemoveAll(c.dir)
 }
 
-// changed lists the files at some paths that differ from the commit that the copy was loaded with, or last gave them to.
+// changed lists the files at some paths that have changed in the copy since it was loaded, or since a commit last took them.
 func (c *Copy) changed(ctx context.Context, paths []string) (changed []string, err error) {
 	status, err := c.Repo.StatusOf(ctx, paths)
 	for _, entry := range status.Entries {
@@ -163,7 +165,7 @@ func Mirror(from, to string, files []string) error {
 func mirrorFile(from, to string) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(to) // it may be gone there too, as a lock is
+		return os.RemoveAll(to) // the target may be missing too, as a lock file often is
 	}
 	data, err := os.ReadFile(from)
 	if err != nil {

@@ -21,8 +21,8 @@ import (
 // WaitingBranch starts the name of a branch that takes the work when the user's checkout cannot.
 const WaitingBranch = "hench/waiting-"
 
-// patience is how long a landing waits for the user's git to end a commit, a pull or a rebase.
-const patience = 5 * time.Second
+// userGitTimeout is how long a landing waits for the user's git to finish a commit, a pull or a rebase.
+const userGitTimeout = 5 * time.Second
 
 // Local is the Target for a branch of this clone. While the checkout is on that branch, it is fast-forwarded along with it.
 type Local struct {
@@ -32,7 +32,7 @@ type Local struct {
 	Lent bool
 	// Waiting is the branch to make when the checkout is in the way. With none, that is an error.
 	Waiting git.Branch
-	// Tell takes the event that says so.
+	// Tell is given the event that says that work now lands on Waiting.
 	Tell func(journal.Event)
 
 	mu     sync.Mutex
@@ -41,8 +41,8 @@ type Local struct {
 
 // InTheWayError says that a checkout cannot follow its branch without harm to what the user is doing there.
 type InTheWayError struct {
-	Why     string
-	passing bool // the user's git is likely to be done in a moment
+	Why       string
+	temporary bool // the user's git is likely to be done in a moment
 }
 
 func (e *InTheWayError) Error() string { return e.Why }
@@ -65,8 +65,10 @@ func (t *Local) SetBranch(branch git.Branch) {
 func (t *Local) Find(ctx context.Context) (place Place, err error) {
 	place.Branch = t.Branch()
 	place.BranchState, err = t.Checkout.FindBranch(ctx, place.Branch)
-	if err == nil && place.Tip == "" {
-		err = fmt.Errorf("the branch %s has been deleted", place.Branch)
+	if err != nil {
+		err = fmt.Errorf("read the branch %s: %w", place.Branch, err)
+	} else if place.Tip == "" {
+		err = fmt.Errorf("the branch %s has been deleted\nSwitch to the branch that the work should land on, and run again.", place.Branch)
 	}
 	return place, err
 }
@@ -78,7 +80,7 @@ func (t *Local) KeepGenerated(ctx context.Context, branch git.Branch, commit git
 
 // Move implements Target.
 func (t *Local) Move(ctx context.Context, m Move) (final bool, err error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(userGitTimeout); ; time.Sleep(20 * time.Millisecond) {
 		if err = t.move(ctx, m); err == nil {
 			return true, nil
 		}
@@ -89,7 +91,7 @@ func (t *Local) Move(ctx context.Context, m Move) (final bool, err error) {
 			return false, findErr
 		case now != m.From:
 			return false, engine.ErrBranchMoved
-		case (git.IsLocked(err) || inTheWay && blocked.passing) && time.Now().Before(deadline):
+		case (git.IsLocked(err) || inTheWay && blocked.temporary) && time.Now().Before(deadline):
 			continue
 		case git.IsLocked(err):
 			err = &InTheWayError{Why: fmt.Sprintf("another git is at work in your checkout (%v)", err)}
@@ -113,7 +115,7 @@ func (t *Local) move(ctx context.Context, m Move) error {
 		if m.From.Checkout == "" && checkout.AdvanceUnusedBranch(ctx, branch, m.To) == nil {
 			return nil
 		}
-		return &InTheWayError{Why: fmt.Sprintf("your checkout is in the middle of a git %s", operations[0].Name), passing: true}
+		return &InTheWayError{Why: fmt.Sprintf("your checkout is in the middle of a git %s", operations[0].Name), temporary: true}
 	case m.From.Checkout == "":
 		return t.moveUnused(ctx, m)
 	default:
@@ -121,7 +123,8 @@ func (t *Local) move(ctx context.Context, m Move) error {
 	}
 }
 
-// moveBranch moves only the ref. The keeper does it, so that recovery waits for its end.
+// moveBranch moves the ref and no files.
+// The keeper runs git, so that recovery after a crash waits until git has ended.
 func (t *Local) moveBranch(ctx context.Context, m Move) error {
 	return t.Checkout.WithRunner(t.Keeper).MoveBranch(ctx, m.From.Branch, m.From.Tip, m.To, m.Reason)
 }
@@ -132,8 +135,9 @@ func (t *Local) moveUnused(ctx context.Context, m Move) error {
 		return err
 	}
 	if now, _ := t.Find(ctx); now.Checkout == t.Checkout.Root && now.Tip == m.To {
-		// The user has just switched back, perhaps to the files from before. If not, this changes nothing.
-		_ = slot.Patiently(func() error { return t.Checkout.WithRunner(t.Keeper).SwitchTrees(ctx, m.From.Tip, m.To) })
+		// The user has just switched back to the branch, perhaps before it moved.
+		// If the files are current, this changes nothing.
+		_ = slot.RetryWhileLocked(func() error { return t.Checkout.WithRunner(t.Keeper).SwitchTrees(ctx, m.From.Tip, m.To) })
 	}
 	return nil
 }
@@ -141,7 +145,7 @@ func (t *Local) moveUnused(ctx context.Context, m Move) error {
 // fastForward moves the branch and the checkout that is on it. The user's own changes stay as they are, staged or not.
 func (t *Local) fastForward(ctx context.Context, m Move) error {
 	checkout := t.Checkout.WithRunner(t.Keeper) // a filter may be a script that an agent has written
-	// Git takes a file that is staged as the commit has it, and refuses one that is only written so.
+	// Git accepts a changed file that is staged with the commit's content, and refuses the same file unstaged.
 	if err := checkout.UpdateIndex(ctx, m.Written); err != nil {
 		return err
 	}
@@ -178,9 +182,10 @@ func namesIn(refusal error) string {
 	return " (" + strings.Join(names, ", ") + ")"
 }
 
-// followUp does for the user's files what a fast-forward does not. The work has landed, so a failure is no error.
+// followUp restores files that the commit has made ignored, and updates submodules, since a fast-forward does neither.
+// The work has landed, so a failure is no error.
 func (t *Local) followUp(ctx context.Context, checkout *git.Repo, m Move) {
-	// Git deletes a file that a commit stops tracking. One that it ignores is meant to stay.
+	// Git deletes a file that a commit stops tracking, but a file that is now ignored is meant to stay.
 	isGone := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(checkout.Root, name))
 		return err != nil

@@ -40,8 +40,9 @@ func TakeBack(ctx context.Context, checkout *git.Repo, from, to git.Hash, kept [
 	return nil
 }
 
-// undoFastForward follows a fast-forward that has failed. Git writes the index whole, so if that lacks a part of the
-// landing, git has changed nothing, and a staged change that the landing makes too is the user's own.
+// undoFastForward cleans up after a fast-forward that has failed.
+// Git writes the index whole, so if the index lacks any part of the landing, git has changed nothing.
+// In that case a staged change that matches the landing is the user's own, and stays.
 func undoFastForward(ctx context.Context, checkout *git.Repo, m Move) error {
 	changes, err := checkout.Changes(ctx, m.From.Tip, m.To)
 	if err != nil {

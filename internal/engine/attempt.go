@@ -18,7 +18,7 @@ import (
 	"hench/internal/slot"
 )
 
-// openAttempt gets the assignment, starts the record, and has the slot's work outlast a crash from here on.
+// openAttempt gets the assignment and starts the record. From here on, the slot's work survives a crash.
 func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assignment, *journal.LineFile, error) {
 	r, p, at, worker := u.run, u.p, u.Position(), plan.Workers[c.Agent]
 	p.Weakenings = nil
@@ -119,7 +119,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	}
 	if parked := p.Entry.Parked; c.Outcome == core.Landed {
 		p.Entry = Entry{}
-		r.later(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
+		r.inBackground(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
 	}
 	a.Outcome = c.Outcome
 	a.Usage = record.Usage()
@@ -128,7 +128,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 		a.Detail = fmt.Sprintf("the token budget of %d is used up (hench.tokenBudget)", p.TokenBudget)
 	}
 	if c.Outcome == core.Learned {
-		a.Detail = "" // it has not failed
+		a.Detail = "" // such a step has not failed
 	}
 	text := cmp.Or(a.Detail, a.Result.Summary)
 	record.Finish(c.Outcome, r.Clock.Now())

@@ -8,7 +8,7 @@ import (
 	"hench/internal/sandbox"
 )
 
-// auditConfinement reports the writes that the sandbox has denied in the slot, and those that it could not.
+// auditConfinement reports the writes that the sandbox has denied in the slot, and any change to git's config or hooks.
 func (u *slotUse) auditConfinement() {
 	r := u.run
 	for _, path := range u.ChangedSetup() {
@@ -33,7 +33,7 @@ func (u *slotUse) auditConfinement() {
 	}
 	denied := slices.Clone(r.denied)
 	r.mu.Unlock()
-	if len(denied) > known { // the line permits all so far, since it has one key
+	if len(denied) > known { // the suggested setting replaces the old value, so it lists every folder so far
 		r.Journal.Warn(fmt.Sprintf("the sandbox denied a write in %s\nTo permit it, add to hench's settings: %s", strings.Join(denied[known:], ", "), sandbox.AllowLine(slices.Sorted(slices.Values(denied)))))
 	}
 }

@@ -28,8 +28,8 @@ func Account(a agent.Agent, payer agent.Payer) journal.Event {
 	return journal.Event{Kind: journal.Account, Text: payer.Name + " (" + a.Name() + ")", Subscription: payer.Subscription}
 }
 
-// haltIfCapped ends a run with a cap on cost, for a call whose cost is unknown.
-// Only a call that is still spending is cut short: finished work may land.
+// haltIfCapped ends a run that has a cap on cost, after a call whose cost is unknown.
+// Only a call that is still spending is cut short, so finished work may land.
 func (r *Run) haltIfCapped(worker Worker, model string, spending bool) {
 	if r.allowed().Dollars > 0 {
 		cause := fmt.Sprintf("%s with %s", worker.Agent.Name(), cmp.Or(model, "its own choice of model"))
@@ -37,7 +37,8 @@ func (r *Run) haltIfCapped(worker Worker, model string, spending bool) {
 	}
 }
 
-// warnOfGuess follows a cost that rests on the agent's guess at a model's price. An empty model says that none does.
+// warnOfGuess warns once that a cost rests on the agent's guess at a model's price.
+// With an empty model it does nothing.
 func (r *Run) warnOfGuess(worker Worker, model string) {
 	if model == "" {
 		return
@@ -48,7 +49,7 @@ func (r *Run) warnOfGuess(worker Worker, model string) {
 	}
 }
 
-// warnIfReserving follows a call that told of no usage window.
+// warnIfReserving warns once that --reserve has no effect, after a call that reported no usage window.
 func (r *Run) warnIfReserving(worker Worker) {
 	text := worker.Agent.Name() + " reported no usage window, so --reserve holds nothing back; only a subscription has one"
 	if r.allowed().Reserving && r.firstTime(text) {

@@ -23,13 +23,13 @@ const maxToolCalls = 500
 type failedCall struct {
 	outcome core.Outcome
 	detail  string
-	reset   time.Time // of a limit
+	reset   time.Time // when a usage limit resets
 	// refusal is set for a failure of no known cause that came before the model had said anything.
 	refusal core.RefusalID
 }
 
-// complete aims a request at the slot, with the run's deadlines.
-func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
+// completeRequest fills in a request with the slot's folders and runner, and the run's deadlines.
+func (u *slotUse) completeRequest(request agent.Request, worker Worker) agent.Request {
 	request.Dir = u.Dir()
 	request.Root = u.Root()
 	request.Model = worker.Model
@@ -54,10 +54,10 @@ func (u *slotUse) complete(request agent.Request, worker Worker) agent.Request {
 	return request
 }
 
-// call makes one call for the open attempt, to do its work or to review it, and puts what that used on its record.
+// call makes one call to an agent for the open attempt, as its author or its reviewer, and adds the usage to the record.
 func (u *slotUse) call(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, *failedCall) {
 	r, p := u.run, u.p
-	request = u.complete(request, worker)
+	request = u.completeRequest(request, worker)
 	request.Transcript = io.MultiWriter(request.Transcript, &u.denials)
 	request.Stderr = &u.denials
 	request.MaxCost = r.allowed().Share(p.Item.ID)

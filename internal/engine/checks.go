@@ -16,8 +16,9 @@ import (
 // A check looks at finished work in its slot. It passes the work on with an empty outcome, or refuses it with words for the repair.
 type check func(ctx context.Context, u *slotUse) (core.Outcome, error)
 
-// checks lists, in order, those that cost no call. The hooks come early, since a formatter changes the tree,
-// and a hook may write a secret too.
+// checks lists, in order, the checks that need no call to an agent.
+// The hooks come early, since a formatter changes the tree.
+// Secrets are checked again after the hooks, since a hook may write one.
 func checks() []check {
 	return []check{checkConflicts, checkSecrets, runCommitHooks, checkSecrets, checkProtectedPaths, detectGate, readEvidence}
 }
@@ -42,7 +43,7 @@ func detectGate(ctx context.Context, u *slotUse) (core.Outcome, error) {
 // checkConflicts refuses work that still has the markers of a conflict that the agent was asked to resolve.
 func checkConflicts(_ context.Context, u *slotUse) (core.Outcome, error) {
 	left := slices.DeleteFunc(slices.Clone(u.p.Entry.Conflicts), func(path string) bool {
-		data, _ := os.ReadFile(filepath.Join(u.Root(), path)) // a file that is gone holds none
+		data, _ := os.ReadFile(filepath.Join(u.Root(), path)) // a deleted file has no markers
 		data = append([]byte("\n"), data...)
 		return !bytes.Contains(data, []byte("\n<<<<<<< ")) && !bytes.Contains(data, []byte("\n>>>>>>> "))
 	})

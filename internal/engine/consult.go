@@ -18,8 +18,9 @@ type Consultation struct {
 	record *journal.Record
 }
 
-// Consult readies a slot with a position, and no packages. What the calls use goes on record, which the caller saves.
-// Of the run it needs only ID, Repo, Slots, Limits, Price and Journal, and no Prepare. The caller closes the consultation.
+// Consult readies a slot at a position, with no packages. The calls' usage goes on record, which the caller saves.
+// Consult needs only the run's ID, Repo, Slots, Limits, Price and Journal, and no Prepare.
+// The caller closes the consultation.
 func (r *Run) Consult(ctx context.Context, at slot.Position, record *journal.Record) (*Consultation, error) {
 	r.shared = newShared(r.Secrets)
 	use, err := r.take(ctx, r.Slots.forAgent(1), &Progress{})
@@ -39,7 +40,7 @@ func (r *Run) Consult(ctx context.Context, at slot.Position, record *journal.Rec
 // Ask makes one call. A call that fails has an outcome and an error.
 func (c *Consultation) Ask(ctx context.Context, worker Worker, request agent.Request) (agent.Reply, core.Outcome, error) {
 	r, record := c.use.run, c.record
-	reply, err := agent.Run(ctx, worker.Agent, c.use.complete(request, worker))
+	reply, err := agent.Run(ctx, worker.Agent, c.use.completeRequest(request, worker))
 	record.Model = cmp.Or(reply.Model, worker.Model)
 	record.Weight = worker.Weight(cmp.Or(worker.Model, reply.Model))
 	record.Turns += reply.Turns

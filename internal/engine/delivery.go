@@ -16,10 +16,11 @@ type Delivery interface {
 	Base(ctx context.Context, item core.ItemID) (Base, error)
 	// Generated is the commit of the ignored files that delivered work has generated, or "" if there are none.
 	Generated() git.Hash
-	// Deliver takes all of some landings, each of which follows the one before, or none. It fails with ErrBranchMoved
-	// if the first no longer follows the base, and with ErrWithdrawn in an *ItemError if an item is no longer wanted.
+	// Deliver takes all the landings or none. Each landing follows the one before.
+	// It fails with ErrBranchMoved if the first no longer follows the base,
+	// and with an *ItemError that wraps ErrWithdrawn if an item is no longer wanted.
 	Deliver(ctx context.Context, landings []Landing) ([]Receipt, error)
-	// Push publishes what has been delivered, and returns the last commit of that.
+	// Push publishes what has been delivered, and returns the last commit that it pushed.
 	Push(ctx context.Context) (git.Hash, error)
 }
 
@@ -39,7 +40,7 @@ func (e *ItemError) Unwrap() error { return e.Err }
 type Base struct {
 	Branch       git.Branch
 	Commit, Tree git.Hash
-	// Stays says that no delivery moves the branch, since each item has one of its own.
+	// Stays says that deliveries do not move the branch, since each item is delivered on a branch of its own.
 	Stays bool `json:",omitempty"`
 }
 

@@ -32,13 +32,13 @@ type result struct {
 func (r *Run) Drive(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
 	events := make(chan core.Event)
 	r.Events = events
-	r.chores = new(sync.WaitGroup)
-	defer r.chores.Wait()
+	r.background = new(sync.WaitGroup)
+	defer r.background.Wait()
 	d := &driver{run: r, jobs: map[core.ItemID]Progress{}, cancels: map[core.Cancel]context.CancelFunc{}, results: make(chan result)}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	timeUp := r.setAlarms(ctx)
+	timeUp := r.startTimeCaps(ctx)
 	var event core.Event = core.SourceChanged{}
 	var askAgain <-chan time.Time
 	for {
@@ -122,10 +122,11 @@ func (d *driver) take(r result) core.Event {
 	return Failure(r.command)
 }
 
-// setAlarms halts the run at its time caps: gently, and after a grace by force.
-func (r *Run) setAlarms(ctx context.Context) <-chan core.Event {
-	alarms := make(chan core.Event, 4)
-	halt := func(force bool) func() { return func() { alarms <- core.Halt{Ending: core.TimeCap, Force: force} } }
+// startTimeCaps returns the events that halt the run at its time caps.
+// Each cap sends a gentle Halt, and a forced one after a grace period.
+func (r *Run) startTimeCaps(ctx context.Context) <-chan core.Event {
+	halts := make(chan core.Event, 4)
+	halt := func(force bool) func() { return func() { halts <- core.Halt{Ending: core.TimeCap, Force: force} } }
 	if d := r.Limits.Run; d > 0 {
 		context.AfterFunc(ctx, r.Clock.AfterFunc(d, halt(false)))
 		context.AfterFunc(ctx, r.Clock.AfterFunc(d+core.Grace(d), halt(true)))
@@ -134,5 +135,5 @@ func (r *Run) setAlarms(ctx context.Context) <-chan core.Event {
 		context.AfterFunc(ctx, r.Clock.At(t, halt(false)))
 		context.AfterFunc(ctx, r.Clock.At(t.Add(core.Grace(t.Sub(r.Clock.Now()))), halt(true)))
 	}
-	return alarms
+	return halts
 }

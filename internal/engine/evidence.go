@@ -21,7 +21,7 @@ import (
 const needsTestDigest = "No test tells the new code from the old, and this run requires one (--require-new-test). " +
 	"Add a test that the gate runs, that fails without your change and passes with it."
 
-// gateOfWork is the command that will judge the work, or "" for none.
+// gateOfWork returns the command that will judge the work, or "" for none.
 func (p *Progress) gateOfWork() string {
 	if p.Attempt.GateAdvises {
 		return cmp.Or(p.Detected, p.Attempt.Gate)
@@ -31,7 +31,7 @@ func (p *Progress) gateOfWork() string {
 
 func (p *Progress) changesTests() bool { return p.Finding.Evidence.Word == core.ChangedTests }
 
-// survey reads the work, which the slot must hold.
+// survey reads the work's changes for the evidence. The slot must hold the work.
 func (u *slotUse) survey(ctx context.Context) (*evidence.Survey, error) {
 	p, a := u.p, u.p.Attempt
 	after := os.DirFS(u.Root())
@@ -75,7 +75,7 @@ func readEvidence(ctx context.Context, u *slotUse) (core.Outcome, error) {
 	return u.run.takeFinding(p, evidence.Finding{Evidence: settled}), nil
 }
 
-// takeFinding keeps what the evidence has come to, and refuses work that lacks a test which the run requires.
+// takeFinding stores the evidence on the work, and refuses work that lacks a new test if the run requires one.
 func (r *Run) takeFinding(p *Progress, finding evidence.Finding) core.Outcome {
 	shown := &finding.Evidence
 	finding.Failures = r.redactor.Replace(finding.Failures)
@@ -103,7 +103,7 @@ func (r *Run) redactNames(tests []core.FailedTest) {
 	}
 }
 
-// finalEvidence is that of work which is about to land. Work that has had no gate has none.
+// finalEvidence returns the evidence for work that is about to land, or nil if the work has had no gate.
 func (p *Progress) finalEvidence() *core.Evidence {
 	shown := p.Finding.Evidence
 	if shown.Word == "" || !p.Record.TestGate.Passed && !p.changesTests() {
@@ -146,7 +146,8 @@ func (r *Run) examine(ctx context.Context, c core.Examine, p *Progress) (core.Ev
 
 	examined := core.Examined{JobRef: p.job(), Outcome: r.takeFinding(p, finding)}
 	r.log(p, journal.Event{Kind: journal.ExamineEnd, Evidence: p.Record.Evidence})
-	// A review that an earlier attempt has passed on the same work stands. One from before this finding does not.
+	// A review of the changed tests that an earlier attempt passed still stands.
+	// A review that did not know of those changes does not.
 	inherited := p.Record.Review != nil && p.Record.Review.InheritedFrom != "" && p.Record.Review.OfTestChanges
 	if reviewer := plan.reviewerOf(p.Attempt); p.changesTests() && reviewer != nil && !inherited {
 		examined.Review = true
@@ -212,12 +213,12 @@ func timedOut(happened bool, limit time.Duration) error {
 	return &evidence.CannotRunError{Why: fmt.Sprintf("they were stopped after %v (hench.testGate.evidenceTimeout)", limit)}
 }
 
-// ready has the slot hold a version, committed at HEAD as a gate expects.
+// ready checks out a version of the work, committed at HEAD as a gate expects, and returns the spec for running the gate on it.
 func (t versionTester) ready(ctx context.Context, version evidence.Version) (gate.Spec, error) {
-	r, steady, at := t.run, context.WithoutCancel(ctx), t.work
-	tree, err := r.Repo.EditTree(steady, at.Tree, git.TreeEdit{From: at.Head, Restore: version.Restore, Write: version.Write})
+	r, noCancel, at := t.run, context.WithoutCancel(ctx), t.work
+	tree, err := r.Repo.EditTree(noCancel, at.Tree, git.TreeEdit{From: at.Head, Restore: version.Restore, Write: version.Write})
 	if err == nil {
-		at.Head, err = r.Repo.CommitTree(steady, git.NewCommit{Tree: tree, Parent: at.Head, Message: "A version under test", ByHench: true})
+		at.Head, err = r.Repo.CommitTree(noCancel, git.NewCommit{Tree: tree, Parent: at.Head, Message: "A version under test", ByHench: true})
 	}
 	if err != nil {
 		return gate.Spec{}, fmt.Errorf("put together the old and the new files: %w", err)

@@ -17,17 +17,18 @@ import (
 	"hench/internal/slot"
 )
 
-// GateFailure is what failed tests say of some work.
+// GateFailure is what the gate's latest failure showed about some work.
 type GateFailure struct {
-	Tests []runner.Target `json:",omitempty"` // those of them that can be run alone
-	In    string          `json:",omitempty"` // the id of the attempt in which they last failed
-	// WholeIn is the id of the attempt in which they last failed in the whole gate. Until then, being run alone may be why they fail.
+	Tests []runner.Target `json:",omitempty"` // the failed tests that can be run alone
+	In    string          `json:",omitempty"` // the id of the attempt in which the tests last failed
+	// WholeIn is the id of the attempt in which the tests last failed in the whole gate.
+	// While it is empty, the tests may fail only because they are run alone.
 	WholeIn   string `json:",omitempty"`
 	Signature string `json:",omitempty"`
-	Certain   bool   `json:",omitempty"` // it is a compiler's, a linter's or a formatter's
+	Certain   bool   `json:",omitempty"` // a compiler, a linter or a formatter failed, so a re-run would fail too
 }
 
-// readFailure keeps what a failed run on the candidate says.
+// readFailure stores in the job's Failure what a failed run on the candidate has shown.
 func (t *candidateTest) readFailure(ctx context.Context, run journal.GateRun) error {
 	p := t.p
 	plan := t.planOf(t.command())
@@ -58,8 +59,8 @@ func (t *candidateTest) readFailure(ctx context.Context, run journal.GateRun) er
 	return nil
 }
 
-// mayNarrow reports whether a failure of the tests that failed before may stand for the gate's.
-// No task is left stuck by that alone.
+// mayNarrow reports whether running only the tests that failed before can fail the work, with no whole gate.
+// On an item's last attempt, those tests must have failed in the whole gate too.
 func (t *candidateTest) mayNarrow() bool {
 	failure := t.p.Failure
 	isPlain := t.Gate.Mode == core.GateBinding && !t.Gate.Red && t.run.GateRules.Ask == nil && len(t.Batch) == 0
@@ -80,7 +81,8 @@ func (t *candidateTest) failsAgain(ctx context.Context, run *journal.GateRun) (b
 	return failed, err
 }
 
-// runFailedTests runs, at a position, the tests that have failed on the candidate. Only a test's own failure counts.
+// runFailedTests runs, at a position, the tests that have failed on the candidate.
+// It reports a failure only if a test itself fails, and not if the set-up or the runner does.
 func (t *candidateTest) runFailedTests(ctx context.Context, at slot.Position, run *journal.GateRun) (failed bool, err error) {
 	err = t.checkOut(ctx, at)
 	if _, unready := errors.AsType[*SetupError](err); unready {
@@ -107,8 +109,9 @@ func (t *candidateTest) runFailedTests(ctx context.Context, at slot.Position, ru
 	return failed, err
 }
 
-// testsIn returns the failed tests as some files have them. One that has failed only alone runs with the rest of its file.
-// Where a file is missing, another stands in, to show whether files can be run alone at all.
+// testsIn returns the targets that run the failed tests in a file system.
+// A test that has failed only alone runs with the rest of its file.
+// If its file is missing, a neighbouring file runs instead, to show whether files can be run alone at all.
 func (f GateFailure) testsIn(files fs.FS, plan runner.Plan) (targets []runner.Target) {
 	for _, target := range f.Tests {
 		whole, exists := runner.WholeFile(files, target.File)
@@ -128,14 +131,15 @@ func (f GateFailure) testsIn(files fs.FS, plan runner.Plan) (targets []runner.Ta
 	return targets
 }
 
-// branchCannotShareIt reports whether the failure is one that only a change of files can cause, and the branch's have passed.
-func (t *candidateTest) branchCannotShareIt() bool {
+// branchNeedsNoCheck reports whether the branch needs no check: only changed files can cause the failure,
+// and the branch has passed.
+func (t *candidateTest) branchNeedsNoCheck() bool {
 	return t.p.Failure.Certain && t.run.hasPassed(t.p.Entry.Candidate.Onto)
 }
 
-// branchFails reports whether what has failed also fails on the commit that the candidate follows, as things are now.
+// branchFails reports whether the failure now also happens without the work.
 func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
-	if t.branchCannotShareIt() {
+	if t.branchNeedsNoCheck() {
 		return false, nil
 	}
 	at, err := t.positionWithoutWork(ctx)
@@ -163,8 +167,9 @@ func (t *candidateTest) branchFails(ctx context.Context) (bool, error) {
 	return !verdict.Passed && !verdict.Cancelled, err
 }
 
-// positionWithoutWork is where a failure is shown to be no fault of the work's.
-// For a pull request that is the branch itself: the commit before may be another pull request's, or the very failure to mend.
+// positionWithoutWork returns the position at which a failure can be shown not to be the work's fault.
+// For a pull request that is the base branch, since the commit before may be another pull request's,
+// or have the failure that the work is to fix.
 func (t *candidateTest) positionWithoutWork(ctx context.Context) (slot.Position, error) {
 	if branch, err := t.run.Delivery.Base(context.WithoutCancel(ctx), ""); err != nil || branch.Stays {
 		at := branch.position()
@@ -174,8 +179,9 @@ func (t *candidateTest) positionWithoutWork(ctx context.Context) (slot.Position,
 	return t.positionBefore(ctx, t.p)
 }
 
-// needsWholeCheck reports whether only new files of tests have failed where other work may be the cause, so that
-// no run has shown how the old tests do now. The slot must hold the branch. A last attempt's own gate will show that.
+// needsWholeCheck reports whether the whole gate must run on the branch, which the slot must hold.
+// That is needed if other jobs may have caused the failure and only new test files have failed,
+// since the branch has none of those to run. A last attempt skips the check, because its own whole gate follows.
 func (t *candidateTest) needsWholeCheck() bool {
 	isOld := func(target runner.Target) bool {
 		_, err := fs.Stat(os.DirFS(t.Root()), target.File)
@@ -185,15 +191,15 @@ func (t *candidateTest) needsWholeCheck() bool {
 	return t.Branch == core.CheckFirst && !t.LastAttempt && failure.WholeIn == "" && !slices.ContainsFunc(failure.Tests, isOld)
 }
 
-// positionBefore has the commit that a job's candidate follows at HEAD.
+// positionBefore returns the position of the commit that a job's candidate follows.
 func (u *slotUse) positionBefore(ctx context.Context, p *Progress) (slot.Position, error) {
 	onto := p.Entry.Candidate.Onto
 	tree, err := u.run.Repo.TreeOf(context.WithoutCancel(ctx), onto)
 	return slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: onto, HeadTree: tree, Tree: tree, Generated: u.run.generatedWith(onto)}, err
 }
 
-// findSuspect returns the job of a failed batch at which the failure points, or "".
-// It is the first with which the failed tests fail, or else the only one that has changed a file which the digest names.
+// findSuspect returns the job that a batch's failure points at, or "".
+// That is the first job with which the failed tests fail, or else the only job that has changed a file which the digest names.
 func (t *candidateTest) findSuspect(ctx context.Context, digest string) (core.ItemID, error) {
 	jobs, failure := t.p.withBatch(), t.p.Failure
 	var suspect *Progress
@@ -217,7 +223,8 @@ func (t *candidateTest) findSuspect(ctx context.Context, digest string) (core.It
 	return suspect.Item.ID, nil
 }
 
-// firstToFail bisects a batch with only the failed tests. It returns nil unless they pass before the job, and fail with it.
+// firstToFail bisects a batch with only the failed tests.
+// It returns the job before which they pass and with which they fail, or nil.
 func (t *candidateTest) firstToFail(ctx context.Context, jobs []*Progress) (*Progress, error) {
 	start, err := t.positionBefore(ctx, jobs[0])
 	positions := []slot.Position{start}

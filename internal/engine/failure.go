@@ -24,10 +24,10 @@ func failureID(a Attempt) core.FailureID {
 	for _, name := range []string{a.Item.Title, string(a.Item.ID), a.ID} {
 		text = withoutName(text, name)
 	}
-	// A name of one letter is also a word, which the other items' texts would keep.
+	// A title of one letter has also removed that letter as a word, so such words are dropped from every item's text.
 	words := slices.DeleteFunc(strings.Fields(gate.Signature(text)), func(word string) bool { return utf8.RuneCountInString(word) == 1 })
 	text = strings.Join(words, " ")
-	if a.Outcome != core.GateFailed { // whose tests may differ only in a digit
+	if a.Outcome != core.GateFailed { // Gist drops digits, and the names of failed tests may differ only in one
 		text = agent.Gist(text)
 	}
 	return core.FailureID(fmt.Sprintf("%s %.8x", a.Outcome, sha256.Sum256([]byte(text))))

@@ -91,12 +91,12 @@ func (r *Run) hasPassed(commit git.Hash) bool {
 	return slices.Contains(r.passed, commit)
 }
 
-// planOf is what a command comes to with the slot's files as they are.
+// planOf returns the steps that a test command runs, going by the slot's files.
 func (u *slotUse) planOf(command string) runner.Plan {
 	return runner.Read(os.DirFS(u.Root()), u.Project(), command)
 }
 
-// afterGate takes what is new in the slot for the output of tests, and returns the tracked files that they have changed.
+// afterGate records the slot's new files as the tests' output, and returns the tracked files that the tests have changed.
 func (u *slotUse) afterGate(ctx context.Context) (rewritten []string, err error) {
 	u.gated = false
 	return u.AfterGate(ctx)

@@ -24,10 +24,10 @@ const notFound = 127
 // hookRefusal is why a hook has failed. The zero value is a pass.
 type hookRefusal struct {
 	digest       string
-	lacksProgram bool // which no repair would change
+	lacksProgram bool // the hook needs a program that is missing, which no repair would change
 }
 
-// runCommitHooks gives the user's hooks their say on the staged work, and settles its message.
+// runCommitHooks runs the user's commit hooks on the staged work, and fixes the commit's message.
 func runCommitHooks(ctx context.Context, u *slotUse) (core.Outcome, error) {
 	refusal, err := u.preCommit(ctx)
 	byPreCommit := refusal.digest != ""
@@ -99,6 +99,8 @@ func (u *slotUse) preCommit(ctx context.Context) (refusal hookRefusal, err error
 	return refusal, nil
 }
 
+// composeMessage sets the job's commit message.
+// If the hooks refuse it, each of the source's other subjects is tried.
 func (u *slotUse) composeMessage(ctx context.Context) (refusal hookRefusal, err error) {
 	r, p := u.run, u.p
 	statusOnly := !p.Work.Changed
@@ -151,7 +153,8 @@ func (u *slotUse) runMessageHooks(ctx context.Context) (refusal hookRefusal, err
 	return refusal, nil
 }
 
-// postCommit runs that hook with the landed commit at HEAD. As in git, nothing that it does can undo the landing.
+// postCommit runs the post-commit hook with the landed commit at HEAD.
+// As in git, the hook cannot undo the landing.
 func (r *Run) postCommit(ctx context.Context, p *Progress) {
 	if !r.Repo.HasHook("post-commit", r.config) {
 		return
@@ -168,7 +171,7 @@ func (r *Run) postCommit(ctx context.Context, p *Progress) {
 	}
 }
 
-// hasHook also goes by the user's checkout, since the agent may have removed the slot's copy.
+// hasHook reports whether the slot or the user's checkout has a hook. The agent may have removed the slot's copy.
 func (u *slotUse) hasHook(name string) bool {
 	return u.run.Repo.HasHook(name, u.run.config) || u.Repo().HasHook(name, u.run.config)
 }

@@ -83,7 +83,8 @@ func (u *slotUse) noteKnownFailures(ctx context.Context, base Base, command stri
 	return nil
 }
 
-// compareWithBranch judges the candidate by the tests that fail without it. If none fails with it, the gate itself is to decide.
+// compareWithBranch judges the candidate by comparing its failed tests with those of the commit that it follows.
+// If no test fails on the candidate, decided is false and the gate itself must run.
 func (u *slotUse) compareWithBranch(ctx context.Context, run *journal.GateRun) (_ core.Verdict, decided bool, err error) {
 	r, p := u.run, u.p
 	r.log(p, journal.Event{Kind: journal.GateStart, Gate: new(*run)})

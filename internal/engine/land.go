@@ -53,7 +53,7 @@ func (r *Run) land(ctx context.Context, c core.Land, p *Progress) (core.Event, e
 	return core.Done{JobRef: p.job()}, nil
 }
 
-// notLanded answers a Land that the delivery has refused.
+// notLanded returns the event for a Land that the delivery has refused.
 func (p *Progress) notLanded(err error) (core.Event, error) {
 	job := p
 	if about, ok := errors.AsType[*ItemError](err); ok {

@@ -13,12 +13,12 @@ import (
 	"hench/internal/slot"
 )
 
-// WriteOff answers a Work or a Review whose machine was lost, from the events that were heard of it.
-func (r *Run) WriteOff(command core.Command, p Progress, heard []journal.Event, branch git.Branch, why string) (Progress, core.Event) {
+// WriteOff answers a Work or a Review whose worker was lost, going by the events that the worker had sent.
+func (r *Run) WriteOff(command core.Command, p Progress, events []journal.Event, branch git.Branch, why string) (Progress, core.Event) {
 	lost := *r
 	_, reviewing := command.(core.Review)
-	if i := slices.IndexFunc(heard, func(e journal.Event) bool { return e.Kind == journal.AttemptStart }); i >= 0 {
-		start := heard[i]
+	if i := slices.IndexFunc(events, func(e journal.Event) bool { return e.Kind == journal.AttemptStart }); i >= 0 {
+		start := events[i]
 		lost.Machine = start.Worker
 		p.Slot = start.Slot
 		p.Attempt = Attempt{ID: start.Attempt, RunID: r.ID, Item: p.Item, Number: start.Number, Started: start.Time, Branch: string(branch)}
@@ -27,7 +27,7 @@ func (r *Run) WriteOff(command core.Command, p Progress, heard []journal.Event, 
 		return p, core.Untaken{JobRef: p.job()}
 	}
 
-	spent := journal.SpendingOf(slices.Values(heard), p.Record.ID)
+	spent := journal.SpendingOf(slices.Values(events), p.Record.ID)
 	if spent.Agent != "" {
 		p.Record.Vendor = cmp.Or(p.Record.Vendor, spent.Agent)
 		p.Record.AddCall(journal.Call{Agent: spent.Agent, Review: reviewing, Usage: spent.Total()})

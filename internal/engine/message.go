@@ -12,12 +12,11 @@ import (
 // Message is a commit message. The engine adds the agent's own messages and its labels.
 type Message struct {
 	Subject string // one line
-	// Alternatives are tried in its place, in order, if the commit-msg hook refuses it.
+	// Alternatives are the subjects to try, in order, if the commit-msg hook refuses Subject.
 	Alternatives []string
 	Body         string
 	Trailers     []string // "Key: value"
-	// StatusSubject replaces Subject in a commit that holds nothing but the completion,
-	// which follows work that the agent has already pushed.
+	// StatusSubject replaces Subject in a commit that only completes the task, because the agent has pushed the work already.
 	StatusSubject string
 }
 
@@ -49,7 +48,7 @@ func withoutControls(text string) string {
 	}, text)
 }
 
-// forgedLabel matches a line of an agent's that would pass for one of hench's own.
+// forgedLabel matches a line in an agent's text that would pass for one of hench's trailers.
 var forgedLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^Hench-(?:Gate|Evidence)\s*:`) })
 
 // labelled adds the trailers that say how work was tested. A clean pass of the gate needs none.

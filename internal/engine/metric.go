@@ -15,17 +15,17 @@ import (
 type Metric struct {
 	Command string
 	Target  *float64
-	// Files, unless nil, replaces the guess at what is the metric's own.
+	// Files lists the files that belong to the metric, which no step may change. With nil, hench guesses them.
 	Files []string
 	gate.Scoreboard
 
-	files gate.MetricFiles // as the branch has them
+	files gate.MetricFiles // the metric's files, as the branch has them
 }
 
 // MetricError says that the metric gives no score for the branch as it stands.
 type MetricError struct{ error }
 
-// describe tells the agent what it is up against.
+// describe returns the part of a brief that explains the metric. It is empty for a nil metric.
 func (m *Metric) describe() string {
 	if m == nil {
 		return ""
@@ -40,28 +40,28 @@ func (m *Metric) describe() string {
 	if m.Target != nil {
 		text += fmt.Sprintf(" The target is %.6g.", *m.Target)
 	}
-	if own := m.ownParts(); own != "" {
+	if own := m.fileList(); own != "" {
 		text += " A step that changes any of these is not kept: " + own + "."
 	}
 	return text
 }
 
-func (m *Metric) ownParts() string { return clip(strings.Join(m.files.Names(), ", "), 1000) }
+func (m *Metric) fileList() string { return clip(strings.Join(m.files.Names(), ", "), 1000) }
 
-// surveyMetric finds what is the metric's own, in a slot that holds no work.
+// surveyMetric finds the files that belong to the metric. The slot must hold no work.
 func (u *slotUse) surveyMetric() {
 	m := u.run.Metric
 	m.files = gate.MetricFiles{Paths: m.Files}
 	if m.Files == nil {
 		m.files = gate.FindMetricFiles(os.DirFS(u.Dir()), m.Command)
 	}
-	if own := m.ownParts(); own != "" {
+	if own := m.fileList(); own != "" {
 		u.run.log(u.p, journal.Event{Kind: journal.Notice, Text: "No step may change what is the metric's own (--metric-files): " + own})
 	}
 }
 
-// tampering names a part of the metric that the work changes, or returns "".
-func (u *slotUse) tampering(ctx context.Context) (string, error) {
+// changedMetricFile names a part of the metric that the work changes, or returns "".
+func (u *slotUse) changedMetricFile(ctx context.Context) (string, error) {
 	m, work := u.run.Metric, u.p.Work
 	changes, err := u.run.Repo.Changes(context.WithoutCancel(ctx), work.Base, work.Tree)
 	for _, change := range changes {
@@ -77,7 +77,8 @@ func (u *slotUse) tampering(ctx context.Context) (string, error) {
 
 // measure scores the attempt's candidate, or with no attempt the branch.
 func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
-	event, ofBranch := core.Measured{JobRef: p.job()}, p.Record == nil
+	event := core.Measured{JobRef: p.job()}
+	ofBranch := p.Record == nil
 	at := p.candidatePosition()
 	if ofBranch {
 		base, err := r.Delivery.Base(context.WithoutCancel(ctx), "")
@@ -97,7 +98,7 @@ func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
 	}
 	if ofBranch {
 		use.surveyMetric()
-	} else if part, err := use.tampering(ctx); err != nil {
+	} else if part, err := use.changedMetricFile(ctx); err != nil {
 		return nil, err
 	} else if part != "" {
 		p.Attempt.Detail = part + " is the metric's own, and a change to it is no improvement"
@@ -118,7 +119,7 @@ func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
 		event.Cancelled = true
 		return event, nil
 	case err != nil && ofBranch:
-		return nil, MetricError{fmt.Errorf("the metric %q gives no score%s: %s\nMend it, or name another with --metric CMD.",
+		return nil, MetricError{fmt.Errorf("the metric %q gives no score%s: %s\nFix it, or name another with --metric CMD.",
 			m.Command, use.lacking(), strings.TrimSpace(r.redactor.Replace(err.Error())))}
 	case err != nil:
 		p.Attempt.Detail = "the metric gave no score: " + r.redactor.Replace(err.Error())

@@ -11,16 +11,16 @@ import (
 	"hench/internal/slot"
 )
 
-// beginMove sends work that is to be moved to the gate, or to an agent if it conflicts.
+// beginMove decides how a Move begins: at the gate if its work merges cleanly, and with a repair if it conflicts.
 func (r *Run) beginMove(ctx context.Context, p *Progress) core.Selected {
 	base, err := r.Delivery.Base(ctx, p.Item.ID)
 	if _, fits := r.replay(ctx, p.Move.Work, base.Commit); err == nil && !fits {
 		return core.Selected{Repair: true}
 	}
-	return core.Selected{Options: core.ItemOptions{GateOnly: true}} // which meets any error again
+	return core.Selected{Options: core.ItemOptions{GateOnly: true}} // the attempt meets any error again, and reports it
 }
 
-// loadMove gives a job that has no work the work that it is to move, if any.
+// loadMove loads the work of the job's Move, unless the job has work already.
 func (r *Run) loadMove(ctx context.Context, p *Progress) (err error) {
 	if p.Move == nil || p.Work.Commit != "" {
 		return nil
@@ -32,7 +32,8 @@ func (r *Run) loadMove(ctx context.Context, p *Progress) (err error) {
 	return nil
 }
 
-// moveWork stands in for the agent. The work has passed its checks and any review before, so only the gate is left.
+// moveWork takes the place of the agent's call for a Move.
+// The work has passed its checks and any review before, so only the gate is left.
 func (u *slotUse) moveWork(ctx context.Context, transcript io.Closer) (core.Worked, error) {
 	r, p := u.run, u.p
 	if err := cmp.Or(transcript.Close(), u.snapshot(ctx)); err != nil {

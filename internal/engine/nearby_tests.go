@@ -13,7 +13,8 @@ import (
 	"hench/internal/gate/runner"
 )
 
-// nearbyTests returns the tests that are named after the code that the work changes, where running them may spare a failed batch.
+// nearbyTests returns the tests that are named after the code that the work changes.
+// It returns none unless attempts overlap and the gate is slow, since running them early only serves to spare a failed batch.
 func (u *slotUse) nearbyTests(ctx context.Context) (targets []runner.Target, _ error) {
 	p, a := u.p, u.p.Attempt
 	if !u.run.Overlapping || a.RedStart || a.GateAdvises || u.run.usualGateTime() < core.SlowGate {
@@ -27,7 +28,9 @@ func (u *slotUse) nearbyTests(ctx context.Context) (targets []runner.Target, _ e
 	if err != nil {
 		return nil, fmt.Errorf("look for the tests of the changed code: %w", err)
 	}
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(runner.TestsOf(p.Work.Paths, files)))...)))) {
+	testFiles := slices.Concat(slices.Collect(maps.Values(runner.TestsOf(p.Work.Paths, files)))...)
+	slices.Sort(testFiles)
+	for _, file := range slices.Compact(testFiles) {
 		target, exists := runner.WholeFile(os.DirFS(u.Root()), file)
 		if _, isPart := plan.Part([]runner.Target{target}); exists && isPart {
 			targets = append(targets, target)
@@ -36,7 +39,8 @@ func (u *slotUse) nearbyTests(ctx context.Context) (targets []runner.Target, _ e
 	return targets, nil
 }
 
-// failsNearbyTests runs those tests on the work, which the slot must hold. They get a quarter of a gate's time, and then count as passed.
+// failsNearbyTests runs the nearby tests on the work, which the slot must hold.
+// If they take over a quarter of a gate's time, they are stopped and count as passed.
 func (u *slotUse) failsNearbyTests(ctx context.Context) (bool, error) {
 	targets, err := u.nearbyTests(ctx)
 	if targets == nil {

@@ -10,14 +10,14 @@ import (
 	"hench/internal/slot"
 )
 
-// Pending is shelved work that its run would have gone on with, had it not ended. The item's next run takes it up.
-// It stands without the attempt's record, which the machines of a fleet do not have.
+// Pending is shelved work that a run would have gone on with if it had not ended. The item's next run takes it up.
+// Pending needs no record on disk, since the machines of a fleet have none.
 type Pending struct {
 	Shelf git.Hash `json:"shelf"`
-	Ref   string   `json:"ref"` // the shelf's, until the user restores or removes it
+	Ref   string   `json:"ref"` // the shelf's ref, which is gone once the user restores or removes the shelf
 
-	// Finished says that the work needs no agent, and Partial that its agent was cut short.
-	// With neither, it waits for a repair.
+	// Finished says that the work needs no agent. Partial says that its agent was cut short.
+	// With neither, the work waits for a repair.
 	Finished bool     `json:"finished,omitempty"`
 	Partial  bool     `json:"partial,omitempty"`
 	Refusal  *Refusal `json:"refusal,omitempty"`
@@ -26,7 +26,7 @@ type Pending struct {
 	Attempt *journal.Record `json:"attempt"`
 }
 
-// Answers reports whether there is work, and it was made for the text with a digest.
+// Answers reports whether there is pending work, and it was made for the item's text with the given digest.
 func (p *Pending) Answers(digest string) bool {
 	return p != nil && p.Attempt != nil && p.Attempt.TakeUp.Asked == digest
 }
@@ -37,11 +37,11 @@ func (p *Pending) IsShelved(ctx context.Context, repo *git.Repo) bool {
 	return err == nil && commit == p.Shelf
 }
 
-// Settles reports whether an attempt with an outcome puts an end to the work that was pending before it.
+// Settles reports whether an attempt with the given outcome uses up the work that was pending before it.
 func Settles(outcome core.Outcome) bool { return outcome.Counted() || outcome == core.Parked }
 
-// pendingAfter returns what a closed attempt leaves to take up, as yet without its shelf, or nil.
-// Partial work is not taken up after a stop or a crash, whose cause it may be, unless it holds that of earlier attempts.
+// pendingAfter returns the work that a closed attempt leaves to take up, without its shelf, or nil.
+// Partial work is not taken up after a stop or a crash, which it may have caused, unless it includes earlier attempts' work.
 func pendingAfter(record *journal.Record, atCap bool) *Pending {
 	outcome, takeUp := record.Outcome, record.TakeUp
 	pending := &Pending{Attempt: answerIn(record)}
@@ -65,7 +65,7 @@ func PendingOf(record *journal.Record, shelf slot.Shelf) *Pending {
 	return pendingAfter(record, false).on(shelf)
 }
 
-// answerIn copies the parts of a record that an attempt which takes up its work has a use for.
+// answerIn copies the parts of a record that a later attempt needs in order to take up its work.
 func answerIn(record *journal.Record) *journal.Record {
 	answer := &journal.Record{
 		ID: record.ID, Branch: record.Branch, StartHead: record.StartHead, TakeUp: record.TakeUp,
@@ -76,7 +76,7 @@ func answerIn(record *journal.Record) *journal.Record {
 	return answer
 }
 
-// on returns the pending work with its shelf, or nil if it lacks either.
+// on returns a copy of the pending work that names its shelf. It returns nil if there is no work or no shelf.
 func (p *Pending) on(shelf slot.Shelf) *Pending {
 	if p == nil || shelf.Commit == "" {
 		return nil

@@ -9,7 +9,7 @@ import (
 
 // Plan is how one item is to be worked on.
 type Plan struct {
-	Workers     []Worker // as in the core's state
+	Workers     []Worker // in the order of core.State.Agents
 	SkipGate    bool
 	MaxTurns    int
 	TokenBudget int64
@@ -33,7 +33,7 @@ type Worker struct {
 	ModelSource string // the setting that chose it
 	// Weight gives the tier of a model.
 	Weight func(model string) string
-	// Reviewer looks over this agent's work. Without one, the first agent's does.
+	// Reviewer reviews this agent's work. If it is nil, the first agent's reviewer does.
 	Reviewer *Review
 }
 
@@ -44,7 +44,7 @@ type Review struct {
 	Optional bool // work goes on when the reviewer fails
 	// OnCall says that the reviewer sees only work whose evidence calls for one.
 	OnCall bool
-	// Saved says that only this item asks for the reviewer, whose permanent error then does not end the run.
+	// Saved says that only this item's own settings ask for the reviewer, so the reviewer's permanent error does not end the run.
 	Saved bool
 }
 
@@ -57,7 +57,7 @@ type GateRules struct {
 	AllowKnownFailures bool
 	// ConfirmRedStart, if set, asks whether to pay for work although the gate or a hook fails on the branch.
 	ConfirmRedStart func(ctx context.Context, failure string) bool
-	// Ask, if set, puts a failure to the user, in place of the re-run.
+	// Ask, if set, asks the user what to do about a failed gate, in place of the automatic re-run.
 	Ask func(ctx context.Context, digest string) Choice
 }
 
@@ -72,5 +72,5 @@ const (
 	ChooseSkip
 )
 
-// Pricer gives the dollars that a model's tokens come to, if it knows.
+// Pricer returns what a model's tokens cost in dollars, if the price is known.
 type Pricer func(model string, tokens core.Tokens) (dollars float64, known bool)

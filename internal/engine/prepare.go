@@ -70,7 +70,7 @@ func CheckIdentity(ctx context.Context, repo *git.Repo) error {
 // minFreeSpace is the room below which an attempt could not even be recorded.
 const minFreeSpace = 128 << 10
 
-// checkDisk keeps an agent from being paid for work that could not be saved, in the repo or in further folders.
+// checkDisk fails if the repo or one of the folders is on a full disk, so that no agent is paid for work that cannot be saved.
 func (r *Run) checkDisk(folders ...string) error {
 	for _, dir := range append(folders, r.Repo.CommonDir) {
 		if free, err := proc.FreeSpace(dir); err == nil && free < minFreeSpace {

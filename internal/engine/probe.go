@@ -15,7 +15,7 @@ import (
 	"hench/internal/slot"
 )
 
-// Comparison is the user's checkout, as a place in which to try what has failed in a slot.
+// Comparison runs in the user's checkout a gate or a hook that has failed in a slot, to learn whether the slot is the cause.
 type Comparison struct {
 	Options slot.Options
 	// StartKeeper starts a keeper that may write in the checkout.
@@ -33,11 +33,11 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 		return nil, err
 	}
 	defer use.done()
-	first := r.firstTime("probed") || r.Machine != "" && !c.Gate.Probed // a fleet may have passed over this machine's first answer
+	first := r.firstTime("probed") || r.Machine != "" && !c.Gate.Probed // a fleet may have dropped this machine's first probe
 	var hookFailure string
 	err = use.checkOut(ctx, base.position())
 	if err == nil && first {
-		hookFailure, err = use.proveHooks(ctx, base)
+		hookFailure, err = use.probeHooks(ctx, base)
 	}
 	if err != nil || ctx.Err() != nil {
 		return core.Probed{Verdict: core.Verdict{Cancelled: true}}, ignoreCancel(ctx, err)
@@ -49,7 +49,8 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 		probed.Verdict, err = use.probeGate(ctx, base, &run, first && r.Comparison != nil)
 		probed.Verdict.Command = template
 		r.NoteBranchFailure(run.Digest)
-		if v := probed.Verdict; err == nil && !v.Passed && !v.Cancelled && !v.CannotStart && c.Gate.Mode == core.GateBinding {
+		testsFail := !probed.Verdict.Passed && !probed.Verdict.Cancelled && !probed.Verdict.CannotStart
+		if err == nil && testsFail && c.Gate.Mode == core.GateBinding {
 			if r.GateRules.AllowKnownFailures {
 				err = use.noteKnownFailures(ctx, base, run.Command)
 			} else {
@@ -57,14 +58,15 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 			}
 		}
 	}
-	confirm, failure := r.GateRules.ConfirmRedStart, strings.TrimSpace(hookFailure+"\n\n"+gateFailure)
+	confirm := r.GateRules.ConfirmRedStart
+	failure := strings.TrimSpace(hookFailure + "\n\n" + gateFailure)
 	if err == nil && first && failure != "" && confirm != nil && ctx.Err() == nil {
 		probed.Declined = !confirm(ctx, failure)
 	}
 	return probed, ignoreCancel(ctx, err)
 }
 
-// TryGate runs the gate on the branch as it stands, and nothing else of a probe, to see whether this machine can pass it.
+// TryGate runs only the gate on the branch, without the rest of a probe, to see whether it passes on this machine.
 func (r *Run) TryGate(ctx context.Context, g core.Gate) (_ core.Verdict, err error) {
 	defer func() { err = r.Secrets.Error(err) }()
 	base, err := r.Delivery.Base(ctx, "")
@@ -96,7 +98,7 @@ func (u *slotUse) probeGate(ctx context.Context, base Base, run *journal.GateRun
 	return verdict, err
 }
 
-// NoteBranchFailure has briefs quote the gate's digest for the branch, while the gate fails there.
+// NoteBranchFailure stores the gate's digest for the branch, which briefs quote while the gate fails there.
 func (r *Run) NoteBranchFailure(digest string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -138,8 +140,8 @@ func (u *slotUse) compareGate(ctx context.Context, base Base, run *journal.GateR
 	return verdict, &SetupError{fmt.Sprintf("the gate passes in your checkout, and fails in a slot%s:\n%s", u.lacking(), run.Digest)}
 }
 
-// proveHooks runs the pre-commit hook in a slot with no changes, where no work can be why it fails, and returns any such failure.
-func (u *slotUse) proveHooks(ctx context.Context, base Base) (failure string, err error) {
+// probeHooks runs the pre-commit hook in a slot with no changes, and returns its digest if it fails even there.
+func (u *slotUse) probeHooks(ctx context.Context, base Base) (failure string, err error) {
 	if !u.hasHook("pre-commit") {
 		return "", nil
 	}
@@ -173,11 +175,11 @@ func (u *slotUse) lacking() string {
 	return " (the slot lacks " + strings.Join(paths[:min(len(paths), shown)], ", ") + ")"
 }
 
-// trial is how something went in the user's checkout.
-type trial int
+// checkoutResult is how something went in the user's checkout.
+type checkoutResult int
 
 const (
-	notTried trial = iota
+	notTried checkoutResult = iota
 	failsToo
 	passes
 )
@@ -185,7 +187,7 @@ const (
 func (c *Comparison) dir() string { return filepath.Join(c.Options.Checkout.Root, c.Options.Project) }
 
 // try runs something in the user's checkout, but only if that holds the commit and nothing uncommitted.
-func (c *Comparison) try(ctx context.Context, commit git.Hash, run func(proc.Runner) (passed bool)) (trial, error) {
+func (c *Comparison) try(ctx context.Context, commit git.Hash, run func(proc.Runner) (passed bool)) (checkoutResult, error) {
 	state, err := slot.Examine(ctx, c.Options)
 	if err != nil || state.Head != commit || len(state.Uncommitted) > 0 {
 		return notTried, err

@@ -16,25 +16,27 @@ import (
 type Progress struct {
 	Selection
 	TokenBudget int64
-	Slot        int             // the number that the core has given the job, until its work joins the queue
-	Reused      *journal.Record // of the earlier run's work that the first attempt takes up
+	Slot        int             // the job's slot, until its work joins the queue
+	Reused      *journal.Record // the record of the earlier run's work that the first attempt takes up
 	Rounds      []journal.ReviewRound
 	MustFix     []core.Finding
 	Session     Session `json:",omitzero"`
-	// ReviewSession is that of a review which has used its share of the cap on cost, and is to go on.
+	// ReviewSession is the session of a review that has used up its share of the cap on cost, and is to be resumed.
 	ReviewSession Session `json:",omitzero"`
 
 	Work    slot.Work
-	Refusal *Refusal   // of Work
+	Refusal *Refusal   // why a check has refused Work
 	TakeUp  git.Hash   // a shelf of earlier work to start from
 	Shelf   slot.Shelf // where the work last went
 	Shelved git.Hash   `json:",omitempty"` // the Work.Commit that Shelf was made from
-	// Pending is what the last attempt leaves for a later run, if Discarded says that Shelf has its work.
+	// Pending is what the last attempt leaves for a later run.
+	// It counts only with Discarded, which says that Shelf holds the work.
 	Pending   *Pending `json:",omitempty"`
 	Discarded bool     `json:",omitempty"`
 	Entry     Entry
-	Failure   GateFailure `json:",omitzero"` // the latest of Work
-	// Batch is, for the length of a command that stands for other jobs too, their progress in the order of the queue.
+	Failure   GateFailure `json:",omitzero"` // the gate's latest failure on Work
+	// Batch is the progress of the other jobs in a batch, in the order of the queue.
+	// It is set only during a Test or a Land.
 	Batch []Progress `json:"-"`
 
 	// The rest is about the open attempt, or the last one.
@@ -56,11 +58,12 @@ type Entry struct {
 	Parked    slot.Shelf `json:"Shelf"` // the ref that holds the work
 	Candidate slot.Candidate
 	Passed    slot.Candidate `json:",omitzero"`  // the last candidate that passed the gate
-	RanNoTest bool           `json:",omitempty"` // of the gate that Passed has passed
+	RanNoTest bool           `json:",omitempty"` // the gate ran no test when it passed on Passed
 	Conflicts []string       // the files in which the agent has been asked to resolve conflicts
 }
 
-// Session is an agent's conversation, which it can go on with only in the folder where it began.
+// Session is a conversation with an agent.
+// It can be resumed only by the same agent, on the same machine and in the same folder.
 type Session struct{ ID, Agent, Machine, Dir string }
 
 func (p *Progress) job() core.JobRef { return core.JobRef{ID: p.Item.ID} }
@@ -92,7 +95,7 @@ type Attempt struct {
 	Number  int // 1 for the item's first; an attempt that is not counted does not use up its number
 	Started time.Time
 	Agent   string
-	Worker  int `json:",omitempty"` // its place in the plan
+	Worker  int `json:",omitempty"` // the agent's index in Plan.Workers
 
 	// Gate is the command that will judge the work, or empty for none.
 	Gate string
@@ -103,19 +106,20 @@ type Attempt struct {
 	// RedStart says that the gate fails on the commit that the attempt starts from.
 	RedStart       bool `json:",omitempty"`
 	RequireNewTest bool `json:",omitempty"`
-	// StartFailure is the gate's digest for that commit, unless the work to repair has got past those failures.
+	// StartFailure is the gate's digest for the commit that the attempt starts from.
+	// It is empty if the work to repair has fixed those failures.
 	StartFailure string
 	// Repair is set when the attempt starts from an earlier one's work that a check refused.
 	Repair *Refusal
 	// Resumed says that the attempt starts from its own partial work, from before a wait.
 	Resumed bool
 
-	Branch   string   // that the work is for
-	Guidance Guidance `json:"-"` // only its brief needs it
+	Branch   string   // the branch that the work is for
+	Guidance Guidance `json:"-"` // only the attempt's brief needs it
 	Metric   string
 	// GateOnly says that no agent is called.
 	GateOnly bool
-	// GateRetry says that the work has failed once already, and that was counted.
+	// GateRetry says that the work has failed the gate before, and that the failure was counted then.
 	GateRetry bool `json:",omitempty"`
 	// Context is text for the brief from the item's own settings.
 	Context string
@@ -128,12 +132,12 @@ type Attempt struct {
 	// Subjects holds the repo's recent commit subjects, newest first.
 	Subjects []string
 
-	Usage core.Usage `json:",omitzero"` // of its calls, for the delivery and for Record
+	Usage core.Usage `json:",omitzero"` // what the attempt's calls have used; set for the delivery and for Record
 
 	// For Record:
 	Outcome    core.Outcome
 	Detail     string // why the attempt failed: the digest, or the error's text
-	Score      string // in words
+	Score      string // the metric's score, in words
 	DoneBefore bool   // the agent changed nothing, and the branch holds an earlier attempt's work
 	AsAtStart  bool   `json:",omitempty"` // the gate or a hook has failed only as it does without the work
 	Overtaken  bool   `json:",omitempty"` // as in core.Attempt

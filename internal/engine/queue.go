@@ -13,12 +13,12 @@ import (
 	"hench/internal/slot"
 )
 
-// park gives the job's work a commit and a ref. With no work to keep, it drops the ref of any earlier.
+// park saves the job's work as a commit with a ref. If keep is false, it only drops the ref of any earlier work.
 func (r *Run) park(ctx context.Context, p *Progress, keep bool) error {
 	if !keep {
 		return r.unpark(ctx, p)
 	}
-	p.Message = r.Secrets.Replace(p.Message) // every later commit of the work takes it from here
+	p.Message = r.Secrets.Replace(p.Message) // every later commit of the work uses this message
 	parked, err := slot.Park(ctx, r.Repo, r.ID, p.Work, p.Message, p.label("was in the merge queue"))
 	if err == nil {
 		p.Entry.Parked = parked
@@ -40,7 +40,8 @@ func (r *Run) unpark(ctx context.Context, p *Progress) error {
 	return nil
 }
 
-// startingPoint is the base with the job's work on top, or the work of an earlier run. Files that conflict get markers.
+// startingPoint returns the base with the job's work, or an earlier run's, merged on top.
+// Files that conflict get markers.
 func (r *Run) startingPoint(ctx context.Context, base Base, p *Progress) (slot.Position, error) {
 	at := base.position()
 	shelf := p.TakeUp
@@ -113,7 +114,7 @@ func (r *Run) merge(ctx context.Context, c core.Merge, p *Progress) (core.Event,
 	}
 	candidate, conflicts, err := slot.Merge(ctx, r.Repo, p.Work, onto, cmp.Or(p.Message, p.Item.Title))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("queue the work on %q: %w", p.Item.Title, err)
 	}
 	candidate.Generated = slot.Layers(append(r.generatedWith(onto), p.Work.Generated)...)
 	p.Entry.Candidate = candidate
@@ -127,7 +128,7 @@ func (r *Run) merge(ctx context.Context, c core.Merge, p *Progress) (core.Event,
 	return core.Merged{JobRef: p.job(), Candidate: string(candidate.Commit)}, nil
 }
 
-// NoteCandidate has the work that is merged onto a candidate tested with that candidate's generated files.
+// NoteCandidate remembers a candidate's generated files, so that work which is merged onto the candidate is tested with them.
 func (r *Run) NoteCandidate(c slot.Candidate) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -83,13 +83,13 @@ func (r *Run) checkPending(ctx context.Context, p *Progress, pending *Pending) (
 	}
 	fits = len(conflicts) == 0
 	if committed := fits && merged.Tree == base.Tree; committed {
-		return pending.Finished, true // all that is left is to test it, and to complete the item
+		return pending.Finished, true // the user has committed the work, which only needs testing to complete the item
 	}
-	// A fleet's worker has no shelves, and is given only the work that was on one at the launch.
+	// A fleet's worker has no shelves. It is given only work that was still shelved when the run was launched.
 	return r.Machine != "" || pending.IsShelved(ctx, r.Repo), fits
 }
 
-// loadEarlier makes the shelf of an earlier run the job's work, with what its attempt knew beyond the files.
+// loadEarlier makes an earlier run's shelf the job's work, with the messages, conflicts and generated files of its attempt.
 func (r *Run) loadEarlier(ctx context.Context, shelf git.Hash, p *Progress) (err error) {
 	if p.Work, err = slot.WorkIn(ctx, r.Repo, shelf); err != nil {
 		return fmt.Errorf("read the earlier work on %q: %w", p.Item.Title, err)
@@ -98,14 +98,14 @@ func (r *Run) loadEarlier(ctx context.Context, shelf git.Hash, p *Progress) (err
 	p.Work.Messages = takeUp.Messages
 	p.Entry.Conflicts = takeUp.Conflicts
 	if generated := git.Hash(takeUp.Generated); generated != "" {
-		if _, err := r.Repo.TreeOf(ctx, generated); err == nil { // no ref holds it
+		if _, err := r.Repo.TreeOf(ctx, generated); err == nil { // no ref holds the commit, so git may have pruned it
 			p.Work.Generated = generated
 		}
 	}
 	return nil
 }
 
-// reuseWork stands in for the agent, with the work and the answer of an earlier run's attempt.
+// reuseWork takes the place of the agent's call, with the work and the answer of an earlier run's attempt.
 func (u *slotUse) reuseWork(ctx context.Context, assignment Assignment, transcript io.Closer) (core.Worked, error) {
 	r, p, tip := u.run, u.p, u.Position().Head
 	a, record, earlier := &p.Attempt, p.Record, p.Reused
@@ -116,7 +116,7 @@ func (u *slotUse) reuseWork(ctx context.Context, assignment Assignment, transcri
 	if err := cmp.Or(err, u.snapshot(ctx)); err != nil {
 		return core.Worked{}, err
 	}
-	// The gate covers all that has come since the work began.
+	// The gate's {base} goes back to where the work began, so that a gate which tests only changes covers the work.
 	if a.GateRetry || !p.Work.Changed {
 		if within, _ := r.Repo.IsAncestor(ctx, git.Hash(earlier.StartHead), tip); within {
 			p.GateBase = git.Hash(earlier.StartHead)
@@ -130,7 +130,7 @@ func (u *slotUse) reuseWork(ctx context.Context, assignment Assignment, transcri
 	r.log(p, journal.Event{Kind: journal.Notice, Text: notice})
 
 	worked := core.Worked{JobRef: p.job(), Changed: true, Stop: a.Result.Stop, Reviewed: record.Review != nil}
-	if conflict := p.Refusal; conflict != nil { // with work that has landed since the item was selected
+	if conflict := p.Refusal; conflict != nil { // the work conflicts with what has landed since the item was selected
 		p.refuse(conflict.By, conflict.Digest)
 		worked.Outcome = conflict.By
 		return worked, nil
@@ -142,8 +142,8 @@ func (u *slotUse) reuseWork(ctx context.Context, assignment Assignment, transcri
 	return worked, err
 }
 
-// takeAnswer gives the open attempt the agent and the answer of an earlier one, and none of its bill.
-// It comes before the record is first written, so that a crash at any point finds the work finished.
+// takeAnswer gives the open attempt the agent and the answer of an earlier attempt, but not its usage.
+// It runs before the record is first written, so that recovery after any crash finds the work finished.
 func (p *Progress) takeAnswer(earlier *journal.Record) {
 	a, record := &p.Attempt, p.Record
 	a.Agent = earlier.Vendor
@@ -166,7 +166,8 @@ func (p *Progress) takeAnswer(earlier *journal.Record) {
 	record.TakeUp.Finished = true
 	record.TakeUp.Stop = a.Result.Stop
 	record.TakeUp.Messages = p.Work.Messages
-	// As in the queue, a review outlasts a clean merge. After a failure, it does so only on the same commit.
+	// A review that has passed survives a clean merge, as it does in the queue.
+	// After a failed gate, it survives only if the branch has not moved.
 	if review := earlier.Review; review != nil && review.Passed() && (!a.GateRetry || earlier.StartHead == record.StartHead) {
 		record.Review = new(*review)
 		record.Review.InheritedFrom = earlier.ID

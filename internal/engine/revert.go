@@ -16,21 +16,21 @@ import (
 // Reversal is landed work that is to be taken back.
 type Reversal struct {
 	Commits []git.Commit // oldest first
-	Kept    []string     // the paths at which their changes stay
+	Kept    []string     // the paths at which the commits' changes are not reverted
 	Message Message
 	Gate    string // empty leaves the result untested
 }
 
 // Revert takes back the work of some commits, in one commit of its own, if the gate passes without that work.
 func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
-	steady := context.WithoutCancel(ctx)
+	noCancel := context.WithoutCancel(ctx)
 	message := v.Message.text(nil, false)
 	for {
-		base, err := r.Delivery.Base(steady, "")
+		base, err := r.Delivery.Base(noCancel, "")
 		if err != nil {
 			return "", err
 		}
-		candidate, err := r.without(steady, base.Commit, v, message)
+		candidate, err := r.candidateWithout(noCancel, base.Commit, v, message)
 		if err != nil {
 			return "", err
 		}
@@ -41,7 +41,7 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 			}
 		}
 		work := slot.Work{Base: base.Commit, Commit: candidate.Commit, Tree: candidate.Tree}
-		receipts, err := r.Delivery.Deliver(steady, []Landing{{Work: work, Candidate: candidate, Message: labelled(message, proof, nil)}})
+		receipts, err := r.Delivery.Deliver(noCancel, []Landing{{Work: work, Candidate: candidate, Message: labelled(message, proof, nil)}})
 		if err == nil {
 			return receipts[0].Commit, nil
 		}
@@ -51,8 +51,8 @@ func (r *Run) Revert(ctx context.Context, v Reversal) (git.Hash, error) {
 	}
 }
 
-// without returns the candidate that follows tip, and lacks the reversal's work.
-func (r *Run) without(ctx context.Context, tip git.Hash, v Reversal, message string) (slot.Candidate, error) {
+// candidateWithout returns a candidate on top of tip that reverts the reversal's commits.
+func (r *Run) candidateWithout(ctx context.Context, tip git.Hash, v Reversal, message string) (slot.Candidate, error) {
 	candidate := slot.Candidate{Commit: tip}
 	var newestFirst []string
 	for _, commit := range slices.Backward(v.Commits) {

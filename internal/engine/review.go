@@ -35,20 +35,20 @@ func isMustFix(f core.Finding) bool { return f.Verdict == core.MustFix }
 
 // review has a fresh agent look for faults in the attempt's work.
 func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
-	steady := context.WithoutCancel(ctx)
+	noCancel := context.WithoutCancel(ctx)
 	plan, err := r.Plan(p.Selection)
 	if err != nil {
 		return nil, err
 	}
 	reviewer := plan.reviewerOf(p.Attempt)
-	if reviewer == nil { // the plan of the machine that selected the item had one
+	if reviewer == nil { // another machine selected the item, and its settings named a reviewer
 		return nil, errors.New("this machine's settings name no reviewer")
 	}
-	prompt, err := r.reviewPrompt(steady, p)
+	prompt, err := r.reviewPrompt(noCancel, p)
 	if err != nil {
 		return nil, err
 	}
-	at, err := r.workPosition(steady, p)
+	at, err := r.workPosition(noCancel, p)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (r *Run) review(ctx context.Context, p *Progress) (core.Event, error) {
 	if failed == nil && !reply.Result.Success && !slices.ContainsFunc(reply.Result.Findings, isMustFix) {
 		failed = &failedCall{outcome: core.GaveUp, detail: reply.Result.Summary}
 	}
-	if err := errors.Join(use.shelveChanges(steady, p.Work, "Files that changed during a review"), transcript.Close()); err != nil {
+	if err := errors.Join(use.shelveChanges(noCancel, p.Work, "Files that changed during a review"), transcript.Close()); err != nil {
 		return nil, err
 	}
 
@@ -111,11 +111,13 @@ func (u *slotUse) callReviewer(ctx context.Context, reviewer Worker, request age
 	return reply, failed
 }
 
-// workPosition has the job's work staged on its base.
+// workPosition returns the position that has the job's work staged on its base.
 func (r *Run) workPosition(ctx context.Context, p *Progress) (at slot.Position, err error) {
 	at = slot.Position{Branch: git.Branch(p.Attempt.Branch), Head: p.Work.Base, Tree: p.Work.Tree, Generated: slot.Layers(p.Work.Generated)}
-	at.HeadTree, err = r.Repo.TreeOf(ctx, at.Head)
-	return at, err
+	if at.HeadTree, err = r.Repo.TreeOf(ctx, at.Head); err != nil {
+		return at, fmt.Errorf("read the base of the work on %q: %w", p.Item.Title, err)
+	}
+	return at, nil
 }
 
 func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
@@ -140,7 +142,7 @@ func (r *Run) reviewPrompt(ctx context.Context, p *Progress) (string, error) {
 	return brief.Review(input), nil
 }
 
-// shelveChanges saves what an agent that was only to read has changed in some work, and ends its work in the slot.
+// shelveChanges shelves any changes that a read-only agent has made to the work that it read, and ends its work in the slot.
 func (u *slotUse) shelveChanges(ctx context.Context, read slot.Work, title string) error {
 	after, err := u.Snapshot(ctx, slot.Work{})
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"hench/internal/journal"
 )
 
-// takeRewrites follows a pass. If the gate has changed tracked files, as a formatter or a generator does, it is their new
-// versions that may have passed. So those go into the candidate, and the gate runs again.
+// takeRewrites deals with tracked files that a passing gate has changed, as a formatter or a generator does.
+// The pass may depend on the new versions, so they go into the candidate and the gate runs again.
 func (u *slotUse) takeRewrites(ctx context.Context, run *journal.GateRun, verdict core.Verdict) (core.Verdict, error) {
 	p, original := u.p, u.p.Entry.Candidate
 	rewritten, err := u.rewrittenByGate(ctx)
@@ -23,7 +23,7 @@ func (u *slotUse) takeRewrites(ctx context.Context, run *journal.GateRun, verdic
 	if err != nil || tree == original.Tree {
 		return verdict, err
 	}
-	u.run.log(p, journal.Event{Kind: journal.Notice, Text: "the gate has changed " + listed(rewritten) + ", so it runs again on the result"})
+	u.run.log(p, journal.Event{Kind: journal.Notice, Text: "the gate has changed " + joinPaths(rewritten) + ", so it runs again on the result"})
 	if err := u.replaceCandidate(ctx, tree); err != nil {
 		return core.Verdict{}, err
 	}
@@ -33,11 +33,11 @@ func (u *slotUse) takeRewrites(ctx context.Context, run *journal.GateRun, verdic
 	}
 	if verdict, err = u.runGate(ctx, run); err != nil || !verdict.Passed {
 		p.Entry.Candidate = original
-		run.Digest = fmt.Sprintf("The gate passed, but changed %s, and it fails on the result:\n%s", listed(rewritten), run.Digest)
+		run.Digest = fmt.Sprintf("The gate passed, but changed %s, and it fails on the result:\n%s", joinPaths(rewritten), run.Digest)
 		return verdict, err
 	}
 
-	if rewritten, err = u.dropEverChanging(ctx, rewritten, original.Tree); err != nil || len(rewritten) == 0 {
+	if rewritten, err = u.dropUnstableFiles(ctx, rewritten, original.Tree); err != nil || len(rewritten) == 0 {
 		p.Entry.Candidate = original
 		return verdict, err
 	}
@@ -59,8 +59,9 @@ func (u *slotUse) rewrittenByGate(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(rewritten, func(path string) bool { return r.changing[path] || matchesAny(r.GateRules.Protect, u.fromDir(path)) }), err
 }
 
-// dropEverChanging takes back the files that the second gate has changed again, such as a log. No version of those is the one that passes.
-func (u *slotUse) dropEverChanging(ctx context.Context, rewritten []string, original git.Hash) (kept []string, err error) {
+// dropUnstableFiles takes out of the candidate the files that the second gate has changed again, such as a log.
+// It returns the other rewritten files.
+func (u *slotUse) dropUnstableFiles(ctx context.Context, rewritten []string, original git.Hash) (kept []string, err error) {
 	r := u.run
 	again, err := u.rewrittenByGate(ctx)
 	if err != nil || len(again) == 0 {
@@ -71,7 +72,7 @@ func (u *slotUse) dropEverChanging(ctx context.Context, rewritten []string, orig
 		r.changing[path] = true
 	}
 	r.mu.Unlock()
-	r.Journal.Warn("the gate changes " + listed(again) + " each time that it runs, so commits do not take that from it\nHave git ignore such files.")
+	r.Journal.Warn("the gate changes " + joinPaths(again) + " each time that it runs, so commits do not take that from it\nHave git ignore such files.")
 	tree, err := r.Repo.EditTree(context.WithoutCancel(ctx), u.p.Entry.Candidate.Tree, git.TreeEdit{From: original, Restore: again})
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func describeRewritten(paths []string) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	return []string{"holds what the gate itself wrote to " + listed(paths)}
+	return []string{"holds what the gate itself wrote to " + joinPaths(paths)}
 }
 
-func listed(paths []string) string { return clip(strings.Join(paths, ", "), 400) }
+func joinPaths(paths []string) string { return clip(strings.Join(paths, ", "), 400) }

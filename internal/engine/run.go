@@ -14,15 +14,15 @@ import (
 	"hench/internal/slot"
 )
 
-// Run is what the commands of one invocation work with. Call Prepare first.
-// After that, a copy may be given other dependencies, and shares the rest with the original.
+// Run holds the dependencies of the commands of one invocation. Call Prepare first.
+// A copy made after that may be given other dependencies, and shares its remaining state with the original.
 type Run struct {
 	ID       string
 	Repo     *git.Repo // the user's checkout, for its objects, refs, config and hooks
 	Source   Source
 	Delivery Delivery
 	Slots    Slots
-	// Comparison, if set, has a first gate that fails in a slot tried in the user's checkout.
+	// Comparison, if set, tries the run's first gate in the user's checkout when it fails in a slot.
 	Comparison *Comparison
 	Metric     *Metric // may be nil
 
@@ -30,7 +30,7 @@ type Run struct {
 	Plan      func(Selection) (Plan, error)
 	Price     Pricer
 	GateRules GateRules
-	// Guidance gives what holds for an item's next brief, or its reviewer's. It may be nil.
+	// Guidance returns the notes and lessons for an item's next brief or review. It may be nil.
 	Guidance func(core.ItemID) Guidance
 	// Env is for agents, hooks and gates.
 	Env []string
@@ -54,8 +54,9 @@ type Run struct {
 	// OnShelf, if set, is told of each shelf that a command makes.
 	OnShelf func(slot.Shelf)
 
-	// chores, which Drive sets, runs what no command has to wait for. With none, a command does that itself.
-	chores *sync.WaitGroup
+	// background counts the work that no command waits for. Drive sets it.
+	// If it is nil, commands do that work themselves.
+	background *sync.WaitGroup
 
 	*shared
 }
@@ -69,11 +70,11 @@ type shared struct {
 	mu            sync.Mutex
 	allowance     core.Allowance
 	branchFailure string                  // the gate's digest for the branch as it stands
-	gateTime      time.Duration           // of the latest gate
+	gateTime      time.Duration           // how long the latest gate took
 	passed        []git.Hash              // the latest few commits that the gate has passed
-	results       []commitResults         // the latest few, while known failures are allowed
+	results       []commitResults         // the tests' results on the latest few commits, if known failures are allowed
 	changing      map[string]bool         // the tracked files that a gate changes each time
-	generated     map[git.Hash][]git.Hash // by candidate, where there are any
+	generated     map[git.Hash][]git.Hash // the commits of generated files, by candidate
 	reported      map[string]bool         // what the journal has named already
 	denied        []string                // folders in which the sandbox has denied a write
 }
@@ -86,8 +87,8 @@ func newShared(secrets *secret.Redactor) *shared {
 type Limits struct {
 	Attempt, Idle, Gate time.Duration
 	Evidence            time.Duration // for each run of tests on the old or the new code
-	Run                 time.Duration // of time awake; 0 is none
-	Until               time.Time     // by the wall clock; zero is none
+	Run                 time.Duration // the run's length, not counting time asleep; 0 is no limit
+	Until               time.Time     // when the run ends, by the wall clock; zero is no limit
 }
 
 // Execute carries out a command, and returns the job's progress after it and the event that answers it.
@@ -145,17 +146,18 @@ func (r *Run) execute(ctx context.Context, command core.Command, p *Progress) (c
 	}
 }
 
-// later does a chore beside the commands that follow. It must not use a job's progress.
-func (r *Run) later(chore func() error) {
+// inBackground runs a step beside the commands that follow, and warns if it fails.
+// The step must not use a job's progress.
+func (r *Run) inBackground(step func() error) {
 	do := func() {
-		if err := chore(); err != nil {
+		if err := step(); err != nil {
 			r.Journal.Warn(err.Error())
 		}
 	}
-	if r.chores == nil {
+	if r.background == nil {
 		do()
 	} else {
-		r.chores.Go(do)
+		r.background.Go(do)
 	}
 }
 
@@ -184,7 +186,7 @@ func (r *Run) log(p *Progress, e journal.Event) {
 	r.Journal.Add(e)
 }
 
-// toCheck tells the user of something that is not wrong in itself.
+// toCheck notes something that the user should look at, though it need not be wrong.
 func (r *Run) toCheck(p *Progress, text string) {
 	if p.Record != nil {
 		p.Record.ToCheck = append(p.Record.ToCheck, text)
@@ -192,7 +194,7 @@ func (r *Run) toCheck(p *Progress, text string) {
 	r.log(p, journal.Event{Kind: journal.ToCheck, Text: text})
 }
 
-// firstTime reports whether the run has yet to tell of something.
+// firstTime reports whether this is the run's first call with a key.
 func (r *Run) firstTime(key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -11,14 +11,15 @@ import (
 	"hench/internal/slot"
 )
 
-// FindSecrets adds those in the user's checkout to the run's. A value that the start commit holds is none.
+// FindSecrets adds the secrets in the user's checkout to the run's redactor.
+// A value that the start commit holds does not count as a secret.
 func (r *Run) FindSecrets(ctx context.Context, start git.Hash) {
 	ctx = context.WithoutCancel(ctx)
 	r.Secrets.Except(func(values []string) ([]string, error) { return r.Repo.Held(ctx, start, values) })
 	r.Secrets.Add(secret.InCheckout(r.Repo.Root)...)
 }
 
-// warnOfSecretInText points out a secret in the user's own words, which hench does not rewrite where they are kept.
+// warnOfSecretInText warns of a secret in the item's own text, which hench leaves as the user wrote it.
 func (r *Run) warnOfSecretInText(p *Progress) {
 	text := "the text of " + p.Item.Title + " holds a secret, which stays as you wrote it; take it out before you push"
 	if r.Secrets.Replace(p.Asked) != p.Asked && r.firstTime(text) {
@@ -26,7 +27,7 @@ func (r *Run) warnOfSecretInText(p *Progress) {
 	}
 }
 
-// checkSecrets refuses work from which a snapshot has had to take a secret, so that the agent mends what put it there.
+// checkSecrets refuses work from which the snapshot has removed a secret, so that the agent fixes what put it there.
 func checkSecrets(_ context.Context, u *slotUse) (core.Outcome, error) {
 	files := u.p.Work.Redacted
 	if len(files) == 0 {
@@ -40,8 +41,8 @@ func checkSecrets(_ context.Context, u *slotUse) (core.Outcome, error) {
 	return core.HoldsSecret, nil
 }
 
-// treeWithRewritten returns the candidate's tree with the files that the gate has changed, and those files.
-// It leaves out, for the rest of the run, any to which the gate writes a secret.
+// treeWithRewritten returns the candidate's tree with the files that the gate has changed, and the paths of those files.
+// A file to which the gate writes a secret is left out for the rest of the run.
 func (u *slotUse) treeWithRewritten(ctx context.Context, rewritten []string) (git.Hash, []string, error) {
 	r, before := u.run, u.p.Entry.Candidate.Tree
 	tree, err := u.TreeWithRewritten(ctx, rewritten)
@@ -58,7 +59,7 @@ func (u *slotUse) treeWithRewritten(ctx context.Context, rewritten []string) (gi
 		r.changing[path] = true
 	}
 	r.mu.Unlock()
-	r.Journal.Warn("the gate writes a secret to " + listed(leaking) + ", so commits do not take that from it\nHave the tests filter it out.")
+	r.Journal.Warn("the gate writes a secret to " + joinPaths(leaking) + ", so commits do not take that from it\nHave the tests filter it out.")
 	tree, err = r.Repo.TreeWith(ctx, tree, before, leaking)
 	return tree, slices.DeleteFunc(rewritten, func(path string) bool { return slices.Contains(leaking, path) }), err
 }

@@ -18,7 +18,7 @@ func (r *Run) selectItem(ctx context.Context, c core.Select, p *Progress) (core.
 	if err != nil || selection == nil {
 		return core.Selected{}, err
 	}
-	ctx = context.WithoutCancel(ctx) // the item is the run's now
+	ctx = context.WithoutCancel(ctx) // the run holds the item now, and must release it
 	plan, err := r.Plan(*selection)
 	for _, warning := range plan.Warnings {
 		r.Journal.Warn(warning)

@@ -9,7 +9,7 @@ import (
 	"hench/internal/slot"
 )
 
-// shelve saves the job's work, and lets go of it unless the next attempt is to go on with it.
+// shelve puts the job's work on the shelf, and discards it from the job unless the next attempt is to go on with it.
 func (r *Run) shelve(ctx context.Context, c core.Shelve, p *Progress) error {
 	if pushed := p.Work.Pushed; pushed != "" && !c.Keep {
 		r.Journal.Warn("the agent pushed " + pushed.Short() + ", which has not landed; it is still on the remote")

@@ -17,13 +17,15 @@ import (
 // Slots says in which slot of a pool each command runs.
 type Slots struct {
 	Pool *slot.Pool
-	// Agents and Gates count the slots of each kind. The agents' are numbered first, and a last one is for post-commit hooks and for work in the queue.
+	// Agents and Gates count the slots of each kind. The agents' slots are numbered first, then the gates'.
+	// One further slot serves post-commit hooks, and reviews of work in the queue.
 	Agents, Gates int
 	// Only, unless it is 0, is the number of the slot for every command.
 	Only int
 }
 
-// forAgent gives work in the queue, whose number is 0, the slot that is not counted.
+// forAgent returns the pool's number for an agent's slot.
+// Work in the queue has the number 0, and gets the further slot.
 func (s Slots) forAgent(number int) int { return cmp.Or(s.Only, number, s.forHooks()) }
 func (s Slots) forGate(number int) int  { return cmp.Or(s.Only, s.Agents+number) }
 func (s Slots) forHooks() int           { return s.forGate(s.Gates + 1) }
@@ -36,13 +38,13 @@ func (e *SetupError) Error() string {
 		"Or work in your own checkout with --in-place."
 }
 
-// slotUse is a slot that one command has in hand.
+// slotUse is a slot while one command uses it.
 type slotUse struct {
 	*slot.Slot
 	run     *Run
 	p       *Progress
 	denials sandbox.Denials
-	gated   bool // a gate has run since the last look at the files
+	gated   bool // a gate has run since the slot's files were last scanned
 	// needsExamining says that reading the work has not settled its evidence.
 	needsExamining bool
 }
@@ -56,7 +58,7 @@ func (r *Run) take(ctx context.Context, number int, p *Progress) (*slotUse, erro
 	return &slotUse{Slot: taken, run: r, p: p}, nil
 }
 
-// done tells of what has happened in the slot, and releases it.
+// done reports the slot's new shelves and denied writes, and releases the slot.
 func (u *slotUse) done() {
 	u.reportShelves()
 	u.auditConfinement()
@@ -64,7 +66,7 @@ func (u *slotUse) done() {
 		u.Release()
 		return
 	}
-	u.run.later(func() error {
+	u.run.inBackground(func() error {
 		defer u.Release()
 		_, err := u.afterGate(context.Background())
 		return err
@@ -92,7 +94,8 @@ func (u *slotUse) withDelivered(at slot.Position) slot.Position {
 	return at
 }
 
-// checkOutWork is checkOut for work that an agent is to see. Such work may itself be what breaks the set-up.
+// checkOutWork is checkOut for work that an agent is to see.
+// If the set-up fails on the work, the slot goes without it, since the agent may have to repair just that.
 func (u *slotUse) checkOutWork(ctx context.Context, at slot.Position) error {
 	err := u.checkOut(ctx, at)
 	if _, unready := errors.AsType[*SetupError](err); unready && at.Tree != at.HeadTree {
@@ -105,7 +108,7 @@ func (b Base) position() slot.Position {
 	return slot.Position{Branch: b.Branch, Head: b.Commit, HeadTree: b.Tree, Tree: b.Tree, AtTip: true}
 }
 
-// setUp is slot.SetUp.
+// setUp implements slot.SetUp.
 func (u *slotUse) setUp(ctx context.Context, dir, command string) error {
 	u.run.log(u.p, journal.Event{Kind: journal.Activity, Tool: "set-up", Text: command})
 	spec := u.spec(command)

@@ -13,10 +13,11 @@ import (
 	"hench/internal/git"
 )
 
-// Source gives the next piece of work and takes its outcome. It may be remote, and so is asked about no files.
+// Source gives the next piece of work and takes its outcome.
+// It may be remote, so the engine never asks it about files.
 // The calls for one item do not overlap, and those for different items may.
 //
-// For each item the engine calls Next, then for each attempt Assign, Inspect, perhaps Message, and Record; and at last Release.
+// For each item the engine calls Next; then, for each attempt, Assign, Inspect, perhaps Message, and Record; and last Release.
 type Source interface {
 	// Next takes the next item that is ready and not in skip. With none it returns nil, or a *NotYet.
 	Next(ctx context.Context, skip []core.ItemID) (*Selection, error)
@@ -48,16 +49,17 @@ type Selection struct {
 	Remaining int
 	Saved     []byte // the item's own settings, as JSON
 	Earlier   Earlier
-	// FollowUp says that the item tends work which has been delivered.
+	// FollowUp says that the item follows up on work that has been delivered.
 	FollowUp bool `json:",omitempty"`
 	// Move, if set, is the work that every attempt starts from.
 	Move *Move `json:",omitempty"`
 }
 
-// Move is delivered work that is to follow another commit. It is tested there, and gets an agent only for a conflict or a failure.
+// Move is delivered work that must be rebased onto another commit.
+// It is tested there, and gets an agent only after a conflict or a failure.
 type Move struct {
-	Work git.Hash // a commit of all of it, on what it has followed so far
-	// Evidence is what its tests have shown, which still holds if no agent has to change it.
+	Work git.Hash // one commit with all the work, on its old base
+	// Evidence is the work's earlier evidence, which still holds if no agent changes the work.
 	Evidence *core.Evidence `json:",omitempty"`
 }
 
@@ -81,7 +83,7 @@ type Earlier struct {
 type Assignment struct {
 	Prompt string
 	Asked  string // what a reviewer holds the work to
-	Digest string // of the item's text, by which a later run knows that the work still answers it
+	Digest string // a hash of the item's text, by which a later run can tell that the text has not changed
 	Schema agent.Schema
 	Env    []string // KEY=value for the agent, the hooks and the gate
 	// Number, unless it is 0, replaces the attempt's.
@@ -97,7 +99,7 @@ type Inspection struct {
 	// Outcome, if set, overrules the agent's success, for the reason in Detail.
 	Outcome core.Outcome
 	Detail  string
-	// Split says that the item has gained parts, which is all that an attempt need do.
+	// Split says that the agent has split the item into subtasks, so the attempt needs no other change.
 	Split bool
 	// Learned says that an agent which changed nothing reports a learning that the source lacks.
 	Learned bool

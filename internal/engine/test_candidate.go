@@ -62,7 +62,7 @@ func (p *Progress) hasPassedAsItIs() bool {
 
 func (t *candidateTest) command() string { return WithBase(t.template, t.base) }
 
-// judge makes the runs that the command asks for, on the work and on the branch.
+// judge runs the gate on the work, and on the branch too if the command asks for that.
 func (t *candidateTest) judge(ctx context.Context) (verdict core.Verdict, err error) {
 	if t.Branch == core.CheckFirst || t.Branch == core.CheckOnly {
 		fails, err := t.branchFails(ctx)
@@ -77,13 +77,13 @@ func (t *candidateTest) judge(ctx context.Context) (verdict core.Verdict, err er
 	if fails, err := t.branchFails(ctx); fails || err != nil {
 		return core.Verdict{BranchFails: fails}, err
 	}
-	if verdict.Narrow && t.p.Failure.Tests == nil { // the check has shown that they cannot be run alone
+	if verdict.Narrow && t.p.Failure.Tests == nil { // the check of the branch has shown that the failed tests cannot be run alone
 		return t.testWork(ctx)
 	}
 	return verdict, nil
 }
 
-// testWork runs the tests that have failed before, and unless they fail again the gate.
+// testWork runs the tests that have failed before, and then the whole gate if those pass.
 func (t *candidateTest) testWork(ctx context.Context) (verdict core.Verdict, err error) {
 	p, rules := t.p, t.run.GateRules
 	run := journal.GateRun{Command: t.command(), Rerun: t.Flaked, Batch: len(t.Batch)}
@@ -124,10 +124,10 @@ func (t *candidateTest) testWork(ctx context.Context) (verdict core.Verdict, err
 	return verdict, err
 }
 
-// afterFailure says in the verdict what the failure shows, and whether the gate is to run again or the user wants something else.
+// afterFailure fills in the verdict of a failed gate: its signature, any suspect, and whether to run it again, skip it or abort.
 func (t *candidateTest) afterFailure(ctx context.Context, run journal.GateRun, verdict *core.Verdict) error {
 	p, rules, record := t.p, t.run.GateRules, &t.p.Record.TestGate
-	// The check of the branch has covered only the tests that had failed alone, and more may have now.
+	// The check of the branch covered only the tests that had failed in a narrow run, and the whole gate may fail in others.
 	showsMore := !run.Narrow && p.Failure.Tests != nil && p.Failure.WholeIn == ""
 	if err := t.readFailure(ctx, run); err != nil {
 		return err
@@ -135,7 +135,7 @@ func (t *candidateTest) afterFailure(ctx context.Context, run journal.GateRun, v
 	verdict.Signature = p.Failure.Signature
 	verdict.Busy = gate.SaysBusy(run.Digest)
 	isFirst := !t.Rerun || (t.passedFirst || showsMore) && !t.Flaked
-	verdict.CheckBranch = isFirst && rules.Ask == nil && !t.branchCannotShareIt()
+	verdict.CheckBranch = isFirst && rules.Ask == nil && !t.branchNeedsNoCheck()
 	switch {
 	case rules.Ask != nil && len(t.Batch) == 0:
 		choice := rules.Ask(ctx, run.Digest)
@@ -180,11 +180,11 @@ func (t *candidateTest) runOnCandidate(ctx context.Context, run *journal.GateRun
 			return verdict, err
 		}
 	}
-	stopWatching := t.watchPatience(ctx)
+	stopWatching := t.reportIfSlow(ctx)
 	verdict, err := t.runGate(ctx, run)
 	stopWatching()
 	if run.Command != t.command() {
-		verdict.Duration = 0 // it says nothing of the whole gate's
+		verdict.Duration = 0 // a re-run of some suites does not tell how long the whole gate takes
 	}
 	if err == nil && verdict.Passed {
 		verdict, err = t.takeRewrites(ctx, run, verdict)
@@ -196,8 +196,9 @@ func (t *candidateTest) runOnCandidate(ctx context.Context, run *journal.GateRun
 	return verdict, err
 }
 
-// watchPatience tells the core if the gate takes longer than it should, since gates that slow each other all end late.
-func (t *candidateTest) watchPatience(ctx context.Context) (stop func() bool) {
+// reportIfSlow sends GateIsSlow once the gate has run for the command's Patience.
+// The core cannot wait for the verdict to learn that, since gates that slow each other all end late.
+func (t *candidateTest) reportIfSlow(ctx context.Context) (stop func() bool) {
 	if t.Patience == 0 {
 		return func() bool { return false }
 	}

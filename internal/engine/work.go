@@ -20,18 +20,18 @@ const maxLeftOut = 100
 
 // work opens an attempt, calls the agent, takes the snapshot and runs the checks. The work then leaves its slot as a commit.
 func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, error) {
-	steady := context.WithoutCancel(ctx)
+	noCancel := context.WithoutCancel(ctx)
 	p.Record = nil
 	p.Slot = c.Slot
 	plan, err := r.Plan(p.Selection)
 	if err != nil {
 		return nil, err
 	}
-	base, err := r.Delivery.Base(steady, p.Item.ID)
+	base, err := r.Delivery.Base(noCancel, p.Item.ID)
 	if err != nil {
 		return nil, err
 	}
-	at, err := r.startingPoint(steady, base, p)
+	at, err := r.startingPoint(noCancel, base, p)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 		return core.Worked{JobRef: p.job(), Outcome: core.Interrupted, Changed: p.Work.Changed}, ignoreCancel(ctx, err)
 	}
 
-	assignment, transcript, err := use.openAttempt(steady, c, plan)
+	assignment, transcript, err := use.openAttempt(noCancel, c, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +62,13 @@ func (r *Run) work(ctx context.Context, c core.Work, p *Progress) (core.Event, e
 	}
 	worked.Examine = use.needsExamining
 	worked.AsAtStart = p.Attempt.AsAtStart
-	if err := r.park(steady, p, worked.Changed); err != nil {
+	if err := r.park(noCancel, p, worked.Changed); err != nil {
 		return nil, err
 	}
 	return worked, use.EndWork()
 }
 
-// callAuthor has the agent do the work, and says what has come of that.
+// callAuthor calls the agent to do the work, takes a snapshot, and runs the checks on finished work.
 func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assignment Assignment, transcript io.WriteCloser) (core.Worked, error) {
 	r, p, worker := u.run, u.p, plan.Workers[c.Agent]
 	a := &p.Attempt
@@ -93,7 +93,8 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 	}
 	p.noteReply(worker, reply)
 
-	saveErr := r.saveFinished(p, failed == nil && a.Result.Success && a.Result.Question == "" && a.Result.Needs != core.NeedsPerson)
+	claimsSuccess := failed == nil && a.Result.Success && a.Result.Question == "" && a.Result.Needs != core.NeedsPerson
+	saveErr := r.saveFinished(p, claimsSuccess)
 	writeErr := transcript.Close()
 	if assignment.Output != nil {
 		writeErr = errors.Join(writeErr, assignment.Output.Close())
@@ -121,7 +122,7 @@ func (u *slotUse) callAuthor(ctx context.Context, c core.Work, plan Plan, assign
 		worked.Outcome = failed.outcome
 		worked.Reset = failed.reset
 		a.Detail = failed.detail
-		if edited := p.Work.Changed && p.Work.Tree != before; !edited { // edits show a model at work too
+		if edited := p.Work.Changed && p.Work.Tree != before; !edited { // edits show that a model has answered, so this is no refusal
 			worked.Refusal = failed.refusal
 		}
 	} else {
@@ -221,7 +222,7 @@ func (u *slotUse) snapshot(ctx context.Context) (err error) {
 	return nil
 }
 
-// tellOfSaved says, once, where the attempt's files are that no commit or shelf holds.
+// tellOfSaved names, once, the folder that keeps the attempt's left-out files.
 func (r *Run) tellOfSaved(p *Progress) {
 	dir := slot.SavedDir(r.Repo, p.Attempt.ID)
 	if _, err := os.Stat(dir); err != nil || !r.firstTime(dir) {

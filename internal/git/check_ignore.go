@@ -17,7 +17,7 @@ func (r *Repo) CheckIgnore(ctx context.Context, paths []string) (map[string]bool
 		args:  []string{"check-ignore", "--no-index", "-z", "--stdin"},
 		stdin: "./" + strings.Join(paths, "\x00./") + "\x00",
 	})
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return nil, err
 	}
 	matched := map[string]bool{}

@@ -27,7 +27,7 @@ func appendHashes(args []string, hashes []Hash) []string {
 // Resolve returns the object that a revision names, or "" if it names none.
 func (r *Repo) Resolve(ctx context.Context, revision string) (Hash, error) {
 	h, err := r.hash(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return h, err
@@ -41,7 +41,7 @@ func (r *Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 // IsAncestor reports whether the history of commit holds ancestor, or is it.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit Hash) (bool, error) {
 	err := r.run(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -82,7 +82,7 @@ func (r *Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
 // MergeBase returns the best common ancestor of two commits, or "" if the clone knows of none.
 func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 	h, err := r.hash(ctx, "merge-base", string(a), string(b))
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return h, err

@@ -23,7 +23,7 @@ type Config struct {
 func (r *Repo) Config(ctx context.Context) (Config, error) {
 	const keys = `^(commit\.gpgsign|core\.hookspath|extensions\.objectformat|hook\..*\.event|filter\..*|user\.(name|email))$`
 	out, err := r.exec(ctx, call{hooks: true, args: []string{"config", "-z", "--get-regexp", keys}})
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return Config{}, err
 	}
 	var config Config

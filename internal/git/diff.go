@@ -64,7 +64,7 @@ func (r *Repo) Patch(ctx context.Context, commit Hash) (string, error) {
 // It returns the paths that are left with conflict markers.
 func (r *Repo) Apply(ctx context.Context, commit Hash) (conflicts []string, err error) {
 	err = r.run(ctx, "cherry-pick", "--no-commit", "--no-rerere-autoupdate", string(commit))
-	if !saidNo(err) {
+	if !exitedWithOne(err) {
 		return nil, err
 	}
 	out, listErr := r.exec(ctx, call{args: []string{"diff-files", "-z", "--name-only", "--diff-filter=U"}})
@@ -131,20 +131,21 @@ func (r *Repo) diffEach(ctx context.Context, commits []Hash, limit int, format .
 
 // sections splits git's output at each line that starts with a NUL, as no line of a diff does.
 type sections struct {
-	limit   int // of a body
+	limit   int // the most bytes to keep of each section's body
 	all     []*section
 	midLine bool
 }
 
 type section struct {
-	head string // that line, and the one by which git sets the body apart
-	body messages
+	head string // the line that starts with the NUL, and the separator line after it
+	body cappedBuffer
 }
 
 func (s *sections) Write(p []byte) (int, error) {
 	for line := range bytes.Lines(p) {
 		if !s.midLine && line[0] == 0 {
-			s.all, line = append(s.all, &section{body: messages{limit: s.limit}}), line[1:]
+			s.all = append(s.all, &section{body: cappedBuffer{limit: s.limit}})
+			line = line[1:]
 		}
 		s.midLine = !bytes.HasSuffix(line, []byte("\n"))
 		if len(s.all) == 0 {
@@ -167,7 +168,8 @@ func parseStats(out string) (s Stats) {
 		case line[0] != ':':
 			inserted, _ := strconv.Atoi(fields[0]) // a binary file has a dash
 			removed, _ := strconv.Atoi(fields[1])
-			s.Inserted, s.Removed = s.Inserted+inserted, s.Removed+removed
+			s.Inserted += inserted
+			s.Removed += removed
 		case len(fields) < 5:
 		case fields[4] == "A":
 			s.Added++
@@ -185,7 +187,7 @@ func parseStats(out string) (s Stats) {
 func (r *Repo) Diff(ctx context.Context, from, to Hash, limit int, paths ...string) (string, error) {
 	const maxPaths = 1000
 	args := []string{"diff-tree", "-r", "--stat", "--patch", "--find-renames", string(from), string(to), "--"}
-	out := messages{limit: limit}
+	out := cappedBuffer{limit: limit}
 	_, err := r.exec(ctx, call{args: append(args, paths[:min(len(paths), maxPaths)]...), env: []string{"GIT_LITERAL_PATHSPECS=1"}, output: &out})
 	return strings.ToValidUTF8(string(out.kept), "?"), err
 }

@@ -18,13 +18,13 @@ func (r *Repo) FilesUnder(ctx context.Context, dir string) ([]string, error) {
 // IgnoresFolder reports whether git ignores dir as a whole.
 func (r *Repo) IgnoresFolder(ctx context.Context, dir string) (bool, error) {
 	err := r.run(ctx, "check-ignore", "--quiet", "--", dir)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// in is a view whose commands start in dir, which may be in a nested repository.
+// in returns a view whose commands start in dir, which may be in a nested repository.
 func (r *Repo) in(dir string) *Repo { return &Repo{Root: dir, Timeout: r.Timeout, runner: r.runner} }
 
 // UntrackedFolders lists the outermost folders that are not ignored and hold no tracked file. Unlike a scan, it sees empty ones.

@@ -8,7 +8,8 @@ import (
 	"testing/fstest"
 )
 
-// EarlierFiles is a commit's files, for reading one by one. A folder lists those of the later tree. It is not safe for concurrent use.
+// EarlierFiles is an fs.FS of a commit's files. Opening a folder lists the later tree's entries.
+// It is not safe for concurrent use.
 type EarlierFiles struct {
 	later   fs.FS
 	changed map[string]bool

@@ -41,7 +41,7 @@ func (r *Repo) PastCommits(ctx context.Context, hashes []Hash) ([]PastCommit, er
 	}
 	var commits []PastCommit
 	for _, record := range split(out, "\x00") {
-		if header, ok := strings.CutPrefix(record, "/"); ok { // no path starts so
+		if header, ok := strings.CutPrefix(record, "/"); ok { // no path starts with a slash
 			hash, message, _ := strings.Cut(header, "\n")
 			commits = append(commits, PastCommit{Hash: Hash(hash), Message: message})
 		} else if last := len(commits) - 1; last >= 0 {

@@ -51,11 +51,12 @@ func (r *Repo) authorVariables(ctx context.Context) []string {
 	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
 }
 
-// RunPrePush runs the pre-push hook as a push of one branch would, apart from git, which may hold what the hook must not see.
+// RunPrePush runs the pre-push hook as a push of one branch would.
+// It runs the hook directly, since git's own environment may hold a token that the hook must not see.
 func (r *Repo) RunPrePush(ctx context.Context, runner proc.Runner, remote, url string, swap Swap) error {
 	const name = "pre-push"
 	from := cmp.Or(string(swap.From), strings.Repeat("0", len(swap.To)))
-	output := messages{limit: maxMessage}
+	output := cappedBuffer{limit: maxMessage}
 	err := runner.Run(ctx, proc.Command{
 		// Git too leaves it to a shell to run a script that names no interpreter.
 		Args: []string{"sh", "-c", `"$0" "$@"`, filepath.Join(r.hooksDir, name), remote, url},

@@ -67,17 +67,17 @@ func (r *Repo) ReadTree(ctx context.Context, trees ...Hash) error {
 
 // ResetIndex is ReadTree for one tree, and keeps what the index knows of the files that do not change.
 func (r *Repo) ResetIndex(ctx context.Context, tree Hash) error {
-	return r.finishing().run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
+	return r.uninterruptible().run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
 }
 
-// ForkIndex is ResetIndex, with the result written to path and the index left as it is.
+// ForkIndex writes to path the index that ResetIndex would make, and leaves the real index as it is.
 func (r *Repo) ForkIndex(ctx context.Context, tree Hash, path string) error {
-	return r.finishing().WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
+	return r.uninterruptible().WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
 }
 
 // ResetPaths makes the index hold a commit's files at some paths.
 func (r *Repo) ResetPaths(ctx context.Context, commit Hash, paths []string) error {
-	return r.finishing().withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
+	return r.uninterruptible().withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
 }
 
 // CheckOutTree takes the index and the work tree to a tree, and touches only the paths in which that differs from the index.
@@ -86,7 +86,7 @@ func (r *Repo) CheckOutTree(ctx context.Context, tree Hash) error {
 	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(tree))
 }
 
-// SwitchTrees is CheckOutTree for only the paths in which two trees differ. What else is staged stays so.
+// SwitchTrees is CheckOutTree for only the paths in which two trees differ. Other staged changes stay staged.
 func (r *Repo) SwitchTrees(ctx context.Context, from, to Hash) error {
 	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
 }
@@ -139,10 +139,10 @@ func (r *Repo) Overlooked(ctx context.Context) (paths []string, err error) {
 	return paths, err
 }
 
-// StopOverlooking takes those marks off some paths.
+// StopOverlooking clears the skip-worktree and assume-unchanged marks of some paths.
 func (r *Repo) StopOverlooking(ctx context.Context, paths []string) error {
-	for _, option := range []string{"--no-skip-worktree", "--no-assume-unchanged"} { // git heeds one at a time
-		if err := r.finishing().withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
+	for _, option := range []string{"--no-skip-worktree", "--no-assume-unchanged"} { // git applies only one of the two options in a command
+		if err := r.uninterruptible().withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
 			return err
 		}
 	}

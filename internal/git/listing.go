@@ -9,8 +9,9 @@ import (
 
 // Listing is the regular files of a checkout.
 type Listing struct {
-	// Files maps each path that no ignore rule matches to its blob. That is empty
-	// for a file that is untracked or differs from the index, which may be anything, or gone.
+	// Files maps each path that no ignore rule matches to its blob.
+	// The blob is empty for a file that is untracked or differs from the index.
+	// Such a file may be missing, or may not be a regular file.
 	Files map[string]Hash
 	// Ignored holds the tracked files that an ignore rule matches.
 	Ignored map[string]bool

@@ -24,10 +24,10 @@ type Range struct {
 	From   Hash
 	Also   []Hash   // further commits to start from
 	Not    []Hash   // commits in their histories are left out
-	Merged bool     // those that a merge brought in count too
+	Merged bool     // commits that a merge brought in count too
 	Max    int      // 0 is all
 	Grep   string   // text that the message must hold
-	Paths  []string // of which a commit must change one, if any is given
+	Paths  []string // if not empty, a commit must change one of these
 }
 
 // revisions is the range as git takes it on standard input.

@@ -29,7 +29,7 @@ func (r *Repo) LogSince(ctx context.Context, from Hash) (move HeadMove, ok bool,
 	}
 	move.Head = from
 	for i, record := range split(out, "\x00") {
-		header, isHeader := strings.CutPrefix(record, "/") // no path starts so
+		header, isHeader := strings.CutPrefix(record, "/") // no path starts with a slash
 		hash, inHead := strings.CutPrefix(header, ">")
 		switch {
 		case !isHeader:

@@ -11,7 +11,7 @@ import (
 func (r *Repo) MergeTrees(ctx context.Context, ours, theirs Hash) (tree Hash, conflicts []string, err error) {
 	out, err := r.exec(ctx, call{args: []string{"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(ours), string(theirs)}})
 	fields := split(out, "\x00")
-	if len(fields) == 0 || err != nil && !saidNo(err) {
+	if len(fields) == 0 || err != nil && !exitedWithOne(err) {
 		return "", nil, err
 	}
 	conflicts = fields[1:]
@@ -33,7 +33,7 @@ func (r *Repo) CheckVersion(ctx context.Context) error {
 // FastForward moves the branch that is checked out, and its files, on to a commit. It overwrites nothing of the user's.
 // Under a keeper it runs to its end even if hench dies, so that the files and the branch stay in step.
 func (r *Repo) FastForward(ctx context.Context, commit Hash, reason string) error {
-	_, err := r.finishing().WithConfig("maintenance.auto=false", "submodule.recurse=false").exec(ctx, call{
+	_, err := r.uninterruptible().WithConfig("maintenance.auto=false", "submodule.recurse=false").exec(ctx, call{
 		args: []string{
 			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-stat", string(commit),
 		},
@@ -42,7 +42,7 @@ func (r *Repo) FastForward(ctx context.Context, commit Hash, reason string) erro
 	return err
 }
 
-// Holds reports whether the history of a commit has a branch's work, if only by a merge that squashed or rebased it.
+// Holds reports whether a commit's history has a branch's work, even if a merge squashed or rebased that work.
 func (r *Repo) Holds(ctx context.Context, commit Hash, branch Branch) bool {
 	const maxTries, maxPaths = 20, 100
 	tip := Hash(branch.Ref())

@@ -41,5 +41,5 @@ func (l Reflog) Since(stamp Stamp) []Move {
 	return moves
 }
 
-// IsCommit reports whether `git commit` made the move. Git writes that word in every language.
+// IsCommit reports whether `git commit` made the move. Git does not translate the reasons in a reflog.
 func (m Move) IsCommit() bool { return strings.HasPrefix(m.Reason, "commit") }

@@ -17,7 +17,7 @@ func (b Branch) Ref() string { return "refs/heads/" + string(b) }
 // CurrentBranch returns the branch that is checked out, or "" when HEAD is detached.
 func (r *Repo) CurrentBranch(ctx context.Context) (Branch, error) {
 	ref, err := r.text(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return Branch(strings.TrimPrefix(ref, "refs/heads/")), err
@@ -84,13 +84,13 @@ func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
 }
 
 func (r *Repo) updateRef(ctx context.Context, stdin string, args ...string) error {
-	_, err := r.finishing().exec(ctx, call{args: append([]string{"-c", "core.packedRefsTimeout=10000", "update-ref"}, args...), stdin: stdin})
+	_, err := r.uninterruptible().exec(ctx, call{args: append([]string{"-c", "core.packedRefsTimeout=10000", "update-ref"}, args...), stdin: stdin})
 	return err
 }
 
 // Attach checks out branch without touching the index or the work tree.
 func (r *Repo) Attach(ctx context.Context, branch Branch) error {
-	return r.finishing().run(ctx, "symbolic-ref", "HEAD", branch.Ref())
+	return r.uninterruptible().run(ctx, "symbolic-ref", "HEAD", branch.Ref())
 }
 
 // Detach puts HEAD at a commit without touching a branch, the index or the work tree.

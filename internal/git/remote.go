@@ -43,7 +43,8 @@ type Swap struct {
 	From, To Hash
 }
 
-// SwapRefs makes all the swaps or, unless each ref is at its From, none. With no runner, no pre-push hook runs.
+// SwapRefs makes all the swaps on a remote, or none if any ref is not at its From.
+// With a nil runner, no pre-push hook runs.
 func (r *Repo) SwapRefs(ctx context.Context, runner proc.Runner, remote string, swaps []Swap) error {
 	args, refspecs := []string{"push", "--quiet", "--atomic", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, []string{"--", remote}
 	if runner == nil {
@@ -78,7 +79,9 @@ func (r *Repo) RemoteURL(ctx context.Context, remote string) (string, error) {
 	return url, err
 }
 
-// TryPush fails as a push of a commit to a remote's ref would before anything is sent: for its address, its login or its history.
+// TryPush makes a dry run of a push to a remote's ref.
+// It finds a wrong address, a failed login or missing history.
+// It cannot find what the remote's hooks, or its rules on what a commit holds, would refuse.
 func (r *Repo) TryPush(ctx context.Context, remote string, commit Hash, ref string) error {
 	_, err := r.exec(ctx, call{quiet: true, args: []string{
 		"push", "--quiet", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote, string(commit) + ":" + ref,
@@ -86,7 +89,7 @@ func (r *Repo) TryPush(ctx context.Context, remote string, commit Hash, ref stri
 	return err
 }
 
-// FetchHistory gives a shallow clone all of a remote's history. It does nothing to any other.
+// FetchHistory gives a shallow clone all of a remote's history. It does nothing in a full clone.
 func (r *Repo) FetchHistory(ctx context.Context, remote string, refspecs ...string) error {
 	if shallow, err := r.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow != "true" {
 		return err
@@ -94,7 +97,8 @@ func (r *Repo) FetchHistory(ctx context.Context, remote string, refspecs ...stri
 	return r.fetch(ctx, []string{"--unshallow"}, remote, refspecs)
 }
 
-// IsRejected reports whether a push has reached the remote, and a ref was refused. Git has that word in every language.
+// IsRejected reports whether a push reached the remote, and a ref was refused.
+// Git does not translate the word "rejected" there.
 func IsRejected(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && strings.Contains(e.Stderr, "rejected]")

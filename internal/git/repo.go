@@ -27,15 +27,15 @@ var ErrNoRepo = errors.New("not a git repository")
 // Repo is one checkout of a repository. Its paths are absolute.
 type Repo struct {
 	Root      string
-	GitDir    string // this checkout's own
-	CommonDir string // shared by all checkouts
+	GitDir    string // the git folder of this checkout
+	CommonDir string // the git folder that all checkouts share
 	Timeout   time.Duration
 
 	hooksDir string
-	env      []string    // of a view: where git finds the index, the work tree and further objects
-	config   []string    // of a view: key=value, laid over the repository's
-	runner   proc.Runner // of a view; nil starts git directly
-	finish   bool        // of a view: see proc.Command.Finish
+	env      []string    // env, config, runner and finish are set only in a view
+	config   []string    // settings as key=value, which override the repository's
+	runner   proc.Runner // nil starts git directly
+	finish   bool        // see proc.Command.Finish
 }
 
 // Open finds the checkout that holds dir.
@@ -88,8 +88,8 @@ func IsLocked(err error) bool {
 	return ok && lockPath().MatchString(e.Stderr)
 }
 
-// saidNo reports whether git answered a question with exit code 1.
-func saidNo(err error) bool {
+// exitedWithOne reports whether git exited with code 1, which many of its commands use for "no" or "nothing found".
+func exitedWithOne(err error) bool {
 	exit, ok := errors.AsType[*proc.ExitError](err)
 	return ok && exit.Code == 1
 }
@@ -114,7 +114,7 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 		args = append(args, "-c", "core.hooksPath="+os.DevNull)
 	}
 	var stdout strings.Builder
-	stderr := messages{limit: maxMessage}
+	stderr := cappedBuffer{limit: maxMessage}
 	cmd := proc.Command{
 		Args:    append(args, c.args...),
 		Dir:     r.Root,

@@ -10,13 +10,13 @@ import (
 	"strings"
 )
 
-// Held returns those of some texts, of one line each, that a commit has in a file or in a file's name.
+// Held returns those of the texts that occur in a commit's files or paths. Each text must be one line.
 func (r *Repo) Held(ctx context.Context, commit Hash, texts []string) ([]string, error) {
 	// The texts go by standard input, since other users can read a command line.
 	found, err := r.exec(ctx, call{stdin: strings.Join(texts, "\n") + "\n", args: []string{
 		"grep", "--fixed-strings", "--text", "--only-matching", "-h", "--no-color", "--no-recurse-submodules", "-f", "-", string(commit), "--",
 	}})
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return nil, err
 	}
 	names, err := r.text(ctx, "ls-tree", "-r", "-z", "--name-only", string(commit))
@@ -52,7 +52,7 @@ func (r *Repo) ReadChanged(ctx context.Context, from, to Hash, visit func(file F
 	ended := make(chan error)
 	go func() {
 		_, err := r.exec(ctx, call{args: []string{"cat-file", "--buffer", "--batch=%(objectsize)"}, stdin: blobs.String(), output: output})
-		_ = output.Close() // it never fails
+		_ = output.Close() // closing a pipe never fails
 		ended <- err
 	}()
 	err = readBatch(bufio.NewReaderSize(pipe, 64<<10), files, visit)

@@ -49,7 +49,8 @@ func (s Setup) Changed(earlier Setup) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return s[path] == earlier[path] })
 }
 
-// Tracks reports whether git tracks the file at a path from the root, or a link on the way to it.
+// Tracks reports whether git tracks the file at a path from the root, or the file that a link there leads to.
+// If git fails, it reports true.
 func (r *Repo) Tracks(ctx context.Context, path string) bool {
 	resolved, err := filepath.EvalSymlinks(filepath.Join(r.Root, path))
 	if err != nil {

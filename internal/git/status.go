@@ -39,7 +39,7 @@ func (r *Repo) Scan(ctx context.Context) (Status, error) {
 
 // RefreshIndex saves the times of the files that have not changed, so that later scans need not read them.
 func (r *Repo) RefreshIndex(ctx context.Context) error {
-	if err := r.run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); !saidNo(err) {
+	if err := r.run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); !exitedWithOne(err) {
 		return err
 	}
 	return nil
@@ -91,7 +91,7 @@ func parseStatus(out string) (Status, error) {
 			index, tree, sub := fields[0][0], fields[0][1], fields[1]
 			s.Entries = append(s.Entries, Entry{
 				Path:      fields[count-1],
-				Staged:    index != '.' || tree == 'A', // the second is `git add -N`
+				Staged:    index != '.' || tree == 'A', // an A for the work tree means `git add -N`
 				Unstaged:  tree != '.',
 				Missing:   tree == 'D',
 				Submodule: sub[0] == 'S',
@@ -103,7 +103,7 @@ func parseStatus(out string) (Status, error) {
 
 // Operation is a merge, rebase or the like that has been left half done.
 type Operation struct {
-	Name string // of git's command
+	Name string // the git command that began the operation
 	// Replays says that the operation applies commits one by one, so that the files may lack some of them.
 	Replays bool
 	marker  string

@@ -89,7 +89,7 @@ func (r *Repo) gitCryptKeys() string {
 // ShareKeys lets git-crypt work in another worktree entry of the repository.
 func (r *Repo) ShareKeys(gitDir string) {
 	if keys := r.gitCryptKeys(); keys != "" {
-		_ = os.Symlink(keys, filepath.Join(gitDir, gitCryptFolder)) // it is there from an earlier run, or the filter says what it lacks
+		_ = os.Symlink(keys, filepath.Join(gitDir, gitCryptFolder)) // the link may exist from an earlier run; otherwise git-crypt reports the missing keys
 	}
 }
 
@@ -102,13 +102,15 @@ type Throwaway struct {
 	Index  string // the file to copy
 }
 
-// View returns the throwaway repository in root. What has run there may have written its config, so give the view a confined runner.
+// View returns the throwaway repository in root.
+// An agent may have written its config, so give the view a confined runner.
 func (t *Template) View(root string) *Repo {
 	gitDir := filepath.Join(root, ".git")
 	return &Repo{Root: root, GitDir: gitDir, CommonDir: gitDir, Timeout: t.Of.Timeout, hooksDir: t.hooksDirIn(root)}
 }
 
-// hooksDirIn gives a folder of hooks that is in the user's checkout its place in another.
+// hooksDirIn returns the folder of hooks for the checkout at root.
+// A folder inside the user's checkout maps to the same place there.
 func (t *Template) hooksDirIn(root string) string {
 	if t.Config.hooksPath == "" || t.Of.hooksDir == filepath.Join(t.Of.CommonDir, "hooks") {
 		return filepath.Join(root, ".git", "hooks")
@@ -203,7 +205,7 @@ func (t *Template) configFor(root string) string {
 	return text.String()
 }
 
-// copyIndex keeps the time of the file, by which git knows which of its entries to trust.
+// copyIndex copies an index with its modification time, by which git decides which of its entries to trust.
 func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Marked is a commit with a certain trailer.
+// Marked is a commit that has the trailer which Unmerged looks for.
 type Marked struct {
 	Branch           Branch
 	Subject, Trailer string

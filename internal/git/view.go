@@ -50,9 +50,9 @@ func (r *Repo) WithRunner(runner proc.Runner) *Repo {
 	return &view
 }
 
-// finishing returns a view whose commands run to their end even if hench dies. It is for short ones that take a lock
-// of the user's: a signal could come just as git makes the lock, which would then stay.
-func (r *Repo) finishing() *Repo {
+// uninterruptible returns a view whose commands run to their end even if hench dies.
+// It is for short commands that take a lock in the user's repo, which a signal at the wrong moment would leave behind.
+func (r *Repo) uninterruptible() *Repo {
 	view := *r
 	view.finish = true
 	return &view

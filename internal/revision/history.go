@@ -14,7 +14,7 @@ import (
 // revertMark starts the line that both `hench undo` and `git revert` write.
 const revertMark = "This reverts commit "
 
-// Named returns the hash and the subject of the commit that a revision names. It is not ok for any other commit.
+// Named returns the hash and the subject in a revision's trailer. For a commit that is no revision, ok is false.
 func Named(commit git.Commit) (hash git.Hash, subject string, ok bool) {
 	_, body, _ := strings.Cut(commit.Message, "\n")
 	for line := range strings.SplitSeq(body, "\n") {
@@ -26,7 +26,8 @@ func Named(commit git.Commit) (hash git.Hash, subject string, ok bool) {
 	return "", "", false
 }
 
-// Original returns the commit that a revision revises, as the revision's own history has it. It is zero if that has none.
+// Original finds, in a revision's history, the commit that it revises.
+// It falls back on the subject, since a rebase changes the hash. The result is zero if there is no such commit.
 func Original(ctx context.Context, repo *git.Repo, revision git.Commit) (git.Commit, error) {
 	hash, subject, ok := Named(revision)
 	if !ok {
@@ -49,11 +50,11 @@ func Original(ctx context.Context, repo *git.Repo, revision git.Commit) (git.Com
 
 // History is what has become of a commit on the branch that is checked out.
 type History struct {
-	Revisions []git.Commit // that have not been undone, oldest first
+	Revisions []git.Commit // the revisions that have not been undone, oldest first
 	reverts   []git.Commit
 }
 
-// Since reads the commits that have followed one.
+// Since finds the revisions and the reverts that have followed a commit on the branch that is checked out.
 func Since(ctx context.Context, repo *git.Repo, original git.Commit) (h History, err error) {
 	span := git.Range{From: "HEAD", Not: []git.Hash{original.Hash}, Merged: true, Grep: revertMark}
 	if h.reverts, err = repo.Log(ctx, span); err != nil {
@@ -79,7 +80,8 @@ func Since(ctx context.Context, repo *git.Repo, original git.Commit) (h History,
 	return h, nil
 }
 
-// UndoneBy returns the commit that reverts the original or a later commit, and has not itself been reverted. It is empty if there is none.
+// UndoneBy returns the commit that reverts the given one, unless that revert was itself reverted.
+// It returns "" if there is none.
 func (h History) UndoneBy(commit git.Hash) git.Hash {
 	for _, revert := range h.reverts {
 		if strings.Contains(revert.Message, "\n"+revertMark+string(commit)) && h.UndoneBy(revert.Hash) == "" {

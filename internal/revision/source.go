@@ -20,9 +20,9 @@ import (
 // Work is landed work, with what was asked of it.
 type Work struct {
 	Commit    git.Commit
-	Revisions []git.Commit  // that stand, oldest first
+	Revisions []git.Commit  // the revisions that have not been undone, oldest first
 	Task      *backlog.Task // nil for a goal's step, and for a task that the backlog no longer has
-	Objective string        // of a goal's step
+	Objective string        // set for a goal's step
 }
 
 // Title is that of the task, or else the commit's subject.
@@ -52,7 +52,7 @@ type Source struct {
 
 var _ engine.Source = (*Source)(nil)
 
-// Item has the same id whenever the same comment is made on the same work.
+// Item returns the revision's item. Its id is the same whenever the same comment is made on the same work.
 func (s *Source) Item() core.Item {
 	sum := sha256.Sum256([]byte(s.Comment))
 	return core.Item{ID: core.ItemID(fmt.Sprintf("revise-%.8s-%x", s.Work.Commit.Hash, sum[:3])), Title: "Revise: " + s.Work.Title()}
@@ -69,7 +69,7 @@ func (s *Source) Saved() []byte {
 // Next implements engine.Source.
 func (s *Source) Next(context.Context, []core.ItemID) (*engine.Selection, error) {
 	if s.taken {
-		return nil, nil //nolint:nilnil // the interface's word for nothing ready
+		return nil, nil //nolint:nilnil // nil means that nothing is ready
 	}
 	s.taken = true
 	return &engine.Selection{Item: s.Item(), Remaining: 1, Saved: s.Saved(), Earlier: s.Earlier}, nil
@@ -140,7 +140,7 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 	if a.Outcome.Failed() {
 		past := brief.Attempt{Outcome: a.Outcome, Summary: a.Result.Summary, Learnings: a.Result.Learnings}
-		if !a.Outcome.Repairable() { // a repair's own section has it
+		if !a.Outcome.Repairable() { // the brief's section on the repair has the detail otherwise
 			past.Detail = a.Detail
 		}
 		s.failed = append(s.failed, past)

@@ -26,8 +26,8 @@ func isAgentLog(name string) bool {
 	return ok && (extension == ".log" || isRecords && !isInstructions(rest))
 }
 
-// isAgentState reports whether a new file is one that an agent or its hooks write as they run: a log, a session or a cache.
-// Those have any name, so this goes by what people write in an agent's folder: instructions, settings and scripts.
+// isAgentState reports whether a new file in an agent's folder is a log, a session or a cache.
+// Such files can have any name, so all counts as state but what people write there: instructions, settings and scripts.
 func isAgentState(name string, head []byte) bool {
 	rest, ok := inAgentFolder(name)
 	if !ok {

@@ -78,8 +78,8 @@ func HeadOrEmpty(ctx context.Context, repo *git.Repo) (git.Hash, error) {
 	return repo.CommitTree(ctx, git.NewCommit{Tree: empty, Message: "No commit yet", ByHench: true})
 }
 
-// AsItIs returns the position of the user's checkout with its uncommitted changes, for an agent that only reads.
-func AsItIs(ctx context.Context, opts Options) (at Position, err error) {
+// CheckoutPosition returns the position of the user's checkout with its uncommitted changes, for an agent that only reads.
+func CheckoutPosition(ctx context.Context, opts Options) (at Position, err error) {
 	repo := opts.Checkout
 	opts.Backlog = nil
 	state, err := Examine(ctx, opts)

@@ -18,8 +18,8 @@ import (
 
 // repoFiles is the files of one repository in a slot: the project's, or a submodule's.
 type repoFiles struct {
-	prefix string    // its folder from the slot's root: empty, or ending in a slash
-	user   *git.Repo // the user's checkout of it
+	prefix string    // the repository's folder from the slot's root: empty, or ending in a slash
+	user   *git.Repo // the user's checkout of the repository
 	view   *git.Repo // hench's view of the files
 	index  string    // the index file of that view
 	agent  agentRepo
@@ -27,9 +27,9 @@ type repoFiles struct {
 	at      Position
 	tree    git.Hash    // what the index holds
 	scan    *git.Status // nil if something may have run since the last one
-	ignored pathSet     // from the slot's root, as they were before anything ran
-	marks   marks       // of the agent's repo, as hench left it
-	// changed lists the tracked paths that have changed since the files that git does not track were last made ready.
+	ignored pathSet     // the ignored paths from the slot's root, as they were before anything ran
+	marks   marks       // the stamps of the agent's repo, as hench left it
+	// changed lists the tracked paths that have changed since the slot's ignored files and packages were last readied.
 	changed []git.Change
 	// newFolders lists the untracked folders that the latest snapshot found, its submodules' too.
 	newFolders []string
@@ -38,7 +38,7 @@ type repoFiles struct {
 	absent map[string]git.Hash
 }
 
-// loadTree learns what an earlier run has left in the index.
+// loadTree reads the tree that an earlier run has left in the index.
 func (f *repoFiles) loadTree(ctx context.Context) (err error) {
 	_ = os.Remove(f.index + ".lock") // only the slot's holder uses this index, so a lock is a dead hench's
 	f.tree, err = f.view.WriteTree(ctx)
@@ -97,12 +97,12 @@ func (f *repoFiles) noteIgnored() {
 
 // changes is a scan, sorted by what becomes of each path. Paths are from the root of the scan's repository.
 type changes struct {
-	work     []git.Change // which a snapshot takes
-	dropped  []git.Change // of the backlog, the settings and an agent's tracked logs
+	work     []git.Change // the changes that a snapshot takes
+	dropped  []git.Change // changes to the backlog, the settings and an agent's tracked logs
 	excluded []excluded   // from the slot's root
 }
 
-// sortChanges sorts the latest scan.
+// sortChanges sorts the entries of the latest scan into work, dropped changes and excluded files.
 func (f *repoFiles) sortChanges(s *Slot) changes {
 	var sorted changes
 	filter := newFilter(s.Root(), s.rules, f.ignored)
@@ -138,7 +138,8 @@ func (f *repoFiles) stage(ctx context.Context, changes []git.Change) (err error)
 		return nil
 	}
 	paths := newPathSet(git.Paths(changes))
-	// A file or a link that stands where a folder was removes the folder's paths, and git refuses to look for them beyond a link.
+	// Staging a file or a link where a folder was also removes the folder's paths.
+	// Git refuses to look for those paths beyond a link, so they are not passed to it.
 	replaced := func(name string) bool {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 			if paths[dir] {
@@ -190,7 +191,7 @@ func (f *repoFiles) moveFiles(ctx context.Context, s *Slot, tree git.Hash) error
 	f.tree = tree
 	f.changed = append(f.changed, between...)
 	if slices.ContainsFunc(between, func(change git.Change) bool { return path.Base(change.Path) == ".gitignore" }) {
-		// What is ignored has changed, and what no longer is must not pass for the next agent's work.
+		// The ignore rules have changed. A file that is no longer ignored must not pass for the next agent's work.
 		f.noteIgnored()
 		f.scan = nil
 		_, err = f.currentScan(ctx)
@@ -212,7 +213,8 @@ func (f *repoFiles) forceFiles(ctx context.Context, s *Slot, tree git.Hash) erro
 	return nil
 }
 
-// clearLeftovers deals with what has changed since the last snapshot, and reports whether tracked files still differ from the index.
+// clearLeftovers removes the files that are new since the last snapshot, or in a lent checkout shelves the changes.
+// It reports whether tracked files still differ from the index.
 func (f *repoFiles) clearLeftovers(ctx context.Context, s *Slot) (stillDiffer bool, err error) {
 	if _, err := f.currentScan(ctx); err != nil {
 		return false, err
@@ -232,7 +234,8 @@ func (f *repoFiles) clearLeftovers(ctx context.Context, s *Slot) (stillDiffer bo
 	return stillDiffer, nil
 }
 
-// shelveLeftovers saves what a gate or a hook has left in a lent checkout, since an edit of the user's looks the same.
+// shelveLeftovers shelves what a gate or a hook has changed in a lent checkout,
+// since hench cannot tell that from the user's edits.
 func (f *repoFiles) shelveLeftovers(ctx context.Context, s *Slot, leftovers []git.Change) error {
 	before := f.tree
 	if err := f.stage(ctx, leftovers); err != nil || f.tree == before {
@@ -274,7 +277,8 @@ func removeWithEmptyFolders(root, name string) error {
 	return nil
 }
 
-// openFolders lets the user change every folder below root, as a test or an agent may have closed some. It reports whether any was closed.
+// openFolders gives the user full rights on every folder below root, since a test or an agent may have removed them.
+// It reports whether it changed any.
 func openFolders(root string) (opened bool) {
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {

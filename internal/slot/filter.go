@@ -40,8 +40,8 @@ const (
 type filter struct {
 	root         string
 	rules        rules
-	ignored      pathSet         // in the slot, before the work began
-	dependencies map[string]bool // by folder, as they are asked about
+	ignored      pathSet         // what git ignored in the slot before the work began
+	dependencies map[string]bool // a cache of isDependencyFolder
 }
 
 func newFilter(root string, rules rules, ignored pathSet) *filter {

@@ -15,7 +15,7 @@ import (
 )
 
 // untrackedFolders lists, from the slot's root, the outermost folders that hold no tracked file.
-// Git runs no filter for that, so it needs no keeper and can run beside one's commands.
+// Git runs no filter for this, so it needs no keeper and can run while the keeper is busy.
 func (s *Slot) untrackedFolders(ctx context.Context, all []*repoFiles) (folders []string, err error) {
 	for _, files := range all {
 		if !isFolder(s.Root(), files.prefix) { // an agent may have deleted a submodule
@@ -53,7 +53,7 @@ func (s *Slot) foldersIn(paths []string, skip pathSet) (folders []string) {
 	return folders
 }
 
-// notWork is the files and folders that other rules than a snapshot's take care of.
+// notWork returns the files and folders that snapshots leave out.
 func (s *Slot) notWork() pathSet {
 	paths := newPathSet(s.untracked())
 	maps.Copy(paths, s.rules.ignoredThere)
@@ -63,7 +63,8 @@ func (s *Slot) notWork() pathSet {
 	return paths
 }
 
-// removeEmptyFolders removes those that an agent has made or emptied, since no commit can hold one and a gate must not pass on it.
+// removeEmptyFolders removes the folders that an agent has made or left empty.
+// No commit can hold an empty folder, so a gate must not depend on one.
 func (s *Slot) removeEmptyFolders(changed []git.Change) {
 	paths := s.files.newFolders
 	s.files.newFolders = nil
@@ -83,8 +84,11 @@ func (s *Slot) removeEmptyFolders(changed []git.Change) {
 		}
 	}
 	remove := func(name string) bool {
-		stays := s.rules.folders[name] || submodules[name] || skip.covering(name) != ""
-		return !stays && (!exists(filepath.Join(s.Root(), name)) || isFolder(s.Root(), name) && os.Remove(filepath.Join(s.Root(), name)) == nil)
+		if s.rules.folders[name] || submodules[name] || skip.covering(name) != "" {
+			return false
+		}
+		folder := filepath.Join(s.Root(), name)
+		return !exists(folder) || isFolder(s.Root(), name) && os.Remove(folder) == nil
 	}
 	for _, name := range slices.Backward(slices.Concat(paths, s.foldersIn(paths, skip))) {
 		for name != "." && remove(name) {
@@ -93,7 +97,7 @@ func (s *Slot) removeEmptyFolders(changed []git.Change) {
 	}
 }
 
-// keepUsersFolders has the folders that a lent repository has now stay, even once they are empty.
+// keepUsersFolders marks the folders that a lent repository has now, so that they stay even if they become empty.
 func (f *repoFiles) keepUsersFolders(ctx context.Context, s *Slot) error {
 	untracked, err := s.untrackedFolders(ctx, []*repoFiles{f})
 	if err != nil {

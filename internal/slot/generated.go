@@ -10,7 +10,8 @@ import (
 	"hench/internal/slot/ignored"
 )
 
-// generatedRefs holds, for each branch, the ignored files that its landed work has generated, as a commit on the last such landing.
+// generatedRefs has a ref for each branch, with the ignored files that the branch's landed work has generated.
+// The parent of the ref's commit is the last landing that generated any.
 const generatedRefs = "refs/hench/generated/"
 
 // KeepGenerated saves a branch's generated files for later runs.
@@ -26,7 +27,7 @@ func (p *Pool) Generated(ctx context.Context, tip git.Hash) (git.Hash, error) {
 	repo := p.folders.opts.Checkout
 	refs, err := repo.Refs(ctx, generatedRefs)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("list the generated files of earlier runs: %w", err)
 	}
 	slices.SortFunc(refs, func(a, b git.Ref) int { return b.Time.Compare(a.Time) })
 	for _, ref := range refs {

@@ -17,7 +17,7 @@ type agentRepo interface {
 	repo() *git.Repo
 	// show puts HEAD and the index at the files' position.
 	show(ctx context.Context, f *repoFiles) error
-	// tips maps the refs that the repository had then to their commits.
+	// tips maps the refs that the repository had at the last show to their commits.
 	tips() map[string]git.Hash
 	// moved reports whether a scan of the files shows that HEAD has left their position.
 	moved(f *repoFiles, scan *git.Status) bool
@@ -27,7 +27,8 @@ type agentRepo interface {
 	openSubmodule(ctx context.Context, s *Slot, sub *repoFiles, root string) error
 }
 
-// marks tells, with no process, whether anything has used git in a repository.
+// marks holds the stamps of a repository's reflogs and index.
+// They show whether anything has used git there, without starting a process.
 type marks struct{ HeadLog, Stashes, Index git.Stamp }
 
 func marksOf(repo *git.Repo) marks {
@@ -37,9 +38,9 @@ func marksOf(repo *git.Repo) marks {
 // history is what an agent has done in its repository. Its commits have been copied to the user's.
 type history struct {
 	head    git.Hash
-	remotes []git.Hash // where its remote branches are
+	remotes []git.Hash // the tips of the repository's remote branches
 	strays  []stray
-	removed []string // the paths that it has taken out of the index
+	removed []string // the paths that the agent has taken out of the index
 	fault   string
 }
 
@@ -49,7 +50,8 @@ type stray struct {
 	stash  bool
 }
 
-// readHistory asks its questions in the slot, since the agent may have written the repository's config.
+// readHistory finds what the agent has done in its repository.
+// It runs git through the slot's keeper, since the agent may have written the repository's config.
 func (f *repoFiles) readHistory(ctx context.Context, s *Slot, scan *git.Status) (history, error) {
 	past := history{head: f.at.Head}
 	repo := f.agent.repo()
@@ -63,7 +65,8 @@ func (f *repoFiles) readHistory(ctx context.Context, s *Slot, scan *git.Status) 
 	if i := slices.IndexFunc(operations, func(op git.Operation) bool { return op.Replays }); i >= 0 {
 		past.fault = cmp.Or(past.fault, fmt.Sprintf("A git %s was left half done.", operations[i].Name))
 	}
-	if now.HeadLog == f.marks.HeadLog && now.Stashes == f.marks.Stashes && len(operations) == 0 && !f.agent.moved(f, scan) {
+	reflogsUnchanged := now.HeadLog == f.marks.HeadLog && now.Stashes == f.marks.Stashes
+	if reflogsUnchanged && len(operations) == 0 && !f.agent.moved(f, scan) {
 		return past, nil
 	}
 
@@ -83,7 +86,7 @@ func (f *repoFiles) readHistory(ctx context.Context, s *Slot, scan *git.Status) 
 			span.Also = append(span.Also, stray.commit)
 		}
 		if err := f.user.ImportObjects(ctx, filepath.Join(repo.CommonDir, "objects"), span); err != nil {
-			// The files are the work. A repository that the agent has broken costs only its messages.
+			// The work is taken from the files, so a repository that the agent has broken costs only its commit messages.
 			past = history{head: f.at.Head, fault: past.fault}
 		}
 	}
@@ -109,12 +112,15 @@ func (f *repoFiles) known() []git.Hash {
 	return append(slices.Collect(maps.Values(f.agent.tips())), f.at.Head)
 }
 
-// findStrays looks in the reflogs for new stashes, and for commits that HEAD has left behind: the last one, and those at a tip.
+// findStrays looks in the reflogs for new stashes, and for commits that HEAD has left behind.
+// Of those commits it takes the latest, and any that a ref points at.
 func (f *repoFiles) findStrays(ctx context.Context, repo *git.Repo, head git.Hash, tips map[string]git.Hash) (strays []stray) {
 	for _, move := range repo.StashLog().Since(f.marks.Stashes) {
 		strays = append(strays, stray{commit: move.To, stash: true})
 	}
-	atTips, saved, isLast := slices.Collect(maps.Values(tips)), []git.Hash{head}, true
+	atTips := slices.Collect(maps.Values(tips))
+	saved := []git.Hash{head}
+	isLast := true
 	for _, move := range slices.Backward(repo.HeadLog().Since(f.marks.HeadLog)) {
 		if !move.IsCommit() || !isLast && !slices.Contains(atTips, move.To) {
 			continue

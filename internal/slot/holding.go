@@ -18,11 +18,11 @@ import (
 // formatVersion covers the files that a slot keeps about itself.
 const formatVersion = 1
 
-// holdingFile is there while a slot may hold an agent's work that is nowhere else.
-const holdingFile = "holding.json"
+// heldWorkFile names a file that exists while a slot may hold the only copy of an agent's work.
+const heldWorkFile = "holding.json"
 
-// holding is what it takes to save that work after a crash.
-type holding struct {
+// heldWork is the content of heldWorkFile: what recovery needs in order to shelve the slot's work after a crash.
+type heldWork struct {
 	At      Position
 	Label   Label
 	Marks   marks
@@ -36,14 +36,14 @@ func (s *Slot) BeginWork(label Label) error {
 	s.label = label
 	s.working = true
 	f := s.files
-	return writeState(filepath.Join(s.stateDir, holdingFile), holding{
+	return writeState(filepath.Join(s.stateDir, heldWorkFile), heldWork{
 		At: f.at, Label: label, Marks: f.marks, Ignored: slices.Collect(maps.Keys(f.ignored)), Backlog: s.rules.backlog, Settings: s.rules.settings,
 	})
 }
 
 // EndWork says that the caller has saved the last snapshot, or has no use for it.
 func (s *Slot) EndWork() error {
-	if err := os.Remove(filepath.Join(s.stateDir, holdingFile)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(filepath.Join(s.stateDir, heldWorkFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -54,8 +54,8 @@ func (s *Slot) shelveHeldWork(ctx context.Context) error {
 	if s.working {
 		return nil
 	}
-	var held holding
-	if found, err := readState(filepath.Join(s.stateDir, holdingFile), &held); err != nil || !found {
+	var held heldWork
+	if found, err := readState(filepath.Join(s.stateDir, heldWorkFile), &held); err != nil || !found {
 		return err
 	}
 	if err := s.shelveWork(ctx, held); err != nil {
@@ -64,7 +64,7 @@ func (s *Slot) shelveHeldWork(ctx context.Context) error {
 	return s.EndWork()
 }
 
-func (s *Slot) shelveWork(ctx context.Context, held holding) error {
+func (s *Slot) shelveWork(ctx context.Context, held heldWork) error {
 	defer func(current rules) { s.rules = current }(s.rules)
 	s.rules.backlog = held.Backlog
 	s.rules.settings = held.Settings
@@ -98,7 +98,7 @@ func (f *repoFiles) openAllSubmodules(ctx context.Context, s *Slot) error {
 	return nil
 }
 
-// versioned is one of a slot's files.
+// versioned is the JSON form of a slot's state files.
 type versioned[T any] struct {
 	Version int `json:"formatVersion"`
 	Value   T   `json:"value"`
@@ -141,7 +141,7 @@ func ReadLastLine[T any](path string, value *T) (found bool, err error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("read the recovery file: %w", err)
 	}
 	data = data[:max(bytes.LastIndexByte(data, '\n'), 0)]
 	if err := json.Unmarshal(data[bytes.LastIndexByte(data, '\n')+1:], value); err != nil {

@@ -16,7 +16,7 @@ import (
 	"hench/internal/proc"
 )
 
-// ownerFile, in a pool's folder, names the checkout that the slots are for.
+// ownerFile names the file in a pool's folder that holds the path of the pool's checkout.
 const ownerFile = "checkout"
 
 // Folder returns the folder that keeps the slots of all checkouts.
@@ -28,12 +28,12 @@ func Folder() (string, error) {
 		return filepath.Join(state, "hench", "slots"), nil
 	}
 	if err != nil {
-		return "", fmt.Errorf("find a place for the slots: %w\n%s", err, elsewhere)
+		return "", fmt.Errorf("find a place for the slots: %w\n%s", err, slotFolderAdvice)
 	}
 	return filepath.Join(home, "hench-slots"), nil
 }
 
-const elsewhere = "Set XDG_STATE_HOME to a folder that you can write to and that is not hidden, or work in your checkout with --in-place."
+const slotFolderAdvice = "Set XDG_STATE_HOME to a folder that you can write to and that is not hidden, or work in your checkout with --in-place."
 
 // Home returns the folder, in the one for all slots, that keeps those of a checkout.
 func Home(folder, checkout string) string {
@@ -48,7 +48,7 @@ func claimPool(dir, checkout string) (string, error) {
 		err = os.WriteFile(filepath.Join(dir, ownerFile), []byte(checkout), 0o600)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w\n%s", err, elsewhere)
+		return "", fmt.Errorf("%w\n%s", err, slotFolderAdvice)
 	}
 	return filepath.EvalSymlinks(dir)
 }
@@ -66,9 +66,9 @@ func numbersIn(dir string) (numbers []int) {
 
 // Kept is a slot that is on disk.
 type Kept struct {
-	Dir      string // holds its folder, and the links beside that
-	Checkout string // the root of the checkout that it is for
-	InUse    bool   // a run has it, or it holds work that has yet to be shelved
+	Dir      string // the folder that holds the slot's checkout, and the links beside it
+	Checkout string // the root of the user's checkout that the slot is for
+	InUse    bool   // a run has the slot, or the slot holds work that has yet to be shelved
 
 	pool   string
 	number int
@@ -87,7 +87,7 @@ func List(folder string) (slots []Kept) {
 			_, held := proc.Holder(filepath.Join(stateDir(pool, number), "lock"))
 			slots = append(slots, Kept{
 				Dir: filepath.Join(pool, strconv.Itoa(number)), Checkout: string(checkout), pool: pool, number: number,
-				InUse: held || exists(filepath.Join(stateDir(pool, number), holdingFile)),
+				InUse: held || exists(filepath.Join(stateDir(pool, number), heldWorkFile)),
 			})
 		}
 	}
@@ -128,6 +128,6 @@ func (k Kept) Remove(ctx context.Context, repo *git.Repo) error {
 		return nil
 	}
 	err = os.RemoveAll(k.pool)
-	_ = os.Remove(filepath.Dir(k.pool)) // unless another checkout has slots
+	_ = os.Remove(filepath.Dir(k.pool)) // this fails, as it should, if another checkout has slots
 	return err
 }

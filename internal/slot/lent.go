@@ -16,15 +16,16 @@ import (
 	"hench/internal/secret"
 )
 
-// loanFile is there while a checkout is lent.
+// loanFile names a file that exists while a checkout is lent.
 const loanFile = "loan.json"
 
-// loan is what it takes to give a checkout back.
+// loan is the content of loanFile: what hench needs in order to give a lent checkout back.
 type loan struct {
 	Branch            git.Branch
 	Untracked         []string // what was ignored or left out of snapshots at the start
 	Backlog, Settings []string
-	// Kept lists the files that git does not hold, and Edited the tracked settings with changes. There is a copy of each.
+	// Kept lists the untracked secrets and settings, and Edited the tracked settings with changes.
+	// hench keeps a copy of each.
 	Kept, Edited []string
 }
 
@@ -53,16 +54,16 @@ func Lend(ctx context.Context, opts Options, keeper *proc.Keeper) (*Pool, error)
 	terms := loan{Branch: state.Branch, Untracked: state.untracked, Backlog: opts.Backlog, Settings: opts.Settings, Edited: state.settings}
 	for _, name := range slices.Concat(state.untracked, opts.Settings) {
 		info, err := os.Lstat(filepath.Join(opts.Checkout.Root, name))
-		precious := secret.InName(name) || slices.Contains(opts.Settings, name) && !opts.Checkout.Tracks(ctx, name)
-		if err == nil && info.Mode().IsRegular() && precious && !slices.Contains(terms.Kept, name) {
+		needsCopy := secret.InName(name) || slices.Contains(opts.Settings, name) && !opts.Checkout.Tracks(ctx, name)
+		if err == nil && info.Mode().IsRegular() && needsCopy && !slices.Contains(terms.Kept, name) {
 			terms.Kept = append(terms.Kept, name)
 		}
 	}
 	open := func(ctx context.Context, _ int) (*Slot, error) { return borrow(ctx, opts, keeper, terms) }
-	return &Pool{open: open, places: map[int]*place{}}, nil
+	return &Pool{open: open, entries: map[int]*poolEntry{}}, nil
 }
 
-// borrow copies what an agent could destroy, and then notes the loan.
+// borrow copies the files that an agent could destroy, writes the loan, and returns the checkout as a slot.
 func borrow(ctx context.Context, opts Options, keeper *proc.Keeper, terms loan) (*Slot, error) {
 	s := newLentSlot(opts, keeper, terms)
 	if err := errors.Join(os.RemoveAll(s.stateDir), os.MkdirAll(s.stateDir, 0o700)); err != nil {
@@ -106,7 +107,8 @@ func (h *lentHost) ready(_ context.Context, s *Slot, _ SetUp) error {
 	return err
 }
 
-// narrowToFiles replaces each of the user's folders that landed work has stopped ignoring with the files in it, so that new ones can land.
+// narrowToFiles replaces each folder that landed work has stopped ignoring with the files that it holds now.
+// The user's files then still stay out of snapshots, and new files in the folder can land.
 func narrowToFiles(users pathSet, scan *git.Status) {
 	var folders []string
 	for _, entry := range scan.Entries {
@@ -131,15 +133,17 @@ func (h *lentHost) collect(_ context.Context, s *Slot, work *Work, saveDir strin
 	return saveIgnoredSources(s, work, saveDir)
 }
 
-// restoreKept puts back each of some files that has changed, after saving what it holds now unless saveDir is empty.
+// restoreKept puts back the named files that have changed.
+// Unless saveDir is empty, it first saves their changed versions there.
 func restoreKept(s *Slot, names []string, saveDir string) (restored []string, err error) {
 	for _, name := range names {
 		path := filepath.Join(s.Root(), name)
 		kept, keptErr := os.ReadFile(s.keptCopy(name))
 		now, err := os.ReadFile(path)
 		unchanged := err == nil && bytes.Equal(now, kept)
-		// Between attempts a change is the user's own.
-		if keptErr != nil || unchanged || s.rules.leavesAlone(name) || saveDir == "" && err == nil && !under(name, s.rules.settings) {
+		betweenAttempts := saveDir == ""
+		editedByUser := betweenAttempts && err == nil && !under(name, s.rules.settings)
+		if keptErr != nil || unchanged || s.rules.leavesAlone(name) || editedByUser {
 			continue
 		}
 		if saveDir != "" {
@@ -208,7 +212,7 @@ func giveBack(ctx context.Context, s *Slot, branch git.Branch) error {
 	if err != nil || tip == "" {
 		return err
 	}
-	// Taking out an ignore rule brings to light the files that it hid, so look again until nothing is left.
+	// Removing an ignore rule reveals the files that it hid, so repeat until the rules stop changing.
 	for range 4 {
 		if done, err := f.restoreFiles(ctx, s, tip); err != nil {
 			return err

@@ -16,12 +16,14 @@ type Candidate struct {
 	Generated []git.Hash `json:"generated,omitempty"`
 }
 
-// Merge puts work that has its commit on top of another commit. After a conflict, the candidate has only its tree, with markers.
+// Merge puts work, whose Commit must be set, on top of another commit.
+// After a conflict the candidate has no commit, and its tree has conflict markers.
 func Merge(ctx context.Context, repo *git.Repo, work Work, onto git.Hash, message string) (c Candidate, conflicts []string, err error) {
 	if onto == work.Base {
 		return Candidate{Onto: onto, Commit: work.Commit, Tree: work.Tree}, nil, nil
 	}
-	// Candidates are not in the branch's history, so the merge is given its base by way of a commit made for that.
+	// Candidates are not in the branch's history, so git cannot find the merge base.
+	// A commit of onto's tree on the work's base supplies it.
 	ours, err := repo.CommitTree(ctx, git.NewCommit{Tree: onto + "^{tree}", Parent: work.Base, Message: "What is ahead", ByHench: true})
 	if err != nil {
 		return c, nil, fmt.Errorf("merge work onto %s: %w", onto.Short(), err)
@@ -44,7 +46,7 @@ func WorkIn(ctx context.Context, repo *git.Repo, commit git.Hash) (work Work, er
 	return work, err
 }
 
-// Inverse returns the work that takes a commit's change back, but for that at some paths.
+// Inverse returns the work that reverts a commit, except at the paths in kept.
 func Inverse(ctx context.Context, repo *git.Repo, commit git.Commit, kept []string) (work Work, err error) {
 	work.Base = commit.Hash
 	if work.Tree, err = repo.TreeWith(ctx, commit.Parent, commit.Hash, kept); err != nil {

@@ -47,9 +47,9 @@ func stateDir(pool string, number int) string {
 // ownState is what a slot keeps from run to run.
 type ownState struct {
 	Root    string
-	Entry   string   // the git folder of its worktree entry
-	SetUp   []string // the untracked files that its set-up has made
-	Folders []string // and the empty folders
+	Entry   string   // the git folder of the slot's worktree entry
+	SetUp   []string // the untracked files that the slot's set-up has made
+	Folders []string // the empty folders that the set-up has made
 }
 
 // entryIn is where the slot's entry is if the repo has it, even after the repo has been moved.
@@ -100,14 +100,14 @@ func (o *ownFolders) openAt(ctx context.Context, number int) (_ *Slot, err error
 	}
 	host := &ownHost{}
 	s.host = host
-	if err := o.furnish(ctx, s, host, root); err != nil {
+	if err := o.initialize(ctx, s, host, root); err != nil {
 		return nil, errors.Join(err, host.close(ctx, s))
 	}
 	return s, nil
 }
 
-// furnish gives a slot whose lock is held its view, and saves what a dead run has left there.
-func (o *ownFolders) furnish(ctx context.Context, s *Slot, host *ownHost, root string) (err error) {
+// initialize registers a slot whose lock is held, opens its files, and shelves any work that a dead run has left there.
+func (o *ownFolders) initialize(ctx context.Context, s *Slot, host *ownHost, root string) (err error) {
 	checkout := o.opts.Checkout
 	if host.survey, err = o.surveyCheckout(ctx); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (o *ownFolders) surveyCheckout(ctx context.Context) (_ *survey, err error) 
 	}
 	opts, found := o.opts, &survey{}
 	if found.template, err = newTemplate(ctx, opts.Checkout); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read git's config: %w", err)
 	}
 	found.config = found.template.Config
 	state, err := Examine(ctx, opts)
@@ -218,10 +218,11 @@ func (o *ownFolders) addEntry(ctx context.Context, root string) (string, error) 
 	return o.opts.Checkout.AddWorktreeEntry(ctx, root, head)
 }
 
-// emptySlot keeps the folder itself, to which the keeper is confined. Work that can no longer be shelved is moved to the folder aside.
+// emptySlot removes a slot's files and state, but not its folder, to which the keeper is confined.
+// If the slot holds work that can no longer be shelved, the files are moved to a new folder, whose path it returns.
 func emptySlot(stateDir, root string) (aside string, err error) {
 	remove := os.RemoveAll
-	if exists(filepath.Join(stateDir, holdingFile)) {
+	if exists(filepath.Join(stateDir, heldWorkFile)) {
 		aside = filepath.Join(filepath.Dir(filepath.Dir(root)), "unsaved-"+time.Now().UTC().Format("20060102-150405.000"))
 		if err := os.MkdirAll(aside, 0o700); err != nil {
 			return "", err

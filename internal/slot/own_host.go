@@ -34,14 +34,14 @@ func (h *ownHost) confine(view *git.Repo) *git.Repo {
 }
 
 func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
-	steady, at := context.WithoutCancel(ctx), s.files.at
+	noCancel, at := context.WithoutCancel(ctx), s.files.at
 	changed := s.files.takeChanged()
 	restored, err := h.resetSetUp(s, changed)
 	if err != nil {
 		return fmt.Errorf("ready the set-up's files in %s: %w", s.Root(), err)
 	}
 	changed = append(changed, restored...)
-	dropped, err := h.ignored.Reset(steady, ignored.ResetRequest{Ignored: s.untracked(), Generated: at.Generated, Changed: changed})
+	dropped, err := h.ignored.Reset(noCancel, ignored.ResetRequest{Ignored: s.untracked(), Generated: at.Generated, Changed: changed})
 	if err != nil {
 		return fmt.Errorf("ready the ignored files in %s: %w", s.Root(), err)
 	}
@@ -55,19 +55,19 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	for name, target := range s.opts.Links {
 		link := filepath.Join(s.Root(), name)
 		if os.MkdirAll(filepath.Dir(link), 0o777) == nil {
-			_ = os.Symlink(target, link) // it is there already, or this system has no links
+			_ = os.Symlink(target, link) // the link may exist already, or this system may have no links
 		}
 	}
 	if setUp == nil {
 		return nil
 	}
-	notes, err := h.survey.ignored.Notes(steady, at.Generated)
+	notes, err := h.survey.ignored.Notes(noCancel, at.Generated)
 	if err != nil {
 		return err
 	}
 	// What a gate or an earlier run has left must not pass for the set-up's.
 	tidy := sync.OnceValue(func() (err error) {
-		s.files.newFolders, err = s.untrackedFolders(steady, s.files.all())
+		s.files.newFolders, err = s.untrackedFolders(noCancel, s.files.all())
 		s.removeEmptyFolders(nil)
 		return err
 	})
@@ -84,7 +84,7 @@ func (h *ownHost) ready(ctx context.Context, s *Slot, setUp SetUp) error {
 	if !ran {
 		return nil
 	}
-	return h.adoptSetUp(steady, s)
+	return h.adoptSetUp(noCancel, s)
 }
 
 // resetSetUp undoes what agents and gates have done to the set-up's files. Where it cannot, the set-up runs again.
@@ -106,7 +106,8 @@ func (h *ownHost) saveState(s *Slot) error {
 	return errors.Join(writeState(filepath.Join(s.stateDir, ownStateFile), h.state), os.MkdirAll(s.setUpCopies(), 0o700))
 }
 
-// adoptSetUp keeps the new files of a set-up out of all work, and takes back its changes to tracked files and to the agent's repo.
+// adoptSetUp records the files that a set-up has made, so that they stay out of all work.
+// It reverts the set-up's changes to tracked files and to the agent's repo.
 func (h *ownHost) adoptSetUp(ctx context.Context, s *Slot) error {
 	s.files.forgetScan()
 	if err := s.files.scanAll(ctx); err != nil {

@@ -38,7 +38,7 @@ func Park(ctx context.Context, repo *git.Repo, run string, work Work, message st
 	return Shelf{ID: commit.Short(), Ref: ref, Commit: commit, Time: time.Now(), Label: label}, nil
 }
 
-// Unpark drops the ref of work that has landed, unless later work on the same item has taken it over.
+// Unpark drops the ref of work that has landed, unless the ref now holds later work on the same item.
 func Unpark(ctx context.Context, repo *git.Repo, parked Shelf) error {
 	if parked.Ref == "" || repo.DeleteRefAt(ctx, parked.Ref, parked.Commit) == nil {
 		return nil

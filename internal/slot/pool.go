@@ -20,7 +20,7 @@ import (
 
 // Options describes the slots of one run. Paths in a checkout are from its root, with slashes.
 type Options struct {
-	Checkout *git.Repo // the user's, which the slots stand in for
+	Checkout *git.Repo // the user's checkout, which the slots stand in for
 	Project  string    // the project's folder: empty, or ending in a slash
 
 	// Backlog and Settings list the files and folders in which an agent's changes never land.
@@ -43,17 +43,17 @@ type Options struct {
 	Secrets *secret.Redactor
 }
 
-// Pool is the slots that one run has in hand. It is safe for concurrent use.
+// Pool is the slots that one run uses. It is safe for concurrent use.
 type Pool struct {
 	open    func(ctx context.Context, number int) (*Slot, error)
 	folders *ownFolders // nil where a checkout is lent
 
-	mu     sync.Mutex
-	places map[int]*place
+	mu      sync.Mutex
+	entries map[int]*poolEntry
 }
 
-// place is one of a pool's numbers. Its mutex is held while the slot is in use.
-type place struct {
+// poolEntry is a pool's entry for one slot number. Its mutex is held while the slot is in use.
+type poolEntry struct {
 	sync.Mutex
 	slot *Slot
 }
@@ -61,16 +61,16 @@ type place struct {
 // Open returns a pool of hench's own slots, which are kept in dir from run to run. It makes each one when it is first taken.
 func Open(dir string, opts Options) *Pool {
 	folders := &ownFolders{dir: dir, opts: opts}
-	return &Pool{open: folders.open, folders: folders, places: map[int]*place{}}
+	return &Pool{open: folders.open, folders: folders, entries: map[int]*poolEntry{}}
 }
 
 // Take waits until the slot with a number, from 1, is free. The caller releases it.
 func (p *Pool) Take(ctx context.Context, number int) (*Slot, error) {
 	p.mu.Lock()
-	at := p.places[number]
+	at := p.entries[number]
 	if at == nil {
-		at = &place{}
-		p.places[number] = at
+		at = &poolEntry{}
+		p.entries[number] = at
 	}
 	p.mu.Unlock()
 
@@ -91,7 +91,7 @@ func (p *Pool) Take(ctx context.Context, number int) (*Slot, error) {
 // It returns the shelves of what had to be taken out of a checkout that was lent.
 func (p *Pool) Close(ctx context.Context) (shelves []Shelf, err error) {
 	var closing sync.WaitGroup
-	for _, at := range slices.Collect(maps.Values(p.places)) {
+	for _, at := range slices.Collect(maps.Values(p.entries)) {
 		if at.slot == nil {
 			continue
 		}
@@ -104,7 +104,7 @@ func (p *Pool) Close(ctx context.Context) (shelves []Shelf, err error) {
 		})
 	}
 	closing.Wait()
-	clear(p.places)
+	clear(p.entries)
 	return shelves, err
 }
 
@@ -112,7 +112,7 @@ func (p *Pool) Close(ctx context.Context) (shelves []Shelf, err error) {
 func Recover(ctx context.Context, dir string, opts Options) (shelves []Shelf, err error) {
 	folders := &ownFolders{dir: dir, opts: opts}
 	for _, number := range numbersIn(dir) {
-		if !exists(filepath.Join(stateDir(dir, number), holdingFile)) {
+		if !exists(filepath.Join(stateDir(dir, number), heldWorkFile)) {
 			continue
 		}
 		slot, err := folders.openAt(ctx, number)

@@ -12,8 +12,8 @@ import (
 	"hench/internal/proc"
 )
 
-// Reclaim gives back a checkout that a dead run had been lent, and shelves the work that it finds there.
-// The keeper holds the checkout. What the user has done there since the keeper's last holder ended stays as it is.
+// Reclaim gives back a checkout that was lent to a run which has died, and shelves the work that it finds there.
+// The keeper must hold the checkout. Whatever the user has done there since the run died stays as it is.
 func Reclaim(ctx context.Context, opts Options, keeper *proc.Keeper) ([]Shelf, error) {
 	var terms loan
 	if found, err := readState(filepath.Join(loanDir(opts.Checkout), loanFile), &terms); err != nil || !found {
@@ -84,10 +84,10 @@ func userMovedHead(checkout *git.Repo, since time.Time) bool {
 // ReflogPrefix starts the reason that hench gives for each move of a branch.
 const ReflogPrefix = "hench: "
 
-// forgetHistory has held work count from HEAD as it is now, since what has happened in git is the user's doing.
+// forgetHistory makes the current HEAD the base of the slot's held work, since the user has moved HEAD after the crash.
 func (s *Slot) forgetHistory(ctx context.Context) error {
-	var held holding
-	file := filepath.Join(s.stateDir, holdingFile)
+	var held heldWork
+	file := filepath.Join(s.stateDir, heldWorkFile)
 	if found, err := readState(file, &held); err != nil || !found {
 		return err
 	}
@@ -103,7 +103,7 @@ func (s *Slot) forgetHistory(ctx context.Context) error {
 }
 
 // ChangedSince reports whether the file at a path from root was written, moved or deleted after a time.
-// The move of a folder leaves its files' times as they were, and changes those of the folder and of its new parent.
+// Moving a folder does not change its files' times, so a change to both a folder and its parent counts as a move.
 func ChangedSince(root, name string, since time.Time) bool {
 	later := func(name string) bool { return proc.ChangeTime(filepath.Join(root, name)).After(since) }
 	for name != "." && !exists(filepath.Join(root, name)) {

@@ -13,8 +13,9 @@ import (
 
 const isRefused exclusion = "git refuses to add it"
 
-// stageWhatGitTakes is stage for an agent's changes. Git may refuse a file, for its line ends or because a filter fails on it.
-// Such a file is moved to the attempt's folder and makes the work unusable, since in the slot it would fail every later snapshot too.
+// stageWhatGitTakes stages an agent's changes, though git may refuse a file for its line ends or because a filter fails on it.
+// A refused file makes the work unusable.
+// It is moved to the attempt's folder, since in the slot it would fail every later snapshot.
 func (f *repoFiles) stageWhatGitTakes(ctx context.Context, s *Slot, changes []git.Change, work *Work) error {
 	refusal := f.stage(ctx, changes)
 	if _, exited := errors.AsType[*proc.ExitError](refusal); !exited {
@@ -26,14 +27,14 @@ func (f *repoFiles) stageWhatGitTakes(ctx context.Context, s *Slot, changes []gi
 		}
 		return f.stageWhatGitTakes(ctx, s, changes[half:], work)
 	}
-	// A full disk or a lock is no fault of the file's.
+	// Writing a throwaway commit shows whether git can write at all. A full disk or a lock is not the file's fault.
 	if _, err := f.view.CommitTree(ctx, git.NewCommit{Tree: f.tree, Message: refusal.Error(), ByHench: true}); err != nil || git.IsLocked(refusal) {
 		return refusal
 	}
 	name := f.prefix + changes[0].Path
 	file := filepath.Join(s.Root(), name)
 	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
-		_ = os.Chmod(file, info.Mode().Perm()|0o400) // or else the copy fails
+		_ = os.Chmod(file, info.Mode().Perm()|0o400) // the copy needs to read the file
 	}
 	if err := copyFile(file, filepath.Join(s.savedDir(), name)); err != nil {
 		return errors.Join(refusal, err)

@@ -18,7 +18,7 @@ import (
 func Restore(ctx context.Context, repo *git.Repo, shelf Shelf) (conflicts []string, err error) {
 	changes, err := repo.Changes(ctx, shelf.Commit+"^", shelf.Commit)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read shelf %s: %w", shelf.ID, err)
 	}
 	scan, err := repo.Status(ctx)
 	if err != nil {
@@ -69,13 +69,14 @@ func liesBelowIgnoredFile(name string, ignored pathSet) bool {
 	return false
 }
 
-// lockPatience is how long hench waits for a lock of git's. It removes none, since the holder may be waiting in an editor.
-const lockPatience = 5 * time.Second
+// lockTimeout is how long hench waits for a lock of git's.
+// hench removes no such lock, since its holder may be waiting in an editor.
+const lockTimeout = 5 * time.Second
 
-// Patiently runs a step again while another git, such as the user's, holds a lock that it needs.
-func Patiently(step func() error) error {
+// RetryWhileLocked runs a step again while another git, such as the user's, holds a lock that it needs.
+func RetryWhileLocked(step func() error) error {
 	err := step()
-	for deadline := time.Now().Add(lockPatience); git.IsLocked(err) && time.Now().Before(deadline); err = step() {
+	for deadline := time.Now().Add(lockTimeout); git.IsLocked(err) && time.Now().Before(deadline); err = step() {
 		time.Sleep(20 * time.Millisecond)
 	}
 	return err

@@ -14,8 +14,8 @@ type rules struct {
 	ignoredThere pathSet
 	// setUp holds the untracked files that the slot's set-up has made.
 	setUp pathSet
-	// folders holds, with no closing slash, those that stay though empty: the set-up's, or the user's in a lent checkout.
-	// It is nil after a crash, when the user's are not known.
+	// folders holds the folders that stay even when empty, with no closing slash: the set-up's, or the user's in a lent checkout.
+	// It is nil after a crash, when the user's folders are not known.
 	folders pathSet
 	// lent says that whatever is in the slot may be the user's, and is saved before it is removed.
 	lent bool

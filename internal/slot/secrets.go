@@ -3,7 +3,6 @@ package slot
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,10 +13,11 @@ import (
 // leak is a changed file that holds secrets, in its content or its path.
 type leak struct {
 	git.File
-	secrets *secret.Redactor // for those alone that the file brings
+	secrets *secret.Redactor // knows only the secrets that this file adds
 }
 
-// findLeaks reads the files in which a tree differs from its base. What the base holds already is not the change's doing.
+// findLeaks finds the files by which a tree adds secrets to its base.
+// A value that the base holds already does not count.
 func findLeaks(ctx context.Context, repo *git.Repo, secrets *secret.Redactor, base, tree git.Hash) (leaks []leak, err error) {
 	if secrets.Count() == 0 {
 		return nil, nil
@@ -57,7 +57,7 @@ func FilesWithSecrets(ctx context.Context, repo *git.Repo, secrets *secret.Redac
 // redact takes the secrets out of work before any commit is made of it, so that no ref of hench's ever holds one.
 func (f *repoFiles) redact(ctx context.Context, s *Slot, work *Work) error {
 	secrets := s.opts.Secrets
-	for _, left := range work.LeftOut { // a hook may have written it, or the agent of a run that has crashed
+	for _, left := range work.LeftOut { // a hook, or the agent of a crashed run, may have written a new file of secrets
 		if secret.InName(left.Path) {
 			secrets.Add(secret.InSlotFile(filepath.Join(s.savedDir(), left.Path))...)
 			secrets.Add(secret.InSlotFile(filepath.Join(s.Root(), left.Path))...)
@@ -96,7 +96,7 @@ func (f *repoFiles) redactTree(ctx context.Context, s *Slot, work *Work, tree gi
 		contents, err := f.user.ReadBlobs(ctx, []git.Hash{file.Blob})
 		content := contents[file.Blob]
 		if err == nil {
-			err = writePrivately(filepath.Join(s.savedDir(), f.prefix, file.Path), content)
+			err = replaceFile(filepath.Join(s.savedDir(), f.prefix, file.Path), []byte(content), 0o600)
 		}
 		file.Blob = ""
 		if err == nil && name == f.prefix+file.Path {
@@ -111,14 +111,4 @@ func (f *repoFiles) redactTree(ctx context.Context, s *Slot, work *Work, tree gi
 		}
 	}
 	return f.user.TreeWithFiles(ctx, tree, files)
-}
-
-func writePrivately(file, content string) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	if err := os.RemoveAll(file); err != nil { // it may be a link
-		return err
-	}
-	return os.WriteFile(file, []byte(content), 0o600)
 }

@@ -17,7 +17,7 @@ import (
 // setUpCopies is the folder with a copy of each file that the slot's set-up has made and git does not ignore.
 func (s *Slot) setUpCopies() string { return filepath.Join(s.stateDir, "set-up") }
 
-// setUpFiles lists those files, in order.
+// setUpFiles lists, in order, the files that the set-up has made and that git does not ignore.
 func (s *Slot) setUpFiles() []string {
 	isSubmodule := func(name string) bool { return strings.HasSuffix(name, "/") }
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.rules.setUp)), isSubmodule)
@@ -60,8 +60,8 @@ func (s *Slot) saveSetUpEdits(work *Work, saveDir string) error {
 	return nil
 }
 
-// forgetDisplacedSetUp drops the set-up's files whose places git now tracks or ignores, and reports whether there were any.
-// Changed is the tracked paths that have changed, some of them since the latest scan.
+// forgetDisplacedSetUp forgets the set-up's files whose paths git now tracks or ignores, and reports whether there were any.
+// The list of changed tracked paths is needed because it may be newer than the latest scan.
 func (s *Slot) forgetDisplacedSetUp(changed []git.Change) (forgot bool) {
 	untracked := pathSet{}
 	for _, entry := range s.files.scan.Entries {

@@ -9,8 +9,8 @@ import (
 	"hench/internal/proc"
 )
 
-// shared is an agent's repository that is the user's own, in a checkout that is lent.
-type shared struct {
+// sharedRepo is the agentRepo of a lent checkout, where the agent uses the user's own repository.
+type sharedRepo struct {
 	user  *git.Repo
 	kept  *git.Repo // a view that the checkout's keeper runs, so that recovery waits for its writes
 	known map[string]git.Hash
@@ -19,11 +19,11 @@ type shared struct {
 	indexed git.Stamp
 }
 
-// share has the files be those of the user's checkout, seen through an index of hench's own.
-// The agent can write the config there, so hench's git on the files is confined.
+// share sets up the files of a lent checkout, which hench sees through an index of its own.
+// The agent can write the repository's config, so hench's git runs through the confined keeper.
 func (f *repoFiles) share(keeper *proc.Keeper) {
 	f.view = f.user.WithIndex(f.index).WithRunner(keeper)
-	f.agent = &shared{user: f.user, kept: f.user.WithRunner(keeper)}
+	f.agent = &sharedRepo{user: f.user, kept: f.user.WithRunner(keeper)}
 }
 
 // startLent fills hench's index with a commit's files, and with what the user's index knows of them.
@@ -46,10 +46,10 @@ func (f *repoFiles) startLent(ctx context.Context, revision string) (err error) 
 	return nil
 }
 
-func (r *shared) repo() *git.Repo { return r.user }
+func (r *sharedRepo) repo() *git.Repo { return r.user }
 
 // show attaches HEAD only at the branch's tip, so that the branch never names work that has yet to pass.
-func (r *shared) show(ctx context.Context, f *repoFiles) (err error) {
+func (r *sharedRepo) show(ctx context.Context, f *repoFiles) (err error) {
 	if r.known == nil {
 		if r.known, err = r.user.Tips(ctx); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (r *shared) show(ctx context.Context, f *repoFiles) (err error) {
 		}
 	}
 	if r.staged != f.at.Tree || r.indexed != r.user.IndexStamp() {
-		if err := Patiently(func() error { return r.kept.ResetIndex(ctx, f.at.Tree) }); err != nil {
+		if err := RetryWhileLocked(func() error { return r.kept.ResetIndex(ctx, f.at.Tree) }); err != nil {
 			return err
 		}
 	}
@@ -79,8 +79,9 @@ func (r *shared) show(ctx context.Context, f *repoFiles) (err error) {
 	return err
 }
 
-// dropNewMarks has git look again at the files that an agent has told it to overlook. The user's own marks are in hench's index too.
-func (r *shared) dropNewMarks(ctx context.Context, f *repoFiles) error {
+// dropNewMarks clears the skip-worktree and assume-unchanged marks that an agent has set.
+// The user's own marks stay, and are known from hench's index.
+func (r *sharedRepo) dropNewMarks(ctx context.Context, f *repoFiles) error {
 	marked, err := r.user.Overlooked(ctx)
 	if err != nil || len(marked) == 0 {
 		return nil //nolint:nilerr // an index that cannot be read is about to be replaced
@@ -93,14 +94,14 @@ func (r *shared) dropNewMarks(ctx context.Context, f *repoFiles) error {
 	return r.kept.StopOverlooking(ctx, slices.DeleteFunc(marked, func(path string) bool { return own[path] }))
 }
 
-func (r *shared) tips() map[string]git.Hash { return r.known }
+func (r *sharedRepo) tips() map[string]git.Hash { return r.known }
 
-func (r *shared) moved(f *repoFiles, scan *git.Status) bool {
+func (r *sharedRepo) moved(f *repoFiles, scan *git.Status) bool {
 	return scan.Head != f.at.Head || f.at.AtTip && scan.Branch != f.at.Branch
 }
 
 // restore takes the agent's commits off the branch.
-func (r *shared) restore(ctx context.Context, f *repoFiles) error {
+func (r *sharedRepo) restore(ctx context.Context, f *repoFiles) error {
 	r.staged = ""
 	for _, operation := range r.user.Operations() {
 		// The index goes first, since git will not quit some operations over a conflict.
@@ -119,7 +120,7 @@ func (r *shared) restore(ctx context.Context, f *repoFiles) error {
 	return nil
 }
 
-func (*shared) openSubmodule(ctx context.Context, s *Slot, sub *repoFiles, _ string) error {
+func (*sharedRepo) openSubmodule(ctx context.Context, s *Slot, sub *repoFiles, _ string) error {
 	sub.share(s.keeper)
 	if err := sub.startLent(ctx, string(sub.at.Head)); err != nil || s.rules.folders == nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // Slot is a checkout in which one command at a time runs agents, hooks and gates. It is a proc.Runner for those.
 type Slot struct {
-	Number int // no other slot of the same checkout has it, in this run or another
+	Number int // unique among the checkout's slots, across all runs
 
 	opts     Options
 	stateDir string
@@ -23,7 +23,7 @@ type Slot struct {
 	keeper   *proc.Keeper
 	writable []string
 	rules    rules
-	label    Label // of the work that an agent is doing here
+	label    Label // the label of the work that an agent is doing here
 	working  bool  // the command that has the slot has called BeginWork
 	shelved  []Shelf
 	release  func()
@@ -35,7 +35,7 @@ type host interface {
 	ready(ctx context.Context, s *Slot, setUp SetUp) error
 	// collect takes in what an agent has done to the files that git does not track.
 	collect(ctx context.Context, s *Slot, work *Work, saveDir string) error
-	// noteOutput follows a gate.
+	// noteOutput records the ignored files that a gate has written.
 	noteOutput(s *Slot) error
 	// adapt fits a command to the slot.
 	adapt(cmd proc.Command, testing bool) proc.Command
@@ -75,15 +75,15 @@ func (s *Slot) Release() {
 // CheckOut makes the slot hold a position and nothing else of what has run there. A nil setUp leaves packages as they are.
 // Only the set-up ends with the context.
 func (s *Slot) CheckOut(ctx context.Context, at Position, setUp SetUp) error {
-	steady := context.WithoutCancel(ctx)
+	noCancel := context.WithoutCancel(ctx)
 	// A command that failed may have left without saving its agent's work.
-	if err := s.shelveHeldWork(steady); err != nil {
+	if err := s.shelveHeldWork(noCancel); err != nil {
 		return err
 	}
-	err := s.files.checkOut(steady, s, at)
+	err := s.files.checkOut(noCancel, s, at)
 	if err != nil && !s.rules.lent && openFolders(s.Root()) {
 		s.files.forgetScan()
-		err = s.files.checkOut(steady, s, at)
+		err = s.files.checkOut(noCancel, s, at)
 	}
 	if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", at.Head.Short(), s.Root(), err)
@@ -153,7 +153,7 @@ func (s *Slot) IsClosed(path string) bool {
 // Repo returns the repository that the slot's processes see. Its commands, and so its hooks, run in the slot.
 func (s *Slot) Repo() *git.Repo { return s.files.agent.repo().WithRunner(s) }
 
-// AfterGate returns the tracked files that have changed since CheckOut, and takes what else is new for the gate's output.
+// AfterGate returns the tracked files that have changed since CheckOut, and records any new ignored files as the gate's output.
 func (s *Slot) AfterGate(ctx context.Context) (rewritten []string, err error) {
 	err = s.files.scanAll(context.WithoutCancel(ctx))
 	if err != nil {

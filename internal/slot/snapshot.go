@@ -14,17 +14,17 @@ import (
 	"hench/internal/git"
 )
 
-// Work is a value: a tree, and the commit that it was made from.
+// Work is a change: a tree, and the commit that it was made from.
 type Work struct {
 	Base   git.Hash
 	Tree   git.Hash
-	Commit git.Hash // of Tree on Base, once the work has left its slot
+	Commit git.Hash // a commit of Tree on Base, once the work has left its slot
 	// Generated is a commit of the ignored files that the agent has generated again, if there are any.
 	Generated git.Hash `json:",omitempty"`
 
 	Changed bool     // Tree is not that of Base
-	Paths   []string // in which the two differ
-	// Messages holds those of the agent's own commits, oldest first.
+	Paths   []string // the paths in which Tree differs from Base
+	// Messages holds the messages of the agent's own commits, oldest first.
 	Messages []string
 	// Pushed is the last of the agent's commits that is on a remote, and so must not be rewritten.
 	Pushed git.Hash
@@ -38,8 +38,9 @@ type Work struct {
 	Unredacted git.Hash `json:"-"`
 }
 
-// Snapshot returns what the slot holds as work on its position's HEAD, whatever the agent has done with git.
-// It builds on earlier, the work that the position held, if any. Files that no commit can hold are saved in the label's folder.
+// Snapshot returns the slot's files as work on its position's HEAD, whatever the agent has done with git.
+// The result carries on from earlier, which is any work that the position held.
+// Files that no commit can hold are saved in the attempt's folder of left-out files.
 func (s *Slot) Snapshot(ctx context.Context, earlier Work) (Work, error) {
 	ctx = context.WithoutCancel(ctx) // what an agent has left is taken in even when the run has been told to stop
 	work := Work{Base: s.files.at.Head, Messages: earlier.Messages, Pushed: earlier.Pushed, Generated: earlier.Generated, Redacted: earlier.Redacted}
@@ -119,7 +120,7 @@ func (f *repoFiles) takeFiles(ctx context.Context, s *Slot, work *Work) (history
 	return past, f.takeSubmodules(ctx, s, work)
 }
 
-// untrack lets go of the files that the agent has taken out of its index and has had git ignore, though they stay on disk.
+// untrack stops tracking the files that the agent has removed from its index and made ignored. They stay on disk.
 func (f *repoFiles) untrack(ctx context.Context, s *Slot, removed []string) error {
 	removed = slices.DeleteFunc(removed, func(name string) bool {
 		return !s.rules.isWork(f.prefix+name) || !exists(filepath.Join(f.view.Root, name))
@@ -164,7 +165,7 @@ func SavedDir(repo *git.Repo, attempt string) string {
 
 func (s *Slot) savedDir() string { return SavedDir(s.opts.Checkout, s.label.Attempt) }
 
-// copyFile copies a regular file, and passes over anything else. Only the user can enter a folder that it makes.
+// copyFile copies a regular file, and passes over anything else.
 func copyFile(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil || !info.Mode().IsRegular() {
@@ -174,11 +175,16 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
+	return replaceFile(to, data, info.Mode().Perm())
+}
+
+// replaceFile puts a file in place of whatever is at a path. Only the user can enter a folder that it makes.
+func replaceFile(to string, data []byte, perm os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(to); err != nil { // it may be a link
 		return err
 	}
-	return os.WriteFile(to, data, info.Mode().Perm())
+	return os.WriteFile(to, data, perm)
 }

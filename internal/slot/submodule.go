@@ -75,10 +75,11 @@ func ignoredInSubmodules(ctx context.Context, repo *git.Repo) (paths []string, e
 	return paths, nil
 }
 
-// openSubmodule returns nil for one that the user's checkout has empty.
+// openSubmodule opens the files of the submodule at a path.
+// It returns nil if the user has not checked that submodule out.
 func (f *repoFiles) openSubmodule(ctx context.Context, s *Slot, path string, commit git.Hash) (*repoFiles, error) {
 	user := f.user.OpenSubmodule(ctx, path)
-	if user == nil && s.opts.Remote { // nobody works in a worker's clone, so nobody has done this
+	if user == nil && s.opts.Remote { // no user works in a worker's clone, so nobody has checked its submodules out
 		if err := f.user.InitSubmodule(ctx, path); err != nil {
 			return nil, err
 		}
@@ -167,8 +168,9 @@ func (f *repoFiles) takeSubmodules(ctx context.Context, s *Slot, work *Work) err
 
 const inAbsentSubmodule exclusion = "a submodule that your checkout has empty"
 
-// filledSubmodules lists those that the user has empty, and that something other than the set-up has filled in the slot.
-// No scan looks into them, and their git folders go with the agent's repository.
+// filledSubmodules lists the submodules that the user has not checked out,
+// and that something other than the set-up has filled in the slot.
+// No scan looks into them, and their git folders are deleted with the agent's repository.
 func (f *repoFiles) filledSubmodules(s *Slot) (paths []string) {
 	for path := range f.absent {
 		root := filepath.Join(f.view.Root, path)
@@ -180,7 +182,7 @@ func (f *repoFiles) filledSubmodules(s *Slot) (paths []string) {
 	return paths
 }
 
-// saveFilledSubmodules keeps a copy of each such submodule that an agent has changed, and not only checked out.
+// saveFilledSubmodules saves a copy of each filled submodule that the agent has changed, and marks the work as unusable.
 func (f *repoFiles) saveFilledSubmodules(ctx context.Context, s *Slot, work *Work) error {
 	for _, path := range f.filledSubmodules(s) {
 		root, name := filepath.Join(f.view.Root, path), f.prefix+path

@@ -11,7 +11,7 @@ import (
 const (
 	// tipsLifetime is how long the agents' repositories go by one reading of the user's refs.
 	tipsLifetime = time.Minute
-	// maxStaged is how far the index of hench's view may stray from its HEAD before that slows each scan.
+	// maxStaged is how many entries a scan may have before the HEAD of hench's view is moved up, since each one slows later scans.
 	maxStaged = 50
 )
 
@@ -67,7 +67,7 @@ func (t *throwaway) show(ctx context.Context, f *repoFiles) (err error) {
 
 func (t *throwaway) tips() map[string]git.Hash { return t.shown }
 
-func (*throwaway) moved(*repoFiles, *git.Status) bool { return false } // the scan is of another HEAD
+func (*throwaway) moved(*repoFiles, *git.Status) bool { return false } // the scan shows the HEAD of hench's view, not the agent's
 
 func (*throwaway) restore(context.Context, *repoFiles) error { return nil }
 

@@ -125,7 +125,7 @@ func shelveOldWorktree(ctx context.Context, path string, labelOf func(attempt st
 	if err != nil || repo.Root != path {
 		return nil, nil //nolint:nilerr // one that is half made or half removed holds no work
 	}
-	keeper, err := StartKeeper(path, LockFile(repo), nil) // which waits until all that ran there has ended
+	keeper, err := StartKeeper(path, LockFile(repo), nil) // this waits until every process that ran there has ended
 	if err != nil {
 		return nil, err
 	}

@@ -17,25 +17,26 @@ import (
 // remoteCopies holds the clone's copies of the remote's records and branches, which each look at the forge fetches anew.
 const remoteCopies = "refs/hench/remote/"
 
-// findOpenIssues counts an issue as open if the last look for any label listed it. Its ledger does not tell, since nothing clears that of a closed one.
+// findOpenIssues counts an issue as open if the last look at the forge listed it, for any label.
+// The ledger cannot tell, since a closed issue stays on it.
 func (s *survey) findOpenIssues() {
 	for _, snapshot := range entriesOf(issues.Open(s.StateDir(), core.DefaultLabel).StateDir()) {
-		data, _ := os.ReadFile(snapshot.path) // it may be a folder
+		data, _ := os.ReadFile(snapshot.path) // a folder gives no data, and so no issues
 		for _, number := range gjson.GetBytes(data, "issues.#.number").Array() {
 			s.openTasks[core.ItemID(number.String())] = true
 		}
 	}
 }
 
-// surveyForge removes what the clone has cached, once no look has used that for as long as is asked.
-// The issues stay, since a forge cannot always show again what one said when it was labelled.
+// surveyForge plans to remove the forge's cached replies and the copies of the remote's refs, if all of them are old.
+// The issues' saved text stays, since a forge cannot always show again what an issue said when it was labelled.
 func (s *survey) surveyForge(ctx context.Context) error {
 	if s.underWay {
 		return nil
 	}
 	dir := filepath.Join(s.StateDir(), "forge")
 	isCached, isInUse := false, false
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error { // it need not exist
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error { // the folder need not exist
 		if err != nil {
 			return err
 		}

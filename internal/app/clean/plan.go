@@ -16,12 +16,12 @@ type Kind string
 const (
 	Record   Kind = "record"
 	Journal  Kind = "journal"
-	Backup   Kind = "backup" // of a backlog that was not committed
+	Backup   Kind = "backup" // a copy of a backlog that was not committed
 	Shelf    Kind = "shelf"
 	LeftOut  Kind = "left-out"
 	Worktree Kind = "worktree"
 	Slot     Kind = "slot"
-	Cache    Kind = "cache" // of the forge and the remote
+	Cache    Kind = "cache" // the forge's replies, and the copies of the remote's refs
 )
 
 // Leftover is something that a run made.
@@ -29,7 +29,7 @@ type Leftover struct {
 	Kind   Kind   `json:"kind"`
 	Name   string `json:"name"`
 	About  string `json:"about,omitempty"` // what it holds, or why it is kept
-	Bytes  int64  `json:"bytes,omitempty"` // that a slot takes
+	Bytes  int64  `json:"bytes,omitempty"` // the size of a slot
 	remove func() error
 }
 
@@ -37,7 +37,7 @@ type Leftover struct {
 type Plan struct {
 	Remove []Leftover `json:"remove"`
 	Keep   []Leftover `json:"keep"`  // old shelves and worktrees that are still needed
-	Usage  core.Usage `json:"usage"` // of the records to remove
+	Usage  core.Usage `json:"usage"` // the total of the records to remove, which `hench usage` will no longer count
 	// Removed is false where the list was only shown.
 	Removed bool `json:"removed"`
 }
@@ -55,7 +55,8 @@ func (p *Plan) NarrowTo(later *Plan) {
 	p.Remove = slices.DeleteFunc(p.Remove, func(item Leftover) bool { return !still[key{item.Kind, item.Name}] })
 }
 
-// CarryOut goes on past a failure, and leaves in Remove what it did remove.
+// CarryOut removes what the plan lists, and goes on after a failure.
+// Afterwards Remove holds only what was removed.
 func (p *Plan) CarryOut() error {
 	var errs []error
 	p.Remove = slices.DeleteFunc(p.Remove, func(item Leftover) bool {

@@ -10,8 +10,8 @@ import (
 	"hench/internal/git"
 )
 
-// surveySlots takes the slots of the repo's checkouts, and those of checkouts that are gone.
-// Their age does not count, since the next run makes them again.
+// surveySlots plans to remove the slots of the repo's checkouts, and those of checkouts that are gone.
+// Slots go at any age, since the next run makes them again.
 func (s *survey) surveySlots(ctx context.Context) {
 	for _, kept := range s.slots {
 		ours := slices.ContainsFunc(s.checkouts, func(repo *git.Repo) bool { return repo.Root == kept.Checkout })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -33,7 +34,7 @@ type survey struct {
 	before  time.Time
 
 	checkouts []*git.Repo
-	slots     []slot.Kept // of every repo
+	slots     []slot.Kept // the slots of every repo on this machine
 	underWay  bool        // some checkout has a run that is live, or has yet to be recovered
 	pending   []goal.Pending
 	openTasks map[core.ItemID]bool
@@ -54,9 +55,10 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 			return nil, err
 		}
 	}
-	// This comes first, or a run that ends meanwhile would leave records that look abandoned.
+	// Live runs are found before the records are read.
+	// Otherwise a run that ends in between would leave records that look abandoned.
 	if err := s.findCheckouts(ctx); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list the repo's checkouts: %w", err)
 	}
 	var records []*journal.Record
 	var shelves []slot.Shelf
@@ -73,7 +75,7 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 		return nil, err
 	}
 	if err := s.surveyForge(ctx); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("look at the forge's cache: %w", err)
 	}
 	s.surveyJournals()
 	s.surveyLeftOut()
@@ -84,7 +86,7 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 
 func (s *survey) findCheckouts(ctx context.Context) error {
 	s.underWay = s.HasRuns()
-	if folder, err := slot.Folder(); err == nil { // with none, there are no slots
+	if folder, err := slot.Folder(); err == nil { // without such a folder there are no slots
 		s.slots = slot.List(folder)
 	}
 	worktrees, err := s.Repo.Worktrees(ctx)
@@ -102,15 +104,19 @@ func (s *survey) findCheckouts(ctx context.Context) error {
 
 func (s *survey) isLive(pid int) bool { return s.underWay && proc.Alive(pid) }
 
-// records has no folder of links, so it sees none of n-dx's.
+// records returns the store of hench's own records.
+// It has no folder of links, so n-dx's records are never removed.
 func (s *survey) records() journal.Records { return journal.RecordsIn(s.StateDir()) }
 
 func (s *survey) surveyRecords(records []*journal.Record) {
 	for _, r := range records {
 		live := s.isLive(r.PID) || r.Status == journal.Running && (s.underWay || proc.Alive(r.PID))
 		s.liveAttempts[r.ID] = live
-		if live || s.openTasks[r.TaskID] || !cmp.Or(r.FinishedAt, r.StartedAt).Before(s.before) || uuid.Validate(r.ID) != nil {
-			s.keptAttempts[r.ID], s.keptRuns[r.RunID] = true, true
+		isOld := cmp.Or(r.FinishedAt, r.StartedAt).Before(s.before)
+		isHenchs := uuid.Validate(r.ID) == nil
+		if live || s.openTasks[r.TaskID] || !isOld || !isHenchs {
+			s.keptAttempts[r.ID] = true
+			s.keptRuns[r.RunID] = true
 			continue
 		}
 		s.Usage = s.Usage.Plus(r.Usage())
@@ -158,7 +164,8 @@ func (s *survey) whyShelfStays(shelf slot.Shelf) string {
 	}
 }
 
-// surveyBackups keeps them all while a run is under way, since its recovery may need one.
+// surveyBackups plans to remove old copies of the backlog.
+// It keeps all of them while a run is under way, since recovery may need one.
 func (s *survey) surveyBackups(ctx context.Context) error {
 	if s.underWay {
 		return nil

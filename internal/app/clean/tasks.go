@@ -11,7 +11,8 @@ import (
 	"hench/internal/core"
 )
 
-// findOpenTasks counts a task of another project, branch or task file as open for as long as it is on a ledger.
+// findOpenTasks finds the tasks that are open.
+// A task of another project, branch or task file counts as open while it is on a ledger.
 func (s *survey) findOpenTasks() error {
 	closed, ownLedger := map[core.ItemID]bool{}, ""
 	if s.backlog != nil {
@@ -28,7 +29,7 @@ func (s *survey) findOpenTasks() error {
 	}
 	for _, ledger := range ledgers {
 		for _, entry := range entriesOf(ledger) {
-			data, _ := os.ReadFile(entry.path) // its task may just have landed
+			data, _ := os.ReadFile(entry.path) // the file is gone if its task has just landed
 			// Ids repeat between task files, so a status speaks only for its own backlog's ledger.
 			if id := core.ItemID(gjson.GetBytes(data, "task").Str); id != "" && (!closed[id] || filepath.Dir(entry.path) != ownLedger) {
 				s.openTasks[id] = true

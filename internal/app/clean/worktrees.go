@@ -12,7 +12,7 @@ import (
 	"hench/internal/goal"
 )
 
-// surveyWorktrees looks at those that --worktree made.
+// surveyWorktrees plans to remove the old worktrees that --worktree made, if they hold nothing that would be lost.
 func (s *survey) surveyWorktrees(ctx context.Context) {
 	for _, repo := range s.checkouts {
 		for _, names := range []goal.Names{goal.Hench, goal.Gnhf} {
@@ -44,7 +44,7 @@ func (s *survey) whyWorktreeStays(ctx context.Context, repo *git.Repo, branch gi
 	if err != nil {
 		return err.Error()
 	}
-	// Git would delete these without a word.
+	// `git worktree remove` deletes ignored files without a warning.
 	ignored := slices.DeleteFunc(status.Ignored, func(path string) bool {
 		path = strings.TrimPrefix(path, s.Prefix)
 		return strings.HasPrefix(path, names.Folder()+"/") || strings.HasPrefix(path, s.Layout.Hench+"/")

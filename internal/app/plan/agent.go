@@ -68,7 +68,9 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 	if failure != nil {
 		record.Error = failure.Error()
 	}
-	plan.Record, plan.TokenUsage, plan.CostUSD = record.ID, record.TokenUsage, record.CostUSD
+	plan.Record = record.ID
+	plan.TokenUsage = record.TokenUsage
+	plan.CostUSD = record.CostUSD
 	p.Console.Notef("tokens: %s\ncost: %s\nrecord: hench show %s\n", ui.Tokens(record.Usage()), ui.Cost(record.Usage()), ui.ShortID(record.ID))
 	if err := records.Save(record); err != nil {
 		p.Console.Warn(err.Error())
@@ -79,7 +81,7 @@ func (p *Proposer) ask(ctx context.Context, input brief.PlanInput, plan *Proposa
 	return failure
 }
 
-// prepare returns an agent that only reads and runs tests, and what its slot is to hold: the user's checkout with its uncommitted changes.
+// prepare returns a read-only agent, and the position for its slot: the user's checkout with its uncommitted changes.
 func (p *Proposer) prepare(ctx context.Context) (worker engine.Worker, at slot.Position, err error) {
 	access := agent.Access{ReadOnly: true, Commands: agents.ChosenCommands(p.Agents.Settings)}
 	if worker, err = p.Agents.Author(p.Agents.Resolve(0, nil), access); err != nil {
@@ -91,7 +93,7 @@ func (p *Proposer) prepare(ctx context.Context) (worker engine.Worker, at slot.P
 	console.SurviveHangups()
 	p.TellOnConsole()
 	opts := p.SlotOptions(p.Project.BacklogPaths())
-	if at, err = slot.AsItIs(ctx, opts); err != nil {
+	if at, err = slot.CheckoutPosition(ctx, opts); err != nil {
 		return worker, at, err
 	}
 	return worker, at, p.OpenSlots(opts)
@@ -113,7 +115,8 @@ func (p planner) propose(ctx context.Context, input brief.PlanInput, plan *Propo
 		}
 		tasks, faults := backlog.CheckProposal(result.Tasks)
 		if faults == nil {
-			plan.Summary, plan.Tasks = result.Summary, tasks
+			plan.Summary = result.Summary
+			plan.Tasks = tasks
 			return core.Finished, nil
 		}
 		list := "\n  " + strings.Join(faults, "\n  ")
@@ -121,7 +124,9 @@ func (p planner) propose(ctx context.Context, input brief.PlanInput, plan *Propo
 			return core.AgentError, fmt.Errorf("the second plan has faults too, so nothing is saved:%s\n%s said: %s", list, p.record.Vendor, result.Summary)
 		}
 		p.Console.Notef("The plan has faults, so %s is asked once more:%s", p.record.Vendor, list)
-		request.Session, input.Refused, input.Faults = reply.Session, result.Tasks, faults
+		request.Session = reply.Session
+		input.Refused = result.Tasks
+		input.Faults = faults
 	}
 }
 

@@ -23,13 +23,13 @@ const proposalVersion = 1
 // Proposal is a plan as it is kept, and as --json prints it.
 type Proposal struct {
 	FormatVersion int `json:"formatVersion"`
-	// Title and Description are the new epic's, unless Parent names an item that is there.
+	// Title and Description describe the new epic. If Parent is set, the tasks go under that item instead.
 	Title       string              `json:"title"`
 	Description string              `json:"description,omitempty"`
 	Parent      core.ItemID         `json:"parent,omitempty"`
 	Summary     string              `json:"summary"`
 	Tasks       []core.ProposedTask `json:"tasks"`
-	// Replaces names the task file that the tasks were planned from, if that is the backlog until they are saved.
+	// Replaces names the task file that the tasks were planned from, if the Rex store is to replace it as the backlog.
 	Replaces string `json:"replaces,omitempty"`
 
 	Record     string       `json:"record"`
@@ -37,7 +37,7 @@ type Proposal struct {
 	CostUSD    *float64     `json:"costUsd"`
 
 	Saved bool          `json:"saved"`
-	IDs   []core.ItemID `json:"ids,omitempty"` // of the tasks, once they are saved
+	IDs   []core.ItemID `json:"ids,omitempty"` // the tasks' ids, once they are saved
 }
 
 // Keep stores the proposal as the project's last, so that saving it later costs nothing.
@@ -75,7 +75,7 @@ func Kept(p *project.Project) (*Proposal, error) {
 
 // Save adds the proposal's tasks to the backlog, and drops the copy that was kept.
 func (plan *Proposal) Save(p *project.Project, warn func(string)) error {
-	// The save takes a moment, and half of one would do harm.
+	// Signals are ignored from here on, since the save is quick and half a save would damage the backlog.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	if plan.Replaces != "" {
 		p.Tasks = p.Layout.Rex

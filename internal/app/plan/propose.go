@@ -34,7 +34,7 @@ func (p *Proposer) Propose(ctx context.Context, req Request) (*Proposal, error) 
 		p.Project.Tasks = p.Project.Layout.Rex
 		input.Idea += "\n\nThe text above is the project's task file. Plan all the work in it that is open, and none that is done."
 	}
-	if err := place(p.Project, plan, &input, req.Parent); err != nil {
+	if err := findParent(p.Project, plan, &input, req.Parent); err != nil {
 		return nil, exit.Refuse(err)
 	}
 	p.Engine.FindSecrets(ctx, "HEAD")
@@ -62,8 +62,8 @@ func taskFileAt(p *project.Project, path string) string {
 	return ""
 }
 
-// place tells the planner of the backlog, if there is one, and finds the parent before anything is spent.
-func place(p *project.Project, plan *Proposal, input *brief.PlanInput, parentRef string) error {
+// findParent gives the planner the backlog's open tasks, and finds the parent item before anything is spent.
+func findParent(p *project.Project, plan *Proposal, input *brief.PlanInput, parentRef string) error {
 	b, err := p.OpenBacklog(project.ReadBacklog)
 	if errors.Is(err, project.ErrNoBacklog) && parentRef == "" {
 		return nil
@@ -90,12 +90,14 @@ func place(p *project.Project, plan *Proposal, input *brief.PlanInput, parentRef
 	if err != nil {
 		return exit.Refusef("--parent: %w", err)
 	}
-	plan.Parent, plan.Title, input.Parent = parent.ID, parent.Title, parent.Title
+	plan.Parent = parent.ID
+	plan.Title = parent.Title
+	input.Parent = parent.Title
 	return nil
 }
 
-// epicFor names an epic after a specification's heading or an idea's first line.
-// Its description reaches the brief of each task.
+// epicFor returns an epic's title, from a specification's heading or an idea's first line, and its description.
+// The description goes into the brief of each of the epic's tasks.
 func epicFor(idea, from string) (title, description string) {
 	title, _, _ = strings.Cut(idea, "\n")
 	if _, heading, found := strings.Cut("\n"+idea, "\n# "); found {

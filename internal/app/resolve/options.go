@@ -19,7 +19,7 @@ type runOption struct {
 }
 
 func runOptions() []runOption {
-	// The keys of resolvedSettings, by their flags.
+	// perTask maps each flag that a task can save to its key in resolvedSettings.
 	perTask := map[string]string{
 		"provider": "provider", "model": "model", "permission-mode": "permissionMode", "review": "review", "review-mode": "reviewMode",
 		"reviewer": "reviewVendor", "review-model": "reviewModel", "review-optional": "reviewOptional", "skip-test-gate": "skipTestGate",
@@ -38,12 +38,14 @@ func runOptions() []runOption {
 		}
 		option := runOption{cmp.Or(s.Key, s.Flag), dashed(s.Flag), dashed(s.Negated), s.Value.Type(), nil, "launch", s.Description()}
 		if key := perTask[s.Flag]; key != "" {
-			option.Key, option.Scope = key, "task"
+			option.Key = key
+			option.Scope = "task"
 		}
 		if option.Type == "bool" {
 			option.Type = "boolean"
 		} else if strings.Contains(option.Type, "|") {
-			option.Type, option.Values = "enum", strings.Split(option.Type, "|")
+			option.Type = "enum"
+			option.Values = strings.Split(option.Type, "|")
 		}
 		options = append(options, option)
 	}

@@ -23,7 +23,7 @@ func (r *Resolution) preview(ctx context.Context, s *run.Setup, f run.BacklogReq
 	}
 	sourcePaths, firstBlock := r.previewTask(ctx, s, f)
 	resolved := s.Agents.Resolve(0, firstBlock)
-	r.Saved, _ = settings.ParseRunBlock(firstBlock) // a bad one is among the warnings
+	r.Saved, _ = settings.ParseRunBlock(firstBlock) // an invalid block is reported among the warnings
 	r.setSettings(s.Settings, resolved, f)
 
 	r.previewCheckout(ctx, s, sourcePaths, f.Pulls != nil)
@@ -71,7 +71,7 @@ func (r *Resolution) previewTask(ctx context.Context, s *run.Setup, f run.Backlo
 
 	r.Task = &resolvedTask{ID: t.ID, Title: t.Title, Status: v.Status(t), Level: t.Level, BlockedBy: append([]core.ItemID{}, t.BlockedBy...)}
 	code := "not-actionable"
-	claims, _ := b.Claims.Live() // the view has just read them
+	claims, _ := b.Claims.Live() // the view has just read the claims without error
 	if claim, claimed := claims[t.ID]; claimed {
 		r.Task.ClaimedBy = &claimHolder{claim.Worktree, claim.PID}
 		if !claim.Mine {

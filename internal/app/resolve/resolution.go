@@ -19,7 +19,7 @@ type Resolution struct {
 	Workspace struct {
 		Root     string `json:"root"`
 		Branch   string `json:"branch"`
-		IsAnchor bool   `json:"isAnchor"` // it is the repo's main checkout
+		IsAnchor bool   `json:"isAnchor"` // the checkout is the repo's main one
 		Dirty    bool   `json:"dirty"`
 	} `json:"workspace"`
 	Saved    *settings.RunBlock `json:"saved"`
@@ -69,7 +69,7 @@ type Request struct {
 	Project *project.Project // may be outside git
 	Run     run.BacklogRequest
 	Command string // the run's command line
-	// FlagsAlone is the defaults under the flags, which stands in where the project's settings cannot be had.
+	// FlagsAlone is the default settings with the flags applied. It is used if the project's settings cannot be read.
 	FlagsAlone *settings.Settings
 	// SetUp reads the settings. It is called only for a project in a repo.
 	SetUp func() (*run.Setup, error)
@@ -92,7 +92,7 @@ func Resolve(ctx context.Context, req Request) *Resolution {
 	return r
 }
 
-// refuseIf notes an error, whose last line of several is the way forward.
+// refuseIf adds a refusal if err is not nil. The last line of an error with several lines becomes the hint.
 func (r *Resolution) refuseIf(code string, err error) {
 	if err == nil {
 		return
@@ -105,7 +105,9 @@ func (r *Resolution) refuseIf(code string, err error) {
 }
 
 func (r *Resolution) setSettings(s *settings.Settings, resolved settings.Resolved, f run.BacklogRequest) {
-	r.Resolved.Resolved, r.Review.Rounds, r.Settings = resolved, s.ReviewRounds(), s.Entries("")
+	r.Resolved.Resolved = resolved
+	r.Review.Rounds = s.ReviewRounds()
+	r.Settings = s.Entries("")
 	r.Resolved.ReviewModel.Sourced = resolved.ReviewModel
 	r.Resolved.ResetDeferred.Source = settings.BuiltIn
 	if f.Options.ResetDeferred {

@@ -20,17 +20,17 @@ import (
 
 // A run gives up after so many stuck tasks with no landing between them.
 const (
-	maxStuckAlike  = 3 // that fail in the same way
+	maxStuckAlike  = 3 // if they all fail in the same way
 	maxStuckInARow = 10
 )
 
 // BacklogRequest is what `hench run` asks for, beside the settings.
 type BacklogRequest struct {
 	Options     backlog.Options // which tasks to take
-	Iterations  int             // how many; 0 is all that are ready
+	Iterations  int             // how many tasks to take; 0 is all that are ready
 	Unattended  bool            // ask neither for a task nor about a failed gate
-	NoQuestions bool            // nor whether to pay for work on a branch that fails
-	ContextFile string          // whose text each brief has; may be empty
+	NoQuestions bool            // do not ask whether to pay for work on a branch that fails
+	ContextFile string          // a file whose text goes into each brief; may be empty
 	JSON        bool            // the result will be JSON, so there is no screen
 	// Pulls, if set, has each task delivered as a pull request.
 	Pulls *PullOptions
@@ -104,7 +104,7 @@ func readyForTasks(ctx context.Context, s *Setup, source *backlog.Source, firstB
 	return s.Checkout.checkPush(ctx, s.Checkout.state.Branch)
 }
 
-// startOnTasks gives the engine the source, its slots and its delivery, and agents their way to the backlog.
+// startOnTasks gives the engine its source, slots and delivery, and starts the relay through which agents change the backlog.
 func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 	if Parallel(s.Agents) {
 		slots, gates := s.Settings.Parallel, cmp.Or(s.Settings.GateJobs, s.Settings.Parallel)
@@ -126,7 +126,7 @@ func startOnTasks(ctx context.Context, s *Setup, source *backlog.Source) error {
 
 	at := relay.Location{Project: s.Project.Layout.Root, Slots: c.results.Root, Tasks: s.Project.Tasks, Ledger: b.Ledger.Dir}
 	if !s.Settings.LendsCheckout() {
-		at.Slots, _ = s.SlotsDir() // Start has found it
+		at.Slots, _ = s.SlotsDir() // Checkout.Start has reported any error
 	}
 	server, err := relay.Serve(relay.Options{
 		Secrets: s.Engine.Secrets,
@@ -168,11 +168,17 @@ func (req BacklogRequest) SourceOptions(s *Setup) (opts backlog.Options, err err
 	opts.Warn = s.Notices.Warn
 	opts.PullRequests = req.Pulls != nil
 	if req.ContextFile != "" {
-		if opts.Context, err = settings.ReadText(req.ContextFile); err != nil {
-			return opts, exit.Refusef("read --context-file: %w", err)
-		}
+		opts.Context, err = readContextFile(req.ContextFile)
 	}
-	return opts, nil
+	return opts, err
+}
+
+func readContextFile(path string) (string, error) {
+	text, err := settings.ReadText(path)
+	if err != nil {
+		return "", exit.Refusef("read --context-file: %w", err)
+	}
+	return text, nil
 }
 
 // OpenSource takes the checkout, unless this is a dry run, and opens the backlog.

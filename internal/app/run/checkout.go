@@ -26,7 +26,7 @@ var ErrDetached = errors.New("HEAD is detached, so commits would be on no branch
 // Its methods are called in this order: Acquire, Open, Start and Release.
 type Checkout struct {
 	setup   *Setup
-	results *git.Repo // the user's checkout, or that of --worktree
+	results *git.Repo // where the work lands: the user's checkout, or the worktree of --worktree
 	keeper  *proc.Keeper
 	state   slot.CheckoutState // as Open found it
 	options slot.Options
@@ -35,11 +35,11 @@ type Checkout struct {
 	target   *deliver.Local
 	backlog  *deliver.Backlog
 	pusher   *proc.Keeper
-	// closers end what Start has begun, the last first. After an error the rest is left to recovery.
+	// closers undo what Start has set up, in reverse order. After an error, recovery does the rest.
 	closers []func(context.Context) error
 }
 
-// Project is the run's project in the checkout that takes the results.
+// Project returns the run's project in the checkout where the work lands.
 func (c *Checkout) Project() *project.Project {
 	if p := c.setup.Project; c.results != p.Repo {
 		return p.In(c.results)
@@ -64,7 +64,8 @@ func (c *Checkout) Acquire(ctx context.Context) (err error) {
 
 func (c *Checkout) writable() []string { return c.setup.Agents.WritableIn()(c.results) }
 
-// Open scans the checkout, in which the source keeps files at the given paths. One that is to be lent must be clean.
+// Open scans the checkout, given the paths of the source's files.
+// It refuses a checkout that is to be lent and is not clean.
 func (c *Checkout) Open(ctx context.Context, sourcePaths []string) (err error) {
 	s := c.setup
 	if err := errors.Join(CheckInPlace(s.Agents), s.Project.HideOwnFiles(s.Project.Layout.Hench+"/")); err != nil {
@@ -110,7 +111,7 @@ func (c *Checkout) head(ctx context.Context) (git.Branch, git.Hash) {
 
 // finish gives back a checkout that was lent, and lets go of the slots. It may be called again.
 func (c *Checkout) finish(ctx context.Context) error {
-	c.setup.Agents.Close(c.setup.Console.Warn) // their servers run in the slots
+	c.setup.Agents.Close(c.setup.Console.Warn) // the agents' servers run in the slots
 	closers, recovery := c.closers, c.recovery
 	c.closers = nil
 	c.recovery = nil
@@ -143,7 +144,7 @@ func (c *Checkout) Release() {
 // Parallel reports whether a run with these agents has several attempts under way on this machine.
 func Parallel(set *agents.Set) bool { return set.Settings.Parallel > 1 && set.Work != agents.Goal }
 
-// CheckInPlace refuses a run that would need more than the one slot that a checkout is.
+// CheckInPlace refuses to lend the checkout to a run that needs several slots.
 func CheckInPlace(set *agents.Set) error {
 	if Parallel(set) {
 		return RefuseLending(set.Settings, "a parallel run")

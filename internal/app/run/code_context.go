@@ -15,29 +15,29 @@ import (
 	"hench/internal/secret"
 )
 
-// indexPatience is how long after a run's start its briefs wait for the first indexing.
-const indexPatience = 15 * time.Second
+// indexTimeout is how long after a run's start its briefs may wait for the first indexing of the code.
+const indexTimeout = 15 * time.Second
 
-// CodeContext writes what a run's briefs say about the code. No failure of it fails the run.
+// CodeContext writes what a run's briefs say about the code. Its failures are only warnings.
 type CodeContext struct {
 	index    *rank.Index
 	indexed  chan struct{} // closed when the first indexing has ended
-	patience context.Context
+	waiting  context.Context
 	catchUp  func() error
 	findings func() rank.Findings
 	guide    func(agent string) brief.Guide
-	keys     *secret.Redactor
+	secrets  *secret.Redactor
 	warn     func(error)
 }
 
 // Open starts to index the checkout, less the backlog's paths. The caller calls the function that it returns.
 func (c *CodeContext) Open(ctx context.Context, p *project.Project, secrets *secret.Redactor, backlogPaths []string, dryRun bool, warn func(string)) (finish func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	patience, stopWaiting := context.WithTimeout(ctx, indexPatience)
+	waiting, stopWaiting := context.WithTimeout(ctx, indexTimeout)
 	var warned sync.Once
 	*c = CodeContext{
-		index: rank.New(p.Repo, backlogPaths), indexed: make(chan struct{}), patience: patience,
-		guide: guides(ctx, p, secrets), keys: secrets,
+		index: rank.New(p.Repo, backlogPaths), indexed: make(chan struct{}), waiting: waiting,
+		guide: guides(ctx, p, secrets), secrets: secrets,
 		catchUp: func() error { return c.index.CatchUp(ctx) },
 		warn: func(err error) {
 			warned.Do(func() { warn(fmt.Sprintf("briefs go without the likely files: %v", err)) })
@@ -72,15 +72,16 @@ func (c *CodeContext) Section(query string, a engine.Attempt) string {
 	for _, lead := range leads.Files {
 		file := brief.File{Path: lead.Path, Tests: lead.Tests}
 		for _, line := range lead.Lines {
-			file.Lines = append(file.Lines, brief.Line{Number: line.Number, Text: c.keys.Replace(line.Text)})
+			file.Lines = append(file.Lines, brief.Line{Number: line.Number, Text: c.secrets.Replace(line.Text)})
 		}
-		in.Files, paths = append(in.Files, file), append(paths, lead.Path)
+		in.Files = append(in.Files, file)
+		paths = append(paths, lead.Path)
 	}
 	for _, finding := range c.findings().For(paths) {
 		if finding.Severity != "" {
 			finding.Text = finding.Severity + ": " + finding.Text
 		}
-		in.Findings = append(in.Findings, c.keys.Replace(finding.Text))
+		in.Findings = append(in.Findings, c.secrets.Replace(finding.Text))
 	}
 	return brief.Code(in)
 }
@@ -96,7 +97,7 @@ func (c *CodeContext) Likely(query string) []string {
 func (c *CodeContext) ready() bool {
 	select {
 	case <-c.indexed:
-	case <-c.patience.Done():
+	case <-c.waiting.Done():
 	}
 	select {
 	case <-c.indexed:
@@ -108,7 +109,7 @@ func (c *CodeContext) ready() bool {
 
 func (c *CodeContext) leads(query string) rank.Leads {
 	defer func() {
-		if fault := recover(); fault != nil { // a bug in an aid must not end a night's run
+		if fault := recover(); fault != nil { // a bug in the ranking must not end a night's run
 			c.warn(fmt.Errorf("%v", fault))
 		}
 	}()
@@ -122,8 +123,8 @@ func (c *CodeContext) leads(query string) rank.Leads {
 	return c.index.Leads(query, brief.MaxFiles)
 }
 
-// guides returns a function that gives the instructions that an agent does not load by itself.
-// They are read once, so that what one attempt writes there does not instruct the next.
+// guides returns a function that gives the project's instructions which an agent does not load by itself.
+// The files are read once, so that what one attempt writes in them does not instruct the next.
 func guides(ctx context.Context, p *project.Project, secrets *secret.Redactor) func(agent string) brief.Guide {
 	var guides []brief.Guide
 	for _, name := range brief.GuideNames() {

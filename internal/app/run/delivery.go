@@ -40,7 +40,7 @@ func (c *Checkout) Start(ctx context.Context, tasks *Tasks) (err error) {
 
 	c.target = &deliver.Local{Checkout: c.results, Keeper: c.keeper, Lent: lent, Tell: s.Notices.tellOf}
 	c.target.SetBranch(c.state.Branch)
-	if s.Engine.Plan != nil { // an undo has no agent's work to keep from being lost
+	if s.Engine.Plan != nil { // an undo has no agent's work to lose, so it needs no waiting branch
 		c.target.Waiting = git.Branch(fmt.Sprintf("%s%.8s", deliver.WaitingBranch, s.Engine.ID))
 	}
 	if tasks != nil {
@@ -51,7 +51,7 @@ func (c *Checkout) Start(ctx context.Context, tasks *Tasks) (err error) {
 	if lent {
 		c.options.Checkout = c.results
 		if s.Engine.Slots.Pool, err = slot.Lend(ctx, c.options, c.keeper); err != nil {
-			return err
+			return fmt.Errorf("use your checkout as the slot: %w", err)
 		}
 	} else {
 		s.useSlots(state.Slots, c.options)
@@ -93,7 +93,8 @@ func (c *Checkout) openBacklog(ctx context.Context, tasks *Tasks) error {
 	}
 }
 
-// keepBacklogFromAgents has the run go by a copy of the backlog for as long as agents can write the user's.
+// keepBacklogFromAgents has the run use a copy of the backlog while the checkout is lent,
+// since agents can write the user's files then.
 func (c *Checkout) keepBacklogFromAgents(ctx context.Context) error {
 	b := c.backlog
 	user, copied := b.Checkout.Root, b.Copy.Repo.Root
@@ -110,7 +111,7 @@ func (c *Checkout) keepBacklogFromAgents(ctx context.Context) error {
 	return b.UseCopy()
 }
 
-// push has a keeper of its own, since it runs beside the work.
+// push pushes a commit. It uses a keeper of its own, since it runs beside the other commands.
 func (c *Checkout) push(ctx context.Context, branch git.Branch, commit git.Hash) error {
 	if err := c.startPusher(ctx); err != nil {
 		return err

@@ -19,13 +19,15 @@ import (
 	"hench/internal/ui"
 )
 
-// execPatience is how long --detach waits for an exec agent to fail. It may well work for hours and print nothing.
-const execPatience = 5 * time.Second
+// execFailureWait is how long --detach waits to see whether an exec agent fails at once.
+// Such an agent may work for hours and print nothing.
+const execFailureWait = 5 * time.Second
 
 // detachedStream is an output of a detached run: to the terminal that started it, and later to its log.
 type detachedStream struct{ to atomic.Pointer[io.Writer] }
 
-// Divertible marks a console's stream as that of a detached run, which turns it to its log once the checks have passed.
+// Divertible wraps a console's stream for a detached run,
+// which redirects the stream to its log once the start-up checks have passed.
 func Divertible(to io.Writer) io.Writer {
 	s := new(detachedStream)
 	s.to.Store(&to)
@@ -34,22 +36,22 @@ func Divertible(to io.Writer) io.Writer {
 
 func (s *detachedStream) Write(p []byte) (int, error) { return (*s.to.Load()).Write(p) }
 
-// departure picks the moment for a detached run to leave its terminal: when a model first answers, or a wait for its provider begins.
-// The first gate, a worktree's set-up, a metric's first score and the refusal of a login all come before that.
-type departure struct {
+// detacher decides when a detached run leaves its terminal: when a model first answers, or a wait for the provider begins.
+// So the user still sees a failure of the first gate, of a slot's set-up, of a metric or of the login.
+type detacher struct {
 	console *console.Console
 	runID   string
-	log     string // its path
+	log     string // the path of the run's log
 	asJSON  bool
 
-	leave    func(payer string)
-	settled  sync.Once
-	payer    atomic.Pointer[string] // as a call has named it
-	patience *time.Timer            // for an exec agent
+	leave     func(payer string)
+	decided   sync.Once
+	payer     atomic.Pointer[string] // the account that pays, as a call has reported it
+	execTimer *time.Timer            // makes the run leave if an exec agent has not failed by then
 }
 
 // follow has a detached run write a log, and leave its terminal once nothing is likely to refuse it any more.
-func (d *departure) follow(j *journal.Journal, unreachable error) error {
+func (d *detacher) follow(j *journal.Journal, unreachable error) error {
 	stdout, detached := d.console.Out.(*detachedStream)
 	stderr, _ := d.console.Err.(*detachedStream)
 	if !detached {
@@ -59,13 +61,13 @@ func (d *departure) follow(j *journal.Journal, unreachable error) error {
 		return exit.Refusef("a run in the background could not be found again: %w\nSet XDG_STATE_HOME to a folder that you can write to.", unreachable)
 	}
 	if err := os.MkdirAll(filepath.Dir(d.log), 0o777); err != nil {
-		return exit.Refuse(err)
+		return exit.Refusef("start the run's log: %w", err)
 	}
 	file, err := os.OpenFile(d.log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return exit.Refusef("start the run's log: %w", err)
 	}
-	_ = debug.SetCrashOutput(file, debug.CrashOptions{}) // the run does not depend on it
+	_ = debug.SetCrashOutput(file, debug.CrashOptions{}) // the run can go on without a crash report
 	var log io.Writer = file
 	stderr.to.Store(new(io.MultiWriter(log, *stderr.to.Load())))
 
@@ -79,25 +81,25 @@ func (d *departure) follow(j *journal.Journal, unreachable error) error {
 	return nil
 }
 
-func (d *departure) read(e journal.Event) {
+func (d *detacher) read(e journal.Event) {
 	switch {
-	case e.Kind == journal.RunEnd: // its summary is for the terminal
-		d.settled.Do(func() {})
+	case e.Kind == journal.RunEnd: // the run has ended before it left, so its summary goes to the terminal
+		d.decided.Do(func() {})
 	case e.Kind == journal.Account && e.Attempt != "":
 		d.payer.Store(&e.Text)
-	case e.Kind == journal.AgentStart && e.Text == execagent.Name && d.patience == nil:
-		d.patience = time.AfterFunc(execPatience, d.settle)
-	case e.Kind == journal.AgentError && d.patience != nil: // the run may be about to end
-		d.patience.Reset(execPatience)
+	case e.Kind == journal.AgentStart && e.Text == execagent.Name && d.execTimer == nil:
+		d.execTimer = time.AfterFunc(execFailureWait, d.leaveOnce)
+	case e.Kind == journal.AgentError && d.execTimer != nil: // the run may be about to end
+		d.execTimer.Reset(execFailureWait)
 	case e.Kind == journal.WaitStart && e.Pause.Why == core.BackingOff: // the next call may meet the same refusal
 	case e.Kind == journal.WaitStart, e.Kind == journal.AgentEnd, e.Kind == journal.Activity && e.Attempt != "":
-		d.settle()
+		d.leaveOnce()
 	}
 }
 
-func (d *departure) settle() { d.settled.Do(func() { d.leave(*cmp.Or(d.payer.Load(), new(""))) }) }
+func (d *detacher) leaveOnce() { d.decided.Do(func() { d.leave(*cmp.Or(d.payer.Load(), new(""))) }) }
 
-func (d *departure) sayWhereToLook(payer string) {
+func (d *detacher) sayWhereToLook(payer string) {
 	if d.asJSON {
 		_ = d.console.PrintJSON(struct { // a terminal that has closed must not end the run
 			RunID string `json:"runId"`

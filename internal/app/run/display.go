@@ -18,14 +18,14 @@ import (
 	"hench/internal/ui/screen"
 )
 
-// answerPatience is how long a question waits before it takes it that the user has left.
-const answerPatience = 10 * time.Minute
+// answerTimeout is how long a question waits for an answer before the run assumes that the user has left.
+const answerTimeout = 10 * time.Minute
 
 // display shows the journal: on the live screen where there is a terminal, and else as plain lines.
 type display struct {
 	env     Env
 	journal *journal.Journal
-	path    string // of the journal
+	path    string // the journal's path
 	plain   bool   // never use the screen
 	signals *signals
 	post    *control.Post // may be nil
@@ -33,7 +33,7 @@ type display struct {
 	mu    sync.Mutex
 	log   *ui.Log
 	live  *screen.Screen
-	begun bool // an attempt has, so the user may have left
+	begun bool // an attempt has begun, so the user may have left
 }
 
 // follow opens the display, and gives it the events from here on.
@@ -64,12 +64,12 @@ func (d *display) open() {
 		opts.Controls = d.post.Run
 	}
 	d.live = screen.Start(opts)
-	for e := range journal.ReadFrom(d.path, d.journal.Began()) { // the screen hides what came before it
+	for e := range journal.ReadFrom(d.path, d.journal.Began()) { // the screen covers the lines that were printed before it opened
 		d.live.Apply(e)
 	}
 }
 
-// ScreenOptions aims a screen at the terminal, and reports whether there is one to draw on.
+// ScreenOptions returns the options for a live screen on the terminal, and whether there is a terminal to draw on.
 func ScreenOptions(env Env) (_ screen.Options, drawable bool) {
 	con := env.Console
 	opts := screen.Options{Now: env.Clock.Now}
@@ -80,7 +80,8 @@ func ScreenOptions(env Env) (_ screen.Options, drawable bool) {
 	return opts, console.IsTerminal(con.Out) && console.IsTerminal(con.Err) && os.Getenv("TERM") != "dumb" && proc.InForeground(opts.Out)
 }
 
-// StaysOnScreen is true of a run that was cut off, for whoever comes back to it, but not for someone who is there.
+// StaysOnScreen reports whether the screen stays open after an ending.
+// It does if the run was cut off while the user was probably away.
 func StaysOnScreen(ending core.Ending) bool {
 	return !slices.Contains([]core.Ending{"", core.NothingReady, core.ItemCap, core.GateCannotStart, core.RedStartRefused, core.Stopped, core.Interrupt, core.Terminate}, ending)
 }
@@ -108,7 +109,7 @@ func CanAsk(con *console.Console) bool {
 	return con.Interactive() && proc.InForeground(terminal)
 }
 
-// confirmRedStart steps out of the display to ask whether to pay for work on a branch that fails.
+// confirmRedStart closes the display to ask whether to pay for work on a branch that fails, and opens it again.
 func (d *display) confirmRedStart(ctx context.Context, failure string) bool {
 	d.mu.Lock()
 	begun := d.begun
@@ -118,7 +119,7 @@ func (d *display) confirmRedStart(ctx context.Context, failure string) bool {
 	}
 	d.close("")
 	defer d.open()
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	con := d.env.Console
 	con.Notef("\nThe branch fails before any work.\n%s\n\nThe first task's work lands only if it puts this right too.", failure)
@@ -129,11 +130,11 @@ func (d *display) confirmRedStart(ctx context.Context, failure string) bool {
 	return yes
 }
 
-// askAboutGate steps out of the display to ask what to do about a failed gate.
+// askAboutGate closes the display to ask what to do about a failed gate, and opens it again.
 func (d *display) askAboutGate(ctx context.Context, digest string) engine.Choice {
 	d.close("")
 	defer d.open()
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	d.env.Console.Notef("\nThe gate failed:\n%s\n", digest)
 	for {

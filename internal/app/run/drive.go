@@ -38,10 +38,10 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	}
 	s.onClose(func() { _ = j.Close() })
 	s.UseJournal(j)
-	if !s.Start.Fleet && !s.Start.PullRequests { // their branches are the remote's
+	if !s.Start.Fleet && !s.Start.PullRequests { // those runs start from a branch of the remote
 		s.Start.Branch = string(s.Checkout.state.Branch)
 		s.Start.Base = string(s.Checkout.state.Head)
-		s.Start.Caps = s.caps() // a goal has changed them
+		s.Start.Caps = s.caps() // a goal sets its caps after NewSetup
 	}
 
 	end := &ending{setup: s, view: ui.NewView(), firstStep: d.firstStep}
@@ -52,8 +52,8 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 		j.Add(event)
 	}
 	post, unreachable := postRun(s)
-	leaving := &departure{console: s.Console, runID: s.Engine.ID, log: s.Project.LogPath(s.Engine.ID), asJSON: d.JSON}
-	if err := leaving.follow(j, unreachable); err != nil {
+	detaching := &detacher{console: s.Console, runID: s.Engine.ID, log: s.Project.LogPath(s.Engine.ID), asJSON: d.JSON}
+	if err := detaching.follow(j, unreachable); err != nil {
 		return Result{}, err
 	}
 	signals := watchSignals(ctx, j, s.Start.Fleet)
@@ -73,8 +73,8 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 		s.Notices.Tell("`hench attach`, `steer`, `pause` and `stop` cannot reach this run: " + unreachable.Error())
 	}
 	finishRequests := takeRequests(s, post, signals)
-	learner := &learner{setup: s}
-	j.Listen(learner.apply)
+	lessonRecorder := &lessonRecorder{setup: s}
+	j.Listen(lessonRecorder.apply)
 	s.Project.Lessons().ResetIfRemoved()
 	s.Engine.Guidance = s.guidance
 
@@ -97,7 +97,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	if stillGoing := s.Start.Fleet && end.state.Ending == core.Terminate; s.steering != nil && !stillGoing {
 		rows = append(s.steering.finish(), rows...)
 	}
-	rows = append(learner.finish(), rows...)
+	rows = append(lessonRecorder.finish(), rows...)
 	if err := allowSleep(); err != nil {
 		rows = append([]ui.Row{ui.Line("sleep", "prevention failed: %v", err)}, rows...)
 	}
@@ -105,7 +105,7 @@ func (d Driver) Drive(ctx context.Context, s *Setup) (Result, error) {
 	j.Add(journal.Event{Kind: journal.RunEnd, Ending: end.state.Ending, Text: reason})
 	s.Checkout.Release() // the screen may stay for hours
 	if post != nil {
-		_ = post.Close() // what stays behind is cleared like a crashed run's
+		_ = post.Close() // anything left is cleared later, as after a crash
 	}
 	display.close(end.state.Ending)
 	return end.result(reason, rows)

@@ -10,7 +10,8 @@ import (
 	"hench/internal/engine"
 )
 
-// storeReadOnce spares a dry run, which is over in a moment, a look at every file for each question that it asks.
+// storeReadOnce reads a Rex store only once, for a dry run.
+// Otherwise each question would check every file for changes.
 type storeReadOnce struct {
 	*rex.Store
 	load func() (*backlog.Contents, error)

@@ -22,8 +22,8 @@ type ending struct {
 	setup      *Setup
 	view       *ui.View
 	firstStep  int
-	gateDigest string     // of the last gate on the branch, or else of the first gate
-	state      core.State // the last
+	gateDigest string     // the digest of the last gate on the branch, or else of the first gate
+	state      core.State // the run's last state
 	failure    error
 	decisions  []backlog.Decision
 }
@@ -93,7 +93,7 @@ func (e *ending) explain() string {
 	case core.GateStaysRed:
 		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, choose another --gate, or give --allow-known-failures:\n" + e.gateDigest
 	case core.MendDelivered:
-		return fmt.Sprintf("the gate fails on %s, and a pull request mends that; merge it, and run again", s.Start.Branch)
+		return fmt.Sprintf("the gate fails on %s, and a pull request fixes that; merge it, and run again", s.Start.Branch)
 	case core.HookStaysRed:
 		return "the pre-commit hook fails with no changes, and the task could not make it pass. Put that right, and run again:\n" + view.LastError
 	case core.RedStartRefused:
@@ -127,7 +127,7 @@ func (e *ending) explain() string {
 	}
 }
 
-// extraUsage is the end of a reason, for a run that could make no further call because that would be billed as extra usage.
+// extraUsage returns a clause for the end of a reason, if calls were put off because they would be billed as extra usage.
 func (e *ending) extraUsage() string {
 	_, pause := e.state.ReadyAgent()
 	if pause == nil || pause.Why != core.OverageWait || pause.Until.IsZero() {
@@ -151,15 +151,16 @@ func (e *ending) result(reason string, rows []ui.Row) (Result, error) {
 	// These may quote a task or the gate's command, and have not been through the journal.
 	reason = e.setup.Engine.Secrets.Replace(reason)
 	rows = secret.Redact(e.setup.Engine.Secrets, rows)
-	if e.state.Ending == core.GateCannotStart && e.state.Calls == 0 || e.state.Ending == core.RedStartRefused {
-		if con := e.setup.Console; e.view.Warnings != nil && console.IsTerminal(con.Out) { // they went with the screen
+	spentNothing := e.state.Calls == 0
+	if e.state.Ending == core.GateCannotStart && spentNothing || e.state.Ending == core.RedStartRefused {
+		if con := e.setup.Console; e.view.Warnings != nil && console.IsTerminal(con.Out) { // the warnings vanished when the screen closed
 			con.Warn(strings.Join(e.view.Warnings, "\n"))
 		}
 		return Result{}, exit.Refuse(errors.New(reason))
 	}
 	_, unready := errors.AsType[*engine.SetupError](e.failure)
 	_, unscored := errors.AsType[engine.MetricError](e.failure)
-	if (unready || errors.Is(e.failure, engine.ErrUnknownFailures)) && e.state.Calls == 0 || unscored {
+	if (unready || errors.Is(e.failure, engine.ErrUnknownFailures)) && spentNothing || unscored {
 		return Result{}, exit.Refuse(e.failure)
 	}
 	code := ExitCode(e.state)

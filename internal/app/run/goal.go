@@ -14,9 +14,9 @@ import (
 const (
 	// uncappedGoalTime ends a goal that was given no cap of any kind.
 	uncappedGoalTime = 12 * time.Hour
-	// uncappedNoGain steps in a row without a gain end such a goal too, if it has a metric.
+	// uncappedNoGain is how many steps in a row without a gain end an uncapped goal that has a metric.
 	uncappedNoGain = 10
-	// maxLearnedInARow steps may change nothing and still be no failure, if each learns something new.
+	// maxLearnedInARow is how many steps in a row may change nothing without failing, if each learns something new.
 	maxLearnedInARow = 3
 )
 
@@ -29,7 +29,7 @@ type GoalRequest struct {
 	JSON          bool // the result will be JSON, so there is no screen
 }
 
-// goalRun is one request on its way to a run folder.
+// goalRun is a goal's request with its set-up.
 type goalRun struct {
 	*Setup
 	req GoalRequest
@@ -108,7 +108,9 @@ func (g *goalRun) limit(steps int) {
 func (g *goalRun) rows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	folder.Relink()
 	branch, last := g.Checkout.head(ctx)
-	files, tip, pullRequest := g.Checkout.Project().Layout.Abs(folder.Shown), "HEAD", "gh pr create"
+	files := g.Checkout.Project().Layout.Abs(folder.Shown)
+	tip := "HEAD"
+	pullRequest := "gh pr create"
 	if on, _ := g.Project.Repo.CurrentBranch(ctx); on != branch {
 		tip = string(branch)
 		pullRequest += " --head " + tip
@@ -142,7 +144,7 @@ func (g *goalRun) rows(ctx context.Context, folder *goal.Folder) []ui.Row {
 	return append(rows, ui.Line("next", "git log --oneline %s\ngit diff --stat %[1]s\n%[2]s", span, pullRequest))
 }
 
-// HowToAnswer shows a goal's question, and the way on from it.
+// HowToAnswer returns a goal's question, with the commands that answer it and resume the goal.
 func HowToAnswer(q *goal.Question) string {
 	return fmt.Sprintf("%s\nAnswer it, and then give the same `hench goal` command again:\n  hench answer %s \"…\"", q.Text, q.Run)
 }

@@ -13,22 +13,22 @@ import (
 	"hench/internal/goal"
 )
 
-// MetricChange gives a goal a number, or changes the one that it has. Its zero value changes nothing.
+// MetricChange gives a goal a metric, or changes the metric that it has. Its zero value changes nothing.
 type MetricChange struct {
 	Command            *string // nil keeps a stored one, and "" clears it
-	Target             *string // likewise; a number, as the user typed it
+	Target             *string // a number as the user typed it; nil keeps a stored one, and "" clears it
 	Minimize, Maximize bool
 	Files              *[]string // nil keeps the stored ones, or hench's guess
 }
 
-// over lays the change over a run's stored metric, which may be nil.
+// over returns a run's stored metric, which may be nil, with the change applied.
 func (c MetricChange) over(stored *goal.Metric) (*goal.Metric, error) {
 	var m goal.Metric
 	if stored != nil {
 		m = *stored
 	}
 	if c.Command != nil && strings.TrimSpace(*c.Command) != m.Command {
-		m = goal.Metric{Command: strings.TrimSpace(*c.Command), Maximize: m.Maximize} // a target is in the old one's units
+		m = goal.Metric{Command: strings.TrimSpace(*c.Command), Maximize: m.Maximize} // the stored target was in the old command's units
 	}
 	targeted := c.Target != nil && *c.Target != ""
 	directed := c.Minimize || c.Maximize
@@ -42,7 +42,8 @@ func (c MetricChange) over(stored *goal.Metric) (*goal.Metric, error) {
 	case stored == nil && !directed:
 		return nil, errors.New("--metric needs a direction\nAdd --minimize or --maximize.")
 	case directed && c.Maximize != m.Maximize:
-		m.Maximize, m.Target = c.Maximize, nil
+		m.Maximize = c.Maximize
+		m.Target = nil
 	}
 	if targeted {
 		target, err := strconv.ParseFloat(*c.Target, 64)

@@ -66,7 +66,7 @@ func (g *goalRun) enter(ctx context.Context, plan goal.Plan) (*goal.Folder, erro
 	}
 	if plan.NewBranch {
 		if err := g.Checkout.startBranch(ctx, branch); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("start the branch %s: %w", branch, err)
 		}
 	}
 

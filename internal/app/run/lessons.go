@@ -11,7 +11,7 @@ import (
 	"hench/internal/ui"
 )
 
-// Lessons reads the repo's. A run goes on without those that it cannot read.
+// Lessons reads the repo's lessons. If they cannot be read, it warns once and the run goes on without them.
 func (s *Setup) Lessons() lessons.Set {
 	set, err := s.Project.Lessons().Read()
 	if err != nil {
@@ -20,13 +20,14 @@ func (s *Setup) Lessons() lessons.Set {
 	return set
 }
 
-// guidance is the engine's, for a run on this machine.
+// guidance implements engine.Run.Guidance for a run on this machine.
 func (s *Setup) guidance(id core.ItemID) engine.Guidance {
 	return engine.Guidance{Notes: notesFor(s.Work(id), s.Notes()), Lessons: s.Lessons().ForBrief(s.Engine.Secrets)}
 }
 
-// learner adds what each attempt reports to the repo's lessons. It goes by the journal, which a fleet's run has too.
-type learner struct {
+// lessonRecorder adds what each attempt reports to the repo's lessons.
+// It listens to the journal, so it also serves a fleet's run.
+type lessonRecorder struct {
 	setup *Setup
 
 	mu      sync.Mutex
@@ -34,7 +35,7 @@ type learner struct {
 	failure error // the latest
 }
 
-func (l *learner) apply(e journal.Event) {
+func (l *lessonRecorder) apply(e journal.Event) {
 	s := l.setup
 	if e.Kind != journal.Learned {
 		return
@@ -49,7 +50,7 @@ func (l *learner) apply(e journal.Event) {
 }
 
 // finish says how many of the run's lessons the file holds, and where that is.
-func (l *learner) finish() []ui.Row {
+func (l *lessonRecorder) finish() []ui.Row {
 	s := l.setup
 	l.mu.Lock()
 	added, failure := l.added, l.failure

@@ -30,7 +30,8 @@ func (n *Notices) Warn(text string) {
 // tellOf gives the user an event with a text.
 func (n *Notices) tellOf(event journal.Event) { n.add(event, event.Text) }
 
-// tellOfPulls gives the user an event of a pulls.Manager. Before a run starts, the state of each open pull request is for its journal alone.
+// tellOfPulls gives the user an event of a pulls.Manager.
+// Before the run starts, an open pull request with no news goes only to the journal.
 func (n *Notices) tellOfPulls(event journal.Event) {
 	switch {
 	case event.Kind == journal.Warning:

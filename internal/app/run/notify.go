@@ -16,17 +16,18 @@ func CheckWebhook(set *settings.Settings) error {
 	return nil
 }
 
-// notifyOf sends a run's news where the settings say. stop gives the last of it a moment to go out.
+// notifyOf sends a run's events to the notifiers in the settings.
+// The returned function waits briefly for the last to go out.
 func notifyOf(s *Setup, attached bool) (stop func()) {
 	opts := notify.Options{Project: filepath.Base(s.Project.Layout.Root), Senders: map[string]notify.Sender{}, Warn: s.Console.Warn}
 	if s.Settings.NotifyCommand != "" {
-		// It is confined as a gate is, since it may be a script that the agent can edit.
+		// The command is confined as a gate is, since it may be a script that the agent can edit.
 		opts.Senders["hench.notify.command"] = notify.Command(s.Settings.NotifyCommand, s.Project.Layout.Root, s.Agents.Writable())
 	}
 	if send, err := notify.Webhook(s.Settings.NotifyWebhook); err == nil {
 		opts.Senders["hench.notify.webhook"] = send
 	}
-	if attached { // one who attaches catches up on old events
+	if attached { // an attached process replays old events, which must not notify again
 		opts.Since = s.Clock.Now()
 	}
 	return notify.Follow(s.Engine.Journal, opts)

@@ -23,8 +23,8 @@ type PullOptions struct {
 	Base      string // empty for the remote's default branch
 	AutoMerge bool
 	Watch     bool
-	Trust     []string // beside those of the settings
-	// Revise, if set, names a pull request or its task. The run then does only what Comment asks of that.
+	Trust     []string // the accounts to trust, in addition to those of the settings
+	// Revise, if set, names a pull request or its task. The run then only revises that pull request as Comment asks.
 	Revise, Comment string `json:"-"`
 }
 
@@ -37,7 +37,7 @@ type pullRun struct {
 	source  *backlog.Source
 }
 
-// pullRequests tends the open pull requests of a project's tasks, and opens one for each task that is ready.
+// pullRequests updates the open pull requests of a project's tasks, and opens one for each task that is ready.
 func (req BacklogRequest) pullRequests(ctx context.Context, s *Setup) (Result, error) {
 	var code CodeContext
 	req.Options.Code = code.Section
@@ -108,7 +108,7 @@ func (req BacklogRequest) OpenForge(ctx context.Context, s *Setup, credentials p
 	return f, f.CheckRights(ctx, core.LabelOf(s.Project.Tasks) != "")
 }
 
-// NewManager returns that of a run's pull requests, as yet with no Tasks and not started.
+// NewManager returns the manager of a run's pull requests. The caller sets its Tasks and starts it.
 func (o PullOptions) NewManager(s *Setup, f *project.Forge, store backlog.Store) *pulls.Manager {
 	m := s.Project.Pulls(f, store, s.Settings)
 	m.Run = s.Engine.ID
@@ -117,7 +117,7 @@ func (o PullOptions) NewManager(s *Setup, f *project.Forge, store backlog.Store)
 	m.Watch = o.Watch
 	m.Clock = s.Clock
 	m.Secrets = s.Engine.Secrets
-	m.Folders.Slots, _ = s.SlotsDir() // a run that has none is refused when it starts
+	m.Folders.Slots, _ = s.SlotsDir() // a run with no folder for slots is refused when it starts
 	m.Tell = s.Notices.tellOfPulls
 	return m
 }
@@ -147,7 +147,7 @@ func (r *pullRun) open(ctx context.Context) (first *backlog.Task, err error) {
 	m.Tasks = func(_ context.Context, _ core.ItemID, use func(*backlog.Source) error) error { return use(r.source) }
 	m.Start()
 
-	// The options can be checked only against what the look finds.
+	// The real options may name a task that only the look at the forge finds, so the look uses a source without them.
 	if r.source, err = backlog.NewSource(b, backlog.Options{PullRequests: true, MaxAttempts: opts.MaxAttempts, DryRun: true}); err != nil {
 		return nil, err
 	}
@@ -232,7 +232,8 @@ func (r *pullRun) start(ctx context.Context, firstBlock []byte) error {
 	return nil
 }
 
-// loop is the engine's, with the claims kept alive, and the forge told at the end what an outage has held up.
+// loop runs the engine while it renews the run's claims.
+// At the end it makes the calls to the forge that an outage has held up.
 func (r *pullRun) loop(ctx context.Context, state core.State, controls <-chan core.Event) (core.State, error) {
 	defer r.manager.KeepClaims(ctx)()
 	state, err := r.setup.Engine.Drive(ctx, state, controls)

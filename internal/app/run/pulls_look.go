@@ -11,10 +11,11 @@ import (
 type FirstLook struct {
 	Manager *pulls.Manager
 	Source  *backlog.Source
-	First   *backlog.Task // that the run would start with; nil if there is nothing to do
+	First   *backlog.Task // the task that the run would start with; nil if there is nothing to do
 }
 
-// LookFirst makes the checks and the first look of a run whose work is done elsewhere. It takes the tokens out of the environment.
+// LookFirst makes the start-up checks and the first look at the forge, for a run whose work is done on other machines.
+// It takes the forge's tokens out of the environment.
 func (req BacklogRequest) LookFirst(ctx context.Context, s *Setup) (FirstLook, error) {
 	defer s.Checkout.Release()
 	r := &pullRun{BacklogRequest: req, setup: s}

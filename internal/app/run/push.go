@@ -39,7 +39,8 @@ func (s *Setup) checkPush(ctx context.Context, repo *git.Repo, branch git.Branch
 	return exit.Refuse(err)
 }
 
-// checkPush is for the branch that will take the run's work, unless that was checked before its worktree was made.
+// checkPush checks the branch that will take the run's work.
+// The branch of a new worktree has been checked already.
 func (c *Checkout) checkPush(ctx context.Context, branch git.Branch) error {
 	if w := c.setup.worktree; w != nil && w.base != "" {
 		return nil
@@ -47,8 +48,8 @@ func (c *Checkout) checkPush(ctx context.Context, branch git.Branch) error {
 	return c.setup.checkPush(ctx, c.results, branch)
 }
 
-// TryPush says why the remote would refuse a checkout's HEAD as a branch, as far as that can be known with nothing sent.
-// The error wraps ErrPushUnchecked where the remote could not be asked.
+// TryPush returns an error if the remote would refuse a checkout's HEAD as the given branch, as far as a dry run can tell.
+// The error wraps ErrPushUnchecked if the remote could not be asked.
 func (s *Setup) TryPush(ctx context.Context, repo *git.Repo, branch git.Branch) error {
 	name, _, err := repo.RemoteOf(ctx, branch)
 	if err != nil {
@@ -93,7 +94,8 @@ func (s *Setup) tryPushTo(ctx context.Context, repo *git.Repo, name string, bran
 	return fmt.Errorf("the rules of %s refuse your pushes to %s\n%s", name, branch, instead)
 }
 
-// isLastingRefusal reports whether a push has failed for its login or its address. Git's exit code is the same as for an outage.
+// isLastingRefusal reports whether a push has failed for its login or its address.
+// It reads git's English messages, since the exit code is the same as for an outage.
 func isLastingRefusal(err error) bool {
 	failure, ok := errors.AsType[*git.Error](err)
 	return ok && slices.ContainsFunc([]string{
@@ -103,7 +105,10 @@ func isLastingRefusal(err error) bool {
 	}, func(words string) bool { return strings.Contains(failure.Stderr, words) })
 }
 
-// forgeRefusesPushes is false unless the forge says so. The tokens stay in the environment.
+// forgeRefusesPushes reports whether the forge says that a branch's rules refuse pushes.
+// It is false if the forge cannot be asked.
+// The answer is for the token's account and the remote's fetch URL,
+// so a user who pushes as another account or to another repo must run without the token.
 func forgeRefusesPushes(ctx context.Context, address string, branch git.Branch) bool {
 	ctx, cancel := context.WithTimeout(ctx, pushCheckTimeout)
 	defer cancel()
@@ -133,7 +138,7 @@ func HasToken(ctx context.Context, tokens remote.Tokens, address string) bool {
 	return host != "" && (!transport.HostedByGitHub(host) && serves(remote.Gitea) || serves(remote.GitHub))
 }
 
-// hostOf is empty for a remote on this machine.
+// hostOf returns the host in a remote's URL or scp-style address, or "" for a remote on this machine.
 func hostOf(address string) string {
 	if before, _, hasColon := strings.Cut(address, ":"); !strings.Contains(address, "://") {
 		if !hasColon || len(before) < 2 || strings.Contains(before, "/") { // one letter is a drive
@@ -162,6 +167,6 @@ func (s *Setup) warnIfUnpushed(ctx context.Context, state core.State) {
 	}
 	ctx = context.WithoutCancel(ctx)
 	branch := s.Checkout.target.Branch()
-	name, _, _ := s.Checkout.results.RemoteOf(ctx, branch) // it is then origin
+	name, _, _ := s.Checkout.results.RemoteOf(ctx, branch) // after an error the name is origin
 	s.Notices.Warn(fmt.Sprintf("work of this run has not reached %s; to push it: %s", name, shell.Join("git", "push", name, string(branch))))
 }

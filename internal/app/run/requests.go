@@ -27,10 +27,10 @@ type requestServer struct {
 	secrets *secret.Redactor
 	notes   func() []control.Note
 	paused  bool
-	items   atomic.Int64 // that the run has in hand
+	items   atomic.Int64 // how many items the run holds
 }
 
-// postRun puts the run on its repo's board. The caller closes the post.
+// postRun registers the run on its repo's board, where other commands can find it. The caller closes the post.
 func postRun(s *Setup) (*control.Post, error) {
 	board, err := control.BoardOf(s.Project.Repo.CommonDir)
 	if err != nil {
@@ -47,8 +47,8 @@ func postRun(s *Setup) (*control.Post, error) {
 	return post, err
 }
 
-// takeRequests serves the user's requests until the signals are stopped. Its result then waits for that.
-// With no post, only the backlog is watched.
+// takeRequests serves the user's requests until the signals are stopped. The returned function waits for that.
+// With no post, it only has a parallel run reread the backlog.
 func takeRequests(s *Setup, post *control.Post, signals *signals) (finish func()) {
 	r := &requestServer{post: post, journal: s.Engine.Journal, signals: signals, secrets: s.Engine.Secrets, notes: s.Notes}
 	var requests, rereads <-chan time.Time
@@ -75,7 +75,7 @@ func (r *requestServer) serve(requests, rereads <-chan time.Time) {
 		case <-r.rung:
 			r.actOnAll()
 		case <-rereads:
-			if r.items.Load() > 0 { // with none the run is ending, which a slow backlog must not put off
+			if r.items.Load() > 0 { // with no items the run is ending, which a slow backlog must not delay
 				r.signals.send(core.SourceChanged{})
 			}
 		}

@@ -11,9 +11,9 @@ import (
 
 // Result is what came of a request. At most one field is set, and none if the user chose to quit.
 type Result struct {
-	Summary *Summary // of a run that took place
-	Idle    *Idle    // where no task was ready
-	Brief   *Brief   // of a dry run
+	Summary *Summary // set for a run that took place
+	Idle    *Idle    // set if no task was ready
+	Brief   *Brief   // set for a dry run
 }
 
 // Summary is how a run went.
@@ -32,10 +32,10 @@ type Summary struct {
 type Idle struct {
 	Waiting   []string // why the open tasks are not ready
 	Decisions []backlog.Decision
-	View      *ui.View // of a run in which nothing happened; nil for a dry run
+	View      *ui.View // the view of a run in which nothing happened; nil for a dry run
 }
 
-// idleView is that of a run in which nothing happened, but for its look at the forge, if it makes pull requests.
+// idleView returns the view of a run in which nothing happened, apart from any look at the forge.
 func idleView(s *Setup, asPulls bool) *ui.View {
 	view := ui.NewView()
 	for _, event := range s.Notices.shown {
@@ -58,7 +58,7 @@ type Brief struct {
 	Text  string      `json:"brief"`
 }
 
-// ExitCode is that of a run with the given last state.
+// ExitCode returns the exit code of a run with the given last state.
 func ExitCode(state core.State) int {
 	switch {
 	case state.Ending == core.Terminate:

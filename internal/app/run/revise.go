@@ -16,7 +16,6 @@ import (
 	"hench/internal/engine"
 	"hench/internal/journal"
 	"hench/internal/revision"
-	"hench/internal/settings"
 	"hench/internal/slot"
 	"hench/internal/ui"
 )
@@ -25,9 +24,9 @@ import (
 type ReviseRequest struct {
 	Ref         string // as project.LandedQuery has it
 	Comment     string
-	ContextFile string // whose text the brief has; may be empty
+	ContextFile string // a file whose text goes into the brief; may be empty
 	DryRun      bool
-	NoQuestions bool // neither about a failed gate nor whether to pay for work on a branch that fails
+	NoQuestions bool // do not ask about a failed gate, or whether to pay for work on a branch that fails
 	JSON        bool // the result will be JSON, so there is no screen
 	// Pull says that Ref names an open pull request or its task, even if this clone has not heard of that.
 	Pull bool
@@ -70,7 +69,7 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	if err := s.Checkout.checkPush(ctx, s.Checkout.state.Branch); err != nil {
 		return Result{}, err
 	}
-	source.Comment = s.Engine.Secrets.Replace(source.Comment) // it goes into the commit
+	source.Comment = s.Engine.Secrets.Replace(source.Comment) // the comment goes into the commit
 	source.Earlier = earlierRevision(ctx, s, source.Item().ID)
 
 	s.Start.Revises = string(source.Work.Commit.Hash)
@@ -86,7 +85,8 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	}.Drive(ctx, s)
 }
 
-// findInReview reports whether the request is about an open pull request. Where the project names no backlog, it may choose the issues.
+// findInReview reports whether the request is about an open pull request.
+// If the project names no backlog and the pull request is for an issue, it makes the issues the project's backlog.
 func (req ReviseRequest) findInReview(p *project.Project) bool {
 	isPull := req.Pull || strings.HasPrefix(req.Ref, "#") || core.LabelOf(p.Tasks) != ""
 	_, v, err := p.ViewBacklog(project.ReadBacklog, func(string) {})
@@ -117,8 +117,8 @@ func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.So
 	source := &revision.Source{Repo: p.Repo, Comment: req.Comment}
 	if req.ContextFile != "" {
 		var err error
-		if source.Context, err = settings.ReadText(req.ContextFile); err != nil {
-			return nil, exit.Refusef("read --context-file: %w", err)
+		if source.Context, err = readContextFile(req.ContextFile); err != nil {
+			return nil, err
 		}
 	}
 	if !req.DryRun {
@@ -147,7 +147,7 @@ func earlierRevision(ctx context.Context, s *Setup, id core.ItemID) engine.Earli
 	if len(shelves) == 0 {
 		return engine.Earlier{}
 	}
-	records, _ := s.Records().Outlines(func(string) {}) // the same holds without these
+	records, _ := s.Records().Outlines(func(string) {}) // without the records too, an agent starts afresh
 	records = slices.DeleteFunc(records, func(record *journal.Record) bool { return record.TaskID != id })
 	if len(records) == 0 {
 		return engine.Earlier{}

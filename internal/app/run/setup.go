@@ -43,7 +43,7 @@ type Setup struct {
 	Checkout *Checkout
 
 	Engine *engine.Run
-	State  core.State    // the first
+	State  core.State    // the run's first state
 	Start  journal.Start // what the journal opens with
 
 	Origin Origin
@@ -65,7 +65,8 @@ type Origin struct {
 	Tasks   string // a backlog's task file; empty for a Rex store
 }
 
-// NewSetup holds nothing yet. The caller closes the set-up once it has shown the result.
+// NewSetup makes a run's parts from its settings, and takes no lock yet.
+// The caller closes the set-up once it has shown the result.
 func NewSetup(env Env, p *project.Project, s *settings.Settings, work agents.Work) *Setup {
 	p.Repo.Timeout = s.GitTimeout
 	id := uuid.NewString()
@@ -115,7 +116,7 @@ func (s *Setup) Records() journal.Records {
 
 // Close gives up all that the run holds.
 func (s *Setup) Close() {
-	if err := s.Checkout.finish(context.Background()); err != nil { // while the journal is open
+	if err := s.Checkout.finish(context.Background()); err != nil { // this must come before the journal is closed
 		s.Console.Warn(err.Error())
 	}
 	for _, closer := range slices.Backward(s.closers) {
@@ -165,7 +166,8 @@ func (s *Setup) FixGate(ctx context.Context, firstBlock []byte) error {
 	return err
 }
 
-// Planner allows agents the programs of the gate, so FixGate comes first.
+// Planner returns the planner of the run's agents.
+// Call FixGate first, since agents are allowed to run the gate's programs.
 func (s *Setup) Planner() *agents.Planner {
 	commands := agents.AllowedCommands(s.Settings, s.Start.GateCommand)
 	return &agents.Planner{Agents: s.Agents, Commands: commands}

@@ -11,7 +11,7 @@ import (
 	"hench/internal/journal"
 )
 
-// signals turns signals, and the screen's Ctrl+C, into requests to end the run.
+// signals turns signals, and Ctrl+C on the live screen, into requests to end the run.
 type signals struct {
 	incoming chan os.Signal
 	events   chan core.Event // for the engine
@@ -59,7 +59,8 @@ func (s *signals) relay() {
 	}
 }
 
-// halt asks the run to end, and notes that in the journal with the signal's name, if one is behind it.
+// halt asks the run to end, and notes that in the journal.
+// The name is that of the signal behind the request, if any.
 func (s *signals) halt(halt core.Halt, name string) {
 	if !s.send(halt) || halt.Ending == core.Terminate && s.outlives {
 		return

@@ -54,7 +54,7 @@ func (s *Setup) removeScratchSlots(ctx context.Context) (err error) {
 	return errors.Join(err, os.RemoveAll(s.scratchSlots))
 }
 
-// useSlots gives the engine hench's own slots in dir, with the user's checkout to compare them with.
+// useSlots gives the engine a pool of hench's own slots in dir, and the user's checkout to compare a failing slot with.
 func (s *Setup) useSlots(dir string, opts slot.Options) {
 	s.Engine.Slots.Pool = slot.Open(dir, opts)
 	s.Engine.Comparison = &engine.Comparison{

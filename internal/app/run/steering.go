@@ -12,7 +12,7 @@ import (
 	"hench/internal/ui"
 )
 
-// Work names an item of the run for the notes that are held for it.
+// Work returns the key under which the user's notes for one of the run's items are held.
 func (s *Setup) Work(id core.ItemID) control.Work {
 	if s.Agents.Work == agents.Goal { // a resumed step may have another id
 		return control.Goal(s.Origin.Goal)
@@ -20,15 +20,15 @@ func (s *Setup) Work(id core.ItemID) control.Work {
 	return control.Task(s.Project.Prefix+s.Project.Tasks, string(id))
 }
 
-// Notes lists the user's notes as they stand: the run's own or, until it has been posted, those that it will take over,
-// and those that are held for pieces of work.
+// Notes lists the user's notes: those for this run, and those that are held for particular items.
+// Before the run is registered, its notes are the waiting ones that it will take over.
 func (s *Setup) Notes() []control.Note {
 	if s.steering != nil {
 		return s.steering.board.NotesOf(s.Engine.ID)
 	}
 	board, err := control.BoardOf(s.Project.Repo.CommonDir)
 	if err != nil {
-		return nil // then no note could have been left
+		return nil // without a board, no note can have been left
 	}
 	return board.Waiting()
 }
@@ -43,7 +43,8 @@ func notesFor(work control.Work, notes []control.Note) (texts []string) {
 	return texts
 }
 
-// steering ends the user's notes when their time is over. It goes by the journal, which a fleet's run has too.
+// steering drops the user's notes once the work that they were for has ended.
+// It listens to the journal, so it also serves a fleet's run.
 type steering struct {
 	setup *Setup
 	board control.Board
@@ -65,11 +66,11 @@ func (st *steering) apply(e journal.Event) {
 	switch {
 	case isMove:
 		st.moves = append(st.moves, e.Attempt)
-	case e.Kind == journal.AttemptEnd && slices.Contains(st.moves, e.Attempt): // it had no brief
+	case e.Kind == journal.AttemptEnd && slices.Contains(st.moves, e.Attempt): // a move has no brief, so it uses up no note
 		st.moves = slices.DeleteFunc(st.moves, func(attempt string) bool { return attempt == e.Attempt })
 	case e.Kind == journal.Steered:
 		st.briefed = append(st.briefed, e.Text)
-	case e.Outcome == core.Parked: // the work may go on in a later run, and under the same terms
+	case e.Outcome == core.Parked: // a later run may go on with the work, and needs the same notes
 		for _, text := range notesFor(work, st.setup.Notes()) {
 			st.failure = errors.Join(st.failure, st.board.Hold(work, text))
 		}
@@ -82,7 +83,8 @@ func (st *steering) apply(e journal.Event) {
 	}
 }
 
-// finish drops the run's notes, but for those that no brief has had, and names both kinds.
+// finish drops the notes that a brief has had, and lists them for the summary.
+// It warns of each other note, which waits for the next run.
 func (st *steering) finish() []ui.Row {
 	s := st.setup
 	st.mu.Lock()

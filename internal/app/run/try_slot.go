@@ -27,13 +27,13 @@ type RedGateError struct{ error }
 // TrySlot readies a slot as a run would, and runs the gate there on the branch that is checked out.
 func (s *Setup) TrySlot(ctx context.Context, gate Gate) error {
 	s.Start.GateCommand = gate.Command
-	var digest, doubt string
+	var digest, warnings string
 	s.Engine.Journal = journal.Relay(s.Clock.Now, func(e journal.Event) {
 		switch e.Kind {
 		case journal.GateEnd:
 			digest = e.Gate.Digest
 		case journal.Warning:
-			doubt += e.Text + "\n"
+			warnings += e.Text + "\n"
 		default:
 		}
 	})
@@ -60,8 +60,8 @@ func (s *Setup) TrySlot(ctx context.Context, gate Gate) error {
 	case err != nil || gate.Command == "" || probed.Verdict.Passed:
 		return err
 	case probed.Verdict.CannotStart:
-		return fmt.Errorf("the gate %q cannot start in a slot\n%s%s", gate.Command, doubt, digest)
+		return fmt.Errorf("the gate %q cannot start in a slot\n%s%s", gate.Command, warnings, digest)
 	default:
-		return RedGateError{fmt.Errorf("the gate fails on the branch as it stands, so the first task will have to make it pass\n%s%s", doubt, digest)}
+		return RedGateError{fmt.Errorf("the gate fails on the branch as it stands, so the first task will have to make it pass\n%s%s", warnings, digest)}
 	}
 }

@@ -17,19 +17,20 @@ import (
 
 // worktree is the checkout in which the work of a run with --worktree lands.
 type worktree struct {
-	path string
-	home *git.Repo // the checkout that the command was given in
-	repo *git.Repo // the worktree's own; home until that has been opened
-	base git.Hash  // where this call made it; empty for one that was resumed
+	path         string
+	userCheckout *git.Repo // the checkout that the command was given in
+	repo         *git.Repo // the worktree itself; the user's checkout until the worktree has been opened
+	base         git.Hash  // the commit at which this run made the worktree; empty for one that was resumed
 	// pending says that work is waiting, though the worktree has no commit. It may be nil.
 	pending func() bool
 }
 
-// leave removes a worktree that this call made and that holds no work, and names any other.
+// leave removes a worktree that this run made and that holds no work.
+// It tells the user where any other worktree is.
 func (w *worktree) leave(ctx context.Context, env Env) {
 	if w.base != "" && (w.pending == nil || !w.pending()) {
 		// Git itself refuses to remove one with changes or untracked files.
-		if head, err := w.repo.Resolve(ctx, "HEAD"); err == nil && head == w.base && w.home.RemoveWorktree(ctx, w.path) == nil {
+		if head, err := w.repo.Resolve(ctx, "HEAD"); err == nil && head == w.base && w.userCheckout.RemoveWorktree(ctx, w.path) == nil {
 			return
 		}
 	}
@@ -41,17 +42,17 @@ type worktrees struct{ *Setup }
 
 // enter takes a preserved worktree under the id, or else a new one.
 func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path string) bool, taken func(id string) bool) (chosen string, resumed bool, err error) {
-	home := s.Project.Repo
-	if branch, err := home.CurrentBranch(ctx); err != nil {
+	userCheckout := s.Project.Repo
+	if branch, err := userCheckout.CurrentBranch(ctx); err != nil {
 		return "", false, err
 	} else if _, onRunBranch := s.Names.RunOf(branch); onRunBranch {
 		return "", false, fmt.Errorf("Cannot use --worktree from a %s branch\nSwitch to the branch that the work should start from.", s.Names)
 	}
-	registered, err := home.Worktrees(ctx)
+	registered, err := userCheckout.Worktrees(ctx)
 	if err != nil {
 		return "", false, err
 	}
-	parent := s.Names.Worktrees(home.Root)
+	parent := s.Names.Worktrees(userCheckout.Root)
 	for candidate := range goal.Candidates(id) {
 		path := filepath.Join(parent, candidate)
 		if _, ok := registered[path]; ok && resumable(candidate, path) {
@@ -59,7 +60,7 @@ func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path
 		}
 	}
 
-	chosen, err = goal.FreeID(ctx, home, s.Names, id, func(id string) bool {
+	chosen, err = goal.FreeID(ctx, userCheckout, s.Names, id, func(id string) bool {
 		_, err := os.Lstat(filepath.Join(parent, id))
 		return err == nil || taken(id)
 	})
@@ -67,17 +68,17 @@ func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path
 		err = s.prepare(ctx, nil)
 	}
 	if err == nil {
-		err = s.checkPush(ctx, home, s.Names.Branch(chosen))
+		err = s.checkPush(ctx, userCheckout, s.Names.Branch(chosen))
 	}
 	if err != nil {
 		return "", false, err
 	}
-	w := &worktree{path: filepath.Join(parent, chosen), home: home}
-	if w.base, err = home.Resolve(ctx, "HEAD"); err != nil {
+	w := &worktree{path: filepath.Join(parent, chosen), userCheckout: userCheckout}
+	if w.base, err = userCheckout.Resolve(ctx, "HEAD"); err != nil {
 		return "", false, err
 	}
-	if err := home.AddWorktree(ctx, w.path, s.Names.Branch(chosen)); err != nil {
-		return "", false, err
+	if err := userCheckout.AddWorktree(ctx, w.path, s.Names.Branch(chosen)); err != nil {
+		return "", false, fmt.Errorf("make the worktree %s: %w", w.path, err)
 	}
 	s.Notices.Tell("the work lands in the new worktree " + w.path)
 	return chosen, false, s.take(ctx, w)
@@ -85,7 +86,7 @@ func (s worktrees) enter(ctx context.Context, id string, resumable func(id, path
 
 func (s worktrees) resume(ctx context.Context, path string, want git.Branch) error {
 	// Recovery comes first, since a crash may have left the worktree on another branch.
-	if err := s.take(ctx, &worktree{path: path, home: s.Project.Repo}); err != nil {
+	if err := s.take(ctx, &worktree{path: path, userCheckout: s.Project.Repo}); err != nil {
 		return err
 	}
 	branch, err := s.Checkout.results.CurrentBranch(ctx)
@@ -100,13 +101,13 @@ func (s worktrees) resume(ctx context.Context, path string, want git.Branch) err
 }
 
 func (s worktrees) take(ctx context.Context, w *worktree) error {
-	w.repo = w.home
+	w.repo = w.userCheckout
 	s.worktree = w
 	s.Start.Worktree = true
 	s.Start.WorktreePath = w.path
 	repo, err := git.Open(ctx, w.path)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the worktree %s: %w", w.path, err)
 	}
 	repo.Timeout = s.Settings.GitTimeout
 	w.repo = repo
@@ -121,7 +122,7 @@ func (s worktrees) enterForBacklog(ctx context.Context) error {
 		return err
 	}
 	s.Project.PinTasks(b)
-	home, backlogPaths := s.Project.Repo, s.Project.BacklogPaths()
+	userCheckout, backlogPaths := s.Project.Repo, s.Project.BacklogPaths()
 	unmerged := func(id, path string) bool {
 		repo, err := git.Open(ctx, path)
 		if err != nil || project.Busy(repo) {
@@ -131,7 +132,7 @@ func (s worktrees) enterForBacklog(ctx context.Context) error {
 			s.Notices.Warn(err.Error())
 		}
 		branch := s.Names.Branch(id)
-		return !home.Holds(ctx, "HEAD", branch) && !hasOwnBacklog(ctx, home, branch, backlogPaths)
+		return !userCheckout.Holds(ctx, "HEAD", branch) && !hasOwnBacklog(ctx, userCheckout, branch, backlogPaths)
 	}
 	_, _, err = s.enter(ctx, project.BacklogWorktree, unmerged, func(string) bool { return false })
 	return exit.Refuse(err)

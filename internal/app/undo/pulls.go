@@ -12,7 +12,8 @@ import (
 	"hench/internal/ui"
 )
 
-// refuseIfPull explains a ref that names no landed work because that work went to a pull request. It is nil for any other.
+// refuseIfPull returns the error for a ref whose work went to a pull request, and so has not landed.
+// It returns nil for any other ref.
 func refuseIfPull(p *project.Project, ref string) error {
 	backlogs := []string{p.Tasks}
 	if p.Tasks == "" {
@@ -50,11 +51,11 @@ func refuseIfPull(p *project.Project, ref string) error {
 
 // recordNamed returns the attempt whose id or commit starts with ref, or nil.
 func recordNamed(p *project.Project, ref string) *journal.Record {
-	const shortest = 4 // as git has it
+	const shortest = 4 // git's shortest abbreviation of a hash
 	if len(ref) < shortest {
 		return nil
 	}
-	records, _ := p.Records().Outlines(func(string) {}) // without them, the general refusal stands
+	records, _ := p.Records().Outlines(func(string) {}) // without the records, the caller's general error is shown
 	for _, record := range records {
 		if slices.ContainsFunc(record.Commits, func(c journal.Commit) bool { return strings.HasPrefix(c.SHA, ref) || strings.HasPrefix(record.ID, ref) }) {
 			return record
@@ -63,7 +64,7 @@ func recordNamed(p *project.Project, ref string) *journal.Record {
 	return nil
 }
 
-// refusal is nil for a task with no pull request.
+// refusal explains why a task's pull request cannot be undone. It returns nil for a task with no pull request.
 func refusal(t *backlog.Task, pull backlog.Pull, taskFile string) error {
 	switch {
 	case pull.State == "":

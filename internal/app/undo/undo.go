@@ -25,7 +25,7 @@ type Result struct {
 	Reverted  []git.Commit // the work and then its revisions, or one revision alone
 	Revert    git.Hash
 	Reopened  *backlog.Task   // nil for a revision, and for work with no task
-	BuiltOnIt []*backlog.Task // they stay completed
+	BuiltOnIt []*backlog.Task // the completed tasks that the undone one had blocked, which stay completed
 }
 
 // Undo reverts landed work and its revisions with one commit that passes the gate, and opens its task again.

@@ -18,12 +18,13 @@ const (
 	Machine                // each gets an equal share of the machine
 )
 
-// gateRun is a Test under way, or with no job a Probe. Its gate says nothing of why it fails, so each run is a whole one.
+// gateRun is a Test under way, or a Probe if it has no job.
+// The made-up gate names no failed tests, so each run is a whole one.
 type gateRun struct {
 	core.Test
 	candidate
 	onBranch bool // the present run is the check of the branch
-	portHeld bool // as the present run began
+	portHeld bool // an agent held the port when the present run began
 	left     time.Duration
 	since    time.Duration
 }
@@ -70,7 +71,7 @@ func (s *simulator) slowdown(place int) time.Duration {
 	}
 }
 
-func (s *simulator) pass(d time.Duration) {
+func (s *simulator) advanceClock(d time.Duration) {
 	s.now += d
 	for place, g := range s.gates {
 		if slowdown := s.slowdown(place); slowdown > 0 {
@@ -79,7 +80,7 @@ func (s *simulator) pass(d time.Duration) {
 	}
 }
 
-func (s *simulator) untilGateNews() time.Duration {
+func (s *simulator) untilGateEvent() time.Duration {
 	wait := time.Duration(math.MaxInt64)
 	for place, g := range s.gates {
 		if slowdown := s.slowdown(place); slowdown > 0 {
@@ -92,7 +93,7 @@ func (s *simulator) untilGateNews() time.Duration {
 	return wait
 }
 
-func (s *simulator) takeGateNews() {
+func (s *simulator) emitGateEvents() {
 	for _, g := range slices.Clone(s.gates) {
 		if g.left <= 0 {
 			s.runEnded(g)
@@ -103,7 +104,7 @@ func (s *simulator) takeGateNews() {
 	}
 }
 
-// runEnded goes on as the engine does.
+// runEnded starts a Test's next run or gives its verdict, in the same order as the engine.
 func (s *simulator) runEnded(g *gateRun) {
 	switch {
 	case g.onBranch && (g.portHeld || g.followsFailure):

@@ -13,7 +13,8 @@ func Parallel(slots int) core.Policy {
 	return core.Policy{Slots: slots, GateJobs: slots, LookAhead: core.LookAhead, MaxAttempts: 3, MaxStuck: 3}
 }
 
-// Fleet is a night of workers with 4 slots each, whose backlog never runs out. A task takes from 5 to 15 minutes, a gate 2, and each chore 0.3 seconds.
+// Fleet is a night of workers with 4 slots each, whose backlog never runs out.
+// A task takes from 5 to 15 minutes, a gate 2, and each selection, merge and landing 0.3 seconds.
 // Of the attempts, 5% fail alone and 0.5% only when merged.
 func Fleet(workers int, length time.Duration, seed uint64) Night {
 	policy := Parallel(4 * workers)

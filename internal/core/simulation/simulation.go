@@ -17,7 +17,7 @@ type Night struct {
 	Length time.Duration
 	// Attempt makes up a try at a task. Both are numbered from 0.
 	Attempt func(task, try int) Attempt
-	Gate    time.Duration // alone
+	Gate    time.Duration // the time of a gate that runs alone
 	Sharing Sharing
 	// Chore is the time of each selection, merge and landing.
 	Chore time.Duration
@@ -37,7 +37,7 @@ type Result struct {
 	Ending   core.Ending
 	Took     time.Duration
 	Landings []Landing
-	Gates    int // whole runs, those that were cut short too
+	Gates    int // runs of the gate, including those that were cut short
 	Calls    int
 	// MostHeld is the most tasks that the run had in hand at once.
 	MostHeld int
@@ -77,7 +77,7 @@ type timedEvent struct {
 	event core.Event
 }
 
-// candidate says whether a gate fails on a candidate, and on what that follows.
+// candidate says whether the gate fails on a candidate, and whether it fails on the commit that the candidate follows.
 type candidate struct{ fails, followsFailure bool }
 
 // Run plays a night to its end.
@@ -119,15 +119,15 @@ func (s *simulator) after(d time.Duration, event core.Event) {
 // next lets time pass up to the next event. It returns nil if there is none to come.
 func (s *simulator) next() core.Event {
 	for len(s.due) > 0 || len(s.gates) > 0 {
-		wait := s.untilGateNews()
+		wait := s.untilGateEvent()
 		if len(s.due) > 0 && s.due[0].at-s.now <= wait {
 			first := s.due[0]
 			s.due = s.due[1:]
-			s.pass(first.at - s.now)
+			s.advanceClock(first.at - s.now)
 			return first.event
 		}
-		s.pass(wait)
-		s.takeGateNews()
+		s.advanceClock(wait)
+		s.emitGateEvents()
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ import (
 	"hench/internal/git"
 )
 
-// A folder, or the files of one type in a folder, is copied only within these limits, unless the user names it.
+// A folder, or the files of one type in a folder, is copied to a slot only within these limits,
+// unless the user names it in .worktreeinclude or hench.worktree.copy.
 const (
 	MaxFiles = 5000
 	MaxBytes = 50_000_000
@@ -46,9 +47,9 @@ type Options struct {
 type Checkout struct {
 	repo    *git.Repo
 	skip    pathSet
-	named   pathSet // by .worktreeinclude or Options.Copy
+	named   pathSet // the paths that .worktreeinclude or Options.Copy names
 	learned *learned
-	sources func() sources // asks git, so it waits until there is ignored JavaScript to judge
+	sources func() sources // is lazy, since it runs git and is needed only for ignored JavaScript
 
 	files   map[string]stamp       // the local files and links
 	folders map[string]fs.FileMode // the local folders
@@ -70,7 +71,7 @@ func Survey(ctx context.Context, checkout *git.Repo, ignored []string, opts Opti
 		folders: map[string]fs.FileMode{},
 	}
 	c.sources = sync.OnceValue(func() sources {
-		files, _ := checkout.FilesUnder(context.WithoutCancel(ctx), checkout.Root) // the manifests are left to judge by
+		files, _ := checkout.FilesUnder(context.WithoutCancel(ctx), checkout.Root) // after an error, the manifests alone decide
 		return newSources(files)
 	})
 	if len(ignored) == 0 {
@@ -136,7 +137,7 @@ func (c *Checkout) surveyListed(s *scanner, listed pathSet) {
 	}
 }
 
-// addFoldersListedByContent finds the local folders that a rule such as "client/*" ignores all but a placeholder of.
+// addFoldersListedByContent adds the local folders whose content git lists entry by entry, as under the rule "client/*".
 func (c *Checkout) addFoldersListedByContent(s *scanner, listed pathSet) {
 	parents := pathSet{}
 	for name := range listed {

@@ -121,7 +121,7 @@ func (inv *inventory) isGenerated(e entry) bool {
 	if _, isCopy := inv.state.Copies[e.path]; isCopy {
 		return inv.isGeneratedPath(e.path) || looksGenerated(e.path, head)
 	}
-	// A name or a notice is not enough for a new file: the gate would pass on what no commit has.
+	// A generated name or notice alone does not qualify a new file, since the gate would then pass on code that no commit has.
 	return inv.isInLocalFolder(e.path) || looksGenerated(e.path, head) && inv.hasGeneratedPeer(e)
 }
 

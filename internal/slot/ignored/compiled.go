@@ -12,10 +12,10 @@ import (
 // maxSampled is how many entries of a folder are looked at to judge whether it is compiled.
 const maxSampled = 500
 
-// sources is the names of the checkout's JavaScript and TypeScript, which builds turn into files of the same stem.
+// sources describes the checkout's JavaScript and TypeScript files, which builds turn into files with the same stem.
 type sources struct {
 	stems   map[string]bool
-	folders pathSet // those that hold such a file
+	folders pathSet // the folders that hold a source file
 }
 
 func newSources(files []string) sources {
@@ -66,7 +66,8 @@ func (s *scanner) isCompiled(e entry) bool {
 
 	known := s.checkout.sources()
 	if dir := path.Dir(e.path); !e.info.IsDir() && (dir == "." || known.folders[dir]) {
-		// Among sources, a file may be the user's own, such as config.js. Only a source beside it says otherwise.
+		// A file among the sources may be the user's own, such as config.js.
+		// It counts as compiled only if its source is beside it.
 		base := strings.TrimSuffix(e.path, path.Ext(e.path))
 		return slices.ContainsFunc(compiledToJavaScript(), func(ext string) bool { return s.exists(base + ext) })
 	}

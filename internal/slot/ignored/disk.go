@@ -59,8 +59,9 @@ func digestOf(root *os.Root, name string) digest {
 
 func isExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
 
-// ancientTime is a time in the years after 2000, older than any source so that make generates the file again.
-// It varies with the content, because Python and Go's test cache take a file of the same size and time to be the same.
+// ancientTime returns a modification time in the years after 2000.
+// That is older than any source, so make generates the file again.
+// The time varies with the content, because Python and Go's test cache take files of the same size and time to be equal.
 func ancientTime(content digest) time.Time {
 	const year2000, eightYears = 946_684_800, 1 << 28
 	return time.Unix(year2000+int64(crc32.ChecksumIEEE([]byte(content))%eightYears), 0)

@@ -38,14 +38,15 @@ type state struct {
 	Output map[string]fingerprint `json:"output,omitempty"`
 	// SetupBuilds says that the set-up has made build output, which gates may run without building it.
 	SetupBuilds bool `json:"setupBuilds,omitempty"`
-	// Installed is the output that a set-up has made and that is no build. It does not go stale while it stays so.
+	// Installed is the output of a set-up that was not built from the project's sources.
+	// It stays valid while it is unchanged.
 	Installed map[string]fingerprint `json:"installed,omitempty"`
 }
 
 // copied is a file that Reset has put in a slot.
 type copied struct {
 	Source  source `json:"source"`
-	Content digest `json:"content"` // as Reset wrote it
+	Content digest `json:"content"` // the file's content as Reset wrote it
 
 	// Stamp and Current are the file as last seen. A gate or a set-up may have changed it.
 	Stamp   stamp  `json:"stamp"`

@@ -25,12 +25,12 @@ func (f *Files) NoteOutput(ignored []string) error {
 		f.state.Copies[name] = file
 	}
 
-	var lessons []string
+	var newOutput []string
 	clear(f.state.Output)
 	for _, e := range inv.output {
 		f.state.Output[e.path] = inv.fingerprint(e)
 		if e.class == classTracking {
-			lessons = append(lessons, e.path)
+			newOutput = append(newOutput, e.path)
 		}
 	}
 	parents := f.state.parentsOfCopies()
@@ -47,19 +47,19 @@ func (f *Files) NoteOutput(ignored []string) error {
 			continue
 		}
 		appeared[e.path] = true
-		lessons = append(lessons, e.path)
+		newOutput = append(newOutput, e.path)
 		if e.class != classLog {
 			f.state.Output[e.path] = inv.fingerprint(e)
 		}
 	}
-	if err := f.checkout.learned.add(lessons); err != nil {
+	if err := f.checkout.learned.add(newOutput); err != nil {
 		return err
 	}
 	return f.save()
 }
 
-// NoteSetup is NoteOutput for a set-up. If that has made build output or generated code, as `npm run build` does,
-// Reset drops that and asks for the set-up again whenever a tracked file has changed, since the gate may not build.
+// NoteSetup is NoteOutput for a set-up. A set-up such as `npm run build` makes build output or generated code.
+// Reset then drops that output and asks for the set-up again whenever a tracked file changes, since the gate may not build.
 func (f *Files) NoteSetup(ignored []string) error {
 	before := f.state.clone()
 	if err := f.NoteOutput(ignored); err != nil {
@@ -89,7 +89,7 @@ func (f *Files) NoteSetup(ignored []string) error {
 func (f *Files) SetupBuilds() bool { return f.state.SetupBuilds }
 
 // mayBeFromSources reports whether what a set-up has made is, or holds, build output or generated code.
-// A program that was only downloaded counts too, since a set-up too many costs less than a stale pass.
+// A downloaded program counts too, since a needless set-up costs less than a pass on stale output.
 func (s *scanner) mayBeFromSources(top string) bool {
 	found := isInBuildFolder(top) || isGeneratedName(top) || isGeneratedName(top+"/")
 	walkAll(s.root, top, func(name string, info fs.FileInfo) bool {
@@ -105,7 +105,8 @@ func (s *scanner) mayBeFromSources(top string) bool {
 // fingerprint changes whenever a file in some output is written, added or removed. It is empty for no files.
 type fingerprint string
 
-// fingerprint leaves out copies and caches, and does not look into output that tracks its inputs.
+// fingerprint sums up some output, without copies, caches and logs.
+// It is empty for output whose tool tracks its inputs.
 func (inv *inventory) fingerprint(e entry) fingerprint {
 	if e.class == classTracking {
 		return ""
@@ -133,13 +134,13 @@ type staleness int
 
 const (
 	staleNone   staleness = iota
-	staleBuilds           // classBuild
-	staleAll              // classTracking too
+	staleBuilds           // the classBuild entries are stale
+	staleAll              // the classTracking entries are stale too
 )
 
 // stalenessOf judges the output by the tracked files that have changed, and by what an agent has done to it.
-// Output that an agent has touched may be of other work, or written by hand.
-// The parts of a build go together, as dist and its tsbuildinfo do, so one stale part condemns the rest.
+// Output that an agent has touched may come from other work, or be written by hand.
+// The parts of a build belong together, as dist and its tsbuildinfo do, so one stale part makes all of it stale.
 func (inv *inventory) stalenessOf(changed []git.Change) staleness {
 	// A set-up that fails on the new sources must not leave what it built from the old.
 	isSetupOld := inv.state.SetupBuilds && len(changed) > 0
@@ -161,8 +162,8 @@ func (inv *inventory) stalenessOf(changed []git.Change) staleness {
 	return staleNone
 }
 
-// dropOutput removes the output that is stale, and that which only an agent has made.
-// It is lost if something that a gate or a set-up left is gone.
+// dropOutput removes the output that is stale, and output that only an agent has made.
+// The result lost says that something which a gate or a set-up made is gone.
 func (inv *inventory) dropOutput(stale staleness) (removed pathSet, lost bool, err error) {
 	removed = pathSet{}
 	kept := map[string]fingerprint{}
@@ -178,7 +179,7 @@ func (inv *inventory) dropOutput(stale staleness) (removed pathSet, lost bool, e
 			installed, bySetup := inv.state.Installed[e.path]
 			keep = stale == staleNone || bySetup && inv.fingerprint(e) == installed
 		default:
-			keep = e.info.IsDir() && inv.fingerprint(e) == "" // it may be there only to hold a copy
+			keep = e.info.IsDir() && inv.fingerprint(e) == "" // an empty folder may exist only to hold a copy
 		}
 		if keep {
 			if isKnown {

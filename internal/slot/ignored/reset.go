@@ -93,7 +93,8 @@ type reset struct {
 	repo   *git.Repo // the slot
 	wanted map[string]source
 
-	// inputChanged says that the output was built from other copies. No tool notices that, as their times are ancient.
+	// inputChanged says that the output was built from other versions of the copies.
+	// No build tool would notice, since copies have old times.
 	inputChanged bool
 	// setupUndone says that code which a gate or a set-up had generated again has been put back.
 	setupUndone bool

@@ -9,12 +9,13 @@ import (
 	"slices"
 )
 
-// class is what an ignored path is taken for. The order is that of how likely a gate is to fail for want of it.
+// class is the kind of an ignored path.
+// The classes are ordered by how likely a gate is to fail without such a path.
 type class int
 
 const (
-	classLocal    class = iota // in a slot, also what an agent wrote
-	classPackages              // left to package packages
+	classLocal    class = iota // the user's local files, and in a slot also what an agent wrote
+	classPackages              // installed packages, which slot/packages looks after
 	classBuild                 // output that may go stale unnoticed
 	classTracking              // output whose tool tracks its inputs, as cargo and CMake do
 	classRepo                  // a nested repository or worktree
@@ -76,7 +77,10 @@ func (s *scanner) visit(name, listed string, yield func(entry) bool) bool {
 	return true
 }
 
-// classify goes from what is known to what is guessed.
+// classify returns an entry's class. It applies what is known before what is guessed.
+// Output is recognised by names, by markers such as CMakeCache.txt, by package.json and tsconfig.json,
+// and by what gates have written.
+// Output with none of these signs counts as local and is copied, so a gate that does not rebuild it can pass on the user's build.
 func (s *scanner) classify(e entry) class {
 	c := s.checkout
 	if c.skip.covers(e.path) || path.Base(e.path) == ".git" {
@@ -98,7 +102,7 @@ func (s *scanner) classify(e entry) class {
 		return known
 	}
 
-	// A set-up's .env is output in its slot, and still the user's own is copied.
+	// An .env that a set-up writes is output in its slot, but the user's own .env is still copied.
 	isUsersPrivate := s.state == nil && isPrivate(e.path)
 	isLearned := c.learned.covers(e.path) || s.state != nil && s.state.hasOutput(e.path)
 	isFile := !e.info.IsDir()
@@ -166,7 +170,7 @@ func (s *scanner) looksBuilt(e entry) bool {
 		return true
 	}
 	if e.path != e.listed {
-		return false // data/out is data
+		return false // a folder such as data/out below an ignored folder is not a build's
 	}
 	if isBuildFolder(e.path) && !e.info.Mode().IsRegular() {
 		return true

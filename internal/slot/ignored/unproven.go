@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// unprovenOutput lists the files that look built, though no gate or set-up has made them and their folder is no known one for builds.
+// unprovenOutput lists the files that look built, though no gate or set-up has made them and they are in no known build folder.
 // An agent may have written them by hand, so they are saved.
 func (inv *inventory) unprovenOutput() []entry {
 	var files []entry
@@ -62,8 +62,9 @@ func (s *scanner) isCache(name string) bool {
 	return slices.Contains(children, "index.html") || !slices.ContainsFunc(children, isCode)
 }
 
-// hasGeneratedPeer reports whether a new file is ignored by its own name, as were generated files of its type in the ready slot.
-// A rule such as "*.pb.go" then stands for the folder.
+// hasGeneratedPeer reports whether a new file is ignored by its own name,
+// and the slot had generated files of the same type that were too.
+// Under a rule such as "*.pb.go", that marks the new file as generated code.
 func (inv *inventory) hasGeneratedPeer(e entry) bool {
 	if e.path != e.listed {
 		return false

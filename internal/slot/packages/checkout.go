@@ -28,7 +28,7 @@ type Options struct {
 // Checkout is what the user had installed when the run began. It is safe for concurrent use.
 type Checkout struct {
 	root      string
-	spellings []string // of root: as given, and with symlinks followed
+	spellings []string // the root as given, and with symlinks followed
 	project   string
 	setup     *string
 	store     string
@@ -45,7 +45,7 @@ type Checkout struct {
 	digests map[string]string
 
 	mu           sync.Mutex
-	newLockfiles map[string]bool // those that a slot has and the checkout lacked
+	newLockfiles map[string]bool // the lockfiles that a slot has and the checkout lacked
 }
 
 // Survey finds the checkout's packages and Python environments. It starts no process.

@@ -16,14 +16,15 @@ import (
 )
 
 const (
-	// generatedClient is code that Prisma generates into node_modules. The slot's own outlasts a copy.
+	// generatedClient is the folder of code that Prisma generates in node_modules.
+	// A copy of the user's packages leaves the slot's own in place.
 	generatedClient = ".prisma"
 
 	// maxText is the size up to which a file is searched for paths. Larger ones are programs and bundles.
 	maxText = 1 << 20
 )
 
-// errNamesCheckout ends a strict copy.
+// errNamesCheckout says that a strict copy has met a text file with the checkout's path in it.
 var errNamesCheckout = errors.New("the packages name the checkout")
 
 // copier copies from the user's folders to a slot, and points paths in links and text files at the slot.
@@ -59,7 +60,7 @@ func (c copier) folder(ctx context.Context, source, target string) error {
 		return nil
 	})
 	if failure := group.Wait(); failure != nil {
-		err = failure // it is what cancelled the walk
+		err = failure // this failure is what cancelled the walk
 	}
 	if err != nil {
 		return fmt.Errorf("copy %q: %w", source, err)
@@ -160,16 +161,16 @@ func removeFolder(root *os.Root, dir string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	doomed := []string{dir}
+	toRemove := []string{dir}
 	if err == nil && info.IsDir() && exists(root.Name(), dir, generatedClient) {
-		doomed = nil
+		toRemove = nil
 		for _, name := range glob(join(root.Name(), dir), "*") {
 			if name != generatedClient {
-				doomed = append(doomed, path.Join(dir, name))
+				toRemove = append(toRemove, path.Join(dir, name))
 			}
 		}
 	}
-	for _, name := range doomed {
+	for _, name := range toRemove {
 		if err := root.RemoveAll(name); err != nil {
 			return fmt.Errorf("remove %q: %w", name, err)
 		}

@@ -77,7 +77,7 @@ func javascript() *ecosystem {
 	}
 }
 
-// python covers the lockfiles alone. An environment is never copied: see [environment].
+// python describes only Python's lockfiles, since an environment is never copied: see [environment].
 func python() *ecosystem {
 	return &ecosystem{
 		name: "python", manifest: "pyproject.toml", folder: ".venv", proof: ".venv/pyvenv.cfg",
@@ -105,7 +105,8 @@ func (e *ecosystem) lockfiles() []string {
 	return slices.Compact(names)
 }
 
-// lockedManager returns the manager whose lockfile dir holds. Of two that share one, the marker decides.
+// lockedManager returns the manager whose lockfile is in dir.
+// If two managers share that lockfile, their markers decide.
 func (e *ecosystem) lockedManager(dir string) (found manager, ok bool) {
 	for _, m := range e.managers {
 		if ok && (m.lockfile != found.lockfile || exists(dir, found.marker)) {

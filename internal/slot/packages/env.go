@@ -47,7 +47,7 @@ func (i *Installer) Env() []string {
 		env.activate(ours, i.thinPrefix(env))
 	}
 
-	// Slots that shared these would take each other's output, or the user's, for their own.
+	// Each slot gets its own folder for these, or it would take another slot's output, or the user's, for its own.
 	for _, name := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "UV_PROJECT_ENVIRONMENT"} {
 		value := ours[name]
 		if value != "" && !filepath.IsLocal(value) && !within(i.root, value) && !within(i.private, value) {
@@ -76,8 +76,8 @@ func describesHench(name string) bool {
 		strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "HENCH_") || strings.HasPrefix(name, "XDG_")
 }
 
-// hasPath reports whether the slot has a path, or is where it would be made: the checkout lacks it too,
-// or it is in a package folder.
+// hasPath reports whether a path in the checkout should be pointed at the slot.
+// That is so if the slot has the path, if the checkout lacks it too, or if it is in a package folder.
 func (i *Installer) hasPath(rest string) bool {
 	rel := path.Join(".", filepath.ToSlash(rest))
 	return exists(i.root, rel) || !exists(i.checkout.root, rel) ||

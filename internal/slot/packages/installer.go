@@ -22,14 +22,14 @@ type Installer struct {
 	stateFile string
 	state     state
 	notes     Notes // as given to the last Install
-	stampSize int   // of the next check
+	stampSize int   // how many entries the next check looks at
 	lent      bool  // the slot is the checkout itself, which is left as it is
 }
 
 // target is a set of packages that is installed as a whole.
 type target interface {
 	key() string
-	digest(root string) string     // of its manifests, in a slot or in the checkout
+	digest(root string) string     // a hash of the target's manifests, in a slot or in the checkout
 	source(i *Installer) string    // a stamp of the packages that it starts from
 	watched(i *Installer) []string // the absolute folders in which only an install writes
 	install(ctx context.Context, j *job) error
@@ -72,8 +72,10 @@ func (i *Installer) Invalidate() {
 // Other calls look only at the upper levels. Call it after an agent has worked in the slot.
 func (i *Installer) Recheck() { i.stampSize = fullStamp }
 
-// Install brings the slot's packages in line with its manifests and with notes from [Installer.Added], and undoes other changes to them.
-// Changed holds the tracked paths that differ from what the slot last held. Ran says that it installed something.
+// Install brings the slot's packages in line with its manifests and with the notes from [Installer.Added],
+// and undoes other changes to them.
+// The argument changed lists the tracked paths that differ from what the slot last held.
+// It reports whether it installed anything.
 func (i *Installer) Install(ctx context.Context, changed []string, notes Notes, run Run) (ran bool, err error) {
 	if i.lent {
 		return false, nil
@@ -87,7 +89,8 @@ func (i *Installer) Install(ctx context.Context, changed []string, notes Notes, 
 
 	wanted := targets
 	if i.checkout.setup != nil {
-		// The user's command cannot know of an environment outside the checkout, which would import their code.
+		// The user's set-up command replaces every install but that of a Python environment outside the checkout,
+		// which would otherwise import the user's code.
 		wanted = slices.DeleteFunc(slices.Clone(targets), func(t target) bool {
 			env, ok := t.(*environment)
 			return !ok || env.inCheckout != ""
@@ -297,8 +300,8 @@ func (j *job) run(ctx context.Context, dir, command string) error {
 	return nil
 }
 
-// canDoWithout reports whether the user's packages may stand in for a command that failed,
-// as when the machine is offline. They serve the same manifests in the checkout.
+// canDoWithout reports whether the user's packages may stand in after an install has failed, as it does offline.
+// They may if the slot's manifests are the same as the checkout's.
 func (j *job) canDoWithout(ctx context.Context, failure error) bool {
 	ok := failure != nil && j.asInCheckout && ctx.Err() == nil
 	j.provisional = j.provisional || ok

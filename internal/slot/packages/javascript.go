@@ -21,7 +21,7 @@ func nodeDigest(dir string) string {
 	for _, member := range members(dir) {
 		manifest := gjson.ParseBytes(read(dir, member, "package.json"))
 		parts = append(parts, member, manifest.Get(fields).Raw)
-		if member != "." { // it is linked under these
+		if member != "." { // the package manager links a member by its name and its programs
 			parts = append(parts, manifest.Get("[name,bin]|@ugly").Raw)
 		}
 	}
@@ -107,7 +107,7 @@ func nodeSatisfied(wanted, installed string) bool {
 	return true
 }
 
-// hasDependency reports whether a member finds a package, in at least the version at which a plain range starts.
+// hasDependency reports whether a workspace member can resolve a package, in a version no lower than the start of its range.
 func hasDependency(dir, member, name, versions string) bool {
 	for _, above := range upward(member) {
 		if folder := join(dir, above, nodeModules, name); exists(folder) {

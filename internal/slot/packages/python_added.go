@@ -40,7 +40,7 @@ type addition struct {
 type distribution struct {
 	name, version string
 	metadata      string // its .dist-info folder, from the thin environment
-	digest        string // of the list of its files
+	digest        string // a hash of the package's RECORD
 }
 
 // Added returns notes on what an agent has installed or removed since the last Install,
@@ -217,7 +217,8 @@ func copySummed(from *os.Root, name, target string) (string, error) {
 	return base64.RawURLEncoding.EncodeToString(sum.Sum(nil)), errors.Join(err, out.Close())
 }
 
-// additions returns what the notes add to an environment. Once the user has changed a package, theirs is used.
+// additions returns the packages that the notes add to an environment.
+// It skips a package that the user has changed since the note.
 func (e *environment) additions(notes Notes) []addition {
 	var additions []addition
 	for _, key := range slices.Sorted(maps.Keys(notes)) {
@@ -240,7 +241,8 @@ func (e *environment) carry(ctx context.Context, j *job) error {
 			}
 			continue
 		}
-		// The slots have been removed since, or this is another machine. If the gate needs the package, it will say so.
+		// The stored files are gone, or were stored on another machine, so pip installs the package.
+		// A failure is left for the gate to find.
 		if err := j.run(ctx, ".", e.pip(thin, e.installedVersions())+" --no-deps "+shell.Quote(a.Name+"=="+a.Version)); ctx.Err() != nil {
 			return err
 		}
@@ -264,7 +266,7 @@ func (j *job) copyStored(env *environment, a addition) error {
 		if entry.IsDir() {
 			return above.MkdirAll(target, 0o755)
 		}
-		if err := above.RemoveAll(target); err != nil { // it may be the script of the user's version
+		if err := above.RemoveAll(target); err != nil { // the user's version of the package may have left a script there
 			return err
 		}
 		return c.file(join(source, name), target)

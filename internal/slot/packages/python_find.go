@@ -94,7 +94,7 @@ func (c *Checkout) findEnvironments(folders []string) []*environment {
 
 	var needed []*environment
 	for _, env := range all {
-		// An agent would install into one of these, whatever the project's manifests say.
+		// An agent would install into an environment that is in use, whatever the project's manifests say.
 		inUse := (env.active || env.isDefault) && isEnvironment(env.prefix)
 		if env.inCheckout != "" || inUse || len(env.local) > 0 || c.importsCheckout(env) {
 			env.declared = env.declarations(c.root)

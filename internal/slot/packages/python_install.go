@@ -87,7 +87,8 @@ func (e *environment) install(ctx context.Context, j *job) error {
 					return err
 				}
 			} else if lacking := g.lacking(installed); len(lacking) > 0 {
-				// A task may have added them in an earlier run. The checkout does without, so a failure is no fault.
+				// An earlier run's task may have added these requirements.
+				// The checkout works without them, so a failure is ignored.
 				if err := j.run(ctx, dir, g.command(pip, lacking)); ctx.Err() != nil {
 					return err
 				}
@@ -217,9 +218,9 @@ func readGroups(dir string) []group {
 // command returns the command that installs some of a group's requirements.
 func (g group) command(pip string, requirements []string) string {
 	switch {
-	case g.name == packagingGroup: // the first way needs no network
+	case g.name == packagingGroup: // the first command needs no network
 		return pip + " --no-build-isolation -e . || " + pip + " -e ."
-	case g.isFile: // it may hold options and hashes
+	case g.isFile: // a requirements file may hold options and hashes, so it is installed whole
 		return pip + " -r " + shell.Quote(g.name)
 	default:
 		return pip + " " + shell.Join(requirements...)
@@ -231,8 +232,8 @@ var plainRequirement = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^]]*\])?\s*(?:==\s*([\w.]+)|[<>=!~][^;]*)?$`)
 })
 
-// lacking returns the requirements that installed does not meet.
-// It returns none of an optional group that the user does not seem to use, since they have under half of it.
+// lacking returns the group's requirements that are not installed.
+// It returns none for an optional group of which the user has under half, since they do not seem to use it.
 func (g group) lacking(installed map[string]string) []string {
 	var lacking []string
 	present := 0

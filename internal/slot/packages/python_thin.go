@@ -91,8 +91,8 @@ func (b thinBuilder) writeConfig() error {
 	)
 }
 
-// writeSite borrows each of the user's site folders by a path line, which runs none of the path files in it.
-// Those are copied, and point at the slot.
+// writeSite makes the user's site folders importable through one path file.
+// Python runs no path files in folders that are added that way, so writeSite copies those files and points them at the slot.
 func (b thinBuilder) writeSite(ctx context.Context) error {
 	if b.env.lib == "" {
 		return nil
@@ -144,7 +144,8 @@ func (b thinBuilder) writeSite(ctx context.Context) error {
 	return nil
 }
 
-// moveCode points the checkout's paths at the slot, but for those into the environment, which are borrowed.
+// moveCode points the checkout's paths in a text at the slot.
+// Paths into the environment stay, since the slot borrows it.
 func (b thinBuilder) moveCode(text string) string {
 	return b.toSlot.applyIf(text, func(rest string) bool {
 		return b.env.inCheckout == "" || !within("/"+b.env.inCheckout, rest)

@@ -18,7 +18,7 @@ func (i *Installer) RerunScripts() {
 	_ = i.state.save(i.stateFile) // the next Install saves again, and reports a failure
 }
 
-// script is one that a project has its package manager run after an install. Many projects build there.
+// script is a postinstall or prepare script of the project's own. Many projects build their code in one.
 type script struct{ dir, name, text string }
 
 // scripts lists the install scripts of a tree in the slot at root, in the order in which they run.

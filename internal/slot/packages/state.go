@@ -22,7 +22,7 @@ type record struct {
 	Folders   []string `json:"folders,omitempty"` // absolute
 	Manifests string   `json:"manifests,omitempty"`
 	Source    string   `json:"source,omitempty"` // a stamp of the user's packages
-	Quick     string   `json:"quick,omitempty"`  // stamps of the slot's
+	Quick     string   `json:"quick,omitempty"`  // Quick and Full are stamps of the slot's packages
 	Full      string   `json:"full,omitempty"`
 
 	// Scripts is a digest of the project's own install scripts, if they have run and what they made is still there.

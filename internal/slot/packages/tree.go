@@ -13,7 +13,7 @@ type tree struct {
 	*ecosystem
 	dir       string        // the manifest's folder, from the root
 	installed []string      // the user's package folders, from the root
-	userStamp func() string // of installed
+	userStamp func() string // a stamp of the folders in installed
 }
 
 func (c *Checkout) newTree(e *ecosystem, dir string) *tree {
@@ -62,7 +62,8 @@ func (c *Checkout) findTrees(folders, tested []string) []*tree {
 	return trees
 }
 
-// workspaceOf returns the root of the workspace that dir is a member of, or dir. It keeps members in known.
+// workspaceOf returns the root of the workspace that dir is a member of, or else dir.
+// It caches each workspace's members in known.
 func (c *Checkout) workspaceOf(e *ecosystem, dir string, known map[string][]string) string {
 	if _, locked := e.lockedManager(join(c.root, dir)); locked || e.folder != nodeModules {
 		return dir
