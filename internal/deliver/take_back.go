@@ -32,15 +32,17 @@ func TakeBack(ctx context.Context, checkout *git.Repo, from, to git.Hash, kept [
 	if err != nil {
 		return err
 	}
-	files := slices.DeleteFunc(slices.Clone(ours), func(path string) bool { return under(path, kept) || slices.Contains(edited, path) })
+	isEdited := setOf(edited)
+	files := slices.DeleteFunc(slices.Clone(ours), func(path string) bool { return under(path, kept) || isEdited[path] })
 	if err := errors.Join(checkout.RestoreBoth(ctx, "HEAD", files), checkout.ResetPaths(ctx, "HEAD", ours)); err != nil {
 		return fmt.Errorf("take back a landing that did not go through: %w", err)
 	}
 	return nil
 }
 
-// undoFastForward follows a fast-forward that has failed. Git writes the index whole, so if that lacks a part of the
-// landing, git has changed nothing, and a staged change that the landing makes too is the user's own.
+// undoFastForward cleans up after a fast-forward that has failed.
+// Git writes the index whole, so if the index lacks any part of the landing, git has changed nothing.
+// In that case a staged change that matches the landing is the user's own, and stays.
 func undoFastForward(ctx context.Context, checkout *git.Repo, m Move) error {
 	changes, err := checkout.Changes(ctx, m.From.Tip, m.To)
 	if err != nil {

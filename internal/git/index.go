@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,15 @@ func (r *Repo) UpdateIndex(ctx context.Context, paths []string) error {
 // Unstage takes paths out of the index, whatever the work tree holds.
 func (r *Repo) Unstage(ctx context.Context, paths []string) error {
 	return r.withPaths(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
+}
+
+// stageBlobs makes the index hold files that are stored already, whatever the work tree holds.
+func (r *Repo) stageBlobs(ctx context.Context, files []File) error {
+	records := make([]string, len(files))
+	for i, file := range files {
+		records[i] = file.Mode + " " + string(file.Blob) + "\t" + file.Path
+	}
+	return r.withPaths(ctx, records, "update-index", "-z", "--index-info")
 }
 
 // StageGitlink makes the index hold a submodule at a commit.
@@ -57,17 +67,17 @@ func (r *Repo) ReadTree(ctx context.Context, trees ...Hash) error {
 
 // ResetIndex is ReadTree for one tree, and keeps what the index knows of the files that do not change.
 func (r *Repo) ResetIndex(ctx context.Context, tree Hash) error {
-	return r.finishing().run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
+	return r.uninterruptible().run(ctx, "read-tree", "--reset", "--no-recurse-submodules", string(tree))
 }
 
-// ForkIndex is ResetIndex, with the result written to path and the index left as it is.
+// ForkIndex writes to path the index that ResetIndex would make, and leaves the real index as it is.
 func (r *Repo) ForkIndex(ctx context.Context, tree Hash, path string) error {
-	return r.finishing().WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
+	return r.uninterruptible().WithConfig("core.splitIndex=false").run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+path, string(tree))
 }
 
 // ResetPaths makes the index hold a commit's files at some paths.
 func (r *Repo) ResetPaths(ctx context.Context, commit Hash, paths []string) error {
-	return r.finishing().withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
+	return r.uninterruptible().withPaths(ctx, paths, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
 }
 
 // CheckOutTree takes the index and the work tree to a tree, and touches only the paths in which that differs from the index.
@@ -76,7 +86,7 @@ func (r *Repo) CheckOutTree(ctx context.Context, tree Hash) error {
 	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(tree))
 }
 
-// SwitchTrees is CheckOutTree for only the paths in which two trees differ. What else is staged stays so.
+// SwitchTrees is CheckOutTree for only the paths in which two trees differ. Other staged changes stay staged.
 func (r *Repo) SwitchTrees(ctx context.Context, from, to Hash) error {
 	return r.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
 }
@@ -100,13 +110,17 @@ func (r *Repo) MergeIndex(ctx context.Context, base, from, to Hash) error {
 }
 
 // DifferingOnDisk lists the files at or below some paths in which the work tree differs from the index.
-func (r *Repo) DifferingOnDisk(ctx context.Context, paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
+func (r *Repo) DifferingOnDisk(ctx context.Context, paths []string) (differing []string, err error) {
+	const pathsPerCommand = 200 // ls-files takes paths only as arguments, and a command line is limited
+	for some := range slices.Chunk(paths, pathsPerCommand) {
+		args := append([]string{"ls-files", "-z", "--modified", "--others", "--"}, some...)
+		out, err := r.exec(ctx, call{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+		if err != nil {
+			return nil, err
+		}
+		differing = append(differing, split(out, "\x00")...)
 	}
-	args := append([]string{"ls-files", "-z", "--modified", "--others", "--"}, paths...)
-	out, err := r.exec(ctx, call{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
-	return split(out, "\x00"), err
+	return differing, nil
 }
 
 // CleanUntracked deletes the files that are neither tracked nor ignored. It is only for a folder of hench's own.
@@ -125,10 +139,10 @@ func (r *Repo) Overlooked(ctx context.Context) (paths []string, err error) {
 	return paths, err
 }
 
-// StopOverlooking takes those marks off some paths.
+// StopOverlooking clears the skip-worktree and assume-unchanged marks of some paths.
 func (r *Repo) StopOverlooking(ctx context.Context, paths []string) error {
-	for _, option := range []string{"--no-skip-worktree", "--no-assume-unchanged"} { // git heeds one at a time
-		if err := r.finishing().withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
+	for _, option := range []string{"--no-skip-worktree", "--no-assume-unchanged"} { // git applies only one of the two options in a command
+		if err := r.uninterruptible().withPaths(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
 			return err
 		}
 	}

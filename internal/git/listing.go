@@ -9,8 +9,9 @@ import (
 
 // Listing is the regular files of a checkout.
 type Listing struct {
-	// Files maps each path that no ignore rule matches to its blob. That is empty
-	// for a file that is untracked or differs from the index, which may be anything, or gone.
+	// Files maps each path that no ignore rule matches to its blob.
+	// The blob is empty for a file that is untracked or differs from the index.
+	// Such a file may be missing, or may not be a regular file.
 	Files map[string]Hash
 	// Ignored holds the tracked files that an ignore rule matches.
 	Ignored map[string]bool
@@ -50,25 +51,4 @@ func (r *Repo) ListFiles(ctx context.Context) (Listing, error) {
 		delete(l.Files, path)
 	}
 	return l, nil
-}
-
-// MatchesIgnoreRule reports whether an ignore rule matches a path, even a tracked one.
-func (r *Repo) MatchesIgnoreRule(ctx context.Context, path string) (bool, error) {
-	err := r.run(ctx, "check-ignore", "--quiet", "--no-index", "--", "./"+path)
-	if saidNo(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// IgnoredAmong returns those of the paths that an ignore rule matches, tracked or not.
-func (r *Repo) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	out, err := r.exec(ctx, call{args: []string{"check-ignore", "-z", "--no-index", "--stdin"}, stdin: strings.Join(paths, "\x00") + "\x00"})
-	if saidNo(err) {
-		return nil, nil
-	}
-	return split(out, "\x00"), err
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"hench/internal/proc"
@@ -25,15 +27,15 @@ var ErrNoRepo = errors.New("not a git repository")
 // Repo is one checkout of a repository. Its paths are absolute.
 type Repo struct {
 	Root      string
-	GitDir    string // this checkout's own
-	CommonDir string // shared by all checkouts
+	GitDir    string // the git folder of this checkout
+	CommonDir string // the git folder that all checkouts share
 	Timeout   time.Duration
 
 	hooksDir string
-	env      []string    // of a view: where git finds the index, the work tree and further objects
-	config   []string    // of a view: key=value, laid over the repository's
-	runner   proc.Runner // of a view; nil starts git directly
-	finish   bool        // of a view: see proc.Command.Finish
+	env      []string    // env, config, runner and finish are set only in a view
+	config   []string    // settings as key=value, which override the repository's
+	runner   proc.Runner // nil starts git directly
+	finish   bool        // see proc.Command.Finish
 }
 
 // Open finds the checkout that holds dir.
@@ -52,8 +54,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if len(paths) != 4 {
 		return nil, fmt.Errorf("cannot work in %q: hench needs git 2.38 or later, and a path with no line break", dir)
 	}
-	r.Root, r.GitDir, r.CommonDir, r.hooksDir = paths[0], paths[1], paths[2], paths[3]
-	return r, nil
+	return &Repo{Root: paths[0], GitDir: paths[1], CommonDir: paths[2], hooksDir: paths[3], Timeout: DefaultTimeout}, nil
 }
 
 // Error is a git command that failed.
@@ -75,14 +76,20 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// IsLocked reports whether git failed because another holds one of its locks. The lock's name is the same in every language.
+// lockPath matches the absolute path of a lock file in one of git's messages, whatever quotation marks the language has.
+// A project's own file, such as Cargo.lock, is named by a relative path and does not match.
+var lockPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:[^\t\n].*)?[ \x{A0}'"„「\p{Pi}\p{Pf}](?:[A-Za-z]:)?/.*\.lock\b`)
+})
+
+// IsLocked reports whether git failed because another git holds one of its locks.
 func IsLocked(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && strings.Contains(e.Stderr, ".lock")
+	return ok && lockPath().MatchString(e.Stderr)
 }
 
-// saidNo reports whether git answered a question with exit code 1.
-func saidNo(err error) bool {
+// exitedWithOne reports whether git exited with code 1, which many of its commands use for "no" or "nothing found".
+func exitedWithOne(err error) bool {
 	exit, ok := errors.AsType[*proc.ExitError](err)
 	return ok && exit.Code == 1
 }
@@ -107,7 +114,7 @@ func (r *Repo) exec(ctx context.Context, c call) (string, error) {
 		args = append(args, "-c", "core.hooksPath="+os.DevNull)
 	}
 	var stdout strings.Builder
-	stderr := messages{limit: maxMessage}
+	stderr := cappedBuffer{limit: maxMessage}
 	cmd := proc.Command{
 		Args:    append(args, c.args...),
 		Dir:     r.Root,

@@ -10,13 +10,13 @@ import (
 	"strings"
 )
 
-// Held returns those of some texts, of one line each, that a commit has in a file or in a file's name.
+// Held returns those of the texts that occur in a commit's files or paths. Each text must be one line.
 func (r *Repo) Held(ctx context.Context, commit Hash, texts []string) ([]string, error) {
 	// The texts go by standard input, since other users can read a command line.
 	found, err := r.exec(ctx, call{stdin: strings.Join(texts, "\n") + "\n", args: []string{
 		"grep", "--fixed-strings", "--text", "--only-matching", "-h", "--no-color", "--no-recurse-submodules", "-f", "-", string(commit), "--",
 	}})
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return nil, err
 	}
 	names, err := r.text(ctx, "ls-tree", "-r", "-z", "--name-only", string(commit))
@@ -29,6 +29,7 @@ func (r *Repo) Held(ctx context.Context, commit Hash, texts []string) ([]string,
 type File struct {
 	Path, Mode string
 	Blob       Hash
+	Added      bool // set by ReadChanged for a file that the older tree lacks
 }
 
 // ReadChanged calls visit for each file of a tree or a commit that another lacks, or has in another version.
@@ -39,7 +40,7 @@ func (r *Repo) ReadChanged(ctx context.Context, from, to Hash, visit func(file F
 	var blobs strings.Builder
 	for record := range slices.Chunk(split(out, "\x00"), 2) {
 		if about := strings.Fields(record[0]); len(record) == 2 && len(about) == 5 && about[1] != "160000" {
-			files = append(files, File{Path: record[1], Mode: about[1], Blob: Hash(about[3])})
+			files = append(files, File{Path: record[1], Mode: about[1], Blob: Hash(about[3]), Added: about[4] == "A"})
 			blobs.WriteString(about[3] + "\n")
 		}
 	}
@@ -51,7 +52,7 @@ func (r *Repo) ReadChanged(ctx context.Context, from, to Hash, visit func(file F
 	ended := make(chan error)
 	go func() {
 		_, err := r.exec(ctx, call{args: []string{"cat-file", "--buffer", "--batch=%(objectsize)"}, stdin: blobs.String(), output: output})
-		_ = output.Close() // it never fails
+		_ = output.Close() // closing a pipe never fails
 		ended <- err
 	}()
 	err = readBatch(bufio.NewReaderSize(pipe, 64<<10), files, visit)
@@ -76,22 +77,19 @@ func readBatch(batch *bufio.Reader, files []File, visit func(File, []byte)) erro
 	return nil
 }
 
-// TreeWithFiles returns a tree with some files put in. One with no blob is taken out.
+// TreeWithFiles returns a tree with some files put in. A file with no blob is taken out.
 func (r *Repo) TreeWithFiles(ctx context.Context, tree Hash, files []File) (result Hash, err error) {
-	var input strings.Builder
+	var added []File
 	var gone []string
 	for _, file := range files {
 		if file.Blob == "" {
 			gone = append(gone, file.Path)
 		} else {
-			fmt.Fprintf(&input, "%s %s\t%s\x00", file.Mode, file.Blob, file.Path)
+			added = append(added, file)
 		}
 	}
 	err = r.Whole().WithScratchIndex(func(scratch *Repo) error {
-		if err := errors.Join(scratch.ReadTree(ctx, tree), scratch.Unstage(ctx, gone)); err != nil {
-			return err
-		}
-		if _, err := scratch.exec(ctx, call{args: []string{"update-index", "-z", "--index-info"}, stdin: input.String()}); err != nil {
+		if err := errors.Join(scratch.ReadTree(ctx, tree), scratch.Unstage(ctx, gone), scratch.stageBlobs(ctx, added)); err != nil {
 			return err
 		}
 		result, err = scratch.WriteTree(ctx)

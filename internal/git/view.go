@@ -1,10 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"hench/internal/proc"
 )
@@ -34,6 +36,13 @@ func (r *Repo) WithConfig(settings ...string) *Repo {
 	return &view
 }
 
+// WithTimeoutAtMost returns a view whose commands end after limit at the latest, even if the user has lifted --git-timeout.
+func (r *Repo) WithTimeoutAtMost(limit time.Duration) *Repo {
+	view := *r
+	view.Timeout = min(cmp.Or(r.Timeout, limit), limit)
+	return &view
+}
+
 // WithRunner returns a view whose commands are started by runner.
 func (r *Repo) WithRunner(runner proc.Runner) *Repo {
 	view := *r
@@ -41,9 +50,9 @@ func (r *Repo) WithRunner(runner proc.Runner) *Repo {
 	return &view
 }
 
-// finishing returns a view whose commands run to their end even if hench dies. It is for short ones that take a lock
-// of the user's: a signal could come just as git makes the lock, which would then stay.
-func (r *Repo) finishing() *Repo {
+// uninterruptible returns a view whose commands run to their end even if hench dies.
+// It is for short commands that take a lock in the user's repo, which a signal at the wrong moment would leave behind.
+func (r *Repo) uninterruptible() *Repo {
 	view := *r
 	view.finish = true
 	return &view

@@ -71,15 +71,15 @@ func HeadOrEmpty(ctx context.Context, repo *git.Repo) (git.Hash, error) {
 	if err != nil || head != "" {
 		return head, err
 	}
-	empty, err := repo.SaveFiles(ctx, nil)
+	empty, err := repo.EmptyTree(ctx)
 	if err != nil {
 		return "", err
 	}
 	return repo.CommitTree(ctx, git.NewCommit{Tree: empty, Message: "No commit yet", ByHench: true})
 }
 
-// AsItIs returns the position of the user's checkout with its uncommitted changes, for an agent that only reads.
-func AsItIs(ctx context.Context, opts Options) (at Position, err error) {
+// CheckoutPosition returns the position of the user's checkout with its uncommitted changes, for an agent that only reads.
+func CheckoutPosition(ctx context.Context, opts Options) (at Position, err error) {
 	repo := opts.Checkout
 	opts.Backlog = nil
 	state, err := Examine(ctx, opts)

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,7 +16,6 @@ import (
 	"hench/internal/engine"
 	"hench/internal/journal"
 	"hench/internal/revision"
-	"hench/internal/settings"
 	"hench/internal/slot"
 	"hench/internal/ui"
 )
@@ -24,9 +24,9 @@ import (
 type ReviseRequest struct {
 	Ref         string // as project.LandedQuery has it
 	Comment     string
-	ContextFile string // whose text the brief has; may be empty
+	ContextFile string // a file whose text goes into the brief; may be empty
 	DryRun      bool
-	NoQuestions bool // neither about a failed gate nor whether to pay for work on a branch that fails
+	NoQuestions bool // do not ask about a failed gate, or whether to pay for work on a branch that fails
 	JSON        bool // the result will be JSON, so there is no screen
 	// Pull says that Ref names an open pull request or its task, even if this clone has not heard of that.
 	Pull bool
@@ -69,8 +69,8 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	if err := s.Checkout.checkPush(ctx, s.Checkout.state.Branch); err != nil {
 		return Result{}, err
 	}
-	source.Comment = s.Engine.Secrets.Replace(source.Comment) // it goes into the commit
-	source.Earlier = failedOnlyAtGate(ctx, s, source.Item().ID)
+	source.Comment = s.Engine.Secrets.Replace(source.Comment) // the comment goes into the commit
+	source.Earlier = earlierRevision(ctx, s, source.Item().ID)
 
 	s.Start.Revises = string(source.Work.Commit.Hash)
 	s.Engine.Source = source
@@ -85,7 +85,8 @@ func Revise(ctx context.Context, s *Setup, req ReviseRequest) (Result, error) {
 	}.Drive(ctx, s)
 }
 
-// findInReview reports whether the request is about an open pull request. Where the project names no backlog, it may choose the issues.
+// findInReview reports whether the request is about an open pull request.
+// If the project names no backlog and the pull request is for an issue, it makes the issues the project's backlog.
 func (req ReviseRequest) findInReview(p *project.Project) bool {
 	isPull := req.Pull || strings.HasPrefix(req.Ref, "#") || core.LabelOf(p.Tasks) != ""
 	_, v, err := p.ViewBacklog(project.ReadBacklog, func(string) {})
@@ -116,8 +117,8 @@ func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.So
 	source := &revision.Source{Repo: p.Repo, Comment: req.Comment}
 	if req.ContextFile != "" {
 		var err error
-		if source.Context, err = settings.ReadText(req.ContextFile); err != nil {
-			return nil, exit.Refusef("read --context-file: %w", err)
+		if source.Context, err = readContextFile(req.ContextFile); err != nil {
+			return nil, err
 		}
 	}
 	if !req.DryRun {
@@ -138,24 +139,32 @@ func (req ReviseRequest) openSource(ctx context.Context, s *Setup) (*revision.So
 	return source, nil
 }
 
-// failedOnlyAtGate returns the work that the last try at the same revision has shelved, if only the gate refused it.
-// That is tested again before an agent is paid, as a task's would be.
-func failedOnlyAtGate(ctx context.Context, s *Setup, id core.ItemID) engine.Earlier {
+// earlierRevision returns the shelved work of the last attempt at the same revision, so that it is not paid for twice.
+// Work that only the gate refused is tested again, and work that its run would have gone on with is taken up.
+func earlierRevision(ctx context.Context, s *Setup, id core.ItemID) engine.Earlier {
 	shelves, _ := slot.Shelves(ctx, s.Project.Repo) // without them, an agent starts afresh
-	var latest slot.Shelf
-	for _, shelf := range shelves {
-		if shelf.Item == id && shelf.Time.After(latest.Time) {
-			latest = shelf
-		}
-	}
-	if latest.ID == "" {
+	shelves = slices.DeleteFunc(shelves, func(shelf slot.Shelf) bool { return shelf.Item != id })
+	if len(shelves) == 0 {
 		return engine.Earlier{}
 	}
-	record, err := s.Records().Outline(latest.Attempt)
-	if err != nil || record.Outcome != core.GateFailed || record.GateOnlyRetry != nil {
+	records, _ := s.Records().Outlines(func(string) {}) // without the records too, an agent starts afresh
+	records = slices.DeleteFunc(records, func(record *journal.Record) bool { return record.TaskID != id })
+	if len(records) == 0 {
 		return engine.Earlier{}
 	}
-	return engine.Earlier{Shelf: string(latest.Commit), GateOnly: record.ID}
+	last := records[len(records)-1]
+	i := slices.IndexFunc(shelves, func(shelf slot.Shelf) bool { return shelf.ID == last.Shelf })
+	gotStuck := last.Outcome.Failed() && last.Attempt >= s.Settings.MaxAttempts
+	switch {
+	case i < 0:
+		return engine.Earlier{}
+	case last.Outcome == core.GateFailed && last.GateOnlyRetry == nil:
+		return engine.Earlier{Shelf: string(shelves[i].Commit), GateOnly: last.ID}
+	case gotStuck || shelves[i].IsRestored():
+		return engine.Earlier{}
+	default:
+		return engine.Earlier{Pending: engine.PendingOf(last, shelves[i])}
+	}
 }
 
 // revisionEnding says why a revision's run has ended, once it has taken its one item.
