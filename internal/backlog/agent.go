@@ -105,10 +105,12 @@ func (n *node) holdsUpOthers() bool {
 
 // file saves an item that waits for the user.
 func (a Agent) file(v *View, parentRef string, task Task) (core.ItemID, error) {
-	// Most task files have no word for that, so the ledger alone keeps their tasks waiting.
+	// The wait must be in the store's own files, or the item would run in a fresh clone.
+	// Most task files have no word for blocked, so their tasks get a mark instead.
 	status := Blocked
 	if v.File() != nil {
 		status = Pending
+		task.Filed = true
 	}
 	id, err := a.Backlog.addWithStatus(parentRef, task, status)
 	if err != nil {
@@ -118,7 +120,7 @@ func (a Agent) file(v *View, parentRef string, task Task) (core.ItemID, error) {
 	if err != nil {
 		return "", fmt.Errorf("read back %q: %w", task.Title, err)
 	}
-	return id, a.Backlog.Ledger.suggest(Suggestion{Kind: Filed, By: a.Caller, Task: id, Title: added.Title})
+	return id, a.Backlog.Ledger.suggest(Suggestion{Kind: Filed, By: a.Caller, Task: id, Title: added.Title, Marked: added.Filed})
 }
 
 // Update edits the agent's own task. A change to another is only proposed, and that task stays as it is.

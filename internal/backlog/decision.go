@@ -66,14 +66,14 @@ func (v *View) describeProposal(t *Task, s Suggestion) string {
 }
 
 func (v *View) describeCaller(by Caller) string {
-	who := "The agent"
-	if by.Reviewer {
-		who = "The reviewer"
+	switch n := v.index.byID[by.Task]; {
+	case n == nil:
+		return "An agent"
+	case by.Reviewer:
+		return fmt.Sprintf("The reviewer of %q", n.Title)
+	default:
+		return fmt.Sprintf("The agent of %q", n.Title)
 	}
-	if n := v.index.byID[by.Task]; n != nil {
-		return fmt.Sprintf("%s of %q", who, n.Title)
-	}
-	return who
 }
 
 // updateCommand spells the command that makes a change to t as it is now.

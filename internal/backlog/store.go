@@ -61,6 +61,8 @@ type Change struct {
 	Run              *json.RawMessage // replaces the whole block; an empty one removes it
 	// ReopenSteps has a task that is opened again lose the ticks of its steps too, since their work is gone.
 	ReopenSteps bool
+	// Accept takes away the mark of Task.Filed. It has no JSON form, so no agent can send it through the relay.
+	Accept bool `json:"-"`
 	// Started is when work began, for a task that has no start time and now gets one. Zero means now.
 	Started time.Time
 }

@@ -30,6 +30,10 @@ type Suggestion struct {
 	Task  core.ItemID    `json:"task"`
 	Title string         `json:"title"` // the task's, since a task file's ids come back for other work
 
+	// Marked says that the task file got a mark for the filed task. The mark then decides whether the task waits.
+	// Without Marked, a task in a task file waits for as long as this suggestion exists.
+	Marked bool `json:"marked,omitempty"`
+
 	// For Proposed:
 	From   Status `json:"from,omitempty"` // the task's status then
 	Change Change `json:"change,omitzero"`
@@ -72,15 +76,20 @@ func (v *View) suggestionsOn(t *Task) []Suggestion {
 	})
 }
 
-// filing returns the record of an item that an agent has filed, or nil once the user has accepted or closed it.
+// filing returns the suggestion with which an agent filed t, or nil if t does not wait for the user to accept it.
+// The store's files decide, so that the user can accept an item with any tool and in any clone.
 func (v *View) filing(t *Task) *Suggestion {
-	// In a Rex store the status decides, so that any tool can accept an item.
-	if len(v.suggestions[t.ID]) == 0 || t.Status.Closed() || v.File() == nil && t.Status != Blocked {
+	if t.Status.Closed() || v.File() == nil && t.Status != Blocked {
 		return nil
 	}
-	suggestions := v.suggestionsOn(t)
-	if i := slices.IndexFunc(suggestions, func(s Suggestion) bool { return s.Kind == Filed }); i >= 0 {
-		return &suggestions[i]
+	isMarked := t.Filed && t.Status.Workable()
+	for _, s := range v.suggestionsOn(t) {
+		if s.Kind == Filed && (isMarked || !s.Marked) {
+			return &s
+		}
+	}
+	if isMarked { // another clone's ledger knows which agent filed it
+		return &Suggestion{Kind: Filed, Task: t.ID, Title: t.Title}
 	}
 	return nil
 }
@@ -94,9 +103,7 @@ func (v *View) unaccepted(t *Task) *Task {
 }
 
 // AwaitsAcceptance reports whether an agent has filed t, or an item that holds it, and the user has yet to accept that.
-func (v *View) AwaitsAcceptance(t *Task) bool {
-	return len(v.suggestions) > 0 && v.unaccepted(t) != nil
-}
+func (v *View) AwaitsAcceptance(t *Task) bool { return v.unaccepted(t) != nil }
 
 // What an agent is told of a request that is left to the user.
 const (

@@ -34,6 +34,8 @@ type Task struct {
 	NotBefore time.Time // it waits until then
 	// Withheld says why its store lets no run take it, in words that follow its name.
 	Withheld string
+	// Filed says that the task file marks the task as one that an agent added, and that the user has yet to accept.
+	Filed bool
 
 	Place    Place
 	Parent   *Task

@@ -53,6 +53,8 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 
 	change := req.Change
 	if req.Status != nil {
+		// A task that is turned down keeps its mark, since most task files cannot tell other clones of that status.
+		change.Accept = t.Filed && !req.ByAgent && (req.Status.Workable() || *req.Status == Completed)
 		if result.Held, err = b.claimFor(t, req); err != nil {
 			return Updated{}, err
 		}

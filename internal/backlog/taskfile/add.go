@@ -26,7 +26,8 @@ func (s *Store) Add(parentID core.ItemID, t backlog.Task) (core.ItemID, backlog.
 			return err
 		}
 		added, err := d.add(parent, t)
-		d.splices[d.files[0]], d.added = []splice{added}, 1
+		d.splices[d.files[0]] = []splice{added}
+		d.added = &t
 		return err
 	})
 	if err != nil {

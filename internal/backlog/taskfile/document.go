@@ -58,6 +58,8 @@ type item struct {
 	// slots returns the places that say whether it is done. It is nil for a heading, whose tasks say that.
 	slots              func() []slot
 	closesWithChildren bool
+
+	accept splice // takes away the mark of a filed task
 }
 
 // slot is a value that completion writes.

@@ -23,8 +23,8 @@ type draft struct {
 	reopenSteps bool // as in backlog.Change
 
 	statuses map[*item]backlog.Status // that are given
-	added    int
-	closed   []core.ItemID // parents
+	added    *backlog.Task            // the new task, if there is one
+	closed   []core.ItemID            // parents
 }
 
 func (s *Store) newDraft(d *document) *draft {
@@ -88,7 +88,16 @@ func (d *draft) result() (*document, error) {
 
 // holds reports whether next differs from the document only as intended.
 func (d *draft) holds(next *document) bool {
-	if len(next.items) != len(d.items)+d.added {
+	isNew := func(it *item) bool { return d.byID[it.ID] == nil }
+	count := len(d.items)
+	if d.added != nil {
+		count++
+		// A description with a list in it can be read as the task, in place of the line that has the mark.
+		if slices.ContainsFunc(next.items, func(it *item) bool { return isNew(it) && d.added.Filed && !it.Filed }) {
+			return false
+		}
+	}
+	if len(next.items) != count {
 		return false
 	}
 	for _, it := range d.items {

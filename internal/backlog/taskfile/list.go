@@ -112,9 +112,10 @@ func (r *listReader) readTask(l *list, entry *record) {
 	it := r.newItem(entry.file, entry.span, title)
 	it.ID, it.record, it.parent = core.ItemID(id), entry, group
 	r.readFields(it)
+	it.readFiledField()
 	r.tasks = append(r.tasks, it)
 
-	shown := append(r.states.keys(), entry.first(r.idKeys), r.keys.description, r.keys.criteria, r.keys.blockedBy, r.keys.tags, r.names["priority"], r.names["parallelgroup"])
+	shown := append(r.states.keys(), entry.first(r.idKeys), r.keys.description, r.keys.criteria, r.keys.blockedBy, r.keys.tags, r.names["priority"], r.names["parallelgroup"], filedKey)
 	if oneLine(entry.text(titleKey)) == title {
 		shown = append(shown, titleKey)
 	}

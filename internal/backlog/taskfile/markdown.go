@@ -252,6 +252,7 @@ func (m *markdown) newTask(b *block, title span, end int) *item {
 	}
 	it := m.newItem(m.file, m.file.trim(span{b.start, m.startOf(end)}), text)
 	it.title, it.Description = title, m.file.prose(span{b.end, max(b.end, it.end)})
+	it.readFiledComment(b.span)
 	m.tasks[b] = it
 	for h := b.heading; h != nil; h = h.heading {
 		m.sections[h].holdsTask = true
@@ -415,7 +416,11 @@ func (m *markdown) addItem(parent *item, t backlog.Task) (splice, error) {
 	if m.name == bulletList {
 		box = ""
 	}
-	lines := []string{"", marker + box + t.Title}
+	first := marker + box + t.Title
+	if t.Filed {
+		first += filedComment
+	}
+	lines := []string{"", first}
 	indent := strings.Repeat(" ", len(marker))
 	for line := range strings.Lines(t.Description) {
 		lines = append(lines, strings.TrimRight(indent+line, " \r\n"))

@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -95,6 +96,26 @@ func TestUnmarked(t *testing.T) {
 		if got := open(t, newProject(t), c.name, map[string]string{c.name: c.text}).Unmarked(); got != c.want {
 			t.Errorf("%s %q: got %v", c.name, c.text, got)
 		}
+	}
+}
+
+func TestAStatusPhraseStaysWhole(t *testing.T) {
+	plan := func(status string) string { return "## Task 1: a\n**Status:** " + status + "\n## Task 2: b\n" }
+	for _, c := range []struct{ before, completed, reopened string }{
+		{"Partially addressed in the cache", "Done; was: Partially addressed in the cache", ""},
+		{"🚧 Partially done", "✅ Done; was: Partially done", "⬜ Partially done"},
+		{"partially-addressed", "done; was: partially-addressed", ""},
+		{"Pending review", "Completed; was: Pending review", ""},
+		{"Not started yet", "Complete; was: Not started yet", ""},
+		{"Blocked by the API", "Done; was: Blocked by the API", "Todo; was: Blocked by the API"},
+		{"Pending (see the notes)", "Completed (see the notes)", ""},
+	} {
+		p := Project{Root: t.TempDir()} // with no state, reopening has only the text to go by
+		f := open(t, p, "PLAN.md", map[string]string{"PLAN.md": plan(c.before)})
+		f.set("1", backlog.Completed)
+		same(t, f.text(), plan(c.completed))
+		open(t, p, "PLAN.md", nil).set("1", backlog.Pending)
+		same(t, f.text(), plan(cmp.Or(c.reopened, c.before)))
 	}
 }
 

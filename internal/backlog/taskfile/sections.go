@@ -316,7 +316,11 @@ func (m *markdown) addSection(b *block, s *section) *item {
 		if len(own) == 0 && (ofSteps == backlog.Pending || ofSteps == backlog.Completed) {
 			return slots
 		}
-		return append(m.ownSlots(b, own), slots...)
+		marks := m.ownSlots(b, own)
+		for i := len(b.marks); i < len(own); i++ {
+			marks[i] = m.keepPhrase(marks[i])
+		}
+		return append(marks, slots...)
 	}
 	return it
 }

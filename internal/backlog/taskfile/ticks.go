@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"hench/internal/backlog"
 )
@@ -92,6 +94,48 @@ func (m *markdown) ownSlots(b *block, marks []span) []slot {
 		slots[i] = s
 	}
 	return slots
+}
+
+// wasSeparator stands between a new state and the phrase that a "Status:" line had.
+const wasSeparator = "; was: "
+
+// keepPhrase adapts the slot of a word in a "Status:" line that starts a phrase, such as "Partially addressed".
+// Another word in its place would make nonsense, so the new state goes in front: "Done; was: Partially addressed".
+// Reopening the task takes that away again.
+func (m *markdown) keepPhrase(s slot) slot {
+	word := m.file.at(s.span)
+	if !isWord(word) {
+		return s
+	}
+	line, _ := m.file.line(s.end)
+	after := m.file.at(line)
+	if phrase, ok := strings.CutPrefix(after, wasSeparator); ok {
+		if earlier := phrase[:stateAt(phrase)]; meaning(earlier) == backlog.Pending {
+			s.end += len(wasSeparator) + len(earlier)
+			s.done += wasSeparator + earlier
+			s.open = earlier
+		}
+		return s
+	}
+	if !continuesPhrase(after) {
+		return s
+	}
+	s.done += wasSeparator + word
+	if meaning(word) == backlog.Pending {
+		s.open = word
+	} else {
+		s.open += wasSeparator + word
+	}
+	return s
+}
+
+// continuesPhrase reports whether the text after a word starts with a space or a hyphen, and then another word.
+func continuesPhrase(after string) bool {
+	if after == "" || after[0] != ' ' && after[0] != '-' {
+		return false
+	}
+	next, _ := utf8.DecodeRuneInString(after[1:])
+	return unicode.IsLetter(next)
 }
 
 // stepSlots returns the slots of a task's steps. Where they decide its status, reopening clears them.

@@ -54,6 +54,9 @@ func (d *draft) update(it *item, change backlog.Change) error {
 	if err := d.setFields(it, change); err != nil {
 		return err
 	}
+	if change.Accept && it.Filed {
+		d.splice(it, it.accept)
+	}
 	d.reopenSteps = change.ReopenSteps
 	if change.Status != nil {
 		if err := d.setStatus(it, *change.Status); err != nil {
