@@ -23,9 +23,9 @@ const (
 	atOnce = 32
 )
 
-// WriteAll has the effect of Write on each file in order, and makes the folders that they need.
-// It waits for the disk for several files at a time. It returns how many are in place,
-// so an error is that of files[written], and the files from there on are as they were.
+// WriteAll has the effect of Write on each file in order, and makes the folders that the files need.
+// It syncs several files at a time, which is faster. It returns how many files are in place.
+// An error is that of files[written], and the files from there on are unchanged.
 func WriteAll(files []File) (written int, err error) {
 	for batch := range slices.Chunk(files, batchSize) {
 		n, err := writeBatch(batch)

@@ -12,12 +12,13 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Write replaces the file at path. One that exists keeps its mode.
+// Write replaces the file at path. A file that exists keeps its mode.
 func Write(path string, data []byte, mode fs.FileMode) error {
 	return renameio.WriteFile(path, data, mode, beside(path))
 }
 
-// stage writes a temporary file through to the disk. It returns its path even if it fails half way.
+// stage writes and syncs a temporary file.
+// It returns the file's path even after a failure, so that the caller can remove it.
 func stage(f File) (temp string, err error) {
 	pending, err := renameio.NewPendingFile(f.Path, beside(f.Path), renameio.WithPermissions(f.Mode), renameio.WithExistingPermissions())
 	if err != nil {
@@ -31,6 +32,6 @@ func stage(f File) (temp string, err error) {
 
 func place(temp string, f File) error { return os.Rename(temp, f.Path) }
 
-// beside names the folder for the temporary file. Left to choose one,
-// renameio makes two probe files first, which doubles the cost of a write.
+// beside puts the temporary file in the folder of path.
+// Left to choose a folder, renameio makes two probe files first, which doubles the cost of a write.
 func beside(path string) renameio.Option { return renameio.WithTempDir(filepath.Dir(path)) }

@@ -11,15 +11,15 @@ import (
 	"hench/internal/core"
 )
 
-// The default epic takes tasks with no parent, since Rex allows only epics at the root.
-// Its id is fixed, so that two commands or two branches that make it at once make the same one.
+// The default epic holds the tasks that are added with no parent, since Rex allows only epics at the root.
+// The epic's id is fixed, so that two commands or branches that make it at once make the same item.
 const (
 	defaultEpicTitle = "Backlog"
 	defaultEpicID    = "bac4106e-5d0c-4f6b-9a37-1e8c2f7d4b90"
 )
 
-// Add saves a new pending item and returns its id. Its parent and blockers may be
-// given by the start of their ids. With no level, it is a task, or a subtask under one.
+// Add saves a new pending item and returns its id. The parent and the blockers may be given by the start of their ids.
+// An item with no level becomes a task, or a subtask if its parent is a task.
 func (b *Backlog) Add(parentRef string, task Task) (core.ItemID, error) {
 	if b.Relay != nil {
 		return b.Relay.Add(parentRef, task)
@@ -33,7 +33,7 @@ func (b *Backlog) addWithStatus(parentRef string, task Task, status Status) (cor
 	if err != nil {
 		return "", err
 	}
-	parent, err := v.place(&task, parentRef)
+	parent, err := v.prepareNew(&task, parentRef)
 	if err != nil {
 		return "", &RequestError{err}
 	}
@@ -49,8 +49,8 @@ func (b *Backlog) addWithStatus(parentRef string, task Task, status Status) (cor
 	return b.add(parentID, task)
 }
 
-// place finds a new task's parent, and puts its title, level and blockers into their stored form.
-func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
+// prepareNew finds a new task's parent, and puts the task's title, level and blockers into their stored form.
+func (v *View) prepareNew(task *Task, parentRef string) (parent *Task, err error) {
 	task.Title = commitmsg.OneLine(task.Title)
 	if task.Title == "" {
 		return nil, errNoTitle
@@ -63,12 +63,12 @@ func (v *View) place(task *Task, parentRef string) (parent *Task, err error) {
 	case v.File() == nil && task.Level != LevelEpic && task.Level != LevelSubtask:
 		parent = v.defaultEpic()
 	}
-	if v.File() != nil { // its format has rules of its own
+	if v.File() != nil { // a task file has its own rules for levels
 		task.Level = cmp.Or(task.Level, LevelTask)
 	} else if task.Level, err = LevelUnder(parent, task.Level); err != nil {
 		return nil, err
 	}
-	var parentEnd moment // whatever waits for it will wait for the new task too
+	var parentEnd moment // whatever waits for the parent will wait for the new task too
 	if parent != nil {
 		parentEnd = moment{v.index.byID[parent.ID], true}
 	}
@@ -83,7 +83,8 @@ func (b *Backlog) add(parent core.ItemID, task Task) (core.ItemID, error) {
 	if err != nil {
 		return "", fmt.Errorf("add %q: %w", task.Title, err)
 	}
-	task.ID, task.Children = id, nil
+	task.ID = id
+	task.Children = nil
 	return id, b.logAdded(&task)
 }
 
@@ -100,7 +101,7 @@ func (b *Backlog) logAdded(tasks ...*Task) error {
 	return nil
 }
 
-// defaultEpic returns the default epic, which may have yet to be saved.
+// defaultEpic returns the default epic, which may not have been saved yet.
 func (v *View) defaultEpic() *Task {
 	for _, t := range v.index.contents.Roots {
 		if n := v.index.node(t); t.Level == LevelEpic && strings.EqualFold(t.Title, defaultEpicTitle) && n.barrier == nil && !n.duplicate {
@@ -108,7 +109,7 @@ func (v *View) defaultEpic() *Task {
 		}
 	}
 	epic := &Task{Level: LevelEpic, Title: defaultEpicTitle}
-	if v.index.byID[defaultEpicID] == nil { // else the first one has been renamed or set aside
+	if v.index.byID[defaultEpicID] == nil { // otherwise the epic with that id was renamed or blocked
 		epic.ID = defaultEpicID
 	}
 	return epic
@@ -119,13 +120,13 @@ func (b *Backlog) addDefaultEpic(epic Task) (core.ItemID, error) {
 	id, err := b.add("", epic)
 	if err != nil {
 		if x, loadErr := b.load(false); loadErr == nil && x.byID[epic.ID] != nil {
-			return epic.ID, nil // someone was quicker
+			return epic.ID, nil // another process has just added the epic
 		}
 	}
 	return id, err
 }
 
-// LevelUnder checks a level against Rex's hierarchy, or chooses one.
+// LevelUnder checks that Rex allows an item of the level under parent. For an empty level, it returns the usual one.
 func LevelUnder(parent *Task, level Level) (Level, error) {
 	var allowed []Level // the usual one first
 	switch {
@@ -149,7 +150,8 @@ func LevelUnder(parent *Task, level Level) (Level, error) {
 	return level, nil
 }
 
-// resolveBlockers turns references into whole ids, and refuses any that waits for waiter in its turn.
+// resolveBlockers turns references into whole ids.
+// It refuses a blocker that waits for waiter, since that would be a cycle.
 func (v *View) resolveBlockers(refs []core.ItemID, waiter moment) ([]core.ItemID, error) {
 	var ids []core.ItemID
 	for _, ref := range refs {

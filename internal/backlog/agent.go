@@ -10,7 +10,9 @@ import (
 	"hench/internal/engine"
 )
 
-// An agent may split its task within these limits. They go by the task's tree, so they hold across runs and clones.
+// An agent may split its task within these limits.
+// They are counted in the task's tree, so they hold across runs and clones.
+// Without them, an agent that only splits tasks would be paid without end.
 const (
 	maxSubtaskDepth = 2  // levels below a task
 	maxSubtasks     = 10 // of one task, at all levels
@@ -19,17 +21,17 @@ const (
 // Caller says which of a run's agents asks for a write.
 type Caller struct {
 	Run      string      `json:"run"`
-	Task     core.ItemID `json:"task"` // that it works on, or reviews
+	Task     core.ItemID `json:"task"` // the task that the agent works on or reviews
 	Reviewer bool        `json:"reviewer,omitempty"`
 }
 
-// CallerIn returns the caller that a run has given an environment to.
+// CallerIn returns the caller that a run has described in an agent's environment.
 func CallerIn(getenv func(name string) string) Caller {
 	return Caller{Run: getenv("HENCH_RUN_ID"), Task: core.ItemID(getenv(TaskVariable)), Reviewer: getenv(engine.ReviewVariable) != ""}
 }
 
-// Agent makes a backlog's writes with the rights of a run's agent, which decides nothing beyond its own task.
-// What else it asks for is kept as a Suggestion.
+// Agent writes to a backlog with the rights of a run's agent, which may change only its own task.
+// Any other request is kept as a Suggestion for the user.
 type Agent struct {
 	Backlog *Backlog
 	Caller
@@ -37,7 +39,7 @@ type Agent struct {
 
 var _ Writer = Agent{}
 
-// owns reports whether t is the task that the caller is at work on. A reviewer has none.
+// owns reports whether t is the task that the caller is working on. A reviewer owns no task.
 func (a Agent) owns(v *View, t *Task) bool {
 	if t == nil || a.Reviewer || t.ID != a.Task {
 		return false
@@ -61,21 +63,22 @@ func (a Agent) Add(parentRef string, task Task) (core.ItemID, error) {
 	}
 	switch {
 	case parent == nil:
-	case v.AwaitsAcceptance(parent): // it waits with its parent
+	case v.AwaitsAcceptance(parent): // the new item waits to be accepted along with its parent
 		return b.Add(parentRef, task)
 	case a.ownsPartOf(v, parent):
 		if err := checkRoomUnder(parent); err != nil {
 			return "", err
 		}
 		return b.Add(parentRef, task)
-	case v.index.node(parent).holdsUpOthers():
+	// A filed item must delay no other task, so here it is saved as if it had no parent.
+	case v.index.node(parent).delaysOthers():
 		parentRef = ""
 		task.Level = ""
 	}
 	return a.file(v, parentRef, task)
 }
 
-// ownsPartOf reports whether t is the agent's own task, or an open subtask of that.
+// ownsPartOf reports whether t is the agent's own task, or one of that task's open subtasks.
 func (a Agent) ownsPartOf(v *View, t *Task) bool {
 	return t != nil && !t.Status.Closed() && (a.owns(v, t) || a.ownsPartOf(v, t.Parent))
 }
@@ -98,12 +101,12 @@ func checkRoomUnder(parent *Task) error {
 	}
 }
 
-// holdsUpOthers reports whether an open child of n would keep a task from running or from being completed.
-func (n *node) holdsUpOthers() bool {
-	return n != nil && (n.IsUnit() || n.dependants > 0 || n.parent.holdsUpOthers())
+// delaysOthers reports whether an open child of n would keep some task from running or from being completed.
+func (n *node) delaysOthers() bool {
+	return n != nil && (n.IsUnit() || n.dependants > 0 || n.parent.delaysOthers())
 }
 
-// file saves an item that waits for the user.
+// file saves an item that no run takes until the user accepts it.
 func (a Agent) file(v *View, parentRef string, task Task) (core.ItemID, error) {
 	// The wait must be in the store's own files, or the item would run in a fresh clone.
 	// Most task files have no word for blocked, so their tasks get a mark instead.
@@ -123,7 +126,7 @@ func (a Agent) file(v *View, parentRef string, task Task) (core.ItemID, error) {
 	return id, a.Backlog.Ledger.suggest(Suggestion{Kind: Filed, By: a.Caller, Task: id, Title: added.Title, Marked: added.Filed})
 }
 
-// Update edits the agent's own task. A change to another is only proposed, and that task stays as it is.
+// Update edits the agent's own task. A change to any other task is only proposed to the user.
 func (a Agent) Update(req UpdateRequest) (Updated, error) {
 	v, t, err := a.Backlog.Find(req.Ref)
 	if err != nil {
@@ -139,7 +142,9 @@ func (a Agent) Update(req UpdateRequest) (Updated, error) {
 
 func (a Agent) propose(v *View, t *Task, req UpdateRequest) (Updated, error) {
 	reason := cmp.Or(*cmp.Or(req.FailureReason, new("")), *cmp.Or(req.ResolutionDetail, new("")))
-	req.FailureReason, req.ResolutionType, req.ResolutionDetail = nil, nil, nil
+	req.FailureReason = nil
+	req.ResolutionType = nil
+	req.ResolutionDetail = nil
 	if err := v.checkProposal(t, &req); err != nil {
 		return Updated{}, &RequestError{err}
 	}
@@ -153,7 +158,8 @@ func (a Agent) propose(v *View, t *Task, req UpdateRequest) (Updated, error) {
 	})
 }
 
-// checkProposal refuses a change that the user could not carry out, and puts the rest into the form that they could.
+// checkProposal refuses a change that the user could not carry out with `hench task update`.
+// It rewrites any other change into a form that the command takes.
 func (v *View) checkProposal(t *Task, req *UpdateRequest) error {
 	to := *cmp.Or(req.Status, new(Status))
 	editsFields := req.Change != Change{Status: req.Status}
@@ -179,10 +185,10 @@ func (a Agent) Note(ref string, entry LogEntry, _ bool) (LogEntry, error) {
 	return a.Backlog.Note(ref, entry, true)
 }
 
-// Claim is for the agent's own task only, since other worktrees pass over a task that is claimed.
+// Claim claims only the agent's own task, since a claim on another would make other worktrees skip that task.
 func (a Agent) Claim(ref string) (ClaimResult, error) { return a.onOwnTask(ref, a.Backlog.Claim) }
 
-// Unclaim is for the agent's own task only, so that it cannot free one that the user has claimed.
+// Unclaim releases only the agent's own task, so that an agent cannot release a claim of the user's.
 func (a Agent) Unclaim(ref string) (ClaimResult, error) { return a.onOwnTask(ref, a.Backlog.Unclaim) }
 
 func (a Agent) onOwnTask(ref string, do func(ref string) (ClaimResult, error)) (ClaimResult, error) {

@@ -8,7 +8,7 @@ import (
 	"hench/internal/core"
 )
 
-// AgentTask is a task as the tools of the agent that works on it may change it.
+// AgentTask lets the tools of an agent change the task that the agent is working on.
 type AgentTask struct {
 	Backlog *Backlog
 	ID      core.ItemID
@@ -52,9 +52,9 @@ func (t AgentTask) Log(event, detail string) error {
 	return err
 }
 
-// AddSubtask adds a part to the task, which then stays open until that is done.
+// AddSubtask adds a subtask and returns its id. The task then stays open until the subtask is completed.
 func (t AgentTask) AddSubtask(title, description, priority string) (string, error) {
-	if priority != "" && !slices.Contains([]Priority{Critical, High, Medium, Low}, Priority(priority)) {
+	if priority != "" && !slices.Contains(Priorities(), Priority(priority)) {
 		return "", fmt.Errorf("%q is not a priority; use critical, high, medium or low", priority)
 	}
 	id, err := t.Backlog.Add(string(t.ID), Task{Title: title, Description: description, Priority: Priority(priority), Level: LevelSubtask})

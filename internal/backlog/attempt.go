@@ -14,10 +14,11 @@ import (
 	"hench/internal/engine"
 )
 
-// TaskVariable names an agent's own task.
+// TaskVariable is the environment variable that holds the id of an agent's own task.
 const TaskVariable = "HENCH_TASK_ID"
 
-// TasksVariable names the task file to the hench commands that an agent runs. It is empty for a Rex store.
+// TasksVariable is the environment variable that names the task file for an agent's hench commands.
+// It is empty for a Rex store.
 const TasksVariable = "HENCH_TASKS"
 
 // Assign implements engine.Source.
@@ -25,7 +26,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	return s.AssignWith(a, brief.FromForge{})
 }
 
-// AssignWith is Assign for a task about which a forge has more to say.
+// AssignWith is Assign with text from a forge added to the brief.
 func (s *Source) AssignWith(a engine.Attempt, fromForge brief.FromForge) (engine.Assignment, error) {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
@@ -34,10 +35,11 @@ func (s *Source) AssignWith(a engine.Attempt, fromForge brief.FromForge) (engine
 	t := l.task
 	if n := s.backlog.index.byID[t.ID]; n != nil {
 		t = n.Task
-		l.see(t)
+		l.refresh(t)
 	}
 	if !s.opts.DryRun {
-		if err := s.startAttempt(l, a.Resumed || a.Repair != nil && a.Repair.By == core.NeedsFixes); err != nil {
+		continues := a.Resumed || a.Repair != nil && a.Repair.By == core.NeedsFixes
+		if err := s.startAttempt(l, continues); err != nil {
 			return engine.Assignment{}, err
 		}
 	}
@@ -60,7 +62,7 @@ func (s *Source) startAttempt(l *lease, resumed bool) (err error) {
 		err = s.backlog.Claims.Renew(l.task.ID)
 	default:
 		l.hold = nil
-		err = s.backlog.Claims.Take(l.task.ID) // a renewal that drops the last attempt's hold
+		err = s.backlog.Claims.Take(l.task.ID) // this renews the claim, and drops the last attempt's request to complete
 	}
 	if err != nil {
 		return fmt.Errorf("renew claim on task %q: %w", l.task.ID, err)
@@ -88,7 +90,7 @@ func (s *Source) Inspect(_ context.Context, a engine.Attempt) (engine.Inspection
 	}
 	claims, err := s.backlog.Claims.Live()
 	if err != nil {
-		return engine.Inspection{}, fmt.Errorf("read claims: %w", err)
+		return engine.Inspection{}, err
 	}
 	if claim := claims[id]; claim.Mine {
 		l.hold = claim.Hold
@@ -97,7 +99,7 @@ func (s *Source) Inspect(_ context.Context, a engine.Attempt) (engine.Inspection
 	return found, nil
 }
 
-// check says what the user, or the agent through hench, has made of the task.
+// check reads the task again, to find whether the user or the agent has withdrawn, failed or split it.
 func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 	x, err := s.backlog.load(false)
 	if err != nil {
@@ -110,10 +112,12 @@ func (s *Source) check(l *lease) (found engine.Inspection, err error) {
 		}
 		return engine.Inspection{Outcome: core.Withdrawn, Detail: "the task was deleted"}, nil
 	}
-	l.see(n.Task)
+	l.refresh(n.Task)
 	found.Split = n.hasOpenChild()
-	switch t := n.Task; {
-	case t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason):
+	t := n.Task
+	failedMeanwhile := t.Status == Failing && (l.before.Status != Failing || l.before.FailureReason != t.FailureReason)
+	switch {
+	case failedMeanwhile:
 		found.Outcome = core.GaveUp
 		found.Detail = strings.TrimSpace("the task was marked as failing. " + t.FailureReason)
 	case !t.Status.Workable():
@@ -149,7 +153,7 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) (err error) {
 		return nil
 	}
 	if l := s.leases[a.Item.ID]; err == nil && l != nil && s.backlog.index.contents.File != nil {
-		err = s.backlog.Ledger.name(l.task)
+		err = s.backlog.Ledger.setTitle(l.task)
 	}
 	return err
 }
@@ -160,10 +164,10 @@ func (s *Source) recordFailure(a engine.Attempt) error {
 	if l := s.leases[id]; l != nil {
 		text = l.task.digest()
 	}
-	err := b.Ledger.fail(id, PastAttempt{
+	err := b.Ledger.addFailure(id, PastAttempt{
 		Text: text, Record: a.ID, Outcome: a.Outcome, Summary: a.Result.Summary,
 		Learnings: a.Result.Learnings, Detail: a.Detail, Shelf: a.Shelf, GateOnly: a.GateRetry, DoneBefore: a.DoneBefore, AsAtStart: a.AsAtStart,
-		overtaken: a.Overtaken,
+		branchMoved: a.Overtaken,
 	})
 	if err != nil {
 		return err

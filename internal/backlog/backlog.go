@@ -8,10 +8,10 @@ import (
 	"hench/internal/core"
 )
 
-// defaultMaxAttempts is the limit where none is set.
+// defaultMaxAttempts is how many failures in a row make a task stuck, unless Backlog.MaxAttempts is set.
 const defaultMaxAttempts = 3
 
-// Backlog joins a store with what its files do not hold: claims and attempts.
+// Backlog combines a store of tasks with their claims and their attempts, which the store does not hold.
 // It is not safe for concurrent use.
 type Backlog struct {
 	Store  Store  // required
@@ -19,7 +19,7 @@ type Backlog struct {
 	Ledger Ledger
 	// MaxAttempts is how many failures in a row make a task stuck. Zero means 3.
 	MaxAttempts int
-	// Relay, if set, takes the writes of Writer in the store's place. Import and AddProposal are then refused.
+	// Relay, if set, receives every write in place of the store. Import and AddProposal are then refused.
 	Relay Writer
 	// Elsewhere, if set, finds the tasks whose work is on other branches.
 	Elsewhere *Elsewhere
@@ -37,13 +37,13 @@ type RequestError struct{ error }
 
 func (e *RequestError) Unwrap() error { return e.error }
 
-// Refusef makes a RequestError, for a store whose format cannot hold what was asked.
+// Refusef formats a RequestError.
 func Refusef(format string, args ...any) error { return &RequestError{fmt.Errorf(format, args...)} }
 
 // View reads the backlog as it is now.
 func (b *Backlog) View() (*View, error) { return b.view(false) }
 
-// view reads the backlog; with reset, as it would be after --reset-deferred.
+// view reads the backlog. With reset, it shows the backlog as --reset-deferred would leave it.
 func (b *Backlog) view(reset bool) (*View, error) {
 	b.pulls = b.Ledger.pulls()
 	x, err := b.load(reset)
@@ -53,12 +53,10 @@ func (b *Backlog) view(reset bool) (*View, error) {
 	if problems := x.contents.Problems; len(x.nodes) == 0 && len(problems) > 0 {
 		return nil, fmt.Errorf("no task can be read: %s", problems[0])
 	}
-	v := &View{index: x, order: &b.order, limit: b.MaxAttempts, asked: b.asked, pulls: b.pulls, asPulls: b.Stacks}
-	if v.limit <= 0 {
-		v.limit = defaultMaxAttempts
-	}
+	v := &View{index: x, order: &b.order, limit: b.maxAttempts(), asked: b.asked, pulls: b.pulls, asPulls: b.Stacks}
+
 	if v.claims, err = b.Claims.Live(); err != nil {
-		return nil, fmt.Errorf("read claims: %w", err)
+		return nil, err
 	}
 	if v.histories, v.suggestions, err = b.Ledger.all(); err != nil {
 		return nil, err
@@ -67,13 +65,20 @@ func (b *Backlog) view(reset bool) (*View, error) {
 		return nil, err
 	}
 	for id, history := range v.histories {
-		if n := x.byID[id]; n != nil && history.isOfAnother(n.Task) {
+		if n := x.byID[id]; n != nil && history.belongsToEarlierTask(n.Task) {
 			delete(v.histories, id)
 		} else if reset {
-			v.forgive(id)
+			v.resetFailures(id)
 		}
 	}
 	return v, nil
+}
+
+func (b *Backlog) maxAttempts() int {
+	if b.MaxAttempts <= 0 {
+		return defaultMaxAttempts
+	}
+	return b.MaxAttempts
 }
 
 func (b *Backlog) load(reset bool) (*index, error) {

@@ -27,7 +27,8 @@ func (s *Source) briefInput(t *Task, a engine.Attempt) (brief.TaskInput, error) 
 		}
 	}
 	if file := s.backlog.index.contents.File; file != nil {
-		in.TaskFile, in.TaskFileNotes = file.Name, file.Notes
+		in.TaskFile = file.Name
+		in.TaskFileNotes = file.Notes
 	}
 	siblings := s.backlog.index.contents.Roots
 	if t.Parent != nil {
@@ -39,14 +40,15 @@ func (s *Source) briefInput(t *Task, a engine.Attempt) (brief.TaskInput, error) 
 	if err != nil {
 		return in, err
 	}
-	if history.isOfAnother(t) { // only in a dry run
+	if history.belongsToEarlierTask(t) { // a dry run has not cleared that history
 		history = History{}
 	}
 	for _, q := range history.Questions {
 		in.Answers = append(in.Answers, brief.Answer{Question: q.Text, Answer: q.Answer})
 	}
 	if undone := history.Undone; undone != nil {
-		in.UndoneCommit, in.UndoneReason = undone.Commit, undone.Reason
+		in.UndoneCommit = undone.Commit
+		in.UndoneReason = undone.Reason
 	}
 	for _, past := range history.Attempts {
 		in.Earlier = append(in.Earlier, brief.Attempt{
@@ -55,7 +57,7 @@ func (s *Source) briefInput(t *Task, a engine.Attempt) (brief.TaskInput, error) 
 	}
 	if a.Repair != nil {
 		if last := len(in.Earlier) - 1; last >= 0 && in.Earlier[last].Outcome == a.Repair.By {
-			in.Earlier[last].Detail = "" // the repair section has it in full
+			in.Earlier[last].Detail = "" // the brief's section on the repair has the detail in full
 		}
 	}
 

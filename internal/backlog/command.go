@@ -7,8 +7,8 @@ import (
 	"hench/internal/shell"
 )
 
-// Command spells a hench command for the user to paste. It names a task file,
-// since another may have the same ids. The file is nil for a Rex store.
+// Command returns a hench command for the user to paste.
+// The command names the task file, since another file may have the same ids. The receiver is nil for a Rex store.
 func (f *File) Command(args string) string {
 	if f == nil {
 		return "hench " + args
@@ -16,10 +16,10 @@ func (f *File) Command(args string) string {
 	return "hench " + args + " " + shell.Join(core.BacklogFlags(f.Name)...)
 }
 
-// IsIssues reports whether the backlog is a forge's issues, which are changed there.
+// IsIssues reports whether the backlog is a forge's issues, which can be changed only on the forge.
 func (f *File) IsIssues() bool { return f != nil && core.LabelOf(f.Name) != "" }
 
-// MoveCommand is the command that gives a task a status.
+// MoveCommand returns the command that gives a task a status.
 func (f *File) MoveCommand(id core.ItemID, to Status) string {
 	if f.IsIssues() {
 		return fmt.Sprintf("do that on issue #%s", id)
@@ -29,7 +29,7 @@ func (f *File) MoveCommand(id core.ItemID, to Status) string {
 
 func (f *File) runCommand(id core.ItemID) string { return f.Command("run --task " + shell.Quote(id)) }
 
-// pullCommand is runCommand for work that goes to a pull request.
+// pullCommand returns the command that runs one task and delivers it as a pull request.
 func (f *File) pullCommand(id core.ItemID) string {
 	if f.IsIssues() {
 		return f.runCommand(id)
@@ -37,7 +37,7 @@ func (f *File) pullCommand(id core.ItemID) string {
 	return f.Command("run --pr --task " + shell.Quote(id))
 }
 
-// runCommand runs a task as the view's own run would.
+// runCommand returns the command that runs one task with the delivery of the current run.
 func (v *View) runCommand(id core.ItemID) string {
 	if v.asPulls {
 		return v.File().pullCommand(id)

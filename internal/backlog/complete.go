@@ -11,7 +11,7 @@ import (
 	"hench/internal/engine"
 )
 
-// Complete implements deliver.Statuses. A task that has gained open subtasks stays open, and completes with them.
+// Complete implements deliver.Statuses. A task that has gained open subtasks stays open until they are completed.
 func (s *Source) Complete(_ context.Context, a engine.Attempt) error {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {
@@ -42,11 +42,11 @@ func (s *Source) Complete(_ context.Context, a engine.Attempt) error {
 	if edit.Advice != "" {
 		s.warn(edit.Advice)
 	}
-	// The log may be tracked, so it is written before the commit and not in Record.
+	// The execution log may be a tracked file, so it is written here, before the commit, and not in Record.
 	return s.backlog.log("task_completed", t.ID, a.Result.Summary)
 }
 
-// resolution is the type that a hold asks for, unless the tool that made it gave none that Rex knows.
+// resolution returns the type of resolution that a hold asks for, or "code-change" if Rex does not know that type.
 func resolution(hold core.Hold) string {
 	if slices.Contains(Resolutions(), hold.ResolutionType) {
 		return hold.ResolutionType
@@ -54,7 +54,7 @@ func resolution(hold core.Hold) string {
 	return "code-change"
 }
 
-// Reopen implements deliver.Statuses. A completion that is not this run's own stays.
+// Reopen implements deliver.Statuses. It undoes only a completion that this run has written.
 func (s *Source) Reopen(_ context.Context, a engine.Attempt) error {
 	l := s.leases[a.Item.ID]
 	if l == nil || !l.completed {
@@ -64,7 +64,7 @@ func (s *Source) Reopen(_ context.Context, a engine.Attempt) error {
 	return s.backlog.Reopen(a.Item.ID)
 }
 
-// Reopen makes those of some tasks pending that are completed, though their work has not landed.
+// Reopen makes completed tasks pending again, because their work has not landed. It skips any that is not completed.
 func (b *Backlog) Reopen(ids ...core.ItemID) error {
 	if len(ids) == 0 {
 		return nil
@@ -85,7 +85,7 @@ func (b *Backlog) Reopen(ids ...core.ItemID) error {
 			return err
 		}
 	}
-	// A write that changes nothing still clears the locks that a dead writer has left, which would stop Rex.
+	// An empty change still takes the store's locks, and so clears any that a dead process left, which would stop Rex.
 	if _, err := b.Store.Update(ids[0], Change{}); !errors.Is(err, ErrNoTask) {
 		return err
 	}

@@ -7,14 +7,15 @@ import (
 	"strings"
 )
 
-// moment is the start or the end of a task. Telling them apart finds the cycles that run
-// through the hierarchy: a task starts after its parent may start, and ends before its parent ends.
+// moment is the start or the end of a task.
+// A task starts after its parent starts and ends before its parent ends, so a graph of moments also shows the cycles
+// that run through the hierarchy.
 type moment struct {
 	*node
 	end bool
 }
 
-func (m moment) slot() int {
+func (m moment) number() int {
 	if m.end {
 		return 2*m.seq + 1
 	}
@@ -34,7 +35,7 @@ func (x *index) before(m moment) iter.Seq[moment] {
 			return
 		}
 		for _, id := range m.BlockedBy {
-			// A self-reference has a report of its own.
+			// A task that blocks itself is reported by link.
 			if blocker := x.byID[id]; blocker != nil && id != m.ID && !yield(moment{blocker, true}) {
 				return
 			}
@@ -53,8 +54,8 @@ func (x *index) waits(from, target moment) bool {
 			return true
 		}
 		for m := range x.before(queue[0]) {
-			if !seen[m.slot()] {
-				seen[m.slot()] = true
+			if !seen[m.number()] {
+				seen[m.number()] = true
 				queue = append(queue, m)
 			}
 		}
@@ -62,7 +63,8 @@ func (x *index) waits(from, target moment) bool {
 	return false
 }
 
-// reportCycles only names cycles: their tasks have open blockers, which keeps them from running.
+// reportCycles adds a problem for each cycle of blockers.
+// The tasks in a cycle have open blockers, so nothing more is needed to keep them from running.
 func (x *index) reportCycles() {
 	const finished = -1
 	var (
@@ -73,9 +75,9 @@ func (x *index) reportCycles() {
 	)
 	visit = func(m moment) {
 		path = append(path, m)
-		depth[m.slot()] = len(path)
+		depth[m.number()] = len(path)
 		for earlier := range x.before(m) {
-			switch at := depth[earlier.slot()]; {
+			switch at := depth[earlier.number()]; {
 			case at == 0:
 				visit(earlier)
 			case at != finished && !reported[m.seq]:
@@ -83,10 +85,10 @@ func (x *index) reportCycles() {
 			}
 		}
 		path = path[:len(path)-1]
-		depth[m.slot()] = finished
+		depth[m.number()] = finished
 	}
 	for _, n := range x.nodes {
-		if start := (moment{n, false}); len(n.BlockedBy) > 0 && depth[start.slot()] == 0 {
+		if start := (moment{n, false}); len(n.BlockedBy) > 0 && depth[start.number()] == 0 {
 			visit(start)
 		}
 	}

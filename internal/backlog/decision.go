@@ -17,15 +17,16 @@ type Decision struct {
 	Task    core.ItemID    `json:"taskId"`
 	Title   string         `json:"title"`
 	Text    string         `json:"text"`
-	Command string         `json:"command"` // accepts the item, or carries out the proposal
+	Command string         `json:"command"` // the command that accepts the item or carries out the proposal
 }
 
 func (d Decision) String() string {
 	return fmt.Sprintf("%q: %s\n  to accept: %s", d.Title, commitmsg.CutAtWord(commitmsg.OneLine(d.Text), 400), d.Command)
 }
 
-// Decisions lists what agents have left to the user. A proposal lapses once its task has another status,
-// but those of the given runs are still listed, so that the user hears of one whose task ran in the same night.
+// Decisions lists the items that agents have filed and the changes that they have proposed.
+// A proposal lapses once its task has another status.
+// The proposals of the given runs are listed even then, so that the user hears of one whose task ran in the same night.
 func (v *View) Decisions(runs ...string) (decisions []Decision) {
 	for _, n := range v.index.nodes {
 		t := n.Task
@@ -76,7 +77,7 @@ func (v *View) describeCaller(by Caller) string {
 	}
 }
 
-// updateCommand spells the command that makes a change to t as it is now.
+// updateCommand returns the command that makes a change to t, with --force if the status of t needs it.
 func (v *View) updateCommand(t *Task, c Change) string {
 	words := append([]string{"task", "update", v.ShortID(t)}, c.flags()...)
 	if from := v.Status(t); c.Status != nil && *c.Status != from && !slices.Contains(from.moves(), *c.Status) {
@@ -85,7 +86,7 @@ func (v *View) updateCommand(t *Task, c Change) string {
 	return v.File().Command(shell.Join(words...))
 }
 
-// flags spells the part of a change that can be proposed, for `hench task update`.
+// flags returns the flags of `hench task update` for the fields of a change that an agent can propose.
 func (c Change) flags() []string {
 	flags := slices.Concat(
 		textFlag("--status", c.Status), textFlag("--title", c.Title), textFlag("--priority", c.Priority),
@@ -120,7 +121,7 @@ func listFlag[Text ~string](name string, list *[]Text) []string {
 	return []string{name, strings.Join(words, ",")}
 }
 
-// hasAll reports whether t is already as a change would leave it.
+// hasAll reports whether t already has every value that a change would give it.
 func (t *Task) hasAll(c Change) bool {
 	return has(t.Status, c.Status) && has(t.Title, c.Title) && has(t.Priority, c.Priority) && has(t.Description, c.Description) &&
 		hasList(t.Criteria, c.Criteria) && hasList(t.Tags, c.Tags) && hasList(t.BlockedBy, c.BlockedBy)

@@ -11,15 +11,15 @@ import (
 	"hench/internal/engine"
 )
 
-// Decline is an agent's answer that a task is not one for it to do.
+// Decline is an agent's answer that a task needs no change, or needs a person.
 type Decline struct {
 	Needs  string `json:"needs"` // core.NeedsNoChange or core.NeedsPerson
 	Reason string `json:"reason"`
 	Record string `json:"record"`
 }
 
-// Declined returns the answer that keeps an open task from being selected, or nil.
-// An answer lapses when the task's text changes.
+// Declined returns the agent's answer that keeps an open task from being selected, or nil.
+// The answer lapses when the task's text changes.
 func (v *View) Declined(t *Task) *Decline {
 	h := v.histories[t.ID]
 	if h.Declined == nil || t.Status.Closed() || h.DeclinedText != t.digest() {
@@ -28,6 +28,7 @@ func (v *View) Declined(t *Task) *Decline {
 	return h.Declined
 }
 
+// digest returns a hash of the text that t asks an agent to act on.
 func (t *Task) digest() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", t.Title, t.Description, t.Body, t.Criteria))
 	return fmt.Sprintf("%x", sum[:8])
@@ -41,7 +42,7 @@ func (d Decline) describe() string {
 	return fmt.Sprintf("%s, says the agent (%s)", needs, commitmsg.CutAtWord(strings.TrimSuffix(commitmsg.OneLine(d.Reason), "."), 300))
 }
 
-// decline keeps the agent's answer, so that no later run pays for it again.
+// decline saves the agent's answer, so that no later run pays for the same answer again.
 func (s *Source) decline(a engine.Attempt) error {
 	l, err := s.lease(a.Item.ID)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"hench/internal/engine"
 )
 
-// earlier says what a run may make of the work that earlier ones have shelved for a task.
-func (s *Source) earlier(t *Task, h History) engine.Earlier {
+// earlierWork says how a run may reuse the work that earlier runs shelved for a task.
+func (s *Source) earlierWork(t *Task, h History) engine.Earlier {
 	if h.Shelf == "" {
 		return engine.Earlier{}
 	}
@@ -22,18 +22,22 @@ func (s *Source) earlier(t *Task, h History) engine.Earlier {
 	if q := h.lastQuestion(); q != nil && q.Record == h.ShelfRecord {
 		return engine.Earlier{Pending: earlier.Pending, Shelf: h.Shelf, GoOn: true}
 	}
-	// A second failure of the same work is probably real, so the last attempt must have had an agent.
+	// Work that failed the gate may be tested once more with no agent.
+	// A second failure is probably real, so the last attempt must be one that called an agent.
 	attempts := slices.DeleteFunc(slices.Clone(h.Attempts), func(a PastAttempt) bool { return a.DoneBefore })
-	if n := len(attempts); n > 0 && (t.ID == s.fresh || attempts[n-1].AsAtStart) {
-		if last := attempts[n-1]; (last.Outcome == core.GateFailed || last.AsAtStart) && !last.GateOnly && last.Record == h.ShelfRecord && last.Text == t.digest() {
+	if n := len(attempts); n > 0 && (t.ID == s.named || attempts[n-1].AsAtStart) {
+		last := attempts[n-1]
+		failedTests := last.Outcome == core.GateFailed || last.AsAtStart
+		isCurrent := last.Record == h.ShelfRecord && last.Text == t.digest()
+		if failedTests && isCurrent && !last.GateOnly {
 			earlier.GateOnly = last.Record
 		}
 	}
 	return earlier
 }
 
-// part notes how a run has left a task that did not land.
-func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
+// recordRelease saves in the ledger how a run has left a task that did not land.
+func (s *Source) recordRelease(id core.ItemID, how engine.ReleaseInfo) error {
 	if how == (engine.ReleaseInfo{}) {
 		return nil
 	}
@@ -42,7 +46,8 @@ func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
 		return err
 	}
 	if how.Shelf != "" {
-		history.Shelf, history.ShelfRecord = how.Shelf, how.Attempt
+		history.Shelf = how.Shelf
+		history.ShelfRecord = how.Attempt
 	}
 	history.Pending = cmp.Or(how.Pending, history.Pending)
 	var last PastAttempt
@@ -52,14 +57,15 @@ func (s *Source) part(id core.ItemID, how engine.ReleaseInfo) error {
 	if how.Forgiven {
 		history.Failures = 0
 	}
-	// Another run would only pay for the same again, and one that makes pull requests has told people so.
+	// The task is marked stuck before its limit where another run would only pay for the same result, and where a run
+	// that makes pull requests has told people that it is stuck.
 	if how.Stuck && (s.opts.PullRequests || last.Outcome == core.NoChange || last.Outcome == core.ReviewFailed) {
-		history.Failures = max(history.Failures, cmp.Or(s.backlog.MaxAttempts, defaultMaxAttempts))
+		history.Failures = max(history.Failures, s.backlog.maxAttempts())
 	}
 	return s.backlog.Ledger.write(id, history)
 }
 
-// dropPendingOfClosed keeps a task that was closed by hand from getting its old work if it is opened again.
+// dropPendingOfClosed forgets the pending work of closed tasks, so that a task that is opened again starts afresh.
 func (s *Source) dropPendingOfClosed() error {
 	return s.backlog.Ledger.DropPending(func(id core.ItemID, _ *engine.Pending) bool {
 		n := s.backlog.index.byID[id]

@@ -16,11 +16,11 @@ import (
 // StatusTrailer is in each commit that completes a task. Its value starts with the task's id.
 const StatusTrailer = "N-DX-Status"
 
-// elsewhereLifetime is how long one reading of the branches holds.
+// elsewhereLifetime is how long Elsewhere trusts a finding that there are no other branches.
 const elsewhereLifetime = time.Second
 
-// Elsewhere finds the tasks that have landed on branches which a checkout has yet to merge:
-// those that other checkouts are on, and those that hench lands a backlog's work on.
+// Elsewhere finds the tasks that have landed on branches that a checkout has yet to merge.
+// It looks at the branches of other checkouts, and at those that hench lands a backlog's work on.
 type Elsewhere struct {
 	Checkout *git.Repo // required
 	// Prefixes returns the starts of the names of further branches to look at. Required.
@@ -34,7 +34,7 @@ type Elsewhere struct {
 	commits  []git.Marked
 }
 
-// find returns the commits, newest first.
+// find returns the commits on other branches that change a task's status, newest first.
 func (e *Elsewhere) find(ctx context.Context) ([]git.Marked, error) {
 	if len(e.branches) == 0 && time.Since(e.read) < elsewhereLifetime {
 		return nil, nil

@@ -14,7 +14,7 @@ import (
 // With no such task, the error is ErrNoTask.
 func (v *View) Find(ref string) (*Task, error) {
 	var matches []*node
-	for n := v.index.byID[core.ItemID(ref)]; n != nil; n = n.twin {
+	for n := v.index.byID[core.ItemID(ref)]; n != nil; n = n.sameID {
 		matches = append(matches, n)
 	}
 	if len(matches) == 0 && ref != "" {
@@ -27,7 +27,7 @@ func (v *View) Find(ref string) (*Task, error) {
 		return matches[0].Task, nil
 	case matches[0].duplicate:
 		first := v.index.byID[matches[0].ID]
-		return nil, fmt.Errorf("duplicate id %q, at %s and %s; give one of them another id", first.ID, first.Place, first.twin.Place)
+		return nil, fmt.Errorf("duplicate id %q, at %s and %s; give one of them another id", first.ID, first.Place, first.sameID.Place)
 	default:
 		return nil, fmt.Errorf("%q starts more than one id: %s; give more of it", ref, nameAll(matches))
 	}
@@ -59,7 +59,8 @@ func (v *View) Filter(epic string, tags []string) (Filter, error) {
 	return Filter{}, fmt.Errorf("no epic %q; the epics are %s", epic, nameAll(epics))
 }
 
-// ShortID returns the id of t, cut to 8 characters where it is a UUID and Find still takes it.
+// ShortID returns the first 8 characters of the id of t, if that is a UUID and no other id starts with them.
+// Otherwise it returns the whole id.
 func (v *View) ShortID(t *Task) string {
 	if v.shortIDs == nil {
 		v.shortIDs = make(map[core.ItemID]int, len(v.index.nodes))

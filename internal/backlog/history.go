@@ -10,23 +10,24 @@ import (
 
 // History is what the ledger knows of a task that has not landed.
 type History struct {
-	// Failures counts the failed attempts in a row. A fresh start clears it and keeps Attempts.
+	// Failures counts the failed attempts in a row. --task and --reset-deferred clear it, and keep Attempts.
 	Failures int           `json:"failures"`
 	Attempts []PastAttempt `json:"attempts"` // the latest few, oldest first
-	// Shelf is the commit of the latest work that was shelved, and ShelfRecord the attempt that made it.
+	// Shelf is the commit of the latest work that was shelved. ShelfRecord is the attempt that made that work.
 	Shelf       string `json:"shelf,omitempty"`
 	ShelfRecord string `json:"shelfRecord,omitempty"`
 	// Pending is the work that the next run takes up, if the task's text is still the same.
 	Pending *engine.Pending `json:"pending,omitempty"`
-	// Declined is the agent's answer to the text whose digest is DeclinedText. A fresh start clears it.
+	// Declined is the agent's answer to the text whose digest is DeclinedText. --task and --reset-deferred clear it.
 	Declined     *Decline   `json:"declined,omitempty"`
 	DeclinedText string     `json:"declinedText,omitempty"`
 	Questions    []Question `json:"questions,omitempty"` // oldest first; only the last can be open
 	Undone       *Undone    `json:"undone,omitempty"`
-	// Spent and SharedStop are kept by a run that makes pull requests. The latter names the Stop that the remote has.
+	// Spent and SharedStop are set only by a run that makes pull requests.
+	// SharedStop is the attempt of the Stop that the remote has for the task.
 	Spent      core.Usage `json:"spent,omitzero"`
 	SharedStop string     `json:"sharedStop,omitempty"`
-	// Title is set for a task of a task file, where an id such as US-001 comes back for other work.
+	// Title is set only for a task of a task file, where an id such as US-001 may be reused for other work.
 	Title string `json:"title,omitempty"`
 }
 
@@ -40,7 +41,7 @@ func (h History) pendingFor(t *Task) *engine.Pending {
 
 func (h History) describeStuck() string {
 	count := h.Failures
-	if len(h.Attempts) < maxKeptAttempts { // leave out what was added to make a task stuck before its limit
+	if len(h.Attempts) < maxKeptAttempts { // Failures may have been raised to make the task stuck early
 		count = min(count, len(h.Attempts))
 	}
 	if count == 1 {
@@ -49,9 +50,9 @@ func (h History) describeStuck() string {
 	return fmt.Sprintf("is stuck after %d failed attempts", count)
 }
 
-// isOfAnother reports whether the history is that of an earlier task with the id of t.
-// Any new title is a fresh start, except that questions and their answers outlast a rewording.
-func (h History) isOfAnother(t *Task) bool {
+// belongsToEarlierTask reports whether the history is that of an earlier task that had the id of t.
+// Any new title counts as a new task, unless the history has a question and the title is only reworded.
+func (h History) belongsToEarlierTask(t *Task) bool {
 	if h.Title == "" || h.Title == t.Title {
 		return false
 	}
@@ -68,15 +69,16 @@ type PastAttempt struct {
 	Shelf      string       `json:"shelf,omitempty"`
 	GateOnly   bool         `json:"gateOnly,omitempty"`
 	DoneBefore bool         `json:"doneBefore,omitempty"`
-	// AsAtStart says that the gate or a hook failed only as it does without the work.
+	// AsAtStart says that the gate or a hook failed in the same way as it does without the work.
 	AsAtStart bool   `json:"asAtStart,omitempty"`
-	Text      string `json:"text,omitempty"` // a digest of what the task asked for then
+	Text      string `json:"text,omitempty"` // a digest of the task's text at the time
 
-	overtaken bool // it does not count
+	branchMoved bool // the work failed only because the branch moved, so it is not counted
 }
 
 func (a PastAttempt) clipped() PastAttempt {
-	a.Summary, a.Detail = brief.Clip(a.Summary, maxKeptText), bothEnds(a.Detail)
+	a.Summary = brief.Clip(a.Summary, maxKeptText)
+	a.Detail = clipMiddle(a.Detail)
 	learnings := make([]string, min(len(a.Learnings), maxKeptLearnings))
 	for i := range learnings {
 		learnings[i] = brief.Clip(a.Learnings[i], maxKeptText)
@@ -88,8 +90,8 @@ func (a PastAttempt) clipped() PastAttempt {
 	return a
 }
 
-// bothEnds shortens a failure's text. A digest has the causes first, and a test runner's own output has them last.
-func bothEnds(text string) string {
+// clipMiddle shortens a failure's text from the middle, since hench's digest has the causes first and a test runner's output has them last.
+func clipMiddle(text string) string {
 	const half = maxKeptText / 2
 	runes := []rune(text)
 	if len(runes) <= maxKeptText {

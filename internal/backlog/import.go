@@ -13,34 +13,35 @@ import (
 // Imported is the effect of an import.
 type Imported struct {
 	Epic      core.ItemID `json:"epic"`
-	Tasks     int         `json:"tasks"`     // that were added
-	Completed int         `json:"completed"` // of those
-	Skipped   int         `json:"skipped"`   // since an earlier import has added them
+	Tasks     int         `json:"tasks"`     // how many tasks were added
+	Completed int         `json:"completed"` // how many of the added tasks are completed
+	Skipped   int         `json:"skipped"`   // how many tasks an earlier import had added
 }
 
-// Grafter is a Store that can add many items for the cost of reading it once.
-type Grafter interface {
-	Graft(grafts []Graft) error
+// BatchAdder is a Store that can add many items in one write.
+type BatchAdder interface {
+	AddAll(batches []Batch) error
 }
 
-// Graft is new items, each with its id, level, status and Children, under a stored one or at the root.
-type Graft struct {
+// Batch is a list of new items to add under a stored parent, or at the root.
+// Each item has its id, level, status and children.
+type Batch struct {
 	Parent core.ItemID
 	Tasks  []*Task
 }
 
-// Open reports whether the graft gives its parent more work.
-func (g Graft) Open() bool {
-	return slices.ContainsFunc(g.Tasks, func(t *Task) bool { return !t.Status.Closed() })
+// HasOpenWork reports whether the batch gives its parent more work.
+func (b Batch) HasOpenWork() bool {
+	return slices.ContainsFunc(b.Tasks, func(t *Task) bool { return !t.Status.Closed() })
 }
 
-// Import copies the tasks of a task file, under one epic. Their ids follow from the file's name
-// and their own ids and titles, so a second import adds only what is missing.
+// Import copies the tasks of a task file into a Rex store, under one epic.
+// Each new id is derived from the file's name and the task's id and title, so a second import adds only what is missing.
 func (b *Backlog) Import(from *View) (Imported, error) {
 	if b.Relay != nil {
 		return Imported{}, Refusef("an agent in a run cannot import tasks\nAdd them one at a time with `hench task add`.")
 	}
-	store, ok := b.Store.(Grafter)
+	store, ok := b.Store.(BatchAdder)
 	if !ok {
 		return Imported{}, Refusef("tasks can be imported only into a Rex store")
 	}
@@ -54,10 +55,10 @@ func (b *Backlog) Import(from *View) (Imported, error) {
 	epic := &Task{ID: im.Epic, Level: LevelEpic, Title: file.Name, Description: file.Notes}
 	im.copy(epic, from.index.roots)
 	if im.present[epic.ID] == nil {
-		im.grafts = append(im.grafts, Graft{Tasks: []*Task{epic}})
+		im.batches = append(im.batches, Batch{Tasks: []*Task{epic}})
 	}
 
-	if err := store.Graft(im.grafts); err != nil {
+	if err := store.AddAll(im.batches); err != nil {
 		return Imported{}, fmt.Errorf("import %s: %w", file.Name, err)
 	}
 	for _, group := range im.finished {
@@ -77,11 +78,11 @@ type importer struct {
 	present    map[core.ItemID]*node
 	follows    map[int][]*node // what each stage waits for
 
-	grafts   []Graft
+	batches  []Batch
 	finished []*Task // stored groups that are open, with nothing open under them
 }
 
-// copy gives an item the children that the store lacks, and the status that it will have there.
+// copy gives task the children that the store lacks, and the status that it will have in the store.
 func (im *importer) copy(task *Task, children []*node) {
 	allClosed := true
 	for _, n := range children {
@@ -107,7 +108,7 @@ func (im *importer) copy(task *Task, children []*node) {
 
 	im.count(task, stored != nil)
 	if stored != nil && len(task.Children) > 0 {
-		im.grafts = append(im.grafts, Graft{task.ID, task.Children})
+		im.batches = append(im.batches, Batch{task.ID, task.Children})
 	}
 	if stored != nil && stored.Status != Completed && task.Status == Completed {
 		im.finished = append(im.finished, task)
@@ -153,12 +154,12 @@ func (im *importer) convert(n *node, under Level) *Task {
 	switch {
 	case im.unaccepted(n.Task) && !n.Status.Closed():
 		task.Status = Blocked
-	case n.Optional && !n.Status.Closed(), n.waitsForItsTime():
+	case n.Optional && !n.Status.Closed(), n.isPostponed():
 		task.Status = Deferred
 	case !n.IsUnit() && len(n.children) == 0 && task.Level != LevelFeature && !n.Status.Closed():
-		task.Status = Deferred // as a task it would be run
+		task.Status = Deferred // an empty group would be run if it became a pending task
 	case !n.IsUnit() && len(n.children) > 0 && !n.Status.setAside():
-		task.Status = "" // its children decide
+		task.Status = "" // copy derives the status from the children
 	}
 
 	for _, id := range n.BlockedBy {

@@ -15,11 +15,11 @@ type index struct {
 	roots    []*node
 	byID     map[core.ItemID]*node
 	problems []Problem
-	// delivered lists, in order, the tasks whose pull requests count as their completion for what follows them.
+	// delivered is the sorted ids of the tasks that have a pull request on which later tasks can be stacked.
 	delivered []core.ItemID
 }
 
-// node is a task and what follows from its place in the backlog.
+// node is a task with the facts that the index derives from its place in the backlog.
 type node struct {
 	*Task
 	status   Status
@@ -27,17 +27,18 @@ type node struct {
 	parent   *node
 	children []*node
 
-	delivered bool // all of its work that is not completed is in pull requests
+	delivered bool // all the task's open work is in pull requests
 	duplicate bool
-	twin      *node // the next task with the same id
+	sameID    *node // the next task with the same id
 
-	// barrier is the nearest of the task and its ancestors that is set aside or has an open blocker.
+	// barrier is what keeps the task from starting: the nearest of the task and its ancestors that is blocked, cancelled
+	// or deleted, or that has an open blocker.
 	barrier *node
 
-	// The keys of the order that do not depend on claims.
+	// These fields are the sort keys of the order of selection that do not depend on claims.
 	score            int
 	ancestorPriority int
-	doneShare        float64 // of its own children
+	doneShare        float64 // the share of the task's children that are done
 	dependants       int
 }
 
@@ -52,8 +53,10 @@ func newIndex(contents *Contents, reset bool, delivered []core.ItemID) *index {
 			x.byID[n.ID] = n
 			continue
 		}
-		first.duplicate, n.duplicate = true, true
-		n.twin, first.twin = first.twin, n
+		first.duplicate = true
+		n.duplicate = true
+		n.sameID = first.sameID
+		first.sameID = n
 		x.report(n, "duplicate id %q, also at %s; give one of them another id", n.ID, first.Place)
 	}
 
@@ -77,8 +80,9 @@ func (x *index) walk(parent *node, tasks []*Task) []*node {
 		n.children = x.walk(n, t.Children)
 		n.doneShare = doneShare(n.children)
 		_, hasPull := slices.BinarySearch(x.delivered, t.ID)
-		n.delivered = (hasPull || slices.ContainsFunc(n.children, func(child *node) bool { return child.delivered })) &&
-			!n.status.Closed() && !slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed && !child.delivered })
+		childHasPull := slices.ContainsFunc(n.children, func(child *node) bool { return child.delivered })
+		childIsOpen := slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed && !child.delivered })
+		n.delivered = (hasPull || childHasPull) && !n.status.Closed() && !childIsOpen
 	}
 	return nodes
 }
@@ -108,7 +112,7 @@ func (x *index) link(n *node) {
 	}
 }
 
-// blockersKey is what the store calls a task's blockers.
+// blockersKey returns the name of the field in which the store lists a task's blockers.
 func (x *index) blockersKey() string {
 	if x.contents.File != nil {
 		return "dependencies"
@@ -116,7 +120,7 @@ func (x *index) blockersKey() string {
 	return "blockedBy"
 }
 
-// satisfied reports whether what waits on the id may start.
+// satisfied reports whether the tasks that are blocked by the id may start.
 func (x *index) satisfied(id core.ItemID) bool {
 	n := x.byID[id]
 	return n != nil && (n.status == Completed || n.delivered) && !n.duplicate && !x.contents.Incomplete[n.Task]
@@ -130,7 +134,7 @@ func (x *index) report(n *node, format string, args ...any) {
 func (x *index) node(t *Task) *node {
 	n := x.byID[t.ID]
 	for n.Task != t {
-		n = n.twin
+		n = n.sameID
 	}
 	return n
 }
@@ -139,7 +143,7 @@ func (n *node) holdsOpenWork() bool {
 	return !n.status.Closed() || slices.ContainsFunc(n.children, (*node).holdsOpenWork)
 }
 
-// follows reports whether n waits for other, by the stages or by the blockers of either's ancestors.
+// follows reports whether n waits for other, because of their stages or of a blocker between them or their ancestors.
 func (n *node) follows(other *node) bool {
 	for waiter := n; waiter != nil; waiter = waiter.parent {
 		for blocker := other; blocker != nil; blocker = blocker.parent {

@@ -10,35 +10,35 @@ import (
 	"hench/internal/engine"
 )
 
-// renewEvery is far below a claim's four hours, because a ticker stands still while a laptop sleeps.
+// renewEvery is far shorter than the four hours that a claim lasts, because a ticker stops while a laptop sleeps.
 const renewEvery = 10 * time.Minute
 
 // lease is a task that the run has taken and not yet released.
-// It holds detached copies: each landing has the store read anew, and a task of any reading would keep all of that in memory.
+// It holds detached copies of the task, since each landing reloads the store and a linked task would keep a whole old reading in memory.
 type lease struct {
-	task         *Task // as it was last seen; the store may lose it meanwhile
+	task         *Task // the task as it was last read, even if it has been deleted since
 	hasOpenChild bool
-	before       *Task      // as the current attempt found it
-	assigned     bool       // an agent has had it
-	hold         *core.Hold // the agent's request in the current attempt
-	completed    bool       // Complete has written its status
+	before       *Task      // the task as it was when the current attempt began
+	assigned     bool       // the task has been given to an agent
+	hold         *core.Hold // the agent's request to complete the task, in the current attempt
+	completed    bool       // Complete has written the task's status
 
 	stopRenewing func()
 }
 
-// see notes the task as the store now has it.
-func (l *lease) see(t *Task) {
+// refresh copies the task as the store has it now.
+func (l *lease) refresh(t *Task) {
 	l.task = t.detached()
 	l.hasOpenChild = t.hasOpenChild()
 }
 
 func (s *Source) take(t *Task) error {
 	l := &lease{stopRenewing: func() {}}
-	l.see(t)
+	l.refresh(t)
 	l.before = l.task
 	t = l.task
 	if !s.opts.DryRun {
-		if err := s.backlog.Ledger.clearAnother(t); err != nil {
+		if err := s.backlog.Ledger.clearIfReused(t); err != nil {
 			return err
 		}
 		if err := s.backlog.Claims.Take(t.ID); err != nil {
@@ -57,14 +57,14 @@ func (s *Source) Adopt(id core.ItemID) error {
 		return err
 	}
 	n := x.byID[id]
-	if n == nil { // the next check finds it deleted
+	if n == nil { // the next check reports the task as deleted
 		s.leases[id] = &lease{task: &Task{ID: id}, stopRenewing: func() {}}
 		return nil
 	}
 	return s.take(n.Task)
 }
 
-// keepRenewing keeps a claim alive through long attempts and waits. No renewal follows stop.
+// keepRenewing renews a claim through long attempts and waits. No renewal happens after stop returns.
 func keepRenewing(claims Claims, id core.ItemID) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
@@ -92,7 +92,7 @@ func (s *Source) Release(_ context.Context, id core.ItemID, how engine.ReleaseIn
 	if s.opts.DryRun {
 		return nil
 	}
-	if err := errors.Join(s.part(id, how), s.backlog.Claims.Release(id)); err != nil {
+	if err := errors.Join(s.recordRelease(id, how), s.backlog.Claims.Release(id)); err != nil {
 		return fmt.Errorf("release task %q: %w", id, err)
 	}
 	return nil
@@ -105,7 +105,7 @@ func (s *Source) lease(id core.ItemID) (*lease, error) {
 	return nil, fmt.Errorf("task %q is not one that this run has taken", id)
 }
 
-// Taken returns what a task of the run's asks for, as it was last seen.
+// Taken returns the text and the status of a task that the run has taken, as they were last read.
 func (s *Source) Taken(id core.ItemID) Task {
 	if l := s.leases[id]; l != nil {
 		return *l.task

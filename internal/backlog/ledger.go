@@ -23,16 +23,17 @@ const (
 	maxKeptText      = 2000
 )
 
-// Ledger keeps each task's failed attempts from one run to the next, in one file a task, and what agents have left to the user.
+// Ledger keeps each task's history from one run to the next, in one file for each task.
+// It also keeps the suggestions that agents have left to the user.
 type Ledger struct {
-	Dir string // empty keeps nothing
+	Dir string // if empty, nothing is kept
 }
 
 type ledgerFile struct {
 	Version int         `json:"version"`
 	Task    core.ItemID `json:"task"`
 	History
-	Suggestion *Suggestion `json:"suggestion,omitempty"` // in a file that holds nothing else
+	Suggestion *Suggestion `json:"suggestion,omitempty"` // a file with a suggestion holds no history
 }
 
 func (l Ledger) all() (histories map[core.ItemID]History, suggestions map[core.ItemID][]Suggestion, err error) {
@@ -76,7 +77,7 @@ func (l Ledger) Shelves() (shelves []git.Hash, err error) {
 	return shelves, err
 }
 
-// DropPending has no run take up the pending work for which stale reports true. That stays on the shelf.
+// DropPending keeps runs from taking up the pending work for which stale reports true. The work stays on the shelf.
 func (l Ledger) DropPending(stale func(core.ItemID, *engine.Pending) bool) error {
 	histories, _, err := l.all()
 	for id, history := range histories {
@@ -101,16 +102,16 @@ func (l Ledger) history(id core.ItemID) (History, error) {
 	return file.History, err
 }
 
-// fail adds a failed attempt. A second call for the same record replaces the first,
-// so that recovery from a crash does not count it twice.
-func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
+// addFailure adds a failed attempt.
+// A second call for the same record replaces the first, so that recovery from a crash does not count the attempt twice.
+func (l Ledger) addFailure(id core.ItemID, attempt PastAttempt) error {
 	history, err := l.history(id)
 	if err != nil {
 		return err
 	}
 	if last := len(history.Attempts) - 1; last >= 0 && attempt.Record != "" && history.Attempts[last].Record == attempt.Record {
 		history.Attempts = history.Attempts[:last]
-	} else if !attempt.GateOnly && !attempt.AsAtStart && !attempt.overtaken {
+	} else if !attempt.GateOnly && !attempt.AsAtStart && !attempt.branchMoved {
 		history.Failures++
 	}
 	history.Attempts = append(history.Attempts, attempt.clipped())
@@ -118,18 +119,19 @@ func (l Ledger) fail(id core.ItemID, attempt PastAttempt) error {
 	return l.write(id, history)
 }
 
-// forgive clears a task's count of failures and its decline, and keeps what the attempts learned.
-func (l Ledger) forgive(id core.ItemID) error {
+// resetFailures clears a task's count of failures and its decline. It keeps what the attempts learned.
+func (l Ledger) resetFailures(id core.ItemID) error {
 	history, err := l.history(id)
 	if err != nil || history.Failures == 0 && history.Declined == nil {
 		return err
 	}
-	history.Failures, history.Declined = 0, nil
+	history.Failures = 0
+	history.Declined = nil
 	return l.write(id, history)
 }
 
-// name ties a task's history to its title.
-func (l Ledger) name(t *Task) error {
+// setTitle saves a task's title in its history, by which a later task with the same id is told apart.
+func (l Ledger) setTitle(t *Task) error {
 	history, err := l.history(t.ID)
 	if err != nil || history.Title == t.Title {
 		return err
@@ -138,20 +140,20 @@ func (l Ledger) name(t *Task) error {
 	return l.write(t.ID, history)
 }
 
-// retitle keeps a task's questions with it under a new title.
+// retitle moves a history that has questions to the task's new title, so that the answers are not lost.
 func (l Ledger) retitle(t *Task, title string) error {
 	history, err := l.history(t.ID)
-	if err != nil || history.Title == "" || len(history.Questions) == 0 || history.isOfAnother(t) {
+	if err != nil || history.Title == "" || len(history.Questions) == 0 || history.belongsToEarlierTask(t) {
 		return err
 	}
 	history.Title = title
 	return l.write(t.ID, history)
 }
 
-// clearAnother drops the history of an earlier task that had the id of t.
-func (l Ledger) clearAnother(t *Task) error {
+// clearIfReused drops the history of an earlier task that had the id of t.
+func (l Ledger) clearIfReused(t *Task) error {
 	history, err := l.history(t.ID)
-	if err != nil || !history.isOfAnother(t) {
+	if err != nil || !history.belongsToEarlierTask(t) {
 		return err
 	}
 	return l.clear(t.ID)
@@ -171,7 +173,7 @@ func (l Ledger) write(id core.ItemID, history History) error {
 	return nil
 }
 
-func (l Ledger) save(path string, file ledgerFile) error {
+func (l Ledger) save(path string, file any) error {
 	if l.Dir == "" {
 		return nil
 	}
@@ -185,7 +187,8 @@ func (l Ledger) save(path string, file ledgerFile) error {
 	return err
 }
 
-// path hashes the id, which may hold slashes, be very long, or differ from another only in case.
+// path returns the file of a task's history.
+// The id is hashed, since it may hold slashes, be very long, or differ from another only in case.
 func (l Ledger) path(id core.ItemID) string {
 	if l.Dir == "" {
 		return ""
@@ -194,8 +197,8 @@ func (l Ledger) path(id core.ItemID) string {
 	return filepath.Join(l.Dir, fmt.Sprintf("%x.json", sum[:16]))
 }
 
-// readLedgerFile takes a missing or damaged file for an empty one:
-// that costs a few more attempts, where an error would stop every command.
+// readLedgerFile treats a missing or damaged file as empty.
+// That costs a few more attempts, where an error would stop every command.
 func readLedgerFile(path string) (ledgerFile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

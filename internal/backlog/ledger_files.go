@@ -8,7 +8,7 @@ import (
 	"hench/internal/core"
 )
 
-// Files names those that make up the ledger, for a copy of it on another machine.
+// Files returns the names of the ledger's files, for copying it to another machine.
 func (l Ledger) Files() ([]string, error) {
 	names, err := fs.Glob(os.DirFS(l.Dir), "*.json")
 	if _, missing := os.Stat(filepath.Join(l.Dir, pullsFile)); missing == nil {

@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// The limits of every backlog. Past them, reading it could use up the machine's memory.
+// These limits apply to every backlog. Reading a larger one could use up the machine's memory.
 const (
 	MaxFileSize = 32 << 20 // in bytes
 	MaxTasks    = 100_000

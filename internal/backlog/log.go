@@ -32,7 +32,7 @@ func (e LogEntry) Stored() LogEntry {
 	return e
 }
 
-// ParseLog returns the entries in a log's text, less lines that do not parse.
+// ParseLog returns the entries in a log's text. It skips lines that do not parse.
 func ParseLog(text string) []LogEntry {
 	var entries []LogEntry
 	for line := range strings.Lines(text) {
@@ -44,7 +44,7 @@ func ParseLog(text string) []LogEntry {
 	return entries
 }
 
-// ChangesBacklog reports whether an event of the log vouches for a change to an item, and so is for tools alone to write.
+// ChangesBacklog reports whether an event of the log says that an item was changed. An agent may not log such an event.
 func ChangesBacklog(event string) bool {
 	return slices.ContainsFunc([]string{"status_", "item_", "items_", "_removed", "_completed", "prune", "reshape", "reorganize"}, func(part string) bool {
 		return strings.Contains(event, part)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// obstacle is what keeps a unit of work from being selected.
-// Those that need a person come first, so that a cut list still shows them.
+// obstacle is what keeps a task or subtask from being selected.
+// The obstacles that need a person come first, so that a shortened list still shows them.
 type obstacle int
 
 const (
@@ -19,18 +19,18 @@ const (
 	isWithheld
 	awaitsAcceptance
 	isDuplicate
-	lostChild
+	hasUnreadableChild
 	hasCancelledChild
 	claimedElsewhere
 	landedElsewhere
 	hasPull
 	awaitsMerge
 	awaitsReviews
-	isSetAside // itself or an ancestor
+	isSetAside // the task or an ancestor is blocked, cancelled or deleted
 	isDeferred
-	isEarly
+	isPostponed
 	hasOpenBlocker
-	waitsItsTurn
+	waitsForStage
 	hasOpenChild
 	isOptional
 	isClosed
@@ -54,7 +54,7 @@ func (v *View) obstacle(n *node) obstacle {
 	case n.hasOpenChild() && !v.hasPendingWork(n):
 		return hasOpenChild
 	case v.index.contents.Incomplete[n.Task]:
-		return lostChild
+		return hasUnreadableChild
 	case !n.hasOpenChild() && slices.ContainsFunc(n.children, func(child *node) bool { return child.status != Completed }):
 		return hasCancelledChild
 	case v.pulls[n.ID].State == Unmerged:
@@ -73,12 +73,12 @@ func (v *View) obstacle(n *node) obstacle {
 		return isDeclined
 	case v.Stuck(n.Task):
 		return isStuck
-	case n.waitsForItsTime():
-		return isEarly
+	case n.isPostponed():
+		return isPostponed
 	case n.barrier != nil:
 		return hasOpenBlocker
-	case v.waitsItsTurn(n):
-		return waitsItsTurn
+	case v.waitsForStage(n):
+		return waitsForStage
 	case v.unmergedBlocker(n) != nil:
 		return awaitsMerge
 	case v.needsSeveralBranches(n):
@@ -102,10 +102,10 @@ func (v *View) WhyNotReady(t *Task) string {
 		return v.Declined(t).describe() + "; to close it: " + v.File().MoveCommand(t.ID, Completed)
 	case awaitsAcceptance:
 		return "was filed by an agent; to accept it: " + v.File().MoveCommand(v.unaccepted(t).ID, Pending)
-	case isEarly:
+	case isPostponed:
 		return "is put off until " + t.NotBefore.Local().Format(time.DateTime)
-	case waitsItsTurn:
-		return fmt.Sprintf("follows %q in the file, which is open", v.front().Title)
+	case waitsForStage:
+		return fmt.Sprintf("follows %q in the file, which is open", v.firstOpenStaged().Title)
 	case isOptional:
 		return "is optional; to run it: " + v.runCommand(t.ID)
 	case isStuck:
@@ -118,7 +118,7 @@ func (v *View) WhyNotReady(t *Task) string {
 		return "follows several pull requests that are not stacked on each other, and starts once all but one are merged"
 	case isDuplicate:
 		return fmt.Sprintf("shares its id with another item; give it its own at %s", t.Place)
-	case lostChild:
+	case hasUnreadableChild:
 		return "has a subtask that cannot be read; repair that file"
 	case hasCancelledChild:
 		return "has no open subtask, but a cancelled one; to close it: " + v.File().MoveCommand(t.ID, Completed)
@@ -143,23 +143,25 @@ func (v *View) WhyNotReady(t *Task) string {
 }
 
 // Waiting says in a few sentences why the open tasks that f keeps are not ready.
-// Each that the agent has declined or asked about is named, however many there are,
-// but for the questions of this run, which its summary lists.
+// It names every task that an agent has declined or asked about, however many there are.
+// It leaves out the questions of the current run, which the run's summary lists.
 func (v *View) Waiting(f Filter) []string { return v.waiting(f, noObstacle) }
 
-// waiting is Waiting, less the tasks with an obstacle that is listed elsewhere.
+// waiting is Waiting without the tasks whose obstacle is listed, which the caller shows in another way.
 func (v *View) waiting(f Filter, listed obstacle) []string {
 	maxSentences, followers := 10, 0
 	var inReview []*node
 	var waiting []*node
+	obstacles := make([]obstacle, len(v.index.nodes))
 	for _, n := range v.index.nodes {
-		switch o := v.obstacle(n); {
+		obstacles[n.seq] = v.obstacle(n)
+		switch o := obstacles[n.seq]; {
 		case !f.keeps(n.Task), o == noObstacle, o == isClosed, o == listed:
-		case o == hasOpenChild: // its subtasks speak for it
+		case o == hasOpenChild: // the subtasks are listed instead
 		case o == hasQuestion && slices.Contains(v.asked, n.ID):
-		case o == hasPull && v.pulls[n.ID].State == InReview && v.pulls[n.ID].Number != 0 && v.pulls[n.ID].NeedsUser == "":
+		case o == hasPull && v.pulls[n.ID].onlyAwaitsReview():
 			inReview = append(inReview, n)
-		case o == waitsItsTurn:
+		case o == waitsForStage:
 			followers++
 		case o == isDeclined, o == hasQuestion:
 			maxSentences++
@@ -168,7 +170,7 @@ func (v *View) waiting(f Filter, listed obstacle) []string {
 			waiting = append(waiting, n)
 		}
 	}
-	slices.SortStableFunc(waiting, func(a, b *node) int { return int(v.obstacle(a) - v.obstacle(b)) })
+	slices.SortStableFunc(waiting, func(a, b *node) int { return int(obstacles[a.seq] - obstacles[b.seq]) })
 
 	var sentences []string
 	for _, n := range waiting[:min(len(waiting), maxSentences)] {

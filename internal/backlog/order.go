@@ -8,15 +8,15 @@ import (
 	"golang.org/x/text/language"
 )
 
-// candidate is a task that is ready, with the one key of the order that claims affect.
+// candidate is a task that is ready. Its urgency is the one sort key that claims affect.
 type candidate struct {
 	*node
 	urgency int
 }
 
-// order is the order of selection: a task file's own, or else Rex's.
+// order sorts candidates for selection, by a task file's own order or else by Rex's rules.
 type order struct {
-	// Titles are collated only when every other key ties, and once each.
+	// Collating is slow, so a title is collated only when every other key ties, and only once.
 	collator *collate.Collator
 	buffer   collate.Buffer
 	keys     map[string][]byte
@@ -39,7 +39,8 @@ func (o *order) compare(a, b candidate) int {
 
 func (o *order) titleKey(title string) []byte {
 	if o.collator == nil {
-		o.collator, o.keys = collate.New(language.Und), map[string][]byte{}
+		o.collator = collate.New(language.Und)
+		o.keys = map[string][]byte{}
 	}
 	key, ok := o.keys[title]
 	if !ok {
@@ -85,7 +86,7 @@ func (r Requirement) score() int {
 	return score
 }
 
-// inheritRank sets the keys that come down from the ancestors.
+// inheritRank sets the sort keys that n inherits from its ancestors.
 func (n *node) inheritRank() {
 	for _, r := range n.Requirements {
 		n.score += r.score()

@@ -12,9 +12,9 @@ import (
 // lookAhead is how many equally good tasks are compared for the files that they may share with running ones.
 const lookAhead = 16
 
-// firstBeside picks the task to start beside those that are running. Of those with the top priority, it prefers
-// the longest chain of dependants, and then one whose likely files no running task shares.
-func (s *Source) firstBeside(v *View, candidates []candidate) *Task {
+// chooseParallel picks a task to start while others are running.
+// Among those with the top priority, it prefers the longest chain of dependants, and then a task whose likely files no running task shares.
+func (s *Source) chooseParallel(v *View, candidates []candidate) *Task {
 	if len(candidates) == 0 {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (s *Source) likelyFiles(t *Task) []string {
 	return paths
 }
 
-// chains gives each node the length of the longest line of open tasks that must follow it.
+// chains returns, for each node, the length of the longest chain of open tasks that must follow it.
 func (x *index) chains() map[*node]int {
 	waiting := map[core.ItemID][]*node{}
 	for _, n := range x.nodes {
@@ -61,14 +61,14 @@ func (x *index) chains() map[*node]int {
 			}
 		}
 	}
-	lengths := map[*node]int{}
+	lengths, starts := map[*node]int{}, map[*node]int{}
 	var measure, start func(*node) int
 	measure = func(n *node) int {
 		length, known := lengths[n]
 		if known || len(waiting) == 0 {
 			return length
 		}
-		lengths[n] = 0 // ends a cycle
+		lengths[n] = 0 // this ends the recursion in a cycle
 		if n.parent != nil {
 			length = measure(n.parent)
 		}
@@ -78,11 +78,16 @@ func (x *index) chains() map[*node]int {
 		lengths[n] = length
 		return length
 	}
-	start = func(n *node) int { // a blocker holds up all that is below what it blocks
-		length := measure(n)
+	start = func(n *node) int { // a blocker delays every descendant of the item that it blocks
+		length, known := starts[n]
+		if known {
+			return length
+		}
+		length = measure(n)
 		for _, child := range n.children {
 			length = max(length, start(child))
 		}
+		starts[n] = length
 		return length
 	}
 	for _, n := range x.nodes {

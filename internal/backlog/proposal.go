@@ -11,8 +11,9 @@ import (
 	"hench/internal/core"
 )
 
-// CheckProposal names every fault in an agent's tasks. If there is none, it returns them with each after those
-// that it depends on, and with their places in that order, from 1, as their keys and dependencies.
+// CheckProposal lists every fault in the tasks that a planner proposes.
+// If there is none, it returns the tasks sorted so that each follows its dependencies.
+// Their keys and dependencies are then positions in that order, from 1.
 func CheckProposal(proposed []core.ProposedTask) (ordered []core.ProposedTask, faults []string) {
 	if len(proposed) == 0 {
 		return nil, []string{"there is no task"}
@@ -35,7 +36,8 @@ func CheckProposal(proposed []core.ProposedTask) (ordered []core.ProposedTask, f
 	key := func(i int) string { return strconv.Itoa(slices.Index(order, i) + 1) }
 	for _, i := range order {
 		t := p.tasks[i]
-		t.Key, t.DependsOn = key(i), []string{}
+		t.Key = key(i)
+		t.DependsOn = []string{}
 		for _, needed := range p.needs[i] {
 			t.DependsOn = append(t.DependsOn, key(needed))
 		}
@@ -44,11 +46,11 @@ func CheckProposal(proposed []core.ProposedTask) (ordered []core.ProposedTask, f
 	return ordered, nil
 }
 
-// proposal is a list of tasks under check.
+// proposal is a list of proposed tasks that is being checked.
 type proposal struct {
 	tasks      []core.ProposedTask
-	needs      [][]int // for each task, the places of those that it depends on
-	firstIndex int     // the number by which its author names the first task
+	needs      [][]int // for each task, the indexes of its dependencies
+	firstIndex int     // whether the planner counts its tasks from 0 or from 1
 	faults     []string
 }
 
@@ -58,7 +60,9 @@ func (p *proposal) fault(i int, format string, args ...any) {
 
 func (p *proposal) tidy(i int) {
 	t := &p.tasks[i]
-	t.Key, t.Title, t.Priority = commitmsg.OneLine(t.Key), commitmsg.OneLine(t.Title), cmp.Or(t.Priority, string(Medium))
+	t.Key = commitmsg.OneLine(t.Key)
+	t.Title = commitmsg.OneLine(t.Title)
+	t.Priority = cmp.Or(t.Priority, string(Medium))
 	t.Criteria = slices.DeleteFunc(append([]string{}, t.Criteria...), func(c string) bool { return strings.TrimSpace(c) == "" })
 	if slices.Contains(t.DependsOn, "0") {
 		p.firstIndex = 0
@@ -98,7 +102,7 @@ func (p *proposal) link(i int) {
 	}
 }
 
-// find returns the place of the task with a key, a title or an index. It may be out of range.
+// find returns the index of the task that ref names by key, title or number. The index may be out of range.
 func (p *proposal) find(ref string) int {
 	if i := p.keyed(ref); i >= 0 {
 		return i
@@ -120,7 +124,7 @@ func (p *proposal) titled(title string) int {
 	return slices.IndexFunc(p.tasks, func(t core.ProposedTask) bool { return strings.EqualFold(t.Title, title) })
 }
 
-// sort returns the tasks' places, each after those that it needs, and notes the cycles.
+// sort returns the indexes of the tasks, each after its dependencies. It adds a fault for each cycle.
 func (p *proposal) sort() (order []int) {
 	var path []int
 	var visit func(i int)

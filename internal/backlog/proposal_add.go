@@ -12,7 +12,7 @@ import (
 	"hench/internal/shell"
 )
 
-// TakesProposals fails for another tool's task file, from which half a plan could not be taken out again.
+// TakesProposals returns an error if the backlog is a task file, from which a half-saved plan could not be removed.
 func (v *View) TakesProposals() error {
 	if file := v.File(); file != nil {
 		return Refusef("the backlog is %s, which cannot hold a plan's epic and tiers\nConvert it first: hench task import %s", file.Name, shell.Quote(file.Name))
@@ -20,9 +20,9 @@ func (v *View) TakesProposals() error {
 	return nil
 }
 
-// AddProposal saves tasks as CheckProposal has returned them, under the item that parentRef names,
-// or else under epic, which is new. It returns the ids of that parent and of the tasks.
-// After a failure it takes out what it has added.
+// AddProposal saves the tasks that CheckProposal has returned.
+// They go under the item that parentRef names, or else under epic, which is new.
+// It returns the ids of the parent and of the tasks. After a failure it removes what it has added.
 func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.ProposedTask) (parent core.ItemID, ids []core.ItemID, err error) {
 	if b.Relay != nil {
 		return "", nil, Refusef("an agent in a run cannot save a plan\nAdd its tasks one at a time with `hench task add`.")
@@ -34,14 +34,16 @@ func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.Proposed
 	if err != nil {
 		return "", nil, err
 	}
-	store, ok := b.Store.(Grafter)
+	store, ok := b.Store.(BatchAdder)
 	if !ok {
 		return "", nil, Refusef("a plan can be saved only in a Rex store")
 	}
-	epic.ID, epic.Level, epic.Status = newID(), LevelEpic, Pending
+	epic.ID = newID()
+	epic.Level = LevelEpic
+	epic.Status = Pending
 	under := &epic
 	if parentRef == "" {
-		_, err = v.place(&epic, "")
+		_, err = v.prepareNew(&epic, "")
 	} else {
 		under, err = v.Find(parentRef)
 	}
@@ -56,18 +58,21 @@ func (b *Backlog) AddProposal(parentRef string, epic Task, tasks []core.Proposed
 	byKey := map[string]core.ItemID{}
 	for _, p := range tasks {
 		t := proposedTask(p, level, byKey)
-		byKey[p.Key], ids, children = t.ID, append(ids, t.ID), append(children, t)
+		byKey[p.Key] = t.ID
+		ids = append(ids, t.ID)
+		children = append(children, t)
 	}
 
-	graft := Graft{under.ID, children}
+	batch := Batch{under.ID, children}
 	if under == &epic {
-		epic.Children, graft = children, Graft{Tasks: []*Task{&epic}}
+		epic.Children = children
+		batch = Batch{Tasks: []*Task{&epic}}
 	}
-	if err = store.Graft([]Graft{graft}); err == nil {
-		err = b.logAdded(graft.Tasks...)
+	if err = store.AddAll([]Batch{batch}); err == nil {
+		err = b.logAdded(batch.Tasks...)
 	}
 	if err != nil {
-		return "", nil, errors.Join(err, b.takeBack(graft.Tasks, under))
+		return "", nil, errors.Join(err, b.rollBack(batch.Tasks, under))
 	}
 	return under.ID, ids, nil
 }
@@ -88,8 +93,8 @@ func proposedTask(p core.ProposedTask, level Level, ids map[string]core.ItemID) 
 	return t
 }
 
-// takeBack deletes those of the new items that were saved, and closes their parent again if they had opened it.
-func (b *Backlog) takeBack(added []*Task, parent *Task) error {
+// rollBack deletes the new items that were saved, and completes their parent again if they had reopened it.
+func (b *Backlog) rollBack(added []*Task, parent *Task) error {
 	var errs []error
 	move := func(id core.ItemID, to Status) {
 		if _, err := b.Update(UpdateRequest{Ref: string(id), Change: Change{Status: &to}, Force: true}); err != nil && !errors.Is(err, ErrNoTask) {

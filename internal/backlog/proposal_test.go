@@ -70,15 +70,15 @@ func FuzzCheckProposal(f *testing.F) {
 // fullStore runs out of room before the last new task.
 type fullStore struct{ *rex.Store }
 
-func (s fullStore) Graft(grafts []backlog.Graft) error {
-	graft := grafts[0]
-	if graft.Parent == "" {
-		epic := *graft.Tasks[0]
-		epic.Children, graft.Tasks = epic.Children[:len(epic.Children)-1], []*backlog.Task{&epic}
+func (s fullStore) AddAll(batches []backlog.Batch) error {
+	batch := batches[0]
+	if batch.Parent == "" {
+		epic := *batch.Tasks[0]
+		epic.Children, batch.Tasks = epic.Children[:len(epic.Children)-1], []*backlog.Task{&epic}
 	} else {
-		graft.Tasks = graft.Tasks[:len(graft.Tasks)-1]
+		batch.Tasks = batch.Tasks[:len(batch.Tasks)-1]
 	}
-	return errors.Join(s.Store.Graft([]backlog.Graft{graft}), errors.New("no space left"))
+	return errors.Join(s.Store.AddAll([]backlog.Batch{batch}), errors.New("no space left"))
 }
 
 func TestProposalIsSavedWholeOrNotAtAll(t *testing.T) {

@@ -9,23 +9,23 @@ import (
 	"slices"
 	"time"
 
-	"hench/internal/atomicfile"
 	"hench/internal/core"
 )
 
-// pullsFile has no suffix, since it lies among the ledger's files for tasks.
+// pullsFile has no .json extension, which would make it pass for a task's history in the ledger's folder.
 const pullsFile = "pulls"
 
-// Pull is what the last look at the forge found of a task.
+// Pull is the state of a task's pull request, as it was last read from the forge.
 type Pull struct {
 	State  PullState `json:"state,omitempty"`
-	Number int       `json:"number,omitempty"` // 0 until the forge has opened it
+	Number int       `json:"number,omitempty"` // 0 until the pull request is opened
 	URL    string    `json:"url,omitempty"`
-	// Parent is the task that it is stacked on.
+	// Parent is the task on whose pull request this one is stacked.
 	Parent core.ItemID `json:"parent,omitempty"`
-	// NeedsUser says why hench can take an open one no further, if so.
+	// NeedsUser, if set, says why hench can take an open pull request no further.
 	NeedsUser string `json:"needsUser,omitempty"`
-	// Gone is set for a merged one whose task has left the backlog, as a closed issue does. It is then kept for a report.
+	// Gone is set for a merged pull request whose task has left the backlog, as a closed issue does.
+	// The entry is then kept for the report.
 	Gone Gone `json:"gone,omitzero"`
 	// ClaimedUntil is when the claim of a run in another checkout lapses.
 	ClaimedUntil time.Time `json:"claimedUntil,omitzero"`
@@ -37,13 +37,13 @@ type Gone struct {
 	Merged time.Time `json:"merged"`
 }
 
-// keepGone is how long a report can still tell of its merge.
+// keepGone is how long after its merge the report can still name a task that has left the backlog.
 const keepGone = 30 * 24 * time.Hour
 
 // PullState is what has become of a task's pull request. It is empty for a task that has none.
 type PullState string
 
-// The states.
+// The states of a pull request.
 const (
 	InReview PullState = "in-review"
 	Merged   PullState = "merged"
@@ -55,7 +55,7 @@ type savedPulls struct {
 	Tasks   map[core.ItemID]Pull `json:"tasks"`
 }
 
-// pulls takes a damaged file for an empty one, since the next look writes it anew.
+// pulls reads the saved pull requests. It treats a damaged file as empty, since the next NotePulls writes it again.
 func (l Ledger) pulls() map[core.ItemID]Pull {
 	var saved savedPulls
 	if data, err := os.ReadFile(filepath.Join(l.Dir, pullsFile)); l.Dir == "" || err != nil || json.Unmarshal(data, &saved) != nil {
@@ -64,7 +64,8 @@ func (l Ledger) pulls() map[core.ItemID]Pull {
 	return saved.Tasks
 }
 
-// NotePulls keeps what a look at the forge has found, for every command. It follows a View, and adds to the map.
+// NotePulls saves the pull requests that were read from the forge, so that every command can show them.
+// It must follow a call of View. It adds to the map the recently merged tasks that have left the backlog.
 func (b *Backlog) NotePulls(pulls map[core.ItemID]Pull) error {
 	before := b.Ledger.pulls()
 	for id, pull := range before {
@@ -76,20 +77,13 @@ func (b *Backlog) NotePulls(pulls map[core.ItemID]Pull) error {
 		return nil
 	}
 	for id, pull := range pulls {
-		if pull.State == InReview && before[id].State != InReview { // whatever was tried or left over has been superseded
+		if pull.State == InReview && before[id].State != InReview { // the pull request replaces the task's earlier attempts
 			if err := b.Ledger.clear(id); err != nil {
 				return err
 			}
 		}
 	}
-	data, err := json.Marshal(savedPulls{Version: ledgerVersion, Tasks: pulls})
-	if err == nil {
-		err = os.MkdirAll(b.Ledger.Dir, 0o755)
-	}
-	if err == nil {
-		err = atomicfile.Write(filepath.Join(b.Ledger.Dir, pullsFile), data, 0o644)
-	}
-	if err != nil {
+	if err := b.Ledger.save(filepath.Join(b.Ledger.Dir, pullsFile), savedPulls{Version: ledgerVersion, Tasks: pulls}); err != nil {
 		return fmt.Errorf("save the state of the pull requests: %w", err)
 	}
 	return nil
@@ -132,13 +126,15 @@ func (v *View) FindInReview(ref string) *Task {
 	return nil
 }
 
-// StackedOn returns the task in review whose branch holds all the unmerged work that t needs, or "" if it needs none.
-// It is not ok if no one branch holds that.
+// StackedOn returns the task in review whose branch holds all the unmerged work that t needs, or "" if t needs none.
+// It reports false if no single branch holds all that work.
 func (v *View) StackedOn(t *Task) (_ core.ItemID, ok bool) {
 	n := v.index.node(t)
 	var needed []core.ItemID
 	for _, id := range v.index.delivered {
-		if other := v.index.byID[id]; other != nil && other != n && v.pulls[id].State == InReview && !other.status.Closed() && (n.follows(other) || t.within(other.Task)) {
+		other := v.index.byID[id]
+		isInReview := other != nil && v.pulls[id].State == InReview && !other.status.Closed()
+		if isInReview && other != n && (n.follows(other) || t.within(other.Task)) {
 			needed = append(needed, id)
 		}
 	}
@@ -157,6 +153,10 @@ func (v *View) StackedOn(t *Task) (_ core.ItemID, ok bool) {
 func (v *View) needsSeveralBranches(n *node) bool {
 	_, ok := v.StackedOn(n.Task)
 	return !ok
+}
+
+func (p Pull) onlyAwaitsReview() bool {
+	return p.State == InReview && p.Number != 0 && p.NeedsUser == ""
 }
 
 func (p Pull) isClaimed() bool { return p.ClaimedUntil.After(time.Now()) }
@@ -179,8 +179,8 @@ func (p Pull) describe(id core.ItemID, file *File) string {
 	}
 }
 
-// CompleteMerged completes a task whose pull request has been merged, and reports whether it was open.
-// One that has open subtasks completes with them.
+// CompleteMerged completes a task whose pull request has been merged, and reports whether it did.
+// A task with open subtasks stays open until they are completed.
 func (b *Backlog) CompleteMerged(id core.ItemID, url string) (bool, error) {
 	x, err := b.load(false)
 	if err != nil {

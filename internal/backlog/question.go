@@ -40,7 +40,7 @@ func (q Question) describe(id core.ItemID, file *File) string {
 	return "has a question (" + commitmsg.CutAtWord(commitmsg.OneLine(q.Text), 300) + "); to go on: " + how
 }
 
-// park keeps the attempt's question.
+// park saves the attempt's question in the task's history.
 func (s *Source) park(a engine.Attempt) error {
 	b, id := s.backlog, a.Item.ID
 	history, err := b.Ledger.history(id)
@@ -55,14 +55,14 @@ func (s *Source) park(a engine.Attempt) error {
 	return b.log("task_question", id, a.Result.Question)
 }
 
-// Answer gives a task's latest question its answer, or a better one, and so makes the task ready again.
+// Answer sets or replaces the answer to a task's latest question, which makes the task ready again.
 func (b *Backlog) Answer(t *Task, answer string) error {
 	history, err := b.Ledger.history(t.ID)
 	if err != nil {
 		return err
 	}
 	q := history.lastQuestion()
-	if q == nil || t.Status.Closed() || history.isOfAnother(t) {
+	if q == nil || t.Status.Closed() || history.belongsToEarlierTask(t) {
 		return Refusef("%q has no question\nTo see those that are open: %s", t.Title, b.index.contents.File.Command("answer"))
 	}
 	q.Answer = strings.TrimSpace(answer)

@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -16,8 +17,8 @@ type Writer interface {
 	Unclaim(ref string) (ClaimResult, error)
 }
 
-// Note adds an entry to the execution log, about the item that ref names, or about none if that is empty.
-// An agent in a run may not write one that would pass for a change.
+// Note adds an entry to the execution log, about the item that ref names, or about no item if ref is empty.
+// An agent in a run may not log an event that would pass for a change to the backlog.
 func (b *Backlog) Note(ref string, entry LogEntry, byAgent bool) (LogEntry, error) {
 	if b.Relay != nil {
 		return b.Relay.Note(ref, entry, byAgent)
@@ -36,7 +37,10 @@ func (b *Backlog) Note(ref string, entry LogEntry, byAgent bool) (LogEntry, erro
 		entry.ItemID = t.ID
 	}
 	entry.Time = time.Now().UTC().Truncate(time.Millisecond)
-	return entry, b.Store.Log(entry)
+	if err := b.Store.Log(entry); err != nil {
+		return entry, fmt.Errorf("log %s: %w", entry.Event, err)
+	}
+	return entry, nil
 }
 
 // ClaimResult is the effect of Claim or Unclaim.
@@ -47,7 +51,7 @@ type ClaimResult struct {
 	Released bool        `json:"released"`
 }
 
-// Claim has this worktree claim a task for work outside a run, so that other worktrees pass over it.
+// Claim claims a task for this worktree outside a run, so that other worktrees skip it.
 func (b *Backlog) Claim(ref string) (ClaimResult, error) {
 	if b.Relay != nil {
 		return b.Relay.Claim(ref)

@@ -18,7 +18,7 @@ type Options struct {
 	// Prefix is the project's folder from the repo's root: empty, or ending in a slash.
 	Prefix string
 
-	Task       string // goes first, with a fresh count of failures, whatever its blockers and though it was declined
+	Task       string // runs first, even if it is stuck, blocked or declined
 	Epic       string // as for View.Filter
 	EpicByEpic bool   // stay in an epic while it has a task that is ready
 	Tags       []string
@@ -30,13 +30,13 @@ type Options struct {
 	PullRequests bool `json:",omitempty"`
 
 	Context     string       // the context file's text
-	MaxAttempts int          // replaces the backlog's, if set
-	Warn        func(string) `json:"-"` // takes each problem, once
+	MaxAttempts int          // if set, replaces Backlog.MaxAttempts
+	Warn        func(string) `json:"-"` // is called once for each problem
 
 	// Code, if set, returns a brief's part about the code. The query is the task's text, title first.
 	Code func(query string, a engine.Attempt) string `json:"-"`
 
-	// Parallel says that several tasks run at once, and so are chosen to keep out of each other's way.
+	// Parallel says that several tasks run at once, so tasks that share no files are preferred.
 	Parallel bool
 	// Beside lists the tasks that are running on other machines.
 	Beside []core.ItemID
@@ -49,10 +49,10 @@ type Source struct {
 	backlog *Backlog
 	opts    Options
 
-	first  core.ItemID // goes before the order, until it is taken
-	epic   core.ItemID // of the task that was taken last
-	fresh  core.ItemID // the task whose count starts again
-	begun  bool        // the resets are on disk
+	first  core.ItemID // the task to select next, whatever the order
+	epic   core.ItemID // the epic of the task that was taken last
+	named  core.ItemID // the task that Options.Task names, whose failures are reset
+	begun  bool        // the resets that the options ask for have been written
 	leases map[core.ItemID]*lease
 	warned map[string]bool
 	likely map[core.ItemID][]string
@@ -77,16 +77,17 @@ func NewSource(b *Backlog, opts Options) (*Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.admit(v, t); err != nil {
+		if err := s.checkNamedTask(v, t); err != nil {
 			return nil, err
 		}
-		s.first, s.fresh = t.ID, t.ID
+		s.first = t.ID
+		s.named = t.ID
 	}
 	return s, nil
 }
 
-// admit checks a task that the user has asked for by name.
-func (s *Source) admit(v *View, t *Task) error {
+// checkNamedTask refuses a task that the user has named and that cannot run. It warns of blockers, which it overrides.
+func (s *Source) checkNamedTask(v *View, t *Task) error {
 	n := v.index.node(t)
 	claim, claimed := v.claims[t.ID]
 	var refusal string
@@ -122,20 +123,20 @@ func (s *Source) admit(v *View, t *Task) error {
 		s.warn(fmt.Sprintf("%q %s; running it all the same", t.Title, v.describeBarrier(n)))
 	case v.obstacle(n) == awaitsMerge:
 		s.warn(fmt.Sprintf("%q follows %q, whose work this branch lacks; running it all the same", t.Title, v.unmergedBlocker(n).Title))
-	case v.waitsItsTurn(n):
-		s.warn(fmt.Sprintf("%q follows %q in the file; running it all the same", t.Title, v.front().Title))
+	case v.waitsForStage(n):
+		s.warn(fmt.Sprintf("%q follows %q in the file; running it all the same", t.Title, v.firstOpenStaged().Title))
 	}
 	return nil
 }
 
-// view reads the backlog as this run sees it: with its resets, written or not.
+// view reads the backlog as this run sees it, with the run's resets applied even before they are written.
 func (s *Source) view() (*View, Filter, error) {
 	v, err := s.backlog.view(s.opts.ResetDeferred && !s.begun)
 	if err != nil {
 		return nil, Filter{}, err
 	}
 	if !s.begun {
-		v.forgive(s.fresh)
+		v.resetFailures(s.named)
 	}
 	for _, problem := range v.Problems() {
 		s.warn(problem.String())
@@ -167,13 +168,14 @@ func (s *Source) Ready() ([]*Task, error) {
 	return tasks, nil
 }
 
-// Backlog is the one that the source takes its tasks from.
+// Backlog returns the backlog that the source takes its tasks from.
 func (s *Source) Backlog() *Backlog { return s.backlog }
 
 // StartWith puts one of the tasks of Ready first.
 func (s *Source) StartWith(id core.ItemID) { s.first = id }
 
-// Waiting says in a few sentences why the run's open tasks are not ready, but for those of Decisions.
+// Waiting says in a few sentences why the run's open tasks are not ready.
+// It leaves out the filed tasks, which Decisions lists.
 func (s *Source) Waiting() ([]string, error) {
 	v, filter, err := s.view()
 	if err != nil {
@@ -194,7 +196,8 @@ func (s *Source) Decisions(run string) ([]Decision, error) {
 // Paths lists the store's files and folders, from the repo's root.
 func (s *Source) Paths() []string { return FromRepoRoot(s.opts.Prefix, s.backlog.Store.Paths()) }
 
-// FromRepoRoot turns a store's paths into those of the repo, given the project's folder there.
+// FromRepoRoot turns paths from the project's folder into paths from the repo's root.
+// The prefix is the project's folder.
 func FromRepoRoot(prefix string, paths []string) []string {
 	prefixed := make([]string, len(paths))
 	for i, name := range paths {
@@ -225,34 +228,36 @@ func (s *Source) Next(ctx context.Context, skip []core.ItemID) (*engine.Selectio
 	for {
 		t := s.choose(v, filter, passed)
 		if t == nil {
-			return nil, nil //nolint:nilnil // the interface's word for nothing ready
+			return nil, nil //nolint:nilnil // engine.Source returns nil when nothing is ready
 		}
 		passed[t.ID] = true
 		err := s.take(t)
 		if errors.Is(err, ErrClaimed) && t.ID != s.first {
-			continue // someone was quicker
+			continue // another run has just claimed the task
 		}
 		if err != nil {
 			return nil, fmt.Errorf("claim task %q: %w", t.ID, err)
 		}
-		// Another run lands a task before it drops its claim, so only now can this be sure.
+		// Another run drops its claim only after it has landed the task, so this check is certain only once the claim is taken.
 		if done, err := s.doneMeanwhile(t); err != nil || done {
 			if err := errors.Join(err, s.Release(ctx, t.ID, engine.ReleaseInfo{})); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		s.first, s.epic = "", t.root().ID
-		held := s.leases[t.ID].task // the run keeps its id and title to the end
+		s.first = ""
+		s.epic = t.root().ID
+		held := s.leases[t.ID].task // a detached copy, since the run keeps the id and the title until it ends
 		return &engine.Selection{
 			Item:  core.Item{ID: held.ID, Title: held.Title, Failures: v.History(t).Failures},
-			Saved: t.Run, Earlier: s.earlier(t, v.History(t)),
+			Saved: t.Run, Earlier: s.earlierWork(t, v.History(t)),
 			Remaining: 1 + v.countOpen(filter, passed),
 		}, nil
 	}
 }
 
-// TakeInReview takes a task for further work on its pull request. Digest is that of what is asked now. It may fail with ErrClaimed.
+// TakeInReview takes a task for further work on its pull request. The digest is that of what the agent will be asked.
+// It may fail with ErrClaimed.
 func (s *Source) TakeInReview(t *Task, digest string) (*engine.Selection, error) {
 	if err := s.take(t); err != nil {
 		return nil, err
@@ -266,9 +271,9 @@ func (s *Source) TakeInReview(t *Task, digest string) (*engine.Selection, error)
 	return selection, err
 }
 
-// PutBack releases a task on which no work has begun. One that the user has named stays first.
+// PutBack releases a task on which no work has begun. A task that the user has named stays first in the order.
 func (s *Source) PutBack(ctx context.Context, id core.ItemID) error {
-	if id == s.fresh {
+	if id == s.named {
 		s.first = id
 	}
 	return s.Release(ctx, id, engine.ReleaseInfo{})
@@ -292,20 +297,20 @@ func (s *Source) choose(v *View, filter Filter, passed map[core.ItemID]bool) *Ta
 	if first := s.firstTask(v); first != nil && !passed[first.ID] {
 		return first
 	}
-	candidates := slices.DeleteFunc(v.candidates(filter), func(c candidate) bool { return passed[c.ID] || s.followsParent(c.node) })
+	candidates := slices.DeleteFunc(v.candidates(filter), func(c candidate) bool { return passed[c.ID] || s.hasRunningAncestor(c.node) })
 	elsewhere := func(c candidate) bool { return c.root().ID != s.epic }
 	if s.opts.EpicByEpic && slices.ContainsFunc(candidates, func(c candidate) bool { return !elsewhere(c) }) {
 		candidates = slices.DeleteFunc(candidates, elsewhere)
 	}
 	if s.opts.Parallel {
-		return s.firstBeside(v, candidates)
+		return s.chooseParallel(v, candidates)
 	}
 	return v.first(candidates)
 }
 
-// followsParent reports whether the run has one of a task's ancestors in hand.
-// That would complete with its last subtask, before its own work had landed.
-func (s *Source) followsParent(n *node) bool {
+// hasRunningAncestor reports whether the run is working on an ancestor of n.
+// If n ran now, the ancestor could complete with its last subtask before its own work had landed.
+func (s *Source) hasRunningAncestor(n *node) bool {
 	for n = n.parent; n != nil; n = n.parent {
 		if s.leases[n.ID] != nil || slices.Contains(s.opts.Beside, n.ID) {
 			return true
@@ -325,7 +330,7 @@ func (s *Source) firstTask(v *View) *Task {
 func (v *View) countOpen(f Filter, passed map[core.ItemID]bool) int {
 	count := 0
 	for _, n := range v.index.nodes {
-		if o := v.obstacle(n); (o == noObstacle || o == hasOpenBlocker || o == waitsItsTurn) && f.keeps(n.Task) && !passed[n.ID] {
+		if o := v.obstacle(n); (o == noObstacle || o == hasOpenBlocker || o == waitsForStage) && f.keeps(n.Task) && !passed[n.ID] {
 			count++
 		}
 	}
@@ -342,8 +347,8 @@ func (s *Source) begin() error {
 			return err
 		}
 	}
-	if s.fresh != "" {
-		if err := s.backlog.Ledger.forgive(s.fresh); err != nil {
+	if s.named != "" {
+		if err := s.backlog.Ledger.resetFailures(s.named); err != nil {
 			return err
 		}
 	}

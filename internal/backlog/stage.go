@@ -6,40 +6,47 @@ import (
 	"slices"
 )
 
-// front returns the first task of the lowest stage that still holds up the later ones, or nil.
-func (v *View) front() *node {
-	if !v.frontKnown {
-		v.frontKnown, v.frontNode = true, nil
+// firstOpenStaged returns the first open task of the lowest stage that still delays later stages, or nil.
+func (v *View) firstOpenStaged() *node {
+	if !v.firstStagedKnown {
+		v.firstStagedKnown = true
+		v.firstStaged = nil
 		for _, n := range v.index.nodes {
-			if n.Stage > 0 && (v.frontNode == nil || n.Stage < v.frontNode.Stage) &&
-				!n.status.Closed() && !n.delivered && !n.Optional && v.Declined(n.Task) == nil && !v.AwaitsAcceptance(n.Task) {
-				v.frontNode = n
+			isEarliest := n.Stage > 0 && (v.firstStaged == nil || n.Stage < v.firstStaged.Stage)
+			if isEarliest && v.delaysLaterStages(n) {
+				v.firstStaged = n
 			}
 		}
 	}
-	return v.frontNode
+	return v.firstStaged
 }
 
-// waitsItsTurn reports whether n follows a task that is open.
-func (v *View) waitsItsTurn(n *node) bool {
-	return n.Stage > 0 && v.front() != nil && n.Stage > v.front().Stage
+func (v *View) delaysLaterStages(n *node) bool {
+	isOpen := !n.status.Closed() && !n.delivered
+	return isOpen && !n.Optional && v.Declined(n.Task) == nil && !v.AwaitsAcceptance(n.Task)
 }
 
-// describeFollowers speaks for all the tasks that only wait their turn.
+// waitsForStage reports whether n follows an open task of an earlier stage.
+func (v *View) waitsForStage(n *node) bool {
+	return n.Stage > 0 && v.firstOpenStaged() != nil && n.Stage > v.firstOpenStaged().Stage
+}
+
+// describeFollowers returns one sentence for all the tasks that wait only for an earlier stage.
 func (v *View) describeFollowers(count int) string {
-	front := v.front()
-	text := fmt.Sprintf("%d more follow %q in the file, and wait for it", count, front.Title)
+	first := v.firstOpenStaged()
+	text := fmt.Sprintf("%d more follow %q in the file, and wait for it", count, first.Title)
 	if count == 1 {
-		text = fmt.Sprintf("1 more follows %q in the file, and waits for it", front.Title)
+		text = fmt.Sprintf("1 more follows %q in the file, and waits for it", first.Title)
 	}
-	if o := v.obstacle(front); o != noObstacle && o != claimedElsewhere {
-		text += "; to go on without it: " + v.File().MoveCommand(front.ID, Cancelled)
+	if o := v.obstacle(first); o != noObstacle && o != claimedElsewhere {
+		text += "; to go on without it: " + v.File().MoveCommand(first.ID, Cancelled)
 	}
 	return text
 }
 
-// stageBlockers restates the stages as dependencies: each waits for the open tasks of the nearest
-// one before it that has any. Where those are a whole group, it waits for the group, which keeps the lists short.
+// stageBlockers turns stages into blockers.
+// Each stage waits for the open tasks of the nearest earlier stage that has any.
+// Where those tasks are a whole group, the group is the blocker, which keeps the lists short.
 func (x *index) stageBlockers() map[int][]*node {
 	staged := slices.DeleteFunc(slices.Clone(x.nodes), func(n *node) bool { return n.Stage == 0 })
 	slices.SortStableFunc(staged, func(a, b *node) int { return cmp.Compare(a.Stage, b.Stage) })
@@ -52,7 +59,8 @@ func (x *index) stageBlockers() map[int][]*node {
 			size++
 		}
 		stage := staged[:size]
-		staged, blockers[first.Stage] = staged[size:], earlier
+		staged = staged[size:]
+		blockers[first.Stage] = earlier
 
 		open := slices.DeleteFunc(slices.Clone(stage), func(n *node) bool { return n.status.Closed() || n.Optional })
 		neverCompletes := func(n *node) bool { return n.status == Cancelled || n.Optional }

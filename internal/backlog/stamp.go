@@ -6,11 +6,12 @@ import (
 	"time"
 )
 
-// Stamp is what stat said of a store's file just before it was read. The zero Stamp vouches for nothing.
+// Stamp is a file's metadata from just before it was read. The zero Stamp matches no file.
 type Stamp struct{ info fs.FileInfo }
 
-// NewStamp returns the zero Stamp for a file read within a tick of its last write,
-// when a further write could leave size and time as they are.
+// NewStamp returns the stamp of a file that is read at now.
+// It returns the zero Stamp if the file was written within the last tick of the file system's clock, since a further
+// write could then leave its size and time unchanged.
 func NewStamp(info fs.FileInfo, now time.Time, tick time.Duration) Stamp {
 	if now.Sub(info.ModTime()) <= tick {
 		return Stamp{}
@@ -18,8 +19,8 @@ func NewStamp(info fs.FileInfo, now time.Time, tick time.Duration) Stamp {
 	return Stamp{info}
 }
 
-// Vouches reports whether the file is certainly as it was read.
-func (s Stamp) Vouches(info fs.FileInfo) bool {
+// Matches reports whether the file is certainly unchanged since it was read.
+func (s Stamp) Matches(info fs.FileInfo) bool {
 	return s.info != nil && s.info.Size() == info.Size() && s.info.Mode() == info.Mode() &&
 		s.info.ModTime().Equal(info.ModTime()) && os.SameFile(s.info, info)
 }

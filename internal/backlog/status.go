@@ -59,13 +59,13 @@ func (s Status) Closed() bool { return s == Completed || s == Cancelled || s == 
 // Workable reports whether a task with this status may be handed to an agent.
 func (s Status) Workable() bool { return s == Pending || s == InProgress || s == Failing }
 
-// setAside reports whether the status keeps a task's descendants from running too.
+// setAside reports whether the status keeps both a task and its descendants from running.
 func (s Status) setAside() bool { return s == Blocked || s == Cancelled || s == Deleted }
 
 // resettable reports whether --reset-deferred makes a task with this status pending.
 func (s Status) resettable() bool { return s == Deferred || s == Failing }
 
-// moves lists the other statuses that Rex lets a task with this status take without force.
+// moves lists the statuses to which Rex lets a task go from s without --force.
 func (s Status) moves() []Status {
 	switch s {
 	case Pending:

@@ -7,13 +7,14 @@ import (
 	"hench/internal/core"
 )
 
-// Stop is why a task waits for a person, in a form that other clones can go by.
+// Stop says why a task waits for a person, in a form that can be shared with other clones.
 type Stop struct {
-	// Attempt is the id of the one that brought it, and Outcome is Parked, Declined or the failure that left the task stuck.
+	// Attempt is the id of the attempt that stopped the task.
+	// Outcome is Parked, Declined, or the failure that left the task stuck.
 	Attempt string       `json:"attempt"`
 	Outcome core.Outcome `json:"outcome"`
 	Text    string       `json:"text,omitempty"`   // the agent's question, reason or summary
-	Detail  string       `json:"detail,omitempty"` // of the failure
+	Detail  string       `json:"detail,omitempty"` // the detail of the failure
 	Needs   string       `json:"needs,omitempty"`
 	Asked   string       `json:"asked,omitempty"` // the digest of the text that was declined
 	Spent   core.Usage   `json:"spent"`
@@ -35,8 +36,8 @@ func (v *View) Stop(t *Task) *Stop {
 	return nil
 }
 
-// ShareStop makes the ledger agree with the stop that the remote has for a task, which may be none.
-// Each stop is taken in once, so that the user can lift it here.
+// ShareStop makes the ledger agree with the stop that the remote has for a task, which may be nil.
+// Each stop is applied only once, so that the user can clear it in this clone.
 func (b *Backlog) ShareStop(t *Task, stop *Stop) error {
 	h, err := b.Ledger.history(t.ID)
 	shared := *cmp.Or(stop, &Stop{})
@@ -56,7 +57,7 @@ func (b *Backlog) ShareStop(t *Task, stop *Stop) error {
 		h.Declined = &Decline{Needs: stop.Needs, Reason: stop.Text, Record: stop.Attempt}
 		h.DeclinedText = stop.Asked
 	default:
-		h.Failures = cmp.Or(b.MaxAttempts, defaultMaxAttempts)
+		h.Failures = b.maxAttempts()
 		if !slices.ContainsFunc(h.Attempts, func(a PastAttempt) bool { return a.Record == stop.Attempt }) {
 			h.Attempts = append(h.Attempts, PastAttempt{Record: stop.Attempt, Outcome: stop.Outcome, Summary: stop.Text, Detail: stop.Detail})
 		}
@@ -64,18 +65,18 @@ func (b *Backlog) ShareStop(t *Task, stop *Stop) error {
 	return b.Ledger.write(t.ID, h)
 }
 
-// Lift has a task tried again after a person's reply, which answers any question.
+// Lift makes a stopped task ready again after a person's reply. The reply answers the task's question, if it has one.
 func (b *Backlog) Lift(v *View, t *Task, reply string) error {
 	if v.Question(t) != nil {
 		return b.Answer(t, reply)
 	}
-	return b.Ledger.forgive(t.ID)
+	return b.Ledger.resetFailures(t.ID)
 }
 
 // Forget drops all that the ledger knows of a task's attempts.
 func (b *Backlog) Forget(id core.ItemID) error { return b.Ledger.clear(id) }
 
-// Spent is what a task's attempts have used since its work was last delivered.
+// Spent returns what a task's attempts have used since its work was last delivered.
 func (b *Backlog) Spent(id core.ItemID) (core.Usage, error) {
 	h, err := b.Ledger.history(id)
 	return h.Spent, err

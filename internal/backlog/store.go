@@ -23,7 +23,7 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 type Problem struct {
 	Place   Place  `json:"place"`
 	Message string `json:"message"` // the cause and the way forward
-	// Unread says that it is no fault, but a doubt about what is work: text that is not read as a task, or tasks that were guessed.
+	// Unread marks a doubt about what is work, which is no fault: text that was not read as a task, or tasks that were guessed.
 	Unread bool `json:"unread,omitempty"`
 }
 
@@ -32,9 +32,9 @@ func (p Problem) String() string { return p.Place.String() + ": " + p.Message }
 // Contents is a store as it was read. Later changes to the store do not alter it.
 type Contents struct {
 	Roots []*Task // duplicate ids are kept, for the caller to report
-	// Problems names each item that could not be read. It is missing from Roots, with its descendants.
+	// Problems names each item that could not be read. Such an item and its descendants are missing from Roots.
 	Problems []Problem
-	// Incomplete holds the tasks that lost a child that way, and so must not count as done.
+	// Incomplete holds the tasks that have a child that could not be read. They must not count as done.
 	Incomplete map[*Task]bool
 	File       *File // nil for a Rex store
 }
@@ -43,7 +43,7 @@ type Contents struct {
 type File struct {
 	Name   string // as --tasks takes it: from the project's root, or absolute if it is outside the repo
 	Format string
-	Notes  string // what it says that bears on all its tasks
+	Notes  string // the file's text that applies to all its tasks
 }
 
 // Change edits a task. A nil field stays as it is.
@@ -59,18 +59,18 @@ type Change struct {
 	ResolutionType   *string
 	ResolutionDetail *string
 	Run              *json.RawMessage // replaces the whole block; an empty one removes it
-	// ReopenSteps has a task that is opened again lose the ticks of its steps too, since their work is gone.
+	// ReopenSteps also clears the ticks of a reopened task's steps, since their work has been reverted.
 	ReopenSteps bool
 	// Accept takes away the mark of Task.Filed. It has no JSON form, so no agent can send it through the relay.
 	Accept bool `json:"-"`
-	// Started is when work began, for a task that has no start time and now gets one. Zero means now.
+	// Started is when work began. It is used only if the change gives the task its first start time. Zero means now.
 	Started time.Time
 }
 
 // Edit is the effect of a write.
 type Edit struct {
-	Completed []core.ItemID // ancestors that were completed along with it
-	Advice    string        // what the user has yet to do about it
+	Completed []core.ItemID // the ancestors that were completed along with the task
+	Advice    string        // what the user must still do for the write to take effect
 }
 
 // ErrNoTask says that no task has the id.
@@ -86,11 +86,11 @@ type Store interface {
 	// Add saves a new task under parent, or at the root when that is empty, and returns its id.
 	// An open task opens its completed ancestors again.
 	Add(parent core.ItemID, task Task) (core.ItemID, Edit, error)
-	// Update applies a change, with the time stamps and the effects on ancestors that a
-	// new status brings: they complete with their last child, and open again with it.
-	// It allows every move between statuses. Deleted removes the task with its descendants.
+	// Update applies a change, and sets the time stamps that go with a new status.
+	// A parent is completed with its last child, and reopened with it. Every move between statuses is allowed.
+	// The status Deleted removes the task with its descendants.
 	Update(id core.ItemID, change Change) (Edit, error)
-	// Reset makes deferred and failing tasks pending, as Update would, for the cost of one write.
+	// Reset makes deferred and failing tasks pending, as Update would, but in one write.
 	Reset(ids []core.ItemID) error
 
 	// Log appends to the execution log.
@@ -101,8 +101,8 @@ type Store interface {
 	Workflow() (string, error)
 }
 
-// IDKeeper is a Store whose ids follow from its text, and so would change with an edit unless they are remembered.
+// IDKeeper is a Store that derives ids from its text, so that an edit would change them unless they are saved.
 type IDKeeper interface {
-	// KeepIDs has every process go on from the ids that the tasks have now.
+	// KeepIDs saves the ids that the tasks have now, so that every process keeps them through later edits.
 	KeepIDs() error
 }

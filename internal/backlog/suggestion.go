@@ -22,27 +22,27 @@ const (
 	Proposed SuggestionKind = "proposed" // a change to an item that is not the agent's own
 )
 
-// Suggestion is a request of an agent's that is the user's to decide.
-// Each has a file of its own in the ledger, since in a fleet another job may be writing its task's history.
+// Suggestion is an agent's request that the user must decide.
+// Each suggestion has its own file in the ledger, since in a fleet another job may be writing the task's history.
 type Suggestion struct {
 	Kind  SuggestionKind `json:"kind"`
 	By    Caller         `json:"by"`
 	Task  core.ItemID    `json:"task"`
-	Title string         `json:"title"` // the task's, since a task file's ids come back for other work
+	Title string         `json:"title"` // the task's title, since a task file may reuse an id
 
 	// Marked says that the task file got a mark for the filed task. The mark then decides whether the task waits.
 	// Without Marked, a task in a task file waits for as long as this suggestion exists.
 	Marked bool `json:"marked,omitempty"`
 
-	// For Proposed:
-	From   Status `json:"from,omitempty"` // the task's status then
+	// These fields are set only for Proposed.
+	From   Status `json:"from,omitempty"` // the task's status at the time
 	Change Change `json:"change,omitzero"`
 	Reason string `json:"reason,omitempty"`
 
-	path string // of its file, once it has been read
+	path string // the suggestion's file, once it has been read
 }
 
-// suggest saves a suggestion, in place of any that asks for the same.
+// suggest saves a suggestion. It replaces an earlier one that asks for the same.
 func (l Ledger) suggest(s Suggestion) error {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.Task, s.Title, s.Change.flags()))
 	path := cmp.Or(s.path, filepath.Join(l.Dir, fmt.Sprintf("%s-%x.json", s.Kind, sum[:16])))
@@ -52,8 +52,9 @@ func (l Ledger) suggest(s Suggestion) error {
 	return nil
 }
 
-// settleSuggestions follows an update of t. A status from the user decides all that agents have asked of it.
-func (b *Backlog) settleSuggestions(v *View, t *Task, req UpdateRequest) error {
+// updateSuggestions brings the suggestions about t up to date after an update.
+// A status from the user removes them all, and a new title is copied into them.
+func (b *Backlog) updateSuggestions(v *View, t *Task, req UpdateRequest) error {
 	for _, s := range v.suggestionsOn(t) {
 		var err error
 		switch {
@@ -70,6 +71,7 @@ func (b *Backlog) settleSuggestions(v *View, t *Task, req UpdateRequest) error {
 	return nil
 }
 
+// suggestionsOn returns the suggestions about t, without those about an earlier task that had its id.
 func (v *View) suggestionsOn(t *Task) []Suggestion {
 	return slices.DeleteFunc(slices.Clone(v.suggestions[t.ID]), func(s Suggestion) bool {
 		return v.File() != nil && s.Title != t.Title && !Reworded(s.Title, t.Title)
@@ -102,10 +104,10 @@ func (v *View) unaccepted(t *Task) *Task {
 	return t
 }
 
-// AwaitsAcceptance reports whether an agent has filed t, or an item that holds it, and the user has yet to accept that.
+// AwaitsAcceptance reports whether t or one of its ancestors was filed by an agent and has yet to be accepted.
 func (v *View) AwaitsAcceptance(t *Task) bool { return v.unaccepted(t) != nil }
 
-// What an agent is told of a request that is left to the user.
+// These notices tell an agent that its request is left to the user.
 const (
 	FiledNotice    = "The item is saved, and waits for the user to accept it. No run takes it until then."
 	ProposedNotice = "The task stays as it is, since it is not yours. Your request goes to the user as a proposal, with the reason that you give."

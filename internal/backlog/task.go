@@ -17,22 +17,23 @@ type Task struct {
 	Status        Status
 	Priority      Priority // Medium when the file gives none
 	Description   string
-	Body          string // hand-written text beside the fields, less any generated table
+	Body          string // the text beside the fields, without any generated table
 	Criteria      []string
 	Tags          []string
-	BlockedBy     []core.ItemID // it waits until each of these is completed
+	BlockedBy     []core.ItemID // the task waits until each of these is completed
 	FailureReason string
 	Requirements  []Requirement
 	Run           json.RawMessage // the saved run block, not validated
 
-	// Stage, from 1, is its place in a file whose order is a dependency. It follows the tasks of every lower stage:
-	// it waits while one is open, unless the agent has declined that one. The tasks of a stage may run side by side.
+	// Stage, from 1, is set in a file whose order is a dependency.
+	// The task waits while a task of a lower stage is open, unless an agent has declined that task.
+	// The tasks of one stage may run side by side.
 	Stage int
-	// Order, from 1, ranks it in a format that has an order of its own. Zero leaves that to Rex's rules.
+	// Order, from 1, ranks the task in a format that has its own order. Zero leaves the ranking to Rex's rules.
 	Order     int
-	Optional  bool      // it is run only when asked for by name
-	NotBefore time.Time // it waits until then
-	// Withheld says why its store lets no run take it, in words that follow its name.
+	Optional  bool      // the task runs only when the user names it
+	NotBefore time.Time // the task waits until this time
+	// Withheld, if set, says why the store lets no run take the task. The words are meant to follow the task's title.
 	Withheld string
 	// Filed says that the task file marks the task as one that an agent added, and that the user has yet to accept.
 	Filed bool
@@ -52,7 +53,7 @@ type Requirement struct {
 // IsUnit reports whether t is at a level that agents work on. Epics and features only group.
 func (t *Task) IsUnit() bool { return t.Level == LevelTask || t.Level == LevelSubtask }
 
-func (t *Task) waitsForItsTime() bool {
+func (t *Task) isPostponed() bool {
 	return !t.Status.Closed() && !t.NotBefore.IsZero() && t.NotBefore.After(time.Now())
 }
 
@@ -74,7 +75,7 @@ func (t *Task) descendants() (all []*Task) {
 	return all
 }
 
-// detached copies what t asks for and its status, with no link to other tasks or to the text of its file.
+// detached returns a copy of the text and the status of t that shares no memory with other tasks or with the file's text.
 func (t *Task) detached() *Task {
 	criteria := slices.Clone(t.Criteria)
 	for i, criterion := range criteria {

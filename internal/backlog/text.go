@@ -14,7 +14,7 @@ func listSome(names []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
 
-// Reworded reports whether a title has most of the words of an old one.
+// Reworded reports whether a new title has at least half the words of an old one.
 func Reworded(old, now string) bool {
 	words := func(text string) []string {
 		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ~*_`.,:;()", r) })

@@ -80,7 +80,7 @@ func (b *Backlog) Undo(t *Task, undone Undone) error {
 	return b.log("status_reset", t.ID, strings.TrimSpace("completed → pending: its commit was reverted. "+undone.Reason))
 }
 
-// CancelUndo gives a task the status that it had before Undo, for a revert that has not landed.
+// CancelUndo gives a task the status that it had before Undo, when the revert has failed to land.
 func (b *Backlog) CancelUndo(t *Task) error {
 	if _, err := b.Store.Update(t.ID, Change{Status: &t.Status}); err != nil {
 		return fmt.Errorf("close task %q again: %w", t.ID, err)

@@ -16,7 +16,7 @@ type UpdateRequest struct {
 	Change
 	// Force allows any move between statuses, and overrides another worktree's claim.
 	Force bool
-	// ByAgent says that the request comes from an agent in a run, whose word completes nothing.
+	// ByAgent says that the request comes from an agent in a run. Such a request never completes a task by itself.
 	ByAgent bool
 }
 
@@ -26,7 +26,7 @@ type Updated struct {
 	Title    string      `json:"title"`
 	Previous Status      `json:"previousStatus"`
 	Status   Status      `json:"status"`
-	// Held says that the completion waits on the task's claim for the run's gate.
+	// Held says that the request to complete the task is stored on its claim, until the run's gate has passed.
 	Held          bool          `json:"completionHeld"`
 	AutoCompleted []core.ItemID `json:"autoCompleted,omitempty"`
 	Advice        string        `json:"advice,omitempty"`
@@ -34,7 +34,7 @@ type Updated struct {
 	Proposed bool `json:"proposed,omitempty"`
 }
 
-// Update edits a task by Rex's rules. InProgress goes on the task's claim, not into its file.
+// Update edits a task by Rex's rules. The status InProgress is stored as a claim, and not in the task's file.
 func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 	if b.Relay != nil {
 		return b.Relay.Update(req)
@@ -55,16 +55,20 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 	if req.Status != nil {
 		// A task that is turned down keeps its mark, since most task files cannot tell other clones of that status.
 		change.Accept = t.Filed && !req.ByAgent && (req.Status.Workable() || *req.Status == Completed)
-		if result.Held, err = b.claimFor(t, req); err != nil {
+		if result.Held, err = b.updateClaim(t, req); err != nil {
 			return Updated{}, err
 		}
 		switch {
 		case result.Held:
-			change.Status, change.ResolutionType, change.ResolutionDetail = nil, nil, nil
+			change.Status = nil
+			change.ResolutionType = nil
+			change.ResolutionDetail = nil
 		case *req.Status == t.Status, *req.Status == InProgress && t.Status == Pending:
-			result.Status, change.Status = *req.Status, nil
+			result.Status = *req.Status
+			change.Status = nil
 		case *req.Status == InProgress:
-			result.Status, change.Status = InProgress, new(Pending)
+			result.Status = InProgress
+			change.Status = new(Pending)
 		default:
 			result.Status = *req.Status
 		}
@@ -73,11 +77,12 @@ func (b *Backlog) Update(req UpdateRequest) (Updated, error) {
 	if err != nil {
 		return Updated{}, err
 	}
-	result.AutoCompleted, result.Advice = edit.Completed, edit.Advice
+	result.AutoCompleted = edit.Completed
+	result.Advice = edit.Advice
 	if req.Status != nil && !result.Held {
-		err = b.settle(v, t, *req.Status)
+		err = b.clearStaleState(v, t, *req.Status)
 	}
-	return result, errors.Join(err, b.settleSuggestions(v, t, req))
+	return result, errors.Join(err, b.updateSuggestions(v, t, req))
 }
 
 // checkFields puts a request's title and blockers into their stored form, or refuses them.
@@ -93,7 +98,7 @@ func (v *View) checkFields(t *Task, req *UpdateRequest) error {
 		if err != nil {
 			return err
 		}
-		req.BlockedBy = new(append([]core.ItemID{}, ids...)) // JSON would lose a nil list
+		req.BlockedBy = new(append([]core.ItemID{}, ids...)) // JSON would turn a nil list into an absent one
 	}
 	return nil
 }
@@ -126,8 +131,9 @@ func notAgentsTask(t *Task) error {
 	return fmt.Errorf("an agent in a run can work on only its own task, and %q is another; it gets its own turn", t.Title)
 }
 
-// claimFor does the part of a new status that lives on the claim, and reports whether a completion was held.
-func (b *Backlog) claimFor(t *Task, req UpdateRequest) (held bool, err error) {
+// updateClaim makes the change to the task's claim that a new status needs.
+// It reports whether a completion was held for a run's gate.
+func (b *Backlog) updateClaim(t *Task, req UpdateRequest) (held bool, err error) {
 	switch *req.Status {
 	case InProgress:
 		err = b.Claims.Mark(t.ID)
@@ -178,8 +184,8 @@ func (b *Backlog) write(t *Task, change Change) (Edit, error) {
 	return edit, err
 }
 
-// settle drops the claim and the attempts that a new status makes stale.
-func (b *Backlog) settle(v *View, t *Task, status Status) error {
+// clearStaleState drops the claim and the attempts that a new status makes stale.
+func (b *Backlog) clearStaleState(v *View, t *Task, status Status) error {
 	if claim := v.claims[t.ID]; claim.Mine && !claim.Run && status != InProgress {
 		if err := b.Claims.Release(t.ID); err != nil {
 			return fmt.Errorf("release %q: %w", t.Title, err)
@@ -201,7 +207,7 @@ func (b *Backlog) resetDeferred() error {
 		return err
 	}
 	for id := range v.histories {
-		if err := b.Ledger.forgive(id); err != nil {
+		if err := b.Ledger.resetFailures(id); err != nil {
 			return err
 		}
 	}

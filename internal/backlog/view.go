@@ -16,14 +16,14 @@ type View struct {
 	histories   map[core.ItemID]History
 	suggestions map[core.ItemID][]Suggestion
 	pulls       map[core.ItemID]Pull
-	asPulls     bool // it is that of a run which makes pull requests
+	asPulls     bool // the run delivers pull requests
 	asked       []core.ItemID
 	limit       int
 	elsewhere   map[*node]git.Branch // for each task whose work this branch lacks, the branch that has it
-	shortIDs    map[core.ItemID]int  // how many ids start so; made on first use
+	shortIDs    map[core.ItemID]int  // how many ids have each short form; made on first use
 
-	frontNode  *node // see front
-	frontKnown bool
+	firstStaged      *node // caches the result of firstOpenStaged
+	firstStagedKnown bool
 }
 
 // Filter narrows a backlog. The zero value keeps every unit of work.
@@ -55,7 +55,8 @@ func (v *View) Task(id core.ItemID) *Task {
 // File describes the backlog's task file. It is nil for a Rex store.
 func (v *View) File() *File { return v.index.contents.File }
 
-// Status returns the status of t, which is InProgress while a worktree has a claim on it, and Blocked until the user accepts it.
+// Status returns the status of t as the user sees it.
+// That is InProgress while a worktree has a claim on t, and Blocked while t waits to be accepted.
 func (v *View) Status(t *Task) Status { return v.status(v.index.node(t)) }
 
 func (v *View) status(n *node) Status {
@@ -68,7 +69,7 @@ func (v *View) status(n *node) Status {
 	return n.status
 }
 
-// Running holds the tasks that a live run in this clone has taken.
+// Running returns the set of tasks that a live run in this clone has taken.
 func (v *View) Running() map[core.ItemID]bool {
 	running := map[core.ItemID]bool{}
 	for id, claim := range v.claims {
@@ -85,10 +86,12 @@ func (v *View) Stuck(t *Task) bool {
 	return !t.Status.Closed() && v.histories[t.ID].Failures >= v.limit
 }
 
-// forgive makes the view, not the ledger, forget a task's count of failures and its decline.
-func (v *View) forgive(id core.ItemID) {
+// resetFailures clears a task's count of failures and its decline in this view only, and not in the ledger.
+func (v *View) resetFailures(id core.ItemID) {
 	if history, ok := v.histories[id]; ok {
-		history.Failures, history.Declined, v.frontKnown = 0, nil, false
+		history.Failures = 0
+		history.Declined = nil
+		v.firstStagedKnown = false
 		v.histories[id] = history
 	}
 }
@@ -110,7 +113,8 @@ func (v *View) Ready(f Filter) []*Task {
 	return tasks
 }
 
-// Units returns every task and subtask: those of Ready, then the others in the store's order.
+// Units returns every task and subtask that f keeps.
+// Those of Ready come first, and the others follow in the store's order.
 func (v *View) Units(f Filter) []*Task {
 	tasks := v.Ready(f)
 	for _, n := range v.index.nodes {
@@ -131,7 +135,8 @@ func (v *View) candidates(f Filter) []candidate {
 	return candidates
 }
 
-// urgency puts work that is paid for ahead of every status, since each other landing may conflict with it.
+// urgency returns the first sort key of n.
+// A task with pending work goes before every status, since that work is paid for and each other landing may conflict with it.
 func (v *View) urgency(n *node) int {
 	if v.hasPendingWork(n) {
 		return -1

@@ -29,8 +29,8 @@ const (
 	presetFile = "commit-message"
 )
 
-// Folders is where the run folders of one checkout are. Each lives in git's
-// common directory, out of reach of `git clean`, and has a link in the checkout.
+// Folders finds the run folders of one checkout.
+// Each folder is in git's common directory, out of reach of `git clean`, and has a link in the checkout.
 type Folders struct {
 	Names   Names
 	Repo    *git.Repo
@@ -46,7 +46,7 @@ func (s Folders) folder(id string) *Folder {
 	}
 }
 
-// Has reports whether there is a run folder with the id, ours or gnhf's.
+// Has reports whether there is a run folder with the id, whether hench or gnhf made it.
 func (s Folders) Has(id string) bool {
 	f := s.folder(id)
 	return exists(filepath.Join(f.Dir, promptFile)) || exists(filepath.Join(f.link, promptFile))
@@ -57,12 +57,12 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Folder is what a run toward one objective keeps, across all the times that it is resumed.
+// Folder is the run folder of one objective. It holds what the run needs each time that it is resumed.
 type Folder struct {
 	ID    string
 	Names Names
 	Dir   string
-	Shown string // its link, from the project's folder
+	Shown string // the path of the folder's link, from the project's folder
 	link  string
 
 	Objective    string
@@ -78,19 +78,20 @@ func (s Folders) Create(ctx context.Context, id, objective string, conventional 
 	f.Conventional = conventional
 	var err error
 	if f.Base, err = s.Repo.Resolve(ctx, "HEAD"); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find the commit that the run starts from: %w", err)
 	}
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the run folder: %w", err)
 	}
-	// The prompt goes last, since it is what makes the folder count.
-	if err := errors.Join(f.complete(), f.saveState(state{Checkout: s.Repo.GitDir})); err != nil {
+	// The objective is written last, since a folder counts as a run only once it has that file.
+	if err := errors.Join(f.writeMissingFiles(), f.saveState(state{Checkout: s.Repo.GitDir})); err != nil {
 		return nil, err
 	}
 	return f, f.SetObjective(objective)
 }
 
-// Open reads a run folder. It takes over one that gnhf made, and completes one that lacks later files.
+// Open reads a run folder.
+// It moves a folder that gnhf made into git's directory, and writes any files that the folder lacks.
 func (s Folders) Open(ctx context.Context, id string) (*Folder, error) {
 	f := s.folder(id)
 	if err := f.takeOver(); err != nil {
@@ -98,26 +99,28 @@ func (s Folders) Open(ctx context.Context, id string) (*Folder, error) {
 	}
 	objective, err := os.ReadFile(f.path(promptFile))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the objective of the run %s: %w", id, err)
 	}
-	f.Objective, f.StopWhen, f.Base = string(objective), f.readWord(stopFile), git.Hash(f.readWord(baseFile))
+	f.Objective = string(objective)
+	f.StopWhen = f.readTrimmed(stopFile)
+	f.Base = git.Hash(f.readTrimmed(baseFile))
 
-	switch preset := strings.ToLower(f.readWord(presetFile)); {
+	switch preset := strings.ToLower(f.readTrimmed(presetFile)); {
 	case preset == "conventional":
 		f.Conventional = true
 	case preset != "default" && preset != "":
 		return nil, fmt.Errorf("%s/%s holds %q\nMake it default or conventional.", f.Shown, presetFile, preset)
 	case !exists(f.path(presetFile)):
-		properties := gjson.Get(f.readWord(schemaFile), "properties")
+		properties := gjson.Get(f.readTrimmed(schemaFile), "properties")
 		f.Conventional = properties.Get("type").Exists() && properties.Get("scope").Exists()
 	}
 	if f.Base == "" {
 		if f.Base, err = guessBase(ctx, s.Repo, id); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("find the commit that the run %s started from: %w", id, err)
 		}
 	}
 
-	// With no owner on record, every other checkout would take the run for its own.
+	// A run with no checkout on record is given this one. Otherwise every checkout would take the run for its own.
 	if kept := f.loadState(); kept.Checkout == "" {
 		kept.Checkout = s.Repo.GitDir
 		if err := f.saveState(kept); err != nil {
@@ -132,11 +135,11 @@ func (s Folders) Open(ctx context.Context, id string) (*Folder, error) {
 			f.Steps = max(f.Steps, number)
 		}
 	}
-	return f, errors.Join(err, f.complete())
+	return f, errors.Join(err, f.writeMissingFiles())
 }
 
-// complete writes the files that are missing, and the link.
-func (f *Folder) complete() error {
+// writeMissingFiles writes the files that the folder lacks, and the link to it.
+func (f *Folder) writeMissingFiles() error {
 	preset := "default"
 	if f.Conventional {
 		preset = "conventional"
@@ -163,8 +166,8 @@ func (f *Folder) Relink() {
 	}
 }
 
-// SetObjective replaces the objective. The run keeps its id, notes, base and numbering,
-// and drops a question about the old one.
+// SetObjective replaces the objective, and drops any question about the old one.
+// The run keeps its id, notes, base and numbering.
 func (f *Folder) SetObjective(objective string) error {
 	if kept := f.loadState(); kept.Question != nil {
 		kept.Question = nil
@@ -188,7 +191,7 @@ func (f *Folder) SetStopWhen(condition string) error {
 	return errors.Join(err, f.writeSchema())
 }
 
-// Journal is the path of the run's journal.
+// Journal returns the path of the run's journal.
 func (f *Folder) Journal() string { return f.path(string(f.Names) + ".log") }
 
 func (f *Folder) schema() agent.Schema {
@@ -206,16 +209,19 @@ func (f *Folder) writeSchema() error {
 func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 
 func (f *Folder) write(name, text string) error {
-	return atomicfile.Write(f.path(name), []byte(text), 0o666)
+	if err := atomicfile.Write(f.path(name), []byte(text), 0o666); err != nil {
+		return fmt.Errorf("write %s in the run folder: %w", name, err)
+	}
+	return nil
 }
 
-// readWord returns a small file's text, trimmed, or "" if there is no such file.
-func (f *Folder) readWord(name string) string {
+// readTrimmed returns a small file's text, trimmed, or "" if there is no such file.
+func (f *Folder) readTrimmed(name string) string {
 	text, _ := settings.ReadText(f.path(name))
 	return strings.TrimSpace(text)
 }
 
-// Title is the start of the objective, on one line.
+// Title returns the start of the objective, on one line.
 func (f *Folder) Title() string {
 	return clip(strings.Join(strings.Fields(clip(f.Objective, 1000)), " "), 200)
 }
@@ -228,7 +234,7 @@ func allFolders(repo *git.Repo) []*Folder {
 	var folders []*Folder
 	for _, names := range []Names{Hench, Gnhf} {
 		store := Folders{Names: names, Repo: repo}
-		entries, _ := os.ReadDir(filepath.Dir(store.folder("any").Dir)) // there may be none
+		entries, _ := os.ReadDir(filepath.Dir(store.folder("any").Dir)) // the folder may not exist
 		for _, entry := range entries {
 			folders = append(folders, store.folder(entry.Name()))
 		}

@@ -7,7 +7,7 @@ type Metric struct {
 	Command  string   `json:"command"`
 	Maximize bool     `json:"maximize"`
 	Target   *float64 `json:"target,omitempty"`
-	// Files, unless nil, replaces the guess at which files are the metric's own.
+	// Files, unless it is nil, lists the files that a step must not change. It replaces hench's guess from the command.
 	Files []string `json:"files,omitzero"`
 }
 
@@ -27,7 +27,8 @@ func (f *Folder) SetMetric(m *Metric) error {
 	return f.saveState(kept)
 }
 
-// ForEngine returns the metric with no score yet: each invocation measures the branch afresh.
+// ForEngine returns the metric as the engine takes it.
+// It has no score yet, since each invocation measures the branch afresh.
 func (m *Metric) ForEngine() *engine.Metric {
 	metric := &engine.Metric{Command: m.Command, Target: m.Target, Files: m.Files}
 	metric.Maximize = m.Maximize

@@ -13,14 +13,15 @@ import (
 // ErrNoObjective says that there is neither an objective nor a run to resume.
 var ErrNoObjective = errors.New("no objective")
 
-// Plan is the run that a command line comes to.
+// Plan says which run a command line starts or resumes.
 type Plan struct {
 	ID        string
 	Resume    bool
 	NewBranch bool
 }
 
-// OnCurrentBranch resumes this checkout's run with the same objective, whichever branch that was begun on, or plans a new one.
+// OnCurrentBranch plans a run on the current branch.
+// It resumes this checkout's run with the same objective, if there is one, whichever branch that run began on.
 func (s Folders) OnCurrentBranch(objective string) (Plan, error) {
 	if objective == "" {
 		return Plan{}, ErrNoObjective
@@ -31,7 +32,8 @@ func (s Folders) OnCurrentBranch(objective string) (Plan, error) {
 		}
 		f := s.folder(id)
 		owner := f.loadState().Checkout
-		if stored, err := s.Objective(id); err == nil && stored == objective && (owner == s.Repo.GitDir || exists(f.link) || !exists(owner)) {
+		isThisCheckouts := owner == s.Repo.GitDir || exists(f.link) || !exists(owner)
+		if stored, err := s.Objective(id); err == nil && stored == objective && isThisCheckouts {
 			return Plan{ID: id, Resume: true}, nil
 		}
 	}
@@ -58,7 +60,7 @@ func (s Folders) Objective(id string) (string, error) {
 	return "", fmt.Errorf("the branch %s has no run folder at %s\nSwitch to another branch to start a new run, or go on here with --current-branch.", s.Names.Branch(id), f.Shown)
 }
 
-// FreeID returns the first of an id's candidates that has no branch and is not taken otherwise.
+// FreeID returns the first of an id's Candidates that has no branch and for which taken reports false.
 func FreeID(ctx context.Context, repo *git.Repo, names Names, id string, taken func(id string) bool) (string, error) {
 	if tip, err := repo.Resolve(ctx, git.Branch(names).Ref()); err == nil && tip != "" {
 		return "", fmt.Errorf("git cannot make %s while there is a branch named %s\nRename that one: git branch -m %[2]s NEW-NAME", names.Branch(id), names)

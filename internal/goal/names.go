@@ -10,7 +10,7 @@ import (
 	"hench/internal/git"
 )
 
-// Names is all that differs between `hench goal` and `gnhf`. It is the program's name, and gives the rest.
+// Names is the program's name, from which every difference between `hench goal` and `gnhf` follows.
 type Names string
 
 // The two sets of names.
@@ -19,23 +19,23 @@ const (
 	Gnhf  Names = "gnhf"
 )
 
-// Branch is the branch of the run with the given id.
+// Branch returns the branch of the run with the given id.
 func (n Names) Branch(id string) git.Branch { return git.Branch(string(n) + "/" + id) }
 
-// RunOf returns the id of the run that a branch belongs to, if it has the prefix.
+// RunOf returns the id of the run that a branch belongs to, if the branch is named as this program names them.
 func (n Names) RunOf(branch git.Branch) (id string, ok bool) {
 	return strings.CutPrefix(string(branch), string(n)+"/")
 }
 
-// Folder is the program's folder, both in a project and in the user's home.
+// Folder returns the name of the program's folder, both in a project and in the user's home.
 func (n Names) Folder() string { return "." + string(n) }
 
-// Worktrees is the folder, beside a repo, that holds its runs' checkouts.
+// Worktrees returns the folder, beside a repo, that holds the checkouts of its runs.
 func (n Names) Worktrees(repoRoot string) string { return repoRoot + "-" + string(n) + "-worktrees" }
 
 // RunID names the run for an objective, by gnhf's rule.
 func RunID(objective string) string {
-	// JavaScript lowers this one letter to two characters, and Go to one.
+	// gnhf is written in JavaScript, which lowers İ to two characters where Go gives one.
 	lower := strings.ToLower(strings.ReplaceAll(objective, "İ", "i\u0307"))
 	slug := strings.Join(strings.FieldsFunc(lower, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
@@ -44,8 +44,9 @@ func RunID(objective string) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(slug[:min(len(slug), 20)], "-"), sum[:3])
 }
 
-// RunID names this program's run for an objective. One with no Latin letter or digit has no slug,
-// and hench's commands would take an id that starts with a dash for a flag.
+// RunID returns this program's id for the run of an objective.
+// An objective with no Latin letter or digit has an empty slug, so hench puts "goal" there.
+// An id that started with a dash would be taken for a flag.
 func (n Names) RunID(objective string) string {
 	id := RunID(objective)
 	if n == Hench && strings.HasPrefix(id, "-") {

@@ -12,7 +12,8 @@ import (
 	"hench/internal/journal"
 )
 
-// A prompt carries at most maxNotes bytes of notes. Up to maxRecent of them are whole entries.
+// A prompt carries at most maxNotes bytes of notes, so that it stops growing.
+// Up to maxRecent of those bytes are the latest entries, and the rest are earlier learnings.
 const (
 	maxNotes    = 16_000
 	maxRecent   = 10_000
@@ -27,14 +28,14 @@ const (
 	olderHeading     = "Learnings from earlier steps:\n\n"
 )
 
-// notes is notes.md, which keeps everything, and the part of it that fits in a prompt.
-// What it holds in memory does not grow with the file.
+// notes writes notes.md, which keeps every entry, and tracks the part of it that fits in a prompt.
+// Its memory use does not grow with the file.
 type notes struct {
 	path string
-	size int64 // of the file, as last read or written
+	size int64 // the file's size, as it was last read or written
 
 	recent  []entry  // oldest first
-	learned []string // those that no recent entry shows; oldest first, with no repeats
+	learned []string // the learnings that no recent entry shows, oldest first and with no repeats
 }
 
 type entry struct {
@@ -42,7 +43,7 @@ type entry struct {
 	learnings []string
 }
 
-// formatEntry gives an entry in gnhf's bytes.
+// formatEntry returns the text of an entry, byte for byte as gnhf writes it.
 func formatEntry(number int, summary string, changes, learnings []string) string {
 	list := func(heading string, items []string) string {
 		if len(items) == 0 {
@@ -57,12 +58,15 @@ func formatEntry(number int, summary string, changes, learnings []string) string
 func (n *notes) add(text string) error {
 	file, err := journal.OpenLines(n.path, 0)
 	if err != nil {
-		return err
+		return fmt.Errorf("add to the run's notes: %w", err)
 	}
 	_, _ = io.WriteString(file, text) // Close reports a failure
 	n.size += int64(len(text))
 	n.read(strings.NewReader(text))
-	return file.Close()
+	if err := file.Close(); err != nil {
+		return fmt.Errorf("add to the run's notes: %w", err)
+	}
+	return nil
 }
 
 // digest returns the notes for a prompt. It reads the file again if someone else has changed it.
@@ -94,9 +98,10 @@ func (n *notes) digest() string {
 	return strings.TrimSpace(olderHeading + strings.Join(older, "") + recent.String())
 }
 
-// lackAny reports whether one of the learnings is nowhere in the file, whatever its case, spacing and punctuation.
+// lackAny reports whether some learning is missing from the file, ignoring case, spacing and punctuation.
+// A learning that is only reworded counts as missing.
 func (n *notes) lackAny(learnings []string) bool {
-	text, _ := os.ReadFile(n.path) // notes that are gone hold nothing
+	text, _ := os.ReadFile(n.path) // a missing file holds no learning
 	known := plainWords(string(text))
 	return slices.ContainsFunc(learnings, func(learning string) bool {
 		words := plainWords(learning)
@@ -110,7 +115,7 @@ func plainWords(text string) string {
 	return " " + strings.Join(words, " ") + " "
 }
 
-// read takes in entries. What stands before the first is the file's header.
+// read adds the entries in a text. It skips the header before the first entry.
 func (n *notes) read(from io.Reader) {
 	var current *entry
 	inLearnings := false
@@ -134,7 +139,7 @@ func (n *notes) read(from io.Reader) {
 			if len(current.text) <= maxEntry {
 				current.learnings = append(current.learnings, learning)
 			} else {
-				n.learn(learning) // the entry is cut before this, so it would not show there
+				n.learn(learning) // the prompt cuts the entry before this learning
 			}
 		}
 		inLearnings = inLearnings || line+"\n" == learningsHeading
@@ -142,7 +147,7 @@ func (n *notes) read(from io.Reader) {
 	n.push(current)
 }
 
-// push makes an entry the latest, and keeps only the learnings of those that no longer fit.
+// push adds an entry as the latest. Of the older entries that no longer fit, it keeps only the learnings.
 func (n *notes) push(e *entry) {
 	if e == nil {
 		return
@@ -157,7 +162,7 @@ func (n *notes) push(e *entry) {
 	}
 }
 
-// learn makes a learning the latest, and forgets the oldest ones that no prompt would have room for.
+// learn adds a learning as the latest, and forgets the oldest ones that no prompt would have room for.
 func (n *notes) learn(learning string) {
 	n.learned = slices.DeleteFunc(n.learned, func(known string) bool { return strings.EqualFold(known, learning) })
 	n.learned = append(n.learned, learning)

@@ -43,7 +43,7 @@ func OpenQuestions(repo *git.Repo) []Question {
 	return questions
 }
 
-// Answer stores the user's answer to the open question of a run, for when that is resumed.
+// Answer stores the user's answer to the open question of a run. The run uses it when it is resumed.
 func Answer(repo *git.Repo, run, answer string) error {
 	f := Folders{Names: Hench, Repo: repo}.folder(run)
 	kept := f.loadState()
@@ -60,13 +60,13 @@ func Answer(repo *git.Repo, run, answer string) error {
 	return (&notes{path: f.path(notesFile)}).add(formatEntry(q.Step, "[ANSWER] "+indented(answer), nil, nil))
 }
 
-// park keeps the question with which an attempt ended.
+// park saves the question with which an attempt ended.
 func (s *Source) park(a engine.Attempt) error {
 	s.state.Question = &Question{Run: s.folder.ID, Step: a.Number, Text: a.Detail, Asked: a.Started.UTC()}
 	return errors.Join(s.folder.saveState(s.state), s.notes.add(formatEntry(a.Number, "[QUESTION] "+indented(a.Detail), nil, a.Result.Learnings)))
 }
 
-// closeQuestion ends the step that began with a question. The decision stays.
+// closeQuestion forgets the question once the step that asked it has ended. The answer stays among the decisions.
 func (s *Source) closeQuestion() error {
 	if s.state.Question == nil {
 		return nil

@@ -19,12 +19,13 @@ import (
 	"hench/internal/secret"
 )
 
-// Source gives the engine one step after another. An item is the next good step,
-// so its attempts are the failures in a row, and each attempt has a number of the run's.
+// Source gives the engine one step after another.
+// An item is the next good step, so the attempts at an item are the failures in a row.
+// Every attempt has its own step number.
 type Source struct {
 	// Guide returns the project's instructions that an agent does not load by itself.
 	Guide func(agent string) string
-	// Secrets are kept out of the copies of the agent's output.
+	// Secrets redacts the saved copies of the agent's output.
 	Secrets *secret.Redactor
 
 	folder *Folder
@@ -40,7 +41,7 @@ func NewSource(f *Folder) *Source {
 	return &Source{Guide: func(string) string { return "" }, folder: f, notes: notes{path: f.path(notesFile)}, state: f.loadState()}
 }
 
-// Crashed returns as much of a source as recovery needs, for the run folder in dir.
+// Crashed returns a source for the run folder in dir, which can do only what recovery from a crash needs.
 func Crashed(dir string) *Source { return NewSource(&Folder{Dir: dir}) }
 
 // Next implements engine.Source. There is always a next step.
@@ -61,7 +62,7 @@ func (s *Source) Next(context.Context, []core.ItemID) (*engine.Selection, error)
 	}, nil
 }
 
-// digest stands for what the run asks of its agent.
+// digest returns a hash of the objective and the stop condition, so that pending work is dropped when either changes.
 func (s *Source) digest() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", strings.TrimSpace(s.folder.Objective), s.folder.StopWhen)))
 }
@@ -77,7 +78,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	}
 	output, err := journal.OpenLines(f.outputPath(a.Number), journal.MaxTranscript)
 	if err != nil {
-		return engine.Assignment{}, err
+		return engine.Assignment{}, fmt.Errorf("open the file for the agent's output: %w", err)
 	}
 	output.RedactOnClose(s.Secrets)
 	schema := f.schema()
@@ -135,7 +136,7 @@ func (s *Source) Record(_ context.Context, a engine.Attempt) error {
 		}
 	}
 	if !a.Outcome.Counted() {
-		// The files give a resumed run its numbering, and this attempt has not used up its number.
+		// A resumed run takes its numbering from the names of the output files, and this attempt has not used up its number.
 		output := f.outputPath(a.Number)
 		if err := os.Rename(output, strings.TrimSuffix(output, "jsonl")+"cut-short.jsonl"); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -167,7 +168,7 @@ func noteOn(a engine.Attempt) string {
 	case core.Learned:
 		return formatEntry(a.Number, result.Summary, nil, result.Learnings)
 	case core.NoGain:
-		// As a learning, it outlasts its entry in the prompt, so that it is not tried again.
+		// A learning stays in the prompt after its entry has gone, which keeps the agent from trying the same thing again.
 		tried := "Tried and not kept: " + indented(result.Summary+" ("+a.Detail+")")
 		return formatEntry(a.Number, "[NO GAIN] "+result.Summary, result.Changes, append(slices.Clip(result.Learnings), tried))
 	case core.GaveUp:
@@ -183,7 +184,7 @@ func noteOn(a engine.Attempt) string {
 	}
 }
 
-// indented keeps a check's output within one item of a list.
+// indented indents the later lines of a text, so that it stays within one item of a list.
 func indented(output string) string {
 	return strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  ")
 }
@@ -191,7 +192,7 @@ func indented(output string) string {
 // Release implements engine.Source.
 func (s *Source) Release(_ context.Context, _ core.ItemID, how engine.ReleaseInfo) error {
 	var err error
-	// The shelf may be that of an attempt before the one that asked.
+	// The question takes the shelf only if its own attempt made that, and not an earlier one.
 	if q := s.state.Question; how.Stuck {
 		err = s.closeQuestion()
 	} else if q != nil && how.Shelf != "" && how.Attempt == s.latest {
@@ -224,6 +225,7 @@ func (s *Source) setRepair(refusal *engine.Refusal, shelf string) error {
 	if s.state.Refusal == refusal && s.state.Shelf == shelf {
 		return nil
 	}
-	s.state.Refusal, s.state.Shelf = refusal, shelf
+	s.state.Refusal = refusal
+	s.state.Shelf = shelf
 	return s.folder.saveState(s.state)
 }

@@ -16,24 +16,24 @@ type state struct {
 	Version int `json:"formatVersion"`
 	// Checkout is the git folder of the checkout that began the run.
 	Checkout string `json:"checkout,omitempty"`
-	// Refusal is set while work waits for a repair, and Shelf once that work is on the shelf.
+	// Refusal is set while work waits for a repair. Shelf is set once that work has been shelved.
 	Refusal *engine.Refusal `json:"refusal,omitempty"`
 	Shelf   string          `json:"shelf,omitempty"`
 	// Pending is the work of a step that the end of a run has cut short.
 	Pending *engine.Pending `json:"pending,omitempty"`
 
 	Metric *Metric `json:"metric,omitempty"`
-	// Question is set from when a step asks it until that step, with the answer, has come to an end.
+	// Question is set from when a step asks it until the step that gets the answer has ended.
 	Question  *Question        `json:"question,omitempty"`
 	Decisions []brief.Decision `json:"decisions,omitempty"`
 }
 
 func (s state) isPending() bool { return s.Shelf != "" || s.Pending != nil || s.Question != nil }
 
-// loadState returns the zero state where there is none to read: the shelf holds the work either way.
+// loadState returns the zero state if the file is missing or damaged. No work is lost by that, since the shelf holds it.
 func (f *Folder) loadState() state {
 	var s state
-	_ = json.Unmarshal([]byte(f.readWord(stateFile)), &s)
+	_ = json.Unmarshal([]byte(f.readTrimmed(stateFile)), &s)
 	return s
 }
 
@@ -52,11 +52,11 @@ func (f *Folder) IsPending() bool { return f.loadState().isPending() }
 // AwaitsRepair reports whether refused work is on the shelf, to be taken up when the run is resumed.
 func (f *Folder) AwaitsRepair() bool { return f.loadState().Shelf != "" }
 
-// Pending is what a run will take up again when it is resumed.
+// Pending is the work that a run will take up when it is resumed.
 type Pending struct {
 	Run      string
 	Checkout string   // the git folder of the checkout that began the run
-	Shelves  []string // commits
+	Shelves  []string // the commits that hold the work
 }
 
 // AllPending lists the runs of a repository that have a step, a repair or a question under way.

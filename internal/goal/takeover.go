@@ -12,7 +12,7 @@ import (
 	"hench/internal/git"
 )
 
-// takeOver moves a real folder out of the checkout.
+// takeOver moves a run folder that gnhf made in the checkout into git's directory.
 func (f *Folder) takeOver() error {
 	if info, err := os.Lstat(f.link); err != nil || !info.IsDir() {
 		return nil
@@ -26,14 +26,15 @@ func (f *Folder) takeOver() error {
 	if os.Rename(f.link, f.Dir) == nil {
 		return nil
 	}
-	// A worktree may be on another file system.
+	// The rename fails if the worktree is on another file system.
 	if err := os.CopyFS(f.Dir, os.DirFS(f.link)); err != nil {
 		return err
 	}
 	return os.RemoveAll(f.link)
 }
 
-// guessBase finds where a run began from the commit with which early versions of gnhf marked that.
+// guessBase finds the commit that a run began from, by the marker commit that early versions of gnhf made.
+// With no marker, it returns HEAD.
 func guessBase(ctx context.Context, repo *git.Repo, id string) (git.Hash, error) {
 	commits, err := repo.Log(ctx, git.Range{From: "HEAD"})
 	if err != nil {

@@ -11,10 +11,10 @@ import (
 
 const whiteSpace = " \t\r\n"
 
-// Container is an object or a list in a valid JSON text that is an object.
-// Its edits return that whole text, with what is new laid out like its neighbours.
+// Container is an object or a list within a valid JSON text whose root is an object.
+// Each edit returns the whole new text, in which a new member is laid out like its neighbours.
 type Container struct {
-	Keys []string // one for each member; those of a list are empty
+	Keys []string // the key of each member; those of a list are empty
 
 	text       string
 	start, end int
@@ -28,7 +28,7 @@ func Root(text string) Container {
 	return open(text, strings.IndexByte(text, '{'), strings.LastIndexByte(text, '}')+1)
 }
 
-// Open opens the container at a path of gjson's.
+// Open opens the container at a gjson path.
 func Open(text, path string) Container {
 	found := gjson.Get(text, path)
 	return open(text, found.Index, found.Index+len(found.Raw))
@@ -42,7 +42,8 @@ func open(text string, start, end int) Container {
 		if key.Type == gjson.String {
 			m.start = start + key.Index
 		}
-		c.Keys, c.members = append(c.Keys, key.Str), append(c.members, m)
+		c.Keys = append(c.Keys, key.Str)
+		c.members = append(c.members, m)
 		return true
 	})
 	return c
@@ -51,7 +52,7 @@ func open(text string, start, end int) Container {
 // Text returns the whole text.
 func (c Container) Text() string { return c.text }
 
-// Reopen finds c in the text that an edit within it has returned.
+// Reopen returns the same container in the text that one of its edits has returned.
 func (c Container) Reopen(edited string) Container {
 	return open(edited, c.start, c.end+len(edited)-len(c.text))
 }
@@ -72,11 +73,6 @@ func (c Container) Set(i int, value string) string {
 	return c.splice(c.members[i].valueStart, c.members[i].end, c.layOut(value))
 }
 
-// Replace is Set for a value that is to stay exactly as it is written.
-func (c Container) Replace(i int, value string) string {
-	return c.text[:c.members[i].valueStart] + value + c.text[c.members[i].end:]
-}
-
 // Append adds one or more values, in compact JSON, to the end of a list.
 func (c Container) Append(values ...string) string {
 	members := make([]string, len(values))
@@ -86,7 +82,7 @@ func (c Container) Append(values ...string) string {
 	return c.Insert(len(c.members), strings.Join(members, ","+c.gap()))
 }
 
-// InsertKey adds a key to an object, with a value in compact JSON. It goes where Insert would put it.
+// InsertKey adds a key to an object, before the member at i or else last. The value is in compact JSON.
 func (c Container) InsertKey(i int, key, value string) string {
 	return c.Insert(i, Encode(key)+c.colon()+c.layOut(value))
 }
@@ -117,7 +113,7 @@ func (c Container) Remove(i int) string {
 	}
 }
 
-// splice gives what it inserts the line ends of the line where that starts.
+// splice replaces a range of the text, and gives insert the line ends that the text uses there.
 func (c Container) splice(start, end int, insert string) string {
 	insert = strings.ReplaceAll(insert, "\r\n", "\n")
 	lineEnd := strings.LastIndexByte(c.text, '\n')
@@ -159,7 +155,7 @@ func (c Container) gap() string {
 func (c Container) indentUnit() string {
 	_, inside, _ := strings.Cut(c.text, "{")
 	if strings.HasPrefix(strings.TrimLeft(inside, whiteSpace), "}") {
-		return "  " // an empty text has no habits yet
+		return "  " // an empty object has no indentation to copy
 	}
 	_, below, _ := strings.Cut(inside, "\n")
 	for line := range strings.Lines(below) {
@@ -170,7 +166,7 @@ func (c Container) indentUnit() string {
 	return ""
 }
 
-// layOut spreads compact JSON over lines if the members have a line each.
+// layOut indents compact JSON over several lines, if the container has each member on its own line.
 func (c Container) layOut(value string) string {
 	gap := c.gap()
 	newline := strings.LastIndexByte(gap, '\n')

@@ -21,7 +21,7 @@ import (
 
 const (
 	formatVersion = 1
-	lockPatience  = 2 * time.Second
+	lockTimeout   = 2 * time.Second
 	maxFileSize   = 256 << 10
 )
 
@@ -30,10 +30,10 @@ const header = `# What agents have learned about this repo, one lesson a line. h
 
 `
 
-// File is the lessons in a text file that the user may edit at any time. Several runs may share it.
+// File keeps the lessons in a text file that the user may edit at any time. Several runs may share it.
 type File struct{ Path string }
 
-// state is kept beside the file. It tells the lines that hench wrote from the user's, so that the file needs no marks.
+// state is saved beside the file. It lists the lines that hench wrote, so that the user's lines need no marks.
 type state struct {
 	FormatVersion int      `json:"formatVersion"`
 	Written       []string `json:"written"`
@@ -42,11 +42,11 @@ type state struct {
 
 func (f File) statePath() string { return strings.TrimSuffix(f.Path, filepath.Ext(f.Path)) + ".json" }
 
-// Read returns the lessons. It leaves no trace where there are none.
+// Read returns the lessons. It creates no file where there are none.
 func (f File) Read() (Set, error) {
 	if _, err := os.Stat(f.statePath()); err == nil {
 		unlock, err := f.lock()
-		if err == nil { // a reader that may not write there can do without
+		if err == nil { // a reader with no right to write there goes on without the lock
 			defer unlock()
 		}
 	}
@@ -54,7 +54,7 @@ func (f File) Read() (Set, error) {
 	return set, err
 }
 
-// Add keeps what one attempt has reported, and returns the lessons that the file has gained.
+// Add saves the lessons that one attempt has reported, and returns those that are new to the file.
 func (f File) Add(reported []string, secrets *secret.Redactor) (added []string, err error) {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {
 		return nil, err
@@ -80,9 +80,10 @@ func (f File) Add(reported []string, secrets *secret.Redactor) (added []string, 
 	}
 	path := f.Path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // the link stays a link
+		path = target // writing the target keeps a symbolic link intact
 	}
-	// The file goes first: after a crash between the two, a new line counts as the user's, not as deleted.
+	// The file is written before the state.
+	// After a crash between the two, a new line then counts as the user's, and not as deleted.
 	if len(added)+len(dropped) > 0 {
 		if err := atomicfile.Write(path, []byte(rewrite(text, dropped, added)), 0o666); err != nil {
 			return nil, err
@@ -94,12 +95,12 @@ func (f File) Add(reported []string, secrets *secret.Redactor) (added []string, 
 // ResetIfRemoved forgets which lessons were deleted, if the user has removed the whole file.
 func (f File) ResetIfRemoved() {
 	if _, err := os.Lstat(f.Path); errors.Is(err, fs.ErrNotExist) {
-		_ = os.Remove(f.statePath()) // there may be none
+		_ = os.Remove(f.statePath()) // the state may not exist
 	}
 }
 
 func (f File) lock() (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := flock.New(f.statePath() + ".lock")
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
@@ -110,7 +111,7 @@ func (f File) lock() (unlock func(), err error) {
 
 func (f File) read() (text string, set Set, err error) {
 	if info, err := os.Stat(f.Path); err == nil && info.Size() > maxFileSize {
-		return "", Set{}, fmt.Errorf("%s is over %d KiB", f.Path, maxFileSize>>10)
+		return "", Set{}, fmt.Errorf("%s is over %d KiB; shorten it, or delete it to start afresh", f.Path, maxFileSize>>10)
 	}
 	text, err = settings.ReadText(f.Path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -143,7 +144,7 @@ func splitLines(text string) []string {
 	return slices.Collect(strings.Lines(text))
 }
 
-// lessonIn returns nothing for a blank line, a heading or a comment.
+// lessonIn returns the lesson on a line, or "" for a blank line, a heading or a comment.
 func lessonIn(line string) string {
 	if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "<!--") {
 		return ""

@@ -8,10 +8,10 @@ import (
 	"hench/internal/rank"
 )
 
-// Two lessons are the same if they share these parts of the shorter one's terms and of the longer one's.
+// Two lessons count as the same if they share at least these fractions of the shorter one's terms and of the longer one's.
 const shareOfShorter, shareOfLonger = 0.8, 0.5
 
-// gist is what a lesson says, whatever its word order, case and endings.
+// gist is the words of a lesson, without their order, case and endings. The same fact in other words has another gist.
 type gist struct {
 	terms []uint32
 	names []string // the words that look like paths, flags, identifiers or numbers
@@ -38,7 +38,8 @@ func gistsOf(lessons []string) []gist {
 
 func (g gist) isEmpty() bool { return len(g.terms) == 0 }
 
-// repeats reports whether two lessons say much the same. Where each has a name that the other lacks, they are about different things.
+// repeats reports whether two lessons say much the same.
+// They do not if each has a name, such as a path, that the other lacks.
 func (g gist) repeats(other gist) bool {
 	shared := float64(countShared(g.terms, other.terms))
 	shorter := float64(min(len(g.terms), len(other.terms)))

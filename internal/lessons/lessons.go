@@ -25,8 +25,9 @@ type Set struct {
 	Deleted []string `json:",omitempty"` // the user took these out, so that nothing like them is learned again
 }
 
-// Learn returns the set with what one attempt has reported. A lesson replaces the learned ones that it repeats,
-// since the later may be a correction. One that repeats a line that the user wrote or deleted is passed over.
+// Learn returns the set with the lessons that one attempt has reported.
+// A new lesson replaces the learned ones that it repeats, since it may be a correction.
+// It is skipped if it repeats a line that the user wrote or deleted. Nothing checks that a lesson is true.
 func (s Set) Learn(reported []string, secrets *secret.Redactor) Set {
 	holdsSecret := func(text string) bool {
 		return strings.Contains(secrets.Replace(text), secret.Mark) || secret.InLine(text)
@@ -34,12 +35,12 @@ func (s Set) Learn(reported []string, secrets *secret.Redactor) Set {
 	// A value may have become a secret since it was learned.
 	s.Learned = slices.DeleteFunc(slices.Clone(s.Learned), holdsSecret)
 	s.Deleted = slices.DeleteFunc(slices.Clone(s.Deleted), holdsSecret)
-	settled := gistsOf(slices.Concat(s.Own, s.Deleted))
+	usersOwn := gistsOf(slices.Concat(s.Own, s.Deleted))
 	taken := 0
 	for _, text := range reported {
 		lesson := clip(oneLine(text))
 		gist := gistOf(lesson)
-		if taken == maxPerAttempt || gist.isEmpty() || holdsSecret(text) || holdsSecret(lesson) || slices.ContainsFunc(settled, gist.repeats) {
+		if taken == maxPerAttempt || gist.isEmpty() || holdsSecret(text) || holdsSecret(lesson) || slices.ContainsFunc(usersOwn, gist.repeats) {
 			continue
 		}
 		taken++
@@ -50,27 +51,29 @@ func (s Set) Learn(reported []string, secrets *secret.Redactor) Set {
 	return s
 }
 
-// ForBrief lists the lessons in the order in which they deserve room: the user's own, and then the latest.
+// ForBrief lists the lessons in the order in which a brief should take them: the user's own, and then the agents' from the latest back.
 func (s Set) ForBrief(secrets *secret.Redactor) []string {
 	var listed []string
+	seen := map[string]bool{}
 	add := func(lesson string) {
-		if lesson = secrets.Replace(lesson); !slices.Contains(listed, lesson) {
+		if lesson = secrets.Replace(lesson); !seen[lesson] {
+			seen[lesson] = true
 			listed = append(listed, lesson)
 		}
 	}
 	for _, lesson := range s.Own {
 		add(lesson)
 	}
-	settled := gistsOf(slices.Concat(s.Own, s.Deleted))
+	usersOwn := gistsOf(slices.Concat(s.Own, s.Deleted))
 	for _, lesson := range slices.Backward(s.Learned) {
-		if len(settled) == 0 || !slices.ContainsFunc(settled, gistOf(lesson).repeats) {
+		if len(usersOwn) == 0 || !slices.ContainsFunc(usersOwn, gistOf(lesson).repeats) {
 			add(lesson)
 		}
 	}
 	return listed
 }
 
-// oneLine leaves no line break or unseen character in a text, and no list mark, quote mark or heading mark before it.
+// oneLine returns a text as one line, without invisible characters and without the leading mark of a list, quotation or heading.
 func oneLine(text string) string {
 	words := strings.Fields(strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.IsGraphic(r) {

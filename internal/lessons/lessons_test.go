@@ -163,3 +163,22 @@ func TestAnyLessonIsOneLineThatReadsBackAsAnAgents(t *testing.T) {
 		}
 	})
 }
+
+// FuzzRewrite checks that adding a lesson to any file keeps the user's lessons as they were.
+func FuzzRewrite(f *testing.F) {
+	f.Add(header + "1. Run `make`\r\n<!-- no -->\r* > quoted")
+	lessonsIn := func(text string) (lessons []string) {
+		for _, line := range splitLines(text) {
+			if lesson := lessonIn(line); lesson != "" {
+				lessons = append(lessons, lesson)
+			}
+		}
+		return lessons
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		const added = "The gate runs the formatter"
+		if got, want := lessonsIn(rewrite(text, nil, []string{added})), append(lessonsIn(text), added); !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}

@@ -58,7 +58,7 @@ func (s *server) updateStatus(b *backlog.Backlog, in statusRequest) (statusChang
 	return change, err
 }
 
-// fields are the parameters that add_item and edit_item share. A nil one was left out.
+// fields are the parameters that add_item and edit_item share. A nil field was left out of the call.
 type fields struct {
 	Level       backlog.Level    `json:"level,omitempty" jsonschema:"by default task, or subtask under a task; it cannot be changed later"`
 	Description *string          `json:"description,omitempty" jsonschema:"what to do, and why"`

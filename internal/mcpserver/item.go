@@ -8,7 +8,7 @@ import (
 	"hench/internal/core"
 )
 
-// heading is enough of an item to know it by.
+// heading is the short form of an item, in lists of parents and children.
 type heading struct {
 	ID     core.ItemID    `json:"id"`
 	Title  string         `json:"title"`
@@ -20,7 +20,7 @@ func headingOf(v *backlog.View, t *backlog.Task) heading {
 	return heading{t.ID, t.Title, t.Level, v.Status(t)}
 }
 
-// item is a task in Rex's words.
+// item is a task, with the field names that Rex uses.
 type item struct {
 	heading
 	Priority      backlog.Priority `json:"priority"`
@@ -37,11 +37,11 @@ func itemOf(v *backlog.View, t *backlog.Task) item {
 	return item{headingOf(v, t), t.Priority, t.Description, t.Body, t.Criteria, t.Tags, t.BlockedBy, t.FailureReason, t.Run}
 }
 
-// placedItem is an item with what lies around it.
+// placedItem is an item with its parents and its children.
 type placedItem struct {
 	Item struct {
 		item
-		Children []heading `json:"children,omitempty"` // in full, an epic's would flood an agent's context
+		Children []heading `json:"children,omitempty"` // an epic's children in full would flood an agent's context
 	} `json:"item"`
 	Parents     []heading `json:"parentChain"` // outermost first
 	WhyNotReady string    `json:"whyNotReady,omitempty"`
@@ -60,16 +60,16 @@ func place(v *backlog.View, t *backlog.Task) *placedItem {
 	return p
 }
 
-// branch is an item with all that is under it.
-type branch struct {
+// treeItem is an item with all its descendants.
+type treeItem struct {
 	item
-	Children []branch `json:"children,omitempty"`
+	Children []treeItem `json:"children,omitempty"`
 }
 
-func branches(v *backlog.View, tasks []*backlog.Task) []branch {
-	all := make([]branch, len(tasks))
+func treeItems(v *backlog.View, tasks []*backlog.Task) []treeItem {
+	all := make([]treeItem, len(tasks))
 	for i, t := range tasks {
-		all[i] = branch{itemOf(v, t), branches(v, t.Children)}
+		all[i] = treeItem{itemOf(v, t), treeItems(v, t.Children)}
 	}
 	return all
 }

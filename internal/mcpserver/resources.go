@@ -17,9 +17,9 @@ func (s *server) addResources() {
 			return "", err
 		}
 		return encode(struct {
-			Title string   `json:"title"`
-			Items []branch `json:"items"`
-		}{s.Project, branches(v, v.Roots())}, nil)
+			Title string     `json:"title"`
+			Items []treeItem `json:"items"`
+		}{s.Project, treeItems(v, v.Roots())}, nil)
 	})
 	s.addResource("workflow", "text/markdown", "The project's own instructions for agents.", func(b *backlog.Backlog) (string, error) {
 		text, err := b.Store.Workflow()
@@ -37,7 +37,7 @@ func (s *server) addResources() {
 func (s *server) addResource(name, mimeType, description string, read func(*backlog.Backlog) (string, error)) {
 	resource := &mcp.Resource{Name: name, URI: Name + "://" + name, MIMEType: mimeType, Description: description}
 	s.sdk.AddResource(resource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-		text, err := s.with(Read, read)
+		text, err := s.withBacklog(Read, read)
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: resource.URI, MIMEType: mimeType, Text: text}}}, err
 	})
 }

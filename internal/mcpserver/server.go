@@ -1,5 +1,5 @@
-// Package mcpserver serves a backlog over the Model Context Protocol, under Rex's names.
-// The rules are those of package backlog; this one only translates.
+// Package mcpserver serves a backlog over the Model Context Protocol, under the names of Rex's tools.
+// It only translates calls: the rules are in package backlog.
 package mcpserver
 
 import (
@@ -16,7 +16,7 @@ import (
 	"hench/internal/backlog"
 )
 
-// Name is what clients call the server. Prompts and permissions that were written for Rex go by it.
+// Name is what clients call the server. Prompts and permissions that were written for Rex use this name.
 const Name = "rex"
 
 // Use is what a call is about to do with the backlog.
@@ -31,9 +31,9 @@ const (
 
 // Options describe what to serve.
 type Options struct {
-	// Open opens the backlog. It is called on first need, and again after a failure or for a greater use.
+	// Open opens the backlog. It is called on first need, and again after a failure or when a call needs a greater Use.
 	Open    func(Use) (*backlog.Backlog, error)
-	Project string // its name
+	Project string // the project's name
 	Version string
 	InRun   bool // the client is the agent of a run
 }
@@ -58,7 +58,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	s.addQueries()
 	s.addChanges()
 	s.addResources()
-	return s.sdk.Run(ctx, inTurn{&mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}})
+	return s.sdk.Run(ctx, sequentialTransport{&mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}})
 }
 
 func (s *server) instructions() string {
@@ -70,8 +70,8 @@ func (s *server) instructions() string {
 	return "This is the project's backlog, which `hench run` works through. Wherever an id is asked for, its start is enough."
 }
 
-// with gives work the backlog to itself.
-func (s *server) with(use Use, work func(*backlog.Backlog) (string, error)) (string, error) {
+// withBacklog calls work with the backlog, which it opens if need be. Only one call runs at a time.
+func (s *server) withBacklog(use Use, work func(*backlog.Backlog) (string, error)) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.backlog == nil || use > s.opened {
@@ -79,7 +79,8 @@ func (s *server) with(use Use, work func(*backlog.Backlog) (string, error)) (str
 		if err != nil {
 			return "", err
 		}
-		s.backlog, s.opened = b, use
+		s.backlog = b
+		s.opened = use
 	}
 	return work(s.backlog)
 }
@@ -93,7 +94,7 @@ func addTool[In, Out any](s *server, use Use, name, description string, call fun
 	s.tools = append(s.tools, name)
 	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: use == Read}}
 	mcp.AddTool(s.sdk, tool, func(_ context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		text, err := s.with(use, func(b *backlog.Backlog) (string, error) { return encode(call(b, in)) })
+		text, err := s.withBacklog(use, func(b *backlog.Backlog) (string, error) { return encode(call(b, in)) })
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
 	})
 }

@@ -12,9 +12,9 @@ import (
 	"hench/internal/git"
 )
 
-// cacheHeader starts the cache, which goes on with a gob, the packed part of the texts' field, and a checksum of both.
-// That part is most of it, and is used where it lies.
-// Its number must change with the format, the terms, the kinds, or the files that are left out.
+// cacheHeader starts the cache file. After it come a gob, the packed postings of the Text field, and a checksum of both.
+// The postings are most of the file, and are used without decoding.
+// The header's number must change with the format, the terms, the kinds, or the files that are left out.
 const cacheHeader = "hench index 2\n"
 
 type cache struct {
@@ -22,10 +22,10 @@ type cache struct {
 	Commits  []git.PastCommit
 }
 
-// Worktrees share the cache: they differ in few blobs.
+// cachePath returns the path of the cache, which is safe to delete. Worktrees share it, since they differ in few blobs.
 func (x *Index) cachePath() string { return filepath.Join(x.repo.CommonDir, "hench", "file-index") }
 
-// load fills an empty index from the cache. One that is missing, damaged or of another version counts as empty.
+// load fills an empty index from the cache. A cache that is missing, damaged or of another version counts as empty.
 func (x *Index) load() {
 	if x.numbers != nil {
 		return
@@ -54,7 +54,7 @@ func decodeCache(data []byte) cache {
 	return c
 }
 
-// Save writes the cache, unless so little has changed that reading that again is cheaper.
+// Save writes the cache, unless so few files have changed that reading them again is cheaper.
 func (x *Index) Save() error {
 	x.updating.Lock()
 	defer x.updating.Unlock()

@@ -2,12 +2,12 @@ package rank
 
 import "strings"
 
-// syntax is as much of a language as it takes to tell its code from its comments and strings.
+// syntax describes a language just enough to tell its code from its comments and strings.
 type syntax struct {
 	lineComment   string
 	blockComments bool
-	longQuotes    []string // they open and close strings that may span lines
-	rawBackticks  bool     // a backslash escapes nothing between them
+	longQuotes    []string // the quotes of strings that may span lines
+	rawBackticks  bool     // a backslash escapes nothing between backticks
 	// bareMethods says that a function may be declared with no keyword.
 	bareMethods bool
 }
@@ -34,10 +34,11 @@ func syntaxOf(extension string) syntax {
 // codeScanner reads a file's lines in order.
 type codeScanner struct {
 	syntax
-	closer string // of the comment or string that is open
+	closer string // what will close the comment or string that is open
 }
 
-// code returns a line less its indentation and the comment at its end. It is empty for one that begins in a comment or a string.
+// code returns a line without its indentation and its trailing comment.
+// It returns "" for a line that begins inside a comment or a string.
 func (s *codeScanner) code(line string) string {
 	line = strings.TrimSpace(line)
 	beginsInside := s.closer != "" || s.blockComments && strings.HasPrefix(line, "/*")
@@ -51,7 +52,7 @@ func (s *codeScanner) code(line string) string {
 	return strings.TrimSpace(line[:min(end, len(line))])
 }
 
-// step takes in the start of the rest of a line, and returns how many bytes that was.
+// step consumes the start of the rest of a line, and returns how many bytes it consumed.
 func (s *codeScanner) step(rest string) int {
 	escapes := s.closer != "*/" && (s.closer != "`" || !s.rawBackticks)
 	switch c := rest[0]; {
@@ -79,7 +80,7 @@ func (s *codeScanner) step(rest string) int {
 	return 1
 }
 
-// quotedLength is that of the text up to where its first character comes again, or 1 if that is not on this line.
+// quotedLength returns the length of the quoted string that starts a text, or 1 if it is not closed on this line.
 func quotedLength(text string) int {
 	for i := 1; i < len(text); i++ {
 		switch text[i] {

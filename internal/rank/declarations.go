@@ -9,22 +9,23 @@ import (
 // declaration is a line that introduces a function, a type, a constant, a test or a document's section.
 type declaration struct {
 	line   int // from 0
-	parent int // the place of the declaration that it is in, or -1
+	parent int // the index of the enclosing declaration, or -1
 	indent int
-	sort   declarationSort
+	kind   declarationKind
 }
 
-type declarationSort uint8
+type declarationKind uint8
 
 const (
-	noDeclaration declarationSort = iota
+	noDeclaration declarationKind = iota
 	function
-	container // a class, or another home of methods
+	container // a class, or anything else that holds methods
 	value
 	valueGroup // Go's `const (`, which is never shown itself
 )
 
-// declarationsOf also returns, for each line, the place of the declaration that it belongs to, or -1.
+// declarationsOf returns the declarations in a file.
+// For each line, it also returns the index of the declaration that the line belongs to, or -1.
 // It goes by keywords and indentation, which serves most languages and needs no file to be well formed.
 func declarationsOf(name string, lines []string) (found []declaration, owners []int) {
 	if isMarkdown(name) {
@@ -47,13 +48,13 @@ func declarationsOf(name string, lines []string) (found []declaration, owners []
 		for current >= 0 && indent <= found[current].indent && !continuesDeclaration(code) {
 			current = found[current].parent
 		}
-		at := place{extension: extension, bareMethods: scanner.bareMethods, atTop: indent == 0}
+		at := lineContext{extension: extension, bareMethods: scanner.bareMethods, atTop: indent == 0}
 		if current >= 0 {
-			at.in = found[current].sort
+			at.in = found[current].kind
 		}
 		at.braceFollows = i+1 < len(lines) && strings.TrimSpace(lines[i+1]) == "{"
-		if sort := at.sortOf(code); sort != noDeclaration {
-			found = append(found, declaration{line: i, parent: current, indent: indent, sort: sort})
+		if kind := at.kindOf(code); kind != noDeclaration {
+			found = append(found, declaration{line: i, parent: current, indent: indent, kind: kind})
 			current = len(found) - 1
 			for above := preamble; above < i; above++ {
 				owners[above] = current
@@ -65,7 +66,8 @@ func declarationsOf(name string, lines []string) (found []declaration, owners []
 	return found, owners
 }
 
-// isAttribute is also true of a directive such as #include, but not of JavaScript's `#method() {`.
+// isAttribute reports whether a line is an annotation or a directive such as #include.
+// JavaScript's `#method() {` is neither.
 func isAttribute(code string) bool {
 	return code[0] == '@' || code[0] == '#' && !strings.HasSuffix(code, "{")
 }
@@ -83,29 +85,29 @@ func headingsOf(lines []string) (found []declaration, owners []int) {
 	for i, line := range lines {
 		fenced = fenced != (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"))
 		if !fenced && strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "#"), " ") {
-			found = append(found, declaration{line: i, parent: -1, sort: value})
+			found = append(found, declaration{line: i, parent: -1, kind: value})
 		}
 		owners = append(owners, len(found)-1)
 	}
 	return found, owners
 }
 
-// place is what is known of a line from outside it.
-type place struct {
+// lineContext is what the lines around a line, and its file, say about it.
+type lineContext struct {
 	extension    string
 	bareMethods  bool
 	atTop        bool
-	in           declarationSort
+	in           declarationKind
 	braceFollows bool
 }
 
-func (p place) sortOf(code string) declarationSort {
+func (p lineContext) kindOf(code string) declarationKind {
 	word, rest := withoutModifiers(code)
 	if word == "" {
 		return noDeclaration
 	}
 	if p.extension == ".go" {
-		return p.sortInGo(word, rest)
+		return p.kindInGo(word, rest)
 	}
 	name, _ := cutName(strings.TrimLeft(rest, " *!"))
 	named := name != "" && (rest[0] == ' ' || rest[0] == '*' || rest[0] == '!')
@@ -116,7 +118,7 @@ func (p place) sortOf(code string) declarationSort {
 		}
 	case "class", "struct", "enum", "union", "trait", "interface", "impl", "object", "record", "protocol", "extension",
 		"namespace", "module", "mod", "defmodule", "message", "service":
-		// With a semicolon, it names what is declared elsewhere.
+		// A line that ends in a semicolon only names something that is declared elsewhere.
 		if hasBody := !strings.HasSuffix(code, ";") || word == "struct"; named && hasBody || word == "impl" && strings.HasPrefix(rest, "<") {
 			return container
 		}
@@ -130,16 +132,16 @@ func (p place) sortOf(code string) declarationSort {
 		}
 	case "const", "let", "var", "val":
 		if named {
-			return p.sortOfBinding(rest)
+			return p.kindOfBinding(rest)
 		}
 	case "if", "else", "for", "foreach", "while", "do", "switch", "case", "catch", "try", "with", "return", "throw", "new", "await", "yield",
 		"using", "lock", "synchronized", "when", "guard", "import", "super":
 		return noDeclaration
 	}
-	return p.sortWithoutKeyword(word + rest)
+	return p.kindWithoutKeyword(word + rest)
 }
 
-func (p place) sortInGo(word, rest string) declarationSort {
+func (p lineContext) kindInGo(word, rest string) declarationKind {
 	switch {
 	case !p.atTop && p.in == valueGroup:
 		return value
@@ -155,8 +157,9 @@ func (p place) sortInGo(word, rest string) declarationSort {
 	return noDeclaration
 }
 
-// sortOfBinding takes what follows the keyword. Only one that makes a function counts inside other code.
-func (p place) sortOfBinding(binding string) declarationSort {
+// kindOfBinding classifies the text after a keyword such as const.
+// Inside other code, only the binding of a function counts.
+func (p lineContext) kindOfBinding(binding string) declarationKind {
 	_, assigned, _ := strings.Cut(binding, "= ")
 	switch {
 	case p.bareMethods && isFunctionLiteral(assigned):
@@ -174,8 +177,8 @@ func isFunctionLiteral(code string) bool {
 	return word == "function" || strings.HasPrefix(rest, " =>") || hasParameters && strings.Contains(rest, " =>")
 }
 
-// sortWithoutKeyword knows `name = value`, `a.b = function`, `name: function` and `type name(parameters) {`.
-func (p place) sortWithoutKeyword(code string) declarationSort {
+// kindWithoutKeyword classifies the forms `name = value`, `a.b = function`, `name: function` and `type name(parameters) {`.
+func (p lineContext) kindWithoutKeyword(code string) declarationKind {
 	end := strings.IndexAny(code, "=(")
 	if target, assigned, _ := strings.Cut(code, ": "); p.bareMethods && p.in != function && isName(target) && strings.HasSuffix(code, "{") && isFunctionLiteral(assigned) {
 		return function
@@ -206,7 +209,7 @@ func (p place) sortWithoutKeyword(code string) declarationSort {
 	return noDeclaration
 }
 
-// withoutModifiers returns the first word of a line that is not one such as export or static, and the rest.
+// withoutModifiers returns a line's first word after any modifiers such as export or static, and the rest of the line.
 func withoutModifiers(code string) (word, rest string) {
 	word, rest = cutName(code)
 	for {

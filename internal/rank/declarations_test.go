@@ -119,7 +119,7 @@ func TestDeclarations(t *testing.T) {
 			}
 			found, _ := declarationsOf(name, lines)
 			for _, d := range found {
-				if d.sort != valueGroup {
+				if d.kind != valueGroup {
 					got = append(got, lines[d.line])
 				}
 			}
@@ -146,6 +146,25 @@ func TestAnyTextHasAnExcerpt(t *testing.T) {
 		for _, line := range excerpt(name, text, map[term]float32{hash("cart"): 1}) {
 			if line.Text == "" || !strings.HasPrefix(strings.Split(text, "\n")[line.Number-1], line.Text) {
 				t.Fatalf("got %v", line)
+			}
+		}
+	})
+}
+
+// FuzzDeclarations checks that declarations come in order, each owning its line and following its parent.
+func FuzzDeclarations(f *testing.F) {
+	for name, text := range samples() {
+		f.Add(name, text)
+	}
+	f.Fuzz(func(t *testing.T, name, text string) {
+		lines := strings.Split(text, "\n")
+		found, owners := declarationsOf(name, lines)
+		if len(owners) != len(lines) {
+			t.Fatalf("%d lines have %d owners", len(lines), len(owners))
+		}
+		for i, d := range found {
+			if owners[d.line] != i || d.parent >= i || i > 0 && d.line <= found[i-1].line {
+				t.Fatalf("declaration %d is %+v, and its line belongs to %d", i, d, owners[d.line])
 			}
 		}
 	})

@@ -10,18 +10,21 @@ import (
 
 const (
 	declarationsPerLead = 6
-	// A term in a declaration's own line counts this many times as much as, at most, one in its body or comment.
+	// headWeight is the extra weight of a term in a declaration's first line.
+	// A term in its body or comment weighs under 1.
 	headWeight = 2
 )
 
-// excerpt returns the declarations that have most to do with a query, each with those that it is in.
-func excerpt(name, text string, worth map[term]float32) []Line {
+// excerpt returns the declarations that best match a query, with the declarations that enclose them.
+// It leaves out lines that look like secrets.
+// That check goes by patterns, and can miss a password under an innocent name.
+func excerpt(name, text string, termWeights map[term]float32) []Line {
 	if strings.Contains(text, "PRIVATE KEY-----") {
-		return nil // no line of a key can be told by itself
+		return nil // the lines of a key cannot be recognised one by one
 	}
 	lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
 	declarations, owners := declarationsOf(name, lines)
-	scores := scoreDeclarations(declarations, owners, lines, worth)
+	scores := scoreDeclarations(declarations, owners, lines, termWeights)
 	top := best(scores, declarationsPerLead, func(a, b int) bool { return a < b })
 	var chosen []int
 	for _, i := range top {
@@ -29,7 +32,7 @@ func excerpt(name, text string, worth map[term]float32) []Line {
 			break
 		}
 		for ; i >= 0; i = declarations[i].parent {
-			if declarations[i].sort != valueGroup {
+			if declarations[i].kind != valueGroup {
 				chosen = append(chosen, declarations[i].line)
 			}
 		}
@@ -44,7 +47,7 @@ func excerpt(name, text string, worth map[term]float32) []Line {
 	return picked
 }
 
-func scoreDeclarations(declarations []declaration, owners []int, lines []string, worth map[term]float32) []float32 {
+func scoreDeclarations(declarations []declaration, owners []int, lines []string, termWeights map[term]float32) []float32 {
 	type hit struct {
 		owner int
 		term  term
@@ -53,11 +56,11 @@ func scoreDeclarations(declarations []declaration, owners []int, lines []string,
 	inBody, inHead, spread := map[hit]int{}, map[hit]bool{}, counts{}
 	for i, line := range lines {
 		owner := owners[i]
-		if owner < 0 || declarations[owner].sort == valueGroup {
+		if owner < 0 || declarations[owner].kind == valueGroup {
 			continue
 		}
 		eachTerm(line, func(t term) {
-			if worth[t] == 0 {
+			if termWeights[t] == 0 {
 				return
 			}
 			h := hit{owner, t}
@@ -76,7 +79,7 @@ func scoreDeclarations(declarations []declaration, owners []int, lines []string,
 			weight += headWeight
 		}
 		// A term that is all over this file says little about where in it to look.
-		scores[h.owner] += weight * worth[h.term] / float32(1+math.Log(float64(spread[h.term])))
+		scores[h.owner] += weight * termWeights[h.term] / float32(1+math.Log(float64(spread[h.term])))
 	}
 	return scores
 }

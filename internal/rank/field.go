@@ -13,8 +13,8 @@ import (
 // A posting is four bytes: a document's number, and in the lowest byte how often it has the term.
 // Most postings are packed, a form that loads from the cache with no work for each term.
 type field struct {
-	Lengths []uint32 // by document, in terms; 0 once it is dropped
-	Terms   int      // how many are packed
+	Lengths []uint32 // each document's count of terms; 0 once it is dropped
+	Terms   int      // how many terms are packed
 	// Packed has an entry for each term, in order, and then the postings.
 	// An entry is the term and the offset of its first posting.
 	Packed []byte
@@ -45,7 +45,7 @@ func (f *field) add(c counts) {
 	f.Lengths = append(f.Lengths, uint32(length))
 }
 
-// drop leaves the document's postings where they are, until the next packing.
+// drop removes a document from the results. Its postings stay until the next packing.
 func (f *field) drop(document int) { f.Lengths[document] = 0 }
 
 func (f *field) termAt(i int) term { return term(binary.LittleEndian.Uint32(f.Packed[i*entrySize:])) }
@@ -65,7 +65,7 @@ func (f *field) lists(t term) [2][]byte {
 	return [2][]byte{f.Packed[f.offsetAt(i):f.offsetAt(i+1)], f.recent[t]}
 }
 
-func (f *field) holders(lists [2][]byte) (n int) {
+func (f *field) documentCount(lists [2][]byte) (n int) {
 	for _, list := range lists {
 		for ; len(list) > 0; list = list[postingSize:] {
 			document, _ := firstPosting(list)
@@ -75,12 +75,14 @@ func (f *field) holders(lists [2][]byte) (n int) {
 	return n
 }
 
-// packed returns the field with only the documents in kept, which is in order, numbered from 0.
+// packed returns a packed copy of the field that has only the documents in kept, renumbered from 0.
+// The list must be sorted.
 func (f *field) packed(kept []int) field {
 	var p field
 	numbers := make([]int, len(f.Lengths))
 	for number, document := range kept {
-		numbers[document], p.Lengths = number, append(p.Lengths, f.Lengths[document])
+		numbers[document] = number
+		p.Lengths = append(p.Lengths, f.Lengths[document])
 	}
 	terms := slices.Collect(maps.Keys(f.recent))
 	for i := range f.Terms {
@@ -89,12 +91,13 @@ func (f *field) packed(kept []int) field {
 	slices.Sort(terms)
 	postings := 0
 	terms = slices.DeleteFunc(slices.Compact(terms), func(t term) bool {
-		n := f.holders(f.lists(t))
+		n := f.documentCount(f.lists(t))
 		postings += n
 		return n == 0
 	})
 
-	p.Terms, p.Packed = len(terms), make([]byte, len(terms)*entrySize, len(terms)*entrySize+postings*postingSize)
+	p.Terms = len(terms)
+	p.Packed = make([]byte, len(terms)*entrySize, len(terms)*entrySize+postings*postingSize)
 	for i, t := range terms {
 		binary.LittleEndian.PutUint64(p.Packed[i*entrySize:], uint64(t)|uint64(len(p.Packed))<<32)
 		for _, list := range f.lists(t) {
@@ -114,21 +117,21 @@ type weighted struct {
 	weight float32
 }
 
-// score returns each document's BM25 score, scaled so that the best is 1, and what each term was worth.
-func (f *field) score(query []weighted) (scores []float32, worth map[term]float32) {
-	const k1, b = 1.2, 0.75 // the textbook's
+// score returns each document's BM25 score, scaled so that the best is 1, and the weight of each term of the query.
+func (f *field) score(query []weighted) (scores []float32, termWeights map[term]float32) {
+	const k1, b = 1.2, 0.75 // the usual parameters of BM25
 
 	documents, total := 0, 0
 	for _, length := range f.Lengths {
 		documents, total = documents+int(min(length, 1)), total+int(length)
 	}
 	perTerm := k1 * b * float32(documents) / float32(max(total, 1))
-	scores, worth = make([]float32, len(f.Lengths)), make(map[term]float32, len(query))
+	scores, termWeights = make([]float32, len(f.Lengths)), make(map[term]float32, len(query))
 	for _, q := range query {
 		lists := f.lists(q.term)
-		holders := f.holders(lists)
-		weight := q.weight * float32(math.Log(1+(float64(documents-holders)+0.5)/(float64(holders)+0.5)))
-		worth[q.term] = weight
+		documentCount := f.documentCount(lists)
+		weight := q.weight * float32(math.Log(1+(float64(documents-documentCount)+0.5)/(float64(documentCount)+0.5)))
+		termWeights[q.term] = weight
 		for _, list := range lists {
 			for ; len(list) > 0; list = list[postingSize:] {
 				if document, count := firstPosting(list); f.Lengths[document] > 0 {
@@ -137,7 +140,7 @@ func (f *field) score(query []weighted) (scores []float32, worth map[term]float3
 			}
 		}
 	}
-	return scaled(scores), worth
+	return scaled(scores), termWeights
 }
 
 func scaled(scores []float32) []float32 {

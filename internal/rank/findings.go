@@ -25,8 +25,9 @@ type Findings struct {
 	zoneOf         map[string]string
 }
 
-// ReadFindings reads SourceVision's analysis of the project whose folder from root is prefix:
-// empty, or ending in a slash. A project with none has no findings.
+// ReadFindings reads SourceVision's analysis of a project.
+// The prefix is the project's folder from root, and is empty or ends in a slash.
+// A project with no analysis has no findings.
 func ReadFindings(root, prefix string) (Findings, error) {
 	for _, folder := range []string{".ndx/sourcevision", ".sourcevision"} {
 		name := path.Join(prefix, folder, "zones.json")

@@ -31,8 +31,8 @@ func newHistory(commits []git.PastCommit) history {
 	return h
 }
 
-// refreshHistory calls loaded before it looks at the index.
-// Ranking does without a history that git cannot give, as before the first commit.
+// refreshHistory reads the recent commits. It calls loaded, which waits for the cache, before it looks at the index.
+// It ignores git's errors, as before the first commit, since ranking works without a history.
 func (x *Index) refreshHistory(ctx context.Context, loaded func()) {
 	hashes, _ := x.repo.RecentCommits(ctx, historyLength)
 	loaded()
@@ -46,7 +46,8 @@ func (x *Index) refreshHistory(ctx context.Context, loaded func()) {
 	added, _ := x.repo.PastCommits(ctx, slices.DeleteFunc(slices.Clone(hashes), func(h git.Hash) bool { return known[h].Hash != "" }))
 	for _, c := range added {
 		if len(c.Paths) > maxCommitFiles {
-			c.Message, c.Paths = "", nil
+			c.Message = ""
+			c.Paths = nil
 		}
 		c.Message = c.Message[:min(len(c.Message), maxMessage)]
 		known[c.Hash] = detached(c)
@@ -60,20 +61,22 @@ func (x *Index) refreshHistory(ctx context.Context, loaded func()) {
 	h := newHistory(commits)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.history, x.unsaved = h, x.unsaved+len(added)
+	x.history = h
+	x.unsaved = x.unsaved + len(added)
 }
 
-// detached copies a commit's strings, which would keep all of git's output in memory.
+// detached copies a commit's strings, which would otherwise keep all of git's output in memory.
 func detached(c git.PastCommit) git.PastCommit {
-	c.Hash, c.Message = git.Hash(strings.Clone(string(c.Hash))), strings.Clone(c.Message)
+	c.Hash = git.Hash(strings.Clone(string(c.Hash)))
+	c.Message = strings.Clone(c.Message)
 	for i, name := range c.Paths {
 		c.Paths[i] = strings.Clone(name)
 	}
 	return c
 }
 
-// votes scores each file by the commits that changed it, of those whose messages best match the query.
-func (x *Index) votes(query []weighted) []float32 {
+// historyScores scores each file by the commits that changed it, among those whose messages best match the query.
+func (x *Index) historyScores(query []weighted) []float32 {
 	votes := make([]float32, len(x.Files))
 	scores, _ := x.history.messages.score(query)
 	for _, i := range best(scores, votingCommits, func(a, b int) bool { return a < b }) {
@@ -87,7 +90,7 @@ func (x *Index) votes(query []weighted) []float32 {
 	return scaled(votes)
 }
 
-// recency is 1 for the files of the last commit, and half that for those of ten commits before.
+// recency scores each file by its last change: 1 for the latest commit, and a half for ten commits before that.
 func (x *Index) recency() []float32 {
 	recency := make([]float32, len(x.Files))
 	for age, c := range x.history.commits[:min(len(x.history.commits), recentCommits)] {

@@ -23,8 +23,8 @@ type Index struct {
 	repo   *git.Repo
 	hidden []string
 
-	// updating lets one update run at a time. Only its holder writes the fields below,
-	// so it reads them freely, and holds up queries only while it writes.
+	// updating lets one update run at a time.
+	// Only its holder writes the fields below, so the holder reads them without mu, and delays queries only while it writes.
 	updating sync.Mutex
 	head     git.Hash // as of the last update; empty if that failed, or there was no commit
 	ignored  map[string]bool
@@ -32,19 +32,19 @@ type Index struct {
 
 	mu sync.RWMutex
 	contents
-	numbers map[string]int // of the files that are not dropped, by path
+	numbers map[string]int // the number of each file that is not dropped, by path
 	history history
 }
 
-// contents holds the files and two fields, in which a file has the same number.
+// contents holds the files and the indexes of their texts and paths. A file has the same number in all three.
 type contents struct {
 	Files      []file
 	Text, Path field
 }
 
 type file struct {
-	Path    string // empty once it is dropped
-	Version string // its blob id, or else its stamp
+	Path    string // empty once the file is dropped
+	Version string // the file's blob id, or else its size and time
 	Kind    kind
 	Subject term
 }
@@ -94,7 +94,7 @@ func (x *Index) refresh(ctx context.Context) error {
 		if known && blob == "" {
 			version = stampOf(statUnlinked(x.repo.Root, name))
 		}
-		if (!known || x.Files[number].Version != version) && x.admits(name) {
+		if (!known || x.Files[number].Version != version) && x.mayIndex(name) {
 			stale = append(stale, staleFile{name, blob})
 		}
 	}
@@ -105,9 +105,9 @@ func (x *Index) refresh(ctx context.Context) error {
 	return nil
 }
 
-// CatchUp takes in the files that commits have changed since the last update, but neither their messages
-// nor uncommitted edits. It starts one process and reads only those files, unless the ignore rules
-// have changed or HEAD has moved back or aside; then it is a Refresh.
+// CatchUp indexes the files that commits have changed since the last update.
+// It does not index their messages, or uncommitted edits. It starts one process and reads only those files.
+// It falls back to Refresh if the ignore rules have changed, or HEAD has moved back or to another line of history.
 func (x *Index) CatchUp(ctx context.Context) error {
 	x.updating.Lock()
 	defer x.updating.Unlock()
@@ -121,8 +121,8 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	}
 	var stale []staleFile
 	for _, name := range move.Paths {
-		if x.admits(name) {
-			stale = append(stale, staleFile{name: strings.Clone(name)}) // or it would keep all of git's output
+		if x.mayIndex(name) {
+			stale = append(stale, staleFile{name: strings.Clone(name)}) // the copy lets git's output be freed
 		}
 	}
 	if err := x.update(ctx, nil, stale, time.Time{}); err != nil {
@@ -134,7 +134,7 @@ func (x *Index) CatchUp(ctx context.Context) error {
 
 func isIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
 
-func (x *Index) admits(name string) bool {
+func (x *Index) mayIndex(name string) bool {
 	return !x.ignored[name] && !x.isHidden(name) && !isLeftOut(name)
 }
 
@@ -145,7 +145,7 @@ func (x *Index) isHidden(name string) bool {
 	})
 }
 
-// staleFile is one to read, with its blob if git has vouched for that.
+// staleFile is a file that must be read again. Its blob is set if git says that the file is unmodified.
 type staleFile struct {
 	name string
 	blob git.Hash
@@ -169,17 +169,17 @@ func (x *Index) update(ctx context.Context, gone []string, stale []staleFile, li
 			x.read(stale[i-1], listed)
 		}
 	}
-	const filesPerHelper = 16
-	var helpers sync.WaitGroup
-	for range min(len(stale)/filesPerHelper, runtime.GOMAXPROCS(0)-1) {
-		helpers.Go(work)
+	const filesPerWorker = 16
+	var workers sync.WaitGroup
+	for range min(len(stale)/filesPerWorker, runtime.GOMAXPROCS(0)-1) {
+		workers.Go(work)
 	}
 	work()
-	helpers.Wait()
+	workers.Wait()
 	return ctx.Err()
 }
 
-// read takes a file from the disk and not from git, which might have to fetch or unpack it.
+// read indexes one file. It reads from the disk and not from git, which might have to fetch or unpack the blob.
 func (x *Index) read(s staleFile, listed time.Time) {
 	f := file{Path: s.name, Version: string(s.blob), Kind: kindOf(s.name)}
 	f.Subject, _ = subjectOf(s.name)
@@ -187,7 +187,7 @@ func (x *Index) read(s staleFile, listed time.Time) {
 	if s.blob != "" {
 		info, _ = os.Lstat(filepath.Join(x.repo.Root, s.name))
 	}
-	if info == nil || info.ModTime().After(listed) { // then it may not be that blob
+	if info == nil || info.ModTime().After(listed) { // the file may no longer match the blob
 		info = statUnlinked(x.repo.Root, s.name)
 		f.Version = stampOf(info)
 	}
@@ -202,7 +202,8 @@ func (x *Index) read(s staleFile, listed time.Time) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.drop(s.name)
-	x.numbers[s.name], x.Files = len(x.Files), append(x.Files, f)
+	x.numbers[s.name] = len(x.Files)
+	x.Files = append(x.Files, f)
 	x.Text.add(inText)
 	x.Path.add(inPath)
 }
@@ -218,7 +219,7 @@ func (x *Index) drop(name string) {
 
 func (x *Index) hasText(number int) bool { return x.Text.Lengths[number] > 0 }
 
-// pack forgets the files that were dropped, and numbers the rest anew.
+// pack removes the files that were dropped, and renumbers the rest.
 func (x *Index) pack() {
 	var kept []int
 	var files []file
@@ -231,7 +232,8 @@ func (x *Index) pack() {
 }
 
 func (x *Index) setContents(c contents) {
-	x.contents, x.numbers = c, make(map[string]int, len(c.Files))
+	x.contents = c
+	x.numbers = make(map[string]int, len(c.Files))
 	for number, f := range c.Files {
 		x.numbers[f.Path] = number
 	}

@@ -7,13 +7,13 @@ import (
 	"hench/internal/secret"
 )
 
-// kind is what a path says of a file. Source code is none of these.
+// kind is a set of flags that a file's path gives it. Ordinary source code has none.
 type kind uint8
 
 const (
-	test    kind = 1 << iota
-	aside        // an example, a fixture or someone else's code
-	notCode      // prose, settings or data
+	test              kind = 1 << iota
+	exampleOrVendored      // an example, a fixture or someone else's code
+	notCode                // prose, settings or data
 )
 
 func kindOf(name string) kind {
@@ -23,7 +23,7 @@ func kindOf(name string) kind {
 		case "test", "tests", "testing", "__tests__", "spec", "e2e":
 			k |= test
 		case "testdata", "fixture", "fixtures", "__mocks__", "example", "examples", "benches", "vendor", "_vendor", "third_party":
-			k |= aside
+			k |= exampleOrVendored
 		}
 	}
 	if _, isTest := subjectOf(name); isTest {
@@ -35,8 +35,8 @@ func kindOf(name string) kind {
 	return k
 }
 
-// subjectOf returns a file's name less its extensions and any mark of a test,
-// so that cart.ts, cart.spec.ts, test_cart.py and CartTest.java share one.
+// subjectOf returns a hash of a file's name without its extension and any mark of a test.
+// So cart.ts, cart.spec.ts, test_cart.py and CartTest.java have the same subject.
 func subjectOf(name string) (subject term, isTest bool) {
 	base := path.Base(name)
 	base = strings.TrimSuffix(base, path.Ext(base))
@@ -78,6 +78,6 @@ func isLeftOut(name string) bool {
 		"mp3", "mp4", "zip", "gz", "jar", "wasm":
 		return true
 	}
-	// A name that does not fit on a line could not be printed as one.
+	// A name with a control character could not be printed on one line.
 	return strings.Contains(path.Base(name), ".min.") || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) || secret.InName(name)
 }

@@ -12,10 +12,10 @@ const (
 	otherTests   = 3
 )
 
-// Leads is where to start on a piece of work.
+// Leads lists the files from which to start on a piece of work.
 type Leads struct {
 	Files []Lead // best first
-	// OtherTests have the query's words, and are named after none of the files.
+	// OtherTests are test files that have the query's words, but are named after none of Files.
 	OtherTests []string
 }
 
@@ -23,7 +23,7 @@ type Leads struct {
 type Lead struct {
 	Path  string
 	Lines []Line   // declarations, in the file's order
-	Tests []string // that are named after it
+	Tests []string // the test files that are named after this one
 }
 
 // Line is a line of a file, counted from 1.
@@ -32,13 +32,13 @@ type Line struct {
 	Text   string
 }
 
-// Leads returns up to n of the files that Rank does, leaving out those that score far below the best.
-// The lines are from the files as they are now.
+// Leads returns up to n of the files that Rank returns, without those that score far below the best.
+// It quotes the files as they are now.
 func (x *Index) Leads(query string, n int) Leads {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	const considered = 200 // tests score low
-	matches, worth := x.rank(parseQuery(query), max(n, considered))
+	const considered = 200 // so many matches are needed because tests score low
+	matches, termWeights := x.rank(parseQuery(query), max(n, considered))
 	var leads Leads
 	var sources []string
 	for _, match := range matches[:min(len(matches), n)] {
@@ -51,7 +51,7 @@ func (x *Index) Leads(query string, n int) Leads {
 		}
 		lead := Lead{Path: match.Path}
 		if isCode(match.Path) || isMarkdown(match.Path) {
-			lead.Lines = excerpt(match.Path, text, worth)
+			lead.Lines = excerpt(match.Path, text, termWeights)
 		}
 		leads.Files = append(leads.Files, lead)
 		sources = append(sources, match.Path)

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// These bound the cost of a query.
+// These limits bound the cost of a query.
 const (
 	maxQuery      = 32 << 10 // bytes
 	maxQueryTerms = 300
@@ -19,7 +19,8 @@ type query struct {
 	names            []string // words that may be paths, or the ends of paths
 }
 
-// parseQuery takes the first line as a title. Its terms count double, and double again in a path.
+// parseQuery finds the terms of a query.
+// The first line is a title, whose terms count double, and double again in a path.
 func parseQuery(text string) query {
 	text = strings.TrimSpace(text)
 	text = text[:min(len(text), maxQuery)]
@@ -32,7 +33,8 @@ func parseQuery(text string) query {
 			return
 		}
 		weight, boost := float32(1+math.Log(float64(inText[t]))/2), float32(1+min(inTitle[t], 1))
-		q.forText, q.forPath = append(q.forText, weighted{t, weight * boost}), append(q.forPath, weighted{t, weight * boost * boost})
+		q.forText = append(q.forText, weighted{t, weight * boost})
+		q.forPath = append(q.forPath, weighted{t, weight * boost * boost})
 		delete(inText, t)
 	})
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`'\"()<>,;:#*?!", r) }) {

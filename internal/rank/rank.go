@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// What each signal adds to a score, at most. docs/briefs.md has the measurements.
+// These weights are the most that each signal adds to a score.
+// They were chosen by ranking the files of past commits in public repos, from the commits' messages.
 const (
 	textWeight    = 1
 	pathWeight    = 0.5
@@ -17,7 +18,7 @@ const (
 	demotion = 0.25
 )
 
-// Match is a file that a query may need changed.
+// Match is a file that the work in a query may need to change.
 type Match struct {
 	Path    string  `json:"path"` // from the repo's root
 	Score   float32 `json:"score"`
@@ -27,16 +28,16 @@ type Match struct {
 // Reasons is what each signal adds to a score.
 type Reasons struct {
 	Text    float32 `json:"text,omitempty"`    // the file has the query's words
-	Path    float32 `json:"path,omitempty"`    // its path has
-	History float32 `json:"history,omitempty"` // commits that had them changed it
-	Recent  float32 `json:"recent,omitempty"`  // it was changed of late
-	Named   float32 `json:"named,omitempty"`   // the query names it
+	Path    float32 `json:"path,omitempty"`    // the file's path has the query's words
+	History float32 `json:"history,omitempty"` // commits with the query's words changed the file
+	Recent  float32 `json:"recent,omitempty"`  // the file was changed recently
+	Named   float32 `json:"named,omitempty"`   // the query names the file
 }
 
 func (r Reasons) sum() float32 { return r.Text + r.Path + r.History + r.Recent + r.Named }
 
-// Rank returns up to n files that have to do with the query, best first. The query's first line counts most.
-// It works from memory alone, with the index as the last update left it.
+// Rank returns up to n files that match the query, best first. The query's first line counts most.
+// Rank reads no file: it uses the index as the last update left it.
 func (x *Index) Rank(query string, n int) []Match {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
@@ -44,7 +45,7 @@ func (x *Index) Rank(query string, n int) []Match {
 	return matches
 }
 
-// Likely returns the paths that Rank does.
+// Likely returns the paths of the files that Rank returns.
 func (x *Index) Likely(query string, n int) []string {
 	var paths []string
 	for _, match := range x.Rank(query, n) {
@@ -53,14 +54,14 @@ func (x *Index) Likely(query string, n int) []string {
 	return paths
 }
 
-// rank also returns what each of the query's terms is worth in a file's text.
+// rank is Rank for a parsed query. It also returns the weight of each of the query's terms in a file's text.
 func (x *Index) rank(q query, n int) ([]Match, map[term]float32) {
-	inText, worth := x.Text.score(q.forText)
+	inText, termWeights := x.Text.score(q.forText)
 	inPath, _ := x.Path.score(q.forPath)
-	votes, recency, named := x.votes(q.forText), x.recency(), x.named(q.names)
+	votes, recency, named := x.historyScores(q.forText), x.recency(), x.named(q.names)
 	reasons := func(i int) Reasons {
 		scale := float32(1)
-		if x.Files[i].Kind&(test|aside) != 0 {
+		if x.Files[i].Kind&(test|exampleOrVendored) != 0 {
 			scale *= demotion
 		}
 		if x.Files[i].Kind&notCode != 0 {
@@ -82,10 +83,10 @@ func (x *Index) rank(q query, n int) ([]Match, map[term]float32) {
 	for _, i := range best(scores, n, func(a, b int) bool { return x.Files[a].Path < x.Files[b].Path }) {
 		matches = append(matches, Match{x.Files[i].Path, scores[i], reasons(i)})
 	}
-	return matches, worth
+	return matches, termWeights
 }
 
-// named gives each name a score of 1, to share among the files whose paths end with it.
+// named scores the files that a query names. Each name has a score of 1, shared among the files whose paths end with it.
 func (x *Index) named(names []string) []float32 {
 	scores := make([]float32, len(x.Files))
 	for _, name := range names {
@@ -103,7 +104,7 @@ func (x *Index) named(names []string) []float32 {
 	return scores
 }
 
-// best returns the places of the n highest scores above 0, highest first.
+// best returns the indexes of the n highest scores above 0, highest first.
 func best(scores []float32, n int, winsTie func(a, b int) bool) []int {
 	beats := func(a, b int) bool { return scores[a] > scores[b] || scores[a] == scores[b] && winsTie(a, b) }
 	var top []int

@@ -14,8 +14,9 @@ import (
 
 const maxFileSize = 1 << 20
 
-// ReadText returns the text of the file at a path from root, or nothing for a file that may not be quoted:
-// one that is behind a link, huge, binary, generated or a secret. It does not know the ignore rules.
+// ReadText returns the text of the file at a path from root.
+// It returns "" for a file that may not be quoted: one that is behind a link, huge, binary, generated or a secret.
+// It does not check the ignore rules.
 func ReadText(root, name string) string {
 	info := statUnlinked(root, name)
 	if info == nil || isLeftOut(name) {
@@ -24,7 +25,7 @@ func ReadText(root, name string) string {
 	return readText(root, name, info)
 }
 
-// statUnlinked describes a file, or returns nil if it is missing, or it or a folder above it is a link.
+// statUnlinked describes a file. It returns nil if the file is missing, or if any part of its path is a symbolic link.
 func statUnlinked(root, name string) fs.FileInfo {
 	var info fs.FileInfo
 	for part := range strings.SplitSeq(name, "/") {
@@ -37,7 +38,7 @@ func statUnlinked(root, name string) fs.FileInfo {
 	return info
 }
 
-// stampOf stands in for the blob id of a file that git does not hold as it is.
+// stampOf returns a file's size and time, which stand in for the blob id of a modified or untracked file.
 func stampOf(info fs.FileInfo) string {
 	if info == nil {
 		return "missing"

@@ -54,8 +54,8 @@ func firstLetter(text string) (kind letter, folded rune, size int) {
 	}
 }
 
-// eachTerm yields the terms of text. A compound such as parseHTTPDate gives each part and then the whole,
-// which is the same as for parse_http_date.
+// eachTerm yields the terms of a text.
+// A compound such as parseHTTPDate gives each part and then the whole, and has the same terms as parse_http_date.
 func eachTerm(text string, yield func(term)) {
 	word := make([]byte, 0, 64)
 	start, parts, previous := 0, 0, gap
@@ -72,7 +72,9 @@ func eachTerm(text string, yield func(term)) {
 		if parts > 1 {
 			yield(hash(stem(word)))
 		}
-		word, start, parts = word[:0], 0, 0
+		word = word[:0]
+		start = 0
+		parts = 0
 	}
 	for text != "" {
 		kind, folded, size := firstLetter(text)
@@ -99,7 +101,7 @@ func eachTerm(text string, yield func(term)) {
 
 func startsLower(text string) bool { return text != "" && 'a' <= text[0] && text[0] <= 'z' }
 
-// stem cuts English endings, so that "retry", "retries" and "retried" meet.
+// stem cuts English endings, so that "retry", "retries" and "retried" have the same stem.
 func stem(word []byte) []byte {
 	const shortest = 3
 	cut := func(ending string) bool {
@@ -135,7 +137,7 @@ func isStopWord(word []byte) bool {
 	return false
 }
 
-// Terms returns a number for each stem of a text's words, in order of size, so that texts can be compared.
+// Terms returns the sorted, distinct hashes of the stems of a text's words, so that texts can be compared.
 func Terms(text string) []uint32 {
 	var terms []uint32
 	eachTerm(text, func(t term) { terms = append(terms, uint32(t)) })

@@ -2,18 +2,18 @@ package yamldoc
 
 import "strings"
 
-// Entry is the lines of one field or list item, less the blank lines and comments that follow it, and its last line end.
-// Its value is parsed alone and on demand, so that one which YAML rejects spoils no other.
+// Entry is the lines of one field or list item, without the last line end and the blank lines and comments that follow.
+// Its value is parsed alone and on demand, so that a value which YAML rejects does not affect the other entries.
 type Entry struct {
 	Span
 	Key        string // empty for a list item, and for lines that are no field
-	Line       int    // the number of its first line; 0 for a list item
-	AfterColon int    // or after the dash of a list item
+	Line       int    // the number of the entry's first line; 0 for a list item
+	AfterColon int    // the offset after the key's colon, or after the dash of a list item
 
-	text string // the whole, which the offsets are into
+	text string // the whole text, which the offsets refer to
 }
 
-// Bare returns an entry that is all value.
+// Bare returns an entry with no key, whose whole text is the value.
 func Bare(value string) Entry { return Entry{Span: Span{0, len(value)}, text: value} }
 
 // Split cuts the map in a span of text into its fields, each of which starts at the margin.
@@ -78,7 +78,7 @@ func (e *Entry) takeHashLines(end int) {
 	}
 }
 
-// HasColon tells a field from a line at the margin that is none.
+// HasColon reports whether the entry is a field or a list item, and not just a stray line at the margin.
 func (e Entry) HasColon() bool { return e.AfterColon > e.Start }
 
 // Next returns the offset after the entry's last line end.
@@ -90,7 +90,7 @@ func (e Entry) Raw() string { return e.text[e.AfterColon:e.End] }
 // Multiline reports whether the entry has more than one line.
 func (e Entry) Multiline() bool { return strings.ContainsAny(e.Raw(), "\r\n") }
 
-// Items cuts a list that has a dash before each item. It returns nil for any other value.
+// Items splits a list that has a dash before each item. It returns nil for any other value.
 func (e Entry) Items() []Entry {
 	if value, _ := e.Typed(); value != "" {
 		return nil
@@ -98,7 +98,7 @@ func (e Entry) Items() []Entry {
 	var items []Entry
 	indent := 0
 	for l := range lines(e.text, Span{lineAt(e.text[:e.End], e.AfterColon).next, e.End}) {
-		outside := items == nil || l.indent <= indent // of the last item
+		outside := items == nil || l.indent <= indent // the line is not nested in the last item
 		switch {
 		case l.content == "", l.isComment() && outside:
 		case l.isListItem() && outside:

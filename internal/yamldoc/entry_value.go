@@ -21,8 +21,8 @@ func (e Entry) Value() (Value, error) {
 }
 
 // literal reads the values that need no parser: a JSON string, bare words, and the empty list.
-// The library rejects some JSON strings, such as one with a surrogate pair,
-// and starting it for every field makes a backlog several times slower to read.
+// The YAML library rejects some JSON strings, such as one with a surrogate pair.
+// Starting it for every field would also make a backlog several times slower to read.
 func (e Entry) literal() (v Value, ok bool) {
 	typed, trailer := e.Typed()
 	switch {
@@ -72,7 +72,7 @@ func (e Entry) Decode(out any) error {
 	return nil
 }
 
-// node returns the library's node for the value, and the text in which that has its position.
+// node returns the YAML library's node for the value, and the text that the node's position refers to.
 func (e Entry) node() (text string, n *yaml.Node, err error) {
 	text = standInKey + e.Raw() + "\n"
 	var document yaml.Node

@@ -3,9 +3,9 @@ package yamldoc
 // FrontMatter is the block between the two lines of --- that open a Markdown file. Its span leaves those out.
 type FrontMatter struct {
 	Span
-	Line   int  // of the opening ---, which may follow blank lines
-	Closed bool // if not, it takes the rest of the text
-	Body   int  // the offset after it
+	Line   int  // the line of the opening ---, which may follow blank lines
+	Closed bool // if false, the span is the rest of the text
+	Body   int  // the offset after the closing ---
 }
 
 // FindFrontMatter returns a text's front matter, if it has any.

@@ -10,7 +10,7 @@ type line struct {
 	Span
 	next    int    // after its line end
 	indent  int    // in bytes
-	content string // less the white space around it
+	content string // without the white space around it
 }
 
 // lines yields the lines in a span. A line ends with LF, CRLF or CR.

@@ -13,8 +13,8 @@ const (
 	spaces = " \t" + breaks
 )
 
-// positions turns the library's lines and columns into offsets.
-// It counts on from the last answer, since nodes come in the order of the text.
+// positions turns the YAML library's lines and columns into offsets.
+// It counts on from the last offset, since nodes come in the order of the text.
 type positions struct {
 	text                 string
 	line, column, offset int
@@ -38,7 +38,8 @@ func (p *positions) offsetOf(n *yaml.Node) int {
 	return p.offset
 }
 
-// endOf returns where a value ends, which the library does not tell. Its items and fields have their spans.
+// endOf returns where a value ends, which the YAML library does not say.
+// The value's items and fields must have their spans already.
 func (b *builder) endOf(v Value, n *yaml.Node, start int) int {
 	if v.Style == Alias {
 		return min(start+len("*")+len(n.Value), len(b.text))

@@ -35,7 +35,7 @@ const (
 	Alias               // *name: its items and fields have their places at the anchor
 )
 
-// Value is a YAML value. Its span takes in any anchor or tag, and no comment that follows it.
+// Value is a YAML value. Its span includes any anchor or tag, but not a comment that follows it.
 // A value that is left out has an empty span.
 type Value struct {
 	Span
@@ -108,7 +108,7 @@ func (b *builder) content(n *yaml.Node) Value {
 	v := Value{Style: styleOf(n)}
 	switch n.Kind {
 	case yaml.AliasNode:
-		v = b.anchors[n.Alias] // a Null within its own anchor
+		v = b.anchors[n.Alias] // an alias within its own anchor gives a Null
 		v.Style = Alias
 	case yaml.SequenceNode:
 		v.Kind = List
@@ -137,7 +137,7 @@ func (b *builder) field(key, value *yaml.Node) Field {
 	if colon := skipSpace(b.text, f.Key.End-b.shift); strings.HasPrefix(b.text[colon:], ":") {
 		f.AfterColon = colon + 1 + b.shift
 	}
-	if f.Value.Start == f.Value.End { // the library may put it at the next token
+	if f.Value.Start == f.Value.End { // the library may place an empty value at the next token
 		f.Value.Span = Span{f.AfterColon, f.AfterColon}
 	}
 	return f

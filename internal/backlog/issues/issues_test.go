@@ -75,3 +75,17 @@ func TestWhichTextCounts(t *testing.T) {
 		}
 	}
 }
+
+// FuzzPriorityLabels checks that the highest priority counts, whatever the order of the labels.
+func FuzzPriorityLabels(f *testing.F) {
+	f.Add("priority/low", "P1")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		both := priorityIn([]string{a, b})
+		if both != priorityIn([]string{b, a}) || both != priorityIn([]string{a}) && both != priorityIn([]string{b}) {
+			t.Errorf("%q and %q give %s", a, b, both)
+		}
+		if got := priorityIn([]string{a, "urgent"}); got != backlog.Critical {
+			t.Errorf("%q lowers an urgent issue to %s", a, got)
+		}
+	})
+}

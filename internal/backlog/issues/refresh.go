@@ -30,13 +30,13 @@ type Vetted struct {
 	Title    string   `json:"title,omitempty"`
 	Body     string   `json:"body,omitempty"`
 	Criteria []string `json:"criteria,omitempty"`
-	// Refusal says why there is no such text.
+	// Refusal, if set, says why no text of the issue may reach an agent.
 	Refusal string `json:"refusal,omitempty"`
-	// Of is a digest of the labelling and of the issue's latest text, while the forge need not be asked about them again.
+	// Of is a digest of the issue's labelling and latest text. While it is unchanged, the issue is not vetted again.
 	Of string `json:"of,omitempty"`
 }
 
-// ID is that of the issue's task.
+// ID returns the id of the issue's task.
 func (i Issue) ID() core.ItemID { return core.ItemID(strconv.Itoa(i.Number)) }
 
 // Refresh brings the snapshot up to date with the forge.
@@ -61,6 +61,8 @@ func (s *Store) Refresh(ctx context.Context, trust *forge.Trust) error {
 	return s.save(issues)
 }
 
+// vet returns the text that an issue had when someone with write access labelled it.
+// The last snapshot of the issue is in before.
 func vet(ctx context.Context, trust *forge.Trust, now forge.Issue, before Issue) (Vetted, error) {
 	of := fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q", now.LabelledAt.Unix(), now.LabelledBy.Login, now.Text)))
 	if before.Of == of {
@@ -77,7 +79,7 @@ func vet(ctx context.Context, trust *forge.Trust, now forge.Issue, before Issue)
 	case unknown && before.Refusal == "" && before.Of != "" && before.LabelledAt.Equal(now.LabelledAt):
 		before.Of = of
 		return before.Vetted, nil
-	case unknown: // only its author and those with write access can have edited it
+	case unknown: // only the issue's author and people with write access can have edited it
 		if can, err := trust.CanWrite(ctx, now.Author); err != nil || !can {
 			return Vetted{Of: of, Refusal: "may have been edited since it was labelled; read it, and label it again"}, err
 		}

@@ -1,4 +1,5 @@
-// Package issues is the backlog.Store of a forge's issues. It goes by a snapshot on disk, which holds only text that may reach an agent.
+// Package issues is the backlog.Store of a forge's issues.
+// It reads a snapshot on disk, which holds only text that may reach an agent.
 package issues
 
 import (
@@ -26,7 +27,7 @@ type Store struct {
 	dir   string
 
 	mu       sync.Mutex
-	data     []byte // of the snapshot, as last read
+	data     []byte // the snapshot's file, as it was last read
 	issues   map[core.ItemID]Issue
 	contents *backlog.Contents
 }
@@ -43,10 +44,10 @@ func Open(stateDir, label string) *Store {
 	return &Store{label: label, dir: filepath.Join(stateDir, "issues")}
 }
 
-// Name is the backlog's, as --tasks takes it.
+// Name returns the name of the backlog, as --tasks takes it.
 func (s *Store) Name() string { return core.IssuesWith(s.label) }
 
-// StateDir is for the issues' claims and attempts, whatever their labels.
+// StateDir returns the folder for the claims and attempts of issues. All labels share it.
 func (s *Store) StateDir() string { return s.dir }
 
 func (s *Store) path() string {
@@ -67,7 +68,7 @@ func (s *Store) Load() (*backlog.Contents, error) {
 	}
 	var saved snapshot
 	if json.Unmarshal(data, &saved) != nil || saved.Version != formatVersion {
-		saved = snapshot{} // the next Refresh writes it anew
+		saved = snapshot{} // the next Refresh writes the file again
 	}
 	s.data = data
 	s.issues = make(map[core.ItemID]Issue, len(saved.Issues))
@@ -117,13 +118,13 @@ func (s *Store) Update(core.ItemID, backlog.Change) (backlog.Edit, error) {
 	return backlog.Edit{}, readOnly()
 }
 
-// Paths implements backlog.Store. The repo holds no file of it.
+// Paths implements backlog.Store. The store has no file in the repo.
 func (s *Store) Paths() []string { return nil }
 
 // Reset implements backlog.Store. No issue is deferred or failing.
 func (s *Store) Reset([]core.ItemID) error { return nil }
 
-// Log implements backlog.Store. The forge has the history.
+// Log implements backlog.Store. It keeps nothing, since the forge has each issue's history.
 func (s *Store) Log(backlog.LogEntry) error { return nil }
 
 // ReadLog implements backlog.Store.

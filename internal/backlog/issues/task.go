@@ -11,13 +11,13 @@ import (
 	"hench/internal/markdown"
 )
 
-// tasks ranks the issues by priority, and then the oldest first.
+// tasks returns the issues as tasks, ranked by priority and then oldest first.
 func (s *Store) tasks(issues []Issue) []*backlog.Task {
 	tasks := make([]*backlog.Task, len(issues))
 	for i, issue := range issues {
 		tasks[i] = s.task(issue)
 	}
-	byUrgency := []backlog.Priority{backlog.Critical, backlog.High, backlog.Medium, backlog.Low}
+	byUrgency := backlog.Priorities()
 	slices.SortStableFunc(tasks, func(a, b *backlog.Task) int {
 		return slices.Index(byUrgency, a.Priority) - slices.Index(byUrgency, b.Priority)
 	})

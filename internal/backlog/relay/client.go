@@ -69,8 +69,8 @@ func (c *Client) Update(req backlog.UpdateRequest) (backlog.Updated, error) {
 	return call[backlog.Updated](context.Background(), c, request{Operation: opUpdate, Ref: req.Ref, Change: req.Change, Force: req.Force})
 }
 
-// keepGiven turns a pointer to a nil list into a pointer to an empty one.
-// JSON spells the former null, which would arrive as a list that was left out.
+// keepGiven turns a pointer to a nil list into a pointer to an empty list.
+// JSON encodes a nil list as null, which the server would take for a list that was left out.
 func keepGiven[T any](list *[]T) *[]T {
 	if list != nil && *list == nil {
 		return &[]T{}
@@ -130,7 +130,7 @@ func (c *Client) exchange(ctx context.Context, req request, resp any) error {
 	return nil
 }
 
-// explain words the failure of a connection for the user.
+// explain turns the failure of a connection into an error for the user.
 func explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:

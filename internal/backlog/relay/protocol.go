@@ -36,7 +36,7 @@ const (
 	opUnclaim operation = "unclaim"
 )
 
-// request holds the arguments of one operation. Every client is an agent, whatever it says of itself.
+// request holds the arguments of one operation. The server gives every client only the rights of an agent.
 type request struct {
 	Operation operation
 	Caller    backlog.Caller
@@ -65,7 +65,7 @@ type response[Result any] struct {
 	Failure *failure `json:",omitzero"`
 }
 
-// failure is an error's message, with all that callers ask of its type.
+// failure is an error in a response: its message, and the facts about its type that callers check.
 type failure struct {
 	Message string
 	Refused bool // it is a *backlog.RequestError
@@ -89,7 +89,7 @@ func (f *failure) Is(target error) bool {
 	return f.NoTask && target == backlog.ErrNoTask || f.Claimed && target == backlog.ErrClaimed
 }
 
-// restore returns an error that errors.Is and errors.As treat as they did the server's.
+// restore returns an error that errors.Is and errors.As match as they matched the server's error.
 func (f *failure) restore() error {
 	if f.Refused {
 		return backlog.Refusef("%w", f)

@@ -33,7 +33,7 @@ type Options struct {
 	With func(ctx context.Context, use func(*backlog.Backlog) error) error
 	// Locate says where the run's backlog is now. Required.
 	Locate func(ctx context.Context) (Location, error)
-	// Secrets are taken out of what agents write, since commits take the backlog's files.
+	// Secrets redacts what agents write, since the backlog's files go into commits.
 	Secrets *secret.Redactor
 }
 
@@ -62,7 +62,7 @@ func Serve(opts Options) (*Server, error) {
 	return s, nil
 }
 
-// socketParent returns the temporary folder, or /tmp if a socket's path would not fit under that.
+// socketParent returns the temporary folder, or /tmp if a socket's path there would be too long.
 func socketParent() string {
 	dir, err := filepath.Abs(os.TempDir())
 	if err != nil || len(filepath.Join(dir, "hench-4294967295", socketName)) > maxSocketPath {
@@ -78,7 +78,7 @@ func (s *Server) Env() []string { return []string{Variable + "=" + s.socket} }
 // Neither function of Options is called after it returns.
 func (s *Server) Close() error {
 	s.cancel()
-	_ = s.listener.Close() // it fails only when closed already
+	_ = s.listener.Close() // Close fails only if the listener is closed already
 	s.running.Wait()
 	if err := os.RemoveAll(filepath.Dir(s.socket)); err != nil {
 		return fmt.Errorf("remove the backlog's socket: %w", err)
@@ -159,7 +159,7 @@ func write(b backlog.Agent, req request) (any, error) {
 		if req.Change.Run != nil {
 			return nil, refuseRunBlock()
 		}
-		// The run alone sets these two.
+		// Only the run may set ReopenSteps and Started.
 		req.Change.ReopenSteps = false
 		req.Change.Started = time.Time{}
 		return b.Update(backlog.UpdateRequest{Ref: req.Ref, Change: req.Change, Force: req.Force})

@@ -15,16 +15,16 @@ import (
 	"hench/internal/core"
 )
 
-// Add saves a new item under parent, or at the root when that is empty. It is Graft for one item.
-// An empty ID becomes a new UUID, an empty level a task, and an empty status pending.
+// Add saves a new item under parent, or at the root if that is empty.
+// An empty id becomes a new UUID, an empty level a task, and an empty status pending.
 func (s *Store) Add(parent core.ItemID, task backlog.Task) (core.ItemID, backlog.Edit, error) {
 	task.ID = cmp.Or(task.ID, core.ItemID(uuid.NewString()))
 	task.Level = cmp.Or(task.Level, backlog.LevelTask)
 	task.Status = cmp.Or(task.Status, backlog.Pending)
 	task.Children = nil
-	edit, err := s.graft([]backlog.Graft{{Parent: parent, Tasks: []*backlog.Task{&task}}})
+	edit, err := s.addAll([]backlog.Batch{{Parent: parent, Tasks: []*backlog.Task{&task}}})
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		err = refused.cause // the caller knows which item it is
+		err = refused.cause // the caller's error already names the item
 	}
 	if err != nil {
 		return "", edit, err

@@ -25,7 +25,7 @@ type cachedFile struct {
 	file  *file
 }
 
-// refused returns a file that is not read, for the reason given.
+// refused returns a stand-in for a file that is not read, with the reason as its fault.
 func (c cachedFile) refused(path, why string) *file {
 	if c.file != nil && c.file.unread && c.file.wholeFault().message == why {
 		return c.file
@@ -59,7 +59,7 @@ func (c *cache) list(path string) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	if old := c.listings[path]; old.stamp.Vouches(info) {
+	if old := c.listings[path]; old.stamp.Matches(info) {
 		return old, nil
 	}
 	entries, err := os.ReadDir(c.abs(path))
@@ -89,7 +89,7 @@ func isFolder(path string) bool {
 // read returns the file at each path, or nil where there is none.
 // A file whose bytes and mode have not changed is the same *file as before.
 func (c *cache) read(paths []string, kind format) []*file {
-	const filesPerWorker = 100 // fewer do not repay a goroutine
+	const filesPerWorker = 100 // fewer files are not worth a goroutine
 	now := time.Now()
 	found := make([]cachedFile, len(paths))
 	workers := min(runtime.GOMAXPROCS(0), 1+len(paths)/filesPerWorker)
@@ -107,7 +107,8 @@ func (c *cache) read(paths []string, kind format) []*file {
 
 	files := make([]*file, len(paths))
 	for i, path := range paths {
-		c.files[path], files[i] = found[i], found[i].file
+		c.files[path] = found[i]
+		files[i] = found[i].file
 	}
 	return files
 }
@@ -123,7 +124,7 @@ func (c *cache) refresh(path string, kind format, now time.Time) cachedFile {
 		return cachedFile{}
 	}
 	old := c.files[path]
-	if err == nil && old.stamp.Vouches(info) {
+	if err == nil && old.stamp.Matches(info) {
 		return old
 	}
 	if err == nil && info.Size() > kind.limit() {

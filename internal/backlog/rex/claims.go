@@ -29,7 +29,7 @@ type Claims struct {
 
 var _ backlog.Claims = (*Claims)(nil)
 
-// OpenClaims returns the claims kept in git's common dir, as a worktree sees them.
+// OpenClaims returns the claims that are kept in git's common dir, on behalf of a worktree.
 // With no common dir, every claim succeeds and nothing is stored.
 func OpenClaims(commonDir, worktree string) *Claims {
 	if commonDir == "" {
@@ -58,7 +58,7 @@ type claim struct {
 	Holds     bool        `json:"holdsCompletion,omitempty"`
 	Pending   *core.Hold  `json:"pendingCompletion,omitempty"`
 
-	raw json.RawMessage // as it was read, unknown fields and all
+	raw json.RawMessage // the claim as it was read, with any unknown fields
 }
 
 func (c *claim) live() bool {
@@ -68,8 +68,8 @@ func (c *claim) live() bool {
 
 func (c *claim) processLives() bool { return c.PID == os.Getpid() || proc.Alive(c.PID) }
 
-// run reports whether a live run has the claim.
-func (c *claim) run() bool { return c != nil && c.Holds && c.processLives() }
+// heldByRun reports whether a live run has the claim.
+func (c *claim) heldByRun() bool { return c != nil && c.Holds && c.processLives() }
 
 func (c *claim) refusal() error {
 	return fmt.Errorf("%w by process %d in %s, until %s at the latest", backlog.ErrClaimed, c.PID, c.Worktree, c.ExpiresAt)
@@ -80,22 +80,22 @@ func (c *Claims) Live() (map[core.ItemID]backlog.Claim, error) {
 	stored, err := c.read()
 	live := make(map[core.ItemID]backlog.Claim, len(stored))
 	for id, s := range stored {
-		live[id] = backlog.Claim{Worktree: s.Worktree, PID: s.PID, Mine: s.Worktree == c.worktree, Run: s.run(), Hold: s.Pending}
+		live[id] = backlog.Claim{Worktree: s.Worktree, PID: s.PID, Mine: s.Worktree == c.worktree, Run: s.heldByRun(), Hold: s.Pending}
 	}
 	return live, err
 }
 
-// Take claims a task for this process's run, with no held completion.
+// Take claims a task for this process's run, and drops any request to complete it.
 // It fails with backlog.ErrClaimed if another worktree or another run has the task.
 func (c *Claims) Take(id core.ItemID) error {
 	return c.update(id, func(old *claim) (*claim, error) { return c.forRun(id, old) })
 }
 
-// Renew is Take, but keeps a completion that is held for this run.
+// Renew extends this run's claim, and keeps any request to complete the task.
 func (c *Claims) Renew(id core.ItemID) error {
 	return c.update(id, func(old *claim) (*claim, error) {
 		next, err := c.forRun(id, old)
-		if err == nil && old.run() {
+		if err == nil && old.heldByRun() {
 			next.Pending = old.Pending
 		}
 		return next, err
@@ -118,7 +118,7 @@ func (c *Claims) Hold(id core.ItemID, hold core.Hold) (held bool, err error) {
 		hold.RequestedAt = timestamp(time.Now())
 	}
 	err = c.update(id, func(old *claim) (*claim, error) {
-		held = old.run() && old.Worktree == c.worktree
+		held = old.heldByRun() && old.Worktree == c.worktree
 		if !held {
 			return old, nil
 		}
@@ -130,13 +130,13 @@ func (c *Claims) Hold(id core.ItemID, hold core.Hold) (held bool, err error) {
 }
 
 // Mark claims a task for work outside a run. The claim outlives this process, until it expires or is released.
-// It leaves the claim of this worktree's run as it is, and fails with backlog.ErrClaimed if another worktree has the task.
+// Mark does nothing if a run of this worktree has the task, and fails with backlog.ErrClaimed if another worktree has it.
 func (c *Claims) Mark(id core.ItemID) error {
 	return c.update(id, func(old *claim) (*claim, error) {
 		if old != nil && old.Worktree != c.worktree {
 			return nil, old.refusal()
 		}
-		if old.run() {
+		if old.heldByRun() {
 			return old, nil
 		}
 		next := c.newClaim(id, old)
@@ -147,7 +147,7 @@ func (c *Claims) Mark(id core.ItemID) error {
 
 // foreign reports whether another worktree, or another process's run, has the claim.
 func (c *Claims) foreign(old *claim) bool {
-	return old != nil && (old.Worktree != c.worktree || old.run() && old.PID != os.Getpid())
+	return old != nil && (old.Worktree != c.worktree || old.heldByRun() && old.PID != os.Getpid())
 }
 
 func (c *Claims) forRun(id core.ItemID, old *claim) (*claim, error) {
@@ -160,7 +160,7 @@ func (c *Claims) forRun(id core.ItemID, old *claim) (*claim, error) {
 }
 
 func (c *Claims) newClaim(id core.ItemID, old *claim) *claim {
-	host, _ := os.Hostname() // only for people to read
+	host, _ := os.Hostname() // the host is only for people to read
 	now := time.Now()
 	next := &claim{
 		TaskID: id, Worktree: c.worktree, PID: os.Getpid(), Host: host,
@@ -174,7 +174,7 @@ func (c *Claims) newClaim(id core.ItemID, old *claim) *claim {
 
 func (c *Claims) path() string { return filepath.Join(c.dir, "claims.json") }
 
-// read returns the live claims. As in Rex, what does not parse counts as absent.
+// read returns the live claims. As in Rex, a claim that does not parse counts as absent.
 func (c *Claims) read() (map[core.ItemID]*claim, error) {
 	live := map[core.ItemID]*claim{}
 	if c.dir == "" {
@@ -194,7 +194,7 @@ func (c *Claims) read() (map[core.ItemID]*claim, error) {
 	return live, nil
 }
 
-// update replaces the live claim on a task, which may be nil, with what decide makes of it.
+// update replaces the live claim on a task with the result of decide. Either claim may be nil.
 func (c *Claims) update(id core.ItemID, decide func(old *claim) (*claim, error)) error {
 	if c.dir == "" {
 		return nil
@@ -230,7 +230,7 @@ func (c *Claims) update(id core.ItemID, decide func(old *claim) (*claim, error))
 	return nil
 }
 
-// write stores others as they were read, and own unless it is nil.
+// write stores the other claims as they were read, and adds own unless it is nil.
 func (c *Claims) write(others map[core.ItemID]*claim, own *claim) error {
 	stored := claimsFile{Version: 1, Claims: map[core.ItemID]json.RawMessage{}}
 	for id, other := range others {

@@ -9,11 +9,12 @@ import (
 	"hench/internal/core"
 )
 
-// delete removes an item with its descendants, and their ids from every blockedBy. Stray files stay.
+// delete removes an item with its descendants, and takes their ids out of every blockedBy.
+// Files that are not items stay.
 func (d *draft) delete(now *snapshot, it *item) error {
-	doomed := it.subtree()
+	deleted := it.subtree()
 	gone := map[core.ItemID]bool{}
-	for _, each := range doomed {
+	for _, each := range deleted {
 		if now.contents.Incomplete[each.task] {
 			return fmt.Errorf("the item at %s has a child that cannot be read; fix or remove that first", each.task.Place)
 		}
@@ -43,7 +44,7 @@ func (d *draft) delete(now *snapshot, it *item) error {
 	if it.parent != nil && it.parent.file == it.file {
 		return fmt.Errorf("delete the item at %s: %w", it.task.Place, errOldForm)
 	}
-	for _, each := range doomed {
+	for _, each := range deleted {
 		if each.entry == each.file.own {
 			d.removed = append(d.removed, each.file.path)
 		}
@@ -58,7 +59,7 @@ func (d *draft) delete(now *snapshot, it *item) error {
 	return nil
 }
 
-// collapse turns an item's folder back into a leaf file, unless it holds anything besides what is being removed.
+// collapse turns an item's folder back into a single file when its last child is deleted, unless the folder holds other files.
 func (d *draft) collapse(it *item) {
 	if it.folder == "" || path.Base(it.folder)+".md" == indexFile || d.store.exists(it.folder+".md") {
 		return

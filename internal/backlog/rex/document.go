@@ -38,7 +38,8 @@ func parseDocument(f *file) {
 	f.entries = p.entries(items, keyItems, 1)
 }
 
-// checkJSON also refuses nesting so deep that it would exhaust the stack.
+// checkJSON returns the fault in a text that is not valid JSON.
+// Nesting so deep that it would exhaust the stack is a fault too.
 func checkJSON(text string) *fault {
 	data := []byte(strings.TrimPrefix(text, byteOrderMark))
 	if json.Valid(data) {
@@ -62,7 +63,7 @@ type documentParser struct {
 	offset, line int
 }
 
-// lineAt counts on from the last call, so offsets must not go back.
+// lineAt returns the number of the line at an offset. It counts on from the last call, so offsets must not decrease.
 func (p *documentParser) lineAt(offset int) int {
 	p.line += strings.Count(p.text[p.offset:offset], "\n")
 	p.offset = offset
@@ -147,7 +148,7 @@ func (v jsonValue) json() (string, error) {
 type jsonRecord struct {
 	list   string
 	index  int
-	status extent // of its value, in the text that was read
+	status extent // where the status's value is, in the text that was read
 }
 
 func (r jsonRecord) path() string { return r.list + "." + strconv.Itoa(r.index) }
@@ -174,8 +175,8 @@ func setKey(text, path, key, value string) string {
 
 func (r jsonRecord) remove(text string) string { return jsonedit.Open(text, r.list).Remove(r.index) }
 
-// childList returns the path of the list for the children of parent, or for the roots
-// if that is nil, and the text with such a list in it.
+// childList returns the path of the list that holds the children of parent, or the roots if parent is nil.
+// It also returns the text, with that list added if it was missing.
 func childList(text string, parent *item) (path, withList string) {
 	if parent == nil {
 		return keyItems, text

@@ -17,18 +17,17 @@ import (
 const newFileMode fs.FileMode = 0o666 // less the umask
 
 // draft gathers the changes of one write, so that nothing is touched until all are known to be possible.
-//
-// Each step of saving is atomic, and in their order no item is ever in two files or in none.
+// Each step of saving is atomic, and the steps are ordered so that no item is ever in two files or in none.
 type draft struct {
 	store *Store
 	now   time.Time
 
 	rewritten []*file
 	texts     map[*file]string
-	removed   []string // files, and folders that go only if they are empty
+	removed   []string // files, and folders that are removed only if they are empty
 	moved     []move
 	created   []*file
-	completed []*item // ancestors
+	completed []*item // the ancestors that complete along with the item
 }
 
 type move struct{ from, to string }
@@ -47,7 +46,7 @@ func (d *draft) rewrite(f *file, text string) {
 	d.texts[f] = text
 }
 
-// set writes fields of an item, and keeps its row in its parent's table true.
+// set writes fields of an item, and updates the item's row in its parent's table.
 func (d *draft) set(it *item, fields ...field) error {
 	for _, f := range fields {
 		if err := d.setField(it, f); err != nil {
@@ -82,7 +81,7 @@ func (d *draft) move(it *item, to string) {
 	})
 }
 
-// folderOf returns the folder for an item's children. A leaf file becomes that folder's index.md.
+// folderOf returns the folder for an item's children. An item with no folder yet is moved to the index.md of a new one.
 func (d *draft) folderOf(it *item) string {
 	if it.folder != "" {
 		return it.folder
@@ -152,7 +151,7 @@ func (d *draft) checkSizes() error {
 	return nil
 }
 
-// writeFiles writes files whole, and in order. One that exists keeps its mode.
+// writeFiles writes files whole, and in order. A file that exists keeps its mode.
 func (s *Store) writeFiles(files ...*file) error {
 	all := make([]atomicfile.File, len(files))
 	for i, f := range files {

@@ -14,18 +14,18 @@ import (
 
 // entry is an item as its file has it.
 type entry struct {
-	fields   backlog.Task // with no file and no links
+	fields   backlog.Task // without Place.File, Parent and Children
 	progress progress
 	record   record
 	nested   []*entry // children in the same file
-	fault    *fault   // why it cannot be used
+	fault    *fault   // why the item cannot be used
 }
 
 // progress holds the fields that go with a status and that a Task lacks.
 type progress struct {
 	startedAt, completedAt, endedAt  string
 	resolutionType, resolutionDetail string
-	spelling                         string // of the status in front matter, quotes and all
+	spelling                         string // the status as front matter spells it, with any quotes
 }
 
 // fault is what is wrong at a line of a file.
@@ -54,7 +54,7 @@ var (
 	errNotList = errors.New(`it must be a list of texts, such as ["one", "two"]`)
 )
 
-// read takes in one field. Those that hench has no use for are not looked at.
+// read stores one field in the entry. It ignores the fields that hench does not use.
 func (e *entry) read(key string, v rawValue, line int) {
 	var err error
 	switch t := &e.fields; key {
@@ -120,7 +120,7 @@ func (e *entry) finish(line int) {
 	}
 }
 
-// fail keeps the first fault.
+// fail records a fault, unless the entry has one already.
 func (e *entry) fail(why *fault) { e.fault = cmp.Or(e.fault, why) }
 
 func repeatedKey(key string, line, first int) *fault {

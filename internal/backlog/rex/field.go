@@ -28,7 +28,7 @@ const (
 	keyChildren         = "children"
 )
 
-// rank is a key's position in the order that Rex writes, or -1.
+// rank returns a key's position in the order that Rex writes, or -1.
 func rank(key string) int {
 	return slices.Index([]string{
 		keyID, keyLevel, keyTitle, keyStatus, keyPriority, keyTags, keyBlockedBy, "source",
@@ -37,7 +37,7 @@ func rank(key string) int {
 	}, key)
 }
 
-// predecessor returns the index of the key that a new one goes after, or -1.
+// predecessor returns the index of the key after which a new key belongs in Rex's order, or -1.
 func predecessor(keys []string, key string) int {
 	at, best := -1, -1
 	for i, k := range keys {
@@ -59,7 +59,8 @@ type field struct {
 
 func textField[S ~string](key string, text S) field { return field{key: key, text: string(text)} }
 
-// listField leaves out an empty list, but for the criteria, where Rex would put it back.
+// listField returns a field for a list.
+// An empty list removes the key, except for the criteria, which Rex would add again.
 func listField[S ~string](key string, list []S) field {
 	if key == keyCriteria && len(list) == 0 {
 		return field{key: key, list: []string{}}

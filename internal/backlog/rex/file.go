@@ -12,9 +12,9 @@ type file struct {
 	path   string // from the project's root, with slashes
 	text   string
 	mode   fs.FileMode
-	unread bool // its text could not be had
+	unread bool // the file could not be read, or was refused
 
-	schema  string   // the stamp of a JSON file
+	schema  string   // the schema that a JSON file names
 	entries []*entry // the outermost items in it; none for a stray file
 	own     *entry   // in the tree, the item that the file is named after
 }
@@ -36,7 +36,7 @@ const (
 	jsonFormat
 )
 
-// limit is the size, in bytes, past which a file is refused.
+// limit returns the size, in bytes, past which a file is refused.
 func (k format) limit() int64 {
 	if k == jsonFormat {
 		return backlog.MaxFileSize

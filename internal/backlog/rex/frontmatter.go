@@ -95,7 +95,8 @@ func (fm *frontMatter) entry(prefix string) *entry {
 	return e
 }
 
-// frontRecord is an item in front matter. The prefix is empty but for a parent that its child carries.
+// frontRecord is an item in front matter.
+// The prefix of its keys is empty, except for a parent that is stored in its child's file.
 type frontRecord struct{ prefix string }
 
 func (r frontRecord) set(text string, f field) (string, error) {
@@ -128,7 +129,7 @@ func (r frontRecord) set(text string, f field) (string, error) {
 	}
 	value := f.yaml(trailer)
 	if gap := indentOf(s.Raw()); old != "" && len(f.list) == 0 {
-		value = gap + value[1:] // values may be lined up
+		value = gap + value[1:] // keep the gap, since values may be lined up
 	}
 	return splice(text, s.AfterColon, s.End, value), nil
 }

@@ -11,10 +11,10 @@ import (
 
 // index links the entries of a store's files into one hierarchy.
 type index struct {
-	contents *backlog.Contents
-	items    []*item // parents before their children
-	byID     map[core.ItemID]*item
-	twins    map[core.ItemID]*item // a second item with the same id
+	contents   *backlog.Contents
+	items      []*item // parents before their children
+	byID       map[core.ItemID]*item
+	duplicates map[core.ItemID]*item // a second item with the same id
 }
 
 // item is an entry at its place in the hierarchy.
@@ -46,9 +46,9 @@ func (it *item) listedIn() (f *file, link string) {
 
 func newIndex(found *scan) *index {
 	x := &index{
-		contents: &backlog.Contents{Incomplete: map[*backlog.Task]bool{}},
-		byID:     make(map[core.ItemID]*item, len(found.files)),
-		twins:    map[core.ItemID]*item{},
+		contents:   &backlog.Contents{Incomplete: map[*backlog.Task]bool{}},
+		byID:       make(map[core.ItemID]*item, len(found.files)),
+		duplicates: map[core.ItemID]*item{},
 	}
 	if found.top != nil {
 		x.addChildren(found.top, nil, nil)
@@ -59,7 +59,7 @@ func newIndex(found *scan) *index {
 	return x
 }
 
-// addChildren adds what dir holds, but for the file of the item that owns it.
+// addChildren adds the items in dir to parent, except those in owner, which is the parent's own file.
 func (x *index) addChildren(dir *folder, owner *file, parent *item) {
 	for _, sub := range dir.folders {
 		x.addFolder(sub, parent)
@@ -73,7 +73,7 @@ func (x *index) addChildren(dir *folder, owner *file, parent *item) {
 
 func (x *index) addFolder(dir *folder, parent *item) {
 	if dir.fault != "" {
-		x.lose(parent, dir.path, fault{1, dir.fault})
+		x.reportUnreadable(parent, dir.path, fault{1, dir.fault})
 		return
 	}
 	var owners []*file // with no index.md, a lone item file stands for the folder
@@ -90,7 +90,7 @@ func (x *index) addFolder(dir *folder, parent *item) {
 	case len(owners) == 1 && len(owners[0].entries) > 0:
 		x.addFile(owners[0], dir, parent)
 	case dir.holdsItems():
-		x.lose(parent, dir.path+"/"+indexFile, fault{1, "the folder holds items, but no index.md with front matter " +
+		x.reportUnreadable(parent, dir.path+"/"+indexFile, fault{1, "the folder holds items, but no index.md with front matter " +
 			"says whose they are; restore that file, or write one with an id, a level, a title and a status"})
 	}
 }
@@ -104,7 +104,7 @@ func (x *index) addFile(f *file, dir *folder, parent *item) {
 
 func (x *index) addEntry(e *entry, f *file, dir *folder, parent *item) {
 	if e.fault != nil {
-		x.lose(parent, f.path, *e.fault)
+		x.reportUnreadable(parent, f.path, *e.fault)
 		return
 	}
 	it := x.byID[e.fields.ID]
@@ -140,13 +140,13 @@ func (x *index) link(e *entry, f *file, parent *item) *item {
 	if x.byID[task.ID] == nil {
 		x.byID[task.ID] = it
 	} else {
-		x.twins[task.ID] = it
+		x.duplicates[task.ID] = it
 	}
 	return it
 }
 
-// lose records a child of parent that could not be read.
-func (x *index) lose(parent *item, file string, why fault) {
+// reportUnreadable records that a child of parent could not be read.
+func (x *index) reportUnreadable(parent *item, file string, why fault) {
 	x.contents.Problems = append(x.contents.Problems,
 		backlog.Problem{Place: backlog.Place{File: file, Line: why.line}, Message: why.message})
 	if parent != nil {

@@ -7,15 +7,15 @@ import (
 	"os"
 )
 
-// Init makes what is missing of a new store, and returns the paths that it made, from root.
-// A store that has items, in any form, stays as it is.
+// Init makes the missing files of a new store, and returns their paths from root.
+// It leaves a store that has items, in any form, as it is.
 func Init(root, dir, project string) (created []string, err error) {
 	s := newStore(root, dir)
 	found, err := s.scan()
 	if err != nil && !errors.Is(err, ErrNoStore) {
 		return nil, err
 	}
-	// A new tree would hide another form, and a stamp would misname an existing tree's slug rule.
+	// A new tree would hide a store of another form, and a new tree-meta.json could give an existing tree the wrong slug rule.
 	if err == nil && (found.tree != s.path(treeFolder) || found.top.holdsItems()) {
 		return nil, nil
 	}

@@ -85,14 +85,14 @@ func checkSchemas(files []*file) error {
 	return nil
 }
 
-// schemaOf returns the stamp of a JSON file, if it has one.
+// schemaOf returns the schema that a JSON file names, or "".
 func schemaOf(text string) string { return gjson.Get(text, "schema").String() }
 
-func knownSchema(stamp string) bool {
-	return stamp == "" || stamp == schemaV1 || strings.HasPrefix(stamp, schemaV1+".")
+func knownSchema(schema string) bool {
+	return schema == "" || schema == schemaV1 || strings.HasPrefix(schema, schemaV1+".")
 }
 
-func unknownSchema(where, stamp string) error {
+func unknownSchema(where, schema string) error {
 	return fmt.Errorf("%s belongs to a store of schema %q, and hench knows only %q; "+
-		"it is left untouched, so work on it with the version of rex that wrote it", where, stamp, schemaV1)
+		"it is left untouched, so work on it with the version of rex that wrote it", where, schema, schemaV1)
 }

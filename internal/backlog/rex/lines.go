@@ -9,7 +9,7 @@ const byteOrderMark = "\xef\xbb\xbf"
 
 // line is one line of a text, by offsets.
 type line struct {
-	text  string // less its line end and trailing space
+	text  string // without its line end and trailing space
 	start int
 	end   int // before its line end
 	next  int // after its line end
@@ -29,7 +29,7 @@ func lines(text string, from int) iter.Seq[line] {
 	}
 }
 
-// lineEnd returns the line end that text uses at an offset, or else last before it.
+// lineEnd returns the ending of the line at an offset. If that line has none, it returns the ending of the line before.
 func lineEnd(text string, at int) string {
 	n := strings.IndexByte(text[at:], '\n')
 	if n >= 0 {
@@ -47,7 +47,7 @@ func lineNumber(text string, at int) int { return 1 + strings.Count(text[:at], "
 
 func indentOf(s string) string { return s[:len(s)-len(strings.TrimLeft(s, " \t"))] }
 
-// splice replaces text[start:end] with insert, whose line ends become those in use there.
+// splice replaces text[start:end] with insert, and gives insert the line ends that the text uses there.
 func splice(text string, start, end int, insert string) string {
 	return text[:start] + strings.ReplaceAll(insert, "\n", lineEnd(text, start)) + text[end:]
 }

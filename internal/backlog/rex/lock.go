@@ -24,12 +24,12 @@ const (
 
 	lockRetry   = 50 * time.Millisecond
 	lockTimeout = 10 * time.Second
-	// unsignedGrace is how long the maker of an empty lock has to write its name in it.
-	unsignedGrace = 5 * time.Second
+	// emptyLockGrace is how long the maker of an empty lock has to write its owner into it.
+	emptyLockGrace = 5 * time.Second
 )
 
-// thisProcess tells this process from a dead one that had its pid, as is usual in a container.
-var thisProcess = sync.OnceValue(uuid.NewString)
+// processToken tells this process from a dead one that had the same pid, as is usual in a container.
+var processToken = sync.OnceValue(uuid.NewString)
 
 // lockOwner is what a lock holds.
 type lockOwner struct {
@@ -41,29 +41,29 @@ type lockOwner struct {
 
 // lock takes the locks at paths, which share a folder, in order.
 func lock(paths ...string) (unlock func(), err error) {
-	owner := lockOwner{os.Getpid(), uuid.NewString(), timestamp(time.Now()), thisProcess()}
+	owner := lockOwner{os.Getpid(), uuid.NewString(), timestamp(time.Now()), processToken()}
 	data, err := json.Marshal(owner)
 	if err != nil {
 		return nil, err
 	}
-	// A lock is linked into place whole, so that no one sees it without its owner.
-	signed := paths[0] + "." + owner.Token
-	if err := os.WriteFile(signed, data, newFileMode); err != nil {
+	// The lock is written first and then linked into place, so that no process sees it without its owner.
+	written := paths[0] + "." + owner.Token
+	if err := os.WriteFile(written, data, newFileMode); err != nil {
 		return nil, fmt.Errorf("take lock: %w", err)
 	}
-	defer func() { _ = os.Remove(signed) }()
+	defer func() { _ = os.Remove(written) }()
 
 	var held []string
 	unlock = func() {
 		for _, path := range slices.Backward(held) {
 			if readOwner(path).Token == owner.Token {
-				_ = os.RemoveAll(path) // one that stays is taken over once this process has ended
+				_ = os.RemoveAll(path) // a lock that stays is taken over once this process has ended
 			}
 		}
 	}
 	deadline := time.Now().Add(lockTimeout)
 	for _, path := range paths {
-		if err := acquire(path, signed, data, deadline); err != nil {
+		if err := acquire(path, written, data, deadline); err != nil {
 			unlock()
 			return nil, err
 		}
@@ -72,9 +72,9 @@ func lock(paths ...string) (unlock func(), err error) {
 	return unlock, nil
 }
 
-func acquire(path, signed string, data []byte, deadline time.Time) error {
+func acquire(path, written string, data []byte, deadline time.Time) error {
 	for {
-		err := os.Link(signed, path)
+		err := os.Link(written, path)
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			err = makeFolderLock(path, data) // the file system may have no hard links
 		}
@@ -121,17 +121,18 @@ func abandoned(path string) bool {
 	switch owner := readOwner(path); {
 	case owner.PID <= 0:
 		info, err := os.Lstat(path)
-		return err == nil && time.Since(info.ModTime()) > unsignedGrace
+		return err == nil && time.Since(info.ModTime()) > emptyLockGrace
 	case owner.PID == os.Getpid():
-		return owner.Process != "" && owner.Process != thisProcess()
+		return owner.Process != "" && owner.Process != processToken()
 	default:
-		// The owner may have released it and ended since it was read, and another taken it.
+		// The owner is read again, since it may have released the lock and ended, and another process may have taken the lock.
 		return !proc.Alive(owner.PID) && readOwner(path) == owner
 	}
 }
 
-// clearAbandoned removes an abandoned lock. Waiters do so one at a time and look again first,
-// or the slower of two would remove the lock that the faster has just taken.
+// clearAbandoned removes an abandoned lock, and reports whether it did.
+// Waiting processes take turns and check again first.
+// Otherwise the slower of two would remove the lock that the faster had just taken.
 func clearAbandoned(path string) bool {
 	turn := flock.New(path + ".takeover")
 	if ok, _ := turn.TryLock(); !ok {

@@ -57,7 +57,7 @@ func (s *Store) appendToLog(line string) error {
 	return errors.Join(err, f.Close())
 }
 
-// ReadLog returns the entries of the rotated log and then of the current one, less lines that do not parse.
+// ReadLog returns the entries of the rotated log and then those of the current log. It skips lines that do not parse.
 func (s *Store) ReadLog() ([]backlog.LogEntry, error) {
 	text, err := s.logText()
 	return backlog.ParseLog(text), err

@@ -1,7 +1,7 @@
 package rex
 
-// Older versions of Rex kept some items in another item's file:
-// a parent in its only child's front matter, and subtasks in their task's body.
+// errOldForm refuses an edit to an item that is stored in another item's file.
+// Older versions of Rex kept a parent in its only child's front matter, and subtasks in their task's body.
 
 import (
 	"errors"
@@ -25,7 +25,7 @@ func (e *entry) carried() bool {
 	return ok && r.prefix != ""
 }
 
-// withCarriedParents returns the outermost of own and the ancestors that it carries.
+// withCarriedParents links own under any ancestors that are stored in its front matter, and returns the outermost entry.
 func (fm *frontMatter) withCarriedParents(own *entry) *entry {
 	outer := own
 	for depth := 1; depth < maxDepth; depth++ {
@@ -112,7 +112,7 @@ func subtaskSections(f *file, body int) []*entry {
 	number, counted := 1, 0
 	for _, s := range findSections(f.text, body) {
 		number, counted = number+strings.Count(f.text[counted:s[0].start], "\n"), s[0].start
-		// With no id it is a heading that a person wrote.
+		// A section with no id is only a heading that a person wrote.
 		if _, id, _ := s.labelled(idLabel); id != "" {
 			entries = append(entries, s.entry(core.ItemID(id), number))
 		}
@@ -123,7 +123,9 @@ func subtaskSections(f *file, body int) []*entry {
 func (s section) entry(id core.ItemID, number int) *entry {
 	e := &entry{record: sectionRecord{id}}
 	t := &e.fields
-	t.ID, t.Level, t.Status = id, backlog.LevelSubtask, backlog.Pending
+	t.ID = id
+	t.Level = backlog.LevelSubtask
+	t.Status = backlog.Pending
 	t.Title = strings.TrimSpace(strings.TrimPrefix(s[0].text, subtaskHeading))
 	var description []string
 	inCriteria := false
@@ -159,7 +161,8 @@ func (r sectionRecord) find(text string) (section, error) {
 	return nil, fmt.Errorf("%w: %q", backlog.ErrNoTask, r.id)
 }
 
-// set drops the fields that only go with a status, which a section has no place for.
+// set changes a field of the section.
+// It ignores time stamps, resolutions and the like, which a section has no place for.
 func (r sectionRecord) set(text string, f field) (string, error) {
 	s, err := r.find(text)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"hench/internal/core"
 )
 
-// Reset makes deferred and failing items pending, which touches no time stamp and no ancestor.
-// Unlike draft.set, it goes through a file that holds or lists many of them only once.
+// Reset makes deferred and failing items pending, which changes no time stamp and no ancestor.
+// It rewrites each JSON file and each table once, where draft.set would do so for every item.
 func (s *Store) Reset(ids []core.ItemID) error {
 	_, err := s.write(func(now *snapshot, d *draft) error {
 		pending := textField(keyStatus, backlog.Pending)
@@ -21,7 +21,7 @@ func (s *Store) Reset(ids []core.ItemID) error {
 				return err
 			}
 			if it.task.Status != backlog.Deferred && it.task.Status != backlog.Failing {
-				continue // another writer was quicker
+				continue // another process has changed the item
 			}
 			if record, ok := it.record.(jsonRecord); ok {
 				values[it.file] = append(values[it.file], record.status)
@@ -51,7 +51,7 @@ func (s *Store) Reset(ids []core.ItemID) error {
 // extent is a range of a text's bytes.
 type extent struct{ start, end int }
 
-// statusCells finds the status in the first row for each link, which it takes out of links.
+// statusCells returns the status cell of the first row for each link. It removes the links that it finds from the map.
 func statusCells(text string, links map[string]bool) (cells []extent) {
 	t, _ := findTable(text, 0)
 	for _, r := range t.rows {

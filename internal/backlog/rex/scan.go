@@ -19,15 +19,15 @@ var errTooDeep = errors.New("items are nested more than 32 deep; move them neare
 type scan struct {
 	layout
 	top    *folder  // nil for the JSON form
-	files  []*file  // those that may hold items
-	others []string // the paths of the rest
-	faults []string // of folders, each with its path
+	files  []*file  // the files that may hold items
+	others []string // the paths of the other files
+	faults []string // the folders that were not read, each with the reason
 }
 
 // folder is a folder of the tree.
 type folder struct {
 	path    string
-	fault   string // why it was not read
+	fault   string // why the folder was not read
 	folders []*folder
 	files   []*file
 }
@@ -48,7 +48,7 @@ func (s *Store) scan() (*scan, error) {
 		return found, nil
 	}
 
-	// List first and read afterwards, so that the reading is shared evenly whatever the tree's shape.
+	// All files are listed before any is read, so that the goroutines share the reading evenly whatever the tree's shape.
 	w := walk{cache: s.cache, scan: found}
 	found.top = w.visit(l.tree, 0)
 	if found.top.fault != "" {
@@ -60,7 +60,7 @@ func (s *Store) scan() (*scan, error) {
 	found.files = make([]*file, 0, len(w.paths))
 	for i, f := range s.cache.read(w.paths, markdownFormat) {
 		if f != nil {
-			w.homes[i].files = append(w.homes[i].files, f)
+			w.folders[i].files = append(w.folders[i].files, f)
 			found.files = append(found.files, f)
 		}
 	}
@@ -69,10 +69,10 @@ func (s *Store) scan() (*scan, error) {
 
 // walk lists the Markdown files of a tree.
 type walk struct {
-	cache *cache
-	scan  *scan
-	paths []string
-	homes []*folder // the folder of each path
+	cache   *cache
+	scan    *scan
+	paths   []string
+	folders []*folder // the folder of each path
 }
 
 func (w *walk) visit(path string, depth int) *folder {
@@ -99,7 +99,8 @@ func (w *walk) visit(path string, depth int) *folder {
 			w.scan.others = append(w.scan.others, path+"/"+name)
 			continue
 		}
-		w.paths, w.homes = append(w.paths, path+"/"+name), append(w.homes, f)
+		w.paths = append(w.paths, path+"/"+name)
+		w.folders = append(w.folders, f)
 	}
 	return f
 }

@@ -18,7 +18,7 @@ type slugRule int
 
 const maxSlug = 40
 
-// usedSlugRule returns the rule that the store is stamped with, or else the one that its names show.
+// usedSlugRule returns the rule that tree-meta.json names, or else the rule that the existing file names follow.
 func (s *snapshot) usedSlugRule() (slugRule, error) {
 	switch s.slugRule {
 	case 0:
@@ -37,7 +37,7 @@ func (s *snapshot) usedSlugRule() (slugRule, error) {
 	return 2, nil
 }
 
-// slug names a new item. Rex would also rename the sibling that it collides with; here that keeps its name.
+// slug returns the file name for a new item. On a collision Rex would rename the sibling too, which hench does not.
 func (r slugRule) slug(title string, id core.ItemID, taken func(string) bool) string {
 	text, short := slugText(title), shortID(id)
 	long := len([]rune(title)) > maxSlug || len(text) > maxSlug
@@ -85,7 +85,7 @@ func slugWords(text string) []string {
 
 func withShortID(text, short string) string { return cut(text, maxSlug-1-len(short)) + "-" + short }
 
-// cut shortens a slug to n bytes. As in Rex, the last word goes even if it was whole.
+// cut shortens a slug to n bytes. As in Rex, a shortened slug loses its last word even if that was whole.
 func cut(slug string, n int) string {
 	if len(slug) <= n {
 		return slug

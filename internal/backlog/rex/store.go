@@ -63,8 +63,7 @@ func transientNames() []string {
 	return []string{treeLock + "*", prdLock + "*", logFile, oldLogFile}
 }
 
-// Load reads the store. While no item changes it returns the same Contents,
-// which callers must not modify.
+// Load reads the store. While no item changes, Load returns the same Contents, which callers must not modify.
 func (s *Store) Load() (*backlog.Contents, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,11 +95,11 @@ func (s *Store) load() (*snapshot, error) {
 	return now, nil
 }
 
-// write has plan draw up changes to the store as it is under the locks, and saves them.
+// write locks and reloads the store, lets plan add changes to a draft, and saves them.
 func (s *Store) write(plan func(*snapshot, *draft) error) (backlog.Edit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Even a lock is a write, which a store of another schema must not get.
+	// The schema is checked before locking, since a store of another schema must not even get a lock file.
 	if _, err := s.detect(); err != nil {
 		return backlog.Edit{}, err
 	}
@@ -132,8 +131,8 @@ func (s *snapshot) find(id core.ItemID) (*item, error) {
 	if it == nil {
 		return nil, fmt.Errorf("%w: %q", backlog.ErrNoTask, id)
 	}
-	if twin := s.twins[id]; twin != nil {
-		return nil, fmt.Errorf("id %q is used at both %s and %s; give one of them a new id", id, it.task.Place, twin.task.Place)
+	if other := s.duplicates[id]; other != nil {
+		return nil, fmt.Errorf("id %q is used at both %s and %s; give one of them a new id", id, it.task.Place, other.task.Place)
 	}
 	return it, nil
 }

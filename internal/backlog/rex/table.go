@@ -12,10 +12,10 @@ const (
 	tableHeader  = "| Title | Status |\n|-------|--------|"
 )
 
-// table is the list of children in a parent's file. It is there for people, and never read back.
+// table is the list of children in a parent's file. It is for people to read, and no item is loaded from it.
 type table struct {
 	start int  // the end of the last line of text before the heading
-	last  line // its last line
+	last  line // the table's last line
 	rows  []row
 }
 
@@ -37,12 +37,15 @@ func findTable(text string, from int) (t table, ok bool) {
 		case ok && l.text == "":
 			return t, true
 		case headed && strings.HasPrefix(l.text, "|"), ok && isRow: // Rex lets a title break its row
-			ok, t.last = true, l
+			ok = true
+			t.last = l
 			if isRow {
 				t.rows = append(t.rows, r)
 			}
 		case !ok && l.text != "":
-			headed, t.start, previous = l.text == tableHeading, previous, l.end
+			headed = l.text == tableHeading
+			t.start = previous
+			previous = l.end
 		}
 	}
 	return t, ok
@@ -74,7 +77,7 @@ func findRow(text, link string) (row, bool) {
 	return row{}, false
 }
 
-// setRow shows a child's new title or status, if the table lists the child.
+// setRow writes a child's new title or status into its row, if the table has one.
 func setRow(text, link string, f field) string {
 	if f.key != keyStatus && f.key != keyTitle {
 		return text
@@ -111,7 +114,7 @@ func addRow(text, link, title string, status backlog.Status) string {
 	return splice(text, end, end, "\n\n"+tableHeading+"\n\n"+tableHeader+added)
 }
 
-// removeRow takes a child off the list, and the table with the last one.
+// removeRow removes a child's row. With the last row, it removes the whole table.
 func removeRow(text, link string) string {
 	r, ok := findRow(text, link)
 	if !ok {
@@ -123,7 +126,7 @@ func removeRow(text, link string) string {
 	return strings.TrimRight(text[:r.start], "\r\n") + text[r.end:]
 }
 
-// handWritten returns the body that starts at an offset, less the table.
+// handWritten returns the body that starts at an offset, without the table.
 func handWritten(text string, from int) string {
 	body := text[from:]
 	if t, ok := findTable(text, from); ok {

@@ -72,7 +72,7 @@ func checkField[W ~string](key string, word *W, words []W) error {
 	return nil
 }
 
-// changedFields returns the fields, status aside, to which a change gives a new value.
+// changedFields returns the fields, other than the status, to which a change gives a new value.
 func changedFields(it *item, c backlog.Change) []field {
 	t := it.task
 	return slices.Concat(
@@ -88,7 +88,8 @@ func changedFields(it *item, c backlog.Change) []field {
 		changedRun(c.Run))
 }
 
-// changedRun does not compare, since a block that cannot be read is to be replaced or removed too.
+// changedRun returns the field for a new run block.
+// It does not compare with the old block, so that an unreadable one is replaced too.
 func changedRun(next *json.RawMessage) []field {
 	if next == nil {
 		return nil
@@ -147,7 +148,7 @@ func (d *draft) completeAncestors(now *snapshot, it *item, started time.Time) er
 	return nil
 }
 
-// reopen sets back to pending the unbroken chain of completed items from it upward.
+// reopen makes a completed item pending, and then each completed ancestor up to the first that is not completed.
 func (d *draft) reopen(it *item) error {
 	for ; it != nil && it.task.Status == backlog.Completed; it = it.parent {
 		if err := d.setStatus(it, backlog.Pending, time.Time{}); err != nil {

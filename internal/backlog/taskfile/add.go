@@ -9,7 +9,8 @@ import (
 	"hench/internal/core"
 )
 
-// Add writes a task at the end of the list, in the formats where that is all there is to it.
+// Add writes a task at the end of the file's list.
+// It refuses formats in which a new task needs more than that, such as a number.
 func (s *Store) Add(parentID core.ItemID, t backlog.Task) (core.ItemID, backlog.Edit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -40,7 +41,7 @@ func (s *Store) Add(parentID core.ItemID, t backlog.Task) (core.ItemID, backlog.
 	return s.doc.items[at].ID, edit, nil
 }
 
-// checkNew refuses a task of which a part would be lost.
+// checkNew refuses a new task that has a field which the format cannot hold.
 func (d *draft) checkNew(parent *item, t backlog.Task) error {
 	var what string
 	switch {

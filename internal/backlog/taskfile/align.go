@@ -6,7 +6,7 @@ import (
 	"hench/internal/backlog"
 )
 
-// trait is something that two versions of a task may have in common, beside their title.
+// trait is a set of properties, apart from the title, that two versions of a task may share.
 type trait uint8
 
 const (
@@ -18,40 +18,40 @@ const (
 	sameNext
 )
 
-// likeness is an anchor cut down to some traits.
+// likeness is a fingerprint reduced to some traits, for use as a map key.
 type likeness struct {
-	anchor
+	fingerprint
 	previous, next string
 }
 
-func likenessOf(anchors []anchor, i int, traits trait) likeness {
+func likenessOf(fingerprints []fingerprint, i int, traits trait) likeness {
 	keep := func(t trait, value string) string {
 		if traits&t == 0 {
 			return ""
 		}
 		return value
 	}
-	a := anchors[i]
-	l := likeness{anchor: anchor{
+	a := fingerprints[i]
+	l := likeness{fingerprint: fingerprint{
 		title: a.title, label: keep(sameLabel, a.label), section: keep(sameSection, a.section),
 		detail: keep(sameDetail, a.detail), done: keep(sameState, a.done),
 	}}
 	if i > 0 {
-		l.previous = keep(samePrevious, anchors[i-1].title)
+		l.previous = keep(samePrevious, fingerprints[i-1].title)
 	}
-	if i+1 < len(anchors) {
-		l.next = keep(sameNext, anchors[i+1].title)
+	if i+1 < len(fingerprints) {
+		l.next = keep(sameNext, fingerprints[i+1].title)
 	}
 	return l
 }
 
-// align returns, for each anchor of now, the index of the same task in old, or -1.
-//
-// Tasks with one title are told apart by ever fewer traits. Those alike in the traits of a round pair up in order,
-// but only if there are as many as there were, since otherwise it is unclear which is new or gone.
-func align(old, now []anchor) []int {
+// align returns, for each fingerprint in now, the index of the same task in old, or -1.
+// Tasks with the same title are told apart in rounds, by fewer traits in each.
+// Tasks that are alike in a round pair up in order, but only if their number is unchanged, since otherwise it is unclear
+// which one is new or gone.
+func align(old, now []fingerprint) []int {
 	from, used := slices.Repeat([]int{-1}, len(now)), make([]bool, len(old))
-	if slices.EqualFunc(old, now, func(a, b anchor) bool { a.id = ""; return a == b }) {
+	if slices.EqualFunc(old, now, func(a, b fingerprint) bool { a.id = ""; return a == b }) {
 		for i := range from {
 			from[i] = i
 		}
@@ -86,7 +86,8 @@ func align(old, now []anchor) []int {
 		}
 		for _, g := range groups {
 			for k := 0; k < min(len(g.old), len(g.now)) && (uneven || len(g.old) == len(g.now)); k++ {
-				from[g.now[k]], used[g.old[k]] = g.old[k], true
+				from[g.now[k]] = g.old[k]
+				used[g.old[k]] = true
 			}
 		}
 	}
@@ -97,10 +98,12 @@ func align(old, now []anchor) []int {
 		pair(traits, true)
 	}
 
-	// A line that stands where an open task stood, and has most of its words, is that task reworded.
+	// A task that stands where an open task stood, and has most of its words, is the same task reworded.
 	for i, next := 0, 0; i < len(now); i++ {
-		if from[i] < 0 && next < len(old) && !used[next] && old[next].done != "true" && old[next].label == now[i].label && backlog.Reworded(old[next].title, now[i].title) {
-			from[i], used[next] = next, true
+		replacesOpenTask := from[i] < 0 && next < len(old) && !used[next] && old[next].done != "true"
+		if replacesOpenTask && old[next].label == now[i].label && backlog.Reworded(old[next].title, now[i].title) {
+			from[i] = next
+			used[next] = true
 		}
 		if from[i] >= 0 {
 			next = from[i] + 1

@@ -20,10 +20,10 @@ const (
 	folderConfig = "config.yml"
 )
 
-// board reads a Backlog.md folder.
-type board struct {
+// folderReader reads a Backlog.md folder.
+type folderReader struct {
 	*document
-	open, done string // the statuses that it writes
+	open, done string // the statuses that hench writes
 }
 
 func parseFolder(name string, files []*file) (*document, error) {
@@ -31,9 +31,9 @@ func parseFolder(name string, files []*file) (*document, error) {
 		name: "Backlog.md folder", addAdvice: "add it with `backlog task create`, which knows the ids on every branch",
 		keys: keys{title: "title", blockedBy: "dependencies", priority: "priority", tags: "labels"},
 	}}
-	b := &board{document: d, open: "To Do", done: "Done"}
+	b := &folderReader{document: d, open: "To Do", done: "Done"}
 	byKey, finished := map[string]*item{}, map[string]bool{}
-	for _, f := range files { // the settings come first
+	for _, f := range files { // the folder's config file comes first
 		matter, body := frontMatter(f)
 		switch {
 		case filepath.Base(f.path) == folderConfig:
@@ -55,13 +55,14 @@ func parseFolder(name string, files []*file) (*document, error) {
 	return d, d.requireTasks(name)
 }
 
-func (b *board) readStatuses(statuses []string) {
+func (b *folderReader) readStatuses(statuses []string) {
 	if len(statuses) < 2 {
 		return
 	}
-	b.open, b.done = statuses[0], statuses[len(statuses)-1]
+	b.open = statuses[0]
+	b.done = statuses[len(statuses)-1]
 	for _, status := range statuses {
-		if strings.EqualFold(status, "Done") { // there may be columns after it
+		if strings.EqualFold(status, "Done") { // a board may have further columns after Done
 			b.done = status
 		}
 	}
@@ -70,7 +71,7 @@ func (b *board) readStatuses(statuses []string) {
 	}
 }
 
-func (b *board) readTask(r *record, body int) *item {
+func (b *folderReader) readTask(r *record, body int) *item {
 	f := r.file
 	r.start = 0
 	it := b.newRecord(r)
@@ -84,10 +85,10 @@ func (b *board) readTask(r *record, body int) *item {
 		it.Status = backlog.Completed
 	case "", "to do", "in progress", strings.ToLower(b.open):
 	default:
-		b.setAside(it, "status", b.open+" or "+b.done)
+		b.blockUnknown(it, "status", b.open+" or "+b.done)
 	}
 	ticked := it.Status == backlog.Completed
-	it.slots = func() []slot { return b.slots(r, ticked) }
+	it.indicators = func() []indicator { return b.indicators(r, ticked) }
 	return it
 }
 
@@ -120,7 +121,7 @@ func isCriteriaHeading(text string) bool {
 	return strings.Contains(strings.ToLower(text), "acceptance criteria")
 }
 
-func (b *board) slots(r *record, ticked bool) []slot {
+func (b *folderReader) indicators(r *record, ticked bool) []indicator {
 	f := r.file
 	spell := func(p place, value string) string {
 		if old := f.at(p.span); strings.HasPrefix(old, "'") && !strings.Contains(value, "'") {
@@ -131,18 +132,18 @@ func (b *board) slots(r *record, ticked bool) []slot {
 		return value
 	}
 	status := r.place("status")
-	slots := []slot{{place: status, ticked: ticked, done: spell(status, b.done), open: spell(status, b.open)}}
+	indicators := []indicator{{place: status, ticked: ticked, done: spell(status, b.done), open: spell(status, b.open)}}
 	if updated := r.place("updated_date"); !updated.absent {
 		layout := "2006-01-02 15:04"
 		if len(r.text("updated_date")) == len(time.DateOnly) {
 			layout = time.DateOnly
 		}
 		now := spell(updated, time.Now().UTC().Format(layout))
-		slots = append(slots, slot{name: "updated_date", place: updated, done: now, open: now})
+		indicators = append(indicators, indicator{name: "updated_date", place: updated, done: now, open: now})
 	}
 
 	m := &markdown{document: &document{}, file: f, tick: "x"}
-	blocks, _ := m.outline(f) // past the limits of Markdown, the status alone is written
+	blocks, _ := m.outline(f) // if the file is over the limits of Markdown, only the status is written
 	var boxes []*block
 	inCriteria := false
 	for _, found := range blocks {
@@ -152,17 +153,18 @@ func (b *board) slots(r *record, ticked bool) []slot {
 			inCriteria = isCriteriaHeading(f.at(found.title))
 		}
 	}
-	return append(slots, m.stepSlots(boxes, false)...)
+	return append(indicators, m.stepIndicators(boxes, false)...)
 }
 
-func (b *board) link(byKey map[string]*item, finished map[string]bool) {
+func (b *folderReader) link(byKey map[string]*item, finished map[string]bool) {
 	byID := make(map[core.ItemID]*item, len(b.items))
 	for _, it := range b.items {
 		byID[it.ID] = it
 		if key := idKey(it.record.text("parent_task_id")); key != "" && byKey[key] != nil {
-			b.adopt(byKey[key], it)
+			b.setParent(byKey[key], it)
 			if it.parent != nil {
-				it.parent.Level, it.parent.closesWithChildren = backlog.LevelFeature, true
+				it.parent.Level = backlog.LevelFeature
+				it.parent.closesWithChildren = true
 			}
 		}
 		var blockers []core.ItemID
@@ -175,10 +177,10 @@ func (b *board) link(byKey map[string]*item, finished map[string]bool) {
 		}
 		it.BlockedBy = blockers
 	}
-	b.dropFamilyWaits(byID)
+	b.dropImpossibleBlockers(byID)
 }
 
-// idKey is the same for TASK-7, task-007 and 7, under whatever prefix the project gives its tasks.
+// idKey returns one key for TASK-7, task-007 and 7, whatever prefix the project gives its ids.
 func idKey(id string) string {
 	id = strings.ToLower(id)
 	prefix := strings.TrimRight(id, "0123456789.")
@@ -192,12 +194,12 @@ func idKey(id string) string {
 	return strings.Join(parts, ".")
 }
 
-func (b *board) order() {
+func (b *folderReader) order() {
 	type key struct {
 		ordinal float64
 		id      string
 	}
-	keys := make([]key, len(b.items)+1) // by Order, which rank changes only once it has sorted
+	keys := make([]key, len(b.items)+1) // indexed by Order, which rank changes only after sorting
 	for _, it := range b.items {
 		ordinal, err := strconv.ParseFloat(it.record.text("ordinal"), 64)
 		if err != nil {

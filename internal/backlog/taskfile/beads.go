@@ -15,7 +15,7 @@ import (
 	"hench/internal/shell"
 )
 
-// isBeads reports whether one of the first lines is a whole issue.
+// isBeads reports whether the file is a Beads export, in which one of the first lines is a whole issue.
 func isBeads(f *file) bool {
 	for at, tries := f.start(), 0; at < len(f.text) && tries < 100; tries++ {
 		var line span
@@ -38,7 +38,8 @@ func parseDatabase(f *file) (*document, error) {
 	}
 	d := &document{files: []*file{f}}
 	d.readBeads(f)
-	d.name, d.advice = "Beads database", ""
+	d.name = "Beads database"
+	d.advice = ""
 	if len(d.items) == 0 {
 		return nil, fmt.Errorf("the Beads database %w\nAdd one with `bd create`.", errNoTasks)
 	}
@@ -68,18 +69,19 @@ func (d *document) readBeads(f *file) {
 		if r.text("status") == "tombstone" || cmp.Or(r.text("_type"), "issue") != "issue" {
 			deleted[core.ItemID(r.text("id"))] = true
 		} else if it := d.newRecord(r); it != nil {
-			byID[it.ID], priorities[it] = it, d.readIssue(it)
+			byID[it.ID] = it
+			priorities[it] = d.readIssue(it)
 		}
 	}
 	for _, it := range d.items {
 		d.linkIssue(it, byID, deleted)
 	}
-	d.dropFamilyWaits(byID)
+	d.dropImpossibleBlockers(byID)
 	d.rank(func(a, b *item) int { return priorities[a] - priorities[b] })
-	d.keys = keys{} // the database would not learn of an edit
+	d.keys = keys{} // no field may be edited, since bd would overwrite the edit
 }
 
-// readIssue returns the issue's priority.
+// readIssue reads the fields of an issue that are special to Beads, and returns its priority as a number.
 func (d *document) readIssue(it *item) int {
 	r := it.record
 	it.Body = r.sections("design", "notes")
@@ -97,12 +99,12 @@ func (d *document) readIssue(it *item) int {
 			it.Status = backlog.Blocked
 		}
 	default:
-		d.setAside(it, "status", "open or closed")
+		d.blockUnknown(it, "status", "open or closed")
 	}
-	it.NotBefore, _ = time.Parse(time.RFC3339, r.text("defer_until")) // most have none
-	it.slots = func() []slot {
+	it.NotBefore, _ = time.Parse(time.RFC3339, r.text("defer_until")) // most issues have no such time
+	it.indicators = func() []indicator {
 		now := literal(time.Now().UTC().Format(time.RFC3339))
-		return []slot{
+		return []indicator{
 			{place: r.place("status"), ticked: r.text("status") == "closed", done: `"closed"`, open: `"open"`},
 			{name: "updated_at", place: r.place("updated_at"), done: now, open: now},
 			{name: "closed_at", place: r.place("closed_at"), done: now, drop: true},
@@ -110,7 +112,7 @@ func (d *document) readIssue(it *item) int {
 		}
 	}
 
-	// Some versions of bd leave a zero out.
+	// Some versions of bd leave out a priority of zero.
 	priority := 2
 	if number, err := strconv.ParseFloat(strings.TrimPrefix(cmp.Or(r.text("priority"), "0"), "P"), 64); err == nil {
 		priority = int(number)
@@ -127,7 +129,7 @@ func (d *document) linkIssue(it *item, byID map[core.ItemID]*item, deleted map[c
 		case kind == "blocks" || kind == "":
 			it.BlockedBy = append(it.BlockedBy, id)
 		case kind == "parent-child" && other != nil && it.parent == nil:
-			d.adopt(other, it)
+			d.setParent(other, it)
 			if other.IsUnit() && !it.Status.Closed() {
 				other.Level = backlog.LevelFeature
 			}

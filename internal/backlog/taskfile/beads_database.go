@@ -21,22 +21,26 @@ import (
 const (
 	beadsFolder = ".beads"
 	beadsExport = "issues.jsonl"
-	// beadsSnapshot, in the state, is the last export. A run's agents read that, since their sandbox keeps bd from its locks.
+	// beadsSnapshot is the file in StateDir that holds the last export.
+	// A run's agents read it, since their sandbox keeps bd from taking its locks.
 	beadsSnapshot = "beads.jsonl"
 
 	bdTimeout = 2 * time.Minute
-	// exportLife is how long an export stands for the database. A write always starts from a new one.
+	// exportLife is how long the output of `bd export` is reused. A write always starts from a new export.
 	exportLife = time.Second
 )
 
-// beadsDatabase holds the issues of Beads, of which issues.jsonl is at best a recent copy. Only bd reads and writes it.
+// beadsDatabase is the database in which Beads keeps its issues.
+// Only bd reads and writes it, and issues.jsonl is at best a recent copy.
+// A completion in the database is in no commit, so it does not follow a branch.
 type beadsDatabase struct {
 	dir      string
 	export   *file
 	exported time.Time
 }
 
-// findDatabase sets the store's database, if its file is the export of one. It refuses an export that bd need not keep fresh.
+// findDatabase sets the store's database, if the store's file is a Beads export and bd is installed.
+// Without bd, it refuses an export that may be out of date.
 func (s *Store) findDatabase() error {
 	dir := filepath.Dir(s.path)
 	if filepath.Base(dir) != beadsFolder || filepath.Base(s.path) != beadsExport {
@@ -44,11 +48,11 @@ func (s *Store) findDatabase() error {
 	}
 	dirs := []string{dir}
 	if rel, err := filepath.Rel(s.project.Repo, dir); err == nil && s.inRepo() {
-		for _, checkout := range s.project.Checkouts { // git ignores the database, so a copy or a worktree lacks it
+		for _, checkout := range s.project.Checkouts { // git ignores the database, so a copy of the backlog or a worktree lacks it
 			dirs = append(dirs, filepath.Join(checkout, rel))
 		}
 	}
-	metadata, _ := backlog.ReadFile(filepath.Join(dir, "metadata.json")) // old versions have none
+	metadata, _ := backlog.ReadFile(filepath.Join(dir, "metadata.json")) // old versions of Beads have no such file
 	mode := gjson.GetBytes(metadata, "dolt_mode").Str
 	dolt := firstWith(dirs, "embeddeddolt", "dolt", "proxieddb", "redirect")
 	if dolt == "" && strings.HasSuffix(mode, "server") {
@@ -71,6 +75,7 @@ func (s *Store) findDatabase() error {
 }
 
 // isNewerThanExport reports whether an SQLite database in a folder was written well after the export beside it.
+// It has only the files' times to go by, so an old export that git has just checked out passes for fresh.
 func isNewerThanExport(dir string) bool {
 	const slack = time.Minute // bd may write to the database as it exports, or as it closes
 	export, err := os.Stat(filepath.Join(dir, beadsExport))
@@ -83,7 +88,7 @@ func isNewerThanExport(dir string) bool {
 // firstWith returns the first folder that holds a match for one of some patterns.
 func firstWith(dirs []string, patterns ...string) string {
 	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir) // a folder that cannot be listed holds none
+		entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no match
 		for _, entry := range entries {
 			if slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := filepath.Match(pattern, entry.Name()); return ok }) {
 				return dir
@@ -96,7 +101,7 @@ func firstWith(dirs []string, patterns ...string) string {
 // UsesDatabase reports whether the tasks are in a database of this machine, and not in the store's files.
 func (s *Store) UsesDatabase() bool { return s.database != nil }
 
-// readDatabase returns the issues as an export, which is the same *file while they do not change.
+// readDatabase returns the issues as an export. It returns the same *file for as long as they do not change.
 func (s *Store) readDatabase() (*file, error) {
 	db, snapshot := s.database, s.statePath(beadsSnapshot)
 	if s.project.InAgent && exists(snapshot) {
@@ -120,7 +125,7 @@ func (s *Store) readDatabase() (*file, error) {
 	return db.export, nil
 }
 
-// writeDatabase has bd make the changes of status that lead from one document to the next.
+// writeDatabase runs bd for each issue whose status differs between two documents.
 func (s *Store) writeDatabase(from, to *document) error {
 	for _, it := range to.items {
 		status, id := it.record.text("status"), string(it.ID)
@@ -154,12 +159,12 @@ func (db *beadsDatabase) run(args ...string) (string, error) {
 		Stdout: &stdout, Stderr: &stderr, Timeout: bdTimeout,
 	})
 	if err != nil {
-		return "", fmt.Errorf("bd %s: %w\n%.1000s\nPut the database in %s right; `bd doctor` may tell how.", args[0], err, strings.TrimSpace(stderr.text.String()), db.dir)
+		return "", fmt.Errorf("bd %s: %w\n%.1000s\nRepair the database in %s; `bd doctor` may say how.", args[0], err, strings.TrimSpace(stderr.text.String()), db.dir)
 	}
 	return stdout.text.String(), backlog.CheckSize("the output of bd "+args[0], int64(stdout.text.Len()))
 }
 
-// cappedBuffer drops what comes once it is over the limit of a file's size.
+// cappedBuffer is a buffer that drops further writes once it holds more than backlog.MaxFileSize.
 type cappedBuffer struct{ text bytes.Buffer }
 
 func (b *cappedBuffer) Write(data []byte) (int, error) {

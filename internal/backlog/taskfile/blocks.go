@@ -11,21 +11,16 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// The limits of a Markdown file, beside maxDepth.
-const (
-	maxLines     = 500_000
-	maxListSteps = 2_000_000 // goldmark takes two steps on a line for each list that it lies in
-)
+// maxListSteps allows a million lines in lists, since goldmark takes two steps on a line for each list that it lies in.
+const maxListSteps = 2_000_000
 
-// parseBlocks has goldmark find the blocks of a text. Links and emphasis are not parsed,
-// since no task hangs on them and their cost is not linear.
+// parseBlocks parses the blocks of a Markdown text.
+// It does not parse links or emphasis, since no task depends on them and their cost is not linear.
 func parseBlocks(name, source string) (root ast.Node, plain []byte, err error) {
-	// Each replacement has the length of what it replaces, so that offsets hold for the file.
+	// Each replacement is as long as what it replaces, so that offsets in the result are also offsets in the file.
 	plain = []byte(strings.NewReplacer("\r\n", " \n", "\r", "\n", "\u00A0", "  ").Replace(source))
-	if bytes.Count(plain, []byte("\n")) > maxLines {
-		return nil, nil, fmt.Errorf("%s has over %d lines\nSplit it into smaller files.", name, maxLines)
-	}
-	var spent effort
+
+	var spent stepCount
 	var parsers []util.PrioritizedValue
 	for i, p := range []parser.BlockParser{
 		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(),
@@ -46,15 +41,15 @@ func errTooDeep(name string) error {
 	return fmt.Errorf("%s nests lists or quotations over %d deep, or too deep for its length\nFlatten them, or split the file.", name, maxDepth)
 }
 
-type effort struct {
+type stepCount struct {
 	steps    int
 	exceeded bool
 }
 
-// container holds the parser of a list or a quotation to the limits.
+// container wraps the parser of a list or a quotation, to enforce the limits on depth and steps.
 type container struct {
 	parser.BlockParser
-	*effort
+	*stepCount
 }
 
 func (c container) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
@@ -65,7 +60,7 @@ func (c container) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.
 }
 
 // Continue also keeps a list open around fenced code that is indented too little, as pasted code often is.
-// CommonMark would end the list there, and take the closing fence for one that opens and hides the next tasks.
+// CommonMark would end the list there, and read the closing fence as an opening one that hides the next tasks.
 func (c container) Continue(node ast.Node, r text.Reader, pc parser.Context) parser.State {
 	c.steps++
 	if c.exceeded = c.exceeded || c.steps > maxListSteps; c.exceeded {
@@ -81,7 +76,7 @@ func (c container) Continue(node ast.Node, r text.Reader, pc parser.Context) par
 	return c.BlockParser.Continue(node, r, pc)
 }
 
-// comments parses no HTML but comments, so that a tag such as <details> hides no list below it.
+// comments wraps the HTML parser so that it parses only comments. A tag such as <details> then hides no list below it.
 type comments struct{ parser.BlockParser }
 
 func (c comments) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {

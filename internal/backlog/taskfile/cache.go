@@ -7,7 +7,7 @@ import (
 	"hench/internal/backlog"
 )
 
-// cache gives the same *file for as long as a path holds the same text.
+// cache returns the same *file for as long as a path holds the same text.
 type cache map[string]cached
 
 type cached struct {
@@ -15,9 +15,9 @@ type cached struct {
 	stamp backlog.Stamp
 }
 
-// settleTime is how old a file must be before its time stamp is trusted. A tick keeps the size,
-// and within one step of the file system's clock it keeps the stamp too.
-const settleTime = 2 * time.Second
+// clockStep is how old a file must be before its modification time is trusted.
+// Ticking a box keeps the file's size, and within one step of the file system's clock it keeps the time too.
+const clockStep = 2 * time.Second
 
 func (c cache) read(path, name string) (*file, error) {
 	old := c[path]
@@ -25,10 +25,10 @@ func (c cache) read(path, name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old.stamp.Vouches(info) {
+	if old.stamp.Matches(info) {
 		return old.file, nil
 	}
-	stamp := backlog.NewStamp(info, time.Now(), settleTime)
+	stamp := backlog.NewStamp(info, time.Now(), clockStep)
 	data, err := backlog.ReadFile(path)
 	if err != nil {
 		return nil, err

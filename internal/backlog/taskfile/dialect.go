@@ -20,7 +20,8 @@ func isDialect(name string) bool {
 	return slices.Contains([]string{checklist, bulletList, plan, specKit, kiro, openSpec}, name)
 }
 
-// dialect tells how the file's tasks are written. For a plan it also chooses the sections.
+// dialect returns the dialect in which the file's tasks are written.
+// For a plan, it also chooses the sections that are tasks.
 func (m *markdown) dialect() string {
 	var outermost, withID, numbered, dotted, beside int
 	var kiroMarks bool
@@ -49,7 +50,7 @@ func (m *markdown) dialect() string {
 		}
 	}
 
-	// The folder decides only between readings that the content allows.
+	// The file's folder only decides between dialects that the content allows.
 	path := filepath.ToSlash(m.file.path)
 	kiroMarks = kiroMarks || numbered > 0 && dotted > 0 || strings.Contains(m.file.text, "_Requirements") || strings.Contains(path, "/.kiro/")
 	switch {
@@ -75,7 +76,7 @@ func (m *markdown) numberOf(b *block) string {
 	return number
 }
 
-// numberAt returns the number that starts a title, as in "2. text" or "2.1 text", and the length of all before the text.
+// numberAt returns the number that starts a title, as in "2. text" or "2.1 text", and the offset of the text after it.
 func numberAt(title string) (number string, length int) {
 	text := strings.TrimLeft(title, "*")
 	rest := strings.TrimLeft(text, "0123456789.")
@@ -93,7 +94,7 @@ func numberAt(title string) (number string, length int) {
 	return number, len(title) - len(trimSpace(rest))
 }
 
-// specKitID returns the id that starts a title, as in "**T008a** text", and the length of all before the text.
+// specKitID returns the id that starts a title, as in "**T008a** text", and the offset of the text after it.
 func specKitID(title string) (id string, length int) {
 	text := strings.TrimLeft(title, "*[")
 	if len(text) < 2 || text[0] != 'T' || !isDigit(text[1]) {
@@ -103,7 +104,8 @@ func specKitID(title string) (id string, length int) {
 	return text[:end], len(title) - len(trimSpace(strings.TrimLeft(text[end:], "*]:.")))
 }
 
-// idEnd returns where the letters and digits from an offset end, with any dots and hyphens between them.
+// idEnd returns the end of the id that continues at an offset.
+// An id is letters and digits, with any dots or hyphens between them.
 func idEnd(text string, end int) int {
 	for end < len(text) && (isWordByte(text[end]) || strings.IndexByte(".-", text[end]) >= 0 && end+1 < len(text) && isWordByte(text[end+1])) {
 		end++
@@ -111,7 +113,7 @@ func idEnd(text string, end int) int {
 	return end
 }
 
-// leadingTags splits "[P] [US1] text".
+// leadingTags splits a title such as "[P] [US1] text" into its tags and its text.
 func leadingTags(text string) (tags []string, rest string) {
 	for strings.HasPrefix(text, "[") {
 		tag, after, _ := strings.Cut(text[1:], "]")

@@ -18,67 +18,69 @@ type document struct {
 	problems []backlog.Problem
 	notes    []string // see backlog.File
 	unmarked bool     // see Store.Unmarked
-	tag      string   // of a Task Master file that has tags
+	tag      string   // the tag that was read, in a Task Master file that has tags
 
-	// Set once the items have their ids:
-	anchors  []anchor
-	marks    *file
-	byID     map[core.ItemID]*item
-	contents *backlog.Contents
+	// These fields are set by Store.finish.
+	fingerprints []fingerprint
+	overrides    *file
+	byID         map[core.ItemID]*item
+	contents     *backlog.Contents
 }
 
 // format says how a document is written to.
 type format struct {
 	name string
-	// words spells the statuses that it has beside open and done, for an item's first slot.
+	// words has the format's spelling of any statuses other than open and done.
+	// Such a word goes into an item's first indicator.
 	words map[backlog.Status]string
 	keys  keys
-	// add returns the splice that adds a task. Without it, addAdvice says how one is added.
+	// add returns the splice that adds a task. If it is nil, addAdvice tells the user how to add one.
 	add       func(parent *item, t backlog.Task) (splice, error)
 	addAdvice string
 	advice    string // see backlog.Edit
 }
 
-// keys names the fields of a record that hench edits. An empty one is not in the format.
+// keys names the fields of a record that hench edits. An empty name means that the format lacks the field.
 type keys struct{ title, description, criteria, blockedBy, priority, tags string }
 
 // item is a task, or a group of tasks, with its places in the file.
 type item struct {
 	backlog.Task
 	file   *file
-	span   // all its own text; empty for a heading
+	span   // all the item's own text; empty for a heading
 	parent *item
-	inFile backlog.Status // its status less any mark
+	inFile backlog.Status // the status that the file gives, without any override
 
-	waitsFor []*item // join BlockedBy once they have ids
+	waitsFor []*item // blockers that are added to BlockedBy once they have ids
 
-	label  string  // its number in a Markdown file, which is its id unless that is taken
+	label  string  // the item's number in a Markdown file, which becomes its id if that is free
 	title  span    // in a Markdown file
-	record *record // in any other
-	// slots returns the places that say whether it is done. It is nil for a heading, whose tasks say that.
-	slots              func() []slot
+	record *record // in any other format
+	// indicators returns the values that say whether the item is done.
+	// It is nil for a heading, which is done when its tasks are.
+	indicators         func() []indicator
 	closesWithChildren bool
 
 	accept splice // takes away the mark of a filed task
 }
 
-// slot is a value that completion writes.
-type slot struct {
-	name string // tells it from the item's others, in any version of the file
+// indicator is a value in the file that completion writes, such as a box, a status word or a time stamp.
+type indicator struct {
+	name string // identifies the indicator within its item, in any version of the file
 	place
-	ticked bool   // it says that something is done
+	ticked bool   // the value says that the task or the step is done
 	done   string // what completion writes
 	open   string // what reopening writes, if anything
 	undone string // what a step gets when its work is reverted
-	drop   bool   // reopening removes it
+	drop   bool   // reopening removes the value
 }
 
 // place is where a value is, or where it would go.
 type place struct {
 	span
 	absent bool
-	before string // what a new value needs ahead of it
-	entry  span   // with its key, if that can be removed
+	before string // the text that a new value needs in front of it
+	entry  span   // the value with its key, if the two can be removed
 }
 
 func (p place) set(value string) splice { return splice{p.span, p.before + value} }
@@ -106,15 +108,18 @@ func (d *document) newRecord(r *record) *item {
 		return nil
 	}
 	it := d.newItem(r.file, r.span, title)
-	it.ID, it.record = core.ItemID(id), r
+	it.ID = core.ItemID(id)
+	it.record = r
 	d.readFields(it)
 	return it
 }
 
-// readFields reads the fields of an item's record that the format has keys for, but for its title.
+// readFields reads the fields of an item's record that the format has keys for, except the title.
 func (d *document) readFields(it *item) {
 	r := it.record
-	it.Description, it.Criteria, it.Tags = r.text(d.keys.description), r.list(d.keys.criteria), r.list(d.keys.tags)
+	it.Description = r.text(d.keys.description)
+	it.Criteria = r.list(d.keys.criteria)
+	it.Tags = r.list(d.keys.tags)
 	for _, id := range r.list(d.keys.blockedBy) {
 		it.BlockedBy = append(it.BlockedBy, core.ItemID(oneLine(id)))
 	}
@@ -123,13 +128,13 @@ func (d *document) readFields(it *item) {
 	}
 }
 
-// setAside keeps a task whose state hench does not know from being run.
-func (d *document) setAside(it *item, key, use string) {
+// blockUnknown reports a value that hench does not know, and marks its task as blocked so that it does not run.
+func (d *document) blockUnknown(it *item, key, use string) {
 	it.Status = backlog.Blocked
 	d.report(it.file, it.record.place(key).start, "%q has the unknown %s %q, so it is not run; use %s", it.Title, key, it.record.text(key), use)
 }
 
-// rank orders the items, with ties in the file's order, and returns them so.
+// rank sets the Order of every item, and returns the items in that order. Ties keep the file's order.
 func (d *document) rank(compare func(a, b *item) int) []*item {
 	ranked := slices.Clone(d.items)
 	slices.SortFunc(ranked, func(a, b *item) int { return cmp.Or(compare(a, b), a.Order-b.Order) })
@@ -144,11 +149,11 @@ func byPriority(a, b *item) int {
 	return slices.Index(priorities, a.Priority) - slices.Index(priorities, b.Priority)
 }
 
-// maxDepth bounds the nesting of tasks, and so every walk up it.
+// maxDepth bounds the nesting of tasks, and so the length of every walk up to the root.
 const maxDepth = 32
 
-// adopt makes parent the item's parent, unless that would close a loop.
-func (d *document) adopt(parent, it *item) {
+// setParent gives an item its parent. It reports a problem instead if that would make a loop or nest too deep.
+func (d *document) setParent(parent, it *item) {
 	depth := 0
 	for above := parent; above != nil; above = above.parent {
 		depth++
@@ -160,9 +165,9 @@ func (d *document) adopt(parent, it *item) {
 	it.parent = parent
 }
 
-// dropFamilyWaits drops the dependencies that nesting makes impossible: those between a task and its ancestors,
-// and those of a closed parent, which its children would inherit.
-func (d *document) dropFamilyWaits(byID map[core.ItemID]*item) {
+// dropImpossibleBlockers drops the dependencies that could never be met because of nesting.
+// Those are the ones between a task and its ancestors, and those of a closed parent, which its children would inherit.
+func (d *document) dropImpossibleBlockers(byID map[core.ItemID]*item) {
 	for _, it := range d.items {
 		it.BlockedBy = slices.DeleteFunc(it.BlockedBy, func(id core.ItemID) bool {
 			other := byID[id]
@@ -179,7 +184,7 @@ func (it *item) isUnder(ancestor *item) bool {
 	return above == ancestor
 }
 
-// assemble makes the contents, once every item has its id and status.
+// assemble builds the document's Contents, once every item has its id and status.
 func (d *document) assemble(name string) {
 	d.byID = make(map[core.ItemID]*item, len(d.items))
 	d.contents = &backlog.Contents{Problems: d.problems, File: &backlog.File{Name: name, Format: d.name, Notes: paragraphs(d.notes...)}}
@@ -193,11 +198,12 @@ func (d *document) assemble(name string) {
 		if it.parent == nil {
 			d.contents.Roots = append(d.contents.Roots, &it.Task)
 		} else {
-			it.Parent, it.parent.Children = &it.parent.Task, append(it.parent.Children, &it.Task)
+			it.Parent = &it.parent.Task
+			it.parent.Children = append(it.parent.Children, &it.Task)
 		}
 	}
 	for _, it := range d.items {
-		if it.slots == nil && !slices.ContainsFunc(it.Children, holdsWork) {
+		if it.indicators == nil && !slices.ContainsFunc(it.Children, holdsWork) {
 			it.Status = backlog.Completed
 		}
 	}

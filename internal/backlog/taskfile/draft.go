@@ -15,26 +15,26 @@ import (
 // draft gathers the changes of one write, so that nothing is touched until the result is known to read as intended.
 type draft struct {
 	*document
-	store   *Store
-	splices map[*file][]splice
-	marks   map[core.ItemID]mark
-	known   []anchor
+	store     *Store
+	splices   map[*file][]splice
+	overrides map[core.ItemID]override
+	known     []fingerprint
 
 	reopenSteps bool // as in backlog.Change
 
-	statuses map[*item]backlog.Status // that are given
+	statuses map[*item]backlog.Status // the statuses that the write sets
 	added    *backlog.Task            // the new task, if there is one
-	closed   []core.ItemID            // parents
+	closed   []core.ItemID            // the parents that complete along with the task
 }
 
 func (s *Store) newDraft(d *document) *draft {
 	return &draft{
-		document: d, store: s, splices: map[*file][]splice{}, marks: d.readMarks(), known: d.anchors,
+		document: d, store: s, splices: map[*file][]splice{}, overrides: d.readOverrides(), known: d.fingerprints,
 		statuses: map[*item]backlog.Status{},
 	}
 }
 
-// write has plan draw up changes to the file as it is under the lock, and saves them.
+// write locks and reloads the file, lets plan add changes to a draft, and saves them.
 func (s *Store) write(plan func(*draft) error) (backlog.Edit, error) {
 	unlock, err := s.lock()
 	if err != nil {
@@ -61,15 +61,15 @@ func (d *draft) splice(it *item, s splice) {
 	}
 }
 
-// result reads the files as they would be.
+// result returns the document that the files would hold after the draft's changes.
 func (d *draft) result() (*document, error) {
-	marks := d.document.marks
-	if !maps.Equal(d.marks, d.readMarks()) {
-		text, err := json.MarshalIndent(d.marks, "", "  ")
+	overrides := d.document.overrides
+	if !maps.Equal(d.overrides, d.readOverrides()) {
+		text, err := json.MarshalIndent(d.overrides, "", "  ")
 		if err != nil {
 			return nil, err
 		}
-		marks = &file{path: d.store.statePath(marksFile), text: string(text) + "\n"}
+		overrides = &file{path: d.store.statePath(overridesFile), text: string(text) + "\n"}
 	} else if len(d.splices) == 0 {
 		return d.document, nil
 	}
@@ -83,11 +83,11 @@ func (d *draft) result() (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.store.finish(next, marks, d.known), nil
+	return d.store.finish(next, overrides, d.known), nil
 }
 
-// holds reports whether next differs from the document only as intended.
-func (d *draft) holds(next *document) bool {
+// isAsIntended reports whether next differs from the draft's document only in the intended ways.
+func (d *draft) isAsIntended(next *document) bool {
 	isNew := func(it *item) bool { return d.byID[it.ID] == nil }
 	count := len(d.items)
 	if d.added != nil {
@@ -105,7 +105,7 @@ func (d *draft) holds(next *document) bool {
 		if !given {
 			want = it.Status
 		}
-		if now := next.byID[it.ID]; it.slots != nil && d.byID[it.ID] == it && (now == nil || now.Status != want && want != "") {
+		if now := next.byID[it.ID]; it.indicators != nil && d.byID[it.ID] == it && (now == nil || now.Status != want && want != "") {
 			return false
 		}
 	}
@@ -115,7 +115,7 @@ func (d *draft) holds(next *document) bool {
 func (d *draft) save() (backlog.Edit, error) {
 	s, edit := d.store, backlog.Edit{Completed: d.closed}
 	next, err := d.result()
-	if err != nil || !d.holds(next) {
+	if err != nil || !d.isAsIntended(next) {
 		return edit, backlog.Refusef("%s would not read as intended after this change, so it was left as it is; edit it by hand", s.name)
 	}
 	if next == d.document {
@@ -126,10 +126,11 @@ func (d *draft) save() (backlog.Edit, error) {
 		if f == d.files[i] || s.database != nil {
 			continue
 		}
-		changed, edit.Advice = append(changed, f), d.advice
+		changed = append(changed, f)
+		edit.Advice = d.advice
 	}
-	if next.marks != d.document.marks {
-		changed = append(changed, next.marks)
+	if next.overrides != d.document.overrides {
+		changed = append(changed, next.overrides)
 	}
 	if s.database != nil {
 		if err := s.writeDatabase(d.document, next); err != nil {
@@ -143,7 +144,7 @@ func (d *draft) save() (backlog.Edit, error) {
 	return edit, s.remember(next)
 }
 
-// writeFiles writes files whole, and in order. One that exists keeps its mode.
+// writeFiles writes files whole, and in order. A file that exists keeps its mode.
 func (s *Store) writeFiles(files ...*file) error {
 	all := make([]atomicfile.File, len(files))
 	for i, f := range files {

@@ -13,7 +13,7 @@ const byteOrderMark = "\uFEFF"
 // file is the text of one file at one moment.
 type file struct {
 	path string
-	name string // as the user is told it
+	name string // the path that messages show
 	text string
 
 	lineStarts []int // made on first use
@@ -32,12 +32,12 @@ func insert(at int, text string) splice { return splice{span{at, at}, text} }
 
 func (f *file) at(s span) string { return f.text[s.start:s.end] }
 
-// start is where the text begins, after any byte-order mark.
+// start returns the offset at which the text begins, after any byte-order mark.
 func (f *file) start() int { return len(f.text) - len(strings.TrimPrefix(f.text, byteOrderMark)) }
 
 func (f *file) with(text string) *file { return &file{path: f.path, name: f.name, text: text} }
 
-// spliced returns the file with the splices made. Those at one place keep their order.
+// spliced returns a copy of the file with the splices made. Splices at the same offset keep their order.
 func (f *file) spliced(splices []splice) *file {
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var text strings.Builder
@@ -51,7 +51,7 @@ func (f *file) spliced(splices []splice) *file {
 	return f.with(text.String())
 }
 
-// line returns the rest of the line at an offset, less its ending, and where the next one starts.
+// line returns the rest of the line at an offset, without its ending, and the offset of the next line.
 func (f *file) line(at int) (line span, next int) {
 	length := strings.IndexAny(f.text[at:], "\r\n")
 	if length < 0 {
@@ -81,7 +81,7 @@ func (f *file) place(offset int) backlog.Place {
 	return backlog.Place{File: f.name, Line: max(line, 1)}
 }
 
-// lineEnding is that of the first line.
+// lineEnding returns the ending of the file's first line.
 func (f *file) lineEnding() string {
 	line, next := f.line(0)
 	return cmp.Or(f.text[line.end:next], "\n")

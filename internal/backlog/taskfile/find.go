@@ -14,18 +14,18 @@ import (
 type Found struct {
 	Name  string
 	Store *Store
-	Err   error // why it cannot be read
+	Err   error // why the file cannot be read
 }
 
-// Find returns the task files that lie where their tools keep them. A file that holds no task is not one.
-// Nor is one with no marks, which may be finished work: Find only names those.
+// Find returns the task files that are in their tools' usual places. It skips a file that holds no task.
+// A file with no marks may describe finished work, so Find returns only its name.
 func Find(p Project) (found []Found, unmarked []string) {
 	for _, names := range [][]string{usualNames(p.Root), fallbackNames(p.Root)} {
 		for _, name := range names {
 			s, err := Open(p, name)
 			switch f := s.cache[s.path].file; {
 			case errors.Is(err, errNoTasks):
-			case err != nil && f != nil && strings.Contains(strings.ToLower(name), ".y") && !strings.Contains(f.text, "completed:"): // another tool's
+			case err != nil && f != nil && strings.Contains(strings.ToLower(name), ".y") && !strings.Contains(f.text, "completed:"): // a YAML file of some other tool
 			case err == nil && s.Unmarked():
 				unmarked = append(unmarked, s.Name())
 			case err == nil && strings.HasPrefix(name, "docs/plans/") && s.hint.format != plan:
@@ -45,7 +45,7 @@ func MayFind(p Project) bool { return len(usualNames(p.Root))+len(fallbackNames(
 
 func usualNames(root string) []string {
 	var names []string
-	entries, _ := os.ReadDir(root) // a folder that cannot be listed has none
+	entries, _ := os.ReadDir(root) // a folder that cannot be listed has no task file
 	for _, entry := range entries {
 		switch strings.ToLower(entry.Name()) {
 		case "todo.md", "tasks.md", "prd.md", "backlog.md", "plan.md", "fix_plan.md", "@fix_plan.md", "implementation_plan.md",
@@ -64,11 +64,12 @@ func usualNames(root string) []string {
 	return names
 }
 
-// fallbackNames count only where the usual places yield nothing, since such files often lie beside a project's backlog.
+// fallbackNames returns the files that are used only if the usual places have none, since such files often lie beside a
+// project's real backlog.
 func fallbackNames(root string) []string {
 	names := matches(root, ".ralph/fix_plan.md", "tasks/todo.md", "feature_list.json", "docs/superpowers/plans/*.md")
 	if export := path.Join(beadsFolder, beadsExport); exists(filepath.Join(root, beadsFolder, "metadata.json")) && !exists(filepath.Join(root, export)) {
-		names = append(names, export) // it stands for the database
+		names = append(names, export) // the export's name stands for the database
 	}
 	return names
 }

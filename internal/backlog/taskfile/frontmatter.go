@@ -7,7 +7,8 @@ import (
 	"hench/internal/yamldoc"
 )
 
-// frontMatter returns the lines between a file's opening pair of ---, and where the rest starts, or 0.
+// frontMatter returns the lines between a file's opening pair of ---, and the offset of the text after them.
+// The offset is 0 if there is no front matter.
 func frontMatter(f *file) (matter span, next int) {
 	found, _ := yamldoc.FindFrontMatter(f.text)
 	if !found.Closed || found.Line != 1 { // after a blank line, --- is a rule
@@ -60,7 +61,7 @@ func looseValue(e yamldoc.Entry) yamldoc.Value {
 	return looseList(at, items)
 }
 
-// looseList reads each item alone. An unquoted one, such as `issue #12`, is taken as it was typed.
+// looseList reads each item of a list by itself. An unquoted item, such as `issue #12`, is taken as it was typed.
 func looseList(at yamldoc.Span, items []yamldoc.Entry) yamldoc.Value {
 	list := yamldoc.Value{Span: at, Kind: yamldoc.List}
 	for _, item := range items {
@@ -76,7 +77,7 @@ func looseList(at yamldoc.Span, items []yamldoc.Entry) yamldoc.Value {
 	return list
 }
 
-// keepNullWord has a title or label such as NULL read as a word, and null and ~ as nothing.
+// keepNullWord makes a title or label such as NULL a word, though YAML reads it as null. Only null and ~ stay empty.
 func keepNullWord(v yamldoc.Value) yamldoc.Value {
 	switch {
 	case v.Kind != yamldoc.Null:

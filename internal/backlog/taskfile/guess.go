@@ -8,7 +8,7 @@ import (
 	"hench/internal/shell"
 )
 
-// shortList is the most lines that a file may have for hench to take its plain bullets or phases for tasks in silence.
+// shortList is the most lines that a file may have for hench to guess its tasks without a warning.
 const shortList = 50
 
 // readBareLines makes list items of the lines of a short file such as TODO.txt, if it has no list and no sentences.
@@ -25,15 +25,17 @@ func (m *markdown) readBareLines() {
 			lines = append(lines, b)
 		}
 	}
-	if m.bareLines = m.topic == workTopic && len(lines) > 1 && len(m.blocks) <= shortList; m.bareLines {
+	m.bareLines = m.topic == workTopic && len(lines) > 1 && len(m.blocks) <= shortList
+	if m.bareLines {
 		for _, b := range lines {
-			b.kind, b.first = listItem, b
+			b.kind = listItem
+			b.first = b
 		}
 	}
 }
 
-// reportGuess says what was taken for tasks and what was passed over, where open tasks were inferred from a document's shape.
-// Its words do not change as tasks are completed, so that a run says them once.
+// reportGuess warns when open tasks were guessed from the file's shape, and names what was taken and what was skipped.
+// The text stays the same as tasks are completed, so that a run prints it only once.
 func (m *markdown) reportGuess() {
 	if !m.guessed {
 		return
@@ -41,7 +43,7 @@ func (m *markdown) reportGuess() {
 	var taken, passed []*block
 	outside, taskEnd := 0, 0 // outside counts the lines that are neither a heading nor in a task
 	hasLeadIn := false       // bullets under a sentence may be its parts, and not tasks
-	hasGroup := false        // the sections in one that is passed over may be tasks
+	hasGroup := false        // a skipped section has subsections, which may be tasks
 	for _, b := range m.blocks {
 		switch {
 		case m.tasks[b] != nil:
@@ -93,7 +95,7 @@ func (m *markdown) reportContradictions() {
 	}
 }
 
-// callsItselfDone reports whether the file's title, or the "Status:" line under that, says done.
+// callsItselfDone reports whether the file's title, or the "Status:" line under the title, says done.
 func (m *markdown) callsItselfDone() bool {
 	return m.title != nil && m.tasks[m.title] == nil &&
 		(m.statusOf(m.title.marks) == backlog.Completed || m.statusOf(m.sections[m.title].status) == backlog.Completed)

@@ -12,21 +12,22 @@ import (
 	"hench/internal/core"
 )
 
-// anchor is what tells a task with no id of its own from others, in one version of a file.
-type anchor struct {
+// fingerprint is what identifies a task that has no id of its own, in one version of a file.
+type fingerprint struct {
 	id      core.ItemID
 	title   string
 	label   string
 	section string // a digest of the heading
-	detail  string // and of the text under the title
+	detail  string // a digest of the text under the title
 	done    string
 }
 
-func (it *item) anchor() anchor {
+func (it *item) fingerprint() fingerprint {
 	digest := func(text string) string { return strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(text))), 36) }
-	a := anchor{id: it.ID, title: it.Title, label: it.label, done: strconv.FormatBool(it.Status == backlog.Completed)}
-	if it.slots == nil {
-		a.title, a.done = "# "+a.title, ""
+	a := fingerprint{id: it.ID, title: it.Title, label: it.label, done: strconv.FormatBool(it.Status == backlog.Completed)}
+	if it.indicators == nil {
+		a.title = "# " + a.title
+		a.done = ""
 	}
 	if it.parent != nil {
 		a.section = digest(it.parent.Title)
@@ -35,28 +36,30 @@ func (it *item) anchor() anchor {
 	return a
 }
 
-// identify gives an id to each item that has none, and returns their anchors. An item that is among the known
-// anchors keeps its id. Another takes its label or a digest of its title, and a count if that is taken.
-func (d *document) identify(known []anchor) []anchor {
+// identify gives an id to each item that has none, and returns the fingerprints of those items.
+// An item that matches a known fingerprint keeps its id.
+// Any other gets its label or a digest of its title, with a count added if that is taken.
+func (d *document) identify(known []fingerprint) []fingerprint {
 	taken := make(map[core.ItemID]bool, len(d.items))
 	var items []*item
-	var anchors []anchor
+	var fingerprints []fingerprint
 	for _, it := range d.items {
 		if it.ID != "" {
 			taken[it.ID] = true
 		} else {
-			items, anchors = append(items, it), append(anchors, it.anchor())
+			items, fingerprints = append(items, it), append(fingerprints, it.fingerprint())
 		}
 	}
-	for i, from := range align(known, anchors) {
+	for i, from := range align(known, fingerprints) {
 		if from >= 0 && !taken[known[from].id] {
-			anchors[i].id, taken[known[from].id] = known[from].id, true
+			fingerprints[i].id = known[from].id
+			taken[known[from].id] = true
 		}
 	}
 
 	counts, labels := map[string]int{}, map[string]*item{}
 	for i, it := range items {
-		a := &anchors[i]
+		a := &fingerprints[i]
 		if first := labels[a.label]; first == nil {
 			labels[a.label] = it
 		} else if a.label != "" && !it.Status.Closed() {
@@ -74,28 +77,29 @@ func (d *document) identify(known []anchor) []anchor {
 				id = core.ItemID(fmt.Sprint(base, "-", counts[base]))
 			}
 			if !taken[id] {
-				a.id, taken[id] = id, true
+				a.id = id
+				taken[id] = true
 			}
 		}
 		it.ID = a.id
 	}
-	return anchors
+	return fingerprints
 }
 
-func encodeAnchors(anchors []anchor) string {
+func encodeFingerprints(fingerprints []fingerprint) string {
 	var text strings.Builder
-	for _, a := range anchors {
+	for _, a := range fingerprints {
 		text.WriteString(string(a.id) + "\t" + a.section + "\t" + a.detail + "\t" + a.done + "\t" + a.title + "\n")
 	}
 	return text.String()
 }
 
-func decodeAnchors(text string) []anchor {
-	var anchors []anchor
+func decodeFingerprints(text string) []fingerprint {
+	var fingerprints []fingerprint
 	for line := range strings.Lines(text) {
 		if parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(parts) == 5 {
-			anchors = append(anchors, anchor{id: core.ItemID(parts[0]), section: parts[1], detail: parts[2], done: parts[3], title: parts[4]})
+			fingerprints = append(fingerprints, fingerprint{id: core.ItemID(parts[0]), section: parts[1], detail: parts[2], done: parts[3], title: parts[4]})
 		}
 	}
-	return anchors
+	return fingerprints
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// startsAsJSON tells JSON from a template's tag and from a Markdown link.
+// startsAsJSON reports whether text starts as JSON does, and not as a template's tag or a Markdown link.
 func startsAsJSON(text string) bool {
 	text = strings.TrimLeft(strings.TrimPrefix(text, "["), " \t\r\n")
 	return strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") && !strings.HasPrefix(text, "{%")
@@ -36,7 +36,7 @@ func (d *document) readJSON(f *file, h hint) error {
 	return d.readTagged(root, h.tag)
 }
 
-// jsonAt returns the valid JSON in a span, whose parts then know their offsets in the file.
+// jsonAt parses the valid JSON in a span. The offsets in the result are offsets in the file.
 func jsonAt(f *file, s span) gjson.Result {
 	text := strings.TrimLeft(f.at(s), " \t\r\n")
 	value := gjson.Parse(strings.TrimRight(text, " \t\r\n"))
@@ -59,9 +59,11 @@ func jsonRecord(f *file, object gjson.Result) *record {
 		if len(r.fields) > 0 {
 			added.entry = span{r.addAt, added.end}
 		} else {
-			r.lead, r.keysAt = ","+r.lead, key.Index
+			r.lead = "," + r.lead
+			r.keysAt = key.Index
 		}
-		r.addAt, r.colon = added.end, f.text[spanOf(key).end:added.start]
+		r.addAt = added.end
+		r.colon = f.text[spanOf(key).end:added.start]
 		if !value.IsArray() {
 			added.text = jsonText(value)
 		} else {
@@ -86,7 +88,7 @@ func jsonText(value gjson.Result) string {
 	return value.Raw
 }
 
-// jsonRecords reads the elements of a list. Any other value has none.
+// jsonRecords reads the elements of a list as records. It returns nil for any other value.
 func jsonRecords(f *file, list gjson.Result) (records []*record) {
 	if list.IsArray() {
 		list.ForEach(func(_, element gjson.Result) bool {

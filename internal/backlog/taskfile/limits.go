@@ -9,7 +9,7 @@ import (
 	"hench/internal/yamldoc"
 )
 
-// A small file can take far more memory than its size, so these bound it before it is parsed.
+// Parsing a file can take far more memory than its size, so these limits are checked before it is parsed.
 const (
 	maxFileLines = 500_000
 	maxValues    = 1_000_000 // of JSON or YAML
@@ -25,9 +25,9 @@ func checkLines(f *file) error {
 	return nil
 }
 
-// checkFolderFile holds one task's file to the limits. Its front matter is YAML.
+// checkFolderFile checks one file of a Backlog.md folder against the limits, including those of YAML for its front matter.
 func checkFolderFile(f *file) error {
-	if len(f.text) <= maxFileLines { // too short to be over them
+	if len(f.text) <= maxFileLines { // so short a file cannot be over the limits
 		return nil
 	}
 	return cmp.Or(checkLines(f), checkYAMLText(f))
@@ -41,7 +41,8 @@ func errNestedTooDeep(f *file, at int) error {
 	return fmt.Errorf("%s: this is over the limit of %d levels of nesting\nMove it nearer to the top.", f.place(at), maxNesting)
 }
 
-// checkJSONLimits takes text that need not be valid, and so a Beads export too.
+// checkJSONLimits checks the nesting and the count of values.
+// The text need not be valid JSON, so it may be a Beads export.
 func checkJSONLimits(f *file) error {
 	depth, values, inString := 0, 0, false
 	for i := 0; i < len(f.text); i++ {
@@ -68,7 +69,7 @@ func checkJSONLimits(f *file) error {
 	return nil
 }
 
-// checkYAMLText counts the signs that may start a value, since the parser cannot be stopped.
+// checkYAMLText estimates the count of values from the signs that may start one, since the YAML parser cannot be stopped part way.
 func checkYAMLText(f *file) error {
 	signs := 0
 	for _, sign := range []string{",", "[", "{", "- ", ": ", "? "} {
@@ -80,7 +81,7 @@ func checkYAMLText(f *file) error {
 	return nil
 }
 
-// checkYAMLValue holds a document to the limits as if each alias were written out.
+// checkYAMLValue checks a document against the limits, as if each alias were written out.
 func checkYAMLValue(f *file, root yamldoc.Value) error {
 	values, size := 0, 0
 	var visit func(v *yamldoc.Value, depth int) error

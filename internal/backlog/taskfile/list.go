@@ -14,7 +14,7 @@ import (
 // so it learns a file's names from the tasks themselves.
 type listReader struct {
 	*document
-	tasks []*item // less the groups
+	tasks []*item // the items that are not groups
 	names fieldNames
 
 	idKeys, titleKeys []string
@@ -75,13 +75,13 @@ func (r *listReader) learn(first *list, entries []*record) {
 	}
 	r.idKeys = r.names.all("id taskid storyid featureid testid itemid key number")
 	if (first.name == "tasks" || first.name == "userstories") && r.keys.title == "title" && r.keys.blockedBy == "" {
-		r.idKeys = r.names.all("id") // such tasks have histories under ids from their titles, and nothing refers to another key
+		r.idKeys = r.names.all("id") // attempts at such tasks are stored under ids made from their titles
 	}
 	r.unmarked = r.states.none()
 	if r.unmarked {
 		r.states = defaultStates(first, r.names)
 	}
-	r.words = r.states.asideWords()
+	r.words = r.states.otherWords()
 
 	var steps []*record
 	for _, entry := range entries {
@@ -104,13 +104,15 @@ func (r *listReader) readTask(l *list, entry *record) {
 		title = headline(cmp.Or(entry.text(titleKey), description))
 	}
 	title = cmp.Or(title, headline(description), id)
-	if title == "" || r.unmarked && title == id && strings.Trim(id, "0123456789") == "" { // any data may have numbers
+	if title == "" || r.unmarked && title == id && strings.Trim(id, "0123456789") == "" { // a number alone does not show that an entry is a task
 		r.report(entry.file, entry.start, "this entry has no title or description, so it is not run; write it as an object with a title")
 		return
 	}
 	group := r.group(l.owner)
 	it := r.newItem(entry.file, entry.span, title)
-	it.ID, it.record, it.parent = core.ItemID(id), entry, group
+	it.ID = core.ItemID(id)
+	it.record = entry
+	it.parent = group
 	r.readFields(it)
 	it.readFiledField()
 	r.tasks = append(r.tasks, it)
@@ -130,7 +132,7 @@ func (r *listReader) readTask(l *list, entry *record) {
 	if !r.states.marks(entry) {
 		it.Status = l.impliedStatus()
 	}
-	it.slots = func() []slot { return append(r.states.slots(entry, it.inFile), r.stepSlots(steps)...) }
+	it.indicators = func() []indicator { return append(r.states.indicators(entry, it.inFile), r.stepIndicators(steps)...) }
 }
 
 // reportInnerTasks names each field of a task that is itself written as an open task, as after a slip of the indent.
@@ -162,7 +164,8 @@ func headline(text string) string {
 	return line + "…"
 }
 
-// group returns the heading for a record that holds tasks, such as a phase. It is nil for one that only wraps them.
+// group returns the item for a record that holds tasks, such as a phase.
+// It returns nil for a record that only wraps the list.
 func (r *listReader) group(owner *holder) *item {
 	if owner == nil {
 		return nil
@@ -177,7 +180,8 @@ func (r *listReader) group(owner *holder) *item {
 	names := namesIn([]*record{owner.record})
 	title := owner.text(names.first("title name category phase epic milestone feature group section sprint description id"))
 	it := r.newItem(owner.file, span{owner.start, owner.start}, cmp.Or(headline(title), owner.label))
-	it.Level, it.parent = backlog.LevelEpic, parent
+	it.Level = backlog.LevelEpic
+	it.parent = parent
 	if parent != nil {
 		it.Level = backlog.LevelFeature
 	}
@@ -187,8 +191,8 @@ func (r *listReader) group(owner *holder) *item {
 	return it
 }
 
-// qualifyIDs puts its group's number before each id, where the groups number their tasks afresh.
-// A group keeps its own id only if nothing else has it.
+// qualifyIDs puts the group's number in front of each task's id, if ids repeat between groups.
+// A group keeps its own id only if no other item has that id.
 func (r *listReader) qualifyIDs() {
 	owners := map[core.ItemID]*item{}
 	repeats := false
@@ -217,7 +221,7 @@ func (r *listReader) qualifyIDs() {
 	}
 }
 
-// stepsKey names the list of records, if any, that are a task's steps.
+// stepsKey returns the key of the list of records that are a task's steps, or "".
 func (r *listReader) stepsKey(entry *record) string {
 	for _, name := range []string{"subtasks", "tasks", "children", "steps", "checklist"} {
 		if f := entry.get(r.names[name]); f != nil && f.holdsRecords {
@@ -241,23 +245,24 @@ func (r *listReader) describeSteps(steps []*record) string {
 
 func stepID(step *record, i int) string { return cmp.Or(step.text("id"), fmt.Sprint("#", i+1)) }
 
-// stepSlots has the open steps done with their task.
-func (r *listReader) stepSlots(steps []*record) (slots []slot) {
+// stepIndicators returns the indicators of a task's steps, so that completing the task completes its open steps.
+func (r *listReader) stepIndicators(steps []*record) (indicators []indicator) {
 	for i, step := range steps {
 		status, _ := r.stepStates.of(step)
 		if len(step.fields) == 0 || status != backlog.Pending && status != backlog.Completed {
 			continue
 		}
-		for _, s := range r.stepStates.slots(step, status) {
+		for _, s := range r.stepStates.indicators(step, status) {
 			s.name = "step " + stepID(step, i) + " " + s.name
-			s.undone, s.open = s.open, ""
-			slots = append(slots, s)
+			s.undone = s.open
+			s.open = ""
+			indicators = append(indicators, s)
 		}
 	}
-	return slots
+	return indicators
 }
 
-// reportOtherFlags names a field that may be the mark of a list in which hench knows none.
+// reportOtherFlags warns of a field that may say which tasks are done, in a list with no mark that hench knows.
 func (r *listReader) reportOtherFlags(entries []*record) {
 	for _, entry := range entries {
 		for _, f := range entry.fields {

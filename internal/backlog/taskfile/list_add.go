@@ -13,7 +13,7 @@ import (
 // newEntry is a field of a record that is to be added.
 type newEntry struct{ key, value string }
 
-// addTask adds a task that goes last, with the fields that the others have.
+// addTask returns the splice that adds a task after the last one, with the fields that the last one has.
 func (r *listReader) addTask(_ *item, t backlog.Task) (splice, error) {
 	last := r.tasks[len(r.tasks)-1]
 	var entries []newEntry
@@ -50,7 +50,7 @@ func (r *listReader) addTask(_ *item, t backlog.Task) (splice, error) {
 	return addAfter(last, entries), nil
 }
 
-// titleAsDescription is the title, for a list whose tool shows only descriptions.
+// titleAsDescription returns the title of t if the list has no titles, since its tool then shows only descriptions.
 func (r *listReader) titleAsDescription(t backlog.Task) string {
 	if len(r.titleKeys) > 0 {
 		return ""
@@ -58,7 +58,7 @@ func (r *listReader) titleAsDescription(t backlog.Task) string {
 	return t.Title
 }
 
-// nextNumber is above all the values of a field.
+// nextNumber returns a number that is greater than every value of a field.
 func (r *listReader) nextNumber(key string) string {
 	highest := 0.0
 	for _, it := range r.tasks {
@@ -69,7 +69,7 @@ func (r *listReader) nextNumber(key string) string {
 	return fmt.Sprint(math.Floor(highest) + 1)
 }
 
-// nextID spells an id like that of the last task, with a number above all the others.
+// nextID returns an id in the style of the last task's, with a number greater than any other.
 func (r *listReader) nextID(key string) string {
 	split := func(it *item) (prefix, digits string) {
 		id := it.record.text(key)
@@ -92,7 +92,7 @@ func (r *listReader) nextID(key string) string {
 	return literal(id)
 }
 
-// addAfter adds a record after last, laid out as that is.
+// addAfter returns the splice that adds a record after last, with the same layout.
 func addAfter(last *item, entries []newEntry) splice {
 	r := last.record
 	var text strings.Builder
@@ -110,7 +110,7 @@ func addAfter(last *item, entries []newEntry) splice {
 	return insert(last.end, text.String())
 }
 
-// separatorBefore is what must stand between an item and the one before it.
+// separatorBefore returns the text that must stand between two records that are laid out like the item.
 func separatorBefore(it *item) string {
 	before := it.file.text[:it.start]
 	trimmed := strings.TrimRight(before, " \t\r\n")

@@ -16,7 +16,7 @@ type list struct {
 	name    string // the key, folded
 	at      int
 	entries []*record
-	keyed   bool // it is a map
+	keyed   bool // the list is a map by id
 	states  states
 }
 
@@ -24,16 +24,16 @@ type list struct {
 type holder struct {
 	*record
 	above   *holder
-	in      *list // of which it is an entry, if any
+	in      *list // the list of which the record is an entry, if any
 	label   string
-	isGroup bool // it has others of its kind beside it
+	isGroup bool // the record is one of several groups, such as phases
 }
 
-// The names of lists, the likeliest first. Those of the first kind hold tasks whether or not they have marks.
+// These are the folded names of lists, the likeliest first. A list in taskLists holds tasks even if it has no marks.
 const (
 	taskLists  = "userstories tasks stories features"
 	otherLists = "todos todo items workitems issues tickets backlog tests testcases requirements steps checklist plan deliverables milestones phases epics"
-	// sideLists often have a status, and are no work.
+	// sideLists are not work, though their entries often have a status.
 	sideLists = "risks questions openquestions decisions assumptions constraints personas metrics successmetrics changelog history log sessions notes agents dependencies"
 )
 
@@ -41,10 +41,11 @@ const (
 func findLists(root *record) (found []*list) {
 	var visit func(h *holder)
 	add := func(l *list) {
-		l.name, l.states = fold(l.key), learnStates(l.entries, namesIn(l.entries))
+		l.name = fold(l.key)
+		l.states = learnStates(l.entries, namesIn(l.entries))
 		found = append(found, l)
 		if !l.states.none() && l.name != "features" && rankIn(taskLists, l.name) >= 0 {
-			return // what is in a task belongs to it
+			return // a list inside a task is part of that task
 		}
 		for _, entry := range l.entries {
 			visit(&holder{record: entry, above: l.owner, in: l, label: cmp.Or(entry.key, l.key, "Tasks"), isGroup: true})
@@ -82,7 +83,7 @@ func (r *record) holdsOnlyMaps() bool {
 	return !slices.ContainsFunc(r.fields, func(f field) bool { return !f.isMap })
 }
 
-// markedValues returns the values of a map from ids to records, of which most have a mark.
+// markedValues returns the values of r, if r is a map from ids to records and most of them have a mark.
 func (r *record) markedValues() []*record {
 	if !r.holdsOnlyMaps() {
 		return nil
@@ -104,7 +105,7 @@ func (r *record) markedValues() []*record {
 	return values
 }
 
-// rank is lower for a list that is likelier to be the file's tasks, and -1 for one that cannot be.
+// rank returns a lower number for a list that is likelier to hold the file's tasks, and -1 for a list that cannot.
 func (l *list) rank() int {
 	marked := !l.states.none()
 	task, other := rankIn(taskLists, l.name), rankIn(otherLists, l.name)
@@ -136,8 +137,8 @@ func endsAsTasks(name string) bool {
 	return slices.ContainsFunc(strings.Fields(taskLists), func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
-// chooseLists returns the likeliest list, with the others of its kind: those with its name in other groups or,
-// where names such as "ui" and "api" tell nothing, those beside it that have marks too.
+// chooseLists returns the likeliest list of tasks, along with the lists of the same name in other groups.
+// Where names such as "ui" and "api" say nothing, it returns the neighbouring lists that also have marks.
 func chooseLists(found []*list) (chosen []*list) {
 	var best *list
 	bestRank := 0
@@ -171,7 +172,7 @@ func (l *list) depth() (depth int) {
 	return depth
 }
 
-// impliedStatus is that of an entry with no mark of its own, which is closed if its group is.
+// impliedStatus returns the status of an entry that has no mark of its own. Such an entry is closed if its group is.
 func (l *list) impliedStatus() backlog.Status {
 	for h := l.owner; h != nil; h = h.above {
 		if h.in == nil {
@@ -184,23 +185,24 @@ func (l *list) impliedStatus() backlog.Status {
 	return backlog.Pending
 }
 
-// reportSkipped reports what is no fault of the file, and may be work that is not run.
+// reportSkipped warns of text that may be work and is not run, though the file has no fault.
 func (d *document) reportSkipped(f *file, offset int, format string, args ...any) {
 	d.report(f, offset, format, args...)
 	d.problems[len(d.problems)-1].Unread = true
 }
 
-// reportOtherLists names what looks like open work, and is neither a task nor a part of one nor a group of them.
+// reportOtherLists warns of entries that look like open work, but are not tasks, parts of tasks or groups of tasks.
 func (d *document) reportOtherLists(found, chosen []*list) {
 	isChosen, holdsChosen := map[*list]bool{}, map[*list]bool{}
 	groups := map[*record]bool{}
 	for _, l := range chosen {
 		isChosen[l] = true
 		for h := l.owner; h != nil; h = h.above {
-			groups[h.record], holdsChosen[h.in] = true, true
+			groups[h.record] = true
+			holdsChosen[h.in] = true
 		}
 	}
-	covered := map[*record]bool{} // by a task or a report
+	covered := map[*record]bool{} // the records that are tasks, or have been reported
 	for _, l := range found {
 		skip := isChosen[l]
 		for h := l.owner; h != nil; h = h.above {
@@ -216,7 +218,8 @@ func (d *document) reportOtherLists(found, chosen []*list) {
 				covered[entry] = true
 				d.reportSkipped(entry.file, entry.start, "this entry has no list of %q, as those beside it have, so it is not run; give it one", chosen[0].key)
 			case l.looksLikeWork() || len(chosen) == 0 && entry.has("title"):
-				skip, covered[entry] = true, true
+				skip = true
+				covered[entry] = true
 				d.reportSkipped(entry.file, l.at, "the list %q looks like work, and is not read; %s", l.key, unreadAdvice(entry.file, chosen))
 			}
 		}

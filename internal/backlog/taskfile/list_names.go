@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// fold is the same for dependsOn, depends_on and "Depends on". It drops signs such as ✅ too.
+// fold returns one name for dependsOn, depends_on and "Depends on". It also drops signs such as ✅.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == unicode.ReplacementChar {
@@ -15,7 +15,7 @@ func fold(name string) string {
 	}, name)
 }
 
-// rankIn returns the place of a word among some that spaces part, or -1.
+// rankIn returns the index of a word in a list of words that are separated by spaces, or -1.
 func rankIn(words, word string) int {
 	rank := 0
 	for each := range strings.SplitSeq(words, " ") {
@@ -30,7 +30,8 @@ func rankIn(words, word string) int {
 // fieldNames maps the folded keys of some records to the way that they are spelt.
 type fieldNames map[string]string
 
-// namesIn also has records that spell a key in another way go by that one.
+// namesIn returns the field names of some records.
+// Where records spell a key in several ways, it rewrites their keys to one spelling.
 func namesIn(records []*record) fieldNames {
 	names, folded := fieldNames{}, map[string]string{}
 	for _, r := range records {
@@ -56,7 +57,7 @@ func namesIn(records []*record) fieldNames {
 	return names
 }
 
-// all returns the keys that there are for some folded names, which spaces part.
+// all returns the keys in use for some folded names, which are separated by spaces.
 func (n fieldNames) all(names string) (keys []string) {
 	for name := range strings.SplitSeq(names, " ") {
 		if key := n[name]; key != "" {

@@ -23,7 +23,8 @@ func (r *listReader) link() {
 		for _, step := range r.stepsOf(it.record) {
 			id := it.ID + "." + core.ItemID(step.text("id"))
 			status, _ := r.stepStates.of(step)
-			named[scoped{name: id}], doneSteps[id] = it, status == backlog.Completed
+			named[scoped{name: id}] = it
+			doneSteps[id] = status == backlog.Completed
 		}
 	}
 	for _, it := range r.items {
@@ -50,16 +51,17 @@ func (r *listReader) link() {
 			return other != nil
 		})
 	}
-	if some && !refer { // they are prose, or packages
+	if some && !refer { // the dependencies name no task, so they are prose or packages
 		for _, it := range r.tasks {
-			it.BlockedBy, it.Body = nil, paragraphs(it.Body, it.record.sections(r.keys.blockedBy))
+			it.BlockedBy = nil
+			it.Body = paragraphs(it.Body, it.record.sections(r.keys.blockedBy))
 		}
 		r.keys.blockedBy = ""
 	}
 }
 
-// order ranks the tasks by parallel group, or else by priority. Each waits for those before it,
-// unless the list states its dependencies or, as a tracker's does, has status words in place of flags.
+// order ranks the tasks by parallel group, or else by priority.
+// Each task waits for those before it, unless the list states its dependencies or has only status words, as a tracker's list does.
 func (r *listReader) order() {
 	groupKey, priorityKey := r.names["parallelgroup"], r.names["priority"]
 	inWords := slices.ContainsFunc(r.tasks, func(it *item) bool { return priorityWord(it.record.text(priorityKey)) != "" })
@@ -70,7 +72,7 @@ func (r *listReader) order() {
 		if groupKey != "" {
 			var err error
 			if ranks[it], err = strconv.ParseFloat(cmp.Or(it.record.text(groupKey), "0"), 64); err != nil && !it.Status.Closed() {
-				r.setAside(it, groupKey, "a number")
+				r.blockUnknown(it, groupKey, "a number")
 			}
 		}
 	}
@@ -116,7 +118,8 @@ func priorityWord(text string) backlog.Priority {
 	}
 }
 
-// priorityRank takes a number, "P1" or a word. A task with none goes last among numbers, and is medium among words.
+// priorityRank returns the rank of a priority that is a number, "P1" or a word.
+// A task with no priority goes last among numbers, and counts as medium among words.
 func priorityRank(text string, inWords bool) float64 {
 	if number, err := strconv.ParseFloat(strings.TrimLeft(text, "pP"), 64); err == nil {
 		return number

@@ -22,7 +22,7 @@ const (
 	flagNames = "passes completed done complete passed passing pass finished iscompleted iscomplete isdone implemented checked resolved closed"
 )
 
-// statusOfWord is empty for a word that hench does not know.
+// statusOfWord returns the status that a word stands for, or "" if hench does not know the word.
 func statusOfWord(word string) backlog.Status {
 	switch folded := fold(word); {
 	case word == "" || rankIn(openWords, folded) >= 0 || rankIn(startedWords, folded) >= 0:
@@ -40,7 +40,8 @@ func statusOfWord(word string) backlog.Status {
 	}
 }
 
-// statusOfFlag is empty for a value that says neither yes nor no. A date says when it was done.
+// statusOfFlag returns the status that a flag's value stands for, or "" if it says neither yes nor no.
+// A date counts as done.
 func statusOfFlag(value string) backlog.Status {
 	switch strings.ToLower(value) {
 	case "true", "yes", "1":
@@ -56,8 +57,8 @@ func statusOfFlag(value string) backlog.Status {
 
 // states is how the records of a list say what is done: by a flag, a status word or both.
 type states struct {
-	flags      []string // a record goes by the first that it has
-	yes, no    string   // as they are written
+	flags      []string // the keys of flags; a record's first one counts
+	yes, no    string   // the values of a flag, as the file spells them
 	status     string
 	done, open string
 	isJSON     bool
@@ -98,7 +99,8 @@ func statusByValues(records []*record, names fieldNames) string {
 	return ""
 }
 
-// defaultStates is the mark that a list with none gets: the one that the tool with such lists reads.
+// defaultStates returns the mark for a list that has none.
+// It chooses the mark that the likeliest tool for such a list reads.
 func defaultStates(l *list, names fieldNames) states {
 	s := states{isJSON: l.entries[0].isJSON}
 	switch {
@@ -115,19 +117,22 @@ func defaultStates(l *list, names fieldNames) states {
 }
 
 func (s *states) learnFlagValues(records []*record) {
-	s.yes, s.no = "true", "false"
+	s.yes = "true"
+	s.no = "false"
 	for _, r := range records {
 		key := r.first(s.flags)
 		for _, pair := range [][2]string{{"true", "false"}, {"yes", "no"}, {"1", "0"}} {
 			if value := strings.ToLower(r.text(key)); value == pair[0] || value == pair[1] {
-				s.yes, s.no = s.spellLike(r, key, pair[0]), s.spellLike(r, key, pair[1])
+				s.yes = s.spellLike(r, key, pair[0])
+				s.no = s.spellLike(r, key, pair[1])
 				return
 			}
 		}
 	}
 }
 
-// learnWords takes the commonest word for done. Where nothing is done yet, it takes the opposite of the word for open.
+// learnWords finds the list's words for open and done.
+// The word for done is the commonest in use, or else the opposite of the word for open.
 func (s *states) learnWords(records []*record) {
 	counts := map[string]int{}
 	var done, open, sample *record
@@ -151,7 +156,8 @@ func (s *states) learnWords(records []*record) {
 			doneWord, openWord = pair[0], pair[1]
 		}
 	}
-	s.done, s.open = s.spellLike(sample, s.status, doneWord), s.spellLike(sample, s.status, openWord)
+	s.done = s.spellLike(sample, s.status, doneWord)
+	s.open = s.spellLike(sample, s.status, openWord)
 	if done != nil {
 		s.done = s.quoteLike(done, s.status, done.text(s.status))
 	}
@@ -197,15 +203,16 @@ func (s *states) keys() []string { return append(slices.Clone(s.flags), s.status
 // marks reports whether a record has a mark of its own.
 func (s *states) marks(r *record) bool { return r.has(s.status) || r.first(s.flags) != "" }
 
-// asideWords spells the statuses beside open and done, for a list that has only status words.
-func (s *states) asideWords() map[backlog.Status]string {
+// otherWords returns the list's spellings of deferred, cancelled and blocked, or nil if it is not known to have them.
+func (s *states) otherWords() map[backlog.Status]string {
 	if len(s.flags) > 0 || s.open != `"pending"` || s.done != `"done"` { // only Task Master's words are known to include these
 		return nil
 	}
 	return map[backlog.Status]string{backlog.Deferred: `"deferred"`, backlog.Cancelled: `"cancelled"`, backlog.Blocked: `"blocked"`}
 }
 
-// of returns a record's status, or else the key whose value hench does not know. It is done if either mark says so.
+// of returns a record's status, or else the key whose value hench does not know.
+// A record is done if either its flag or its status says so.
 func (s *states) of(r *record) (status backlog.Status, unknown string) {
 	flagKey := r.first(s.flags)
 	flag, word := statusOfFlag(r.text(flagKey)), statusOfWord(r.text(s.status))
@@ -227,27 +234,27 @@ func (d *document) readState(it *item, s states) {
 	it.Status = status
 	switch flagKey := r.first(s.flags); {
 	case status == "" && unknown == s.status:
-		d.setAside(it, unknown, strings.Trim(s.open, `"'`)+" or "+strings.Trim(s.done, `"'`))
+		d.blockUnknown(it, unknown, strings.Trim(s.open, `"'`)+" or "+strings.Trim(s.done, `"'`))
 	case status == "":
-		d.setAside(it, unknown, s.yes+" or "+s.no)
+		d.blockUnknown(it, unknown, s.yes+" or "+s.no)
 	case status == backlog.Completed && r.text(flagKey) != "" && statusOfFlag(r.text(flagKey)) == backlog.Pending:
 		d.report(it.file, r.place(flagKey).start, "%q has the %s %q, so it counts as done, though %s is %s; make the two agree",
 			it.Title, s.status, r.text(s.status), flagKey, r.text(flagKey))
 	}
 }
 
-// slots returns each mark that a record has, or else the place for the list's first.
-func (s *states) slots(r *record, status backlog.Status) (slots []slot) {
+// indicators returns the flag and the status that a record has. If it has neither, it returns the place for a new one.
+func (s *states) indicators(r *record, status backlog.Status) (indicators []indicator) {
 	flagKey := r.first(s.flags)
 	if !s.marks(r) && len(s.flags) > 0 {
 		flagKey = s.flags[0]
 	}
 	isDone := status == backlog.Completed
 	if flagKey != "" {
-		slots = append(slots, slot{name: "flag", place: r.place(flagKey), ticked: isDone, done: s.yes, open: s.no})
+		indicators = append(indicators, indicator{name: "flag", place: r.place(flagKey), ticked: isDone, done: s.yes, open: s.no})
 	}
 	if s.status != "" && (flagKey == "" || r.has(s.status)) {
-		slots = append(slots, slot{name: "status", place: r.place(s.status), ticked: isDone, done: s.done, open: s.open})
+		indicators = append(indicators, indicator{name: "status", place: r.place(s.status), ticked: isDone, done: s.done, open: s.open})
 	}
-	return slots
+	return indicators
 }

@@ -3,6 +3,7 @@ package taskfile
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -24,11 +25,11 @@ func (s *Store) Log(entry backlog.LogEntry) error {
 	return errors.Join(json.NewEncoder(f).Encode(entry.Stored()), f.Close())
 }
 
-// ReadLog returns the log's entries, less lines that do not parse.
+// ReadLog returns the log's entries. It skips lines that do not parse.
 func (s *Store) ReadLog() ([]backlog.LogEntry, error) {
 	data, err := os.ReadFile(s.statePath(logFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fmt.Errorf("read the execution log: %w", err)
 	}
 	return backlog.ParseLog(string(data)), nil
 }

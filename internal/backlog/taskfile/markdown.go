@@ -17,29 +17,29 @@ type markdown struct {
 	file   *file
 	blocks []*block
 
-	topic       topic  // that the file's name gives it
+	topic       topic  // the topic that the file's name suggests
 	title       *block // the heading of the whole file
-	listed      bool   // a box is named as a task's section is
+	listed      bool   // some box has a title such as "Task 1", so the file lists its tasks as boxes
 	tick        string
 	legend      map[string]backlog.Status
 	sections    map[*block]*section // by heading
-	boxHeadings map[string]*block   // by title: those with a box right under them
-	markedLists map[*block]bool     // by first item: the lists in which an item has a box or a sign
+	boxHeadings map[string]*block   // the headings that have a box right under them, by title
+	markedLists map[*block]bool     // the lists in which an item has a box or a sign, by first item
 	groups      map[*block]bool     // the items in which one with a box or a sign is nested
 	details     map[*block]bool     // the boxes with a bullet that is more than a list of requirements
 
-	boxesAreTasks bool // outside the sections
+	boxesAreTasks bool // the boxes outside the task sections are tasks too
 	bareLines     bool // the tasks are lines with no bullet
 	unnumbered    bool // some task so far is a bullet with no number
-	guessed       bool // nothing but its place says of some task that it is open work
+	guessed       bool // some task counts as open work only because of where it stands
 	tasks         map[*block]*item
 	epics         map[*block]*item // by heading
-	numbers       map[string]int   // of the sections that are tasks
-	numberedUnder map[*block]bool  // the headings right above such sections that have a number
-	last          *item            // the latest that has a box or a bullet
+	numbers       map[string]int   // how many task sections have each number
+	numberedUnder map[*block]bool  // the headings right above a task section that has a number
+	last          *item            // the latest task that has a box or a bullet
 	stage         int
-	ancestors     []*block        // of a numbered list: the last task, and those that it is a child of
-	parallel      map[string]bool // of Spec Kit: the ids in this stage, if they are marked [P]
+	ancestors     []*block        // in a numbered list, the last task and its ancestors
+	parallel      map[string]bool // in Spec Kit, the ids in the current stage that are marked [P]
 }
 
 func (d *document) readMarkdown(f *file, h hint) error {
@@ -55,7 +55,8 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	m.readLegends()
 	ticks := m.readLists()
 	m.readBareLines()
-	if d.name = h.format; !isDialect(d.name) || d.name == plan && !m.chooseSections(true) {
+	d.name = h.format
+	if !isDialect(d.name) || d.name == plan && !m.chooseSections(true) {
 		d.name = m.dialect()
 	}
 	if ticks["X"] > ticks["x"] || ticks["X"] == ticks["x"] && (ticks["X"] > 0 || d.name == specKit) {
@@ -84,15 +85,15 @@ func (d *document) readMarkdown(f *file, h hint) error {
 	return nil
 }
 
-// Unmarked reports whether the file, as it was last read, is one in which nothing says what is open or done.
-// It may describe work that is long finished, so it is run only when the user names it.
+// Unmarked reports whether the file, as it was last read, has no mark that says what is open or done.
+// Such a file may describe work that is long finished, so it runs only when the user names it.
 func (s *Store) Unmarked() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.doc != nil && s.doc.unmarked
 }
 
-// readLists gives plain bullets their marks, notes what each list holds, and counts the marks of the boxes.
+// readLists finds the file's title, notes which lists and items hold marks, and counts the boxes by their marks.
 func (m *markdown) readLists() (ticks map[string]int) {
 	ticks, hasHeading := map[string]int{}, false
 	for _, b := range m.blocks {
@@ -101,7 +102,8 @@ func (m *markdown) readLists() (ticks map[string]int) {
 		}
 		hasHeading = hasHeading || b.kind == heading
 		if b.kind == textLine && b.parent == nil && m.hasSign(b) { // a line such as "☐ Buy milk" needs no bullet
-			b.kind, b.first = listItem, b
+			b.kind = listItem
+			b.first = b
 		}
 		switch above := m.boxAbove(b); {
 		case b.kind != listItem || b.topic == legendTopic:
@@ -122,7 +124,8 @@ func (m *markdown) readLists() (ticks map[string]int) {
 	return ticks
 }
 
-// hasSign reports whether a line with no plain box starts with a mark that its author wrote, and is no legend.
+// hasSign reports whether a line with no box starts with a mark that the file's author wrote, such as ⬜.
+// The lines of a legend do not count.
 func (m *markdown) hasSign(b *block) bool {
 	if b.boxed || strings.HasPrefix(m.file.at(b.title), "|") {
 		return false
@@ -140,12 +143,13 @@ func (m *markdown) boxAbove(b *block) *block {
 }
 
 func (m *markdown) readTasks() {
-	// Criteria are the tasks of a checklist that has no others.
-	asideCriteria := m.name == plan || m.name == checklist && slices.ContainsFunc(m.blocks, func(b *block) bool {
+	// Boxes under a heading of criteria go into the brief, unless they are the only boxes of a checklist.
+	criteriaAreNotes := m.name == plan || m.name == checklist && slices.ContainsFunc(m.blocks, func(b *block) bool {
 		return b.boxed && b.kind == listItem && m.boxAbove(b) == nil && b.topic != criteriaTopic && b.topic != legendTopic && !m.isCheck(b)
 	})
 	isList := m.name == bulletList && m.isList()
-	m.numbers, m.numberedUnder = map[string]int{}, map[*block]bool{}
+	m.numbers = map[string]int{}
+	m.numberedUnder = map[*block]bool{}
 	for b, s := range m.sections {
 		if s.end > 0 {
 			m.numbers[s.number]++
@@ -159,15 +163,17 @@ func (m *markdown) readTasks() {
 		case s != nil && s.end > 0:
 			it := m.addSection(b, s)
 			m.stage++
-			// Steps are numbered anew in each phase, but two of ralphex's tasks with one number are a slip.
-			if it.Stage = m.stage; m.numbers[s.number] == 1 || s.family == taskFamily && b.depth == 3 {
+			// A number that repeats is no id, since steps are numbered anew in each phase.
+			// In a ralphex plan it is a mistake, which identify reports.
+			it.Stage = m.stage
+			if m.numbers[s.number] == 1 || s.family == taskFamily && b.depth == 3 {
 				it.label = s.number
 			}
 			i = s.end - 1
-		case isCriterion && asideCriteria:
+		case isCriterion && criteriaAreNotes:
 			i = m.nextWhere(i, func(next *block) bool { return next.kind == heading || next.topic != b.topic && b.topic == checksTopic }) - 1
 			m.notes = append(m.notes, m.file.prose(span{b.start, m.startOf(i + 1)}))
-		case b.kind != listItem || b.topic == legendTopic || asideCriteria && m.name == checklist && m.isCheck(b):
+		case b.kind != listItem || b.topic == legendTopic || criteriaAreNotes && m.name == checklist && m.isCheck(b):
 		case isList && m.isWork(b):
 			i = m.addBullet(i) - 1
 		case m.name != bulletList && b.boxed && m.isTask(b):
@@ -191,7 +197,7 @@ func (m *markdown) isTask(b *block) bool {
 	case specKit:
 		id, _ := specKitID(m.file.at(b.title))
 		return id != "" && m.boxAbove(b) == nil
-	default: // a box that repeats the heading of other boxes only sums them up
+	default: // a box that repeats a later heading of boxes is only a summary
 		summed := m.boxHeadings[strings.Trim(m.file.at(b.title), "*")]
 		return m.boxAbove(b) == nil && (m.name != plan || m.boxesAreTasks) && (summed == nil || summed.start < b.start)
 	}
@@ -204,7 +210,7 @@ func (m *markdown) isWork(b *block) bool {
 		return b.topic != criteriaTopic && b.topic != checksTopic && (b.boxed || b.topic != notesTopic)
 	case m.groups[b] || m.isOnlyStates(b.title) || placeholder().MatchString(title):
 		return false
-	case statusAt(title) > 0 && statusAt(title) < 16 || labelTopic(title) == notesTopic && strings.Contains(title, ":"): // a field
+	case statusAt(title) > 0 && statusAt(title) < 16 || labelTopic(title) == notesTopic && strings.Contains(title, ":"): // the bullet is a field, such as "Status: done"
 		return false
 	case b.topic == noTopic || b.topic == doneTopic && m.topic != workTopic:
 		return m.markedLists[b.first] || b.heading == nil && len(m.sections) == 0 && b.parent == nil
@@ -251,7 +257,8 @@ func (m *markdown) newTask(b *block, title span, end int) *item {
 		text = cmp.Or(oneLine(strings.ReplaceAll(text, "**", "")), "**")
 	}
 	it := m.newItem(m.file, m.file.trim(span{b.start, m.startOf(end)}), text)
-	it.title, it.Description = title, m.file.prose(span{b.end, max(b.end, it.end)})
+	it.title = title
+	it.Description = m.file.prose(span{b.end, max(b.end, it.end)})
 	it.readFiledComment(b.span)
 	m.tasks[b] = it
 	for h := b.heading; h != nil; h = h.heading {
@@ -279,20 +286,21 @@ func (m *markdown) addBullet(i int) (end int) {
 	}
 	epic := m.epicOf(b)
 	it := m.newTask(b, title, end)
-	it.parent, it.Status = epic, cmp.Or(m.statusOf(marks), m.unmarkedStatus(b, b))
+	it.parent = epic
+	it.Status = cmp.Or(m.statusOf(marks), m.unmarkedStatus(b, b))
 	if b.boxed || it.Status == backlog.Cancelled && !isWord(m.file.at(marks[0])) {
 		b.marks = marks
 		it.Status = m.boxStatus(b)
 	}
-	// In a document that is no list of tasks, a ✅ is often a mere ornament.
+	// In a file that is not a list of work, a ✅ is often only decoration.
 	m.unmarked = m.unmarked && (len(marks) == 0 || m.topic != workTopic && it.Status != backlog.Pending)
 	m.guessed = m.guessed || len(marks) == 0 && it.Status == backlog.Pending
-	it.slots = func() []slot { return m.ownSlots(b, marks) }
+	it.indicators = func() []indicator { return m.ownIndicators(b, marks) }
 	m.stageByHeading(it)
 	return end
 }
 
-// addBox makes a task of the box at i, with the boxes under it that are not tasks for its steps.
+// addBox makes a task of the box at i. The boxes under it that are not tasks become its steps.
 func (m *markdown) addBox(i int) {
 	b, title := m.blocks[i], m.blocks[i].title
 	end := m.nextWhere(i, func(next *block) bool {
@@ -316,24 +324,30 @@ func (m *markdown) addBox(i int) {
 	epic := m.epicOf(b)
 	previous := m.last
 	it := m.newTask(b, title, end)
-	it.parent, it.label, it.Status = epic, label, m.boxStatus(b)
-	it.slots = func() []slot {
+	it.parent = epic
+	it.label = label
+	it.Status = m.boxStatus(b)
+	it.indicators = func() []indicator {
 		steps := slices.DeleteFunc(slices.Clone(m.blocks[i+1:end]), func(b *block) bool { return !b.boxed })
-		return append(m.ownSlots(b, b.marks), m.stepSlots(steps, false)...)
+		return append(m.ownIndicators(b, b.marks), m.stepIndicators(steps, false)...)
 	}
 
 	switch m.name {
 	case kiro, openSpec:
 		m.stage++
-		it.Stage, it.Optional = m.stage, b.optional
+		it.Stage = m.stage
+		it.Optional = b.optional
 		m.nestByNumber(b, it)
 	case specKit: // neighbours that are marked [P] share a stage
 		it.Tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return tag == "P" })
 		isParallel := len(it.Tags) < len(tags)
 		if !isParallel || len(m.parallel) == 0 || previous.parent != epic || dependsOnAny(m.file.at(title), m.parallel) {
-			m.stage, m.parallel = m.stage+1, map[string]bool{}
+			m.stage = m.stage + 1
+			m.parallel = map[string]bool{}
 		}
-		if it.Stage, m.last = m.stage, it; isParallel {
+		it.Stage = m.stage
+		m.last = it
+		if isParallel {
 			m.parallel[label] = true
 		}
 	default:
@@ -346,10 +360,12 @@ func (m *markdown) stageByHeading(it *item) {
 	if m.last == nil || m.last.parent != it.parent || m.last.Stage != m.stage {
 		m.stage++
 	}
-	it.Stage, m.last = m.stage, it
+	it.Stage = m.stage
+	m.last = it
 }
 
-// nestByNumber makes 2.1 a child of 2 at any indent, and a box with no number a child of the one that it is under.
+// nestByNumber makes 2.1 a child of 2, whatever its indent.
+// A box with no number becomes a child of the box that it is nested in.
 func (m *markdown) nestByNumber(b *block, it *item) {
 	for ; len(m.ancestors) > 0; m.ancestors = m.ancestors[:len(m.ancestors)-1] {
 		top := m.ancestors[len(m.ancestors)-1]
@@ -357,9 +373,14 @@ func (m *markdown) nestByNumber(b *block, it *item) {
 		if isChild := strings.HasPrefix(it.label, above.label+".") || it.label == "" && m.boxAbove(b) == top; !isChild || len(m.ancestors) >= maxDepth {
 			continue
 		}
-		// A parent with details of its own holds work, and goes before its children as one of them.
-		if it.Optional, it.parent = it.Optional || above.Optional, above.parent; !m.details[top] {
-			it.parent, above.Level, above.Stage, above.closesWithChildren = above, backlog.LevelFeature, 0, true
+		// A parent with detail bullets is work itself, so it stays a task and runs before its children.
+		it.Optional = it.Optional || above.Optional
+		it.parent = above.parent
+		if !m.details[top] {
+			it.parent = above
+			above.Level = backlog.LevelFeature
+			above.Stage = 0
+			above.closesWithChildren = true
 		}
 		break
 	}
@@ -375,18 +396,21 @@ func (m *markdown) epicOf(b *block) *item {
 	var titles, texts []string
 	for h := b.heading; h != nil && (h == b.heading || h != m.title); h = h.heading {
 		end := m.introductionEnd(h)
-		if titles = append(titles, m.file.at(h.title)); end-h.end <= maxIntroduction || h == b.heading {
+		titles = append(titles, m.file.at(h.title))
+		if end-h.end <= maxIntroduction || h == b.heading {
 			texts = append(texts, m.file.prose(span{h.end, end}))
 		}
 	}
 	slices.Reverse(titles)
 	slices.Reverse(texts)
 	epic := m.newItem(m.file, span{b.heading.start, b.heading.start}, cmp.Or(strings.Join(titles, " / "), "#"))
-	epic.Level, epic.Description, m.epics[b.heading] = backlog.LevelEpic, paragraphs(texts...), epic
+	epic.Level = backlog.LevelEpic
+	epic.Description = paragraphs(texts...)
+	m.epics[b.heading] = epic
 	return epic
 }
 
-// introductionEnd is where the text ends that stands between a heading and its first task.
+// introductionEnd returns the end of the text between a heading and its first task.
 func (m *markdown) introductionEnd(h *block) int {
 	s := m.sections[h]
 	if s.introEnd == 0 {
@@ -397,7 +421,7 @@ func (m *markdown) introductionEnd(h *block) int {
 	return s.introEnd
 }
 
-// addItem adds a task after the last one of a plain list, or of one of its headings.
+// addItem returns the splice that adds a task after the last one in the file, or under parent if that is a heading.
 func (m *markdown) addItem(parent *item, t backlog.Task) (splice, error) {
 	if parent != nil && parent.IsUnit() {
 		return splice{}, backlog.Refusef("an item under another is only a step of it; leave --parent out, or name a heading")

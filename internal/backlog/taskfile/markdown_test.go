@@ -214,7 +214,7 @@ func FuzzMarkdown(f *testing.F) {
 			draft := s.newDraft(d)
 			check(t, draft.setStatus(it, backlog.Completed))
 			done, err := draft.result()
-			if err != nil || !draft.holds(done) {
+			if err != nil || !draft.isAsIntended(done) {
 				continue
 			}
 			draft = s.newDraft(done)

@@ -15,23 +15,23 @@ const (
 	textLine blockKind = iota
 	listItem
 	heading
-	hiddenLine // of code or of a quotation
+	hiddenLine // a line of code or of a quotation
 )
 
 // block is a line of a Markdown file.
 type block struct {
-	span     // with a heading's underline
+	span     // includes a heading's underline
 	kind     blockKind
 	topic    topic
-	boxed    bool // its title follows a box, which is the first of its marks
+	boxed    bool // the title follows a box, which is the first of marks
 	optional bool // a star follows the box
 	depth    int  // a heading's level, or the column of a list's marker
 	title    span
 	marks    []span
 
-	heading *block // that it is under
-	parent  *block // the list item that it is nested in
-	first   *block // of its list
+	heading *block // the heading that the line is under
+	parent  *block // the list item that the line is nested in
+	first   *block // the first item of the line's list
 }
 
 // outline is the lines of a Markdown file that are neither blank nor in a comment.
@@ -43,7 +43,7 @@ type outline struct {
 	source      []byte // the file from offset, as goldmark saw it
 	offset      int
 	heading     *block
-	items       []*block // that the next line may be nested in, outermost first
+	items       []*block // the list items that the next line may be nested in, outermost first
 	commentEnds int
 }
 
@@ -57,7 +57,8 @@ func (d *document) outline(f *file) ([]*block, error) {
 		return nil, err
 	}
 	o.source = source
-	if o.visit(root, false); len(o.items) > maxDepth {
+	o.visit(root, false)
+	if len(o.items) > maxDepth {
 		return nil, errTooDeep(f.name)
 	}
 	return o.blocks, nil
@@ -83,7 +84,7 @@ func (o *outline) visit(parent ast.Node, quoted bool) {
 			switch line := o.lineAt(lines.At(i).Start); {
 			case line.start < o.commentEnds:
 			case fenced && (fence.Info != nil || !strings.HasPrefix(o.file.at(line), "#")):
-				// Fences inside fences leave a bare one open over the next heading, so only such a line is kept.
+				// Nested fences can leave a bare fence open over the next heading, so of fenced code only lines like headings are kept.
 			case isHidden:
 				o.blocks = append(o.blocks, &block{span: line, kind: hiddenLine, title: line, heading: o.heading})
 			case node.Kind() == ast.KindHTMLBlock:
@@ -98,7 +99,7 @@ func (o *outline) visit(parent ast.Node, quoted bool) {
 	}
 }
 
-// isIndentedList reports whether indented code is a list right under a heading, which nobody means for code.
+// isIndentedList reports whether indented code is a list right under a heading, which its author cannot have meant as code.
 func (o *outline) isIndentedList(code ast.Node) bool {
 	_, text := indentOf(o.file.at(o.lineAt(code.Lines().At(0).Start)))
 	before := code.PreviousSibling()
@@ -113,7 +114,8 @@ func (o *outline) lineAt(at int) span {
 	return line
 }
 
-// addHeading refuses what only CommonMark takes for one: text that has a rule right under it, or a # after a bullet.
+// addHeading adds a heading, and reports whether it did.
+// It rejects what only CommonMark reads as a heading: several lines or a "Status:" line with a rule right under them, or a # after a bullet.
 func (o *outline) addHeading(node *ast.Heading, line span) bool {
 	b := &block{span: line, kind: heading, depth: node.Level}
 	_, text := indentOf(o.file.at(line))
@@ -125,7 +127,8 @@ func (o *outline) addHeading(node *ast.Heading, line span) bool {
 	} else if node.Lines().Len() == 1 && node.Parent().Kind() == ast.KindDocument && statusAt(text) == 0 {
 		_, next := o.file.line(line.end)
 		underline, _ := o.file.line(next)
-		b.title, b.end = o.titleIn(line), underline.end
+		b.title = o.titleIn(line)
+		b.end = underline.end
 	} else {
 		return false
 	}
@@ -133,12 +136,14 @@ func (o *outline) addHeading(node *ast.Heading, line span) bool {
 	for b.heading != nil && b.heading.depth >= b.depth {
 		b.heading = b.heading.heading
 	}
-	o.blocks, o.heading, o.items = append(o.blocks, b), b, nil
+	o.blocks = append(o.blocks, b)
+	o.heading = b
+	o.items = nil
 	return true
 }
 
-// addLine nests items by two columns of indent, as people do. CommonMark wants three under "1.",
-// and takes an item that is indented further for more of the text above it.
+// addLine adds a line of text or a list item. It nests items by two columns of indent, as people do.
+// CommonMark wants three columns under "1.", and reads an item that is indented further as more of the text above it.
 func (o *outline) addLine(line span, continues bool) {
 	indent, text := indentOf(o.file.at(line))
 	b := &block{span: line, depth: indent, heading: o.heading}
@@ -150,22 +155,29 @@ func (o *outline) addLine(line span, continues bool) {
 	if len(o.items) > 0 {
 		b.parent = o.items[len(o.items)-1]
 	}
-	if o.blocks = append(o.blocks, b); marker == 0 {
+	o.blocks = append(o.blocks, b)
+	if marker == 0 {
 		return
 	}
-	if b.kind, o.items = listItem, append(o.items, b); b.first == nil {
+	b.kind = listItem
+	o.items = append(o.items, b)
+	if b.first == nil {
 		b.first = b
 	}
 	if mark, length, optional := boxAt(o.file.at(b.title)); length > 0 && b.title.start+length < b.title.end {
-		b.marks, b.boxed, b.optional = []span{{b.title.start + 1, b.title.start + 1 + mark}}, true, optional
+		b.marks = []span{{b.title.start + 1, b.title.start + 1 + mark}}
+		b.boxed = true
+		b.optional = optional
 		b.title = o.titleIn(span{b.title.start + length, line.end})
 	}
 }
 
-// leaveItems ends the items that a line with the indent is not in, and returns the first of the last one's list.
+// leaveItems closes the list items that a line with the indent is not nested in.
+// It returns the first item of the last list that it left.
 func (o *outline) leaveItems(indent int) (first *block) {
 	for last := len(o.items) - 1; last >= 0 && indent < o.items[last].depth+2; last-- {
-		first, o.items = o.items[last].first, o.items[:last]
+		first = o.items[last].first
+		o.items = o.items[:last]
 	}
 	return first
 }
@@ -181,8 +193,8 @@ func (o *outline) titleIn(title span) span {
 	return span{end - len(trimSpace(text)), end}
 }
 
-// skipComment notes where a comment ends that opens on a line, since CommonMark ends one with its paragraph or item.
-// One that is no block may be a mere mention, whose end would be that of the next comment.
+// skipComment finds the end of a comment that opens on a line, since CommonMark would end it with its paragraph or item.
+// An opening within a line may be only a mention, so it counts only if it is closed before the next comment opens.
 func (o *outline) skipComment(line span, isBlock bool) {
 	text := o.file.at(line)
 	at := strings.LastIndex(text, "<!--")
@@ -221,8 +233,9 @@ func indentOf(line string) (column int, text string) {
 	return column, text
 }
 
-// listMarker returns the length of the marker that starts a list item, or 0. A box needs no space before it.
-// Nor does a word, or the tick that completion puts before it, unless the marker may be that of emphasis.
+// listMarker returns the length of the marker that starts a list item, or 0.
+// No space is needed between the marker and a box.
+// None is needed before a word or addedTick either, unless the marker is a *, which may be emphasis.
 func listMarker(text string) int {
 	rest, marks := strings.TrimLeft(text, "0123456789"), "-*+"
 	if rest != text {

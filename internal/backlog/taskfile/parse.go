@@ -16,7 +16,7 @@ var errNoTasks = errors.New("holds no task that hench knows")
 
 // hint is what is known of a file before it is read.
 type hint struct {
-	format string // keeps a run to one dialect, whatever is added to the file
+	format string // the dialect to keep to, whatever is added to the file during a run
 	tag    string
 }
 
@@ -38,14 +38,14 @@ func parse(f *file, h hint) (*document, error) {
 		if slices.ContainsFunc(d.items, func(it *item) bool { return it.record != nil && it.record.has("title") }) {
 			break
 		}
-		d = &document{files: d.files} // it was only a line of a Markdown file
+		d = &document{files: d.files} // "tasks:" was only a line of a Markdown file
 		if fault := d.readMarkdown(f, h); len(d.items) > 0 {
 			err = fault
 		}
 	default:
 		err = d.readMarkdown(f, h)
 		if len(d.items) == 0 && text != "" && strings.HasPrefix(filepath.Ext(f.path), ".json") {
-			err = d.readJSON(f, h) // which says what is wrong with it
+			err = d.readJSON(f, h) // this says what is wrong with the JSON
 		}
 	}
 	if err != nil {

@@ -129,13 +129,13 @@ func completeAll(t *testing.T, s *Store, files []*file) {
 	s.hint = hint{d.name, d.tag}
 	s.finish(d, nil, nil)
 	for _, it := range d.items[:min(len(d.items), 8)] {
-		if it.slots == nil || d.byID[it.ID] != it {
+		if it.indicators == nil || d.byID[it.ID] != it {
 			continue
 		}
 		draft := s.newDraft(d)
 		check(t, draft.setStatus(it, backlog.Completed))
 		next, err := draft.result()
-		if (err != nil || !draft.holds(next)) && (isDialect(d.name) && !it.Status.Closed() || it.record != nil && it.record.isJSON && it.record.has("id")) {
+		if (err != nil || !draft.isAsIntended(next)) && (isDialect(d.name) && !it.Status.Closed() || it.record != nil && it.record.isJSON && it.record.has("id")) {
 			t.Fatalf("%q cannot be completed in a %s: %v", it.Title, d.name, err)
 		}
 	}

@@ -1,10 +1,10 @@
 package taskfile
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"hench/internal/jsonedit"
 	"hench/internal/yamldoc"
 )
 
@@ -15,10 +15,10 @@ type record struct {
 	fields []field
 	keysAt int // where the first key starts
 
-	key      string    // under which it stands in a map of records
-	elements []*record // of a file's root that is a list
+	key      string    // the record's key, in a map of records
+	elements []*record // the elements, if the record is a file's root and that is a list
 
-	// A new field goes at addAt, as lead, its key, colon and its value.
+	// A new field is inserted at addAt. Its text is lead, the key, colon and the value.
 	addAt            int
 	lead, colon      string
 	isJSON, inBraces bool
@@ -32,8 +32,8 @@ type field struct {
 	list []string // of a list
 
 	isMap        bool
-	holdsRecords bool           // it is a list with a record in it
-	inherited    bool           // through YAML's merge key, so that a new value needs a field of its own
+	holdsRecords bool           // the value is a list with a record in it
+	inherited    bool           // the field comes from YAML's merge key, so a new value needs a new field
 	yaml         *yamldoc.Value // nil in JSON
 	records      []*record      // made on first use
 }
@@ -58,7 +58,7 @@ func (r *record) first(keys []string) string {
 	return ""
 }
 
-// object returns a field's value as a record. One that is no map has no fields.
+// object returns a field's value as a record. A value that is not a map gives a record with no fields.
 func (r *record) object(key string) *record {
 	if f := r.get(key); f != nil {
 		return f.object(r.file)
@@ -103,7 +103,7 @@ func (r *record) text(key string) string {
 	}
 }
 
-// list takes a scalar for a list of one.
+// list returns the texts of a field that is a list. A scalar counts as a list of one.
 func (r *record) list(key string) []string {
 	if f := r.get(key); f != nil && f.list != nil {
 		return f.list
@@ -139,7 +139,7 @@ func (r *record) sections(keys ...string) string {
 	return paragraphs(texts...)
 }
 
-// maxFields bounds the walks over a record that look a field up at each step.
+// maxFields bounds the loops that look up a field for each field of a record, whose cost is quadratic.
 const maxFields = 100
 
 // others returns the text of all fields but the known ones.
@@ -153,14 +153,10 @@ func (r *record) others(known ...string) string {
 	return r.sections(keys...)
 }
 
-// literal spells a value as JSON, which YAML reads too.
+// literal returns a value as JSON, which is valid YAML too.
 func literal[T string | []string](value T) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // strings always encode
-	if text.String() == "null\n" {
-		return "[]"
+	if text := jsonedit.Encode(value); text != "null" {
+		return text
 	}
-	return strings.TrimSpace(text.String())
+	return "[]"
 }

@@ -21,7 +21,7 @@ func (s *Store) KeepIDs() error {
 	return err
 }
 
-// saveBefore remembers the file as it is just before a completion, on disk too, for Recover.
+// saveBefore keeps the file as it is just before a completion. It also saves the text on disk, for Recover.
 func (s *Store) saveBefore(d *document) error {
 	s.before = d
 	if s.isFolder || s.project.State == "" {
@@ -40,7 +40,7 @@ func Recover(p Project, name string) (*Store, error) {
 	return s, nil
 }
 
-// loadBefore takes up the file as another process saved it before a completion.
+// loadBefore loads the version of the file that another process saved before a completion.
 func (s *Store) loadBefore() {
 	if saved := s.saved(); saved != nil {
 		if d, err := s.parse([]*file{saved}); err == nil {
@@ -57,17 +57,17 @@ func (s *Store) saved() *file {
 	return &file{path: s.path, name: s.name, text: string(text)}
 }
 
-// PutBack brings back the saved version of a file that can no longer be read, and keeps the one that it replaces.
-// It is for a crashed run of format version 1, whose agent could write the file.
+// PutBack restores the saved version of a file that can no longer be read, and keeps a copy of the damaged one.
+// It serves the recovery of a run of format version 1, whose agent could write the file.
 func PutBack(p Project, name string) error {
 	s := locate(p, name)
 	saved := s.saved()
 	if saved == nil || s.open() == nil || s.database != nil {
 		return nil
 	}
-	spoilt, err := os.ReadFile(s.path)
+	damaged, err := os.ReadFile(s.path)
 	if err == nil {
-		err = os.WriteFile(s.statePath(fmt.Sprint("spoilt-", time.Now().UnixNano())), spoilt, 0o666)
+		err = os.WriteFile(s.statePath(fmt.Sprint("spoilt-", time.Now().UnixNano())), damaged, 0o666)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

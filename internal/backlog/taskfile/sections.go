@@ -13,16 +13,16 @@ import (
 
 // section is a heading with what lies under it.
 type section struct {
-	at, end int    // in the file's blocks; end is set if it is a task
-	title   span   // less its marks and its number
+	at, end int    // indexes of the file's blocks; end is set only if the section is a task
+	title   span   // without the heading's marks and number
 	number  string // as in "Task 2a:" and "US-001"
-	family  string // what it has in common with the others of its kind: "task", "phase"
-	status  []span // the marks of its "Status:" line
-	oddLine *block // a "Status:" line with none that hench knows
-	prose   bool   // it reads as one task, and not as a list of them
+	family  string // the kind of heading, such as "task" or "phase"
+	status  []span // the marks of the section's "Status:" line
+	oddLine *block // a "Status:" line with no mark that hench knows
+	prose   bool   // the section reads as one task, and not as a list of tasks
 
-	namesWork  bool // its own title does, as "Next steps" does
-	onlyChecks bool // its title says that its boxes check other work, as "Checkpoint A" does
+	namesWork  bool // the title says that the section holds work, as "Next steps" does
+	onlyChecks bool // the title says that the boxes check other work, as "Checkpoint A" does
 	holdsTask  bool
 	isEmpty    bool
 	introEnd   int
@@ -43,19 +43,23 @@ func (m *markdown) readHeading(i int) topic {
 	b.marks, s.title = f.leadingMarks(b.title)
 	b.boxed = len(b.marks) > 0 && f.inBrackets(b.marks[0]) && s.title.start < s.title.end
 	if len(b.marks) > 0 && !b.boxed && isWord(f.at(b.marks[0])) { // "TODO" names the list, and not its state
-		b.marks, s.title = nil, b.title
+		b.marks = nil
+		s.title = b.title
 	}
 	trailing, title := f.trailingMarks(s.title)
 	b.marks = append(b.marks, trailing...)
 	var length int
 	s.family, s.number, length = headingNumber(f.at(title))
-	if s.title = title; length < title.end-title.start {
+	s.title = title
+	if length < title.end-title.start {
 		s.title.start += length
 	}
 	if length > 0 && len(b.marks) == 0 { // as in "Task 1: ✅ text"
 		from := title.start + len(strings.TrimSuffix(f.text[title.start:s.title.start], ":"))
 		if marks, rest := f.leadingMarks(span{from, title.end}); len(marks) > 0 && rest.start < rest.end {
-			b.marks, s.title, b.boxed = marks, rest, f.inBrackets(marks[0])
+			b.marks = marks
+			s.title = rest
+			b.boxed = f.inBrackets(marks[0])
 		}
 	}
 
@@ -125,8 +129,8 @@ func (m *markdown) readHeading(i int) topic {
 	}
 }
 
-// headingNumber reads the start of a title such as "Task 2a: text", "T1 — text", "US-001 text" or "3. text".
-// The length is that of all before the text.
+// headingNumber reads the number that starts a title such as "Task 2a: text", "T1 — text", "US-001 text" or "3. text".
+// The length is the offset of the text after the number.
 func headingNumber(title string) (family, number string, length int) {
 	text := strings.TrimLeftFunc(title, func(r rune) bool { return !isAlphanumeric(r) })
 	if rest, ok := strings.CutPrefix(text, "Task:"); ok {
@@ -169,8 +173,9 @@ func headingNumber(title string) (family, number string, length int) {
 	return family, number, len(title) - len(rest)
 }
 
-// chooseSections makes tasks of the sections of one family, if the file is a plan, and reports whether it is.
-// The boxes outside them stay tasks only where they are far the greater part of the file.
+// chooseSections makes tasks of the sections of one family, and reports whether it did, in which case the file is a
+// plan. The boxes outside those sections stay tasks only if they are far the greater part of the file.
+// With pinned, the file is known to be a plan.
 func (m *markdown) chooseSections(pinned bool) bool {
 	families := map[string][]*block{}
 	for _, b := range m.blocks {
@@ -186,12 +191,12 @@ func (m *markdown) chooseSections(pinned bool) bool {
 		if len(families[family]) == 0 || i >= len(named) && slices.Contains(named, family) {
 			continue
 		}
-		chosen := m.divide(families[family])
+		chosen := m.findTaskSections(families[family])
 		n := m.count()
 		var fits bool
 		switch {
-		case len(chosen) == 1 && n.inside > 0 && (m.blocks[chosen[0].at].depth == 1 || family == taskFamily && chosen[0].number == ""): // it names the file's subject
-		case n.inside == 0 && len(families) > 1 && !slices.ContainsFunc(chosen, m.liesOutsideHistory): // a record of what was done
+		case len(chosen) == 1 && n.inside > 0 && (m.blocks[chosen[0].at].depth == 1 || family == taskFamily && chosen[0].number == ""): // the one heading only names the file's subject
+		case n.inside == 0 && len(families) > 1 && !slices.ContainsFunc(chosen, m.liesOutsideHistory): // the sections only record finished work
 		case family == taskFamily || family == boxFamily:
 			fits = n.inside > 0 || n.outside == 0 || len(chosen) > 1 && !m.listed
 		case len(chosen) < 2 && (m.topic != workTopic || len(m.sections) > 2):
@@ -217,8 +222,9 @@ func (m *markdown) liesOutsideHistory(s *section) bool {
 	return above == nil || above.topic != doneTopic || s.family == taskFamily
 }
 
-// divide gives an end to each of the headings that is a task. One of the first two levels that holds others only groups them.
-func (m *markdown) divide(headings []*block) (chosen []*section) {
+// findTaskSections sets the end of each heading's section that is a task, and returns those sections.
+// A heading at level 1 or 2 that holds others of its family only groups them.
+func (m *markdown) findTaskSections(headings []*block) (chosen []*section) {
 	for i, b := range headings {
 		s := m.sections[b]
 		if len(chosen) > 0 && s.at < chosen[len(chosen)-1].end {
@@ -227,7 +233,7 @@ func (m *markdown) divide(headings []*block) (chosen []*section) {
 		hasBox := false
 		for s.end = s.at + 1; s.end < len(m.blocks); s.end++ {
 			inner := m.blocks[s.end]
-			// In a ralphex plan, a heading such as "### Tests" goes on with the task above it.
+			// In a ralphex plan, a heading such as "### Tests" continues the task above it.
 			goesOn := b.depth == 3 && inner.depth == 3 && hasBox && inner.kind == heading && m.sections[inner].family != s.family
 			if inner.kind == heading && inner.depth <= b.depth && !goesOn {
 				break
@@ -243,22 +249,23 @@ func (m *markdown) divide(headings []*block) (chosen []*section) {
 	return chosen
 }
 
-// census counts what lies in and around the sections that may be tasks.
-type census struct {
-	inside, outside int // boxes; those outside are no criteria
+// sectionCounts counts what lies inside and outside the sections that may be tasks.
+type sectionCounts struct {
+	inside, outside int // boxes, not counting criteria outside
 	checks          int // boxes inside that are criteria
 	signs           int // bullets inside that start with a sign such as ⬜
 	boxed           int // sections with a box
 	stated          int // sections with a "Status:" line
 	prose           int // sections that read as one task
-	lists           int // of work, outside
+	lists           int // lists of work outside
 }
 
-func (m *markdown) count() (n census) {
+func (m *markdown) count() (n sectionCounts) {
 	end := 0
 	for i, b := range m.blocks {
 		if s := m.sections[b]; s != nil && s.end > 0 {
-			if end = s.end; s.prose {
+			end = s.end
+			if s.prose {
 				n.prose++
 			}
 			if slices.ContainsFunc(m.blocks[i:end], func(b *block) bool { return b.boxed }) {
@@ -270,13 +277,15 @@ func (m *markdown) count() (n census) {
 		switch inside := i < end; {
 		case b.kind != listItem:
 		case b.boxed && inside && isCheck:
-			n.inside, n.checks = n.inside+1, n.checks+1
+			n.inside = n.inside + 1
+			n.checks = n.checks + 1
 		case b.boxed && inside:
 			n.inside++
 		case isCheck || b.topic == legendTopic:
 		case b.boxed:
 			family, _, _ := headingNumber(m.file.at(b.title))
-			n.outside, m.listed = n.outside+1, m.listed || family == taskFamily
+			n.outside = n.outside + 1
+			m.listed = m.listed || family == taskFamily
 		case inside && m.hasSign(b) && b.parent == nil && b.topic != notesTopic:
 			n.signs++
 		case !inside && b.first == b && b.parent == nil && b.topic == workTopic:
@@ -311,16 +320,16 @@ func (m *markdown) addSection(b *block, s *section) *item {
 	m.unmarked = m.unmarked && len(own) == 0
 	isStated := len(own) > 0 || (s.family == taskFamily || s.family == idFamily) && (ofSteps != "" || !m.callsItselfDone())
 	m.guessed = m.guessed || !isStated && it.Status == backlog.Pending
-	it.slots = func() []slot {
-		slots := m.stepSlots(steps, !b.boxed)
+	it.indicators = func() []indicator {
+		indicators := m.stepIndicators(steps, !b.boxed)
 		if len(own) == 0 && (ofSteps == backlog.Pending || ofSteps == backlog.Completed) {
-			return slots
+			return indicators
 		}
-		marks := m.ownSlots(b, own)
+		marks := m.ownIndicators(b, own)
 		for i := len(b.marks); i < len(own); i++ {
 			marks[i] = m.keepPhrase(marks[i])
 		}
-		return append(marks, slots...)
+		return append(marks, indicators...)
 	}
 	return it
 }

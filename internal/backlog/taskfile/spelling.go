@@ -10,12 +10,13 @@ import (
 	"hench/internal/backlog"
 )
 
-// addedTick is what completion adds to a task that has no mark. No open mark turns into it,
-// so reopening knows to take it away, and no file is read in another way for having it.
+// addedTick is what completion adds to a task that has no mark.
+// It is not [x], since one box would turn the file into a checklist.
+// No open mark turns into it, so reopening knows to remove it.
 const addedTick = "✓"
 
-// A mark is what stands between a box's brackets, a sign or a state in words.
-// Each open one here turns into the done one beside it, and back.
+// markPairs lists open marks, each with the done mark that completion turns it into.
+// A mark is the text inside a box, a sign such as ⬜, or a state in words.
 var markPairs = [...][2]string{
 	{" ", "x"}, {"⬜", "✅"}, {"☐", "☑"}, {"🔲", "✔"},
 	{"todo", "done"}, {"not started", "complete"}, {"pending", "completed"}, {"open", "closed"}, {"planned", "implemented"},
@@ -38,7 +39,8 @@ var spellings = sync.OnceValue(func() map[string]backlog.Status {
 		}
 	}
 	for _, pair := range markPairs {
-		all[pair[0]], all[pair[1]] = backlog.Pending, backlog.Completed
+		all[pair[0]] = backlog.Pending
+		all[pair[1]] = backlog.Completed
 	}
 	return all
 })
@@ -46,7 +48,7 @@ var spellings = sync.OnceValue(func() map[string]backlog.Status {
 // plainMark drops the case, spaces and emoji selector of a mark.
 func plainMark(mark string) string { return strings.ToLower(strings.Trim(mark, " \u00A0\uFE0F")) }
 
-// meaning is empty for a mark that hench does not know.
+// meaning returns the status that a mark stands for, or "" if hench does not know the mark.
 func meaning(mark string) backlog.Status { return spellings()[plainMark(mark)] }
 
 func isWord(mark string) bool {
@@ -54,8 +56,8 @@ func isWord(mark string) bool {
 	return unicode.IsLetter(first) && size < len(strings.TrimSpace(mark))
 }
 
-// turn spells a mark as done or as open, in its own manner.
-func turn(mark string, done bool) string {
+// respell returns the done or the open counterpart of a mark, in the same case and style.
+func respell(mark string, done bool) string {
 	plain := plainMark(mark)
 	at := slices.IndexFunc(markPairs[:], func(pair [2]string) bool { return pair[0] == plain || pair[1] == plain })
 	pair := markPairs[max(at, 0)]
@@ -66,23 +68,24 @@ func turn(mark string, done bool) string {
 	case len(plain) > 1:
 		pair = [2]string{"⬜", "✅"}
 	}
-	turned := pair[0]
+	respelt := pair[0]
 	if done {
-		turned = pair[1]
+		respelt = pair[1]
 	}
 	switch {
 	case !isWord(mark) && strings.HasSuffix(mark, "\uFE0F"):
-		return turned + "\uFE0F"
+		return respelt + "\uFE0F"
 	case !isWord(mark) || mark == plain:
-		return turned
+		return respelt
 	case mark == strings.ToUpper(mark):
-		return strings.ToUpper(turned)
+		return strings.ToUpper(respelt)
 	default:
-		return strings.NewReplacer(" s", " S", " d", " D").Replace(strings.ToUpper(turned[:1]) + turned[1:])
+		return strings.NewReplacer(" s", " S", " d", " D").Replace(strings.ToUpper(respelt[:1]) + respelt[1:])
 	}
 }
 
-// boxAt returns the length of the box that starts a text and that of its mark, or zeros.
+// boxAt returns the lengths of the box that starts a text and of the mark inside it, or zeros.
+// A star after the box makes it optional.
 func boxAt(text string) (mark, length int, optional bool) {
 	inner, _, closed := strings.Cut(text[:min(len(text), 12)], "]")
 	inner, opened := strings.CutPrefix(inner, "[")
@@ -104,7 +107,7 @@ func boxAt(text string) (mark, length int, optional bool) {
 	return len(inner), len(inner) + 2, false
 }
 
-// marksAt returns the marks that start a span, among punctuation, as in "**✅ Done**". At most one is in words.
+// marksAt returns the marks that start a span, skipping punctuation, as in "**✅ Done**". At most one of them is a word.
 func (f *file) marksAt(s span) (marks []span) {
 	const maxGap = 12
 	hasWord := false
@@ -112,9 +115,14 @@ func (f *file) marksAt(s span) (marks []span) {
 		text := f.text[at:s.end]
 		r, size := utf8.DecodeRuneInString(text)
 		if mark, length, _ := boxAt(text); length > 0 {
-			marks, at, gap = append(marks, span{at + 1, at + 1 + mark}), at+length, 0
+			marks = append(marks, span{at + 1, at + 1 + mark})
+			at = at + length
+			gap = 0
 		} else if length := stateAt(text); length > 0 && (!hasWord || !unicode.IsLetter(r)) {
-			marks, at, gap, hasWord = append(marks, span{at, at + length}), at+length, 0, hasWord || unicode.IsLetter(r)
+			marks = append(marks, span{at, at + length})
+			at = at + length
+			gap = 0
+			hasWord = hasWord || unicode.IsLetter(r)
 		} else if isAlphanumeric(r) {
 			break
 		} else {
@@ -145,7 +153,8 @@ func stateAt(text string) int {
 	return longest
 }
 
-// leadingMarks returns the marks that start a title, and the rest of it. Words count in capitals or in brackets.
+// leadingMarks returns the marks that start a title, and the rest of the title.
+// A word counts as a mark only in capitals or in brackets.
 func (f *file) leadingMarks(title span) (marks []span, rest span) {
 	rest = title
 	for _, mark := range f.marksAt(title) {
@@ -163,8 +172,7 @@ func (f *file) inBrackets(mark span) bool {
 	return strings.HasSuffix(f.text[:mark.start], "[") && strings.HasPrefix(after, "]") && !strings.HasPrefix(after, "](")
 }
 
-// trailingMarks returns the marks that end a title, as in "Basket ✅", "Basket (done 2031-04-01)" and "Basket — DONE",
-// and the rest of it.
+// trailingMarks returns the marks that end a title, as in "Basket ✅", "Basket (done 2031-04-01)" and "Basket — DONE", and the rest of it.
 func (f *file) trailingMarks(title span) (marks []span, rest span) {
 	const reach = 200
 	for at := max(title.start+1, title.end-reach); at < title.end; at++ {

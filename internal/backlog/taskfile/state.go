@@ -16,11 +16,12 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// What a format cannot hold. The first three are shared by a repo's worktrees; each copy of the file has its own of the last.
+// These files in StateDir hold what a format cannot.
+// A repo's worktrees share them, except that each copy of the task file has its own savedFile.
 const (
-	logFile     = "log.jsonl"
-	marksFile   = "statuses.json"
-	anchorsFile = "ids.tsv"
+	logFile          = "log.jsonl"
+	overridesFile    = "statuses.json"
+	fingerprintsFile = "ids.tsv"
 
 	savedFile = "checkpoint" // the text just before the last completion
 )
@@ -28,8 +29,8 @@ const (
 // StateFolder is the folder, in the project's state, that holds the StateDir of every task file.
 const StateFolder = "task-files"
 
-// StateDir is the folder for what hench knows of these tasks. Each file has its own,
-// since ids such as T001 repeat between files. It is empty outside git.
+// StateDir returns the folder for what hench knows of these tasks, or "" outside git.
+// Each task file has its own, since ids such as T001 repeat between files.
 func (s *Store) StateDir() string {
 	if s.project.State == "" {
 		return ""
@@ -43,7 +44,7 @@ func (s *Store) StateDir() string {
 
 func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
-// statePath is empty outside git, where every read finds nothing.
+// statePath returns the path of a file in StateDir. Outside git it returns "", at which every read finds nothing.
 func (s *Store) statePath(name string) string {
 	if s.project.State == "" {
 		return ""
@@ -54,8 +55,8 @@ func (s *Store) statePath(name string) string {
 	return filepath.Join(s.StateDir(), name)
 }
 
-// readState returns the file of marks, and takes in the anchors that another process has saved.
-func (s *Store) readState() (marks *file, err error) {
+// readState returns the file of overrides, and loads any fingerprints that another process has saved.
+func (s *Store) readState() (overrides *file, err error) {
 	read := func(name string) (*file, error) {
 		f, err := s.cache.read(s.statePath(name), name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -63,41 +64,44 @@ func (s *Store) readState() (marks *file, err error) {
 		}
 		return f, err
 	}
-	anchors, err := read(anchorsFile)
+	fingerprints, err := read(fingerprintsFile)
 	if err != nil {
 		return nil, err
 	}
-	if anchors != nil && anchors != s.knownFile {
-		s.known, s.knownFile, s.doc = decodeAnchors(anchors.text), anchors, nil
+	if fingerprints != nil && fingerprints != s.knownFile {
+		s.known = decodeFingerprints(fingerprints.text)
+		s.knownFile = fingerprints
+		s.doc = nil
 	}
-	return read(marksFile)
+	return read(overridesFile)
 }
 
-// remember makes a document's ids the ones to carry on from. Numbers hold only within this process:
-// once a run is over, a task that has been renumbered goes by its new number.
+// remember saves a document's ids, so that its tasks keep them through later edits.
+// The ids of numbered tasks are kept only in this process, so that a renumbered task has its new number once the run is over.
 func (s *Store) remember(d *document) error {
-	s.known = d.anchors
-	if len(d.anchors) == 0 || s.project.State == "" || slices.ContainsFunc(d.anchors, func(a anchor) bool { return a.label != "" }) {
+	s.known = d.fingerprints
+	if len(d.fingerprints) == 0 || s.project.State == "" || slices.ContainsFunc(d.fingerprints, func(a fingerprint) bool { return a.label != "" }) {
 		return nil
 	}
-	f := &file{path: s.statePath(anchorsFile), text: encodeAnchors(d.anchors)}
+	f := &file{path: s.statePath(fingerprintsFile), text: encodeFingerprints(d.fingerprints)}
 	if s.knownFile != nil && s.knownFile.text == f.text {
 		return nil
 	}
-	s.knownFile, s.cache[f.path] = f, cached{file: f}
+	s.knownFile = f
+	s.cache[f.path] = cached{file: f}
 	return atomicfile.WriteUnsynced(f.path, []byte(f.text), 0o666)
 }
 
 // lock keeps other hench processes from writing.
 func (s *Store) lock() (unlock func(), err error) {
-	const patience = 10 * time.Second
+	const timeout = 10 * time.Second
 	if s.project.State == "" {
 		return func() {}, nil
 	}
 	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock %s: %w", s.name, err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	lock := flock.New(filepath.Join(s.StateDir(), "lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {

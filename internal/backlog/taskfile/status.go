@@ -11,19 +11,19 @@ func (d *draft) setStatus(it *item, status backlog.Status) error {
 	switch {
 	case status == backlog.Deleted:
 		return backlog.Refusef("hench takes nothing out of a %s; remove it at %s, or give it the status cancelled", d.name, it.Place)
-	case it.slots == nil && status != backlog.Pending && status != it.Status:
+	case it.indicators == nil && status != backlog.Pending && status != it.Status:
 		return backlog.Refusef("it is a heading, which is done when its tasks are; update those")
-	case it.slots == nil:
+	case it.indicators == nil:
 		return nil
 	}
 
 	d.statuses[it] = status
-	if m, marked := d.marks[it.ID]; marked {
+	if m, marked := d.overrides[it.ID]; marked {
 		m.Status = ""
 		if status == backlog.Completed || m.Title != it.Title {
 			m.Reason = ""
 		}
-		if err := d.setMark(it, m); err != nil {
+		if err := d.setOverride(it, m); err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ func (d *draft) setStatus(it *item, status backlog.Status) error {
 		d.open(it, "")
 	default:
 		d.open(it, "")
-		return d.setMark(it, mark{Title: it.Title, Status: status, Reason: d.marks[it.ID].Reason})
+		return d.setOverride(it, override{Title: it.Title, Status: status, Reason: d.overrides[it.ID].Reason})
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ func (d *draft) complete(it *item) {
 	if it.Status == backlog.Completed {
 		return
 	}
-	for _, s := range it.slots() {
+	for _, s := range it.indicators() {
 		if !s.ticked {
 			d.splice(it, s.set(s.done))
 		}
@@ -60,11 +60,13 @@ func (d *draft) complete(it *item) {
 		slices.ContainsFunc(parent.Children, func(t *backlog.Task) bool { return t != &it.Task && holdsWork(t) }) {
 		return
 	}
-	d.statuses[parent], d.closed = backlog.Completed, append(d.closed, parent.ID)
+	d.statuses[parent] = backlog.Completed
+	d.closed = append(d.closed, parent.ID)
 	d.complete(parent)
 }
 
-// open gives an item an open state, or the format's word for another, and opens the parents that had closed with it.
+// open marks an item as open, or writes word as its status if that is set.
+// It also reopens the parents that were completed with the item.
 func (d *draft) open(it *item, word string) {
 	if d.store.before == nil && it.inFile == backlog.Completed && !d.reopenSteps {
 		d.store.loadBefore()
@@ -75,7 +77,7 @@ func (d *draft) open(it *item, word string) {
 	case word == "" && was != nil && it.inFile == backlog.Completed:
 		d.restore(it, was)
 	default:
-		for i, s := range it.slots() {
+		for i, s := range it.indicators() {
 			switch {
 			case i == 0 && word != "":
 				d.splice(it, s.set(word))
@@ -88,8 +90,9 @@ func (d *draft) open(it *item, word string) {
 			}
 		}
 	}
-	if parent := it.parent; it.Status == backlog.Completed && parent != nil && parent.closesWithChildren && parent.Status == backlog.Completed &&
-		(was == nil || d.store.before.openItem(parent.ID) != nil) {
+	parent := it.parent
+	bothCompleted := it.Status == backlog.Completed && parent != nil && parent.closesWithChildren && parent.Status == backlog.Completed
+	if bothCompleted && (was == nil || d.store.before.openItem(parent.ID) != nil) {
 		d.statuses[parent] = backlog.Pending
 		d.open(parent, "")
 	}
@@ -97,19 +100,19 @@ func (d *draft) open(it *item, word string) {
 
 // openItem returns the item with the id if it is open in the file. The document may be nil.
 func (d *document) openItem(id core.ItemID) *item {
-	if d == nil || d.byID[id] == nil || d.byID[id].slots == nil || d.byID[id].inFile != backlog.Pending {
+	if d == nil || d.byID[id] == nil || d.byID[id].indicators == nil || d.byID[id].inFile != backlog.Pending {
 		return nil
 	}
 	return d.byID[id]
 }
 
-// restore gives an item's slots the bytes that they had.
+// restore gives an item's indicators the bytes that they had in an earlier version of the file.
 func (d *draft) restore(it, was *item) {
-	old := slotsByName(was)
-	for _, s := range it.slots() {
+	old := indicatorsByName(was)
+	for _, s := range it.indicators() {
 		switch w, existed := old[s.name]; {
 		case s.absent && (!existed || w.absent):
-		case !existed && s.ticked && s.open != "": // a box that is new would keep the task done
+		case !existed && s.ticked && s.open != "": // a ticked box that was added since would keep the task done
 			d.splice(it, s.set(s.open))
 		case !existed:
 		case !w.absent && w.before == "":
@@ -122,10 +125,10 @@ func (d *draft) restore(it, was *item) {
 	}
 }
 
-func slotsByName(it *item) map[string]slot {
-	slots := map[string]slot{}
-	for _, s := range it.slots() {
-		slots[s.name] = s
+func indicatorsByName(it *item) map[string]indicator {
+	indicators := map[string]indicator{}
+	for _, s := range it.indicators() {
+		indicators[s.name] = s
 	}
-	return slots
+	return indicators
 }

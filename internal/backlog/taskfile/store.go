@@ -1,5 +1,5 @@
-// Package taskfile reads and writes the task files of other tools in place: Markdown checklists in five dialects,
-// lists in JSON or YAML, a Backlog.md folder and the issues of Beads.
+// Package taskfile reads and writes the task files of other tools in place: Markdown in six dialects, lists in JSON or
+// YAML, a Backlog.md folder, and the issues of Beads.
 package taskfile
 
 import (
@@ -33,16 +33,16 @@ type Store struct {
 	path     string
 	name     string // from the project's root, or absolute if it is outside the repo
 	isFolder bool
-	database *beadsDatabase // if the file only stands for one
+	database *beadsDatabase // set if the tasks are in a Beads database
 	hint     hint
 
 	mu    sync.Mutex
 	cache cache
-	doc   *document // the latest that could be read
-	// before is the file just before the last completion. It says how a task that is opened again looked.
+	doc   *document // the latest version that could be read
+	// before is the file as it was just before the last completion. Reopening a task restores its bytes from there.
 	before *document
-	// known is what ids are carried on from, and knownFile the version of their file that it takes in.
-	known     []anchor
+	// known is the fingerprints from which tasks get their ids. knownFile is the version of their file that was last read or written.
+	known     []fingerprint
 	knownFile *file
 }
 
@@ -100,7 +100,7 @@ func (s *Store) inRepo() bool {
 	return s.project.Repo != "" && err == nil && filepath.IsLocal(rel)
 }
 
-// open fixes the format and the tag, on which the place of the state depends.
+// open reads the file for the first time. That fixes its format and its tag, on which StateDir depends.
 func (s *Store) open() error {
 	if err := s.findDatabase(); err != nil {
 		return err
@@ -117,18 +117,18 @@ func (s *Store) open() error {
 		return fmt.Errorf("%s has no tags\nLeave #%s out.", s.name, s.hint.tag)
 	}
 	s.hint = hint{d.name, d.tag}
-	marks, err := s.readState()
+	overrides, err := s.readState()
 	if err != nil {
 		return err
 	}
-	s.doc = s.finish(d, marks, s.known)
+	s.doc = s.finish(d, overrides, s.known)
 	if s.known == nil {
-		s.known = d.anchors
+		s.known = d.fingerprints
 	}
 	return nil
 }
 
-// Name is what Open takes to open the same tasks again, in any checkout of the repo.
+// Name returns the name with which Open finds the same tasks in any checkout of the repo.
 func (s *Store) Name() string {
 	if s.hint.tag != "" {
 		return s.name + "#" + s.hint.tag
@@ -136,7 +136,7 @@ func (s *Store) Name() string {
 	return s.name
 }
 
-// Summary gives the format and the count of open tasks, as they were last read.
+// Summary returns the format and the count of open tasks, as they were last read.
 func (s *Store) Summary() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -149,7 +149,7 @@ func (s *Store) Summary() string {
 	return fmt.Sprintf("%s, %d open", s.doc.name, open)
 }
 
-// Paths lists the store's files and folders. One outside the repo has none.
+// Paths lists the store's files and folders. It is empty for a store outside the repo.
 func (s *Store) Paths() []string {
 	switch {
 	case !s.inRepo():
@@ -163,7 +163,7 @@ func (s *Store) Paths() []string {
 	}
 }
 
-// Load reads the file. While it does not change it returns the same Contents, which callers must not modify.
+// Load reads the file. While the file does not change, Load returns the same Contents, which callers must not modify.
 func (s *Store) Load() (*backlog.Contents, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,7 +174,7 @@ func (s *Store) Load() (*backlog.Contents, error) {
 	return d.contents, nil
 }
 
-// Workflow is empty: no format has instructions for agents.
+// Workflow returns "", since no format has instructions for agents.
 func (s *Store) Workflow() (string, error) { return "", nil }
 
 func (s *Store) load() (*document, error) {
@@ -182,18 +182,18 @@ func (s *Store) load() (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	marks, err := s.readState()
+	overrides, err := s.readState()
 	if err != nil {
 		return nil, err
 	}
-	if s.doc != nil && s.doc.marks == marks && slices.Equal(s.doc.files, files) {
+	if s.doc != nil && s.doc.overrides == overrides && slices.Equal(s.doc.files, files) {
 		return s.doc, nil
 	}
 	d, err := s.parse(files)
 	if err != nil {
 		return nil, err
 	}
-	s.doc = s.finish(d, marks, s.known)
+	s.doc = s.finish(d, overrides, s.known)
 	return d, nil
 }
 
@@ -207,10 +207,11 @@ func (s *Store) parse(files []*file) (*document, error) {
 	return parse(files[0], s.hint)
 }
 
-// finish adds to a document what the file does not hold.
-func (s *Store) finish(d *document, marks *file, known []anchor) *document {
-	d.anchors, d.marks = d.identify(known), marks
-	d.applyMarks()
+// finish completes a parsed document with what the file does not hold: the ids and the overrides.
+func (s *Store) finish(d *document, overrides *file, known []fingerprint) *document {
+	d.fingerprints = d.identify(known)
+	d.overrides = overrides
+	d.applyOverrides()
 	d.assemble(s.Name())
 	return d
 }
@@ -232,7 +233,7 @@ func (s *Store) readFiles() ([]*file, error) {
 	for _, folder := range []string{openFolder, doneFolder} {
 		entries, err := os.ReadDir(filepath.Join(s.path, folder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+			return nil, fmt.Errorf("list the tasks in %s: %w", s.name, err)
 		}
 		for _, entry := range entries {
 			if name := entry.Name(); !entry.IsDir() && strings.HasSuffix(name, ".md") && name[0] != '.' {

@@ -13,7 +13,8 @@ import (
 	"hench/internal/shell"
 )
 
-// readTagged reads a JSON file. Of one that has Task Master's tags, it reads the tag asked for, the current one, or master.
+// readTagged reads a JSON file.
+// In a file with Task Master's tags, it reads the tag that was asked for, or else the current tag, or else master.
 func (d *document) readTagged(top *record, asked string) error {
 	f := top.file
 	var tags []string
@@ -25,7 +26,7 @@ func (d *document) readTagged(top *record, asked string) error {
 	if len(tags) == 0 || top.has("tasks") || top.has("userStories") {
 		return d.readLists(top)
 	}
-	state, _ := backlog.ReadFile(filepath.Join(filepath.Dir(f.path), "..", "state.json")) // it need not exist
+	state, _ := backlog.ReadFile(filepath.Join(filepath.Dir(f.path), "..", "state.json")) // the file need not exist
 	tag := cmp.Or(asked, gjson.GetBytes(state, "currentTag").Str)
 	hasMetadata := len(tags) > 1 && top.object(tags[0]).has("metadata")
 	if tag == "" && !slices.Contains(tags, "master") && !hasMetadata && !strings.Contains(filepath.ToSlash(f.path), "/.taskmaster/") {

@@ -11,7 +11,7 @@ import (
 	"hench/internal/backlog"
 )
 
-// meaning is what a mark says in this file, or nothing.
+// meaning returns the status that a mark stands for in this file, or "".
 func (m *markdown) meaning(mark span) backlog.Status {
 	text := plainMark(m.file.at(mark))
 	if text == "-" && m.name == kiro {
@@ -23,7 +23,7 @@ func (m *markdown) meaning(mark span) backlog.Status {
 	return spellings()[text]
 }
 
-// statusOf returns what some marks say together, or nothing. Words say more than a sign, as in "❌ Not started".
+// statusOf returns the status that some marks give together, or "". A word wins over a sign, as in "❌ Not started".
 func (m *markdown) statusOf(marks []span) backlog.Status {
 	if len(marks) == 0 {
 		return ""
@@ -32,7 +32,7 @@ func (m *markdown) statusOf(marks []span) backlog.Status {
 	return m.meaning(marks[max(word, 0)])
 }
 
-// boxStatus reports a box or a sign that is unclear, and takes it for cancelled.
+// boxStatus returns the status of a box or a sign. It reports an unclear one as a problem, and counts it as cancelled.
 func (m *markdown) boxStatus(b *block) backlog.Status {
 	mark, status := m.file.at(b.marks[0]), m.meaning(b.marks[0])
 	if status == "" || status == backlog.Cancelled && !isWord(mark) && m.legend[mark] == "" {
@@ -41,10 +41,11 @@ func (m *markdown) boxStatus(b *block) backlog.Status {
 	return cmp.Or(status, backlog.Cancelled)
 }
 
-// unmarkedStatus is that of a task with no mark: done if it is struck out, or its context, which may be nil, says so.
+// unmarkedStatus returns the status of a task that has no mark.
+// The task is done if it is struck out, or if the topic of context, which may be nil, says so.
 func (m *markdown) unmarkedStatus(b, context *block) backlog.Status {
 	title := strings.Trim(m.file.at(b.title), "*")
-	isStruck := strings.HasPrefix(title, "~~") || strings.HasPrefix(title, "~") && strings.HasSuffix(title, "~") // one alone may mean "about"
+	isStruck := strings.HasPrefix(title, "~~") || strings.HasPrefix(title, "~") && strings.HasSuffix(title, "~") // a single ~ may mean "about"
 	if isStruck || context != nil && context.topic == doneTopic {
 		return backlog.Completed
 	}
@@ -60,9 +61,9 @@ func (m *markdown) isOnlyStates(s span) bool {
 	return len(marks) == 3 || len(marks) == 2 && isWord(m.file.at(marks[0])) || !strings.ContainsFunc(m.file.at(s), isAlphanumeric)
 }
 
-func (m *markdown) slotOf(name string, mark span) slot {
+func (m *markdown) indicatorOf(name string, mark span) indicator {
 	text := m.file.at(mark)
-	s := slot{name: name, place: place{span: mark}, ticked: m.meaning(mark) == backlog.Completed, done: turn(text, true), undone: turn(text, false)}
+	s := indicator{name: name, place: place{span: mark}, ticked: m.meaning(mark) == backlog.Completed, done: respell(text, true), undone: respell(text, false)}
 	if s.done == "x" {
 		s.done = m.tick
 	}
@@ -72,37 +73,39 @@ func (m *markdown) slotOf(name string, mark span) slot {
 	return s
 }
 
-// ownSlots returns the slots of a task's marks. Where it has none, completion adds a tick:
-// before a bullet's title, which may run on for lines, and after a heading's.
-func (m *markdown) ownSlots(b *block, marks []span) []slot {
+// ownIndicators returns the indicators of a task's own marks. Where there is no mark, completion adds a tick.
+// That goes after a heading's title, but before a bullet's, which may run on for several lines.
+func (m *markdown) ownIndicators(b *block, marks []span) []indicator {
 	if len(marks) == 0 && b.kind == heading {
-		return []slot{{name: "0", place: place{span: span{b.title.end, b.title.end}, absent: true}, done: " " + addedTick}}
+		return []indicator{{name: "0", place: place{span: span{b.title.end, b.title.end}, absent: true}, done: " " + addedTick}}
 	} else if len(marks) == 0 {
-		return []slot{{name: "0", place: place{span: span{b.title.start, b.title.start}, absent: true}, done: addedTick + " "}}
+		return []indicator{{name: "0", place: place{span: span{b.title.start, b.title.start}, absent: true}, done: addedTick + " "}}
 	}
-	slots := make([]slot, len(marks))
+	indicators := make([]indicator, len(marks))
 	for i, mark := range marks {
-		s := m.slotOf(fmt.Sprint(i), mark)
-		if s.open = s.undone; m.file.at(mark) == addedTick && !m.file.inBrackets(mark) {
-			s.drop, s.entry = true, mark
+		s := m.indicatorOf(fmt.Sprint(i), mark)
+		s.open = s.undone
+		if m.file.at(mark) == addedTick && !m.file.inBrackets(mark) {
+			s.drop = true
+			s.entry = mark
 			if strings.HasPrefix(m.file.text[mark.end:], " ") && mark.start == b.title.start {
 				s.entry.end++
 			} else if strings.HasSuffix(m.file.text[:mark.start], " ") {
 				s.entry.start--
 			}
 		}
-		slots[i] = s
+		indicators[i] = s
 	}
-	return slots
+	return indicators
 }
 
 // wasSeparator stands between a new state and the phrase that a "Status:" line had.
 const wasSeparator = "; was: "
 
-// keepPhrase adapts the slot of a word in a "Status:" line that starts a phrase, such as "Partially addressed".
+// keepPhrase adapts the indicator for a word in a "Status:" line that starts a phrase, such as "Partially addressed".
 // Another word in its place would make nonsense, so the new state goes in front: "Done; was: Partially addressed".
 // Reopening the task takes that away again.
-func (m *markdown) keepPhrase(s slot) slot {
+func (m *markdown) keepPhrase(s indicator) indicator {
 	word := m.file.at(s.span)
 	if !isWord(word) {
 		return s
@@ -138,23 +141,24 @@ func continuesPhrase(after string) bool {
 	return unicode.IsLetter(next)
 }
 
-// stepSlots returns the slots of a task's steps. Where they decide its status, reopening clears them.
-func (m *markdown) stepSlots(steps []*block, decide bool) (slots []slot) {
+// stepIndicators returns the indicators of a task's steps.
+// With decide, the steps determine the task's status, so reopening the task clears them.
+func (m *markdown) stepIndicators(steps []*block, decide bool) (indicators []indicator) {
 	seen := map[string]int{}
 	for _, b := range steps {
 		title := m.file.at(b.title)
-		if b.kind == heading { // whose own title holds the box, and so changes with it
+		if b.kind == heading { // a heading's title includes its box, and so changes with it
 			title = m.file.at(m.sections[b].title)
 		}
 		seen[title]++
-		s := m.slotOf(fmt.Sprint(seen[title], " ", title), b.marks[0])
+		s := m.indicatorOf(fmt.Sprint(seen[title], " ", title), b.marks[0])
 		if status := m.meaning(b.marks[0]); !s.ticked && status != backlog.Pending && m.name != kiro {
-			s.done = m.file.at(b.marks[0]) // a step that was struck out
+			s.done = m.file.at(b.marks[0]) // a step that was cancelled keeps its mark
 		}
 		if decide && s.ticked {
 			s.open = s.undone
 		}
-		slots = append(slots, s)
+		indicators = append(indicators, s)
 	}
-	return slots
+	return indicators
 }

@@ -24,7 +24,8 @@ const (
 	workTopic
 )
 
-// topicWords is tried in order. A phrase counts in a title of at most so many words.
+// topicWords gives the phrases that set each topic.
+// The rows are tried in order, and a row applies only to a title of at most maxWords words.
 var topicWords = [...]struct {
 	topic    topic
 	maxWords int
@@ -72,8 +73,8 @@ func topicOf(title string) topic {
 	return noTopic
 }
 
-// checksTitle matches a heading over checks of other work. It spares titles such as "Checkpoint loading" and "Input validation",
-// which may head real work.
+// checksTitle matches a heading whose boxes check other work.
+// It does not match titles such as "Checkpoint loading" and "Input validation", which may head real work.
 var checksTitle = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\W*checkpoint( \w{1,2})?\s*($|[:—–(-])|\w checkpoints$|(review|phase|verification) checklist|审查清单|验收`)
 })
@@ -83,7 +84,7 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^[_*( ]*(none|nothing|n/a|tbd|empty|no (known|open) \w+)( (yet|here|known|currently|so far|for now|right now|at the moment))*[_*). ]*$`)
 })
 
-// labelTopic reads a line such as "**Files:** a.go" or "Still to do:".
+// labelTopic returns the topic of a label such as "**Files:** a.go" or "Still to do:".
 func labelTopic(line string) topic {
 	label, _, found := strings.Cut(strings.Replace(line, "：", ":", 1), ":")
 	if !found && !strings.HasPrefix(line, "**") {
@@ -124,7 +125,8 @@ func (m *markdown) readTopics() {
 	}
 }
 
-// readLegends turns the boxes that only explain a mark into text, and learns what the file means by its odd marks.
+// readLegends finds the boxes that only explain a mark, so that they are not tasks.
+// It also learns what the file means by its unusual marks.
 func (m *markdown) readLegends() {
 	var previous *block // the last box that began with a state
 	var alone []*block
@@ -138,7 +140,8 @@ func (m *markdown) readLegends() {
 		}
 		mark := m.file.at(b.marks[0])
 		if m.boxAbove(b) == nil && (strings.HasPrefix(title, "=") || b.topic == legendTopic && !defined[mark]) {
-			isLegend[b], defined[mark] = true, true
+			isLegend[b] = true
+			defined[mark] = true
 		}
 		states := m.file.marksAt(b.title)
 		at := slices.IndexFunc(states, func(s span) bool { return isWord(m.file.at(s)) })
@@ -154,7 +157,8 @@ func (m *markdown) readLegends() {
 			continue
 		}
 		if previous != nil && previous.first == b.first && m.file.at(previous.marks[0]) != mark {
-			isLegend[previous], isLegend[b] = true, true
+			isLegend[previous] = true
+			isLegend[b] = true
 		}
 		previous = b
 	}
@@ -166,7 +170,7 @@ func (m *markdown) readLegends() {
 			b.topic = legendTopic
 			m.learnMarks(b.span)
 			if mark := plainMark(m.file.at(b.marks[0])); isOddMark(mark) && m.legend[mark] == "" && m.statusOf(m.file.marksAt(b.title)) == "" {
-				m.legend[mark] = "" // the file's meaning is unknown, so the usual one may be wrong
+				m.legend[mark] = "" // the legend's words are unknown, so the usual meaning may be wrong
 			}
 		} else if b.boxed && b.topic == legendTopic {
 			b.topic = noTopic
@@ -174,7 +178,7 @@ func (m *markdown) readLegends() {
 	}
 }
 
-// learnMarks notes each odd box in a line that a state follows, as in "`[~]` = skipped".
+// learnMarks records the meaning of each unusual box in a line that is followed by a state, as in "`[~]` = skipped".
 func (m *markdown) learnMarks(line span) {
 	for at := line.start; at < line.end; at++ {
 		if m.file.text[at] != '[' {

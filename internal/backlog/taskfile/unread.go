@@ -19,21 +19,21 @@ type unreadError struct {
 
 func (e unreadError) Unwrap() error { return e.error }
 
-// Unread names what looks like work in the files that Find passes over, since they hold no task.
+// Unread returns warnings about what looks like work in the files that Find skips because they hold no task.
 func Unread(p Project) (problems []backlog.Problem) {
 	for _, name := range append(usualNames(p.Root), fallbackNames(p.Root)...) {
 		_, err := Open(p, name)
-		if unread, ok := errors.AsType[unreadError](err); ok && !strings.HasPrefix(name, "docs/") { // those are mostly designs
+		if unread, ok := errors.AsType[unreadError](err); ok && !strings.HasPrefix(name, "docs/") { // files under docs/ are mostly designs
 			problems = append(problems, unread.problems...)
 		}
 	}
 	return problems
 }
 
-// reportUnread names what looks like open work and is no task. Where a file has no task and nothing else to name,
-// its words may only be in a language or a shape that hench does not know.
+// reportUnread warns of what looks like open work and is not a task.
+// In a file with no task and no such warning, it names any list or text, which may be in a language or a shape that hench does not know.
 func (m *markdown) reportUnread() {
-	hasOpen := slices.ContainsFunc(m.items, func(it *item) bool { return it.slots != nil && !it.Status.Closed() })
+	hasOpen := slices.ContainsFunc(m.items, func(it *item) bool { return it.indicators != nil && !it.Status.Closed() })
 	m.reportKinds(func(b *block) string { return m.unreadKind(b, hasOpen) })
 	if len(m.tasks) == 0 && len(m.problems) == 0 {
 		m.reportKinds(m.possibleKind)
@@ -50,23 +50,28 @@ func (m *markdown) reportKinds(kindOf func(*block) string) {
 		kind    string
 		heading *block
 	}
-	var named *block // the last section, which stands for all that is in it
+	var named *block // the last section that was named, whose lines need no warning of their own
 	for i := 0; i < len(m.blocks); i++ {
 		b := m.blocks[i]
 		if s := m.sections[b]; s != nil && s.end > 0 {
-			if b, i = m.hidesTask(s), s.end-1; b == nil {
+			if b, i = m.hiddenTask(s), s.end-1; b == nil {
 				continue
 			}
 		}
 		kind := kindOf(b)
-		if kind == "" || b.heading == last.heading && kind == last.kind && b.kind != heading || b.heading == named && named != nil && b.kind != heading {
+		repeatsLast := b.heading == last.heading && kind == last.kind
+		inNamedSection := named != nil && b.heading == named
+		if kind == "" || b.kind != heading && (repeatsLast || inNamedSection) {
 			continue
 		}
-		if last.kind, last.heading = kind, b.heading; b.kind == heading {
+		last.kind = kind
+		last.heading = b.heading
+		if b.kind == heading {
 			named = b
 		}
 		if place := m.file.place(b.start); places[kind].Line == 0 {
-			kinds, places[kind] = append(kinds, kind), place
+			kinds = append(kinds, kind)
+			places[kind] = place
 		} else {
 			lines[kind] = append(lines[kind], strconv.Itoa(place.Line))
 		}
@@ -83,8 +88,8 @@ func (m *markdown) reportKinds(kindOf func(*block) string) {
 	}
 }
 
-// hidesTask returns a line of a section's code that is the heading of a task which the file lacks.
-func (m *markdown) hidesTask(s *section) *block {
+// hiddenTask returns a line of code in a section that looks like the heading of a task that the file lacks, or nil.
+func (m *markdown) hiddenTask(s *section) *block {
 	for _, b := range m.blocks[s.at:s.end] {
 		if b.kind == hiddenLine && strings.HasPrefix(m.file.at(b.span), "#") {
 			if family, number, _ := headingNumber(m.file.at(b.span)); family == taskFamily && m.numbers[number] == 0 {
@@ -95,7 +100,8 @@ func (m *markdown) hidesTask(s *section) *block {
 	return nil
 }
 
-// unreadKind says what a block is, if it looks like open work and is neither a task nor a part of one.
+// unreadKind returns a name for a block that looks like open work and is neither a task nor a part of one.
+// Otherwise it returns "".
 func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 	for p := b; p != nil; p = p.parent {
 		if m.tasks[p] != nil {
@@ -136,16 +142,18 @@ func (m *markdown) unreadKind(b *block, hasOpen bool) string {
 	case strings.Contains(text, "[ ] ") && !strings.Contains(text, "`") && !strings.Contains(text, "[x]"):
 		return "a box outside the tasks"
 	case b.kind == listItem && b.topic != doneTopic && m.isWork(b):
-		// In a file such as TODO.md every list is under the topic of work, the mere remarks too.
+		// In a file such as TODO.md every list has the topic of work, even a list of remarks.
 		isNamed := m.markedLists[b.first] || b.heading != nil && !m.sections[b.heading].holdsTask && m.sections[b.heading].namesWork
-		if marks, _ := m.file.trailingMarks(b.title); (isNamed || !hasOpen && m.name != specKit) && !m.statusOf(marks).Closed() && m.unmarkedStatus(b, nil) == backlog.Pending {
+		marks, _ := m.file.trailingMarks(b.title)
+		isPending := !m.statusOf(marks).Closed() && m.unmarkedStatus(b, nil) == backlog.Pending
+		if isPending && (isNamed || !hasOpen && m.name != specKit) {
 			return "an item with no box"
 		}
 	}
 	return ""
 }
 
-// possibleKind says what a block is, if nothing says that it is no work.
+// possibleKind returns a name for a list or a text that could be work. Otherwise it returns "".
 func (m *markdown) possibleKind(b *block) string {
 	switch {
 	case b.topic != noTopic && b.topic != workTopic || b.parent != nil || placeholder().MatchString(m.file.at(b.title)):
@@ -157,12 +165,12 @@ func (m *markdown) possibleKind(b *block) string {
 	return ""
 }
 
-// isUnreadSection reports whether a heading with no task under it is open, and headed as a piece of work is.
+// isUnreadSection reports whether a section with no task in it is open, and has a heading like that of a piece of work.
 func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	if s.holdsTask || b.topic == doneTopic || m.statusOf(b.marks).Closed() || m.statusOf(s.status).Closed() {
 		return false
 	}
-	if s.number != "" && m.numberedUnder[b.heading] && b.topic != notesTopic { // its author may have left out a box or a word
+	if s.number != "" && m.numberedUnder[b.heading] && b.topic != notesTopic { // the author may have left out a box or a word
 		return true
 	}
 	switch s.family {
@@ -171,7 +179,7 @@ func (m *markdown) isUnreadSection(b *block, s *section) bool {
 	case taskFamily:
 		return !m.listed
 	case numberFamily, plainFamily:
-		isNumberedApart := s.family == numberFamily && b.heading != nil && !m.sections[b.heading].holdsTask // and so no mere chapter
+		isNumberedApart := s.family == numberFamily && b.heading != nil && !m.sections[b.heading].holdsTask // so it is not just a chapter
 		return len(b.marks)+len(s.status) > 0 || !s.isEmpty && (m.name == bulletList || b.topic == workTopic && (m.name == plan || isNumberedApart))
 	default:
 		return true
@@ -192,7 +200,9 @@ func (m *markdown) isOpenRow(row span) bool {
 		isDone = isDone || isState && m.statusOf(marks).Closed()
 		family, _, _ := headingNumber(cell)
 		namesTask := name == "task" || family == taskFamily && s.start <= row.start+1 && len(m.numbers) == 0 || strings.HasPrefix(name, "status") && len(m.tasks) == 0
-		isOpen = isOpen || namesTask || len(marks) > 0 && (isState || !isWord(m.file.at(marks[0]))) && m.statusOf(marks) != "" && !m.statusOf(marks).Closed()
+		hasMark := len(marks) > 0 && (isState || !isWord(m.file.at(marks[0])))
+		status := m.statusOf(marks)
+		isOpen = isOpen || namesTask || hasMark && status != "" && !status.Closed()
 	}
 	return isOpen && !isDone && !isLegend
 }

@@ -10,8 +10,8 @@ import (
 	"hench/internal/core"
 )
 
-// Update applies a change. It refuses one that the format has no plain way to hold.
-// A resolution, for which none has a place, goes into the log.
+// Update applies a change, or refuses one that the format cannot hold.
+// No format has a place for a resolution, so that goes into the log.
 func (s *Store) Update(id core.ItemID, change backlog.Change) (backlog.Edit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -39,7 +39,7 @@ func (s *Store) Reset(ids []core.ItemID) error {
 		for _, id := range ids {
 			it := d.byID[id]
 			if it == nil || it.Status != backlog.Deferred && it.Status != backlog.Failing {
-				continue // another writer was quicker
+				continue // another process has changed the task
 			}
 			if err := d.update(it, backlog.Change{Status: new(backlog.Pending)}); err != nil {
 				return err
@@ -63,9 +63,10 @@ func (d *draft) update(it *item, change backlog.Change) error {
 			return err
 		}
 	}
-	if m := d.marks[it.ID]; change.FailureReason != nil || m != (mark{}) {
-		m.Title, m.Reason = *cmp.Or(change.Title, &it.Title), *cmp.Or(change.FailureReason, &m.Reason)
-		return d.setMark(it, m)
+	if m := d.overrides[it.ID]; change.FailureReason != nil || m != (override{}) {
+		m.Title = *cmp.Or(change.Title, &it.Title)
+		m.Reason = *cmp.Or(change.FailureReason, &m.Reason)
+		return d.setOverride(it, m)
 	}
 	return nil
 }
@@ -86,8 +87,8 @@ func (d *document) find(id core.ItemID) (*item, error) {
 func (d *draft) setFields(it *item, c backlog.Change) error {
 	if c.Title != nil {
 		d.known = slices.Clone(d.known)
-		if at := slices.IndexFunc(d.known, func(a anchor) bool { return a.id == it.ID }); at >= 0 {
-			d.known[at].title = *c.Title // so that it keeps its id
+		if at := slices.IndexFunc(d.known, func(a fingerprint) bool { return a.id == it.ID }); at >= 0 {
+			d.known[at].title = *c.Title // so that the task keeps its id
 		}
 	}
 	var err error
@@ -112,7 +113,7 @@ func (d *draft) setFields(it *item, c backlog.Change) error {
 	return err
 }
 
-// idList spells a list of ids, with numbers where the tasks have numbers.
+// idList returns a list of ids as JSON. An id is written as a number if its task's id is a number.
 func (d *document) idList(ids []core.ItemID) string {
 	spelt := make([]string, len(ids))
 	for i, id := range ids {

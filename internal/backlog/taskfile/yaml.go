@@ -17,7 +17,7 @@ func (d *document) readYAML(f *file) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w\nCorrect it there.", f.name, err)
 	}
-	// YAML counts these as line breaks and an editor does not, so an added line could land inside a value.
+	// YAML counts these characters as line breaks and hench does not, so an added line could end up inside a value.
 	if at := strings.IndexAny(f.text, "\u0085\u2028\u2029"); at >= 0 {
 		return fmt.Errorf("%s holds a Unicode line separator\nReplace it with a space or a new line.", f.place(at))
 	}
@@ -42,7 +42,8 @@ func (d *document) reportSecondDocument(f *file, end int) {
 	}
 }
 
-// yamlRecords reads the items of a list. An alias has none, since a write would change its anchor too.
+// yamlRecords reads the items of a list as records.
+// It returns nil for an alias, since a write there would change its anchor too.
 func yamlRecords(f *file, list *yamldoc.Value) (records []*record) {
 	for i := 0; i < len(list.Items) && list.Style != yamldoc.Alias; i++ {
 		records = append(records, yamlRecord(f, &list.Items[i]))
@@ -68,10 +69,12 @@ func yamlRecord(f *file, task *yamldoc.Value) *record {
 		if i > 0 {
 			added.entry = span{r.addAt, added.end}
 		}
-		r.fields, r.addAt = append(r.fields, added), added.end
+		r.fields = append(r.fields, added)
+		r.addAt = added.end
 	}
 	if r.inBraces {
-		r.lead, r.end = ", ", task.End
+		r.lead = ", "
+		r.end = task.End
 	} else {
 		r.lead = f.lineEnding() + strings.Repeat(" ", indent)
 	}
@@ -102,7 +105,9 @@ func inheritedFields(f *file, from *yamldoc.Value) (fields []field) {
 	}
 	for i := range from.Fields {
 		added := yamlField(f, &from.Fields[i])
-		added.inherited, added.isMap, added.holdsRecords = true, false, false
+		added.inherited = true
+		added.isMap = false
+		added.holdsRecords = false
 		if added.key == "<<" {
 			fields = append(inheritedFields(f, added.yaml), fields...)
 		} else {
@@ -131,7 +136,7 @@ func yamlLine(v yamldoc.Value) string {
 	return cmp.Or(v.Text, strings.Join(parts, "; "))
 }
 
-// valuePlace returns where a new value goes, which is on the line of its key.
+// valuePlace returns the place of a field's value. A new value always goes on the line of its key.
 func valuePlace(f *file, afterColon int, value yamldoc.Span) place {
 	below := strings.ContainsAny(f.text[afterColon:max(afterColon, value.Start)], "\r\n")
 	if below || value.Start == value.End {
