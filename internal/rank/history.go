@@ -62,7 +62,7 @@ func (x *Index) refreshHistory(ctx context.Context, loaded func()) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.history = h
-	x.unsaved = x.unsaved + len(added)
+	x.unsaved += len(added)
 }
 
 // detached copies a commit's strings, which would otherwise keep all of git's output in memory.

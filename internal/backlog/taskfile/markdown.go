@@ -342,7 +342,7 @@ func (m *markdown) addBox(i int) {
 		it.Tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return tag == "P" })
 		isParallel := len(it.Tags) < len(tags)
 		if !isParallel || len(m.parallel) == 0 || previous.parent != epic || dependsOnAny(m.file.at(title), m.parallel) {
-			m.stage = m.stage + 1
+			m.stage++
 			m.parallel = map[string]bool{}
 		}
 		it.Stage = m.stage

@@ -277,14 +277,14 @@ func (m *markdown) count() (n sectionCounts) {
 		switch inside := i < end; {
 		case b.kind != listItem:
 		case b.boxed && inside && isCheck:
-			n.inside = n.inside + 1
-			n.checks = n.checks + 1
+			n.inside++
+			n.checks++
 		case b.boxed && inside:
 			n.inside++
 		case isCheck || b.topic == legendTopic:
 		case b.boxed:
 			family, _, _ := headingNumber(m.file.at(b.title))
-			n.outside = n.outside + 1
+			n.outside++
 			m.listed = m.listed || family == taskFamily
 		case inside && m.hasSign(b) && b.parent == nil && b.topic != notesTopic:
 			n.signs++

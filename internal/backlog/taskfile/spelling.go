@@ -116,11 +116,11 @@ func (f *file) marksAt(s span) (marks []span) {
 		r, size := utf8.DecodeRuneInString(text)
 		if mark, length, _ := boxAt(text); length > 0 {
 			marks = append(marks, span{at + 1, at + 1 + mark})
-			at = at + length
+			at += length
 			gap = 0
 		} else if length := stateAt(text); length > 0 && (!hasWord || !unicode.IsLetter(r)) {
 			marks = append(marks, span{at, at + length})
-			at = at + length
+			at += length
 			gap = 0
 			hasWord = hasWord || unicode.IsLetter(r)
 		} else if isAlphanumeric(r) {
