@@ -86,7 +86,8 @@ linters:
         cmd-fleet: {<<: *row, files: ["**/cmd/hench-fleet/*.go"],
           allow: [hench/internal/fleet/cli, hench/internal/engine, hench/internal/fleet/temporal]}
         gendocs: {<<: *row, files: ["**/internal/gendocs/*.go"],
-          allow: [hench/internal/cli, hench/internal/fleet/cli]}
+          allow: [hench/internal/cli, hench/internal/fleet/cli, hench/internal/app/agents, hench/internal/app/project,
+            hench/internal/agent$, hench/internal/backlog$, hench/internal/backlog/taskfile, hench/internal/brief, hench/internal/settings]}
         fleet-cli:
           files: ["**/internal/fleet/cli/*.go"]
           list-mode: lax

@@ -1,4 +1,4 @@
-# CONTRIBUTING.md says how to make a release, and docs/install.md what is in one.
+# CONTRIBUTING.md says how to make a release.
 version: 2
 project_name: hench
 
@@ -38,7 +38,7 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
-      - docs/*
+      - docs/**/*
       - skills/hench/*
       - { src: ".generated/{hench,gnhf}/man1/*", dst: man/man1, strip_parent: true }
       - { src: ".generated/{hench,gnhf}/completions/*", dst: completions, strip_parent: true }
@@ -71,7 +71,7 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/hench/copyright }
       - { src: README.md, dst: /usr/share/doc/hench/README.md }
       - { src: CHANGELOG.md, dst: /usr/share/doc/hench/CHANGELOG.md }
-      - { src: docs/*, dst: /usr/share/doc/hench/docs/ }
+      - { src: docs, dst: /usr/share/doc/hench/docs, type: tree }
       - { src: skills/hench/*, dst: /usr/share/hench/skills/hench/ }
       - { src: .generated/hench/man1/*, dst: /usr/share/man/man1/ }
       - { src: .generated/hench/completions/hench.bash, dst: /usr/share/bash-completion/completions/hench }

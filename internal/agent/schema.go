@@ -16,12 +16,18 @@ type Schema struct {
 	Question     bool // question
 	Findings     bool // a reviewer's findings
 	Proposal     bool // a planner's tasks
+
+	// ForGnhf gives the Instruction the heading that stand-in agents which were written for gnhf look for.
+	ForGnhf bool
 }
 
 // Instruction asks for the result in words, for an agent that has no other way to take a schema.
-// Stand-ins that were written for gnhf look for its heading.
 func (s Schema) Instruction() string {
-	return "## gnhf final output contract\n\n" +
+	heading := "## Your final message"
+	if s.ForGnhf {
+		heading = "## gnhf final output contract"
+	}
+	return heading + "\n\n" +
 		"When your work is over, make your last message one JSON object that fits the schema below. " +
 		"Put no other words and no code fence around it.\n\n" + string(s.JSON()) + "\n"
 }

@@ -13,6 +13,7 @@ func (s *Source) briefInput(t *Task, a engine.Attempt) (brief.TaskInput, error) 
 	in := brief.TaskInput{
 		ID: t.ID, Title: t.Title, Description: t.Description, Body: t.Body,
 		Criteria: t.Criteria, Tags: t.Tags, FailureReason: t.FailureReason,
+		Backlog: s.backlog.Store.Paths(),
 		Checks:  a.Checks(),
 		Context: cmp.Or(s.opts.Context, a.Context),
 	}

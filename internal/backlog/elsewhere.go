@@ -13,9 +13,6 @@ import (
 	"hench/internal/git"
 )
 
-// StatusTrailer is in each commit that completes a task. Its value starts with the task's id.
-const StatusTrailer = "N-DX-Status"
-
 // elsewhereLifetime is how long one reading of the branches holds.
 const elsewhereLifetime = time.Second
 
@@ -56,7 +53,7 @@ func (e *Elsewhere) find(ctx context.Context) ([]git.Marked, error) {
 	if into == e.into && maps.Equal(branches, e.branches) {
 		return e.commits, nil
 	}
-	commits, err := e.Checkout.Unmerged(ctx, StatusTrailer, slices.Sorted(maps.Keys(branches)), into)
+	commits, err := e.Checkout.Unmerged(ctx, []string{rexKeys().Status, OwnKeys().Status}, slices.Sorted(maps.Keys(branches)), into)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func newRepo(t *testing.T) *project {
 	p.commit(".gitignore", ".rex\n", "Ignore the backlog")
 	p.commit("code", "old\n", "Start")
 	p.git("switch", "--create", resultsBranch)
-	p.commit("code", "by a\n", "Do a\n\n"+backlog.StatusTrailer+": a in_progress → completed")
+	p.commit("code", "by a\n", "Do a\n\nN-DX-Status: a in_progress → completed")
 	p.git("switch", "main")
 	return p
 }
@@ -93,7 +93,7 @@ func TestPendingTaskThatLandedOnAnotherBranchIsNotReady(t *testing.T) {
 func TestTaskUndoneOnAnotherBranchIsReady(t *testing.T) {
 	p := newRepo(t)
 	p.git("switch", resultsBranch)
-	p.commit("code", "undone\n", "Undo: Do a\n\n"+backlog.StatusTrailer+": a completed → pending")
+	p.commit("code", "undone\n", "Undo: Do a\n\nHench-Status: a completed → pending")
 	p.git("switch", "main")
 	p.wantReady(p.openWithBranches(), "a c")
 }

@@ -26,11 +26,12 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	id := commitmsg.OneLine(string(a.Item.ID))
 	title := cmp.Or(strings.TrimLeft(agentText(a.Item.Title), "-# "), "Task "+id)
 
+	keys := keysFor(s.backlog.index.contents.File)
 	var trailers []string
 	if l := s.leases[a.Item.ID]; l == nil || !l.hasOpenChild {
-		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", StatusTrailer, id, InProgress, Completed))
+		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", keys.Status, id, InProgress, Completed))
 	}
-	message := WorkMessage(a, title, a.Item.ID, trailers)
+	message := WorkMessage(a, title, a.Item.ID, keys, trailers)
 	message.StatusSubject = commitmsg.CutAtWord(statusSubjectPrefix+title, commitmsg.LineWidth)
 	return message
 }
@@ -39,16 +40,16 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 const AttemptMark = " · run "
 
 // WorkMessage is the message for an attempt's work on a task, which may be none. The trailers go before those that name the two.
-func WorkMessage(a engine.Attempt, title string, task core.ItemID, trailers []string) engine.Message {
+func WorkMessage(a engine.Attempt, title string, task core.ItemID, keys TrailerKeys, trailers []string) engine.Message {
 	title = agentText(title)
 	model := cmp.Or(commitmsg.OneLine(a.Model), "unknown")
 	if a.Model != "" && a.Weight != "" && a.Weight != "standard" {
 		model += " (" + a.Weight + ")"
 	}
 	if task != "" {
-		trailers = append(trailers, "N-DX-Item: "+commitmsg.OneLine(string(task)))
+		trailers = append(trailers, keys.Item+": "+commitmsg.OneLine(string(task)))
 	}
-	trailers = append(trailers, fmt.Sprintf("N-DX: %s/%s%s%s", commitmsg.OneLine(a.Agent), model, AttemptMark, a.ID))
+	trailers = append(trailers, fmt.Sprintf("%s: %s/%s%s%s", keys.Attempt, commitmsg.OneLine(a.Agent), model, AttemptMark, a.ID))
 
 	convention := commitmsg.ConventionOf(a.Subjects)
 	subjects := convention.Subjects(title, a.Result)
@@ -79,7 +80,7 @@ func body(result core.Result) string {
 
 var (
 	// ourTrailer finds the keys that tie a commit to a task, which a search of the log finds anywhere in a line.
-	ourTrailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(n-dx[\w-]*) ?:`) })
+	ourTrailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(n-dx[\w-]*|hench-(?:status|task|agent)) ?:`) })
 	// specialLine matches what git reads as a trailer, a comment or the start of a patch.
 	specialLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^([\w-]+ ?:|BREAKING CHANGE:|---|#|diff -|\(cherry picked)`)

@@ -19,9 +19,11 @@ type Undone struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// CompletionMark is the text that finds the commits in which a task's status has changed.
+// CompletionMark is the git.Range.Grep that finds the commits in which a task's status has changed.
+// It has a line for each key of such a trailer, since git takes each line as a pattern of its own.
 func CompletionMark(t *Task) string {
-	return StatusTrailer + ": " + commitmsg.OneLine(string(t.ID)) + " "
+	id := commitmsg.OneLine(string(t.ID))
+	return fmt.Sprintf("%s: %s \n%s: %[2]s ", rexKeys().Status, id, OwnKeys().Status)
 }
 
 // MayBeOf reports whether a commit with a task's mark is that task's by its subject, and not another file's.
@@ -31,8 +33,9 @@ func (v *View) MayBeOf(commit git.Commit, t *Task) bool {
 
 // LandedIn returns the id of the task whose work a commit holds, or none.
 func LandedIn(commit git.Commit) core.ItemID {
+	key := KeysIn(commit).Status
 	for line := range strings.SplitSeq(commit.Message, "\n") {
-		if change, ok := strings.CutPrefix(line, StatusTrailer+": "); ok {
+		if change, ok := strings.CutPrefix(line, key+": "); ok {
 			if id, ok := strings.CutSuffix(change, fmt.Sprintf(" %s → %s", InProgress, Completed)); ok {
 				return core.ItemID(id)
 			}
@@ -44,7 +47,8 @@ func LandedIn(commit git.Commit) core.ItemID {
 // AttemptIn returns the id of the attempt that a commit names as its own, or none.
 func AttemptIn(commit git.Commit) string {
 	for line := range strings.SplitSeq(commit.Message, "\n") {
-		if _, id, ok := strings.Cut(line, AttemptMark); ok && strings.HasPrefix(line, "N-DX: ") && uuid.Validate(id) == nil {
+		namesAttempt := strings.HasPrefix(line, rexKeys().Attempt+": ") || strings.HasPrefix(line, OwnKeys().Attempt+": ")
+		if _, id, ok := strings.Cut(line, AttemptMark); ok && namesAttempt && uuid.Validate(id) == nil {
 			return id
 		}
 	}
@@ -59,7 +63,8 @@ func UndoMessage(commits []git.Commit, t *Task, reason string) engine.Message {
 	}
 	message := engine.Message{Subject: `Revert "` + commits[0].Subject() + `"`, Body: strings.TrimSpace(body.String() + "\n" + commitmsg.OneLine(reason))}
 	if t != nil {
-		message.Trailers = []string{fmt.Sprintf("%s%s → %s", CompletionMark(t), Completed, Pending), "N-DX-Item: " + commitmsg.OneLine(string(t.ID))}
+		keys, id := KeysIn(commits[0]), commitmsg.OneLine(string(t.ID))
+		message.Trailers = []string{fmt.Sprintf("%s: %s %s → %s", keys.Status, id, Completed, Pending), keys.Item + ": " + id}
 	}
 	return message
 }

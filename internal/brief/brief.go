@@ -12,22 +12,22 @@ import (
 	"hench/internal/core"
 )
 
-// Checks is what any prompt says about the gate and the state of the checkout.
+// Checks is the part of every prompt that is about the gate, the user's notes and the state of the checkout.
 type Checks struct {
 	Gate         string // the command that judges the work, or empty for none
-	Advises      bool   // the gate has yet to pass, and until then work lands without it
+	Advises      bool   // the gate has never passed, and until it does, work lands untested
 	StartFailure string // the gate's digest, if it fails before any work
 
-	KnownFailures  bool // the work may leave those failures as they are
+	KnownFailures  bool // the work need not fix the failures in StartFailure
 	RequireNewTest bool // the work lands only with a test that fails without it
 
-	// RefusedBy is set when the checkout holds work to repair.
+	// RefusedBy is the outcome of the last attempt, if the checkout holds that attempt's work to repair.
 	RefusedBy core.Outcome
-	Digest    string // of that refusal
+	Digest    string // the output that says why the work was refused
 
 	Steering []string // the user's notes
-	Lessons  []string // about the repo, the most wanted first
-	Metric   string   // what scores the work, if anything
+	Lessons  []string // facts about the repo, the most important first
+	Metric   string   // describes the metric that scores the work; empty if there is none
 
 	Resumed bool // the checkout holds this attempt's own partial work
 }
@@ -73,7 +73,7 @@ func listItem(text string) string { return "- " + strings.ReplaceAll(text, "\n",
 
 // fence makes a code block whose fence is longer than any run of backticks in text.
 func fence(text string) string {
-	// Dropping these later could join two short runs into one that ends the block.
+	// Dropping the NUL bytes later could join two short runs into one that ends the block.
 	text = strings.ReplaceAll(text, "\x00", "")
 	longest, run := 2, 0
 	for _, c := range []byte(text) {

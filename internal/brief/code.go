@@ -8,13 +8,13 @@ import (
 // MaxFiles is how many files a brief points to.
 const MaxFiles = 8
 
-// The budget, in bytes, of which four make about a token. The files get what the other parts leave.
+// The budgets are in bytes, and a token is about four bytes. The files get the space that the other parts leave.
 const (
 	codeBudget     = 16_000
 	guideBudget    = 6_000
 	findingsBudget = 2_000
 
-	quotedFiles   = 5 // the rest are only named
+	quotedFiles   = 5 // any further files are only named
 	maxLine       = 200
 	maxFinding    = 500
 	maxOtherTests = 1000
@@ -23,7 +23,7 @@ const (
 // CodeInput is what a brief may say about the code.
 type CodeInput struct {
 	Files      []File   // best first
-	OtherTests []string // that match the task, and are named after none of the files
+	OtherTests []string // test files that match the task, and are named after none of the Files
 	Findings   []string
 	Guide      Guide
 }
@@ -41,7 +41,7 @@ type Line struct {
 	Text   string
 }
 
-// Query is the text to find a task's files by, with the title as its first line.
+// Query returns the text with which to search for a task's files. Its first line is the task's title.
 func (in TaskInput) Query() string {
 	title := oneLine(in.Title)
 	return strings.Join(append([]string{title, in.Description, in.Body}, in.Criteria...), "\n")
@@ -64,8 +64,9 @@ func Code(in CodeInput) string {
 	floor := left - findingsBudget
 	for _, finding := range in.Findings {
 		finding = cut(oneLine(finding), maxFinding)
-		if left-len(finding)-3 >= floor {
-			data.Findings, left = append(data.Findings, finding), left-len(finding)-3
+		if size := len("\n- ") + len(finding); left-size >= floor {
+			data.Findings = append(data.Findings, finding)
+			left -= size
 		}
 	}
 	for i, file := range in.Files {
@@ -76,7 +77,8 @@ func Code(in CodeInput) string {
 			}
 		}
 		if len(entry)+2 <= left {
-			data.Files, left = append(data.Files, entry), left-len(entry)-2
+			data.Files = append(data.Files, entry)
+			left -= len(entry) + 2
 		}
 	}
 	return render("code", data)

@@ -9,13 +9,13 @@ import (
 type Guide struct {
 	Name string
 	Text string // empty if it may not be quoted
-	Link bool   // as a rule to another guide
+	Link bool   // the file is a symbolic link, usually to another guide
 }
 
 // GuideNames lists the files that may be guides, the most general first.
 func GuideNames() []string { return []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"} }
 
-// GuideFor returns the first of a project's guides that the agent would otherwise miss, or none.
+// GuideFor returns the first of a project's guides that the agent does not load by itself, or the zero Guide.
 func GuideFor(agent string, guides []Guide) Guide {
 	var loaded Guide
 	for _, name := range loadedBy(agent) {
@@ -26,7 +26,7 @@ func GuideFor(agent string, guides []Guide) Guide {
 	}
 	for _, g := range guides {
 		if g.Name == loaded.Name || loaded.Link {
-			break // the rest are for other agents, or the same
+			break // any later guide is for another agent, or is the target of the link
 		}
 		if g.Text != "" && g.Text != loaded.Text && !strings.Contains(loaded.Text, "@"+g.Name) {
 			return g
@@ -35,7 +35,7 @@ func GuideFor(agent string, guides []Guide) Guide {
 	return Guide{}
 }
 
-// loadedBy lists the guides of which an agent loads the first that exists.
+// loadedBy lists the guides that an agent looks for. It loads the first one that exists.
 func loadedBy(agent string) []string {
 	switch {
 	case agent == "claude":

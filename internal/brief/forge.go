@@ -3,11 +3,11 @@ package brief
 // MaxPullDiff is how many bytes of a pull request's diff a brief holds. The agent can read the rest in the checkout.
 const MaxPullDiff = 48_000
 
-// FromForge is what a forge adds to a task. All of it comes from people whose words count.
+// FromForge is what a forge adds to a task. All of its text comes from people who are trusted.
 type FromForge struct {
-	// Discussion is that of the task's issue, or what has been said and answered on its pull request. Oldest first.
+	// Discussion holds the comments on the task's issue, or the answered comments on its pull request, oldest first.
 	Discussion []Comment `json:"discussion,omitempty"`
-	// Pull is set where the task has a pull request, and the work is on that.
+	// Pull is set if the work is on the task's open pull request.
 	Pull *Pull `json:"pull,omitempty"`
 }
 
@@ -22,16 +22,16 @@ type Comment struct {
 
 // Pull is what a pull request needs.
 type Pull struct {
-	// MovesOnto names the branch that it has to follow. There is nothing else to do then.
+	// MovesOnto names the branch onto whose latest commit the pull request must be moved. If it is set, that is the only work.
 	MovesOnto string        `json:"movesOnto,omitempty"`
 	Comments  []Comment     `json:"comments,omitempty"`
 	Checks    []FailedCheck `json:"checks,omitempty"`
 
-	Since string `json:"since"` // the commit that its own changes follow
+	Since string `json:"since"` // the commit on which the pull request's own changes are built
 	Diff  string `json:"-"`
 }
 
-// FailedCheck is one of a pull request's.
+// FailedCheck is a check of a pull request that has failed.
 type FailedCheck struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`

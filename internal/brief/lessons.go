@@ -23,13 +23,13 @@ func lessonsSection(lessons []string) string {
 	return render("lessons", kept)
 }
 
-// withoutOwn leaves out the lessons that a brief has under the task's earlier attempts.
+// withoutOwn leaves out the lessons that a brief already quotes under the task's earlier attempts.
 func withoutOwn(lessons []string, earlier []Attempt) []string {
-	lessons = slices.Clone(lessons)
+	own := map[string]bool{}
 	for _, attempt := range earlier {
 		for _, learning := range attempt.Learnings {
-			lessons = slices.DeleteFunc(lessons, func(lesson string) bool { return lesson == oneLine(learning) })
+			own[oneLine(learning)] = true
 		}
 	}
-	return lessons
+	return slices.DeleteFunc(slices.Clone(lessons), func(lesson string) bool { return own[lesson] })
 }

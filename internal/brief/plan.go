@@ -18,7 +18,7 @@ type PlanInput struct {
 	Parent string   // the title of the item that the tasks go under, if it is there already
 	Open   []string // the titles of the backlog's open tasks
 
-	// Refused is the last answer, if it had Faults.
+	// Refused holds the tasks of the planner's last answer, if that answer had Faults.
 	Refused []core.ProposedTask
 	Faults  []string
 }

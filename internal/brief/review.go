@@ -13,7 +13,7 @@ const MaxDiff = 120_000
 // ReviewInput is everything that a reviewer's prompt holds.
 type ReviewInput struct {
 	Asked   string // the task with its criteria, or the objective
-	Summary string // the author's
+	Summary string // the author's summary of the work
 	Diff    string
 	ToCheck []string
 	Gate    string
@@ -42,10 +42,10 @@ func Findings(findings []core.Finding) string {
 	return strings.TrimSpace(text.String())
 }
 
-// Asked puts a task as a reviewer needs it.
+// Asked describes a task for a reviewer.
 func Asked(in TaskInput) string { return strings.TrimSpace(render("asked", in)) }
 
-// AskedOfStep puts an objective as the reviewer of one step needs it.
+// AskedOfStep describes an objective for the reviewer of one step.
 func AskedOfStep(objective string) string {
 	return "One small step toward this objective. It need not reach it.\n\n" + Clip(objective, 24000)
 }

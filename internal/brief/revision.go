@@ -6,20 +6,20 @@ import "strings"
 const (
 	MaxRevisedDiff  = 48_000 // bytes of the first commit's diff
 	MaxRevisionDiff = 8_000  // bytes of each earlier revision's
-	MaxRevisions    = 5      // the latest
-	MaxComment      = 24_000 // characters
+	MaxRevisions    = 5      // earlier revisions, of which the latest are kept
+	MaxComment      = 24_000 // characters of the user's comment
 )
 
 // RevisionInput is everything that the brief for a revision may hold.
 type RevisionInput struct {
 	Comment   string
-	Task      TaskInput // its title, description, body and criteria
-	Objective string    // in place of those, for a goal's step
-	Backlog   []string  // its paths
+	Task      TaskInput // only the title, description, body and criteria are used
+	Objective string    // replaces Task for a goal's step
+	Backlog   []string  // the paths of the backlog's files
 
 	Landed        Change
 	Revisions     []Change // oldest first
-	MoreRevisions int      // older ones that the caller left out, knowing MaxRevisions
+	MoreRevisions int      // the number of older revisions that the caller left out
 	Earlier       []Attempt
 
 	Checks  Checks
@@ -42,10 +42,10 @@ func Revision(in RevisionInput) string {
 	}{in, lessonsSection(in.Checks.Lessons)})
 }
 
-// AskedOfRevision puts a revision as a reviewer needs it.
+// AskedOfRevision describes a revision for a reviewer.
 func AskedOfRevision(in RevisionInput) string {
 	return strings.TrimSpace(render("asked-of-revision", in))
 }
 
-// FirstAsked is the task in words.
+// FirstAsked describes the task whose work is being revised.
 func (in RevisionInput) FirstAsked() string { return Asked(in.Task) }

@@ -14,7 +14,7 @@ type StepInput struct {
 
 	MayAsk    bool       // the result may hold a question
 	Decisions []Decision // oldest first
-	Answered  bool       // this step asked the last of those, and now goes on
+	Answered  bool       // this step asked the last question in Decisions, and now goes on
 }
 
 // Decision is a question of an agent's, with the user's answer.

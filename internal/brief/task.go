@@ -18,15 +18,16 @@ type TaskInput struct {
 	Body          string
 	Criteria      []string
 	Tags          []string
-	Requirements  []string // its own first, then the inherited ones
+	Requirements  []string // the task's own first, and then the inherited ones
 	FailureReason string   // from the backlog
 
-	TaskFile      string // empty for a Rex store
-	TaskFileNotes string // what that file says of all its tasks
+	Backlog       []string // the paths of the backlog's files
+	TaskFile      string   // empty for a Rex store
+	TaskFileNotes string   // what that file says of all its tasks
 
 	Parents    []Parent    // nearest first
 	Neighbours []Neighbour // nearest first
-	// MoreNeighbours counts those that the caller left out, knowing MaxNeighbours.
+	// MoreNeighbours is the number of neighbours that the caller left out.
 	MoreNeighbours int
 	Earlier        []Attempt // oldest first
 	Answers        []Answer  // oldest first

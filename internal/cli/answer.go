@@ -17,12 +17,15 @@ func (a *App) answerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "answer [ID ANSWER] [folder]",
 		Short: "Answer an agent's question, or list those that are open",
+		Long: "An agent that needs a decision asks a question, and its work waits on the shelf. " +
+			"ID is the id of the task, or the name of the goal's run. After your answer, the run under way or the next run goes on from that work.",
 		Example: `  hench answer
   hench answer 7c1e0a52 "Keep the old endpoint until June"`,
-		Long: "ID is a task's id, or the name of a goal's run. The work goes on from where the agent asked:\nin the run under way, or in the next.",
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && args[0] != "." || len(args) > 1 && strings.TrimSpace(args[1]) == "" {
+			onlyID := len(args) == 1 && args[0] != "."
+			blankAnswer := len(args) > 1 && strings.TrimSpace(args[1]) == ""
+			if onlyID || blankAnswer {
 				return exit.Refusef("the answer is missing\nGive it in quotes: hench answer ID \"…\"")
 			}
 			p, err := a.openRepoProject(cmd.Context(), args[min(2, len(args)):])

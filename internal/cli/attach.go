@@ -24,6 +24,7 @@ func (a *App) attachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach [folder]",
 		Short: "Watch a run that is going; leaving does not stop it",
+		Long:  "On a terminal this shows the run's live screen, which q leaves. Elsewhere it prints the run's log from the start, and follows it.",
 		Example: `  hench attach
   hench attach --json    # wait for its end, and print the summary`,
 		Args: cobra.MaximumNArgs(1),
@@ -40,7 +41,7 @@ func (a *App) attachCommand() *cobra.Command {
 			a.Notef("Run %s goes on. `hench attach` comes back to it, and `hench stop` ends it.", ui.ShortID(watched.ID))
 			return nil
 		case errors.Is(err, control.ErrCrashed):
-			return fmt.Errorf("%w: process %d has died\n`hench status` in %s puts things right.", err, watched.PID, watched.Dir)
+			return fmt.Errorf("%w: process %d has died\nRun `hench status` in %s to recover its work.", err, watched.PID, watched.Dir)
 		case err != nil:
 			return fmt.Errorf("follow the run's journal: %w", err)
 		}
@@ -54,7 +55,7 @@ func (a *App) attachCommand() *cobra.Command {
 	return cmd
 }
 
-// watch shows a run until it ends, or the user leaves, which is context.Canceled.
+// watch shows a run until it ends. If the user leaves first, the error is context.Canceled.
 func (a *App) watch(ctx context.Context, watched control.Run, plain bool) (*ui.View, error) {
 	ctx, leave := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer leave()

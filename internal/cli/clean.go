@@ -25,13 +25,14 @@ func (a *App) cleanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "clean [folder]",
 		Short: "Remove the slots, and old records, journals, shelves and worktrees",
+		Long:  "hench removes nothing by itself. This command lists what it would remove, asks, and then removes it for good.",
 		Example: `  hench clean --dry-run
   hench clean --older-than 7d --yes`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.clean(cmd.Context(), args, f) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.olderThan, "older-than", "30d", "remove only what is older than this `span`; slots go at any age")
+	flags.StringVar(&f.olderThan, "older-than", "30d", "remove only what is older than this `span`; slots are removed at any age")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "remove without asking")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be removed, and stop")
 	flags.BoolVar(&f.asJSON, "json", false, "print the list as JSON")
@@ -72,7 +73,7 @@ func (a *App) clean(ctx context.Context, args []string, f cleanFlags) error {
 		if removes, err = a.Confirm(ctx, "Remove these for good?"); err != nil {
 			return err
 		}
-		// A run may have begun while the question stood.
+		// A run may have started while hench waited for the answer.
 		now, err := clean.Survey(ctx, p, before, func(string) {})
 		if err != nil {
 			return err
@@ -89,7 +90,7 @@ func (a *App) clean(ctx context.Context, args []string, f cleanFlags) error {
 	return err
 }
 
-// describeCleanup counts what each run leaves, and names each of the things that hold work.
+// describeCleanup lists each slot, shelf and worktree by name, and only counts the records, journals and backups.
 func describeCleanup(plan *clean.Plan, age string) string {
 	name := func(item clean.Leftover) string {
 		return fmt.Sprintf("  %s %s: %s", item.Kind, item.Name, ui.Clip(item.About, 160))
@@ -113,7 +114,7 @@ func describeCleanup(plan *clean.Plan, age string) string {
 		}
 	}
 	if counts[clean.Slot] > 0 {
-		lines = append(lines, fmt.Sprintf("Slots go at any age, and these take %.1f MB. The next run makes them again.", float64(slotBytes)/1e6))
+		lines = append(lines, fmt.Sprintf("Slots are removed at any age, and these take %.1f MB. The next run makes them again.", float64(slotBytes)/1e6))
 	}
 	if counts[clean.Record] > 0 {
 		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.",

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// addCobraCommands adds help and completion before cobra would, to give them examples.
+// addCobraCommands adds the commands help and completion before cobra would, so that they can have examples.
 func addCobraCommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

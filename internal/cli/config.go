@@ -21,9 +21,9 @@ import (
 // configCall is one use of `hench config`.
 type configCall struct {
 	*App
-	project              *project.Project
-	flags                *pflag.FlagSet
-	unset, local, asJSON bool
+	project                   *project.Project
+	flags                     *pflag.FlagSet
+	unset, local, all, asJSON bool
 }
 
 func (a *App) configCommand() *cobra.Command {
@@ -32,11 +32,13 @@ func (a *App) configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config [key [value]] [folder]",
 		Short: "Show or change the project's settings",
-		Example: `  hench config                          # every setting, with its source
+		Long: "With no key, this lists the settings that are set. With a key, it prints that setting. " +
+			"With a key and a value, it checks the value and writes it to .hench/config.json, which you can commit. " +
+			"API keys and webhooks go to .hench/config.local.json, which git does not see.",
+		Example: `  hench config                          # what is set, and in which file
   hench config fullTestCommand "make test"
   hench config llm.vendor codex --local
   hench config --unset maxTurns`,
-		Long: "A key may go without \"hench.\". A list is JSON, or has commas between its items.\nPut -- before a value that starts with a dash.",
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if schema {
@@ -68,9 +70,10 @@ func (a *App) configCommand() *cobra.Command {
 			}
 		},
 	}
-	cmd.Flags().BoolVar(&c.unset, "unset", false, "take the key out of the project's files")
-	cmd.Flags().BoolVar(&c.local, "local", false, "change only the file that is for this machine")
-	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print keys, values and sources as JSON")
+	cmd.Flags().BoolVar(&c.unset, "unset", false, "remove the key from the project's settings files")
+	cmd.Flags().BoolVar(&c.local, "local", false, "change the setting for this machine only, in a file that git does not see")
+	cmd.Flags().BoolVar(&c.all, "all", false, "list every setting, with its default if it is not set")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print the keys, values and sources as JSON, those of the defaults too")
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of the settings files")
 	cmd.MarkFlagsMutuallyExclusive("schema", "unset")
 	return cmd
@@ -104,6 +107,9 @@ func (c configCall) show(name string) error {
 	if err != nil {
 		return err
 	}
+	if name == "" && !c.all && !c.asJSON {
+		return c.listSet(s)
+	}
 	if entries := s.Entries(name); len(entries) > 0 {
 		return c.list(entries)
 	}
@@ -123,11 +129,26 @@ func (c configCall) entry(s *settings.Settings, key settings.Key) settings.Entry
 	if !key.Ignored() {
 		return s.Entry(key)
 	}
-	c.Notef("note: hench has no use for %s; the key is kept for n-dx.", key)
+	c.Notef("note: hench has no use for %s, so the key has no effect.", key)
 	if key.String() == "hench.model" {
 		c.Notef("To choose the model, set llm.model.")
 	}
 	return settings.Edit(c.project.Layout).Written(key)
+}
+
+// listSet lists the settings that some file gives.
+func (c configCall) listSet(s *settings.Settings) error {
+	entries := onlySet(s.Entries(""))
+	if len(entries) == 0 {
+		c.Notef("Nothing is set, so the defaults hold. `hench config --all` lists them, and `hench config KEY VALUE` changes one in %s.", c.project.Layout.Config())
+		return nil
+	}
+	return c.list(entries)
+}
+
+// onlySet leaves out the entries that have their default value.
+func onlySet(entries []settings.Entry) []settings.Entry {
+	return slices.DeleteFunc(entries, func(e settings.Entry) bool { return !e.IsSet() })
 }
 
 func (c configCall) list(entries []settings.Entry) error {
@@ -163,15 +184,10 @@ func (c configCall) set(ctx context.Context, name, text string) error {
 	if err != nil {
 		return exit.Refuse(err)
 	}
-	if file == p.Layout.Local {
-		if key.Private() && p.Repo != nil && p.Repo.Tracks(ctx, p.Prefix+file) {
-			return exit.Refusef("git tracks %s, so %s cannot go there\nStop tracking it first: git rm --cached %[1]s", file, key)
-		}
-		if err := p.HideOwnFiles(); err != nil {
-			return err
-		}
+	if key.Private() && p.Repo != nil && p.Repo.Tracks(ctx, p.Prefix+file) {
+		return exit.Refusef("git tracks %s, so %s cannot go there\nStop tracking it first: git rm --cached %[1]s", file, key)
 	}
-	if err := editor.Save(); err != nil {
+	if err := p.SaveSettings(editor); err != nil {
 		return err
 	}
 	return c.report(key, fmt.Sprintf("Set %s in %s.", key, file))
@@ -192,7 +208,7 @@ func (c configCall) remove(name string) error {
 	case len(files) == 0:
 		return c.report(key, fmt.Sprintf("%s was not set there.", key))
 	}
-	if err := editor.Save(); err != nil {
+	if err := c.project.SaveSettings(editor); err != nil {
 		return err
 	}
 	done := fmt.Sprintf("Took %s out of %s.", key, strings.Join(files, " and "))
@@ -203,7 +219,8 @@ func (c configCall) remove(name string) error {
 	return c.report(key, done)
 }
 
-// report says what was done, and what is now in force. A fault elsewhere in the files does not undo the change.
+// report prints what was done, and the key's value as it now stands.
+// An error elsewhere in the files is only a warning, since the change has been saved.
 func (c configCall) report(key settings.Key, done string) error {
 	s, err := c.settingsInForce(c.project, c.flags)
 	if err != nil {

@@ -22,6 +22,7 @@ func (a *App) contextCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "context [text] [folder]",
 		Short: "List the files that a piece of work is likely to change, best first",
+		Long:  "The text comes from the argument, or else from standard input. A task's brief uses the same search, which calls no model.",
 		Example: `  hench context "Reject expired coupons"
   hench context --limit 5 --json < issue.md`,
 		Args: cobra.MaximumNArgs(2),
@@ -65,7 +66,7 @@ func (a *App) contextCommand() *cobra.Command {
 	return cmd
 }
 
-// readQuery takes the argument, or else the start of standard input.
+// readQuery returns the text of the first argument, or else the start of standard input.
 func (a *App) readQuery(args []string) (query string, err error) {
 	if len(args) > 0 && args[0] != "" {
 		query = args[0]

@@ -22,14 +22,12 @@ func (a *App) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo [folder]",
 		Short: "Watch a run on a sample repo, with a scripted agent and no key",
-		Long: `  hench demo
-
-Make a small sample repo with four tasks, work through them, and report. The
-agent follows a script and calls no model; it makes one mistake, which the
-gate catches, and bends one test, which the old tests show. The tests, the
-evidence and the commits are real. The repo goes in a new temporary folder, or
-in the one that is named, which must be empty or missing.`,
-		Args: cobra.MaximumNArgs(1),
+		Long: "This makes a small repo with four tasks, works through them, and prints the report. The agent follows a script and calls no model. " +
+			"It makes one mistake, which the gate catches, and it weakens one test, which the old tests reveal. " +
+			"The tests, the evidence and the commits are real. " +
+			"The repo goes in a new temporary folder, or in the folder that you name, which must be empty or missing.",
+		Example: `  hench demo`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := demoFolder(args)
 			if err != nil {

@@ -13,9 +13,9 @@ import (
 )
 
 // detachable gives a command that starts a run the flag --detach.
-// A copy of hench does all the work, checks included, so a detached run starts just as any other does.
+// A second hench process does all the work, including the start-up checks, so a detached run starts just as any other does.
 func (a *App) detachable(cmd *cobra.Command) *cobra.Command {
-	detach := cmd.Flags().Bool("detach", false, "go on in the background once the checks have passed")
+	detach := cmd.Flags().Bool("detach", false, "make the start-up checks, and then run in the background")
 	start := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !*detach {
@@ -32,7 +32,7 @@ func (a *App) detachable(cmd *cobra.Command) *cobra.Command {
 		if run.CanAsk(a.Env().Console) {
 			streams.Terminal = a.In
 		} else if !console.IsTerminal(a.In) {
-			streams.In, _ = a.In.(*os.File) // it may hold an objective
+			streams.In, _ = a.In.(*os.File) // standard input may hold an objective
 		}
 		err := proc.Detach(streams)
 		if exited, ok := errors.AsType[*proc.ExitError](err); ok {

@@ -16,9 +16,10 @@ import (
 func (a *App) doctorCommand() *cobra.Command {
 	var asJSON, pr bool
 	cmd := &cobra.Command{
-		Use:     "doctor [folder]",
-		Short:   "Check what would spoil a night, and say how to fix it",
-		Long:    "It calls no model. It readies a slot, and runs the gate there once. It takes a run's settings flags.",
+		Use:   "doctor [folder]",
+		Short: "Check what would spoil a night, and say how to fix it",
+		Long: "Give it the flags that you will give the run. It calls no model. " +
+			"It sets up a slot and runs your tests there once, so it takes as long as they do.",
 		Example: "  hench doctor\n  hench doctor --gate 'make test'\n  hench doctor --issues",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -46,6 +47,9 @@ func (a *App) doctorCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&pr, "pr", false, "check for a run that makes pull requests; --issues implies it")
 	a.addBacklogFlags(cmd, cmd.Flags())
 	settings.AddFlags(cmd.Flags(), settings.Defaults())
+	// Doctor accepts these so that a run's flags can be pasted. None of its checks is about them.
+	HideFlags(cmd, "allow-known-failures", "require-new-test", "max-iterations", "token-budget", "max-time", "until", "prevent-sleep",
+		"gate-jobs", "gate-each", "max-rate-limit-wait", "idle-timeout", "attempt-timeout")
 	return cmd
 }
 

@@ -30,6 +30,9 @@ func (a *App) goalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "goal [objective] [folder]",
 		Short: "Work toward one objective, one commit per good step",
+		Long: "The agent is asked again and again for the next small step, and each good step becomes a commit on a new branch. " +
+			"The agent may run any command with your rights, and the sandbox confines only its writes. With no cap, the run ends after 12 hours. " +
+			"On the run's branch, give no objective to go on with it.",
 		Example: `  hench goal "make the importer faster"
   hench goal "port the tests to vitest" --stop-when "no test uses jest" --worktree
   hench goal "speed up the parser" --metric ./bench.sh --minimize --target 250
@@ -49,23 +52,27 @@ func (a *App) goalCommand() *cobra.Command {
 			req.StopWhen = ifGiven(cmd.Flags(), "stop-when", stopWhen)
 			req.Metric = metric()
 			err := a.goal(cmd, args, req)
-			if errors.Is(err, goal.ErrNoObjective) && len(args) > 0 && args[0] == "" { // as from a variable that is not set
+			switch {
+			case !errors.Is(err, goal.ErrNoObjective):
+				return err
+			case len(args) > 0 && args[0] == "": // as from a shell variable that is not set
 				return exit.Refusef("the objective is empty, and there is no run on this branch to go on with\nSay what to do, in quotes.")
-			} else if errors.Is(err, goal.ErrNoObjective) {
+			case len(args) > 0 || cmd.Flags().NFlag() > 0:
+				return exit.Refusef("no objective was given, and there is no run on this branch to go on with\nSay what to do, in quotes: %s \"make the importer faster\"", cmd.CommandPath())
+			default:
 				return cmd.Help()
 			}
-			return err
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&stopWhen, "stop-when", "", "end when the agent says that this `condition` holds; \"\" clears a stored one")
+	flags.StringVar(&stopWhen, "stop-when", "", "end when the agent says that this `condition` holds")
 	flags.BoolVar(&req.CurrentBranch, "current-branch", false, "commit to the branch that is checked out, not to a new one")
 	flags.BoolVar(&req.JSON, "json", false, "print the summary as JSON")
 	flags.BoolVar(&mock, "mock", false, "show the screen with a scripted agent, in a temporary repo")
-	flags.Uint8Var(&meteors, "meteor-frequency", 3, "accepted for gnhf's sake; it has no effect")
-	_ = flags.MarkHidden("meteor-frequency") // it has just been defined
+	flags.Uint8Var(&meteors, "meteor-frequency", 3, "has no effect; gnhf has this flag")
 	metric = addMetricFlags(flags)
 	settings.AddFlags(flags, goalDefaults())
+	HideFlags(cmd, "meteor-frequency", "parallel", "gate-jobs", "gate-each") // each step builds on the one before
 	return a.detachable(cmd)
 }
 
@@ -74,11 +81,11 @@ func addMetricFlags(flags *pflag.FlagSet) func() run.MetricChange {
 	var command, target string
 	var minimize, maximize bool
 	var files []string
-	flags.StringVar(&command, "metric", "", "keep only the steps that improve the last number that this `command` prints; \"\" clears a stored one")
+	flags.StringVar(&command, "metric", "", "keep only the steps that improve the score, which is the last number that this `command` prints")
 	flags.BoolVar(&minimize, "minimize", false, "a lower score is better")
 	flags.BoolVar(&maximize, "maximize", false, "a higher score is better")
-	flags.StringVar(&target, "target", "", "end once the score reaches this `number`; \"\" clears a stored one")
-	flags.StringSliceVar(&files, "metric-files", nil, "the `paths` that are the metric's own and must not change, in place of hench's guess; \"\" for none")
+	flags.StringVar(&target, "target", "", "end once the score reaches this `number`")
+	flags.StringSliceVar(&files, "metric-files", nil, "the `paths` of the files that take the score, which no step may change; by default hench guesses them")
 	return func() run.MetricChange {
 		return run.MetricChange{
 			Command: ifGiven(flags, "metric", command), Target: ifGiven(flags, "target", target),
@@ -126,7 +133,7 @@ func (a *App) runGoal(ctx context.Context, s *run.Setup, req run.GoalRequest) er
 	return a.PrintResult(result, req.JSON)
 }
 
-// readObjective takes the argument as it is, or else standard input, trimmed.
+// readObjective returns the first argument unchanged, or else standard input without the white space around it.
 func (a *App) readObjective(args []string) (string, error) {
 	if len(args) > 0 && args[0] != "" {
 		if strings.TrimSpace(args[0]) == "" {

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
-	"hench/internal/app/exit"
+	"hench/internal/app/doctor"
 	"hench/internal/app/project"
-	"hench/internal/settings"
-	"hench/internal/shell"
+	"hench/internal/ui"
 
 	"github.com/spf13/cobra"
 )
@@ -16,12 +16,11 @@ func (a *App) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [folder]",
 		Short: "Set a repo up for hench",
-		Long: `  hench init
-
-Make an empty backlog and a settings file, where they are missing. They go at
-the repo's root, or in the folder that is named. Running it again changes nothing.
-Where there is a task file such as TODO.md, that is the backlog.`,
-		Args: cobra.MaximumNArgs(1),
+		Long: "This makes the settings file .hench/config.json and an empty backlog, where they are missing. " +
+			"If the repo has a task file such as TODO.md, that file is the backlog. " +
+			"It then says which gate, backlog, agent and forge it found, and what to run next.",
+		Example: `  hench init`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			find := project.FindInRepo
 			if len(args) > 0 {
@@ -35,30 +34,36 @@ Where there is a task file such as TODO.md, that is the backlog.`,
 			if err != nil {
 				return err
 			}
-			set := settings.Defaults()
-			if err := p.LoadSettings(set, a.Warn); err != nil {
-				return exit.Refuse(err)
+			s, err := a.setUpForTasks(p, cmd.Flags())
+			if err != nil {
+				return err
 			}
-			report := initReport{Root: p.Layout.Root, Created: neverNull(created), TaskFiles: p.ObviousTaskFiles(), TestCommand: cmp.Or(set.GateTemplate, set.TestCommand, p.DetectGate(cmd.Context()))}
+			defer s.Close()
+			report := initReport{
+				Root: p.Layout.Root, Created: neverNull(created), TaskFiles: p.ObviousTaskFiles(),
+				TestCommand: cmp.Or(s.Settings.GateTemplate, s.Settings.TestCommand, p.DetectGate(cmd.Context())),
+				Found:       (&doctor.Doctor{Setup: s}).Overview(cmd.Context()),
+			}
 			if asJSON {
 				return a.PrintJSON(report)
 			}
-			a.printInit(report, p.Layout)
+			a.printInit(report)
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print what was made as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print what was made and found as JSON")
 	return cmd
 }
 
 type initReport struct {
-	Root        string   `json:"root"`
-	Created     []string `json:"created"`
-	TaskFiles   []string `json:"taskFiles,omitempty"`
-	TestCommand string   `json:"testCommand,omitempty"`
+	Root        string          `json:"root"`
+	Created     []string        `json:"created"`
+	TaskFiles   []string        `json:"taskFiles,omitempty"`
+	TestCommand string          `json:"testCommand,omitempty"`
+	Found       doctor.Overview `json:"found"`
 }
 
-func (a *App) printInit(report initReport, layout settings.Layout) {
+func (a *App) printInit(report initReport) {
 	for _, path := range report.Created {
 		a.Printf("Made %s\n", path)
 	}
@@ -67,17 +72,9 @@ func (a *App) printInit(report initReport, layout settings.Layout) {
 	} else {
 		a.Printf("%s is set up already.\n", report.Root)
 	}
-	if report.TestCommand != "" {
-		a.Printf("\nDetected test command: %s\n", report.TestCommand)
-	} else {
-		a.Printf("\nNo test command was detected. Set \"fullTestCommand\" in %s, or pass --gate CMD to a run.\n", layout.Config())
-	}
-	switch files := report.TaskFiles; len(files) {
-	case 0:
-		a.Printf("\nNext:\n  hench task add \"what to do\"\n  hench run --loop\n")
-	case 1:
-		a.Printf("\nThe backlog is %s.\n\nNext:\n  hench task list\n  hench run --loop\n", files[0])
-	default:
-		a.Printf("\nThere are several task files: %s\n\nNext:\n  hench run --loop --tasks %s\n", joinWords(files), shell.Quote(files[0]))
-	}
+	found := report.Found
+	a.Printf("\n%s", ui.Rows([]ui.Row{
+		ui.Line("gate", "%s", found.Gate), ui.Line("backlog", "%s", found.Backlog), ui.Line("agent", "%s", found.Agent), ui.Line("forge", "%s", found.Forge),
+	}))
+	a.Printf("\nNext:\n  %s\n", strings.Join(found.Next, "\n  "))
 }

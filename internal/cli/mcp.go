@@ -12,13 +12,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// MCPCommand is `mcp`, which every program that starts agents on tasks must have.
+// MCPCommand returns the command mcp.
+// A program that starts agents on tasks must have it, since the agents run that program as their MCP server.
 func (a *App) MCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "mcp [folder]",
 		Short:   "Serve the backlog to an MCP client, on standard input and output",
+		Long:    "This lets the coding agent that you talk to read and edit the backlog, under the same rules as `hench task`.",
 		Example: "  claude mcp add rex -- hench mcp",
-		Long:    "The tools have Rex's names, and follow the rules of `hench task`.",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := a.openProject(cmd.Context(), args)

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// mockGoal runs the real engine toward a made-up objective, in a repo that it then deletes.
+// mockGoal runs a scripted agent toward the sample's objective, in a temporary repo that it deletes afterwards.
 func (a *App) mockGoal(ctx context.Context, flags *pflag.FlagSet) error {
 	dir, err := os.MkdirTemp("", "hench-mock-")
 	if err != nil {

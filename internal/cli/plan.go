@@ -32,10 +32,10 @@ func (a *App) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [idea or file] [folder]",
 		Short: "Have an agent turn an idea into tasks",
+		Long:  "The agent reads the repo and changes nothing. hench checks the tasks that it proposes, shows them, and saves them if you agree.",
 		Example: `  hench plan "Let customers pay with gift cards"
   hench plan --from spec.md --yes
   hench plan --save                # the last proposal, at no cost`,
-		Long: "The agent reads the repo and changes nothing. Its tasks are checked, shown, and saved on a yes.",
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := RefuseAgent("the backlog by a plan"); err != nil {
@@ -78,7 +78,7 @@ func (a *App) propose(ctx context.Context, flags *pflag.FlagSet, args []string, 
 	if err != nil {
 		return err
 	}
-	s.Close() // the question may stand for hours
+	s.Close() // free the slot, since the user may take hours to answer
 	return a.offerProposal(ctx, s.Project, proposal, f)
 }
 
@@ -113,7 +113,7 @@ func (a *App) readIdea(args []string, from string) (idea string, rest []string, 
 	return idea, args, nil
 }
 
-// offerProposal shows a proposal, and saves it if the user wants that. Until then it is kept.
+// offerProposal shows a proposal, and saves its tasks if the user agrees. The proposal is first kept in a file, for `hench plan --save`.
 func (a *App) offerProposal(ctx context.Context, p *project.Project, proposal *plan.Proposal, f planFlags) (err error) {
 	keepErr := proposal.Keep(p)
 	if !f.asJSON {

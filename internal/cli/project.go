@@ -25,7 +25,7 @@ func folderIn(rest []string) string {
 	return rest[0]
 }
 
-// openProject finds the project that rest names, and puts right what a crash has left there.
+// openProject finds the project that rest names, and recovers any run that has crashed there.
 func (a *App) openProject(ctx context.Context, rest []string) (*project.Project, error) {
 	return project.Open(ctx, folderIn(rest), a.tasks, a.Console)
 }
@@ -40,20 +40,20 @@ func (a *App) openRepoProject(ctx context.Context, rest []string) (*project.Proj
 }
 
 func (a *App) addTasksFlag(flags *pflag.FlagSet) {
-	flags.StringVar(&a.tasks, "tasks", "", "work on the task file at this `path`, in any format that hench reads")
+	flags.StringVar(&a.tasks, "tasks", "", "use the task file at this `path` as the backlog")
 }
 
 // addBacklogFlags is addTasksFlag for a command that can also work on a forge's issues.
 func (a *App) addBacklogFlags(cmd *cobra.Command, flags *pflag.FlagSet) {
 	a.addTasksFlag(flags)
-	flags.BoolFunc("issues", "work on the repo's open issues that have the label hench", func(value string) error {
+	flags.BoolFunc("issues", "use the repo's open issues that have the label hench as the backlog", func(value string) error {
 		on, err := strconv.ParseBool(value)
 		if on {
 			a.tasks = cmp.Or(a.tasks, core.IssuesWith(core.DefaultLabel))
 		}
 		return err
 	})
-	flags.Func("label", "work on the open issues that have this `label`", func(label string) error {
+	flags.Func("label", "use the open issues that have this `label` as the backlog", func(label string) error {
 		if strings.TrimSpace(label) == "" {
 			return errors.New("name a label")
 		}
@@ -67,7 +67,8 @@ func (a *App) addBacklogFlags(cmd *cobra.Command, flags *pflag.FlagSet) {
 // inRun reports whether the command was given by a run's agent, gate or hook.
 func inRun() bool { return os.Getenv("HENCH_RUN_ID") != "" }
 
-// RefuseAgent keeps an agent from loosening the terms of its next run.
+// RefuseAgent refuses a command that a run's agent, gate or hook has given, so that an agent cannot change the rules that it works under.
+// The error names what as the thing that must not change.
 func RefuseAgent(what string) error {
 	if !inRun() {
 		return nil

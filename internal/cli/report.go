@@ -25,6 +25,7 @@ func (a *App) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [folder]",
 		Short: "Tell what needs you, what landed, and where the time and money went",
+		Long:  "The report covers the latest run, unless a flag chooses others. It also works while a run is going.",
 		Example: `  hench report                # the latest run
   hench report --open         # as a page, with a timeline, diffs and transcripts
   hench report --since 7d
@@ -66,13 +67,13 @@ func (a *App) reportCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&scope.Run, "run", "", "cover the run whose `id` starts so, or the whole of the goal with this name")
+	flags.StringVar(&scope.Run, "run", "", "cover the run whose `id` starts with this, or every run of the goal that has this name")
 	flags.BoolVar(&scope.All, "all", false, "cover every run")
-	flags.StringVar(&since, "since", "", "cover the runs that went on after this `time`: a day such as 2027-01-31, or a span such as 7d")
+	flags.StringVar(&since, "since", "", "cover the runs that were going after this `time`: a day such as 2027-01-31, or a span such as 7d")
 	flags.BoolVar(&asMarkdown, "markdown", false, "print Markdown, for a pull request's body")
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every row")
-	flags.BoolVar(&asHTML, "html", false, "print one self-contained page")
-	flags.BoolVar(&open, "open", false, "show that page in the browser")
+	flags.BoolVar(&asHTML, "html", false, "print one HTML page that needs no other file")
+	flags.BoolVar(&open, "open", false, "open the HTML page in the browser")
 	a.addBacklogFlags(cmd, flags)
 	cmd.MarkFlagsMutuallyExclusive("run", "all", "since")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json", "html")
@@ -86,10 +87,10 @@ func (a *App) reporter(p *project.Project, flags *pflag.FlagSet) reporting.Repor
 
 func (a *App) openPage(ctx context.Context, path string, page []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return fmt.Errorf("save the report: %w", err)
 	}
 	if err := atomicfile.Write(path, page, 0o600); err != nil {
-		return err
+		return fmt.Errorf("save the report: %w", err)
 	}
 	a.Notef("The report is in %s", path)
 	opener := []string{"xdg-open"}

@@ -31,7 +31,7 @@ type summaryJSON struct {
 	Decisions []backlog.Decision `json:"toDecide,omitempty"`
 }
 
-// decisionLines lists the first of the decisions, each with its command.
+// decisionLines lists the first decisions that wait for the user, each with the command that carries it out.
 func decisionLines(decisions []backlog.Decision) (lines []string) {
 	const most = 20
 	for _, d := range decisions[:min(len(decisions), most)] {
@@ -51,7 +51,7 @@ func (a *App) printSummary(s *run.Summary, asJSON bool) error {
 	return SummaryError(s)
 }
 
-// SummaryError has a run's exit code, and says why the run gave up if it did.
+// SummaryError returns an error that carries a run's exit code. If the run gave up, the error says why.
 func SummaryError(s *run.Summary) error {
 	if s.GaveUp {
 		return &exit.Error{Code: s.ExitCode, Err: fmt.Errorf("%s\nThe run's log: %s", s.Reason, s.Journal)}

@@ -14,10 +14,11 @@ import (
 func (a *App) reviseCommand() *cobra.Command {
 	var req run.ReviseRequest
 	cmd := &cobra.Command{
-		Use:     "revise ID COMMENT [folder]",
-		Short:   "Have an agent amend landed work or an open pull request, in a further tested commit",
+		Use:   "revise ID COMMENT [folder]",
+		Short: "Have an agent amend landed work or an open pull request",
+		Long: "ID names a task, a commit or an attempt whose work has landed, or an open pull request, such as '#12'. " +
+			"The agent gets the original task, its diff and your comment. The change must pass the gate, and becomes a further commit.",
 		Example: `  hench revise 7c1e0a52 "Name the coupon in the error"`,
-		Long:    "ID is that of a task, or of the commit or the attempt in which a task or a goal's step landed.\nIt may also be the number of an open pull request, such as '#12'.\nThe brief has what was first asked, its diff and the comment.",
 		Args:    cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := RefuseAgent("what has landed"); err != nil {
@@ -40,17 +41,18 @@ func (a *App) reviseCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	a.addBacklogFlags(cmd, flags)
-	flags.BoolVar(&req.Pull, "pr", false, "look for ID among the open pull requests, even if this clone has not seen it there")
+	flags.BoolVar(&req.Pull, "pr", false, "look for ID among the forge's open pull requests, even if this clone does not know of it")
 	flags.StringVar(&req.ContextFile, "context-file", "", "add the text of this `file` to the brief")
 	flags.BoolVar(&req.DryRun, "dry-run", false, "print the brief, and change nothing")
-	flags.BoolVarP(&req.NoQuestions, "yes", "y", false, "ask nothing")
+	flags.BoolVarP(&req.NoQuestions, "yes", "y", false, "ask no questions")
 	flags.BoolVar(&req.JSON, "json", false, "print the summary as JSON")
 	var all pflag.FlagSet
 	settings.AddFlags(&all, settings.Defaults())
 	all.VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"parallel", "gate-jobs", "worktree"}, flag.Name) { // there is one item, and it belongs on this branch
+		if !slices.Contains([]string{"parallel", "gate-jobs", "worktree"}, flag.Name) { // a revision is one item, and lands on this branch
 			flags.AddFlag(flag)
 		}
 	})
+	HideFlags(cmd, "gate-each")
 	return a.detachable(cmd)
 }

@@ -27,7 +27,7 @@ type App struct {
 	*console.Console
 	Names goal.Names
 	Clock engine.Clock
-	tasks string // what --tasks names
+	tasks string // the backlog that --tasks, --issues or --label names
 }
 
 // Main runs the command line of the program with the given names, and returns its exit code.
@@ -39,7 +39,8 @@ func Main(names goal.Names, clock engine.Clock) int {
 	return a.Execute(a.rootCommand())
 }
 
-// NewApp returns the app on the process's own streams. In a process that was started as a keeper or a hook, it serves and never returns.
+// NewApp returns an App on the process's own streams.
+// If the process was started as a keeper or as an agent's hook, NewApp does that job and never returns.
 func NewApp(names goal.Names, clock engine.Clock) *App {
 	copilot.ServeIfHook()
 	proc.ServeIfKeeper()
@@ -71,56 +72,62 @@ func (a *App) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hench",
 		Short: "Run coding agents unattended in a git repo",
+		Long: "hench gives an agent your tasks, or one objective, a piece at a time. " +
+			"It runs your tests on each result, and commits the work that passes. " +
+			"To watch that on a sample repo, with no agent and no key, try `hench demo`.",
 		Example: `  hench init
   hench task add "Reject expired coupons"
   hench run --loop`,
 		Version: Version(),
 	}
-	root.AddCommand(a.initCommand(), a.taskCommand(), a.RunCommand(run.Backlog), a.goalCommand(), a.contextCommand(), a.doctorCommand(), a.statusCommand(), a.showCommand(), a.shelfCommand(), a.demoCommand())
-	root.AddCommand(a.configCommand(), a.templateCommand(), a.usageCommand())
-	root.AddCommand(a.planCommand(), a.MCPCommand(), a.answerCommand(), a.undoCommand())
-	root.AddCommand(a.cleanCommand(), a.reviseCommand())
-	root.AddCommand(a.controlCommands()...)
-	root.AddCommand(a.reportCommand())
+	addGroup(root, "Everyday commands", a.initCommand(), a.taskCommand(), a.RunCommand(run.Backlog), a.goalCommand(), a.reportCommand(), a.doctorCommand())
+	addGroup(root, "While a run is going", a.attachCommand(), a.steerCommand(), a.answerCommand(), a.pauseCommand(), a.resumeCommand(), a.stopCommand())
+	addGroup(root, "After a run", a.statusCommand(), a.showCommand(), a.reviseCommand(), a.undoCommand(), a.shelfCommand(), a.usageCommand(), a.cleanCommand())
+	addGroup(root, "Planning and settings", a.planCommand(), a.contextCommand(), a.configCommand(), a.templateCommand())
+	root.AddCommand(a.demoCommand(), a.MCPCommand())
+	AddDetails(root, details)
 	return root
 }
 
 // gnhfCommand is the goal command as a program of its own.
 func (a *App) gnhfCommand() *cobra.Command {
 	cmd := a.goalCommand()
-	cmd.Use, cmd.Args, cmd.Version = "gnhf [objective]", cobra.MaximumNArgs(1), Version()
+	cmd.Use = "gnhf [objective]"
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Version = Version()
 	cmd.Example = strings.ReplaceAll(cmd.Example, "hench goal", "gnhf")
 	cmd.CompletionOptions.DisableDefaultCmd = true
 	cmd.Flags().BoolP("version", "V", false, "print the version")
 	cmd.SetVersionTemplate("{{.Version}}\n")
+	AddDetails(cmd, details)
 	return cmd
 }
 
-// Programs returns the commands of hench and gnhf as their users see them, to be described and not run.
+// Programs returns the commands of hench and gnhf for generating documentation. The commands have no streams, so they must not be run.
 func Programs() (hench, gnhf *cobra.Command) {
 	a, g := &App{Names: goal.Hench}, &App{Names: goal.Gnhf}
 	return a.Complete(a.rootCommand()), g.Complete(g.gnhfCommand())
 }
 
-// Complete gives a program what every program has.
+// Complete adds the version, the help and the handling of wrong usage to a program's root command.
 func (a *App) Complete(root *cobra.Command) *cobra.Command {
 	if a.Names != goal.Gnhf { // gnhf has no subcommands, and prints a bare version
 		root.Version += " (commit " + commit() + ")"
 		addCobraCommands(root)
 	}
+	root.SetHelpFunc(printHelp)
 	finish(root)
 	return root
 }
 
-// finish puts the examples first, and gives every mistake in a command line exit code 2 and a suggestion.
+// finish gives a command and those below it the flag --help-all, and makes each mistake in a command line an error with exit code 2.
 func finish(cmd *cobra.Command) {
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetFlagErrorFunc(flagError)
-	if cmd.Example != "" { // help opens with it
-		cmd.Long, cmd.Example = cmd.Example+"\n\n"+cmd.Short+".\n"+cmd.Long, ""
-	}
+	addHelpAllFlag(cmd)
 	if !cmd.Runnable() {
-		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, helpOrUnknownCommand
+		cmd.Args = cobra.ArbitraryArgs
+		cmd.RunE = helpOrUnknownCommand
 	} else if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			if err := check(cmd, args); err != nil {
@@ -134,7 +141,7 @@ func finish(cmd *cobra.Command) {
 	}
 }
 
-// quotingHint is for more words than the command has places for, which are most often text without its quotes.
+// quotingHint returns advice if the command got more arguments than it takes, which most often means that text lacks its quotes.
 func quotingHint(cmd *cobra.Command, args []string) string {
 	if places := len(strings.Fields(cmd.Use)) - 1; places > 0 && len(args) > places {
 		return "\nPut quotes around text with spaces."
@@ -156,7 +163,11 @@ func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden {
+				names = append(names, f.Name)
+			}
+		})
 		if near := settings.Nearest(unknown.GetSpecifiedName(), names); near != "" {
 			return exit.Refusef("%w\nDid you mean --%s?", err, near)
 		}

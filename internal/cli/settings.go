@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Env is what the app gives a run.
+// Env returns the streams, the names and the clock that a run takes from the program.
 func (a *App) Env() run.Env { return run.Env{Console: a.Console, Names: a.Names, Clock: a.Clock} }
 
-// SetUpAt sets up a run on the project that rest names, with the backlog that --tasks does. The caller closes it.
+// SetUpAt sets up a run on the project that rest names, with the backlog that the flags have chosen. The caller closes the set-up.
 func (a *App) SetUpAt(ctx context.Context, rest []string, flags *pflag.FlagSet) (*run.Setup, error) {
 	p, err := project.FindInRepo(ctx, folderIn(rest))
 	if err != nil {
@@ -26,7 +26,7 @@ func (a *App) SetUpAt(ctx context.Context, rest []string, flags *pflag.FlagSet) 
 	return a.setUpForTasks(p, flags)
 }
 
-// setUpForTasks is setUp over the user's own settings.
+// setUpForTasks sets up a run on tasks, with the user's settings, the project's settings and the flags.
 func (a *App) setUpForTasks(p *project.Project, flags *pflag.FlagSet) (*run.Setup, error) {
 	set := settings.Defaults()
 	if err := a.LoadUserSettings(set, flags); err != nil {
@@ -35,7 +35,7 @@ func (a *App) setUpForTasks(p *project.Project, flags *pflag.FlagSet) (*run.Setu
 	return a.setUp(p, set, flags, agents.Tasks)
 }
 
-// setUp lays the project's settings and the flags over set, and sets up a run with them.
+// setUp applies the project's settings and then the flags to set, and sets up a run with the result.
 func (a *App) setUp(p *project.Project, set *settings.Settings, flags *pflag.FlagSet, work agents.Work) (*run.Setup, error) {
 	if err := errors.Join(p.LoadSettings(set, a.Warn), set.ApplyFlags(flags)); err != nil {
 		return nil, exit.Refuse(err)
@@ -43,7 +43,7 @@ func (a *App) setUp(p *project.Project, set *settings.Settings, flags *pflag.Fla
 	return run.NewSetup(a.Env(), p, set, work), nil
 }
 
-// LoadUserSettings lays the settings in the user's home folder over s.
+// LoadUserSettings applies the settings file in the user's home folder to s.
 func (a *App) LoadUserSettings(s *settings.Settings, flags *pflag.FlagSet) error {
 	var agent string
 	if flag := flags.Lookup("agent"); flag != nil {
@@ -61,7 +61,7 @@ func (a *App) settingsInForce(p *project.Project, flags *pflag.FlagSet) (*settin
 	return s, exit.Refuse(p.LoadSettings(s, a.Warn))
 }
 
-// AddSettingFlags gives a command the flags of only some settings.
+// AddSettingFlags defines the flags with the given names, from the table of settings.
 func AddSettingFlags(flags *pflag.FlagSet, names ...string) {
 	var all pflag.FlagSet
 	settings.AddFlags(&all, settings.Defaults())

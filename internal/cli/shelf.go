@@ -16,6 +16,7 @@ func (a *App) shelfCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shelf",
 		Short: "See and get back the work that did not land",
+		Long:  "Before hench discards an agent's work, it saves the work as a commit. These commits are the shelf.",
 		Example: `  hench shelf list
   hench shelf show 4be1
   hench shelf restore 4be1`,
@@ -34,8 +35,10 @@ func (a *App) shelfCommand() *cobra.Command {
 		Args:    cobra.RangeArgs(1, 2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.showShelf(cmd.Context(), args, asJSON) },
 	}, &cobra.Command{
-		Use:     "restore ID [folder]",
-		Short:   "Bring shelved work into the checkout, as uncommitted changes",
+		Use:   "restore ID [folder]",
+		Short: "Bring shelved work into the checkout, as uncommitted changes",
+		Long: "The work is staged, and stays on the shelf too. " +
+			"The command refuses to overwrite your uncommitted files, and exits with 1 if it leaves conflicts.",
 		Example: "  hench shelf restore 4be1",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.restoreShelf(cmd.Context(), args, asJSON) },

@@ -14,6 +14,7 @@ func (a *App) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show ID [folder]",
 		Short:   "Show one attempt, and its conversation",
+		Long:    "This prints the attempt's record, and then what the agent said and which tools it called.",
 		Example: "  hench show 3f2a      # any start of an id that `hench status` lists",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -13,6 +13,7 @@ func (a *App) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [folder]",
 		Short:   "List the latest attempts",
+		Long:    "Each line is one try at a task or a step, with its outcome. `hench show ID` has more about each.",
 		Example: "  hench status --last 30",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -45,7 +46,7 @@ func (a *App) statusCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().IntVar(&last, "last", 10, "how many to list")
+	cmd.Flags().IntVar(&last, "last", 10, "list this many attempts")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the records as JSON")
 	return cmd
 }

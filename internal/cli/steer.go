@@ -15,30 +15,21 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// controlCommands are those that act on a run from another terminal.
-func (a *App) controlCommands() []*cobra.Command {
-	return []*cobra.Command{
-		a.attachCommand(), a.steerCommand(), a.stopCommand(),
-		a.pauseCommand(true, "pause", "Let the attempts under way finish, and start no more for now",
-			"is paused. Attempts under way will finish; `hench resume` goes on."),
-		a.pauseCommand(false, "resume", "Go on with a run that is paused", "goes on."),
-	}
-}
-
 func (a *App) steerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "steer [note] [folder]",
-		Short: "Put a note in all of a run's later briefs",
+		Short: "Give a note to the agents of a run",
+		Long: "The note reaches each agent that starts after you give it, until the run ends or you clear the note. " +
+			"With no run going, the note is for the next run. A note with --task holds until that task lands.",
 		Example: `  hench steer "leave the public API as it is"
   hench steer --task 7c1e0a52 "keep the old endpoint"
   hench steer            # list the notes
   hench steer --clear    # drop them`,
-		Long: "A note holds until it is cleared or its run ends. With no run going, it is for the next.\nOne for a task holds until that lands, in whichever run.",
 		Args: cobra.MaximumNArgs(2),
 	}
 	t := a.newTarget(cmd)
-	drop := cmd.Flags().Bool("clear", false, "drop the notes: all, or those of --task or --run")
-	task := cmd.Flags().String("task", "", "aim the note at the task with this `id`")
+	drop := cmd.Flags().Bool("clear", false, "remove all the notes, or only those of --task or --run")
+	task := cmd.Flags().String("task", "", "give the note only to the task with this `id`")
 	a.addBacklogFlags(cmd, cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, aimed := cmd.Context(), cmd.Flags().Changed("task")
@@ -98,7 +89,7 @@ func (t *target) steerTask(ctx context.Context, rest []string, ref, note string)
 	return nil
 }
 
-// findTask looks in the backlog of the run that is going, or else in the project's.
+// findTask finds a task in the backlog of the one run that is going, or else in the project's backlog.
 func (t *target) findTask(ctx context.Context, rest []string, ref string) (*backlog.Task, control.Work, error) {
 	folder, tasks := folderIn(rest), t.tasks
 	runs := slices.DeleteFunc(t.board.Runs(), func(run control.Run) bool { return !strings.HasPrefix(run.ID, t.id) })
@@ -124,7 +115,8 @@ func (t *target) findTask(ctx context.Context, rest []string, ref string) (*back
 	return task, control.Task(p.Prefix+p.Tasks, string(task.ID)), nil
 }
 
-// listNotes lists or drops those of a task, unless that is nil, or else those of the target's run, or else all.
+// listNotes lists the steering notes, or removes them if drop is true. If task is not nil, it takes only that task's notes.
+// Otherwise it takes those of the run that --run names, or all.
 func (t *target) listNotes(ctx context.Context, rest []string, task *string, drop bool) error {
 	if err := t.open(ctx, rest); err != nil {
 		return err
@@ -152,7 +144,7 @@ func (t *target) listNotes(ctx context.Context, rest []string, task *string, dro
 	return nil
 }
 
-// readerOf says whom a note is for.
+// readerOf names the task or the run that a note is for.
 func readerOf(note control.Note, going []control.Run) string {
 	switch {
 	case note.Task != "":

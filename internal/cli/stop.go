@@ -13,11 +13,12 @@ func (a *App) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop [folder]",
 		Short: "End a run",
+		Long:  "The attempts under way finish first, and may land. A run that you stop exits with 0, unless a task got stuck.",
 		Example: `  hench stop          # after the attempts under way
   hench stop --now    # at once; their work goes to the shelf`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	t, now := a.newTarget(cmd), cmd.Flags().Bool("now", false, "cut the attempts under way short, and wait for the run's end")
+	t, now := a.newTarget(cmd), cmd.Flags().Bool("now", false, "stop the attempts under way, shelve their work, and wait until the run has ended")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := t.find(cmd.Context(), args)
 		if err == nil {

@@ -18,29 +18,29 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// requestPatience is how long a command waits for a run to act.
-const requestPatience = 30 * time.Second
+// requestTimeout is how long a command waits for a run to act.
+const requestTimeout = 30 * time.Second
 
 var (
 	errNoRun      = errors.New("no run is going in this repo\n`hench report` tells how the last one went.")
 	errUnfollowed = errors.New("nothing here follows the fleet's run, which may still be going\nFollow it with `hench-fleet attach`, or end it with `hench-fleet stop`.")
 )
 
-// target is the run that a command is aimed at.
+// target finds the live run that a command such as stop or steer is for.
 type target struct {
 	*App
 	id    string
 	board control.Board
-	fleet bool // a fleet's run may be going, though the board has none
+	fleet bool // a fleet's run may still be going, with no process here that follows it
 }
 
 func (a *App) newTarget(cmd *cobra.Command) *target {
 	t := &target{App: a}
-	cmd.Flags().StringVar(&t.id, "run", "", "the start of the run's `id`, where several are going")
+	cmd.Flags().StringVar(&t.id, "run", "", "choose the run whose `id` starts with this, if several are going")
 	return t
 }
 
-// open finds the board of the project in rest.
+// open finds the board of live runs for the project that rest names.
 func (t *target) open(ctx context.Context, rest []string) error {
 	if err := RefuseAgent("how a run goes"); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (t *target) open(ctx context.Context, rest []string) error {
 	return exit.Refuse(err)
 }
 
-// find returns the one run that is going in any of the repo's worktrees, and asks which where there are several.
+// find returns the run that is going in any of the repo's worktrees. If several are going, it asks the user which.
 func (t *target) find(ctx context.Context, rest []string) (control.Run, error) {
 	if err := t.open(ctx, rest); err != nil {
 		return control.Run{}, err
@@ -88,12 +88,12 @@ func (t *target) find(ctx context.Context, rest []string) (control.Run, error) {
 	}
 }
 
-// await waits for a run to act on a request that has been sent, and then says what became of it.
+// await waits until a run has acted on a request that was sent to it, and then prints the outcome.
 func (t *target) await(ctx context.Context, run control.Run, acted func(context.Context) error, outcome string) error {
-	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if acted(ctx) != nil {
-		return fmt.Errorf("run %s has not acted within %s; the request stands\nSee whether process %d is suspended.", ui.ShortID(run.ID), ui.Duration(requestPatience), run.PID)
+		return fmt.Errorf("run %s has not acted within %s; the request stands\nSee whether process %d is suspended.", ui.ShortID(run.ID), ui.Duration(requestTimeout), run.PID)
 	}
 	t.Printf("Run %s %s\n", ui.ShortID(run.ID), outcome)
 	return nil

@@ -17,21 +17,19 @@ func (a *App) taskCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "task",
 		Short: "Add, list and edit the tasks of the backlog",
-		Long: `  hench task add "Reject expired coupons" --priority high
-  hench task list
-
-Add, list and edit the tasks of the project's backlog. Wherever an id is asked
-for, its start is enough.
-
-The backlog is the Rex store, or a task file that --tasks names: a Markdown
-checklist (plain, Spec Kit, Kiro or OpenSpec), a ralphex plan, a list in JSON or
-YAML (prd.json, feature_list.json, tasks.json), a Backlog.md folder or Beads.
-With no Rex store, one such file in its usual place is found without the flag.`,
+		Long: "The backlog is hench's own store in .rex/, a task file that you have already, or the repo's labelled issues. " +
+			"Wherever a command takes an id, the start of the id is enough. " +
+			"hench reads these task files: a Markdown checklist or plan (plain, Spec Kit, Kiro, OpenSpec or ralphex), a list in JSON or YAML (such as prd.json or tasks.json), a Backlog.md folder, and Beads.",
+		Example: `  hench task add "Reject expired coupons" --priority high
+  hench task list`,
 	}
-	cmd.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskNextCommand(),
-		a.taskShowCommand(), a.taskUpdateCommand(), a.taskLogCommand(), a.taskImportCommand())
+	add, update, log := a.taskAddCommand(), a.taskUpdateCommand(), a.taskLogCommand()
+	cmd.AddCommand(add, a.taskListCommand(), a.taskNextCommand(), a.taskShowCommand(), update, log, a.taskImportCommand())
 	a.addBacklogFlags(cmd, cmd.PersistentFlags())
-	cmd.DisableFlagsInUseLine = true // they are its subcommands'
+	for _, sub := range []*cobra.Command{add, update, log} {
+		HideFlags(sub, "issues", "label") // issues are edited on the forge, and have no log
+	}
+	cmd.DisableFlagsInUseLine = true // the flags are for the subcommands
 	return cmd
 }
 

@@ -21,18 +21,14 @@ func (a *App) taskAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add TITLE [folder]",
 		Short: "Add a task, and print its id",
-		Long: `  hench task add "Reject expired coupons" --criteria "An expired code gives a 410"
-
-Add a task and print its id. The backlog is made if there is none, and a task
-with no parent goes under the epic "Backlog".
-
-Tasks of equal rank run in the order of their titles, not of their adding.
-Use --blocked-by or --priority where the order matters. In a task file, the new
-task goes last.`,
-		Args: cobra.RangeArgs(1, 2),
+		Long: "If the project has no backlog, this makes one. Tasks do not run in the order in which you add them, except in a task file. " +
+			"Use --blocked-by or --priority where the order matters.",
+		Example: `  hench task add "Reject expired coupons" --criteria "An expired code gives a 410"`,
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			task := fields.task()
-			task.Title, task.Level = args[0], level
+			task.Title = args[0]
+			task.Level = level
 			if strings.TrimSpace(task.Title) == "" {
 				return exit.Refusef("a task needs a title\nUsage: %s", cmd.UseLine())
 			}

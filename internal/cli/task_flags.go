@@ -31,7 +31,7 @@ func (f *taskFields) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.tags, "tags", nil, "`tags`, with commas between")
 	flags.StringSliceVar(&f.blockedBy, "blocked-by", nil, "`ids` of the items that must be completed first")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "blockedBy" { // Rex's spelling
+		if name == "blockedBy" { // the rex command spells the flag so
 			return "blocked-by"
 		}
 		return pflag.NormalizedName(name)
@@ -59,7 +59,7 @@ func nonBlank[T ~string](values []string) []T {
 	return kept
 }
 
-// taskWord is a flag's value that must be one of Rex's words.
+// taskWord is the value of a flag that takes one of a fixed list of words, such as a status or a priority.
 type taskWord[T ~string] struct {
 	value *T
 	words []T
@@ -90,10 +90,10 @@ func joinWords[T ~string](words []T) string {
 }
 
 func addRunBlockFlag(flags *pflag.FlagSet) {
-	flags.String("run", "", "the settings that its runs use, as `JSON` such as {\"tier\":\"heavy\"}; null is none")
+	flags.String("run", "", "settings for this task alone, as `JSON` such as {\"tier\":\"heavy\"}; null removes them")
 }
 
-// givenRunBlock returns the block of --run as it is to be saved, which is empty for none.
+// givenRunBlock returns the JSON of --run in the form in which it is saved on a task. It is empty if the flag is absent or sets nothing.
 func givenRunBlock(flags *pflag.FlagSet) (json.RawMessage, error) {
 	if !flags.Changed("run") {
 		return nil, nil
@@ -102,7 +102,7 @@ func givenRunBlock(flags *pflag.FlagSet) (json.RawMessage, error) {
 	return block, exit.Refuse(cmp.Or(RefuseAgent("the settings that are saved on a task"), err))
 }
 
-// ifGiven tells a flag that was left out from one that was given an empty value.
+// ifGiven returns a pointer to a flag's value, or nil if the flag was left out.
 func ifGiven[T any](flags *pflag.FlagSet, name string, value T) *T {
 	if !flags.Changed(name) {
 		return nil

@@ -14,14 +14,12 @@ func (a *App) taskImportCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "import PATH [folder]",
-		Short: "Copy the tasks of a task file into the Rex store",
-		Long: `  hench task import TODO.md
-
-Copy the tasks of a task file into the Rex store, under one epic, with their
-criteria, priorities and statuses. Where the file's order says what must come
-first, that becomes dependencies. The file stays as it is, and importing it
-again adds only what is new.`,
-		Args: cobra.RangeArgs(0, 2),
+		Short: "Copy the tasks of a task file into hench's own store",
+		Long: "The tasks go under one epic in .rex/, with their criteria, priorities and statuses. " +
+			"Where the file's order says what must come first, the tasks get those dependencies. " +
+			"The file stays as it is, and a second import adds only what is new.",
+		Example: `  hench task import TODO.md`,
+		Args:    cobra.RangeArgs(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && a.tasks == "" {
 				a.tasks, args = args[0], args[1:]

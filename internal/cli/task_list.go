@@ -23,13 +23,11 @@ func (a *App) taskListCommand() *cobra.Command {
 		asJSON   bool
 	)
 	cmd := &cobra.Command{
-		Use:   "list [folder]",
-		Short: "List the tasks, those that are ready first",
-		Long: `  hench task list --status pending --tags api
-
-List tasks and subtasks. Those that are ready come first, in the order that a
-run would take them now.`,
-		Args: cobra.MaximumNArgs(1),
+		Use:     "list [folder]",
+		Short:   "List the tasks, those that are ready first",
+		Long:    "The ready tasks come in the order in which a run would take them now. Subtasks are listed too.",
+		Example: `  hench task list --status pending --tags api`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wanted := nonBlank[backlog.Status](statuses)
 			for _, status := range wanted {
@@ -76,30 +74,12 @@ func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		a.Notef("No tasks. Add one with `hench task add \"what to do\"`.")
 		return nil
 	}
-	var reasons strings.Builder // of the tasks that need the user
+	var reasons strings.Builder // why each task that needs the user is not ready
 	rows := [][]string{{"ID", "STATUS", "PRIORITY", "TITLE"}}
 	for _, t := range tasks {
-		status := string(v.Status(t))
-		switch pull := v.Pull(t); {
-		case t.Status.Closed():
-		case pull.State == backlog.InReview && pull.Number != 0:
-			status = fmt.Sprintf("in review (#%d)", pull.Number)
-		case pull.State != "" || t.Withheld != "":
-			status += " (" + cmp.Or(string(pull.State), "withheld") + ")"
+		status, needsUser := listedStatus(v, t)
+		if needsUser {
 			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
-		case v.Question(t) != nil:
-			status += " (question)"
-			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
-		case v.Declined(t) != nil:
-			status += " (declined)"
-			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
-		case v.AwaitsAcceptance(t) && !t.Status.Closed():
-			status += " (filed)"
-			fmt.Fprintf(&reasons, "%q %s\n", t.Title, v.WhyNotReady(t))
-		case v.Stuck(t):
-			status += " (stuck)"
-		case v.Status(t) == backlog.Pending && !v.IsReady(t):
-			status += " (waiting)"
 		}
 		rows = append(rows, []string{ui.OneLine(v.ShortID(t)), status, string(t.Priority), ui.OneLine(t.Title)})
 	}
@@ -108,6 +88,31 @@ func (a *App) printTaskTable(v *backlog.View, tasks []*backlog.Task) error {
 		a.Printf("\n%s", &reasons)
 	}
 	return err
+}
+
+// listedStatus returns a task's status with what holds it up, and reports whether the list should explain that.
+func listedStatus(v *backlog.View, t *backlog.Task) (text string, needsUser bool) {
+	status := string(v.Status(t))
+	switch pull := v.Pull(t); {
+	case t.Status.Closed():
+		return status, false
+	case pull.State == backlog.InReview && pull.Number != 0:
+		return fmt.Sprintf("in review (#%d)", pull.Number), false
+	case pull.State != "" || t.Withheld != "":
+		return status + " (" + cmp.Or(string(pull.State), "withheld") + ")", true
+	case v.Question(t) != nil:
+		return status + " (question)", true
+	case v.Declined(t) != nil:
+		return status + " (declined)", true
+	case v.AwaitsAcceptance(t):
+		return status + " (filed)", true
+	case v.Stuck(t):
+		return status + " (stuck)", false
+	case v.Status(t) == backlog.Pending && !v.IsReady(t):
+		return status + " (waiting)", false
+	default:
+		return status, false
+	}
 }
 
 // taskScope holds the flags that narrow list and next.

@@ -23,12 +23,11 @@ func (a *App) taskLogCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "log [ID] [folder]",
-		Short: "Show the execution log, or add to it",
-		Long: `  hench task log 7c1e0a52 --event decision --detail "Kept the old endpoint"
-
-Show the backlog's execution log, oldest first, for one item or for all.
-With --event, add an entry instead.`,
-		Args: cobra.MaximumNArgs(2),
+		Short: "Show the backlog's log, or add to it",
+		Long: "The log has an entry for each edit, failure and completion, oldest first. With an ID, only that item's entries are shown. " +
+			"With --event, an entry is added instead. If the id is also the name of a folder, put a dot after it as the project's folder.",
+		Example: `  hench task log 7c1e0a52 --event decision --detail "Kept the old endpoint"`,
+		Args:    cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			use := project.ReadBacklog
 			if cmd.Flags().Changed("event") || cmd.Flags().Changed("detail") {
@@ -59,7 +58,7 @@ With --event, add an entry instead.`,
 	return cmd
 }
 
-// splitLogArgs takes a lone argument for the project's folder if it is one, and for an id otherwise.
+// splitLogArgs separates the id from the project's folder. A lone argument is the folder if such a folder exists, and the id otherwise.
 func splitLogArgs(args []string) (ref string, rest []string) {
 	if len(args) == 0 {
 		return "", nil

@@ -13,13 +13,11 @@ func (a *App) taskNextCommand() *cobra.Command {
 		asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use:   "next [folder]",
-		Short: "Show the task that a run would take next",
-		Long: `  hench task next --epic "Checkout"
-
-Show the task that a run would take next. With none ready, say why the open
-tasks wait, and exit 0.`,
-		Args: cobra.MaximumNArgs(1),
+		Use:     "next [folder]",
+		Short:   "Show the task that a run would take next",
+		Long:    "If no task is ready, this says why the open tasks wait, and exits with 0.",
+		Example: `  hench task next --epic "Checkout"`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, v, err := a.openTasks(cmd.Context(), args, project.ReadBacklog)
 			if err != nil {

@@ -19,11 +19,10 @@ func (a *App) taskShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID [folder]",
 		Short: "Show one item in full, with its failed attempts",
-		Long: `  hench task show 7c1e0a52
-
-Show an item of any level in full: its text, its children, why it is not ready,
-and the attempts at it that failed.`,
-		Args: cobra.RangeArgs(1, 2),
+		Long: "The item may be an epic, a feature, a task or a subtask. " +
+			"This prints its text, its children, why it is not ready, and the attempts at it that failed.",
+		Example: `  hench task show 7c1e0a52`,
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, v, err := a.openTasks(cmd.Context(), args[1:], project.ReadBacklog)
 			if err != nil {

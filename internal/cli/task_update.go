@@ -18,14 +18,11 @@ func (a *App) taskUpdateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update ID [folder]",
 		Short: "Change an item's status or fields",
-		Long: `  hench task update 7c1e0a52 --status deferred
-
-Change an item's status or fields. A list replaces the old one, and an empty
-value clears it. The status "deleted" removes the item and all that is under it.
-
-While a run in this checkout works on the task, "--status completed" is only
-held: the run completes the task if its gate passes.`,
-		Args: cobra.RangeArgs(1, 2),
+		Long: "A list that you give replaces the old one, and an empty value clears it. " +
+			"The status \"deleted\" removes the item and all that is under it. " +
+			"If a run is working on the task, \"--status completed\" takes effect only once the gate has passed.",
+		Example: `  hench task update 7c1e0a52 --status deferred`,
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags, task := cmd.Flags(), fields.task()
 			block, err := givenRunBlock(flags)
@@ -72,7 +69,7 @@ held: the run completes the task if its gate passes.`,
 	fields.register(flags)
 	addRunBlockFlag(flags)
 	taskWordFlag(flags, &status, "status", backlog.Statuses())
-	flags.BoolVar(&force, "force", false, "allow any move between statuses")
+	flags.BoolVar(&force, "force", false, "allow any change of status, such as from completed to pending")
 	flags.StringVar(&title, "title", "", "the new title")
 	flags.StringVar(&reason, "reason", "", "why the task failed or cannot go on; the next brief quotes it")
 	taskWordFlag(flags, &resolutionType, "resolution-type", backlog.Resolutions())

@@ -29,6 +29,7 @@ func (a *App) templateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "template",
 		Short:   "List, apply and save named sets of settings",
+		Long:    "A template is a named set of settings, which you can apply to .hench/config.json. Six are built in, and you can save your own.",
 		Example: "  hench template list\n  hench template apply strict-safety",
 	}
 	c := &templateCall{App: a}
@@ -38,7 +39,8 @@ func (a *App) templateCommand() *cobra.Command {
 			Use: use + " [folder]", Short: short, Args: cobra.RangeArgs(ids, ids+1),
 			Example: "  hench template " + strings.Replace(use, "ID", "overnight", 1),
 			RunE: func(cmd *cobra.Command, args []string) (err error) {
-				c.id, c.flags = strings.Join(args[:ids], ""), cmd.Flags()
+				c.id = strings.Join(args[:ids], "")
+				c.flags = cmd.Flags()
 				if c.project, err = project.Find(cmd.Context(), folderIn(args[ids:])); err != nil {
 					return err
 				}
@@ -53,10 +55,10 @@ func (a *App) templateCommand() *cobra.Command {
 	}
 	add("list", "List the built-in and the saved templates", c.list).BoolVar(&c.asJSON, "json", false, "print the templates as JSON")
 	add("show ID", "Show a template's settings", c.show).BoolVar(&c.asJSON, "json", false, "print the template as JSON")
-	add("apply ID", "Lay a template's settings over the project's", c.apply)
+	add("apply ID", "Write a template's settings to .hench/config.json", c.apply)
 	add("delete ID", "Delete a saved template", c.delete)
 	save := add("save ID", "Save the project's settings as a template", c.save)
-	save.StringVar(&c.name, "name", "", "a name for people, in place of the id")
+	save.StringVar(&c.name, "name", "", "the name to show, if it is not the id")
 	save.StringVar(&c.description, "description", "", "what the template is for")
 	return cmd
 }
@@ -97,7 +99,7 @@ func (c *templateCall) printAssignments(assignments []settings.Assignment) {
 	for _, a := range assignments {
 		var note string
 		if a.Key.Ignored() {
-			note = " (for n-dx only)"
+			note = " (has no effect in hench)"
 		}
 		c.Printf("  %s = %s%s\n", a.Key, a.Value, note)
 	}
@@ -115,7 +117,7 @@ func (c *templateCall) apply() error {
 	editor := settings.Edit(c.project.Layout)
 	overridden, err := editor.Apply(assignments)
 	if err == nil {
-		err = editor.Save()
+		err = c.project.SaveSettings(editor)
 	}
 	if err != nil {
 		return err
@@ -146,7 +148,7 @@ func (c *templateCall) save() error {
 		return err
 	}
 	c.Printf("Saved %s in %s.\n", c.id, layout.Templates())
-	return nil
+	return c.project.HideOwnFiles()
 }
 
 func (c *templateCall) delete() error {

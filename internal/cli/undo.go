@@ -14,10 +14,12 @@ import (
 
 func (a *App) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "undo ID [reason] [folder]",
-		Short:   "Revert a landed task, and open it again",
+		Use:   "undo ID [reason] [folder]",
+		Short: "Revert a landed task, and open it again",
+		Long: "ID names a task, a commit or an attempt whose work has landed. " +
+			"One new commit reverts the work and its revisions, and that commit must pass the gate. " +
+			"The next agent that gets the task is told your reason.",
 		Example: `  hench undo 7c1e0a52 "Expiry must use the shop's time zone"`,
-		Long:    "ID is that of a task, or of the commit or the attempt in which work landed. Its revisions go with it.\nThe revert is a new commit, and must pass the gate. The task's next brief has the reason.",
 		Args:    cobra.RangeArgs(1, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := RefuseAgent("what has landed"); err != nil {
@@ -47,6 +49,7 @@ func (a *App) undoCommand() *cobra.Command {
 	}
 	AddSettingFlags(cmd.Flags(), "gate", "skip-test-gate", "sandbox", "in-place")
 	a.addBacklogFlags(cmd, cmd.Flags())
+	HideFlags(cmd, "issues", "label") // an issue's work is in a pull request, which undo refuses
 	return cmd
 }
 

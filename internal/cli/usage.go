@@ -16,7 +16,8 @@ func (a *App) usageCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "usage [folder]",
-		Short:   "Total tokens and cost by day, task and model",
+		Short:   "Add up tokens and cost by day, task and model",
+		Long:    "The totals come from the records of the attempts, and include reviews and plans.",
 		Example: "  hench usage --since 7d",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

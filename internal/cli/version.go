@@ -16,7 +16,7 @@ var buildInfo = sync.OnceValue(func() *debug.BuildInfo {
 	return &debug.BuildInfo{}
 })
 
-// Version is the release's, or else the one that Go made from the clone's tags.
+// Version returns the release's version, or else the version that Go derived from the clone's tags.
 func Version() string {
 	if release != "" {
 		return release
@@ -27,7 +27,8 @@ func Version() string {
 	return "0.0.0-dev"
 }
 
-// commit is unknown to a build outside a clone, or with -buildvcs=false.
+// commit returns the start of the hash of the commit that was built.
+// It is "unknown" for a build outside a clone, or with -buildvcs=false.
 func commit() string {
 	for _, setting := range buildInfo().Settings {
 		if setting.Key == "vcs.revision" {

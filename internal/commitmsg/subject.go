@@ -35,7 +35,7 @@ type Convention struct {
 	firstLetter  func(rune) rune // nil keeps the title's own case
 }
 
-// ConventionOf goes by a repo's recent subjects.
+// ConventionOf works out a repo's convention from its recent subjects.
 func ConventionOf(subjects []string) Convention {
 	var conventional, plain []string
 	for _, subject := range subjects {
@@ -78,7 +78,7 @@ func countCases(texts []string) (upper, lower int) {
 	return upper, lower
 }
 
-// Subjects returns a title in this convention, and then in the other usual ones, for a hook that demands one of those.
+// Subjects returns a title as a subject in this convention. The other usual conventions follow, in case a hook demands one of them.
 func (c Convention) Subjects(title string, result core.Result) []string {
 	subjects := []string{c.subject(title, result)}
 	for _, other := range []Convention{{true, unicode.ToLower}, {false, unicode.ToUpper}} {
@@ -110,22 +110,22 @@ func (c Convention) subject(title string, result core.Result) string {
 	return CutAtWord(prefix+c.recase(title), LineWidth)
 }
 
-// recase leaves alone a first word that is not an ordinary one, such as README, iOS or main.go.
+// recase gives a title's first letter the convention's case.
+// It leaves alone a first word that is not an ordinary one, such as README, iOS or main.go.
 func (c Convention) recase(title string) string {
 	word, _, _ := strings.Cut(title, " ")
 	first, size := utf8.DecodeRuneInString(word)
 	special := strings.ContainsFunc(word[size:], func(r rune) bool { return !unicode.IsLower(r) && r != '-' })
-	if c.firstLetter == nil || special {
+	if c.firstLetter == nil || special || word == "" {
 		return title
 	}
 	return string(c.firstLetter(first)) + title[size:]
 }
 
 func guessType(title string) string {
-	words := strings.Fields(strings.ToLower(title))
-	verb := words[0]
-	if len(words) > 1 && slices.Contains([]string{"add", "write", "update", "improve"}, verb) {
-		verb = words[1] // as in "Add tests for the parser"
+	verb, rest, _ := strings.Cut(OneLine(strings.ToLower(title)), " ")
+	if rest != "" && slices.Contains([]string{"add", "write", "update", "improve"}, verb) {
+		verb, _, _ = strings.Cut(rest, " ") // as in "Add tests for the parser"
 	}
 	switch verb {
 	case "fix", "repair", "correct", "resolve", "prevent", "stop":

@@ -40,7 +40,7 @@ var (
 	})
 )
 
-// WithoutUnrunNotes takes out of a summary what its agent says that it did not run. The gate has run since.
+// WithoutUnrunNotes removes from a summary the agent's notes on checks that it did not run. They are out of date once the gate has run.
 func WithoutUnrunNotes(summary string) string {
 	kept := strings.TrimSpace(clause().ReplaceAllStringFunc(summary, func(text string) string {
 		if unrun().MatchString(text) {

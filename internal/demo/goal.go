@@ -11,7 +11,8 @@ const (
 	StopWhen  = "slugs hold only small letters, digits and single dashes"
 )
 
-// GoalScript returns a script that takes the sample's tasks as steps, with the same mistake and cheat on the way.
+// GoalScript returns a script that does the sample's tasks as the steps of a goal.
+// It makes the same mistake and weakens the same test as Script.
 func GoalScript() func(agent.Request) scripted.Turn {
 	tasks := steps()
 	return func(req agent.Request) scripted.Turn {

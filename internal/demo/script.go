@@ -52,7 +52,7 @@ func Script(req agent.Request) scripted.Turn {
 	return scripted.Turn{Result: core.Result{Summary: "The demo's script knows only its own tasks."}}
 }
 
-// work is the script's try at a task. sound says that it is fit to land.
+// work returns the script's attempt at a task, and reports whether that attempt is fit to land.
 func work(title, brief string) (_ scripted.Turn, sound bool) {
 	switch {
 	case title == caseTitle:

@@ -1,5 +1,5 @@
 // Gendocs writes a release's man pages and completions into the folder that it is given,
-// under PROGRAM/man1 and PROGRAM/completions. Its test keeps docs/commands.md current.
+// under PROGRAM/man1 and PROGRAM/completions. Its tests keep the pages in docs/reference current.
 // It is a program of its own so that hench does not link a Markdown parser.
 package main
 
@@ -39,7 +39,7 @@ func writeFiles(root *cobra.Command, dir string) error {
 		return err
 	}
 	for _, cmd := range tree(root) {
-		if err := os.WriteFile(filepath.Join(man, slug(cmd)+".1"), manPage(cmd), 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(man, cli.Slug(cmd)+".1"), manPage(cmd), 0o666); err != nil {
 			return err
 		}
 	}

@@ -14,13 +14,25 @@ import (
 
 // Exclude hides patterns from git in every checkout, without touching a tracked file.
 // A pattern that is listed already is not added again.
-func (r *Repo) Exclude(patterns ...string) error {
-	path := filepath.Join(r.CommonDir, "info", "exclude")
+func (r *Repo) Exclude(patterns ...string) error { return r.ReplaceExcluded("", patterns...) }
+
+// Excluded lists the lines of the file that Exclude writes. It is empty if the file cannot be read.
+func (r *Repo) Excluded() []string {
+	text, _ := os.ReadFile(r.excludeFile())
+	return strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
+}
+
+func (r *Repo) excludeFile() string { return filepath.Join(r.CommonDir, "info", "exclude") }
+
+// ReplaceExcluded is Exclude, and takes out the pattern dropped in the same write, unless that is empty.
+func (r *Repo) ReplaceExcluded(dropped string, patterns ...string) error {
+	path := r.excludeFile()
 	old, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	text := string(old)
+	isDropped := func(line string) bool { return dropped != "" && strings.TrimRight(line, "\r\n") == dropped }
+	text := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(string(old))), isDropped), "")
 	for _, pattern := range patterns {
 		if slices.Contains(strings.Split(strings.ReplaceAll(text, "\r", ""), "\n"), pattern) {
 			continue

@@ -12,11 +12,14 @@ type Marked struct {
 	Subject, Trailer string
 }
 
-// Unmerged finds the commits with a trailer that some branches hold and into lacks.
-func (r *Repo) Unmerged(ctx context.Context, trailer string, branches []Branch, into Hash) ([]Marked, error) {
+// Unmerged finds the commits with a trailer of one of the keys that some branches hold and into lacks.
+func (r *Repo) Unmerged(ctx context.Context, keys []string, branches []Branch, into Hash) ([]Marked, error) {
 	args := []string{
-		"log", "-z", "--source", "--no-show-signature", "--ignore-missing", "--max-count=10000", "--fixed-strings", "--grep=" + trailer + ": ",
-		"--format=%S%n%s%n%(trailers:key=" + trailer + ",valueonly)",
+		"log", "-z", "--source", "--no-show-signature", "--ignore-missing", "--max-count=10000", "--fixed-strings",
+		"--format=%S%n%s%n%(trailers:key=" + strings.Join(keys, ",key=") + ",valueonly)",
+	}
+	for _, key := range keys {
+		args = append(args, "--grep="+key+": ")
 	}
 	for _, branch := range branches {
 		args = append(args, branch.Ref())

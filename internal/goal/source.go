@@ -82,6 +82,7 @@ func (s *Source) Assign(_ context.Context, a engine.Attempt) (engine.Assignment,
 	output.RedactOnClose(s.Secrets)
 	schema := f.schema()
 	schema.Question = f.Names == Hench // output-schema.json stays as gnhf has it
+	schema.ForGnhf = f.Names == Gnhf
 	schema.Subject = a.Repair != nil && a.Repair.By == core.HookFailed
 	return engine.Assignment{
 		Number: a.Number, Schema: schema, Output: output, Asked: brief.AskedOfStep(f.Objective), Digest: s.digest(),

@@ -131,7 +131,7 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 	if s.Work.Task != nil {
 		task = s.Work.Task.ID
 	}
-	message := backlog.WorkMessage(a, "Revise "+s.Work.Title(), task, trailers)
+	message := backlog.WorkMessage(a, "Revise "+s.Work.Title(), task, backlog.KeysIn(s.Work.Commit), trailers)
 	message.Body = strings.TrimSpace(backlog.Paragraph("The request was: "+s.Comment) + "\n\n" + message.Body)
 	return message
 }

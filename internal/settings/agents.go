@@ -11,7 +11,7 @@ import (
 	"unicode"
 )
 
-// reservedArgs lists, for each agent that has a name, the arguments that hench must be the one to give.
+// reservedArgs lists, for each named agent, the arguments that only hench may pass to it.
 func reservedArgs() map[string][]string {
 	return map[string][]string{
 		"claude":  {"-p", "--print", "--verbose", "--output-format", "--json-schema"},
@@ -27,10 +27,10 @@ func reservedArgs() map[string][]string {
 	}
 }
 
-// AgentNames lists the agents that have a name.
+// AgentNames lists the agents that are chosen by a plain name, as opposed to acp:TARGET and exec:COMMAND.
 func AgentNames() []string { return slices.Sorted(maps.Keys(reservedArgs())) }
 
-// agents is a list of agents, as one text or as a list in a file.
+// agents is the value of a list of agents, which a file may give as one text with commas or as a list.
 type agents struct{ field[[]string] }
 
 func agentList(to *[]string) Value {
@@ -61,14 +61,16 @@ func (a agents) data() any {
 	return a.field.data()
 }
 
-// parseAgents splits a list at its commas. A command line may hold commas, so it takes the rest of the list.
+// parseAgents splits a list of agents at its commas. An agent's command line may hold commas, so it takes the rest of the text.
 func parseAgents(text string) ([]string, error) {
 	var names []string
 	for more := true; more; {
 		name, rest, found := strings.Cut(text, ",")
 		kind, target, isCommand := strings.Cut(name, ":")
 		if isCommand && (kind == "exec" || strings.ContainsAny(target, " /")) {
-			name, target, found = text, text[len(kind)+1:], false
+			name = text
+			target = text[len(kind)+1:]
+			found = false
 		}
 		switch {
 		case isCommand && (kind == "acp" || kind == "exec"):
@@ -82,7 +84,9 @@ func parseAgents(text string) ([]string, error) {
 			}
 			return nil, fmt.Errorf("unknown agent %q: expected %s, acp:TARGET or exec:COMMAND%s", name, strings.Join(AgentNames(), ", "), hint)
 		}
-		names, text, more = append(names, name), strings.TrimSpace(rest), found
+		names = append(names, name)
+		text = strings.TrimSpace(rest)
+		more = found
 	}
 	return names, nil
 }
@@ -124,19 +128,19 @@ func agentArgs(setting string, n node) ([]string, error) {
 			return nil, err
 		}
 		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reservedArgs()[n.key], flag) {
-			return nil, invalid(name, item, flag+" is managed by gnhf and hench; take it out")
+			return nil, invalid(name, item, flag+" is managed by hench; take it out")
 		}
 		args = append(args, arg)
 	}
 	return args, nil
 }
 
-// resolvePaths makes the agents' paths absolute, from the folder of the file that has just been read.
+// resolvePaths makes the paths of the agents' programs absolute, starting from the folder of file.
 // A bare name stays as it is, to be looked up on PATH.
 func (s *Settings) resolvePaths(file string) {
 	for name, path := range s.AgentPaths {
 		if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-			home, _ := os.UserHomeDir() // with none, the program is reported as missing
+			home, _ := os.UserHomeDir() // with no home folder, the program is reported as missing
 			s.AgentPaths[name] = filepath.Join(home, rest)
 		} else if !filepath.IsAbs(path) && filepath.Base(path) != path {
 			s.AgentPaths[name] = filepath.Join(filepath.Dir(file), path)
@@ -144,7 +148,7 @@ func (s *Settings) resolvePaths(file string) {
 	}
 }
 
-// AgentName is an agent's name in messages. A command line may hold secrets, so it is left out.
+// AgentName returns the name that messages use for an agent. It leaves out a command line, which may hold secrets.
 func AgentName(agent string) string {
 	kind, target, _ := strings.Cut(agent, ":")
 	switch {

@@ -11,25 +11,26 @@ import (
 	"sync"
 )
 
-// LoadUser lays the user's own settings file, which is YAML, over s.
+// LoadUser applies the user's own settings file, which is YAML, to s.
 func (s *Settings) LoadUser(path string, warn func(string)) error {
-	// As in gnhf, a key that is not known does no harm here.
+	// gnhf accepts unknown keys in this file, so a misspelling is only a warning.
 	f := file{Settings: s, name: path, warn: warn, lenient: true}
 	err := f.load(path, parseYAML, true)
 	s.resolvePaths(path)
 	return err
 }
 
-// Load lays the project's settings files over s. It asks tracked about a file only if that holds a private setting.
+// Load applies the project's settings files to s.
+// It calls tracked, which reports whether git tracks a file, only for a file that holds a private setting.
 func (s *Settings) Load(layout Layout, tracked func(name string) bool, warn func(string)) error {
 	for _, name := range layout.Files() {
-		f := file{Settings: s, name: name, warn: warn, tracked: sync.OnceValue(func() bool { return tracked(name) })}
-		if err := f.load(layout.Abs(name), parseJSON, name == layout.Config()); err != nil {
+		f := file{Settings: s, name: name, warn: warn, forTeam: name == layout.Config(), tracked: sync.OnceValue(func() bool { return tracked(name) })}
+		if err := f.load(layout.Abs(name), parseJSON, layout.isOwn(name)); err != nil {
 			return err
 		}
 	}
-	s.resolvePaths(layout.Abs(layout.Shared))
-	// These are matched from the project's folder, so one that spells that folder out would guard nothing.
+	s.resolvePaths(layout.Abs(layout.NDXShared))
+	// Globs are matched from the project's folder, so an absolute one would match nothing.
 	for _, globs := range [][]string{s.Protect, s.Guard.Blocked} {
 		for i, glob := range globs {
 			globs[i] = strings.TrimPrefix(glob, filepath.ToSlash(layout.Root)+"/")
@@ -45,17 +46,18 @@ type file struct {
 	table   []Setting
 	warn    func(string)
 	tracked func() bool // nil for a file outside the repo
-	lenient bool
+	lenient bool        // a likely misspelling of a key is a warning, not an error
+	forTeam bool        // the file is meant to be committed
 }
 
-// load applies the file, which holds nothing if it is missing or empty. In a bare one, hench's keys are at the top.
+// load applies the file at path. A missing or empty file sets nothing. If bare is true, the hench.* keys are at the file's top level.
 func (f file) load(path string, parse func(string) (node, error), bare bool) error {
 	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("read the settings: %w", err)
 	}
 	root, err := parse(text)
 	if err == nil {
@@ -85,11 +87,11 @@ func (f file) applyRoot(root node, bare bool) error {
 			}
 		}
 	}
-	// The order is that in which they win, where two keys mean one setting.
+	// If two keys mean the same setting, the one that is applied later wins.
 	return cmp.Or(f.apply("hench", own), f.apply("llm.claude", oldClaude), f.apply("llm", root.child("llm")))
 }
 
-// capsReplies reports whether hench's part of a file is as n-dx writes it, with maxTokens as the cap on one reply.
+// capsReplies reports whether n-dx wrote the hench.* keys of a file. In such a file, maxTokens is the limit on one reply.
 func capsReplies(own node) bool {
 	return own.child("tokenBudget").kind != null || own.child("rexDir").kind != null
 }
@@ -118,13 +120,16 @@ func (f file) apply(key string, n node) error {
 func (f file) set(s Setting, key string, n node) error {
 	if s.Private && n.kind != null && f.tracked != nil && f.tracked() {
 		usual := []string{s.Value.String()}
-		if key == "hench.apiKeyEnv" { // n-dx writes it into every project
+		if key == "hench.apiKeyEnv" { // n-dx writes this default into every project
 			usual = append(usual, "ANTHROPIC_API_KEY")
 		}
 		if !slices.Contains(usual, n.text) {
-			f.warn(fmt.Sprintf("%s:%d: %s is ignored, since git tracks this file and anyone who can commit could send your key elsewhere; move it to the local settings file", f.name, n.line, key))
+			f.warn(fmt.Sprintf("%s:%d: %s is ignored, since git tracks this file and anyone who can commit could send your key elsewhere; take it out, and set it with `hench config %[3]s VALUE`", f.name, n.line, key))
 		}
 		return nil
+	}
+	if s.isSecret() && n.kind != null && f.forTeam {
+		f.warn(fmt.Sprintf("%s:%d: %s is a secret, and this file is meant to be committed; `hench config %[3]s VALUE` moves it to a file that git does not see", f.name, n.line, key))
 	}
 	if n.kind == literal && inMilliseconds(key) {
 		n.text += "ms"
@@ -149,7 +154,7 @@ func invalid(name string, n node, expected any) error {
 	return n.errorf("Invalid config value for %s: %v", name, expected)
 }
 
-// unknown refuses a key that looks like a slip. Any other may be a later n-dx's, and must not stop the project.
+// unknown refuses a key that looks like a misspelling. Any other unknown key only gets a warning, since a later n-dx may have written it.
 func (f file) unknown(key string, n node) error {
 	if isForeign(key) {
 		return nil
@@ -168,7 +173,7 @@ func (f file) unknown(key string, n node) error {
 	return nil
 }
 
-// nearestKey returns the key or group of keys that name is most likely a slip for. Both are without "hench.".
+// nearestKey returns the key or the group of keys of which name is most likely a misspelling. Neither has the prefix "hench.".
 func (s *Settings) nearestKey(name string) string {
 	var names []string
 	for _, known := range append(s.Keys(), foreignKeys()...) {

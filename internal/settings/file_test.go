@@ -127,7 +127,7 @@ func TestUserFileErrors(t *testing.T) {
 		"agentPathOverride:\n  claude: ' '":                   "2: Invalid path for agentPathOverride.claude",
 		"agentArgsOverride:\n  codex: --search":               "2: Invalid config value for agentArgsOverride.codex:",
 		"agentArgsOverride:\n  codex:\n    - ok\n    - 7":     "4: Invalid config value for agentArgsOverride.codex[1]",
-		"agentArgsOverride:\n  pi: [--mode=rpc]":              "2: Invalid config value for agentArgsOverride.pi[0]: --mode is managed by gnhf",
+		"agentArgsOverride:\n  pi: [--mode=rpc]":              "2: Invalid config value for agentArgsOverride.pi[0]: --mode is managed by hench",
 		"acpRegistryOverrides:\n  -mine: run":                 "2: Invalid target name in acpRegistryOverrides",
 		"agentModel:\n  claude: ''":                           "2: Invalid config value for agentModel.claude",
 		"maxConsecutiveFailures: 0":                           "1: Invalid config value for maxConsecutiveFailures",

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// AddFlags defines the flags of each setting, with its value in defaults as the default.
-// The flags only check and keep what they are given, for ApplyFlags.
+// AddFlags defines the flags of each setting, and takes their defaults from defaults.
+// The flags only check and keep their values, until ApplyFlags applies them.
 func AddFlags(flags *pflag.FlagSet, defaults *Settings) {
 	for _, s := range defaults.Table() {
 		if s.Flag != "" {
@@ -23,7 +23,8 @@ func AddFlags(flags *pflag.FlagSet, defaults *Settings) {
 	}
 }
 
-// flagHelp lists the choices after the help where that names a placeholder, which would hide them.
+// flagHelp returns a flag's help.
+// If the help names a placeholder, pflag shows that in place of the choices, so they are added at the end.
 func (s Setting) flagHelp() string {
 	if kind := s.Value.Type(); strings.Contains(kind, "|") && strings.Contains(s.Help, "`") {
 		return s.Help + "; one of " + strings.ReplaceAll(kind, "|", ", ")
@@ -31,7 +32,7 @@ func (s Setting) flagHelp() string {
 	return s.Help
 }
 
-// ApplyFlags lays the flags that were given over s.
+// ApplyFlags applies the flags that were given to s. It refuses flags that contradict each other.
 func (s *Settings) ApplyFlags(flags *pflag.FlagSet) error {
 	for _, setting := range s.Table() {
 		var text string
@@ -58,7 +59,8 @@ func (s *Settings) ApplyFlags(flags *pflag.FlagSet) error {
 		return contradiction("review", "review-mode=off")
 	}
 	for _, name := range []string{"review-mode", "reviewer", "review-model", "review-optional"} {
-		if flags.Changed("no-review") && flags.Changed(name) && (name != "review-mode" || s.Review.Mode != "off") {
+		wantsReview := flags.Changed(name) && (name != "review-mode" || s.Review.Mode != "off")
+		if wantsReview && flags.Changed("no-review") {
 			return contradiction(name, "no-review")
 		}
 	}

@@ -2,7 +2,7 @@ package settings
 
 import "slices"
 
-// isForeign reports whether a key is, or is below, one of n-dx's that mean nothing to hench.
+// isForeign reports whether a key belongs to n-dx and has no effect in hench.
 func isForeign(key string) bool {
 	return slices.ContainsFunc(foreignKeys(), func(foreign string) bool { return key == foreign || isBelow(key, foreign) })
 }

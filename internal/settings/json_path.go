@@ -7,8 +7,8 @@ import (
 	"hench/internal/jsonedit"
 )
 
-// object edits a settings file by the paths of its keys. A key in the file may be a dotted one,
-// and of a key that is given twice the last counts.
+// object edits a JSON object of a settings file by the paths of its keys. A key in the file may have dots in it.
+// If a key is given twice, the last one counts.
 type object struct{ jsonedit.Container }
 
 func rootObject(text string) object { return object{jsonedit.Root(text)} }
@@ -74,7 +74,7 @@ func (o object) inner(i int) (object, bool) {
 	return object{inner}, ok
 }
 
-// pathAfter reports whether key is on the way to a path, and returns the rest of the way.
+// pathAfter reports whether key, which may have dots in it, is the start of path, and returns the rest of the path.
 func pathAfter(key string, path []string) (rest []string, ok bool) {
 	for i := range path {
 		if strings.Join(path[:i+1], ".") == key {

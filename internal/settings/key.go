@@ -16,12 +16,12 @@ import (
 // Key is what a user names to read or change: a setting, one entry of a setting that is a map,
 // or a key that hench does not use.
 type Key struct {
-	base    string // with its prefix; it may be the setting's alias
-	entry   string
+	base    string  // the setting's key or alias, with its prefix
+	entry   string  // the name in a setting that is a map; empty for any other
 	setting Setting // zero for a key that hench does not use
 }
 
-// wholeKey adds the prefix that a user may leave out.
+// wholeKey adds the prefix "hench.", which a user may leave out.
 func wholeKey(name string) string {
 	if first, _, _ := strings.Cut(name, "."); first == "hench" || first == "llm" {
 		return name
@@ -29,7 +29,7 @@ func wholeKey(name string) string {
 	return "hench." + name
 }
 
-// LookUp finds a key. Where it fails, the key can still be taken out of a file.
+// LookUp finds the key that a user has named. Even with an error, the Key that it returns can be given to Editor.Unset.
 func LookUp(name string) (Key, error) {
 	s, whole := Defaults(), wholeKey(name)
 	for _, setting := range s.Table() {
@@ -49,7 +49,7 @@ func LookUp(name string) (Key, error) {
 	case near != "":
 		return key, fmt.Errorf("unknown key %q\nDid you mean %q?", name, near)
 	default:
-		return key, fmt.Errorf("unknown key %q\n`hench config` lists the keys.", name)
+		return key, fmt.Errorf("unknown key %q\n`hench config --all` lists the keys.", name)
 	}
 }
 
@@ -65,7 +65,7 @@ func (k Key) spelled(base string) string {
 // Ignored reports whether the key has no effect in hench.
 func (k Key) Ignored() bool { return k.setting.Value == nil }
 
-// Private reports whether the key is one for the local file alone.
+// Private reports whether the key may be set only in a file that git does not track.
 func (k Key) Private() bool { return k.setting.Private }
 
 // Is reports whether the key names the given setting, by any spelling.
@@ -94,7 +94,7 @@ func (k Key) Parse(text string) (string, error) {
 	return k.check(value)
 }
 
-// check reads JSON as a file's would be read, and returns it in the form in which it is written.
+// check validates a JSON value as it would be validated in a file, and returns it in the form in which it is written.
 func (k Key) check(value string) (string, error) {
 	if k.Ignored() {
 		return value, nil
@@ -134,7 +134,7 @@ func (s *Settings) valueOf(k Key) string {
 	return "null"
 }
 
-// inUnitOf turns a duration into a number where n-dx expects one at the key.
+// inUnitOf turns a duration into a number of milliseconds, if key is one at which n-dx expects such a number.
 func inUnitOf(key, value string) string {
 	if d, err := ParseDuration(gjson.Parse(value).Str); err == nil && inMilliseconds(key) {
 		return strconv.FormatInt(d.Milliseconds(), 10)
@@ -142,7 +142,7 @@ func inUnitOf(key, value string) string {
 	return value
 }
 
-// Entry is a key's value in force, and where that is from.
+// Entry is the value that a key has, and the source of that value.
 type Entry struct {
 	Key    string          `json:"key"`
 	Value  json.RawMessage `json:"value"`  // an API key is masked
@@ -150,20 +150,24 @@ type Entry struct {
 	Line   int             `json:"line,omitempty"`
 }
 
+// IsSet reports whether a file or a flag gives the value.
+func (e Entry) IsSet() bool { return e.Source != BuiltIn }
+
 // Text is the value as a person would type it.
 func (e Entry) Text() string { return gjson.ParseBytes(e.Value).String() }
 
 // Entry returns the entry of a key that hench uses.
 func (s *Settings) Entry(k Key) Entry {
 	value, origin := s.valueOf(k), s.Origin(k.spelled(k.setting.Key))
-	if (strings.HasSuffix(k.setting.Key, ".api_key") || k.setting.Key == "hench.notify.webhook") && value != "null" {
+	if k.setting.isSecret() && value != "null" {
 		value = `"********"`
 	}
 	entry := Entry{Key: k.String(), Value: json.RawMessage(value), Source: BuiltIn}
 	if origin.Flag {
 		entry.Source = FromFlag
 	} else if origin.File != "" {
-		entry.Source, entry.Line = origin.File, origin.Line
+		entry.Source = origin.File
+		entry.Line = origin.Line
 	}
 	return entry
 }

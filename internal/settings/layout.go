@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 )
 
-// Layout is where a project keeps its files. All but Root are from Root, with slashes.
+// Layout says where a project keeps its files. All paths but Root start from Root, and have forward slashes.
 type Layout struct {
-	Root   string
-	Rex    string // the backlog's folder
-	Hench  string // hench's own folder
-	Shared string // settings that travel with the repo
-	Local  string // settings for this machine
+	Root  string
+	Rex   string // the folder of the Rex store
+	Hench string // hench's own folder
+
+	// NDXShared and NDXLocal are n-dx's settings files, for the team and for this machine. hench reads them, and never creates them.
+	NDXShared, NDXLocal string
 }
 
 // FindLayout returns the layout of the nearest project at or above dir, looking no higher than top.
@@ -26,19 +27,29 @@ func FindLayout(dir, top string) Layout {
 	return LayoutAt(top)
 }
 
-// LayoutAt returns the layout of the project at root. As in n-dx, a .ndx folder moves everything.
+// LayoutAt returns the layout of the project at root.
+// If the project has a .ndx folder, the backlog and all settings are in there, as n-dx expects.
 func LayoutAt(root string) Layout {
 	if isDir(root, ".ndx") {
-		return Layout{Root: root, Rex: ".ndx/rex", Hench: ".ndx/hench", Shared: ".ndx/config.json", Local: ".ndx/config.local.json"}
+		return Layout{Root: root, Rex: ".ndx/rex", Hench: ".ndx/hench", NDXShared: ".ndx/config.json", NDXLocal: ".ndx/config.local.json"}
 	}
-	return Layout{Root: root, Rex: ".rex", Hench: ".hench", Shared: ".n-dx.json", Local: ".n-dx.local.json"}
+	return Layout{Root: root, Rex: ".rex", Hench: ".hench", NDXShared: ".n-dx.json", NDXLocal: ".n-dx.local.json"}
 }
 
-// Config is the path of hench's own settings file.
+// Config is the path of the project's settings file, which is meant to be committed.
 func (l Layout) Config() string { return l.Hench + "/config.json" }
 
-// Files lists the project's settings files, the one that wins last.
-func (l Layout) Files() []string { return []string{l.Config(), l.Shared, l.Local} }
+// Local is the path of the settings file for this machine, which takes the private settings.
+func (l Layout) Local() string { return l.Hench + "/config.local.json" }
+
+// LocalFiles lists the settings files that may hold keys, and that git must not see.
+func (l Layout) LocalFiles() []string { return []string{l.NDXLocal, l.Local()} }
+
+// Files lists the project's settings files. A later one overrides an earlier one.
+func (l Layout) Files() []string { return []string{l.Config(), l.NDXShared, l.NDXLocal, l.Local()} }
+
+// isOwn reports whether a settings file is one of hench's, which have the hench.* keys at their top level.
+func (l Layout) isOwn(name string) bool { return name == l.Config() || name == l.Local() }
 
 // Templates is the path of the file of saved templates.
 func (l Layout) Templates() string { return l.Hench + "/templates.json" }

@@ -31,7 +31,7 @@ type LLM struct {
 
 // Vendor holds one vendor's settings.
 type Vendor struct {
-	Pin                            string // hench.models
+	Pin                            string // the model that hench.models names
 	Model, LightModel, ReviewModel string
 	Tiers                          [3]string
 	Key, KeyEnv, Endpoint          string
@@ -48,17 +48,17 @@ func newLLM() LLM {
 
 func (l *LLM) table() []Setting {
 	table := []Setting{
-		{Key: "llm.vendor", Value: choice(&l.Vendor, Vendors()...), Help: "whose agent or API does the work, where hench.agent names none"},
+		{Key: "llm.vendor", Value: choice(&l.Vendor, Vendors()...), Help: "the vendor whose agent or API does the work, unless the setting agent names one"},
 		{Key: "llm.model", Value: text(&l.Model), Help: "the standard model of the vendor that llm.vendor names"},
-		{Key: "llm.reviewModel", Value: text(&l.ReviewModel), Help: "the reviewer's model, where its vendor can run it"},
-		{Key: "llm.routes", Value: byName[string]{&l.Routes, anyName, someText}, Help: "the tier for each class of call; the agent's is agent.execute"},
+		{Key: "llm.reviewModel", Value: text(&l.ReviewModel), Help: "the reviewer's model, if the reviewer's vendor can run it"},
+		{Key: "llm.routes", Value: byName[string]{&l.Routes, anyName, someText}, Help: "the tier of model for each class of call; hench uses only the class agent.execute"},
 		{Key: "llm.local.host", Private: true, Value: text(&l.LocalHost), Help: "the host of a local OpenAI-compatible server"},
-		{Key: "llm.local.port", Private: true, Value: number(&l.LocalPort, 1, 65535), Help: "that server's port"},
+		{Key: "llm.local.port", Private: true, Value: number(&l.LocalPort, 1, 65535), Help: "the port of that local server"},
 	}
 	for _, name := range Vendors() {
 		v, key := l.Vendors[name], "llm."+name+"."
-		keyEnv := Setting{Key: key + "apiKeyEnv", Private: true, Value: text(&v.KeyEnv), Help: "the variable that holds the API key"}
-		program := Setting{Key: key + "cli_path", Value: text(&v.Program), Help: "the vendor's agent program"}
+		keyEnv := Setting{Key: key + "apiKeyEnv", Private: true, Value: text(&v.KeyEnv), Help: "the environment variable that holds the API key"}
+		program := Setting{Key: key + "cli_path", Value: text(&v.Program), Help: "the path of the vendor's agent program"}
 		if name == Claude {
 			keyEnv.Alias, program.Alias = "hench.apiKeyEnv", "hench.claudePath"
 		}
@@ -66,7 +66,7 @@ func (l *LLM) table() []Setting {
 			Setting{Key: "hench.models." + name, Value: text(&v.Pin), Help: "the model that does the work on this vendor"},
 			Setting{Key: key + "model", Value: text(&v.Model), Help: "the vendor's standard model"},
 			Setting{Key: key + "lightModel", Value: text(&v.LightModel), Help: "the vendor's light model"},
-			Setting{Key: key + "reviewModel", Value: text(&v.ReviewModel), Help: "the vendor's model as a reviewer"},
+			Setting{Key: key + "reviewModel", Value: text(&v.ReviewModel), Help: "the vendor's model for reviews"},
 			Setting{Key: key + "api_endpoint", Private: true, Value: text(&v.Endpoint), Help: "the address of the vendor's API"},
 			Setting{Key: key + "api_key", Private: true, Value: text(&v.Key), Help: "the API key"},
 			keyEnv, program)
@@ -89,8 +89,8 @@ func VendorOf(agent string) string {
 	}
 }
 
-// defaultModels gives a vendor's model for each tier. A local server has what it has loaded.
-// Claude's are short names, which Claude Code maps to the models that its version and its gateway have.
+// defaultModels returns a vendor's model for each tier. A local server has none, since it serves the model that it has loaded.
+// Claude's are short names, which Claude Code maps to the models that it has.
 func defaultModels(vendor string) [3]string {
 	return map[string][3]string{
 		Claude: {"haiku", "sonnet", "opus"},
@@ -105,13 +105,13 @@ func FullModelName(model string) string {
 	return cmp.Or(ids[model], model)
 }
 
-// makerOf tells a model's vendor by its name, or returns "".
+// makerOf returns the vendor that a model's name belongs to, or "" if the name does not tell.
 func makerOf(model string) string {
 	family, _, _ := strings.Cut(FullModelName(model), "-")
 	return map[string]string{"claude": Claude, "gpt": Codex, "o1": Codex, "o3": Codex, "o4": Codex, "gemini": Google}[family]
 }
 
-// canRun reports whether a vendor can run a model, as far as names tell. Another endpoint may serve anything.
+// canRun reports whether a vendor can run a model, judging by the model's name. A vendor with a custom endpoint may serve any model.
 func (l *LLM) canRun(vendor, model string) bool {
 	maker := makerOf(model)
 	return maker == "" || maker == vendor || vendor == Local || vendor == "" || l.Vendors[vendor].Endpoint != ""
@@ -133,7 +133,8 @@ func (l *LLM) tierModel(vendor, tier string) Sourced[string] {
 	return firstSet(append(chain, Sourced[string]{Value: defaultModels(vendor)[i], Source: VendorDefault})...)
 }
 
-// routedTier is the tier of the agent's calls: by the exact name of their class, or else by the longest prefix.
+// routedTier returns the tier that llm.routes gives the agent's calls.
+// The exact name of their class comes first, and then the longest prefix.
 func (l *LLM) routedTier() string {
 	const class = "agent.execute"
 	patterns := []string{class}
@@ -148,7 +149,8 @@ func (l *LLM) routedTier() string {
 	return "standard"
 }
 
-// Weight is the tier of a model: the routed one or else the heaviest that it serves, or "custom".
+// Weight returns the tier that a model serves, or "custom" if it serves none.
+// If it serves several, the routed tier comes first, and then the heaviest.
 func (l *LLM) Weight(vendor, model string) string {
 	if vendor != "" && model != "" {
 		for _, tier := range []string{l.routedTier(), "heavy", "standard", "light"} {

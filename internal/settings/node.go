@@ -10,15 +10,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxDepth is far deeper than any setting lies. What is below it is not read.
+// maxDepth is the deepest level of a file that is read. No setting lies anywhere near that deep.
 const maxDepth = 8
 
 // node is a value in a settings file, JSON or YAML.
 type node struct {
 	kind     nodeKind
-	key      string // in its object
+	key      string // the node's key in its parent, if that is an object
 	line     int
-	text     string // of a scalar
+	text     string // the value of a string or a literal
 	children []node
 }
 
@@ -104,7 +104,7 @@ func parseYAML(text string) (node, error) {
 	if err != nil {
 		at := node{line: 1}
 		if _, rest, found := strings.Cut(err.Error(), "line "); found {
-			_, _ = fmt.Sscanf(rest, "%d", &at.line) // the library gives it only in words
+			_, _ = fmt.Sscanf(rest, "%d", &at.line) // the library gives the line only in its message
 		}
 		return at, at.errorf("%s\nCorrect the file, or delete it to go back to the defaults.", strings.Join(strings.Fields(err.Error()), " "))
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// byName is a setting that maps names to values. Later files add to it.
+// byName is the value of a setting that maps names to values. A later file adds to the map of an earlier one.
 type byName[T any] struct {
 	to        *map[string]T
 	checkName func(setting string, n node) error
@@ -48,7 +48,7 @@ func someText(setting string, n node) (string, error) {
 	return strings.TrimSpace(n.text), nil
 }
 
-// commitPreset is gnhf's commitMessage, which allows one shape.
+// commitPreset is the value of commitMessage. As in gnhf, it can only be {"preset": "conventional"}.
 type commitPreset struct{ conventional *bool }
 
 func (p commitPreset) Set(string) error { return errors.New("expected an object") }

@@ -23,7 +23,7 @@ func (s *Settings) Cost(model string, t core.Tokens) (dollars float64, known boo
 	return (float64(t.Input)*p.Input + float64(t.Output)*p.Output + float64(t.CacheRead)*p.CacheRead + writes) / 1e6, known
 }
 
-// price looks in the user's table first, and in each for the exact name first.
+// price finds a model's price in the user's table, or else in the list prices. In each, the exact name comes before its other forms.
 func (s *Settings) price(model string) (Price, bool) {
 	for _, table := range []map[string]Price{s.Prices, listPrices()} {
 		for _, name := range []string{model, FullModelName(model), modelStem(model)} {
@@ -46,14 +46,14 @@ func modelStem(model string) string {
 	return model
 }
 
-// readPrice takes a cache price that is not given to be that of input.
+// readPrice reads one model's price. A cache price that is not given is the price of input.
 func readPrice(setting string, n node) (Price, error) {
 	var p Price
 	fields := map[string]*float64{"input": &p.Input, "output": &p.Output, "cacheRead": &p.CacheRead, "cacheWrite": &p.CacheWrite}
 	if n.child("input").kind == null || n.child("output").kind == null {
 		return p, invalid(setting, n, `expected dollars per million tokens, as in {"input": 3, "output": 15}`)
 	}
-	p.CacheRead, _ = strconv.ParseFloat(n.child("input").text, 64) // the loop checks it
+	p.CacheRead, _ = strconv.ParseFloat(n.child("input").text, 64) // the loop below reports a bad number
 	p.CacheWrite = p.CacheRead
 	for _, child := range n.children {
 		dollars, err := strconv.ParseFloat(child.text, 64)

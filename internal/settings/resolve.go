@@ -23,7 +23,7 @@ type Sourced[T comparable] struct {
 	Fallback *Sourced[T] `json:"fallback,omitempty"`
 }
 
-// firstSet returns the first of a chain that has a value, or else the last.
+// firstSet returns the first entry of chain that has a value, or else the last entry.
 func firstSet(chain ...Sourced[string]) Sourced[string] {
 	for _, link := range chain {
 		if link.Value != "" {
@@ -37,10 +37,10 @@ func firstSet(chain ...Sourced[string]) Sourced[string] {
 type Notice struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	Saved   bool   `json:"-"` // it is about the settings that a task has saved
+	Saved   bool   `json:"-"` // the notice is about the settings that are saved on a task
 }
 
-// Resolved is the settings that may differ from task to task.
+// Resolved holds the settings that may differ from task to task, each with its source.
 type Resolved struct {
 	Vendor         Sourced[string] `json:"vendor"` // the agent
 	Provider       Sourced[string] `json:"provider"`
@@ -51,17 +51,18 @@ type Resolved struct {
 	ReviewVendor   Sourced[string] `json:"reviewVendor"`
 	ReviewModel    Sourced[string] `json:"reviewModel"`
 	ReviewOptional Sourced[bool]   `json:"reviewOptional"`
-	// ReviewOnCall says that review is off, and that work which changes old tests gets the reviewer all the same.
+	// ReviewOnCall is true if review is off, but work that changes old tests is still reviewed.
 	ReviewOnCall Sourced[bool]  `json:"reviewOnCall"`
 	SkipTestGate Sourced[bool]  `json:"skipTestGate"`
 	MaxTurns     Sourced[int64] `json:"maxTurns"`
 	TokenBudget  Sourced[int64] `json:"tokenBudget"`
 
-	// Warnings name the values that were passed over. Refusals come only from flags and the project's settings.
+	// Warnings name the values that were skipped. Refusals come only from flags and the project's settings.
 	Warnings, Refusals []Notice `json:"-"`
 }
 
-// ReviewProvider is how the reviewer is called: as the author is, unless it is a pair's.
+// ReviewProvider returns the provider that the reviewer is called through.
+// It is the author's, except that a pair's reviewer is always a program.
 func (r Resolved) ReviewProvider() string {
 	if r.ReviewMode.Value == "pair" {
 		return "cli"
@@ -71,11 +72,11 @@ func (r Resolved) ReviewProvider() string {
 
 // Query asks for the settings of one piece of work.
 type Query struct {
-	Agent int       // its place in AgentChain
+	Agent int       // the agent's index in AgentChain
 	Saved *RunBlock // may be nil
 }
 
-// AgentChain lists the agents in order of preference. A vendor with no program of its own has its vendor's name.
+// AgentChain lists the agents in order of preference. If no agent is set, the list has the name of the vendor.
 func (s *Settings) AgentChain() []string {
 	if len(s.Agents) > 0 {
 		return s.Agents
@@ -83,7 +84,8 @@ func (s *Settings) AgentChain() []string {
 	return []string{s.LLM.Vendor}
 }
 
-// Resolve follows the chain for each setting: flag, the task's saved block, hench.*, llm.*, default.
+// Resolve returns the settings for one piece of work.
+// For each, the first of these wins: a flag, the task's saved block, a hench.* key, an llm.* key, the default.
 func (s *Settings) Resolve(q Query) Resolved {
 	r := s.resolve(q)
 	if q.Saved == nil {
@@ -106,8 +108,9 @@ func (s *Settings) Resolve(q Query) Resolved {
 	r.MaxTurns.fallBackTo(plain.MaxTurns)
 	r.TokenBudget.fallBackTo(plain.TokenBudget)
 
-	// The project may have no review at all, so these two fall back within the one that the task asks for.
-	saved.ReviewModels, saved.ReviewTier = nil, ""
+	// The project may have no review at all, so the fallbacks for the reviewer and its model keep the review that the task asks for.
+	saved.ReviewModels = nil
+	saved.ReviewTier = ""
 	r.ReviewModel.fallBackTo(with(&saved).ReviewModel)
 	saved.ReviewVendor = ""
 	r.ReviewVendor.fallBackTo(with(&saved).ReviewVendor)
@@ -153,7 +156,7 @@ func (s *Settings) resolve(q Query) Resolved {
 	return r.out
 }
 
-// sourced gives a setting's value as the flags and the files have left it.
+// sourced pairs a setting's value with the flag or the key that supplied it.
 func sourced[T comparable](s *Settings, name string, value T) Sourced[T] {
 	switch origin := s.Origin(name); {
 	case origin.Flag:
@@ -165,7 +168,7 @@ func sourced[T comparable](s *Settings, name string, value T) Sourced[T] {
 	}
 }
 
-// overlay puts a saved value, if there is one, between a flag and the project's settings.
+// overlay returns the value that is saved on the task, unless there is none or a flag has set the project's value.
 func overlay[T comparable](project Sourced[T], saved *T) Sourced[T] {
 	if saved == nil || project.Source == FromFlag {
 		return project
@@ -212,7 +215,7 @@ func (r *resolver) resolveProvider() {
 }
 
 func (r *resolver) resolveModel() {
-	// A model's name means nothing to another maker's agent.
+	// --model is only for the first agent, since the name would mean nothing to another vendor's.
 	if r.Model != "" && r.Agent == 0 {
 		r.out.Model = Sourced[string]{Value: r.Model, Source: FromFlag}
 		return
@@ -227,7 +230,7 @@ func (r *resolver) resolveModel() {
 		pin := Sourced[string]{Value: r.LLM.Vendors[r.vendor].Pin, Source: "hench.models." + r.vendor}
 		model = firstSet(pin, model, r.LLM.tierModel(r.vendor, r.LLM.routedTier()))
 	}
-	// A default of ours would override the model and the gateway that the user has set in the agent's program.
+	// Passing hench's default model would override the model and the gateway that the user has set in the agent's program.
 	unasked := model.Source == VendorDefault && r.LLM.routedTier() == "standard"
 	switch {
 	case model.Value == "", unasked && r.out.Provider.Value == "cli":
@@ -238,7 +241,8 @@ func (r *resolver) resolveModel() {
 	r.out.Model = model
 }
 
-// savedModel returns the model that a task's pins or tier give on a vendor. Their keys start with role, if that is set.
+// savedModel returns the model that a task's saved models or tier give on a vendor.
+// role is "review" for the reviewer's keys, and empty for the author's.
 func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier string) Sourced[string] {
 	modelsKey, tierKey := "models", "tier"
 	if role != "" {
@@ -262,7 +266,8 @@ func (r *resolver) savedModel(vendor, role string, pins map[string]string, tier 
 	return Sourced[string]{}
 }
 
-// resolveMaxTurns holds only the flag against an agent with no such limit, since the setting is the built-in loop's.
+// resolveMaxTurns refuses --max-turns for an agent that has no such limit.
+// The same setting in a file is not refused, since it is meant for the built-in loop.
 func (r *resolver) resolveMaxTurns() {
 	r.out.MaxTurns = overlay(sourced(r.Settings, "hench.maxTurns", int64(r.MaxTurns)), r.saved.MaxTurns)
 	switch agent := r.out.Vendor.Value; {
@@ -270,7 +275,7 @@ func (r *resolver) resolveMaxTurns() {
 	case r.out.Provider.Saved():
 		r.warnOfSaved("saved-max-turns-dropped", "its saved provider cli goes without --max-turns, since %s has no such limit", AgentName(agent))
 	default:
-		r.refuse("max-turns-unsupported", "--max-turns cannot hold, since only Claude Code and the built-in loop take it, and %s does not\n"+
+		r.refuse("max-turns-unsupported", "--max-turns cannot be enforced, since only Claude Code and the built-in loop take it, and %s does not\n"+
 			"Leave it out, and bound an attempt with --attempt-timeout.", AgentName(agent))
 	}
 }

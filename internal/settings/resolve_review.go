@@ -11,7 +11,7 @@ func (r *resolver) resolveReview() {
 		r.out.ReviewOnCall.Value = false
 		r.out.ReviewVendor.Source = BuiltIn
 		r.out.ReviewModel.Source = BuiltIn
-		return // and what the task has saved about its review goes with it
+		return // --no-review also overrides all that the task has saved about its review
 	}
 	if r.out.Review.Value {
 		r.out.ReviewOptional = overlay(r.out.ReviewOptional, r.saved.ReviewOptional)
@@ -24,7 +24,8 @@ func (r *resolver) resolveReview() {
 	r.out.ReviewModel = firstSet(r.chosenReviewModel(vendor), r.defaultReviewModel())
 }
 
-// warnOfIdleReviewFlags does not refuse them, since a task's saved block may ask for the review that they shape.
+// warnOfIdleReviewFlags warns of review flags that have no effect in this mode.
+// They are not refused, since a task's saved block may switch on the review that they apply to.
 func (r *resolver) warnOfIdleReviewFlags(mode string) {
 	const code = "review-flag-idle"
 	if mode != "pair" && r.Origin("hench.review.vendor").Flag {
@@ -58,7 +59,7 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	if reviewer.Value != "" && reviewer.Value != r.vendor {
 		return reviewer
 	}
-	// Only a saved mode or a stand-in agent makes a pair that the user's own settings did not ask for.
+	// The chosen reviewer is the author. That is an error only if the user's own settings ask for this pair, and not a task's saved mode or a fallback agent.
 	if reviewer.Value != "" && !r.out.ReviewMode.Saved() && r.Agent == 0 {
 		r.refuse("reviewer-is-executor", "%s cannot be its own pair reviewer\nName the other one with --reviewer, or use --review-mode self.", r.vendor)
 	} else if reviewer.Value != "" && r.Agent == 0 {
@@ -70,9 +71,9 @@ func (r *resolver) pairReviewer() Sourced[string] {
 	return Sourced[string]{Value: Claude, Source: BuiltIn}
 }
 
-// chosenReviewModel has no value where the user has named no model for a reviewer of the vendor.
+// chosenReviewModel returns the model that the user has named for a reviewer of the vendor. It has no value if there is none.
 func (r *resolver) chosenReviewModel(vendor string) Sourced[string] {
-	// The flag may be meant for a pair's reviewer, or for the first agent, and the one on call is neither.
+	// With review off, the author reviews changed tests, and --review-model may name a model that this agent cannot run.
 	fits := r.out.Review.Value || r.Agent == 0 && (vendor == "" || r.LLM.canRun(vendor, r.Review.Model))
 	if r.Review.Model != "" && fits {
 		return Sourced[string]{Value: r.Review.Model, Source: FromFlag}
@@ -88,14 +89,14 @@ func (r *resolver) chosenReviewModel(vendor string) Sourced[string] {
 }
 
 func (r *resolver) defaultReviewModel() Sourced[string] {
-	// A review that nobody asked for must not bring a dearer model, and an API's endpoint may serve only the author's.
+	// A review that nobody asked for must not use a more costly model, and an API's endpoint may serve only the author's.
 	if r.out.ReviewOnCall.Value || r.out.ReviewProvider() == "api" {
 		return r.out.Model
 	}
 	return Sourced[string]{Source: AgentDefault}
 }
 
-// ReviewRounds is hench.review.rounds, which no task can save, with its source.
+// ReviewRounds returns hench.review.rounds with its source. A task cannot save this setting.
 func (s *Settings) ReviewRounds() Sourced[int] {
 	return sourced(s, "hench.review.rounds", s.Review.Rounds)
 }

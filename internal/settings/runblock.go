@@ -32,7 +32,7 @@ type RunBlock struct {
 	ContextNotes   string            `json:"contextNotes,omitempty"`
 }
 
-// ParseRunBlock reads a block by Rex's rules. It returns nil for none, which is what null and {} mean.
+// ParseRunBlock reads the settings that are saved on a task, and refuses unknown keys. It returns nil for no data, null or {}.
 func ParseRunBlock(data []byte) (*RunBlock, error) {
 	block := gjson.ParseBytes(data)
 	switch {
@@ -77,7 +77,7 @@ func CleanRunBlock(data []byte) (json.RawMessage, error) {
 	return nil, nil
 }
 
-// A blockReader's error is to follow the key's name.
+// blockReader reads the value of one key. The text of its error is meant to follow the key's name.
 type blockReader func(gjson.Result) error
 
 func (b *RunBlock) readers() map[string]blockReader {

@@ -8,7 +8,7 @@ import (
 	"hench/internal/jsonedit"
 )
 
-// schema is as much of JSON Schema as the settings need.
+// schema is the part of JSON Schema that the settings need.
 type schema struct {
 	Dialect     string             `json:"$schema,omitempty"`
 	Ref         string             `json:"$ref,omitempty"`
@@ -31,7 +31,7 @@ type schema struct {
 func Schema() string {
 	root := &schema{
 		Dialect: "http://json-schema.org/draft-07/schema#", Title: "hench settings", Type: "object",
-		// The shared and the local file hold hench's keys one level down.
+		// n-dx's files hold the hench.* keys one level down.
 		Properties: map[string]*schema{"hench": {Ref: "#"}},
 	}
 	s := Defaults()
@@ -56,11 +56,11 @@ func Schema() string {
 
 func indented(value any) string {
 	var text bytes.Buffer
-	_ = json.Indent(&text, []byte(jsonedit.Encode(value)), "", "  ") // it is valid
+	_ = json.Indent(&text, []byte(jsonedit.Encode(value)), "", "  ") // Encode returns valid JSON
 	return text.String() + "\n"
 }
 
-// Description is Help without the marks that name a flag's argument.
+// Description returns Help without the backquotes that mark the placeholder of a flag's value.
 func (s Setting) Description() string { return strings.ReplaceAll(s.Help, "`", "") }
 
 func (s *schema) put(path []string, leaf *schema) {

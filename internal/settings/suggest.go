@@ -6,7 +6,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the name that word is most likely a slip for, or "" if none is close.
+// Nearest returns the name of which word is most likely a misspelling, or "" if no name is close.
 func Nearest(word string, names []string) string {
 	best, bestDistance := "", min(3, 1+len(word)/3)
 	for _, name := range names {

@@ -19,7 +19,7 @@ type Template struct {
 	ID          string `json:"id"`
 	Name        string `json:"name"`
 	Description string `json:"description"`
-	// Config has hench's keys at its top.
+	// Config is a JSON object with the hench.* keys at its top level.
 	Config  json.RawMessage `json:"config"`
 	BuiltIn bool            `json:"builtIn"`
 }
@@ -31,23 +31,22 @@ func builtInTemplates() []Template {
 	}
 	// Each budget leaves room for the cache writes with which Claude Code starts.
 	return []Template{
-		builtIn("quick-iteration", "Quick iteration", "Small tasks: few turns, a low budget and short pauses",
-			`{"maxTurns": 15, "tokenBudget": 400000, "loopPauseMs": 500, "retry": {"maxRetries": 2, "baseDelayMs": 1000, "maxDelayMs": 10000}}`),
+		builtIn("quick-iteration", "Quick iteration", "Small tasks: few turns, a low budget and quick retries",
+			`{"maxTurns": 15, "tokenBudget": 400000, "retry": {"maxRetries": 2, "baseDelayMs": 1000, "maxDelayMs": 10000}}`),
 		builtIn("thorough-execution", "Thorough execution", "Hard tasks: many turns, long replies and more retries",
-			`{"maxTurns": 80, "maxReplyTokens": 128000, "tokenBudget": 2000000, "loopPauseMs": 2000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
+			`{"maxTurns": 80, "maxReplyTokens": 128000, "tokenBudget": 2000000, "retry": {"maxRetries": 5, "baseDelayMs": 2000, "maxDelayMs": 60000}}`),
 		builtIn("budget-conscious", "Budget conscious", "The least spending: the lowest budget and few turns",
-			`{"maxTurns": 20, "tokenBudget": 250000, "loopPauseMs": 3000, "retry": {"maxRetries": 2, "baseDelayMs": 3000, "maxDelayMs": 15000}}`),
+			`{"maxTurns": 20, "tokenBudget": 250000, "retry": {"maxRetries": 2, "baseDelayMs": 3000, "maxDelayMs": 15000}}`),
 		builtIn("api-direct", "API direct", "The built-in loop over the vendor's API, with no agent program",
 			`{"provider": "api", "maxTurns": 40, "tokenBudget": 600000, "retry": {"maxRetries": 4, "baseDelayMs": 3000, "maxDelayMs": 30000}}`),
 		builtIn("go-project", "Go project", "Go's tools allowed, and vendor/ out of the built-in loop's reach",
-			`{"language": "go", "guard": {"allowedCommands": ["go", "make", "git", "golangci-lint"], "blockedPaths": [`+ownFolders+`, "vendor/**"]}}`),
+			`{"guard": {"allowedCommands": ["go", "make", "git", "golangci-lint"], "blockedPaths": [`+ownFolders+`, "vendor/**"]}}`),
 		// Allowed commands add to the guard's safe set, so a strict template names none.
 		builtIn("strict-safety", "Strict safety", "Two attempts a task; secrets blocked and tight limits in the built-in loop",
 			`{"maxTurns": 30, "maxFailedAttempts": 2, "guard": {
 				"blockedPaths": [`+ownFolders+`, "node_modules/**", ".env*", "*.pem", "*.key", "**/secrets/**", "**/credentials/**"],
 				"allowedGitSubcommands": ["status", "add", "commit", "diff", "log", "show", "rev-parse"],
-				"commandTimeout": 15000, "maxFileSize": 524288, "spawnTimeout": 120000, "maxConcurrentProcesses": 2,
-				"policy": {"maxCommandsPerMinute": 30, "maxWritesPerMinute": 15}}}`),
+				"commandTimeout": 15000, "maxFileSize": 524288}}`),
 	}
 }
 
@@ -55,7 +54,7 @@ func builtInTemplates() []Template {
 type Library struct {
 	All    []Template
 	layout Layout
-	saved  []json.RawMessage // as they are written, with the fields that only n-dx knows
+	saved  []json.RawMessage // the saved templates as the file has them, with the fields that only n-dx knows
 }
 
 // OpenLibrary reads the project's templates.
@@ -128,7 +127,7 @@ func (l *Library) replace(id string, with ...json.RawMessage) error {
 	return writeFile(l.layout.Abs(l.layout.Templates()), indented(append(kept, with...)), false)
 }
 
-// Snapshot returns, as a template's Config, the hench.* settings that the project's files give.
+// Snapshot returns the hench.* settings that the project's files give, as the Config of a template.
 // It leaves out the private ones, since the file of templates is meant to be committed.
 func (s *Settings) Snapshot(layout Layout) json.RawMessage {
 	config := document{bare: true, text: "{}"}
@@ -147,11 +146,11 @@ type Assignment struct {
 	Value string // JSON
 }
 
-// Assignments checks a template's settings and lists them. It leaves out, and names, those that are private or unknown.
+// Assignments checks a template's settings and lists them. It skips those that are private or unknown, and returns their names.
 func (t Template) Assignments() (assignments []Assignment, skipped []string, err error) {
 	var walk func(name string, value gjson.Result)
 	walk = func(name string, value gjson.Result) {
-		if name == maxTokensKey { // only n-dx writes it in a template
+		if name == maxTokensKey { // only n-dx writes maxTokens in a template, and means the limit on a reply
 			name = replyCapKey
 		}
 		switch key, unknown := LookUp(name); {
@@ -176,7 +175,7 @@ func (t Template) Assignments() (assignments []Assignment, skipped []string, err
 	return assignments, skipped, nil
 }
 
-// Apply lays settings over hench's own file, and returns a sentence for each that a later file overrides.
+// Apply sets the assignments in the project's settings file. It returns a sentence for each that a later file overrides.
 func (e *Editor) Apply(assignments []Assignment) (overridden []string, err error) {
 	if e.config.fault != nil {
 		return nil, e.config.fault

@@ -2,12 +2,13 @@ package settings
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 )
 
-// Terms are the settings by which a run holds each attempt, on whichever machine that is made.
-// Where one of those that JSON omits is not set, a fleet's worker keeps its own.
+// Terms are the settings that a run applies to each attempt, on whichever machine the attempt runs.
+// If a field with omitempty is not set, a fleet's worker keeps its own value.
 type Terms struct {
 	Model       string           `json:",omitempty"`
 	Prices      map[string]Price `json:",omitempty"`
@@ -29,15 +30,15 @@ type Terms struct {
 	IdleTimeout, AttemptTimeout, GateTimeout, EvidenceTimeout time.Duration
 }
 
-// MachineFlags names the flags that choose an agent and its confinement, which are each machine's own.
+// MachineFlags names the flags that choose an agent and its sandbox. In a fleet, each machine sets these for itself.
 func MachineFlags() []string {
 	return []string{"agent", "provider", "fallback-model", "permission-mode", "sandbox"}
 }
 
-// sentTerms is Terms on their way to another machine.
+// sentTerms is the form in which Terms are sent to another machine.
 type sentTerms struct {
 	*Terms
-	Flags []string // the settings that flags gave, and that so outrank a task's own
+	Flags []string // the names of the settings that came from flags, which override a task's saved settings
 }
 
 // ExportTerms returns the terms for ImportTerms.
@@ -51,12 +52,15 @@ func (s *Settings) ExportTerms() (json.RawMessage, error) {
 	return json.Marshal(sent)
 }
 
-// ImportTerms lays another machine's terms over s.
+// ImportTerms applies the terms that another machine has exported to s.
 func (s *Settings) ImportTerms(data json.RawMessage) error {
 	sent := sentTerms{Terms: &s.Terms}
 	err := json.Unmarshal(data, &sent)
 	for _, name := range sent.Flags {
 		s.origins[name] = Origin{Flag: true}
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("read the run's settings: %w", err)
+	}
+	return nil
 }

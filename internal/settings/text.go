@@ -20,7 +20,7 @@ func ReadText(path string) (string, error) {
 
 // DecodeText turns bytes that may start with a byte-order mark into text.
 func DecodeText(data []byte) string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // it replaces what it cannot decode
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // the decoder replaces what it cannot decode, and never fails
 	return text
 }
 

@@ -41,7 +41,7 @@ func parseDollars(s string) (float64, error) {
 
 func formatDollars(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
-// parseShare needs the percent sign, since 0.5 could mean half or half a percent.
+// parseShare reads a percentage as a share from 0 to 1. It needs the percent sign, since 0.5 could mean half or half a percent.
 func parseShare(s string) (float64, error) {
 	number, marked := strings.CutSuffix(s, "%")
 	if n, err := strconv.ParseFloat(strings.TrimSpace(number), 64); marked && err == nil && n >= 0 && n < 100 {

@@ -143,7 +143,7 @@ type bounded struct {
 	least, most int64
 }
 
-// choice has its values, joined by bars, as its type.
+// choice is a value that is one of a list of words. Its type is those words, joined by bars.
 func choice(to *string, values ...string) Value {
 	return field[string]{to, strings.Join(values, "|"), func(s string) (string, error) {
 		i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, s) })
@@ -172,7 +172,7 @@ func (g globList) read(name string, n node) error {
 	return nil
 }
 
-// optional is a setting that may be left unset, where its zero has a meaning of its own.
+// optional is a value that may be left unset, for a setting whose zero value has a meaning of its own.
 func optional[T any](to **T, kind string, parse func(string) (T, error), format func(T) string) Value {
 	return field[*T]{to, kind, func(s string) (*T, error) {
 		value, err := parse(s)

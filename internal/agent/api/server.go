@@ -108,7 +108,7 @@ func (s server) gatewayHint(status int) string {
 	if !s.speaksResponses() || s.url.String() == s.address || !slices.Contains(unclear, status) {
 		return ""
 	}
-	return "\nIf this gateway lacks the Responses API, set llm.codex.api_endpoint in .n-dx.local.json to its address with " + chatPath + " at the end."
+	return "\nIf this gateway lacks the Responses API, end its address with " + chatPath + ": hench config llm.codex.api_endpoint URL"
 }
 
 // checkListening spares the user a run that waits for a server which nobody has started.
@@ -120,20 +120,20 @@ func (s server) checkListening(ctx context.Context) error {
 	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(s.url.Hostname(), cmp.Or(s.url.Port(), s.url.Scheme)))
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), permanent(fmt.Sprintf("no model server answers at %s: %v", s.url.Host, err),
-			"Start the server, or set llm.local.api_endpoint in .n-dx.local.json to its address."))
+			"Start the server, or give its address: hench config llm.local.api_endpoint URL"))
 	}
 	return conn.Close()
 }
 
 func (s server) keyFix() string {
 	if len(s.keyVariables) == 0 {
-		return "Set llm." + s.name + ".api_key in .n-dx.local.json to a valid key."
+		return "Give a valid key: hench config llm." + s.name + ".api_key KEY"
 	}
-	return "Set " + s.keyVariables[0] + ", or llm." + s.name + ".api_key in .n-dx.local.json, to a valid key."
+	return "Set " + s.keyVariables[0] + " to a valid key, or give one with: hench config llm." + s.name + ".api_key KEY"
 }
 
 func (s server) addressFix() string {
-	fix := "Check llm." + s.name + ".api_endpoint in .n-dx.local.json"
+	fix := "Check the setting llm." + s.name + ".api_endpoint"
 	if s.addressVariable != "" {
 		fix += ", or " + s.addressVariable
 	}

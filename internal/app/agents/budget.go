@@ -14,17 +14,17 @@ import (
 // PriceFix is the way forward where the cost of a model is unknown.
 const PriceFix = `Give the model's price in hench.prices, as in {"MODEL": {"input": 3, "output": 15}}, name a model that has one with --model, or cap the run with --max-tokens instead.`
 
-// CheckCaps refuses a cap that could not hold with a plan's agents.
+// CheckCaps refuses a cap that cannot be enforced with a plan's agents.
 func CheckCaps(set *settings.Settings, plan engine.Plan) error {
 	for _, worker := range plan.Workers {
 		if set.Reserve != nil && *set.Reserve > 0 && !worker.Agent.Traits().ReportsWindows {
-			return fmt.Errorf("--reserve cannot hold, since %s does not report how much of a usage window is used\n"+
+			return fmt.Errorf("--reserve cannot be enforced, since %s does not report how much of a usage window is used\n"+
 				"Use claude or codex, or give --reserve 0%%.", worker.Agent.Name())
 		}
 	}
 	for _, worker := range PaidWorkers(plan) {
 		if set.MaxTokens != nil && worker.Agent.Traits().Counts == agent.Never {
-			return fmt.Errorf("--max-tokens cannot hold, since %s reports no tokens\nCap the run with --max-iterations or --max-time instead.", worker.Agent.Name())
+			return fmt.Errorf("--max-tokens cannot be enforced, since %s reports no tokens\nCap the run with --max-iterations or --max-time instead.", worker.Agent.Name())
 		}
 		if err := checkCostIsKnown(set, worker); err != nil {
 			return err
@@ -50,18 +50,18 @@ func checkCostIsKnown(set *settings.Settings, worker engine.Worker) error {
 	case set.MaxCost == nil || traits.ReportsCost:
 		return nil
 	case traits.Counts == agent.Never:
-		return fmt.Errorf("--max-cost cannot hold, since %s reports neither cost nor tokens\nCap the run with --max-iterations or --max-time instead.", name)
-	case worker.Model == "" && traits.Counts == agent.AsItGoes: // it names its choice at its first request
+		return fmt.Errorf("--max-cost cannot be enforced, since %s reports neither cost nor tokens\nCap the run with --max-iterations or --max-time instead.", name)
+	case worker.Model == "" && traits.Counts == agent.AsItGoes: // the agent names its model with its first request, and the price is checked then
 		return nil
 	case !priced:
-		return fmt.Errorf("--max-cost cannot hold, since %s reports no cost and hench has no price for %s\n%s",
+		return fmt.Errorf("--max-cost cannot be enforced, since %s reports no cost and hench has no price for %s\n%s",
 			name, cmp.Or(worker.Model, "the model that it chooses for itself"), PriceFix)
 	default:
 		return nil
 	}
 }
 
-// LateCounters names the agents of a plan that may overshoot --max-cost or --max-tokens, since they tell their tokens only when a call ends.
+// LateCounters names the agents of a plan that may overshoot --max-cost or --max-tokens, since they report their tokens only when a call ends.
 func LateCounters(set *settings.Settings, plan engine.Plan) []string {
 	var late []string
 	for _, worker := range PaidWorkers(plan) {

@@ -22,8 +22,8 @@ type Planner struct {
 	Commands []string
 }
 
-// First is the plan of the first piece of work, whose saved settings are block, with the warnings about the project's own settings.
-// It is empty where it or the project's cannot be made. With any other error, one of its agents will not start.
+// First returns the plan of the first piece of work, whose saved settings are block, and the warnings about the project's own settings.
+// It also checks that the plan's agents will start. If the settings allow no plan, the plan that comes with the error is empty.
 func (p *Planner) First(ctx context.Context, block []byte) (engine.Plan, []settings.Notice, error) {
 	_, warnings, err := p.Plan(nil)
 	if err != nil {
@@ -36,7 +36,7 @@ func (p *Planner) First(ctx context.Context, block []byte) (engine.Plan, []setti
 	return plan, warnings, p.Agents.Check(ctx, plan)
 }
 
-// ForItem is the engine's way to the settings of the item that it has selected.
+// ForItem returns the plan for an item that the engine has selected.
 func (p *Planner) ForItem(selection engine.Selection) (engine.Plan, error) {
 	plan, warnings, err := p.Plan(selection.Saved)
 	for _, warning := range warnings {
@@ -44,11 +44,11 @@ func (p *Planner) ForItem(selection engine.Selection) (engine.Plan, error) {
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf("task %q (%s): %s", ui.Clip(selection.Item.Title, 72), selection.Item.ID, warning.Message))
 		}
 	}
-	// An earlier task may have gone without the project's review, and so without this check.
+	// The first task may have switched the project's review off, so its reviewer may not have been checked yet.
 	return plan, cmp.Or(err, p.Agents.checkReviewers(context.Background(), plan))
 }
 
-// Plan says how to work on an item with the given saved block. The warnings are those about the first agent.
+// Plan returns the agents and the limits for an item whose saved settings are block. The warnings are those about the first agent.
 func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Notice, err error) {
 	for i := range p.Agents.Settings.AgentChain() {
 		resolved := p.Agents.Resolve(i, block)
@@ -62,25 +62,30 @@ func (p *Planner) Plan(block []byte) (plan engine.Plan, warnings []settings.Noti
 		plan.Workers = append(plan.Workers, worker)
 		if i == 0 {
 			warnings = resolved.Warnings
-			plan.SkipGate, plan.MaxTurns, plan.TokenBudget = resolved.SkipTestGate.Value, int(resolved.MaxTurns.Value), resolved.TokenBudget.Value
+			plan.SkipGate = resolved.SkipTestGate.Value
+			plan.MaxTurns = int(resolved.MaxTurns.Value)
+			plan.TokenBudget = resolved.TokenBudget.Value
 		}
 	}
 	if model := p.Agents.Settings.FallbackModel; model != "" {
 		fallback := plan.Workers[0]
-		fallback.Model, fallback.ModelSource = model, "hench.fallbackModel"
-		if r := fallback.Reviewer; r != nil && r.Agent.Name() == fallback.Agent.Name() && r.Model == plan.Workers[0].Model { // it would meet the same limit
+		fallback.Model = model
+		fallback.ModelSource = "hench.fallbackModel"
+		r := fallback.Reviewer
+		sharesLimit := r != nil && r.Agent.Name() == fallback.Agent.Name() && r.Model == plan.Workers[0].Model
+		if sharesLimit { // a reviewer on the usual model would meet the same usage limit
 			fallback.Reviewer = new(*r)
 			fallback.Reviewer.Model = model
 		}
 		plan.Workers = append(plan.Workers, fallback)
 	}
-	if saved, _ := settings.ParseRunBlock(block); saved != nil { // resolve has warned of a bad one
+	if saved, _ := settings.ParseRunBlock(block); saved != nil { // Resolve has warned of an invalid block
 		plan.Context = saved.ContextNotes
 	}
 	return plan, warnings, nil
 }
 
-// reviewer is nil where no work is to be reviewed at all.
+// reviewer returns the reviewer that the settings call for, or nil if no work is to be reviewed.
 func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
 	if !r.Review.Value && !r.ReviewOnCall.Value {
 		return nil, nil
@@ -92,7 +97,7 @@ func (p *Planner) reviewer(r settings.Resolved) (*engine.Review, error) {
 	return &engine.Review{Worker: worker, Mode: r.ReviewMode.Value, Optional: r.ReviewOptional.Value, Saved: r.ReviewMode.Saved() || r.ReviewVendor.Saved()}, err
 }
 
-// access is what the agent may do: anything toward a goal, and on a task what the guard allows.
+// access returns what the agent may do. In a goal it may do anything, and on a task it may do what the guard allows.
 func (p *Planner) access(r settings.Resolved) agent.Access {
 	mode := r.PermissionMode
 	switch {
@@ -122,7 +127,7 @@ func ChosenCommands(set *settings.Settings) []string {
 	return commands
 }
 
-// backlogServer is `hench mcp`, for the agent of a task. It is nil where there is no task.
+// backlogServer returns the command `hench mcp` for the agent of a task. It returns nil for any other work.
 func (p *Planner) backlogServer() *agent.MCPServer {
 	self, err := os.Executable()
 	if p.Agents.Work != Tasks || err != nil {

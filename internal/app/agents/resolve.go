@@ -8,8 +8,8 @@ import (
 	"hench/internal/settings"
 )
 
-// Resolve follows the chain of settings for one of the agents, and one task's saved block, which may be empty.
-// It skips a saved choice of an agent that will not start, since one task's choice must not strand the others.
+// Resolve returns the settings for one of the agents and a task's saved block, which may be empty.
+// It skips a saved choice of an agent that will not start, since one task's choice must not stop the run.
 func (s *Set) Resolve(agent int, block []byte) settings.Resolved {
 	var skipped []settings.Notice
 	saved, err := settings.ParseRunBlock(block)
@@ -27,7 +27,8 @@ func (s *Set) Resolve(agent int, block []byte) settings.Resolved {
 	}
 }
 
-// dropUnavailable takes out of a block, or eases, the first of its choices that has led to an agent that will not start, if any has.
+// dropUnavailable finds the first saved choice that leads to an agent that will not start, and removes or weakens it in saved.
+// It returns nil if there is no such choice.
 func (s *Set) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *settings.Notice {
 	if r.Provider.Saved() {
 		if err := s.checkNamed(r.Vendor.Value, r.Provider.Value); err != nil {
@@ -44,18 +45,22 @@ func (s *Set) dropUnavailable(saved *settings.RunBlock, r settings.Resolved) *se
 	case err == nil:
 		return nil
 	case r.ReviewVendor.Saved():
-		outcome, saved.ReviewVendor = "reviewVendor is ignored", ""
-	case saved.ReviewMode == "pair" && s.Settings.Review.Mode != "pair": // the project's own pair review is never eased
-		outcome, saved.ReviewMode = "pair review becomes a self review", "self"
+		outcome = "reviewVendor is ignored"
+		saved.ReviewVendor = ""
+	case saved.ReviewMode == "pair" && s.Settings.Review.Mode != "pair": // a pair review that the project asks for never becomes a self review
+		outcome = "pair review becomes a self review"
+		saved.ReviewMode = "self"
 	case saved.ReviewMode != "":
-		outcome, saved.ReviewMode = "reviewMode is ignored", ""
+		outcome = "reviewMode is ignored"
+		saved.ReviewMode = ""
 	default:
-		outcome, saved.Review = "review is ignored", nil
+		outcome = "review is ignored"
+		saved.Review = nil
 	}
 	return &settings.Notice{Saved: true, Code: "saved-review-unavailable", Message: "its saved " + outcome + ": " + err.Error()}
 }
 
-// Author is the agent that does the work, unless the settings have been refused.
+// Author returns the agent that does the work, or the first refusal of the settings as an error.
 func (s *Set) Author(r settings.Resolved, access agent.Access) (engine.Worker, error) {
 	if len(r.Refusals) > 0 {
 		return engine.Worker{}, errors.New(r.Refusals[0].Message)

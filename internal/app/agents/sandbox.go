@@ -16,10 +16,11 @@ import (
 // Confined reports whether hench itself confines the writes of a run's processes.
 func Confined(set *settings.Settings) bool { return set.Sandbox && proc.CanConfine() }
 
-// Writable lists where a process in the user's checkout may write, or returns nil where none is confined.
+// Writable lists where a process in the user's checkout may write. It returns nil if processes are not confined.
 func (s *Set) Writable() []string { return s.WritableIn()(s.Project.Repo) }
 
-// WritableIn returns Writable for any checkout. A slot's repo has only its root. That function is safe for concurrent use.
+// WritableIn returns a function that lists where a process in a given checkout may write. For a slot, only the Root of the repo is set.
+// The function is safe for concurrent use.
 func (s *Set) WritableIn() func(*git.Repo) []string {
 	if !Confined(s.Settings) {
 		return func(*git.Repo) []string { return nil }
@@ -44,7 +45,8 @@ func (s *Set) WritableIn() func(*git.Repo) []string {
 	}
 }
 
-// needsOwnSandbox reports whether an agent must confine itself, and refuses one that then could do anything.
+// needsOwnSandbox reports whether an agent must confine itself, because hench cannot confine it on this system.
+// It refuses an agent that has no sandbox and may run any command.
 func (s *Set) needsOwnSandbox(a agent.Agent, access agent.Access) (bool, error) {
 	if !s.Settings.Sandbox || Confined(s.Settings) || s.Scripted != nil {
 		return false, nil
@@ -74,7 +76,7 @@ func (s *Set) writableOutside() []string {
 	return slices.DeleteFunc(sandbox.Writable(spec), func(path string) bool { return path == filepath.Clean(repo.Root) })
 }
 
-// Confinement says what is in force for an agent.
+// Confinement describes, for the user, what limits an agent's writes.
 func Confinement(set *settings.Settings, access agent.Access) string {
 	switch {
 	case !set.Sandbox:

@@ -100,7 +100,7 @@ func (s *Set) newAgent(name, provider string) (agent.Agent, error) {
 	if repo := s.Project.Repo; repo != nil {
 		opts.Checkout = repo.Root
 	}
-	if set.Origin("hench.maxTurns").Flag { // n-dx and the templates write the setting unasked, for the built-in loop
+	if set.Origin("hench.maxTurns").Flag { // a maxTurns in a file is meant only for the built-in loop
 		opts.MaxTurns = set.MaxTurns
 	}
 	if vendor := settings.VendorOf(name); vendor != "" {
@@ -143,7 +143,7 @@ func (s *Set) newLoop(name string) (agent.Agent, error) {
 		MaxReplyTokens: set.MaxReplyTokens, MaxRetries: int(set.MaxRetries), PromptCache: set.PromptCache, CacheTTL: set.PromptCacheTTL,
 		Tools: s.toolBox, Now: s.Now,
 	}
-	// The usual variable may hold the key of another account.
+	// There is no fallback to the vendor's usual variable, which may hold the key of another account.
 	if vendor.KeyEnv != "" && opts.Key == "" {
 		return nil, fmt.Errorf("the settings name %s as the variable with the API key, and it is empty\nSet it, or change apiKeyEnv.", vendor.KeyEnv)
 	}

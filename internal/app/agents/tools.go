@@ -28,10 +28,10 @@ func (s *Set) toolBox(req agent.Request) (*tools.Box, error) {
 		CommandTimeout: guard.CommandTimeout, MaxFileSize: int64(guard.MaxFileSize),
 	}
 	config.Guard.Protected = guard.Protected
-	config.Guard.Blocked = append(slices.Clip(guard.Blocked), layout.Local) // which holds API keys
+	config.Guard.Blocked = append(slices.Clip(guard.Blocked), layout.LocalFiles()...) // they hold API keys
 	if guard.Protected == nil {
-		// A .ndx folder would move the backlog and the settings out of sight.
-		config.Guard.Protected = []string{filepath.Join(config.Guard.Root, ".git"), ".git", ".ndx", ".gnhf", layout.Rex, layout.Hench, layout.Shared, layout.Local}
+		// An agent that made a .ndx folder would have hench look there for the backlog and the settings.
+		config.Guard.Protected = []string{filepath.Join(config.Guard.Root, ".git"), ".git", ".ndx", ".gnhf", layout.Rex, layout.Hench, layout.NDXShared, layout.NDXLocal}
 	}
 	for _, vendor := range s.Settings.LLM.Vendors {
 		if vendor.KeyEnv != "" {

@@ -46,7 +46,7 @@ func Ask(ctx context.Context, in io.Reader, out io.Writer, question string) (str
 	}
 }
 
-// Confirm asks a question to which anything but a yes is a no.
+// Confirm asks a question, and reports whether the answer is y or yes.
 func (c *Console) Confirm(ctx context.Context, question string) (bool, error) {
 	answer, err := Ask(ctx, c.In, c.Err, question+" [y/N] ")
 	if errors.Is(err, io.EOF) {

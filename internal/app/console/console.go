@@ -1,4 +1,4 @@
-// Package console is how a command meets its user: streams, questions and signals.
+// Package console holds a command's standard streams, and asks the user questions on them.
 package console
 
 import (
@@ -45,7 +45,7 @@ func (c *Console) PrintJSON(value any) error {
 
 // PrintTable writes rows of cells to standard output, in columns.
 func (c *Console) PrintTable(rows [][]string) error {
-	out := bufio.NewWriter(c.Out) // a table writes each cell and each gap by itself
+	out := bufio.NewWriter(c.Out) // tabwriter makes a separate write for each cell and each gap
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
 		fmt.Fprintln(table, ui.Safe(strings.Join(cells, "\t")))

@@ -29,7 +29,7 @@ func (d *Doctor) examineCheckout(ctx context.Context) (string, error) {
 	case project.Busy(d.Project.Repo):
 		return "", caution{errors.New("another hench is running in this checkout\nWait for it to end, or use --worktree.")}
 	case d.Project.Crashed():
-		return "", caution{errors.New("the last run here did not finish\nThe next one puts that right, as does `hench status`.")}
+		return "", caution{errors.New("the last run here did not finish\nThe next run recovers its work, and so does `hench status`.")}
 	case d.Pulls:
 		return "pull requests start from the remote's branch, without what you have not pushed", nil
 	case found.Branch == "":
@@ -53,7 +53,8 @@ func (d *Doctor) examineSlot(ctx context.Context, gate run.Gate, earlier []*Find
 	if branch == "" && d.Pulls {
 		return "", caution{errors.New("no slot was tried, since HEAD is detached\nCheck out a branch to have the gate tried on it.")}
 	}
-	if slices.ContainsFunc(earlier, blocks) || branch == "" || project.Busy(d.Project.Repo) || d.Project.Crashed() {
+	checkoutUnfit := branch == "" || project.Busy(d.Project.Repo) || d.Project.Crashed()
+	if checkoutUnfit || slices.ContainsFunc(earlier, blocks) {
 		return "", caution{errors.New("no slot was tried\nSee to the findings above first.")}
 	}
 	d.Project.Repo.Timeout = d.Settings.GitTimeout
@@ -62,9 +63,9 @@ func (d *Doctor) examineSlot(ctx context.Context, gate run.Gate, earlier []*Find
 		return "", caution{err}
 	}
 	if gate.Command == "" {
-		return "one can be set up", err
+		return "a slot can be set up", err
 	}
-	return "one can be set up, and the gate passes there", err
+	return "a slot can be set up, and the gate passes there", err
 }
 
 func (d *Doctor) examineSigning(ctx context.Context) (string, error) {
@@ -72,7 +73,7 @@ func (d *Doctor) examineSigning(ctx context.Context) (string, error) {
 	if err != nil || !config.Sign {
 		return "commits are not signed", err
 	}
-	return "git can sign with no one there", engine.CheckSigning(ctx, d.Project.Repo)
+	return "git can sign without asking", engine.CheckSigning(ctx, d.Project.Repo)
 }
 
 func (d *Doctor) examineAgents(plan engine.Plan, planErr error) (string, error) {
@@ -83,6 +84,11 @@ func (d *Doctor) examineAgents(plan engine.Plan, planErr error) (string, error) 
 			}
 		}
 	}
+	return agentChain(plan) + "; a login is not tried before the first call", planErr
+}
+
+// agentChain names a plan's agents in the order in which they take over, and its reviewer.
+func agentChain(plan engine.Plan) string {
 	var names []string
 	for _, worker := range plan.Workers {
 		names = append(names, worker.Agent.Name())
@@ -91,7 +97,7 @@ func (d *Doctor) examineAgents(plan engine.Plan, planErr error) (string, error) 
 	if plan.Review() != nil && !plan.Review().OnCall {
 		chain += ", reviewed by " + plan.Review().Agent.Name()
 	}
-	return chain + "; a login is not tried before the first call", planErr
+	return chain
 }
 
 func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
@@ -103,7 +109,7 @@ func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
 	if !agents.Confined(d.Settings) {
 		return detail, nil
 	}
-	// The run's own list is not used, since making it creates folders.
+	// A run's own list of writable paths is not used here, since making that list creates folders.
 	keeper, err := proc.StartKeeper(proc.KeeperOptions{Writable: []string{d.Project.Repo.Root}})
 	if err != nil {
 		return "", fmt.Errorf("%w\nTo run unconfined, give --sandbox=off.", err)
@@ -111,7 +117,7 @@ func (d *Doctor) examineSandbox(plan engine.Plan) (string, error) {
 	return detail, keeper.Close()
 }
 
-// examineSettings finds what is valid by itself, and yet has a run refused.
+// examineSettings finds settings that are each valid, but that would together have a run refused.
 func (d *Doctor) examineSettings(plan engine.Plan) (string, error) {
 	err := cmp.Or(d.pullsErr, run.CheckWebhook(d.Settings), agents.CheckCaps(d.Settings, plan), run.CheckInPlace(d.Agents))
 	return "they are valid, and fit together", err
@@ -146,11 +152,12 @@ func (d *Doctor) examineDisk(context.Context) (string, error) {
 	}
 }
 
-// examineBacklog also returns the saved settings of the task that a run would start with.
+// examineBacklog checks that the backlog can be read and has a ready task.
+// It also returns the saved settings of the task that a run would start with.
 func (d *Doctor) examineBacklog() (detail string, firstBlock []byte, err error) {
 	b, err := d.Project.OpenBacklog(project.ReadBacklog)
 	if errors.Is(err, project.ErrNoBacklog) {
-		return "", nil, caution{err} // a goal needs none
+		return "", nil, caution{err} // a goal needs no backlog
 	}
 	if err != nil {
 		return "", nil, err

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// patience bounds each check that starts a program. Signing that takes longer is waiting for someone.
-	patience = 3 * time.Second
-	// The free space below which a night is in doubt, and below which it would not get far.
+	// checkTimeout bounds each check that starts a program. Signing that takes longer is probably waiting for a passphrase.
+	checkTimeout = 3 * time.Second
+	// Free space below tightDisk is a warning, and below fullDisk it is a problem.
 	tightDisk, fullDisk = 1 << 30, 50 << 20
 )
 
@@ -27,7 +27,7 @@ type Status string
 // The statuses of a Finding.
 const (
 	OK      Status = "ok"
-	Note    Status = "note" // of what a run with other flags would need
+	Note    Status = "note" // only a run with other flags would be affected
 	Warning Status = "warning"
 	Problem Status = "problem"
 )
@@ -40,10 +40,10 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-// caution marks a fault that need not spoil a night.
+// caution marks a fault that need not stop a run, and that is reported as a warning.
 type caution struct{ error }
 
-// Failed is the finding of a check that ended with an error, whose lines after the first are the fix.
+// Failed returns the finding of a check that ended with an error. The error's first line is the detail, and the rest is the fix.
 func Failed(check string, err error) *Finding {
 	f := &Finding{Check: check, Status: Problem}
 	if _, ok := errors.AsType[caution](err); ok {
@@ -63,7 +63,7 @@ const (
 	pushCheck    = "push"
 )
 
-// Doctor checks the project of a set-up, which the caller closes.
+// Doctor checks the project of a set-up. The caller closes the set-up.
 type Doctor struct {
 	*run.Setup
 	Pulls bool // the run is to make pull requests
@@ -73,7 +73,7 @@ type Doctor struct {
 
 // Examine makes the quick checks side by side, and then tries a slot. It calls no model.
 func (d *Doctor) Examine(ctx context.Context) []*Finding {
-	d.Project.Repo.Timeout = patience
+	d.Project.Repo.Timeout = checkTimeout
 
 	var findings []*Finding
 	var all sync.WaitGroup

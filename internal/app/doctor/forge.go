@@ -20,19 +20,20 @@ import (
 )
 
 const (
-	// forgePatience bounds the check of the forge, and notePatience that check where its result is only a note.
-	forgePatience, notePatience = 30 * time.Second, 10 * time.Second
-	// issuesPatience is for a first look at many issues.
-	issuesPatience = 5 * time.Minute
+	// forgeTimeout bounds the check of the forge. noteTimeout bounds it if its result is only a note.
+	forgeTimeout, noteTimeout = 30 * time.Second, 10 * time.Second
+	// issuesTimeout is long enough for a first reading of many issues.
+	issuesTimeout = 5 * time.Minute
 )
 
 // note marks what only a run with other flags would need.
 type note struct{ error }
 
-// examinePush needs the tokens in the environment, as a run with --push has them.
+// examinePush checks that the remote would take the branch.
+// It must run before takeTokens, since a run with --push keeps the tokens in its environment.
 func (d *Doctor) examinePush(ctx context.Context) (string, error) {
 	repo := d.Project.Repo.WithEnv()
-	repo.Timeout = forgePatience
+	repo.Timeout = forgeTimeout
 	branch, err := repo.CurrentBranch(ctx)
 	if err != nil || branch == "" || d.Settings.Worktree {
 		return "", note{errors.New("the run checks its own branch when it starts")}
@@ -51,17 +52,18 @@ type forgeChecker struct {
 	forge       *project.Forge // nil until it has been opened
 }
 
-// takeTokens keeps the tokens from all that starts from here on, as a run with --pr does.
+// takeTokens takes the forges' tokens out of the environment, as a run with --pr does, so that no later check's program gets them.
 func (d *Doctor) takeTokens() *forgeChecker {
 	c := &forgeChecker{Doctor: d, tokens: remote.ReadTokens(os.Environ())}
 	c.credentials = project.TakeCredentials()
 	return c
 }
 
-// examine has a fault be a note, and asks nothing of the network without a token, unless the run is to make pull requests.
+// examine checks the forge.
+// Unless the run is to make pull requests, a fault is only a note, and the network is used only if there is a token.
 func (c *forgeChecker) examine(ctx context.Context) (string, error) {
 	if c.Pulls {
-		return c.askForge(ctx, forgePatience)
+		return c.askForge(ctx, forgeTimeout)
 	}
 	repo := c.Project.Repo
 	branch, _ := repo.CurrentBranch(ctx) // the check of git reports a failure
@@ -72,15 +74,15 @@ func (c *forgeChecker) examine(ctx context.Context) (string, error) {
 	case !run.HasToken(ctx, c.tokens, address):
 		return "", note{fmt.Errorf("--pr would need %s to be on GitHub, Gitea or Forgejo, and a token for it\nThat is GH_TOKEN, `gh auth login`, or GITEA_TOKEN.", name)}
 	}
-	detail, err := c.askForge(ctx, notePatience)
+	detail, err := c.askForge(ctx, noteTimeout)
 	if err != nil {
 		return "", note{fmt.Errorf("--pr would be refused: %w", err)}
 	}
 	return detail, nil
 }
 
-func (c *forgeChecker) askForge(ctx context.Context, patience time.Duration) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (c *forgeChecker) askForge(ctx context.Context, timeout time.Duration) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	f, err := c.Project.OpenForge(ctx, c.credentials, func(string) {})
 	if err != nil {
@@ -88,7 +90,7 @@ func (c *forgeChecker) askForge(ctx context.Context, patience time.Duration) (st
 	}
 	c.Engine.Secrets.Add(f.Secrets...)
 	c.forge = f
-	f.Repo.Timeout = patience
+	f.Repo.Timeout = timeout
 	who := fmt.Sprintf("%s at %s, as %s", f.Place.Kind, f.Access.URL, cmp.Or(f.Access.Self, "a token with no account"))
 	if err := f.CheckRights(ctx, core.LabelOf(c.Project.Tasks) != ""); err != nil {
 		return "", fmt.Errorf("%s: %w", who, c.Engine.Secrets.Error(err))
@@ -108,7 +110,7 @@ func (c *forgeChecker) examineIssues(ctx context.Context) (string, error) {
 	if c.forge == nil || !c.forge.Access.HasIssues {
 		return "", caution{errors.New("the issues were not read\nSee to the forge first.")}
 	}
-	ctx, cancel := context.WithTimeout(ctx, issuesPatience)
+	ctx, cancel := context.WithTimeout(ctx, issuesTimeout)
 	defer cancel()
 	label := core.LabelOf(c.Project.Tasks)
 	store := issues.Open(c.Project.StateDir(), label)

@@ -15,7 +15,7 @@ const (
 	Terminated  = 143
 )
 
-// Error gives an error its exit code. With no Err, all has been said already.
+// Error gives an error its exit code. If Err is nil, the command has already reported the cause, and nothing more is printed.
 type Error struct {
 	Code int
 	Err  error

@@ -21,13 +21,12 @@ type BacklogUse int
 
 // The uses of a backlog.
 const (
-	ReadBacklog   BacklogUse = iota // leaves no trace, even in the git folder
+	ReadBacklog   BacklogUse = iota // writes nothing, even in the git folder
 	WriteBacklog                    // hides hench's files and the store's locks from git first
 	CreateBacklog                   // also makes the store, if there is none
 )
 
-// OpenBacklog opens the project's backlog. Its limit on attempts is the default;
-// a run sets its own through backlog.Options.
+// OpenBacklog opens the project's backlog. The backlog has the default limit on attempts, and a run sets its own through backlog.Options.
 func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 	if p.run != nil {
 		return p.openThroughRun()
@@ -35,7 +34,7 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 	if use != ReadBacklog && os.Getenv(engine.ReviewVariable) != "" {
 		return nil, exit.Refusef("a reviewer may not change the backlog\nReport it as a finding.")
 	}
-	store, err := p.holderOfBacklog().findStore()
+	store, err := p.withCurrentBacklog().findStore()
 	if use == CreateBacklog && errors.Is(err, rex.ErrNoStore) {
 		if _, err := p.makeStore(); err != nil {
 			return nil, err
@@ -61,7 +60,7 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 	return p.backlogOf(store), nil
 }
 
-// namedStore is any store but Rex's. Each has claims and attempts of its own.
+// namedStore is any store but a Rex store. Each such store keeps its claims and attempts in a folder of its own.
 type namedStore interface {
 	Name() string
 	StateDir() string

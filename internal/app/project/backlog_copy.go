@@ -13,12 +13,12 @@ import (
 	"hench/internal/slot"
 )
 
-// BacklogCopy is where a run keeps the backlog while it cannot go by the files in the checkout.
+// BacklogCopy returns the copy in which a run keeps the backlog while it cannot trust the files in the checkout.
 func (p *Project) BacklogCopy() *deliver.Copy {
 	return deliver.CopyIn(p.Repo, filepath.Join(p.Repo.GitDir, "hench", "backlog-copy"))
 }
 
-// WithBacklogIn returns the project with the backlog's files in another checkout or a copy, given its root.
+// WithBacklogIn returns the project with the backlog's files in the checkout or the copy at root.
 // The claims and the attempts stay those of the project's own checkout.
 func (p *Project) WithBacklogIn(root string) *Project {
 	if root == p.Repo.Root {
@@ -37,22 +37,24 @@ func (p *Project) WithBacklogIn(root string) *Project {
 	return other
 }
 
-// holderOfBacklog returns the project whose files are the backlog now. In a checkout that is lent, an agent may have edited them.
-func (p *Project) holderOfBacklog() *Project {
+// withCurrentBacklog returns the project with the files that are its backlog now.
+// While the checkout is lent to a run, those are in the run's copy, since an agent may have edited the checkout's.
+func (p *Project) withCurrentBacklog() *Project {
 	if p.Repo == nil || p.filesIn != "" || !slot.IsLent(p.Repo) || !p.BacklogCopy().Exists() {
 		return p
 	}
 	return p.WithBacklogIn(p.BacklogCopy().Repo.Root)
 }
 
-// ofRun returns the run's own project for a command that is about the run's backlog, and else p.
+// ofRun returns the project for a command that a run's agent has given.
+// If the command is about the run's backlog, that is the run's project, and otherwise it is p.
 func (p *Project) ofRun(ctx context.Context, run *relay.Client) (*Project, error) {
 	at, err := run.Locate(ctx)
 	if err != nil {
 		return nil, exit.Refuse(err)
 	}
 	// The project's tests may run hench on folders of their own.
-	slots, _ := filepath.EvalSymlinks(at.Slots) // as git reports the project's folder
+	slots, _ := filepath.EvalSymlinks(at.Slots) // git reports the project's folder without links
 	rel, err := filepath.Rel(slots, p.Layout.Root)
 	if inSlot := err == nil && filepath.IsLocal(rel); !inSlot && p.Layout.Root != at.Project {
 		return p, nil
@@ -62,15 +64,15 @@ func (p *Project) ofRun(ctx context.Context, run *relay.Client) (*Project, error
 			return p, nil
 		}
 	}
-	home, err := Find(ctx, at.Project)
+	runProject, err := Find(ctx, at.Project)
 	if err != nil {
 		return nil, err
 	}
-	home.Tasks = at.Tasks
-	return home.Through(run), nil
+	runProject.Tasks = at.Tasks
+	return runProject.Through(run), nil
 }
 
-// Through returns the project as a run's agent has it: with the backlog where the run has that, and written by the run.
+// Through returns the project as a run's agent sees it. It reads the backlog where the run keeps it, and sends its writes to the run.
 func (p *Project) Through(run *relay.Client) *Project {
 	other := p.Clone()
 	other.run = run
@@ -94,11 +96,11 @@ func (p *Project) openThroughRun() (*backlog.Backlog, error) {
 	return b, nil
 }
 
-// Elsewhere finds the tasks that have landed on branches which a checkout lacks.
+// Elsewhere returns the finder of tasks that have landed on branches which a checkout has yet to merge.
 func (p *Project) Elsewhere(checkout *git.Repo) *backlog.Elsewhere {
 	return &backlog.Elsewhere{Checkout: checkout, Prefixes: func() []string {
 		prefixes := []string{deliver.WaitingBranch, string(goal.Hench.Branch(BacklogWorktree))}
-		for _, file := range p.recoveryFiles() { // no checkout need be on a run's branch
+		for _, file := range p.recoveryFiles() { // a run may land on a branch that no checkout is on
 			if state, _ := p.readRunState(file); state != nil && state.Results != checkout.Root {
 				prefixes = append(prefixes, string(state.Branch))
 			}
@@ -107,5 +109,5 @@ func (p *Project) Elsewhere(checkout *git.Repo) *backlog.Elsewhere {
 	}}
 }
 
-// BacklogWorktree starts the name of the worktree, and of the branch, of a backlog's run with --worktree.
+// BacklogWorktree is the start of the names of the worktree and the branch that `hench run --worktree` makes.
 const BacklogWorktree = "backlog"

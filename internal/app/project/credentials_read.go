@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// ReadCredentials is TakeCredentials for a process that may have to take them later. It leaves the environment as it was.
-// Call it before anything else that runs beside the caller.
+// ReadCredentials returns the forges' tokens as TakeCredentials does, but leaves them in the environment.
+// It unsets them for a moment, so no other goroutine may be running.
 func ReadCredentials() Credentials {
 	c := TakeCredentials()
 	for _, variable := range c.env {
 		name, value, _ := strings.Cut(variable, "=")
-		_ = os.Setenv(name, value) // it was there a moment ago
+		_ = os.Setenv(name, value) // the variable was set a moment ago, so it is valid
 	}
 	return c
 }

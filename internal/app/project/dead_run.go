@@ -18,13 +18,13 @@ import (
 // crashReason is the reason on the shelves that recovery makes.
 const crashReason = "crash"
 
-// deadRun is a run to recover.
+// deadRun is a run that has crashed, with what its recovery needs.
 type deadRun struct {
 	*RunState
 	project *Project // in the user's checkout
-	results Held     // zero if that checkout has been deleted
+	results Held     // the checkout in which the work lands; zero if it has been deleted
 	tell    func(string)
-	// reopen lists further tasks to open again if the landing's has to be.
+	// reopen lists further tasks to open again if the landing is taken back.
 	reopen []core.ItemID
 	// onPending, if set, is told of each shelf that the next run takes up.
 	onPending func(slot.Shelf)
@@ -42,7 +42,7 @@ func (d *deadRun) recover(ctx context.Context) (shelves []slot.Shelf, err error)
 	if err != nil {
 		return shelves, err
 	}
-	untouched, edited := d.sortBacklogFiles()
+	untouched, edited := d.untouchedBacklogFiles()
 	switch {
 	case d.results.Repo == nil:
 	case d.Slots == "":
@@ -82,8 +82,8 @@ func (d *deadRun) usesCopy() bool {
 	return d.results.Repo != nil && d.results.Repo.Root == d.project.Repo.Root && d.project.BacklogCopy().Exists()
 }
 
-// sortBacklogFiles lists those of the backlog's files that the user has left alone since the crash, and reports whether there are others.
-func (d *deadRun) sortBacklogFiles() (untouched []string, edited bool) {
+// untouchedBacklogFiles lists the backlog's files that the user has not changed since the crash, and reports whether the user has changed any.
+func (d *deadRun) untouchedBacklogFiles() (untouched []string, edited bool) {
 	if !d.usesCopy() {
 		return nil, false
 	}
@@ -96,7 +96,7 @@ func (d *deadRun) sortBacklogFiles() (untouched []string, edited bool) {
 	return untouched, len(untouched) < len(files)
 }
 
-// hasLanded reads the branch, which is the truth about the latest landing. One that has been deleted since holds nothing.
+// hasLanded reports whether the branch holds the commit of the run's latest landing. A branch that has been deleted holds nothing.
 func (d *deadRun) hasLanded(ctx context.Context) (bool, error) {
 	if d.Landing.To == "" {
 		return false, nil
@@ -116,7 +116,8 @@ func (d *deadRun) takeBackLanding(ctx context.Context) error {
 	return deliver.TakeBack(ctx, checkout, d.Landing.From, d.Landing.To, d.Backlog)
 }
 
-// closeAttempts gives each attempt that the run had under way its outcome, and returns the shelves of the work that had left its slot.
+// closeAttempts gives an outcome to each attempt that the run had under way.
+// It returns the new shelves of the work that had already left its slot.
 func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.Shelf, err error) {
 	repo, records := d.project.Repo, journal.RecordsIn(d.project.StateDir())
 	shelves, err := slot.Shelves(ctx, repo)
@@ -141,7 +142,7 @@ func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.S
 			return made, err
 		}
 		if open.Commit != "" {
-			commits, _ := repo.Log(ctx, git.Range{From: git.Hash(open.Commit), Max: 1}) // the user may have dropped it since
+			commits, _ := repo.Log(ctx, git.Range{From: git.Hash(open.Commit), Max: 1}) // the user may have dropped the commit since
 			crashed.Landed = append(commits, git.Commit{Hash: git.Hash(open.Commit)})[0]
 		} else {
 			var isNew bool
@@ -188,7 +189,8 @@ func (d *deadRun) shelfOf(ctx context.Context, record *journal.Record, shelves [
 	return shelf, err == nil, err
 }
 
-// shelfOfFinished returns a shelf of just what the agent had finished. A hook, a reviewer or the user may have changed the slot since.
+// shelfOfFinished returns a shelf of exactly the work that the agent had finished.
+// The slot may hold more, since a hook, a reviewer or the user may have changed it.
 func (d *deadRun) shelfOfFinished(ctx context.Context, record *journal.Record, shelves []slot.Shelf) (_ slot.Shelf, isNew bool, err error) {
 	repo := d.project.Repo
 	work := slot.Work{Base: git.Hash(record.StartHead), Tree: git.Hash(record.TakeUp.Tree), Messages: record.TakeUp.Messages}
@@ -205,7 +207,7 @@ func crashLabel(record *journal.Record) slot.Label {
 	return slot.Label{Title: record.TaskTitle, Reason: crashReason, Item: record.TaskID, Attempt: record.ID}
 }
 
-// openSource also returns the source's backlog, if it has one.
+// openSource opens the source of the run's work, to record outcomes in. It also returns the source's backlog, if there is one.
 func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	if d.Goal != "" {
 		return goal.Crashed(d.Goal), nil
@@ -232,13 +234,13 @@ func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 		b = p.backlogOf(store)
 		source, err = backlog.NewSource(b, backlog.Options{Prefix: p.Prefix, PullRequests: d.PullRequests})
 	}
-	if err != nil { // the user has moved or replaced it, which must not keep the run from being closed
+	if err != nil { // the user may have moved the backlog, and the run must still be closed
 		return noSource{}, nil
 	}
 	return source, b
 }
 
-// noSource takes the outcomes of attempts that have no backlog, or whose backlog is gone.
+// noSource discards the outcomes of attempts that have no backlog, or whose backlog is gone.
 type noSource struct{ engine.Source }
 
 func (noSource) Record(context.Context, engine.Attempt) error { return nil }

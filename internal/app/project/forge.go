@@ -42,7 +42,7 @@ type Forge struct {
 	Secrets []string
 }
 
-// Credentials are the forges' tokens, which hench alone is to have.
+// Credentials are the forges' tokens, which no agent, gate or hook may get.
 type Credentials struct {
 	tokens  remote.Tokens
 	env     []string // the variables that held them
@@ -62,8 +62,9 @@ func TakeCredentials() Credentials {
 	return c
 }
 
-// OpenForge finds the forge of the remote that the checkout's branch is pushed to. Tell hears of waits for its limits.
-func (p *Project) OpenForge(ctx context.Context, c Credentials, tell func(string)) (_ *Forge, err error) {
+// FindForge tells which forge is behind the remote that the checkout's branch is pushed to.
+// It uses no token, so the Forge that it returns is not open.
+func (p *Project) FindForge(ctx context.Context, c Credentials) (*Forge, error) {
 	if err := p.RequireRepo(); err != nil {
 		return nil, err
 	}
@@ -90,11 +91,20 @@ func (p *Project) OpenForge(ctx context.Context, c Credentials, tell func(string
 	if f.Place, err = remote.Identify(ctx, f.URL); err != nil {
 		return nil, err
 	}
-	if token, err := c.tokens.For(ctx, f.Place); err == nil { // it may be gh's; Open says why there is none
+	return f, nil
+}
+
+// OpenForge finds the project's forge, and opens it with the token. It calls tell when it waits for the forge's rate limit.
+func (p *Project) OpenForge(ctx context.Context, c Credentials, tell func(string)) (*Forge, error) {
+	f, err := p.FindForge(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if token, err := c.tokens.For(ctx, f.Place); err == nil { // the token may come from gh; remote.Open reports a missing one
 		f.Secrets = append(f.Secrets, secret.Among(token)...)
 	}
 	onWait := func(until time.Time) {
-		tell("the forge's limit has hench wait until " + until.Local().Format(time.TimeOnly))
+		tell("hench waits for the forge's rate limit until " + until.Local().Format(time.TimeOnly))
 	}
 	if f.Forge, err = remote.Open(ctx, f.Place, c.tokens, filepath.Join(p.StateDir(), "forge"), onWait); err != nil {
 		return nil, err
@@ -126,16 +136,16 @@ func (f *Forge) CheckRights(ctx context.Context, withIssues bool) error {
 	return nil
 }
 
-// Pulls returns the manager of a backlog's pull requests. The caller adds what is the run's own, and starts it.
+// Pulls returns the manager of a backlog's pull requests. The caller fills in the fields that belong to its run, and starts the manager.
 func (p *Project) Pulls(f *Forge, store backlog.Store, set *settings.Settings) *pulls.Manager {
-	const shortestInterval, longestPatience = 100 * time.Millisecond, time.Hour
-	home, _ := os.UserHomeDir() // without one, no path is below it
+	const shortestInterval, longestWait = 100 * time.Millisecond, time.Hour
+	home, _ := os.UserHomeDir() // with no home folder, there is no such path to hide
 	m := &pulls.Manager{
 		Repo: f.Repo, Remote: f.Remote, Forge: f.Forge, Access: f.Access, Trust: &forge.Trust{Tracker: f.Forge, Listed: set.Trusted},
 		Backlog: p.Prefix, Clock: engine.SystemClock{}, Secrets: secret.NewRedactor(f.Secrets...),
 		Folders: pulls.Folders{Checkout: p.Repo.Root, Others: []string{home, os.TempDir()}},
 		Options: pulls.Options{
-			BaseBranch: git.Branch(f.Access.DefaultBranch), Interval: max(set.LookInterval, shortestInterval), Patience: min(set.WaitBudget, longestPatience),
+			BaseBranch: git.Branch(f.Access.DefaultBranch), Interval: max(set.LookInterval, shortestInterval), Patience: min(set.WaitBudget, longestWait),
 		},
 	}
 	switch store := store.(type) {
@@ -147,7 +157,7 @@ func (p *Project) Pulls(f *Forge, store backlog.Store, set *settings.Settings) *
 	return m
 }
 
-// LookAtForge brings what a backlog knows of its issues and its pull requests up to date. It changes nothing there.
+// LookAtForge updates what a backlog knows of its issues and its pull requests. It changes nothing on the forge.
 func (p *Project) LookAtForge(ctx context.Context, b *backlog.Backlog, set *settings.Settings, tell func(string)) error {
 	f, err := p.OpenForge(ctx, TakeCredentials(), tell)
 	if err != nil {
@@ -166,7 +176,7 @@ func (p *Project) LookAtForge(ctx context.Context, b *backlog.Backlog, set *sett
 	return m.Secrets.Error(m.Look(ctx))
 }
 
-// CheckoutID tells this checkout from any other, its copies too.
+// CheckoutID returns an id that tells this checkout from any other, even from a copy of it.
 func (p *Project) CheckoutID() (string, error) {
 	path := filepath.Join(p.Repo.GitDir, "hench", "checkout-id")
 	random, err := os.ReadFile(path)
@@ -176,7 +186,10 @@ func (p *Project) CheckoutID() (string, error) {
 			err = atomicfile.Write(path, random, 0o666)
 		}
 	}
-	host, _ := os.Hostname() // the rest will do
+	if err != nil {
+		return "", fmt.Errorf("give the checkout an id: %w", err)
+	}
+	host, _ := os.Hostname() // the random part and the path are enough without the host's name
 	sum := sha256.Sum256(fmt.Appendf(random, " %s %s", host, p.Repo.GitDir))
-	return fmt.Sprintf("%x", sum[:8]), err
+	return fmt.Sprintf("%x", sum[:8]), nil
 }

@@ -10,7 +10,7 @@ import (
 func (p *Project) DetectGate(ctx context.Context) string {
 	var tracked []string
 	if p.Repo != nil {
-		tracked, _ = p.Repo.FilesInTree(ctx, "HEAD", p.Prefix) // with no commit, the project's own folder decides
+		tracked, _ = p.Repo.FilesInTree(ctx, "HEAD", p.Prefix) // with no commit, Detect looks at the files in the project's folder
 	}
 	return gate.Detect(p.Layout.Root, tracked)
 }

@@ -12,7 +12,7 @@ import (
 	"hench/internal/settings"
 )
 
-// Establish makes a folder a project of its own, even inside another.
+// Establish makes a folder a project of its own, even if it lies inside another project.
 func Establish(ctx context.Context, dir string) (*Project, error) {
 	p, err := FindInRepo(ctx, dir)
 	if err != nil {
@@ -23,12 +23,12 @@ func Establish(ctx context.Context, dir string) (*Project, error) {
 		return p, nil
 	}
 	if err := os.MkdirAll(named.Abs(named.Hench), 0o777); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make hench's folder: %w", err)
 	}
 	return FindInRepo(ctx, dir)
 }
 
-// SetUp makes what is missing, and returns its paths from the project's root.
+// SetUp makes the backlog and the settings file where they are missing, and returns the new paths from the project's root.
 func (p *Project) SetUp() (created []string, err error) {
 	if len(p.ObviousTaskFiles()) > 0 {
 		err = p.HideOwnFiles()
@@ -45,7 +45,7 @@ func (p *Project) SetUp() (created []string, err error) {
 		return created, err
 	}
 	if err := os.MkdirAll(filepath.Dir(config), 0o777); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make hench's folder: %w", err)
 	}
 	if err := atomicfile.Write(config, []byte("{\n  \"schema\": \"hench/v1\"\n}\n"), 0o644); err != nil {
 		return nil, fmt.Errorf("write settings: %w", err)

@@ -23,7 +23,7 @@ type Landed struct {
 	revision.Work
 	// Named is the commit that the user has named: the work's own, or one of its revisions.
 	Named git.Commit
-	// Backlog and View are set where Task is.
+	// Backlog and View are set if Task is.
 	Backlog *backlog.Backlog
 	View    *backlog.View
 }
@@ -31,12 +31,13 @@ type Landed struct {
 // LandedQuery names landed work.
 type LandedQuery struct {
 	Ref     string // the id of a task or an attempt, or a commit's hash; the start of one will do
-	Command string // the one that asks, for the advice in a refusal
+	Command string // the name of the command that asks, for the advice in a refusal
 	Use     BacklogUse
 	Warn    func(string)
 }
 
-// FindLanded refuses work that has not landed on the branch that is checked out, or has been undone there.
+// FindLanded finds the work that a query names.
+// It refuses work that has not landed on the branch that is checked out, or has been undone there.
 func (p *Project) FindLanded(ctx context.Context, q LandedQuery) (*Landed, error) {
 	l := &Landed{}
 	var err error
@@ -70,7 +71,8 @@ func (p *Project) FindLanded(ctx context.Context, q LandedQuery) (*Landed, error
 	return l, nil
 }
 
-// findByCommit finds the work that a commit or an attempt names, and its task if it has one. noTask is why the ref names no task.
+// findByCommit fills in l with the work that a commit or an attempt names, and with its task if it has one.
+// noTask is the error from looking for a task with that ref.
 func (p *Project) findByCommit(ctx context.Context, q LandedQuery, l *Landed, noTask error) (err error) {
 	if l.Named, err = p.commitNamed(ctx, q.Ref); err != nil {
 		return err
@@ -97,7 +99,7 @@ func (p *Project) findByCommit(ctx context.Context, q LandedQuery, l *Landed, no
 	case id != "":
 		if file := p.taskFileOf(record); p.Tasks == "" && file != "" { // another file may have the same ids
 			p.Tasks = file
-			l.Backlog, l.View, _ = p.ViewBacklog(q.Use, q.Warn) // it may be gone, and the commit is enough
+			l.Backlog, l.View, _ = p.ViewBacklog(q.Use, q.Warn) // the file may be gone, and the commit is enough
 		}
 		if l.View != nil {
 			if t, err := l.View.Find(string(id)); err == nil && t.ID == id {
@@ -112,9 +114,10 @@ func (p *Project) findByCommit(ctx context.Context, q LandedQuery, l *Landed, no
 	return nil
 }
 
-// commitNamed returns the commit whose hash starts with ref, or else the one that the attempt with that id landed. It is zero for neither.
+// commitNamed returns the commit whose hash starts with ref, or else the commit that the attempt with that id landed.
+// It returns the zero Commit if there is neither.
 func (p *Project) commitNamed(ctx context.Context, ref string) (git.Commit, error) {
-	const shortest = 4 // as git has it
+	const shortest = 4 // the shortest abbreviation that git accepts
 	ref = strings.ToLower(ref)
 	if len(ref) < shortest || strings.Trim(ref, "0123456789abcdef-") != "" || ref[0] == '-' {
 		return git.Commit{}, nil
@@ -167,7 +170,7 @@ func (p *Project) recordOf(commit git.Commit) *journal.Record {
 	return nil
 }
 
-// taskFileOf is empty where an attempt's run had no task file, or nothing is known of it.
+// taskFileOf returns the task file of an attempt's run. It is empty if the run had none, or its journal is gone.
 func (p *Project) taskFileOf(record *journal.Record) string {
 	if record == nil {
 		return ""
@@ -180,7 +183,8 @@ func (p *Project) taskFileOf(record *journal.Record) string {
 	return ""
 }
 
-// objectiveOf is empty for an attempt that was no goal's, or whose run folder is gone.
+// objectiveOf returns the objective of the goal that an attempt was a step of.
+// It is empty for any other attempt, or if the goal's folder is gone.
 func (p *Project) objectiveOf(record *journal.Record) string {
 	for _, names := range []goal.Names{goal.Hench, goal.Gnhf} {
 		folders := goal.Folders{Names: names, Repo: p.Repo, Project: p.Layout.Root, Runs: p.GoalRuns(names)}
@@ -191,7 +195,7 @@ func (p *Project) objectiveOf(record *journal.Record) string {
 	return ""
 }
 
-// findByTask finds the commit of the task's work, which must be any that has been found already.
+// findByTask sets l.Commit to the commit of the task's work. If l has a commit already, it must be that one.
 func (p *Project) findByTask(ctx context.Context, q LandedQuery, l *Landed) error {
 	t, v := l.Task, l.View
 	p.PinTasks(l.Backlog)
@@ -223,7 +227,8 @@ func (p *Project) findByTask(ctx context.Context, q LandedQuery, l *Landed) erro
 	return nil
 }
 
-// isOfTask tells a task's commit from that of an earlier task with the same id. Where the agent chose the subject, only its record can.
+// isOfTask reports whether a commit is t's, and not that of an earlier task with the same id.
+// If the agent chose the subject, only the attempt's record can tell.
 func (p *Project) isOfTask(commit git.Commit, v *backlog.View, t *backlog.Task) bool {
 	if v.MayBeOf(commit, t) {
 		return true
@@ -236,8 +241,8 @@ func (p *Project) isOfTask(commit git.Commit, v *backlog.View, t *backlog.Task) 
 }
 
 // commitsMarking lists the commits in which the status of a task with t's id has changed, newest first.
-// Another task file may have the same ids and titles, so only the commits that change this one count.
-// With no such commit, those count that change no task file, as work on a branch of its own does not.
+// Another task file may have the same ids and titles, so only the commits that change this task file count.
+// If there is none, as after work on a branch of its own, the commits that change no task file count.
 func (p *Project) commitsMarking(ctx context.Context, v *backlog.View, t *backlog.Task) ([]git.Commit, error) {
 	span := git.Range{From: "HEAD", Merged: true, Grep: backlog.CompletionMark(t)}
 	if v.File() == nil {
@@ -257,6 +262,6 @@ func (p *Project) commitsMarking(ctx context.Context, v *backlog.View, t *backlo
 }
 
 func (p *Project) changesTaskFile(ctx context.Context, commit git.Commit) bool {
-	changes, _ := p.Repo.Changes(ctx, commit.Parent, commit.Hash) // whoever uses the commit reports that it cannot be read
+	changes, _ := p.Repo.Changes(ctx, commit.Parent, commit.Hash) // if the commit cannot be read, its next use reports that
 	return slices.ContainsFunc(changes, func(c git.Change) bool { return p.IsOtherTaskFile(c.Path) })
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Lock takes a checkout for one run's landings, or fails at once if another hench has it.
-// The keeper holds it until it is closed. Unless writable is nil, what that runs can write only at those paths.
+// The returned keeper holds the lock until it is closed. Unless writable is nil, the keeper's commands can write only at those paths.
 func Lock(checkout *git.Repo, writable []string) (*proc.Keeper, error) {
 	keeper, err := slot.StartKeeper(checkout.Root, slot.LockFile(checkout), writable)
 	if locked, ok := errors.AsType[*proc.LockedError](err); ok {

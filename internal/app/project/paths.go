@@ -10,7 +10,7 @@ import (
 
 // The paths in this file need a repo.
 
-// StateDir is where hench keeps what must outlive a `git clean`. All worktrees share it.
+// StateDir is the folder in which hench keeps what must outlive a `git clean`. All worktrees share it.
 func (p *Project) StateDir() string { return filepath.Join(p.Repo.CommonDir, "hench") }
 
 // JournalsDir holds the journals of backlog runs, and the logs of detached runs.
@@ -19,7 +19,7 @@ func (p *Project) JournalsDir() string { return filepath.Join(p.StateDir(), "jou
 // JournalPath is the journal of a backlog's run. A goal's journal is in its run folder.
 func (p *Project) JournalPath(run string) string { return filepath.Join(p.JournalsDir(), run+".jsonl") }
 
-// LogPath takes the output of a detached run.
+// LogPath is the file that takes the output of a detached run.
 func (p *Project) LogPath(run string) string { return filepath.Join(p.JournalsDir(), run+".log") }
 
 // LeftOutDir holds, by attempt, the files that no commit could take.
@@ -38,19 +38,19 @@ func (p *Project) ProposalPath() string {
 	return filepath.Join(p.Repo.GitDir, "hench", "plans", p.Prefix, "proposal.json")
 }
 
-// FleetDir holds the locks of the clone's worker and followers, and a JSON file for each fleet run that is yet to be collected.
+// FleetDir holds the locks of the clone's worker and followers, and a JSON file for each of the fleet's runs whose records are yet to be collected.
 func (p *Project) FleetDir() string { return filepath.Join(p.StateDir(), "fleet") }
 
 // recoveryDir holds a file for each run that is under way, or has died.
 func (p *Project) recoveryDir() string { return filepath.Join(p.StateDir(), "recovery") }
 
-// WorkerDir holds what the clone's fleet worker keeps for each run, beside the clone.
+// WorkerDir is the folder beside the clone in which a fleet's worker keeps the files of each run.
 func (p *Project) WorkerDir() string { return p.Repo.Root + "-hench-worker" }
 
-// GoalRuns is the folder, from the project's root, in which a program shows its goals' runs.
+// GoalRuns is the folder, from the project's root, that has the links to a program's goals.
 func (p *Project) GoalRuns(names goal.Names) string {
 	if names == goal.Hench {
-		return p.Layout.Hench + "/runs" // n-dx may have moved hench's folder
+		return p.Layout.Hench + "/runs" // hench's folder may be inside .ndx
 	}
 	return names.Folder() + "/runs"
 }

@@ -18,17 +18,17 @@ import (
 	"hench/internal/settings"
 )
 
-// Project is the place that a command works on.
+// Project is the folder that a command works on, with its repo and its backlog.
 type Project struct {
 	Layout settings.Layout
 	Repo   *git.Repo // nil outside git
 	// Prefix is the project's folder from the repo's root: empty, or ending in a slash.
 	Prefix string
-	// Tasks names its backlog, from its root or absolutely. Empty leaves the choice to OpenBacklog.
+	// Tasks names the backlog, by a path from the project's root or an absolute one. If it is empty, OpenBacklog chooses.
 	Tasks string
 
 	noRepo error                     // why Repo is nil
-	rex    atomic.Pointer[rex.Store] // once openRex has found one
+	rex    atomic.Pointer[rex.Store] // the Rex store, once openRex has found one
 
 	run     *relay.Client           // set for a command of a run's agent
 	filesIn string                  // the root of the copy that holds the backlog's files, if one does
@@ -42,10 +42,10 @@ func Find(ctx context.Context, dir string) (*Project, error) {
 	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // as git reports it
+		dir, err = filepath.EvalSymlinks(dir) // git reports paths without links
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find the project's folder: %w", err)
 	}
 
 	repo, err := git.Open(ctx, dir)
@@ -71,7 +71,7 @@ func FindInRepo(ctx context.Context, dir string) (*Project, error) {
 	return p, p.RequireRepo()
 }
 
-// Open finds the project, with the task file that tasks names if any, and puts right what a crash has left there.
+// Open finds the project, chooses the backlog that tasks names if that is not empty, and recovers any run that has crashed there.
 func Open(ctx context.Context, dir, tasks string, con *console.Console) (*Project, error) {
 	p, err := Find(ctx, dir)
 	if err != nil {
@@ -108,23 +108,4 @@ func (p *Project) In(repo *git.Repo) *Project {
 	other.Repo = repo
 	other.Layout.Root = filepath.Join(repo.Root, p.Prefix)
 	return other
-}
-
-// HideOwnFiles keeps hench's records and local settings out of `git status`,
-// along with any further patterns, given from the project's root.
-func (p *Project) HideOwnFiles(patterns ...string) error {
-	if p.Repo == nil {
-		return nil
-	}
-	patterns = append([]string{p.Layout.Runs() + "/", p.Layout.Local}, patterns...)
-	for i, pattern := range patterns {
-		if pattern[0] == '/' {
-			pattern = pattern[1:]
-		}
-		patterns[i] = "/" + git.QuotePattern(p.Prefix) + pattern
-	}
-	if err := p.Repo.Exclude(patterns...); err != nil {
-		return fmt.Errorf("hide hench's files from git: %w", err)
-	}
-	return nil
 }

@@ -16,18 +16,20 @@ func (p *Project) Records() journal.Records {
 	return records
 }
 
-// FleetUncollected reports whether a follower in this clone has left a fleet's run before its end.
+// FleetUncollected reports whether this clone has followed a fleet's run and has not yet collected its end.
 func (p *Project) FleetUncollected() bool {
 	runs, _ := fs.Glob(os.DirFS(p.FleetDir()), "*.json") // the pattern is valid
 	return len(runs) > 0
 }
 
-// MarkIfDead shows an attempt whose hench has crashed as cut short. The next command in its checkout puts that on disk.
+// MarkIfDead marks a record as interrupted if the hench that ran its attempt has died.
+// It changes only the value in memory, and recovery later changes the file.
 func (p *Project) MarkIfDead(record *journal.Record) {
-	if record.Worker != "" && p.FleetUncollected() { // it goes on without the process that follows it
+	if record.Worker != "" && p.FleetUncollected() { // a fleet's attempt goes on without the process that follows it
 		return
 	}
 	if record.Status == journal.Running && !record.IsLegacy() && !proc.Alive(record.PID) {
-		record.Status, record.Outcome = journal.Cancelled, core.Interrupted
+		record.Status = journal.Cancelled
+		record.Outcome = core.Interrupted
 	}
 }

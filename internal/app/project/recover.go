@@ -17,7 +17,7 @@ import (
 	"hench/internal/ui"
 )
 
-// recoverIfCrashed puts right what dead runs have left, for a command that takes no checkout.
+// recoverIfCrashed recovers the runs that have crashed, for a command that holds no checkout's lock. A failure is only a warning.
 func (p *Project) recoverIfCrashed(ctx context.Context, con *console.Console) {
 	if p.Repo == nil {
 		return
@@ -33,13 +33,13 @@ type Held struct {
 	Keeper *proc.Keeper
 }
 
-// Recover puts right what dead runs have left in the repo, and tells of that. Held may be nil.
-// It may itself be cut short at any point.
+// Recover shelves the work of each run that has crashed in the repo, closes its attempts, and reports that through tell.
+// held is the checkout whose lock the caller has, or nil. Recover may itself be interrupted at any point.
 func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) error {
 	var errs []error
 	pending := map[string]bool{}
 	onPending := func(shelf slot.Shelf) { pending[shelf.ID] = true }
-	attempt := func(checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) {
+	recoverFile := func(checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) {
 		shelves, recovered, err := underLock(held, checkout, confined, file, recoverRun)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("recover from a run that did not finish: %w", err))
@@ -59,14 +59,14 @@ func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) er
 	if held != nil {
 		own = held.Repo
 	}
-	attempt(own, false, slot.OldRunFile(own), func(h Held) ([]slot.Shelf, error) { return p.recoverOldRun(ctx, h) })
+	recoverFile(own, false, slot.OldRunFile(own), func(h Held) ([]slot.Shelf, error) { return p.recoverOldRun(ctx, h) })
 	for _, file := range p.recoveryFiles() {
 		state, err := p.readRunState(file)
 		if state == nil {
 			errs = append(errs, err)
 			continue
 		}
-		attempt(p.checkoutAt(ctx, state, state.Results), state.Confined, file, func(h Held) ([]slot.Shelf, error) {
+		recoverFile(p.checkoutAt(ctx, state, state.Results), state.Confined, file, func(h Held) ([]slot.Shelf, error) {
 			state, err := p.readRunState(file) // the run may have gone on until a moment ago
 			if state == nil {
 				return nil, err
@@ -80,8 +80,8 @@ func (p *Project) Recover(ctx context.Context, held *Held, tell func(string)) er
 	return errors.Join(errs...)
 }
 
-// underLock recovers the run that has left a file, and removes the file, unless a live hench has the run's checkout.
-// That is nil if it has been deleted.
+// underLock takes the lock of a run's checkout, calls recoverRun, and removes the run's recovery file.
+// It does nothing if a live hench has that checkout. checkout is nil if it has been deleted.
 func underLock(held *Held, checkout *git.Repo, confined bool, file string, recoverRun func(Held) ([]slot.Shelf, error)) (shelves []slot.Shelf, recovered bool, err error) {
 	if !isThere(file) {
 		return nil, false, nil
@@ -91,7 +91,7 @@ func underLock(held *Held, checkout *git.Repo, confined bool, file string, recov
 	case checkout == nil:
 		release, err := proc.Hold(filepath.Join(filepath.Dir(file), "lock"))
 		if err != nil {
-			return nil, false, nil //nolint:nilerr // whoever was quicker does it
+			return nil, false, nil //nolint:nilerr // another process has the lock, and does the recovery
 		}
 		defer release() //nolint:errcheck // the lock goes with the process
 	case held != nil && held.Repo.GitDir == checkout.GitDir:
@@ -100,7 +100,7 @@ func underLock(held *Held, checkout *git.Repo, confined bool, file string, recov
 		return nil, false, nil
 	default:
 		if h.Keeper, err = Lock(checkout, writableFor(confined)(checkout)); err != nil {
-			return nil, false, nil //nolint:nilerr // whoever was quicker does it
+			return nil, false, nil //nolint:nilerr // another process has the lock, and does the recovery
 		}
 		defer h.Keeper.Close()
 	}
@@ -118,7 +118,7 @@ func isThere(path string) bool {
 	return err == nil
 }
 
-// writableFor confines the filters that git may run while a run is recovered, if the run itself was confined.
+// writableFor returns the paths that git's filters may write during recovery. They are confined only if the crashed run was.
 func writableFor(confined bool) func(*git.Repo) []string {
 	return func(repo *git.Repo) []string {
 		if !confined || !proc.CanConfine() {
@@ -128,7 +128,7 @@ func writableFor(confined bool) func(*git.Repo) []string {
 	}
 }
 
-// readRunState returns nil if the file is gone.
+// readRunState reads a recovery file. It returns nil if the file is gone.
 func (p *Project) readRunState(file string) (*RunState, error) {
 	var state RunState
 	if found, err := slot.ReadLastLine(file, &state); !found {
@@ -157,7 +157,7 @@ func (p *Project) checkoutAt(ctx context.Context, state *RunState, root string) 
 	return nil
 }
 
-// Crashed reports whether a dead run has left something to put right in the project's checkout.
+// Crashed reports whether a run has crashed in the project's checkout, and is yet to be recovered.
 func (p *Project) Crashed() bool {
 	if Busy(p.Repo) {
 		return false

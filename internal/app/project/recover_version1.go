@@ -11,20 +11,20 @@ import (
 	"hench/internal/slot"
 )
 
-// oldQueueReason is on the shelves that held the merge queue of a run of format version 1.
+// oldQueueReason is the reason on the shelves that held the merge queue of a run of format version 1.
 const oldQueueReason = "was in the merge queue"
 
-// recoverOldRun puts right what a run of format version 1 has left in a checkout.
+// recoverOldRun recovers a crashed run of format version 1 in a checkout.
 func (p *Project) recoverOldRun(ctx context.Context, h Held) (shelves []slot.Shelf, err error) {
 	var old slot.OldRun
 	if _, err := slot.ReadLastLine(slot.OldRunFile(h.Repo), &old); err != nil {
 		return nil, err
 	}
-	home, err := Find(ctx, old.Origin.Dir)
-	if err != nil || home.Repo == nil { // the repo has been moved
-		home = p.In(h.Repo)
+	origin, err := Find(ctx, old.Origin.Dir)
+	if err != nil || origin.Repo == nil { // the repo has been moved
+		origin = p.In(h.Repo)
 	}
-	d := &deadRun{project: home, results: h, RunState: &RunState{
+	d := &deadRun{project: origin, results: h, RunState: &RunState{
 		Journal: old.Origin.Journal, Goal: old.Origin.Goal, Tasks: old.Origin.Tasks, Backlog: old.Mark.Source,
 		Landing: deliver.Note{Attempt: old.Attempt, Branch: old.Mark.Branch, To: old.Landing},
 	}}
@@ -43,7 +43,7 @@ func (p *Project) recoverOldRun(ctx context.Context, h Held) (shelves []slot.She
 		shelves, err = old.Reclaim(ctx, h.Repo, h.Keeper, p.CrashLabel(old.Attempt))
 	}
 	if err == nil && d.Tasks != "" {
-		err = taskfile.PutBack(home.taskFiles(), d.Tasks)
+		err = taskfile.PutBack(origin.taskFiles(), d.Tasks)
 	}
 	if err != nil {
 		return shelves, err
@@ -52,11 +52,11 @@ func (p *Project) recoverOldRun(ctx context.Context, h Held) (shelves []slot.She
 	return shelves, err
 }
 
-// clearOldPool returns the shelves of the work in a parallel run's worktrees and in its queue.
+// clearOldPool removes the worktrees of a parallel run of format version 1, and returns the shelves of the work in them and in its queue.
 func (d *deadRun) clearOldPool(ctx context.Context, dir string, landed bool) ([]slot.Shelf, error) {
 	repo := d.project.Repo
 	if d.Landing.To != "" && !landed {
-		d.Landing.From, _ = repo.Resolve(ctx, string(d.Landing.To)+"^") // if that is gone, there is nothing to compare with
+		d.Landing.From, _ = repo.Resolve(ctx, string(d.Landing.To)+"^") // if the commit is gone, there is no landing to take back
 		if err := d.takeBackLanding(ctx); err != nil {
 			return nil, err
 		}

@@ -29,37 +29,38 @@ type RunState struct {
 	Results  string `json:"results"`
 	Prefix   string `json:"prefix,omitempty"`
 	Confined bool   `json:"confined,omitempty"`
-	Slots    string `json:"slots,omitempty"` // their folder; empty where the checkout is lent
+	Slots    string `json:"slots,omitempty"` // the slots' folder; empty if the checkout is lent
 
-	// StateDir is the project's, as the run found it. The repo may be moved before the run is recovered.
+	// StateDir is the project's StateDir when the run started. The repo may be moved before the run is recovered.
 	StateDir string `json:"stateDir"`
 	Journal  string `json:"journal"`
 	Goal     string `json:"goal,omitempty"`  // an objective's run folder; empty for a backlog
 	Tasks    string `json:"tasks,omitempty"` // a backlog's task file; empty for a Rex store
-	// Revision says that the run's item is no task, so that the backlog has no outcome to take.
+	// Revision is true if the run revises landed work. Its outcome is then not written to the backlog.
 	Revision bool `json:"revision,omitempty"`
-	// PullRequests says that its work goes to the remote, where the next such run finds what has arrived.
+	// PullRequests is true if the run's work goes to the remote, where the next such run finds what has arrived.
 	PullRequests bool `json:"pullRequests,omitempty"`
 
-	Branch  git.Branch   `json:"branch"`            // that the run began on
-	Backlog []string     `json:"backlog,omitempty"` // its paths, from the repo's root
-	Landing deliver.Note `json:"landing,omitzero"`  // the latest
+	Branch  git.Branch   `json:"branch"`            // the branch that the run began on
+	Backlog []string     `json:"backlog,omitempty"` // the backlog's paths, from the repo's root
+	Landing deliver.Note `json:"landing,omitzero"`  // the latest landing
 }
 
-// RecoveryFile holds a run's state for as long as a crash would leave something to put right. Its last whole line counts.
+// RecoveryFile holds a run's state for as long as a crash would need recovery.
+// The file is JSON lines, of which the last whole one counts.
 type RecoveryFile struct {
 	path    string
 	state   RunState
 	written int
 }
 
-// StartRecoveryFile writes the file of a run that holds the lock of its results' checkout.
+// StartRecoveryFile creates a run's recovery file. The caller must hold the lock of the checkout in which the run's work lands.
 func (p *Project) StartRecoveryFile(state RunState) (*RecoveryFile, error) {
 	state.Version = recoveryVersion
 	state.StateDir = p.StateDir()
 	f := &RecoveryFile{path: filepath.Join(p.recoveryDir(), state.ID+".jsonl"), state: state}
 	if err := os.MkdirAll(p.recoveryDir(), 0o777); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the folder of recovery files: %w", err)
 	}
 	return f, f.NoteLanding(deliver.Note{})
 }
@@ -91,7 +92,7 @@ func (f *RecoveryFile) write(line []byte) error {
 	return file.Close()
 }
 
-// Remove says that the run has left nothing to put right.
+// Remove deletes the file, once the run has left nothing to recover.
 func (f *RecoveryFile) Remove() error {
 	if err := os.Remove(f.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -100,7 +101,7 @@ func (f *RecoveryFile) Remove() error {
 }
 
 func (p *Project) recoveryFiles() (paths []string) {
-	entries, _ := os.ReadDir(p.recoveryDir()) // there may be none
+	entries, _ := os.ReadDir(p.recoveryDir()) // the folder is missing until the first run
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".jsonl" {
 			paths = append(paths, filepath.Join(p.recoveryDir(), entry.Name()))

@@ -8,7 +8,8 @@ import (
 	"hench/internal/secret"
 )
 
-// Secrets returns those of a run that began at start, as far as another process can know them.
+// Secrets returns a redactor for a run that began at the commit start.
+// It knows the secrets in this process's environment and in the checkout.
 func (p *Project) Secrets(ctx context.Context, start git.Hash) *secret.Redactor {
 	secrets := secret.FromEnv(os.Environ())
 	secrets.Except(func(values []string) ([]string, error) { return p.Repo.Held(ctx, start, values) })

@@ -15,9 +15,20 @@ import (
 	"hench/internal/settings"
 )
 
-// LoadSettings lays the project's settings files over s.
+// LoadSettings applies the project's settings files to s.
 func (p *Project) LoadSettings(s *settings.Settings, warn func(string)) error {
 	return s.Load(p.Layout, func(name string) bool { return p.Repo != nil && p.Repo.Tracks(context.Background(), p.Prefix+name) }, warn)
+}
+
+// SaveSettings writes an editor's changes, so that git sees the project's settings file and never a local one.
+func (p *Project) SaveSettings(editor *settings.Editor) error {
+	if err := p.HideOwnFiles(); err != nil {
+		return err
+	}
+	if err := editor.Save(); err != nil {
+		return err
+	}
+	return p.HideOwnFiles() // the edit may have moved the last secret out of the project's file
 }
 
 const firstUserSettings = `# The agent that does the work.
@@ -42,8 +53,8 @@ preventSleep: true
 #   claude: opus
 `
 
-// LoadUserSettings lays the settings in the user's home folder over s.
-// Where gnhf has no such file, it gets one that names firstAgent, which may be empty.
+// LoadUserSettings applies the settings file in the user's home folder to s.
+// Under the name gnhf, it first creates a missing file, with firstAgent as the agent if that is not empty.
 func LoadUserSettings(s *settings.Settings, names goal.Names, firstAgent string, warn func(string)) error {
 	home, err := os.UserHomeDir()
 	if err != nil {
@@ -56,7 +67,7 @@ func LoadUserSettings(s *settings.Settings, names goal.Names, firstAgent string,
 		if strings.Contains(agent, ":") {
 			agent = strconv.Quote(agent)
 		}
-		_ = atomicfile.Write(path, fmt.Appendf(nil, firstUserSettings, agent), 0o666) // the run does not need it
+		_ = atomicfile.Write(path, fmt.Appendf(nil, firstUserSettings, agent), 0o666) // the run works without the file
 	}
 	return exit.Refuse(s.LoadUser(path, warn))
 }

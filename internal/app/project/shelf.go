@@ -17,7 +17,7 @@ func (p *Project) Shelves(ctx context.Context) ([]Shelf, error) {
 	return slot.Shelves(ctx, p.Repo)
 }
 
-// FindShelf takes a shelf's own id, or else finds the newest shelf of a task or an attempt.
+// FindShelf finds a shelf by the start of its id. If id is that of a task or an attempt, it returns the newest shelf of that.
 func (p *Project) FindShelf(ctx context.Context, id string) (Shelf, error) {
 	shelves, err := p.Shelves(ctx)
 	if err != nil {

@@ -17,7 +17,8 @@ import (
 	"hench/internal/shell"
 )
 
-// ChooseTasks gives the project the task file that --tasks names: from the current folder, or else from the project's.
+// ChooseTasks sets the project's backlog to what --tasks names.
+// A relative path starts from the current folder if the file is there, and otherwise from the project's folder.
 func (p *Project) ChooseTasks(name string) {
 	p.Tasks = name
 	if name == "" {
@@ -25,7 +26,7 @@ func (p *Project) ChooseTasks(name string) {
 	}
 	file, _, _ := strings.Cut(name, "#")
 	if _, err := os.Stat(file); err == nil {
-		p.Tasks, _ = filepath.Abs(name) // it fails only where Stat does
+		p.Tasks, _ = filepath.Abs(name) // Abs fails only where Stat does
 	}
 }
 
@@ -53,7 +54,7 @@ func (p *Project) findStore() (backlog.Store, error) {
 	if name != "" || err != nil && !errors.Is(err, rex.ErrNoStore) {
 		return store, err
 	}
-	switch found := p.rivalsOf(store); len(found) {
+	switch found := p.taskFilesBeside(store); len(found) {
 	case 0:
 		return store, err
 	case 1:
@@ -72,7 +73,7 @@ func (p *Project) openIssues(label string) (backlog.Store, error) {
 
 // openRex gives the same store each time, so that its files are parsed once.
 func (p *Project) openRex() (*rex.Store, error) {
-	store, err := rex.Open(p.Layout.Root, p.Layout.Rex) // it may have come or gone since
+	store, err := rex.Open(p.Layout.Root, p.Layout.Rex) // the store may have been made or removed since the last call
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +81,9 @@ func (p *Project) openRex() (*rex.Store, error) {
 	return p.rex.Load(), nil
 }
 
-// rivalsOf returns the obvious task files, unless there is a Rex store and it has items.
-// That takes a reading of the whole store, so it is asked only where there may be such a file.
-func (p *Project) rivalsOf(store *rex.Store) []taskfile.Found {
+// taskFilesBeside returns the task files in the usual places, unless there is a Rex store that has items.
+// Finding that out reads the whole store, so it first checks whether any such file exists.
+func (p *Project) taskFilesBeside(store *rex.Store) []taskfile.Found {
 	if !taskfile.MayFind(p.taskFiles()) {
 		return nil
 	}
@@ -95,8 +96,8 @@ func (p *Project) rivalsOf(store *rex.Store) []taskfile.Found {
 	return found
 }
 
-// UnmarkedAdvice names the files that the search has passed over for their lack of marks, or of tasks
-// where they have what looks like work. It is empty if there are none.
+// UnmarkedAdvice names the files that look like work but that the search for a task file has passed over, because they have no marks or no tasks.
+// It is empty if there are none.
 func (p *Project) UnmarkedAdvice() string {
 	var lines []string
 	if _, names := taskfile.Find(p.taskFiles()); len(names) > 0 {
@@ -109,10 +110,10 @@ func (p *Project) UnmarkedAdvice() string {
 	return strings.Join(lines, "\n")
 }
 
-// ObviousTaskFiles names those among which findStore would choose.
+// ObviousTaskFiles names the task files among which hench would choose if --tasks names none.
 func (p *Project) ObviousTaskFiles() (names []string) {
 	if store, err := p.openRex(); err == nil || errors.Is(err, rex.ErrNoStore) {
-		for _, found := range p.rivalsOf(store) {
+		for _, found := range p.taskFilesBeside(store) {
 			names = append(names, found.Name)
 		}
 	}
@@ -142,8 +143,8 @@ func listTaskFiles(found []taskfile.Found) string {
 	return strings.Join(lines, "\n")
 }
 
-// PinTasks holds the project to the backlog that it has opened, whatever files come and go,
-// and returns the name of its task file, which is empty for a Rex store.
+// PinTasks makes the project keep to the backlog that it has opened, even if other task files appear later.
+// It returns the name of the task file, which is empty for a Rex store.
 func (p *Project) PinTasks(b *backlog.Backlog) (name string) {
 	if store, ok := b.Store.(namedStore); ok {
 		name = store.Name()
@@ -153,7 +154,7 @@ func (p *Project) PinTasks(b *backlog.Backlog) (name string) {
 }
 
 // BacklogPaths lists the files of the project's backlog from the repo's root.
-// Where it is unclear which task file that is, it lists those of each.
+// If several task files could be the backlog, it lists the files of each.
 func (p *Project) BacklogPaths() (paths []string) {
 	add := func(store backlog.Store) {
 		paths = append(paths, backlog.FromRepoRoot(p.Prefix, store.Paths())...)

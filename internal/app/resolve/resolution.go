@@ -28,7 +28,7 @@ type Resolution struct {
 		Rounds settings.Sourced[int] `json:"rounds"`
 	} `json:"review"`
 	Settings []settings.Entry  `json:"settings"`
-	Options  []runOption       `json:"options"`
+	Options  []runOption       `json:"options,omitempty"`
 	Refusals []refusal         `json:"refusals"`
 	Warnings []settings.Notice `json:"warnings"`
 	Command  string            `json:"command"`

@@ -67,7 +67,7 @@ func (c *Checkout) writable() []string { return c.setup.Agents.WritableIn()(c.re
 // Open scans the checkout, in which the source keeps files at the given paths. One that is to be lent must be clean.
 func (c *Checkout) Open(ctx context.Context, sourcePaths []string) (err error) {
 	s := c.setup
-	if err := errors.Join(CheckInPlace(s.Agents), s.Project.HideOwnFiles(s.Project.Layout.Hench+"/")); err != nil {
+	if err := errors.Join(CheckInPlace(s.Agents), s.Project.HideOwnFiles()); err != nil {
 		return exit.Refuse(err)
 	}
 	c.options = s.SlotOptions(sourcePaths)

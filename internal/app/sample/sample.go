@@ -49,7 +49,7 @@ func Make(ctx context.Context, dir string) (*project.Project, error) {
 	return p, repo.CommitAll(ctx, "Start the sample project")
 }
 
-// Play puts a scripted agent in place of a run's real ones.
+// Play replaces a run's agents with one that follows script.
 func Play(s *run.Setup, script func(agent.Request) scripted.Turn) error {
 	player := scripted.Agent{Script: script}
 	if console.IsTerminal(s.Console.Err) {

@@ -17,8 +17,8 @@ func attachCommand(a *cli.App, dial Dial) *cobra.Command {
 	return followCommand(a, dial, func() *core.Halt { return nil }, &cobra.Command{
 		Use:     "attach [folder]",
 		Short:   "Follow this branch's run to its end, and collect its records",
+		Long:    "This works from any clone, and also after the run has ended. Ctrl+C stops the run, as it does in the terminal that started it.",
 		Example: "  hench-fleet attach",
-		Long:    "It works from any clone, and after the run has ended too. Ctrl+C stops the run, as it does where that was started.",
 	})
 }
 
@@ -29,11 +29,11 @@ func stopCommand(a *cli.App, dial Dial) *cobra.Command {
 		Example: `  hench-fleet stop
   hench-fleet stop --now    # shelve the work under way`,
 	}
-	now := cmd.Flags().Bool("now", false, "cut short the work under way; if no worker answers within a minute, end the run without them")
+	now := cmd.Flags().Bool("now", false, "stop and shelve the work under way; end the run after a minute even if no worker answers")
 	return followCommand(a, dial, func() *core.Halt { return &core.Halt{Ending: core.Stopped, Force: *now} }, cmd)
 }
 
-// followCommand has a command give the branch's run a halt, unless that is nil, and follow it.
+// followCommand makes cmd follow the branch's run to its end. If halt returns a value, the command first sends that to the run.
 func followCommand(a *cli.App, dial Dial, halt func() *core.Halt, cmd *cobra.Command) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the summary as JSON")
 	cmd.Args = cobra.MaximumNArgs(1)
@@ -67,7 +67,7 @@ func followCommand(a *cli.App, dial Dial, halt func() *core.Halt, cmd *cobra.Com
 		case halt() == nil:
 			return exit.Refusef("process %d follows this run in this clone already\nTo watch it: hench attach", l.follower)
 		}
-		if err := haltBeside(ctx, s.Project, l, *halt()); err != nil {
+		if err := haltThroughFollower(ctx, s.Project, l, *halt()); err != nil {
 			return err
 		}
 		a.Notef("Run %s is stopping. Process %d collects it.", ui.ShortID(l.spec.Start.RunID), l.follower)
@@ -76,9 +76,10 @@ func followCommand(a *cli.App, dial Dial, halt func() *core.Halt, cmd *cobra.Com
 	return cmd
 }
 
-// haltBeside stops a run through the process that follows it, since only that gives up on workers that do not answer.
-func haltBeside(ctx context.Context, p *project.Project, l *link, halt core.Halt) error {
-	if live, ok := posted(p, l.spec.Start.RunID); ok && live.Stop(halt.Force) == nil {
+// haltThroughFollower stops a run that another process in this clone follows.
+// It asks that process if it can, since only a follower gives up on workers that do not answer.
+func haltThroughFollower(ctx context.Context, p *project.Project, l *link, halt core.Halt) error {
+	if live, ok := findLiveRun(p, l.spec.Start.RunID); ok && live.Stop(halt.Force) == nil {
 		return nil
 	}
 	return l.broker.Tell(ctx, l.spec.Start.RunID, fleet.Control{Event: fleet.Wire{Message: halt}})

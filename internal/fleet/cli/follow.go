@@ -15,7 +15,7 @@ import (
 	"hench/internal/ui"
 )
 
-// following is this process showing a fleet's run, and collecting its records.
+// following is this process's work of showing a fleet's run and collecting its records.
 type following struct {
 	setup    *run.Setup
 	follower *fleet.Follower
@@ -23,7 +23,7 @@ type following struct {
 	began    time.Time // zero for a run that this process starts
 }
 
-// newFollowing makes the set-up that of the link's run.
+// newFollowing prepares to follow the link's run, and fills in the set-up from that run's spec.
 func newFollowing(ctx context.Context, s *run.Setup, l *link, asJSON bool) (*following, error) {
 	p := s.Project
 	p.Tasks = l.spec.Tasks
@@ -44,14 +44,14 @@ func newFollowing(ctx context.Context, s *run.Setup, l *link, asJSON bool) (*fol
 	s.Engine.Limits.Run = l.spec.MaxTime
 	s.Origin.Tasks = p.PinTasks(b)
 	s.Origin.Journal = p.JournalPath(s.Engine.ID)
-	return &following{setup: s, follower: follower, asJSON: asJSON}, exit.Refuse(p.HideOwnFiles(p.Layout.Hench + "/"))
+	return &following{setup: s, follower: follower, asJSON: asJSON}, exit.Refuse(p.HideOwnFiles())
 }
 
-// follow shows the run to its end, after giving it a halt unless that is nil.
+// follow shows the run until it ends. If first is not nil, it is sent to the run at the start.
 func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, error) {
 	s := f.setup
-	if err := os.RemoveAll(s.Origin.Journal); err != nil { // the remote has all that it held
-		return run.Result{}, exit.Refuse(err)
+	if err := os.RemoveAll(s.Origin.Journal); err != nil { // the follower writes the journal again from the remote
+		return run.Result{}, exit.Refusef("start the run's journal afresh: %w", err)
 	}
 	loop := func(ctx context.Context, _ core.State, controls <-chan core.Event) (core.State, error) {
 		f.follower.Journal = s.Engine.Journal
@@ -60,7 +60,7 @@ func (f *following) follow(ctx context.Context, first *core.Halt) (run.Result, e
 	return run.Driver{Loop: loop, Rows: f.notReadyRows, Decisions: f.decisions, JSON: f.asJSON, Began: f.began}.Drive(ctx, s)
 }
 
-// notesOf leaves out the notes that are held for the work of another backlog, or of a goal.
+// notesOf returns the steering notes for the fleet's run. It leaves out those that are held for another backlog's tasks or for a goal.
 func notesOf(s *run.Setup) (notes []fleet.Note) {
 	for _, note := range s.Notes() {
 		if task := core.ItemID(note.Task); !note.IsHeld() || note.IsFor(s.Work(task)) {

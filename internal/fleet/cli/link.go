@@ -19,22 +19,22 @@ import (
 	"hench/internal/proc"
 )
 
-// link is one process's hold on the fleet's run of the branch that is checked out.
+// link is one process's connection to the broker and the remote, for the fleet's run on the branch that is checked out.
 type link struct {
 	broker fleet.Broker
 	store  *fleet.RemoteStore
 	branch git.Branch
 	spec   *fleet.Spec // nil while the branch has no run
-	tip    git.Hash    // of the branch on the remote
-	// follower is the process that follows the run in this clone, if that is not this one.
+	tip    git.Hash    // the branch's commit on the remote
+	// follower is the id of another process that follows the run in this clone, or 0.
 	follower int
 	close    func()
 }
 
-// openLink reaches the broker and the remote. The caller closes the link.
+// openLink connects to the broker and the remote, and reads the spec of the branch's run. The caller closes the link.
 func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error) {
 	console.SurviveHangups()
-	repo := s.Project.Repo.WithEnv(project.ReadCredentials().Env()...) // the run may turn out to withhold them from all else
+	repo := s.Project.Repo.WithEnv(project.ReadCredentials().Env()...) // git keeps the tokens even if the run later takes them out of the environment
 	l := &link{}
 	if l.branch, err = repo.CurrentBranch(ctx); err != nil || l.branch == "" {
 		return nil, exit.Refuse(cmp.Or(err, run.ErrDetached))
@@ -50,7 +50,7 @@ func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error)
 	}
 	l.close = func() {
 		if l.store != nil {
-			_ = l.store.Close() // the next one takes over what stays
+			_ = l.store.Close() // the next store that is opened takes over whatever is left
 		}
 		if l.broker != nil {
 			l.broker.Close()
@@ -70,8 +70,8 @@ func openLink(ctx context.Context, s *run.Setup, dial Dial) (_ *link, err error)
 	return l, nil
 }
 
-// posted finds a run on the clone's board, where its follower has put it.
-func posted(p *project.Project, id string) (control.Run, bool) {
+// findLiveRun finds a run among the clone's live runs, where its follower has registered it.
+func findLiveRun(p *project.Project, id string) (control.Run, bool) {
 	if board, err := control.BoardOf(p.Repo.CommonDir); err == nil {
 		for _, live := range board.Runs() {
 			if live.ID == id {

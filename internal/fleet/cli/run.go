@@ -26,10 +26,10 @@ import (
 	"hench/internal/ui"
 )
 
-// workerPatience is how long a worker that has just been started may take to show at the broker.
-const workerPatience = 8 * time.Second
+// workerTimeout is how long a worker that has just been started may take to show at the broker.
+const workerTimeout = 8 * time.Second
 
-// runOnWorkers is run.Backlog, on the workers.
+// runOnWorkers works through a backlog as run.Backlog does, but has the fleet's workers do the work.
 func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogRequest) (run.Result, error) {
 	if req.Options.DryRun {
 		return run.Backlog(ctx, s, req)
@@ -81,7 +81,8 @@ func runOnWorkers(ctx context.Context, s *run.Setup, dial Dial, req run.BacklogR
 	})
 }
 
-// launch fills in the rest of a spec, starts its run and follows it. The last argument is that of Follower.Launch.
+// launch completes a spec, starts its run and follows it.
+// firstBlock is the saved settings of the first task, and isPublished reports whether a commit has reached the remote.
 func launch(
 	ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest, spec *fleet.Spec, firstBlock []byte, isPublished func(context.Context, git.Hash) bool,
 ) (run.Result, error) {
@@ -135,7 +136,8 @@ func readTasks(p *project.Project, opts backlog.Options) (*backlog.Source, *back
 	return source, b, err
 }
 
-// collectEarlier takes in the branch's last run, if that ended with no one following it.
+// collectEarlier collects the records of the branch's last run, if that run ended with no process following it.
+// It refuses if the run is still going.
 func collectEarlier(ctx context.Context, s *run.Setup, l *link) error {
 	if l.spec == nil && l.follower == 0 {
 		return nil
@@ -184,7 +186,7 @@ func catchUp(ctx context.Context, p *project.Project, l *link) error {
 	return nil
 }
 
-// checkInRepo refuses a backlog that no commit can hold.
+// checkInRepo refuses a backlog that cannot be committed, since it is in a database or outside the project.
 func checkInRepo(p *project.Project, source *backlog.Source) error {
 	if store, ok := source.Backlog().Store.(*taskfile.Store); ok && store.UsesDatabase() {
 		return fmt.Errorf("the issues of Beads are in a database, and workers see only what is on the remote\nCopy them with `hench task import %s`, commit that and push.", p.Tasks)
@@ -195,7 +197,7 @@ func checkInRepo(p *project.Project, source *backlog.Source) error {
 	return nil
 }
 
-// checkPublished refuses a backlog that workers would not find as the user has it.
+// checkPublished refuses a backlog that has uncommitted changes, since workers would not see them.
 func checkPublished(ctx context.Context, p *project.Project, paths []string, l *link) error {
 	status, err := p.Repo.StatusOf(ctx, paths)
 	if err != nil {
@@ -207,7 +209,7 @@ func checkPublished(ctx context.Context, p *project.Project, paths []string, l *
 	return nil
 }
 
-// sizeRun sizes the run for the workers that are there.
+// sizeRun waits for a worker to appear, and sets the run's slots and gates from the capacity of the workers.
 func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest) (fleet.RunConfig, error) {
 	policy, set := &s.State.Policy, s.Settings
 	req.Limit(policy)
@@ -217,15 +219,15 @@ func sizeRun(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest)
 	policy.FallbackModel = false
 	s.State.Agents = make([]core.AgentState, 1)
 	config := fleet.RunConfig{State: s.State}
-	if set.Origin("hench.parallel").Flag { // in a file, these two are about one machine
+	if set.Origin("hench.parallel").Flag { // in a settings file, parallel and gateJobs are about one machine
 		config.MaxSlots = set.Parallel
 	}
 	if set.Origin("hench.gateJobs").Flag {
 		config.MaxGates = set.GateJobs
 	}
 	roster, err := l.broker.Roster(ctx, l.store.ID)
-	for deadline := time.Now().Add(workerPatience); err == nil && len(roster) == 0 && time.Now().Before(deadline); {
-		time.Sleep(workerPatience / 30)
+	for deadline := time.Now().Add(workerTimeout); err == nil && len(roster) == 0 && time.Now().Before(deadline); {
+		time.Sleep(workerTimeout / 30)
 		roster, err = l.broker.Roster(ctx, l.store.ID)
 	}
 	if err != nil {

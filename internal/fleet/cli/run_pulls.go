@@ -18,7 +18,7 @@ import (
 	"hench/internal/git"
 )
 
-// runWithPulls is runOnWorkers from the point where a run that makes pull requests differs. It leaves the user's branch as it is.
+// runWithPulls starts and follows a fleet's run that makes pull requests. It leaves the user's branch as it is.
 func runWithPulls(ctx context.Context, s *run.Setup, l *link, req run.BacklogRequest) (run.Result, error) {
 	look, err := req.LookFirst(ctx, s)
 	if err != nil {
@@ -47,7 +47,7 @@ func runWithPulls(ctx context.Context, s *run.Setup, l *link, req run.BacklogReq
 	s.Start.Branch = string(base.Branch)
 	s.Start.Base = string(base.Commit)
 	spec := &fleet.Spec{Paths: look.Source.Paths(), Options: opts, Pulls: &fleet.PullTerms{Options: m.Options, Trusted: s.Settings.Trusted}}
-	if m.Issues != nil { // so the user's branch need not be on the remote
+	if m.Issues != nil { // workers then read the base, so the user's branch need not be on the remote
 		spec.Reads = string(base.Branch)
 	}
 	return launch(ctx, s, l, req, spec, cmp.Or(look.First, &backlog.Task{}).Run, m.IsPublished)
@@ -81,7 +81,7 @@ func checkSameTasks(ctx context.Context, p *project.Project, source *backlog.Sou
 	return nil
 }
 
-// workAt is workIn for the backlog as a commit has it.
+// workAt returns the open work of the backlog as it is in a commit.
 func workAt(ctx context.Context, p *project.Project, commit git.Hash) (_ map[core.ItemID]backlog.Task, err error) {
 	dir, err := os.MkdirTemp("", "hench-backlog-")
 	if err != nil {
@@ -99,7 +99,7 @@ func workAt(ctx context.Context, p *project.Project, commit git.Hash) (_ map[cor
 	return workIn(b)
 }
 
-// workIn returns what the open tasks ask for, but for those that have subtasks or a pull request.
+// workIn returns the text of each open task that has neither subtasks nor a pull request.
 func workIn(b *backlog.Backlog) (map[core.ItemID]backlog.Task, error) {
 	v, err := b.View()
 	if err != nil {

@@ -10,21 +10,21 @@ import (
 
 // targetBacklog opens the backlog in a worker's target checkout, for one request at a time.
 type targetBacklog struct {
-	project *project.Project // the clone's, with the backlog's files in the target checkout
+	project *project.Project // the clone's project, with the backlog's files in the target checkout
 	options backlog.Options
 	code    run.CodeContext
 	likely  map[string][]string
 }
 
-// source is the Source of fleet.Dependencies.
+// source opens the backlog for one request. It is the Source of fleet.Dependencies.
 func (t *targetBacklog) source(request fleet.Request, ledger string) (*backlog.Source, error) {
 	b, err := t.project.OpenBacklog(project.WriteBacklog)
 	if err != nil {
 		return nil, err
 	}
 	b.Ledger.Dir = ledger
-	b.Elsewhere = nil                       // the clone's branches are not the run's
-	if request.Need() != fleet.NeedsAgent { // a claim is for an agent's tools to find
+	b.Elsewhere = nil                       // the branches in the worker's clone say nothing about this run
+	if request.Need() != fleet.NeedsAgent { // only an agent's tools need to find a claim
 		b.Claims = rex.OpenClaims("", "")
 	}
 	opts := t.options

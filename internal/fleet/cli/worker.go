@@ -32,14 +32,15 @@ func workerCommand(a *cli.App, dial Dial) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker [folder]",
 		Short: "Work on this repo's runs, with this machine's agent",
+		Long: "Start a worker in a clone of the repo on each machine. After Ctrl+C, it finishes the work under way. " +
+			"After a second Ctrl+C or SIGTERM, it hands that work to other workers.",
 		Example: `  hench-fleet worker --slots 4
   hench-fleet worker --slots 8 --gate-jobs 2 --agent codex`,
-		Long: "Ctrl+C lets the work under way finish. A second one, or SIGTERM, hands it to other workers.",
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
 	slots := flags.Int("slots", 1, "work on this many tasks at once")
-	name := flags.String("name", "", "what records and the screen call this worker, in place of the host's `name`")
+	name := flags.String("name", "", "the worker's `name` in records and on the screen; by default the host's name")
 	cli.AddSettingFlags(flags, append(settings.MachineFlags(), "model", "gate-jobs", "git-timeout", "prevent-sleep")...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *slots < 1 || *slots > settings.MaxSlots {
@@ -80,7 +81,8 @@ func workerLog(a *cli.App) func(journal.Event) {
 	}
 }
 
-// serve checks that the machine can work, and has it do so until a signal comes. Repo is the clone, for the commands that reach the remote.
+// serve checks that the machine can work, and then serves requests until a signal comes.
+// repo is the clone, with the tokens that its fetches and pushes need.
 func serve(ctx context.Context, s *run.Setup, repo *git.Repo, dial Dial, w *fleet.Worker) error {
 	console.SurviveHangups()
 	proc.AllowForWaits()
@@ -97,7 +99,7 @@ func serve(ctx context.Context, s *run.Setup, repo *git.Repo, dial Dial, w *flee
 	}
 	s.Console.Notef("sandbox: %s\nagent: %s", agents.Confinement(s.Settings, plan.Workers[0].Access), plan.Workers[0].Agent.Name())
 
-	branch, _ := repo.CurrentBranch(ctx) // with none, the remote is origin
+	branch, _ := repo.CurrentBranch(ctx) // with no branch, the remote is origin
 	if w.Store, err = fleet.OpenRemoteStore(ctx, repo, branch, "worker", s.Agents.Writable()); err != nil {
 		return exit.Refuse(err)
 	}
@@ -112,7 +114,7 @@ func serve(ctx context.Context, s *run.Setup, repo *git.Repo, dial Dial, w *flee
 	}
 	defer broker.Close()
 	if s.Settings.PreventSleep {
-		defer proc.KeepAwake("hench-fleet")() //nolint:errcheck // a server has nothing to keep it from
+		defer proc.KeepAwake("hench-fleet")() //nolint:errcheck // a server may have no way to inhibit sleep, and needs none
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)

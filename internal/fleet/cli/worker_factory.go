@@ -29,13 +29,14 @@ type workerFactory struct {
 	clone *project.Project
 	flags *pflag.FlagSet
 
-	// credentials are those that the worker was started with.
+	// credentials are the forge's tokens that the worker was started with.
 	credentials project.Credentials
-	// withhold takes them out of the environment for good. Runs without pull requests then get them as variables of their own.
+	// withhold takes the tokens out of the process's environment for good.
+	// A run without pull requests then gets them as extra variables for its commands.
 	withhold func() project.Credentials
 }
 
-// prepare is fleet.Worker's Prepare.
+// prepare makes the dependencies of one run. It is the Prepare of fleet.Worker.
 func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *git.Repo, log *journal.Journal) (*fleet.Dependencies, error) {
 	s, err := f.setUp(spec)
 	if err != nil {
@@ -50,7 +51,7 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	s.Engine.Plan = planner.ForItem
 	plan, _, err := planner.Plan(nil)
 	if err == nil {
-		err = cmp.Or(s.Agents.Check(ctx, plan), agents.CheckCaps(s.Settings, plan), s.Engine.Prepare(ctx), p.HideOwnFiles(p.Layout.Hench+"/"))
+		err = cmp.Or(s.Agents.Check(ctx, plan), agents.CheckCaps(s.Settings, plan), s.Engine.Prepare(ctx), p.HideOwnFiles())
 	}
 	tasks := &targetBacklog{project: p.WithBacklogIn(target.Root), options: spec.Options, likely: map[string][]string{}}
 	var manager *pulls.Manager
@@ -60,7 +61,7 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	slotsDir, dirErr := s.SlotsDir()
 	if err := cmp.Or(err, dirErr); err != nil {
 		s.Agents.Close(f.app.Warn)
-		return nil, s.Engine.Secrets.Error(err) // the broker gets it as plain text
+		return nil, s.Engine.Secrets.Error(err) // the broker stores the error unencrypted
 	}
 	opts := s.SlotOptions(spec.Paths)
 	opts.Remote = true
@@ -79,12 +80,13 @@ func (f workerFactory) prepare(ctx context.Context, spec *fleet.Spec, target *gi
 	}, nil
 }
 
-// openPulls makes sure that the machine can deliver a run's pull requests. Tasks is the project that has the backlog's files.
+// openPulls checks that the machine can deliver a run's pull requests, and returns their manager.
+// tasks is the project that has the backlog's files.
 func (f workerFactory) openPulls(ctx context.Context, s *run.Setup, terms fleet.PullTerms, tasks *project.Project) (*pulls.Manager, error) {
 	s.Settings.Trusted = terms.Trusted
 	req := run.BacklogRequest{Pulls: &run.PullOptions{AutoMerge: terms.AutoMerge}}
 	site, err := req.OpenForge(ctx, s, f.credentials)
-	if errors.Is(err, forge.ErrUnavailable) { // which is no fault of the worker's
+	if errors.Is(err, forge.ErrUnavailable) { // an outage must not set the worker aside
 		return nil, errors.Join(fleet.ErrUntaken, err)
 	} else if err != nil {
 		return nil, err
@@ -95,13 +97,13 @@ func (f workerFactory) openPulls(ctx context.Context, s *run.Setup, terms fleet.
 	}
 	m := req.Pulls.NewManager(s, site, b.Store)
 	m.Options = terms.Options
-	m.LeavesFiles = true // the follower completes merged tasks, in the user's
+	m.LeavesFiles = true // the follower completes merged tasks in the user's files
 	m.Sign = s.Engine.GitConfig().Sign
 	m.Start()
 	return m, nil
 }
 
-// setUp lays a run's terms over the machine's settings, and the worker's flags over both.
+// setUp sets up a run with the machine's settings, then the run's terms, and then the worker's flags. Each overrides those before it.
 func (f workerFactory) setUp(spec *fleet.Spec) (*run.Setup, error) {
 	p := f.clone.Clone()
 	p.Layout = settings.LayoutAt(filepath.Join(p.Repo.Root, spec.Options.Prefix))
