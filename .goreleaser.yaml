@@ -38,7 +38,7 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
-      - docs/**/*
+      - docs
       - skills/hench/*
       - { src: ".generated/{hench,gnhf}/man1/*", dst: man/man1, strip_parent: true }
       - { src: ".generated/{hench,gnhf}/completions/*", dst: completions, strip_parent: true }

@@ -81,7 +81,6 @@ func TestLoopLandsATaskWithEveryTool(t *testing.T) {
 			server := modelserver.StartStrict(model.reply, modelserver.Rules{Key: c.key, Models: []string{c.model}, ChatOnly: c.chatOnly})
 			t.Cleanup(server.Close)
 			repo := newAPIRepo(t, server.URL)
-			repo.run("hench", "init")
 			id := repo.run("hench", "task", "add", "Add soup")
 			repo.writeFile(".n-dx.local.json", fmt.Sprintf(`{"hench":{"guard":{"allowedCommands":["sh","git"]}},"llm":{"vendor":%q,%[1]q:{%s}}}`,
 				c.vendor, strings.ReplaceAll(c.settings, "URL", server.URL)))

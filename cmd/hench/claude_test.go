@@ -143,9 +143,9 @@ func newMenuRepo(t *testing.T, serverURL string) menuRepo {
 	r.run("git", "init")
 	r.run("git", "config", "user.name", "Test")
 	r.run("git", "config", "user.email", "test@example.com")
-	r.run("git", "add", "--all")
-	r.run("git", "commit", "--message", "Start the menu")
 	r.run("hench", "init")
+	r.run("git", "add", "--all", "--", ":!.rex")
+	r.run("git", "commit", "--message", "Start the menu")
 	return r
 }
 

@@ -29,7 +29,6 @@ func (a *App) taskCommand() *cobra.Command {
 	for _, sub := range []*cobra.Command{add, update, log} {
 		HideFlags(sub, "issues", "label") // issues are edited on the forge, and have no log
 	}
-	cmd.DisableFlagsInUseLine = true // the flags are for the subcommands
 	return cmd
 }
 

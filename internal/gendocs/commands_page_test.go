@@ -39,8 +39,11 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 		if cmd.Parent() == cmd.Root() {
 			index.WriteString(row(fmt.Sprintf("[`%s`](#%s)", path, cli.Slug(cmd)), escape(cmd.Short)))
 		}
-		fmt.Fprintf(&sections, "\n%s %s\n\n%s\n\nUsage: `%s`\n\n%s\n%s", strings.Repeat("#", 1+len(strings.Fields(path))), path,
-			escape(cli.Description(cmd)), cli.UsageLine(cmd), examples(cmd), flagTables(cmd))
+		fmt.Fprintf(&sections, "\n%s %s\n\n%s\n\n", strings.Repeat("#", 1+len(strings.Fields(path))), path, escape(cli.Description(cmd)))
+		if !cmd.HasSubCommands() {
+			fmt.Fprintf(&sections, "Usage: `%s`\n\n", cli.UsageLine(cmd))
+		}
+		fmt.Fprintf(&sections, "%s\n%s", examples(cmd), flagTables(cmd))
 		if details := cli.Details(cmd); details != "" {
 			fmt.Fprintf(&sections, "%s\n", strings.ReplaceAll("\n"+escape(details), "\n## ", "\n##### "))
 		}

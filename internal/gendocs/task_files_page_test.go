@@ -68,7 +68,7 @@ func formatSamples() []formatSample {
 		format: "Backlog.md", language: "markdown", places: []string{"backlog", ".backlog"}, inFolder: "tasks/task-1.md",
 		about: "A task is a file in the folder `tasks` that is not a parent. Tasks go by `priority`, `ordinal` and id, and wait for their `dependencies`. " +
 			"Completion also sets `updated_date`.",
-		text: "---\nid: task-1\ntitle: Reject expired coupons\nstatus: To Do\n---\n\n## Acceptance Criteria\n\n- [ ] #1 An expired code gives a 410\n",
+		text: "---\nid: task-1\ntitle: Reject expired coupons\nstatus: To Do\nupdated_date: 2025-01-31\n---\n\n## Acceptance Criteria\n\n- [ ] #1 An expired code gives a 410\n",
 	}, {
 		format: "Beads", language: "json", places: []string{".beads/issues.jsonl"},
 		about: "A task is an issue that is not an epic and has no open child. Tasks go by `priority`, and wait for `blocks` links and `defer_until`. " +
@@ -108,7 +108,8 @@ func (s formatSample) try(t *testing.T, place string) (changed string, adds bool
 		t.Fatalf("%s: the search finds %v", place, found)
 	}
 	store := found[0].Store
-	view, err := (&backlog.Backlog{Store: store, Claims: backlog.NoClaims{}}).View()
+	tasks := &backlog.Backlog{Store: store, Claims: backlog.NoClaims{}}
+	view, err := tasks.View()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,6 +126,6 @@ func (s formatSample) try(t *testing.T, place string) (changed string, adds bool
 	if len(written) == 0 {
 		t.Fatalf("%s: completion wrote nothing", place)
 	}
-	_, _, err = store.Add("", backlog.Task{Title: "Log each refusal"})
+	_, err = tasks.Add("", backlog.Task{Title: "Log each refusal"})
 	return regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]?[\d:.+Z-]*`).ReplaceAllString(strings.Join(written, ""), "TIME"), err == nil
 }
