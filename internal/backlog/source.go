@@ -48,6 +48,7 @@ type Options struct {
 type Source struct {
 	backlog *Backlog
 	opts    Options
+	file    *File // nil for a Rex store
 
 	first  core.ItemID // goes before the order, until it is taken
 	epic   core.ItemID // of the task that was taken last
@@ -72,6 +73,7 @@ func NewSource(b *Backlog, opts Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.file = v.File()
 	if opts.Task != "" {
 		t, err := v.Find(opts.Task)
 		if err != nil {

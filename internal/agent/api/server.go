@@ -108,7 +108,7 @@ func (s server) gatewayHint(status int) string {
 	if !s.speaksResponses() || s.url.String() == s.address || !slices.Contains(unclear, status) {
 		return ""
 	}
-	return "\nIf this gateway lacks the Responses API, end its address with " + chatPath + ": hench config llm.codex.api_endpoint URL"
+	return "\nIf this gateway lacks the Responses API, give its address with " + chatPath + " at the end: hench config llm.codex.api_endpoint URL"
 }
 
 // checkListening spares the user a run that waits for a server which nobody has started.
