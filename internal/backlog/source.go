@@ -48,6 +48,7 @@ type Options struct {
 type Source struct {
 	backlog *Backlog
 	opts    Options
+	file    *File // nil for a Rex store
 
 	first  core.ItemID // the task to select next, whatever the order
 	epic   core.ItemID // the epic of the task that was taken last
@@ -72,6 +73,7 @@ func NewSource(b *Backlog, opts Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.file = v.File()
 	if opts.Task != "" {
 		t, err := v.Find(opts.Task)
 		if err != nil {
