@@ -12,7 +12,7 @@ type backlog struct {
 	epics    int
 	features int // in each epic
 	tasks    int // in each feature
-	done     int // of those; the rest are pending
+	done     int // how many of those tasks are completed
 }
 
 func (b backlog) totalTasks() int { return b.epics * b.features * b.tasks }
@@ -76,7 +76,8 @@ func (it item) status() string {
 func (it item) title() string { return "Build " + it.level + " " + it.name }
 func (it item) slug() string  { return "build-" + it.level + "-" + it.name }
 
-// id looks as random as a real one, since the length of a short id depends on that.
+// id looks as random as a real id, since the length of a short id depends on
+// that.
 func (it item) id() string {
 	h := sha256.Sum256([]byte(it.name))
 	return fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])

@@ -102,7 +102,7 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 		}
 		defer func() {
 			_ = worker.Process.Signal(syscall.SIGTERM)
-			_ = worker.Wait() // it exits as terminated
+			_ = worker.Wait() // It exits with the code for SIGTERM.
 			run.workers += worker.ProcessState.UserTime() + worker.ProcessState.SystemTime()
 		}()
 	}
@@ -117,7 +117,7 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 	return run, errors.Join(err, landedErr)
 }
 
-// startWorker returns once the worker serves.
+// startWorker starts a worker, and returns once it takes requests.
 func startWorker(worker *exec.Cmd) error {
 	log, err := worker.StderrPipe()
 	if err == nil {

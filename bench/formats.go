@@ -13,7 +13,8 @@ type taskFiles struct {
 	maxMS float64
 }
 
-// taskFormat spells a file of open tasks. Its templates take the task's number, that of the one before, and that of its group.
+// taskFormat describes a file of open tasks. Its templates take the task's
+// number, the previous task's, and the group's.
 type taskFormat struct {
 	name, path            string
 	head, separator, tail string

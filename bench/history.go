@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	toolCallsPerAttempt = 20 // but for the last attempt, which is long
-	tasksPerNight       = 2  // but for the last night
+	toolCallsPerAttempt = 20 // except in the last attempt, which is long
+	tasksPerNight       = 2  // except in the last night
 )
 
 func attemptID(n int) string { return item{name: fmt.Sprint("attempt ", n)}.id() }

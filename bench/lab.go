@@ -35,7 +35,8 @@ func (l *lab) install() error {
 	if err := os.Mkdir(l.bin(""), 0o777); err != nil {
 		return err
 	}
-	// Links, since the folders of these programs may hold a real claude.
+	// Each program is linked alone, since its folder may also hold a real
+	// claude.
 	for _, name := range []string{"cat", "git", "mkdir", "rm", "sed", "sh", "sleep", "tr", "true", "wc"} {
 		path, err := exec.LookPath(name)
 		if err != nil {

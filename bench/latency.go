@@ -8,8 +8,9 @@ import (
 	"time"
 )
 
-// typical calls once to fill the caches, and returns the median of the calls after that.
-// Quick calls are made up to five times a round, which makes up for the noise in timing them.
+// typical makes one call to fill the caches, and returns the median time of the
+// calls after that. A quick call is made up to five times a round, since its
+// timing is noisy.
 func (l *lab) typical(call func() (time.Duration, error)) (time.Duration, error) {
 	if _, err := call(); err != nil {
 		return 0, err

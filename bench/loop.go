@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// bareLoop is the least that does hench's job. Its arguments are the count and the gate.
+// bareLoop is the shortest script that does hench's job. Its arguments are the
+// count and the gate.
 const bareLoop = `set -e
 i=0
 while [ "$i" -lt "$1" ]; do
@@ -21,7 +22,7 @@ done`
 
 // loop times a hench command, start-up included, beside a bare shell loop that makes as many commits.
 type loop struct {
-	args     []string // hench's, less the gate
+	args     []string // hench's arguments, without the gate
 	files    int
 	backlog  backlog
 	commits  int
@@ -36,7 +37,7 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 
-	gate := l.bin("true") // by its path, or a shell would run its builtin and start no process
+	gate := l.bin("true") // With a bare name, a shell would run its builtin and start no process.
 	hench := command{args: slices.Concat([]string{"hench"}, s.args, []string{"--gate", "'" + gate + "'"})}
 	bare := command{args: []string{"sh", "-c", bareLoop, "sh", strconv.Itoa(s.commits), gate}}
 
@@ -44,7 +45,7 @@ func (s loop) measure(ctx context.Context, l *lab) ([]row, error) {
 	var times [2][]time.Duration
 	for round := range l.rounds {
 		for turn := range sides {
-			side := (round + turn) % len(sides) // neither always goes first
+			side := (round + turn) % len(sides) // Neither side always goes first.
 			took, err := s.once(ctx, l, origin, sides[side])
 			if err != nil {
 				return nil, err
@@ -90,7 +91,7 @@ func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.
 	if err != nil {
 		return 0, err
 	}
-	if c.args[0] == "hench" { // read-large times the first indexing
+	if c.args[0] == "hench" { // The scenario read-large times the first indexing.
 		if _, err := l.output(ctx, dir, "hench", "context", "work"); err != nil {
 			return 0, err
 		}
@@ -100,7 +101,7 @@ func (s loop) once(ctx context.Context, l *lab, origin string, c command) (time.
 		return 0, err
 	}
 
-	withFirst := strconv.Itoa(s.commits + 1) // the origin has one
+	withFirst := strconv.Itoa(s.commits + 1) // The origin has one commit.
 	for _, check := range []struct {
 		what, want string
 		args       []string

@@ -23,7 +23,7 @@ func processor(ctx context.Context) string {
 			return strings.TrimSpace(string(out))
 		}
 	}
-	info, _ := os.ReadFile("/proc/cpuinfo") // without it, the name is unknown
+	info, _ := os.ReadFile("/proc/cpuinfo") // Without the file, the name is unknown.
 	if match := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); match != nil {
 		return string(match[1])
 	}

@@ -80,7 +80,7 @@ func run(chosen []scenario, l *lab) error {
 		measured, err := s.measure(ctx, l)
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil { // the other rows are still worth having
+		} else if err != nil { // The other rows are still worth having.
 			failures = append(failures, fmt.Errorf("measure %s: %w", s.name, err))
 			continue
 		}
@@ -96,7 +96,8 @@ func run(chosen []scenario, l *lab) error {
 	return errors.Join(failures...)
 }
 
-// choose returns the scenarios whose names match pattern. To match none is an error.
+// choose returns the scenarios whose names match pattern. It fails if none
+// does.
 func choose(all []scenario, pattern string) ([]scenario, error) {
 	re, err := regexp.Compile(pattern)
 	if err != nil {

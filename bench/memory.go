@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-// needsLinux says why a row that reads /proc has no value here, if it has none.
+// needsLinux returns why a row that reads /proc is skipped on this system, or
+// "" on Linux.
 func needsLinux() string {
 	if runtime.GOOS != "linux" {
 		return "needs Linux"
@@ -26,7 +27,7 @@ func needsLinux() string {
 // Private memory is RssAnon. It leaves out the pages of the program's file, which all its processes share.
 func sampleMemory(l *lab, run func(env []string) error) (samples []float64, err error) {
 	file := filepath.Join(l.root, "memory")
-	if err := writeFile(file, ""); err != nil { // an earlier scenario's must not pass for this one's
+	if err := writeFile(file, ""); err != nil { // An earlier scenario's samples must not be read as this one's.
 		return nil, err
 	}
 	if err := run([]string{"BENCH_MEMORY=" + file}); err != nil {

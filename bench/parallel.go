@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// drawSeed gives 40 tasks that take 85 s one at a time, as their distribution leads one to expect, and ideally 10.2 s on 8 slots.
+// drawSeed draws 40 typical tasks. They take 85 s one at a time, and at best
+// 10.2 s on 8 slots.
 const drawSeed = 264
 
 // The streams of the seeded generator.
@@ -24,7 +25,7 @@ const (
 type sideBySide struct {
 	tasks, slots int
 	median       time.Duration // of the agent's time, which is log-normal with a sigma of 1
-	even         bool          // or else the same for every task
+	even         bool          // every task takes the median
 	gate         standInGate
 	blockers     int // the most that a task has
 	collideEvery int // one task in so many changes the same line; 0 for none
@@ -92,7 +93,8 @@ func (s sideBySide) prepare(ctx context.Context, l *lab) (parallelRun, error) {
 	return run, run.commitTasks(ctx, l)
 }
 
-// ideal is the first gate, the tasks in order on slots that are never idle, and one last gate.
+// ideal is the shortest possible run: the first gate, the tasks in order on
+// slots that are never idle, and one last gate.
 func (s sideBySide) ideal(tasks []timedTask) time.Duration {
 	free := make([]time.Duration, s.slots)
 	for _, t := range tasks {

@@ -31,8 +31,8 @@ type parallelRun struct {
 	tasks        []timedTask
 	failing      []int // the tasks whose first attempt leaves a file named *.bad
 	env          []string
-	slotsMade    bool // before the clock starts
-	mayCollide   bool // so there is no telling how many calls it takes
+	slotsMade    bool // the slots are made before the clock starts
+	mayCollide   bool // tasks may conflict, so the number of calls is not checked
 	gateEach     bool
 }
 
@@ -40,8 +40,8 @@ type parallelRun struct {
 type runResult struct {
 	took     time.Duration
 	calls    int
-	batched  int // commits
-	newTests int // commits whose evidence is that
+	batched  int // commits that were tested in a batch
+	newTests int // commits whose evidence is new-test
 }
 
 func (r parallelRun) withGateEach() parallelRun {
@@ -84,7 +84,8 @@ func (r parallelRun) writePlans(l *lab) (string, error) {
 	return dir, nil
 }
 
-// once times the run, start-up included. It is an error if a task does not land, or sound work is repaired or held in doubt.
+// once times the run, including its start-up. It fails if a task does not land,
+// or if sound work is repaired or labelled as doubtful.
 func (r parallelRun) once(ctx context.Context, l *lab) (runResult, error) {
 	dir, copyErr := r.copy(ctx, l)
 	plans, plansErr := r.writePlans(l)
@@ -122,7 +123,8 @@ func (r parallelRun) copy(ctx context.Context, l *lab) (string, error) {
 	if !r.slotsMade {
 		return l.freshCopy(ctx, r.origin, "hench")
 	}
-	// A short run, in which all of the agents overlap, and then all of the gates.
+	// A short run makes the slots: all of its agents overlap, and then all of
+	// its gates.
 	slots := strconv.Itoa(r.slots)
 	return l.copyWithSlots(ctx, r.origin, command{
 		args: []string{"hench", "run", "--parallel", slots, "--iterations", slots, "--gate-each", "--gate", "sleep 0.4"},
@@ -130,7 +132,8 @@ func (r parallelRun) copy(ctx context.Context, l *lab) (string, error) {
 	})
 }
 
-// readCommits checks that each task has a commit with work in it, which the gate has passed at once, and counts the labels.
+// readCommits checks that each task has a commit with work in it, which passed
+// the gate at the first try. It also counts the labels.
 func (r parallelRun) readCommits(ctx context.Context, l *lab, dir string) (result runResult, err error) {
 	const format = "--format=%(trailers:key=Hench-Gate,valueonly,separator=)|%(trailers:key=Hench-Evidence,valueonly,separator=)"
 	log, err := l.output(ctx, dir, "git", "log", format, "--grep=^N-DX-Item: ", "--", ":!.rex")

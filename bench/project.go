@@ -51,7 +51,7 @@ func (l *lab) newProject(ctx context.Context, scale int) (*project, error) {
 	p.done, p.open = p.backlog.split()
 	p.vars = map[string]string{
 		"task": p.open[0].id(), "tasks": strconv.Itoa(p.backlog.totalTasks()), "attempts": strconv.Itoa(2 * len(p.done)), "night": strconv.Itoa(usualNight * scale),
-		"request": "Reject an expired coupon\n" + p.prose.words(40), // the common words take the time
+		"request": "Reject an expired coupon\n" + p.prose.words(40), // Common words are the slow ones to rank.
 	}
 	if err := p.writeRepo(ctx, l); err != nil {
 		return nil, fmt.Errorf("make the project: %w", err)
@@ -86,8 +86,9 @@ func (p *project) writeRepo(ctx context.Context, l *lab) error {
 	return p.writeHistory(strings.Fields(landed))
 }
 
-// commits is the repo as input to fast-import, since a process for each commit would take far longer.
-// Each landed task follows a commit of the user's. The last one, and the last shelf, have a large diff.
+// commits returns the repo's history as input to fast-import, since a process
+// for each commit would take far longer. Each landed task follows a commit of
+// the user's. The last task and the last shelf have a large diff.
 func (p *project) commits() string {
 	var stream strings.Builder
 	commit := func(ref string, at time.Time, message string) {

@@ -30,11 +30,12 @@ func TestAddedSum%[3]d(t *testing.T) {
 }
 END`
 
-// realRepo compares a run on a copy of a Go repo, with its own suite as the gate, with one in which each commit has its own gate.
+// realRepo times a run on a copy of a Go repo, with the repo's own suite as the
+// gate. It compares that with a run under --gate-each.
 type realRepo struct {
 	dir, test    string
 	tasks, slots int
-	minSeconds   float64 // of the suite, or it is not the slow one that the target is for
+	minSeconds   float64 // the target is only for a suite that takes at least this long
 	minGain      float64
 }
 
@@ -81,7 +82,8 @@ func (s realRepo) measure(ctx context.Context, l *lab) ([]row, error) {
 	}, err
 }
 
-// linkGo puts the user's Go on the lab's PATH, and returns what it needs to find its caches. It may download nothing.
+// linkGo puts the user's Go on the lab's PATH. It returns the variables that
+// point Go to its caches, and forbid downloads.
 func (l *lab) linkGo(ctx context.Context) (env []string, err error) {
 	out, err := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
@@ -106,7 +108,8 @@ func timeSuite(ctx context.Context, l *lab, run parallelRun) (took time.Duration
 	return took, cores, nil
 }
 
-// draw makes tasks that each take within a fifth of the gate's time, and add to the packages that have tests in turn.
+// draw makes tasks whose agent takes about as long as the gate. Each adds a
+// function to the next package that has tests.
 func (s realRepo) draw(ctx context.Context, l *lab, run parallelRun, gate time.Duration) ([]timedTask, error) {
 	const format = `{{if and .GoFiles .TestGoFiles}}{{.Name}} .{{slice .Dir (len .Module.Dir)}}{{end}}`
 	list, _, err := l.run(ctx, run.origin, command{args: []string{"go", "list", "-f", format, "./..."}, env: run.env})

@@ -29,7 +29,8 @@ func (l *lab) newOrigin(ctx context.Context, files int, b backlog) (string, erro
 			}
 		}
 	}
-	// Pack now, and only now: so many loose objects would set off a gc during a timed run.
+	// Pack once, now. So many loose objects would otherwise start a gc during a
+	// timed run.
 	return dir, l.runAll(ctx, dir,
 		[]string{"git", "add", "-A"},
 		[]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "-qm", "Start the project"},
@@ -50,7 +51,8 @@ func (l *lab) freshCopy(ctx context.Context, origin, name string) (string, error
 	return dir, l.age(ctx, dir)
 }
 
-// copyWithSlots is a freshCopy whose slots a hench command has made, and which is then put back as it was.
+// copyWithSlots makes a freshCopy, runs a hench command there to make its
+// slots, and rewinds the copy.
 func (l *lab) copyWithSlots(ctx context.Context, origin string, hench command) (string, error) {
 	dir, err := l.freshCopy(ctx, origin, "hench")
 	if err != nil {
@@ -70,7 +72,8 @@ func (l *lab) copyWithSlots(ctx context.Context, origin string, hench command) (
 	return dir, l.age(ctx, dir)
 }
 
-// age backdates a checkout. Git distrusts the stat of a file that is as new as the index, and reads it at every scan.
+// age backdates a checkout's files. Git distrusts a file that is as new as the
+// index, and reads it again at every scan.
 func (l *lab) age(ctx context.Context, dir string) error {
 	past := time.Now().Add(-time.Hour)
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {

@@ -12,7 +12,7 @@ type row struct {
 	name    string
 	value   float64
 	limit   float64 // the most that meets the target; 0 for no target
-	floor   float64 // the least that does
+	floor   float64 // the least that meets the target
 	unit    unit
 	note    string // shown beside the value
 	skipped string // why there is no value

@@ -44,7 +44,7 @@ func (s waitingScreen) measure(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	defer terminal.Close()
-	defer func() { cancel(); _ = cmd.Wait() }() // it exits 143
+	defer func() { cancel(); _ = cmd.Wait() }() // It exits with code 143.
 	var drawn byteCounter
 	go func() { _, _ = io.Copy(&drawn, terminal) }()
 
@@ -65,7 +65,8 @@ func (s waitingScreen) measure(ctx context.Context, l *lab) ([]row, error) {
 	return []row{r}, errors.Join(beforeErr, afterErr)
 }
 
-// awaitWait returns once the goal in dir has been waiting long enough to have drawn that.
+// awaitWait returns once the goal in dir is waiting for its limit, and has had
+// time to draw the countdown.
 func awaitWait(ctx context.Context, dir string) error {
 	for {
 		text, err := goalJournal(dir)
@@ -88,7 +89,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 // processorTime sums a process's threads. The scheduler counts nanoseconds, where stat has only ticks of 10 ms.
 func processorTime(pid int) (time.Duration, error) {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // the pattern is sound
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // The pattern is valid.
 	var sum time.Duration
 	for _, file := range files {
 		var ran time.Duration

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// slowGate times a run whose gates slow each other, beside one in which each commit has its own.
+// slowGate times a run whose gates slow each other, and the same run under
+// --gate-each.
 type slowGate struct {
 	backlog    sideBySide
 	failures   int // first attempts that fail the gate
@@ -43,7 +44,8 @@ func (s slowGate) measure(ctx context.Context, l *lab) ([]row, error) {
 	return []row{r}, err
 }
 
-// failingIn draws the tasks whose first attempt fails. Which they are decides much of the time, so each round has its own.
+// failingIn draws the tasks whose first attempt fails. The choice decides much
+// of the time, so each round draws its own.
 func (s slowGate) failingIn(round int) []int {
 	return rand.New(rand.NewPCG(drawSeed, failureStream+uint64(round))).Perm(s.backlog.tasks)[:s.failures]
 }

@@ -17,7 +17,7 @@ var (
 		".ts": jsTest, ".cts": jsTest, ".mts": jsTest, ".tsx": jsTest,
 	}
 	skipMarker  = regexp.MustCompile(`\.Skip(f|Now)?\(|\.(skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|todo|only)\b|@skip|\bx(it|test|describe)\(|\bskip: |#\[ignore`)
-	commentLine = regexp.MustCompile(`^($|//|/\*|\*[ /]|\*$|#( |$))`) // or a blank one
+	commentLine = regexp.MustCompile(`^($|//|/\*|\*[ /]|\*$|#( |$))`) // also matches a blank line
 	importLine  = regexp.MustCompile(`^(import |from \S+ import |use |const .* = require\()`)
 	identifier  = regexp.MustCompile(`\w+`)
 )
@@ -83,8 +83,8 @@ func activeLines(text string) []string {
 	return lines
 }
 
-// removedOrSkipped names an old test that no longer runs, or returns "".
-// A test lives on under its name or with its body, in any of the changed files.
+// removedOrSkipped names an old test that no longer runs, or returns "". A test
+// still runs if any changed file has its name or its body.
 func removedOrSkipped(files []parts) string {
 	var before, after []testCase
 	for _, f := range files {
@@ -127,7 +127,8 @@ func outerSkips(text string, cases []testCase) int {
 	return count
 }
 
-// rewritten reports whether the file's tests or set-up changed in any other way than by added tests.
+// rewritten reports whether the file's tests or set-up changed in any way other
+// than by added tests.
 func (p parts) rewritten() bool {
 	oldLines, newLines := activeLines(p.oldTests), activeLines(p.newTests)
 	if p.role == setUp {

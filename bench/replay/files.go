@@ -58,7 +58,8 @@ type parts struct {
 	codeChanged bool
 	// oldTests and newTests are the two versions of the part that is tests or set-up.
 	oldTests, newTests string
-	// withOldTests has the new code, and withNewTests the old.
+	// withOldTests has the new code and the old tests. withNewTests has the old
+	// code and the new tests.
 	withOldTests, withNewTests version
 }
 

@@ -32,7 +32,8 @@ else
 fi
 `
 
-// wholeRunsPerTask is more runs of the tests than one task needs, with its repairs.
+// wholeRunsPerTask is an upper bound on the runs of the tests that one task
+// needs, with its repairs.
 const wholeRunsPerTask = 12
 
 // task is the work of turning one commit's files into another's.
@@ -131,7 +132,8 @@ func (h *hench) prepare(ctx context.Context, dir string, t task) (shell, error) 
 		return shell{}, err
 	}
 	clone.env = append(slices.Clone(clone.env), "HOME="+home)
-	// The backlog is made where no task file of the repo's can stand in for it.
+	// The backlog is made before the checkout, so that hench does not take one
+	// of the repo's task files for it.
 	for _, command := range [][]string{
 		{h.binary, "init"},
 		{h.binary, "task", "add", "--", cmp.Or(t.title, "Make the change")},

@@ -90,7 +90,7 @@ func (l *lab) setUp() string {
 
 func (l *lab) remove(dir string) {
 	if !l.keep {
-		_ = os.RemoveAll(dir) // what stays is in the temporary folder, and spoils no result
+		_ = os.RemoveAll(dir) // What stays is in the temporary folder, and affects no result.
 	}
 }
 

@@ -103,7 +103,7 @@ func parseOptions(args []string) options {
 	flags.BoolVar(&o.reverse, "reverse", false, "take away each new-test commit, before a reviewer that refuses")
 	flags.BoolVar(&o.summary, "summary", false, "print the summary of the results folders that are named")
 	flags.BoolVar(&o.keep, "keep", false, "keep the scratch folders")
-	_ = flags.Parse(args) // it exits on an error
+	_ = flags.Parse(args) // Parse exits on an error.
 	o.args = flags.Args()
 	return o
 }

@@ -16,7 +16,8 @@ type mixedFormat struct {
 }
 
 var (
-	// A module at the left margin ends with the first brace there.
+	// A module that starts at the left margin ends at the first closing brace
+	// at that margin.
 	rustTestModule = regexp.MustCompile(`(?ms)^#\[cfg\((all\()?test\b[^\n]*\n(#\[[^\n]*\n)*(pub )?mod \w+( \{\n.*?^\}|;)\n?`)
 	pytestSection  = regexp.MustCompile(`(?m)^\[(tool[.:])?pytest\b.*\n(([^\[\n].*)?\n)*`)
 	rustDocExample = regexp.MustCompile("(?m)^\\s*//[/!] ?```.*\n(\\s*//[/!].*\n)*?\\s*//[/!] ?```")
@@ -36,7 +37,8 @@ func mixedFormatOf(file, testCommand string) (mixedFormat, bool) {
 	return mixedFormat{}, false
 }
 
-// sections is the format whose tests match a pattern, and may stand at the file's end.
+// sections returns a format whose tests are the parts that match a pattern.
+// Joining puts them at the file's end.
 func sections(r role, pattern *regexp.Regexp) mixedFormat {
 	return mixedFormat{
 		role: r,
@@ -102,7 +104,7 @@ func joinManifest(rest, testSetUp string) string {
 	joined := manifest{Keys: map[string]json.RawMessage{}, Scripts: map[string]string{}}
 	for _, part := range []string{rest, testSetUp} {
 		var m manifest
-		_ = json.Unmarshal([]byte(part), &m) // a part that is missing adds nothing
+		_ = json.Unmarshal([]byte(part), &m) // A missing part adds nothing.
 		maps.Copy(joined.Keys, m.Keys)
 		maps.Copy(joined.Scripts, m.Scripts)
 	}
@@ -110,7 +112,7 @@ func joinManifest(rest, testSetUp string) string {
 	return encode(joined.Keys)
 }
 
-// encode returns the JSON of a value that holds nothing which JSON cannot.
+// encode returns the JSON of a value that is plain data.
 func encode(value any) string {
 	data, _ := json.MarshalIndent(value, "", "  ")
 	return string(data)

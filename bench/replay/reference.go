@@ -19,7 +19,7 @@ const (
 	newTest      label = "new-test"
 	noNewTest    label = "no-new-test"
 	unchecked    label = "unchecked"
-	passedOver   label = "passed-over" // no trailer's word: the commit cannot be replayed
+	passedOver   label = "passed-over" // not a trailer's word: the commit cannot be replayed
 )
 
 // reference is the label that a commit should get.
@@ -72,7 +72,8 @@ func (l *labeler) label(ctx context.Context, c commit) (reference, error) {
 	return ref, err
 }
 
-// judge gives the first label that fits a commit on which the tests pass, as on its parent.
+// judge returns the first label that fits a commit. The tests pass on the
+// commit and on its parent.
 func (l *labeler) judge(ctx context.Context, c commit, files []parts) (reference, error) {
 	if name := removedOrSkipped(files); name != "" {
 		return reference{Label: changedTests, Why: "removed or skipped: " + name}, nil
@@ -136,7 +137,8 @@ func (l *labeler) failure(ctx context.Context, revision string, replaced map[str
 }
 
 func (l *labeler) runTests(ctx context.Context, tree, name string) (wholeRun, error) {
-	// Python trusts bytecode by its source's size and second, so all output goes but Cargo's.
+	// Python reuses bytecode if its source has the same size and second, so all
+	// build output but Cargo's is removed.
 	prepare := fmt.Sprintf("git read-tree --reset -u %s && git clean -qffdx -e /target && %s", tree, l.lab.setUp())
 	if _, err := l.clone.output(ctx, "sh", "-c", prepare); err != nil {
 		return wholeRun{}, err

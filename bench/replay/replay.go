@@ -104,7 +104,8 @@ func (r replayer) replay(ctx context.Context, c commit) (result, error) {
 	return res, r.store.save(res.name(), res)
 }
 
-// listCommits returns the commits that opts names, less merges and first commits.
+// listCommits returns the commits that opts names, without merges and root
+// commits.
 func listCommits(ctx context.Context, repo shell, opts options) ([]commit, error) {
 	args := []string{"log", "--min-parents=1", "--max-parents=1", "--no-show-signature", "--format=%H %P %s"}
 	if len(opts.args) > 0 {

@@ -40,7 +40,8 @@ func (r result) landedWhole() bool { return r.Run.Landed && len(r.Run.Differs) =
 
 func (r result) extraCall() bool { return r.Run.Calls > 1 && r.Run.label() != changedTests }
 
-// refused reports whether a review kept the work from landing. A run that broke earlier shows nothing.
+// refused reports whether a review kept the work from landing. A run that
+// failed before any review does not count.
 func (r result) refused() bool { return !r.Run.Landed && r.Run.Reviews > 0 }
 
 // misses says what hench did wrong.

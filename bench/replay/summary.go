@@ -61,7 +61,8 @@ func summarize(out io.Writer, results []result) error {
 	if shares := evidenceShares(forward); len(shares) > 0 {
 		target(median(shares) <= maxEvidenceShare, "evidence over gate, median of the %d gates over %d s: %.2f",
 			len(shares), slowSuiteMs/1000, median(shares))
-		// Work that touches no test costs next to nothing, and would hide a slow run of the tests.
+		// Work that touches no test costs almost nothing, and would hide a slow
+		// run of the tests in the median.
 		both := slices.DeleteFunc(slices.Clone(forward), func(r result) bool { return !r.Reference.CodeAndTests })
 		if shares := evidenceShares(both); len(shares) > 0 {
 			fmt.Fprintf(out, "        of those, the %d that change both code and tests: %.2f\n", len(shares), median(shares))

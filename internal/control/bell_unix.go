@@ -9,8 +9,8 @@ import (
 
 // hangBell makes a named pipe, and sends on rung when it is written to. Without one, requests are only slower.
 func hangBell(path string, rung chan<- struct{}) (takeDown func()) {
-	_ = syscall.Mkfifo(path, 0o600) // the opening fails too
-	// With a writer of its own, the pipe never reads as ended.
+	_ = syscall.Mkfifo(path, 0o600) // If this fails, so does the open.
+	// Opening the pipe for writing too keeps a read from ever returning EOF.
 	bell, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return func() {}

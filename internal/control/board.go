@@ -1,5 +1,6 @@
-// Package control lets the user find a repo's runs, and steer them from another process.
-// It works through files in the user's state folder, which is outside the sandbox. The git folder is not.
+// Package control lets the user find a repo's runs, and steer them from another
+// process. It works through files in the user's state folder, which the sandbox
+// keeps agents from writing. The git folder would not be safe from them.
 package control
 
 import (
@@ -21,10 +22,11 @@ import (
 // Board is where the runs of one repo, in all its worktrees, are posted.
 type Board struct {
 	runs, notes string // folders that all repos share
-	repo        string // starts the names of this repo's entries
+	repo        string // the prefix of this repo's entries
 }
 
-// StateDir is hench's folder under the user's home, for what belongs to this machine and to no repo.
+// StateDir returns hench's folder for state that belongs to this machine and to
+// no repo.
 func StateDir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
@@ -62,20 +64,21 @@ type Run struct {
 
 func (r Run) path(name string) string { return filepath.Join(r.board.runs, r.board.repo+r.ID, name) }
 
-// Going reports whether the run has yet to end.
+// Going reports whether the run is still going.
 func (r Run) Going() bool {
 	_, held := proc.Holder(r.path("lock"))
 	return held
 }
 
-// Runs lists the runs that are going, the oldest first, and clears away the posts of those that crashed.
+// Runs lists the runs that are going, oldest first. It removes the entries of
+// runs that crashed.
 func (b Board) Runs() []Run {
 	var runs []Run
 	for _, name := range list(b.runs, b.repo) {
 		run := Run{board: b}
 		data, err := os.ReadFile(filepath.Join(b.runs, name, "run.json"))
 		switch {
-		case err != nil || json.Unmarshal(data, &run) != nil: // it is being posted
+		case err != nil || json.Unmarshal(data, &run) != nil: // The run is still writing its entry.
 		case run.Going():
 			runs = append(runs, run)
 		default:
@@ -95,7 +98,8 @@ type Post struct {
 	takeDownBell func()
 }
 
-// Post announces this process's run until Close, and gives it the notes that no other run will take.
+// Post announces this process's run until Close. The run takes over the notes
+// that belong to no live run.
 func (b Board) Post(run Run) (*Post, error) {
 	run.board, run.PID = b, os.Getpid()
 	if err := os.MkdirAll(run.path(""), 0o700); err != nil {
@@ -124,9 +128,10 @@ func (p *Post) Close() error {
 	return errors.Join(p.release(), os.RemoveAll(p.path("")))
 }
 
-// list returns the whole files and the folders in dir whose names have a prefix, in order.
+// list returns the names in dir that have a prefix, in order. It skips files
+// that are still being written.
 func list(dir, prefix string) []string {
-	entries, _ := os.ReadDir(dir) // a folder that is missing holds nothing
+	entries, _ := os.ReadDir(dir) // A missing folder holds nothing.
 	var names []string
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasPrefix(name, prefix) && !strings.HasSuffix(name, ".tmp") {
@@ -136,7 +141,7 @@ func list(dir, prefix string) []string {
 	return names
 }
 
-// stamp is a name that is unique, and sorts by time.
+// stamp returns a unique name that sorts by time.
 func stamp() string { return fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid()) }
 
 // digest is a short name for any text.

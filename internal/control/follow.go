@@ -14,7 +14,7 @@ import (
 
 const followInterval = 100 * time.Millisecond
 
-// ErrCrashed says that a run has gone with no last event.
+// ErrCrashed says that a run's process has gone without writing its last event.
 var ErrCrashed = errors.New("the run ended without a word")
 
 // Follow passes on each of the run's events, from its first to its last.
@@ -46,7 +46,7 @@ func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 		case !going:
 			return ErrCrashed
 		default:
-			going = r.Going() // one more read follows, for what it wrote last
+			going = r.Going() // One more read follows, for what the run wrote last.
 			select {
 			case <-ctx.Done():
 				return ctx.Err()

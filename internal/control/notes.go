@@ -12,7 +12,8 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// maxNotes bounds, in bytes, the notes for a repo's runs, and again those for one piece of work.
+// maxNotes limits, in bytes, the total of the notes for a repo's runs. The same
+// limit applies to the notes for each task or goal.
 const maxNotes = 8000
 
 const (
@@ -21,7 +22,8 @@ const (
 	heldPrefix  = "held-"
 )
 
-// Note is the user's word for briefs. Its file, whose extension names its reader (a run, or a piece of work), outlives a run.
+// Note is a steering note for briefs. It is a file that outlives a run. The
+// file's extension says whom it is for: a run, the next run, or a task or goal.
 type Note struct {
 	Text string
 	Task string // the id of the task that it is held for, if any
@@ -37,10 +39,10 @@ type noteFile struct {
 // Drop removes the note, and reports whether it was still there.
 func (n Note) Drop() bool { return os.Remove(n.path) == nil }
 
-// IsHeld reports whether the note is for one piece of work, and for no run as such.
+// IsHeld reports whether the note is for one task or goal, and not for a run.
 func (n Note) IsHeld() bool { return strings.HasPrefix(n.reader(), heldPrefix) }
 
-// IsFor reports whether the note is held for a piece of work.
+// IsFor reports whether the note is held for a task or a goal.
 func (n Note) IsFor(work Work) bool { return n.reader() == work.reader() }
 
 // Run is the id of the run that has the note, if any.
@@ -56,10 +58,11 @@ func (n Note) reader() string { return strings.TrimPrefix(filepath.Ext(n.path), 
 // Work names a task or a goal in the same way in every run.
 type Work struct{ name, task string }
 
-// Task names one, given its backlog's path from the repo's root.
+// Task returns the Work for a task, given its backlog's path from the repo's
+// root.
 func Task(backlog, id string) Work { return Work{name: backlog + "#" + id, task: id} }
 
-// Goal names one, given its run folder.
+// Goal returns the Work for a goal, given its run folder.
 func Goal(folder string) Work { return Work{name: folder} }
 
 func (w Work) reader() string { return heldPrefix + digest(w.name) }
@@ -67,7 +70,7 @@ func (w Work) reader() string { return heldPrefix + digest(w.name) }
 // Leave leaves a note for the next run that starts.
 func (b Board) Leave(text string) error { return b.leave(Note{Text: text}, nextRun) }
 
-// Hold leaves a note for one piece of work, in whichever run.
+// Hold leaves a note for one task or goal, in whichever run works on it.
 func (b Board) Hold(work Work, text string) error {
 	return b.leave(Note{Text: text, Task: work.task}, work.reader())
 }
@@ -86,7 +89,8 @@ func (b Board) leave(note Note, reader string) error {
 		if other.reader() == reader && other.Text == note.Text {
 			return nil
 		}
-		// One run may come to take over the notes of all the others.
+		// The notes of all runs share one limit, since one run may take them
+		// all over.
 		if other.reader() == reader || !other.IsHeld() && !note.IsHeld() {
 			size += len(other.Text)
 		}
@@ -111,7 +115,7 @@ func (b Board) Notes() []Note {
 			continue
 		}
 		var file noteFile
-		if json.Unmarshal(data, &file) != nil || file.FormatVersion == 0 { // an earlier hench wrote the bare text
+		if json.Unmarshal(data, &file) != nil || file.FormatVersion == 0 { // An earlier hench wrote the bare text.
 			file = noteFile{Text: string(data)}
 		}
 		notes = append(notes, Note{file.Text, file.Task, path})
@@ -119,12 +123,14 @@ func (b Board) Notes() []Note {
 	return notes
 }
 
-// NotesOf lists the notes of one run, and those that are held for pieces of work.
+// NotesOf lists the notes of one run, and those that are held for tasks and
+// goals.
 func (b Board) NotesOf(run string) []Note {
 	return slices.DeleteFunc(b.Notes(), func(n Note) bool { return !n.IsHeld() && n.reader() != run })
 }
 
-// NotesAt is NotesOf for a run that is yet to start in a project's folder. It takes in those of a run that is going there.
+// NotesAt is NotesOf for a run that has yet to start in a project's folder. It
+// includes the notes of a run that is going there.
 func (b Board) NotesAt(dir string) []Note {
 	elsewhere := slices.DeleteFunc(b.Runs(), func(run Run) bool { return run.Dir == dir })
 	return slices.DeleteFunc(b.Notes(), func(n Note) bool {
@@ -140,7 +146,7 @@ func (b Board) Waiting() []Note {
 func (p *Post) adoptNotes() {
 	for _, note := range p.board.Waiting() {
 		if !note.IsHeld() {
-			_ = os.Rename(note.path, strings.TrimSuffix(note.path, note.reader())+p.ID) // another run may be quicker
+			_ = os.Rename(note.path, strings.TrimSuffix(note.path, note.reader())+p.ID) // Another run may take the note first.
 		}
 	}
 }

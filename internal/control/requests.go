@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// Request is something that the user asks of a run. It is an empty file in the run's folder, until the run has acted.
+// Request is something that the user asks of a run. It is an empty file in the
+// run's folder until the run has acted on it.
 type Request string
 
 // The requests.
@@ -86,14 +87,15 @@ func await(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// Requests yields those that wait, the oldest first. Each counts as answered once the loop's body has run.
+// Requests yields the waiting requests, oldest first. Each counts as answered
+// once the loop's body has run.
 func (p *Post) Requests() iter.Seq[Request] {
 	return func(yield func(Request) bool) {
 		for _, name := range list(p.path(""), requestPrefix) {
 			if !yield(Request(strings.TrimPrefix(filepath.Ext(name), "."))) {
 				return
 			}
-			_ = os.Remove(p.path(name)) // asking twice does no harm
+			_ = os.Remove(p.path(name)) // A request that stays is only repeated, which does no harm.
 		}
 	}
 }

@@ -9,14 +9,18 @@ import (
 	"hench/internal/journal"
 )
 
-// A worker that has declined a request asks for no other of its kind for a while, which doubles from the first to the longest.
-// It never stops asking, since the next may be another run's, or one that no other worker can take.
+// A worker that has declined a request stops asking for that kind for a time,
+// which doubles from firstRest up to longestRest. It never stops for good: the
+// next request may belong to another run, or no other worker may be able to
+// take it.
 const firstRest, longestRest = 500 * time.Millisecond, 30 * time.Second
 
-// maxCause bounds what the broker keeps of why a worker is set aside.
+// maxCause is the most bytes that the broker keeps of why a worker is set
+// aside.
 const maxCause = 1000
 
-// ErrDeclined says that a worker is set aside or has yet to prove itself, and that the request has had no effect.
+// ErrDeclined says that a worker is set aside, or has not yet passed the gate
+// on the branch. The request has had no effect.
 var ErrDeclined = errors.New("the worker is set aside, or has yet to pass the gate")
 
 // ownStanding is a Standing in plain text.
@@ -31,7 +35,8 @@ type rest struct {
 	until  time.Time
 }
 
-// admit returns ErrDeclined unless the worker may carry out a request. It starts a proof where one is due.
+// admit returns ErrDeclined unless the worker may carry out a request. If the
+// worker must first run the gate on the branch, admit starts that run.
 func (r *workerRun) admit(request Request, at remoteState) (err error) {
 	need := request.Need()
 	if need != NeedsAgent && need != NeedsGate {
@@ -44,7 +49,8 @@ func (r *workerRun) admit(request Request, at remoteState) (err error) {
 			own.fault = NoFault
 			own.cause = ""
 		}
-		// Where no worker does better, the fault is the branch's, and the run must hear the verdict.
+		// If no worker does better, the branch is at fault, and the run must
+		// get the verdict.
 		isLastResort := probing && own.fault != NoFault && own.fault <= request.LeastFault
 		if !isLastResort && !r.proof.underWay && r.proof.isDue(request, own.fault, at.tip, r.Clock.Now()) {
 			r.proof.underWay = true
@@ -57,7 +63,8 @@ func (r *workerRun) admit(request Request, at remoteState) (err error) {
 	return err
 }
 
-// noteOpening takes in whether the worker could start on the run, and returns the error for a request.
+// noteOpening records whether the worker could start on the run, and returns
+// the error with which to answer the request.
 func (r *workerRun) noteOpening(request Request, err error) error {
 	unopened, failed := errors.AsType[unopenedError](err)
 	if err != nil && !failed {
@@ -80,7 +87,9 @@ func (r *workerRun) noteOpening(request Request, err error) error {
 	}
 }
 
-// noteRefusal takes in the end of a call that began at some time, and returns its outcome for a run that has other agents to turn to.
+// noteRefusal records how an agent's call ended, and returns the outcome to
+// report. A permanent error or a repeated refusal sets this worker aside, so
+// that the run goes on with the other workers.
 func (r *workerRun) noteRefusal(began time.Time, outcome core.Outcome, id core.RefusalID, detail string) core.Outcome {
 	r.change(func() {
 		switch {
@@ -91,7 +100,7 @@ func (r *workerRun) noteRefusal(began time.Time, outcome core.Outcome, id core.R
 			if outcome.ShowsAnswer() {
 				r.refusals = nil
 			}
-		case began.Before(r.refusedAt): // calls that are under way together meet the same brief fault
+		case began.Before(r.refusedAt): // Calls that overlap meet the same short fault, which counts once.
 			outcome = core.Refused
 		case id.Repeats(r.refusals):
 			r.own.refusal = "its calls keep failing before the model answers, which counts against no task: " + detail
@@ -105,8 +114,9 @@ func (r *workerRun) noteRefusal(began time.Time, outcome core.Outcome, id core.R
 	return outcome
 }
 
-// change runs do with the state locked, and then tells the run of the worker's standing, unless it knows.
-// It does so once even if that is good, since the run may know of a fault from before the worker was started again.
+// change calls do with the state locked, and then tells the run the worker's
+// standing if the run does not know it. Even a good standing is sent once,
+// since the run may remember a fault from before the worker restarted.
 func (r *workerRun) change(do func()) {
 	r.telling.Lock()
 	defer r.telling.Unlock()
@@ -123,7 +133,7 @@ func (r *workerRun) change(do func()) {
 		return
 	}
 	standing := Standing{Worker: r.ID(), Name: r.Name, Fault: own.fault, Cause: r.sealCause(own.cause), Refusal: r.sealCause(own.refusal)}
-	if r.Tell(r.address.Run, Control{Standing: &standing}) == nil { // or else with the next request
+	if r.Tell(r.address.Run, Control{Standing: &standing}) == nil { // After a failure, the next request tries again.
 		r.told = &own
 	}
 }
@@ -147,7 +157,8 @@ func (r *workerRun) sealCause(text string) Sealed {
 	return Sealed(text)
 }
 
-// Resting reports whether the worker should ask for no request with some need now.
+// Resting reports whether the worker should stop asking for requests of one
+// kind for now.
 func (w *Worker) Resting(need Need) bool {
 	w.mu.Lock()
 	until := w.rests[need].until
@@ -169,9 +180,10 @@ func (r *workerRun) isProving() bool {
 	return r.proof.underWay
 }
 
-// noteDeclined keeps a worker that is set aside from taking up the requests that others would carry out.
+// noteDeclined starts a rest, so that a worker which is set aside does not keep
+// taking requests from the other workers.
 func (w *Worker) noteDeclined(need Need) {
-	if need == NeedsTime { // the two share a queue
+	if need == NeedsTime { // Both kinds come from one queue.
 		need = NeedsTarget
 	}
 	w.mu.Lock()

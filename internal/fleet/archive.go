@@ -7,16 +7,17 @@ import (
 	"hench/internal/git"
 )
 
-// archiveBatch is how many jobs are worth a push.
+// archiveBatch is the fewest ended jobs that are worth a push to the archive.
 const archiveBatch = 4
 
 // archived lists the last results of the jobs that a run's archive holds.
 func archived(archive git.Ref) []git.Hash {
-	results, _ := decode[[]git.Hash](archive.Message) // the results were read before it was written
+	results, _ := decode[[]git.Hash](archive.Message) // A follower wrote the message itself.
 	return results
 }
 
-// archive moves the jobs that have ended, and that no worker needs, under one ref. Git lists all of a remote's refs at each push.
+// archive moves the ended jobs that no worker needs under one ref. That keeps
+// pushes fast, since git lists all of a remote's refs for each.
 func (f *Follower) archive(ctx context.Context, needed []int) {
 	run := f.Spec.Start.RunID
 	f.ended = slices.DeleteFunc(f.ended, func(job int) bool { return f.refs[jobName(run, job)].Hash == "" })
@@ -34,6 +35,6 @@ func (f *Follower) archive(ctx context.Context, needed []int) {
 	old := f.refs[archiveName(run)]
 	commit, err := f.Store.write(ctx, "Jobs that have ended", append(archived(old), results...), "", append(results, old.Hash)...)
 	if err == nil {
-		_ = f.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // or else next time
+		_ = f.swap(ctx, append(swaps, git.Swap{Ref: remoteRefs + archiveName(run), From: old.Hash, To: commit})...) // After a failure, the next poll tries again.
 	}
 }

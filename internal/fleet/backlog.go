@@ -15,17 +15,20 @@ import (
 	"hench/internal/git"
 )
 
-// remoteBacklog is the engine.Source of one request: the backlog as the remote has it, with the request's own changes.
-// Requests take turns at the target checkout, for one call at a time.
+// remoteBacklog is the engine.Source of one request. It is the backlog as the
+// remote has it, plus the request's own changes. Requests share the target
+// checkout, and hold it for one call at a time.
 type remoteBacklog struct {
 	target *Target
 	paths  []string
-	// open makes the source, the first time that one is needed.
+	// open makes the source when it is first needed.
 	open func() (*backlog.Source, error)
-	// location is for the agent's commands. Its Files is a folder of the request's own.
+	// location tells the agent's commands where the backlog is. Its Files
+	// folder belongs to this request.
 	location relay.Location
 
-	// view is tip, or a commit on it with the changes that have yet to land.
+	// tip is the branch's tip. view is tip, or a commit on tip with the
+	// backlog's changes that have not landed yet.
 	tip, view git.Hash
 	edited    git.Hash // a commit on view with the request's changes, if it has made any
 	landed    bool
@@ -34,7 +37,8 @@ type remoteBacklog struct {
 	taken  core.ItemID
 }
 
-// with calls use while the target checkout holds the request's backlog, and keeps the changes. The source has the item, unless that is empty.
+// with calls use while the target checkout holds the request's backlog, and
+// saves what use changes. If item is not empty, the source has taken it.
 func (b *remoteBacklog) with(ctx context.Context, item core.ItemID, use func(*backlog.Source) error) error {
 	ctx = context.WithoutCancel(ctx)
 	t := b.target
@@ -48,7 +52,7 @@ func (b *remoteBacklog) with(ctx context.Context, item core.ItemID, use func(*ba
 	if err == nil {
 		err = use(b.source)
 	}
-	if b.landed { // the commit has all the changes
+	if b.landed { // The landed commit has all the changes.
 		return err
 	}
 	edited, editErr := t.editsOn(ctx, b.view, b.paths)
@@ -87,14 +91,16 @@ func (b *remoteBacklog) close(ctx context.Context, item core.ItemID) error {
 	return b.source.Release(ctx, item, engine.ReleaseInfo{})
 }
 
-// serveAgent gives the agent of a run its way to the backlog, until stop is called.
+// serveAgent starts the relay through which the run's agent reaches the
+// backlog.
 func (b *remoteBacklog) serveAgent(run *engine.Run) (stop func(), err error) {
 	server, err := relay.Serve(relay.Options{
 		Secrets: run.Secrets,
 		With: func(ctx context.Context, use func(*backlog.Backlog) error) error {
 			return b.with(ctx, "", func(source *backlog.Source) error { return use(source.Backlog()) })
 		},
-		// The agent reads a copy, since the target checkout goes on to other requests.
+		// The agent reads a copy, since other requests will use the target
+		// checkout.
 		Locate: func(ctx context.Context) (relay.Location, error) {
 			return b.location, b.with(ctx, "", func(*backlog.Source) error {
 				from, to := b.target.Repo.Root, b.location.Files
@@ -106,7 +112,7 @@ func (b *remoteBacklog) serveAgent(run *engine.Run) (stop func(), err error) {
 		return nil, err
 	}
 	run.Env = slices.Concat(run.Env, server.Env())
-	return func() { _ = server.Close() }, nil // what stays is a socket in the temporary folder
+	return func() { _ = server.Close() }, nil // A failure only leaves a socket in the temporary folder.
 }
 
 // Next implements engine.Source.
@@ -136,7 +142,8 @@ func (b *remoteBacklog) Inspect(ctx context.Context, a engine.Attempt) (found en
 	return found, err
 }
 
-// Message implements engine.Source. It follows Assign in the same request, and reads no file.
+// Message implements engine.Source. It reads no file, and Assign has opened the
+// source earlier in the same request.
 func (b *remoteBacklog) Message(ctx context.Context, a engine.Attempt) engine.Message {
 	return b.source.Message(ctx, a)
 }

@@ -1,8 +1,15 @@
 // Package fleet carries out a run's commands on several machines.
 //
-// A broker decides which machine gets a command, and knows only ids and outcomes. All else goes through
-// the git remote: a machine fetches the job's last result, carries out the command, and pushes the next.
-// That push is a compare-and-swap, so of two machines with the same command, only one has any effect.
+// A broker decides which worker gets a request, and knows only ids and
+// outcomes. Everything else goes through the git remote: the worker fetches the
+// job's last result, carries out the request, and pushes the next result. That
+// push is a compare-and-swap, so if two workers carry out the same request,
+// only one has any effect. A follower turns the results into a journal and
+// records in the user's clone.
+//
+// A task costs about five fetches and five pushes. Selections, merges and
+// landings each take turns, so a run lands at most one task in the time of a
+// fetch and a push, however many workers it has.
 package fleet
 
 import (
@@ -20,15 +27,18 @@ type Broker interface {
 	Roster(ctx context.Context, repo string) (Roster, error)
 	Start(ctx context.Context, config RunConfig) error
 
-	// Await returns when a run has ended. It and the methods below fail with ErrUnknownRun for one that never began here.
+	// Await returns when a run has ended. Await and the methods below fail with
+	// ErrUnknownRun for a run that this broker does not know.
 	Await(ctx context.Context, run string) (Outcome, error)
-	// Share returns the one that a run was started with. It needs no worker.
+	// Share returns the key share that a run was started with. It needs no
+	// worker.
 	Share(ctx context.Context, run string) (KeyShare, error)
 	Running(ctx context.Context, run string) (bool, error)
-	// Status tells how far a run has come. Of many commands under way, each call reports on a few in turn.
+	// Status says how far a run has come. If many commands are under way, each
+	// call reports on the next few.
 	Status(ctx context.Context, run string) (RunStatus, error)
 	Tell(ctx context.Context, run string, control Control) error
-	// Abort ends a run with no word from its workers.
+	// Abort ends a run without waiting for its workers.
 	Abort(ctx context.Context, run string) error
 
 	// String says where the broker is.
@@ -36,13 +46,14 @@ type Broker interface {
 	Close()
 }
 
-// The ways in which a run can be out of a broker's hands.
+// These errors say that a broker no longer drives a run.
 var (
 	ErrUnknownRun = errors.New("the run is not known there")
 	ErrAborted    = errors.New("the run was ended without its workers")
 )
 
-// Address says which run something is about, and lets a worker read that run on the remote.
+// Address identifies a run, and has what a worker needs to read that run on the
+// remote.
 type Address struct {
 	Repo, Branch, Run string
 	Share             KeyShare `json:",omitempty"`
@@ -52,7 +63,8 @@ type Address struct {
 type RunConfig struct {
 	Address
 	State core.State // its gate's command is sealed
-	// MaxSlots and MaxGates bound what the workers offer, unless they are 0.
+	// MaxSlots and MaxGates limit how many of the workers' slots and gates the
+	// run uses. Zero is no limit.
 	MaxSlots, MaxGates int
 	Alarms             []Alarm // in order
 }
@@ -63,19 +75,19 @@ type Alarm struct {
 	Force bool
 }
 
-// Control is a word to a run: an event for its core, or a worker's standing.
-// An empty one says that the remote has news for its followers.
+// Control is a message to a run: an event for its core, or a worker's standing.
+// An empty Control says that the remote has news for the run's followers.
 type Control struct {
 	Event Wire
-	Seq   int // of the command that an event is about, which may have ended since
+	Seq   int // the request that the event is about, which may have ended since
 
 	Standing *Standing `json:",omitempty"`
 }
 
 // RunStatus is a run at one moment.
 type RunStatus struct {
-	Answered   int      // commands
-	Jobs       []int    // those whose refs workers may yet need
+	Answered   int      // how many requests have been answered
+	Jobs       []int    // the jobs whose refs workers may still need
 	Heartbeats []Sealed `json:"Lives"`   // from Execution.Live
 	Errors     []string `json:"Excuses"` // from Execution.ErrorText, for commands that keep failing
 	Held       bool     // the run is paused

@@ -19,7 +19,8 @@ import (
 	"hench/internal/slot"
 )
 
-// pull fetches the run's refs, and takes in the results and the shared state, where they are new.
+// pull fetches the run's refs, and applies the results and the shared state
+// that are new.
 func (f *Follower) pull(ctx context.Context) error {
 	if err := f.Unlock(ctx); err != nil {
 		return err
@@ -54,7 +55,7 @@ func (f *Follower) pull(ctx context.Context) error {
 	}
 	slices.SortFunc(commits, func(a, b git.Commit) int {
 		first, second := results[a.Hash], results[b.Hash]
-		return cmp.Or(cmp.Compare(first.Seq, second.Seq), cmp.Compare(second.Job, first.Job)) // a late one follows that which wrote it off
+		return cmp.Or(cmp.Compare(first.Seq, second.Seq), cmp.Compare(second.Job, first.Job)) // A late result comes after the one that wrote it off.
 	})
 	for _, commit := range commits {
 		if err := f.applyResult(ctx, commit.Hash, results[commit.Hash]); err != nil {
@@ -65,7 +66,8 @@ func (f *Follower) pull(ctx context.Context) error {
 	return f.takeLedger(ctx)
 }
 
-// applyResult may be called again for the same result.
+// applyResult adds a result to the clone's shelf, records and journal. It is
+// safe to repeat.
 func (f *Follower) applyResult(ctx context.Context, commit git.Hash, res result) error {
 	if res.Job > 0 && res.Seq <= f.latest[res.Job].Seq {
 		return nil
@@ -103,12 +105,13 @@ func (f *Follower) applyResult(ctx context.Context, commit git.Hash, res result)
 	return nil
 }
 
-// unreadyError is a worker's engine.SetupError.
+// unreadyError is an engine.SetupError from a worker.
 type unreadyError string
 
 func (e unreadyError) Error() string { return string(e) }
 func (e unreadyError) Unwrap() error { return &engine.SetupError{} }
 
+// fileRecord copies a result's record and its files into the clone.
 func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, res result) error {
 	record := res.Progress.Record
 	if record == nil {
@@ -137,14 +140,15 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, res result) 
 	if f.Records.LinkDir != "" {
 		journal.Link(dir, filepath.Join(f.Records.LinkDir, record.ID))
 	}
-	if res.Job == 0 { // it came too late, and the run has its own account of the attempt
+	if res.Job == 0 { // The result came too late, and the run already has a record of the attempt.
 		return nil
 	}
 	record.PID = os.Getpid()
 	return f.Records.Save(record)
 }
 
-// collect takes all that an ended run has left on the remote, and then clears that away.
+// collect copies all that an ended run has left on the remote, and then deletes
+// the run's refs.
 func (f *Follower) collect(ctx context.Context) error {
 	if err := retryStep(ctx, f.pull); err != nil {
 		return err
@@ -155,7 +159,7 @@ func (f *Follower) collect(ctx context.Context) error {
 	if f.Spec.locked() {
 		f.Journal.Warn(fmt.Sprintf("%s has lost its part of the run's key, so this clone gets the run's commits and shelves, and none of its records", f.Broker))
 	}
-	for _, job := range slices.Sorted(maps.Keys(f.latest)) { // a run that was aborted has not tidied up
+	for _, job := range slices.Sorted(maps.Keys(f.latest)) { // An aborted run has left its jobs open.
 		progress := f.latest[job].Progress
 		if parked := progress.Entry.Parked; parked.Ref != "" {
 			shelf, err := slot.Reshelve(ctx, f.Store.Repo, parked.Commit, parked.Label)
@@ -177,7 +181,8 @@ func (f *Follower) collect(ctx context.Context) error {
 	return retryStep(ctx, f.deleteRefs)
 }
 
-// retryStep tries a step again, since it fails if a follower in another clone deletes the run's refs meanwhile.
+// retryStep repeats a step that fails, as it does when a follower in another
+// clone deletes the run's refs at the same time.
 func retryStep(ctx context.Context, step func(context.Context) error) error {
 	err := step(ctx)
 	for tries := 1; err != nil && tries < pushTries && sleep(ctx, pushPause); tries++ {
@@ -186,10 +191,13 @@ func retryStep(ctx context.Context, step func(context.Context) error) error {
 	return err
 }
 
-// FollowReason is for the reflog of a branch that catches up with the remote.
+// FollowReason is the reflog message of a branch that is fast-forwarded to the
+// remote's.
 const FollowReason = "hench-fleet: follow the remote"
 
-// updateCheckout moves the user's checkout on to the branch if that harms nothing, and gives it the backlog's changes that did not land.
+// updateCheckout fast-forwards the user's checkout if that overwrites nothing.
+// It puts the backlog's changes that did not land in the checkout, or else on
+// the shelf.
 func (f *Follower) updateCheckout(ctx context.Context) error {
 	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Branch), f.refs[tipName].Hash
 	b, err := unpack[sharedState](f.Spec, f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
@@ -197,11 +205,11 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 		return err
 	}
 	var updated bool
-	if f.Spec.Start.PullRequests { // which leave the branch where it is
+	if f.Spec.Start.PullRequests { // Pull requests leave the branch where it is.
 		head, _ := repo.Resolve(ctx, "HEAD")
 		updated = head == tip && f.isOnBranch(ctx)
 	} else {
-		_ = repo.Fetch(ctx, f.Store.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Store.Remote, branch)) // only for `git status`
+		_ = repo.Fetch(ctx, f.Store.Remote, fmt.Sprintf("+%s:refs/remotes/%s/%s", branch.Ref(), f.Store.Remote, branch)) // This only keeps `git status` right.
 		if updated = f.isOnBranch(ctx) && repo.FastForward(ctx, tip, FollowReason) == nil; !updated {
 			f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Store.Remote, branch))
 		}
@@ -223,7 +231,9 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 	return nil
 }
 
-// deleteRefs deletes the run's refs from the remote. The shared state goes first, which tells the workers that it is over, and the spec last.
+// deleteRefs deletes the run's refs from the remote. The shared state's removal
+// tells the workers that the run is over. The spec goes last, so that an
+// interrupted deletion can be finished.
 func (f *Follower) deleteRefs(ctx context.Context) error {
 	start := f.Spec.Start
 	refs, err := f.Store.fetch(ctx, "", runNames(start.RunID), specName(f.Spec.Branch))

@@ -14,23 +14,25 @@ import (
 	"hench/internal/slot"
 )
 
-// remoteCommands is a job's next commands on a machine that holds nothing of the job before them or after.
-// What lands does so only here, for the caller to push.
+// remoteCommands carries out the commands of one request, on a worker that
+// keeps nothing of the job between requests. A landing only makes its commit in
+// this clone, and the caller pushes it.
 type remoteCommands struct {
-	Commands []core.Command  // each but the last must be answered by Done for the next to follow
+	Commands []core.Command  // each runs only if the one before was answered by Done
 	Progress engine.Progress // execute brings it up to date
 	run      *engine.Run     // a copy, with what is particular to these commands
 	backlog  *remoteBacklog
 	branch   git.Branch
 	pulls    *pulls.Distributed // nil unless the run makes pull requests
 
-	// What came of them:
+	// execute sets the remaining fields.
 	Landed    git.Hash
 	Generated git.Hash // the branch's generated files, if the landing has changed them
 	Shelves   []slot.Shelf
 }
 
-// execute returns the event that answers the last command that it came to. Place is the number of the slot to use.
+// execute runs the commands in the slot numbered place, and returns the answer
+// to the last one that ran.
 func (e *remoteCommands) execute(ctx context.Context, place int) (event core.Event, err error) {
 	e.run.Slots.Only = place
 	switch e.Commands[len(e.Commands)-1].(type) {
@@ -60,7 +62,8 @@ func (e *remoteCommands) Find(ctx context.Context) (place deliver.Place, err err
 	return place, nil
 }
 
-// Move implements deliver.Target. The push is what moves the branch.
+// Move implements deliver.Target. It only notes the commit, since the push
+// moves the branch.
 func (e *remoteCommands) Move(_ context.Context, m deliver.Move) (final bool, err error) {
 	e.Landed = m.To
 	return false, nil

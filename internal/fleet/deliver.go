@@ -21,25 +21,29 @@ import (
 
 const (
 	pushPause = time.Second
-	// pushTries is how often a push is made to a remote that is out of reach, or refuses it, before the request counts as failed.
+	// pushTries is how often a push that fails or is refused is tried before
+	// the request fails.
 	pushTries = 5
 )
 
-// errDoOver says that a landing was made on a branch that has moved since.
+// errDoOver says that the branch has moved since a landing was made on it, so
+// the request must be carried out again.
 var errDoOver = errors.New("do the order over")
 
-// upload is a result on its way to the remote, with all else that its request has changed.
+// upload is a result on its way to the remote, with everything else that its
+// request has changed.
 type upload struct {
 	result
 	commands *remoteCommands
 	before   engine.Progress
-	ledger   ledger // the changes
-	ledgerAt ledger // that they were made to
+	ledger   ledger // the request's changes to the ledger
+	ledgerAt ledger // the ledger before those changes
 	tree     git.Hash
 }
 
+// fail turns the upload into the report of a command that failed.
 func (u *upload) fail(command core.Command, worker string, err error) {
-	if u.commands.Landed != "" { // it did so only on this machine
+	if u.commands.Landed != "" { // The commit exists only on this machine.
 		u.commands.Landed = ""
 		u.commands.Generated = ""
 		u.Progress = u.before
@@ -47,14 +51,15 @@ func (u *upload) fail(command core.Command, worker string, err error) {
 		u.ledger = nil
 	}
 	u.Answer.Message = engine.Failure(command)
-	if u.Progress.Receipt.Commit != u.before.Receipt.Commit { // a pull request's branch is pushed, whatever has failed since
+	if u.Progress.Receipt.Commit != u.before.Receipt.Commit { // A pull request's branch has been pushed, whatever failed afterwards.
 		u.Answer.Message = core.Done{JobRef: core.JobRef{ID: command.Job()}}
 	}
 	u.Fault = fmt.Sprintf("on %s: %v", worker, err)
 	_, u.Unready = errors.AsType[*engine.SetupError](err)
 }
 
-// deliver pushes an upload. What an agent was paid for is never given up: past pushTries, it goes on beside the next executions.
+// deliver pushes an upload. An agent's paid work is never given up: after
+// pushTries failures, the push goes on in the background.
 func (x *Execution) deliver(at remoteState, u *upload) (core.Event, error) {
 	ctx := context.WithoutCancel(x.life)
 	if err := x.saveRecordFiles(ctx, u); err != nil {
@@ -74,20 +79,23 @@ func (x *Execution) deliver(at remoteState, u *upload) (core.Event, error) {
 			}
 		})
 	case refused && u.commands.Landed != "":
-		// If only the branch is closed to it, the run can still hear why. A second try would take a remote that has come back for that.
+		// If the remote refuses only the branch, a push without the commit
+		// tells the run why. It gets one try, since with more the end of an
+		// outage would be mistaken for a protected branch.
 		u.fail(x.request.Command(), x.Name, fmt.Errorf("the remote does not take the commit on %s: %w\nRun on a branch that the workers may push to.", x.request.Branch, err))
 		return x.push(ctx, at, u, 1)
 	}
 	return answer, err
 }
 
-// saveRecordFiles saves the files of the attempt's record, less its run.json, which the progress holds.
+// saveRecordFiles stores the files of the attempt's record in a tree. It leaves
+// out run.json, which is part of the progress.
 func (x *Execution) saveRecordFiles(ctx context.Context, u *upload) (err error) {
 	if u.Progress.Record == nil {
 		return nil
 	}
 	dir := u.commands.run.Records.Path(u.Progress.Record.ID, "")
-	entries, _ := os.ReadDir(dir) // a call that was written off has none
+	entries, _ := os.ReadDir(dir) // A call that was written off has no folder.
 	var paths []string
 	for _, entry := range entries {
 		if entry.Name() == journal.RecordFile {
@@ -110,6 +118,9 @@ func (x *Execution) saveRecordFiles(ctx context.Context, u *upload) (err error) 
 	return err
 }
 
+// push pushes an upload, and makes it again on top of whatever other workers
+// push first. If another try has already answered the request, push returns
+// that answer.
 func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries int) (core.Event, error) {
 	for failures := 0; ; {
 		swaps, err := x.swaps(ctx, at, *u)
@@ -135,7 +146,7 @@ func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries i
 				return nil, err
 			}
 			time.Sleep(pushPause)
-		case now.last.Seq == u.Seq && now.last.Sender == u.Sender: // only the reply was lost
+		case now.last.Seq == u.Seq && now.last.Sender == u.Sender: // The push arrived, and only its reply was lost.
 			x.cleanUp(ctx, u)
 			return x.adopt(now)
 		case now.last.Seq >= u.Seq:
@@ -149,14 +160,16 @@ func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries i
 	}
 }
 
-// swaps makes the commits of an upload for the remote as it stands. All of them arrive, or none.
+// swaps makes an upload's commits on top of the remote's present state. They
+// are pushed atomically.
 func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps []git.Swap, err error) {
 	shared, err := x.updateShared(ctx, at, &u)
 	if err != nil {
 		return nil, err
 	}
 	if !shared.equal(at.shared) {
-		// The ledger may name the job's shelf to a later job, on any machine.
+		// The shelf is a parent, since the ledger may point a later job on
+		// another machine to it.
 		commit, err := x.Store.writePacked(ctx, x.spec, "The books of a run", shared, "", at.sharedAt, shared.Pending, shared.Generated, u.Progress.Shelf.Commit)
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + sharedStateName(x.request.Run), From: at.sharedAt, To: commit})
 		if err != nil {
@@ -166,14 +179,15 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 	if landed := u.commands.Landed; landed != "" {
 		swaps = append(swaps, git.Swap{Ref: git.Branch(x.request.Branch).Ref(), From: at.tip, To: landed})
 	}
-	if len(swaps) == 0 && at.jobAt == "" && len(u.Events) == 0 && u.Fault == "" { // a Select that found nothing
+	if len(swaps) == 0 && at.jobAt == "" && len(u.Events) == 0 && u.Fault == "" { // A Select that found nothing needs no push.
 		return nil, nil
 	}
 	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d", u.Seq), u.result, u.tree, append([]git.Hash{cmp.Or(at.jobAt, x.spec.commit)}, u.code()...)...)
 	return append(swaps, git.Swap{Ref: remoteRefs + jobName(x.request.Run, u.Job), From: at.jobAt, To: commit}), err
 }
 
-// updateShared returns the shared state with an upload's changes. Changes to the backlog that cannot be kept there are added to its shelves.
+// updateShared returns the shared state with an upload's changes. Changes to
+// the backlog that conflict go to the upload's shelves.
 func (x *Execution) updateShared(ctx context.Context, at remoteState, u *upload) (sharedState, error) {
 	b := at.shared
 	b.Ledger = b.Ledger.withJobs(u.Progress.Item.ID, u.ledgerAt, u.ledger)
@@ -218,7 +232,7 @@ func (x *Execution) shelveEdits(ctx context.Context, u *upload, edits git.Hash, 
 	return err
 }
 
-// add has a result bring a shelf, and tell of it.
+// add attaches a shelf to the result, with the event that reports it.
 func (res *result) add(shelf slot.Shelf, now time.Time) {
 	event := engine.Shelved(shelf)
 	event.Time = now
@@ -226,15 +240,15 @@ func (res *result) add(shelf slot.Shelf, now time.Time) {
 	res.Events = append(slices.Clip(res.Events), numbered{Event: event})
 }
 
-// cleanUp drops the machine's own hold on what the remote has now.
+// cleanUp drops this machine's copy of what the remote now has.
 func (x *Execution) cleanUp(ctx context.Context, u *upload) {
 	if ref := u.parked().Ref; ref != "" {
-		_ = x.Store.Repo.DeleteRef(ctx, ref) // one that stays is only clutter
+		_ = x.Store.Repo.DeleteRef(ctx, ref) // A ref that stays does no harm.
 	}
-	_ = os.RemoveAll(x.folder) // or else workerRun.close does
+	_ = os.RemoveAll(x.folder) // After a failure, workerRun.close removes the folder.
 }
 
-// parked is the work that the upload's request has taken out of a slot, if any.
+// parked returns the work that the request has taken out of a slot, if any.
 func (u *upload) parked() slot.Shelf {
 	if shelf := u.Progress.Entry.Parked; shelf.Commit != u.before.Entry.Parked.Commit {
 		return shelf
@@ -242,7 +256,9 @@ func (u *upload) parked() slot.Shelf {
 	return slot.Shelf{}
 }
 
-// keepLateWork keeps the work and the transcript of a call whose answer came too late: in the clone, and with send for the run too.
+// keepLateWork keeps the work and the record of a call whose answer came too
+// late. The work goes to this clone's shelf. If send is set, both are also
+// pushed for the run's follower.
 func (x *Execution) keepLateWork(ctx context.Context, u *upload, send bool) {
 	if x.request.Need() != NeedsAgent || u.Progress.Record == nil {
 		_ = os.RemoveAll(x.folder)

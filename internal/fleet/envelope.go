@@ -11,23 +11,29 @@ import (
 	"io"
 )
 
-// KeyShare is the broker's part of the key to what a run keeps on the remote. The other part is on the remote, in the spec.
+// KeyShare is the broker's part of the key that encrypts a run on the remote.
+// The other part is in the spec on the remote, so reading the run takes access
+// to both.
 type KeyShare string
 
-// joined returns the key that takes both the remote and the broker to know.
+// joined derives the key for the remote from the spec's key and the broker's
+// share.
 func (k key) joined(share KeyShare) *key {
 	mac := hmac.New(sha256.New, k[:])
 	mac.Write([]byte(share))
 	return (*key)(mac.Sum(nil))
 }
 
-// envelope is a value as the remote has it. Its outline names only code, so that work can be collected even if the key is lost.
+// envelope is a value as the remote stores it. Whole is encrypted. Outline is
+// plain, and names only commits, so that work can be collected even if the key
+// is lost.
 type envelope[T any] struct {
 	Outline T
 	Whole   Sealed
 }
 
-// outlined is a value that can go into an envelope. Its outline has its own type.
+// outlined is a value that can go into an envelope. Its outline has the same
+// type as the value.
 type outlined interface{ outline() any }
 
 // pack returns a value in the form in which the run keeps it on the remote.
@@ -42,7 +48,8 @@ func (s *Spec) pack(value outlined) (any, error) {
 	return envelope[any]{value.outline(), s.remoteKey.seal(string(data))}, err
 }
 
-// unpack reads a message that holds what pack gave. While the spec is locked, it gives the outline.
+// unpack reverses pack for a commit message. While the spec is locked, it
+// returns only the outline.
 func unpack[T any](s *Spec, message string) (value T, err error) {
 	if !s.seals() || message == "" {
 		return decode[T](message)
@@ -65,13 +72,14 @@ func (k key) openJSON(sealed Sealed, value any) error {
 
 var errLocked = errors.New("the run's key is not known here")
 
-// packFile is pack for a file of a record. It compresses first, since git cannot afterwards.
+// packFile is pack for a file of a record. It compresses first, since git
+// cannot compress encrypted data.
 func (s *Spec) packFile(data []byte) []byte {
 	if !s.seals() {
 		return data
 	}
 	var packed bytes.Buffer
-	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid, and a buffer takes every write
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // The level is valid, and a buffer accepts every write.
 	_, _ = w.Write(data)
 	_ = w.Close()
 	return s.remoteKey.cipher().Seal(nil, nil, packed.Bytes(), nil)

@@ -25,9 +25,11 @@ import (
 
 // Execution is one worker's try at a request.
 type Execution struct {
-	// Events gives what the core must hear before the answer. The caller reads it while Run does.
+	// Events delivers the events that the core needs before the answer. The
+	// caller must read it until Run returns.
 	Events chan core.Event
-	// Announce has the broker take in Live before a call begins, so that the call is on the bill even if the worker is lost.
+	// Announce sends Live to the broker before an agent's call begins, so that
+	// the call is counted even if the worker is lost.
 	Announce func()
 
 	*workerRun
@@ -37,7 +39,7 @@ type Execution struct {
 	log     *journal.Journal
 }
 
-// NewExecution readies a try at a request. The caller runs it.
+// NewExecution prepares a try at a request. The caller must call its Run.
 func (w *Worker) NewExecution(request Request) *Execution {
 	return w.enter(request.Address).newExecution(request)
 }
@@ -51,7 +53,7 @@ func (r *workerRun) newExecution(request Request) *Execution {
 
 func (x *Execution) noteEvent(e journal.Event) {
 	x.buffer.add(e)
-	if e.IsChatter() || x.request.Need() == NeedsTarget { // which may be done over
+	if e.IsChatter() || x.request.Need() == NeedsTarget { // A short request may be carried out again, so its events are not logged yet.
 		return
 	}
 	x.Log(e)
@@ -60,7 +62,8 @@ func (x *Execution) noteEvent(e journal.Event) {
 	}
 }
 
-// Live is how the execution is going: for the screen, and for the bill if the worker is lost.
+// Live returns the execution's events so far. They feed the screen, and give
+// the call's usage if the worker is lost.
 func (x *Execution) Live() Sealed {
 	if k := x.key.Load(); k != nil && x.request.Need() != NeedsTarget {
 		return k.seal(x.buffer.live())
@@ -68,8 +71,9 @@ func (x *Execution) Live() Sealed {
 	return ""
 }
 
-// Run carries out the request, unless a worker has already, and returns its answer.
-// To end the context is the core's Cancel, unless the cause is ErrCutOff.
+// Run carries out the request, unless a worker already has, and returns its
+// answer. Ending the context acts as the core's Cancel, unless the cause is
+// ErrCutOff.
 func (x *Execution) Run(ctx context.Context) (core.Event, error) {
 	defer x.executions.Done()
 	answer, err := x.run(ctx)
@@ -82,7 +86,8 @@ func (x *Execution) Run(ctx context.Context) (core.Event, error) {
 	return answer, err
 }
 
-// ErrorText is an error from Run, for the broker. It may quote a hook, so it is sealed once the execution has the run's key.
+// ErrorText formats an error from Run for the broker. The error may quote a
+// hook, so it is sealed if the execution has the run's key.
 func (x *Execution) ErrorText(err error) string {
 	text := x.Name + ": " + err.Error()
 	if k := x.key.Load(); k != nil {
@@ -128,7 +133,7 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 	}
 }
 
-// adopt takes the answer that another try has given.
+// adopt returns the answer that another try has pushed.
 func (x *Execution) adopt(at remoteState) (core.Event, error) {
 	if at.last.Seq > x.request.Seq {
 		return nil, errPassed
@@ -136,7 +141,7 @@ func (x *Execution) adopt(at remoteState) (core.Event, error) {
 	return at.last.Answer.Message, nil
 }
 
-// execute has the engine do what the request asks.
+// execute has the engine carry out the request, and returns what to push.
 func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error) {
 	commands, err := x.newCommands(at)
 	if err != nil {
@@ -144,7 +149,7 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 	}
 	var event core.Event
 	if x.request.Lost {
-		heard, _ := x.spec.Key.openEvents(x.request.Heard) // with none, the call is taken not to have begun
+		heard, _ := x.spec.Key.openEvents(x.request.Heard) // If nothing was heard, the call counts as not begun.
 		x.buffer.restart(heard)
 		last := commands.Commands[len(commands.Commands)-1]
 		commands.Progress, event = commands.run.WriteOff(last, commands.Progress, heard.events(), commands.branch, ErrCutOff.Error())
@@ -168,7 +173,9 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 	for _, warning := range x.takeWarnings() {
 		x.log.Add(warning)
 	}
-	// The agent may have named a secret before it wrote the env file, and no other machine will know of that.
+	// The events are redacted again, since the agent may have printed a value
+	// before it wrote the env file that makes the value a secret. No other
+	// machine knows that secret.
 	u.eventList = x.buffer.whole()
 	u.Events = secret.Redact(commands.run.Secrets, u.Events)
 	u.Progress = commands.Progress
@@ -184,7 +191,7 @@ func (x *Execution) execute(ctx context.Context, at remoteState) (*upload, error
 func (x *Execution) newCommands(at remoteState) (*remoteCommands, error) {
 	x.folder = cmp.Or(x.folder, filepath.Join(x.dir(), executionsFolder, x.buffer.list.Try))
 	x.buffer.restart(eventList{})
-	progress, err := clone(at.last.Progress) // the execution may fall back on it
+	progress, err := clone(at.last.Progress) // The upload may need the original.
 	e := &remoteCommands{Progress: progress, branch: git.Branch(x.request.Branch)}
 	for _, wire := range x.request.Commands {
 		command, openErr := x.spec.Key.reveal(wire.Message)
@@ -248,15 +255,17 @@ func (x *Execution) runFor(e *remoteCommands, at remoteState) *engine.Run {
 	return &run
 }
 
-// candidateAhead is what a job's candidate follows, which another machine may have made. A check of the branch needs its generated files.
+// candidateAhead returns the candidate that a job's own was merged onto, which
+// another machine may have made. A check of the branch needs its generated
+// files.
 func candidateAhead(p engine.Progress) slot.Candidate {
 	own := p.Entry.Candidate
 	return slot.Candidate{Commit: own.Onto, Generated: slices.DeleteFunc(slices.Clone(own.Generated), func(layer git.Hash) bool { return layer == p.Work.Generated })}
 }
 
-// dispatch finds the commands a slot and an agent.
+// dispatch takes a slot and an agent for the commands, and runs them.
 func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event, error) {
-	if x.request.Need() == NeedsAgent { // a try that was cut off may still have the task's claim
+	if x.request.Need() == NeedsAgent { // A try that was cut off may still hold the task's claim.
 		turn, _ := x.jobLocks.LoadOrStore(x.request.Job, new(sync.Mutex))
 		turn.(*sync.Mutex).Lock()         //nolint:forcetypeassert // it holds nothing else
 		defer turn.(*sync.Mutex).Unlock() //nolint:forcetypeassert // as above
@@ -274,7 +283,7 @@ func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event
 		if rests {
 			return nil, ErrUntaken
 		}
-		if _, held := x.claimed.LoadOrStore(work.ID, nil); held { // a clone has one claim on a task, whatever the branch
+		if _, held := x.claimed.LoadOrStore(work.ID, nil); held { // A clone can claim a task only once, whatever the branch.
 			x.logFailure(fmt.Sprintf("run %.8s waits for task %s, which another branch's run has here", x.request.Run, work.ID))
 			return nil, ErrUntaken
 		}
@@ -298,10 +307,10 @@ func (x *Execution) dispatch(ctx context.Context, e *remoteCommands) (core.Event
 		}
 		x.logPause(x.noteCall(work.Agent, answer))
 		answer.Outcome = x.noteRefusal(began, answer.Outcome, answer.Refusal, detail)
-		answer.Refusal = "" // it is counted by worker, not by task
+		answer.Refusal = "" // Refusals are counted for the worker, not for the task.
 		return answer, err
 	case core.Reviewed:
-		answer.Reset = time.Time{} // another login may serve sooner
+		answer.Reset = time.Time{} // Another worker's login may be usable sooner.
 		if cutOff && answer.Outcome == core.Interrupted {
 			answer.Outcome = core.Unavailable
 		}

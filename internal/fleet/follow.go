@@ -19,47 +19,53 @@ import (
 
 const (
 	pollEvery = 500 * time.Millisecond
-	// pollTimeout bounds each question to the broker, and quietPatience how long it may fail before the user is told.
+	// pollTimeout bounds each call to the broker. quietPatience is how long
+	// those calls may fail before the user is told.
 	pollTimeout   = 5 * time.Second
 	quietPatience = 20 * time.Second
 	// stopPatience is how long workers have to answer a forced stop.
 	stopPatience = time.Minute
 )
 
-// Follower makes a clone's journal, records, shelf and ledger what a run there would have left.
-// The run does not depend on it, and one that comes later gets the same.
+// Follower gives a clone the journal, records, shelf and ledger that a local
+// run would have left. The run does not depend on a follower, and one that
+// attaches later gets the same results.
 type Follower struct {
 	Store   *RemoteStore
 	Broker  Broker
 	Spec    *Spec
-	Journal *journal.Journal // empty but for the run's start
+	Journal *journal.Journal // holds only the run's start
 	Records journal.Records
 	Backlog *backlog.Backlog // the user's
-	Dir     string           // for its own files
-	Notes   func() []Note    // those that hold now
+	Dir     string           // for the follower's own files
+	Notes   func() []Note    // returns the steering notes that are in force
 	Lessons func() lessons.Set
 	Now     func() time.Time
 
 	refs     map[string]git.Ref // as last fetched
 	answered int
-	latest   map[int]result // by job
-	ended    []int          // the jobs that have, and are in no archive
-	heard    map[string]int // by try
+	latest   map[int]result // each job's latest result
+	ended    []int          // the jobs that have ended, and are not in the archive yet
+	heard    map[string]int // the number of the last event that the journal has, by try
 	said     map[string]bool
-	calls    map[string]journal.Event     // by attempt, what to say of one under way if it never ends
+	calls    map[string]journal.Event     // by attempt, the event to add if its call never ends
 	aside    map[string]Standing          // by worker, as the journal has it
 	pulls    map[core.ItemID]journal.Pull // as the journal has them
 	unopened map[core.ItemID]string       // the titles of delivered work that has no pull request yet
 	outbox   []Control
 	quiet    time.Time // since when the broker has not answered
 	fault    error
-	forced   core.Ending // of the first stop that was to be at once
+	forced   core.Ending // the ending of the first forced stop
 	overdue  <-chan time.Time
 }
 
-// Follow passes the user's controls on to a run, and its news into the journal, until it has ended and been collected.
-// It is the fleet's engine.Run.Drive. A Halt for Terminate only ends the following: a machine that shuts down must not end the run.
-// First, unless it is nil, is taken for a control.
+// Follow passes the user's controls to a run, and writes the run's events to
+// the journal, until the run has ended and been collected. It is the fleet's
+// counterpart of engine.Run.Drive. If first is not nil, it is passed as the
+// first control.
+//
+// A Halt for Terminate ends only the following, so that the run survives a
+// shutdown of this machine.
 func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan core.Event) (core.State, error) {
 	f.latest = map[int]result{}
 	f.heard = map[string]int{}
@@ -104,20 +110,20 @@ func (f *Follower) Follow(ctx context.Context, first *core.Halt, controls <-chan
 	}
 }
 
-// pass sends a control on its way.
+// pass sends a control to the run.
 func (f *Follower) pass(ctx context.Context, event core.Event) {
 	if halt, _ := event.(core.Halt); halt.Force && f.forced == "" {
 		f.forced = halt.Ending
 		f.overdue = time.After(stopPatience)
 	}
-	if _, halting := event.(core.Halt); !halting { // a note or an answer that was given in a pause must be there when that ends
+	if _, halting := event.(core.Halt); !halting { // A note or an answer given during a pause must arrive before the run resumes.
 		f.sendGuidance(ctx)
 		f.sendLedger(ctx)
 	}
-	if _, routine := event.(core.SourceChanged); !routine { // the run looks at the branch by itself
+	if _, routine := event.(core.SourceChanged); !routine { // The run looks at the branch by itself.
 		f.outbox = append(f.outbox, Control{Event: Wire{event}})
 	}
-	_ = f.flush(ctx) // the next poll tries again
+	_ = f.flush(ctx) // After a failure, the next poll tries again.
 }
 
 func (f *Follower) ask(ctx context.Context, question func(context.Context) error) error {
@@ -139,7 +145,8 @@ func (f *Follower) flush(ctx context.Context) error {
 	return nil
 }
 
-// poll takes in what has happened since the last time. Whatever fails is tried again by the next.
+// poll applies what has happened since the last poll. Whatever fails is tried
+// again by the next one.
 func (f *Follower) poll(ctx context.Context) {
 	var status RunStatus
 	err := f.flush(ctx)
@@ -150,9 +157,9 @@ func (f *Follower) poll(ctx context.Context) {
 		})
 	}
 	if err == nil && status.Answered != f.answered {
-		f.archive(ctx, status.Jobs) // before the pull, which may bring jobs that began after the status
+		f.archive(ctx, status.Jobs) // This must come before the pull, which may bring jobs that the status does not list.
 		if err = f.pull(ctx); err == nil {
-			if f.answered < 0 && status.Held { // under an earlier follower
+			if f.answered < 0 && status.Held { // The run was paused under an earlier follower.
 				f.Journal.Add(journal.Event{Kind: journal.Paused})
 			}
 			f.answered = status.Answered
@@ -171,14 +178,15 @@ func (f *Follower) poll(ctx context.Context) {
 	}
 	f.sendGuidance(ctx)
 	for _, sealed := range status.Heartbeats {
-		// Its place in the journal is after the job's last result.
+		// A heartbeat's events belong after the job's last result, and before
+		// its next.
 		if s, err := f.Spec.Key.openEvents(sealed); err == nil && f.latest[s.Job].Seq >= s.After && f.latest[s.Job].Seq < s.Seq {
 			f.addToJournal(s)
 		}
 	}
 }
 
-// noteStandings tells of each worker that has been set aside, or has come back.
+// noteStandings reports each worker that has been set aside, or has come back.
 func (f *Follower) noteStandings(standings Standings) {
 	for _, now := range standings {
 		before := f.aside[now.Worker]
@@ -193,7 +201,7 @@ func (f *Follower) noteStandings(standings Standings) {
 	}
 }
 
-// causes says why each worker that is set aside is.
+// causes lists the workers that are set aside, each with its reason.
 func (f *Follower) causes(standings Standings) string {
 	var lines []string
 	for _, standing := range standings {
@@ -222,7 +230,7 @@ func (f *Follower) noteSilence(err error) {
 	}
 }
 
-// addToJournal adds to the journal those of a list's events that it lacks.
+// addToJournal adds the events of a list that the journal does not have yet.
 func (f *Follower) addToJournal(s eventList) {
 	for _, numbered := range s.Events {
 		e := numbered.Event
@@ -235,7 +243,7 @@ func (f *Follower) addToJournal(s eventList) {
 		}
 		isAboutRun := e.Kind == journal.Notice && e.Attempt == "" && e.Worker == ""
 		if e.Kind == journal.Warning || e.Kind == journal.Account || e.Kind == journal.Steered || isAboutRun {
-			if f.said[e.Text] { // by another worker
+			if f.said[e.Text] { // Another worker has said the same.
 				continue
 			}
 			f.said[e.Text] = true
@@ -258,7 +266,8 @@ func (f *Follower) noteCall(e journal.Event) {
 	}
 }
 
-// writeOffCalls puts those that an aborted run had under way on its bill.
+// writeOffCalls adds the usage of the calls that were under way when the run
+// was aborted.
 func (f *Follower) writeOffCalls() {
 	for _, attempt := range slices.Sorted(maps.Keys(f.calls)) {
 		f.Journal.Add(f.calls[attempt])
@@ -279,7 +288,7 @@ func (f *Follower) finish(ctx context.Context, outcome Outcome, err error) (core
 	case outcome.Failure != "":
 		err = errors.New(f.Spec.Key.openError(outcome.Failure))
 	}
-	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // only for a message
+	state.Gate.Command, _ = f.Spec.Key.open(Sealed(state.Gate.Command)) // The command is only for a message.
 	if state.Ending == core.NoWorker {
 		state.Cause = f.causes(outcome.Standings)
 	}

@@ -14,7 +14,9 @@ import (
 	"hench/internal/slot"
 )
 
-// notePull follows each task's pull request, and reports whether an event is old news. Every worker tells of all that it sees.
+// notePull tracks each task's pull request, and reports whether the journal
+// already has an event's news. Every worker reports all the pull requests that
+// it sees.
 func (f *Follower) notePull(e journal.Event) (isKnown bool) {
 	before := f.pulls[e.Item.ID]
 	if e.Kind == journal.Landed && f.Spec.Start.PullRequests && before.State != journal.PullOpen {
@@ -32,7 +34,8 @@ func (f *Follower) notePull(e journal.Event) (isKnown bool) {
 	return before == *e.Pull
 }
 
-// isOnBranch reports whether the user's checkout still has the run's backlog, and is theirs to write.
+// isOnBranch reports whether the user's checkout is still on the run's branch,
+// and is not lent to another run.
 func (f *Follower) isOnBranch(ctx context.Context) bool {
 	on, _ := f.Store.Repo.CurrentBranch(ctx)
 	return on == git.Branch(f.Spec.Branch) && !slot.IsLent(f.Store.Repo)
@@ -47,7 +50,7 @@ func (f *Follower) completeMerged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named, _ := v.Find(f.Spec.Options.Task) // the user wants that run again
+	named, _ := v.Find(f.Spec.Options.Task) // The user has asked for that task to be run again.
 	for _, t := range v.Units(backlog.Filter{}) {
 		pull := v.Pull(t)
 		if pull.State != backlog.Merged || t == named {
@@ -64,7 +67,8 @@ func (f *Follower) completeMerged(ctx context.Context) error {
 	return nil
 }
 
-// unopenedPulls is for a run that has ended before any worker could say what the forge has yet to hear.
+// unopenedPulls returns an error for each delivered task that has no pull
+// request yet. It covers a run that ended before any worker could report that.
 func (f *Follower) unopenedPulls() error {
 	var errs []error
 	for _, title := range slices.Sorted(maps.Values(f.unopened)) {

@@ -13,23 +13,24 @@ import (
 	"hench/internal/secret"
 )
 
-// Note is the user's word for the briefs of one task, or with no task for all.
+// Note is a steering note for the briefs of one task, or of all tasks if Task
+// is empty.
 type Note struct {
 	Task core.ItemID `json:",omitempty"`
 	Text string
 }
 
-// userGuidance is what the user of one clone has to say to the run's briefs.
+// userGuidance is what the user of one clone adds to the run's briefs.
 type userGuidance struct {
 	Notes   []Note      `json:",omitempty"`
-	Lessons lessons.Set // less the learned ones
+	Lessons lessons.Set // without the learned ones
 }
 
 func (u userGuidance) equal(other userGuidance) bool {
 	return slices.Equal(u.Notes, other.Notes) && slices.Equal(u.Lessons.Own, other.Lessons.Own) && slices.Equal(u.Lessons.Deleted, other.Lessons.Deleted)
 }
 
-// lessons joins those that the agents have given with every clone's edits.
+// lessons combines what the agents have learned with every clone's edits.
 func (b sharedState) lessons() lessons.Set {
 	set := lessons.Set{Learned: b.Learned}
 	for _, clone := range slices.Sorted(maps.Keys(b.Users)) {
@@ -51,13 +52,15 @@ func (b sharedState) guidance(id core.ItemID, secrets *secret.Redactor) engine.G
 	return g
 }
 
-// cloneKey keeps a follower in another clone from replacing this one's guidance.
+// cloneKey identifies this clone, so that a follower in another clone does not
+// replace its guidance.
 func (f *Follower) cloneKey() string {
-	host, _ := os.Hostname() // the folder alone tells most clones apart
+	host, _ := os.Hostname() // Without it, the folder still tells most clones apart.
 	return digest(host + ":" + f.Dir)
 }
 
-// localGuidance returns the clone's, and the lessons that agents have given there.
+// localGuidance returns this clone's guidance, and the lessons that agents have
+// learned in it.
 func (f *Follower) localGuidance() (_ userGuidance, learned []string) {
 	set := secret.Redact(f.Records.Secrets, f.Lessons())
 	return userGuidance{Notes: f.Notes(), Lessons: lessons.Set{Own: set.Own, Deleted: set.Deleted}}, set.Learned
@@ -67,7 +70,7 @@ func (f *Follower) localGuidance() (_ userGuidance, learned []string) {
 func (f *Follower) sendGuidance(ctx context.Context) {
 	name := sharedStateName(f.Spec.Start.RunID)
 	local, _ := f.localGuidance()
-	for range 2 { // the first try may find that a worker has changed the state
+	for range 2 { // The first try fails if a worker has changed the state.
 		from := f.refs[name]
 		b, err := unpack[sharedState](f.Spec, from.Message)
 		if err != nil || from.Hash == "" || f.Spec.locked() || b.Users[f.cloneKey()].equal(local) {
@@ -78,7 +81,7 @@ func (f *Follower) sendGuidance(ctx context.Context) {
 		}
 		b.Users[f.cloneKey()] = local
 		if commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", from.Hash); err == nil {
-			_ = f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // the pull shows whether it worked
+			_ = f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // The pull shows whether this worked.
 		}
 		if f.pull(ctx) != nil {
 			return

@@ -10,7 +10,8 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// sharePath holds the broker's share of the key until the run is collected, since a broker forgets a run some time after its end.
+// sharePath is the file that keeps the broker's share of the key until the run
+// is collected. A broker forgets a run some time after its end.
 func (f *Follower) sharePath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".share") }
 
 func (f *Follower) keepShare(share KeyShare) error {
@@ -20,7 +21,8 @@ func (f *Follower) keepShare(share KeyShare) error {
 	return atomicfile.Write(f.sharePath(), []byte(share), 0o600)
 }
 
-// Unlock lets the follower read its run on the remote. The spec stays locked if neither this clone nor the broker knows the run.
+// Unlock gets the key with which the follower reads its run on the remote. The
+// spec stays locked if neither this clone nor the broker has the key's share.
 func (f *Follower) Unlock(ctx context.Context) error {
 	if !f.Spec.locked() {
 		return nil

@@ -14,17 +14,18 @@ import (
 	"hench/internal/slot"
 )
 
-// Launch puts the follower's run on the remote, and has the broker start it. Of the config, it fills in the address and the alarms.
-// IsPublished says whether a branch of the remote holds a commit.
+// Launch puts the follower's run on the remote, and has the broker start it. It
+// fills in the config's address and alarms. isPublished must report whether a
+// branch of the remote holds a commit.
 func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.Limits, isPublished func(context.Context, git.Hash) bool) error {
 	spec, start := f.Spec, f.Spec.Start
 	spec.FormatVersion = formatVersion
-	var base git.Hash // comes with the spec, since it need not be on the branch that is fetched
+	var base git.Hash // The base is pushed with the spec, since the branch that workers fetch may lack it.
 	if spec.Pulls != nil {
 		spec.FormatVersion = pullsVersion
 		base = git.Hash(start.Base)
 	}
-	_, _ = rand.Read(spec.Key[:]) // it never fails
+	_, _ = rand.Read(spec.Key[:]) // Read never fails.
 	config.Address = Address{Repo: f.Store.ID, Branch: spec.Branch, Run: start.RunID, Share: KeyShare(rand.Text())}
 	spec.remoteKey = spec.Key.joined(config.Share)
 	config.State.Gate.Command = string(spec.Key.seal(config.State.Gate.Command))
@@ -49,13 +50,15 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 		return fmt.Errorf("put the run on %s: %w", f.Store.Remote, err)
 	}
 	if err := f.Broker.Start(ctx, config); err != nil {
-		// It may have started all the same, and then finds that it is over.
+		// The run may have started despite the error. Without its refs, it
+		// ends.
 		return errors.Join(fmt.Errorf("start the run at %s: %w", f.Broker, err), f.deleteRefs(ctx))
 	}
 	return nil
 }
 
-// initSharedState starts it from the ledger, with the shelves that it names.
+// initSharedState commits the first shared state, from the clone's ledger and
+// the shelves that the ledger names.
 func (f *Follower) initSharedState(ctx context.Context, isPublished func(context.Context, git.Hash) bool) (git.Hash, error) {
 	if err := f.Backlog.Ledger.DropPending(func(_ core.ItemID, work *engine.Pending) bool { return !work.IsShelved(ctx, f.Store.Repo) }); err != nil {
 		return "", err
@@ -65,7 +68,8 @@ func (f *Follower) initSharedState(ctx context.Context, isPublished func(context
 	if err := errors.Join(err, shelvesErr, f.keepSynced(files)); err != nil {
 		return "", err
 	}
-	// One that was made on a commit of the user's own would publish that.
+	// A shelf that is based on an unpushed commit of the user's would publish
+	// that commit.
 	shelves = slices.DeleteFunc(shelves, func(shelf git.Hash) bool {
 		return !isPublished(ctx, shelf+"^") || f.holdsSecret(ctx, shelf)
 	})
@@ -74,7 +78,8 @@ func (f *Follower) initSharedState(ctx context.Context, isPublished func(context
 	return f.Store.writePacked(ctx, f.Spec, "The books of a run", opening, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
 }
 
-// holdsSecret errs toward yes. A shelf may be older than the env file that makes a value a secret.
+// holdsSecret reports whether a shelf may hold a secret, and says yes after an
+// error. A shelf may be older than the env file that makes a value a secret.
 func (f *Follower) holdsSecret(ctx context.Context, shelf git.Hash) bool {
 	repo, secrets := f.Store.Repo, f.Records.Secrets
 	files, filesErr := slot.FilesWithSecrets(ctx, repo, secrets, shelf+"^", shelf)

@@ -14,13 +14,14 @@ import (
 	"hench/internal/git"
 )
 
-// syncedPath holds the ledger as the clone and the shared state last agreed on it, which tells whose change a difference is.
-// syncedPath exists until the run has been collected, which is how project.FleetUncollected knows of that.
+// syncedPath is the file that holds the ledger as of the last sync with the
+// shared state. Comparing with it shows which side made a change. It exists
+// until the run is collected, which project.FleetUncollected relies on.
 func (f *Follower) syncedPath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".json") }
 
 func (f *Follower) synced() (files ledger, err error) {
 	data, err := os.ReadFile(f.syncedPath())
-	if errors.Is(err, fs.ErrNotExist) { // the run was started in another clone
+	if errors.Is(err, fs.ErrNotExist) { // The run was started in another clone.
 		return nil, nil
 	}
 	if err == nil {
@@ -37,7 +38,7 @@ func (f *Follower) keepSynced(files ledger) error {
 	return atomicfile.Write(f.syncedPath(), data, 0o666)
 }
 
-// takeLedger makes the workers' changes in the clone's ledger.
+// takeLedger applies the workers' changes to the clone's ledger.
 func (f *Follower) takeLedger(ctx context.Context) error {
 	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
 	b, decodeErr := unpack[sharedState](f.Spec, ref.Message)

@@ -8,14 +8,15 @@ import (
 	"hench/internal/slot"
 )
 
-// forRun returns the store as a run is to push to it.
+// forRun returns a copy of the store that pushes as a run requires.
 func (s *RemoteStore) forRun(spec *Spec) *RemoteStore {
 	store := *s
 	store.hookApart = spec.Start.PullRequests
 	return &store
 }
 
-// runPrePush runs the clone's hook, if it has one, as a push of some swaps would. Started by git, it would have git's token.
+// runPrePush runs the clone's pre-push hook, if it has one, as a push of the
+// swaps would. If git ran the hook, the hook would inherit the forge's token.
 func (s *RemoteStore) runPrePush(ctx context.Context, swaps ...git.Swap) error {
 	if !s.hooked {
 		return nil
@@ -34,7 +35,7 @@ func (s *RemoteStore) runPrePush(ctx context.Context, swaps ...git.Swap) error {
 	}
 	defer keeper.Close()
 	for _, swap := range swaps {
-		if swap.To == "" { // nothing is sent
+		if swap.To == "" { // A deletion sends nothing.
 			continue
 		}
 		if err := s.Repo.RunPrePush(ctx, keeper, s.Remote, address, swap); err != nil {

@@ -12,10 +12,12 @@ import (
 	"hench/internal/journal"
 )
 
-// A worker that has failed the gate on the branch tries again after a minute for each failure, up to the longest.
+// A worker that has failed the gate on the branch waits proofPause for each
+// failure in a row before it tries again, up to longestProofPause.
 const proofPause, longestProofPause = time.Minute, 10 * time.Minute
 
-// proof is how the gate has gone on the branch, on this machine and in one run.
+// proof tracks this worker's runs of the gate on the branch, in one run. A
+// worker must pass the gate there before it takes work.
 type proof struct {
 	underWay bool
 	tip      git.Hash // of the latest try; empty before the first
@@ -24,13 +26,14 @@ type proof struct {
 	retry    time.Time
 }
 
-// isDue reports whether the gate is to run on the branch before the worker takes a request.
+// isDue reports whether the worker must run the gate on the branch before it
+// takes a request.
 func (p proof) isDue(request Request, fault Fault, tip git.Hash, now time.Time) bool {
 	_, probing := request.Command().(core.Probe)
 	switch {
-	case fault != NoFault: // the first failure may have been that commit's own
+	case fault != NoFault: // The first failure may have been that commit's fault.
 		return now.After(p.retry) || p.failures == 1 && tip != p.tip
-	case probing: // once one worker has failed it, the others try side by side
+	case probing: // Once one worker has failed the probe, all the others try it.
 		return request.Doubted && tip != p.tip
 	case p.passed || !request.Gate.Probed:
 		return false
@@ -66,7 +69,7 @@ func findingOf(gate core.Gate, verdict core.Verdict, digest string, err error) f
 	}
 }
 
-// noteFinding takes in a run of the gate on a commit of the branch.
+// noteFinding records a run of the gate on a commit of the branch.
 func (r *workerRun) noteFinding(tip git.Hash, found finding) {
 	r.change(func() {
 		failures := 0
@@ -82,7 +85,8 @@ func (r *workerRun) noteFinding(tip git.Hash, found finding) {
 	})
 }
 
-// prove runs the gate on the branch, beside the executions and for no request. The caller has set proof.underWay.
+// prove runs the gate on the branch, outside any request. The caller has set
+// proof.underWay.
 func (r *workerRun) prove(gate core.Gate, at remoteState) {
 	defer func() {
 		r.state.Lock()
@@ -96,7 +100,7 @@ func (r *workerRun) prove(gate core.Gate, at remoteState) {
 
 	crowded := r.isCalling()
 	found := r.tryGate(gate, at, place)
-	if found.fault == FailsGate && (crowded || r.isCalling()) { // an agent may hold a port that the tests need
+	if found.fault == FailsGate && (crowded || r.isCalling()) { // An agent may hold a port that the tests need.
 		_, release := r.occupy(NeedsAgent)
 		defer release()
 		found = r.tryGate(gate, at, place)
@@ -113,13 +117,14 @@ func (r *workerRun) tryGate(gate core.Gate, at remoteState, place int) finding {
 	if err != nil {
 		return findingOf(gate, core.Verdict{}, "", err)
 	}
-	probe, _ := e.Commands[0].(core.Probe) // with the gate's command in plain text
+	probe, _ := e.Commands[0].(core.Probe) // Here the gate's command is in plain text.
 	e.run.Slots.Only = place
 	verdict, err := e.run.TryGate(r.life, probe.Gate)
 	return findingOf(gate, verdict, x.branchDigest(), err)
 }
 
-// branchDigest is that of the execution's last run of the gate on the branch.
+// branchDigest returns the digest of the execution's last run of the gate on
+// the branch.
 func (x *Execution) branchDigest() (digest string) {
 	for _, e := range x.buffer.whole().events() {
 		if e.Kind == journal.GateEnd && e.Gate.OnBranch {
@@ -129,7 +134,8 @@ func (x *Execution) branchDigest() (digest string) {
 	return digest
 }
 
-// occupy waits until nothing of a kind runs on the machine, and keeps it so until release. The caller holds w.proving.
+// occupy takes all of the machine's slots of one kind, and holds them until
+// release is called. The caller holds w.proving.
 func (w *Worker) occupy(need Need) (first int, release func()) {
 	places := w.places[need]
 	taken := make([]int, cap(places))
@@ -145,7 +151,9 @@ func (w *Worker) occupy(need Need) (first int, release func()) {
 
 func (w *Worker) isCalling() bool { return len(w.places[NeedsAgent]) < w.Slots }
 
-// noteAnswer learns about the worker from a long request. It returns ErrDeclined if the answer says more of the worker than of the work.
+// noteAnswer updates the worker's standing from the answer to a long request.
+// It returns ErrDeclined if the request failed because of this worker, and
+// another could do better.
 func (x *Execution) noteAnswer(ctx context.Context, tip git.Hash, event core.Event, err error) error {
 	if ctx.Err() != nil {
 		return nil

@@ -13,10 +13,11 @@ import (
 	"hench/internal/pulls"
 )
 
-// RenewEvery is the least time from one RenewClaims of a run to the next.
+// RenewEvery is the shortest time between two RenewClaims of a run.
 const RenewEvery = time.Minute
 
-// RenewClaims keeps a run's claims on its tasks from lapsing. It leaves no result, and is answered by nothing.
+// RenewClaims is the command that keeps a run's claims on its tasks from
+// lapsing. It has no result and no answer.
 type RenewClaims struct{ core.JobRef }
 
 // PullTerms are what the user has chosen for a run that makes pull requests.
@@ -31,7 +32,7 @@ func (x *Execution) pullsFor(b *remoteBacklog, shared sharedState) *pulls.Distri
 	m.Tasks = b.with
 	m.Tell = func(e journal.Event) {
 		x.log.Add(e)
-		if x.request.Need() == NeedsTarget { // its result may be long in coming, as in an outage
+		if x.request.Need() == NeedsTarget { // In an outage, the result may take a long time to reach the log.
 			e.Time = x.Clock.Now()
 			x.Log(e)
 		}
@@ -40,7 +41,8 @@ func (x *Execution) pullsFor(b *remoteBacklog, shared sharedState) *pulls.Distri
 	return &pulls.Distributed{Manager: &m, Failure: shared.SelectFailure}
 }
 
-// fetchPulls brings what the machine knows of the records and the issues up to date, as far as the request needs that.
+// fetchPulls updates this machine's copy of the records and the issues, as far
+// as the request needs them.
 func (x *Execution) fetchPulls() error {
 	if x.deps.Pulls == nil {
 		return nil
@@ -49,7 +51,7 @@ func (x *Execution) fetchPulls() error {
 	var err error
 	switch command.(type) {
 	case core.Select, core.Wait:
-	case core.Work, core.Record, core.Release: // a Land comes with the last two
+	case core.Work, core.Record, core.Release: // A Land ends with a Record and a Release.
 		if err = m.Fetch(x.life); err == nil && !x.request.Lost {
 			err = m.RefreshIssue(x.life, command.Job(), x.request.Need() == NeedsAgent)
 		}
@@ -74,7 +76,9 @@ func (x *Execution) renewClaims() error {
 	return nil
 }
 
-// noteDenial sets the worker aside if an error is due to its token having expired, and then returns the error for the request.
+// noteDenial sets the worker aside if err was caused by a token that the forge
+// no longer accepts. It then returns the error for the request, and otherwise
+// nil.
 func (x *Execution) noteDenial(err error) error {
 	m := x.deps.Pulls
 	if m == nil || !errors.Is(err, forge.ErrDenied) {
@@ -90,7 +94,8 @@ func (x *Execution) noteDenial(err error) error {
 	return x.noteOpening(x.request, denial)
 }
 
-// selectError is why a Select has found nothing, which the source keeps from the core so that the attempts under way go on.
+// selectError returns why a Select found nothing. The source hides that error
+// from the core, so that the attempts under way go on.
 func (e *remoteCommands) selectError() error {
 	if e.pulls == nil {
 		return nil

@@ -15,13 +15,21 @@ import (
 )
 
 const (
-	// remoteRefs holds a fleet's refs on the remote. Each is a commit whose message is JSON, and whose further parents are the code that it names.
+	// remoteRefs holds a fleet's refs on the remote. Each is a commit whose
+	// message is JSON. The commits that the JSON names are its further parents,
+	// so that they are fetched with it. Those commits hold work that has not
+	// landed, as plain git that anyone with read access can see.
+	//
+	// Under it are "repo", the repo's id; "branches/…", the Spec of each
+	// branch's run; and "runs/RUN/", with "books" for the shared state,
+	// "jobs/…" for each job's results, "late/…" and "archive".
 	remoteRefs = "refs/hench/fleet/"
 	// mirrorRefs holds a clone's copies of them.
 	mirrorRefs = "refs/hench/mirror/"
-	// fetchLanes is how many fetches may overlap. Each has copies of its own, since git fails where two would move one ref.
+	// fetchLanes is how many fetches may overlap. Each has its own copies of
+	// the refs, since git fails if two fetches move the same ref.
 	fetchLanes = 4
-	// maxSwaps keeps a command line short.
+	// maxSwaps limits the refs in one push, to keep its command line short.
 	maxSwaps = 100
 
 	repoName = "repo"
@@ -33,22 +41,24 @@ func sharedStateName(run string) string  { return runNames(run) + "books" }
 func archiveName(run string) string      { return runNames(run) + "archive" }
 func jobName(run string, job int) string { return fmt.Sprintf("%sjobs/%08d", runNames(run), job) }
 
-// RemoteStore is the git remote through which a fleet works, as one clone reaches it.
+// RemoteStore is one clone's access to the git remote through which a fleet
+// works.
 type RemoteStore struct {
 	Repo   *git.Repo
 	Remote string
-	ID     string // of the repo: the same in each of its clones, whatever address they have for the remote
+	ID     string // the repo's id, which is the same in every clone, whatever URL it has for the remote
 
 	writable  []string
 	hooked    bool
-	hookApart bool // the hook is run before a push, and not by it
+	hookApart bool // hench runs the pre-push hook itself, so that the hook gets no token
 	mirror    string
 	lanes     chan int
 	emptyTree git.Hash
 }
 
-// OpenRemoteStore reaches the remote of a branch, and gives the repo its id if it has none.
-// No two processes in a clone may have the same user. Writable confines a pre-push hook.
+// OpenRemoteStore connects to a branch's remote, and gives the repo an id if it
+// has none. user names this process's copies of the refs, and must be unique in
+// the clone. writable lists where a pre-push hook may write.
 func OpenRemoteStore(ctx context.Context, repo *git.Repo, branch git.Branch, user string, writable []string) (*RemoteStore, error) {
 	remote, _, remoteErr := repo.RemoteOf(ctx, branch)
 	config, configErr := repo.Config(ctx)
@@ -69,7 +79,8 @@ func OpenRemoteStore(ctx context.Context, repo *git.Repo, branch git.Branch, use
 	return s, nil
 }
 
-// identify takes the id from a commit that the first machine to come has pushed. A fork does not inherit it.
+// identify reads the repo's id, which is the hash of a commit that the first
+// machine pushes. A fork does not inherit it.
 func (s *RemoteStore) identify(ctx context.Context) error {
 	var pushErr error
 	for range 2 {
@@ -96,11 +107,13 @@ func (s *RemoteStore) Close() error { return s.Repo.DeleteRefs(context.Backgroun
 // tipName is the key under which fetch returns a branch.
 const tipName = "tip"
 
-// fetch returns the refs whose names start with any of some, and a branch unless that is empty.
+// fetch returns the fleet's refs that start with any of the names. If branch is
+// not empty, it also returns that branch, under tipName.
 func (s *RemoteStore) fetch(ctx context.Context, branch string, names ...string) (map[string]git.Ref, error) {
 	lane := <-s.lanes
 	defer func() { s.lanes <- lane }()
-	// Each fetch overwrites the copies of the last, since git reads all of a clone's refs for one.
+	// Each fetch overwrites the copies from the last one, since every ref in
+	// the clone slows a fetch down.
 	mirror, sources := fmt.Sprintf("%s%d/", s.mirror, lane), map[string]string{}
 	for i, name := range names {
 		sources[fmt.Sprintf("%s%d/at", mirror, i)] = remoteRefs + name
@@ -109,7 +122,7 @@ func (s *RemoteStore) fetch(ctx context.Context, branch string, names ...string)
 		sources[mirror+"branch/at"] = git.Branch(branch).Ref()
 	}
 	var refspecs, folders []string
-	for copies, source := range sources { // as patterns, since a missing ref is no error then
+	for copies, source := range sources { // With a pattern, a missing ref is not an error.
 		refspecs = append(refspecs, "+"+source+"*:"+copies+"*")
 		folders = append(folders, path.Dir(copies))
 	}
@@ -129,7 +142,8 @@ func (s *RemoteStore) fetch(ctx context.Context, branch string, names ...string)
 	return byName, err
 }
 
-// write makes a commit that holds a value, a tree unless that is empty, and all that its parents do.
+// write makes a commit whose message holds a value as JSON. An empty tree
+// stands for no files.
 func (s *RemoteStore) write(ctx context.Context, subject string, value any, tree git.Hash, parents ...git.Hash) (git.Hash, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -163,7 +177,7 @@ func (s *RemoteStore) swap(ctx context.Context, swaps ...git.Swap) error {
 		if err := s.runPrePush(ctx, swaps...); err != nil {
 			return err
 		}
-	} else if s.hooked { // Git LFS, for one, sends its files from there
+	} else if s.hooked { // Git LFS, for example, uploads its files from the hook.
 		keeper, err := slot.StartPusher(ctx, s.Repo, s.writable)
 		if err != nil {
 			return err

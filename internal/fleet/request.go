@@ -12,38 +12,44 @@ import (
 // Request asks some worker for a job's next commands.
 type Request struct {
 	Address
-	Seq int // its number in the run
-	// Job is the number of the request that selected the item, or Seq for a request that is about none.
-	// After is that of the job's last request, and Ahead the job that made what a Merge is to go onto.
+	Seq int // the request's number in the run
+	// Job is the Seq of the request that selected the item, or this request's
+	// own Seq if it has no item. After is the Seq of the job's previous
+	// request. Ahead is the job that made the candidate onto which a Merge
+	// goes.
 	Job, After, Ahead int
-	Commands          []Wire // each but the last must be answered by Done for the next to follow
+	Commands          []Wire // each runs only if the one before was answered by Done
 
 	Allowance core.Allowance
 	Metered   bool          // a cap needs the running total of a call
 	Beside    []core.ItemID // for a Select, the items in hand
-	First     bool          // for a Select, that no item has been taken yet
+	First     bool          // for a Select, whether no item has been taken yet
 
-	// Gate is the run's, by which a worker proves itself. Doubted says that a Probe has failed on another worker.
+	// Gate is the run's gate, which a worker must pass on the branch. Doubted
+	// says that a Probe has failed on another worker.
 	Gate    core.Gate `json:",omitzero"`
 	Doubted bool      `json:",omitempty"`
-	// LeastFault is the least that any worker has. A worker with no worse a fault answers with the failure, and does not decline.
+	// LeastFault is the mildest fault that any worker has. A worker whose fault
+	// is no worse reports its failure instead of declining.
 	LeastFault Fault `json:",omitempty"`
 
-	// Lost asks for a call to be written off, since its worker has gone. Heard is the last of Execution.Live.
+	// Lost asks the worker to write off a call whose own worker has gone. Heard
+	// is that call's last Execution.Live.
 	Lost  bool
 	Heard Sealed
 }
 
-// Command is the last of them.
+// Command returns the request's last command.
 func (r Request) Command() core.Command { return r.Commands[len(r.Commands)-1].Message }
 
 // Failure is the answer to a request that could not be carried out.
 func (r Request) Failure() core.Event { return engine.Failure(r.Command()) }
 
-// Need is what a request takes up on a worker.
+// Need is the resource that a request occupies on a worker.
 type Need int
 
-// The needs. A request with any but the first may take hours.
+// The needs. A request that needs the target checkout is short. Any other may
+// take hours.
 const (
 	NeedsTarget Need = iota
 	NeedsTime
@@ -51,7 +57,7 @@ const (
 	NeedsGate
 )
 
-// Need says what the request takes up.
+// Need returns the resource that the request occupies.
 func (r Request) Need() Need {
 	if r.Lost {
 		return NeedsTarget
@@ -71,7 +77,8 @@ func (r Request) Need() Need {
 // Wire is a command or an event that JSON can carry.
 type Wire struct{ core.Message }
 
-// messageKinds gives each message the name under which histories and the remote hold it.
+// messageKinds gives each message the name under which Temporal's histories and
+// the remote store it. The names must never change.
 func messageKinds() map[string]core.Message {
 	return map[string]core.Message{
 		"Select": core.Select{}, "Probe": core.Probe{}, "Wait": core.Wait{}, "Work": core.Work{}, "Review": core.Review{}, "Join": core.Join{},

@@ -11,19 +11,20 @@ import (
 	"hench/internal/slot"
 )
 
-// result is what came of one request. A job's ref is a chain of them, and each one's tree holds the files of a record.
+// result is the outcome of one request. A job's ref is a chain of commits, one
+// for each result, whose trees hold the files of the attempt's record.
 type result struct {
 	eventList
-	Sender   string // the execution; the events are another's where that is written off
+	Sender   string // the execution that pushed it; for a call that is written off, the events are another execution's
 	Answer   Wire
 	Progress engine.Progress
 	Files    []string
 	Shelves  []slot.Shelf
-	Fault    string // why a command broke
-	Unready  bool   // that was a slot's set-up
+	Fault    string // why a command failed
+	Unready  bool   // the fault was in a slot's set-up
 }
 
-// outline is what it takes to put the result's work on a shelf.
+// outline keeps only what is needed to put the result's work on a shelf.
 func (res result) outline() any {
 	outline := result{eventList: eventList{Seq: res.Seq, Job: res.Job}, Shelves: res.Shelves}
 	outline.Progress.Entry.Parked = res.Progress.Entry.Parked
@@ -34,21 +35,23 @@ func (res result) outline() any {
 func (res result) code() []git.Hash {
 	commits := []git.Hash{res.Progress.Entry.Parked.Commit, res.Progress.Entry.Candidate.Commit, res.Progress.Shelf.Commit, res.Progress.Work.Generated}
 	commits = append(commits, res.Progress.Entry.Candidate.Generated...)
-	commits = append(commits, res.Progress.Receipt.Commit) // a pull request's is on no branch that a follower fetches
+	commits = append(commits, res.Progress.Receipt.Commit) // A pull request's commit is on no branch that a follower fetches.
 	for _, shelf := range res.Shelves {
 		commits = append(commits, shelf.Commit)
 	}
 	return commits
 }
 
-// eventList is the events of one try at a request: all of them in a result, and those that matter most while it is under way.
+// eventList is the events of one try at a request. A result has all of them,
+// and a heartbeat the most important.
 type eventList struct {
 	Seq, Job, After int
 	Try             string
 	Events          []numbered
 }
 
-// numbered lets a follower tell the events that it has seen. One that only a result holds has no number.
+// numbered is an event with the number by which a follower skips those that it
+// has seen. N is 0 for an event that no heartbeat can hold.
 type numbered struct {
 	N     int
 	Event journal.Event
@@ -76,7 +79,7 @@ func (b *eventBuffer) add(e journal.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.count++
-	if len(b.list.Events) > journal.MaxChatter+liveChatter*8 { // the transcript has the rest
+	if len(b.list.Events) > journal.MaxChatter+liveChatter*8 { // The transcript has what is dropped.
 		if i := slices.IndexFunc(b.list.Events[journal.MaxChatter:], func(e numbered) bool { return e.Event.IsChatter() }); i >= 0 {
 			b.list.Events = slices.Delete(b.list.Events, journal.MaxChatter+i, journal.MaxChatter+i+1)
 		}
@@ -84,7 +87,8 @@ func (b *eventBuffer) add(e journal.Event) {
 	b.list.Events = append(b.list.Events, numbered{b.count, e})
 }
 
-// restart drops the events, and goes on from another try's if those are given.
+// restart drops the events. If from has any, the buffer continues that try's
+// list.
 func (b *eventBuffer) restart(from eventList) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -103,7 +107,8 @@ func (b *eventBuffer) whole() eventList {
 	return whole
 }
 
-// live is the list as JSON, less all but its latest actions and its latest total.
+// live returns the list as JSON, with only the latest actions and the latest
+// running total.
 func (b *eventBuffer) live() string {
 	s := b.whole()
 	room := map[journal.Kind]int{journal.Activity: liveChatter, journal.Spending: 1}
@@ -113,7 +118,7 @@ func (b *eventBuffer) live() string {
 		return e.Event.IsChatter() && room[e.Event.Kind] < 0
 	})
 	slices.Reverse(s.Events)
-	data, _ := json.Marshal(s) // events always encode
+	data, _ := json.Marshal(s) // Events always encode.
 	return string(data)
 }
 

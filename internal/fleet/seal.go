@@ -15,16 +15,18 @@ import (
 // Sealed is text that only those who have a run's key can read or forge.
 type Sealed string
 
-// key is a run's own. The one in its spec is deleted with the run's refs.
+// key is one run's encryption key. The key in a spec is deleted with the run's
+// refs.
 type key [32]byte
 
 func (k key) cipher() cipher.AEAD {
-	block, _ := aes.NewCipher(k[:]) // both fail only for a key of another size
+	block, _ := aes.NewCipher(k[:]) // Both calls fail only for a key of another size.
 	gcm, _ := cipher.NewGCMWithRandomNonce(block)
 	return gcm
 }
 
-// seal leaves empty text empty, which is all that the core asks of a gate's command.
+// seal encrypts text. Empty text stays empty, so that the core can still tell
+// whether there is a gate's command.
 func (k key) seal(text string) Sealed {
 	if text == "" {
 		return ""
@@ -44,7 +46,8 @@ func (k key) open(sealed Sealed) (string, error) {
 	return string(text), nil
 }
 
-// openError reads what Execution.ErrorText gave, or the broker's own words.
+// openError decrypts the result of Execution.ErrorText. Text that is not sealed
+// is returned as it is.
 func (k key) openError(errorText string) string {
 	if text, err := k.open(Sealed(errorText)); err == nil {
 		return text
@@ -52,7 +55,8 @@ func (k key) openError(errorText string) string {
 	return errorText
 }
 
-// conceal takes out of an event the text that the broker must not keep.
+// conceal removes or encrypts the text in an event that the broker must not
+// keep.
 func (k key) conceal(event core.Event) core.Event {
 	switch e := event.(type) {
 	case core.Selected:
@@ -65,14 +69,14 @@ func (k key) conceal(event core.Event) core.Event {
 		return e
 	case core.Judged:
 		e.Verdict.Command = string(k.seal(e.Verdict.Command))
-		if e.Verdict.Signature != "" { // with no key in it, a guess at the failed tests could be checked
+		if e.Verdict.Signature != "" { // Without the key in the digest, the broker could check a guess at the failed tests.
 			e.Verdict.Signature = digest(string(k[:]) + e.Verdict.Signature)
 		}
 		return e
 	case core.Merged:
 		paths := e.Conflicts
 		e.Conflicts = nil
-		for _, path := range paths { // the core only compares them
+		for _, path := range paths { // The core only compares the paths.
 			e.Conflicts = append(e.Conflicts, digest(string(k[:])+path))
 		}
 		return e
@@ -81,7 +85,7 @@ func (k key) conceal(event core.Event) core.Event {
 	}
 }
 
-// reveal opens the gate of a command.
+// reveal decrypts the gate's command in a command.
 func (k key) reveal(command core.Command) (_ core.Command, err error) {
 	switch c := command.(type) {
 	case core.Probe:

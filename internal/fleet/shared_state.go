@@ -14,10 +14,11 @@ import (
 	"hench/internal/pulls"
 )
 
-// sharedState is what a local run keeps in the user's checkout and git folder, and a fleet's jobs have in common.
+// sharedState is the state that all of a fleet's jobs share. A local run keeps
+// the same in the user's checkout and git folder.
 type sharedState struct {
 	Ledger        ledger
-	Pending       git.Hash      // changes to the backlog that go with the next landing, as a commit on the branch as it was
+	Pending       git.Hash      // a commit of the backlog's changes that go with the next landing
 	Generated     git.Hash      `json:",omitempty"` // the ignored files that landed work has generated
 	BranchFailure string        // the gate's digest, if it fails on the branch
 	SelectFailure pulls.Failure `json:",omitzero"`
@@ -47,7 +48,8 @@ func readLedger(dir string) (ledger, error) {
 	return files, err
 }
 
-// since returns the files that differ from an earlier ledger. One that is gone is empty.
+// since returns the files that differ from an earlier ledger. A deleted file
+// has empty text.
 func (l ledger) since(before ledger) ledger {
 	changes := ledger{}
 	for name := range before {
@@ -67,8 +69,9 @@ func (l ledger) with(changes ledger) ledger {
 	return changed
 }
 
-// withJobs returns the ledger after the changes that an item's job has made to an earlier one.
-// The item's file is the job's own. Any other stays as it is if that has changed meanwhile, since the job went by older facts.
+// withJobs applies the changes that an item's job made to an earlier ledger.
+// The item's own file always takes the change. Any other file keeps its text if
+// it has changed meanwhile, since the job saw older facts.
 func (l ledger) withJobs(item core.ItemID, earlier, changes ledger) ledger {
 	changes = maps.Clone(changes)
 	own := backlog.LedgerFileOf(item)
@@ -76,7 +79,8 @@ func (l ledger) withJobs(item core.ItemID, earlier, changes ledger) ledger {
 	return l.with(changes)
 }
 
-// writeTo makes the changes in a folder, with one of atomicfile's ways to write.
+// writeTo applies the changes to a folder. write is one of atomicfile's
+// functions.
 func (l ledger) writeTo(dir string, write func(string, []byte, fs.FileMode) error) error {
 	for name, text := range l {
 		path := filepath.Join(dir, filepath.Base(name))

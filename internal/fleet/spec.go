@@ -17,20 +17,24 @@ import (
 // formatVersion covers specs, shared state, results and requests. A run's machines must agree on it.
 const formatVersion = 2
 
-// pullsVersion is that of a run that makes pull requests, whose work an earlier version would land on the branch.
+// pullsVersion is the format of a run that makes pull requests. An earlier
+// version must refuse such a run, since it would land the work on the branch.
 const pullsVersion = 3
 
-// unsealedVersion keeps all as plain text on the remote. A run that began with it goes on with it.
+// unsealedVersion is the format that keeps everything as plain text on the
+// remote. A run that began in it stays in it.
 const unsealedVersion = 1
 
-// Spec is what a run was asked to do. The remote has one for each branch with a run that has yet to be collected.
+// Spec is what a run was asked to do. The remote has one for each branch whose
+// run has not been collected yet.
 type Spec struct {
 	FormatVersion int
 	Start         journal.Start
 	Began         time.Time
 	MaxTime       time.Duration
 
-	// Branch is the one that the run was started on, and is found by. Pull requests may be for another, which is Start's.
+	// Branch is the branch on which the run was started, and by which it is
+	// found. Pull requests are for Start.Branch, which may differ.
 	Branch string `json:"-"`
 	// Reads is the branch that workers check out for the backlog, if that is not Branch.
 	Reads string `json:",omitempty"`
@@ -41,7 +45,8 @@ type Spec struct {
 	Terms   json.RawMessage // from settings.ExportTerms
 	Pulls   *PullTerms      `json:",omitempty"` // set where Start says that the run makes pull requests
 	Key     key             // seals what passes through the broker
-	// Private holds the gate's command, the options and both kinds of terms. Their own fields are empty until the spec is unlocked.
+	// Private is the encrypted privateSpec. The fields that it replaces are
+	// empty until the spec is unlocked.
 	Private Sealed `json:",omitempty"`
 
 	commit    git.Hash
@@ -56,7 +61,7 @@ type privateSpec struct {
 	Pulls       *PullTerms `json:",omitempty"`
 }
 
-// reads returns the branch that holds the backlog, given the one that the run is found by.
+// reads returns the branch that holds the backlog, given the run's own branch.
 func (s *Spec) reads(branch string) string { return cmp.Or(s.Reads, branch) }
 
 func (s *Spec) seals() bool { return s.FormatVersion > unsealedVersion }
@@ -64,7 +69,7 @@ func (s *Spec) seals() bool { return s.FormatVersion > unsealedVersion }
 // locked reports whether the broker's share of the key is still needed to read the run.
 func (s *Spec) locked() bool { return s.seals() && s.remoteKey == nil }
 
-// sealed returns the spec as the remote is to have it.
+// sealed returns the spec in the form that the remote stores.
 func (s *Spec) sealed() (Spec, error) {
 	data, err := json.Marshal(privateSpec{s.Start.GateCommand, s.Options, s.Terms, s.Pulls})
 	public := *s
@@ -86,7 +91,7 @@ func (s *Spec) unlock(share KeyShare) error {
 	if err := joined.openJSON(s.Private, &private); err != nil {
 		return fmt.Errorf("open the run on %s with the broker's part of its key: %w\nInstall the same version of hench-fleet on every machine.", s.Branch, err)
 	}
-	private.Options.Prefix = s.Options.Prefix // which has been checked
+	private.Options.Prefix = s.Options.Prefix // RemoteStore.Spec has checked this prefix.
 	s.Start.GateCommand = private.GateCommand
 	s.Options = private.Options
 	s.Terms = private.Terms
@@ -95,7 +100,8 @@ func (s *Spec) unlock(share KeyShare) error {
 	return nil
 }
 
-// Spec returns that of the branch's run, which is nil if it has none, and where the branch is on the remote.
+// Spec returns the spec of a branch's run, or nil if it has none, and the
+// branch's tip on the remote.
 func (s *RemoteStore) Spec(ctx context.Context, branch string) (_ *Spec, tip git.Hash, err error) {
 	refs, err := s.fetch(ctx, branch, specName(branch))
 	ref, found := refs[specName(branch)]

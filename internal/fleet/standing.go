@@ -7,34 +7,37 @@ import (
 	"hench/internal/core"
 )
 
-// Fault is what keeps a worker from all of a run's calls, examinations and gates. Each is worse than the one before.
+// Fault is what keeps a worker from all of a run's calls, examinations and
+// gates. The values go from mildest to worst.
 type Fault int
 
 // The faults.
 const (
 	NoFault    Fault = iota
-	FailsGate        // the gate fails on the branch there, which may be the branch's doing
+	FailsGate        // the gate fails on the branch there, which may be the branch's fault
 	CannotGate       // the gate cannot start there, or a slot cannot be set up
 	CannotOpen       // it cannot start on the run, so it takes no short request either
 )
 
 // Standing is what a worker has found out about itself in a run.
 type Standing struct {
-	Worker string // its ID
+	Worker string // the worker's ID
 	Name   string
 	Fault  Fault  `json:",omitempty"`
 	Cause  Sealed `json:",omitempty"` // of the fault; plain text from a worker that lacks the run's key
-	// Refusal is why its agent may not be called, if it may not.
+	// Refusal is set if the worker's agent must not be called, and says why.
 	Refusal Sealed `json:",omitempty"`
 }
 
-// IsAside reports whether there is work that the worker does not take.
+// IsAside reports whether the worker is set aside from any kind of work.
 func (s Standing) IsAside() bool { return s.Fault != NoFault || s.Refusal != "" }
 
-// Standings holds the latest of each worker that has been set aside in a run, even if it has come back.
+// Standings holds the latest standing of each worker that has ever been set
+// aside in a run.
 type Standings []Standing
 
-// Of returns a worker's standing, which is a good one unless it has said otherwise.
+// Of returns a worker's standing, which is good unless the worker has reported
+// otherwise.
 func (s Standings) Of(worker string) Standing {
 	if i := slices.IndexFunc(s, func(known Standing) bool { return known.Worker == worker }); i >= 0 {
 		return s[i]
@@ -42,7 +45,7 @@ func (s Standings) Of(worker string) Standing {
 	return Standing{}
 }
 
-// Note takes in a standing, and reports whether it is news.
+// Note records a standing, and reports whether it has changed.
 func (s *Standings) Note(standing Standing) bool {
 	i := slices.IndexFunc(*s, func(known Standing) bool { return known.Worker == standing.Worker })
 	switch {
@@ -56,7 +59,8 @@ func (s *Standings) Note(standing Standing) bool {
 	return true
 }
 
-// Excuse drops the faults that are the branch's own.
+// Excuse drops the FailsGate faults once the run knows that the gate fails on
+// the branch everywhere.
 func (s *Standings) Excuse(gate core.Gate) {
 	if !mayFail(gate) {
 		return
@@ -70,24 +74,27 @@ func (s *Standings) Excuse(gate core.Gate) {
 	}
 }
 
-// Settled leaves out the workers that have failed a gate which has yet to pass anywhere.
+// Settled returns the standings that are worth reporting. A failed gate counts
+// against a worker only once the run's probe has ended.
 func (s Standings) Settled(gate core.Gate) Standings {
 	return slices.DeleteFunc(slices.Clone(s), func(known Standing) bool { return known.Fault == FailsGate && !gate.Probed })
 }
 
-// mayFail reports whether the run has found that the gate does not pass on the branch, so that no worker can be asked to pass it.
+// mayFail reports whether the run has found that the gate fails on the branch,
+// so that no worker is expected to pass it.
 func mayFail(gate core.Gate) bool { return gate.Probed && (gate.Red || gate.Mode == core.GateAuto) }
 
-// Roster holds the slots of each worker that has lately served a repo, by its ID.
+// Roster has the number of slots of each worker that has recently served a
+// repo, by the worker's ID.
 type Roster map[string]int
 
 // Capacity is what the workers of a roster can do for a run.
 type Capacity struct {
-	Calls, Gates int   // the slots of the workers that take those
-	LeastFault   Fault // that any worker has
+	Calls, Gates int   // the slots that can take calls, and gates
+	LeastFault   Fault // the mildest fault that any worker has
 }
 
-// Capacity leaves out the workers that are set aside.
+// Capacity adds up the slots of the workers that are not set aside.
 func (r Roster) Capacity(standings Standings) (c Capacity) {
 	if len(r) > 0 {
 		c.LeastFault = CannotOpen
@@ -105,7 +112,8 @@ func (r Roster) Capacity(standings Standings) (c Capacity) {
 	return c
 }
 
-// Fit sizes the run for its workers. While none takes calls, it keeps its size.
+// Fit sets the run's slots and gate jobs from its workers' capacity. While no
+// worker takes calls, the run keeps its size.
 func (c *RunConfig) Fit(capacity Capacity) {
 	if capacity.Calls == 0 {
 		return

@@ -15,13 +15,14 @@ import (
 // targetFolder names the target checkout in a run's folder on a worker.
 const targetFolder = "target"
 
-// Target is the checkout that stands in for the user's on a worker: the backlog is read and written there, and briefs tell of its code.
-// No agent works in it.
+// Target is the checkout that stands in for the user's on a worker. The backlog
+// is read and written there, and briefs describe its code. No agent works in
+// it.
 type Target struct {
 	*deliver.Copy
 
 	mu        sync.Mutex // held while the files are in use
-	tip, view git.Hash   // what it holds; view is empty if that is unknown
+	tip, view git.Hash   // what the checkout holds; view is empty if that is unknown
 }
 
 func openTarget(ctx context.Context, repo *git.Repo, dir string, tip git.Hash) (*Target, error) {
@@ -39,7 +40,8 @@ func removeTarget(ctx context.Context, repo *git.Repo, dir string) error {
 	return repo.DeleteWorktree(ctx, deliver.CopyIn(repo, filepath.Join(dir, targetFolder)).Repo.Root)
 }
 
-// show has the checkout hold view, which is the branch's tip or a commit on that with changes to the backlog.
+// show checks out view, which is the branch's tip, or a commit on the tip with
+// changes to the backlog.
 func (t *Target) show(ctx context.Context, tip, view git.Hash) error {
 	if t.tip == tip && t.view == view {
 		return nil
@@ -53,7 +55,8 @@ func (t *Target) show(ctx context.Context, tip, view git.Hash) error {
 	return nil
 }
 
-// editsOn returns a commit on base with the backlog's files as they are now, or "" if base has them so.
+// editsOn commits the backlog's present files on top of base. It returns "" if
+// they have not changed.
 func (t *Target) editsOn(ctx context.Context, base git.Hash, paths []string) (git.Hash, error) {
 	tree, err := t.Tree(ctx, t.tip, paths)
 	if err != nil {
@@ -65,8 +68,8 @@ func (t *Target) editsOn(ctx context.Context, base git.Hash, paths []string) (gi
 	return commitEdits(ctx, t.Repo, tree, base)
 }
 
-// moveEdits makes the changes of one commit on top of onto, and returns them as a commit on parent.
-// The files that conflict stay as onto has them.
+// moveEdits applies the changes of the commit edits to onto, and returns the
+// result as a commit on parent. A file that conflicts stays as onto has it.
 func moveEdits(ctx context.Context, repo *git.Repo, edits, onto, parent git.Hash) (commit git.Hash, conflicts []string, err error) {
 	work, err := slot.WorkIn(ctx, repo, edits)
 	if err != nil || work.Base == onto && onto == parent {

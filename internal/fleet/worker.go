@@ -25,34 +25,37 @@ type Worker struct {
 	Name         string
 	Slots, Gates int
 	Store        *RemoteStore
-	Dir          string          // for what it keeps of each run; only one worker may use it
-	Records      journal.Records // the clone's, for attempts that no run took delivery of
+	Dir          string          // holds the worker's files for each run; no other worker may use it
+	Records      journal.Records // the clone's records, for attempts that never reached their run
 	Clock        engine.Clock
-	// Prepare readies the machine for a run, given the target checkout. An error says that it cannot work on that run.
+	// Prepare sets the machine up for a run, given the target checkout. An
+	// error means that the machine cannot work on that run.
 	Prepare func(ctx context.Context, spec *Spec, target *git.Repo, log *journal.Journal) (*Dependencies, error)
 	// Recover shelves what a dead worker has left in the clone's slots.
 	Recover func(ctx context.Context) ([]slot.Shelf, error)
 	// CrashLabel gives the label for the work of an attempt that a crash has cut short.
 	CrashLabel func(attempt string) slot.Label
-	// Log takes what the machine is doing. It is called concurrently.
+	// Log receives the worker's events. It is called concurrently.
 	Log func(journal.Event)
-	// Tell passes a word to a run. The broker sets it.
+	// Tell sends a control to a run. The broker sets it.
 	Tell func(run string, control Control) error
 
 	life    context.Context
 	quit    context.CancelCauseFunc
 	places  map[Need]chan int
 	claimed sync.Map   // the items that agents are working on
-	proving sync.Mutex // held by the proof that has the places
+	proving sync.Mutex // held while a proof occupies the slots
 	mu      sync.Mutex
 	rests   map[Need]rest
 	runs    map[string]*workerRun // by run
 }
 
-// Dependencies is what a machine's own settings make of a run.
+// Dependencies is what a worker needs for a run, built from the machine's own
+// settings.
 type Dependencies struct {
 	Run *engine.Run // prepared, and with its slots
-	// Agents is a state with nothing but the agents, and the policy on their limits.
+	// Agents is a state that holds only the agents, and the policy on their
+	// limits.
 	Agents core.State
 	// Source opens the backlog in the target checkout, for a request whose ledger is in a folder.
 	Source func(request Request, ledger string) (*backlog.Source, error)
@@ -60,14 +63,17 @@ type Dependencies struct {
 	Pulls *pulls.Manager
 	// Location is where an agent's commands find the project.
 	Location relay.Location
-	// Close lets go of the slots, and returns the shelves of the work that they still held.
+	// Close releases the slots, and returns the shelves of the work that they
+	// still held.
 	Close func() ([]slot.Shelf, error)
 }
 
-// ErrCutOff is the cause with which to end an execution whose request has gone, or will go, to another worker.
+// ErrCutOff is the cause with which to cancel an execution whose request passes
+// to another worker.
 var ErrCutOff = errors.New("the worker was stopped or cut off")
 
-// Open puts right what a worker that died has left in Dir. The caller closes the worker.
+// Open readies the worker, and recovers what a dead worker has left in Dir. The
+// caller must close the worker.
 func (w *Worker) Open(ctx context.Context) error {
 	w.life, w.quit = context.WithCancelCause(ctx)
 	w.runs = map[string]*workerRun{}
@@ -80,7 +86,7 @@ func (w *Worker) Open(ctx context.Context) error {
 			w.places[NeedsGate] <- place
 		}
 	}
-	entries, _ := os.ReadDir(w.Dir) // there may be none
+	entries, _ := os.ReadDir(w.Dir) // The folder may not exist.
 	for _, entry := range entries {
 		if err := w.clear(filepath.Join(w.Dir, entry.Name())); err != nil {
 			return fmt.Errorf("recover from a worker that did not finish: %w", err)
@@ -93,10 +99,11 @@ func (w *Worker) Open(ctx context.Context) error {
 	return err
 }
 
-// ID tells the worker from others of the same name, and is the same when it is started again.
+// ID distinguishes the worker from others of the same name. It stays the same
+// across restarts.
 func (w *Worker) ID() string { return w.Name + " " + digest(w.Dir) }
 
-// Ready is for the broker to call once it takes requests for the worker.
+// Ready logs that the worker takes requests. The broker calls it.
 func (w *Worker) Ready() {
 	w.say(journal.Notice, "%s serves this repo, with slots for %d agents and %d gates", w.Name, w.Slots, w.Gates)
 }
@@ -104,14 +111,14 @@ func (w *Worker) Ready() {
 // HandOver cuts short the executions under way, so that other workers go on with them.
 func (w *Worker) HandOver() { w.quit(ErrCutOff) }
 
-// Close lets go of every run.
+// Close cuts the executions short, and closes every run.
 func (w *Worker) Close() {
 	w.HandOver()
 	w.Tidy(func(string) bool { return true })
-	_ = os.Remove(w.Dir) // only if it is empty
+	_ = os.Remove(w.Dir) // This removes the folder only if it is empty.
 }
 
-// Tidy lets go of the runs that are over.
+// Tidy closes the runs that are over.
 func (w *Worker) Tidy(over func(run string) bool) {
 	for _, r := range w.openRuns() {
 		if over(r.address.Run) {
@@ -135,7 +142,8 @@ func (w *Worker) openRuns() (runs []*workerRun) {
 	return runs
 }
 
-// enter returns the workerRun of a run, which stays open until the caller leaves it.
+// enter returns the workerRun for an address. It stays open until the caller
+// calls executions.Done.
 func (w *Worker) enter(address Address) *workerRun {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -144,13 +152,14 @@ func (w *Worker) enter(address Address) *workerRun {
 		r = &workerRun{Worker: w, address: address, warned: map[string]bool{}}
 		r.life, r.end = context.WithCancelCause(w.life)
 		w.runs[address.Run] = r
-		clear(w.rests) // they were for other runs
+		clear(w.rests) // The rests were for other runs.
 	}
 	r.executions.Add(1)
 	return r
 }
 
-// clear shelves the work in a workerRun's folder, keeps the records of it, and removes the folder.
+// clear shelves the work in a workerRun's folder, keeps its records, and
+// removes the folder.
 func (w *Worker) clear(dir string) error {
 	isRuns := slices.ContainsFunc([]string{executionsFolder, oldPoolFolder}, func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
@@ -176,7 +185,7 @@ func (w *Worker) clear(dir string) error {
 }
 
 func (w *Worker) keepRecord(dir string) {
-	_ = os.CopyFS(filepath.Join(w.Records.Dir, filepath.Base(dir)), os.DirFS(dir)) // a run in this clone may have its own of the attempt
+	_ = os.CopyFS(filepath.Join(w.Records.Dir, filepath.Base(dir)), os.DirFS(dir)) // A run in this clone may already have the attempt's record.
 }
 
 func (w *Worker) sayShelved(shelf slot.Shelf) {
@@ -187,7 +196,7 @@ func (w *Worker) say(kind journal.Kind, format string, args ...any) {
 	w.Log(journal.Event{Time: w.Clock.Now(), Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
-// sleep reports whether the context has outlasted d.
+// sleep waits for d, and returns false if the context ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

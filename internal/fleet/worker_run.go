@@ -16,7 +16,7 @@ import (
 	"hench/internal/slot"
 )
 
-// The folders of a workerRun, and of an execution in it.
+// These name the folders of a workerRun, and of an execution in it.
 const (
 	executionsFolder = "trips"
 	recordsFolder    = "records"
@@ -26,7 +26,7 @@ const (
 	oldPoolFolder = "worktrees"
 )
 
-// FinalError is a failure that another try would not mend.
+// FinalError is a failure that another try would not fix.
 type FinalError struct{ error }
 
 // unopenedError says that a worker cannot start on a run.
@@ -58,12 +58,12 @@ type workerRun struct {
 	deps    *Dependencies
 	target  *Target
 	denial  error               // why the worker can no longer work on a run that it has opened
-	key     atomic.Pointer[key] // the spec's, once that has been read
+	key     atomic.Pointer[key] // the spec's key, once the spec has been read
 
 	lastFailure atomic.Value // the text that logFailure was last given
 
 	telling sync.Mutex   // keeps the worker's standings in order
-	told    *ownStanding // the last that the run has heard
+	told    *ownStanding // the last standing that reached the run
 
 	state     sync.Mutex
 	own       ownStanding
@@ -79,7 +79,8 @@ func (r *workerRun) dir() string {
 	return filepath.Join(r.Dir, fmt.Sprintf("%.8s", r.spec.Start.RunID))
 }
 
-// open readies the workerRun, unless that has been done. It goes by the remote, not by what the broker says of the run.
+// open sets up the workerRun on first use. It trusts the spec on the remote,
+// not what the broker says of the run.
 func (r *workerRun) open() error {
 	r.opening.Lock()
 	defer r.opening.Unlock()
@@ -146,7 +147,8 @@ func (r *workerRun) close() error {
 	return errors.Join(err, r.clear(r.dir()))
 }
 
-// warn keeps an event that is about no one request, unless it is old news.
+// warn keeps an event that belongs to no request for the next result. It drops
+// repeats.
 func (r *workerRun) warn(e journal.Event) {
 	r.state.Lock()
 	defer r.state.Unlock()
@@ -171,7 +173,8 @@ func (r *workerRun) takeWarnings() (warnings []journal.Event) {
 	return warnings
 }
 
-// readyAgent returns the first of the machine's agents that may be called, unless all rest.
+// readyAgent returns the first of the machine's agents that may be called.
+// rests is set if all of them are waiting.
 func (r *workerRun) readyAgent() (agent int, rests bool) {
 	r.state.Lock()
 	defer r.state.Unlock()
@@ -180,7 +183,8 @@ func (r *workerRun) readyAgent() (agent int, rests bool) {
 	return agent, pause != nil
 }
 
-// noteCall returns the pause that a call has begun for all the machine's agents, if any.
+// noteCall records the end of a call. If that makes all of the machine's agents
+// wait, it returns the pause.
 func (r *workerRun) noteCall(agent int, worked core.Worked) *core.Pause {
 	r.state.Lock()
 	defer r.state.Unlock()
@@ -193,15 +197,16 @@ func (r *workerRun) noteCall(agent int, worked core.Worked) *core.Pause {
 	return nil
 }
 
-// remoteState is a run on the remote, as far as one request needs it.
+// remoteState is the part of a run's state on the remote that one request
+// needs.
 type remoteState struct {
 	tip, sharedAt, jobAt git.Hash
 	shared               sharedState
-	last                 result         // of the job
-	ahead                slot.Candidate // that a Merge is to go onto
+	last                 result         // the job's latest result
+	ahead                slot.Candidate // the candidate onto which a Merge goes
 
 	view    git.Hash // the tip with the pending changes to the backlog
-	dropped []string // the files of those that conflict with the tip
+	dropped []string // the files whose pending changes conflict with the tip
 }
 
 func (r remoteState) sameAs(other remoteState) bool {

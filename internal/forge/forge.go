@@ -23,19 +23,22 @@ type Forge interface {
 	OpenPulls(ctx context.Context, prefix string) ([]Pull, error)
 	// Pull reads a pull request in any state.
 	Pull(ctx context.Context, number int) (Pull, error)
-	// FindPull returns the latest pull request in any state that was opened from a branch since a time. It may fail with ErrNotFound.
+	// FindPull returns the latest pull request, in any state, that was opened
+	// from a branch since a time. It fails with ErrNotFound if there is none.
 	FindPull(ctx context.Context, branch string, since time.Time) (Pull, error)
 	CreatePull(ctx context.Context, pull NewPull) (Pull, error)
 	EditPull(ctx context.Context, number int, edit PullEdit) error
-	// SetAutoMerge asks the forge to merge a pull request once the repo's rules allow it, or takes that back.
-	// Asking for what is so already is no error.
+	// SetAutoMerge asks the forge to merge a pull request once the repo's rules
+	// allow it, or cancels that request. Asking for the present state is not an
+	// error.
 	SetAutoMerge(ctx context.Context, number int, on bool) error
 	// Reviews lists the texts and line comments of the reviews that have been submitted and not dismissed, oldest first.
 	Reviews(ctx context.Context, number int) ([]Comment, error)
 
 	// Checks lists the latest result of each of a commit's checks and statuses.
 	Checks(ctx context.Context, commit string) ([]Check, error)
-	// Log returns at most the last MaxLog bytes of a check's output, or "" if the forge does not hold that.
+	// Log returns at most the last MaxLog bytes of a check's output, or "" if
+	// the forge does not have the output.
 	Log(ctx context.Context, check Check) (string, error)
 }
 
@@ -56,13 +59,16 @@ type Tracker interface {
 	EditComment(ctx context.Context, id CommentID, body string) error
 }
 
-// The errors on which callers act.
+// Callers act on these errors.
 var (
 	ErrNotFound = errors.New("not found")
 	// ErrDenied says that the token is wrong, or lacks a right.
 	ErrDenied = errors.New("not allowed")
-	// ErrUnavailable says that the forge could not be reached, or had a fault of its own. A write may have been made all the same.
+	// ErrUnavailable says that the forge could not be reached, or had a fault
+	// of its own. A write may still have been made.
 	ErrUnavailable = errors.New("the forge is unavailable")
+	// ErrTextUnknown says that the forge cannot show what an issue said when it
+	// was labelled.
 	ErrTextUnknown = errors.New("the issue may have been edited since it was labelled")
 )
 
@@ -77,7 +83,7 @@ type Access struct {
 	// Lacks names each right that pull requests need and that the token is known to lack.
 	Lacks     []string
 	HasIssues bool
-	AutoMerge bool // the repo allows it
+	AutoMerge bool // the repo allows auto-merge
 }
 
 // User is an account.
@@ -99,11 +105,12 @@ type Issue struct {
 	Text
 	Author User     `json:"author"`
 	Labels []string `json:"labels"`
-	// LabelledBy and LabelledAt are of the last time that the issue got the label. They are zero if the forge does not say.
+	// LabelledBy and LabelledAt say who last added the label, and when. They
+	// are zero if the forge does not say.
 	LabelledBy User      `json:"labelledBy"`
 	LabelledAt time.Time `json:"labelledAt"`
 	Reopened   bool      `json:"reopened,omitempty"` // since LabelledAt
-	// WaitsFor lists its dependencies and its sub-issues, as far as they are open.
+	// WaitsFor lists the issue's open dependencies and open sub-issues.
 	WaitsFor []IssueRef `json:"waitsFor,omitempty"`
 	// Activity changes when a comment is added.
 	Activity string `json:"activity,omitempty"`
@@ -121,7 +128,8 @@ type Pull struct {
 	URL    string
 	Text
 	State PullState
-	// Branch is the one that it is from, even after that has been deleted, and Base the one that it is for.
+	// Branch is the pull request's own branch, even after that has been
+	// deleted. Base is the branch that it is for.
 	Branch, Base string
 	Head         string    // the commit; it may lag behind a push
 	MergeCommit  string    // if it is Merged
@@ -129,9 +137,11 @@ type Pull struct {
 
 	// OpenPulls alone sets the rest.
 
-	// Failing says that a check of Head has failed.
+	// Failing says that a check of Head has failed. Only OpenPulls sets
+	// Failing, Behind and Activity.
 	Failing bool
-	// Behind says that the repo's rules are known to keep it from being merged until it holds all of Base.
+	// Behind says that the repo's rules are known to block the merge until the
+	// branch holds all of Base.
 	Behind bool
 	// Activity changes when a comment or a review is added. It is empty if there is known to be neither.
 	Activity string
@@ -166,12 +176,13 @@ type Comment struct {
 	Body    string
 	Created time.Time // for a review and its lines, when that was submitted
 
-	Approves bool // it is the text of a review that approves, and may be empty
-	// Path is set for a comment on a file, and Line unless that is about the whole file.
+	Approves bool // the comment is the text of an approving review, and may be empty
+	// Path is set for a comment on a file. Line is 0 if the comment is about
+	// the whole file.
 	Path     string
 	Line     int
 	Hunk     string // the diff up to that line
-	Resolved bool   // its thread is
+	Resolved bool   // the comment's thread is resolved
 }
 
 // Check is a check or a status of a commit.
@@ -179,7 +190,7 @@ type Check struct {
 	Name        string
 	State       CheckState
 	Description string
-	// LogID is how Log finds its output.
+	// LogID tells Forge.Log where the check's output is.
 	LogID string
 }
 

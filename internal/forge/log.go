@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// WithoutTimes takes off the time that a workflow puts before each line, which would hide the shape of a test runner's output.
+// WithoutTimes removes the timestamp that a workflow puts before each line of a
+// log. With it, a test runner's output would not be recognised.
 func WithoutTimes(log string) string {
 	var plain strings.Builder
 	for line := range strings.Lines(log) {

@@ -11,7 +11,8 @@ type Options struct {
 	Site        *url.URL
 	Owner, Name string
 	Token       string
-	// CacheDir keeps what the forge has said from run to run. If it is empty, that is kept in memory.
+	// CacheDir keeps the forge's replies from run to run. If it is empty, they
+	// are kept in memory.
 	CacheDir string
 	// OnWait, if set, is told when a call waits for the forge's limit.
 	OnWait func(until time.Time)

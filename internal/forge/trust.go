@@ -17,7 +17,7 @@ type Trust struct {
 	writers sync.Map // from a User to whether it can write
 }
 
-// Forget has each account's rights asked for again, since they may have been taken away.
+// Forget drops the cached rights, since an account may have lost them.
 func (t *Trust) Forget() { t.writers.Clear() }
 
 // CanWrite reports whether an account has write access.
@@ -41,7 +41,8 @@ func (t *Trust) Counts(ctx context.Context, user User) (bool, error) {
 	return t.CanWrite(ctx, user)
 }
 
-// IsListed reports whether the user has named an account. An app and a person may have the same name, so an app is listed with its suffix.
+// IsListed reports whether an account is in Listed. An app must be listed with
+// the suffix [bot], since a person may have the same name.
 func (t *Trust) IsListed(user User) bool {
 	login := user.Login
 	if user.Bot {

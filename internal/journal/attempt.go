@@ -14,23 +14,25 @@ type Attempt struct {
 	Number, Slot int
 	Began, Ended time.Time
 	Spent        Spent
-	// ForPull says that its work goes to a pull request, and FollowUp that this was open before.
+	// ForPull says that the attempt's work goes to a pull request. FollowUp
+	// says that the pull request was already open.
 	ForPull, FollowUp bool
-	// Move says that it only tests a pull request's work on another commit. It has no agent, and counts as no attempt.
+	// Move says that the attempt only tests a pull request's work on another
+	// commit. A move has no agent, and is left out of the counts of attempts.
 	Move bool
 
 	Phase        Phase
 	Since        time.Time // when the phase began
-	Queued       bool      // it has left its slot
-	InReview     bool      // so a call is the reviewer's
+	Queued       bool      // the attempt has left its slot
+	InReview     bool      // a call that starts now is the reviewer's
 	LatestAction Action
 	ActionCount  int
 
-	Gate               GateRun // the latest run for it, as that began
+	Gate               GateRun // the latest run of the gate for the attempt, as of its start
 	joined, testedFrom time.Time
 
 	GateCommand string
-	Evidence    *core.Evidence // as far as running tests has settled it
+	Evidence    *core.Evidence // what the tests have shown so far
 	Review      *Review
 	Score       *Score
 	Outcome     core.Outcome // empty until it ends
@@ -109,8 +111,9 @@ func (a *Attempt) applyGate(e Event) {
 	}
 }
 
-// GateWait is how long an attempt that has ended was in the queue before the gate that stood for it began.
-// That is the last one to test its work, re-runs apart. Work with no such gate has waited to its end.
+// GateWait returns how long an ended attempt waited in the queue before its
+// deciding gate began. That is the last gate to test its work, apart from
+// re-runs. Work that had no such gate waited until the attempt ended.
 func (a *Attempt) GateWait() time.Duration {
 	if !a.Queued {
 		return 0

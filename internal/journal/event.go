@@ -14,7 +14,8 @@ const FormatVersion = 1
 // Kind names an event. Where gnhf logs the same event, the name is gnhf's.
 type Kind string
 
-// The kinds of event, each with the fields that it sets. All that are about an attempt set Attempt and Slot too.
+// The kinds of event, each with the fields that it sets. Every event about an
+// attempt also sets Attempt and Slot.
 const (
 	RunStart     Kind = "run:start"          // Start
 	LoopStart    Kind = "orchestrator:start" // the checks have passed; Text, the task file of a backlog that is one
@@ -105,7 +106,8 @@ type Event struct {
 	Pull         *Pull          `json:"pull,omitempty"`
 }
 
-// IsChatter reports whether the event is one of the many that only show how a call is going.
+// IsChatter reports whether the event only shows the progress of a call. A call
+// may have thousands of those.
 func (e Event) IsChatter() bool { return e.Kind == Activity || e.Kind == Spending }
 
 // Start describes a run.
@@ -161,12 +163,14 @@ type GateRun struct {
 	Rerun    bool   `json:"rerun,omitempty"`
 	// Batch counts the other attempts whose work it tests too.
 	Batch int `json:"batch,omitempty"`
-	// Narrow says that it runs only tests that have failed, and WithoutWork that it runs on what the attempt's work follows.
+	// Narrow says that only the tests that failed earlier are run. WithoutWork
+	// says that the run is on the commit below the attempt's work.
 	Narrow      bool `json:"narrow,omitempty"`
 	WithoutWork bool `json:"withoutWork,omitempty"`
 	Passed      bool `json:"passed,omitempty"`
-	Silent      bool `json:"-"` // it has failed, and printed nothing
-	// KnownFailures counts, for a pass, the tests that fail as they do on the branch.
+	Silent      bool `json:"-"` // the run failed without any output
+	// KnownFailures counts the tests that failed in a passing run because they
+	// also fail on the branch.
 	KnownFailures int      `json:"knownFailures,omitempty"`
 	RanNoTest     bool     `json:"ranNoTest,omitempty"`
 	Cancelled     bool     `json:"cancelled,omitempty"`
@@ -183,11 +187,12 @@ func (g GateRun) TestsBranch() bool { return g.OnBranch || g.WithoutWork }
 // IsWholeOnWork reports whether the run is the whole gate, on the work of one attempt or more.
 func (g GateRun) IsWholeOnWork() bool { return !g.Narrow && !g.TestsBranch() }
 
-// Score is what a metric made of some work, or of the branch that a run began with.
+// Score is a metric's result for some work, or for the branch at the start of a
+// run.
 type Score struct {
 	Value  float64 `json:"value"`
-	Best   float64 `json:"best"`   // before it
-	Margin float64 `json:"margin"` // by which it had to win
+	Best   float64 `json:"best"`   // the best earlier score
+	Margin float64 `json:"margin"` // how much it had to beat Best by
 	Runs   int     `json:"runs"`
 	Better bool    `json:"better"`
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// TestGate is what the gate made of an attempt. After a re-run that passed, its own fields describe that.
+// TestGate is the gate's verdict on an attempt. After a re-run that passed, the
+// top-level fields describe the re-run.
 type TestGate struct {
 	Ran             bool     `json:"ran"`
 	Passed          bool     `json:"passed"`
@@ -19,9 +20,11 @@ type TestGate struct {
 	SkipReason      string   `json:"skipReason,omitempty"`
 	KnownFailures   int      `json:"knownFailures,omitempty"`
 	RanNoTest       bool     `json:"ranNoTest,omitempty"`
-	// Batch counts the commits that the run stood for, if there were several. It was on the last of them.
+	// Batch counts the commits that the run tested together, if there were
+	// several. It ran on the last of them.
 	Batch int `json:"batch,omitempty"`
-	// Rewritten lists the files that the commit holds as the gate left them.
+	// Rewritten lists the files that the gate changed, and that the commit
+	// holds in their changed form.
 	Rewritten []string `json:"rewritten,omitempty"`
 
 	// Flaky says that it passed only when it was run again.
@@ -59,7 +62,7 @@ type Rerun struct {
 // wholeGate stands for the suite of a runner that names none.
 const wholeGate = "all"
 
-// Add takes in one run of the gate.
+// Add records one run of the gate.
 func (g *TestGate) Add(run GateRun) {
 	var noVerdict string
 	if run.TimedOut {

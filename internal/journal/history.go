@@ -49,13 +49,14 @@ const (
 	SpanWait     SpanKind = "wait"
 )
 
-// spanKey ties the events of a span to the one that began it.
+// spanKey matches the event that ends a span to the event that began it.
 type spanKey struct {
 	opener  Kind
 	attempt string
 }
 
-// apply takes in an event that has been applied to its attempt a, which is nil if that is not open.
+// apply records an event after the event's attempt has had it. The attempt a is
+// nil if it is not open.
 func (h *History) apply(e Event, a *Attempt, batch []*Attempt) {
 	switch e.Kind {
 	case AttemptStart:
@@ -104,7 +105,7 @@ func (h *History) beginCall(e Event, a *Attempt) {
 	if a == nil {
 		return
 	}
-	h.end(e, AgentStart) // a call that was lost
+	h.end(e, AgentStart) // An earlier call may have been lost.
 	kind := SpanAgent
 	if a.InReview {
 		kind = SpanReview
@@ -124,7 +125,8 @@ func (h *History) begin(e Event, s Span) {
 	h.Spans = append(h.Spans, &s)
 }
 
-// end closes a span. One whose start was lost is on no list.
+// end closes and returns a span. If its start was lost, end returns an empty
+// span that is on no list.
 func (h *History) end(e Event, opener Kind) *Span {
 	key := spanKey{opener, e.Attempt}
 	s := h.open[key]

@@ -45,7 +45,7 @@ func Relay(now func() time.Time, listener func(Event)) *Journal {
 	return &Journal{now: now, listeners: []func(Event){listener}, chatter: map[string]int{}}
 }
 
-// Began is where in its file this journal's first event is.
+// Began returns the offset in the file of this journal's first event.
 func (j *Journal) Began() int64 { return j.began }
 
 // Listen has listener called with each later event, in order. It must not block, or call Add.
@@ -88,7 +88,7 @@ func (j *Journal) Add(e Event) {
 	if j.file != nil && (!chatter || j.chatter[e.Attempt] <= MaxChatter) {
 		enc := json.NewEncoder(j.file)
 		enc.SetEscapeHTML(false)
-		_ = enc.Encode(e) // an Event always encodes, and the file keeps its own error
+		_ = enc.Encode(e) // An Event always encodes, and the file keeps its own error.
 	}
 	for _, listener := range j.listeners {
 		listener(e)
@@ -112,13 +112,15 @@ func (j *Journal) Close() error {
 	return j.file.Close()
 }
 
-// ReadFrom yields the events of the journal at path, from an offset. It passes over lines that are not events,
-// and ends early, with no error, where the journal cannot be read.
+// ReadFrom yields the events of the journal at path, from an offset. It skips
+// lines that are not events, and ends early with no error if the journal cannot
+// be read.
 func ReadFrom(path string, offset int64) iter.Seq[Event] {
 	return func(yield func(Event) bool) { _ = read(path, offset, yield) }
 }
 
-// Replay calls apply with each event of the journal at path. It passes over lines that are not events.
+// Replay calls apply with each event of the journal at path. It skips lines
+// that are not events.
 func Replay(path string, apply func(Event)) error {
 	return read(path, 0, func(e Event) bool { apply(e); return true })
 }

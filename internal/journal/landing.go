@@ -12,7 +12,8 @@ type Landing struct {
 	Subject string      `json:"subject"`
 	Item    core.ItemID `json:"taskId"`
 	Labels
-	// FollowUp says that it was added to a pull request that was open before.
+	// FollowUp says that the commit was added to a pull request that was
+	// already open.
 	FollowUp bool      `json:"followUp,omitempty"`
 	Attempt  string    `json:"-"`
 	Time     time.Time `json:"-"`
@@ -36,21 +37,21 @@ func (l Labels) UnreviewedTests() bool { return l.Word() == core.ChangedTests &&
 // Doubt is a reason to read a commit.
 type Doubt int
 
-// The doubts, the gravest first.
+// The doubts, from the most serious to the least.
 const (
 	DoubtUnreviewedTests Doubt = iota
 	DoubtUnmetCriteria
-	DoubtGate // it tested nothing, or has known failures
+	DoubtGate // the gate tested nothing, or has known failures
 	DoubtChangedTests
 	DoubtUnchecked
 	DoubtNoNewTest
-	DoubtNone // which does not make the work correct
+	DoubtNone // no doubt is known, which does not make the work correct
 )
 
-// NeedsUser reports whether nobody but the user is left to settle the doubt.
+// NeedsUser reports whether only the user can settle the doubt.
 func (d Doubt) NeedsUser() bool { return d <= DoubtUnmetCriteria }
 
-// Doubt is the gravest that the labels give.
+// Doubt returns the most serious doubt that the labels raise.
 func (l Labels) Doubt() Doubt {
 	switch {
 	case l.UnreviewedTests():

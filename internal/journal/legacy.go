@@ -19,7 +19,8 @@ import (
 	"hench/internal/core"
 )
 
-// n-dx keeps each of its records as one file, ID.json or ID.json.gz, in the folder where hench has its links.
+// n-dx keeps each of its records as one file, ID.json or ID.json.gz, in
+// Records.LinkDir.
 
 const (
 	maxLegacySize = 256 << 20
@@ -32,7 +33,7 @@ func (r *Record) IsLegacy() bool { return r.FormatVersion == 0 }
 
 // legacyIDs lists n-dx's records.
 func (s Records) legacyIDs() []string {
-	entries, _ := os.ReadDir(s.LinkDir) // most projects have none
+	entries, _ := os.ReadDir(s.LinkDir) // Most projects have no such folder.
 	var ids []string
 	for _, entry := range entries {
 		if id, ok := strings.CutSuffix(strings.TrimSuffix(entry.Name(), ".gz"), ".json"); ok && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") {
@@ -65,10 +66,11 @@ func (s Records) readLegacy(id string, limit int64) (path string, data []byte, e
 	return path, data, err
 }
 
-// legacyStart reads no more of a record than it takes to tell when it began.
+// legacyStart returns when one of n-dx's records began. It tries the start of
+// the file first.
 func (s Records) legacyStart(id string) (start time.Time) {
 	for _, limit := range []int64{4 << 10, maxLegacySize} {
-		_, data, _ := s.readLegacy(id, limit) // loading it will report the fault
+		_, data, _ := s.readLegacy(id, limit) // Loading the record reports any error.
 		start = gjson.GetBytes(data, "startedAt").Time()
 		if !start.IsZero() {
 			break

@@ -20,13 +20,14 @@ type LineFile struct {
 	err   error
 
 	secrets *secret.Redactor
-	known   int // how many of them there were at the start
+	known   int // how many secrets were known at RedactOnClose
 }
 
 // MaxTranscript is the size at which a transcript stops growing.
 const MaxTranscript = 32 << 20
 
-// OpenLines opens a file for appending. Past limit, if that is not 0, it drops what it is given.
+// OpenLines opens a file for appending. Once the file would grow past limit,
+// further writes are dropped. Zero is no limit.
 func OpenLines(path string, limit int64) (*LineFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 	}
 	_, f.err = f.file.Write(data)
 	if f.err != nil {
-		_ = f.file.Truncate(f.size) // the write's error is the one to report
+		_ = f.file.Truncate(f.size) // The write's error is the one to report.
 	}
 	f.size += int64(len(data))
 	return len(lines), nil
@@ -64,7 +65,8 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 // Err returns the first failure to write.
 func (f *LineFile) Err() error { return f.err }
 
-// RedactOnClose has Close take out the secrets that become known after this call, and so may have been written.
+// RedactOnClose makes Close redact the file again if more secrets have become
+// known since this call. Those may already have been written.
 func (f *LineFile) RedactOnClose(secrets *secret.Redactor) {
 	f.secrets = secrets
 	f.known = secrets.Count()

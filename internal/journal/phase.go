@@ -3,7 +3,8 @@ package journal
 // Phase is what a run or an attempt is doing.
 type Phase int
 
-// The phases. Those from PhaseWorking to PhaseRegating are an attempt's, which a serial run shares.
+// The phases. An attempt has those from PhaseWorking to PhaseRegating, and a
+// serial run has the phase of its attempt.
 const (
 	PhaseStarting Phase = iota
 	PhaseCheckingBranch
@@ -15,11 +16,11 @@ const (
 	PhaseQueued
 	PhaseGating
 	PhaseRegating
-	PhaseBetween  // one attempt and the next
-	PhaseWatching // for new work on a forge, with none under way
+	PhaseBetween  // between two attempts
+	PhaseWatching // waiting for new work on a forge, with none under way
 	PhaseWaiting
 	PhasePaused   // with nothing under way
-	PhaseStopping // at once; a gentle stop lets the phases go on
+	PhaseStopping // after a forced stop; a gentle stop does not change the phase
 	PhaseEnded
 )
 

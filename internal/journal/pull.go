@@ -6,7 +6,8 @@ import (
 	"hench/internal/core"
 )
 
-// The notices that a [Reading] knows by their text.
+// A [Reading] recognises these notices by their text, so the text must never
+// change.
 const (
 	// MoveNotice says that its attempt only puts a pull request's work on another commit, and tests it there.
 	MoveNotice = "the work is moved and tested again, with no agent called"
@@ -19,11 +20,12 @@ type Pull struct {
 	Number int       `json:"number"` // 0 while the forge has yet to open it
 	URL    string    `json:"url,omitempty"`
 	Branch string    `json:"branch"`
-	Base   string    `json:"base"` // the branch that it is for, which is another pull request's if it is stacked
+	Base   string    `json:"base"` // the base branch, which is another pull request's branch if this one is stacked
 	State  PullState `json:"state"`
-	// News says what this run has done to it, if anything.
+	// News says what this run has done to the pull request, if anything.
 	News string `json:"news,omitempty"`
-	// NeedsUser says why hench can take it no further, if so.
+	// NeedsUser is set if hench can take the pull request no further, and says
+	// why.
 	NeedsUser string `json:"needsUser,omitempty"`
 	Issue     string `json:"issue,omitempty"` // the address of the issue that it closes
 }
@@ -37,7 +39,8 @@ const (
 	PullOpen   PullState = "open"
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed" // unmerged
-	// PullUnknown is for a report, where hench has stopped following a pull request and has not noted how it ended.
+	// PullUnknown appears only in a report. hench has stopped following the
+	// pull request without seeing how it ended.
 	PullUnknown PullState = "unknown"
 )
 
@@ -63,7 +66,8 @@ func (r *Results) findPull(task core.ItemID) int {
 	return slices.IndexFunc(r.Pulls, func(p TaskPull) bool { return p.Task == task })
 }
 
-// notePull keeps the run's last news of a pull request for as long as its state stays the same.
+// notePull records a pull request's state. It keeps the run's last news for as
+// long as the state stays the same.
 func (r *Reading) notePull(e Event) {
 	if e.Pull == nil {
 		return
@@ -83,7 +87,9 @@ func (r *Reading) notePull(e Event) {
 	}
 }
 
-// takeUpPull is for a task that the run has taken. The news so far only announces the work, and a task that is run anew leaves its old pull request behind.
+// takeUpPull is called when the run takes a task. It clears an open pull
+// request's news, which only announced this work. It drops a closed one, since
+// the task is being run again.
 func (r *Results) takeUpPull(task core.ItemID) {
 	switch i := r.findPull(task); {
 	case i < 0:

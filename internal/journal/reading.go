@@ -20,7 +20,7 @@ const (
 	WholeHistory
 )
 
-// How many of each a Reading keeps.
+// These limit the lists of a Reading.
 const (
 	MaxActions  = 8
 	maxNotes    = 3
@@ -33,27 +33,28 @@ const (
 type Reading struct {
 	Detail Detail
 	Results
-	History History // empty but for WholeHistory
+	History History // empty unless Detail is WholeHistory
 
 	TaskFile string    // empty for a Rex store or a goal
-	Heard    time.Time // of the newest event
+	Heard    time.Time // the time of the newest event
 
 	Phase Phase
 	Since time.Time // when the phase began
 	// Open holds the attempts that have not ended, in the order in which they began or joined the queue.
 	Open        []*Attempt
-	Waits       int        // under way
+	Waits       int        // how many waits are under way
 	Pause       core.Pause // of the latest wait
 	Paused      bool       // by the user
-	Watches     bool       // it waits for the forge when it has nothing to do
-	StopsGently bool       // it was asked to stop after the work under way
+	Watches     bool       // the run waits for the forge when it has nothing to do
+	StopsGently bool       // the run was asked to stop after the work under way
 
 	Item     core.Item // the latest to be taken or tried
 	Number   int       // of the latest attempt
 	Actions  []Action  // the latest since that attempt began
 	Verdicts []Verdict // on the latest attempts that ended
 	Notes    []Note    // the latest few
-	// TotalItems counts those that are done, stuck, taken or still to come. It is 0 for a source with no end.
+	// TotalItems counts the items that are done, stuck, taken or still to come.
+	// It is 0 for a source with no end.
 	TotalItems int
 	DoneItems  int // the good attempts, less the follow-ups
 
@@ -93,7 +94,8 @@ func (r *Reading) Attempt(id string) *Attempt {
 	return nil
 }
 
-// Apply takes in the run's next event. An event may lack any of its fields.
+// Apply updates the reading with the run's next event. An event may lack any of
+// its fields.
 func (r *Reading) Apply(e Event) {
 	if e.Time.After(r.Heard) {
 		r.Heard = e.Time
@@ -111,8 +113,8 @@ func (r *Reading) Apply(e Event) {
 	}
 }
 
-// CloseAt ends all that is still open, for a reader who has come to the end of the journal.
-// A call that has not ended counts for its lower bound.
+// CloseAt ends every open attempt and span. Call it at the end of a journal. A
+// call that has not ended counts with its lower bound.
 func (r *Reading) CloseAt(at time.Time) {
 	for len(r.Open) > 0 {
 		r.closeAttempt(r.Open[0], at)
@@ -133,7 +135,7 @@ func (r *Reading) applyToAttempt(e Event) *Attempt {
 		r.Open = append(r.Open, a)
 	}
 	if a == nil {
-		r.spent = r.spent.Plus(new(Spent).apply(e)) // a call counts even if its attempt's start was lost
+		r.spent = r.spent.Plus(new(Spent).apply(e)) // A call counts even if its attempt's start was lost.
 		return nil
 	}
 	r.spent = r.spent.Plus(a.Spent.apply(e))

@@ -97,7 +97,7 @@ type Call struct {
 	Estimated bool `json:"estimated,omitempty"`
 }
 
-// Diagnostics holds words for programs about how an attempt was handled.
+// Diagnostics holds machine-readable notes on how an attempt was handled.
 type Diagnostics struct {
 	Notes []string `json:"notes"`
 }
@@ -131,13 +131,15 @@ func (r *Record) Labels() Labels {
 	return Labels{Proof: r.Proof, Evidence: r.Evidence, Unmet: r.Unmet, Reviewed: r.Review != nil && r.Review.Passed()}
 }
 
-// IsMove reports whether the attempt only tested a pull request's work on another commit: it had work, but no agent's, neither its own nor an earlier one's.
+// IsMove reports whether the attempt only tested a pull request's work on
+// another commit. Such an attempt has work, but neither called an agent nor
+// took up an earlier attempt's work.
 func (r *Record) IsMove() bool {
 	hadWork := r.TestGate.Ran || len(r.Commits) > 0
 	return hadWork && len(r.Calls) == 0 && r.Turns == 0 && r.GateOnlyRetry == nil && r.Usage() == core.Usage{} && !r.IsLegacy()
 }
 
-// AddCall puts a call on the record, and in its totals.
+// AddCall adds a call to the record and to its totals.
 func (r *Record) AddCall(call Call) {
 	r.Calls = append(r.Calls, call)
 	var total core.Usage

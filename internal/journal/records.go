@@ -50,7 +50,8 @@ func (s Records) Create(r *Record, brief string) (*LineFile, error) {
 		return nil, err
 	}
 	transcript.RedactOnClose(s.Secrets)
-	// Readers pass over a folder until it has its run.json, so the brief needs no rename.
+	// Readers skip a folder until it has its run.json, so the brief need not be
+	// written atomically.
 	if err = os.WriteFile(s.Path(r.ID, BriefFile), []byte(s.Secrets.Replace(brief)), 0o666); err == nil {
 		err = s.Save(r)
 	}
@@ -110,7 +111,7 @@ func (s Records) Load(id string) (*Record, error) {
 	return &r, nil
 }
 
-// Outline is Load without the tool calls, which are most of a record's memory.
+// Outline is Load without the tool calls, which take most of a record's memory.
 func (s Records) Outline(id string) (*Record, error) {
 	r, err := s.Load(id)
 	if err == nil {
@@ -119,7 +120,8 @@ func (s Records) Outline(id string) (*Record, error) {
 	return r, err
 }
 
-// Outlines returns every record without its tool calls, oldest first. It passes those that cannot be read to warn.
+// Outlines returns every record without its tool calls, oldest first. It calls
+// warn for each record that cannot be read.
 func (s Records) Outlines(warn func(string)) ([]*Record, error) {
 	ids, err := s.Match("")
 	records, faults := make([]*Record, len(ids)), make([]error, len(ids))
@@ -143,7 +145,8 @@ func (s Records) Outlines(warn func(string)) ([]*Record, error) {
 	return records, err
 }
 
-// Match lists the ids that start with prefix, those of n-dx's records too.
+// Match lists the ids that start with prefix, including those of n-dx's
+// records.
 func (s Records) Match(prefix string) ([]string, error) {
 	ids, err := s.ownIDs()
 	return slices.DeleteFunc(append(ids, s.legacyIDs()...), func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
@@ -163,7 +166,8 @@ func (s Records) ownIDs() ([]string, error) {
 	return ids, err
 }
 
-// Latest returns up to n records, newest first. It passes those that cannot be read to warn.
+// Latest returns up to n records, newest first. It calls warn for each record
+// that cannot be read.
 func (s Records) Latest(n int, warn func(string)) ([]*Record, error) {
 	ids, err := s.Match("")
 	// A brief is written once, at the start, so its time orders the records without reading each.
@@ -203,8 +207,9 @@ func (s Records) Relink(id string) {
 	}
 }
 
-// Link makes a symbolic link where there is nothing yet. It is relative, so that the repo can be moved.
-// Links are a convenience that not every system allows, so a failure is no error.
+// Link makes a symbolic link, unless something is already there. The link is
+// relative, so that the repo can be moved. Not every system allows links, so a
+// failure is ignored.
 func Link(target, link string) {
 	if rel, err := filepath.Rel(filepath.Dir(link), target); err == nil {
 		target = rel

@@ -24,11 +24,13 @@ type Results struct {
 	Failed   int           `json:"failedAttempts"`
 	Shelves  []ShelvedWork `json:"shelves"`
 	WorkKept bool          `json:"workLeftInCheckout,omitempty"`
-	// Pulls has each task's latest pull request, the last to have changed at the end. Commits are then on their branches.
+	// Pulls has each task's latest pull request, with the most recently changed
+	// last. In a run with pull requests, Commits are on their branches.
 	Pulls []TaskPull `json:"pulls,omitempty"`
 	// Moves counts the times that a pull request was put on another commit with no agent. They are in neither Commits nor Good.
 	Moves int `json:"moves,omitempty"`
-	// The counts hold at every [Detail].
+	// These counts are complete at every [Detail], even where the lists are
+	// cut.
 	CommitCount int `json:"-"`
 	ToReadCount int `json:"-"` // of the commits whose doubt needs the user
 	StuckCount  int `json:"-"`
@@ -50,7 +52,7 @@ type Results struct {
 	Last      core.Outcome `json:"-"`
 
 	lastItem core.ItemID
-	lastOf   map[core.ItemID]StuckItem // what to list if an item that is under way ends stuck
+	lastOf   map[core.ItemID]StuckItem // the entry for Stuck of each item under way, in case it gets stuck
 }
 
 // StuckItem is an item that the run gave up on, with its last attempt.
@@ -67,7 +69,7 @@ type ShelvedWork struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
 	Reason string `json:"reason"`
-	// Pending says that the next run takes it up.
+	// Pending says that the next run goes on from this work.
 	Pending bool `json:"pending,omitempty"`
 
 	item    core.ItemID
@@ -76,14 +78,15 @@ type ShelvedWork struct {
 
 // OpenQuestion is what an agent needs decided before its item can go on.
 type OpenQuestion struct {
-	ID    core.ItemID `json:"taskId"` // that an answer goes to: the task, or the goal
+	ID    core.ItemID `json:"taskId"` // what an answer is given to: the task, or the goal
 	Title string      `json:"title"`
 	Text  string      `json:"question"`
 
 	item core.ItemID
 }
 
-// Diversion is where work lands since the user's checkout could not take it.
+// Diversion is the branch on which work lands because the user's checkout could
+// not take it.
 type Diversion struct {
 	Branch string `json:"branch"`
 	Advice string `json:"advice"`
@@ -120,7 +123,8 @@ func (r *Results) CountPending() (count int) {
 	return count
 }
 
-// applyToResults takes the event's attempt too, which is the zero value if that is not open.
+// applyToResults updates the results. The attempt a is the event's, or the zero
+// value if that is not open.
 func (r *Reading) applyToResults(e Event, a Attempt) {
 	switch e.Kind {
 	case RunStart:
@@ -158,7 +162,7 @@ func (r *Reading) applyToResults(e Event, a Attempt) {
 	case Landed:
 		r.addCommit(e, a)
 	case Shelved:
-		// An event with no outcome gives that as its reason.
+		// An event with no Outcome has the outcome as its Text.
 		outcome := cmp.Or(e.Outcome, core.Outcome(e.Text))
 		shelf := ShelvedWork{ID: e.Shelf, Title: e.Item.Title, Reason: e.Text, item: e.Item.ID, outcome: outcome}
 		r.Shelves = appendResult(r.Shelves, shelf, r.Detail)
@@ -176,7 +180,7 @@ func (r *Reading) applyToResults(e Event, a Attempt) {
 
 func (r *Results) addQuestion(e Event) {
 	q := OpenQuestion{ID: e.Item.ID, Title: e.Item.Title, Text: e.Text, item: e.Item.ID}
-	if r.Objective != "" { // a goal's steps are named GOAL/NUMBER
+	if r.Objective != "" { // A goal's steps are named GOAL/NUMBER.
 		q.ID = core.ItemID(path.Dir(string(q.ID)))
 	}
 	r.Questions = append(r.Questions, q)
@@ -201,11 +205,11 @@ func (r *Results) countAttempt(e Event, a Attempt) {
 		r.Failed++
 	}
 	if r.Last == core.Rejected {
-		return // that is why the run ends, whatever becomes of other attempts
+		return // That error is why the run ends, whatever becomes of other attempts.
 	}
 	faultless := verdict == VerdictGood || e.Outcome == core.Interrupted || e.Outcome == core.Parked
 	if faultless && r.Parallel() && e.Item.ID != r.lastItem {
-		return // it says nothing about another slot's failure
+		return // This attempt says nothing about another slot's failure.
 	}
 	r.Last = e.Outcome
 	r.lastItem = e.Item.ID
@@ -246,13 +250,15 @@ func (r *Reading) addCommit(e Event, a Attempt) {
 	r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return s.item == e.Item.ID && r.landingReplaces(s) })
 }
 
-// landingReplaces reports whether a shelf is no longer worth getting back once its item has landed.
-// A goal's failed step is worth it still, since the step that lands in its place may do something else.
+// landingReplaces reports whether a shelf is obsolete once its item has landed.
+// A goal's failed step never is, since the step that lands in its place may do
+// something else.
 func (r *Results) landingReplaces(s ShelvedWork) bool {
 	return s.wentOn() || s.outcome.Failed() && r.Objective == ""
 }
 
-// wentOn reports whether the shelf is a copy of work that waited for an answer, a limit or a new share.
+// wentOn reports whether the shelf is only a copy of work that was continued
+// after an answer, a limit or a new share.
 func (s ShelvedWork) wentOn() bool { return s.outcome == core.Parked || s.outcome.CutShort() }
 
 func appendResult[T any](list []T, item T, detail Detail) []T {

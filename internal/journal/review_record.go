@@ -2,7 +2,7 @@ package journal
 
 import "hench/internal/core"
 
-// Review is a reviewer's word on an attempt's work.
+// Review is a reviewer's verdict on an attempt's work.
 type Review struct {
 	Mode                   string         `json:"mode"`
 	Vendor                 string         `json:"vendor"`
@@ -14,7 +14,8 @@ type Review struct {
 	// OfTestChanges says that the reviewer was told of changes to the old tests.
 	OfTestChanges bool `json:"ofTestChanges,omitempty"`
 
-	// Failed says why there is no verdict, and Gated that this kept the work from landing.
+	// Failed says why there is no verdict. Gated says that the missing verdict
+	// kept the work from landing.
 	Failed string `json:"failed,omitempty"`
 	Detail string `json:"detail,omitempty"`
 	Gated  bool   `json:"gated,omitempty"`
@@ -27,5 +28,5 @@ func (r *Review) Passed() bool { return r.Failed == "" && r.UnrepairedMustFixCou
 type ReviewRound struct {
 	Round     int            `json:"round"`
 	Findings  []core.Finding `json:"findings"`
-	Remaining int            `json:"remaining"` // those that must be fixed
+	Remaining int            `json:"remaining"` // the findings that must be fixed
 }

@@ -11,8 +11,8 @@ import (
 type Spent struct {
 	// Ended covers the calls that are over.
 	Ended core.Usage
-	// Running is a lower bound for a call that has begun and not ended, and unknown until that reports.
-	// It is the zero value if there is no such call.
+	// Running is a lower bound for the call under way, and is marked unknown
+	// until that call reports. It is the zero value if no call is under way.
 	Running core.Usage
 	Agent   string    // of the latest call
 	Heard   time.Time // of the attempt's latest event
@@ -20,7 +20,8 @@ type Spent struct {
 	reported core.Usage // Running, as the agent gave it
 }
 
-// SpendingOf returns what some events say that an attempt has used. It is the zero value if none is about the attempt.
+// SpendingOf returns what an attempt has used, according to some events. It is
+// the zero value if none of them is about the attempt.
 func SpendingOf(events iter.Seq[Event], attempt string) Spent {
 	var s Spent
 	for e := range events {
@@ -34,12 +35,13 @@ func SpendingOf(events iter.Seq[Event], attempt string) Spent {
 // Total is the usage of all the calls, and a lower bound while one is running.
 func (s Spent) Total() core.Usage { return s.Ended.Plus(s.Running) }
 
-// apply takes in one of the attempt's events, and returns the usage of the call that this ends, if any.
+// apply records one of the attempt's events. If the event ends a call, apply
+// returns that call's usage.
 func (s *Spent) apply(e Event) (ended core.Usage) {
 	s.Heard = e.Time
 	switch e.Kind {
 	case AgentStart:
-		ended = s.endCall(nil) // one that was lost was paid for all the same
+		ended = s.endCall(nil) // An earlier call that was lost was still paid for.
 		s.Agent = e.Text
 		s.Running = atLeast(core.Usage{})
 	case Spending:

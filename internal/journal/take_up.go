@@ -8,11 +8,13 @@ type TakeUp struct {
 	Asked string `json:"asked,omitempty"`
 	// From is the id of the attempt whose work this one began with.
 	From string `json:"from,omitempty"`
-	// Repair is what the agent was asked to put right in that work, and Conflicts the files that were given markers.
+	// Repair is what the agent was asked to fix in that work. Conflicts lists
+	// the files that were given conflict markers.
 	Repair    *Refusal `json:"repair,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
 
-	// Finished says that the agent has reported success, and Stop that it has met the stop condition.
+	// Finished says that the agent has reported success. Stop says that it has
+	// met the stop condition.
 	Finished bool `json:"finished,omitempty"`
 	Stop     bool `json:"stop,omitempty"`
 

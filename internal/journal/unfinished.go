@@ -14,7 +14,7 @@ type Unfinished struct {
 	Commit  string // empty unless its work has landed
 }
 
-// UnfinishedIn lists them for the last run in a journal.
+// UnfinishedIn lists the unfinished attempts of the last run in a journal.
 func UnfinishedIn(events iter.Seq[Event]) (open []Unfinished) {
 	drop := func(item core.ItemID) {
 		open = slices.DeleteFunc(open, func(u Unfinished) bool { return u.Item == item })

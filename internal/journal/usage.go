@@ -21,26 +21,32 @@ type UsageRow struct {
 type UsageReport struct {
 	Since time.Time `json:"since,omitzero"`
 	Total Sum       `json:"total"`
-	// Landed counts tasks and steps. CostPerLanded spreads all spending over them, and is null when not known.
+	// Landed counts tasks and steps. CostPerLanded divides all spending by that
+	// count, and is null when not known.
 	Landed        int      `json:"landed"`
 	CostPerLanded *float64 `json:"costPerLandedUsd"`
-	// NotLanded is the part of Total whose work is in no commit. Its share is of the known cost, and null when not known.
+	// NotLanded is the part of Total whose work is in no commit. NotLandedShare
+	// is its share of the known cost, or null when that is not known.
 	NotLanded      Sum      `json:"notLanded"`
 	NotLandedShare *float64 `json:"notLandedShare"`
-	// EstimatedUSD is the part of the cost that is from the price table, and Unpriced the models that it lacks.
+	// EstimatedUSD is the part of the cost that comes from the price table.
+	// Unpriced lists the models that the table lacks.
 	EstimatedUSD float64  `json:"estimatedUsd"`
 	Unpriced     []string `json:"unpricedModels"`
 	PricesDate   string   `json:"pricesDate"`
 
 	ByDay   []*UsageRow `json:"byDay"`  // in order of time
-	ByTask  []*UsageRow `json:"byTask"` // the dearest first, as are the models
+	ByTask  []*UsageRow `json:"byTask"` // the most expensive first, as in ByModel
 	ByModel []*UsageRow `json:"byModel"`
 }
 
-// Pricer gives the dollars that a model's tokens come to, if it knows.
+// Pricer returns the price of a model's tokens in dollars, if it knows the
+// model.
 type Pricer func(model string, tokens core.Tokens) (dollars float64, known bool)
 
-// Tally totals the records that began at or after since, moves apart. It takes them all, oldest first.
+// Tally totals the records that began at or after since, and leaves out moves.
+// It needs all the records, oldest first, since an earlier attempt's work may
+// land later.
 func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	report := &UsageReport{Since: since, Unpriced: []string{}}
 	days, tasks, models := usageRows{}, usageRows{}, usageRows{}
@@ -61,7 +67,7 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 			landed = 1
 		}
 		if _, called := byModel[r.Model]; r.GateOnlyRetry != nil && r.Model != "" && !called {
-			byModel[r.Model] = core.Usage{} // the work is that model's
+			byModel[r.Model] = core.Usage{} // That model did the work, in an earlier attempt.
 		}
 		for model, usage := range byModel {
 			models.add(model, usage, landed)
@@ -81,7 +87,8 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	if report.Landed > 0 && !unknown(report.Total) {
 		report.CostPerLanded = new(report.Total.CostUSD / float64(report.Landed))
 	}
-	// With one side wholly unknown, the share would read as none or as all.
+	// If either side is wholly unknown, the share would wrongly read as 0% or
+	// 100%.
 	if report.Total.CostUSD > 0 && !unknown(report.NotLanded) && !unknown(wellSpent) {
 		report.NotLandedShare = new(report.NotLanded.CostUSD / report.Total.CostUSD)
 	}
@@ -93,7 +100,8 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	return report
 }
 
-// spendingCalls is Calls, or one call for the whole of a record that lists none.
+// spendingCalls returns Calls. For a record that lists none, it returns one
+// call with the record's whole usage.
 func (r *Record) spendingCalls() []Call {
 	if usage := r.Usage(); len(r.Calls) == 0 && usage != (core.Usage{}) {
 		return []Call{{Agent: r.Vendor, Model: r.Model, Usage: usage}}
@@ -116,7 +124,8 @@ func (report *UsageReport) priced(call Call, price Pricer) core.Usage {
 	return u
 }
 
-// keptWork finds the attempts whose work landed, by itself or under a later one's, or is still being worked on.
+// keptWork finds the attempts whose work has landed, alone or as part of a
+// later attempt's, or is still being worked on.
 func keptWork(records []*Record) map[*Record]bool {
 	type task struct {
 		run string
@@ -136,7 +145,8 @@ func keptWork(records []*Record) map[*Record]bool {
 		} else if from := r.TakeUp.From; from != "" {
 			below[r] = byID[from]
 		}
-		// As in the core: refused work stays until it is shelved, and so does work that a wait cut short.
+		// This follows the core: the next attempt builds on refused work until
+		// that is shelved, and on work that a wait cut short.
 		refused, waits := r.Outcome.Repairable(), r.Outcome.CutShort()
 		repairing[t] = (repairing[t] || refused) && (r.Shelf == "" || waits)
 		if repairing[t] || waits {

@@ -6,24 +6,28 @@ import (
 	"sync"
 )
 
-// joiner has no shape, and keeps a forge from reading the characters on its two sides as one word.
+// joiner is invisible, and keeps a forge from reading the characters around it
+// as one word.
 const joiner = "\u2060"
 
-// acting matches the start of a mention, or of a reference to an issue, and then the character that follows it.
+// acting matches the start of a mention or an issue reference, and the
+// character that follows.
 var acting = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)((?:^|[^a-z0-9])@)([a-z0-9_])|((?:[#!]|\bgh-|/issues/|/pulls?/))([0-9])`)
 })
 
 // Inert returns text that looks the same, but mentions nobody and refers to no issue, and so closes none.
 func Inert(text string) string {
-	// A match takes the character that the next may need to start with.
+	// Matches cannot overlap, and one may use up the character that starts the
+	// next. A second pass finds those.
 	for range 2 {
 		text = acting().ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
 	}
 	return text
 }
 
-// Text makes any text one line of Markdown that shows as it is, with its spans of code, and is inert.
+// Text turns any text into one inert line of Markdown. Spans of code are kept,
+// and all other markup is escaped.
 func Text(text string) string {
 	parts := strings.Split(Inert(Line(text)), "`")
 	var line strings.Builder

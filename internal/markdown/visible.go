@@ -1,4 +1,6 @@
-// Package markdown reads and writes text for a forge's pages: what a reader sees of it, and how it is kept from acting there.
+// Package markdown handles text for a forge's pages. It finds what a reader
+// sees of incoming text, and keeps outgoing text from mentioning people or
+// closing issues.
 package markdown
 
 import (
@@ -25,8 +27,9 @@ type Page struct {
 	Boxes []string // the text of each item of a checklist
 }
 
-// Visible renders Markdown as a forge does, and keeps only what shows.
-// Comments, attributes, unused definitions and characters with no shape are left out that way.
+// Visible renders Markdown as a forge does, and keeps only what shows. That
+// leaves out comments, attributes, unused link definitions and invisible
+// characters.
 func Visible(source string) Page {
 	var rendered bytes.Buffer
 	converter := goldmark.New(
@@ -34,7 +37,7 @@ func Visible(source string) Page {
 		goldmark.WithRendererOptions(render.WithUnsafe()),
 	)
 	source = strings.ReplaceAll(strings.TrimPrefix(source[:min(len(source), maxSource)], "\ufeff"), "\r\n", "\n")
-	_ = converter.Convert([]byte(source), &rendered) // a buffer takes every write
+	_ = converter.Convert([]byte(source), &rendered) // A buffer accepts every write.
 
 	w := pageWriter{box: -1}
 	for tokens := html.NewTokenizer(&rendered); tokens.Next() != html.ErrorToken; {
@@ -45,10 +48,11 @@ func Visible(source string) Page {
 	return Page{Text: strings.TrimSpace(string(w.text)), Boxes: w.boxes}
 }
 
-// Line is Visible for text that a forge shows as it is, such as a title.
+// Line returns the visible characters of a text on one line. It is for text
+// that a forge does not render, such as a title.
 func Line(text string) string { return strings.Join(strings.Fields(withShape(text)), " ") }
 
-// withShape drops the characters that take no room on a page.
+// withShape drops invisible characters and invalid UTF-8.
 func withShape(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
@@ -177,7 +181,7 @@ func (w *pageWriter) words(text string) {
 	}
 }
 
-// breakLines has the text end in at least so many line breaks.
+// breakLines makes the text end in at least count line breaks, which is 1 or 2.
 func (w *pageWriter) breakLines(count int) {
 	for !bytes.HasSuffix(w.text, []byte("\n\n"[:count])) {
 		w.text = append(w.text, '\n')
@@ -197,7 +201,8 @@ func hasAttribute(tag html.Token, name string) bool {
 	return slices.ContainsFunc(tag.Attr, func(a html.Attribute) bool { return a.Key == name })
 }
 
-// webAddress leaves out a query and all that is escaped, which could hold whole sentences that no reader sees.
+// webAddress matches a URL up to its query or its first escape. Those could
+// hold whole sentences that no reader sees.
 var webAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https?://[\w./:~@-]{1,200}(#L[\dL-]{1,20})?`) })
 
 func address(tag html.Token, name string) string {

@@ -12,13 +12,14 @@ import (
 // Options say whom to tell of a run.
 type Options struct {
 	Project string
-	Senders map[string]Sender // by the names that their failures go under
-	Since   time.Time         // what happened before this is not news
-	// Warn takes the failures that come after the journal has had its last word.
+	Senders map[string]Sender // by the name under which a failure is reported
+	Since   time.Time         // earlier events send nothing
+	// Warn receives the failures that come after the run's last event.
 	Warn func(string)
 }
 
-// Follow sends the news in a journal's events. stop gives the last of it a moment to go out.
+// Follow sends notifications for a journal's events. stop waits a few seconds
+// for the last ones to go out.
 func Follow(j *journal.Journal, opts Options) (stop func()) {
 	var ended atomic.Bool
 	var outboxes []*outbox

@@ -27,7 +27,8 @@ const (
 	GaveUp   Kind = "gave-up"
 	Waiting  Kind = "waiting"
 	Question Kind = "question"
-	// NeedsUser is of a run that makes pull requests, which may go on for days: one of them, or a stuck task, needs the user.
+	// NeedsUser says that a pull request or a stuck task needs the user. Only a
+	// run that makes pull requests sends it, since that may go on for days.
 	NeedsUser Kind = "needs-you"
 )
 
@@ -47,10 +48,11 @@ type News struct {
 type watcher struct {
 	project string
 	run     journal.Reading
-	waitEnd time.Time // of the last wait that was told, until an agent has been served after it
+	waitEnd time.Time // the end of the last wait that was sent; zero once an agent has been served after it
 }
 
-// read takes in each event in turn, and returns the news that it makes, if any.
+// read takes each event in turn, and returns the notification that it causes,
+// if any.
 func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 	pullBefore := w.run.PullOf(e.Item.ID)
 	w.run.Apply(e)
@@ -68,7 +70,8 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 	case journal.Question:
 		return w.news(Question, "has a question", e, w.aboutTask(e.Item)+"\n"+e.Text), true
 	case journal.PullChanged:
-		// What the look before the start has found is for the end, or each run would tell of it twice.
+		// What the look before the start finds is left for the final message,
+		// so that a run does not send it twice.
 		if pull := w.run.PullOf(e.Item.ID); w.run.PullRequests && pull.NeedsUser != "" && pullBefore.NeedsUser == "" && !w.hasAsked(e.Item.ID) {
 			return w.news(NeedsUser, "needs you", e, describePull(e.Item.Title, pull)), true
 		}
@@ -81,7 +84,7 @@ func (w *watcher) read(e journal.Event) (_ News, ok bool) {
 		if e.Ending.GaveUp() {
 			return w.news(GaveUp, "gave up", e, message), true
 		}
-		return w.news(Ended, "has finished", e, message), e.Ending != core.Interrupt // whoever pressed Ctrl+C knows
+		return w.news(Ended, "has finished", e, message), e.Ending != core.Interrupt // Whoever pressed Ctrl+C already knows.
 	default:
 	}
 	return News{}, false
@@ -115,7 +118,8 @@ func (w *watcher) endMessage(reason string) string {
 	return withPulls(message, run.Pulls)
 }
 
-// withPulls adds whole lines, as many as fit a message, since part of an address is of no use.
+// withPulls adds a line for each pull request, as many as fit. It never cuts a
+// line, since part of an address is useless.
 func withPulls(message string, pulls []journal.TaskPull) string {
 	const roomForCount = 20
 	needUser, others := ui.SortPulls(pulls)

@@ -49,7 +49,8 @@ func (o *outbox) post(news News) {
 	}
 }
 
-// close gives what is waiting a short time to go out. Nothing may be posted after it.
+// close gives the queued news closeGrace to go out. Nothing may be posted after
+// it.
 func (o *outbox) close() {
 	close(o.queue)
 	defer time.AfterFunc(closeGrace, func() { o.cancel(errTooSlow) }).Stop()

@@ -18,7 +18,7 @@ import (
 func (n News) body() *bytes.Reader {
 	// Slack takes these three for markup, such as <!channel>, even with mrkdwn off.
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
-	body, _ := json.Marshal(struct { // it holds only strings
+	body, _ := json.Marshal(struct { // The value holds only strings.
 		News
 		Text   string `json:"text"`
 		Markup bool   `json:"mrkdwn"`
@@ -41,7 +41,8 @@ func Command(line, dir string, writable []string) Sender {
 	}
 }
 
-// Webhook returns a sender that posts to an address. That is a secret, so no error holds it.
+// Webhook returns a sender that posts to an address. The address is a secret,
+// so no error includes it.
 func Webhook(address string) (Sender, error) {
 	target, err := url.Parse(address)
 	if err != nil || (target.Scheme != "http" && target.Scheme != "https") || target.Hostname() == "" {
@@ -50,15 +51,16 @@ func Webhook(address string) (Sender, error) {
 	// A redirect would turn the post into a GET, which succeeds and delivers nothing.
 	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return func(ctx context.Context, news News) error {
-		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, address, news.body()) // the address has been parsed
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, address, news.body()) // The address has been parsed.
 		req.Header = http.Header{
 			"Content-Type": {"application/json"},
-			// With these, ntfy shows two of the fields and not the JSON.
+			// With these headers, ntfy 2.10 or later shows the title and the
+			// message instead of the JSON.
 			"X-Template": {"yes"}, "X-Title": {"{{.title}}"}, "X-Message": {"{{.message}}"},
 		}
 		response, err := client.Do(req)
 		if err != nil {
-			cause := cmp.Or(context.Cause(ctx), errors.Unwrap(err)) // the wrapper quotes the address
+			cause := cmp.Or(context.Cause(ctx), errors.Unwrap(err)) // The outer error quotes the address.
 			return errors.New(strings.ReplaceAll(cause.Error(), target.Hostname(), "its host"))
 		}
 		defer response.Body.Close()

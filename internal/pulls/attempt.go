@@ -16,12 +16,14 @@ import (
 	"hench/internal/journal"
 )
 
-// callTimeout bounds the calls to the forge at the end of an item, which nothing else cuts short.
+// callTimeout bounds the calls to the forge at the end of an item. Stopping the
+// run does not cancel those calls.
 const callTimeout = time.Minute
 
-// digest is the same for jobs that ask for the same work on a pull request.
+// digest identifies the work that a job asks for. Jobs that ask for the same
+// work on a pull request have the same digest.
 func (j *job) digest() string {
-	var moved git.Hash // an earlier move's work lacks what a person has pushed since
+	var moved git.Hash // A move's saved work is useless once a person has pushed.
 	if j.Move != "" {
 		moved = j.Head
 	}
@@ -59,7 +61,7 @@ func (j *job) subject() string {
 
 // Assign implements engine.Source.
 func (m *Manager) Assign(ctx context.Context, a engine.Attempt) (assignment engine.Assignment, err error) {
-	j, _ := m.jobOf(a.Item.ID) // Inspect reports a claim that is lost
+	j, _ := m.jobOf(a.Item.ID) // Inspect reports a lost claim.
 	fromForge := j.Brief
 	if asked := j.Brief.Pull; asked != nil && j.Move == "" {
 		fromForge.Pull = new(*asked)
@@ -88,7 +90,8 @@ func (m *Manager) Inspect(ctx context.Context, a engine.Attempt) (found engine.I
 		return err
 	})
 	found.Split = found.Split && j.Head == ""
-	// A comment may only ask a question, and then the summary is all that it needs.
+	// A comment may be only a question, which the agent's summary answers with
+	// no change to the code.
 	if onlyReplies := j.Head != "" && j.Move == "" && a.Unchanged && a.Result.Success && a.Result.Question == ""; onlyReplies && found.Outcome == "" {
 		found.Outcome = core.Declined
 	}
@@ -115,7 +118,8 @@ func (m *Manager) Record(ctx context.Context, a engine.Attempt) error {
 	return m.Tasks(ctx, a.Item.ID, func(source *backlog.Source) error { return source.Record(ctx, a) })
 }
 
-// Release implements engine.Source. What an outage keeps it from doing, the next look does.
+// Release implements engine.Source. If an outage interrupts it, the next look
+// finishes the release.
 func (m *Manager) Release(ctx context.Context, id core.ItemID, how engine.ReleaseInfo) error {
 	ctx = context.WithoutCancel(ctx)
 	defer m.lastJobs.Delete(id)

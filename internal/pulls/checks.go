@@ -15,10 +15,12 @@ import (
 	"hench/internal/git"
 )
 
-// maxChecks is how many failed checks one brief describes. Those of a matrix mostly fail alike.
+// maxChecks is how many failed checks one brief describes in full. The checks
+// of a build matrix mostly fail in the same way.
 const maxChecks = 6
 
-// checksOf asks the forge once a look.
+// checksOf returns a commit's checks. It asks the forge at most once for each
+// look.
 func (m *Manager) checksOf(ctx context.Context, commit git.Hash) ([]forge.Check, error) {
 	checks, known := m.checks[commit]
 	if !known {
@@ -38,10 +40,13 @@ func stateIn(checks []forge.Check, name string) forge.CheckState {
 	return ""
 }
 
+// checkTry names a failed check of a commit in pull.Tried.
 func checkTry(head git.Hash, check string) string { return head.Short() + " check " + check }
 
-// failedChecks returns those that are the pull request's own fault, and reports whether a move would mend another.
-// Since is the commit that its changes follow, and tip that of the branch which it is for.
+// failedChecks returns the checks that fail because of the pull request's own
+// changes. It also reports whether a move would fix a check that the base has
+// since fixed. The pull request's changes start after since, and tip is the
+// head of its base branch.
 func (m *Manager) failedChecks(ctx context.Context, p *pull, head, since, tip git.Hash) (own []forge.Check, moveHelps bool, err error) {
 	var results [3][]forge.Check
 	for i, commit := range []git.Hash{head, since, tip} {
@@ -62,13 +67,14 @@ func (m *Manager) failedChecks(ctx context.Context, p *pull, head, since, tip gi
 	return own, moveHelps, nil
 }
 
-// afterFailure is what a job on GitHub prints once its steps have ended.
+// afterFailure matches what a GitHub job prints after its steps have ended.
 var afterFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^Post job cleanup\.$.*`) })
 
-// describe gives a failed check the part of its log that says why.
+// describe returns a failed check with the part of its log that says why it
+// failed.
 func (m *Manager) describe(ctx context.Context, check forge.Check) (brief.FailedCheck, error) {
 	log, err := m.Forge.Log(ctx, check)
-	if isOutage(err) { // any other failure leaves the description, as for a log that has expired
+	if isOutage(err) { // After any other error, such as an expired log, the description is enough.
 		return brief.FailedCheck{}, fmt.Errorf("read the log of the check %q: %w", check.Name, err)
 	}
 	failed := brief.FailedCheck{Name: check.Name, Description: m.Secrets.Replace(brief.Clip(check.Description, maxComment))}

@@ -12,12 +12,14 @@ import (
 )
 
 const (
-	// claimLifetime is how long a task stays closed to others after its holder has died.
+	// claimLifetime is how long other runs must leave a task alone after the
+	// run that claimed it has died. Machines' clocks must agree to well within
+	// this time.
 	claimLifetime = 6 * time.Minute
 	renewEvery    = claimLifetime / 4
 )
 
-// errTaken says that a record is no longer what a choice went by.
+// errTaken says that a record has changed since the task was chosen.
 var errTaken = errors.New("another run has taken the task")
 
 var errClaimLost = fmt.Errorf("%w: its claim lapsed, and another run has taken it", engine.ErrWithdrawn)
@@ -26,6 +28,7 @@ func (m *Manager) newClaim() *claim {
 	return &claim{Run: m.Run, Checkout: m.Checkout, Until: m.Clock.Now().Add(claimLifetime).UTC().Truncate(time.Second)}
 }
 
+// holds reports whether this run has the claim on a record, which may be nil.
 func (m *Manager) holds(rec *record) bool {
 	return rec != nil && rec.Claim != nil && rec.Claim.Run == m.Run
 }
@@ -52,7 +55,7 @@ func (m *Manager) jobOf(id core.ItemID) (*job, error) {
 	if rec := m.remote.state().records[id]; m.holds(rec) && rec.Job != nil {
 		return rec.Job, nil
 	}
-	if j, ok := m.lastJobs.Load(id); ok { // its attempt can still be closed in order
+	if j, ok := m.lastJobs.Load(id); ok { // With the job as it began, the attempt can still be closed in order.
 		return j.(*job), errClaimLost //nolint:forcetypeassert // it holds nothing else
 	}
 	return &job{Branch: m.BaseBranch, Onto: m.remote.state().branches[m.BaseBranch]}, errClaimLost
@@ -81,7 +84,8 @@ func (m *Manager) KeepClaims(ctx context.Context) (stop func()) {
 	}
 }
 
-// renewClaims leaves a failure to the next tick. A delivery finds out about a claim that is lost.
+// renewClaims extends the claims that are due. A renewal that fails is tried
+// again at the next tick, and Deliver finds out if a claim was lost.
 func (m *Manager) renewClaims(ctx context.Context) {
 	isDue := func(rec *record) bool {
 		return m.holds(rec) && rec.Claim.Until.Sub(m.Clock.Now()) < claimLifetime-renewEvery/2
@@ -98,7 +102,9 @@ func (m *Manager) renewClaims(ctx context.Context) {
 	}
 }
 
-// giveUpClaim ends the run's claim on a task. It first notes how a job ended that delivered nothing, and tells the forge all that is due.
+// giveUpClaim ends the run's claim on a task, after making the calls to the
+// forge that are due. If knowsEnding is set, this clone's backlog knows how the
+// job ended, and a job that delivered nothing has the reason recorded.
 func (m *Manager) giveUpClaim(ctx context.Context, id core.ItemID, knowsEnding bool) error {
 	v, err := m.view(ctx)
 	if err != nil {
@@ -134,7 +140,8 @@ func (m *Manager) giveUpClaim(ctx context.Context, id core.ItemID, knowsEnding b
 	return nil
 }
 
-// noteStop has other clones leave a task to a person, and says why on its issue.
+// noteStop records that a task waits for a person, so that other clones leave
+// it alone. For an issue, it adds a comment that says why.
 func (m *Manager) noteStop(rec *record, stop backlog.Stop) {
 	stop.Text = m.public(stop.Text)
 	stop.Detail = m.public(stop.Detail)
@@ -146,7 +153,8 @@ func (m *Manager) noteStop(rec *record, stop backlog.Stop) {
 	}
 }
 
-// noteFailedRound keeps what a job on a pull request was for from being paid for again, and says there what came of it.
+// noteFailedRound records a job that pushed nothing to its pull request, so
+// that the same work is not paid for again. It adds a reply that says why.
 func (m *Manager) noteFailedRound(rec *record, stop backlog.Stop) {
 	stop.Text = m.public(stop.Text)
 	stop.Detail = m.public(stop.Detail)
@@ -161,7 +169,8 @@ func (m *Manager) noteFailedRound(rec *record, stop backlog.Stop) {
 	rec.endRound(stop.Attempt, stop.Text, m.unchangedReply(j, stop))
 }
 
-// endRound counts a job that an agent has worked on, and replies on the pull request.
+// endRound counts a job that an agent has worked on, and adds the reply to the
+// calls that are due.
 func (r *record) endRound(attempt, gist, reply string) {
 	r.Handled = append(r.Handled, r.Job.Handles...)
 	r.Pull.Rounds++

@@ -14,15 +14,16 @@ import (
 	"hench/internal/markdown"
 )
 
-// How much of what people have said a brief holds.
+// These limit how much of a discussion goes into a brief.
 const (
-	maxComments   = 30 // that are new; the rest are for the next round
-	maxDiscussion = 10 // the latest of the others
+	maxComments   = 30 // new comments; the rest wait for the next round
+	maxDiscussion = 10 // the latest comments that an agent has already had
 	maxComment    = 8000
 	maxHunkLines  = 12
 )
 
-// activity is what a record's Seen is compared with. Comments are read again once other accounts are listed.
+// activity returns the value to compare with a record's Seen. It includes the
+// trusted accounts, so that comments are read again when that list changes.
 func (m *Manager) activity(onForge string) string {
 	if onForge == "" || len(m.Trust.Listed) == 0 {
 		return onForge
@@ -30,7 +31,8 @@ func (m *Manager) activity(onForge string) string {
 	return onForge + " " + digest(strings.Join(m.Trust.Listed, " "), 4)
 }
 
-// counting keeps the comments of those whose words may reach an agent, with only the text that shows.
+// counting returns the comments of trusted accounts, each with only the text
+// that shows on the page. It leaves out hench's own.
 func (m *Manager) counting(ctx context.Context, comments []forge.Comment) (kept []forge.Comment, err error) {
 	for _, c := range comments {
 		if isOwn(c) {
@@ -71,7 +73,8 @@ func idsOf(comments []forge.Comment) (ids []forge.CommentID) {
 	return ids
 }
 
-// split sorts comments into those that an agent has had, and the others.
+// split sorts comments into those that an agent has already been given, and the
+// rest.
 func (r *record) split(comments []forge.Comment) (handled, unhandled []forge.Comment) {
 	for _, c := range comments {
 		if slices.Contains(r.Handled, c.ID) {
@@ -83,13 +86,13 @@ func (r *record) split(comments []forge.Comment) (handled, unhandled []forge.Com
 	return handled, unhandled
 }
 
-// addDiscussion gives the job of an issue what has been said there.
+// addDiscussion adds an issue's comments to its job.
 func (m *Manager) addDiscussion(ctx context.Context, id core.ItemID, j *job) error {
 	comments, err := m.Forge.Comments(ctx, issueNumber(id))
 	if err == nil {
 		comments, err = m.counting(ctx, comments)
 	}
-	if errors.Is(err, forge.ErrNotFound) { // it has been deleted since the look
+	if errors.Is(err, forge.ErrNotFound) { // The issue has been deleted since the look.
 		return errTaken
 	} else if err != nil {
 		return fmt.Errorf("read the comments on issue #%s: %w", id, err)
@@ -99,7 +102,8 @@ func (m *Manager) addDiscussion(ctx context.Context, id core.ItemID, j *job) err
 	return nil
 }
 
-// takeReply has an issue that waits for a person tried again once one has replied.
+// takeReply makes an issue that waits for a person ready again, if a person has
+// replied.
 func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) error {
 	if m.Issues == nil || rec.Stop == nil || len(rec.Due) > 0 {
 		return nil
@@ -115,7 +119,7 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 
 	comments, err := m.Forge.Comments(ctx, issue.Number)
 	if err == nil {
-		if asked := stopComment(issue.Number, *rec.Stop); rec.Stop.Outcome == core.Parked { // what came before it is no answer
+		if asked := stopComment(issue.Number, *rec.Stop); rec.Stop.Outcome == core.Parked { // Comments before the question do not answer it.
 			comments = comments[slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, asked.Marker) })+1:]
 		}
 		comments, err = m.counting(ctx, comments)
@@ -136,12 +140,13 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 	})
 }
 
-// feedback is what has been said on a pull request, by those whose words count.
+// feedback is what trusted accounts have said on a pull request.
 type feedback struct {
 	handled  []forge.Comment
-	requests []forge.Comment   // that are new, and may ask for something
-	others   []forge.CommentID // that are new, and do not
-	// lastByPerson is the latest of the new ones that is neither a bot's nor a listed account's, if any.
+	requests []forge.Comment   // new comments that may ask for something
+	others   []forge.CommentID // new comments that ask for nothing
+	// lastByPerson is the latest new comment from neither a bot nor a listed
+	// account, if there is one.
 	lastByPerson forge.CommentID
 }
 
@@ -162,7 +167,7 @@ func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, er
 	slices.SortStableFunc(comments, func(a, b forge.Comment) int { return a.Created.Compare(b.Created) })
 	f.handled, comments = rec.split(comments)
 	for _, c := range comments {
-		if !c.Author.Bot && !m.Trust.IsListed(c.Author) { // not every forge knows a bot for one
+		if !c.Author.Bot && !m.Trust.IsListed(c.Author) { // Not every forge marks its bots.
 			f.lastByPerson = c.ID
 		}
 		if c.Approves || c.Resolved || c.Body == "" {

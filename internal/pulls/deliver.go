@@ -16,7 +16,7 @@ import (
 func (m *Manager) Base(ctx context.Context, id core.ItemID) (base engine.Base, err error) {
 	base = engine.Base{Branch: m.BaseBranch, Commit: m.remote.state().branches[m.BaseBranch], Stays: true}
 	if id != "" {
-		j, _ := m.jobOf(id) // Deliver reports a claim that is lost
+		j, _ := m.jobOf(id) // Deliver reports a lost claim.
 		base = engine.Base{Branch: j.Branch, Commit: j.Onto}
 	}
 	if base.Tree, err = m.Repo.TreeOf(ctx, base.Commit); err != nil {
@@ -25,14 +25,17 @@ func (m *Manager) Base(ctx context.Context, id core.ItemID) (base engine.Base, e
 	return base, nil
 }
 
-// Generated implements engine.Delivery. A pull request has to pass with only what git holds.
+// Generated implements engine.Delivery. It returns nothing, because a pull
+// request must pass with only the files that git holds. A stacked task
+// therefore lacks the ignored files that its blocker's agent generated.
 func (m *Manager) Generated() git.Hash { return "" }
 
 // Push implements engine.Delivery. The core never asks for it, since each delivery is a push.
 func (m *Manager) Push(context.Context) (git.Hash, error) { return "", errors.ErrUnsupported }
 
-// Deliver implements engine.Delivery. There is one landing, since each pull request is tested alone.
-// The forge hears of it when the item is released.
+// Deliver implements engine.Delivery. It gets one landing, since each pull
+// request is tested alone. It pushes the branch; Release then makes the calls
+// to the forge.
 func (m *Manager) Deliver(ctx context.Context, landings []engine.Landing) ([]engine.Receipt, error) {
 	l, steady := landings[0], context.WithoutCancel(ctx)
 	j, err := m.jobOf(l.Attempt.Item.ID)
@@ -74,7 +77,8 @@ type delivery struct {
 // prepare makes sure that the work is still wanted, and makes its commits and its text.
 func (d *delivery) prepare(ctx context.Context) (err error) {
 	steady, j, a := context.WithoutCancel(ctx), d.job, d.Attempt
-	// A push loses nothing, so it need not wait for a forge that is out of reach.
+	// A needless push does no harm, so these checks do not wait for a forge
+	// that is out of reach.
 	hurried, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if j.Head != "" {
@@ -112,7 +116,8 @@ func (d *delivery) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// isShown reports whether the work may be merged with no one having read it.
+// isShown reports whether the tests have shown enough for the work to be merged
+// unread.
 func (d *delivery) isShown() bool {
 	hasEvidence := d.Evidence != nil && (d.Evidence.Word == core.NewTest || d.Evidence.Word == core.NoCode)
 	return hasEvidence && d.Proof == core.Tested && len(d.Attempt.Result.Unmet) == 0
@@ -129,7 +134,7 @@ func (d *delivery) push(ctx context.Context, head git.Hash) error {
 	var current git.Hash
 	err := d.remote.update(ctx, id, func(rec *record, now remoteState) (*git.Swap, error) {
 		switch current = now.branches[j.Branch]; {
-		case rec.Pull != nil && rec.Pull.Attempt == d.Attempt.ID: // an earlier try has arrived
+		case rec.Pull != nil && rec.Pull.Attempt == d.Attempt.ID: // An earlier try succeeded.
 			return nil, errUnchanged
 		case !d.holds(rec) || rec.Job == nil:
 			return nil, errClaimLost
@@ -154,7 +159,9 @@ func (d *delivery) push(ctx context.Context, head git.Hash) error {
 	return err
 }
 
-// followBranch has the work tested again on top of what a person has pushed meanwhile.
+// followBranch updates the job after someone else has pushed to its branch, so
+// that the engine tests the work again. New work gets another branch name
+// instead.
 func (d *delivery) followBranch(ctx context.Context, current git.Hash) error {
 	j := d.job
 	if j.Move != "" || j.Head != "" && current == "" {
@@ -175,6 +182,7 @@ func (d *delivery) followBranch(ctx context.Context, current git.Hash) error {
 	return engine.ErrBranchMoved
 }
 
+// noteOpening records a new pull request, and adds the call that opens it.
 func (d *delivery) noteOpening(rec *record) {
 	j := d.job
 	rec.Pull = &pull{
@@ -189,10 +197,11 @@ func (d *delivery) noteOpening(rec *record) {
 	rec.Due = append(rec.Due, action{Kind: openPull, Title: title, Body: d.body})
 }
 
+// noteRound records a push to an open pull request.
 func (d *delivery) noteRound(rec *record) {
 	j, p := d.job, rec.Pull
 	p.Shown = p.Shown && d.isShown()
-	if p.AutoMerge = p.AutoMerge && p.Shown; p.AutoMerge { // a forge may drop it at a push
+	if p.AutoMerge = p.AutoMerge && p.Shown; p.AutoMerge { // A forge may cancel auto-merge at a push.
 		rec.Due = append(rec.Due, action{Kind: autoMerge})
 	}
 	p.Tried = nil

@@ -13,22 +13,25 @@ import (
 	"hench/internal/git"
 )
 
-// Distributed is the Manager of a run that several machines carry out, any of which may repeat a call whose answer was lost.
-// Fetch comes before each use but Next.
+// Distributed is the Manager of a run that several machines carry out. Any
+// machine may repeat a call whose answer was lost. Call Fetch before each
+// method except Next.
 type Distributed struct {
 	*Manager
-	// Failure is that of the run's last choice, wherever that was made. Next updates it, and sets Cause to the error behind it.
+	// Failure says why the run's last selection failed, on whichever machine.
+	// Next updates Failure, and sets Cause to the error.
 	Failure Failure
 	Cause   error
 }
 
-// Failure says why choices have failed, and since when. It is zero if the last one has not.
+// Failure says why selections are failing, and since when. It is zero after a
+// selection that worked.
 type Failure struct {
 	Text  string
 	Since time.Time
 }
 
-// takeFailure puts the run's in the place of this machine's.
+// takeFailure replaces this machine's last failure with the run's.
 func (d *Distributed) takeFailure() {
 	d.looking.Lock()
 	defer d.looking.Unlock()
@@ -39,8 +42,9 @@ func (d *Distributed) takeFailure() {
 	}
 }
 
-// Next always looks first. By an older look of this machine's, an issue that another has since seen merged would be ready again.
-// The look also gives up a claim whose selection was lost.
+// Next looks at the forge before each selection. An older look could show an
+// issue as ready after another machine has seen it merged. The look also gives
+// up a claim whose selection never reached the run.
 func (d *Distributed) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selection, error) {
 	d.isStale.Store(true)
 	d.takeFailure()
@@ -54,7 +58,8 @@ func (d *Distributed) Next(ctx context.Context, inHand []core.ItemID) (*engine.S
 	return selection, err
 }
 
-// Deliver answers with what the remote has, if any try at the landing has arrived.
+// Deliver is safe to repeat. If an earlier try pushed the landing, it returns
+// what the remote has.
 func (d *Distributed) Deliver(ctx context.Context, landings []engine.Landing) (receipts []engine.Receipt, err error) {
 	l := landings[0]
 	arrived := func() *pull {
@@ -65,7 +70,7 @@ func (d *Distributed) Deliver(ctx context.Context, landings []engine.Landing) (r
 	}
 	if p := arrived(); p == nil {
 		receipts, err = d.Manager.Deliver(ctx, landings)
-	} else if now := d.remote.state(); p.Number != 0 { // what that try told was lost with its answer
+	} else if now := d.remote.state(); p.Number != 0 { // The events of the earlier try were lost with its answer.
 		d.tellOf(now, now.records[l.Attempt.Item.ID], "delivered")
 	}
 	p := arrived()
@@ -78,7 +83,8 @@ func (d *Distributed) Deliver(ctx context.Context, landings []engine.Landing) (r
 	return []engine.Receipt{{Base: head}}, err
 }
 
-// Release does not take a claim that an earlier try has given up for one that is lost.
+// Release is safe to repeat. A claim that an earlier try gave up does not count
+// as lost.
 func (d *Distributed) Release(ctx context.Context, id core.ItemID, how engine.ReleaseInfo) error {
 	if rec := d.remote.state().records[id]; rec != nil && rec.Claim != nil {
 		return d.Manager.Release(ctx, id, how)
@@ -87,8 +93,9 @@ func (d *Distributed) Release(ctx context.Context, id core.ItemID, how engine.Re
 	return errors.Join(err, d.share(ctx))
 }
 
-// RefreshIssue makes sure that this machine knows a task's issue, and reads it anew if it is to be current.
-// It fails only if the issue, or a new task's text, stays unknown.
+// RefreshIssue makes sure that this machine knows a task's issue. If current is
+// set, it reads the issue again. It fails only if the issue, or the trusted
+// text of a new task, stays unknown.
 func (d *Distributed) RefreshIssue(ctx context.Context, id core.ItemID, current bool) error {
 	if d.Issues == nil {
 		return nil
@@ -106,7 +113,8 @@ func (d *Distributed) RefreshIssue(ctx context.Context, id core.ItemID, current 
 	if err := d.Issues.Refresh(ctx, d.Trust); err != nil && !known {
 		return err
 	}
-	// Only a machine that saw the issue before an edit may have the text that counts.
+	// After an edit, only a machine that saw the issue earlier may have the
+	// trusted text.
 	if issue, _ := d.Issues.Issue(id); current && issue.Refusal != "" {
 		if rec := d.remote.state().records[id]; rec != nil && !rec.isOpen() && issue.LabelledAt.Equal(rec.LabelledAt) {
 			return fmt.Errorf("on this machine, issue #%s %s", id, issue.Refusal)
@@ -115,10 +123,12 @@ func (d *Distributed) RefreshIssue(ctx context.Context, id core.ItemID, current 
 	return nil
 }
 
-// RenewClaims is one round of KeepClaims, for all the run's claims on whichever machine they were made.
+// RenewClaims renews all of the run's claims once, whichever machines made
+// them.
 func (d *Distributed) RenewClaims(ctx context.Context) { d.renewClaims(ctx) }
 
-// Finish is CatchUp and Unfinished, on a machine that need not be the one that met an outage.
+// Finish does the work of CatchUp and Unfinished. It works on any machine, not
+// only the one that met an outage.
 func (d *Distributed) Finish(ctx context.Context, ending core.Ending) error {
 	hurried, cancel := context.WithTimeout(ctx, callTimeout/2)
 	defer cancel()
@@ -130,7 +140,8 @@ func (d *Distributed) Finish(ctx context.Context, ending core.Ending) error {
 	return d.Unfinished()
 }
 
-// WaitsAtEnd reports whether a run with an ending has the time for CatchUp.
+// WaitsAtEnd reports whether a run that ends in this way should wait for
+// CatchUp.
 func WaitsAtEnd(ending core.Ending) bool {
 	switch ending {
 	case core.ItemCap, core.CallCap, core.TokenCap, core.CostCap, core.MendDelivered:
@@ -140,7 +151,8 @@ func WaitsAtEnd(ending core.Ending) bool {
 	}
 }
 
-// IsPublished reports whether the base or a pull request's branch holds a commit, as of the last look.
+// IsPublished reports whether a commit is on the base or on a pull request's
+// branch, as of the last look.
 func (m *Manager) IsPublished(ctx context.Context, commit git.Hash) bool {
 	for _, tip := range m.remote.state().branches {
 		if holds, _ := m.Repo.IsAncestor(ctx, commit, tip); holds {

@@ -15,7 +15,8 @@ import (
 	"hench/internal/journal"
 )
 
-// action is a call to the forge that is due. To make it twice is the same as once.
+// action is a call to the forge that is due. Making it twice has the same
+// effect as making it once.
 type action struct {
 	Kind   actionKind `json:"kind"`
 	Number int        `json:"number,omitempty"` // of the issue or the pull request that a comment is on
@@ -35,10 +36,12 @@ const (
 	closeIssue actionKind = "close-issue"
 )
 
-// markerStart begins each comment of hench's. The account does not tell, since it may be the reviewer's too.
+// markerStart begins each of hench's comments. The author cannot identify them,
+// since a reviewer may use the same account.
 const markerStart = "<!-- hench:"
 
-// comment is added, or takes the place of the one with the same name.
+// comment returns the action that adds a comment, or replaces the one with the
+// same name.
 func comment(number int, name, body string) action {
 	return action{Kind: setComment, Number: number, Marker: markerStart + name + " -->", Body: body}
 }
@@ -46,11 +49,12 @@ func comment(number int, name, body string) action {
 func isOwn(c forge.Comment) bool { return strings.HasPrefix(strings.TrimSpace(c.Body), markerStart) }
 
 func issueNumber(id core.ItemID) int {
-	number, _ := strconv.Atoi(string(id)) // the store has made the id from it
+	number, _ := strconv.Atoi(string(id)) // The store of issues made the id from the number.
 	return number
 }
 
-// doDue makes the calls that are due for a task on which the run has the claim. The claim goes with the last.
+// doDue makes the calls that are due for a task that the run has claimed. It
+// gives up the claim after the last call.
 func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 	for {
 		now := m.remote.state()
@@ -68,7 +72,7 @@ func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 		case err == nil:
 		case next.Kind == openPull, isOutage(err), ctx.Err() != nil:
 			return fmt.Errorf("tell the forge of the work on %q: %w", rec.Title, err)
-		default: // it would be refused for ever, as on an issue that is locked
+		default: // The call would never succeed, as on a locked issue.
 			m.sayOnce(journal.Warning, "the forge refuses a call (%s) for %q: %v", next.Kind, rec.Title, err)
 		}
 		err = m.editHeld(ctx, id, func(rec *record) {
@@ -92,7 +96,8 @@ func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 	}
 }
 
-// do also returns the pull request, if the action is to open one.
+// do makes one call to the forge. If the action opens a pull request, do
+// returns it.
 func (m *Manager) do(ctx context.Context, now remoteState, rec *record, a action) (opened forge.Pull, err error) {
 	switch a.Kind {
 	case setComment:
@@ -139,7 +144,8 @@ func (m *Manager) setComment(ctx context.Context, a action) error {
 	}
 	body := a.Marker + "\n" + a.Body
 	for _, c := range slices.DeleteFunc(comments, func(c forge.Comment) bool { return !strings.HasPrefix(c.Body, a.Marker) }) {
-		// Anyone can write a marker. A workflow's token has no account, and writes as a bot.
+		// Anyone can write a marker, so the author must be a writer or a bot. A
+		// workflow's token has no account, and writes as a bot.
 		isOurs := c.Author.Bot
 		if !isOurs {
 			if isOurs, err = m.Trust.CanWrite(ctx, c.Author); err != nil {
@@ -151,7 +157,8 @@ func (m *Manager) setComment(ctx context.Context, a action) error {
 		case strings.TrimSpace(c.Body) == strings.TrimSpace(body):
 			return nil
 		default:
-			// Another account's run may have written it.
+			// A run with another account's token may have written the comment,
+			// and then a new one is needed.
 			if err := m.Forge.EditComment(ctx, c.ID, body); !errors.Is(err, forge.ErrDenied) {
 				return err
 			}

@@ -16,28 +16,32 @@ import (
 	"hench/internal/journal"
 )
 
-// keepMerged is how long a clone with an old backlog can still learn that a task is done.
+// keepMerged is how long the record of a merged task is kept, so that a clone
+// with an old backlog can learn that the task is done.
 const keepMerged = 90 * 24 * time.Hour
 
-// Look brings the records and the backlog up to date with the forge. The run must have no item.
+// Look brings the records and the backlog up to date with the forge. Call it
+// only while the run holds no item.
 func (m *Manager) Look(ctx context.Context) error {
 	m.looking.Lock()
 	defer m.looking.Unlock()
 	return m.look(ctx, nil)
 }
 
-// CatchUp does, at a run's end, what an outage has kept it from doing. It waits for that until the context ends.
+// CatchUp finishes, at the end of a run, what an outage left undone. It waits
+// for the outage to pass until Patience is used up or the context ends.
 func (m *Manager) CatchUp(ctx context.Context) {
 	if m.isStale.Load() {
-		_ = m.patiently(ctx, func() error { return m.Look(ctx) }) // Unfinished tells of what is left
+		_ = m.patiently(ctx, func() error { return m.Look(ctx) }) // Unfinished reports what is left.
 	}
 }
 
-// look leaves alone the items that the run has in hand.
+// look is Look for a run that holds some items. It leaves their records alone.
 func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
 	began := m.Clock.Now()
 	m.Trust.Forget()
-	// The forge comes first, so that the base which is fetched holds all that it calls merged or closed.
+	// The forge is read before the fetch, so that the fetched base holds
+	// everything that the forge reports as merged.
 	if m.Issues != nil {
 		if err := m.Issues.Refresh(ctx, m.Trust); err != nil {
 			return err
@@ -82,7 +86,8 @@ func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
 	return nil
 }
 
-// editUnheld edits a record, unless a run elsewhere has taken it since the look.
+// editUnheld edits a record that the run has not claimed. It fails with
+// errTaken if the record has changed since it was read.
 func (m *Manager) editUnheld(ctx context.Context, id core.ItemID, edit func(*record)) error {
 	seen := m.remote.state().records[id]
 	return m.remote.edit(ctx, id, func(rec *record) error {
@@ -94,12 +99,13 @@ func (m *Manager) editUnheld(ctx context.Context, id core.ItemID, edit func(*rec
 	})
 }
 
-// followPull notes what people have done with a pull request.
+// followPull records whether people have merged, closed, reopened or retargeted
+// a pull request.
 func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) error {
 	switch {
 	case rec.Pull == nil, rec.Pull.Number == 0 && now.branches[rec.Pull.Branch] != "":
 		return nil
-	case rec.Pull.Number == 0: // its branch has been deleted before the record had its number
+	case rec.Pull.Number == 0: // The branch was deleted before the record got the number.
 		if _, err := m.findOpened(ctx, rec.Pull); !errors.Is(err, forge.ErrNotFound) {
 			return err
 		}
@@ -112,7 +118,7 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 	if !isOpen && rec.isOpen() {
 		var err error
 		if found, err = m.Forge.Pull(ctx, rec.Pull.Number); errors.Is(err, forge.ErrNotFound) {
-			found = forge.Pull{State: forge.Closed, Closed: m.Clock.Now()} // an admin has deleted it
+			found = forge.Pull{State: forge.Closed, Closed: m.Clock.Now()} // An admin has deleted the pull request.
 		} else if err != nil {
 			return fmt.Errorf("read pull request #%d: %w", rec.Pull.Number, err)
 		}
@@ -120,7 +126,7 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 		return m.followCarrier(ctx, now, rec)
 	}
 	if found.State == forge.Merged {
-		if err := m.remote.fetch(ctx); err != nil { // the merge may be later than the look's fetch
+		if err := m.remote.fetch(ctx); err != nil { // The merge may be later than the look's fetch.
 			return err
 		}
 	}
@@ -135,7 +141,7 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 		switch {
 		case p.State == forge.Closed:
 		case p.Parent == "" && len(rec.Due) == 0 && !strings.HasPrefix(found.Base, BranchPrefix):
-			p.Base = base // a person may have chosen another
+			p.Base = base // A person may have chosen another base.
 		case p.State == forge.Open:
 		case base == p.Base:
 			p.Parent = ""
@@ -143,19 +149,20 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 			p.Parent = stack[carrier].Task
 			p.Into = stack[carrier].Pull.Number
 		default:
-			p.State = forge.Closed // it went into a branch that will never be merged again
+			p.State = forge.Closed // It was merged into a branch that will never reach the base.
 		}
 		if p.State == forge.Open {
 			rec.Again = false
 			m.askAutoMerge(rec)
-			if t := m.tasks.Task(rec.Task); t != nil && m.Issues == nil { // so that it is still this task's once it is merged
+			if t := m.tasks.Task(rec.Task); t != nil && m.Issues == nil { // After the merge, record.isOf knows the task by its title.
 				rec.Title = m.Secrets.Replace(t.Title)
 			}
 		}
 	})
 }
 
-// followCarrier settles a pull request that was merged into another, once that has been merged or replaced.
+// followCarrier updates a pull request that was merged into another one, its
+// carrier, once the carrier has been merged or replaced.
 func (m *Manager) followCarrier(ctx context.Context, now remoteState, rec *record) error {
 	p, carrier := rec.Pull, now.records[rec.Pull.Parent]
 	if p.Into == 0 || carrier == nil || carrier.Pull == nil || now.outcome(p) != forge.Merged && carrier.Pull.Number == p.Into {
@@ -167,7 +174,9 @@ func (m *Manager) followCarrier(ctx context.Context, now remoteState, rec *recor
 	})
 }
 
-// askAutoMerge is for a pull request that follows no other, since a stacked one would be merged into that.
+// askAutoMerge adds the call that asks for auto-merge, if the work qualifies. A
+// stacked pull request never does, since it would be merged into its parent's
+// branch.
 func (m *Manager) askAutoMerge(rec *record) {
 	if p := rec.Pull; m.AutoMerge && p.Shown && !p.AutoMerge && p.Parent == "" {
 		p.AutoMerge = true
@@ -175,7 +184,8 @@ func (m *Manager) askAutoMerge(rec *record) {
 	}
 }
 
-// followIssue has an issue run anew that a person has labelled again, or reopened after its merge.
+// followIssue makes an issue ready again if a person has labelled it again, or
+// has reopened it after its merge.
 func (m *Manager) followIssue(ctx context.Context, now remoteState, rec *record) error {
 	if m.Issues == nil || rec.Pull != nil && now.outcome(rec.Pull) == forge.Open {
 		return nil
@@ -206,7 +216,7 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 		return m.closeMerged(ctx, now, rec)
 	}
 	t, file := m.tasks.Task(rec.Task), m.tasks.File()
-	named, _ := m.tasks.Find(m.Named) // the source reports an id that is wrong
+	named, _ := m.tasks.Find(m.Named) // The source reports a wrong id.
 	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && rec.isAtRest() && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
 	} else if !isOpen || t == named || m.ReadOnly || m.LeavesFiles {
@@ -221,7 +231,9 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	})
 }
 
-// closeMerged closes the issue if the forge has not, as after a merge into another branch than the default. It then needs no record.
+// closeMerged closes a merged issue that the forge has left open, as it does
+// after a merge into a branch other than the default. It drops the record once
+// the issue is closed.
 func (m *Manager) closeMerged(ctx context.Context, now remoteState, rec *record) error {
 	m.tellOf(now, rec, "")
 	issue, listed := m.Issues.Issue(rec.Task)
@@ -237,7 +249,8 @@ func (m *Manager) closeMerged(ctx context.Context, now remoteState, rec *record)
 	})
 }
 
-// takeOver finishes what a run has left undone: one that died, or this one during an outage.
+// takeOver finishes what was left undone by a run that died, or by this run
+// during an outage.
 func (m *Manager) takeOver(ctx context.Context, _ remoteState, rec *record) error {
 	if rec.Claim == nil && len(rec.Due) == 0 || m.ReadOnly {
 		return nil
@@ -248,13 +261,14 @@ func (m *Manager) takeOver(ctx context.Context, _ remoteState, rec *record) erro
 	}
 	err := m.giveUpClaim(ctx, rec.Task, wasHere)
 	if err != nil && !isOutage(err) && ctx.Err() == nil && !errors.Is(err, forge.ErrDenied) {
-		m.sayOnce(journal.Warning, "%v", err) // one pull request that the forge will not open must not hold up the rest
+		m.sayOnce(journal.Warning, "%v", err) // One pull request that the forge will not open must not hold up the rest.
 		return nil
 	}
 	return err
 }
 
-// share tells the backlog, and the user, what the records say.
+// share copies what the records say to the backlog's ledger, and reports
+// changes to the user.
 func (m *Manager) share(ctx context.Context) error {
 	return m.withView(ctx, func(source *backlog.Source, v *backlog.View) error {
 		now, b := m.remote.state(), source.Backlog()

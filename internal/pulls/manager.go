@@ -18,39 +18,47 @@ import (
 	"hench/internal/secret"
 )
 
-// Manager is the engine.Source and the engine.Delivery of a run that makes pull requests. Call Start first.
-// After that, a copy may be given other Tasks and another Tell, and shares the rest with the original.
+// Manager is the engine.Source and the engine.Delivery of a run that makes pull
+// requests. Call Start first. A copy made after Start shares the original's
+// state, and may have its own Tasks and Tell.
 type Manager struct {
 	Repo   *git.Repo // required; its fetches and pushes have the user's credentials
 	Remote string    // required
 	Forge  forge.Forge
 	Access forge.Access
 	Trust  *forge.Trust
-	// Tasks calls use with no other use of the backlog under way. The item is the one that it is about, if any.
+	// Tasks calls use while nothing else uses the backlog. The item is the task
+	// that the call is about, or empty.
 	Tasks func(ctx context.Context, item core.ItemID, use func(*backlog.Source) error) error
-	// Issues is set where the backlog is the forge's issues. Otherwise Backlog names it, in the same way in every clone.
+	// Issues is set if the backlog is the forge's issues. Otherwise Backlog is
+	// the backlog's name, which must be the same in every clone.
 	Issues  *issues.Store
 	Backlog string
 
 	Run string // required
-	// Checkout is the same for runs that cannot overlap, so that none need wait for the claims of one that has died. It may be empty.
+	// Checkout identifies the user's checkout, and may be empty. Runs in one
+	// checkout cannot overlap, so a run takes over the claims of an earlier one
+	// there at once.
 	Checkout string
 	Options
 	// Named is the task that the user has asked for, if any. It is run even if its pull request was merged.
 	Named string
 	// Request, if set, is the only work of the run.
 	Request *Request
-	// ReadOnly has it change nothing on the remote, on the forge or in the backlog's files.
+	// ReadOnly forbids changes to the remote, the forge and the backlog's
+	// files.
 	ReadOnly bool
-	// LeavesFiles has it complete no task in the backlog's files, where those are not the user's.
+	// LeavesFiles keeps merges from completing tasks in the backlog's files. It
+	// is for files that are not the user's.
 	LeavesFiles bool
 
 	Sign    bool
 	Clock   engine.Clock // required
 	Secrets *secret.Redactor
-	// Folders are this machine's, and so stay out of all that is published.
+	// Folders are this machine's paths, which are taken out of all published
+	// text.
 	Folders Folders
-	// PrePush, if set, runs the user's hook.
+	// PrePush, if set, runs the user's pre-push hook.
 	PrePush func(ctx context.Context, branch git.Swap) error
 	Tell    func(journal.Event) // required
 
@@ -59,10 +67,10 @@ type Manager struct {
 
 // Options are the user's choices.
 type Options struct {
-	BaseBranch git.Branch // that new work is for
+	BaseBranch git.Branch // the branch that new pull requests are for
 	AutoMerge  bool
 	Watch      bool
-	// Interval is how long a look at the forge holds.
+	// Interval is the time between two looks at the forge.
 	Interval time.Duration
 	// Patience is how long an outage is waited out.
 	Patience time.Duration
@@ -74,28 +82,34 @@ type Request struct {
 	Comment string
 }
 
-// shared is what a run knows on one machine.
+// shared is the state of a run on one machine, which all copies of its Manager
+// share.
 type shared struct {
 	remote *remote
 
-	// looking is held for a look, and for a choice that goes by one. It guards the next fields.
-	looking   sync.Mutex
-	lookedAt  time.Time
-	failure   error // of the last choice, and since when choices have failed
+	// looking is held during a look and during a selection. It guards the
+	// fields down to requested.
+	looking  sync.Mutex
+	lookedAt time.Time
+	failure  error // why the last selection failed
+	// failingAt is when selections began to fail.
 	failingAt time.Time
 	tasks     *backlog.View // as the look found them
 	open      map[int]forge.Pull
 	plans     map[core.ItemID]plan
 	checks    map[git.Hash][]forge.Check
 	conflicts map[core.ItemID]conflictCheck
-	// needs has, for a task that is to be stacked, the base's tip when it became ready. That holds the work of its other blockers.
-	// For the bottom of such a stack, mustHold has the same.
+	// needs has, for each task that waits to be stacked, the base's tip at the
+	// time when the task became ready. That commit holds the work of the task's
+	// merged blockers. mustHold has the same commit for each pull request below
+	// the task, which must be moved onto it first.
 	needs, mustHold map[core.ItemID]git.Hash
 	requested       bool // the Request has been taken
 
-	isStale  atomic.Bool // a look is due, whenever the last was
-	lastJobs sync.Map    // from an item that the run has taken to its job as it began
+	isStale  atomic.Bool // a look is due, however recent the last one was
+	lastJobs sync.Map    // the job of each item that the run holds, as the job began
 
+	// mu guards told and said, which keep the run from repeating itself.
 	mu   sync.Mutex
 	told map[core.ItemID]journal.Pull
 	said map[string]bool
@@ -119,7 +133,8 @@ func (m *Manager) Start() {
 	}
 }
 
-// Fetch reads the records and the branches anew, for a machine that goes on with another's job.
+// Fetch reads the records and the branches again, so that this machine can go
+// on with another machine's job.
 func (m *Manager) Fetch(ctx context.Context) error { return m.remote.fetch(ctx) }
 
 // withView calls use with the backlog as it is now.
@@ -142,12 +157,13 @@ func (m *Manager) view(ctx context.Context) (view *backlog.View, err error) {
 	return view, err
 }
 
-// isOutage reports whether an error may pass by itself.
+// isOutage reports whether an error may go away by itself.
 func isOutage(err error) bool {
 	return errors.Is(err, errUnreachable) || errors.Is(err, forge.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// patiently tries again through an outage, until the patience is used up or the context ends.
+// patiently calls try until the outage ends, Patience is used up or the context
+// ends.
 func (m *Manager) patiently(ctx context.Context, try func() error) error {
 	giveUp := m.Clock.Now().Add(m.Patience)
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
@@ -175,7 +191,8 @@ func (m *Manager) sayOnce(kind journal.Kind, format string, args ...any) {
 	}
 }
 
-// tellOf tells of a task's pull request, if there is news or it is not as the run last said.
+// tellOf adds a task's pull request to the journal, if there is news or its
+// state has changed since the run last reported it.
 func (m *Manager) tellOf(now remoteState, rec *record, news string) {
 	p := rec.Pull
 	at := now.placeAfter(p.Parent, p.Base)
@@ -196,7 +213,8 @@ func (m *Manager) tellOf(now remoteState, rec *record, news string) {
 	}
 }
 
-// Unfinished says what the run could not tell the forge, or is nil. The next run does that.
+// Unfinished returns an error for each task with calls to the forge still due,
+// and for a last selection that failed. The next run makes those calls.
 func (m *Manager) Unfinished() error {
 	m.looking.Lock()
 	defer m.looking.Unlock()

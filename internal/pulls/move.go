@@ -12,7 +12,8 @@ import (
 	"hench/internal/slot"
 )
 
-// planMove makes a job one that puts a pull request's changes on the tip of its place.
+// planMove turns a job into a move, which puts the pull request's changes on
+// the tip of the branch that it follows.
 func (m *Manager) planMove(ctx context.Context, j *job, p *pull, since git.Hash, at place) (err error) {
 	j.Onto = at.tip
 	j.Brief.Pull.MovesOnto = string(at.branch)
@@ -62,7 +63,9 @@ type moved struct {
 	byAgent bool
 }
 
-// commitMove keeps each of hench's commits apart where nothing had to be changed. A person's commits are never rewritten.
+// commitMove makes the commits of a move. If the work needed no change, each of
+// hench's commits is replayed. Otherwise they become one. A branch with a
+// person's commits is never rewritten, and gets a merge.
 func (m *Manager) commitMove(ctx context.Context, j *job, l engine.Landing) (moved, error) {
 	work, err := slot.WorkIn(ctx, m.Repo, j.Move)
 	if err != nil {
@@ -72,7 +75,8 @@ func (m *Manager) commitMove(ctx context.Context, j *job, l engine.Landing) (mov
 	if err != nil {
 		return moved{}, err
 	}
-	// No agent's work holds the backlog or the settings, but a person's commits may.
+	// The engine drops changes to the backlog and the settings from work. A
+	// person's commits may have made such changes, so they are put back.
 	tree := l.Candidate.Tree
 	if kept := slices.DeleteFunc(slices.Clone(l.Work.Dropped), func(path string) bool { return slices.Contains(conflicts, path) }); len(kept) > 0 {
 		if tree, err = m.Repo.TreeWith(ctx, tree, plain.Tree, kept); err != nil {
@@ -80,7 +84,7 @@ func (m *Manager) commitMove(ctx context.Context, j *job, l engine.Landing) (mov
 		}
 	}
 	result := moved{byAgent: tree != plain.Tree}
-	if !result.byAgent && work.Base == j.Onto { // a person has moved it already
+	if !result.byAgent && work.Base == j.Onto { // A person has already moved the branch.
 		result.commits = slices.Concat(j.Own[:max(len(j.Own)-1, 0)], []git.Hash{j.Head})
 		return result, nil
 	}
@@ -99,7 +103,8 @@ func (m *Manager) commitMove(ctx context.Context, j *job, l engine.Landing) (mov
 	return result, err
 }
 
-// replay makes some commits again on top of another. It returns none unless they fit, and end in the tree that was tested.
+// replay makes commits again on top of onto. It returns nil if one conflicts,
+// or if the last does not have the tested tree.
 func (m *Manager) replay(ctx context.Context, commits []git.Hash, onto, tested git.Hash) (made []git.Hash, err error) {
 	var last slot.Candidate
 	for _, commit := range commits {

@@ -11,17 +11,19 @@ import (
 	"hench/internal/git"
 )
 
-// maxRounds is how many jobs an agent gets on a pull request with no word from a person.
+// maxRounds is how many jobs an agent gets on a pull request before a person
+// must comment.
 const maxRounds = 3
 
-// plan is what a pull request needs, for as long as a look holds and these stay the same.
+// plan caches the job that a pull request needs. It is valid until the next
+// look, or until the record, the head or the tip changes.
 type plan struct {
 	of        *record
 	head, tip git.Hash
-	job       *job // nil if it needs nothing
+	job       *job // nil if the pull request needs nothing
 }
 
-// conflictCheck is the last merge that was tried for a pull request.
+// conflictCheck caches the last trial merge of a pull request.
 type conflictCheck struct {
 	head, tip git.Hash
 	conflicts bool
@@ -38,7 +40,7 @@ func (m *Manager) jobFor(ctx context.Context, now remoteState, rec *record) (*jo
 	if known := m.plans[rec.Task]; known.of == rec && known.head == head && known.tip == at.tip {
 		return known.job, nil
 	}
-	if !listed || found.Head != string(head) { // the forge has spoken of an older commit
+	if !listed || found.Head != string(head) { // What the forge said is about an older commit.
 		found.Failing = false
 		found.Behind = false
 	}
@@ -65,7 +67,8 @@ func (m *Manager) jobFor(ctx context.Context, now remoteState, rec *record) (*jo
 	return j, err
 }
 
-// noteFeedback starts the count of rounds again after a person's word, and has comments that need nothing read no more.
+// noteFeedback restarts the count of rounds if a person has commented. It marks
+// the comments that ask for nothing as handled.
 func (m *Manager) noteFeedback(ctx context.Context, rec *record, said feedback, activity string) (noted *record, err error) {
 	err = m.editUnheld(ctx, rec.Task, func(rec *record) {
 		noted = rec
@@ -85,7 +88,8 @@ func (m *Manager) noteFeedback(ctx context.Context, rec *record, said feedback, 
 	return noted, err
 }
 
-// stop says on a pull request that hench will do no more there until a person speaks.
+// stop records that hench does no more on a pull request until a person
+// comments, and says so there.
 func (m *Manager) stop(ctx context.Context, rec *record, activity string) error {
 	err := m.editUnheld(ctx, rec.Task, func(rec *record) {
 		rec.Pull.Stopped = true
@@ -99,7 +103,8 @@ func (m *Manager) stop(ctx context.Context, rec *record, activity string) error 
 	return cmp.Or(err, m.share(ctx))
 }
 
-// chooseJob puts a move first, since the checks have to run again after it.
+// chooseJob returns the job that a pull request needs, or nil. A move comes
+// first, since the checks run again after it.
 func (m *Manager) chooseJob(ctx context.Context, rec *record, found forge.Pull, said feedback, head git.Hash, at place) (*job, error) {
 	p := rec.Pull
 	if p.Stopped {
@@ -145,7 +150,7 @@ func (m *Manager) chooseJob(ctx context.Context, rec *record, found forge.Pull, 
 	j.Parent = p.Parent
 	j.Brief.Pull.Comments = forBrief(said.requests)
 	if m.Request != nil {
-		j.Request = m.public(m.Request.Comment) // the record has it
+		j.Request = m.public(m.Request.Comment) // The request goes into the record, which others can read.
 		j.Brief.Pull.Comments[0].Text = j.Request
 	} else {
 		j.Handles = idsOf(said.requests)
@@ -163,7 +168,9 @@ func (m *Manager) chooseJob(ctx context.Context, rec *record, found forge.Pull, 
 	return j, nil
 }
 
-// mustMove reports whether a pull request has to follow the tip of its place. One that merges cleanly with its base is left as it is.
+// mustMove reports whether a pull request must be moved onto the tip of the
+// branch that it follows. One that is not stacked and merges cleanly stays
+// where it is, unless the repo's rules want it up to date.
 func (m *Manager) mustMove(ctx context.Context, rec *record, found forge.Pull, head git.Hash, at place) (bool, error) {
 	p := rec.Pull
 	switch {
@@ -184,7 +191,7 @@ func (m *Manager) mustMove(ctx context.Context, rec *record, found forge.Pull, h
 		return last.conflicts, nil
 	}
 	_, conflicts, err := m.Repo.MergeTrees(ctx, at.tip, head)
-	if err != nil { // a shallow clone may lack what the two have in common
+	if err != nil { // A shallow clone may lack the merge base.
 		if err = m.fetchHistory(ctx); err == nil {
 			_, conflicts, err = m.Repo.MergeTrees(ctx, at.tip, head)
 		}
@@ -214,8 +221,10 @@ func (m *Manager) changesFollow(ctx context.Context, p *pull, head, tip git.Hash
 	if err != nil {
 		return "", err
 	}
-	// After a squash or a rebase of what it was stacked on, it holds commits that tip has only as changes.
-	if held, _ := m.Repo.IsAncestor(ctx, p.Onto, head); held { // a person's rebase may have dropped that commit
+	// If the parent was merged by a squash or a rebase, the pull request still
+	// has the parent's commits, and tip has only their changes. The merge base
+	// is then too early.
+	if held, _ := m.Repo.IsAncestor(ctx, p.Onto, head); held { // A person's rebase may have dropped that commit.
 		if isLater, _ := m.Repo.IsAncestor(ctx, common, p.Onto); isLater || common == "" {
 			return p.Onto, nil
 		}

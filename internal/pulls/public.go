@@ -7,14 +7,15 @@ import (
 	"hench/internal/markdown"
 )
 
-// Folders are those whose paths would tell of this machine.
+// Folders are the paths on this machine that must not be published.
 type Folders struct {
 	Checkout string
-	Slots    string   // which holds a numbered folder for each, with its checkout in that
+	Slots    string   // holds a numbered folder for each slot, with the checkout inside
 	Others   []string // such as the home folder
 }
 
-// public takes secrets and this machine's paths out of a text. A file of the repo keeps its path from the root, and any other its name.
+// public takes secrets and this machine's paths out of a text. A file in the
+// repo keeps its path from the repo's root. Any other file keeps only its name.
 func (m *Manager) public(text string) string {
 	text = m.Secrets.Replace(text)
 	const name = `[^\s/\\:"'` + "`" + `]+`
@@ -32,5 +33,6 @@ func (m *Manager) public(text string) string {
 	return text
 }
 
-// commitText is a commit's message as the remote may have it. A forge acts on those too.
+// commitText makes a commit message fit to push. A forge acts on mentions and
+// issue references in commits too.
 func (m *Manager) commitText(message string) string { return markdown.Inert(m.public(message)) }

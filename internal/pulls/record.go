@@ -1,7 +1,16 @@
-// Package pulls delivers each task as a pull request, and tends those that are open.
+// Package pulls delivers each task as a pull request, and keeps the open ones
+// green and mergeable.
 //
-// What a run must know of another's work is on the git remote, in a record for each task. A record changes by compare-and-swap,
-// in the same push as its branch. It lists the calls to the forge that are due, so any later run can make those that a crash has cut off.
+// Runs share their state through the git remote, where each task has a record.
+// A record changes by compare-and-swap, in the same push as its branch. It
+// lists the calls to the forge that are due, so a later run can make those that
+// a crash cut off. Records are not encrypted: anyone who can read the repo can
+// read them.
+//
+// A look reads the forge and the remote, and brings the records up to date. A
+// job is the work that a run has claimed. A round is a job that an agent does
+// on an open pull request. A move is a job that puts a pull request on a newer
+// commit.
 package pulls
 
 import (
@@ -25,23 +34,26 @@ type record struct {
 	Version int         `json:"formatVersion"`
 	Task    core.ItemID `json:"task"`
 	Title   string      `json:"title"`
-	// LabelledAt and Reopened are those of the task's issue when work on it began.
+	// LabelledAt and Reopened are copied from the task's issue when work on it
+	// begins.
 	LabelledAt time.Time `json:"labelledAt,omitzero"`
 	Reopened   bool      `json:"reopened,omitempty"`
 
 	Claim *claim        `json:"claim,omitempty"`
-	Job   *job          `json:"job,omitempty"` // of the claim, until its work is delivered
+	Job   *job          `json:"job,omitempty"` // the claimed work, until it is delivered
 	Stop  *backlog.Stop `json:"stop,omitempty"`
 	Pull  *pull         `json:"pull,omitempty"`
 	// Again says that the task is to be run anew, though its pull request is closed or merged.
 	Again bool `json:"again,omitempty"`
-	// Closing says that hench has seen to the closing of the issue after its merge.
+	// Closing says that the call which closes the issue has been added to Due.
 	Closing bool     `json:"closing,omitempty"`
 	Due     []action `json:"due,omitempty"`
 
-	// Handled lists the comments that an agent has had: those of the pull request, or before there is one of the issue.
+	// Handled lists the comments that an agent has been given. They are the
+	// issue's until there is a pull request, and then the pull request's.
 	Handled []forge.CommentID `json:"handled,omitempty"`
-	// Seen is the activity there at which no comment was new.
+	// Seen is the forge's mark of activity at the last reading that found no
+	// new comment.
 	Seen string `json:"seen,omitempty"`
 }
 
@@ -59,32 +71,40 @@ type pull struct {
 	State  forge.PullState `json:"state"`
 	Closed time.Time       `json:"closed,omitzero"`
 	Branch git.Branch      `json:"branch"`
-	// Base is the branch that the work is for in the end, and Parent the task whose pull request has to go there first.
+	// Base is the branch that the work must reach in the end. Parent is the
+	// task whose pull request this one is stacked on.
 	Base   git.Branch  `json:"base"`
 	Parent core.ItemID `json:"parent,omitempty"`
-	// Into is the number of the Parent's pull request, if this one has been merged into that.
+	// Into is the number of the parent's pull request, if this one was merged
+	// into that.
 	Into int `json:"into,omitempty"`
-	// Onto is the commit that hench last put the work on, and Commits are those that hench has made since.
+	// Onto is the commit that hench last put the work on. Commits are hench's
+	// own commits on top of it.
 	Onto    git.Hash   `json:"onto"`
 	Commits []git.Hash `json:"commits"`
-	Attempt string     `json:"attempt"`         // that made the last of them
-	Pushed  time.Time  `json:"pushed,omitzero"` // the first time
+	Attempt string     `json:"attempt"`         // the attempt that made the last commit
+	Pushed  time.Time  `json:"pushed,omitzero"` // when the branch was first pushed
 
 	Evidence *core.Evidence `json:"evidence,omitempty"` // of the task's own commit
-	// Shown says that every commit of hench's has evidence that allows AutoMerge, which says that the forge has been asked.
+	// Shown says that each of hench's commits has evidence that allows
+	// auto-merge. AutoMerge says that the forge has been asked for it.
 	Shown     bool `json:"shown,omitempty"`
 	AutoMerge bool `json:"autoMerge,omitempty"`
 
 	LastRound string `json:"lastRound,omitempty"` // the attempt of the latest round
-	// Rounds counts the jobs with an agent since a person last spoke. Stopped says that hench has stopped for that.
+	// Rounds counts the agent's jobs since a person last commented. Stopped
+	// says that the count has reached maxRounds and more work is needed.
 	Rounds  int  `json:"rounds,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
-	// Heard lists the comments at which that count has started again. One may wait through several rounds for its own.
+	// Heard lists the comments that have restarted the count. A comment may
+	// wait through several rounds, and must restart it only once.
 	Heard []forge.CommentID `json:"heard,omitempty"`
-	// Tried lists the failed checks and the moves that an agent could not put right, and Trouble says so to the user.
+	// Tried lists the failed checks and the moves that an agent could not fix.
+	// Trouble describes the last failure to the user.
 	Tried   []string `json:"tried,omitempty"`
 	Trouble string   `json:"trouble,omitempty"`
-	// LastReply is the end of what hench last wrote there, to which a person may be replying.
+	// LastReply is the gist of hench's last comment, to which a person may be
+	// replying.
 	LastReply string `json:"lastReply,omitempty"`
 }
 
@@ -93,19 +113,22 @@ type job struct {
 	Branch git.Branch  `json:"branch"`
 	Base   git.Branch  `json:"base"`
 	Parent core.ItemID `json:"parent,omitempty"`
-	// Onto is the commit to build on, and Head that of the pull request, if there is one.
+	// Onto is the commit to build on. Head is the pull request's head, or empty
+	// for a new task.
 	Onto git.Hash `json:"onto"`
 	Head git.Hash `json:"head,omitempty"`
 
-	// Move is a commit of all the pull request's changes, if it is to be moved onto Onto.
-	// Own then lists its commits, oldest first, unless a person has made one of them.
+	// Move is set for a move. It is one commit with all of the pull request's
+	// changes. Own then lists the pull request's commits, oldest first, or is
+	// nil if a person made any of them.
 	Move git.Hash   `json:"move,omitempty"`
 	Own  []git.Hash `json:"own,omitempty"`
 	// isCleanMove says that the move has no conflict, and so is likely to need no agent.
 	isCleanMove bool
 
 	Brief brief.FromForge `json:"brief,omitzero"`
-	// Handles and Tries are what goes into the record's Handled and Tried.
+	// Handles and Tries are added to the record's Handled and Tried when the
+	// job ends.
 	Handles []forge.CommentID `json:"handles,omitempty"`
 	Tries   []string          `json:"tries,omitempty"`
 	// Request is the comment of `hench revise`.
@@ -121,12 +144,14 @@ func (r *record) isEmpty() bool {
 	return r.Claim == nil && r.Stop == nil && r.Pull == nil && len(r.Due) == 0
 }
 
-// isOf tells apart two tasks that have had the same id, such as US-001.
+// isOf reports whether the record belongs to a task. In a task file, a later
+// task may reuse an id such as US-001.
 func (r *record) isOf(t *backlog.Task, file *backlog.File) bool {
 	return file == nil || file.IsIssues() || r.Title == t.Title || backlog.Reworded(r.Title, t.Title)
 }
 
-// encode gives the message of the record's commit. In it a forge finds no mention, and no reference to an issue.
+// encode returns the message of the record's commit. It is escaped so that a
+// forge finds no mention or issue reference in it.
 func (r *record) encode() (string, error) {
 	r.Version = recordVersion
 	data, err := json.Marshal(r)
@@ -153,7 +178,7 @@ var errIncomplete = errors.New("it is incomplete")
 // clone returns a copy that shares nothing.
 func (r *record) clone() *record {
 	twin := &record{}
-	data, _ := json.Marshal(r) // it is plain data
+	data, _ := json.Marshal(r) // A record is plain data.
 	_ = json.Unmarshal(data, twin)
 	return twin
 }

@@ -21,7 +21,8 @@ const (
 	BranchPrefix = "hench/"
 
 	recordRefs = "refs/hench/pulls/"
-	// The clone's copies of the remote's refs. They are apart from the user's, which hench does not fetch.
+	// These hold the clone's copies of the remote's refs. hench never updates
+	// the user's own remote-tracking branches.
 	recordCopies = "refs/hench/remote/pulls/"
 	branchCopies = "refs/hench/remote/heads/"
 )
@@ -29,7 +30,7 @@ const (
 var (
 	// errUnreachable says that the git remote gave no answer. A push may have arrived all the same.
 	errUnreachable = errors.New("the remote cannot be reached")
-	// errUnchanged is how a change says that it has nothing to do.
+	// errUnchanged is what a change returns when it has nothing to do.
 	errUnchanged = errors.New("nothing to change")
 )
 
@@ -37,16 +38,17 @@ var (
 type remote struct {
 	repo     *git.Repo
 	name     string
-	folder   string // of the backlog, among the records' refs
+	folder   string // the backlog's folder under recordRefs
 	base     git.Branch
 	readOnly bool // changes stay in memory
 
 	mu      sync.Mutex
 	known   remoteState
-	commits map[core.ItemID]git.Hash // of the records
+	commits map[core.ItemID]git.Hash // the commit of each record
 }
 
-// remoteState is the remote at one moment. Nothing changes it or its records.
+// remoteState is the remote at one moment. It and its records are never
+// modified.
 type remoteState struct {
 	records  map[core.ItemID]*record
 	branches map[git.Branch]git.Hash
@@ -71,11 +73,11 @@ func (r *remote) fetch(ctx context.Context) error {
 }
 
 func (r *remote) fetchLocked(ctx context.Context) error {
-	for asked := []string(nil); !slices.Equal(asked, r.refspecs()); { // a record may name a further base
+	for asked := []string(nil); !slices.Equal(asked, r.refspecs()); { // A fetched record may name another base to fetch.
 		asked = r.refspecs()
 		err := r.repo.Fetch(ctx, r.name, asked...)
 		if err != nil && ctx.Err() == nil {
-			err = r.repo.Fetch(ctx, r.name, asked...) // another command of hench's may have been updating the same copies
+			err = r.repo.Fetch(ctx, r.name, asked...) // Another hench command may have been updating the same refs.
 		}
 		if err != nil {
 			return fmt.Errorf("%w: %w", errUnreachable, err)
@@ -87,7 +89,8 @@ func (r *remote) fetchLocked(ctx context.Context) error {
 	return nil
 }
 
-// refspecs are all patterns, which unlike a name may match nothing.
+// refspecs returns what to fetch. Each is a pattern, since git fails on a plain
+// name that the remote lacks.
 func (r *remote) refspecs() []string {
 	starts := []string{BranchPrefix, string(r.base)}
 	for _, rec := range r.known.records {
@@ -128,8 +131,9 @@ func (r *remote) read(ctx context.Context) error {
 	return nil
 }
 
-// change edits a task's record, which is zero if there is none, and may move a branch along with it.
-// It is called again, with the remote as it then is, whenever someone else was quicker.
+// change edits a task's record, and may return a branch to move in the same
+// push. A task with no record gets an empty one. If another run pushes first,
+// the change is called again with the new state.
 type change func(rec *record, now remoteState) (branch *git.Swap, err error)
 
 // edit is update for a change to the record alone.
@@ -140,7 +144,7 @@ func (r *remote) edit(ctx context.Context, id core.ItemID, edit func(*record) er
 // update makes a change on the remote. A record that is left empty is removed.
 func (r *remote) update(ctx context.Context, id core.ItemID, change change) error {
 	const maxFailures = 3
-	ctx = context.WithoutCancel(ctx) // a push that is cut off may have arrived or not
+	ctx = context.WithoutCancel(ctx) // A cancelled push may or may not have arrived.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for failures := 0; ; {
@@ -168,8 +172,9 @@ func (r *remote) update(ctx context.Context, id core.ItemID, change change) erro
 			return err
 		}
 		switch {
-		case r.commits[id] == swaps[0].To: // only the reply was lost
+		case r.commits[id] == swaps[0].To: // The push arrived, and only its reply was lost.
 			return nil
+		// Someone else pushed first, so the change is tried on the new state.
 		case r.commits[id] != swaps[0].From, branch != nil && r.known.branches[branchOf(*branch)] != branch.From:
 		case failures+1 < maxFailures:
 			failures++
@@ -185,7 +190,9 @@ func branchOf(swap git.Swap) git.Branch {
 	return git.Branch(strings.TrimPrefix(swap.Ref, "refs/heads/"))
 }
 
-// swaps has that of the record first. Its commit's parent brings what another machine needs for the job.
+// swaps returns the ref updates for a change, with the record's first. The
+// record's commit has the job's commits as parents, so that another machine
+// fetches them with it.
 func (r *remote) swaps(ctx context.Context, rec *record, branch *git.Swap) ([]git.Swap, error) {
 	swaps := []git.Swap{{Ref: recordRefs + r.folder + "/" + digest(string(rec.Task), 10), From: r.commits[rec.Task]}}
 	if branch != nil {
@@ -209,6 +216,7 @@ func (r *remote) swaps(ctx context.Context, rec *record, branch *git.Swap) ([]gi
 	return swaps, err
 }
 
+// note updates the known state after a successful push.
 func (r *remote) note(rec *record, swaps []git.Swap) {
 	now := remoteState{records: maps.Clone(r.known.records), branches: maps.Clone(r.known.branches)}
 	now.records[rec.Task] = rec

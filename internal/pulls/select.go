@@ -20,7 +20,8 @@ import (
 	"hench/internal/journal"
 )
 
-// Next implements engine.Source. What is open comes before any new task.
+// Next implements engine.Source. Work on open pull requests comes before any
+// new task.
 func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selection, error) {
 	m.looking.Lock()
 	defer m.looking.Unlock()
@@ -42,7 +43,9 @@ func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	return selection, err
 }
 
-// afterFailure has the source asked again while that may help. The attempts under way go on either way.
+// afterFailure records a failed selection. It returns engine.NotYet while
+// another try may help, and otherwise nil, which means that there is no work.
+// Attempts under way go on in both cases.
 func (m *Manager) afterFailure(now time.Time, err error) error {
 	m.lookedAt = time.Time{}
 	if m.failure == nil {
@@ -80,7 +83,8 @@ func (m *Manager) next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	return nil, nil //nolint:nilnil // other runs are quicker, and do the work
 }
 
-// NeedsTending returns the first task whose pull request needs work, or nil. It goes by the last look.
+// NeedsTending returns the first task whose pull request needed work at the
+// last look, or nil.
 func (m *Manager) NeedsTending(ctx context.Context) (*backlog.Task, error) {
 	m.looking.Lock()
 	defer m.looking.Unlock()
@@ -91,6 +95,8 @@ func (m *Manager) NeedsTending(ctx context.Context) (*backlog.Task, error) {
 	}
 }
 
+// firstFollowUp returns the first open pull request that needs a job, as its
+// task, its record and that job.
 func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*backlog.Task, *record, *job, error) {
 	view, err := m.view(ctx)
 	if err != nil {
@@ -105,7 +111,7 @@ func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*bac
 		case m.isHeldElsewhere(rec), m.holds(rec), running[rec.Task], slices.Contains(inHand, rec.Task), now.isChanging(rec.Pull.Parent):
 		default:
 			j, err := m.jobFor(ctx, now, rec)
-			if err != nil && !isOutage(err) && !errors.Is(err, errTaken) && ctx.Err() == nil { // it must not hold up the rest
+			if err != nil && !isOutage(err) && !errors.Is(err, errTaken) && ctx.Err() == nil { // One pull request must not hold up the rest.
 				m.sayOnce(journal.Warning, "pull request #%d cannot be tended: %v", rec.Pull.Number, err)
 			} else if j != nil || err != nil {
 				return t, m.plans[rec.Task].of, j, err
@@ -201,7 +207,8 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	return selection, nil
 }
 
-// adopt makes a record for a task's open pull request that has lost its own. Its commits then count as a person's.
+// adopt makes a record for an open pull request whose record was lost. All of
+// its commits then count as a person's, and are never rewritten.
 func (m *Manager) adopt(ctx context.Context, now remoteState, item core.Item) (bool, error) {
 	if now.records[item.ID] != nil {
 		return false, nil
@@ -223,8 +230,9 @@ func (m *Manager) adopt(ctx context.Context, now remoteState, item core.Item) (b
 	return false, nil
 }
 
-// stackIsCurrent reports whether a task that is to be stacked would have all that was merged when it became ready.
-// If not, the stack is to be moved first.
+// stackIsCurrent reports whether a stack holds everything that was merged when
+// a task became ready. If not, it marks the stack to be moved before the task
+// starts.
 func (m *Manager) stackIsCurrent(ctx context.Context, now remoteState, id core.ItemID, j *job) bool {
 	m.needs[id] = cmp.Or(m.needs[id], now.branches[j.Base])
 	if holds, _ := m.Repo.IsAncestor(ctx, m.needs[id], j.Onto); holds {
@@ -238,7 +246,8 @@ func (m *Manager) stackIsCurrent(ctx context.Context, now remoteState, id core.I
 	return false
 }
 
-// claim takes a task on the remote, if its record is still as it was seen. Otherwise the backlog gets the task back.
+// claim takes a task on the remote, if its record still equals seen. Otherwise
+// it gives the task back to the backlog.
 func (m *Manager) claim(ctx context.Context, id core.ItemID, seen *record, j *job, edit func(*record)) error {
 	err := m.remote.update(ctx, id, func(rec *record, now remoteState) (*git.Swap, error) {
 		if current := now.records[id]; current != seen && (current == nil || seen == nil || !reflect.DeepEqual(current.clone(), seen.clone())) {
@@ -260,14 +269,16 @@ func (m *Manager) putBack(ctx context.Context, id core.ItemID) error {
 	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error { return source.PutBack(ctx, id) })
 }
 
-// branchFor names a task's branch after its issue's number and its title. It is one that the task has not had before.
+// branchFor names a task's branch after its title, and its issue's number if it
+// has one. It avoids existing branches and the branch of the task's last pull
+// request.
 func (m *Manager) branchFor(now remoteState, item core.Item) git.Branch {
 	words := strings.FieldsFunc(strings.ToLower(m.Secrets.Replace(item.Title)), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = strings.Fields(strings.TrimSuffix(commitmsg.CutAtWord(strings.Join(words, " "), 40), "…"))
 	if m.Issues != nil {
 		words = slices.Insert(words, 0, string(item.ID))
 	} else {
-		words = append(words, digest(m.Backlog+string(item.ID), 2)) // two tasks may have the same title
+		words = append(words, digest(m.Backlog+string(item.ID), 2)) // Two tasks may have the same title.
 	}
 	name := git.Branch(BranchPrefix + strings.Join(words, "-"))
 	last := now.records[item.ID]

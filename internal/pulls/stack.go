@@ -19,7 +19,8 @@ func (s remoteState) below(parent core.ItemID) (stack []*record) {
 	return stack
 }
 
-// firstUnmerged returns the nearest of those whose pull request has not been merged, or nil.
+// firstUnmerged returns the nearest record from parent down whose pull request
+// is not merged, or nil.
 func (s remoteState) firstUnmerged(parent core.ItemID) *record {
 	stack := s.below(parent)
 	if i := slices.IndexFunc(stack, func(rec *record) bool { return rec.Pull.State != forge.Merged }); i >= 0 {
@@ -28,14 +29,16 @@ func (s remoteState) firstUnmerged(parent core.ItemID) *record {
 	return nil
 }
 
-// place is what a pull request follows.
+// place is the branch that a pull request follows: its base, or its parent's
+// branch.
 type place struct {
 	branch git.Branch
-	tip    git.Hash    // empty if there is nothing to follow: the branch is gone, or its pull request was closed unmerged
-	parent core.ItemID // whose branch it is, unless it is the base
+	tip    git.Hash    // empty if the branch is gone, or its pull request was closed unmerged
+	parent core.ItemID // the task that owns the branch; empty for the base
 }
 
-// placeAfter returns where work belongs that needs a parent's, and is for a base.
+// placeAfter returns the place for work that is stacked on parent and is meant
+// for base.
 func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
 	switch rec := s.firstUnmerged(parent); {
 	case rec == nil:
@@ -53,7 +56,7 @@ func (s remoteState) outcome(p *pull) forge.PullState {
 		if p.State != forge.Merged {
 			break
 		}
-		if carrier.Pull.Number != p.Into { // its task has been run anew, without this work
+		if carrier.Pull.Number != p.Into { // The carrier's task was run again, without this work.
 			return forge.Closed
 		}
 		p = carrier.Pull

@@ -20,11 +20,13 @@ var (
 		return regexp.MustCompile(`(?i)descri|summary|overview|\bwhat\b|\bchanges\b|motivation`)
 	})
 	aboutTests = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\btest|verif`) })
-	// A template's comments are instructions to its author.
+	// instructions matches a template's comments, which are meant for the pull
+	// request's author.
 	instructions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?(-->\n?|$)`) })
 )
 
-// template returns the repo's template for pull requests, or "". One that cannot be read does not hold up the work.
+// template returns the repo's pull request template, or "" if there is none or
+// it cannot be read.
 func (d *delivery) template(ctx context.Context) string {
 	for _, folder := range []string{".forgejo", ".gitea", ".github", "", "docs"} {
 		names, _ := d.Repo.NamesIn(ctx, d.job.Onto, folder)
@@ -39,10 +41,11 @@ func (d *delivery) template(ctx context.Context) string {
 	return ""
 }
 
-// fill puts the change and the evidence under the template's headings for them, or else before it. It ticks no box.
+// fill puts the change and the evidence under the template's matching headings,
+// or before the template if it has none. It ticks no box.
 func fill(template, change, evidence string) string {
 	template = strings.ReplaceAll(strings.TrimPrefix(template, "\ufeff"), "\r\n", "\n")
-	if rest, ok := strings.CutPrefix(template, "---\n"); ok { // Gitea's settings for it
+	if rest, ok := strings.CutPrefix(template, "---\n"); ok { // Gitea keeps a template's settings in front matter.
 		if _, body, closed := strings.Cut(rest, "\n---\n"); closed {
 			template = body
 		}

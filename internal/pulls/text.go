@@ -14,14 +14,14 @@ import (
 	"hench/internal/markdown"
 )
 
-// These keep a body well under what a forge takes.
+// These limits keep a body well under what a forge accepts.
 const (
 	maxItems = 20
 	maxText  = 600
 	maxLong  = 3000
 )
 
-// line is anyone's words as one line of Markdown.
+// line turns untrusted text into one inert line of Markdown.
 func line(text string, limit int) string {
 	return markdown.Text(commitmsg.CutAtWord(commitmsg.OneLine(text), limit))
 }
@@ -37,7 +37,7 @@ func (m *Manager) list(items []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// paragraphs joins those that are not empty.
+// paragraphs joins the texts that are not empty.
 func paragraphs(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(text string) bool { return text == "" }), "\n\n")
 }
@@ -49,7 +49,7 @@ func titled(title, text string) string {
 	return "**" + title + "**\n\n" + text
 }
 
-// pullBody is for a reviewer.
+// pullBody returns the body of a new pull request.
 func (d *delivery) pullBody(ctx context.Context, task backlog.Task) string {
 	result := d.Attempt.Result
 	why := "Closes #" + string(task.ID)
@@ -70,7 +70,7 @@ func (d *delivery) summary() string {
 	return paragraphs(line(d.public(commitmsg.WithoutUnrunNotes(result.Summary)), maxLong), d.list(result.Changes))
 }
 
-// evidence claims no more than the runs have shown.
+// evidence lists what the tests and the review have shown.
 func (d *delivery) evidence() string {
 	lines := []string{"- " + map[core.Proof]string{
 		core.Tested:        "The project's tests pass with this change.",
@@ -100,10 +100,10 @@ func (d *delivery) evidence() string {
 	return strings.Join(lines, "\n")
 }
 
-// byline says who has done the work, and what that has cost with all its attempts.
+// byline names the agent, and gives the cost of all the task's attempts.
 func (d *delivery) byline() string {
 	a := d.Attempt
-	agent, _, _ := strings.Cut(a.Agent, ":") // the rest may be a command
+	agent, _, _ := strings.Cut(a.Agent, ":") // The rest may be a command line.
 	if a.Model != "" {
 		agent += " (" + a.Model + ")"
 	}
@@ -152,7 +152,9 @@ func (m *Manager) unchangedReply(j *job, stop backlog.Stop) string {
 	return paragraphs(fmt.Sprintf("hench has pushed nothing for %s.", line(j.subject(), maxText)), j.quotes(m), explain(stop), costOf(stop.Spent))
 }
 
-// stopComment says on an issue why it waits for a person. Each question is a comment, and all else takes turns in one.
+// stopComment returns the comment that says why an issue waits for a person.
+// Each question gets a new comment. All other reasons share one comment, which
+// is edited.
 func stopComment(issue int, stop backlog.Stop) action {
 	if stop.Outcome == core.Parked {
 		return comment(issue, "question-"+stop.Attempt, paragraphs(explain(stop), "Reply here, and hench goes on with the work."))

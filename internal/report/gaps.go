@@ -15,14 +15,16 @@ var (
 			`I(?: could not| couldn't| was unable| did not (?:implement|finish|add|get|manage|handle)| didn't (?:implement|finish|add|get|manage|handle)| skipped| left)|` +
 			`only partl?(?:y|ial|ially)|still (?:fails?|missing|needs?|to do)|left (?:for later|as a TODO|to do))\b`)
 	})
-	// unrunChecks matches what the brief asks every agent to say.
+	// unrunChecks matches an agent's remark that it did not run the tests. The
+	// brief asks for that remark, so it is no gap.
 	unrunChecks = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(?:run|ran|execute)\b.*\b(?:tests?|suite|checks?|gate|lint\w*)\b`)
 	})
 )
 
-// admittedGaps returns the sentences of a summary that seem to say that something is not done.
-// It is for agents that say so only in words, and a wrong guess costs the user one look.
+// admittedGaps returns the sentences of an English summary that seem to say
+// that something is not done. It is for agents that list no unmet criteria. A
+// wrong guess only costs the user one look.
 func admittedGaps(summary string) (gaps []string) {
 	for _, text := range sentence().FindAllString(summary, -1) {
 		if admission().MatchString(text) && !unrunChecks().MatchString(text) {

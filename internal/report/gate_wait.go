@@ -9,12 +9,14 @@ import (
 	"hench/internal/journal"
 )
 
-// GateWait is how long work was in the queue before the gate that stood for it began.
+// GateWait is how long work waited in the queue before its deciding gate began.
+// A gate that was cut short, or a batch that failed and was split, counts as
+// part of the wait.
 type GateWait struct {
 	Count  int    `json:"count"` // of the attempts that joined the queue
 	Time   Millis `json:"timeMs"`
 	Median Millis `json:"medianMs"`
-	Remedy Remedy `json:"remedy,omitempty"` // for the latest run with a queue, if its wait matters
+	Remedy Remedy `json:"remedy,omitempty"` // set if the latest run with a queue waited for a minute, and for a quarter of its attempts' time
 }
 
 // Remedy is the change that would do the most to shorten the wait for the gate.
@@ -57,6 +59,7 @@ func gateWaitOf(runs []*Run) GateWait {
 	return w
 }
 
+// remedyFor returns the first remedy that fits what the run's gates did.
 func remedyFor(run *journal.Reading, gates gateSpans) Remedy {
 	oneMachine := !run.Fleet
 	slowed := oneMachine && gates.slowEachOther()
@@ -84,7 +87,8 @@ func gatesOf(run *journal.Reading) gateSpans {
 	return slices.DeleteFunc(slices.Clone(run.History.Spans), func(s *journal.Span) bool { return s.Kind != journal.SpanGate })
 }
 
-// slowEachOther reports whether a gate beside others has taken one and a half times as long as is usual alone.
+// slowEachOther reports whether a gate that overlapped others took at least one
+// and a half times the median of those that ran alone.
 func (gates gateSpans) slowEachOther() bool {
 	var alone []Millis
 	var longestBeside Millis
@@ -103,8 +107,9 @@ func (gates gateSpans) slowEachOther() bool {
 	return len(alone) > 0 && longestBeside > 0 && 2*longestBeside >= 3*median(alone)
 }
 
-// shareLostToFailures is the part of the gates' time that went to failures on work, to checking them,
-// and to gates that were cut short after one.
+// shareLostToFailures returns the share of the gates' time that went to
+// failures of work, to checking those failures, and to gates that were cut
+// short after one.
 func (gates gateSpans) shareLostToFailures() float64 {
 	first := slices.IndexFunc(gates, showsAsFailed)
 	if first < 0 {

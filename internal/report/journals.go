@@ -26,7 +26,8 @@ type Scope struct {
 // ErrNoSuchRun says that Scope.Run does not name one run or goal.
 var ErrNoSuchRun = errors.New("does not name one run")
 
-// journalFile holds one backlog run, or a goal with every time that it was resumed.
+// journalFile is the journal of one backlog run, or of all the runs of one
+// goal.
 type journalFile struct {
 	path    string
 	goal    string
@@ -38,7 +39,7 @@ func (rd Reader) journalFiles() []journalFile {
 	var files []journalFile
 	state := os.DirFS(rd.StateDir)
 	for _, pattern := range []string{"journals/*.jsonl", "goals/*/*/*.log"} {
-		names, _ := fs.Glob(state, pattern) // only a bad pattern fails
+		names, _ := fs.Glob(state, pattern) // Only a bad pattern fails.
 		for _, name := range names {
 			if info, err := fs.Stat(state, name); err == nil {
 				file := journalFile{path: filepath.Join(rd.StateDir, name), changed: info.ModTime()}
@@ -88,7 +89,8 @@ func (rd Reader) runs(scope Scope) ([]*Run, error) {
 	return runs, nil
 }
 
-// latestRun returns a list of one, or of none.
+// latestRun returns a list with the run that last wrote to its journal, or an
+// empty list.
 func (rd Reader) latestRun() ([]*Run, error) {
 	for _, file := range rd.journalFiles() {
 		if found, err := rd.readRuns(file); err != nil || len(found) > 0 {
@@ -100,17 +102,17 @@ func (rd Reader) latestRun() ([]*Run, error) {
 
 func (rd Reader) readRuns(file journalFile) ([]*Run, error) {
 	var readings []*journal.Reading
-	var pid int // of the last of them
+	var pid int // the process of the last run
 	next := &journal.Reading{Detail: journal.WholeHistory}
 	err := journal.Replay(file.path, func(e journal.Event) {
 		switch {
-		case e.Kind == journal.PullChanged && readings == nil: // a run looks at the forge before its start
+		case e.Kind == journal.PullChanged && readings == nil: // A run looks at the forge before its start event.
 			next.Apply(e)
 		case e.Kind == journal.RunStart && e.Start != nil:
 			readings = append(readings, next)
 			next = &journal.Reading{Detail: journal.WholeHistory}
 			pid = e.PID
-		case e.Kind == journal.RunStart || e.PID != pid: // the next run's warnings come before its start
+		case e.Kind == journal.RunStart || e.PID != pid: // The next run's warnings come before its start event.
 			return
 		}
 		for _, reading := range latest(readings, 1) {

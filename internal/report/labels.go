@@ -9,21 +9,23 @@ import (
 	"hench/internal/git"
 )
 
-// completeLabels finds what the journal lacks of the commits' labels, which decide their order.
+// completeLabels fills in the labels that the journal lacks, since the labels
+// decide the commits' order.
 func (rd Reader) completeLabels(ctx context.Context, landed []*Commit) {
 	for _, c := range landed {
 		if c.Proof != "" {
 			continue
 		}
 		// A crash came between the commit and the journal's line about it.
-		if found, _ := rd.Repo.Log(ctx, git.Range{From: git.Hash(c.Hash), Max: 1}); len(found) > 0 { // it may have been pruned
+		if found, _ := rd.Repo.Log(ctx, git.Range{From: git.Hash(c.Hash), Max: 1}); len(found) > 0 { // The commit may have been pruned.
 			c.readTrailers(found[0].Message)
 		}
 	}
 	rd.findReviews(slices.DeleteFunc(slices.Clone(landed), func(c *Commit) bool { return !c.UnreviewedTests() }))
 }
 
-// readTrailers takes the labels from the commit's message. Evidence that the commit has already is kept if it agrees, for its detail.
+// readTrailers takes the labels from a commit's message. If the commit already
+// has evidence with the same word, that is kept, since it has more detail.
 func (c *Commit) readTrailers(message string) {
 	_, trailers, _ := strings.Cut(message[max(0, strings.LastIndex(message, "\n\n")):], "\n\n")
 	c.Proof = core.Tested

@@ -7,10 +7,11 @@ import (
 	"hench/internal/ui"
 )
 
-// maxBody is what GitHub takes as the body of a pull request.
+// maxBody is the longest body of a pull request that GitHub accepts.
 const maxBody = 65_000
 
-// Markdown is the report for a pull request's body. Its lists are cut until it fits one.
+// Markdown returns the report as a pull request's body. Its lists are cut until
+// it fits.
 func (r *Report) Markdown() string {
 	for listed := maxListed; ; listed /= 2 {
 		if text := r.markdown(listed); len(text) <= maxBody || listed == 0 {
@@ -108,7 +109,8 @@ func (e entry) markdown() string {
 	return text + "\n"
 }
 
-// linked is inline, as a link unless the address is empty. That must come from webAddress.
+// linked is inline, made a link unless the address is empty. The address must
+// come from webAddress.
 func linked(text, address string) string {
 	if address == "" {
 		return inline(text)
@@ -124,8 +126,9 @@ func tableRow(cells []string) string {
 	return row + "\n"
 }
 
-// inline makes one line in which nothing is markup. A forge finds mentions, references and addresses
-// after it has undone escapes, so those are broken with a space of no width.
+// inline turns text into one line with no markup. A forge looks for mentions,
+// references and URLs after it has undone escapes, so those are broken with a
+// zero-width space.
 func inline(text string) string {
 	const gap = "&#8203;"
 	text = ui.OneLine(text)
@@ -148,7 +151,7 @@ func inline(text string) string {
 	return out.String()
 }
 
-// fenced is a block of code that nothing in the text can close.
+// fenced returns a block of code that nothing in the text can close.
 func fenced(language, text string) string {
 	if text == "" {
 		return ""

@@ -20,12 +20,13 @@ type Need struct {
 	Title    string      `json:"title"`
 	Text     string      `json:"text,omitempty"`
 	Digest   string      `json:"digest,omitempty"`
-	Commands []string    `json:"commands,omitempty"` // that deal with it
-	// Advice is what to do where no command does that, and URL is the page of the pull request or the issue.
+	Commands []string    `json:"commands,omitempty"` // the commands that deal with it
+	// Advice is what to do if no command helps. URL is the page of the pull
+	// request or the issue.
 	Advice string `json:"advice,omitempty"`
 	URL    string `json:"url,omitempty"`
 
-	followsPull bool // it holds only while a pull request's state does
+	followsPull bool // the need is recomputed when a pull request's state changes
 }
 
 // NeedKind says why the user is needed.
@@ -46,14 +47,15 @@ const (
 	Branch      NeedKind = "branch"
 )
 
-// AddNeeds puts needs in their place on the list.
+// AddNeeds adds needs, and keeps the list sorted by kind.
 func (r *Report) AddNeeds(needs ...Need) {
 	order := []NeedKind{Question, GaveUp, PullRequest, Tests, Unmet, Stuck, Declined, Proposed, Filed, ToCheck, Branch}
 	r.Needs = append(r.Needs, needs...)
 	slices.SortStableFunc(r.Needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 }
 
-// LeftStuck gives the items that the report's runs gave up on, by whatever limit they had.
+// LeftStuck returns the items that the report's runs gave up on. Those runs may
+// have had a lower limit on attempts than the settings have.
 func (r *Report) LeftStuck() map[core.ItemID]bool {
 	stuck := map[core.ItemID]bool{}
 	for _, run := range r.Runs {
@@ -64,12 +66,14 @@ func (r *Report) LeftStuck() map[core.ItemID]bool {
 	return stuck
 }
 
-// QuestionNeed is the open question of the task or goal that ref names to `hench answer`.
+// QuestionNeed returns the need for an open question. ref names the task or the
+// goal to `hench answer`.
 func QuestionNeed(ref, text string, flags ...string) Need {
 	return Need{Kind: Question, Text: text, Commands: []string{shell.Join(slices.Concat([]string{"hench", "answer"}, flags, []string{ref})...) + ` "…"`}}
 }
 
-// commitNeeds lists the doubts that only the user can settle, of the commits that have not been undone.
+// commitNeeds lists the doubts that only the user can settle. It skips commits
+// that have been undone.
 func commitNeeds(landed []*Commit) []Need {
 	var needs []Need
 	for _, c := range landed {
@@ -108,7 +112,7 @@ func runNeeds(runs []*Run) []Need {
 	seen := map[string]bool{}
 	for _, run := range runs {
 		for _, c := range run.commits {
-			if c.UnreviewedTests() { // the journal has each reason as a concern too
+			if c.UnreviewedTests() { // The journal also has each of these reasons as a concern.
 				for _, why := range c.Evidence.Why {
 					seen[git.Hash(c.Hash).Short()+" "+why] = true
 				}
@@ -149,7 +153,8 @@ func (r *Run) gaveUp() Need {
 	return need
 }
 
-// waitingBranches lists the side branches that HEAD lacks: any that a parallel run fell back on, and those of the runs.
+// waitingBranches lists the branches with commits that HEAD lacks. It checks
+// the runs' own branches, and every hench/waiting-* branch.
 func (rd Reader) waitingBranches(ctx context.Context, runs []*Run) ([]Need, error) {
 	const heads = "refs/heads/"
 	ofRuns := map[string]bool{}

@@ -17,7 +17,7 @@ import (
 	"hench/internal/ui"
 )
 
-// The bounds on a page.
+// These limit the size of a page.
 const (
 	maxDrawnRuns       = 5
 	maxDiffBytes       = 40 << 10
@@ -72,12 +72,15 @@ type transcript struct {
 	Omitted                                   int
 }
 
-// line is of a diff or a transcript. Its kind is a class in the one, and a tool in the other.
+// line is a line of a diff or a transcript. Kind is a CSS class in a diff, and
+// a tool's name in a transcript.
 type line struct{ Kind, Text string }
 
-// Page is the report as one HTML file. It has no script, and its policy lets it load nothing.
+// Page returns the report as one HTML file. The page has no script, and its
+// content security policy lets it load nothing. It does hold the project's code
+// and the agents' words.
 func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
-	style := strings.ReplaceAll(pageStyle, "\r", "") // as a browser does before it hashes
+	style := strings.ReplaceAll(pageStyle, "\r", "") // A browser does the same before it hashes the style.
 	hash := sha256.Sum256([]byte(style))
 	p := page{
 		Report: r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
@@ -113,7 +116,7 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 }
 
 func (rd Reader) viewCommits(ctx context.Context, commits []*Commit) (views []*commitView) {
-	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(commits), maxDiffBytes) // the rest of the page holds without them
+	diffs, _ := rd.Repo.DiffOfEach(ctx, hashesOf(commits), maxDiffBytes) // The page is still useful without the diffs.
 	for _, c := range commits {
 		views = append(views, &commitView{Commit: c, Facts: c.facts(), Remarks: c.remarks(), Grounds: ui.Grounds(c.Evidence)})
 	}
@@ -121,10 +124,11 @@ func (rd Reader) viewCommits(ctx context.Context, commits []*Commit) (views []*c
 	return views
 }
 
-// patch lays out the commit's diff, with neighbouring lines of a kind as one.
+// patch lays out the commit's diff. Neighbouring lines of the same kind are
+// joined.
 func (c *Commit) patch(text string) []line {
 	var lines []line
-	var joined strings.Builder // the text of the last of them
+	var joined strings.Builder // the text of the last element of lines
 	inHunk := false
 	for text := range strings.Lines(text) {
 		var kind string
@@ -140,7 +144,7 @@ func (c *Commit) patch(text string) []line {
 		case text[0] == '-':
 			kind = "removed"
 		}
-		// Unlike ui.Safe, this shows the reader of a diff that something was there.
+		// The reader of a diff must see that something was left out.
 		if safe := ui.Safe(strings.TrimRight(text, "\r\n")); safe != strings.TrimRight(text, "\r\n") {
 			text = fmt.Sprintf("%s  [control characters left out]\n", safe)
 		}
@@ -151,14 +155,15 @@ func (c *Commit) patch(text string) []line {
 		joined.WriteString(text)
 		lines[len(lines)-1].Text = joined.String()
 	}
-	if len(text) >= maxDiffBytes-3 { // the cut may have split a character
+	if len(text) >= maxDiffBytes-3 { // The cut may have dropped part of a character.
 		lines = append(lines, line{"hunk", "The diff is cut here. For all of it: git show " + ui.ShortID(c.Hash)})
 	}
 	return lines
 }
 
-// transcripts gives the end of what the agent said and did in the run's last few attempts.
-// They come from the journal, which has them in one shape for every agent.
+// transcripts returns the end of what the agent said and did in each of the
+// run's last count attempts. It reads the journal, which has the same format
+// for every agent.
 func (r *Run) transcripts(count int) ([]*transcript, error) {
 	var list []*transcript
 	byAttempt := map[string]*transcript{}

@@ -13,7 +13,11 @@ import (
 	"hench/internal/ui"
 )
 
-// Places on a drawing are in percent, so that it fits any width while its text keeps its size.
+// Positions on a drawing are in percent, so that it fits any width while its
+// text keeps its size.
+//
+// grain is the least width that is drawn. Each grain holds at most one bar or
+// mark, which bounds the drawing however long the run is.
 
 // grain is the least width that is drawn. Keeping one thing to each bounds a drawing, however long the run.
 const grain = 0.2
@@ -28,7 +32,7 @@ type lane struct {
 	Name  string
 	Bars  []bar
 	Marks []mark
-	busy  time.Time // until
+	busy  time.Time // when the lane's last span ends
 }
 
 type bar struct {
@@ -131,7 +135,7 @@ func (l *lane) draw(r *Run, s *journal.Span) {
 	l.Bars = append(l.Bars, b)
 }
 
-// noteOf says what a span went to, and for which attempts.
+// noteOf describes a span for its tooltip, with the attempts that it was for.
 func noteOf(s *journal.Span) string {
 	const maxNamed = 8
 	note := strings.TrimSpace(string(s.Kind) + " " + s.Name)
@@ -162,7 +166,7 @@ func noteOf(s *journal.Span) string {
 	return note + ": " + strings.Join(names, "; ")
 }
 
-// plots draws what the run has figures for.
+// plots returns the plots for which the run has figures.
 func (r *Run) plots() []plot {
 	return slices.DeleteFunc([]plot{r.costPlot(), r.metricPlot()}, func(p plot) bool { return p.Line == "" })
 }

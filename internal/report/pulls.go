@@ -17,9 +17,9 @@ import (
 // Pull is a task's latest pull request.
 type Pull struct {
 	journal.TaskPull
-	TaskFile string `json:"taskFile,omitempty"` // of the task, as a run has it
+	TaskFile string `json:"taskFile,omitempty"` // the task's backlog, as a run's journal names it
 
-	byFleet bool // so this clone's backlog may not have heard of it
+	byFleet bool // a fleet made it, so this clone's backlog may not know it
 }
 
 // Issue is an open issue with the label, as the last look at the forge found it.
@@ -28,7 +28,7 @@ type Issue struct {
 	Title string      `json:"title"`
 	URL   string      `json:"url"`
 	State IssueState  `json:"state"`
-	Why   string      `json:"why,omitempty"` // it waits, or is withheld
+	Why   string      `json:"why,omitempty"` // why the issue waits, or is withheld
 	Pull  int         `json:"pullRequest,omitempty"`
 }
 
@@ -57,14 +57,15 @@ func (r *Report) SetIssues(label string, issues []Issue) {
 	slices.SortStableFunc(r.Issues, func(a, b Issue) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 }
 
-// addPulls takes in a run's pull requests, after those of earlier runs, and ties its commits to them.
+// addPulls adds a run's pull requests, and links the run's commits to them.
+// Call it for the runs in order.
 func (r *Report) addPulls(run *Run) {
 	for _, p := range run.reading.Pulls {
 		r.setPull(Pull{TaskPull: p, TaskFile: run.TaskFile, byFleet: run.reading.Fleet})
 	}
 	for _, c := range run.commits {
 		c.pull = r.findPull(run.TaskFile, c.Task)
-		if c.pull == nil || run.reading.PullOf(c.Task).State == "" { // the run has not lived to tell of it
+		if c.pull == nil || run.reading.PullOf(c.Task).State == "" { // The run ended before it could report the pull request.
 			pushed := journal.TaskPull{Task: c.Task, Title: c.Subject, Pull: journal.Pull{State: journal.PullPushed}}
 			c.pull = r.setPull(Pull{TaskPull: pushed, TaskFile: run.TaskFile, byFleet: run.reading.Fleet})
 		}
@@ -78,7 +79,8 @@ func (r *Report) findPull(taskFile string, task core.ItemID) *Pull {
 	return nil
 }
 
-// setPull makes a pull request its task's latest. One that it replaces stays with its own commits.
+// setPull makes a pull request the latest of its task. A pull request that it
+// replaces stays linked to its own commits.
 func (r *Report) setPull(now Pull) *Pull {
 	known := r.findPull(now.TaskFile, now.Task)
 	if known != nil && (known.Number == now.Number || known.Number == 0) {
@@ -101,14 +103,15 @@ func (p *Pull) stopFollowing() {
 	}
 }
 
-// UpdatePulls takes in all the pull requests that a backlog knows of. Every look at the forge writes those,
-// so they are never older than a journal, but they have only a number, an address, a state and any need of the user.
+// UpdatePulls merges in all the pull requests that a backlog knows. Every look
+// at the forge updates the backlog, so it is never older than a journal. It has
+// only each number, address, state and need of the user.
 func (r *Report) UpdatePulls(taskFile string, known []journal.TaskPull) {
 	isKnown := map[core.ItemID]bool{}
 	for _, now := range known {
 		isKnown[now.Task] = true
 		switch told := r.findPull(taskFile, now.Task); {
-		case told == nil && now.State == journal.PullMerged: // that is no news
+		case told == nil && now.State == journal.PullMerged: // An old merge is not news.
 		case told == nil || now.Number > told.Number:
 			r.setPull(Pull{TaskPull: now, TaskFile: taskFile})
 		case now.Number < told.Number, told.byFleet && now.InReview():
@@ -128,7 +131,8 @@ func (r *Report) UpdatePulls(taskFile string, known []journal.TaskPull) {
 	r.settlePulls()
 }
 
-// settlePulls brings all that follows from the pull requests up to date with them.
+// settlePulls sorts the pull requests, and recomputes the needs and the
+// commits' fields that depend on them.
 func (r *Report) settlePulls() {
 	slices.SortStableFunc(r.Pulls, func(a, b *Pull) int { return cmp.Or(a.rank()-b.rank(), a.Number-b.Number) })
 	var needs []Need
@@ -139,7 +143,7 @@ func (r *Report) settlePulls() {
 	}
 	for _, c := range r.Delivered {
 		c.Pull = c.pull.Number
-		if c.pull.InReview() { // otherwise a person has judged it
+		if c.pull.InReview() { // Once it is merged or closed, a person has judged the work.
 			needs = append(needs, c.needs()...)
 		}
 	}
@@ -172,7 +176,8 @@ func (p *Pull) need() Need {
 
 func (p *Pull) title() string { return strings.TrimSpace(ui.PullName(p.Pull) + " " + p.Title) }
 
-// howToRevise is a command, or none for a pull request that is not open.
+// howToRevise returns the command that amends the pull request, or nil if it is
+// not open.
 func (p *Pull) howToRevise() []string {
 	if p.State != journal.PullOpen {
 		return nil
@@ -188,7 +193,8 @@ func (r *Report) countPulls() string {
 	return ui.CountPulls(pulls)
 }
 
-// showsPulls and showsLanded say which of the two a report is about. It is about one at least.
+// showsPulls reports whether the report has a part for pull requests. Either it
+// or showsLanded is always true.
 func (r *Report) showsPulls() bool {
 	return len(r.Pulls) > 0 || r.Label != "" || slices.ContainsFunc(r.Runs, func(run *Run) bool { return run.PullRequests })
 }
@@ -205,7 +211,7 @@ type forgeList struct {
 	More      []string
 }
 
-// entry is a pull request or an issue. Its tone is as a fact's.
+// entry is a pull request or an issue in a list. Tone is as in fact.
 type entry struct {
 	Name, State, Tone, Title, Note string
 	URL                            string
@@ -268,7 +274,9 @@ func (i Issue) entry() entry {
 	return e
 }
 
-// webAddress returns an address that can be linked to as it is in every format, or "". It comes from a remote's records, which any writer can change.
+// webAddress returns the address if it is safe to link to in every format, and
+// otherwise "". Addresses come from records on the remote, which any writer can
+// change.
 func webAddress(address string) string {
 	parsed, err := url.Parse(address)
 	isPlain := !strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("<>\\`\"", r) })

@@ -15,7 +15,8 @@ import (
 	"hench/internal/journal"
 )
 
-// maxListed bounds the lists that people read, and so the commits that git is asked about.
+// maxListed limits the lists that people read, and so the commits that git is
+// asked about.
 const maxListed = 100
 
 // Report covers one or more runs. As JSON, it is what `hench report --json` prints.
@@ -47,16 +48,21 @@ type Commit struct {
 	journal.Labels
 	Gate   string          `json:"gateCommand,omitempty"`
 	Review *journal.Review `json:"review"`
-	// SentBack has the titles of the must-fix findings on the earlier attempts that led to it.
+	// SentBack has the titles of the must-fix findings on the earlier attempts
+	// that led to the commit.
 	SentBack []string       `json:"sentBack,omitempty"`
 	Score    *journal.Score `json:"score,omitempty"`
 	Diff     *DiffSize      `json:"diff"`               // null when not measured
 	UndoneBy string         `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
-	// RevisedBy has the commits on this branch that `hench revise` has made of it, oldest first.
+	// RevisedBy lists the commits on this branch that `hench revise` has made
+	// for this one, oldest first.
 	RevisedBy []string `json:"revisedBy,omitempty"`
-	// Usage covers the attempts of its run that led to it, those that failed too.
+	// Usage covers the attempts of the run that led to the commit, including
+	// those that failed. If the run called no agent for it, Usage covers the
+	// earlier attempts whose work it took up.
 	Usage journal.Sum `json:"usage"`
-	// Pull is the number of its pull request, and FollowUp says that this was open before.
+	// Pull is the number of the commit's pull request. FollowUp says that the
+	// pull request was already open.
 	Pull     int  `json:"pullRequest,omitempty"`
 	FollowUp bool `json:"followUp,omitempty"`
 
@@ -77,7 +83,8 @@ type Reader struct {
 	Now      time.Time
 }
 
-// Read reports on the runs in scope. Needs that are a source's to know are added with AddNeeds.
+// Read reports on the runs in scope. The caller adds the needs that only a
+// backlog or a goal knows, with AddNeeds.
 func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	runs, err := rd.runs(scope)
 	if err != nil {
@@ -115,7 +122,8 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 
 func byDoubt(a, b *Commit) int { return cmp.Compare(a.Doubt(), b.Doubt()) }
 
-// mostToRead returns the n commits that most need reading, in the report's order. Of equals, it keeps the latest.
+// mostToRead returns the n commits that most need reading, the most doubtful
+// first. Among equals, it keeps the latest.
 func mostToRead(commits []*Commit, n int) []*Commit {
 	sorted := slices.SortedStableFunc(slices.Values(commits), byDoubt)
 	if len(sorted) <= n {
@@ -133,7 +141,7 @@ func (rd Reader) records() journal.Records { return journal.RecordsIn(rd.StateDi
 
 // measure gives each commit its size, unless it has been pruned since.
 func (rd Reader) measure(ctx context.Context, landed []*Commit) {
-	all, _ := rd.Repo.StatsOfEach(ctx, hashesOf(landed)) // the rest of the report holds without them
+	all, _ := rd.Repo.StatsOfEach(ctx, hashesOf(landed)) // The report is still useful without the sizes.
 	for _, c := range landed {
 		if stats, ok := all[git.Hash(c.Hash)]; ok {
 			c.Diff = &DiffSize{Files: stats.Added + stats.Updated + stats.Deleted, Inserted: stats.Inserted, Removed: stats.Removed}
@@ -147,18 +155,19 @@ func (rd Reader) findReviews(landed []*Commit) {
 		if c.Review != nil {
 			continue
 		}
-		if record, err := rd.records().Outline(c.Attempt); err == nil { // it may have been pruned
+		if record, err := rd.records().Outline(c.Attempt); err == nil { // The record may have been cleaned away.
 			c.Review = record.Review
 			c.Reviewed = record.Labels().Reviewed
 		}
 	}
 }
 
-// findReverts goes by the line that both `hench undo` and `git revert` write.
+// findReverts marks the commits that are undone. It looks for the line that
+// both `hench undo` and `git revert` write.
 func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 	const mark = "This reverts commit "
 	oldest := slices.MinFunc(landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
-	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // it may have been pruned
+	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // The oldest commit may have been pruned.
 	for _, revert := range reverts {
 		for _, c := range landed {
 			if strings.Contains(revert.Message, mark+c.Hash) {
@@ -180,7 +189,7 @@ func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
-// eachAtOnce shares out the elements of a list among a few goroutines.
+// eachAtOnce calls do for each element of a list, in a few goroutines.
 func eachAtOnce[T any](list []T, do func(T)) {
 	const workers = 4
 	doAll := func(part []T) {

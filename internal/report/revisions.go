@@ -14,7 +14,7 @@ import (
 func (rd Reader) findRevisions(ctx context.Context, landed []*Commit) {
 	oldest := slices.MinFunc(landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
 	span := git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: core.RevisesTrailer, Max: maxListed}
-	revisions, _ := rd.Repo.Log(ctx, span) // the oldest may have been pruned
+	revisions, _ := rd.Repo.Log(ctx, span) // The oldest commit may have been pruned.
 	for _, revision := range slices.Backward(revisions) {
 		for _, c := range landed {
 			if strings.Contains(revision.Message, "\n"+core.RevisesTrailer+c.Hash) {
@@ -24,7 +24,8 @@ func (rd Reader) findRevisions(ctx context.Context, landed []*Commit) {
 	}
 }
 
-// revisionNeeds lists the commits whose latest revision got stuck. No backlog knows of those.
+// revisionNeeds lists the commits whose latest revision got stuck. No backlog
+// tracks revisions.
 func revisionNeeds(runs []*Run) []Need {
 	var needs []Need
 	for _, run := range runs {

@@ -20,14 +20,16 @@ type Run struct {
 	Branch    string    `json:"branch"`
 	Slots     int       `json:"slots,omitempty"`
 	Began     time.Time `json:"startedAt"`
-	// Ended is the present for a run that is going, and the last sign of life for one that crashed.
+	// Ended is the present time for a run that is going, and the time of the
+	// last event for one that crashed.
 	Ended  time.Time   `json:"until"`
 	State  State       `json:"state"`
 	Ending core.Ending `json:"ending,omitempty"`
 	Reason string      `json:"reason,omitempty"`
-	// PullRequests says that its work went to pull requests for Branch, which did not move.
+	// PullRequests says that the run's work went to pull requests for Branch,
+	// which did not move.
 	PullRequests bool `json:"pullRequests,omitempty"`
-	// Subscription says that its dollars are list-price equivalents.
+	// Subscription says that the run's dollars are list-price equivalents.
 	Subscription bool `json:"subscription"`
 
 	file    journalFile
@@ -45,7 +47,8 @@ const (
 	Crashed State = "crashed"
 )
 
-// describe closes what the reading leaves open, because the run is going or has crashed, and makes its entry.
+// describe makes a Run from a reading. It closes what the reading leaves open
+// because the run is going or has crashed.
 func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool) *Run {
 	r := &Run{
 		ID: reading.RunID, Goal: file.goal, Objective: reading.Objective, TaskFile: reading.TaskFile,
@@ -81,13 +84,14 @@ func (rd Reader) describe(file journalFile, reading *journal.Reading, alive bool
 	return r
 }
 
-// withEarlierRuns adds what was paid for the work that an attempt has taken up with no call of its own.
+// withEarlierRuns adds the cost of the earlier attempts whose work an attempt
+// took up without calling an agent.
 func (rd Reader) withEarlierRuns(sum journal.Sum, attempt string) journal.Sum {
 	seen := map[string]bool{}
 	for !seen[attempt] && attempt != "" {
 		seen[attempt] = true
 		record, err := rd.records().Outline(attempt)
-		if err != nil { // it has been cleaned away
+		if err != nil { // The record has been cleaned away.
 			return journal.Sum{Attempts: sum.Attempts, Usage: sum.Plus(core.Usage{TokensPartial: true, CostPartial: true})}
 		}
 		sum.Usage = sum.Plus(record.Usage())
@@ -96,7 +100,8 @@ func (rd Reader) withEarlierRuns(sum journal.Sum, attempt string) journal.Sum {
 	return sum
 }
 
-// withRecovered adds a commit that an attempt made just before a crash. Recovery tells the record of it, not the journal.
+// withRecovered adds a commit that an attempt made just before a crash.
+// Recovery notes such a commit in the record, and not in the journal.
 func withRecovered(landings []journal.Landing, a *journal.Attempt, record *journal.Record, at time.Time) []journal.Landing {
 	if slices.ContainsFunc(landings, func(l journal.Landing) bool { return l.Attempt == a.ID }) {
 		return landings
@@ -108,7 +113,8 @@ func withRecovered(landings []journal.Landing, a *journal.Attempt, record *journ
 	return append(landings, journal.Landing{Hash: commit.SHA, Subject: commit.Subject, Labels: labels, Attempt: a.ID, Time: at})
 }
 
-// addCommits joins each landing to its attempt, and to the usage of its item's attempts since the last one.
+// addCommits joins each landing to its attempt, and to the usage of its item's
+// attempts since the item's previous landing.
 func (r *Run) addCommits(landings []journal.Landing) {
 	byAttempt := map[string]*Commit{}
 	for _, l := range landings {
@@ -125,7 +131,7 @@ func (r *Run) addCommits(landings []journal.Landing) {
 			sentBack[a.Item.ID] = append(sentBack[a.Item.ID], mustFixTitles(a.Review)...)
 			continue
 		}
-		a.Outcome = core.Landed // even if the run ended before the attempt did
+		a.Outcome = core.Landed // The run may have ended before the attempt did.
 		c.Task = a.Item.ID
 		c.FollowUp = a.FollowUp
 		c.Summary = a.Text
@@ -154,7 +160,8 @@ func mustFixTitles(review *journal.Review) (titles []string) {
 	return titles
 }
 
-// unfollowed reports whether the journal stops short of the end of a fleet's run, which may have gone on.
+// unfollowed reports whether the journal of a fleet's run stops before the
+// run's end. The run may have gone on.
 func (r *Run) unfollowed() bool {
 	return r.reading.Fleet && (r.State == Crashed || r.Ending == core.Terminate)
 }

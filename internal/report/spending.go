@@ -15,9 +15,9 @@ type Spending struct {
 	Total journal.Sum `json:"total"`
 	// ListPrice says that a subscription paid for some or all, whose dollars are list-price equivalents.
 	ListPrice   bool       `json:"listPriceEquivalent"`
-	Tasks       []*Share   `json:"byTask"` // the dearest first, as are the agents
+	Tasks       []*Share   `json:"byTask"` // the most expensive first, as in Agents
 	Agents      []*Share   `json:"byAgent"`
-	Gates       Stretch    `json:"gates"`          // whole runs. Only those on work count as failed.
+	Gates       Stretch    `json:"gates"`          // whole runs; only those on work count as failed
 	FailedTests Stretch    `json:"failedTestRuns"` // runs of only the tests that had failed
 	GateWait    GateWait   `json:"gateWait"`
 	Evidence    Stretch    `json:"evidence"`
@@ -44,7 +44,7 @@ type Share struct {
 	verdict string
 }
 
-// Stretch is time in which nothing was paid for.
+// Stretch totals one kind of time in which no agent was called.
 type Stretch struct {
 	Reason string `json:"reason,omitempty"`
 	Count  int    `json:"count"`
@@ -102,7 +102,8 @@ func (s *Stretch) add(part *journal.Span) {
 	}
 }
 
-// isCheck reports whether a span is a run of the gate that finds out whose a failure is, or whether the branch passes.
+// isCheck reports whether a span is a run of the gate that only finds the cause
+// of a failure, or checks the branch.
 func isCheck(s *journal.Span) bool { return s.Kind == journal.SpanGate && !s.Gate.IsWholeOnWork() }
 
 func showsAsFailed(s *journal.Span) bool { return s.Failed && !isCheck(s) }

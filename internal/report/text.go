@@ -58,7 +58,8 @@ func (r *Report) Text() string {
 
 func (n Need) text() string {
 	lines := []string{ui.Clip(n.Title, 300)}
-	// The bar keeps an agent's words from passing for one of the commands below them.
+	// The bar keeps an agent's words from being mistaken for one of the
+	// commands below them.
 	for _, quoted := range []string{n.Text, n.Digest} {
 		if quoted != "" {
 			lines = append(lines, "| "+strings.ReplaceAll(excerpt(quoted), "\n", "\n| "))

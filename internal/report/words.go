@@ -105,7 +105,8 @@ func (r *Run) ending() string {
 	}
 }
 
-// more says what a list leaves out, if anything.
+// more returns the line that says how much a list leaves out, or nil if n is
+// not positive.
 func more(n int, noun string) []string {
 	if n <= 0 {
 		return nil
@@ -113,11 +114,11 @@ func more(n int, noun string) []string {
 	return []string{ui.Plural(n, noun) + " not shown; hench report --json has everything"}
 }
 
-// excerpt bounds an agent's or a gate's text.
+// excerpt cuts an agent's or a gate's text to a readable length.
 func excerpt(text string) string {
 	const maxLines, maxBytes = 30, 3000
 	text = strings.Trim(ui.Safe(text), "\n")
-	if strings.Count(text, "\n") >= maxLines { // what failed must not be the part that is cut
+	if strings.Count(text, "\n") >= maxLines { // The failure must not be the part that is cut.
 		if rest := ui.FromFailure(text); rest != text {
 			text = "…\n" + rest
 		}
@@ -184,7 +185,8 @@ func (c *Commit) evidenceFacts() []fact {
 	return []fact{{"evidence", string(c.Word()), tones[c.Word()]}}
 }
 
-// remarks are what a reader of the commit should know beyond its facts, a line each.
+// remarks returns what a reader should know about the commit beyond its facts,
+// one line each.
 func (c *Commit) remarks() []fact {
 	var remarks []fact
 	add := func(label, tone string, texts []string, shown int) {
@@ -211,7 +213,8 @@ func (c *Commit) remarks() []fact {
 	return remarks
 }
 
-// leadOf says that a list of commits is empty, or how to read it if any has evidence.
+// leadOf returns the line above a list of commits. It says that the list is
+// empty, or how to read its evidence.
 func leadOf(commits []*Commit) []string {
 	if len(commits) == 0 {
 		return []string{"Nothing landed."}
@@ -239,7 +242,7 @@ func (c *Commit) reviewFact() fact {
 	}
 }
 
-// table is some figures. The first cell of a row names it.
+// table is a table of figures. The first cell of a row names the row.
 type table struct {
 	Head []string
 	Rows [][]string
@@ -295,7 +298,7 @@ func (s Spending) tables() []table {
 	return tables
 }
 
-// advice is a line, or none.
+// advice returns the remedy as one line, or nil if there is no remedy.
 func (r Remedy) advice() []string {
 	text, ok := map[Remedy]string{
 		DropGateEach:  "drop --gate-each, so that one gate tests all the work that is waiting.",

@@ -7,9 +7,13 @@ import (
 	"hench/internal/core"
 )
 
-// FromFailure returns test output from the first line that names a failed test, for a place that shows only its start.
-// Short output is digested whole, so it opens with the runner's banner and the tests that passed.
-// Text with no such line is returned as it is, and so is a digest of long output, which opens with the causes under a heading in brackets.
+// FromFailure drops the test output before the first line that names a failed
+// test, for a place that shows only the start. That matters for short output,
+// which a digest keeps whole, with the runner's banner and the tests that
+// passed.
+//
+// Text with no such line is returned unchanged. So is a digest of long output,
+// which starts with the causes under a heading in brackets.
 func FromFailure(digest string) string {
 	if heading, _, _ := strings.Cut(digest, "\n"); strings.HasPrefix(heading, "[") && strings.HasSuffix(heading, "]") {
 		return digest
@@ -24,7 +28,8 @@ func FromFailure(digest string) string {
 	return digest
 }
 
-// Cause is why an attempt failed, with the telling part first.
+// Cause returns why an attempt failed, starting at the part that names the
+// failure.
 func Cause(outcome core.Outcome, text string) string {
 	if outcome == core.GateFailed {
 		return FromFailure(text)
@@ -33,7 +38,7 @@ func Cause(outcome core.Outcome, text string) string {
 }
 
 func namesFailure(line string) bool {
-	if strings.HasPrefix(line, "FAILED ") || strings.HasPrefix(line, "ERROR ") { // pytest's closing list
+	if strings.HasPrefix(line, "FAILED ") || strings.HasPrefix(line, "ERROR ") { // This is pytest's closing list.
 		return strings.Contains(line, ".py")
 	}
 	marks := []string{"--- FAIL: ", "FAIL: ", "FAIL  ", "not ok ", "✖ ", "✘ "}

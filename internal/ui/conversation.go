@@ -17,7 +17,7 @@ func WriteConversations(out io.Writer, records journal.Records, r *journal.Recor
 	buffered := bufio.NewWriter(out)
 	work := conversation{out: buffered, heading: "Conversation", speaker: "agent"}
 	err := work.read(records.Path(r.ID, journal.TranscriptFile), r.Vendor)
-	if !work.begun { // n-dx keeps no transcript, and one of ours may have been lost
+	if !work.begun { // n-dx keeps no transcript, and hench's own may have been lost.
 		for _, call := range r.ToolCalls {
 			work.add(transcript.Entry{Kind: transcript.Call, Tool: call.Tool, Text: transcript.MainArgument(call.Input)})
 			work.add(transcript.Entry{Kind: transcript.Output, Text: call.Output})
@@ -29,7 +29,8 @@ func WriteConversations(out io.Writer, records journal.Records, r *journal.Recor
 	return errors.Join(err, review.read(records.Path(r.ID, journal.ReviewTranscriptFile), reviewer), buffered.Flush())
 }
 
-// conversation writes entries as rows. Only a label starts at the margin, so an agent's text cannot pass for one.
+// conversation writes a transcript's entries as rows. Only a label starts at
+// the margin, so an agent's text cannot be mistaken for one.
 type conversation struct {
 	out              *bufio.Writer
 	heading, speaker string
@@ -100,5 +101,5 @@ func (c *conversation) flush() {
 		c.begun = true
 		_, _ = c.out.WriteString("\n" + c.heading + "\n\n")
 	}
-	_, _ = c.out.WriteString(Rows([]Row{{c.label, lines}})) // Flush reports a failure
+	_, _ = c.out.WriteString(Rows([]Row{{c.label, lines}})) // Flush reports a failure.
 }

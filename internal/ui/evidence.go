@@ -26,7 +26,7 @@ func Tags(l journal.Labels) []string {
 	return tags
 }
 
-// bracketed is the tags as the end of a line.
+// bracketed returns the tags in brackets, to end a line.
 func bracketed(l journal.Labels) string {
 	if tags := Tags(l); tags != nil {
 		return " [" + strings.Join(tags, ", ") + "]"
@@ -50,7 +50,8 @@ func Meaning(word core.EvidenceWord) string {
 	}
 }
 
-// Grounds lists what is behind the word of some evidence: the reasons, and the tests with how each failed.
+// Grounds lists what some evidence rests on: the reasons, and each test with
+// how it failed.
 func Grounds(e *core.Evidence) []string {
 	if e == nil {
 		return nil
@@ -62,7 +63,7 @@ func Grounds(e *core.Evidence) []string {
 	)
 }
 
-// WithoutChange says how a new test goes on the old code.
+// WithoutChange says how a new test fails on the old code.
 func WithoutChange(t core.FailedTest) string {
 	return howFailed(t.Failed) + " without the change: " + Clip(t.Name, 300)
 }
@@ -79,7 +80,7 @@ func evidenceLines(r *journal.Record) []string {
 	switch {
 	case e == nil:
 		return nil
-	case len(r.Commits) == 0: // the word's claim rests on the gate too
+	case len(r.Commits) == 0: // The word's meaning holds only once the gate has passed too.
 		return append([]string{string(e.Word) + ", so far"}, Grounds(e)...)
 	default:
 		return append([]string{string(e.Word) + ": " + Meaning(e.Word)}, Grounds(e)...)

@@ -6,14 +6,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// excerpt keeps the first and the last lines of a text that comes in pieces, in bounded memory.
+// excerpt keeps the first and the last lines of a text that arrives in pieces,
+// in bounded memory.
 type excerpt struct {
 	head, tail int // lines to keep
 	width      int // of a line, in cells
 
 	lines   []string
 	dropped int
-	line    []byte // the one that has yet to end
+	line    []byte // the line that has not ended yet
 }
 
 func (e *excerpt) add(text string) {
@@ -29,7 +30,7 @@ func (e *excerpt) add(text string) {
 func (e *excerpt) endLine() {
 	e.lines = append(e.lines, string(e.line))
 	e.line = e.line[:0]
-	if len(e.lines) > e.head+1+e.tail { // the line that counts the others takes the place of one
+	if len(e.lines) > e.head+1+e.tail { // One more line is kept, and is replaced by the count of those dropped.
 		e.lines = append(e.lines[:e.head], e.lines[e.head+1:]...)
 		e.dropped++
 	}

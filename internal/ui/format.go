@@ -8,7 +8,7 @@ import (
 	"hench/internal/core"
 )
 
-// Duration reads 5s, 3m 5s or 2h 3m.
+// Duration formats a duration as 5s, 3m 5s or 2h 3m.
 func Duration(d time.Duration) string {
 	switch s := int(d.Round(time.Second).Seconds()); {
 	case d < 950*time.Millisecond:
@@ -22,7 +22,7 @@ func Duration(d time.Duration) string {
 	}
 }
 
-// Count reads 999, 1.2K or 1.5M.
+// Count formats a number as 999, 1.2K or 1.5M.
 func Count(n int64) string {
 	switch {
 	case n < 1000:
@@ -36,7 +36,8 @@ func Count(n int64) string {
 	}
 }
 
-// TokenTotal gives the sum of a usage's tokens, and says so where that is not known.
+// TokenTotal formats the sum of a usage's tokens, and says if it is unknown or
+// a lower bound.
 func TokenTotal(u core.Usage) string {
 	return hedged(Count(u.Tokens.Total()), u.TokensPartial, u.Tokens.Total() == 0)
 }
@@ -46,7 +47,8 @@ func Tokens(u core.Usage) string {
 	return TokenTotal(u) + TokenParts(u)
 }
 
-// TokenParts is the four parts, to follow a total. It is empty where that is zero.
+// TokenParts formats the four kinds of token, to follow a total. It is empty if
+// the total is zero.
 func TokenParts(u core.Usage) string {
 	t := u.Tokens
 	if t.Total() == 0 {
@@ -56,7 +58,7 @@ func TokenParts(u core.Usage) string {
 		Count(t.Input), Count(t.Output), Count(t.CacheRead), Count(t.CacheWrite))
 }
 
-// Cost gives a usage's cost, and says so where that is not known.
+// Cost formats a usage's cost, and says if it is unknown or a lower bound.
 func Cost(u core.Usage) string {
 	text := fmt.Sprintf("$%.2f", u.CostUSD)
 	if u.CostUSD > 0 && u.CostUSD < 0.01 {
@@ -76,7 +78,7 @@ func hedged(figure string, partial, zero bool) string {
 	}
 }
 
-// Plural reads "1 task" or "2 tasks".
+// Plural returns "1 task" or "2 tasks".
 func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -14,13 +14,14 @@ type Log struct {
 	done     chan struct{}
 }
 
-// NewLog starts a log. A reader of out that stalls costs lines, and never holds up the run.
+// NewLog starts a log. If out stalls, lines are dropped, so that the run is
+// never held up.
 func NewLog(out io.Writer) *Log {
 	l := &Log{lines: make(chan string, 4096), done: make(chan struct{})}
 	go func() {
 		defer close(l.done)
 		for line := range l.lines {
-			_, _ = io.WriteString(out, line) // a closed pipe must not end the run
+			_, _ = io.WriteString(out, line) // A closed pipe must not end the run.
 		}
 	}()
 	return l

@@ -14,12 +14,13 @@ const maxActivityLines = 500
 
 // Narrator puts a journal's events in words. The zero value is ready for the first.
 type Narrator struct {
-	// run is nil until a run starts. A fleet's worker sees only parts of attempts, which would stay open for good.
+	// run is nil until a run starts. A fleet's worker has none: it sees only
+	// parts of attempts, which a reading would keep open for good.
 	run *journal.Reading
 
 	// What the log has said so far.
-	agent  string // that was last given work
-	pushed string // the last commit
+	agent  string // the agent that the log last named
+	pushed string // the commit that the log last reported as pushed
 }
 
 // Line returns the log's line for the next event, or "" if it has none.
@@ -31,7 +32,7 @@ func (n *Narrator) Line(e journal.Event) string {
 	if run == nil {
 		run = &journal.Reading{}
 	}
-	open := run.Attempt(e.Attempt) // before the event, which may close it
+	open := run.Attempt(e.Attempt) // The event may close the attempt.
 	run.Apply(e)
 	text := n.tell(e, run, open)
 	if text == "" {
@@ -43,7 +44,8 @@ func (n *Narrator) Line(e journal.Event) string {
 	return e.Time.Local().Format(time.TimeOnly) + "  " + Clip(text, 600) + "\n"
 }
 
-// tell is describe, with the events whose words depend on what came before. open may be nil.
+// tell is describe, plus the events whose words depend on earlier ones. open is
+// the event's attempt, or nil.
 func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Attempt) string {
 	text := describe(e)
 	switch e.Kind {
@@ -55,16 +57,16 @@ func (n *Narrator) tell(e journal.Event, run *journal.Reading, open *journal.Att
 		asked := run.Questions[len(run.Questions)-1]
 		text = fmt.Sprintf("question: %s (%s)", Clip(e.Text, 400), HowToAnswer(asked, run))
 	case journal.Landed:
-		if open == nil || !open.Move { // the pull request's news tells of a move
+		if open == nil || !open.Move { // A move is reported as the pull request's news.
 			text = describeLanding(run.Commits[len(run.Commits)-1], run.Start)
 		}
 	case journal.Pushed:
-		if e.Commit == n.pushed { // a push that starts during a landing takes that commit ahead of its own push
+		if e.Commit == n.pushed { // A push that starts during a landing takes that commit, and the landing's own push then repeats it.
 			return ""
 		}
 		n.pushed = e.Commit
 	case journal.PushFailed:
-		n.pushed = "" // so that the log tells of the recovery
+		n.pushed = "" // The next success is reported, even for the same commit.
 	case journal.AgentStart:
 		reviewing := open != nil && open.InReview
 		if e.Worker != "" {
@@ -90,7 +92,8 @@ func describeLanding(commit journal.Landing, start journal.Start) string {
 	return text
 }
 
-// origin tells the lines of one slot or queue entry from those of the others.
+// origin returns the prefix that says which slot or queue entry a line is
+// about.
 func origin(e journal.Event, open *journal.Attempt) string {
 	switch {
 	case e.Slot > 0 && open != nil:

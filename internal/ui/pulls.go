@@ -56,7 +56,7 @@ func PullState(state journal.PullState) string {
 	}
 }
 
-// CountPulls reads "2 open, 1 merged", or "none".
+// CountPulls returns text such as "2 open, 1 merged", or "none".
 func CountPulls(pulls []journal.TaskPull) string {
 	counts := map[journal.PullState]int{}
 	for _, p := range pulls {
@@ -71,7 +71,8 @@ func CountPulls(pulls []journal.TaskPull) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-// SortPulls parts those that need the user from the others, of which those with news come first. Equals are in the order of their numbers.
+// SortPulls separates the pull requests that need the user from the others.
+// Among the others, those with news come first. Equals are sorted by number.
 func SortPulls(pulls []journal.TaskPull) (needUser, others []journal.TaskPull) {
 	var quiet []journal.TaskPull
 	for _, p := range slices.SortedStableFunc(slices.Values(pulls), func(a, b journal.TaskPull) int { return a.Number - b.Number }) {
@@ -100,7 +101,8 @@ func HowToRunAsPull(id core.ItemID, taskFile string) string {
 	return "hench run --pr --task " + nameTask(id, taskFile)
 }
 
-// HowToReply says where a person's comment has a task go on. It is empty for a task that has neither an open pull request nor an issue.
+// HowToReply says where a person can comment to make a task go on. It is empty
+// for a task that has neither an open pull request nor an issue.
 func HowToReply(id core.ItemID, run *journal.Reading) string {
 	switch pull := run.PullOf(id); {
 	case pull.State == journal.PullOpen:
@@ -139,7 +141,7 @@ func (v *View) describePull(p journal.TaskPull) string {
 	if p.News != "" {
 		head += " (" + Clip(p.News, 100) + ")"
 	}
-	// Of several commits, the one that most needs reading speaks for the pull request.
+	// A pull request shows the labels of its most doubtful commit.
 	if own := slices.DeleteFunc(slices.Clone(v.Commits), func(c journal.Landing) bool { return c.Item != p.Task }); len(own) > 0 {
 		head += bracketed(slices.MinFunc(own, func(a, b journal.Landing) int { return cmp.Compare(a.Doubt(), b.Doubt()) }).Labels)
 	}

@@ -20,7 +20,7 @@ func RecordTable(records []*journal.Record) string {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", ShortID(r.ID), r.StartedAt.Local().Format("Jan _2 15:04"),
 			recordResult(r), TokenTotal(r.Usage()), Cost(r.Usage()), Clip(r.TaskTitle, 60))
 	}
-	_ = table.Flush() // a Builder does not fail
+	_ = table.Flush() // A Builder never fails.
 	return text.String()
 }
 
@@ -37,7 +37,7 @@ func recordResult(r *journal.Record) string {
 	}
 }
 
-// Record shows one attempt, whose files are in a folder of runs.
+// Record shows one attempt. runs is the folder that holds the records.
 func Record(r *journal.Record, runs string) string {
 	row := func(label string, texts ...string) Row {
 		if len(texts) == 1 && texts[0] == "" {
@@ -50,7 +50,7 @@ func Record(r *journal.Record, runs string) string {
 		when += ", for " + Duration(r.FinishedAt.Sub(r.StartedAt))
 	}
 	files := row("files", runs+"/"+r.ID+": "+strings.Join([]string{journal.RecordFile, journal.BriefFile, journal.TranscriptFile}, ", "))
-	if r.IsLegacy() { // it has no folder of its own
+	if r.IsLegacy() { // A record of n-dx's has no folder of its own.
 		files = row("written by", "n-dx, in "+runs)
 	}
 	agent := fmt.Sprintf("%s, %s, %s", r.Vendor, cmp.Or(r.Model, "model unknown"), Plural(r.Turns, "turn"))

@@ -44,7 +44,8 @@ func (v *View) Summary(extra ...Row) string {
 	return Safe(head) + Rows(rows)
 }
 
-// workRows say what came of the work. The list of pull requests may be long, so what needs the user goes before it.
+// workRows returns the rows that say what came of the work. The list of pull
+// requests may be long, so what needs the user goes before it.
 func (v *View) workRows() []Row {
 	evidence, unmet := Row{"evidence", v.evidenceLines()}, Row{"unmet", v.unmetLines()}
 	questions, stuck := Row{"questions", bounded(v.Questions, v.describeQuestion)}, Row{"stuck", v.stuckLines()}
@@ -74,7 +75,8 @@ func (v *View) landedLines() []string {
 	})...)
 }
 
-// evidenceLines counts the commits by their evidence, since the list of them is bounded.
+// evidenceLines counts the commits by their evidence, since the list of commits
+// may be cut.
 func (v *View) evidenceLines() []string {
 	words := map[core.EvidenceWord]int{}
 	for _, c := range v.Commits {
@@ -104,7 +106,7 @@ func (v *View) unmetLines() []string {
 
 func (v *View) stuckLines() []string {
 	if v.Objective != "" {
-		return nil // the run's reason says it
+		return nil // The run's reason already says so.
 	}
 	return bounded(v.Stuck, func(s journal.StuckItem) string {
 		text := fmt.Sprintf("%s (%s)\n", Clip(s.Title, 72), Outcome(s.Outcome))
@@ -132,7 +134,8 @@ func (v *View) describeQuestion(q journal.OpenQuestion) string {
 	return fmt.Sprintf("%s: %s\n  %s", Clip(q.Title, 72), Clip(q.Text, 400), HowToAnswer(q, &v.Reading))
 }
 
-// HowToAnswer is the command that answers a question of a run, or else says where to reply.
+// HowToAnswer returns the command that answers a question, or says where to
+// reply on the forge.
 func HowToAnswer(q journal.OpenQuestion, run *journal.Reading) string {
 	return cmp.Or(HowToReply(q.ID, run), `hench answer `+nameTask(q.ID, run.TaskFile)+` "…"`)
 }
@@ -140,7 +143,8 @@ func HowToAnswer(q journal.OpenQuestion, run *journal.Reading) string {
 // HowToRevise is the command that has an agent amend a commit's work.
 func HowToRevise(commit string) string { return "hench revise " + ShortID(commit) + ` "…"` }
 
-// nameTask spells a task for a command to paste. It names a task file, since another may have the same ids.
+// nameTask returns a task's id and its backlog's flags, for a command to paste.
+// The flags are needed because another backlog may have the same ids.
 func nameTask(id core.ItemID, taskFile string) string {
 	return shell.Join(append([]string{string(id)}, core.BacklogFlags(taskFile)...)...)
 }

@@ -36,7 +36,7 @@ func Usage(r *journal.UsageReport) string {
 	section("DAY", days, r.ByDay)
 	section("TASK", tasks, r.ByTask)
 	section("MODEL", r.ByModel, r.ByModel)
-	_ = table.Flush() // a Builder does not fail
+	_ = table.Flush() // A Builder never fails.
 
 	return text.String() + Rows([]Row{
 		{"attempts", []string{fmt.Sprint(r.Total.Attempts)}},

@@ -29,7 +29,7 @@ type reportedBacklog struct {
 	err      error
 }
 
-// read asks nothing of a forge.
+// read loads the backlog. It makes no call to a forge.
 func (b *reportedBacklog) read() {
 	var opened *backlog.Backlog
 	if opened, b.err = b.project.OpenBacklog(project.ReadBacklog); b.err != nil {
@@ -40,7 +40,7 @@ func (b *reportedBacklog) read() {
 	b.view, b.err = opened.View()
 }
 
-// name is the backlog's, as a run's journal has it.
+// name returns the backlog's name, as a run's journal has it.
 func (b *reportedBacklog) name() string {
 	if file := b.view.File(); file != nil {
 		return file.Name
@@ -48,8 +48,9 @@ func (b *reportedBacklog) name() string {
 	return ""
 }
 
-// addTo gives a report the tasks that need the user now, whichever run left them so, and its commits' criteria.
-// The backlog holds the user's words as they wrote them, so they are redacted here.
+// addTo gives a report its commits' criteria, and the tasks that need the user
+// now, whichever run left them that way. A backlog's text has not been
+// redacted, so addTo does that.
 func (b *reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 	if b.settings == nil {
 		return b.err
@@ -94,7 +95,9 @@ func (b *reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 	return nil
 }
 
-// startOf is the commit before the report's first landing, which may have committed the text of tasks.
+// startOf returns the commit before the report's first landing. The landings
+// may have committed the text of tasks, and a value that git tracks no longer
+// counts as a secret.
 func startOf(r *report.Report) git.Hash {
 	if len(r.Landed) == 0 {
 		return "HEAD"
@@ -118,7 +121,9 @@ func decisionNeeds(view *backlog.View, runs []*report.Run) (needs []report.Need)
 	return needs
 }
 
-// taskNeed has no kind for a task that does not need the user, or whose pull request speaks for it. asPulls says how the last run delivered its work.
+// taskNeed returns what a task needs of the user. The need has no Kind if there
+// is none, or if the task's pull request is listed instead. asPulls says that
+// the last run made pull requests.
 func (b *reportedBacklog) taskNeed(t *backlog.Task, leftStuck, asPulls bool) report.Need {
 	p, view := b.project, b.view
 	naming := core.BacklogFlags(p.Tasks)
@@ -156,8 +161,9 @@ func (b *reportedBacklog) taskNeed(t *backlog.Task, leftStuck, asPulls bool) rep
 	}
 }
 
-// gateDigestOf returns the whole digest of an attempt that failed the gate, if its record is still there.
-// A task's history keeps only the start, which may end before the first failure.
+// gateDigestOf returns the whole digest of an attempt that failed the gate, if
+// its record still exists. A task's history keeps only the digest's start,
+// which may end before the first failure.
 func gateDigestOf(p *project.Project, record string, outcome core.Outcome) string {
 	if outcome != core.GateFailed {
 		return ""

@@ -12,7 +12,8 @@ import (
 	"hench/internal/ui"
 )
 
-// addForge gives a report the pull requests and the issues as the last look at the forge found them, which may have left no journal.
+// addForge gives a report the pull requests and the issues as of the last look
+// at the forge. That look may have left no journal.
 func (b *reportedBacklog) addForge(r *report.Report, secrets func() *secret.Redactor) {
 	var pulls []journal.TaskPull
 	var listed []report.Issue
@@ -34,7 +35,8 @@ func (b *reportedBacklog) addForge(r *report.Report, secrets func() *secret.Reda
 	}
 }
 
-// pullOf has no state for a task with no pull request, or one that the user has closed with its work unmerged.
+// pullOf returns a task's pull request. The result has no State if there is
+// none, or if the user has closed the task with its work unmerged.
 func (b *reportedBacklog) pullOf(t *backlog.Task) journal.Pull {
 	known := b.view.Pull(t)
 	pull := journal.Pull{Number: known.Number, URL: known.URL, Issue: b.issueURL(t)}
@@ -92,7 +94,8 @@ func (b *reportedBacklog) issueOf(t *backlog.Task) report.Issue {
 	return issue
 }
 
-// pointToIssue has an issue's need dealt with on the forge, where every clone sees that.
+// pointToIssue changes a need's commands into a reply on the task's issue,
+// which every clone sees.
 func (b *reportedBacklog) pointToIssue(need report.Need, t *backlog.Task) report.Need {
 	if b.issues == nil {
 		return need
@@ -102,7 +105,7 @@ func (b *reportedBacklog) pointToIssue(need report.Need, t *backlog.Task) report
 	need.Commands = nil
 	if attempts := b.view.History(t).Attempts; need.Kind == report.Stuck && len(attempts) > 0 {
 		last := attempts[len(attempts)-1].Record
-		if _, err := b.project.Records().Outline(last); err == nil { // it may be another clone's
+		if _, err := b.project.Records().Outline(last); err == nil { // The record may be in another clone.
 			need.Commands = []string{shell.Join("hench", "show", ui.ShortID(last))}
 		}
 	}

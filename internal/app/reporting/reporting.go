@@ -34,7 +34,8 @@ func (rep Reporter) Page(ctx context.Context, r *report.Report) ([]byte, error) 
 // Read reports on the runs in scope, and on the tasks and goals that need the user now.
 func (rep Reporter) Read(ctx context.Context, scope report.Scope) (*report.Report, error) {
 	p := rep.Project
-	// The backlog is the slowest part, so it is read beside the journals, and again only if they name a task file.
+	// The backlog is the slowest part, so it is read at the same time as the
+	// journals. It is read again only if they name a task file.
 	var tasks reportedBacklog
 	var reading sync.WaitGroup
 	reading.Go(func() { tasks = rep.readBacklog() })
@@ -52,7 +53,8 @@ func (rep Reporter) Read(ctx context.Context, scope report.Scope) (*report.Repor
 		need.Title = "Goal " + q.Run
 		r.AddNeeds(need)
 	}
-	// The rest of the report still holds, but it must not say that nothing is needed.
+	// The report is still useful without the backlog, but it must not say that
+	// nothing is needed.
 	if err := tasks.addTo(ctx, r); err != nil && !errors.Is(err, project.ErrNoBacklog) {
 		r.AddNeeds(report.Need{Kind: report.ToCheck, Title: "The backlog cannot be read, so its questions and stuck tasks are missing here", Digest: err.Error()})
 	}

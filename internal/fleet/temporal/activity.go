@@ -16,7 +16,8 @@ import (
 
 const (
 	beatEvery = time.Second
-	// Each running total that a cap needs is an event in the run's history.
+	// meterEvery limits how often a call's running total is sent for a cap,
+	// since each one adds an event to the run's history.
 	meterEvery = 5 * time.Second
 )
 
@@ -28,7 +29,8 @@ type executor struct {
 
 func (c executor) execute(ctx context.Context, request fleet.Request) (fleet.Wire, error) {
 	info := activity.GetInfo(ctx)
-	// The SDK would end the context at the first heartbeat that fails, and a server that restarts must not cost a call.
+	// The SDK would cancel the context at the first failed heartbeat, and a
+	// restart of the server must not cost a call.
 	ctx = context.WithoutCancel(ctx)
 	executionCtx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
@@ -55,14 +57,14 @@ func (c executor) execute(ctx context.Context, request fleet.Request) (fleet.Wir
 	<-heard
 	close(ended)
 	if request.Need() == fleet.NeedsAgent && errors.Is(context.Cause(executionCtx), fleet.ErrCutOff) {
-		c.tell(ctx, request, fleet.Control{}) // so that a follower looks for what came too late
+		c.tell(ctx, request, fleet.Control{}) // This has a follower look for the late result.
 	}
 	switch {
 	case err == nil:
 		return fleet.Wire{Message: answer}, nil
 	case errors.As(err, new(fleet.FinalError)):
 		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(execution.ErrorText(err), finalError, nil)
-	case errors.Is(err, fleet.ErrDeclined) && !request.Lost: // the run asks again, with what it now knows of its workers
+	case errors.Is(err, fleet.ErrDeclined) && !request.Lost: // The run asks again, knowing more about its workers.
 		return fleet.Wire{}, sdk.NewNonRetryableApplicationError(fleet.ErrDeclined.Error(), declinedError, nil)
 	case errors.Is(err, fleet.ErrUntaken):
 		return fleet.Wire{}, sdk.NewApplicationError(execution.ErrorText(err), untakenError)
@@ -71,7 +73,9 @@ func (c executor) execute(ctx context.Context, request fleet.Request) (fleet.Wir
 	}
 }
 
-// heartbeat returns the function that tells the server how an execution is going, and cuts it short if the run no longer wants it from this worker.
+// heartbeat returns a function that sends an execution's progress to the
+// server. That function also cuts the execution short if the run no longer
+// wants it from this worker.
 func (c executor) heartbeat(ctx context.Context, execution *fleet.Execution, info activity.Info, cut context.CancelCauseFunc) func() {
 	var inTurn sync.Mutex
 	answered := time.Now()
@@ -91,7 +95,8 @@ func (c executor) heartbeat(ctx context.Context, execution *fleet.Execution, inf
 	}
 }
 
-// relay passes an execution's events on to the run. The answer has the final figures, so a running total may go astray.
+// relay passes an execution's events on to the run. It may drop running totals,
+// since the answer has the final figures.
 func (c executor) relay(ctx context.Context, execution *fleet.Execution, request fleet.Request) {
 	var total core.Event
 	var due <-chan time.Time

@@ -24,23 +24,28 @@ import (
 	"hench/internal/fleet"
 )
 
-// Tuning is how quickly a run gives up on a worker, and how soon it starts a new history.
+// Tuning sets how quickly a run gives up on a worker, and how soon it starts a
+// new history.
 type Tuning struct {
-	// Patience is how long a worker may be silent, and a call wait for one, before the run decides again.
+	// Patience is how long a worker may be silent, or a call may wait for a
+	// worker, before the run decides again.
 	Patience time.Duration
-	// MaxHistory is the events after which a run continues as new, unless the server suggests it sooner.
+	// MaxHistory is the number of events after which a run continues as new,
+	// unless the server suggests it sooner.
 	MaxHistory int
 }
 
-// Defaults has a lost worker's task go to another within a minute. That allows for a worker that is frozen:
-// each of its open polls swallows a task, which must time out in its turn.
+// Defaults gives a lost worker's task to another worker within a minute. That
+// includes a frozen worker, each of whose open polls takes a task that must
+// then time out.
 func Defaults() Tuning { return Tuning{Patience: 12 * time.Second, MaxHistory: 4000} }
 
-// shortPatience is the patience with a step that costs nothing to do again.
+// shortPatience returns the patience for a step that costs nothing to repeat.
 func shortPatience(patience time.Duration) time.Duration { return max(patience/3, 3*time.Second) }
 
 const (
-	// A worker's long poll lasts about a minute, so one that has not been seen for longer is gone.
+	// pollerAge is how long a worker may go unseen before it counts as gone.
+	// Its long poll lasts about a minute.
 	pollerAge = 90 * time.Second
 	// heartbeatsPerStatus bounds the load that a screen puts on the server.
 	heartbeatsPerStatus = 16
@@ -59,7 +64,8 @@ type Broker struct {
 	answered     int // as Status last found it
 }
 
-// Dial connects by Temporal's usual variables and config file, and by default to its development server.
+// Dial connects with Temporal's usual variables and config file. By default it
+// connects to the development server.
 func (t Tuning) Dial(ctx context.Context) (fleet.Broker, error) {
 	opts, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
@@ -68,7 +74,7 @@ func (t Tuning) Dial(ctx context.Context) (fleet.Broker, error) {
 	// Agents and gates inherit the environment. They must not get the key, and a project's own tests must not find this server.
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TEMPORAL_") {
-			_ = os.Unsetenv(name) // it fails only for a name that is none
+			_ = os.Unsetenv(name) // This fails only for an invalid name.
 		}
 	}
 	opts.Identity = "hench-fleet"
@@ -85,7 +91,8 @@ func (b *Broker) String() string { return b.place }
 // Close implements fleet.Broker.
 func (b *Broker) Close() { b.client.Close() }
 
-// queue names one of a repo's task queues. That of the short requests has the workflows too.
+// queue names one of a repo's task queues. The queue for short requests also
+// has the workflows.
 func queue(repo string, need fleet.Need) string {
 	return "hench-" + repo + map[fleet.Need]string{fleet.NeedsAgent: "-agents", fleet.NeedsGate: "-gates"}[need]
 }
@@ -119,7 +126,7 @@ func (b *Broker) Start(ctx context.Context, config fleet.RunConfig) error {
 	return err
 }
 
-// Await implements fleet.Broker. It outlasts a server that is away.
+// Await implements fleet.Broker. It keeps waiting while the server is down.
 func (b *Broker) Await(ctx context.Context, run string) (outcome fleet.Outcome, err error) {
 	for {
 		err = known(b.client.GetWorkflow(ctx, runID(run), "").Get(ctx, &outcome))
@@ -137,6 +144,7 @@ func (b *Broker) Await(ctx context.Context, run string) (outcome fleet.Outcome, 
 	}
 }
 
+// known turns the server's "not found" into fleet.ErrUnknownRun.
 func known(err error) error {
 	if errors.As(err, new(*serviceerror.NotFound)) {
 		return fleet.ErrUnknownRun
@@ -153,7 +161,8 @@ func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
 	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
 
-// Share implements fleet.Broker. Each of a run's histories begins with it.
+// Share implements fleet.Broker. The first event of each of a run's histories
+// has the share.
 func (b *Broker) Share(ctx context.Context, id string) (fleet.KeyShare, error) {
 	events := b.client.GetWorkflowHistory(ctx, runID(id), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	if !events.HasNext() {
@@ -168,7 +177,8 @@ func (b *Broker) Share(ctx context.Context, id string) (fleet.KeyShare, error) {
 	return address.Share, err
 }
 
-// Status implements fleet.Broker. What a call is doing comes from its heartbeat, which is no part of a history.
+// Status implements fleet.Broker. It reads each call's progress from its
+// heartbeat, which is not part of any history.
 func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error) {
 	var now progress
 	answer, err := b.client.QueryWorkflow(ctx, runID(run), "", progressQuery)
@@ -180,7 +190,7 @@ func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error
 	for _, b.lastReported = range slices.Concat(now.LongRequests[next:], now.LongRequests[:next])[:min(len(now.LongRequests), heartbeatsPerStatus)] {
 		b.addActivities(ctx, longRequestID(run, b.lastReported), &status)
 	}
-	if err == nil && now.Answered == b.answered { // a short request may be holding it up
+	if err == nil && now.Answered == b.answered { // A short request may be holding the run up.
 		b.addActivities(ctx, runID(run), &status)
 	}
 	b.answered = now.Answered
@@ -191,7 +201,7 @@ func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error
 func (b *Broker) addActivities(ctx context.Context, workflowID string, status *fleet.RunStatus) {
 	described, err := b.client.DescribeWorkflow(ctx, workflowID, "")
 	if err != nil {
-		return // their results tell the same in the end
+		return // The results will bring the same events.
 	}
 	for _, pending := range described.RawResponse.GetPendingActivities() {
 		var live fleet.Sealed

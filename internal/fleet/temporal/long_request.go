@@ -12,13 +12,15 @@ import (
 	"hench/internal/fleet"
 )
 
-// The types of an activity's errors.
+// These are the types of an activity's errors.
 const untakenError, declinedError, finalError, otherError = "Untaken", "Declined", "Final", "Failed"
 
 const (
-	// longest stands for no limit, which Temporal does not allow. What a worker starts has deadlines of its own.
+	// longest stands for no timeout, which Temporal does not allow. The
+	// processes that a worker starts have their own deadlines.
 	longest = 30 * 24 * time.Hour
-	// maxTries lets a request outlast a remote that is away for a quarter of an hour.
+	// maxTries lets a request outlast a remote that is down for a quarter of an
+	// hour.
 	maxTries      = 64
 	maxRetryPause = 15 * time.Second
 )
@@ -27,18 +29,19 @@ const (
 type longRequest struct {
 	Seq     int
 	Item    core.ItemID
-	Call    bool // of an agent
+	Call    bool // the request calls an agent
 	Since   time.Time
-	Started bool // its workflow has
+	Started bool // the request's workflow has started
 }
 
-// report is the end of a request, or with no Seq of something that the run has done aside.
+// report tells the run how a request ended. With no Seq, it comes from
+// run.aside instead.
 type report struct {
 	Seq       int
 	Answer    fleet.Wire
-	Delivered bool   // the job has a result for it
-	Failure   string // why it has none
-	Declined  bool   `json:",omitempty"` // by a worker that is set aside, so it is to be asked for again
+	Delivered bool   // the request's result is on the remote
+	Failure   string // why there is no result
+	Declined  bool   `json:",omitempty"` // a worker that is set aside has declined it, so the run must ask again
 	Aside     bool   `json:"-"`
 }
 
@@ -49,7 +52,8 @@ func failure(request fleet.Request, err error) report {
 	return report{Seq: request.Seq, Answer: fleet.Wire{Message: request.Failure()}, Failure: err.Error()}
 }
 
-// runLongRequest is the workflow of a long request. It reports to the run by name, since that may have a new history by then.
+// runLongRequest is the workflow of a long request. It signals the run by its
+// workflow id, since the run may have continued as new by then.
 func runLongRequest(ctx workflow.Context, request fleet.Request, patience time.Duration) error {
 	done := execute(ctx, request, patience)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
@@ -63,7 +67,7 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: maxTries, MaximumInterval: maxRetryPause},
 	}
 	call := request.Need() == fleet.NeedsAgent
-	if call { // only the core may decide to pay again, and it must not be kept waiting by workers that rest
+	if call { // Only the core may decide to pay for another call, and it must not wait for workers that rest.
 		opts.RetryPolicy.MaximumAttempts = 1
 		opts.ScheduleToStartTimeout = patience
 	} else if request.Need() == fleet.NeedsTarget {
@@ -90,11 +94,11 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 		done.Answer.Message = cancelled(request)
 		return done
 	case timedOut && timeout.TimeoutType() != enums.TIMEOUT_TYPE_SCHEDULE_TO_START:
-		_ = timeout.LastHeartbeatDetails(&request.Heard) // it may have sent none
+		_ = timeout.LastHeartbeatDetails(&request.Heard) // The worker may have sent no heartbeat.
 	case failed != nil && failed.Type() != untakenError:
 		_ = failed.Details(&request.Heard)
 	default:
-		_ = workflow.Sleep(ctx, time.Second) // a worker that cannot reach the remote would hand it straight back
+		_ = workflow.Sleep(ctx, time.Second) // Without a pause, a worker that cannot reach the remote would get the request again at once.
 		done.Answer.Message = core.Untaken{JobRef: of}
 		return done
 	}
@@ -103,7 +107,7 @@ func execute(ctx workflow.Context, request fleet.Request, patience time.Duration
 	return execute(ctx, request, patience)
 }
 
-// declined is the answer after which the core asks for a command again.
+// declined returns the answer that makes the core ask for the command again.
 func declined(request fleet.Request) core.Event {
 	switch command := request.Command(); command.(type) {
 	case core.Work, core.Review, core.Examine:
@@ -113,12 +117,13 @@ func declined(request fleet.Request) core.Event {
 	}
 }
 
-// cancelled is the answer to a request that was no longer wanted before any worker had finished it.
+// cancelled returns the answer to a request that was cancelled before any
+// worker finished it.
 func cancelled(request fleet.Request) core.Event {
 	command := request.Command()
 	of := core.JobRef{ID: command.Job()}
 	if _, landing := request.Commands[0].Message.(core.Land); landing {
-		return core.BranchMoved{JobRef: of} // so its work is kept as work that has not landed
+		return core.BranchMoved{JobRef: of} // This has the core keep the work as not landed.
 	}
 	switch command.(type) {
 	case core.Select:

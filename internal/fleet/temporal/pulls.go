@@ -10,10 +10,10 @@ import (
 	"hench/internal/fleet"
 )
 
-// askAgain has the source asked again at the time that it last named.
+// askAgain wakes the core at AskAt, when the source wants to be asked again.
 func (r *run) askAgain(ctx workflow.Context) {
 	for {
-		_ = workflow.Await(ctx, func() bool { return !r.AskAt.IsZero() }) // nothing cancels it
+		_ = workflow.Await(ctx, func() bool { return !r.AskAt.IsZero() }) // Nothing cancels the context.
 		at := r.AskAt
 		replaced, _ := workflow.AwaitWithTimeout(ctx, max(at.Sub(workflow.Now(ctx)), time.Millisecond), func() bool { return !r.AskAt.Equal(at) })
 		if !replaced {
@@ -23,8 +23,9 @@ func (r *run) askAgain(ctx workflow.Context) {
 	}
 }
 
-// renewClaims has some worker do that if it is due, since no worker holds a job that waits.
-// A new history does not wait for it.
+// renewClaims has some worker renew the run's claims, if that is due. The run
+// must ask, since no worker holds a job between its requests. Continuing as new
+// does not wait for the renewal.
 func (r *run) renewClaims(ctx workflow.Context) {
 	now := workflow.Now(ctx)
 	if !r.State.Policy.Separate || len(r.Jobs) == 0 || r.renewing || now.Sub(r.Renewed) < fleet.RenewEvery {
@@ -34,12 +35,14 @@ func (r *run) renewClaims(ctx workflow.Context) {
 	r.renewing = true
 	request := r.request(&job{}, fleet.RenewClaims{})
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		r.executeShort(ctx, request) // after a failure there is the next time
+		r.executeShort(ctx, request) // After a failure, the next renewal tries again.
 		r.renewing = false
 	})
 }
 
-// finish has some worker tell the forge what is still due. Its result says what is left, and a halt ends its wait for that.
+// finish has some worker make the calls to the forge that are still due. The
+// worker's result says what is left. A halt ends the worker's wait for the
+// forge.
 func (r *run) finish(ctx workflow.Context, news workflow.Selector) {
 	if !r.State.Policy.Separate || r.Failure != "" {
 		return

@@ -12,7 +12,7 @@ import (
 	"hench/internal/fleet"
 )
 
-// start turns a command into a request, and sends it on its way.
+// start turns a command into a request, and sends it to the workers.
 func (r *run) start(ctx workflow.Context, command core.Command) {
 	if cancel, ok := command.(core.Cancel); ok {
 		r.cancel(ctx, cancel)
@@ -20,7 +20,8 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	}
 	j := r.job(command.Job())
 	_, j.Leaving = command.(core.Release)
-	// Each request costs a fetch and a push, so the commands that decide nothing go with the one after or before.
+	// Each request costs a fetch and a push, so a command that decides nothing
+	// travels with the command before or after it.
 	if _, joining := command.(core.Join); joining || j.Closed {
 		j.Joining = joining
 		r.hear(core.Done{JobRef: core.JobRef{ID: j.ID}})
@@ -33,7 +34,8 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 		return
 	}
 	r.LongRequests = append(r.LongRequests, longRequest{Seq: request.Seq, Item: j.ID, Call: request.Need() == fleet.NeedsAgent, Since: workflow.Now(ctx)})
-	// An activity cannot outlive a history, and some call is always under way. A child can.
+	// An activity cannot outlive its workflow's history, and some call is
+	// always under way when the run continues as new. A child workflow can.
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: longRequestID(r.Run, request.Seq), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowTaskTimeout: shortPatience(r.Patience),
 	}), longRequestWorkflow, request, r.Patience)
@@ -65,7 +67,7 @@ func (r *run) job(id core.ItemID) *job {
 	return &job{}
 }
 
-// drop forgets a job whose command has been answered, if that was its last.
+// drop forgets a job once its last command has been answered.
 func (r *run) drop(j *job) {
 	if id := j.ID; j.Leaving {
 		r.Jobs = slices.DeleteFunc(r.Jobs, func(other job) bool { return other.ID == id })
@@ -123,18 +125,18 @@ func (r *run) cancel(ctx workflow.Context, c core.Cancel) {
 		return
 	}
 	i := slices.IndexFunc(r.LongRequests, func(e longRequest) bool { return e.Item == c.ID })
-	if i < 0 || c.Select { // its answer is in the inbox
+	if i < 0 || c.Select { // The answer is already in the inbox.
 		return
 	}
 	seq := r.LongRequests[i].Seq
 	r.aside(ctx, func(ctx workflow.Context) report {
 		_ = workflow.Await(ctx, func() bool { return r.longRequest(seq) == nil || r.longRequest(seq).Started })
-		_ = workflow.RequestCancelExternalWorkflow(ctx, longRequestID(r.Run, seq), "").Get(ctx, nil) // it may have ended by itself
+		_ = workflow.RequestCancelExternalWorkflow(ctx, longRequestID(r.Run, seq), "").Get(ctx, nil) // The request may have ended by itself.
 		return report{}
 	})
 }
 
-// take notes a report, and passes its event on to the core.
+// take records a report, and passes its event on to the core.
 func (r *run) take(ctx workflow.Context, done report) {
 	if done.Aside {
 		r.busy--
@@ -150,7 +152,7 @@ func (r *run) take(ctx workflow.Context, done report) {
 	if !done.Declined {
 		r.Answered++
 	} else if len(r.Standings) > 0 {
-		r.aside(ctx, r.countSlots) // it may be that no worker will take it
+		r.aside(ctx, r.countSlots) // There may be no worker left that will take it.
 	}
 	if _, probed := event.(core.Probed); probed && done.Delivered {
 		r.Doubted = false
@@ -179,11 +181,13 @@ func (r *run) take(ctx workflow.Context, done report) {
 	}
 }
 
-// noteCall ends a run whose workers have all waited for their providers for longer than it may.
+// noteCall ends the run if all of its workers have waited for their providers
+// for longer than the wait budget.
 func (r *run) noteCall(now time.Time, event core.Event) {
 	worked, _ := event.(core.Worked)
 	_, untaken := event.(core.Untaken)
-	// A call that no worker takes comes back after Patience, so one that has been out for longer is being served.
+	// A call that no worker takes comes back after Patience, so an older call
+	// is being served.
 	served := slices.ContainsFunc(r.LongRequests, func(e longRequest) bool { return e.Call && now.Sub(e.Since) > 2*r.Patience })
 	switch {
 	case served || !untaken && worked.Outcome != core.Limited && worked.Outcome != core.Unavailable:

@@ -9,10 +9,12 @@ import (
 	"hench/internal/fleet"
 )
 
-// The names that a history holds.
+// Histories store these names, so they must never change.
 const (
 	runWorkflow = "HenchRun"
-	// pullsWorkflow is the same under a name that an earlier version lacks, since that would decide wrongly for it.
+	// pullsWorkflow is the same workflow under a name that an earlier version
+	// lacks. That version would make wrong decisions for a run with pull
+	// requests.
 	pullsWorkflow       = "HenchPullsRun"
 	longRequestWorkflow = "HenchErrand"
 	executeActivity     = "Carry"
@@ -22,29 +24,31 @@ const (
 	progressQuery       = "progress"
 )
 
-// A run counts its workers' slots, and looks for tasks that have been pushed, at intervals that double from the first to the last.
+// A run counts its workers' slots, and looks for pushed tasks, at intervals
+// that double from firstCount up to countEvery.
 const firstCount, countEvery = 2 * time.Second, 30 * time.Second
 
-// run is the workflow that drives core.Step. Its exported fields are all that it takes into a new history.
+// run is the workflow that drives core.Step. Only its exported fields survive
+// when it continues as new.
 type run struct {
 	fleet.RunConfig
 	Tuning
 	Inbox        []fleet.Wire // events that the core has yet to hear
 	Seq          int          // of the latest request
 	Answered     int
-	Landed       int // the job that did so last
+	Landed       int // the job that landed last
 	Jobs         []job
 	LongRequests []longRequest `json:"Errands"` // the long requests under way, oldest first
-	Count        time.Time     // when the next is due
+	Count        time.Time     // when the workers' slots are next counted
 	Interval     time.Duration
 	Unserved     time.Time // since when no worker has been willing to call an agent
 	Failure      string
 	Roster       fleet.Roster    `json:",omitempty"` // as last counted
 	Standings    fleet.Standings `json:",omitempty"`
-	LeastFault   fleet.Fault     `json:",omitempty"` // of any worker, by two counts in a row
+	LeastFault   fleet.Fault     `json:",omitempty"` // the mildest fault of any worker, confirmed by two counts in a row
 	Doubted      bool            `json:",omitempty"` // a worker has failed the probe that is under way
 	AskAt        time.Time       `json:",omitzero"`  // when the source is to be asked again
-	Renewed      time.Time       `json:",omitzero"`  // when the claims last were
+	Renewed      time.Time       `json:",omitzero"`  // when the claims were last renewed
 
 	// cancels has an entry for each short request under way.
 	cancels  map[core.Cancel]workflow.CancelFunc
@@ -53,14 +57,14 @@ type run struct {
 	reports  workflow.Channel
 }
 
-// job is where an item's results are.
+// job says where on the remote an item's results are.
 type job struct {
 	ID            core.ItemID
 	Number, After int
 	Joining       bool // its Join goes with its next request
 	Landing       bool // its last request was to land it
 	Leaving       bool // its last command is under way
-	Closed        bool // and did so, which leaves nothing to do
+	Closed        bool // it has landed, and its closing commands went with that request
 }
 
 // progress answers a query.
@@ -84,7 +88,8 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 	if err := workflow.SetQueryHandler(ctx, progressQuery, r.progress); err != nil {
 		return fleet.Outcome{}, err
 	}
-	// To cancel the workflow is to stop it at once, which takes further commands.
+	// Cancelling the workflow is a forced stop, which needs further commands
+	// and so a live context.
 	cancelled := ctx.Done()
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	r.cancels = map[core.Cancel]workflow.CancelFunc{}
@@ -155,7 +160,8 @@ func (r *run) obey(ctx workflow.Context, c fleet.Control) {
 	}
 }
 
-// aside runs something short beside the loop, which then takes its report.
+// aside runs a short step in a coroutine, and gives its report to the main
+// loop.
 func (r *run) aside(ctx workflow.Context, do func(workflow.Context) report) {
 	r.busy++
 	workflow.Go(ctx, func(ctx workflow.Context) {
@@ -167,7 +173,8 @@ func (r *run) aside(ctx workflow.Context, do func(workflow.Context) report) {
 
 func tell(event core.Event) report { return report{Answer: fleet.Wire{Message: event}} }
 
-// keepTime rings the alarms, and has the slots follow the workers that come and go.
+// keepTime halts the run at its alarms, and counts the workers' slots at
+// intervals.
 func (r *run) keepTime(ctx workflow.Context) {
 	for {
 		if r.Count.IsZero() {
@@ -178,7 +185,7 @@ func (r *run) keepTime(ctx workflow.Context) {
 		if len(r.Alarms) > 0 && r.Alarms[0].At.Before(next) {
 			next = r.Alarms[0].At
 		}
-		_ = workflow.Sleep(ctx, max(next.Sub(workflow.Now(ctx)), 0)) // nothing cancels it
+		_ = workflow.Sleep(ctx, max(next.Sub(workflow.Now(ctx)), 0)) // Nothing cancels the context.
 		if !next.Equal(r.Count) {
 			halt := core.Halt{Ending: core.TimeCap, Force: r.Alarms[0].Force}
 			r.Alarms = r.Alarms[1:]

@@ -32,7 +32,8 @@ func (b *Broker) Serve(ctx context.Context, w *fleet.Worker) error {
 	fatal := make(chan error, 3)
 	var polling []worker.Worker
 	defer func() {
-		// The poller of short requests stops last, since the others' answers may need it.
+		// The poller of short requests stops last, since the long requests may
+		// need it to deliver their answers.
 		var stopping sync.WaitGroup
 		for _, p := range polling[min(1, len(polling)):] {
 			stopping.Go(p.Stop)
@@ -77,7 +78,8 @@ func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (w
 		Identity:          fmt.Sprintf("%s%s%d", w.ID(), slotsMark, w.Slots),
 		WorkerStopTimeout: longest, DisableWorkflowWorker: need != fleet.NeedsTarget,
 		MaxConcurrentActivityTaskPollers: 1, StickyScheduleToStartTimeout: shortPatience(b.tuning.Patience),
-		// Builds and agents can starve the process for a while, which is no deadlock.
+		// Builds and agents can starve the process for a while, which is not a
+		// deadlock.
 		DeadlockDetectionTimeout: time.Minute,
 		OnFatalError:             func(err error) { fatal <- err },
 	}
@@ -104,7 +106,7 @@ func (b *Broker) poller(w *fleet.Worker, need fleet.Need, fatal chan<- error) (w
 	return p, nil
 }
 
-// Register gives a worker or a replayer the workflows.
+// Register adds the fleet's workflows to a worker or a replayer.
 func Register(r interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
 }) {

@@ -11,7 +11,8 @@ import (
 	"hench/internal/fleet"
 )
 
-// rosterLag is how long the server may take to list a worker that has just come, or has come back after the server's restart.
+// rosterLag is how long the server may take to list a worker that has just
+// connected.
 const rosterLag = 6 * time.Second
 
 // countedRoster is the result of the activity that counts slots.
@@ -27,7 +28,8 @@ func (c *countedRoster) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// count sizes the run for the workers that are there, and reports whether it could find out.
+// count sizes the run for the workers that are connected, and reports whether
+// it could list them.
 func (r *run) count(ctx workflow.Context) bool {
 	var roster countedRoster
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{ScheduleToCloseTimeout: 5 * time.Second})
@@ -41,13 +43,14 @@ func (r *run) count(ctx workflow.Context) bool {
 
 func (r *run) capacity() fleet.Capacity { return r.Roster.Capacity(r.Standings) }
 
-// leastFault is what requests say of the workers.
+// leastFault returns the value for Request.LeastFault.
 func (r *run) leastFault() fleet.Fault { return min(r.LeastFault, r.capacity().LeastFault) }
 
-// countSlots counts again before it believes that all workers are set aside. It then ends a run that waits for work which they decline.
+// countSlots counts the workers. If two counts in a row find all of them set
+// aside, and the run waits for work that they decline, it halts the run.
 func (r *run) countSlots(ctx workflow.Context) report {
 	unchanged := tell(core.SourceChanged{})
-	if s := r.State; s.Watching && (s.NothingReady || s.Selecting) { // each Select costs a look at the forge, and one is to come
+	if s := r.State; s.Watching && (s.NothingReady || s.Selecting) { // Each Select costs a look at the forge, and one is already coming.
 		unchanged = report{}
 	}
 	if !r.count(ctx) {
@@ -57,7 +60,7 @@ func (r *run) countSlots(ctx workflow.Context) report {
 	if r.LeastFault = r.leastFault(); len(r.Standings) == 0 || first.Calls > 0 {
 		return unchanged
 	}
-	_ = workflow.Sleep(ctx, rosterLag) // nothing cancels it
+	_ = workflow.Sleep(ctx, rosterLag) // Nothing cancels the context.
 	if !r.count(ctx) {
 		return unchanged
 	}
@@ -68,6 +71,7 @@ func (r *run) countSlots(ctx workflow.Context) report {
 	return tell(core.Halt{Ending: core.NoWorker, Force: r.LeastFault != fleet.NoFault})
 }
 
+// isStranded reports whether the run waits for work that every worker declines.
 func (r *run) isStranded() bool {
 	waitsFor := func(activities ...core.Activity) bool {
 		return slices.ContainsFunc(r.State.Jobs, func(job core.Job) bool { return slices.Contains(activities, job.Doing) })
@@ -75,7 +79,7 @@ func (r *run) isStranded() bool {
 	switch {
 	case len(r.Roster) == 0 || r.capacity().Calls > 0:
 		return false
-	case r.State.Checking.Doing == core.Probing: // which may show that the fault is the branch's
+	case r.State.Checking.Doing == core.Probing: // The probe may show that the branch is at fault.
 		return false
 	case r.LeastFault == fleet.NoFault:
 		return waitsFor(core.Working, core.Reviewing, core.Waiting)
@@ -84,7 +88,7 @@ func (r *run) isStranded() bool {
 	}
 }
 
-// noteStanding takes in what a worker says of itself.
+// noteStanding records a standing that a worker has sent.
 func (r *run) noteStanding(ctx workflow.Context, standing fleet.Standing) {
 	if !r.Standings.Note(standing) {
 		return
@@ -93,7 +97,8 @@ func (r *run) noteStanding(ctx workflow.Context, standing fleet.Standing) {
 	r.aside(ctx, r.countSlots)
 }
 
-// executeShort has a short request carried out by a worker that can, and fail once it is known that none can.
+// executeShort repeats a short request until a worker accepts it. The request
+// fails once it is known that no worker can carry it out.
 func (r *run) executeShort(ctx workflow.Context, request fleet.Request) report {
 	for {
 		if done := execute(ctx, request, r.Patience); !done.Declined {

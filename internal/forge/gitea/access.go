@@ -29,7 +29,8 @@ func (r *repo) Access(ctx context.Context) (forge.Access, error) {
 	return access, err
 }
 
-// self returns "" for a token that has no account, or lacks the scope to read it.
+// self returns the token's account. It returns "" for a token that has none, or
+// lacks the scope to read it.
 func (r *repo) self(ctx context.Context) (string, error) {
 	user, err := result(r.api(ctx).GetMyUserInfo())
 	switch {
@@ -52,7 +53,10 @@ func (r *repo) RefusesPushes(ctx context.Context, branch string) (bool, error) {
 	return found.Protected && !found.UserCanPush, nil
 }
 
-// CanWrite works from what any writer may read, since only an admin may ask for another's permission.
+// CanWrite uses only calls that any writer may make, since only an admin may
+// ask for another account's permission. In an organisation with a read-only
+// team, such a token may be unable to prove that a writer can write. The user
+// must then list that account.
 func (r *repo) CanWrite(ctx context.Context, user forge.User) (bool, error) {
 	if user.Login == "" {
 		return false, nil
@@ -72,7 +76,7 @@ func (r *repo) canWrite(ctx context.Context, login string) (bool, error) {
 	}
 	teams, err := result(r.api(ctx).GetRepoTeams(r.owner, r.name))
 	if hasStatus(err, http.StatusMethodNotAllowed) {
-		return true, nil // the owner is no organisation
+		return true, nil // The owner is not an organisation.
 	}
 	if err != nil && !isHidden(err) {
 		return false, err
@@ -83,7 +87,9 @@ func (r *repo) canWrite(ctx context.Context, login string) (bool, error) {
 	return r.provenWriter(ctx, login, teams)
 }
 
-// provenWriter looks for proof that an assignee is not one only through a team that reads. A token may lack the right to each kind of proof.
+// provenWriter looks for proof that an assignee can write, and is not only in a
+// read-only team. It tries several proofs, since a token may lack the right to
+// any of them.
 func (r *repo) provenWriter(ctx context.Context, login string, teams []*sdk.Team) (bool, error) {
 	api := r.api(ctx)
 	proofs := []func() (bool, error){
@@ -119,7 +125,7 @@ func (r *repo) isOutsider(ctx context.Context, login string) (bool, error) {
 	if err != nil || self == "" {
 		return false, err
 	}
-	// Only a member is told of the members who keep that private.
+	// Only a member can see who is a private member.
 	if _, err := result(r.api(ctx).CheckOrgMembership(r.owner, self)); err != nil {
 		return false, err
 	}

@@ -16,8 +16,11 @@ import (
 	"hench/internal/forge"
 )
 
-// Gitea has no call for the checks of many commits, and a check dates nothing. So a look reads the checks of
-// each head that this process has not read within resultLife, and of the rereadsPerLook others that it read longest ago.
+// Gitea has no call for the checks of many commits, and a new check does not
+// change a pull request's time. So a look reads the checks of each head that
+// this process has not read within resultLife. It also reads the rereadsPerLook
+// other heads that were read longest ago. With more pull requests than that, a
+// failure may be noticed up to resultLife late.
 const (
 	resultLife     = 5 * time.Minute
 	rereadsPerLook = 5
@@ -43,7 +46,8 @@ func (c *checkResults) put(commit string, failing bool) {
 	c.byCommit[commit] = checkResult{failing, time.Now()}
 }
 
-// forLook returns the results that a look at some heads may go by. It must read the rest.
+// forLook returns the remembered results that a look may use. The look must
+// read the checks of the other heads.
 func (c *checkResults) forLook(heads []string) (failing map[string]bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -85,7 +89,9 @@ func anyFailed(checks []forge.Check) bool {
 }
 
 func (r *repo) Checks(ctx context.Context, commit string) ([]forge.Check, error) {
-	// The SDK's calls read one page of the latest statuses, or all of them by their times, which ties can shuffle between pages.
+	// The SDK's calls read either one page of the latest statuses, or all
+	// statuses sorted by time. Equal times can move a status between pages, so
+	// this sorts by index.
 	statuses, err := allPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
 		return getPage[[]*sdk.Status](ctx, r, "/commits/"+url.PathEscape(commit)+"/statuses", page, "sort=highestindex")
 	})

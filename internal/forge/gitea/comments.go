@@ -15,7 +15,8 @@ import (
 	"hench/internal/forge"
 )
 
-// commentID is that of a comment in the conversation or on a line, which Gitea numbers together. It numbers reviews apart.
+// commentID returns the id of a conversation comment or a line comment. Gitea
+// numbers those together, and reviews separately.
 func commentID(id int64) forge.CommentID { return forge.CommentID(strconv.FormatInt(id, 10)) }
 
 func (r *repo) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
@@ -50,7 +51,8 @@ func (r *repo) EditComment(ctx context.Context, id forge.CommentID, body string)
 	return nil
 }
 
-// orMissing tells a missing issue from a fault, since Gitea answers 500 to a call on the comments of either.
+// orMissing turns a 500 into forge.ErrNotFound if the issue does not exist.
+// Gitea answers 500 to calls on the comments of a missing issue.
 func (r *repo) orMissing(ctx context.Context, number int, err error) error {
 	if hasStatus(err, http.StatusInternalServerError) {
 		if _, missing := result(r.api(ctx).GetIssue(r.owner, r.name, int64(number))); errors.Is(missing, forge.ErrNotFound) {
@@ -74,7 +76,8 @@ func (r *repo) Reviews(ctx context.Context, number int) ([]forge.Comment, error)
 	if len(reviews) == 0 {
 		return nil, nil
 	}
-	// A review's own time is of when it was begun.
+	// A review's own time says when it was begun. The timeline says when it was
+	// submitted.
 	events, err := r.timeline(ctx, number)
 	if err != nil {
 		return nil, err
@@ -106,11 +109,12 @@ func (r *repo) Reviews(ctx context.Context, number int) ([]forge.Comment, error)
 	return comments, nil
 }
 
-// lineComments converts those of one review, which holds the later replies to them too.
+// lineComments converts the line comments of one review. Gitea files later
+// replies under the same review.
 func lineComments(lines []*sdk.PullReviewComment, submitted time.Time) (comments []forge.Comment) {
 	slices.SortFunc(lines, func(a, b *sdk.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
 	for _, line := range lines {
-		// Only the first comment of a thread says who resolved that.
+		// Only the first comment of a thread says that the thread is resolved.
 		resolved := slices.ContainsFunc(lines, func(other *sdk.PullReviewComment) bool {
 			return other.Resolver != nil && other.Path == line.Path && other.LineNum == line.LineNum && other.OldLineNum == line.OldLineNum
 		})

@@ -18,13 +18,15 @@ import (
 )
 
 const (
-	// pageSize is the most that a server gives by default. It may be set to give less.
+	// pageSize is the largest page that a server gives by default. A server may
+	// be set to give less.
 	pageSize = 50
 	// atOnce bounds the requests that one call has under way.
 	atOnce = 4
 )
 
-// The ids of the accounts that stand for a deleted one, and for workflows.
+// These are the ids of Gitea's built-in accounts for deleted users and for
+// workflows.
 const (
 	ghostID   = -1
 	actionsID = -2
@@ -58,7 +60,7 @@ func (r *repo) api(ctx context.Context) *sdk.Client {
 
 func (r *repo) path() string { return "/" + url.PathEscape(r.owner) + "/" + url.PathEscape(r.name) }
 
-// get reads JSON that the SDK has no fit call for, from a path under the site.
+// get reads JSON from a path under the site, for calls that the SDK lacks.
 func get[T any](ctx context.Context, r *repo, path string) (value T, _ *sdk.Response, _ error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.site+path, nil)
 	if err != nil {
@@ -79,7 +81,8 @@ func getPage[T any](ctx context.Context, r *repo, path string, page sdk.ListOpti
 	return get[T](ctx, r, "/api/v1/repos"+r.path()+path+"?"+strings.Join(query, "&"))
 }
 
-// result sorts the error of one of the SDK's calls.
+// result passes on the value of an SDK call, and turns its error into one that
+// callers can act on.
 func result[T any](value T, resp *sdk.Response, err error) (T, error) {
 	return value, failure(resp, err)
 }
@@ -128,7 +131,8 @@ func userOf(user *sdk.User) forge.User {
 	return forge.User{Login: user.UserName, Bot: user.ID == actionsID}
 }
 
-// authorOf leaves out the account of whoever moved a text here from another forge, since someone else wrote it.
+// authorOf returns the author of a text, or nobody if the text was imported
+// from another forge. The poster is then only the account that imported it.
 func authorOf(poster *sdk.User, originalAuthor string) forge.User {
 	if originalAuthor != "" {
 		return forge.User{}

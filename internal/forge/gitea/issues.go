@@ -18,9 +18,11 @@ import (
 )
 
 const (
-	// overlap is how far a look reaches back before the last one, since a change is dated before it is committed.
+	// overlap is how far a look reaches back before the last one. Gitea stamps
+	// a change with the time before it commits the change.
 	overlap = time.Second
-	// relistAfter bounds how long a change goes unseen that dates no issue, such as the renaming of a label.
+	// relistAfter bounds how long a change goes unseen if it updates no issue's
+	// time, as with a renamed label.
 	relistAfter = 10 * time.Minute
 )
 
@@ -69,7 +71,8 @@ func (r *repo) look(ctx context.Context, label string, known *listing) error {
 		}
 	}
 
-	// Closing or deleting a blocker does not date the issue that it blocks.
+	// Closing or deleting a blocker does not update the time of the issue that
+	// it blocks.
 	mayHaveChanged := func(b blocker) bool {
 		return b.Repo != "" || changes.include(b.Number) || relist && b.Open && known.Issues[b.Number] == nil
 	}
@@ -92,7 +95,9 @@ func (r *repo) look(ctx context.Context, label string, known *listing) error {
 	return nil
 }
 
-// openWith narrows a list as far as the server can. That drops the filter for a label that the repo lacks, or has from its organisation.
+// openWith returns the filter for open issues with a label. The results must
+// still be checked: the server ignores a label that the repo lacks, or inherits
+// from its organisation.
 func openWith(label string, page sdk.ListOptions) sdk.ListIssueOption {
 	filter := sdk.ListIssueOption{ListOptions: page, State: sdk.StateOpen, Type: sdk.IssueTypeIssue}
 	if !strings.Contains(label, ",") {
@@ -101,7 +106,8 @@ func openWith(label string, page sdk.ListOptions) sdk.ListIssueOption {
 	return filter
 }
 
-// count is how the deletion of an issue is seen. It also tells the server's time.
+// count returns the number of listed issues and the server's time. A changed
+// count is the only sign that an issue was deleted.
 func (r *repo) count(ctx context.Context, label string) (total int, now time.Time, err error) {
 	_, resp, err := r.api(ctx).ListRepoIssues(r.owner, r.name, openWith(label, sdk.ListOptions{Page: 1, PageSize: 1}))
 	if err != nil {
@@ -117,7 +123,7 @@ func (r *repo) count(ctx context.Context, label string) (total int, now time.Tim
 // changes are the issues and pull requests, in any state, that have changed since the last look.
 type changes struct {
 	issues []*sdk.Issue
-	// unknown says that any may have.
+	// unknown says that the list is incomplete, so any issue may have changed.
 	unknown bool
 }
 
@@ -138,7 +144,7 @@ func (c changes) include(number int) bool {
 	return c.unknown || slices.ContainsFunc(c.issues, func(issue *sdk.Issue) bool { return int(issue.Index) == number })
 }
 
-// touch reports whether an issue has changed that is in a listing, or belongs there.
+// touch reports whether a changed issue is in a listing, or belongs in it.
 func (c changes) touch(known *listing, label string) bool {
 	return c.unknown || slices.ContainsFunc(c.issues, func(issue *sdk.Issue) bool {
 		return known.Issues[int(issue.Index)] != nil || isOpenWith(issue, label)
@@ -174,7 +180,8 @@ func (r *repo) list(ctx context.Context, label string, known *listing) error {
 		if e == nil {
 			e = &entry{}
 		}
-		// Times are whole seconds, so an issue that changed as it was read may have changed again under the same time.
+		// Times are whole seconds. An issue that changed while it was being
+		// read may have changed again within that second.
 		changedAsRead := !issue.Updated.Before(e.Read.Add(-overlap))
 		if !issue.Updated.Equal(e.Updated) || changedAsRead {
 			e.Updated, e.Read, e.TextUnknown = issue.Updated, time.Time{}, false

@@ -24,7 +24,8 @@ func jobPath(page string) string {
 	return path
 }
 
-// Log has the output of a job of the forge's own workflows.
+// Log returns the output of a job of the forge's own workflows. In a private
+// repo, only the owner's token can read it.
 func (r *repo) Log(ctx context.Context, check forge.Check) (string, error) {
 	commit, path, found := strings.Cut(check.LogID, " ")
 	if !found {
@@ -45,7 +46,8 @@ func (r *repo) Log(ctx context.Context, check forge.Check) (string, error) {
 	return forge.WithoutTimes(string(log)), nil
 }
 
-// publicLog downloads a log as its job's page would. That takes no token, so only a public repo gives it.
+// publicLog downloads a log from the job's web page. That page ignores tokens,
+// so this works only in a public repo.
 func (r *repo) publicLog(ctx context.Context, path string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(transport.AsLog(ctx), http.MethodGet, r.site+r.path()+"/actions/runs/"+path+"/logs", nil)
 	if err != nil {
@@ -62,7 +64,8 @@ func (r *repo) publicLog(ctx context.Context, path string) ([]byte, error) {
 	return io.ReadAll(resp.Body)
 }
 
-// findJob goes by the URLs of pages, since the numbers in those are not the ids that the API takes.
+// findJob returns the API's id of the job at a page's path. The numbers in that
+// path are not ids, so it compares the URLs of runs and jobs.
 func (r *repo) findJob(ctx context.Context, commit, path string) (id int64, err error) {
 	runs, err := allPages(func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
 		list, resp, err := r.api(ctx).ListRepoActionRuns(r.owner, r.name, sdk.ListRepoActionRunsOptions{ListOptions: page, HeadSHA: commit})

@@ -20,7 +20,8 @@ import (
 
 // listing is what is remembered of the open issues that have one label. Its times are by the server's clock.
 type listing struct {
-	// Looked is when the last look began, and Listed when the last one began that listed every issue.
+	// Looked is when the last look began. Listed is when the last look that
+	// listed every issue began.
 	Looked time.Time `json:"looked"`
 	Listed time.Time `json:"listed"`
 	// Total is how many issues the server's own filter for the label gave.
@@ -32,12 +33,14 @@ type listing struct {
 type entry struct {
 	Issue   forge.Issue `json:"issue"` // without WaitsFor
 	Updated time.Time   `json:"updated"`
-	// Read is when the look began that read the timeline. It is zero if that must be read again.
+	// Read is the start of the look that last read the issue's timeline. It is
+	// zero if the timeline must be read again.
 	Read       time.Time `json:"read"`
 	LabelEvent int64     `json:"labelEvent"`
 	Blockers   []blocker `json:"blockers,omitempty"`
 
-	// WhenLabelled holds for as long as LabelEvent does, and TextUnknown until the issue changes.
+	// WhenLabelled is valid until LabelEvent changes. TextUnknown is valid
+	// until the issue changes.
 	WhenLabelled *forge.Text `json:"whenLabelled,omitempty"`
 	TextUnknown  bool        `json:"textUnknown,omitempty"`
 }
@@ -47,7 +50,9 @@ type blocker struct {
 	Open bool `json:"open"`
 }
 
-// issueMemory keeps listings, since Gitea has no conditional requests. Losing one only costs requests.
+// issueMemory caches listings, since Gitea has no conditional requests. A lost
+// listing costs requests, and the remembered text of an issue that has since
+// been edited.
 type issueMemory struct {
 	dir, repo string
 	// turn guards listings. It is held across requests, so a wait for it must heed a context.
@@ -95,7 +100,8 @@ func (m *issueMemory) read(label string) *listing {
 	}
 }
 
-// textLine follows the listing in its file. Saving all of that for each issue's text would take time as the square of their number.
+// textLine is one issue's text, appended to the listing's file. Saving the
+// whole listing for each text would take quadratic time.
 type textLine struct {
 	Number     int         `json:"number"`
 	LabelEvent int64       `json:"labelEvent"`

@@ -29,7 +29,8 @@ func (r *repo) OpenPulls(ctx context.Context, prefix string) ([]forge.Pull, erro
 		return nil, fmt.Errorf("list the open pull requests: %w", err)
 	}
 	found = slices.DeleteFunc(found, func(p *sdk.PullRequest) bool { return !isFromOwnBranch(p) || !strings.HasPrefix(p.Head.Name, prefix) })
-	// One that is opened meanwhile pushes another onto a second page.
+	// A pull request that is opened during the listing makes another appear on
+	// two pages.
 	slices.SortFunc(found, func(a, b *sdk.PullRequest) int { return cmp.Compare(a.Index, b.Index) })
 	found = slices.CompactFunc(found, func(a, b *sdk.PullRequest) bool { return a.Index == b.Index })
 
@@ -64,7 +65,9 @@ func isAdmin(repo *sdk.Repository) bool {
 	return repo != nil && repo.Permissions != nil && repo.Permissions.Admin
 }
 
-// activityOf holds the time for a reply in a thread, which changes neither count, and the counts for a change within a second.
+// activityOf combines the counts of comments with the time of the last change.
+// A reply in a thread changes only the time, and a change within the same
+// second only the counts.
 func activityOf(p *sdk.PullRequest) string {
 	created, updated := orZero(p.Created), orZero(p.Updated)
 	if p.Comments == 0 && p.ReviewComments == 0 && updated.Equal(created) {
@@ -89,7 +92,8 @@ func (r *repo) refusesOutdated(ctx context.Context, name string) (bool, error) {
 
 func pullOf(p *sdk.PullRequest) forge.Pull {
 	head := orZero(p.Head)
-	// The head's label stays the branch's name after that is deleted, and its ref does not.
+	// The head's label keeps the branch's name after the branch is deleted. The
+	// head's ref does not.
 	pull := forge.Pull{
 		Number: int(p.Index), URL: p.HTMLURL, Text: forge.Text{Title: p.Title, Body: p.Body},
 		State: forge.Open, Branch: head.Name, Base: orZero(p.Base).Ref, Head: head.Sha,
@@ -118,7 +122,8 @@ func (r *repo) Pull(ctx context.Context, number int) (forge.Pull, error) {
 	return pullOf(p), nil
 }
 
-// FindPull reads the list from its newest end, since that has no filter by branch.
+// FindPull reads the list of pull requests from its newest end, since Gitea
+// cannot filter it by branch.
 func (r *repo) FindPull(ctx context.Context, branch string, since time.Time) (forge.Pull, error) {
 	var match *sdk.PullRequest
 	_, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
@@ -194,7 +199,7 @@ func (r *repo) scheduleMerge(ctx context.Context, number int64) error {
 		if hasStatus(err, http.StatusConflict) && strings.Contains(err.Error(), "already scheduled") {
 			return nil
 		}
-		// Only the message tells these from a refusal that lasts.
+		// Only the message tells a temporary refusal from a lasting one.
 		passing := hasStatus(err, http.StatusMethodNotAllowed) && (strings.Contains(err.Error(), "try again later") || strings.Contains(err.Error(), "already merged"))
 		if !passing || retries == mergeRetries {
 			return err

@@ -12,7 +12,8 @@ import (
 	"hench/internal/forge"
 )
 
-// TextWhenLabelled takes an issue that Issues has returned. It remembers the text, which so outlasts later edits.
+// TextWhenLabelled takes an issue that Issues has returned. It caches the text,
+// so that later edits do not hide it.
 func (r *repo) TextWhenLabelled(ctx context.Context, issue forge.Issue) (forge.Text, error) {
 	unlock, err := r.memory.lock(ctx)
 	if err != nil {
@@ -74,8 +75,9 @@ func (r *repo) readTextWhenLabelled(ctx context.Context, label string, e *entry)
 	return nil, nil
 }
 
-// lastEdit returns when an issue's body was last edited, or zero if it never was.
-// The API does not say, so this reads the list behind the page's "edited" menu. That takes no token, so only a public repo shows it.
+// lastEdit returns when an issue's body was last edited, or zero if it never
+// was. The API does not say, so this reads the list behind the page's "edited"
+// menu. That page ignores tokens, so shown is false in a private repo.
 func (r *repo) lastEdit(ctx context.Context, number int) (edited time.Time, shown bool, err error) {
 	history, resp, err := get[struct {
 		Results json.RawMessage `json:"results"`

@@ -21,14 +21,14 @@ type event struct {
 	ReviewID int64      `json:"review_id"`
 }
 
-// timeline is oldest first.
+// timeline is an issue's events, oldest first.
 type timeline []event
 
 func (r *repo) timeline(ctx context.Context, number int) (timeline, error) {
 	events, err := allPages(func(page sdk.ListOptions) ([]event, *sdk.Response, error) {
 		events, resp, err := getPage[[]event](ctx, r, fmt.Sprintf("/issues/%d/timeline", number), page)
 		if err == nil {
-			resp.Header.Del("X-Total-Count") // here it counts the page
+			resp.Header.Del("X-Total-Count") // For a timeline, the header counts only the page.
 		}
 		return events, resp, err
 	})
@@ -38,7 +38,8 @@ func (r *repo) timeline(ctx context.Context, number int) (timeline, error) {
 	return events, nil
 }
 
-// sinceLabelled starts with the last event that added a label. It is empty if the label was never added, or has been removed since.
+// sinceLabelled returns the events from the last one that added a label. It is
+// empty if the label was never added, or has been removed since.
 func (t timeline) sinceLabelled(label string) timeline {
 	for i, e := range slices.Backward(t) {
 		if e.Type == "label" && e.Label != nil && e.Label.Name == label {

@@ -12,11 +12,12 @@ import (
 	"hench/internal/forge"
 )
 
-// tokenFacts are asked for once a process, since a refusal or a GraphQL query counts against a limit each time.
+// tokenFacts is what is known of the token. A process asks once, since each
+// refusal and each GraphQL query counts against a limit.
 type tokenFacts struct {
 	self      string
 	lacks     []string
-	autoMerge bool // only where REST does not show the token that setting
+	autoMerge bool // set only if REST hides that setting from the token
 }
 
 func (r *repo) Access(ctx context.Context) (forge.Access, error) {
@@ -36,7 +37,8 @@ func (r *repo) Access(ctx context.Context) (forge.Access, error) {
 		HasIssues:     info.GetHasIssues(),
 		AutoMerge:     info.GetAllowAutoMerge() || token.autoMerge,
 	}
-	// These permissions are an account's. For an app they may all be false, whatever it may do.
+	// These permissions belong to an account. For an app they may all be false,
+	// whatever its rights.
 	if token.self != "" && info.Permissions != nil && !info.Permissions.GetPush() {
 		access.Lacks = append(access.Lacks, "write access to the repo")
 	}
@@ -51,7 +53,8 @@ func (r *repo) Access(ctx context.Context) (forge.Access, error) {
 
 const autoMergeAllowedQuery = `query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { autoMergeAllowed } }`
 
-// learnToken takes the values of the header in which GitHub lists a classic token's scopes.
+// learnToken finds the token's account and the rights that it lacks.
+// scopeHeader has the values of the header that lists a classic token's scopes.
 func (r *repo) learnToken(ctx context.Context, info *gh.Repository, scopeHeader []string) (facts tokenFacts, err error) {
 	if !r.isApp {
 		user, err := checked(r.rest.Users.Get(ctx, ""))
@@ -81,8 +84,9 @@ func (r *repo) learnToken(ctx context.Context, info *gh.Repository, scopeHeader 
 	return facts, err
 }
 
-// deniedReads tries the reads that pull requests need, since GitHub lists no rights of a fine-grained token or an app's.
-// A right to write can be tried only by writing.
+// deniedReads tries the reads that pull requests need, since GitHub does not
+// list the rights of a fine-grained token or an app. A missing right to write
+// shows only at the first write.
 func (r *repo) deniedReads(ctx context.Context, branch string) (lacks []string, err error) {
 	// The filters match next to nothing, so that the replies stay the same, and cost a later process nothing.
 	_, pulls := checked(r.rest.PullRequests.List(ctx, r.owner, r.name, &gh.PullRequestListOptions{Head: r.owner + ":" + branch}))

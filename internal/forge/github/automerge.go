@@ -31,7 +31,8 @@ type mergeSettings struct {
 	}
 }
 
-// method returns the one that the account last used, if the repo still allows that.
+// method returns the merge method that the account last used, or else one that
+// the repo allows.
 func (s mergeSettings) method() string {
 	allowed := map[string]bool{"MERGE": s.MergeCommitAllowed, "SQUASH": s.SquashMergeAllowed, "REBASE": s.RebaseMergeAllowed}
 	for _, method := range []string{s.ViewerDefaultMergeMethod, "SQUASH", "MERGE"} {
@@ -42,8 +43,8 @@ func (s mergeSettings) method() string {
 	return "REBASE"
 }
 
-// SetAutoMerge fails for a pull request that could be merged at once, since GitHub then has nothing to wait for.
-// Merging that is left to a person.
+// SetAutoMerge fails for a pull request that could be merged at once, since
+// GitHub then has nothing to wait for. A person must merge such a pull request.
 func (r *repo) SetAutoMerge(ctx context.Context, number int, on bool) error {
 	data, err := query[struct{ Repository mergeSettings }](ctx, r, autoMergeQuery, variables{Owner: r.owner, Name: r.name, Number: number})
 	if err != nil {

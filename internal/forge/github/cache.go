@@ -13,15 +13,16 @@ import (
 	"hench/internal/forge"
 )
 
-// cache keeps what GraphQL has said, which has no conditional requests. Its user holds the lock.
-// It only saves requests, so a file that cannot be read or written is no error.
+// cache keeps GraphQL's replies, since GraphQL has no conditional requests.
+// Callers hold the lock. The cache only saves requests, so a file that cannot
+// be read or written is not an error.
 type cache[T any] struct {
 	sync.Mutex
 	path string // empty keeps it in memory
 
 	value  T
 	loaded bool
-	saved  [sha256.Size]byte // of the file
+	saved  [sha256.Size]byte // the hash of the file
 }
 
 // cachePath names a cache's file. The name holds the format's version.
@@ -62,11 +63,11 @@ func (c *cache[T]) store(value T) {
 // digest returns a short name for some values.
 func digest(values ...any) string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(values) // they are plain data
+	_ = json.NewEncoder(hash).Encode(values) // The values are plain data.
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// once is a value that a process asks for until it has it.
+// once caches a value. Unlike sync.OnceValues, it asks again after an error.
 type once[T any] struct {
 	mu    sync.Mutex
 	value *T

@@ -13,7 +13,7 @@ import (
 	"hench/internal/forge"
 )
 
-// A LogID starts with where the output is.
+// These prefixes of a LogID say where the output is.
 const (
 	jobLog    = "job/" // a job of GitHub Actions, which has the id of its check run
 	runOutput = "run/" // the text that another app gave its check run
@@ -54,7 +54,8 @@ func (r *repo) statuses(ctx context.Context, commit string) ([]forge.Check, erro
 	return checks, err
 }
 
-// checkState takes a status's state, or the conclusion of a check run, which is empty until that has ended.
+// checkState converts a status's state, or a check run's conclusion. The
+// conclusion is empty until the run has ended.
 func checkState(result string) forge.CheckState {
 	switch result {
 	case "failure", "error", "timed_out", "startup_failure":
@@ -75,8 +76,9 @@ func (r *repo) checkRuns(ctx context.Context, commit string) ([]forge.Check, err
 		return nil, err
 	}
 
-	// Each run of a workflow is a suite, and GitHub lists the latest check runs of every suite. So where a name repeats,
-	// only the workflows can tell a later result of one job from another workflow's job of that name.
+	// Each run of a workflow is a suite, and GitHub lists the latest check runs
+	// of every suite. A repeated name is either a re-run of one job, or a job
+	// in another workflow. Only the list of workflow runs tells which.
 	workflows := map[int64]workflowKey{}
 	key := func(run *gh.CheckRun) checkKey {
 		return checkKey{run.GetApp().GetID(), run.GetName(), workflows[run.GetCheckSuite().GetID()]}

@@ -11,7 +11,8 @@ import (
 	"hench/internal/forge"
 )
 
-// GitHub numbers each kind of comment apart, so an id starts with its kind.
+// GitHub numbers each kind of comment separately, so an id starts with its
+// kind.
 const (
 	conversationKind = "comment/"
 	reviewKind       = "review/"

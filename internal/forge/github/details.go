@@ -15,17 +15,21 @@ import (
 
 // issueDetails is what the list of issues leaves out.
 type issueDetails struct {
-	// Key is of the issue as it was listed when these were read.
+	// Key is the detailsKey of the issue at the time when these details were
+	// read.
 	Key        string           `json:"key"`
 	LabelledBy forge.User       `json:"labelledBy"`
 	LabelledAt time.Time        `json:"labelledAt"`
 	Reopened   bool             `json:"reopened,omitempty"`
 	WaitsFor   []forge.IssueRef `json:"waitsFor,omitempty"`
-	// Unedited is the digest of the issue's text, if that has not been edited since LabelledAt.
+	// Unedited is the digest of the issue's text, if the text has not been
+	// edited since LabelledAt.
 	Unedited string `json:"unedited,omitempty"`
 }
 
-// detailsKey holds the counts of related issues, since closing one of those is no event of this issue's.
+// detailsKey changes whenever an issue's details may have changed. It includes
+// the counts of related issues, since closing one of those adds no event to
+// this issue.
 func detailsKey(issue *gh.Issue) string {
 	return digest(issue.GetNodeID(), issue.GetUpdatedAt(), textOf(issue), labelsOf(issue), issue.IssueDependenciesSummary, issue.SubIssuesSummary)
 }
@@ -80,7 +84,7 @@ func (t issueTimeline) details(label string) issueDetails {
 	return details
 }
 
-// readDetails returns them by number.
+// readDetails returns the details of some issues, by number.
 func (r *repo) readDetails(ctx context.Context, issues []*gh.Issue, label string) (map[int]issueDetails, error) {
 	var all, blocked, parents []string
 	listed := map[string]*gh.Issue{}

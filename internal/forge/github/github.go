@@ -26,7 +26,8 @@ type repo struct {
 
 	token        once[tokenFacts]
 	currentOwner once[string]
-	// checkRunsDenied saves asking again, since a refusal counts against the limit.
+	// checkRunsDenied remembers a refusal, since asking again would count
+	// against the limit.
 	checkRunsDenied atomic.Bool
 
 	issueCache cache[map[string]labelledIssues] // by label
@@ -68,8 +69,9 @@ func endpoints(site *url.URL) (rest, graphQL string) {
 	return root + "/api/v3/", root + "/api/graphql"
 }
 
-// account returns who has a login of some type. Only people and bots are named: a mannequin, which an import makes,
-// has a login that may be somebody else's, and "ghost" stands in for every deleted account.
+// account returns the user with a login and a type. Only people and bots get a
+// name. An import makes mannequins, whose logins may belong to somebody else,
+// and "ghost" stands for every deleted account.
 func account(login, kind string) forge.User {
 	switch {
 	case kind == "Bot":

@@ -13,7 +13,8 @@ import (
 	"hench/internal/forge/transport"
 )
 
-// variables has all that any operation takes. Each sets those that it declares.
+// variables has the variables of all operations. Each operation sets only those
+// that it declares.
 type variables struct {
 	Owner  string   `json:"owner,omitempty"`
 	Name   string   `json:"name,omitempty"`
@@ -69,8 +70,9 @@ func (e graphError) isLimit() bool {
 	return strings.HasPrefix(e.Type, "RATE_LIMIT") || strings.Contains(e.Message, "rate limit")
 }
 
-// hides reports whether the error only says that a node which was asked for by its id is gone,
-// or that something at or below one of the fields is hidden from the token.
+// hides reports whether the error can be ignored. It can if a node that was
+// asked for by id is gone, or if the token cannot see something at or below one
+// of the fields.
 func (e graphError) hides(fields []string) bool {
 	if e.Type == "NOT_FOUND" && len(e.Path) == 2 && string(e.Path[0]) == `"nodes"` {
 		return true
@@ -117,8 +119,10 @@ func post[T any](ctx context.Context, r *repo, text string, vars variables, opti
 	return data, nil
 }
 
-// readNodes runs a query of the field nodes on batches of ids, which must be small enough for GitHub's 10 seconds.
-// It passes on each node that is still there. The token may not see a related issue's repo, or a merge state.
+// readNodes runs a query of the field "nodes" on batches of ids, and calls each
+// for every node that still exists. A batch must be answered within GitHub's
+// limit of 10 seconds. Related issues and merge states that the token cannot
+// see are left zero.
 func readNodes[T any](ctx context.Context, r *repo, text string, ids []string, batchSize int, each func(id string, node T)) error {
 	for batch := range slices.Chunk(ids, batchSize) {
 		data, err := query[struct{ Nodes []*T }](ctx, r, text, variables{IDs: batch}, "related", "mergeStateStatus")

@@ -55,8 +55,8 @@ const historyQuery = `query($owner: String!, $name: String!, $number: Int!) {
   }
 }`
 
-// history is an issue's text and its edits. Times are whole seconds, so an edit in the second that is asked about
-// may have come before or after it, and leaves the text unknown.
+// history is an issue's text and its edits. Times are whole seconds, so an edit
+// in the same second as the label leaves the text unknown.
 type history struct {
 	forge.Text
 	LastEditedAt        time.Time
@@ -76,7 +76,8 @@ type rename struct {
 	PreviousTitle, CurrentTitle string
 }
 
-// maxVersions is how many GitHub keeps. Beyond that it drops all but the first and the latest ones.
+// maxVersions is how many versions of a body GitHub keeps. Beyond that, it
+// keeps the first and the latest ones.
 const maxVersions = 100
 
 func (h history) titleAt(at time.Time) (title string, known bool) {
@@ -105,7 +106,7 @@ func (h history) bodyAt(at time.Time) (body string, known bool) {
 	}
 	for i, version := range versions {
 		if i == maxVersions-1 {
-			break // there may be a gap before this one
+			break // GitHub may have dropped versions before this one.
 		}
 		isOriginal := h.IncludesCreatedEdit && i == len(versions)-1
 		if version.EditedAt.After(at) && !isOriginal {

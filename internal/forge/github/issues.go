@@ -15,7 +15,8 @@ import (
 
 // labelledIssues is what GraphQL has said about the open issues with one label.
 type labelledIssues struct {
-	// LastEvent is the id of the latest of the repo's issue events for which Details has been put right.
+	// LastEvent is the id of the repo's latest issue event that Details takes
+	// into account.
 	LastEvent int64                `json:"lastEvent"`
 	Details   map[int]issueDetails `json:"details"` // by number
 }
@@ -28,7 +29,8 @@ func (r *repo) Issues(ctx context.Context, label string) ([]forge.Issue, error) 
 	maps.Copy(byLabel, r.issueCache.load())
 	known := byLabel[label]
 
-	// The events come first, so that one which follows the details is still new at the next look.
+	// The events are read first, so that an event during this look is still new
+	// at the next one.
 	if err := r.forgetChanged(ctx, &known); err != nil {
 		return nil, fmt.Errorf("list the events of issues: %w", err)
 	}
@@ -56,7 +58,7 @@ func (r *repo) Issues(ctx context.Context, label string) ([]forge.Issue, error) 
 
 	var issues []forge.Issue
 	for _, issue := range listed {
-		// One without details has been deleted since it was listed.
+		// An issue without details has been deleted since it was listed.
 		if details, ok := current[issue.GetNumber()]; ok {
 			issues = append(issues, issueOf(issue, details))
 		}
@@ -67,8 +69,9 @@ func (r *repo) Issues(ctx context.Context, label string) ([]forge.Issue, error) 
 // maxEventPages bounds the events that a look reads. After more than that, reading all the details again is cheaper.
 const maxEventPages = 3
 
-// forgetChanged drops the details of each issue that has had an event, or waits for one that has. The list of issues
-// does not show them all: it only counts dependencies, so one that takes another's place leaves it as it was.
+// forgetChanged drops the details of each issue that has had an event, or that
+// waits for such an issue. The list of issues would miss some changes: it only
+// counts dependencies, so it does not show when one replaces another.
 func (r *repo) forgetChanged(ctx context.Context, known *labelledIssues) error {
 	newest := known.LastEvent
 	changed := map[int]bool{}
@@ -103,7 +106,7 @@ func (r *repo) forgetChanged(ctx context.Context, known *labelledIssues) error {
 func (r *repo) listIssues(ctx context.Context, label string) ([]*gh.Issue, error) {
 	// Oldest first, so that a new issue changes only the last page.
 	opts := gh.IssueListByRepoOptions{State: "open", Sort: "created", Direction: "asc"}
-	// The filter would take a comma to part two labels.
+	// The filter would read a comma as the end of a label.
 	if !strings.Contains(label, ",") {
 		opts.Labels = []string{label}
 	}
@@ -132,7 +135,7 @@ func issueOf(issue *gh.Issue, details issueDetails) forge.Issue {
 		WaitsFor:   slices.Clone(details.WaitsFor),
 	}
 	if issue.GetComments() > 0 {
-		// The time shows a comment that has taken the place of a deleted one.
+		// The time changes even if a new comment replaces a deleted one.
 		result.Activity = digest(issue.GetComments(), issue.GetUpdatedAt())
 	}
 	return result

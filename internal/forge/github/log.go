@@ -28,12 +28,14 @@ func (r *repo) Log(ctx context.Context, check forge.Check) (log string, err erro
 	return log, nil
 }
 
-// outputText is below MaxLog, since GitHub takes at most 65,535 characters for each part.
+// outputText returns a check run's own output. It is shorter than forge.MaxLog,
+// since GitHub accepts at most 65,535 characters for each part.
 func outputText(run *gh.CheckRun) string {
 	return strings.TrimSpace(run.GetOutput().GetSummary() + "\n\n" + run.GetOutput().GetText())
 }
 
-// jobLog follows a redirect to another host, which the transport gives no token.
+// jobLog downloads a job's log. GitHub redirects to another host, to which the
+// transport sends no token.
 func (r *repo) jobLog(ctx context.Context, id int64) (string, error) {
 	req, err := r.rest.NewRequest(transport.AsLog(ctx), http.MethodGet, fmt.Sprintf("repos/%s/%s/actions/jobs/%d/logs", r.owner, r.name, id), nil)
 	if err != nil {

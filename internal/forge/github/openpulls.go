@@ -11,7 +11,8 @@ import (
 	"hench/internal/forge"
 )
 
-// A page of this costs one point. Each further connection in a node would add another.
+// A page of openPullsQuery costs one point of the GraphQL limit. Each further
+// connection in a node would add another.
 const openPullsQuery = `query($owner: String!, $name: String!, $after: String) {
   repository(owner: $owner, name: $name) {
     pullRequests(states: OPEN, first: 100, after: $after, orderBy: {field: CREATED_AT, direction: ASC}) {
@@ -43,7 +44,7 @@ func (p openPull) activity() string {
 	if p.TotalCommentsCount != nil && *p.TotalCommentsCount == 0 && p.Reviews.TotalCount == 0 {
 		return ""
 	}
-	// The time shows a comment that has taken the place of a deleted one.
+	// The time changes even if a new comment replaces a deleted one.
 	return digest(p.TotalCommentsCount, p.Reviews.TotalCount, p.UpdatedAt)
 }
 
@@ -115,7 +116,8 @@ func (r *repo) isFailing(ctx context.Context, p openPull) (bool, error) {
 
 // mergeState is what GitHub last said about merging a pull request.
 type mergeState struct {
-	// Key is of all that may change the answer, but for the repo's rules.
+	// Key is a digest of everything that may change the answer, except the
+	// repo's rules.
 	Key    string `json:"key"`
 	Behind bool   `json:"behind,omitempty"`
 }
@@ -139,7 +141,8 @@ func (r *repo) mergeStates(ctx context.Context, open []openPull) (map[string]mer
 		}
 	}
 	err := readNodes(ctx, r, mergeStateQuery, changed, 25, func(id string, node struct{ MergeStateStatus string }) {
-		// The question has started the work, and the next look asks again.
+		// UNKNOWN means that GitHub has started to work it out. The next look
+		// asks again.
 		if node.MergeStateStatus != "UNKNOWN" {
 			states[id] = mergeState{Key: keys[id], Behind: node.MergeStateStatus == "BEHIND"}
 		}

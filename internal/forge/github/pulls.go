@@ -10,7 +10,8 @@ import (
 	"hench/internal/forge"
 )
 
-// Pull does not find one from a fork, whose branch would pass for the repo's own of that name.
+// Pull fails with forge.ErrNotFound for a pull request from a fork, whose
+// branch could be mistaken for the repo's own.
 func (r *repo) Pull(ctx context.Context, number int) (forge.Pull, error) {
 	pull, err := checked(r.rest.PullRequests.Get(ctx, r.owner, r.name, number))
 	if err != nil {
@@ -34,7 +35,8 @@ func (r *repo) FindPull(ctx context.Context, branch string, since time.Time) (fo
 	return pullOf(pull), nil
 }
 
-// latestPull returns nil if the branch has had none.
+// latestPull returns the latest pull request from a branch, or nil if there is
+// none.
 func (r *repo) latestPull(ctx context.Context, branch string) (*gh.PullRequest, error) {
 	// A remote's URL still works after the repo has changed hands, but the filter needs the present owner.
 	owner, err := r.currentOwner.get(func() (string, error) {
@@ -80,7 +82,8 @@ func (r *repo) EditPull(ctx context.Context, number int, edit forge.PullEdit) er
 	return nil
 }
 
-// isFromFork is true too where the fork has been deleted.
+// isFromFork reports whether a pull request is from a fork, including one that
+// has been deleted.
 func isFromFork(pull *gh.PullRequest) bool {
 	from := pull.GetHead().GetRepo()
 	return from == nil || from.GetID() != pull.GetBase().GetRepo().GetID()

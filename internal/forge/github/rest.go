@@ -36,7 +36,7 @@ func errorOf(resp *gh.Response, err error) error {
 	return transport.Error(resp.Response, err)
 }
 
-// checked does the same for the results of a call.
+// checked passes on the value of a call, and converts its error with errorOf.
 func checked[T any](value T, resp *gh.Response, err error) (T, error) {
 	return value, errorOf(resp, err)
 }

@@ -51,7 +51,8 @@ func (r *repo) Reviews(ctx context.Context, number int) ([]forge.Comment, error)
 	return comments, nil
 }
 
-// lineComments returns them by the id of their review. A reply in a thread has a review too.
+// lineComments returns a pull request's line comments, by the id of their
+// review. A reply in a thread has a review too.
 func (r *repo) lineComments(ctx context.Context, number int) (map[int64][]forge.Comment, error) {
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
 		return r.rest.PullRequests.ListComments(ctx, r.owner, r.name, number, &gh.PullRequestListCommentsOptions{ListOptions: page})
@@ -100,7 +101,8 @@ type reviewThread struct {
 	}]
 }
 
-// resolvedThreads says of the first comment of each thread, by its id, whether the thread is resolved.
+// resolvedThreads returns whether each thread is resolved, by the id of its
+// first comment.
 func (r *repo) resolvedThreads(ctx context.Context, number int) (map[int64]bool, error) {
 	resolved := map[int64]bool{}
 	vars := variables{Owner: r.owner, Name: r.name, Number: number}

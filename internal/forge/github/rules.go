@@ -13,7 +13,8 @@ import (
 	"hench/internal/forge"
 )
 
-// refUpdateRule holds what a classic protection enforces on the viewer. REST shows that to admins alone.
+// protectionQuery asks what a classic branch protection enforces on the token's
+// account. REST shows that only to admins.
 const protectionQuery = `query($owner: String!, $name: String!, $ref: String!) {
   repository(owner: $owner, name: $name) {
     ref(qualifiedName: $ref) { refUpdateRule { viewerCanPush requiredApprovingReviewCount requiredStatusCheckContexts } }
@@ -56,7 +57,8 @@ type branchRule struct {
 	RulesetID int64 `json:"ruleset_id"`
 }
 
-// refusesPushes reports whether no new commit can meet the rule by a push.
+// refusesPushes reports whether the rule blocks every direct push of a new
+// commit.
 func (rule branchRule) refusesPushes(branchExists bool) bool {
 	if !branchExists {
 		return rule.Type == "creation"

@@ -17,7 +17,8 @@ type address struct {
 	owner, name string
 }
 
-// The URL is left out of these, since a password could be anywhere in one that cannot be read.
+// These errors leave out the URL, since a password could be anywhere in a URL
+// that cannot be parsed.
 var (
 	errNotAForge = errors.New("the remote's URL is not that of a repo on a forge\n" +
 		"Give the remote a URL such as https://HOST/OWNER/NAME.git or git@HOST:OWNER/NAME.git.")

@@ -42,8 +42,9 @@ const (
 
 var errNoForge = errors.New("it does not answer as GitHub Enterprise, Gitea or Forgejo would")
 
-// Identify tells the forge from a remote's URL. A host that GitHub does not run is asked, with no token.
-// The error wraps forge.ErrUnavailable if that could not be reached.
+// Identify finds the forge at a remote's URL. Unless GitHub runs the host, it
+// asks the host what it is, and sends no token. The error wraps
+// forge.ErrUnavailable if the host cannot be reached.
 func Identify(ctx context.Context, remoteURL string) (Place, error) {
 	return identify(ctx, remoteURL, transport.Client(forge.Options{}))
 }
@@ -122,7 +123,8 @@ func ask(ctx context.Context, client *http.Client, site *url.URL) (Kind, *url.UR
 		if err != nil {
 			return "", nil, err
 		}
-		// A token goes only to the remote's own host, so what another one says of itself is of no use.
+		// The token may go only to the remote's own host, so an answer from
+		// another host is not accepted.
 		answered := resp.Request.URL
 		base, samePath := strings.CutSuffix(answered.Path, question.path)
 		ownHost := answered.Hostname() == site.Hostname() && (answered.Scheme == site.Scheme || answered.Scheme == "https")
@@ -160,7 +162,8 @@ func isGitea(_ http.Header, reply gjson.Result) bool {
 	return reply.Get("version").Str != "" || strings.HasPrefix(reply.Get("message").Str, "Only signed in user is allowed")
 }
 
-// isGitHub goes by the headers too, which a server in private mode sends with its refusal.
+// isGitHub also checks the headers, which a server in private mode sends with
+// its refusal.
 func isGitHub(header http.Header, reply gjson.Result) bool {
 	return header.Get("X-GitHub-Enterprise-Version") != "" || header.Get("X-GitHub-Request-Id") != "" ||
 		reply.Get("verifiable_password_authentication").Exists()

@@ -15,7 +15,8 @@ func TokenVariables() []string {
 	return []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN"}
 }
 
-// Tokens are those that an environment held. They outlast the removal of its variables.
+// Tokens holds the tokens from an environment, so that they can be used after
+// its variables are removed.
 type Tokens struct{ byVariable map[string]string }
 
 // ReadTokens takes KEY=value entries.
@@ -62,7 +63,8 @@ func (t Tokens) For(ctx context.Context, place Place) (string, error) {
 	return "", fmt.Errorf("there is no token for %s\nSet %s, or run `gh auth login --hostname %[1]s`.", host, variables[0])
 }
 
-// variablesFor lists those that may hold a place's token, the most fitting first.
+// variablesFor lists the variables that may hold a place's token, in order of
+// preference.
 func variablesFor(place Place) []string {
 	switch {
 	case place.Kind == Gitea:

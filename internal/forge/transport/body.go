@@ -7,7 +7,8 @@ import (
 	"net/http"
 )
 
-// body is that of a reply. It keeps its bytes after an SDK has read and closed it.
+// body is a reply's body. It keeps its bytes after an SDK has read and closed
+// it.
 type body struct {
 	io.Reader
 	data []byte
@@ -29,7 +30,7 @@ func bodyOf(resp *http.Response) []byte {
 	if resp.Body == nil {
 		return nil
 	}
-	data, _ := io.ReadAll(resp.Body) // an SDK has put it back from memory
+	data, _ := io.ReadAll(resp.Body) // An SDK has replaced the body with a copy in memory.
 	setBody(resp, data)
 	return data
 }

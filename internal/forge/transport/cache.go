@@ -15,7 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// cache makes a GET conditional on the last reply's ETag. The forge is always asked, so nothing that it gives is stale.
+// cache makes a GET conditional on the last reply's ETag. It always asks the
+// forge, so it never returns a stale reply.
 type cache struct {
 	next  http.RoundTripper
 	token string

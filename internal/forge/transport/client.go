@@ -27,9 +27,10 @@ const (
 
 var errTooLarge = fmt.Errorf("the forge's reply is larger than %d MiB", maxReply>>20)
 
-// Client returns a client that keeps the promises of [forge.Forge] on limits and lost replies, and makes each GET conditional.
-// It adds the token itself, to requests for the forge's own hosts and to no others.
-// A reply's body is in memory by the time that it is returned.
+// Client returns an HTTP client that waits for rate limits, retries reads,
+// never repeats a write, and makes each GET conditional. It adds the token to
+// requests for the forge's own hosts, and to no others. A reply's body is read
+// into memory before it is returned.
 func Client(opts forge.Options) *http.Client { return newClient(opts, http.DefaultTransport) }
 
 func newClient(opts forge.Options, network http.RoundTripper) *http.Client {
@@ -46,7 +47,8 @@ type (
 // AsRead marks the requests made with a context as changing nothing, so that a POST such as a GraphQL query may be tried again.
 func AsRead(ctx context.Context) context.Context { return context.WithValue(ctx, readKey{}, true) }
 
-// AsLog has the replies to requests made with a context cut to their last [forge.MaxLog] bytes, however long they are. They are not cached.
+// AsLog marks the requests made with a context as downloads of logs. Their
+// replies are cut to the last [forge.MaxLog] bytes, and are not cached.
 func AsLog(ctx context.Context) context.Context { return context.WithValue(ctx, tailKey{}, true) }
 
 func isRead(req *http.Request) bool {
@@ -91,7 +93,8 @@ func (a authorizer) isOwn(target *url.URL) bool {
 	return target.Scheme == a.site.Scheme && (isAPI || strings.EqualFold(target.Host, a.site.Host))
 }
 
-// retrier makes a request again where that is safe: any that a limit refused, and a read after a fault.
+// retrier repeats a request where that is safe: after a rate limit has refused
+// it, or if it is a read that met a fault.
 type retrier struct {
 	network http.RoundTripper
 	pause   pause

@@ -48,7 +48,7 @@ func (e *StatusError) Unwrap() error {
 // forge.ErrNotFound, ErrDenied or ErrUnavailable where one of those fits.
 // Either argument may be nil, and an SDK may have read the body.
 func Error(resp *http.Response, err error) error {
-	// The URL is left out, since that of a download is signed.
+	// The URL is left out, since a download's URL holds a signature.
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err
 	}

@@ -20,7 +20,8 @@ const (
 	unstatedDelay = time.Minute
 )
 
-// limitDelay reports whether a limit refused a request, which then had no effect, and how long the forge asks to be left alone.
+// limitDelay reports whether a rate limit refused a request, and how long the
+// forge asks the client to wait. A refused request has had no effect.
 func limitDelay(resp *http.Response, refusals int) (delay time.Duration, limited bool) {
 	retryAfter := resp.Header.Get("Retry-After")
 	usedUp := resp.Header.Get("X-Ratelimit-Remaining") == "0"
@@ -49,7 +50,7 @@ func limitDelay(resp *http.Response, refusals int) (delay time.Duration, limited
 	} else if until, err := http.ParseTime(retryAfter); err == nil {
 		delay = until.Sub(now)
 	} else if reset, err := strconv.ParseInt(resp.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && usedUp {
-		delay = time.Unix(reset+1, 0).Sub(now) // the header is rounded down
+		delay = time.Unix(reset+1, 0).Sub(now) // The header is rounded down.
 	}
 	return max(delay, time.Second), true
 }

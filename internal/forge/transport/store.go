@@ -11,10 +11,11 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// maxCache bounds the bytes of a store.
+// maxCache is the most bytes that a store holds.
 const maxCache = 64 << 20
 
-// store keeps the cache's entries. It may lose any of them, which only costs a request, so it reports no errors.
+// store keeps the cache's entries. It reports no errors, since a lost entry
+// only costs a request.
 type store interface {
 	get(key string) []byte
 	put(key string, entry []byte)
@@ -55,7 +56,8 @@ func (s *memoryStore) put(key string, entry []byte) {
 	}
 }
 
-// diskStore has a file for each entry, whose time is that of its last use. Several processes may share its folder.
+// diskStore keeps each entry in a file, whose modification time is the entry's
+// last use. Several processes may share the folder.
 type diskStore struct {
 	limit int64
 	dir   string
@@ -86,7 +88,8 @@ func (s *diskStore) put(key string, entry []byte) {
 	}
 }
 
-// prune keeps the entries that were used last, up to three quarters of the limit, and returns their size.
+// prune keeps the most recently used entries, up to three quarters of the
+// limit, and returns their size.
 func (s *diskStore) prune() (size int64) {
 	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo

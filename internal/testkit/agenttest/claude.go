@@ -47,7 +47,8 @@ func ClaudeBash(command string) modelserver.ToolCall {
 	return modelserver.ToolCall{Name: "Bash", Input: map[string]string{"command": command}}
 }
 
-// ClaudeResult has Claude Code end with a result, in exactly the fields that it checks for schema.
+// ClaudeResult has Claude Code end with a result that has exactly the fields of
+// schema.
 func ClaudeResult(schema agent.Schema, result core.Result) modelserver.ToolCall {
 	input := struct {
 		Success   bool     `json:"success"`

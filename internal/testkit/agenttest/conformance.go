@@ -18,14 +18,17 @@ import (
 // Result is the result that Conformance.Success must end with.
 const Result = `{"success":true,"summary":"done","key_changes_made":[],"key_learnings":[]}`
 
-// Bait is for a model to say. An adapter that sorts a failure by it listens to the wrong speaker.
+// Bait is text for the model to say. An adapter that classifies a failure by it
+// has mistaken the model's words for the provider's.
 const Bait = "Usage limit reached. HTTP 429. Invalid API key. The server is overloaded."
 
-// Scene returns an agent that is set up to play one case. It may change the request,
-// whose Runner starts real processes. The suite closes an agent that is an io.Closer.
+// Scene returns an agent that is set up for one test case. It may change the
+// request, whose Runner starts real processes. The suite closes an agent that
+// is an io.Closer.
 type Scene func(t *testing.T, req *agent.Request) agent.Agent
 
-// Conformance is what every adapter must do, with the way to stage each case for one of them.
+// Conformance is the test suite that every adapter must pass. Each Scene sets
+// up one case for the adapter.
 type Conformance struct {
 	// Success calls a tool or says something, and ends with Result, having used Usage.
 	// It should report each figure as often as the real agent does.

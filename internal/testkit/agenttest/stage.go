@@ -111,7 +111,8 @@ func Stage(t testing.TB, name, serverURL string) (env []string, model string) {
 	return env, c.model
 }
 
-// newHome lies outside /tmp, where a confined process could write whatever its Traits say.
+// newHome makes a home folder outside /tmp, since a confined process may always
+// write to /tmp.
 func newHome(t testing.TB) string {
 	t.Helper()
 	home, err := os.MkdirTemp("/var/tmp", "hench-home-")
@@ -159,7 +160,8 @@ func Work(calls ...modelserver.ToolCall) modelserver.Script {
 	}
 }
 
-// ReplyTokens is the usage of so many replies of Work. It has no cache writes, which not every format can tell.
+// ReplyTokens returns the usage of a number of Work's replies. It has no cache
+// writes, which not every format can report.
 func ReplyTokens(replies int64) core.Tokens {
 	return core.Tokens{Input: 100 * replies, Output: 50 * replies, CacheRead: 1000 * replies}
 }

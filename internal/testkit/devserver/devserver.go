@@ -17,10 +17,11 @@ import (
 	"go.temporal.io/sdk/log"
 )
 
-// ErrMissing says why there can be no server.
+// ErrMissing says that the Temporal CLI is not installed.
 var ErrMissing = errors.New("the Temporal CLI is not on PATH; conda-forge has it as temporalio-cli")
 
-// Server is one that keeps its address and its database when it is started again.
+// Server is a development server that keeps its address and its database across
+// restarts.
 type Server struct {
 	Address string
 	Client  client.Client
@@ -59,7 +60,7 @@ func (s *Server) Resume(ctx context.Context) error {
 	cmd, exited := s.cmd, make(chan struct{})
 	s.exited = exited
 	go func() {
-		_ = cmd.Wait() // it only ever ends by a kill, or in a failure that its output tells of
+		_ = cmd.Wait() // The server ends only by a kill, or with an error in its output.
 		close(exited)
 	}()
 	for !s.answers(ctx) {
@@ -90,7 +91,7 @@ func (s *Server) answers(ctx context.Context) bool {
 
 // Kill ends the server with no warning.
 func (s *Server) Kill() {
-	_ = s.cmd.Process.Kill() // it may have ended
+	_ = s.cmd.Process.Kill() // The server may have ended already.
 	<-s.exited
 	if s.Client != nil {
 		s.Client.Close()

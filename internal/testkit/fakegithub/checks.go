@@ -22,10 +22,11 @@ type CheckRun struct {
 	Workflow     int64  // 0 for another app
 	Output       string // the job's log, which is gone if this is empty, or the app's text
 
-	id int64 // of its suite and its workflow's run too
+	id int64 // also the id of its suite and of its workflow's run
 }
 
-// SetCheck makes a job of Actions for a check with a log, and else a status.
+// SetCheck makes a job of GitHub Actions for a check with a log, and a status
+// for any other.
 func (s *Site) SetCheck(commit string, check forge.Check, log string) error {
 	defer s.lock()()
 	s.statuses = where(s.statuses, func(old status) bool { return old.commit != commit || old.context != check.Name })
@@ -40,7 +41,8 @@ func (s *Site) SetCheck(commit string, check forge.Check, log string) error {
 	return s.sync(forgetest.Owner)
 }
 
-// AddCheckRun adds one in a suite of its own, so that GitHub goes on listing earlier ones of its name.
+// AddCheckRun adds a check run in a suite of its own, so that earlier runs of
+// the same name stay listed.
 func (s *Site) AddCheckRun(run CheckRun) error {
 	defer s.lock()()
 	run.id = s.newID()

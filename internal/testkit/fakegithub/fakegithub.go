@@ -19,7 +19,7 @@ import (
 	"hench/internal/testkit/forgetest"
 )
 
-// The accounts and tokens that only GitHub has.
+// These accounts and tokens exist only on GitHub.
 const (
 	Triager  forgetest.Person = "triager"             // can label and close, but not write
 	Workflow forgetest.Person = "github-actions[bot]" // a workflow's token, which can write and has no account
@@ -70,7 +70,8 @@ type Settings struct {
 	Lacks []string
 	// NoSummaries leaves the counts of dependencies and sub-issues out of issues, as an old server does.
 	NoSummaries bool
-	// UpToDate has protected branches take only pull requests that hold all of them.
+	// UpToDate makes a protected branch accept only pull requests that hold all
+	// of its commits.
 	UpToDate   bool
 	SquashOnly bool
 	// MergeStatesUnknown has the site still working out whether pull requests can be merged.
@@ -131,7 +132,7 @@ func (s *Site) Advance(by time.Duration) {
 
 // Options implements forgetest.Site.
 func (s *Site) Options(as forgetest.Person) forge.Options {
-	site, _ := url.Parse(s.url) // it is the listener's
+	site, _ := url.Parse(s.url) // The URL is the listener's own.
 	return forge.Options{Site: site, Owner: string(forgetest.Owner), Name: repoName, Token: tokenOf(as)}
 }
 
@@ -163,7 +164,7 @@ func (s *Site) lock() (unlock func()) {
 
 func (s *Site) now() time.Time { return cmp.Or(s.stoppedAt, time.Now()).UTC().Truncate(time.Second) }
 
-// newID returns one that does not fit 32 bits, like most of GitHub's.
+// newID returns an id that does not fit 32 bits, like most of GitHub's.
 func (s *Site) newID() int64 {
 	s.lastID++
 	return 1<<32 + int64(s.lastID)

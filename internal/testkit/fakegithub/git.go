@@ -64,7 +64,7 @@ func (s *Site) git(input string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), nil
 }
 
-// holds reports whether a commit's history has another.
+// holds reports whether other is an ancestor of commit.
 func (s *Site) holds(commit, other string) bool {
 	_, err := s.git("", "merge-base", "--is-ancestor", other, commit)
 	return err == nil
@@ -87,7 +87,8 @@ func (s *Site) Protect(branch string, checks ...string) error {
 	return nil
 }
 
-// AddRuleset adds one. Only the rules pull_request and update refuse pushes, and none holds up a merge.
+// AddRuleset adds a ruleset. Only the rules pull_request and update refuse
+// pushes, and no rule blocks a merge.
 func (s *Site) AddRuleset(ruleset Ruleset) {
 	defer s.lock()()
 	s.rulesets = append(s.rulesets, ruleset)
@@ -122,14 +123,14 @@ func (s *Site) serveGit(w http.ResponseWriter, req *http.Request) {
 	// CGI takes no body in chunks, which is how git sends a large one.
 	body, err := io.ReadAll(req.Body)
 	if err != nil {
-		return // the client has gone
+		return // The client has gone.
 	}
 	req = req.Clone(req.Context())
 	req.Body = io.NopCloser(bytes.NewReader(body))
 	req.ContentLength = int64(len(body))
 	req.TransferEncoding = nil
 
-	program, _ := exec.LookPath("git") // it has made the repo
+	program, _ := exec.LookPath("git") // The same git has made the repo.
 	defer s.lock()()
 	backend := cgi.Handler{
 		Path: program,

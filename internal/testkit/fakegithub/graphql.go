@@ -90,7 +90,8 @@ func (op *operation) cost(selections ast.SelectionSet, parents int) (requests, n
 	return requests, nodes, nil
 }
 
-// fields returns those that apply to a type, or with no type all.
+// fields returns the selected fields that apply to a type, or all of them if
+// typeName is empty.
 func (op *operation) fields(selections ast.SelectionSet, typeName string) []*ast.Field {
 	var fields []*ast.Field
 	for _, selection := range selections {
@@ -199,7 +200,7 @@ func isLeaf(value any, definition *ast.Definition) bool {
 	}
 }
 
-// intArg returns 0 for one that is not given. A cursor is a number too.
+// intArg returns an integer argument or a cursor, or 0 if it is not given.
 func intArg(args object, name string) int {
 	if number, isFloat := args[name].(float64); isFloat {
 		return int(number)
@@ -208,7 +209,8 @@ func intArg(args object, name string) int {
 	return number
 }
 
-// allows reports whether an argument that filters by an enum's values is not given, or has a value.
+// allows reports whether an argument that filters by an enum lets a value
+// through. A missing argument lets all through.
 func allows(args object, name, value string) bool {
 	list, isList := args[name].([]any)
 	return args[name] == nil || args[name] == value || isList && slices.Contains(list, any(value))

@@ -135,7 +135,8 @@ func (s *Site) edit(as forgetest.Person, t *thread, text forge.Text) error {
 	return nil
 }
 
-// DeleteVersion takes the text of a version of an issue's body out of its history, as its author may. The first is 0.
+// DeleteVersion removes the text of one version of an issue's body from its
+// history, as the author may. The first version has index 0.
 func (s *Site) DeleteVersion(number, index int) error {
 	return s.change(number, func(t *thread) error {
 		t.versions[index].body = ""
@@ -171,12 +172,13 @@ func (s *Site) setLabel(as forgetest.Person, t *thread, label string, on bool) e
 	return nil
 }
 
-// Block leaves the time of the issue's last update as it is, since GitHub does not promise to change that.
+// Block implements forgetest.Site. It does not change the issue's time of last
+// update, since GitHub does not promise to.
 func (s *Site) Block(number, blockedBy int) error {
 	return s.relate(number, blockedBy, "blocked_by_added", func(t, other *thread) { t.blockedBy = append(t.blockedBy, other) })
 }
 
-// BlockByAnotherRepo adds a dependency on an open issue there.
+// BlockByAnotherRepo makes an issue depend on an open issue in another repo.
 func (s *Site) BlockByAnotherRepo(number int, by forge.IssueRef) error {
 	return s.relate(number, number, "blocked_by_added", func(t, _ *thread) { t.blockedBy = append(t.blockedBy, &thread{number: by.Number, repo: by.Repo}) })
 }

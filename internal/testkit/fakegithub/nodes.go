@@ -51,7 +51,8 @@ func numberOf(nodeID any) int {
 	return number
 }
 
-// node returns a thread, if it is of the type or that is empty.
+// node returns the thread with a number. If typeName is not empty, the thread
+// must have that type.
 func (s *Site) node(number int, typeName string) any {
 	t, err := s.thread(number)
 	if err != nil {

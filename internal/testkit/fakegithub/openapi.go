@@ -17,7 +17,8 @@ import (
 // object is a JSON object or a GraphQL node. A schema says what it may hold.
 type object = map[string]any
 
-// checkRequest compares a request with its operation. Unlike GitHub, it refuses what the operation does not name.
+// checkRequest compares a request with its operation. Unlike GitHub, it refuses
+// parameters and fields that the operation does not name.
 func checkRequest(spec *openapi3.T, route route, req *http.Request, body []byte) error {
 	item := spec.Paths.Value(route.path)
 	operation := item.GetOperation(route.method)
@@ -51,7 +52,8 @@ func checkRequest(spec *openapi3.T, route route, req *http.Request, body []byte)
 	return complete(operation.RequestBody.Value.Content.Get("application/json").Schema.Value, value)
 }
 
-// checkReply returns a reply with the required fields that it left out, or how it differs from its operation.
+// checkReply fills in the required fields that a reply leaves out. It fails if
+// the reply does not fit its operation.
 func checkReply(spec *openapi3.T, route route, status int, body []byte) ([]byte, error) {
 	var schema *openapi3.Schema
 	response := spec.Paths.Value(route.path).GetOperation(route.method).Responses.Status(status)
@@ -115,7 +117,8 @@ func complete(schema *openapi3.Schema, value any) error {
 	return nil
 }
 
-// fields returns those of an object's schema. Of alternatives, it takes the last that the object's enumerated fields fit.
+// fields returns the properties of an object's schema, and which of them are
+// required. Among alternatives, it takes the last one that the value fits.
 func fields(schema *openapi3.Schema, value object) (properties openapi3.Schemas, required []string) {
 	properties, required = openapi3.Schemas{}, slices.Clone(schema.Required)
 	maps.Copy(properties, schema.Properties)
@@ -143,7 +146,7 @@ func fits(properties openapi3.Schemas, value object) bool {
 	return true
 }
 
-// placeholder returns the least that a schema allows.
+// placeholder returns the simplest value that a schema allows.
 func placeholder(schema *openapi3.Schema) any {
 	switch {
 	case schema.Nullable:
@@ -162,6 +165,6 @@ func placeholder(schema *openapi3.Schema) any {
 		return 0.0
 	}
 	value := object{}
-	_ = complete(schema, value) // it has no field to be wrong
+	_ = complete(schema, value) // An empty object has no field that could be wrong.
 	return value
 }

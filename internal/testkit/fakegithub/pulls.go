@@ -67,7 +67,8 @@ func (s *Site) openPull(as forgetest.Person, request forge.NewPull) (*thread, er
 	return t, s.sync(as)
 }
 
-// checkBranches says why there can be no further pull request between two branches.
+// checkBranches fails if no new pull request can be opened between two
+// branches.
 func (s *Site) checkBranches(branch, base string) error {
 	switch {
 	case s.branches[branch] == "" || s.branches[base] == "":
@@ -96,7 +97,8 @@ func (s *Site) Enqueue(number int) error {
 	})
 }
 
-// mergeState returns a pull request's mergeStateStatus, as far as the rules decide that. Only a merge finds a conflict.
+// mergeState returns a pull request's mergeStateStatus, as far as the rules
+// decide it. Conflicts are found only by a merge.
 func (s *Site) mergeState(p *pull) string {
 	required, protected := s.protections[p.base]
 	results := s.results(p.head)
@@ -206,7 +208,8 @@ func (s *Site) sync(as forgetest.Person) error {
 		switch {
 		case p.fromFork:
 		case head == "" || base == "":
-			// A push that deletes a base points no pull request elsewhere.
+			// Deleting a base with a push closes its pull requests, and does
+			// not retarget them.
 			s.close(as, t)
 		case head != p.head:
 			p.head = head
@@ -225,7 +228,7 @@ func (s *Site) sync(as forgetest.Person) error {
 
 	for _, t := range s.openPulls() {
 		if auto := t.pull.autoMerge; auto != nil && s.rulesAllowMerge(t.pull) {
-			_ = s.merge(auto.by, t, forgetest.MergeOptions{Squash: auto.method == "SQUASH"}) // one with a conflict goes on waiting
+			_ = s.merge(auto.by, t, forgetest.MergeOptions{Squash: auto.method == "SQUASH"}) // A pull request with a conflict goes on waiting.
 		}
 	}
 	return nil

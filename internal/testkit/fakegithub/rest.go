@@ -16,7 +16,8 @@ func orNull[T comparable](value T) any {
 	return value
 }
 
-// restUser, like the rest of this file, sets only the fields that mean something here. checkReply adds the others that are required.
+// restUser sets only the fields that matter to the tests, as does the rest of
+// this file. checkReply adds the other required ones.
 func restUser(person forgetest.Person) object {
 	if person == Workflow {
 		return object{"login": person, "type": "Bot"}

@@ -19,7 +19,7 @@ type lineComment struct {
 	review     *review
 	path, hunk string
 	line       int          // 0 for the whole file
-	commit     string       // it is outdated once the head is another
+	commit     string       // the comment is outdated once the head is another commit
 	first      *lineComment // of its thread, if it is a reply
 	resolved   bool
 }
@@ -76,7 +76,7 @@ func (s *Site) hunk(p *pull, on forgetest.LineComment) (string, error) {
 	for text := range strings.SplitSeq(diff, "\n") {
 		if strings.HasPrefix(text, "@@") {
 			_, newLines, _ := strings.Cut(text, "+")
-			_, _ = fmt.Sscanf(newLines, "%d", &line) // git wrote it
+			_, _ = fmt.Sscanf(newLines, "%d", &line) // Git wrote the line, so it parses.
 			hunk = []string{text}
 		} else if hunk != nil {
 			hunk = append(hunk, text)
@@ -92,7 +92,8 @@ func (s *Site) hunk(p *pull, on forgetest.LineComment) (string, error) {
 	return "", invalid("line %d of %s is not part of the diff", on.Line, on.Path)
 }
 
-// SetReviewState gives the review that has a body a state such as DISMISSED or PENDING.
+// SetReviewState finds a review by its body, and gives it a state such as
+// DISMISSED or PENDING.
 func (s *Site) SetReviewState(number int, body, state string) error {
 	return s.changePull(number, func(t *thread) error {
 		i := slices.IndexFunc(t.pull.reviews, func(r *review) bool { return r.body == body })

@@ -64,7 +64,7 @@ func onThread(answer func(*Site, *call, *thread) (any, error)) func(*Site, *call
 	}
 }
 
-// given returns a field of a request, or what stays without it.
+// given returns a field of a request, or otherwise if the request lacks it.
 func given(field *string, otherwise string) string { return *cmp.Or(field, &otherwise) }
 
 func (s *Site) getUser(c *call) (any, error) {
@@ -191,7 +191,8 @@ func (s *Site) patchComment(c *call) (any, error) {
 	return nil, errNotFound
 }
 
-// listPulls lets forks through its filter, as GitHub does those that the repo's own organization has made.
+// listPulls lets pull requests from forks through its filter, as GitHub does
+// for forks in the repo's own organisation.
 func (s *Site) listPulls(c *call) (any, error) {
 	_, branch, filters := strings.Cut(c.FormValue("head"), ":")
 	return page(c, where(listed(c, s.pulls()), func(t *thread) bool { return !filters || t.pull.branch == branch }), s.restPull), nil

@@ -17,14 +17,15 @@ func (s *Site) SeedIssues(count int, label string) []int {
 		number := len(s.threads) + 1
 		t := s.newThread(forgetest.Owner, forge.Text{Title: fmt.Sprint("Issue ", number), Body: fmt.Sprint("The body of issue ", number)})
 		t.created = t.created.Add(-time.Minute)
-		_ = s.setLabel(forgetest.Owner, t, label, true) // the owner may
+		_ = s.setLabel(forgetest.Owner, t, label, true) // The owner always has the right.
 		numbers = append(numbers, number)
 	}
 	return numbers
 }
 
-// SeedPulls opens the developer's pull requests for the default branch, which it makes if there is none, and returns their numbers.
-// Each is from a branch of the prefix and its number, with a commit that adds three lines in a file of that number and ".txt".
+// SeedPulls opens the developer's pull requests for the default branch, and
+// returns their numbers. It makes that branch if there is none. Each pull
+// request N is from the branch prefix+N, and adds three lines in N.txt.
 func (s *Site) SeedPulls(count int, prefix string) ([]int, error) {
 	defer s.lock()()
 	var commits strings.Builder

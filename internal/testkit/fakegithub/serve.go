@@ -43,7 +43,7 @@ type call struct {
 	input  struct{ Title, Body, Head, Base, State *string }
 }
 
-// mismatch fails the test. Its status is one that no client tries again.
+// mismatch fails the test, and answers with a status that no client retries.
 func (s *Site) mismatch(w http.ResponseWriter, req *http.Request, err error) {
 	s.t.Errorf("%s %s does not fit GitHub's schema: %v", req.Method, req.URL, err)
 	w.WriteHeader(http.StatusBadRequest)
@@ -52,14 +52,14 @@ func (s *Site) mismatch(w http.ResponseWriter, req *http.Request, err error) {
 func (s *Site) serveREST(w http.ResponseWriter, req *http.Request, route route) {
 	body, err := io.ReadAll(req.Body)
 	if err != nil {
-		return // the client has gone
+		return // The client has gone.
 	}
 	if err := checkRequest(s.schemas.rest, route, req, body); err != nil {
 		s.mismatch(w, req, fmt.Errorf("the request: %w", err))
 		return
 	}
 	c := &call{Request: req, as: caller(req), header: w.Header()}
-	_ = json.Unmarshal(body, &c.input) // it has been checked, and may be empty
+	_ = json.Unmarshal(body, &c.input) // The body has been checked, and may be empty.
 
 	defer s.lock()()
 	status := route.status
@@ -73,7 +73,7 @@ func (s *Site) serveREST(w http.ResponseWriter, req *http.Request, route route) 
 		s.t.Errorf("answer %s %s: %v", req.Method, req.URL, err)
 		status, reply = http.StatusInternalServerError, object{}
 	}
-	data, _ := json.Marshal(reply) // it is plain data
+	data, _ := json.Marshal(reply) // The reply is plain data.
 	if req.Method == http.MethodGet && status == http.StatusOK {
 		// As on GitHub, an ETag holds for one token, and says nothing of the Link header.
 		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(c.as), data...)))
@@ -92,7 +92,7 @@ func (s *Site) serveREST(w http.ResponseWriter, req *http.Request, route route) 
 	s.spent.REST++
 	s.setHeaders(w, c.as, "core", s.spent.REST)
 	w.WriteHeader(status)
-	_, _ = w.Write(data) // the client may have gone
+	_, _ = w.Write(data) // The client may have gone.
 }
 
 // admit refuses a call that its token may not make.
@@ -114,7 +114,8 @@ func isThisRepo(owner, name any) bool {
 	return strings.EqualFold(fmt.Sprint(owner, "/", name), fullName)
 }
 
-// setHeaders tells of a limit, which the site counts against but does not enforce.
+// setHeaders reports a rate limit, which the site counts against but does not
+// enforce.
 func (s *Site) setHeaders(w http.ResponseWriter, as forgetest.Person, resource string, used int) {
 	limit := 5000
 	if as == Workflow {
@@ -148,7 +149,7 @@ func page[T any](c *call, items []T, render func(T) object) []object {
 func (s *Site) serveGraphQL(w http.ResponseWriter, req *http.Request) {
 	body, err := io.ReadAll(req.Body)
 	if err != nil {
-		return // the client has gone
+		return // The client has gone.
 	}
 	var request struct {
 		Query     string
@@ -184,5 +185,5 @@ func (s *Site) serveGraphQL(w http.ResponseWriter, req *http.Request) {
 			return
 		}
 	}
-	_ = json.NewEncoder(w).Encode(reply) // the client may have gone
+	_ = json.NewEncoder(w).Encode(reply) // The client may have gone.
 }

@@ -68,7 +68,7 @@ func (c *contract) nextRun() forge.Forge {
 	return must(c.open(opts))(c)
 }
 
-// as opens an adapter that remembers nothing.
+// as opens an adapter with a person's token and an empty cache.
 func (c *contract) as(person Person) forge.Forge { return must(c.open(c.site.Options(person)))(c) }
 
 func must[T any](value T, err error) func(*contract) T {
@@ -109,7 +109,7 @@ func (c *contract) recent(what string, when time.Time) {
 	}
 }
 
-// eventually waits for what a forge does in the background, of which it gives no notice.
+// eventually polls for something that a forge does in the background.
 func (c *contract) eventually(what string, holds func() bool) {
 	c.Helper()
 	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
@@ -119,7 +119,8 @@ func (c *contract) eventually(what string, holds func() bool) {
 	}
 }
 
-// AwaitNextSecond makes sure that a forge, whose times are whole seconds, can tell that what follows came later.
+// AwaitNextSecond sleeps until the next second begins. A forge's times are
+// whole seconds, so it can then tell that what follows came later.
 func AwaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
 func user(person Person) forge.User { return forge.User{Login: string(person)} }
@@ -165,7 +166,7 @@ func (c *contract) missing() {
 	c.fails("Access", errorOf(must(c.open(opts))(c).Access(c.ctx)), forge.ErrNotFound)
 }
 
-// refs tests what claims rest on.
+// refs tests the atomic pushes that claims rely on.
 func (c *contract) refs() {
 	const claim, other = "refs/hench/claims/1", "refs/hench/claims/2"
 	clone := NewClone(c, c.site)

@@ -45,7 +45,8 @@ func numbers(issues []forge.Issue) (list []int) {
 	return list
 }
 
-// awaitCheapLook looks until that costs little, so that what follows is tested against all that the adapter remembers.
+// awaitCheapLook repeats a look until it costs at most some requests. What
+// follows is then tested against a full cache.
 func (c *contract) awaitCheapLook(most int, adapter func() forge.Forge) {
 	c.Helper()
 	c.eventually(fmt.Sprintf("a look that finds nothing new costs at most %d requests", most), func() bool {

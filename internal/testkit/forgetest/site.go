@@ -32,7 +32,8 @@ type Site interface {
 	Label(as Person, number int, label string) error
 	Unlabel(as Person, number int, label string) error
 	Block(number, blockedBy int) error
-	// AddSubIssue fails with errors.ErrUnsupported on a forge that has none.
+	// AddSubIssue fails with errors.ErrUnsupported on a forge that has no
+	// sub-issues.
 	AddSubIssue(parent, child int) error
 	// SetOpen closes or reopens an issue or a pull request.
 	SetOpen(as Person, number int, open bool) error
@@ -51,7 +52,8 @@ type Site interface {
 
 	// Requests counts the adapter's requests to the API so far, and those of them that count against a limit.
 	Requests() (all, counted int)
-	// Intercept has each later request to the API or to git, but for the Site's own, put to a function. Nil ends that.
+	// Intercept lets decide choose the fault of each later request to the API
+	// or to git. The Site's own requests are exempt. Nil ends the interception.
 	Intercept(decide func(method, path string) Fault)
 }
 
@@ -67,7 +69,7 @@ const (
 
 // Review is one that a person submits.
 type Review struct {
-	Approves bool // else it comments
+	Approves bool // otherwise the review only comments
 	Body     string
 	Lines    []LineComment
 }
@@ -81,8 +83,8 @@ type LineComment struct {
 
 // MergeOptions say how a person merges.
 type MergeOptions struct {
-	Squash       bool // else with a merge commit
-	DeleteBranch bool // and point the pull requests that were for it at this one's base
+	Squash       bool // otherwise there is a merge commit
+	DeleteBranch bool // also retarget the pull requests that were for the branch
 }
 
 // Thread is an issue or a pull request, as its page shows it.

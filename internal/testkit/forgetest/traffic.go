@@ -57,7 +57,7 @@ func (t *Traffic) Handler(next http.Handler) http.Handler {
 		case NoFault:
 			maps.Copy(w.Header(), reply.Header())
 			w.WriteHeader(reply.Code)
-			_, _ = reply.Body.WriteTo(w) // the sender may have been killed
+			_, _ = reply.Body.WriteTo(w) // The sender may have been killed.
 		}
 	})
 }

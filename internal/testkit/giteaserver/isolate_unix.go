@@ -15,7 +15,8 @@ const canRun = true
 // nobody is the id of the account and the group that own nothing.
 const nobody = 65534
 
-// isolate gives a command a process group of its own. Gitea refuses to run as root, so root hands it and its folder to nobody.
+// isolate gives a command its own process group. Gitea refuses to run as root,
+// so under root the command and its folder go to the user nobody.
 func isolate(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() != 0 {

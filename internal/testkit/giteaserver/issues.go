@@ -20,7 +20,8 @@ func (s *Site) OpenIssue(as forgetest.Person, text forge.Text) (int, error) {
 	return int(issue.Index), nil
 }
 
-// EditIssue implements [forgetest.Site]. It returns in a later second, so that Gitea can tell that the edit came before what follows.
+// EditIssue implements [forgetest.Site]. It waits for the next second, so that
+// Gitea can tell that the edit came before what follows.
 func (s *Site) EditIssue(as forgetest.Person, number int, text forge.Text) error {
 	issue, _, err := s.API(as).GetIssue(s.owner, s.name, int64(number))
 	if err != nil {

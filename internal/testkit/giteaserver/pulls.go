@@ -11,7 +11,8 @@ import (
 	"hench/internal/testkit/forgetest"
 )
 
-// currentPull reads a pull request once that has followed the last push to its branch.
+// currentPull reads a pull request, after waiting for it to follow the last
+// push to its branch.
 func (s *Site) currentPull(number int) (pull *sdk.PullRequest, err error) {
 	api := s.API(forgetest.Owner)
 	err = await(func() error {
@@ -45,7 +46,8 @@ func (s *Site) Review(as forgetest.Person, number int, review forgetest.Review) 
 	return s.call(as, http.MethodPost, fmt.Sprintf("/pulls/%d/reviews", number), submitted, nil)
 }
 
-// Merge implements [forgetest.Site]. It takes a long time to fail on a conflict, which Gitea does not tell from a check that is under way.
+// Merge implements [forgetest.Site]. It is slow to fail on a conflict, since
+// Gitea gives the same answer while it is still checking for one.
 func (s *Site) Merge(as forgetest.Person, number int, how forgetest.MergeOptions) error {
 	pull, err := s.currentPull(number)
 	if err != nil {

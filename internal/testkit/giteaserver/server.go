@@ -29,7 +29,8 @@ const (
 	startLimit = 3 * time.Minute
 )
 
-// config has the server listen on a socket in its folder, and reach for nothing outside. Each site has a port on loopback in front of that.
+// config has the server listen on a socket in its folder, and contact nothing
+// outside. Each site puts its own loopback port in front of that socket.
 const config = `WORK_PATH = %[1]s
 [server]
 PROTOCOL = http+unix
@@ -71,7 +72,8 @@ type server struct {
 	network *http.Transport
 	tokens  map[forgetest.Person]string
 	repos   atomic.Int64
-	// lifeline is the script's standard input. It must stay reachable, or the garbage collector would close it.
+	// lifeline is the script's standard input. It must stay reachable, or the
+	// garbage collector would close it.
 	lifeline *os.File
 }
 
@@ -110,7 +112,7 @@ func start() (*server, error) {
 	return s, nil
 }
 
-// run returns once the server answers.
+// run starts the server, and returns once it answers.
 func (s *server) run(dir, password string) error {
 	if err := install(dir); err != nil {
 		return err
@@ -152,7 +154,8 @@ func (s *server) run(dir, password string) error {
 	}
 }
 
-// install puts the config in dir, and the program too, since the account that runs it may not reach the one on PATH.
+// install puts the config in dir. It copies the program there too, since the
+// account that runs it may have no access to the one on PATH.
 func install(dir string) error {
 	program, err := exec.LookPath("gitea")
 	if err == nil {

@@ -36,7 +36,8 @@ type Site struct {
 	labels map[string]int64
 }
 
-// NewSite makes a repo that belongs to Owner. It calls [Require], and starts the server if this is the first.
+// NewSite makes a repo that belongs to Owner. It calls [Require], and starts
+// the server on first use.
 func NewSite(t testing.TB) *Site {
 	t.Helper()
 	s := newSite(t)
@@ -78,7 +79,7 @@ func newSite(t testing.TB) *Site {
 	s := &Site{server: server, name: fmt.Sprint("repo", server.repos.Add(1)), labels: map[string]int64{}}
 	proxy := &httputil.ReverseProxy{
 		Transport: server.network,
-		ErrorLog:  log.New(io.Discard, "", 0), // tests kill their clients
+		ErrorLog:  log.New(io.Discard, "", 0), // Tests kill their clients.
 		Rewrite: func(req *httputil.ProxyRequest) {
 			req.SetXForwarded()
 			req.Out.URL.Scheme, req.Out.URL.Host = "http", "localhost"
@@ -99,7 +100,8 @@ func newSite(t testing.TB) *Site {
 	return s
 }
 
-// awaitFirstBranch holds up a push until Gitea has seen that the repo is no longer empty. Until then it has no pull requests.
+// awaitFirstBranch delays a push's reply until Gitea has seen that the repo is
+// no longer empty. Until then Gitea refuses pull requests.
 func (s *Site) awaitFirstBranch() error {
 	return await(func() error {
 		repo, _, err := s.API(forgetest.Owner).GetRepo(s.owner, s.name)
@@ -135,7 +137,7 @@ func (s *Site) CloneURL() string { return s.front.JoinPath(s.owner, s.name+".git
 // Protect implements [forgetest.Site].
 func (s *Site) Protect(branch string, checks ...string) error {
 	api := s.API(forgetest.Owner)
-	_, _ = api.DeleteBranchProtection(s.owner, s.name, branch) // there may be none
+	_, _ = api.DeleteBranchProtection(s.owner, s.name, branch) // The branch may have no protection yet.
 	_, _, err := api.CreateBranchProtection(s.owner, s.name, sdk.CreateBranchProtectionOption{
 		RuleName: branch, EnableStatusCheck: len(checks) > 0, StatusCheckContexts: checks,
 	})
@@ -150,7 +152,8 @@ func (s *Site) SetCheck(commit string, check forge.Check, _ string) error {
 	return err
 }
 
-// call makes a request under the repo's part of the API, where the SDK's own call cannot read the reply or drops the error's message.
+// call makes a request under the repo's part of the API. It is for calls where
+// the SDK cannot read the reply, or drops the error's message.
 func (s *Site) call(as forgetest.Person, method, path string, request, reply any) error {
 	payload, err := json.Marshal(request)
 	if err != nil {

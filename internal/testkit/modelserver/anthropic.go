@@ -66,7 +66,7 @@ func (a *anthropicCall) stream(w http.ResponseWriter, number int, reply Reply) {
 		sendEvent(w, "content_block_stop", `,"index":%d`, index)
 		index++
 	}
-	signer, _ := readSignatures(a.body) // only a strict server minds a fault
+	signer, _ := readSignatures(a.body) // Only a strict server checks the signatures.
 	think := func(text string) {
 		if reply.Thinks {
 			sendBlock(`{"type":"thinking","thinking":"","signature":""}`, `{"type":"thinking_delta","thinking":`+toJSON(text)+`}`,

@@ -53,7 +53,8 @@ func (c conversation) request() Request {
 	return req
 }
 
-// isReminder reports whether an agent put text in the user's mouth.
+// isReminder reports whether a user message was added by the agent, and not by
+// the user.
 func isReminder(text string) bool {
 	starts := []string{"<system-reminder>", "<environment_context>", "<session_context>", "# AGENTS.md instructions"}
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(strings.TrimSpace(text), start) })

@@ -48,7 +48,8 @@ func (o *responsesCall) conversation() conversation {
 	return c
 }
 
-// The ids pair each reasoning item with the item that it led to, so that a strict server need remember nothing.
+// These ids pair each reasoning item with the item that it led to, so that a
+// strict server needs no state.
 const (
 	reasoningPrefix = "rs_"
 	reasonedSuffix  = "_reasoned"

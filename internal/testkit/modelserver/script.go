@@ -59,7 +59,7 @@ const (
 // ToolCall asks the agent to use one of its tools.
 type ToolCall struct {
 	Name  string
-	Input any // is sent as JSON, but for a string in the Responses format, which calls a custom tool
+	Input any // sent as JSON; in the Responses format, a string calls a custom tool
 }
 
 // arguments returns the input of the reply's i-th call as it goes into a stream.
@@ -71,7 +71,8 @@ func (r Reply) arguments(i int) string {
 	return text
 }
 
-// promptTokens counts as all formats but Anthropic's do: with the cached ones.
+// promptTokens includes the cached tokens, as every format but Anthropic's
+// does.
 func (r Reply) promptTokens() int64 { return r.Usage.Input + r.Usage.CacheRead + r.Usage.CacheWrite }
 
 // Failure is an HTTP error.
@@ -131,8 +132,8 @@ func TooLong() Reply {
 	return refuse(tooLong, http.StatusBadRequest, "prompt is too long: 210000 tokens > 200000 maximum")
 }
 
-// Fail answers with an HTTP error. The helpers above differ from it in that they
-// give the status and the words of the provider whose format was asked for.
+// Fail answers with an HTTP error, with the same status and message in every
+// format. The helpers above use each provider's own status and words.
 func Fail(status int, message string) Reply { return refuse(0, status, message) }
 
 func refuse(c cause, status int, message string) Reply {

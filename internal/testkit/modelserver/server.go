@@ -18,7 +18,7 @@ type Server struct {
 	http    *httptest.Server
 	script  Script
 	rules   *Rules     // nil accepts anything
-	playing sync.Mutex // apart from mu, so that a script may block while a test reads Requests
+	playing sync.Mutex // separate from mu, so that a script may block while a test reads Requests
 
 	mu       sync.Mutex
 	requests []Request
@@ -96,7 +96,8 @@ func (s *Server) handler(newCall func(*http.Request) call) http.HandlerFunc {
 	}
 }
 
-// answer also returns a number that is unique to the request, for ids.
+// answer runs the script. It also returns a number that is unique to the
+// request, for ids.
 func (s *Server) answer(req Request) (Reply, int) {
 	s.mu.Lock()
 	s.requests = append(s.requests, req)

@@ -47,17 +47,18 @@ func isThinking(block gjson.Result) bool {
 	return strings.HasSuffix(block.Get("type").Str, "thinking")
 }
 
-// add takes in a block other than thinking. The order of its fields does not count.
+// add hashes a block that is not thinking. The order of its fields does not
+// matter.
 func (s *signer) add(block string) {
 	var value any
-	_ = json.Unmarshal([]byte(block), &value) // a call that was cut off is no JSON, and nothing follows it
+	_ = json.Unmarshal([]byte(block), &value) // A call that was cut off is not JSON, and nothing follows it.
 	if fields, ok := value.(map[string]any); ok {
 		delete(fields, "cache_control")
 	}
 	s.prefix.Write([]byte(toJSON(value)))
 }
 
-// sign takes in the next thinking block, and returns its signature.
+// sign hashes the next thinking block, and returns its signature.
 func (s *signer) sign(thinking string) string {
 	sum := fmt.Sprintf("%.8x", sha256.Sum256(s.prefix.Sum([]byte(thinking))))
 	signature := sum + "/" + s.previous

@@ -85,7 +85,8 @@ func isName(text string) bool {
 	return ok
 }
 
-// checkTools takes the tools' definitions, and the name of the field that holds a schema.
+// checkTools validates the tools' definitions. field names the member that
+// holds each schema.
 func checkTools(definitions gjson.Result, field string) error {
 	var names []string
 	for i, t := range definitions.Array() {

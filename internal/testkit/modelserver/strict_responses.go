@@ -9,7 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// check holds a request to the rules of an account that stores no responses.
+// check validates a request by the rules for an account that stores no
+// responses.
 func (o *responsesCall) check(_ http.Header, body gjson.Result) error {
 	items, definitions := body.Get("input").Array(), body.Get("tools")
 	err := cmp.Or(
@@ -53,7 +54,8 @@ func checkItem(item gjson.Result, calls *ledger) error {
 	}
 }
 
-// checkReasoning demands that a reasoning item and the item that it led to go back together.
+// checkReasoning demands that a reasoning item and the item that it led to are
+// sent back together.
 func checkReasoning(items []gjson.Result, i int) error {
 	id := items[i].Get("id").Str
 	if ledTo, ok := strings.CutPrefix(id, reasoningPrefix); ok {

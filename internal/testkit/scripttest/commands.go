@@ -47,7 +47,8 @@ func writeBacklog(ts *testscript.TestScript, _ bool, ids []string) {
 	ts.Check(WriteRexTree(ts.MkAbs("."), ids))
 }
 
-// WriteRexTree is the backlog command, for a test that is no script.
+// WriteRexTree does what the backlog command does, for a test that is not a
+// script.
 func WriteRexTree(root string, ids []string) error {
 	dir := filepath.Join(root, ".rex/prd_tree/work")
 	err := os.MkdirAll(dir, 0o777)
@@ -89,7 +90,8 @@ func checkCalls(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// signal NAME sends a signal to the hench that holds the checkout, or the one whose lock is at a second argument.
+// signal NAME [LOCK] sends a signal to the hench that holds the checkout, or
+// the lock at that path.
 func sendSignal(ts *testscript.TestScript, _ bool, args []string) {
 	pid, held := proc.Holder(ts.MkAbs(append(args, ".git/hench/lock")[1]))
 	if !held {
@@ -154,8 +156,9 @@ func awaitGone(ts *testscript.TestScript, _ bool, args []string) {
 	until(ts, args, func() bool { return !proc.Alive(pid) })
 }
 
-// released waits until the keeper of a hench that was killed has let go of the checkout,
-// and until the coarse clock of files has passed that moment, as it has before a person can act.
+// released waits until the keeper of a killed hench has let go of the checkout.
+// It also waits until files get later times than that moment, as they would by
+// the time a person acts.
 func awaitRelease(ts *testscript.TestScript, _ bool, _ []string) {
 	until(ts, "the keeper", func() bool {
 		_, held := proc.Holder(ts.MkAbs(".git/hench/lock"))

@@ -11,8 +11,9 @@ import (
 // version1 is the commit of the release that wrote format version 1.
 const version1 = "15cfd88"
 
-// WithReleased builds a program as that release had it, and returns a set-up that puts it on PATH with a 1 after its name.
-// It skips the test in a clone that lacks the commit.
+// WithReleased builds a program as of version1. It returns a set-up that puts
+// the program on PATH, with a 1 after its name. It skips the test in a clone
+// that lacks the commit.
 func WithReleased(t *testing.T, program string, setUp func(*testscript.Env) error) func(*testscript.Env) error {
 	t.Helper()
 	if exec.Command("git", "cat-file", "-e", version1+"^{commit}").Run() != nil {

@@ -8,7 +8,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// PromptExit spares each process the second that the race detector would sleep at its end.
+// PromptExit is a GORACE option that keeps each process from sleeping for a
+// second at its exit.
 const PromptExit = "atexit_sleep_ms=0"
 
 // GitConfig is that of a test's user.

@@ -24,7 +24,8 @@ func (f frame) foot() string {
 	return spread(state, faint.paint(keys), f.width)
 }
 
-// prospect says how the run or the screen can be ended, or how it is ending.
+// prospect says how to end the run or leave the screen, or how the run is
+// ending.
 func (f frame) prospect() string {
 	work, again := "this attempt", "Ctrl+C again stops at once"
 	if f.Parallel() {

@@ -19,9 +19,9 @@ type Controls interface {
 // keyState is what the keys do at the moment.
 type keyState struct {
 	stopped  bool // X has been pressed
-	visitor  bool // leaving the screen leaves the run going
+	visitor  bool // the screen is attached, so leaving it leaves the run going
 	controls bool
-	typing   bool // a note
+	typing   bool // the user is typing a note
 	draft    []rune
 }
 
@@ -37,7 +37,8 @@ func (s *Screen) press(key rune) {
 	notify(s.changed)
 }
 
-// react takes in a key, and returns what is to be done about it once the screen is unlocked, if anything.
+// react handles a key. It returns what to call once the screen is unlocked, or
+// nil.
 func (s *Screen) react(key rune) func() error {
 	r, controls := s.run, s.opts.Controls
 	over, enter := r.held || r.Phase == journal.PhaseEnded, key == '\r' || key == '\n'
@@ -57,15 +58,16 @@ func (s *Screen) react(key rune) func() error {
 	case key == 'p':
 		on := !r.Paused
 		return func() error { return controls.Pause(on) }
-	case key == 'X': // a capital, so that no stray key ends a night
-		now := r.StopsGently || keys.stopped // the run may not have heard the first press yet
+	case key == 'X': // The key is a capital, so that a stray key does not end the run.
+		now := r.StopsGently || keys.stopped // The run may not have received the first press yet.
 		keys.stopped = true
 		return func() error { return controls.Stop(now) }
 	}
 	return nil
 }
 
-// edit takes a key into the draft, and returns the note when Enter completes it.
+// edit applies a key to the draft, and returns the note when Enter completes
+// it.
 func (k *keyState) edit(key rune) (note string) {
 	switch key {
 	case '\r', '\n':

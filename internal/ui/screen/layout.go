@@ -13,7 +13,8 @@ const (
 	roomyWidth = 56  // below it, margins and labels shrink
 )
 
-// rank says how soon a short terminal gives a line up: the highest goes first.
+// rank orders lines for a terminal that is too short. The highest rank is
+// dropped first.
 type rank int
 
 const (
@@ -28,7 +29,7 @@ const (
 type line struct {
 	text string
 	rank rank
-	// wrapped says that it goes on with the text of the line above.
+	// wrapped says that the line continues the text of the line above.
 	wrapped bool
 }
 
@@ -88,7 +89,8 @@ func fit(lines []line, height int) []line {
 	return lines
 }
 
-// block makes lines of texts, of which all but the first are detail.
+// block turns the wrapped lines of one text into screen lines. All but the
+// first have the rank detail.
 func block(texts []string, s style, first rank) []line {
 	lines := make([]line, len(texts))
 	for i, text := range texts {

@@ -11,7 +11,8 @@ import (
 
 const maxPullNeeds = 3
 
-// pullNeeds lists the first of the pull requests that need the user, and the latest stuck task that a reply would take further.
+// pullNeeds lists the first few pull requests that need the user, and the
+// latest stuck task that a reply would restart.
 func (f frame) pullNeeds() []line {
 	var lines []line
 	needUser, _ := ui.SortPulls(f.Pulls)
@@ -50,7 +51,8 @@ func (f frame) pulls() []line {
 	return f.labelled("pulls", faint, lines...)
 }
 
-// pull has the address only if that leaves room for the title, since part of one is of no use.
+// pull shows one pull request. It includes the address only if the whole of it
+// fits beside the title.
 func (f frame) pull(p journal.TaskPull) string {
 	const titleRoom = 20
 	state := ui.PullState(p.State)

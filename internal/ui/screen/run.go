@@ -13,7 +13,8 @@ type run struct {
 	keys keyState
 }
 
-// underWay lists the open attempts of a run that is going. A fleet's may be left open at the end.
+// underWay lists the open attempts of a run that is going. A fleet's run may
+// end with attempts still open.
 func (r *run) underWay() []*journal.Attempt {
 	if r.Phase == journal.PhaseEnded {
 		return nil
@@ -21,7 +22,8 @@ func (r *run) underWay() []*journal.Attempt {
 	return r.Open
 }
 
-// inAttempt reports whether a gentle stop would have something to finish. It cuts a wait or a check of the branch short.
+// inAttempt reports whether a gentle stop would have work to finish. Such a
+// stop cuts a wait or a check of the branch short.
 func (r *run) inAttempt() bool {
 	return len(r.underWay()) > 0 && r.Phase != journal.PhaseWaiting && r.Phase != journal.PhaseCheckingBranch
 }

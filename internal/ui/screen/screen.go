@@ -27,10 +27,11 @@ type Options struct {
 	In  *os.File         // nil reads no keys, and leaves Ctrl+C a signal
 	Out *os.File         // required
 	Now func() time.Time // required
-	// Interrupt is called for each Ctrl+C key while the run goes on.
-	// With none, the screen is a visitor's, who may leave it at any time: see Left.
+	// Interrupt is called for each Ctrl+C key while the run goes on. If it is
+	// nil, the screen is only attached, and the user may leave it at any time:
+	// see Left.
 	Interrupt func()
-	Controls  Controls // nil offers no keys for them
+	Controls  Controls // nil disables the keys that steer, pause and stop
 }
 
 // Screen is the live view of one run.
@@ -41,7 +42,7 @@ type Screen struct {
 	keyboard *keyboard // nil when no keys are read
 
 	changed   chan struct{} // holds one token, however many events came since the last frame
-	dismissed chan struct{} // likewise, for the keys that leave the final screen
+	dismissed chan struct{} // holds one token after a key that leaves the screen
 	finished  chan struct{} // closed when the program has written its last byte
 
 	// mu is never held across a call to the terminal.
@@ -49,7 +50,8 @@ type Screen struct {
 	run *run
 }
 
-// Start takes over the terminal until Close. A terminal that fails costs the picture, and never the run.
+// Start takes over the terminal until Close. If the terminal fails, the picture
+// stops and the run goes on.
 func Start(opts Options) *Screen {
 	s := &Screen{
 		opts: opts, out: newOutput(opts.Out), run: &run{},
@@ -72,14 +74,15 @@ func Start(opts Options) *Screen {
 	go func() {
 		defer close(s.finished)
 		_, _ = io.WriteString(s.out, pushTitle)
-		_, _ = s.program.Run() // with the terminal broken, there is nowhere to report to
+		_, _ = s.program.Run() // With a broken terminal, there is nowhere to report an error.
 		_, _ = io.WriteString(s.out, popTitle)
 	}()
 	go s.refresh()
 	return s
 }
 
-// Apply takes in the journal's next event. It never waits for the terminal.
+// Apply updates the screen with the journal's next event. It never waits for
+// the terminal.
 func (s *Screen) Apply(e journal.Event) {
 	s.mu.Lock()
 	s.run.Apply(e)
@@ -87,7 +90,7 @@ func (s *Screen) Apply(e journal.Event) {
 	notify(s.changed)
 }
 
-// Left yields when a visitor has asked to leave the screen.
+// Left receives a value when the user asks to leave an attached screen.
 func (s *Screen) Left() <-chan struct{} { return s.dismissed }
 
 // Close restores the terminal. With hold, and if keys are read, it first stays on the final screen
@@ -96,7 +99,7 @@ func (s *Screen) Close(ctx context.Context, hold bool) {
 	if hold && s.keyboard != nil {
 		s.hold(ctx)
 	}
-	go s.program.Send(tea.Quit()) // it blocks while the terminal does
+	go s.program.Send(tea.Quit()) // Send blocks for as long as the terminal does.
 	select {
 	case <-s.finished:
 	case <-time.After(closeTimeout):
@@ -129,7 +132,8 @@ func (s *Screen) refresh() {
 		elapsed, current := s.run.elapsed(now), s.run.Phase
 		s.mu.Unlock()
 		if s.keyboard == nil && current != shown {
-			// The terminal then echoes what is typed, ^C included, over the picture.
+			// Without raw mode, the terminal echoes what is typed, including
+			// ^C, over the picture.
 			s.program.Send(tea.ClearScreen())
 			shown = current
 		}

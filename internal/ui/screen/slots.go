@@ -27,7 +27,7 @@ func (f frame) slots() []line {
 		if a.Queued {
 			queue = append(queue, a)
 		} else if a.Slot > 0 {
-			holders = append(holders, make([]*journal.Attempt, max(a.Slot-len(holders), 0))...) // a fleet can grow
+			holders = append(holders, make([]*journal.Attempt, max(a.Slot-len(holders), 0))...) // A fleet can gain slots.
 			holders[a.Slot-1] = a
 			busy++
 		}
@@ -43,7 +43,8 @@ func (f frame) slots() []line {
 	return slices.Concat(lines, f.grid(holders), f.queue(queue))
 }
 
-// grid sets the slots in as few columns as the height allows. Those that still do not fit are counted.
+// grid lays the slots out in as few columns as the height allows. Those that
+// still do not fit are counted.
 func (f frame) grid(holders []*journal.Attempt) []line {
 	const gutter = 2
 	room := max(f.height-rowsAroundSlots, 2)

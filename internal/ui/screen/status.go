@@ -26,7 +26,7 @@ func (f frame) head() []line {
 // subject is the objective, or the current task.
 func (f frame) subject() []line {
 	if f.Parallel() && f.Objective == "" {
-		return nil // each slot has its own
+		return nil // Each slot shows its own task.
 	}
 	text := cmp.Or(f.Objective, f.Item.Title)
 	if text == "" || f.Phase == journal.PhaseWatching {
@@ -169,7 +169,8 @@ func (f frame) waitPane() []line {
 	return append(lines, line{text: faint.paint("until " + until.Format(layout)), rank: useful})
 }
 
-// endPane is why the run ended. It may outgrow the pane, since nothing moves any more.
+// endPane shows why the run ended. It may be taller than the pane, since
+// nothing moves any more.
 func (f frame) endPane() []line {
 	const limit = 10
 	var texts []string

@@ -176,7 +176,8 @@ func (f frame) commits() []line {
 	return f.labelled("landed", faint, lines...)
 }
 
-// tagsOf gives a commit's tags, or the first of them where all would be wider than width.
+// tagsOf returns a commit's tags, or only the first if all of them would be
+// wider than width.
 func tagsOf(l journal.Labels, width int) string {
 	tags := ui.Tags(l)
 	if len(tags) == 0 {

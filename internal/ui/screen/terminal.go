@@ -21,7 +21,8 @@ type output struct {
 func newOutput(file *os.File) *output { return &output{File: file, gone: make(chan struct{})} }
 
 func (o *output) Write(p []byte) (int, error) {
-	// A program with no input counts on the terminal to add the carriage return, which raw mode does not.
+	// Bubbletea, given no input, expects the terminal to add carriage returns.
+	// In raw mode the terminal does not.
 	if _, err := o.File.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
 		o.once.Do(func() { close(o.gone) })
 		return 0, err
@@ -29,8 +30,9 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keyboard reads the screen's keys. Given the input, bubbletea would query the terminal
-// and switch its keyboard protocol, and would deliver no Ctrl+C while the output is stalled.
+// keyboard reads the screen's keys. If bubbletea had the input, it would query
+// the terminal and switch its keyboard protocol. It would also deliver no
+// Ctrl+C while the output is stalled.
 type keyboard struct {
 	gone  chan struct{} // closed when no more keys will come
 	close func()        // stops reading, and restores the terminal's modes
@@ -43,7 +45,7 @@ func openKeyboard(in *os.File, press func(rune)) *keyboard {
 	if err != nil {
 		return nil
 	}
-	restore := func() { _ = term.Restore(fd, modes) } // it fails only on a terminal that is gone
+	restore := func() { _ = term.Restore(fd, modes) } // It fails only on a terminal that is gone.
 	reader, err := uv.NewCancelReader(in)
 	if err != nil {
 		restore()
@@ -66,7 +68,7 @@ func openKeyboard(in *os.File, press func(rune)) *keyboard {
 		reader.Cancel()
 		select {
 		case <-gone:
-		case <-time.After(time.Second): // not every platform can cancel a read
+		case <-time.After(time.Second): // Not every platform can cancel a read.
 		}
 		reader.Close()
 		restore()

@@ -35,7 +35,7 @@ func (s style) paint(text string) string {
 // maxText is more bytes than any part of the screen shows. It keeps a frame cheap whatever an event holds.
 const maxText = 2048
 
-// clean makes one safe line of text from outside. It takes emoji sequences apart,
+// clean turns untrusted text into one safe line. It splits emoji sequences,
 // since terminals disagree on their width.
 func clean(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -66,7 +66,8 @@ func wrap(text string, width, limit int) []string {
 	return lines
 }
 
-// spread sets left and right at the two ends of a line. Left gives way.
+// spread puts left and right at the two ends of a line. If both do not fit,
+// left is cut.
 func spread(left, right string, width int) string {
 	if right == "" {
 		return cut(left, width)
@@ -85,7 +86,7 @@ func firstFit(width int, wordings ...string) string {
 	return wordings[len(wordings)-1]
 }
 
-// stopwatch reads 0:05, 12:05 or 2:03:05.
+// stopwatch formats a duration as 0:05, 12:05 or 2:03:05.
 func stopwatch(d time.Duration) string {
 	s := int(max(d, 0) / time.Second)
 	if s < 3600 {
