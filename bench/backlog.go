@@ -42,7 +42,8 @@ func (b backlog) files() map[string]string {
 func (b backlog) split() (done, open []item) {
 	for n := range b.epics * b.features {
 		tasks := b.tasksOf(item{name: fmt.Sprint(n/b.features, "-", n%b.features)})
-		done, open = append(done, tasks[:b.done]...), append(open, tasks[b.done:]...)
+		done = append(done, tasks[:b.done]...)
+		open = append(open, tasks[b.done:]...)
 	}
 	return done, open
 }

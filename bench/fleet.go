@@ -35,7 +35,8 @@ func (g fleetGain) measure(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	one, err := runFleet(ctx, l, g.backlog, 1)
-	r.value, r.note = one.took.Seconds()/many.took.Seconds(), fmt.Sprintf("%.1f s against %.1f s", many.took.Seconds(), one.took.Seconds())
+	r.value = one.took.Seconds() / many.took.Seconds()
+	r.note = fmt.Sprintf("%.1f s against %.1f s", many.took.Seconds(), one.took.Seconds())
 	return []row{r}, err
 }
 
@@ -112,7 +113,8 @@ func runFleet(ctx context.Context, l *lab, backlog sideBySide, workers int) (run
 		return run, err
 	}
 	trace, err := os.ReadFile(packets)
-	run.pushes, run.fetches = strings.Count(string(trace), "built-in: git push"), strings.Count(string(trace), "built-in: git fetch ")
+	run.pushes = strings.Count(string(trace), "built-in: git push")
+	run.fetches = strings.Count(string(trace), "built-in: git fetch ")
 	_, landedErr := tasks.readCommits(ctx, l, starter)
 	return run, errors.Join(err, landedErr)
 }

@@ -61,7 +61,8 @@ func (p *project) writeRun(first, end int, landed []string) error {
 			toolCalls = usualToolCalls * p.scale
 		}
 		record := playAttempt(j.Add, n, p.done[n/2], toolCalls, landed[n/2])
-		record.RunID, record.StartedAt = run, now
+		record.RunID = run
+		record.StartedAt = now
 		record.Finish(record.Outcome, now)
 		err = saveRecord(journal.RecordsIn(p.stateDir()), record)
 	}
@@ -81,7 +82,8 @@ func playAttempt(add func(journal.Event), n int, task item, toolCalls int, commi
 		add(e)
 	}
 	if !gate.Passed {
-		record.Outcome, gate.Digest = core.GateFailed, strings.Repeat("--- FAIL: TestSomething (0.00s)\n", 10)
+		record.Outcome = core.GateFailed
+		gate.Digest = strings.Repeat("--- FAIL: TestSomething (0.00s)\n", 10)
 		add(journal.Event{Kind: journal.ItemStart, Item: item})
 	}
 	log(journal.Event{Kind: journal.AttemptStart, Item: item, Number: record.Attempt})

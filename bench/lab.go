@@ -79,7 +79,8 @@ type command struct {
 
 func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.bin(c.args[0]), c.args[1:]...)
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second
 	cmd.Env = append([]string{
 		"PATH=" + l.bin(""),
 		"HOME=" + filepath.Join(l.root, "home"),
@@ -95,7 +96,8 @@ func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Dura
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := l.prepare(ctx, dir, c)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)
 	}

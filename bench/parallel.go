@@ -147,9 +147,11 @@ func (n nearIdeal) measure(ctx context.Context, l *lab) ([]row, error) {
 	var more string
 	switch {
 	case s.blockers > 0:
-		what, best = "the critical path", s.criticalPath(run.tasks)
+		what = "the critical path"
+		best = s.criticalPath(run.tasks)
 	case s.collideEvery > 0:
-		what, more = "the ideal if none collided", fmt.Sprintf("; %d agent calls", calls)
+		what = "the ideal if none collided"
+		more = fmt.Sprintf("; %d agent calls", calls)
 	case n.besideGateEach:
 		each, err := run.withGateEach().once(ctx, l)
 		if err != nil {

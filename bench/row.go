@@ -28,9 +28,11 @@ func (r row) cells() []string {
 		measured += " (" + r.note + ")"
 	}
 	if r.limit > 0 {
-		target, result = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix), "met"
+		target = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix)
+		result = "met"
 	} else if r.floor > 0 {
-		target, result = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix), "met"
+		target = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix)
+		result = "met"
 	}
 	switch {
 	case r.skipped != "":

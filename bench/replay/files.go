@@ -76,8 +76,10 @@ func takeApart(f fileChange, testCommand string) parts {
 	case docs:
 		return p
 	case tests, setUp:
-		p.oldTests, p.newTests = f.before.text, f.after.text
-		p.withOldTests, p.withNewTests = f.before, f.after
+		p.oldTests = f.before.text
+		p.newTests = f.after.text
+		p.withOldTests = f.before
+		p.withNewTests = f.after
 		return p
 	default:
 	}
@@ -90,7 +92,8 @@ func takeApart(f fileChange, testCommand string) parts {
 	oldCode, oldTests := format.split(f.before.text)
 	newCode, newTests := format.split(f.after.text)
 	p.role = format.role
-	p.oldTests, p.newTests = oldTests, newTests
+	p.oldTests = oldTests
+	p.newTests = newTests
 	p.codeChanged = oldCode != newCode || f.before.mode != f.after.mode
 	if oldTests != newTests {
 		// With no hash, a version is made from its text.

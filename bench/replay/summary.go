@@ -38,7 +38,8 @@ func summarize(out io.Writer, results []result) error {
 	target := func(met bool, format string, args ...any) {
 		verdict := "ok"
 		if !met {
-			verdict, err = "MISSED", errMissedTarget
+			verdict = "MISSED"
+			err = errMissedTarget
 		}
 		fmt.Fprintf(out, "%-6s  %s\n", verdict, fmt.Sprintf(format, args...))
 	}

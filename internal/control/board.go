@@ -93,15 +93,16 @@ func (b Board) Runs() []Run {
 type Post struct {
 	Run
 	// Rung tells of a request at once, where the system allows. The run must still look now and then.
-	Rung         <-chan struct{}
-	release      func() error
-	takeDownBell func()
+	Rung          <-chan struct{}
+	release       func() error
+	stopListening func()
 }
 
 // Post announces this process's run until Close. The run takes over the notes
 // that belong to no live run.
 func (b Board) Post(run Run) (*Post, error) {
-	run.board, run.PID = b, os.Getpid()
+	run.board = b
+	run.PID = os.Getpid()
 	if err := os.MkdirAll(run.path(""), 0o700); err != nil {
 		return nil, err
 	}
@@ -109,8 +110,8 @@ func (b Board) Post(run Run) (*Post, error) {
 	if err != nil {
 		return nil, err
 	}
-	rung := make(chan struct{}, 1)
-	post := &Post{run, rung, release, hangBell(run.path(bellName), rung)}
+	woken := make(chan struct{}, 1)
+	post := &Post{run, woken, release, listenForWake(run.path(wakePipe), woken)}
 	data, err := json.Marshal(run)
 	if err == nil {
 		err = atomicfile.WriteUnsynced(run.path("run.json"), data, 0o600)
@@ -124,7 +125,7 @@ func (b Board) Post(run Run) (*Post, error) {
 
 // Close takes the run off the board.
 func (p *Post) Close() error {
-	p.takeDownBell()
+	p.stopListening()
 	return errors.Join(p.release(), os.RemoveAll(p.path("")))
 }
 

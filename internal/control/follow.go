@@ -15,7 +15,7 @@ import (
 const followInterval = 100 * time.Millisecond
 
 // ErrCrashed says that a run's process has gone without writing its last event.
-var ErrCrashed = errors.New("the run ended without a word")
+var ErrCrashed = errors.New("the run's process died before the run had ended")
 
 // Follow passes on each of the run's events, from its first to its last.
 func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {

@@ -26,7 +26,7 @@ const (
 
 const (
 	requestPrefix = "request-"
-	bellName      = "bell"
+	wakePipe      = "bell"
 )
 
 // ErrEnded says that a run is no longer going.
@@ -38,7 +38,7 @@ func (r Run) Send(request Request) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrEnded
 	}
-	ring(r.path(bellName))
+	wake(r.path(wakePipe))
 	return err
 }
 

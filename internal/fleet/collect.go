@@ -19,9 +19,9 @@ import (
 	"hench/internal/slot"
 )
 
-// pull fetches the run's refs, and applies the results and the shared state
+// fetchResults fetches the run's refs, and applies the results and the shared state
 // that are new.
-func (f *Follower) pull(ctx context.Context) error {
+func (f *Follower) fetchResults(ctx context.Context) error {
 	if err := f.Unlock(ctx); err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (f *Follower) fileRecord(ctx context.Context, commit git.Hash, res result) 
 // collect copies all that an ended run has left on the remote, and then deletes
 // the run's refs.
 func (f *Follower) collect(ctx context.Context) error {
-	if err := retryStep(ctx, f.pull); err != nil {
+	if err := retryStep(ctx, f.fetchResults); err != nil {
 		return err
 	}
 	if _, found := f.refs[sharedStateName(f.Spec.Start.RunID)]; !found {
@@ -200,7 +200,7 @@ const FollowReason = "hench-fleet: follow the remote"
 // the shelf.
 func (f *Follower) updateCheckout(ctx context.Context) error {
 	repo, branch, tip := f.Store.Repo, git.Branch(f.Spec.Branch), f.refs[tipName].Hash
-	b, err := unpack[sharedState](f.Spec, f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
+	shared, err := unpack[sharedState](f.Spec, f.refs[sharedStateName(f.Spec.Start.RunID)].Message)
 	if err != nil || tip == "" {
 		return err
 	}
@@ -214,16 +214,16 @@ func (f *Follower) updateCheckout(ctx context.Context) error {
 			f.Journal.Warn(fmt.Sprintf("your checkout could not follow %s/%s, which has the work\nTo take it, on %[2]s: git pull", f.Store.Remote, branch))
 		}
 	}
-	if b.Pending == "" {
+	if shared.Pending == "" {
 		return nil
 	}
-	shelf, err := slot.Reshelve(ctx, repo, b.Pending, slot.Label{Title: "Changes to the backlog", Reason: "no commit came to take them"})
+	shelf, err := slot.Reshelve(ctx, repo, shared.Pending, slot.Label{Title: "Changes to the backlog", Reason: "no commit came to take them"})
 	if err != nil {
 		return err
 	}
-	if _, conflicts, err := moveEdits(ctx, repo, b.Pending, tip, tip); updated && err == nil && len(conflicts) == 0 {
+	if _, conflicts, err := moveEdits(ctx, repo, shared.Pending, tip, tip); updated && err == nil && len(conflicts) == 0 {
 		if _, err := slot.Restore(ctx, repo, shelf); err == nil {
-			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "changes to the backlog that no commit came to take are in your checkout"})
+			f.Journal.Add(journal.Event{Kind: journal.Notice, Text: "changes to the backlog that no commit included are now in your checkout"})
 			return repo.DeleteRef(ctx, shelf.Ref)
 		}
 	}

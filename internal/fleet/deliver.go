@@ -26,9 +26,9 @@ const (
 	pushTries = 5
 )
 
-// errDoOver says that the branch has moved since a landing was made on it, so
+// errBranchMoved says that the branch has moved since a landing was made on it, so
 // the request must be carried out again.
-var errDoOver = errors.New("do the order over")
+var errBranchMoved = errors.New("the branch has moved, so the request is carried out again")
 
 // upload is a result on its way to the remote, with everything else that its
 // request has changed.
@@ -138,7 +138,7 @@ func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries i
 		now, fetchErr := x.fetchState(ctx, x.request)
 		switch over := errors.As(fetchErr, new(FinalError)); {
 		case over:
-			x.keepLateWork(ctx, u, errors.Is(fetchErr, errPassed))
+			x.keepLateWork(ctx, u, errors.Is(fetchErr, errSuperseded))
 			return nil, fetchErr
 		case fetchErr != nil || now.sameAs(at):
 			failures++
@@ -153,7 +153,7 @@ func (x *Execution) push(ctx context.Context, at remoteState, u *upload, tries i
 			x.keepLateWork(ctx, u, true)
 			return x.adopt(now)
 		case u.commands.Landed != "":
-			return nil, errDoOver
+			return nil, errBranchMoved
 		default:
 			at = now
 		}
@@ -170,7 +170,7 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 	if !shared.equal(at.shared) {
 		// The shelf is a parent, since the ledger may point a later job on
 		// another machine to it.
-		commit, err := x.Store.writePacked(ctx, x.spec, "The books of a run", shared, "", at.sharedAt, shared.Pending, shared.Generated, u.Progress.Shelf.Commit)
+		commit, err := x.Store.writePacked(ctx, x.spec, sharedStateSubject, shared, "", at.sharedAt, shared.Pending, shared.Generated, u.Progress.Shelf.Commit)
 		swaps = append(swaps, git.Swap{Ref: remoteRefs + sharedStateName(x.request.Run), From: at.sharedAt, To: commit})
 		if err != nil {
 			return nil, err
@@ -182,45 +182,45 @@ func (x *Execution) swaps(ctx context.Context, at remoteState, u upload) (swaps 
 	if len(swaps) == 0 && at.jobAt == "" && len(u.Events) == 0 && u.Fault == "" { // A Select that found nothing needs no push.
 		return nil, nil
 	}
-	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d", u.Seq), u.result, u.tree, append([]git.Hash{cmp.Or(at.jobAt, x.spec.commit)}, u.code()...)...)
+	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Request %d", u.Seq), u.result, u.tree, append([]git.Hash{cmp.Or(at.jobAt, x.spec.commit)}, u.code()...)...)
 	return append(swaps, git.Swap{Ref: remoteRefs + jobName(x.request.Run, u.Job), From: at.jobAt, To: commit}), err
 }
 
 // updateShared returns the shared state with an upload's changes. Changes to
 // the backlog that conflict go to the upload's shelves.
 func (x *Execution) updateShared(ctx context.Context, at remoteState, u *upload) (sharedState, error) {
-	b := at.shared
-	b.Ledger = b.Ledger.withJobs(u.Progress.Item.ID, u.ledgerAt, u.ledger)
-	b.Generated = cmp.Or(u.commands.Generated, b.Generated)
+	shared := at.shared
+	shared.Ledger = shared.Ledger.withJobs(u.Progress.Item.ID, u.ledgerAt, u.ledger)
+	shared.Generated = cmp.Or(u.commands.Generated, shared.Generated)
 	if _, selecting := x.request.Command().(core.Select); selecting && u.commands.pulls != nil {
-		b.SelectFailure = u.commands.pulls.Failure
+		shared.SelectFailure = u.commands.pulls.Failure
 	}
 	for _, e := range u.events() {
 		if e.Kind == journal.Learned {
-			b.Learned = b.lessons().Learn(e.Lessons, u.commands.run.Secrets).Learned
+			shared.Learned = shared.lessons().Learn(e.Lessons, u.commands.run.Secrets).Learned
 		}
 		if e.Kind == journal.GateEnd && e.Gate.OnBranch {
-			b.BranchFailure = e.Gate.Digest
+			shared.BranchFailure = e.Gate.Digest
 		}
 	}
 	if len(at.dropped) > 0 {
-		if err := x.shelveEdits(ctx, u, b.Pending, at.dropped); err != nil {
-			return b, err
+		if err := x.shelveEdits(ctx, u, shared.Pending, at.dropped); err != nil {
+			return shared, err
 		}
-		b.Pending = at.view
+		shared.Pending = at.view
 	}
 	switch e := u.commands; {
 	case e.Landed != "":
-		b.Pending = ""
+		shared.Pending = ""
 	case e.backlog.edited != "":
 		moved, dropped, err := moveEdits(ctx, x.Store.Repo, e.backlog.edited, at.view, at.tip)
-		b.Pending = moved
+		shared.Pending = moved
 		if err != nil || len(dropped) == 0 {
-			return b, err
+			return shared, err
 		}
-		return b, x.shelveEdits(ctx, u, e.backlog.edited, dropped)
+		return shared, x.shelveEdits(ctx, u, e.backlog.edited, dropped)
 	}
-	return b, nil
+	return shared, nil
 }
 
 func (x *Execution) shelveEdits(ctx context.Context, u *upload, edits git.Hash, conflicts []string) error {
@@ -276,7 +276,7 @@ func (x *Execution) keepLateWork(ctx context.Context, u *upload, send bool) {
 		late.add(shelf, x.Clock.Now())
 		x.sayShelved(shelf)
 	}
-	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Order %d, too late", u.Seq), late, u.tree, append([]git.Hash{x.spec.commit}, late.code()...)...)
+	commit, err := x.Store.writePacked(ctx, x.spec, fmt.Sprintf("Request %d, too late", u.Seq), late, u.tree, append([]git.Hash{x.spec.commit}, late.code()...)...)
 	if !send || err != nil || x.Store.forRun(x.spec).swap(ctx, git.Swap{Ref: remoteRefs + runNames(x.request.Run) + "late/" + u.Sender, To: commit}) != nil {
 		x.keepRecord(u.commands.run.Records.Path(u.Progress.Record.ID, ""))
 	}

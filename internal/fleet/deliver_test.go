@@ -33,7 +33,7 @@ func twoLandings(t *testing.T) (tries []landing, remote string) {
 	must(t, setUp.Run())
 	store, err := OpenRemoteStore(ctx, repo, "main", "worker", nil)
 	must(t, err)
-	opening, err := store.write(ctx, "The books of a run", sharedState{}, "")
+	opening, err := store.write(ctx, sharedStateSubject, sharedState{}, "")
 	must(t, err)
 	must(t, store.swap(ctx, git.Swap{Ref: remoteRefs + sharedStateName("run"), To: opening}))
 

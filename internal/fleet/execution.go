@@ -127,7 +127,7 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 		if err != nil {
 			return nil, errors.Join(err, os.RemoveAll(x.folder))
 		}
-		if answer, err := x.deliver(at, u); !errors.Is(err, errDoOver) {
+		if answer, err := x.deliver(at, u); !errors.Is(err, errBranchMoved) {
 			return answer, err
 		}
 	}
@@ -136,7 +136,7 @@ func (x *Execution) run(ctx context.Context) (core.Event, error) {
 // adopt returns the answer that another try has pushed.
 func (x *Execution) adopt(at remoteState) (core.Event, error) {
 	if at.last.Seq > x.request.Seq {
-		return nil, errPassed
+		return nil, errSuperseded
 	}
 	return at.last.Answer.Message, nil
 }

@@ -157,8 +157,8 @@ func (f *Follower) poll(ctx context.Context) {
 		})
 	}
 	if err == nil && status.Answered != f.answered {
-		f.archive(ctx, status.Jobs) // This must come before the pull, which may bring jobs that the status does not list.
-		if err = f.pull(ctx); err == nil {
+		f.archive(ctx, status.Jobs) // This must come before the fetch, which may bring jobs that the status does not list.
+		if err = f.fetchResults(ctx); err == nil {
 			if f.answered < 0 && status.Held { // The run was paused under an earlier follower.
 				f.Journal.Add(journal.Event{Kind: journal.Paused})
 			}
@@ -226,7 +226,7 @@ func (f *Follower) noteSilence(err error) {
 	case f.Now().Sub(f.quiet) > quietPatience && !f.said[key]:
 		f.said[key] = true
 		f.Journal.Add(journal.Event{Kind: journal.Notice, Text: fmt.Sprintf(
-			"no word from the run, which goes on once %s, the remote and a worker are there: %v", f.Broker, err)})
+			"the run does not answer; it continues once %s, the remote and a worker can be reached: %v", f.Broker, err)})
 	}
 }
 

@@ -31,19 +31,19 @@ func (u userGuidance) equal(other userGuidance) bool {
 }
 
 // lessons combines what the agents have learned with every clone's edits.
-func (b sharedState) lessons() lessons.Set {
-	set := lessons.Set{Learned: b.Learned}
-	for _, clone := range slices.Sorted(maps.Keys(b.Users)) {
-		set.Own = append(set.Own, b.Users[clone].Lessons.Own...)
-		set.Deleted = append(set.Deleted, b.Users[clone].Lessons.Deleted...)
+func (s sharedState) lessons() lessons.Set {
+	set := lessons.Set{Learned: s.Learned}
+	for _, clone := range slices.Sorted(maps.Keys(s.Users)) {
+		set.Own = append(set.Own, s.Users[clone].Lessons.Own...)
+		set.Deleted = append(set.Deleted, s.Users[clone].Lessons.Deleted...)
 	}
 	return set
 }
 
-func (b sharedState) guidance(id core.ItemID, secrets *secret.Redactor) engine.Guidance {
-	g := engine.Guidance{Lessons: b.lessons().ForBrief(secrets)}
-	for _, clone := range slices.Sorted(maps.Keys(b.Users)) {
-		for _, note := range b.Users[clone].Notes {
+func (s sharedState) guidance(id core.ItemID, secrets *secret.Redactor) engine.Guidance {
+	g := engine.Guidance{Lessons: s.lessons().ForBrief(secrets)}
+	for _, clone := range slices.Sorted(maps.Keys(s.Users)) {
+		for _, note := range s.Users[clone].Notes {
 			if (note.Task == "" || note.Task == id) && !slices.Contains(g.Notes, note.Text) {
 				g.Notes = append(g.Notes, note.Text)
 			}
@@ -72,18 +72,18 @@ func (f *Follower) sendGuidance(ctx context.Context) {
 	local, _ := f.localGuidance()
 	for range 2 { // The first try fails if a worker has changed the state.
 		from := f.refs[name]
-		b, err := unpack[sharedState](f.Spec, from.Message)
-		if err != nil || from.Hash == "" || f.Spec.locked() || b.Users[f.cloneKey()].equal(local) {
+		shared, err := unpack[sharedState](f.Spec, from.Message)
+		if err != nil || from.Hash == "" || f.Spec.locked() || shared.Users[f.cloneKey()].equal(local) {
 			return
 		}
-		if b.Users == nil {
-			b.Users = map[string]userGuidance{}
+		if shared.Users == nil {
+			shared.Users = map[string]userGuidance{}
 		}
-		b.Users[f.cloneKey()] = local
-		if commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", from.Hash); err == nil {
-			_ = f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // The pull shows whether this worked.
+		shared.Users[f.cloneKey()] = local
+		if commit, err := f.Store.writePacked(ctx, f.Spec, sharedStateSubject, shared, "", from.Hash); err == nil {
+			_ = f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: from.Hash, To: commit}) // The fetch shows whether this worked.
 		}
-		if f.pull(ctx) != nil {
+		if f.fetchResults(ctx) != nil {
 			return
 		}
 	}

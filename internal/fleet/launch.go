@@ -75,7 +75,7 @@ func (f *Follower) initSharedState(ctx context.Context, isPublished func(context
 	})
 	user, learned := f.localGuidance()
 	opening := sharedState{Ledger: files, Learned: learned, Users: map[string]userGuidance{f.cloneKey(): user}}
-	return f.Store.writePacked(ctx, f.Spec, "The books of a run", opening, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
+	return f.Store.writePacked(ctx, f.Spec, sharedStateSubject, opening, "", append([]git.Hash{f.Spec.commit}, shelves...)...)
 }
 
 // holdsSecret reports whether a shelf may hold a secret, and says yes after an

@@ -41,9 +41,9 @@ func (f *Follower) keepSynced(files ledger) error {
 // takeLedger applies the workers' changes to the clone's ledger.
 func (f *Follower) takeLedger(ctx context.Context) error {
 	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
-	b, decodeErr := unpack[sharedState](f.Spec, ref.Message)
+	shared, decodeErr := unpack[sharedState](f.Spec, ref.Message)
 	synced, err := f.synced()
-	changes := b.Ledger.since(synced)
+	changes := shared.Ledger.since(synced)
 	if err = errors.Join(decodeErr, err); err != nil || !found || f.Spec.locked() || len(changes) == 0 {
 		return err
 	}
@@ -53,13 +53,13 @@ func (f *Follower) takeLedger(ctx context.Context) error {
 	if err := f.completeMerged(ctx); err != nil {
 		f.Journal.Warn("a merged task is left open in your backlog until the next run: " + err.Error())
 	}
-	return f.keepSynced(b.Ledger)
+	return f.keepSynced(shared.Ledger)
 }
 
 // sendLedger puts the user's changes, such as an answer, in the shared state. Whatever fails is tried again by the next call.
 func (f *Follower) sendLedger(ctx context.Context) {
 	name := sharedStateName(f.Spec.Start.RunID)
-	b, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
+	shared, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
 	synced, syncedErr := f.synced()
 	files, err := readLedger(f.Backlog.Ledger.Dir)
 	changes := files.since(synced)
@@ -67,10 +67,10 @@ func (f *Follower) sendLedger(ctx context.Context) {
 	if errors.Join(decodeErr, syncedErr, err) != nil || len(changes) == 0 || f.refs[name].Hash == "" {
 		return
 	}
-	b.Ledger = b.Ledger.with(changes)
-	commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", f.refs[name].Hash)
+	shared.Ledger = shared.Ledger.with(changes)
+	commit, err := f.Store.writePacked(ctx, f.Spec, sharedStateSubject, shared, "", f.refs[name].Hash)
 	if err == nil && f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
 		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}
-	_ = f.pull(ctx)
+	_ = f.fetchResults(ctx)
 }

@@ -27,12 +27,15 @@ type sharedState struct {
 	Users   map[string]userGuidance `json:",omitempty"` // by clone; only followers change it
 }
 
-func (b sharedState) outline() any { return sharedState{Pending: b.Pending} }
+func (s sharedState) outline() any { return sharedState{Pending: s.Pending} }
 
-func (b sharedState) equal(other sharedState) bool {
-	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && b.SelectFailure == other.SelectFailure &&
-		maps.Equal(b.Ledger, other.Ledger) && slices.Equal(b.Learned, other.Learned) && maps.EqualFunc(b.Users, other.Users, userGuidance.equal)
+func (s sharedState) equal(other sharedState) bool {
+	return s.Pending == other.Pending && s.Generated == other.Generated && s.BranchFailure == other.BranchFailure && s.SelectFailure == other.SelectFailure &&
+		maps.Equal(s.Ledger, other.Ledger) && slices.Equal(s.Learned, other.Learned) && maps.EqualFunc(s.Users, other.Users, userGuidance.equal)
 }
+
+// sharedStateSubject is the subject of each commit of a sharedState.
+const sharedStateSubject = "The shared state of a run"
 
 // ledger is the files of a backlog.Ledger, by name.
 type ledger map[string]string

@@ -37,11 +37,11 @@ func (e unopenedError) Error() string {
 }
 
 // ErrUntaken says that a worker has not started on a request, and that another should.
-var ErrUntaken = errors.New("the worker cannot take the order now")
+var ErrUntaken = errors.New("the worker cannot take the request now")
 
 var (
-	errOver   = FinalError{errors.New("the run has ended, or is no longer on the remote")}
-	errPassed = FinalError{errors.New("the job has gone on without this order")}
+	errRunOver    = FinalError{errors.New("the run has ended, or is no longer on the remote")}
+	errSuperseded = FinalError{errors.New("the job has gone on without this request")}
 )
 
 // workerRun is what a worker holds for one run.
@@ -95,7 +95,7 @@ func (r *workerRun) open() error {
 		return errors.Join(ErrUntaken, err)
 	}
 	if err == nil && (spec == nil || spec.Start.RunID != r.address.Run || tip == "") {
-		return errOver
+		return errRunOver
 	}
 	r.spec = spec
 	if err == nil {
@@ -227,10 +227,10 @@ func (r *workerRun) fetchState(ctx context.Context, request Request) (at remoteS
 	}
 	at = remoteState{tip: refs[tipName].Hash, view: refs[tipName].Hash, sharedAt: refs[sharedRef].Hash, jobAt: refs[job].Hash}
 	if at.sharedAt == "" {
-		return at, errOver
+		return at, errRunOver
 	}
 	if at.jobAt == "" && request.After > 0 {
-		return at, errPassed
+		return at, errSuperseded
 	}
 	if at.tip == "" {
 		return at, FinalError{fmt.Errorf("the branch %s has been deleted from the remote", branch)}

@@ -76,10 +76,16 @@ func (g *TestGate) Add(run GateRun) {
 		if !run.Passed {
 			return
 		}
-		g.Flaky, g.FlakyRerun = true, g.FirstAttempt.flakySuites()
+		g.Flaky = true
+		g.FlakyRerun = g.FirstAttempt.flakySuites()
 	}
-	g.Ran, g.Passed, g.Command, g.TotalDurationMs = true, run.Passed, run.Command, run.DurationMs
-	g.FailedSuites, g.FailureDigest, g.Error = run.Failed, run.Digest, noVerdict
+	g.Ran = true
+	g.Passed = run.Passed
+	g.Command = run.Command
+	g.TotalDurationMs = run.DurationMs
+	g.FailedSuites = run.Failed
+	g.FailureDigest = run.Digest
+	g.Error = noVerdict
 	g.KnownFailures = run.KnownFailures
 	g.RanNoTest = run.RanNoTest
 	if run.Selected != nil {

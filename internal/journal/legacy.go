@@ -113,7 +113,8 @@ func (s Records) loadLegacy(id string) (*Record, error) {
 		r.ToolCalls = append(r.ToolCalls, ToolCall{Tool: call.Get("tool").Str, Input: call.Get("input").String(), Output: call.Get("output").String()})
 	}
 	if r.Status == Running && time.Since(cmp.Or(fields["lastActivityAt"].Time(), r.StartedAt)) > legacySilence {
-		r.Status, r.Outcome = Cancelled, core.Interrupted
+		r.Status = Cancelled
+		r.Outcome = core.Interrupted
 	}
 	return r, nil
 }

@@ -116,7 +116,11 @@ type Commit struct {
 
 // SetResult keeps the agent's answer.
 func (r *Record) SetResult(result core.Result) {
-	r.Summary, r.Changes, r.Learnings, r.CommitType, r.CommitScope = result.Summary, result.Changes, result.Learnings, result.Type, result.Scope
+	r.Summary = result.Summary
+	r.Changes = result.Changes
+	r.Learnings = result.Learnings
+	r.CommitType = result.Type
+	r.CommitScope = result.Scope
 	r.Unmet = result.Unmet
 	r.Subject = result.Subject
 }
@@ -151,7 +155,8 @@ func (r *Record) AddCall(call Call) {
 
 // SetUsage notes what the attempt's agent used.
 func (r *Record) SetUsage(u core.Usage) {
-	r.TokenUsage, r.CostUSD = nil, nil
+	r.TokenUsage = nil
+	r.CostUSD = nil
 	if !u.TokensPartial || u.Tokens.Total() > 0 {
 		r.TokenUsage = &u.Tokens
 	}
@@ -175,7 +180,8 @@ func (r *Record) Usage() core.Usage {
 
 // Finish closes the record with an outcome.
 func (r *Record) Finish(outcome core.Outcome, at time.Time) {
-	r.Outcome, r.FinishedAt = outcome, at.UTC()
+	r.Outcome = outcome
+	r.FinishedAt = at.UTC()
 	switch outcome {
 	case core.Landed, core.Finished, core.Learned:
 		r.Status = Completed

@@ -230,7 +230,7 @@ func (r *Reading) endItem(e Event) {
 	delete(r.lastOf, e.Item.ID)
 	if i := slices.IndexFunc(r.Shelves, func(s ShelvedWork) bool { return s.ID == e.Shelf }); i >= 0 {
 		r.Shelves[i].Pending = true
-		r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return !s.Pending && s.item == e.Item.ID && s.wentOn() })
+		r.Shelves = slices.DeleteFunc(r.Shelves, func(s ShelvedWork) bool { return !s.Pending && s.item == e.Item.ID && s.wasContinued() })
 	}
 }
 
@@ -254,12 +254,12 @@ func (r *Reading) addCommit(e Event, a Attempt) {
 // A goal's failed step never is, since the step that lands in its place may do
 // something else.
 func (r *Results) landingReplaces(s ShelvedWork) bool {
-	return s.wentOn() || s.outcome.Failed() && r.Objective == ""
+	return s.wasContinued() || s.outcome.Failed() && r.Objective == ""
 }
 
-// wentOn reports whether the shelf is only a copy of work that was continued
+// wasContinued reports whether the shelf is only a copy of work that was continued
 // after an answer, a limit or a new share.
-func (s ShelvedWork) wentOn() bool { return s.outcome == core.Parked || s.outcome.CutShort() }
+func (s ShelvedWork) wasContinued() bool { return s.outcome == core.Parked || s.outcome.CutShort() }
 
 func appendResult[T any](list []T, item T, detail Detail) []T {
 	if detail == LatestOnly {

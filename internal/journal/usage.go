@@ -51,7 +51,7 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	report := &UsageReport{Since: since, Unpriced: []string{}}
 	days, tasks, models := usageRows{}, usageRows{}, usageRows{}
 	kept := keptWork(records)
-	var wellSpent Sum
+	var keptSum Sum
 	for _, r := range records {
 		if r.StartedAt.Before(since) || r.IsMove() {
 			continue
@@ -60,7 +60,8 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 		byModel := map[string]core.Usage{}
 		for _, call := range r.spendingCalls() {
 			usage, model := report.priced(call, price), cmp.Or(call.Model, call.Agent+" (model unknown)")
-			total, byModel[model] = total.Plus(usage), byModel[model].Plus(usage)
+			total = total.Plus(usage)
+			byModel[model] = byModel[model].Plus(usage)
 		}
 		landed := 0
 		if r.Status == Completed && r.Outcome != core.Finished && r.Outcome != core.Learned {
@@ -77,7 +78,7 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 		report.Total = report.Total.With(total)
 		report.Landed += landed
 		if kept[r] {
-			wellSpent = wellSpent.With(total)
+			keptSum = keptSum.With(total)
 		} else {
 			report.NotLanded = report.NotLanded.With(total)
 		}
@@ -89,14 +90,15 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 	}
 	// If either side is wholly unknown, the share would wrongly read as 0% or
 	// 100%.
-	if report.Total.CostUSD > 0 && !unknown(report.NotLanded) && !unknown(wellSpent) {
+	if report.Total.CostUSD > 0 && !unknown(report.NotLanded) && !unknown(keptSum) {
 		report.NotLandedShare = new(report.NotLanded.CostUSD / report.Total.CostUSD)
 	}
-	dearest := func(a, b *UsageRow) int {
+	costliest := func(a, b *UsageRow) int {
 		return cmp.Or(cmp.Compare(b.Sum.CostUSD, a.Sum.CostUSD), cmp.Compare(b.Sum.Tokens.Total(), a.Sum.Tokens.Total()), cmp.Compare(a.Key, b.Key))
 	}
 	report.ByDay = days.sorted(func(a, b *UsageRow) int { return cmp.Compare(a.Key, b.Key) })
-	report.ByTask, report.ByModel = tasks.sorted(dearest), models.sorted(dearest)
+	report.ByTask = tasks.sorted(costliest)
+	report.ByModel = models.sorted(costliest)
 	return report
 }
 
@@ -116,7 +118,8 @@ func (report *UsageReport) priced(call Call, price Pricer) core.Usage {
 		return u
 	}
 	if dollars, known := price(call.Model, u.Tokens); known {
-		u.CostUSD, u.CostPartial = dollars, u.TokensPartial
+		u.CostUSD = dollars
+		u.CostPartial = u.TokensPartial
 	} else if !call.Estimated && call.Model != "" && !slices.Contains(report.Unpriced, call.Model) {
 		report.Unpriced = append(report.Unpriced, call.Model)
 	}

@@ -10,9 +10,9 @@ import (
 // as one word.
 const joiner = "\u2060"
 
-// acting matches the start of a mention or an issue reference, and the
+// mentionOrReference matches the start of a mention or an issue reference, and the
 // character that follows.
-var acting = sync.OnceValue(func() *regexp.Regexp {
+var mentionOrReference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)((?:^|[^a-z0-9])@)([a-z0-9_])|((?:[#!]|\bgh-|/issues/|/pulls?/))([0-9])`)
 })
 
@@ -21,7 +21,7 @@ func Inert(text string) string {
 	// Matches cannot overlap, and one may use up the character that starts the
 	// next. A second pass finds those.
 	for range 2 {
-		text = acting().ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
+		text = mentionOrReference().ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
 	}
 	return text
 }
@@ -56,7 +56,7 @@ func escape(text string) string { return markup().ReplaceAllString(text, `\$0`) 
 
 // Block makes any text an inert block of code.
 func Block(text string) string {
-	text = Inert(withShape(text))
+	text = Inert(dropInvisible(text))
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += fence

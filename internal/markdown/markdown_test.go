@@ -60,7 +60,7 @@ func FuzzVisible(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if text := Visible(source).Text; text != withShape(text) {
+		if text := Visible(source).Text; text != dropInvisible(text) {
 			t.Errorf("%q has a character with no shape", text)
 		}
 	})

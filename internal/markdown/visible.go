@@ -50,10 +50,10 @@ func Visible(source string) Page {
 
 // Line returns the visible characters of a text on one line. It is for text
 // that a forge does not render, such as a title.
-func Line(text string) string { return strings.Join(strings.Fields(withShape(text)), " ") }
+func Line(text string) string { return strings.Join(strings.Fields(dropInvisible(text)), " ") }
 
-// withShape drops invisible characters and invalid UTF-8.
-func withShape(text string) string {
+// dropInvisible drops invisible characters and invalid UTF-8.
+func dropInvisible(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			return -1
@@ -85,7 +85,7 @@ func (w *pageWriter) take(token html.Token, raw string) {
 			w.unseen = 0
 		}
 	case token.Type == html.TextToken:
-		w.words(withShape(token.Data))
+		w.words(dropInvisible(token.Data))
 	case token.Type == html.EndTagToken:
 		w.close(token.DataAtom)
 	case token.Type == html.StartTagToken && token.DataAtom == 0 && typeArgument().MatchString(raw):

@@ -126,13 +126,13 @@ func (m *Manager) Release(ctx context.Context, id core.ItemID, how engine.Releas
 	if err := m.Tasks(ctx, "", func(source *backlog.Source) error { return source.Release(ctx, id, how) }); err != nil {
 		return err
 	}
-	hurried, cancel := context.WithTimeout(ctx, callTimeout)
+	limited, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	err := m.giveUpClaim(hurried, id, true)
+	err := m.giveUpClaim(limited, id, true)
 	if isOutage(err) || errors.Is(err, errClaimLost) {
 		m.sayOnce(journal.Notice, "%v", err)
 		m.isStale.Store(true)
 		err = nil
 	}
-	return errors.Join(err, m.share(ctx))
+	return errors.Join(err, m.syncBacklog(ctx))
 }

@@ -67,8 +67,8 @@ func (m *Manager) failedChecks(ctx context.Context, p *pull, head, since, tip gi
 	return own, moveHelps, nil
 }
 
-// afterFailure matches what a GitHub job prints after its steps have ended.
-var afterFailure = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^Post job cleanup\.$.*`) })
+// jobCleanup matches what a GitHub job prints after its steps have ended.
+var jobCleanup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^Post job cleanup\.$.*`) })
 
 // describe returns a failed check with the part of its log that says why it
 // failed.
@@ -80,7 +80,7 @@ func (m *Manager) describe(ctx context.Context, check forge.Check) (brief.Failed
 	failed := brief.FailedCheck{Name: check.Name, Description: m.Secrets.Replace(brief.Clip(check.Description, maxComment))}
 	if log != "" {
 		var digest gate.Digest
-		_, _ = io.WriteString(&digest, afterFailure().ReplaceAllString(log, ""))
+		_, _ = io.WriteString(&digest, jobCleanup().ReplaceAllString(log, ""))
 		failed.Log = m.Secrets.Replace(digest.String())
 	}
 	return failed, nil

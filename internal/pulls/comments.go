@@ -31,9 +31,9 @@ func (m *Manager) activity(onForge string) string {
 	return onForge + " " + digest(strings.Join(m.Trust.Listed, " "), 4)
 }
 
-// counting returns the comments of trusted accounts, each with only the text
+// trustedComments returns the comments of trusted accounts, each with only the text
 // that shows on the page. It leaves out hench's own.
-func (m *Manager) counting(ctx context.Context, comments []forge.Comment) (kept []forge.Comment, err error) {
+func (m *Manager) trustedComments(ctx context.Context, comments []forge.Comment) (kept []forge.Comment, err error) {
 	for _, c := range comments {
 		if isOwn(c) {
 			continue
@@ -90,7 +90,7 @@ func (r *record) split(comments []forge.Comment) (handled, unhandled []forge.Com
 func (m *Manager) addDiscussion(ctx context.Context, id core.ItemID, j *job) error {
 	comments, err := m.Forge.Comments(ctx, issueNumber(id))
 	if err == nil {
-		comments, err = m.counting(ctx, comments)
+		comments, err = m.trustedComments(ctx, comments)
 	}
 	if errors.Is(err, forge.ErrNotFound) { // The issue has been deleted since the look.
 		return errTaken
@@ -122,7 +122,7 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 		if asked := stopComment(issue.Number, *rec.Stop); rec.Stop.Outcome == core.Parked { // Comments before the question do not answer it.
 			comments = comments[slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, asked.Marker) })+1:]
 		}
-		comments, err = m.counting(ctx, comments)
+		comments, err = m.trustedComments(ctx, comments)
 	}
 	if err != nil {
 		return fmt.Errorf("read the comments on issue #%d: %w", issue.Number, err)
@@ -159,7 +159,7 @@ func (m *Manager) readFeedback(ctx context.Context, rec *record) (f feedback, er
 		comments = append(comments, reviews...)
 	}
 	if err == nil {
-		comments, err = m.counting(ctx, comments)
+		comments, err = m.trustedComments(ctx, comments)
 	}
 	if err != nil {
 		return f, fmt.Errorf("read the comments on pull request #%d: %w", number, err)

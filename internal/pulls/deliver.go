@@ -37,7 +37,7 @@ func (m *Manager) Push(context.Context) (git.Hash, error) { return "", errors.Er
 // request is tested alone. It pushes the branch; Release then makes the calls
 // to the forge.
 func (m *Manager) Deliver(ctx context.Context, landings []engine.Landing) ([]engine.Receipt, error) {
-	l, steady := landings[0], context.WithoutCancel(ctx)
+	l, uncancelled := landings[0], context.WithoutCancel(ctx)
 	j, err := m.jobOf(l.Attempt.Item.ID)
 	if err != nil {
 		return nil, err
@@ -48,20 +48,20 @@ func (m *Manager) Deliver(ctx context.Context, landings []engine.Landing) ([]eng
 	}
 	head := d.commits[len(d.commits)-1]
 	if swap := (git.Swap{Ref: j.Branch.Ref(), From: j.Head, To: head}); m.PrePush != nil && head != j.Head {
-		if err := m.PrePush(steady, swap); err != nil {
+		if err := m.PrePush(uncancelled, swap); err != nil {
 			return nil, err
 		}
 	}
-	if err := m.patiently(ctx, func() error { return d.push(ctx, head) }); git.IsRejected(err) {
+	if err := m.retryThroughOutage(ctx, func() error { return d.push(ctx, head) }); git.IsRejected(err) {
 		return nil, fmt.Errorf("%w\nThe work is kept for the next run. Put that right, or set the task aside to go on without it.", err)
 	} else if err != nil {
 		return nil, err
 	}
 	if now := m.remote.state(); j.Head != "" {
-		m.tellOf(now, now.records[l.Attempt.Item.ID], "pushed "+head.Short()+" for "+j.subject())
+		m.reportPull(now, now.records[l.Attempt.Item.ID], "pushed "+head.Short()+" for "+j.subject())
 	}
-	tree, err := m.Repo.TreeOf(steady, head)
-	return []engine.Receipt{{Base: engine.Base{Branch: j.Branch, Commit: head, Tree: tree}}}, errors.Join(err, m.share(steady))
+	tree, err := m.Repo.TreeOf(uncancelled, head)
+	return []engine.Receipt{{Base: engine.Base{Branch: j.Branch, Commit: head, Tree: tree}}}, errors.Join(err, m.syncBacklog(uncancelled))
 }
 
 // delivery is one landing on its way to the remote.
@@ -76,23 +76,23 @@ type delivery struct {
 
 // prepare makes sure that the work is still wanted, and makes its commits and its text.
 func (d *delivery) prepare(ctx context.Context) (err error) {
-	steady, j, a := context.WithoutCancel(ctx), d.job, d.Attempt
+	uncancelled, j, a := context.WithoutCancel(ctx), d.job, d.Attempt
 	// A needless push does no harm, so these checks do not wait for a forge
 	// that is out of reach.
-	hurried, cancel := context.WithTimeout(ctx, callTimeout)
+	limited, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if j.Head != "" {
-		if found, err := d.Forge.Pull(hurried, d.remote.state().records[a.Item.ID].Pull.Number); err == nil && found.State != forge.Open {
+		if found, err := d.Forge.Pull(limited, d.remote.state().records[a.Item.ID].Pull.Number); err == nil && found.State != forge.Open {
 			d.isStale.Store(true)
 			return fmt.Errorf("%w: its pull request has been %s", engine.ErrWithdrawn, found.State)
 		}
 	} else if d.Issues != nil {
-		_ = d.Issues.Refresh(hurried, d.Trust)
+		_ = d.Issues.Refresh(limited, d.Trust)
 	}
 
 	var task backlog.Task
-	err = d.Tasks(steady, a.Item.ID, func(source *backlog.Source) error {
-		if found, err := source.Inspect(steady, a); err != nil {
+	err = d.Tasks(uncancelled, a.Item.ID, func(source *backlog.Source) error {
+		if found, err := source.Inspect(uncancelled, a); err != nil {
 			return err
 		} else if found.Outcome != "" {
 			return fmt.Errorf("%w: %s", engine.ErrWithdrawn, found.Detail)
@@ -106,19 +106,19 @@ func (d *delivery) prepare(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case j.Move != "":
-		d.moved, err = d.commitMove(steady, j, d.Landing)
+		d.moved, err = d.commitMove(uncancelled, j, d.Landing)
 		return err
 	case j.Head == "":
-		d.body = d.pullBody(steady, task)
+		d.body = d.pullBody(uncancelled, task)
 	}
-	commit, err := d.Repo.CommitTree(steady, git.NewCommit{Tree: d.Candidate.Tree, Parent: d.Candidate.Onto, Message: d.commitText(d.Landing.Message), Sign: d.Sign})
+	commit, err := d.Repo.CommitTree(uncancelled, git.NewCommit{Tree: d.Candidate.Tree, Parent: d.Candidate.Onto, Message: d.commitText(d.Landing.Message), Sign: d.Sign})
 	d.moved = moved{commits: []git.Hash{commit}, byAgent: true}
 	return err
 }
 
-// isShown reports whether the tests have shown enough for the work to be merged
+// allowsAutoMerge reports whether the tests have shown enough for the work to be merged
 // unread.
-func (d *delivery) isShown() bool {
+func (d *delivery) allowsAutoMerge() bool {
 	hasEvidence := d.Evidence != nil && (d.Evidence.Word == core.NewTest || d.Evidence.Word == core.NoCode)
 	return hasEvidence && d.Proof == core.Tested && len(d.Attempt.Result.Unmet) == 0
 }
@@ -126,7 +126,7 @@ func (d *delivery) isShown() bool {
 // push moves the branch and the record together.
 func (d *delivery) push(ctx context.Context, head git.Hash) error {
 	id, j := d.Attempt.Item.ID, d.job
-	if rec := d.remote.state().records[id]; j.Head != "" && rec != nil && rec.isOpen() && rec.Pull.AutoMerge && !d.isShown() {
+	if rec := d.remote.state().records[id]; j.Head != "" && rec != nil && rec.isOpen() && rec.Pull.AutoMerge && !d.allowsAutoMerge() {
 		if err := d.Forge.SetAutoMerge(ctx, rec.Pull.Number, false); err != nil {
 			return fmt.Errorf("take back the auto-merge of pull request #%d: %w", rec.Pull.Number, err)
 		}
@@ -186,7 +186,7 @@ func (d *delivery) followBranch(ctx context.Context, current git.Hash) error {
 func (d *delivery) noteOpening(rec *record) {
 	j := d.job
 	rec.Pull = &pull{
-		State: forge.Open, Branch: j.Branch, Base: j.Base, Parent: j.Parent, Onto: j.Onto, Commits: d.commits, Evidence: d.Evidence, Shown: d.isShown(),
+		State: forge.Open, Branch: j.Branch, Base: j.Base, Parent: j.Parent, Onto: j.Onto, Commits: d.commits, Evidence: d.Evidence, Shown: d.allowsAutoMerge(),
 		Pushed: d.Clock.Now().UTC().Round(0),
 	}
 	rec.Again = false
@@ -200,7 +200,7 @@ func (d *delivery) noteOpening(rec *record) {
 // noteRound records a push to an open pull request.
 func (d *delivery) noteRound(rec *record) {
 	j, p := d.job, rec.Pull
-	p.Shown = p.Shown && d.isShown()
+	p.Shown = p.Shown && d.allowsAutoMerge()
 	if p.AutoMerge = p.AutoMerge && p.Shown; p.AutoMerge { // A forge may cancel auto-merge at a push.
 		rec.Due = append(rec.Due, action{Kind: autoMerge})
 	}

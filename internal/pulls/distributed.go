@@ -71,7 +71,7 @@ func (d *Distributed) Deliver(ctx context.Context, landings []engine.Landing) (r
 	if p := arrived(); p == nil {
 		receipts, err = d.Manager.Deliver(ctx, landings)
 	} else if now := d.remote.state(); p.Number != 0 { // The events of the earlier try were lost with its answer.
-		d.tellOf(now, now.records[l.Attempt.Item.ID], "delivered")
+		d.reportPull(now, now.records[l.Attempt.Item.ID], "delivered")
 	}
 	p := arrived()
 	if p == nil {
@@ -90,7 +90,7 @@ func (d *Distributed) Release(ctx context.Context, id core.ItemID, how engine.Re
 		return d.Manager.Release(ctx, id, how)
 	}
 	err := d.Tasks(ctx, "", func(source *backlog.Source) error { return source.Release(ctx, id, how) })
-	return errors.Join(err, d.share(ctx))
+	return errors.Join(err, d.syncBacklog(ctx))
 }
 
 // RefreshIssue makes sure that this machine knows a task's issue. If current is
@@ -130,9 +130,9 @@ func (d *Distributed) RenewClaims(ctx context.Context) { d.renewClaims(ctx) }
 // Finish does the work of CatchUp and Unfinished. It works on any machine, not
 // only the one that met an outage.
 func (d *Distributed) Finish(ctx context.Context, ending core.Ending) error {
-	hurried, cancel := context.WithTimeout(ctx, callTimeout/2)
+	limited, cancel := context.WithTimeout(ctx, callTimeout/2)
 	defer cancel()
-	d.isStale.Store(d.Look(hurried) != nil)
+	d.isStale.Store(d.Look(limited) != nil)
 	d.takeFailure()
 	if WaitsAtEnd(ending) && d.Unfinished() != nil {
 		d.CatchUp(ctx)

@@ -91,7 +91,7 @@ func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 			return err
 		}
 		if now = m.remote.state(); opened.Number != 0 {
-			m.tellOf(now, now.records[id], "opened")
+			m.reportPull(now, now.records[id], "opened")
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (m *Manager) Look(ctx context.Context) error {
 // for the outage to pass until Patience is used up or the context ends.
 func (m *Manager) CatchUp(ctx context.Context) {
 	if m.isStale.Load() {
-		_ = m.patiently(ctx, func() error { return m.Look(ctx) }) // Unfinished reports what is left.
+		_ = m.retryThroughOutage(ctx, func() error { return m.Look(ctx) }) // Unfinished reports what is left.
 	}
 }
 
@@ -78,7 +78,7 @@ func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
 				return err
 			}
 		}
-		if err := m.share(ctx); err != nil {
+		if err := m.syncBacklog(ctx); err != nil {
 			return err
 		}
 	}
@@ -225,7 +225,7 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error {
 		completed, err := source.Backlog().CompleteMerged(t.ID, rec.Pull.URL)
 		if completed {
-			m.tellOf(now, rec, "its task is completed")
+			m.reportPull(now, rec, "its task is completed")
 		}
 		return err
 	})
@@ -235,7 +235,7 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 // after a merge into a branch other than the default. It drops the record once
 // the issue is closed.
 func (m *Manager) closeMerged(ctx context.Context, now remoteState, rec *record) error {
-	m.tellOf(now, rec, "")
+	m.reportPull(now, rec, "")
 	issue, listed := m.Issues.Issue(rec.Task)
 	isLeftOpen := listed && !issue.Reopened || string(rec.Pull.Base) != m.Access.DefaultBranch || rec.Pull.Into != 0
 	return m.editUnheld(ctx, rec.Task, func(rec *record) {
@@ -267,9 +267,9 @@ func (m *Manager) takeOver(ctx context.Context, _ remoteState, rec *record) erro
 	return err
 }
 
-// share copies what the records say to the backlog's ledger, and reports
+// syncBacklog copies what the records say to the backlog's ledger, and reports
 // changes to the user.
-func (m *Manager) share(ctx context.Context) error {
+func (m *Manager) syncBacklog(ctx context.Context) error {
 	return m.withView(ctx, func(source *backlog.Source, v *backlog.View) error {
 		now, b := m.remote.state(), source.Backlog()
 		pulls := map[core.ItemID]backlog.Pull{}
@@ -295,7 +295,7 @@ func (m *Manager) share(ctx context.Context) error {
 			if known := m.stateOf(now, rec); known != (backlog.Pull{}) {
 				pulls[rec.Task] = known
 				if isSettled := known.State == "" || known.State == backlog.Merged || t.Status.Closed(); !isSettled && (rec.Pull.Number != 0 || !m.holds(rec)) {
-					m.tellOf(now, rec, "")
+					m.reportPull(now, rec, "")
 				}
 			}
 		}

@@ -83,7 +83,7 @@ type Request struct {
 }
 
 // shared is the state of a run on one machine, which all copies of its Manager
-// share.
+// syncBacklog.
 type shared struct {
 	remote *remote
 
@@ -162,9 +162,9 @@ func isOutage(err error) bool {
 	return errors.Is(err, errUnreachable) || errors.Is(err, forge.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// patiently calls try until the outage ends, Patience is used up or the context
+// retryThroughOutage calls try until the outage ends, Patience is used up or the context
 // ends.
-func (m *Manager) patiently(ctx context.Context, try func() error) error {
+func (m *Manager) retryThroughOutage(ctx context.Context, try func() error) error {
 	giveUp := m.Clock.Now().Add(m.Patience)
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 		err := try()
@@ -191,9 +191,9 @@ func (m *Manager) sayOnce(kind journal.Kind, format string, args ...any) {
 	}
 }
 
-// tellOf adds a task's pull request to the journal, if there is news or its
+// reportPull adds a task's pull request to the journal, if there is news or its
 // state has changed since the run last reported it.
-func (m *Manager) tellOf(now remoteState, rec *record, news string) {
+func (m *Manager) reportPull(now remoteState, rec *record, news string) {
 	p := rec.Pull
 	at := now.placeAfter(p.Parent, p.Base)
 	told := journal.Pull{Number: p.Number, URL: p.URL, Branch: string(p.Branch), Base: string(at.branch), State: journal.PullState(now.outcome(p))}

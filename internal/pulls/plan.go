@@ -100,7 +100,7 @@ func (m *Manager) stop(ctx context.Context, rec *record, activity string) error 
 	if err == nil {
 		err = m.giveUpClaim(ctx, rec.Task, false)
 	}
-	return cmp.Or(err, m.share(ctx))
+	return cmp.Or(err, m.syncBacklog(ctx))
 }
 
 // chooseJob returns the job that a pull request needs, or nil. A move comes
@@ -124,7 +124,7 @@ func (m *Manager) chooseJob(ctx context.Context, rec *record, found forge.Pull, 
 		return nil, nil
 	}
 
-	since, err := m.changesFollow(ctx, p, head, at.tip)
+	since, err := m.changesStart(ctx, p, head, at.tip)
 	if err != nil {
 		return nil, err
 	}
@@ -212,8 +212,8 @@ func (m *Manager) fetchHistory(ctx context.Context) error {
 	return nil
 }
 
-// changesFollow returns the commit after which a pull request's own changes begin.
-func (m *Manager) changesFollow(ctx context.Context, p *pull, head, tip git.Hash) (git.Hash, error) {
+// changesStart returns the commit after which a pull request's own changes begin.
+func (m *Manager) changesStart(ctx context.Context, p *pull, head, tip git.Hash) (git.Hash, error) {
 	if err := m.fetchHistory(ctx); err != nil {
 		return "", err
 	}

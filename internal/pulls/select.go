@@ -76,7 +76,7 @@ func (m *Manager) next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 		if !errors.Is(err, errTaken) {
 			return selection, err
 		}
-		if err := m.share(ctx); err != nil {
+		if err := m.syncBacklog(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -142,7 +142,7 @@ func (m *Manager) nextFollowUp(ctx context.Context, inHand []core.ItemID) (selec
 		return nil, err
 	}
 	m.requested = true
-	m.tellOf(m.remote.state(), seen, "working on "+j.subject())
+	m.reportPull(m.remote.state(), seen, "working on "+j.subject())
 	return selection, nil
 }
 
@@ -201,7 +201,7 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	if err != nil {
 		return nil, err
 	}
-	if err := m.share(ctx); err != nil {
+	if err := m.syncBacklog(ctx); err != nil {
 		return nil, errors.Join(err, m.putBack(ctx, item.ID))
 	}
 	return selection, nil

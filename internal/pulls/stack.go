@@ -94,7 +94,7 @@ func (s remoteState) needsUser(p *pull) string {
 	case at.tip == "":
 		return fmt.Sprintf("it follows %s, which was closed unmerged or deleted", at.branch)
 	case p.Stopped:
-		return fmt.Sprintf("hench has stopped after %d rounds; a comment there has it go on", maxRounds)
+		return fmt.Sprintf("hench has stopped after %d rounds; comment there to make it continue", maxRounds)
 	default:
 		return p.Trouble
 	}

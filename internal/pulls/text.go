@@ -180,5 +180,5 @@ func explain(stop backlog.Stop) string {
 
 func stoppedText() string {
 	return fmt.Sprintf("hench has worked on this pull request for %d rounds with no word from a person, and it still needs work. "+
-		"It stops here. A comment or a review has it go on.", maxRounds)
+		"It stops here. Add a comment or a review to make it continue.", maxRounds)
 }

@@ -147,7 +147,8 @@ func (r *Run) gaveUp() Need {
 	// A backlog's stuck tasks are listed with their own digests.
 	for _, last := range latest(r.reading.History.Attempts, 1) {
 		if r.Goal != "" && last.Outcome.Failed() {
-			need.Digest, need.Commands = last.Text, []string{shell.Join("hench", "show", ui.ShortID(last.ID))}
+			need.Digest = last.Text
+			need.Commands = []string{shell.Join("hench", "show", ui.ShortID(last.ID))}
 		}
 	}
 	return need

@@ -134,9 +134,11 @@ func (c *Commit) patch(text string) []line {
 		var kind string
 		switch {
 		case strings.HasPrefix(text, "diff --git "):
-			kind, inHunk = "file", false
+			kind = "file"
+			inHunk = false
 		case strings.HasPrefix(text, "@@"):
-			kind, inHunk = "hunk", true
+			kind = "hunk"
+			inHunk = true
 		case !inHunk:
 			kind = "about"
 		case text[0] == '+':

@@ -99,7 +99,8 @@ func (r *Run) timeline() timeline {
 		case journal.SpanGate:
 			free := slices.IndexFunc(gates, func(l *lane) bool { return !l.busy.After(s.Began) })
 			if free < 0 {
-				free, gates = len(gates), append(gates, &lane{Name: "Gate"})
+				free = len(gates)
+				gates = append(gates, &lane{Name: "Gate"})
 			}
 			on = gates[free]
 		case journal.SpanWait:
@@ -184,7 +185,7 @@ func (r *Run) costPlot() plot {
 	if r.Subscription {
 		p.Title += ", as a list-price equivalent"
 	}
-	steps := stairs{{0, 100}}
+	steps := stepLine{{0, 100}}
 	var spent float64
 	for _, call := range calls {
 		spent += call.Usage.CostUSD
@@ -202,13 +203,14 @@ func (r *Run) metricPlot() plot {
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, s := range scores {
-		low, high = min(low, s.Value), max(high, s.Value)
+		low = min(low, s.Value)
+		high = max(high, s.Value)
 	}
 	p := plot{
 		Title: "Score of each step; the line follows those that beat the best", Top: fmt.Sprintf("%.6g", high), Bottom: fmt.Sprintf("%.6g", low),
 		Ticks: []string{"start", ui.Plural(len(scores), "score")},
 	}
-	var best stairs
+	var best stepLine
 	for i, s := range scores {
 		m := mark{X: percent(float64(i), 0, float64(len(scores)-1)), Y: 100 - percent(s.Value, low, high), Class: "dropped", Note: s.String()}
 		if s.Baseline {
@@ -226,10 +228,10 @@ func (r *Run) metricPlot() plot {
 	return p
 }
 
-// stairs is a line that keeps each height until the next.
-type stairs [][2]float64
+// stepLine is a line that keeps each height until the next.
+type stepLine [][2]float64
 
-func (s *stairs) to(x, y float64) {
+func (s *stepLine) to(x, y float64) {
 	if last := len(*s) - 1; last > 0 && x-(*s)[last][0] < grain {
 		(*s)[last][1] = y
 	} else {
@@ -237,7 +239,7 @@ func (s *stairs) to(x, y float64) {
 	}
 }
 
-func (s stairs) points() string {
+func (s stepLine) points() string {
 	var points []string
 	for i, step := range s {
 		until := 100.0

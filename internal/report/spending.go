@@ -62,7 +62,8 @@ func tally(runs []*Run) Spending {
 		for _, a := range run.reading.History.Attempts {
 			s.Total = s.Total.With(a.Spent.Total())
 			task := tasks.add(cmp.Or(run.Goal, string(a.Item.ID)), cmp.Or(run.Objective, a.Item.Title), between(a.Began, a.Ended), a.Spent.Total())
-			task.Outcome, task.verdict = a.Outcome, verdictOf(a)
+			task.Outcome = a.Outcome
+			task.verdict = verdictOf(a)
 		}
 		for _, part := range run.reading.History.Spans {
 			switch part.Kind {
@@ -83,20 +84,23 @@ func tally(runs []*Run) Spending {
 			}
 		}
 	}
-	s.Tasks, s.Agents = tasks.dearestFirst(), agents.dearestFirst()
+	s.Tasks = tasks.costliestFirst()
+	s.Agents = agents.costliestFirst()
 	return s
 }
 
 func (s *Spending) wait(reason string) *Stretch {
 	i := slices.IndexFunc(s.Waits, func(w *Stretch) bool { return w.Reason == reason })
 	if i < 0 {
-		i, s.Waits = len(s.Waits), append(s.Waits, &Stretch{Reason: reason})
+		i = len(s.Waits)
+		s.Waits = append(s.Waits, &Stretch{Reason: reason})
 	}
 	return s.Waits[i]
 }
 
 func (s *Stretch) add(part *journal.Span) {
-	s.Count, s.Time = s.Count+1, s.Time+lengthOf(part)
+	s.Count = s.Count + 1
+	s.Time = s.Time + lengthOf(part)
 	if showsAsFailed(part) {
 		s.Failed++
 	}
@@ -116,11 +120,12 @@ func (all shares) add(id, title string, took Millis, u core.Usage) *Share {
 		share = &Share{ID: id, Title: title}
 		all[[2]string{id, title}] = share
 	}
-	share.Time, share.Usage = share.Time+took, share.Usage.With(u)
+	share.Time = share.Time + took
+	share.Usage = share.Usage.With(u)
 	return share
 }
 
-func (all shares) dearestFirst() []*Share {
+func (all shares) costliestFirst() []*Share {
 	list := make([]*Share, 0, len(all))
 	for _, share := range all {
 		list = append(list, share)

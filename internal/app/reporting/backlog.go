@@ -76,7 +76,8 @@ func (b *reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 	for _, t := range view.Units(backlog.Filter{}) {
 		criteria[t.ID] = t.Criteria
 		if need := b.taskNeed(t, leftStuck[t.ID], asPulls); need.Kind != "" {
-			need.Task, need.Title = t.ID, t.Title
+			need.Task = t.ID
+			need.Title = t.Title
 			needs = append(needs, b.pointToIssue(need, t))
 		}
 	}

@@ -101,7 +101,7 @@ func (b *reportedBacklog) pointToIssue(need report.Need, t *backlog.Task) report
 		return need
 	}
 	need.URL = b.issueURL(t)
-	need.Advice = fmt.Sprintf("Reply on issue #%s to have it go on.", t.ID)
+	need.Advice = fmt.Sprintf("Reply on issue #%s to continue the work.", t.ID)
 	need.Commands = nil
 	if attempts := b.view.History(t).Attempts; need.Kind == report.Stuck && len(attempts) > 0 {
 		last := attempts[len(attempts)-1].Record

@@ -129,7 +129,7 @@ func (b *Broker) Start(ctx context.Context, config fleet.RunConfig) error {
 // Await implements fleet.Broker. It keeps waiting while the server is down.
 func (b *Broker) Await(ctx context.Context, run string) (outcome fleet.Outcome, err error) {
 	for {
-		err = known(b.client.GetWorkflow(ctx, runID(run), "").Get(ctx, &outcome))
+		err = mapNotFound(b.client.GetWorkflow(ctx, runID(run), "").Get(ctx, &outcome))
 		if sdk.IsTerminatedError(err) || sdk.IsCanceledError(err) {
 			return outcome, fleet.ErrAborted
 		}
@@ -144,8 +144,8 @@ func (b *Broker) Await(ctx context.Context, run string) (outcome fleet.Outcome, 
 	}
 }
 
-// known turns the server's "not found" into fleet.ErrUnknownRun.
-func known(err error) error {
+// mapNotFound turns the server's "not found" into fleet.ErrUnknownRun.
+func mapNotFound(err error) error {
 	if errors.As(err, new(*serviceerror.NotFound)) {
 		return fleet.ErrUnknownRun
 	}
@@ -156,7 +156,7 @@ func known(err error) error {
 func (b *Broker) Running(ctx context.Context, run string) (bool, error) {
 	described, err := b.client.DescribeWorkflow(ctx, runID(run), "")
 	if err != nil {
-		return false, known(err)
+		return false, mapNotFound(err)
 	}
 	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
@@ -170,7 +170,7 @@ func (b *Broker) Share(ctx context.Context, id string) (fleet.KeyShare, error) {
 	}
 	first, err := events.Next()
 	if err != nil {
-		return "", known(err)
+		return "", mapNotFound(err)
 	}
 	var address fleet.Address
 	err = converter.GetDefaultDataConverter().FromPayloads(first.GetWorkflowExecutionStartedEventAttributes().GetInput(), &address)
@@ -194,7 +194,7 @@ func (b *Broker) Status(ctx context.Context, run string) (fleet.RunStatus, error
 		b.addActivities(ctx, runID(run), &status)
 	}
 	b.answered = now.Answered
-	return status, known(err)
+	return status, mapNotFound(err)
 }
 
 // addActivities adds what a workflow's activities are doing to a status.
@@ -216,10 +216,10 @@ func (b *Broker) addActivities(ctx context.Context, workflowID string, status *f
 
 // Tell implements fleet.Broker.
 func (b *Broker) Tell(ctx context.Context, run string, control fleet.Control) error {
-	return known(b.client.SignalWorkflow(ctx, runID(run), "", controlSignal, control))
+	return mapNotFound(b.client.SignalWorkflow(ctx, runID(run), "", controlSignal, control))
 }
 
 // Abort implements fleet.Broker.
 func (b *Broker) Abort(ctx context.Context, run string) error {
-	return known(b.client.TerminateWorkflow(ctx, runID(run), "", "its workers did not answer a forced stop"))
+	return mapNotFound(b.client.TerminateWorkflow(ctx, runID(run), "", "its workers did not answer a forced stop"))
 }

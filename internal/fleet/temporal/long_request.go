@@ -35,14 +35,14 @@ type longRequest struct {
 }
 
 // report tells the run how a request ended. With no Seq, it comes from
-// run.aside instead.
+// run.inBackground instead.
 type report struct {
-	Seq       int
-	Answer    fleet.Wire
-	Delivered bool   // the request's result is on the remote
-	Failure   string // why there is no result
-	Declined  bool   `json:",omitempty"` // a worker that is set aside has declined it, so the run must ask again
-	Aside     bool   `json:"-"`
+	Seq        int
+	Answer     fleet.Wire
+	Delivered  bool   // the request's result is on the remote
+	Failure    string // why there is no result
+	Declined   bool   `json:",omitempty"` // a worker that is set aside has declined it, so the run must ask again
+	Background bool   `json:"-"`
 }
 
 func failure(request fleet.Request, err error) report {

@@ -18,7 +18,7 @@ func (r *run) askAgain(ctx workflow.Context) {
 		replaced, _ := workflow.AwaitWithTimeout(ctx, max(at.Sub(workflow.Now(ctx)), time.Millisecond), func() bool { return !r.AskAt.Equal(at) })
 		if !replaced {
 			r.AskAt = time.Time{}
-			r.aside(ctx, func(workflow.Context) report { return tell(core.SourceChanged{}) })
+			r.inBackground(ctx, func(workflow.Context) report { return reportOf(core.SourceChanged{}) })
 		}
 	}
 }
@@ -43,14 +43,14 @@ func (r *run) renewClaims(ctx workflow.Context) {
 // finish has some worker make the calls to the forge that are still due. The
 // worker's result says what is left. A halt ends the worker's wait for the
 // forge.
-func (r *run) finish(ctx workflow.Context, news workflow.Selector) {
+func (r *run) finish(ctx workflow.Context, selector workflow.Selector) {
 	if !r.State.Policy.Separate || r.Failure != "" {
 		return
 	}
 	r.Inbox = nil
 	r.start(ctx, core.End{Ending: r.State.Ending})
 	for r.cancels[core.Cancel{}] != nil {
-		news.Select(ctx)
+		selector.Select(ctx)
 		isHalted := slices.ContainsFunc(r.Inbox, func(w fleet.Wire) bool {
 			_, halt := w.Message.(core.Halt)
 			return halt

@@ -51,7 +51,7 @@ func play(t *testing.T, first core.Selected, controls ...core.Event) map[string]
 	state := core.State{Policy: core.Policy{Separate: true, Fleet: true, Slots: 1, GateJobs: 1, MaxAttempts: 1}, Agents: make([]core.AgentState, 1)}
 	r := newRun(fleet.RunConfig{State: state}, Defaults())
 	for _, event := range controls {
-		r.hear(event)
+		r.enqueue(event)
 	}
 	env.ExecuteWorkflow(r.workflow(), r)
 	var outcome fleet.Outcome

@@ -24,7 +24,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	// travels with the command before or after it.
 	if _, joining := command.(core.Join); joining || j.Closed {
 		j.Joining = joining
-		r.hear(core.Done{JobRef: core.JobRef{ID: j.ID}})
+		r.enqueue(core.Done{JobRef: core.JobRef{ID: j.ID}})
 		r.drop(j)
 		return
 	}
@@ -39,7 +39,7 @@ func (r *run) start(ctx workflow.Context, command core.Command) {
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: longRequestID(r.Run, request.Seq), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowTaskTimeout: shortPatience(r.Patience),
 	}), longRequestWorkflow, request, r.Patience)
-	r.aside(ctx, func(ctx workflow.Context) report {
+	r.inBackground(ctx, func(ctx workflow.Context) report {
 		if err := child.GetChildWorkflowExecution().Get(ctx, nil); err != nil {
 			return failure(request, err)
 		}
@@ -54,7 +54,7 @@ func (r *run) startShort(ctx workflow.Context, request fleet.Request) {
 	_, selecting := request.Command().(core.Select)
 	by := core.Cancel{JobRef: core.JobRef{ID: request.Command().Job()}, Select: selecting}
 	ctx, r.cancels[by] = workflow.WithCancel(ctx)
-	r.aside(ctx, func(ctx workflow.Context) report {
+	r.inBackground(ctx, func(ctx workflow.Context) report {
 		defer delete(r.cancels, by)
 		return r.executeShort(ctx, request)
 	})
@@ -129,30 +129,30 @@ func (r *run) cancel(ctx workflow.Context, c core.Cancel) {
 		return
 	}
 	seq := r.LongRequests[i].Seq
-	r.aside(ctx, func(ctx workflow.Context) report {
+	r.inBackground(ctx, func(ctx workflow.Context) report {
 		_ = workflow.Await(ctx, func() bool { return r.longRequest(seq) == nil || r.longRequest(seq).Started })
 		_ = workflow.RequestCancelExternalWorkflow(ctx, longRequestID(r.Run, seq), "").Get(ctx, nil) // The request may have ended by itself.
 		return report{}
 	})
 }
 
-// take records a report, and passes its event on to the core.
-func (r *run) take(ctx workflow.Context, done report) {
-	if done.Aside {
+// applyReport records a report, and passes its event on to the core.
+func (r *run) applyReport(ctx workflow.Context, done report) {
+	if done.Background {
 		r.busy--
 	}
 	event := done.Answer.Message
 	if event == nil {
 		return
 	}
-	r.hear(event)
+	r.enqueue(event)
 	if done.Seq == 0 {
 		return
 	}
 	if !done.Declined {
 		r.Answered++
 	} else if len(r.Standings) > 0 {
-		r.aside(ctx, r.countSlots) // There may be no worker left that will take it.
+		r.inBackground(ctx, r.countSlots) // There may be no worker left that will take it.
 	}
 	if _, probed := event.(core.Probed); probed && done.Delivered {
 		r.Doubted = false
@@ -195,6 +195,6 @@ func (r *run) noteCall(now time.Time, event core.Event) {
 	case r.Unserved.IsZero():
 		r.Unserved = now
 	case now.Sub(r.Unserved) > max(r.State.Policy.WaitBudget, 2*r.Patience):
-		r.hear(core.Halt{Ending: core.OutOfWait})
+		r.enqueue(core.Halt{Ending: core.OutOfWait})
 	}
 }

@@ -94,22 +94,22 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	r.cancels = map[core.Cancel]workflow.CancelFunc{}
 	r.reports = workflow.NewBufferedChannel(ctx, 1)
-	news := workflow.NewSelector(ctx)
+	selector := workflow.NewSelector(ctx)
 	for _, reports := range []workflow.ReceiveChannel{r.reports, workflow.GetSignalChannel(ctx, reportSignal)} {
-		news.AddReceive(reports, func(c workflow.ReceiveChannel, _ bool) { r.take(ctx, receive[report](ctx, c)) })
+		selector.AddReceive(reports, func(c workflow.ReceiveChannel, _ bool) { r.applyReport(ctx, receive[report](ctx, c)) })
 	}
-	news.AddReceive(workflow.GetSignalChannel(ctx, controlSignal), func(c workflow.ReceiveChannel, _ bool) { r.obey(ctx, receive[fleet.Control](ctx, c)) })
+	selector.AddReceive(workflow.GetSignalChannel(ctx, controlSignal), func(c workflow.ReceiveChannel, _ bool) { r.applyControl(ctx, receive[fleet.Control](ctx, c)) })
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		cancelled.Receive(ctx, nil)
-		r.aside(ctx, func(workflow.Context) report { return tell(core.Halt{Ending: core.Stopped, Force: true}) })
+		r.inBackground(ctx, func(workflow.Context) report { return reportOf(core.Halt{Ending: core.Stopped, Force: true}) })
 	})
-	workflow.Go(ctx, r.keepTime)
+	workflow.Go(ctx, r.runTimers)
 	workflow.Go(ctx, r.askAgain)
 
 	for {
 		info := workflow.GetInfo(ctx)
 		full := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > r.MaxHistory
-		if full && r.busy == 0 && !news.HasPending() {
+		if full && r.busy == 0 && !selector.HasPending() {
 			return fleet.Outcome{}, workflow.NewContinueAsNewError(ctx, r.workflow(), r)
 		}
 		for !full && len(r.Inbox) > 0 {
@@ -119,14 +119,14 @@ func drive(ctx workflow.Context, r *run) (fleet.Outcome, error) {
 			r.Inbox = r.Inbox[1:]
 			r.Standings.Excuse(r.State.Gate)
 			if r.State.Ended {
-				r.finish(ctx, news)
+				r.finish(ctx, selector)
 				return fleet.Outcome{State: r.State, Failure: r.Failure, Standings: r.Standings}, nil
 			}
 			for _, command := range commands {
 				r.start(ctx, command)
 			}
 		}
-		news.Select(ctx)
+		selector.Select(ctx)
 	}
 }
 
@@ -147,35 +147,35 @@ func (r *run) progress() (progress, error) {
 	return now, nil
 }
 
-func (r *run) hear(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Message: event}) }
+func (r *run) enqueue(event core.Event) { r.Inbox = append(r.Inbox, fleet.Wire{Message: event}) }
 
-func (r *run) obey(ctx workflow.Context, c fleet.Control) {
+func (r *run) applyControl(ctx workflow.Context, c fleet.Control) {
 	switch {
 	case c.Standing != nil:
 		r.noteStanding(ctx, *c.Standing)
 	case c.Event.Message == nil:
 		r.Answered++
 	case c.Seq == 0 || r.longRequest(c.Seq) != nil:
-		r.hear(c.Event.Message)
+		r.enqueue(c.Event.Message)
 	}
 }
 
-// aside runs a short step in a coroutine, and gives its report to the main
+// inBackground runs a short step in a coroutine, and gives its report to the main
 // loop.
-func (r *run) aside(ctx workflow.Context, do func(workflow.Context) report) {
+func (r *run) inBackground(ctx workflow.Context, do func(workflow.Context) report) {
 	r.busy++
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		done := do(ctx)
-		done.Aside = true
+		done.Background = true
 		r.reports.Send(ctx, done)
 	})
 }
 
-func tell(event core.Event) report { return report{Answer: fleet.Wire{Message: event}} }
+func reportOf(event core.Event) report { return report{Answer: fleet.Wire{Message: event}} }
 
-// keepTime halts the run at its alarms, and counts the workers' slots at
+// runTimers halts the run at its alarms, and counts the workers' slots at
 // intervals.
-func (r *run) keepTime(ctx workflow.Context) {
+func (r *run) runTimers(ctx workflow.Context) {
 	for {
 		if r.Count.IsZero() {
 			r.Interval = min(max(2*r.Interval, firstCount), countEvery)
@@ -189,11 +189,11 @@ func (r *run) keepTime(ctx workflow.Context) {
 		if !next.Equal(r.Count) {
 			halt := core.Halt{Ending: core.TimeCap, Force: r.Alarms[0].Force}
 			r.Alarms = r.Alarms[1:]
-			r.aside(ctx, func(workflow.Context) report { return tell(halt) })
+			r.inBackground(ctx, func(workflow.Context) report { return reportOf(halt) })
 			continue
 		}
 		r.Count = time.Time{}
-		r.aside(ctx, r.countSlots)
+		r.inBackground(ctx, r.countSlots)
 		r.renewClaims(ctx)
 	}
 }

@@ -47,9 +47,9 @@ func (r *run) capacity() fleet.Capacity { return r.Roster.Capacity(r.Standings) 
 func (r *run) leastFault() fleet.Fault { return min(r.LeastFault, r.capacity().LeastFault) }
 
 // countSlots counts the workers. If two counts in a row find all of them set
-// aside, and the run waits for work that they decline, it halts the run.
+// inBackground, and the run waits for work that they decline, it halts the run.
 func (r *run) countSlots(ctx workflow.Context) report {
-	unchanged := tell(core.SourceChanged{})
+	unchanged := reportOf(core.SourceChanged{})
 	if s := r.State; s.Watching && (s.NothingReady || s.Selecting) { // Each Select costs a look at the forge, and one is already coming.
 		unchanged = report{}
 	}
@@ -68,7 +68,7 @@ func (r *run) countSlots(ctx workflow.Context) report {
 		return unchanged
 	}
 	// A worker that only lacks an agent can still test and land what is in the queue.
-	return tell(core.Halt{Ending: core.NoWorker, Force: r.LeastFault != fleet.NoFault})
+	return reportOf(core.Halt{Ending: core.NoWorker, Force: r.LeastFault != fleet.NoFault})
 }
 
 // isStranded reports whether the run waits for work that every worker declines.
@@ -94,7 +94,7 @@ func (r *run) noteStanding(ctx workflow.Context, standing fleet.Standing) {
 		return
 	}
 	r.Doubted = r.Doubted || standing.Fault != fleet.NoFault && r.State.Checking.Doing == core.Probing
-	r.aside(ctx, r.countSlots)
+	r.inBackground(ctx, r.countSlots)
 }
 
 // executeShort repeats a short request until a worker accepts it. The request

@@ -90,7 +90,8 @@ func (r *repo) look(ctx context.Context, label string, known *listing) error {
 	}
 	known.Looked = now
 	if relist {
-		known.Listed, known.Total = now, total
+		known.Listed = now
+		known.Total = total
 	}
 	return nil
 }
@@ -184,9 +185,13 @@ func (r *repo) list(ctx context.Context, label string, known *listing) error {
 		// read may have changed again within that second.
 		changedAsRead := !issue.Updated.Before(e.Read.Add(-overlap))
 		if !issue.Updated.Equal(e.Updated) || changedAsRead {
-			e.Updated, e.Read, e.TextUnknown = issue.Updated, time.Time{}, false
+			e.Updated = issue.Updated
+			e.Read = time.Time{}
+			e.TextUnknown = false
 		}
-		e.Issue.Number, e.Issue.URL, e.Issue.Labels = number, issue.HTMLURL, labelsOf(issue)
+		e.Issue.Number = number
+		e.Issue.URL = issue.HTMLURL
+		e.Issue.Labels = labelsOf(issue)
 		e.Issue.Text = forge.Text{Title: issue.Title, Body: issue.Body}
 		e.Issue.Author = authorOf(issue.Poster, issue.OriginalAuthor)
 		entries[number] = e
@@ -207,9 +212,11 @@ func (r *repo) readDetails(ctx context.Context, label string, e *entry, now time
 		labelled = since[0]
 	}
 	if labelled.ID != e.LabelEvent {
-		e.LabelEvent, e.WhenLabelled = labelled.ID, nil
+		e.LabelEvent = labelled.ID
+		e.WhenLabelled = nil
 	}
-	e.Issue.LabelledBy, e.Issue.LabelledAt = userOf(labelled.User), labelled.Created.UTC()
+	e.Issue.LabelledBy = userOf(labelled.User)
+	e.Issue.LabelledAt = labelled.Created.UTC()
 	e.Issue.Reopened = len(since.ofType("reopen")) > 0
 	e.Issue.Activity = ""
 	if comments := events.ofType("comment"); len(comments) > 0 {

@@ -100,9 +100,12 @@ func pullOf(p *sdk.PullRequest) forge.Pull {
 	}
 	switch {
 	case p.HasMerged:
-		pull.State, pull.Closed, pull.MergeCommit = forge.Merged, orZero(p.Merged), orZero(p.MergedCommitID)
+		pull.State = forge.Merged
+		pull.Closed = orZero(p.Merged)
+		pull.MergeCommit = orZero(p.MergedCommitID)
 	case p.State == sdk.StateClosed:
-		pull.State, pull.Closed = forge.Closed, orZero(p.Closed)
+		pull.State = forge.Closed
+		pull.Closed = orZero(p.Closed)
 	}
 	return pull
 }

@@ -54,7 +54,8 @@ func parseAddress(remoteURL string) (address, error) {
 		a.site.Host = strings.TrimSuffix(a.site.Host, ":80")
 	case "ssh", "git+ssh", "ssh+git":
 		a.overSSH = true
-		a.site.Scheme, a.site.Host = "https", strings.TrimSuffix(a.site.Host, ":"+parsed.Port())
+		a.site.Scheme = "https"
+		a.site.Host = strings.TrimSuffix(a.site.Host, ":"+parsed.Port())
 	default:
 		return address{}, errNotAForge
 	}

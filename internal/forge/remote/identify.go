@@ -65,7 +65,8 @@ func identify(ctx context.Context, remoteURL string, client *http.Client) (Place
 		if a.site.Path != "" {
 			return Place{}, errNotAForge
 		}
-		place.Kind, place.Site = GitHub, site
+		place.Kind = GitHub
+		place.Site = site
 		return place, nil
 	}
 

@@ -63,7 +63,8 @@ func ClaudeResult(schema agent.Schema, result core.Result) modelserver.ToolCall 
 		Changes: append([]string{}, result.Changes...), Learnings: append([]string{}, result.Learnings...),
 	}
 	if schema.Conventional {
-		input.Type, input.Scope = &result.Type, &result.Scope
+		input.Type = &result.Type
+		input.Scope = &result.Scope
 	}
 	if schema.Stop {
 		input.Stop = &result.Stop

@@ -136,17 +136,17 @@ func (c Conformance) isCancelled(t *testing.T) {
 	}
 }
 
-// performance is what came of a Scene.
-type performance struct {
+// sceneResult is what came of a Scene.
+type sceneResult struct {
 	reply      agent.Reply
 	err        error
 	events     []agent.Event
 	transcript bytes.Buffer
 }
 
-func play(ctx context.Context, t *testing.T, scene Scene, onActivity func()) *performance {
+func play(ctx context.Context, t *testing.T, scene Scene, onActivity func()) *sceneResult {
 	t.Helper()
-	p := &performance{}
+	p := &sceneResult{}
 	req := newRequest(t)
 	req.Transcript = &p.transcript
 	req.OnEvent = func(e agent.Event) {
@@ -165,7 +165,7 @@ func play(ctx context.Context, t *testing.T, scene Scene, onActivity func()) *pe
 	return p
 }
 
-func (p *performance) sorted(t *testing.T, class agent.Class) *agent.Error {
+func (p *sceneResult) sorted(t *testing.T, class agent.Class) *agent.Error {
 	t.Helper()
 	e, ok := errors.AsType[*agent.Error](p.err)
 	if !ok || e.Class != class || strings.TrimSpace(e.Message) == "" {

@@ -53,7 +53,9 @@ func (s *Server) Resume(ctx context.Context) error {
 	var output bytes.Buffer
 	s.cmd = exec.Command("temporal", "server", "start-dev", "--headless", "--ip", host, "--port", port,
 		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--log-level", "error")
-	s.cmd.Env, s.cmd.Stdout, s.cmd.Stderr = []string{"HOME=" + s.dir}, &output, &output
+	s.cmd.Env = []string{"HOME=" + s.dir}
+	s.cmd.Stdout = &output
+	s.cmd.Stderr = &output
 	if err := s.cmd.Start(); err != nil {
 		return err
 	}

@@ -101,9 +101,11 @@ func (op *operation) fields(selections ast.SelectionSet, typeName string) []*ast
 		case *ast.Field:
 			fields = append(fields, selection)
 		case *ast.InlineFragment:
-			condition, inner = selection.TypeCondition, selection.SelectionSet
+			condition = selection.TypeCondition
+			inner = selection.SelectionSet
 		case *ast.FragmentSpread:
-			condition, inner = selection.Definition.TypeCondition, selection.Definition.SelectionSet
+			condition = selection.Definition.TypeCondition
+			inner = selection.Definition.SelectionSet
 		}
 		if typeName == "" || condition == "" || op.is(typeName, condition) {
 			fields = append(fields, op.fields(inner, typeName)...)

@@ -120,7 +120,8 @@ func complete(schema *openapi3.Schema, value any) error {
 // fields returns the properties of an object's schema, and which of them are
 // required. Among alternatives, it takes the last one that the value fits.
 func fields(schema *openapi3.Schema, value object) (properties openapi3.Schemas, required []string) {
-	properties, required = openapi3.Schemas{}, slices.Clone(schema.Required)
+	properties = openapi3.Schemas{}
+	required = slices.Clone(schema.Required)
 	maps.Copy(properties, schema.Properties)
 	parts := slices.Clone(schema.AllOf)
 	for _, alternative := range slices.Backward(slices.Concat(schema.OneOf, schema.AnyOf)) {

@@ -145,7 +145,8 @@ func (s *Site) merge(as forgetest.Person, t *thread, how forgetest.MergeOptions)
 		if err != nil {
 			return err
 		}
-		message, parents = fmt.Sprintf("%s (#%d)\n\n%s", t.Title, t.number, messages), parents[:2]
+		message = fmt.Sprintf("%s (#%d)\n\n%s", t.Title, t.number, messages)
+		parents = parents[:2]
 	}
 	commit, err := s.git(message+"\n", append([]string{"commit-tree", tree}, parents...)...)
 	if err != nil {

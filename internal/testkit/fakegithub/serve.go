@@ -68,10 +68,12 @@ func (s *Site) serveREST(w http.ResponseWriter, req *http.Request, route route) 
 		reply, err = route.answer(s, c)
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
-		status, reply = refused.status, object{"message": refused.message}
+		status = refused.status
+		reply = object{"message": refused.message}
 	} else if err != nil {
 		s.t.Errorf("answer %s %s: %v", req.Method, req.URL, err)
-		status, reply = http.StatusInternalServerError, object{}
+		status = http.StatusInternalServerError
+		reply = object{}
 	}
 	data, _ := json.Marshal(reply) // The reply is plain data.
 	if req.Method == http.MethodGet && status == http.StatusOK {

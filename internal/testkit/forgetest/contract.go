@@ -132,7 +132,8 @@ func (c *contract) access() {
 	if !strings.HasSuffix(access.URL, "/"+opts.Owner+"/"+opts.Name) || len(access.Lacks) > 0 {
 		c.Errorf("a writer's access is %+v", access)
 	}
-	access.URL, access.Lacks = "", nil
+	access.URL = ""
+	access.Lacks = nil
 	c.equal("a writer's access", access, forge.Access{DefaultBranch: "main", Self: string(Developer), HasIssues: true, AutoMerge: true})
 
 	if access := must(c.as(Stranger).Access(c.ctx))(c); len(access.Lacks) == 0 {

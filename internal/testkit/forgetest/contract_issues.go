@@ -137,7 +137,8 @@ func (c *contract) textWhenLabelled() {
 		c.ok(c.site.EditIssue(Stranger, later, edit))
 		// A comment must not hide the edit before it.
 		c.ok(c.site.Comment(Stranger, later, "Nothing to see"))
-		edits[atOnce], edits[later] = edit, edit
+		edits[atOnce] = edit
+		edits[later] = edit
 	}
 	c.ok(c.site.Comment(Stranger, untouched, "Thanks"))
 	c.ok(c.site.Label(Owner, untouched, "other"))

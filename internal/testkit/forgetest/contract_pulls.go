@@ -104,7 +104,9 @@ func (c *contract) stack() {
 	c.equal("the commits of main", clone.Git("rev-list", "--count", "FETCH_HEAD"), "2")
 
 	want := lower
-	want.State, want.Head, want.MergeCommit = forge.Merged, lowerHead, clone.Git("rev-parse", "FETCH_HEAD")
+	want.State = forge.Merged
+	want.Head = lowerHead
+	want.MergeCommit = clone.Git("rev-parse", "FETCH_HEAD")
 	for _, merged := range []forge.Pull{must(c.forge.Pull(c.ctx, lower.Number))(c), must(c.forge.FindPull(c.ctx, "hench/a", time.Time{}))(c)} {
 		c.recent("when it was merged", merged.Closed)
 		want.Closed = merged.Closed

@@ -12,7 +12,9 @@ import (
 )
 
 func (c *call) start() error {
-	c.site, c.all, c.counted = c.kind.NewSite(c.t), 0, 0
+	c.site = c.kind.NewSite(c.t)
+	c.all = 0
+	c.counted = 0
 	c.ts.Setenv("FORGE_URL", c.site.CloneURL())
 	return c.login()
 }
@@ -162,7 +164,8 @@ func (c *call) requests() error {
 	c.parse(0, 0)
 	all, counted := c.site.Requests()
 	newAll, newCounted := all-c.all, counted-c.counted
-	c.all, c.counted = all, counted
+	c.all = all
+	c.counted = counted
 	fmt.Fprintf(c.out, "all: %d\ncounted: %d\n", newAll, newCounted)
 	if *most >= 0 && newCounted > *most {
 		return fmt.Errorf("%d requests counted, want at most %d", newCounted, *most)

@@ -114,7 +114,9 @@ func (s *Site) Thread(number int) (forgetest.Thread, error) {
 		if err != nil {
 			return thread, err
 		}
-		thread.Branch, thread.Base, thread.Head = pull.Head.Name, pull.Base.Ref, pull.Head.Sha
+		thread.Branch = pull.Head.Name
+		thread.Base = pull.Base.Ref
+		thread.Head = pull.Head.Sha
 		if pull.HasMerged {
 			thread.State = forge.Merged
 		}

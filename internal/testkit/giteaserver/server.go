@@ -72,9 +72,9 @@ type server struct {
 	network *http.Transport
 	tokens  map[forgetest.Person]string
 	repos   atomic.Int64
-	// lifeline is the script's standard input. It must stay reachable, or the
+	// stdinWriter is the script's standard input. It must stay reachable, or the
 	// garbage collector would close it.
-	lifeline *os.File
+	stdinWriter *os.File
 }
 
 var shared = sync.OnceValues(start)
@@ -107,7 +107,7 @@ func start() (*server, error) {
 	}
 	if err != nil {
 		output, _ := os.ReadFile(filepath.Join(dir, "output"))
-		return nil, fmt.Errorf("start Gitea: %w\n%s", errors.Join(err, s.lifeline.Close(), os.RemoveAll(dir)), output)
+		return nil, fmt.Errorf("start Gitea: %w\n%s", errors.Join(err, s.stdinWriter.Close(), os.RemoveAll(dir)), output)
 	}
 	return s, nil
 }
@@ -122,15 +122,18 @@ func (s *server) run(dir, password string) error {
 		return err
 	}
 	defer output.Close()
-	stdin, lifeline, err := os.Pipe()
+	stdin, stdinWriter, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer stdin.Close()
-	s.lifeline = lifeline
+	s.stdinWriter = stdinWriter
 
 	cmd := exec.Command("sh", "-c", script, "sh", admin, password)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, output, output
+	cmd.Dir = dir
+	cmd.Stdin = stdin
+	cmd.Stdout = output
+	cmd.Stderr = output
 	cmd.Env = []string{"HOME=" + dir, "GITEA_WORK_DIR=" + dir, "USER=gitea", "PATH=" + os.Getenv("PATH")}
 	if err := isolate(cmd); err != nil {
 		return err

@@ -82,7 +82,8 @@ func newSite(t testing.TB) *Site {
 		ErrorLog:  log.New(io.Discard, "", 0), // Tests kill their clients.
 		Rewrite: func(req *httputil.ProxyRequest) {
 			req.SetXForwarded()
-			req.Out.URL.Scheme, req.Out.URL.Host = "http", "localhost"
+			req.Out.URL.Scheme = "http"
+			req.Out.URL.Host = "localhost"
 		},
 	}
 	front := httptest.NewServer(s.Handler(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

@@ -89,13 +89,16 @@ func (g *geminiCall) fail(w http.ResponseWriter, reply Reply) {
 	status, text := reply.Failure.Status, reply.Failure.Message
 	switch reply.Failure.cause {
 	case badKey:
-		status, text = http.StatusBadRequest, "API key not valid. Please pass a valid API key."
+		status = http.StatusBadRequest
+		text = "API key not valid. Please pass a valid API key."
 	case noCredit:
-		status, text = http.StatusTooManyRequests, "Your prepayment credits are depleted."
+		status = http.StatusTooManyRequests
+		text = "Your prepayment credits are depleted."
 	case unknownModel:
 		text = "models/" + g.model + " is not found for API version v1beta."
 	case overloaded:
-		status, text = http.StatusServiceUnavailable, "The model is overloaded. Please try again later."
+		status = http.StatusServiceUnavailable
+		text = "The model is overloaded. Please try again later."
 	case tooLong:
 		text = "The input token count exceeds the maximum number of tokens allowed."
 	}

@@ -92,7 +92,8 @@ func (o *responsesCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	}
 	event, details := "response.completed", "null"
 	if reply.End == CutOff {
-		event, details = "response.incomplete", `{"reason":"max_output_tokens"}`
+		event = "response.incomplete"
+		details = `{"reason":"max_output_tokens"}`
 	}
 	sendEvent(w, event, `,"response":{"id":"resp_%d","model":%s,"incomplete_details":%s,`+
 		`"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+

@@ -79,7 +79,8 @@ func (s *Server) handler(newCall func(*http.Request) call) http.HandlerFunc {
 			return
 		}
 		req := c.conversation().request()
-		req.Header, req.Body = r.Header, string(body)
+		req.Header = r.Header
+		req.Body = string(body)
 		req.Path = r.URL.Path
 		if refusal := s.judge(c, req); refusal.Failure != nil {
 			c.fail(w, refusal)

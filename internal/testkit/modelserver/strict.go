@@ -119,18 +119,19 @@ func checkSchema(schema gjson.Result) error {
 	return err
 }
 
-// ledger pairs the tool calls of a conversation with their results.
-type ledger struct{ all, open []string }
+// callTracker pairs the tool calls of a conversation with their results.
+type callTracker struct{ all, open []string }
 
-func (l *ledger) call(id string, input gjson.Result) error {
+func (l *callTracker) call(id string, input gjson.Result) error {
 	err := cmp.Or(
 		demand(isName(id) && !slices.Contains(l.all, id), "the tool call id %q is malformed or not unique", id),
 		demand(input.IsObject() && gjson.Valid(input.Raw), "the input of %s is not an object", id))
-	l.all, l.open = append(l.all, id), append(l.open, id)
+	l.all = append(l.all, id)
+	l.open = append(l.open, id)
 	return err
 }
 
-func (l *ledger) result(id string) error {
+func (l *callTracker) result(id string) error {
 	i := slices.Index(l.open, id)
 	if i < 0 {
 		return fmt.Errorf("the tool result %q answers no call of the message before", id)
@@ -139,7 +140,7 @@ func (l *ledger) result(id string) error {
 	return nil
 }
 
-func (l *ledger) settled() error {
+func (l *callTracker) settled() error {
 	return demand(len(l.open) == 0, "the tool calls %v have no result right after them", l.open)
 }
 

@@ -27,7 +27,7 @@ func (a *anthropicCall) check(header http.Header, body gjson.Result) error {
 	}
 	_, unsigned := readSignatures(body)
 	err = cmp.Or(err, unsigned)
-	var calls ledger
+	var calls callTracker
 	for i, m := range messages {
 		if fault := checkAnthropicMessage(m, []string{user, assistant}[i%2], &calls); fault != nil {
 			err = cmp.Or(err, fmt.Errorf("messages.%d: %w", i, fault))
@@ -36,7 +36,7 @@ func (a *anthropicCall) check(header http.Header, body gjson.Result) error {
 	return err
 }
 
-func checkAnthropicMessage(m gjson.Result, role string, calls *ledger) error {
+func checkAnthropicMessage(m gjson.Result, role string, calls *callTracker) error {
 	err := demand(m.Get("role").Str == role, "roles must alternate between user and assistant")
 	blocks := m.Get("content").Array()
 	if len(blocks) == 0 {

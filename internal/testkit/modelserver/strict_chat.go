@@ -20,7 +20,7 @@ func (o *chatCall) check(_ http.Header, body gjson.Result) error {
 		demand(len(o.Tools) == 0 || !reasonsByDefault(o.Model) || body.Get("reasoning_effort").Str == "none",
 			"%s takes function tools only in /v1/responses", o.Model),
 		checkTools(definitions.Get("#.function"), "parameters"))
-	var calls ledger
+	var calls callTracker
 	for i, m := range messages {
 		if fault := checkChatMessage(m, i, &calls); fault != nil {
 			err = cmp.Or(err, fmt.Errorf("messages.%d: %w", i, fault))
@@ -33,7 +33,7 @@ func reasonsByDefault(model string) bool {
 	return strings.HasPrefix(model, "gpt-5.6") || strings.HasPrefix(model, "gpt-6")
 }
 
-func checkChatMessage(m gjson.Result, index int, calls *ledger) error {
+func checkChatMessage(m gjson.Result, index int, calls *callTracker) error {
 	role, toolCalls := m.Get("role").Str, m.Get("tool_calls")
 	if m.Get("content").String() == "" && len(toolCalls.Array()) == 0 {
 		return errEmpty

@@ -20,7 +20,7 @@ func (o *responsesCall) check(_ http.Header, body gjson.Result) error {
 		// Strict validation, the default, would have the model fill every optional parameter.
 		demand(len(definitions.Get(`#(strict==false)#`).Array()) == len(o.Tools), "tools: strict must be false"),
 		checkTools(definitions, "parameters"))
-	var calls ledger
+	var calls callTracker
 	for i, item := range items {
 		if fault := cmp.Or(checkItem(item, &calls), checkReasoning(items, i)); fault != nil {
 			err = cmp.Or(err, fmt.Errorf("input.%d: %w", i, fault))
@@ -29,7 +29,7 @@ func (o *responsesCall) check(_ http.Header, body gjson.Result) error {
 	return cmp.Or(err, calls.settled())
 }
 
-func checkItem(item gjson.Result, calls *ledger) error {
+func checkItem(item gjson.Result, calls *callTracker) error {
 	switch kind := item.Get("type").Str; kind {
 	case "function_call":
 		return cmp.Or(

@@ -14,7 +14,7 @@ func (f frame) foot() string {
 	case f.Phase == journal.PhaseStopping:
 		return yellow.paint("Stopping at once")
 	}
-	state, keys := f.prospect(), "s steer · p pause · X stop"
+	state, keys := f.exitHint(), "s steer · p pause · X stop"
 	if f.Paused {
 		keys = "s steer · p resume · X stop"
 	}
@@ -24,14 +24,14 @@ func (f frame) foot() string {
 	return spread(state, faint.paint(keys), f.width)
 }
 
-// prospect says how to end the run or leave the screen, or how the run is
+// exitHint says how to end the run or leave the screen, or how the run is
 // ending.
-func (f frame) prospect() string {
+func (f frame) exitHint() string {
 	work, again := "this attempt", "Ctrl+C again stops at once"
 	if f.Parallel() {
 		work = "these attempts"
 	}
-	if f.keys.visitor {
+	if f.keys.attached {
 		again = "X stops at once · q leaves"
 	}
 	switch {
@@ -41,7 +41,7 @@ func (f frame) prospect() string {
 		return yellow.paint("Stopping · " + again)
 	case f.Paused && f.inAttempt():
 		return yellow.paint("Pausing after " + work)
-	case f.keys.visitor:
+	case f.keys.attached:
 		return faint.paint("q or Ctrl+C leaves; the run goes on")
 	case f.inAttempt():
 		return faint.paint(firstFit(f.width, "Ctrl+C finishes "+work+", then stops", "Ctrl+C stops after "+work))

@@ -19,7 +19,7 @@ type Controls interface {
 // keyState is what the keys do at the moment.
 type keyState struct {
 	stopped  bool // X has been pressed
-	visitor  bool // the screen is attached, so leaving it leaves the run going
+	attached bool // the screen is attached, so leaving it leaves the run going
 	controls bool
 	typing   bool // the user is typing a note
 	draft    []rune
@@ -47,7 +47,7 @@ func (s *Screen) react(key rune) func() error {
 		if note := keys.edit(key); note != "" {
 			return func() error { return controls.Steer(note) }
 		}
-	case (over || keys.visitor) && (key == ansi.ETX || key == ansi.ESC || key == 'q'), over && enter:
+	case (over || keys.attached) && (key == ansi.ETX || key == ansi.ESC || key == 'q'), over && enter:
 		notify(s.dismissed)
 	case over:
 	case key == ansi.ETX:
@@ -72,9 +72,11 @@ func (k *keyState) edit(key rune) (note string) {
 	switch key {
 	case '\r', '\n':
 		note = strings.TrimSpace(string(k.draft))
-		k.typing, k.draft = false, nil
+		k.typing = false
+		k.draft = nil
 	case ansi.ESC, ansi.ETX:
-		k.typing, k.draft = false, nil
+		k.typing = false
+		k.draft = nil
 	case ansi.DEL, ansi.BS:
 		k.draft = k.draft[:max(len(k.draft)-1, 0)]
 	case ansi.NAK: // Ctrl+U

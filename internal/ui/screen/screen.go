@@ -19,7 +19,8 @@ const (
 	// closeTimeout bounds the wait for a terminal that has stopped reading.
 	closeTimeout = 3 * time.Second
 
-	pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
+	pushTitle = "\x1b[22;0t"
+	popTitle  = "\x1b[23;0t"
 )
 
 // Options says where a screen is shown.
@@ -65,11 +66,11 @@ func Start(opts Options) *Screen {
 	s.program = tea.NewProgram(model{screen: s}, tea.WithInput(nil), tea.WithOutput(s.out),
 		tea.WithoutSignalHandler(), tea.WithColorProfile(profile), tea.WithFPS(framesPerSecond))
 	if opts.In != nil {
-		s.run.keys = keyState{visitor: opts.Interrupt == nil, controls: opts.Controls != nil}
+		s.run.keys = keyState{attached: opts.Interrupt == nil, controls: opts.Controls != nil}
 		s.keyboard = openKeyboard(opts.In, s.press)
 	}
 	if s.keyboard == nil {
-		s.run.keys = keyState{visitor: opts.Interrupt == nil}
+		s.run.keys = keyState{attached: opts.Interrupt == nil}
 	}
 	go func() {
 		defer close(s.finished)
@@ -170,7 +171,8 @@ func (m model) Init() tea.Cmd { return nil }
 
 func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if size, ok := msg.(tea.WindowSizeMsg); ok {
-		m.width, m.height = size.Width, size.Height
+		m.width = size.Width
+		m.height = size.Height
 	}
 	return m, nil
 }

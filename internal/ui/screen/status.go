@@ -43,9 +43,11 @@ func (f frame) status() []line {
 	switch f.Phase {
 	case journal.PhaseWaiting:
 		// Rounded up, it reads 0:00 only when the wait is over.
-		figure, pane = yellow.paint(stopwatch(f.Pause.Until.Sub(f.now)+time.Second-1)+" left"), f.waitPane()
+		figure = yellow.paint(stopwatch(f.Pause.Until.Sub(f.now)+time.Second-1) + " left")
+		pane = f.waitPane()
 	case journal.PhaseEnded:
-		figure, pane = "", f.endPane()
+		figure = ""
+		pane = f.endPane()
 	case journal.PhaseCheckingBranch, journal.PhaseGating, journal.PhaseRegating:
 		pane = block(wrap("$ "+f.GateCommand, f.width-2, f.pane), plain, useful)
 	case journal.PhaseStarting:

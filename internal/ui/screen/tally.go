@@ -22,7 +22,8 @@ func (f frame) attempts() []line {
 	count := faint.paint(ui.CappedAttempts(f.Good, f.Failed, f.Caps))
 	room := f.valueWidth() - cells(count) - 2
 	if room < 16 {
-		count, room = "", f.valueWidth()
+		count = ""
+		room = f.valueWidth()
 	}
 	verdicts := f.Verdicts
 	var symbols, current []string
@@ -38,7 +39,8 @@ func (f frame) attempts() []line {
 	}
 	symbols = append(symbols, current...)
 	if len(symbols) == 0 {
-		symbols, count = []string{faint.paint("none yet")}, ""
+		symbols = []string{faint.paint("none yet")}
+		count = ""
 	}
 	return f.labelled("attempts", faint, line{text: spread(strings.Join(symbols, " "), count, f.valueWidth()), rank: major})
 }

@@ -4,6 +4,6 @@ package control
 
 // Without named pipes, a run finds its requests when it next looks.
 
-func hangBell(string, chan<- struct{}) (takeDown func()) { return func() {} }
+func listenForWake(string, chan<- struct{}) (stop func()) { return func() {} }
 
-func ring(string) {}
+func wake(string) {}
