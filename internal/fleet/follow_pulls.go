@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"hench/internal/core"
 	"hench/internal/git"
 	"hench/internal/journal"
+	"hench/internal/pulls"
 	"hench/internal/slot"
 )
 
@@ -72,7 +72,7 @@ func (f *Follower) completeMerged(ctx context.Context) error {
 func (f *Follower) unopenedPulls() error {
 	var errs []error
 	for _, title := range slices.Sorted(maps.Values(f.unopened)) {
-		errs = append(errs, fmt.Errorf("the forge has yet to hear of the work on %q; the next run tells it", title))
+		errs = append(errs, pulls.UnfinishedError(title))
 	}
 	return errors.Join(errs...)
 }

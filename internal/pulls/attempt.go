@@ -92,7 +92,9 @@ func (m *Manager) Inspect(ctx context.Context, a engine.Attempt) (found engine.I
 	found.Split = found.Split && j.Head == ""
 	// A comment may be only a question, which the agent's summary answers with
 	// no change to the code.
-	if onlyReplies := j.Head != "" && j.Move == "" && a.Unchanged && a.Result.Success && a.Result.Question == ""; onlyReplies && found.Outcome == "" {
+	isRound := j.Head != "" && j.Move == ""
+	onlyReplies := a.Unchanged && a.Result.Success && a.Result.Question == ""
+	if isRound && onlyReplies && found.Outcome == "" {
 		found.Outcome = core.Declined
 	}
 	return found, err

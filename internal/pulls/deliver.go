@@ -186,7 +186,7 @@ func (d *delivery) followBranch(ctx context.Context, current git.Hash) error {
 func (d *delivery) noteOpening(rec *record) {
 	j := d.job
 	rec.Pull = &pull{
-		State: forge.Open, Branch: j.Branch, Base: j.Base, Parent: j.Parent, Onto: j.Onto, Commits: d.commits, Evidence: d.Evidence, Shown: d.allowsAutoMerge(),
+		State: forge.Open, Branch: j.Branch, Base: j.Base, Parent: j.Parent, Onto: j.Onto, Commits: d.commits, Evidence: d.publicEvidence(d.Evidence), Shown: d.allowsAutoMerge(),
 		Pushed: d.Clock.Now().UTC().Round(0),
 	}
 	rec.Again = false
@@ -218,7 +218,7 @@ func (d *delivery) noteRound(rec *record) {
 		rec.Due = append(rec.Due, action{Kind: retarget})
 	}
 	if j.Move != "" && d.byAgent {
-		p.Evidence = d.Evidence
+		p.Evidence = d.publicEvidence(d.Evidence)
 	}
 	if d.byAgent {
 		rec.endRound(d.Attempt.ID, d.public(d.Attempt.Result.Summary), d.pushedReply())

@@ -131,7 +131,8 @@ func (m *Manager) findOpened(ctx context.Context, p *pull) (forge.Pull, error) {
 	const clockSkew = 24 * time.Hour
 	found, err := m.Forge.FindPull(ctx, string(p.Branch), p.Pushed.Add(-clockSkew))
 	// An earlier pull request may have had a branch of the same name.
-	if err == nil && found.State != forge.Open && !slices.Contains(p.Commits, git.Hash(found.Head)) && !found.Closed.After(p.Pushed) {
+	isEarlier := found.State != forge.Open && !found.Closed.After(p.Pushed) && !slices.Contains(p.Commits, git.Hash(found.Head))
+	if err == nil && isEarlier {
 		return forge.Pull{}, forge.ErrNotFound
 	}
 	return found, err

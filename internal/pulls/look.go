@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func (m *Manager) look(ctx context.Context, inHand []core.ItemID) error {
 func (m *Manager) editUnheld(ctx context.Context, id core.ItemID, edit func(*record)) error {
 	seen := m.remote.state().records[id]
 	return m.remote.edit(ctx, id, func(rec *record) error {
-		if seen == nil || !reflect.DeepEqual(rec, seen.clone()) {
+		if seen == nil || !rec.equal(seen) {
 			return errTaken
 		}
 		edit(rec)
@@ -134,10 +133,6 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 		p, base := rec.Pull, git.Branch(found.Base)
 		p.State = found.State
 		p.Closed = found.Closed.UTC()
-		stack := now.below(p.Parent)
-		carrier := slices.IndexFunc(stack, func(below *record) bool {
-			return below.Pull.Branch == base && (below.isOpen() || !below.Pull.Closed.Before(p.Closed))
-		})
 		switch {
 		case p.State == forge.Closed:
 		case p.Parent == "" && len(rec.Due) == 0 && !strings.HasPrefix(found.Base, BranchPrefix):
@@ -145,11 +140,8 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 		case p.State == forge.Open:
 		case base == p.Base:
 			p.Parent = ""
-		case carrier >= 0:
-			p.Parent = stack[carrier].Task
-			p.Into = stack[carrier].Pull.Number
 		default:
-			p.State = forge.Closed // It was merged into a branch that will never reach the base.
+			now.noteMergeInto(p, base)
 		}
 		if p.State == forge.Open {
 			rec.Again = false
@@ -161,11 +153,28 @@ func (m *Manager) followPull(ctx context.Context, now remoteState, rec *record) 
 	})
 }
 
+// noteMergeInto records that a pull request was merged into the branch of one
+// below it, which becomes its carrier.
+func (s remoteState) noteMergeInto(p *pull, branch git.Branch) {
+	for carrier := range s.below(p.Parent) {
+		wasOpen := carrier.isOpen() || !carrier.Pull.Closed.Before(p.Closed)
+		if carrier.Pull.Branch == branch && wasOpen {
+			p.Parent = carrier.Task
+			p.Into = carrier.Pull.Number
+			return
+		}
+	}
+	p.State = forge.Closed // That branch will never reach the base.
+}
+
 // followCarrier updates a pull request that was merged into another one, its
 // carrier, once the carrier has been merged or replaced.
 func (m *Manager) followCarrier(ctx context.Context, now remoteState, rec *record) error {
 	p, carrier := rec.Pull, now.records[rec.Pull.Parent]
-	if p.Into == 0 || carrier == nil || carrier.Pull == nil || now.outcome(p) != forge.Merged && carrier.Pull.Number == p.Into {
+	if p.Into == 0 || carrier == nil || carrier.Pull == nil {
+		return nil
+	}
+	if isReplaced := carrier.Pull.Number != p.Into; !isReplaced && now.outcome(p) != forge.Merged {
 		return nil
 	}
 	return m.editUnheld(ctx, rec.Task, func(rec *record) {
@@ -217,9 +226,12 @@ func (m *Manager) followMerge(ctx context.Context, now remoteState, rec *record)
 	}
 	t, file := m.tasks.Task(rec.Task), m.tasks.File()
 	named, _ := m.tasks.Find(m.Named) // The source reports a wrong id.
-	if isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file); !isOpen && rec.isAtRest() && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged {
+	isOpen := t != nil && !t.Status.Closed() && rec.isOf(t, file)
+	isExpired := rec.isAtRest() && m.Clock.Now().Sub(rec.Pull.Closed) > keepMerged
+	if !isOpen && isExpired {
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Pull = nil })
-	} else if !isOpen || t == named || m.ReadOnly || m.LeavesFiles {
+	}
+	if !isOpen || t == named || m.ReadOnly || m.LeavesFiles {
 		return nil
 	}
 	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error {
@@ -294,7 +306,9 @@ func (m *Manager) syncBacklog(ctx context.Context) error {
 			}
 			if known := m.stateOf(now, rec); known != (backlog.Pull{}) {
 				pulls[rec.Task] = known
-				if isSettled := known.State == "" || known.State == backlog.Merged || t.Status.Closed(); !isSettled && (rec.Pull.Number != 0 || !m.holds(rec)) {
+				isSettled := known.State == "" || known.State == backlog.Merged || t.Status.Closed()
+				isAboutToOpen := !isSettled && rec.Pull.Number == 0 && m.holds(rec)
+				if !isSettled && !isAboutToOpen {
 					m.reportPull(now, rec, "")
 				}
 			}

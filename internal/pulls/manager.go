@@ -83,7 +83,7 @@ type Request struct {
 }
 
 // shared is the state of a run on one machine, which all copies of its Manager
-// syncBacklog.
+// share.
 type shared struct {
 	remote *remote
 
@@ -221,8 +221,14 @@ func (m *Manager) Unfinished() error {
 	var errs []error
 	for _, rec := range m.remote.state().inOrder() {
 		if len(rec.Due) > 0 && rec.Claim == nil || m.holds(rec) {
-			errs = append(errs, fmt.Errorf("the forge has yet to hear of the work on %q; the next run tells it", rec.Title))
+			errs = append(errs, UnfinishedError(rec.Title))
 		}
 	}
 	return m.Secrets.Error(errors.Join(append(errs, m.failure)...))
+}
+
+// UnfinishedError says that a run has ended with calls to the forge still due
+// for the task with a title.
+func UnfinishedError(title string) error {
+	return fmt.Errorf("the forge has yet to hear of the work on %q; the next run tells it", title)
 }

@@ -57,7 +57,9 @@ func (m *Manager) jobFor(ctx context.Context, now remoteState, rec *record) (*jo
 		}
 	}
 	j, err := m.chooseJob(ctx, rec, found, said, head, at)
-	if err == nil && j != nil && m.Request == nil && rec.Pull.Rounds >= maxRounds && (!j.isCleanMove || rec.Pull.Trouble != "") {
+	isOutOfRounds := m.Request == nil && rec.Pull.Rounds >= maxRounds
+	needsAgent := j != nil && (!j.isCleanMove || rec.Pull.Trouble != "")
+	if err == nil && isOutOfRounds && needsAgent {
 		j = nil
 		err = m.stop(ctx, rec, activity)
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hench/internal/core"
 	"hench/internal/markdown"
 )
 
@@ -31,6 +32,29 @@ func (m *Manager) public(text string) string {
 		replace(folder, `([/\\]`+name+`)*\b`, "…${2}")
 	}
 	return text
+}
+
+// publicEvidence returns a copy of some evidence, which may be nil, that is fit
+// for a record. Its reasons and its tests' names may quote a test's output.
+func (m *Manager) publicEvidence(evidence *core.Evidence) *core.Evidence {
+	if evidence == nil {
+		return nil
+	}
+	publicTests := func(tests []core.FailedTest) (public []core.FailedTest) {
+		for _, test := range tests {
+			test.Name = m.public(test.Name)
+			public = append(public, test)
+		}
+		return public
+	}
+	public := *evidence
+	public.NewTests = publicTests(evidence.NewTests)
+	public.OldTests = publicTests(evidence.OldTests)
+	public.Why = nil
+	for _, why := range evidence.Why {
+		public.Why = append(public.Why, m.public(why))
+	}
+	return &public
 }
 
 // commitText makes a commit message fit to push. A forge acts on mentions and

@@ -14,6 +14,7 @@
 package pulls
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -174,6 +175,13 @@ func decodeRecord(message string) (*record, error) {
 }
 
 var errIncomplete = errors.New("it is incomplete")
+
+// equal reports whether two records would be stored alike. Either may be nil.
+func (r *record) equal(other *record) bool {
+	own, _ := json.Marshal(r) // A record is plain data.
+	others, _ := json.Marshal(other)
+	return bytes.Equal(own, others)
+}
 
 // clone returns a copy that shares nothing.
 func (r *record) clone() *record {

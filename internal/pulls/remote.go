@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -151,7 +150,7 @@ func (r *remote) update(ctx context.Context, id core.ItemID, change change) erro
 		before := cmp.Or(r.known.records[id], &record{Version: recordVersion, Task: id}).clone()
 		rec := before.clone()
 		branch, err := change(rec, r.known)
-		if errors.Is(err, errUnchanged) || err == nil && branch == nil && reflect.DeepEqual(rec.clone(), before) {
+		if errors.Is(err, errUnchanged) || err == nil && branch == nil && rec.equal(before) {
 			return nil
 		} else if err != nil {
 			return err

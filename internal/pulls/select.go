@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +53,12 @@ func (m *Manager) afterFailure(now time.Time, err error) error {
 	}
 	m.failure = err
 	out := now.Sub(m.failingAt)
-	if isPatient := out < m.Patience; m.Watch && (isPatient || isOutage(err)) || isPatient && isOutage(err) {
+	isPatient := out < m.Patience
+	triesAgain := isPatient && isOutage(err)
+	if m.Watch { // A watch outlasts any outage, and other failures for a while.
+		triesAgain = isPatient || isOutage(err)
+	}
+	if triesAgain {
 		return &engine.NotYet{After: min(max(out, time.Second), m.Interval)}
 	}
 	return nil
@@ -178,9 +182,9 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	at := now.placeAfter(parent, j.Base)
 	j.Onto = at.tip
 	j.Parent = at.parent
+	isBusy := seen != nil && (seen.isOpen() || m.isHeldElsewhere(seen) || len(seen.Due) > 0)
 	switch {
-	case at.tip == "", now.isChanging(parent), seen != nil && (seen.isOpen() || m.isHeldElsewhere(seen) || len(seen.Due) > 0),
-		at.parent != "" && !m.stackIsCurrent(ctx, now, item.ID, j):
+	case at.tip == "", isBusy, now.isChanging(parent), at.parent != "" && !m.stackIsCurrent(ctx, now, item.ID, j):
 		err = errTaken
 	case m.Issues != nil:
 		err = m.addDiscussion(ctx, item.ID, j)
@@ -239,7 +243,7 @@ func (m *Manager) stackIsCurrent(ctx context.Context, now remoteState, id core.I
 		delete(m.needs, id)
 		return true
 	}
-	for _, below := range now.below(j.Parent) {
+	for below := range now.below(j.Parent) {
 		m.mustHold[below.Task] = m.needs[id]
 		delete(m.plans, below.Task)
 	}
@@ -250,7 +254,7 @@ func (m *Manager) stackIsCurrent(ctx context.Context, now remoteState, id core.I
 // it gives the task back to the backlog.
 func (m *Manager) claim(ctx context.Context, id core.ItemID, seen *record, j *job, edit func(*record)) error {
 	err := m.remote.update(ctx, id, func(rec *record, now remoteState) (*git.Swap, error) {
-		if current := now.records[id]; current != seen && (current == nil || seen == nil || !reflect.DeepEqual(current.clone(), seen.clone())) {
+		if !now.records[id].equal(seen) {
 			return nil, errTaken
 		}
 		rec.Claim = m.newClaim()

@@ -3,6 +3,7 @@ package pulls
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -11,20 +12,26 @@ import (
 	"hench/internal/git"
 )
 
-// below lists the records of the tasks from parent down to the bottom of its stack.
-func (s remoteState) below(parent core.ItemID) (stack []*record) {
-	for rec := s.records[parent]; rec != nil && rec.Pull != nil && !slices.Contains(stack, rec); rec = s.records[rec.Pull.Parent] {
-		stack = append(stack, rec)
+// below yields the records of the tasks from parent down to the bottom of its stack.
+func (s remoteState) below(parent core.ItemID) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		rec := s.records[parent]
+		for range len(s.records) { // The bound ends a cycle in damaged records.
+			if rec == nil || rec.Pull == nil || !yield(rec) {
+				return
+			}
+			rec = s.records[rec.Pull.Parent]
+		}
 	}
-	return stack
 }
 
 // firstUnmerged returns the nearest record from parent down whose pull request
 // is not merged, or nil.
 func (s remoteState) firstUnmerged(parent core.ItemID) *record {
-	stack := s.below(parent)
-	if i := slices.IndexFunc(stack, func(rec *record) bool { return rec.Pull.State != forge.Merged }); i >= 0 {
-		return stack[i]
+	for rec := range s.below(parent) {
+		if rec.Pull.State != forge.Merged {
+			return rec
+		}
 	}
 	return nil
 }
@@ -52,7 +59,7 @@ func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
 
 // outcome is the state of a pull request, or of the one into which it has been merged.
 func (s remoteState) outcome(p *pull) forge.PullState {
-	for _, carrier := range s.below(p.Parent) {
+	for carrier := range s.below(p.Parent) {
 		if p.State != forge.Merged {
 			break
 		}
@@ -66,22 +73,47 @@ func (s remoteState) outcome(p *pull) forge.PullState {
 
 // isChanging reports whether a run is at work on any pull request from parent down.
 func (s remoteState) isChanging(parent core.ItemID) bool {
-	return slices.ContainsFunc(s.below(parent), func(rec *record) bool { return rec.Job != nil })
+	for rec := range s.below(parent) {
+		if rec.Job != nil {
+			return true
+		}
+	}
+	return false
 }
 
-// inOrder lists the records with each pull request before those that are stacked on it, and otherwise the oldest first.
+// inOrder lists the records with each pull request before those that are
+// stacked on it, and otherwise the oldest first.
 func (s remoteState) inOrder() []*record {
-	rank := func(rec *record) (depth, number int) {
+	depths := s.depths()
+	number := func(rec *record) int {
 		if rec.Pull == nil {
-			return 0, 0
+			return 0
 		}
-		return len(s.below(rec.Pull.Parent)), rec.Pull.Number
+		return rec.Pull.Number
 	}
 	return slices.SortedFunc(maps.Values(s.records), func(a, b *record) int {
-		depthA, numberA := rank(a)
-		depthB, numberB := rank(b)
-		return cmp.Or(depthA-depthB, numberA-numberB, cmp.Compare(a.Task, b.Task))
+		return cmp.Or(depths[a]-depths[b], number(a)-number(b), cmp.Compare(a.Task, b.Task))
 	})
+}
+
+// depths counts the pull requests below each record. It visits each record
+// once, since a backlog in which each task blocks the next makes one long stack.
+func (s remoteState) depths() map[*record]int {
+	depths := make(map[*record]int, len(s.records))
+	var depthOf func(rec *record) int
+	depthOf = func(rec *record) int {
+		if _, known := depths[rec]; !known && rec.Pull != nil {
+			depths[rec] = 0 // This ends a cycle in damaged records.
+			if parent := s.records[rec.Pull.Parent]; parent != nil && parent.Pull != nil {
+				depths[rec] = depthOf(parent) + 1
+			}
+		}
+		return depths[rec]
+	}
+	for _, rec := range s.records {
+		depthOf(rec)
+	}
+	return depths
 }
 
 // needsUser says why hench can take a pull request no further, or is empty.

@@ -2,9 +2,12 @@ package pulls
 
 import (
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
+	"hench/internal/core"
+	"hench/internal/engine"
 	"hench/internal/secret"
 )
 
@@ -53,6 +56,33 @@ func FuzzRecord(f *testing.F) {
 		message, _ := rec.encode()
 		if got, err := decodeRecord(message); err != nil || !reflect.DeepEqual(got, rec) || strings.ContainsAny(message, "#@") {
 			t.Errorf("%q gives %+v, %v", message, got, err)
+		}
+	})
+}
+
+func TestARecordsEvidenceHasNoSecretOrLocalFolder(t *testing.T) {
+	const private = "hunter2hunter2 in /home/me/app/a.go"
+	m := &Manager{Secrets: secret.NewRedactor("hunter2hunter2"), Folders: Folders{Checkout: "/home/me/app"}, Clock: engine.SystemClock{}}
+	tests := []core.FailedTest{{Name: private}}
+	evidence := &core.Evidence{Word: core.ChangedTests, Why: []string{private}, NewTests: tests, OldTests: tests}
+	d := &delivery{Manager: m, job: &job{}, Landing: engine.Landing{Evidence: evidence}}
+	var rec record
+	d.noteOpening(&rec)
+	message, err := rec.encode()
+	if err != nil || strings.Count(message, "[redacted] in a.go") != 3 || evidence.Why[0] != private || tests[0].Name != private {
+		t.Errorf("the record is %s, %v, and the original is %+v", message, err, evidence)
+	}
+}
+
+func FuzzTemplate(f *testing.F) {
+	f.Add("## Summary\nFixes #1, @me\n## Tests\n<!-- say")
+	f.Add("---\nname: x\n---\n**What**")
+	const change, evidence = "<!-- the change -->", "<!-- the evidence -->"
+	reference := regexp.MustCompile(`#\d`)
+	f.Fuzz(func(t *testing.T, template string) {
+		body := fill(template, change, evidence)
+		if !strings.Contains(body, change) || !strings.Contains(body, evidence) || reference.MatchString(body) {
+			t.Errorf("%q gives %q", template, body)
 		}
 	})
 }
