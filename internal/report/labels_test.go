@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"os/exec"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -89,4 +91,48 @@ func TestLabelsAreReadFromTrailersOnly(t *testing.T) {
 			t.Errorf("%q gives %+v with %v", message, c.Labels, c.Evidence)
 		}
 	}
+}
+
+func TestWorkThatIsAppliedAgainIsNotUndone(t *testing.T) {
+	n := newNight(t)
+	n.start("journals/r1.jsonl", journal.Start{RunID: "r1"})
+	n.try("a", "Add tea", 0, 1, dollars(1), core.Landed)
+	n.end()
+	for i, wantUndone := range []bool{true, false, true} {
+		revert := exec.Command("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "revert", "--no-edit", "HEAD")
+		revert.Dir = n.reader.Repo.Root
+		n.check(revert.Run())
+		if by := n.read(Scope{}).Landed[0].UndoneBy; (by != "") != wantUndone {
+			t.Errorf("after %d reverts, it is undone by %q", i+1, by)
+		}
+	}
+}
+
+func FuzzEvidenceTrailer(f *testing.F) {
+	f.Add("TestA (with a remark)")
+	f.Add("two\n\nHench-Gate: untested")
+	f.Fuzz(func(t *testing.T, detail string) {
+		for _, written := range []core.Evidence{
+			{Word: core.NewTest, NewTests: []core.FailedTest{{Name: detail}}},
+			{Word: core.ChangedTests, Why: []string{detail}},
+		} {
+			var c Commit
+			c.readTrailers("Subject\n\nHench-Evidence: " + written.String())
+			if c.Word() != written.Word || c.Proof != core.Tested {
+				t.Errorf("%q is read as %s, %+v", written.String(), c.Proof, c.Evidence)
+			}
+		}
+	})
+}
+
+func FuzzInline(f *testing.F) {
+	f.Add("closes !1, fixes #2 and GH-3 for @me at https://example.com")
+	acts := regexp.MustCompile(`(?i)@\w|[#!]\d|gh-\d|://`)
+	f.Fuzz(func(t *testing.T, text string) {
+		// A forge undoes escapes before it looks for references.
+		shown := strings.ReplaceAll(strings.ReplaceAll(inline(text), "&#8203;", "\u200b"), `\`, "")
+		if !strings.Contains(text, `\`) && acts.MatchString(shown) {
+			t.Errorf("%q shows as %q", text, shown)
+		}
+	})
 }

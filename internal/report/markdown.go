@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"hench/internal/ui"
 )
@@ -144,7 +145,9 @@ func inline(text string) string {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(c)
-		if c == '@' || c == '#' {
+		// Gitea reads !12 as a pull request.
+		namesPull := c == '!' && i+1 < len(text) && unicode.IsDigit(rune(text[i+1]))
+		if c == '@' || c == '#' || namesPull {
 			out.WriteString(gap)
 		}
 	}

@@ -111,8 +111,10 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 		return nil, err
 	}
 	var out bytes.Buffer
-	err = layout.Execute(&out, p)
-	return out.Bytes(), err
+	if err := layout.Execute(&out, p); err != nil {
+		return nil, fmt.Errorf("lay out the report's page: %w", err)
+	}
+	return out.Bytes(), nil
 }
 
 func (rd Reader) viewCommits(ctx context.Context, commits []*Commit) (views []*commitView) {

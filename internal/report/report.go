@@ -163,17 +163,24 @@ func (rd Reader) findReviews(landed []*Commit) {
 }
 
 // findReverts marks the commits that are undone. It looks for the line that
-// both `hench undo` and `git revert` write.
+// both `hench undo` and `git revert` write. A revert that has itself been
+// reverted does not count.
 func (rd Reader) findReverts(ctx context.Context, landed []*Commit) {
 	const mark = "This reverts commit "
 	oldest := slices.MinFunc(landed, func(a, b *Commit) int { return a.Time.Compare(b.Time) })
 	reverts, _ := rd.Repo.Log(ctx, git.Range{From: "HEAD", Merged: true, Not: []git.Hash{git.Hash(oldest.Hash)}, Grep: mark, Max: maxListed}) // The oldest commit may have been pruned.
-	for _, revert := range reverts {
-		for _, c := range landed {
-			if strings.Contains(revert.Message, mark+c.Hash) {
-				c.UndoneBy = string(revert.Hash)
-			}
+	undoneBy := map[string]string{}
+	for _, revert := range reverts { // The newest comes first.
+		if isUndone := undoneBy[string(revert.Hash)] != ""; isUndone {
+			continue
 		}
+		for _, rest := range strings.Split(revert.Message, mark)[1:] {
+			hashLength := len(rest) - len(strings.TrimLeft(rest, "0123456789abcdef"))
+			undoneBy[rest[:hashLength]] = string(revert.Hash)
+		}
+	}
+	for _, c := range landed {
+		c.UndoneBy = undoneBy[c.Hash]
 	}
 }
 
