@@ -32,7 +32,7 @@ func OpenLines(path string, limit int64) (*LineFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,18 @@ func OpenLines(path string, limit int64) (*LineFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &LineFile{file: file, size: info.Size(), limit: limit}, nil
+	f := &LineFile{file: file, size: info.Size(), limit: limit}
+	f.endLastLine()
+	return f, nil
+}
+
+// endLastLine ends a line that a loss of power has cut short. Otherwise the next
+// line would be joined to it, and be lost too.
+func (f *LineFile) endLastLine() {
+	var last [1]byte
+	if _, err := f.file.ReadAt(last[:], f.size-1); err == nil && last[0] != '\n' {
+		_, _ = f.Write([]byte{'\n'}) // Err reports a failure.
+	}
 }
 
 // Write appends whole lines. It never fails, so that a process is not left blocked
