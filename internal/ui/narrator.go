@@ -25,7 +25,7 @@ type Narrator struct {
 
 // Line returns the log's line for the next event, or "" if it has none.
 func (n *Narrator) Line(e journal.Event) string {
-	if e.Kind == journal.RunStart {
+	if e.Kind == journal.RunStart && e.Start != nil {
 		*n = Narrator{run: &journal.Reading{}, agent: e.Agent}
 	}
 	run := n.run
@@ -34,6 +34,9 @@ func (n *Narrator) Line(e journal.Event) string {
 	}
 	open := run.Attempt(e.Attempt) // The event may close the attempt.
 	run.Apply(e)
+	if isIncomplete(e) {
+		return ""
+	}
 	text := n.tell(e, run, open)
 	if text == "" {
 		return ""
@@ -42,6 +45,35 @@ func (n *Narrator) Line(e journal.Event) string {
 		text = origin(e, open) + text
 	}
 	return e.Time.Local().Format(time.TimeOnly) + "  " + Clip(text, 600) + "\n"
+}
+
+// isIncomplete reports whether an event lacks a field that its line needs, as
+// one from a damaged journal may.
+func isIncomplete(e journal.Event) bool {
+	switch e.Kind {
+	case journal.RunStart:
+		return e.Start == nil
+	case journal.AgentEnd, journal.AgentError:
+		return e.Usage == nil
+	case journal.Scored:
+		return e.Score == nil
+	case journal.ReviewEnd:
+		return e.Review == nil
+	case journal.GateEnd:
+		return e.Gate == nil
+	case journal.AttemptEnd:
+		return e.Success == nil
+	case journal.LeftOut:
+		return e.LeftOut == nil
+	case journal.WaitStart:
+		return e.Pause == nil
+	case journal.PullChanged:
+		return e.Pull == nil
+	case journal.PushFailed:
+		return e.Error == nil
+	default:
+		return false
+	}
 }
 
 // tell is describe, plus the events whose words depend on earlier ones. open is

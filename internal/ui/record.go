@@ -17,8 +17,8 @@ func RecordTable(records []*journal.Record) string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTARTED\tRESULT\tTOKENS\tCOST\tTASK")
 	for _, r := range records {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", ShortID(r.ID), r.StartedAt.Local().Format("Jan _2 15:04"),
-			recordResult(r), TokenTotal(r.Usage()), Cost(r.Usage()), Clip(r.TaskTitle, 60))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", OneLine(ShortID(r.ID)), r.StartedAt.Local().Format("Jan _2 15:04"),
+			OneLine(recordResult(r)), TokenTotal(r.Usage()), Cost(r.Usage()), Clip(r.TaskTitle, 60))
 	}
 	_ = table.Flush() // A Builder never fails.
 	return text.String()
@@ -89,7 +89,7 @@ func gateResult(g journal.TestGate) string {
 		return "passed, but for " + Plural(g.KnownFailures, "known failure") + ": " + g.Command
 	case g.Passed && g.RanNoTest:
 		return "passed, but ran no test: " + g.Command
-	case g.Flaky:
+	case g.Flaky && g.FirstAttempt != nil:
 		return "passed on its re-run: " + g.Command + "\n" + g.FirstAttempt.FailureDigest
 	case g.Passed:
 		return "passed: " + g.Command

@@ -3,6 +3,7 @@ package screen
 import (
 	"bytes"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -75,14 +76,24 @@ func openKeyboard(in *os.File, press func(rune)) *keyboard {
 	}}
 }
 
-// decode finds the keys in one read. An escape with more behind it is another key, such as an arrow, and is dropped.
+// decode finds the keys in one read. An escape with more behind it is another
+// key, such as an arrow, and is dropped.
 func decode(input []byte) []rune {
-	if len(input) == 1 {
-		return []rune{rune(input[0])}
+	if len(input) == 1 && input[0] == ansi.ESC {
+		return []rune{ansi.ESC}
 	}
-	before, _, escaped := bytes.Cut(input, []byte{ansi.ESC})
-	if escaped && bytes.IndexByte(input[len(before):], ansi.ETX) >= 0 {
-		return append([]rune(string(before)), ansi.ETX)
+	text, escaped, _ := strings.Cut(string(input), "\x1b")
+	keys := []rune(joinPastedLines(text))
+	if strings.ContainsRune(escaped, ansi.ETX) {
+		keys = append(keys, ansi.ETX)
 	}
-	return []rune(string(before))
+	return keys
+}
+
+// joinPastedLines turns each line break that has more text after it into a
+// space. Only a paste sends those in one read. As Enter, the first would send a
+// note, and the letters of the later lines would then pause or stop the run.
+func joinPastedLines(text string) string {
+	lines := strings.TrimRight(text, "\r\n")
+	return strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ").Replace(lines) + text[len(lines):]
 }
