@@ -47,3 +47,16 @@ func TestInlineTestsAreSpliced(t *testing.T) {
 		t.Errorf("with the old tests:\n%s\nwith the new tests:\n%s", p.withOldTests.text, p.withNewTests.text)
 	}
 }
+
+func FuzzUnchangedTests(f *testing.F) {
+	f.Add("func TestA(t *testing.T) {\n\tt.Skip()\n}\n@skip\ndef test_b():\n  pass\nit('c', () => {})\n#[test]\nfn d() {}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, path := range []string{"a_test.go", "test_a.py", "a.test.js", "tests/a.rs"} {
+			same := version{mode: "100644", text: text}
+			file := takeApart(fileChange{path: path, before: same, after: same}, "")
+			if name := removedOrSkipped([]parts{file}); name != "" || file.rewritten() {
+				t.Errorf("%s is unchanged, but has lost %q or counts as rewritten", path, name)
+			}
+		}
+	})
+}

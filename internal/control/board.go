@@ -92,7 +92,8 @@ func (b Board) Runs() []Run {
 // Post is a run's own side of its entry on the board.
 type Post struct {
 	Run
-	// Rung tells of a request at once, where the system allows. The run must still look now and then.
+	// Rung receives a value as soon as a request is sent, where the system has
+	// named pipes. The run must still look for requests now and then.
 	Rung          <-chan struct{}
 	release       func() error
 	stopListening func()
@@ -111,7 +112,7 @@ func (b Board) Post(run Run) (*Post, error) {
 		return nil, err
 	}
 	woken := make(chan struct{}, 1)
-	post := &Post{run, woken, release, listenForWake(run.path(wakePipe), woken)}
+	post := &Post{Run: run, Rung: woken, release: release, stopListening: listenForWake(run.path(wakePipe), woken)}
 	data, err := json.Marshal(run)
 	if err == nil {
 		err = atomicfile.WriteUnsynced(run.path("run.json"), data, 0o600)

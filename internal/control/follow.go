@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -21,11 +22,11 @@ var ErrCrashed = errors.New("the run's process died before the run had ended")
 func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 	file, err := os.Open(r.Journal)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the run's journal: %w", err)
 	}
 	defer file.Close()
 	if _, err := file.Seek(r.Offset, io.SeekStart); err != nil {
-		return err
+		return fmt.Errorf("read the run's journal: %w", err)
 	}
 	var line []byte
 	for lines, going := bufio.NewReader(file), true; ; {
@@ -42,7 +43,7 @@ func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 			}
 			line = line[:0]
 		case !errors.Is(err, io.EOF):
-			return err
+			return fmt.Errorf("read the run's journal: %w", err)
 		case !going:
 			return ErrCrashed
 		default:

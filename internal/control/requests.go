@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
@@ -38,8 +39,11 @@ func (r Run) Send(request Request) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrEnded
 	}
+	if err != nil {
+		return fmt.Errorf("send the run a request: %w", err)
+	}
 	wake(r.path(wakePipe))
-	return err
+	return nil
 }
 
 // Steer leaves a note for the run's later briefs. After ErrEnded, the note waits for the next run.

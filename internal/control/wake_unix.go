@@ -29,7 +29,7 @@ func listenForWake(path string, woken chan<- struct{}) (stop func()) {
 	return func() { pipe.Close() }
 }
 
-// wake never waits, even for a run that is dead or suspended.
+// wake writes to a run's pipe. It never waits, even for a run that is dead or suspended.
 func wake(path string) {
 	if pipe, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
 		_, _ = syscall.Write(pipe, []byte{0})

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestRequestRingsItsRun(t *testing.T) {
+func TestRequestWakesItsRun(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	board, err := BoardOf("repo")
 	if err != nil {

@@ -15,10 +15,14 @@ import (
 func (f *Follower) sharePath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".share") }
 
 func (f *Follower) keepShare(share KeyShare) error {
-	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
-		return err
+	err := os.MkdirAll(f.Dir, 0o777)
+	if err == nil {
+		err = atomicfile.Write(f.sharePath(), []byte(share), 0o600)
 	}
-	return atomicfile.Write(f.sharePath(), []byte(share), 0o600)
+	if err != nil {
+		return fmt.Errorf("save the broker's part of the run's key: %w", err)
+	}
+	return nil
 }
 
 // Unlock gets the key with which the follower reads its run on the remote. The

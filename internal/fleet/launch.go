@@ -39,11 +39,11 @@ func (f *Follower) Launch(ctx context.Context, config RunConfig, limits engine.L
 		return err
 	}
 	if spec.commit, err = f.Store.write(ctx, "A run on "+spec.Branch, public, "", base); err != nil {
-		return err
+		return fmt.Errorf("commit the run's spec: %w", err)
 	}
 	opening, err := f.initSharedState(ctx, isPublished)
 	if err != nil {
-		return err
+		return fmt.Errorf("commit the run's shared state: %w", err)
 	}
 	swaps := []git.Swap{{Ref: remoteRefs + specName(spec.Branch), To: spec.commit}, {Ref: remoteRefs + sharedStateName(start.RunID), To: opening}}
 	if err := f.swap(ctx, swaps...); err != nil {

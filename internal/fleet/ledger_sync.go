@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,7 +28,10 @@ func (f *Follower) synced() (files ledger, err error) {
 	if err == nil {
 		err = json.Unmarshal(data, &files)
 	}
-	return files, err
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", f.syncedPath(), err)
+	}
+	return files, nil
 }
 
 func (f *Follower) keepSynced(files ledger) error {

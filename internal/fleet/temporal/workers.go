@@ -47,7 +47,7 @@ func (r *run) capacity() fleet.Capacity { return r.Roster.Capacity(r.Standings) 
 func (r *run) leastFault() fleet.Fault { return min(r.LeastFault, r.capacity().LeastFault) }
 
 // countSlots counts the workers. If two counts in a row find all of them set
-// inBackground, and the run waits for work that they decline, it halts the run.
+// aside, and the run waits for work that they decline, it halts the run.
 func (r *run) countSlots(ctx workflow.Context) report {
 	unchanged := reportOf(core.SourceChanged{})
 	if s := r.State; s.Watching && (s.NothingReady || s.Selecting) { // Each Select costs a look at the forge, and one is already coming.

@@ -3,7 +3,6 @@ package gitea
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -85,27 +84,36 @@ func (r *repo) lastEdit(ctx context.Context, number int) (edited time.Time, show
 	if resp == nil || resp.StatusCode >= http.StatusInternalServerError {
 		return edited, false, failure(resp, err)
 	}
+	if err != nil || resp.StatusCode != http.StatusOK {
+		return edited, false, nil //nolint:nilerr // A sign-in page is not JSON, and only hides the history.
+	}
+	edited, shown = latestVersion(history.Results)
+	return edited, shown, nil
+}
+
+// latestVersion returns the latest time in the list of a body's versions. It
+// fails unless it can read every version, since the one that it cannot may be
+// the latest.
+func latestVersion(list []byte) (latest time.Time, ok bool) {
 	var versions []struct {
 		HTML string `json:"name"`
 	}
-	if resp.StatusCode != http.StatusOK || errors.Join(err, json.Unmarshal(history.Results, &versions)) != nil {
-		return edited, false, nil
+	if json.Unmarshal(list, &versions) != nil {
+		return time.Time{}, false
 	}
 	for _, version := range versions {
 		// The time comes last, after the editor's name.
 		const attribute = ` datetime="`
 		at := strings.LastIndex(version.HTML, attribute)
 		if at < 0 {
-			return edited, false, nil
+			return time.Time{}, false
 		}
 		value, _, _ := strings.Cut(version.HTML[at+len(attribute):], `"`)
 		when, err := time.Parse(time.RFC3339, value)
 		if err != nil {
-			return edited, false, nil
+			return time.Time{}, false
 		}
-		if when.After(edited) {
-			edited = when
-		}
+		latest = later(latest, when)
 	}
-	return edited, true, nil
+	return latest, true
 }
