@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -17,14 +18,27 @@ func TokenVariables() []string {
 
 // Tokens holds the tokens from an environment, so that they can be used after
 // its variables are removed.
-type Tokens struct{ byVariable map[string]string }
+type Tokens struct {
+	byVariable map[string]string
+	// hosts are the servers that GH_TOKEN and GITHUB_TOKEN are declared to be for.
+	hosts []string
+}
 
 // ReadTokens takes KEY=value entries.
 func ReadTokens(environ []string) Tokens {
 	tokens := Tokens{byVariable: map[string]string{}}
 	for _, entry := range environ {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(TokenVariables(), name) {
-			tokens.byVariable[name] = strings.TrimSpace(value)
+		name, value, _ := strings.Cut(entry, "=")
+		value = strings.TrimSpace(value)
+		switch {
+		case slices.Contains(TokenVariables(), name):
+			tokens.byVariable[name] = value
+		case name == "GH_HOST":
+			tokens.hosts = append(tokens.hosts, value)
+		case name == "GITHUB_SERVER_URL": // A workflow has this.
+			if server, err := url.Parse(value); err == nil {
+				tokens.hosts = append(tokens.hosts, server.Host)
+			}
 		}
 	}
 	return tokens
@@ -32,10 +46,10 @@ func ReadTokens(environ []string) Tokens {
 
 // For returns the token for a place. For GitHub it asks `gh`, if the environment had none.
 //
-// The place must be that of the user's own remote: any host can claim to be GitHub Enterprise,
-// and is then given GH_TOKEN or GITHUB_TOKEN if there is no token for Enterprise.
+// The place must be that of the user's own remote: any host can claim to be
+// GitHub Enterprise, and is then given the token for Enterprise.
 func (t Tokens) For(ctx context.Context, place Place) (string, error) {
-	variables := variablesFor(place)
+	variables := t.variablesFor(place)
 	for _, name := range variables {
 		token := t.byVariable[name]
 		if token == "" {
@@ -65,15 +79,17 @@ func (t Tokens) For(ctx context.Context, place Place) (string, error) {
 
 // variablesFor lists the variables that may hold a place's token, in order of
 // preference.
-func variablesFor(place Place) []string {
+func (t Tokens) variablesFor(place Place) []string {
 	switch {
 	case place.Kind == Gitea:
 		return []string{"GITEA_TOKEN"}
 	case transport.HostedByGitHub(place.Site.Host):
 		return []string{"GH_TOKEN", "GITHUB_TOKEN"}
-	default:
-		// A workflow on GitHub Enterprise has its own token in GITHUB_TOKEN.
+	case slices.ContainsFunc(t.hosts, func(host string) bool { return strings.EqualFold(host, place.Site.Host) }):
 		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
+	default:
+		// The other two are most likely for github.com, and must not go to another server.
+		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 	}
 }
 
