@@ -99,8 +99,8 @@ func (s *Spending) wait(reason string) *Stretch {
 }
 
 func (s *Stretch) add(part *journal.Span) {
-	s.Count = s.Count + 1
-	s.Time = s.Time + lengthOf(part)
+	s.Count++
+	s.Time += lengthOf(part)
 	if showsAsFailed(part) {
 		s.Failed++
 	}
@@ -120,7 +120,7 @@ func (all shares) add(id, title string, took Millis, u core.Usage) *Share {
 		share = &Share{ID: id, Title: title}
 		all[[2]string{id, title}] = share
 	}
-	share.Time = share.Time + took
+	share.Time += took
 	share.Usage = share.Usage.With(u)
 	return share
 }
