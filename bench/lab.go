@@ -35,7 +35,8 @@ func (l *lab) install() error {
 	if err := os.Mkdir(l.bin(""), 0o777); err != nil {
 		return err
 	}
-	// Links, since the folders of these programs may hold a real claude.
+	// Each program is linked alone, since its folder may also hold a real
+	// claude.
 	for _, name := range []string{"cat", "git", "mkdir", "rm", "sed", "sh", "sleep", "tr", "true", "wc"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
@@ -78,7 +79,8 @@ type command struct {
 
 func (l *lab) prepare(ctx context.Context, dir string, c command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.bin(c.args[0]), c.args[1:]...)
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second
 	cmd.Env = append([]string{
 		"PATH=" + l.bin(""),
 		"HOME=" + filepath.Join(l.root, "home"),
@@ -94,7 +96,8 @@ func (l *lab) run(ctx context.Context, dir string, c command) (string, time.Dura
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := l.prepare(ctx, dir, c)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)
 	}

@@ -12,7 +12,7 @@ type row struct {
 	name    string
 	value   float64
 	limit   float64 // the most that meets the target; 0 for no target
-	floor   float64 // the least that does
+	floor   float64 // the least that meets the target
 	unit    unit
 	note    string // shown beside the value
 	skipped string // why there is no value
@@ -28,9 +28,11 @@ func (r row) cells() []string {
 		measured += " (" + r.note + ")"
 	}
 	if r.limit > 0 {
-		target, result = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix), "met"
+		target = fmt.Sprintf("≤ %g%s", r.limit, r.unit.suffix)
+		result = "met"
 	} else if r.floor > 0 {
-		target, result = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix), "met"
+		target = fmt.Sprintf("≥ %g%s", r.floor, r.unit.suffix)
+		result = "met"
 	}
 	switch {
 	case r.skipped != "":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -14,18 +15,18 @@ import (
 
 const followInterval = 100 * time.Millisecond
 
-// ErrCrashed says that a run has gone with no last event.
-var ErrCrashed = errors.New("the run ended without a word")
+// ErrCrashed says that a run's process has gone without writing its last event.
+var ErrCrashed = errors.New("the run's process died before the run had ended")
 
 // Follow passes on each of the run's events, from its first to its last.
 func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 	file, err := os.Open(r.Journal)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the run's journal: %w", err)
 	}
 	defer file.Close()
 	if _, err := file.Seek(r.Offset, io.SeekStart); err != nil {
-		return err
+		return fmt.Errorf("read the run's journal: %w", err)
 	}
 	var line []byte
 	for lines, going := bufio.NewReader(file), true; ; {
@@ -42,11 +43,11 @@ func (r Run) Follow(ctx context.Context, apply func(journal.Event)) error {
 			}
 			line = line[:0]
 		case !errors.Is(err, io.EOF):
-			return err
+			return fmt.Errorf("read the run's journal: %w", err)
 		case !going:
 			return ErrCrashed
 		default:
-			going = r.Going() // one more read follows, for what it wrote last
+			going = r.Going() // One more read follows, for what the run wrote last.
 			select {
 			case <-ctx.Done():
 				return ctx.Err()

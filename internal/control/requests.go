@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
@@ -11,7 +12,8 @@ import (
 	"time"
 )
 
-// Request is something that the user asks of a run. It is an empty file in the run's folder, until the run has acted.
+// Request is something that the user asks of a run. It is an empty file in the
+// run's folder until the run has acted on it.
 type Request string
 
 // The requests.
@@ -25,7 +27,7 @@ const (
 
 const (
 	requestPrefix = "request-"
-	bellName      = "bell"
+	wakePipe      = "bell"
 )
 
 // ErrEnded says that a run is no longer going.
@@ -37,8 +39,11 @@ func (r Run) Send(request Request) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrEnded
 	}
-	ring(r.path(bellName))
-	return err
+	if err != nil {
+		return fmt.Errorf("send the run a request: %w", err)
+	}
+	wake(r.path(wakePipe))
+	return nil
 }
 
 // Steer leaves a note for the run's later briefs. After ErrEnded, the note waits for the next run.
@@ -86,14 +91,15 @@ func await(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// Requests yields those that wait, the oldest first. Each counts as answered once the loop's body has run.
+// Requests yields the waiting requests, oldest first. Each counts as answered
+// once the loop's body has run.
 func (p *Post) Requests() iter.Seq[Request] {
 	return func(yield func(Request) bool) {
 		for _, name := range list(p.path(""), requestPrefix) {
 			if !yield(Request(strings.TrimPrefix(filepath.Ext(name), "."))) {
 				return
 			}
-			_ = os.Remove(p.path(name)) // asking twice does no harm
+			_ = os.Remove(p.path(name)) // A request that stays is only repeated, which does no harm.
 		}
 	}
 }

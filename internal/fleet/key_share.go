@@ -10,17 +10,23 @@ import (
 	"hench/internal/atomicfile"
 )
 
-// sharePath holds the broker's share of the key until the run is collected, since a broker forgets a run some time after its end.
+// sharePath is the file that keeps the broker's share of the key until the run
+// is collected. A broker forgets a run some time after its end.
 func (f *Follower) sharePath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".share") }
 
 func (f *Follower) keepShare(share KeyShare) error {
-	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
-		return err
+	err := os.MkdirAll(f.Dir, 0o777)
+	if err == nil {
+		err = atomicfile.Write(f.sharePath(), []byte(share), 0o600)
 	}
-	return atomicfile.Write(f.sharePath(), []byte(share), 0o600)
+	if err != nil {
+		return fmt.Errorf("save the broker's part of the run's key: %w", err)
+	}
+	return nil
 }
 
-// Unlock lets the follower read its run on the remote. The spec stays locked if neither this clone nor the broker knows the run.
+// Unlock gets the key with which the follower reads its run on the remote. The
+// spec stays locked if neither this clone nor the broker has the key's share.
 func (f *Follower) Unlock(ctx context.Context) error {
 	if !f.Spec.locked() {
 		return nil

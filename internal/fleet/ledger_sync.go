@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,19 +15,23 @@ import (
 	"hench/internal/git"
 )
 
-// syncedPath holds the ledger as the clone and the shared state last agreed on it, which tells whose change a difference is.
-// syncedPath exists until the run has been collected, which is how project.FleetUncollected knows of that.
+// syncedPath is the file that holds the ledger as of the last sync with the
+// shared state. Comparing with it shows which side made a change. It exists
+// until the run is collected, which project.FleetUncollected relies on.
 func (f *Follower) syncedPath() string { return filepath.Join(f.Dir, f.Spec.Start.RunID+".json") }
 
 func (f *Follower) synced() (files ledger, err error) {
 	data, err := os.ReadFile(f.syncedPath())
-	if errors.Is(err, fs.ErrNotExist) { // the run was started in another clone
+	if errors.Is(err, fs.ErrNotExist) { // The run was started in another clone.
 		return nil, nil
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &files)
 	}
-	return files, err
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", f.syncedPath(), err)
+	}
+	return files, nil
 }
 
 func (f *Follower) keepSynced(files ledger) error {
@@ -37,12 +42,12 @@ func (f *Follower) keepSynced(files ledger) error {
 	return atomicfile.Write(f.syncedPath(), data, 0o666)
 }
 
-// takeLedger makes the workers' changes in the clone's ledger.
+// takeLedger applies the workers' changes to the clone's ledger.
 func (f *Follower) takeLedger(ctx context.Context) error {
 	ref, found := f.refs[sharedStateName(f.Spec.Start.RunID)]
-	b, decodeErr := unpack[sharedState](f.Spec, ref.Message)
+	shared, decodeErr := unpack[sharedState](f.Spec, ref.Message)
 	synced, err := f.synced()
-	changes := b.Ledger.since(synced)
+	changes := shared.Ledger.since(synced)
 	if err = errors.Join(decodeErr, err); err != nil || !found || f.Spec.locked() || len(changes) == 0 {
 		return err
 	}
@@ -52,13 +57,13 @@ func (f *Follower) takeLedger(ctx context.Context) error {
 	if err := f.completeMerged(ctx); err != nil {
 		f.Journal.Warn("a merged task is left open in your backlog until the next run: " + err.Error())
 	}
-	return f.keepSynced(b.Ledger)
+	return f.keepSynced(shared.Ledger)
 }
 
 // sendLedger puts the user's changes, such as an answer, in the shared state. Whatever fails is tried again by the next call.
 func (f *Follower) sendLedger(ctx context.Context) {
 	name := sharedStateName(f.Spec.Start.RunID)
-	b, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
+	shared, decodeErr := unpack[sharedState](f.Spec, f.refs[name].Message)
 	synced, syncedErr := f.synced()
 	files, err := readLedger(f.Backlog.Ledger.Dir)
 	changes := files.since(synced)
@@ -66,10 +71,10 @@ func (f *Follower) sendLedger(ctx context.Context) {
 	if errors.Join(decodeErr, syncedErr, err) != nil || len(changes) == 0 || f.refs[name].Hash == "" {
 		return
 	}
-	b.Ledger = b.Ledger.with(changes)
-	commit, err := f.Store.writePacked(ctx, f.Spec, "The books of a run", b, "", f.refs[name].Hash)
+	shared.Ledger = shared.Ledger.with(changes)
+	commit, err := f.Store.writePacked(ctx, f.Spec, sharedStateSubject, shared, "", f.refs[name].Hash)
 	if err == nil && f.swap(ctx, git.Swap{Ref: remoteRefs + name, From: f.refs[name].Hash, To: commit}) == nil {
 		f.outbox = append(f.outbox, Control{Event: Wire{core.SourceChanged{}}})
 	}
-	_ = f.pull(ctx)
+	_ = f.fetchResults(ctx)
 }

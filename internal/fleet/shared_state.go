@@ -14,10 +14,11 @@ import (
 	"hench/internal/pulls"
 )
 
-// sharedState is what a local run keeps in the user's checkout and git folder, and a fleet's jobs have in common.
+// sharedState is the state that all of a fleet's jobs share. A local run keeps
+// the same in the user's checkout and git folder.
 type sharedState struct {
 	Ledger        ledger
-	Pending       git.Hash      // changes to the backlog that go with the next landing, as a commit on the branch as it was
+	Pending       git.Hash      // a commit of the backlog's changes that go with the next landing
 	Generated     git.Hash      `json:",omitempty"` // the ignored files that landed work has generated
 	BranchFailure string        // the gate's digest, if it fails on the branch
 	SelectFailure pulls.Failure `json:",omitzero"`
@@ -26,12 +27,15 @@ type sharedState struct {
 	Users   map[string]userGuidance `json:",omitempty"` // by clone; only followers change it
 }
 
-func (b sharedState) outline() any { return sharedState{Pending: b.Pending} }
+func (s sharedState) outline() any { return sharedState{Pending: s.Pending} }
 
-func (b sharedState) equal(other sharedState) bool {
-	return b.Pending == other.Pending && b.Generated == other.Generated && b.BranchFailure == other.BranchFailure && b.SelectFailure == other.SelectFailure &&
-		maps.Equal(b.Ledger, other.Ledger) && slices.Equal(b.Learned, other.Learned) && maps.EqualFunc(b.Users, other.Users, userGuidance.equal)
+func (s sharedState) equal(other sharedState) bool {
+	return s.Pending == other.Pending && s.Generated == other.Generated && s.BranchFailure == other.BranchFailure && s.SelectFailure == other.SelectFailure &&
+		maps.Equal(s.Ledger, other.Ledger) && slices.Equal(s.Learned, other.Learned) && maps.EqualFunc(s.Users, other.Users, userGuidance.equal)
 }
+
+// sharedStateSubject is the subject of each commit of a sharedState.
+const sharedStateSubject = "The shared state of a run"
 
 // ledger is the files of a backlog.Ledger, by name.
 type ledger map[string]string
@@ -47,7 +51,8 @@ func readLedger(dir string) (ledger, error) {
 	return files, err
 }
 
-// since returns the files that differ from an earlier ledger. One that is gone is empty.
+// since returns the files that differ from an earlier ledger. A deleted file
+// has empty text.
 func (l ledger) since(before ledger) ledger {
 	changes := ledger{}
 	for name := range before {
@@ -67,8 +72,9 @@ func (l ledger) with(changes ledger) ledger {
 	return changed
 }
 
-// withJobs returns the ledger after the changes that an item's job has made to an earlier one.
-// The item's file is the job's own. Any other stays as it is if that has changed meanwhile, since the job went by older facts.
+// withJobs applies the changes that an item's job made to an earlier ledger.
+// The item's own file always takes the change. Any other file keeps its text if
+// it has changed meanwhile, since the job saw older facts.
 func (l ledger) withJobs(item core.ItemID, earlier, changes ledger) ledger {
 	changes = maps.Clone(changes)
 	own := backlog.LedgerFileOf(item)
@@ -76,7 +82,8 @@ func (l ledger) withJobs(item core.ItemID, earlier, changes ledger) ledger {
 	return l.with(changes)
 }
 
-// writeTo makes the changes in a folder, with one of atomicfile's ways to write.
+// writeTo applies the changes to a folder. write is one of atomicfile's
+// functions.
 func (l ledger) writeTo(dir string, write func(string, []byte, fs.FileMode) error) error {
 	for name, text := range l {
 		path := filepath.Join(dir, filepath.Base(name))

@@ -20,18 +20,19 @@ type LineFile struct {
 	err   error
 
 	secrets *secret.Redactor
-	known   int // how many of them there were at the start
+	known   int // how many secrets were known at RedactOnClose
 }
 
 // MaxTranscript is the size at which a transcript stops growing.
 const MaxTranscript = 32 << 20
 
-// OpenLines opens a file for appending. Past limit, if that is not 0, it drops what it is given.
+// OpenLines opens a file for appending. Once the file would grow past limit,
+// further writes are dropped. Zero is no limit.
 func OpenLines(path string, limit int64) (*LineFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,18 @@ func OpenLines(path string, limit int64) (*LineFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &LineFile{file: file, size: info.Size(), limit: limit}, nil
+	f := &LineFile{file: file, size: info.Size(), limit: limit}
+	f.endLastLine()
+	return f, nil
+}
+
+// endLastLine ends a line that a loss of power has cut short. Otherwise the next
+// line would be joined to it, and be lost too.
+func (f *LineFile) endLastLine() {
+	var last [1]byte
+	if _, err := f.file.ReadAt(last[:], f.size-1); err == nil && last[0] != '\n' {
+		_, _ = f.Write([]byte{'\n'}) // Err reports a failure.
+	}
 }
 
 // Write appends whole lines. It never fails, so that a process is not left blocked
@@ -55,7 +67,7 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 	}
 	_, f.err = f.file.Write(data)
 	if f.err != nil {
-		_ = f.file.Truncate(f.size) // the write's error is the one to report
+		_ = f.file.Truncate(f.size) // The write's error is the one to report.
 	}
 	f.size += int64(len(data))
 	return len(lines), nil
@@ -64,7 +76,8 @@ func (f *LineFile) Write(lines []byte) (int, error) {
 // Err returns the first failure to write.
 func (f *LineFile) Err() error { return f.err }
 
-// RedactOnClose has Close take out the secrets that become known after this call, and so may have been written.
+// RedactOnClose makes Close redact the file again if more secrets have become
+// known since this call. Those may already have been written.
 func (f *LineFile) RedactOnClose(secrets *secret.Redactor) {
 	f.secrets = secrets
 	f.known = secrets.Count()

@@ -97,7 +97,7 @@ type Call struct {
 	Estimated bool `json:"estimated,omitempty"`
 }
 
-// Diagnostics holds words for programs about how an attempt was handled.
+// Diagnostics holds machine-readable notes on how an attempt was handled.
 type Diagnostics struct {
 	Notes []string `json:"notes"`
 }
@@ -116,7 +116,11 @@ type Commit struct {
 
 // SetResult keeps the agent's answer.
 func (r *Record) SetResult(result core.Result) {
-	r.Summary, r.Changes, r.Learnings, r.CommitType, r.CommitScope = result.Summary, result.Changes, result.Learnings, result.Type, result.Scope
+	r.Summary = result.Summary
+	r.Changes = result.Changes
+	r.Learnings = result.Learnings
+	r.CommitType = result.Type
+	r.CommitScope = result.Scope
 	r.Unmet = result.Unmet
 	r.Subject = result.Subject
 }
@@ -131,13 +135,15 @@ func (r *Record) Labels() Labels {
 	return Labels{Proof: r.Proof, Evidence: r.Evidence, Unmet: r.Unmet, Reviewed: r.Review != nil && r.Review.Passed()}
 }
 
-// IsMove reports whether the attempt only tested a pull request's work on another commit: it had work, but no agent's, neither its own nor an earlier one's.
+// IsMove reports whether the attempt only tested a pull request's work on
+// another commit. Such an attempt has work, but neither called an agent nor
+// took up an earlier attempt's work.
 func (r *Record) IsMove() bool {
 	hadWork := r.TestGate.Ran || len(r.Commits) > 0
 	return hadWork && len(r.Calls) == 0 && r.Turns == 0 && r.GateOnlyRetry == nil && r.Usage() == core.Usage{} && !r.IsLegacy()
 }
 
-// AddCall puts a call on the record, and in its totals.
+// AddCall adds a call to the record and to its totals.
 func (r *Record) AddCall(call Call) {
 	r.Calls = append(r.Calls, call)
 	var total core.Usage
@@ -149,7 +155,8 @@ func (r *Record) AddCall(call Call) {
 
 // SetUsage notes what the attempt's agent used.
 func (r *Record) SetUsage(u core.Usage) {
-	r.TokenUsage, r.CostUSD = nil, nil
+	r.TokenUsage = nil
+	r.CostUSD = nil
 	if !u.TokensPartial || u.Tokens.Total() > 0 {
 		r.TokenUsage = &u.Tokens
 	}
@@ -173,7 +180,8 @@ func (r *Record) Usage() core.Usage {
 
 // Finish closes the record with an outcome.
 func (r *Record) Finish(outcome core.Outcome, at time.Time) {
-	r.Outcome, r.FinishedAt = outcome, at.UTC()
+	r.Outcome = outcome
+	r.FinishedAt = at.UTC()
 	switch outcome {
 	case core.Landed, core.Finished, core.Learned:
 		r.Status = Completed

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +19,8 @@ import (
 	"hench/internal/journal"
 )
 
-// Next implements engine.Source. What is open comes before any new task.
+// Next implements engine.Source. Work on open pull requests comes before any
+// new task.
 func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selection, error) {
 	m.looking.Lock()
 	defer m.looking.Unlock()
@@ -42,7 +42,9 @@ func (m *Manager) Next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 	return selection, err
 }
 
-// afterFailure has the source asked again while that may help. The attempts under way go on either way.
+// afterFailure records a failed selection. It returns engine.NotYet while
+// another try may help, and otherwise nil, which means that there is no work.
+// Attempts under way go on in both cases.
 func (m *Manager) afterFailure(now time.Time, err error) error {
 	m.lookedAt = time.Time{}
 	if m.failure == nil {
@@ -51,7 +53,12 @@ func (m *Manager) afterFailure(now time.Time, err error) error {
 	}
 	m.failure = err
 	out := now.Sub(m.failingAt)
-	if isPatient := out < m.Patience; m.Watch && (isPatient || isOutage(err)) || isPatient && isOutage(err) {
+	isPatient := out < m.Patience
+	triesAgain := isPatient && isOutage(err)
+	if m.Watch { // A watch outlasts any outage, and other failures for a while.
+		triesAgain = isPatient || isOutage(err)
+	}
+	if triesAgain {
 		return &engine.NotYet{After: min(max(out, time.Second), m.Interval)}
 	}
 	return nil
@@ -73,14 +80,15 @@ func (m *Manager) next(ctx context.Context, inHand []core.ItemID) (*engine.Selec
 		if !errors.Is(err, errTaken) {
 			return selection, err
 		}
-		if err := m.share(ctx); err != nil {
+		if err := m.syncBacklog(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return nil, nil //nolint:nilnil // other runs are quicker, and do the work
 }
 
-// NeedsTending returns the first task whose pull request needs work, or nil. It goes by the last look.
+// NeedsTending returns the first task whose pull request needed work at the
+// last look, or nil.
 func (m *Manager) NeedsTending(ctx context.Context) (*backlog.Task, error) {
 	m.looking.Lock()
 	defer m.looking.Unlock()
@@ -91,6 +99,8 @@ func (m *Manager) NeedsTending(ctx context.Context) (*backlog.Task, error) {
 	}
 }
 
+// firstFollowUp returns the first open pull request that needs a job, as its
+// task, its record and that job.
 func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*backlog.Task, *record, *job, error) {
 	view, err := m.view(ctx)
 	if err != nil {
@@ -105,7 +115,7 @@ func (m *Manager) firstFollowUp(ctx context.Context, inHand []core.ItemID) (*bac
 		case m.isHeldElsewhere(rec), m.holds(rec), running[rec.Task], slices.Contains(inHand, rec.Task), now.isChanging(rec.Pull.Parent):
 		default:
 			j, err := m.jobFor(ctx, now, rec)
-			if err != nil && !isOutage(err) && !errors.Is(err, errTaken) && ctx.Err() == nil { // it must not hold up the rest
+			if err != nil && !isOutage(err) && !errors.Is(err, errTaken) && ctx.Err() == nil { // One pull request must not hold up the rest.
 				m.sayOnce(journal.Warning, "pull request #%d cannot be tended: %v", rec.Pull.Number, err)
 			} else if j != nil || err != nil {
 				return t, m.plans[rec.Task].of, j, err
@@ -136,7 +146,7 @@ func (m *Manager) nextFollowUp(ctx context.Context, inHand []core.ItemID) (selec
 		return nil, err
 	}
 	m.requested = true
-	m.tellOf(m.remote.state(), seen, "working on "+j.subject())
+	m.reportPull(m.remote.state(), seen, "working on "+j.subject())
 	return selection, nil
 }
 
@@ -172,9 +182,9 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	at := now.placeAfter(parent, j.Base)
 	j.Onto = at.tip
 	j.Parent = at.parent
+	isBusy := seen != nil && (seen.isOpen() || m.isHeldElsewhere(seen) || len(seen.Due) > 0)
 	switch {
-	case at.tip == "", now.isChanging(parent), seen != nil && (seen.isOpen() || m.isHeldElsewhere(seen) || len(seen.Due) > 0),
-		at.parent != "" && !m.stackIsCurrent(ctx, now, item.ID, j):
+	case at.tip == "", isBusy, now.isChanging(parent), at.parent != "" && !m.stackIsCurrent(ctx, now, item.ID, j):
 		err = errTaken
 	case m.Issues != nil:
 		err = m.addDiscussion(ctx, item.ID, j)
@@ -195,13 +205,14 @@ func (m *Manager) nextTask(ctx context.Context, passed *[]core.ItemID) (selectio
 	if err != nil {
 		return nil, err
 	}
-	if err := m.share(ctx); err != nil {
+	if err := m.syncBacklog(ctx); err != nil {
 		return nil, errors.Join(err, m.putBack(ctx, item.ID))
 	}
 	return selection, nil
 }
 
-// adopt makes a record for a task's open pull request that has lost its own. Its commits then count as a person's.
+// adopt makes a record for an open pull request whose record was lost. All of
+// its commits then count as a person's, and are never rewritten.
 func (m *Manager) adopt(ctx context.Context, now remoteState, item core.Item) (bool, error) {
 	if now.records[item.ID] != nil {
 		return false, nil
@@ -223,25 +234,27 @@ func (m *Manager) adopt(ctx context.Context, now remoteState, item core.Item) (b
 	return false, nil
 }
 
-// stackIsCurrent reports whether a task that is to be stacked would have all that was merged when it became ready.
-// If not, the stack is to be moved first.
+// stackIsCurrent reports whether a stack holds everything that was merged when
+// a task became ready. If not, it marks the stack to be moved before the task
+// starts.
 func (m *Manager) stackIsCurrent(ctx context.Context, now remoteState, id core.ItemID, j *job) bool {
 	m.needs[id] = cmp.Or(m.needs[id], now.branches[j.Base])
 	if holds, _ := m.Repo.IsAncestor(ctx, m.needs[id], j.Onto); holds {
 		delete(m.needs, id)
 		return true
 	}
-	for _, below := range now.below(j.Parent) {
+	for below := range now.below(j.Parent) {
 		m.mustHold[below.Task] = m.needs[id]
 		delete(m.plans, below.Task)
 	}
 	return false
 }
 
-// claim takes a task on the remote, if its record is still as it was seen. Otherwise the backlog gets the task back.
+// claim takes a task on the remote, if its record still equals seen. Otherwise
+// it gives the task back to the backlog.
 func (m *Manager) claim(ctx context.Context, id core.ItemID, seen *record, j *job, edit func(*record)) error {
 	err := m.remote.update(ctx, id, func(rec *record, now remoteState) (*git.Swap, error) {
-		if current := now.records[id]; current != seen && (current == nil || seen == nil || !reflect.DeepEqual(current.clone(), seen.clone())) {
+		if !now.records[id].equal(seen) {
 			return nil, errTaken
 		}
 		rec.Claim = m.newClaim()
@@ -260,14 +273,16 @@ func (m *Manager) putBack(ctx context.Context, id core.ItemID) error {
 	return m.Tasks(context.WithoutCancel(ctx), "", func(source *backlog.Source) error { return source.PutBack(ctx, id) })
 }
 
-// branchFor names a task's branch after its issue's number and its title. It is one that the task has not had before.
+// branchFor names a task's branch after its title, and its issue's number if it
+// has one. It avoids existing branches and the branch of the task's last pull
+// request.
 func (m *Manager) branchFor(now remoteState, item core.Item) git.Branch {
 	words := strings.FieldsFunc(strings.ToLower(m.Secrets.Replace(item.Title)), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = strings.Fields(strings.TrimSuffix(commitmsg.CutAtWord(strings.Join(words, " "), 40), "…"))
 	if m.Issues != nil {
 		words = slices.Insert(words, 0, string(item.ID))
 	} else {
-		words = append(words, digest(m.Backlog+string(item.ID), 2)) // two tasks may have the same title
+		words = append(words, digest(m.Backlog+string(item.ID), 2)) // Two tasks may have the same title.
 	}
 	name := git.Branch(BranchPrefix + strings.Join(words, "-"))
 	last := now.records[item.ID]

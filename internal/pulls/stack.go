@@ -3,6 +3,7 @@ package pulls
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -11,31 +12,40 @@ import (
 	"hench/internal/git"
 )
 
-// below lists the records of the tasks from parent down to the bottom of its stack.
-func (s remoteState) below(parent core.ItemID) (stack []*record) {
-	for rec := s.records[parent]; rec != nil && rec.Pull != nil && !slices.Contains(stack, rec); rec = s.records[rec.Pull.Parent] {
-		stack = append(stack, rec)
+// below yields the records of the tasks from parent down to the bottom of its stack.
+func (s remoteState) below(parent core.ItemID) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		rec := s.records[parent]
+		for range len(s.records) { // The bound ends a cycle in damaged records.
+			if rec == nil || rec.Pull == nil || !yield(rec) {
+				return
+			}
+			rec = s.records[rec.Pull.Parent]
+		}
 	}
-	return stack
 }
 
-// firstUnmerged returns the nearest of those whose pull request has not been merged, or nil.
+// firstUnmerged returns the nearest record from parent down whose pull request
+// is not merged, or nil.
 func (s remoteState) firstUnmerged(parent core.ItemID) *record {
-	stack := s.below(parent)
-	if i := slices.IndexFunc(stack, func(rec *record) bool { return rec.Pull.State != forge.Merged }); i >= 0 {
-		return stack[i]
+	for rec := range s.below(parent) {
+		if rec.Pull.State != forge.Merged {
+			return rec
+		}
 	}
 	return nil
 }
 
-// place is what a pull request follows.
+// place is the branch that a pull request follows: its base, or its parent's
+// branch.
 type place struct {
 	branch git.Branch
-	tip    git.Hash    // empty if there is nothing to follow: the branch is gone, or its pull request was closed unmerged
-	parent core.ItemID // whose branch it is, unless it is the base
+	tip    git.Hash    // empty if the branch is gone, or its pull request was closed unmerged
+	parent core.ItemID // the task that owns the branch; empty for the base
 }
 
-// placeAfter returns where work belongs that needs a parent's, and is for a base.
+// placeAfter returns the place for work that is stacked on parent and is meant
+// for base.
 func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
 	switch rec := s.firstUnmerged(parent); {
 	case rec == nil:
@@ -49,11 +59,11 @@ func (s remoteState) placeAfter(parent core.ItemID, base git.Branch) place {
 
 // outcome is the state of a pull request, or of the one into which it has been merged.
 func (s remoteState) outcome(p *pull) forge.PullState {
-	for _, carrier := range s.below(p.Parent) {
+	for carrier := range s.below(p.Parent) {
 		if p.State != forge.Merged {
 			break
 		}
-		if carrier.Pull.Number != p.Into { // its task has been run anew, without this work
+		if carrier.Pull.Number != p.Into { // The carrier's task was run again, without this work.
 			return forge.Closed
 		}
 		p = carrier.Pull
@@ -63,22 +73,47 @@ func (s remoteState) outcome(p *pull) forge.PullState {
 
 // isChanging reports whether a run is at work on any pull request from parent down.
 func (s remoteState) isChanging(parent core.ItemID) bool {
-	return slices.ContainsFunc(s.below(parent), func(rec *record) bool { return rec.Job != nil })
+	for rec := range s.below(parent) {
+		if rec.Job != nil {
+			return true
+		}
+	}
+	return false
 }
 
-// inOrder lists the records with each pull request before those that are stacked on it, and otherwise the oldest first.
+// inOrder lists the records with each pull request before those that are
+// stacked on it, and otherwise the oldest first.
 func (s remoteState) inOrder() []*record {
-	rank := func(rec *record) (depth, number int) {
+	depths := s.depths()
+	number := func(rec *record) int {
 		if rec.Pull == nil {
-			return 0, 0
+			return 0
 		}
-		return len(s.below(rec.Pull.Parent)), rec.Pull.Number
+		return rec.Pull.Number
 	}
 	return slices.SortedFunc(maps.Values(s.records), func(a, b *record) int {
-		depthA, numberA := rank(a)
-		depthB, numberB := rank(b)
-		return cmp.Or(depthA-depthB, numberA-numberB, cmp.Compare(a.Task, b.Task))
+		return cmp.Or(depths[a]-depths[b], number(a)-number(b), cmp.Compare(a.Task, b.Task))
 	})
+}
+
+// depths counts the pull requests below each record. It visits each record
+// once, since a backlog in which each task blocks the next makes one long stack.
+func (s remoteState) depths() map[*record]int {
+	depths := make(map[*record]int, len(s.records))
+	var depthOf func(rec *record) int
+	depthOf = func(rec *record) int {
+		if _, known := depths[rec]; !known && rec.Pull != nil {
+			depths[rec] = 0 // This ends a cycle in damaged records.
+			if parent := s.records[rec.Pull.Parent]; parent != nil && parent.Pull != nil {
+				depths[rec] = depthOf(parent) + 1
+			}
+		}
+		return depths[rec]
+	}
+	for _, rec := range s.records {
+		depthOf(rec)
+	}
+	return depths
 }
 
 // needsUser says why hench can take a pull request no further, or is empty.
@@ -91,7 +126,7 @@ func (s remoteState) needsUser(p *pull) string {
 	case at.tip == "":
 		return fmt.Sprintf("it follows %s, which was closed unmerged or deleted", at.branch)
 	case p.Stopped:
-		return fmt.Sprintf("hench has stopped after %d rounds; a comment there has it go on", maxRounds)
+		return fmt.Sprintf("hench has stopped after %d rounds; comment there to make it continue", maxRounds)
 	default:
 		return p.Trouble
 	}

@@ -13,7 +13,11 @@ import (
 	"hench/internal/ui"
 )
 
-// Places on a drawing are in percent, so that it fits any width while its text keeps its size.
+// Positions on a drawing are in percent, so that it fits any width while its
+// text keeps its size.
+//
+// grain is the least width that is drawn. Each grain holds at most one bar or
+// mark, which bounds the drawing however long the run is.
 
 // grain is the least width that is drawn. Keeping one thing to each bounds a drawing, however long the run.
 const grain = 0.2
@@ -28,7 +32,7 @@ type lane struct {
 	Name  string
 	Bars  []bar
 	Marks []mark
-	busy  time.Time // until
+	busy  time.Time // when the lane's last span ends
 }
 
 type bar struct {
@@ -95,7 +99,8 @@ func (r *Run) timeline() timeline {
 		case journal.SpanGate:
 			free := slices.IndexFunc(gates, func(l *lane) bool { return !l.busy.After(s.Began) })
 			if free < 0 {
-				free, gates = len(gates), append(gates, &lane{Name: "Gate"})
+				free = len(gates)
+				gates = append(gates, &lane{Name: "Gate"})
 			}
 			on = gates[free]
 		case journal.SpanWait:
@@ -131,7 +136,7 @@ func (l *lane) draw(r *Run, s *journal.Span) {
 	l.Bars = append(l.Bars, b)
 }
 
-// noteOf says what a span went to, and for which attempts.
+// noteOf describes a span for its tooltip, with the attempts that it was for.
 func noteOf(s *journal.Span) string {
 	const maxNamed = 8
 	note := strings.TrimSpace(string(s.Kind) + " " + s.Name)
@@ -162,7 +167,7 @@ func noteOf(s *journal.Span) string {
 	return note + ": " + strings.Join(names, "; ")
 }
 
-// plots draws what the run has figures for.
+// plots returns the plots for which the run has figures.
 func (r *Run) plots() []plot {
 	return slices.DeleteFunc([]plot{r.costPlot(), r.metricPlot()}, func(p plot) bool { return p.Line == "" })
 }
@@ -180,7 +185,7 @@ func (r *Run) costPlot() plot {
 	if r.Subscription {
 		p.Title += ", as a list-price equivalent"
 	}
-	steps := stairs{{0, 100}}
+	steps := stepLine{{0, 100}}
 	var spent float64
 	for _, call := range calls {
 		spent += call.Usage.CostUSD
@@ -198,13 +203,14 @@ func (r *Run) metricPlot() plot {
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, s := range scores {
-		low, high = min(low, s.Value), max(high, s.Value)
+		low = min(low, s.Value)
+		high = max(high, s.Value)
 	}
 	p := plot{
 		Title: "Score of each step; the line follows those that beat the best", Top: fmt.Sprintf("%.6g", high), Bottom: fmt.Sprintf("%.6g", low),
 		Ticks: []string{"start", ui.Plural(len(scores), "score")},
 	}
-	var best stairs
+	var best stepLine
 	for i, s := range scores {
 		m := mark{X: percent(float64(i), 0, float64(len(scores)-1)), Y: 100 - percent(s.Value, low, high), Class: "dropped", Note: s.String()}
 		if s.Baseline {
@@ -222,10 +228,10 @@ func (r *Run) metricPlot() plot {
 	return p
 }
 
-// stairs is a line that keeps each height until the next.
-type stairs [][2]float64
+// stepLine is a line that keeps each height until the next.
+type stepLine [][2]float64
 
-func (s *stairs) to(x, y float64) {
+func (s *stepLine) to(x, y float64) {
 	if last := len(*s) - 1; last > 0 && x-(*s)[last][0] < grain {
 		(*s)[last][1] = y
 	} else {
@@ -233,7 +239,7 @@ func (s *stairs) to(x, y float64) {
 	}
 }
 
-func (s stairs) points() string {
+func (s stepLine) points() string {
 	var points []string
 	for i, step := range s {
 		until := 100.0

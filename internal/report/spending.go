@@ -15,9 +15,9 @@ type Spending struct {
 	Total journal.Sum `json:"total"`
 	// ListPrice says that a subscription paid for some or all, whose dollars are list-price equivalents.
 	ListPrice   bool       `json:"listPriceEquivalent"`
-	Tasks       []*Share   `json:"byTask"` // the dearest first, as are the agents
+	Tasks       []*Share   `json:"byTask"` // the most expensive first, as in Agents
 	Agents      []*Share   `json:"byAgent"`
-	Gates       Stretch    `json:"gates"`          // whole runs. Only those on work count as failed.
+	Gates       Stretch    `json:"gates"`          // whole runs; only those on work count as failed
 	FailedTests Stretch    `json:"failedTestRuns"` // runs of only the tests that had failed
 	GateWait    GateWait   `json:"gateWait"`
 	Evidence    Stretch    `json:"evidence"`
@@ -44,7 +44,7 @@ type Share struct {
 	verdict string
 }
 
-// Stretch is time in which nothing was paid for.
+// Stretch totals one kind of time in which no agent was called.
 type Stretch struct {
 	Reason string `json:"reason,omitempty"`
 	Count  int    `json:"count"`
@@ -62,7 +62,8 @@ func tally(runs []*Run) Spending {
 		for _, a := range run.reading.History.Attempts {
 			s.Total = s.Total.With(a.Spent.Total())
 			task := tasks.add(cmp.Or(run.Goal, string(a.Item.ID)), cmp.Or(run.Objective, a.Item.Title), between(a.Began, a.Ended), a.Spent.Total())
-			task.Outcome, task.verdict = a.Outcome, verdictOf(a)
+			task.Outcome = a.Outcome
+			task.verdict = verdictOf(a)
 		}
 		for _, part := range run.reading.History.Spans {
 			switch part.Kind {
@@ -83,26 +84,30 @@ func tally(runs []*Run) Spending {
 			}
 		}
 	}
-	s.Tasks, s.Agents = tasks.dearestFirst(), agents.dearestFirst()
+	s.Tasks = tasks.costliestFirst()
+	s.Agents = agents.costliestFirst()
 	return s
 }
 
 func (s *Spending) wait(reason string) *Stretch {
 	i := slices.IndexFunc(s.Waits, func(w *Stretch) bool { return w.Reason == reason })
 	if i < 0 {
-		i, s.Waits = len(s.Waits), append(s.Waits, &Stretch{Reason: reason})
+		i = len(s.Waits)
+		s.Waits = append(s.Waits, &Stretch{Reason: reason})
 	}
 	return s.Waits[i]
 }
 
 func (s *Stretch) add(part *journal.Span) {
-	s.Count, s.Time = s.Count+1, s.Time+lengthOf(part)
+	s.Count++
+	s.Time += lengthOf(part)
 	if showsAsFailed(part) {
 		s.Failed++
 	}
 }
 
-// isCheck reports whether a span is a run of the gate that finds out whose a failure is, or whether the branch passes.
+// isCheck reports whether a span is a run of the gate that only finds the cause
+// of a failure, or checks the branch.
 func isCheck(s *journal.Span) bool { return s.Kind == journal.SpanGate && !s.Gate.IsWholeOnWork() }
 
 func showsAsFailed(s *journal.Span) bool { return s.Failed && !isCheck(s) }
@@ -115,11 +120,12 @@ func (all shares) add(id, title string, took Millis, u core.Usage) *Share {
 		share = &Share{ID: id, Title: title}
 		all[[2]string{id, title}] = share
 	}
-	share.Time, share.Usage = share.Time+took, share.Usage.With(u)
+	share.Time += took
+	share.Usage = share.Usage.With(u)
 	return share
 }
 
-func (all shares) dearestFirst() []*Share {
+func (all shares) costliestFirst() []*Share {
 	list := make([]*Share, 0, len(all))
 	for _, share := range all {
 		list = append(list, share)

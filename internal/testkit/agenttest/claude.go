@@ -47,7 +47,8 @@ func ClaudeBash(command string) modelserver.ToolCall {
 	return modelserver.ToolCall{Name: "Bash", Input: map[string]string{"command": command}}
 }
 
-// ClaudeResult has Claude Code end with a result, in exactly the fields that it checks for schema.
+// ClaudeResult has Claude Code end with a result that has exactly the fields of
+// schema.
 func ClaudeResult(schema agent.Schema, result core.Result) modelserver.ToolCall {
 	input := struct {
 		Success   bool     `json:"success"`
@@ -62,7 +63,8 @@ func ClaudeResult(schema agent.Schema, result core.Result) modelserver.ToolCall 
 		Changes: append([]string{}, result.Changes...), Learnings: append([]string{}, result.Learnings...),
 	}
 	if schema.Conventional {
-		input.Type, input.Scope = &result.Type, &result.Scope
+		input.Type = &result.Type
+		input.Scope = &result.Scope
 	}
 	if schema.Stop {
 		input.Stop = &result.Stop

@@ -17,10 +17,11 @@ import (
 	"go.temporal.io/sdk/log"
 )
 
-// ErrMissing says why there can be no server.
+// ErrMissing says that the Temporal CLI is not installed.
 var ErrMissing = errors.New("the Temporal CLI is not on PATH; conda-forge has it as temporalio-cli")
 
-// Server is one that keeps its address and its database when it is started again.
+// Server is a development server that keeps its address and its database across
+// restarts.
 type Server struct {
 	Address string
 	Client  client.Client
@@ -52,14 +53,16 @@ func (s *Server) Resume(ctx context.Context) error {
 	var output bytes.Buffer
 	s.cmd = exec.Command("temporal", "server", "start-dev", "--headless", "--ip", host, "--port", port,
 		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--log-level", "error")
-	s.cmd.Env, s.cmd.Stdout, s.cmd.Stderr = []string{"HOME=" + s.dir}, &output, &output
+	s.cmd.Env = []string{"HOME=" + s.dir}
+	s.cmd.Stdout = &output
+	s.cmd.Stderr = &output
 	if err := s.cmd.Start(); err != nil {
 		return err
 	}
 	cmd, exited := s.cmd, make(chan struct{})
 	s.exited = exited
 	go func() {
-		_ = cmd.Wait() // it only ever ends by a kill, or in a failure that its output tells of
+		_ = cmd.Wait() // The server ends only by a kill, or with an error in its output.
 		close(exited)
 	}()
 	for !s.answers(ctx) {
@@ -90,7 +93,7 @@ func (s *Server) answers(ctx context.Context) bool {
 
 // Kill ends the server with no warning.
 func (s *Server) Kill() {
-	_ = s.cmd.Process.Kill() // it may have ended
+	_ = s.cmd.Process.Kill() // The server may have ended already.
 	<-s.exited
 	if s.Client != nil {
 		s.Client.Close()

@@ -45,7 +45,8 @@ func numbers(issues []forge.Issue) (list []int) {
 	return list
 }
 
-// awaitCheapLook looks until that costs little, so that what follows is tested against all that the adapter remembers.
+// awaitCheapLook repeats a look until it costs at most some requests. What
+// follows is then tested against a full cache.
 func (c *contract) awaitCheapLook(most int, adapter func() forge.Forge) {
 	c.Helper()
 	c.eventually(fmt.Sprintf("a look that finds nothing new costs at most %d requests", most), func() bool {
@@ -136,7 +137,8 @@ func (c *contract) textWhenLabelled() {
 		c.ok(c.site.EditIssue(Stranger, later, edit))
 		// A comment must not hide the edit before it.
 		c.ok(c.site.Comment(Stranger, later, "Nothing to see"))
-		edits[atOnce], edits[later] = edit, edit
+		edits[atOnce] = edit
+		edits[later] = edit
 	}
 	c.ok(c.site.Comment(Stranger, untouched, "Thanks"))
 	c.ok(c.site.Label(Owner, untouched, "other"))

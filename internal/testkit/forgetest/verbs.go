@@ -12,7 +12,9 @@ import (
 )
 
 func (c *call) start() error {
-	c.site, c.all, c.counted = c.kind.NewSite(c.t), 0, 0
+	c.site = c.kind.NewSite(c.t)
+	c.all = 0
+	c.counted = 0
 	c.ts.Setenv("FORGE_URL", c.site.CloneURL())
 	return c.login()
 }
@@ -21,6 +23,7 @@ func (c *call) login() error {
 	c.parse(0, 0)
 	opts := c.site.Options(c.as)
 	c.ts.Setenv(c.kind.TokenVariable, opts.Token)
+	c.ts.Setenv("GH_HOST", opts.Site.Host) // Without it, hench keeps GH_TOKEN for github.com.
 	c.ts.Setenv("FORGE_TOKEN", opts.Token)
 	c.ts.Setenv("GIT_TERMINAL_PROMPT", "0")
 	helper := fmt.Sprintf("!f() { echo username=%s; echo password=%s; }; f", c.as, opts.Token)
@@ -162,7 +165,8 @@ func (c *call) requests() error {
 	c.parse(0, 0)
 	all, counted := c.site.Requests()
 	newAll, newCounted := all-c.all, counted-c.counted
-	c.all, c.counted = all, counted
+	c.all = all
+	c.counted = counted
 	fmt.Fprintf(c.out, "all: %d\ncounted: %d\n", newAll, newCounted)
 	if *most >= 0 && newCounted > *most {
 		return fmt.Errorf("%d requests counted, want at most %d", newCounted, *most)

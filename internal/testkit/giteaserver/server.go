@@ -29,7 +29,8 @@ const (
 	startLimit = 3 * time.Minute
 )
 
-// config has the server listen on a socket in its folder, and reach for nothing outside. Each site has a port on loopback in front of that.
+// config has the server listen on a socket in its folder, and contact nothing
+// outside. Each site puts its own loopback port in front of that socket.
 const config = `WORK_PATH = %[1]s
 [server]
 PROTOCOL = http+unix
@@ -71,8 +72,9 @@ type server struct {
 	network *http.Transport
 	tokens  map[forgetest.Person]string
 	repos   atomic.Int64
-	// lifeline is the script's standard input. It must stay reachable, or the garbage collector would close it.
-	lifeline *os.File
+	// stdinWriter is the script's standard input. It must stay reachable, or the
+	// garbage collector would close it.
+	stdinWriter *os.File
 }
 
 var shared = sync.OnceValues(start)
@@ -105,12 +107,12 @@ func start() (*server, error) {
 	}
 	if err != nil {
 		output, _ := os.ReadFile(filepath.Join(dir, "output"))
-		return nil, fmt.Errorf("start Gitea: %w\n%s", errors.Join(err, s.lifeline.Close(), os.RemoveAll(dir)), output)
+		return nil, fmt.Errorf("start Gitea: %w\n%s", errors.Join(err, s.stdinWriter.Close(), os.RemoveAll(dir)), output)
 	}
 	return s, nil
 }
 
-// run returns once the server answers.
+// run starts the server, and returns once it answers.
 func (s *server) run(dir, password string) error {
 	if err := install(dir); err != nil {
 		return err
@@ -120,15 +122,18 @@ func (s *server) run(dir, password string) error {
 		return err
 	}
 	defer output.Close()
-	stdin, lifeline, err := os.Pipe()
+	stdin, stdinWriter, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer stdin.Close()
-	s.lifeline = lifeline
+	s.stdinWriter = stdinWriter
 
 	cmd := exec.Command("sh", "-c", script, "sh", admin, password)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, output, output
+	cmd.Dir = dir
+	cmd.Stdin = stdin
+	cmd.Stdout = output
+	cmd.Stderr = output
 	cmd.Env = []string{"HOME=" + dir, "GITEA_WORK_DIR=" + dir, "USER=gitea", "PATH=" + os.Getenv("PATH")}
 	if err := isolate(cmd); err != nil {
 		return err
@@ -152,7 +157,8 @@ func (s *server) run(dir, password string) error {
 	}
 }
 
-// install puts the config in dir, and the program too, since the account that runs it may not reach the one on PATH.
+// install puts the config in dir. It copies the program there too, since the
+// account that runs it may have no access to the one on PATH.
 func install(dir string) error {
 	program, err := exec.LookPath("gitea")
 	if err == nil {

@@ -48,7 +48,8 @@ func (o *responsesCall) conversation() conversation {
 	return c
 }
 
-// The ids pair each reasoning item with the item that it led to, so that a strict server need remember nothing.
+// These ids pair each reasoning item with the item that it led to, so that a
+// strict server needs no state.
 const (
 	reasoningPrefix = "rs_"
 	reasonedSuffix  = "_reasoned"
@@ -91,7 +92,8 @@ func (o *responsesCall) stream(w http.ResponseWriter, number int, reply Reply) {
 	}
 	event, details := "response.completed", "null"
 	if reply.End == CutOff {
-		event, details = "response.incomplete", `{"reason":"max_output_tokens"}`
+		event = "response.incomplete"
+		details = `{"reason":"max_output_tokens"}`
 	}
 	sendEvent(w, event, `,"response":{"id":"resp_%d","model":%s,"incomplete_details":%s,`+
 		`"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+

@@ -3,6 +3,7 @@ package screen
 import (
 	"bytes"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,7 +22,8 @@ type output struct {
 func newOutput(file *os.File) *output { return &output{File: file, gone: make(chan struct{})} }
 
 func (o *output) Write(p []byte) (int, error) {
-	// A program with no input counts on the terminal to add the carriage return, which raw mode does not.
+	// Bubbletea, given no input, expects the terminal to add carriage returns.
+	// In raw mode the terminal does not.
 	if _, err := o.File.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
 		o.once.Do(func() { close(o.gone) })
 		return 0, err
@@ -29,8 +31,9 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keyboard reads the screen's keys. Given the input, bubbletea would query the terminal
-// and switch its keyboard protocol, and would deliver no Ctrl+C while the output is stalled.
+// keyboard reads the screen's keys. If bubbletea had the input, it would query
+// the terminal and switch its keyboard protocol. It would also deliver no
+// Ctrl+C while the output is stalled.
 type keyboard struct {
 	gone  chan struct{} // closed when no more keys will come
 	close func()        // stops reading, and restores the terminal's modes
@@ -43,7 +46,7 @@ func openKeyboard(in *os.File, press func(rune)) *keyboard {
 	if err != nil {
 		return nil
 	}
-	restore := func() { _ = term.Restore(fd, modes) } // it fails only on a terminal that is gone
+	restore := func() { _ = term.Restore(fd, modes) } // It fails only on a terminal that is gone.
 	reader, err := uv.NewCancelReader(in)
 	if err != nil {
 		restore()
@@ -66,21 +69,31 @@ func openKeyboard(in *os.File, press func(rune)) *keyboard {
 		reader.Cancel()
 		select {
 		case <-gone:
-		case <-time.After(time.Second): // not every platform can cancel a read
+		case <-time.After(time.Second): // Not every platform can cancel a read.
 		}
 		reader.Close()
 		restore()
 	}}
 }
 
-// decode finds the keys in one read. An escape with more behind it is another key, such as an arrow, and is dropped.
+// decode finds the keys in one read. An escape with more behind it is another
+// key, such as an arrow, and is dropped.
 func decode(input []byte) []rune {
-	if len(input) == 1 {
-		return []rune{rune(input[0])}
+	if len(input) == 1 && input[0] == ansi.ESC {
+		return []rune{ansi.ESC}
 	}
-	before, _, escaped := bytes.Cut(input, []byte{ansi.ESC})
-	if escaped && bytes.IndexByte(input[len(before):], ansi.ETX) >= 0 {
-		return append([]rune(string(before)), ansi.ETX)
+	text, escaped, _ := strings.Cut(string(input), "\x1b")
+	keys := []rune(joinPastedLines(text))
+	if strings.ContainsRune(escaped, ansi.ETX) {
+		keys = append(keys, ansi.ETX)
 	}
-	return []rune(string(before))
+	return keys
+}
+
+// joinPastedLines turns each line break that has more text after it into a
+// space. Only a paste sends those in one read. As Enter, the first would send a
+// note, and the letters of the later lines would then pause or stop the run.
+func joinPastedLines(text string) string {
+	lines := strings.TrimRight(text, "\r\n")
+	return strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ").Replace(lines) + text[len(lines):]
 }
