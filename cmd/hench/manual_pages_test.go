@@ -27,11 +27,11 @@ type manualPage struct {
 	anchors []string
 }
 
-// readManual returns the pages at the checkout's root and in docs/.
+// readManual returns the pages at the checkout's root, in docs/ and in the reference.
 func readManual(t *testing.T) []manualPage {
 	t.Helper()
 	var pages []manualPage
-	for _, dir := range []string{"", "docs/"} {
+	for _, dir := range []string{"", "docs/", "docs/reference/"} {
 		files, _ := filepath.Glob(filepath.Join(checkoutRoot, dir, "*.md"))
 		if len(files) == 0 {
 			t.Fatalf("%q has no page", dir)

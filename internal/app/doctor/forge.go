@@ -56,6 +56,10 @@ type forgeChecker struct {
 func (d *Doctor) takeTokens() *forgeChecker {
 	c := &forgeChecker{Doctor: d, tokens: remote.ReadTokens(os.Environ())}
 	c.credentials = project.TakeCredentials()
+	if !d.Pulls {
+		c.tokens = c.tokens.DeclaredOnly()
+		c.credentials = c.credentials.DeclaredOnly()
+	}
 	return c
 }
 
@@ -72,7 +76,7 @@ func (c *forgeChecker) examine(ctx context.Context) (string, error) {
 	case address == "":
 		return "", note{errors.New("--pr would need a remote on GitHub, Gitea or Forgejo")}
 	case !run.HasToken(ctx, c.tokens, address):
-		return "", note{fmt.Errorf("--pr would need %s to be on GitHub, Gitea or Forgejo, and a token for it\nThat is GH_TOKEN, `gh auth login`, or GITEA_TOKEN.", name)}
+		return "", note{fmt.Errorf("--pr would need %s to be on GitHub, Gitea or Forgejo, and a token for it\nThat is GH_TOKEN, `gh auth login`, or GITEA_TOKEN. To try yours: hench doctor --pr", name)}
 	}
 	detail, err := c.askForge(ctx, noteTimeout)
 	if err != nil {

@@ -49,6 +49,12 @@ type Credentials struct {
 	secrets []string
 }
 
+// DeclaredOnly returns the credentials for a command that makes no pull requests. See [remote.Tokens.DeclaredOnly].
+func (c Credentials) DeclaredOnly() Credentials {
+	c.tokens = c.tokens.DeclaredOnly()
+	return c
+}
+
 // TakeCredentials takes the tokens out of the environment. Call it once, before any agent, gate, hook or keeper is started.
 func TakeCredentials() Credentials {
 	const shortest = 8 // a shorter value is no token, and may be part of anything

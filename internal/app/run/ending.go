@@ -56,7 +56,7 @@ func (e *ending) explain() string {
 	case core.CostCap:
 		return fmt.Sprintf("max cost reached (%s of $%.2f)", ui.Cost(state.Used), *policy.MaxCost)
 	case core.CostUnknown:
-		return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot hold\n%s", state.Cause, agents.PriceFix)
+		return fmt.Sprintf("the cost of a call to %s is unknown, so --max-cost cannot be enforced\n%s", state.Cause, agents.PriceFix)
 	case core.ReserveReached:
 		return fmt.Sprintf("the usage window is down to its reserve of %.6g%%", policy.Reserve*100)
 	case core.TargetMet:

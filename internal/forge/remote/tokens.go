@@ -22,6 +22,8 @@ type Tokens struct {
 	byVariable map[string]string
 	// hosts are the servers that GH_TOKEN and GITHUB_TOKEN are declared to be for.
 	hosts []string
+	// declaredOnly keeps GH_TOKEN and GITHUB_TOKEN from an Enterprise server that is not among hosts.
+	declaredOnly bool
 }
 
 // ReadTokens takes KEY=value entries.
@@ -44,21 +46,19 @@ func ReadTokens(environ []string) Tokens {
 	return tokens
 }
 
-// For returns the token for a place. For GitHub it asks `gh`, if the environment had none.
-//
-// The place must be that of the user's own remote: any host can claim to be
-// GitHub Enterprise, and is then given the token for Enterprise.
+// DeclaredOnly returns the tokens for a remote that the user has not asked hench to write to.
+// Any host can claim to be GitHub Enterprise, so it must not get a token that may be for github.com.
+func (t Tokens) DeclaredOnly() Tokens {
+	t.declaredOnly = true
+	return t
+}
+
+// For returns the token for the place of the user's own remote. For GitHub it asks `gh`, if the environment had none.
+// An Enterprise server gets an undeclared GH_TOKEN or GITHUB_TOKEN only when there is no other token for it.
 func (t Tokens) For(ctx context.Context, place Place) (string, error) {
 	variables := t.variablesFor(place)
-	for _, name := range variables {
-		token := t.byVariable[name]
-		if token == "" {
-			continue
-		}
-		if !isToken(token) {
-			return "", fmt.Errorf("%s holds a space or a sign that no token has\nSet it to the token alone.", name)
-		}
-		return token, nil
+	if token, err := t.first(variables...); token != "" || err != nil {
+		return token, err
 	}
 
 	host := place.Site.Host
@@ -74,7 +74,27 @@ func (t Tokens) For(ctx context.Context, place Place) (string, error) {
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
+	if !t.declaredOnly {
+		if token, err := t.first("GH_TOKEN", "GITHUB_TOKEN"); token != "" || err != nil {
+			return token, err
+		}
+	}
 	return "", fmt.Errorf("there is no token for %s\nSet %s, or run `gh auth login --hostname %[1]s`.", host, variables[0])
+}
+
+// first returns the value of the first of some variables that is set, or "".
+func (t Tokens) first(variables ...string) (string, error) {
+	for _, name := range variables {
+		token := t.byVariable[name]
+		if token == "" {
+			continue
+		}
+		if !isToken(token) {
+			return "", fmt.Errorf("%s holds a space or a sign that no token has\nSet it to the token alone.", name)
+		}
+		return token, nil
+	}
+	return "", nil
 }
 
 // variablesFor lists the variables that may hold a place's token, in order of
@@ -88,7 +108,6 @@ func (t Tokens) variablesFor(place Place) []string {
 	case slices.ContainsFunc(t.hosts, func(host string) bool { return strings.EqualFold(host, place.Site.Host) }):
 		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
 	default:
-		// The other two are most likely for github.com, and must not go to another server.
 		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 	}
 }

@@ -23,7 +23,7 @@ func TestTokenForAPlace(t *testing.T) {
 		{GitHub, "known.example", "GITHUB_TOKEN=github GITHUB_SERVER_URL=https://known.example", "github", ""},
 		{GitHub, "known.example", "GH_TOKEN=gh GH_HOST=Known.example", "gh", ""},
 		{GitHub, "known.example", "GH_TOKEN=gh GITHUB_TOKEN=github", "from-gh", ""},
-		{GitHub, "other.example", "GITHUB_TOKEN=hunter2 GITHUB_SERVER_URL=https://github.com GH_HOST=known.example", "", "Set GH_ENTERPRISE_TOKEN"},
+		{GitHub, "other.example", "GITHUB_TOKEN=github", "github", ""},
 		{GitHub, "known.example", "", "from-gh", ""},
 		{GitHub, "other.example", "", "", "Set GH_ENTERPRISE_TOKEN"},
 		{Gitea, "known.example", all, "gitea", ""},
@@ -34,5 +34,10 @@ func TestTokenForAPlace(t *testing.T) {
 		if got != c.want || err != nil && (c.wantError == "" || !strings.Contains(err.Error(), c.wantError) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
+	}
+
+	undeclared := ReadTokens([]string{"GH_TOKEN=gh", "GITHUB_SERVER_URL=https://github.com", "GH_HOST=known.example"}).DeclaredOnly()
+	if got, err := undeclared.For(t.Context(), Place{Kind: GitHub, Site: &url.URL{Host: "other.example"}}); err == nil {
+		t.Errorf("a server that the user has not named gets %q", got)
 	}
 }

@@ -23,7 +23,6 @@ func (c *call) login() error {
 	c.parse(0, 0)
 	opts := c.site.Options(c.as)
 	c.ts.Setenv(c.kind.TokenVariable, opts.Token)
-	c.ts.Setenv("GH_HOST", opts.Site.Host) // Without it, hench keeps GH_TOKEN for github.com.
 	c.ts.Setenv("FORGE_TOKEN", opts.Token)
 	c.ts.Setenv("GIT_TERMINAL_PROMPT", "0")
 	helper := fmt.Sprintf("!f() { echo username=%s; echo password=%s; }; f", c.as, opts.Token)
