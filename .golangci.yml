@@ -54,7 +54,7 @@ linters:
     depguard:
       rules:
         processes:
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,testkit/agenttest,testkit/scripttest,testkit/devserver,testkit/giteaserver,testkit/fakegithub}/*.go"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/{proc,testkit/programs,testkit/agenttest,testkit/scripttest,testkit/devserver,testkit/giteaserver,testkit/fakegithub}/*.go"]
           deny: [{pkg: os/exec, desc: only proc starts processes}]
         temporal:
           files: ["**/cmd/**", "**/internal/**", "!**/cmd/hench-fleet/*.go", "!**/internal/fleet/temporal/*.go", "!**/internal/testkit/devserver/*.go"]
@@ -72,7 +72,7 @@ linters:
             - "!**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo,run,agents,project,console,exit}/*.go"
             - "!**/internal/{revision,transcript}/*.go"
             - "!**/internal/{forge,forge/remote,forge/github,forge/gitea,forge/transport,pulls,backlog/issues,markdown}/*.go"
-            - "!**/internal/testkit/{forgetest,giteaserver,fakegithub}/*.go"
+            - "!**/internal/testkit/{forgetest,giteaserver,fakegithub,programs}/*.go"
             - "!**/internal/{deliver,slot,slot/ignored,slot/packages,yamldoc}/*.go"
             - "!**/internal/{backlog,backlog/relay,backlog/rex,backlog/taskfile,engine,lessons,rank,brief,commitmsg,gate,gate/evidence,gate/outline,gate/runner,agent,guard,tools,sandbox,journal,settings}/*.go"
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
@@ -197,6 +197,8 @@ linters:
           allow: [hench/internal/forge$, hench/internal/proc]}
         giteaserver: {<<: *row, files: ["**/internal/testkit/giteaserver/*.go"],
           allow: [hench/internal/forge$, hench/internal/testkit/forgetest]}
+        programs: {<<: *row, files: ["**/internal/testkit/programs/*.go"],
+          allow: [hench/internal/cli$, hench/internal/engine, hench/internal/goal]}
         agenttest: {<<: *row, files: ["**/internal/testkit/agenttest/*.go"],
           allow: [hench/internal/agent$, hench/internal/transcript, hench/internal/testkit/modelserver, hench/internal/guard, hench/internal/proc, hench/internal/core]}
         base: {<<: *row, files: ["**/internal/{app/exit,guard,proc,secret,markdown,jsonedit,yamldoc,atomicfile,shell,core,testkit/devserver}/*.go"]}

@@ -13,6 +13,7 @@ import (
 	"hench/internal/goal"
 	"hench/internal/testkit/agenttest"
 	"hench/internal/testkit/modelserver"
+	"hench/internal/testkit/programs"
 	"hench/internal/ui"
 )
 
@@ -32,7 +33,7 @@ func TestRealClaudePursuesAGoalThroughALimit(t *testing.T) {
 		result := core.Result{Success: true, Summary: "Add " + dish, Learnings: []string{dish + " sells well"}, Stop: stop}
 		return call(agenttest.ClaudeResult(agent.Schema{Stop: true}, result))
 	}
-	limit := modelserver.SubscriptionLimit(new(testClock).Now().Add(3 * time.Hour))
+	limit := modelserver.SubscriptionLimit(programs.ClockStart().Add(3 * time.Hour))
 	replies := []modelserver.Reply{
 		add("soup"), finish("soup", false),
 		add("bread"), limit, finish("bread", false),

@@ -7,20 +7,14 @@ import (
 	"slices"
 	"testing"
 
-	"hench/internal/goal"
 	"hench/internal/proc"
+	"hench/internal/testkit/programs"
 	"hench/internal/testkit/scripttest"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"hench":  program(goal.Hench),
-		"gnhf":   program(goal.Gnhf),
-		"claude": standInAgent,
-	})
-}
+func TestMain(m *testing.M) { programs.Main(m) }
 
 // TestScripts runs each story in testdata/script. A story starts in $WORK/repo, which holds
 // its files from repo/ and is not yet a repository; `newrepo` makes it one and commits them.
@@ -45,4 +39,10 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: scripttest.Commands(),
 	})
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }

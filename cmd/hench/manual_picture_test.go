@@ -77,7 +77,7 @@ func TestManualPicture(t *testing.T) {
 	pass(434)
 	c.await("7:14", "running the gate", "waiting its turn")
 
-	path := filepath.Join(checkoutRoot, "docs/screen.svg")
+	path := filepath.Join("..", "..", "docs", "screen.svg")
 	draw := func() string {
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package manual
 
 import (
 	"errors"
@@ -24,17 +24,17 @@ var notRun = []struct {
 	why    string
 	starts []string
 }{
-	{"they are this suite", []string{"go test ", "HENCH_TEST_"}},
+	{"they are this suite", []string{"go test "}},
 	{"the benchmarks take minutes", []string{"go run ./bench"}},
 	{"they need a Temporal server, against which the scripts of cmd/hench-fleet run them", []string{"temporal server ", "hench-fleet "}},
-	{"they need the real agents; TestRealClaudeEditsTheBacklogOutsideARun runs the first", []string{"claude mcp add ", "codex mcp add "}},
+	{"it needs the real agent, with which TestRealClaudeEditsTheBacklogOutsideARun runs it", []string{"claude mcp add "}},
 	{"they build a release or need one; .ci/release-check does their work", []string{
-		"go install ", "go run ./internal/gendocs ", "man -M ", "git tag ", "HENCH_MAINTAINER=", "sha256sum ", "sudo apt ",
+		"go install ", "git tag ", "HENCH_MAINTAINER=",
 	}},
 	{"they need another shell; .ci/release-check loads the scripts of bash, zsh and fish", []string{"source <(", "hench completion "}},
 }
 
-// TestManualExamples runs each command of each page's shell blocks. The story testdata/manual/PAGE.txtar
+// TestManualExamples runs each command of each page's shell blocks. The story testdata/PAGE.txtar
 // prepares a repo, as for TestScripts, and has `example` run them. One that it leaves out is a failure.
 func TestManualExamples(t *testing.T) {
 	var all []string
@@ -43,7 +43,7 @@ func TestManualExamples(t *testing.T) {
 		all = append(all, examples...)
 		t.Run(strings.TrimSuffix(path.Base(page.path), ".md"), func(t *testing.T) {
 			t.Parallel()
-			story := "testdata/manual/" + path.Base(t.Name()) + ".txtar"
+			story := "testdata/" + path.Base(t.Name()) + ".txtar"
 			if text, _ := os.ReadFile(story); strings.Contains(string(text), "\nforge start") && os.Getenv(fakegithub.SchemasEnv) == "" {
 				t.Skip("its story needs GitHub's schemas, which .ci/run installs")
 			}

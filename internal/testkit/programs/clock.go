@@ -1,4 +1,4 @@
-package main
+package programs
 
 import (
 	"context"
@@ -7,24 +7,12 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"hench/internal/cli"
-	"hench/internal/engine"
-	"hench/internal/goal"
 )
 
-// program is hench or gnhf, on a test's clock if CLOCK=test is set.
-func program(names goal.Names) func() {
-	return func() {
-		var clock engine.Clock = engine.SystemClock{}
-		if os.Getenv("CLOCK") == "test" {
-			clock = &testClock{}
-		}
-		os.Exit(cli.Main(names, clock))
-	}
-}
+// ClockStart is the time at which a program starts when CLOCK=test is set.
+func ClockStart() time.Time { return time.Unix(2e9, 0) }
 
-// testClock starts at 2,000,000,000 seconds after the epoch. It moves only when the run waits,
+// testClock starts at ClockStart. It moves only when the run waits,
 // which takes no time and is noted in $WORK/waits, and by the duration in $WORK/elapsed.
 type testClock struct {
 	mu     sync.Mutex
@@ -39,7 +27,7 @@ func (c *testClock) elapsed() time.Duration {
 	return c.waited + set
 }
 
-func (c *testClock) Now() time.Time { return time.Unix(2e9, 0).Add(c.elapsed()) }
+func (c *testClock) Now() time.Time { return ClockStart().Add(c.elapsed()) }
 
 func (c *testClock) SleepUntil(_ context.Context, t time.Time) {
 	length := t.Sub(c.Now())

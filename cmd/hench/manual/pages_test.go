@@ -1,4 +1,4 @@
-package main
+package manual
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-const checkoutRoot = "../.."
+const checkoutRoot = "../../.."
 
 // manualPage is what the tests check in one Markdown file.
 type manualPage struct {
@@ -123,5 +123,23 @@ func TestManualLinks(t *testing.T) {
 				t.Errorf("%s links to %s, and there is no such heading", page.path, link)
 			}
 		}
+	}
+}
+
+// TestManualIsShort keeps the hand-written manual at a length that a newcomer will read.
+func TestManualIsShort(t *testing.T) {
+	const maxPages, maxWords = 18, 18_000
+	pages, _ := filepath.Glob(filepath.Join(checkoutRoot, "docs", "*.md"))
+	pages = append(pages, filepath.Join(checkoutRoot, "README.md"))
+	words := 0
+	for _, page := range pages {
+		source, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		words += len(strings.Fields(string(source)))
+	}
+	if len(pages) > maxPages || words > maxWords {
+		t.Errorf("the manual has %d words in %d pages; move details for look-up to a command's help", words, len(pages))
 	}
 }

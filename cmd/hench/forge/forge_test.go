@@ -1,4 +1,4 @@
-package main
+package forge
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"hench/internal/testkit/scripttest"
 )
 
-// TestForgeScripts runs each story in testdata/forge on the fake GitHub and on a real Gitea, which the conditions [github] and [gitea] tell apart.
+// TestForgeScripts runs each story in testdata on the fake GitHub and on a real Gitea, which the conditions [github] and [gitea] tell apart.
 // A story starts as those of TestScripts do, and has the commands forgetest.Command and openPull too.
 func TestForgeScripts(t *testing.T) {
 	kinds := map[string]forgetest.Kind{
@@ -30,7 +30,7 @@ func TestForgeScripts(t *testing.T) {
 			commands["forge"] = forgetest.Command
 			commands["openpull"] = openPull
 			testscript.Run(t, testscript.Params{
-				Dir:  "testdata/forge",
+				Dir:  "testdata",
 				Cmds: commands,
 				Setup: func(env *testscript.Env) error {
 					kind.SetUp(env)
