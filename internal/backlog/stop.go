@@ -65,8 +65,8 @@ func (b *Backlog) ShareStop(t *Task, stop *Stop) error {
 	return b.Ledger.write(t.ID, h)
 }
 
-// Lift makes a stopped task ready again after a person's reply. The reply answers the task's question, if it has one.
-func (b *Backlog) Lift(v *View, t *Task, reply string) error {
+// ResumeAfterReply makes a stopped task ready again after a person's reply. The reply answers the task's question, if it has one.
+func (b *Backlog) ResumeAfterReply(v *View, t *Task, reply string) error {
 	if v.Question(t) != nil {
 		return b.Answer(t, reply)
 	}

@@ -26,8 +26,8 @@ func CompletionMark(t *Task) string {
 	return fmt.Sprintf("%s: %s \n%s: %[2]s ", rexKeys().Status, id, OwnKeys().Status)
 }
 
-// MayBeOf reports whether a commit with a task's mark is that task's by its subject, and not another file's.
-func (v *View) MayBeOf(commit git.Commit, t *Task) bool {
+// CommitMatches reports whether a commit with a task's mark is that task's by its subject, and not another file's.
+func (v *View) CommitMatches(commit git.Commit, t *Task) bool {
 	return v.File() == nil || isAbout(commit.Subject(), t)
 }
 

@@ -92,9 +92,9 @@ func (b Board) Runs() []Run {
 // Post is a run's own side of its entry on the board.
 type Post struct {
 	Run
-	// Rung receives a value as soon as a request is sent, where the system has
+	// Woken receives a value as soon as a request is sent, where the system has
 	// named pipes. The run must still look for requests now and then.
-	Rung          <-chan struct{}
+	Woken         <-chan struct{}
 	release       func() error
 	stopListening func()
 }
@@ -112,7 +112,7 @@ func (b Board) Post(run Run) (*Post, error) {
 		return nil, err
 	}
 	woken := make(chan struct{}, 1)
-	post := &Post{Run: run, Rung: woken, release: release, stopListening: listenForWake(run.path(wakePipe), woken)}
+	post := &Post{Run: run, Woken: woken, release: release, stopListening: listenForWake(run.path(wakePipe), woken)}
 	data, err := json.Marshal(run)
 	if err == nil {
 		err = atomicfile.WriteUnsynced(run.path("run.json"), data, 0o600)

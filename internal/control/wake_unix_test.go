@@ -23,7 +23,7 @@ func TestRequestWakesItsRun(t *testing.T) {
 		if err := post.Send(request); err != nil {
 			t.Fatal(err)
 		}
-		<-post.Rung
+		<-post.Woken
 		if got := slices.Collect(post.Requests()); !slices.Equal(got, []Request{request}) {
 			t.Errorf("the run finds %q, want only %q", got, request)
 		}

@@ -16,8 +16,8 @@ const (
 	TargetMet      Ending = "target-met"
 	QuestionOpen   Ending = "question" // a goal cannot go on without the user's answer
 	Stopped        Ending = "stopped"  // by `hench stop`
-	// MendDelivered says that the gate fails on the branch, and that a pull request with the fix waits to be merged.
-	MendDelivered Ending = "mend-delivered"
+	// FixDelivered says that the gate fails on the branch, and that a pull request with the fix waits to be merged.
+	FixDelivered Ending = "mend-delivered"
 
 	TooManyStuck   Ending = "too-many-failures"
 	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
@@ -59,7 +59,7 @@ func (e Ending) rank() int {
 	switch e {
 	case "":
 		return rankNone
-	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped, MendDelivered:
+	case NothingReady, ItemCap, CallCap, TokenCap, CostCap, TimeCap, ReserveReached, StopCondition, TargetMet, QuestionOpen, Stopped, FixDelivered:
 		return rankAsAsked
 	case Interrupt:
 		return rankInterrupt

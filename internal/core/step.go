@@ -182,7 +182,7 @@ func (s *State) done(job *Job, doing Activity) {
 			s.Tip = job.Attempt.Entry.Candidate
 			s.Push.Due = s.Policy.Push
 		} else if s.mustFixGate(job) && !job.Options.FollowUp {
-			s.end(MendDelivered) // otherwise every other item would be paid to fix the gate too
+			s.end(FixDelivered) // otherwise every other item would be paid to fix the gate too
 		}
 		for _, landed := range append(s.endBatch(job), job) {
 			landed.Dirty = false

@@ -119,7 +119,7 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	}
 	if parked := p.Entry.Parked; c.Outcome == core.Landed {
 		p.Entry = Entry{}
-		r.inBackground(func() error { return slot.Unpark(context.WithoutCancel(ctx), r.Repo, parked) })
+		r.inBackground(func() error { return slot.DropWork(context.WithoutCancel(ctx), r.Repo, parked) })
 	}
 	a.Outcome = c.Outcome
 	a.Usage = record.Usage()

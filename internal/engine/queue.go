@@ -19,7 +19,7 @@ func (r *Run) park(ctx context.Context, p *Progress, keep bool) error {
 		return r.unpark(ctx, p)
 	}
 	p.Message = r.Secrets.Replace(p.Message) // every later commit of the work uses this message
-	parked, err := slot.Park(ctx, r.Repo, r.ID, p.Work, p.Message, p.label("was in the merge queue"))
+	parked, err := slot.SaveWork(ctx, r.Repo, r.ID, p.Work, p.Message, p.label("was in the merge queue"))
 	if err == nil {
 		p.Entry.Parked = parked
 		p.Work.Commit = parked.Commit

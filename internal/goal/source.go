@@ -41,8 +41,8 @@ func NewSource(f *Folder) *Source {
 	return &Source{Guide: func(string) string { return "" }, folder: f, notes: notes{path: f.path(notesFile)}, state: f.loadState()}
 }
 
-// Crashed returns a source for the run folder in dir, which can do only what recovery from a crash needs.
-func Crashed(dir string) *Source { return NewSource(&Folder{Dir: dir}) }
+// ForRecovery returns a source for the run folder in dir, which can do only what recovery from a crash needs.
+func ForRecovery(dir string) *Source { return NewSource(&Folder{Dir: dir}) }
 
 // Next implements engine.Source. There is always a next step.
 func (s *Source) Next(context.Context, []core.ItemID) (*engine.Selection, error) {

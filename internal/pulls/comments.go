@@ -136,7 +136,7 @@ func (m *Manager) takeReply(ctx context.Context, _ remoteState, rec *record) err
 		return m.editUnheld(ctx, rec.Task, func(rec *record) { rec.Seen = m.activity(issue.Activity) })
 	}
 	return m.Tasks(ctx, "", func(source *backlog.Source) error {
-		return source.Backlog().Lift(v, v.Task(rec.Task), strings.Join(reply, "\n\n"))
+		return source.Backlog().ResumeAfterReply(v, v.Task(rec.Task), strings.Join(reply, "\n\n"))
 	})
 }
 

@@ -144,7 +144,7 @@ func (d *Distributed) Finish(ctx context.Context, ending core.Ending) error {
 // CatchUp.
 func WaitsAtEnd(ending core.Ending) bool {
 	switch ending {
-	case core.ItemCap, core.CallCap, core.TokenCap, core.CostCap, core.MendDelivered:
+	case core.ItemCap, core.CallCap, core.TokenCap, core.CostCap, core.FixDelivered:
 		return true
 	default:
 		return false

@@ -161,7 +161,7 @@ func (d *deadRun) closeAttempts(ctx context.Context, landed bool) (made []slot.S
 	if d.ID == "" {
 		return made, nil
 	}
-	return made, repo.DeleteRefs(ctx, slot.ParkedRefs(d.ID))
+	return made, repo.DeleteRefs(ctx, slot.WorkRefs(d.ID))
 }
 
 // shelfOf returns the shelf of an attempt's work, which is zero if it has left none.
@@ -181,7 +181,7 @@ func (d *deadRun) shelfOf(ctx context.Context, record *journal.Record, shelves [
 	if d.ID == "" {
 		return slot.Shelf{}, false, nil
 	}
-	parked, err := d.project.Repo.Resolve(ctx, slot.ParkedRef(d.ID, record.TaskID))
+	parked, err := d.project.Repo.Resolve(ctx, slot.WorkRef(d.ID, record.TaskID))
 	if err != nil || parked == "" {
 		return slot.Shelf{}, false, err
 	}
@@ -210,7 +210,7 @@ func crashLabel(record *journal.Record) slot.Label {
 // openSource opens the source of the run's work, to record outcomes in. It also returns the source's backlog, if there is one.
 func (d *deadRun) openSource() (engine.Source, *backlog.Backlog) {
 	if d.Goal != "" {
-		return goal.Crashed(d.Goal), nil
+		return goal.ForRecovery(d.Goal), nil
 	}
 	if d.Revision {
 		return noSource{}, nil

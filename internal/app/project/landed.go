@@ -230,7 +230,7 @@ func (p *Project) findByTask(ctx context.Context, q LandedQuery, l *Landed) erro
 // isOfTask reports whether a commit is t's, and not that of an earlier task with the same id.
 // If the agent chose the subject, only the attempt's record can tell.
 func (p *Project) isOfTask(commit git.Commit, v *backlog.View, t *backlog.Task) bool {
-	if v.MayBeOf(commit, t) {
+	if v.CommitMatches(commit, t) {
 		return true
 	}
 	if backlog.AttemptIn(commit) == "" {

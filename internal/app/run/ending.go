@@ -92,7 +92,7 @@ func (e *ending) explain() string {
 		return fmt.Sprintf("the gate %q cannot start:\n%s\nInstall what it needs, or name another with --gate CMD.", state.Gate.Command, e.gateDigest)
 	case core.GateStaysRed:
 		return "the gate failed before the run began, and the task could not make it pass. Fix the tests, choose another --gate, or give --allow-known-failures:\n" + e.gateDigest
-	case core.MendDelivered:
+	case core.FixDelivered:
 		return fmt.Sprintf("the gate fails on %s, and a pull request fixes that; merge it, and run again", s.Start.Branch)
 	case core.HookStaysRed:
 		return "the pre-commit hook fails with no changes, and the task could not make it pass. Put that right, and run again:\n" + view.LastError

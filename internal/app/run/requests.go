@@ -21,7 +21,7 @@ const (
 // requestServer is a run's side of `hench steer`, `pause`, `resume` and `stop`.
 type requestServer struct {
 	post    *control.Post
-	rung    <-chan struct{} // nil with no post
+	woken   <-chan struct{} // nil with no post
 	journal *journal.Journal
 	signals *signals
 	secrets *secret.Redactor
@@ -54,7 +54,7 @@ func takeRequests(s *Setup, post *control.Post, signals *signals) (finish func()
 	var requests, rereads <-chan time.Time
 	if post != nil {
 		requests = time.Tick(requestInterval)
-		r.rung = post.Rung
+		r.woken = post.Woken
 	}
 	if s.Start.Parallel() {
 		rereads = time.Tick(rereadInterval)
@@ -72,7 +72,7 @@ func (r *requestServer) serve(requests, rereads <-chan time.Time) {
 			return
 		case <-requests:
 			r.actOnAll()
-		case <-r.rung:
+		case <-r.woken:
 			r.actOnAll()
 		case <-rereads:
 			if r.items.Load() > 0 { // with no items the run is ending, which a slow backlog must not delay
