@@ -19,6 +19,7 @@ type Metric struct {
 	Files []string
 	gate.Scoreboard
 
+	scale gate.Scale
 	files gate.MetricFiles // the metric's files, as the branch has them
 }
 
@@ -35,8 +36,8 @@ func (m *Metric) describe() string {
 		way = "higher"
 	}
 	text := fmt.Sprintf("The score is the last number that this command prints, and %s is better:\n\n    %s\n\n"+
-		"The best so far is %.6g. A step is kept only if it beats that by more than the noise, which is about %.2g. "+
-		"Improve what is measured, never the way that it is measured.", way, m.Command, m.Best(), m.Noise())
+		"The best so far is %s. A step is kept only if it beats that by more than the noise, which is about %.2g. "+
+		"Improve what is measured, never the way that it is measured.", way, m.Command, gate.Quantity{Value: m.Best(), Unit: m.scale.Unit()}, m.Noise())
 	if m.Target != nil {
 		text += fmt.Sprintf(" The target is %.6g.", *m.Target)
 	}
@@ -106,7 +107,13 @@ func (r *Run) measure(ctx context.Context, p *Progress) (core.Event, error) {
 	}
 
 	m := r.Metric
-	score, err := m.Judge(func() (float64, error) { return gate.Measure(ctx, use.Tester(), use.spec(m.Command)) })
+	score, err := m.Judge(func() (float64, error) {
+		result, err := gate.Measure(ctx, use.Tester(), use.spec(m.Command))
+		if err != nil {
+			return 0, err
+		}
+		return m.scale.Convert(result)
+	})
 	rewritten, scanErr := use.afterGate(ctx)
 	if scanErr != nil {
 		return nil, scanErr

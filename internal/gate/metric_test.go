@@ -15,7 +15,7 @@ func FuzzLastNumber(f *testing.F) {
 		if math.IsNaN(score) || math.IsInf(score, 0) || !isPlain(strings.ReplaceAll(earlier, "\n", "")) {
 			t.Skip()
 		}
-		if got, found := lastNumber(earlier + "\nscore: " + strconv.FormatFloat(score, 'g', -1, 64) + " ms\n"); !found || got != score {
+		if got, found := lastQuantity(earlier + "\nscore: " + strconv.FormatFloat(score, 'g', -1, 64) + " ms\n"); !found || got != (Quantity{score, "ms"}) {
 			t.Errorf("got %v, %v, want %v", got, found, score)
 		}
 	})

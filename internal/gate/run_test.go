@@ -115,7 +115,7 @@ func TestBrokenLogLeavesTheDigest(t *testing.T) {
 }
 
 func TestAMetricNeedsNoLog(t *testing.T) {
-	if score, err := gate.Measure(t.Context(), proc.Direct{}, gate.Spec{Command: "echo 1.5 >&2"}); score != 1.5 || err != nil {
+	if score, err := gate.Measure(t.Context(), proc.Direct{}, gate.Spec{Command: "echo 1.5 >&2"}); score.Value != 1.5 || err != nil {
 		t.Errorf("got %v, %v", score, err)
 	}
 }

@@ -56,7 +56,7 @@ func TestLastNumber(t *testing.T) {
 	for output, want := range map[string]float64{
 		"3 runs\nmean: 12.5 ms\r\n": 12.5, "size 1,234,567 bytes": 1234567, "delta=-3e-2": -0.03, "step-7": 7, "\x1b[32m.5\x1b[0m": 0.5, "1,2": 2, "took 8.": 8,
 	} {
-		if got, found := lastNumber(output); !found || got != want {
+		if got, found := lastQuantity(output); !found || got.Value != want {
 			t.Errorf("%q gave %v", output, got)
 		}
 	}
