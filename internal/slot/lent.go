@@ -27,6 +27,8 @@ type loan struct {
 	// Kept lists the untracked secrets and settings, and Edited the tracked settings with changes.
 	// hench keeps a copy of each.
 	Kept, Edited []string
+	// Stashes lists the user's stashes at the start, oldest first.
+	Stashes []git.Stash
 }
 
 // lentHost is the host of the user's own checkout.
@@ -52,6 +54,9 @@ func Lend(ctx context.Context, opts Options, keeper *proc.Keeper) (*Pool, error)
 		return nil, err
 	}
 	terms := loan{Branch: state.Branch, Untracked: state.untracked, Backlog: opts.Backlog, Settings: opts.Settings, Edited: state.settings}
+	if terms.Stashes, err = opts.Checkout.Stashes(ctx); err != nil {
+		return nil, fmt.Errorf("list your stashes: %w", err)
+	}
 	for _, name := range slices.Concat(state.untracked, opts.Settings) {
 		info, err := os.Lstat(filepath.Join(opts.Checkout.Root, name))
 		needsCopy := secret.InName(name) || slices.Contains(opts.Settings, name) && !opts.Checkout.Tracks(ctx, name)
@@ -122,7 +127,14 @@ func narrowToFiles(users pathSet, scan *git.Status) {
 	}
 }
 
-func (h *lentHost) collect(_ context.Context, s *Slot, work *Work, saveDir string) error {
+func (h *lentHost) collect(ctx context.Context, s *Slot, work *Work, saveDir string) error {
+	stashes, err := h.restoreStashes(ctx, s)
+	if err != nil {
+		return err
+	}
+	for _, stash := range stashes {
+		work.LeftOut = append(work.LeftOut, excluded{fmt.Sprintf("stash %q", stash.Message), wasUsers}.leftOut())
+	}
 	restored, err := restoreKept(s, h.loan.Kept, saveDir)
 	for _, name := range restored {
 		work.LeftOut = append(work.LeftOut, excluded{name, wasUsers}.leftOut())
@@ -185,6 +197,12 @@ func (s *Slot) ChangedSetup() []string {
 func (h *lentHost) close(ctx context.Context, s *Slot) error {
 	if err := s.shelveHeldWork(ctx); err != nil {
 		return err
+	}
+	// A reviewer or a gate may have dropped a stash too. After a crash, it is more likely the user who has.
+	if afterCrash := s.rules.isUsers != nil; !afterCrash {
+		if _, err := h.restoreStashes(ctx, s); err != nil {
+			return err
+		}
 	}
 	if !h.keep {
 		if err := giveBack(ctx, s, h.loan.Branch); err != nil {
