@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"hench/internal/commitmsg"
 	"hench/internal/core"
 	"hench/internal/git"
 )
@@ -82,7 +81,7 @@ func (v *View) findElsewhere(e *Elsewhere) error {
 		id, landed := strings.CutSuffix(commit.Trailer, fmt.Sprintf(" %s → %s", InProgress, Completed))
 		id = strings.TrimSuffix(id, fmt.Sprintf(" %s → %s", Completed, Pending))
 		switch n := v.index.byID[core.ItemID(id)]; {
-		case n == nil || v.File() != nil && !isAbout(commit.Subject, n.Task):
+		case n == nil || v.File() != nil && !namesTask(git.Commit{Message: commit.Message}, v.File(), n.Task):
 		case landed:
 			v.elsewhere[n] = commit.Branch
 		default:
@@ -100,10 +99,4 @@ func (v *View) unmergedBlocker(n *node) (first *node) {
 		}
 	}
 	return first
-}
-
-// isAbout tells apart the tasks of two files, which may share an id such as US-001.
-func isAbout(subject string, t *Task) bool {
-	start := strings.TrimRight(commitmsg.CutAtWord(agentText(t.Title), commitmsg.LineWidth/2), ".…")
-	return strings.Contains(strings.ToLower(subject), strings.ToLower(start))
 }

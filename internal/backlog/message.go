@@ -32,6 +32,9 @@ func (s *Source) Message(_ context.Context, a engine.Attempt) engine.Message {
 		trailers = append(trailers, fmt.Sprintf("%s: %s %s → %s", keys.Status, id, InProgress, Completed))
 	}
 	message := WorkMessage(a, title, a.Item.ID, keys, trailers)
+	if s.file != nil {
+		message.Trailers = append(message.Trailers, sourceTrailer+sourceOf(s.file, a.Item.Title))
+	}
 	message.StatusSubject = commitmsg.CutAtWord(statusSubjectPrefix+title, commitmsg.LineWidth)
 	return message
 }
@@ -80,7 +83,9 @@ func body(result core.Result) string {
 
 var (
 	// ourTrailer finds the keys that tie a commit to a task, which a search of the log finds anywhere in a line.
-	ourTrailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(n-dx[\w-]*|hench-(?:status|task|agent)) ?:`) })
+	ourTrailer = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(n-dx[\w-]*|hench-(?:status|task|agent|source)) ?:`)
+	})
 	// specialLine matches what git reads as a trailer, a comment or the start of a patch.
 	specialLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^([\w-]+ ?:|BREAKING CHANGE:|---|#|diff -|\(cherry picked)`)

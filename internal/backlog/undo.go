@@ -26,9 +26,10 @@ func CompletionMark(t *Task) string {
 	return fmt.Sprintf("%s: %s \n%s: %[2]s ", rexKeys().Status, id, OwnKeys().Status)
 }
 
-// CommitMatches reports whether a commit with a task's mark is that task's by its subject, and not another file's.
+// CommitMatches reports whether a commit with a task's mark is that task's, and not another's with the same id.
+// It does not go by the name of the task's file, which may have moved since.
 func (v *View) CommitMatches(commit git.Commit, t *Task) bool {
-	return v.File() == nil || isAbout(commit.Subject(), t)
+	return v.File() == nil || namesTitle(commit, t)
 }
 
 // LandedIn returns the id of the task whose work a commit holds, or none.
@@ -65,6 +66,9 @@ func UndoMessage(commits []git.Commit, t *Task, reason string) engine.Message {
 	if t != nil {
 		keys, id := KeysIn(commits[0]), commitmsg.OneLine(string(t.ID))
 		message.Trailers = []string{fmt.Sprintf("%s: %s %s → %s", keys.Status, id, Completed, Pending), keys.Item + ": " + id}
+		if source := sourceIn(commits[0]); source != "" {
+			message.Trailers = append(message.Trailers, sourceTrailer+source)
+		}
 	}
 	return message
 }

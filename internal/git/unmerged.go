@@ -9,14 +9,14 @@ import (
 // Marked is a commit that has the trailer which Unmerged looks for.
 type Marked struct {
 	Branch           Branch
-	Subject, Trailer string
+	Trailer, Message string
 }
 
 // Unmerged finds the commits with a trailer of one of the keys that some branches hold and into lacks.
 func (r *Repo) Unmerged(ctx context.Context, keys []string, branches []Branch, into Hash) ([]Marked, error) {
 	args := []string{
 		"log", "-z", "--source", "--no-show-signature", "--ignore-missing", "--max-count=10000", "--fixed-strings",
-		"--format=%S%n%s%n%(trailers:key=" + strings.Join(keys, ",key=") + ",valueonly)",
+		"--format=%S%n%(trailers:key=" + strings.Join(keys, ",key=") + ",valueonly,unfold,separator=%x1f)%n%B",
 	}
 	for _, key := range keys {
 		args = append(args, "--grep="+key+": ")
@@ -27,8 +27,9 @@ func (r *Repo) Unmerged(ctx context.Context, keys []string, branches []Branch, i
 	out, err := r.exec(ctx, call{args: append(args, "^"+string(into), "--")})
 	var commits []Marked
 	for _, record := range split(out, "\x00") {
-		if lines := strings.Split(record, "\n"); len(lines) > 2 {
-			commits = append(commits, Marked{Branch(strings.TrimPrefix(lines[0], "refs/heads/")), lines[1], lines[2]})
+		if lines := strings.SplitN(record, "\n", 3); len(lines) == 3 && lines[1] != "" {
+			first, _, _ := strings.Cut(lines[1], "\x1f")
+			commits = append(commits, Marked{Branch(strings.TrimPrefix(lines[0], "refs/heads/")), first, lines[2]})
 		}
 	}
 	return commits, err

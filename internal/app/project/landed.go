@@ -228,7 +228,7 @@ func (p *Project) findByTask(ctx context.Context, q LandedQuery, l *Landed) erro
 }
 
 // isOfTask reports whether a commit is t's, and not that of an earlier task with the same id.
-// If the agent chose the subject, only the attempt's record can tell.
+// If the commit has no source trailer and the agent chose its subject, only the attempt's record can tell.
 func (p *Project) isOfTask(commit git.Commit, v *backlog.View, t *backlog.Task) bool {
 	if v.CommitMatches(commit, t) {
 		return true
