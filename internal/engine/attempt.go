@@ -63,6 +63,7 @@ func (u *slotUse) openAttempt(ctx context.Context, c core.Work, plan Plan) (Assi
 
 	record := r.newRecord(*a)
 	record.ModelSource = worker.ModelSource
+	record.FollowUp = p.FollowUp
 	record.StartHead = string(at.Head)
 	record.TakeUp = journal.TakeUp{Asked: assignment.Digest, From: from, Repair: a.Repair, Conflicts: p.Entry.Conflicts}
 	// The journal names the attempt before its record exists, since that is where recovery looks for records to close.
@@ -134,10 +135,11 @@ func (r *Run) record(ctx context.Context, c core.Record, p *Progress) (err error
 	record.Finish(c.Outcome, r.Clock.Now())
 	if record.Status != journal.Completed {
 		record.Error = text
+		record.TakeUp.AtCap = c.AtCap
 	} else {
 		record.TakeUp = journal.TakeUp{From: record.TakeUp.From}
 	}
-	p.Pending = secret.Redact(r.Secrets, pendingAfter(record, c.AtCap))
+	p.Pending = secret.Redact(r.Secrets, pendingAfter(record))
 	// The record goes last: while it says "running", recovery will hand the outcome to the source.
 	err = errors.Join(r.Source.Record(ctx, secret.Redact(r.Secrets, *a)), r.Records.Save(record))
 	if c.Outcome == core.Landed && p.Receipt.Final {

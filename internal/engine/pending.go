@@ -42,7 +42,7 @@ func Settles(outcome core.Outcome) bool { return outcome.Counted() || outcome ==
 
 // pendingAfter returns the work that a closed attempt leaves to take up, without its shelf, or nil.
 // Partial work is not taken up after a stop or a crash, which it may have caused, unless it includes earlier attempts' work.
-func pendingAfter(record *journal.Record, atCap bool) *Pending {
+func pendingAfter(record *journal.Record) *Pending {
 	outcome, takeUp := record.Outcome, record.TakeUp
 	pending := &Pending{Attempt: answerIn(record)}
 	noVerdict := outcome == core.Interrupted || outcome == core.Rejected || outcome == core.ReviewError
@@ -51,7 +51,7 @@ func pendingAfter(record *journal.Record, atCap bool) *Pending {
 		pending.Finished = true
 	case outcome.Repairable():
 		pending.Refusal = &Refusal{By: outcome, Digest: record.Error}
-	case outcome.CutShort(), outcome == core.Rejected, outcome == core.Interrupted && (atCap || takeUp.From != ""):
+	case outcome.CutShort(), outcome == core.Rejected, outcome == core.Interrupted && (takeUp.AtCap || takeUp.From != ""):
 		pending.Partial = true
 		pending.Refusal = takeUp.Repair
 	default:
@@ -62,7 +62,7 @@ func pendingAfter(record *journal.Record, atCap bool) *Pending {
 
 // PendingOf returns the work on a shelf that a closed attempt leaves to take up, going by its record alone, or nil.
 func PendingOf(record *journal.Record, shelf slot.Shelf) *Pending {
-	return pendingAfter(record, false).on(shelf)
+	return pendingAfter(record).on(shelf)
 }
 
 // answerIn copies the parts of a record that a later attempt needs in order to take up its work.

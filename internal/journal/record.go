@@ -63,6 +63,9 @@ type Record struct {
 	Evidence       *core.Evidence  `json:"evidence,omitempty"`
 	Shelf          string          `json:"shelf,omitempty"`
 	LeftOut        []core.LeftOut  `json:"leftOut,omitempty"`
+
+	// FollowUp says that the attempt worked on a pull request that was already open.
+	FollowUp bool `json:"followUp,omitempty"`
 }
 
 // Status is Hench's word for the state of an attempt.

@@ -18,6 +18,9 @@ type TakeUp struct {
 	Finished bool `json:"finished,omitempty"`
 	Stop     bool `json:"stop,omitempty"`
 
+	// AtCap says that a cap on time, tokens or cost has cut the attempt short.
+	AtCap bool `json:"atCap,omitempty"`
+
 	// Tree holds the finished work, once a snapshot has been taken.
 	Tree string `json:"tree,omitempty"`
 	// Generated is a commit of the ignored files that the agent has generated.

@@ -38,6 +38,8 @@ type survey struct {
 	underWay  bool        // some checkout has a run that is live, or has yet to be recovered
 	pending   []goal.Pending
 	openTasks map[core.ItemID]bool
+	// stoppedRevisions maps the attempts that `hench revise` would go on from to the ids of their shelves.
+	stoppedRevisions map[string]string
 
 	liveAttempts           map[string]bool
 	keptAttempts, keptRuns map[string]bool
@@ -48,6 +50,7 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 	s := &survey{
 		Plan: Plan{Remove: []Leftover{}, Keep: []Leftover{}}, Project: p, before: before, pending: goal.AllPending(p.Repo),
 		openTasks: map[core.ItemID]bool{}, liveAttempts: map[string]bool{}, keptAttempts: map[string]bool{}, keptRuns: map[string]bool{},
+		stoppedRevisions: map[string]string{},
 	}
 	if p.Tasks != "" || len(p.ObviousTaskFiles()) < 2 {
 		var err error
@@ -69,6 +72,7 @@ func Survey(ctx context.Context, p *project.Project, before time.Time, warn func
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
+	s.findStoppedRevisions(records, shelves)
 	s.surveyRecords(records)
 	s.surveyShelves(ctx, shelves)
 	if err := s.surveyBackups(ctx); err != nil {
@@ -114,7 +118,8 @@ func (s *survey) surveyRecords(records []*journal.Record) {
 		s.liveAttempts[r.ID] = live
 		isOld := cmp.Or(r.FinishedAt, r.StartedAt).Before(s.before)
 		isHenchs := uuid.Validate(r.ID) == nil
-		if live || s.openTasks[r.TaskID] || !isOld || !isHenchs {
+		isNeeded := live || s.openTasks[r.TaskID] || s.stoppedRevisions[r.ID] != ""
+		if isNeeded || !isOld || !isHenchs {
 			s.keptAttempts[r.ID] = true
 			s.keptRuns[r.RunID] = true
 			continue
@@ -157,6 +162,8 @@ func (s *survey) whyShelfStays(shelf slot.Shelf) string {
 	switch {
 	case s.openTasks[shelf.Item]:
 		return "its task is still open: " + shelf.Title
+	case s.stoppedRevisions[shelf.Attempt] == shelf.ID:
+		return "the same `hench revise` goes on from it: " + shelf.Title
 	case live || !known && s.underWay:
 		return "a run that is under way may use it"
 	default:
