@@ -64,7 +64,7 @@ func Tally(records []*Record, since time.Time, price Pricer) *UsageReport {
 			byModel[model] = byModel[model].Plus(usage)
 		}
 		landed := 0
-		if r.Status == Completed && r.Outcome != core.Finished && r.Outcome != core.Learned {
+		if r.Status == Completed && r.Outcome != core.Finished && r.Outcome != core.Learned && !r.FollowUp {
 			landed = 1
 		}
 		if _, called := byModel[r.Model]; r.GateOnlyRetry != nil && r.Model != "" && !called {
