@@ -15,6 +15,19 @@ func (r *Repo) FilesUnder(ctx context.Context, dir string) ([]string, error) {
 	return slices.Compact(files), err
 }
 
+// TrackedIn lists the files of the index that are below any of some folders. All paths are from the root.
+func (r *Repo) TrackedIn(ctx context.Context, folders []string) ([]string, error) {
+	if len(folders) == 0 {
+		return nil, nil
+	}
+	args := []string{"ls-files", "-z", "--"}
+	for _, folder := range folders {
+		args = append(args, ":(literal)"+folder)
+	}
+	out, err := r.text(ctx, args...)
+	return split(out, "\x00"), err
+}
+
 // IgnoresFolder reports whether git ignores dir as a whole.
 func (r *Repo) IgnoresFolder(ctx context.Context, dir string) (bool, error) {
 	err := r.run(ctx, "check-ignore", "--quiet", "--", dir)

@@ -30,7 +30,11 @@ func Examine(ctx context.Context, opts Options) (CheckoutState, error) {
 	}
 	state := CheckoutState{Head: scan.Head, Branch: scan.Branch, untracked: scan.Ignored}
 	rules := rules{backlog: opts.Backlog, settings: opts.Settings, checkout: opts.Checkout.Root}
-	filter := newFilter(opts.Checkout.Root, rules, nil)
+	packages, err := trackedPackages(ctx, opts.Checkout, "", untrackedIn(scan))
+	if err != nil {
+		return CheckoutState{}, err
+	}
+	filter := newFilter(opts.Checkout.Root, rules, nil, packages)
 	for _, entry := range scan.Entries {
 		if !rules.isWork(entry.Path) {
 			if !entry.Untracked && under(entry.Path, opts.Settings) {

@@ -24,11 +24,12 @@ type repoFiles struct {
 	index  string    // the index file of that view
 	agent  agentRepo
 
-	at      Position
-	tree    git.Hash    // what the index holds
-	scan    *git.Status // nil if something may have run since the last one
-	ignored pathSet     // the ignored paths from the slot's root, as they were before anything ran
-	marks   marks       // the stamps of the agent's repo, as hench left it
+	at       Position
+	tree     git.Hash    // what the index holds
+	scan     *git.Status // nil if something may have run since the last one
+	ignored  pathSet     // the ignored paths from the slot's root, as they were before anything ran
+	packages pathSet     // the tracked folders of packages in which the latest scan found new files
+	marks    marks       // the stamps of the agent's repo, as hench left it
 	// changed lists the tracked paths that have changed since the slot's ignored files and packages were last readied.
 	changed []git.Change
 	// newFolders lists the untracked folders that the latest snapshot found, its submodules' too.
@@ -50,6 +51,9 @@ func (f *repoFiles) currentScan(ctx context.Context) (*git.Status, error) {
 		scan, err := f.view.Scan(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("scan %s: %w", f.view.Root, err)
+		}
+		if f.packages, err = trackedPackages(ctx, f.view, f.prefix, untrackedIn(scan)); err != nil {
+			return nil, err
 		}
 		f.scan = &scan
 	}
@@ -105,7 +109,7 @@ type changes struct {
 // sortChanges sorts the entries of the latest scan into work, dropped changes and excluded files.
 func (f *repoFiles) sortChanges(s *Slot) changes {
 	var sorted changes
-	filter := newFilter(s.Root(), s.rules, f.ignored)
+	filter := newFilter(s.Root(), s.rules, f.ignored, f.packages)
 	for _, entry := range f.scan.Entries {
 		name := f.prefix + entry.Path
 		change := git.Change{Path: entry.Path, Added: entry.Untracked, Deleted: entry.Missing}

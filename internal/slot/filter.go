@@ -41,11 +41,12 @@ type filter struct {
 	root         string
 	rules        rules
 	ignored      pathSet         // what git ignored in the slot before the work began
+	packages     pathSet         // the folders of packages that the repository tracks, whose new files are work
 	dependencies map[string]bool // a cache of isDependencyFolder
 }
 
-func newFilter(root string, rules rules, ignored pathSet) *filter {
-	return &filter{root: root, rules: rules, ignored: ignored, dependencies: map[string]bool{}}
+func newFilter(root string, rules rules, ignored, packages pathSet) *filter {
+	return &filter{root: root, rules: rules, ignored: ignored, packages: packages, dependencies: map[string]bool{}}
 }
 
 // excluded is a new file that stays out, or the folder that does so with all its files.
@@ -74,7 +75,10 @@ func (f *filter) judgeName(name string) excluded {
 		}
 	}
 	for i, c := range []byte(name) {
-		if c == '/' && f.isDependencyFolder(name[:i]) {
+		if c != '/' || !f.isDependencyFolder(name[:i]) {
+			continue
+		}
+		if isTracked := hasPackagesName(name[:i]) && f.packages.covering(name[:i+1]) != ""; !isTracked {
 			return excluded{name[:i+1], isDependency}
 		}
 	}

@@ -110,6 +110,11 @@ func (f *repoFiles) takeFiles(ctx context.Context, s *Slot, work *Work) (history
 		if left.why != isFromSetUp && (left.why != wasIgnored || s.rules.lent) {
 			work.LeftOut = append(work.LeftOut, left.leftOut())
 		}
+		if left.why == isDependency {
+			if err := s.saveFixture(left.path); err != nil {
+				return past, err
+			}
+		}
 	}
 	if err := f.saveDropped(s, sorted.dropped, work); err != nil {
 		return past, err

@@ -90,8 +90,12 @@ func (f *repoFiles) unwantedIn(ctx context.Context, s *Slot, base, tree git.Hash
 	if err != nil {
 		return nil, err
 	}
+	packages, err := trackedPackages(ctx, f.view, f.prefix, git.Paths(changes))
+	if err != nil {
+		return nil, err
+	}
 	sizes, err := f.user.Sizes(ctx, tree)
-	filter := newFilter(s.Root(), s.rules, f.ignored)
+	filter := newFilter(s.Root(), s.rules, f.ignored, packages)
 	var unwanted []string
 	for _, change := range changes {
 		name := f.prefix + change.Path
