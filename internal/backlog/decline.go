@@ -13,9 +13,9 @@ import (
 
 // Decline is an agent's answer that a task needs no change, or needs a person.
 type Decline struct {
-	Needs  string `json:"needs"` // core.NeedsNoChange or core.NeedsPerson
+	Needs  string `json:"needs"` // `no_change` or `person`
 	Reason string `json:"reason"`
-	Record string `json:"record"`
+	Record string `json:"record"` // the id of the attempt that declined
 }
 
 // Declined returns the agent's answer that keeps an open task from being selected, or nil.

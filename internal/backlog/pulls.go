@@ -34,7 +34,7 @@ type Pull struct {
 // Gone is a task that a backlog no longer has.
 type Gone struct {
 	Title  string    `json:"title"`
-	Merged time.Time `json:"merged"`
+	Merged time.Time `json:"merged"` // when its pull request was merged
 }
 
 // keepGone is how long after its merge the report can still name a task that has left the backlog.

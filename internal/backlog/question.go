@@ -14,7 +14,7 @@ import (
 type Question struct {
 	Text   string `json:"text"`
 	Answer string `json:"answer,omitempty"`
-	Record string `json:"record"` // of the attempt that asked
+	Record string `json:"record"` // the id of the attempt that asked
 }
 
 func (h History) lastQuestion() *Question {

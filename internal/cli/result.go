@@ -28,7 +28,7 @@ func (a *App) PrintResult(result run.Result, asJSON bool) error {
 // summaryJSON is a run's summary for programs.
 type summaryJSON struct {
 	ui.Report
-	Decisions []backlog.Decision `json:"toDecide,omitempty"`
+	Decisions []backlog.Decision `json:"toDecide,omitempty"` // the tasks that agents filed, and the changes that they proposed
 }
 
 // decisionLines lists the first decisions that wait for the user, each with the command that carries it out.

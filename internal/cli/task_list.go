@@ -135,19 +135,19 @@ func (s *taskScope) filter(v *backlog.View) (backlog.Filter, error) {
 type taskSummary struct {
 	ID        core.ItemID       `json:"id"`
 	Title     string            `json:"title"`
-	Status    backlog.Status    `json:"status"`
+	Status    backlog.Status    `json:"status"` // a task that waits for another is pending, and a claimed one is in progress
 	Priority  backlog.Priority  `json:"priority"`
 	Level     backlog.Level     `json:"level"`
-	Parent    *core.ItemID      `json:"parent"`
+	Parent    *core.ItemID      `json:"parent"` // the parent's id
 	Tags      []string          `json:"tags"`
-	BlockedBy []core.ItemID     `json:"blockedBy"`
-	Ready     bool              `json:"ready"`
-	Attempts  int               `json:"attempts"` // failures in a row
-	Stuck     bool              `json:"stuck"`
+	BlockedBy []core.ItemID     `json:"blockedBy"` // the ids of the items that must be completed first
+	Ready     bool              `json:"ready"`     // a run may take the task now
+	Attempts  int               `json:"attempts"`  // the number of failed attempts in a row
+	Stuck     bool              `json:"stuck"`     // Attempts has reached the limit
 	Declined  *backlog.Decline  `json:"declined,omitempty"`
-	Question  *backlog.Question `json:"question,omitempty"`
+	Question  *backlog.Question `json:"question,omitempty"` // the question that awaits an answer
 	Pull      backlog.Pull      `json:"pullRequest,omitzero"`
-	Withheld  string            `json:"withheld,omitempty"`
+	Withheld  string            `json:"withheld,omitempty"` // why no run may take this issue
 }
 
 func summarizeTask(v *backlog.View, t *backlog.Task) taskSummary {

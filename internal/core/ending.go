@@ -5,39 +5,39 @@ type Ending string
 
 // The endings.
 const (
-	NothingReady   Ending = "nothing-ready"
-	ItemCap        Ending = "item-cap"
-	CallCap        Ending = "call-cap"
+	NothingReady   Ending = "nothing-ready" // no task is ready
+	ItemCap        Ending = "item-cap"      // the run has taken as many tasks as it was asked to
+	CallCap        Ending = "call-cap"      // the run has made as many attempts as --max-iterations allows
 	TokenCap       Ending = "token-cap"
 	CostCap        Ending = "cost-cap"
 	TimeCap        Ending = "time-cap"
-	ReserveReached Ending = "reserve" // a usage window is down to its reserve, and will not reset soon enough
-	StopCondition  Ending = "stop-condition"
-	TargetMet      Ending = "target-met"
-	QuestionOpen   Ending = "question" // a goal cannot go on without the user's answer
-	Stopped        Ending = "stopped"  // by `hench stop`
+	ReserveReached Ending = "reserve"        // a usage window is down to its reserve, and will not reset soon enough
+	StopCondition  Ending = "stop-condition" // the agent says that a goal's stop condition holds
+	TargetMet      Ending = "target-met"     // a goal's metric has reached its target
+	QuestionOpen   Ending = "question"       // a goal cannot go on without the user's answer
+	Stopped        Ending = "stopped"        // the user gave `hench stop`
 	// MendDelivered says that the gate fails on the branch, and that a pull request with the fix waits to be merged.
 	MendDelivered Ending = "mend-delivered"
 
-	TooManyStuck   Ending = "too-many-failures"
-	NoProgress     Ending = "no-progress"     // item after item was withdrawn, or step after step gained nothing
-	GateStaysRed   Ending = "gate-stays-red"  // the gate failed at the start, and an item could not make it pass
-	HookStaysRed   Ending = "hook-stays-red"  // the pre-commit hook failed at the start, and an item could not make it pass
-	GateTurnedRed  Ending = "gate-turned-red" // the gate no longer passes on the branch
-	WorkKept       Ending = "work-kept"       // failed work was left in the checkout
-	PermanentError Ending = "permanent-error"
-	RefusedAgain   Ending = "refused"   // call after call failed before the model had said anything
-	NoWorker       Ending = "no-worker" // every worker of a fleet is set aside
-	OutOfWait      Ending = "wait-budget"
-	OverageUnknown Ending = "overage"      // extra usage is being billed, with no reset in sight
-	CostUnknown    Ending = "cost-unknown" // a call's cost is unknown, so the cap on cost cannot hold
-	Broken         Ending = "error"        // a command of hench's own failed
+	TooManyStuck   Ending = "too-many-failures" // too many tasks got stuck, or too many steps failed in a row
+	NoProgress     Ending = "no-progress"       // item after item was withdrawn, or step after step gained nothing
+	GateStaysRed   Ending = "gate-stays-red"    // the gate failed at the start, and an item could not make it pass
+	HookStaysRed   Ending = "hook-stays-red"    // the pre-commit hook failed at the start, and an item could not make it pass
+	GateTurnedRed  Ending = "gate-turned-red"   // the gate no longer passes on the branch
+	WorkKept       Ending = "work-kept"         // failed work was left in the checkout
+	PermanentError Ending = "permanent-error"   // the agent met an error that waiting does not cure, such as an expired login
+	RefusedAgain   Ending = "refused"           // call after call failed before the model had said anything
+	NoWorker       Ending = "no-worker"         // every worker of a fleet is set aside
+	OutOfWait      Ending = "wait-budget"       // the waits for limits and outages would pass --max-rate-limit-wait
+	OverageUnknown Ending = "overage"           // extra usage is being billed, with no reset in sight
+	CostUnknown    Ending = "cost-unknown"      // a call's cost is unknown, so the cap on cost cannot hold
+	Broken         Ending = "error"             // a command of hench's own failed
 
 	GateCannotStart Ending = "gate-cannot-start"
 	RedStartRefused Ending = "red-start" // the user would not pay for work on a branch that fails
 
-	Interrupt Ending = "interrupt"
-	Terminate Ending = "terminate"
+	Interrupt Ending = "interrupt" // the user pressed Ctrl+C
+	Terminate Ending = "terminate" // the run got SIGTERM
 )
 
 // GaveUp reports whether the run ended short of what was asked, for a reason other than a signal.

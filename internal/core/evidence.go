@@ -8,12 +8,10 @@ import (
 // Evidence is what running the tests both ways has shown of some work.
 type Evidence struct {
 	Word EvidenceWord `json:"word"`
-	// Why says, for ChangedTests and Unchecked, what hench saw or could not do.
-	Why []string `json:"why,omitempty"`
-	// NewTests fail without the change, and pass with it.
-	NewTests []FailedTest `json:"newTests,omitempty"`
-	// OldTests are the start commit's, and fail with the change.
-	OldTests   []FailedTest `json:"oldTests,omitempty"`
+	// Why says what hench saw or could not do, if Word is `changed-tests` or `unchecked`.
+	Why        []string     `json:"why,omitempty"`
+	NewTests   []FailedTest `json:"newTests,omitempty"` // up to 50 tests that fail without the change, and pass with it
+	OldTests   []FailedTest `json:"oldTests,omitempty"` // up to 50 tests of the start commit that fail with the change
 	DurationMs int64        `json:"durationMs"`
 }
 
@@ -26,7 +24,7 @@ const (
 	NoCode       EvidenceWord = "no-code"       // nothing changed but docs and added tests
 	NewTest      EvidenceWord = "new-test"      // a test fails without the change, and passes with it
 	NoNewTest    EvidenceWord = "no-new-test"   // no test tells the new code from the old
-	Unchecked    EvidenceWord = "unchecked"     // hench could not tell
+	Unchecked    EvidenceWord = "unchecked"     // the runs could not tell
 )
 
 // FailedTest is a test, and how it failed on the version that it was not written for.
@@ -40,9 +38,9 @@ type FailureKind string
 
 // The kinds of failure.
 const (
-	OnAssertion   FailureKind = "assertion" // an assertion failed, or the test met another error while it ran
-	DidNotCompile FailureKind = "did-not-compile"
-	SomeOtherWay  FailureKind = "unknown" // the runner is unknown, and named no test
+	OnAssertion   FailureKind = "assertion"       // an assertion failed, or the test met another error while it ran
+	DidNotCompile FailureKind = "did-not-compile" // the test did not compile, or an import failed
+	SomeOtherWay  FailureKind = "unknown"         // the runner is unknown, and named no test
 )
 
 // String is the word with the gist of what is behind it, in one line.

@@ -27,10 +27,10 @@ func (t Tokens) Plus(u Tokens) Tokens {
 type Usage struct {
 	Tokens  Tokens  `json:"tokens"`
 	CostUSD float64 `json:"costUsd"`
-	// TokensPartial and CostPartial say that some call did not report its
-	// figure in full. The figure is then a lower bound, and zero means unknown.
+	// TokensPartial says that some call did not report all its tokens. Tokens is then a lower bound, and zero means unknown.
 	TokensPartial bool `json:"tokensPartial,omitempty"`
-	CostPartial   bool `json:"costPartial,omitempty"`
+	// CostPartial says that some call did not report its whole cost. CostUSD is then a lower bound, and zero means unknown.
+	CostPartial bool `json:"costPartial,omitempty"`
 }
 
 // Plus returns the usage of both u and v.

@@ -17,24 +17,22 @@ type Item struct {
 
 // Result is what an agent answers at the end of an attempt.
 type Result struct {
-	Success   bool     `json:"success"`
-	Summary   string   `json:"summary"`
-	Changes   []string `json:"key_changes_made"`
-	Learnings []string `json:"key_learnings"`
-	// Subject is the agent's own subject for the commit, if it gives one.
-	Subject string `json:"subject,omitempty"`
-	// Type and Scope are the parts of a conventional commit subject.
-	Type  string `json:"type,omitempty"`
-	Scope string `json:"scope,omitempty"`
+	Success   bool     `json:"success"`           // false if the agent gives up; a reviewer may leave it out
+	Summary   string   `json:"summary"`           // what was done, or why it was not; a task's commit has it as its body
+	Changes   []string `json:"key_changes_made"`  // the main changes; it may be left out
+	Learnings []string `json:"key_learnings"`     // facts about the repo for later briefs; it may be left out
+	Subject   string   `json:"subject,omitempty"` // the agent's own subject for the commit
+	Type      string   `json:"type,omitempty"`    // the type in a conventional commit's subject, such as feat or fix
+	Scope     string   `json:"scope,omitempty"`   // the scope in such a subject
 	// Stop says that the objective's stop condition is met.
 	Stop bool `json:"should_fully_stop,omitempty"`
-	// Needs is NeedsNoChange or NeedsPerson for a task that is not one for an agent to do.
+	// Needs is `no_change` or `person`, if the agent declines the task.
 	Needs string `json:"needs,omitempty"`
 	// Unmet lists the criteria that the agent says its work does not meet.
 	Unmet []string `json:"unmet_criteria,omitempty"`
 	// Question is a decision that the agent leaves to the user.
 	Question string `json:"question,omitempty"`
-	// Findings is set only by a reviewer.
+	// Findings is required of a reviewer, even if it is empty, since silence is not a pass.
 	Findings []Finding `json:"findings,omitempty"`
 	// Tasks is set only by a planner.
 	Tasks []ProposedTask `json:"tasks,omitempty"`
@@ -58,8 +56,8 @@ const (
 	GaveUp       Outcome = "gave-up"     // the agent said that it failed
 	AgentError   Outcome = "agent-error" // the agent crashed or gave no result
 	Unusable     Outcome = "unusable"    // no commit can hold the work as it was left
-	TimedOut     Outcome = "timed-out"
-	HookFailed   Outcome = "hook-failed"
+	TimedOut     Outcome = "timed-out"   // the agent passed a deadline
+	HookFailed   Outcome = "hook-failed" // a commit hook refused the work
 	GateFailed   Outcome = "gate-failed"
 	Conflict     Outcome = "conflict"       // the work cannot be merged with what has landed
 	NoGain       Outcome = "no-gain"        // the work passed the gate and did not improve the metric
@@ -71,16 +69,16 @@ const (
 	NeedsFixes   Outcome = "needs-fixes"    // a reviewer's findings go back to the agent
 	ReviewFailed Outcome = "review-failed"  // a reviewer's findings remain after the last round of repair
 	ReviewError  Outcome = "review-error"   // the reviewer gave no verdict
-	OverBudget   Outcome = "over-budget"
-	Limited      Outcome = "limited"     // a usage limit
-	Unavailable  Outcome = "unavailable" // a lost network or an overloaded provider
-	ShareSpent   Outcome = "share-spent" // the call used up its share of the cap on cost
-	Lost         Outcome = "worker-lost" // the attempt's worker in a fleet was stopped or cut off
-	SetAside     Outcome = "set-aside"   // the attempt's worker met a permanent error, which other workers may not have
-	Refused      Outcome = "refused"     // the call failed for no known reason, before the model had said anything
-	Rejected     Outcome = "rejected"    // a permanent error, such as an expired login
-	Withdrawn    Outcome = "withdrawn"   // the item was cancelled, put off or split meanwhile
-	Interrupted  Outcome = "interrupted" // a stop, a cap or a crash cut the attempt short
+	OverBudget   Outcome = "over-budget"    // the item used up its token budget
+	Limited      Outcome = "limited"        // the agent met a usage limit
+	Unavailable  Outcome = "unavailable"    // the network was lost, or the provider was overloaded
+	ShareSpent   Outcome = "share-spent"    // the call used up its share of the cap on cost
+	Lost         Outcome = "worker-lost"    // the attempt's worker in a fleet was stopped or cut off
+	SetAside     Outcome = "set-aside"      // the attempt's worker met a permanent error, which other workers may not have
+	Refused      Outcome = "refused"        // the call failed for no known reason, before the model had said anything
+	Rejected     Outcome = "rejected"       // the call met a permanent error, such as an expired login
+	Withdrawn    Outcome = "withdrawn"      // the item was cancelled, put off or split meanwhile
+	Interrupted  Outcome = "interrupted"    // a stop, a cap or a crash cut the attempt short
 )
 
 // Failed reports whether the outcome uses up one of an item's attempts.
@@ -117,11 +115,10 @@ type Proof string
 
 // The kinds of proof.
 const (
-	Tested   Proof = "tested"
+	Tested   Proof = "tested"   // the gate passed on this commit's files
 	Flaky    Proof = "flaky"    // the gate failed, then passed on the same tree
 	Untested Proof = "untested" // there was no gate, it has never passed, or it ran no test
-	// InBatch says that the gate passed only on a later commit, which landed along with the work.
-	// The work's own commit may fail a test that the later one fixes; Policy.GateEach rules that out.
+	// InBatch says that the gate passed only on a later commit of the same batch. The work's own commit may fail a test that the later one fixes.
 	InBatch Proof = "batch"
 	// KnownFailures says that the gate failed, and only where it did without the work.
 	KnownFailures Proof = "known-failures"
@@ -148,10 +145,11 @@ func CommitTypes() []string {
 // Finding is a fault that a reviewer sees in some work.
 type Finding struct {
 	Title    string `json:"title"`
-	Location string `json:"location,omitempty"` // path:line
+	Location string `json:"location,omitempty"` // a place in the form path:line
 	Scenario string `json:"scenario"`           // the inputs, and the wrong result
-	Severity string `json:"severity"`           // critical, high, medium or low
-	Verdict  string `json:"verdict"`            // MustFix, should-fix, not-worth-fixing or out-of-scope
+	Severity string `json:"severity"`           // `critical`, `high`, `medium` or `low`
+	// Verdict is `must-fix`, `should-fix`, `not-worth-fixing` or `out-of-scope`. Only the first keeps work from landing, and an unknown word counts as that.
+	Verdict string `json:"verdict"`
 }
 
 // MustFix is the verdict that keeps work from landing.

@@ -114,20 +114,20 @@ func (e Event) IsChatter() bool { return e.Kind == Activity || e.Kind == Spendin
 type Start struct {
 	FormatVersion int    `json:"formatVersion"`
 	RunID         string `json:"runId"`
-	Program       string `json:"program"`
+	Program       string `json:"program"` // `hench` or `gnhf`
 	Agent         string `json:"agent"`
-	Objective     string `json:"objective,omitempty"` // its beginning; empty for a backlog
-	Revises       string `json:"revises,omitempty"`   // the commit, for `hench revise`
+	Objective     string `json:"objective,omitempty"` // the start of a goal's objective
+	Revises       string `json:"revises,omitempty"`   // the commit that `hench revise` amends
 	Branch        string `json:"branch"`
-	Base          string `json:"base"`
+	Base          string `json:"base"` // the commit at which the run began
 	GateCommand   string `json:"gateCommand,omitempty"`
-	Slots         int    `json:"slots,omitempty"`    // of a parallel run
-	GateJobs      int    `json:"gateJobs,omitempty"` // how many of its gates may run at once; 0 if that is not known
-	GateEach      bool   `json:"gateEach,omitempty"`
-	Fleet         bool   `json:"fleet,omitempty"`
+	Slots         int    `json:"slots,omitempty"`    // the number of slots in a parallel run
+	GateJobs      int    `json:"gateJobs,omitempty"` // how many gates may run at once, if that is known
+	GateEach      bool   `json:"gateEach,omitempty"` // the run makes no batches
+	Fleet         bool   `json:"fleet,omitempty"`    // the run is a fleet's
 	// PullRequests says that each task's work goes to a pull request for Branch, which is the remote's and does not move.
 	PullRequests bool   `json:"pullRequests,omitempty"`
-	Worktree     bool   `json:"worktree"`
+	Worktree     bool   `json:"worktree"` // the run lands on a branch in a checkout of its own
 	WorktreePath string `json:"worktreePath,omitempty"`
 	Caps         Caps   `json:"caps,omitzero"`
 }
@@ -136,8 +136,8 @@ type Start struct {
 type Caps struct {
 	CostUSD  float64   `json:"costUsd,omitempty"`
 	Tokens   int64     `json:"tokens,omitempty"`
-	Attempts int       `json:"attempts,omitempty"` // in this run
-	Seconds  float64   `json:"seconds,omitempty"`
+	Attempts int       `json:"attempts,omitempty"` // the cap on the attempts of this run alone
+	Seconds  float64   `json:"seconds,omitempty"`  // the cap on the run's length
 	Until    time.Time `json:"until,omitzero"`
 }
 
@@ -190,10 +190,10 @@ func (g GateRun) IsWholeOnWork() bool { return !g.Narrow && !g.TestsBranch() }
 // Score is a metric's result for some work, or for the branch at the start of a
 // run.
 type Score struct {
-	Value  float64 `json:"value"`
+	Value  float64 `json:"value"`  // the score of this work
 	Best   float64 `json:"best"`   // the best earlier score
-	Margin float64 `json:"margin"` // how much it had to beat Best by
-	Runs   int     `json:"runs"`
+	Margin float64 `json:"margin"` // the gain over Best that the work needed, given the noise
+	Runs   int     `json:"runs"`   // how many times the metric's command ran
 	Better bool    `json:"better"`
 }
 

@@ -10,34 +10,33 @@ import (
 type TestGate struct {
 	Ran             bool     `json:"ran"`
 	Passed          bool     `json:"passed"`
-	Command         string   `json:"command,omitempty"`
-	Base            string   `json:"base,omitempty"` // what {base} stood for
-	Suites          []string `json:"suites,omitempty"`
-	FailedSuites    []string `json:"failedSuites,omitempty"`
+	Command         string   `json:"command,omitempty"`      // the gate's command
+	Base            string   `json:"base,omitempty"`         // the commit that {base} in the command stood for
+	Suites          []string `json:"suites,omitempty"`       // the labels in the gate's line `test-gate: selected-suites=`
+	FailedSuites    []string `json:"failedSuites,omitempty"` // the labels in the gate's line `test-gate: failed-suites=`
 	TotalDurationMs int64    `json:"totalDurationMs"`
-	FailureDigest   string   `json:"failureDigest,omitempty"`
-	Error           string   `json:"error,omitempty"` // why it gave no verdict
-	SkipReason      string   `json:"skipReason,omitempty"`
-	KnownFailures   int      `json:"knownFailures,omitempty"`
-	RanNoTest       bool     `json:"ranNoTest,omitempty"`
-	// Batch counts the commits that the run tested together, if there were
-	// several. It ran on the last of them.
+	FailureDigest   string   `json:"failureDigest,omitempty"` // the telling part of the output, in at most 8,000 bytes
+	Error           string   `json:"error,omitempty"`         // why the gate gave no verdict, such as a timeout
+	SkipReason      string   `json:"skipReason,omitempty"`    // why the work landed without a pass
+	KnownFailures   int      `json:"knownFailures,omitempty"` // the number of tests that failed as they do without the work
+	RanNoTest       bool     `json:"ranNoTest,omitempty"`     // the gate passed without running a test
+	// Batch counts the commits that were tested together, if there were several. The gate ran on the last of them.
 	Batch int `json:"batch,omitempty"`
 	// Rewritten lists the files that the gate changed, and that the commit
 	// holds in their changed form.
 	Rewritten []string `json:"rewritten,omitempty"`
 
-	// Flaky says that it passed only when it was run again.
+	// Flaky says that the gate passed only when it was run again.
 	Flaky        bool          `json:"flaky,omitempty"`
 	FlakyRerun   []FlakySuite  `json:"flakyRerun,omitempty"`
 	FirstAttempt *FirstAttempt `json:"firstAttempt,omitempty"`
 	Rerun        *Rerun        `json:"rerun,omitempty"`
-	RerunSkipped string        `json:"rerunSkipped,omitempty"`
+	RerunSkipped string        `json:"rerunSkipped,omitempty"` // why a failed gate was not run again
 }
 
 // FlakySuite is a suite that failed and then passed.
 type FlakySuite struct {
-	Suite        string `json:"suite"`
+	Suite        string `json:"suite"` // the suite's label, or `all` if the gate named none
 	FirstFailure string `json:"firstFailure"`
 }
 
@@ -116,7 +115,7 @@ func (f *FirstAttempt) flakySuites() []FlakySuite {
 
 // GateOnlyRetry marks an attempt that called no agent, and took its work from an earlier one.
 type GateOnlyRetry struct {
-	SourceRunID string   `json:"sourceRunId"`
-	Base        string   `json:"base"`
-	Commits     []string `json:"commits"` // the shelf that held the work
+	SourceRunID string   `json:"sourceRunId"` // the id of the earlier attempt
+	Base        string   `json:"base"`        // the commit that {base} in the gate's command stood for
+	Commits     []string `json:"commits"`     // the shelf that held the work
 }

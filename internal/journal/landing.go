@@ -22,7 +22,7 @@ type Landing struct {
 // Labels say how far a commit's work was shown to be done.
 type Labels struct {
 	Proof    core.Proof     `json:"proof"`
-	Evidence *core.Evidence `json:"evidence,omitempty"` // nil for work that had no gate
+	Evidence *core.Evidence `json:"evidence,omitempty"` // empty for work that had no gate
 	// Unmet lists the criteria that the agent says are not met.
 	Unmet    []string `json:"unmetCriteria,omitempty"`
 	Reviewed bool     `json:"reviewed"` // a reviewer passed the work

@@ -9,74 +9,72 @@ import (
 // Record is one attempt, in the shape of Hench's run.json.
 type Record struct {
 	FormatVersion int         `json:"formatVersion"`
-	ID            string      `json:"id"`
+	ID            string      `json:"id"` // the attempt's id, which names the record's folder
 	RunID         string      `json:"runId"`
 	TaskID        core.ItemID `json:"taskId"`
 	TaskTitle     string      `json:"taskTitle"`
-	Attempt       int         `json:"attempt"`
-	PID           int         `json:"pid"`
-	Worker        string      `json:"worker,omitempty"` // in a fleet's run
+	Attempt       int         `json:"attempt"`          // the attempt's number, from 1
+	PID           int         `json:"pid"`              // the id of hench's process
+	Worker        string      `json:"worker,omitempty"` // the worker's name, in a fleet's run
 
 	StartedAt   time.Time    `json:"startedAt"`
-	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
-	Status      Status       `json:"status"`
+	FinishedAt  time.Time    `json:"finishedAt,omitzero"` // empty while the attempt is running
+	Status      Status       `json:"status"`              // a coarser form of Outcome
 	Outcome     core.Outcome `json:"outcome,omitempty"`
-	Summary     string       `json:"summary,omitempty"`
-	Changes     []string     `json:"changes,omitempty"`
-	Subject     string       `json:"commitSubject,omitempty"`
-	CommitType  string       `json:"commitType,omitempty"`
-	CommitScope string       `json:"commitScope,omitempty"`
-	Learnings   []string     `json:"learnings,omitempty"`
-	Unmet       []string     `json:"unmetCriteria,omitempty"`
-	Error       string       `json:"error,omitempty"`
+	Summary     string       `json:"summary,omitempty"`       // the agent's own account of its work
+	Changes     []string     `json:"changes,omitempty"`       // what the agent says that it changed
+	Subject     string       `json:"commitSubject,omitempty"` // the agent's own subject for the commit
+	CommitType  string       `json:"commitType,omitempty"`    // the type in a conventional commit's subject
+	CommitScope string       `json:"commitScope,omitempty"`   // the scope in such a subject
+	Learnings   []string     `json:"learnings,omitempty"`     // the facts about the repo that the agent reported
+	Unmet       []string     `json:"unmetCriteria,omitempty"` // the criteria that the agent says its work does not meet
+	Error       string       `json:"error,omitempty"`         // why the attempt failed
 
-	Vendor string `json:"vendor"`
-	Model  string `json:"model"`
-	// Weight is the tier of the model, and ModelSource the setting that chose it.
-	Weight      string `json:"weight,omitempty"`
-	ModelSource string `json:"modelSource,omitempty"`
-	Calls       []Call `json:"calls,omitempty"`
-	Turns       int    `json:"turns"`
-	// TokenUsage and CostUSD are null when unknown.
-	TokenUsage *core.Tokens `json:"tokenUsage"`
-	CostUSD    *float64     `json:"costUsd"`
-	// UsagePartial says that the call ended before its final figures, so those here are lower bounds.
+	Vendor      string       `json:"vendor"` // the agent's name, such as claude
+	Model       string       `json:"model"`
+	Weight      string       `json:"weight,omitempty"`      // the model's tier: light, standard or heavy
+	ModelSource string       `json:"modelSource,omitempty"` // the setting that chose the model
+	Calls       []Call       `json:"calls,omitempty"`       // each call of the agent and of its reviewers
+	Turns       int          `json:"turns"`                 // the number of the model's replies
+	TokenUsage  *core.Tokens `json:"tokenUsage"`            // the total of all calls, or null if it is unknown
+	CostUSD     *float64     `json:"costUsd"`               // the total of all calls in dollars, or null if it is unknown
+	// UsagePartial says that a call ended before its final figures, so TokenUsage and CostUSD are lower bounds.
 	UsagePartial   bool       `json:"usagePartial,omitempty"`
 	ToolCalls      []ToolCall `json:"toolCalls"`
-	DeniedCommands []string   `json:"deniedCommands,omitempty"`
-	DeniedWrites   []string   `json:"deniedWrites,omitempty"`
+	DeniedCommands []string   `json:"deniedCommands,omitempty"` // the commands that the agent was not allowed to run
+	DeniedWrites   []string   `json:"deniedWrites,omitempty"`   // the paths at which a write was denied
 
 	Branch         string          `json:"branch"`
-	StartHead      string          `json:"startHead"`
+	StartHead      string          `json:"startHead"` // the commit from which the work began
 	TestGate       TestGate        `json:"testGate"`
 	Review         *Review         `json:"review,omitempty"`
-	ReviewRounds   []ReviewRound   `json:"reviewRounds,omitempty"`
+	ReviewRounds   []ReviewRound   `json:"reviewRounds,omitempty"` // each verdict on this work so far
 	GateOnlyRetry  *GateOnlyRetry  `json:"gateOnlyRetry,omitempty"`
 	TakeUp         TakeUp          `json:"takeUp,omitzero"`
-	Score          *Score          `json:"score,omitempty"`
-	Question       string          `json:"question,omitempty"`
-	ToCheck        []string        `json:"toCheck,omitempty"`
+	Score          *Score          `json:"score,omitempty"`    // set for a step of a goal that has a metric
+	Question       string          `json:"question,omitempty"` // the decision that the agent left to the user
+	ToCheck        []string        `json:"toCheck,omitempty"`  // what deserves a look from the user, such as changes to old tests
 	Diagnostics    Diagnostics     `json:"diagnostics,omitzero"`
 	CompletionHold *CompletionHold `json:"completionHold,omitempty"`
-	Commits        []Commit        `json:"commits,omitempty"`
+	Commits        []Commit        `json:"commits,omitempty"` // the commits that the attempt landed
 	Proof          core.Proof      `json:"proof,omitempty"`
 	Evidence       *core.Evidence  `json:"evidence,omitempty"`
-	Shelf          string          `json:"shelf,omitempty"`
+	Shelf          string          `json:"shelf,omitempty"` // the id of the shelf that holds the work, if it did not land
 	LeftOut        []core.LeftOut  `json:"leftOut,omitempty"`
 }
 
-// Status is Hench's word for the state of an attempt.
+// Status is the state of an attempt, in the words that n-dx's records use.
 type Status string
 
 // The statuses of a record.
 const (
 	Running    Status = "running"
-	Completed  Status = "completed"
+	Completed  Status = "completed" // the work landed, or a goal's step succeeded with nothing to land
 	Failed     Status = "failed"
 	Timeout    Status = "timeout"
 	OverBudget Status = "budget_exceeded"
-	Transient  Status = "error_transient"
-	Cancelled  Status = "cancelled"
+	Transient  Status = "error_transient" // a limit, an outage or a lost worker cut the attempt short
+	Cancelled  Status = "cancelled"       // the attempt was interrupted, withdrawn or declined, or its agent has a question
 )
 
 // ToolCall is one use of a tool by the agent. The transcript has its whole input and output.
@@ -91,7 +89,7 @@ type ToolCall struct {
 type Call struct {
 	Agent  string     `json:"agent"`
 	Model  string     `json:"model"`
-	Review bool       `json:"review,omitempty"`
+	Review bool       `json:"review,omitempty"` // the call was a reviewer's
 	Usage  core.Usage `json:"usage"`
 	// Estimated says that the cost is from the price table, not from the agent.
 	Estimated bool `json:"estimated,omitempty"`
@@ -104,7 +102,7 @@ type Diagnostics struct {
 
 // CompletionHold is the agent's request to complete its task, and what came of it.
 type CompletionHold struct {
-	Outcome string `json:"outcome"` // "applied" or "not-applied"
+	Outcome string `json:"outcome"` // `applied` or `not-applied`
 	core.Hold
 }
 

@@ -16,14 +16,14 @@ type Results struct {
 	Began  time.Time   `json:"startedAt"`
 	Ended  time.Time   `json:"finishedAt"`
 	Ending core.Ending `json:"ending"`
-	Reason string      `json:"reason"`
+	Reason string      `json:"reason"` // why the run ended, in words for the user
 
 	Commits  []Landing     `json:"commits"`
 	Stuck    []StuckItem   `json:"stuck"`
 	Good     int           `json:"goodAttempts"`
 	Failed   int           `json:"failedAttempts"`
 	Shelves  []ShelvedWork `json:"shelves"`
-	WorkKept bool          `json:"workLeftInCheckout,omitempty"`
+	WorkKept bool          `json:"workLeftInCheckout,omitempty"` // failed work was left in the checkout, as --no-rollback asks
 	// Pulls has each task's latest pull request, with the most recently changed
 	// last. In a run with pull requests, Commits are on their branches.
 	Pulls []TaskPull `json:"pulls,omitempty"`
@@ -37,19 +37,18 @@ type Results struct {
 
 	Questions []OpenQuestion `json:"questions,omitempty"`
 	Diversion *Diversion     `json:"diversion,omitempty"`
-	Score     *Progress      `json:"score,omitempty"`
-	Accounts  []Payer        `json:"accounts,omitempty"`
+	Score     *Progress      `json:"score,omitempty"`    // set for a goal that has a metric
+	Accounts  []Payer        `json:"accounts,omitempty"` // the accounts that paid, where the agent tells
 
-	DeniedWrites []string `json:"deniedWrites,omitempty"` // from the slot's root, or absolute
+	DeniedWrites []string `json:"deniedWrites,omitempty"` // paths from the slot's root, or absolute ones
 
 	Denied    []string       `json:"deniedCommands,omitempty"`
 	LeftOut   []core.LeftOut `json:"leftOut,omitempty"`
-	ToCheck   []string       `json:"toCheck,omitempty"`
+	ToCheck   []string       `json:"toCheck,omitempty"` // what deserves a look from the user, such as changes to old tests
 	Warnings  []string       `json:"warnings,omitempty"`
-	PushError string         `json:"pushError,omitempty"`
-	// LastError is why the latest attempt failed, until one succeeds. Last is that attempt's outcome.
-	LastError string       `json:"lastError,omitempty"`
-	Last      core.Outcome `json:"-"`
+	PushError string         `json:"pushError,omitempty"` // why work is not on the remote, in a run with --push
+	LastError string         `json:"lastError,omitempty"` // why the latest attempt failed, unless one has succeeded since
+	Last      core.Outcome   `json:"-"`                   // the outcome of the attempt that LastError is about
 
 	lastItem core.ItemID
 	lastOf   map[core.ItemID]StuckItem // the entry for Stuck of each item under way, in case it gets stuck
@@ -61,7 +60,7 @@ type StuckItem struct {
 	Title   string       `json:"title"`
 	Outcome core.Outcome `json:"outcome"`
 	Attempt string       `json:"attemptId"`
-	Digest  string       `json:"digest,omitempty"`
+	Digest  string       `json:"digest,omitempty"` // the telling part of the last failure
 }
 
 // ShelvedWork is work that was put aside.
@@ -78,7 +77,7 @@ type ShelvedWork struct {
 
 // OpenQuestion is what an agent needs decided before its item can go on.
 type OpenQuestion struct {
-	ID    core.ItemID `json:"taskId"` // what an answer is given to: the task, or the goal
+	ID    core.ItemID `json:"taskId"` // the id to give to `hench answer`: that of a task, or a goal's name
 	Title string      `json:"title"`
 	Text  string      `json:"question"`
 
@@ -89,7 +88,7 @@ type OpenQuestion struct {
 // not take it.
 type Diversion struct {
 	Branch string `json:"branch"`
-	Advice string `json:"advice"`
+	Advice string `json:"advice"` // what the user is to do, in words
 }
 
 // Progress is how far a run has moved its metric.
@@ -105,7 +104,7 @@ func (p Progress) String() string {
 // Payer is an account that pays for an agent's calls.
 type Payer struct {
 	Name         string `json:"name"`
-	Subscription bool   `json:"subscription"`
+	Subscription bool   `json:"subscription"` // the dollars are list prices, and not a bill
 }
 
 // HasSubscription reports whether some of the run's dollars are list-price equivalents.

@@ -18,10 +18,10 @@ func (s Sum) MarshalJSON() ([]byte, error) {
 	known.SetUsage(s.Usage)
 	return json.Marshal(struct {
 		Attempts      int          `json:"attempts"`
-		Tokens        *core.Tokens `json:"tokens"`
-		CostUSD       *float64     `json:"costUsd"`
-		TokensPartial bool         `json:"tokensPartial"`
-		CostPartial   bool         `json:"costPartial"`
+		Tokens        *core.Tokens `json:"tokens"`        // null if it is unknown
+		CostUSD       *float64     `json:"costUsd"`       // null if it is unknown
+		TokensPartial bool         `json:"tokensPartial"` // Tokens is a lower bound, or unknown
+		CostPartial   bool         `json:"costPartial"`   // CostUSD is a lower bound, or unknown
 	}{s.Attempts, known.TokenUsage, known.CostUSD, s.TokensPartial, s.CostPartial})
 }
 

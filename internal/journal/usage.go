@@ -11,33 +11,27 @@ import (
 
 // UsageRow is the spending of one day, task or model.
 type UsageRow struct {
-	Key    string `json:"key"`
-	Title  string `json:"title,omitempty"`
-	Landed int    `json:"landed"`
+	Key    string `json:"key"`             // the day, the task's id or the model's name
+	Title  string `json:"title,omitempty"` // the task's title
+	Landed int    `json:"landed"`          // the number of tasks and steps that landed
 	Sum    Sum    `json:"usage"`
 }
 
 // UsageReport totals the records.
 type UsageReport struct {
-	Since time.Time `json:"since,omitzero"`
-	Total Sum       `json:"total"`
-	// Landed counts tasks and steps. CostPerLanded divides all spending by that
-	// count, and is null when not known.
-	Landed        int      `json:"landed"`
-	CostPerLanded *float64 `json:"costPerLandedUsd"`
-	// NotLanded is the part of Total whose work is in no commit. NotLandedShare
-	// is its share of the known cost, or null when that is not known.
-	NotLanded      Sum      `json:"notLanded"`
-	NotLandedShare *float64 `json:"notLandedShare"`
-	// EstimatedUSD is the part of the cost that comes from the price table.
-	// Unpriced lists the models that the table lacks.
-	EstimatedUSD float64  `json:"estimatedUsd"`
-	Unpriced     []string `json:"unpricedModels"`
-	PricesDate   string   `json:"pricesDate"`
+	Since          time.Time `json:"since,omitzero"`
+	Total          Sum       `json:"total"`
+	Landed         int       `json:"landed"`           // the number of tasks and steps that landed
+	CostPerLanded  *float64  `json:"costPerLandedUsd"` // all spending divided by Landed, or null if that is unknown
+	NotLanded      Sum       `json:"notLanded"`        // the part of Total whose work is in no commit
+	NotLandedShare *float64  `json:"notLandedShare"`   // the share of NotLanded in the known cost, or null if that is unknown
+	EstimatedUSD   float64   `json:"estimatedUsd"`     // the part of the cost that comes from the price table
+	Unpriced       []string  `json:"unpricedModels"`   // the models that the price table lacks
+	PricesDate     string    `json:"pricesDate"`       // the date of hench's list prices
 
-	ByDay   []*UsageRow `json:"byDay"`  // in order of time
-	ByTask  []*UsageRow `json:"byTask"` // the most expensive first, as in ByModel
-	ByModel []*UsageRow `json:"byModel"`
+	ByDay   []*UsageRow `json:"byDay"`   // in order of time
+	ByTask  []*UsageRow `json:"byTask"`  // the most expensive first
+	ByModel []*UsageRow `json:"byModel"` // the most expensive first
 }
 
 // Pricer returns the price of a model's tokens in dollars, if it knows the

@@ -23,10 +23,10 @@ type Kind string
 
 // The kinds of News.
 const (
-	Ended    Kind = "ended"
-	GaveUp   Kind = "gave-up"
-	Waiting  Kind = "waiting"
-	Question Kind = "question"
+	Ended    Kind = "ended"    // the run has ended, unless it gave up or the user pressed Ctrl+C
+	GaveUp   Kind = "gave-up"  // the run has ended short of what was asked, as at a refused login
+	Waiting  Kind = "waiting"  // a wait of 10 minutes or more has begun
+	Question Kind = "question" // an agent has asked a question
 	// NeedsUser says that a pull request or a stuck task needs the user. Only a
 	// run that makes pull requests sends it, since that may go on for days.
 	NeedsUser Kind = "needs-you"
@@ -36,12 +36,12 @@ const (
 type News struct {
 	Kind    Kind        `json:"event"`
 	Title   string      `json:"title"`
-	Message string      `json:"message"`
+	Message string      `json:"message"` // at most 900 characters
 	Project string      `json:"project"`
 	RunID   string      `json:"runId"`
-	TaskID  core.ItemID `json:"taskId,omitempty"`
-	URL     string      `json:"url,omitempty"` // of the task's pull request
-	Ending  core.Ending `json:"ending,omitempty"`
+	TaskID  core.ItemID `json:"taskId,omitempty"` // set if the news is about one task
+	URL     string      `json:"url,omitempty"`    // the address of the task's pull request
+	Ending  core.Ending `json:"ending,omitempty"` // set at the end of a run
 }
 
 // watcher picks the news out of a run's events.

@@ -20,8 +20,8 @@ func (n News) body() *bytes.Reader {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 	body, _ := json.Marshal(struct { // The value holds only strings.
 		News
-		Text   string `json:"text"`
-		Markup bool   `json:"mrkdwn"`
+		Text   string `json:"text"`   // Title and Message together, escaped for Slack
+		Markup bool   `json:"mrkdwn"` // always false, so that Slack shows an agent's words as plain text
 	}{News: n, Text: escape(n.Title + "\n" + n.Message)})
 	return bytes.NewReader(append(body, '\n'))
 }

@@ -20,8 +20,8 @@ const (
 
 // Match is a file that the work in a query may need to change.
 type Match struct {
-	Path    string  `json:"path"` // from the repo's root
-	Score   float32 `json:"score"`
+	Path    string  `json:"path"`  // the path from the repo's root
+	Score   float32 `json:"score"` // the sum of Reasons
 	Reasons Reasons `json:"reasons"`
 }
 

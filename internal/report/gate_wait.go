@@ -13,7 +13,7 @@ import (
 // A gate that was cut short, or a batch that failed and was split, counts as
 // part of the wait.
 type GateWait struct {
-	Count  int    `json:"count"` // of the attempts that joined the queue
+	Count  int    `json:"count"` // the number of attempts that joined the queue
 	Time   Millis `json:"timeMs"`
 	Median Millis `json:"medianMs"`
 	Remedy Remedy `json:"remedy,omitempty"` // set if the latest run with a queue waited for a minute, and for a quarter of its attempts' time
@@ -24,12 +24,12 @@ type Remedy string
 
 // The remedies.
 const (
-	DropGateEach  Remedy = "drop-gate-each"
-	PortsBySlot   Remedy = "ports-by-slot"
-	FewerFailures Remedy = "fewer-failures"
-	RaiseGateJobs Remedy = "raise-gate-jobs"
-	UseBase       Remedy = "use-base"
-	MoreMachines  Remedy = "more-machines"
+	DropGateEach  Remedy = "drop-gate-each"  // allow batches, since the gates slowed each other or ran one at a time
+	PortsBySlot   Remedy = "ports-by-slot"   // choose ports and databases by HENCH_SLOT, since a gate passed only alone
+	FewerFailures Remedy = "fewer-failures"  // a third of the gate's time was lost to failures
+	RaiseGateJobs Remedy = "raise-gate-jobs" // there were fewer gates than slots, and none slowed another
+	UseBase       Remedy = "use-base"        // have the gate test only what has changed since {base}
+	MoreMachines  Remedy = "more-machines"   // nothing else applies, so spread the gates over a fleet
 )
 
 func gateWaitOf(runs []*Run) GateWait {

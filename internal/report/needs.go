@@ -19,12 +19,10 @@ type Need struct {
 	Commit   string      `json:"commit,omitempty"`
 	Title    string      `json:"title"`
 	Text     string      `json:"text,omitempty"`
-	Digest   string      `json:"digest,omitempty"`
+	Digest   string      `json:"digest,omitempty"`   // the telling part of the last failure
 	Commands []string    `json:"commands,omitempty"` // the commands that deal with it
-	// Advice is what to do if no command helps. URL is the page of the pull
-	// request or the issue.
-	Advice string `json:"advice,omitempty"`
-	URL    string `json:"url,omitempty"`
+	Advice   string      `json:"advice,omitempty"`   // what to do, if no command helps
+	URL      string      `json:"url,omitempty"`      // the page of the pull request or the issue
 
 	followsPull bool // the need is recomputed when a pull request's state changes
 }
@@ -34,17 +32,17 @@ type NeedKind string
 
 // The kinds of need, in the order in which they are listed.
 const (
-	Question    NeedKind = "question"
-	GaveUp      NeedKind = "run"
-	PullRequest NeedKind = "pull"  // closed unmerged, or hench can take it no further
-	Tests       NeedKind = "tests" // changed, and not reviewed
-	Unmet       NeedKind = "unmet"
-	Stuck       NeedKind = "stuck"
-	Declined    NeedKind = "declined"
+	Question    NeedKind = "question" // an agent waits for the user's answer
+	GaveUp      NeedKind = "run"      // the last run gave up or crashed
+	PullRequest NeedKind = "pull"     // a pull request was closed unmerged, or hench can take it no further
+	Tests       NeedKind = "tests"    // a commit changed old tests, and no review passed it
+	Unmet       NeedKind = "unmet"    // the agent says that a commit does not meet one of the criteria
+	Stuck       NeedKind = "stuck"    // a task or a revision has used up its attempts
+	Declined    NeedKind = "declined" // the agent says that a task needs no change, or needs a person
 	Proposed    NeedKind = "proposed" // an agent would change a task that is not its own
-	Filed       NeedKind = "filed"    // by an agent, and not accepted yet
-	ToCheck     NeedKind = "check"
-	Branch      NeedKind = "branch"
+	Filed       NeedKind = "filed"    // an agent has added a task, which the user has yet to accept
+	ToCheck     NeedKind = "check"    // something deserves a look, such as changed settings or a failed push
+	Branch      NeedKind = "branch"   // a branch has commits that the user has yet to merge
 )
 
 // AddNeeds adds needs, and keeps the list sorted by kind.

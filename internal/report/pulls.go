@@ -41,12 +41,12 @@ const (
 	IssueStuck    IssueState = "stuck"
 	IssueDeclined IssueState = "declined"
 	IssueUnmerged IssueState = "closed-unmerged"
-	IssueWithheld IssueState = "withheld"
+	IssueWithheld IssueState = "withheld" // no run may take the issue, as when its text cannot be trusted
 	IssueRunning  IssueState = "running"
 	IssueInReview IssueState = "in-review"
 	IssueMerged   IssueState = "merged"
 	IssueReady    IssueState = "ready"
-	IssueWaiting  IssueState = "waiting"
+	IssueWaiting  IssueState = "waiting" // the issue is not ready, as when a blocker is open
 )
 
 // SetIssues gives the report the issues that have a label.

@@ -29,10 +29,9 @@ type Report struct {
 	// Delivered is the commits that went to pull requests, oldest first.
 	Delivered []*Commit `json:"delivered,omitempty"`
 	Pulls     []*Pull   `json:"pulls,omitempty"`
-	// Label is set for a backlog of issues.
-	Label    string   `json:"label,omitempty"`
-	Issues   []Issue  `json:"issues,omitzero"`
-	Spending Spending `json:"spending"`
+	Label     string    `json:"label,omitempty"` // the label of the issues, if they are the backlog
+	Issues    []Issue   `json:"issues,omitzero"`
+	Spending  Spending  `json:"spending"`
 }
 
 // Commit is work that landed, or went to a pull request.
@@ -44,7 +43,7 @@ type Commit struct {
 	Task     core.ItemID `json:"taskId"`
 	Attempt  string      `json:"attemptId"`
 	Summary  string      `json:"summary,omitempty"`
-	Criteria []string    `json:"criteria,omitempty"`
+	Criteria []string    `json:"criteria,omitempty"` // the task's criteria, as the backlog has them now
 	journal.Labels
 	Gate   string          `json:"gateCommand,omitempty"`
 	Review *journal.Review `json:"review"`
@@ -52,7 +51,7 @@ type Commit struct {
 	// that led to the commit.
 	SentBack []string       `json:"sentBack,omitempty"`
 	Score    *journal.Score `json:"score,omitempty"`
-	Diff     *DiffSize      `json:"diff"`               // null when not measured
+	Diff     *DiffSize      `json:"diff"`               // null if it was not measured, as beyond the 100 commits that most need reading
 	UndoneBy string         `json:"undoneBy,omitempty"` // the commit on this branch that reverts it
 	// RevisedBy lists the commits on this branch that `hench revise` has made
 	// for this one, oldest first.
@@ -60,11 +59,9 @@ type Commit struct {
 	// Usage covers the attempts of the run that led to the commit, including
 	// those that failed. If the run called no agent for it, Usage covers the
 	// earlier attempts whose work it took up.
-	Usage journal.Sum `json:"usage"`
-	// Pull is the number of the commit's pull request. FollowUp says that the
-	// pull request was already open.
-	Pull     int  `json:"pullRequest,omitempty"`
-	FollowUp bool `json:"followUp,omitempty"`
+	Usage    journal.Sum `json:"usage"`
+	Pull     int         `json:"pullRequest,omitempty"` // the number of the commit's pull request
+	FollowUp bool        `json:"followUp,omitempty"`    // the pull request was open before this commit
 
 	pull *Pull // nil for work that landed
 }

@@ -13,7 +13,7 @@ import (
 // Run is one invocation, as its journal tells it.
 type Run struct {
 	ID        string    `json:"id"`
-	Goal      string    `json:"goal,omitempty"`
+	Goal      string    `json:"goal,omitempty"` // the goal's name
 	Objective string    `json:"objective,omitempty"`
 	TaskFile  string    `json:"taskFile,omitempty"`
 	Agent     string    `json:"agent"`

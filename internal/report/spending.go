@@ -9,19 +9,19 @@ import (
 	"hench/internal/journal"
 )
 
-// Spending is where the time and money went. In a parallel run the parts overlap, and can add up to more than Time.
+// Spending is where the time and money went. In a parallel run the parts overlap, and can add up to more than the run's time.
 type Spending struct {
 	Time  Millis      `json:"timeMs"`
 	Total journal.Sum `json:"total"`
 	// ListPrice says that a subscription paid for some or all, whose dollars are list-price equivalents.
 	ListPrice   bool       `json:"listPriceEquivalent"`
-	Tasks       []*Share   `json:"byTask"` // the most expensive first, as in Agents
-	Agents      []*Share   `json:"byAgent"`
+	Tasks       []*Share   `json:"byTask"`         // the most expensive first
+	Agents      []*Share   `json:"byAgent"`        // the most expensive first
 	Gates       Stretch    `json:"gates"`          // whole runs; only those on work count as failed
 	FailedTests Stretch    `json:"failedTestRuns"` // runs of only the tests that had failed
 	GateWait    GateWait   `json:"gateWait"`
-	Evidence    Stretch    `json:"evidence"`
-	Waits       []*Stretch `json:"waits"`
+	Evidence    Stretch    `json:"evidence"` // the extra runs of the tests that gathered evidence
+	Waits       []*Stretch `json:"waits"`    // one entry for each reason to wait
 	// Moves counts the times that a pull request was put on another commit with no agent. They are not among the attempts.
 	Moves int `json:"moves,omitempty"`
 }
@@ -37,7 +37,7 @@ func lengthOf(s *journal.Span) Millis { return between(s.Began, s.Ended) }
 type Share struct {
 	ID      string       `json:"id"`
 	Title   string       `json:"title"`
-	Outcome core.Outcome `json:"outcome,omitempty"` // of a task's last attempt
+	Outcome core.Outcome `json:"outcome,omitempty"` // the outcome of a task's last attempt
 	Time    Millis       `json:"timeMs"`
 	Usage   journal.Sum  `json:"usage"`
 
@@ -46,7 +46,7 @@ type Share struct {
 
 // Stretch totals one kind of time in which no agent was called.
 type Stretch struct {
-	Reason string `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"` // for a wait, why the run waited
 	Count  int    `json:"count"`
 	Failed int    `json:"failed,omitempty"`
 	Time   Millis `json:"timeMs"`

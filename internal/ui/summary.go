@@ -197,11 +197,10 @@ func (v *View) warningLines() []string {
 // Report is a run's summary for programs.
 type Report struct {
 	journal.Results
-	ExitCode int `json:"exitCode"`
-	// TokenUsage and CostUSD are null when unknown, and lower bounds when UsagePartial is set.
-	TokenUsage   *core.Tokens `json:"tokenUsage"`
-	CostUSD      *float64     `json:"costUsd"`
-	UsagePartial bool         `json:"usagePartial,omitempty"`
+	ExitCode     int          `json:"exitCode"`
+	TokenUsage   *core.Tokens `json:"tokenUsage"`             // null if it is unknown
+	CostUSD      *float64     `json:"costUsd"`                // null if it is unknown
+	UsagePartial bool         `json:"usagePartial,omitempty"` // TokenUsage and CostUSD are lower bounds
 }
 
 // Report returns the summary for programs.

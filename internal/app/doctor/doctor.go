@@ -29,15 +29,15 @@ const (
 	OK      Status = "ok"
 	Note    Status = "note" // only a run with other flags would be affected
 	Warning Status = "warning"
-	Problem Status = "problem"
+	Problem Status = "problem" // a run would be refused or spoilt, and the command exits with 1
 )
 
 // Finding is the result of one check.
 type Finding struct {
-	Check  string `json:"check"`
+	Check  string `json:"check"` // the check's name, such as git or gate
 	Status Status `json:"status"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitempty"`
+	Detail string `json:"detail"`        // what the check found
+	Fix    string `json:"fix,omitempty"` // what to do about it
 }
 
 // caution marks a fault that need not stop a run, and that is reported as a warning.
