@@ -63,7 +63,7 @@ linters:
         # A package that is not named here may import nothing at all. Name it once it has a rule below.
         no-rule:
           list-mode: strict
-          deny: [{pkg: hench/, desc: give this package a rule in .golangci.yml and a row in docs/architecture.md}]
+          deny: [{pkg: hench/, desc: give this package a rule in .golangci.yml}]
           files:
             - $all
             - "!**/{bench,bench/replay}/*.go" # they stand above all the rest
@@ -78,16 +78,16 @@ linters:
             - "!**/internal/agent/{acp,api,claude,codex,copilot,cursor,execagent,gemini,opencode,pi,resident,rovodev,scripted}/*.go"
             - "!**/internal/{git,proc,secret,jsonedit,atomicfile,shell,core,core/simulation,testkit/agenttest,testkit/modelserver,testkit/scripttest,testkit/devserver}/*.go"
 
-        # The table in docs/architecture.md. A name that ends in $ leaves out its subpackages.
+        # What each package may import; docs/reference/packages.md lists what it does import. A name that ends in $ leaves out its subpackages.
         cmd:
-          <<: &row {list-mode: lax, deny: [{pkg: hench/, desc: imports point down the table in docs/architecture.md}]}
+          <<: &row {list-mode: lax, deny: [{pkg: hench/, desc: "imports point one way, as docs/reference/packages.md shows"}]}
           files: ["**/cmd/{hench,gnhf}/*.go"]
           allow: [hench/internal/cli, hench/internal/engine, hench/internal/goal]
         cmd-fleet: {<<: *row, files: ["**/cmd/hench-fleet/*.go"],
           allow: [hench/internal/fleet/cli, hench/internal/engine, hench/internal/fleet/temporal]}
         gendocs: {<<: *row, files: ["**/internal/gendocs/*.go"],
           allow: [hench/internal/cli, hench/internal/fleet/cli, hench/internal/app/agents, hench/internal/app/project,
-            hench/internal/agent$, hench/internal/backlog$, hench/internal/backlog/taskfile, hench/internal/brief, hench/internal/settings]}
+            hench/internal/agent$, hench/internal/backlog$, hench/internal/backlog/taskfile, hench/internal/brief, hench/internal/mcpserver, hench/internal/settings]}
         fleet-cli:
           files: ["**/internal/fleet/cli/*.go"]
           list-mode: lax
@@ -101,7 +101,7 @@ linters:
         fleet: {<<: *row, files: ["**/internal/fleet/*.go"],
           allow: [hench/internal/backlog$, hench/internal/backlog/relay, hench/internal/deliver, hench/internal/engine, hench/internal/slot$,
             hench/internal/pulls, hench/internal/forge$, hench/internal/lessons, hench/internal/journal, hench/internal/git, hench/internal/proc, hench/internal/core]}
-        # These may import any package below app/, and those of app/ that the table has below them.
+        # These may import any package below app/, and those of app/ that their rules do not deny.
         app-workflows:
           files: ["**/internal/app/{clean,doctor,plan,reporting,resolve,sample,undo}/*.go"]
           list-mode: lax
