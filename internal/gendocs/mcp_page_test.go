@@ -43,8 +43,11 @@ func connectToServer(t *testing.T) *mcp.ClientSession {
 	t.Helper()
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
-	served := make(chan error, 1)
-	go func() { served <- mcpserver.Serve(t.Context(), mcpserver.Options{}, serverIn, serverOut) }()
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		_ = mcpserver.Serve(t.Context(), mcpserver.Options{}, serverIn, serverOut) // it ends with an error when the test does
+	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "gendocs"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	if err != nil {
 		t.Fatal(err)
