@@ -138,7 +138,7 @@ func (s *Settings) Groups() []Group {
 		{Key: "hench.agent", Flag: "agent", Value: agentList(&s.Agents),
 			Help: "the `agent` that does the work (default claude); in a list such as claude,codex the next takes over at a usage limit"},
 		{Key: "hench.provider", Flag: "provider", Value: choice(&s.Provider, "cli", "api"),
-			Help: "cli runs the agent's own program, and api runs hench's built-in loop on the vendor's API"},
+			Help: "what calls the model: with cli the agent's own program, and with api hench's built-in loop"},
 		{Flag: "model", Value: text(&s.Model),
 			Help: "the `model` that the agent uses; by default the agent chooses"},
 		{Key: "hench.fallbackModel", Flag: "fallback-model", Value: text(&s.FallbackModel),
