@@ -82,7 +82,7 @@ func TestScreenStopsAtOnce(t *testing.T) {
 			c.await("call 1")
 			tt.stop(c)
 			c.exits(tt.code)
-			c.await("hench wrapped", "0 commits")
+			c.await("hench stopped", "0 commits")
 			d.checkCommits("0")
 		})
 	}

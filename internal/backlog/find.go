@@ -13,6 +13,9 @@ import (
 // Find returns the task whose id is ref, or else the only one whose id starts with it.
 // With no such task, the error is ErrNoTask.
 func (v *View) Find(ref string) (*Task, error) {
+	if v.File().IsIssues() {
+		ref = strings.TrimPrefix(ref, "#")
+	}
 	var matches []*node
 	for n := v.index.byID[core.ItemID(ref)]; n != nil; n = n.sameID {
 		matches = append(matches, n)

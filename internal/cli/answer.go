@@ -61,6 +61,9 @@ func (a *App) answer(p *project.Project, ref, answer string) error {
 		return err
 	}
 	t, err := v.Find(ref)
+	if errors.Is(err, backlog.ErrNoTask) {
+		return exit.Refusef("no task or goal has the id %q\nTo see the open questions, with their ids: hench answer", ref)
+	}
 	if err != nil {
 		return exit.Refuse(err)
 	}

@@ -15,7 +15,7 @@ import (
 // detachable gives a command that starts a run the flag --detach.
 // A second hench process does all the work, including the start-up checks, so a detached run starts just as any other does.
 func (a *App) detachable(cmd *cobra.Command) *cobra.Command {
-	detach := cmd.Flags().Bool("detach", false, "make the start-up checks, and then run in the background")
+	detach := cmd.Flags().Bool("detach", false, "go to the background once the checks have passed and the agent has first answered")
 	start := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !*detach {

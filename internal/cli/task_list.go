@@ -108,6 +108,8 @@ func listedStatus(v *backlog.View, t *backlog.Task) (text string, needsUser bool
 		return status + " (filed)", true
 	case v.Stuck(t):
 		return status + " (stuck)", false
+	case v.File().IsIssues() && len(t.BlockedBy) > 0:
+		return fmt.Sprintf("%s (after #%s)", status, t.BlockedBy[0]), false
 	case v.Status(t) == backlog.Pending && !v.IsReady(t):
 		return status + " (waiting)", false
 	default:

@@ -16,8 +16,9 @@ func (a *App) taskUpdateCommand() *cobra.Command {
 		force, asJSON                                   bool
 	)
 	cmd := &cobra.Command{
-		Use:   "update ID [folder]",
-		Short: "Change an item's status or fields",
+		Use:        "update ID [folder]",
+		SuggestFor: []string{"rm", "remove", "delete", "cancel", "close", "done", "edit"},
+		Short:      "Change an item's status or fields",
 		Long: "A list that you give replaces the old one, and an empty value clears it. " +
 			"The status \"deleted\" removes the item and all that is under it. " +
 			"If a run is working on the task, \"--status completed\" takes effect only once the gate has passed.",

@@ -62,6 +62,8 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 	failure := strings.TrimSpace(hookFailure + "\n\n" + gateFailure)
 	if err == nil && first && failure != "" && confirm != nil && ctx.Err() == nil {
 		probed.Declined = !confirm(ctx, failure)
+	} else if err == nil && first && gateFailure != "" && ctx.Err() == nil {
+		r.log(p, journal.Event{Kind: journal.Notice, Text: "the gate fails before any work, so the first piece of work must also make it pass"})
 	}
 	return probed, ignoreCancel(ctx, err)
 }

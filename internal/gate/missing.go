@@ -73,6 +73,8 @@ func complainsOfMissingTool(text string) bool {
 		return strings.Contains(complaint, "No rule to make target") && !strings.Contains(complaint, "needed by") ||
 			strings.Contains(complaint, "no makefile found") ||
 			strings.HasSuffix(complaint, "] Error 127") || strings.HasSuffix(complaint, "] Error 126")
+	case strings.HasPrefix(speaker, "go "):
+		return complaint == "unknown command"
 	case strings.HasPrefix(text, `error Command "`): // yarn 1
 		return strings.HasSuffix(text, `" not found.`)
 	}

@@ -73,7 +73,7 @@ func (m *Manager) doDue(ctx context.Context, id core.ItemID) error {
 		case next.Kind == openPull, isOutage(err), ctx.Err() != nil:
 			return fmt.Errorf("tell the forge of the work on %q: %w", rec.Title, err)
 		default: // The call would never succeed, as on a locked issue.
-			m.sayOnce(journal.Warning, "the forge refuses a call (%s) for %q: %v", next.Kind, rec.Title, err)
+			m.sayOnce(journal.Warning, "the forge refuses a call (%s) for %q: %v\nhench does not make it again. Check that the token may write issues and pull requests, and that the issue is not locked.", next.Kind, rec.Title, err)
 		}
 		err = m.editHeld(ctx, id, func(rec *record) {
 			if len(rec.Due) == 0 || rec.Due[0] != next {

@@ -58,11 +58,11 @@ func (d *delivery) pullBody(ctx context.Context, task backlog.Task) string {
 	}
 	stacked := ""
 	if below := d.remote.state().records[d.job.Parent]; below != nil && below.Pull != nil && below.Pull.Number != 0 {
-		stacked = fmt.Sprintf("This builds on #%d. Merge that first, and hench moves this one onto `%s`.", below.Pull.Number, d.job.Base)
+		stacked = fmt.Sprintf("This was opened on top of #%d. Merge that first, and hench's next run moves this one onto `%s`.", below.Pull.Number, d.job.Base)
 	}
 	change := paragraphs(d.summary(), why, stacked, titled("Criteria", d.list(task.Criteria)), titled("Not met, says the agent", d.list(result.Unmet)))
 	evidence := titled("Evidence", d.evidence())
-	return fill(d.template(ctx), change, evidence) + "\n\n---\n\n" + d.byline()
+	return fill(d.template(ctx), change, evidence) + "\n\n---\n\n" + d.byline() + " This text is about the first commit. Each later push has a comment of its own."
 }
 
 func (d *delivery) summary() string {

@@ -82,9 +82,13 @@ func commitNeeds(landed []*Commit) []Need {
 	return needs
 }
 
+func (c *Commit) howToCheck() []string {
+	return []string{shell.Join("git", "show", ui.ShortID(c.Hash)), ui.HowToRevise(c.Hash)}
+}
+
 func (c *Commit) needs() (needs []Need) {
 	id := ui.ShortID(c.Hash)
-	need := Need{Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject, Commands: []string{shell.Join("git", "show", id), ui.HowToRevise(c.Hash)}}
+	need := Need{Task: c.Task, Commit: c.Hash, Title: id + " " + c.Subject, Commands: c.howToCheck()}
 	if p := c.pull; p != nil {
 		need.Title = p.title()
 		need.URL = p.URL
@@ -109,7 +113,11 @@ func runNeeds(runs []*Run) []Need {
 	var needs []Need
 	seen := map[string]bool{}
 	for _, run := range runs {
+		landed := map[string]*Commit{} // by the hash with which a concern about the commit starts
 		for _, c := range run.commits {
+			if c.pull == nil {
+				landed[git.Hash(c.Hash).Short()] = c
+			}
 			if c.UnreviewedTests() { // The journal also has each of these reasons as a concern.
 				for _, why := range c.Evidence.Why {
 					seen[git.Hash(c.Hash).Short()+" "+why] = true
@@ -117,11 +125,18 @@ func runNeeds(runs []*Run) []Need {
 			}
 		}
 		for _, text := range run.reading.History.Concerns {
-			if !seen[text] {
-				seen[text] = true
-				title, rest, _ := strings.Cut(text, "\n")
-				needs = append(needs, Need{Kind: ToCheck, Title: title, Text: rest})
+			hash, _, _ := strings.Cut(text, " ")
+			about := landed[hash]
+			if seen[text] || about != nil && about.UndoneBy != "" {
+				continue
 			}
+			seen[text] = true
+			title, rest, _ := strings.Cut(text, "\n")
+			need := Need{Kind: ToCheck, Title: title, Text: rest}
+			if about != nil {
+				need.Commands = about.howToCheck()
+			}
+			needs = append(needs, need)
 		}
 	}
 	for _, run := range latest(runs, 1) {

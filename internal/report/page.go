@@ -37,6 +37,7 @@ type page struct {
 	Policy      string
 	Style       template.CSS
 	Cost        string
+	NoNeeds     string
 	RunLines    []string
 	Summary     []string
 	Tables      []table
@@ -83,7 +84,8 @@ func (rd Reader) Page(ctx context.Context, r *Report) ([]byte, error) {
 	style := strings.ReplaceAll(pageStyle, "\r", "") // A browser does the same before it hashes the style.
 	hash := sha256.Sum256([]byte(style))
 	p := page{
-		Report: r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
+		NoNeeds: r.noNeeds(),
+		Report:  r, Style: template.CSS(style), RunLines: r.runLines(), Cost: ui.Cost(r.Spending.Total.Usage),
 		Summary: r.Spending.summary(), Tables: r.Spending.tables(),
 		ShowsLanded: r.showsLanded(), ShowsPulls: r.showsPulls(), ForgeLists: r.forgeLists(maxListed),
 		Policy: fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'", base64.StdEncoding.EncodeToString(hash[:])),

@@ -19,6 +19,24 @@ const (
 	maxTableRows  = 20
 )
 
+// noNeeds is what stands in place of an empty list of needs.
+func (r *Report) noNeeds() string {
+	open := 0
+	for _, p := range r.Pulls {
+		if p.InReview() {
+			open++
+		}
+	}
+	switch open {
+	case 0:
+		return nothingNeeded
+	case 1:
+		return "1 pull request waits for a review. Nothing else needs you."
+	default:
+		return fmt.Sprintf("%d pull requests wait for a review. Nothing else needs you.", open)
+	}
+}
+
 func (m Millis) String() string { return ui.Duration(time.Duration(m) * time.Millisecond) }
 
 func stamp(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }

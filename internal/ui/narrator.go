@@ -194,7 +194,7 @@ func describe(e journal.Event) string {
 		if e.Evidence == nil {
 			return "the evidence is not settled yet"
 		}
-		return fmt.Sprintf("evidence so far (%s): %s", Duration(time.Duration(e.Evidence.DurationMs)*time.Millisecond), e.Evidence)
+		return fmt.Sprintf("evidence, if the gate passes (%s): %s", Duration(time.Duration(e.Evidence.DurationMs)*time.Millisecond), e.Evidence)
 	case journal.AttemptEnd:
 		if *e.Success && e.Outcome != core.Learned || e.Outcome == core.Parked {
 			return ""
@@ -264,7 +264,7 @@ func describeGate(g *journal.GateRun) string {
 	}
 	subject := "gate"
 	if g.Narrow {
-		subject = "the tests that had failed"
+		subject = "a run of only the failing tests"
 	}
 	return fmt.Sprintf("%s %s (%s)", subject, verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
 }

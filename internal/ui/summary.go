@@ -17,8 +17,8 @@ func (v *View) Summary(extra ...Row) string {
 	if len(v.Stuck) > 0 || v.Ending != core.NothingReady && v.Ending != core.ItemCap {
 		title = "stopped"
 	}
-	if v.Ending == core.Interrupt || v.Ending == core.Terminate {
-		title = "wrapped"
+	if bySignal := v.Ending == core.Interrupt || v.Ending == core.Terminate; bySignal && v.Program == "gnhf" {
+		title = "wrapped" // gnhf's own word
 	}
 	head := fmt.Sprintf("%s %s: %s ran for %s on %s\n%s\n\n",
 		v.Program, title, v.Agent, Duration(v.Ended.Sub(v.Began)), Destination(v.Start), v.Reason)

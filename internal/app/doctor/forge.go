@@ -95,7 +95,7 @@ func (c *forgeChecker) askForge(ctx context.Context, timeout time.Duration) (str
 	c.Engine.Secrets.Add(f.Secrets...)
 	c.forge = f
 	f.Repo.Timeout = timeout
-	who := fmt.Sprintf("%s at %s, as %s", f.Place.Kind, f.Access.URL, cmp.Or(f.Access.Self, "a token with no account"))
+	who := fmt.Sprintf("%s at %s, as %s", f.Place.Kind, f.Access.URL, cmp.Or(f.Access.Self, "an account that the token may not name"))
 	if err := f.CheckRights(ctx, core.LabelOf(c.Project.Tasks) != ""); err != nil {
 		return "", fmt.Errorf("%s: %w", who, c.Engine.Secrets.Error(err))
 	}
@@ -105,7 +105,7 @@ func (c *forgeChecker) askForge(ctx context.Context, timeout time.Duration) (str
 	} else if refuses {
 		rules = "refuses direct pushes"
 	}
-	return fmt.Sprintf("%s, with the rights for --pr; %s %s", who, f.Access.DefaultBranch, rules), nil
+	return fmt.Sprintf("%s, with the rights that pull requests need; %s %s", who, f.Access.DefaultBranch, rules), nil
 }
 
 // examineIssues reads the labelled issues anew, and changes nothing on the forge.

@@ -42,7 +42,7 @@ func (p *Project) OpenBacklog(use BacklogUse) (*backlog.Backlog, error) {
 		store, err = p.openRex()
 	}
 	if errors.Is(err, rex.ErrNoStore) {
-		const start = "Start one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH."
+		const start = "Start one with `hench task add \"what to do\"` or `hench init`, or name a task file with --tasks PATH. For the repo's issues, give --issues."
 		return nil, exit.Refusef("%s %w\n%s", p.Layout.Root, ErrNoBacklog, strings.TrimSpace(start+"\n"+p.UnmarkedAdvice()))
 	}
 	if err != nil {

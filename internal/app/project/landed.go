@@ -216,8 +216,8 @@ func (p *Project) findByTask(ctx context.Context, q LandedQuery, l *Landed) erro
 		if latest.Hash != "" {
 			why = "since " + latest.Hash.Short() + " undid it"
 		}
-		if !v.Status(t).Closed() && q.Command == "revise" {
-			next = "To work on it: " + v.File().Command("run --task "+shell.Quote(id))
+		if !v.Status(t).Closed() {
+			next = "The task is open. To work on it: " + v.File().Command("run --task "+shell.Quote(id))
 		}
 		return exit.Refusef("%q has no work on this branch %s\n%s", t.Title, why, next)
 	case l.Commit.Hash != "" && l.Commit.Hash != latest.Hash:

@@ -46,6 +46,7 @@ type detacher struct {
 
 	leave     func(payer string)
 	decided   sync.Once
+	explained sync.Once
 	payer     atomic.Pointer[string] // the account that pays, as a call has reported it
 	execTimer *time.Timer            // makes the run leave if an exec agent has not failed by then
 }
@@ -89,6 +90,10 @@ func (d *detacher) read(e journal.Event) {
 		d.payer.Store(&e.Text)
 	case e.Kind == journal.AgentStart && e.Text == execagent.Name && d.execTimer == nil:
 		d.execTimer = time.AfterFunc(execFailureWait, d.leaveOnce)
+	case e.Kind == journal.AgentStart && d.execTimer == nil:
+		d.explained.Do(func() {
+			d.console.Notef("The run goes to the background once the agent has answered, so that a refused login shows here.")
+		})
 	case e.Kind == journal.AgentError && d.execTimer != nil: // the run may be about to end
 		d.execTimer.Reset(execFailureWait)
 	case e.Kind == journal.WaitStart && e.Pause.Why == core.BackingOff: // the next call may meet the same refusal

@@ -2,6 +2,7 @@ package issues
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -88,4 +89,18 @@ func FuzzPriorityLabels(f *testing.F) {
 			t.Errorf("%q lowers an urgent issue to %s", a, got)
 		}
 	})
+}
+
+func TestBlockersInABody(t *testing.T) {
+	for body, want := range map[string]string{
+		"Depends on #1": "[1]",
+		"Add it.\n\n**Blocked by:** #2, #3 and #4.": "[2 3 4]",
+		"depends on #5, like the fix in #6":         "[5]",
+		"It depends on the weather. See #7.":        "[]",
+		"Depends on other/repo#8":                   "[]",
+	} {
+		if got := fmt.Sprint(blockersIn(body)); got != want {
+			t.Errorf("%q gives %s, want %s", body, got, want)
+		}
+	}
 }

@@ -30,6 +30,7 @@ type Vetted struct {
 	Title    string   `json:"title,omitempty"`
 	Body     string   `json:"body,omitempty"`
 	Criteria []string `json:"criteria,omitempty"`
+	Edited   bool     `json:"edited,omitempty"` // the issue now says something else
 	// Refusal, if set, says why no text of the issue may reach an agent.
 	Refusal string `json:"refusal,omitempty"`
 	// Of is a digest of the issue's labelling and latest text. While it is unchanged, the issue is not vetted again.
@@ -78,6 +79,7 @@ func vet(ctx context.Context, trust *forge.Trust, now forge.Issue, before Issue)
 	switch unknown := errors.Is(err, forge.ErrTextUnknown); {
 	case unknown && before.Refusal == "" && before.Of != "" && before.LabelledAt.Equal(now.LabelledAt):
 		before.Of = of
+		before.Edited = true
 		return before.Vetted, nil
 	case unknown: // only the issue's author and people with write access can have edited it
 		if can, err := trust.CanWrite(ctx, now.Author); err != nil || !can {
@@ -88,5 +90,5 @@ func vet(ctx context.Context, trust *forge.Trust, now forge.Issue, before Issue)
 		return Vetted{}, err
 	}
 	page := markdown.Visible(text.Body)
-	return Vetted{Of: of, Title: markdown.Line(text.Title), Body: page.Text, Criteria: page.Boxes}, nil
+	return Vetted{Of: of, Title: markdown.Line(text.Title), Body: page.Text, Criteria: page.Boxes, Edited: text != now.Text}, nil
 }

@@ -75,7 +75,7 @@ func (s *Store) Load() (*backlog.Contents, error) {
 	for _, issue := range saved.Issues {
 		s.issues[issue.ID()] = issue
 	}
-	s.contents = &backlog.Contents{Roots: s.tasks(saved.Issues), File: &backlog.File{Name: s.Name(), Format: "issues"}}
+	s.contents = &backlog.Contents{Roots: s.tasks(saved.Issues), Problems: unreadEdits(saved.Issues), File: &backlog.File{Name: s.Name(), Format: "issues"}}
 	return s.contents, nil
 }
 

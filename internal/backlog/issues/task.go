@@ -3,11 +3,14 @@ package issues
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"hench/internal/backlog"
+	"hench/internal/core"
 	"hench/internal/markdown"
 )
 
@@ -46,7 +49,43 @@ func (s *Store) task(issue Issue) *backlog.Task {
 			t.Withheld = cmp.Or(t.Withheld, fmt.Sprintf("waits for %s#%d, which is open and not among the labelled issues", ref.Repo, ref.Number))
 		}
 	}
+	for _, id := range blockersIn(issue.Body) {
+		// An issue that is not listed may be closed, so it holds nothing up.
+		if _, listed := s.issues[id]; listed && id != t.ID && !slices.Contains(t.BlockedBy, id) {
+			t.BlockedBy = append(t.BlockedBy, id)
+		}
+	}
 	return t
+}
+
+var (
+	dependsOn = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:depends on|blocked by)[:*_]*(?:(?:[ ,&]|and\b)*#\d+)+`)
+	})
+	issueNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
+)
+
+// blockersIn returns the issues that a body names in phrases such as "Depends on #1 and #2".
+func blockersIn(body string) (ids []core.ItemID) {
+	for _, phrase := range dependsOn().FindAllString(body, -1) {
+		for _, number := range issueNumber().FindAllString(phrase, -1) {
+			ids = append(ids, core.ItemID(number))
+		}
+	}
+	return ids
+}
+
+// unreadEdits names each issue whose text has changed since it was labelled.
+func unreadEdits(issues []Issue) (problems []backlog.Problem) {
+	for _, issue := range issues {
+		if issue.Edited {
+			problems = append(problems, backlog.Problem{
+				Place: backlog.Place{File: "issues", Line: issue.Number}, Unread: true,
+				Message: fmt.Sprintf("#%d was edited after it was labelled, and agents get the older text; to use the edit, take the label off and put it on again", issue.Number),
+			})
+		}
+	}
+	return problems
 }
 
 // priorityIn reads labels such as "priority: high", "Priority/Low", "urgent" and "P1". Of several, the highest counts.

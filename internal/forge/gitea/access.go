@@ -25,8 +25,23 @@ func (r *repo) Access(ctx context.Context) (forge.Access, error) {
 	if !found.HasPullRequests || found.Archived {
 		access.Lacks = append(access.Lacks, "a repo that takes pull requests")
 	}
+	if access.Lacks == nil {
+		access.Lacks = r.missingScopes(ctx)
+	}
 	access.Self, err = r.self(ctx)
 	return access, err
+}
+
+// missingScopes names the scopes for writing that the token lacks. Gitea does not tell a token its scopes,
+// but it checks them before it looks for an object, so an edit of the number 0 reveals them and changes nothing.
+func (r *repo) missingScopes(ctx context.Context) (missing []string) {
+	if _, err := result(r.api(ctx).EditPullRequest(r.owner, r.name, 0, sdk.EditPullRequestOption{})); errors.Is(err, forge.ErrDenied) {
+		missing = append(missing, "the scope write:repository")
+	}
+	if _, err := result(r.api(ctx).EditIssue(r.owner, r.name, 0, sdk.EditIssueOption{})); errors.Is(err, forge.ErrDenied) {
+		missing = append(missing, "the scope write:issue")
+	}
+	return missing
 }
 
 // self returns the token's account. It returns "" for a token that has none, or

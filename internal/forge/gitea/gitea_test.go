@@ -110,6 +110,22 @@ func TestAReadOnlyCollaboratorCannotWrite(t *testing.T) {
 	wantWriters(t, site, developer, owner, developer, reviewer)
 }
 
+func TestATokensMissingScopesAreNamed(t *testing.T) {
+	t.Parallel()
+	site := giteaserver.NewSite(t)
+	for want, scopes := range map[string][]sdk.AccessTokenScope{
+		"":                           {"write:repository", "write:issue"},
+		"the scope write:issue":      {"write:repository", "read:issue"},
+		"the scope write:repository": {"read:repository", "write:issue"},
+	} {
+		opts := site.Options(developer)
+		opts.Token = must(site.NewToken(developer, scopes...))
+		if access := must(must(gitea.Open(opts)).Access(t.Context())); strings.Join(access.Lacks, ", ") != want {
+			t.Errorf("with %v the token lacks %q", scopes, access.Lacks)
+		}
+	}
+}
+
 func TestWritersInAnOrganisation(t *testing.T) {
 	t.Parallel()
 	site := giteaserver.NewOrgSite(t)

@@ -38,7 +38,7 @@ func (r *repo) Issues(ctx context.Context, label string) ([]forge.Issue, error) 
 
 	known := r.memory.load(label)
 	if err := r.look(ctx, label, known); err != nil {
-		return nil, fmt.Errorf("list the issues with the label %q: %w", label, err)
+		return nil, err
 	}
 	var issues []forge.Issue
 	for _, number := range slices.Sorted(maps.Keys(known.Issues)) {

@@ -71,7 +71,9 @@ exec ./gitea web`
 type server struct {
 	network *http.Transport
 	tokens  map[forgetest.Person]string
-	repos   atomic.Int64
+	// password is that of every account.
+	password string
+	repos    atomic.Int64
 	// stdinWriter is the script's standard input. It must stay reachable, or the
 	// garbage collector would close it.
 	stdinWriter *os.File
@@ -101,9 +103,9 @@ func start() (*server, error) {
 	s.network = &http.Transport{MaxIdleConnsPerHost: 16, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, "socket"))
 	}}
-	password := rand.Text()
-	if err = s.run(dir, password); err == nil {
-		err = s.addPeople(password)
+	s.password = rand.Text()
+	if err = s.run(dir); err == nil {
+		err = s.addPeople()
 	}
 	if err != nil {
 		output, _ := os.ReadFile(filepath.Join(dir, "output"))
@@ -113,7 +115,7 @@ func start() (*server, error) {
 }
 
 // run starts the server, and returns once it answers.
-func (s *server) run(dir, password string) error {
+func (s *server) run(dir string) error {
 	if err := install(dir); err != nil {
 		return err
 	}
@@ -129,7 +131,7 @@ func (s *server) run(dir, password string) error {
 	defer stdin.Close()
 	s.stdinWriter = stdinWriter
 
-	cmd := exec.Command("sh", "-c", script, "sh", admin, password)
+	cmd := exec.Command("sh", "-c", script, "sh", admin, s.password)
 	cmd.Dir = dir
 	cmd.Stdin = stdin
 	cmd.Stdout = output
@@ -178,21 +180,29 @@ func install(dir string) error {
 	return os.WriteFile(filepath.Join(dir, "custom", "conf", "app.ini"), fmt.Appendf(nil, config, dir), 0o600)
 }
 
-func (s *server) addPeople(password string) error {
+func (s *server) addPeople() error {
 	for _, person := range forgetest.People() {
 		name := string(person)
-		account := sdk.CreateUserOption{Username: name, Email: name + "@example.com", Password: password, MustChangePassword: new(false)}
-		if _, _, err := s.client(sdk.SetBasicAuth(admin, password)).AdminCreateUser(account); err != nil {
+		account := sdk.CreateUserOption{Username: name, Email: name + "@example.com", Password: s.password, MustChangePassword: new(false)}
+		if _, _, err := s.client(sdk.SetBasicAuth(admin, s.password)).AdminCreateUser(account); err != nil {
 			return fmt.Errorf("add %s: %w", name, err)
 		}
-		scopes := []sdk.AccessTokenScope{sdk.AccessTokenScopeAll}
-		token, _, err := s.client(sdk.SetBasicAuth(name, password)).CreateAccessToken(sdk.CreateAccessTokenOption{Name: "tests", Scopes: scopes})
+		token, err := s.newToken(person, sdk.AccessTokenScopeAll)
 		if err != nil {
-			return fmt.Errorf("make a token for %s: %w", name, err)
+			return err
 		}
-		s.tokens[person] = token.Token
+		s.tokens[person] = token
 	}
 	return nil
+}
+
+func (s *server) newToken(person forgetest.Person, scopes ...sdk.AccessTokenScope) (string, error) {
+	client := s.client(sdk.SetBasicAuth(string(person), s.password))
+	token, _, err := client.CreateAccessToken(sdk.CreateAccessTokenOption{Name: rand.Text(), Scopes: scopes})
+	if err != nil {
+		return "", fmt.Errorf("make a token for %s: %w", person, err)
+	}
+	return token.Token, nil
 }
 
 func (s *server) httpClient() *http.Client {

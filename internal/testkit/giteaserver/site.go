@@ -132,6 +132,11 @@ func (s *Site) Options(as forgetest.Person) forge.Options {
 	return forge.Options{Site: new(*s.front), Owner: s.owner, Name: s.name, Token: s.server.tokens[as]}
 }
 
+// NewToken returns a token of a person's that has only some scopes.
+func (s *Site) NewToken(as forgetest.Person, scopes ...sdk.AccessTokenScope) (string, error) {
+	return s.server.newToken(as, scopes...)
+}
+
 // CloneURL implements [forgetest.Site].
 func (s *Site) CloneURL() string { return s.front.JoinPath(s.owner, s.name+".git").String() }
 
