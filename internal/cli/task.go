@@ -53,7 +53,13 @@ func (a *App) openTasks(ctx context.Context, rest []string, use project.BacklogU
 		return nil, nil, exit.Refuse(err)
 	}
 	v, err := b.View()
-	return b, v, exit.Refuse(err)
+	if err != nil {
+		return nil, nil, exit.Refuse(err)
+	}
+	for _, problem := range v.Problems() {
+		a.Warn(problem.String())
+	}
+	return b, v, nil
 }
 
 // refuseRequest gives a request that broke one of the backlog's rules the exit code of wrong usage.
