@@ -14,6 +14,7 @@ import (
 )
 
 func (a *App) answerCommand() *cobra.Command {
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "answer [ID ANSWER] [folder]",
 		Short: "Answer an agent's question, or list those that are open",
@@ -33,7 +34,7 @@ func (a *App) answerCommand() *cobra.Command {
 				return err
 			}
 			if len(args) < 2 {
-				return a.listQuestions(p)
+				return a.listQuestions(p, asJSON)
 			}
 			if err := RefuseAgent("the answer to a question"); err != nil {
 				return err
@@ -42,6 +43,7 @@ func (a *App) answerCommand() *cobra.Command {
 		},
 	}
 	a.addBacklogFlags(cmd, cmd.Flags())
+	cmd.Flags().BoolVar(&asJSON, "json", false, "list the open questions as JSON")
 	return cmd
 }
 
@@ -74,10 +76,18 @@ func (a *App) answer(p *project.Project, ref, answer string) error {
 	return nil
 }
 
-func (a *App) listQuestions(p *project.Project) error {
-	var open []string
+// openQuestion is a question that waits for an answer.
+type openQuestion struct {
+	ID       string `json:"id"` // of the task, or the name of the goal's run
+	Title    string `json:"title,omitempty"`
+	TaskFile string `json:"taskFile,omitempty"` // set if the project has several
+	Text     string `json:"question"`
+}
+
+func (a *App) listQuestions(p *project.Project, asJSON bool) error {
+	open := []openQuestion{}
 	for _, q := range goal.OpenQuestions(p.Repo) {
-		open = append(open, q.Run+"\n"+q.Text)
+		open = append(open, openQuestion{ID: q.Run, Text: q.Text})
 	}
 	files := []string{p.Tasks}
 	if found := p.ObviousTaskFiles(); p.Tasks == "" && len(found) > 1 {
@@ -97,19 +107,26 @@ func (a *App) listQuestions(p *project.Project) error {
 		}
 		for _, t := range v.Units(backlog.Filter{}) {
 			if q := v.Question(t); q != nil {
-				heading := v.ShortID(t) + "  " + t.Title
+				question := openQuestion{ID: v.ShortID(t), Title: t.Title, Text: q.Text}
 				if len(files) > 1 {
-					heading += "  (--tasks " + file + ")"
+					question.TaskFile = file
 				}
-				open = append(open, heading+"\n"+q.Text)
+				open = append(open, question)
 			}
 		}
+	}
+	if asJSON {
+		return a.PrintJSON(open)
 	}
 	if len(open) == 0 {
 		a.Notef("No question is open.")
 	}
-	for _, text := range open {
-		a.Printf("%s\n", strings.ReplaceAll(text, "\n", "\n    "))
+	for _, q := range open {
+		heading := strings.TrimSpace(q.ID + "  " + q.Title)
+		if q.TaskFile != "" {
+			heading += "  (--tasks " + q.TaskFile + ")"
+		}
+		a.Printf("%s\n", strings.ReplaceAll(heading+"\n"+q.Text, "\n", "\n    "))
 	}
 	return nil
 }

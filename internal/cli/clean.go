@@ -117,8 +117,8 @@ func describeCleanup(plan *clean.Plan, age string) string {
 		lines = append(lines, fmt.Sprintf("Slots are removed at any age, and these take %.1f MB. The next run makes them again.", float64(slotBytes)/1e6))
 	}
 	if counts[clean.Record] > 0 {
-		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their %d tokens and $%.2f of recorded cost.",
-			plan.Usage.Tokens.Total(), plan.Usage.CostUSD))
+		lines = append(lines, fmt.Sprintf("`hench usage` adds up the records, so its totals will lose their tokens (%s) and their cost (%s).",
+			ui.TokenTotal(plan.Usage), ui.Cost(plan.Usage)))
 	}
 	if len(plan.Keep) > 0 {
 		lines = append(lines, "Old, but kept:")

@@ -18,7 +18,7 @@ func (a *App) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [folder]",
 		Short: "Check what would spoil a night, and say how to fix it",
-		Long: "Give it the flags that you will give the run. It calls no model. " +
+		Long: "Give it the flags with which you will choose the run's agent, gate, backlog and caps. It calls no model. " +
 			"It sets up a slot and runs your tests there once, so it takes as long as they do.",
 		Example: "  hench doctor\n  hench doctor --gate 'make test'\n  hench doctor --issues",
 		Args:    cobra.MaximumNArgs(1),

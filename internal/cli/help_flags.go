@@ -25,7 +25,7 @@ func flagTopics() []flagTopic {
 		{"Where the work goes", "parallel worktree current-branch push", "in-place no-rollback gate-jobs gate-each"},
 		{"Pull requests", "pr issues watch", "label base auto-merge trust"},
 		{"Deadlines", "", "idle-timeout attempt-timeout gate-timeout git-timeout max-rate-limit-wait"},
-		{"Starting and output", "detach auto yes dry-run json version", "resolve all mock prevent-sleep"},
+		{"Starting and output", "detach auto dry-run json version", "yes resolve all mock prevent-sleep"},
 	}
 }
 

@@ -30,6 +30,7 @@ func (a *App) steerCommand() *cobra.Command {
 	t := a.newTarget(cmd)
 	drop := cmd.Flags().Bool("clear", false, "remove all the notes, or only those of --task or --run")
 	task := cmd.Flags().String("task", "", "give the note only to the task with this `id`")
+	asJSON := cmd.Flags().Bool("json", false, "list the notes as JSON")
 	a.addBacklogFlags(cmd, cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, aimed := cmd.Context(), cmd.Flags().Changed("task")
@@ -37,7 +38,15 @@ func (a *App) steerCommand() *cobra.Command {
 		case *drop && len(args) > 1:
 			return exit.Refusef("--clear takes no note\nDrop the old notes first, and then give the new one.")
 		case *drop || len(args) == 0:
-			return t.listNotes(ctx, args, ifGiven(cmd.Flags(), "task", *task), *drop)
+			notes, err := t.findNotes(ctx, args, ifGiven(cmd.Flags(), "task", *task))
+			if err != nil {
+				return err
+			}
+			if *drop {
+				t.dropNotes(notes)
+				return nil
+			}
+			return t.listNotes(notes, *asJSON)
 		case aimed:
 			return t.steerTask(ctx, args[1:], *task, args[0])
 		default:
@@ -115,17 +124,16 @@ func (t *target) findTask(ctx context.Context, rest []string, ref string) (*back
 	return task, control.Task(p.Prefix+p.Tasks, string(task.ID)), nil
 }
 
-// listNotes lists the steering notes, or removes them if drop is true. If task is not nil, it takes only that task's notes.
-// Otherwise it takes those of the run that --run names, or all.
-func (t *target) listNotes(ctx context.Context, rest []string, task *string, drop bool) error {
+// findNotes returns a task's steering notes. With a nil task it returns those of the run that --run names, or all.
+func (t *target) findNotes(ctx context.Context, rest []string, task *string) ([]control.Note, error) {
 	if err := t.open(ctx, rest); err != nil {
-		return err
+		return nil, err
 	}
 	wanted := func(n control.Note) bool { return strings.HasPrefix(n.Run(), t.id) }
 	if task != nil {
 		_, work, err := t.findTask(ctx, rest, *task)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		wanted = func(n control.Note) bool { return n.IsFor(work) }
 	}
@@ -133,13 +141,31 @@ func (t *target) listNotes(ctx context.Context, rest []string, task *string, dro
 	if len(notes) == 0 {
 		t.Notef("There is no note.")
 	}
-	runs := t.board.Runs()
+	return notes, nil
+}
+
+func (t *target) dropNotes(notes []control.Note) {
 	for _, note := range notes {
-		if !drop {
-			t.Printf("%s: %s\n", readerOf(note, runs), ui.OneLine(note.Text))
-		} else if note.Drop() {
+		if note.Drop() {
 			t.Printf("dropped: %s\n", ui.OneLine(note.Text))
 		}
+	}
+}
+
+func (t *target) listNotes(notes []control.Note, asJSON bool) error {
+	type listed struct {
+		For  string `json:"for"`
+		Text string `json:"text"`
+	}
+	all, runs := []listed{}, t.board.Runs()
+	for _, note := range notes {
+		all = append(all, listed{readerOf(note, runs), note.Text})
+	}
+	if asJSON {
+		return t.PrintJSON(all)
+	}
+	for _, note := range all {
+		t.Printf("%s: %s\n", note.For, ui.OneLine(note.Text))
 	}
 	return nil
 }

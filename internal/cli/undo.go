@@ -41,6 +41,9 @@ func (a *App) undoCommand() *cobra.Command {
 				return err
 			}
 			a.Printf("%s.\n", describeUndo(result))
+			if result.HowToDrop != "" {
+				a.Notef("The next run does it again. To drop it instead: %s", result.HowToDrop)
+			}
 			for _, later := range result.BuiltOnIt {
 				a.Warn(fmt.Sprintf("%q was built on it, and stays completed", later.Title))
 			}

@@ -109,7 +109,9 @@ func (s *State) claimsSlot(job *Job) bool {
 // needsProbe reports whether the gate must be run on the branch before a job's agent is paid.
 func (s *State) needsProbe(job *Job) bool {
 	g := s.Gate
-	if job.Attempt.Open || job.Doing != Idle || job.Options.SkipGate || job.Dirty && s.Policy.Serial {
+	// Work that was taken up goes to the gate with no probe, so its repair may be the run's first call.
+	repairsOnKnownBranch := job.Dirty && s.Policy.Serial && (g.Probed || s.Policy.KeepFailed)
+	if job.Attempt.Open || job.Doing != Idle || job.Options.SkipGate || repairsOnKnownBranch {
 		return false
 	}
 	return !g.Probed || g.Mode == GateBinding && g.Suspect && !g.Red

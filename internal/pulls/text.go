@@ -62,7 +62,8 @@ func (d *delivery) pullBody(ctx context.Context, task backlog.Task) string {
 	}
 	change := paragraphs(d.summary(), why, stacked, titled("Criteria", d.list(task.Criteria)), titled("Not met, says the agent", d.list(result.Unmet)))
 	evidence := titled("Evidence", d.evidence())
-	return fill(d.template(ctx), change, evidence) + "\n\n---\n\n" + d.byline() + " This text is about the first commit. Each later push has a comment of its own."
+	return fill(d.template(ctx), change, evidence) + "\n\n---\n\n" + d.byline() +
+		"\n\nThis text is about the first commit. Each later change by an agent has a comment. A push with no comment only moved the work, which passed the tests again."
 }
 
 func (d *delivery) summary() string {
@@ -93,6 +94,10 @@ func (d *delivery) evidence() string {
 		if details != nil {
 			lines = append(lines, "  "+strings.ReplaceAll(d.list(details), "\n", "\n  "))
 		}
+	}
+	onlyCompiles := func(test core.FailedTest) bool { return test.Failed == core.DidNotCompile }
+	if e := d.Evidence; e != nil && slices.ContainsFunc(e.NewTests, onlyCompiles) {
+		lines = append(lines, "- A test that does not compile without the change shows only that it uses the new code. Check what it asserts.")
 	}
 	if r := d.Review; r != nil && r.Passed() {
 		lines = append(lines, "- An agent has reviewed it, and found nothing that must be fixed.")
@@ -128,8 +133,12 @@ func costOf(usage core.Usage) string {
 
 // pushedReply says what a round has changed.
 func (d *delivery) pushedReply() string {
+	repaired := ""
+	if d.job.Move != "" {
+		repaired = "The work conflicted or failed the tests there, so an agent has changed it. Read it again."
+	}
 	return paragraphs(
-		fmt.Sprintf("hench has pushed %s for %s.", d.commits[len(d.commits)-1].Short(), line(d.job.subject(), maxText)), d.job.quotes(d.Manager),
+		fmt.Sprintf("hench has pushed %s for %s.", d.commits[len(d.commits)-1].Short(), line(d.job.subject(), maxText)), repaired, d.job.quotes(d.Manager),
 		d.summary(), titled("Not settled, says the agent", d.list(d.Attempt.Result.Unmet)), titled("Evidence", d.evidence()), d.byline(),
 	)
 }
@@ -157,7 +166,7 @@ func (m *Manager) unchangedReply(j *job, stop backlog.Stop) string {
 // is edited.
 func stopComment(issue int, stop backlog.Stop) action {
 	if stop.Outcome == core.Parked {
-		return comment(issue, "question-"+stop.Attempt, paragraphs(explain(stop), "Reply here, and hench goes on with the work."))
+		return comment(issue, "question-"+stop.Attempt, paragraphs(explain(stop), "Reply here, and hench goes on with the work when it next looks."))
 	}
 	return comment(issue, "stuck", paragraphs("hench has stopped work on this issue.", explain(stop), costOf(stop.Spent)+" To have it try again, reply here."))
 }

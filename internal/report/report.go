@@ -32,6 +32,8 @@ type Report struct {
 	Label     string    `json:"label,omitempty"` // the label of the issues, if they are the backlog
 	Issues    []Issue   `json:"issues,omitzero"`
 	Spending  Spending  `json:"spending"`
+
+	omitsRecentRuns bool // it covers only the latest run, which is not the only one of the last day
 }
 
 // Commit is work that landed, or went to a pull request.
@@ -88,6 +90,10 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 		return nil, err
 	}
 	r := &Report{Made: rd.Now.UTC(), Runs: runs, Needs: []Need{}, Landed: []*Commit{}, Spending: tally(runs)}
+	if scope == (Scope{}) {
+		files := rd.journalFiles()
+		r.omitsRecentRuns = len(files) > 1 && rd.Now.Sub(files[1].changed) < 24*time.Hour
+	}
 	for _, run := range runs {
 		if run.PullRequests {
 			r.addPulls(run)

@@ -140,7 +140,7 @@ func TestTimeAndMoneyAddUp(t *testing.T) {
 		"cost unknown, 1 attempt",
 		"One 2 40m 0s 4.8M $15.00 landed Two 1 20m 0s unknown unknown landed",
 		"claude 3 33m 0s at least 4.8M at least $12.00 codex, reviewing 3 12m 0s",
-		"gate (1 failed) 3 15m 0s wait (usage-limit) 1 1h 0m")
+		"whole gate (1 failed) 3 15m 0s wait (usage-limit) 1 1h 0m")
 }
 
 func TestCallUnderWayIsALowerBound(t *testing.T) {

@@ -31,9 +31,9 @@ func (r *Report) noNeeds() string {
 	case 0:
 		return nothingNeeded
 	case 1:
-		return "1 pull request waits for a review. Nothing else needs you."
+		return "1 pull request waits for a review. If another merge has put it in conflict, run hench again."
 	default:
-		return fmt.Sprintf("%d pull requests wait for a review. Nothing else needs you.", open)
+		return fmt.Sprintf("%d pull requests wait for a review. After a merge, run hench again to keep the rest mergeable.", open)
 	}
 }
 
@@ -90,6 +90,9 @@ func (r *Report) runLines() []string {
 	lines := more(len(r.Runs)-len(shown), "earlier run")
 	for _, run := range shown {
 		lines = append(lines, run.title()+": "+run.ending())
+	}
+	if r.omitsRecentRuns {
+		lines = append(lines, "This is the latest run, and the last day had other runs too: hench report --since 1d")
 	}
 	if count := shown[len(shown)-1].reading.CountPending(); count > 0 {
 		lines = append(lines, "The next run takes up "+ui.Plural(count, "piece")+" of work from the shelf.")
@@ -292,7 +295,7 @@ func (s Spending) tables() []table {
 	}
 	rest := table{Head: []string{"Gates and waits", "Times", "Time"}}
 	if g := s.Gates; g.Count > 0 {
-		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("gate (%d failed)", g.Failed), strconv.Itoa(g.Count), g.Time.String()})
+		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("whole gate (%d failed)", g.Failed), strconv.Itoa(g.Count), g.Time.String()})
 	}
 	if w := s.GateWait; w.Count > 0 {
 		rest.Rows = append(rest.Rows, []string{fmt.Sprintf("waiting for the gate (median %s)", w.Median), strconv.Itoa(w.Count), w.Time.String()})

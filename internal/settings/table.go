@@ -93,7 +93,7 @@ func Defaults() *Settings {
 // Setting defines one setting. It has a key, a flag or both.
 type Setting struct {
 	Key     string
-	Alias   string // another key for the same setting, which n-dx uses
+	Alias   string // another key for the same setting
 	Flag    string
 	Negated string // a flag that switches the setting off
 	Value   Value
@@ -158,7 +158,7 @@ func (s *Settings) Groups() []Group {
 			Help: "the test `command` that work must pass; with auto, work lands untested until the tests first pass"},
 		{Key: "hench.testGate.command", Value: text(&s.GateTemplate),
 			Help: "a gate that overrides fullTestCommand; {base} in it stands for the commit that the work starts from"},
-		{Key: "hench.fullTestCommand", Value: text(&s.TestCommand),
+		{Key: "hench.fullTestCommand", Alias: "hench.gate", Value: text(&s.TestCommand),
 			Help: "the project's test command, which is the gate; by default hench detects it"},
 		{Key: "hench.testGate.rerunCommand", Value: text(&s.RerunCommand),
 			Help: "the command that runs the failed tests again, to tell whether they are flaky; {suites} in it stands for the suites that failed"},

@@ -230,7 +230,7 @@ func describe(e journal.Event) string {
 	case journal.Notice:
 		return e.Text
 	case journal.Warning, journal.Diverted:
-		return "warning: " + e.Text
+		return "warning: " + joinAdvice(e.Text)
 	default:
 		return ""
 	}
@@ -267,4 +267,13 @@ func describeGate(g *journal.GateRun) string {
 		subject = "a run of only the failing tests"
 	}
 	return fmt.Sprintf("%s %s (%s)", subject, verdict, Duration(time.Duration(g.DurationMs)*time.Millisecond))
+}
+
+// joinAdvice ends a warning's cause with a full stop, since the log puts the way forward on the same line.
+func joinAdvice(warning string) string {
+	cause, advice, hasAdvice := strings.Cut(warning, "\n")
+	if !hasAdvice || strings.HasSuffix(cause, ":") || strings.HasSuffix(cause, ".") {
+		return warning
+	}
+	return cause + ".\n" + advice
 }

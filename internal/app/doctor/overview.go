@@ -27,7 +27,7 @@ func (d *Doctor) Overview(ctx context.Context) Overview {
 	gate, _ := run.ChooseGate(ctx, d.Agents, nil) // the only error is that there is no gate
 	if o.Gate = gate.Command; o.Gate == "" {
 		o.Gate = "no test command was found"
-		o.Next = append(o.Next, `hench config fullTestCommand "YOUR TEST COMMAND"`)
+		o.Next = append(o.Next, `hench config gate "YOUR TEST COMMAND"`)
 	}
 
 	planner := agents.Planner{Agents: d.Agents}

@@ -137,7 +137,7 @@ func (f *Forge) CheckRights(ctx context.Context, withIssues bool) error {
 		return fmt.Errorf("%s has its issues switched off\nSwitch them on, or give --pr with a backlog of files.", f.Access.URL)
 	}
 	if err := f.Repo.TryPush(ctx, f.Remote, "HEAD", git.Branch(pulls.BranchPrefix+rand.Text()).Ref()); err != nil {
-		return fmt.Errorf("git cannot push to %s unattended: %w\nGit pushes with your own credentials. Set up a credential helper or an SSH key.", f.Remote, err)
+		return fmt.Errorf("git cannot push to %s unattended: %w\nGit pushes with your own credentials. Set up an SSH key, or a credential helper such as `git config credential.helper store` and push once by hand.", f.Remote, err)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func ChooseGate(ctx context.Context, set *agents.Set, firstBlock []byte) (Gate, 
 
 func noGate(dir string) error {
 	return fmt.Errorf("found no test command in %s, and work lands only when tests pass. Choose one of:\n"+
-		"  --gate CMD        name the command (or set hench.fullTestCommand)\n"+
+		"  --gate CMD        name the command (or save it: hench config gate CMD)\n"+
 		"  --gate auto       for a new project: land work as untested until its first tests pass\n"+
 		"  --skip-test-gate  land all work untested", dir)
 }

@@ -62,6 +62,7 @@ func (s *Setup) TrySlot(ctx context.Context, gate Gate) error {
 	case probed.Verdict.CannotStart:
 		return fmt.Errorf("the gate %q cannot start in a slot\n%s%s", gate.Command, warnings, digest)
 	default:
-		return RedGateError{fmt.Errorf("the gate fails on the branch as it stands, so the first task will have to make it pass\n%s%s", warnings, digest)}
+		return RedGateError{fmt.Errorf("the gate fails on the branch as it stands, so the first task will have to make it pass\n"+
+			"If the command is wrong, save another: hench config gate \"CMD\"\n%s%s", warnings, digest)}
 	}
 }

@@ -25,6 +25,7 @@ type Result struct {
 	Reverted  []git.Commit // the work and then its revisions, or one revision alone
 	Revert    git.Hash
 	Reopened  *backlog.Task   // nil for a revision, and for work with no task
+	HowToDrop string          // the command that cancels the reopened task
 	BuiltOnIt []*backlog.Task // the completed tasks that the undone one had blocked, which stay completed
 }
 
@@ -70,6 +71,7 @@ func Undo(ctx context.Context, s *run.Setup, req Request) (Result, error) {
 	if t := result.Reopened; t != nil {
 		undone := backlog.Undone{Commit: landed.Commit.Hash.Short(), Reason: req.Reason}
 		tasks = &run.Tasks{Backlog: landed.Backlog, Statuses: reopening{landed.Backlog, t, undone, new(bool)}}
+		result.HowToDrop = landed.View.File().MoveCommand(t.ID, backlog.Cancelled)
 		result.BuiltOnIt = landed.View.CompletedAfter(t)
 	}
 	if err := s.Checkout.Start(ctx, tasks); err != nil {

@@ -84,7 +84,7 @@ func identify(ctx context.Context, remoteURL string, client *http.Client) (Place
 	case errors.Is(err, forge.ErrUnavailable):
 		advice = "Check the network and the remote's URL, and try again."
 	}
-	return Place{}, fmt.Errorf("tell which forge is at %s: %w\n%s", sites[len(sites)-1], err, advice)
+	return Place{}, fmt.Errorf("find out which forge is at %s: %w\n%s", sites[len(sites)-1], err, advice)
 }
 
 // hostedSite returns the site for a host that GitHub runs.
