@@ -68,7 +68,7 @@ func (a *App) printInit(report initReport) {
 		a.Printf("Made %s\n", path)
 	}
 	if len(report.Created) > 0 {
-		a.Printf("in %s\n", report.Root)
+		a.Printf("in %s\nCommit these if you want to share them.\n", report.Root)
 	} else {
 		a.Printf("%s is set up already.\n", report.Root)
 	}

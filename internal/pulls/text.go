@@ -58,7 +58,7 @@ func (d *delivery) pullBody(ctx context.Context, task backlog.Task) string {
 	}
 	stacked := ""
 	if below := d.remote.state().records[d.job.Parent]; below != nil && below.Pull != nil && below.Pull.Number != 0 {
-		stacked = fmt.Sprintf("This was opened on top of #%d. Merge that first, and hench's next run moves this one onto `%s`.", below.Pull.Number, d.job.Base)
+		stacked = fmt.Sprintf("This was opened on top of #%d, and is to be merged after it. Once that is merged, hench's next run makes `%s` the base of this one.", below.Pull.Number, d.job.Base)
 	}
 	change := paragraphs(d.summary(), why, stacked, titled("Criteria", d.list(task.Criteria)), titled("Not met, says the agent", d.list(result.Unmet)))
 	evidence := titled("Evidence", d.evidence())

@@ -33,6 +33,8 @@ type Report struct {
 	Issues    []Issue   `json:"issues,omitzero"`
 	Spending  Spending  `json:"spending"`
 
+	readyTasks      int
+	howToRun        string
 	omitsRecentRuns bool // it covers only the latest run, which is not the only one of the last day
 }
 
@@ -121,6 +123,12 @@ func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
 	r.AddNeeds(slices.Concat(branches, commitNeeds(r.Landed), revisionNeeds(runs), runNeeds(runs))...)
 	r.settlePulls()
 	return r, err
+}
+
+// NoteReady has the report say how many tasks are ready, and which command runs them.
+func (r *Report) NoteReady(count int, command string) {
+	r.readyTasks = count
+	r.howToRun = command
 }
 
 func byDoubt(a, b *Commit) int { return cmp.Compare(a.Doubt(), b.Doubt()) }

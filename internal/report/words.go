@@ -31,9 +31,9 @@ func (r *Report) noNeeds() string {
 	case 0:
 		return nothingNeeded
 	case 1:
-		return "1 pull request waits for a review. If another merge has put it in conflict, run hench again."
+		return "1 pull request waits for a review or a merge. If another merge has put it in conflict, run hench again."
 	default:
-		return fmt.Sprintf("%d pull requests wait for a review. After a merge, run hench again to keep the rest mergeable.", open)
+		return fmt.Sprintf("%d pull requests wait for a review or a merge. After a merge, run hench again to keep the rest mergeable.", open)
 	}
 }
 
@@ -90,6 +90,9 @@ func (r *Report) runLines() []string {
 	lines := more(len(r.Runs)-len(shown), "earlier run")
 	for _, run := range shown {
 		lines = append(lines, run.title()+": "+run.ending())
+	}
+	if r.readyTasks > 0 && shown[len(shown)-1].State != Running {
+		lines = append(lines, fmt.Sprintf("The backlog has %s ready: %s", ui.Plural(r.readyTasks, "task"), r.howToRun))
 	}
 	if r.omitsRecentRuns {
 		lines = append(lines, "This is the latest run, and the last day had other runs too: hench report --since 1d")
@@ -249,9 +252,9 @@ func leadOf(commits []*Commit) []string {
 func (c *Commit) reviewFact() fact {
 	switch r := c.Review; {
 	case r == nil && c.UnreviewedTests():
-		return fact{"review", "none", "warn"}
+		return fact{"review", "by no agent", "warn"}
 	case r == nil:
-		return fact{"review", "none", ""}
+		return fact{"review", "by no agent", ""}
 	case r.Failed != "":
 		return fact{"review", "no verdict from " + r.Vendor + " (" + r.Failed + ")", "warn"}
 	case !r.Passed():

@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"hench/internal/app/run"
 	"hench/internal/core"
 	"hench/internal/engine"
+	"hench/internal/proc"
 )
 
 const (
@@ -27,7 +29,7 @@ type Status string
 // The statuses of a Finding.
 const (
 	OK      Status = "ok"
-	Note    Status = "note" // only a run with other flags would be affected
+	Note    Status = "note" // only some runs or machines would be affected
 	Warning Status = "warning"
 	Problem Status = "problem" // a run would be refused or spoilt, and the command exits with 1
 )
@@ -125,5 +127,10 @@ func (d *Doctor) Examine(ctx context.Context) []*Finding {
 	earlier := findings
 	check("slot", func(ctx context.Context) (string, error) { return d.examineSlot(ctx, gate, earlier) })
 	all.Wait()
+	if d.Settings.PreventSleep {
+		if err := proc.KeepAwake(string(d.Names))(); err != nil {
+			findings = append(findings, Failed("sleep", note{fmt.Errorf("a run cannot keep this machine awake (%w)\nIf it is one that sleeps, switch that off for the night.", err)}))
+		}
+	}
 	return findings
 }

@@ -73,13 +73,20 @@ func (b *reportedBacklog) addTo(ctx context.Context, r *report.Report) error {
 
 	var needs []report.Need
 	criteria, leftStuck := map[core.ItemID][]string{}, r.LeftStuck()
+	ready := 0
 	for _, t := range view.Units(backlog.Filter{}) {
 		criteria[t.ID] = t.Criteria
+		if view.IsReady(t) && !leftStuck[t.ID] {
+			ready++
+		}
 		if need := b.taskNeed(t, leftStuck[t.ID], asPulls); need.Kind != "" {
 			need.Task = t.ID
 			need.Title = t.Title
 			needs = append(needs, b.pointToIssue(need, t))
 		}
+	}
+	if !asPulls { // The forge may know more than this clone.
+		r.NoteReady(ready, view.File().Command("run --loop"))
 	}
 	needs = append(needs, decisionNeeds(view, r.Runs)...)
 	secrets := sync.OnceValue(func() *secret.Redactor { return p.Secrets(ctx, startOf(r)) })
