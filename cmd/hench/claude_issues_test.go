@@ -114,7 +114,7 @@ func TestRealClaudeTakesIssuesToMergedPullRequests(t *testing.T) {
 	repo.run(night...)
 
 	repo.run("git", "fetch", "origin")
-	repo.want("bread.txt\ncake.txt\ncroutons.txt\nleaves.txt\nmenu.txt\nprice.txt\nsalad.txt\nsoup.txt\ntest.sh", "git", "ls-tree", "--name-only", "origin/main")
+	repo.want(".hench\nbread.txt\ncake.txt\ncroutons.txt\nleaves.txt\nmenu.txt\nprice.txt\nsalad.txt\nsoup.txt\ntest.sh", "git", "ls-tree", "--name-only", "origin/main")
 	repo.want("", "git", "ls-remote", "origin", "refs/hench/*")
 	repo.want("1", "git", "rev-list", "--count", "HEAD")
 	for i := range dishes {
