@@ -172,7 +172,9 @@ func awaitRelease(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 func until(ts *testscript.TestScript, what any, done func() bool) {
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+	// The limit only ends a story that hangs. On a busy machine, a fleet takes over a minute for a few tasks.
+	const limit = 4 * time.Minute
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %v", what)
 		}
