@@ -52,14 +52,8 @@ func (a *App) openTasks(ctx context.Context, rest []string, use project.BacklogU
 	if err := p.LookAtForge(ctx, b, set, a.Tell); err != nil {
 		return nil, nil, exit.Refuse(err)
 	}
-	v, err := b.View()
-	if err != nil {
-		return nil, nil, exit.Refuse(err)
-	}
-	for _, problem := range v.Problems() {
-		a.Warn(problem.String())
-	}
-	return b, v, nil
+	v, err := p.View(b, a.Warn)
+	return b, v, err
 }
 
 // refuseRequest gives a request that broke one of the backlog's rules the exit code of wrong usage.

@@ -60,9 +60,10 @@ func (r *Run) probe(ctx context.Context, c core.Probe, p *Progress) (core.Event,
 	}
 	confirm := r.GateRules.ConfirmRedStart
 	failure := strings.TrimSpace(hookFailure + "\n\n" + gateFailure)
-	if err == nil && first && failure != "" && confirm != nil && ctx.Err() == nil {
+	startsRed := err == nil && first && failure != "" && ctx.Err() == nil
+	if startsRed && confirm != nil {
 		probed.Declined = !confirm(ctx, failure)
-	} else if err == nil && first && gateFailure != "" && ctx.Err() == nil {
+	} else if startsRed && gateFailure != "" {
 		r.log(p, journal.Event{Kind: journal.Notice, Text: "the gate fails before any work, so the first piece of work must also make it pass"})
 	}
 	return probed, ignoreCancel(ctx, err)

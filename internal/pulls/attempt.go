@@ -108,7 +108,7 @@ func (m *Manager) Message(ctx context.Context, a engine.Attempt) engine.Message 
 		title = "Address " + j.subject()
 	}
 	message := backlog.WorkMessage(a, title, "", backlog.OwnKeys(), nil)
-	message.Trailers = []string{"Hench-Task: " + commitmsg.OneLine(string(a.Item.ID))}
+	message.Trailers = []string{backlog.OwnKeys().Item + ": " + commitmsg.OneLine(string(a.Item.ID))}
 	if j.Move != "" {
 		return m.moveMessage(ctx, j, a, message)
 	}

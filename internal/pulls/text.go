@@ -94,10 +94,9 @@ func (d *delivery) evidence() string {
 		if details != nil {
 			lines = append(lines, "  "+strings.ReplaceAll(d.list(details), "\n", "\n  "))
 		}
-	}
-	onlyCompiles := func(test core.FailedTest) bool { return test.Failed == core.DidNotCompile }
-	if e := d.Evidence; e != nil && slices.ContainsFunc(e.NewTests, onlyCompiles) {
-		lines = append(lines, "- A test that does not compile without the change shows only that it uses the new code. Check what it asserts.")
+		if slices.ContainsFunc(e.NewTests, func(test core.FailedTest) bool { return test.Failed == core.DidNotCompile }) {
+			lines = append(lines, "- A test that does not compile without the change shows only that it uses the new code. Check what it asserts.")
+		}
 	}
 	if r := d.Review; r != nil && r.Passed() {
 		lines = append(lines, "- An agent has reviewed it, and found nothing that must be fixed.")

@@ -54,9 +54,9 @@ func (rd Reader) journalFiles() []journalFile {
 	return files
 }
 
-func (rd Reader) runs(scope Scope) ([]*Run, error) {
+func (rd Reader) runs(files []journalFile, scope Scope) ([]*Run, error) {
 	if scope == (Scope{}) {
-		return rd.latestRun()
+		return rd.latestRun(files)
 	}
 	type result struct {
 		file journalFile
@@ -64,7 +64,7 @@ func (rd Reader) runs(scope Scope) ([]*Run, error) {
 		err  error
 	}
 	var results []*result
-	for _, file := range rd.journalFiles() {
+	for _, file := range files {
 		if !file.changed.Before(scope.Since) && (file.goal != "" || strings.HasPrefix(filepath.Base(file.path), scope.Run)) {
 			results = append(results, &result{file: file})
 		}
@@ -91,8 +91,8 @@ func (rd Reader) runs(scope Scope) ([]*Run, error) {
 
 // latestRun returns a list with the run that last wrote to its journal, or an
 // empty list.
-func (rd Reader) latestRun() ([]*Run, error) {
-	for _, file := range rd.journalFiles() {
+func (rd Reader) latestRun(files []journalFile) ([]*Run, error) {
+	for _, file := range files {
 		if found, err := rd.readRuns(file); err != nil || len(found) > 0 {
 			return latest(found, 1), err
 		}

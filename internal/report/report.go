@@ -87,15 +87,13 @@ type Reader struct {
 // Read reports on the runs in scope. The caller adds the needs that only a
 // backlog or a goal knows, with AddNeeds.
 func (rd Reader) Read(ctx context.Context, scope Scope) (*Report, error) {
-	runs, err := rd.runs(scope)
+	files := rd.journalFiles()
+	runs, err := rd.runs(files, scope)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{Made: rd.Now.UTC(), Runs: runs, Needs: []Need{}, Landed: []*Commit{}, Spending: tally(runs)}
-	if scope == (Scope{}) {
-		files := rd.journalFiles()
-		r.omitsRecentRuns = len(files) > 1 && rd.Now.Sub(files[1].changed) < 24*time.Hour
-	}
+	r.omitsRecentRuns = scope == (Scope{}) && len(files) > 1 && rd.Now.Sub(files[1].changed) < 24*time.Hour
 	for _, run := range runs {
 		if run.PullRequests {
 			r.addPulls(run)

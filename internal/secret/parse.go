@@ -1,16 +1,15 @@
 package secret
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"path"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // inFile lists the secrets in an env or credential file.
@@ -52,22 +51,8 @@ func inFile(name string, data []byte) []string {
 // It decodes UTF-16, which PowerShell writes. It replaces bytes that are not UTF-8,
 // so that one accent in a comment does not hide the file's secrets.
 func decodeText(data []byte) (string, bool) {
-	if order, isUTF16 := utf16Order(data); isUTF16 {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
-	}
-	text := strings.TrimPrefix(strings.ToValidUTF8(string(data), "\uFFFD"), "\uFEFF")
-	return text, !strings.Contains(text, "\x00")
-}
-
-func utf16Order(data []byte) (order binary.ByteOrder, isUTF16 bool) {
-	if bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
-		return binary.BigEndian, true
-	}
-	return binary.LittleEndian, bytes.HasPrefix(data, []byte{0xFF, 0xFE})
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // the decoder replaces what it cannot read
+	return strings.ToValidUTF8(text, "\uFFFD"), !strings.Contains(text, "\x00")
 }
 
 // InText lists the secrets that a text assigns to names, as an env file, a shell, INI, TOML and YAML do, and those in its URLs.

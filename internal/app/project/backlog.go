@@ -97,9 +97,18 @@ func (p *Project) ViewBacklog(use BacklogUse, warn func(string)) (*backlog.Backl
 	if err != nil {
 		return nil, nil, err
 	}
+	v, err := p.View(b, warn)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b, v, nil
+}
+
+// View reads a backlog that is open already, and warns of its problems.
+func (p *Project) View(b *backlog.Backlog, warn func(string)) (*backlog.View, error) {
 	v, err := b.View()
 	if err != nil {
-		return nil, nil, exit.Refuse(err)
+		return nil, exit.Refuse(err)
 	}
 	if p.Tasks == "" && v.File() == nil && len(v.Units(backlog.Filter{})) == 0 {
 		if advice := p.UnmarkedAdvice(); advice != "" {
@@ -109,5 +118,5 @@ func (p *Project) ViewBacklog(use BacklogUse, warn func(string)) (*backlog.Backl
 	for _, problem := range v.Problems() {
 		warn(problem.String())
 	}
-	return b, v, nil
+	return v, nil
 }
